@@ -1,0 +1,32 @@
+"""The errors that a user can cause, and so can mend."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jobcompat.values import Path, Step
+
+
+class JobcompatError(Exception):
+    """Something kept jobcompat from answering. The message says what, and how to go on."""
+
+
+class InvalidInput(JobcompatError, ValueError):
+    """A malformed contract, schema, expression or request. `place` leads to the faulty part."""
+
+    def __init__(self, cause: str, place: Path = ()) -> None:
+        super().__init__(cause, place)
+        self.cause = cause
+        self.place = place
+
+    def __str__(self) -> str:
+        place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
+        return f"{place.removeprefix('.')}: {self.cause}" if place else self.cause
+
+
+@contextmanager
+def inside(*steps: Step) -> Iterator[None]:
+    """Put `steps` in front of the place of an error raised within."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(error.cause, (*steps, *error.place)) from None
