@@ -1,0 +1,64 @@
+"""Real Postgres for the tests that ask for it, and Hypothesis's settings."""
+
+import asyncio
+import gc
+import os
+import uuid
+import warnings
+from contextlib import suppress
+
+import asyncpg
+import pytest
+from hypothesis import settings
+from sqlalchemy import make_url
+
+from jobcompat.registry.embedded import embedded_postgres
+
+# Seeded, so that a run fails only for a change. `--hypothesis-profile=long` searches further.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=5000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres_url(tmp_path_factory):
+    """A server: JOBCOMPAT_TEST_DATABASE, else a container where Docker answers, else the embedded one."""
+    if url := os.environ.get("JOBCOMPAT_TEST_DATABASE"):
+        yield url
+    elif container := postgres_container():
+        with container:
+            yield container.get_connection_url()
+    else:
+        with embedded_postgres(tmp_path_factory.mktemp("postgres")) as url:
+            yield url
+
+
+@pytest.fixture
+def database_url(postgres_url):
+    """A new, empty database, as a plain postgresql:// URL."""
+    server = make_url(postgres_url).set(drivername="postgresql")
+    name = f"jobcompat_test_{uuid.uuid4().hex}"
+    asyncio.run(execute(server, f"CREATE DATABASE {name} TEMPLATE template0"))
+    yield server.set(database=name).render_as_string(hide_password=False)
+    asyncio.run(execute(server, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"))
+
+
+def postgres_container():
+    # Slow to import, and most runs of a single test need no database.
+    from docker.errors import DockerException
+    from testcontainers.community.postgres import PostgresContainer
+
+    # With no engine, Docker's client leaves a socket open. Collect it here, or it fails some test.
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        with suppress(DockerException):
+            return PostgresContainer("postgres:18", driver=None)
+        gc.collect()
+    return None
+
+
+async def execute(url, statement):
+    connection = await asyncpg.connect(url.render_as_string(hide_password=False))
+    try:
+        await connection.execute(statement)
+    finally:
+        await connection.close()
