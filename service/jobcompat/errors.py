@@ -23,6 +23,14 @@ class InvalidInput(JobcompatError, ValueError):
         return f"{place.removeprefix('.')}: {self.cause}" if place else self.cause
 
 
+class NotFound(JobcompatError, LookupError):
+    """No such app, job, version or release."""
+
+
+class Conflict(JobcompatError):
+    """The request is well formed, and goes against what the registry knows."""
+
+
 @contextmanager
 def inside(*steps: Step) -> Iterator[None]:
     """Put `steps` in front of the place of an error raised within."""

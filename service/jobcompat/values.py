@@ -49,8 +49,8 @@ def freeze(value: Json) -> Hashable:
     """A form that is equal where JSON values are: 1 equals 1.0, and does not equal true."""
     if isinstance(value, bool):
         return _Truth(value)
-    if isinstance(value, float) and value.is_integer():
-        return int(exact(value))
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
     if isinstance(value, list):
         return tuple(map(freeze, value))
     if isinstance(value, dict):

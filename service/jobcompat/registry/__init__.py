@@ -1,0 +1,1 @@
+"""Postgres: the tables, the transactions and the embedded server."""

@@ -1,0 +1,167 @@
+"""The first tables"""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects import postgresql
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "apps",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("serial", sa.BigInteger(), nullable=False),
+        sa.Column("config", postgresql.JSONB(astext_type=sa.Text()), server_default="{}", nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("apps_pkey")),
+        sa.UniqueConstraint("name", name=op.f("apps_name_key")),
+    )
+    op.create_table(
+        "submissions",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("app", sa.Text(collation="C"), nullable=False),
+        sa.Column("release", sa.Text(), nullable=True),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("contracts", sa.Text(), nullable=False),
+        sa.Column("report", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("submissions_pkey")),
+    )
+    op.create_index(op.f("submissions_app_id_idx"), "submissions", ["app", "id"], unique=False)
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("app_id", sa.BigInteger(), nullable=False),
+        sa.Column(
+            "name", sa.Text(collation="C"), nullable=False, comment="The job's id in its latest version."
+        ),
+        sa.Column("latest", sa.Integer(), nullable=False),
+        sa.Column("removed", sa.Boolean(), nullable=False),
+        sa.Column("config", postgresql.JSONB(astext_type=sa.Text()), server_default="{}", nullable=False),
+        sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("jobs_app_id_fkey")),
+        sa.PrimaryKeyConstraint("id", name=op.f("jobs_pkey")),
+        sa.UniqueConstraint("app_id", "name", name=op.f("jobs_app_id_name_key")),
+    )
+    op.create_table(
+        "releases",
+        sa.Column("app_id", sa.BigInteger(), nullable=False),
+        sa.Column("serial", sa.BigInteger(), nullable=False),
+        sa.Column("label", sa.Text(collation="C"), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("releases_app_id_fkey")),
+        sa.PrimaryKeyConstraint("app_id", "serial", name=op.f("releases_pkey")),
+        sa.UniqueConstraint("app_id", "label", name=op.f("releases_app_id_label_key")),
+    )
+    op.create_table(
+        "acknowledgements",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("job_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column(
+            "upto", sa.BigInteger(), nullable=False, comment="The id of the newest version that it holds for."
+        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("acknowledgements_job_id_fkey")),
+        sa.PrimaryKeyConstraint("id", name=op.f("acknowledgements_pkey")),
+    )
+    op.create_index(op.f("acknowledgements_job_id_idx"), "acknowledgements", ["job_id"], unique=False)
+    op.create_table(
+        "deployments",
+        sa.Column("app_id", sa.BigInteger(), nullable=False),
+        sa.Column("serial", sa.BigInteger(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("pool", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("release", sa.BigInteger(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["app_id", "release"],
+            ["releases.app_id", "releases.serial"],
+            name=op.f("deployments_app_id_release_fkey"),
+        ),
+        sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("deployments_app_id_fkey")),
+        sa.PrimaryKeyConstraint("app_id", "serial", "role", name=op.f("deployments_pkey")),
+    )
+    op.create_table(
+        "versions",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("job_id", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column(
+            "since",
+            sa.BigInteger(),
+            nullable=False,
+            comment="The first serial at which the app has this version.",
+        ),
+        sa.Column(
+            "until", sa.BigInteger(), nullable=True, comment="The first serial at which it no longer has."
+        ),
+        sa.Column("contract", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("worker_app", sa.Text(collation="C"), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("versions_job_id_fkey")),
+        sa.PrimaryKeyConstraint("id", name=op.f("versions_pkey")),
+        sa.UniqueConstraint("job_id", "number", name=op.f("versions_job_id_number_key")),
+    )
+    op.create_index(
+        op.f("versions_worker_app_idx"),
+        "versions",
+        ["worker_app"],
+        unique=False,
+        postgresql_where=sa.text("worker_app IS NOT NULL"),
+    )
+    op.create_table(
+        "retirements",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("version_id", sa.BigInteger(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=True, comment="Null for all."),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("serial", sa.BigInteger(), nullable=False),
+        sa.Column(
+            "lifted",
+            sa.Boolean(),
+            server_default="false",
+            nullable=False,
+            comment="The version was submitted again.",
+        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("retirements_version_id_fkey")),
+        sa.PrimaryKeyConstraint("id", name=op.f("retirements_pkey")),
+    )
+    op.create_index(op.f("retirements_version_id_idx"), "retirements", ["version_id"], unique=False)
+
+
+def downgrade() -> None:
+    op.drop_index(op.f("retirements_version_id_idx"), table_name="retirements")
+    op.drop_table("retirements")
+    op.drop_index(
+        op.f("versions_worker_app_idx"),
+        table_name="versions",
+        postgresql_where=sa.text("worker_app IS NOT NULL"),
+    )
+    op.drop_table("versions")
+    op.drop_table("deployments")
+    op.drop_index(op.f("acknowledgements_job_id_idx"), table_name="acknowledgements")
+    op.drop_table("acknowledgements")
+    op.drop_table("releases")
+    op.drop_table("jobs")
+    op.drop_index(op.f("submissions_app_id_idx"), table_name="submissions")
+    op.drop_table("submissions")
+    op.drop_table("apps")

@@ -1,0 +1,65 @@
+"""What the check is handed: one job's change, and the writers and readers that it may meet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from jobcompat.checks.report import Acknowledged, Severity, StillCounts
+from jobcompat.contracts.model import Contract
+from jobcompat.values import MISSING, Json, Path
+
+
+@dataclass(frozen=True)
+class Party:
+    """One version of a job, as its payloads or as its workers.
+
+    `age` orders versions, also across apps. Only pairs with a `new` side are judged. On `lenient`
+    workers a new payload only warns. `own_workers` stands in for a version that has none.
+    """
+
+    label: str
+    contract: Contract
+    age: int
+    new: bool = False
+    lenient: bool = False
+    counts: StillCounts | None = None
+    own_workers: Contract | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A finding that no pair gives. `identity` is what both sides say, and `age` the oldest version in it."""
+
+    code: str
+    message: str
+    identity: object = ()
+    place: Path = ()
+    severity: Severity | None = None
+    witness: Json = MISSING
+    age: int = 0
+    counts: tuple[StillCounts, ...] = ()
+    help: str | None = None
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """An acknowledgement, which holds for breaks with the versions up to the age `upto`."""
+
+    acknowledged: Acknowledged
+    upto: float = float("inf")
+
+
+@dataclass(frozen=True)
+class Change:
+    """The identity of `submitted` is compared with that of `previous`, which is also shown against itself.
+
+    `history` is the versions that the writers came after.
+    """
+
+    id: str
+    submitted: Contract | None = None
+    previous: Party | None = None
+    writers: tuple[Party, ...] = ()
+    readers: tuple[Party, ...] = ()
+    history: tuple[Party, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    waivers: Mapping[str, Waiver] = field(default_factory=dict)

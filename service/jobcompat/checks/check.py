@@ -1,0 +1,105 @@
+"""The one path to a verdict. Offline checks, dry runs, registrations and deploys differ only in the changes."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import groupby
+
+import msgspec
+from msgspec import UNSET
+
+from jobcompat.checks import identity
+from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.change import Change, Party
+from jobcompat.checks.findings import Sighting, from_notice, from_sightings
+from jobcompat.checks.pairs.judge import Answer, Question, judge
+from jobcompat.checks.report import PHASES, JobReport, Pair, Phase, PhaseName, Report, phases_of, verdict_of
+from jobcompat.checks.shapes import Ready, ready
+from jobcompat.contracts.model import Contract, Shape
+from jobcompat.values import MISSING
+
+_ORDER = list(CATALOGUE)
+# Keeps a check linear in a job's history. Leaving versions out can only make it stricter.
+_MOST_HISTORY = 10
+
+
+def check(changes: Iterable[Change]) -> Report:
+    """Every contract in `changes` must have passed `validate`."""
+    return Report.of(map(_job, changes))
+
+
+def _job(change: Change) -> JobReport:
+    notices = list(change.notices)
+    if change.submitted:
+        notices += identity.on_its_own(change.submitted)
+        if previous := change.previous:
+            notices += (
+                replace(n, age=previous.age) for n in identity.against(previous.contract, change.submitted)
+            )
+
+    ask = _Asker(change.history)
+    pairs: list[tuple[Pair, tuple[PhaseName, ...]]] = []
+    sightings: list[Sighting] = []
+    for writer, reader in _meetings(change):
+        answer = ask(writer, reader)
+        witness, read = (UNSET if value is MISSING else value for value in (answer.witness, answer.read))
+        pair = Pair(writer.label, reader.label, answer.outcome, witness, read, answer.examples)
+        pairs.append((pair, phases_of(writer.new, reader.new)))
+        if writer.new or reader.new:
+            sightings += (Sighting(problem, writer, reader) for problem in answer.problems)
+
+    findings = list({f.key: f for f in (from_notice(change.id, n, change.waivers) for n in notices)}.values())
+    findings += from_sightings(change.id, sightings, change.waivers)
+    findings.sort(key=lambda finding: _ORDER.index(finding.code))
+    met = {phase: [pair for pair, phases in pairs if phase in phases] for phase in PHASES}
+    matrix = (Phase(phase, len(among), sum(pair.fails for pair in among)) for phase, among in met.items())
+    return JobReport(
+        change.id, verdict_of(findings), tuple(findings), tuple(pair for pair, _ in pairs), tuple(matrix)
+    )
+
+
+def _meetings(change: Change) -> Iterator[tuple[Party, Party]]:
+    """The pairs: those with a new side, and the previous version against itself."""
+    new_readers = [reader for reader in change.readers if reader.new]
+    candidates = [(change.previous, change.previous)] if change.previous else []
+    candidates += [(w, r) for w in change.writers for r in (change.readers if w.new else new_readers)]
+    for writer, reader in candidates:
+        opaque = identity.has_only_a_hash(reader.contract) and not reader.contract.reads
+        if (
+            writer.contract.input
+            and not (opaque or reader.contract.worker_app)
+            and reader.contract.can_get(writer.contract)
+        ):
+            yield writer, reader
+
+
+class _Asker:
+    """Puts the question for a pair of versions. Equal shapes give equal questions, which are judged once."""
+
+    def __init__(self, history: Iterable[Party]) -> None:
+        self._ready: dict[str, Ready] = {}
+        self._answers = cache(judge)
+        self._history = sorted(
+            (party for party in history if party.contract.input), key=lambda party: party.age
+        )
+
+    def _shapes(self, *shapes: Shape | None) -> tuple[Ready, ...]:
+        for shape in shapes:
+            if shape and shape.digest not in self._ready:
+                self._ready[shape.digest] = ready(shape)
+        return tuple(self._ready[shape.digest] for shape in shapes if shape)
+
+    def __call__(self, writer: Party, reader: Party) -> Answer:
+        (sent,) = self._shapes(writer.contract.input)
+        own = self._shapes(*(writer.own_workers or writer.contract).reads) or (sent,)
+        since = None if writer.age < reader.age else self._since(writer, reader.age, reader.contract)
+        examples = msgspec.json.encode(writer.contract.examples)
+        return self._answers(Question(sent, self._shapes(*reader.contract.reads), own, since, examples))
+
+    def _since(self, writer: Party, age: int, reader: Contract) -> tuple[Ready, ...]:
+        """What producers sent from the reader's time until the writer's, each change of it once."""
+        end = bisect_left(self._history, writer.age, key=lambda party: party.age)
+        start = max(bisect_right(self._history, age, key=lambda party: party.age) - 1, end - _MOST_HISTORY, 0)
+        inputs = [party.contract.input for party in self._history[start:end]] if age != writer.age else []
+        return tuple(shape for shape, _ in groupby(self._shapes(reader.input, *inputs)))

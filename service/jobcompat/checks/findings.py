@@ -1,0 +1,140 @@
+"""From notices and the problems of pairs to findings: one for each cause, in the user's words."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import UNSET
+
+from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.change import Notice, Party, Waiver
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.report import PHASES, Acknowledged, Finding, StillCounts, phases_of
+from jobcompat.values import MISSING, Path, digest, pointer
+
+_MOST_COUNTS = 20
+_VERBS = {
+    "PAYLOAD_REJECTED": "{workers} reject {jobs}",
+    "INTENT_CHANGED": "{workers} misread {jobs}",
+    "FIELD_REMOVED": "{workers} drop part of {jobs}",
+    "FIELD_IGNORED": "{workers} ignore part of {jobs}",
+    "LOSSY_PROMOTION": "{workers} may lose values in {jobs}",
+    "UNPROVEN": "it is not proved that {workers} can read {jobs}",
+}
+_KEEP_READING = "Keep a shape in `reads` that takes those jobs, until they have drained."
+_WORKERS_FIRST = (
+    "Release the workers first: add the new shape to `reads`, and leave `input` as it was. Change `input` "
+    "once those workers run everywhere."
+)
+
+
+class Sighting(NamedTuple):
+    """A problem, in one pair."""
+
+    problem: Problem
+    writer: Party
+    reader: Party
+
+    @property
+    def blocks(self) -> bool:
+        assumed = self.writer.contract.input and self.writer.contract.input.assumed
+        excused = (self.writer.new and self.reader.lenient) or (assumed and self.reader.age < self.writer.age)
+        return self.problem.outcome is not None and not excused
+
+
+def key_of(job: str, code: str, path: Path, identity: object) -> str:
+    return digest([job, code, path, identity])[:12]
+
+
+def from_notice(job: str, notice: Notice, waivers: Mapping[str, Waiver]) -> Finding:
+    key, rule = key_of(job, notice.code, (), notice.identity), CATALOGUE[notice.code]
+    severity = notice.severity or rule.severity
+    return Finding(
+        code=notice.code,
+        severity=severity,
+        key=key,
+        acknowledged=_waived(waivers.get(key), notice.age),
+        message=notice.message,
+        help="" if severity == "info" else _with_counts(notice.help or rule.help, notice.counts),
+        place=pointer(notice.place),
+        witness=UNSET if notice.witness is MISSING else notice.witness,
+        still_counts=notice.counts[:_MOST_COUNTS],
+    )
+
+
+def from_sightings(job: str, sightings: Iterable[Sighting], waivers: Mapping[str, Waiver]) -> list[Finding]:
+    by_key: dict[str, list[Sighting]] = {}
+    for sighting in sightings:
+        problem = sighting.problem
+        by_key.setdefault(key_of(job, problem.code, problem.path, problem.identity), []).append(sighting)
+    return [_merged(key, alike, waivers.get(key)) for key, alike in by_key.items()]
+
+
+def _merged(key: str, alike: list[Sighting], waiver: Waiver | None) -> Finding:
+    blocking = [sighting for sighting in alike if sighting.blocks]
+    shown = blocking or alike
+    problem, writer, reader = shown[0]
+    phases = {phase for s in alike for phase in phases_of(s.writer.new, s.reader.new)}
+    parties = [party for s in blocking for party in (s.writer, s.reader)]
+    counts = tuple(dict.fromkeys(party.counts for party in parties if party.counts))
+    # A break within one version is the same break in every version that has it.
+    age = max((min(s.writer.age, s.reader.age) for s in shown if s.writer.age != s.reader.age), default=0)
+    sentence = _VERBS[problem.code].format(
+        workers=_named("workers", [s.reader for s in shown]), jobs=_named("jobs", [s.writer for s in shown])
+    )
+    return Finding(
+        code=problem.code,
+        severity="error" if blocking else "warning",
+        key=key,
+        acknowledged=_waived(waiver, age),
+        message=f"{sentence[0].upper()}{sentence[1:]}: {problem.detail}.",
+        help=_with_counts(problem.help or _help(problem, writer, reader), counts),
+        path=pointer(problem.path),
+        place=pointer(_place(problem, writer, reader)),
+        keyword=problem.keyword or UNSET,
+        phases=tuple(phase for phase in PHASES if phase in phases),
+        witness=UNSET if problem.witness is MISSING else problem.witness,
+        still_counts=counts[:_MOST_COUNTS],
+    )
+
+
+def _waived(waiver: Waiver | None, age: int) -> Acknowledged | None:
+    return waiver.acknowledged if waiver and age <= waiver.upto else None
+
+
+def _help(problem: Problem, writer: Party, reader: Party) -> str:
+    if problem.code != "PAYLOAD_REJECTED":
+        return CATALOGUE[problem.code].help
+    if writer.age == reader.age:
+        return "Give `reads` a shape that takes all that `input` allows."
+    return _KEEP_READING if writer.age < reader.age else _WORKERS_FIRST
+
+
+def _with_counts(help: str, counts: Sequence[StillCounts]) -> str:
+    if not counts:
+        return help
+    first, more = counts[0], " So do others: see `stillCounts`." * (len(counts) > 1)
+    return f"{help} The {first.role} of version {first.version} count: {first.why}.{more} To end that: {first.until}"
+
+
+def _place(problem: Problem, writer: Party, reader: Party) -> Path:
+    """Where in the new contract to look."""
+    shape: Path = ("input",)
+    if reader.new and reader.contract.states_reads:
+        index = problem.shape if problem.shape is not None or len(reader.contract.reads) > 1 else 0
+        shape = ("reads",) if index is None else ("reads", index)
+    return (*shape, "intent", problem.fact) if problem.fact and shape != ("reads",) else shape
+
+
+def _named(what: str, parties: Sequence[Party]) -> str:
+    """Such as "new workers", "queued jobs" or "the jobs of versions 1 and 2"."""
+    labels = list(dict.fromkeys(party.label for party in sorted(parties, key=lambda party: party.age)))
+    plain = {"previous": "queued jobs" if what == "jobs" else "old workers", "next": f"new {what}"}
+    phrases = [plain[label] for label in labels if label in plain]
+    if versions := [label for label in labels if label not in plain]:
+        phrases.insert(0, f"the {what} of {versions_named(versions)}")
+    return " and ".join(phrases)
+
+
+def versions_named(labels: Sequence[str]) -> str:
+    *others, last = labels if len(labels) <= 5 else [*labels[:3], f"{len(labels) - 3} others"]
+    return f"versions {', '.join(others)} and {last}" if others else f"version {last}"

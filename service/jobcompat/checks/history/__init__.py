@@ -1,0 +1,1 @@
+"""Which versions count, and so which writers and readers a registration or a deploy is checked with."""

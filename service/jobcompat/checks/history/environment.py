@@ -1,0 +1,92 @@
+"""What an app's deployment records say about one environment.
+
+A release is known by its serial: the number of the write to the app that stored it.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Final, Literal, TypeAlias, TypeVar
+
+from jobcompat.checks.report import Role
+
+State: TypeAlias = Literal["started", "finished", "stopped"]
+T = TypeVar("T")
+
+DEFAULT_POOL: Final = "default"
+ROLES: Final[tuple[Role, ...]] = ("workers", "payloads")
+
+
+@dataclass(frozen=True)
+class Record:
+    """`role` is what the deployed processes stand for: `payloads` for producers."""
+
+    serial: int
+    environment: str
+    pool: str
+    role: Role
+    state: State
+    release: int | None
+    at: datetime
+
+
+class Environment:
+    def __init__(self, name: str, records: Iterable[Record] = ()) -> None:
+        self.name = name
+        self.first_record: float = float("inf")
+        self.pools: dict[Role, dict[str, set[int]]] = {role: {} for role in ROLES}
+        # Whether what ran before the first record may still run, in the default pool.
+        self.assumes = dict.fromkeys(ROLES, True)
+        self.assumed_producers_left: datetime | None = None
+        # The oldest release that runs, or that last did.
+        self.oldest = dict.fromkeys(ROLES, 0)
+        self._deployed: dict[Role, dict[int, int]] = {role: {} for role in ROLES}
+        self._left: dict[int, datetime] = {}
+        self._advances: list[tuple[int, datetime]] = []
+        for record in records:
+            self._apply(record)
+        self._releases = sorted({release for deployed in self._deployed.values() for release in deployed})
+
+    def _apply(self, record: Record) -> None:
+        role, pools = record.role, self.pools[record.role]
+        self.first_record = min(self.first_record, record.serial)
+        before = pools.pop(record.pool, set())
+        after = before.copy() if record.state == "started" else set()
+        if record.state != "stopped" and record.release is not None:
+            pools[record.pool] = after = after | {record.release}
+            self._deployed[role][record.release] = record.serial
+        ends_assumption = self.assumes[role] and record.pool == DEFAULT_POOL and record.state != "started"
+        self.assumes[role] &= not ends_assumption
+        self.oldest[role] = min((min(releases) for releases in pools.values()), default=self.oldest[role])
+        if role == "payloads":
+            self._left |= dict.fromkeys(before - after, record.at)
+            self.assumed_producers_left = record.at if ends_assumption else self.assumed_producers_left
+            self._advance(self.oldest[role], record.at)
+
+    def _advance(self, oldest: int, at: datetime) -> None:
+        """Keep, in rising order, when the oldest running producer last moved up to each release."""
+        while self._advances and self._advances[-1][0] >= oldest:
+            at = self._advances.pop()[1]
+        self._advances.append((oldest, at))
+
+    def running(self, role: Role, releases: range) -> list[str]:
+        return [pool for pool, running in self.pools[role].items() if any(r in releases for r in running)]
+
+    def last_deployed(self, role: Role, releases: range) -> int:
+        """The serial of the last record that says one of `releases` runs, or 0."""
+        return max(self._among(self._deployed[role], releases), default=0)
+
+    def producers_left(self, releases: range) -> datetime | None:
+        return max(self._among(self._left, releases), default=None)
+
+    def passed(self, release: int) -> datetime | None:
+        """When the last producer that is older than `release` went."""
+        index = bisect_left(self._advances, release, key=lambda advance: advance[0])
+        return self._advances[index][1] if index < len(self._advances) else None
+
+    def _among(self, by_release: dict[int, T], releases: range) -> Iterator[T]:
+        within = slice(
+            bisect_left(self._releases, releases.start), bisect_left(self._releases, releases.stop)
+        )
+        return (by_release[release] for release in self._releases[within] if release in by_release)

@@ -1,0 +1,98 @@
+"""What the registry knows of a job, as it hands it to the checks."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Final
+
+import msgspec
+
+from jobcompat.checks.change import Waiver
+from jobcompat.checks.history.environment import Environment, Record
+from jobcompat.checks.history.settings import Settings
+from jobcompat.checks.report import Role
+from jobcompat.contracts.model import Contract
+
+# The end of the releases of a version that is still the latest, and the age of one not yet stored.
+OPEN: Final = 2**62
+
+
+class App:
+    def __init__(self, name: str, records: Iterable[Record] = ()) -> None:
+        self.name = name
+        self._records: dict[str, list[Record]] = defaultdict(list)
+        for record in records:
+            self._records[record.environment].append(record)
+        self._environments: dict[str, Environment] = {}
+
+    @property
+    def environments(self) -> list[str]:
+        """Those that have a record."""
+        return sorted(self._records)
+
+    def environment(self, name: str) -> Environment:
+        if name not in self._environments:
+            self._environments[name] = Environment(name, self._records.get(name, ()))
+        return self._environments[name]
+
+
+@dataclass(frozen=True)
+class Retirement:
+    role: Role
+    environment: str | None
+    serial: int
+
+
+@dataclass
+class Version:
+    """`age` orders the versions of all apps. `releases` are the serials of those that have this one."""
+
+    number: int
+    age: int
+    releases: range
+    text: str
+    retirements: list[Retirement] = field(default_factory=list)
+
+    @cached_property
+    def contract(self) -> Contract:
+        return msgspec.json.decode(self.text, type=Contract)
+
+
+@dataclass(eq=False)
+class Job:
+    """`versions` are in order. `reasons` are all that each acknowledged key was ever given."""
+
+    app: App
+    id: str
+    settings: Settings
+    versions: list[Version] = field(default_factory=list)
+    waivers: dict[str, Waiver] = field(default_factory=dict)
+    reasons: set[tuple[str, str]] = field(default_factory=set)
+
+    @property
+    def latest(self) -> Version:
+        return self.versions[-1]
+
+    @property
+    def is_removed(self) -> bool:
+        return self.latest.releases.stop != OPEN
+
+    def at(self, release: int | None) -> Version | None:
+        """The version that a release has, if it has the job."""
+        if release is None:
+            return None
+        return next((version for version in reversed(self.versions) if release in version.releases), None)
+
+
+@dataclass
+class World:
+    """The jobs of `app` that a request touches, and the jobs of other apps that are linked to them."""
+
+    app: App
+    settings: Settings
+    jobs: dict[str, Job] = field(default_factory=dict)
+    other_apps: dict[str, App] = field(default_factory=dict)
+    # By app and id, the jobs that a `workerApp` names; by id, the jobs that name this app.
+    serving: dict[tuple[str, str], Job] = field(default_factory=dict)
+    sending: dict[str, list[Job]] = field(default_factory=dict)

@@ -1,0 +1,115 @@
+"""What a registration would store, and what each part of it is checked against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+
+from jobcompat.checks.change import Change, Notice, Party, Waiver
+from jobcompat.checks.history.counting import for_registration
+from jobcompat.checks.history.parties import Parties, reasons
+from jobcompat.checks.history.records import OPEN, Job, Version, World
+from jobcompat.checks.identity import ADDED, REMOVED
+from jobcompat.checks.matching import match
+from jobcompat.checks.report import Acknowledged
+from jobcompat.contracts.model import Acknowledgement, Contract
+
+
+@dataclass(frozen=True)
+class Step:
+    """One job: `contract` becomes its next version, or `revived` counts again, or with neither it is removed."""
+
+    job: Job | None
+    change: Change
+    contract: Contract | None = None
+    revived: Version | None = None
+
+    @property
+    def number(self) -> int:
+        """Of the job's latest version, once this step is stored."""
+        return (self.job.latest.number if self.job else 0) + bool(self.contract)
+
+
+class Registration:
+    def __init__(
+        self, world: World, acknowledge: Sequence[Acknowledgement], by: str | None, now: datetime
+    ) -> None:
+        self.world = world
+        self.parties = Parties(world, partial(for_registration, now=now))
+        at = now.isoformat(timespec="seconds")
+        self.given = {given.key: Acknowledged(given.reason, by, at) for given in acknowledge}
+
+    def steps(self, changed: Sequence[Contract], absent: Sequence[str]) -> list[Step]:
+        """`absent` are the ids of the jobs that the latest release has, and this one lacks."""
+        gone = [self.world.jobs[id] for id in absent]
+        # A job whose payloads no longer count may simply go, so it is not taken for a renamed one.
+        stranded = {job.id: job for job in gone if self.parties.payloads(job, job.id)}
+        unknown = [contract for contract in changed if contract.id not in self.world.jobs]
+        renamed = match((job.latest.contract for job in stranded.values()), unknown)
+        jobs = self.world.jobs | {id: stranded[old.id] for id, old in renamed.items()}
+        steps = [Step(jobs.get(c.id), self._change(jobs.get(c.id), c, None), contract=c) for c in changed]
+        kept = {old.id for old in renamed.values()}
+        return steps + [Step(job, self._removal(job)) for job in gone if job.id not in kept]
+
+    def revival(self, job: Job, version: Version) -> Step:
+        return Step(job, self._change(job, version.contract, version), revived=version)
+
+    def _change(self, job: Job | None, contract: Contract, stored: Version | None) -> Change:
+        new = Party("next", contract, stored.age if stored else OPEN, new=True)
+        lenient = (job.settings if job else self.world.settings).rollout == "workers-first"
+        writers = [
+            party
+            for party in self.parties.payloads(job, job.id if job else contract.id)
+            if party.age != new.age
+        ]
+        readers = [party for party in self.parties.workers(job, lambda *_: lenient) if party.age != new.age]
+        history = self.parties.history(job)
+        is_added = not stored and (job is None or job.is_removed)
+        previous = history[-1] if history and not stored and (not is_added or writers or readers) else None
+        notices = [ADDED] * (is_added and not contract.worker_app)
+
+        if contract.worker_app:
+            serving = self.world.serving.get((contract.worker_app, contract.id))
+            if serving is None or serving.is_removed or serving.latest.contract.worker_app:
+                message = f"The app `{contract.worker_app}` has no workers for this job."
+                help = f"Register the job in `{contract.worker_app}` first, with what its workers read."
+                notices.append(
+                    Notice("NO_WORKER_READY", message, contract.worker_app, ("workerApp",), help=help)
+                )
+            # To jobs that other workers used to run, these are new ones.
+            moved = any(party.contract.worker_app != contract.worker_app for party in writers)
+            theirs = self.parties.workers(
+                serving, lambda job, count: lenient and count.version is not job.latest
+            )
+            readers += [replace(party, new=moved and party is theirs[-1]) for party in theirs]
+        waivers = self._waivers(job, contract.id, contract.worker_app)
+        submitted = None if stored else contract
+        return Change(
+            contract.id,
+            submitted,
+            previous,
+            (*writers, new),
+            (*readers, new),
+            history,
+            tuple(notices),
+            waivers,
+        )
+
+    def _removal(self, job: Job) -> Change:
+        # The jobs of a producer whose workers are elsewhere are still run there.
+        stranded = [
+            party
+            for party in self.parties.payloads(job, job.id)
+            if party.contract.worker_app in (None, self.world.app.name)
+        ]
+        notices = (
+            [replace(REMOVED, age=max(p.age for p in stranded), counts=reasons(stranded))] if stranded else []
+        )
+        return Change(job.id, notices=tuple(notices), waivers=self._waivers(job, job.id, None))
+
+    def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, Waiver]:
+        """Giving an old reason again changes nothing, so a file of them can stay as it is. A new one renews."""
+        renewed = {
+            key: Waiver(a) for key, a in self.given.items() if not job or (key, a.reason) not in job.reasons
+        }
+        return self.parties.waivers(job, id, worker_app) | renewed

@@ -1,0 +1,191 @@
+"""An expression with all filled in that a set of payloads has in common.
+
+What the payloads do not agree on stays in the tree, and is noted as a way to split the set.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import Final
+
+from jobcompat.checks.intent.expression import apply
+from jobcompat.checks.intent.polynomials import arithmetic
+from jobcompat.checks.intent.tree import Call, Constant, Failed, Get, Has, Loop, Name, Node, constant
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.shapes import Ready
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.membership import holds, kind_of
+from jobcompat.formats.solver.view import View
+from jobcompat.values import MISSING, Json, Path, exact, get
+
+FAILS: Final = Name("fails")
+# What `Get.seen_as` is where a number is a double on one side and an int on the other, and no more.
+RETYPED: Final = "retyped"
+_ORDER = {"_<_": (True, True), "_<=_": (True, False), "_>_": (False, True), "_>=_": (False, False)}
+_MIRRORED = {"_<_": "_>_", "_<=_": "_>=_", "_>_": "_<_", "_>=_": "_<=_", "_==_": "_==_", "_!=_": "_!=_"}
+_BY_VALUE = {*_MIRRORED, "double", "int"}
+
+
+class Region:
+    """Some of a writer's payloads, one of which is `sample`."""
+
+    def __init__(self, writer: Writer, term: t.Term, sample: Json) -> None:
+        self.writer, self.term, self.sample = writer, term, sample
+        self.splits: dict[t.Term, None] = {}
+        self.varying: dict[Path, None] = {}
+        self.integers: set[Node] = set()
+        self.equal: dict[Node, Node] = {}
+
+    def agrees_on(self, condition: t.Term) -> bool:
+        """Whether `condition` comes out for all payloads as it does for the sample."""
+        other = t.negate(condition) if holds(condition, self.sample) else condition
+        return not self.writer.may_send(self.term, other)
+
+    def decide(self, condition: t.Term) -> bool | None:
+        if self.agrees_on(condition):
+            return holds(condition, self.sample)
+        self.splits[condition] = None
+        return None
+
+
+class Reduction:
+    """`seen_as` tells how this side's value at a path may differ from the writer's own."""
+
+    def __init__(
+        self, region: Region, side: Ready, seen_as: Callable[[Path], Hashable] = lambda _: None
+    ) -> None:
+        self.region, self.side, self.seen_as = region, side, seen_as
+        self.seen = side.sees(region.sample, region.writer.shape)
+
+    def of(self, node: Node) -> Node:
+        reduced = self._reduced(node)
+        return self.region.equal.get(reduced, reduced)
+
+    def _reduced(self, node: Node) -> Node:
+        match node:
+            case Get(path):
+                return self._get(path)
+            case Has(path):
+                return self._has(path)
+            case Loop(variable, over, body):
+                return (
+                    FAILS
+                    if (over := self.of(over)) == FAILS
+                    else Loop(variable, over, tuple(map(self.of, body)))
+                )
+            case Call("@in", (Constant() as name, Get(path))) if (
+                self._is_object(path) and type(name.value) is str
+            ):
+                return self._has((*path, name.value))
+            case Call("_?_:_", (condition, then, otherwise)):
+                condition = self.of(condition)
+                if condition == FAILS or isinstance(condition, Constant):
+                    branches: dict[Node, Node] = {constant(True): then, constant(False): otherwise}
+                    return self.of(branches.get(condition, FAILS))
+                return Call("_?_:_", (condition, self.of(then), self.of(otherwise)))
+            case Call("_&&_" | "_||_" as function, (left, right)):
+                settles, left = constant(function == "_||_"), self.of(left)
+                if left == settles or (right := self.of(right)) == settles:
+                    return settles
+                known = all(side == FAILS or isinstance(side, Constant) for side in (left, right))
+                return self._call(function, (left, right)) if known else Call(function, (left, right))
+            case Call(function, arguments):
+                return self._call(function, tuple(map(self.of, arguments)))
+        return node
+
+    def _origin(self, path: Path) -> Path | None:
+        return self.side.schema.origin(path, self.region.writer.shape.schema)
+
+    def _is_object(self, path: Path) -> bool:
+        origin = self._origin(path)
+        return origin is not None and bool(self.region.decide(t.at(origin, t.OBJECT)))
+
+    def _is_there(self, origin: Path) -> bool | None:
+        """Where it is not, the payloads also agree on the level at which it ends."""
+        for depth, step in enumerate(origin):
+            for condition in (
+                t.at(origin[:depth], t.OBJECT if isinstance(step, str) else t.ARRAY),
+                t.at(origin[: depth + 1]),
+            ):
+                if not (there := self.region.decide(condition)):
+                    return there
+        return True
+
+    def _unsettled(self, kind: type[Get | Has], path: Path) -> Node:
+        # Where a decoder fills in or renames, only the same schema is sure to see the same.
+        comparable = self.side.schema.verbatim or self.side.schema is self.region.writer.shape.schema
+        return kind(path, self.seen_as(path) if comparable else self.side.digest)
+
+    def _get(self, path: Path) -> Node:
+        origin = self._origin(path)
+        if origin is None or (there := self._is_there(origin)) is None:
+            return self._unsettled(Get, path)
+        sent, seen = get(self.region.sample, origin), get(self.seen, path)
+        if not there or self.region.agrees_on(t.at(origin, t.one_of_values([sent]))):
+            return FAILS if seen is MISSING else constant(seen)
+        self.region.varying[origin] = None
+        node = Get(origin, self.seen_as(path))
+        if (
+            type(seen) is int
+            and self.region.agrees_on(t.at(origin, t.INTEGER))
+            and not self._may_be_double(origin)
+        ):
+            self.region.integers.add(node)
+        return node
+
+    def _may_be_double(self, origin: Path) -> bool:
+        doubles = View.of(self.side.takes(self.region.writer.shape), origin).doubles
+        return self.region.writer.may_send(self.region.term, doubles)
+
+    def _has(self, path: Path) -> Node:
+        origin = self._origin(path)
+        if origin is None or self._is_there(origin) is None:
+            return self._unsettled(Has, path)
+        parent = get(self.seen, path[:-1])
+        return constant(path[-1] in parent) if isinstance(parent, dict) else FAILS
+
+    def _call(self, function: str, arguments: tuple[Node, ...]) -> Node:
+        if FAILS in arguments:
+            return FAILS
+        values = [argument.value for argument in arguments if isinstance(argument, Constant)]
+        if len(values) == len(arguments):
+            if function == "[]":
+                return constant(values)
+            if function == "{}" and all(type(key) is str for key in values[::2]):
+                return constant(dict(zip(values[::2], values[1::2], strict=True)))
+            if (result := apply(function, values)) is not MISSING:
+                return FAILS if isinstance(result, Failed) else constant(result)
+        if function in _BY_VALUE:
+            arguments = tuple(map(by_value, arguments))
+        if function in _MIRRORED and repr(arguments[0]) < repr(arguments[1]):
+            function, arguments = _MIRRORED[function], arguments[::-1]
+        if function == "_*_":
+            arguments = tuple(sorted(arguments, key=repr))
+        if (decided := self._comparison(function, arguments)) is not None:
+            return constant(decided)
+        return arithmetic(function, arguments, self.region.integers) or Call(
+            function.replace(".size", "size"), arguments
+        )
+
+    def _comparison(self, function: str, arguments: tuple[Node, ...]) -> bool | None:
+        """Compare a part of the payload with a constant, by asking which payloads there are."""
+        match arguments:
+            case (Get(path, None), Constant(value=value)) if path in self.region.varying:
+                pass
+            case _:
+                return None
+        if function in ("_==_", "_!=_") or (function == "@in" and isinstance(value, list)):
+            listed = t.at(path, t.one_of_values(value if function == "@in" else [value]))
+            return self.region.decide(t.negate(listed) if function == "_!=_" else listed)
+        is_number = type(value) in (int, float) and abs(value) < 2**53
+        if function in _ORDER and is_number and self.region.decide(t.at(path, t.NUMBER)):
+            return self.region.decide(t.at(path, t.Bound(exact(value), *_ORDER[function])))
+        return None
+
+
+def by_value(node: Node) -> Node:
+    """For a place where 1 and 1.0 are the same."""
+    return Get(node.path) if isinstance(node, Get) and node.seen_as == RETYPED else node
+
+
+def kind_at(payload: Json, path: Path) -> t.Term:
+    """The payloads that have the same kind of value at `path`."""
+    return t.at(path, t.Kinds(frozenset({kind_of(get(payload, path))})))

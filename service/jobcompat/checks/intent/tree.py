@@ -1,0 +1,199 @@
+"""A CEL expression as a tree in which equal expressions are equal nodes."""
+
+import json
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any, Final, NamedTuple
+
+import msgspec
+
+from jobcompat.values import Json, Path, freeze
+
+# In a path, each item of the list that a macro runs over.
+EACH: Final = -1
+_LAZY = ("_?_:_", "_&&_", "_||_")
+
+
+class Node(msgspec.Struct, frozen=True, cache_hash=True):
+    pass
+
+
+class Constant(Node):
+    """Held as JSON text, in which 1, 1.0 and true differ as they do in CEL."""
+
+    spelling: str
+
+    @property
+    def value(self) -> Json:
+        return json.loads(self.spelling)
+
+
+class Get(Node):
+    """A part of the payload. `seen_as` is set where the two sides may see different values there."""
+
+    path: Path
+    seen_as: Hashable = None
+
+
+class Has(Node):
+    path: Path
+    seen_as: Hashable = None
+
+
+class Name(Node):
+    """A macro's variable, a type, or a literal that JSON does not have."""
+
+    name: str
+
+
+class Call(Node):
+    """A function or an operator. `.f` is a method, `[]` a list, `{}` a map and `has` a presence test."""
+
+    function: str
+    arguments: tuple[Node, ...]
+
+
+class Loop(Node):
+    variable: str
+    over: Node
+    body: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Failed:
+    """What an expression gives where it has no value."""
+
+    reason: str
+
+
+class Use(NamedTuple):
+    """A part of the payload that an expression depends on: all of it, or just its presence or size."""
+
+    path: Path
+    whole: bool
+
+
+def constant(value: Json) -> Constant:
+    return Constant(json.dumps(value, sort_keys=True))
+
+
+def build(expr: Any, variables: tuple[str, ...] = ()) -> Node:
+    """From the protobuf form. A macro's variables are named by depth, so their names do not matter."""
+
+    def each(*parts: Any) -> tuple[Node, ...]:
+        return tuple(build(part, variables) for part in parts)
+
+    match expr.WhichOneof("expr_kind"):
+        case "const_expr":
+            kind = expr.const_expr.WhichOneof("constant_kind")
+            value = None if kind == "null_value" else getattr(expr.const_expr, kind)
+            return Name(f"{kind} {value!r}") if kind in ("uint64_value", "bytes_value") else constant(value)
+        case "ident_expr" if (name := expr.ident_expr.name) in variables:
+            return Name(f"#{len(variables) - variables[::-1].index(name)}")
+        case "ident_expr":
+            return Get(()) if expr.ident_expr.name == "payload" else Name(expr.ident_expr.name)
+        case "select_expr":
+            (operand,), name = each(expr.select_expr.operand), expr.select_expr.field
+            if not expr.select_expr.test_only:
+                return _index(operand, constant(name))
+            return (
+                Has((*operand.path, name))
+                if isinstance(operand, Get)
+                else Call("has", (operand, constant(name)))
+            )
+        case "call_expr":
+            call = expr.call_expr
+            if call.HasField("target"):
+                return Call(f".{call.function}", each(call.target, *call.args))
+            return (
+                _index(*each(*call.args))
+                if call.function == "_[_]"
+                else Call(call.function, each(*call.args))
+            )
+        case "list_expr":
+            return Call("[]", each(*expr.list_expr.elements))
+        case "struct_expr":
+            parts = [part for entry in expr.struct_expr.entries for part in (entry.map_key, entry.value)]
+            return Call("{}", each(*parts)) if not expr.struct_expr.message_name else Name(str(expr))
+    loop = expr.comprehension_expr
+    inner = (*variables, loop.iter_var)
+    body = (build(part, inner) for part in (loop.accu_init, loop.loop_condition, loop.loop_step, loop.result))
+    return Loop(f"#{len(inner)}", build(loop.iter_range, variables), tuple(body))
+
+
+def _index(operand: Node, key: Node) -> Node:
+    if isinstance(operand, Get) and isinstance(key, Constant) and _is_step(key.value):
+        return Get((*operand.path, key.value))
+    return Call("_[_]", (operand, key))
+
+
+def nodes(node: Node) -> Iterator[Node]:
+    yield node
+    for part in (
+        node.arguments
+        if isinstance(node, Call)
+        else (node.over, *node.body)
+        if isinstance(node, Loop)
+        else ()
+    ):
+        yield from nodes(part)
+
+
+def literals(node: Node) -> list[Json]:
+    values = (part.value for part in nodes(node) if isinstance(part, Constant))
+    return list({freeze(value): value for value in values}.values())
+
+
+def certain_reads(node: Node) -> Iterator[Path]:
+    """The parts without which the expression fails, whichever way its conditions go."""
+    match node:
+        case Get(path):
+            yield path
+        case Call(function, arguments):
+            for argument in arguments[: function == "_?_:_"] if function in _LAZY else arguments:
+                yield from certain_reads(argument)
+        case Loop(_, over):
+            yield from certain_reads(over)
+
+
+def uses(node: Node, items: dict[str, Path] | None = None) -> Iterator[Use]:
+    items = items or {}
+    match node:
+        case _ if (path := _place(node, items)) is not None:
+            yield Use(path, whole=True)
+        case Has(path):
+            yield Use(path, whole=False)
+        case Call("has", (operand, Constant() as name)) | Call("@in", (Constant() as name, operand)) if (
+            path := _place(operand, items)
+        ) is not None and (node.function == "has" or not path):
+            yield Use((*path, name.value), whole=False)
+        case Call("size" | ".size", (operand,)) if (path := _place(operand, items)) is not None:
+            yield Use(path, whole=False)
+        case Call("_==_" | "_!=_", (operand, Constant(spelling="null"))) if (
+            path := _place(operand, items)
+        ) is not None:
+            yield Use(path, whole=False)
+        case Call(_, arguments):
+            for argument in arguments:
+                yield from uses(argument, items)
+        case Loop(variable, over, body):
+            path = _place(over, items)
+            yield from uses(over, items) if path is None else [Use(path, whole=False)]
+            for part in body:
+                yield from uses(part, items if path is None else items | {variable: (*path, EACH)})
+
+
+def _place(node: Node, items: dict[str, Path]) -> Path | None:
+    match node:
+        case Get(path):
+            return path
+        case Name(name):
+            return items.get(name)
+        case Call("_[_]", (operand, Constant() as key)) if _is_step(key.value):
+            parent = _place(operand, items)
+            return None if parent is None else (*parent, key.value)
+    return None
+
+
+def _is_step(value: Json) -> bool:
+    return type(value) is str or (type(value) is int and 0 <= value < 1000)

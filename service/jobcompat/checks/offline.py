@@ -1,0 +1,92 @@
+"""Two sets of contracts, with no history: the previous ones are both workers and payloads."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from jobcompat.checks.change import Change, Notice, Party, Waiver
+from jobcompat.checks.check import check
+from jobcompat.checks.identity import ADDED, REMOVED
+from jobcompat.checks.matching import match
+from jobcompat.checks.pairs.judge import Question, judge
+from jobcompat.checks.pairs.landing import landings
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.report import Acknowledged, Report
+from jobcompat.checks.shapes import ready
+from jobcompat.checks.validation import validate
+from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
+from jobcompat.contracts.parsing import check_unique
+from jobcompat.errors import inside
+from jobcompat.formats.solver.budget import Undecided
+
+
+def compare(
+    previous: Sequence[Contract],
+    next: Sequence[Contract],
+    rollout: Rollout = "mixed",
+    acknowledge: Sequence[Acknowledgement] = (),
+) -> Report:
+    """Raises InvalidInput, whose place starts with `previous` or `next` and the contract's index."""
+    unchanged = {contract.digest for contract in previous} & {contract.digest for contract in next}
+    for side, contracts in (("next", next), ("previous", previous)):
+        with inside(side):
+            check_unique(contracts)
+        for index, contract in enumerate(contracts):
+            if side == "next" or contract.digest not in unchanged:
+                with inside(side, index):
+                    validate(contract)
+    waivers = {given.key: Waiver(Acknowledged(given.reason)) for given in acknowledge}
+    matched = match(previous, next)
+    changes = [_continued(matched.get(new.id), new, rollout, waivers) for new in next]
+    kept = {contract.id for contract in matched.values()}
+    changes += [
+        Change(old.id, notices=tuple(_removed(old)), waivers=waivers)
+        for old in previous
+        if old.id not in kept
+    ]
+    return check(changes)
+
+
+def _continued(
+    old: Contract | None, contract: Contract, rollout: Rollout, waivers: dict[str, Waiver]
+) -> Change:
+    new = Party("next", contract, age=2, new=True)
+    if old is None:
+        return Change(contract.id, contract, None, (new,), (new,), notices=(ADDED,), waivers=waivers)
+    both = Party("previous", old, age=1, lenient=rollout == "workers-first"), new
+    notices = *_dropped_readers(old, contract), *_unseen_workers(old, contract)
+    return Change(contract.id, contract, both[0], both, both, both, notices, waivers)
+
+
+def _unseen_workers(old: Contract, new: Contract) -> Iterator[Notice]:
+    sides = [(side.worker_app, side.input and side.input.digest) for side in (old, new)]
+    if new.worker_app and sides[0] != sides[1]:
+        message = f"The workers are those of `{new.worker_app}`, and only the registry knows what they read."
+        yield Notice(
+            "UNPROVEN", message, sides, ("workerApp",), help="Check against the registry, with `--url`."
+        )
+
+
+def _removed(old: Contract) -> Iterator[Notice]:
+    if not old.enqueues:
+        yield from _dropped_readers(old, None)
+    elif not old.worker_app:
+        yield REMOVED
+
+
+def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
+    """The shapes that the previous workers kept for still earlier jobs, and that the new ones cannot read."""
+    if new and (new.worker_app or not new.can_get(old)):
+        return
+    before, after = tuple(map(ready, old.reads)), tuple(map(ready, new.reads if new else ()))
+    kept = [index for index in range(len(before)) if before[: index + 1] != after[: index + 1]]
+    if old.input and kept:
+        with suppress(Undecided):
+            used = [landing.index for landing in landings(Writer(ready(old.input)), before)]
+            kept = [index for index in kept if index not in used]
+    for index in kept:
+        shape = before[index]
+        answer = judge(Question(shape, after, own=(shape,), unless=before[:index]))
+        if problems := [problem for problem in answer.problems if problem.outcome]:
+            message = f"Old workers read earlier jobs with `reads[{index}]`, and new ones cannot: {problems[0].detail}."
+            identity = shape.digest, [(problem.path, problem.identity) for problem in problems]
+            yield Notice("READER_DROPPED", message, identity, ("reads",), witness=problems[0].witness)

@@ -1,0 +1,60 @@
+"""First fit: which of a reader's shapes each payload lands in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from jobcompat.checks.intent.tree import EACH, Use
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.shapes import Ready
+from jobcompat.formats.base import Rejected
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.view import View
+from jobcompat.values import Json, Path
+
+
+@dataclass
+class Landing:
+    """The `payloads` that land in the reader's shape number `index`.
+
+    `covered` gathers the places for which an intent has already answered.
+    """
+
+    index: int
+    shape: Ready
+    view: View
+    payloads: t.Term
+    covered: list[Use] = field(default_factory=list)
+
+    def cover(self, uses: list[Use]) -> None:
+        self.covered += uses
+
+    def covers(self, path: Path) -> bool:
+        return any(_starts(path, used) and (whole or len(path) == len(used)) for used, whole in self.covered)
+
+    def covers_within(self, path: Path) -> bool:
+        return any(len(used) > len(path) and _starts(path, used[: len(path)]) for used, _ in self.covered)
+
+
+def _starts(path: Path, start: Path) -> bool:
+    steps = zip(path, start, strict=False)
+    return len(path) >= len(start) and all(a == b or (b == EACH and isinstance(a, int)) for a, b in steps)
+
+
+def landings(writer: Writer, reader: Sequence[Ready]) -> Iterator[Landing]:
+    """The shapes that some payload lands in."""
+    earlier: list[t.Term] = []
+    for index, shape in enumerate(reader):
+        takes = shape.takes(writer.shape)
+        payloads = t.all_of(takes, *map(t.negate, earlier))
+        if writer.may_send(payloads):
+            yield Landing(index, shape, View.of(takes), payloads)
+        earlier.append(takes)
+
+
+def first_fit(payload: Json, writer: Ready, reader: Sequence[Ready]) -> tuple[Ready | None, Json]:
+    """Through the real codecs: the shape that takes the payload and what it gets, or the last objection."""
+    result: Json = Rejected("these workers read no shape")
+    for shape in reader:
+        if not isinstance(result := shape.deliver(payload, writer), Rejected):
+            return shape, result
+    return None, result

@@ -1,0 +1,69 @@
+"""Walk two readings of a writer's payloads side by side, through the places where they differ."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.view import View
+from jobcompat.values import MISSING, Path, Step, get
+
+# A type that many paths lead to is looked into on this many of them.
+_VISITS = 20
+
+
+@dataclass(frozen=True)
+class Place:
+    """Each `*_reads` is the payloads in which that side reads this place, given that it reads the parent."""
+
+    base: View
+    other: View
+    base_reads: t.Term
+    other_reads: t.Term
+    parent: "Place | None"
+
+    @property
+    def path(self) -> Path:
+        return self.base.path
+
+
+def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterator[Place]:
+    """The places below the one of `base` and `other`, each before those within it."""
+    visits: Counter[Hashable] = Counter()
+
+    def below(
+        sent: View, base: View, other: View, parent: Place | None, route: frozenset[Hashable]
+    ) -> Iterator[Place]:
+        state = tuple(frozenset(term for _, term in view.sources) for view in (sent, base, other))
+        if base.sources == other.sources or state in route or visits[state] >= _VISITS:
+            return
+        steps = _steps(writer, payloads, (sent, base, other))
+        if not steps or not writer.may_send(payloads, t.at(base.path, t.any_of(t.OBJECT, t.ARRAY))):
+            return
+        visits[state] += 1
+        for step in steps:
+            writer.solver.budget.spend("the fields")
+            reads = [view.reading(step) if isinstance(step, str) else t.TRUE for view in (base, other)]
+            place = Place(base.child(step), other.child(step), reads[0], reads[1], parent)
+            if place.base.sources != place.other.sources or reads[0] != reads[1]:
+                yield place
+                yield from below(sent.child(step), place.base, place.other, place, route | {state})
+
+    return below(View.of(writer.shape.schema.declared, base.path), base, other, None, frozenset())
+
+
+def _steps(writer: Writer, payloads: t.Term, views: tuple[View, ...]) -> list[Step]:
+    """Each named field and tuple position, and one stand-in for each kind of map key and for other items."""
+    names = list(dict.fromkeys(name for view in views for name in view.names))
+    prefixes = [len(items.prefix) for view in views for _, items in view.each(t.Items)]
+    steps: list[Step] = [*names, *range(max(prefixes, default=-1) + 1)]
+    path = views[0].path
+    rules = (rule for view in views for _, rule in view.each(t.Each) if rule.value not in (t.TRUE, t.FALSE))
+    for key in dict.fromkeys(rule.key for rule in rules):
+        unnamed = t.all_of(key, t.negate(t.Values(tuple(names))))
+        payload = writer.solver.find(writer.sends, payloads, t.at(path, t.Not(t.Each(unnamed, t.FALSE))))
+        if payload is not MISSING:
+            steps.append(next(name for name in get(payload, path) if holds(unnamed, name)))
+    return list(dict.fromkeys(steps))

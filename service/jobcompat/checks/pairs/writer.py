@@ -1,0 +1,161 @@
+"""The payloads that a writer can send: those of its schema on which its own intent holds."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from jobcompat.checks.intent import tree
+from jobcompat.checks.intent.tree import Failed
+from jobcompat.checks.shapes import Ready
+from jobcompat.formats.base import Rejected
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.budget import Exhausted, Undecided
+from jobcompat.formats.solver.membership import holds, kind_of
+from jobcompat.formats.solver.resemble import resemble
+from jobcompat.formats.solver.search import Solver
+from jobcompat.values import MISSING, Json, Path, get, put, same
+
+if TYPE_CHECKING:
+    from jobcompat.checks.intent.expression import Expression
+
+_ATTEMPTS = 40
+# Values that an expression may need in order to evaluate: a number or a time in a text, say.
+_HINTS = (
+    t.negate(t.NULL),
+    t.all_of(t.STRING, t.Matches("pattern", "^[1-9]$")),
+    t.all_of(t.STRING, t.Matches("format", "date-time")),
+    t.all_of(t.STRING, t.Matches("pattern", "^[1-9]s$")),
+    t.all_of(t.INTEGER, t.Bound(1000, upper=False), t.MultipleOf(1000)),
+    t.all_of(t.STRING, t.Matches("pattern", "^a b,c-d_e@f.g/h:i$")),
+)
+
+
+class Writer:
+    """`limit` keeps only some of the shape's payloads."""
+
+    def __init__(self, shape: Ready, examples: tuple[Json, ...] = (), limit: t.Term = t.TRUE) -> None:
+        self.shape, self.examples = shape, examples
+        self.solver = Solver()
+        expressions = [e for equal in shape.intent.values() for e in equal] if shape.schema.verbatim else []
+        needed = (t.at(path) for expression in expressions for path in tree.certain_reads(expression.tree))
+        self.sends = t.all_of(shape.schema.sends, limit, *needed)
+
+    def may_send(self, *terms: t.Term) -> bool:
+        """False is a proof. True is by the schema alone, which is enough to go on looking."""
+        return self.solver.exists(self.sends, *terms)
+
+    def find(self, *terms: t.Term) -> Json:
+        """A payload in `terms` that the writer can send, or MISSING as proof of none. Raises Undecided."""
+        goal = allowed = t.all_of(self.sends, *terms)
+        for attempt in range(_ATTEMPTS):
+            payload = self.solver.find(goal)
+            if payload is MISSING or (unmet := self.unmet(payload)) is None:
+                return payload
+            if (mended := self.meant(payload, allowed)) is not MISSING:
+                return mended
+            if (example := next((e for e in self.examples if holds(allowed, e)), MISSING)) is not MISSING:
+                return example
+            paths = [use.path for expression in self.shape.intent[unmet] for use in expression.uses]
+            paths = [path[: path.index(tree.EACH)] if tree.EACH in path else path for path in paths]
+            goal = t.all_of(goal, t.negate(t.all_of(*(_as_in(payload, path) for path in paths))))
+            hint = t.all_of(*(t.at(path, _HINTS[attempt % len(_HINTS)]) for path in paths))
+            if (other := self.solver.find(goal, hint)) is not MISSING and self.unmet(other) is None:
+                return other
+        raise Undecided(
+            f"no payload was found on which the producers' own `{unmet}` holds; an example would give one"
+        )
+
+    def try_to_find(self, *terms: t.Term) -> Json:
+        """As `find`, where a payload is welcome and nothing is concluded from there being none."""
+        try:
+            return self.find(*terms)
+        except Exhausted:
+            raise
+        except Undecided:
+            return MISSING
+
+    def witness(self, *terms: t.Term) -> Json:
+        """As `find`, and as much like an example as it can be."""
+        payload = self.find(*terms)
+        return payload if payload is MISSING else self.like_an_example(payload, t.all_of(*terms))
+
+    def like_an_example(
+        self, payload: Json, term: t.Term, shows: Callable[[Json], bool] = lambda _: True
+    ) -> Json:
+        goal = t.all_of(self.sends, term)
+
+        def still_shows(other: Json) -> bool:
+            return holds(goal, other) and self.unmet(other) is None and shows(other)
+
+        fitting = next(filter(still_shows, self.examples), MISSING)
+        if fitting is not MISSING or not self.examples:
+            return payload if fitting is MISSING else fitting
+        return resemble(payload, self.examples[0], still_shows)
+
+    def values(self, payloads: t.Term, path: Path, most: int) -> list[Json] | None:
+        """The values that `payloads` have at `path`. None where there are more than `most`."""
+        values: list[Json] = []
+        while (
+            found := self.solver.find(self.sends, payloads, t.at(path, t.negate(t.one_of_values(values))))
+        ) is not MISSING:
+            values.append(get(found, path))
+            if len(values) > most:
+                return None
+        return values
+
+    def sees(self, payload: Json) -> Json:
+        seen = self.shape.sees(payload, self.shape)
+        if isinstance(seen, Rejected):
+            raise Undecided(
+                f"the producers' validator refuses a payload that their schema seems to allow: {seen.reason}"
+            )
+        return seen
+
+    def unmet(self, payload: Json) -> str | None:
+        """The first fact whose expressions fail on the payload, or differ."""
+        if not self.shape.intent:
+            return None
+        seen = self.sees(payload)
+        for fact, expressions in self.shape.intent.items():
+            first, *others = results = [expression.evaluate(seen) for expression in expressions]
+            if any(isinstance(result, Failed) for result in results) or not all(
+                same(first, o) for o in others
+            ):
+                return fact
+        return None
+
+    def meant(self, payload: Json, allowed: t.Term) -> Json:
+        """The payload, if need be with a value copied into the fields promised to equal it. Or MISSING."""
+        if not holds(allowed, payload):
+            return MISSING
+        fact = self.unmet(payload)
+        for _ in self.shape.intent:
+            if fact is None:
+                break
+            copies = (copy for copy in self._copies(payload, self.shape.intent[fact]) if holds(allowed, copy))
+            if (payload := next((copy for copy in copies if self.unmet(copy) != fact), MISSING)) is MISSING:
+                return MISSING
+            fact = self.unmet(payload)
+        return payload if fact is None else MISSING
+
+    def _copies(self, payload: Json, equal: tuple["Expression", ...]) -> Iterator[Json]:
+        fields = [
+            e.tree.path
+            for e in equal
+            if isinstance(e.tree, tree.Get) and get(payload, e.tree.path) is not MISSING
+        ]
+        for expression in equal:
+            if not isinstance(value := expression.evaluate(self.sees(payload)), Failed):
+                copy = payload
+                for path in fields:
+                    copy = put(copy, path, value) if get(copy, path) is not MISSING else copy
+                yield copy
+
+
+def _as_in(payload: Json, path: Path) -> t.Term:
+    """The payloads that are as this one at `path`, or lack it as this one does."""
+    while (value := get(payload, path)) is MISSING:
+        if get(payload, path[:-1]) is not MISSING:
+            kinds = t.Kinds(frozenset({kind_of(get(payload, path[:-1]))}))
+            return t.all_of(t.at(path[:-1], kinds), t.negate(t.at(path)))
+        path = path[:-1]
+    return t.at(path, t.one_of_values([value]))

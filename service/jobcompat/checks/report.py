@@ -1,0 +1,131 @@
+"""The report: the same JSON from the command line, the API and Python."""
+
+from collections.abc import Iterable
+from typing import Any, Final, Literal, TypeAlias
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from jobcompat.values import Json
+
+Verdict: TypeAlias = Literal["compatible", "unproven", "incompatible"]
+Severity: TypeAlias = Literal["info", "warning", "error"]
+Outcome: TypeAlias = Literal["rejected", "changes-intent", "unproven", "accepted", "preserves-intent"]
+PhaseName: TypeAlias = Literal["before", "mixed", "delayed", "rollback", "replay"]
+Role: TypeAlias = Literal["workers", "payloads"]
+
+WORST_FIRST: Final[tuple[Outcome, ...]] = (
+    "rejected",
+    "changes-intent",
+    "unproven",
+    "accepted",
+    "preserves-intent",
+)
+PHASES: Final[tuple[PhaseName, ...]] = ("before", "mixed", "delayed", "rollback", "replay")
+
+
+class Part(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
+    pass
+
+
+class Acknowledged(Part, frozen=True):
+    """Why a break was accepted. The registry adds who said so, and when."""
+
+    reason: str
+    by: str | None = None
+    at: str | None = None
+
+
+class StillCounts(Part, frozen=True):
+    """Why the workers or the payloads of an earlier version count, and what would end that."""
+
+    version: str
+    role: Role
+    why: str
+    until: str
+
+
+class Finding(Part, frozen=True):
+    """One cause. `path` points into the payload, and `place` into the new contract."""
+
+    code: str
+    severity: Severity
+    key: str
+    acknowledged: Acknowledged | None = None
+    message: str = ""
+    help: str = ""
+    path: str | None = None
+    place: str = ""
+    keyword: str | UnsetType = UNSET
+    phases: tuple[PhaseName, ...] = ()
+    witness: Any = UNSET
+    still_counts: tuple[StillCounts, ...] = ()
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity == "error" and self.acknowledged is None
+
+
+class ExampleOutcome(Part, frozen=True):
+    outcome: Outcome
+    intended: dict[str, Any]
+    read: dict[str, Any]
+
+
+class Pair(Part, frozen=True):
+    """One version's payloads on one version's workers. `read` is what they made of the witness."""
+
+    writer: str
+    reader: str
+    outcome: Outcome
+    witness: Any = UNSET
+    read: Any = UNSET
+    examples: tuple[ExampleOutcome, ...] = ()
+
+    @property
+    def fails(self) -> bool:
+        return self.outcome not in ("accepted", "preserves-intent")
+
+
+class Phase(Part, frozen=True):
+    phase: PhaseName
+    reachable: int
+    incompatible: int
+
+
+class JobReport(Part, frozen=True):
+    id: str
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    pairs: tuple[Pair, ...] = ()
+    phases: tuple[Phase, ...] = tuple(Phase(phase, 0, 0) for phase in PHASES)
+
+
+class Report(Part, frozen=True):
+    verdict: Verdict
+    jobs: tuple[JobReport, ...]
+
+    @classmethod
+    def of(cls, jobs: Iterable[JobReport]) -> "Report":
+        jobs = tuple(jobs)
+        return cls(verdict_of(finding for job in jobs for finding in job.findings), jobs)
+
+    def json(self) -> dict[str, Json]:
+        document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(self))
+        return document
+
+
+def verdict_of(findings: Iterable[Finding]) -> Verdict:
+    blocking = {finding.code for finding in findings if finding.blocks}
+    return "incompatible" if blocking - {"UNPROVEN"} else "unproven" if blocking else "compatible"
+
+
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
+    return min(outcomes, key=WORST_FIRST.index, default="accepted")
+
+
+def phases_of(new_payloads: bool, new_workers: bool) -> tuple[PhaseName, ...]:
+    """The phases of a rollout in which such payloads meet such workers."""
+    if new_workers:
+        return "mixed", "delayed", "replay"
+    return ("mixed", "rollback") if new_payloads else ("before", "mixed", "rollback")

@@ -1,0 +1,100 @@
+"""Whether a contract's schemas, expressions and examples make sense, each alone and together."""
+
+from contextlib import suppress
+from difflib import get_close_matches
+
+from jobcompat.checks.intent.tree import Failed
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.shapes import Ready, ready
+from jobcompat.contracts.model import Contract, Example, Shape
+from jobcompat.errors import InvalidInput, inside
+from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.faults import faults
+from jobcompat.formats.solver.view import View
+from jobcompat.formats.solver.wording import word
+from jobcompat.values import MISSING, Path, show
+
+
+def shapes_of(contract: Contract) -> list[tuple[Path, Shape]]:
+    """Each shape that the contract states, with its place."""
+    reads = [(("reads", index), shape) for index, shape in enumerate(contract.reads) if contract.states_reads]
+    shapes: list[tuple[Path, Shape | None]] = [
+        (("input",), contract.input),
+        *reads,
+        (("output",), contract.output),
+    ]
+    return [(place, shape) for place, shape in shapes if shape]
+
+
+def validate(contract: Contract) -> None:
+    """Raises InvalidInput."""
+    for place, shape in shapes_of(contract):
+        with inside(*place):
+            ready(shape)
+            lists = [
+                fact
+                for fact, sources in shape.intent.items()
+                if not isinstance(sources, str) and len(sources) > 1
+            ]
+            if lists and place[0] == "reads" and shape != contract.input:
+                raise InvalidInput(
+                    "a worker reads a fact in one way: only `input` takes a list", ("intent", lists[0])
+                )
+    if contract.worker_app and contract.reads:
+        raise InvalidInput(
+            f"the workers are those of `{contract.worker_app}`, so `reads` belongs there", ("reads",)
+        )
+    if not contract.input:
+        if contract.examples:
+            raise InvalidInput("examples are payloads of `input`, and there is none", ("examples",))
+        return
+    writer = ready(contract.input)
+    facts = [fact for _, shape in shapes_of(contract) for fact in shape.intent]
+    for index, example in enumerate(contract.examples):
+        with inside("examples", index):
+            _check_example(example, writer, facts)
+    if not contract.examples:
+        with inside("input"):
+            _check_sends_something(writer)
+
+
+def _check_example(example: Example, shape: Ready, facts: list[str]) -> None:
+    with inside("payload"):
+        payload = shape.schema.admit(example.payload)
+        if not shape.schema.verbatim:
+            for fault in faults(shape.schema.declared, payload, View.of(shape.schema.declared))[:1]:
+                raise InvalidInput(
+                    f"this {word(fault.atom, fault.path, shape.schema.declared).needs}", fault.path
+                )
+        if fact := Writer(shape).unmet(payload):
+            raise InvalidInput(f"no producer sends this, since {_why_unmet(shape, fact, payload)}")
+    for fact in example.intent.keys() - facts:
+        for near in get_close_matches(fact, facts, n=1, cutoff=0.8):
+            raise InvalidInput(f"no shape declares `{fact}`; did you mean `{near}`?", ("intent", fact))
+
+
+def _check_sends_something(shape: Ready) -> None:
+    writer = Writer(shape)
+    # What is too hard to decide here comes up again in the pairs, as `unproven`.
+    with suppress(Undecided):
+        payload = writer.solver.find(shape.schema.sends)
+        if payload is MISSING:
+            raise InvalidInput("no payload fits this schema, so producers could send nothing", ("schema",))
+        fact = writer.unmet(payload)
+        if fact and writer.try_to_find() is MISSING:
+            if (likelier := writer.solver.find(writer.sends)) is not MISSING:
+                payload, fact = likelier, writer.unmet(likelier) or fact
+            why = _why_unmet(shape, fact, payload)
+            cause = f"no payload was found on which this holds: on {show(payload)}, {why}. If there is one, give it in `examples`"
+            raise InvalidInput(cause, ("intent", fact))
+
+
+def _why_unmet(shape: Ready, fact: str, payload: object) -> str:
+    results = [(e.source, e.evaluate(shape.sees(payload, shape))) for e in shape.intent[fact]]
+    for source, result in results:
+        if isinstance(result, Failed):
+            typing = (
+                " (a `number` is a double, so write 100.0 for 100)" if "overload" in result.reason else ""
+            )
+            return f"`{source}` fails: {result.reason}{typing}"
+    return f"the expressions for `{fact}` differ: {' and '.join(show(result) for _, result in results)}"

@@ -1,0 +1,1 @@
+"""What a contract is, and how one is read from a request or from files."""

@@ -1,0 +1,149 @@
+"""A contract: one job in one release."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from jobcompat.formats import FormatName
+from jobcompat.values import Json, digest
+
+# No control characters, and no space at either end: names go into addresses, logs and commands.
+NAME = r"^[^\x00-\x20\x7f](?:[^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$(?!\n)"
+Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
+Reason: TypeAlias = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=2000)]
+Rollout: TypeAlias = Literal["mixed", "workers-first"]
+
+
+class Model(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
+    """Something that users write: its keys are in camel case, and an unknown one is an error."""
+
+
+class Shape(Model, frozen=True, dict=True):
+    """A form that a payload can have, and what a payload of that form means."""
+
+    schema: Annotated[Any, Meta(description="The schema itself or, in a file, a path relative to that file.")]
+    format: Annotated[FormatName, Meta(description="In a file, the schema's suffix gives the default.")] = (
+        "jsonschema"
+    )
+    message: Annotated[Name, Meta(description="The Protobuf message that is the payload.")] | None = None
+    intent: Annotated[
+        dict[str, str | tuple[str, ...]],
+        Meta(
+            description="For each business fact, a CEL expression over `payload`; on `input`, maybe equal ones."
+        ),
+    ] = {}
+    assumed: Annotated[bool, Meta(description="Nobody saw what producers send: older workers only warn.")] = (
+        False
+    )
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self)
+
+
+class Example(Model, frozen=True):
+    """A payload of `input`, with what its producer meant by it."""
+
+    payload: Any
+    intent: dict[str, Any] = {}
+
+
+class Legacy(Model, frozen=True):
+    """How the job is configured in a framework that has an older and a newer way."""
+
+    uses_function_target: bool = False
+    legacy_jobs_enabled: bool = False
+    legacy_keys: tuple[Name, ...] = ()
+    new_keys: tuple[Name, ...] = ()
+
+
+def _says(description: str, **limits: Any) -> Meta:
+    return Meta(description=description, **limits)
+
+
+class Contract(Model, frozen=True, dict=True):
+    """One job in one release."""
+
+    name: Annotated[Name, _says("The job's name in the source.")]
+    id: Annotated[Name, _says("The durable public id: what is on the queue. Default: `name`.")] = ""
+    id_source: (
+        Annotated[Literal["explicit", "name"], _says("Default: `explicit` where `id` is given.")] | None
+    ) = None
+    task_id: Annotated[Name, _says("The task behind the job. Default: `id`.")] = ""
+    task_version: Annotated[Name | int, _says("A label for the task's generation.")] = "1"
+    binding: Literal["implicit", "default", "explicit"] = "implicit"
+    routing: Annotated[
+        Literal["shared", "pinned"], _says("`pinned` workers get only the jobs of their own `taskVersion`.")
+    ] = "shared"
+    queue: Name | None = None
+    worker_app: (
+        Annotated[Name, _says("The app whose workers run this job; this one only enqueues it.")] | None
+    ) = None
+    dedupe_scope: Name | None = None
+    schedule_ids: tuple[Name, ...] = ()
+    public_fingerprint: Name | None = None
+    client_fingerprint: Name | None = None
+    has_historical_runs: bool = False
+    legacy: Legacy | None = None
+    input_schema_hash: Annotated[Name, _says("Stands in for `input` where there is only a hash.")] | None = (
+        None
+    )
+    input: Annotated[Shape, _says("What this release's producers put on the queue.")] | None = None
+    reads: Annotated[
+        tuple[Shape, ...],
+        _says("What its workers accept; the first that fits is used. Default: `input`.", min_length=1),
+    ] = ()
+    output: Annotated[Shape, _says("The job's result.")] | None = None
+    examples: tuple[Example, ...] = ()
+
+    def __post_init__(self) -> None:
+        # With the defaults filled in, two ways to write one contract are equal.
+        force_setattr(self, "id_source", self.id_source or ("explicit" if self.id else "name"))
+        force_setattr(self, "id", self.id or self.name)
+        force_setattr(self, "task_id", self.task_id or self.id)
+        force_setattr(self, "task_version", str(self.task_version))
+        force_setattr(self, "schedule_ids", tuple(sorted(set(self.schedule_ids))))
+        force_setattr(self, "reads", self.reads or self._implied_reads)
+
+    @property
+    def _implied_reads(self) -> tuple[Shape, ...]:
+        return (self.input,) if self.input and not self.worker_app else ()
+
+    @property
+    def states_reads(self) -> bool:
+        return self.reads != self._implied_reads
+
+    @property
+    def enqueues(self) -> bool:
+        """False only for a release that says what it reads, and sends nothing."""
+        return bool(self.input or self.input_schema_hash or not self.reads)
+
+    def can_get(self, writer: "Contract") -> bool:
+        return self.routing == "shared" or self.task_version == writer.task_version
+
+    def document(self) -> dict[str, Json]:
+        """The contract as a person would write it, with no default spelled out."""
+        document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(self))
+        derived = self.id_source == "name" and self.id == self.name
+        implied = {
+            "id": derived,
+            "idSource": derived or self.id_source == "explicit",
+            "taskId": self.task_id == self.id,
+            "taskVersion": self.task_version == "1",
+            "reads": not self.states_reads,
+        }
+        return {key: value for key, value in document.items() if not implied.get(key)}
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.document())
+
+
+class Acknowledgement(Model, frozen=True):
+    """Accepts one finding as an intended break."""
+
+    key: Annotated[Name, _says("The finding's `key`.")]
+    reason: Reason

@@ -1,0 +1,112 @@
+"""From JSON values to models, with errors that give the place and the cause."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from jobcompat.contracts.model import NAME, Contract
+from jobcompat.errors import InvalidInput, inside
+from jobcompat.values import Json, Path, get, show, suggestion
+
+T = TypeVar("T")
+
+MOST_NESTING = 100
+
+
+def parse(data: Json, model: type[T]) -> T:
+    """Raises InvalidInput. Checks the form of a contract; `checks.validate` checks its content."""
+    check_json(data)
+    try:
+        return msgspec.convert(data, model)
+    except msgspec.ValidationError as error:
+        cause, _, location = (
+            str(error).rpartition(" - at `$") if " - at `$" in str(error) else (str(error), "", "")
+        )
+        place = tuple(
+            int(index) if index else name for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", location)
+        )
+        raise _explained(cause, place, get(data, place), _expected(model, place)) from None
+
+
+def parse_contracts(data: Json) -> list[Contract]:
+    """One contract or a list of them."""
+    contracts = parse(data, list[Contract]) if isinstance(data, list) else [parse(data, Contract)]
+    check_unique(contracts)
+    return contracts
+
+
+def check_unique(contracts: Sequence[Contract]) -> None:
+    seen = set()
+    for index, contract in enumerate(contracts):
+        if contract.id in seen:
+            raise InvalidInput(f"two contracts have the job id `{contract.id}`", (index, "id"))
+        seen.add(contract.id)
+
+
+def check_json(value: object, depth: int = 0) -> None:
+    """Refuse what JSON cannot hold, and what nests past the limit."""
+    if isinstance(value, dict | list):
+        if depth >= MOST_NESTING:
+            raise InvalidInput(f"this nests more than {MOST_NESTING} levels deep, which is the limit")
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(value, dict) and not (isinstance(step, str) and _is_text(step)):
+                raise InvalidInput(f"the key {step!a} is not text")
+            if type(item) is not bool and not (type(item) is str and item.isascii()):
+                with inside(step):
+                    check_json(item, depth + 1)
+    elif isinstance(value, str):
+        if not _is_text(value):
+            raise InvalidInput("this text has a lone surrogate, which is no character")
+    elif isinstance(value, float | int):
+        if abs(value) > 1e308 * 1.79 or math.isnan(value):
+            raise InvalidInput("this is not a number that a double can hold")
+    elif value is not None:
+        raise InvalidInput(f"a {type(value).__name__} is not a JSON value")
+
+
+def _is_text(text: str) -> bool:
+    return text.isascii() or not re.search("[\ud800-\udfff]", text)
+
+
+def _expected(model: Any, place: Path) -> inspect.Type:
+    """What the model has at `place`."""
+    expected = _bare(inspect.type_info(model))
+    for step in place:
+        if isinstance(expected, inspect.StructType):
+            expected = _bare(next(field.type for field in expected.fields if field.encode_name == step))
+        elif isinstance(expected, inspect.CollectionType):
+            expected = _bare(expected.item_type)
+    return expected
+
+
+def _bare(expected: inspect.Type) -> inspect.Type:
+    if isinstance(expected, inspect.Metadata):
+        return _bare(expected.type)
+    return _bare(expected.types[0]) if isinstance(expected, inspect.UnionType) else expected
+
+
+def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> InvalidInput:
+    if isinstance(expected, inspect.StructType) and isinstance(value, dict):
+        known = [field.encode_name for field in expected.fields]
+        if (unknown := next((key for key in value if key not in known), None)) is not None:
+            hint = suggestion(unknown, known) or f"; the keys here are {', '.join(known)}"
+            return InvalidInput(f"unknown key `{unknown}`{hint}", (*place, unknown))
+        cause = re.sub(r"Object missing required field (`\w+`)", r"\1 is missing", cause)
+    elif isinstance(expected, inspect.LiteralType):
+        cause = f"{show(value)} is not one of {', '.join(map(str, expected.values))}"
+    elif isinstance(expected, inspect.StrType) and "matching regex" in cause:
+        rule = (
+            "is blank, has a space at an end or has a control character" if expected.pattern == NAME else ""
+        )
+        cause = f"{show(value)} {rule or 'is blank or not of the right form'}"
+    elif isinstance(expected, inspect.StrType) and isinstance(value, int | float):
+        cause = f"{show(value)} must be text: put it in quotes"
+    elif isinstance(expected, inspect.DictType) and isinstance(value, dict):
+        cause = "each fact needs a CEL expression as text, or a list of them: put a bare number or boolean in quotes"
+    return InvalidInput(
+        cause[0].lower() + cause[1:].replace("`str`", "text").replace("`array`", "a list"), place
+    )

@@ -1,0 +1,37 @@
+"""Schema formats: a folder each, behind `base.Schema`. A format is imported when it is first used."""
+
+from functools import lru_cache
+from importlib import import_module
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from jobcompat.errors import InvalidInput
+from jobcompat.formats.base import Schema
+from jobcompat.values import Json, suggestion
+
+FormatName: TypeAlias = Literal["jsonschema", "avro"]
+_CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro"}
+SUFFIXES: dict[str, FormatName] = {".avsc": "avro"}
+
+
+def schema_class(name: str) -> type[Schema]:
+    if name not in _CLASSES:
+        raise InvalidInput(
+            f"`{name}` is not a format{suggestion(name, _CLASSES) or ': use ' + ', '.join(_CLASSES)}"
+        )
+    found: type[Schema] = getattr(import_module(f"{__name__}.{name}"), _CLASSES[name])
+    return found
+
+
+def parse(name: str, source: Json, message: str | None = None) -> Schema:
+    """Raises InvalidInput. Equal sources give the same object for as long as it is remembered."""
+    return _parse(name, msgspec.json.encode(source), message)
+
+
+@lru_cache(maxsize=512)
+def _parse(name: str, text: bytes, message: str | None) -> Schema:
+    kind, source = schema_class(name), msgspec.json.decode(text)
+    if isinstance(source, str) and kind.is_path(source):
+        raise InvalidInput("the schema must be inline here: a path or a URL is never opened")
+    return kind(source, message)

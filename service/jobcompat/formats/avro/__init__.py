@@ -1,0 +1,75 @@
+"""Avro, with fastavro as the codec."""
+
+from io import BytesIO
+from pathlib import Path as File
+from typing import Self
+
+import fastavro
+from fastavro.read import SchemaResolutionError
+from fastavro.schema import SchemaParseException, UnknownType
+
+from jobcompat.errors import InvalidInput
+from jobcompat.formats.avro import lowering, payloads, types
+from jobcompat.formats.avro.bundle import bundle
+from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import Json, digest
+
+
+class Avro(Schema):
+    format = "avro"
+
+    def __init__(self, source: Json, message: str | None = None) -> None:
+        self._type = types.parse(source)
+        self._digest = digest(source)
+        try:
+            fastavro.parse_schema(source)
+        except (SchemaParseException, UnknownType) as error:
+            raise InvalidInput(str(error)) from None
+        self._codec = fastavro.parse_schema(_without_logical_types(source))
+        self.declared = lowering.sent(self._type, self._digest)
+
+    @classmethod
+    def is_path(cls, text: str) -> bool:
+        return text not in types.PRIMITIVES
+
+    @classmethod
+    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
+        return bundle(source, beside, read)
+
+    def takes(self, writer: Self) -> t.Term:
+        return lowering.taken(writer._type, self._type, (writer._digest, self._digest))
+
+    def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
+        wire = BytesIO()
+        fastavro.schemaless_writer(wire, writer._codec, writer.native(payload))
+        try:
+            datum = fastavro.schemaless_reader(BytesIO(wire.getvalue()), writer._codec, self._codec)
+        except (SchemaResolutionError, KeyError, UnicodeDecodeError) as error:
+            return Rejected(str(error))
+        return payloads.from_datum(datum, payload, writer._type, self._type)
+
+    def admit(self, example: Json) -> Json:
+        return payloads.completed(example, self._type)
+
+    def native(self, payload: Json) -> object:
+        return payloads.to_datum(payload, self._type)
+
+
+def _without_logical_types(source: Json) -> Json:
+    """fastavro applies the writer's logical type and ignores the reader's, which would hide a misreading."""
+    if isinstance(source, list):
+        return list(map(_without_logical_types, source))
+    if not isinstance(source, dict):
+        return source
+    plain = {key: value for key, value in source.items() if key != "logicalType"}
+    match source["type"]:
+        case "array":
+            return plain | {"items": _without_logical_types(source["items"])}
+        case "map":
+            return plain | {"values": _without_logical_types(source["values"])}
+        case "record" | "error":
+            return plain | {
+                "fields": [f | {"type": _without_logical_types(f["type"])} for f in source["fields"]]
+            }
+    return source["type"] if source["type"] in types.PRIMITIVES else plain

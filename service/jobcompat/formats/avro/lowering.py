@@ -1,0 +1,164 @@
+"""What an Avro writer sends and what a reader takes of it, as terms."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from jobcompat.formats.avro.payloads import JSON_KINDS, from_default, is_tagged
+from jobcompat.formats.avro.resolution import landings, resolved
+from jobcompat.formats.avro.types import BITS, Type
+from jobcompat.formats.binary import BYTES, FLOAT, integers
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import MISSING, freeze
+
+_UUID = t.Matches("format", "uuid")
+_NOW = 1_768_469_400
+_BELIEVABLE = {
+    "date": _NOW // 86_400,
+    **{
+        f"{prefix}timestamp-{unit}": _NOW * 1000**power
+        for prefix in ("", "local-")
+        for power, unit in enumerate(("millis", "micros", "nanos"), 1)
+    },
+}
+# The first integers that a float and a double cannot hold, and a byte that is no UTF-8.
+_SUFFERING = {
+    ("int", "float"): 2**24 + 1,
+    ("long", "float"): 2**24 + 1,
+    ("long", "double"): 2**53 + 1,
+    ("bytes", "string"): "\xff",
+}
+
+
+def sent(of: Type, schema: str) -> t.Term:
+    """`schema` is a digest of the whole schema, within which a name means one type."""
+    match of.kind:
+        case "union":
+            return t.AnyOf(tuple(_in_union(of, branch, sent(branch, schema)) for branch in of.parts))
+        case "record":
+            return t.lazy(
+                (schema, of.label), lambda: _record({f.name: sent(f.type, schema) for f in of.fields})
+            )
+        case "array":
+            return t.all_of(t.ARRAY, t.Items((), sent(of.parts[0], schema)))
+        case "map":
+            return t.all_of(t.OBJECT, t.Each(t.TRUE, sent(of.parts[0], schema)))
+        case "enum":
+            return t.all_of(t.STRING, t.Values(of.symbols))
+        case "int" | "long":
+            example = [t.Example(_BELIEVABLE[of.logical])] if of.logical in _BELIEVABLE else []
+            return t.all_of(integers(BITS[of.kind]), *example)
+        case "bytes" | "fixed":
+            sizes = [t.Size("string", of.size, upper) for upper in (False, True) if of.kind == "fixed"]
+            return t.all_of(BYTES, *sizes, *[t.Example(_decimal(1, of))] * (of.logical == "decimal"))
+        case "string" if of.logical == "uuid":
+            return t.all_of(t.STRING, _UUID)
+    return FLOAT if of.kind == "float" else JSON_KINDS[of.kind]
+
+
+def _record(fields: dict[str, t.Term]) -> t.Term:
+    others = t.Each(t.Not(t.Values(tuple(fields))), t.FALSE)
+    return t.all_of(t.OBJECT, t.Props(tuple(fields.items())), *map(t.Required, fields), others)
+
+
+def _in_union(union: Type, branch: Type, term: t.Term) -> t.Term:
+    return _record({branch.label: term}) if is_tagged(union, branch) else term
+
+
+def _decimal(unscaled: int, of: Type) -> str:
+    return unscaled.to_bytes(max(of.size, unscaled.bit_length() // 8 + 1), "big").decode("latin-1")
+
+
+def taken(writer: Type, reader: Type, pair: tuple[str, str]) -> t.Term:
+    """`pair` holds the digests of the two whole schemas."""
+    if writer.kind != "union":
+        return _read(writer, reader, pair, tagged=False)
+    cases: list[t.Term] = []
+    tags = []
+    for branch in writer.parts:
+        term = _read(branch, reader, pair, tagged=is_tagged(writer, branch))
+        if not is_tagged(writer, branch):
+            cases.append(t.If(JSON_KINDS[branch.kind], term, t.TRUE))
+            continue
+        read = resolved(branch, reader)
+        name = read.label if read and is_tagged(reader, read) else None
+        tags.append((branch.label, t.all_of(term, t.ReadAs(name)) if name else term))
+        if name != branch.label:
+            cases.append(t.Converted())
+    # A branch that only the reader has is simply never there.
+    reached = [resolved(branch, reader) for branch in writer.parts]
+    unreached = [part for part in reader.parts if is_tagged(reader, part) and part not in reached]
+    tags += [(f"{part.label} (new)", t.ReadAs(part.label)) for part in unreached if tags]
+    return t.all_of(*cases, *[t.Props(tuple(tags))] * bool(tags))
+
+
+def _read(written: Type, reader: Type, pair: tuple[str, str], tagged: bool) -> t.Term:
+    read = resolved(written, reader)
+    if read is None:
+        return t.Refusal("type", f"must be {reader}", f"send {written}")
+    notes = [t.Converted(addressable=False)] * (is_tagged(reader, read) and not tagged)
+    return t.all_of(_contents(written, read, pair), *_meaning(written, read), *notes)
+
+
+def _contents(written: Type, read: Type, pair: tuple[str, str]) -> t.Term:
+    match read.kind:
+        case "record":
+            return t.lazy((*pair, written.label, read.label), lambda: t.all_of(*_fields(written, read, pair)))
+        case "array":
+            return t.Items((), taken(written.parts[0], read.parts[0], pair))
+        case "map":
+            return t.Each(t.TRUE, taken(written.parts[0], read.parts[0], pair))
+        case "enum" if not read.fallback:
+            return t.Values(read.symbols)
+        case "enum" if unknown := tuple(s for s in written.symbols if s not in read.symbols):
+            fallback = t.Misread(
+                "lossy", " or ".join(unknown), f"the default {read.fallback}", t.Values(unknown)
+            )
+            return t.all_of(fallback, t.Converted())
+    return JSON_KINDS[read.kind]
+
+
+def _fields(written: Type, read: Type, pair: tuple[str, str]) -> Iterator[t.Term]:
+    landed = landings(written, read)
+    arrivals = Counter(to.name for _, to in landed)
+    fields = {
+        field.name: t.all_of(t.ReadAs(to.name), taken(field.type, to.type, pair)) for field, to in landed
+    }
+    for field in read.fields:
+        if arrivals[field.name] > 1:
+            yield t.Refusal(
+                "aliases", "must come from one field", "send it under two of its names", field.name
+            )
+        elif not arrivals[field.name] and field.default is MISSING:
+            yield t.Refusal("default", "is required, as it has no default", "do not send it", field.name)
+        elif not arrivals[field.name]:
+            default = t.Default(freeze(from_default(field.default, field.type)))
+            fields[field.name] = t.all_of(t.ReadAs(field.name), default)
+    yield t.Props(tuple(fields.items()))
+    if {field.name for field in written.fields} != {field.name for field in read.fields}:
+        yield t.Converted()
+
+
+def _meaning(written: Type, read: Type) -> Iterator[t.Term]:
+    if {written.kind, read.kind} == {"string", "bytes"}:
+        yield t.Converted()
+    if suffering := _SUFFERING.get((written.kind, read.kind)):
+        yield t.Misread("lossy", written.kind, read.kind, t.Values((suffering,)))
+    if (
+        written.kind == "string"
+        and read.kind == "string"
+        and {written.logical, read.logical} == {"uuid", None}
+    ):
+        when = t.Not(_UUID) if read.logical else t.FALSE
+    elif (written.logical, written.scale) != (read.logical, read.scale):
+        when = t.TRUE
+    elif written.precision > read.precision:
+        when = t.Values((_decimal(10**read.precision, written),))
+    else:
+        return
+    yield t.Misread("unit", _unit(written), _unit(read), when)
+
+
+def _unit(of: Type) -> str:
+    if of.logical == "decimal":
+        return f"a decimal of precision {of.precision} and scale {of.scale}"
+    return of.logical or f"a plain {of.kind}"

@@ -1,0 +1,42 @@
+"""Avro's schema resolution: which type and which field of the reader each of the writer's lands in."""
+
+from jobcompat.formats.avro.types import Field, Type
+
+_PROMOTIONS = {
+    "int": ("long", "float", "double"),
+    "long": ("float", "double"),
+    "float": ("double",),
+    "string": ("bytes",),
+    "bytes": ("string",),
+}
+
+
+def resolved(written: Type, reader: Type) -> Type | None:
+    """The type, of `reader` or of its branches, that reads a value which is not itself a union."""
+    candidates = reader.parts if reader.kind == "union" else [reader]
+    matching = [candidate for candidate in candidates if _matches(written, candidate)]
+
+    # Decoders prefer the same full name, then the same kind, and only then a promotion.
+    def distance(candidate: Type) -> tuple[bool, bool]:
+        own = candidate.label.rpartition(".")[0]
+        names = [candidate.label, *(a if "." in a or not own else f"{own}.{a}" for a in candidate.aliases)]
+        return candidate.kind != written.kind, written.label not in names
+
+    return min(matching, key=distance, default=None)
+
+
+def _matches(written: Type, reader: Type) -> bool:
+    if not written.is_named:
+        return reader.kind == written.kind or reader.kind in _PROMOTIONS.get(written.kind, ())
+    short = written.label.rpartition(".")[2]
+    named = (
+        short == reader.label.rpartition(".")[2] or written.label in reader.aliases or short in reader.aliases
+    )
+    return named and (written.kind, written.size) == (reader.kind, reader.size)
+
+
+def landings(written: Type, reader: Type) -> list[tuple[Field, Field]]:
+    """The writer's fields that the reader has, by name or by alias, each with the reader's."""
+    fields = {alias: field for field in reader.fields for alias in field.aliases}
+    fields |= {field.name: field for field in reader.fields}
+    return [(field, fields[field.name]) for field in written.fields if field.name in fields]

@@ -1,0 +1,92 @@
+"""What a format gives. First fit, witnesses, intent and the field rules are built on this alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path as File
+from typing import ClassVar, Self
+
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.view import View
+from jobcompat.values import Json, Path
+
+ReadDocument = Callable[[File], Json]
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """The real validator or decoder refused a payload, for this reason."""
+
+    reason: str
+
+
+class Schema(ABC):
+    """One schema. Payloads are JSON values in every format, in the writer's names."""
+
+    format: ClassVar[str]
+    verbatim: ClassVar[bool] = False
+    """Whether a worker gets the very payload that was written: nothing renamed, dropped or filled in."""
+
+    declared: t.Term
+    """The payloads that the schema allows, as it is written."""
+
+    @abstractmethod
+    def __init__(self, source: Json, message: str | None = None) -> None:
+        """Raises InvalidInput. Opens no file and no URL."""
+
+    @classmethod
+    def is_path(cls, text: str) -> bool:
+        """Whether a text in the place of a schema names a file, and is not a schema itself."""
+        return True
+
+    @classmethod
+    @abstractmethod
+    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
+        """A schema, or the one in a file, with the local files that it refers to inlined."""
+
+    @property
+    def sends(self) -> t.Term:
+        """The payloads that a producer with this schema puts on the queue."""
+        return self.declared
+
+    @abstractmethod
+    def takes(self, writer: Self) -> t.Term:
+        """Which of the writer's payloads this schema reads, with notes on what it makes of them."""
+
+    @abstractmethod
+    def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
+        """What a worker with this schema gets, through the real codec."""
+
+    def admit(self, example: Json) -> Json:
+        """An example as it would be on the queue. Raises InvalidInput where it does not fit."""
+        return example
+
+    def native(self, payload: Json) -> object:
+        """A payload as the format's own library takes it."""
+        return payload
+
+    def origin(self, path: Path, writer: Self) -> Path | None:
+        """The place in the writer's payload that this schema's `path` is read from, if one is."""
+        if self.verbatim:
+            return path
+        view = View.of(self.takes(writer))
+        for step in path:
+            renamed = (
+                n for n in view.names if any(to.name == step for _, to in view.child(n).each(t.ReadAs))
+            )
+            is_entry = (
+                view.each(t.Items) if isinstance(step, int) else not view.each(t.Props) and view.each(t.Each)
+            )
+            source = step if is_entry else next(renamed, None)
+            if source is None or not all(note.addressable for _, note in view.each(t.Converted)):
+                return None
+            view = view.child(source)
+        return view.path
+
+    def proves(self, writer: Self) -> bool:
+        """A second opinion where the search gives up: True only if this schema takes every payload."""
+        return False
+
+    def slips(self) -> list[tuple[Path, str]]:
+        """The keywords that look misspelt, or are ignored, each with the reason."""
+        return []

@@ -1,0 +1,53 @@
+"""Which draft a schema is written in, and whether it is valid there."""
+
+from copy import deepcopy
+
+from jobcompat.errors import InvalidInput
+from jobcompat.formats.jsonschema.keywords import stated_draft, walk
+from jobcompat.formats.jsonschema.references import Document
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.text.formats import FORMATS
+from jobcompat.formats.solver.text.languages import language
+from jobcompat.formats.solver.text.regex import strictly_written
+from jobcompat.formats.validator import Validator
+from jobcompat.values import Json, show
+
+# TypeBox and many people leave `$schema` out, and write tuples or bounds as an older draft does.
+_NEWEST_FIRST = (2020, 2019, 7, 4)
+_FORMATS = {
+    name: lambda text, name=name: language(t.Matches("format", name)).matches(text) for name in FORMATS
+}
+
+
+def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
+    """The schema as the validator takes it, its draft, and that validator."""
+    if not isinstance(schema, dict | bool):
+        raise InvalidInput(f"a JSON Schema is an object or a boolean, not {show(schema)}")
+    stated = stated_draft(schema)
+    drafts = (stated,) if stated else _NEWEST_FIRST
+    errors = []
+    for respell in (False, True):
+        source = _with_strict_patterns(schema) if respell else schema
+        for draft in drafts:
+            try:
+                return source, draft, Validator(source, draft, None if literal else _FORMATS)
+            except InvalidInput as error:
+                errors.append(error)
+    raise _explained(errors[len(drafts)], schema, drafts[0])
+
+
+def _with_strict_patterns(schema: Json) -> Json:
+    schema = deepcopy(schema)
+    for _, node in walk(schema):
+        if isinstance(node.get("pattern"), str):
+            node["pattern"] = strictly_written(node["pattern"])
+        if isinstance(patterns := node.get("patternProperties"), dict):
+            node["patternProperties"] = {strictly_written(source): item for source, item in patterns.items()}
+    return schema
+
+
+def _explained(error: InvalidInput, schema: Json, draft: int) -> InvalidInput:
+    """The library gives no place for a reference that leads nowhere."""
+    if not error.place:
+        Document(schema, draft).check_references()
+    return error

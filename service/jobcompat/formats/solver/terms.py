@@ -1,0 +1,293 @@
+"""A term describes a set of JSON values.
+
+As in JSON Schema, a constraint on one kind of value holds for values of every other kind. Terms
+compare by content, so the parts that two schemas share cancel out without being looked into.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from fractions import Fraction
+from functools import cached_property
+from typing import Final, Literal, TypeAlias
+
+import msgspec
+
+from jobcompat.values import Json, Path, freeze
+
+# 1 is an "integer", 1.0 is "whole" and 1.5 a "fraction": draft 4 tells the first two apart.
+Kind: TypeAlias = Literal["object", "string", "integer", "fraction", "boolean", "array", "null", "whole"]
+KINDS: Final[tuple[Kind, ...]] = (
+    "string",
+    "integer",
+    "boolean",
+    "object",
+    "array",
+    "fraction",
+    "null",
+    "whole",
+)
+
+
+class Term(msgspec.Struct, frozen=True, cache_hash=True):
+    pass
+
+
+class AllOf(Term):
+    parts: tuple[Term, ...]
+
+
+class AnyOf(Term):
+    parts: tuple[Term, ...]
+
+
+class AtMostOne(Term):
+    parts: tuple[Term, ...]
+
+
+class Not(Term):
+    term: Term
+
+
+class If(Term):
+    condition: Term
+    then: Term
+    otherwise: Term
+
+
+class _Thunk:
+    """Takes no part in comparing a Ref: its key does that."""
+
+    def __init__(self, build: Callable[[], Term]) -> None:
+        self.build = build
+
+    def __eq__(self, other: object) -> bool:
+        return True
+
+    def __hash__(self) -> int:
+        return 0
+
+
+class Ref(Term, dict=True):
+    """A term that is built when first needed, and may hold itself. Equal keys promise equal terms."""
+
+    key: Hashable
+    thunk: _Thunk
+
+    @cached_property
+    def target(self) -> Term:
+        return self.thunk.build()
+
+
+class Kinds(Term):
+    kinds: frozenset[Kind]
+
+
+class Values(Term, dict=True):
+    frozen: tuple[Hashable, ...]
+
+    @cached_property
+    def members(self) -> frozenset[Hashable]:
+        return frozenset(self.frozen)
+
+
+class Bound(Term):
+    limit: Fraction | int
+    upper: bool
+    strict: bool = False
+
+
+class MultipleOf(Term):
+    step: Fraction | int
+
+
+class Size(Term):
+    kind: Literal["string", "array", "object"]
+    limit: int
+    upper: bool
+
+
+class Matches(Term):
+    keyword: Literal["pattern", "format"]
+    source: str
+
+
+class Required(Term):
+    name: str
+
+
+class Props(Term, dict=True):
+    """The values of these fields, where they are present."""
+
+    fields: tuple[tuple[str, Term], ...]
+
+    @cached_property
+    def by_name(self) -> dict[str, Term]:
+        return dict(self.fields)
+
+
+class Each(Term):
+    """The values of all fields whose name is in `key`. `keyword` is the one that said so."""
+
+    key: Term
+    value: Term
+    keyword: str = "additionalProperties"
+
+
+class Items(Term):
+    prefix: tuple[Term, ...]
+    rest: Term | None = None
+
+    def at(self, index: int) -> Term | None:
+        return self.prefix[index] if index < len(self.prefix) else self.rest
+
+
+class Contains(Term):
+    """Between `least` and `most` of the items from `start` on are in `term`."""
+
+    term: Term
+    least: int = 1
+    most: int | None = None
+    start: int = 0
+
+
+class Unique(Term):
+    pass
+
+
+class Refusal(Term):
+    """No value, with the reason: what the reader `needs`, and what the writer `sends`."""
+
+    keyword: str
+    needs: str
+    sends: str
+    field: str | None = None
+
+
+class Note(Term):
+    """Every value. It records what a reader makes of the place where it stands."""
+
+
+class Default(Note):
+    frozen: Hashable
+
+
+class Example(Note):
+    """A believable value, for a witness to use where it can."""
+
+    frozen: Hashable
+
+
+class Evaluated(Note):
+    """The items in `term` count as evaluated, for `unevaluatedItems`."""
+
+    term: Term
+
+
+class ReadAs(Note):
+    """The reader's own name for this field."""
+
+    name: str
+
+
+class Converted(Note):
+    """The reader may see another value here than was written. `addressable`: its parts stay in place."""
+
+    addressable: bool = True
+
+
+class Misread(Note):
+    """The values in `when` are decoded without an error, and yet not as they were meant.
+
+    `unit`: in another unit or as another value. `moved`: into another field. `lossy`: by a promotion
+    that the format allows.
+    """
+
+    kind: Literal["unit", "moved", "lossy"]
+    written: str
+    read: str
+    when: Term
+
+
+TRUE: Final = AllOf(())
+FALSE: Final = AnyOf(())
+NULL: Final = Kinds(frozenset({"null"}))
+BOOLEAN: Final = Kinds(frozenset({"boolean"}))
+INTEGER: Final = Kinds(frozenset({"integer", "whole"}))
+NUMBER: Final = Kinds(frozenset({"integer", "whole", "fraction"}))
+STRING: Final = Kinds(frozenset({"string"}))
+ARRAY: Final = Kinds(frozenset({"array"}))
+OBJECT: Final = Kinds(frozenset({"object"}))
+
+
+def lazy(key: Hashable, build: Callable[[], Term]) -> Ref:
+    return Ref(key, _Thunk(build))
+
+
+def all_of(*terms: Term) -> Term:
+    parts: dict[Term, None] = {}
+    for term in terms:
+        if type(term) is AllOf:
+            parts.update(dict.fromkeys(term.parts))
+        elif term == FALSE:
+            return FALSE
+        else:
+            parts[term] = None
+    return next(iter(parts)) if len(parts) == 1 else AllOf(tuple(parts))
+
+
+def any_of(*terms: Term) -> Term:
+    parts: dict[Term, None] = {}
+    for term in terms:
+        if type(term) is AnyOf:
+            parts.update(dict.fromkeys(term.parts))
+        elif term == TRUE:
+            return TRUE
+        else:
+            parts[term] = None
+    return next(iter(parts)) if len(parts) == 1 else AnyOf(tuple(parts))
+
+
+def negate(term: Term) -> Term:
+    if type(term) is Not:
+        return term.term
+    return FALSE if term == TRUE else TRUE if term == FALSE else Not(term)
+
+
+def one_of_values(values: Iterable[Json]) -> Values:
+    return Values(tuple(dict.fromkeys(map(freeze, values))))
+
+
+def between(low: int, high: int) -> Term:
+    return all_of(Bound(low, upper=False), Bound(high, upper=True))
+
+
+def at(path: Path, term: Term = TRUE) -> Term:
+    """The values that have something at `path`, and whose value there is in `term`."""
+    for step in reversed(path):
+        if term == FALSE:
+            break
+        if isinstance(step, str):
+            term = AllOf((OBJECT, Required(step), Props(((step, term),))))
+        else:
+            term = AllOf((ARRAY, Size("array", step + 1, upper=False), Items((*[TRUE] * step, term))))
+    return term
+
+
+def omitted(path: Path) -> Term:
+    """The values that have the object in which the field `path` would be, and not the field."""
+    return at(path[:-1], all_of(OBJECT, negate(at(path[-1:]))))
+
+
+def conjuncts(*terms: Term) -> Iterator[Term]:
+    """What holds unconditionally where `terms` do, each once."""
+    seen = set()
+    todo = list(reversed(terms))
+    while todo:
+        term = todo.pop()
+        if term not in seen:
+            seen.add(term)
+            if type(term) is Ref:
+                todo.append(term.target)
+            elif type(term) is AllOf:
+                todo.extend(reversed(term.parts))
+            else:
+                yield term

@@ -1,0 +1,117 @@
+"""What a schema says about one place in a payload."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.membership import holds
+from jobcompat.values import MISSING, Path, Step
+
+T = TypeVar("T", bound=t.Term)
+# The whole payloads for which a term applies at the place, and that term.
+Guarded = tuple[t.Term, t.Term]
+
+
+@dataclass(frozen=True)
+class View:
+    path: Path
+    sources: tuple[Guarded, ...]
+
+    @classmethod
+    def of(cls, term: t.Term, path: Path = ()) -> "View":
+        view = cls((), ((t.TRUE, term),))
+        for step in path:
+            view = view.child(step)
+        return view
+
+    @cached_property
+    def atoms(self) -> list[Guarded]:
+        return list(
+            dict.fromkeys(a for guard, term in self.sources for a in self._expand(guard, guard, term))
+        )
+
+    def _expand(self, entry: t.Term, guard: t.Term, term: t.Term) -> Iterator[Guarded]:
+        def where(condition: t.Term, *terms: t.Term) -> Iterator[Guarded]:
+            return self._expand(entry, t.all_of(guard, t.at(self.path, condition)), t.all_of(*terms))
+
+        for atom in t.conjuncts(term):
+            match atom:
+                case t.AnyOf(parts) if parts:
+                    for part in parts:
+                        yield from where(part, part)
+                case t.If(condition, then, otherwise):
+                    yield from where(condition, condition, then)
+                    yield from where(t.negate(condition), otherwise)
+                case t.Default():
+                    # A default applies where there is no value, so no branch of this place guards it.
+                    yield entry, atom
+                case _:
+                    yield guard, atom
+
+    @property
+    def constraints(self) -> frozenset[t.Term]:
+        return frozenset(atom for _, atom in self.atoms if not isinstance(atom, t.Note))
+
+    def each(self, kind: type[T]) -> list[tuple[t.Term, T]]:
+        return [(guard, atom) for guard, atom in self.atoms if isinstance(atom, kind)]
+
+    def child(self, step: Step) -> "View":
+        sources: list[Guarded] = []
+        if isinstance(step, int):
+            sources += [(guard, item) for guard, items in self.each(t.Items) if (item := items.at(step))]
+            sources += [
+                (t.all_of(g, t.at((*self.path, step), c.term)), c.term) for g, c in self.each(t.Contains)
+            ]
+        else:
+            sources += [(guard, p.by_name[step]) for guard, p in self.each(t.Props) if step in p.by_name]
+            sources += [(guard, rule.value) for guard, rule in self.each(t.Each) if holds(rule.key, step)]
+        return View((*self.path, step), tuple(dict.fromkeys(sources)))
+
+    @cached_property
+    def names(self) -> dict[str, list[t.Term]]:
+        """The fields that are named one by one, each with the guards under which it is."""
+        names: dict[str, list[t.Term]] = {}
+        for guard, atom in self.atoms:
+            for name in (
+                atom.by_name if type(atom) is t.Props else [atom.name] if type(atom) is t.Required else []
+            ):
+                names.setdefault(name, []).append(guard)
+        return names
+
+    def reading(self, name: str) -> t.Term:
+        """The payloads in which the schema reads the field `name` of this object.
+
+        It does where it names the field or a pattern for it, and where the object is a map: values of
+        a stated type under any name. Beside named fields, `additionalProperties` only lets others pass.
+        """
+        guards = list(self.names.get(name, ()))
+        for guard, rule in self.each(t.Each):
+            if rule.value != t.FALSE and holds(rule.key, name):
+                is_map = rule.key == t.TRUE and rule.value != t.TRUE
+                guards += [guard] * (is_map or rule.keyword == "patternProperties")
+        return t.any_of(*guards)
+
+    @property
+    def defaults(self) -> dict[Hashable, t.Term]:
+        """What an absent value is taken for, each with the payloads in which it is. The first default wins."""
+        defaults: dict[Hashable, t.Term] = {}
+        earlier: t.Term = t.FALSE
+        for guard, frozen in [
+            *((guard, note.frozen) for guard, note in self.each(t.Default)),
+            (t.TRUE, MISSING),
+        ]:
+            if (applies := t.all_of(guard, t.negate(earlier))) != t.FALSE:
+                defaults[frozen] = t.any_of(defaults.get(frozen, t.FALSE), applies)
+            earlier = t.any_of(earlier, guard)
+        return defaults
+
+    @property
+    def doubles(self) -> t.Term:
+        """The payloads in which a number here is declared a `number`, and not an `integer`."""
+        numeric = [(guard, atom.kinds) for guard, atom in self.each(t.Kinds) if "integer" in atom.kinds]
+        integers = t.any_of(*(guard for guard, kinds in numeric if "fraction" not in kinds))
+        return t.all_of(
+            t.any_of(*(guard for guard, kinds in numeric if "fraction" in kinds)), t.negate(integers)
+        )

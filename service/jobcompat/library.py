@@ -1,0 +1,80 @@
+"""The checks for Python programs. The engine is imported on first use, so that `import jobcompat` is quick."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path as File
+from typing import TYPE_CHECKING, TypeAlias
+
+from jobcompat.errors import InvalidInput, inside
+from jobcompat.values import Json
+
+if TYPE_CHECKING:
+    from jobcompat.checks.containment import Containment
+    from jobcompat.contracts.model import Contract, Rollout
+
+Contracts: TypeAlias = "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json]]"
+
+
+def compare(
+    previous: Contracts,
+    next: Contracts,
+    *,
+    rollout: "Rollout" = "mixed",
+    acknowledge: Sequence[Mapping[str, str]] = (),
+) -> dict[str, Json]:
+    """The report on a change, as JSON values. Each side is a contract, a list of them, or a path.
+
+    Raises InvalidInput where a contract is malformed.
+    """
+    from jobcompat.checks import offline
+    from jobcompat.contracts.model import Acknowledgement, Rollout
+    from jobcompat.contracts.parsing import parse
+
+    with inside("rollout"):
+        rollout = parse(rollout, Rollout)  # type: ignore[arg-type]
+    with inside("acknowledge"):
+        given = parse(list(acknowledge), list[Acknowledgement])
+    return offline.compare(
+        contracts_of(previous, "previous"), contracts_of(next, "next"), rollout, given
+    ).json()
+
+
+def contracts_of(source: Contracts, name: str) -> list["Contract"]:
+    from jobcompat.contracts.parsing import parse_contracts
+
+    if isinstance(source, str | os.PathLike):
+        from jobcompat.contracts.files import load
+
+        return load(File(source)).contracts
+    with inside(name):
+        return parse_contracts(list(source) if isinstance(source, tuple) else source)
+
+
+def can_read(
+    *,
+    writer: Json,
+    reader: Json,
+    format: str = "jsonschema",
+    literal: bool = False,
+    message: str | None = None,
+) -> "Containment":
+    """Whether `reader` reads all that is written with `writer`: `.verdict` is `yes`, `no` or `unknown`.
+
+    `literal` takes JSON Schemas as the specification does, with open objects and `format` as a note.
+    `message` picks the type in Protobuf schemas. Raises InvalidInput where a schema is malformed.
+    """
+    from jobcompat import formats
+    from jobcompat.checks.containment import contains
+    from jobcompat.formats.jsonschema import JsonSchema
+
+    schemas = []
+    for side, source in (("writer", writer), ("reader", reader)):
+        with inside(side):
+            try:
+                is_literal = literal and format == "jsonschema"
+                schemas.append(
+                    JsonSchema(source, literal=True) if is_literal else formats.parse(format, source, message)
+                )
+            except (TypeError, UnicodeError, RecursionError) as error:
+                raise InvalidInput(f"this is not a schema: {error}") from None
+    return contains(*schemas)

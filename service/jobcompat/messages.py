@@ -1,0 +1,159 @@
+"""What the registry is asked and what it answers: shared by the server and the client."""
+
+from datetime import datetime
+from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
+
+from msgspec import UNSET, Meta, UnsetType
+
+from jobcompat.checks.history.environment import DEFAULT_POOL, State
+from jobcompat.checks.history.settings import Environments, Retention, Settings
+from jobcompat.checks.report import Part, Report, Role, StillCounts, Verdict
+from jobcompat.contracts.model import Acknowledgement, Contract, Model, Name, Reason, Rollout
+
+T = TypeVar("T")
+Number: TypeAlias = Annotated[int, Meta(ge=1, le=2**31 - 1)]
+DeployRole: TypeAlias = Literal["worker", "producer", "both"]
+
+
+class Comparison(Model, frozen=True):
+    """Two releases, to be compared with no history."""
+
+    previous: tuple[Contract, ...]
+    next: tuple[Contract, ...]
+    rollout: Rollout = "mixed"
+    acknowledge: tuple[Acknowledgement, ...] = ()
+
+
+class Release(Model, frozen=True):
+    """All of an app's jobs at once, under a label such as a commit. A dry run needs no label."""
+
+    jobs: tuple[Contract, ...]
+    release: Name | None = None
+    acknowledge: tuple[Acknowledgement, ...] = ()
+
+
+class Retire(Model, frozen=True):
+    """Says that the workers of some versions will not run again, or that their jobs have drained."""
+
+    reason: Reason
+    workers: tuple[Number, ...] = ()
+    payloads: tuple[Number, ...] = ()
+    environment: Name | None = None
+
+
+class Configure(Model, frozen=True):
+    """The settings to change. Null takes one back to its default: for a job, that is the app's."""
+
+    rollout: Rollout | None | UnsetType = UNSET
+    retention: Retention | None | UnsetType = UNSET
+    environments: Environments | None | UnsetType = UNSET
+
+
+class Deployment(Model, frozen=True):
+    """A release starts or has finished rolling out in a pool, or the pool has stopped."""
+
+    environment: Name
+    release: Name | None = None
+    role: DeployRole = "both"
+    pool: Name = DEFAULT_POOL
+    state: State = "finished"
+
+
+class Page(Part, Generic[T], frozen=True):
+    """Pass `next` as `after` for the following page. It is null on the last."""
+
+    items: list[T]
+    next: str | None
+
+
+class Registered(Part, frozen=True):
+    """`stored` is false for a dry run, a refusal and a repeat. `versions` is empty for a refusal."""
+
+    report: Report
+    versions: dict[str, int]
+    stored: bool
+    submission: int | None = None
+
+
+class Checked(Part, frozen=True):
+    report: Report
+
+
+class Deployed(Part, frozen=True):
+    """Only `started` is checked, and so has a report."""
+
+    stored: bool
+    report: Report | None = None
+
+
+class AppEntry(Part, frozen=True):
+    name: str
+    config: Settings
+    created_at: datetime
+
+
+class JobEntry(Part, frozen=True):
+    id: str
+    latest: int
+    removed: bool
+    config: Settings
+
+
+class Retired(Part, frozen=True):
+    version: int
+    role: Role
+    environment: str | None
+    reason: str
+    by: str | None
+    at: datetime
+
+
+class VersionEntry(Part, frozen=True):
+    """`release` is the label of the release that brought this version, if it had one."""
+
+    version: int
+    contract: dict[str, Any]
+    release: str | None
+    created_at: datetime
+    created_by: str | None
+
+
+class JobState(Part, frozen=True):
+    """A job, with the versions that a registration counts now, and those that people have retired."""
+
+    id: str
+    latest: int
+    removed: bool
+    config: Settings
+    counts: list[StillCounts]
+    retired: list[Retired]
+
+
+class ReleaseEntry(Part, frozen=True):
+    release: str
+    created_at: datetime
+    created_by: str | None
+
+
+class SubmissionEntry(Part, frozen=True):
+    id: int
+    release: str | None
+    verdict: Verdict
+    created_at: datetime
+    created_by: str | None
+
+
+class Submission(SubmissionEntry, frozen=True):
+    """A registration, accepted or refused, with the contracts that it would change."""
+
+    contracts: list[dict[str, Any]]
+    report: Report
+
+
+class Running(Part, frozen=True):
+    """What is recorded to run in one pool. More than one release means that a rollout is under way."""
+
+    environment: str
+    pool: str
+    role: Literal["worker", "producer"]
+    releases: list[str]

@@ -1,0 +1,70 @@
+"""The registry's hold on its database: snapshots for reading, and one write to an app at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Protocol, TypeVar
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from jobcompat.registry.tables import apps
+
+T = TypeVar("T")
+
+
+class Runner(Protocol):
+    """Runs a check away from the event loop."""
+
+    def __call__(self, function: Callable[..., T], /, *arguments: Any) -> Awaitable[T]: ...
+
+
+@dataclass(frozen=True)
+class Transaction:
+    db: AsyncConnection
+    now: datetime
+    by: str | None = None
+
+    @property
+    def stamp(self) -> dict[str, Any]:
+        return {"created_at": self.now, "created_by": self.by}
+
+    async def advance(self, app: str) -> Row[Any]:
+        """The app's id and its next serial. An app comes to be with its first."""
+        first = insert(apps).values(name=app, serial=1, **self.stamp)
+        upsert = first.on_conflict_do_update(index_elements=[apps.c.name], set_={"serial": apps.c.serial + 1})
+        return (await self.db.execute(upsert.returning(apps.c.id, apps.c.serial))).one()
+
+
+@dataclass(frozen=True)
+class Store:
+    engine: AsyncEngine
+    run: Runner = asyncio.to_thread
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+
+    @asynccontextmanager
+    async def read(self, by: str | None = None) -> AsyncIterator[Transaction]:
+        """All that is read within comes from one moment."""
+        async with self.engine.connect() as db:
+            await db.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            yield Transaction(db, self.clock(), by)
+
+    @asynccontextmanager
+    async def write(self, names: Iterable[str], by: str | None) -> AsyncIterator[Transaction]:
+        """Holds the apps `names` from the first read to the commit, so no check goes stale.
+
+        A producer also takes the apps of its workers. Every writer takes them in one order.
+        """
+        async with self.engine.connect() as db:
+            await db.execution_options(isolation_level="READ COMMITTED")
+            async with db.begin():
+                for name in sorted(set(names)):
+                    await db.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+                yield Transaction(db, self.clock(), by)
+
+    async def ping(self) -> None:
+        async with self.engine.connect() as db:
+            await db.execute(select(1))

@@ -1,0 +1,157 @@
+"""The tables. A change here needs a migration: a test compares the two.
+
+Each write to an app takes the app's next `serial`, which orders its releases, deployments and
+retirements. Contracts and reports are JSON text: `jsonb` would reorder their keys and refuse U+0000.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Identity,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_N_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+    }
+)
+# Byte order: the same pages on every server, whatever its locale.
+_NAME = Text(collation="C")
+
+
+def _id() -> Column[int]:
+    return Column("id", BigInteger, Identity(), primary_key=True)
+
+
+def _owner(name: str, primary_key: bool = False) -> Column[Any]:
+    return Column(f"{name}_id", ForeignKey(f"{name}s.id"), nullable=False, primary_key=primary_key)
+
+
+def _stamp() -> tuple[Column[Any], ...]:
+    return Column("created_at", DateTime(timezone=True), nullable=False), Column("created_by", Text)
+
+
+apps = Table(
+    "apps",
+    metadata,
+    _id(),
+    Column("name", _NAME, nullable=False, unique=True),
+    Column("serial", BigInteger, nullable=False),
+    Column("config", JSONB, nullable=False, server_default="{}"),
+    *_stamp(),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _id(),
+    _owner("app"),
+    Column("name", _NAME, nullable=False, comment="The job's id in its latest version."),
+    Column("latest", Integer, nullable=False),
+    Column("removed", Boolean, nullable=False),
+    Column("config", JSONB, nullable=False, server_default="{}"),
+    UniqueConstraint("app_id", "name"),
+)
+
+releases = Table(
+    "releases",
+    metadata,
+    _owner("app", primary_key=True),
+    Column("serial", BigInteger, primary_key=True),
+    Column("label", _NAME, nullable=False),
+    Column("digest", Text, nullable=False),
+    *_stamp(),
+    UniqueConstraint("app_id", "label"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    _id(),
+    _owner("job"),
+    Column("number", Integer, nullable=False),
+    Column(
+        "since", BigInteger, nullable=False, comment="The first serial at which the app has this version."
+    ),
+    Column("until", BigInteger, comment="The first serial at which it no longer has."),
+    Column("contract", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("worker_app", _NAME),
+    *_stamp(),
+    UniqueConstraint("job_id", "number"),
+    Index(None, "worker_app", postgresql_where=text("worker_app IS NOT NULL")),
+)
+
+retirements = Table(
+    "retirements",
+    metadata,
+    _id(),
+    Column("version_id", ForeignKey("versions.id"), nullable=False, index=True),
+    Column("role", Text, nullable=False),
+    Column("environment", Text, comment="Null for all."),
+    Column("reason", Text, nullable=False),
+    Column("serial", BigInteger, nullable=False),
+    Column(
+        "lifted", Boolean, nullable=False, server_default="false", comment="The version was submitted again."
+    ),
+    *_stamp(),
+)
+
+acknowledgements = Table(
+    "acknowledgements",
+    metadata,
+    _id(),
+    _owner("job"),
+    Column("key", Text, nullable=False),
+    Column("code", Text, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("upto", BigInteger, nullable=False, comment="The id of the newest version that it holds for."),
+    *_stamp(),
+    Index(None, "job_id"),
+)
+
+deployments = Table(
+    "deployments",
+    metadata,
+    _owner("app", primary_key=True),
+    Column("serial", BigInteger, primary_key=True),
+    Column("role", Text, primary_key=True),
+    Column("environment", Text, nullable=False),
+    Column("pool", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("release", BigInteger),
+    *_stamp(),
+    ForeignKeyConstraint(["app_id", "release"], ["releases.app_id", "releases.serial"]),
+)
+
+# By the app's name: a refused first registration makes no app.
+submissions = Table(
+    "submissions",
+    metadata,
+    _id(),
+    Column("app", _NAME, nullable=False),
+    Column("release", Text),
+    Column("verdict", Text, nullable=False),
+    Column("contracts", Text, nullable=False),
+    Column("report", Text, nullable=False),
+    *_stamp(),
+    Index(None, "app", "id"),
+)
