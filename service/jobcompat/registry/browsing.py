@@ -151,7 +151,11 @@ async def list_submissions(store: Store, app: str, paging: Paging) -> Page[Submi
     async with store.read() as tx:
         query = select(*columns).where(submissions.c.app == app)
         return await paging.of(
-            tx, query, submissions.c.id, lambda row: SubmissionEntry(*row), newest_first=True
+            tx,
+            query,
+            submissions.c.id,
+            lambda r: SubmissionEntry(r.id, r.release, r.verdict, r.created_at, r.created_by),
+            newest_first=True,
         )
 
 

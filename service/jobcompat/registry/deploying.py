@@ -35,7 +35,7 @@ async def record(store: Store, app: str, deployment: Deployment, *, by: str | No
         report = await _gate(store, tx, app, deploy, worker_apps) if deployment.state == "started" else None
         if report and report.verdict != "compatible":
             return Deployed(False, report)
-        id, serial = await tx.advance(app)
+        owner = await tx.advance(app)
         row = {
             "environment": deploy.environment,
             "pool": deploy.pool,
@@ -44,7 +44,10 @@ async def record(store: Store, app: str, deployment: Deployment, *, by: str | No
         }
         await tx.db.execute(
             insert(deployments),
-            [{"app_id": id, "serial": serial, "role": role, **row, **tx.stamp} for role in deploy.roles],
+            [
+                {"app_id": owner.id, "serial": owner.serial, "role": role, **row, **tx.stamp}
+                for role in deploy.roles
+            ],
         )
         return Deployed(True, report)
 

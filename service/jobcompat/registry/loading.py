@@ -47,7 +47,7 @@ async def need_job(db: AsyncConnection, app: Row[Any], id: str) -> Row[Any]:
 async def load_world(
     db: AsyncConnection, name: str, ids: Collection[str] | None, worker_apps: Collection[str] = ()
 ) -> World:
-    """The jobs `ids` of an app, or all of them, with the same jobs in `worker_apps` and in apps that send to it."""
+    """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
     senders = select(versions.c.job_id).where(versions.c.worker_app == name)
     query = select(
         jobs,

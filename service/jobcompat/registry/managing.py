@@ -27,8 +27,10 @@ async def retire(store: Store, app: str, id: str, request: Retire, *, by: str | 
             for name in [request.environment] if request.environment else job.app.environments:
                 if pools := job.app.environment(name).running(role, job.versions[number - 1].releases):
                     raise Conflict(
-                        f"the {'workers' if role == 'workers' else 'producers'} of version {number} are recorded as "
-                        f"running in {name}, pool {', '.join(pools)}: record the deployment that replaced or stopped them"
+                        f"the {'workers' if role == 'workers' else 'producers'} of version "
+                        f"{number} are recorded as "
+                        f"running in {name}, pool {', '.join(pools)}: record the deployment that "
+                        "replaced or stopped them"
                     )
         said = {
             "environment": request.environment,

@@ -102,7 +102,8 @@ async def _acknowledge(
     rows = []
     for id, step in zip(ids, steps, strict=True):
         change = step.change
-        ages = [each.age for each in (*change.writers, *change.readers, *change.history, *change.notices)]
+        ages = [party.age for party in change.writers + change.readers + change.history]
+        ages += [notice.age for notice in change.notices]
         upto = max([newest, *(age for age in ages if age != OPEN)])
         for finding in reports[change.id].findings:
             if finding.acknowledged and change.waivers[finding.key].upto > OPEN:
