@@ -1,11 +1,11 @@
-"""Real Postgres for the tests that ask for it, and Hypothesis's settings."""
+"""Real Postgres and real servers for the tests that ask for them, and Hypothesis's settings."""
 
 import asyncio
 import gc
 import os
 import uuid
 import warnings
-from contextlib import suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import asyncpg
 import pytest
@@ -13,6 +13,7 @@ from hypothesis import settings
 from sqlalchemy import make_url
 
 from jobcompat.registry.embedded import embedded_postgres
+from servers import Server
 
 # Seeded, so that a run fails only for a change. `--hypothesis-profile=long` searches further.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -36,11 +37,39 @@ def postgres_url(tmp_path_factory):
 @pytest.fixture
 def database_url(postgres_url):
     """A new, empty database, as a plain postgresql:// URL."""
+    with new_database(postgres_url) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def server(postgres_url):
+    """One server for all tests, with no token. Keep to an app of your own: see `app_name`."""
+    with new_database(postgres_url) as url, closing(Server("--database", url)) as server:
+        server.url  # noqa: B018 - waits until it is ready
+        yield server
+
+
+@pytest.fixture
+def start_server():
+    """`start_server(*arguments, **environment_variables)` gives a server that ends with the test."""
+    with ExitStack() as stack:
+        yield lambda *arguments, **variables: stack.enter_context(closing(Server(*arguments, **variables)))
+
+
+@pytest.fixture
+def app_name():
+    return f"app-{uuid.uuid4().hex[:12]}"
+
+
+@contextmanager
+def new_database(postgres_url):
     server = make_url(postgres_url).set(drivername="postgresql")
     name = f"jobcompat_test_{uuid.uuid4().hex}"
     asyncio.run(execute(server, f"CREATE DATABASE {name} TEMPLATE template0"))
-    yield server.set(database=name).render_as_string(hide_password=False)
-    asyncio.run(execute(server, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"))
+    try:
+        yield server.set(database=name).render_as_string(hide_password=False)
+    finally:
+        asyncio.run(execute(server, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"))
 
 
 def postgres_container():

@@ -1,0 +1,62 @@
+"""Real `jobcompat serve` processes."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import httpx
+
+JOBCOMPAT = Path(sys.executable).with_name("jobcompat")
+
+
+class Server:
+    """Starts at once, on a free port. `url` and `http` wait until it is ready, so several can start together."""
+
+    def __init__(self, *arguments, **variables):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("JOBCOMPAT_")}
+        self.printed = ""
+        self._errors = tempfile.TemporaryFile("a+")  # noqa: SIM115 - closed with the server
+        self._http = None
+        self.process = subprocess.Popen(
+            [JOBCOMPAT, "serve", "--port", "0", *map(str, arguments)],
+            env=inherited | variables,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            text=True,
+        )
+
+    @property
+    def url(self):
+        return self.wait_for(r"serving at (http://\S+)\n")[1]
+
+    @property
+    def http(self):
+        self._http = self._http or httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        return self._http
+
+    @property
+    def errors(self):
+        self._errors.seek(0)
+        return self._errors.read()
+
+    def wait_for(self, pattern):
+        while not (found := re.search(pattern, self.printed)):
+            line = self.process.stdout.readline()
+            assert line, f"the server ended with {self.process.wait()}:\n{self.errors}"
+            self.printed += line
+        return found
+
+    def stop(self):
+        """Gives the exit status."""
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def close(self):
+        if self._http:
+            self._http.close()
+        self.stop()
+        self.process.stdout.close()
+        self._errors.close()
