@@ -1,0 +1,85 @@
+"""From bytes to JSON values, with nothing dropped or guessed on the way."""
+
+import json
+import re
+
+from jobcompat.contracts.nodes import Malformed, Node, duplicate
+from jobcompat.contracts.parsing import MOST_NESTING, check_json
+from jobcompat.values import Json, Step
+
+TOO_DEEP = f"this nests more than {MOST_NESTING} levels deep, which is the limit"
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}\n]|[^][{}\s,:"]+')
+
+
+def read_json(data: bytes) -> Json:
+    """Raises InvalidInput, also for a duplicate key, NaN and deep nesting."""
+    value = json_value(decode(data))
+    check_json(value)
+    return value
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Malformed("this text is not UTF-8: save it in that encoding", line) from None
+
+
+def json_value(text: str) -> Json:
+    def unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+        mapping = dict(pairs)
+        if len(mapping) < len(pairs):
+            json_nodes(text)  # Raises, and knows the place.
+        return mapping
+
+    try:
+        return json.loads(text, object_pairs_hook=unique, parse_int=integer)
+    except json.JSONDecodeError as error:
+        what = f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}"
+        cause = f"this is not JSON: {what} at line {error.lineno}, column {error.colno}"
+        raise Malformed(cause, error.lineno) from None
+    except RecursionError:
+        raise Malformed(TOO_DEEP, 1) from None
+
+
+def integer(digits: str) -> int | float:
+    """`int` raises on thousands of digits. As infinity, the number is refused later, with its place."""
+    return int(digits) if len(digits) < 1000 else float(digits)
+
+
+def json_nodes(text: str) -> Node:
+    """The lines of a JSON text, which Python's parser does not keep. That parser must have read it."""
+    top: list[Node] = []
+    parents: list[tuple[Step, list[Node] | dict[str, Node]]] = [(0, top)]
+    line = 1
+    key: tuple[str, int] | None = None
+    for match in _TOKEN.finditer(text):
+        token, parent = match[0], parents[-1][1]
+        if token == "\n":
+            line += 1
+        elif token in ("]", "}"):
+            parents.pop()
+        elif isinstance(parent, dict) and key is None:
+            key = json.loads(token), line
+            if first := parent.get(key[0]):
+                raise duplicate(key[0], first, line, tuple(step for step, _ in parents[2:]))
+        else:
+            value: str | list[Node] | dict[str, Node]
+            value = (
+                {}
+                if token == "{"
+                else []
+                if token == "["
+                else json.loads(token)
+                if token[0] == '"'
+                else token
+            )
+            step = key[0] if key else len(parent)
+            if isinstance(parent, list):
+                parent.append(Node(value, line))
+            elif key:
+                parent[key[0]], key = Node(value, key[1]), None
+            if not isinstance(value, str):
+                parents.append((step, value))
+    return top[0]
