@@ -1,17 +1,15 @@
 """Real Postgres and real servers for the tests that ask for them, and Hypothesis's settings."""
 
-import asyncio
 import gc
 import os
 import uuid
 import warnings
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 
-import asyncpg
 import pytest
 from hypothesis import settings
-from sqlalchemy import make_url
 
+from databases import new_database
 from jobcompat.registry.embedded import embedded_postgres
 from servers import Server
 
@@ -61,17 +59,6 @@ def app_name():
     return f"app-{uuid.uuid4().hex[:12]}"
 
 
-@contextmanager
-def new_database(postgres_url):
-    server = make_url(postgres_url).set(drivername="postgresql")
-    name = f"jobcompat_test_{uuid.uuid4().hex}"
-    asyncio.run(execute(server, f"CREATE DATABASE {name} TEMPLATE template0"))
-    try:
-        yield server.set(database=name).render_as_string(hide_password=False)
-    finally:
-        asyncio.run(execute(server, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"))
-
-
 def postgres_container():
     # Slow to import, and most runs of a single test need no database.
     from docker.errors import DockerException
@@ -83,11 +70,3 @@ def postgres_container():
             return PostgresContainer("postgres:18", driver=None)
         gc.collect()
     return None
-
-
-async def execute(url, statement):
-    connection = await asyncpg.connect(url.render_as_string(hide_password=False))
-    try:
-        await connection.execute(statement)
-    finally:
-        await connection.close()

@@ -13,7 +13,7 @@ JOBCOMPAT = Path(sys.executable).with_name("jobcompat")
 
 
 class Server:
-    """Starts at once, on a free port. `url` and `http` wait until it is ready, so several can start together."""
+    """Starts on a free port. Only `url` and `http` wait until it is ready, so several can start at once."""
 
     def __init__(self, *arguments, **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("JOBCOMPAT_")}

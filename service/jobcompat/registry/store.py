@@ -2,18 +2,27 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Protocol, TypeVar
 
-from sqlalchemy import Row, func, select
+import asyncpg
+from sqlalchemy import Row, exc, func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from jobcompat.errors import JobcompatError
 from jobcompat.registry.tables import apps
 
 T = TypeVar("T")
+
+
+class Unavailable(JobcompatError):
+    """The database is away, or has no connection to spare."""
+
+    def __str__(self) -> str:
+        return "the database does not answer: try again shortly"
 
 
 class Runner(Protocol):
@@ -48,7 +57,7 @@ class Store:
     @asynccontextmanager
     async def read(self, by: str | None = None) -> AsyncIterator[Transaction]:
         """All that is read within comes from one moment."""
-        async with self.engine.connect() as db:
+        async with self._connection() as db:
             await db.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
             yield Transaction(db, self.clock(), by)
 
@@ -58,7 +67,7 @@ class Store:
 
         A producer also takes the apps of its workers. Every writer takes them in one order.
         """
-        async with self.engine.connect() as db:
+        async with self._connection() as db:
             await db.execution_options(isolation_level="READ COMMITTED")
             async with db.begin():
                 for name in sorted(set(names)):
@@ -66,5 +75,19 @@ class Store:
                 yield Transaction(db, self.clock(), by)
 
     async def ping(self) -> None:
-        async with self.engine.connect() as db:
+        async with self._connection() as db:
             await db.execute(select(1))
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[AsyncConnection]:
+        async with AsyncExitStack() as stack:
+            try:
+                db = await stack.enter_async_context(self.engine.connect())
+            except (OSError, exc.SQLAlchemyError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+                raise Unavailable from error
+            try:
+                yield db
+            except exc.DBAPIError as error:
+                if error.connection_invalidated:
+                    raise Unavailable from error
+                raise

@@ -1,0 +1,1 @@
+"""The HTTP API: routes, access and errors, over the registry's functions."""

@@ -1,0 +1,28 @@
+"""The ASGI application."""
+
+from litestar import Litestar
+from litestar.datastructures import State
+from litestar.types import ASGIApp
+
+from jobcompat.api import docs
+from jobcompat.api.access import Access
+from jobcompat.api.inputs import MOST_BODY_BYTES
+from jobcompat.api.paths import keep_escapes, unescape_parameters
+from jobcompat.api.problems import respond
+from jobcompat.api.routes import browsing, checking, deploying, health, managing
+from jobcompat.registry.store import Store
+
+
+def create_app(store: Store, access: Access) -> ASGIApp:
+    operations = [op for group in (checking, browsing, managing, deploying, health) for op in group.routes]
+    app = Litestar(
+        [*(operation.handler() for operation in operations), docs.router(operations)],
+        state=State({"store": store}),
+        guards=[access.guard],
+        middleware=[unescape_parameters],
+        exception_handlers={Exception: respond},
+        request_max_body_size=MOST_BODY_BYTES,
+        openapi_config=None,
+        logging_config=None,
+    )
+    return keep_escapes(app)

@@ -1,0 +1,77 @@
+"""From a request's text to models. Nothing unknown is passed over: a misspelt `dryRun` would publish."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Final, TypeVar
+from urllib.parse import parse_qsl
+
+from litestar import Request
+from litestar.exceptions import ClientException, HTTPException, InternalServerException
+from litestar.exceptions.http_exceptions import RequestEntityTooLarge
+from msgspec import Struct, inspect
+
+from jobcompat.contracts.documents import read_json
+from jobcompat.contracts.parsing import parse
+from jobcompat.errors import InvalidInput
+from jobcompat.values import Json, suggestion
+
+S = TypeVar("S", bound=Struct)
+
+MOST_BODY_MIB: Final = 32
+MOST_BODY_BYTES: Final = MOST_BODY_MIB * 2**20
+_TRUTHS: Final = {"true": True, "1": True, "false": False, "0": False}
+
+
+async def read_body(request: Request[Any, Any, Any], model: type[S]) -> S:
+    """As JSON, whatever the Content-Type: curl's default says it is a form. `access` keeps real forms out."""
+    try:
+        body = await request.body()
+    except RequestEntityTooLarge:
+        raise HTTPException(f"A body can have {MOST_BODY_MIB} MiB at most.", status_code=413) from None
+    except InternalServerException:
+        raise ClientException("The connection closed before the body ended.") from None
+    if not body.strip():
+        raise InvalidInput("the body is empty, and this call needs a JSON object")
+    return await asyncio.to_thread(lambda: parse(read_json(body), model))
+
+
+def read_query(request: Request[Any, Any, Any], model: type[S]) -> S:
+    try:
+        pairs = parse_qsl(request.scope["query_string"].decode(), keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise InvalidInput("the query is not percent-encoded UTF-8") from None
+    known = _fields(model)
+    texts: dict[str, str] = {}
+    for name, text in pairs:
+        if name not in known:
+            hint = suggestion(name, known) or f"; this call takes {', '.join(known) or 'none'}"
+            raise InvalidInput(f"unknown query parameter `{name}`{hint}", (name,))
+        if name in texts:
+            raise InvalidInput("this query parameter is given twice", (name,))
+        texts[name] = text
+    return read_texts(texts, model)
+
+
+def read_texts(texts: Mapping[str, str], model: type[S]) -> S:
+    """The parameters of a path or a query, where numbers and booleans are text too."""
+    return parse({name: _value(text, _fields(model)[name]) for name, text in texts.items()}, model)
+
+
+@cache
+def _fields(model: type[Struct]) -> dict[str, inspect.Type]:
+    described = inspect.type_info(model)
+    assert isinstance(described, inspect.StructType)
+    return {field.encode_name: field.type for field in described.fields}
+
+
+def _value(text: str, kind: inspect.Type) -> Json:
+    match kind:
+        case inspect.Metadata(type=inner) | inspect.UnionType(types=(inner, *_)):
+            return _value(text, inner)
+        case inspect.BoolType():
+            return _TRUTHS.get(text.lower(), text)
+        case inspect.IntType() if re.fullmatch(r"-?[0-9]{1,100}", text):
+            return int(text)
+    return text

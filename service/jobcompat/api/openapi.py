@@ -1,0 +1,111 @@
+"""The OpenAPI document, from the same declarations that read the requests."""
+
+from collections.abc import Callable, Iterator, Sequence
+from importlib.metadata import version
+from inspect import getdoc
+from typing import Any, Final
+
+from msgspec import Struct
+
+from jobcompat.api.access import TOKEN_VARIABLE
+from jobcompat.api.inputs import MOST_BODY_MIB
+from jobcompat.api.operations import Operation
+from jobcompat.api.problems import MEDIA_TYPE, ConflictProblem, InvalidProblem, Problem
+from jobcompat.api.schemas import describe
+from jobcompat.values import Json
+
+_ABOUT: Final = f"""\
+A compatibility registry for background jobs: can every worker that might receive a queued job still read
+it, and does it read what the producer meant?
+
+Bodies are JSON, whatever their Content-Type, of up to {MOST_BODY_MIB} MiB. An unknown key or query
+parameter is an error. Percent-encode names in a path, slashes too. Errors are RFC 9457 problem documents.
+"""
+_PROBLEMS: Final = {409: ConflictProblem, 422: InvalidProblem}
+_FIRST_CONTRACT: Final = {
+    "name": "send_invoice",
+    "input": {
+        "schema": {
+            "type": "object",
+            "required": ["invoiceId"],
+            "properties": {"invoiceId": {"type": "integer"}},
+        }
+    },
+}
+# Something that works, to start from in "Try it out".
+_EXAMPLES: Final[dict[str, Json]] = {
+    "NewVersion": _FIRST_CONTRACT,
+    "Release": {"release": "v1", "jobs": [_FIRST_CONTRACT]},
+    "Comparison": {"previous": [_FIRST_CONTRACT], "next": [_FIRST_CONTRACT]},
+    "Retire": {"workers": [1], "reason": "Version 2 runs everywhere."},
+    "Configure": {"retention": "30d"},
+    "Deployment": {"environment": "production", "release": "v1"},
+}
+
+
+def document(operations: Sequence[Operation]) -> Json:
+    types = [
+        Problem,
+        *_PROBLEMS.values(),
+        *(kind for op in operations for kind in (op.body, op.answer) if kind),
+    ]
+    schemas, named = describe(types, "#/components/schemas/")
+    schema_of = dict(zip(types, schemas, strict=True)).__getitem__
+    paths: dict[str, Json] = {}
+    for operation in operations:
+        paths.setdefault(operation.path, {})[operation.method.lower()] = _operation(operation, schema_of)
+    token = {"type": "http", "scheme": "bearer", "description": f"Needed where {TOKEN_VARIABLE} is set."}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "jobcompat", "version": version("jobcompat"), "description": _ABOUT},
+        "security": [{"token": []}, {}],
+        "paths": paths,
+        "components": {"schemas": named, "securitySchemes": {"token": token}},
+    }
+
+
+def _operation(operation: Operation, schema_of: Callable[[Any], Json]) -> Json:
+    summary, _, description = (getdoc(operation.function) or "").partition("\n\n")
+    described: Json = {
+        "operationId": operation.function.__name__,
+        "tags": [operation.group],
+        "summary": summary.removesuffix("."),
+        "description": description,
+        "parameters": [*_parameters(operation.steps, "path"), *_parameters(operation.query, "query")],
+        "responses": {},
+    }
+    for status, meaning in sorted(_outcomes(operation).items()):
+        if status < 400:
+            content = {"application/json": {"schema": schema_of(operation.answer)}}
+        else:
+            content = {MEDIA_TYPE: {"schema": schema_of(_PROBLEMS.get(status, Problem))}}
+        described["responses"][str(status)] = {"description": meaning, "content": content}
+    if body := operation.body:
+        sent = {"schema": schema_of(body), "example": _EXAMPLES[body.__name__]}
+        described["requestBody"] = {"required": True, "content": {"application/json": sent}}
+    if operation.open:
+        described["security"] = []
+    return described
+
+
+def _outcomes(operation: Operation) -> dict[int, str]:
+    outcomes = {
+        403: "No token is set, and the request names another host or is a write from another site.",
+        422: "The request is malformed.",
+        503: "The database does not answer. Try again.",
+    }
+    if not operation.open:
+        outcomes[401] = "The token is missing or wrong."
+    if operation.body:
+        outcomes[413] = f"The body has more than {MOST_BODY_MIB} MiB."
+    return {**outcomes, **operation.outcomes}
+
+
+def _parameters(model: type[Struct], where: str) -> Iterator[Json]:
+    fields = describe([model], "")[1][model.__name__]
+    for name, schema in fields["properties"].items():
+        about = {"description": schema.pop("description")} if "description" in schema else {}
+        # A parameter is left out, never null.
+        if {"type": "null"} in schema.get("anyOf", ()):
+            schema = schema["anyOf"][0]
+        yield {"name": name, "in": where, "required": name in fields["required"], "schema": schema, **about}

@@ -1,0 +1,83 @@
+"""A call is declared once, by its function's signature: that both reads the request and describes it.
+
+Litestar's own decoding names no place in a contract, and lets unknown query parameters pass.
+"""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias, get_args, get_origin, get_type_hints
+
+from litestar import Request, Response
+from litestar.handlers import HTTPRouteHandler
+from litestar.types import Method
+from msgspec import Struct, defstruct
+
+from jobcompat.api.access import OPEN, caller
+from jobcompat.api.inputs import read_body, read_query, read_texts
+
+Function: TypeAlias = Callable[..., Awaitable[Any]]
+
+
+class NoQuery(Struct):
+    pass
+
+
+@dataclass
+class Operation:
+    """`function` takes what it needs of `store`, `by`, `query`, `body` and the path's parameters.
+
+    `outcomes` say what its own statuses mean. The first is that of an answer that is no `Response`.
+    """
+
+    group: str
+    method: Method
+    path: str
+    outcomes: Mapping[int, str]
+    open: bool
+    function: Function
+
+    def __post_init__(self) -> None:
+        self._takes = get_type_hints(self.function, include_extras=True)
+        answer = self._takes.pop("return")
+        self.answer = get_args(answer)[0] if get_origin(answer) is Response else answer
+        self.steps = defstruct("Path", [(n, self._takes[n]) for n in re.findall(r"{(\w+)}", self.path)])
+        self.query: type[Struct] = self._takes.get("query", NoQuery)
+        self.body: type[Struct] | None = self._takes.get("body")
+
+    def handler(self) -> HTTPRouteHandler:
+        async def handle(request: Request[Any, Any, Any]) -> Response[Any]:
+            steps = read_texts(request.path_params, self.steps)
+            given = {
+                **{name: getattr(steps, name) for name in request.path_params},
+                "query": read_query(request, self.query),
+                "body": self.body and await read_body(request, self.body),
+                "store": request.app.state.store,
+                "by": caller(request),
+            }
+            answer = await self.function(**{name: given[name] for name in self._takes})
+            return answer if isinstance(answer, Response) else Response(answer)
+
+        return HTTPRouteHandler(
+            self.path.replace("}", ":str}"),
+            http_method=self.method,
+            name=self.function.__name__,
+            status_code=next(iter(self.outcomes)),
+            opt=OPEN if self.open else {},
+        )(handle)
+
+
+class Routes(list[Operation]):
+    """A group of calls."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def add(
+        self, method: Method, path: str, outcomes: Mapping[int, str], *, open: bool = False
+    ) -> Callable[[Function], Function]:
+        def declare(function: Function) -> Function:
+            self.append(Operation(self.name, method, path, outcomes, open, function))
+            return function
+
+        return declare

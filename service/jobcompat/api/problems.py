@@ -1,0 +1,105 @@
+"""Every error as an RFC 9457 problem document."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any, Final
+
+from litestar import Request, Response
+from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException
+from msgspec import UNSET, UnsetType
+
+from jobcompat.checks.report import Part, Report
+from jobcompat.errors import Conflict, InvalidInput, NotFound
+from jobcompat.registry.store import Unavailable
+from jobcompat.values import Path, pointer, show
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE: Final = "application/problem+json"
+_LONGEST_WITNESS: Final = 300
+
+
+class Problem(Part, frozen=True):
+    """An RFC 9457 problem document. `detail` is for people."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+class InvalidProblem(Problem, frozen=True):
+    """`place` and `pointer` lead to the faulty part of the body, or name a parameter."""
+
+    cause: str
+    place: Path
+    pointer: str
+
+
+class ConflictProblem(Problem, frozen=True):
+    """A check's refusal has a `report`. Where the registry kept it, `submission` is its id."""
+
+    report: Report | UnsetType = UNSET
+    submission: int | UnsetType | None = UNSET
+
+
+class Refused(Exception):
+    """A check said no."""
+
+    def __init__(self, report: Report, submission: int | None = None) -> None:
+        self.report = report
+        self.submission = submission
+
+    def __str__(self) -> str:
+        """The first cause: what breaks, when, for which payload, and the way out."""
+        (job, finding), *others = [(j, f) for j in self.report.jobs for f in j.findings if f.blocks]
+        sentences = [f"`{job.id}`: {finding.message}"]
+        where = [f"in the phases {', '.join(finding.phases)}"] if finding.phases else []
+        if finding.witness is not UNSET:
+            where.append(f"for the payload {show(finding.witness, _LONGEST_WITNESS)}")
+        if where:
+            sentences.append(
+                f"This {'may break' if finding.code == 'UNPROVEN' else 'breaks'} {', '.join(where)}."
+            )
+        sentences.append(finding.help)
+        if others:
+            sentences.append(f"The report has {len(others)} more to mend.")
+        return " ".join(sentences)
+
+
+def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
+    match error:
+        case InvalidInput(cause=cause, place=place):
+            place = tuple(step if isinstance(step, int) else _text(step) for step in place)
+            return _response(InvalidProblem(*_head(422, error), _text(cause), place, pointer(place)))
+        case Refused(report=report, submission=submission):
+            return _response(ConflictProblem(*_head(409, error), report, submission))
+        case Conflict():
+            return _response(Problem(*_head(409, error)))
+        case NotFound():
+            return _response(Problem(*_head(404, error)))
+        case Unavailable():
+            logger.warning("The database does not answer: %r", error.__cause__)
+            return _response(Problem(*_head(503, error)), {"Retry-After": "1"})
+        case NotFoundException():
+            return _response(Problem(*_head(404, "Nothing is at this path. The API is described at /docs.")))
+        case MethodNotAllowedException(headers={"allow": allowed}):
+            return _response(Problem(*_head(405, f"This path takes {allowed}.")), error.headers)
+        case HTTPException() if error.status_code < 500:
+            return _response(Problem(*_head(error.status_code, error.detail)), error.headers)
+    logger.error("%s %s failed", request.method, request.scope["path"], exc_info=error)
+    return _response(Problem(*_head(500, "This is a fault in jobcompat. The server's log has the cause.")))
+
+
+def _head(status: int, detail: object) -> tuple[str, str, int, str]:
+    return "about:blank", HTTPStatus(status).phrase, status, _text(detail)
+
+
+def _text(value: object) -> str:
+    """A message may quote a lone surrogate, which UTF-8 cannot carry."""
+    return str(value).encode(errors="backslashreplace").decode()
+
+
+def _response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response[Problem]:
+    return Response(problem, status_code=problem.status, media_type=MEDIA_TYPE, headers=headers)

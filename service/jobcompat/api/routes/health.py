@@ -1,0 +1,20 @@
+"""Whether the server can do its work."""
+
+from typing import Literal
+
+from jobcompat.api.operations import Routes
+from jobcompat.checks.report import Part
+from jobcompat.registry.store import Store
+
+routes = Routes("Server")
+
+
+class Health(Part, frozen=True):
+    status: Literal["ok"]
+
+
+@routes.add("GET", "/health", {200: "The database answers."}, open=True)
+async def health(store: Store) -> Health:
+    """Ask whether the server is ready."""
+    await store.ping()
+    return Health("ok")
