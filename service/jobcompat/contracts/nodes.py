@@ -1,6 +1,6 @@
 """A document as it was written: each value with its line."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Path, Step
@@ -10,7 +10,8 @@ class Bare(str):
     """A scalar without quotes. Whether it is text depends on where it stands."""
 
 
-class Node(NamedTuple):
+@dataclass(slots=True)
+class Node:
     """The line of a value in a mapping is that of its key."""
 
     value: "str | list[Node] | dict[str, Node]"

@@ -1,0 +1,5 @@
+"""`python -m jobcompat`."""
+
+from jobcompat.cli import main
+
+main(prog_name="jobcompat")

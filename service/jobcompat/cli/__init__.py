@@ -1,0 +1,59 @@
+"""The command line. Exit 0: compatible. 1: incompatible or unproven. 2: could not check."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import rich_click as click
+from click import Command, Context
+from click.exceptions import Exit
+
+from jobcompat.cli.terminal import complain
+from jobcompat.errors import JobcompatError
+from jobcompat.values import suggestion
+
+# Each is the command of that name in the module of that name, imported only when it is wanted.
+COMMANDS = ("check", "register", "retire", "config", "explain", "serve")
+
+
+class Commands(click.RichGroup):
+    def list_commands(self, ctx: Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Context, cmd_name: str) -> Command | None:
+        if cmd_name in COMMANDS:
+            name = cmd_name.replace("-", "_")
+            command: Command = getattr(import_module(f"{__name__}.{name}"), name)
+            return command
+        if not ctx.resilient_parsing:
+            ctx.fail(f"There is no command `{cmd_name}`{suggestion(cmd_name, COMMANDS) or '.'}")
+        return None
+
+    def invoke(self, ctx: Context) -> Any:
+        """Python and click exit with 1 on a failure, which here would mean incompatible."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except (Exit, SystemExit, click.UsageError):
+            raise
+        except (JobcompatError, click.ClickException, OSError) as error:
+            complain("error", str(error))
+        except (KeyboardInterrupt, click.Abort):
+            complain("error", "interrupted")
+        except BaseException as error:
+            # Not only Exception: a panic in a Rust extension is none.
+            complain(
+                "error", f"this is a fault in jobcompat; please report it: {type(error).__name__}: {error}"
+            )
+        raise Exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="jobcompat", message="jobcompat %(version)s")
+def main() -> None:
+    """Can every worker that might get a queued job still read it?
+
+    Exit 0: compatible. 1: incompatible or unproven. 2: could not check.
+    """

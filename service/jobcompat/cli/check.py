@@ -1,0 +1,84 @@
+"""`jobcompat check`: offline, or as a dry run against the registry."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path as File
+from typing import get_args
+
+import rich_click as click
+from click import ParameterSource, get_current_context
+
+from jobcompat.cli import options
+from jobcompat.cli.output import Result, finish
+from jobcompat.contracts.files import Loaded, load
+from jobcompat.contracts.model import Acknowledgement, Rollout
+
+
+@click.command()
+@click.argument("path", type=options.ContractsPath())
+@options.option("--against", type=options.ContractsPath(), help="The previous release, to check offline.")
+@options.option(
+    "--rollout",
+    type=click.Choice(get_args(Rollout)),
+    default="mixed",
+    help="Offline: with workers-first, new jobs on old workers only warn.",
+)
+@options.registry_options(required=False)
+@options.acknowledge_options
+@options.format_option()
+def check(
+    path: File,
+    against: File | None,
+    rollout: Rollout,
+    url: str | None,
+    app: str | None,
+    token: str | None,
+    keys: Sequence[str],
+    reasons: Sequence[str],
+    format: str,
+) -> None:
+    """Check a release, and store nothing.
+
+    PATH is a file of contracts or a folder of them: all of the app's jobs. They are checked against the
+    previous release (--against), against every version that still counts (--url and --app), or on their own.
+    """
+    if against and url is not None:
+        if _typed("against") == _typed("url"):
+            raise click.UsageError("Give --against or --url, not both.")
+        against, url = (against, None) if _typed("against") else (None, url)
+    if url is not None and not app:
+        raise click.UsageError("A check against the registry needs --app.")
+    if url is not None and _typed("rollout"):
+        raise click.UsageError(
+            "With a registry, the rollout is its setting: use `jobcompat config --rollout`."
+        )
+    if app is not None and url is None and not against:
+        # Most likely a CI variable is missing, and a check against nothing would pass.
+        raise click.UsageError("An app is named, and no registry: give --url, or --against to check offline.")
+
+    given = options.acknowledgements(keys, reasons)
+    new = load(path)
+    acknowledge = [*new.acknowledgements, *given]
+    if url is not None and app:
+        with options.connect(url, app, token) as client, new.blaming("jobs"):
+            result = Result.of_registry(client.check(new.contracts, acknowledge).report, new)
+    else:
+        result = _offline(load(against) if against else None, new, rollout, acknowledge)
+    finish(result, format, keys)
+
+
+def _typed(name: str) -> bool:
+    """Whether an option is on the command line, which wins over the environment."""
+    return get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
+def _offline(old: Loaded | None, new: Loaded, rollout: Rollout, acknowledge: list[Acknowledgement]) -> Result:
+    from jobcompat.checks.offline import compare
+
+    previous = old.contracts if old else []
+    with new.blaming("next"), old.blaming("previous") if old else nullcontext():
+        report = compare(previous, new.contracts, rollout, acknowledge)
+    digests = {contract.digest for contract in new.contracts}
+    unchanged = {contract.id for contract in previous if contract.digest in digests}
+    note = "" if old else "Nothing to compare with: give --against or --url to check a change."
+    return Result(report, {job.id for job in report.jobs} - unchanged, new, old, note)

@@ -1,0 +1,87 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path as File
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import rich_click as click
+
+from jobcompat.cli.output import FORMATS
+from jobcompat.contracts.model import Acknowledgement
+from jobcompat.contracts.parsing import parse
+from jobcompat.errors import InvalidInput
+from jobcompat.values import Json
+
+if TYPE_CHECKING:
+    from jobcompat.client import Client
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class ContractsPath(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        # An unset variable in a script must not come to mean the working folder.
+        if value == "":
+            self.fail("the path is empty.", param, ctx)
+        return File(value)
+
+
+def option(flag: str, *names: str, **settings: Any) -> Callable[[F], F]:
+    """An option that its JOBCOMPAT_ variable can give too."""
+    variable = "JOBCOMPAT_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
+
+
+def registry_options(required: bool = True) -> Callable[[F], F]:
+    url = option("--url", metavar="URL", required=required, help="The registry's address.")
+    app = option("--app", metavar="APP", required=required, help="The app: what is deployed together.")
+    token = option("--token", metavar="TOKEN", help="The token, where the registry wants one.")
+    return lambda command: url(app(token(command)))
+
+
+def format_option(choices: Sequence[str] = FORMATS) -> Callable[[F], F]:
+    return option("--format", type=click.Choice(choices), default="text", help="How to print the answer.")
+
+
+def acknowledge_options(command: F) -> F:
+    keys = click.option(
+        "--acknowledge",
+        "keys",
+        metavar="KEY",
+        multiple=True,
+        help="Accept a finding as intended. Repeatable.",
+    )
+    reasons = click.option(
+        "--reason", "reasons", metavar="TEXT", multiple=True, help="Why: one for each key, or one for all."
+    )
+    return keys(reasons(command))
+
+
+def acknowledgements(keys: Sequence[str], reasons: Sequence[str]) -> list[Acknowledgement]:
+    if len(reasons) == 1 and keys:
+        reasons = [*reasons] * len(keys)
+    if len(keys) != len(reasons):
+        raise click.UsageError("Give each --acknowledge KEY a --reason TEXT, or give one reason for all.")
+    return [request(Acknowledgement, key=key, reason=why) for key, why in zip(keys, reasons, strict=True)]
+
+
+def request(model: type[T], **options: Json) -> T:
+    """A model from the options that are named as its keys are."""
+    try:
+        return parse(options, model)
+    except InvalidInput as error:
+        flag = {"key": "acknowledge"}.get(str(error.place[0]), error.place[0])
+        raise InvalidInput(f"--{flag}: {error.cause}") from None
+
+
+def listed(values: Sequence[str]) -> list[str]:
+    """The items of an option that may be repeated, and may have commas."""
+    return [item.strip() for value in values for item in value.split(",")]
+
+
+def connect(url: str, app: str, token: str | None) -> "Client":
+    # httpx is slow to import, and an offline check needs none of it.
+    from jobcompat.client import Client
+
+    return Client(url, app, token)

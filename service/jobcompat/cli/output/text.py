@@ -1,0 +1,131 @@
+"""The report for people: each finding with its way out, the matrix of each changed job, and a summary."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from click import style
+from msgspec import UNSET
+
+from jobcompat.checks.report import Finding, JobReport, Phase, StillCounts
+from jobcompat.cli.output import Result
+from jobcompat.cli.output.witness import abbreviated
+from jobcompat.cli.terminal import counted, escaped, paragraph
+from jobcompat.contracts.locating import steps_of
+
+_COLOURS = {
+    **dict.fromkeys(["error", "incompatible"], "red"),
+    **dict.fromkeys(["warning", "unproven"], "yellow"),
+    **dict.fromkeys(["acknowledged", "info"], "blue"),
+    "compatible": "green",
+}
+_MEETINGS = {
+    "before": ("queued", "old"),
+    "mixed": ("queued and new", "old and new"),
+    "delayed": ("queued and new", "new"),
+    "rollback": ("queued and new", "old"),
+    "replay": ("queued and new", "new"),
+}
+_MOST_COUNTS = 4
+
+
+def render(result: Result) -> str:
+    # A first registration adds every job, and that is one piece of news.
+    added = [job for job in result.report.jobs if _is_only_added(job)]
+    together = {job.id for job in added} if len(added) > 1 else set()
+    blocks = [_added(result, added)] if together else []
+    for job in result.report.jobs:
+        if job.id not in together:
+            blocks += (_finding(result, job, finding) for finding in job.findings)
+            if _has_matrix(result, job):
+                blocks.append(_matrix(result, job))
+    return "\n\n".join("\n".join(block) for block in [*blocks, _summary(result)])
+
+
+def heading(severity: str, code: str) -> str:
+    return style(f"{severity}[{escaped(code)}]", fg=_COLOURS[severity], bold=True)
+
+
+def still_counts(counts: Sequence[StillCounts]) -> Iterator[str]:
+    for count in counts[:_MOST_COUNTS]:
+        yield paragraph(f"the {count.role} of version {count.version}: {count.why}.", "still counted")
+        yield paragraph(count.until, "to end that", indent=4)
+    if more := counts[_MOST_COUNTS:]:
+        yield paragraph(", ".join(f"the {c.role} of version {c.version}" for c in more) + ".", "and also")
+
+
+def _standing(finding: Finding) -> str:
+    return "acknowledged" if finding.acknowledged else finding.severity
+
+
+def _finding(result: Result, job: JobReport, finding: Finding) -> Iterator[str]:
+    at = f", at {escaped(finding.path)}" if finding.path else ""
+    yield f"{heading(_standing(finding), finding.code)} {style(escaped(job.id), bold=True)}{at}"
+    if location := result.locate(job.id, finding):
+        yield f"  {style('-->', fg='cyan')} {escaped(str(location))}"
+    yield paragraph(finding.message)
+    if finding.witness is not UNSET:
+        example = abbreviated(finding.witness, steps_of(finding.path or ""))
+        yield f"  {style('example:', fg='cyan')} {escaped(example)}"
+    if finding.phases:
+        yield paragraph(", ".join(finding.phases), "phases")
+    if given := finding.acknowledged:
+        who = ", ".join(filter(None, [given.by, given.at and given.at[:10]]))
+        yield paragraph(" ".join(given.reason.split()) + (f" ({who})" if who else ""), "reason")
+        return
+    if finding.help:
+        yield paragraph(_without_counts(finding), "help")
+    yield from still_counts(finding.still_counts)
+    if finding.blocks:
+        yield paragraph(f"add `--acknowledge {finding.key} --reason WHY`", "if intended")
+
+
+def _without_counts(finding: Finding) -> str:
+    """The help ends with the first of `still_counts`, for those who read nothing else."""
+    for first in finding.still_counts[:1]:
+        return finding.help.partition(f" The {first.role} of version {first.version} count: ")[0]
+    return finding.help
+
+
+def _is_only_added(job: JobReport) -> bool:
+    return [(f.code, _standing(f)) for f in job.findings] == [("JOB_ADDED", "warning")]
+
+
+def _added(result: Result, jobs: list[JobReport]) -> Iterator[str]:
+    yield f"{heading('warning', 'JOB_ADDED')} {style(counted(len(jobs), 'job'), bold=True)}"
+    for job in jobs:
+        yield f"  {style('-->', fg='cyan')} " + escaped(f"{result.locate(job.id, job.findings[0])} {job.id}")
+    yield paragraph("These jobs are new: old workers do not know them.")
+    yield paragraph("Have their workers running before anything enqueues them.", "help")
+
+
+def _has_matrix(result: Result, job: JobReport) -> bool:
+    """A job that meets only itself has no rollout to show."""
+    return job.id in result.changed and any((p.writer, p.reader) != ("next", "next") for p in job.pairs)
+
+
+def _matrix(result: Result, job: JobReport) -> Iterator[str]:
+    version = f", version {result.versions[job.id]}" if job.id in result.versions else ""
+    yield f"{style(escaped(job.id), bold=True)}{version}: {style(job.verdict, fg=_COLOURS[job.verdict])}"
+    yield style(_row("phase", "jobs", "workers", "pairs"), dim=True)
+    for phase in job.phases:
+        yield _row(phase.phase, *_MEETINGS[phase.phase], _tally(phase))
+
+
+def _row(phase: str, jobs: str, workers: str, pairs: str) -> str:
+    return f"  {phase:<10}{jobs:<16}{workers:<13}{pairs}"
+
+
+def _tally(phase: Phase) -> str:
+    if phase.incompatible:
+        return style(f"{phase.incompatible} of {phase.reachable} not safe", fg="red")
+    return style(f"{phase.reachable} safe", fg="green") if phase.reachable else style("none", dim=True)
+
+
+def _summary(result: Result) -> Iterator[str]:
+    report = result.report
+    found = Counter(_standing(finding) for job in report.jobs for finding in job.findings)
+    parts = [f"{len(result.changed)} of {counted(len(report.jobs), 'job')} changed"]
+    parts += [counted(found[severity], severity) for severity in ("error", "warning") if found[severity]]
+    parts += [f"{found['acknowledged']} acknowledged"] * bool(found["acknowledged"])
+    verdict = style(f"{report.verdict}:", fg=_COLOURS[report.verdict], bold=True)
+    yield f"{verdict} {', '.join(parts)}. {escaped(result.note)}".rstrip()

@@ -1,0 +1,108 @@
+"""The files that contracts and schemas are read from, and places in them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path as File
+from typing import NamedTuple
+
+from jobcompat.contracts.documents import decode, json_nodes, json_value
+from jobcompat.contracts.nodes import Malformed, Node
+from jobcompat.contracts.parsing import check_json
+from jobcompat.contracts.scalars import model_value, schema_value
+from jobcompat.errors import InvalidInput, JobcompatError
+from jobcompat.values import Json, Path
+
+_JSON_SUFFIXES = (".json", ".avsc")
+_LONGEST_PLACE = 12
+
+
+class Location(NamedTuple):
+    file: File
+    line: int
+
+    def __str__(self) -> str:
+        return f"{shown(self.file)}:{self.line}"
+
+    def blame(self, cause: str, place: Path = ()) -> str:
+        """The message for a fault here. The place helps where much stands on one line."""
+        steps = str(InvalidInput("", place)).removesuffix(": ")
+        return f"{self}: {cause}" + (f" (at {steps})" if 1 < len(place) <= _LONGEST_PLACE else "")
+
+
+class Located(JobcompatError):
+    """A fault whose message has its file and line already: unlike InvalidInput, it passes every `inside`."""
+
+
+def shown(file: File) -> str:
+    """From the working folder where the file is below it, so that editors and CI can link to it."""
+    absolute = File(os.path.normpath(file.absolute()))
+    below = absolute.is_relative_to(File.cwd())
+    return str(absolute.relative_to(File.cwd())) if below else os.path.normpath(file)
+
+
+class Source:
+    """One file: JSON, or YAML with any number of documents."""
+
+    def __init__(self, file: File) -> None:
+        """Raises InvalidInput where the file cannot be read: the fault of whatever named it."""
+        self.file = file
+        self._is_json = file.suffix.lower() in _JSON_SUFFIXES
+        try:
+            data = file.read_bytes()
+        except (OSError, ValueError) as error:
+            reason = error.strerror if isinstance(error, OSError) else None
+            raise InvalidInput(f"cannot read {shown(file)}: {(reason or str(error)).lower()}") from None
+        with self.blaming():
+            self._text = decode(data)
+
+    @cached_property
+    def documents(self) -> list[Node]:
+        if self._is_json:
+            return [json_nodes(self._text)]
+        # Importing the YAML parser takes longer than reading most files.
+        from jobcompat.contracts.composing import yaml_nodes
+
+        return yaml_nodes(self._text)
+
+    def entries(self, model: type) -> list[tuple[Path, Json]]:
+        """What is to be parsed as `model`, with its place. Each document is one entry, or a list of them."""
+        with self.blaming():
+            if self._is_json:
+                value = json_value(self._text)
+                return (
+                    [((0, i), v) for i, v in enumerate(value)] if isinstance(value, list) else [((0,), value)]
+                )
+            nodes: list[tuple[Path, Node]] = []
+            for index, document in enumerate(self.documents):
+                if isinstance(document.value, list):
+                    nodes += (((index, i), node) for i, node in enumerate(document.value))
+                else:
+                    nodes.append(((index,), document))
+            return [(place, model_value(node, model)) for place, node in nodes]
+
+    def schema(self) -> Json:
+        """A new copy each time, since bundling changes it."""
+        with self.blaming():
+            if not self._is_json and len(self.documents) != 1:
+                line = self.documents[1].line if self.documents else 1
+                raise Malformed(f"a schema file holds one document, and this has {len(self.documents)}", line)
+            schema = json_value(self._text) if self._is_json else schema_value(self.documents[0])
+            check_json(schema)
+            return schema
+
+    def node(self, place: Path) -> Node:
+        """The first step of `place` is the document's index."""
+        return Node(self.documents, 1).nearest(place)
+
+    @contextmanager
+    def blaming(self, place: Path = (0,)) -> Iterator[None]:
+        """Give an error raised within the line that its place, from `place` on, leads to."""
+        try:
+            yield
+        except Malformed as error:
+            raise Located(Location(self.file, error.line).blame(error.cause)) from None
+        except InvalidInput as error:
+            location = Location(self.file, self.node((*place, *error.place)).line)
+            raise Located(location.blame(error.cause, error.place)) from None
