@@ -1,14 +1,16 @@
 """`jobcompat serve` as a process: starting, stopping, and what outlives it."""
 
+import asyncio
 import shlex
 import signal
 import socket
 
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import make_url, text
 
 from api.scenario import App, checked, example, job
 from databases import execute
+from jobcompat.registry.database import connect
 
 
 def failure(server):
@@ -104,3 +106,29 @@ def test_a_bad_database_is_one_line(start_server, tmp_path, url, cause):
 def test_with_no_token_it_will_not_start_on_another_address(start_server, tmp_path):
     server = start_server("--host", "0.0.0.0", "--data", tmp_path, JOBCOMPAT_ADMIN_TOKEN="")
     assert "JOBCOMPAT_ADMIN_TOKEN" in failure(server)
+
+
+@pytest.mark.parametrize("status", [201, 503], ids=["the server is stopped", "the connection is lost"])
+def test_a_write_in_hand_ends_whole_or_not_at_all(database_url, start_server, status):
+    server = start_server("--database", database_url)
+    app = App(server.http, "shop")
+
+    async def interrupt():
+        async with connect(database_url) as engine, engine.connect() as db:
+            # The write then waits at its last statement.
+            await db.execute(text("LOCK submissions"))
+            write = asyncio.create_task(asyncio.to_thread(app.release, "r1", [job("mail")], status))
+            waiting = text(
+                "SELECT pid FROM pg_locks WHERE relation = 'submissions'::regclass AND NOT granted"
+            )
+            while not (pid := await db.scalar(waiting)):
+                assert not write.done()
+            if status == 201:
+                server.process.terminate()
+            else:
+                await db.execute(text(f"SELECT pg_terminate_backend({pid}, 60000)"))
+            await db.rollback()
+            await write
+            return await db.scalar(text("SELECT count(*) FROM versions"))
+
+    assert asyncio.run(interrupt()) == (status == 201)

@@ -8,8 +8,9 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import URL, Connection, event, func, make_url, select
+from sqlalchemy.engine import AdaptedConnection
+from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from jobcompat.assets import asset
@@ -18,6 +19,7 @@ from jobcompat.errors import JobcompatError
 OLDEST_POSTGRES = 15
 VERSION_TABLE = "jobcompat_revision"
 _CONNECT_SECONDS = 5
+_PING_SECONDS = 2
 
 
 @asynccontextmanager
@@ -28,9 +30,9 @@ async def connect(url: str) -> AsyncIterator[AsyncEngine]:
     engine = create_async_engine(
         "postgresql+asyncpg://",
         async_creator=lambda: asyncpg.connect(dsn, timeout=_CONNECT_SECONDS),
-        pool_pre_ping=True,
         pool_size=10,
     )
+    event.listen(engine.sync_engine, "checkout", _ping)
     try:
         try:
             async with engine.begin() as connection:
@@ -44,6 +46,15 @@ async def connect(url: str) -> AsyncIterator[AsyncEngine]:
         yield engine
     finally:
         await engine.dispose()
+
+
+def _ping(connection: AdaptedConnection, *_: object) -> None:
+    """The pool's own ping has no time limit, so it hangs where the database has gone without a word."""
+    try:
+        connection.run_async(lambda driver: driver.execute("SELECT 1", timeout=_PING_SECONDS))
+    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+        connection.driver_connection.terminate()
+        raise DisconnectionError from error
 
 
 def _parsed(url: str) -> URL:
