@@ -34,7 +34,7 @@ def yaml_nodes(text: str) -> list[Node]:
     try:
         return _Composer(YAML(typ="safe", pure=True).parse(text)).documents()
     except MarkedYAMLError as error:
-        raise _explained(error) from None
+        raise _explained(error, text) from None
     except ReaderError as error:
         cause = f"YAML does not allow the character U+{error.character:04X}"
         raise Malformed(cause, text.count("\n", 0, error.position) + 1) from None
@@ -43,12 +43,16 @@ def yaml_nodes(text: str) -> list[Node]:
         raise Malformed(f"this is not YAML 1.2: {error}", 1) from None
 
 
-def _explained(error: Any) -> Malformed:
+def _explained(error: Any, text: str) -> Malformed:
     line = error.problem_mark.line + 1
     cause = f"this is not YAML: {error.problem}"
     if error.context_mark and error.context_mark.line + 1 != line:
         cause += f", {error.context} from line {error.context_mark.line + 1}"
-    return Malformed("; ".join([cause, *(hint for sign, hint in _HINTS.items() if sign in cause)]), line)
+    hints = [hint for sign, hint in _HINTS.items() if sign in cause]
+    if pasted := re.search("(?m)(?:^ *-?|:)\xa0", text):
+        where = text.count("\n", 0, pasted.end()) + 1
+        hints = [f"line {where} has a no-break space where YAML needs a plain one"]
+    return Malformed("; ".join([cause, *hints]), line)
 
 
 class _Anchored(NamedTuple):

@@ -38,9 +38,17 @@ def json_value(text: str) -> Json:
     except json.JSONDecodeError as error:
         what = f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}"
         cause = f"this is not JSON: {what} at line {error.lineno}, column {error.colno}"
-        raise Malformed(cause, error.lineno) from None
+        raise Malformed(cause + _hint(text, error.pos), error.lineno) from None
     except RecursionError:
         raise Malformed(TOO_DEEP, 1) from None
+
+
+def _hint(text: str, position: int) -> str:
+    if text.startswith(("//", "/*", "#"), position):
+        return "; JSON has no comments"
+    if text.startswith(("]", "}"), position) and text[:position].rstrip().endswith(","):
+        return "; remove the comma before it"
+    return ""
 
 
 def integer(digits: str) -> int | float:

@@ -31,19 +31,21 @@ def model_value(node: Node, model: type) -> Json:
     return _expecting(node, _described(model))
 
 
-def schema_value(node: Node, keyword: str = "type") -> Json:
+def schema_value(node: Node) -> Json:
     """A schema. `null` is the name of a type where a type stands, and `required` lists names."""
+    is_avro_union = isinstance(node.value, list)
+    return _under("type" if is_avro_union else "", node)
+
+
+def _under(keyword: str, node: Node) -> Json:
     value = node.value
     if keyword in _DATA:
         return _plain(node)
     if isinstance(value, dict):
-        return {key: schema_value(item, "" if keyword in _BY_NAME else key) for key, item in value.items()}
+        return {key: _under("" if keyword in _BY_NAME else key, item) for key, item in value.items()}
     if isinstance(value, list):
         are_names = keyword in ("required", "symbols")
-        return [
-            str(i.value) if are_names and isinstance(i.value, str) else schema_value(i, keyword)
-            for i in value
-        ]
+        return [str(i.value) if are_names and isinstance(i.value, str) else _under(keyword, i) for i in value]
     return "null" if keyword in _TYPES and value == "null" else _scalar(value)
 
 

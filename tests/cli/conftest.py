@@ -1,0 +1,87 @@
+import json
+import os
+import textwrap
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from click.testing import CliRunner
+
+from jobcompat.cli import main
+
+
+@pytest.fixture(autouse=True)
+def clean_room(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith("JOBCOMPAT_") and name != "JOBCOMPAT_TEST_DATABASE":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def run():
+    """`run(*arguments, **environment_variables)` gives click's result."""
+    return lambda *arguments, **variables: CliRunner().invoke(
+        main, arguments, env={"COLUMNS": "200", **variables}, catch_exceptions=False, prog_name="jobcompat"
+    )
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        file = tmp_path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(textwrap.dedent(text), encoding="utf-8")
+        return name
+
+    return write
+
+
+@pytest.fixture
+def releases(write):
+    """The folders `old` and `new`. In `new`, one of the two jobs requires one more field."""
+    for folder, required in (("old", "invoice_id"), ("new", "invoice_id, currency")):
+        write(f"{folder}/invoice.job.yaml", "name: send_invoice\ninput: {schema: invoice.yaml}\n")
+        write(f"{folder}/quiet.job.yaml", "name: quiet\ninput: {schema: {type: string}}\n")
+        write(
+            f"{folder}/invoice.yaml",
+            f"""\
+            type: object
+            required: [{required}]
+            properties:
+              invoice_id: {{type: integer}}
+              currency: {{enum: [USD, EUR]}}
+            """,
+        )
+
+
+@pytest.fixture
+def stand_in():
+    """A server that gives every request its `answer`, and keeps them in `requests`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            server.requests.append((self.command, self.path, self.headers))
+            if server.answer is None:
+                return
+            status, body = server.answer
+            data = (body if isinstance(body, str) else json.dumps(body)).encode()
+            self.send_response(status)
+            self.send_header("Location", "/login")
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+
+        do_GET = do_POST = do_PUT = respond
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.requests, server.answer = f"http://127.0.0.1:{server.server_port}", [], None
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        yield server
+        server.shutdown()
+        thread.join()
