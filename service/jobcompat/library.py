@@ -1,8 +1,8 @@
-"""The checks for Python programs. The engine is imported on first use, so that `import jobcompat` is quick."""
+"""The checks for Python programs. The engine is imported on first use, to keep `import jobcompat` quick."""
 
 import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path as File
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 from jobcompat.errors import InvalidInput, inside
@@ -10,7 +10,7 @@ from jobcompat.values import Json
 
 if TYPE_CHECKING:
     from jobcompat.checks.containment import Containment
-    from jobcompat.contracts.model import Contract, Rollout
+    from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 
 Contracts: TypeAlias = "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json]]"
 
@@ -34,20 +34,24 @@ def compare(
         rollout = parse(rollout, Rollout)  # type: ignore[arg-type]
     with inside("acknowledge"):
         given = parse(list(acknowledge), list[Acknowledgement])
-    return offline.compare(
-        contracts_of(previous, "previous"), contracts_of(next, "next"), rollout, given
-    ).json()
+    with opened(previous, "previous") as (old, _), opened(next, "next") as (new, beside):
+        return offline.compare(old, new, rollout, [*beside, *given]).json()
 
 
-def contracts_of(source: Contracts, name: str) -> list["Contract"]:
+@contextmanager
+def opened(source: Contracts, side: str) -> Iterator[tuple[list["Contract"], list["Acknowledgement"]]]:
+    """The contracts, and the acknowledgements beside their files. Errors within get their file and line."""
+    from jobcompat.contracts.files import load
     from jobcompat.contracts.parsing import parse_contracts
 
     if isinstance(source, str | os.PathLike):
-        from jobcompat.contracts.files import load
-
-        return load(File(source)).contracts
-    with inside(name):
-        return parse_contracts(list(source) if isinstance(source, tuple) else source)
+        loaded = load(source)
+        with loaded.blaming(side):
+            yield loaded.contracts, loaded.acknowledgements
+    else:
+        with inside(side):
+            contracts = parse_contracts(list(source) if isinstance(source, tuple) else source)
+        yield contracts, []
 
 
 def can_read(

@@ -44,9 +44,9 @@ class Retire(Model, frozen=True):
 class Configure(Model, frozen=True):
     """The settings to change. Null takes one back to its default: for a job, that is the app's."""
 
-    rollout: Rollout | None | UnsetType = UNSET
-    retention: Retention | None | UnsetType = UNSET
-    environments: Environments | None | UnsetType = UNSET
+    rollout: Rollout | UnsetType | None = UNSET
+    retention: Retention | UnsetType | None = UNSET
+    environments: Environments | UnsetType | None = UNSET
 
 
 class Deployment(Model, frozen=True):

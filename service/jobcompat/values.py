@@ -95,6 +95,12 @@ def put(value: Json, path: Path, item: Json) -> Json:
     return copy
 
 
+def put_all(value: Json, items: Iterable[tuple[Path, Json]]) -> Json:
+    for path, item in items:
+        value = put(value, path, item)
+    return value
+
+
 def pointer(path: Path) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 

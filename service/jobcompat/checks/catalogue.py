@@ -190,7 +190,8 @@ CATALOGUE: Final[dict[str, Rule]] = {
         "warning",
         "A promotion that the format allows, though some values suffer: Avro's long to double, bytes to "
         "string, or a symbol to the enum's default.",
-        "The specification counts it as readable, and so does the check; the witness is a value that suffers.",
+        "The specification counts it as readable, and so does the check; the witness is a value "
+        "that suffers.",
         "Keep the old type if such values can occur.",
     ),
 }

@@ -1,4 +1,4 @@
-"""The one path to a verdict. Offline checks, dry runs, registrations and deploys differ only in the changes."""
+"""The one path to a verdict: offline checks, dry runs, registrations and deploys all call `check`."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator

@@ -113,7 +113,10 @@ def _with_counts(help: str, counts: Sequence[StillCounts]) -> str:
     if not counts:
         return help
     first, more = counts[0], " So do others: see `stillCounts`." * (len(counts) > 1)
-    return f"{help} The {first.role} of version {first.version} count: {first.why}.{more} To end that: {first.until}"
+    return (
+        f"{help} The {first.role} of version {first.version} count: {first.why}.{more} To end that: "
+        f"{first.until}"
+    )
 
 
 def _place(problem: Problem, writer: Party, reader: Party) -> Path:

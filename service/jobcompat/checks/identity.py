@@ -118,7 +118,10 @@ def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
     for whose, writer, reader in (("New", ready(new), ready(old)), ("Old", ready(old), ready(new))):
         answer = judge(Question(writer, (reader,), (writer,), since=(reader,)))
         for problem in [problem for problem in answer.problems if problem.outcome][:1]:
-            message = f"{whose} results cannot be read by the other release: {problem.detail.replace('producers', 'workers')}."
+            message = (
+                f"{whose} results cannot be read by the other release: "
+                f"{problem.detail.replace('producers', 'workers')}."
+            )
             yield Notice(code, message, sides, ("output",), "error", problem.witness)
             return
     yield Notice(code, "The result changes, and each release reads the other's.", sides, ("output",))

@@ -79,6 +79,8 @@ def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
         return
     before, after = tuple(map(ready, old.reads)), tuple(map(ready, new.reads if new else ()))
     kept = [index for index in range(len(before)) if before[: index + 1] != after[: index + 1]]
+    if old.input and kept and before[0].schema is ready(old.input).schema:
+        kept = [index for index in kept if index]
     if old.input and kept:
         with suppress(Undecided):
             used = [landing.index for landing in landings(Writer(ready(old.input)), before)]
@@ -87,6 +89,10 @@ def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
         shape = before[index]
         answer = judge(Question(shape, after, own=(shape,), unless=before[:index]))
         if problems := [problem for problem in answer.problems if problem.outcome]:
-            message = f"Old workers read earlier jobs with `reads[{index}]`, and new ones cannot: {problems[0].detail}."
+            message = (
+                f"Old workers read earlier jobs with `reads[{index}]`, and new ones cannot: "
+                f"{problems[0].detail}."
+            )
             identity = shape.digest, [(problem.path, problem.identity) for problem in problems]
-            yield Notice("READER_DROPPED", message, identity, ("reads",), witness=problems[0].witness)
+            code = "UNPROVEN" if answer.outcome == "unproven" else "READER_DROPPED"
+            yield Notice(code, message, identity, ("reads",), witness=problems[0].witness)

@@ -85,7 +85,10 @@ def _check_sends_something(shape: Ready) -> None:
             if (likelier := writer.solver.find(writer.sends)) is not MISSING:
                 payload, fact = likelier, writer.unmet(likelier) or fact
             why = _why_unmet(shape, fact, payload)
-            cause = f"no payload was found on which this holds: on {show(payload)}, {why}. If there is one, give it in `examples`"
+            cause = (
+                f"no payload was found on which this holds: on {show(payload)}, {why}. If there is "
+                "one, give it in `examples`"
+            )
             raise InvalidInput(cause, ("intent", fact))
 
 

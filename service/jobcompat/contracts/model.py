@@ -31,9 +31,7 @@ class Shape(Model, frozen=True, dict=True):
     message: Annotated[Name, Meta(description="The Protobuf message that is the payload.")] | None = None
     intent: Annotated[
         dict[str, str | tuple[str, ...]],
-        Meta(
-            description="For each business fact, a CEL expression over `payload`; on `input`, maybe equal ones."
-        ),
+        Meta(description="For each business fact, a CEL expression over `payload`, or equal ones."),
     ] = {}
     assumed: Annotated[bool, Meta(description="Nobody saw what producers send: older workers only warn.")] = (
         False

@@ -106,7 +106,10 @@ def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> 
     elif isinstance(expected, inspect.StrType) and isinstance(value, int | float):
         cause = f"{show(value)} must be text: put it in quotes"
     elif isinstance(expected, inspect.DictType) and isinstance(value, dict):
-        cause = "each fact needs a CEL expression as text, or a list of them: put a bare number or boolean in quotes"
+        cause = (
+            "each fact needs a CEL expression as text, or a list of them: put a bare number or "
+            "boolean in quotes"
+        )
     return InvalidInput(
         cause[0].lower() + cause[1:].replace("`str`", "text").replace("`array`", "a list"), place
     )

@@ -10,9 +10,9 @@ from jobcompat.errors import InvalidInput
 from jobcompat.formats.base import Schema
 from jobcompat.values import Json, suggestion
 
-FormatName: TypeAlias = Literal["jsonschema", "avro"]
-_CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro"}
-SUFFIXES: dict[str, FormatName] = {".avsc": "avro"}
+FormatName: TypeAlias = Literal["jsonschema", "avro", "protobuf"]
+_CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro", "protobuf": "Protobuf"}
+SUFFIXES: dict[str, FormatName] = {".avsc": "avro", ".proto": "protobuf"}
 
 
 def schema_class(name: str) -> type[Schema]:

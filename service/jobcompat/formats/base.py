@@ -69,7 +69,7 @@ class Schema(ABC):
         """The place in the writer's payload that this schema's `path` is read from, if one is."""
         if self.verbatim:
             return path
-        view = View.of(self.takes(writer))
+        view, steps = View.of(self.takes(writer)), []
         for step in path:
             renamed = (
                 n for n in view.names if any(to.name == step for _, to in view.child(n).each(t.ReadAs))
@@ -80,8 +80,9 @@ class Schema(ABC):
             source = step if is_entry else next(renamed, None)
             if source is None or not all(note.addressable for _, note in view.each(t.Converted)):
                 return None
-            view = view.child(source)
-        return view.path
+            steps.append(source)
+            view = view.child(source if isinstance(source, str) else 0)
+        return tuple(steps)
 
     def proves(self, writer: Self) -> bool:
         """A second opinion where the search gives up: True only if this schema takes every payload."""

@@ -66,7 +66,11 @@ def _message(error: jsonschema_rs.ValidationError) -> str:
 
 
 def text_check(keyword: str, source: str) -> Callable[[str], bool]:
-    return jsonschema_rs.Draft202012Validator({keyword: source}, validate_formats=True).is_valid
+    # By default the library also takes "Name <address>", which the specification does not.
+    email = jsonschema_rs.EmailOptions(allow_display_text=False)
+    return jsonschema_rs.Draft202012Validator(
+        {keyword: source}, validate_formats=True, email_options=email
+    ).is_valid
 
 
 def proves(writer: Json, reader: Json, draft: int) -> bool:

@@ -69,14 +69,15 @@ async def _register(
         same = {c.id: heads[c.digest] for c in release.jobs if c.digest in heads}
         changed = [contract for contract in release.jobs if contract.id not in same]
         absent = [head.name for head in heads.values() if head.name not in place_of and not repeated]
-        retired = [head for head in same.values() if head.retired]
+        # A stored version is checked anew where it was retired, or where an old label goes back to it.
+        returning = [head for head in same.values() if head.retired or head.superseded]
 
         steps: list[Step] = []
-        if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in retired)]:
+        if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in returning)]:
             world = await load_world(tx.db, app, touched, worker_apps)
             registration = Registration(world, release.acknowledge, by, tx.now)
             steps = registration.steps(changed, absent)
-            for head in retired:
+            for head in returning:
                 job = world.jobs[head.name]
                 steps.append(registration.revival(job, job.versions[head.number - 1]))
         submitted = [(place_of[contract.id], contract) for contract in changed]
@@ -91,7 +92,7 @@ async def _register(
         numbers |= {step.contract.id: step.number for step in steps if step.contract}
         stored = {id: numbers[id] for id in place_of} if accepted else {}
         is_new = bool(changed or absent or (release.release and not repeated))
-        if dry_run or not (is_new or retired):
+        if dry_run or (accepted and not is_new and not any(head.retired for head in returning)):
             return Registered(report, stored, stored=False)
         if accepted:
             await publish(tx, app, None if repeated else release, steps, reports)
@@ -122,7 +123,13 @@ async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
 async def _heads(tx: Transaction, app: str, serial: int | None, ids: list[str] | None) -> dict[str, Row[Any]]:
     """By digest, the versions that the app has at `serial`, or now. Their contracts are not loaded."""
     retired = exists().where(retirements.c.version_id == versions.c.id, ~retirements.c.lifted)
-    query = select(jobs.c.name, versions.c.number, versions.c.digest, retired.label("retired"))
+    query = select(
+        jobs.c.name,
+        versions.c.number,
+        versions.c.digest,
+        retired.label("retired"),
+        versions.c.until.is_not(None).label("superseded"),
+    )
     query = query.select_from(apps.join(jobs).join(versions)).where(apps.c.name == app)
     if serial:
         query = query.where(

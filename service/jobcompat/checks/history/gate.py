@@ -41,7 +41,7 @@ class Gate:
     def _change(self, job: Job) -> Change | None:
         version = job.at(self.deploy.release)
         new = version and Party("next", version.contract, version.age, new=True)
-        worker_app = version and version.contract.worker_app
+        worker_app = version.contract.worker_app if version else None
         serving = self.world.serving.get((worker_app, job.id)) if worker_app else job
         writers, readers = [], []
         notices: list[Notice] = []
@@ -93,7 +93,10 @@ class Gate:
             pool for pool, workers in pools.items() if None in workers and new.contract.routing == "shared"
         )
         if unaware:
-            message = f"Producers would start while workers{whose} in {where} do not know this job: pool {', '.join(unaware)}."
+            message = (
+                f"Producers would start while workers{whose} in {where} do not know this job: pool "
+                f"{', '.join(unaware)}."
+            )
             excused = unaware == [replaced] and self._replaces_workers_first(job)
             yield Notice(
                 "NO_WORKER_READY",
@@ -103,14 +106,20 @@ class Gate:
                 age=new.age,
             )
         elif not replaced and not _serves(pools, new.contract):
-            message = f"Producers would start while no pool of workers{whose} in {where} is recorded to run this job."
+            message = (
+                f"Producers would start while no pool of workers{whose} in {where} is recorded to run "
+                "this job."
+            )
             yield Notice("NO_WORKER_READY", message, (where, new.contract.task_version), age=new.age)
 
     def _strandings(self, job: Job, payloads: list[Party], new: Contract | None) -> Iterator[Notice]:
         """The payloads that would have no workers left, or reach workers that do not know the job."""
         unaware = self.deploy.release is not None and new is None
         if lost := [party for party in payloads if unaware and party.contract.routing == "shared"]:
-            message = f"These workers do not know the job, and the jobs of {versions_named([p.label for p in lost])} may be queued."
+            message = (
+                "These workers do not know the job, and the jobs of "
+                f"{versions_named([p.label for p in lost])} may be queued."
+            )
             yield replace(
                 REMOVED, message=message, age=max(party.age for party in lost), counts=reasons(lost)
             )
@@ -133,7 +142,8 @@ class Gate:
                 generations.setdefault(party.contract.task_version, []).append(party)
         for generation, parties in generations.items():
             message = (
-                f"Pool {self.deploy.pool} has the last workers in {self.deploy.environment} that can get the jobs of "
+                f"Pool {self.deploy.pool} has the last workers in {self.deploy.environment} that "
+                "can get the jobs of "
                 f"{versions_named([party.label for party in parties])}."
             )
             age = max(party.age for party in parties)
@@ -141,5 +151,5 @@ class Gate:
 
 
 def _serves(pools: Pools, payload: Contract) -> bool:
-    """A pool in mid-rollout may end up with any one of its versions, so each must be able to get the job."""
+    """A pool in mid-rollout may end up with any one of its versions, so each must get the job."""
     return any(all(worker and worker.can_get(payload) for worker in workers) for workers in pools.values())

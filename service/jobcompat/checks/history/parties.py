@@ -64,7 +64,7 @@ class Parties:
             version.contract,
             version.age,
             counts=counts,
-            own_workers=own and own.contract,
+            own_workers=own.contract if own else None,
         )
 
     def _why(self, job: Job, count: Count, role: Role) -> StillCounts:

@@ -17,7 +17,7 @@ from jobcompat.contracts.model import Acknowledgement, Contract
 
 @dataclass(frozen=True)
 class Step:
-    """One job: `contract` becomes its next version, or `revived` counts again, or with neither it is removed."""
+    """A job gets `contract` as its next version, or `revived` counts again, or with neither it goes."""
 
     job: Job | None
     change: Change
@@ -108,7 +108,7 @@ class Registration:
         return Change(job.id, notices=tuple(notices), waivers=self._waivers(job, job.id, None))
 
     def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, Waiver]:
-        """Giving an old reason again changes nothing, so a file of them can stay as it is. A new one renews."""
+        """An old reason given again changes nothing, so a file of them can stay. A new one renews."""
         renewed = {
             key: Waiver(a) for key, a in self.given.items() if not job or (key, a.reason) not in job.reasons
         }

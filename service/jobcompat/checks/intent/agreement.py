@@ -70,9 +70,10 @@ class Agreement:
         if isinstance(seen, Rejected):
             return False
         result = self.read.evaluate(seen)
+        meant = self.meant[0].evaluate(self.writer.sees(payload)) if self.meant else result
         if isinstance(result, Failed):
-            return "overflow" not in result.reason
-        return bool(self.meant) and not same(result, self.meant[0].evaluate(self.writer.sees(payload)))
+            return "overflow" not in result.reason and not (self.meant and isinstance(meant, Failed))
+        return not isinstance(meant, Failed) and not same(result, meant)
 
     def counterexample(self) -> Json:
         """A payload on which the two disagree, or MISSING as proof that none does. Raises Undecided."""
@@ -82,9 +83,12 @@ class Agreement:
 
     def _search(self, payloads: t.Term) -> Json:
         self.writer.solver.budget.spend("the intent", 100)
-        sample = self.writer.find(payloads)
-        if sample is MISSING or self.disagrees(sample):
-            return sample
+        sample = self.writer.solver.find(self.writer.sends, payloads)
+        if sample is MISSING:
+            return MISSING
+        sent = self.writer.meant(sample, t.all_of(self.writer.sends, payloads))
+        if sent is not MISSING and self.disagrees(sent):
+            return sent
         region = Region(self.writer, payloads, sample)
         writing = Reduction(region, self.writer.shape)
         for first, *others in self.writer.shape.intent.values() if self.meant else ():
@@ -94,8 +98,10 @@ class Agreement:
         meant = [writing.of(expression.tree) for expression in self.meant]
         read = Reduction(region, self.reader, self._seen_as).of(self.read.tree)
         settled = all(isinstance(node, _CLOSED) for side in (*meant[:1], read) for node in tree.nodes(side))
-        if settled or by_value(read) in meant:
+        if FAILS in meant or by_value(read) in meant:
             return MISSING
+        if settled:
+            return self.writer.find(payloads) if self.disagrees(sample) else MISSING
         if split := next(self._splits(region, read), None):
             halves = t.all_of(payloads, split), t.all_of(payloads, t.negate(split))
             return self.writer.solver.first(halves, self._search)
@@ -114,6 +120,8 @@ class Agreement:
 
     def _try(self, region: Region, read: tree.Node) -> Json:
         if not self.meant and isinstance(read, tree.Get) and read.path in region.varying:
+            return MISSING
+        if self.writer.find(region.term) is MISSING:
             return MISSING
         paths = [use.path for expression in self.meant for use in expression.uses]
         paths += [path for use in self.read.uses if (path := self._origin(use.path)) is not None]

@@ -60,7 +60,10 @@ def _complaint(error: str) -> str:
         return f"this is not a CEL expression: {error.splitlines()[0]}"
     if unknown := re.match(r"undeclared reference to '(\w+)'", found[3]):
         name = unknown[1]
-        return f"CEL does not know `{name}`: a field is `payload.{name}`, and a text is \"'{name}'\" in both quotes"
+        return (
+            f"CEL does not know `{name}`: a field is `payload.{name}`, and a text is \"'{name}'\" in "
+            "both quotes"
+        )
     return f"this is not a CEL expression: {found[3]} (at character {found[2]})"
 
 

@@ -9,7 +9,7 @@ _MOST_TERMS = 64
 Terms = dict[tuple[Node, ...], int]
 
 
-class Polynomial(Node):
+class Polynomial(Node, frozen=True):
     """Products of integers from the payload, each with its factor."""
 
     terms: frozenset[tuple[tuple[Node, ...], int]]
@@ -41,8 +41,8 @@ def arithmetic(function: str, arguments: tuple[Node, ...], integers: set[Node]) 
             return constant(total[()])
         case [((node,), 1)]:
             return node
-        case terms:
-            return Polynomial(frozenset(terms))
+        case several:
+            return Polynomial(frozenset(several))
 
 
 def _terms(node: Node, integers: set[Node]) -> Terms | None:

@@ -18,7 +18,7 @@ class Node(msgspec.Struct, frozen=True, cache_hash=True):
     pass
 
 
-class Constant(Node):
+class Constant(Node, frozen=True):
     """Held as JSON text, in which 1, 1.0 and true differ as they do in CEL."""
 
     spelling: str
@@ -28,32 +28,32 @@ class Constant(Node):
         return json.loads(self.spelling)
 
 
-class Get(Node):
+class Get(Node, frozen=True):
     """A part of the payload. `seen_as` is set where the two sides may see different values there."""
 
     path: Path
     seen_as: Hashable = None
 
 
-class Has(Node):
+class Has(Node, frozen=True):
     path: Path
     seen_as: Hashable = None
 
 
-class Name(Node):
+class Name(Node, frozen=True):
     """A macro's variable, a type, or a literal that JSON does not have."""
 
     name: str
 
 
-class Call(Node):
+class Call(Node, frozen=True):
     """A function or an operator. `.f` is a method, `[]` a list, `{}` a map and `has` a presence test."""
 
     function: str
     arguments: tuple[Node, ...]
 
 
-class Loop(Node):
+class Loop(Node, frozen=True):
     variable: str
     over: Node
     body: tuple[Node, ...]

@@ -8,9 +8,9 @@ from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
-from jobcompat.values import MISSING, Json, Path, freeze, get, put
+from jobcompat.values import MISSING, Json, Path, freeze, get, put, put_all
 
-_STOCK = [
+_STOCK: list[Json] = [
     *[2, 0, 1200, 1999, -1, -1999, 86_400_001, *range(3, 102)],
     *[0.5, 1.5, 2.5, -0.5, -1.5, 0.1, 0.29, 1.005, 19.99],
     *["Ada", "b", "", " Two Words ", "a,b-c_d.e@f/g:h", "é", "12", "007", "x" * 300],
@@ -24,16 +24,10 @@ def trials(writer: Writer, region: t.Term, paths: list[Path], literals: list[Jso
     places = list(
         dict.fromkeys(tuple(index if s == EACH else s for s in p) for p in paths for index in (0, 1))
     )
-    goal = region
-    for place in places:
-        if (lacking := writer.try_to_find(region, t.omitted(place)) if place else MISSING) is not MISSING:
-            yield lacking
-        if writer.may_send(goal, t.at(place)):
-            goal = t.all_of(goal, t.at(place))
-    base = writer.find(goal)
-    if base is MISSING:
-        return
-    yield base
+    lacking = (writer.try_to_find(region, t.omitted(place)) for place in places if place)
+    yield from (payload for payload in lacking if payload is not MISSING)
+    base = writer.fullest(region, places)
+    goal = t.all_of(region, *(t.at(place) for place in places if get(base, place) is not MISSING))
     allowed = t.all_of(writer.sends, region)
     pools = {}
     for place in places:
@@ -58,13 +52,11 @@ def trials(writer: Writer, region: t.Term, paths: list[Path], literals: list[Jso
         [pool[(turn + i) % len(pool)] for i, pool in enumerate(pools.values())] for turn in range(longest)
     )
     width = max(2, int(_COMBINATIONS ** (1 / max(len(pools), 1))))
-    for values in chain(
+    for chosen in chain(
         staggered, islice(product(*(pool[:width] for pool in pools.values())), _COMBINATIONS)
     ):
         writer.solver.budget.spend("the intent", 10)
-        payload = base
-        for place, value in zip(pools, values, strict=True):
-            payload = put(payload, place, value)
+        payload = put_all(base, zip(pools, chosen, strict=True))
         if (payload := writer.meant(payload, allowed)) is not MISSING:
             yield payload
 

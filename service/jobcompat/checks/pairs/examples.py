@@ -39,7 +39,10 @@ def try_example(
             code, detail = "PAYLOAD_REJECTED", f"their `{fact}` fails on an example: {value.reason}"
         elif fact in intended and not same(value, intended[fact]):
             code = "INTENT_CHANGED"
-            detail = f"an example means `{fact}` to be {show(intended[fact])}, and workers take it for {show(value)}"
+            detail = (
+                f"an example means `{fact}` to be {show(intended[fact])}, and workers take it for "
+                f"{show(value)}"
+            )
         else:
             continue
         path = next((use.path for use in shape.intent[fact][0].uses if EACH not in use.path), ())

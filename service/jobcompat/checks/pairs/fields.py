@@ -26,7 +26,8 @@ def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
         *(place.other for place in places(writer, landing.payloads, sent, landing.view)),
     ]:
         for guard, note in view.each(t.Misread):
-            shown_by = t.all_of(landing.payloads, guard, t.at(view.path, note.when))
+            suffering = t.omitted(view.path) if note.when is None else t.at(view.path, note.when)
+            shown_by = t.all_of(landing.payloads, guard, suffering)
             if (note.kind == "moved" and landing.covers(view.path)) or (
                 witness := writer.witness(shown_by)
             ) is MISSING:
@@ -63,8 +64,14 @@ class FieldRules:
                         "no value" if default is MISSING else show(thaw(default), 10**6)
                         for default in (meant, taken)
                     ]
-                    detail = f"a job without {named(place.path)} means {sides[0][:80]}, and these workers take it for {sides[1][:80]}"
-                    help = "Have producers always send the field. Change the default once the jobs without it have drained."
+                    detail = (
+                        f"a job without {named(place.path)} means {sides[0][:80]}, and these workers "
+                        f"take it for {sides[1][:80]}"
+                    )
+                    help = (
+                        "Have producers always send the field. Change the default once the jobs "
+                        "without it have drained."
+                    )
                     yield Problem(
                         "INTENT_CHANGED",
                         place.path,
@@ -78,8 +85,11 @@ class FieldRules:
                     )
 
     def ignored(self, code: str) -> Iterator[Problem]:
-        for place in self.places:
+        reported: list[Place] = []
+        for place in sorted(self.places, key=lambda place: len(place.path)):
             if place.other_reads == t.TRUE or self.landing.covers_within(place.path):
+                continue
+            if any(map(place.repeats, reported)):
                 continue
             lost = t.all_of(
                 t.at(place.path), place.base_reads, t.negate(place.other_reads), self._reaches(place)
@@ -94,6 +104,7 @@ class FieldRules:
                 )
                 witness = self.writer.witness(shown_by, *[telling] * self.writer.may_send(shown_by, telling))
                 if witness is not MISSING:
+                    reported.append(place)
                     yield Problem(
                         code,
                         place.path,

@@ -111,7 +111,10 @@ def _by_field_rules(writer: Writer, own: Landing, landing: Landing, question: Qu
         if (given_up := no_longer_sent(writer, landing, question.since, problem.path)) is None:
             yield problem
             continue
-        detail = f"they do not read {named(problem.path)}, and producers no longer send {named(given_up)}, which they do read"
+        detail = (
+            f"they do not read {named(problem.path)}, and producers no longer send {named(given_up)}, "
+            "which they do read"
+        )
         help = "Have workers read both fields first. Producers can switch in the release after that."
         yield replace(problem, code="INTENT_CHANGED", detail=detail, identity=given_up, help=help)
 

@@ -70,7 +70,10 @@ def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
             "PAYLOAD_REJECTED", path, detail, identity, witness, shown_by, landing.index, fact=fact, help=help
         )
     else:
-        detail = f"producers mean `{fact}` to be {show(meant[0].evaluate(writer.sees(witness)))}, and workers take it for {show(result)}"
+        detail = (
+            f"producers mean `{fact}` to be {show(meant[0].evaluate(writer.sees(witness)))}, and "
+            f"workers take it for {show(result)}"
+        )
         yield Problem("INTENT_CHANGED", path, detail, identity, witness, shown_by, landing.index, fact=fact)
 
 

@@ -16,17 +16,28 @@ _VISITS = 20
 
 @dataclass(frozen=True)
 class Place:
-    """Each `*_reads` is the payloads in which that side reads this place, given that it reads the parent."""
+    """Each `*_reads` is the payloads in which that side reads this place, given that it reads the parent.
+
+    `holder` is the base's view of the object or array that the place is in.
+    """
 
     base: View
     other: View
     base_reads: t.Term
     other_reads: t.Term
     parent: "Place | None"
+    holder: View
 
     @property
     def path(self) -> Path:
         return self.base.path
+
+    def repeats(self, outer: "Place") -> bool:
+        """Whether this is the field `outer` again, further down in a recursive type."""
+        within = self.path[: len(outer.holder.path)] == outer.holder.path and self.path != outer.path
+        if not within or self.path[-1] != outer.path[-1]:
+            return False
+        return any(isinstance(atom, t.Props) for atom in self.holder.constraints & outer.holder.constraints)
 
 
 def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterator[Place]:
@@ -36,7 +47,7 @@ def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterato
     def below(
         sent: View, base: View, other: View, parent: Place | None, route: frozenset[Hashable]
     ) -> Iterator[Place]:
-        state = tuple(frozenset(term for _, term in view.sources) for view in (sent, base, other))
+        state = tuple(view.constraints for view in (sent, base, other))
         if base.sources == other.sources or state in route or visits[state] >= _VISITS:
             return
         steps = _steps(writer, payloads, (sent, base, other))
@@ -46,7 +57,7 @@ def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterato
         for step in steps:
             writer.solver.budget.spend("the fields")
             reads = [view.reading(step) if isinstance(step, str) else t.TRUE for view in (base, other)]
-            place = Place(base.child(step), other.child(step), reads[0], reads[1], parent)
+            place = Place(base.child(step), other.child(step), reads[0], reads[1], parent, base)
             if place.base.sources != place.other.sources or reads[0] != reads[1]:
                 yield place
                 yield from below(sent.child(step), place.base, place.other, place, route | {state})

@@ -1,6 +1,7 @@
 """The payloads that a writer can send: those of its schema on which its own intent holds."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from jobcompat.checks.intent import tree
@@ -12,21 +13,15 @@ from jobcompat.formats.solver.budget import Exhausted, Undecided
 from jobcompat.formats.solver.membership import holds, kind_of
 from jobcompat.formats.solver.resemble import resemble
 from jobcompat.formats.solver.search import Solver
-from jobcompat.values import MISSING, Json, Path, get, put, same
+from jobcompat.values import MISSING, Json, Path, get, put, put_all, same
 
 if TYPE_CHECKING:
     from jobcompat.checks.intent.expression import Expression
 
-_ATTEMPTS = 40
-# Values that an expression may need in order to evaluate: a number or a time in a text, say.
-_HINTS = (
-    t.negate(t.NULL),
-    t.all_of(t.STRING, t.Matches("pattern", "^[1-9]$")),
-    t.all_of(t.STRING, t.Matches("format", "date-time")),
-    t.all_of(t.STRING, t.Matches("pattern", "^[1-9]s$")),
-    t.all_of(t.INTEGER, t.Bound(1000, upper=False), t.MultipleOf(1000)),
-    t.all_of(t.STRING, t.Matches("pattern", "^a b,c-d_e@f.g/h:i$")),
-)
+_ATTEMPTS = 20
+_GUESSES = 400
+# Values that an expression may need in order to evaluate: not zero, or a number or a time in a text.
+_LIKELY: list[Json] = [2, 0, 7, -3, 6000, None, False, "1", "1s", "2026-01-15T09:30:00Z", "a b,c-d_e@f.g/h:i"]
 
 
 class Writer:
@@ -57,12 +52,33 @@ class Writer:
             paths = [use.path for expression in self.shape.intent[unmet] for use in expression.uses]
             paths = [path[: path.index(tree.EACH)] if tree.EACH in path else path for path in paths]
             goal = t.all_of(goal, t.negate(t.all_of(*(_as_in(payload, path) for path in paths))))
-            hint = t.all_of(*(t.at(path, _HINTS[attempt % len(_HINTS)]) for path in paths))
-            if (other := self.solver.find(goal, hint)) is not MISSING and self.unmet(other) is None:
-                return other
+            if not attempt and (guess := self._guess(allowed, paths)) is not MISSING:
+                return guess
         raise Undecided(
             f"no payload was found on which the producers' own `{unmet}` holds; an example would give one"
         )
+
+    def _guess(self, allowed: t.Term, paths: list[Path]) -> Json:
+        """A payload with likely values at `paths` on which the intent holds, or MISSING."""
+        base, pools = self.fullest(allowed, paths), {}
+        for path in paths:
+            if get(base, path) is not MISSING and not any(
+                p != path and p[: len(path)] == path for p in paths
+            ):
+                fitting = (value for value in _LIKELY if holds(allowed, put(base, path, value)))
+                pools[path] = [get(base, path), *fitting]
+        guesses = (put_all(base, zip(pools, values, strict=True)) for values in product(*pools.values()))
+        meant = (self.meant(guess, allowed) for guess in islice(guesses, _GUESSES))
+        return next((payload for payload in meant if payload is not MISSING), MISSING)
+
+    def fullest(self, payloads: t.Term, paths: list[Path]) -> Json:
+        """One of `payloads`, by the schema alone, that has something other than null at most of `paths`."""
+        for path in paths:
+            present = (t.at(path, t.negate(t.NULL)), t.at(path))
+            payloads = t.all_of(
+                payloads, next((term for term in present if self.may_send(payloads, term)), t.TRUE)
+            )
+        return self.solver.find(self.sends, payloads)
 
     def try_to_find(self, *terms: t.Term) -> Json:
         """As `find`, where a payload is welcome and nothing is concluded from there being none."""
@@ -98,7 +114,8 @@ class Writer:
             found := self.solver.find(self.sends, payloads, t.at(path, t.negate(t.one_of_values(values))))
         ) is not MISSING:
             values.append(get(found, path))
-            if len(values) > most:
+            # Arrays and objects are costly to list, and hardly ever few.
+            if len(values) > (1 if isinstance(values[-1], dict | list) else most):
                 return None
         return values
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path as File
 
-from jobcompat.formats.avro.types import PRIMITIVES, full_name
+from jobcompat.formats.avro.types import PRIMITIVES, full_name, parse
 from jobcompat.formats.base import ReadDocument
 from jobcompat.values import Json
 
@@ -15,7 +15,11 @@ def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
         match schema:
             case list():
                 return [inlined(branch, namespace) for branch in schema]
-            case str() if schema not in PRIMITIVES and schema.replace(".", "_").isidentifier():
+            case str() if (
+                schema not in PRIMITIVES
+                and len(namespace + schema) < 240
+                and schema.replace(".", "_").isidentifier()
+            ):
                 name = f"{namespace}.{schema}" if namespace and "." not in schema else schema
                 files = (folder / f"{stem}.avsc" for stem in (name, name.rpartition(".")[2]))
                 if name not in defined and (file := next(filter(File.is_file, files), None)):
@@ -38,4 +42,7 @@ def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
         typed = isinstance(entry, dict) and "type" in entry
         return entry | {"type": inlined(entry["type"], namespace)} if typed else entry
 
-    return inlined(read(source) if isinstance(source, File) else source, "")
+    schema = inlined(read(source) if isinstance(source, File) else source, "")
+    if isinstance(schema, str):
+        parse(schema)
+    return schema

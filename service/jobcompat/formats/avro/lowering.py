@@ -148,7 +148,7 @@ def _meaning(written: Type, read: Type) -> Iterator[t.Term]:
         and read.kind == "string"
         and {written.logical, read.logical} == {"uuid", None}
     ):
-        when = t.Not(_UUID) if read.logical else t.FALSE
+        when: t.Term = t.Not(_UUID) if read.logical else t.FALSE
     elif (written.logical, written.scale) != (read.logical, read.scale):
         when = t.TRUE
     elif written.precision > read.precision:

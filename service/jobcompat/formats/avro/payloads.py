@@ -91,7 +91,9 @@ def to_datum(payload: Json, of: Type) -> object:
             value = {key: to_datum(item, branch.parts[0]) for key, item in value.items()}
         case "record":
             value = {field.name: to_datum(value[field.name], field.type) for field in branch.fields}
-    return (branch.label, value) if is_tagged(of, branch) else value
+    # To fastavro, bytes also pass for an array.
+    mistakable = isinstance(value, bytes) and any(part.kind == "array" for part in of.parts)
+    return (branch.label, value) if is_tagged(of, branch) or mistakable else value
 
 
 def from_datum(datum: Json, payload: Json, writer: Type, reader: Type) -> Json:

@@ -159,7 +159,10 @@ class _Parser:
         for record in self.named.values():
             for entry in record.fields:
                 if entry.default is not MISSING and not is_default(entry.default, entry.type):
-                    cause = f"the default {show(entry.default)} of `{record.label}.{entry.name}` is not {entry.type}"
+                    cause = (
+                        f"the default {show(entry.default)} of `{record.label}.{entry.name}` is not "
+                        f"{entry.type}"
+                    )
                     raise InvalidInput(cause)
 
 

@@ -41,7 +41,7 @@ def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
             if not isinstance(reference, str) or document.resolve(located, "$ref"):
                 continue
             parts = urlsplit(reference)
-            if parts.scheme or parts.netloc or not parts.path:
+            if parts.scheme or parts.netloc or not parts.path or not unquote(parts.path).isprintable():
                 continue
             target = (file.parent / unquote(parts.path)).resolve()
             if target not in schemas:
@@ -66,7 +66,10 @@ def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
                 dict.fromkeys(sorted({"id" if d == 4 else "$id" for d in (draft, its_draft)}), address(file))
             )
     if inlined := {name(file): schemas[file] for file in sorted(referred - {home})}:
-        root.setdefault("definitions" if draft <= 7 else "$defs", {}).update(inlined)
+        keyword = "definitions" if draft <= 7 else "$defs"
+        if not isinstance(root.setdefault(keyword, {}), dict):
+            raise InvalidInput("this must be an object", (keyword,))
+        root[keyword].update(inlined)
     return root
 
 

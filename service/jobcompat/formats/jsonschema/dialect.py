@@ -1,6 +1,7 @@
 """Which draft a schema is written in, and whether it is valid there."""
 
 from copy import deepcopy
+from functools import partial
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.jsonschema.keywords import stated_draft, walk
@@ -9,14 +10,18 @@ from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.text.formats import FORMATS
 from jobcompat.formats.solver.text.languages import language
 from jobcompat.formats.solver.text.regex import strictly_written
-from jobcompat.formats.validator import Validator
+from jobcompat.formats.validator import Formats, Validator
 from jobcompat.values import Json, show
 
 # TypeBox and many people leave `$schema` out, and write tuples or bounds as an older draft does.
 _NEWEST_FIRST = (2020, 2019, 7, 4)
-_FORMATS = {
-    name: lambda text, name=name: language(t.Matches("format", name)).matches(text) for name in FORMATS
-}
+
+
+def _has_format(name: str, text: str) -> bool:
+    return language(t.Matches("format", name)).matches(text)
+
+
+_FORMATS: Formats = {name: partial(_has_format, name) for name in FORMATS}
 
 
 def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import unquote, urljoin
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.jsonschema.keywords import IN_PLACE, in_force, stated_draft, subschemas
@@ -31,12 +31,15 @@ class Located(NamedTuple):
         uri = _identifier(node, self.draft)
         if uri is None or uri.startswith("#"):
             return Located(node, self.draft, self.scope)
-        base = urldefrag(join(self.scope[-1], uri)).url
+        base = join(self.scope[-1], uri).partition("#")[0]
         return Located(node, stated_draft(node) or self.draft, _entered(self.scope, base))
 
 
 def join(base: str, reference: str) -> str:
-    return base + reference if reference.startswith("#") else urljoin(base, reference)
+    try:
+        return base + reference if reference.startswith("#") else urljoin(base, reference)
+    except ValueError:
+        raise InvalidInput(f"`{reference}` is not a URI") from None
 
 
 def _identifier(node: Json, draft: int) -> str | None:
@@ -74,7 +77,7 @@ class Document:
         for _, located in self.nodes(root):
             base, node = located.scope[-1], located.node
             index.setdefault(base, located)
-            fragment = urldefrag(_identifier(node, located.draft) or "").fragment
+            fragment = (_identifier(node, located.draft) or "").partition("#")[2]
             for anchor in (fragment, node.get("$anchor"), node.get("$dynamicAnchor")):
                 if anchor and isinstance(anchor, str):
                     index.setdefault(f"{base}#{anchor}", located)

@@ -2,7 +2,7 @@
 
 from jobcompat.values import Path
 
-STEPS = 400_000
+STEPS = 300_000
 LONGEST_TEXT = 20_000_000
 MOST_ITEMS = 200_000
 

@@ -33,7 +33,7 @@ def by_case(terms: Atoms, label: Hashable, conclude: Callable[[Atoms], t.Term]) 
                 return t.any_of(*(t.all_of(b, then(*rest, b, *map(perhaps, later))) for b, later in cases))
         return conclude(atoms)
 
-    return t.lazy((label, frozenset(terms)), split)
+    return t.lazy((label, frozenset(terms)), split, derived=True)
 
 
 def perhaps(term: t.Term) -> t.Term:

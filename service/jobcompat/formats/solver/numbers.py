@@ -12,6 +12,7 @@ from jobcompat.formats.solver.budget import Budget, Undecided
 from jobcompat.values import MISSING, Json, exact, freeze
 
 Number = Fraction | int
+_LARGEST = int(sys.float_info.max)
 
 
 def find_number(branch: Branch, kind: t.Kind, budget: Budget) -> Json:
@@ -53,7 +54,7 @@ def find_number(branch: Branch, kind: t.Kind, budget: Budget) -> Json:
 def _written(number: Number, kind: t.Kind) -> Json:
     if kind == "integer":
         return int(number)
-    return float(number) if abs(number) < sys.float_info.max and exact(float(number)) == number else MISSING
+    return float(number) if -_LARGEST < number < _LARGEST and exact(float(number)) == number else MISSING
 
 
 def _multiples(step: Number, low: t.Bound | None, high: t.Bound | None) -> Iterator[Number]:

@@ -99,13 +99,13 @@ class _Objects:
             raise doubt
         fields = {name: fields[name] for name in self.names if name in fields}
         for names, values in unnamed:
-            name = next(self.solver.distinct("*", names, taken=fields), MISSING)
-            if name is MISSING:
+            key = next(self.solver.distinct("*", names, taken=fields), None)
+            if key is None:
                 if self.solver.find_inside("*", names) is MISSING:
                     return MISSING
                 raise Undecided("several fields compete for a few allowed names")
-            fields[name] = self.solver.find_inside(name, values)
-            if fields[name] is MISSING:
+            fields[key] = self.solver.find_inside(key, values)
+            if fields[key] is MISSING:
                 return MISSING
         return self._filled(fields)
 

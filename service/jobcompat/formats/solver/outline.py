@@ -31,8 +31,9 @@ class Outline:
 
 
 def outline(term: t.Term) -> Outline:
-    kinds, required, tags = frozenset(t.KINDS), set(), {}
-    for part in t.conjuncts(term):
+    kinds, required = frozenset(t.KINDS), set()
+    tags: dict[str, Members] = {}
+    for part in t.conjuncts(term, derived=False):
         match part:
             case t.Kinds():
                 kinds &= part.kinds
@@ -44,4 +45,4 @@ def outline(term: t.Term) -> Outline:
 
 
 def _values(term: t.Term) -> Members | None:
-    return next((part.members for part in t.conjuncts(term) if type(part) is t.Values), None)
+    return next((part.members for part in t.conjuncts(term, derived=False) if type(part) is t.Values), None)

@@ -31,23 +31,23 @@ class Term(msgspec.Struct, frozen=True, cache_hash=True):
     pass
 
 
-class AllOf(Term):
+class AllOf(Term, frozen=True):
     parts: tuple[Term, ...]
 
 
-class AnyOf(Term):
+class AnyOf(Term, frozen=True):
     parts: tuple[Term, ...]
 
 
-class AtMostOne(Term):
+class AtMostOne(Term, frozen=True):
     parts: tuple[Term, ...]
 
 
-class Not(Term):
+class Not(Term, frozen=True):
     term: Term
 
 
-class If(Term):
+class If(Term, frozen=True):
     condition: Term
     then: Term
     otherwise: Term
@@ -66,22 +66,26 @@ class _Thunk:
         return 0
 
 
-class Ref(Term, dict=True):
-    """A term that is built when first needed, and may hold itself. Equal keys promise equal terms."""
+class Ref(Term, frozen=True, dict=True):
+    """A term that is built when first needed, and may hold itself. Equal keys promise equal terms.
+
+    A `derived` one is worked out from other terms, and building it may look into them.
+    """
 
     key: Hashable
     thunk: _Thunk
+    derived: bool = False
 
     @cached_property
     def target(self) -> Term:
         return self.thunk.build()
 
 
-class Kinds(Term):
+class Kinds(Term, frozen=True):
     kinds: frozenset[Kind]
 
 
-class Values(Term, dict=True):
+class Values(Term, frozen=True, dict=True):
     frozen: tuple[Hashable, ...]
 
     @cached_property
@@ -89,32 +93,32 @@ class Values(Term, dict=True):
         return frozenset(self.frozen)
 
 
-class Bound(Term):
+class Bound(Term, frozen=True):
     limit: Fraction | int
     upper: bool
     strict: bool = False
 
 
-class MultipleOf(Term):
+class MultipleOf(Term, frozen=True):
     step: Fraction | int
 
 
-class Size(Term):
+class Size(Term, frozen=True):
     kind: Literal["string", "array", "object"]
     limit: int
     upper: bool
 
 
-class Matches(Term):
+class Matches(Term, frozen=True):
     keyword: Literal["pattern", "format"]
     source: str
 
 
-class Required(Term):
+class Required(Term, frozen=True):
     name: str
 
 
-class Props(Term, dict=True):
+class Props(Term, frozen=True, dict=True):
     """The values of these fields, where they are present."""
 
     fields: tuple[tuple[str, Term], ...]
@@ -124,7 +128,7 @@ class Props(Term, dict=True):
         return dict(self.fields)
 
 
-class Each(Term):
+class Each(Term, frozen=True):
     """The values of all fields whose name is in `key`. `keyword` is the one that said so."""
 
     key: Term
@@ -132,7 +136,7 @@ class Each(Term):
     keyword: str = "additionalProperties"
 
 
-class Items(Term):
+class Items(Term, frozen=True):
     prefix: tuple[Term, ...]
     rest: Term | None = None
 
@@ -140,7 +144,7 @@ class Items(Term):
         return self.prefix[index] if index < len(self.prefix) else self.rest
 
 
-class Contains(Term):
+class Contains(Term, frozen=True):
     """Between `least` and `most` of the items from `start` on are in `term`."""
 
     term: Term
@@ -149,11 +153,11 @@ class Contains(Term):
     start: int = 0
 
 
-class Unique(Term):
+class Unique(Term, frozen=True):
     pass
 
 
-class Refusal(Term):
+class Refusal(Term, frozen=True):
     """No value, with the reason: what the reader `needs`, and what the writer `sends`."""
 
     keyword: str
@@ -162,49 +166,49 @@ class Refusal(Term):
     field: str | None = None
 
 
-class Note(Term):
+class Note(Term, frozen=True):
     """Every value. It records what a reader makes of the place where it stands."""
 
 
-class Default(Note):
+class Default(Note, frozen=True):
     frozen: Hashable
 
 
-class Example(Note):
+class Example(Note, frozen=True):
     """A believable value, for a witness to use where it can."""
 
     frozen: Hashable
 
 
-class Evaluated(Note):
+class Evaluated(Note, frozen=True):
     """The items in `term` count as evaluated, for `unevaluatedItems`."""
 
     term: Term
 
 
-class ReadAs(Note):
+class ReadAs(Note, frozen=True):
     """The reader's own name for this field."""
 
     name: str
 
 
-class Converted(Note):
+class Converted(Note, frozen=True):
     """The reader may see another value here than was written. `addressable`: its parts stay in place."""
 
     addressable: bool = True
 
 
-class Misread(Note):
+class Misread(Note, frozen=True):
     """The values in `when` are decoded without an error, and yet not as they were meant.
 
     `unit`: in another unit or as another value. `moved`: into another field. `lossy`: by a promotion
-    that the format allows.
+    that the format allows. Where `when` is None, it is leaving the field out that is misread.
     """
 
     kind: Literal["unit", "moved", "lossy"]
     written: str
     read: str
-    when: Term
+    when: Term | None
 
 
 TRUE: Final = AllOf(())
@@ -218,8 +222,8 @@ ARRAY: Final = Kinds(frozenset({"array"}))
 OBJECT: Final = Kinds(frozenset({"object"}))
 
 
-def lazy(key: Hashable, build: Callable[[], Term]) -> Ref:
-    return Ref(key, _Thunk(build))
+def lazy(key: Hashable, build: Callable[[], Term], derived: bool = False) -> Ref:
+    return Ref(key, _Thunk(build), derived)
 
 
 def all_of(*terms: Term) -> Term:
@@ -277,15 +281,15 @@ def omitted(path: Path) -> Term:
     return at(path[:-1], all_of(OBJECT, negate(at(path[-1:]))))
 
 
-def conjuncts(*terms: Term) -> Iterator[Term]:
-    """What holds unconditionally where `terms` do, each once."""
+def conjuncts(*terms: Term, derived: bool = True) -> Iterator[Term]:
+    """What holds wherever `terms` do, each once. Without `derived`, such references stay shut."""
     seen = set()
     todo = list(reversed(terms))
     while todo:
         term = todo.pop()
         if term not in seen:
             seen.add(term)
-            if type(term) is Ref:
+            if type(term) is Ref and (derived or not term.derived):
                 todo.append(term.target)
             elif type(term) is AllOf:
                 todo.extend(reversed(term.parts))

@@ -95,7 +95,7 @@ class View:
 
     @property
     def defaults(self) -> dict[Hashable, t.Term]:
-        """What an absent value is taken for, each with the payloads in which it is. The first default wins."""
+        """What an absent value is taken for, each with the payloads in which it is. The first wins."""
         defaults: dict[Hashable, t.Term] = {}
         earlier: t.Term = t.FALSE
         for guard, frozen in [

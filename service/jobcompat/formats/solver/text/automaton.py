@@ -14,7 +14,7 @@ from jobcompat.formats.solver.budget import LONGEST_TEXT, Budget, Undecided
 from jobcompat.formats.solver.text import regex as r
 
 
-class _Todo(r.Node):
+class _Todo(r.Node, frozen=True):
     """What is still to be matched: `head`, and then `rest`."""
 
     head: r.Node
@@ -142,8 +142,7 @@ class _Product:
             if thread in seen:
                 continue
             seen.add(thread)
-            if len(seen) % 4 == 0:
-                self.budget.spend("the patterns")
+            self.budget.spend("the patterns")
             if todo is None:
                 yield thread
                 continue

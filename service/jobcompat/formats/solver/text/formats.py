@@ -26,8 +26,9 @@ _ANY_TIME = rf"{_CLOCK}:(?:[0-5]\d|60)(?:\.\d+)?(?:[Zz]|[+-]{_CLOCK})"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IPV4 = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
 _IPV6 = rf"{_HEX}{{1,4}}(?::{_HEX}{{1,4}}){{7}}|::{_HEX}{{0,4}}|(?:{_HEX}{{4}}:){{6}}{_IPV4}"
-_HOST = r"[a-zA-Z0-9]{1,62}(?:\.[a-zA-Z0-9]{1,62}){0,3}"
-_EMAIL = r"[a-zA-Z0-9_+]{1,64}@[a-z]{1,60}(?:\.[a-z]{1,60}){0,2}"
+_HOST = r"[a-zA-Z0-9]{1,61}(?:\.[a-zA-Z0-9]{1,63}){0,3}"
+_EMAIL = rf"[a-zA-Z0-9_+]{{1,64}}@{_HOST}"
+_ANY_EMAIL = "(?=[^]{3,318}$)[^]+@[^]+"
 _URI = r"[a-z]+:(?://[a-z]+(?:\.[a-z]+)*)?(?:/[\w.~-]+)*(?:\?[\w=&]*)?"
 _URI_CHARS = r"[\w.~:/?#\[\]@!$&'()*+,;=%-]*"
 _SCHEME = "[a-zA-Z][a-zA-Z0-9+.-]*:"
@@ -70,7 +71,7 @@ FORMATS: dict[str, TextFormat] = {
         _HOST, "[a-zA-Z0-9.-]{1,253}", ("example.com", "a-b.example.com"), ("idn-hostname",)
     ),
     "idn-hostname": TextFormat(_HOST, "[^]+", ("example.com", "bücher.example")),
-    "email": TextFormat(_EMAIL, "[^]+@[^]+", _EMAILS, ("idn-email",)),
+    "email": TextFormat(_EMAIL, _ANY_EMAIL, _EMAILS, ("idn-email",)),
     "idn-email": TextFormat(_EMAIL, "[^]+@[^]+", (*_EMAILS, "é@bücher.example")),
     "uri": TextFormat(_URI, _SCHEME + _URI_CHARS, _URIS, ("uri-reference", "iri", "iri-reference")),
     "uri-reference": TextFormat(

@@ -22,7 +22,7 @@ class Node(msgspec.Struct, frozen=True, cache_hash=True):
     pass
 
 
-class Chars(Node):
+class Chars(Node, frozen=True):
     """Code points: the set starts at each even edge, and ends before each odd one."""
 
     edges: tuple[int, ...]
@@ -37,26 +37,26 @@ class Chars(Node):
         return zip(self.edges[::2], self.edges[1::2], strict=True)
 
 
-class Sequence(Node):
+class Sequence(Node, frozen=True):
     parts: tuple[Node, ...]
 
 
-class Either(Node):
+class Either(Node, frozen=True):
     parts: tuple[Node, ...]
 
 
-class Repeat(Node):
+class Repeat(Node, frozen=True):
     body: Node
     least: int
     most: int | None
 
 
-class Ahead(Node):
+class Ahead(Node, frozen=True):
     body: Node
     wanted: bool
 
 
-class Anchor(Node):
+class Anchor(Node, frozen=True):
     symbol: str
 
 

@@ -1,0 +1,51 @@
+"""Protobuf: proto2, proto3 and editions, judged by what the bytes decode to."""
+
+from pathlib import Path as File
+from typing import Self
+
+from google.protobuf import message_factory
+from google.protobuf.message import DecodeError
+
+from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.formats.protobuf import lowering, payloads
+from jobcompat.formats.protobuf.bundle import bundle
+from jobcompat.formats.protobuf.compiler import compile_source, pick_message
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import Json, digest
+
+
+class Protobuf(Schema):
+    format = "protobuf"
+
+    def __init__(self, source: Json, message: str | None = None) -> None:
+        self._message = pick_message(compile_source(source), message)
+        self._class = message_factory.GetMessageClass(self._message)
+        self._digest = digest(source)
+        self.declared = lowering.sent(self._message, self._digest)
+
+    @classmethod
+    def is_path(cls, text: str) -> bool:
+        return "{" not in text and ";" not in text
+
+    @classmethod
+    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
+        return bundle(source, beside)
+
+    def takes(self, writer: Self) -> t.Term:
+        return lowering.taken(writer._message, self._message, (writer._digest, self._digest))
+
+    def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
+        written = writer._class()
+        payloads.fill(written, payload)
+        try:
+            message = self._class.FromString(written.SerializeToString(deterministic=True))
+        except DecodeError as error:
+            return Rejected(str(error))
+        # Python's decoder leaves this check to its caller. Those of other languages make it themselves.
+        missing: list[str] = []
+        if not message.IsInitialized(missing):  # type: ignore[call-arg]
+            return Rejected(f"required fields are missing: {', '.join(missing)}")
+        return payloads.read(message)
+
+    def admit(self, example: Json) -> Json:
+        return payloads.on_the_wire(example, self._message)
