@@ -10,7 +10,7 @@ from jobcompat.formats.jsonschema.references import REFERENCES, Document, Locate
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.cases import Atoms, by_case
 from jobcompat.formats.solver.text.formats import HINTS
-from jobcompat.values import Json, exact, freeze
+from jobcompat.values import Json, canonical, exact, freeze
 
 _TYPES = {
     "null": t.NULL,
@@ -38,9 +38,16 @@ class Lowering:
         self._terms: dict[tuple[int, tuple[str, ...]], t.Term] = {}
 
     def root(self) -> t.Term:
-        return self._term(self._document.root)
+        return self._located(self._document.root)
 
-    def _term(self, located: Located) -> t.Term:
+    def _term(self, parent: Located, node: Json) -> t.Term:
+        if self._document.has_references or not node or node is True:
+            return self._located(parent.entering(node))
+        # With no reference anywhere, a subschema's text is all that there is to it.
+        key = self._literal, (parent.draft, canonical(node))
+        return t.lazy(key, lambda: self._build(parent.entering(node)))
+
+    def _located(self, located: Located) -> t.Term:
         if located.node is False or located.node is True or not located.node:
             return t.FALSE if located.node is False else t.TRUE
         where = id(located.node), located.scope
@@ -59,7 +66,7 @@ class Lowering:
             ("unevaluatedItems", _other_items),
         ):
             if keyword in node:
-                rest = self._term(located.entering(node[keyword]))
+                rest = self._term(located, node[keyword])
                 parts.append(by_case(beside, (keyword, rest), partial(conclude, rest)))
         return t.AllOf(tuple(parts))
 
@@ -91,14 +98,12 @@ class Lowering:
                 yield t.Matches("format", value)
 
     def _in_place(self, node: dict[str, Json], located: Located) -> Iterator[t.Term]:
-        def term(schema: Json) -> t.Term:
-            return self._term(located.entering(schema))
-
+        term = partial(self._term, located)
         for keyword, value in node.items():
             if keyword in REFERENCES:
                 if (target := self._document.resolve(located, keyword)) is None:
                     raise InvalidInput(f"`{value}` leads to no schema")
-                yield self._term(target)
+                yield self._located(target)
             elif keyword == "allOf":
                 yield from map(term, value)
             elif keyword in ("anyOf", "oneOf"):
@@ -116,9 +121,7 @@ class Lowering:
                     yield t.If(t.all_of(t.OBJECT, t.Required(name)), then, t.TRUE)
 
     def _objects(self, node: dict[str, Json], located: Located) -> Iterator[t.Term]:
-        def term(schema: Json) -> t.Term:
-            return self._term(located.entering(schema))
-
+        term = partial(self._term, located)
         if "properties" in node:
             yield t.Props(tuple((name, term(field)) for name, field in node["properties"].items()))
         yield from map(t.Required, node.get("required", ()))
@@ -134,9 +137,7 @@ class Lowering:
             yield t.Each(t.negate(term(node["propertyNames"])), t.FALSE, "propertyNames")
 
     def _arrays(self, node: dict[str, Json], located: Located) -> Iterator[t.Term]:
-        def term(schema: Json) -> t.Term:
-            return self._term(located.entering(schema))
-
+        term = partial(self._term, located)
         prefix, rest = node.get("prefixItems", ()), node.get("items")
         if isinstance(rest, list):
             prefix, rest = rest, node.get("additionalItems")

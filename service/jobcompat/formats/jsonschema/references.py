@@ -57,6 +57,7 @@ def _entered(scope: tuple[str, ...], base: str) -> tuple[str, ...]:
 class Document:
     def __init__(self, schema: Json, draft: int) -> None:
         self.text = canonical(schema)
+        self.has_references = b'"$ref"' in self.text or b'Ref"' in self.text
         self.root = Located(None, draft, (BASE,)).entering(schema)
         self._targets: dict[bytes, str] = {}
         self._steps: dict[bytes, tuple[str, list[bytes]]] = {}
@@ -127,7 +128,7 @@ class Document:
     def identity(self, located: Located) -> Hashable:
         """Equal, in any two documents, only for subschemas that mean the same."""
         text = self.text if located.node is self.root.node else canonical(located.node)
-        references = _ANY_REFERENCE.findall(text) if b'"$' in text else []
+        references = _ANY_REFERENCE.findall(text) if self.has_references else []
         if not references:
             return located.draft, text
         if not self._is_plain:
@@ -155,7 +156,7 @@ class Document:
 
     def check_references(self) -> None:
         """Refuse a reference that leads nowhere, or back to itself with no part of the value between."""
-        if not _ANY_REFERENCE.search(self.text):
+        if not self.has_references:
             return
         finished: dict[int, bool] = {}
 

@@ -74,15 +74,16 @@ class Branch:
     def _add(self, term: t.Term) -> bool:
         if term in self.facts:
             return True
-        if t.negate(term) in self.facts:
+        if (term.term if type(term) is t.Not else t.Not(term)) in self.facts:
             return False
         self.facts.add(term)
         if type(term) is t.Not:
             return self._deny(term)
         if type(term) is t.AllOf:
             # Seen here, the contradiction costs nothing: no reference has been built yet.
-            if any(t.negate(part) in term.parts for part in term.parts if type(part) is t.Not):
-                return False
+            for part in term.parts:
+                if type(part) is t.Not and part.term in term.parts:
+                    return False
             return all(map(self._add, term.parts))
         if type(term) is t.Ref:
             return self._add(term.target)
