@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import UNSET, Meta, UnsetType, convert
 
 from jobcompat.checks.history.environment import DEFAULT_POOL, State
 from jobcompat.checks.history.settings import Environments, Retention, Settings
@@ -57,6 +57,12 @@ class Deployment(Model, frozen=True):
     role: DeployRole = "both"
     pool: Name = DEFAULT_POOL
     state: State = "finished"
+
+
+class Payload(Model, frozen=True):
+    """One job's payload, as it would be enqueued."""
+
+    payload: Any
 
 
 class Page(Part, Generic[T], frozen=True):
@@ -127,6 +133,16 @@ class JobState(Part, frozen=True):
     config: Settings
     counts: list[StillCounts]
     retired: list[Retired]
+
+
+class Workers(Part, frozen=True):
+    """A job's latest contract, and by version those of the workers that count."""
+
+    latest: dict[str, Any]
+    workers: dict[str, dict[str, Any]]
+
+    def contracts(self) -> tuple[Contract, dict[str, Contract]]:
+        return convert(self.latest, Contract), convert(self.workers, dict[str, Contract])
 
 
 class ReleaseEntry(Part, frozen=True):

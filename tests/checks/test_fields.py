@@ -117,3 +117,19 @@ def test_a_field_that_was_given_up_earlier_does_not_turn_a_new_one_into_a_rename
         job(obj(id=INT), workers), job(obj(id=INT, locale=TEXT), obj(id=INT, email=TEXT, locale=TEXT))
     )
     assert (result.verdict, result.found("warning")) == ("compatible", [("FIELD_IGNORED", "/locale")])
+
+
+@pytest.mark.parametrize("rollout", ["mixed", "workers-first"])
+def test_producers_cannot_switch_to_a_name_that_no_workers_read(rollout):
+    result = Result(obj(email=TEXT), job(obj(address=TEXT), obj(email=TEXT)), rollout=rollout)
+    assert result.found() == [("INTENT_CHANGED", "/address")]
+
+
+def test_a_field_that_was_never_read_does_not_turn_a_removal_into_a_rename():
+    workers = obj(id=INT, note=TEXT)
+    assert (
+        Result(
+            job(obj(id=INT, note=TEXT, debug=TEXT), workers), job(obj(id=INT, debug=TEXT), workers)
+        ).verdict
+        == "compatible"
+    )

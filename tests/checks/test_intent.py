@@ -185,3 +185,21 @@ def test_intent_follows_a_protobuf_number_and_sees_zero_for_what_is_left_off_the
     assert Result(job(sent), job(None, read)).outcomes()[0] == "preserves-intent"
     optional = proto("optional int64 cents = 1;", amount="payload.cents", tip="0")
     assert Result(job(sent), job(None, optional)).only("PAYLOAD_REJECTED")["witness"] == {}
+
+
+def test_a_conversion_is_harmless_where_it_keeps_every_value():
+    assert (
+        outcome("payload.n", "double(payload.n)", obj("n", n=INT | {"minimum": 0, "maximum": 9999}))
+        == "preserves-intent"
+    )
+    assert outcome("payload.n", "double(payload.n)") == "changes-intent"
+    assert outcome("payload.n", "int(payload.n)") == "preserves-intent"
+
+
+def test_a_time_can_be_declared_where_the_schema_promises_one():
+    schema = obj("at", at=TEXT | {"format": "date-time"})
+    assert Result(schema, shape(schema, at="timestamp(payload.at)")).verdict == "compatible"
+    assert (
+        Result(obj("at", at=TEXT), shape(obj("at", at=TEXT), at="timestamp(payload.at)")).outcomes()[0]
+        == "rejected"
+    )

@@ -41,7 +41,7 @@ def nested(depth):
         (job(shape(N, x="payload.m")), "input.intent.x: no payload was found on which this holds"),
         (
             job(shape(obj("n", n=NUMBER), x="payload.n * 100")),
-            "a `number` is a double, so write 100.0 for 100",
+            "and 100.0 beside a `number`",
         ),
         (job(N, shape(N, x=["payload.n", "1"])), "reads[0].intent.x: a worker reads a fact in one way"),
         (job(N, examples=[{"payload": {"n": "1"}}]), 'examples[0].payload.n: "1" is not of type "integer"'),

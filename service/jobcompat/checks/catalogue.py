@@ -189,7 +189,7 @@ CATALOGUE: Final[dict[str, Rule]] = {
     "LOSSY_PROMOTION": Rule(
         "warning",
         "A promotion that the format allows, though some values suffer: Avro's long to double, bytes to "
-        "string, or a symbol to the enum's default.",
+        "string, or a symbol to the enum's default; a number that an open Protobuf enum has no name for.",
         "The specification counts it as readable, and so does the check; the witness is a value "
         "that suffers.",
         "Keep the old type if such values can occur.",

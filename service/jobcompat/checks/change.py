@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from jobcompat.checks.report import Acknowledged, Severity, StillCounts
-from jobcompat.contracts.model import Contract
+from jobcompat.contracts.model import Contract, Rollout
 from jobcompat.values import MISSING, Json, Path
 
 
@@ -13,7 +13,8 @@ class Party:
     """One version of a job, as its payloads or as its workers.
 
     `age` orders versions, also across apps. Only pairs with a `new` side are judged. On `lenient`
-    workers a new payload only warns. `own_workers` stands in for a version that has none.
+    workers a new payload only warns. `own_workers` stands in for a version that has none. A
+    `foreign` version is another app's.
     """
 
     label: str
@@ -23,6 +24,7 @@ class Party:
     lenient: bool = False
     counts: StillCounts | None = None
     own_workers: Contract | None = None
+    foreign: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,4 @@ class Change:
     history: tuple[Party, ...] = ()
     notices: tuple[Notice, ...] = ()
     waivers: Mapping[str, Waiver] = field(default_factory=dict)
+    rollout: Rollout = "mixed"

@@ -98,8 +98,17 @@ class _Asker:
         return self._answers(Question(sent, self._shapes(*reader.contract.reads), own, since, examples))
 
     def _since(self, writer: Party, age: int, reader: Contract) -> tuple[Ready, ...]:
-        """What producers sent from the reader's time until the writer's, each change of it once."""
+        """What producers sent from the reader's time until the writer's, each change of it once.
+
+        For a version against itself, that is what they sent just before.
+        """
         end = bisect_left(self._history, writer.age, key=lambda party: party.age)
-        start = max(bisect_right(self._history, age, key=lambda party: party.age) - 1, end - _MOST_HISTORY, 0)
-        inputs = [party.contract.input for party in self._history[start:end]] if age != writer.age else []
-        return tuple(shape for shape, _ in groupby(self._shapes(reader.input, *inputs)))
+        start = max(
+            min(bisect_right(self._history, age, key=lambda party: party.age), end) - 1,
+            end - _MOST_HISTORY,
+            0,
+        )
+        inputs = [reader.input] * (age != writer.age) + [
+            party.contract.input for party in self._history[start:end]
+        ]
+        return tuple(shape for shape, _ in groupby(self._shapes(*inputs)))

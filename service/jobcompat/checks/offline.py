@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+
+from msgspec import structs
 
 from jobcompat.checks.change import Change, Notice, Party, Waiver
 from jobcompat.checks.check import check
@@ -10,9 +13,11 @@ from jobcompat.checks.matching import match
 from jobcompat.checks.pairs.judge import Question, judge
 from jobcompat.checks.pairs.landing import landings
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.planning import planner
+from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.report import Acknowledged, Report
 from jobcompat.checks.shapes import ready
-from jobcompat.checks.validation import validate
+from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 from jobcompat.contracts.parsing import check_unique
 from jobcompat.errors import inside
@@ -26,24 +31,54 @@ def compare(
     acknowledge: Sequence[Acknowledgement] = (),
 ) -> Report:
     """Raises InvalidInput, whose place starts with `previous` or `next` and the contract's index."""
-    unchanged = {contract.digest for contract in previous} & {contract.digest for contract in next}
+    return check(_changes(previous, next, rollout, acknowledge))
+
+
+def plan(
+    previous: Sequence[Contract],
+    next: Sequence[Contract],
+    rollout: Rollout = "mixed",
+    acknowledge: Sequence[Acknowledgement] = (),
+) -> Plan:
+    """The releases that lead from `previous` to `next`. Raises InvalidInput as `compare` does."""
+    return planner.plan(list(map(_with_earlier_jobs, _changes(previous, next, rollout, acknowledge))), next)
+
+
+def _with_earlier_jobs(change: Change) -> Change:
+    """A plan can wait for the jobs that `READER_DROPPED` is about, so it takes them for payloads."""
+    if not change.previous:
+        return change
+    old = change.previous.contract
+    earlier = (
+        structs.replace(old, input=old.reads[i], reads=(), examples=()) for i in _kept_for_earlier_jobs(old)
+    )
+    return replace(
+        change, writers=(*(Party("previous", contract, age=0) for contract in earlier), *change.writers)
+    )
+
+
+def _changes(
+    previous: Sequence[Contract],
+    next: Sequence[Contract],
+    rollout: Rollout,
+    acknowledge: Sequence[Acknowledgement],
+) -> list[Change]:
+    digests = {contract.digest for contract in next}
     for side, contracts in (("next", next), ("previous", previous)):
         with inside(side):
             check_unique(contracts)
-        for index, contract in enumerate(contracts):
-            if side == "next" or contract.digest not in unchanged:
-                with inside(side, index):
-                    validate(contract)
+        validate_all(
+            ((side, i), c) for i, c in enumerate(contracts) if side == "next" or c.digest not in digests
+        )
     waivers = {given.key: Waiver(Acknowledged(given.reason)) for given in acknowledge}
     matched = match(previous, next)
     changes = [_continued(matched.get(new.id), new, rollout, waivers) for new in next]
     kept = {contract.id for contract in matched.values()}
-    changes += [
-        Change(old.id, notices=tuple(_removed(old)), waivers=waivers)
-        for old in previous
-        if old.id not in kept
+    gone = (Party("previous", old, age=1) for old in previous if old.id not in kept)
+    return changes + [
+        Change(p.contract.id, history=(p,), notices=tuple(_removed(p.contract)), waivers=waivers)
+        for p in gone
     ]
-    return check(changes)
 
 
 def _continued(
@@ -51,10 +86,12 @@ def _continued(
 ) -> Change:
     new = Party("next", contract, age=2, new=True)
     if old is None:
-        return Change(contract.id, contract, None, (new,), (new,), notices=(ADDED,), waivers=waivers)
+        return Change(
+            contract.id, contract, None, (new,), (new,), notices=(ADDED,), waivers=waivers, rollout=rollout
+        )
     both = Party("previous", old, age=1, lenient=rollout == "workers-first"), new
     notices = *_dropped_readers(old, contract), *_unseen_workers(old, contract)
-    return Change(contract.id, contract, both[0], both, both, both, notices, waivers)
+    return Change(contract.id, contract, both[0], both, both, both, notices, waivers, rollout)
 
 
 def _unseen_workers(old: Contract, new: Contract) -> Iterator[Notice]:
@@ -73,19 +110,22 @@ def _removed(old: Contract) -> Iterator[Notice]:
         yield REMOVED
 
 
+def _kept_for_earlier_jobs(contract: Contract) -> list[int]:
+    """The shapes in `reads` that the contract's own input never lands in."""
+    shapes, used = tuple(map(ready, contract.reads)), []
+    if contract.input and shapes:
+        used = [0] * (shapes[0].schema is ready(contract.input).schema)
+        with suppress(Undecided):
+            used = used or [landing.index for landing in landings(Writer(ready(contract.input)), shapes)]
+    return [index for index in range(len(shapes)) if index not in used]
+
+
 def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
     """The shapes that the previous workers kept for still earlier jobs, and that the new ones cannot read."""
-    if new and (new.worker_app or not new.can_get(old)):
+    if new and (new.worker_app or not new.can_get(old) or _starts_alike(old, new)):
         return
     before, after = tuple(map(ready, old.reads)), tuple(map(ready, new.reads if new else ()))
-    kept = [index for index in range(len(before)) if before[: index + 1] != after[: index + 1]]
-    if old.input and kept and before[0].schema is ready(old.input).schema:
-        kept = [index for index in kept if index]
-    if old.input and kept:
-        with suppress(Undecided):
-            used = [landing.index for landing in landings(Writer(ready(old.input)), before)]
-            kept = [index for index in kept if index not in used]
-    for index in kept:
+    for index in _kept_for_earlier_jobs(old):
         shape = before[index]
         answer = judge(Question(shape, after, own=(shape,), unless=before[:index]))
         if problems := [problem for problem in answer.problems if problem.outcome]:
@@ -96,3 +136,7 @@ def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
             identity = shape.digest, [(problem.path, problem.identity) for problem in problems]
             code = "UNPROVEN" if answer.outcome == "unproven" else "READER_DROPPED"
             yield Notice(code, message, identity, ("reads",), witness=problems[0].witness)
+
+
+def _starts_alike(old: Contract, new: Contract) -> bool:
+    return [shape.digest for shape in old.reads] == [shape.digest for shape in new.reads[: len(old.reads)]]

@@ -1,5 +1,6 @@
 """Whether a contract's schemas, expressions and examples make sense, each alone and together."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 
@@ -12,7 +13,7 @@ from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.view import View
 from jobcompat.formats.solver.wording import word
-from jobcompat.values import MISSING, Path, show
+from jobcompat.values import MISSING, Json, Path, show
 
 
 def shapes_of(contract: Contract) -> list[tuple[Path, Shape]]:
@@ -24,6 +25,13 @@ def shapes_of(contract: Contract) -> list[tuple[Path, Shape]]:
         (("output",), contract.output),
     ]
     return [(place, shape) for place, shape in shapes if shape]
+
+
+def validate_all(contracts: Iterable[tuple[Path, Contract]]) -> None:
+    """Each contract comes with its place in the request."""
+    for place, contract in contracts:
+        with inside(*place):
+            validate(contract)
 
 
 def validate(contract: Contract) -> None:
@@ -58,14 +66,17 @@ def validate(contract: Contract) -> None:
             _check_sends_something(writer)
 
 
+def admitted(example: Json, shape: Ready) -> Json:
+    """A payload as it would be on the queue. Raises InvalidInput where the shape does not allow it."""
+    payload, declared = shape.schema.admit(example), shape.schema.declared
+    for fault in [] if shape.schema.verbatim else faults(declared, payload, View.of(declared)):
+        raise InvalidInput(f"this {word(fault.atom, fault.path, declared).needs}", fault.path)
+    return payload
+
+
 def _check_example(example: Example, shape: Ready, facts: list[str]) -> None:
     with inside("payload"):
-        payload = shape.schema.admit(example.payload)
-        if not shape.schema.verbatim:
-            for fault in faults(shape.schema.declared, payload, View.of(shape.schema.declared))[:1]:
-                raise InvalidInput(
-                    f"this {word(fault.atom, fault.path, shape.schema.declared).needs}", fault.path
-                )
+        payload = admitted(example.payload, shape)
         if fact := Writer(shape).unmet(payload):
             raise InvalidInput(f"no producer sends this, since {_why_unmet(shape, fact, payload)}")
     for fact in example.intent.keys() - facts:
@@ -97,7 +108,10 @@ def _why_unmet(shape: Ready, fact: str, payload: object) -> str:
     for source, result in results:
         if isinstance(result, Failed):
             typing = (
-                " (a `number` is a double, so write 100.0 for 100)" if "overload" in result.reason else ""
+                " (CEL does not mix int and double: write 100 beside an `integer`, and 100.0 "
+                "beside a `number`)"
+                if "overload" in result.reason
+                else ""
             )
             return f"`{source}` fails: {result.reason}{typing}"
     return f"the expressions for `{fact}` differ: {' and '.join(show(result) for _, result in results)}"

@@ -1,7 +1,7 @@
 """What a format gives. First fit, witnesses, intent and the field rules are built on this alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path as File
 from typing import ClassVar, Self
@@ -83,6 +83,23 @@ class Schema(ABC):
             steps.append(source)
             view = view.child(source if isinstance(source, str) else 0)
         return tuple(steps)
+
+    @classmethod
+    def reading_both(
+        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
+    ) -> Iterator[Json]:
+        """For a plan: schemas that may read the payloads of two others, with all their fields."""
+        return iter(())
+
+    @classmethod
+    def only_newer(cls, old: Json, new: Json) -> Iterator[Json]:
+        """For a plan: schemas that may take the payloads of `new`, and leave those of `old` to another."""
+        return iter(())
+
+    @classmethod
+    def without_omissions(cls, old: Json, new: Json) -> Iterator[Json]:
+        """For a plan: `old`, but never leaving out a field whose default `new` changes."""
+        return iter(())
 
     def proves(self, writer: Self) -> bool:
         """A second opinion where the search gives up: True only if this schema takes every payload."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from jobcompat.checks.change import Change, Notice, Party
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.counting import Count, counted
-from jobcompat.checks.history.parties import Parties, reasons
+from jobcompat.checks.history.parties import Parties, own_workers, reasons
 from jobcompat.checks.history.records import App, Job, World
 from jobcompat.checks.identity import REMOVED
 from jobcompat.checks.report import Role
@@ -40,9 +40,11 @@ class Gate:
 
     def _change(self, job: Job) -> Change | None:
         version = job.at(self.deploy.release)
-        new = version and Party("next", version.contract, version.age, new=True)
         worker_app = version.contract.worker_app if version else None
         serving = self.world.serving.get((worker_app, job.id)) if worker_app else job
+        new = version and Party(
+            "next", version.contract, version.age, new=True, own_workers=own_workers(version, serving)
+        )
         writers, readers = [], []
         notices: list[Notice] = []
         if "workers" in self.deploy.roles:

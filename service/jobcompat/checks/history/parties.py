@@ -7,6 +7,7 @@ from jobcompat.checks.change import Party, Waiver
 from jobcompat.checks.history.counting import Count
 from jobcompat.checks.history.records import Job, Version, World
 from jobcompat.checks.report import Role, StillCounts
+from jobcompat.contracts.model import Contract
 
 Counter = Callable[[Job, Role], Iterable[Count]]
 Lenience = Callable[[Job, Count], bool]
@@ -35,6 +36,7 @@ class Parties:
                 c.version.age,
                 lenient=lenient(job, c),
                 counts=self._why(job, c, "workers"),
+                foreign=job.app is not self.world.app,
             )
             for c in self.count(job, "workers")
         ]
@@ -53,18 +55,14 @@ class Parties:
 
     def _writer(self, job: Job, count: Count, served_by: Job | None) -> Party:
         version = count.version
-        # A producer in another app meant its jobs for the workers of its time, or for those that came next.
-        candidates = served_by.versions if served_by and not version.contract.reads else []
-        own = next(
-            (v for v in reversed(candidates) if v.age < version.age), candidates[0] if candidates else None
-        )
         counts = self._why(job, count, "payloads")
         return Party(
             self.label(job, version),
             version.contract,
             version.age,
             counts=counts,
-            own_workers=own.contract if own else None,
+            own_workers=own_workers(version, served_by),
+            foreign=job.app is not self.world.app,
         )
 
     def _why(self, job: Job, count: Count, role: Role) -> StillCounts:
@@ -75,6 +73,15 @@ class Parties:
         linked = [*self.world.sending.get(id, ()), self.world.serving.get((worker_app or "", id)), job]
         waivers = (entry for each in linked if each for entry in each.waivers.items())
         return dict(sorted(waivers, key=lambda entry: entry[1].upto))
+
+
+def own_workers(version: Version, served_by: Job | None) -> Contract | None:
+    """A producer in another app meant its jobs for the workers of its time, or for those that came next."""
+    if served_by is None or version.contract.reads:
+        return None
+    return next(
+        (v for v in reversed(served_by.versions) if v.age < version.age), served_by.versions[0]
+    ).contract
 
 
 def reasons(parties: Iterable[Party]) -> tuple[StillCounts, ...]:

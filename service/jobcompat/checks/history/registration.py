@@ -56,7 +56,8 @@ class Registration:
 
     def _change(self, job: Job | None, contract: Contract, stored: Version | None) -> Change:
         new = Party("next", contract, stored.age if stored else OPEN, new=True)
-        lenient = (job.settings if job else self.world.settings).rollout == "workers-first"
+        rollout = (job.settings if job else self.world.settings).rollout
+        lenient = rollout == "workers-first"
         writers = [
             party
             for party in self.parties.payloads(job, job.id if job else contract.id)
@@ -93,6 +94,7 @@ class Registration:
             history,
             tuple(notices),
             waivers,
+            rollout,
         )
 
     def _removal(self, job: Job) -> Change:
@@ -105,7 +107,12 @@ class Registration:
         notices = (
             [replace(REMOVED, age=max(p.age for p in stranded), counts=reasons(stranded))] if stranded else []
         )
-        return Change(job.id, notices=tuple(notices), waivers=self._waivers(job, job.id, None))
+        return Change(
+            job.id,
+            history=self.parties.history(job)[-1:],
+            notices=tuple(notices),
+            waivers=self._waivers(job, job.id, None),
+        )
 
     def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, Waiver]:
         """An old reason given again changes nothing, so a file of them can stay. A new one renews."""

@@ -9,7 +9,7 @@ from functools import cache
 
 from jobcompat.checks.intent import tree
 from jobcompat.checks.intent.expression import Expression
-from jobcompat.checks.intent.reduction import FAILS, RETYPED, Reduction, Region, by_value, kind_at
+from jobcompat.checks.intent.reduction import FAILS, RETYPED, Reduction, Region, kind_at
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.intent.trials import trials
 from jobcompat.checks.pairs.places import places
@@ -98,7 +98,7 @@ class Agreement:
         meant = [writing.of(expression.tree) for expression in self.meant]
         read = Reduction(region, self.reader, self._seen_as).of(self.read.tree)
         settled = all(isinstance(node, _CLOSED) for side in (*meant[:1], read) for node in tree.nodes(side))
-        if FAILS in meant or by_value(read) in meant:
+        if FAILS in meant or region.as_a_result(read) in map(region.as_a_result, meant):
             return MISSING
         if settled:
             return self.writer.find(payloads) if self.disagrees(sample) else MISSING
@@ -152,6 +152,10 @@ class Agreement:
                     isinstance(operand, tree.Call) and operand.function == "_[_]"
                 )
                 return is_item and isinstance(key, tree.Constant)
+            case tree.Call("timestamp", (tree.Get(path),)):
+                return not self.writer.may_send(
+                    region.term, t.at(path, t.negate(t.Matches("format", "date-time")))
+                )
             case tree.Call("int" | "double", (tree.Get(path),)):
                 return not self.writer.may_send(region.term, t.at(path, t.STRING))
             case tree.Call("int" | "double", (tree.Call(function),)):

@@ -45,6 +45,19 @@ class Region:
         self.splits[condition] = None
         return None
 
+    def as_a_result(self, node: Node) -> Node:
+        """Results are compared as JSON, so a conversion that keeps every number here makes no difference."""
+        match node:
+            case Call("int" | "double" as function, (Get(path, None) as operand,)) if path in self.varying:
+                kept = t.all_of(t.INTEGER if function == "int" else t.NUMBER, t.between(-(2**53), 2**53))
+                is_int = function == "int" and operand in self.integers
+                return (
+                    operand
+                    if is_int or not self.writer.may_send(self.term, t.at(path, t.negate(kept)))
+                    else node
+                )
+        return by_value(node)
+
 
 class Reduction:
     """`seen_as` tells how this side's value at a path may differ from the writer's own."""

@@ -11,7 +11,7 @@ from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, Json, Path, freeze, get, put, put_all
 
 _STOCK: list[Json] = [
-    *[2, 0, 1200, 1999, -1, -1999, 86_400_001, *range(3, 102)],
+    *[2, 0, 1200, 1999, -1, -1999, 86_400_001, *range(3, 102), 2**53 + 1],
     *[0.5, 1.5, 2.5, -0.5, -1.5, 0.1, 0.29, 1.005, 19.99],
     *["Ada", "b", "", " Two Words ", "a,b-c_d.e@f/g:h", "é", "12", "007", "x" * 300],
     *[True, False, None, [], {}],

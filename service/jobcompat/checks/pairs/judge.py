@@ -19,7 +19,7 @@ from jobcompat.contracts.model import Example
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.view import View
-from jobcompat.values import MISSING, Json
+from jobcompat.values import MISSING, Json, Path
 
 
 @dataclass(frozen=True)
@@ -95,20 +95,32 @@ def _misread(
         )
         yield from meaning(writer, landing, own if question.since is None else ())
         yield from misreadings(writer, landing)
-        for workers in own:
-            yield from _by_field_rules(writer, workers, landing, question)
+        yield from _by_field_rules(writer, own, landing, question.since)
     if not reached and len(question.reader) == 1:
         yield from _behind_a_refusal(writer, own, question, refused)
 
 
-def _by_field_rules(writer: Writer, own: Landing, landing: Landing, question: Question) -> Iterator[Problem]:
-    rules = FieldRules(writer, own, landing)
-    yield from rules.defaults()
-    if question.since is None:
-        yield from rules.ignored("FIELD_REMOVED")
+def _by_field_rules(
+    writer: Writer, own: list[Landing], landing: Landing, since: tuple[Ready, ...] | None
+) -> Iterator[Problem]:
+    ignored: dict[Path, Problem] = {}
+    for workers in own:
+        rules = FieldRules(writer, workers, landing)
+        yield from rules.defaults()
+        if since is None:
+            yield from rules.ignored("FIELD_REMOVED")
+        else:
+            ignored |= {problem.path: problem for problem in rules.ignored("FIELD_IGNORED")}
+    if not since:
+        yield from ignored.values()
         return
-    for problem in rules.ignored("FIELD_IGNORED"):
-        if (given_up := no_longer_sent(writer, landing, question.since, problem.path)) is None:
+    if since[0] != writer.shape and [workers.shape for workers in own] != [writer.shape]:
+        # A new field may be one that not even the writer's own workers read.
+        itself = Landing(0, writer.shape, View.of(writer.shape.takes(writer.shape)), t.TRUE)
+        unread = FieldRules(writer, itself, landing).ignored("FIELD_IGNORED")
+        ignored |= {p.path: p for p in unread if not Writer(since[0]).may_send(t.at(p.path))}
+    for problem in ignored.values():
+        if (given_up := no_longer_sent(writer, landing, since, problem.path)) is None:
             yield problem
             continue
         detail = (

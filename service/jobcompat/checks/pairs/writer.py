@@ -13,6 +13,7 @@ from jobcompat.formats.solver.budget import Exhausted, Undecided
 from jobcompat.formats.solver.membership import holds, kind_of
 from jobcompat.formats.solver.resemble import resemble
 from jobcompat.formats.solver.search import Solver
+from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, Json, Path, get, put, put_all, same
 
 if TYPE_CHECKING:
@@ -114,8 +115,11 @@ class Writer:
             found := self.solver.find(self.sends, payloads, t.at(path, t.negate(t.one_of_values(values))))
         ) is not MISSING:
             values.append(get(found, path))
-            # Arrays and objects are costly to list, and hardly ever few.
-            if len(values) > (1 if isinstance(values[-1], dict | list) else most):
+            # Arrays, objects and texts that no enum lists are costly to go through, and hardly ever few.
+            costly = isinstance(values[-1], dict | list | str) and not View.of(
+                self.shape.schema.declared, path
+            ).each(t.Values)
+            if len(values) > (1 if costly else most):
                 return None
         return values
 

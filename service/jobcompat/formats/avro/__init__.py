@@ -1,5 +1,6 @@
 """Avro, with fastavro as the codec."""
 
+from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path as File
 from typing import Self
@@ -9,7 +10,7 @@ from fastavro.read import SchemaResolutionError
 from fastavro.schema import SchemaParseException, UnknownType
 
 from jobcompat.errors import InvalidInput
-from jobcompat.formats.avro import lowering, payloads, types
+from jobcompat.formats.avro import lowering, payloads, transitions, types
 from jobcompat.formats.avro.bundle import bundle
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
 from jobcompat.formats.solver import terms as t
@@ -48,6 +49,12 @@ class Avro(Schema):
         except (SchemaResolutionError, KeyError, UnicodeDecodeError) as error:
             return Rejected(str(error))
         return payloads.from_datum(datum, payload, writer._type, self._type)
+
+    @classmethod
+    def reading_both(
+        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
+    ) -> Iterator[Json]:
+        yield transitions.merged(old, new)
 
     def admit(self, example: Json) -> Json:
         return payloads.completed(example, self._type)

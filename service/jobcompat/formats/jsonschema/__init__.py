@@ -1,11 +1,13 @@
 """JSON Schema, drafts 4 to 2020-12."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path as File
 from typing import Self
 
 from jobcompat.formats import validator
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.formats.jsonschema import transitions
 from jobcompat.formats.jsonschema.bundle import bundle
 from jobcompat.formats.jsonschema.closure import closed
 from jobcompat.formats.jsonschema.dialect import compiled
@@ -48,6 +50,20 @@ class JsonSchema(Schema):
         if objection := self._validator.objection(example):
             raise objection
         return example
+
+    @classmethod
+    def reading_both(
+        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
+    ) -> Iterator[Json]:
+        yield transitions.merged(old, new)
+
+    @classmethod
+    def only_newer(cls, old: Json, new: Json) -> Iterator[Json]:
+        return transitions.only_newer(old, new)
+
+    @classmethod
+    def without_omissions(cls, old: Json, new: Json) -> Iterator[Json]:
+        return transitions.without_omissions(old, new)
 
     def proves(self, writer: Self) -> bool:
         # The library is asked literally, so it can vouch for no reader that has a `format`.

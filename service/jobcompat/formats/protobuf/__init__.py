@@ -1,5 +1,6 @@
 """Protobuf: proto2, proto3 and editions, judged by what the bytes decode to."""
 
+from collections.abc import Iterator
 from pathlib import Path as File
 from typing import Self
 
@@ -7,7 +8,7 @@ from google.protobuf import message_factory
 from google.protobuf.message import DecodeError
 
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
-from jobcompat.formats.protobuf import lowering, payloads
+from jobcompat.formats.protobuf import lowering, payloads, transitions
 from jobcompat.formats.protobuf.bundle import bundle
 from jobcompat.formats.protobuf.compiler import compile_source, pick_message
 from jobcompat.formats.solver import terms as t
@@ -46,6 +47,12 @@ class Protobuf(Schema):
         if not message.IsInitialized(missing):  # type: ignore[call-arg]
             return Rejected(f"required fields are missing: {', '.join(missing)}")
         return payloads.read(message)
+
+    @classmethod
+    def reading_both(
+        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
+    ) -> Iterator[Json]:
+        return transitions.merged(old, new, cls(old, old_message)._message, cls(new, new_message)._message)
 
     def admit(self, example: Json) -> Json:
         return payloads.on_the_wire(example, self._message)

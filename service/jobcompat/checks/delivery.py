@@ -1,0 +1,70 @@
+"""One real payload against the workers that may get it."""
+
+from collections.abc import Mapping
+
+from jobcompat.checks.intent.tree import Failed
+from jobcompat.checks.pairs.landing import first_fit
+from jobcompat.checks.report import Part
+from jobcompat.checks.shapes import Ready, ready
+from jobcompat.checks.validation import admitted
+from jobcompat.contracts.model import Contract
+from jobcompat.errors import InvalidInput
+from jobcompat.values import Json
+
+
+class Objection(Part, frozen=True):
+    """`version` is that of the workers who object. It is null where the fault is not theirs."""
+
+    version: str | None
+    reason: str
+
+
+class Validation(Part, frozen=True):
+    valid: bool
+    objections: tuple[Objection, ...] = ()
+
+
+class Audience:
+    """The workers that can get what `sender` enqueues, by version, ready for many payloads."""
+
+    def __init__(self, sender: Contract, workers: Mapping[str, Contract]) -> None:
+        # Avro and Protobuf need the schema that the payload is written with.
+        written = sender.input or next(iter(sender.reads), None)
+        self._writer = ready(written) if written else None
+        self._readers: dict[tuple[Ready, ...], list[str]] = {}
+        for version, worker in workers.items():
+            if worker.can_get(sender):
+                self._readers.setdefault(tuple(map(ready, worker.reads)), []).append(version)
+
+    def validate(self, payload: Json) -> Validation:
+        if self._writer is None or not self._readers:
+            lacking = "no worker that can get this job counts" if self._writer else "the job has no schema"
+            return Validation(False, (Objection(None, lacking),))
+        try:
+            payload = payload if self._writer.schema.verbatim else admitted(payload, self._writer)
+        except InvalidInput as error:
+            return Validation(
+                False, (Objection(None, f"it cannot be written with the job's schema: {error}"),)
+            )
+        reasons = (
+            (versions, objection(payload, self._writer, reader)) for reader, versions in self._readers.items()
+        )
+        objections = tuple(
+            Objection(version, reason) for versions, reason in reasons if reason for version in versions
+        )
+        return Validation(not objections, objections)
+
+
+def objection(payload: Json, writer: Ready, reader: tuple[Ready, ...]) -> str | None:
+    shape, delivered = first_fit(payload, writer, reader)
+    if shape is None:
+        return str(delivered.reason)
+    seen = shape.sees(payload, writer) if shape.intent else None
+    for fact, expressions in shape.intent.items():
+        if isinstance(result := expressions[0].evaluate(seen), Failed):
+            return f"their `{fact}` fails: {result.reason}"
+    return None
+
+
+def validate_payload(payload: Json, sender: Contract, workers: Mapping[str, Contract]) -> Validation:
+    return Audience(sender, workers).validate(payload)

@@ -1,0 +1,49 @@
+"""Questions that store nothing: whether one payload is readable, and how to get to a wanted release."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from jobcompat.checks.change import Change
+from jobcompat.checks.delivery import Validation, validate_payload
+from jobcompat.checks.history.counting import for_registration
+from jobcompat.checks.history.parties import Parties
+from jobcompat.checks.planning.plan import Plan
+from jobcompat.checks.planning.planner import plan
+from jobcompat.checks.validation import validate_all
+from jobcompat.contracts.model import Contract
+from jobcompat.messages import Release, Workers
+from jobcompat.registry.drafting import draft
+from jobcompat.registry.loading import load_world, need_app, need_job
+from jobcompat.registry.store import Store
+from jobcompat.values import Json, Path
+
+
+async def workers(store: Store, app: str, id: str) -> Workers:
+    """The job's latest contract, and those of the workers that a registration counts."""
+    async with store.read() as tx:
+        await need_job(tx.db, await need_app(tx.db, app), id)
+        world = await load_world(tx.db, app, [id])
+        sender = world.jobs[id].latest.contract
+        if sender.worker_app:
+            world = await load_world(tx.db, app, [id], [sender.worker_app])
+    parties = Parties(world, partial(for_registration, now=tx.now))
+    jobs = world.jobs[id], world.serving.get((sender.worker_app or "", id))
+    counted = (party for job in jobs for party in parties.workers(job, lambda *_: False))
+    return Workers(sender.document(), {party.label: party.contract.document() for party in counted})
+
+
+async def validate(store: Store, app: str, id: str, payload: Json) -> Validation:
+    return await store.run(validate_payload, payload, *(await workers(store, app, id)).contracts())
+
+
+async def plan_release(store: Store, app: str, release: Release, *, whole: bool = True) -> Plan:
+    """Without `whole`, the app's other jobs stay as they are, and are left out of the plan."""
+    release = Release(release.jobs, None, release.acknowledge)
+    async with store.read() as tx:
+        drafted = await draft(tx, app, release, whole)
+    return await store.run(_plan, drafted.submitted, [step.change for step in drafted.steps], release.jobs)
+
+
+def _plan(submitted: list[tuple[Path, Contract]], changes: list[Change], wanted: Sequence[Contract]) -> Plan:
+    validate_all(submitted)
+    return plan(changes, wanted)
