@@ -108,3 +108,41 @@ def test_an_error_of_the_checks_gets_its_line(write, rest, location):
 def test_an_error_about_something_else_passes_as_it_is(loaded):
     with pytest.raises(InvalidInput, match=r"^previous\[0\]: no$"), loaded.blaming("next"):
         raise InvalidInput("no", ("previous", 0))
+
+
+@pytest.mark.parametrize(
+    ("message", "path", "line"),
+    [
+        ("", "/id", "pay/order.proto:10"),
+        ("", "/lines/0/id", "pay/order.proto:7"),
+        ("", "/prices/EUR/units", "base/money.proto:3"),
+        ("", "/card", "pay/order.proto:14"),
+        ("", "/lines/0/gone", "pay/order.proto:12"),
+        ("", "/gone", "jobs.yaml:2"),
+        (", message: Order.Line", "/id", "pay/order.proto:7"),
+    ],
+)
+def test_a_protobuf_field_is_found_in_its_file(write, message, path, line):
+    write("base/money.proto", 'syntax = "proto3"; package base;\nmessage Money {\n  int64 units = 1;\n}')
+    write(
+        "pay/order.proto",
+        """\
+        syntax = "proto3"; package pay;
+        import "base/money.proto";
+        /* message Order {
+           int32 id = 1; } */
+        message Order {
+          message Line {
+            string id = 1 [json_name = "}"];
+          }
+          enum State { gone = 0; }
+          int64
+            id = 1;  // int32 card = 9;
+          repeated Line lines = 2;
+          map<string, .base.Money> prices = 3;
+          oneof payment { string card = 4; }
+        }
+        """,
+    )
+    write("jobs.yaml", f"name: order\ninput: {{schema: pay/order.proto{message}}}")
+    assert str(load("jobs.yaml").locate("order", "/input", path)) == line

@@ -1,7 +1,6 @@
 """`jobcompat check`: offline, or as a dry run against the registry."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path as File
 from typing import get_args
 
@@ -10,13 +9,14 @@ from click import ParameterSource, get_current_context
 
 from jobcompat.cli import options
 from jobcompat.cli.output import Result, finish
+from jobcompat.cli.previous import previous_release
 from jobcompat.contracts.files import Loaded, load
 from jobcompat.contracts.model import Acknowledgement, Rollout
 
 
 @click.command()
 @click.argument("path", type=options.ContractsPath())
-@options.option("--against", type=options.ContractsPath(), help="The previous release, to check offline.")
+@options.against_option()
 @options.option(
     "--rollout",
     type=click.Choice(get_args(Rollout)),
@@ -28,7 +28,7 @@ from jobcompat.contracts.model import Acknowledgement, Rollout
 @options.format_option()
 def check(
     path: File,
-    against: File | None,
+    against: str | None,
     rollout: Rollout,
     url: str | None,
     app: str | None,
@@ -63,7 +63,7 @@ def check(
         with options.connect(url, app, token) as client, new.blaming("jobs"):
             result = Result.of_registry(client.check(new.contracts, acknowledge).report, new)
     else:
-        result = _offline(load(against) if against else None, new, rollout, acknowledge)
+        result = _offline(against, path, new, rollout, acknowledge)
     finish(result, format, keys)
 
 
@@ -72,13 +72,13 @@ def _typed(name: str) -> bool:
     return get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
-def _offline(old: Loaded | None, new: Loaded, rollout: Rollout, acknowledge: list[Acknowledgement]) -> Result:
+def _offline(
+    against: str | None, path: File, new: Loaded, rollout: Rollout, acknowledge: list[Acknowledgement]
+) -> Result:
     from jobcompat.checks.offline import compare
 
-    previous = old.contracts if old else []
-    with new.blaming("next"), old.blaming("previous") if old else nullcontext():
-        report = compare(previous, new.contracts, rollout, acknowledge)
+    with previous_release(against, path, new) as (old, note):
+        report = compare(old.contracts, new.contracts, rollout, acknowledge)
     digests = {contract.digest for contract in new.contracts}
-    unchanged = {contract.id for contract in previous if contract.digest in digests}
-    note = "" if old else "Nothing to compare with: give --against or --url to check a change."
+    unchanged = {contract.id for contract in old.contracts if contract.digest in digests}
     return Result(report, {job.id for job in report.jobs} - unchanged, new, old, note)

@@ -33,6 +33,18 @@ def option(flag: str, *names: str, **settings: Any) -> Callable[[F], F]:
     return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
 
 
+def against_option(required: bool = False) -> Callable[[F], F]:
+    """Its value is for `previous_release`. It stays text: as a path, `git:REF:./jobs` might lose its dot."""
+
+    def given(ctx: object, param: object, value: str | None) -> str | None:
+        if value == "":
+            raise click.BadParameter("the path is empty.")
+        return value
+
+    help = "The previous release: a path, or git:REF[:PATH] for the merge base with REF."
+    return option("--against", metavar="PATH|git:REF", required=required, callback=given, help=help)
+
+
 def registry_options(required: bool = True) -> Callable[[F], F]:
     url = option("--url", metavar="URL", required=required, help="The registry's address.")
     app = option("--app", metavar="APP", required=required, help="The app: what is deployed together.")

@@ -1,8 +1,9 @@
 """Contracts from files and folders, with their schemas inlined."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path as File
 
 from msgspec.structs import replace
@@ -11,33 +12,43 @@ from jobcompat import formats
 from jobcompat.contracts.locating import Locator, steps_of
 from jobcompat.contracts.model import Acknowledgement, Contract, Shape
 from jobcompat.contracts.parsing import parse
-from jobcompat.contracts.sources import Located, Location, Source, shown
+from jobcompat.contracts.protos import Proto, field_at
+from jobcompat.contracts.sources import DISK, Located, Location, Source, Tree
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.values import MISSING, Json, Path, Step, get
 
 SUFFIXES = (".job.yaml", ".job.yml", ".job.json")
 _ACKNOWLEDGED = ("acknowledged.yaml", "acknowledged.yml")
-_FOREIGN = ("node_modules", "site-packages")
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+FOREIGN = ("node_modules", "site-packages")
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
-def load(path: str | os.PathLike[str]) -> "Loaded":
+class NoContracts(InvalidInput):
+    """A check of nothing would pass."""
+
+
+class _NewLink(Exception):
+    """Fetching a file brought a link, so a path that was resolved before it was there is wrong."""
+
+
+def load(path: str | os.PathLike[str], tree: Tree = DISK) -> "Loaded":
     """The contracts in a file or below a folder. Raises InvalidInput, as `file:line: cause`."""
-    path, loaded = File(path), Loaded()
+    path, loaded = File(path), Loaded(tree)
+    tree.gather(path, SUFFIXES)
     is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on some errors)
     try:
         for file in _contract_files(path, set()) if is_folder else [path]:
-            loaded.add_contracts(Source(file))
+            loaded.add_contracts(Source(file, tree))
         for name in _ACKNOWLEDGED:
             if (file := (path if is_folder else path.parent) / name).exists():
-                loaded.add_acknowledgements(Source(file))
+                loaded.add_acknowledgements(Source(file, tree))
     except Located as error:
         raise InvalidInput(str(error)) from None
     except OSError as error:
         raise InvalidInput(f"cannot read {error.filename}: {str(error.strerror).lower()}") from None
     if not loaded.contracts:
         hint = f"; their files are named {', '.join('*' + suffix for suffix in SUFFIXES)}" * is_folder
-        raise InvalidInput(f"{shown(path)}: there are no contracts here{hint}")
+        raise NoContracts(f"{tree.shown(path)}: there are no contracts here{hint}")
     return loaded
 
 
@@ -52,25 +63,32 @@ def _contract_files(folder: File, seen: set[File]) -> Iterator[File]:
         if not entry.is_dir():
             if entry.name.lower().endswith(SUFFIXES):
                 yield entry
-        elif entry.name not in _FOREIGN and not any((entry / mark).exists() for mark in _ENVIRONMENT_MARKS):
+        elif entry.name not in FOREIGN and not any((entry / mark).exists() for mark in ENVIRONMENT_MARKS):
             yield from _contract_files(entry, seen)
 
 
 class Loaded:
     """Contracts that know where they were written."""
 
-    def __init__(self) -> None:
+    def __init__(self, tree: Tree = DISK) -> None:
+        self._tree = tree
         self.contracts: list[Contract] = []
         self.acknowledgements: list[Acknowledgement] = []
         self._origins: dict[str, tuple[Source, Path]] = {}
         self._schemas: dict[str, Source] = {}
         self._bundles: dict[tuple[str, str], Json] = {}
 
+    @property
+    def files(self) -> set[File]:
+        """Those that hold the contracts."""
+        return {source.file for source, _ in self._origins.values()}
+
     def locate(self, job: str, place: str = "", path: str | None = None) -> Location | None:
         """The line for a finding's `place` and `path`, or None where there is no such job."""
         if job not in self._origins:
             return None
-        return self._locate(self._origins[job], steps_of(place), steps_of(path or ""))
+        origin, steps, within = self._origins[job], steps_of(place), steps_of(path or "")
+        return self._proto_field(origin, steps, within) or self._locate(origin, steps, within)
 
     @contextmanager
     def blaming(self, side: Step) -> Iterator[None]:
@@ -83,6 +101,14 @@ class Loaded:
                     origin, place = self._origins[self.contracts[index].id], tuple(steps)
                     raise InvalidInput(self._locate(origin, place).blame(error.cause, place)) from None
             raise
+
+    def adopt(self, other: "Loaded", jobs: Collection[str]) -> None:
+        """Add those of `jobs` that `other` has and this lacks."""
+        self._schemas |= other._schemas
+        for contract in other.contracts:
+            if contract.id in jobs and contract.id not in self._origins:
+                self.contracts.append(contract)
+                self._origins[contract.id] = other._origins[contract.id]
 
     def add_acknowledgements(self, source: Source) -> None:
         for start, entry in source.entries(Acknowledgement):
@@ -103,7 +129,29 @@ class Loaded:
 
     def _locate(self, origin: tuple[Source, Path], place: Path, path: Path = ()) -> Location:
         source, start = origin
-        return Locator(self._schemas).locate(source.file, source.node(start), place, path)
+        file, line, _ = Locator(self._schemas).locate(source.file, source.node(start), place, path)
+        return self._tree.location(file, line)
+
+    def _proto_field(self, origin: tuple[Source, Path], place: Path, path: Path) -> Location | None:
+        source, start = origin
+        shape = source.node((*start, *place))
+        name, message = shape.text("schema").replace("\\", "/"), shape.text("message")
+        if not (path and name.lower().endswith(".proto")):
+            return None
+        field = field_at(self._protos(source.file.parent / name, source.file), message, path)
+        return field and self._tree.location(field.file, field.line)
+
+    def _protos(self, source: Json | File, beside: File) -> list[Proto]:
+        """A Protobuf schema and its imports, each from the nearest folder above that has it."""
+        home = (source if isinstance(source, File) else beside).resolve()
+        protos = [Proto.read(source) if isinstance(source, File) else Proto(home, str(source))]
+        seen: set[str] = set()
+        for proto in protos:
+            for name in set(proto.imports) - seen:
+                seen.add(name)
+                files = (folder / name for folder in home.parents)
+                protos += map(Proto.read, islice(filter(self._tree.holds, files), 1))
+        return protos
 
     def _inlined(self, contract: Contract, entry: Json, file: File) -> Contract:
         def inlined(shape: Shape, *place: Step) -> Shape:
@@ -125,20 +173,35 @@ class Loaded:
             )
         kind = formats.schema_class(shape.format)
         if not (isinstance(shape.schema, str) and kind.is_path(shape.schema)):
-            return replace(shape, schema=kind.bundle(shape.schema, beside, self._read))
+            return replace(shape, schema=self._bundle(shape.format, shape.schema, beside))
         if "://" in shape.schema:
             raise InvalidInput("a URL is never fetched: keep a copy of the schema, and give its path")
         if not shape.schema.isprintable():
             raise InvalidInput("text here is the path of a schema file; an inline schema is a mapping")
         # A file that was written on Windows must load in CI too.
         file = beside.parent / shape.schema.replace("\\", "/")
+        self._tree.fetch(file)
         key = shape.format, os.path.realpath(file)
         if key not in self._bundles:
-            self._bundles[key] = kind.bundle(file, beside, self._read)
+            self._bundles[key] = self._bundle(shape.format, file, beside)
         return replace(shape, schema=self._bundles[key])
+
+    def _bundle(self, format: str, source: Json | File, beside: File) -> Json:
+        # These two look on the disk for the files that they refer to.
+        if format == "avro":
+            self._tree.fetch_beside(source if isinstance(source, File) else beside, ".avsc")
+        elif format == "protobuf":
+            self._protos(source, beside)
+        try:
+            return formats.schema_class(format).bundle(source, beside, self._read)
+        except _NewLink:
+            return self._bundle(format, source, beside)
 
     def _read(self, file: File) -> Json:
         key = os.path.realpath(file)
         if key not in self._schemas:
-            self._schemas[key] = Source(file)
+            source = Source(file, self._tree)
+            if self._tree is not DISK and key != os.path.realpath(file):
+                raise _NewLink
+            self._schemas[key] = source
         return self._schemas[key].schema()

@@ -25,8 +25,7 @@ class Spot(NamedTuple):
         return self._replace(node=node)
 
     def text(self, key: str) -> str:
-        child = self.node.child(key)
-        return child.value if child and isinstance(child.value, str) else ""
+        return self.node.text(key)
 
 
 def steps_of(pointer: str) -> Path:

@@ -24,6 +24,11 @@ class Node:
             return self.value[int(step)]
         return None
 
+    def text(self, key: str) -> str:
+        """What stands under `key`, where that is a scalar."""
+        child = self.child(key)
+        return child.value if child and isinstance(child.value, str) else ""
+
     def nearest(self, path: Path) -> "Node":
         """The node at `path`, or the last one on the way there."""
         child = self.child(path[0]) if path else None

@@ -19,11 +19,18 @@ _LONGEST_PLACE = 12
 
 
 class Location(NamedTuple):
+    """With a git `ref`, the file is one of that commit, from the top of its repository."""
+
     file: File
     line: int
+    ref: str = ""
 
     def __str__(self) -> str:
-        return f"{shown(self.file)}:{self.line}"
+        return f"{self.name}:{self.line}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.ref}:{self.file.as_posix()}" if self.ref else shown(self.file)
 
     def blame(self, cause: str, place: Path = ()) -> str:
         """The message for a fault here. The place helps where much stands on one line."""
@@ -42,18 +49,45 @@ def shown(file: File) -> str:
     return str(absolute.relative_to(File.cwd())) if below else os.path.normpath(file)
 
 
+class Tree:
+    """Where files are read from: the disk as it is. A git commit puts each there when it is asked for."""
+
+    def fetch(self, file: File) -> None:
+        """Call this before looking at a file."""
+
+    def fetch_beside(self, file: File, ending: str) -> None:
+        """Fetch the files with such a name in the same folder."""
+
+    def gather(self, folder: File, endings: tuple[str, ...]) -> None:
+        """Fetch the files with such names at any depth, but for hidden ones and installed packages."""
+
+    def holds(self, file: File) -> bool:
+        """Whether there is such a file or folder. It is fetched."""
+        return os.path.exists(file)  # noqa: PTH110 (Path.exists raises on some errors)
+
+    def location(self, file: File, line: int) -> Location:
+        return Location(file, line)
+
+    def shown(self, file: File) -> str:
+        return self.location(file, 1).name
+
+
+DISK = Tree()
+
+
 class Source:
     """One file: JSON, or YAML with any number of documents."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, tree: Tree = DISK) -> None:
         """Raises InvalidInput where the file cannot be read: the fault of whatever named it."""
-        self.file = file
+        self.file, self.tree = file, tree
         self._is_json = file.suffix.lower() in _JSON_SUFFIXES
+        tree.fetch(file)
         try:
             data = file.read_bytes()
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else None
-            raise InvalidInput(f"cannot read {shown(file)}: {(reason or str(error)).lower()}") from None
+            raise InvalidInput(f"cannot read {tree.shown(file)}: {(reason or str(error)).lower()}") from None
         with self.blaming():
             self._text = decode(data)
 
@@ -102,7 +136,7 @@ class Source:
         try:
             yield
         except Malformed as error:
-            raise Located(Location(self.file, error.line).blame(error.cause)) from None
+            raise Located(self.tree.location(self.file, error.line).blame(error.cause)) from None
         except InvalidInput as error:
-            location = Location(self.file, self.node((*place, *error.place)).line)
+            location = self.tree.location(self.file, self.node((*place, *error.place)).line)
             raise Located(location.blame(error.cause, error.place)) from None

@@ -17,18 +17,25 @@ FORMATS = ("text", "json")
 
 @dataclass(frozen=True)
 class Result:
-    """A report, with what the command knows beside it. `changed` and `versions` go by job id."""
+    """A report, with what the command knows beside it. `changed` and `versions` go by job id.
+
+    A command that reads no files, such as can-i-deploy, has no `new`.
+    """
 
     report: Report
     changed: Collection[str]
-    new: Loaded
+    new: Loaded | None = None
     old: Loaded | None = None
     note: str = ""
     versions: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of_registry(
-        cls, report: Report, new: Loaded, note: str = "", versions: Mapping[str, int] | None = None
+        cls,
+        report: Report,
+        new: Loaded | None = None,
+        note: str = "",
+        versions: Mapping[str, int] | None = None,
     ) -> Self:
         """The registry skips unchanged jobs, so it says nothing of them."""
         changed = {job.id for job in report.jobs if job.pairs or job.findings}
@@ -36,7 +43,7 @@ class Result:
 
     def locate(self, job: str, finding: Finding) -> Location | None:
         """A removed job is found in the previous files, where there are any."""
-        found = self.new.locate(job, finding.place, finding.path)
+        found = self.new and self.new.locate(job, finding.place, finding.path)
         return found or (self.old.locate(job, finding.place) if self.old else None)
 
 
