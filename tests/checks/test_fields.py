@@ -27,7 +27,7 @@ def test_a_field_is_followed_into_every_kind_of_place(path):
     added = Result(without, with_it)
     assert (added.verdict, added.found("warning")) == ("compatible", [("FIELD_IGNORED", path)])
     usd, eur = (within(obj(a={"default": currency}))[path] for currency in ("USD", "EUR"))
-    assert Result(usd, eur).found() == [("INTENT_CHANGED", path)] * 2
+    assert Result(usd, eur).found() == [("INTENT_CHANGED", path)]
 
 
 def test_an_ignored_object_is_one_finding():
@@ -133,3 +133,80 @@ def test_a_field_that_was_never_read_does_not_turn_a_removal_into_a_rename():
         ).verdict
         == "compatible"
     )
+
+
+def variants(email, sms):
+    return {"oneOf": [obj("t", t={"const": "email"}, **email), obj("t", t={"const": "sms"}, **sms)]}
+
+
+def test_a_rename_in_one_branch_is_seen_though_another_keeps_the_old_name():
+    old, new, both = (
+        variants(email, {"to": TEXT}) for email in ({"to": TEXT}, {"at": TEXT}, {"to": TEXT, "at": TEXT})
+    )
+    assert Result(old, job(new, both)).found() == [("INTENT_CHANGED", "/at")]
+
+
+def test_each_branch_that_loses_a_field_is_a_finding_with_its_own_key():
+    findings = Result(variants({"x": INT}, {"x": INT}), variants({}, {})).findings[1:]
+    assert [f["message"].partition(": ")[2] for f in findings] == [
+        f'they do not read `x` where `t` is "{tag}".' for tag in ("email", "sms")
+    ]
+
+
+LINES = {"type": "array", "items": obj("id", "on", id=INT, on=BOOL, note=TEXT)}
+FEWER = {"type": "array", "items": obj("id", "on", id=INT, on=BOOL)}
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "payload.l.filter(x, x.on).map(x, x.id)",
+        "size(payload.l.filter(x, x.on))",
+        "size(payload.l) > 0 && has(payload.l[0].note)",
+        "payload.l",
+    ],
+)
+def test_an_intent_covers_only_the_fields_that_it_names(expression):
+    result = Result(*(shape(obj("l", l=lines), x=expression) for lines in (LINES, FEWER)))
+    assert result.found() == [("FIELD_REMOVED", "/l/0/note")]
+
+
+def test_an_intent_that_needs_a_field_does_not_excuse_a_change_of_its_default():
+    def priced(default, expression):
+        return shape(obj(c=TEXT | {"default": default}), currency=expression)
+
+    assert Result(priced("USD", "payload.c"), priced("EUR", "payload.c")).found() == [
+        ("INTENT_CHANGED", "/c")
+    ]
+    stated = "has(payload.c) ? payload.c : 'USD'"
+    assert Result(priced("USD", stated), priced("EUR", stated)).verdict == "compatible"
+
+
+def test_the_values_of_a_map_beside_named_fields_are_followed():
+    old, new = (
+        obj(v=INT) | {"additionalProperties": obj(**fields)} for fields in ({"a": INT, "b": INT}, {"a": INT})
+    )
+    assert Result(old, new).found() == [("FIELD_REMOVED", "/example/b")]
+
+
+def test_a_position_of_a_tuple_has_a_default_too():
+    old, new = (
+        {"type": "array", "prefixItems": [INT, {"default": c}], "minItems": 1} for c in ("USD", "EUR")
+    )
+    assert Result(old, new).only("INTENT_CHANGED")["witness"] == [1]
+
+
+def test_the_default_of_an_object_may_spell_out_a_new_field():
+    def options(default, **fields):
+        return obj(o=obj(a=INT | {"default": 1}, **fields) | {"default": default})
+
+    assert (
+        Result(options({"a": 1}), options({"a": 1, "b": None}, b={"default": None})).verdict == "compatible"
+    )
+    assert Result(options({}), options({"a": 1})).verdict == "compatible"
+    assert Result(options({}), options({"a": 2})).found() == [("INTENT_CHANGED", "/o")]
+
+
+def test_every_place_of_a_shared_type_is_a_finding():
+    old, new = (obj(**{f"f{n}": obj(**fields) for n in range(25)}) for fields in ({"a": INT}, {}))
+    assert len(Result(old, new).found()) == 25

@@ -37,6 +37,10 @@ def outcome(meant, read, schema=SCHEMA):
         ("payload.kind == 'a' ? 1 : 2", "{'a': 1, 'b': 2}[payload.kind]"),
         ("payload.kind.upperAscii()", "payload.kind in ['a'] ? 'A' : 'B'"),
         ("payload.lines.map(line, line.qty)", "payload.lines.map(l, l.qty)"),
+        ("payload.lines.map(l, l.qty)", "payload.lines.map(l, has(l.count) ? l.count : l.qty)"),
+        ("payload.lines.filter(l, l.qty > 0).map(l, l.qty)", "payload.lines.map(l, l.qty >= 1, l.qty)"),
+        ("{'a': payload.n, 'b': payload.name}", "{'b': payload.name, 'a': payload.n}"),
+        ("payload.name", "string(payload.name)"),
         ("size(payload.name)", "payload.name.size()"),
         ("payload.price * 100.0", "100.0 * payload.price"),
     ],
@@ -60,6 +64,8 @@ def test_expressions_that_mean_the_same_are_proved_to(meant, read):
         ("payload.lines.map(l, l.qty)", "payload.lines.map(l, l.qty * 2)"),
         ("payload.lines.all(l, l.qty > 0)", "payload.lines.exists(l, l.qty > 0)"),
         ("int(payload.price * 100.0)", "int(payload.price) * 100"),
+        ("size(payload.lines)", "size(payload.lines) > 10 ? 10 : size(payload.lines)"),
+        ("payload.lines.map(l, l.qty)", "payload.lines.map(l, payload.lines[0].qty)"),
         ("payload.n", "string(payload.n)"),
         ("payload.n == 1", "payload.n"),
     ],
@@ -73,7 +79,14 @@ def test_expressions_that_agree_on_all_that_was_tried_are_unproven():
 
 
 @pytest.mark.parametrize(
-    "read", ["payload.m", "payload.lines[0].qty", "payload.lines.map(l, l.sku)", "1 / (payload.n - 37)"]
+    "read",
+    [
+        "payload.m",
+        "payload.lines[0].qty",
+        "payload.lines.map(l, l.sku)",
+        "payload.lines.map(l, l.qty > 4000 ? l.sku : '')",
+        "1 / (payload.n - 37)",
+    ],
 )
 def test_a_reader_whose_expression_fails_rejects_the_payload_whether_or_not_the_writer_declares_it(read):
     assert reading(shape(SCHEMA), shape(SCHEMA, x=read)).pairs["previous>next"]["outcome"] == "rejected"
@@ -86,6 +99,8 @@ def test_a_reader_whose_expression_fails_rejects_the_payload_whether_or_not_the_
         "has(payload.m) ? payload.m : 0",
         "payload.lines.map(l, l.qty)",
         "int(payload.n / 60)",
+        "payload.name.split('@')[0]",
+        "payload.lines.filter(l, has(l.sku)).map(l, l.sku)",
     ],
 )
 def test_an_intent_can_be_added_to_a_job_as_it_is(read):
@@ -203,3 +218,20 @@ def test_a_time_can_be_declared_where_the_schema_promises_one():
         Result(obj("at", at=TEXT), shape(obj("at", at=TEXT), at="timestamp(payload.at)")).outcomes()[0]
         == "rejected"
     )
+
+
+def test_a_macro_over_a_map_is_judged_by_its_entries():
+    counts = obj("m", m={"type": "object", "additionalProperties": obj("a", a=INT, b=INT)})
+    assert (
+        outcome("payload.m.all(k, payload.m[k].a > 0)", "payload.m.all(k, payload.m[k].a >= 1)", counts)
+        == "preserves-intent"
+    )
+    assert (
+        outcome("payload.m.all(k, payload.m[k].a > 0)", "payload.m.all(k, payload.m[k].b > 0)", counts)
+        == "rejected"
+    )
+
+
+def test_a_declared_fact_does_not_survive_a_lossy_promotion():
+    exact, rounded = (avro(id=kind, intent={"id": "payload.id"}) for kind in ("long", "double"))
+    assert reading(exact, rounded).only("INTENT_CHANGED")["witness"] == {"id": 2**53 + 1}

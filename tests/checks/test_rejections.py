@@ -2,7 +2,7 @@
 
 import pytest
 
-from scenarios import INT, NUMBER, TEXT, Result, job, obj, reading
+from scenarios import INT, NUMBER, TEXT, Result, job, obj, reading, shape
 
 
 @pytest.mark.parametrize(
@@ -146,3 +146,50 @@ def test_more_causes_than_can_be_listed_end_in_one_for_the_rest():
     result = Result(job(obj(**dict.fromkeys(names, TEXT))), job(None, obj(**dict.fromkeys(names, INT))))
     assert len(result.found()) == 101
     assert "more constraints than can be listed" in result.findings[-1]["message"]
+
+
+def test_the_same_break_in_two_branches_has_two_keys():
+    def schema(*required):
+        return {"oneOf": [obj("t", *required, t={"const": tag}, x=INT) for tag in ("email", "sms")]}
+
+    findings = Result(schema(), schema("x")).findings[1:]
+    assert [finding["witness"] for finding in findings] == [{"t": "email"}, {"t": "sms"}]
+
+
+def test_a_change_that_breaks_both_ways_is_one_finding():
+    finding = Result(obj("n", n=INT), obj("n", n=TEXT)).only("PAYLOAD_REJECTED")
+    assert finding["message"] == (
+        "New workers reject queued jobs: `n` must be a string, but producers may send an integer. "
+        "Old workers reject new jobs: `n` must be an integer, but producers may send a string."
+    )
+    assert finding["phases"] == ["mixed", "delayed", "rollback", "replay"]
+
+
+def test_a_field_added_to_a_closed_recursive_type_is_one_cause():
+    def node(**fields):
+        return obj(kids={"type": "array", "items": {"$ref": "#"}}, **fields) | {"additionalProperties": False}
+
+    assert Result(node(), node(w=INT)).found() == [("PAYLOAD_REJECTED", "/w")]
+
+
+def test_a_branch_that_workers_no_longer_take_is_one_cause():
+    both = kinds(("card", {"last4": TEXT}), ("bank", {"iban": TEXT}))
+    assert reading(both, both["oneOf"][0]).found() == [("PAYLOAD_REJECTED", "/kind")]
+
+
+def test_a_changed_intent_is_reported_beside_a_refusal_of_every_payload():
+    old, new = (
+        shape(obj("b", "s", b=b, s=INT), ms=ms) for b, ms in ((TEXT, "payload.s"), (INT, "payload.s * 1000"))
+    )
+    assert Result(old, new).found() == [("PAYLOAD_REJECTED", "/b"), ("INTENT_CHANGED", "/s")]
+
+
+def test_one_changed_branch_among_many_in_a_list_is_decided():
+    def events(**more):
+        fields = {f"f{n}": {"anyOf": [TEXT, {"type": "null"}], "default": None} for n in range(12)}
+        branches = [obj("k", k={"const": n}, **fields) for n in range(59)] + [
+            obj("k", *more, k={"const": 59}, **fields, **more)
+        ]
+        return obj("e", e={"type": "array", "items": {"anyOf": branches}})
+
+    assert Result(events(), events(n=INT)).found() == [("PAYLOAD_REJECTED", "/e/0/n")]

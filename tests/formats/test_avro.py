@@ -115,10 +115,9 @@ def test_a_rename_with_an_alias_is_safe_only_for_the_new_workers():
 def test_a_default_matters_only_for_jobs_whose_schema_lacks_the_field():
     usd, eur = (avro({"name": "currency", "type": "string", "default": c}, n="int") for c in ("USD", "EUR"))
     assert Result(usd, eur).verdict == "compatible"
-    assert (
-        Result(job(avro(n="int"), usd), job(avro(n="int"), eur)).found()
-        == [("INTENT_CHANGED", "/currency")] * 2
-    )
+    assert Result(job(avro(n="int"), usd), job(avro(n="int"), eur)).found() == [
+        ("INTENT_CHANGED", "/currency")
+    ]
 
 
 def test_an_example_may_leave_out_fields_with_defaults_and_keeps_its_floats_as_written():

@@ -72,6 +72,8 @@ def test_many_independent_conditions_do_not_make_an_added_field_hard():
         (text(pattern=r"^\p{Lu}$"), {"pattern": r"^\p{L}$"}),
         (text(format="uuid"), {"minLength": 36, "maxLength": 36}),
         (text(format="email"), {"maxLength": 320}),
+        (text(pattern=r"(?i)\Aab\z"), {"enum": ["ab", "aB", "Ab", "AB"]}),
+        (text(pattern=r"^\p{Extended_Pictographic}+$"), {"pattern": "^[^a-z]+$"}),
         (text(format="uuid4"), {"format": "uuid"}),
         (text(format="uri"), {"format": "uri-reference"}),
         (text(format="date"), {"pattern": r"^\d{4}-\d\d-\d\d$"}),
@@ -195,3 +197,12 @@ def test_a_field_may_have_the_name_of_a_misspelt_keyword():
     assert Result([], obj(mexLength=INT) | {"examples": [{"requierd": 1}]}).found("warning") == [
         ("JOB_ADDED", None)
     ]
+
+
+def test_a_discriminator_is_always_sent_even_where_it_has_a_default():
+    def union(*tags):
+        branches = [obj("x", k={"const": tag, "default": tag}, x=INT) for tag in tags]
+        return {"oneOf": branches, "discriminator": {"propertyName": "k"}}
+
+    assert can_read(writer=union("a"), reader=union("a", "b")).verdict == "yes"
+    assert can_read(writer=obj("x", x=INT), reader=union("a")).verdict == "no"

@@ -90,3 +90,54 @@ def test_preserved_intent_is_never_refuted_and_a_witness_always_holds(rng):
         assert not any(map(differs, PAYLOADS)), sources
     else:
         assert differs(pair["witness"]), (sources, pair)
+
+
+ITEM = {
+    "type": "object",
+    "required": ["n"],
+    "properties": {"n": {"enum": [-1, 0, 2]}, "m": {"enum": [None, 0, 1]}},
+}
+ITEMS = [{"n": n, **m} for n in (-1, 0, 2) for m in ({}, {"m": None}, {"m": 0}, {"m": 1})]
+LISTS = [{"kind": "a", "l": list(items)} for length in range(3) for items in product(ITEMS, repeat=length)]
+
+
+@for_many_seeds
+def test_the_same_holds_for_macros_over_a_list(rng):
+    macro = rng.choice(
+        [
+            "map(x, {1})",
+            "map(x, {0}, {1})",
+            "filter(x, {0}).map(x, {1})",
+            "all(x, {0})",
+            "exists(x, {0})",
+            "filter(x, {0}).exists(x, ({1}) > 0)",
+        ]
+    )
+    trees = condition(rng, 1), number(rng, 2)
+
+    def source(parts):
+        inner = (
+            text(part)
+            .replace("payload.", "x.")
+            .replace("x.kind", "payload.kind")
+            .replace("in payload", "in x")
+            for part in parts
+        )
+        return "payload.l." + macro.format(*inner)
+
+    sources = source(trees), source(rewritten(rng, tree) for tree in trees)
+    schema = {
+        "type": "object",
+        "required": ["l", "kind"],
+        "properties": {"l": {"type": "array", "items": ITEM}, "kind": {"const": "a"}},
+    }
+    sent, read = ({"schema": schema, "intent": {"x": each}} for each in sources)
+    writer, reader = map(ENVIRONMENT.compile, sources)
+    (pair,) = compare([], {"name": "job", "input": sent, "reads": [read]})["jobs"][0]["pairs"]
+    shown = [pair["witness"]] if "witness" in pair else LISTS
+    differing = [p for p in shown if result(writer, p) not in ("fails", result(reader, p))]
+    assert bool(differing) == ("witness" in pair) or pair["outcome"] == "unproven", (
+        sources,
+        pair,
+        differing[:1],
+    )

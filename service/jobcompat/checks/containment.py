@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from jobcompat.checks.pairs.fields import misreadings
 from jobcompat.checks.pairs.landing import Landing
+from jobcompat.checks.pairs.misreadings import misreadings
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.shapes import Ready
 from jobcompat.formats.base import Rejected, Schema

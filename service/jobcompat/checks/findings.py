@@ -78,16 +78,19 @@ def _merged(key: str, alike: list[Sighting], waiver: Waiver | None) -> Finding:
     counts = tuple(dict.fromkeys(party.counts for party in parties if party.counts))
     # A break within one version is the same break in every version that has it.
     age = max((min(s.writer.age, s.reader.age) for s in shown if s.writer.age != s.reader.age), default=0)
-    sentence = _VERBS[problem.code].format(
-        workers=_named("workers", [s.reader for s in shown]), jobs=_named("jobs", [s.writer for s in shown])
-    )
+    ways: dict[bool, list[Sighting]] = {}
+    for sighting in shown:
+        ways.setdefault(sighting.writer.age < sighting.reader.age, []).append(sighting)
+    if len({way[0].problem.detail for way in ways.values()}) == 1:
+        ways = {True: shown}
+    help = problem.help or (CATALOGUE[problem.code].help if len(ways) > 1 else _help(problem, writer, reader))
     return Finding(
         code=problem.code,
         severity="error" if blocking else "warning",
         key=key,
         acknowledged=_waived(waiver, age),
-        message=f"{sentence[0].upper()}{sentence[1:]}: {problem.detail}.",
-        help=_with_counts(problem.help or _help(problem, writer, reader), counts),
+        message=" ".join(map(_sentence, ways.values())),
+        help=_with_counts(help, counts),
         path=pointer(problem.path),
         place=pointer(_place(problem, writer, reader)),
         keyword=problem.keyword or UNSET,
@@ -95,6 +98,12 @@ def _merged(key: str, alike: list[Sighting], waiver: Waiver | None) -> Finding:
         witness=UNSET if problem.witness is MISSING else problem.witness,
         still_counts=counts[:_MOST_COUNTS],
     )
+
+
+def _sentence(alike: list[Sighting]) -> str:
+    workers, jobs = _named("workers", [s.reader for s in alike]), _named("jobs", [s.writer for s in alike])
+    start = _VERBS[alike[0].problem.code].format(workers=workers, jobs=jobs)
+    return f"{start[0].upper()}{start[1:]}: {alike[0].problem.detail}."
 
 
 def _waived(waiver: Waiver | None, age: int) -> Acknowledged | None:

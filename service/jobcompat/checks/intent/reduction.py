@@ -7,27 +7,39 @@ from collections.abc import Callable, Hashable
 from typing import Final
 
 from jobcompat.checks.intent.expression import apply
+from jobcompat.checks.intent.perspective import RETYPED
 from jobcompat.checks.intent.polynomials import arithmetic
-from jobcompat.checks.intent.tree import Call, Constant, Failed, Get, Has, Loop, Name, Node, constant
+from jobcompat.checks.intent.tree import (
+    ANY_KEY,
+    Call,
+    Constant,
+    Failed,
+    Get,
+    Has,
+    Loop,
+    Name,
+    Node,
+    constant,
+    replaced,
+)
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.shapes import Ready
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds, kind_of
 from jobcompat.formats.solver.view import View
-from jobcompat.values import MISSING, Json, Path, exact, get
+from jobcompat.values import MISSING, Json, Path, Step, exact, get
 
 FAILS: Final = Name("fails")
-# What `Get.seen_as` is where a number is a double on one side and an int on the other, and no more.
-RETYPED: Final = "retyped"
 _ORDER = {"_<_": (True, True), "_<=_": (True, False), "_>_": (False, True), "_>=_": (False, False)}
 _MIRRORED = {"_<_": "_>_", "_<=_": "_>=_", "_>_": "_<_", "_>=_": "_<=_", "_==_": "_==_", "_!=_": "_!=_"}
 _BY_VALUE = {*_MIRRORED, "double", "int"}
 
 
 class Region:
-    """Some of a writer's payloads, one of which is `sample`."""
+    """Some of a writer's payloads, `sample` among them. `by_position`: an expression indexes a list."""
 
-    def __init__(self, writer: Writer, term: t.Term, sample: Json) -> None:
+    def __init__(self, writer: Writer, term: t.Term, sample: Json, by_position: bool) -> None:
+        self.by_position = by_position
         self.writer, self.term, self.sample = writer, term, sample
         self.splits: dict[t.Term, None] = {}
         self.varying: dict[Path, None] = {}
@@ -56,6 +68,8 @@ class Region:
                     if is_int or not self.writer.may_send(self.term, t.at(path, t.negate(kept)))
                     else node
                 )
+            case Call("string", (Get(path, None) as operand,)) if path in self.varying:
+                return node if self.writer.may_send(self.term, t.at(path, t.negate(t.STRING))) else operand
         return by_value(node)
 
 
@@ -63,7 +77,7 @@ class Reduction:
     """`seen_as` tells how this side's value at a path may differ from the writer's own."""
 
     def __init__(
-        self, region: Region, side: Ready, seen_as: Callable[[Path], Hashable] = lambda _: None
+        self, region: Region, side: Ready, seen_as: Callable[[Path, bool], Hashable] = lambda *_: None
     ) -> None:
         self.region, self.side, self.seen_as = region, side, seen_as
         self.seen = side.sees(region.sample, region.writer.shape)
@@ -78,12 +92,8 @@ class Reduction:
                 return self._get(path)
             case Has(path):
                 return self._has(path)
-            case Loop(variable, over, body):
-                return (
-                    FAILS
-                    if (over := self.of(over)) == FAILS
-                    else Loop(variable, over, tuple(map(self.of, body)))
-                )
+            case Loop():
+                return self._loop(node)
             case Call("@in", (Constant() as name, Get(path))) if (
                 self._is_object(path) and type(name.value) is str
             ):
@@ -103,6 +113,46 @@ class Reduction:
             case Call(function, arguments):
                 return self._call(function, tuple(map(self.of, arguments)))
         return node
+
+    def _loop(self, loop: Loop) -> Node:
+        """Any item could be the first, so what holds for the first item of every payload holds for all."""
+        over, body = self.of(loop.over), loop.body
+        if over in (FAILS, constant([]), constant({})):
+            return (
+                FAILS
+                if over == FAILS
+                else Loop(loop.variable, constant([]), (self.of(body[0]), self.of(body[-1])))
+            )
+        if isinstance(loop.over, Get) and isinstance(over, Get) and over.path in self.region.varying:
+            path, step = loop.over.path, self._stand_in(over.path)
+            if step is not None and (there := self.region.decide(t.at((*over.path, step)))) is not None:
+                item = Name(loop.variable) if step == 0 else Call("_[_]", (loop.over, Name(loop.variable)))
+                parts = (
+                    replaced(part, item, Get((*path, step)))
+                    for part in (body if there else (body[0], body[-1]))
+                )
+                reduced = tuple(map(self.of, parts))
+                return (
+                    FAILS
+                    if FAILS in reduced
+                    else Loop(loop.variable, Get(over.path, self.seen_as(path, False)), reduced)
+                )
+        return Loop(loop.variable, over, tuple(map(self.of, body)))
+
+    def _stand_in(self, path: Path) -> Step | None:
+        """The item or entry that stands for all, where the schemas and expressions treat all alike."""
+        writer = self.region.writer
+        views = [
+            View.of(term, path) for term in (writer.shape.schema.declared, self.side.takes(writer.shape))
+        ]
+        if self.region.by_position or any(
+            view.names or any(i.prefix for _, i in view.each(t.Items)) for view in views
+        ):
+            return None
+        if self.region.decide(t.at(path, t.ARRAY)):
+            return 0
+        uniform = all(rule.key == t.TRUE for view in views for _, rule in view.each(t.Each))
+        return ANY_KEY if uniform and self.region.decide(t.at(path, t.OBJECT)) else None
 
     def _origin(self, path: Path) -> Path | None:
         return self.side.schema.origin(path, self.region.writer.shape.schema)
@@ -125,7 +175,7 @@ class Reduction:
     def _unsettled(self, kind: type[Get | Has], path: Path) -> Node:
         # Where a decoder fills in or renames, only the same schema is sure to see the same.
         comparable = self.side.schema.verbatim or self.side.schema is self.region.writer.shape.schema
-        return kind(path, self.seen_as(path) if comparable else self.side.digest)
+        return kind(path, self.seen_as(path, True) if comparable else self.side.digest)
 
     def _get(self, path: Path) -> Node:
         origin = self._origin(path)
@@ -135,7 +185,7 @@ class Reduction:
         if not there or self.region.agrees_on(t.at(origin, t.one_of_values([sent]))):
             return FAILS if seen is MISSING else constant(seen)
         self.region.varying[origin] = None
-        node = Get(origin, self.seen_as(path))
+        node = Get(origin, self.seen_as(path, True))
         if (
             type(seen) is int
             and self.region.agrees_on(t.at(origin, t.INTEGER))
@@ -183,6 +233,8 @@ class Reduction:
         match arguments:
             case (Get(path, None), Constant(value=value)) if path in self.region.varying:
                 pass
+            case (Constant(value=int(size)), Call("size", (Get(path, None),))) if function in _ORDER:
+                return self._size(path, size, *_ORDER[_MIRRORED[function]])
             case _:
                 return None
         if function in ("_==_", "_!=_") or (function == "@in" and isinstance(value, list)):
@@ -192,6 +244,15 @@ class Reduction:
         if function in _ORDER and is_number and self.region.decide(t.at(path, t.NUMBER)):
             return self.region.decide(t.at(path, t.Bound(exact(value), *_ORDER[function])))
         return None
+
+    def _size(self, path: Path, limit: int, upper: bool, strict: bool) -> bool | None:
+        limit += strict * (-1 if upper else 1)
+        sizes = (t.Size(kind, limit, upper) for kind in ("string", "array", "object"))
+        return (
+            self.region.decide(t.at(path, t.all_of(*sizes)))
+            if path in self.region.varying and limit < 10_000
+            else None
+        )
 
 
 def by_value(node: Node) -> Node:

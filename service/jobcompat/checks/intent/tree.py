@@ -11,6 +11,8 @@ from jobcompat.values import Json, Path, freeze
 
 # In a path, each item of the list that a macro runs over.
 EACH: Final = -1
+# The key that stands for every key of a map.
+ANY_KEY: Final = "example"
 _LAZY = ("_?_:_", "_&&_", "_||_")
 
 
@@ -114,11 +116,60 @@ def build(expr: Any, variables: tuple[str, ...] = ()) -> Node:
             return Call("[]", each(*expr.list_expr.elements))
         case "struct_expr":
             parts = [part for entry in expr.struct_expr.entries for part in (entry.map_key, entry.value)]
-            return Call("{}", each(*parts)) if not expr.struct_expr.message_name else Name(str(expr))
+            entries = sorted(
+                zip(each(*parts[::2]), each(*parts[1::2]), strict=True), key=lambda entry: repr(entry[0])
+            )
+            return (
+                Call("{}", tuple(node for entry in entries for node in entry))
+                if not expr.struct_expr.message_name
+                else Name(str(expr))
+            )
     loop = expr.comprehension_expr
     inner = (*variables, loop.iter_var)
     body = (build(part, inner) for part in (loop.accu_init, loop.loop_condition, loop.loop_step, loop.result))
-    return Loop(f"#{len(inner)}", build(loop.iter_range, variables), tuple(body))
+    return _fused(Loop(f"#{len(inner)}", build(loop.iter_range, variables), tuple(body)))
+
+
+def _filter(node: Node) -> Node | None:
+    """The condition, where the node is a `filter`."""
+    match node:
+        case Loop(variable, _, (_, _, Call("_?_:_", (condition, Call("_+_", (_, kept)), _)), _)):
+            return condition if kept == Call("[]", (Name(variable),)) else None
+    return None
+
+
+def _fused(loop: Loop) -> Loop:
+    """A macro over a `filter` as one macro over the list itself, so that its items are the payload's."""
+    if not isinstance(loop.over, Loop) or (condition := _filter(loop.over)) is None:
+        return loop
+    start, going_on, step, result = loop.body
+    if (own := _filter(loop)) and isinstance(step, Call):
+        step = Call("_?_:_", (Call("_?_:_", (condition, own, constant(False))), *step.arguments[1:]))
+    else:
+        step = Call("_?_:_", (condition, step, Name("@result")))
+    return Loop(loop.variable, loop.over.over, (start, going_on, step, result))
+
+
+def replaced(node: Node, old: Node, new: Node) -> Node:
+    match node:
+        case _ if node == old:
+            return new
+        case Loop(variable, over, body):
+            return Loop(variable, replaced(over, old, new), tuple(replaced(part, old, new) for part in body))
+        case Call(function, arguments):
+            match function, tuple(replaced(argument, old, new) for argument in arguments):
+                case "_[_]", (operand, key):
+                    return _index(operand, key)
+                case "has", (Get(path), Constant(value=name)):
+                    return Has((*path, name))
+                case _, others:
+                    return Call(function, others)
+    return node
+
+
+def starts(path: Path, used: Path) -> bool:
+    """Whether `path` is at or within a place that an expression uses."""
+    return len(path) >= len(used) and all(b in (a, EACH) for a, b in zip(path, used, strict=False))
 
 
 def _index(operand: Node, key: Node) -> Node:
@@ -169,6 +220,8 @@ def uses(node: Node, items: dict[str, Path] | None = None) -> Iterator[Use]:
             yield Use((*path, name.value), whole=False)
         case Call("size" | ".size", (operand,)) if (path := _place(operand, items)) is not None:
             yield Use(path, whole=False)
+        case Call("size" | ".size", (Loop(variable, over) as loop,)) if condition := _filter(loop):
+            yield from uses(Loop(variable, over, (condition,)), items)
         case Call("_==_" | "_!=_", (operand, Constant(spelling="null"))) if (
             path := _place(operand, items)
         ) is not None:
@@ -189,6 +242,10 @@ def _place(node: Node, items: dict[str, Path]) -> Path | None:
             return path
         case Name(name):
             return items.get(name)
+        case Call("_[_]", (operand, Name(name))) if name in items and items[name][:-1] == _place(
+            operand, items
+        ):
+            return items[name]
         case Call("_[_]", (operand, Constant() as key)) if _is_step(key.value):
             parent = _place(operand, items)
             return None if parent is None else (*parent, key.value)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, product
 
 from jobcompat.checks.intent.tree import EACH
+from jobcompat.checks.pairs.places import concrete
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
@@ -21,9 +22,13 @@ _COMBINATIONS = 1500
 
 def trials(writer: Writer, region: t.Term, paths: list[Path], literals: list[Json]) -> Iterator[Json]:
     """Payloads of `region` that vary at `paths`: in kind, and around literals and the schema's bounds."""
-    places = list(
-        dict.fromkeys(tuple(index if s == EACH else s for s in p) for p in paths for index in (0, 1))
-    )
+    places = [concrete(writer.view, path) for path in paths]
+    seconds = [
+        (*place[: path.index(EACH)], 1, *place[path.index(EACH) + 1 :])
+        for path, place in zip(paths, places, strict=True)
+        if EACH in path
+    ]
+    places = list(dict.fromkeys(places + seconds))
     lacking = (writer.try_to_find(region, t.omitted(place)) for place in places if place)
     yield from (payload for payload in lacking if payload is not MISSING)
     base = writer.fullest(region, places)

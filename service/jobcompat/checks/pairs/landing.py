@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from jobcompat.checks.intent.tree import EACH, Use
+from jobcompat.checks.intent.tree import EACH, Use, starts
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.shapes import Ready
 from jobcompat.formats.base import Rejected
@@ -25,19 +25,20 @@ class Landing:
     payloads: t.Term
     covered: list[Use] = field(default_factory=list)
 
-    def cover(self, uses: list[Use]) -> None:
-        self.covered += uses
-
     def covers(self, path: Path) -> bool:
-        return any(_starts(path, used) and (whole or len(path) == len(used)) for used, whole in self.covered)
+        return any(len(path) == len(used) and starts(path, used) for used in self._covered)
 
     def covers_within(self, path: Path) -> bool:
-        return any(len(used) > len(path) and _starts(path, used[: len(path)]) for used, _ in self.covered)
+        return any(len(used) > len(path) and starts(path, used[: len(path)]) for used in self._covered)
 
-
-def _starts(path: Path, start: Path) -> bool:
-    steps = zip(path, start, strict=False)
-    return len(path) >= len(start) and all(a == b or (b == EACH and isinstance(a, int)) for a, b in steps)
+    @property
+    def _covered(self) -> Iterator[Path]:
+        """What is said of `lines[0]` is not said of the other lines, for which that index stands here."""
+        return (
+            use.path
+            for use in self.covered
+            if all(isinstance(step, str) or step == EACH for step in use.path)
+        )
 
 
 def landings(writer: Writer, reader: Sequence[Ready]) -> Iterator[Landing]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from jobcompat.checks.intent.tree import EACH, Failed, Use
+from jobcompat.checks.intent.tree import Failed, Use
 from jobcompat.checks.pairs.landing import Landing
-from jobcompat.checks.pairs.places import places
+from jobcompat.checks.pairs.places import concrete, places
 from jobcompat.checks.pairs.problem import Problem, named, unproven
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
@@ -16,7 +16,7 @@ from jobcompat.formats.solver.wording import fingerprint
 from jobcompat.values import MISSING, Path, show
 
 if TYPE_CHECKING:
-    from jobcompat.checks.intent.expression import Expression
+    pass
 
 
 def meaning(writer: Writer, landing: Landing, earlier_workers: Sequence[Landing]) -> Iterator[Problem]:
@@ -34,14 +34,6 @@ def meaning(writer: Writer, landing: Landing, earlier_workers: Sequence[Landing]
             yield unproven(doubt, (fact, writer.shape.digest, landing.shape.digest), landing.index)
 
 
-def _paths(expressions: Sequence["Expression"]) -> list[Path]:
-    return [use.path for expression in expressions for use in expression.uses]
-
-
-def _concrete(path: Path) -> Path:
-    return tuple(0 if step == EACH else step for step in path)
-
-
 def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
     from jobcompat.checks.intent.agreement import Agreement
 
@@ -53,15 +45,17 @@ def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
     used = [use for expression in meant for use in expression.uses]
     used += [Use(origin, whole) for origin, whole in origins if origin is not None]
     if meant:
-        landing.cover(used)
+        landing.covered += used
     if witness is MISSING:
         return
     witness = writer.like_an_example(witness, landing.payloads, agreement.disagrees)
     result = read.evaluate(landing.shape.sees(witness, writer.shape))
-    path = _concrete(used[0].path) if used else ()
+    path = concrete(writer.view, used[0].path) if used else ()
     # What the schemas say of those fields is part of it: another enum member is another break.
-    said = [View.of(writer.shape.schema.declared, _concrete(use.path)).constraints for use in used]
-    identity = fact, [expression.source for expression in meant], read.source, fingerprint(*said)
+    said = [
+        View.of(writer.shape.schema.declared, concrete(writer.view, use.path)).constraints for use in used
+    ]
+    identity = fact, sorted({expression.source for expression in (*meant, read)}), fingerprint(*said)
     shown_by = t.one_of_values([witness])
     if isinstance(result, Failed):
         detail = f"their `{fact}`, `{read.source}`, fails: {result.reason}"
@@ -83,14 +77,8 @@ def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
     losses = [dict(loss for use in e.uses for loss in _unread(writer, landing, use)) for e in expressions]
     shown_by = t.all_of(landing.payloads, *(t.any_of(*lost.values()) for lost in losses))
     witness = writer.witness(shown_by)
-    landing.cover(
-        [
-            use
-            for expression in expressions
-            for use in expression.uses
-            if len(expressions) > 1 or witness is not MISSING
-        ]
-    )
+    if len(expressions) > 1 or witness is not MISSING:
+        landing.covered += [use for expression in expressions for use in expression.uses]
     if witness is MISSING:
         return []
     path = next(path for path, lost in losses[0].items() if holds(lost, witness))
@@ -106,13 +94,12 @@ def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
 
 def _unread(writer: Writer, landing: Landing, use: Use) -> Iterator[tuple[Path, t.Term]]:
     """The fields on the way to a used part and within it, each with the payloads that lose it."""
-    view = landing.view
-    for step in _concrete(use.path):
-        if isinstance(step, str) and (reads := view.reading(step)) != t.TRUE:
+    view, sent = landing.view, writer.view
+    for step in concrete(writer.view, use.path):
+        if isinstance(step, str) and (reads := view.reading(step, step in sent.names)) != t.TRUE:
             yield (*view.path, step), t.all_of(t.at((*view.path, step)), t.negate(reads))
-        view = view.child(step)
+        view, sent = view.child(step), sent.child(step)
     if use.whole:
-        sent = View.of(writer.shape.takes(writer.shape), view.path)
         for place in places(writer, landing.payloads, sent, view):
             if place.other_reads != t.TRUE:
                 yield place.path, t.all_of(t.at(place.path), place.base_reads, t.negate(place.other_reads))
@@ -131,7 +118,7 @@ def _forgotten(
                 [expression.source for expression in writer.shape.intent[fact]],
                 landing.shape.digest,
             )
-            path = _concrete(next(iter(_paths(writer.shape.intent[fact])), ()))
+            path = next((concrete(writer.view, use.path) for use in writer.shape.intent[fact][0].uses), ())
             help = (
                 f"Keep `{fact}` in the `intent` of the shape that reads those jobs, until they have drained."
             )

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+from jobcompat.checks.intent.tree import ANY_KEY, EACH
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, Path, Step, get
 
-# A type that many paths lead to is looked into on this many of them.
+# Endless paths lead to a recursive type, so it is looked into on this many of them.
 _VISITS = 20
 
 
@@ -43,26 +44,43 @@ class Place:
 def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterator[Place]:
     """The places below the one of `base` and `other`, each before those within it."""
     visits: Counter[Hashable] = Counter()
+    recursive: set[Hashable] = set()
 
     def below(
         sent: View, base: View, other: View, parent: Place | None, route: frozenset[Hashable]
     ) -> Iterator[Place]:
         state = tuple(view.constraints for view in (sent, base, other))
-        if base.sources == other.sources or state in route or visits[state] >= _VISITS:
+        recursive.update([state] * (state in route))
+        if (
+            base.sources == other.sources
+            or state in route
+            or (state in recursive and visits[state] >= _VISITS)
+        ):
             return
         steps = _steps(writer, payloads, (sent, base, other))
         if not steps or not writer.may_send(payloads, t.at(base.path, t.any_of(t.OBJECT, t.ARRAY))):
             return
         visits[state] += 1
         for step in steps:
-            writer.solver.budget.spend("the fields")
-            reads = [view.reading(step) if isinstance(step, str) else t.TRUE for view in (base, other)]
+            writer.solver.budget.spend("the fields", 5)
+            is_named = step in base.names or step in other.names
+            reads = [
+                view.reading(step, is_named) if isinstance(step, str) else t.TRUE for view in (base, other)
+            ]
             place = Place(base.child(step), other.child(step), reads[0], reads[1], parent, base)
             if place.base.sources != place.other.sources or reads[0] != reads[1]:
                 yield place
                 yield from below(sent.child(step), place.base, place.other, place, route | {state})
 
     return below(View.of(writer.shape.schema.declared, base.path), base, other, None, frozenset())
+
+
+def concrete(view: View, path: Path) -> Path:
+    """`path` with a stand-in for each item or entry that a macro runs over."""
+    for step in path:
+        is_map = not view.each(t.Items) and view.each(t.Each)
+        view = view.child(step if step != EACH else ANY_KEY if is_map else 0)
+    return view.path
 
 
 def _steps(writer: Writer, payloads: t.Term, views: tuple[View, ...]) -> list[Step]:

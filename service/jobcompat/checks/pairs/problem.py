@@ -6,7 +6,8 @@ from typing import Final
 from jobcompat.checks.report import Outcome
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
-from jobcompat.values import MISSING, Json, Path, pointer
+from jobcompat.formats.solver.view import Tags
+from jobcompat.values import MISSING, Json, Path, pointer, show
 
 _OUTCOMES: Final[dict[str, Outcome]] = {
     "PAYLOAD_REJECTED": "rejected",
@@ -40,6 +41,11 @@ class Problem:
 def unproven(doubt: Undecided, identity: object, shape: int | None = None) -> Problem:
     where = f"at {named(doubt.path)}, " if doubt.path else ""
     return Problem("UNPROVEN", doubt.path, where + doubt.reason, identity, shape=shape)
+
+
+def where(tags: Tags) -> str:
+    """The branch of a union, for a sentence."""
+    return " where " + " and ".join(f"{named(path)} is {show(value)}" for path, value in tags) if tags else ""
 
 
 def named(path: Path) -> str:

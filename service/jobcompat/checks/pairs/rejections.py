@@ -3,33 +3,43 @@
 from collections.abc import Iterator, Sequence
 
 from jobcompat.checks.pairs.landing import first_fit
-from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.pairs.problem import Problem, named, where
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.shapes import Ready
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.causes import causes
+from jobcompat.formats.solver.view import View, tagged
 
 
 def rejections(writer: Writer, reader: Sequence[Ready]) -> Iterator[Problem]:
     """Raises Undecided, maybe after some problems."""
     alike = [shape for shape in reader if shape.schema.format == writer.shape.schema.format]
     shapes = [shape.takes(writer.shape) for shape in alike or reader[:1]]
-    takes = t.AnyOf(tuple(shapes)) if shapes else t.Refusal("reads", "has no shape to fit", "send it")
+    takes: t.Term = t.AnyOf(tuple(shapes)) if shapes else t.Refusal("reads", "has no shape to fit", "send it")
+    takes = shapes[0] if len(shapes) == 1 else takes
+    view = View.of(takes)
     try:
-        for cause in causes(
-            writer.find, writer.shape.schema.declared, shapes[0] if len(shapes) == 1 else takes
-        ):
-            witness = writer.like_an_example(cause.witness, cause.shown_by)
+        for cause in causes(writer.find, writer.shape.schema.declared, takes):
+            witness = writer.like_an_example(
+                cause.witness, t.all_of(cause.shown_by, tagged(view.tags(cause.path, cause.witness)))
+            )
             writer.sees(witness)
             if first_fit(witness, writer.shape, reader)[0]:
                 raise Undecided(
                     "the real decoder reads a payload that its schema seems to refuse", cause.path
                 )
             keyword, needs, sends, identity = cause.wording
-            detail = f"{named(cause.path)} {needs}, but producers {sends}"
+            tags = view.tags(cause.path, witness)
+            detail = f"{named(cause.path)}{where(tags)} {needs}, but producers {sends}"
             yield Problem(
-                "PAYLOAD_REJECTED", cause.path, detail, identity, witness, cause.shown_by, keyword=keyword
+                "PAYLOAD_REJECTED",
+                cause.path,
+                detail,
+                (identity, tags),
+                witness,
+                cause.shown_by,
+                keyword=keyword,
             )
     except Undecided:
         if not any(shape.schema.proves(writer.shape.schema) for shape in alike):

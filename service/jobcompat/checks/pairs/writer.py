@@ -1,6 +1,7 @@
 """The payloads that a writer can send: those of its schema on which its own intent holds."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from jobcompat.formats.solver.budget import Exhausted, Undecided
 from jobcompat.formats.solver.membership import holds, kind_of
 from jobcompat.formats.solver.resemble import resemble
 from jobcompat.formats.solver.search import Solver
-from jobcompat.formats.solver.view import View
+from jobcompat.formats.solver.view import Tags, View, tagged
 from jobcompat.values import MISSING, Json, Path, get, put, put_all, same
 
 if TYPE_CHECKING:
@@ -34,6 +35,11 @@ class Writer:
         expressions = [e for equal in shape.intent.values() for e in equal] if shape.schema.verbatim else []
         needed = (t.at(path) for expression in expressions for path in tree.certain_reads(expression.tree))
         self.sends = t.all_of(shape.schema.sends, limit, *needed)
+
+    @cached_property
+    def view(self) -> View:
+        """Its payloads as a reader with its own schema takes them."""
+        return View.of(self.shape.takes(self.shape))
 
     def may_send(self, *terms: t.Term) -> bool:
         """False is a proof. True is by the schema alone, which is enough to go on looking."""
@@ -94,6 +100,14 @@ class Writer:
         """As `find`, and as much like an example as it can be."""
         payload = self.find(*terms)
         return payload if payload is MISSING else self.like_an_example(payload, t.all_of(*terms))
+
+    def witnesses(
+        self, term: t.Term, path: Path, reader: View, best: t.Term = t.TRUE
+    ) -> Iterator[tuple[Json, Tags]]:
+        """One for each branch of the reader's unions on the way to `path`, and in `best` if it can be."""
+        while (witness := self.witness(term, *[best] * self.may_send(term, best))) is not MISSING:
+            yield witness, (tags := reader.tags(path, witness))
+            term = t.all_of(term, t.negate(tagged(tags)))
 
     def like_an_example(
         self, payload: Json, term: t.Term, shows: Callable[[Json], bool] = lambda _: True

@@ -139,7 +139,10 @@ def _fields(written: Type, read: Type, pair: tuple[str, str]) -> Iterator[t.Term
 
 
 def _meaning(written: Type, read: Type) -> Iterator[t.Term]:
-    if {written.kind, read.kind} == {"string", "bytes"}:
+    if {written.kind, read.kind} == {"string", "bytes"} or (written.kind, read.kind) in (
+        ("long", "double"),
+        ("long", "float"),
+    ):
         yield t.Converted()
     if suffering := _SUFFERING.get((written.kind, read.kind)):
         yield t.Misread("lossy", written.kind, read.kind, t.Values((suffering,)))

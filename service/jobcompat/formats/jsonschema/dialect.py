@@ -11,7 +11,7 @@ from jobcompat.formats.solver.text.formats import FORMATS
 from jobcompat.formats.solver.text.languages import language
 from jobcompat.formats.solver.text.regex import strictly_written
 from jobcompat.formats.validator import Formats, Validator
-from jobcompat.values import Json, show
+from jobcompat.values import Json, canonical, get, show
 
 # TypeBox and many people leave `$schema` out, and write tuples or bounds as an older draft does.
 _NEWEST_FIRST = (2020, 2019, 7, 4)
@@ -29,6 +29,8 @@ def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
     if not isinstance(schema, dict | bool):
         raise InvalidInput(f"a JSON Schema is an object or a boolean, not {show(schema)}")
     stated = stated_draft(schema)
+    if not literal and b'"discriminator":' in canonical(schema):
+        schema = _with_required_tags(schema)
     drafts = (stated,) if stated else _NEWEST_FIRST
     errors = []
     for respell in (False, True):
@@ -39,6 +41,21 @@ def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
             except InvalidInput as error:
                 errors.append(error)
     raise _explained(errors[len(drafts)], schema, drafts[0])
+
+
+def _with_required_tags(schema: Json) -> Json:
+    """pydantic refuses a payload without a union's `discriminator`, even where that field has a default."""
+    schema = deepcopy(schema)
+    for _, node in walk(schema):
+        tag, required = get(node, ("discriminator", "propertyName")), node.get("required", [])
+        if (
+            isinstance(tag, str)
+            and node.keys() & {"oneOf", "anyOf"}
+            and isinstance(required, list)
+            and tag not in required
+        ):
+            node["required"] = [*required, tag]
+    return schema
 
 
 def _with_strict_patterns(schema: Json) -> Json:

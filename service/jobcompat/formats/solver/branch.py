@@ -23,6 +23,8 @@ _ABOUT: dict[type, t.Kinds] = {
     t.Contains: t.ARRAY,
     t.Unique: t.ARRAY,
 }
+# With more branches than this, it pays to rule some out by their tags before any is tried.
+_FEW = 4
 _CHOICES = (t.AnyOf, t.If, t.AtMostOne)
 _NEGATED_CHOICES = (t.AllOf, t.If, t.AtMostOne, t.Props, t.Items, t.Contains)
 
@@ -127,6 +129,9 @@ class Branch:
         """Terms of which one must hold for `choice` to. None where that takes a `model` that breaks it."""
         options: Iterator[t.Term] | tuple[t.Term, ...]
         match choice:
+            case t.AnyOf(parts) if len(parts) > _FEW and self.kinds == t.OBJECT.kinds:
+                known = outline(t.all_of(t.OBJECT, *self.having(t.Props), *self.having(t.Required)))
+                options = tuple(part for part in parts if not known.disjoint(outline(part)))
             case t.AnyOf(parts):
                 options = parts
             case t.If(condition, then, otherwise):

@@ -5,6 +5,7 @@ from jobcompat.values import Path
 STEPS = 300_000
 LONGEST_TEXT = 20_000_000
 MOST_ITEMS = 200_000
+TOO_DEEP = "the schemas nest too deeply"
 
 
 class Undecided(Exception):

@@ -36,11 +36,17 @@ def causes(find: Callable[[t.Term], Json], declared: t.Term, reader: t.Term) -> 
         if (witness := find(refused)) is MISSING:
             return
         fault = faults(lenient, witness, writer)[0]
-        identity = (*fault.origins[:1], fault.atom)
-        if identity in seen and (cut := fault.without_recursion()) is not None:
-            lenient = cut
-            continue
-        seen.add(identity)
+        if (cut := fault.without_recursion()) is not None:
+            if (*fault.origins[:1], fault.atom) in seen:
+                lenient = cut
+                continue
+            # A fault in a recursive type is best shown where it first occurs.
+            if (nearer := find(t.all_of(refused, t.negate(cut)))) is not MISSING:
+                witness, fault = (
+                    nearer,
+                    min(faults(lenient, nearer, writer), key=lambda fault: len(fault.path)),
+                )
+        seen.add((*fault.origins[:1], fault.atom))
         lenient = fault.waived()
         wording = word(fault.atom, fault.path, declared)
         yield Cause(fault.path, wording, witness, t.all_of(refused, _failing(fault.path, fault.atom)))

@@ -74,6 +74,15 @@ def faults(term: t.Term, value: Json, writer: View) -> list[Fault]:
                 if fault.path == writer.path and type(fault.atom) in (t.Kinds, t.Values):
                     # Nothing else is worth saying about a value of the wrong type, or one not listed.
                     return [Fault(fault.path, fault.atom, t.any_of(term, t.negate(fault.atom)))]
+                if type(fault.atom) is t.Values and _is_a_tag(fault.path, writer):
+                    # The value is of another branch of the writer's union, whose other fields are no news.
+                    return [
+                        Fault(
+                            fault.path,
+                            fault.atom,
+                            t.any_of(term, t.at(fault.path[-1:], t.negate(fault.atom))),
+                        )
+                    ]
             return found
         case t.AnyOf(parts) if parts:
             return _union(term, value, writer)
@@ -97,6 +106,11 @@ def _inside(
     term: t.Term, value: Json, writer: View, rebuild: Rebuild, origin: Hashable = None
 ) -> list[Fault]:
     return [fault.within(rebuild, origin) for fault in faults(term, value, writer)]
+
+
+def _is_a_tag(path: Path, writer: View) -> bool:
+    constants = writer.child(path[-1]).each(t.Values) if path[:-1] == writer.path else []
+    return len({values for guard, values in constants if guard != t.TRUE}) > 1
 
 
 def _swapped(parts: tuple[t.Term, ...], index: int, new: t.Term) -> tuple[t.Term, ...]:

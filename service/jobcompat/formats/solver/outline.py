@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from jobcompat.formats.solver import terms as t
 
@@ -30,6 +31,7 @@ class Outline:
         )
 
 
+@lru_cache(maxsize=2048)
 def outline(term: t.Term) -> Outline:
     kinds, required = frozenset(t.KINDS), set()
     tags: dict[str, Members] = {}

@@ -8,7 +8,7 @@ from typing import TypeVar
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.arrays import find_array
 from jobcompat.formats.solver.branch import Branch
-from jobcompat.formats.solver.budget import Budget, Exhausted, Undecided
+from jobcompat.formats.solver.budget import TOO_DEEP, Budget, Exhausted, Undecided
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.numbers import find_number
 from jobcompat.formats.solver.objects import find_object
@@ -32,7 +32,7 @@ class Solver:
         try:
             return self._find(t.all_of(*terms))
         except RecursionError:
-            raise Exhausted("the schemas nest too deeply") from None
+            raise Exhausted(TOO_DEEP) from None
 
     def exists(self, *terms: t.Term) -> bool:
         return self.find(*terms) is not MISSING

@@ -11,7 +11,7 @@ from typing import Final, Literal, TypeAlias
 
 import msgspec
 
-from jobcompat.values import Json, Path, freeze
+from jobcompat.values import Json, Path, Step, freeze
 
 # 1 is an "integer", 1.0 is "whole" and 1.5 a "fraction": draft 4 tells the first two apart.
 Kind: TypeAlias = Literal["object", "string", "integer", "fraction", "boolean", "array", "null", "whole"]
@@ -276,9 +276,24 @@ def at(path: Path, term: Term = TRUE) -> Term:
     return term
 
 
+def either(*terms: Term) -> Term:
+    """As `any_of`, with those that are `at` one place made one, which the search then enters only once."""
+    places: dict[Step, list[Term]] = {}
+    others = []
+    for term in terms:
+        match term:
+            case AllOf((_, _, Props(((name, inner),)))) if term == at((name,), inner):
+                places.setdefault(name, []).append(inner)
+            case AllOf((_, _, Items((*before, inner)))) if term == at((len(before),), inner):
+                places.setdefault(len(before), []).append(inner)
+            case _:
+                others.append(term)
+    return any_of(*others, *(at((step,), either(*inner)) for step, inner in places.items()))
+
+
 def omitted(path: Path) -> Term:
-    """The values that have the object in which the field `path` would be, and not the field."""
-    return at(path[:-1], all_of(OBJECT, negate(at(path[-1:]))))
+    """The values that have the object or array in which `path` would be, and nothing there."""
+    return at(path[:-1], all_of(OBJECT if isinstance(path[-1], str) else ARRAY, negate(at(path[-1:]))))
 
 
 def conjuncts(*terms: Term, derived: bool = True) -> Iterator[Term]:

@@ -7,11 +7,17 @@ from typing import TypeVar
 
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
-from jobcompat.values import MISSING, Path, Step
+from jobcompat.values import MISSING, Json, Path, Step, freeze, get
 
 T = TypeVar("T", bound=t.Term)
 # The whole payloads for which a term applies at the place, and that term.
 Guarded = tuple[t.Term, t.Term]
+# The fields by which a payload is known for one branch of some unions, with their values.
+Tags = list[tuple[Path, Json]]
+
+
+def tagged(tags: Tags) -> t.Term:
+    return t.all_of(*(t.at(path, t.one_of_values([value])) for path, value in tags))
 
 
 @dataclass(frozen=True)
@@ -80,31 +86,49 @@ class View:
                 names.setdefault(name, []).append(guard)
         return names
 
-    def reading(self, name: str) -> t.Term:
+    def tags(self, path: Path, payload: Json) -> Tags:
+        """The constants that put `payload` in its branch of each union on the way to `path`."""
+        tags, view = [], self
+        for step in path:
+            held = get(payload, view.path)
+            for name in sorted(held) if isinstance(held, dict) else ():
+                constants = {
+                    v
+                    for guard, v in view.child(name).each(t.Values)
+                    if guard != t.TRUE and len(v.frozen) == 1
+                }
+                if len(constants) > 1 and name != step and t.Values((freeze(held[name]),)) in constants:
+                    tags.append(((*view.path, name), held[name]))
+            view = view.child(step)
+        return tags
+
+    def reading(self, name: str, is_named: bool = True) -> t.Term:
         """The payloads in which the schema reads the field `name` of this object.
 
         It does where it names the field or a pattern for it, and where the object is a map: values of
-        a stated type under any name. Beside named fields, `additionalProperties` only lets others pass.
+        a stated type under any name. Beside named fields, `additionalProperties` only lets pass a
+        field that `is_named` by the other side.
         """
         guards = list(self.names.get(name, ()))
         for guard, rule in self.each(t.Each):
             if rule.value != t.FALSE and holds(rule.key, name):
-                is_map = rule.key == t.TRUE and rule.value != t.TRUE
+                is_map = rule.value != t.TRUE and (rule.key == t.TRUE or not is_named)
                 guards += [guard] * (is_map or rule.keyword == "patternProperties")
-        return t.any_of(*guards)
+        return t.either(*guards)
 
     @property
     def defaults(self) -> dict[Hashable, t.Term]:
         """What an absent value is taken for, each with the payloads in which it is. The first wins."""
+        guards: dict[Hashable, list[t.Term]] = {}
+        for guard, note in self.each(t.Default):
+            guards.setdefault(note.frozen, []).append(guard)
         defaults: dict[Hashable, t.Term] = {}
-        earlier: t.Term = t.FALSE
-        for guard, frozen in [
-            *((guard, note.frozen) for guard, note in self.each(t.Default)),
-            (t.TRUE, MISSING),
-        ]:
-            if (applies := t.all_of(guard, t.negate(earlier))) != t.FALSE:
-                defaults[frozen] = t.any_of(defaults.get(frozen, t.FALSE), applies)
-            earlier = t.any_of(earlier, guard)
+        earlier: list[t.Term] = []
+        guards[MISSING] = [t.TRUE]
+        for frozen, found in guards.items():
+            if (applies := t.all_of(t.either(*found), t.negate(t.either(*earlier)))) != t.FALSE:
+                defaults[frozen] = applies
+            earlier += found
         return defaults
 
     @property

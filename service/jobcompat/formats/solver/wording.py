@@ -8,11 +8,12 @@ from typing import NamedTuple
 import msgspec
 
 from jobcompat.formats.solver import terms as t
-from jobcompat.formats.solver.membership import holds, kind_of
+from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
 from jobcompat.values import Path, digest, show, thaw
 
 _SIZES = {"string": ("Length", "character"), "array": ("Items", "item"), "object": ("Properties", "field")}
+_LIMITS = (t.Bound, t.Size, t.MultipleOf, t.Matches, t.Unique)
 _KINDS: dict[t.Kind, str] = {
     "object": "an object",
     "array": "an array",
@@ -38,8 +39,8 @@ def word(atom: t.Term, path: Path, declared: t.Term) -> Wording:
     said = [other for _, other in view.atoms if not isinstance(other, t.Note)]
     listed = [member for other in said if type(other) is t.Values for member in other.frozen]
 
-    def wording(keyword: str, needs: str, sends: str, *compared: object) -> Wording:
-        return Wording(keyword, needs, sends, fingerprint(atom, *compared))
+    def wording(keyword: str, needs: str, sends: str) -> Wording:
+        return Wording(keyword, needs, sends, fingerprint(atom))
 
     match atom:
         case t.Refusal(keyword, needs, sends):
@@ -56,26 +57,29 @@ def word(atom: t.Term, path: Path, declared: t.Term) -> Wording:
                 keyword, "is not allowed", "may send it" if named else "may send fields of any name"
             )
     keyword, needs = _needs(atom)
+    alike = [other for other in dict.fromkeys(said) if _alike(other, atom)]
+    # In no order: where a change breaks both ways, as a new type does, that is one cause.
+    sides = fingerprint(
+        frozenset({frozenset([atom]), frozenset(alike or said * (type(atom) not in _LIMITS))})
+    )
     if broken := [member for member in dict.fromkeys(listed) if not holds(atom, thaw(member))]:
-        others = [other for other in said if type(other) is t.Kinds and not _lists(other, listed)]
-        return wording(keyword, needs, f"may send {_listing(broken)}", frozenset(broken), frozenset(others))
-    if type(atom) in (t.Kinds, t.Values):
-        kinds = frozenset(kind for other in said if type(other) is t.Kinds for kind in other.kinds)
-        anything = "anything" if type(atom) is t.Kinds else "other values"
-        sends = _kinds(kinds) if kinds and type(atom) is t.Kinds else anything
-        return wording(
-            keyword, needs, f"may send {sends}", kinds if type(atom) is t.Kinds else frozenset(said)
+        identity = sides if type(atom) in (t.Values, t.Kinds) else fingerprint(atom, frozenset(broken))
+        return Wording(keyword, needs, f"may send {_listing(broken)}", identity)
+    if type(atom) is t.Kinds:
+        kinds = frozenset(kind for other in alike if type(other) is t.Kinds for kind in other.kinds)
+        return Wording(keyword, needs, f"may send {_kinds(kinds) or 'anything'}", sides)
+    if type(atom) not in _LIMITS:
+        return Wording(
+            keyword,
+            needs,
+            f"may send {'other values' if type(atom) is t.Values else 'what breaks that'}",
+            sides,
         )
-    if type(atom) in (t.Bound, t.Size, t.MultipleOf, t.Matches, t.Unique):
-        alike = [other for other in dict.fromkeys(said) if _alike(other, atom)]
-        sends = f"only promise that it {_either(_needs(other)[1] for other in alike)}" if alike else ""
-        sends = sends.replace("must be", "is").replace("must have", "has").replace("must match", "matches")
-        return wording(keyword, needs, sends or "have no such limit", frozenset(alike))
-    return wording(keyword, needs, "may send what breaks that", frozenset(said))
-
-
-def _lists(kinds: t.Kinds, listed: list[Hashable]) -> bool:
-    return any(kind_of(thaw(member)) in kinds.kinds for member in listed)
+    promise = _either(_needs(other)[1] for other in alike)
+    promise = promise.replace("must be", "is").replace("must have", "has").replace("must match", "matches")
+    return Wording(
+        keyword, needs, f"only promise that it {promise}" if alike else "have no such limit", sides
+    )
 
 
 def _alike(one: t.Term, other: t.Term) -> bool:

@@ -6,14 +6,14 @@ than its pattern, and for all other patterns the two are the same.
 
 import re
 import sys
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable
-from functools import cache
-from itertools import groupby
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from typing import Final
 
 import msgspec
+
+from jobcompat.formats.validator import text_check
 
 END = sys.maxunicode + 1
 
@@ -90,23 +90,39 @@ _CLASSES = {
 _DOT = ~chars(*"\n\r\u2028\u2029")
 _CONTROLS = {"t": "\t", "n": "\n", "v": "\v", "f": "\f", "r": "\r", "0": "\0", "b": "\b"}
 _COUNTS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
-_CATEGORY_NAMES = {"Letter": "L", "Mark": "M", "Number": "N", "Punctuation": "P", "Symbol": "S"}
+# Past these, Unicode has only blocks whose code points are all alike.
+_ASSIGNED = (range(0xD800), range(0xE000, 0x33480), range(0xE0000, 0xE1001))
+
+
+@lru_cache(maxsize=64)
+def _property(name: str) -> Chars:
+    """Asked of the real engine, which knows every script and its own version of Unicode."""
+    try:
+        has = text_check("pattern", rf"^\p{{{name}}}$")
+    except ValueError:
+        raise Unreadable(name) from None
+    points = [point for block in _ASSIGNED for point in block if has(chr(point))]
+    blocks = [(0x33480, 0xE0000), (0xE1001, 0xF0000), (0xF0000, END)]
+    return _union(
+        [*((point, point + 1) for point in points), *(block for block in blocks if has(chr(block[0])))]
+    )
+
+
+def _in_any_case(members: Chars) -> Chars:
+    points = [point for pair in _case_pairs() if any(point in members for point in pair) for point in pair]
+    return _union([*members.spans(), *((point, point + 1) for point in points)])
 
 
 @cache
-def _categories() -> list[tuple[str, int, int]]:
-    runs = groupby(range(END), lambda point: unicodedata.category(chr(point)))
-    starts = [(category, next(points)) for category, points in runs]
-    ends = [start for _, start in starts[1:]] + [END]
-    return [(category, start, end) for (category, start), end in zip(starts, ends, strict=True)]
-
-
-def _property(name: str) -> Chars:
-    name = _CATEGORY_NAMES.get(name, name)
-    spans = [(start, end) for category, start, end in _categories() if category.startswith(name)]
-    if not spans:
-        raise Unreadable(name)
-    return _union(spans)
+def _case_pairs() -> list[list[int]]:
+    """The sets of code points that differ only in case."""
+    by_fold: dict[str, list[int]] = {}
+    for char in map(chr, range(0x1F000)):
+        if char.lower() != char.upper():
+            by_fold.setdefault(fold if len(fold := char.casefold()) == 1 else char.lower(), []).append(
+                ord(char)
+            )
+    return list(by_fold.values())
 
 
 class Reader:
@@ -116,9 +132,12 @@ class Reader:
         self.source, self.wider, self.position = source, wider, 0
         self.groups: list[Node] = []
         self.anchors = 0
+        self.cased: Callable[[Chars], Chars] = lambda members: members
         self.loose: list[int] = []
 
     def read(self) -> Node:
+        # This, `\A` and `\z` are not ECMA 262, but pydantic writes them and the validator takes them.
+        self.cased = _in_any_case if self._take(r"\(\?i\)") else self.cased
         node = self._either()
         if self.position < len(self.source):
             raise Unreadable(self.source)
@@ -153,9 +172,9 @@ class Reader:
         return parts[0] if len(parts) == 1 else Sequence(tuple(parts))
 
     def _atom(self) -> Node:
-        if match := self._take(r"\^|\$|\\[bB]"):
+        if match := self._take(r"\^|\$|\\[bBAz]"):
             self.anchors += 1
-            return Anchor(match[0][-1])
+            return Anchor(match[0][-1].replace("A", "^").replace("z", "$"))
         if match := self._take(r"\(\?(<?)([=!])"):
             return self._look(behind=bool(match[1]), wanted=match[2] == "=")
         if match := self._take(r"\((?:(\?:)|\?P?<\w+>|(?!\?))"):
@@ -164,14 +183,15 @@ class Reader:
             group = self.groups[int(match[1]) - 1 :][:1] if match[1] else []
             return Repeat(group[0] if group else ANYTHING, 0, 1) if self.wider else NOTHING
         if match := self._take(r"\[(\^?)"):
-            return ~self._class() if match[1] else self._class()
+            members = self.cased(self._class())
+            return ~members if match[1] else members
         if self._take(r"\."):
             return _DOT
         if self._take(r"(?=[(*+?]|\{\d+,?\d*\})"):
             raise Unreadable(self.source)
         if self._take(r"(?=[{}\]])"):
             self.loose.append(self.position)
-        return self._character()
+        return self.cased(self._character())
 
     def _group(self, capturing: bool) -> Node:
         index, anchors = len(self.groups), self.anchors
@@ -212,7 +232,7 @@ class Reader:
             return chars(self._need("."))
         if match := self._take(r"[dws]|([DWS])"):
             return ~_CLASSES[match[0].lower()] if match[1] else _CLASSES[match[0]]
-        if match := self._take(r"([pP])\{(\w+)\}"):
+        if match := self._take(r"([pP])\{([\w=]+)\}"):
             return _property(match[2]) if match[1] == "p" else ~_property(match[2])
         if match := self._take(r"u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})"):
             return chars(bytes.fromhex(match[1] + match[2]).decode("utf-16-be"))

@@ -1,0 +1,50 @@
+"""Where a reader's expression may see another value than the one that the writer's sees."""
+
+from collections.abc import Hashable
+from typing import Final
+
+from jobcompat.checks.intent.expression import Expression
+from jobcompat.checks.intent.tree import starts
+from jobcompat.checks.pairs.places import concrete, places
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.shapes import Ready
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.view import View
+from jobcompat.values import Path
+
+# A number is a double on one side and an int on the other, and no more than that.
+RETYPED: Final = "retyped"
+
+
+def difference(
+    writer: Writer, payloads: t.Term, reader: Ready, read: Expression, path: Path, deep: bool
+) -> Hashable:
+    """None where both see the same at `path` and, with `deep`, in all that `read` uses below it."""
+    own, theirs = (side.takes(writer.shape) for side in (writer.shape, reader))
+    retyped: Hashable = None
+    for use in read.uses:
+        if (
+            not starts(path, use.path[: len(path)])
+            or len(use.path) < len(path)
+            or (len(use.path) > len(path) and not deep)
+        ):
+            continue
+        used = (*path, *concrete(View.of(reader.schema.declared), use.path)[len(path) :])
+        origin = reader.schema.origin(used, writer.shape.schema)
+        if origin is None or origin[len(path) :] != used[len(path) :]:
+            return reader.digest
+        views = [(View.of(own, origin), View.of(theirs, origin))]
+        if use.whole:
+            views += [(place.base, place.other) for place in places(writer, payloads, *views[0])]
+        for written, seen in views:
+            filled_in = (
+                len(used) > len(path) and not reader.schema.verbatim and written.defaults != seen.defaults
+            )
+            if filled_in or seen.each(t.Converted):
+                return reader.digest
+            if written.doubles != seen.doubles:
+                otherwise = t.If(written.doubles, t.negate(seen.doubles), seen.doubles)
+                retyped = (
+                    RETYPED if writer.may_send(payloads, t.at(seen.path, t.INTEGER), otherwise) else retyped
+                )
+    return retyped

@@ -1,0 +1,27 @@
+"""What a format itself knows to be decoded as something else: another unit, another field, a lost value."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.pairs.landing import Landing
+from jobcompat.checks.pairs.places import places
+from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import MISSING
+
+
+def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
+    if landing.shape.schema.verbatim:
+        return
+    below = places(writer, landing.payloads, writer.view, landing.view)
+    for view in [landing.view, *(place.other for place in below)]:
+        for guard, note in view.each(t.Misread):
+            if note.kind == "moved" and landing.covers(view.path):
+                continue
+            suffering = t.omitted(view.path) if note.when is None else t.at(view.path, note.when)
+            shown_by = t.all_of(landing.payloads, guard, suffering)
+            if (witness := writer.witness(shown_by)) is not MISSING:
+                code = "LOSSY_PROMOTION" if note.kind == "lossy" else "INTENT_CHANGED"
+                detail = f"{named(view.path)} is written as {note.written} and read as {note.read}"
+                identity = sorted((note.written, note.read))
+                yield Problem(code, view.path, detail, identity, witness, shown_by, landing.index)
