@@ -36,7 +36,9 @@ class Sighting(NamedTuple):
 
     @property
     def blocks(self) -> bool:
-        assumed = self.writer.contract.input and self.writer.contract.input.assumed
+        assumed = (
+            self.writer.contract.input and self.writer.contract.input.assumed and not self.problem.observed
+        )
         excused = (self.writer.new and self.reader.lenient) or (assumed and self.reader.age < self.writer.age)
         return self.problem.outcome is not None and not excused
 

@@ -1,9 +1,11 @@
 """A shape made ready for checking: its schema parsed, and its intent compiled."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from jobcompat import formats
+from jobcompat.checks.intent.tree import Use
 from jobcompat.contracts.model import Shape
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.base import Rejected, Schema
@@ -37,7 +39,14 @@ class Ready:
         value = self.deliver(payload, writer)
         if isinstance(value, Rejected):
             return value
-        return _typed(value, View.of(self.schema.declared), value)
+        return _typed(value, View.of(self.schema.delivered), value)
+
+    def uses(self, expressions: Iterable["Expression"], writer: "Ready") -> list[Use]:
+        """The parts of the writer's payload that some of this shape's expressions depend on."""
+        uses = dict.fromkeys(use for expression in expressions for use in expression.uses)
+        return [
+            Use(origin, use.whole) for use in uses for origin in self.schema.origins(use.path, writer.schema)
+        ]
 
 
 def ready(shape: Shape) -> Ready:

@@ -10,8 +10,8 @@ from jobcompat.errors import InvalidInput
 from jobcompat.formats.base import Schema
 from jobcompat.values import Json, suggestion
 
-FormatName: TypeAlias = Literal["jsonschema", "avro", "protobuf"]
-_CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro", "protobuf": "Protobuf"}
+FormatName: TypeAlias = Literal["jsonschema", "avro", "protobuf", "call"]
+_CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro", "protobuf": "Protobuf", "call": "Call"}
 SUFFIXES: dict[str, FormatName] = {".avsc": "avro", ".proto": "protobuf"}
 
 

@@ -27,6 +27,12 @@ class Schema(ABC):
     verbatim: ClassVar[bool] = False
     """Whether a worker gets the very payload that was written: nothing renamed, dropped or filled in."""
 
+    dispatches: ClassVar[bool] = True
+    """Whether a worker can have several shapes of this format. A function has one signature."""
+
+    observed: t.Term = t.FALSE
+    """Payloads that producers were seen to send, even where the rest is only assumed."""
+
     declared: t.Term
     """The payloads that the schema allows, as it is written."""
 
@@ -49,6 +55,11 @@ class Schema(ABC):
         """The payloads that a producer with this schema puts on the queue."""
         return self.declared
 
+    @property
+    def delivered(self) -> t.Term:
+        """The schema of what `deliver` gives."""
+        return self.declared
+
     @abstractmethod
     def takes(self, writer: Self) -> t.Term:
         """Which of the writer's payloads this schema reads, with notes on what it makes of them."""
@@ -65,10 +76,10 @@ class Schema(ABC):
         """A payload as the format's own library takes it."""
         return payload
 
-    def origin(self, path: Path, writer: Self) -> Path | None:
-        """The place in the writer's payload that this schema's `path` is read from, if one is."""
+    def origins(self, path: Path, writer: Self) -> list[Path]:
+        """The places in the writer's payload that this schema's `path` may be read from, if known."""
         if self.verbatim:
-            return path
+            return [path]
         view, steps = View.of(self.takes(writer)), []
         for step in path:
             renamed = (
@@ -79,9 +90,17 @@ class Schema(ABC):
             )
             source = step if is_entry else next(renamed, None)
             if source is None or not all(note.addressable for _, note in view.each(t.Converted)):
-                return None
+                return []
             steps.append(source)
             view = view.child(source if isinstance(source, str) else 0)
+        return [tuple(steps)]
+
+    def as_read(self, path: Path, writer: Self) -> Path:
+        """A place in the writer's payload, in this schema's names."""
+        view, steps = View.of(self.takes(writer)), []
+        for step in path:
+            view = view.child(step)
+            steps.append(next((note.name for _, note in view.each(t.ReadAs)), step))
         return tuple(steps)
 
     @classmethod

@@ -19,7 +19,7 @@ from jobcompat.checks.shapes import Ready
 from jobcompat.formats.base import Rejected
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
-from jobcompat.values import MISSING, Json, Path, get, same
+from jobcompat.values import MISSING, Json, get, same
 
 _FEW = 64
 _CLOSED = (tree.Constant, tree.Call, tree.Loop, tree.Name)
@@ -100,8 +100,10 @@ class Agreement:
             return MISSING
         if self.writer.find(region.term) is MISSING:
             return MISSING
-        paths = [use.path for expression in self.meant for use in expression.uses]
-        paths += [path for use in self.read.uses if (path := self._origin(use.path)) is not None]
+        paths = [
+            use.path
+            for use in self.writer.uses(self.meant) + self.reader.uses([self.read], self.writer.shape)
+        ]
         literals = [
             value for expression in (*self.meant, self.read) for value in tree.literals(expression.tree)
         ]
@@ -114,6 +116,3 @@ class Agreement:
             f"`{self.meant[0].source}` and `{self.read.source}` agree on every payload that was tried, "
             "and do not reduce to the same"
         )
-
-    def _origin(self, path: Path) -> Path | None:
-        return self.reader.schema.origin(path, self.writer.shape.schema)

@@ -29,17 +29,17 @@ def difference(
             or (len(use.path) > len(path) and not deep)
         ):
             continue
-        used = (*path, *concrete(View.of(reader.schema.declared), use.path)[len(path) :])
-        origin = reader.schema.origin(used, writer.shape.schema)
-        if origin is None or origin[len(path) :] != used[len(path) :]:
+        below = concrete(View.of(reader.schema.delivered), use.path)[len(path) :]
+        origins = reader.schema.origins((*path, *below), writer.shape.schema)
+        if not origins or any(origin[len(origin) - len(below) :] != below for origin in origins):
             return reader.digest
-        views = [(View.of(own, origin), View.of(theirs, origin))]
+        views = [(View.of(own, origin), View.of(theirs, origin)) for origin in origins]
         if use.whole:
-            views += [(place.base, place.other) for place in places(writer, payloads, *views[0])]
+            views += [
+                (place.base, place.other) for pair in views for place in places(writer, payloads, *pair)
+            ]
         for written, seen in views:
-            filled_in = (
-                len(used) > len(path) and not reader.schema.verbatim and written.defaults != seen.defaults
-            )
+            filled_in = below and not reader.schema.verbatim and written.defaults != seen.defaults
             if filled_in or seen.each(t.Converted):
                 return reader.digest
             if written.doubles != seen.doubles:

@@ -155,7 +155,12 @@ class Reduction:
         return ANY_KEY if uniform and self.region.decide(t.at(path, t.OBJECT)) else None
 
     def _origin(self, path: Path) -> Path | None:
-        return self.side.schema.origin(path, self.region.writer.shape.schema)
+        """An argument may come by position or by name, and then the payloads must agree on which."""
+        origins = self.side.schema.origins(path, self.region.writer.shape.schema)
+        for origin in origins[:-1]:
+            if (there := self._is_there(origin)) is not False:
+                return origin if there else None
+        return origins[-1] if origins else None
 
     def _is_object(self, path: Path) -> bool:
         origin = self._origin(path)

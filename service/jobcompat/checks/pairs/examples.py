@@ -45,7 +45,9 @@ def try_example(
             )
         else:
             continue
-        path = next((use.path for use in shape.intent[fact][0].uses if EACH not in use.path), ())
+        path = next(
+            (use.path for use in shape.uses(shape.intent[fact], writer.shape) if EACH not in use.path), ()
+        )
         as_declared = fact not in stated or (fact in meant and same(meant[fact], stated[fact]))
         help = (
             None

@@ -10,7 +10,7 @@ from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.shapes import Ready
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.view import View, tagged
-from jobcompat.values import MISSING, Path, freeze
+from jobcompat.values import MISSING, freeze
 
 
 def ignored(
@@ -52,7 +52,8 @@ def _reaches(place: Place, landing: Landing) -> t.Term:
 
 def _says_nothing(writer: Writer, payloads: t.Term, view: View) -> bool:
     """Whether a field has one possible value. Leaving it out is another, unless the default is that value."""
-    values = writer.values(payloads, view.path, most=1)
+    # That callers happen to pass one value does not make it the only possible one.
+    values = writer.values(payloads, view.path, most=1) if writer.shape.schema.observed == t.FALSE else None
     if values is None:
         return False
     return (
@@ -74,20 +75,20 @@ def as_a_rename(problem: Problem, writer: Writer, landing: Landing, earlier: Seq
         if place.base_reads == t.FALSE or landing.covers(place.path) or isinstance(place.path[-1], int):
             continue
         read = t.all_of(landing.payloads, branch, place.base_reads)
-        if writer.may_send(read, t.at(place.path)) or not writer.may_send(read, t.omitted(place.path)):
+        schema = landing.shape.schema
+        path = schema.as_read(place.path, writer.shape.schema)
+        present = map(t.at, schema.origins(path, writer.shape.schema) or [place.path])
+        if writer.may_send(read, t.any_of(*present)) or not writer.may_send(read, t.omitted(place.path)):
             continue
-        path = _as_read(landing.view, place.path)
         for old in reversed(before):
-            origin, takes = (
-                landing.shape.schema.origin(path, old.shape.schema),
-                landing.shape.takes(old.shape),
-            )
-            fits = t.all_of(takes, branch, place.base_reads) if old.shape.schema.verbatim else takes
-            if (
+            takes = landing.shape.takes(old.shape)
+            fits = t.all_of(takes, branch, place.base_reads) if schema.verbatim else takes
+            sent = (
                 origin
-                and old.may_send(fits, t.at(origin))
-                and not _says_nothing(old, fits, View.of(takes, origin))
-            ):
+                for origin in schema.origins(path, old.shape.schema)
+                if old.may_send(fits, t.at(origin))
+            )
+            if any(not _says_nothing(old, fits, View.of(takes, origin)) for origin in sent):
                 detail = f"{problem.detail}, and producers no longer send {named(path)}, which they do read"
                 help = "Have workers read both fields first. Producers can switch in the release after that."
                 return replace(
@@ -100,12 +101,3 @@ def as_a_rename(problem: Problem, writer: Writer, landing: Landing, earlier: Seq
             if not old.may_send(t.at(problem.path)):
                 break
     return problem
-
-
-def _as_read(view: View, path: Path) -> Path:
-    """A place in the writer's payload, in the reader's names."""
-    steps = []
-    for step in path:
-        view = view.child(step)
-        steps.append(next((note.name for _, note in view.each(t.ReadAs)), step))
-    return tuple(steps)

@@ -1,7 +1,7 @@
 """The outcome of one pair: the worst over every payload that the writer can send, and its examples."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import msgspec
@@ -65,6 +65,9 @@ def judge(question: Question) -> Answer:
         except RecursionError:
             problems.append(unproven(Undecided(TOO_DEEP), both))
 
+    if question.writer.schema.observed != t.FALSE:
+        problems = [_as_observed(problem, Writer(question.writer)) for problem in problems]
+
     tried = []
     for example, payload in zip(stated, examples, strict=True):
         outcome, shown = try_example(payload, example.intent, writer, question.reader, problems)
@@ -78,6 +81,11 @@ def judge(question: Question) -> Answer:
         (None, MISSING) if witness is MISSING else first_fit(witness, question.writer, question.reader)
     )
     return Answer(overall, tuple(problems), tuple(tried), witness, read if shape else MISSING)
+
+
+def _as_observed(problem: Problem, writer: Writer) -> Problem:
+    witness = writer.try_to_find(writer.shape.schema.observed, problem.shown_by)
+    return problem if witness is MISSING else replace(problem, witness=witness, observed=True)
 
 
 def _misread(

@@ -41,9 +41,7 @@ def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
     meant, read = writer.shape.intent.get(fact, ()), landing.shape.intent[fact][0]
     agreement = Agreement(writer, meant, landing.shape, read, landing.payloads)
     witness = agreement.counterexample()
-    origins = [(landing.shape.schema.origin(use.path, writer.shape.schema), use.whole) for use in read.uses]
-    used = [use for expression in meant for use in expression.uses]
-    used += [Use(origin, whole) for origin, whole in origins if origin is not None]
+    used = writer.uses(meant) + landing.shape.uses([read], writer.shape)
     if meant:
         landing.covered += used
     if witness is MISSING:
@@ -74,11 +72,13 @@ def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
 def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
     """Only the writer declares the fact, so the reader must read all that one of its expressions uses."""
     expressions = writer.shape.intent[fact]
-    losses = [dict(loss for use in e.uses for loss in _unread(writer, landing, use)) for e in expressions]
+    losses = [
+        dict(loss for use in writer.uses([e]) for loss in _unread(writer, landing, use)) for e in expressions
+    ]
     shown_by = t.all_of(landing.payloads, *(t.any_of(*lost.values()) for lost in losses))
     witness = writer.witness(shown_by)
     if len(expressions) > 1 or witness is not MISSING:
-        landing.covered += [use for expression in expressions for use in expression.uses]
+        landing.covered += writer.uses(expressions)
     if witness is MISSING:
         return []
     path = next(path for path, lost in losses[0].items() if holds(lost, witness))
@@ -96,7 +96,7 @@ def _unread(writer: Writer, landing: Landing, use: Use) -> Iterator[tuple[Path, 
     """The fields on the way to a used part and within it, each with the payloads that lose it."""
     view, sent = landing.view, writer.view
     for step in concrete(writer.view, use.path):
-        if isinstance(step, str) and (reads := view.reading(step, step in sent.names)) != t.TRUE:
+        if (reads := view.reading(step, step in sent.names)) != t.TRUE:
             yield (*view.path, step), t.all_of(t.at((*view.path, step)), t.negate(reads))
         view, sent = view.child(step), sent.child(step)
     if use.whole:
@@ -118,7 +118,9 @@ def _forgotten(
                 [expression.source for expression in writer.shape.intent[fact]],
                 landing.shape.digest,
             )
-            path = next((concrete(writer.view, use.path) for use in writer.shape.intent[fact][0].uses), ())
+            path = next(
+                (concrete(writer.view, use.path) for use in writer.uses(writer.shape.intent[fact])), ()
+            )
             help = (
                 f"Keep `{fact}` in the `intent` of the shape that reads those jobs, until they have drained."
             )

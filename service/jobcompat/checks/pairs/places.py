@@ -64,9 +64,7 @@ def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterato
         for step in steps:
             writer.solver.budget.spend("the fields", 5)
             is_named = step in base.names or step in other.names
-            reads = [
-                view.reading(step, is_named) if isinstance(step, str) else t.TRUE for view in (base, other)
-            ]
+            reads = [view.reading(step, is_named) for view in (base, other)]
             place = Place(base.child(step), other.child(step), reads[0], reads[1], parent, base)
             if place.base.sources != place.other.sources or reads[0] != reads[1]:
                 yield place

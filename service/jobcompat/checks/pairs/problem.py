@@ -19,7 +19,10 @@ _OUTCOMES: Final[dict[str, Outcome]] = {
 
 @dataclass(frozen=True)
 class Problem:
-    """`identity` is what both sides say at `path`. `shape` is the reader's, where it is about one."""
+    """`identity` is what both sides say at `path`. `shape` is the reader's, where it is about one.
+
+    `observed` says that producers were seen to send the witness.
+    """
 
     code: str
     path: Path
@@ -31,6 +34,7 @@ class Problem:
     keyword: str | None = None
     fact: str | None = None
     help: str | None = None
+    observed: bool = False
 
     @property
     def outcome(self) -> Outcome | None:

@@ -47,7 +47,7 @@ def behind_a_refusal(
         return
     shared = {fact: read for fact, read in shape.intent.items() if fact in writer.shape.intent}
     landing = Landing(
-        0, shape, view, t.TRUE, [use for fact in shared for e in writer.shape.intent[fact] for use in e.uses]
+        0, shape, view, t.TRUE, writer.uses(e for fact in shared for e in writer.shape.intent[fact])
     )
     if shared and shape.schema.verbatim:
         lenient = Landing(0, Ready(shape.digest, writer.shape.schema, shared), writer.view, t.TRUE)

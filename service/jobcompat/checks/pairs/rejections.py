@@ -9,6 +9,7 @@ from jobcompat.checks.shapes import Ready
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.causes import causes
+from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View, tagged
 
 
@@ -24,7 +25,8 @@ def rejections(writer: Writer, reader: Sequence[Ready]) -> Iterator[Problem]:
             witness = writer.like_an_example(
                 cause.witness, t.all_of(cause.shown_by, tagged(view.tags(cause.path, cause.witness)))
             )
-            writer.sees(witness)
+            if not holds(writer.shape.schema.observed, witness):
+                writer.sees(witness)
             if first_fit(witness, writer.shape, reader)[0]:
                 raise Undecided(
                     "the real decoder reads a payload that its schema seems to refuse", cause.path

@@ -1,6 +1,6 @@
 """The payloads that a writer can send: those of its schema on which its own intent holds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice, product
 from typing import TYPE_CHECKING
@@ -41,6 +41,9 @@ class Writer:
         """Its payloads as a reader with its own schema takes them."""
         return View.of(self.shape.takes(self.shape))
 
+    def uses(self, expressions: Iterable["Expression"]) -> list[tree.Use]:
+        return self.shape.uses(expressions, self.shape)
+
     def may_send(self, *terms: t.Term) -> bool:
         """False is a proof. True is by the schema alone, which is enough to go on looking."""
         return self.solver.exists(self.sends, *terms)
@@ -56,7 +59,7 @@ class Writer:
                 return mended
             if (example := next((e for e in self.examples if holds(allowed, e)), MISSING)) is not MISSING:
                 return example
-            paths = [use.path for expression in self.shape.intent[unmet] for use in expression.uses]
+            paths = [use.path for use in self.uses(self.shape.intent[unmet])]
             paths = [path[: path.index(tree.EACH)] if tree.EACH in path else path for path in paths]
             goal = t.all_of(goal, t.negate(t.all_of(*(_as_in(payload, path) for path in paths))))
             if not attempt and (guess := self._guess(allowed, paths)) is not MISSING:

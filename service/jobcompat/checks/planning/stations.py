@@ -58,4 +58,6 @@ def _readers(old: Contract, wanted: Contract) -> Iterator[tuple[Shape, ...]]:
                 for source in kind.only_newer(earlier.schema, later.schema)
             ]
     for shapes in filter(None, options):
-        yield tuple({shape.digest: shape for shape in shapes}.values())
+        distinct = tuple({shape.digest: shape for shape in shapes}.values())
+        if len(distinct) == 1 or all(formats.schema_class(shape.format).dispatches for shape in distinct):
+            yield distinct

@@ -192,6 +192,10 @@ class ReadAs(Note, frozen=True):
     name: str
 
 
+class Unread(Note, frozen=True):
+    """The reader takes this item, and does nothing with it."""
+
+
 class Converted(Note, frozen=True):
     """The reader may see another value here than was written. `addressable`: its parts stay in place."""
 

@@ -102,13 +102,15 @@ class View:
             view = view.child(step)
         return tags
 
-    def reading(self, name: str, is_named: bool = True) -> t.Term:
+    def reading(self, name: Step, is_named: bool = True) -> t.Term:
         """The payloads in which the schema reads the field `name` of this object.
 
         It does where it names the field or a pattern for it, and where the object is a map: values of
         a stated type under any name. Beside named fields, `additionalProperties` only lets pass a
         field that `is_named` by the other side.
         """
+        if isinstance(name, int):
+            return t.FALSE if self.child(name).each(t.Unread) else t.TRUE
         guards = list(self.names.get(name, ()))
         for guard, rule in self.each(t.Each):
             if rule.value != t.FALSE and holds(rule.key, name):

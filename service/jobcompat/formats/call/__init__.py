@@ -1,0 +1,127 @@
+"""A function's arguments, bound as Python binds them. A payload is `{args, kwargs}`."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path as File
+from typing import Self, get_args
+
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from jobcompat import formats
+from jobcompat.errors import InvalidInput, inside
+from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.formats.call import lowering
+from jobcompat.formats.call.annotations import demanded
+from jobcompat.formats.call.signature import Kind, Parameter, parse
+from jobcompat.formats.jsonschema import JsonSchema
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import Json, Path
+
+
+def _type(source: Json) -> JsonSchema:
+    if not isinstance(source, dict | bool):
+        raise InvalidInput("a type is a JSON Schema, such as `{type: integer}`")
+    schema = formats.parse("jsonschema", source)
+    assert isinstance(schema, JsonSchema)
+    return schema
+
+
+def _declared(parameter: Parameter) -> t.Term:
+    return t.TRUE if parameter.type is UNSET else _type(parameter.type).declared
+
+
+class Call(Schema):
+    format = "call"
+    dispatches = False
+
+    def __init__(self, source: Json, message: str | None = None) -> None:
+        self._signature = signature = parse(source)
+        for index, parameter in enumerate(signature.parameters):
+            with inside("parameters", index, "type"):
+                _declared(parameter)
+        self.declared = lowering.any_call(signature, _declared)
+        with inside("calls"):
+            self.observed = lowering.seen_calls(signature, _type)
+
+    @classmethod
+    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
+        return read(source) if isinstance(source, File) else source
+
+    @cached_property
+    def sends(self) -> t.Term:
+        if self._signature.calls and not self._signature.other_calls:
+            return self.observed
+        return t.any_of(self.observed, lowering.assumed_calls(self._signature, _type))
+
+    @cached_property
+    def delivered(self) -> t.Term:
+        return t.Props(tuple((p.name, _declared(p)) for p in self._signature.parameters if not p.is_variadic))
+
+    def takes(self, writer: Self) -> t.Term:
+        return lowering.taken(writer._signature, self._signature, _type)
+
+    def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
+        try:
+            bound = self._signature.python.bind(*payload["args"], **payload["kwargs"])
+        except TypeError as error:
+            return Rejected(str(error))
+        for argument, value in [*enumerate(payload["args"]), *payload["kwargs"].items()]:
+            parameter = self._signature.taking(argument)
+            schema = _type(demanded(parameter, writer._signature.taking(argument)))
+            if parameter and isinstance(refusal := schema.deliver(value, schema), Rejected):
+                return Rejected(f"{parameter.name}: {refusal.reason}")
+        bound.apply_defaults()
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in bound.arguments.items()
+        }
+
+    def admit(self, example: Json) -> Json:
+        return {"args": [], "kwargs": {}} | example if isinstance(example, dict) else example
+
+    def origins(self, path: Path, writer: Self) -> list[Path]:
+        signature, origins = self._signature, []
+        for index, parameter in enumerate(signature.positional):
+            if (parameter.name,) == path[:1]:
+                origins.append(("args", index, *path[1:]))
+        return [*origins, *[("kwargs", *path)] * bool(path and path[0] in signature.by_keyword)]
+
+    def as_read(self, path: Path, writer: Self) -> Path:
+        parameter = self._signature.taking(path[1]) if len(path) > 1 else None
+        return (parameter.name, *path[2:]) if parameter else path
+
+    @classmethod
+    def reading_both(
+        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
+    ) -> Iterator[Json]:
+        """Either signature with the other's parameters after its own, and defaults for what one lacks."""
+        for first, second in (parse(old), parse(new)), (parse(new), parse(old)):
+            shared = {p.name: p for p in second.parameters if p.name in first.names}
+            parameters = [
+                *first.parameters,
+                *(p for p in second.parameters if p.name not in first.python.parameters),
+            ]
+            parameters = [
+                _optional(p) if p.name not in shared or shared[p.name].default is not UNSET else p
+                for p in parameters
+            ]
+            parameters.sort(key=lambda parameter: get_args(Kind).index(parameter.kind))
+            yield {"parameters": msgspec.json.decode(msgspec.json.encode(parameters))}
+
+    def slips(self) -> list[tuple[Path, str]]:
+        typed = ((index, p.type) for index, p in enumerate(self._signature.parameters) if p.type is not UNSET)
+        return [
+            (("parameters", index, "type", *path), why)
+            for index, source in typed
+            for path, why in _type(source).slips()
+        ]
+
+
+def _optional(parameter: Parameter) -> Parameter:
+    return (
+        parameter
+        if parameter.is_variadic or parameter.default is not UNSET
+        else replace(parameter, default=None)
+    )

@@ -1,0 +1,56 @@
+"""Annotations as JSON Schemas. Where either side has none, at any depth, the type never blocks."""
+
+from msgspec import UNSET
+
+from jobcompat.formats.call.signature import Parameter
+from jobcompat.values import Json
+
+_WITHIN = ("items", "additionalProperties")
+
+
+def demanded(reader: Parameter | None, writer: Parameter | None) -> Json:
+    """What the reader's parameter asks of an argument that was written for the writer's."""
+    if reader is None or writer is None or reader.type is UNSET or writer.type is UNSET:
+        return True
+    return _where_known(reader.type, writer.type)
+
+
+def _where_known(asked: Json, known: Json) -> Json:
+    if known is True or known == {}:
+        return True
+    if not isinstance(asked, dict) or not isinstance(known, dict):
+        return asked
+    if "anyOf" in asked:
+        return asked | {"anyOf": [_where_known(branch, known) for branch in asked["anyOf"]]}
+    alike = [
+        branch
+        for branch in known.get("anyOf", ())
+        if isinstance(branch, dict) and branch.get("type") == asked.get("type")
+    ]
+    known = alike[0] if len(alike) == 1 else known
+    if "type" not in known or known["type"] != asked.get("type"):
+        return asked
+    if not known.keys() & {*_WITHIN, "properties", "prefixItems"} and known["type"] in ("object", "array"):
+        # A bare `dict` or `list`, which says nothing of what is in it.
+        return {"type": known["type"]}
+    result = asked | {
+        key: _where_known(asked[key], known[key])
+        for key in _WITHIN
+        if key in asked and key in known and asked[key] is not False
+    }
+    if "properties" in asked:
+        fields = known.get("properties", {})
+        result["properties"] = {
+            name: _field(field, fields[name]) if name in fields else field
+            for name, field in asked["properties"].items()
+        }
+    return result
+
+
+def _field(asked: Json, known: Json) -> Json:
+    """A field keeps its default, whatever is known of its type."""
+    default = {"default": asked["default"]} if isinstance(asked, dict) and "default" in asked else {}
+    typed = (
+        {key: value for key, value in known.items() if key != "default"} if isinstance(known, dict) else known
+    )
+    return default if (result := _where_known(asked, typed)) is True else result

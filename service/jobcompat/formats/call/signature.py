@@ -1,0 +1,109 @@
+"""A function's parameters, and the calls that are made of it."""
+
+import inspect
+import re
+from functools import cached_property
+from typing import Annotated, Any, Final, Literal
+
+import msgspec
+from msgspec import UNSET
+
+from jobcompat.errors import InvalidInput
+from jobcompat.values import Json
+
+Kind = Literal["positional-only", "positional-or-keyword", "var-positional", "keyword-only", "var-keyword"]
+MOST_ARGUMENTS: Final = 255
+
+
+class _Part(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Parameter(_Part, frozen=True):
+    """`type` is a JSON Schema. With none, the parameter has no annotation."""
+
+    name: str
+    kind: Kind = "positional-or-keyword"
+    type: Any = UNSET
+    default: Any = UNSET
+
+    @property
+    def is_variadic(self) -> bool:
+        return self.kind.startswith("var-")
+
+
+class Call(_Part, frozen=True):
+    """The arguments of one call. A JSON Schema for one says more than its parameter's type does."""
+
+    args: Annotated[int, msgspec.Meta(ge=0, le=MOST_ARGUMENTS)] | tuple[Any, ...] = 0
+    kwargs: tuple[str, ...] | dict[str, Any] = ()
+
+    @property
+    def positional(self) -> tuple[Json, ...]:
+        return ({},) * self.args if isinstance(self.args, int) else self.args
+
+    @property
+    def named(self) -> dict[str, Json]:
+        return self.kwargs if isinstance(self.kwargs, dict) else {name: {} for name in self.kwargs}
+
+
+class Signature(_Part, frozen=True, dict=True):
+    """Without `calls`, or with `other_calls`, producers may make any call that the parameters allow."""
+
+    parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
+    calls: tuple[Call, ...] = ()
+    other_calls: bool = False
+
+    @cached_property
+    def python(self) -> inspect.Signature:
+        kinds = {
+            p.name: getattr(inspect.Parameter, p.kind.upper().replace("-", "_")) for p in self.parameters
+        }
+        return inspect.Signature(
+            [
+                inspect.Parameter(
+                    p.name,
+                    kinds[p.name],
+                    default=inspect.Parameter.empty if p.default is UNSET else p.default,
+                )
+                for p in self.parameters
+            ]
+        )
+
+    @cached_property
+    def positional(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.kind.startswith("positional")]
+
+    @cached_property
+    def by_keyword(self) -> dict[str, Parameter]:
+        return {p.name: p for p in self.parameters if p.kind in ("positional-or-keyword", "keyword-only")}
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {parameter.name for parameter in self.parameters if not parameter.is_variadic}
+
+    def variadic(self, kind: Kind) -> Parameter | None:
+        return next((parameter for parameter in self.parameters if parameter.kind == kind), None)
+
+    def taking(self, argument: int | str) -> Parameter | None:
+        """The parameter that gets the argument at this position, or of this name."""
+        if isinstance(argument, str):
+            return self.by_keyword.get(argument) or self.variadic("var-keyword")
+        return (
+            self.positional[argument] if argument < len(self.positional) else self.variadic("var-positional")
+        )
+
+
+def parse(source: Json) -> Signature:
+    try:
+        signature = msgspec.convert(source, Signature)
+        signature.python  # noqa: B018 (Python itself checks the names and their order)
+    except msgspec.ValidationError as error:
+        cause, _, location = str(error).partition(" - at `$")
+        place = tuple(
+            int(index) if index else name for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", location)
+        )
+        raise InvalidInput(cause[0].lower() + cause[1:], place) from None
+    except (ValueError, IndexError) as error:
+        raise InvalidInput(f"no function has these: {error}", ("parameters",)) from None
+    return signature
