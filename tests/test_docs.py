@@ -4,6 +4,7 @@ import os
 import re
 import runpy
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from jobcompat.cli import main
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
+GUIDE = ROOT / "docs/guide.md"
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("schemas/**/*.md")])
 FENCE = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A command goes on over line ends for as long as a single quote is open.
@@ -25,7 +27,9 @@ def blocks(page, language):
 
 
 def every_block(language):
-    return [pytest.param(text, id=page.name) for page in PAGES for text in blocks(page, language)]
+    """The guide's blocks need each other, and have a test of their own."""
+    pages = (page for page in PAGES if page != GUIDE)
+    return [pytest.param(text, id=page.name) for page in pages for text in blocks(page, language)]
 
 
 def prose(page):
@@ -47,13 +51,16 @@ def assert_shown(shown, output):
     assert re.fullmatch(pattern, output.strip(), re.DOTALL), f"the docs show:\n{shown}\nand it is:\n{output}"
 
 
-def replay(page, **variables):
-    """Run the page's `jobcompat` commands in order. Gives how many there were."""
+def replay(steps):
+    """Run the `jobcompat` commands in order, and those on files. Gives how many of the first there were."""
     results = []
-    for command, shown in session(page):
-        if command.startswith("jobcompat "):
-            results.append(CliRunner().invoke(main, shlex.split(command)[1:], env=variables))
+    for command, shown in steps:
+        program, *arguments = shlex.split(command)
+        if program == "jobcompat":
+            results.append(CliRunner().invoke(main, arguments))
             assert_shown(shown, results[-1].output)
+        elif program in ("cp", "rm"):
+            subprocess.run([program, *arguments], check=True)
         elif command == "echo $?":
             assert results[-1].exit_code == int(shown)
     return len(results)
@@ -102,7 +109,7 @@ def test_python_runs(text):
 
 
 def test_the_readmes_checks_give_what_it_shows():
-    assert replay(README)
+    assert replay(session(README))
 
 
 def test_the_readmes_request_is_refused_as_it_shows(start_server, database_url):
@@ -113,9 +120,21 @@ def test_the_readmes_request_is_refused_as_it_shows(start_server, database_url):
     assert_shown(shown, f"{answer.http_version} {answer.status_code} {answer.reason_phrase}\n\n{answer.text}")
 
 
-def test_the_migration_goes_as_the_rollout_page_shows(start_server, database_url):
-    server = start_server("--database", database_url)
-    assert replay(ROOT / "docs/rollout.md", JOBCOMPAT_URL=server.url, JOBCOMPAT_APP="billing")
+def test_the_guide_goes_as_it_shows(start_server, database_url, tmp_path, monkeypatch):
+    url, commands = start_server("--database", database_url).url, 0
+    monkeypatch.chdir(tmp_path)
+    for info, text in FENCE.findall(GUIDE.read_text(encoding="utf-8")):
+        if info.startswith("yaml file="):
+            file = Path(info.removeprefix("yaml file="))
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+        elif info == "python":
+            exec(text, {})
+        elif info == "console":
+            for name, value in re.findall(r"(JOBCOMPAT_\w+)=(\S+)", text):
+                monkeypatch.setenv(name, url if name == "JOBCOMPAT_URL" else value)
+            commands += replay(COMMAND.findall(text))
+    assert commands == GUIDE.read_text(encoding="utf-8").count("$ jobcompat ")
 
 
 def test_the_findings_page_is_current():

@@ -1,9 +1,11 @@
 """The checks for Python programs. The engine is imported on first use, to keep `import jobcompat` quick."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+import msgspec
 
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.values import Json
@@ -12,7 +14,9 @@ if TYPE_CHECKING:
     from jobcompat.checks.containment import Containment
     from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 
-Contracts: TypeAlias = "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json]]"
+Contracts: TypeAlias = "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json] | Contract]"
+Acknowledgements: TypeAlias = "Sequence[Mapping[str, str] | Acknowledgement]"
+T = TypeVar("T")
 
 
 def compare(
@@ -20,28 +24,63 @@ def compare(
     next: Contracts,
     *,
     rollout: "Rollout" = "mixed",
-    acknowledge: Sequence[Mapping[str, str]] = (),
+    acknowledge: Acknowledgements = (),
 ) -> dict[str, Json]:
     """The report on a change, as JSON values. Each side is a contract, a list of them, or a path.
 
     Raises InvalidInput where a contract is malformed.
     """
     from jobcompat.checks import offline
-    from jobcompat.contracts.model import Acknowledgement, Rollout
+
+    return _offline(offline.compare, previous, next, rollout, acknowledge).json()
+
+
+def plan(
+    previous: Contracts,
+    next: Contracts,
+    *,
+    rollout: "Rollout" = "mixed",
+    acknowledge: Acknowledgements = (),
+) -> dict[str, Json]:
+    """The fewest safe releases from `previous` to `next`, as JSON values. Takes what `compare` takes."""
+    from jobcompat.checks import offline
+
+    found = _offline(offline.plan, previous, next, rollout, acknowledge)
+    document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(found))
+    return document
+
+
+def _offline(
+    ask: "Callable[[list[Contract], list[Contract], Rollout, list[Acknowledgement]], T]",
+    previous: Contracts,
+    next: Contracts,
+    rollout: "Rollout",
+    acknowledge: Acknowledgements,
+) -> T:
+    from jobcompat.contracts.model import Rollout
     from jobcompat.contracts.parsing import parse
 
     with inside("rollout"):
         rollout = parse(rollout, Rollout)  # type: ignore[arg-type]
-    with inside("acknowledge"):
-        given = parse(list(acknowledge), list[Acknowledgement])
+    given = acknowledged(acknowledge)
     with opened(previous, "previous") as (old, _), opened(next, "next") as (new, beside):
-        return offline.compare(old, new, rollout, [*beside, *given]).json()
+        return ask(old, new, rollout, [*beside, *given])
+
+
+def acknowledged(given: Acknowledgements) -> list["Acknowledgement"]:
+    from jobcompat.contracts.model import Acknowledgement
+    from jobcompat.contracts.parsing import parse
+
+    plain = [msgspec.to_builtins(each) if isinstance(each, Acknowledgement) else each for each in given]
+    with inside("acknowledge"):
+        return parse(plain, list[Acknowledgement])
 
 
 @contextmanager
 def opened(source: Contracts, side: str) -> Iterator[tuple[list["Contract"], list["Acknowledgement"]]]:
     """The contracts, and the acknowledgements beside their files. Errors within get their file and line."""
     from jobcompat.contracts.files import load
+    from jobcompat.contracts.model import Contract
     from jobcompat.contracts.parsing import parse_contracts
 
     if isinstance(source, str | os.PathLike):
@@ -49,8 +88,10 @@ def opened(source: Contracts, side: str) -> Iterator[tuple[list["Contract"], lis
         with loaded.blaming(side):
             yield loaded.contracts, loaded.acknowledgements
     else:
+        if isinstance(source, list | tuple):
+            source = [each.document() if isinstance(each, Contract) else each for each in source]
         with inside(side):
-            contracts = parse_contracts(list(source) if isinstance(source, tuple) else source)
+            contracts = parse_contracts(source)
         yield contracts, []
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
 from msgspec import UNSET, Meta, UnsetType, convert
 
+from jobcompat.checks.delivery import Validation
 from jobcompat.checks.history.environment import DEFAULT_POOL, State
 from jobcompat.checks.history.settings import Environments, Retention, Settings
 from jobcompat.checks.report import Part, Report, Role, StillCounts, Verdict
@@ -60,9 +61,17 @@ class Deployment(Model, frozen=True):
 
 
 class Payload(Model, frozen=True):
-    """One job's payload, as it would be enqueued."""
+    """One job's payload, as it would be enqueued. `contract` is its producer's; by default, the latest."""
 
     payload: Any
+    contract: Contract | None = None
+
+
+class Validated(Validation, frozen=True):
+    """Like the other answers, false for a no, so that `if client.validate(…)` means what it says."""
+
+    def __bool__(self) -> bool:
+        return self.valid
 
 
 class Page(Part, Generic[T], frozen=True):
@@ -80,9 +89,15 @@ class Registered(Part, frozen=True):
     stored: bool
     submission: int | None = None
 
+    def __bool__(self) -> bool:
+        return self.report.verdict == "compatible"
+
 
 class Checked(Part, frozen=True):
     report: Report
+
+    def __bool__(self) -> bool:
+        return self.report.verdict == "compatible"
 
 
 class Deployed(Part, frozen=True):
@@ -90,6 +105,9 @@ class Deployed(Part, frozen=True):
 
     stored: bool
     report: Report | None = None
+
+    def __bool__(self) -> bool:
+        return self.stored
 
 
 class AppEntry(Part, frozen=True):

@@ -37,6 +37,7 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "NewVersion": _FIRST_CONTRACT,
     "Release": {"release": "v1", "jobs": [_FIRST_CONTRACT]},
     "Comparison": {"previous": [_FIRST_CONTRACT], "next": [_FIRST_CONTRACT]},
+    "Payload": {"payload": {"invoiceId": 7}},
     "Retire": {"workers": [1], "reason": "Version 2 runs everywhere."},
     "Configure": {"retention": "30d"},
     "Deployment": {"environment": "production", "release": "v1"},

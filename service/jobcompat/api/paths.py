@@ -4,7 +4,7 @@ An ASGI server decodes `%2F` before the router sees it. So route on the path as 
 each parameter afterwards.
 """
 
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from litestar.types import ASGIApp, Receive, Scope, Send
 
@@ -27,6 +27,10 @@ def unescape_parameters(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, send)
 
     return handled
+
+
+def path_of(*steps: str) -> str:
+    return "".join(f"/{quote(step, safe='')}" for step in steps)
 
 
 def _decoded(name: str, text: str) -> str:

@@ -1,7 +1,7 @@
 """Every error as an RFC 9457 problem document."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, Final
 
@@ -9,8 +9,10 @@ from litestar import Request, Response
 from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException
 from msgspec import UNSET, UnsetType
 
+from jobcompat.checks.delivery import Objection
 from jobcompat.checks.report import Part, Report
 from jobcompat.errors import Conflict, InvalidInput, NotFound
+from jobcompat.plannable import is_plannable
 from jobcompat.registry.store import Unavailable
 from jobcompat.values import Path, pointer, show
 
@@ -38,16 +40,21 @@ class InvalidProblem(Problem, frozen=True):
 
 
 class ConflictProblem(Problem, frozen=True):
-    """A check's refusal has a `report`. Where the registry kept it, `submission` is its id."""
+    """A check's refusal has a `report`. Where the registry kept it, `submission` is its id.
+
+    A refused payload has `objections`.
+    """
 
     report: Report | UnsetType = UNSET
     submission: int | UnsetType | None = UNSET
+    objections: Sequence[Objection] | UnsetType = UNSET
 
 
 class Refused(Exception):
-    """A check said no."""
+    """A check said no. `plan` is the path at which the same request gets a plan."""
 
-    def __init__(self, report: Report, submission: int | None = None) -> None:
+    def __init__(self, report: Report, submission: int | None = None, plan: str | None = None) -> None:
+        self.plan = plan
         self.report = report
         self.submission = submission
 
@@ -65,7 +72,21 @@ class Refused(Exception):
         sentences.append(finding.help)
         if others:
             sentences.append(f"The report has {len(others)} more to mend.")
+        if self.plan and is_plannable(self.report):
+            sentences.append(f"For a safe order of releases, send the same body to `POST {self.plan}`.")
         return " ".join(sentences)
+
+
+class Unreadable(Exception):
+    """Some worker would not read a payload."""
+
+    def __init__(self, objections: Sequence[Objection]) -> None:
+        self.objections = objections
+
+    def __str__(self) -> str:
+        first, *others = self.objections
+        who = f"The workers of version {first.version} reject it" if first.version else "It cannot be sent"
+        return f"{who}: {first.reason}." + f" `objections` has {len(others)} more." * bool(others)
 
 
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
@@ -75,6 +96,8 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
             return _response(InvalidProblem(*_head(422, error), _text(cause), place, pointer(place)))
         case Refused(report=report, submission=submission):
             return _response(ConflictProblem(*_head(409, error), report, submission))
+        case Unreadable(objections=objections):
+            return _response(ConflictProblem(*_head(409, error), objections=objections))
         case Conflict():
             return _response(Problem(*_head(409, error)))
         case NotFound():

@@ -14,7 +14,18 @@ from jobcompat.errors import JobcompatError
 from jobcompat.values import suggestion
 
 # Each is the command of that name in the module of that name, imported only when it is wanted.
-COMMANDS = ("check", "register", "retire", "config", "explain", "serve")
+COMMANDS = (
+    "check",
+    "plan",
+    "register",
+    "can-i-deploy",
+    "deployment",
+    "status",
+    "retire",
+    "config",
+    "explain",
+    "serve",
+)
 
 
 class Commands(click.RichGroup):

@@ -6,6 +6,7 @@ from litestar import Response
 from msgspec import Meta
 
 from jobcompat.api.operations import Routes
+from jobcompat.api.paths import path_of
 from jobcompat.api.problems import Refused
 from jobcompat.checks import offline
 from jobcompat.checks.report import Part, Report
@@ -33,7 +34,11 @@ class NewVersion(Contract, frozen=True):
 
     acknowledge: tuple[Acknowledgement, ...] = ()
 
-    def contract(self) -> Contract:
+    def contract(self, id: str) -> Contract:
+        """`id` is the job that the path names."""
+        if self.id != id:
+            key = "name" if self.id_source == "name" and self.id == self.name else "id"
+            raise InvalidInput(f"the contract's id is `{self.id}`, and the path names the job `{id}`", (key,))
         return Contract(**{name: getattr(self, name) for name in Contract.__struct_fields__})
 
 
@@ -65,7 +70,7 @@ async def register_release(
     removed. The release is stored whole or not at all.
     """
     done = await registering.register_release(store, app, body, dry_run=query.dry_run, by=by)
-    return Response(done, status_code=_status(done))
+    return Response(done, status_code=_status(done, app))
 
 
 @routes.add("POST", "/v1/apps/{app}/jobs/{id}/versions", _OUTCOMES | {409: "Refused: nothing is published."})
@@ -76,19 +81,16 @@ async def register_job(
 
     It is checked against every version that still counts. The app's other jobs stay as they are.
     """
-    if body.id != id:
-        key = "name" if body.id_source == "name" and body.id == body.name else "id"
-        raise InvalidInput(f"the contract's id is `{body.id}`, and the path names the job `{id}`", (key,))
     done = await registering.register_job(
-        store, app, body.contract(), body.acknowledge, dry_run=query.dry_run, by=by
+        store, app, body.contract(id), body.acknowledge, dry_run=query.dry_run, by=by
     )
-    status = _status(done)
+    status = _status(done, app, "jobs", id)
     return Response(
         RegisteredJob(done.versions[id], done.report, done.stored, done.submission), status_code=status
     )
 
 
-def _status(done: Registered) -> int:
+def _status(done: Registered, *subject: str) -> int:
     if done.report.verdict != "compatible":
-        raise Refused(done.report, done.submission)
+        raise Refused(done.report, done.submission, path_of("v1", "apps", *subject, "plan"))
     return 201 if done.stored else 200

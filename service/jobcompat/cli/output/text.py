@@ -1,16 +1,19 @@
 """The report for people: each finding with its way out, the matrix of each changed job, and a summary."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from click import style
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
-from jobcompat.checks.report import Finding, JobReport, Phase, StillCounts
+from jobcompat.checks.report import Finding, JobReport, Phase, Report, StillCounts
+from jobcompat.cli.counts import grouped
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped, paragraph
 from jobcompat.contracts.locating import steps_of
+from jobcompat.contracts.sources import Location
+from jobcompat.plannable import is_plannable
 
 _COLOURS = {
     **dict.fromkeys(["error", "incompatible"], "red"),
@@ -25,7 +28,7 @@ _MEETINGS = {
     "rollback": ("queued and new", "old"),
     "replay": ("queued and new", "new"),
 }
-_MOST_COUNTS = 4
+_PLAN = "`jobcompat plan`, with the same contracts, looks for a safe order of releases."
 
 
 def render(result: Result) -> str:
@@ -38,19 +41,39 @@ def render(result: Result) -> str:
             blocks += (_finding(result, job, finding) for finding in job.findings)
             if _has_matrix(result, job):
                 blocks.append(_matrix(result, job))
-    return "\n\n".join("\n".join(block) for block in [*blocks, _summary(result)])
+    return _joined([*blocks, _summary(result)])
+
+
+def gate(report: Report, sentence: str) -> str:
+    """Yes or no first. Then for each job its findings, and once what holds them up."""
+    word, colour = ("yes:", "green") if report.verdict == "compatible" else ("no:", "red")
+    blocks: list[Iterable[str]] = [[f"{style(word, fg=colour, bold=True)} {escaped(sentence)}"]]
+    for job in report.jobs:
+        blocks += (described(job.id, _at_the_gate(finding)) for finding in job.findings)
+        if counts := [count for finding in job.findings if finding.blocks for count in finding.still_counts]:
+            blocks.append([style(escaped(job.id), bold=True), *still_counts(counts)])
+    return _joined(blocks)
+
+
+def _at_the_gate(finding: Finding) -> Finding:
+    """A pair's help is about editing the contract, and this release is built. Its counts say what to do."""
+    return (
+        structs.replace(finding, help="", phases=()) if finding.phases and finding.still_counts else finding
+    )
+
+
+def _joined(blocks: Iterable[Iterable[str]]) -> str:
+    return "\n\n".join(map("\n".join, blocks))
 
 
 def heading(severity: str, code: str) -> str:
     return style(f"{severity}[{escaped(code)}]", fg=_COLOURS[severity], bold=True)
 
 
-def still_counts(counts: Sequence[StillCounts]) -> Iterator[str]:
-    for count in counts[:_MOST_COUNTS]:
-        yield paragraph(f"the {count.role} of version {count.version}: {count.why}.", "still counted")
-        yield paragraph(count.until, "to end that", indent=4)
-    if more := counts[_MOST_COUNTS:]:
-        yield paragraph(", ".join(f"the {c.role} of version {c.version}" for c in more) + ".", "and also")
+def still_counts(counts: Iterable[StillCounts]) -> Iterator[str]:
+    for why, until in grouped(counts):
+        yield paragraph(why, "still counted")
+        yield paragraph(until, "to end that", indent=4)
 
 
 def _standing(finding: Finding) -> str:
@@ -58,9 +81,17 @@ def _standing(finding: Finding) -> str:
 
 
 def _finding(result: Result, job: JobReport, finding: Finding) -> Iterator[str]:
+    yield from described(job.id, finding, result.locate(job.id, finding))
+    if not finding.acknowledged:
+        yield from still_counts(finding.still_counts)
+    if finding.blocks:
+        yield paragraph(f"add `--acknowledge {finding.key} --reason WHY`", "if intended")
+
+
+def described(job: str, finding: Finding, location: Location | None = None) -> Iterator[str]:
     at = f", at {escaped(finding.path)}" if finding.path else ""
-    yield f"{heading(_standing(finding), finding.code)} {style(escaped(job.id), bold=True)}{at}"
-    if location := result.locate(job.id, finding):
+    yield f"{heading(_standing(finding), finding.code)} {style(escaped(job), bold=True)}{at}"
+    if location:
         yield f"  {style('-->', fg='cyan')} {escaped(str(location))}"
     yield paragraph(finding.message)
     if finding.witness is not UNSET:
@@ -71,12 +102,8 @@ def _finding(result: Result, job: JobReport, finding: Finding) -> Iterator[str]:
     if given := finding.acknowledged:
         who = ", ".join(filter(None, [given.by, given.at and given.at[:10]]))
         yield paragraph(" ".join(given.reason.split()) + (f" ({who})" if who else ""), "reason")
-        return
-    if finding.help:
+    elif finding.help:
         yield paragraph(_without_counts(finding), "help")
-    yield from still_counts(finding.still_counts)
-    if finding.blocks:
-        yield paragraph(f"add `--acknowledge {finding.key} --reason WHY`", "if intended")
 
 
 def _without_counts(finding: Finding) -> str:
@@ -123,6 +150,8 @@ def _tally(phase: Phase) -> str:
 
 def _summary(result: Result) -> Iterator[str]:
     report = result.report
+    if is_plannable(report):
+        yield paragraph(_PLAN, "way out", indent=0)
     found = Counter(_standing(finding) for job in report.jobs for finding in job.findings)
     parts = [f"{len(result.changed)} of {counted(len(report.jobs), 'job')} changed"]
     parts += [counted(found[severity], severity) for severity in ("error", "warning") if found[severity]]

@@ -1,0 +1,104 @@
+"""`jobcompat plan`: offline, or from what the registry knows."""
+
+from collections.abc import Sequence
+from pathlib import Path as File
+from typing import TYPE_CHECKING, get_args
+
+import rich_click as click
+from click import ParameterSource, get_current_context
+
+from jobcompat.checks.history.settings import Settings
+from jobcompat.cli import options
+from jobcompat.cli.output.json import encoded
+from jobcompat.cli.plan import folder, text
+from jobcompat.cli.previous import previous_release
+from jobcompat.cli.terminal import escaped, say
+from jobcompat.contracts.files import load
+from jobcompat.contracts.model import Rollout
+from jobcompat.errors import NotFound
+
+if TYPE_CHECKING:
+    from jobcompat.client import Client
+
+
+@click.command()
+@click.argument("path", type=options.ContractsPath())
+@options.against_option()
+@options.option(
+    "--rollout",
+    type=click.Choice(get_args(Rollout)),
+    default="mixed",
+    help="Offline: with workers-first, new jobs on old workers only warn.",
+)
+@options.registry_options(required=False)
+@click.option(
+    "--output", type=options.ContractsPath(), metavar="DIR", help="Write each release's contracts below this."
+)
+@options.acknowledge_options
+@options.format_option(["text", "json"])
+def plan(
+    path: File,
+    against: str | None,
+    rollout: Rollout,
+    url: str | None,
+    app: str | None,
+    token: str | None,
+    output: File | None,
+    keys: Sequence[str],
+    reasons: Sequence[str],
+    format: str,
+) -> None:
+    """Find the fewest safe releases that lead to the contracts you want.
+
+    PATH has all of the app's jobs as they should end up. The plan starts from today's release (--against),
+    or from every version that still counts (--url and --app). Exit 0: there is a plan. 1: there is none.
+    """
+    against, url = _start(against, url, app)
+    given = options.acknowledgements(keys, reasons)
+    if output:
+        folder.check_apart(output, path)
+    wanted = load(path)
+    acknowledge = [*wanted.acknowledgements, *given]
+    registry = None
+    if against:
+        from jobcompat.checks import offline
+
+        with previous_release(against, path, wanted) as previous:
+            found = offline.plan(previous.loaded.contracts, wanted.contracts, rollout, acknowledge)
+        if previous.note:
+            say(escaped(previous.note), err=True)
+    else:
+        assert url is not None and app
+        with options.connect(url, app, token) as client, wanted.blaming("jobs"):
+            found = client.plan(wanted.contracts, acknowledge)
+            waited = {wait.job for release in found.releases for wait in release.wait_for}
+            registry = text.Registry(app, {job: _settings(client, job) for job in waited})
+    if output and found.found:
+        folder.write(found, output, acknowledge)
+    say(encoded(found) if format == "json" else text.render(found, output, registry))
+    get_current_context().exit(0 if found.found else 1)
+
+
+def _start(against: str | None, url: str | None, app: str | None) -> tuple[str | None, str | None]:
+    """Exactly one of the two. The command line wins over the environment."""
+    source = get_current_context().get_parameter_source
+    typed = {name for name in ("against", "url", "rollout") if source(name) is ParameterSource.COMMANDLINE}
+    if against and url is not None and ("against" in typed) == ("url" in typed):
+        raise click.UsageError("Give --against or --url, not both.")
+    if against and "url" not in typed:
+        return against, None
+    if url is None or not app:
+        raise click.UsageError("A plan needs a start: give --against, or --url and --app.")
+    if "rollout" in typed:
+        raise click.UsageError(
+            "With a registry, the rollout is its setting: use `jobcompat config --rollout`."
+        )
+    return None, url
+
+
+def _settings(client: "Client", job: str | None) -> Settings:
+    """A new job will have its app's, and a new app the defaults."""
+    try:
+        return client.settings(job)
+    except NotFound:
+        return _settings(client, None) if job else Settings()
