@@ -135,4 +135,4 @@ def _defaults(writer: Signature, reader: Signature) -> Iterator[t.Term]:
             )
         default = t.Props(((name, t.Default(freeze(parameter.default))),))
         passed = t.any_of(_by_position(reader, parameter), t.at(("kwargs", name)))
-        yield t.If(passed, t.TRUE, _in_kwargs(default))
+        yield t.If(t.Not(passed), _in_kwargs(default), t.TRUE)
