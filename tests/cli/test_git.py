@@ -1,8 +1,6 @@
 """`--against git:REF`, in real repositories."""
 
-import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -10,31 +8,15 @@ import pytest
 
 from jobcompat.cli.previous import previous_release
 from jobcompat.contracts.files import load
+from repositories import commit, git, start
 
 JOB = "name: invoice\ninput: {schema: %s}\n"
 TEXT, NUMBER = '{"type": "string"}', '{"type": "integer"}'
 
 
-def git(*arguments, at="."):
-    command = ["git", "-C", at, "-c", "protocol.file.allow=always", *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-
-def commit(at="."):
-    git("add", "-A", at=at)
-    git("commit", "--allow-empty", "-m", "Change", at=at)
-
-
 @pytest.fixture(autouse=True)
-def repository(clean_room, monkeypatch, tmp_path):
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
-    for who in ("AUTHOR", "COMMITTER"):
-        monkeypatch.setenv(f"GIT_{who}_NAME", "Test")
-        monkeypatch.setenv(f"GIT_{who}_EMAIL", "test@example.com")
-    git("init", "-b", "main")
+def repository(monkeypatch, tmp_path):
+    start(monkeypatch, tmp_path)
 
 
 @pytest.fixture

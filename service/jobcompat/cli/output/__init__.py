@@ -12,7 +12,7 @@ from jobcompat.cli.terminal import complain, say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.sources import Location
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "github", "markdown", "junit", "sarif")
 
 
 @dataclass(frozen=True)
