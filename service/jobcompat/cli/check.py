@@ -1,5 +1,6 @@
 """`jobcompat check`: offline, or as a dry run against the registry."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path as File
 from typing import get_args
@@ -56,6 +57,8 @@ def check(
         # Most likely a CI variable is missing, and a check against nothing would pass.
         raise click.UsageError("An app is named, and no registry: give --url, or --against to check offline.")
 
+    # Nearly all that is made from here on lives until the exit, so looking for garbage often is a waste.
+    gc.set_threshold(100_000)
     given = options.acknowledgements(keys, reasons)
     new = load(path)
     acknowledge = [*new.acknowledgements, *given]

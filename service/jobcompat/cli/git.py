@@ -1,5 +1,6 @@
 """Asking git. Only plumbing that reads is used, so neither the index nor the work tree changes."""
 
+import hashlib
 import os
 import subprocess
 from collections.abc import Iterable
@@ -34,6 +35,15 @@ class Entry(NamedTuple):
     kind: Kind
     id: str
     repository: "Repository"
+
+    def content(self, likely: File) -> bytes:
+        """Most files are as they were. A hash shows that sooner than git, which may have to fetch them."""
+        with suppress(OSError):
+            data = likely.read_bytes() if likely.is_file() else b""
+            algorithm = "sha1" if len(self.id) == 40 else "sha256"
+            if hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest() == self.id:
+                return data
+        return self.repository.read(self.id)
 
 
 class Repository(AbstractContextManager["Repository"]):

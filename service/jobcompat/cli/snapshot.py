@@ -112,7 +112,7 @@ class Snapshot(Tree):
         # Each of these fails on a name that is taken, as where the file system ignores case.
         if entry.kind == "file":
             with file.open("xb") as copy:
-                copy.write(entry.repository.read(entry.id))
+                copy.write(entry.content(likely=self._top.joinpath(*place)))
         elif entry.kind == "link":
             file.symlink_to(os.fsdecode(entry.repository.read(entry.id)))
         else:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path as File
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from jobcompat.contracts.documents import decode, json_nodes, json_value
 from jobcompat.contracts.nodes import Malformed, Node
@@ -81,7 +82,6 @@ class Source:
     def __init__(self, file: File, tree: Tree = DISK) -> None:
         """Raises InvalidInput where the file cannot be read: the fault of whatever named it."""
         self.file, self.tree = file, tree
-        self._is_json = file.suffix.lower() in _JSON_SUFFIXES
         tree.fetch(file)
         try:
             data = file.read_bytes()
@@ -89,42 +89,21 @@ class Source:
             reason = error.strerror if isinstance(error, OSError) else None
             raise InvalidInput(f"cannot read {tree.shown(file)}: {(reason or str(error)).lower()}") from None
         with self.blaming():
-            self._text = decode(data)
+            self._content = _content(decode(data), file.suffix.lower() in _JSON_SUFFIXES)
 
-    @cached_property
+    @property
     def documents(self) -> list[Node]:
-        if self._is_json:
-            return [json_nodes(self._text)]
-        # Importing the YAML parser takes longer than reading most files.
-        from jobcompat.contracts.composing import yaml_nodes
-
-        return yaml_nodes(self._text)
+        return self._content.documents
 
     def entries(self, model: type) -> list[tuple[Path, Json]]:
         """What is to be parsed as `model`, with its place. Each document is one entry, or a list of them."""
         with self.blaming():
-            if self._is_json:
-                value = json_value(self._text)
-                return (
-                    [((0, i), v) for i, v in enumerate(value)] if isinstance(value, list) else [((0,), value)]
-                )
-            nodes: list[tuple[Path, Node]] = []
-            for index, document in enumerate(self.documents):
-                if isinstance(document.value, list):
-                    nodes += (((index, i), node) for i, node in enumerate(document.value))
-                else:
-                    nodes.append(((index,), document))
-            return [(place, model_value(node, model)) for place, node in nodes]
+            return self._content.entries(model)
 
     def schema(self) -> Json:
         """A new copy each time, since bundling changes it."""
         with self.blaming():
-            if not self._is_json and len(self.documents) != 1:
-                line = self.documents[1].line if self.documents else 1
-                raise Malformed(f"a schema file holds one document, and this has {len(self.documents)}", line)
-            schema = json_value(self._text) if self._is_json else schema_value(self.documents[0])
-            check_json(schema)
-            return schema
+            return self._content.schema()
 
     def node(self, place: Path) -> Node:
         """The first step of `place` is the document's index."""
@@ -140,3 +119,48 @@ class Source:
         except InvalidInput as error:
             location = self.tree.location(self.file, self.node((*place, *error.place)).line)
             raise Located(location.blame(error.cause, error.place)) from None
+
+
+class _Content:
+    """A text, which is parsed once however many files hold it: most are the same in both releases."""
+
+    def __init__(self, text: str, is_json: bool) -> None:
+        self._text, self._is_json, self._is_checked = text, is_json, False
+
+    @cached_property
+    def documents(self) -> list[Node]:
+        if self._is_json:
+            return [json_nodes(self._text)]
+        # Importing the YAML parser takes longer than reading most files.
+        from jobcompat.contracts.composing import yaml_nodes
+
+        return yaml_nodes(self._text)
+
+    def entries(self, model: type) -> list[tuple[Path, Json]]:
+        if self._is_json:
+            value = json_value(self._text)
+            return [((0, i), v) for i, v in enumerate(value)] if isinstance(value, list) else [((0,), value)]
+        nodes: list[tuple[Path, Node]] = []
+        for index, document in enumerate(self.documents):
+            if isinstance(document.value, list):
+                nodes += (((index, i), node) for i, node in enumerate(document.value))
+            else:
+                nodes.append(((index,), document))
+        return [(place, model_value(node, model)) for place, node in nodes]
+
+    def schema(self) -> Json:
+        if not self._is_json and len(self.documents) != 1:
+            line = self.documents[1].line if self.documents else 1
+            raise Malformed(f"a schema file holds one document, and this has {len(self.documents)}", line)
+        schema = json_value(self._text) if self._is_json else schema_value(self.documents[0])
+        if not self._is_checked:
+            check_json(schema)
+            self._is_checked = True
+        return schema
+
+
+_IN_USE: WeakValueDictionary[tuple[str, bool], _Content] = WeakValueDictionary()
+
+
+def _content(text: str, is_json: bool) -> _Content:
+    return _IN_USE.setdefault((text, is_json), _Content(text, is_json))
