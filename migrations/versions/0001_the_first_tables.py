@@ -146,9 +146,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("retirements_pkey")),
     )
     op.create_index(op.f("retirements_version_id_idx"), "retirements", ["version_id"], unique=False)
+    op.create_table(
+        "scans",
+        sa.Column("app_id", sa.BigInteger(), nullable=False),
+        sa.Column("environment", sa.Text(collation="C"), nullable=False),
+        sa.Column("counts", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("scans_app_id_fkey")),
+        sa.PrimaryKeyConstraint("app_id", "environment", name=op.f("scans_pkey")),
+    )
 
 
 def downgrade() -> None:
+    op.drop_table("scans")
     op.drop_index(op.f("retirements_version_id_idx"), table_name="retirements")
     op.drop_table("retirements")
     op.drop_index(

@@ -155,3 +155,13 @@ submissions = Table(
     *_stamp(),
     Index(None, "app", "id"),
 )
+
+# The latest scan of each environment's queues.
+scans = Table(
+    "scans",
+    metadata,
+    _owner("app", primary_key=True),
+    Column("environment", _NAME, primary_key=True),
+    Column("counts", Text, nullable=False),
+    *_stamp(),
+)
