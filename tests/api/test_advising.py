@@ -59,3 +59,23 @@ def test_a_producer_can_name_its_generation(app):
     assert validate(app, "sync", {}, 422, contract=job())["place"] == ["contract"]
     broken = first | {"input": {"schema": {"type": "text"}}}
     assert validate(app, "sync", {}, 422, contract=broken)["place"][:2] == ["contract", "input"]
+
+
+def test_running_workers_that_do_not_know_the_job_object_to_every_payload(app):
+    app.release("r1", [job()])
+    app.deploy("r1")
+    app.release("r2", [job(), kinds("a")])
+    answer = app.call("POST", "jobs/sync/validate", 409, {"payload": {"kind": "a"}})
+    assert [objection["version"] for objection in answer["objections"]] == ["production/default"]
+    app.deploy("r2")
+    assert app.call("POST", "jobs/sync/validate", 200, {"payload": {"kind": "a"}})["valid"]
+
+
+def test_a_refusal_in_one_environment_offers_to_retire_only_there(app):
+    app.release("r1", [job()])
+    app.release("r2", [job(), kinds("a")])
+    app.deploy("r2", environment="staging")
+    app.release("r3", [job(), {"name": "sync", "reads": [kinds("a")["input"]]}])
+    app.deploy("r3", environment="staging")
+    answer = app.get("can-i-deploy", 409, environment="staging", release="r1")
+    assert "--environment staging --payloads 1 " in answer["detail"]

@@ -10,6 +10,7 @@ from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFou
 from msgspec import UNSET, UnsetType
 
 from jobcompat.checks.delivery import Objection
+from jobcompat.checks.history.grouping import grouped
 from jobcompat.checks.report import Part, Report
 from jobcompat.errors import Conflict, InvalidInput, NotFound
 from jobcompat.plannable import is_plannable
@@ -70,6 +71,8 @@ class Refused(Exception):
                 f"This {'may break' if finding.code == 'UNPROVEN' else 'breaks'} {', '.join(where)}."
             )
         sentences.append(finding.help)
+        for why, until in grouped(finding.still_counts)[:1]:
+            sentences.append(f"Still counted are {why} To end that, {until}")
         if others:
             sentences.append(f"The report has {len(others)} more to mend.")
         if self.plan and is_plannable(self.report):

@@ -54,7 +54,8 @@ class Waiver:
 class Change:
     """The identity of `submitted` is compared with that of `previous`, which is also shown against itself.
 
-    `history` is the versions that the writers came after.
+    `history` is the versions that the writers came after. Without `field_rules`, a reader may ignore a
+    field or have another default.
     """
 
     id: str
@@ -66,3 +67,4 @@ class Change:
     notices: tuple[Notice, ...] = ()
     waivers: Mapping[str, Waiver] = field(default_factory=dict)
     rollout: Rollout = "mixed"
+    field_rules: bool = True

@@ -38,7 +38,7 @@ def _job(change: Change) -> JobReport:
                 replace(n, age=previous.age) for n in identity.against(previous.contract, change.submitted)
             )
 
-    ask = _Asker(change.history)
+    ask = _Asker(change.history, change.field_rules)
     pairs: list[tuple[Pair, tuple[PhaseName, ...]]] = []
     sightings: list[Sighting] = []
     for writer, reader in _meetings(change):
@@ -50,7 +50,7 @@ def _job(change: Change) -> JobReport:
             sightings += (Sighting(problem, writer, reader) for problem in answer.problems)
 
     findings = list({f.key: f for f in (from_notice(change.id, n, change.waivers) for n in notices)}.values())
-    findings += from_sightings(change.id, sightings, change.waivers)
+    findings += from_sightings(change.id, sightings, change.waivers, is_built=change.submitted is None)
     findings.sort(key=lambda finding: _ORDER.index(finding.code))
     met = {phase: [pair for pair, phases in pairs if phase in phases] for phase in PHASES}
     matrix = (Phase(phase, len(among), sum(pair.fails for pair in among)) for phase, among in met.items())
@@ -77,7 +77,8 @@ def _meetings(change: Change) -> Iterator[tuple[Party, Party]]:
 class _Asker:
     """Puts the question for a pair of versions. Equal shapes give equal questions, which are judged once."""
 
-    def __init__(self, history: Iterable[Party]) -> None:
+    def __init__(self, history: Iterable[Party], field_rules: bool) -> None:
+        self._field_rules = field_rules
         self._ready: dict[str, Ready] = {}
         self._answers = cache(judge)
         self._history = sorted(
@@ -95,7 +96,13 @@ class _Asker:
         own = self._shapes(*(writer.own_workers or writer.contract).reads) or (sent,)
         since = None if writer.age < reader.age else self._since(writer, reader.age, reader.contract)
         examples = msgspec.json.encode(writer.contract.examples)
-        return self._answers(Question(sent, self._shapes(*reader.contract.reads), own, since, examples))
+        reads = self._shapes(*reader.contract.reads)
+        if not self._field_rules:
+            # Those rules compare a reader with the writer's own workers.
+            return self._answers(Question(sent, reads, own=(), examples=examples))
+        # Between equals it makes no difference which is the newer, so that is one question too.
+        since = None if reads == own and set(since or ()) <= {sent} else since
+        return self._answers(Question(sent, reads, own, since, examples))
 
     def _since(self, writer: Party, age: int, reader: Contract) -> tuple[Ready, ...]:
         """What producers sent from the reader's time until the writer's, each change of it once.

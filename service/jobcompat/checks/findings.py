@@ -8,10 +8,10 @@ from msgspec import UNSET
 from jobcompat.checks.catalogue import CATALOGUE
 from jobcompat.checks.change import Notice, Party, Waiver
 from jobcompat.checks.pairs.problem import Problem
-from jobcompat.checks.report import PHASES, Acknowledged, Finding, StillCounts, phases_of
+from jobcompat.checks.report import PHASES, Acknowledged, Finding, phases_of
 from jobcompat.values import MISSING, Path, digest, pointer
 
-_MOST_COUNTS = 20
+_MOST_COUNTS = 1000
 _VERBS = {
     "PAYLOAD_REJECTED": "{workers} reject {jobs}",
     "INTENT_CHANGED": "{workers} misread {jobs}",
@@ -20,6 +20,7 @@ _VERBS = {
     "LOSSY_PROMOTION": "{workers} may lose values in {jobs}",
     "UNPROVEN": "it is not proved that {workers} can read {jobs}",
 }
+_AT_THE_GATE = "Wait until the other versions no longer count, or take a release that can run beside them."
 _KEEP_READING = "Keep a shape in `reads` that takes those jobs, until they have drained."
 _WORKERS_FIRST = (
     "Release the workers first: add the new shape to `reads`, and leave `input` as it was. Change `input` "
@@ -56,22 +57,25 @@ def from_notice(job: str, notice: Notice, waivers: Mapping[str, Waiver]) -> Find
         key=key,
         acknowledged=_waived(waivers.get(key), notice.age),
         message=notice.message,
-        help="" if severity == "info" else _with_counts(notice.help or rule.help, notice.counts),
+        help="" if severity == "info" else notice.help or rule.help,
         place=pointer(notice.place),
         witness=UNSET if notice.witness is MISSING else notice.witness,
         still_counts=notice.counts[:_MOST_COUNTS],
     )
 
 
-def from_sightings(job: str, sightings: Iterable[Sighting], waivers: Mapping[str, Waiver]) -> list[Finding]:
+def from_sightings(
+    job: str, sightings: Iterable[Sighting], waivers: Mapping[str, Waiver], is_built: bool
+) -> list[Finding]:
+    """`is_built`: the new version is stored already, so editing its contract is no way out."""
     by_key: dict[str, list[Sighting]] = {}
     for sighting in sightings:
         problem = sighting.problem
         by_key.setdefault(key_of(job, problem.code, problem.path, problem.identity), []).append(sighting)
-    return [_merged(key, alike, waivers.get(key)) for key, alike in by_key.items()]
+    return [_merged(key, alike, waivers.get(key), is_built) for key, alike in by_key.items()]
 
 
-def _merged(key: str, alike: list[Sighting], waiver: Waiver | None) -> Finding:
+def _merged(key: str, alike: list[Sighting], waiver: Waiver | None, is_built: bool) -> Finding:
     blocking = [sighting for sighting in alike if sighting.blocks]
     shown = blocking or alike
     problem, writer, reader = shown[0]
@@ -92,7 +96,7 @@ def _merged(key: str, alike: list[Sighting], waiver: Waiver | None) -> Finding:
         key=key,
         acknowledged=_waived(waiver, age),
         message=" ".join(map(_sentence, ways.values())),
-        help=_with_counts(help, counts),
+        help=_AT_THE_GATE if blocking and is_built else help,
         path=pointer(problem.path),
         place=pointer(_place(problem, writer, reader)),
         keyword=problem.keyword or UNSET,
@@ -118,16 +122,6 @@ def _help(problem: Problem, writer: Party, reader: Party) -> str:
     if writer.age == reader.age:
         return "Give `reads` a shape that takes all that `input` allows."
     return _KEEP_READING if writer.age < reader.age else _WORKERS_FIRST
-
-
-def _with_counts(help: str, counts: Sequence[StillCounts]) -> str:
-    if not counts:
-        return help
-    first, more = counts[0], " So do others: see `stillCounts`." * (len(counts) > 1)
-    return (
-        f"{help} The {first.role} of version {first.version} count: {first.why}.{more} To end that: "
-        f"{first.until}"
-    )
 
 
 def _place(problem: Problem, writer: Party, reader: Party) -> Path:

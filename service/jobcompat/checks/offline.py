@@ -17,7 +17,7 @@ from jobcompat.checks.planning import planner
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.report import Acknowledged, Report
 from jobcompat.checks.shapes import ready
-from jobcompat.checks.validation import validate_all
+from jobcompat.checks.validation import validate
 from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 from jobcompat.contracts.parsing import check_unique
 from jobcompat.errors import inside
@@ -63,13 +63,14 @@ def _changes(
     rollout: Rollout,
     acknowledge: Sequence[Acknowledgement],
 ) -> list[Change]:
-    digests = {contract.digest for contract in next}
+    unchanged = {contract.digest for contract in previous} & {contract.digest for contract in next}
     for side, contracts in (("next", next), ("previous", previous)):
         with inside(side):
             check_unique(contracts)
-        validate_all(
-            ((side, i), c) for i, c in enumerate(contracts) if side == "next" or c.digest not in digests
-        )
+        for index, contract in enumerate(contracts):
+            if side == "next" or contract.digest not in unchanged:
+                with inside(side, index):
+                    validate(contract, is_new=side == "next" and contract.digest not in unchanged)
     waivers = {given.key: Waiver(Acknowledged(given.reason)) for given in acknowledge}
     matched = match(previous, next)
     changes = [_continued(matched.get(new.id), new, rollout, waivers) for new in next]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from jobcompat import formats
@@ -12,7 +13,7 @@ from jobcompat.formats.base import Rejected, Schema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
-from jobcompat.values import Json
+from jobcompat.values import Json, Path
 
 if TYPE_CHECKING:
     from jobcompat.checks.intent.expression import Expression
@@ -39,7 +40,7 @@ class Ready:
         value = self.deliver(payload, writer)
         if isinstance(value, Rejected):
             return value
-        return _typed(value, View.of(self.schema.delivered), value)
+        return _typed(value, (), self.schema.delivered, value)
 
     def uses(self, expressions: Iterable["Expression"], writer: "Ready") -> list[Use]:
         """The parts of the writer's payload that some of this shape's expressions depend on."""
@@ -67,14 +68,21 @@ def ready(shape: Shape) -> Ready:
     return Ready(shape.digest, schema, intent)
 
 
-def _typed(value: Json, view: View, payload: Json) -> Json:
+@lru_cache(maxsize=1024)
+def _view(schema: t.Term, path: Path) -> View:
+    return _view(schema, path[:-1]).child(path[-1]) if path else View.of(schema)
+
+
+def _typed(value: Json, path: Path, schema: t.Term, payload: Json) -> Json:
     """CEL keeps int and double apart, where JSON does not: the schema says which a number is."""
     if isinstance(value, dict):
-        return {name: _typed(item, view.child(name), payload) for name, item in value.items()}
+        return {name: _typed(item, (*path, name), schema, payload) for name, item in value.items()}
     if isinstance(value, list):
-        return [_typed(item, view.child(index), payload) for index, item in enumerate(value)]
+        return [_typed(item, (*path, index), schema, payload) for index, item in enumerate(value)]
     if type(value) not in (int, float):
         return value
     if value != int(value) or not -(2**63) <= value < 2**63:
         return float(value)
-    return float(value) if holds(view.doubles, payload) and float(value) == value else int(value)
+    return (
+        float(value) if holds(_view(schema, path).doubles, payload) and float(value) == value else int(value)
+    )

@@ -34,8 +34,8 @@ def validate_all(contracts: Iterable[tuple[Path, Contract]]) -> None:
             validate(contract)
 
 
-def validate(contract: Contract) -> None:
-    """Raises InvalidInput."""
+def validate(contract: Contract, is_new: bool = True) -> None:
+    """Raises InvalidInput. Whether it can send anything is a search, and is only asked of a new one."""
     for place, shape in shapes_of(contract):
         with inside(*place):
             ready(shape)
@@ -61,7 +61,7 @@ def validate(contract: Contract) -> None:
     for index, example in enumerate(contract.examples):
         with inside("examples", index):
             _check_example(example, writer, facts)
-    if not contract.examples:
+    if is_new and not contract.examples:
         with inside("input"):
             _check_sends_something(writer)
 

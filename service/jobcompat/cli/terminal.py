@@ -14,6 +14,8 @@ _WIDEST = 110
 
 def escaped(text: str) -> str:
     """With each character that is not printable written as JSON would write it."""
+    # GitHub's runner takes `##[` for a command wherever it stands in a log.
+    text = text.replace("##[", "##\\u005b")
     return (
         text if text.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
     )

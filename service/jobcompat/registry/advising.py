@@ -6,6 +6,7 @@ from functools import partial
 from jobcompat.checks.change import Change
 from jobcompat.checks.delivery import Validation, validate_payload
 from jobcompat.checks.history.counting import for_registration
+from jobcompat.checks.history.gate import workers_by_pool
 from jobcompat.checks.history.parties import Parties
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.planning.planner import plan
@@ -29,7 +30,13 @@ async def workers(store: Store, app: str, id: str) -> Workers:
     parties = Parties(world, partial(for_registration, now=tx.now))
     jobs = world.jobs[id], world.serving.get((sender.worker_app or "", id))
     counted = (party for job in jobs for party in parties.workers(job, lambda *_: False))
-    return Workers(sender.document(), {party.label: party.contract.document() for party in counted})
+    contracts = {party.label: party.contract for party in counted}
+    app_of_workers = world.other_apps[sender.worker_app] if sender.worker_app else world.app
+    for name in world.jobs[id].settings.environments if sender.routing == "shared" else ():
+        pools = workers_by_pool(app_of_workers.environment(name), jobs[bool(sender.worker_app)])
+        # A release without the job is workers that read no shape of it.
+        contracts |= {f"{name}/{pool}": Contract(id) for pool, known in pools.items() if None in known}
+    return Workers(sender.document(), {label: contract.document() for label, contract in contracts.items()})
 
 
 async def validate(store: Store, app: str, id: str, payload: Json) -> Validation:

@@ -65,7 +65,9 @@ def _count(
     oldest: int | None,
 ) -> Count | None:
     where = environment.name
-    retire = f"run `{retire_command(job, version, role)}`"
+    # What has drained in one environment may not have in another.
+    only = where if job.app.environments or job.settings.environments != (where,) else None
+    retire = f"run `{_retire_command(job, version, role, only)}`"
     if pools:
         until = f"record a finished deployment of a release without version {version.number} there"
         until += "." if role == "workers" else ", and let the jobs drain."
@@ -97,8 +99,9 @@ def _count(
     return Count(version, f"{why}, and `retention` is {job.settings.retention}", until, ends=ends)
 
 
-def retire_command(job: Job, version: Version, role: Role) -> str:
-    options = ["--app", job.app.name, f"--{role}", str(version.number), "--reason", "WHY"]
+def _retire_command(job: Job, version: Version, role: Role, environment: str | None) -> str:
+    where = ["--environment", environment] if environment else []
+    options = ["--app", job.app.name, *where, f"--{role}", str(version.number), "--reason", "WHY"]
     return shlex.join(
         ["jobcompat", "retire", *([*options, "--", job.id] if job.id[0] == "-" else [job.id, *options])]
     )

@@ -7,6 +7,7 @@ from datetime import datetime
 from jobcompat.checks.change import Change, Notice, Party
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.counting import Count, counted
+from jobcompat.checks.history.environment import Environment
 from jobcompat.checks.history.parties import Parties, own_workers, reasons
 from jobcompat.checks.history.records import App, Job, World
 from jobcompat.checks.identity import REMOVED
@@ -80,12 +81,7 @@ class Gate:
         return self._replaces_workers_first(job) and set(count.pools) == {self.deploy.pool}
 
     def _pools(self, app: App, job: Job | None) -> Pools:
-        def known(release: int) -> Contract | None:
-            version = job and job.at(release)
-            return version.contract if version and not version.contract.worker_app else None
-
-        pools = app.environment(self.deploy.environment).pools["workers"]
-        return {pool: list(map(known, releases)) for pool, releases in pools.items()}
+        return workers_by_pool(app.environment(self.deploy.environment), job)
 
     def _unready(self, job: Job, app: App, serving: Job | None, new: Party) -> Iterator[Notice]:
         pools, where = self._pools(app, serving), self.deploy.environment
@@ -150,6 +146,14 @@ class Gate:
             )
             age = max(party.age for party in parties)
             yield Notice("GENERATION_STILL_NEEDED", message, generation, age=age, counts=reasons(parties))
+
+
+def workers_by_pool(environment: Environment, job: Job | None) -> Pools:
+    def known(release: int) -> Contract | None:
+        version = job and job.at(release)
+        return version.contract if version and not version.contract.worker_app else None
+
+    return {pool: list(map(known, releases)) for pool, releases in environment.pools["workers"].items()}
 
 
 def _serves(pools: Pools, payload: Contract) -> bool:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
+from jobcompat.checks.history.grouping import grouped
 from jobcompat.checks.report import Finding
-from jobcompat.cli.counts import grouped
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped
@@ -93,12 +93,8 @@ def _details(finding: Finding, can_acknowledge: bool) -> Iterator[tuple[str, str
     if finding.acknowledged:
         yield "reason", reason(finding)
         return
-    help = finding.help
-    for first in finding.still_counts[:1]:
-        # The help ends with the first of these, for those who read nothing else.
-        help = help.partition(f" The {first.role} of version {first.version} count: ")[0]
-    if help:
-        yield "help", help
+    if finding.help:
+        yield "help", finding.help
     for why, until in grouped(finding.still_counts):
         yield "still counted", why
         yield "to end that", until

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from click import style
 from msgspec import UNSET, structs
 
+from jobcompat.checks.history.grouping import grouped
 from jobcompat.checks.report import Finding, JobReport, Phase, Report, StillCounts
-from jobcompat.cli.counts import grouped
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped, paragraph
@@ -49,17 +49,10 @@ def gate(report: Report, sentence: str) -> str:
     word, colour = ("yes:", "green") if report.verdict == "compatible" else ("no:", "red")
     blocks: list[Iterable[str]] = [[f"{style(word, fg=colour, bold=True)} {escaped(sentence)}"]]
     for job in report.jobs:
-        blocks += (described(job.id, _at_the_gate(finding)) for finding in job.findings)
+        blocks += (described(job.id, structs.replace(finding, phases=())) for finding in job.findings)
         if counts := [count for finding in job.findings if finding.blocks for count in finding.still_counts]:
             blocks.append([style(escaped(job.id), bold=True), *still_counts(counts)])
     return _joined(blocks)
-
-
-def _at_the_gate(finding: Finding) -> Finding:
-    """A pair's help is about editing the contract, and this release is built. Its counts say what to do."""
-    return (
-        structs.replace(finding, help="", phases=()) if finding.phases and finding.still_counts else finding
-    )
 
 
 def _joined(blocks: Iterable[Iterable[str]]) -> str:
@@ -103,14 +96,7 @@ def described(job: str, finding: Finding, location: Location | None = None) -> I
         who = ", ".join(filter(None, [given.by, given.at and given.at[:10]]))
         yield paragraph(" ".join(given.reason.split()) + (f" ({who})" if who else ""), "reason")
     elif finding.help:
-        yield paragraph(_without_counts(finding), "help")
-
-
-def _without_counts(finding: Finding) -> str:
-    """The help ends with the first of `still_counts`, for those who read nothing else."""
-    for first in finding.still_counts[:1]:
-        return finding.help.partition(f" The {first.role} of version {first.version} count: ")[0]
-    return finding.help
+        yield paragraph(finding.help, "help")
 
 
 def _is_only_added(job: JobReport) -> bool:

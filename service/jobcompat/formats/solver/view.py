@@ -56,7 +56,7 @@ class View:
                 case _:
                     yield guard, atom
 
-    @property
+    @cached_property
     def constraints(self) -> frozenset[t.Term]:
         return frozenset(atom for _, atom in self.atoms if not isinstance(atom, t.Note))
 
@@ -118,7 +118,7 @@ class View:
                 guards += [guard] * (is_map or rule.keyword == "patternProperties")
         return t.either(*guards)
 
-    @property
+    @cached_property
     def defaults(self) -> dict[Hashable, t.Term]:
         """What an absent value is taken for, each with the payloads in which it is. The first wins."""
         guards: dict[Hashable, list[t.Term]] = {}
@@ -133,7 +133,7 @@ class View:
             earlier += found
         return defaults
 
-    @property
+    @cached_property
     def doubles(self) -> t.Term:
         """The payloads in which a number here is declared a `number`, and not an `integer`."""
         numeric = [(guard, atom.kinds) for guard, atom in self.each(t.Kinds) if "integer" in atom.kinds]
