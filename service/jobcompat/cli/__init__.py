@@ -1,5 +1,6 @@
 """The command line. Exit 0: compatible. 1: incompatible or unproven. 2: could not check."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -43,6 +44,8 @@ class Commands(click.RichGroup):
 
     def invoke(self, ctx: Context) -> Any:
         """Python and click exit with 1 on a failure, which here would mean incompatible."""
+        # The checks make many small objects and few cycles, so collecting often is wasted work.
+        gc.set_threshold(50_000)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:

@@ -9,14 +9,14 @@ from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.base import ReadDocument
 from jobcompat.formats.jsonschema.keywords import stated_draft
 from jobcompat.formats.jsonschema.references import BASE, Document
-from jobcompat.values import Json
+from jobcompat.values import Json, canonical
 
 
 def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
-    home = (source if isinstance(source, File) else beside).resolve()
-    root = read(home) if isinstance(source, File) else deepcopy(source)
-    if not isinstance(root, dict):
+    root = read(source) if isinstance(source, File) else source
+    if not isinstance(root, dict) or b'"$ref"' not in canonical(root):
         return root
+    home, root = (source if isinstance(source, File) else beside).resolve(), deepcopy(root)
     draft = stated_draft(root) or 2020
     schemas = {home: root}
 
