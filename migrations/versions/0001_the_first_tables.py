@@ -67,6 +67,7 @@ def upgrade() -> None:
         sa.Column("code", sa.Text(), nullable=False),
         sa.Column("message", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("against", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.Column(
             "upto", sa.BigInteger(), nullable=False, comment="The id of the newest version that it holds for."
         ),

@@ -13,13 +13,6 @@ from registry.team import job, need
 MAIL = job("m", name="mail")
 
 
-def fault(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
-OWN_WORKERS_EXCUSED = fault("a step's own workers are taken for old ones, on which its payloads only warn")
-
-
 def contracts(documents):
     return convert(documents, list[Contract])
 
@@ -65,7 +58,7 @@ def some_jobs(random):
 
 
 @pytest.mark.parametrize("source", ["registry", "offline"])
-@pytest.mark.parametrize("rollout", ["mixed", pytest.param("workers-first", marks=OWN_WORKERS_EXCUSED)])
+@pytest.mark.parametrize("rollout", ["mixed", "workers-first"])
 def test_random_plans_pass_the_gate(team, source, rollout):
     lengths = []
     for seed in range(settings().max_examples // 12):
@@ -91,13 +84,11 @@ def test_a_new_id_is_planned_as_a_new_job(team, rollout):
     carry_out(team, team.plan(*wanted), wanted, rollout=rollout)
 
 
-@OWN_WORKERS_EXCUSED
 def test_workers_first_has_no_plan_for_a_release_that_rejects_its_own_jobs():
     plan = offline.plan(contracts([job("a")]), contracts([job("ab", "a")]), "workers-first")
     assert not plan.found
 
 
-@fault("a route does not know of workers that lack the job, so it names no wait")
 def test_a_plan_made_again_halfway_still_waits_for_the_workers(team):
     team.ship("r1", MAIL)
     wanted = [MAIL, job("a")]
@@ -105,21 +96,18 @@ def test_a_plan_made_again_halfway_still_waits_for_the_workers(team):
     carry_out(team, team.plan(*wanted), wanted, latest="r2")
 
 
-@fault("a removed job whose old workers still count is taken for one that is there")
 def test_a_plan_brings_back_a_removed_job(team):
     team.ship("r1", MAIL, job("", "a"))
     need(team.register("r2", MAIL))
     assert team.plan(MAIL, job("", "a")).releases
 
 
-@fault("a removal waits for payloads that another app goes on sending")
 def test_there_is_no_plan_to_remove_a_job_that_another_app_sends(team):
     team.ship("r1", MAIL, job("", "a"))
     team.other("shop").ship("s1", job("a", workerApp=team.name))
     assert not team.plan(MAIL).found
 
 
-@fault("registration lets the new workers take over the queued jobs, and the gate calls them stranded")
 def test_a_job_can_move_to_the_workers_of_another_app(team):
     workers = team.other("workers")
     workers.ship("w1", job("", "a"))
@@ -128,7 +116,6 @@ def test_a_job_can_move_to_the_workers_of_another_app(team):
     carry_out(team, team.plan(*wanted), wanted)
 
 
-@fault("the job is still enqueued while the plan waits for it to drain")
 def test_a_job_with_only_a_hash_can_be_removed(team):
     team.ship("r1", MAIL, {"name": "sync", "inputSchemaHash": "9f2c"})
     plan = team.plan(MAIL)

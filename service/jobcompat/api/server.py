@@ -11,6 +11,7 @@ from jobcompat.api.access import Access
 from jobcompat.api.app import create_app
 from jobcompat.api.examples import load_examples
 from jobcompat.errors import JobcompatError
+from jobcompat.registry.checkers.pool import Checkers
 from jobcompat.registry.database import connect
 from jobcompat.registry.store import Store
 
@@ -43,8 +44,8 @@ async def _run(database: str, listener: socket.socket, access: Access, examples:
     host, port, *_ = listener.getsockname()
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     greeting = f"jobcompat is serving at {url}\nThe API is described at {url}/docs"
-    async with connect(database) as engine:
-        app = create_app(Store(engine), access)
+    async with Checkers() as checkers, connect(database) as engine:
+        app = create_app(Store(engine, checkers), access)
         if examples:
             request = await load_examples(app, access, url)
             greeting += f"\n\nThe examples are loaded. This change would break a rollout:\n\n{request}\n"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 from jobcompat.checks.report import Acknowledged, Severity, StillCounts
 from jobcompat.contracts.model import Contract, Rollout
@@ -47,7 +48,12 @@ class Waiver:
     """An acknowledgement, which holds for breaks with the versions up to the age `upto`."""
 
     acknowledged: Acknowledged
-    upto: float = float("inf")
+    upto: float = inf
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it comes with the request, and is not a stored one."""
+        return self.upto == inf
 
 
 @dataclass(frozen=True)

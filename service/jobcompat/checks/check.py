@@ -10,14 +10,16 @@ import msgspec
 from msgspec import UNSET
 
 from jobcompat.checks import identity
+from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.catalogue import CATALOGUE
-from jobcompat.checks.change import Change, Party
+from jobcompat.checks.change import Change, Notice, Party
 from jobcompat.checks.findings import Sighting, from_notice, from_sightings
 from jobcompat.checks.pairs.judge import Answer, Question, judge
 from jobcompat.checks.report import PHASES, JobReport, Pair, Phase, PhaseName, Report, phases_of, verdict_of
 from jobcompat.checks.shapes import Ready, ready
+from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract, Shape
-from jobcompat.values import MISSING
+from jobcompat.values import MISSING, Path
 
 _ORDER = list(CATALOGUE)
 # Keeps a check linear in a job's history. Leaving versions out can only make it stricter.
@@ -29,8 +31,16 @@ def check(changes: Iterable[Change]) -> Report:
     return Report.of(map(_job, changes))
 
 
+def check_submitted(submitted: Iterable[tuple[Path, Contract]], changes: Iterable[Change]) -> Report:
+    """As `check`, once the new contracts are validated. Each comes with its place in the request."""
+    validate_all(submitted)
+    return check(changes)
+
+
 def _job(change: Change) -> JobReport:
     notices = list(change.notices)
+    if not may_attempt(change.id):
+        return _given_up(change)
     if change.submitted:
         notices += identity.on_its_own(change.submitted)
         if previous := change.previous:
@@ -57,6 +67,16 @@ def _job(change: Change) -> JobReport:
     return JobReport(
         change.id, verdict_of(findings), tuple(findings), tuple(pair for pair, _ in pairs), tuple(matrix)
     )
+
+
+def _given_up(change: Change) -> JobReport:
+    """Nothing of the job was judged, so the key is for just these contracts."""
+    parties = change.writers + change.readers
+    identity = sorted({party.contract.digest for party in parties})
+    message = "The check was stopped: it ran past its limit of time or memory."
+    stopped = Notice("UNPROVEN", message, identity, age=max((p.age for p in parties if not p.new), default=0))
+    findings = tuple(from_notice(change.id, notice, change.waivers) for notice in (*change.notices, stopped))
+    return JobReport(change.id, verdict_of(findings), findings)
 
 
 def _meetings(change: Change) -> Iterator[tuple[Party, Party]]:

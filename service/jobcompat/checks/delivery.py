@@ -6,7 +6,7 @@ from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.pairs.landing import first_fit
 from jobcompat.checks.report import Part
 from jobcompat.checks.shapes import Ready, ready
-from jobcompat.checks.validation import admitted
+from jobcompat.checks.validation import admitted, validate_all
 from jobcompat.contracts.model import Contract
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json
@@ -68,3 +68,9 @@ def objection(payload: Json, writer: Ready, reader: tuple[Ready, ...]) -> str | 
 
 def validate_payload(payload: Json, sender: Contract, workers: Mapping[str, Contract]) -> Validation:
     return Audience(sender, workers).validate(payload)
+
+
+def validate_as_sent_by(sender: Contract, payload: Json, workers: Mapping[str, Contract]) -> Validation:
+    """For a `contract` that comes with the request, and so is not known to be valid."""
+    validate_all([(("contract",), sender)])
+    return validate_payload(payload, sender, workers)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from jobcompat.checks.catalogue import CATALOGUE
 from jobcompat.checks.change import Notice, Party, Waiver
 from jobcompat.checks.pairs.problem import Problem
-from jobcompat.checks.report import PHASES, Acknowledged, Finding, phases_of
+from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, phases_of
 from jobcompat.values import MISSING, Path, digest, pointer
 
 _MOST_COUNTS = 1000
@@ -82,8 +83,6 @@ def _merged(key: str, alike: list[Sighting], waiver: Waiver | None, is_built: bo
     phases = {phase for s in alike for phase in phases_of(s.writer.new, s.reader.new)}
     parties = [party for s in blocking for party in (s.writer, s.reader)]
     counts = tuple(dict.fromkeys(party.counts for party in parties if party.counts))
-    # A break within one version is the same break in every version that has it.
-    age = max((min(s.writer.age, s.reader.age) for s in shown if s.writer.age != s.reader.age), default=0)
     ways: dict[bool, list[Sighting]] = {}
     for sighting in shown:
         ways.setdefault(sighting.writer.age < sighting.reader.age, []).append(sighting)
@@ -94,7 +93,7 @@ def _merged(key: str, alike: list[Sighting], waiver: Waiver | None, is_built: bo
         code=problem.code,
         severity="error" if blocking else "warning",
         key=key,
-        acknowledged=_waived(waiver, age),
+        acknowledged=_excused(waiver, shown),
         message=" ".join(map(_sentence, ways.values())),
         help=_AT_THE_GATE if blocking and is_built else help,
         path=pointer(problem.path),
@@ -110,6 +109,25 @@ def _sentence(alike: list[Sighting]) -> str:
     workers, jobs = _named("workers", [s.reader for s in alike]), _named("jobs", [s.writer for s in alike])
     start = _VERBS[alike[0].problem.code].format(workers=workers, jobs=jobs)
     return f"{start[0].upper()}{start[1:]}: {alike[0].problem.detail}."
+
+
+def _excused(waiver: Waiver | None, sightings: list[Sighting]) -> Acknowledged | None:
+    """A stored acknowledgement holds for the same side of the versions before it, and no later one."""
+    if waiver is None:
+        return None
+    if waiver.is_new:
+        sides: set[Against] = {
+            "itself" if s.writer.age == s.reader.age else "workers" if s.writer.new else "payloads"
+            for s in sightings
+        }
+        return replace(waiver.acknowledged, against=tuple(sorted(sides)))
+    against = waiver.acknowledged.against
+    holds = "itself" in against or all(
+        ("payloads" in against and s.writer.age <= waiver.upto)
+        or ("workers" in against and s.reader.age <= waiver.upto)
+        for s in sightings
+    )
+    return waiver.acknowledged if holds else None
 
 
 def _waived(waiver: Waiver | None, age: int) -> Acknowledged | None:

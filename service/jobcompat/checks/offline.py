@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.change import Change, Notice, Party, Waiver
 from jobcompat.checks.check import check
 from jobcompat.checks.identity import ADDED, REMOVED
@@ -124,6 +125,8 @@ def _kept_for_earlier_jobs(contract: Contract) -> list[int]:
 def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
     """The shapes that the previous workers kept for still earlier jobs, and that the new ones cannot read."""
     if new and (new.worker_app or not new.can_get(old) or _starts_alike(old, new)):
+        return
+    if not may_attempt((new or old).id):
         return
     before, after = tuple(map(ready, old.reads)), tuple(map(ready, new.reads if new else ()))
     for index in _kept_for_earlier_jobs(old):

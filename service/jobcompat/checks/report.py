@@ -13,6 +13,7 @@ Severity: TypeAlias = Literal["info", "warning", "error"]
 Outcome: TypeAlias = Literal["rejected", "changes-intent", "unproven", "accepted", "preserves-intent"]
 PhaseName: TypeAlias = Literal["before", "mixed", "delayed", "rollback", "replay"]
 Role: TypeAlias = Literal["workers", "payloads"]
+Against: TypeAlias = Literal["workers", "payloads", "itself"]
 
 WORST_FIRST: Final[tuple[Outcome, ...]] = (
     "rejected",
@@ -29,11 +30,15 @@ class Part(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
 
 
 class Acknowledged(Part, frozen=True):
-    """Why a break was accepted. The registry adds who said so, and when."""
+    """Why a break was accepted, and whose it was: earlier `payloads` or `workers`, or the release `itself`.
+
+    The registry adds who said so, and when.
+    """
 
     reason: str
     by: str | None = None
     at: str | None = None
+    against: tuple[Against, ...] = ()
 
 
 class StillCounts(Part, frozen=True):

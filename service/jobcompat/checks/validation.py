@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 
+from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.shapes import Ready, ready
@@ -36,6 +37,7 @@ def validate_all(contracts: Iterable[tuple[Path, Contract]]) -> None:
 
 def validate(contract: Contract, is_new: bool = True) -> None:
     """Raises InvalidInput. Whether it can send anything is a search, and is only asked of a new one."""
+    is_new &= may_attempt(contract.id)
     for place, shape in shapes_of(contract):
         with inside(*place):
             ready(shape)

@@ -1,5 +1,6 @@
 """A contract: one job in one release."""
 
+import sys
 from functools import cached_property
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -21,6 +22,12 @@ class Model(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=T
     """Something that users write: its keys are in camel case, and an unknown one is an error."""
 
 
+def _intern(model: Model, *fields: str) -> None:
+    """msgspec knows a default by identity, so a copy of one would be written out and change the digest."""
+    for field in fields:
+        force_setattr(model, field, sys.intern(getattr(model, field)))
+
+
 class Shape(Model, frozen=True, dict=True):
     """A form that a payload can have, and what a payload of that form means."""
 
@@ -36,6 +43,9 @@ class Shape(Model, frozen=True, dict=True):
     assumed: Annotated[bool, Meta(description="Nobody saw what producers send: older workers only warn.")] = (
         False
     )
+
+    def __post_init__(self) -> None:
+        _intern(self, "format")
 
     @cached_property
     def digest(self) -> str:
@@ -105,6 +115,7 @@ class Contract(Model, frozen=True, dict=True):
         force_setattr(self, "task_version", str(self.task_version))
         force_setattr(self, "schedule_ids", tuple(sorted(set(self.schedule_ids))))
         force_setattr(self, "reads", self.reads or self._implied_reads)
+        _intern(self, "binding", "routing")
 
     @property
     def _implied_reads(self) -> tuple[Shape, ...]:

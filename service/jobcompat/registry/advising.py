@@ -1,22 +1,19 @@
 """Questions that store nothing: whether one payload is readable, and how to get to a wanted release."""
 
-from collections.abc import Sequence
 from functools import partial
 
-from jobcompat.checks.change import Change
 from jobcompat.checks.delivery import Validation, validate_payload
 from jobcompat.checks.history.counting import for_registration
 from jobcompat.checks.history.gate import workers_by_pool
 from jobcompat.checks.history.parties import Parties
 from jobcompat.checks.planning.plan import Plan
-from jobcompat.checks.planning.planner import plan
-from jobcompat.checks.validation import validate_all
+from jobcompat.checks.planning.planner import plan_submitted
 from jobcompat.contracts.model import Contract
 from jobcompat.messages import Release, Workers
 from jobcompat.registry.drafting import draft
 from jobcompat.registry.loading import load_world, need_app, need_job
 from jobcompat.registry.store import Store
-from jobcompat.values import Json, Path
+from jobcompat.values import Json
 
 
 async def workers(store: Store, app: str, id: str) -> Workers:
@@ -48,9 +45,6 @@ async def plan_release(store: Store, app: str, release: Release, *, whole: bool 
     release = Release(release.jobs, None, release.acknowledge)
     async with store.read() as tx:
         drafted = await draft(tx, app, release, whole)
-    return await store.run(_plan, drafted.submitted, [step.change for step in drafted.steps], release.jobs)
-
-
-def _plan(submitted: list[tuple[Path, Contract]], changes: list[Change], wanted: Sequence[Contract]) -> Plan:
-    validate_all(submitted)
-    return plan(changes, wanted)
+    return await store.run(
+        plan_submitted, drafted.submitted, [step.change for step in drafted.steps], release.jobs
+    )

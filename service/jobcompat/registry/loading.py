@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
-from sqlalchemy import ARRAY, BigInteger, ColumnElement, Row, Text, any_, bindparam, select
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, Row, Text, any_, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from jobcompat.checks.change import Waiver
@@ -13,7 +13,15 @@ from jobcompat.checks.history.records import OPEN, App, Job, Retirement, Version
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Acknowledged
 from jobcompat.errors import NotFound
-from jobcompat.registry.tables import acknowledgements, apps, deployments, jobs, retirements, versions
+from jobcompat.registry.tables import (
+    acknowledgements,
+    apps,
+    deployments,
+    jobs,
+    releases,
+    retirements,
+    versions,
+)
 from jobcompat.values import Json
 
 
@@ -49,11 +57,15 @@ async def load_world(
 ) -> World:
     """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
     senders = select(versions.c.job_id).where(versions.c.worker_app == name)
+    first_release = (
+        select(func.min(releases.c.serial)).where(releases.c.app_id == jobs.c.app_id).scalar_subquery()
+    )
     query = select(
         jobs,
         apps.c.name.label("app"),
         apps.c.config.label("app_config"),
         jobs.c.id.in_(senders).label("sends"),
+        first_release.label("first_release"),
     ).join(apps)
     if ids is not None:
         query = query.where(among(jobs.c.name, ids))
@@ -61,7 +73,10 @@ async def load_world(
     rows = (await db.execute(named.union(query.where(jobs.c.id.in_(senders))).order_by("name"))).all()
 
     by_name = await _apps(db, {name, *worker_apps, *(row.app for row in rows)})
-    loaded = {row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config)) for row in rows}
+    loaded = {
+        row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config), row.first_release)
+        for row in rows
+    }
     if loaded:
         await _add_versions(db, loaded)
         await _add_waivers(db, loaded)
@@ -119,6 +134,8 @@ async def _add_waivers(db: AsyncConnection, loaded: dict[int, Job]) -> None:
         .order_by(acknowledgements.c.id)
     )
     for row in await db.execute(query):
-        given = Acknowledged(row.reason, row.created_by, row.created_at.isoformat(timespec="seconds"))
+        given = Acknowledged(
+            row.reason, row.created_by, row.created_at.isoformat(timespec="seconds"), tuple(row.against)
+        )
         loaded[row.job_id].waivers[row.key] = Waiver(given, row.upto)
         loaded[row.job_id].reasons.add((row.key, row.reason))

@@ -61,8 +61,9 @@ async def publish(
         for id, step in zip(ids, steps, strict=True)
         if step.contract
     ]
-    newest = max(await tx.db.scalars(insert(versions).returning(versions.c.id), rows)) if rows else 0
-    await _acknowledge(tx, ids, steps, reports, newest)
+    if rows:
+        await tx.db.execute(insert(versions), rows)
+    await _acknowledge(tx, ids, steps, reports)
 
 
 async def _jobs(tx: Transaction, app: int, steps: Sequence[Step]) -> list[int]:
@@ -96,20 +97,21 @@ async def _jobs(tx: Transaction, app: int, steps: Sequence[Step]) -> list[int]:
 
 
 async def _acknowledge(
-    tx: Transaction, ids: list[int], steps: Sequence[Step], reports: Mapping[str, JobReport], newest: int
+    tx: Transaction, ids: list[int], steps: Sequence[Step], reports: Mapping[str, JobReport]
 ) -> None:
-    """Keep the acknowledgements that this registration gave and used, for the versions that exist now."""
+    """Keep the acknowledgements that this registration gave and used, for the versions before it."""
     rows = []
     for id, step in zip(ids, steps, strict=True):
         change = step.change
         ages = [party.age for party in change.writers + change.readers + change.history]
         ages += [notice.age for notice in change.notices]
-        upto = max([newest, *(age for age in ages if age != OPEN)])
+        upto = max((age for age in ages if age != OPEN), default=0)
         for finding in reports[change.id].findings:
-            if finding.acknowledged and change.waivers[finding.key].upto > OPEN:
+            if finding.acknowledged and change.waivers[finding.key].is_new:
                 said = {
                     "key": finding.key,
                     "code": finding.code,
+                    "against": list(finding.acknowledged.against),
                     "message": finding.message.replace("\0", ""),
                 }
                 rows.append(

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import msgspec
 from sqlalchemy import insert
 
-from jobcompat.checks.change import Change
-from jobcompat.checks.check import check
+from jobcompat.checks.check import check_submitted
 from jobcompat.checks.report import JobReport, Report
-from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Acknowledgement, Contract
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import Registered, Release
@@ -18,7 +16,6 @@ from jobcompat.registry.store import Store, Transaction
 from jobcompat.registry.tables import (
     submissions,
 )
-from jobcompat.values import Path
 
 
 async def register_release(
@@ -48,7 +45,7 @@ async def _register(
     async with store.read(by) if dry_run else store.write({app, *worker_apps(release)}, by) as tx:
         drafted = await draft(tx, app, release, whole)
         changes = [step.change for step in drafted.steps]
-        checked = await store.run(_judge, drafted.submitted, changes) if changes else Report.of(())
+        checked = await store.run(check_submitted, drafted.submitted, changes) if changes else Report.of(())
         reports = {id: JobReport(id, "compatible") for id in drafted.numbers} | {
             job.id: job for job in checked.jobs
         }
@@ -63,11 +60,6 @@ async def _register(
             tx, app, release.release, [contract for _, contract in drafted.submitted], checked
         )
         return Registered(report, numbers, accepted and drafted.is_new, submission)
-
-
-def _judge(submitted: list[tuple[Path, Contract]], changes: list[Change]) -> Report:
-    validate_all(submitted)
-    return check(changes)
 
 
 async def _keep(tx: Transaction, app: str, label: str | None, changed: list[Contract], report: Report) -> int:

@@ -22,7 +22,7 @@ from sqlalchemy import (
     UniqueConstraint,
     text,
 )
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 metadata = MetaData(
     naming_convention={
@@ -123,6 +123,7 @@ acknowledgements = Table(
     Column("code", Text, nullable=False),
     Column("message", Text, nullable=False),
     Column("reason", Text, nullable=False),
+    Column("against", ARRAY(Text), nullable=False),
     Column("upto", BigInteger, nullable=False, comment="The id of the newest version that it holds for."),
     *_stamp(),
     Index(None, "job_id"),

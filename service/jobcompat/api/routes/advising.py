@@ -6,15 +6,13 @@ from jobcompat.api.operations import Routes
 from jobcompat.api.problems import Unreadable
 from jobcompat.api.routes.checking import NewVersion
 from jobcompat.checks import offline
-from jobcompat.checks.delivery import Validation, validate_payload
+from jobcompat.checks.delivery import Validation, validate_as_sent_by
 from jobcompat.checks.planning.plan import Plan
-from jobcompat.checks.validation import validate_all
-from jobcompat.contracts.model import Contract, Name
+from jobcompat.contracts.model import Name
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import Comparison, Payload, Release, Workers
 from jobcompat.registry import advising
 from jobcompat.registry.store import Store
-from jobcompat.values import Json
 
 routes = Routes("Plan and validate")
 
@@ -57,7 +55,7 @@ async def validate(store: Store, app: Name, id: Name, body: Payload) -> Validati
         raise InvalidInput(f"this is the job `{body.contract.id}`, and the path names `{id}`", ("contract",))
     else:
         workers = await advising.workers(store, app, id)
-        validation = await store.run(_as_sent_by, body.contract, body.payload, workers)
+        validation = await store.run(validate_as_sent_by, body.contract, body.payload, workers.contracts()[1])
     if not validation.valid:
         raise Unreadable(validation.objections)
     return validation
@@ -67,8 +65,3 @@ async def validate(store: Store, app: Name, id: Name, body: Payload) -> Validati
 async def get_workers(store: Store, app: Name, id: Name) -> Workers:
     """Get the contracts of the workers that count, to validate payloads with no further request."""
     return await advising.workers(store, app, id)
-
-
-def _as_sent_by(sender: Contract, payload: Json, workers: Workers) -> Validation:
-    validate_all([(("contract",), sender)])
-    return validate_payload(payload, sender, workers.contracts()[1])

@@ -63,6 +63,9 @@ class Environment:
             self._left |= dict.fromkeys(before - after, record.at)
             self.assumed_producers_left = record.at if ends_assumption else self.assumed_producers_left
             self._advance(self.oldest[role], record.at)
+            if ends_assumption:
+                # Until now, an older producer than any that is recorded may have run.
+                self._advances = [(self.oldest[role], record.at)]
 
     def _advance(self, oldest: int, at: datetime) -> None:
         """Keep, in rising order, when the oldest running producer last moved up to each release."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from jobcompat.checks.change import Change, Notice, Party
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.counting import Count, counted
-from jobcompat.checks.history.environment import Environment
+from jobcompat.checks.history.environment import DEFAULT_POOL, Environment
 from jobcompat.checks.history.parties import Parties, own_workers, reasons
 from jobcompat.checks.history.records import App, Job, World
 from jobcompat.checks.identity import REMOVED
@@ -16,6 +16,11 @@ from jobcompat.contracts.model import Contract
 
 # By pool, what each worker release there has of a job. None is a worker that does not know it.
 Pools = dict[str, list[Contract | None]]
+
+_RECORD_FIRST = (
+    "Nothing says what runs there, so an earlier release may. Record what does with `jobcompat deployment`, "
+    "or that nothing does with `--state stopped`; or deploy the workers first, with `--role worker`."
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Gate:
         if "workers" in self.deploy.roles:
             payloads = self.parties.payloads(job, job.id)
             local = [party for party in payloads if party.contract.worker_app in (None, self.world.app.name)]
-            notices += self._strandings(job, local, new.contract if new and not worker_app else None)
+            notices += self._strandings(job, local, new.contract if new else None, serving)
             if new and not worker_app:
                 writers += [party for party in payloads if party.age != new.age]
                 readers.append(new)
@@ -86,33 +91,53 @@ class Gate:
     def _unready(self, job: Job, app: App, serving: Job | None, new: Party) -> Iterator[Notice]:
         pools, where = self._pools(app, serving), self.deploy.environment
         replaced = self.deploy.pool if app is self.world.app and "workers" in self.deploy.roles else None
-        whose = "" if app is self.world.app else f" of `{app.name}`"
-        unaware = sorted(
-            pool for pool, workers in pools.items() if None in workers and new.contract.routing == "shared"
-        )
-        if unaware:
+        whose, help = "" if app is self.world.app else f" of `{app.name}`", None
+        unaware = {pool for pool, workers in pools.items() if None in workers}
+        if serving and serving.came_later and app.environment(where).assumes["workers"]:
+            unaware.add(DEFAULT_POOL)
+            help = _RECORD_FIRST
+        # Routing is the workers' own affair: what a producer in another app says of it changes nothing.
+        routing = (new.contract if serving is job or not serving else serving.latest.contract).routing
+        if unaware and (routing == "shared" or not serving):
+            names = sorted(unaware)
             message = (
                 f"Producers would start while workers{whose} in {where} do not know this job: pool "
-                f"{', '.join(unaware)}."
+                f"{', '.join(names)}."
             )
-            excused = unaware == [replaced] and self._replaces_workers_first(job)
+            excused = names == [replaced] and self._replaces_workers_first(job)
             yield Notice(
                 "NO_WORKER_READY",
                 message,
-                (where, unaware),
+                (where, names),
                 severity="warning" if excused else None,
                 age=new.age,
+                help=help,
             )
-        elif not replaced and not _serves(pools, new.contract):
+            return
+        if replaced:
+            # A mixed rollout may fail, and leave the pool with the workers that it had.
+            pools[replaced] = [
+                new.contract,
+                *(() if self._replaces_workers_first(job) else pools.get(replaced, ())),
+            ]
+        if not _serves(pools, new.contract):
             message = (
-                f"Producers would start while no pool of workers{whose} in {where} is recorded to run "
-                "this job."
+                f"Producers would start while no pool of workers{whose} in {where} is sure to run this job."
             )
             yield Notice("NO_WORKER_READY", message, (where, new.contract.task_version), age=new.age)
 
-    def _strandings(self, job: Job, payloads: list[Party], new: Contract | None) -> Iterator[Notice]:
+    def _strandings(
+        self, job: Job, payloads: list[Party], new: Contract | None, serving: Job | None
+    ) -> Iterator[Notice]:
         """The payloads that would have no workers left, or reach workers that do not know the job."""
-        unaware = self.deploy.release is not None and new is None
+        unaware, heirs = self.deploy.release is not None and new is None, {}
+        if new and new.worker_app:
+            # Those workers take over the app's own jobs, and not those that others send here.
+            foreign = [party for party in payloads if party.foreign]
+            yield from self._strandings(job, foreign, None, None)
+            pools = self._pools(self.world.other_apps[new.worker_app], serving)
+            heirs = {f"{new.worker_app}/{pool}": workers for pool, workers in pools.items()}
+            payloads, new = [party for party in payloads if not party.foreign], None
         if lost := [party for party in payloads if unaware and party.contract.routing == "shared"]:
             message = (
                 "These workers do not know the job, and the jobs of "
@@ -135,7 +160,7 @@ class Gate:
             if (
                 had_workers
                 and party not in lost
-                and not _serves(others | {self.deploy.pool: [new]}, party.contract)
+                and not _serves(others | heirs | {self.deploy.pool: [new]}, party.contract)
             ):
                 generations.setdefault(party.contract.task_version, []).append(party)
         for generation, parties in generations.items():

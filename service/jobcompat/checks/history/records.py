@@ -66,6 +66,7 @@ class Job:
     app: App
     id: str
     settings: Settings
+    first_release: int | None = None
     versions: list[Version] = field(default_factory=list)
     waivers: dict[str, Waiver] = field(default_factory=dict)
     reasons: set[tuple[str, str]] = field(default_factory=set)
@@ -77,6 +78,11 @@ class Job:
     @property
     def is_removed(self) -> bool:
         return self.latest.releases.stop != OPEN
+
+    @property
+    def came_later(self) -> bool:
+        """Whether the app's first release lacks the job."""
+        return self.first_release is not None and self.first_release < self.versions[0].releases.start
 
     def at(self, release: int | None) -> Version | None:
         """The version that a release has, if it has the job."""

@@ -43,7 +43,7 @@ class Registration:
         """`absent` are the ids of the jobs that the latest release has, and this one lacks."""
         gone = [self.world.jobs[id] for id in absent]
         # A job whose payloads no longer count may simply go, so it is not taken for a renamed one.
-        stranded = {job.id: job for job in gone if self.parties.payloads(job, job.id)}
+        stranded = {job.id: job for job in gone if self._stranded(job)}
         unknown = [contract for contract in changed if contract.id not in self.world.jobs]
         renamed = match((job.latest.contract for job in stranded.values()), unknown)
         jobs = self.world.jobs | {id: stranded[old.id] for id, old in renamed.items()}
@@ -70,6 +70,8 @@ class Registration:
         notices = [ADDED] * (is_added and not contract.worker_app)
 
         if contract.worker_app:
+            notices += _gone_for([party for party in writers if party.foreign])
+            writers = [party for party in writers if not party.foreign]
             serving = self.world.serving.get((contract.worker_app, contract.id))
             if serving is None or serving.is_removed or serving.latest.contract.worker_app:
                 message = f"The app `{contract.worker_app}` has no workers for this job."
@@ -98,21 +100,14 @@ class Registration:
         )
 
     def _removal(self, job: Job) -> Change:
-        # The jobs of a producer whose workers are elsewhere are still run there.
-        stranded = [
-            party
-            for party in self.parties.payloads(job, job.id)
-            if party.contract.worker_app in (None, self.world.app.name)
-        ]
-        notices = (
-            [replace(REMOVED, age=max(p.age for p in stranded), counts=reasons(stranded))] if stranded else []
-        )
-        return Change(
-            job.id,
-            history=self.parties.history(job)[-1:],
-            notices=tuple(notices),
-            waivers=self._waivers(job, job.id, None),
-        )
+        stranded = self._stranded(job)
+        history, waivers = self.parties.history(job)[-1:], self._waivers(job, job.id, None)
+        return Change(job.id, writers=stranded, history=history, notices=_gone_for(stranded), waivers=waivers)
+
+    def _stranded(self, job: Job) -> tuple[Party, ...]:
+        """The payloads that wait for this app's workers. Those sent to another app's are still run there."""
+        payloads = self.parties.payloads(job, job.id)
+        return tuple(party for party in payloads if party.contract.worker_app in (None, self.world.app.name))
 
     def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, Waiver]:
         """An old reason given again changes nothing, so a file of them can stay. A new one renews."""
@@ -120,3 +115,11 @@ class Registration:
             key: Waiver(a) for key, a in self.given.items() if not job or (key, a.reason) not in job.reasons
         }
         return self.parties.waivers(job, id, worker_app) | renewed
+
+
+def _gone_for(payloads: Sequence[Party]) -> tuple[Notice, ...]:
+    return (
+        (replace(REMOVED, age=max(party.age for party in payloads), counts=reasons(payloads)),)
+        if payloads
+        else ()
+    )

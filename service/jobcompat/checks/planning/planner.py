@@ -1,15 +1,17 @@
 """The routes of all changed jobs, side by side, as releases of the whole app."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.check import check
+from jobcompat.checks.identity import ADDED
 from jobcompat.checks.planning.plan import Action, DeadEnd, Plan, Release, Wait
 from jobcompat.checks.planning.route import Leg, Route, adding, removing
 from jobcompat.checks.report import Finding
+from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract
-from jobcompat.values import digest
+from jobcompat.values import Path, digest
 
 _UNTIL = {
     "workers": "the release before this one is on every worker, and no rollback will go further "
@@ -17,6 +19,7 @@ _UNTIL = {
     "payloads": "the producers of earlier releases are gone, and their jobs have drained: "
     "delayed, retried and dead ones too",
 }
+_OTHER_APP = "Another app's workers or producers stand in the way, so that app must release first."
 _PROPOSALS = (
     "Add a version field with a constant, such as `schemaVersion: 2`, so that workers can tell "
     "the two apart.",
@@ -25,43 +28,66 @@ _PROPOSALS = (
 )
 
 
+def plan_submitted(
+    submitted: Iterable[tuple[Path, Contract]], changes: Sequence[Change], wanted: Sequence[Contract]
+) -> Plan:
+    """As `plan`, once the new contracts are validated. Each comes with its place in the request."""
+    validate_all(submitted)
+    return plan(changes, wanted)
+
+
 def plan(changes: Sequence[Change], wanted: Sequence[Contract]) -> Plan:
     """`changes` are those that a check of `wanted` is handed."""
     today: dict[str, Contract | None] = {contract.id: contract for contract in wanted}
     routes: dict[str, list[Leg]] = {}
     dead_ends = []
     for change in changes:
-        old, new = change.previous.contract if change.previous else None, change.submitted
-        if new is None:
-            if change.history and not change.writers:
-                today[change.id] = gone = change.history[-1].contract
-                routes[change.id] = removing(gone, bool(_errors(change)))
-        elif any(notice.place == ("workerApp",) for notice in change.notices) and (errors := _errors(change)):
-            dead_ends.append(_dead_end(change, new, errors))
-        elif change.previous and old and old.id == new.id:
-            today[new.id] = old
-            route = Route(change, change.previous)
-            legs = [] if old.digest == new.digest else route.legs(new)
-            if legs is None:
-                dead_ends.append(_dead_end(change, new, route.obstacles(new)))
-            routes[new.id] = legs or []
-        elif errors := _errors(
-            replace(
-                change, previous=None, writers=_new(change.writers, old), readers=_new(change.readers, old)
-            )
-        ):
-            dead_ends.append(_dead_end(change, new, errors))
-        else:
-            today[new.id], routes[new.id] = None, adding(new, change.rollout == "workers-first")
-            if old:
-                # A new id is a new job. The old one is enqueued until the new one is.
-                today[old.id], routes[old.id] = (
-                    old,
-                    [*[Leg(old)] * (len(routes[new.id]) - 1), *removing(old, True)],
-                )
-    if dead_ends:
-        return Plan(False, dead_ends=tuple(dead_ends))
-    return Plan(True, tuple(_releases(today, routes)))
+        if isinstance(ways := _ways(change), DeadEnd):
+            dead_ends.append(ways)
+            continue
+        for id, (start, legs) in ways.items():
+            today[id], routes[id] = start, legs
+    return (
+        Plan(False, dead_ends=tuple(dead_ends)) if dead_ends else Plan(True, tuple(_releases(today, routes)))
+    )
+
+
+def _ways(change: Change) -> dict[str, tuple[Contract | None, list[Leg]]] | DeadEnd:
+    """By job id, today's contract and the legs from it. A change of id moves two jobs."""
+    new = change.submitted
+    if new is None:
+        return {} if change.readers else _way_out(change, change.history[-1].contract, [])
+    if any(notice.code != "READER_DROPPED" and new.worker_app for notice in change.notices) and (
+        errors := _errors(change)
+    ):
+        return _dead_end(change, new, errors)
+    old = change.previous.contract if change.previous and ADDED not in change.notices else None
+    if change.previous and old and old.id == new.id:
+        route = Route(change, change.previous)
+        legs = [] if old.digest == new.digest else route.legs(new)
+        return _dead_end(change, new, route.obstacles(new)) if legs is None else {new.id: (old, legs)}
+    if errors := _errors(
+        replace(change, previous=None, writers=_new(change.writers, old), readers=_new(change.readers, old))
+    ):
+        return _dead_end(change, new, errors)
+    legs = adding(new, change.rollout == "workers-first")
+    # A new id is a new job. The old one is enqueued until the new one is.
+    out = _way_out(change, old, [Leg(old)] * (len(legs) - 1)) if old else {}
+    return out if isinstance(out, DeadEnd) else out | {new.id: (None, legs)}
+
+
+def _way_out(
+    change: Change, old: Contract, before: list[Leg]
+) -> dict[str, tuple[Contract | None, list[Leg]]] | DeadEnd:
+    errors = _errors(change)
+    if errors and any(party.foreign for party in change.writers):
+        return DeadEnd(old.id, _OTHER_APP, tuple(errors), ())
+    if (legs := removing(old, bool(errors))) is None:
+        why = "With no schema, a contract cannot say that the job is still run and no longer enqueued."
+        return DeadEnd(
+            old.id, why, tuple(errors), ("Stop enqueuing it, let it drain, and acknowledge its removal.",)
+        )
+    return {old.id: (old, before + legs)}
 
 
 def _new(parties: tuple[Party, ...], renamed_from: Contract | None) -> tuple[Party, ...]:
@@ -128,8 +154,7 @@ def _dead_end(change: Change, wanted: Contract, findings: list[Finding]) -> Dead
         )
     foreign = [party.counts for party in change.writers if party.foreign]
     if wanted.worker_app or any(count in foreign for finding in findings for count in finding.still_counts):
-        why = "Another app's workers or producers stand in the way, so that app must release first."
-        return DeadEnd(wanted.id, why, tuple(findings), ())
+        return DeadEnd(wanted.id, _OTHER_APP, tuple(findings), ())
     if all(finding.code == "UNPROVEN" for finding in findings):
         why = "No order of releases can be proved safe."
     else:

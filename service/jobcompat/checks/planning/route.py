@@ -77,15 +77,19 @@ class Route:
     def _leg(self, standing: _Standing, contract: Contract) -> Leg | None:
         if any(finding.code in AVOIDABLE for finding in self._errors(standing.after(_WAITS[-1]), contract)):
             return None
+        # No pair shows workers that do not know the job at all.
+        starts = contract.enqueues and not standing.latest.contract.enqueues and not standing.lenient
         attempts = (
-            Leg(contract, waits, tuple(self._errors(standing.after(waits), contract))) for waits in _WAITS
+            Leg(contract, waits, tuple(self._errors(standing.after(waits), contract)))
+            for waits in _WAITS
+            if "workers" in waits or not starts
         )
         return next(
             leg for leg in attempts if not any(finding.code in AVOIDABLE for finding in leg.acknowledge)
         )
 
     def _errors(self, standing: _Standing, contract: Contract) -> list[Finding]:
-        new = replace(standing.with_release(contract).latest, label="next", new=True)
+        new = replace(standing.with_release(contract).latest, label="next", new=True, lenient=False)
         writers, readers = (*standing.writers, new), (*standing.readers, new)
         change = Change(
             contract.id,
@@ -107,8 +111,10 @@ def adding(wanted: Contract, workers_first: bool) -> list[Leg]:
     return [Leg(only_reading(wanted)), Leg(wanted, ("workers",))]
 
 
-def removing(old: Contract, is_stranded: bool) -> list[Leg]:
-    """`is_stranded` says that jobs of it may be queued."""
+def removing(old: Contract, is_stranded: bool) -> list[Leg] | None:
+    """`is_stranded` says that jobs of it may be queued. None where no contract can say that it is drained."""
     if not is_stranded:
         return [Leg(None)]
+    if not old.reads and not old.worker_app:
+        return None
     return [*[Leg(only_reading(old))] * bool(old.input and old.reads), Leg(None, ("payloads",))]

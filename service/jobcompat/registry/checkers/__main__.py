@@ -1,0 +1,62 @@
+"""One checker. It dies with its server, at its time limit, or at its limit of memory."""
+
+import gc
+import os
+import pickle
+import resource
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from typing import BinaryIO
+
+from jobcompat.checks import offline  # noqa: F401 (imported before the first task, which then need not wait)
+from jobcompat.checks.attempts import supervisor
+from jobcompat.errors import JobcompatError
+from jobcompat.registry.checkers.protocol import LENGTH, Message, Task, framed
+
+
+def _perform(task: Task, answers: BinaryIO) -> Message:
+    current = None
+
+    def may_attempt(job: str) -> bool:
+        nonlocal current
+        if job != current:
+            current = job
+            # Nothing handles this signal, so it ends the process even inside native code.
+            signal.setitimer(signal.ITIMER_REAL, task.seconds)
+            answers.write(framed(Message("job", job)))
+            answers.flush()
+        return task.given_up is not None and job not in task.given_up
+
+    supervisor.set(may_attempt)
+    signal.setitimer(signal.ITIMER_REAL, task.seconds)
+    try:
+        return Message("result", task.function(*task.arguments))
+    except JobcompatError as error:
+        return Message("error", error)
+    except MemoryError:
+        os._exit(1)
+    except BaseException:
+        # Not only Exception: a panic in a Rust extension is none.
+        return Message("error", RuntimeError(traceback.format_exc()))
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def main(most_bytes: int) -> None:
+    # What a library prints must not get among the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
+    gc.freeze()
+    gc.set_threshold(20_000)
+    with suppress(BrokenPipeError):
+        while length := sys.stdin.buffer.read(LENGTH.size):
+            task = pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(length)))
+            answers.write(framed(_perform(task, answers)))
+            answers.flush()
+
+
+main(int(sys.argv[1]))

@@ -1,0 +1,27 @@
+"""What the server and its own child process say to each other: pickles, each after its length."""
+
+import pickle
+import struct
+from collections.abc import Callable
+from typing import Any, Final, Literal, NamedTuple
+
+LENGTH: Final = struct.Struct("!Q")
+
+
+class Task(NamedTuple):
+    """`seconds` is for each job. The jobs `given_up` are not attempted, and with None no job is."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    seconds: float
+    given_up: frozenset[str] | None
+
+
+class Message(NamedTuple):
+    kind: Literal["job", "result", "error"]
+    content: Any
+
+
+def framed(value: Task | Message) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data

@@ -1,0 +1,21 @@
+"""Work for a checker process that does not end by itself."""
+
+import hashlib
+import os
+
+from jobcompat.checks import offline
+from jobcompat.checks.attempts import may_attempt
+
+
+def own_process():
+    return os.getpid()
+
+
+def stall(how):
+    return bytearray(2**33) if how == "memory" else hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
+
+
+def check_with_a_stall(contracts, how):
+    if may_attempt("hard"):
+        stall(how)
+    return offline.compare(contracts, contracts)

@@ -1,0 +1,77 @@
+"""Checks run in processes of their own, which are stopped wherever they are."""
+
+import asyncio
+import os
+import pickle
+from pathlib import Path
+
+import pytest
+
+from jobcompat import InvalidInput
+from jobcompat.checks import offline
+from jobcompat.contracts.parsing import parse_contracts
+from jobcompat.registry.checkers.pool import Checkers
+from registry.hard_work import check_with_a_stall, own_process, stall
+from scenarios import INT, job, obj
+
+JOBS = parse_contracts([job(obj(n=INT)) | {"name": name} for name in ("a", "hard", "z")])
+
+
+@pytest.fixture(autouse=True)
+def checkers_find_the_tests(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
+
+
+def with_checkers(scenario, seconds=60):
+    async def run():
+        async with Checkers(seconds) as checkers:
+            return await scenario(checkers)
+
+    return asyncio.run(run())
+
+
+def test_a_report_and_an_error_come_back_as_they_are():
+    async def scenario(run):
+        assert await run(offline.compare, JOBS, JOBS[:1]) == offline.compare(JOBS, JOBS[:1])
+        with pytest.raises(InvalidInput) as raised:
+            await run(offline.compare, [], parse_contracts(job({"type": "int"})))
+        assert raised.value.place == ("next", 0, "input", "schema", "type")
+
+    with_checkers(scenario)
+
+
+@pytest.mark.parametrize("how", ["native code", "memory"])
+def test_a_job_that_runs_past_a_limit_is_unproven_and_the_others_are_judged(how):
+    report = with_checkers(lambda run: run(check_with_a_stall, JOBS, how), seconds=2)
+    assert [(job.id, job.verdict) for job in report.jobs] == [
+        ("a", "compatible"),
+        ("hard", "unproven"),
+        ("z", "compatible"),
+    ]
+    assert "was stopped" in report.jobs[1].findings[0].message
+
+
+def test_what_cannot_be_given_up_is_refused_with_the_limit():
+    with pytest.raises(InvalidInput, match="takes more than 1 seconds"):
+        with_checkers(lambda run: run(stall, "native code"), seconds=1)
+
+
+def test_a_stalled_check_holds_up_no_other_and_its_process_ends_with_its_request():
+    async def scenario(run):
+        first = await run(own_process)
+        stalled = asyncio.create_task(run(stall, "native code"))
+        await asyncio.sleep(0)
+        assert await run(own_process) != first
+        assert not stalled.done()
+        stalled.cancel()
+        await asyncio.gather(stalled, return_exceptions=True)
+        with pytest.raises(ProcessLookupError):
+            os.kill(first, 0)
+
+    with_checkers(scenario)
+
+
+def test_a_contract_keeps_its_digest_on_the_way_to_a_checker():
+    assert (
+        pickle.loads(pickle.dumps(parse_contracts(job(INT))[0])).digest == parse_contracts(job(INT))[0].digest
+    )
