@@ -157,9 +157,47 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("scans_app_id_fkey")),
         sa.PrimaryKeyConstraint("app_id", "environment", name=op.f("scans_pkey")),
     )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("apps", postgresql.ARRAY(sa.Text()), nullable=True, comment="Null for all."),
+        sa.Column("sends_to", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("tokens_pkey")),
+        sa.UniqueConstraint("hash", name=op.f("tokens_hash_key")),
+        sa.UniqueConstraint("name", name=op.f("tokens_name_key")),
+    )
+    op.create_table(
+        "audit",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("app", sa.Text(collation="C"), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("audit_pkey")),
+    )
+    op.create_index(op.f("audit_app_id_idx"), "audit", ["app", "id"], unique=False)
+    op.execute(
+        "CREATE FUNCTION keep_audit() RETURNS trigger LANGUAGE plpgsql AS "
+        "$$ BEGIN RAISE EXCEPTION 'the audit log is append-only'; END $$"
+    )
+    op.execute(
+        "CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit "
+        "FOR EACH STATEMENT EXECUTE FUNCTION keep_audit()"
+    )
 
 
 def downgrade() -> None:
+    op.drop_table("audit")
+    op.execute("DROP FUNCTION keep_audit")
+    op.drop_table("tokens")
     op.drop_table("scans")
     op.drop_index(op.f("retirements_version_id_idx"), table_name="retirements")
     op.drop_table("retirements")

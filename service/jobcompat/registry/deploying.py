@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from msgspec.structs import asdict
 from sqlalchemy import insert, select
 
 from jobcompat.checks.check import check
@@ -49,6 +50,7 @@ async def record(store: Store, app: str, deployment: Deployment, *, by: str | No
                 for role in deploy.roles
             ],
         )
+        await tx.audit("deployed", app, asdict(deployment))
         return Deployed(True, report)
 
 

@@ -41,6 +41,7 @@ async def retire(store: Store, app: str, id: str, request: Retire, *, by: str | 
             {"version_id": job.versions[n - 1].age, "role": role, **said, **tx.stamp} for role, n in listed
         ]
         await tx.db.execute(insert(retirements), rows)
+        await tx.audit("retired", app, {"job": id, **msgspec.to_builtins(request)})
         return await job_state(tx, app, id)
 
 
@@ -57,4 +58,5 @@ async def configure(
             if value is not None
         }
         await tx.db.execute(update(table).where(table.c.id == row.id).values(config=config))
+        await tx.audit("configured", name, {"job": id, **msgspec.to_builtins(request)})
         return settings(config) if id is None else settings(app.config, config)

@@ -37,6 +37,7 @@ async def publish(
             "digest": release_digest(release),
         }
         await tx.db.execute(insert(releases), row | tx.stamp)
+    await tx.audit("registered", name, _summary(release, steps))
     if not steps:
         return
     if revived := [step.revived.age for step in steps if step.revived]:
@@ -63,7 +64,16 @@ async def publish(
     ]
     if rows:
         await tx.db.execute(insert(versions), rows)
-    await _acknowledge(tx, ids, steps, reports)
+    await _acknowledge(tx, name, ids, steps, reports)
+
+
+def _summary(release: Release | None, steps: Sequence[Step]) -> dict[str, object]:
+    return {
+        "release": release.release if release else None,
+        "versions": {step.contract.id: step.number for step in steps if step.contract},
+        "revived": {step.change.id: step.revived.number for step in steps if step.revived},
+        "removed": [step.change.id for step in steps if not step.contract and not step.revived],
+    }
 
 
 async def _jobs(tx: Transaction, app: int, steps: Sequence[Step]) -> list[int]:
@@ -97,10 +107,10 @@ async def _jobs(tx: Transaction, app: int, steps: Sequence[Step]) -> list[int]:
 
 
 async def _acknowledge(
-    tx: Transaction, ids: list[int], steps: Sequence[Step], reports: Mapping[str, JobReport]
+    tx: Transaction, app: str, ids: list[int], steps: Sequence[Step], reports: Mapping[str, JobReport]
 ) -> None:
     """Keep the acknowledgements that this registration gave and used, for the versions before it."""
-    rows = []
+    rows, entries = [], []
     for id, step in zip(ids, steps, strict=True):
         change = step.change
         ages = [party.age for party in change.writers + change.readers + change.history]
@@ -114,8 +124,10 @@ async def _acknowledge(
                     "against": list(finding.acknowledged.against),
                     "message": finding.message.replace("\0", ""),
                 }
+                entries.append({"job": change.id, "reason": finding.acknowledged.reason, **said})
                 rows.append(
                     {"job_id": id, "reason": finding.acknowledged.reason, "upto": upto, **said, **tx.stamp}
                 )
     if rows:
         await tx.db.execute(insert(acknowledgements), rows)
+        await tx.audit("acknowledged", app, *entries)

@@ -1,19 +1,20 @@
 """The registry's hold on its database: snapshots for reading, and one write to an app at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Protocol, TypeVar
 
 import asyncpg
+import msgspec
 from sqlalchemy import Row, exc, func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.tables import apps
+from jobcompat.registry.tables import apps, audit
 
 T = TypeVar("T")
 
@@ -40,6 +41,13 @@ class Transaction:
     @property
     def stamp(self) -> dict[str, Any]:
         return {"created_at": self.now, "created_by": self.by}
+
+    async def audit(self, action: str, app: str | None, *details: Mapping[str, Any]) -> None:
+        """An entry for each of `details`, which stands or falls with the write itself."""
+        texts = (msgspec.json.encode(detail).decode() for detail in details)
+        await self.db.execute(
+            insert(audit), [{"action": action, "app": app, "detail": text, **self.stamp} for text in texts]
+        )
 
     async def advance(self, app: str) -> Row[Any]:
         """The app's id and its next serial. An app comes to be with its first."""

@@ -166,3 +166,29 @@ scans = Table(
     Column("counts", Text, nullable=False),
     *_stamp(),
 )
+
+tokens = Table(
+    "tokens",
+    metadata,
+    _id(),
+    Column("name", _NAME, nullable=False, unique=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("apps", ARRAY(Text), comment="Null for all."),
+    Column("sends_to", ARRAY(Text), nullable=False),
+    Column("expires_at", DateTime(timezone=True)),
+    Column("revoked_at", DateTime(timezone=True)),
+    *_stamp(),
+)
+
+# A trigger forbids changing or removing a row.
+audit = Table(
+    "audit",
+    metadata,
+    _id(),
+    Column("action", Text, nullable=False),
+    Column("app", _NAME),
+    Column("detail", Text, nullable=False),
+    *_stamp(),
+    Index(None, "app", "id"),
+)

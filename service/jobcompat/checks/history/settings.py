@@ -27,6 +27,9 @@ class Settings(Model, frozen=True, omit_defaults=False):
 
     @property
     def lifetime(self) -> timedelta | None:
-        if self.retention == "forever":
-            return None
-        return timedelta(**{_UNITS[self.retention[-1]]: int(self.retention[:-1])})
+        return duration(self.retention)
+
+
+def duration(text: Retention) -> timedelta | None:
+    """None for `forever`."""
+    return None if text == "forever" else timedelta(**{_UNITS[text[-1]]: int(text[:-1])})
