@@ -127,20 +127,6 @@ def test_every_format_brings_what_it_refers_to_and_nothing_else(write, monkeypat
     assert list(temporary.iterdir()) == []
 
 
-def test_another_reader_gathers_its_own_files(branch, write):
-    def read(path, tree):
-        tree.gather(path, (".py", "pyproject.toml"))
-        seen.extend(sorted(file.relative_to(path).as_posix() for file in path.rglob("*.*")))
-        return load(path, tree)
-
-    write("jobs/pyproject.toml", "")
-    write("jobs/mail/tasks.py", "")
-    commit()
-    seen = []
-    with previous_release("git:HEAD", Path("jobs"), load("jobs"), read):
-        assert seen == ["mail/tasks.py", "pyproject.toml"]
-
-
 def test_links_lead_where_they_led_at_the_base(check, write):
     for version, schema in (("v1", TEXT), ("v2", NUMBER)):
         write(f"{version}/root.json", '{"$ref": "part.json"}')

@@ -8,10 +8,10 @@ from typing import get_args
 import rich_click as click
 from click import ParameterSource, get_current_context
 
-from jobcompat.cli import options
+from jobcompat.cli import options, reading
 from jobcompat.cli.output import Result, finish
 from jobcompat.cli.previous import previous_release
-from jobcompat.contracts.files import Loaded, load
+from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Acknowledgement, Rollout
 
 
@@ -40,8 +40,9 @@ def check(
 ) -> None:
     """Check a release, and store nothing.
 
-    PATH is a file of contracts or a folder of them: all of the app's jobs. They are checked against the
-    previous release (--against), against every version that still counts (--url and --app), or on their own.
+    PATH has all of the app's jobs: a file of contracts, or a folder with such files or with Celery or
+    Dramatiq source. They are checked against the previous release (--against), against every version that
+    still counts (--url and --app), or on their own.
     """
     if against and url is not None:
         if _typed("against") == _typed("url"):
@@ -60,7 +61,7 @@ def check(
     # Nearly all that is made from here on lives until the exit, so looking for garbage often is a waste.
     gc.set_threshold(100_000)
     given = options.acknowledgements(keys, reasons)
-    new = load(path)
+    new = reading.release(path)
     acknowledge = [*new.acknowledgements, *given]
     if url is not None and app:
         with options.connect(url, app, token) as client, new.blaming("jobs"):

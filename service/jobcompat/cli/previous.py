@@ -1,18 +1,18 @@
 """The previous release, for any value of `--against`."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path as File
 from typing import NamedTuple
 
 from jobcompat.cli.git import GitError, Repository
+from jobcompat.cli.reading import Extracted, read
 from jobcompat.cli.snapshot import Snapshot
 from jobcompat.contracts.files import SUFFIXES, Loaded, NoContracts, load
-from jobcompat.contracts.sources import DISK, Tree, shown
+from jobcompat.contracts.sources import shown
 from jobcompat.errors import InvalidInput
-
-Read = Callable[[File, Tree], Loaded]
 
 
 class Previous(NamedTuple):
@@ -23,13 +23,10 @@ class Previous(NamedTuple):
 
 
 @contextmanager
-def previous_release(
-    against: str | File | None, path: File, new: Loaded, read: Read = load
-) -> Iterator[Previous]:
+def previous_release(against: str | File | None, path: File, new: Loaded) -> Iterator[Previous]:
     """`against` is a path, `git:REF` or `git:REF:PATH`, and `new` is what was read from `path`.
 
-    `read` asks its tree for the files that it wants, as `load` does. Errors within whose place starts
-    with `previous` or `next` get their file and line.
+    Errors within whose place starts with `previous` or `next` get their file and line.
     """
     with ExitStack() as stack:
         if against is None:
@@ -37,14 +34,14 @@ def previous_release(
                 Loaded(), "Nothing to compare with: give --against or --url to check a change."
             )
         elif str(against).startswith("git:"):
-            previous = _from_git(str(against), path, new, read, stack)
+            previous = _from_git(str(against), path, new, stack)
         else:
-            previous = Previous(read(File(against), DISK))
+            previous = Previous(read(File(against), like=new))
         with new.blaming("next"), previous.loaded.blaming("previous"):
             yield previous
 
 
-def _from_git(against: str, path: File, new: Loaded, read: Read, stack: ExitStack) -> Previous:
+def _from_git(against: str, path: File, new: Loaded, stack: ExitStack) -> Previous:
     ref, names_place, old_place = against.removeprefix("git:").partition(":")
     if not ref or (names_place and not old_place):
         raise InvalidInput(f"--against: `{against}` is neither `git:REF` nor `git:REF:PATH`")
@@ -55,7 +52,7 @@ def _from_git(against: str, path: File, new: Loaded, read: Read, stack: ExitStac
     tree, at = Snapshot(repository, base, ref, stack), f"{ref} (merge base {base[:7]})"
 
     places = [_named(old_place, repository)] if names_place else _places(path, repository)
-    old = next(filter(None, (_read(tree.root / place, tree, read) for place in places)), None)
+    old = next(filter(None, (_read(tree.root / place, tree, new) for place in places)), None)
     if names_place and not old:
         raise GitError(f"{old_place} has no contracts at {at}; its path starts at the top of the repository")
     added = {job.id for job in new.contracts} - {job.id for job in (old.contracts if old else [])}
@@ -66,9 +63,10 @@ def _from_git(against: str, path: File, new: Loaded, read: Read, stack: ExitStac
             old.adopt(loaded, added)
         return Previous(old, f"Compared with {at}.")
 
-    if gone:
-        homes = (File(name).parent if name.lower().endswith(SUFFIXES) else name for name in gone)
-        home = File(os.path.commonpath(list(homes))).as_posix()
+    sources = _gone_sources(repository, base) if isinstance(new, Extracted) else []
+    if gone or sources:
+        homes = [File(name).parent if name.lower().endswith(SUFFIXES) else name for name in gone] + sources
+        home = File(os.path.commonpath(homes)).as_posix()
         raise GitError(
             f"{shown(path)} has no contracts at {at}, and those in {home} are gone. If they were moved, "
             f"give `--against git:{ref}:{home}`. If this is a first release, check it without --against"
@@ -95,9 +93,9 @@ def _places(path: File, repository: Repository) -> Iterator[File]:
     yield repository.real_place(path)
 
 
-def _read(path: File, tree: Snapshot, read: Read) -> Loaded | None:
+def _read(path: File, tree: Snapshot, new: Loaded) -> Loaded | None:
     try:
-        return read(path, tree) if tree.holds(path) else None
+        return read(path, tree, new) if tree.holds(path) else None
     except NoContracts:
         return None
 
@@ -111,3 +109,12 @@ def _gone(repository: Repository, base: str, tree: Snapshot) -> Iterator[tuple[s
             except InvalidInput:
                 if name.lower().endswith(SUFFIXES):
                     yield name, Loaded()
+
+
+def _gone_sources(repository: Repository, base: str) -> list[File]:
+    """The top folders of the deleted files that seem to have had tasks."""
+    names = (name for name in repository.deleted_since(base) if name.endswith(".py"))
+    had_tasks = (
+        name for name in names if re.search(rb"@[\w.]*(task|actor)\b", repository.read(f"{base}:{name}"))
+    )
+    return [File(*File(name).parent.parts[:1]) for name in had_tasks]

@@ -5,9 +5,8 @@ from pathlib import Path as File
 
 import rich_click as click
 
-from jobcompat.cli import options
+from jobcompat.cli import options, reading
 from jobcompat.cli.output import Result, finish
-from jobcompat.contracts.files import load
 
 
 @click.command()
@@ -28,10 +27,11 @@ def register(
 ) -> None:
     """Check a release, and store it if it is compatible.
 
-    PATH is a file of contracts or a folder of them: all of the app's jobs. One that is left out is removed.
+    PATH is a file of contracts, or a folder with such files or with Celery or Dramatiq source. It has all of
+    the app's jobs: one that is left out is removed.
     """
     given = options.acknowledgements(keys, reasons)
-    new = load(path)
+    new = reading.release(path)
     with options.connect(url, app, token) as client, new.blaming("jobs"):
         answer = client.register(new.contracts, release, [*new.acknowledgements, *given])
     if answer.report.verdict != "compatible":

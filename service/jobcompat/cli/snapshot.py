@@ -100,7 +100,7 @@ class Snapshot(Tree):
         except Outside:
             if self._top.joinpath(*place, name).is_dir():
                 raise
-            self.root.joinpath(*place, name).unlink()
+            self.root.joinpath(*place, name).unlink(missing_ok=True)
             return None
 
     def _copy(self, place: Place, entry: Entry) -> None:

@@ -8,12 +8,11 @@ import rich_click as click
 from click import ParameterSource, get_current_context
 
 from jobcompat.checks.history.settings import Settings
-from jobcompat.cli import options
+from jobcompat.cli import options, reading
 from jobcompat.cli.output.json import encoded
 from jobcompat.cli.plan import folder, text
 from jobcompat.cli.previous import previous_release
 from jobcompat.cli.terminal import escaped, say
-from jobcompat.contracts.files import load
 from jobcompat.contracts.model import Rollout
 from jobcompat.errors import NotFound
 
@@ -57,7 +56,7 @@ def plan(
     given = options.acknowledgements(keys, reasons)
     if output:
         folder.check_apart(output, path)
-    wanted = load(path)
+    wanted = reading.release(path)
     acknowledge = [*wanted.acknowledgements, *given]
     registry = None
     if against:

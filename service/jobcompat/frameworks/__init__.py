@@ -1,0 +1,1 @@
+"""Job frameworks: contracts from their source, and jobs from their queues."""

@@ -1,0 +1,240 @@
+"""Following a task through the source. Wherever it goes that is not understood, it may be enqueued anyhow."""
+
+import ast
+import re
+from dataclasses import replace
+
+from jobcompat.frameworks.source import sending
+from jobcompat.frameworks.source.arguments import LOGGING
+from jobcompat.frameworks.source.calling import passed, plain_function, running
+from jobcompat.frameworks.source.constants import constant
+from jobcompat.frameworks.source.ledger import Held, Ledger, Place
+from jobcompat.frameworks.source.names import (
+    COLLECTIONS,
+    dotted,
+    last_word,
+    only,
+    origins,
+    outside,
+    references,
+)
+from jobcompat.frameworks.source.project import enclosing, parent, scope_of
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+_LOOKS = (ast.Expr, ast.Compare, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
+_LOOKING = {
+    "builtins.len",
+    "builtins.isinstance",
+    "builtins.print",
+    "builtins.repr",
+    "builtins.str",
+    "builtins.bool",
+    "builtins.callable",
+    "builtins.hasattr",
+    "inspect.signature",
+}
+_KEEPING = {"builtins.list", "builtins.tuple", "builtins.sorted", "builtins.reversed", "builtins.iter"}
+_GROWING = ("append", "add", "insert", "extend")
+_ENQUEUING = re.compile(r"queue|task|job|schedul|publish|dispatch|defer|delay|outbox", re.IGNORECASE)
+_ID_KEYS = {"task", "task_name", "actor", "actor_name", "job", "job_name"}
+_DEEPEST = 80
+
+
+class Follower:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.visited: set[ast.AST] = set()
+        self._way: list[ast.AST] = []
+
+    def variable(self, binding: ast.AST, held: Held) -> None:
+        """From where a name gets it, to all that read the name."""
+        if not isinstance(
+            binding, ast.Name | ast.arg | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+        ):
+            return self.lose(binding, held)
+        # A class's attribute is also read through its instances.
+        if isinstance(scope_of(binding).node, ast.ClassDef) and not isinstance(
+            binding, ast.arg | ast.ClassDef
+        ):
+            self.lose(binding, held)
+        for use in references(binding):
+            self.follow(use, held if len(origins(use)) == 1 else held.unsure)
+        return None
+
+    def follow(self, node: ast.AST, held: Held) -> None:
+        if (
+            node in self._way
+            or (node in self.ledger.claimed and held.kind in ("name", "task"))
+            or not held.tasks
+        ):
+            return
+        self.visited.add(node)
+        self._way.append(node)
+        if len(self._way) > _DEEPEST or not (sending.use(self, node, held) or self._move(node, held)):
+            self.lose(node, held)
+        self._way.pop()
+
+    def lose(self, node: ast.AST, held: Held) -> None:
+        # A mere name enqueues nothing: a sender that does not know its name is a doubt of its own.
+        if held.kind in ("signature", "header"):
+            sending.lose_signature(self.ledger, node, held)
+        elif held.kind != "name":
+            self.ledger.doubt(held, node, "is handed to code that cannot be followed")
+
+    def _move(self, node: ast.AST, held: Held) -> bool:
+        match above := parent(node):
+            case ast.Assign(targets):
+                for target in targets:
+                    self._assign(target, held)
+            case ast.AnnAssign(target, value=value):
+                if node is value:
+                    self._assign(target, held)
+            case ast.AugAssign(target):
+                self._assign(target, held.shuffled)
+            case ast.NamedExpr(target):
+                self._assign(target, held)
+                self.follow(above, held)
+            case ast.IfExp(test) if node is test:
+                pass
+            case ast.IfExp() | ast.BoolOp() | ast.Await():
+                self.follow(above, held)
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                # A list may be reordered later, but only a tuple is taken apart by position.
+                is_placed = isinstance(above, ast.Tuple) and not any(
+                    isinstance(i, ast.Starred) for i in items
+                )
+                place = [*ast.iter_child_nodes(above)].index(node) if is_placed else None
+                self.follow(above, held.put(place, sending.is_first(node, items, held)))
+            case ast.Dict(keys, items):
+                for key in (key for key, item in zip(keys, items, strict=True) if item is node):
+                    if held.kind == "name" and _place(key) in _ID_KEYS:
+                        self._named(node, held, "")
+                    self.follow(above, held.put(_place(key)) if key else held)
+                return node in items or held.kind == "name"
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                self.follow(above, held.put())
+            case ast.Return():
+                return self._return(above, held)
+            case ast.keyword() | ast.Call():
+                return self._pass(node, held)
+            case ast.comprehension(iter=source) if node is not source:
+                pass
+            case _:
+                return isinstance(above, _LOOKS) or (bool(held.places) and self._unpack(node, held))
+        return True
+
+    def _unpack(self, collection: ast.AST, held: Held) -> bool:
+        match above := parent(collection):
+            case ast.Starred():
+                self.follow(above, replace(held.taken(), is_first=held.is_first, is_sure=held.is_sure))
+            case ast.For(target) | ast.comprehension(target):
+                self._assign(target, held.taken())
+            case ast.BinOp():
+                self.follow(above, held.shuffled)
+            case ast.Subscript(base, key, context) if collection is base:
+                if isinstance(context, ast.Load):
+                    self.follow(
+                        above, held.shuffled if isinstance(key, ast.Slice) else held.taken(_place(key))
+                    )
+            case ast.Attribute(_, name) if isinstance(call := parent(above), ast.Call):
+                results = {
+                    "get": held.taken(),
+                    "pop": held.taken(),
+                    "copy": held,
+                    "values": held.shuffled,
+                    "items": held.taken().put(1).put(),
+                }
+                if name in results:
+                    self.follow(call, results[name])
+                return name in (*results, *_GROWING, "keys", "clear")
+            case _:
+                return False
+        return True
+
+    def _assign(self, target: ast.AST, held: Held) -> None:
+        match target:
+            case ast.Tuple(parts) | ast.List(parts) if held.places:
+                is_placed = not any(isinstance(part, ast.Starred) for part in parts)
+                for index, part in enumerate(parts):
+                    self._assign(part, held.taken(index if is_placed else None))
+            case ast.Subscript(base):
+                self._into(base, held.put())
+            case _:
+                self.variable(target, held)
+
+    def _into(self, collection: ast.AST, held: Held) -> None:
+        """Only a collection that is made on the spot is known to have no other name."""
+        bindings = origins(collection)
+        made = [getattr(parent(b), "value", None) if isinstance(b, ast.Name) else None for b in bindings]
+        if not made or not all(isinstance(each, (*COLLECTIONS, *_COMPREHENSIONS, ast.Dict)) for each in made):
+            return self.lose(collection, held)
+        assert isinstance(bindings[0], ast.Name)
+        return self.variable(bindings[0], held.shuffled)
+
+    def _return(self, statement: ast.Return, held: Held) -> bool:
+        function = next(enclosing(statement))
+        if function.decorator_list or isinstance(parent(function), ast.ClassDef):
+            return False
+        for use in references(function):
+            if isinstance(call := parent(use), ast.Call) and call.func is use:
+                self.follow(call, held.unsure)
+            else:
+                self.lose(use, held)
+        return True
+
+    def _pass(self, node: ast.AST, held: Held) -> bool:
+        above = parent(node)
+        call = parent(above) if isinstance(above, ast.keyword) else above
+        if not isinstance(call, ast.Call) or call.func is node:
+            return False
+        name, word = outside(call.func), last_word(call.func)
+        if held.kind == "name" and (call in self.ledger.claimed or _defines(call, held)):
+            return True
+        if name in _LOOKING or (word in LOGGING and isinstance(call.func, ast.Attribute)):
+            return True
+        if (name in _KEEPING and held.places) or name == "typing.cast":
+            self.follow(call, held if word in ("list", "tuple", "cast") else held.shuffled)
+        elif word in _GROWING and isinstance(call.func, ast.Attribute) and held.kind != "name":
+            self._into(call.func.value, held if word == "extend" else held.put())
+        elif (function := plain_function(call.func)) and not function.decorator_list:
+            given = passed(function, call)
+            takers = [
+                (p, value)
+                for p, value in given.items()
+                if node is value or node in getattr(value, "elts", getattr(value, "values", ()))
+            ]
+            with running(function, given):
+                for parameter, value in takers:
+                    self.variable(
+                        parameter,
+                        replace(held if value is node else held.put(), entry=held.entry or call),
+                    )
+            return bool(takers)
+        elif held.kind == "name":
+            is_literal = isinstance(node, ast.Constant) and "." in str(node.value) and node in call.args
+            if _ENQUEUING.search(word) or is_literal or getattr(above, "arg", None) in _ID_KEYS:
+                self._named(
+                    node,
+                    held,
+                    _wrapper_setting(held.entry if isinstance(held.entry, ast.Call) else call, node),
+                )
+        else:
+            return False
+        return True
+
+    def _named(self, node: ast.AST, held: Held, setting: str) -> None:
+        self.ledger.doubt(held, node, "is named to code that may enqueue it", setting)
+
+
+def _place(key: ast.AST | None) -> Place:
+    value = constant(key) if key else None
+    return value if isinstance(value, str) or (isinstance(value, int) and value >= 0) else None
+
+
+def _defines(call: ast.Call, held: Held) -> bool:
+    return any(handle in (call, parent(call)) for task in held.tasks for handle in task.handles)
+
+
+def _wrapper_setting(call: ast.Call, name: ast.AST) -> str:
+    slot = call.args.index(name) if isinstance(name, ast.expr) and name in call.args else 0
+    return f'wrappers."{dotted(only(call.func)) or "*." + last_word(call.func)}" = {{job = {slot}}}'

@@ -1,0 +1,121 @@
+"""Putting calls, and doubts about calls, down to the tasks that they concern."""
+
+import ast
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from jobcompat.frameworks.source.arguments import NOTHING, Arguments, Forms
+from jobcompat.frameworks.source.project import Project, location, place_name
+from jobcompat.frameworks.source.tasks import Remark, Task
+
+# An index or a key, where it is known.
+Place = int | str | None
+
+
+@dataclass(frozen=True)
+class Held:
+    """What an expression holds. A `signature` is a call that is not sent yet; a `header` is a chord's.
+
+    `places` lead to it through collections, and it `is_first` in the outermost, where that is known. Unless
+    `is_sure`, the expression may hold something else. A guess is one of `tasks`, and nothing shows which.
+    """
+
+    tasks: tuple[Task, ...]
+    kind: Literal["task", "class", "name", "signature", "header"] = "task"
+    method: str = ""
+    forms: Forms = field(default_factory=lambda: [NOTHING])
+    is_immutable: bool = False
+    places: tuple[Place, ...] = ()
+    is_first: bool | None = None
+    is_sure: bool = True
+    is_guess: bool = False
+    # Where it was handed to a function of the app: the line that the user would look for.
+    entry: ast.AST | None = None
+
+    @property
+    def unsure(self) -> "Held":
+        return replace(self, is_sure=False)
+
+    def put(self, place: Place = None, is_first: bool | None = None) -> "Held":
+        return replace(self, places=(place, *self.places), is_first=is_first)
+
+    def taken(self, place: Place = None) -> "Held":
+        """What comes out of the collection at that place. It has no tasks where this is elsewhere."""
+        here, *deeper = self.places
+        tasks = self.tasks if here is None or place is None or here == place else ()
+        is_sure = self.is_sure and here is not None and here == place
+        return replace(self, tasks=tasks, places=tuple(deeper), is_first=None, is_sure=is_sure)
+
+    @property
+    def shuffled(self) -> "Held":
+        return replace(self, places=(None, *self.places[1:]) if self.places else (), is_first=None)
+
+
+class Ledger:
+    def __init__(self, project: Project, tasks: list[Task], remarks: list[Remark]) -> None:
+        self.project, self.tasks, self.remarks = project, tasks, remarks
+        # The expressions whose use is accounted for.
+        self.claimed: set[ast.AST] = set()
+        self.retries: list[tuple[Held, Forms, str, ast.AST]] = []
+
+    def send(self, held: Held, forms: Forms, where: ast.AST) -> None:
+        if held.is_guess:
+            fitting = [task for task in held.tasks if any(task.takes(task.least(form)) for form in forms)]
+            if (stated := self._stated(fitting, held.entry or where)) is None:
+                return self.doubt(replace(held, tasks=tuple(fitting)), where, "")
+            held = replace(held, tasks=stated, is_guess=False)
+        is_open = any(form.more_args or form.more_kwargs for form in forms)
+        for task in held.tasks:
+            calls = [call for call in map(task.least, forms) if task.takes(call)]
+            one = replace(held, tasks=(task,))
+            if not calls and held.is_sure and not is_open:
+                calls = forms
+                self._refused(task, where)
+            elif is_open or not calls:
+                self.doubt(one, where, "is enqueued with arguments that cannot be read")
+            task.calls += calls
+            task.callers.append(where)
+        return None
+
+    def doubt(self, held: Held, where: ast.AST, what: str, setting: str = "") -> None:
+        """`what` goes on from the task's name."""
+        where, tasks = held.entry or where, held.tasks
+        if held.is_guess and (stated := self._stated(list(tasks), where)) is not None:
+            tasks, held = stated, replace(held, is_guess=False)
+        jobs = self.project.settings.jobs
+        tasks = tuple(
+            task
+            for task in tasks
+            if getattr(jobs.get(task.id) or jobs.get(task.path), "other_calls", None) is not False
+        )
+        for task in tasks:
+            task.has_other_calls = True
+            if not held.is_guess:
+                advice = setting or f'jobs."{task.id}" = {{calls = [{_example(task)}], other-calls = false}}'
+                self.remarks.append(Remark(location(where), f"`{task.id}` {what}", advice, (task.id,)))
+        if held.is_guess and tasks:
+            message = "this may enqueue a job whose id is not known until the app runs"
+            advice = f'senders."{place_name(where)}" = ["ID", "PATTERN*"]'
+            self.remarks.append(Remark(location(where), message, advice, tuple(task.id for task in tasks)))
+
+    def _stated(self, tasks: list[Task], where: ast.AST) -> tuple[Task, ...] | None:
+        """Those that the settings say this code enqueues, if they say."""
+        place, senders = place_name(where), self.project.settings.senders
+        if not (names := [name for name in senders if f"{place}.".startswith(f"{name}.")]):
+            return None
+        patterns = senders[max(names, key=len)]
+        return tuple(task for task in tasks if any(fnmatchcase(task.id, pattern) for pattern in patterns))
+
+    def _refused(self, task: Task, where: ast.AST) -> None:
+        message = f"the parameters of `{task.id}` do not take this call"
+        # The likeliest cause but for a bug: a decorator passes some of the arguments.
+        others = [ast.unparse(getattr(each, "func", each)) for each in task.function.decorator_list[1:]]
+        setting = f'decorators."{others[-1]}".injects = ["PARAMETER"]' if others else ""
+        self.remarks.append(Remark(location(where), message, setting))
+
+
+def _example(task: Task) -> str:
+    least = task.least(Arguments(more_args=True, more_kwargs=True))
+    names = ", ".join(f'"{name}"' for name in least.kwargs)
+    return f"{{args = {len(least.args)}, kwargs = [{names}]}}"

@@ -1,0 +1,274 @@
+"""What Celery and Dramatiq do with a task or a signature: their methods, and their ways to compose jobs."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from jobcompat.frameworks.source.arguments import (
+    ANY_ARGS,
+    ANYTHING,
+    NOTHING,
+    ONE,
+    Forms,
+    by_position,
+    joined,
+    option,
+    packed,
+    spread,
+)
+from jobcompat.frameworks.source.calling import argument, call_of
+from jobcompat.frameworks.source.constants import configured, constant
+from jobcompat.frameworks.source.ledger import Held, Ledger
+from jobcompat.frameworks.source.names import COLLECTIONS, last_word, only, outside
+from jobcompat.frameworks.source.project import opened, parent
+from jobcompat.values import MISSING
+
+if TYPE_CHECKING:
+    from jobcompat.frameworks.source.flow import Follower
+
+_SPREAD = {"delay", "delay_on_commit", "send"}
+_PACKED = {"apply_async", "apply_async_on_commit", "send_with_options"}
+_SIGNING = {"s", "si", "message", "signature", "subtask", "message_with_options"}
+_MAPPING = {"map", "starmap", "chunks"}
+ENQUEUING = {*_SPREAD, *_PACKED, *_SIGNING, *_MAPPING, "retry", "signature_from_request"}
+# These run the function on the spot, or concern a job that exists.
+_IDLE = {
+    "apply",
+    "run",
+    "fn",
+    "perform",
+    "__wrapped__",
+    "update_state",
+    "AsyncResult",
+    "send_event",
+    "replace",
+}
+_IDLE |= {
+    "add_to_chord",
+    "push_request",
+    "pop_request",
+    "get_logger",
+    "freeze",
+    "get_result",
+    "get_results",
+    "wait",
+}
+_IDLE |= {"on_failure", "on_success", "on_retry", "after_return", "before_start", "add_completion_callback"}
+_GROUPS = {"celery.group", "dramatiq.group"}
+_CHAINS = {"celery.chain", "dramatiq.pipeline"}
+SIGNATURES = {"celery.signature", "celery.subtask", "celery.Signature", "celery.maybe_signature"}
+COMPOSERS = {*_GROUPS, *_CHAINS, *SIGNATURES, "celery.chord"}
+ARGS, KWARGS = (0, "args"), (1, "kwargs")
+
+
+def use(follower: "Follower", node: ast.AST, held: Held) -> bool:
+    """Whether the framework makes this use of it."""
+    if held.kind in ("signature", "header") and not held.method and _composed(follower, node, held):
+        return True
+    if held.places or held.kind == "name":
+        return False
+    if held.method:
+        call = call_of(node)
+        return bool(call and (_of_task if held.kind == "task" else _of_signature)(follower, call, held))
+    above = parent(node)
+    if isinstance(above, ast.Attribute):
+        return _attribute(follower, above, held)
+    if isinstance(above, ast.Call) and above.func is node:
+        _called(follower, above, held)
+        return True
+    if (
+        isinstance(above, ast.Call)
+        and last_word(above.func) in ("register_task", "register")
+        and held.kind != "signature"
+    ):
+        is_celerys = (
+            last_word(above.func) == "register_task"
+            or last_word(getattr(above.func, "value", above)) == "tasks"
+        )
+        if is_celerys:
+            follower.follow(above, replace(held, kind="task"))
+        return is_celerys
+    return isinstance(above, ast.ClassDef) or (
+        held.kind == "task" and last_word(getattr(above, "func", above)) == "declare_actor"
+    )
+
+
+def _attribute(follower: "Follower", node: ast.Attribute, held: Held) -> bool:
+    name, is_task = node.attr, held.kind in ("task", "class")
+    if name in ("name", "actor_name"):
+        follower.follow(node, Held(held.tasks, "name", is_guess=held.is_guess, entry=held.entry))
+    elif name in ENQUEUING or (
+        not is_task and name in ("run", "set", "clone", "on_error", "link", "link_error", "copy")
+    ):
+        follower.follow(node, replace(held, kind="task" if is_task else held.kind, method=name))
+    elif isinstance(call := parent(node), ast.Call) and call.func is node:
+        # The app's own methods are followed from their `self`.
+        return name in _IDLE or all(
+            any(name in opened(c).bindings for c in task.classes) for task in held.tasks
+        )
+    elif not is_task:
+        return name not in ("args", "kwargs", "tasks")
+    return True
+
+
+def _called(follower: "Follower", call: ast.Call, held: Held) -> None:
+    if held.kind == "class":
+        follower.follow(call, replace(held, kind="task"))
+    elif held.kind != "task":
+        # A single signature would run on the spot, but a chain or a group is sent.
+        follower.ledger.send(
+            held, _merged(held, spread(call) if held.kind == "signature" else [NOTHING]), call
+        )
+
+
+def _of_task(follower: "Follower", call: ast.Call, held: Held) -> bool:
+    method, ledger = held.method, follower.ledger
+    if method in _SPREAD or method in ("s", "si", "message"):
+        forms = spread(call)
+    elif method in _MAPPING:
+        forms = [ONE] if method == "map" else _rows(argument(call, 0, "it"))
+    elif method == "retry":
+        # What is left out is as it was in the job that runs.
+        kept = [key for key, slots in (("args", ARGS), ("kwargs", KWARGS)) if option(call, *slots) == [None]]
+        if len(kept) < 2 and not _only_options(call):
+            ledger.retries.append((held, packed(call, ARGS, KWARGS), "".join(kept), call))
+        return True
+    else:
+        forms = [ANYTHING] if method == "signature_from_request" else packed(call, ARGS, KWARGS)
+    if method in _SIGNING:
+        follower.follow(call, signature(held, forms, call, method == "si"))
+    else:
+        ledger.send(held, forms, call)
+    return True
+
+
+def _only_options(call: ast.Call) -> bool:
+    """`retry(**self.retry_kwargs)`, which holds what the decorator says of retries."""
+    unread = [keyword for keyword in call.keywords if keyword.arg in (None, "args", "kwargs")]
+    return not call.args and all(not k.arg and last_word(k.value) == "retry_kwargs" for k in unread)
+
+
+def _rows(rows: ast.AST | None) -> Forms:
+    match only(rows) if rows else None:
+        case ast.List(items) | ast.Tuple(items) if items and isinstance(rows, COLLECTIONS):
+            return [form for item in items for form in by_position(item)]
+        case ast.ListComp(item) | ast.GeneratorExp(item):
+            return by_position(item)
+        case ast.Call(function, columns) if outside(function) == "builtins.zip":
+            return joined(*([ANY_ARGS if isinstance(column, ast.Starred) else ONE] for column in columns))
+    return [ANY_ARGS]
+
+
+def signature(held: Held, forms: Forms, call: ast.Call, is_immutable: bool = False) -> Held:
+    stated = argument(call, "immutable", "pipe_ignore")
+    is_immutable = is_immutable or (
+        stated is not None and held.method not in ("s", "message") and constant(stated) is True
+    )
+    return replace(held, kind="signature", method="", forms=forms, is_immutable=is_immutable)
+
+
+def _of_signature(follower: "Follower", call: ast.Call, held: Held) -> bool:
+    method, held = held.method, replace(held, method="")
+    if method in ("set", "on_error"):
+        follower.follow(call, signature(held, held.forms, call, held.is_immutable))
+    elif method == "clone":
+        more = packed(call, ARGS, KWARGS)
+        follower.follow(call, replace(held, forms=_merged(replace(held, is_immutable=False), more)))
+    elif method in ("delay", "apply_async", "run"):
+        more = {"delay": spread(call), "apply_async": packed(call, ARGS, KWARGS)}.get(method, [NOTHING])
+        follower.ledger.send(held, _merged(held, more), call)
+    else:
+        return method in ("link", "link_error")
+    return True
+
+
+def _merged(held: Held, more: Forms) -> Forms:
+    """Celery puts later arguments in front."""
+    if held.is_immutable:
+        return held.forms
+    return [replace(m + form, kwargs=(form + m).kwargs) for form in held.forms for m in more]
+
+
+def _fed(ledger: Ledger, held: Held) -> Forms:
+    """With the result of the job before it: first in Celery, and last in Dramatiq."""
+    if held.tasks[0].framework == "celery" or held.is_immutable:
+        return _merged(held, [ONE])
+    # An actor can say that its result is never passed on.
+    may_ignore = any(task.options.get("pipe_ignore") for task in ledger.tasks)
+    return joined(held.forms, [ONE, *[NOTHING] * may_ignore])
+
+
+def lose_signature(ledger: Ledger, node: ast.AST, held: Held) -> None:
+    """Its own arguments are known, and whoever sends it may add to them."""
+    if held.is_immutable and held.tasks[0].framework == "celery":
+        return ledger.send(held, held.forms, node)
+    unplaced = [replace(form, args=({},) * len(form.args)) for form in held.forms]
+    return ledger.send(held, joined(unplaced, [ANYTHING]), node)
+
+
+def is_first(node: ast.AST, items: Sequence[ast.AST], held: Held) -> bool | None:
+    before = items[: items.index(node)]
+    if not all(isinstance(item, ast.Starred) for item in before):
+        return False
+    return None if before else held.is_first if isinstance(node, ast.Starred) else True
+
+
+def _composed(follower: "Follower", node: ast.AST, held: Held) -> bool:
+    above, ledger = parent(node), follower.ledger
+    call = parent(above) if isinstance(above, ast.keyword) else above
+    whole = replace(held, kind="signature", places=(), is_first=None)
+
+    def step(first: bool | None, chain: ast.AST) -> bool:
+        """Where its place is not known, it is taken both ways, as far as its function allows."""
+        if first is None:
+            forms = [*held.forms, *_fed(ledger, held)]
+            ledger.send(held, forms, node)
+        elif first:
+            follower.follow(chain, whole)
+        else:
+            ledger.send(held, _fed(ledger, held), node)
+        return True
+
+    match call:
+        case ast.BinOp(left, ast.BitOr()) if not held.places:
+            return step(node is left, call)
+        case ast.AugAssign(op=ast.BitOr()) if not held.places:
+            return step(None, call)
+        case ast.Call(function) if function is not node:
+            name, word, keyword = outside(function), last_word(function), getattr(above, "arg", None)
+        case _:
+            return False
+    if keyword == "link_error" or word in ("link_error", "on_error"):
+        # Its arguments depend on the version of Celery and on how the function is declared.
+        lose_signature(ledger, node, held)
+    elif keyword == "link" or word == "link" or _is_chord_body(node, call):
+        step(False, call)
+    elif name in _CHAINS:
+        step(
+            held.is_first if held.places else is_first(node, call.args, held) if node in call.args else None,
+            call,
+        )
+    elif name in _GROUPS or name in SIGNATURES:
+        follower.follow(call, whole)
+    elif name == "celery.chord":
+        follower.follow(call, replace(whole, kind="header"))
+    elif word == "add_periodic_task":
+        stated = configured(named) if (named := argument(call, 4, "name")) else MISSING
+        for task in held.tasks:
+            task.schedules.append(stated if isinstance(stated, str) else task.id)
+        ledger.send(held, _merged(held, packed(call, (2, "args"), (3, "kwargs"))), call)
+    elif word in ("replace", "add_to_chord", "enqueue", "add_completion_callback") and isinstance(
+        function, ast.Attribute
+    ):
+        ledger.send(held, held.forms, call)
+    else:
+        return False
+    return True
+
+
+def _is_chord_body(node: ast.AST, call: ast.Call) -> bool:
+    if outside(call.func) == "celery.chord":
+        return argument(call, 1, "body") is node
+    made = only(call.func)
+    return isinstance(made, ast.Call) and outside(made.func) == "celery.chord"
