@@ -1,9 +1,9 @@
 """A function's arguments, bound as Python binds them. A payload is `{args, kwargs}`."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path as File
-from typing import Self, get_args
+from typing import NamedTuple, Self, TypeAlias, get_args
 
 import msgspec
 from msgspec import UNSET
@@ -18,6 +18,8 @@ from jobcompat.formats.call.signature import Kind, Parameter, parse
 from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path
+
+_Place: TypeAlias = int | tuple[int, ...] | dict[str, int]
 
 
 def _type(source: Json) -> JsonSchema:
@@ -63,20 +65,15 @@ class Call(Schema):
         return lowering.taken(writer._signature, self._signature, _type)
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
-        try:
-            bound = self._signature.python.bind(*payload["args"], **payload["kwargs"])
-        except TypeError as error:
-            return Rejected(str(error))
-        for argument, value in [*enumerate(payload["args"]), *payload["kwargs"].items()]:
-            parameter = self._signature.taking(argument)
-            schema = _type(demanded(parameter, writer._signature.taking(argument)))
-            if parameter and isinstance(refusal := schema.deliver(value, schema), Rejected):
-                return Rejected(f"{parameter.name}: {refusal.reason}")
-        bound.apply_defaults()
-        return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in bound.arguments.items()
-        }
+        args, kwargs = payload["args"], payload["kwargs"]
+        binding = _binding(self, writer, len(args), tuple(kwargs))
+        if isinstance(binding, Rejected):
+            return binding
+        values = [*args, *kwargs.values()]
+        for index, name, schema in binding.checks:
+            if isinstance(refusal := schema.deliver(values[index], schema), Rejected):
+                return Rejected(f"{name}: {refusal.reason}")
+        return binding.defaults | {name: _picked(place, values) for name, place in binding.places.items()}
 
     def admit(self, example: Json) -> Json:
         return {"args": [], "kwargs": {}} | example if isinstance(example, dict) else example
@@ -117,6 +114,42 @@ class Call(Schema):
             for index, source in typed
             for path, why in _type(source).slips()
         ]
+
+
+class _Binding(NamedTuple):
+    """Arguments are known by their index, with those by keyword last. `defaults` names every parameter."""
+
+    places: dict[str, _Place]
+    defaults: dict[str, Json]
+    checks: list[tuple[int, str, JsonSchema]]
+
+
+@lru_cache(maxsize=4096)
+def _binding(reader: Call, writer: Call, count: int, names: tuple[str, ...]) -> _Binding | Rejected:
+    """How a call binds depends on no value, so a queue of like calls is bound once."""
+    try:
+        bound = reader._signature.python.bind(*range(count), **{n: i for i, n in enumerate(names, count)})
+    except TypeError as error:
+        return Rejected(str(error))
+    places, checks = dict(bound.arguments), []
+    arguments: list[int | str] = [*range(count), *names]
+    for index, argument in enumerate(arguments):
+        parameter = reader._signature.taking(argument)
+        if parameter and (asked := demanded(parameter, writer._signature.taking(argument))) is not True:
+            checks.append((index, parameter.name, _type(asked)))
+    bound.apply_defaults()
+    defaults = {
+        name: list(value) if isinstance(value, tuple) else value for name, value in bound.arguments.items()
+    }
+    return _Binding(places, defaults, checks)
+
+
+def _picked(place: _Place, values: list[Json]) -> Json:
+    if isinstance(place, int):
+        return values[place]
+    if isinstance(place, tuple):
+        return [values[index] for index in place]
+    return {name: values[index] for name, index in place.items()}
 
 
 def _optional(parameter: Parameter) -> Parameter:
