@@ -191,3 +191,84 @@ class Running(Part, frozen=True):
     pool: str
     role: Literal["worker", "producer"]
     releases: list[str]
+
+
+Framework: TypeAlias = Literal["celery", "dramatiq", "bullmq"]
+# A `step` is not a message yet: it rides in another, or is a scheduler's template.
+Place: TypeAlias = Literal["ready", "delayed", "reserved", "dead", "step"]
+Amount: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
+
+
+class Waiting(Model, frozen=True, omit_defaults=False):
+    """`oldest` is null where the framework records no time."""
+
+    count: Amount
+    oldest: datetime | None = None
+
+
+class JobTally(Model, frozen=True):
+    """A job counts for every version that could have sent it. The `unknown` fit none, or are unreadable."""
+
+    places: dict[Place, Amount]
+    versions: dict[str, Waiting]
+    unknown: Waiting
+
+
+class Counts(Model, frozen=True):
+    """What a scan found in `queues`, by job id. With `gaps` it is incomplete. The `nameless` have no id."""
+
+    framework: Framework
+    queues: tuple[str, ...]
+    gaps: tuple[str, ...]
+    total: Amount
+    nameless: Amount
+    jobs: dict[str, JobTally]
+
+
+class Scan(Model, frozen=True):
+    """`serial` is that of the senders that were counted. A contract with no `queue` uses `defaultQueue`.
+
+    `producersGone` vouches that old producers have stopped, where no deployment record says so.
+    """
+
+    environment: Name
+    serial: Amount
+    counts: Counts
+    retire: bool = False
+    default_queue: Name | None = None
+    producers_gone: bool = False
+
+
+class SenderEntry(Part, frozen=True):
+    """`counts` says whether this version's payloads count in the environment."""
+
+    job: str
+    version: int
+    contract: dict[str, Any]
+    counts: bool
+
+
+class Senders(Part, frozen=True):
+    """Every version of an app's jobs. `serial` changes with each write to the app."""
+
+    serial: int
+    items: list[SenderEntry]
+
+
+class Decision(Part, frozen=True):
+    """`kept` is why an old version's payloads still count. It is null where the scan retired them."""
+
+    job: str
+    version: int
+    kept: str | None
+
+
+class Scanned(Part, frozen=True):
+    decisions: list[Decision]
+
+
+class ScanEntry(Part, frozen=True):
+    environment: str
+    counts: Counts
+    created_at: datetime
+    created_by: str | None

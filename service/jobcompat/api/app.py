@@ -9,12 +9,12 @@ from jobcompat.api.access import Access
 from jobcompat.api.inputs import MOST_BODY_BYTES
 from jobcompat.api.paths import keep_escapes, unescape_parameters
 from jobcompat.api.problems import respond
-from jobcompat.api.routes import advising, browsing, checking, deploying, health, managing
+from jobcompat.api.routes import advising, browsing, checking, deploying, health, managing, scans
 from jobcompat.registry.store import Store
 
 
 def create_app(store: Store, access: Access) -> ASGIApp:
-    groups = checking, advising, browsing, managing, deploying, health
+    groups = checking, advising, browsing, managing, deploying, scans, health
     operations = [operation for group in groups for operation in group.routes]
     app = Litestar(
         [*(operation.handler() for operation in operations), docs.router(operations)],

@@ -41,6 +41,18 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "Retire": {"workers": [1], "reason": "Version 2 runs everywhere."},
     "Configure": {"retention": "30d"},
     "Deployment": {"environment": "production", "release": "v1"},
+    "Scan": {
+        "environment": "staging",
+        "serial": 1,
+        "counts": {
+            "framework": "celery",
+            "queues": ["celery"],
+            "gaps": [],
+            "total": 0,
+            "nameless": 0,
+            "jobs": {},
+        },
+    },
 }
 
 

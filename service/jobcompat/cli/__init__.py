@@ -16,12 +16,14 @@ from jobcompat.values import suggestion
 
 # Each is the command of that name in the module of that name, imported only when it is wanted.
 COMMANDS = (
+    "extract",
     "check",
     "plan",
     "register",
     "can-i-deploy",
     "deployment",
     "status",
+    "scan",
     "retire",
     "config",
     "explain",

@@ -28,6 +28,9 @@ from jobcompat.messages import (
     Registered,
     Retire,
     Running,
+    Scan,
+    Scanned,
+    Senders,
     Validated,
     Workers,
 )
@@ -135,6 +138,15 @@ class Client:
         # A second time would retire a version that has come back since the first.
         path = self._path(f"jobs/{segment(job)}/retire")
         return self._registry.answer(self._registry.send("POST", path, request, repeatable=False), JobState)
+
+    def senders(self, environment: str) -> Senders:
+        """Every version of the app's jobs, for a scan to count by."""
+        return self._call(Senders, "GET", f"senders?{urlencode({'environment': environment})}")
+
+    def record_scan(self, scan: Scan) -> Scanned:
+        # A second time would not say what the first has retired.
+        response = self._registry.send("POST", self._path("scans"), scan, repeatable=not scan.retire)
+        return self._registry.answer(response, Scanned)
 
     def settings(self, job: str | None = None) -> Settings:
         """What holds for the app, or for one of its jobs."""

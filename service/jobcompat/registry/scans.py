@@ -1,0 +1,108 @@
+"""What scans of the queues found, and the versions that they show to have drained."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import select
+from sqlalchemy.dialects.postgresql import insert
+
+from jobcompat.checks.history.counting import Count, counted
+from jobcompat.checks.history.records import Job
+from jobcompat.messages import Counts, Decision, Page, Scan, ScanEntry, Scanned, SenderEntry, Senders
+from jobcompat.registry.loading import load_world, need_app
+from jobcompat.registry.store import Store, Transaction
+from jobcompat.registry.tables import retirements, scans
+
+
+async def senders(store: Store, name: str, environment: str) -> Senders:
+    async with store.read() as tx:
+        app, world = await need_app(tx.db, name), await load_world(tx.db, name, None)
+    items = []
+    for job in world.jobs.values():
+        counting = {count.version.number for count in _counted(job, environment, tx.now)}
+        items += [
+            SenderEntry(job.id, v.number, msgspec.json.decode(v.text), v.number in counting)
+            for v in job.versions
+        ]
+    return Senders(app.serial, items)
+
+
+async def latest(store: Store, name: str) -> Page[ScanEntry]:
+    async with store.read() as tx:
+        query = select(scans).where(scans.c.app_id == (await need_app(tx.db, name)).id)
+        rows = await tx.db.execute(query.order_by(scans.c.environment))
+    decode = msgspec.json.Decoder(Counts).decode
+    return Page([ScanEntry(r.environment, decode(r.counts), r.created_at, r.created_by) for r in rows], None)
+
+
+async def record(store: Store, name: str, scan: Scan, *, by: str | None = None) -> Scanned:
+    async with store.write([name], by) as tx:
+        app = await need_app(tx.db, name)
+        row = {"counts": msgspec.json.encode(scan.counts).decode(), **tx.stamp}
+        first = insert(scans).values(app_id=app.id, environment=scan.environment, **row)
+        await tx.db.execute(first.on_conflict_do_update(constraint=scans.primary_key, set_=row))
+        decisions = await _retire(tx, name, scan, app.serial) if scan.retire else []
+        detail = {
+            "environment": scan.environment,
+            "total": scan.counts.total,
+            "producersGone": scan.producers_gone,
+            "retired": [{"job": each.job, "version": each.version} for each in decisions if not each.kept],
+        }
+        await tx.audit("scanned", name, detail)
+        return Scanned(decisions)
+
+
+async def _retire(tx: Transaction, name: str, scan: Scan, serial: int) -> list[Decision]:
+    decisions, drained = [], []
+    for job in (await load_world(tx.db, name, None)).jobs.values():
+        counts = _counted(job, scan.environment, tx.now)
+        for count in counts:
+            if count.version is not job.latest:
+                kept = next(_objections(job, count, counts, scan, serial), None)
+                decisions.append(Decision(job.id, count.version.number, kept))
+                drained += [] if kept else [count.version.age]
+    if drained:
+        found = scan.counts
+        reason = f"A scan of the {found.framework} queues found none of its jobs among {found.total}."
+        said = {"role": "payloads", "environment": scan.environment, "reason": reason, **tx.stamp}
+        said["serial"] = (await tx.advance(name)).serial
+        await tx.db.execute(insert(retirements), [{"version_id": age, **said} for age in drained])
+    return decisions
+
+
+def _counted(job: Job, environment: str, now: datetime) -> list[Count]:
+    return list(counted(job, "payloads", job.app.environment(environment), now, ahead=True))
+
+
+def _objections(job: Job, count: Count, counts: list[Count], scan: Scan, serial: int) -> Iterator[str]:
+    """Why the payloads of a version that is not the latest must go on counting."""
+    found, version, where = scan.counts, count.version, scan.environment
+    if found.gaps or found.nameless or not found.queues:
+        yield "the scan is incomplete"
+    # Producers may have come and gone, or a version have come that was not counted.
+    if serial != scan.serial:
+        yield "the app changed in the registry during the scan: scan again"
+    if tally := found.jobs.get(job.id):
+        if (waiting := tally.versions.get(str(version.number))) and waiting.count:
+            yield "its jobs are still queued"
+        if tally.unknown.count:
+            yield "some queued jobs fit no version or cannot be read, and may be its own"
+    if count.recorded:
+        yield count.why
+    oldest = job.app.environment(where).oldest["payloads"]
+    # With no record of any producer, `pools` marks those that are assumed to run.
+    if version.releases.start > oldest and (oldest or not count.pools):
+        yield f"it is newer than the oldest that runs in {where}, so it may be on its way"
+    assumed = (c for c in counts if c.pools and not c.recorded and c.version.number <= version.number)
+    if any(assumed) and not scan.producers_gone:
+        yield f"old producers may still run in {where}: record a deployment, or give --producers-gone"
+    contract = version.contract
+    own = contract.id if found.framework == "bullmq" and contract.id in found.queues else None
+    if found.framework == "bullmq" and contract.input and contract.input.format == "call":
+        yield "it is a function's call, which BullMQ does not carry"
+    if (queue := contract.queue or own or scan.default_queue) is None:
+        yield "its contract has no `queue`: give --default-queue"
+    elif queue not in found.queues:
+        way = "name it with --queue" if contract.queue else "name it with --queue, or give --default-queue"
+        yield f"the scan did not cover its queue `{queue}`: if it is in this Redis, {way}"
