@@ -4,6 +4,7 @@ PORT ?= 8080
 UV := .tools/bin/uv
 UV_REQUIREMENT := uv>=0.14,<0.15
 BIN := .venv/bin
+BULLMQ := tests/frameworks/bullmq
 
 # Everything that is installed stays in this folder, so a user needs no home.
 export UV_CACHE_DIR ?= $(CURDIR)/.tools/cache
@@ -17,7 +18,7 @@ run: $(UV) ## Serve the examples on an embedded Postgres (PORT=8080)
 	$(UV) sync --frozen --no-dev --inexact
 	exec $(BIN)/jobcompat serve --data .data --examples --port $(PORT)
 
-test: install ## Run the tests (ARGS='-k avro' goes to pytest)
+test: install $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
 	$(BIN)/pytest $(ARGS)
 
 lint: install ## Check style, types and the direction of imports
@@ -28,6 +29,10 @@ lint: install ## Check style, types and the direction of imports
 
 install: $(UV) ## Install the locked dependencies into .venv
 	$(UV) sync --frozen
+
+$(BULLMQ)/node_modules: $(BULLMQ)/package.json
+	cd $(BULLMQ) && npm install --no-audit --no-fund --cache $(CURDIR)/.tools/npm
+	@touch $@
 
 # Debian ships pip and ensurepip apart from Python. Either will do.
 $(UV):

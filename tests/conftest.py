@@ -19,6 +19,20 @@ settings.register_profile("long", settings.get_profile("seeded"), max_examples=5
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the run if a test is skipped")
+
+
+def pytest_sessionfinish(session):
+    if session.config.getoption("--no-skips"):
+        terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+        for report in terminal.stats.get("skipped", ()):
+            # Nothing that can be installed makes a user root.
+            if os.geteuid() == 0 or "only root can" not in str(report.longrepr):
+                terminal.write_line(f"\nNo skip is allowed: {report.nodeid}: {report.longrepr[2]}", red=True)
+                session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture(scope="session")
 def postgres_url(tmp_path_factory):
     """A server: JOBCOMPAT_TEST_DATABASE, else a container where Docker answers, else the embedded one."""
