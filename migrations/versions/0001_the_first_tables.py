@@ -192,9 +192,55 @@ def upgrade() -> None:
         "CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit "
         "FOR EACH STATEMENT EXECUTE FUNCTION keep_audit()"
     )
+    op.create_table(
+        "subject_schemas",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("guid", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("normal_digest", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("serialized", sa.Text(), comment="A Protobuf file's descriptor, in base64."),
+        sa.Column("refers_to", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.Column("metadata", sa.Text()),
+        sa.Column("erased", sa.BigInteger(), comment="The serial at which its last version went for good."),
+        sa.PrimaryKeyConstraint("id", name=op.f("subject_schemas_pkey")),
+    )
+    for column in ("guid", "digest", "normal_digest", "erased"):
+        op.create_index(op.f(f"subject_schemas_{column}_idx"), "subject_schemas", [column])
+    op.create_index(
+        op.f("subject_schemas_refers_to_idx"), "subject_schemas", ["refers_to"], postgresql_using="gin"
+    )
+    op.create_table(
+        "subject_versions",
+        sa.Column("subject", sa.Text(collation="C"), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("schema_id", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.BigInteger(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["schema_id"], ["subject_schemas.id"], name=op.f("subject_versions_schema_id_fkey")
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["versions.id"], name=op.f("subject_versions_version_id_fkey")
+        ),
+        sa.PrimaryKeyConstraint("subject", "number", name=op.f("subject_versions_pkey")),
+    )
+    op.create_index(op.f("subject_versions_schema_id_idx"), "subject_versions", ["schema_id"])
+    op.create_table(
+        "subject_settings",
+        sa.Column("subject", sa.Text(collation="C"), nullable=False, comment="Empty for all."),
+        sa.Column("level", sa.Text()),
+        sa.Column("normalize", sa.Boolean()),
+        sa.Column("mode", sa.Text()),
+        sa.PrimaryKeyConstraint("subject", name=op.f("subject_settings_pkey")),
+    )
 
 
 def downgrade() -> None:
+    op.drop_table("subject_settings")
+    op.drop_table("subject_versions")
+    op.drop_table("subject_schemas")
     op.drop_table("audit")
     op.execute("DROP FUNCTION keep_audit")
     op.drop_table("tokens")

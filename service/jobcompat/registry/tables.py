@@ -192,3 +192,41 @@ audit = Table(
     *_stamp(),
     Index(None, "app", "id"),
 )
+
+# What Confluent's protocol adds to the jobs of the app `confluent`. No row here is ever removed, so no id
+# can come to mean another schema.
+subject_schemas = Table(
+    "subject_schemas",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("guid", Text, nullable=False, index=True),
+    Column("digest", Text, nullable=False, index=True),
+    Column("normal_digest", Text, nullable=False, index=True),
+    Column("type", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("serialized", Text, comment="A Protobuf file's descriptor, in base64."),
+    Column("refers_to", JSONB, nullable=False),
+    Column("metadata", Text),
+    Column("erased", BigInteger, index=True, comment="The serial at which its last version went for good."),
+    Index(None, "refers_to", postgresql_using="gin"),
+)
+
+# A subject numbers its versions itself: an import leaves gaps, and a hard delete frees numbers.
+subject_versions = Table(
+    "subject_versions",
+    metadata,
+    Column("subject", _NAME, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("schema_id", ForeignKey("subject_schemas.id"), nullable=False, index=True),
+    Column("version_id", ForeignKey("versions.id"), nullable=False),
+    Column("deleted", Boolean, nullable=False),
+)
+
+subject_settings = Table(
+    "subject_settings",
+    metadata,
+    Column("subject", _NAME, primary_key=True, comment="Empty for all."),
+    Column("level", Text),
+    Column("normalize", Boolean),
+    Column("mode", Text),
+)
