@@ -17,14 +17,16 @@ def test_the_document_is_valid(document):
     assert all(operation["summary"] for path in document["paths"].values() for operation in path.values())
 
 
-def test_every_call_works_with_its_example_and_answers_as_described(document, app):
-    steps = {"app": app.name, "id": "send_invoice", "version": "latest"}
+def test_every_call_works_with_its_example_and_answers_as_described(document, database_url, start_server):
+    http = start_server("--database", database_url, JOBCOMPAT_ADMIN_TOKEN="secret").http
+    http.headers["Authorization"] = "Bearer secret"
+    steps = {"app": "billing", "name": "billing-ci", "id": "send_invoice", "version": "latest"}
     calls = [(path, *entry) for path, methods in document["paths"].items() for entry in methods.items()]
     for path, method, operation in calls:
         body = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("example")
         query = {"environment": "production", "release": "v1"} if "can-i-deploy" in path else {}
         for mistake in ({}, {"unknown": "1"}):
-            answer = app.http.request(method, path.format(**steps), json=body, params=query | mistake)
+            answer = http.request(method, path.format(**steps), json=body, params=query | mistake)
             assert answer.is_success != bool(mistake), answer.text
             described = operation["responses"][str(answer.status_code)]["content"]
             schema = described[answer.headers["content-type"]]["schema"]

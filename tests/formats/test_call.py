@@ -153,3 +153,8 @@ def test_a_signature_that_python_would_refuse_is_refused(shape, message):
     with pytest.raises(InvalidInput) as raised:
         Result([], shape)
     assert message in str(raised.value)
+
+
+def test_the_witness_for_swapped_arguments_has_values_that_differ():
+    result = Result(task([2], a={"type": INT}, b={"type": INT}), task([2], b={"type": INT}, a={"type": INT}))
+    assert result.pairs["previous>next"]["witness"]["args"] == [2, 1]

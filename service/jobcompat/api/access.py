@@ -1,7 +1,8 @@
-"""Who may call: this machine's own programs or, once a token is set, whoever has it."""
+"""Who may call: this machine's own programs or, once a token is set, whoever has a token for the route."""
 
 import hmac
 import os
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Any, Final, TypeAlias
@@ -10,7 +11,11 @@ from litestar.connection import ASGIConnection
 from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
 from litestar.handlers import BaseRouteHandler
 
+from jobcompat.contracts.model import Contract
 from jobcompat.errors import JobcompatError
+from jobcompat.registry.store import Store
+from jobcompat.registry.tokens import ADMIN, Keyring
+from jobcompat.tokens import Token, TokenRole
 
 Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 
@@ -37,25 +42,92 @@ class Access:
                 "or serve on 127.0.0.1"
             )
 
-    async def guard(self, connection: Connection, handler: BaseRouteHandler) -> None:
-        if not self.token:
+
+class Guard:
+    """Stands before every route. One that declares nothing is for an admin of all apps."""
+
+    def __init__(self, access: Access, store: Store) -> None:
+        self._secret = os.fsencode(access.token)
+        self._keyring = Keyring(store)
+
+    async def __call__(self, connection: Connection, handler: BaseRouteHandler) -> None:
+        if not self._secret:
             _check_local(connection)
         elif not handler.opt.get("open"):
-            connection.scope["user"] = self._bearer(connection)
+            rule: Rule = handler.opt.get("rule", Rule("admin"))
+            token = await self.identify(rule.secret(connection))
+            if token is None:
+                raise unauthorized("This is not a token of this registry, or it is revoked or has expired.")
+            connection.scope["user"] = token
+            require(connection, rule.role)
+            app = connection.path_params.get("app", rule.app)
+            if token.apps is not None and not (token.sees(app) if app else rule.spans):
+                what = f"the app `{app}`" if app else "the whole registry"
+                raise PermissionDeniedException(f"The token `{token.name}` is not for {what}.")
 
-    def _bearer(self, connection: Connection) -> str:
-        scheme, _, given = connection.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            raise _unauthorized("This registry needs a token: send `Authorization: Bearer TOKEN`.")
-        if not hmac.compare_digest(given.strip().encode("latin-1"), os.fsencode(self.token)):
-            raise _unauthorized("This is not a token of this registry.")
-        return "admin"
+    async def identify(self, secret: str) -> Token | None:
+        """Whose a secret is. Every way to sign in comes through here."""
+        if self._secret and hmac.compare_digest(secret.encode("latin-1", "replace"), self._secret):
+            return ADMIN
+        return await self._keyring.holder(secret)
+
+
+def bearer(connection: Connection) -> str:
+    scheme, _, given = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise unauthorized("This registry needs a token: send `Authorization: Bearer TOKEN`.")
+    return given.strip()
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a route asks of a token; `opt` goes to its handler. The app is the path's `app`, or else `app`.
+
+    A route of no one app takes a token for some apps only if it `spans`: it keeps to `visible_apps`, or
+    reads nothing that is stored. `secret` finds the token in a request.
+    """
+
+    role: TokenRole
+    app: str | None = None
+    spans: bool = False
+    secret: Callable[[Connection], str] = bearer
+
+    @property
+    def opt(self) -> dict[str, "Rule"]:
+        return {"rule": self}
+
+
+def holder(connection: Connection) -> Token | None:
+    """None where the registry runs without tokens, and on an open route."""
+    token: Token | None = connection.scope.get("user")
+    return token
 
 
 def caller(connection: Connection) -> str | None:
     """Whom the registry records as the author of a write."""
-    name: str | None = connection.scope.get("user")
-    return name
+    return token.name if (token := holder(connection)) else None
+
+
+def visible_apps(connection: Connection) -> Collection[str] | None:
+    """None for all."""
+    return token.apps if (token := holder(connection)) else None
+
+
+def require(connection: Connection, role: TokenRole) -> None:
+    if (token := holder(connection)) and not token.has(role):
+        raise PermissionDeniedException(
+            f"This takes the role `{role}`, and the token `{token.name}` has `{token.role}`."
+        )
+
+
+def require_links(token: Token | None, contracts: Iterable[Contract]) -> None:
+    """Naming a `workerApp` shows what its workers read, and can hold up its releases."""
+    for app in (contract.worker_app for contract in contracts):
+        if token and app and not token.sees(app) and app not in token.sends_to:
+            raise PermissionDeniedException(
+                f"The token `{token.name}` may not send jobs to `{app}`: that takes a token made "
+                "with `--sends-to`."
+            )
 
 
 def _check_local(connection: Connection) -> None:
@@ -82,5 +154,5 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _unauthorized(detail: str) -> NotAuthorizedException:
+def unauthorized(detail: str) -> NotAuthorizedException:
     return NotAuthorizedException(detail, headers={"WWW-Authenticate": 'Bearer realm="jobcompat"'})

@@ -5,21 +5,32 @@ from litestar.datastructures import State
 from litestar.types import ASGIApp
 
 from jobcompat.api import docs
-from jobcompat.api.access import Access
+from jobcompat.api.access import Access, Guard
 from jobcompat.api.inputs import MOST_BODY_BYTES
+from jobcompat.api.metrics import metrics
 from jobcompat.api.paths import keep_escapes, unescape_parameters
 from jobcompat.api.problems import respond
-from jobcompat.api.routes import advising, browsing, checking, deploying, health, managing, scans
+from jobcompat.api.routes import (
+    administering,
+    advising,
+    browsing,
+    checking,
+    deploying,
+    health,
+    managing,
+    scans,
+)
 from jobcompat.registry.store import Store
 
 
 def create_app(store: Store, access: Access) -> ASGIApp:
-    groups = checking, advising, browsing, managing, deploying, scans, health
+    groups = checking, advising, browsing, managing, administering, deploying, scans, health
     operations = [operation for group in groups for operation in group.routes]
+    guard = Guard(access, store)
     app = Litestar(
-        [*(operation.handler() for operation in operations), docs.router(operations)],
-        state=State({"store": store}),
-        guards=[access.guard],
+        [*(operation.handler() for operation in operations), docs.router(operations), metrics],
+        state=State({"store": store, "guard": guard}),
+        guards=[guard],
         middleware=[unescape_parameters],
         exception_handlers={Exception: respond},
         request_max_body_size=MOST_BODY_BYTES,

@@ -39,6 +39,7 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "Comparison": {"previous": [_FIRST_CONTRACT], "next": [_FIRST_CONTRACT]},
     "Payload": {"payload": {"invoiceId": 7}},
     "Retire": {"workers": [1], "reason": "Version 2 runs everywhere."},
+    "NewToken": {"name": "billing-ci", "role": "deploy", "apps": ["billing"], "expiresIn": "90d"},
     "Configure": {"retention": "30d"},
     "Deployment": {"environment": "production", "release": "v1"},
     "Scan": {
@@ -108,7 +109,10 @@ def _outcomes(operation: Operation) -> dict[int, str]:
         503: "The database does not answer. Try again.",
     }
     if not operation.open:
-        outcomes[401] = "The token is missing or wrong."
+        outcomes[401] = "The token is missing, wrong, revoked or expired."
+        outcomes[403] = (
+            f"The token lacks the role `{operation.role}`, or is not for this app. Or: {outcomes[403]}"
+        )
     if operation.body:
         outcomes[413] = f"The body has more than {MOST_BODY_MIB} MiB."
     return {**outcomes, **operation.outcomes}

@@ -13,8 +13,9 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 from msgspec import Struct, defstruct
 
-from jobcompat.api.access import OPEN, caller
+from jobcompat.api.access import OPEN, Rule, caller, holder, require, visible_apps
 from jobcompat.api.inputs import read_body, read_query, read_texts
+from jobcompat.tokens import TokenRole
 
 Function: TypeAlias = Callable[..., Awaitable[Any]]
 
@@ -25,7 +26,9 @@ class NoQuery(Struct):
 
 @dataclass
 class Operation:
-    """`function` takes what it needs of `store`, `by`, `query`, `body` and the path's parameters.
+    """`function` takes any of `store`, `by`, `token`, `apps`, `query`, `body` and the path's parameters.
+
+    `role` is the least that a token must have; a dry run only reads. `apps` are those that the token sees.
 
     `outcomes` say what its own statuses mean. The first is that of an answer that is no `Response`.
     """
@@ -35,6 +38,8 @@ class Operation:
     path: str
     outcomes: Mapping[int, str]
     open: bool
+    role: TokenRole
+    stateless: bool
     function: Function
 
     def __post_init__(self) -> None:
@@ -48,22 +53,27 @@ class Operation:
     def handler(self) -> HTTPRouteHandler:
         async def handle(request: Request[Any, Any, Any]) -> Response[Any]:
             steps = read_texts(request.path_params, self.steps)
+            query = read_query(request, self.query)
+            require(request, "read" if getattr(query, "dry_run", False) else self.role)
             given = {
                 **{name: getattr(steps, name) for name in request.path_params},
-                "query": read_query(request, self.query),
+                "query": query,
                 "body": self.body and await read_body(request, self.body),
                 "store": request.app.state.store,
                 "by": caller(request),
+                "token": holder(request),
+                "apps": visible_apps(request),
             }
             answer = await self.function(**{name: given[name] for name in self._takes})
             return answer if isinstance(answer, Response) else Response(answer)
 
+        least = "read" if "dry_run" in self.query.__struct_fields__ else self.role
         return HTTPRouteHandler(
             self.path.replace("}", ":str}"),
             http_method=self.method,
             name=self.function.__name__,
             status_code=next(iter(self.outcomes)),
-            opt=OPEN if self.open else {},
+            opt=OPEN if self.open else Rule(least, spans=self.stateless or "apps" in self._takes).opt,
         )(handle)
 
 
@@ -74,10 +84,20 @@ class Routes(list[Operation]):
         self.name = name
 
     def add(
-        self, method: Method, path: str, outcomes: Mapping[int, str], *, open: bool = False
+        self,
+        method: Method,
+        path: str,
+        outcomes: Mapping[int, str],
+        *,
+        open: bool = False,
+        role: TokenRole | None = None,
+        stateless: bool = False,
     ) -> Callable[[Function], Function]:
+        """With no `role`, a GET reads and all else administers. A `stateless` call touches nothing stored."""
+        least = role or ("read" if method == "GET" or stateless else "admin")
+
         def declare(function: Function) -> Function:
-            self.append(Operation(self.name, method, path, outcomes, open, function))
+            self.append(Operation(self.name, method, path, outcomes, open, least, stateless, function))
             return function
 
         return declare

@@ -4,6 +4,7 @@ import gc
 import io
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import rich_click as click
@@ -28,6 +29,10 @@ COMMANDS = (
     "config",
     "explain",
     "serve",
+    "token",
+    "audit",
+    "export",
+    "import",
 )
 
 
@@ -37,7 +42,7 @@ class Commands(click.RichGroup):
 
     def get_command(self, ctx: Context, cmd_name: str) -> Command | None:
         if cmd_name in COMMANDS:
-            name = cmd_name.replace("-", "_")
+            name = cmd_name.replace("-", "_") + "_" * iskeyword(cmd_name)
             command: Command = getattr(import_module(f"{__name__}.{name}"), name)
             return command
         if not ctx.resilient_parsing:

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path as File
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,7 @@ from jobcompat.values import Json
 
 if TYPE_CHECKING:
     from jobcompat.client import Client
+    from jobcompat.client.administration import Administration
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -45,11 +47,15 @@ def against_option(required: bool = False) -> Callable[[F], F]:
     return option("--against", metavar="PATH|git:REF", required=required, callback=given, help=help)
 
 
-def registry_options(required: bool = True) -> Callable[[F], F]:
+def server_options(command: F, required: bool = True) -> F:
     url = option("--url", metavar="URL", required=required, help="The registry's address.")
-    app = option("--app", metavar="APP", required=required, help="The app: what is deployed together.")
     token = option("--token", metavar="TOKEN", help="The token, where the registry wants one.")
-    return lambda command: url(app(token(command)))
+    return url(token(command))
+
+
+def registry_options(required: bool = True) -> Callable[[F], F]:
+    app = option("--app", metavar="APP", required=required, help="The app: what is deployed together.")
+    return lambda command: app(server_options(command, required))
 
 
 def format_option(choices: Sequence[str] = FORMATS) -> Callable[[F], F]:
@@ -83,7 +89,8 @@ def request(model: type[T], **options: Json) -> T:
     try:
         return parse(options, model)
     except InvalidInput as error:
-        flag = {"key": "acknowledge"}.get(str(error.place[0]), error.place[0])
+        flags = {"key": "acknowledge", "apps": "app", "sendsTo": "sends-to", "expiresIn": "expires-in"}
+        flag = flags.get(str(error.place[0]), error.place[0])
         raise InvalidInput(f"--{flag}: {error.cause}") from None
 
 
@@ -97,3 +104,9 @@ def connect(url: str, app: str, token: str | None) -> "Client":
     from jobcompat.client import Client
 
     return Client(url, app, token)
+
+
+def administer(url: str, token: str | None) -> "closing[Administration]":
+    from jobcompat.client.administration import Administration
+
+    return closing(Administration(url, token))

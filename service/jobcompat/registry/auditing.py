@@ -5,11 +5,11 @@ from typing import Any
 import msgspec
 from sqlalchemy import Row, select
 
-from jobcompat.access import AuditEntry
 from jobcompat.messages import Page
 from jobcompat.registry.browsing import Paging
 from jobcompat.registry.store import Store
 from jobcompat.registry.tables import audit
+from jobcompat.tokens import AuditEntry
 
 
 async def list_entries(store: Store, app: str | None, paging: Paging) -> Page[AuditEntry]:

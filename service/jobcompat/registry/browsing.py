@@ -1,6 +1,6 @@
 """Reading what is stored, a page at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -23,7 +23,7 @@ from jobcompat.messages import (
     SubmissionEntry,
     VersionEntry,
 )
-from jobcompat.registry.loading import load_world, need_app, need_job, settings
+from jobcompat.registry.loading import among, load_world, need_app, need_job, settings
 from jobcompat.registry.store import Store, Transaction
 from jobcompat.registry.tables import apps, jobs, releases, retirements, submissions, versions
 
@@ -56,10 +56,11 @@ class Paging:
         return Page(list(map(entry, rows[: self.limit])), more)
 
 
-async def list_apps(store: Store, paging: Paging) -> Page[AppEntry]:
+async def list_apps(store: Store, visible: Collection[str] | None, paging: Paging) -> Page[AppEntry]:
+    query = select(apps) if visible is None else select(apps).where(among(apps.c.name, visible))
     async with store.read() as tx:
         return await paging.of(
-            tx, select(apps), apps.c.name, lambda r: AppEntry(r.name, settings(r.config), r.created_at)
+            tx, query, apps.c.name, lambda r: AppEntry(r.name, settings(r.config), r.created_at)
         )
 
 

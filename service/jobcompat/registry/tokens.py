@@ -10,13 +10,13 @@ import msgspec
 from sqlalchemy import Row, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from jobcompat.access import IssuedToken, NewToken, Token
 from jobcompat.checks.history.settings import duration
 from jobcompat.errors import Conflict, NotFound
 from jobcompat.messages import Page
 from jobcompat.registry.browsing import Paging
 from jobcompat.registry.store import Store
 from jobcompat.registry.tables import tokens
+from jobcompat.tokens import IssuedToken, NewToken, Token
 
 ADMIN: Final = Token("admin", "admin")
 # How long a revoked token may go on working on a server that has just seen it.

@@ -117,9 +117,7 @@ def test_witnesses_fail_or_misbind_and_a_compatible_change_runs(framework, db, r
         assert releases.work(OLD) == {"failed": "TypeError"}
         assert scanned(NEW, OLD) == {("rejected", "remind"): 1}
 
-        # A swap shows only in two values that differ, which a witness need not have.
-        swapped = witness("refund", "previous", "next")
-        enqueue("refund", swapped | {"args": [n + index for index, n in enumerate(swapped["args"])]})
+        enqueue("refund", witness("refund", "previous", "next"))
         meant, read = releases.work(OLD), releases.work(NEW)
         assert (read["order"], read["user"]) == (meant["user"], meant["order"])
         assert read != meant

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from jobcompat.api.access import require_links
 from jobcompat.api.operations import Routes
 from jobcompat.api.problems import Unreadable
 from jobcompat.api.routes.checking import NewVersion
@@ -13,6 +14,7 @@ from jobcompat.errors import InvalidInput
 from jobcompat.messages import Comparison, Payload, Release, Workers
 from jobcompat.registry import advising
 from jobcompat.registry.store import Store
+from jobcompat.tokens import Token
 
 routes = Routes("Plan and validate")
 
@@ -20,7 +22,7 @@ _PLANNED: Final = {200: "The releases; or, where `found` is false, the dead ends
 _NO_JOB: Final = "No such app or job."
 
 
-@routes.add("POST", "/v1/plan", _PLANNED)
+@routes.add("POST", "/v1/plan", _PLANNED, stateless=True)
 async def plan(store: Store, body: Comparison) -> Plan:
     """Plan the safe releases from one set of contracts to another.
 
@@ -29,15 +31,17 @@ async def plan(store: Store, body: Comparison) -> Plan:
     return await store.run(offline.plan, body.previous, body.next, body.rollout, body.acknowledge)
 
 
-@routes.add("POST", "/v1/apps/{app}/plan", _PLANNED)
-async def plan_release(store: Store, app: Name, body: Release) -> Plan:
+@routes.add("POST", "/v1/apps/{app}/plan", _PLANNED, role="read")
+async def plan_release(store: Store, token: Token | None, app: Name, body: Release) -> Plan:
     """Plan the safe releases from the versions that count to all of an app's wanted jobs."""
+    require_links(token, body.jobs)
     return await advising.plan_release(store, app, body)
 
 
-@routes.add("POST", "/v1/apps/{app}/jobs/{id}/plan", _PLANNED)
-async def plan_job(store: Store, app: Name, id: Name, body: NewVersion) -> Plan:
+@routes.add("POST", "/v1/apps/{app}/jobs/{id}/plan", _PLANNED, role="read")
+async def plan_job(store: Store, token: Token | None, app: Name, id: Name, body: NewVersion) -> Plan:
     """Plan the safe versions of one job. The app's other jobs are left out."""
+    require_links(token, [body])
     release = Release((body.contract(id),), acknowledge=body.acknowledge)
     return await advising.plan_release(store, app, release, whole=False)
 
@@ -46,6 +50,7 @@ async def plan_job(store: Store, app: Name, id: Name, body: NewVersion) -> Plan:
     "POST",
     "/v1/apps/{app}/jobs/{id}/validate",
     {200: "Every worker that counts reads it.", 404: _NO_JOB, 409: "Some do not: see `objections`."},
+    role="read",
 )
 async def validate(store: Store, app: Name, id: Name, body: Payload) -> Validation:
     """Ask whether every worker that counts reads one payload."""

@@ -1,5 +1,6 @@
 """Reading what is stored."""
 
+from collections.abc import Collection
 from typing import Annotated, Final, Literal
 
 from msgspec import Meta
@@ -36,9 +37,9 @@ class Window(Model, frozen=True):
 
 
 @routes.add("GET", "/v1/apps", {200: "A page."})
-async def list_apps(store: Store, query: Window) -> Page[AppEntry]:
+async def list_apps(store: Store, apps: Collection[str] | None, query: Window) -> Page[AppEntry]:
     """List the apps, by name."""
-    return await browsing.list_apps(store, query.paging)
+    return await browsing.list_apps(store, apps, query.paging)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs", _NO_APP)

@@ -5,6 +5,7 @@ from typing import Annotated, Final
 from litestar import Response
 from msgspec import Meta
 
+from jobcompat.api.access import require_links
 from jobcompat.api.operations import Routes
 from jobcompat.api.paths import path_of
 from jobcompat.api.problems import Refused
@@ -15,6 +16,7 @@ from jobcompat.errors import InvalidInput
 from jobcompat.messages import Comparison, Registered, Release
 from jobcompat.registry import registering
 from jobcompat.registry.store import Store
+from jobcompat.tokens import Token
 
 routes = Routes("Check and register")
 
@@ -51,7 +53,7 @@ class RegisteredJob(Part, frozen=True):
     submission: int | None
 
 
-@routes.add("POST", "/v1/compare", {200: "The report, whatever its verdict."})
+@routes.add("POST", "/v1/compare", {200: "The report, whatever its verdict."}, stateless=True)
 async def compare(store: Store, body: Comparison) -> Report:
     """Compare two releases.
 
@@ -60,27 +62,34 @@ async def compare(store: Store, body: Comparison) -> Report:
     return await store.run(offline.compare, body.previous, body.next, body.rollout, body.acknowledge)
 
 
-@routes.add("POST", "/v1/apps/{app}/releases", _OUTCOMES)
+@routes.add("POST", "/v1/apps/{app}/releases", _OUTCOMES, role="publish")
 async def register_release(
-    store: Store, by: str | None, app: Name, query: Trial, body: Release
+    store: Store, by: str | None, token: Token | None, app: Name, query: Trial, body: Release
 ) -> Response[Registered]:
     """Register all of an app's jobs.
 
     Each changed job is checked against every version that still counts, and a job that is left out is
     removed. The release is stored whole or not at all.
     """
+    require_links(token, body.jobs)
     done = await registering.register_release(store, app, body, dry_run=query.dry_run, by=by)
     return Response(done, status_code=_status(done, app))
 
 
-@routes.add("POST", "/v1/apps/{app}/jobs/{id}/versions", _OUTCOMES | {409: "Refused: nothing is published."})
+@routes.add(
+    "POST",
+    "/v1/apps/{app}/jobs/{id}/versions",
+    _OUTCOMES | {409: "Refused: nothing is published."},
+    role="publish",
+)
 async def register_job(
-    store: Store, by: str | None, app: Name, id: Name, query: Trial, body: NewVersion
+    store: Store, by: str | None, token: Token | None, app: Name, id: Name, query: Trial, body: NewVersion
 ) -> Response[RegisteredJob]:
     """Register one job.
 
     It is checked against every version that still counts. The app's other jobs stay as they are.
     """
+    require_links(token, [body])
     done = await registering.register_job(
         store, app, body.contract(id), body.acknowledge, dry_run=query.dry_run, by=by
     )

@@ -30,6 +30,7 @@ async def can_i_deploy(store: Store, app: Name, query: Deployment) -> Checked:
     "POST",
     "/v1/apps/{app}/deployments",
     {201: "Recorded.", 404: _NO_RELEASE, 409: "The release must not start, and nothing is recorded."},
+    role="deploy",
 )
 async def record_deployment(store: Store, by: str | None, app: Name, body: Deployment) -> Deployed:
     """Record a deployment.

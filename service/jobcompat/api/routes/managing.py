@@ -23,6 +23,7 @@ _OF_JOB: Final = _OF_APP | {404: "No such app or job."}
         404: "No such app, job or version.",
         409: "One of the versions is recorded as running, so none is retired.",
     },
+    role="deploy",
 )
 async def retire(store: Store, by: str | None, app: Name, id: Name, body: Retire) -> JobState:
     """Say that some versions' workers are gone, or that their jobs have drained.

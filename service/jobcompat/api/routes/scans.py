@@ -23,7 +23,7 @@ async def list_senders(store: Store, app: Name, query: Where) -> Senders:
     return await scans.senders(store, app, query.environment)
 
 
-@routes.add("POST", "/v1/apps/{app}/scans", {200: "Stored.", 404: "No such app."})
+@routes.add("POST", "/v1/apps/{app}/scans", {200: "Stored.", 404: "No such app."}, role="deploy")
 async def record_scan(store: Store, by: str | None, app: Name, body: Scan) -> Scanned:
     """Store a scan's counts in place of the environment's last.
 

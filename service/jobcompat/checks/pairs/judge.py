@@ -17,6 +17,7 @@ from jobcompat.checks.shapes import Ready
 from jobcompat.contracts.model import Example
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import TOO_DEEP, Undecided
+from jobcompat.formats.solver.membership import holds
 from jobcompat.values import MISSING, Json
 
 
@@ -84,7 +85,9 @@ def judge(question: Question) -> Answer:
 
 
 def _as_observed(problem: Problem, writer: Writer) -> Problem:
-    witness = writer.try_to_find(writer.shape.schema.observed, problem.shown_by)
+    observed, witness = writer.shape.schema.observed, problem.witness
+    if witness is MISSING or not holds(observed, witness):
+        witness = writer.try_to_find(observed, problem.shown_by)
     return problem if witness is MISSING else replace(problem, witness=witness, observed=True)
 
 

@@ -16,7 +16,7 @@ Apps: TypeAlias = Annotated[tuple[Name, ...], Meta(max_length=1000)]
 
 
 class NewToken(Model, frozen=True):
-    """With no `apps`, the token is for all. `sendsTo` are other apps that its contracts may name as `workerApp`."""
+    """With no `apps`, it is for all. `sendsTo` are other apps that it may name as `workerApp`."""
 
     name: Name
     role: TokenRole
