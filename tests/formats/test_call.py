@@ -157,4 +157,4 @@ def test_a_signature_that_python_would_refuse_is_refused(shape, message):
 
 def test_the_witness_for_swapped_arguments_has_values_that_differ():
     result = Result(task([2], a={"type": INT}, b={"type": INT}), task([2], b={"type": INT}, a={"type": INT}))
-    assert result.pairs["previous>next"]["witness"]["args"] == [2, 1]
+    assert result.pairs["previous>next"]["witness"]["args"] == [0, 1]
