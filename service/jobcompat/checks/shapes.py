@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from jobcompat import formats
@@ -68,11 +67,6 @@ def ready(shape: Shape) -> Ready:
     return Ready(shape.digest, schema, intent)
 
 
-@lru_cache(maxsize=1024)
-def _view(schema: t.Term, path: Path) -> View:
-    return _view(schema, path[:-1]).child(path[-1]) if path else View.of(schema)
-
-
 def _typed(value: Json, path: Path, schema: t.Term, payload: Json) -> Json:
     """CEL keeps int and double apart, where JSON does not: the schema says which a number is."""
     if isinstance(value, dict):
@@ -84,5 +78,7 @@ def _typed(value: Json, path: Path, schema: t.Term, payload: Json) -> Json:
     if value != int(value) or not -(2**63) <= value < 2**63:
         return float(value)
     return (
-        float(value) if holds(_view(schema, path).doubles, payload) and float(value) == value else int(value)
+        float(value)
+        if holds(View.of(schema, path).doubles, payload) and float(value) == value
+        else int(value)
     )

@@ -90,7 +90,7 @@ def _check_sends_something(shape: Ready) -> None:
     writer = Writer(shape)
     # What is too hard to decide here comes up again in the pairs, as `unproven`.
     with suppress(Undecided):
-        payload = writer.solver.find(shape.schema.sends)
+        (payload,) = shape.schema.specimens.at(()) or [writer.solver.find(shape.schema.sends)]
         if payload is MISSING:
             raise InvalidInput("no payload fits this schema, so producers could send nothing", ("schema",))
         fact = writer.unmet(payload)

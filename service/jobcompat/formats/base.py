@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path as File
 from typing import ClassVar, Self
 
 from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.specimens import Specimens
 from jobcompat.formats.solver.view import View
 from jobcompat.values import Json, Path
 
@@ -54,6 +56,10 @@ class Schema(ABC):
     def sends(self) -> t.Term:
         """The payloads that a producer with this schema puts on the queue."""
         return self.declared
+
+    @cached_property
+    def specimens(self) -> Specimens:
+        return Specimens(self.sends)
 
     @property
     def delivered(self) -> t.Term:

@@ -21,6 +21,8 @@ def changed_defaults(
     writer: Writer, payloads: t.Term, landing: Landing, places: list[Place]
 ) -> Iterator[Problem]:
     for place in places:
+        if not (place.base.each(t.Default) or place.other.each(t.Default)):
+            continue
         omitted = t.all_of(payloads, place.base_reads, place.other_reads, t.omitted(place.path))
         for (meant, here), (taken, there) in product(
             place.base.defaults.items(), place.other.defaults.items()

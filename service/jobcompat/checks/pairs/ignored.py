@@ -25,6 +25,7 @@ def ignored(
             t.at(place.path), place.base_reads, t.negate(place.other_reads), _reaches(place, landing)
         )
         shown_by = t.all_of(payloads, lost)
+        writer.look_at(place.path)
         if any(map(place.repeats, reported)) or not writer.may_send(shown_by):
             continue
         if _says_nothing(writer, landing.payloads, place.base):
@@ -63,7 +64,19 @@ def _says_nothing(writer: Writer, payloads: t.Term, view: View) -> bool:
     )
 
 
-def as_a_rename(problem: Problem, writer: Writer, landing: Landing, earlier: Sequence[Ready]) -> Problem:
+def maybe_given_up(writer: Writer, landing: Landing) -> list[Place]:
+    """The fields that the reader reads, and that the writer does not simply declare as well."""
+    differing = places(writer, landing.payloads, landing.view, writer.view)
+    return [
+        p
+        for p in differing
+        if p.base_reads != t.FALSE and not landing.covers(p.path) and isinstance(p.path[-1], str)
+    ]
+
+
+def as_a_rename(
+    problem: Problem, writer: Writer, landing: Landing, earlier: Sequence[Ready], among: list[Place]
+) -> Problem:
     """An ignored new field changes intent where, with it, producers gave up one that the reader reads.
 
     `earlier` are the inputs from the reader's own release up to the writer's, the oldest first.
@@ -71,9 +84,7 @@ def as_a_rename(problem: Problem, writer: Writer, landing: Landing, earlier: Seq
     before = [Writer(shape) for shape in earlier if shape.schema.format == writer.shape.schema.format]
     # Within the writer's branch of a union: another branch may well keep a field of the old name.
     branch = tagged(View.of(writer.shape.schema.declared).tags(problem.path, problem.witness))
-    for place in places(writer, landing.payloads, landing.view, writer.view):
-        if place.base_reads == t.FALSE or landing.covers(place.path) or isinstance(place.path[-1], int):
-            continue
+    for place in among:
         read = t.all_of(landing.payloads, branch, place.base_reads)
         schema = landing.shape.schema
         path = schema.as_read(place.path, writer.shape.schema)

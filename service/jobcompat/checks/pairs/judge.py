@@ -98,6 +98,7 @@ def _misread(
     if {*question.reader, *question.own} == {writer.shape}:
         outcomes.append("preserves-intent" if writer.shape.intent else "accepted")
         return
+    writer.look_at(())
     own = list(landings(writer, question.own))
     reached = list(landings(writer, question.reader))
     for landing in reached:

@@ -49,26 +49,24 @@ def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterato
     def below(
         sent: View, base: View, other: View, parent: Place | None, route: frozenset[Hashable]
     ) -> Iterator[Place]:
+        if base.sources == other.sources or not any(view.has_parts for view in (base, other)):
+            return
         state = tuple(view.constraints for view in (sent, base, other))
         recursive.update([state] * (state in route))
-        if (
-            base.sources == other.sources
-            or state in route
-            or (state in recursive and visits[state] >= _VISITS)
-        ):
+        if state in route or (state in recursive and visits[state] >= _VISITS):
             return
         steps = _steps(writer, payloads, (sent, base, other))
         if not steps or not writer.may_send(payloads, t.at(base.path, t.any_of(t.OBJECT, t.ARRAY))):
             return
         visits[state] += 1
+        writer.solver.budget.spend("the fields", 5 * len(steps))
         for step in steps:
-            writer.solver.budget.spend("the fields", 5)
             is_named = step in base.names or step in other.names
-            reads = [view.reading(step, is_named) for view in (base, other)]
-            place = Place(base.child(step), other.child(step), reads[0], reads[1], parent, base)
-            if place.base.sources != place.other.sources or reads[0] != reads[1]:
-                yield place
-                yield from below(sent.child(step), place.base, place.other, place, route | {state})
+            ours, theirs = base.child(step), other.child(step)
+            reads = base.reading(step, is_named), other.reading(step, is_named)
+            if ours.sources != theirs.sources or reads[0] != reads[1]:
+                yield (place := Place(ours, theirs, *reads, parent, base))
+                yield from below(sent.child(step), ours, theirs, place, route | {state})
 
     return below(View.of(writer.shape.schema.declared, base.path), base, other, None, frozenset())
 

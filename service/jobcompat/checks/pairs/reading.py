@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from jobcompat.checks.pairs.defaults import changed_defaults
-from jobcompat.checks.pairs.ignored import as_a_rename, ignored
+from jobcompat.checks.pairs.ignored import as_a_rename, ignored, maybe_given_up
 from jobcompat.checks.pairs.landing import Landing
 from jobcompat.checks.pairs.meaning import meaning
 from jobcompat.checks.pairs.misreadings import misreadings
@@ -34,8 +34,9 @@ def reading(
         differing = list(places(writer, landing.payloads, writer.view, landing.view))
         problems = ignored("FIELD_IGNORED", writer, landing.payloads, landing, differing)
         unread += (problem for problem in problems if not Writer(since[0]).may_send(t.at(problem.path)))
+    candidates = maybe_given_up(writer, landing) if since and unread else []
     for problem in {(problem.path, problem.detail): problem for problem in unread}.values():
-        yield as_a_rename(problem, writer, landing, since) if since else problem
+        yield as_a_rename(problem, writer, landing, since, candidates) if since and candidates else problem
 
 
 def behind_a_refusal(

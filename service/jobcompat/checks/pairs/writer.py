@@ -34,7 +34,26 @@ class Writer:
         self.solver = Solver()
         expressions = [e for equal in shape.intent.values() for e in equal] if shape.schema.verbatim else []
         needed = (t.at(path) for expression in expressions for path in tree.certain_reads(expression.tree))
-        self.sends = t.all_of(shape.schema.sends, limit, *needed)
+        self._limit = t.all_of(limit, *needed)
+        self.sends = t.all_of(shape.schema.sends, self._limit)
+        self._at_hand: list[tuple[Json, dict[t.Term, bool]]] = []
+
+    def look_at(self, path: Path) -> None:
+        """Say that the next questions are about `path`, so that they may need no search."""
+        self._at_hand = [(payload, {}) for payload in self.shape.schema.specimens.at(path)]
+
+    def _search(self, *terms: t.Term) -> Json:
+        """A payload by the schema alone."""
+        goal = t.all_of(*terms, self._limit)
+        for payload, judged in self._at_hand:
+            for part in goal.parts if type(goal) is t.AllOf else [goal]:
+                if part not in judged:
+                    judged[part] = holds(part, payload)
+                if not judged[part]:
+                    break
+            else:
+                return payload
+        return MISSING if goal == t.FALSE else self.solver.find(self.sends, *terms)
 
     @cached_property
     def view(self) -> View:
@@ -46,13 +65,13 @@ class Writer:
 
     def may_send(self, *terms: t.Term) -> bool:
         """False is a proof. True is by the schema alone, which is enough to go on looking."""
-        return self.solver.exists(self.sends, *terms)
+        return self._search(*terms) is not MISSING
 
     def find(self, *terms: t.Term) -> Json:
         """A payload in `terms` that the writer can send, or MISSING as proof of none. Raises Undecided."""
         goal = allowed = t.all_of(self.sends, *terms)
         for attempt in range(_ATTEMPTS):
-            payload = self.solver.find(goal)
+            payload = self.solver.find(goal) if attempt else self._search(*terms)
             if payload is MISSING or (unmet := self.unmet(payload)) is None:
                 return payload
             if (mended := self.meant(payload, allowed)) is not MISSING:
@@ -128,9 +147,7 @@ class Writer:
     def values(self, payloads: t.Term, path: Path, most: int) -> list[Json] | None:
         """The values that `payloads` have at `path`. None where there are more than `most`."""
         values: list[Json] = []
-        while (
-            found := self.solver.find(self.sends, payloads, t.at(path, t.negate(t.one_of_values(values))))
-        ) is not MISSING:
+        while (found := self._search(payloads, t.at(path, t.negate(t.one_of_values(values))))) is not MISSING:
             values.append(get(found, path))
             # Arrays, objects and texts that no enum lists are costly to go through, and hardly ever few.
             costly = isinstance(values[-1], dict | list | str) and not View.of(

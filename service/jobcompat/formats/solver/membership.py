@@ -45,7 +45,18 @@ def _size(term: t.Size, value: Json) -> bool:
 def _props(term: t.Props, value: Json) -> bool:
     if type(value) is not dict:
         return True
-    return all(holds(field, value[name]) for name, field in term.fields if name in value)
+    fields = term.by_name
+    for name, item in value.items():  # noqa: SIM110 (a plain loop is twice as quick, and this one is hot)
+        if name in fields and not holds(fields[name], item):
+            return False
+    return True
+
+
+def _all(term: t.AllOf, value: Json) -> bool:
+    for part in term.parts:  # noqa: SIM110
+        if not _RULES[type(part)](part, value):
+            return False
+    return True
 
 
 def _each(term: t.Each, value: Json) -> bool:
@@ -72,7 +83,7 @@ def _contains(term: t.Contains, value: Json) -> bool:
 
 
 _RULES: dict[type, Callable[[Any, Json], bool]] = {
-    t.AllOf: lambda term, value: all(holds(part, value) for part in term.parts),
+    t.AllOf: _all,
     t.AnyOf: lambda term, value: any(holds(part, value) for part in term.parts),
     t.AtMostOne: lambda term, value: sum(holds(part, value) for part in term.parts) <= 1,
     t.Not: lambda term, value: not holds(term.term, value),

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
@@ -28,6 +28,9 @@ class View:
     @classmethod
     def of(cls, term: t.Term, path: Path = ()) -> "View":
         view = cls((), ((t.TRUE, term),))
+        if type(term) is t.Ref:
+            # Kept with the schema, so that each pair it is in finds its places worked out.
+            view = vars(term).setdefault("view", view)
         for step in path:
             view = view.child(step)
         return view
@@ -61,9 +64,28 @@ class View:
         return frozenset(atom for _, atom in self.atoms if not isinstance(atom, t.Note))
 
     def each(self, kind: type[T]) -> list[tuple[t.Term, T]]:
-        return [(guard, atom) for guard, atom in self.atoms if isinstance(atom, kind)]
+        return self._by_type.get(kind, [])
+
+    @cached_property
+    def _by_type(self) -> dict[type, list[Any]]:
+        by_type: dict[type, list[Any]] = {}
+        for entry in self.atoms:
+            by_type.setdefault(type(entry[1]), []).append(entry)
+        return by_type
+
+    @cached_property
+    def fields(self) -> dict[str, tuple["View", t.Term]]:
+        """Each named field, with the payloads in which it is read."""
+        return {name: (self._child(name), self._reading(name, True)) for name in self.names}
+
+    @property
+    def has_parts(self) -> bool:
+        return not self._by_type.keys().isdisjoint((t.Props, t.Required, t.Each, t.Items, t.Contains))
 
     def child(self, step: Step) -> "View":
+        return self.fields[step][0] if isinstance(step, str) and step in self.names else self._child(step)
+
+    def _child(self, step: Step) -> "View":
         sources: list[Guarded] = []
         if isinstance(step, int):
             sources += [(guard, item) for guard, items in self.each(t.Items) if (item := items.at(step))]
@@ -90,7 +112,10 @@ class View:
         """The constants that put `payload` in its branch of each union on the way to `path`."""
         tags, view = [], self
         for step in path:
-            held = get(payload, view.path)
+            # Only a union has tags, and a union's atoms have guards.
+            held = (
+                get(payload, view.path) if any(guard != t.TRUE for guard, _ in view.each(t.Props)) else None
+            )
             for name in sorted(held) if isinstance(held, dict) else ():
                 constants = {
                     v
@@ -111,12 +136,15 @@ class View:
         """
         if isinstance(name, int):
             return t.FALSE if self.child(name).each(t.Unread) else t.TRUE
+        return self.fields[name][1] if name in self.names else self._reading(name, is_named)
+
+    def _reading(self, name: str, is_named: bool) -> t.Term:
         guards = list(self.names.get(name, ()))
         for guard, rule in self.each(t.Each):
             if rule.value != t.FALSE and holds(rule.key, name):
                 is_map = rule.value != t.TRUE and (rule.key == t.TRUE or not is_named)
                 guards += [guard] * (is_map or rule.keyword == "patternProperties")
-        return t.either(*guards)
+        return t.TRUE if t.TRUE in guards else t.either(*guards)
 
     @cached_property
     def defaults(self) -> dict[Hashable, t.Term]:
