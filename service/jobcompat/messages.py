@@ -93,6 +93,11 @@ class Registered(Part, frozen=True):
         return self.report.verdict == "compatible"
 
 
+def page_of(submission: int) -> str:
+    """The path of a registration's page in the dashboard. It stays for as long as the registration does."""
+    return f"/registrations/{submission}"
+
+
 class Checked(Part, frozen=True):
     report: Report
 

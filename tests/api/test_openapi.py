@@ -35,8 +35,7 @@ def test_every_call_works_with_its_example_and_answers_as_described(document, da
 
 
 def test_the_page_loads_only_from_this_server(server):
-    page = server.http.get("/", follow_redirects=True)
-    assert page.url.path == "/docs"
+    page = server.http.get("/docs")
     assert "default-src 'self'" in page.headers["content-security-policy"]
     assets = re.findall(r'(?:src|href)="(?!data:)([^"]+)"', page.text)
     assert [server.http.get(f"/{asset}").status_code for asset in assets] == [200, 200]

@@ -34,6 +34,7 @@ def test_a_change_is_refused_until_the_old_jobs_are_retired(ask, app_name, snaps
         result = ask(*command.split())
         assert result.exit_code == status, result.output
         transcript += f"$ jobcompat {command}\n{result.output}\n"
+    transcript = re.sub(r"http://\S+/registrations/\d+", "URL/registrations/N", transcript)
     assert transcript.replace(app_name, "shop") == snapshot
 
 

@@ -17,19 +17,22 @@ from jobcompat.api.routes import (
     checking,
     deploying,
     health,
+    lab,
     managing,
     scans,
+    views,
 )
+from jobcompat.dashboard import site
 from jobcompat.registry.store import Store
 
 
 def create_app(store: Store, access: Access) -> ASGIApp:
-    groups = checking, advising, browsing, managing, administering, deploying, scans, health
+    groups = checking, advising, browsing, managing, administering, deploying, scans, views, lab, health
     operations = [operation for group in groups for operation in group.routes]
     guard = Guard(access, store)
     app = Litestar(
-        [*(operation.handler() for operation in operations), docs.router(operations), metrics],
-        state=State({"store": store, "guard": guard}),
+        [*(operation.handler() for operation in operations), docs.router(operations), site.router(), metrics],
+        state=State({"store": store, "guard": guard, "access": access}),
         guards=[guard],
         middleware=[unescape_parameters],
         exception_handlers={Exception: respond},

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from litestar import MediaType, Response, Router, get
-from litestar.response import File, Redirect
+from litestar.response import File
 
 from jobcompat.api.access import OPEN
 from jobcompat.api.openapi import document
@@ -37,12 +37,7 @@ def router(operations: Sequence[Operation]) -> Router:
     async def openapi() -> Response[Any]:
         return Response(described())
 
-    return Router("/", route_handlers=[openapi, _home, _page, _script, _style], opt=OPEN)
-
-
-@get("/")
-async def _home() -> Redirect:
-    return Redirect("docs")
+    return Router("/", route_handlers=[openapi, _page, _script, _style], opt=OPEN)
 
 
 @get("/docs")

@@ -38,6 +38,8 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "Release": {"release": "v1", "jobs": [_FIRST_CONTRACT]},
     "Comparison": {"previous": [_FIRST_CONTRACT], "next": [_FIRST_CONTRACT]},
     "Payload": {"payload": {"invoiceId": 7}},
+    "Experiment": {"intent": {"amountMinor": 1200, "currency": "EUR"}},
+    "Choice": {"queued": "1"},
     "Retire": {"workers": [1], "reason": "Version 2 runs everywhere."},
     "NewToken": {"name": "billing-ci", "role": "deploy", "apps": ["billing"], "expiresIn": "90d"},
     "Configure": {"retention": "30d"},

@@ -13,6 +13,7 @@ from jobcompat.checks.delivery import Objection
 from jobcompat.checks.history.grouping import grouped
 from jobcompat.checks.report import Part, Report
 from jobcompat.errors import Conflict, InvalidInput, NotFound
+from jobcompat.messages import page_of
 from jobcompat.plannable import is_plannable
 from jobcompat.registry.store import Unavailable
 from jobcompat.values import Path, pointer, show
@@ -41,13 +42,14 @@ class InvalidProblem(Problem, frozen=True):
 
 
 class ConflictProblem(Problem, frozen=True):
-    """A check's refusal has a `report`. Where the registry kept it, `submission` is its id.
+    """A check's refusal has a `report`. Where it is kept, `submission` is its id and `page` its path.
 
     A refused payload has `objections`.
     """
 
     report: Report | UnsetType = UNSET
     submission: int | UnsetType | None = UNSET
+    page: str | UnsetType | None = UNSET
     objections: Sequence[Objection] | UnsetType = UNSET
 
 
@@ -58,6 +60,7 @@ class Refused(Exception):
         self.plan = plan
         self.report = report
         self.submission = submission
+        self.page = page_of(submission) if submission else None
 
     def __str__(self) -> str:
         """The first cause: what breaks, when, for which payload, and the way out."""
@@ -77,6 +80,8 @@ class Refused(Exception):
             sentences.append(f"The report has {len(others)} more to mend.")
         if self.plan and is_plannable(self.report):
             sentences.append(f"For a safe order of releases, send the same body to `POST {self.plan}`.")
+        if self.page:
+            sentences.append(f"The dashboard shows it all at `{self.page}`.")
         return " ".join(sentences)
 
 
@@ -97,8 +102,8 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
         case InvalidInput(cause=cause, place=place):
             place = tuple(step if isinstance(step, int) else _text(step) for step in place)
             return _response(InvalidProblem(*_head(422, error), _text(cause), place, pointer(place)))
-        case Refused(report=report, submission=submission):
-            return _response(ConflictProblem(*_head(409, error), report, submission))
+        case Refused(report=report, submission=submission, page=page):
+            return _response(ConflictProblem(*_head(409, error), report, submission, page))
         case Unreadable(objections=objections):
             return _response(ConflictProblem(*_head(409, error), objections=objections))
         case Conflict():

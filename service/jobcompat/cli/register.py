@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path as File
+from urllib.parse import urlsplit
 
 import rich_click as click
 
 from jobcompat.cli import options, reading
 from jobcompat.cli.output import Result, finish
+from jobcompat.messages import page_of
 
 
 @click.command()
@@ -39,4 +41,12 @@ def register(
     else:
         outcome = "is registered" if answer.stored else "was registered already"
     note = f"Release {release} of {app} {outcome}."
+    if not answer and answer.submission:
+        note += f" See {_page(url, answer.submission)}"
     finish(Result.of_registry(answer.report, new, note, answer.versions), format, keys)
+
+
+def _page(url: str, submission: int) -> str:
+    """This goes into a build's log, so it leaves out a password in the URL."""
+    parts = urlsplit(url.strip().rstrip("/"))
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl() + page_of(submission)

@@ -1,0 +1,48 @@
+"""The lab. What it is given comes in a body, and is neither stored nor logged."""
+
+from collections.abc import Collection
+from functools import cache, partial
+from typing import Final
+
+from jobcompat.api.operations import Routes
+from jobcompat.assets import asset
+from jobcompat.checks.benches import Bench, Choice, bench_of, sample_bench
+from jobcompat.checks.lab import Worksheet, experiment
+from jobcompat.contracts.model import Contract, Name
+from jobcompat.errors import InvalidInput
+from jobcompat.registry.store import Store
+from jobcompat.registry.views import family
+
+routes = Routes("Dashboard")
+
+_DONE: Final = {200: "The five phases and the pairs, for the chosen intent."}
+
+
+class Experiment(Choice, frozen=True):
+    """With two contracts, their labels are `previous` and `next`. With none, it is the charge job."""
+
+    previous: Contract | None = None
+    next: Contract | None = None
+
+
+@routes.add("POST", "/v1/lab", _DONE, stateless=True)
+async def run_lab(store: Store, body: Experiment) -> Worksheet:
+    """Try one intent through a rollout of the charge job, or of two contracts."""
+    if body.previous and body.next:
+        return await store.run(experiment, partial(bench_of, body.previous, body.next), body)
+    if body.previous or body.next:
+        raise InvalidInput("give both contracts, or neither", ("next" if body.previous else "previous",))
+    return await store.run(experiment, _charge(), body)
+
+
+@routes.add("POST", "/v1/apps/{app}/jobs/{id}/lab", _DONE | {404: "No such app or job."}, role="read")
+async def run_job_lab(
+    store: Store, apps: Collection[str] | None, app: Name, id: Name, body: Choice
+) -> Worksheet:
+    """Try one intent through a rollout between versions of a registered job."""
+    return await store.run(experiment, await family.bench(store, apps, app, id), body)
+
+
+@cache
+def _charge() -> Bench:
+    return sample_bench((asset("schemas") / "lab/charge.yaml").read_text(encoding="utf-8"))

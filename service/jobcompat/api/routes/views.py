@@ -1,0 +1,71 @@
+"""The JSON behind each page of the dashboard."""
+
+from collections.abc import Collection
+from typing import Final
+
+from jobcompat.api.operations import Routes
+from jobcompat.checks.planning.plan import Plan
+from jobcompat.contracts.model import Model, Name
+from jobcompat.messages import Page
+from jobcompat.registry.store import Store
+from jobcompat.registry.views import registrations
+from jobcompat.registry.views.app import AppPages, AppView, app_view
+from jobcompat.registry.views.diff import Diff, Ends, diff
+from jobcompat.registry.views.job import JobPages, JobView, job_view
+from jobcompat.registry.views.lists import Cursor
+from jobcompat.registry.views.overview import Overview, OverviewPages, overview
+from jobcompat.registry.views.search import JobSummary, Search, search
+
+routes = Routes("Dashboard")
+
+_REGISTRATION: Final = {200: "The view.", 404: "No such registration."}
+
+
+class JobsAfter(Model, frozen=True):
+    jobs: Cursor = None
+
+
+@routes.add("GET", "/v1/overview", {200: "The view."})
+async def view_overview(store: Store, apps: Collection[str] | None, query: OverviewPages) -> Overview:
+    """See the apps, the rollouts under way and what needs attention."""
+    return await overview(store, apps, query)
+
+
+@routes.add("GET", "/v1/jobs", {200: "A page."})
+async def search_jobs(store: Store, apps: Collection[str] | None, query: Search) -> Page[JobSummary]:
+    """Search the jobs of all apps, by id and by app."""
+    return await search(store, apps, query)
+
+
+@routes.add("GET", "/v1/apps/{app}/overview", {200: "The view.", 404: "No such app."})
+async def view_app(store: Store, app: Name, query: AppPages) -> AppView:
+    """See an app's jobs, releases and settings, and what runs where."""
+    return await app_view(store, app, query)
+
+
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}/overview", {200: "The view.", 404: "No such app or job."})
+async def view_job(
+    store: Store, apps: Collection[str] | None, app: Name, id: Name, query: JobPages
+) -> JobView:
+    """See a job's timeline, and a window on its grid of payloads and readers."""
+    return await job_view(store, apps, app, id, query)
+
+
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}/diff", {200: "The diff.", 404: "No such app, job or version."})
+async def view_diff(store: Store, app: Name, id: Name, query: Ends) -> Diff:
+    """Compare two versions of a job, line by line."""
+    return await diff(store, app, id, query)
+
+
+@routes.add("GET", "/v1/registrations/{submission}", _REGISTRATION)
+async def view_registration(
+    store: Store, apps: Collection[str] | None, submission: int, query: JobsAfter
+) -> registrations.RegistrationView:
+    """See one registration, with the worst of it first."""
+    return await registrations.registration(store, apps, submission, query.jobs)
+
+
+@routes.add("GET", "/v1/registrations/{submission}/plan", _REGISTRATION)
+async def plan_registration(store: Store, apps: Collection[str] | None, submission: int) -> Plan:
+    """Plan the safe releases from the versions that count now to what a registration wanted."""
+    return await registrations.plan(store, apps, submission)

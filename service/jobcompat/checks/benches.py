@@ -1,0 +1,103 @@
+"""What the lab works on: a sample job, two contracts, or a registered job's versions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from jobcompat.checks.change import Party
+from jobcompat.checks.validation import validate_all
+from jobcompat.contracts.composing import yaml_nodes
+from jobcompat.contracts.model import Contract, Example, Model, Shape
+from jobcompat.contracts.nodes import Malformed
+from jobcompat.contracts.parsing import parse
+from jobcompat.contracts.scalars import model_value
+from jobcompat.errors import InvalidInput, inside
+from jobcompat.values import Json
+
+
+class Choice(Model, frozen=True):
+    """Two payloads and two readers, by their labels. What is left out has a default."""
+
+    queued: str | None = None
+    new: str | None = None
+    previous_reader: str | None = None
+    new_reader: str | None = None
+    intent: Annotated[dict[str, Any], Meta(description="What the producer means, fact by fact.")] = (
+        msgspec.field(default_factory=dict)
+    )
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What there is to choose from, oldest first. `about` describes payloads and readers by label."""
+
+    job: str
+    writers: Sequence[Party]
+    readers: Sequence[Party]
+    start: Choice
+    about: Mapping[str, str] = field(default_factory=dict)
+
+
+def bench_of(previous: Contract, next: Contract) -> Bench:
+    """Raises InvalidInput."""
+    validate_all([(("previous",), previous), (("next",), next)])
+    both = Party("previous", previous, age=1), Party("next", next, age=2)
+    writers = [party for party in both if party.contract.input]
+    return bench_of_parties(next.id, writers, [party for party in both if party.contract.reads])
+
+
+def bench_of_parties(job: str, writers: Sequence[Party], readers: Sequence[Party]) -> Bench:
+    """It starts on the last two of each."""
+    if not (writers and readers):
+        lacking = "`reads`" if writers else "`input` with a schema"
+        raise InvalidInput(f"the lab needs a payload and a reader, and no version has {lacking}")
+    ends = (side[-2:][index].label for side in (writers, readers) for index in (0, -1))
+    queued, new, previous_reader, new_reader = ends
+    return Bench(job, writers, readers, Choice(queued, new, previous_reader, new_reader))
+
+
+def pasted(side: str, text: str) -> Contract:
+    """One contract, in YAML or JSON. Raises InvalidInput, whose place starts with `side`."""
+    with inside(side):
+        try:
+            nodes = yaml_nodes(text)
+        except Malformed as error:
+            raise InvalidInput(f"line {error.line}: {error.cause}") from None
+        if len(nodes) != 1:
+            raise InvalidInput("paste one contract here")
+        return parse(model_value(nodes[0], Contract), Contract)
+
+
+class _Entry(Model, frozen=True):
+    label: str
+    era: int
+    about: str
+    shape: Shape | None = None
+    example: Json = None
+    reads: tuple[Shape, ...] = ()
+
+
+class _Sample(Model, frozen=True):
+    job: str
+    start: Choice
+    payloads: tuple[_Entry, ...]
+    readers: tuple[_Entry, ...]
+
+
+def sample_bench(text: str) -> Bench:
+    """From YAML that names its payloads and readers."""
+    (node,) = yaml_nodes(text)
+    sample = parse(model_value(node, _Sample), _Sample)
+    return Bench(
+        sample.job,
+        [
+            Party(e.label, Contract(sample.job, input=e.shape, examples=(Example(e.example),)), e.era)
+            for e in sample.payloads
+        ],
+        [Party(e.label, Contract(sample.job, reads=e.reads), e.era) for e in sample.readers],
+        sample.start,
+        {entry.label: entry.about for entry in (*sample.payloads, *sample.readers)},
+    )

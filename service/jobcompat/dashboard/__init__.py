@@ -1,0 +1,1 @@
+"""Pages for people. They only read, and each shows what one call of the API answers."""

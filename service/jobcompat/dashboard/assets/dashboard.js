@@ -1,0 +1,74 @@
+// Every page works without this. It adds copying, a live lab, and the plan in its registration's page.
+
+const one = (selector, within = document) => within.querySelector(selector);
+const say = (words) => (one("#said").textContent = words);
+
+async function load(address, options) {
+  const answer = await fetch(address, options);
+  return new DOMParser().parseFromString(await answer.text(), "text/html");
+}
+
+function showCopyButtons() {
+  for (const button of document.querySelectorAll("[data-copy]")) button.hidden = false;
+}
+
+async function copy(button) {
+  const text = button.previousElementSibling;
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+  } catch {
+    // Over plain HTTP a page has no clipboard.
+    getSelection().selectAllChildren(text);
+    button.textContent = "Selected";
+  }
+  say(button.textContent);
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+async function include(place) {
+  const link = one("a", place);
+  place.replaceChildren("Working out the plan…");
+  const part = await load(link.href).then((page) => one("[data-included]", page), () => null);
+  if (part) place.replaceWith(part);
+  else place.replaceChildren(link);
+  showCopyButtons();
+}
+
+function enliven(form) {
+  const fields = (intent) => [...intent.elements].map((field) => field.name).join();
+  let latest, timer;
+
+  async function run() {
+    clearTimeout(timer);
+    const body = new URLSearchParams(new FormData(form));
+    latest = body;
+    const page = await load(form.action, { method: "POST", body }).catch(() => null);
+    if (latest !== body) return;
+    // Old results must not stand beside new choices, so let the browser show what went wrong.
+    if (!page || !one("#results", page)) return form.submit();
+    const intent = one("#intent", page);
+    if (intent && fields(intent) !== fields(one("#intent"))) one("#intent").replaceWith(intent);
+    one("#results").replaceWith(one("#results", page));
+    say(one("[data-outcome]").textContent);
+  }
+
+  form.addEventListener("input", (event) => {
+    clearTimeout(timer);
+    latest = null;
+    one("#results").ariaBusy = "true";
+    if (form.checkValidity()) timer = setTimeout(run, event.target.matches("select") ? 0 : 300);
+  });
+  form.addEventListener("submit", (event) => {
+    if (event.submitter?.name === "worksheet") return;
+    event.preventDefault();
+    run();
+  });
+}
+
+document.addEventListener("click", (event) => {
+  if (event.target.matches("[data-copy]")) copy(event.target);
+});
+showCopyButtons();
+document.querySelectorAll("[data-include]").forEach(include);
+document.querySelectorAll("[data-live]").forEach(enliven);

@@ -1,0 +1,95 @@
+"""A page is declared as a call of the API is, and answers in HTML."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final, TypeAlias
+from urllib.parse import parse_qsl
+
+from litestar import MediaType, Request, Response
+from litestar.exceptions import PermissionDeniedException
+from litestar.handlers import HTTPRouteHandler
+from litestar.types import Method
+from msgspec import structs
+
+from jobcompat.api.access import OPEN, Rule, holder, visible_apps
+from jobcompat.api.inputs import read_texts
+from jobcompat.api.operations import Function, Operation
+from jobcompat.dashboard.addresses import Addresses
+from jobcompat.dashboard.cookie import page_secret
+from jobcompat.dashboard.templating import TEMPLATES
+from jobcompat.errors import InvalidInput
+
+Visit: TypeAlias = Request[Any, Any, Any]
+Apps: TypeAlias = Collection[str] | None
+Form: TypeAlias = Mapping[str, str]
+
+_MOST_FORM_BYTES: Final = 2**21
+_MOST_FIELDS: Final = 500
+
+
+@dataclass(frozen=True)
+class Screen:
+    template: str
+    context: Mapping[str, Any] = field(default_factory=dict)
+    status: int = 200
+
+    def response(self, request: Visit) -> Response[str]:
+        shared = {"to": Addresses(request), "user": holder(request)}
+        text = TEMPLATES.get_template(self.template).render(**shared, **self.context)
+        return Response(text, status_code=self.status, media_type=MediaType.HTML)
+
+
+class Page(Operation):
+    """Its function may also take `form` and `request`, and gives a `Screen` or a `Response`."""
+
+    def handler(self) -> HTTPRouteHandler:
+        async def handle(request: Visit) -> Response[Any]:
+            # See `Addresses.step` for the space.
+            steps = read_texts(
+                {name: text.strip(" ") for name, text in request.path_params.items()}, self.steps
+            )
+            # Links gather parameters on their way, and a form sends its empty fields.
+            known = {entry.encode_name for entry in structs.fields(self.query)}
+            asked = {name: text for name, text in request.query_params.items() if name in known and text}
+            given = {
+                **structs.asdict(steps),
+                "query": read_texts(asked, self.query),
+                "form": await _form(request) if self.method == "POST" else {},
+                "store": request.app.state.store,
+                "apps": visible_apps(request),
+                "request": request,
+            }
+            answer = await self.function(**{name: given[name] for name in self._takes})
+            return answer.response(request) if isinstance(answer, Screen) else answer
+
+        rule = Rule(self.role, spans=self.stateless or "apps" in self._takes, secret=page_secret)
+        return HTTPRouteHandler(
+            self.path.replace("}", ":str}"),
+            http_method=self.method,
+            status_code=200,
+            opt=OPEN if self.open else rule.opt,
+            request_max_body_size=_MOST_FORM_BYTES,
+        )(handle)
+
+
+class Pages(list[Page]):
+    """A page is closed unless it is declared open, and only reads."""
+
+    def add(
+        self, method: Method, path: str, *, open: bool = False, stateless: bool = False
+    ) -> Callable[[Function], Function]:
+        def declare(function: Function) -> Function:
+            self.append(Page("Pages", method, path, {200: "The page."}, open, "read", stateless, function))
+            return function
+
+        return declare
+
+
+async def _form(request: Visit) -> Form:
+    if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+        raise PermissionDeniedException("A page of another site cannot send this form.")
+    try:
+        text = (await request.body()).decode()
+        return dict(parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise InvalidInput("this is not a form of the dashboard") from None

@@ -1,0 +1,58 @@
+"""All pages as one router, with their headers and their errors."""
+
+from typing import Any, Final
+
+from litestar import Response, Router
+from litestar.exceptions import NotAuthorizedException
+
+from jobcompat.api.problems import respond
+from jobcompat.dashboard import browsing, lab, signing, static
+from jobcompat.dashboard.addresses import Addresses
+from jobcompat.dashboard.pages import Pages, Screen, Visit
+from jobcompat.errors import NotFound
+
+_HEADERS: Final = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    # With `no-referrer`, a browser would not say that a form comes from this origin.
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+_files = Pages()
+
+
+@_files.add("GET", "/static/{name}", open=True)
+async def _file(name: str) -> Response[bytes]:
+    if name not in static.MEDIA_TYPES:
+        raise NotFound("there is no such file")
+    headers = {"Cache-Control": "public, max-age=31536000, immutable"}
+    return Response(static.content(name), media_type=static.MEDIA_TYPES[name], headers=headers)
+
+
+PAGES: Final = (*browsing.pages, *lab.pages, *signing.pages, *_files)
+
+
+def router() -> Router:
+    return Router(
+        "/",
+        route_handlers=[page.handler() for page in PAGES],
+        after_request=_guarded,
+        exception_handlers={Exception: _failed},
+    )
+
+
+def _failed(request: Visit, error: Exception) -> Response[Any]:
+    if isinstance(error, NotAuthorizedException):
+        to = Addresses(request)
+        return _guarded(signing.redirect(to("sign-in", next=to.here() or None)))
+    problem = respond(request, error).content
+    return _guarded(Screen("error.html", {"problem": problem}, problem.status).response(request))
+
+
+def _guarded(response: Response[Any]) -> Response[Any]:
+    response.headers = _HEADERS | response.headers
+    return response

@@ -1,0 +1,33 @@
+"""Two versions of a job, side by side."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from jobcompat.checks.diffing import Hunk, hunks_between
+from jobcompat.checks.report import Part
+from jobcompat.contracts.model import Model
+from jobcompat.messages import Number, VersionEntry
+from jobcompat.registry.browsing import get_version
+from jobcompat.registry.store import Store
+
+
+class Ends(Model, frozen=True):
+    old: Annotated[Number | None, Meta(description="Default: the version before `new`.")] = None
+    new: Annotated[Number | None, Meta(description="Default: the latest.")] = None
+
+
+class Diff(Part, frozen=True):
+    app: str
+    id: str
+    latest: int
+    old: VersionEntry
+    new: VersionEntry
+    hunks: list[Hunk]
+
+
+async def diff(store: Store, app: str, id: str, ends: Ends) -> Diff:
+    latest = await get_version(store, app, id, None)
+    new = await get_version(store, app, id, ends.new or latest.version)
+    old = await get_version(store, app, id, ends.old or max(new.version - 1, 1))
+    return Diff(app, id, latest.version, old, new, await store.run(hunks_between, old.contract, new.contract))

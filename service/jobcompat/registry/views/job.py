@@ -1,0 +1,136 @@
+"""One job: why its old versions count, its timeline, and a window on its grid of payloads and readers."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Annotated, Any, Final
+
+from msgspec import Meta
+
+from jobcompat.checks.change import Change, Party
+from jobcompat.checks.history.parties import reasons
+from jobcompat.checks.history.settings import Settings
+from jobcompat.checks.meeting import Meeting, meet_all
+from jobcompat.checks.report import Part
+from jobcompat.contracts.model import Model, Name
+from jobcompat.messages import JobTally, Page
+from jobcompat.registry.browsing import Paging
+from jobcompat.registry.store import Store
+from jobcompat.registry.tables import jobs
+from jobcompat.registry.views.evidence import AcknowledgedBreak, acknowledged, last_scans
+from jobcompat.registry.views.family import Family, load_family
+from jobcompat.registry.views.holds import Hold, holds_of
+from jobcompat.registry.views.lists import Cursor, sliced
+from jobcompat.registry.views.timeline import Timeline, timeline
+
+_SIDE: Final = 5
+_FEW: Final = 5
+# More of a writer's past than the check looks at.
+_HISTORY: Final = 20
+_NOT_IDENTITY: Final = ("input", "reads", "output", "examples")
+
+
+class JobPages(Model, frozen=True):
+    environment: Annotated[Name | None, Meta(description="The timeline's. Default: the job's first.")] = None
+    versions: Cursor = None
+    writers: Cursor = None
+    readers: Cursor = None
+    acknowledged: Cursor = None
+
+
+class Side(Part, frozen=True):
+    """A version, as `3` or another app's `shop/3`. `counts`: a registration counts it in this role."""
+
+    label: str
+    counts: bool
+
+
+class Grid(Part, frozen=True):
+    """Versions that count come first, and then the newest. `cells` has a row for each writer."""
+
+    writers: Page[Side]
+    readers: Page[Side]
+    cells: list[list[Meeting]]
+
+
+class JobScan(Part, frozen=True):
+    """`tally` is null where the scan found no such job."""
+
+    environment: str
+    complete: bool
+    tally: JobTally | None
+    created_at: datetime
+
+
+class JobView(Part, frozen=True):
+    """`identity` is the latest contract less its shapes. `holds` are about all versions but the latest."""
+
+    app: str
+    id: str
+    latest: int
+    removed: bool
+    config: Settings
+    identity: dict[str, Any]
+    holds: list[Hold]
+    environments: list[str]
+    timeline: Timeline
+    grid: Grid
+    acknowledged: Page[AcknowledgedBreak]
+    scans: list[JobScan]
+
+
+async def job_view(store: Store, apps: Collection[str] | None, app: str, id: str, pages: JobPages) -> JobView:
+    async with store.read() as tx:
+        family = await load_family(tx, apps, app, id)
+        job = family.job
+        environments = list(dict.fromkeys([*job.settings.environments, *job.app.environments]))
+        drawn = await timeline(tx, family, pages.environment or environments[0], pages.versions)
+        given = await acknowledged(tx, jobs.c.id == family.row.id, Paging(pages.acknowledged, _FEW))
+        scans = await last_scans(tx, [app])
+    payloads = family.parties.payloads(job, id)
+    workers = [p for each in (job, *family.serving) for p in family.parties.workers(each, lambda *_: False)]
+    newest = {each.latest.age for each in (job, *family.serving, *family.parties.world.sending.get(id, ()))}
+    contract = job.latest.contract
+    identity = {"name": contract.name, "taskId": contract.task_id, "taskVersion": contract.task_version}
+    identity |= {"routing": contract.routing, **contract.document()}
+    return JobView(
+        app,
+        id,
+        job.latest.number,
+        job.is_removed,
+        job.settings,
+        {key: value for key, value in identity.items() if key not in _NOT_IDENTITY},
+        holds_of(reasons(party for party in (*workers, *payloads) if party.age not in newest)),
+        environments,
+        drawn,
+        await _grid(store, family, {p.label for p in payloads}, {p.label for p in workers}, pages),
+        given,
+        [JobScan(s.environment, not s.counts.gaps, s.counts.jobs.get(id), s.created_at) for _, s in scans],
+    )
+
+
+async def _grid(store: Store, family: Family, sending: set[str], running: set[str], pages: JobPages) -> Grid:
+    writers, rows = _window(family.writers, sending, pages.writers)
+    readers, columns = _window(family.readers, running, pages.readers)
+    changes = [
+        [
+            Change(family.job.id, writers=(writer,), readers=(reader,), history=past, waivers=family.waivers)
+            for reader in readers
+        ]
+        for writer in writers
+        for past in [_past(family.writers, writer)]
+    ]
+    return Grid(rows, columns, await store.run(meet_all, changes))
+
+
+def _window(
+    parties: Sequence[Party], counting: set[str], after: str | None
+) -> tuple[list[Party], Page[Side]]:
+    page = sliced(sorted(parties, key=lambda party: (party.label not in counting, -party.age)), after, _SIDE)
+    return page.items, Page([Side(party.label, party.label in counting) for party in page.items], page.next)
+
+
+def _past(writers: Sequence[Party], writer: Party) -> tuple[Party, ...]:
+    """The versions that came before it in its own app."""
+    end, app = bisect_left(writers, writer.age, key=lambda party: party.age), writer.label.rpartition("/")[0]
+    return tuple(party for party in writers[:end] if party.label.rpartition("/")[0] == app)[-_HISTORY:]

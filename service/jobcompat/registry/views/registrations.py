@@ -1,0 +1,182 @@
+"""Registrations, accepted and refused: as a list, one in full, and the plan for a refused one."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, Final
+
+import msgspec
+from msgspec import structs
+from sqlalchemy import Row, case, exists, select
+
+from jobcompat.checks.matching import match
+from jobcompat.checks.planning.plan import Plan
+from jobcompat.checks.report import WORST_FIRST, Finding, JobReport, Pair, Part, Phase, Report, Verdict
+from jobcompat.contracts.model import Acknowledgement, Contract
+from jobcompat.errors import NotFound
+from jobcompat.messages import Page, Release
+from jobcompat.plannable import is_plannable
+from jobcompat.registry import tables
+from jobcompat.registry.advising import plan_release
+from jobcompat.registry.browsing import Paging
+from jobcompat.registry.loading import among, find_app
+from jobcompat.registry.store import Store, Transaction
+from jobcompat.registry.tables import jobs, submissions, versions
+from jobcompat.registry.views.holds import Hold, holds_of
+from jobcompat.registry.views.lists import sliced, within
+from jobcompat.registry.views.search import LATEST
+
+_JOBS: Final = 10
+_MOST_PAIRS: Final = 24
+_MOST_FINDINGS: Final = 50
+_RENAMES: Final = {"PINNED_JOB_ID_CHANGED", "DEFAULT_DERIVED_JOB_ID_RENAME"}
+
+
+class Cause(Part, frozen=True):
+    job: str
+    code: str
+    message: str
+
+
+class RegistrationSummary(Part, frozen=True):
+    """`cause` is the first thing that blocked. `followed`: the app has had an accepted one since."""
+
+    id: int
+    app: str
+    release: str | None
+    verdict: Verdict
+    cause: Cause | None
+    followed: bool
+    created_at: datetime
+    created_by: str | None
+
+
+class Explained(Part, frozen=True):
+    """A finding, with its `stillCounts` told as a few `holds`."""
+
+    finding: Finding
+    holds: list[Hold]
+
+
+class JudgedJob(Part, frozen=True):
+    """The worst of a job's findings and pairs. `known`: the registry has a job of this id."""
+
+    id: str
+    verdict: Verdict
+    known: bool
+    phases: tuple[Phase, ...]
+    findings: list[Explained]
+    finding_count: int
+    pairs: list[Pair]
+    pair_count: int
+
+
+class RegistrationView(Part, frozen=True):
+    """The jobs that blocked come first. `appExists` is false after a refused first registration."""
+
+    summary: RegistrationSummary
+    app_exists: bool
+    plannable: bool
+    job_count: int
+    jobs: Page[JudgedJob]
+
+
+class _Skimmed(msgspec.Struct):
+    """A report with no pairs, which are most of its size."""
+
+    class Job(msgspec.Struct):
+        id: str
+        verdict: Verdict
+        findings: list[msgspec.Raw]
+
+    jobs: list[Job]
+
+
+_later = submissions.alias()
+_FOLLOWED: Final = (
+    exists()
+    .where(
+        _later.c.app == submissions.c.app, _later.c.id > submissions.c.id, _later.c.verdict == "compatible"
+    )
+    .label("followed")
+)
+
+
+async def recent(
+    tx: Transaction, apps: Collection[str] | None, paging: Paging, *, only_refused: bool = False
+) -> Page[RegistrationSummary]:
+    refused = submissions.c.verdict != "compatible"
+    columns = submissions.c["id", "app", "release", "verdict", "created_at", "created_by"]
+    query = select(*columns, case((refused, submissions.c.report)).label("report"), _FOLLOWED)
+    query = query.where(within(submissions.c.app, apps), *[refused] * only_refused)
+    return await paging.of(tx, query, submissions.c.id, _summary, newest_first=True)
+
+
+def _summary(row: Row[Any]) -> RegistrationSummary:
+    judged = msgspec.json.decode(row.report, type=_Skimmed).jobs if row.verdict != "compatible" else []
+    findings = (
+        (job.id, msgspec.json.decode(text, type=Finding))
+        for job in judged
+        if job.verdict != "compatible"
+        for text in job.findings
+    )
+    cause = next((Cause(id, f.code, f.message) for id, f in findings if f.blocks), None)
+    return RegistrationSummary(
+        row.id, row.app, row.release, row.verdict, cause, row.followed, row.created_at, row.created_by
+    )
+
+
+async def registration(
+    store: Store, apps: Collection[str] | None, id: int, after: str | None = None
+) -> RegistrationView:
+    async with store.read() as tx:
+        row = await _need(tx, apps, id)
+        report = msgspec.json.decode(row.report, type=Report)
+        page = sliced(sorted(report.jobs, key=lambda job: job.verdict == "compatible"), after, _JOBS)
+        app = await find_app(tx.db, row.app)
+        named = among(jobs.c.name, [job.id for job in page.items])
+        known = set(await tx.db.scalars(select(jobs.c.name).where(jobs.c.app_id == (app and app.id), named)))
+    return RegistrationView(
+        _summary(row),
+        app is not None,
+        is_plannable(report),
+        len(report.jobs),
+        Page([_judged(job, job.id in known) for job in page.items], page.next),
+    )
+
+
+def _judged(job: JobReport, known: bool) -> JudgedJob:
+    findings = sorted(job.findings, key=lambda f: (not f.blocks, f.severity != "error", f.severity == "info"))
+    explained = [
+        Explained(structs.replace(finding, still_counts=()), holds_of(finding.still_counts))
+        for finding in findings[:_MOST_FINDINGS]
+    ]
+    pairs = sorted(job.pairs, key=lambda pair: WORST_FIRST.index(pair.outcome))[:_MOST_PAIRS]
+    return JudgedJob(job.id, job.verdict, known, job.phases, explained, len(findings), pairs, len(job.pairs))
+
+
+async def plan(store: Store, apps: Collection[str] | None, id: int) -> Plan:
+    """From what counts now to what the registration wanted."""
+    async with store.read() as tx:
+        row = await _need(tx, apps, id)
+        query = select(versions.c.contract).select_from(jobs.join(tables.apps).join(versions, LATEST))
+        texts = await tx.db.scalars(query.where(tables.apps.c.name == row.app, ~jobs.c.removed))
+        today = [msgspec.json.decode(text, type=Contract) for text in texts]
+    report = msgspec.json.decode(row.report, type=Report)
+    changed = msgspec.json.decode(row.contracts, type=list[Contract])
+    findings = [(job.id, finding) for job in report.jobs for finding in job.findings]
+
+    # Only the changed contracts are kept. The report tells which of the other jobs were to go.
+    touched = {c.id for c in changed} | {id for id, finding in findings if finding.code == "JOB_REMOVED"}
+    others = [contract for contract in today if contract.id not in touched]
+    renamed = {id for id, finding in findings if finding.code in _RENAMES}
+    gone = {old.id for old in match(others, [c for c in changed if c.id in renamed]).values()}
+    given = tuple(Acknowledgement(f.key, f.acknowledged.reason) for _, f in findings if f.acknowledged)
+    wanted = (*changed, *(contract for contract in others if contract.id not in gone))
+    return await plan_release(store, row.app, Release(wanted, acknowledge=given))
+
+
+async def _need(tx: Transaction, apps: Collection[str] | None, id: int) -> Row[Any]:
+    query = select(submissions, _FOLLOWED).where(submissions.c.id == id, within(submissions.c.app, apps))
+    if not 0 < id < 2**63 or (row := (await tx.db.execute(query)).first()) is None:
+        raise NotFound(f"there is no registration {id}")
+    return row

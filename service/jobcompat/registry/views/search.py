@@ -1,0 +1,69 @@
+"""Jobs by name, in one app or in all."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, Final
+
+import msgspec
+from sqlalchemy import Row, select, tuple_
+
+from jobcompat.checks.report import Part
+from jobcompat.contracts.model import Contract, Model
+from jobcompat.messages import Page
+from jobcompat.registry import tables
+from jobcompat.registry.store import Store, Transaction
+from jobcompat.registry.tables import jobs, versions
+from jobcompat.registry.views.lists import Cursor, Words, number, within
+
+LATEST: Final = (versions.c.job_id == jobs.c.id) & (versions.c.number == jobs.c.latest)
+_LIMIT: Final = 25
+
+
+class Search(Model, frozen=True):
+    q: Words = ""
+    after: Cursor = None
+
+
+class JobSummary(Part, frozen=True):
+    """A job in its latest version. `shapes` is how many its workers read."""
+
+    app: str
+    id: str
+    latest: int
+    removed: bool
+    format: str | None
+    queue: str | None
+    worker_app: str | None
+    shapes: int
+    changed_at: datetime
+
+
+async def search(store: Store, apps: Collection[str] | None, query: Search) -> Page[JobSummary]:
+    async with store.read() as tx:
+        return await find_jobs(tx, apps, query.q, query.after)
+
+
+async def find_jobs(
+    tx: Transaction, apps: Collection[str] | None, words: str, after: str | None
+) -> Page[JobSummary]:
+    app = tables.apps.c.name
+    query = (
+        select(jobs, app.label("app"), versions.c.contract, versions.c.created_at)
+        .select_from(jobs.join(tables.apps).join(versions, LATEST))
+        .where(within(app, apps))
+        .where(*((app + " " + jobs.c.name).icontains(word, autoescape=True) for word in words.split()))
+        .order_by(jobs.c.name, jobs.c.id)
+    )
+    if after:
+        last = jobs.alias()
+        position = select(last.c.name, last.c.id).where(last.c.id == number(after)).scalar_subquery()
+        query = query.where(tuple_(jobs.c.name, jobs.c.id) > position)
+    rows = (await tx.db.execute(query.limit(_LIMIT + 1))).all()
+    return Page(list(map(_summary, rows[:_LIMIT])), str(rows[_LIMIT - 1].id) if rows[_LIMIT:] else None)
+
+
+def _summary(row: Row[Any]) -> JobSummary:
+    contract = msgspec.json.decode(row.contract, type=Contract)
+    shape = contract.input or next(iter(contract.reads), None)
+    said = shape.format if shape else None, contract.queue, contract.worker_app, len(contract.reads)
+    return JobSummary(row.app, row.name, row.latest, row.removed, *said, row.created_at)

@@ -1,0 +1,141 @@
+"""When each version's workers ran and its payloads may be queued, in one environment."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, Final, Literal
+
+from sqlalchemy import Row, func, select
+
+from jobcompat.checks.history.counting import Count, counted
+from jobcompat.checks.history.environment import ROLES
+from jobcompat.checks.history.records import Job, Version
+from jobcompat.checks.report import Part, Role
+from jobcompat.messages import Page, Retired
+from jobcompat.registry.loading import among
+from jobcompat.registry.store import Transaction
+from jobcompat.registry.tables import deployments, releases, retirements, versions
+from jobcompat.registry.views.family import Family
+from jobcompat.registry.views.lists import sliced
+
+_VERSIONS: Final = 8
+_MOST_SPANS: Final = 50
+
+
+class Span(Part, frozen=True):
+    """`ran`: recorded. `queued`: the producers are gone, and their jobs may not be. `assumed`: no record.
+
+    `end` is null where none is known.
+    """
+
+    kind: Literal["ran", "queued", "assumed"]
+    start: datetime
+    end: datetime | None
+
+
+class Lane(Part, frozen=True):
+    """A version's workers or its payloads. They count where there is a `why`."""
+
+    role: Role
+    spans: list[Span]
+    why: str | None
+    until: str | None
+    retired: Retired | None
+
+
+class Track(Part, frozen=True):
+    version: int
+    release: str | None
+    created_at: datetime
+    lanes: list[Lane]
+
+
+class Timeline(Part, frozen=True):
+    environment: str
+    now: datetime
+    versions: Page[Track]
+
+
+async def timeline(tx: Transaction, family: Family, where: str, after: str | None) -> Timeline:
+    job, page = family.job, sliced(family.job.versions[::-1], after, _VERSIONS)
+    ages = [version.age for version in page.items]
+    brought_by = (releases.c.app_id == family.row.app_id) & (releases.c.serial == versions.c.since)
+    query = select(versions.c.id, versions.c.created_at, releases.c.label).outerjoin(releases, brought_by)
+    stored = {row.id: row for row in await tx.db.execute(query.where(among(versions.c.id, ages)))}
+    retired = await _retired(tx, ages, where)
+    runs = await _runs(tx, family.row.app_id, where, page.items)
+    environment, ahead = job.app.environment(where), where in job.settings.environments
+    counts = {(c.version.age, r): c for r in ROLES for c in counted(job, r, environment, tx.now, ahead)}
+
+    def lane(version: Version, role: Role) -> Lane:
+        count, retirement = counts.get((version.age, role)), retired.get((version.age, role))
+        spans = _merged(run for run in runs if run.role == role and run.release in version.releases)
+        spans += _unrecorded(job, role, spans, count, retirement, stored[version.age].created_at)
+        if count:
+            return Lane(role, spans[-_MOST_SPANS:], count.why, count.until, None)
+        return Lane(role, spans[-_MOST_SPANS:], None, None, retirement)
+
+    tracks = [
+        Track(v.number, stored[v.age].label, stored[v.age].created_at, [lane(v, role) for role in _roles(v)])
+        for v in page.items
+    ]
+    return Timeline(where, tx.now, Page(tracks, page.next))
+
+
+def _roles(version: Version) -> list[Role]:
+    has = {"workers": not version.contract.worker_app, "payloads": version.contract.enqueues}
+    return [role for role in ROLES if has[role]]
+
+
+async def _retired(tx: Transaction, ages: list[int], where: str) -> dict[tuple[int, Role], Retired]:
+    here = retirements.c.environment.is_(None) | (retirements.c.environment == where)
+    query = select(retirements, versions.c.number).join(versions).order_by(retirements.c.id)
+    rows = await tx.db.execute(query.where(among(versions.c.id, ages), here, ~retirements.c.lifted))
+    return {
+        (r.version_id, r.role): Retired(r.number, r.role, r.environment, r.reason, r.created_by, r.created_at)
+        for r in rows
+    }
+
+
+async def _runs(tx: Transaction, app: int, where: str, shown: Sequence[Version]) -> Sequence[Row[Any]]:
+    """Each record of these versions' releases, and when the next `finished` or `stopped` replaced it."""
+    record = deployments.c
+    replaced = (
+        func.min(record.created_at)
+        .filter(record.state != "started")
+        .over(partition_by=[record.pool, record.role], order_by=record.serial.desc(), rows=(None, -1))
+    )
+    runs = (
+        select(record.role, record.release, record.created_at.label("start"), replaced.label("end"))
+        .where(record.app_id == app, record.environment == where)
+        .subquery()
+    )
+    first = min((version.releases.start for version in shown), default=0)
+    last = max((version.releases.stop for version in shown), default=0)
+    query = select(runs).where(runs.c.release >= first, runs.c.release < last).order_by(runs.c.start)
+    return (await tx.db.execute(query)).all()
+
+
+def _merged(runs: Iterable[Row[Any]]) -> list[Span]:
+    spans: list[Span] = []
+    for run in runs:
+        if not spans or (spans[-1].end and spans[-1].end < run.start):
+            spans.append(Span("ran", run.start, run.end))
+        elif end := spans[-1].end:
+            spans[-1] = Span("ran", spans[-1].start, run.end and max(end, run.end))
+    return spans
+
+
+def _unrecorded(
+    job: Job, role: Role, ran: list[Span], count: Count | None, retired: Retired | None, created: datetime
+) -> Iterator[Span]:
+    """What follows the last recorded run."""
+    left = ran[-1].end if ran else created
+    if left is None:
+        return
+    if count:
+        yield Span("queued" if ran and role == "payloads" else "assumed", left, count.ends)
+    elif ran and role == "payloads":
+        lifetime = job.settings.lifetime
+        ends = [left + lifetime if lifetime else None, retired.at if retired else None]
+        if end := min((end for end in ends if end and end > left), default=None):
+            yield Span("queued", left, end)
