@@ -60,9 +60,13 @@ class Extracted(Loaded):
 def extraction(folder: File, tree: Tree = DISK, like: Loaded | None = None) -> "Extraction":
     from jobcompat.frameworks.source import extract
 
-    # Syntax trees are many objects, and none of them is garbage.
-    gc.set_threshold(100_000)
-    return extract(folder, tree, like.extraction.settings if isinstance(like, Extracted) else None)
+    # Syntax trees are millions of objects, and looking through them takes longer than making them.
+    gc.disable()
+    try:
+        return extract(folder, tree, like.extraction.settings if isinstance(like, Extracted) else None)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def release(path: File) -> Loaded:
@@ -82,7 +86,8 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
         files, lack = load(path, tree), None
     except NoContracts as error:
         files, lack = Loaded(tree), error
-    found = extraction(path, tree, like) if path.is_dir() and _may_have_tasks(path, tree) else None
+    is_source = path.is_dir() and (isinstance(like, Extracted) or _may_have_tasks(path, tree))
+    found = extraction(path, tree, like) if is_source else None
     if not found or not found.contracts:
         if lack:
             raise NoContracts(f"{lack}, and there is no Celery task or Dramatiq actor") if found else lack

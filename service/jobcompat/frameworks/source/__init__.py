@@ -15,7 +15,7 @@ from jobcompat.frameworks.source.contracts import contract
 from jobcompat.frameworks.source.definitions import find_tasks
 from jobcompat.frameworks.source.files import module_names, python_files
 from jobcompat.frameworks.source.project import Module, Project, location
-from jobcompat.frameworks.source.settings import Overlay, Settings, nearest
+from jobcompat.frameworks.source.settings import Settings, nearest
 from jobcompat.frameworks.source.tasks import Remark, Task
 from jobcompat.values import Json, suggestion
 
@@ -46,11 +46,8 @@ def extract(folder: File, tree: Tree = DISK, otherwise: Settings | None = None) 
     find_callers(project, tasks, remarks)
     for module in project.modules:
         module.check()
-    overlays = {
-        task.id: settings.jobs.get(task.id) or settings.jobs.get(task.path) or Overlay() for task in tasks
-    }
     return Extraction(
-        [contract(task, overlays[task.id]) for task in tasks],
+        [contract(task, settings) for task in tasks],
         {task.id: location(task.definition) for task in tasks},
         sorted(set(remarks)),
         stated,

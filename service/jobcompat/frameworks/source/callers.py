@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from jobcompat.frameworks.source import sending
 from jobcompat.frameworks.source.arguments import NOTHING, Arguments, joined
-from jobcompat.frameworks.source.calling import call_of, positional
+from jobcompat.frameworks.source.calling import calls_of, positional
 from jobcompat.frameworks.source.flow import Follower
 from jobcompat.frameworks.source.ledger import Held, Ledger
 from jobcompat.frameworks.source.names import (
@@ -89,7 +89,7 @@ def _on_the_unknown(follower: Follower) -> None:
     for word, framework in _TELLING.items():
         tasks = tuple(task for task in ledger.tasks if task.framework == framework)
         for node in ledger.project.mentions(word):
-            if not isinstance(node, ast.Attribute) or node in follower.visited or not call_of(node):
+            if not isinstance(node, ast.Attribute) or node in follower.visited or not calls_of(node):
                 continue
             for value in values(node.value):
                 if isinstance(value, Function) and value.decorator_list:

@@ -4,8 +4,16 @@ import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from jobcompat.frameworks.source.names import last_word, only, outside
-from jobcompat.frameworks.source.project import Function, opened, parent, placed
+from jobcompat.frameworks.source.names import last_word, member, only, outside, references
+from jobcompat.frameworks.source.project import (
+    Function,
+    enclosing,
+    module_of,
+    opened,
+    parent,
+    placed,
+    scope_of,
+)
 from jobcompat.frameworks.source.settings import Slot
 
 # These call their first argument with the others.
@@ -14,25 +22,47 @@ _ADAPTERS = {"sync_to_async", "async_to_sync"}
 
 
 def call_of(node: ast.AST) -> ast.Call | None:
-    """The call that is made of what `node` gives. Where `partial` may get more, it ends in a spread."""
+    """The call whose function is `node`."""
+    call = parent(node)
+    return call if isinstance(call, ast.Call) and call.func is node else None
+
+
+def calls_of(node: ast.AST) -> list[ast.Call]:
+    """The calls that are made of what `node` gives. Where a `partial` may get more, it ends in spreads."""
     call = _call_around(node)
     if call is None or call.func is node:
-        return call
+        return [call] if call else []
     if argument(call, 0, "func") is not node:
-        return None
+        return []
     word, rest = last_word(call.func), call.args[1:]
     if word in _ADAPTERS:
-        return call_of(call)
+        return calls_of(call)
     if word == "on_commit":
-        return _made(node, [], [], call)
+        return [_made(node, [], [], call)]
     if word in _RUNNERS:
-        return _made(node, rest, call.keywords, call)
+        return [_made(node, rest, call.keywords, call)]
     if outside(call.func) != "functools.partial":
-        return None
-    if later := call_of(call):
-        return _made(node, [*rest, *later.args], [*call.keywords, *later.keywords], later)
-    more = placed(ast.Starred(placed(ast.Name("?"), call)), call)
-    return _made(node, [*rest, more], [*call.keywords, placed(ast.keyword(None, more.value), call)], call)
+        return []
+    more = placed(ast.Name("?"), call)
+    unknown = _made(node, [placed(ast.Starred(more), call)], [placed(ast.keyword(None, more), call)], call)
+    return [
+        _made(node, [*rest, *later.args], [*call.keywords, *later.keywords], later)
+        for use in _uses(call)
+        # One that wraps it again is not followed, so that a loop of them ends.
+        for later in (calls_of(use) if use is call or not _is_wrapped(use) else []) or [unknown]
+    ]
+
+
+def _uses(call: ast.Call) -> list[ast.expr]:
+    match parent(call):
+        case ast.Assign([ast.Name() as variable]) if not isinstance(scope_of(call).node, ast.ClassDef):
+            return references(variable) or [call]
+    return [call]
+
+
+def _is_wrapped(node: ast.AST) -> bool:
+    call = _call_around(node)
+    return bool(call and call.func is not node and last_word(call.func) not in ("on_commit", *_RUNNERS))
 
 
 def _call_around(node: ast.AST) -> ast.Call | None:
@@ -80,6 +110,17 @@ def plain_function(node: ast.AST) -> Function | None:
         if isinstance(function, Function) and not isinstance(parent(function), ast.ClassDef)
         else None
     )
+
+
+def own_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
+    """For `self.method(...)`: the method that the class itself has, and the call with `self` in its place."""
+    cls = next((outer for outer in enclosing(call) if isinstance(outer, ast.ClassDef)), None)
+    match call.func:
+        case ast.Attribute(ast.Name("self") as own, name) if cls:
+            for method in member(cls, name, module_of(cls).project):
+                if isinstance(method, Function) and not method.decorator_list:
+                    return method, _made(call.func, [own, *call.args], call.keywords, call)
+    return None
 
 
 def passed(function: Function, call: ast.Call) -> dict[ast.AST, ast.AST]:

@@ -4,15 +4,17 @@ import msgspec
 
 from jobcompat.errors import InvalidInput
 from jobcompat.frameworks.source.arguments import Arguments
-from jobcompat.frameworks.source.project import enclosing, location
-from jobcompat.frameworks.source.settings import Overlay
+from jobcompat.frameworks.source.decorators import is_unknown
+from jobcompat.frameworks.source.project import WORD, enclosing, location
+from jobcompat.frameworks.source.settings import Settings
 from jobcompat.frameworks.source.tasks import Task
 from jobcompat.values import Json, canonical, digest
 
 _LONGEST_NAME = 255
 
 
-def contract(task: Task, overlay: Overlay) -> dict[str, Json]:
+def contract(task: Task, settings: Settings) -> dict[str, Json]:
+    overlay = task.overlay(settings)
     # A task that enqueues only itself was started by something out of sight.
     outer = [caller for caller in task.callers if task.definition not in enclosing(caller)]
     if outer and not overlay.enqueued:
@@ -30,13 +32,19 @@ def contract(task: Task, overlay: Overlay) -> dict[str, Json]:
     name = task.id if overlay.worker_app else task.definition.name
     return {"name": name, "id": task.id} | _filled(
         idSource=None if task.is_named else "name",
-        queue=_shortened(overlay.queue or task.queue),
+        queue=_shortened(overlay.queue or _queue(task, settings)),
         workerApp=overlay.worker_app,
         scheduleIds=sorted(set(map(_shortened, task.schedules))),
         input=is_sent and shape,
         reads=not is_sent and [shape],
         examples=msgspec.json.decode(msgspec.json.encode(overlay.examples)),
     )
+
+
+def _queue(task: Task, settings: Settings) -> str | None:
+    """The settings can say what a variable is in production."""
+    words = WORD.findall(str(task.queue)) if is_unknown(task.queue) else []
+    return next((settings.queues[word] for word in words if word in settings.queues), task.queue)
 
 
 def _filled(**keys: Json) -> dict[str, Json]:

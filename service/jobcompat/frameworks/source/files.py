@@ -75,13 +75,20 @@ def module_names(
 ) -> dict[File, list[str]]:
     """The names that each file may have, with the one that it most likely has first."""
     holds = cache(partial(_holds, tree))
+
+    @cache
+    def is_package(place: File) -> bool:
+        """The top of a repository is none: its name depends on where it was cloned."""
+        is_top = (place / ".git").exists() or place == place.parent or not tree.holds(place.parent)
+        return holds(place, "__init__.py") and not is_top
+
     imported = {
         tuple((plain or f"{module}.{name}").split(".")[:2])
         for text in texts.values()
         for module, name, plain in _IMPORT.findall(text)
     }
     top = folder
-    while holds(top, "__init__.py") and top != top.parent:
+    while is_package(top):
         top = top.parent
 
     def names(file: File) -> list[str]:
@@ -89,7 +96,7 @@ def module_names(
         above = [root for root in module.parents if root.is_relative_to(top) or root in roots]
         parts = {root: module.relative_to(root).parts for root in above}
         # From the innermost outwards, as are the other lists.
-        possible = [root for root in above if not holds(root, "__init__.py")]
+        possible = [root for root in above if not is_package(root)]
         marked = [r for r in possible if r.name == "src" or any(holds(r, mark) for mark in _ROOT_MARKS)]
         inside = [root for root in possible if not marked or root.is_relative_to(marked[0])]
         ranked = [
@@ -101,9 +108,8 @@ def module_names(
             *marked,
             *reversed(above),
         ]
-        return list(
-            dict.fromkeys(".".join(parts[root]) for root in ranked if root in possible or root == ranked[0])
-        )
+        named = (".".join(parts[root]) for root in ranked if root in possible or root == ranked[0])
+        return list(dict.fromkeys(named)) or [file.stem]
 
     return {file: names(file) for file in texts}
 

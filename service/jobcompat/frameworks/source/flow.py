@@ -6,19 +6,20 @@ from dataclasses import replace
 
 from jobcompat.frameworks.source import sending
 from jobcompat.frameworks.source.arguments import LOGGING
-from jobcompat.frameworks.source.calling import passed, plain_function, running
+from jobcompat.frameworks.source.calling import own_method, passed, plain_function, running
 from jobcompat.frameworks.source.constants import constant
 from jobcompat.frameworks.source.ledger import Held, Ledger, Place
 from jobcompat.frameworks.source.names import (
     COLLECTIONS,
     dotted,
+    is_read,
     last_word,
     only,
     origins,
     outside,
     references,
 )
-from jobcompat.frameworks.source.project import enclosing, parent, scope_of
+from jobcompat.frameworks.source.project import Function, enclosing, module_of, parent, scope_of
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 _LOOKS = (ast.Expr, ast.Compare, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
@@ -48,18 +49,27 @@ class Follower:
 
     def variable(self, binding: ast.AST, held: Held) -> None:
         """From where a name gets it, to all that read the name."""
-        if not isinstance(
-            binding, ast.Name | ast.arg | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-        ):
-            return self.lose(binding, held)
-        # A class's attribute is also read through its instances.
-        if isinstance(scope_of(binding).node, ast.ClassDef) and not isinstance(
-            binding, ast.arg | ast.ClassDef
-        ):
+        is_in_class = isinstance(scope_of(binding).node, ast.ClassDef)
+        if isinstance(binding, ast.Attribute) or (is_in_class and isinstance(binding, ast.Name | Function)):
+            self._attribute(binding, held)
+        elif isinstance(binding, ast.Name | ast.arg | Function | ast.ClassDef):
+            for use in references(binding):
+                self.follow(use, held if len(origins(use)) == 1 else held.unsure)
+        else:
             self.lose(binding, held)
-        for use in references(binding):
-            self.follow(use, held if len(origins(use)) == 1 else held.unsure)
-        return None
+
+    def _attribute(self, binding: ast.AST, held: Held) -> None:
+        """Anything may read it, but the calls through `self` and through its class are worth knowing."""
+        self.lose(binding, held)
+        name = binding.name if isinstance(binding, Function) else last_word(binding)
+        near = (
+            use
+            for use in module_of(binding).mentions(name)
+            if isinstance(use, ast.Attribute) and is_read(use)
+        )
+        own = [use for use in near if last_word(use.value) in ("self", "cls")]
+        for use in [*own, *references(binding)]:
+            self.follow(use, held.unsure)
 
     def follow(self, node: ast.AST, held: Held) -> None:
         if (
@@ -197,19 +207,7 @@ class Follower:
         elif word in _GROWING and isinstance(call.func, ast.Attribute) and held.kind != "name":
             self._into(call.func.value, held if word == "extend" else held.put())
         elif (function := plain_function(call.func)) and not function.decorator_list:
-            given = passed(function, call)
-            takers = [
-                (p, value)
-                for p, value in given.items()
-                if node is value or node in getattr(value, "elts", getattr(value, "values", ()))
-            ]
-            with running(function, given):
-                for parameter, value in takers:
-                    self.variable(
-                        parameter,
-                        replace(held if value is node else held.put(), entry=held.entry or call),
-                    )
-            return bool(takers)
+            return self._enter(function, call, node, held)
         elif held.kind == "name":
             is_literal = isinstance(node, ast.Constant) and "." in str(node.value) and node in call.args
             if _ENQUEUING.search(word) or is_literal or getattr(above, "arg", None) in _ID_KEYS:
@@ -219,8 +217,20 @@ class Follower:
                     _wrapper_setting(held.entry if isinstance(held.entry, ast.Call) else call, node),
                 )
         else:
+            # A subclass may have another, so this adds calls and removes no doubt.
+            if found := own_method(call):
+                self._enter(*found, node, held.unsure)
             return False
         return True
+
+    def _enter(self, function: Function, call: ast.Call, node: ast.AST, held: Held) -> bool:
+        """Follow an argument into the function, in its own parameter or in `*args` or `**kwargs`."""
+        given, held = passed(function, call), replace(held, entry=held.entry or call)
+        takers = [p for p, value in given.items() if node is value or node in ast.iter_child_nodes(value)]
+        with running(function, given):
+            for parameter in takers:
+                self.variable(parameter, held if given[parameter] is node else held.put())
+        return bool(takers)
 
     def _named(self, node: ast.AST, held: Held, setting: str) -> None:
         self.ledger.doubt(held, node, "is named to code that may enqueue it", setting)

@@ -83,12 +83,7 @@ class Ledger:
         where, tasks = held.entry or where, held.tasks
         if held.is_guess and (stated := self._stated(list(tasks), where)) is not None:
             tasks, held = stated, replace(held, is_guess=False)
-        jobs = self.project.settings.jobs
-        tasks = tuple(
-            task
-            for task in tasks
-            if getattr(jobs.get(task.id) or jobs.get(task.path), "other_calls", None) is not False
-        )
+        tasks = tuple(task for task in tasks if task.overlay(self.project.settings).other_calls is not False)
         for task in tasks:
             task.has_other_calls = True
             if not held.is_guess:

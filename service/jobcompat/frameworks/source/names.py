@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import typing
 from collections.abc import Iterable, Iterator
 
 from jobcompat.frameworks.source.project import (
@@ -19,6 +20,21 @@ from jobcompat.frameworks.source.project import (
 Value = ast.AST | Module | str
 Seen = frozenset[object]
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
+_STARRED = {
+    "typing": [*typing.__all__, "ReadOnly"],
+    "celery": [
+        "Celery",
+        "Task",
+        "shared_task",
+        "current_app",
+        "current_task",
+        "chain",
+        "chord",
+        "group",
+        "signature",
+    ],
+    "dramatiq": ["actor", "GenericActor", "Message", "group", "pipeline"],
+}
 _NONE: Seen = frozenset()
 _DEEPEST = 60
 
@@ -73,13 +89,11 @@ def _source(statement: ast.ImportFrom) -> Module | str:
 
 
 def _starred(module: Module, name: str, seen: Seen) -> list[Value]:
-    """The last `import *` that has the name. One from outside the app is taken to have a framework's."""
+    """The last `import *` that has the name."""
     for star in reversed(module.scope.bindings.get("*", [])):
         if (star, name) not in seen and isinstance(statement := parent(star), ast.ImportFrom):
             source = _source(statement)
-            if isinstance(source, str) and (
-                source not in ("celery", "dramatiq", "typing") or hasattr(builtins, name)
-            ):
+            if isinstance(source, str) and name not in _STARRED.get(source, ()):
                 continue
             if found := member(source, name, module.project, seen | {(star, name)}):
                 return found

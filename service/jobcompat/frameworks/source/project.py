@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path as File
 from typing import TypeVar
 
@@ -23,7 +23,22 @@ WORD = re.compile(r"\w+")
 _LIBRARIES = {*sys.stdlib_module_names, "celery", "dramatiq", "pydantic", "django"}
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OPENERS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *_COMPREHENSIONS}
-_LEAVES = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
+_NAMING = {ast.Name, ast.Attribute, ast.Constant, ast.keyword, ast.arg, ast.alias, ast.Global, ast.Nonlocal}
+_NAMING |= {
+    ast.FunctionDef,
+    ast.AsyncFunctionDef,
+    ast.ClassDef,
+    ast.ExceptHandler,
+    ast.MatchAs,
+    ast.MatchStar,
+}
+
+
+@cache
+def _branches(kind: type[ast.AST]) -> tuple[str, ...]:
+    """The fields that may hold nodes of their own, last first."""
+    leaves = ("ctx", "op", "ops", "id", "attr", "arg", "type_comment")
+    return () if kind is ast.Constant else tuple(name for name in kind._fields[::-1] if name not in leaves)
 
 
 class Project:
@@ -112,17 +127,21 @@ class Module:
         todo: list[tuple[ast.AST, ast.AST, Scope]] = [(top.node, top.node, top)]
         while todo:
             node, above, scope = todo.pop()
-            vars(node).update(above=above, within=scope)
-            self._record(node, above, scope, top)
+            kind: type = type(node)
+            fields = node.__dict__
+            fields["above"], fields["within"] = above, scope
+            if kind in _NAMING:
+                self._record(node, above, scope, top)
             inner = scope
-            if type(node) in _OPENERS:
-                inner = vars(node)["opens"] = Scope(node, scope, self)
-            for name in reversed(node._fields):
-                value = getattr(node, name, None)
-                home = inner if name == "body" or isinstance(node, _COMPREHENSIONS) else scope
-                for child in reversed(value) if type(value) is list else (value,):
-                    if isinstance(child, ast.AST) and not isinstance(child, _LEAVES):
-                        todo.append((child, node, home))
+            if kind in _OPENERS:
+                inner = fields["opens"] = Scope(node, scope, self)
+                scope = inner if kind in _COMPREHENSIONS else scope
+            for name in _branches(kind):
+                value, home = fields.get(name), inner if name == "body" else scope
+                if type(value) is list:
+                    todo += [(child, node, home) for child in value[::-1] if isinstance(child, ast.AST)]
+                elif isinstance(value, ast.AST):
+                    todo.append((value, node, home))
         return top
 
     def _record(self, node: ast.AST, above: ast.AST, scope: Scope, top: Scope) -> None:

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from jobcompat.frameworks.source import sending
 from jobcompat.frameworks.source.arguments import (
     ANYTHING,
+    NOTHING,
     ONE,
     Forms,
     by_name,
@@ -18,7 +19,15 @@ from jobcompat.frameworks.source.arguments import (
     packed,
     spread,
 )
-from jobcompat.frameworks.source.calling import argument, call_of, passed, plain_function, positional, running
+from jobcompat.frameworks.source.calling import (
+    argument,
+    call_of,
+    calls_of,
+    passed,
+    plain_function,
+    positional,
+    running,
+)
 from jobcompat.frameworks.source.constants import configured
 from jobcompat.frameworks.source.decorators import is_celery
 from jobcompat.frameworks.source.flow import Follower
@@ -31,7 +40,6 @@ from jobcompat.frameworks.source.names import (
     last_word,
     member,
     only,
-    origins,
     outside,
     references,
     resolved,
@@ -137,7 +145,7 @@ class Senders:
         slots: tuple[Slot, ...],
         read: Callable[[ast.Call], Forms],
     ) -> None:
-        if call := call_of(node):
+        def made(call: ast.Call) -> None:
             self._ledger.claimed.add(call)
             self._by_id(
                 argument(call, *slots),
@@ -145,6 +153,10 @@ class Senders:
                 call,
                 lambda held: self._ledger.send(held, read(call), call),
             )
+
+        if calls := calls_of(node):
+            for call in calls:
+                made(call)
         elif (
             isinstance(above := parent(node), ast.Assign)
             and isinstance(alias := above.targets[0], ast.Name)
@@ -168,8 +180,8 @@ class Senders:
         self._by_id(name, framework, result, lambda held: self._follower.follow(result, held))
 
     def _schedule(self, entry: ast.Dict | ast.Call) -> None:
-        form = entries(entry)[-1].nodes
-        if "task" not in form:
+        forms = entries(entry)
+        if "task" not in forms[-1].nodes:
             return
         match above := parent(entry):
             case ast.Dict(keys, items):
@@ -180,11 +192,17 @@ class Senders:
                 label = above.arg if isinstance(above, ast.keyword) else None
 
         def act(held: Held) -> None:
-            self._ledger.send(held, joined(by_position(form.get("args")), by_name(form.get("kwargs"))), entry)
+            for nodes, is_open in forms:
+                parts = (
+                    by_position(nodes.get("args")),
+                    by_name(nodes.get("kwargs")),
+                    [ANYTHING if is_open else NOTHING],
+                )
+                self._ledger.send(held, joined(*parts), entry)
             for task in () if held.is_guess else held.tasks:
                 task.schedules.append(label if isinstance(label, str) else task.id)
 
-        self._by_id(form["task"], "celery", entry, act)
+        self._by_id(forms[-1].nodes["task"], "celery", entry, act)
 
     def _wrapper(self, node: ast.AST, wrapper: Wrapper) -> None:
         function = plain_function(node)
@@ -218,10 +236,10 @@ class Senders:
             and (uses := references(function))
         ):
             for use in uses:
-                if call := call_of(use):
+                for call in (calls := calls_of(use)):
                     with running(function, passed(function, call)):
                         self._by_id(name, framework, call, act, depth + 1)
-                else:
+                if not calls:
                     act(replace(self._guess("*", framework), entry=use))
             return None
         for value in values(name):
@@ -274,11 +292,9 @@ def _is_app(node: ast.AST) -> bool:
 
 def _is_wrapper(node: ast.AST, name: str) -> bool:
     """`*.method` is that method of anything."""
-    return (
-        isinstance(node, ast.Attribute) and not origins(node)
-        if name.startswith("*.")
-        else is_named(node, name)
-    )
+    if name.startswith("*."):
+        return isinstance(node, ast.Attribute) and not plain_function(node)
+    return is_named(node, name)
 
 
 def _slots(slot: Slot | None, names: list[str]) -> tuple[Slot, ...]:

@@ -17,7 +17,7 @@ from jobcompat.frameworks.source.arguments import (
     packed,
     spread,
 )
-from jobcompat.frameworks.source.calling import argument, call_of
+from jobcompat.frameworks.source.calling import argument, calls_of
 from jobcompat.frameworks.source.constants import configured, constant
 from jobcompat.frameworks.source.ledger import Held, Ledger
 from jobcompat.frameworks.source.names import COLLECTIONS, last_word, only, outside
@@ -69,8 +69,9 @@ def use(follower: "Follower", node: ast.AST, held: Held) -> bool:
     if held.places or held.kind == "name":
         return False
     if held.method:
-        call = call_of(node)
-        return bool(call and (_of_task if held.kind == "task" else _of_signature)(follower, call, held))
+        act = _of_task if held.kind == "task" else _of_signature
+        results = [act(follower, call, held) for call in calls_of(node)]
+        return bool(results) and all(results)
     above = parent(node)
     if isinstance(above, ast.Attribute):
         return _attribute(follower, above, held)
@@ -245,10 +246,8 @@ def _composed(follower: "Follower", node: ast.AST, held: Held) -> bool:
     elif keyword == "link" or word == "link" or _is_chord_body(node, call):
         step(False, call)
     elif name in _CHAINS:
-        step(
-            held.is_first if held.places else is_first(node, call.args, held) if node in call.args else None,
-            call,
-        )
+        first = is_first(node, call.args, held) if node in call.args else True
+        step(first and held.is_first if held.places else first, call)
     elif name in _GROUPS or name in SIGNATURES:
         follower.follow(call, whole)
     elif name == "celery.chord":

@@ -63,6 +63,7 @@ class Settings(_Table, frozen=True):
     decorators: dict[str, Decorator] = {}
     wrappers: dict[str, Wrapper] = {}
     senders: dict[str, tuple[str, ...]] = {}
+    queues: dict[str, Name] = {}
     jobs: dict[str, Overlay] = {}
 
 

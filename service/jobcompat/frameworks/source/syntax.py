@@ -7,6 +7,7 @@ import ast
 import re
 import warnings
 from dataclasses import dataclass
+from keyword import iskeyword
 
 _TOKEN = re.compile(
     r"""
@@ -77,7 +78,7 @@ class _Respeller:
         return prefix + quote + self._take(rf"(?:[^\\{quote[0]}]+|\\.|(?!{quote}).)*+(?:{quote})?")
 
     def _formatted(self, is_raw: bool, quote: str) -> str:
-        """Where 3.11 cannot read it, it becomes an unknown text that mentions the same names."""
+        """Where 3.11 cannot read it, it becomes an unknown text with the same fields."""
         start, fields = self.at, []
         escape = r"\\[^{}]?" if is_raw else r"\\N\{[^}]*\}|\\[^{}]?"
         while True:
@@ -89,11 +90,9 @@ class _Respeller:
         same = f"{'r' * is_raw}f{quote}{self.text[start : self.at]}"
         if _parses(same):
             return same
-        words = dict.fromkeys(re.findall(r"(?<![\w.])[^\W\d]\w*(?:\.[^\W\d]\w*)*", " ".join(fields)))
-        names = "".join(f"{{{word}}}" for word in words if _parses(f"f'{{{word}}}'"))
         lines = "\n" * same.count("\n")
         # The space keeps these quotes apart from those of a text before it.
-        return f' f"""{{...!r}}{names}{lines}""" '
+        return f' f"""{{...}}{"".join(map(_kept, fields))}{lines}""" '
 
     def _field(self) -> list[str]:
         fields = [self.code(("}", ":", "!", "="))]
@@ -106,6 +105,14 @@ class _Respeller:
         found = re.compile(pattern, re.DOTALL).match(self.text, self.at)
         self.at = found.end() if found else self.at
         return found[0] if found else ""
+
+
+def _kept(field: str) -> str:
+    """A field that no quotes can hold is replaced by an unknown function of the names in it."""
+    if "\n" not in field and _parses(f'f"""{{({field})}}"""'):
+        return f"{{({field})}}"
+    names = re.findall(r"(?<![\w.])[^\W\d]\w*(?:\.[^\W\d]\w*)*", field)
+    return f"{{unknown({', '.join(name for name in names if not any(map(iskeyword, name.split('.'))))})}}"
 
 
 def _parses(text: str) -> bool:

@@ -2,8 +2,10 @@
 
 import ast
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from keyword import iskeyword
 from typing import NamedTuple
 
 from jobcompat.contracts.sources import Location
@@ -11,8 +13,9 @@ from jobcompat.frameworks.source.annotations import NULL, schema_of, union
 from jobcompat.frameworks.source.arguments import Arguments
 from jobcompat.frameworks.source.calling import defaults, positional
 from jobcompat.frameworks.source.constants import stand_in
+from jobcompat.frameworks.source.names import outside
 from jobcompat.frameworks.source.project import Function, module_of
-from jobcompat.frameworks.source.settings import Framework
+from jobcompat.frameworks.source.settings import Framework, Overlay, Settings
 from jobcompat.values import Json
 
 
@@ -50,6 +53,9 @@ class Task:
     def path(self) -> str:
         return f"{module_of(self.definition).name}.{self.definition.name}"
 
+    def overlay(self, settings: Settings) -> Overlay:
+        return settings.jobs.get(self.id) or settings.jobs.get(self.path) or Overlay()
+
     @cached_property
     def parameters(self) -> list[dict[str, Json]]:
         """As the `call` format has them."""
@@ -62,11 +68,26 @@ class Task:
             **dict.fromkeys(filter(None, [spec.kwarg]), "var-keyword"),
         }
         own = positional(self.function)[: self.is_bound]
-        return [
+        listed = [
             self._parameter(p, kind)
             for p, kind in kinds.items()
             if p not in own and p.arg not in self.injected
         ]
+        keys = [key for key in self._unpacked() if key["name"] not in {p["name"] for p in listed}]
+        return [*listed[:-1], *keys, *listed[-1:]]
+
+    def _unpacked(self) -> Iterator[dict[str, Json]]:
+        """The keys of `**kwargs: Unpack[Keys]`, as parameters of their own."""
+        match self.function.args.kwarg:
+            case ast.arg(annotation=ast.Subscript(base, keys)) if outside(base) == "typing.Unpack":
+                schema = schema_of(keys, revives=self.framework == "celery")
+                for name, typed in schema.get("properties", {}).items():
+                    if name.isidentifier() and not iskeyword(name):
+                        yield (
+                            {"name": name, "kind": "keyword-only"}
+                            | ({"type": typed} if typed and "$defs" not in schema else {})
+                            | ({} if name in schema.get("required", ()) else {"default": "<absent>"})
+                        )
 
     def _parameter(self, parameter: ast.arg, kind: str) -> dict[str, Json]:
         default, annotation = defaults(self.function).get(parameter), parameter.annotation
