@@ -26,7 +26,7 @@ def send_printed_request(server):
 
 def test_the_embedded_postgres_stops_with_the_server_and_keeps_its_data(tmp_path, start_server):
     unset = {"JOBCOMPAT_DATA": "", "JOBCOMPAT_DATABASE": "", "JOBCOMPAT_ADMIN_TOKEN": ""}
-    server = start_server(HOME=str(tmp_path), XDG_DATA_HOME="", **unset)
+    server = start_server("--log-level", "warning", HOME=str(tmp_path), XDG_DATA_HOME="", **unset)
     App(server.http, "shop").register(job("first"))
     (pid_file,) = tmp_path.glob("**/jobcompat/postgres/postmaster.pid")
     data = pid_file.parents[1]
@@ -37,7 +37,9 @@ def test_the_embedded_postgres_stops_with_the_server_and_keeps_its_data(tmp_path
     server.process.kill()
     server.process.wait()
 
-    server = start_server("--data", data, JOBCOMPAT_DATABASE="an option wins over this")
+    server = start_server(
+        "--data", data, "--log-level", "warning", JOBCOMPAT_DATABASE="an option wins over this"
+    )
     assert App(server.http, "shop").latest() == {"first": 1, "second": 1}
     server.process.send_signal(signal.SIGINT)
     assert (server.process.wait(60), server.errors, pid_file.exists()) == (0, "", False)
@@ -73,7 +75,7 @@ def test_with_postgres_away_the_answer_is_503_until_it_is_back(postgres_url, dat
 def test_the_examples_come_with_a_request_that_is_refused(database_url, start_server):
     server = start_server("--database", database_url, "--examples")
     checked(send_printed_request(server), 409)
-    assert len(server.http.get("/v1/apps").json()["items"]) == 4
+    assert len(server.http.get("/v1/apps").json()["items"]) == 8
     charge = App(server.http, "example-charge")
     charge.retire("charge", workers=[1], payloads=[1, 2])
     charge.release("mine", [example("charge/3-drop-old")])

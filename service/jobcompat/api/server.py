@@ -1,8 +1,12 @@
 """Runs the API on a socket, until a signal says to stop."""
 
 import asyncio
+import gc
 import os
 import socket
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import partial
 from typing import Final
 
 import uvicorn
@@ -10,12 +14,31 @@ import uvicorn
 from jobcompat.api.access import Access
 from jobcompat.api.app import create_app
 from jobcompat.api.examples import load_examples
+from jobcompat.api.logs import logging_as_json
+from jobcompat.api.metrics import MeteredCheckers
+from jobcompat.api.observing import observed
+from jobcompat.api.workers import supervise
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.checkers.pool import Checkers
-from jobcompat.registry.database import connect
+from jobcompat.registry.database import migrate, serving_engine
 from jobcompat.registry.store import Store
+from jobcompat.registry.upkeep import upkeep
 
 _SECONDS_TO_FINISH: Final = 30
+# Longer than proxies keep an idle connection, or one would now and then send into a socket that is closing.
+_KEEP_ALIVE_SECONDS: Final = 75
+
+
+@dataclass(frozen=True)
+class Settings:
+    database: str = field(repr=False)
+    workers: int
+    trusted_proxies: list[str]
+    check_seconds: float
+    lock_seconds: float
+    keep_refused: timedelta | None
+    log_level: str
+    examples: bool
 
 
 def listen(host: str, port: int, access: Access) -> socket.socket:
@@ -35,31 +58,54 @@ def listen(host: str, port: int, access: Access) -> socket.socket:
     return listener
 
 
-def run(database: str, listener: socket.socket, access: Access, examples: bool) -> None:
+def run(settings: Settings, listener: socket.socket) -> None:
     """SIGTERM and SIGINT let the requests in hand finish, and then go to the handlers that were there."""
-    asyncio.run(_run(database, listener, access, examples))
-
-
-async def _run(database: str, listener: socket.socket, access: Access, examples: bool) -> None:
     host, port, *_ = listener.getsockname()
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     greeting = f"jobcompat is serving at {url}\nThe API is described at {url}/docs"
-    async with Checkers() as checkers, connect(database) as engine:
-        app = create_app(Store(engine, checkers), access)
-        if examples:
-            request = await load_examples(app, access, url)
-            greeting += f"\n\nThe examples are loaded. This change would break a rollout:\n\n{request}\n"
+    asyncio.run(migrate(settings.database))
+    if settings.examples:
+        request = asyncio.run(_load_examples(settings, url))
+        greeting += f"\n\nThe examples are loaded. This change would break a rollout:\n\n{request}\n"
+    # The socket listens already, so a request that comes at once only waits its turn.
+    print(greeting, flush=True)
+    if settings.workers == 1:
+        asyncio.run(_serve(settings, listener))
+    else:
+        work = partial(_work, settings, listener, gc.get_threshold())
+        supervise(work, settings.workers, listener.close, _SECONDS_TO_FINISH + 10)
+
+
+async def _load_examples(settings: Settings, url: str) -> str:
+    access = Access.from_environment()
+    async with Checkers() as checkers, serving_engine(settings.database) as engine:
+        return await load_examples(Store(engine, checkers), access, url)
+
+
+def _work(settings: Settings, listener: socket.socket, collecting: tuple[int, ...]) -> None:
+    gc.set_threshold(*collecting)
+    with logging_as_json(settings.log_level):
+        asyncio.run(_serve(settings, listener))
+
+
+async def _serve(settings: Settings, listener: socket.socket) -> None:
+    async with (
+        MeteredCheckers(settings.check_seconds) as checkers,
+        serving_engine(settings.database) as engine,
+    ):
+        store = Store(engine, checkers, lease=settings.lock_seconds)
         config = uvicorn.Config(
-            app,
+            observed(create_app(store, Access.from_environment())),
             interface="asgi3",
             lifespan="off",
             ws="none",
             log_config=None,
             access_log=False,
-            proxy_headers=False,
+            proxy_headers=bool(settings.trusted_proxies),
+            forwarded_allow_ips=settings.trusted_proxies,
             server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
-        # The socket listens already, so a request that comes at once only waits its turn.
-        print(greeting, flush=True)
-        await uvicorn.Server(config).serve([listener])
+        async with upkeep(store, settings.keep_refused):
+            await uvicorn.Server(config).serve([listener])

@@ -1,69 +1,92 @@
 """`jobcompat serve`: the registry, on the user's Postgres or on an embedded one."""
 
-import logging
-import signal
-import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
+from datetime import timedelta
+from ipaddress import ip_network
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import rich_click as click
-from click import ParameterSource, get_current_context
-from platformdirs import user_data_path
 
-from jobcompat.cli.options import option
+from jobcompat.checks.history.settings import Retention, duration
+from jobcompat.cli.options import listed, option
+from jobcompat.cli.postgres import chosen, postgres_options
 
 
-@click.command()
+def _age(ctx: object, param: object, text: str) -> timedelta | None:
+    try:
+        return duration(msgspec.convert(text, Retention))
+    except msgspec.ValidationError:
+        raise click.BadParameter("write it as 12h, 90d or forever.") from None
+
+
+def _proxies(ctx: object, param: object, text: str | None) -> list[str]:
+    if text == "*":
+        return [text]
+    try:
+        return [str(ip_network(item)) for item in listed([text] if text else [])]
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from None
+
+
+@click.command(context_settings={"show_default": True})
 @option(
     "--host",
     default="127.0.0.1",
-    show_default=True,
     help="The address to listen on. Any but loopback needs JOBCOMPAT_ADMIN_TOKEN.",
 )
+@option("--port", type=click.IntRange(0, 65535), default=8080, metavar="N", help="0 picks a free one.")
+@postgres_options
+@option("--workers", type=click.IntRange(1, 64), default=1, metavar="N", help="How many processes serve.")
 @option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8080,
-    show_default=True,
+    "--trusted-proxies",
+    metavar="LIST",
+    callback=_proxies,
+    help="Believe X-Forwarded-For and X-Forwarded-Proto from these addresses or networks, or from * for all.",
+)
+@option(
+    "--check-seconds",
+    type=click.IntRange(1, 3600),
+    default=20,
     metavar="N",
-    help="0 picks a free one.",
+    help="Stop the check of a job after this long. It is then unproven.",
 )
 @option(
-    "--data",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="The folder of the embedded Postgres. Default: jobcompat, in the user's data folder.",
+    "--lock-seconds",
+    type=click.IntRange(3, 3600),
+    default=30,
+    metavar="N",
+    help="Take an app away from a server that has frozen in a write for this long.",
 )
 @option(
-    "--database",
-    metavar="URL",
-    help="Use this Postgres, 15 or newer, and no embedded one.",
+    "--keep-refused",
+    default="90d",
+    metavar="AGE",
+    callback=_age,
+    help="How long refused submissions are kept, or forever.",
+)
+@option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"]),
+    default="info",
+    help="From info down, each request is a line.",
 )
 @option("--examples", is_flag=True, help="Load the worked examples.")
-def serve(host: str, port: int, data: Path | None, database: str | None, examples: bool) -> None:
+def serve(host: str, port: int, data: Path | None, database: str | None, **settings: Any) -> None:
     """Run the registry."""
     # The server takes a second to import, which `--help` should not.
     from jobcompat.api.access import Access
-    from jobcompat.api.server import listen, run
-
-    # As an exception, a signal unwinds the stack: the server stops first, and then its database.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit(0))
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    access = Access.from_environment()
-    postgres = _postgres(data, database)
-    with listen(host, port, access) as listener, postgres as url:
-        run(url, listener, access, examples)
-
-
-def _postgres(data: Path | None, database: str | None) -> AbstractContextManager[str]:
-    """An option wins over a variable, and among variables the database wins."""
-    source = get_current_context().get_parameter_source
-    typed = {name for name in ("data", "database") if source(name) is ParameterSource.COMMANDLINE}
-    if len(typed) == 2:
-        raise click.UsageError("Give --data or --database, not both.")
-    if database is not None and "data" not in typed:
-        return nullcontext(database)
+    from jobcompat.api.logs import logging_as_json
+    from jobcompat.api.server import Settings, listen, run
+    from jobcompat.api.workers import exit_on_signals
     from jobcompat.registry.embedded import embedded_postgres
 
-    return embedded_postgres(data or user_data_path("jobcompat"))
+    exit_on_signals()
+    place = chosen(data, database)
+    with (
+        logging_as_json(settings["log_level"]),
+        listen(host, port, Access.from_environment()) as listener,
+        embedded_postgres(place) if isinstance(place, Path) else nullcontext(place) as url,
+    ):
+        run(Settings(url, **settings), listener)

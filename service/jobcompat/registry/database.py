@@ -1,60 +1,98 @@
 """Connecting to Postgres, and bringing its tables up to date."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Final
 
-import asyncpg
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, event, func, make_url, select
-from sqlalchemy.engine import AdaptedConnection
-from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
-from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+from sqlalchemy import URL, Connection, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from jobcompat.assets import asset
 from jobcompat.errors import JobcompatError
+from jobcompat.registry.connections import DRIVER_ERRORS, watched_engine
 
-OLDEST_POSTGRES = 15
-VERSION_TABLE = "jobcompat_revision"
-_CONNECT_SECONDS = 5
-_PING_SECONDS = 2
+OLDEST_POSTGRES: Final = 15
+VERSION_TABLE: Final = "jobcompat_revision"
+SERVER_NAME: Final = "jobcompat"
+# For a connection that hangs while the heartbeat's does not.
+STATEMENT_SECONDS: Final = 120
 
 
 @asynccontextmanager
 async def connect(url: str) -> AsyncIterator[AsyncEngine]:
     """An engine on a migrated database. `url` is as libpq takes it, with `sslmode` and the like."""
+    await migrate(url)
+    async with serving_engine(url) as engine:
+        yield engine
+
+
+def serving_engine(url: str) -> AbstractAsyncContextManager[AsyncEngine]:
+    """It connects only when it is used, so it can be had while the database is away."""
+    return watched_engine(_parsed(url).render_as_string(hide_password=False), SERVER_NAME, STATEMENT_SECONDS)
+
+
+async def migrate(url: str) -> None:
+    async with maintenance(url) as db, db.begin():
+        await db.run_sync(hold_tables)
+        await db.run_sync(upgrade, "head")
+
+
+@asynccontextmanager
+async def maintenance(url: str) -> AsyncIterator[AsyncConnection]:
+    """A connection for work that may take long. A failure of the database becomes one line for the user."""
     address = _parsed(url)
     dsn = address.render_as_string(hide_password=False)
-    engine = create_async_engine(
-        "postgresql+asyncpg://",
-        async_creator=lambda: asyncpg.connect(dsn, timeout=_CONNECT_SECONDS),
-        pool_size=10,
-    )
-    event.listen(engine.sync_engine, "checkout", _ping)
     try:
-        try:
-            async with engine.begin() as connection:
-                await connection.run_sync(_migrate)
-        except (OSError, ValueError, DBAPIError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            cause = getattr(error, "orig", error)
-            shown = address.set(query={}).render_as_string()
-            raise JobcompatError(
-                f"cannot use the database at {shown}: {str(cause) or 'it does not answer'}"
-            ) from None
-        yield engine
-    finally:
-        await engine.dispose()
+        async with watched_engine(dsn, f"{SERVER_NAME} maintenance", None) as engine, engine.connect() as db:
+            version = int((db.dialect.server_version_info or (0,))[0])
+            if version < OLDEST_POSTGRES:
+                raise JobcompatError(
+                    f"jobcompat needs Postgres {OLDEST_POSTGRES} or newer, and this is {version}"
+                )
+            # Whatever the database's default: who has waited for a lock must see what was done meanwhile.
+            yield await db.execution_options(isolation_level="READ COMMITTED")
+    except (ValueError, DBAPIError, *DRIVER_ERRORS) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0] or "it does not answer"
+        shown = address.set(query={}).render_as_string()
+        raise JobcompatError(f"cannot use the database at {shown}: {cause}") from None
 
 
-def _ping(connection: AdaptedConnection, *_: object) -> None:
-    """The pool's own ping has no time limit, so it hangs where the database has gone without a word."""
-    try:
-        connection.run_async(lambda driver: driver.execute("SELECT 1", timeout=_PING_SECONDS))
-    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
-        connection.driver_connection.terminate()
-        raise DisconnectionError from error
+def hold_tables(connection: Connection) -> None:
+    """Until the transaction ends, nobody else migrates: servers that start together take turns."""
+    # The two-number form keeps this lock apart from the apps'.
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("jobcompat"), 0)))
+
+
+def revisions() -> list[str]:
+    """Those that this jobcompat knows, the newest first."""
+    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()]
+
+
+def revision_of(connection: Connection) -> str | None:
+    """None for a database that no jobcompat has used. Raises for one that a newer one has."""
+    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+    current = context.get_current_revision()
+    if current and current not in revisions():
+        raise JobcompatError(
+            f"a newer jobcompat has used this database (its revision is {current}): upgrade this one"
+        )
+    return current
+
+
+def upgrade(connection: Connection, revision: str) -> None:
+    revision_of(connection)
+    command.upgrade(_config(connection), revision)
+
+
+def _config(connection: Connection | None = None) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(asset("migrations")).replace("%", "%%"))
+    return config
 
 
 def _parsed(url: str) -> URL:
@@ -65,27 +103,3 @@ def _parsed(url: str) -> URL:
     if address is None or address.get_backend_name() not in ("postgres", "postgresql"):
         raise JobcompatError("the database URL must look like postgresql://user:password@host:5432/name")
     return address.set(drivername="postgresql")
-
-
-def alembic_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(asset("migrations")).replace("%", "%%"))
-    return config
-
-
-def _migrate(connection: Connection) -> None:
-    version = connection.dialect.server_version_info or (0,)
-    if version < (OLDEST_POSTGRES,):
-        raise JobcompatError(f"jobcompat needs Postgres {OLDEST_POSTGRES} or newer, and this is {version[0]}")
-    # Servers that start together take turns. The two-number form keeps this lock apart from the apps'.
-    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("jobcompat"), 0)))
-    config = alembic_config(connection)
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    current = MigrationContext.configure(
-        connection, opts={"version_table": VERSION_TABLE}
-    ).get_current_revision()
-    if current and current not in known:
-        raise JobcompatError(
-            f"a newer jobcompat has used this database (its revision is {current}): upgrade this one"
-        )
-    command.upgrade(config, "head")

@@ -2,21 +2,30 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Protocol, TypeVar
+from typing import Any, Final, Protocol, TypeVar
 
-import asyncpg
 import msgspec
-from sqlalchemy import Row, exc, func, select
+from sqlalchemy import Row, exc, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from jobcompat.errors import JobcompatError
+from jobcompat.registry import locks
+from jobcompat.registry.connections import DRIVER_ERRORS
 from jobcompat.registry.tables import apps, audit
 
 T = TypeVar("T")
+
+_RENEW_SECONDS: Final = 1
+_LOCK_TIMEOUT: Final = "55P03"
+# SQLSTATEs that are no fault of the request: a lost connection, a standby after a failover, a deadlock,
+# a full disk, a shutdown.
+_PASSING: Final = ("08", "25006", "25P03", "40", "53", "57")
+_writing: ContextVar[AsyncConnection | None] = ContextVar("writing", default=None)
 
 
 class Unavailable(JobcompatError):
@@ -24,6 +33,11 @@ class Unavailable(JobcompatError):
 
     def __str__(self) -> str:
         return "the database does not answer: try again shortly"
+
+
+class Busy(Unavailable):
+    def __str__(self) -> str:
+        return "other writes to this app have kept this one waiting, and nothing is stored: try again shortly"
 
 
 class Runner(Protocol):
@@ -58,9 +72,14 @@ class Transaction:
 
 @dataclass(frozen=True)
 class Store:
+    """A write waits `wait` seconds for its turn, and loses it where its server is silent for `lease`."""
+
     engine: AsyncEngine
-    run: Runner = asyncio.to_thread
+    runner: Runner = asyncio.to_thread
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    wait: float = locks.WAIT_SECONDS
+    lease: float = locks.LEASE_SECONDS
+    _turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
 
     @asynccontextmanager
     async def read(self, by: str | None = None) -> AsyncIterator[Transaction]:
@@ -75,12 +94,31 @@ class Store:
 
         A producer also takes the apps of its workers. Every writer takes them in one order.
         """
-        async with self._connection() as db:
-            await db.execution_options(isolation_level="READ COMMITTED")
-            async with db.begin():
-                for name in sorted(set(names)):
-                    await db.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
-                yield Transaction(db, self.clock(), by)
+        ordered = sorted(set(names))
+        async with self._turns.take(ordered, self.wait) as has_come:
+            if not has_come:
+                raise Busy
+            async with self._connection() as db:
+                await db.execution_options(isolation_level="READ COMMITTED")
+                async with db.begin():
+                    await locks.lock(db, ordered, self.wait, self.lease)
+                    outer = _writing.set(db)
+                    try:
+                        yield Transaction(db, self.clock(), by)
+                    finally:
+                        _writing.reset(outer)
+
+    async def run(self, function: Callable[..., T], /, *arguments: Any) -> T:
+        """Runs a check. Within a write it shows signs of life meanwhile, which renew the lease."""
+        if (db := _writing.get()) is None:
+            return await self.runner(function, *arguments)
+        check = asyncio.ensure_future(self.runner(function, *arguments))
+        try:
+            while not (await asyncio.wait([check], timeout=_RENEW_SECONDS))[0]:
+                await db.execute(select(1))
+            return check.result()
+        finally:
+            check.cancel()
 
     async def ping(self) -> None:
         async with self._connection() as db:
@@ -88,14 +126,32 @@ class Store:
 
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[AsyncConnection]:
-        async with AsyncExitStack() as stack:
-            try:
-                db = await stack.enter_async_context(self.engine.connect())
-            except (OSError, exc.SQLAlchemyError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        db = None
+        try:
+            async with self.engine.connect() as db:
+                try:
+                    yield db
+                except exc.DBAPIError as error:
+                    await _explain(db, error)
+                    raise
+                except DRIVER_ERRORS as error:
+                    # SQLAlchemy passes the socket's own errors on as they are.
+                    if db.invalidated or isinstance(error, ConnectionError):
+                        await db.invalidate()
+                        raise Unavailable from error
+                    raise
+        except (exc.SQLAlchemyError, *DRIVER_ERRORS) as error:
+            # It could not be had, or was lost as it was given back.
+            if db is None or getattr(error, "connection_invalidated", False):
                 raise Unavailable from error
-            try:
-                yield db
-            except exc.DBAPIError as error:
-                if error.connection_invalidated:
-                    raise Unavailable from error
-                raise
+            raise
+
+
+async def _explain(db: AsyncConnection, error: exc.DBAPIError) -> None:
+    """Raises where the same request may well succeed later."""
+    state = getattr(error.orig, "sqlstate", None) or ""
+    if state == _LOCK_TIMEOUT:
+        raise Busy from error
+    if error.connection_invalidated or state.startswith(_PASSING):
+        await db.invalidate()
+        raise Unavailable from error

@@ -1,4 +1,4 @@
-"""Whether the server can do its work."""
+"""Whether the server is alive, and whether it can do its work."""
 
 from typing import Literal
 
@@ -17,4 +17,13 @@ class Health(Part, frozen=True):
 async def health(store: Store) -> Health:
     """Ask whether the server is ready."""
     await store.ping()
+    return Health("ok")
+
+
+@routes.add("GET", "/health/live", {200: "The process answers."}, open=True)
+async def live() -> Health:
+    """Ask whether the server is alive.
+
+    The database is not asked: restarting the server would not bring it back.
+    """
     return Health("ok")

@@ -1,0 +1,112 @@
+"""Connections that do not wait for a Postgres that has gone silent.
+
+One that has stopped closes its sockets, and every statement fails at once. One that is frozen or cut off
+says nothing, which a statement cannot tell from a wait for a lock. A heartbeat can.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Final
+from weakref import WeakSet
+
+import asyncpg
+from sqlalchemy import event
+from sqlalchemy.engine import AdaptedConnection
+from sqlalchemy.exc import DisconnectionError
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+logger = logging.getLogger(__name__)
+
+DRIVER_ERRORS: Final = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+_SILENT_SECONDS: Final = 4
+_CONNECT_SECONDS: Final = 5
+# Longer than the heartbeat takes to notice, or a request would go on to wait for a new connection.
+_PING_SECONDS: Final = 6
+_POOL_SECONDS: Final = 10
+
+
+@asynccontextmanager
+async def watched_engine(dsn: str, name: str, statement_seconds: float | None) -> AsyncIterator[AsyncEngine]:
+    """`name` is what `pg_stat_activity` shows."""
+    connections = _Connections(dsn, name, statement_seconds)
+    engine = create_async_engine(
+        "postgresql+asyncpg://",
+        async_creator=connections.open,
+        pool_size=10,
+        max_overflow=10,
+        pool_timeout=_POOL_SECONDS,
+        hide_parameters=True,  # They are parts of requests, and errors are logged.
+    )
+    event.listen(engine.sync_engine, "checkout", _ping)
+    watching = asyncio.create_task(connections.watch())
+    try:
+        yield engine
+    finally:
+        try:
+            await engine.dispose()
+        finally:
+            watching.cancel()
+            await asyncio.wait([watching])
+            connections.drop()
+
+
+class _Connections:
+    def __init__(self, dsn: str, name: str, statement_seconds: float | None) -> None:
+        self._dsn = dsn
+        self._options = {"command_timeout": statement_seconds, "server_settings": {"application_name": name}}
+        self._all: WeakSet[asyncpg.Connection] = WeakSet()
+        self._heart: asyncpg.Connection | None = None
+        self._is_silent = False
+
+    async def open(self) -> asyncpg.Connection:
+        if self._is_silent:
+            raise ConnectionError("it does not answer")
+        return await self._connect()
+
+    def drop(self) -> None:
+        """Whatever waits on a connection fails at once."""
+        for connection in list(self._all):
+            connection.terminate()
+
+    async def watch(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            was_silent, self._is_silent = self._is_silent, not await self._answers()
+            if self._is_silent:
+                self.drop()
+                if not was_silent:
+                    logger.warning("The database has been silent for %d seconds.", _SILENT_SECONDS)
+
+    async def _answers(self) -> bool:
+        beat = asyncio.create_task(self._beat())
+        try:
+            # In steps, so that a time in which this process itself stood still counts as one second.
+            for _ in range(_SILENT_SECONDS):
+                await asyncio.wait([beat], timeout=1)
+            return beat.done()
+        finally:
+            beat.cancel()
+            await asyncio.wait([beat])
+
+    async def _beat(self) -> None:
+        # A refusal is an answer too: requests get theirs just as soon.
+        with suppress(*DRIVER_ERRORS):
+            if self._heart is None or self._heart.is_closed():
+                self._heart = await self._connect()
+            await self._heart.execute("SELECT 1")
+
+    async def _connect(self) -> asyncpg.Connection:
+        connection = await asyncpg.connect(self._dsn, timeout=_CONNECT_SECONDS, **self._options)
+        self._all.add(connection)
+        return connection
+
+
+def _ping(connection: AdaptedConnection, *_: object) -> None:
+    """The pool's own ping has no time limit, so it hangs on a connection that a firewall has forgotten."""
+    try:
+        connection.run_async(lambda driver: driver.execute("SELECT 1", timeout=_PING_SECONDS))
+    except DRIVER_ERRORS as error:
+        connection.driver_connection.terminate()
+        raise DisconnectionError from error

@@ -1,0 +1,1 @@
+"""A whole registry to a file, and back."""
