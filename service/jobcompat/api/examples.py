@@ -1,17 +1,20 @@
-"""Loads the worked examples as a user would, through the API."""
+"""Loads the demo and the worked examples as a user would, through the API."""
 
 import json
 import shlex
+from dataclasses import replace
 from itertools import count
 from typing import Final
 
 import httpx
-from litestar.types import ASGIApp
 
+from jobcompat.api import demo
 from jobcompat.api.access import TOKEN_VARIABLE, Access
+from jobcompat.api.app import create_app
 from jobcompat.assets import asset
 from jobcompat.contracts import files
 from jobcompat.errors import JobcompatError
+from jobcompat.registry.store import Store
 from jobcompat.values import Json
 
 # The charge job stops after the first step of its migration: the others are there to be tried.
@@ -23,11 +26,14 @@ _RELEASES: Final = {
 }
 
 
-async def load_examples(app: ASGIApp, access: Access, url: str) -> str:
+async def load_examples(store: Store, access: Access, url: str) -> str:
     """Gives a curl command that the server at `url` refuses."""
+    clock = demo.Clock()
+    app = create_app(replace(store, clock=clock), access)
     headers = {b"Authorization": f"Bearer {access.token}".encode()} if access.token else {}
     transport = httpx.ASGITransport(app)  # type: ignore[arg-type]  # Litestar types a scope more narrowly.
     async with httpx.AsyncClient(transport=transport, base_url="http://localhost", headers=headers) as api:
+        await demo.play(api, clock, _failure)
         for example in _RELEASES:
             await _load(api, example, f"example-{example}")
         (shortcut,) = _contracts("charge", "shortcut")
