@@ -112,11 +112,9 @@ class View:
         """The constants that put `payload` in its branch of each union on the way to `path`."""
         tags, view = [], self
         for step in path:
-            # Only a union has tags, and a union's atoms have guards.
-            held = (
-                get(payload, view.path) if any(guard != t.TRUE for guard, _ in view.each(t.Props)) else None
-            )
-            for name in sorted(held) if isinstance(held, dict) else ():
+            held = get(payload, view.path)
+            in_a_union = any(guard != t.TRUE for guard, _ in view.each(t.Props))
+            for name in sorted(held) if in_a_union and isinstance(held, dict) else ():
                 constants = {
                     v
                     for guard, v in view.child(name).each(t.Values)
