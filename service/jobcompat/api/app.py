@@ -6,6 +6,8 @@ from litestar.types import ASGIApp
 
 from jobcompat.api import docs
 from jobcompat.api.access import Access, Guard
+from jobcompat.api.confluent import routes as confluent
+from jobcompat.api.confluent.answers import reworded
 from jobcompat.api.inputs import MOST_BODY_BYTES
 from jobcompat.api.metrics import metrics
 from jobcompat.api.paths import keep_escapes, unescape_parameters
@@ -31,11 +33,17 @@ def create_app(store: Store, access: Access) -> ASGIApp:
     operations = [operation for group in groups for operation in group.routes]
     guard = Guard(access, store)
     app = Litestar(
-        [*(operation.handler() for operation in operations), docs.router(operations), site.router(), metrics],
+        [
+            *(operation.handler() for operation in operations),
+            *confluent.handlers(store),
+            docs.router(operations),
+            site.router(),
+            metrics,
+        ],
         state=State({"store": store, "guard": guard, "access": access}),
         guards=[guard],
         middleware=[unescape_parameters],
-        exception_handlers={Exception: respond},
+        exception_handlers={Exception: reworded(respond)},
         request_max_body_size=MOST_BODY_BYTES,
         openapi_config=None,
         logging_config=None,

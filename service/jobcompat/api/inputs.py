@@ -26,6 +26,11 @@ _TRUTHS: Final = {"true": True, "1": True, "false": False, "0": False}
 
 async def read_body(request: Request[Any, Any, Any], model: type[S]) -> S:
     """As JSON, whatever the Content-Type: curl's default says it is a form. `access` keeps real forms out."""
+    body = await read_bytes(request)
+    return await asyncio.to_thread(lambda: parse(read_json(body), model))
+
+
+async def read_bytes(request: Request[Any, Any, Any]) -> bytes:
     try:
         body = await request.body()
     except RequestEntityTooLarge:
@@ -34,7 +39,7 @@ async def read_body(request: Request[Any, Any, Any], model: type[S]) -> S:
         raise ClientException("The connection closed before the body ended.") from None
     if not body.strip():
         raise InvalidInput("the body is empty, and this call needs a JSON object")
-    return await asyncio.to_thread(lambda: parse(read_json(body), model))
+    return body
 
 
 def read_query(request: Request[Any, Any, Any], model: type[S]) -> S:

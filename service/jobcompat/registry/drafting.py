@@ -12,7 +12,7 @@ from jobcompat.errors import Conflict, InvalidInput, inside
 from jobcompat.messages import Release
 from jobcompat.registry.loading import among, load_world
 from jobcompat.registry.publishing import release_digest
-from jobcompat.registry.store import Transaction
+from jobcompat.registry.store import Transaction, check_native
 from jobcompat.registry.tables import apps, jobs, releases, retirements, versions
 from jobcompat.values import Path
 
@@ -39,6 +39,7 @@ def worker_apps(release: Release) -> set[str]:
 
 async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Draft:
     """With `whole`, the release is all of the app's jobs. Otherwise it is one, and the others stay."""
+    check_native({app, *worker_apps(release)})
     with inside("jobs"):
         check_unique(release.jobs)
     places: dict[str, Path] = {c.id: ("jobs", index) if whole else () for index, c in enumerate(release.jobs)}

@@ -56,13 +56,15 @@ async def _register(
             return Registered(report, numbers, stored=False)
         if accepted:
             await publish(tx, app, None if drafted.is_repeat else release, drafted.steps, reports)
-        submission = await _keep(
+        submission = await keep_submission(
             tx, app, release.release, [contract for _, contract in drafted.submitted], checked
         )
         return Registered(report, numbers, accepted and drafted.is_new, submission)
 
 
-async def _keep(tx: Transaction, app: str, label: str | None, changed: list[Contract], report: Report) -> int:
+async def keep_submission(
+    tx: Transaction, app: str, label: str | None, changed: list[Contract], report: Report
+) -> int:
     texts = {"contracts": [contract.document() for contract in changed], "report": report}
     values = {column: msgspec.json.encode(value).decode() for column, value in texts.items()}
     query = insert(submissions).values(app=app, release=label, verdict=report.verdict, **values, **tx.stamp)

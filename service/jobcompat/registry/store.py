@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -13,13 +13,15 @@ from sqlalchemy import Row, exc, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from jobcompat.errors import JobcompatError
+from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.registry import locks
 from jobcompat.registry.connections import DRIVER_ERRORS
 from jobcompat.registry.tables import apps, audit
 
 T = TypeVar("T")
 
+# Its jobs are the subjects of Confluent's protocol.
+SUBJECTS_APP: Final = "confluent"
 _RENEW_SECONDS: Final = 1
 _LOCK_TIMEOUT: Final = "55P03"
 # SQLSTATEs that are no fault of the request: a lost connection, a standby after a failover, a deadlock,
@@ -38,6 +40,14 @@ class Unavailable(JobcompatError):
 class Busy(Unavailable):
     def __str__(self) -> str:
         return "other writes to this app have kept this one waiting, and nothing is stored: try again shortly"
+
+
+def check_native(names: Iterable[str]) -> None:
+    if SUBJECTS_APP in names:
+        raise InvalidInput(
+            f"the app `{SUBJECTS_APP}` holds the subjects of the protocol at /confluent: they change only "
+            "there, and no job can name it as its `workerApp`"
+        )
 
 
 class Runner(Protocol):
@@ -88,13 +98,21 @@ class Store:
             await db.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
             yield Transaction(db, self.clock(), by)
 
-    @asynccontextmanager
-    async def write(self, names: Iterable[str], by: str | None) -> AsyncIterator[Transaction]:
+    def write(self, names: Iterable[str], by: str | None) -> AbstractAsyncContextManager[Transaction]:
         """Holds the apps `names` from the first read to the commit, so no check goes stale.
 
         A producer also takes the apps of its workers. Every writer takes them in one order.
         """
         ordered = sorted(set(names))
+        check_native(ordered)
+        return self._write(ordered, by)
+
+    def write_subjects(self, by: str | None) -> AbstractAsyncContextManager[Transaction]:
+        """The only way to write to the reserved app."""
+        return self._write([SUBJECTS_APP], by)
+
+    @asynccontextmanager
+    async def _write(self, ordered: list[str], by: str | None) -> AsyncIterator[Transaction]:
         async with self._turns.take(ordered, self.wait) as has_come:
             if not has_come:
                 raise Busy

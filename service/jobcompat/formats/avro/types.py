@@ -53,8 +53,18 @@ class Field:
 def parse(source: Json) -> Type:
     parser = _Parser()
     root = parser.type(source, "")
-    parser.check_defaults()
+    for record, entry in parser.unfit_defaults():
+        raise InvalidInput(
+            f"the default {show(entry.default)} of `{record.label}.{entry.name}` is not {entry.type}"
+        )
     return root
+
+
+def unfit_defaults(source: Json) -> list[tuple[Type, Field]]:
+    """The fields whose default is not of their type, each with its record."""
+    parser = _Parser()
+    parser.type(source, "")
+    return parser.unfit_defaults()
 
 
 def full_name(source: dict[str, Json], namespace: str) -> str:
@@ -154,16 +164,14 @@ class _Parser:
                 name, self.type(declared, namespace), _aliases(source), source.get("default", MISSING)
             )
 
-    def check_defaults(self) -> None:
-        """Done last, since a default may be of a record that was still being read."""
-        for record in self.named.values():
-            for entry in record.fields:
-                if entry.default is not MISSING and not is_default(entry.default, entry.type):
-                    cause = (
-                        f"the default {show(entry.default)} of `{record.label}.{entry.name}` is not "
-                        f"{entry.type}"
-                    )
-                    raise InvalidInput(cause)
+    def unfit_defaults(self) -> list[tuple[Type, Field]]:
+        """Asked last, since a default may be of a record that was still being read."""
+        return [
+            (record, entry)
+            for record in self.named.values()
+            for entry in record.fields
+            if entry.default is not MISSING and not is_default(entry.default, entry.type)
+        ]
 
 
 def _need(source: Json, key: str, kind: type) -> Json:

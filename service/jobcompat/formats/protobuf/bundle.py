@@ -22,7 +22,7 @@ def bundle(source: Json | File, beside: File) -> Json:
     imports: dict[str, str] = {}
     todo = [text]
     while todo:
-        for name in filter(None, _IMPORT.findall(todo.pop())):
+        for name in imported_by(todo.pop()):
             if name in imports or not IMPORT_NAME.fullmatch(name) or (WELL_KNOWN / name).is_file():
                 continue
             # An import is relative to the root of its tree, which is this folder or one above it.
@@ -34,6 +34,10 @@ def bundle(source: Json | File, beside: File) -> Json:
             imports[name] = _read(file)
             todo.append(imports[name])
     return {"source": text, "imports": dict(sorted(imports.items()))} if imports else text
+
+
+def imported_by(text: str) -> list[str]:
+    return [name for name in _IMPORT.findall(text) if name]
 
 
 def _read(file: File) -> str:

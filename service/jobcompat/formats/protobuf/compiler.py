@@ -2,16 +2,18 @@
 
 import ast
 import re
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path as File
 from tempfile import TemporaryDirectory
 
+import msgspec
 from google.protobuf.descriptor import Descriptor, FileDescriptor
 from google.protobuf.descriptor_pool import DescriptorPool
 from grpc_tools import _protoc_compiler as protoc
 
 from jobcompat.errors import InvalidInput
-from jobcompat.values import Json, show, suggestion
+from jobcompat.values import Json, canonical, show, suggestion
 
 WELL_KNOWN = File(str(files("grpc_tools") / "_proto"))
 IMPORT_NAME = re.compile(r"(?:\w[\w.@+-]{0,99}/){0,20}\w[\w.@+-]{0,99}", re.ASCII)
@@ -20,6 +22,17 @@ _MAIN = "jobcompat_schema.proto"
 
 def compile_source(source: Json) -> FileDescriptor:
     """`source` is the text of a file, or `{source, imports}` with the text of each import by its name."""
+    return _remembered(canonical(source))
+
+
+@lru_cache(maxsize=64)
+def _remembered(source: bytes) -> FileDescriptor:
+    """Each message of a file may be checked as a schema of its own."""
+    return compile_texts(msgspec.json.decode(source))
+
+
+def compile_texts(source: Json) -> FileDescriptor:
+    """As `compile_source`, into a pool that nobody else has."""
     texts = _texts(source)
     with TemporaryDirectory(prefix="jobcompat-") as folder:
         try:

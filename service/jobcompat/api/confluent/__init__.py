@@ -1,0 +1,1 @@
+"""Confluent's schema registry protocol, under /confluent. `routes.py` lists the calls."""

@@ -1,0 +1,55 @@
+"""Asking about a schema, with nothing stored: is it registered, and would it pass?"""
+
+import msgspec
+from sqlalchemy import select
+
+from jobcompat.checks.change import Party
+from jobcompat.checks.report import Report
+from jobcompat.contracts.model import Contract
+from jobcompat.registry.store import Store, Transaction
+from jobcompat.registry.subjects.drafting import Draft, draft
+from jobcompat.registry.subjects.finding import Shown, being, entry, find_version, need_subject, no_version
+from jobcompat.registry.subjects.judging import judge
+from jobcompat.registry.subjects.model import LATEST, Entry, Level, Offer, no_schema
+from jobcompat.registry.subjects.settings import load_settings
+from jobcompat.registry.tables import subject_versions as numbered
+from jobcompat.registry.tables import versions
+
+
+async def look_up(store: Store, subject: str, offer: Offer, normalize: bool, shown: Shown) -> Entry:
+    async with store.read() as tx:
+        await need_subject(tx, subject, shown)
+        normalize |= (await load_settings(tx, subject)).normalize
+        row = await (await draft(store, tx, subject, offer, shown)).registered(tx, normalize, shown)
+    if row is None:
+        raise no_schema(f"of this content, under `{subject}`,")
+    return entry(row)
+
+
+async def try_out(store: Store, subject: str, offer: Offer, number: int | None) -> Report:
+    """Against that one version or, with no `number`, against those that the level names."""
+    async with store.read() as tx:
+        if number and number != LATEST and not await find_version(tx, subject, number, "live"):
+            raise no_version(subject, number)
+        level = (await load_settings(tx, subject)).level
+        return await judged(store, tx, await draft(store, tx, subject, offer), level, number)
+
+
+async def judged(
+    store: Store, tx: Transaction, drafted: Draft, level: Level, number: int | None = None
+) -> Report:
+    query = (
+        select(numbered.c.number, versions.c.contract)
+        .select_from(numbered.join(versions))
+        .where(numbered.c.subject == drafted.subject, being("live"))
+        .order_by(numbered.c.number.desc())
+    )
+    if number and number != LATEST:
+        query = query.where(numbered.c.number == number)
+    elif number or not level.endswith("_TRANSITIVE"):
+        query = query.limit(1)
+    earlier = [
+        Party(str(row.number), msgspec.json.decode(row.contract, type=Contract), row.number)
+        for row in ([] if level == "NONE" else await tx.db.execute(query))
+    ]
+    return await store.run(judge, drafted.reading.contract, earlier[::-1], level)

@@ -1,0 +1,88 @@
+"""An offered schema beside what is stored: its references followed, and its identity known."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Row, tuple_
+
+from jobcompat.errors import InvalidInput
+from jobcompat.registry.store import Store, Transaction
+from jobcompat.registry.subjects.finding import ENTRIES, Shown, being, find_version
+from jobcompat.registry.subjects.model import MOST_REFERENCES, Offer, Reference, bad_schema
+from jobcompat.registry.subjects.reading import Reading, read
+from jobcompat.registry.tables import subject_schemas as schemas
+from jobcompat.registry.tables import subject_versions as numbered
+from jobcompat.values import Json, digest
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`references` name their versions by number. The digests are of the whole offer."""
+
+    subject: str
+    offer: Offer
+    reading: Reading
+    references: list[Reference]
+    metadata: dict[str, Json]
+    digest: str
+    normal_digest: str
+
+    def equals(self, normalize: bool) -> ColumnElement[bool]:
+        return schemas.c.normal_digest == self.normal_digest if normalize else schemas.c.digest == self.digest
+
+    async def registered(self, tx: Transaction, normalize: bool, shown: Shown = "live") -> Row[Any] | None:
+        """The subject's version with this schema: a live one first, and one spelt the same."""
+        query = ENTRIES.where(numbered.c.subject == self.subject, self.equals(normalize), being(shown))
+        order = numbered.c.deleted, schemas.c.digest != self.digest, numbered.c.number.desc()
+        return (await tx.db.execute(query.order_by(*order).limit(1))).first()
+
+
+async def draft(store: Store, tx: Transaction, subject: str, offer: Offer, shown: Shown = "live") -> Draft:
+    """`shown` are the versions that it may refer to."""
+    targets = [(given.name, await _target(tx, given, offer, shown)) for given in offer.references or ()]
+    try:
+        reading = await store.run(read, subject, offer.type, offer.schema, await _documents(tx, targets))
+    except InvalidInput as error:
+        raise bad_schema(f"at {error}" if error.place else error) from None
+    references = [Reference(name, row.subject, row.number) for name, row in targets]
+    metadata = offer.metadata.document() if offer.metadata else {}
+    # With what each reference holds: after a hard delete, its number can come to mean another schema.
+    meant = [(reference, row.digest) for reference, (_, row) in zip(references, targets, strict=True)]
+    exact = digest([offer.type, reading.digest, meant, metadata])
+    normal = digest([offer.type, reading.normal_digest, sorted(set(meant)), metadata])
+    return Draft(subject, offer, reading, references, metadata, exact, normal)
+
+
+async def _target(tx: Transaction, reference: Reference, offer: Offer, shown: Shown) -> Row[Any]:
+    row = await find_version(tx, reference.subject, reference.version, shown)
+    which = f"its reference `{reference.name}` is to version {reference.version} of `{reference.subject}`"
+    if row is None:
+        raise bad_schema(f"{which}, which is not registered")
+    if row.type != offer.type:
+        raise bad_schema(f"{which}, which is {row.type} and not {offer.type}")
+    return row
+
+
+async def _documents(tx: Transaction, targets: list[tuple[str, Row[Any]]]) -> dict[str, str]:
+    """By name, the text of all that the targets are or refer to. One query for each step of depth."""
+    texts: dict[str, str] = {}
+    seen: set[Reference] = set()
+    while targets:
+        for name, row in targets:
+            if texts.setdefault(name, row.text) != row.text:
+                raise bad_schema(
+                    f"its references lead to two schemas named `{name}`: clients would pick either"
+                )
+        onward = sorted(
+            {r for _, row in targets for r in msgspec.convert(row.refers_to, list[Reference])} - seen
+        )
+        seen.update(onward)
+        if len(seen) > MOST_REFERENCES:
+            raise bad_schema(f"it leads to more than {MOST_REFERENCES} references, which is the limit")
+        if not onward:
+            break
+        wanted = tuple_(numbered.c.subject, numbered.c.number).in_([(r.subject, r.version) for r in onward])
+        rows = {(row.subject, row.number): row for row in await tx.db.execute(ENTRIES.where(wanted))}
+        targets = [(r.name, rows[r.subject, r.version]) for r in onward]
+    return texts
