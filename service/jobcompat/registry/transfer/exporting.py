@@ -15,7 +15,7 @@ async def export(url: str, archive: Writer) -> dict[str, int]:
     async def write(data: bytes) -> None:
         archive.write(data)
 
-    tables = {table.name: [c.name for c in table.c if not c.computed] for table in metadata.sorted_tables}
+    tables = {str(t.name): [str(c.name) for c in t.c if not c.computed] for t in metadata.sorted_tables}
     counts = {}
     async with maintenance(url) as db:
         async with db.begin():

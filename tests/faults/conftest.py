@@ -1,0 +1,26 @@
+from contextlib import closing
+
+import pytest
+
+pytest.register_assert_rewrite("api.scenario", "faults.tools")
+
+from faults.tools import Postgres  # noqa: E402
+from jobcompat.registry.embedded import embedded_postgres  # noqa: E402
+from servers import Server  # noqa: E402
+
+
+@pytest.fixture(scope="package")
+def postgres(tmp_path_factory):
+    """One that these tests can kill and freeze. It starts again by itself."""
+    data = tmp_path_factory.mktemp("faults")
+    with embedded_postgres(data) as url:
+        yield Postgres(data, url)
+
+
+@pytest.fixture(scope="package")
+def pair(postgres):
+    """Two servers that start at once, on the one database."""
+    arguments = "--database", postgres.url, "--lock-seconds", 3
+    with closing(Server(*arguments)) as one, closing(Server(*arguments)) as other:
+        assert [server.http.get("/health").status_code for server in (one, other)] == [200, 200]
+        yield one, other
