@@ -8,11 +8,18 @@ from msgspec import UNSET
 
 from jobcompat.checks.change import Change
 from jobcompat.checks.check import check
-from jobcompat.checks.report import ExampleOutcome, Finding, Outcome, Part
+from jobcompat.checks.pairs.examples import try_example
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.report import ExampleOutcome, Finding, Outcome, Pair, Part
+from jobcompat.checks.shapes import ready
+from jobcompat.contracts.model import Contract
 
 
 class Meeting(Part, frozen=True):
-    """`outcome` is null where these workers never get these payloads, or have no schema."""
+    """`outcome` is null where these workers never get these payloads, or have no schema.
+
+    `misread` is what the witness means to each side, where those differ.
+    """
 
     writer: str
     reader: str
@@ -21,6 +28,7 @@ class Meeting(Part, frozen=True):
     read: Any = UNSET
     examples: tuple[ExampleOutcome, ...] = ()
     findings: tuple[Finding, ...] = ()
+    misread: ExampleOutcome | None = None
 
 
 def meet(change: Change) -> Meeting:
@@ -30,9 +38,16 @@ def meet(change: Change) -> Meeting:
     (job,) = check([replace(change, writers=(replace(writer, new=True),))]).jobs
     for pair in job.pairs:
         said = pair.outcome, pair.witness, pair.read, pair.examples, job.findings
-        return Meeting(writer.label, reader.label, *said)
+        return Meeting(writer.label, reader.label, *said, _misread(pair, writer.contract, reader.contract))
     # A check that was stopped has no pair either, and says so.
     return Meeting(writer.label, reader.label, "unproven" if job.findings else None, findings=job.findings)
+
+
+def _misread(pair: Pair, writer: Contract, reader: Contract) -> ExampleOutcome | None:
+    if pair.outcome != "changes-intent" or pair.witness is UNSET or not writer.input:
+        return None
+    tried, _ = try_example(pair.witness, {}, Writer(ready(writer.input)), tuple(map(ready, reader.reads)), ())
+    return tried if tried.outcome == "changes-intent" else None
 
 
 def meet_all(rows: Iterable[Iterable[Change]]) -> list[list[Meeting]]:

@@ -18,15 +18,27 @@ from jobcompat.values import Json
 
 _LONGEST_JSON: Final = 20_000
 _ONE_LINE: Final = 44
+_PASTED: Final = {"previous": "Previous contract", "next": "Next contract"}
 _UNITS: Final = (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 # A name in the command may have backticks of its own, so it runs to the last.
 _RETIRE: Final = re.compile(r"run `(jobcompat retire .*)`", re.DOTALL)
 
 
 def prose(text: str) -> Markup:
-    """Backticks become code. `join` and `format` escape the text."""
-    parts = re.split(r"`([^`]+)`", text)
-    return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in enumerate(parts))
+    """Backticks become code."""
+    return _marked(text, r"`([^`]+)`", Markup("<code>{}</code>"))
+
+
+def unbroken(command: str) -> Markup:
+    """A browser would end a line after the dashes of an option."""
+    return _marked(command, r"(--[a-z-]+)", Markup('<span class="tight">{}</span>'))
+
+
+def _marked(text: str, pattern: str, form: Markup) -> Markup:
+    """`join` and `format` escape the text."""
+    return Markup().join(
+        form.format(part) if n % 2 else part for n, part in enumerate(re.split(pattern, text))
+    )
 
 
 def sentence(text: str) -> str:
@@ -67,11 +79,12 @@ def stamp(moment: datetime) -> str:
 def version(label: str) -> str:
     """A report's label for a version: `3`, another app's `shop/3`, or a word."""
     app, _, number = label.rpartition("/")
-    return f"{app} v{number}".lstrip() if number.isdecimal() else label
+    return f"{app} v{number}".lstrip() if number.isdecimal() else _PASTED.get(label, label)
 
 
 def meeting(pair: Pair | Meeting) -> str:
-    writer, reader = ("new" if label == "next" else version(label) for label in (pair.writer, pair.reader))
+    words = {"previous": "previous", "next": "new"}
+    writer, reader = (words.get(label) or version(label) for label in (pair.writer, pair.reader))
     return f"{writer} payloads on " + (f"the {reader}" if reader.endswith(" reader") else f"{reader} workers")
 
 
@@ -88,7 +101,19 @@ TEMPLATES: Final = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_FILTERS: Final = prose, sentence, way_out, as_json, counted, when, stamp, version, meeting, markdown
+_FILTERS: Final = (
+    prose,
+    unbroken,
+    sentence,
+    way_out,
+    as_json,
+    counted,
+    when,
+    stamp,
+    version,
+    meeting,
+    markdown,
+)
 TEMPLATES.filters |= {function.__name__: function for function in (*_FILTERS, shlex.quote)}
 TEMPLATES.tests["given"] = lambda value: value is not UNSET
 TEMPLATES.globals["Chart"] = Chart

@@ -1,0 +1,64 @@
+import re
+import shutil
+from contextlib import closing
+
+import pytest
+
+pytest.register_assert_rewrite("api.scenario")
+
+from api.scenario import App  # noqa: E402
+from databases import new_database  # noqa: E402
+from servers import Server  # noqa: E402
+
+
+@pytest.fixture
+def app(server, app_name):
+    return App(server.http, app_name)
+
+
+@pytest.fixture(scope="session")
+def demo(postgres_url):
+    """A server with the examples. Tests only read from it."""
+    with new_database(postgres_url) as url, closing(Server("--database", url, "--examples")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module only: Playwright keeps an event loop running, beside which `asyncio.run` fails."""
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not program:
+        pytest.skip("this needs a browser: put `chromium` on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=program)) as opened,
+    ):
+        yield opened
+
+
+@pytest.fixture
+def visit(browser):
+    """`visit(url, **options)` gives a page. A console error or a request to another origin fails the test."""
+    contexts, faults = [], []
+
+    def visit(url, **options):
+        origin = "/".join(url.split("/")[:3]) + "/"
+
+        def refuse(route):
+            faults.append(route.request.url)
+            route.abort()
+
+        contexts.append(browser.new_context(**options))
+        contexts[-1].route(re.compile(f"^(?!{re.escape(origin)})"), refuse)
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(url)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []
