@@ -158,3 +158,14 @@ def test_a_signature_that_python_would_refuse_is_refused(shape, message):
 def test_the_witness_for_swapped_arguments_has_values_that_differ():
     result = Result(task([2], a={"type": INT}, b={"type": INT}), task([2], b={"type": INT}, a={"type": INT}))
     assert result.pairs["previous>next"]["witness"]["args"] == [0, 1]
+
+
+def test_a_refusal_speaks_of_parameters_and_not_of_shapes():
+    missing, surplus = (
+        f for f in Result(task([1], a={}), task([2], a={}, b={})).findings if f["severity"] == "error"
+    )
+    assert missing["message"].endswith("`b` is a required parameter, but producers do not pass it.")
+    assert ("give new ones a default" in missing["help"], "one release later" in surplus["help"]) == (
+        True,
+        True,
+    )

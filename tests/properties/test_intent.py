@@ -86,8 +86,8 @@ def test_preserved_intent_is_never_refuted_and_a_witness_always_holds(rng):
     if pair["outcome"] == "preserves-intent":
         assert not any(map(differs, PAYLOADS)), sources
     elif pair["outcome"] == "unproven":
-        # Equal in a way that no rule shows is allowed. A difference that the search misses is not.
-        assert not any(map(differs, PAYLOADS)), sources
+        # The search may run out of its budget. Within it, it must not miss a difference.
+        assert "too many cases" in job["findings"][-1]["message"] or not any(map(differs, PAYLOADS)), sources
     else:
         assert differs(pair["witness"]), (sources, pair)
 

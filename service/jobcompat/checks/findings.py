@@ -28,6 +28,13 @@ _WORKERS_FIRST = (
     "once those workers run everywhere."
 )
 
+# By whether the calls are older than the function, as old, or newer.
+_FOR_CALLS = {
+    -1: "Keep taking those calls until they have drained: keep old parameters, and give new ones a default.",
+    0: "Mend the call or the function, so that they fit.",
+    1: "Release the function first, with a default for what is new. Pass it one release later.",
+}
+
 
 class Sighting(NamedTuple):
     """A problem, in one pair."""
@@ -88,7 +95,10 @@ def _merged(key: str, alike: list[Sighting], waiver: Waiver | None, is_built: bo
         ways.setdefault(sighting.writer.age < sighting.reader.age, []).append(sighting)
     if len({way[0].problem.detail for way in ways.values()}) == 1:
         ways = {True: shown}
-    help = problem.help or (CATALOGUE[problem.code].help if len(ways) > 1 else _help(problem, writer, reader))
+    is_call = any(shape.format == "call" for shape in reader.contract.reads)
+    help = problem.help or (
+        CATALOGUE[problem.code].help if len(ways) > 1 and not is_call else _help(problem, writer, reader)
+    )
     return Finding(
         code=problem.code,
         severity="error" if blocking else "warning",
@@ -137,6 +147,8 @@ def _waived(waiver: Waiver | None, age: int) -> Acknowledged | None:
 def _help(problem: Problem, writer: Party, reader: Party) -> str:
     if problem.code != "PAYLOAD_REJECTED":
         return CATALOGUE[problem.code].help
+    if all(shape.format == "call" for shape in reader.contract.reads) and reader.contract.reads:
+        return _FOR_CALLS[(writer.age > reader.age) - (writer.age < reader.age)]
     if writer.age == reader.age:
         return "Give `reads` a shape that takes all that `input` allows."
     return _KEEP_READING if writer.age < reader.age else _WORKERS_FIRST

@@ -33,7 +33,13 @@ def rejections(writer: Writer, reader: Sequence[Ready]) -> Iterator[Problem]:
                 )
             keyword, needs, sends, identity = cause.wording
             tags = view.tags(cause.path, witness)
-            detail = f"{named(cause.path)}{where(tags)} {needs}, but producers {sends}"
+            # A parameter has one name, whether it is passed by position or not.
+            path = (
+                alike[0].schema.as_read(cause.path, writer.shape.schema)
+                if keyword == "parameters"
+                else cause.path
+            )
+            detail = f"{named(path)}{where(tags)} {needs}, but producers {sends}"
             yield Problem(
                 "PAYLOAD_REJECTED",
                 cause.path,
