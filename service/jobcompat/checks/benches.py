@@ -1,8 +1,8 @@
 """What the lab works on: a sample job, two contracts, or a registered job's versions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Final
 
 import msgspec
 from msgspec import Meta
@@ -16,6 +16,8 @@ from jobcompat.contracts.parsing import parse
 from jobcompat.contracts.scalars import model_value
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.values import Json
+
+MOST_OPTIONS: Final = 50
 
 
 class Choice(Model, frozen=True):
@@ -39,6 +41,18 @@ class Bench:
     readers: Sequence[Party]
     start: Choice
     about: Mapping[str, str] = field(default_factory=dict)
+
+    def around(self, choice: Choice) -> "Bench":
+        """Of a long history, only the newest versions and the chosen ones, each with its past."""
+        writers = _around(self.writers, (choice.queued, choice.new))
+        readers = _around(self.readers, (choice.previous_reader, choice.new_reader))
+        return replace(self, writers=writers, readers=readers)
+
+
+def _around(parties: Sequence[Party], labels: Sequence[str | None]) -> list[Party]:
+    ends = [index for index, party in enumerate(parties) if party.label in labels or party is parties[-1]]
+    kept = {index for end in ends for index in range(max(end + 1 - MOST_OPTIONS, 0), end + 1)}
+    return [parties[index] for index in sorted(kept)]
 
 
 def bench_of(previous: Contract, next: Contract) -> Bench:

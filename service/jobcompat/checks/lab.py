@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from msgspec import UNSET, structs
 
-from jobcompat.checks.benches import Bench, Choice
+from jobcompat.checks.benches import MOST_OPTIONS, Bench, Choice
 from jobcompat.checks.carrying import Carried, carry, choices_of
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.meeting import Meeting, meet
@@ -18,7 +18,6 @@ from jobcompat.values import MISSING, Json
 
 _MOST_PAYLOADS: Final = 3
 _MOST_READERS: Final = 4
-_MOST_OPTIONS: Final = 50
 _SAFE: Final = (None, "accepted", "preserves-intent")
 
 
@@ -110,8 +109,8 @@ def _worksheet(bench: Bench, choice: Choice) -> Worksheet:
         [Sent(label, _or_unset(c.payload), c.lost, c.kept) for label, c in carried.items()],
         [reader.label for reader in readers],
         [[trials[w.label, r.label] for r in readers] for w in writers],
-        [party.label for party in _around(bench.writers, writers, _MOST_OPTIONS)],
-        [party.label for party in _around(bench.readers, readers, _MOST_OPTIONS)],
+        [party.label for party in _around(bench.writers, writers, MOST_OPTIONS)],
+        [party.label for party in _around(bench.readers, readers, MOST_OPTIONS)],
         choices_of([writer.contract for writer in writers]),
         dict(bench.about),
     )

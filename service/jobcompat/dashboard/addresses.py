@@ -11,8 +11,8 @@ from jobcompat.dashboard.static import fingerprint
 class Addresses:
     def __init__(self, request: Request[Any, Any, Any]) -> None:
         # As it was sent: the router has dropped a slash at its end, and a browser has not.
-        self._path = str(request.scope["raw_path"], errors="replace").partition("?")[0]
-        self._query = dict(request.query_params.items())
+        self._path: str = str(request.scope["raw_path"], errors="replace").partition("?")[0]
+        self._query: dict[str, str] = dict(request.query_params.items())
         self.root = "../" * (self._path.count("/") - 1) or "./"
         self.section = self._path.split("/")[1]
 

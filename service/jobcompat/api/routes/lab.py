@@ -28,11 +28,13 @@ class Experiment(Choice, frozen=True):
 @routes.add("POST", "/v1/lab", _DONE, stateless=True)
 async def run_lab(store: Store, body: Experiment) -> Worksheet:
     """Try one intent through a rollout of the charge job, or of two contracts."""
+    # A checker that got an `Experiment` would have to import the whole server to unpickle it.
+    choice = Choice(body.queued, body.new, body.previous_reader, body.new_reader, body.intent)
     if body.previous and body.next:
-        return await store.run(experiment, partial(bench_of, body.previous, body.next), body)
+        return await store.run(experiment, partial(bench_of, body.previous, body.next), choice)
     if body.previous or body.next:
         raise InvalidInput("give both contracts, or neither", ("next" if body.previous else "previous",))
-    return await store.run(experiment, _charge(), body)
+    return await store.run(experiment, _charge(), choice)
 
 
 @routes.add("POST", "/v1/apps/{app}/jobs/{id}/lab", _DONE | {404: "No such app or job."}, role="read")
@@ -40,7 +42,8 @@ async def run_job_lab(
     store: Store, apps: Collection[str] | None, app: Name, id: Name, body: Choice
 ) -> Worksheet:
     """Try one intent through a rollout between versions of a registered job."""
-    return await store.run(experiment, await family.bench(store, apps, app, id), body)
+    bench = await family.bench(store, apps, app, id)
+    return await store.run(experiment, bench.around(body), body)
 
 
 @cache

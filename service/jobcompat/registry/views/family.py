@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -37,7 +37,7 @@ async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, i
     )
     worker_apps = list(await tx.db.scalars(linked.distinct()))
     world = await load_world(tx.db, app, [id], worker_apps)
-    job, parties = world.jobs[id], Parties(world, partial(for_registration, now=tx.now))
+    job, parties = world.jobs[id], Parties(world, cache(partial(for_registration, now=tx.now)))
 
     def visible(other: Job) -> bool:
         return apps is None or other.app.name in apps

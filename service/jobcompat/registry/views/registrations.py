@@ -81,16 +81,18 @@ class RegistrationView(Part, frozen=True):
 
 
 class _Skimmed(msgspec.Struct):
-    """A report with no pairs, which are most of its size."""
+    """A report can be many megabytes, of which a page needs a few jobs."""
 
-    class Job(msgspec.Struct):
-        id: str
-        verdict: Verdict
-        findings: list[msgspec.Raw]
-
-    jobs: list[Job]
+    jobs: list[msgspec.Raw]
 
 
+class _Head(msgspec.Struct):
+    verdict: Verdict
+
+
+_skim = msgspec.json.Decoder(_Skimmed).decode
+_head = msgspec.json.Decoder(_Head).decode
+_job = msgspec.json.Decoder(JobReport).decode
 _later = submissions.alias()
 _FOLLOWED: Final = (
     exists()
@@ -112,14 +114,9 @@ async def recent(
 
 
 def _summary(row: Row[Any]) -> RegistrationSummary:
-    judged = msgspec.json.decode(row.report, type=_Skimmed).jobs if row.verdict != "compatible" else []
-    findings = (
-        (job.id, msgspec.json.decode(text, type=Finding))
-        for job in judged
-        if job.verdict != "compatible"
-        for text in job.findings
-    )
-    cause = next((Cause(id, f.code, f.message) for id, f in findings if f.blocks), None)
+    texts = _skim(row.report).jobs if row.verdict != "compatible" else []
+    blocked = (_job(text) for text in texts if _head(text).verdict != "compatible")
+    cause = next((Cause(j.id, f.code, f.message) for j in blocked for f in j.findings if f.blocks), None)
     return RegistrationSummary(
         row.id, row.app, row.release, row.verdict, cause, row.followed, row.created_at, row.created_by
     )
@@ -130,17 +127,18 @@ async def registration(
 ) -> RegistrationView:
     async with store.read() as tx:
         row = await _need(tx, apps, id)
-        report = msgspec.json.decode(row.report, type=Report)
-        page = sliced(sorted(report.jobs, key=lambda job: job.verdict == "compatible"), after, _JOBS)
+        texts = sorted(_skim(row.report).jobs, key=lambda text: _head(text).verdict == "compatible")
+        page = sliced(texts, after, _JOBS)
+        shown = list(map(_job, page.items))
         app = await find_app(tx.db, row.app)
-        named = among(jobs.c.name, [job.id for job in page.items])
+        named = among(jobs.c.name, [job.id for job in shown])
         known = set(await tx.db.scalars(select(jobs.c.name).where(jobs.c.app_id == (app and app.id), named)))
     return RegistrationView(
         _summary(row),
         app is not None,
-        is_plannable(report),
-        len(report.jobs),
-        Page([_judged(job, job.id in known) for job in page.items], page.next),
+        row.verdict != "compatible" and any(is_plannable(Report.of([_job(text)])) for text in texts),
+        len(texts),
+        Page([_judged(job, job.id in known) for job in shown], page.next),
     )
 
 

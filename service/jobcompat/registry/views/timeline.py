@@ -63,8 +63,7 @@ async def timeline(tx: Transaction, family: Family, where: str, after: str | Non
     stored = {row.id: row for row in await tx.db.execute(query.where(among(versions.c.id, ages)))}
     retired = await _retired(tx, ages, where)
     runs = await _runs(tx, family.row.app_id, where, page.items)
-    environment, ahead = job.app.environment(where), where in job.settings.environments
-    counts = {(c.version.age, r): c for r in ROLES for c in counted(job, r, environment, tx.now, ahead)}
+    counts = {(c.version.age, role): c for role in ROLES for c in _counts(family, role, where, tx.now)}
 
     def lane(version: Version, role: Role) -> Lane:
         count, retirement = counts.get((version.age, role)), retired.get((version.age, role))
@@ -79,6 +78,14 @@ async def timeline(tx: Transaction, family: Family, where: str, after: str | Non
         for v in page.items
     ]
     return Timeline(where, tx.now, Page(tracks, page.next))
+
+
+def _counts(family: Family, role: Role, where: str, now: datetime) -> Iterable[Count]:
+    job, guarded = family.job, family.job.settings.environments
+    if guarded == (where,):
+        # The same as for a registration, which the rest of the page needs too.
+        return family.parties.count(job, role)
+    return counted(job, role, job.app.environment(where), now, ahead=where in guarded)
 
 
 def _roles(version: Version) -> list[Role]:
