@@ -65,6 +65,46 @@ def test_an_app_that_is_out_of_sight_is_celerys_if_it_is_used_so_and_else_is_rem
     assert [*app("", remark.setting, **{"tasks.py": tasks}).jobs] == ["tasks.idle", "tasks.sent"]
 
 
+@pytest.mark.parametrize("name", ['f"{__name__}.sync"', '__name__ + ".sync"'])
+def test_an_id_may_be_made_of_the_modules_name(app, name):
+    assert [*app(f"@shared_task(name={name})\ndef job(): ...").jobs] == ["shop.tasks.sync"]
+
+
+@pytest.mark.parametrize(
+    ("decorators", "id"),
+    [
+        ("@shared_task\n@bare", "shop.tools.inner"),
+        ("@shared_task\n@wrapping\n@made(1)", "shop.tools.innermost"),
+        ("@dramatiq.actor\n@bare", "inner"),
+        ("@shared_task\n@wrapping\n@renaming", "shop.tasks.job"),
+        ("@bare\n@shared_task", "shop.tasks.job"),
+        ("@shared_task(name='kept')\n@bare", "kept"),
+    ],
+)
+def test_a_wrapper_without_wraps_gives_the_task_its_own_name(app, decorators, id):
+    tools = """
+        def bare(function):
+            def inner(*args): return function(*args)
+            return inner
+        def made(option):
+            def decorate(function):
+                def innermost(*args): return function(*args)
+                return innermost
+            return decorate
+        def wrapping(function):
+            @functools.wraps(function)
+            def inner(*args): return function(*args)
+            return inner
+        def renaming(function):
+            def inner(*args): return function(*args)
+            functools.update_wrapper(inner, function)
+            return inner
+    """
+    assert [*app(f"from .tools import *\n{decorators}\ndef job(): ...", **{"shop/tools.py": tools}).jobs] == [
+        id
+    ]
+
+
 def test_a_decorator_of_the_apps_is_read(app):
     found = app("""
         def actor(actor_name=None, **options):

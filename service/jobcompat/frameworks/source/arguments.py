@@ -1,12 +1,12 @@
 """What a call passes to a job, as far as the source shows it."""
 
 import ast
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, product
 from typing import NamedTuple
 
-from jobcompat.frameworks.source.calling import argument, as_dict
+from jobcompat.frameworks.source.calling import argument, as_dict, calls_of, passed, running
 from jobcompat.frameworks.source.constants import constant, constants
 from jobcompat.frameworks.source.names import (
     Seen,
@@ -18,12 +18,13 @@ from jobcompat.frameworks.source.names import (
     references,
     values,
 )
-from jobcompat.frameworks.source.project import opened, parent
+from jobcompat.frameworks.source.project import Function, enclosing, opened, parent
 from jobcompat.frameworks.source.settings import Slot
 from jobcompat.values import MISSING, Json
 
 _MOST_FORMS = 64
 _DEEPEST = 12
+_MOST_HELPERS = 3
 # What neither changes a list or a dict nor hands it to anything that might.
 _READING = {"get", "keys", "items", "values", "copy", "index", "count"}
 _READERS = {"len", "list", "tuple", "dict", "str", "repr", "print", "dumps"}
@@ -74,6 +75,29 @@ def packed(call: ast.Call, args: Sequence[Slot], kwargs: Sequence[Slot]) -> Form
         nodes = option(call, *slots)
         parts.append([form for node in nodes for form in ([anything] if node is MISSING else read(node))])
     return joined(*parts)
+
+
+def forwarded(read: Callable[[], Forms], call: ast.Call) -> Forms:
+    """What `read` gives. Where a plain function passes its own arguments on, the calls of it say which."""
+    return _at_callers(read, call, _MOST_HELPERS) or read()
+
+
+def _at_callers(read: Callable[[], Forms], where: ast.AST, depth: int) -> Forms:
+    """None, unless all can be read to the end."""
+    forms = read()
+    if not any(form.more_args or form.more_kwargs for form in forms):
+        return forms
+    function = next((outer for outer in enclosing(where) if isinstance(outer, Function)), None)
+    if not depth or not function or function.decorator_list or isinstance(parent(function), ast.ClassDef):
+        return []
+    uses = [] if opened(function).given else [calls_of(use) for use in references(function)]
+    forms = []
+    for call in (call for calls in uses for call in calls) if all(uses) else ():
+        with running(function, passed(function, call)):
+            if not (found := _at_callers(read, call, depth - 1)):
+                return []
+        forms += found
+    return forms
 
 
 def option(call: ast.Call, *slots: Slot) -> list[Json]:
@@ -186,19 +210,38 @@ def _changes(node: ast.AST, seen: Seen = frozenset()) -> tuple[list[Entries], bo
         if isinstance(node, ast.IfExp | ast.BoolOp)
         else []
     )
+    uses = _lookups(node)
     for binding in origins(node):
         if not isinstance(binding, ast.Name | ast.arg) or binding in seen:
             continue
         seen |= {binding}
         sources += filter(None, [assigned(binding) if isinstance(binding, ast.Name) else _given(binding)])
-        for use in references(binding):
-            if store := _store(use):
-                stores.append(store)
-            is_open |= not (store or use is node or _only_reads(use))
+        uses += references(binding)
+    for use in uses:
+        if store := _store(use):
+            stores.append(store)
+        is_open |= not (store or use is node or _only_reads(use))
     for source in sources:
         more, also_open = _changes(source, seen)
         stores, is_open = stores + more, is_open or also_open
     return stores, is_open
+
+
+def _lookups(node: ast.AST) -> list[ast.expr]:
+    """Where a list or a dict that is written inside a dict is taken out, as in `options["kwargs"]`."""
+    outer = parent(node) if isinstance(node, ast.Dict | ast.List) else None
+    if not isinstance(outer, ast.Dict):
+        return []
+    keys = [constant(key) for key, item in zip(outer.keys, outer.values, strict=True) if key and item is node]
+    statement = parent(outer)
+    targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+    uses = [use for target in targets if isinstance(target, ast.Name) for use in references(target)]
+    return [
+        lookup
+        for lookup in map(parent, [*uses, *_lookups(outer)])
+        if isinstance(lookup, ast.Subscript) and isinstance(lookup.ctx, ast.Load)
+        if constant(lookup.slice) in (*keys, MISSING)
+    ]
 
 
 def _given(parameter: ast.arg) -> ast.AST | None:

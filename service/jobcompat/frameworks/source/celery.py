@@ -24,10 +24,10 @@ _ROUTES = ("task_routes", "CELERY_TASK_ROUTES", "CELERY_ROUTES")
 _DEFAULT_QUEUE = ("task_default_queue", "CELERY_TASK_DEFAULT_QUEUE", "CELERY_DEFAULT_QUEUE")
 
 
-def task(function: Function, maker: Maker, routes: "Routes") -> Task:
+def task(function: Function, namesake: Function, maker: Maker, routes: "Routes") -> Task:
     bases = [base for base in maker.bases if isinstance(base, ast.ClassDef)]
     name = maker.options.get("name")
-    id = name or f"{module_of(function).name}.{function.name}"
+    id = name or f"{module_of(namesake).name}.{namesake.name}"
     queue = maker.options.get("queue") or next((attribute(base, "queue") for base in bases), None)
     return Task(
         "celery",

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field, replace
 from jobcompat.frameworks.source.arguments import entries
 from jobcompat.frameworks.source.calling import as_dict, passed, positional, running
 from jobcompat.frameworks.source.constants import stand_in
-from jobcompat.frameworks.source.names import Seen, Value, is_named, lineage, outside, values
+from jobcompat.frameworks.source.names import (
+    Seen,
+    Value,
+    is_named,
+    lineage,
+    only,
+    outside,
+    references,
+    values,
+)
 from jobcompat.frameworks.source.project import Function, Project, enclosing, parent, placed
 from jobcompat.frameworks.source.settings import Decorator, Framework
 from jobcompat.values import Json
@@ -121,6 +130,29 @@ class Decorators:
 
 def _is_decorator(node: ast.AST) -> bool:
     return isinstance(node, ast.Name | ast.Attribute) and node in getattr(parent(node), "decorator_list", ())
+
+
+def namesake(function: Function, use: ast.AST) -> Function:
+    """What gives the task its name: a wrapper below the task's decorator does, unless it has `wraps`."""
+    stack = function.decorator_list
+    for decorator in stack[stack.index(use) + 1 :] if isinstance(use, ast.expr) and use in stack else stack:
+        is_made = isinstance(decorator, ast.Call)
+        own = only(getattr(decorator, "func", decorator))
+        wrapper = _returned(_returned(own) if is_made else own)
+        if wrapper and all(isinstance(parent(each), ast.Return) for each in references(wrapper)):
+            return wrapper
+    return function
+
+
+def _returned(function: Value | None) -> Function | None:
+    """The undecorated function within it that it always returns."""
+    if not isinstance(function, Function) or function.decorator_list:
+        return None
+    returns = (n for n in ast.walk(function) if isinstance(n, ast.Return) and next(enclosing(n)) is function)
+    match [*{only(each.value) if each.value else None for each in returns}]:
+        case [ast.FunctionDef() | ast.AsyncFunctionDef() as inner] if function in enclosing(inner):
+            return None if inner.decorator_list else inner
+    return None
 
 
 def is_celery(app: ast.AST, seen: Seen = frozenset()) -> bool:

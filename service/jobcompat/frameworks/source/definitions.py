@@ -4,7 +4,7 @@ import ast
 
 from jobcompat.errors import InvalidInput
 from jobcompat.frameworks.source import celery, dramatiq
-from jobcompat.frameworks.source.decorators import Decorators, Maker, is_unknown
+from jobcompat.frameworks.source.decorators import Decorators, Maker, is_unknown, namesake
 from jobcompat.frameworks.source.names import aliased, is_named, is_read, last_word, outside, values
 from jobcompat.frameworks.source.project import (
     Function,
@@ -31,10 +31,11 @@ def find_tasks(project: Project, remarks: list[Remark]) -> list[Task]:
             if not (maker := decorators.maker(use, function) or _by_its_callers(use, function, remarks)):
                 continue
             applied.update(maker.through)
+            named = namesake(function, use)
             make = (
-                celery.task(function, maker, routes)
+                celery.task(function, named, maker, routes)
                 if maker.framework == "celery"
-                else dramatiq.actor(function, maker)
+                else dramatiq.actor(function, named, maker)
             )
             tasks.append(_settled(make, maker, handle or function, remarks))
         if not functions and isinstance(use, ast.Call) and use.args and _applies(use, decorators):

@@ -10,7 +10,7 @@ from jobcompat.frameworks.source.project import Function, Project, opened
 from jobcompat.frameworks.source.tasks import Task
 
 
-def actor(function: Function, maker: Maker) -> Task:
+def actor(function: Function, namesake: Function, maker: Maker) -> Task:
     # A decorator that the settings describe may pick a queue of its own.
     default = None if maker.setting.framework else "default"
     name, queue = maker.options.get("actor_name"), maker.options.get("queue_name", default)
@@ -19,7 +19,7 @@ def actor(function: Function, maker: Maker) -> Task:
         function,
         function,
         [function],
-        name or function.name,
+        name or namesake.name,
         bool(name),
         queue,
         options=maker.options,

@@ -45,7 +45,9 @@ def origins(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
         case ast.Name(name):
             if bindings := scope_of(node).lookup(name):
                 return _imported(bindings, seen)
-            return _starred(module_of(node), name, seen) or [f"builtins.{name}"] * hasattr(builtins, name)
+            # Every module has a `__name__` of its own.
+            is_builtin = hasattr(builtins, name) and name != "__name__"
+            return _starred(module_of(node), name, seen) or [f"builtins.{name}"] * is_builtin
         case ast.Attribute(base, name):
             project = module_of(node).project
             return [found for owner in values(base, seen) for found in member(owner, name, project, seen)]

@@ -15,6 +15,7 @@ from jobcompat.frameworks.source.arguments import (
     by_name,
     by_position,
     entries,
+    forwarded,
     joined,
     packed,
     spread,
@@ -151,7 +152,7 @@ class Senders:
                 argument(call, *slots),
                 framework,
                 call,
-                lambda held: self._ledger.send(held, read(call), call),
+                lambda held: self._ledger.send(held, forwarded(lambda: read(call), call), call),
             )
 
         if calls := calls_of(node):

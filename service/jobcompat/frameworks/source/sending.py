@@ -12,6 +12,7 @@ from jobcompat.frameworks.source.arguments import (
     ONE,
     Forms,
     by_position,
+    forwarded,
     joined,
     option,
     packed,
@@ -42,7 +43,6 @@ _IDLE = {
     "update_state",
     "AsyncResult",
     "send_event",
-    "replace",
 }
 _IDLE |= {
     "add_to_chord",
@@ -78,6 +78,12 @@ def use(follower: "Follower", node: ast.AST, held: Held) -> bool:
     if isinstance(above, ast.Call) and above.func is node:
         _called(follower, above, held)
         return True
+    if held.kind != "task" and isinstance(above, ast.UnaryOp) and isinstance(above.op, ast.Invert):
+        # `~signature` sends it and waits for the result.
+        follower.ledger.send(held, held.forms, above)
+        return True
+    if held.kind == "task" and last_word(getattr(above, "func", above)) == "add_periodic_task":
+        return _composed(follower, node, held)
     if (
         isinstance(above, ast.Call)
         and last_word(above.func) in ("register_task", "register")
@@ -104,6 +110,9 @@ def _attribute(follower: "Follower", node: ast.Attribute, held: Held) -> bool:
     ):
         follower.follow(node, replace(held, kind="task" if is_task else held.kind, method=name))
     elif isinstance(call := parent(node), ast.Call) and call.func is node:
+        if name == "replace":
+            # A signature's gives it other arguments.
+            return is_task
         # The app's own methods are followed from their `self`.
         return name in _IDLE or all(
             any(name in opened(c).bindings for c in task.classes) for task in held.tasks
@@ -126,7 +135,7 @@ def _called(follower: "Follower", call: ast.Call, held: Held) -> None:
 def _of_task(follower: "Follower", call: ast.Call, held: Held) -> bool:
     method, ledger = held.method, follower.ledger
     if method in _SPREAD or method in ("s", "si", "message"):
-        forms = spread(call)
+        forms = forwarded(lambda: spread(call), call)
     elif method in _MAPPING:
         forms = [ONE] if method == "map" else _rows(argument(call, 0, "it"))
     elif method == "retry":
@@ -135,8 +144,10 @@ def _of_task(follower: "Follower", call: ast.Call, held: Held) -> bool:
         if len(kept) < 2 and not _only_options(call):
             ledger.retries.append((held, packed(call, ARGS, KWARGS), "".join(kept), call))
         return True
+    elif method == "signature_from_request":
+        forms = [ANYTHING]
     else:
-        forms = [ANYTHING] if method == "signature_from_request" else packed(call, ARGS, KWARGS)
+        forms = forwarded(lambda: packed(call, ARGS, KWARGS), call)
     if method in _SIGNING:
         follower.follow(call, signature(held, forms, call, method == "si"))
     else:
@@ -251,7 +262,8 @@ def _composed(follower: "Follower", node: ast.AST, held: Held) -> bool:
     elif name in _GROUPS or name in SIGNATURES:
         follower.follow(call, whole)
     elif name == "celery.chord":
-        follower.follow(call, replace(whole, kind="header"))
+        forms = _merged(held, by_position(argument(call, "args")))
+        follower.follow(call, replace(whole, kind="header", forms=forms))
     elif word == "add_periodic_task":
         stated = configured(named) if (named := argument(call, 4, "name")) else MISSING
         for task in held.tasks:
