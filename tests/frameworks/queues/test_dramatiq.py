@@ -71,6 +71,14 @@ def test_a_step_counts_with_its_result_and_without(broker, scan):
     assert versions(found, "fed") == {"v1": 1, "v2": 1}
 
 
+def test_a_step_gets_its_result_unless_an_earlier_version_says_otherwise(broker, scan):
+    pipeline([message("mail", 1), message("fed", 2)], broker=broker).run()
+    bare = [*ONE, task("fed", "a")]
+    assert troubles(scan("dramatiq", "--next", bare)) == {("rejected", "fed"): 1}
+    assert scan("dramatiq", "--next", [*ONE, task("fed", "a", "result")])["exit"] == 0
+    assert scan("dramatiq", "--against", bare, "--next", bare)["exit"] == 0
+
+
 def test_what_cannot_be_read_is_unknown(db, scan):
     db.hset("dramatiq:default.msgs", "a", '{"actor_name": "mail", "args": 7}')
     found = scan("dramatiq", "--against", ONE)

@@ -94,7 +94,9 @@ def _steps(carrier: _Message, queue: str) -> Iterator[tuple[str | None, Queued]]
             # The result is appended, unless the message says no. So may the actor, which a scan cannot see.
             fed = data is piped and not step.options.get("pipe_ignore")
             both = (call([*step.args, PENDING], step.kwargs), bare) if fed else (bare,)
-            job = Queued(step.actor_name, carrier.message_id, queue, "step", both, _time(step))
+            job = Queued(
+                step.actor_name, carrier.message_id, queue, "step", both, _time(step), presumes_first=True
+            )
             yield step.message_id, job
 
 

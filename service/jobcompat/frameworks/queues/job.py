@@ -22,7 +22,8 @@ class Queued(msgspec.Struct):
     """`name` is the job's id in contracts, and `id` that of this one message. `at` is in epoch seconds.
 
     `forms` has the payload; or several, where only the worker's code says which it will be; or none, where
-    it is `unreadable`. With no `name`, it might be any job.
+    it is `unreadable`. With no `name`, it might be any job. `presumes_first`: the other forms are rare, and
+    are believed only of an earlier version.
     """
 
     name: str | None
@@ -32,6 +33,7 @@ class Queued(msgspec.Struct):
     forms: tuple[Json, ...] = ()
     at: float | None = None
     unreadable: str | None = None
+    presumes_first: bool = False
 
 
 class Unreadable(Exception):

@@ -112,7 +112,7 @@ class Tally:
         name = id or self._stranger(job.name)
         try:
             fits = _fits(senders, job)
-            failure = workers.failure(fits, job.forms) if workers and job.forms else None
+            failure = workers.failure(fits, job) if workers and job.forms else None
         except (Undecided, RecursionError, OverflowError, ValueError):
             fits, failure, job.unreadable = [], None, "it is too deep or too large to check"
         self._count(job, {sender.job for sender in senders} or {name}, fits)

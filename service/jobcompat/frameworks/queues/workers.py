@@ -15,6 +15,7 @@ from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.view import View
 from jobcompat.formats.solver.wording import word
+from jobcompat.frameworks.queues.job import Queued
 from jobcompat.frameworks.queues.predicates import Predicate, predicate
 from jobcompat.frameworks.queues.senders import Sender, fillings, is_call, is_pending
 from jobcompat.values import Json, Path, same
@@ -38,12 +39,17 @@ class Workers:
         self._reader = tuple(map(ready, contract.reads))
         self._pairs: dict[Sender | None, _Pair] = {}
 
-    def failure(self, fits: Sequence[tuple[Sender, Json]], forms: Sequence[Json]) -> Failure | None:
+    def failure(self, fits: Sequence[tuple[Sender, Json]], job: Queued) -> Failure | None:
         """`fits` are the versions that could have sent a job, each with the form that it would have."""
         if self._contract.worker_app:
             return None
         if not self._reader or self._reader[0].schema.format not in ("jsonschema", "call"):
             return Failure("unchecked", lambda: "the new contract has no JSON Schema and no signature")
+        forms = job.forms
+        if job.presumes_first:
+            # The new release cannot vouch for what was queued before it.
+            forms = forms[:1]
+            fits = [fit for fit in fits if fit[1] is forms[0] or fit[0].contract is not self._contract]
         if not fits:
             failures = [self._pair(None).failure(form) for form in forms]
             return failures[0] if all(failures) else None
