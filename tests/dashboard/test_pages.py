@@ -55,7 +55,7 @@ def test_a_name_cannot_put_a_command_of_its_own_on_a_copy_button():
         ("/jobs?q=%00", 422),
         ("/jobs?after=-1", 422),
         ("/?migrations=x", 422),
-        (f"/?unknown={'9' * 18}&utm_source=chat", 200),
+        (f"/?unknownJobs={'9' * 18}&utm_source=chat", 200),
     ],
 )
 def test_a_wrong_address_gets_a_page(server, path, status):

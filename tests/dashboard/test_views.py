@@ -48,7 +48,7 @@ def test_the_demo_has_something_of_each_kind(demo):
     assert [(p["app"], p["role"], len(p["releases"])) for p in view["rollouts"]["items"]] == [
         ("dispatch", "both", 2)
     ]
-    assert [entry["job"] for entry in view["unknown"]["items"]] == ["sync_tax_rates"]
+    assert [entry["job"] for entry in view["unknownJobs"]["items"]] == ["sync_tax_rates"]
 
 
 def test_the_timeline_follows_the_records_and_the_retention(demo):

@@ -30,7 +30,7 @@ class OverviewPages(Model, frozen=True):
     refusals: Cursor = None
     migrations: Cursor = None
     acknowledged: Cursor = None
-    unknown: Cursor = None
+    unknown_jobs: Cursor = None
 
 
 class Totals(Part, frozen=True):
@@ -67,7 +67,7 @@ class Overview(Part, frozen=True):
     refusals: Page[RegistrationSummary]
     migrations: Page[Migration]
     acknowledged: Page[AcknowledgedBreak]
-    unknown: Page[UnknownJobs]
+    unknown_jobs: Page[UnknownJobs]
 
 
 async def overview(store: Store, apps: Collection[str] | None, pages: OverviewPages) -> Overview:
@@ -92,7 +92,7 @@ async def overview(store: Store, apps: Collection[str] | None, pages: OverviewPa
             await recent(tx, apps, Paging(pages.refusals, _FEW), only_refused=True),
             await migrations(tx, apps, pages.migrations),
             await acknowledged(tx, within(name, apps), Paging(pages.acknowledged, _FEW)),
-            sliced(unknown, pages.unknown, _FEW),
+            sliced(unknown, pages.unknown_jobs, _FEW),
         )
 
 
