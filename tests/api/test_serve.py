@@ -112,7 +112,8 @@ def test_with_no_token_it_will_not_start_on_another_address(start_server, tmp_pa
 
 @pytest.mark.parametrize("status", [201, 503], ids=["the server is stopped", "the connection is lost"])
 def test_a_write_in_hand_ends_whole_or_not_at_all(database_url, start_server, status):
-    server = start_server("--database", database_url)
+    # Pruning would wait for the same table.
+    server = start_server("--database", database_url, "--keep-refused", "forever")
     app = App(server.http, "shop")
 
     async def interrupt():

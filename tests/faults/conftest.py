@@ -20,7 +20,7 @@ def postgres(tmp_path_factory):
 @pytest.fixture(scope="package")
 def pair(postgres):
     """Two servers that start at once, on the one database."""
-    arguments = "--database", postgres.url, "--lock-seconds", 3
+    arguments = *postgres.options, "--lock-seconds", 3
     with closing(Server(*arguments)) as one, closing(Server(*arguments)) as other:
         assert [server.http.get("/health").status_code for server in (one, other)] == [200, 200]
         yield one, other

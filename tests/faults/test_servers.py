@@ -36,7 +36,7 @@ def workers_of(server):
 
 
 def test_a_kill_among_writes_loses_none_that_was_confirmed(postgres, pair, start_server, app_name):
-    server = start_server("--database", postgres.url, "--check-seconds", 3, PYTHONPATH=STALLING)
+    server = start_server(*postgres.options, "--check-seconds", 3, PYTHONPATH=STALLING)
     apps = [f"{app_name}-{n}" for n in range(4)]
     with releasing(server, apps) as (confirmed, writers), session(postgres.url) as sql:
         hold_last_statement(sql)
@@ -74,12 +74,13 @@ def test_a_frozen_server_loses_its_hold_on_an_app(postgres, pair, app_name, when
             sql("ROLLBACK")
             assert send_release(other, app_name, 3) == 201
         assert write.result() == 503
+    until(lambda: when == "between statements" or "has gone silent" in other.errors)
     assert send_release(one, app_name, 4) == 201
     assert stored_releases(one, app_name) == [1, 3, 4]
 
 
 def test_sigterm_lets_the_workers_finish_the_requests_in_hand(postgres, pair, start_server, app_name):
-    server = start_server("--database", postgres.url, "--workers", 2)
+    server = start_server(*postgres.options, "--workers", 2)
     apps = [f"{app_name}-{n}" for n in range(4)]
     assert server.http.get("/health").is_success
     with ThreadPoolExecutor() as pool, session(postgres.url) as sql:

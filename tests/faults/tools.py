@@ -58,6 +58,8 @@ def frozen(pid):
 class Postgres:
     def __init__(self, data, url):
         self.data, self.url = data, url
+        # For a server. Its pruning would be counted among the writes that wait.
+        self.options = "--database", url, "--keep-refused", "forever"
 
     @property
     def pid(self):
