@@ -43,6 +43,21 @@ def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
     raise _explained(errors[len(drafts)], schema, drafts[0])
 
 
+def as_draft_7(schema: Json) -> Json:
+    """Says so in a schema that names no draft, where that one could read it otherwise than the newest."""
+    if not isinstance(schema, dict) or stated_draft(schema):
+        return schema
+    keywords = {key for _, node in walk(schema) for key in node}
+    if not keywords & {"$ref", "dependencies"} or "prefixItems" in keywords:
+        return schema
+    stated = schema | {"$schema": "http://json-schema.org/draft-07/schema#"}
+    try:
+        compiled(stated, literal=True)
+    except InvalidInput:
+        return schema
+    return stated
+
+
 def _with_required_tags(schema: Json) -> Json:
     """pydantic refuses a payload without a union's `discriminator`, even where that field has a default."""
     schema = deepcopy(schema)

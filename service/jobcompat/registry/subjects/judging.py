@@ -12,7 +12,7 @@ from jobcompat.checks.check import check
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.records import OPEN
 from jobcompat.checks.report import Finding, JobReport, Phase, Report, verdict_of
-from jobcompat.contracts.model import Contract
+from jobcompat.contracts.model import Contract, Shape
 from jobcompat.registry.subjects.model import Level
 
 Index: TypeAlias = tuple[int, ...]
@@ -21,6 +21,28 @@ _WAY_OUT: Final = "Change the schema, use a new subject, or give this subject a 
 
 
 def judge(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
+    """With no `$schema`, Java's clients assume draft 7 and Python's the newest. It must be safe for both."""
+    report = _judged(contract, earlier, level)
+    if report.verdict != "compatible":
+        return report
+    older = _in_draft_7(contract), [replace(party, contract=_in_draft_7(party.contract)) for party in earlier]
+    if older[0] is contract and all(a.contract is b.contract for a, b in zip(older[1], earlier, strict=True)):
+        return report
+    second = _judged(*older, level)
+    return report if second.verdict == "compatible" else second
+
+
+def _in_draft_7(contract: Contract) -> Contract:
+    shape = contract.input
+    if shape is None or shape.format in ("avro", "protobuf"):
+        return contract
+    from jobcompat.formats.jsonschema.dialect import as_draft_7
+
+    schema = as_draft_7(shape.schema)
+    return contract if schema is shape.schema else Contract(contract.id, input=Shape(schema))
+
+
+def _judged(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
     """Each message of a Protobuf file can be a payload, so each is a change of its own."""
     old_writes, old_reads = level.startswith(("BACKWARD", "FULL")), level.startswith(("FORWARD", "FULL"))
     payloads = _payloads(contract)
