@@ -1,16 +1,17 @@
 """A submission beside what is stored: which jobs it changes, and what each change is checked against."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Row, exists, select
+from sqlalchemy import Row, Select, bindparam, exists, select
 
 from jobcompat.checks.history.registration import Registration, Step
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parsing import check_unique
 from jobcompat.errors import Conflict, InvalidInput, inside
 from jobcompat.messages import Release
-from jobcompat.registry.loading import among, load_world
+from jobcompat.registry.loading import among_given, load_world
 from jobcompat.registry.publishing import release_digest
 from jobcompat.registry.store import Transaction, check_native
 from jobcompat.registry.tables import apps, jobs, releases, retirements, versions
@@ -89,6 +90,12 @@ async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
 
 async def _heads(tx: Transaction, app: str, serial: int | None, ids: list[str] | None) -> dict[str, Row[Any]]:
     """By digest, the versions that the app has at `serial`, or now. Their contracts are not loaded."""
+    query = _heads_query(bool(serial), ids is not None)
+    return {row.digest: row for row in await tx.db.execute(query, {"app": app, "at": serial, "ids": ids})}
+
+
+@cache
+def _heads_query(past: bool, some: bool) -> Select[Any, Any, Any, Any, Any]:
     retired = exists().where(retirements.c.version_id == versions.c.id, ~retirements.c.lifted)
     query = select(
         jobs.c.name,
@@ -97,13 +104,12 @@ async def _heads(tx: Transaction, app: str, serial: int | None, ids: list[str] |
         retired.label("retired"),
         versions.c.until.is_not(None).label("superseded"),
     )
-    query = query.select_from(apps.join(jobs).join(versions)).where(apps.c.name == app)
-    if serial:
+    query = query.select_from(apps.join(jobs).join(versions)).where(apps.c.name == bindparam("app"))
+    if past:
+        serial = bindparam("at", type_=versions.c.since.type)
         query = query.where(
             versions.c.since <= serial, versions.c.until.is_(None) | (versions.c.until > serial)
         )
     else:
         query = query.where(versions.c.number == jobs.c.latest, ~jobs.c.removed)
-    if ids is not None:
-        query = query.where(among(jobs.c.name, ids))
-    return {row.digest: row for row in await tx.db.execute(query)}
+    return query.where(among_given(jobs.c.name, "ids")) if some else query

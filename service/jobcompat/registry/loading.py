@@ -1,10 +1,22 @@
 """Load what the checks need to know of some jobs, in a fixed number of queries."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from functools import cache
+from typing import Any, Final
 
 import msgspec
-from sqlalchemy import ARRAY, BigInteger, ColumnElement, Row, Text, any_, bindparam, func, select
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    CompoundSelect,
+    Row,
+    Text,
+    any_,
+    bindparam,
+    func,
+    select,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from jobcompat.checks.change import Waiver
@@ -27,8 +39,55 @@ from jobcompat.values import Json
 
 def among(column: ColumnElement[Any], values: Iterable[str] | Iterable[int]) -> ColumnElement[bool]:
     """As `IN`, with one parameter however many values there are."""
-    kind = Text if isinstance(column.type, Text) else BigInteger
-    return column == any_(bindparam(None, list(values), type_=ARRAY(kind)))
+    return column == any_(bindparam(None, list(values), type_=_array(column)))
+
+
+def among_given(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """For a query that is built once, which costs more than running it."""
+    return column == any_(bindparam(parameter, type_=_array(column)))
+
+
+def _array(column: ColumnElement[Any]) -> ARRAY[Any]:
+    return ARRAY(Text) if isinstance(column.type, Text) else ARRAY(BigInteger)
+
+
+@cache
+def _jobs_query(some: bool) -> CompoundSelect[Any]:
+    senders = select(versions.c.job_id).where(versions.c.worker_app == bindparam("app"))
+    first_release = (
+        select(func.min(releases.c.serial)).where(releases.c.app_id == jobs.c.app_id).scalar_subquery()
+    )
+    query = select(
+        jobs,
+        apps.c.name.label("app"),
+        apps.c.config.label("app_config"),
+        jobs.c.id.in_(senders).label("sends"),
+        first_release.label("first_release"),
+    ).join(apps)
+    if some:
+        query = query.where(among_given(jobs.c.name, "ids"))
+    named = query.where(among_given(apps.c.name, "apps"))
+    return named.union(query.where(jobs.c.id.in_(senders))).order_by("name")
+
+
+_APP_CONFIG: Final = select(apps.c.config).where(apps.c.name == bindparam("app"))
+_RECORDS: Final = (
+    select(deployments, apps.c.name)
+    .join(apps)
+    .where(among_given(apps.c.name, "apps"))
+    .order_by(deployments.c.serial)
+)
+_VERSIONS: Final = (
+    select(versions, retirements.c.role, retirements.c.environment, retirements.c.serial)
+    .outerjoin(retirements, (retirements.c.version_id == versions.c.id) & ~retirements.c.lifted)
+    .where(among_given(versions.c.job_id, "jobs"))
+    .order_by(versions.c.id)
+)
+_WAIVERS: Final = (
+    select(acknowledgements)
+    .where(among_given(acknowledgements.c.job_id, "jobs"))
+    .order_by(acknowledgements.c.id)
+)
 
 
 def settings(*configs: dict[str, Json]) -> Settings:
@@ -56,33 +115,20 @@ async def load_world(
     db: AsyncConnection, name: str, ids: Collection[str] | None, worker_apps: Collection[str] = ()
 ) -> World:
     """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
-    senders = select(versions.c.job_id).where(versions.c.worker_app == name)
-    first_release = (
-        select(func.min(releases.c.serial)).where(releases.c.app_id == jobs.c.app_id).scalar_subquery()
-    )
-    query = select(
-        jobs,
-        apps.c.name.label("app"),
-        apps.c.config.label("app_config"),
-        jobs.c.id.in_(senders).label("sends"),
-        first_release.label("first_release"),
-    ).join(apps)
-    if ids is not None:
-        query = query.where(among(jobs.c.name, ids))
-    named = query.where(among(apps.c.name, [name, *worker_apps]))
-    rows = (await db.execute(named.union(query.where(jobs.c.id.in_(senders))).order_by("name"))).all()
+    asked = {"app": name, "apps": [name, *worker_apps], "ids": list(ids or ())}
+    rows = (await db.execute(_jobs_query(ids is not None), asked)).all()
 
-    by_name = await _apps(db, {name, *worker_apps, *(row.app for row in rows)})
+    by_name = await load_apps(db, {name, *worker_apps, *(row.app for row in rows)})
     loaded = {
         row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config), row.first_release)
         for row in rows
     }
     if loaded:
-        await _add_versions(db, loaded)
+        await add_versions(db, loaded)
         await _add_waivers(db, loaded)
     own = next((row.app_config for row in rows if row.app == name), None)
     if own is None:
-        own = await db.scalar(select(apps.c.config).where(apps.c.name == name))
+        own = await db.scalar(_APP_CONFIG, {"app": name})
     world = World(by_name.pop(name), settings(own or {}), other_apps=by_name)
     for row in rows:
         if row.app == name:
@@ -94,30 +140,17 @@ async def load_world(
     return world
 
 
-async def _apps(db: AsyncConnection, names: set[str]) -> dict[str, App]:
+async def load_apps(db: AsyncConnection, names: set[str]) -> dict[str, App]:
     records: dict[str, list[Record]] = {name: [] for name in names}
-    query = (
-        select(deployments, apps.c.name)
-        .join(apps)
-        .where(among(apps.c.name, names))
-        .order_by(deployments.c.serial)
-    )
-    for row in await db.execute(query):
+    for row in await db.execute(_RECORDS, {"apps": list(names)}):
         records[row.name].append(
             Record(row.serial, row.environment, row.pool, row.role, row.state, row.release, row.created_at)
         )
     return {name: App(name, records[name]) for name in names}
 
 
-async def _add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
-    standing = (retirements.c.version_id == versions.c.id) & ~retirements.c.lifted
-    query = (
-        select(versions, retirements.c.role, retirements.c.environment, retirements.c.serial)
-        .outerjoin(retirements, standing)
-        .where(among(versions.c.job_id, loaded))
-        .order_by(versions.c.id)
-    )
-    for row in await db.execute(query):
+async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
+    for row in await db.execute(_VERSIONS, {"jobs": list(loaded)}):
         job = loaded[row.job_id]
         if not job.versions or job.latest.age != row.id:
             job.versions.append(
@@ -128,12 +161,7 @@ async def _add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
 
 
 async def _add_waivers(db: AsyncConnection, loaded: dict[int, Job]) -> None:
-    query = (
-        select(acknowledgements)
-        .where(among(acknowledgements.c.job_id, loaded))
-        .order_by(acknowledgements.c.id)
-    )
-    for row in await db.execute(query):
+    for row in await db.execute(_WAIVERS, {"jobs": list(loaded)}):
         given = Acknowledged(
             row.reason, row.created_by, row.created_at.isoformat(timespec="seconds"), tuple(row.against)
         )

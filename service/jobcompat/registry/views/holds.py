@@ -59,9 +59,9 @@ async def migrations(tx: Transaction, apps: Collection[str] | None, after: str |
     sends = select(versions.c.job_id).where(among(versions.c.worker_app, [row.app for row in page.items]))
     senders = every.where(among(jobs.c.name, [row.name for row in page.items]), jobs.c.id.in_(sends))
     rows = [*page.items, *await tx.db.execute(senders)]
-    by_name = await loading._apps(tx.db, {row.app for row in rows})
+    by_name = await loading.load_apps(tx.db, {row.app for row in rows})
     loaded = {row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config)) for row in rows}
-    await loading._add_versions(tx.db, loaded)
+    await loading.add_versions(tx.db, loaded)
 
     found = []
     for job in (loaded[row.id] for row in page.items):
