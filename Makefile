@@ -5,6 +5,7 @@ UV := .tools/bin/uv
 UV_REQUIREMENT := uv>=0.14,<0.15
 BIN := .venv/bin
 BULLMQ := tests/frameworks/bullmq
+SCHEMATHESIS := .tools/schemathesis
 
 # Everything that is installed stays in this folder, so a user needs no home.
 export UV_CACHE_DIR ?= $(CURDIR)/.tools/cache
@@ -18,7 +19,7 @@ run: $(UV) ## Serve the examples on an embedded Postgres (PORT=8080)
 	$(UV) sync --frozen --no-dev --inexact
 	exec $(BIN)/jobcompat serve --data .data --examples --port $(PORT)
 
-test: install $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
+test: install $(SCHEMATHESIS)/bin/schemathesis $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
 	$(BIN)/pytest $(ARGS)
 
 lint: install ## Check style, types and the direction of imports
@@ -33,6 +34,11 @@ install: $(UV) ## Install the locked dependencies into .venv
 $(BULLMQ)/node_modules: $(BULLMQ)/package.json
 	cd $(BULLMQ) && npm install --no-audit --no-fund --cache $(CURDIR)/.tools/npm
 	@touch $@
+
+# In an environment of its own, since it needs another jsonschema-rs than ours.
+$(SCHEMATHESIS)/bin/schemathesis: | $(UV)
+	$(UV) venv --quiet --allow-existing $(SCHEMATHESIS)
+	$(UV) pip install --quiet --python $(SCHEMATHESIS) schemathesis==4.32.5
 
 # Debian ships pip and ensurepip apart from Python. Either will do.
 $(UV):

@@ -9,18 +9,19 @@ from jobcompat.checks.delivery import Validation
 from jobcompat.checks.history.environment import DEFAULT_POOL, State
 from jobcompat.checks.history.settings import Environments, Retention, Settings
 from jobcompat.checks.report import Part, Report, Role, StillCounts, Verdict
-from jobcompat.contracts.model import Acknowledgement, Contract, Model, Name, Reason, Rollout
+from jobcompat.contracts.model import MOST_JOBS, Acknowledgement, Contract, Model, Name, Reason, Rollout
 
 T = TypeVar("T")
 Number: TypeAlias = Annotated[int, Meta(ge=1, le=2**31 - 1)]
+Jobs: TypeAlias = Annotated[tuple[Contract, ...], Meta(max_length=MOST_JOBS)]
 DeployRole: TypeAlias = Literal["worker", "producer", "both"]
 
 
 class Comparison(Model, frozen=True):
     """Two releases, to be compared with no history."""
 
-    previous: tuple[Contract, ...]
-    next: tuple[Contract, ...]
+    previous: Jobs
+    next: Jobs
     rollout: Rollout = "mixed"
     acknowledge: tuple[Acknowledgement, ...] = ()
 
@@ -28,7 +29,7 @@ class Comparison(Model, frozen=True):
 class Release(Model, frozen=True):
     """All of an app's jobs at once, under a label such as a commit. A dry run needs no label."""
 
-    jobs: tuple[Contract, ...]
+    jobs: Jobs
     release: Name | None = None
     acknowledge: tuple[Acknowledgement, ...] = ()
 

@@ -57,7 +57,7 @@ def test_a_token_closes_every_route_but_health_and_the_docs(database_url, start_
     for path in ("/health", "/docs", "/docs/swagger-ui.css", "/openapi.json"):
         assert http.get(path).status_code == 200
     paths = http.get("/openapi.json").json()["paths"]
-    for path in paths.keys() - {"/health"}:
+    for path in paths.keys() - {"/health", "/health/live"}:
         for method in paths[path]:
             answer = http.request(method, re.sub(r"{\w+}", "1", path))
             checked(answer, 401)

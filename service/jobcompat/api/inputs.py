@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Final, TypeVar
 from urllib.parse import parse_qsl
@@ -18,16 +18,25 @@ from jobcompat.errors import InvalidInput
 from jobcompat.values import Json, suggestion
 
 S = TypeVar("S", bound=Struct)
+T = TypeVar("T")
 
 MOST_BODY_MIB: Final = 32
 MOST_BODY_BYTES: Final = MOST_BODY_MIB * 2**20
+# Parsed, a small value takes fifty times its bytes.
+MOST_BODY_VALUES: Final = 2_000_000
+_SMALL_BODY_BYTES: Final = 2**14
 _TRUTHS: Final = {"true": True, "1": True, "false": False, "0": False}
 
 
 async def read_body(request: Request[Any, Any, Any], model: type[S]) -> S:
     """As JSON, whatever the Content-Type: curl's default says it is a form. `access` keeps real forms out."""
     body = await read_bytes(request)
-    return await asyncio.to_thread(lambda: parse(read_json(body), model))
+    return await parsed(lambda: parse(read_json(body), model), body)
+
+
+async def parsed(read: Callable[[], T], body: bytes) -> T:
+    """A large body is read in a thread, so that other requests go on."""
+    return read() if len(body) < _SMALL_BODY_BYTES else await asyncio.to_thread(read)
 
 
 async def read_bytes(request: Request[Any, Any, Any]) -> bytes:
@@ -37,6 +46,11 @@ async def read_bytes(request: Request[Any, Any, Any]) -> bytes:
         raise HTTPException(f"A body can have {MOST_BODY_MIB} MiB at most.", status_code=413) from None
     except InternalServerException:
         raise ClientException("The connection closed before the body ended.") from None
+    if len(body) > MOST_BODY_VALUES and sum(map(body.count, b",[{")) > MOST_BODY_VALUES:
+        raise HTTPException(
+            f"A body can have {MOST_BODY_VALUES:,} values at most, counted as commas and opening brackets.",
+            status_code=413,
+        )
     if not body.strip():
         raise InvalidInput("the body is empty, and this call needs a JSON object")
     return body

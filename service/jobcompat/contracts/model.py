@@ -2,7 +2,7 @@
 
 import sys
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Final, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta
@@ -11,6 +11,10 @@ from msgspec.structs import force_setattr
 from jobcompat.formats import FormatName
 from jobcompat.values import Json, digest
 
+MOST_SHAPES: Final = 100
+MOST_FACTS: Final = 200
+MOST_EXAMPLES: Final = 1000
+MOST_JOBS: Final = 20_000
 # No control characters, and no space at either end: names go into addresses, logs and commands.
 NAME = r"^[^\x00-\x20\x7f](?:[^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$(?!\n)"
 Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
@@ -38,7 +42,10 @@ class Shape(Model, frozen=True, dict=True):
     message: Annotated[Name, Meta(description="The Protobuf message that is the payload.")] | None = None
     intent: Annotated[
         dict[str, str | tuple[str, ...]],
-        Meta(description="For each business fact, a CEL expression over `payload`, or equal ones."),
+        Meta(
+            description="For each business fact, a CEL expression over `payload`, or equal ones.",
+            max_length=MOST_FACTS,
+        ),
     ] = {}
     assumed: Annotated[bool, Meta(description="Nobody saw what producers send: older workers only warn.")] = (
         False
@@ -102,10 +109,14 @@ class Contract(Model, frozen=True, dict=True):
     input: Annotated[Shape, _says("What this release's producers put on the queue.")] | None = None
     reads: Annotated[
         tuple[Shape, ...],
-        _says("What its workers accept; the first that fits is used. Default: `input`.", min_length=1),
+        _says(
+            "What its workers accept; the first that fits is used. Default: `input`.",
+            min_length=1,
+            max_length=MOST_SHAPES,
+        ),
     ] = ()
     output: Annotated[Shape, _says("The job's result.")] | None = None
-    examples: tuple[Example, ...] = ()
+    examples: Annotated[tuple[Example, ...], Meta(max_length=MOST_EXAMPLES)] = ()
 
     def __post_init__(self) -> None:
         # With the defaults filled in, two ways to write one contract are equal.

@@ -96,6 +96,8 @@ def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> 
             hint = suggestion(unknown, known) or f"; the keys here are {', '.join(known)}"
             return InvalidInput(f"unknown key `{unknown}`{hint}", (*place, unknown))
         cause = re.sub(r"Object missing required field (`\w+`)", r"\1 is missing", cause)
+    elif limit := re.search(r"`(?:array|object)` of length <= (\d+)", cause):
+        cause = f"this has {len(value):,} entries, and {int(limit[1]):,} is the limit"
     elif isinstance(expected, inspect.LiteralType):
         cause = f"{show(value)} is not one of {', '.join(map(str, expected.values))}"
     elif isinstance(expected, inspect.StrType) and "matching regex" in cause:

@@ -12,6 +12,7 @@ from jobcompat.values import Json, suggestion
 
 FormatName: TypeAlias = Literal["jsonschema", "avro", "protobuf", "call"]
 _CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro", "protobuf": "Protobuf", "call": "Call"}
+MOST_SCHEMA_MIB = 4
 SUFFIXES: dict[str, FormatName] = {".avsc": "avro", ".proto": "protobuf"}
 
 
@@ -26,7 +27,10 @@ def schema_class(name: str) -> type[Schema]:
 
 def parse(name: str, source: Json, message: str | None = None) -> Schema:
     """Raises InvalidInput. Equal sources give the same object for as long as it is remembered."""
-    return _parse(name, msgspec.json.encode(source), message)
+    text = msgspec.json.encode(source)
+    if len(text) > MOST_SCHEMA_MIB * 2**20:
+        raise InvalidInput(f"this schema has more than {MOST_SCHEMA_MIB} MiB, which is the limit")
+    return _parse(name, text, message)
 
 
 @lru_cache(maxsize=512)

@@ -1,6 +1,5 @@
 """From a request to what a call needs. Unlike the native API, this passes over unknown query parameters."""
 
-import asyncio
 import re
 from collections.abc import Collection
 from typing import Any, Final, TypeVar
@@ -10,7 +9,7 @@ from litestar import Request
 from msgspec import Struct
 
 from jobcompat.api.access import caller
-from jobcompat.api.inputs import read_bytes
+from jobcompat.api.inputs import parsed, read_bytes
 from jobcompat.contracts.documents import read_json
 from jobcompat.contracts.model import Name
 from jobcompat.contracts.parsing import parse
@@ -121,7 +120,8 @@ class Call:
         return int(given)
 
     async def body(self, model: type[S], ignored: Collection[str] = ()) -> S:
-        return await asyncio.to_thread(_parsed, await read_bytes(self.request), model, ignored)
+        body = await read_bytes(self.request)
+        return await parsed(lambda: _parsed(body, model, ignored), body)
 
     async def offer(self) -> Offer:
         try:

@@ -1,0 +1,116 @@
+"""Every route of the application, with every role. A route that is not listed here takes the safe default."""
+
+import re
+
+import pytest
+
+from api.scenario import checked
+from jobcompat.api import app as application
+from jobcompat.api.access import Access
+from jobcompat.registry.store import Store
+
+ROLES = ["read", "publish", "deploy", "admin"]
+OPEN = {
+    "GET /health",
+    "GET /health/live",
+    "GET /openapi.json",
+    "GET /docs",
+    "GET /docs/swagger-ui-bundle.js",
+    "GET /docs/swagger-ui.css",
+    "GET /static/{name}",
+    "GET /sign-in",
+    "POST /sign-in",
+    "POST /sign-out",
+}
+# Any other GET reads, and any other call administers.
+LEAST = {
+    "POST /lab": "read",
+    "POST /lab/contracts": "read",
+    "POST /apps/{app}/jobs/{id}/lab": "read",
+    "POST /v1/compare": "read",
+    "POST /v1/plan": "read",
+    "POST /v1/lab": "read",
+    "POST /v1/apps/{app}/plan": "read",
+    "POST /v1/apps/{app}/jobs/{id}/plan": "read",
+    "POST /v1/apps/{app}/jobs/{id}/lab": "read",
+    "POST /v1/apps/{app}/jobs/{id}/validate": "read",
+    "POST /confluent/subjects/{subject}": "read",
+    "POST /confluent/compatibility/subjects/{subject}/versions": "read",
+    "POST /confluent/compatibility/subjects/{subject}/versions/{version}": "read",
+    "POST /v1/apps/{app}/releases": "publish",
+    "POST /v1/apps/{app}/jobs/{id}/versions": "publish",
+    "POST /confluent/subjects/{subject}/versions": "publish",
+    "POST /v1/apps/{app}/deployments": "deploy",
+    "POST /v1/apps/{app}/scans": "deploy",
+    "POST /v1/apps/{app}/jobs/{id}/retire": "deploy",
+    "GET /v1/tokens": "admin",
+    "GET /v1/audit": "admin",
+}
+SECRET_APP, SECRET_JOB = "hidden-app", "hidden-job"
+
+
+@pytest.fixture
+def routes(monkeypatch):
+    monkeypatch.setattr(application, "keep_escapes", lambda app: app)
+    app = application.create_app(Store.__new__(Store), Access())
+    return sorted(
+        f"{method} {route.path_format}" for route in app.routes for method in route.methods - {"OPTIONS"}
+    )
+
+
+@pytest.fixture
+def http(database_url, start_server):
+    http = start_server("--database", database_url, JOBCOMPAT_ADMIN_TOKEN="secret").http
+    body = {"release": "r1", "jobs": [{"name": SECRET_JOB, "input": {"schema": {"type": "object"}}}]}
+    checked(http.post(f"/v1/apps/{SECRET_APP}/releases", json=body, headers=signed("secret")), 201)
+    return http
+
+
+def signed(secret):
+    return {"Authorization": f"Bearer {secret}"}
+
+
+def token(http, role, **more):
+    body = {"name": f"a-{role}", "role": role, **more}
+    return checked(http.post("/v1/tokens", json=body, headers=signed("secret")), 201)["secret"]
+
+
+def visit(http, route, secret):
+    method, path = route.split()
+    path = re.sub(r"{\w+}", "1", path.replace("{app}", SECRET_APP).replace("{id}", SECRET_JOB))
+    http.cookies.clear()
+    return http.request(method, path, headers=signed(secret) if secret else {})
+
+
+def is_refused(answer):
+    return answer.status_code in (401, 403) or "sign-in" in answer.headers.get("location", "")
+
+
+def test_the_lists_name_real_routes(routes):
+    assert OPEN | LEAST.keys() <= set(routes)
+
+
+def test_each_route_takes_its_least_role_and_none_below(routes, http):
+    secrets = {None: None, "unknown": "not-a-token"} | {role: token(http, role) for role in ROLES}
+    for route in sorted(set(routes) - OPEN):
+        least = LEAST.get(route, "read" if route.startswith("GET") else "admin")
+        let_in = [role for role, secret in secrets.items() if not is_refused(visit(http, route, secret))]
+        assert (route, let_in) == (route, ROLES[ROLES.index(least) :])
+
+
+def test_an_open_route_shows_nothing_stored(routes, http):
+    for route in OPEN:
+        answer = visit(http, route, None)
+        assert (route, answer.status_code < 500, SECRET_APP in answer.text) == (route, True, False)
+
+
+def test_no_route_shows_another_app(routes, http):
+    secret = token(http, "admin", apps=["shop"])
+    shown = [route for route in routes if SECRET_APP in visit(http, route, "secret").text]
+    assert {"GET /", "GET /v1/apps", "GET /v1/jobs", "GET /v1/registrations/{submission}"} <= set(shown)
+    for route in sorted(set(routes) - OPEN):
+        answer = visit(http, route, secret)
+        if "{app}" in route or "/confluent" in route:
+            assert (route, answer.status_code) == (route, 403)
+        else:
+            assert (route, SECRET_APP in answer.text, SECRET_JOB in answer.text) == (route, False, False)
