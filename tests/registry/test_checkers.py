@@ -10,7 +10,11 @@ import pytest
 from jobcompat import InvalidInput
 from jobcompat.checks import offline
 from jobcompat.contracts.parsing import parse_contracts
+from jobcompat.messages import Deployment, Release
 from jobcompat.registry.checkers.pool import Checkers
+from jobcompat.registry.deploying import can_i_deploy
+from jobcompat.registry.registering import register_release
+from jobcompat.registry.store import Store
 from registry.hard_work import check_with_a_stall, own_process, stall
 from scenarios import INT, job, obj
 
@@ -75,3 +79,20 @@ def test_a_contract_keeps_its_digest_on_the_way_to_a_checker():
     assert (
         pickle.loads(pickle.dumps(parse_contracts(job(INT))[0])).digest == parse_contracts(job(INT))[0].digest
     )
+
+
+def test_a_question_holds_no_connection_during_its_check(engine_and_runner, app_name):
+    engine, runner = engine_and_runner
+    held = []
+
+    async def run(function, *arguments):
+        held.append(engine.pool.checkedout())
+        return function(*arguments)
+
+    async def scenario(store):
+        await register_release(store, app_name, Release(tuple(JOBS), "r1"))
+        await register_release(store, app_name, Release(tuple(JOBS[:1])), dry_run=True)
+        await can_i_deploy(store, app_name, Deployment(release="r1", environment="production", role="both"))
+
+    runner.run(scenario(Store(engine, run)))
+    assert held == [1, 0, 0]

@@ -100,4 +100,4 @@ async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple
 
 async def _gate(store: Store, tx: Transaction, app: str, deploy: Deploy, worker_apps: list[str]) -> Report:
     world = await load_world(tx.db, app, None, worker_apps)
-    return await store.run(check, Gate(world, deploy, tx.now).changes())
+    return await store.conclude(tx, check, Gate(world, deploy, tx.now).changes())

@@ -13,9 +13,7 @@ from jobcompat.messages import Registered, Release
 from jobcompat.registry.drafting import draft, worker_apps
 from jobcompat.registry.publishing import publish
 from jobcompat.registry.store import Store, Transaction
-from jobcompat.registry.tables import (
-    submissions,
-)
+from jobcompat.registry.tables import submissions
 
 
 async def register_release(
@@ -45,7 +43,9 @@ async def _register(
     async with store.read(by) if dry_run else store.write({app, *worker_apps(release)}, by) as tx:
         drafted = await draft(tx, app, release, whole)
         changes = [step.change for step in drafted.steps]
-        checked = await store.run(check_submitted, drafted.submitted, changes) if changes else Report.of(())
+        checked = Report.of(())
+        if changes:
+            checked = await store.conclude(tx, check_submitted, drafted.submitted, changes)
         reports = {id: JobReport(id, "compatible") for id in drafted.numbers} | {
             job.id: job for job in checked.jobs
         }

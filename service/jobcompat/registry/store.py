@@ -138,6 +138,12 @@ class Store:
         finally:
             check.cancel()
 
+    async def conclude(self, tx: Transaction, function: Callable[..., T], /, *arguments: Any) -> T:
+        """As `run`, once `tx` has read all. A read gives its connection back first: a check can be slow."""
+        if _writing.get() is not tx.db:
+            await tx.db.close()
+        return await self.run(function, *arguments)
+
     async def ping(self) -> None:
         async with self._connection() as db:
             await db.execute(select(1))

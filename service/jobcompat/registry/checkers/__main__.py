@@ -1,4 +1,4 @@
-"""One checker. It dies with its server, at its time limit, or at its limit of memory."""
+"""One checker. It ends once its server is gone, at its time limit, or at its limit of memory."""
 
 import gc
 import os

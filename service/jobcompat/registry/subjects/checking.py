@@ -52,4 +52,4 @@ async def judged(
         Party(str(row.number), msgspec.json.decode(row.contract, type=Contract), row.number)
         for row in ([] if level == "NONE" else await tx.db.execute(query))
     ]
-    return await store.run(judge, drafted.reading.contract, earlier[::-1], level)
+    return await store.conclude(tx, judge, drafted.reading.contract, earlier[::-1], level)
