@@ -17,7 +17,7 @@ STEPS = [
     ("charge", "0-start", "1-read-both", set()),
     ("charge", "1-read-both", "2-write-new", set()),
     ("charge", "2-write-new", "3-drop-old", {"READER_DROPPED"}),
-    ("charge", "0-start", "shortcut", {"PAYLOAD_REJECTED"}),
+    ("charge", "0-start", "shortcut", {"PAYLOAD_REJECTED", "INTENT_CHANGED"}),
     ("additive", "0-start", "1-add-locale", set()),
     ("transformer", "0-start", "1-read-both", set()),
     ("transformer", "0-start", "swapped", {"INTENT_CHANGED"}),

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../../contract.schema.json
 # Unsafe: from 0-start to the new shape in one release. New workers reject the queued jobs, and old
-# workers reject the new ones.
+# workers reject the new ones. If they took them, they would take euros for dollars.
 name: charge
 input:
   schema:

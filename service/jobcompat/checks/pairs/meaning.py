@@ -1,7 +1,6 @@
 """Declared intent, fact by fact, for the payloads that land in one shape."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from jobcompat.checks.intent.tree import Failed, Use
 from jobcompat.checks.pairs.landing import Landing
@@ -14,9 +13,6 @@ from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
 from jobcompat.formats.solver.wording import fingerprint
 from jobcompat.values import MISSING, Path, show
-
-if TYPE_CHECKING:
-    pass
 
 
 def meaning(writer: Writer, landing: Landing, earlier_workers: Sequence[Landing]) -> Iterator[Problem]:
