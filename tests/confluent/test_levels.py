@@ -2,7 +2,7 @@
 
 import pytest
 
-from confluent.door import avro, jsonschema, proto, record
+from confluent.door import avro, jsonschema, proto, record, reference
 
 
 def field(schema, **more):
@@ -137,3 +137,34 @@ def test_an_appended_message_is_one_that_old_workers_lack(door, subject):
     door.level(subject, "FORWARD")
     (message,) = door.objections(subject, proto(FILE + "message C {}"))
     assert "[2] is `C` in the new schema, and no message in version 1" in message
+
+
+def test_a_message_that_is_wrapped_in_a_new_one_has_moved(door, subject):
+    door.register(subject, proto("message A { int32 a = 1; }"))
+    (message,) = door.objections(subject, proto("message W { message A { int32 a = 1; } A inner = 2; }"))
+    assert "[0] is `A` in version 1, and `W` in the new schema" in message
+
+
+def test_a_rename_passes_though_another_message_has_the_old_name(door, subject):
+    file = "message A { message %s {} } message B { message In {} }"
+    door.level(subject, "FULL")
+    door.register(subject, proto(file % "In"))
+    assert door.objections(subject, proto(file % "Out")) == []
+
+
+@pytest.mark.parametrize("level", ["BACKWARD", "FORWARD"])
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_renumbered_field_loses_its_value(door, subject, level, imported):
+    def file(fields):
+        body = proto(f"package p; message M {{ {fields} M next = 9; }}")
+        if not imported:
+            return body
+        version = door.register(f"{subject}/m", body, force=True)["version"]
+        references = [reference("m.proto", f"{subject}/m", version)]
+        return proto('import "m.proto"; message A { map<string, p.M> m = 1; }', references=references)
+
+    door.level(subject, level)
+    door.register(subject, file("int32 a = 1;"))
+    (message,) = door.objections(subject, file("int32 a = 2;"))
+    assert message.startswith("INTENT_CHANGED: `p.M.a` has the number")
+    assert door.objections(subject, file("reserved 1; string a = 2;")) == []

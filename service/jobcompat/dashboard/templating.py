@@ -14,6 +14,7 @@ from msgspec import UNSET
 from jobcompat.checks.meeting import Meeting
 from jobcompat.checks.report import Pair
 from jobcompat.dashboard.chart import Chart
+from jobcompat.registry.store import SUBJECTS_APP
 from jobcompat.values import Json
 
 _LONGEST_JSON: Final = 20_000
@@ -117,4 +118,5 @@ _FILTERS: Final = (
 TEMPLATES.filters |= {function.__name__: function for function in (*_FILTERS, shlex.quote)}
 TEMPLATES.tests["given"] = lambda value: value is not UNSET
 TEMPLATES.globals["Chart"] = Chart
+TEMPLATES.globals["SUBJECTS_APP"] = SUBJECTS_APP
 TEMPLATES.tests["has"] = operator.contains

@@ -1,7 +1,7 @@
 """A level chooses the writers and the readers, and `check` gives the verdict. This runs in a checker."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Final, TypeAlias
 
@@ -11,13 +11,15 @@ from jobcompat.checks.change import Change, Notice, Party
 from jobcompat.checks.check import check
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.records import OPEN
-from jobcompat.checks.report import Finding, JobReport, Phase, Report, verdict_of
+from jobcompat.checks.meeting import Meeting, meet
+from jobcompat.checks.report import WORST_FIRST, Finding, JobReport, Outcome, Phase, Report, verdict_of
 from jobcompat.contracts.model import Contract, Shape
 from jobcompat.registry.subjects.model import Level
 
 Index: TypeAlias = tuple[int, ...]
 
 _WAY_OUT: Final = "Change the schema, use a new subject, or give this subject a level that allows the change."
+_OUTCOMES: Final[dict[str, Outcome]] = {"PAYLOAD_REJECTED": "rejected", "INTENT_CHANGED": "changes-intent"}
 
 
 def judge(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
@@ -50,12 +52,11 @@ def _judged(contract: Contract, earlier: Sequence[Party], level: Level) -> Repor
     troubles: dict[tuple[str, str], list[str]] = defaultdict(list)
     for party in earlier:
         theirs = _payloads(party.contract)
-        ours, others = _names(payloads), _names(theirs)
-        for index in _paired(others, ours):
+        for index in _paired(_names(theirs), _names(payloads)):
             met[index].append(replace(party, contract=theirs[index]))
-        for trouble in _misplaced(others, ours, "the new schema") if old_writes else ():
+        for trouble in _troubles(theirs, payloads, "the new schema", "{}") if old_writes else ():
             troubles[trouble].append(party.label)
-        for trouble in _misplaced(ours, others, "{}", "the new schema") if old_reads else ():
+        for trouble in _troubles(payloads, theirs, "{}", "the new schema") if old_reads else ():
             troubles[trouble].append(party.label)
 
     changes = []
@@ -71,6 +72,27 @@ def _judged(contract: Contract, earlier: Sequence[Party], level: Level) -> Repor
     reports = check([Change(contract.id, notices=notices), *changes]).jobs
     names = [None, *(_names(payloads).values() if len(payloads) > 1 else [None] * len(payloads))]
     return Report.of([_merged(reports, names)])
+
+
+def meet_versions(rows: Iterable[Iterable[Change]]) -> list[list[Meeting]]:
+    """As `meet_all`, by the rules of `judge`."""
+    return [[_meet(change.id, *change.writers, *change.readers) for change in row] for row in rows]
+
+
+def _meet(id: str, writer: Party, reader: Party) -> Meeting:
+    written, read = _payloads(writer.contract), _payloads(reader.contract)
+    troubles = _troubles(written, read, versions_named([reader.label]), versions_named([writer.label]))
+    notices = tuple(Notice(code, sentence, sentence, ("input",)) for code, sentence in troubles)
+    findings = list(check([Change(id, notices=notices)]).jobs[0].findings)
+    meetings = []
+    for index in _paired(_names(written), _names(read)):
+        sides = (replace(writer, contract=written[index]),), (replace(reader, contract=read[index]),)
+        meetings.append(meet(Change(id, None, None, *sides, field_rules=False)))
+        name = _names(written)[index] if len(written) > 1 else None
+        findings += (_worded(finding, name) for finding in meetings[-1].findings)
+    meetings += (Meeting(writer.label, reader.label, _OUTCOMES[notice.code]) for notice in notices)
+    worst = min(meetings, key=lambda meeting: WORST_FIRST.index(meeting.outcome or "accepted"))
+    return structs.replace(worst, findings=tuple(_worded(finding, None) for finding in findings))
 
 
 def _payloads(contract: Contract) -> dict[Index, Contract]:
@@ -93,22 +115,39 @@ def _names(payloads: dict[Index, Contract]) -> dict[Index, str]:
 
 def _paired(one: dict[Index, str], other: dict[Index, str]) -> list[Index]:
     """A new name at an index is only a rename, unless either name stands elsewhere on the other side."""
-    in_one, in_other = set(one.values()), set(other.values())
+    # Without their parents' names, since a parent may be renamed, or be new around them.
+    was, now = ({index: name.rpartition(".")[2] for index, name in side.items()} for side in (one, other))
+    left = {name for index, name in was.items() if now.get(index) != name}
+    came = {name for index, name in now.items() if was.get(index) != name}
 
     def agrees(index: Index) -> bool:
         if index not in other or (index[:-1] and not agrees(index[:-1])):
             return False
-        # Within a renamed message, the names of the nested ones still say which is which.
-        was, now = one[index], other[index]
-        leaf, new_leaf = was.rpartition(".")[2], now.rpartition(".")[2]
-        here, there = was.removesuffix(leaf), now.removesuffix(new_leaf)
-        return leaf == new_leaf or not (there + leaf in in_other or here + new_leaf in in_one)
+        return was[index] == now[index] or not (was[index] in came or now[index] in left)
 
     return list(filter(agrees, one))
 
 
+def _troubles(
+    written: dict[Index, Contract], read: dict[Index, Contract], reader: str, writer: str
+) -> Iterator[tuple[str, str]]:
+    """The code and the sentence for what no pair of messages shows."""
+    sent, taken = _names(written), _names(read)
+    yield from _misplaced(sent, taken, reader, writer)
+    names = [(sent[index], taken[index]) for index in _paired(sent, taken) if sent[index] and taken[index]]
+    if names and (one := written[0,].input) and (other := read[0,].input):
+        from jobcompat.registry.subjects.renumbering import renumbered
+
+        for field, was, now in renumbered(one.schema, other.schema, names):
+            yield (
+                "INTENT_CHANGED",
+                f"`{field}` has the number {was} in {writer} and {now} in {reader}, so its value is lost. "
+                "To drop a field and use its name again, make its number `reserved`.",
+            )
+
+
 def _misplaced(
-    written: dict[Index, str], read: dict[Index, str], reader: str, writer: str = "{}"
+    written: dict[Index, str], read: dict[Index, str], reader: str, writer: str
 ) -> Iterator[tuple[str, str]]:
     """The code and the sentence for each index that a reader lacks, or takes for another message."""
     paired = {(), *_paired(written, read)}

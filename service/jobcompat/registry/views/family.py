@@ -12,8 +12,9 @@ from jobcompat.checks.change import Party, Waiver
 from jobcompat.checks.history.counting import for_registration
 from jobcompat.checks.history.parties import Parties, own_workers
 from jobcompat.checks.history.records import Job
+from jobcompat.errors import InvalidInput
 from jobcompat.registry.loading import load_world, need_app, need_job
-from jobcompat.registry.store import Store, Transaction
+from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
 from jobcompat.registry.tables import versions
 
 
@@ -71,4 +72,7 @@ async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, i
 async def bench(store: Store, apps: Collection[str] | None, app: str, id: str) -> Bench:
     async with store.read() as tx:
         family = await load_family(tx, apps, app, id)
+    if app == SUBJECTS_APP:
+        # It would refuse a dropped field, and pass a break in any Protobuf message but the first.
+        raise InvalidInput("the lab judges native contracts: for a subject, see the grid on its page")
     return bench_of_parties(id, family.writers, family.readers)

@@ -15,7 +15,8 @@ from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import JobTally, Page
 from jobcompat.registry.browsing import Paging
-from jobcompat.registry.store import Store
+from jobcompat.registry.store import SUBJECTS_APP, Store
+from jobcompat.registry.subjects.judging import meet_versions
 from jobcompat.registry.tables import jobs
 from jobcompat.registry.views.evidence import AcknowledgedBreak, acknowledged, last_scans
 from jobcompat.registry.views.family import Family, load_family
@@ -90,6 +91,8 @@ async def job_view(store: Store, apps: Collection[str] | None, app: str, id: str
     payloads = family.parties.payloads(job, id)
     workers = [p for each in (job, *family.serving) for p in family.parties.workers(each, lambda *_: False)]
     newest = {each.latest.age for each in (job, *family.serving, *family.parties.world.sending.get(id, ()))}
+    # A subject's level says what counts, and its versions cannot be retired.
+    held = () if app == SUBJECTS_APP else (*workers, *payloads)
     contract = job.latest.contract
     identity = {"name": contract.name, "taskId": contract.task_id, "taskVersion": contract.task_version}
     identity |= {"routing": contract.routing, **contract.document()}
@@ -100,7 +103,7 @@ async def job_view(store: Store, apps: Collection[str] | None, app: str, id: str
         job.is_removed,
         job.settings,
         {key: value for key, value in identity.items() if key not in _NOT_IDENTITY},
-        holds_of(reasons(party for party in (*workers, *payloads) if party.age not in newest)),
+        holds_of(reasons(party for party in held if party.age not in newest)),
         environments,
         drawn,
         await _grid(store, family, {p.label for p in payloads}, {p.label for p in workers}, pages),
@@ -120,7 +123,8 @@ async def _grid(store: Store, family: Family, sending: set[str], running: set[st
         for writer in writers
         for past in [_past(family.writers, writer)]
     ]
-    return Grid(rows, columns, await store.run(meet_all, changes))
+    meet = meet_versions if family.job.app.name == SUBJECTS_APP else meet_all
+    return Grid(rows, columns, await store.run(meet, changes))
 
 
 def _window(

@@ -19,7 +19,7 @@ from jobcompat.registry import tables
 from jobcompat.registry.advising import plan_release
 from jobcompat.registry.browsing import Paging
 from jobcompat.registry.loading import among, find_app
-from jobcompat.registry.store import Store, Transaction
+from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
 from jobcompat.registry.tables import jobs, submissions, versions
 from jobcompat.registry.views.holds import Hold, holds_of
 from jobcompat.registry.views.lists import sliced, within
@@ -136,7 +136,10 @@ async def registration(
     return RegistrationView(
         _summary(row),
         app is not None,
-        row.verdict != "compatible" and any(is_plannable(Report.of([_job(text)])) for text in texts),
+        # A subject has no releases to put in order.
+        row.verdict != "compatible"
+        and row.app != SUBJECTS_APP
+        and any(is_plannable(Report.of([_job(text)])) for text in texts),
         len(texts),
         Page([_judged(job, job.id in known) for job in shown], page.next),
     )
