@@ -19,3 +19,10 @@ def test_a_bound_that_draft_7_ignores_is_not_relied_on(door, subject):
 
     door.register(subject + "/stated", field(beside, **NEWEST))
     assert door.objections(subject + "/stated", field(inline, **NEWEST)) == []
+
+
+def test_a_keyword_that_draft_7_lacks_is_not_relied_on(door, subject):
+    integer = {"type": "integer"}
+    door.register(subject, jsonschema({"type": "array", "prefixItems": [integer], "maxItems": 1}))
+    (message,) = door.objections(subject, jsonschema({"type": "array", "items": integer}))
+    assert message.startswith("PAYLOAD_REJECTED")

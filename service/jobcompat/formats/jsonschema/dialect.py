@@ -15,6 +15,10 @@ from jobcompat.values import Json, canonical, get, show
 
 # TypeBox and many people leave `$schema` out, and write tuples or bounds as an older draft does.
 _NEWEST_FIRST = (2020, 2019, 7, 4)
+_OTHERWISE_IN_DRAFT_7 = {
+    *("$ref", "$dynamicRef", "$recursiveRef", "dependencies", "dependentRequired", "dependentSchemas"),
+    *("prefixItems", "minContains", "maxContains", "unevaluatedItems", "unevaluatedProperties"),
+}
 
 
 def _has_format(name: str, text: str) -> bool:
@@ -47,8 +51,7 @@ def as_draft_7(schema: Json) -> Json:
     """Says so in a schema that names no draft, where that one could read it otherwise than the newest."""
     if not isinstance(schema, dict) or stated_draft(schema):
         return schema
-    keywords = {key for _, node in walk(schema) for key in node}
-    if not keywords & {"$ref", "dependencies"} or "prefixItems" in keywords:
+    if not any(node.keys() & _OTHERWISE_IN_DRAFT_7 for _, node in walk(schema)):
         return schema
     stated = schema | {"$schema": "http://json-schema.org/draft-07/schema#"}
     try:
