@@ -20,7 +20,7 @@ run: $(UV) ## Serve the examples on an embedded Postgres (PORT=8080)
 	exec $(BIN)/jobcompat serve --data .data --examples --port $(PORT)
 
 test: install $(SCHEMATHESIS)/bin/schemathesis $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install ## Check style, types and the direction of imports
 	$(BIN)/ruff check --extend-exclude .tools .

@@ -58,6 +58,10 @@ class Server:
             raise RuntimeError(f"{path}: {answer.status} {text[:300]!r}")
         return text
 
+    def reconnect(self) -> None:
+        """The server closes a connection that has been idle."""
+        self._http.close()
+
     def _family(self) -> list[psutil.Process]:
         return [self._process, *self._process.children(recursive=True)]
 
@@ -69,7 +73,7 @@ class Server:
         def cpu() -> float:
             return float(sum(sum(process.cpu_times()[:2]) for process in self._family()))
 
-        self._http.close()
+        self.reconnect()
         for _ in range(times // 10):
             request()
         before, waits = cpu(), []
@@ -185,6 +189,9 @@ def main() -> None:
         for work, request, times, beside, base, target in loads:
             row(work, server.cost(request, times), beside, base, target)
 
+        scaling(serve, url)
+
+        server.reconnect()
         levels, start = [], time.monotonic()
         for tenth in range(1, 11):
             while time.monotonic() < start + tenth * minutes * 6:
@@ -192,7 +199,6 @@ def main() -> None:
                     for _ in range(min(times // 40, 20)):
                         request()
             levels.append(f"{server.memory():.0f}")
-        scaling(serve, url)
         print(
             f"\nMemory in MB, at each tenth of {minutes:g} minutes under the three loads: {', '.join(levels)}"
         )
@@ -226,7 +232,10 @@ def scaling(serve: tuple[str, ...], url: str) -> None:
             server.call(f"/v1/apps/of{jobs}/releases", {"release": "r1", "jobs": small})
             costs.append(server.cost(partial(add_a_job, server, f"of{jobs}"), 100))
         row("one job in an app of 10,000", costs[1], "an app of 10", costs[0], "1.5x")
-    print("\nMemory added, in MB: " + "; ".join(f"{name}, {added:.0f}" for name, added in grown.items()))
+    print(
+        "\nMemory added, in MB: " + "; ".join(f"{name}, {added:.0f}" for name, added in grown.items()),
+        flush=True,
+    )
 
 
 def store_versions(url: str, app: str, versions: int) -> None:

@@ -13,6 +13,8 @@ from databases import new_database
 from jobcompat.registry.embedded import embedded_postgres
 from servers import Server
 
+pytest.register_assert_rewrite("api.scenario", "confluent.door", "faults.tools")
+
 # Seeded, so that a run fails only for a change. `--hypothesis-profile=long` searches further.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=5000)

@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("api.scenario")
-
-from api.scenario import App  # noqa: E402
+from api.scenario import App
 
 
 @pytest.fixture

@@ -3,9 +3,7 @@ import uuid
 import pytest
 from confluent_kafka.schema_registry import SchemaRegistryClient
 
-pytest.register_assert_rewrite("confluent.door")
-
-from confluent.door import Door  # noqa: E402
+from confluent.door import Door
 
 
 @pytest.fixture

@@ -4,11 +4,9 @@ from contextlib import closing
 
 import pytest
 
-pytest.register_assert_rewrite("api.scenario")
-
-from api.scenario import App  # noqa: E402
-from databases import new_database  # noqa: E402
-from servers import Server  # noqa: E402
+from api.scenario import App
+from databases import new_database
+from servers import Server
 
 
 @pytest.fixture

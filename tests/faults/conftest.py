@@ -2,11 +2,9 @@ from contextlib import closing
 
 import pytest
 
-pytest.register_assert_rewrite("api.scenario", "faults.tools")
-
-from faults.tools import Postgres  # noqa: E402
-from jobcompat.registry.embedded import embedded_postgres  # noqa: E402
-from servers import Server  # noqa: E402
+from faults.tools import Postgres
+from jobcompat.registry.embedded import embedded_postgres
+from servers import Server
 
 
 @pytest.fixture(scope="package")

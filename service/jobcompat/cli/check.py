@@ -3,10 +3,8 @@
 import gc
 from collections.abc import Sequence
 from pathlib import Path as File
-from typing import get_args
 
 import rich_click as click
-from click import ParameterSource, get_current_context
 
 from jobcompat.cli import options, reading
 from jobcompat.cli.output import Result, finish
@@ -18,12 +16,7 @@ from jobcompat.contracts.model import Acknowledgement, Rollout
 @click.command()
 @click.argument("path", type=options.ContractsPath())
 @options.against_option()
-@options.option(
-    "--rollout",
-    type=click.Choice(get_args(Rollout)),
-    default="mixed",
-    help="Offline: with workers-first, new jobs on old workers only warn.",
-)
+@options.rollout_option
 @options.registry_options(required=False)
 @options.acknowledge_options
 @options.format_option()
@@ -44,16 +37,9 @@ def check(
     Dramatiq source. They are checked against the previous release (--against), against every version that
     still counts (--url and --app), or on their own.
     """
-    if against and url is not None:
-        if _typed("against") == _typed("url"):
-            raise click.UsageError("Give --against or --url, not both.")
-        against, url = (against, None) if _typed("against") else (None, url)
+    against, url = options.against_or_url(against, url)
     if url is not None and not app:
         raise click.UsageError("A check against the registry needs --app.")
-    if url is not None and _typed("rollout"):
-        raise click.UsageError(
-            "With a registry, the rollout is its setting: use `jobcompat config --rollout`."
-        )
     if app is not None and url is None and not against:
         # Most likely a CI variable is missing, and a check against nothing would pass.
         raise click.UsageError("An app is named, and no registry: give --url, or --against to check offline.")
@@ -69,11 +55,6 @@ def check(
     else:
         result = _offline(against, path, new, rollout, acknowledge)
     finish(result, format, keys)
-
-
-def _typed(name: str) -> bool:
-    """Whether an option is on the command line, which wins over the environment."""
-    return get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
 def _offline(

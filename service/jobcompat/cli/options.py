@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path as File
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import rich_click as click
+from click import ParameterSource, get_current_context
 
 from jobcompat.cli.output import FORMATS
-from jobcompat.contracts.model import Acknowledgement
+from jobcompat.contracts.model import Acknowledgement, Rollout
 from jobcompat.contracts.parsing import parse
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json
@@ -45,6 +46,26 @@ def against_option(required: bool = False) -> Callable[[F], F]:
 
     help = "The previous release: a path, or git:REF[:PATH] for the merge base with REF."
     return option("--against", metavar="PATH|git:REF", required=required, callback=given, help=help)
+
+
+def rollout_option(command: F) -> F:
+    help = "Offline: with workers-first, new jobs on old workers only warn."
+    return option("--rollout", type=click.Choice(get_args(Rollout)), default="mixed", help=help)(command)
+
+
+def against_or_url(against: str | None, url: str | None) -> tuple[str | None, str | None]:
+    """At most one of the two. The command line wins over the environment."""
+    source = get_current_context().get_parameter_source
+    typed = {name for name in ("against", "url", "rollout") if source(name) is ParameterSource.COMMANDLINE}
+    if against and url is not None:
+        if ("against" in typed) == ("url" in typed):
+            raise click.UsageError("Give --against or --url, not both.")
+        against, url = (against, None) if "against" in typed else (None, url)
+    if url is not None and "rollout" in typed:
+        raise click.UsageError(
+            "With a registry, the rollout is its setting: use `jobcompat config --rollout`."
+        )
+    return against, url
 
 
 def server_options(command: F, required: bool = True) -> F:

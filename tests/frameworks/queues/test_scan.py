@@ -11,7 +11,7 @@ import pytest
 from frameworks.queues.support import INT, PASSWORD, TEXT, data, free_port, message, task, troubles, versions
 from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.formats.solver.membership import holds
-from jobcompat.frameworks.queues.predicates import predicate
+from jobcompat.formats.solver.predicates import predicate
 from properties.json_schemas import pair, value
 from properties.seeded import for_many_seeds
 from servers import JOBCOMPAT

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path as File
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import rich_click as click
-from click import ParameterSource, get_current_context
+from click import get_current_context
 
 from jobcompat.checks.history.settings import Settings
 from jobcompat.cli import options, reading
@@ -23,12 +23,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("path", type=options.ContractsPath())
 @options.against_option()
-@options.option(
-    "--rollout",
-    type=click.Choice(get_args(Rollout)),
-    default="mixed",
-    help="Offline: with workers-first, new jobs on old workers only warn.",
-)
+@options.rollout_option
 @options.registry_options(required=False)
 @click.option(
     "--output", type=options.ContractsPath(), metavar="DIR", help="Write each release's contracts below this."
@@ -52,7 +47,9 @@ def plan(
     PATH has all of the app's jobs as they should end up. The plan starts from today's release (--against),
     or from every version that still counts (--url and --app). Exit 0: there is a plan. 1: there is none.
     """
-    against, url = _start(against, url, app)
+    against, url = options.against_or_url(against, url)
+    if not against and (url is None or not app):
+        raise click.UsageError("A plan needs a start: give --against, or --url and --app.")
     given = options.acknowledgements(keys, reasons)
     if output:
         folder.check_apart(output, path)
@@ -76,23 +73,6 @@ def plan(
         folder.write(found, output, acknowledge)
     say(encoded(found) if format == "json" else text.render(found, output, registry))
     get_current_context().exit(0 if found.found else 1)
-
-
-def _start(against: str | None, url: str | None, app: str | None) -> tuple[str | None, str | None]:
-    """Exactly one of the two. The command line wins over the environment."""
-    source = get_current_context().get_parameter_source
-    typed = {name for name in ("against", "url", "rollout") if source(name) is ParameterSource.COMMANDLINE}
-    if against and url is not None and ("against" in typed) == ("url" in typed):
-        raise click.UsageError("Give --against or --url, not both.")
-    if against and "url" not in typed:
-        return against, None
-    if url is None or not app:
-        raise click.UsageError("A plan needs a start: give --against, or --url and --app.")
-    if "rollout" in typed:
-        raise click.UsageError(
-            "With a registry, the rollout is its setting: use `jobcompat config --rollout`."
-        )
-    return None, url
 
 
 def _settings(client: "Client", job: str | None) -> Settings:

@@ -10,9 +10,9 @@ from jobcompat.checks.shapes import Ready, ready
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.predicates import Predicate, predicate
 from jobcompat.formats.solver.search import Solver
 from jobcompat.frameworks.queues.job import PENDING
-from jobcompat.frameworks.queues.predicates import Predicate, predicate
 from jobcompat.values import MISSING, Json
 
 _MOST_OUTLINES: Final = 64

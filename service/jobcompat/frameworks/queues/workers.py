@@ -13,10 +13,10 @@ from jobcompat.checks.pairs.problem import named
 from jobcompat.checks.shapes import Ready, ready
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.faults import faults
+from jobcompat.formats.solver.predicates import Predicate, predicate
 from jobcompat.formats.solver.view import View
 from jobcompat.formats.solver.wording import word
 from jobcompat.frameworks.queues.job import Queued
-from jobcompat.frameworks.queues.predicates import Predicate, predicate
 from jobcompat.frameworks.queues.senders import Sender, fillings, is_call, is_pending
 from jobcompat.values import Json, Path, same
 
