@@ -33,7 +33,7 @@ def parse(name: str, source: Json, message: str | None = None) -> Schema:
     return _parse(name, text, message)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def _parse(name: str, text: bytes, message: str | None) -> Schema:
     kind, source = schema_class(name), msgspec.json.decode(text)
     if isinstance(source, str) and kind.is_path(source):

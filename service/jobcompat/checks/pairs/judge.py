@@ -47,7 +47,7 @@ class Answer:
     read: Json = MISSING
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def judge(question: Question) -> Answer:
     stated = msgspec.json.decode(question.examples, type=list[Example])
     examples = tuple(question.writer.schema.admit(example.payload) for example in stated)
