@@ -1,9 +1,9 @@
 """The one path to a verdict: offline checks, dry runs, registrations and deploys all call `check`."""
 
 from bisect import bisect_left, bisect_right
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 
 import msgspec
@@ -24,8 +24,6 @@ from jobcompat.values import MISSING, Path
 _ORDER = list(CATALOGUE)
 # Keeps a check linear in a job's history. Leaving versions out can only make it stricter.
 _MOST_HISTORY = 10
-# A parsed schema of twenty fields takes about 100 kB.
-_MOST_READY = 256
 
 
 def check(changes: Iterable[Change]) -> Report:
@@ -109,21 +107,17 @@ class _Asker:
 
     def __init__(self, history: Iterable[Party], field_rules: bool) -> None:
         self._field_rules = field_rules
-        self._ready: OrderedDict[str, Ready] = OrderedDict()
+        self._ready: dict[str, Ready] = {}
+        self._answers = cache(judge)
         self._history = sorted(
             (party for party in history if party.contract.input), key=lambda party: party.age
         )
 
     def _shapes(self, *shapes: Shape | None) -> tuple[Ready, ...]:
-        return tuple(self._shape(shape) for shape in shapes if shape)
-
-    def _shape(self, shape: Shape) -> Ready:
-        if shape.digest not in self._ready:
-            self._ready[shape.digest] = ready(shape)
-        self._ready.move_to_end(shape.digest)
-        if len(self._ready) > _MOST_READY:
-            self._ready.popitem(last=False)
-        return self._ready[shape.digest]
+        for shape in shapes:
+            if shape and shape.digest not in self._ready:
+                self._ready[shape.digest] = ready(shape)
+        return tuple(self._ready[shape.digest] for shape in shapes if shape)
 
     def __call__(self, writer: Party, reader: Party) -> Answer:
         (sent,) = self._shapes(writer.contract.input)
@@ -133,10 +127,10 @@ class _Asker:
         reads = self._shapes(*reader.contract.reads)
         if not self._field_rules:
             # Those rules compare a reader with the writer's own workers.
-            return judge(Question(sent, reads, own=(), examples=examples))
+            return self._answers(Question(sent, reads, own=(), examples=examples))
         # Between equals it makes no difference which is the newer, so that is one question too.
         since = None if reads == own and set(since or ()) <= {sent} else since
-        return judge(Question(sent, reads, own, since, examples))
+        return self._answers(Question(sent, reads, own, since, examples))
 
     def _since(self, writer: Party, age: int, reader: Contract) -> tuple[Ready, ...]:
         """What producers sent from the reader's time until the writer's, each change of it once.
