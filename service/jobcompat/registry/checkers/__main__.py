@@ -51,7 +51,8 @@ def main(most_bytes: int) -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
     gc.freeze()
-    gc.set_threshold(20_000)
+    # Parsed schemas are cycles that die old, so the older generations must be looked at often too.
+    gc.set_threshold(10_000, 3, 3)
     with suppress(BrokenPipeError):
         while length := sys.stdin.buffer.read(LENGTH.size):
             task = pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(length)))
