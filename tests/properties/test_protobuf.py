@@ -164,7 +164,11 @@ def is_read(sent, reader):
         got = reader.FromString(sent.SerializeToString())
     except DecodeError:
         return False
-    return got.IsInitialized() and survives(sent, got)
+    try:
+        return got.IsInitialized() and survives(sent, got)
+    except UnicodeDecodeError:
+        # proto2 parses a map's key that is not UTF-8, and fails when the key is used.
+        return False
 
 
 def pair(rng):
