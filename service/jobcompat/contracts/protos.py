@@ -20,7 +20,10 @@ class Proto:
     """`messages` go by their full names."""
 
     def __init__(self, file: File, text: str) -> None:
-        self.imports: list[str] = []
+        # Protobuf is slow to import, and most contracts have none.
+        from jobcompat.formats.protobuf.bundle import imported_by
+
+        self.imports = imported_by(text)
         self.messages: dict[str, dict[str, Field]] = {}
         self.package = ""
         # For each open brace, the message whose fields stand there. An enum or an option holds none.
@@ -28,8 +31,6 @@ class Proto:
         for line, words, end in _statements(text):
             scope, opened = scopes[-1], None
             match words:
-                case ["import", *_, name] if name[0] in "\"'":
-                    self.imports.append(name[1:-1])
                 case ["package", name]:
                     self.package = name
                 case ["message", name] if scope is not None:
