@@ -10,7 +10,8 @@ services:
       # Apart from the URL, where characters such as @ and / would need escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random secret}
     ports:
-      - "${JOBCOMPAT_PORT:-8080}:8080"
+      # Tokens travel in plain HTTP, and Docker's ports pass the host's firewall. Put a TLS proxy in front.
+      - "${JOBCOMPAT_HOST:-127.0.0.1}:${JOBCOMPAT_PORT:-8080}:8080"
     depends_on:
       postgres:
         condition: service_healthy

@@ -1,5 +1,6 @@
 """What can be said about docker-compose.yml without a Docker engine."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -35,3 +36,16 @@ def test_the_url_names_the_database_and_leaves_the_password_out():
     postgres = SERVICES[url.host]["environment"]
     assert (url.username, url.database) == (postgres["POSTGRES_USER"], postgres["POSTGRES_DB"])
     assert url.password is None
+
+
+@pytest.mark.parametrize(
+    ("variables", "published"),
+    [
+        ({}, "127.0.0.1:8080:8080"),
+        ({"JOBCOMPAT_PORT": "9000"}, "127.0.0.1:9000:8080"),
+        ({"JOBCOMPAT_HOST": "0.0.0.0"}, "0.0.0.0:8080:8080"),
+    ],
+)
+def test_it_publishes_on_loopback_unless_asked_for_more(variables, published):
+    (port,) = [port for service in SERVICES.values() for port in service.get("ports", [])]
+    assert re.sub(r"\$\{(\w+):-(.*?)\}", lambda found: variables.get(found[1], found[2]), port) == published
