@@ -59,6 +59,7 @@ class _Connections:
         self._all: WeakSet[asyncpg.Connection] = WeakSet()
         self._heart: asyncpg.Connection | None = None
         self._is_silent = False
+        self._is_pooled = False
 
     async def open(self) -> asyncpg.Connection:
         if self._is_silent:
@@ -75,9 +76,15 @@ class _Connections:
             await asyncio.sleep(1)
             was_silent, self._is_silent = self._is_silent, not await self._answers()
             if self._is_silent:
-                self.drop()
+                self._give_up()
                 if not was_silent:
                     logger.warning("The database has been silent for %d seconds.", _SILENT_SECONDS)
+
+    def _give_up(self) -> None:
+        for connection in list(self._all):
+            # A pooler is just as silent while its connections are all taken. Who has one can go on.
+            if not (self._is_pooled and connection.is_in_transaction()):
+                connection.terminate()
 
     async def _answers(self) -> bool:
         beat = asyncio.create_task(self._beat())
@@ -98,9 +105,30 @@ class _Connections:
             await self._heart.execute("SELECT 1")
 
     async def _connect(self) -> asyncpg.Connection:
-        connection = await asyncpg.connect(self._dsn, timeout=_CONNECT_SECONDS, **self._options)
+        if not self._is_pooled:
+            connection = await self._connect_with()
+            if await _is_direct(connection):
+                return connection
+            connection.terminate()
+            self._is_pooled = True
+        # Each transaction may get another backend, so no statement can stay prepared under a name.
+        return await self._connect_with(statement_cache_size=0)
+
+    async def _connect_with(self, **options: object) -> asyncpg.Connection:
+        connection = await asyncpg.connect(self._dsn, timeout=_CONNECT_SECONDS, **self._options, **options)
         self._all.add(connection)
         return connection
+
+
+async def _is_direct(connection: asyncpg.Connection) -> bool:
+    """A pooler greets its clients with a process id of its own making."""
+    try:
+        # With no arguments, so that nothing is prepared.
+        query = f"SELECT WHERE pg_backend_pid() = {connection.get_server_pid():d}"
+        return bool(await connection.execute(query, timeout=_PING_SECONDS) == "SELECT 1")
+    except BaseException:
+        connection.terminate()
+        raise
 
 
 def _ping(connection: AdaptedConnection, *_: object) -> None:

@@ -14,8 +14,11 @@ from jobcompat.registry.database import SERVER_NAME
 WAIT_SECONDS: Final = 100
 LEASE_SECONDS: Final = 30
 
+# All of it ends with the transaction, as it must behind a pooler. _EVICT goes by the name, which the URL or
+# a pooler may have changed.
 _LOCK: Final = text("""
-    SELECT set_config('idle_in_transaction_session_timeout', :lease, true),
+    SELECT set_config('application_name', :server, true),
+           set_config('idle_in_transaction_session_timeout', :lease, true),
            set_config('lock_timeout', :wait, true),
            pg_advisory_xact_lock(hashtextextended(:name, 0))
 """)
@@ -53,7 +56,7 @@ async def lock(db: AsyncConnection, names: Sequence[str], wait: float, lease: fl
     """Postgres ends the transaction, and so the locks, where it hears nothing for `lease` seconds."""
     limits = {"wait": f"{wait}s", "lease": f"{lease}s"}
     for name in names:
-        await db.execute(_LOCK, {"name": name, **limits})
+        await db.execute(_LOCK, {"name": name, "server": SERVER_NAME, **limits})
 
 
 async def evict_frozen(db: AsyncConnection, lease: float) -> int:
