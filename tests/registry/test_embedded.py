@@ -195,6 +195,31 @@ def test_a_killed_postgres_comes_back_at_the_same_url(data):
         assert eventually(lambda: query(url, "SELECT count(*) FROM notes") == 2)
 
 
+def test_after_a_failed_restart_it_keeps_trying_and_says_so_once(data, caplog):
+    version, log = data / "postgres/PG_VERSION", data / "postgres.log"
+    with embedded_postgres(data) as url:
+        version.write_text("12\n")
+        os.kill(postgres_pid(data), signal.SIGKILL)
+        assert eventually(lambda: log.read_text().count("files are incompatible") >= 3)
+        version.write_text("18\n")
+        assert eventually(lambda: has_note(url))
+    stopped, failed, back = caplog.messages
+    assert "has stopped" in stopped
+    assert "files are incompatible" in failed
+    assert "is back" in back
+
+
+def test_a_cluster_that_is_gone_at_a_restart_is_not_replaced_by_an_empty_one(data, caplog):
+    with embedded_postgres(data) as url:
+        pid = postgres_pid(data)
+        (data / "postgres").rename(data / "away")
+        os.kill(pid, signal.SIGKILL)
+        assert eventually(lambda: len(caplog.messages) == 2 or (data / "postgres").exists())
+        assert not (data / "postgres").exists()
+        (data / "away").rename(data / "postgres")
+        assert eventually(lambda: has_note(url))
+
+
 def test_a_stale_pid_file_that_names_a_live_process_is_no_obstacle(data):
     owner = (data / "postgres").stat().st_uid
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=owner) as bystander:

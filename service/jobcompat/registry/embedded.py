@@ -9,6 +9,7 @@ import logging
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import threading
@@ -27,6 +28,9 @@ _LOCK = "jobcompat.lock"
 _USER = "jobcompat"
 _PORT = 5432  # Only names the socket. The URL states it, or a client would go by $PGPORT.
 _PATIENCE_SECONDS = 60
+_WATCH_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 10
+_WAL_SEGMENT_BYTES = 16 * 2**20
 
 # Programs start inside the cluster. Postgres turns "." into the full path, which may lead through a
 # folder that is closed to its user; Linux has a name for the working directory that needs no such walk.
@@ -45,7 +49,7 @@ def embedded_postgres(data: Path) -> Iterator[str]:
             stack.enter_context(_claimed(data))
             programs = stack.enter_context(bundled_programs())
             server = stack.enter_context(closing(_Server(data, programs)))
-            server.start()
+            server.start(may_create=True)
         except OSError as error:
             raise JobcompatError(f"Cannot run the embedded Postgres in {data}: {error}") from error
         stack.enter_context(_kept_alive(server))
@@ -63,17 +67,20 @@ class _Server:
     def running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
-    def start(self) -> None:
+    def start(self, may_create: bool = False) -> None:
         """Return once Postgres takes connections, however long its crash recovery lasts."""
         self.close()
         with _sole_log(self._log) as log:
-            if not self._cluster.exists():
+            if may_create and not self._cluster.exists():
                 self._create(log)
             if self._cluster.stat().st_uid != self._programs.uid:
                 raise JobcompatError(
                     f"{self._cluster} belongs to another user. Run jobcompat as the user who made it, "
                     f"or hand it over with `chown -R {self._programs.uid}`."
                 )
+            # Kubernetes' fsGroup opens it to the group at each mount, and Postgres would refuse it.
+            if self._cluster.stat().st_mode & (stat.S_IWGRP | stat.S_IRWXO):
+                self._cluster.chmod(0o700)
             # Stale, as the log is ours. Postgres would believe it if its process id were in use again.
             (self._cluster / "postmaster.pid").unlink(missing_ok=True)
             self._process = self._programs.start(
@@ -114,6 +121,7 @@ class _Server:
             "--no-instructions",
             cwd=draft,
             log=log,
+            variables=self._programs.lend_name(),
         )
         if self._process.wait() != 0:
             raise self._failure("create its database")
@@ -127,7 +135,13 @@ class _Server:
 
     def _failure(self, action: str) -> JobcompatError:
         ending = self._log.read_text("utf-8", "replace").splitlines()[-5:]
-        return JobcompatError("\n  ".join([f"Postgres could not {action}. {self._log} ends:", *ending]))
+        summary = f"Postgres could not {action}."
+        # The log cannot say so: it is on that disk.
+        if shutil.disk_usage(self._log).free < _WAL_SEGMENT_BYTES:
+            summary += " Its disk is full."
+        if any("could not look up effective user ID" in line for line in ending[-1:]):
+            summary += " For a user with no name it needs nss_wrapper: install libnss-wrapper."
+        return JobcompatError("\n  ".join([f"{summary} {self._log} ends:", *ending]))
 
 
 @contextmanager
@@ -135,13 +149,10 @@ def _kept_alive(server: _Server) -> Iterator[None]:
     done = threading.Event()
 
     def watch() -> None:
-        try:
-            while not done.wait(0.25):
-                if not server.running:
-                    logger.warning("The embedded Postgres has stopped. Starting it again.")
-                    server.start()
-        except (JobcompatError, OSError) as error:
-            logger.error("The embedded Postgres stays down. %s", error)
+        while not done.wait(_WATCH_SECONDS):
+            if not server.running:
+                logger.warning("The embedded Postgres has stopped. Starting it again.")
+                _revive(server, done)
 
     watcher = threading.Thread(target=watch, name="embedded-postgres", daemon=True)
     watcher.start()
@@ -150,6 +161,24 @@ def _kept_alive(server: _Server) -> Iterator[None]:
     finally:
         done.set()
         watcher.join()
+
+
+def _revive(server: _Server, done: threading.Event) -> None:
+    """Tries until it works, since a full disk passes. Only the first failure is logged."""
+    pause, has_failed = _WATCH_SECONDS, False
+    while not done.is_set():
+        try:
+            server.start()
+        except Exception as error:
+            if not has_failed:
+                logger.error("The embedded Postgres is down, and is tried again until it starts. %s", error)
+            has_failed = True
+            done.wait(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        else:
+            if has_failed:
+                logger.warning("The embedded Postgres is back.")
+            return
 
 
 @contextmanager
