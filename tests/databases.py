@@ -9,9 +9,9 @@ from sqlalchemy import make_url
 
 
 @contextmanager
-def new_database(postgres_url):
+def new_database(postgres_url, options=""):
     name = f"jobcompat_test_{uuid.uuid4().hex}"
-    execute(postgres_url, f"CREATE DATABASE {name} TEMPLATE template0")
+    execute(postgres_url, f"CREATE DATABASE {name} TEMPLATE template0 {options}")
     try:
         yield _plain(postgres_url, database=name)
     finally:

@@ -15,13 +15,13 @@ JOBCOMPAT = Path(sys.executable).with_name("jobcompat")
 class Server:
     """Starts on a free port. Only `url` and `http` wait until it is ready, so several can start at once."""
 
-    def __init__(self, *arguments, **variables):
+    def __init__(self, *arguments, launcher=(), **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("JOBCOMPAT_")}
         self.printed = ""
         self._errors = tempfile.TemporaryFile("a+")  # noqa: SIM115 - closed with the server
         self._http = None
         self.process = subprocess.Popen(
-            [JOBCOMPAT, "serve", "--port", "0", *map(str, arguments)],
+            [*launcher, JOBCOMPAT, "serve", "--port", "0", *map(str, arguments)],
             env=inherited | variables,
             stdout=subprocess.PIPE,
             stderr=self._errors,
