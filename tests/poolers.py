@@ -19,6 +19,7 @@ PASSWORD = "s3cret"
 class Pooler:
     port: int
     database: str
+    pid: int
 
     @property
     def address(self):
@@ -66,6 +67,6 @@ def pgbouncer(database_url, files=None, **settings):
                 while "process up" not in (printed := Path(log.name).read_text()):
                     assert process.poll() is None, printed
                     time.sleep(0.01)
-                yield Pooler(port, url.database)
+                yield Pooler(port, url.database, process.pid)
             finally:
                 process.kill()

@@ -5,9 +5,10 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import make_url, text
 
 from api.scenario import App, job
 from databases import new_database
@@ -22,7 +23,7 @@ from faults.tools import (
     waiting,
 )
 from jobcompat.registry.database import connect, maintenance
-from poolers import Pooler, pgbouncer
+from poolers import pgbouncer
 from servers import JOBCOMPAT, Server
 
 OPTIONS = "--keep-refused", "forever", "--lock-seconds", 3
@@ -65,7 +66,7 @@ def test_concurrent_clients_all_get_their_answers_and_take_turns_at_an_app(poole
 def test_a_registry_is_exported_and_imported(postgres, pooler, pooled, app_name, start_server, tmp_path):
     App(pooled[0].http, app_name).register(job("mail"))
     with new_database(postgres.url) as empty:
-        target = Pooler(pooler.port, empty.partition("?")[0].rpartition("/")[2]).url
+        target = replace(pooler, database=make_url(empty).database).url
         for command, url in ("export", pooler.url), ("import", target):
             subprocess.run([JOBCOMPAT, command, tmp_path / "registry.gz", "--database", url], check=True)
         app = App(start_server("--database", target).http, app_name)
@@ -98,6 +99,16 @@ def test_a_frozen_server_loses_its_hold_on_an_app(direct, pooler, pooled, start_
 def test_with_postgres_frozen_behind_it_the_answer_is_503(postgres, pooled):
     with frozen(postgres.pid):
         assert pooled[0].http.get("/v1/apps").status_code == 503
+    until(lambda: all(server.http.get("/v1/apps").is_success for server in pooled))
+
+
+def test_when_it_freezes_itself_a_write_in_hand_gets_503(direct, pooler, pooled, app_name):
+    with ThreadPoolExecutor() as pool, session(direct) as sql:
+        hold_last_statement(sql)
+        write = pool.submit(send_release, pooled[0], app_name, 1)
+        until(lambda: waiting(sql))
+        with frozen(pooler.pid):
+            assert write.result() == 503
     until(lambda: all(server.http.get("/v1/apps").is_success for server in pooled))
 
 

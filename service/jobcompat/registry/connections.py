@@ -17,20 +17,23 @@ from sqlalchemy.engine import AdaptedConnection
 from sqlalchemy.exc import DisconnectionError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
+from jobcompat.registry.libpq.connector import Connector
+
 logger = logging.getLogger(__name__)
 
 DRIVER_ERRORS: Final = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 _SILENT_SECONDS: Final = 4
-_CONNECT_SECONDS: Final = 5
 # Longer than the heartbeat takes to notice, or a request would go on to wait for a new connection.
 _PING_SECONDS: Final = 6
 _POOL_SECONDS: Final = 10
 
 
 @asynccontextmanager
-async def watched_engine(dsn: str, name: str, statement_seconds: float | None) -> AsyncIterator[AsyncEngine]:
+async def watched_engine(
+    connector: Connector, name: str, statement_seconds: float | None
+) -> AsyncIterator[AsyncEngine]:
     """`name` is what `pg_stat_activity` shows."""
-    connections = _Connections(dsn, name, statement_seconds)
+    connections = _Connections(connector, name, statement_seconds)
     engine = create_async_engine(
         "postgresql+asyncpg://",
         async_creator=connections.open,
@@ -53,9 +56,10 @@ async def watched_engine(dsn: str, name: str, statement_seconds: float | None) -
 
 
 class _Connections:
-    def __init__(self, dsn: str, name: str, statement_seconds: float | None) -> None:
-        self._dsn = dsn
-        self._options = {"command_timeout": statement_seconds, "server_settings": {"application_name": name}}
+    def __init__(self, connector: Connector, name: str, statement_seconds: float | None) -> None:
+        self._connector = connector
+        self._name = name
+        self._statement_seconds = statement_seconds
         self._all: WeakSet[asyncpg.Connection] = WeakSet()
         self._heart: asyncpg.Connection | None = None
         self._is_silent = False
@@ -82,12 +86,23 @@ class _Connections:
 
     def _give_up(self) -> None:
         for connection in list(self._all):
+            if connection.is_closed():
+                continue
             # A pooler is just as silent while its connections are all taken. Who has one can go on.
             if not (self._is_pooled and connection.is_in_transaction()):
                 connection.terminate()
 
     async def _answers(self) -> bool:
-        beat = asyncio.create_task(self._beat())
+        if self._heart is None or self._heart.is_closed():
+            # Connecting has a limit of its own for each host, and may have to pass a silent one.
+            try:
+                self._heart = await self._connect()
+            except TimeoutError:
+                self.drop()  # Behind a pooler too: a full one still lets us log in.
+                return False
+            except DRIVER_ERRORS:
+                return True  # A refusal is an answer too: requests get theirs just as soon.
+        beat = asyncio.create_task(_beat(self._heart))
         try:
             # In steps, so that a time in which this process itself stood still counts as one second.
             for _ in range(_SILENT_SECONDS):
@@ -96,13 +111,6 @@ class _Connections:
         finally:
             beat.cancel()
             await asyncio.wait([beat])
-
-    async def _beat(self) -> None:
-        # A refusal is an answer too: requests get theirs just as soon.
-        with suppress(*DRIVER_ERRORS):
-            if self._heart is None or self._heart.is_closed():
-                self._heart = await self._connect()
-            await self._heart.execute("SELECT 1")
 
     async def _connect(self) -> asyncpg.Connection:
         if not self._is_pooled:
@@ -115,9 +123,16 @@ class _Connections:
         return await self._connect_with(statement_cache_size=0)
 
     async def _connect_with(self, **options: object) -> asyncpg.Connection:
-        connection = await asyncpg.connect(self._dsn, timeout=_CONNECT_SECONDS, **self._options, **options)
+        connection = await self._connector.connect(
+            self._name, command_timeout=self._statement_seconds, **options
+        )
         self._all.add(connection)
         return connection
+
+
+async def _beat(heart: asyncpg.Connection) -> None:
+    with suppress(*DRIVER_ERRORS):
+        await heart.execute("SELECT 1")
 
 
 async def _is_direct(connection: asyncpg.Connection) -> bool:

@@ -1,5 +1,6 @@
 """Connecting to Postgres, and bringing its tables up to date."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Final
@@ -8,13 +9,17 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from jobcompat.assets import asset
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.connections import DRIVER_ERRORS, watched_engine
+from jobcompat.registry.fitness import check_encoding, check_room, encoding_fault
+from jobcompat.registry.libpq.connector import Connector
+
+logger = logging.getLogger(__name__)
 
 OLDEST_POSTGRES: Final = 15
 VERSION_TABLE: Final = "jobcompat_revision"
@@ -33,22 +38,31 @@ async def connect(url: str) -> AsyncIterator[AsyncEngine]:
 
 def serving_engine(url: str) -> AbstractAsyncContextManager[AsyncEngine]:
     """It connects only when it is used, so it can be had while the database is away."""
-    return watched_engine(_parsed(url).render_as_string(hide_password=False), SERVER_NAME, STATEMENT_SECONDS)
+    connector = Connector(url)
+    return watched_engine(connector, connector.application_name or SERVER_NAME, STATEMENT_SECONDS)
 
 
 async def migrate(url: str) -> None:
     async with maintenance(url) as db, db.begin():
         await db.run_sync(hold_tables)
+        if not await db.run_sync(revision_of):
+            await db.run_sync(check_encoding)
+            await db.run_sync(check_room)
+        elif fault := await db.run_sync(encoding_fault):
+            # A registry that is there already stays in service.
+            logger.warning("Move this registry with `jobcompat export` and `import`: %s.", fault)
         await db.run_sync(upgrade, "head")
 
 
 @asynccontextmanager
 async def maintenance(url: str) -> AsyncIterator[AsyncConnection]:
     """A connection for work that may take long. A failure of the database becomes one line for the user."""
-    address = _parsed(url)
-    dsn = address.render_as_string(hide_password=False)
+    connector = Connector(url)
+    if connector.note:
+        logger.warning(connector.note)
+    name = f"{connector.application_name or SERVER_NAME} maintenance"
     try:
-        async with watched_engine(dsn, f"{SERVER_NAME} maintenance", None) as engine, engine.connect() as db:
+        async with watched_engine(connector, name, None) as engine, engine.connect() as db:
             version = int((db.dialect.server_version_info or (0,))[0])
             if version < OLDEST_POSTGRES:
                 raise JobcompatError(
@@ -58,8 +72,7 @@ async def maintenance(url: str) -> AsyncIterator[AsyncConnection]:
             yield await db.execution_options(isolation_level="READ COMMITTED")
     except (ValueError, DBAPIError, *DRIVER_ERRORS) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0] or "it does not answer"
-        shown = address.set(query={}).render_as_string()
-        raise JobcompatError(f"cannot use the database at {shown}: {cause}") from None
+        raise JobcompatError(f"cannot use the database at {connector}: {cause}") from None
 
 
 def hold_tables(connection: Connection) -> None:
@@ -93,13 +106,3 @@ def _config(connection: Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(asset("migrations")).replace("%", "%%"))
     return config
-
-
-def _parsed(url: str) -> URL:
-    try:
-        address = make_url(url)
-    except (ArgumentError, ValueError):
-        address = None
-    if address is None or address.get_backend_name() not in ("postgres", "postgresql"):
-        raise JobcompatError("the database URL must look like postgresql://user:password@host:5432/name")
-    return address.set(drivername="postgresql")

@@ -15,6 +15,7 @@ from jobcompat.registry.database import (
     revisions,
     upgrade,
 )
+from jobcompat.registry.fitness import check_encoding, check_room
 from jobcompat.registry.tables import metadata
 from jobcompat.registry.transfer.archive import Reader
 from jobcompat.registry.transfer.catalogue import driver, existing, quoted, rows_in, settle
@@ -39,11 +40,14 @@ async def import_(url: str, archive: Reader) -> dict[str, int]:
     async with maintenance(url) as db, db.begin():
         await settle(db)
         await db.run_sync(hold_tables)
+        await db.run_sync(check_encoding)
         if current := await db.run_sync(revision_of):
             tables = await existing(db, metadata.tables)
             await _hold_empty(db, tables)
             if known.index(current) < known.index(header.revision):
                 await _drop(db, tables)
+        else:
+            await db.run_sync(check_room)
         await db.run_sync(upgrade, header.revision)
         await _hold_empty(db, list(header.tables))
         for name, columns in header.tables.items():
