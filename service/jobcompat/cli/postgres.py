@@ -9,6 +9,7 @@ from click import ParameterSource, get_current_context
 from platformdirs import user_data_path
 
 from jobcompat.cli.options import ContractsPath, option
+from jobcompat.errors import JobcompatError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,4 +35,7 @@ def chosen(data: Path | None, database: str | None) -> Path | str:
         raise click.UsageError("Give --data or --database, not both.")
     if database is not None and "data" not in typed:
         return database
-    return data or user_data_path("jobcompat")
+    try:
+        return data or user_data_path("jobcompat")
+    except RuntimeError:
+        raise JobcompatError("this user has no home folder: give --data or --database") from None

@@ -8,10 +8,19 @@ from typing import Any
 
 import msgspec
 import rich_click as click
+from click import Context
 
 from jobcompat.checks.history.settings import Retention, duration
 from jobcompat.cli.options import listed, option
 from jobcompat.cli.postgres import chosen, postgres_options
+
+
+class _PortOption(click.RichOption):
+    def resolve_envvar_value(self, ctx: Context) -> str | None:
+        # A Kubernetes Service named jobcompat sets JOBCOMPAT_PORT=tcp://ADDRESS:PORT in every pod. That is
+        # the Service's port, which need not be ours. The Dockerfile's health check has the same rule.
+        value = super().resolve_envvar_value(ctx)
+        return None if value and "://" in value else value
 
 
 def _age(ctx: object, param: object, text: str) -> timedelta | None:
@@ -36,7 +45,14 @@ def _proxies(ctx: object, param: object, text: str | None) -> list[str]:
     default="127.0.0.1",
     help="The address to listen on. Any but loopback needs JOBCOMPAT_ADMIN_TOKEN.",
 )
-@option("--port", type=click.IntRange(0, 65535), default=8080, metavar="N", help="0 picks a free one.")
+@option(
+    "--port",
+    cls=_PortOption,
+    type=click.IntRange(0, 65535),
+    default=8080,
+    metavar="N",
+    help="0 picks a free one.",
+)
 @postgres_options
 @option("--workers", type=click.IntRange(1, 64), default=1, metavar="N", help="How many processes serve.")
 @option(
