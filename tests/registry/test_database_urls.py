@@ -214,6 +214,11 @@ def test_a_providers_url_serves_and_says_what_stands_in_for_channel_binding(plac
     assert PASSWORD not in server.errors
 
 
+def test_an_authority_that_is_not_asked_gets_a_warning(attempt, caplog):
+    attempt(TLS + "?sslrootcert=other.crt")
+    assert "add sslmode=verify-full" in caplog.text
+
+
 def test_the_files_in_the_home_folder_count(attempt, places, home):
     (home / ".pg_service.conf").write_text("[jobs]\nhost=localhost\nport={tls}\nuser=app\n".format(**places))
     (home / ".pgpass").touch(0o600)

@@ -58,8 +58,8 @@ async def migrate(url: str) -> None:
 async def maintenance(url: str) -> AsyncIterator[AsyncConnection]:
     """A connection for work that may take long. A failure of the database becomes one line for the user."""
     connector = Connector(url)
-    if connector.note:
-        logger.warning(connector.note)
+    if connector.caveat:
+        logger.warning(connector.caveat)
     name = f"{connector.application_name or SERVER_NAME} maintenance"
     try:
         async with watched_engine(connector, name, None) as engine, engine.connect() as db:

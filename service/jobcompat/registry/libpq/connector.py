@@ -11,7 +11,7 @@ from typing import Any, Final
 import asyncpg
 
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.libpq.guards import CHANNEL_BINDING_NOTE, guarded
+from jobcompat.registry.libpq.guards import caveat, guarded
 from jobcompat.registry.libpq.hosts import Host, hosts_of
 from jobcompat.registry.libpq.parameters import VARIABLES, gather
 from jobcompat.registry.libpq.tls import tls_context
@@ -56,7 +56,7 @@ class Connector:
         if parameters.get("load_balance_hosts") == "random":
             random.shuffle(self._hosts)
         self.application_name = parameters.get("application_name")
-        self.note = CHANNEL_BINDING_NOTE if parameters.get("channel_binding") == "require" else None
+        self.caveat = caveat(self._parameters)
 
     def __str__(self) -> str:
         return f"postgresql://{self._user}@{','.join(map(str, self._hosts))}/{self._database}"

@@ -6,11 +6,6 @@ from jobcompat.errors import JobcompatError
 from jobcompat.registry.libpq.hosts import Host
 from jobcompat.registry.libpq.parameters import VARIABLES, home_file
 
-CHANNEL_BINDING_NOTE: Final = (
-    "jobcompat has no channel binding. For channel_binding=require it verifies the database's certificate "
-    "and host name instead, as sslmode=verify-full does."
-)
-
 _VERIFY: Final = "make sure of the server with sslmode=verify-full"
 _PASSWORD: Final = "log in with a password or a certificate"
 # For each, the values that demand nothing, and what to do about any other.
@@ -58,6 +53,18 @@ def guarded(parameters: dict[str, str], hosts: list[Host]) -> dict[str, str]:
     if parameters.get("sslnegotiation") == "direct" and mode in ("disable", "allow", "prefer"):
         raise JobcompatError("sslnegotiation=direct needs sslmode=require, verify-ca or verify-full")
     return parameters | {"sslmode": mode}
+
+
+def caveat(parameters: dict[str, str]) -> str | None:
+    """What to tell the user about parameters that `guarded` has passed."""
+    if parameters.get("channel_binding") == "require":
+        return (
+            "jobcompat has no channel binding. For channel_binding=require it verifies the database's "
+            "certificate and host name instead, as sslmode=verify-full does."
+        )
+    if "sslrootcert" in parameters and parameters["sslmode"] in ("allow", "prefer"):
+        return f"With sslmode={parameters['sslmode']}, sslrootcert guards nothing: add sslmode=verify-full."
+    return None
 
 
 def _refusal(name: str, demand: str, advice: str) -> JobcompatError:
