@@ -28,7 +28,7 @@ SERVICE = """
 import os, pathlib, signal, sys
 from jobcompat.registry.embedded import embedded_postgres
 
-signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
+signal.signal(signal.SIGINT, lambda *_: os.write(1, b"interrupted\\n"))
 if len(sys.argv) > 2:
     os.setuid(int(sys.argv[2]))
 with embedded_postgres(pathlib.Path(sys.argv[1])) as url:
