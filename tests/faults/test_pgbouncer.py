@@ -1,6 +1,8 @@
 """Everything through a real PgBouncer in transaction mode, with nothing set for it on either side."""
 
 import asyncio
+import os
+import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -110,6 +112,16 @@ def test_when_it_freezes_itself_a_write_in_hand_gets_503(direct, pooler, pooled,
         with frozen(pooler.pid):
             assert write.result() == 503
     until(lambda: all(server.http.get("/v1/apps").is_success for server in pooled))
+
+
+def test_a_running_server_goes_on_with_the_next_host(direct, pooler, start_server, app_name):
+    with pgbouncer(direct) as first:
+        url = pooler.url.replace(pooler.address, f"{first.address},{pooler.address}")
+        server = start_server("--database", url, *OPTIONS)
+        assert send_release(server, app_name, 1) == 201
+        os.kill(first.pid, signal.SIGKILL)
+        until(lambda: server.http.get("/health").is_success)
+        assert send_release(server, app_name, 2) == 201
 
 
 def test_long_work_that_fills_the_pool_is_not_taken_for_a_silent_postgres(direct, caplog):
