@@ -73,3 +73,13 @@ class Door:
     def erase(self, subject):
         self.ok("DELETE", "/subjects/{}", subject)
         self.ok("DELETE", "/subjects/{}", subject, permanent=True)
+
+    def erase_version(self, subject, version):
+        self.ok("DELETE", f"/subjects/{{}}/versions/{version}", subject)
+        self.ok("DELETE", f"/subjects/{{}}/versions/{version}", subject, permanent=True)
+
+    def find(self, subject, body, **query):
+        """The version that a look-up finds, or None."""
+        answer = self.send("POST", "/subjects/{}", subject, body, **query).json()
+        assert answer.get("error_code") in (None, 40403), answer
+        return answer.get("version")

@@ -101,7 +101,7 @@ def test_a_serializer_cannot_register_a_break(client, context):
     AvroSerializer(client, json.dumps(record(a="int")))({"a": 1}, context)
     with pytest.raises(SchemaRegistryError, match=r"PAYLOAD_REJECTED.*`b`") as refused:
         AvroSerializer(client, json.dumps(record(a="int", b="int")))({"a": 1, "b": 2}, context)
-    assert refused.value.http_status_code == 409
+    assert (refused.value.http_status_code, refused.value.error_code) == (409, 40901)
 
 
 def test_the_clients_other_calls(client, worker, subject):

@@ -53,7 +53,7 @@ def test_a_break_is_refused_with_its_witness(door, subject, old, new, code):
     door.register(subject, old)
     (message,) = door.objections(subject, new)
     assert message.startswith(code) and "For example: {" in message
-    assert door.refusal(subject, new) == 409
+    assert door.refusal(subject, new) == 40901
 
 
 @pytest.mark.parametrize(("old", "new"), HARMLESS.values(), ids=HARMLESS)
@@ -98,7 +98,7 @@ def test_each_level_chooses_its_pairs(door, subject):
         assert {name for name in offers if not door.objections(subject, offers[name])} == expected, level
     # One version that is asked for is the only one, whatever the level.
     assert door.objections(subject, values(3, 2), "latest") == door.objections(subject, values(2, 1), 1) == []
-    assert door.refusal(subject, values(3, 2)) == 409
+    assert door.refusal(subject, values(3, 2)) == 40901
     door.ok("DELETE", "/subjects/{}/versions/1", subject)
     assert door.register(subject, values(3, 2))["version"] == 3
 

@@ -73,7 +73,7 @@ def test_settings_of_all(own, subject):
     own.ok("PUT", "/config", body={"compatibility": "NONE"})
     assert [own.register(subject, avro(kind))["version"] for kind in ("int", "string")] == [1, 2]
     own.ok("DELETE", "/config")
-    assert own.refusal(subject, avro("boolean")) == 409
+    assert own.refusal(subject, avro("boolean")) == 40901
     own.ok("PUT", "/mode/{}", subject, {"mode": "READWRITE"})
     own.ok("PUT", "/mode", body={"mode": "READONLY_OVERRIDE"})
     assert own.refusal(subject, avro("bytes")) == 42205

@@ -34,7 +34,7 @@ def test_a_break_within_a_reference_is_seen(door, subject, name, money, order):
     id = door.register(subject, order | {"references": [reference(name, shared)]})["id"]
     assert door.ok("GET", f"/schemas/ids/{id}")["references"] == [reference(name, shared)]
     assert door.ok("GET", "/subjects/{}/versions/1/referencedby", shared) == [id]
-    assert door.refusal(subject, order | {"references": [reference(name, shared, -1)]}) == 409
+    assert door.refusal(subject, order | {"references": [reference(name, shared, -1)]}) == 40901
 
 
 def test_a_diamond_is_inlined_once_and_must_agree(door, subject):

@@ -42,6 +42,6 @@ def test_nothing_is_offered_that_only_native_contracts_have(door, subject):
         text = door.http.get(page).text
         assert subject in text and "in the lab" not in text and "jobcompat retire" not in text
     assert door.http.post(f"/v1{job}/lab", json={}).status_code == 422
-    assert door.refusal(subject, avro("string")) == 409
+    assert door.refusal(subject, avro("string")) == 40901
     refused = door.http.get("/v1/apps/confluent/submissions").json()["items"][0]["id"]
     assert not door.http.get(f"/v1/registrations/{refused}").json()["plannable"]

@@ -51,7 +51,7 @@ def test_normalize_overlooks_order(door, subject, one, other):
 def test_a_default_of_the_wrong_type_is_kept_and_counts_as_none(door, subject):
     door.register(subject, avro(record(a="int")))
     sloppy = avro(record(a="int", b=("string", None)))
-    assert door.refusal(subject, sloppy) == 409
+    assert door.refusal(subject, sloppy) == 40901
     assert '"default":null' in door.register(f"{subject}_", sloppy)["schema"]
 
 
@@ -105,7 +105,7 @@ def test_concurrent_registrations_get_gapless_versions(door, subject):
 def test_a_subject_is_a_job_that_the_native_api_only_reads(server, door, subject, app_name):
     http, job = server.http, f"/v1/apps/confluent/jobs/{quote(subject, safe='')}"
     door.register(subject, avro("int"))
-    assert door.refusal(subject, avro("string")) == 409
+    assert door.refusal(subject, avro("string")) == 40901
     assert http.get(f"{job}/versions/1").json()["contract"]["input"] == {"schema": "int", "format": "avro"}
     assert http.get("/v1/apps/confluent/submissions").json()["items"][0]["verdict"] == "incompatible"
     for method, path, body in [
@@ -128,7 +128,7 @@ BAD = [
     (*REGISTER, avro("int", ruleSet={"domainRules": [{"name": "a"}]}), 42210),
     (*REGISTER, avro("int", schemaTagsToAdd=[{}]), 422),
     (*REGISTER, avro("int", schemaType="XML"), 42201),
-    (*REGISTER, avro("int", version=7), 42202),
+    (*REGISTER, avro("int", version=7), 42201),
     (*REGISTER, avro("int", id=2**31), 42201),
     (*REGISTER, avro("int", references=[{"name": "a", "subject": "\0", "version": 1}]), 42201),
     (*REGISTER, avro({"type": "record", "name": "A", "namespace": 1, "fields": 3}), 42201),

@@ -16,7 +16,7 @@ from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
 from jobcompat.registry.subjects.checking import judged
 from jobcompat.registry.subjects.drafting import Draft, draft
 from jobcompat.registry.subjects.finding import entry, find_version, highest_id, need_version
-from jobcompat.registry.subjects.model import LARGEST, Code, Entry, Fault, Offer
+from jobcompat.registry.subjects.model import LARGEST, Code, Entry, Fault, Offer, bad_schema
 from jobcompat.registry.subjects.settings import Settings, load_settings
 from jobcompat.registry.tables import apps, jobs, versions
 from jobcompat.registry.tables import subject_schemas as schemas
@@ -77,7 +77,7 @@ async def _number(tx: Transaction, drafted: Draft, importing: bool) -> int:
     following = (highest or 0) + 1
     number = wanted or following
     if not importing and number != following:
-        raise Fault(Code.BAD_VERSION, f"The next version of `{subject}` is {following}, not {number}.")
+        raise bad_schema(f"the next version of `{subject}` is {following}, not {number}")
     if number > LARGEST:
         raise Fault(Code.BAD_VERSION, f"The subject `{subject}` has used its last version number.")
     if wanted and await find_version(tx, subject, number, "all"):
