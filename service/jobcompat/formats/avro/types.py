@@ -1,4 +1,7 @@
-"""An Avro schema, read by the letter of the specification. fastavro lets much of what it forbids pass."""
+"""An Avro schema, read by the letter of the specification. fastavro lets much of what it forbids pass.
+
+Names are the exception, since registries hold others: a namespace is any text, and letters are Unicode's.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -8,7 +11,7 @@ from jobcompat.values import MISSING, Json, show, suggestion
 
 PRIMITIVES = ("null", "boolean", "int", "long", "float", "double", "bytes", "string")
 BITS = {"int": 32, "long": 64}
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_NAME = re.compile(r"(?!\d)\w+")
 
 
 @dataclass(eq=False)
@@ -135,8 +138,11 @@ class _Parser:
 
     def _named(self, source: dict[str, Json], namespace: str) -> Type:
         name = full_name(source, namespace)
-        _check_names(name.split("."), "name", repeats=True)
-        if name in self.named or name.rpartition(".")[2] in PRIMITIVES:
+        *spaces, short = name.split(".")
+        _check_names([short], "name")
+        if not all(spaces):
+            raise InvalidInput(f"the namespace of {show(name)} has an empty part", ("name",))
+        if name in self.named or short in PRIMITIVES:
             raise InvalidInput(f"the type `{name}` is already defined", ("name",))
         named = self.named[name] = Type(source["type"].replace("error", "record"), name, _aliases(source))
         if named.kind == "fixed":
@@ -189,12 +195,12 @@ def _aliases(source: dict[str, Json]) -> tuple[str, ...]:
     return tuple(aliases)
 
 
-def _check_names(names: list[Json], key: str, repeats: bool = False) -> None:
+def _check_names(names: list[Json], key: str) -> None:
     seen = set()
     for name in names:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InvalidInput(f"{show(name)} is not an Avro name: use letters, digits and `_`", (key,))
-        if name in seen and not repeats:
+        if name in seen:
             raise InvalidInput(f"`{name}` stands here twice", (key,))
         seen.add(name)
 
