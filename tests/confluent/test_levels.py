@@ -38,9 +38,6 @@ HARMLESS = {
     "Protobuf default": tuple(
         proto(f"message A {{ optional int32 a = 1 [default = {n}]; }}", "proto2") for n in (1, 2)
     ),
-    "renamed message": tuple(
-        proto(f"message {name} {{ message In {{ int32 a = 1; }} In b = 1; }}") for name in "AB"
-    ),
     "added map": (
         proto("message A { message In {} }"),
         proto("message A { map<int32, In> m = 1; message In {} }"),
@@ -143,13 +140,6 @@ def test_a_message_that_is_wrapped_in_a_new_one_has_moved(door, subject):
     door.register(subject, proto("message A { int32 a = 1; }"))
     (message,) = door.objections(subject, proto("message W { message A { int32 a = 1; } A inner = 2; }"))
     assert "[0] is `A` in version 1, and `W` in the new schema" in message
-
-
-def test_a_rename_passes_though_another_message_has_the_old_name(door, subject):
-    file = "message A { message %s {} } message B { message In {} }"
-    door.level(subject, "FULL")
-    door.register(subject, proto(file % "In"))
-    assert door.objections(subject, proto(file % "Out")) == []
 
 
 @pytest.mark.parametrize("level", ["BACKWARD", "FORWARD"])

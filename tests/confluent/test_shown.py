@@ -11,6 +11,7 @@ CHANGES = {
     "swapped messages": (proto(A + B), proto(B + A), ["changes-intent"] * 2),
     "removed message": (proto(A + B), proto(A), ["rejected", "accepted"]),
     "renumbered": (proto(A), proto(A.replace("1", "2")), ["changes-intent"] * 2),
+    "renamed": (proto(A), proto(A.replace("A", "B")), ["rejected"] * 2),
     "dropped field": (avro(record(a="int", b="int")), avro(record(a="int")), ["accepted", "rejected"]),
     "format": (proto(A + B), avro(record(a="int")), ["rejected"] * 2),
 }

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from msgspec import structs
 
@@ -20,6 +20,17 @@ Index: TypeAlias = tuple[int, ...]
 
 _WAY_OUT: Final = "Change the schema, use a new subject, or give this subject a level that allows the change."
 _OUTCOMES: Final[dict[str, Outcome]] = {"PAYLOAD_REJECTED": "rejected", "INTENT_CHANGED": "changes-intent"}
+
+
+class _Trouble(NamedTuple):
+    """What no pair of messages shows. Where it has no `identity`, its sentence goes into the key."""
+
+    code: str
+    sentence: str
+    identity: object = None
+
+    def notice(self, message: str) -> Notice:
+        return Notice(self.code, message, self.identity or self.sentence, ("input",))
 
 
 def judge(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
@@ -49,7 +60,7 @@ def _judged(contract: Contract, earlier: Sequence[Party], level: Level) -> Repor
     old_writes, old_reads = level.startswith(("BACKWARD", "FULL")), level.startswith(("FORWARD", "FULL"))
     payloads = _payloads(contract)
     met: dict[Index, list[Party]] = {index: [] for index in payloads}
-    troubles: dict[tuple[str, str], list[str]] = defaultdict(list)
+    troubles: dict[_Trouble, list[str]] = defaultdict(list)
     for party in earlier:
         theirs = _payloads(party.contract)
         for index in _paired(_names(theirs), _names(payloads)):
@@ -66,8 +77,8 @@ def _judged(contract: Contract, earlier: Sequence[Party], level: Level) -> Repor
         readers = (*parties * old_reads, *[new] * old_writes)
         changes.append(Change(contract.id, new.contract, None, writers, readers, field_rules=False))
     notices = tuple(
-        Notice(code, sentence.format(versions_named(labels)), sentence, ("input",))
-        for (code, sentence), labels in troubles.items()
+        trouble.notice(trouble.sentence.replace("{}", versions_named(labels)))
+        for trouble, labels in troubles.items()
     )
     reports = check([Change(contract.id, notices=notices), *changes]).jobs
     names = [None, *(_names(payloads).values() if len(payloads) > 1 else [None] * len(payloads))]
@@ -82,7 +93,7 @@ def meet_versions(rows: Iterable[Iterable[Change]]) -> list[list[Meeting]]:
 def _meet(id: str, writer: Party, reader: Party) -> Meeting:
     written, read = _payloads(writer.contract), _payloads(reader.contract)
     troubles = _troubles(written, read, versions_named([reader.label]), versions_named([writer.label]))
-    notices = tuple(Notice(code, sentence, sentence, ("input",)) for code, sentence in troubles)
+    notices = tuple(trouble.notice(trouble.sentence) for trouble in troubles)
     findings = list(check([Change(id, notices=notices)]).jobs[0].findings)
     meetings = []
     for index in _paired(_names(written), _names(read)):
@@ -114,7 +125,7 @@ def _names(payloads: dict[Index, Contract]) -> dict[Index, str]:
 
 
 def _paired(one: dict[Index, str], other: dict[Index, str]) -> list[Index]:
-    """A new name at an index is only a rename, unless either name stands elsewhere on the other side."""
+    """A new name at an index is the same message renamed, unless either name stands elsewhere opposite."""
     # Without their parents' names, since a parent may be renamed, or be new around them.
     was, now = ({index: name.rpartition(".")[2] for index, name in side.items()} for side in (one, other))
     left = {name for index, name in was.items() if now.get(index) != name}
@@ -130,16 +141,24 @@ def _paired(one: dict[Index, str], other: dict[Index, str]) -> list[Index]:
 
 def _troubles(
     written: dict[Index, Contract], read: dict[Index, Contract], reader: str, writer: str
-) -> Iterator[tuple[str, str]]:
-    """The code and the sentence for what no pair of messages shows."""
+) -> Iterator[_Trouble]:
     sent, taken = _names(written), _names(read)
     yield from _misplaced(sent, taken, reader, writer)
     names = [(sent[index], taken[index]) for index in _paired(sent, taken) if sent[index] and taken[index]]
     if names and (one := written[0,].input) and (other := read[0,].input):
+        from jobcompat.registry.subjects.renames import renames
         from jobcompat.registry.subjects.renumbering import renumbered
 
+        for rename in renames(one.schema, other.schema, names):
+            other_name = f"is `{rename.read}`" if rename.read else "has another name"
+            yield _Trouble(
+                "PAYLOAD_REJECTED",
+                f"The {rename.kind} `{rename.written}` in {writer} {other_name} in {reader}, and Java loads a "
+                "payload's class by its writer's name.",
+                ("renamed", *rename),
+            )
         for field, was, now in renumbered(one.schema, other.schema, names):
-            yield (
+            yield _Trouble(
                 "INTENT_CHANGED",
                 f"`{field}` has the number {was} in {writer} and {now} in {reader}, so its value is lost. "
                 "To drop a field and use its name again, make its number `reserved`.",
@@ -148,17 +167,17 @@ def _troubles(
 
 def _misplaced(
     written: dict[Index, str], read: dict[Index, str], reader: str, writer: str
-) -> Iterator[tuple[str, str]]:
-    """The code and the sentence for each index that a reader lacks, or takes for another message."""
+) -> Iterator[_Trouble]:
+    """Each index that a reader lacks, or takes for another message."""
     paired = {(), *_paired(written, read)}
     for index, name in written.items():
         if index not in paired and index[:-1] in paired:
             sent = f"`{name}`" if name else "the payload"
             start = f"A payload names its message by index: {list(index)} is {sent} in {writer}, and"
             if index in read:
-                yield "INTENT_CHANGED", f"{start} `{read[index]}` in {reader}."
+                yield _Trouble("INTENT_CHANGED", f"{start} `{read[index]}` in {reader}.")
             else:
-                yield "PAYLOAD_REJECTED", f"{start} no message in {reader}."
+                yield _Trouble("PAYLOAD_REJECTED", f"{start} no message in {reader}.")
 
 
 def _merged(reports: Sequence[JobReport], names: Sequence[str | None]) -> JobReport:
