@@ -1,12 +1,12 @@
 """Schemas as a schema registry's clients send them: with references, and in more than one spelling."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Final
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.avro.bundle import inline, is_named, qualified, with_parts
 from jobcompat.formats.avro.types import PRIMITIVES, full_name, unfit_defaults
-from jobcompat.values import Json
+from jobcompat.values import Json, freeze
 
 _KINDS: Final = (*PRIMITIVES, "record", "error", "enum", "fixed", "array", "map")
 _OWN_KEYS: Final = (
@@ -45,6 +45,25 @@ def respelt(schema: Json, sort: bool, namespace: str = "") -> Json:
         if isinstance(schema.get("fields"), list):
             schema["fields"] = [_ordered(field, sort) for field in schema["fields"]]
     return _ordered(schema, sort)
+
+
+def comparable(linked: Json) -> Hashable:
+    """Equal for a schema and for what Java prints of it, which leaves out all that goes without saying."""
+
+    def evened(schema: Json, namespace: str) -> Json:
+        schema = with_parts(schema, namespace, evened)
+        if not is_named(schema):
+            return schema
+        if schema["type"] in ("record", "error"):
+            schema["fields"] = [{"order": "ascending"} | _filled(field, "") for field in schema["fields"]]
+        return _filled(schema, schema["namespace"])
+
+    return freeze(evened(respelt(linked, sort=False), ""))
+
+
+def _filled(part: dict[str, Json], namespace: str) -> dict[str, Json]:
+    aliases = {qualified(alias, namespace) for alias in part.get("aliases", ())}
+    return {"doc": None} | part | {"aliases": sorted(aliases)}
 
 
 def _ordered(part: Json, sort: bool) -> Json:

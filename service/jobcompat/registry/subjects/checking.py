@@ -10,6 +10,7 @@ from jobcompat.registry.store import Store, Transaction
 from jobcompat.registry.subjects.drafting import Draft, draft
 from jobcompat.registry.subjects.finding import Shown, being, entry, find_version, need_subject, no_version
 from jobcompat.registry.subjects.judging import judge
+from jobcompat.registry.subjects.matching import find_registered
 from jobcompat.registry.subjects.model import LATEST, Entry, Level, Offer, no_schema
 from jobcompat.registry.subjects.settings import load_settings
 from jobcompat.registry.tables import subject_versions as numbered
@@ -20,7 +21,8 @@ async def look_up(store: Store, subject: str, offer: Offer, normalize: bool, sho
     async with store.read() as tx:
         await need_subject(tx, subject, shown)
         normalize |= (await load_settings(tx, subject)).normalize
-        row = await (await draft(store, tx, subject, offer, shown)).registered(tx, normalize, shown)
+        drafted = await draft(store, tx, subject, offer, shown, normalize)
+        row = await find_registered(store, tx, drafted, normalize, shown)
     if row is None:
         raise no_schema(f"of this content, under `{subject}`,")
     return entry(row)

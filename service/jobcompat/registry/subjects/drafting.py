@@ -1,16 +1,18 @@
 """An offered schema beside what is stored: its references followed, and its identity known."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Row, tuple_
+from sqlalchemy import ColumnElement, Row, or_, tuple_
 
 from jobcompat.errors import InvalidInput
+from jobcompat.registry.loading import among
 from jobcompat.registry.store import Store, Transaction
-from jobcompat.registry.subjects.finding import ENTRIES, Shown, being, find_version
+from jobcompat.registry.subjects.finding import ENTRIES, Shown, find_version
 from jobcompat.registry.subjects.model import MOST_REFERENCES, Offer, Reference, bad_schema
-from jobcompat.registry.subjects.reading import Reading, read
+from jobcompat.registry.subjects.reading import Reading, Spelling, read
 from jobcompat.registry.tables import subject_schemas as schemas
 from jobcompat.registry.tables import subject_versions as numbered
 from jobcompat.values import Json, digest
@@ -18,40 +20,55 @@ from jobcompat.values import Json, digest
 
 @dataclass(frozen=True)
 class Draft:
-    """`references` name their versions by number. The digests are of the whole offer."""
+    """`references` name their versions by number, and `targets` are the digests of those."""
 
     subject: str
     offer: Offer
     reading: Reading
     references: list[Reference]
+    targets: list[str]
     metadata: dict[str, Json]
-    digest: str
-    normal_digest: str
 
-    def equals(self, normalize: bool) -> ColumnElement[bool]:
-        return schemas.c.normal_digest == self.normal_digest if normalize else schemas.c.digest == self.digest
+    @property
+    def digest(self) -> str:
+        return self._digest(self.reading.spellings[0], self.metadata, normalize=False)
 
-    async def registered(self, tx: Transaction, normalize: bool, shown: Shown = "live") -> Row[Any] | None:
-        """The subject's version with this schema: a live one first, and one spelt the same."""
-        query = ENTRIES.where(numbered.c.subject == self.subject, self.equals(normalize), being(shown))
-        order = numbered.c.deleted, schemas.c.digest != self.digest, numbered.c.number.desc()
-        return (await tx.db.execute(query.order_by(*order).limit(1))).first()
+    @property
+    def normal_digest(self) -> str:
+        return self._digest(self.reading.spellings[0], self.metadata, normalize=True)
+
+    def equals(self, normalize: bool, metadata: Collection[dict[str, Json]] = ()) -> ColumnElement[bool]:
+        """Whether a stored schema is this one, with its own metadata or else with any of `metadata`."""
+        column = schemas.c.normal_digest if normalize else schemas.c.digest
+        ways = []
+        for spelling in self.reading.spellings:
+            way = among(
+                column, {self._digest(spelling, one, normalize) for one in metadata or [self.metadata]}
+            )
+            ways.append(way & schemas.c.text.contains("map_entry") if spelling.needs_option else way)
+        return or_(*ways)
+
+    def _digest(self, spelling: Spelling, metadata: dict[str, Json], normalize: bool) -> str:
+        # With what each reference holds: after a hard delete, its number can come to mean another schema.
+        meant = list(zip(self.references, self.targets, strict=True))
+        if normalize:
+            return digest([self.offer.type, spelling.normal_digest, sorted(set(meant)), metadata])
+        return digest([self.offer.type, spelling.digest, meant, metadata])
 
 
-async def draft(store: Store, tx: Transaction, subject: str, offer: Offer, shown: Shown = "live") -> Draft:
+async def draft(
+    store: Store, tx: Transaction, subject: str, offer: Offer, shown: Shown = "live", normalize: bool = False
+) -> Draft:
     """`shown` are the versions that it may refer to."""
     targets = [(given.name, await _target(tx, given, offer, shown)) for given in offer.references or ()]
+    documents = await _documents(tx, targets)
     try:
-        reading = await store.run(read, subject, offer.type, offer.schema, await _documents(tx, targets))
+        reading = await store.run(read, subject, offer.type, offer.schema, documents, normalize)
     except InvalidInput as error:
         raise bad_schema(f"at {error}" if error.place else error) from None
     references = [Reference(name, row.subject, row.number) for name, row in targets]
     metadata = offer.metadata.document() if offer.metadata else {}
-    # With what each reference holds: after a hard delete, its number can come to mean another schema.
-    meant = [(reference, row.digest) for reference, (_, row) in zip(references, targets, strict=True)]
-    exact = digest([offer.type, reading.digest, meant, metadata])
-    normal = digest([offer.type, reading.normal_digest, sorted(set(meant)), metadata])
-    return Draft(subject, offer, reading, references, metadata, exact, normal)
+    return Draft(subject, offer, reading, references, [row.digest for _, row in targets], metadata)
 
 
 async def _target(tx: Transaction, reference: Reference, offer: Offer, shown: Shown) -> Row[Any]:

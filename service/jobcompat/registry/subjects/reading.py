@@ -8,7 +8,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Final
+from typing import Final, NamedTuple
 
 import msgspec
 
@@ -21,25 +21,36 @@ from jobcompat.registry.subjects.model import SchemaType
 from jobcompat.values import Json, canonical, digest
 
 _BASE64: Final = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
-# Java's serializer spells a map out as a message with this option, which protoc refuses. Without the option
-# the bytes are the same.
-_MAP_ENTRY: Final = re.compile(r"\boption\s+map_entry\s*=\s*true\s*;")
+
+
+class Spelling(NamedTuple):
+    """`digest` is blind to white space and the like, and `normal_digest` also to order that means nothing.
+
+    Stored schemas are found by these, so they can never be computed in another way. They do not tell an
+    entry with `option map_entry` from a plain message: with `needs_option`, the stored text must.
+    """
+
+    digest: str
+    normal_digest: str
+    needs_option: bool = False
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`digest` is blind to mere spelling, and `normal_digest` also to order that means nothing."""
+    """The first of `spellings` is that of `text`. The others are the same schema, written otherwise."""
 
     contract: Contract
     text: str
-    digest: str
-    normal_digest: str
+    spellings: list[Spelling]
     serialized: str | None = None
 
 
-def read(subject: str, type: SchemaType, text: str, documents: Mapping[str, str]) -> Reading:
+def read(subject: str, type: SchemaType, text: str, documents: Mapping[str, str], normalize: bool) -> Reading:
     """`documents` are the texts of all that it refers to, by name. Raises InvalidInput."""
-    reading = {"AVRO": _avro, "JSON": _json_schema, "PROTOBUF": _protobuf}[type](subject, text, documents)
+    if type == "PROTOBUF":
+        reading = _protobuf(subject, text, documents, normalize)
+    else:
+        reading = {"AVRO": _avro, "JSON": _json_schema}[type](subject, text, documents)
     if shape := reading.contract.input:
         check_json(shape.schema)
     try:
@@ -49,13 +60,24 @@ def read(subject: str, type: SchemaType, text: str, documents: Mapping[str, str]
     return reading
 
 
+def first_equal_avro(offered: Contract, contracts: Mapping[int, str]) -> int | None:
+    """The number of the first of these stored contracts that has the offered one's schema."""
+    from jobcompat.formats.avro.linking import comparable
+
+    wanted = offered.input and comparable(offered.input.schema)
+    for number, text in contracts.items():
+        if comparable(msgspec.json.decode(text)["input"]["schema"]) == wanted:
+            return number
+    return None
+
+
 def _avro(subject: str, text: str, documents: Mapping[str, str]) -> Reading:
     from jobcompat.formats.avro.linking import link, respelt
 
     schema = read_json(text.encode())
     shape = Shape(link(schema, map(msgspec.json.decode, documents.values())), "avro")
     exact, normal = (digest(_compact(respelt(schema, sort))) for sort in (False, True))
-    return Reading(Contract(subject, input=shape), _compact(schema), exact, normal)
+    return Reading(Contract(subject, input=shape), _compact(schema), [Spelling(exact, normal)])
 
 
 def _json_schema(subject: str, text: str, documents: Mapping[str, str]) -> Reading:
@@ -66,32 +88,48 @@ def _json_schema(subject: str, text: str, documents: Mapping[str, str]) -> Readi
         raise InvalidInput("a JSON Schema is an object or a boolean")
     shape = Shape(link(schema, {name: msgspec.json.decode(text) for name, text in documents.items()}))
     compact = _compact(schema)
-    return Reading(Contract(subject, input=shape), compact, digest(compact), _hash(canonical(schema)))
+    spelling = Spelling(digest(compact), _hash(canonical(schema)))
+    return Reading(Contract(subject, input=shape), compact, [spelling])
 
 
-def _protobuf(subject: str, text: str, documents: Mapping[str, str]) -> Reading:
-    from jobcompat.formats.protobuf import descriptors
+def _protobuf(subject: str, text: str, documents: Mapping[str, str], normalize: bool) -> Reading:
+    from jobcompat.formats.protobuf import descriptors, maps
     from jobcompat.formats.protobuf.bundle import imported_by
     from jobcompat.formats.protobuf.compiler import compile_source
-    from jobcompat.formats.protobuf.printing import described, printed
+    from jobcompat.formats.protobuf.printing import described
 
     if not text.strip() or "\0" in text:
         raise InvalidInput("a Protobuf schema is not blank, and has no U+0000")
     if _BASE64.fullmatch(text):
         given = descriptors.parse_descriptor(base64.b64decode(text))
-        text = descriptors.as_text(given, _imports(map(str, given.dependency), documents))
-    own, imports = _MAP_ENTRY.sub("", text), _imports(imported_by(text), documents)
-    source: Json = {"source": own, "imports": imports} if imports else own
+        imports = _imports(map(str, given.dependency), documents)
+        text = descriptors.as_text(given, {name: maps.plain(other) for name, other in imports.items()})
+    imports = _imports(imported_by(text), documents)
+    spellings = [_proto_spelling(maps.without_option(text, imports))]
+    source = maps.with_maps(text, imports)
     file = compile_source(source)
+    if not maps.shifts_an_index(file):
+        if source != (spelt_out := maps.without_maps(source)):
+            spellings += [_proto_spelling(source), _proto_spelling(spelt_out)._replace(needs_option=True)]
+    elif normalize and maps.plain(text) != text:
+        # Java's payloads then count no entry in their index, so the text that it is looked up in has none.
+        text, spellings = maps.text_of(source), [_proto_spelling(source), *spellings]
     # A file of only enums or options is no payload. It is judged within the schemas that import it.
     first = descriptors.indexed_messages(file).get((0,))
     contract = Contract(subject, input=Shape(source, "protobuf", first) if first else None)
     proto = described(file)
     proto.name = "default"
     serialized = base64.b64encode(proto.SerializeToString(deterministic=True)).decode()
-    return Reading(
-        contract, text, digest(printed(file)), _hash(descriptors.in_normal_order(file)), serialized
-    )
+    return Reading(contract, text, spellings, serialized)
+
+
+def _proto_spelling(source: Json) -> Spelling:
+    from jobcompat.formats.protobuf.compiler import compile_source
+    from jobcompat.formats.protobuf.descriptors import in_normal_order
+    from jobcompat.formats.protobuf.printing import printed
+
+    file = compile_source(source)
+    return Spelling(digest(printed(file)), _hash(in_normal_order(file)))
 
 
 def _imports(names: Iterable[str], documents: Mapping[str, str]) -> dict[str, str]:
@@ -102,7 +140,7 @@ def _imports(names: Iterable[str], documents: Mapping[str, str]) -> dict[str, st
     todo = list(names)
     for name in todo:
         if name not in imports and (text := documents.get(name) or known_import(name)):
-            imports[name] = _MAP_ENTRY.sub("", text)
+            imports[name] = text
             todo += imported_by(text)
     return dict(sorted(imports.items()))
 

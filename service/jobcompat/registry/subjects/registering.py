@@ -16,6 +16,7 @@ from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
 from jobcompat.registry.subjects.checking import judged
 from jobcompat.registry.subjects.drafting import Draft, draft
 from jobcompat.registry.subjects.finding import entry, find_version, highest_id, need_version
+from jobcompat.registry.subjects.matching import find_registered
 from jobcompat.registry.subjects.model import LARGEST, Code, Entry, Fault, Offer, bad_schema
 from jobcompat.registry.subjects.settings import Settings, load_settings
 from jobcompat.registry.tables import apps, jobs, versions
@@ -61,12 +62,16 @@ async def _prepare(
     """The last is the version that this request only repeats."""
     settings = await load_settings(tx, subject)
     importing = settings.mode == "IMPORT"
-    drafted = await draft(store, tx, subject, offer, "all" if importing else "live")
+    normalize |= settings.normalize
+    # An import keeps the text as it is, since payloads were written for that.
+    drafted = await draft(
+        store, tx, subject, offer, "all" if importing else "live", normalize and not importing
+    )
     if importing and offer.wanted_version:
         row = await find_version(tx, subject, offer.wanted_version, "all")
         row = row if row and row.digest == drafted.digest else None
     else:
-        row = await drafted.registered(tx, normalize or settings.normalize)
+        row = await find_registered(store, tx, drafted, normalize)
     is_repeat = row and offer.wanted_id in (None, row.id) and offer.wanted_version in (None, row.number)
     return drafted, settings, row if is_repeat else None
 
