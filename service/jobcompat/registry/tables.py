@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import (
     BigInteger,
     Boolean,
+    CheckConstraint,
     Column,
     DateTime,
     ForeignKey,
@@ -154,6 +155,11 @@ submissions = Table(
     Column("contracts", Text, nullable=False),
     Column("report", Text, nullable=False),
     *_stamp(),
+    Column(
+        "holds",
+        ARRAY(Text),
+        comment="Of a subject's refusal: the normal digests of the schemas within it. Null where not known.",
+    ),
     Index(None, "app", "id"),
 )
 
@@ -194,7 +200,7 @@ audit = Table(
 )
 
 # What Confluent's protocol adds to the jobs of the app `confluent`. No row here is ever removed, so no id
-# can come to mean another schema.
+# can come to mean another schema. One that is `erased` keeps only its type, its guid and its digests.
 subject_schemas = Table(
     "subject_schemas",
     metadata,
@@ -209,6 +215,8 @@ subject_schemas = Table(
     Column("metadata", Text),
     Column("erased", BigInteger, index=True, comment="The serial at which its last version went for good."),
     Index(None, "refers_to", postgresql_using="gin"),
+    # During an upgrade, an older server would bring an id back without its text.
+    CheckConstraint("erased IS NOT NULL OR text <> ''", name="subject_schemas_text_check"),
 )
 
 # A subject numbers its versions itself: an import leaves gaps, and a hard delete frees numbers.

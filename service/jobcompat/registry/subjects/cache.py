@@ -1,7 +1,7 @@
 """Answers by id or guid, from memory. No check and no write ever reads this.
 
-What an id means never changes, so all that can go stale is that it was deleted for good. A server asks
-about that once a second, and forgets everything where it happened.
+What an id means never changes, but it can be erased, and come back with other comments. A server asks
+once a second whether any subject was written to, and if so forgets everything.
 """
 
 from collections.abc import Callable
@@ -9,12 +9,12 @@ from contextlib import suppress
 from time import monotonic
 from typing import Final
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
-from jobcompat.registry.store import Store, Unavailable
+from jobcompat.registry.store import SUBJECTS_APP, Store, Unavailable
 from jobcompat.registry.subjects.finding import get_schemas
 from jobcompat.registry.subjects.model import Stored
-from jobcompat.registry.tables import subject_schemas
+from jobcompat.registry.tables import apps
 
 _TRUSTED_SECONDS: Final = 1.0
 _MOST_BYTES: Final = 16 * 2**20
@@ -25,7 +25,7 @@ class SchemaCache:
         self._store = store
         self._render = render
         self._trusted_until = 0.0
-        self._erased: int | None = None
+        self._serial: int | None = None
         self.forget()
 
     def forget(self) -> None:
@@ -50,7 +50,7 @@ class SchemaCache:
         # Workers can go on decoding while the database is away.
         with suppress(Unavailable):
             async with self._store.read() as tx:
-                erased = await tx.db.scalar(select(func.max(subject_schemas.c.erased)))
-            if erased != self._erased:
-                self._erased = erased
+                serial = await tx.db.scalar(select(apps.c.serial).where(apps.c.name == SUBJECTS_APP))
+            if serial != self._serial:
+                self._serial = serial
                 self.forget()

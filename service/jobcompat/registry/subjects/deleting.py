@@ -1,9 +1,9 @@
-"""Deleting versions. A soft delete hides one from the checks; a hard one also frees its number."""
+"""Deleting versions. A soft delete hides one from the checks; a hard one erases it and frees its number."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, delete, exists, insert, select, update
+from sqlalchemy import Row, delete, insert, select, update
 
 from jobcompat.checks.change import Change
 from jobcompat.checks.history.environment import ROLES
@@ -12,6 +12,7 @@ from jobcompat.checks.report import JobReport
 from jobcompat.registry.loading import among, load_world
 from jobcompat.registry.publishing import publish
 from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.registry.subjects.erasure import erase
 from jobcompat.registry.subjects.finding import being, find_version, need_version, referring_to
 from jobcompat.registry.subjects.model import LATEST, Code, Fault, no_subject
 from jobcompat.registry.subjects.settings import load_settings
@@ -68,9 +69,7 @@ async def _delete(tx: Transaction, subject: str, rows: Sequence[Row[Any]], perma
     await tx.audit("deleted", SUBJECTS_APP, {"job": subject, "versions": numbers, "permanent": permanent})
     if permanent:
         await tx.db.execute(delete(numbered).where(chosen))
-        unused = ~exists().where(numbered.c.schema_id == schemas.c.id)
-        theirs = among(schemas.c.id, [row.schema_id for row in rows])
-        await tx.db.execute(update(schemas).where(theirs, unused).values(erased=serial))
+        await erase(tx, subject, rows, serial)
     else:
         await tx.db.execute(update(numbered).where(chosen).values(deleted=True))
         await _retire(tx, subject, [row.version_id for row in rows], serial)

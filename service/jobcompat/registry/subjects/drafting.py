@@ -20,13 +20,17 @@ from jobcompat.values import Json, digest
 
 @dataclass(frozen=True)
 class Draft:
-    """`references` name their versions by number, and `targets` are the digests of those."""
+    """`references` name their versions by number, and `targets` are the digests of those.
+
+    `inlined` are the normal digests of all the stored schemas that its contract can have a part of.
+    """
 
     subject: str
     offer: Offer
     reading: Reading
     references: list[Reference]
     targets: list[str]
+    inlined: set[str]
     metadata: dict[str, Json]
 
     @property
@@ -61,14 +65,14 @@ async def draft(
 ) -> Draft:
     """`shown` are the versions that it may refer to."""
     targets = [(given.name, await _target(tx, given, offer, shown)) for given in offer.references or ()]
-    documents = await _documents(tx, targets)
+    documents, inlined = await _documents(tx, targets)
     try:
         reading = await store.run(read, subject, offer.type, offer.schema, documents, normalize)
     except InvalidInput as error:
         raise bad_schema(f"at {error}" if error.place else error) from None
     references = [Reference(name, row.subject, row.number) for name, row in targets]
     metadata = offer.metadata.document() if offer.metadata else {}
-    return Draft(subject, offer, reading, references, [row.digest for _, row in targets], metadata)
+    return Draft(subject, offer, reading, references, [row.digest for _, row in targets], inlined, metadata)
 
 
 async def _target(tx: Transaction, reference: Reference, offer: Offer, shown: Shown) -> Row[Any]:
@@ -81,12 +85,14 @@ async def _target(tx: Transaction, reference: Reference, offer: Offer, shown: Sh
     return row
 
 
-async def _documents(tx: Transaction, targets: list[tuple[str, Row[Any]]]) -> dict[str, str]:
-    """By name, the text of all that the targets are or refer to. One query for each step of depth."""
+async def _documents(tx: Transaction, targets: list[tuple[str, Row[Any]]]) -> tuple[dict[str, str], set[str]]:
+    """All that the targets are or refer to: texts by name, and normal digests. One query a step of depth."""
     texts: dict[str, str] = {}
+    digests: set[str] = set()
     seen: set[Reference] = set()
     while targets:
         for name, row in targets:
+            digests.add(row.normal_digest)
             if texts.setdefault(name, row.text) != row.text:
                 raise bad_schema(
                     f"its references lead to two schemas named `{name}`: clients would pick either"
@@ -102,4 +108,4 @@ async def _documents(tx: Transaction, targets: list[tuple[str, Row[Any]]]) -> di
         wanted = tuple_(numbered.c.subject, numbered.c.number).in_([(r.subject, r.version) for r in onward])
         rows = {(row.subject, row.number): row for row in await tx.db.execute(ENTRIES.where(wanted))}
         targets = [(r.name, rows[r.subject, r.version]) for r in onward]
-    return texts
+    return texts, digests

@@ -153,8 +153,8 @@ def _troubles(
             other_name = f"is `{rename.read}`" if rename.read else "has another name"
             yield _Trouble(
                 "PAYLOAD_REJECTED",
-                f"The {rename.kind} `{rename.written}` in {writer} {other_name} in {reader}, and Java loads a "
-                "payload's class by its writer's name.",
+                f"The {rename.kind} `{rename.written}` in {writer} {other_name} in {reader}, and Java "
+                "loads a payload's class by its writer's name.",
                 ("renamed", *rename),
             )
         for field, was, now in renumbered(one.schema, other.schema, names):

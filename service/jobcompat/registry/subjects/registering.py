@@ -19,7 +19,7 @@ from jobcompat.registry.subjects.finding import entry, find_version, highest_id,
 from jobcompat.registry.subjects.matching import find_registered
 from jobcompat.registry.subjects.model import LARGEST, Code, Entry, Fault, Offer, bad_schema
 from jobcompat.registry.subjects.settings import Settings, load_settings
-from jobcompat.registry.tables import apps, jobs, versions
+from jobcompat.registry.tables import apps, jobs, submissions, versions
 from jobcompat.registry.tables import subject_schemas as schemas
 from jobcompat.registry.tables import subject_versions as numbered
 
@@ -44,8 +44,11 @@ async def register(
             raise Fault(Code.WRONG_MODE, f"The mode is {settings.mode}, and {why}.")
         number = await _number(tx, drafted, importing)
         report = await judged(store, tx, drafted, "NONE" if force or importing else settings.level)
-        await keep_submission(tx, SUBJECTS_APP, None, [drafted.reading.contract], report)
+        submission = await keep_submission(tx, SUBJECTS_APP, None, [drafted.reading.contract], report)
         if report.verdict != "compatible":
+            # So that a permanent delete of any of these finds it.
+            holds = sorted({drafted.normal_digest, *drafted.inlined})
+            await tx.db.execute(update(submissions).where(submissions.c.id == submission).values(holds=holds))
             return report
         id = await _schema(tx, drafted, normalize or settings.normalize)
         row = {"schema_id": id, "version_id": await _publish(tx, drafted, report), "deleted": False}
@@ -92,33 +95,38 @@ async def _number(tx: Transaction, drafted: Draft, importing: bool) -> int:
 
 async def _schema(tx: Transaction, drafted: Draft, normalize: bool) -> int:
     """The id. Equal schemas share one, unless an import says otherwise."""
-    offer, reading = drafted.offer, drafted.reading
-    query = select(*schemas.c["id", "digest", "guid"]).order_by(
-        schemas.c.digest != drafted.digest, schemas.c.id
-    )
-    query = query.where(schemas.c.id == offer.wanted_id if offer.wanted_id else drafted.equals(normalize))
+    offer = drafted.offer
+    # An erased id takes the offer's text, which must then have the id's digest.
+    is_exact = schemas.c.digest == drafted.digest
+    is_equal = drafted.equals(normalize) & (is_exact | schemas.c.erased.is_(None))
+    query = select(*schemas.c["id", "digest", "guid", "erased"]).order_by(~is_exact, schemas.c.id)
+    query = query.where(schemas.c.id == offer.wanted_id if offer.wanted_id else is_equal)
     guid = offer.guid if offer.wanted_id else None
     if known := (await tx.db.execute(query.limit(1))).first():
         if offer.wanted_id and (known.digest != drafted.digest or guid not in (None, known.guid)):
             raise Fault(Code.ID_TAKEN, f"The id {known.id} is or was another schema's, and is never reused.")
-        await tx.db.execute(update(schemas).where(schemas.c.id == known.id).values(erased=None))
+        if known.erased is not None:
+            revival = update(schemas).where(schemas.c.id == known.id)
+            await tx.db.execute(revival.values(erased=None, **_content(drafted)))
         return int(known.id)
     id, guid = offer.wanted_id or await highest_id(tx) + 1, guid or str(UUID(drafted.digest[:32]))
     if id > LARGEST:
         raise Fault(Code.ID_TAKEN, f"The last id, {LARGEST}, is taken.")
-    if await tx.db.scalar(select(exists().where(schemas.c.guid == guid, schemas.c.digest != drafted.digest))):
+    if await tx.db.scalar(select(exists().where(schemas.c.guid == guid, ~is_exact))):
         raise Fault(Code.ID_TAKEN, f"The guid {guid} is or was another schema's, and is never reused.")
-    row = {
-        "digest": drafted.digest,
-        "normal_digest": drafted.normal_digest,
-        "type": offer.type,
-        "text": reading.text,
-        "serialized": reading.serialized,
+    row = {"digest": drafted.digest, "normal_digest": drafted.normal_digest, "type": offer.type}
+    await tx.db.execute(insert(schemas).values(id=id, guid=guid, **row, **_content(drafted)))
+    return id
+
+
+def _content(drafted: Draft) -> dict[str, Any]:
+    """The columns that a permanent delete erases."""
+    return {
+        "text": drafted.reading.text,
+        "serialized": drafted.reading.serialized,
         "refers_to": msgspec.to_builtins(drafted.references),
         "metadata": msgspec.json.encode(drafted.metadata).decode() if drafted.metadata else None,
     }
-    await tx.db.execute(insert(schemas).values(id=id, guid=guid, **row))
-    return id
 
 
 async def _publish(tx: Transaction, drafted: Draft, report: Report) -> int:
