@@ -128,3 +128,10 @@ def test_an_example_may_leave_out_fields_with_defaults_and_keeps_its_floats_as_w
     )
     result = Result([], job(sent, examples=[{"payload": {"rate": 0.1}, "intent": {"rate": 0.1}}]))
     assert result.pairs["next>next"]["examples"][0]["outcome"] == "preserves-intent"
+
+
+def test_an_empty_union_reads_nothing():
+    result = Result(job(avro(n="int")), job(avro(n="int"), avro(n=[])))
+    assert result.only("PAYLOAD_REJECTED")["message"].endswith(
+        "must be an empty union, but producers send int."
+    )

@@ -11,6 +11,7 @@ from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.base import Rejected, Schema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.phrases import Form
 from jobcompat.formats.solver.view import View
 from jobcompat.values import Json, Path
 
@@ -26,7 +27,9 @@ class Ready:
 
     def takes(self, writer: "Ready") -> t.Term:
         if self.schema.format != writer.schema.format:
-            return t.Refusal("format", f"must be in {self.schema.format}", f"send {writer.schema.format}")
+            return t.Refusal(
+                "format", Form.MUST_BE_IN_FORMAT(self.schema.format), Form.SEND(writer.schema.format)
+            )
         return self.schema.takes(writer.schema)
 
     def deliver(self, payload: Json, writer: "Ready") -> Json | Rejected:

@@ -58,7 +58,7 @@ def try_example(
             code,
             path,
             detail,
-            (fact, intended.get(fact), str(value)),
+            (fact, intended.get(fact), _tag_of(value)),
             payload,
             shape=index,
             fact=fact,
@@ -69,3 +69,8 @@ def try_example(
             problems.append(problem)
     values = {fact: value for fact, value in read.items() if not isinstance(value, Failed)}
     return ExampleOutcome(worst(outcomes), intended, values), problems
+
+
+def _tag_of(value: Json | Failed) -> str:
+    """Part of a finding's key, so it must never change."""
+    return f"Failed(reason={value.reason!r})" if isinstance(value, Failed) else str(value)

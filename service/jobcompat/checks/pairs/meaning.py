@@ -9,9 +9,9 @@ from jobcompat.checks.pairs.problem import Problem, named, unproven
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.fingerprints import fingerprint
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
-from jobcompat.formats.solver.wording import fingerprint
 from jobcompat.values import MISSING, Path, show
 
 

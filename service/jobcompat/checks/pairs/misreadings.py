@@ -7,6 +7,7 @@ from jobcompat.checks.pairs.places import places
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.fingerprints import tag_of
 from jobcompat.values import MISSING, Json, Path, get
 
 
@@ -24,7 +25,7 @@ def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
                 witness = _telling(writer, shown_by, view.path, witness) if note.kind == "moved" else witness
                 code = "LOSSY_PROMOTION" if note.kind == "lossy" else "INTENT_CHANGED"
                 detail = f"{named(view.path)} is written as {note.written} and read as {note.read}"
-                identity = sorted((note.written, note.read))
+                identity = sorted((tag_of(note.written), tag_of(note.read)))
                 yield Problem(code, view.path, detail, identity, witness, shown_by, landing.index)
 
 

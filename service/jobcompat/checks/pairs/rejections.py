@@ -10,14 +10,17 @@ from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.causes import causes
 from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.phrases import Form
 from jobcompat.formats.solver.view import View, tagged
+
+_NO_SHAPE = t.Refusal("reads", Form.HAS_NO_SHAPE(), Form.SEND_IT())
 
 
 def rejections(writer: Writer, reader: Sequence[Ready]) -> Iterator[Problem]:
     """Raises Undecided, maybe after some problems."""
     alike = [shape for shape in reader if shape.schema.format == writer.shape.schema.format]
     shapes = [shape.takes(writer.shape) for shape in alike or reader[:1]]
-    takes: t.Term = t.AnyOf(tuple(shapes)) if shapes else t.Refusal("reads", "has no shape to fit", "send it")
+    takes: t.Term = t.AnyOf(tuple(shapes)) if shapes else _NO_SHAPE
     takes = shapes[0] if len(shapes) == 1 else takes
     view = View.of(takes)
     try:

@@ -46,9 +46,9 @@ class Avro(Schema):
         fastavro.schemaless_writer(wire, writer._codec, writer.native(payload))
         try:
             datum = fastavro.schemaless_reader(BytesIO(wire.getvalue()), writer._codec, self._codec)
+            return payloads.from_datum(datum, payload, writer._type, self._type)
         except (SchemaResolutionError, KeyError, UnicodeDecodeError) as error:
             return Rejected(str(error))
-        return payloads.from_datum(datum, payload, writer._type, self._type)
 
     @classmethod
     def reading_both(

@@ -8,6 +8,7 @@ from jobcompat.formats.avro.resolution import landings, resolved
 from jobcompat.formats.avro.types import BITS, Type
 from jobcompat.formats.binary import BYTES, FLOAT, integers
 from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.phrases import Form, Words
 from jobcompat.values import MISSING, freeze
 
 _UUID = t.Matches("format", "uuid")
@@ -94,7 +95,7 @@ def taken(writer: Type, reader: Type, pair: tuple[str, str]) -> t.Term:
 def _read(written: Type, reader: Type, pair: tuple[str, str], tagged: bool) -> t.Term:
     read = resolved(written, reader)
     if read is None:
-        return t.Refusal("type", f"must be {reader}", f"send {written}")
+        return t.Refusal("type", Form.MUST_BE(reader.described), Form.SEND(written.described))
     notes = [t.Converted(addressable=False)] * (is_tagged(reader, read) and not tagged)
     return t.all_of(_contents(written, read, pair), *_meaning(written, read), *notes)
 
@@ -111,7 +112,7 @@ def _contents(written: Type, read: Type, pair: tuple[str, str]) -> t.Term:
             return t.Values(read.symbols)
         case "enum" if unknown := tuple(s for s in written.symbols if s not in read.symbols):
             fallback = t.Misread(
-                "lossy", " or ".join(unknown), f"the default {read.fallback}", t.Values(unknown)
+                "lossy", Form.ANY_OF(*unknown), Form.THE_DEFAULT(str(read.fallback)), t.Values(unknown)
             )
             return t.all_of(fallback, t.Converted())
     return JSON_KINDS[read.kind]
@@ -125,11 +126,9 @@ def _fields(written: Type, read: Type, pair: tuple[str, str]) -> Iterator[t.Term
     }
     for field in read.fields:
         if arrivals[field.name] > 1:
-            yield t.Refusal(
-                "aliases", "must come from one field", "send it under two of its names", field.name
-            )
+            yield t.Refusal("aliases", Form.FROM_ONE_FIELD(), Form.SEND_UNDER_TWO_NAMES(), field.name)
         elif not arrivals[field.name] and field.default is MISSING:
-            yield t.Refusal("default", "is required, as it has no default", "do not send it", field.name)
+            yield t.Refusal("default", Form.HAS_NO_DEFAULT(), Form.DO_NOT_SEND(), field.name)
         elif not arrivals[field.name]:
             default = t.Default(freeze(from_default(field.default, field.type)))
             fields[field.name] = t.all_of(t.ReadAs(field.name), default)
@@ -161,7 +160,7 @@ def _meaning(written: Type, read: Type) -> Iterator[t.Term]:
     yield t.Misread("unit", _unit(written), _unit(read), when)
 
 
-def _unit(of: Type) -> str:
+def _unit(of: Type) -> Words:
     if of.logical == "decimal":
-        return f"a decimal of precision {of.precision} and scale {of.scale}"
-    return of.logical or f"a plain {of.kind}"
+        return Form.DECIMAL(of.precision, of.scale)
+    return of.logical or Form.PLAIN(of.kind)

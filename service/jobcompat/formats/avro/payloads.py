@@ -4,6 +4,8 @@ Bytes are text with one character a byte. A union's value stands bare where its 
 branch, and otherwise as `{"branch": value}`, as in Avro's own JSON encoding.
 """
 
+from fastavro.read import SchemaResolutionError
+
 from jobcompat.formats.avro.resolution import landings, resolved
 from jobcompat.formats.avro.types import Type, is_default
 from jobcompat.formats.binary import as_written
@@ -99,8 +101,10 @@ def to_datum(payload: Json, of: Type) -> object:
 def from_datum(datum: Json, payload: Json, writer: Type, reader: Type) -> Json:
     """What fastavro read of `payload`, as a payload of the reader's."""
     written, sent = _branch(payload, writer)
-    read = written and resolved(written, reader)
-    assert written is not None and read is not None
+    assert written is not None
+    if (read := resolved(written, reader)) is None:
+        # fastavro takes an empty union for no reader's schema at all, and so reads anything with it.
+        raise SchemaResolutionError(f"{written} is not {reader}")
     match read.kind:
         case "bytes" | "fixed":
             datum = datum.decode("latin-1")

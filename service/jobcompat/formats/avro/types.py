@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 
 from jobcompat.errors import InvalidInput, inside
+from jobcompat.formats.solver.phrases import Form, Words
 from jobcompat.values import MISSING, Json, show, suggestion
 
 PRIMITIVES = ("null", "boolean", "int", "long", "float", "double", "bytes", "string")
@@ -34,15 +35,23 @@ class Type:
     def is_named(self) -> bool:
         return self.kind in ("record", "enum", "fixed")
 
-    def __str__(self) -> str:
+    @property
+    def described(self) -> Words:
         match self.kind:
             case "union":
-                return " or ".join(map(str, self.parts)) or "an empty union"
+                return (
+                    Form.ANY_OF(*(part.described for part in self.parts))
+                    if self.parts
+                    else Form.EMPTY_UNION()
+                )
             case "array" | "map":
-                return f"{self.kind} of {self.parts[0]}"
+                return Form.COLLECTION(self.kind, self.parts[0].described)
             case "fixed":
-                return f"fixed {self.label} of {self.size} bytes"
+                return Form.FIXED(self.label, self.size)
         return f"{self.kind} {self.label}" if self.is_named else self.kind
+
+    def __str__(self) -> str:
+        return str(self.described)
 
 
 @dataclass(eq=False)

@@ -9,6 +9,7 @@ from jobcompat.formats.call.signature import Call, Parameter, Signature
 from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.phrases import Form
 from jobcompat.formats.solver.search import Solver
 from jobcompat.values import Json, freeze
 
@@ -74,10 +75,10 @@ def _binding(signature: Signature) -> Iterator[t.Term]:
         placed, name = _by_position(signature, parameter), parameter.name
         named = t.at(("kwargs", name)) if name in signature.by_keyword else t.FALSE
         if t.FALSE not in (placed, named):
-            twice = t.Refusal("parameters", "is already given by position", "also pass it by name", name)
+            twice = t.Refusal("parameters", Form.GIVEN_BY_POSITION(), Form.PASS_BY_NAME_TOO(), name)
             yield t.If(t.all_of(placed, named), _in_kwargs(twice), t.TRUE)
         if parameter.default is UNSET and not parameter.is_variadic:
-            missing = t.Refusal("parameters", "is a required parameter", "do not pass it", name)
+            missing = t.Refusal("parameters", Form.REQUIRED_PARAMETER(), Form.DO_NOT_PASS(), name)
             yield t.If(t.any_of(placed, named), t.TRUE, _in_kwargs(missing))
 
 
@@ -90,9 +91,8 @@ def taken(writer: Signature, reader: Signature, types: Types) -> t.Term:
     args: t.Term = t.Items(prefix, typed(count))
     if not reader.variadic("var-positional"):
         most = len(reader.positional)
-        too_many = t.Refusal(
-            "parameters", f"must have at most {most} argument{'s' * (most != 1)}", "pass more"
-        )
+        needs = Form.AT_MOST_ONE_ARGUMENT() if most == 1 else Form.AT_MOST_ARGUMENTS(most)
+        too_many = t.Refusal("parameters", needs, Form.PASS_MORE())
         args = t.all_of(args, t.If(t.Size("array", most, upper=True), t.TRUE, too_many))
     named = t.Props(tuple((name, typed(name)) for name in reader.by_keyword))
     others = [t.Each(t.Not(t.Values(tuple(reader.by_keyword))), t.FALSE)]
@@ -116,7 +116,8 @@ def _landing(index: int, writer: Signature, reader: Signature) -> Iterator[t.Ter
     written, read = writer.taking(index), reader.taking(index)
     if written and read and not written.is_variadic and written.name != read.name:
         if not _is_renamed(written, read, writer, reader):
-            yield t.Misread("moved", f"`{written.name}`", f"`{'*' * read.is_variadic}{read.name}`", t.TRUE)
+            target = f"*{read.name}" if read.is_variadic else read.name
+            yield t.Misread("moved", Form.NAME(written.name), Form.NAME(target), t.TRUE)
         elif read.is_variadic:
             yield t.Unread()
 

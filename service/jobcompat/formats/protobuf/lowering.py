@@ -10,6 +10,7 @@ from jobcompat.formats.protobuf.payloads import entry_of, fields_of, key_text, z
 from jobcompat.formats.protobuf.scalars import SCALARS, type_name
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.phrases import Form
 from jobcompat.values import Json, freeze
 
 # The keys at which a narrower type first goes wrong.
@@ -76,11 +77,13 @@ def _message(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> It
         else:
             # A new name in the same place is only a rename, unless either stands elsewhere on the other side.
             if name != target_name and (name in targets or target_name in sources):
-                notes.append(t.Misread("moved", f"field {target.number}", f"`{target_name}`", t.TRUE))
+                notes.append(
+                    t.Misread("moved", Form.FIELD_NUMBER(target.number), Form.NAME(target_name), t.TRUE)
+                )
             fields[name] = t.all_of(*notes, *_field(sources[name], target, pair))
         if target.is_required and (name is None or not _arrives(sources[name], target)):
-            sends = "do not send it" if name is None else f"send {_declared(sources[name])} as that number"
-            yield t.Refusal("required", f"is required, as field {target.number}", sends, target_name)
+            sends = Form.DO_NOT_SEND() if name is None else Form.SEND_AS_THAT_NUMBER(_declared(sources[name]))
+            yield t.Refusal("required", Form.REQUIRED_FIELD(target.number), sends, target_name)
         elif target.is_required and name:
             yield t.Required(name)
     yield t.Props(tuple(fields.items()))
@@ -91,11 +94,11 @@ def _message(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> It
             if f.number in names and _arrives(sources[names[f.number]], f)
         ]
         if len(rivals) > 1:
-            together = " and ".join(f"`{name}`" for name in rivals)
-            kept = f"only one of them, since they share the oneof `{oneof.name}`"
-            yield t.Misread("unit", f"a message with {together}", kept, t.Not(_one_at_most(rivals)))
+            together = Form.MESSAGE_WITH(Form.ALL_OF(*map(Form.NAME, rivals)))
+            kept = Form.ONE_OF_A_ONEOF(oneof.name)
+            yield t.Misread("unit", together, kept, t.Not(_one_at_most(rivals)))
     if {written.full_name, read.full_name} == _TIMES:
-        yield t.Misread("unit", f"a {written.name}", f"a {read.name}", t.TRUE)
+        yield t.Misread("unit", Form.MESSAGE(written.name), Form.MESSAGE(read.name), t.TRUE)
     if _outline(sources) != _outline(targets):
         yield t.Converted()
 
@@ -112,6 +115,7 @@ def _default(field: Field) -> Iterator[t.Term]:
 
 
 def _declared(field: Field) -> str:
+    """In Protobuf's own notation. It goes into findings' keys, so it must not change."""
     if entry := entry_of(field):
         return f"map<{type_name(entry[0])}, {type_name(entry[1])}>"
     return ("packed " * field.is_packed + "repeated " if field.is_repeated else "") + type_name(field)
@@ -131,7 +135,7 @@ def _field(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Ter
     sides = _declared(written), _declared(read)
     if not _arrives(written, read):
         yield t.Converted(addressable=False)
-        yield t.Misread("unit", sides[0], f"nothing, since {sides[1]} has another wire type", t.TRUE)
+        yield t.Misread("unit", sides[0], Form.ANOTHER_WIRE_TYPE(sides[1]), t.TRUE)
     elif SCALARS[written.type].wire != SCALARS[read.type].wire:
         yield from _garbled(written, read)
     elif (source := entry_of(written)) and read.message_type:
@@ -140,9 +144,7 @@ def _field(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Ter
         yield t.Converted(addressable=False)
     elif source and read.type == Field.TYPE_BYTES:
         yield t.Converted(addressable=False)
-        yield t.Misread(
-            "unit", sides[0], "bytes, which keep only one entry", t.Size("object", 2, upper=False)
-        )
+        yield t.Misread("unit", sides[0], Form.BYTES_OF_ONE_ENTRY(), t.Size("object", 2, upper=False))
     elif source:
         yield from _garbled(written, read)
     else:
@@ -155,15 +157,13 @@ def _field(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Ter
             others = [name for name, f in fields_of(written.message_type).items() if f.number > len(entry)]
             any_other = t.any_of(*(t.at((name,)) for name in others))
             when = t.Contains(any_other) if written.is_repeated else any_other
-            yield t.Misread("unit", sides[0], f"nothing, since it is no entry of {sides[1]}", when)
+            yield t.Misread("unit", sides[0], Form.NO_ENTRY(sides[1]), when)
         if written.is_repeated and not read.is_repeated:
-            yield t.Misread("unit", sides[0], f"{sides[1]}, which keeps only one of them", _SEVERAL)
+            yield t.Misread("unit", sides[0], Form.KEEPS_ONE_ITEM(sides[1]), _SEVERAL)
         elif written.is_repeated and entry_of(read):
-            yield t.Misread(
-                "unit", sides[0], f"{sides[1]}, which keeps one entry for a key", t.Not(t.Unique())
-            )
+            yield t.Misread("unit", sides[0], Form.KEEPS_ONE_FOR_A_KEY(sides[1]), t.Not(t.Unique()))
         if not written.has_presence and not written.is_repeated and read.has_presence and read.default_value:
-            yield t.Misread("unit", "zero, which is left off the wire", f"the default {zero(read)}", None)
+            yield t.Misread("unit", Form.UNWRITTEN_ZERO(), Form.THE_DEFAULT(str(zero(read))), None)
 
 
 def _map(
@@ -176,7 +176,7 @@ def _map(
         key and value and is_plain and read.is_repeated and not key.is_repeated and not value.is_repeated
     ):
         yield t.Misread(
-            "unit", "a map", f"{_declared(read)}, which loses entries", t.Size("object", 2, upper=False)
+            "unit", Form.MAP(), Form.LOSES_ENTRIES(_declared(read)), t.Size("object", 2, upper=False)
         )
         yield t.Converted(addressable=False)
         return
@@ -185,7 +185,7 @@ def _map(
     for note in t.conjuncts(*_always_written(source[0], key, pair)):
         if type(note) is t.Misread and note.when is not None:
             keys = t.Values(tuple(key_text(edge) for edge in edges if holds(note.when, edge)))
-            yield t.Misread(note.kind, f"keys of {note.written}", note.read, t.Not(t.Each(keys, t.FALSE)))
+            yield t.Misread(note.kind, Form.KEYS_OF(note.written), note.read, t.Not(t.Each(keys, t.FALSE)))
         elif type(note) is t.Converted:
             yield t.Converted(addressable=False)
     if not entry_of(read):
@@ -209,7 +209,7 @@ def _value(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Ter
     else:
         yield from scalars.decoded(written, read)
         if read.enum_type and read.enum_type.is_closed and read.is_required:
-            refusal = t.Refusal("enum", f"must be a number of {read.enum_type.name}", "may send others")
+            refusal = t.Refusal("enum", Form.MUST_BE_IN_ENUM(read.enum_type.name), Form.SEND_OTHERS())
             yield t.If(scalars.known_numbers(written, read.enum_type), t.TRUE, refusal)
 
 
@@ -222,5 +222,5 @@ def _garbled(written: Field, read: Field, each: bool = False) -> Iterator[t.Term
     if SCALARS[written.type].encoding == "text" and (each or not written.is_repeated):
         encoding = "latin-1" if written.type == Field.TYPE_BYTES else "utf-8"
         failing = tuple(text for text in ("example", "\xff") if scalars.refuses(read, text.encode(encoding)))
-        refusal = t.Refusal("type", f"must be {_declared(read)}", f"send {_declared(written)}")
+        refusal = t.Refusal("type", Form.MUST_BE(_declared(read)), Form.SEND(_declared(written)))
         yield t.If(t.Values(failing), refusal, t.TRUE)

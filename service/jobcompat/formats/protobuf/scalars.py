@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 from jobcompat.formats.binary import BYTES, FLOAT, integers
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.phrases import Form
 from jobcompat.values import Json
 
 
@@ -52,6 +53,7 @@ _UTF8: Final = t.Matches(
 
 
 def type_name(field: Field) -> str:
+    """It goes into findings' keys, so it must not change."""
     named = field.message_type or field.enum_type
     return f"{SCALARS[field.type].name} {named.name}" if named else SCALARS[field.type].name
 
@@ -80,7 +82,7 @@ def decoded(written: Field, read: Field) -> Iterator[t.Term]:
     elif source.encoding == "text":
         yield t.Converted()
         if target.name == "string":
-            refusal = t.Refusal("type", "must be UTF-8 text", "send bytes")
+            refusal = t.Refusal("type", Form.MUST_BE_UTF8(), Form.SEND("bytes"))
             yield (
                 t.If(_UTF8, t.TRUE, refusal)
                 if refuses(read, b"\xff")
@@ -96,7 +98,7 @@ def decoded(written: Field, read: Field) -> Iterator[t.Term]:
 
 
 def misread(written: Field, read: Field, when: t.Term = t.TRUE) -> t.Misread:
-    return t.Misread("unit", type_name(written), f"{type_name(read)}, which gives another value", when)
+    return t.Misread("unit", type_name(written), Form.ANOTHER_VALUE(type_name(read)), when)
 
 
 def _numbered(written: Field, numbers: t.Term) -> t.Term:
@@ -118,25 +120,24 @@ def known_numbers(written: Field, enum: EnumDescriptor) -> t.Term:
 def _as_symbols(written: Field, read: Field, enum: EnumDescriptor) -> Iterator[t.Term]:
     unknown = t.negate(known_numbers(written, enum))
     symbols = {symbol.name: symbol.number for symbol in written.enum_type.values} if written.enum_type else {}
-    lacking = " or ".join(name for name, number in symbols.items() if number not in enum.values_by_number)
+    lacking = [name for name, number in symbols.items() if number not in enum.values_by_number]
+    written_as = Form.ANY_OF(*lacking) if lacking else type_name(written)
     if enum.is_closed:
-        yield t.Misread(
-            "unit", lacking or type_name(written), f"nothing, as {enum.name} lacks that number", unknown
-        )
+        yield t.Misread("unit", written_as, Form.LACKING_NUMBER(enum.name), unknown)
     else:
         in_range = _numbered(written, integers(32))
         yield misread(written, read, t.negate(in_range))
-        read_as = f"a bare number, which {enum.name} has no name for"
-        yield t.Misread("lossy", lacking or type_name(written), read_as, t.all_of(unknown, in_range))
+        read_as = Form.NAMELESS_NUMBER(enum.name)
+        yield t.Misread("lossy", written_as, read_as, t.all_of(unknown, in_range))
     for name, number in symbols.items():
         other = next((symbol.name for symbol in enum.values if symbol.number == number), None)
         kept = name in enum.values_by_name and enum.values_by_name[name].number == number
         if other != name:
             yield t.Converted()
         if not kept and (name in enum.values_by_name or symbols.get(other or "", number) != number):
-            yield t.Misread("moved", name, other or "a bare number", t.Values((name,)))
+            yield t.Misread("moved", name, other or Form.BARE_NUMBER(), t.Values((name,)))
             if number == written.default_value and not written.has_presence:
-                yield t.Misread("moved", name, other or "a bare number", None)
+                yield t.Misread("moved", name, other or Form.BARE_NUMBER(), None)
     if not symbols:
         yield t.Converted()
 

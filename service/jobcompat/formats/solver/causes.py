@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.faults import faults
+from jobcompat.formats.solver.fingerprints import fingerprint
 from jobcompat.formats.solver.view import View
-from jobcompat.formats.solver.wording import Wording, fingerprint, word
+from jobcompat.formats.solver.wording import Wording, word
 from jobcompat.values import MISSING, Json, Path
 
 MOST_CAUSES = 100

@@ -11,6 +11,7 @@ from typing import Final, Literal, TypeAlias
 
 import msgspec
 
+from jobcompat.formats.solver.phrases import Phrase, Words
 from jobcompat.values import Json, Path, Step, freeze
 
 # 1 is an "integer", 1.0 is "whole" and 1.5 a "fraction": draft 4 tells the first two apart.
@@ -161,8 +162,8 @@ class Refusal(Term, frozen=True):
     """No value, with the reason: what the reader `needs`, and what the writer `sends`."""
 
     keyword: str
-    needs: str
-    sends: str
+    needs: Phrase
+    sends: Phrase
     field: str | None = None
 
 
@@ -210,8 +211,8 @@ class Misread(Note, frozen=True):
     """
 
     kind: Literal["unit", "moved", "lossy"]
-    written: str
-    read: str
+    written: Words
+    read: Words
     when: Term | None
 
 

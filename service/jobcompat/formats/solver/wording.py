@@ -5,12 +5,11 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-import msgspec
-
 from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.fingerprints import fingerprint
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
-from jobcompat.values import Path, digest, show, thaw
+from jobcompat.values import Path, show, thaw
 
 _SIZES = {"string": ("Length", "character"), "array": ("Items", "item"), "object": ("Properties", "field")}
 _LIMITS = (t.Bound, t.Size, t.MultipleOf, t.Matches, t.Unique)
@@ -43,8 +42,8 @@ def word(atom: t.Term, path: Path, declared: t.Term) -> Wording:
         return Wording(keyword, needs, sends, fingerprint(atom))
 
     match atom:
-        case t.Refusal(keyword, needs, sends):
-            return wording(keyword, needs, sends)
+        case t.Refusal():
+            return wording(atom.keyword, str(atom.needs), str(atom.sends))
         case t.Required(name):
             named = name in View.of(declared, path[:-1]).names
             return wording("required", "is required", "may leave it out" if named else "do not send it")
@@ -142,23 +141,3 @@ def _listing(members: Iterable[Hashable]) -> str:
 def _either(phrases: Iterable[str]) -> str:
     *others, last = list(phrases) or [""]
     return f"{', '.join(others)} or {last}" if others else last
-
-
-def fingerprint(*parts: object) -> str:
-    """A digest of terms that is the same in every process, and whatever the order of an enum."""
-    return digest(_plain(parts))
-
-
-def _plain(part: object) -> object:
-    match part:
-        case t.Ref():
-            return _plain(part.key)
-        case t.Values():
-            return _plain(part.members)
-        case t.Term():
-            return [type(part).__name__, _plain(msgspec.structs.astuple(part))]
-        case tuple():
-            return list(map(_plain, part))
-        case frozenset():
-            return sorted(map(fingerprint, part))
-    return repr(part)

@@ -1,0 +1,84 @@
+"""Users store the keys of findings. keys.jsonl has them as a release gave them: add to it, and edit none."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.intent.tree import Failed
+from jobcompat.checks.pairs.judge import judge
+from jobcompat.formats.solver import fingerprints, terms
+from jobcompat.formats.solver.phrases import Form
+from scenarios import Result
+
+LINES = Path(__file__).with_name("keys.jsonl").read_text(encoding="utf-8").splitlines()
+CASES = {case["name"]: case for case in map(json.loads, LINES)}
+
+
+class Recording(dict):
+    """A table that notes what is looked up in it."""
+
+    def __init__(self, table):
+        super().__init__(table)
+        self.used = set()
+
+    def __getitem__(self, key):
+        self.used.add(key)
+        return super().__getitem__(key)
+
+
+def findings_of(case):
+    return Result(case["previous"], case["next"]).findings
+
+
+def keys(findings):
+    return sorted(f"{finding['code']} {finding['key']}" for finding in findings)
+
+
+def kinds_of(base):
+    return {kind for child in base.__subclasses__() for kind in kinds_of(child) or [child]}
+
+
+@pytest.fixture(autouse=True)
+def nothing_remembered():
+    judge.cache_clear()
+    yield
+    judge.cache_clear()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_key_is_as_it_was_released(name):
+    assert keys(findings_of(CASES[name])) == CASES[name]["keys"]
+
+
+@pytest.fixture
+def reworded(monkeypatch):
+    for form in Form:
+        monkeypatch.setattr(form, "_value_", f"reworded: {form.value}")
+    names = {kind: kind.__name__ for kind in [*kinds_of(terms.Term), Failed]}
+    for kind in names:
+        kind.__name__ = kind.__qualname__ = f"Renamed{kind.__name__}"
+    yield
+    for kind, name in names.items():
+        kind.__name__ = kind.__qualname__ = name
+
+
+def test_other_wording_and_other_class_names_change_no_key(reworded):
+    found = {name: findings_of(case) for name, case in CASES.items()}
+    assert any("reworded" in finding["message"] for finding in found["protobuf: oneof"])
+    assert {name: keys(found[name]) for name in CASES} == {name: CASES[name]["keys"] for name in CASES}
+
+
+def test_every_code_and_every_tag_is_pinned(monkeypatch):
+    forms, kinds = Recording(fingerprints.FORM_TAGS), Recording(fingerprints.TERM_TAGS)
+    monkeypatch.setattr(fingerprints, "FORM_TAGS", forms)
+    monkeypatch.setattr(fingerprints, "TERM_TAGS", kinds)
+    codes = {finding["code"] for case in CASES.values() for finding in findings_of(case)}
+    # Only a registry gives these two: test_export.py has their keys.
+    assert CATALOGUE.keys() - codes == {"NO_WORKER_READY", "GENERATION_STILL_NEEDED"}
+    # No release has given a key with an empty union.
+    assert set(Form) - forms.used == {Form.EMPTY_UNION}
+    assert kinds_of(terms.Term) - kinds.keys() == {terms.Ref, terms.Values}
+    # It stands only behind references, which count by their keys.
+    assert kinds.keys() - kinds.used == {terms.Evaluated}
