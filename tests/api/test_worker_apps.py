@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from api.scenario import App, blocking, codes, job, kinds
+from api.scenario import App, blocking, codes, findings, held_by, job, kinds, waive
 
 
 def reads(values, name="sync"):
@@ -120,3 +120,60 @@ def test_two_apps_that_send_to_each_other_take_turns(app, still_read, statuses):
         to_west = {"release": "r2", "jobs": [reads(still_read, "ping"), sends("b", west, "pong")]}
         to_east = {"release": "r2", "jobs": [reads(still_read, "pong"), sends("b", east, "ping")]}
         assert at_once((east, "releases", to_west), (west, "releases", to_east)) == statuses
+
+
+def hand_over(shop, workers):
+    """The shop acknowledges a break of its own, and then sends the job to the workers."""
+    shop.release("s1", [kinds("a", "b")])
+    shop.release("s2", [kinds("a")], 201, waive(shop.release("s2", [kinds("a")], 409)))
+    shop.release("s3", [sends("a", workers)])
+
+
+def test_an_acknowledgement_covers_no_pair_that_its_app_has_no_part_in(app, shop):
+    app.release("w1", [kinds("a", "b")])
+    app.deploy("w1")
+    hand_over(shop, app)
+    refusal = app.release("w2", [kinds("a")], 409)
+    assert ("1", "payloads") in held_by(refusal)
+
+    app.retire("sync", payloads=[1], environment="staging")
+    app.configure(environments=["staging"])
+    app.release("w2", [kinds("a")])
+    assert codes(app.deploy("w2", 409, state="started")) == {"PAYLOAD_REJECTED"}
+
+
+def test_an_acknowledged_removal_lets_no_other_app_remove_the_job(app, shop):
+    app.release("w1", [kinds("a")])
+    shop.release("s1", [kinds("a")])
+    shop.release("s2", [], 201, waive(shop.release("s2", [], 409)))
+    shop.release("s3", [sends("a", app)])
+    shop.retire("sync", payloads=[2])
+    assert codes(app.release("w2", [], 409)) == {"JOB_REMOVED"}
+
+
+def test_a_break_that_an_app_has_with_itself_is_acknowledged_for_no_other(app, shop):
+    app.release("w1", [reads("ab")])
+    broken = kinds("a", "b") | reads("a")
+    shop.release("s1", [broken], 201, waive(shop.release("s1", [broken], 409)))
+    shop.release("s2", [sends("ab", app)])
+    assert codes(app.release("w2", [reads("a")], 409)) == {"PAYLOAD_REJECTED"}
+
+
+def test_a_break_between_two_apps_is_acknowledged_once_and_names_who_did(shop, workers):
+    workers.deploy("w1")
+    shop.release("s1", [sends("ab", workers)])
+    narrower = [reads("a"), job("mail")]
+    workers.release("w2", narrower, 201, waive(workers.release("w2", narrower, 409)))
+    workers.deploy("w2")
+    (finding,) = findings(shop.deploy("s1", state="started"))
+    assert finding["acknowledged"]["app"] == workers.name
+
+
+def test_each_sender_answers_for_its_own_jobs(app):
+    (one, _), (other, _) = two_apps(app, 1), two_apps(app, 2)
+    app.release("w1", [reads("ab")])
+    hand_over(one, app)
+    other.release("s1", [sends("ab", app)])
+    assert (f"{other.name}/1", "payloads") in held_by(app.release("w2", [reads("a")], 409))
+    other.retire("sync", payloads=[1])
+    app.release("w2", [reads("a")])

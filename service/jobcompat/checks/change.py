@@ -1,8 +1,9 @@
 """What the check is handed: one job's change, and the writers and readers that it may meet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
+from typing import TypeAlias
 
 from jobcompat.checks.report import Acknowledged, Severity, StillCounts
 from jobcompat.contracts.model import Contract, Rollout
@@ -14,8 +15,8 @@ class Party:
     """One version of a job, as its payloads or as its workers.
 
     `age` orders versions, also across apps. Only pairs with a `new` side are judged. On `lenient`
-    workers a new payload only warns. `own_workers` stands in for a version that has none. A
-    `foreign` version is another app's.
+    workers a new payload only warns. `own_workers` stands in for a version that has none.
+    `other_app` is None for a version of the app that is checked.
     """
 
     label: str
@@ -25,7 +26,11 @@ class Party:
     lenient: bool = False
     counts: StillCounts | None = None
     own_workers: Contract | None = None
-    foreign: bool = False
+    other_app: str | None = None
+
+    @property
+    def foreign(self) -> bool:
+        return self.other_app is not None
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,35 @@ class Notice:
 
 @dataclass(frozen=True)
 class Waiver:
-    """An acknowledgement, which holds for breaks with the versions up to the age `upto`."""
+    """An acknowledgement, which holds for breaks with the versions up to the age `upto`.
+
+    `other_app` gave it, and is None for the app that is checked.
+    """
 
     acknowledged: Acknowledged
     upto: float = inf
+    other_app: str | None = None
 
     @property
     def is_new(self) -> bool:
         """Whether it comes with the request, and is not a stored one."""
         return self.upto == inf
+
+    def covers(self, writer: Party, reader: Party) -> bool:
+        """An app answers only for pairs that it has a part in, and for the side that it accepted."""
+        if self.other_app not in (writer.other_app, reader.other_app):
+            return False
+        against = self.acknowledged.against
+        return (
+            self.is_new
+            or ("itself" in against and self.other_app is None)
+            or ("payloads" in against and writer.age <= self.upto)
+            or ("workers" in against and reader.age <= self.upto)
+        )
+
+
+# By key. That of the app which is checked comes first.
+Waivers: TypeAlias = Mapping[str, Sequence[Waiver]]
 
 
 @dataclass(frozen=True)
@@ -71,6 +96,6 @@ class Change:
     readers: tuple[Party, ...] = ()
     history: tuple[Party, ...] = ()
     notices: tuple[Notice, ...] = ()
-    waivers: Mapping[str, Waiver] = field(default_factory=dict)
+    waivers: Waivers = field(default_factory=dict)
     rollout: Rollout = "mixed"
     field_rules: bool = True

@@ -1,13 +1,13 @@
 """From notices and the problems of pairs to findings: one for each cause, in the user's words."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from jobcompat.checks.catalogue import CATALOGUE
-from jobcompat.checks.change import Notice, Party, Waiver
+from jobcompat.checks.change import Notice, Party, Waiver, Waivers
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, phases_of
 from jobcompat.values import MISSING, Path, digest, pointer
@@ -56,14 +56,14 @@ def key_of(job: str, code: str, path: Path, identity: object) -> str:
     return digest([job, code, path, identity])[:12]
 
 
-def from_notice(job: str, notice: Notice, waivers: Mapping[str, Waiver]) -> Finding:
+def from_notice(job: str, notice: Notice, waivers: Waivers) -> Finding:
     key, rule = key_of(job, notice.code, (), notice.identity), CATALOGUE[notice.code]
     severity = notice.severity or rule.severity
     return Finding(
         code=notice.code,
         severity=severity,
         key=key,
-        acknowledged=_waived(waivers.get(key), notice.age),
+        acknowledged=_waived(waivers.get(key, ()), notice.age),
         message=notice.message,
         help="" if severity == "info" else notice.help or rule.help,
         place=pointer(notice.place),
@@ -73,17 +73,17 @@ def from_notice(job: str, notice: Notice, waivers: Mapping[str, Waiver]) -> Find
 
 
 def from_sightings(
-    job: str, sightings: Iterable[Sighting], waivers: Mapping[str, Waiver], is_built: bool
+    job: str, sightings: Iterable[Sighting], waivers: Waivers, is_built: bool
 ) -> list[Finding]:
     """`is_built`: the new version is stored already, so editing its contract is no way out."""
     by_key: dict[str, list[Sighting]] = {}
     for sighting in sightings:
         problem = sighting.problem
         by_key.setdefault(key_of(job, problem.code, problem.path, problem.identity), []).append(sighting)
-    return [_merged(key, alike, waivers.get(key), is_built) for key, alike in by_key.items()]
+    return [_merged(key, alike, waivers.get(key, ()), is_built) for key, alike in by_key.items()]
 
 
-def _merged(key: str, alike: list[Sighting], waiver: Waiver | None, is_built: bool) -> Finding:
+def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built: bool) -> Finding:
     blocking = [sighting for sighting in alike if sighting.blocks]
     shown = blocking or alike
     problem, writer, reader = shown[0]
@@ -103,7 +103,7 @@ def _merged(key: str, alike: list[Sighting], waiver: Waiver | None, is_built: bo
         code=problem.code,
         severity="error" if blocking else "warning",
         key=key,
-        acknowledged=_excused(waiver, shown),
+        acknowledged=_excused(waivers, shown),
         message=" ".join(map(_sentence, ways.values())),
         help=_AT_THE_GATE if blocking and is_built else help,
         path=pointer(problem.path),
@@ -121,27 +121,24 @@ def _sentence(alike: list[Sighting]) -> str:
     return f"{start[0].upper()}{start[1:]}: {alike[0].problem.detail}."
 
 
-def _excused(waiver: Waiver | None, sightings: list[Sighting]) -> Acknowledged | None:
-    """A stored acknowledgement holds for the same side of the versions before it, and no later one."""
-    if waiver is None:
+def _excused(waivers: Sequence[Waiver], sightings: list[Sighting]) -> Acknowledged | None:
+    """Every pair must be covered, though not each by the same app."""
+    covering = [[w for w in waivers if w.covers(s.writer, s.reader)] for s in sightings]
+    if not all(covering):
         return None
-    if waiver.is_new:
-        sides: set[Against] = {
-            "itself" if s.writer.age == s.reader.age else "workers" if s.writer.new else "payloads"
-            for s in sightings
-        }
-        return replace(waiver.acknowledged, against=tuple(sorted(sides)))
-    against = waiver.acknowledged.against
-    holds = "itself" in against or all(
-        ("payloads" in against and s.writer.age <= waiver.upto)
-        or ("workers" in against and s.reader.age <= waiver.upto)
+    waiver = min((found[0] for found in covering), key=waivers.index)
+    if not waiver.is_new:
+        return waiver.acknowledged
+    sides: set[Against] = {
+        "itself" if s.writer.age == s.reader.age else "workers" if s.writer.new else "payloads"
         for s in sightings
-    )
-    return waiver.acknowledged if holds else None
+    }
+    return replace(waiver.acknowledged, against=tuple(sorted(sides)))
 
 
-def _waived(waiver: Waiver | None, age: int) -> Acknowledged | None:
-    return waiver.acknowledged if waiver and age <= waiver.upto else None
+def _waived(waivers: Sequence[Waiver], age: int) -> Acknowledged | None:
+    """A notice is about what this app does, so no other can accept it."""
+    return next((w.acknowledged for w in waivers if w.other_app is None and age <= w.upto), None)
 
 
 def _help(problem: Problem, writer: Party, reader: Party) -> str:

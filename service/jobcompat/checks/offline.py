@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from jobcompat.checks.attempts import may_attempt
-from jobcompat.checks.change import Change, Notice, Party, Waiver
+from jobcompat.checks.change import Change, Notice, Party, Waiver, Waivers
 from jobcompat.checks.check import check
 from jobcompat.checks.identity import ADDED, REMOVED
 from jobcompat.checks.matching import match
@@ -72,7 +72,7 @@ def _changes(
             if side == "next" or contract.digest not in unchanged:
                 with inside(side, index):
                     validate(contract, is_new=side == "next" and contract.digest not in unchanged)
-    waivers = {given.key: Waiver(Acknowledged(given.reason)) for given in acknowledge}
+    waivers = {given.key: [Waiver(Acknowledged(given.reason))] for given in acknowledge}
     matched = match(previous, next)
     changes = [_continued(matched.get(new.id), new, rollout, waivers) for new in next]
     kept = {contract.id for contract in matched.values()}
@@ -83,9 +83,7 @@ def _changes(
     ]
 
 
-def _continued(
-    old: Contract | None, contract: Contract, rollout: Rollout, waivers: dict[str, Waiver]
-) -> Change:
+def _continued(old: Contract | None, contract: Contract, rollout: Rollout, waivers: Waivers) -> Change:
     new = Party("next", contract, age=2, new=True)
     if old is None:
         return Change(

@@ -32,13 +32,14 @@ class Part(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
 class Acknowledged(Part, frozen=True):
     """Why a break was accepted, and whose it was: earlier `payloads` or `workers`, or the release `itself`.
 
-    The registry adds who said so, and when.
+    The registry adds who said so, when, and for which app.
     """
 
     reason: str
     by: str | None = None
     at: str | None = None
     against: tuple[Against, ...] = ()
+    app: str | None = None
 
 
 class StillCounts(Part, frozen=True):

@@ -162,8 +162,7 @@ async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
 
 async def _add_waivers(db: AsyncConnection, loaded: dict[int, Job]) -> None:
     for row in await db.execute(_WAIVERS, {"jobs": list(loaded)}):
-        given = Acknowledged(
-            row.reason, row.created_by, row.created_at.isoformat(timespec="seconds"), tuple(row.against)
-        )
-        loaded[row.job_id].waivers[row.key] = Waiver(given, row.upto)
-        loaded[row.job_id].reasons.add((row.key, row.reason))
+        job, at = loaded[row.job_id], row.created_at.isoformat(timespec="seconds")
+        given = Acknowledged(row.reason, row.created_by, at, tuple(row.against), job.app.name)
+        job.waivers[row.key] = Waiver(given, row.upto)
+        job.reasons.add((row.key, row.reason))

@@ -117,7 +117,7 @@ async def _acknowledge(
         ages += [notice.age for notice in change.notices]
         upto = max((age for age in ages if age != OPEN), default=0)
         for finding in reports[change.id].findings:
-            if finding.acknowledged and change.waivers[finding.key].is_new:
+            if finding.acknowledged and change.waivers[finding.key][0].is_new:
                 said = {
                     "key": finding.key,
                     "code": finding.code,

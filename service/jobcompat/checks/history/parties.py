@@ -1,7 +1,7 @@
 """The counted versions of a job, and of the jobs linked to it by `workerApp`, as writers and readers."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jobcompat.checks.change import Party, Waiver
 from jobcompat.checks.history.counting import Count
@@ -23,8 +23,14 @@ class Parties:
     def label(self, job: Job, version: Version) -> str:
         return str(version.number) if job.app is self.world.app else f"{job.app.name}/{version.number}"
 
+    def _other_app(self, job: Job) -> str | None:
+        return None if job.app is self.world.app else job.app.name
+
     def history(self, job: Job | None) -> tuple[Party, ...]:
-        return tuple(Party(self.label(job, v), v.contract, v.age) for v in job.versions) if job else ()
+        if job is None:
+            return ()
+        other_app = self._other_app(job)
+        return tuple(Party(self.label(job, v), v.contract, v.age, other_app=other_app) for v in job.versions)
 
     def workers(self, job: Job | None, lenient: Lenience) -> list[Party]:
         if job is None:
@@ -36,7 +42,7 @@ class Parties:
                 c.version.age,
                 lenient=lenient(job, c),
                 counts=self._why(job, c, "workers"),
-                foreign=job.app is not self.world.app,
+                other_app=self._other_app(job),
             )
             for c in self.count(job, "workers")
         ]
@@ -62,17 +68,20 @@ class Parties:
             version.age,
             counts=counts,
             own_workers=own_workers(version, served_by),
-            foreign=job.app is not self.world.app,
+            other_app=self._other_app(job),
         )
 
     def _why(self, job: Job, count: Count, role: Role) -> StillCounts:
         return StillCounts(self.label(job, count.version), role, count.why, count.until)
 
-    def waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, Waiver]:
+    def waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, list[Waiver]]:
         """A break between two apps is acknowledged once, in either."""
-        linked = [*self.world.sending.get(id, ()), self.world.serving.get((worker_app or "", id)), job]
-        waivers = (entry for each in linked if each for entry in each.waivers.items())
-        return dict(sorted(waivers, key=lambda entry: entry[1].upto))
+        linked = [job, self.world.serving.get((worker_app or "", id)), *self.world.sending.get(id, ())]
+        by_key: dict[str, list[Waiver]] = {}
+        for giver in filter(None, linked):
+            for key, waiver in giver.waivers.items():
+                by_key.setdefault(key, []).append(replace(waiver, other_app=self._other_app(giver)))
+        return by_key
 
 
 def own_workers(version: Version, served_by: Job | None) -> Contract | None:

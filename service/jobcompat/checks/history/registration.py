@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from jobcompat.checks.change import Change, Notice, Party, Waiver
+from jobcompat.checks.change import Change, Notice, Party, Waiver, Waivers
 from jobcompat.checks.history.counting import for_registration
 from jobcompat.checks.history.parties import Parties, reasons
 from jobcompat.checks.history.records import OPEN, Job, Version, World
@@ -37,7 +37,9 @@ class Registration:
         self.world = world
         self.parties = Parties(world, partial(for_registration, now=now))
         at = now.isoformat(timespec="seconds")
-        self.given = {given.key: Acknowledged(given.reason, by, at) for given in acknowledge}
+        self.given = {
+            given.key: Acknowledged(given.reason, by, at, app=world.app.name) for given in acknowledge
+        }
 
     def steps(self, changed: Sequence[Contract], absent: Sequence[str]) -> list[Step]:
         """`absent` are the ids of the jobs that the latest release has, and this one lacks."""
@@ -109,10 +111,10 @@ class Registration:
         payloads = self.parties.payloads(job, job.id)
         return tuple(party for party in payloads if party.contract.worker_app in (None, self.world.app.name))
 
-    def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, Waiver]:
+    def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> Waivers:
         """An old reason given again changes nothing, so a file of them can stay. A new one renews."""
         renewed = {
-            key: Waiver(a) for key, a in self.given.items() if not job or (key, a.reason) not in job.reasons
+            key: [Waiver(a)] for key, a in self.given.items() if not job or (key, a.reason) not in job.reasons
         }
         return self.parties.waivers(job, id, worker_app) | renewed
 

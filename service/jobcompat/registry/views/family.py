@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Row, select
 
 from jobcompat.checks.benches import Bench, bench_of_parties
-from jobcompat.checks.change import Party, Waiver
+from jobcompat.checks.change import Party, Waivers
 from jobcompat.checks.history.counting import for_registration
 from jobcompat.checks.history.parties import Parties, own_workers
 from jobcompat.checks.history.records import Job
@@ -28,7 +28,7 @@ class Family:
     parties: Parties
     writers: list[Party]
     readers: list[Party]
-    waivers: dict[str, Waiver]
+    waivers: Waivers
 
 
 async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, id: str) -> Family:
@@ -45,7 +45,7 @@ async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, i
 
     serving = [other for name in worker_apps if (other := world.serving.get((name, id))) and visible(other)]
     own = parties.history(job)
-    readers = [*own, *(replace(p, foreign=True) for other in serving for p in parties.history(other))]
+    readers = [*own, *(p for other in serving for p in parties.history(other))]
     writers = [
         replace(party, own_workers=own_workers(version, world.serving.get((there, id))))
         if (there := party.contract.worker_app)
@@ -54,7 +54,7 @@ async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, i
     ]
     for sender in filter(visible, world.sending.get(id, ())):
         writers += [
-            replace(party, own_workers=own_workers(version, job), foreign=True)
+            replace(party, own_workers=own_workers(version, job))
             for party, version in zip(parties.history(sender), sender.versions, strict=True)
             if app in (party.contract.worker_app, sender.latest.contract.worker_app)
         ]

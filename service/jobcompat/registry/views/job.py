@@ -136,5 +136,5 @@ def _window(
 
 def _past(writers: Sequence[Party], writer: Party) -> tuple[Party, ...]:
     """The versions that came before it in its own app."""
-    end, app = bisect_left(writers, writer.age, key=lambda party: party.age), writer.label.rpartition("/")[0]
-    return tuple(party for party in writers[:end] if party.label.rpartition("/")[0] == app)[-_HISTORY:]
+    end = bisect_left(writers, writer.age, key=lambda party: party.age)
+    return tuple(party for party in writers[:end] if party.other_app == writer.other_app)[-_HISTORY:]

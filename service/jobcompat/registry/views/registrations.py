@@ -171,7 +171,11 @@ async def plan(store: Store, apps: Collection[str] | None, id: int) -> Plan:
     others = [contract for contract in today if contract.id not in touched]
     renamed = {id for id, finding in findings if finding.code in _RENAMES}
     gone = {old.id for old in match(others, [c for c in changed if c.id in renamed]).values()}
-    given = tuple(Acknowledgement(f.key, f.acknowledged.reason) for _, f in findings if f.acknowledged)
+    given = tuple(
+        Acknowledgement(f.key, f.acknowledged.reason)
+        for _, f in findings
+        if f.acknowledged and f.acknowledged.app in (None, row.app)
+    )
     wanted = (*changed, *(contract for contract in others if contract.id not in gone))
     return await plan_release(store, row.app, Release(wanted, acknowledge=given))
 
