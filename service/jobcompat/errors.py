@@ -27,6 +27,10 @@ class NotFound(JobcompatError, LookupError):
     """No such app, job, version or release."""
 
 
+class Forbidden(JobcompatError):
+    """The caller's token does not allow this."""
+
+
 class Conflict(JobcompatError):
     """The request is well formed, and goes against what the registry knows."""
 

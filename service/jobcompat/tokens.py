@@ -36,9 +36,6 @@ class Token(Part, frozen=True):
     def has(self, role: TokenRole) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
 
-    def sees(self, app: str) -> bool:
-        return self.apps is None or app in self.apps
-
 
 class IssuedToken(Token, frozen=True, kw_only=True):
     """`secret` is shown this once: the registry keeps only its hash."""

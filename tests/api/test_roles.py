@@ -4,10 +4,9 @@ import re
 
 import pytest
 
+from api import walk
 from api.scenario import checked
-from jobcompat.api import app as application
-from jobcompat.api.access import Access
-from jobcompat.registry.store import Store
+from api.walk import signed
 
 ROLES = ["read", "publish", "deploy", "admin"]
 OPEN = {
@@ -50,12 +49,8 @@ SECRET_APP, SECRET_JOB = "hidden-app", "hidden-job"
 
 
 @pytest.fixture
-def routes(monkeypatch):
-    monkeypatch.setattr(application, "keep_escapes", lambda app: app)
-    app = application.create_app(Store.__new__(Store), Access())
-    return sorted(
-        f"{method} {route.path_format}" for route in app.routes for method in route.methods - {"OPTIONS"}
-    )
+def routes():
+    return walk.routes()
 
 
 @pytest.fixture
@@ -64,10 +59,6 @@ def http(database_url, start_server):
     body = {"release": "r1", "jobs": [{"name": SECRET_JOB, "input": {"schema": {"type": "object"}}}]}
     checked(http.post(f"/v1/apps/{SECRET_APP}/releases", json=body, headers=signed("secret")), 201)
     return http
-
-
-def signed(secret):
-    return {"Authorization": f"Bearer {secret}"}
 
 
 def token(http, role, **more):

@@ -9,6 +9,7 @@ from sqlalchemy import event
 from api.scenario import App, checked, example, job, kinds, waive
 from jobcompat.registry.database import connect
 from jobcompat.registry.store import Store
+from jobcompat.registry.viewer import UNLIMITED
 from jobcompat.registry.views import registrations
 from jobcompat.registry.views.app import AppPages, app_view
 from jobcompat.registry.views.job import JobPages, job_view
@@ -178,10 +179,10 @@ def test_a_page_takes_as_many_queries_however_much_is_stored(database_url, start
             store, seen, counts = Store(engine), [], []
             event.listen(engine.sync_engine, "before_cursor_execute", lambda *_: seen.append(1))
             for view in (
-                overview(store, None, OverviewPages()),
-                app_view(store, name, AppPages()),
-                job_view(store, None, name, "job0", JobPages()),
-                registrations.registration(store, None, submission),
+                overview(store, UNLIMITED, OverviewPages()),
+                app_view(store, UNLIMITED, name, AppPages()),
+                job_view(store, UNLIMITED, name, "job0", JobPages()),
+                registrations.registration(store, UNLIMITED, submission),
             ):
                 await view
                 counts.append(len(seen))

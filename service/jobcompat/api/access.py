@@ -2,7 +2,7 @@
 
 import hmac
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Any, Final, TypeAlias
@@ -11,10 +11,10 @@ from litestar.connection import ASGIConnection
 from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
 from litestar.handlers import BaseRouteHandler
 
-from jobcompat.contracts.model import Contract
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.store import Store
 from jobcompat.registry.tokens import ADMIN, Keyring
+from jobcompat.registry.viewer import Viewer
 from jobcompat.tokens import Token, TokenRole
 
 Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
@@ -61,7 +61,7 @@ class Guard:
             connection.scope["user"] = token
             require(connection, rule.role)
             app = connection.path_params.get("app", rule.app)
-            if token.apps is not None and not (token.sees(app) if app else rule.spans):
+            if token.apps is not None and not (Viewer(token).sees(app) if app else rule.spans):
                 what = f"the app `{app}`" if app else "the whole registry"
                 raise PermissionDeniedException(f"The token `{token.name}` is not for {what}.")
 
@@ -83,8 +83,8 @@ def bearer(connection: Connection) -> str:
 class Rule:
     """What a route asks of a token; `opt` goes to its handler. The app is the path's `app`, or else `app`.
 
-    A route of no one app takes a token for some apps only if it `spans`: it keeps to `visible_apps`, or
-    reads nothing that is stored. `secret` finds the token in a request.
+    A route of no one app takes a token for some apps only if it `spans`: it keeps to what its viewer
+    sees, or reads nothing that is stored. `secret` finds the token in a request.
     """
 
     role: TokenRole
@@ -108,9 +108,8 @@ def caller(connection: Connection) -> str | None:
     return token.name if (token := holder(connection)) else None
 
 
-def visible_apps(connection: Connection) -> Collection[str] | None:
-    """None for all."""
-    return token.apps if (token := holder(connection)) else None
+def viewer_of(connection: Connection) -> Viewer:
+    return Viewer(holder(connection))
 
 
 def require(connection: Connection, role: TokenRole) -> None:
@@ -118,16 +117,6 @@ def require(connection: Connection, role: TokenRole) -> None:
         raise PermissionDeniedException(
             f"This takes the role `{role}`, and the token `{token.name}` has `{token.role}`."
         )
-
-
-def require_links(token: Token | None, contracts: Iterable[Contract]) -> None:
-    """Naming a `workerApp` shows what its workers read, and can hold up its releases."""
-    for app in (contract.worker_app for contract in contracts):
-        if token and app and not token.sees(app) and app not in token.sends_to:
-            raise PermissionDeniedException(
-                f"The token `{token.name}` may not send jobs to `{app}`: that takes a token made "
-                "with `--sends-to`."
-            )
 
 
 def _check_local(connection: Connection) -> None:

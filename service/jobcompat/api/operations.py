@@ -13,7 +13,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 from msgspec import Struct, defstruct
 
-from jobcompat.api.access import OPEN, Rule, caller, holder, require, visible_apps
+from jobcompat.api.access import OPEN, Rule, caller, require, viewer_of
 from jobcompat.api.inputs import read_body, read_query, read_texts
 from jobcompat.tokens import TokenRole
 
@@ -26,9 +26,9 @@ class NoQuery(Struct):
 
 @dataclass
 class Operation:
-    """`function` takes any of `store`, `by`, `token`, `apps`, `query`, `body` and the path's parameters.
+    """`function` takes any of `store`, `by`, `viewer`, `query`, `body` and the path's parameters.
 
-    `role` is the least that a token must have; a dry run only reads. `apps` are those that the token sees.
+    `role` is the least that a token must have; a dry run only reads.
 
     `outcomes` say what its own statuses mean. The first is that of an answer that is no `Response`.
     """
@@ -61,8 +61,7 @@ class Operation:
                 "body": self.body and await read_body(request, self.body),
                 "store": request.app.state.store,
                 "by": caller(request),
-                "token": holder(request),
-                "apps": visible_apps(request),
+                "viewer": viewer_of(request),
             }
             answer = await self.function(**{name: given[name] for name in self._takes})
             return answer if isinstance(answer, Response) else Response(answer)
@@ -73,7 +72,7 @@ class Operation:
             http_method=self.method,
             name=self.function.__name__,
             status_code=next(iter(self.outcomes)),
-            opt=OPEN if self.open else Rule(least, spans=self.stateless or "apps" in self._takes).opt,
+            opt=OPEN if self.open else Rule(least, spans=self.stateless or "viewer" in self._takes).opt,
         )(handle)
 
 

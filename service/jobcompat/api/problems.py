@@ -12,7 +12,7 @@ from msgspec import UNSET, UnsetType
 from jobcompat.checks.delivery import Objection
 from jobcompat.checks.history.grouping import grouped
 from jobcompat.checks.report import Part, Report
-from jobcompat.errors import Conflict, InvalidInput, NotFound
+from jobcompat.errors import Conflict, Forbidden, InvalidInput, NotFound
 from jobcompat.messages import page_of
 from jobcompat.plannable import is_plannable
 from jobcompat.registry.store import Unavailable
@@ -108,6 +108,8 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
             return _response(ConflictProblem(*_head(409, error), objections=objections))
         case Conflict():
             return _response(Problem(*_head(409, error)))
+        case Forbidden():
+            return _response(Problem(*_head(403, error)))
         case NotFound():
             return _response(Problem(*_head(404, error)))
         case Unavailable():

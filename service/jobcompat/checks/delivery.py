@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
+from jobcompat import formats
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.pairs.landing import first_fit
 from jobcompat.checks.report import Part
 from jobcompat.checks.shapes import Ready, ready
 from jobcompat.checks.validation import admitted, validate_all
-from jobcompat.contracts.model import Contract
+from jobcompat.contracts.model import Contract, Shape
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json
 
@@ -74,3 +75,16 @@ def validate_as_sent_by(sender: Contract, payload: Json, workers: Mapping[str, C
     """For a `contract` that comes with the request, and so is not known to be valid."""
     validate_all([(("contract",), sender)])
     return validate_payload(payload, sender, workers)
+
+
+def only_what_is_read(workers: Mapping[str, Contract]) -> dict[str, Contract]:
+    """Of each contract, no more than an `Audience` needs."""
+
+    def bare(shape: Shape) -> Shape:
+        schema = formats.schema_class(shape.format).without_notes(shape.schema)
+        return Shape(schema, shape.format, shape.message, shape.intent)
+
+    return {
+        label: Contract(c.id, task_version=c.task_version, routing=c.routing, reads=tuple(map(bare, c.reads)))
+        for label, c in workers.items()
+    }

@@ -12,7 +12,7 @@ from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, phases_of
 from jobcompat.values import MISSING, Path, digest, pointer
 
-_MOST_COUNTS = 1000
+MOST_COUNTS = 1000
 _VERBS = {
     "PAYLOAD_REJECTED": "{workers} reject {jobs}",
     "INTENT_CHANGED": "{workers} misread {jobs}",
@@ -68,7 +68,7 @@ def from_notice(job: str, notice: Notice, waivers: Waivers) -> Finding:
         help="" if severity == "info" else notice.help or rule.help,
         place=pointer(notice.place),
         witness=UNSET if notice.witness is MISSING else notice.witness,
-        still_counts=notice.counts[:_MOST_COUNTS],
+        still_counts=notice.counts[:MOST_COUNTS],
     )
 
 
@@ -111,7 +111,7 @@ def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built
         keyword=problem.keyword or UNSET,
         phases=tuple(phase for phase in PHASES if phase in phases),
         witness=UNSET if problem.witness is MISSING else problem.witness,
-        still_counts=counts[:_MOST_COUNTS],
+        still_counts=counts[:MOST_COUNTS],
     )
 
 

@@ -24,6 +24,9 @@ WORST_FIRST: Final[tuple[Outcome, ...]] = (
 )
 PHASES: Final[tuple[PhaseName, ...]] = ("before", "mixed", "delayed", "rollback", "replay")
 
+# In a label, stands for an app that the caller's token is not for.
+UNNAMED_APP: Final = "another app"
+
 
 class Part(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
     pass
@@ -119,6 +122,11 @@ class Report(Part, frozen=True):
     def json(self) -> dict[str, Json]:
         document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(self))
         return document
+
+
+def app_of(label: str) -> str | None:
+    """A version's label is its number, or `app/number` where it is another app's."""
+    return label.rpartition("/")[0] or None
 
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:

@@ -12,10 +12,11 @@ from jobcompat.checks.benches import Choice, pasted
 from jobcompat.checks.lab import Worksheet
 from jobcompat.contracts.documents import read_json
 from jobcompat.contracts.model import Model, Name
-from jobcompat.dashboard.pages import Apps, Form, Pages, Screen
+from jobcompat.dashboard.pages import Form, Pages, Screen
 from jobcompat.dashboard.templating import TEMPLATES
 from jobcompat.errors import InvalidInput
 from jobcompat.registry.store import Store
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.search import Search
 from jobcompat.values import Json
 
@@ -44,19 +45,19 @@ async def charge(store: Store, form: Form) -> Screen | Response[str]:
 
 
 @pages.add("GET", "/lab/jobs")
-async def pick(store: Store, apps: Apps, query: Search) -> Screen:
-    return Screen("lab_jobs.html", {"found": await views.search_jobs(store, apps, query), "source": "job"})
+async def pick(store: Store, viewer: Viewer, query: Search) -> Screen:
+    return Screen("lab_jobs.html", {"found": await views.search_jobs(store, viewer, query), "source": "job"})
 
 
 @pages.add("GET", "/apps/{app}/jobs/{id}/lab")
 @pages.add("POST", "/apps/{app}/jobs/{id}/lab")
 async def registered(
-    store: Store, apps: Apps, app: Name, id: Name, query: Start, form: Form
+    store: Store, viewer: Viewer, app: Name, id: Name, query: Start, form: Form
 ) -> Screen | Response[str]:
     linked = {key: label for key, label in zip(_CHOICES, structs.astuple(query), strict=True) if label}
     context = {"source": "job", "app": app, "id": id}
     return await _outcome(
-        lambda choice: lab.run_job_lab(store, apps, app, id, choice), form or linked, context
+        lambda choice: lab.run_job_lab(store, viewer, app, id, choice), form or linked, context
     )
 
 

@@ -1,6 +1,6 @@
 """A page is declared as a call of the API is, and answers in HTML."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final, TypeAlias
 from urllib.parse import parse_qsl
@@ -11,7 +11,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 from msgspec import structs
 
-from jobcompat.api.access import OPEN, Rule, holder, visible_apps
+from jobcompat.api.access import OPEN, Rule, holder, viewer_of
 from jobcompat.api.inputs import read_texts
 from jobcompat.api.operations import Function, Operation
 from jobcompat.dashboard.addresses import Addresses
@@ -20,7 +20,6 @@ from jobcompat.dashboard.templating import TEMPLATES
 from jobcompat.errors import InvalidInput
 
 Visit: TypeAlias = Request[Any, Any, Any]
-Apps: TypeAlias = Collection[str] | None
 Form: TypeAlias = Mapping[str, str]
 
 _MOST_FORM_BYTES: Final = 2**21
@@ -56,13 +55,13 @@ class Page(Operation):
                 "query": read_texts(asked, self.query),
                 "form": await _form(request) if self.method == "POST" else {},
                 "store": request.app.state.store,
-                "apps": visible_apps(request),
+                "viewer": viewer_of(request),
                 "request": request,
             }
             answer = await self.function(**{name: given[name] for name in self._takes})
             return answer.response(request) if isinstance(answer, Screen) else answer
 
-        rule = Rule(self.role, spans=self.stateless or "apps" in self._takes, secret=page_secret)
+        rule = Rule(self.role, spans=self.stateless or "viewer" in self._takes, secret=page_secret)
         return HTTPRouteHandler(
             self.path.replace("}", ":str}"),
             http_method=self.method,

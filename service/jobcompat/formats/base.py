@@ -52,6 +52,11 @@ class Schema(ABC):
     def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
         """A schema, or the one in a file, with the local files that it refers to inlined."""
 
+    @classmethod
+    @abstractmethod
+    def without_notes(cls, source: Json) -> Json:
+        """A schema that reads just the same, less its comments, examples and the like."""
+
     @property
     def sends(self) -> t.Term:
         """The payloads that a producer with this schema puts on the queue."""

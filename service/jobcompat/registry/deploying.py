@@ -11,8 +11,10 @@ from jobcompat.checks.report import Report, Role
 from jobcompat.errors import InvalidInput, NotFound
 from jobcompat.messages import Deployed, Deployment, DeployRole, Page, Running
 from jobcompat.registry.loading import among, load_world, need_app
+from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.store import Store, Transaction
 from jobcompat.registry.tables import deployments, jobs, releases, versions
+from jobcompat.registry.viewer import UNLIMITED, Viewer
 
 _ROLES: Final[dict[DeployRole, tuple[Role, ...]]] = {
     "worker": ("workers",),
@@ -21,19 +23,25 @@ _ROLES: Final[dict[DeployRole, tuple[Role, ...]]] = {
 }
 
 
-async def can_i_deploy(store: Store, app: str, deployment: Deployment) -> Report:
+async def can_i_deploy(store: Store, app: str, deployment: Deployment, viewer: Viewer = UNLIMITED) -> Report:
     """With the state `stopped`, whether the pool can stop."""
     async with store.read() as tx:
-        return await _gate(store, tx, app, *await _resolved(tx, app, deployment))
+        return await _gate(store, tx, viewer, app, *await _resolved(tx, app, deployment))
 
 
-async def record(store: Store, app: str, deployment: Deployment, *, by: str | None = None) -> Deployed:
+async def record(
+    store: Store, app: str, deployment: Deployment, viewer: Viewer = UNLIMITED, *, by: str | None = None
+) -> Deployed:
     """`started` is refused where can-i-deploy would say no. The other two states are facts."""
     async with store.read() as tx:
         # A release never changes, so the apps that its jobs name can be known before they are locked.
         deploy, worker_apps = await _resolved(tx, app, deployment)
     async with store.write({app, *worker_apps}, by) as tx:
-        report = await _gate(store, tx, app, deploy, worker_apps) if deployment.state == "started" else None
+        report = (
+            await _gate(store, tx, viewer, app, deploy, worker_apps)
+            if deployment.state == "started"
+            else None
+        )
         if report and report.verdict != "compatible":
             return Deployed(False, report)
         owner = await tx.advance(app)
@@ -98,6 +106,9 @@ async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple
     return deploy, list(await tx.db.scalars(linked.distinct()))
 
 
-async def _gate(store: Store, tx: Transaction, app: str, deploy: Deploy, worker_apps: list[str]) -> Report:
+async def _gate(
+    store: Store, tx: Transaction, viewer: Viewer, app: str, deploy: Deploy, worker_apps: list[str]
+) -> Report:
     world = await load_world(tx.db, app, None, worker_apps)
-    return await store.conclude(tx, check, Gate(world, deploy, tx.now).changes())
+    changes = Gate(world, deploy, tx.now, viewer.sees).changes()
+    return redact_report(viewer, await store.conclude(tx, check, changes))

@@ -8,6 +8,7 @@ from jobcompat.errors import Conflict
 from jobcompat.messages import Page
 from jobcompat.registry import auditing, tokens
 from jobcompat.registry.store import Store
+from jobcompat.registry.viewer import UNLIMITED, Viewer
 from jobcompat.tokens import AuditEntry, IssuedToken, NewToken, Token
 
 routes = Routes("Administer")
@@ -38,10 +39,10 @@ async def revoke_token(store: Store, by: str | None, name: Name) -> Token:
 @routes.add("GET", "/v1/audit", {200: "A page."}, role="admin")
 async def list_audit(store: Store, query: Window) -> Page[AuditEntry]:
     """Read the audit log of the whole registry, the newest first."""
-    return await auditing.list_entries(store, None, query.paging)
+    return await auditing.list_entries(store, UNLIMITED, None, query.paging)
 
 
 @routes.add("GET", "/v1/apps/{app}/audit", {200: "A page."})
-async def list_app_audit(store: Store, app: Name, query: Window) -> Page[AuditEntry]:
+async def list_app_audit(store: Store, viewer: Viewer, app: Name, query: Window) -> Page[AuditEntry]:
     """Read who registered, acknowledged, retired, deployed or configured what in an app, the newest first."""
-    return await auditing.list_entries(store, app, query.paging)
+    return await auditing.list_entries(store, viewer, app, query.paging)

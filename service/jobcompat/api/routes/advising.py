@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from jobcompat.api.access import require_links
 from jobcompat.api.operations import Routes
 from jobcompat.api.problems import Unreadable
 from jobcompat.api.routes.checking import NewVersion
@@ -13,8 +12,9 @@ from jobcompat.contracts.model import Name
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import Comparison, Payload, Release, Workers
 from jobcompat.registry import advising
+from jobcompat.registry.redaction import redact_plan
 from jobcompat.registry.store import Store
-from jobcompat.tokens import Token
+from jobcompat.registry.viewer import Viewer
 
 routes = Routes("Plan and validate")
 
@@ -32,18 +32,18 @@ async def plan(store: Store, body: Comparison) -> Plan:
 
 
 @routes.add("POST", "/v1/apps/{app}/plan", _PLANNED, role="read")
-async def plan_release(store: Store, token: Token | None, app: Name, body: Release) -> Plan:
+async def plan_release(store: Store, viewer: Viewer, app: Name, body: Release) -> Plan:
     """Plan the safe releases from the versions that count to all of an app's wanted jobs."""
-    require_links(token, body.jobs)
-    return await advising.plan_release(store, app, body)
+    viewer.check_sends_to(job.worker_app for job in body.jobs)
+    return redact_plan(viewer, await advising.plan_release(store, app, body))
 
 
 @routes.add("POST", "/v1/apps/{app}/jobs/{id}/plan", _PLANNED, role="read")
-async def plan_job(store: Store, token: Token | None, app: Name, id: Name, body: NewVersion) -> Plan:
+async def plan_job(store: Store, viewer: Viewer, app: Name, id: Name, body: NewVersion) -> Plan:
     """Plan the safe versions of one job. The app's other jobs are left out."""
-    require_links(token, [body])
+    viewer.check_sends_to([body.worker_app])
     release = Release((body.contract(id),), acknowledge=body.acknowledge)
-    return await advising.plan_release(store, app, release, whole=False)
+    return redact_plan(viewer, await advising.plan_release(store, app, release, whole=False))
 
 
 @routes.add(
@@ -52,14 +52,14 @@ async def plan_job(store: Store, token: Token | None, app: Name, id: Name, body:
     {200: "Every worker that counts reads it.", 404: _NO_JOB, 409: "Some do not: see `objections`."},
     role="read",
 )
-async def validate(store: Store, app: Name, id: Name, body: Payload) -> Validation:
+async def validate(store: Store, viewer: Viewer, app: Name, id: Name, body: Payload) -> Validation:
     """Ask whether every worker that counts reads one payload."""
     if body.contract is None:
-        validation = await advising.validate(store, app, id, body.payload)
+        validation = await advising.validate(store, app, id, body.payload, viewer)
     elif body.contract.id != id:
         raise InvalidInput(f"this is the job `{body.contract.id}`, and the path names `{id}`", ("contract",))
     else:
-        workers = await advising.workers(store, app, id)
+        workers = await advising.workers(store, app, id, viewer)
         validation = await store.run(validate_as_sent_by, body.contract, body.payload, workers.contracts()[1])
     if not validation.valid:
         raise Unreadable(validation.objections)
@@ -67,6 +67,6 @@ async def validate(store: Store, app: Name, id: Name, body: Payload) -> Validati
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}/workers", {200: "The contracts.", 404: _NO_JOB})
-async def get_workers(store: Store, app: Name, id: Name) -> Workers:
+async def get_workers(store: Store, viewer: Viewer, app: Name, id: Name) -> Workers:
     """Get the contracts of the workers that count, to validate payloads with no further request."""
-    return await advising.workers(store, app, id)
+    return await advising.workers(store, app, id, viewer)

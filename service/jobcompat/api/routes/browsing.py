@@ -1,9 +1,9 @@
 """Reading what is stored."""
 
-from collections.abc import Collection
 from typing import Annotated, Final, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from jobcompat.api.operations import Routes
 from jobcompat.contracts.model import Model, Name
@@ -19,7 +19,9 @@ from jobcompat.messages import (
     VersionEntry,
 )
 from jobcompat.registry import browsing
+from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.store import Store
+from jobcompat.registry.viewer import Viewer
 
 routes = Routes("Browse")
 
@@ -37,9 +39,9 @@ class Window(Model, frozen=True):
 
 
 @routes.add("GET", "/v1/apps", {200: "A page."})
-async def list_apps(store: Store, apps: Collection[str] | None, query: Window) -> Page[AppEntry]:
+async def list_apps(store: Store, viewer: Viewer, query: Window) -> Page[AppEntry]:
     """List the apps, by name."""
-    return await browsing.list_apps(store, apps, query.paging)
+    return await browsing.list_apps(store, viewer.apps, query.paging)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs", _NO_APP)
@@ -85,6 +87,7 @@ async def list_submissions(store: Store, app: Name, query: Window) -> Page[Submi
 @routes.add(
     "GET", "/v1/apps/{app}/submissions/{submission}", {200: "The submission.", 404: "No such submission."}
 )
-async def get_submission(store: Store, app: Name, submission: int) -> Submission:
+async def get_submission(store: Store, viewer: Viewer, app: Name, submission: int) -> Submission:
     """Get one registration, with its contracts and its report."""
-    return await browsing.get_submission(store, app, submission)
+    stored = await browsing.get_submission(store, app, submission)
+    return replace(stored, report=redact_report(viewer, stored.report))

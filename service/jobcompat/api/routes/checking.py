@@ -4,8 +4,8 @@ from typing import Annotated, Final
 
 from litestar import Response
 from msgspec import Meta
+from msgspec.structs import replace
 
-from jobcompat.api.access import require_links
 from jobcompat.api.operations import Routes
 from jobcompat.api.paths import path_of
 from jobcompat.api.problems import Refused
@@ -15,8 +15,9 @@ from jobcompat.contracts.model import Acknowledgement, Contract, Model, Name
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import Comparison, Registered, Release
 from jobcompat.registry import registering
+from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.store import Store
-from jobcompat.tokens import Token
+from jobcompat.registry.viewer import Viewer
 
 routes = Routes("Check and register")
 
@@ -64,15 +65,16 @@ async def compare(store: Store, body: Comparison) -> Report:
 
 @routes.add("POST", "/v1/apps/{app}/releases", _OUTCOMES, role="publish")
 async def register_release(
-    store: Store, by: str | None, token: Token | None, app: Name, query: Trial, body: Release
+    store: Store, by: str | None, viewer: Viewer, app: Name, query: Trial, body: Release
 ) -> Response[Registered]:
     """Register all of an app's jobs.
 
     Each changed job is checked against every version that still counts, and a job that is left out is
     removed. The release is stored whole or not at all.
     """
-    require_links(token, body.jobs)
+    viewer.check_sends_to(job.worker_app for job in body.jobs)
     done = await registering.register_release(store, app, body, dry_run=query.dry_run, by=by)
+    done = replace(done, report=redact_report(viewer, done.report))
     return Response(done, status_code=_status(done, app))
 
 
@@ -83,16 +85,17 @@ async def register_release(
     role="publish",
 )
 async def register_job(
-    store: Store, by: str | None, token: Token | None, app: Name, id: Name, query: Trial, body: NewVersion
+    store: Store, by: str | None, viewer: Viewer, app: Name, id: Name, query: Trial, body: NewVersion
 ) -> Response[RegisteredJob]:
     """Register one job.
 
     It is checked against every version that still counts. The app's other jobs stay as they are.
     """
-    require_links(token, [body])
+    viewer.check_sends_to([body.worker_app])
     done = await registering.register_job(
         store, app, body.contract(id), body.acknowledge, dry_run=query.dry_run, by=by
     )
+    done = replace(done, report=redact_report(viewer, done.report))
     status = _status(done, app, "jobs", id)
     return Response(
         RegisteredJob(done.versions[id], done.report, done.stored, done.submission), status_code=status

@@ -8,6 +8,7 @@ from jobcompat.contracts.model import Name
 from jobcompat.messages import Checked, Deployed, Deployment, Page, Running
 from jobcompat.registry import deploying
 from jobcompat.registry.store import Store
+from jobcompat.registry.viewer import Viewer
 
 routes = Routes("Deploy")
 
@@ -15,12 +16,12 @@ _NO_RELEASE: Final = "No such app or release."
 
 
 @routes.add("GET", "/v1/apps/{app}/can-i-deploy", {200: "Yes.", 404: _NO_RELEASE, 409: "No."})
-async def can_i_deploy(store: Store, app: Name, query: Deployment) -> Checked:
+async def can_i_deploy(store: Store, viewer: Viewer, app: Name, query: Deployment) -> Checked:
     """Ask whether a release can start in a pool.
 
     Ask before each deploy and rollback. With `state=stopped` and no release, ask whether the pool can stop.
     """
-    report = await deploying.can_i_deploy(store, app, query)
+    report = await deploying.can_i_deploy(store, app, query, viewer)
     if report.verdict != "compatible":
         raise Refused(report)
     return Checked(report)
@@ -32,13 +33,15 @@ async def can_i_deploy(store: Store, app: Name, query: Deployment) -> Checked:
     {201: "Recorded.", 404: _NO_RELEASE, 409: "The release must not start, and nothing is recorded."},
     role="deploy",
 )
-async def record_deployment(store: Store, by: str | None, app: Name, body: Deployment) -> Deployed:
+async def record_deployment(
+    store: Store, by: str | None, viewer: Viewer, app: Name, body: Deployment
+) -> Deployed:
     """Record a deployment.
 
     `started` comes before any new code runs, and is refused where can-i-deploy would say no. `finished`
     and `stopped` are facts, and always stored.
     """
-    done = await deploying.record(store, app, body, by=by)
+    done = await deploying.record(store, app, body, viewer, by=by)
     if done.report and not done.stored:
         raise Refused(done.report)
     return done

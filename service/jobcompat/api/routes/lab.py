@@ -1,6 +1,5 @@
 """The lab. What it is given comes in a body, and is neither stored nor logged."""
 
-from collections.abc import Collection
 from functools import cache, partial
 from typing import Final
 
@@ -11,6 +10,7 @@ from jobcompat.checks.lab import Worksheet, experiment
 from jobcompat.contracts.model import Contract, Name
 from jobcompat.errors import InvalidInput
 from jobcompat.registry.store import Store
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views import family
 
 routes = Routes("Dashboard")
@@ -38,11 +38,9 @@ async def run_lab(store: Store, body: Experiment) -> Worksheet:
 
 
 @routes.add("POST", "/v1/apps/{app}/jobs/{id}/lab", _DONE | {404: "No such app or job."}, role="read")
-async def run_job_lab(
-    store: Store, apps: Collection[str] | None, app: Name, id: Name, body: Choice
-) -> Worksheet:
+async def run_job_lab(store: Store, viewer: Viewer, app: Name, id: Name, body: Choice) -> Worksheet:
     """Try one intent through a rollout between versions of a registered job."""
-    bench = await family.bench(store, apps, app, id)
+    bench = await family.bench(store, viewer, app, id)
     return await store.run(experiment, bench.around(body), body)
 
 

@@ -1,6 +1,5 @@
 """The JSON behind each page of the dashboard."""
 
-from collections.abc import Collection
 from typing import Final
 
 from jobcompat.api.operations import Routes
@@ -8,6 +7,7 @@ from jobcompat.checks.planning.plan import Plan
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import Page
 from jobcompat.registry.store import Store
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views import registrations
 from jobcompat.registry.views.app import AppPages, AppView, app_view
 from jobcompat.registry.views.diff import Diff, Ends, diff
@@ -26,29 +26,27 @@ class JobsAfter(Model, frozen=True):
 
 
 @routes.add("GET", "/v1/overview", {200: "The view."})
-async def view_overview(store: Store, apps: Collection[str] | None, query: OverviewPages) -> Overview:
+async def view_overview(store: Store, viewer: Viewer, query: OverviewPages) -> Overview:
     """See the apps, the rollouts under way and what needs attention."""
-    return await overview(store, apps, query)
+    return await overview(store, viewer, query)
 
 
 @routes.add("GET", "/v1/jobs", {200: "A page."})
-async def search_jobs(store: Store, apps: Collection[str] | None, query: Search) -> Page[JobSummary]:
+async def search_jobs(store: Store, viewer: Viewer, query: Search) -> Page[JobSummary]:
     """Search the jobs of all apps, by id and by app."""
-    return await search(store, apps, query)
+    return await search(store, viewer.apps, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/overview", {200: "The view.", 404: "No such app."})
-async def view_app(store: Store, app: Name, query: AppPages) -> AppView:
+async def view_app(store: Store, viewer: Viewer, app: Name, query: AppPages) -> AppView:
     """See an app's jobs, releases and settings, and what runs where."""
-    return await app_view(store, app, query)
+    return await app_view(store, viewer, app, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}/overview", {200: "The view.", 404: "No such app or job."})
-async def view_job(
-    store: Store, apps: Collection[str] | None, app: Name, id: Name, query: JobPages
-) -> JobView:
+async def view_job(store: Store, viewer: Viewer, app: Name, id: Name, query: JobPages) -> JobView:
     """See a job's timeline, and a window on its grid of payloads and readers."""
-    return await job_view(store, apps, app, id, query)
+    return await job_view(store, viewer, app, id, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}/diff", {200: "The diff.", 404: "No such app, job or version."})
@@ -59,13 +57,13 @@ async def view_diff(store: Store, app: Name, id: Name, query: Ends) -> Diff:
 
 @routes.add("GET", "/v1/registrations/{submission}", _REGISTRATION)
 async def view_registration(
-    store: Store, apps: Collection[str] | None, submission: int, query: JobsAfter
+    store: Store, viewer: Viewer, submission: int, query: JobsAfter
 ) -> registrations.RegistrationView:
     """See one registration, with the worst of it first."""
-    return await registrations.registration(store, apps, submission, query.jobs)
+    return await registrations.registration(store, viewer, submission, query.jobs)
 
 
 @routes.add("GET", "/v1/registrations/{submission}/plan", _REGISTRATION)
-async def plan_registration(store: Store, apps: Collection[str] | None, submission: int) -> Plan:
+async def plan_registration(store: Store, viewer: Viewer, submission: int) -> Plan:
     """Plan the safe releases from the versions that count now to what a registration wanted."""
-    return await registrations.plan(store, apps, submission)
+    return await registrations.plan(store, viewer, submission)

@@ -1,6 +1,6 @@
 """Can I deploy? One environment as it is, against a release that would start in one of its pools."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -34,8 +34,10 @@ class Deploy:
 
 
 class Gate:
-    def __init__(self, world: World, deploy: Deploy, now: datetime) -> None:
-        self.world, self.deploy = world, deploy
+    """`shows` says of an app whether its pools may be named."""
+
+    def __init__(self, world: World, deploy: Deploy, now: datetime, shows: Callable[[str], bool]) -> None:
+        self.world, self.deploy, self.shows = world, deploy, shows
         self.parties = Parties(
             world, lambda job, role: counted(job, role, job.app.environment(deploy.environment), now)
         )
@@ -100,10 +102,8 @@ class Gate:
         routing = (new.contract if serving is job or not serving else serving.latest.contract).routing
         if unaware and (routing == "shared" or not serving):
             names = sorted(unaware)
-            message = (
-                f"Producers would start while workers{whose} in {where} do not know this job: pool "
-                f"{', '.join(names)}."
-            )
+            which = f": pool {', '.join(names)}" if self.shows(app.name) else ""
+            message = f"Producers would start while workers{whose} in {where} do not know this job{which}."
             excused = names == [replaced] and self._replaces_workers_first(job)
             yield Notice(
                 "NO_WORKER_READY",

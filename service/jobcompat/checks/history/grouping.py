@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from jobcompat.checks.findings import versions_named
-from jobcompat.checks.report import StillCounts
+from jobcompat.checks.report import UNNAMED_APP, StillCounts, app_of
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC")
 
@@ -20,13 +20,14 @@ def grouped(counts: Iterable[StillCounts]) -> list[Reason]:
     groups: dict[tuple[str, ...], list[StillCounts]] = {}
     for count in dict.fromkeys(counts):
         texts = (_TIME.sub("", text) for text in (count.why, _until(count, [])))
-        groups.setdefault((count.role, count.version.rpartition("/")[0], *texts), []).append(count)
+        groups.setdefault((count.role, app_of(count.version) or "", *texts), []).append(count)
     return [_merged(sorted(group, key=lambda count: int(_number(count)))) for group in groups.values()]
 
 
 def _merged(group: list[StillCounts]) -> Reason:
     last = max(group, key=lambda count: _TIME.findall(count.why + count.until))
-    versions = versions_named([count.version for count in group])
+    is_unnamed = app_of(last.version) == UNNAMED_APP
+    versions = UNNAMED_APP if is_unnamed else versions_named([count.version for count in group])
     return Reason(f"the {last.role} of {versions}: {last.why}.", _until(last, list(map(_number, group))))
 
 

@@ -16,6 +16,10 @@ from jobcompat.formats.base import ReadDocument, Rejected, Schema
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, digest
 
+# The attributes of types and fields that a decoder looks at.
+_NESTING = ("type", "fields", "items", "values")
+_HEEDED = ("name", "namespace", "aliases", "default", "symbols", "size", "logicalType", "precision", "scale")
+
 
 class Avro(Schema):
     format = "avro"
@@ -37,6 +41,10 @@ class Avro(Schema):
     @classmethod
     def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
         return bundle(source, beside, read)
+
+    @classmethod
+    def without_notes(cls, source: Json) -> Json:
+        return _without_notes(source)
 
     def takes(self, writer: Self) -> t.Term:
         return lowering.taken(writer._type, self._type, (writer._digest, self._digest))
@@ -80,3 +88,12 @@ def _without_logical_types(source: Json) -> Json:
                 "fields": [f | {"type": _without_logical_types(f["type"])} for f in source["fields"]]
             }
     return source["type"] if source["type"] in types.PRIMITIVES else plain
+
+
+def _without_notes(source: Json) -> Json:
+    if isinstance(source, list):
+        return list(map(_without_notes, source))
+    if not isinstance(source, dict):
+        return source
+    nested = {key: _without_notes(source[key]) for key in _NESTING if key in source}
+    return nested | {key: source[key] for key in _HEEDED if key in source}

@@ -51,6 +51,10 @@ class Call(Schema):
     def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
         return read(source) if isinstance(source, File) else source
 
+    @classmethod
+    def without_notes(cls, source: Json) -> Json:
+        return {"parameters": source["parameters"]}
+
     @cached_property
     def sends(self) -> t.Term:
         if self._signature.calls and not self._signature.other_calls:

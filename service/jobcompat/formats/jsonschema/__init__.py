@@ -11,7 +11,7 @@ from jobcompat.formats.jsonschema import transitions
 from jobcompat.formats.jsonschema.bundle import bundle
 from jobcompat.formats.jsonschema.closure import closed
 from jobcompat.formats.jsonschema.dialect import compiled
-from jobcompat.formats.jsonschema.keywords import slips
+from jobcompat.formats.jsonschema.keywords import slips, without_notes
 from jobcompat.formats.jsonschema.lowering import Lowering
 from jobcompat.formats.jsonschema.references import Document
 from jobcompat.formats.solver import terms as t
@@ -34,6 +34,10 @@ class JsonSchema(Schema):
     @classmethod
     def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
         return bundle(source, beside, read)
+
+    @classmethod
+    def without_notes(cls, source: Json) -> Json:
+        return without_notes(source)
 
     @cached_property
     def sends(self) -> t.Term:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from difflib import get_close_matches
 
 from jobcompat.errors import InvalidInput
@@ -39,6 +40,7 @@ _ANNOTATIONS = frozenset().union(
     ["title", "description", "examples", "example", "deprecated", "readOnly", "writeOnly"],
     ["contentEncoding", "contentMediaType", "discriminator", "nullable", "enumNames", "self"],
 )
+_NOTES = frozenset({"$comment", "title", "description", "examples", "example", "default", "enumNames"})
 
 
 def stated_draft(schema: Json) -> int | None:
@@ -81,6 +83,17 @@ def walk(node: Json, place: Path = ()) -> Iterator[tuple[Path, dict[str, Json]]]
         yield place, node
         for steps, child in subschemas(node):
             yield from walk(child, (*place, *steps))
+
+
+def without_notes(schema: Json) -> Json:
+    schema = deepcopy(schema)
+    for _, node in list(walk(schema)):
+        for keyword, value in list(node.items()):
+            is_custom = keyword not in _CONSTRAINTS and keyword not in _ANNOTATIONS
+            # A reference may lead into an object under a keyword of the author's own.
+            if keyword in _NOTES or (is_custom and not isinstance(value, dict)):
+                del node[keyword]
+    return schema
 
 
 def slips(schema: Json, draft: int) -> Iterator[tuple[Path, str]]:

@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
 from jobcompat.formats.protobuf import lowering, payloads, transitions
 from jobcompat.formats.protobuf.bundle import bundle
+from jobcompat.formats.protobuf.comments import without_comments
 from jobcompat.formats.protobuf.compiler import compile_source, pick_message
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, digest
@@ -31,6 +32,10 @@ class Protobuf(Schema):
     @classmethod
     def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
         return bundle(source, beside)
+
+    @classmethod
+    def without_notes(cls, source: Json) -> Json:
+        return without_comments(source)
 
     def takes(self, writer: Self) -> t.Term:
         return lowering.taken(writer._message, self._message, (writer._digest, self._digest))

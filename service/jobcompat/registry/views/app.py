@@ -13,6 +13,7 @@ from jobcompat.registry.browsing import Paging
 from jobcompat.registry.loading import need_app, settings
 from jobcompat.registry.store import Store
 from jobcompat.registry.tables import jobs, releases
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.evidence import last_scans
 from jobcompat.registry.views.lists import Cursor, Words, sliced
 from jobcompat.registry.views.pools import Pool, pools
@@ -53,7 +54,7 @@ class AppView(Part, frozen=True):
     scans: list[ScanSummary]
 
 
-async def app_view(store: Store, name: str, pages: AppPages) -> AppView:
+async def app_view(store: Store, viewer: Viewer, name: str, pages: AppPages) -> AppView:
     async with store.read() as tx:
         app = await need_app(tx.db, name)
         return AppView(
@@ -69,7 +70,7 @@ async def app_view(store: Store, name: str, pages: AppPages) -> AppView:
                 lambda row: ReleaseEntry(row.label, row.created_at, row.created_by),
                 newest_first=True,
             ),
-            await recent(tx, [name], Paging(pages.registrations, _FEW)),
+            await recent(tx, viewer, [name], Paging(pages.registrations, _FEW)),
             [_summary(scan) for _, scan in await last_scans(tx, [name])],
         )
 

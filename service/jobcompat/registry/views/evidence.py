@@ -10,8 +10,10 @@ from jobcompat.checks.report import Part
 from jobcompat.messages import Counts, Page, ScanEntry
 from jobcompat.registry import tables
 from jobcompat.registry.browsing import Paging
+from jobcompat.registry.redaction import hidden_links, redact_message
 from jobcompat.registry.store import Transaction
 from jobcompat.registry.tables import acknowledgements, jobs, scans
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.lists import within
 
 
@@ -27,16 +29,24 @@ class AcknowledgedBreak(Part, frozen=True):
 
 
 async def acknowledged(
-    tx: Transaction, which: ColumnElement[bool], paging: Paging
+    tx: Transaction, viewer: Viewer, which: ColumnElement[bool], paging: Paging
 ) -> Page[AcknowledgedBreak]:
     """`which` is a condition on the job or its app."""
+    hidden = await hidden_links(tx, viewer)
     query = select(acknowledgements, jobs.c.name.label("job"), tables.apps.c.name.label("app"))
     return await paging.of(
         tx,
         query.select_from(acknowledgements.join(jobs).join(tables.apps)).where(which),
         acknowledgements.c.id,
         lambda r: AcknowledgedBreak(
-            r.app, r.job, r.key, r.code, r.message, r.reason, r.created_by, r.created_at
+            r.app,
+            r.job,
+            r.key,
+            r.code,
+            redact_message(hidden, r.code, r.message),
+            r.reason,
+            r.created_by,
+            r.created_at,
         ),
         newest_first=True,
     )

@@ -1,6 +1,5 @@
 """A job's versions as payloads and as workers, with those of the apps that `workerApp` links it to."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -16,6 +15,7 @@ from jobcompat.errors import InvalidInput
 from jobcompat.registry.loading import load_world, need_app, need_job
 from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
 from jobcompat.registry.tables import versions
+from jobcompat.registry.viewer import Viewer
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Family:
     waivers: Waivers
 
 
-async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, id: str) -> Family:
+async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Family:
     row = await need_job(tx.db, await need_app(tx.db, app), id)
     linked = select(versions.c.worker_app).where(
         versions.c.job_id == row.id, versions.c.worker_app.is_not(None)
@@ -41,7 +41,7 @@ async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, i
     job, parties = world.jobs[id], Parties(world, cache(partial(for_registration, now=tx.now)))
 
     def visible(other: Job) -> bool:
-        return apps is None or other.app.name in apps
+        return viewer.sees(other.app.name)
 
     serving = [other for name in worker_apps if (other := world.serving.get((name, id))) and visible(other)]
     own = parties.history(job)
@@ -69,9 +69,9 @@ async def load_family(tx: Transaction, apps: Collection[str] | None, app: str, i
     )
 
 
-async def bench(store: Store, apps: Collection[str] | None, app: str, id: str) -> Bench:
+async def bench(store: Store, viewer: Viewer, app: str, id: str) -> Bench:
     async with store.read() as tx:
-        family = await load_family(tx, apps, app, id)
+        family = await load_family(tx, viewer, app, id)
     if app == SUBJECTS_APP:
         # It would refuse a dropped field, and pass a break in any Protobuf message but the first.
         raise InvalidInput("the lab judges native contracts: for a subject, see the grid on its page")

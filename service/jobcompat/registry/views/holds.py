@@ -1,6 +1,6 @@
 """Migrations under way, and the old versions that hold each up."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import Final
 
@@ -16,8 +16,10 @@ from jobcompat.messages import Page
 from jobcompat.registry import loading, tables
 from jobcompat.registry.browsing import Paging
 from jobcompat.registry.loading import among, settings
+from jobcompat.registry.redaction import redact_counts
 from jobcompat.registry.store import Transaction
 from jobcompat.registry.tables import jobs, versions
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.lists import within
 from jobcompat.registry.views.search import LATEST
 
@@ -46,16 +48,16 @@ def holds_of(counts: Iterable[StillCounts]) -> list[Hold]:
     return [Hold(*reason) for reason in grouped(counts)]
 
 
-async def migrations(tx: Transaction, apps: Collection[str] | None, after: str | None) -> Page[Migration]:
+async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page[Migration]:
     app = tables.apps.c
     every = select(jobs, app.name.label("app"), app.config.label("app_config")).join_from(jobs, tables.apps)
     first, second = (versions.c.contract.contains(mark) for mark in _MARKS)
     marked = every.join(versions, LATEST).where(first | second, jobs.c.latest > 1, ~jobs.c.removed)
     page = await Paging(after, _LIMIT).of(
-        tx, marked.where(within(app.name, apps)), jobs.c.id, lambda row: row
+        tx, marked.where(within(app.name, viewer.apps)), jobs.c.id, lambda row: row
     )
 
-    # Other apps' producers hold a migration up too, whoever may see them: a refusal would name them.
+    # Other apps' producers hold a migration up too, whoever may see them.
     sends = select(versions.c.job_id).where(among(versions.c.worker_app, [row.app for row in page.items]))
     senders = every.where(among(jobs.c.name, [row.name for row in page.items]), jobs.c.id.in_(sends))
     rows = [*page.items, *await tx.db.execute(senders)]
@@ -67,14 +69,16 @@ async def migrations(tx: Transaction, apps: Collection[str] | None, after: str |
     for job in (loaded[row.id] for row in page.items):
         sending = [other for other in loaded.values() if other.id == job.id and other is not job]
         world = World(job.app, job.settings, sending={job.id: sending})
-        held = _held(Parties(world, partial(for_registration, now=tx.now)), job)
+        held = holds_of(
+            redact_counts(viewer, _held(Parties(world, partial(for_registration, now=tx.now)), job))
+        )
         # A job that only ever ran what others send has the same mark, and is going nowhere.
         if _has_spare(job) or (held and job.latest.contract.input):
             found.append(Migration(job.app.name, job.id, job.latest.number, held))
     return Page(found, page.next)
 
 
-def _held(parties: Parties, job: Job) -> list[Hold]:
+def _held(parties: Parties, job: Job) -> tuple[StillCounts, ...]:
     """The workers that read something else than the latest do, and the payloads that it no longer sends."""
     latest = job.latest.contract
     current = latest.input.schema if latest.input else None
@@ -85,7 +89,7 @@ def _held(parties: Parties, job: Job) -> list[Hold]:
         if not latest.can_get(party.contract)
         or (party.contract.input and party.contract.input.schema != current)
     ]
-    return holds_of(reasons([*workers, *payloads]))
+    return reasons([*workers, *payloads])
 
 
 def _differs(old: Contract, latest: Contract) -> bool:

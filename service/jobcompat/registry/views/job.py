@@ -1,7 +1,7 @@
 """One job: why its old versions count, its timeline, and a window on its grid of payloads and readers."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Final
 
@@ -15,9 +15,11 @@ from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import JobTally, Page
 from jobcompat.registry.browsing import Paging
+from jobcompat.registry.redaction import redact_counts
 from jobcompat.registry.store import SUBJECTS_APP, Store
 from jobcompat.registry.subjects.judging import meet_versions
 from jobcompat.registry.tables import jobs
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.evidence import AcknowledgedBreak, acknowledged, last_scans
 from jobcompat.registry.views.family import Family, load_family
 from jobcompat.registry.views.holds import Hold, holds_of
@@ -80,13 +82,13 @@ class JobView(Part, frozen=True):
     scans: list[JobScan]
 
 
-async def job_view(store: Store, apps: Collection[str] | None, app: str, id: str, pages: JobPages) -> JobView:
+async def job_view(store: Store, viewer: Viewer, app: str, id: str, pages: JobPages) -> JobView:
     async with store.read() as tx:
-        family = await load_family(tx, apps, app, id)
+        family = await load_family(tx, viewer, app, id)
         job = family.job
         environments = list(dict.fromkeys([*job.settings.environments, *job.app.environments]))
         drawn = await timeline(tx, family, pages.environment or environments[0], pages.versions)
-        given = await acknowledged(tx, jobs.c.id == family.row.id, Paging(pages.acknowledged, _FEW))
+        given = await acknowledged(tx, viewer, jobs.c.id == family.row.id, Paging(pages.acknowledged, _FEW))
         scans = await last_scans(tx, [app])
     payloads = family.parties.payloads(job, id)
     workers = [p for each in (job, *family.serving) for p in family.parties.workers(each, lambda *_: False)]
@@ -103,7 +105,7 @@ async def job_view(store: Store, apps: Collection[str] | None, app: str, id: str
         job.is_removed,
         job.settings,
         {key: value for key, value in identity.items() if key not in _NOT_IDENTITY},
-        holds_of(reasons(party for party in held if party.age not in newest)),
+        holds_of(redact_counts(viewer, reasons(party for party in held if party.age not in newest))),
         environments,
         drawn,
         await _grid(store, family, {p.label for p in payloads}, {p.label for p in workers}, pages),

@@ -13,6 +13,7 @@ from jobcompat.registry import tables
 from jobcompat.registry.browsing import Paging
 from jobcompat.registry.store import Store, Transaction
 from jobcompat.registry.tables import acknowledgements, jobs, submissions
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.evidence import AcknowledgedBreak, acknowledged, last_scans
 from jobcompat.registry.views.holds import Migration, migrations
 from jobcompat.registry.views.lists import Cursor, sliced, within
@@ -70,8 +71,8 @@ class Overview(Part, frozen=True):
     unknown_jobs: Page[UnknownJobs]
 
 
-async def overview(store: Store, apps: Collection[str] | None, pages: OverviewPages) -> Overview:
-    name = tables.apps.c.name
+async def overview(store: Store, viewer: Viewer, pages: OverviewPages) -> Overview:
+    apps, name = viewer.apps, tables.apps.c.name
     live = select(func.count()).where(jobs.c.app_id == tables.apps.c.id, ~jobs.c.removed).scalar_subquery()
     async with store.read() as tx:
         running = await pools(tx, apps)
@@ -89,9 +90,9 @@ async def overview(store: Store, apps: Collection[str] | None, pages: OverviewPa
                 lambda row: AppSummary(row.name, row.jobs, [p for p in running if p.app == row.name]),
             ),
             sliced(rollouts, pages.rollouts, _FEW),
-            await recent(tx, apps, Paging(pages.refusals, _FEW), only_refused=True),
-            await migrations(tx, apps, pages.migrations),
-            await acknowledged(tx, within(name, apps), Paging(pages.acknowledged, _FEW)),
+            await recent(tx, viewer, apps, Paging(pages.refusals, _FEW), only_refused=True),
+            await migrations(tx, viewer, pages.migrations),
+            await acknowledged(tx, viewer, within(name, apps), Paging(pages.acknowledged, _FEW)),
             sliced(unknown, pages.unknown_jobs, _FEW),
         )
 

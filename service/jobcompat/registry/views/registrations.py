@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import partial
 from typing import Any, Final
 
 import msgspec
@@ -19,8 +20,10 @@ from jobcompat.registry import tables
 from jobcompat.registry.advising import plan_release
 from jobcompat.registry.browsing import Paging
 from jobcompat.registry.loading import among, find_app
+from jobcompat.registry.redaction import redact_job, redact_plan
 from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
 from jobcompat.registry.tables import jobs, submissions, versions
+from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.holds import Hold, holds_of
 from jobcompat.registry.views.lists import sliced, within
 from jobcompat.registry.views.search import LATEST
@@ -104,37 +107,40 @@ _FOLLOWED: Final = (
 
 
 async def recent(
-    tx: Transaction, apps: Collection[str] | None, paging: Paging, *, only_refused: bool = False
+    tx: Transaction,
+    viewer: Viewer,
+    apps: Collection[str] | None,
+    paging: Paging,
+    *,
+    only_refused: bool = False,
 ) -> Page[RegistrationSummary]:
     refused = submissions.c.verdict != "compatible"
     columns = submissions.c["id", "app", "release", "verdict", "created_at", "created_by"]
     query = select(*columns, case((refused, submissions.c.report)).label("report"), _FOLLOWED)
     query = query.where(within(submissions.c.app, apps), *[refused] * only_refused)
-    return await paging.of(tx, query, submissions.c.id, _summary, newest_first=True)
+    return await paging.of(tx, query, submissions.c.id, partial(_summary, viewer), newest_first=True)
 
 
-def _summary(row: Row[Any]) -> RegistrationSummary:
+def _summary(viewer: Viewer, row: Row[Any]) -> RegistrationSummary:
     texts = _skim(row.report).jobs if row.verdict != "compatible" else []
-    blocked = (_job(text) for text in texts if _head(text).verdict != "compatible")
+    blocked = (redact_job(viewer, _job(text)) for text in texts if _head(text).verdict != "compatible")
     cause = next((Cause(j.id, f.code, f.message) for j in blocked for f in j.findings if f.blocks), None)
     return RegistrationSummary(
         row.id, row.app, row.release, row.verdict, cause, row.followed, row.created_at, row.created_by
     )
 
 
-async def registration(
-    store: Store, apps: Collection[str] | None, id: int, after: str | None = None
-) -> RegistrationView:
+async def registration(store: Store, viewer: Viewer, id: int, after: str | None = None) -> RegistrationView:
     async with store.read() as tx:
-        row = await _need(tx, apps, id)
+        row = await _need(tx, viewer, id)
         texts = sorted(_skim(row.report).jobs, key=lambda text: _head(text).verdict == "compatible")
         page = sliced(texts, after, _JOBS)
-        shown = list(map(_job, page.items))
+        shown = [redact_job(viewer, _job(text)) for text in page.items]
         app = await find_app(tx.db, row.app)
         named = among(jobs.c.name, [job.id for job in shown])
         known = set(await tx.db.scalars(select(jobs.c.name).where(jobs.c.app_id == (app and app.id), named)))
     return RegistrationView(
-        _summary(row),
+        _summary(viewer, row),
         app is not None,
         # A subject has no releases to put in order.
         row.verdict != "compatible"
@@ -155,10 +161,10 @@ def _judged(job: JobReport, known: bool) -> JudgedJob:
     return JudgedJob(job.id, job.verdict, known, job.phases, explained, len(findings), pairs, len(job.pairs))
 
 
-async def plan(store: Store, apps: Collection[str] | None, id: int) -> Plan:
+async def plan(store: Store, viewer: Viewer, id: int) -> Plan:
     """From what counts now to what the registration wanted."""
     async with store.read() as tx:
-        row = await _need(tx, apps, id)
+        row = await _need(tx, viewer, id)
         query = select(versions.c.contract).select_from(jobs.join(tables.apps).join(versions, LATEST))
         texts = await tx.db.scalars(query.where(tables.apps.c.name == row.app, ~jobs.c.removed))
         today = [msgspec.json.decode(text, type=Contract) for text in texts]
@@ -177,11 +183,13 @@ async def plan(store: Store, apps: Collection[str] | None, id: int) -> Plan:
         if f.acknowledged and f.acknowledged.app in (None, row.app)
     )
     wanted = (*changed, *(contract for contract in others if contract.id not in gone))
-    return await plan_release(store, row.app, Release(wanted, acknowledge=given))
+    return redact_plan(viewer, await plan_release(store, row.app, Release(wanted, acknowledge=given)))
 
 
-async def _need(tx: Transaction, apps: Collection[str] | None, id: int) -> Row[Any]:
-    query = select(submissions, _FOLLOWED).where(submissions.c.id == id, within(submissions.c.app, apps))
+async def _need(tx: Transaction, viewer: Viewer, id: int) -> Row[Any]:
+    query = select(submissions, _FOLLOWED).where(
+        submissions.c.id == id, within(submissions.c.app, viewer.apps)
+    )
     if not 0 < id < 2**63 or (row := (await tx.db.execute(query)).first()) is None:
         raise NotFound(f"there is no registration {id}")
     return row

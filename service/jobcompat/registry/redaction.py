@@ -1,0 +1,164 @@
+"""Reports and plans, less what a viewer may not see of other apps.
+
+A check runs on everything and is stored whole, so its verdict and its keys are the same for every caller.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import Final
+
+from msgspec import UNSET
+from msgspec.structs import replace
+from sqlalchemy import select
+
+from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.findings import MOST_COUNTS
+from jobcompat.checks.planning.plan import Plan
+from jobcompat.checks.report import (
+    UNNAMED_APP,
+    Acknowledged,
+    Finding,
+    JobReport,
+    Pair,
+    Report,
+    StillCounts,
+    app_of,
+)
+from jobcompat.registry.loading import among
+from jobcompat.registry.store import Transaction
+from jobcompat.registry.tables import apps, jobs, versions
+from jobcompat.registry.viewer import Viewer
+
+_PRODUCERS: Final = "another app's producers"
+_WHY: Final = {"payloads": f"{_PRODUCERS} may send them, or have sent them", "workers": "they may still run"}
+_UNTIL: Final = "ask that app's team, or someone whose token is for both apps."
+_WITHHELD: Final = "This concerns another app, and only a token for that app is shown more."
+# These are told from the schemas alone, as is every finding that has a `keyword`.
+_WITHOUT_VALUES: Final = ("FIELD_REMOVED", "FIELD_IGNORED")
+
+
+def redact_report(viewer: Viewer, report: Report) -> Report:
+    if viewer.apps is None:
+        return report
+    return replace(report, jobs=tuple(redact_job(viewer, job) for job in report.jobs))
+
+
+def redact_job(viewer: Viewer, job: JobReport) -> JobReport:
+    if viewer.apps is None:
+        return job
+    findings = tuple(_finding(viewer, finding, job.pairs) for finding in job.findings)
+    return replace(job, findings=findings, pairs=tuple(_pair(viewer, pair) for pair in job.pairs))
+
+
+def redact_plan(viewer: Viewer, plan: Plan) -> Plan:
+    def redacted(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        return tuple(_finding(viewer, finding, None) for finding in findings)
+
+    return replace(
+        plan,
+        releases=tuple(replace(each, acknowledge=redacted(each.acknowledge)) for each in plan.releases),
+        dead_ends=tuple(replace(each, findings=redacted(each.findings)) for each in plan.dead_ends),
+    )
+
+
+def redact_counts(viewer: Viewer, counts: Iterable[StillCounts]) -> tuple[StillCounts, ...]:
+    """Why a version counts speaks of its app's pools, environments and settings."""
+
+    def redacted(count: StillCounts) -> StillCounts:
+        if not _is_hidden(viewer, count.version):
+            return count
+        # Which app runs a job stands in the caller's own contract.
+        label = count.version if count.role == "workers" else _unnamed(count.version)
+        return StillCounts(label, count.role, _WHY[count.role], _UNTIL)
+
+    return tuple(dict.fromkeys(map(redacted, counts)))
+
+
+async def hidden_links(tx: Transaction, viewer: Viewer) -> set[str]:
+    """The apps that a message which is stored by itself may name, and that the viewer must not read of."""
+    if viewer.apps is None:
+        return set()
+    sender, receiver = apps.c.name, versions.c.worker_app
+    query = select(sender, receiver).select_from(apps.join(jobs).join(versions)).where(receiver.is_not(None))
+    links = (
+        await tx.db.execute(query.where(among(sender, viewer.apps) | among(receiver, viewer.apps)).distinct())
+    ).all()
+    senders = {link.name for link in links if not viewer.sees(link.name)}
+    return senders | {link.worker_app for link in links if not viewer.sends_to(link.worker_app)}
+
+
+def redact_message(hidden: Collection[str], code: str, message: str) -> str:
+    """For the message of an acknowledged finding. `hidden` is what `hidden_links` gives."""
+    return _withheld(code) if any(f"{app}/" in message for app in hidden) else message
+
+
+def _pair(viewer: Viewer, pair: Pair) -> Pair:
+    writer = _unnamed(pair.writer) if _is_hidden(viewer, pair.writer) else pair.writer
+    # A witness is made as like the writer's examples as it can be.
+    if _is_closed(viewer, pair.reader) or (_is_hidden(viewer, pair.writer) and pair.examples):
+        return Pair(writer, pair.reader, pair.outcome)
+    return replace(pair, writer=writer)
+
+
+def _finding(viewer: Viewer, finding: Finding, pairs: Sequence[Pair] | None) -> Finding:
+    """`pairs` are all those of its job, where they are known."""
+    writers, readers = _sides(finding, pairs or ())
+    senders = [label for label in writers if _is_hidden(viewer, label)]
+    is_linked = any(_is_hidden(viewer, label) for label in (*writers, *readers))
+    finding = replace(
+        finding,
+        acknowledged=finding.acknowledged and _acknowledged(viewer, finding.acknowledged, is_linked),
+        still_counts=redact_counts(viewer, finding.still_counts),
+    )
+    if any(_is_closed(viewer, label) for label in readers):
+        message, help = _withheld(finding.code), CATALOGUE[finding.code].help
+        return replace(finding, message=message, help=help, path=None, keyword=UNSET, witness=UNSET)
+    if not senders:
+        return finding
+    message = _without_names(finding.message, senders)
+    if pairs is not None and not any(pair.examples for pair in pairs if pair.writer in senders):
+        return replace(finding, message=message)
+    if finding.path is not None and finding.keyword is UNSET and finding.code not in _WITHOUT_VALUES:
+        message = _withheld(finding.code)
+    return replace(finding, message=message, witness=UNSET)
+
+
+def _sides(finding: Finding, pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
+    """The labels of the writers and of the readers that a finding may speak of."""
+    counts = finding.still_counts
+    # A warning lists no versions, and a full list may have been cut.
+    if finding.path is not None and (finding.severity != "error" or len(counts) >= MOST_COUNTS):
+        return [pair.writer for pair in pairs], [pair.reader for pair in pairs]
+    writers = [count.version for count in counts if count.role == "payloads"]
+    return writers, [count.version for count in counts if count.role == "workers"]
+
+
+def _acknowledged(viewer: Viewer, given: Acknowledged, is_linked: bool) -> Acknowledged:
+    # A report of format 1 does not say which app gave it.
+    is_own = viewer.sees(given.app) if given.app else not is_linked
+    return given if is_own else Acknowledged(_WITHHELD, None, given.at, given.against, UNNAMED_APP)
+
+
+def _without_names(message: str, labels: Iterable[str]) -> str:
+    label = "|".join(map(re.escape, sorted(set(labels), key=len, reverse=True)))
+    only_those = rf"versions? (?:(?:{label})(?:, | and ))*(?:{label})(?![\d,]| and \S*\d)"
+    message = re.sub(only_those, _PRODUCERS, message)
+    return re.sub(label, lambda found: f"{found[0].rpartition('/')[2]} of {UNNAMED_APP}", message)
+
+
+def _withheld(code: str) -> str:
+    return f"{CATALOGUE[code].when} {_WITHHELD}"
+
+
+def _is_hidden(viewer: Viewer, label: str) -> bool:
+    app = app_of(label)
+    return app is not None and not viewer.sees(app)
+
+
+def _is_closed(viewer: Viewer, label: str) -> bool:
+    app = app_of(label)
+    return app is not None and not viewer.sends_to(app)
+
+
+def _unnamed(label: str) -> str:
+    return f"{UNNAMED_APP}/{label.rpartition('/')[2]}"

@@ -1,0 +1,19 @@
+"""Every route of the application, for tests that go through them all."""
+
+from unittest.mock import patch
+
+from jobcompat.api import app as application
+from jobcompat.api.access import Access
+from jobcompat.registry.store import Store
+
+
+def routes():
+    with patch.object(application, "keep_escapes", lambda app: app):
+        app = application.create_app(Store.__new__(Store), Access())
+    return sorted(
+        f"{method} {route.path_format}" for route in app.routes for method in route.methods - {"OPTIONS"}
+    )
+
+
+def signed(secret):
+    return {"Authorization": f"Bearer {secret}"}
