@@ -1,8 +1,7 @@
 """Erase the schemas that were deleted permanently, and judge spelt-out maps as maps"""
 
 import re
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -33,72 +32,30 @@ def upgrade() -> None:
     _fold_maps()
 
 
-class _Erased(NamedTuple):
-    """A version that was deleted permanently. `shape` is the digest of its `input`."""
-
-    shape: str
-    format: str | None
-    since: datetime
-    until: datetime
-
-
 def _erase_submissions() -> None:
-    """Those that can hold a word of a deleted version. Of the other refusals, notes what they hold."""
-    deleted_at = _permanent_deletes()
+    """Only those whose schema is a deleted version's. Of the other refusals, notes what they hold."""
     # By the digest of an `input`, the normal digests of the versions that are left with it.
     schemas_of: dict[str, set[str]] = {}
-    left, erased = set(), []
+    left, erased, erased_shapes = set(), set(), set()
     for row in _versions():
         shape = msgspec.json.decode(row.contract).get("input")
-        if row.normal_digest:
-            left.add(digest(f"[{row.contract}]"))
-            if shape:
-                schemas_of.setdefault(digest(shape), set()).add(row.normal_digest)
-        else:
-            erased.append(_Erased(digest(shape), _format(shape), row.created_at, deleted_at[row.name]))
-    erased = [version for version in erased if version.shape not in schemas_of]
+        (left if row.normal_digest else erased).add(digest(f"[{row.contract}]"))
+        if shape and row.normal_digest:
+            schemas_of.setdefault(digest(shape), set()).add(row.normal_digest)
+        elif shape:
+            erased_shapes.add(digest(shape))
+    erased -= left
+    erased_shapes -= schemas_of.keys()
 
     for (id,) in _run("SELECT id FROM submissions WHERE app = 'confluent'").all():
-        row = _run("SELECT verdict, contracts, created_at FROM submissions WHERE id = :id", id=id).one()
+        row = _run("SELECT verdict, contracts FROM submissions WHERE id = :id", id=id).one()
         (contract,) = msgspec.json.decode(row.contracts)
-        subject, shape = contract["name"], contract.get("input")
-        is_before_a_delete = subject in deleted_at and row.created_at <= deleted_at[subject]
-        if row.verdict == "compatible":
-            if subject in deleted_at and digest(row.contracts) not in left:
-                _run("DELETE FROM submissions WHERE id = :id", id=id)
-            elif is_before_a_delete:
-                report = {"verdict": "compatible", "jobs": [{"id": subject, "verdict": "compatible"}]}
-                _run("UPDATE submissions SET report = :report WHERE id = :id", id=id, report=_json(report))
-        elif is_before_a_delete or _may_hold(row, shape, erased):
+        shape = digest(contract.get("input"))
+        if digest(row.contracts) in erased or shape in erased_shapes:
             _run("DELETE FROM submissions WHERE id = :id", id=id)
-        elif not _SIGN_OF_A_REFERENCE.search(row.contracts):
-            holds = sorted(schemas_of.get(digest(shape), ()))
+        elif row.verdict != "compatible" and not _SIGN_OF_A_REFERENCE.search(row.contracts):
+            holds = sorted(schemas_of.get(shape, ()))
             _run("UPDATE submissions SET holds = :holds WHERE id = :id", id=id, holds=holds)
-
-
-def _may_hold(refusal: sa.Row[Any], shape: dict[str, Any] | None, erased: list[_Erased]) -> bool:
-    """Which references it had was not kept: it could have had any of its format that was there."""
-    if digest(shape) in {version.shape for version in erased}:
-        return True
-    return bool(_SIGN_OF_A_REFERENCE.search(refusal.contracts)) and any(
-        version.format == _format(shape) and version.since <= refusal.created_at <= version.until
-        for version in erased
-    )
-
-
-def _format(shape: dict[str, Any] | None) -> str | None:
-    """Only a Protobuf file with no message has no `input`."""
-    return shape.get("format") if shape else "protobuf"
-
-
-def _permanent_deletes() -> dict[str, datetime]:
-    """The time of each subject's last."""
-    query = """
-        SELECT detail, created_at FROM audit WHERE app = 'confluent' AND action = 'deleted'
-        ORDER BY created_at
-    """
-    entries = [(msgspec.json.decode(detail), at) for detail, at in _run(query)]
-    return {detail["job"]: at for detail, at in entries if detail["permanent"]}
 
 
 def _erase_versions() -> None:

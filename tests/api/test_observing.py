@@ -108,8 +108,8 @@ def test_requests_are_counted_by_template_and_checks_by_verdict(watched, app_nam
 
 def test_a_check_is_stopped_at_the_limit_and_counted(watched):
     assert samples(watched, "jobcompat_checks_stopped_total") == {(): 0}
-    answer = watched.http.post("/v1/compare", json={"previous": [], "next": [job()]})
-    assert "more than 2 seconds" in checked(answer, 422)["detail"]
+    answer = watched.http.post("/v1/compare", json={"previous": [], "next": [job("stall")]})
+    assert checked(answer, 200)["verdict"] == "unproven"
     assert samples(watched, "jobcompat_checks_stopped_total") == {(): 1}
 
 

@@ -1,7 +1,6 @@
 """Many writers at once."""
 
 import asyncio
-import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
@@ -11,7 +10,6 @@ from api.scenario import App, job
 from faults.tools import hold_app, send_release, session, stored_releases, until, waiting
 from jobcompat.registry.database import connect
 from jobcompat.registry.store import Busy, Store
-from jobcompat.registry.upkeep import upkeep
 
 
 def test_two_servers_give_gapless_versions_and_no_conflicting_pair(pair, app_name):
@@ -60,14 +58,3 @@ def test_a_write_does_not_wait_for_ever(postgres, app_name, holder):
                 pass
 
     asyncio.run(scenario())
-
-
-def test_a_check_that_outlasts_the_lease_keeps_its_app(postgres, app_name):
-    async def scenario():
-        async with connect(postgres.url) as engine:
-            store = Store(engine, lease=2)
-            async with upkeep(store, None), store.write([app_name], None) as tx:
-                await store.run(time.sleep, 3)
-                return (await tx.advance(app_name)).serial
-
-    assert asyncio.run(scenario()) == 1

@@ -1,6 +1,8 @@
 """A server is killed, frozen or told to stop."""
 
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -42,7 +44,7 @@ def test_a_kill_among_writes_loses_none_that_was_confirmed(postgres, pair, start
         hold_last_statement(sql)
         until(lambda: waiting(sql) == len(apps))
         with ThreadPoolExecutor() as pool:
-            pool.submit(server.http.post, "/v1/compare", json={"previous": [], "next": [job()]})
+            pool.submit(server.http.post, "/v1/compare", json={"previous": [], "next": [job("stall")]})
             until(lambda: "stalled" in server.errors)
             processes = family(server.process.pid)
             server.process.kill()
@@ -111,3 +113,15 @@ def test_a_worker_is_replaced_and_all_die_with_their_parent(start_server, tmp_pa
     server.process.kill()
     until(lambda: all(map(is_gone, processes)))
     assert is_closed(server)
+
+
+def test_a_sigterm_that_lands_in_a_finalizer_is_not_lost():
+    program = """
+import signal, time, weakref
+from jobcompat.api.workers import exit_on_signals
+exit_on_signals()
+reference = weakref.ref(lambda: None, lambda _: signal.raise_signal(signal.SIGTERM))
+time.sleep(30)
+print("still running")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]) == b""

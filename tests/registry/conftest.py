@@ -20,4 +20,4 @@ def engine_and_runner(postgres_url):
 @pytest.fixture
 def team(engine_and_runner, app_name):
     engine, runner = engine_and_runner
-    return Team(runner.run, Store(engine, clock=Clock()), app_name)
+    return Team(runner.run, Store(engine, shift=Clock()), app_name)

@@ -23,7 +23,7 @@ class Machine:
     def __init__(self, engine, random, prefix):
         self.random, self.prefix = random, prefix
         self.now = datetime(2030, 1, 1, tzinfo=UTC)
-        self.store = Store(engine, clock=lambda: self.now)
+        self.store = Store(engine, shift=lambda _: self.now)
         self.environments = [Environment("production"), Environment("staging")]
         self.builds = {WORKERS_APP: [], PRODUCER_APP: []}
         self.workers_first = random.random() < 0.4

@@ -14,7 +14,7 @@ from jobcompat.registry.store import Store
 class Clock:
     now: datetime = datetime(2030, 1, 1, tzinfo=UTC)
 
-    def __call__(self):
+    def __call__(self, _):
         return self.now
 
 
@@ -33,7 +33,7 @@ class Team:
         return self.run(function(self.store, self.name, *arguments, **options))
 
     def wait(self, **time):
-        self.store.clock.now += timedelta(**time)
+        self.store.shift.now += timedelta(**time)
 
     def submit(self, label, jobs, acknowledge=()):
         given = [{"key": finding.key, "reason": "It is intended."} for finding in acknowledge]

@@ -12,11 +12,11 @@ from jobcompat.checks import offline
 from jobcompat.contracts.parsing import parse_contracts
 from jobcompat.messages import Deployment, Release
 from jobcompat.registry.checkers.pool import Checkers
-from jobcompat.registry.deploying import can_i_deploy
+from jobcompat.registry.deploying import can_i_deploy, record
 from jobcompat.registry.registering import register_release
 from jobcompat.registry.store import Store
-from registry.hard_work import check_with_a_stall, own_process, stall
-from scenarios import INT, job, obj
+from registry.hard_work import check_after_a_pause, check_killed_once, check_with_a_stall, own_process, stall
+from scenarios import INT, TEXT, job, obj
 
 JOBS = parse_contracts([job(obj(n=INT)) | {"name": name} for name in ("a", "hard", "z")])
 
@@ -55,6 +55,14 @@ def test_a_job_that_runs_past_a_limit_is_unproven_and_the_others_are_judged(how)
     assert "was stopped" in report.jobs[1].findings[0].message
 
 
+def test_time_without_the_processor_does_not_count():
+    assert with_checkers(lambda run: run(check_after_a_pause, JOBS, 2.5), seconds=2).verdict == "compatible"
+
+
+def test_a_check_whose_process_is_killed_is_tried_again(tmp_path):
+    assert with_checkers(lambda run: run(check_killed_once, JOBS, tmp_path / "mark")).verdict == "compatible"
+
+
 def test_what_cannot_be_given_up_is_refused_with_the_limit():
     with pytest.raises(InvalidInput, match="takes more than 1 seconds"):
         with_checkers(lambda run: run(stall, "native code"), seconds=1)
@@ -81,7 +89,7 @@ def test_a_contract_keeps_its_digest_on_the_way_to_a_checker():
     )
 
 
-def test_a_question_holds_no_connection_during_its_check(engine_and_runner, app_name):
+def test_no_connection_is_held_during_a_check(engine_and_runner, app_name):
     engine, runner = engine_and_runner
     held = []
 
@@ -93,6 +101,21 @@ def test_a_question_holds_no_connection_during_its_check(engine_and_runner, app_
         await register_release(store, app_name, Release(tuple(JOBS), "r1"))
         await register_release(store, app_name, Release(tuple(JOBS[:1])), dry_run=True)
         await can_i_deploy(store, app_name, Deployment(release="r1", environment="production", role="both"))
+        await record(store, app_name, Deployment("production", "r1", state="started"))
 
     runner.run(scenario(Store(engine, run)))
-    assert held == [1, 0, 0]
+    assert held == [0, 0, 0, 0]
+
+
+def test_a_write_is_checked_again_where_another_came_during_its_check(team):
+    async def run(function, *arguments):
+        # Another server's. It suits the first release, and not the one that is being checked.
+        await register_release(team.store, team.name, release("r2", n=TEXT))
+        return function(*arguments)
+
+    def release(label, **fields):
+        return Release(tuple(parse_contracts(job(obj(**fields)))), label)
+
+    team.call(register_release, release("r1"))
+    done = team.run(register_release(Store(team.store.engine, run), team.name, release("r3", n=INT)))
+    assert (done.report.verdict, done.stored) == ("incompatible", False)

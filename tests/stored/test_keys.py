@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 
 from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.change import Party
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.pairs.judge import judge
+from jobcompat.contracts.model import Contract, Shape
 from jobcompat.formats.solver import fingerprints, terms
 from jobcompat.formats.solver.phrases import Form
+from jobcompat.registry.subjects import judging
 from scenarios import Result
 
 LINES = Path(__file__).with_name("keys.jsonl").read_text(encoding="utf-8").splitlines()
@@ -82,3 +85,32 @@ def test_every_code_and_every_tag_is_pinned(monkeypatch):
     assert kinds_of(terms.Term) - kinds.keys() == {terms.Ref, terms.Values}
     # It stands only behind references, which count by their keys.
     assert kinds.keys() - kinds.used == {terms.Evaluated}
+
+
+@pytest.mark.parametrize(
+    ("previous", "next", "released"),
+    [
+        (
+            "message A { int32 n = 1; }",
+            "message A { int32 n = 2; }",
+            ["INTENT_CHANGED f5e4b38d9973", "INTENT_CHANGED f748f1027185"],
+        ),
+        (
+            "message A {} message B {}",
+            "message B {} message A {}",
+            [
+                "INTENT_CHANGED 488a6eb9699e",
+                "INTENT_CHANGED 564b89d5954a",
+                "INTENT_CHANGED bf35fb41215c",
+                "INTENT_CHANGED fb8cb73f8d81",
+            ],
+        ),
+        ("message A {} message B {}", "message A {}", ["PAYLOAD_REJECTED 7081774cc8af"]),
+    ],
+)
+def test_the_key_of_a_subjects_own_finding_is_as_it_was_released(previous, next, released):
+    def contract(messages):
+        return Contract("s", input=Shape(f'syntax = "proto3"; {messages}', "protobuf", "A"))
+
+    report = judging.judge(contract(next), [Party("1", contract(previous), 1)], "FULL")
+    assert keys(report.json()["jobs"][0]["findings"]) == released

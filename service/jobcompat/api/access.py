@@ -4,6 +4,7 @@ import hmac
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from ipaddress import ip_address
 from typing import Any, Final, TypeAlias
 
@@ -12,6 +13,8 @@ from litestar.exceptions import NotAuthorizedException, PermissionDeniedExceptio
 from litestar.handlers import BaseRouteHandler
 
 from jobcompat.errors import JobcompatError
+from jobcompat.registry import callers
+from jobcompat.registry.callers import Caller
 from jobcompat.registry.store import Store
 from jobcompat.registry.tokens import ADMIN, Keyring
 from jobcompat.registry.viewer import Viewer
@@ -64,6 +67,7 @@ class Guard:
             if token.apps is not None and not (Viewer(token).sees(app) if app else rule.spans):
                 what = f"the app `{app}`" if app else "the whole registry"
                 raise PermissionDeniedException(f"The token `{token.name}` is not for {what}.")
+        callers.current.set(Caller(caller(connection), partial(_hanging_up, connection)))
 
     async def identify(self, secret: str) -> Token | None:
         """Whose a secret is. Every way to sign in comes through here."""
@@ -117,6 +121,12 @@ def require(connection: Connection, role: TokenRole) -> None:
         raise PermissionDeniedException(
             f"This takes the role `{role}`, and the token `{token.name}` has `{token.role}`."
         )
+
+
+async def _hanging_up(connection: Connection) -> None:
+    """Only for a request whose body has been read, or never will be."""
+    while (await connection.receive())["type"] != "http.disconnect":
+        pass
 
 
 def _check_local(connection: Connection) -> None:

@@ -1,7 +1,7 @@
 """Plays the weeks of a small company in schemas/demo through the API, with the clock set back."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Final
 
 import httpx
@@ -20,8 +20,8 @@ class Clock:
     def __init__(self) -> None:
         self.behind = timedelta()
 
-    def __call__(self) -> datetime:
-        return datetime.now(UTC) - self.behind
+    def __call__(self, now: datetime) -> datetime:
+        return now - self.behind
 
 
 async def play(

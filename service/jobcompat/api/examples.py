@@ -29,7 +29,7 @@ _RELEASES: Final = {
 async def load_examples(store: Store, access: Access, url: str) -> str:
     """Gives a curl command that the server at `url` refuses."""
     clock = demo.Clock()
-    app = create_app(replace(store, clock=clock), access)
+    app = create_app(replace(store, shift=clock), access)
     headers = {b"Authorization": f"Bearer {access.token}".encode()} if access.token else {}
     transport = httpx.ASGITransport(app)  # type: ignore[arg-type]  # Litestar types a scope more narrowly.
     async with httpx.AsyncClient(transport=transport, base_url="http://localhost", headers=headers) as api:

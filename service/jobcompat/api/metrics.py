@@ -2,9 +2,7 @@
 
 import asyncio
 import os
-from asyncio.subprocess import Process
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from functools import cache
 from time import perf_counter
 from typing import Any, Final, TypeVar
@@ -58,15 +56,8 @@ class MeteredCheckers(Checkers):
         finally:
             _checks.labels(getattr(function, "__name__", "other"), verdict).observe(perf_counter() - start)
 
-    @asynccontextmanager
-    async def _checker(self) -> AsyncIterator[Process]:
-        async with super()._checker() as checker:
-            try:
-                yield checker
-            except Exception:
-                # A check's own errors come back as answers, so this is the checker's death.
-                _stopped.inc()
-                raise
+    def count_stop(self) -> None:
+        _stopped.inc()
 
 
 @get("/metrics", opt=Rule("read").opt)

@@ -12,6 +12,7 @@ from jobcompat.api.inputs import MOST_BODY_MIB
 from jobcompat.api.operations import Operation
 from jobcompat.api.problems import MEDIA_TYPE, ConflictProblem, InvalidProblem, Problem
 from jobcompat.api.schemas import describe
+from jobcompat.registry.checkers.shares import MOST_CHECKS_OF_A_TOKEN
 from jobcompat.values import Json
 
 _ABOUT: Final = f"""\
@@ -108,10 +109,11 @@ def _outcomes(operation: Operation) -> dict[int, str]:
     outcomes = {
         403: "No token is set, and the request names another host or is a write from another site.",
         422: "The request is malformed.",
-        503: "The database does not answer. Try again.",
+        503: "The database does not answer, or a check was killed. Try again.",
     }
     if not operation.open:
         outcomes[401] = "The token is missing, wrong, revoked or expired."
+        outcomes[429] = f"The token has {MOST_CHECKS_OF_A_TOKEN} checks running or waiting. Try again."
         outcomes[403] = (
             f"The token lacks the role `{operation.role}`, or is not for this app. Or: {outcomes[403]}"
         )

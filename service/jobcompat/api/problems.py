@@ -15,6 +15,8 @@ from jobcompat.checks.report import Part, Report
 from jobcompat.errors import Conflict, Forbidden, InvalidInput, NotFound
 from jobcompat.messages import page_of
 from jobcompat.plannable import is_plannable
+from jobcompat.registry.callers import CallerGone
+from jobcompat.registry.checkers.shares import TooManyChecks
 from jobcompat.registry.store import Unavailable
 from jobcompat.values import Path, pointer, show
 
@@ -112,8 +114,13 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
             return _response(Problem(*_head(403, error)))
         case NotFound():
             return _response(Problem(*_head(404, error)))
+        case TooManyChecks():
+            return _response(Problem(*_head(429, error)), {"Retry-After": "1"})
+        case CallerGone():
+            # Only the log and the metrics get this. The number is the one that nginx logs.
+            return _response(Problem("about:blank", "Client Closed Request", 499, "The caller has hung up."))
         case Unavailable():
-            logger.warning("The database does not answer: %r", error.__cause__)
+            logger.warning("Answering 503, since %s. The cause: %r", error, error.__cause__)
             return _response(Problem(*_head(503, error)), {"Retry-After": "1"})
         case NotFoundException():
             return _response(Problem(*_head(404, "Nothing is at this path. The API is described at /docs.")))

@@ -37,7 +37,16 @@ def exit_on_signals() -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, handler)
 
+    def leave_again(ignored: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that is raised within a finalizer, where a signal can land too."""
+        if ignored.exc_type is SystemExit:
+            handle_with(leave)
+            threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGTERM)).start()
+        else:
+            sys.__unraisablehook__(ignored)
+
     handle_with(leave)
+    sys.unraisablehook = leave_again
 
 
 def supervise(work: Callable[[], None], count: int, stopping: Callable[[], None], seconds: float) -> NoReturn:

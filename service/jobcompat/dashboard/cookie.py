@@ -21,7 +21,8 @@ def page_secret(connection: Connection) -> str:
     if connection.headers.get("authorization", "").lower().startswith("bearer"):
         return bearer(connection)
     try:
-        return _seal(connection).decrypt(connection.cookies.get(_NAME, ""), ttl=_SECONDS).decode("latin-1")
+        sealed = connection.cookies.get(_NAME, "")
+        return _seal(connection).decrypt_at_time(sealed, _SECONDS, _now(connection)).decode("latin-1")
     except (InvalidToken, ValueError):
         raise unauthorized("Sign in to see this page.") from None
 
@@ -31,7 +32,11 @@ def set_cookie(connection: Connection, secret: str | None) -> dict[str, str]:
 
     `Lax` lets a link from a build's log open a page.
     """
-    value = _seal(connection).encrypt(secret.encode("latin-1")).decode() if secret else ""
+    value = (
+        _seal(connection).encrypt_at_time(secret.encode("latin-1"), _now(connection)).decode()
+        if secret
+        else ""
+    )
     flags = "HttpOnly; SameSite=Lax" + "; Secure" * is_https(connection)
     return {"Set-Cookie": f"{_NAME}={value}; Max-Age={_SECONDS if secret else 0}; {flags}"}
 
@@ -40,6 +45,10 @@ def is_https(connection: Connection) -> bool:
     """TLS ends at a proxy, so ask it, or the browser. Whoever lies here only restricts their own cookie."""
     said = connection.scope["scheme"], *map(connection.headers.get, ("x-forwarded-proto", "origin"))
     return any((text or "").startswith("https") for text in said)
+
+
+def _now(connection: Connection) -> int:
+    return int(connection.app.state.store.now().timestamp())
 
 
 def _seal(connection: Connection) -> Fernet:

@@ -33,7 +33,11 @@ class Screen:
     status: int = 200
 
     def response(self, request: Visit) -> Response[str]:
-        shared = {"to": Addresses(request), "user": holder(request)}
+        shared = {
+            "to": Addresses(request),
+            "user": holder(request),
+            "registry_time": request.app.state.store.now(),
+        }
         text = TEMPLATES.get_template(self.template).render(**shared, **self.context)
         return Response(text, status_code=self.status, media_type=MediaType.HTML)
 

@@ -7,7 +7,8 @@ import shlex
 from datetime import UTC, datetime
 from typing import Final
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 from msgspec import UNSET
 
@@ -63,8 +64,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def when(moment: datetime) -> Markup:
-    seconds = (datetime.now(UTC) - moment).total_seconds()
+@pass_context
+def when(context: Context, moment: datetime) -> Markup:
+    seconds = (context["registry_time"] - moment).total_seconds()
     spans = (counted(int(abs(seconds) // size), unit) for unit, size in _UNITS if abs(seconds) >= size)
     span = next(spans, None)
     words = "just now" if not span else f"{span} ago" if seconds > 0 else f"in {span}"

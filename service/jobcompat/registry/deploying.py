@@ -1,5 +1,6 @@
 """Deployment records, and the gate before them."""
 
+from functools import partial
 from typing import Final
 
 from msgspec.structs import asdict
@@ -10,6 +11,7 @@ from jobcompat.checks.history.gate import Deploy, Gate
 from jobcompat.checks.report import Report, Role
 from jobcompat.errors import InvalidInput, NotFound
 from jobcompat.messages import Deployed, Deployment, DeployRole, Page, Running
+from jobcompat.registry.callers import check_still_there
 from jobcompat.registry.loading import among, load_world, need_app
 from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.store import Store, Transaction
@@ -36,30 +38,38 @@ async def record(
     async with store.read() as tx:
         # A release never changes, so the apps that its jobs name can be known before they are locked.
         deploy, worker_apps = await _resolved(tx, app, deployment)
-    async with store.write({app, *worker_apps}, by) as tx:
-        report = (
-            await _gate(store, tx, viewer, app, deploy, worker_apps)
-            if deployment.state == "started"
-            else None
-        )
-        if report and report.verdict != "compatible":
+    begin = partial(store.write, {app, *worker_apps}, by)
+    if deployment.state != "started":
+        async with begin() as tx:
+            await _insert(tx, app, deployment, deploy)
+        return Deployed(True)
+
+    async def start(tx: Transaction) -> Deployed:
+        report = await _gate(store, tx, viewer, app, deploy, worker_apps)
+        if report.verdict != "compatible":
             return Deployed(False, report)
-        owner = await tx.advance(app)
-        row = {
-            "environment": deploy.environment,
-            "pool": deploy.pool,
-            "state": deployment.state,
-            "release": deploy.release,
-        }
-        await tx.db.execute(
-            insert(deployments),
-            [
-                {"app_id": owner.id, "serial": owner.serial, "role": role, **row, **tx.stamp}
-                for role in deploy.roles
-            ],
-        )
-        await tx.audit("deployed", app, asdict(deployment))
+        await _insert(tx, app, deployment, deploy)
+        # Who has not heard the yes deploys nothing, and would never record an end to this start.
+        await check_still_there()
         return Deployed(True, report)
+
+    async with store.turn_to_check(app):
+        return await store.with_checks(begin, start)
+
+
+async def _insert(tx: Transaction, app: str, deployment: Deployment, deploy: Deploy) -> None:
+    owner = await tx.advance(app)
+    row = {
+        "app_id": owner.id,
+        "serial": owner.serial,
+        "environment": deploy.environment,
+        "pool": deploy.pool,
+        "state": deployment.state,
+        "release": deploy.release,
+        **tx.stamp,
+    }
+    await tx.db.execute(insert(deployments), [row | {"role": role} for role in deploy.roles])
+    await tx.audit("deployed", app, asdict(deployment))
 
 
 async def running(store: Store, name: str) -> Page[Running]:

@@ -1,6 +1,8 @@
 """Registering: one job, or a release of all of an app's jobs. It is stored whole or not at all."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
 
 import msgspec
 from sqlalchemy import insert
@@ -40,8 +42,13 @@ async def register_job(
 async def _register(
     store: Store, app: str, release: Release, whole: bool, dry_run: bool, by: str | None
 ) -> Registered:
-    async with store.read(by) if dry_run else store.write({app, *worker_apps(release)}, by) as tx:
-        drafted = await draft(tx, app, release, whole)
+    # The same in each attempt, since the acknowledgements that are checked carry it.
+    asked_at: datetime | None = None
+
+    async def attempt(tx: Transaction) -> Registered:
+        nonlocal asked_at
+        asked_at = asked_at or tx.now
+        drafted = await draft(replace(tx, now=asked_at), app, release, whole)
         changes = [step.change for step in drafted.steps]
         checked = Report.of(())
         if changes:
@@ -60,6 +67,12 @@ async def _register(
             tx, app, release.release, [contract for _, contract in drafted.submitted], checked
         )
         return Registered(report, numbers, accepted and drafted.is_new, submission)
+
+    if dry_run:
+        async with store.read(by) as tx:
+            return await attempt(tx)
+    async with store.turn_to_check(app):
+        return await store.with_checks(lambda: store.write({app, *worker_apps(release)}, by), attempt)
 
 
 async def keep_submission(

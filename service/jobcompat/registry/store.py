@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, Final, Protocol, TypeVar
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from time import monotonic
+from typing import Any, Final, Protocol, TypeAlias, TypeVar
 
 import msgspec
 from sqlalchemy import Row, exc, select
@@ -15,6 +15,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.registry import locks
+from jobcompat.registry.answers import Answers, Unanswered
+from jobcompat.registry.callers import while_awaited
+from jobcompat.registry.clock import DatabaseClock
 from jobcompat.registry.connections import DRIVER_ERRORS
 from jobcompat.registry.tables import apps, audit
 
@@ -22,12 +25,10 @@ T = TypeVar("T")
 
 # Its jobs are the subjects of Confluent's protocol.
 SUBJECTS_APP: Final = "confluent"
-_RENEW_SECONDS: Final = 1
 _LOCK_TIMEOUT: Final = "55P03"
 # SQLSTATEs that are no fault of the request: a lost connection, a standby after a failover, a deadlock,
 # a full disk, a shutdown.
 _PASSING: Final = ("08", "25006", "25P03", "40", "53", "57")
-_writing: ContextVar[AsyncConnection | None] = ContextVar("writing", default=None)
 
 
 class Unavailable(JobcompatError):
@@ -58,9 +59,12 @@ class Runner(Protocol):
 
 @dataclass(frozen=True)
 class Transaction:
+    """It has `answers` only within `Store.with_checks`."""
+
     db: AsyncConnection
     now: datetime
     by: str | None = None
+    answers: Answers | None = None
 
     @property
     def stamp(self) -> dict[str, Any]:
@@ -80,26 +84,39 @@ class Transaction:
         return (await self.db.execute(upsert.returning(apps.c.id, apps.c.serial))).one()
 
 
+Begin: TypeAlias = Callable[[], AbstractAsyncContextManager[Transaction]]
+
+
 @dataclass(frozen=True)
 class Store:
-    """A write waits `wait` seconds for its turn, and loses it where its server is silent for `lease`."""
+    """A write waits `wait` seconds for its turn, and loses it where its server is silent for `lease`.
+
+    `shift` moves Postgres's time, to play out a story.
+    """
 
     engine: AsyncEngine
     runner: Runner = asyncio.to_thread
-    clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    shift: Callable[[datetime], datetime] = lambda now: now
     wait: float = locks.WAIT_SECONDS
     lease: float = locks.LEASE_SECONDS
     _turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
+    _check_turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
+    _clock: DatabaseClock = field(default_factory=DatabaseClock, repr=False)
+
+    def now(self) -> datetime:
+        return self.shift(self._clock.now())
 
     @asynccontextmanager
     async def read(self, by: str | None = None) -> AsyncIterator[Transaction]:
         """All that is read within comes from one moment."""
         async with self._connection() as db:
             await db.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-            yield Transaction(db, self.clock(), by)
+            if not self._clock.is_fresh:
+                await self._clock.set_by(db)
+            yield Transaction(db, self.now(), by)
 
     def write(self, names: Iterable[str], by: str | None) -> AbstractAsyncContextManager[Transaction]:
-        """Holds the apps `names` from the first read to the commit, so no check goes stale.
+        """Holds the apps `names` from the first read to the commit.
 
         A producer also takes the apps of its workers. Every writer takes them in one order.
         """
@@ -120,29 +137,46 @@ class Store:
                 await db.execution_options(isolation_level="READ COMMITTED")
                 async with db.begin():
                     await locks.lock(db, ordered, self.wait, self.lease)
-                    outer = _writing.set(db)
-                    try:
-                        yield Transaction(db, self.clock(), by)
-                    finally:
-                        _writing.reset(outer)
+                    await self._clock.set_by(db)
+                    yield Transaction(db, self.now(), by)
 
     async def run(self, function: Callable[..., T], /, *arguments: Any) -> T:
-        """Runs a check. Within a write it shows signs of life meanwhile, which renew the lease."""
-        if (db := _writing.get()) is None:
-            return await self.runner(function, *arguments)
-        check = asyncio.ensure_future(self.runner(function, *arguments))
-        try:
-            while not (await asyncio.wait([check], timeout=_RENEW_SECONDS))[0]:
-                await db.execute(select(1))
-            return check.result()
-        finally:
-            check.cancel()
+        """Runs a check, with no transaction open. Within one, use `conclude` or `with_checks`."""
+        return await while_awaited(self.runner(function, *arguments))
 
     async def conclude(self, tx: Transaction, function: Callable[..., T], /, *arguments: Any) -> T:
-        """As `run`, once `tx` has read all. A read gives its connection back first: a check can be slow."""
-        if _writing.get() is not tx.db:
-            await tx.db.close()
+        """Runs a check for `tx`. Outside `with_checks`, that must be a read, and it ends here."""
+        if tx.answers:
+            return tx.answers.get(function, *arguments)
+        await tx.db.close()
         return await self.run(function, *arguments)
+
+    async def with_checks(
+        self, begin: Begin, work: Callable[[Transaction], Awaitable[T]], answers: Answers | None = None
+    ) -> T:
+        """Does `work` in a transaction, and yet holds no connection and no app during its checks.
+
+        At each check the transaction is undone. Once there is an answer, `work` starts over in a new one.
+        Where another write has changed what it asks meanwhile, it is checked anew.
+        """
+        answers, deadline = answers or Answers(), monotonic() + self.wait
+        while True:
+            try:
+                async with begin() as tx:
+                    return await work(replace(tx, answers=answers))
+            except Unanswered as unanswered:
+                question = unanswered.question
+            if answers.is_outdated_by(question) and monotonic() > deadline:
+                raise Busy
+            await answers.add(question, self.run(question.function, *question.arguments))
+
+    @asynccontextmanager
+    async def turn_to_check(self, app: str, subject: str = "") -> AsyncIterator[None]:
+        """A server's writes to one app or subject are checked in turn, or each would outdate the others."""
+        async with self._check_turns.take([f"{app}\0{subject}"], self.wait) as has_come:
+            if not has_come:
+                raise Busy
+            yield
 
     async def ping(self) -> None:
         async with self._connection() as db:

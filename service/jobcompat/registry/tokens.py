@@ -3,7 +3,8 @@
 import hashlib
 import re
 import secrets
-from datetime import datetime, timedelta
+from datetime import timedelta
+from time import monotonic
 from typing import Any, Final
 
 import msgspec
@@ -77,17 +78,18 @@ class Keyring:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._seen: dict[str, tuple[datetime, Token]] = {}
+        self._seen: dict[str, tuple[float, Token]] = {}
 
     async def holder(self, secret: str) -> Token | None:
         if not _SECRET.fullmatch(secret):
             return None
-        key, now = _hash(secret), self._store.clock()
-        seen_at, token = self._seen.get(key, (None, None))
-        if token is None or seen_at is None or not seen_at <= now < seen_at + REMEMBERED:
+        key, asked_at = _hash(secret), monotonic()
+        seen_at, token = self._seen.get(key, (0, None))
+        if token is None or asked_at >= seen_at + REMEMBERED.total_seconds():
             async with self._store.read() as tx:
                 row = (await tx.db.execute(select(tokens).where(tokens.c.hash == key))).first()
             if row is None:
                 return None
-            self._seen[key] = now, (token := _token(row))
-        return None if token.revoked_at or (token.expires_at and token.expires_at <= now) else token
+            self._seen[key] = asked_at, (token := _token(row))
+        has_expired = token.expires_at and token.expires_at <= self._store.now()
+        return None if token.revoked_at or has_expired else token

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import Final
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
 from jobcompat.registry import locks
 from jobcompat.registry.store import Store, Unavailable
@@ -35,7 +35,7 @@ async def upkeep(store: Store, keep_refused: timedelta | None) -> AsyncIterator[
 async def prune(store: Store, age: timedelta) -> int:
     """Deletes the refused submissions older than `age`, and gives how many."""
     old = select(submissions.c.id).where(
-        submissions.c.verdict != "compatible", submissions.c.created_at < store.clock() - age
+        submissions.c.verdict != "compatible", submissions.c.created_at < func.now() - age
     )
     # Rows that another server is deleting are left to it, so neither waits for the other.
     batch = old.limit(_BATCH).with_for_update(skip_locked=True).cte().prefix_with("MATERIALIZED")

@@ -1,15 +1,19 @@
-"""With this folder as a server's PYTHONPATH, `/v1/compare` keeps its checker in native code for good."""
+"""With this folder as a server's PYTHONPATH, a job named `stall` keeps its checker busy for good."""
 
 import hashlib
+import json
+import os
 import sys
 
-
-def stall(*_):
-    print('{"message": "stalled"}', file=sys.stderr, flush=True)
-    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
-
-
 if "jobcompat.registry.checkers" in sys.orig_argv:
-    from jobcompat.checks import offline
+    from jobcompat.checks import attempts
 
-    offline.compare = stall
+    may_attempt = attempts.may_attempt
+
+    def stalling(job):
+        if (is_attempted := may_attempt(job)) and job == "stall":
+            os.write(2, json.dumps({"message": "stalled", "pid": os.getpid()}).encode() + b"\n")
+            hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
+        return is_attempted
+
+    attempts.may_attempt = stalling

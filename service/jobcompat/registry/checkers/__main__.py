@@ -13,7 +13,7 @@ from typing import BinaryIO
 from jobcompat.checks import offline  # noqa: F401 (imported before the first task, which then need not wait)
 from jobcompat.checks.attempts import supervisor
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.checkers.protocol import LENGTH, Message, Task, framed
+from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
 
 
 def _perform(task: Task, answers: BinaryIO) -> Message:
@@ -23,25 +23,26 @@ def _perform(task: Task, answers: BinaryIO) -> Message:
         nonlocal current
         if job != current:
             current = job
-            # Nothing handles this signal, so it ends the process even inside native code.
-            signal.setitimer(signal.ITIMER_REAL, task.seconds)
+            # This counts CPU time, which load does not stretch.
+            # Nothing handles its signal, so it ends the process even inside native code.
+            signal.setitimer(signal.ITIMER_PROF, task.seconds)
             answers.write(framed(Message("job", job)))
             answers.flush()
         return task.given_up is not None and job not in task.given_up
 
     supervisor.set(may_attempt)
-    signal.setitimer(signal.ITIMER_REAL, task.seconds)
+    signal.setitimer(signal.ITIMER_PROF, task.seconds)
     try:
         return Message("result", task.function(*task.arguments))
     except JobcompatError as error:
         return Message("error", error)
     except MemoryError:
-        os._exit(1)
+        os._exit(OUT_OF_MEMORY)
     except BaseException:
         # Not only Exception: a panic in a Rust extension is none.
         return Message("error", RuntimeError(traceback.format_exc()))
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def main(most_bytes: int) -> None:

@@ -1,7 +1,9 @@
 """The checkers of one server: one as a rule, and more while that one is held up."""
 
 import asyncio
+import logging
 import pickle
+import signal
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Callable
@@ -9,22 +11,37 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, Final, TypeVar
 
 from jobcompat.errors import InvalidInput
-from jobcompat.registry.checkers.protocol import LENGTH, Message, Task, framed
+from jobcompat.registry import callers
+from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
+from jobcompat.registry.checkers.shares import MOST_CHECKERS, Shares
+from jobcompat.registry.store import Unavailable
 
+logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 SECONDS_FOR_A_JOB: Final = 20.0
 MOST_MEMORY_MIB: Final = 2048
-_MOST_CHECKERS: Final = 8
 _JOBS_TO_GIVE_UP: Final = 3
+_MOST_LOST_CHECKERS: Final = 3
+_AT_A_LIMIT: Final = (-signal.SIGPROF, OUT_OF_MEMORY)
+# How native code ends where it runs out of memory or of stack.
+_CRASHED: Final = (-signal.SIGABRT, -signal.SIGSEGV)
 # A checker costs memory, so another is started only where none has come free for this long.
 _PATIENCE: Final = 0.25
 _SPARE_SECONDS: Final = 30
 
 
+class CheckerLost(Unavailable):
+    def __str__(self) -> str:
+        return "the process that ran this check was killed, and nothing is stored: try again shortly"
+
+
 class _Died(Exception):
-    def __init__(self, job: str | None) -> None:
+    """`job` is the one that the checker was at, and `status` its exit status."""
+
+    def __init__(self, job: str | None, status: int) -> None:
         self.job = job
+        self.status = status
 
 
 class Checkers:
@@ -32,6 +49,7 @@ class Checkers:
 
     def __init__(self, seconds: float = SECONDS_FOR_A_JOB) -> None:
         self._seconds = seconds
+        self._shares = Shares()
         self._all: set[Process] = set()
         self._starting = 0
         self._idle: asyncio.LifoQueue[Process] = asyncio.LifoQueue()
@@ -48,26 +66,47 @@ class Checkers:
         await asyncio.gather(*map(self._end, list(self._all)))
 
     async def __call__(self, function: Callable[..., T], /, *arguments: Any) -> T:
-        """Where a checker dies on a job, the check runs again with that job given up, and so `unproven`."""
-        given_up: frozenset[str] | None = frozenset()
+        caller = callers.current.get()
+        async with self._shares.turn(caller and caller.token):
+            answer = await self._within_limits(Task(function, arguments, self._seconds, frozenset()))
+        if answer.kind == "error":
+            raise answer.content
+        result: T = answer.content
+        return result
+
+    def count_stop(self) -> None:
+        """Called for each check that passes a limit."""
+
+    async def _within_limits(self, task: Task) -> Message:
+        """Where a job passes a limit, the check runs again with that job given up, and so `unproven`."""
         while True:
             try:
-                async with self._checker() as checker:
-                    answer = await _ask(checker, Task(function, arguments, self._seconds, given_up))
+                return await self._despite_kills(task)
             except _Died as death:
-                if death.job is None or given_up is None or death.job in given_up:
+                self.count_stop()
+                if death.job is None or task.given_up is None or death.job in task.given_up:
                     whose = "this" if death.job is None else f"the contract of `{death.job}`"
                     raise InvalidInput(
                         f"reading {whose} takes more than {self._seconds:g} seconds or "
-                        f"{MOST_MEMORY_MIB} MiB, "
-                        "which are the limits"
+                        f"{MOST_MEMORY_MIB} MiB, which are the limits"
                     ) from None
-                given_up = given_up | {death.job} if len(given_up) + 1 < _JOBS_TO_GIVE_UP else None
-                continue
-            if answer.kind == "error":
-                raise answer.content
-            result: T = answer.content
-            return result
+                given_up = task.given_up | {death.job}
+                task = task._replace(given_up=given_up if len(given_up) < _JOBS_TO_GIVE_UP else None)
+
+    async def _despite_kills(self, task: Task) -> Message:
+        """A kill from outside says nothing of the contracts. A crash does, once it has been repeated."""
+        deaths: list[tuple[str | None, int]] = []
+        while len(deaths) < _MOST_LOST_CHECKERS:
+            try:
+                async with self._checker() as checker:
+                    return await _ask(checker, task)
+            except _Died as death:
+                how = death.job, death.status
+                if death.status in _AT_A_LIMIT or (death.status in _CRASHED and how in deaths):
+                    raise
+                logger.warning("A checker has ended with %d in the middle of a check.", death.status)
+                deaths.append(how)
+        raise CheckerLost
 
     @asynccontextmanager
     async def _checker(self) -> AsyncIterator[Process]:
@@ -88,7 +127,7 @@ class Checkers:
             except TimeoutError:
                 if (
                     clock() - self._last_freed >= _PATIENCE
-                    and len(self._all) + self._starting < _MOST_CHECKERS
+                    and len(self._all) + self._starting < MOST_CHECKERS
                 ):
                     break
             else:
@@ -150,4 +189,4 @@ async def _ask(checker: Process, task: Task) -> Message:
                 return message
             job = message.content
     except (asyncio.IncompleteReadError, ConnectionError):
-        raise _Died(job) from None
+        raise _Died(job, await checker.wait()) from None

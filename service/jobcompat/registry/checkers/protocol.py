@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any, Final, Literal, NamedTuple
 
 LENGTH: Final = struct.Struct("!Q")
+# A checker's exit status.
+OUT_OF_MEMORY: Final = 3
 
 
 class Task(NamedTuple):
-    """`seconds` is for each job. The jobs `given_up` are not attempted, and with None no job is."""
+    """`seconds` are for each job. The jobs `given_up` are not attempted, and with None no job is."""
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...]

@@ -18,23 +18,27 @@ from jobcompat.registry.tables import versions
 
 
 async def look_up(store: Store, subject: str, offer: Offer, normalize: bool, shown: Shown) -> Entry:
-    async with store.read() as tx:
+    async def find(tx: Transaction) -> Entry:
         await need_subject(tx, subject, shown)
-        normalize |= (await load_settings(tx, subject)).normalize
-        drafted = await draft(store, tx, subject, offer, shown, normalize)
-        row = await find_registered(store, tx, drafted, normalize, shown)
-    if row is None:
-        raise no_schema(f"of this content, under `{subject}`,")
-    return entry(row)
+        is_normalized = normalize or (await load_settings(tx, subject)).normalize
+        drafted = await draft(store, tx, subject, offer, shown, is_normalized)
+        if (row := await find_registered(store, tx, drafted, is_normalized, shown)) is None:
+            raise no_schema(f"of this content, under `{subject}`,")
+        return entry(row)
+
+    return await store.with_checks(store.read, find)
 
 
 async def try_out(store: Store, subject: str, offer: Offer, number: int | None) -> Report:
     """Against that one version or, with no `number`, against those that the level names."""
-    async with store.read() as tx:
+
+    async def check(tx: Transaction) -> Report:
         if number and number != LATEST and not await find_version(tx, subject, number, "live"):
             raise no_version(subject, number)
         level = (await load_settings(tx, subject)).level
         return await judged(store, tx, await draft(store, tx, subject, offer), level, number)
+
+    return await store.with_checks(store.read, check)
 
 
 async def judged(

@@ -63,11 +63,11 @@ class Draft:
 async def draft(
     store: Store, tx: Transaction, subject: str, offer: Offer, shown: Shown = "live", normalize: bool = False
 ) -> Draft:
-    """`shown` are the versions that it may refer to."""
+    """`shown` are the versions that it may refer to. Only for a transaction of `Store.with_checks`."""
     targets = [(given.name, await _target(tx, given, offer, shown)) for given in offer.references or ()]
     documents, inlined = await _documents(tx, targets)
     try:
-        reading = await store.run(read, subject, offer.type, offer.schema, documents, normalize)
+        reading = await store.conclude(tx, read, subject, offer.type, offer.schema, documents, normalize)
     except InvalidInput as error:
         raise bad_schema(f"at {error}" if error.place else error) from None
     references = [Reference(name, row.subject, row.number) for name, row in targets]

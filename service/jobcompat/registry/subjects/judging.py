@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Final, NamedTuple, TypeAlias
 
 from msgspec import structs
@@ -21,16 +22,25 @@ Index: TypeAlias = tuple[int, ...]
 _WAY_OUT: Final = "Change the schema, use a new subject, or give this subject a level that allows the change."
 _OUTCOMES: Final[dict[str, Outcome]] = {"PAYLOAD_REJECTED": "rejected", "INTENT_CHANGED": "changes-intent"}
 
+# These go into findings' keys, so they never change. Nobody is shown them.
+_MISPLACED_TAG: Final = "A payload names its message by index: {} is {} in {}, and {} in {}."
+_PAYLOAD_TAG: Final = "the payload"
+_NO_MESSAGE_TAG: Final = "no message"
+_RENUMBERED_TAG: Final = (
+    "`{}` has the number {} in {} and {} in {}, so its value is lost. "
+    "To drop a field and use its name again, make its number `reserved`."
+)
+
 
 class _Trouble(NamedTuple):
-    """What no pair of messages shows. Where it has no `identity`, its sentence goes into the key."""
+    """What no pair of messages shows."""
 
     code: str
     sentence: str
-    identity: object = None
+    identity: object
 
     def notice(self, message: str) -> Notice:
-        return Notice(self.code, message, self.identity or self.sentence, ("input",))
+        return Notice(self.code, message, self.identity, ("input",))
 
 
 def judge(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
@@ -162,6 +172,7 @@ def _troubles(
                 "INTENT_CHANGED",
                 f"`{field}` has the number {was} in {writer} and {now} in {reader}, so its value is lost. "
                 "To drop a field and use its name again, make its number `reserved`.",
+                _RENUMBERED_TAG.format(field, was, writer, now, reader),
             )
 
 
@@ -174,10 +185,15 @@ def _misplaced(
         if index not in paired and index[:-1] in paired:
             sent = f"`{name}`" if name else "the payload"
             start = f"A payload names its message by index: {list(index)} is {sent} in {writer}, and"
+            tag = partial(_MISPLACED_TAG.format, list(index), f"`{name}`" if name else _PAYLOAD_TAG, writer)
             if index in read:
-                yield _Trouble("INTENT_CHANGED", f"{start} `{read[index]}` in {reader}.")
+                yield _Trouble(
+                    "INTENT_CHANGED", f"{start} `{read[index]}` in {reader}.", tag(f"`{read[index]}`", reader)
+                )
             else:
-                yield _Trouble("PAYLOAD_REJECTED", f"{start} no message in {reader}.")
+                yield _Trouble(
+                    "PAYLOAD_REJECTED", f"{start} no message in {reader}.", tag(_NO_MESSAGE_TAG, reader)
+                )
 
 
 def _merged(reports: Sequence[JobReport], names: Sequence[str | None]) -> JobReport:

@@ -58,7 +58,9 @@ async def _inlined(
         .order_by(numbered.c.deleted, numbered.c.number.desc())
     )
     contracts = {row.number: row.contract for row in await tx.db.execute(query)}
-    if contracts and (number := await store.run(first_equal_avro, drafted.reading.contract, contracts)):
+    if contracts and (
+        number := await store.conclude(tx, first_equal_avro, drafted.reading.contract, contracts)
+    ):
         return await find_version(tx, drafted.subject, number, "all")
     return None
 

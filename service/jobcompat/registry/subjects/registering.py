@@ -9,6 +9,7 @@ from sqlalchemy import Row, exists, func, insert, select, update
 from jobcompat.checks.change import Change
 from jobcompat.checks.history.registration import Step
 from jobcompat.checks.report import Report
+from jobcompat.registry.answers import Answers
 from jobcompat.registry.loading import load_world
 from jobcompat.registry.publishing import publish
 from jobcompat.registry.registering import keep_submission
@@ -28,13 +29,12 @@ async def register(
     store: Store, subject: str, offer: Offer, *, normalize: bool, force: bool, by: str | None
 ) -> Entry | Report:
     """Gives the version, or the report that refuses it. With `force`, nothing is checked."""
-    # Every producer registers its schema as it starts. Those repeats wait for no lock.
-    async with store.read() as tx:
-        *_, repeat = await _prepare(store, tx, subject, offer, normalize)
-    if repeat:
-        return entry(repeat)
-    async with store.write_subjects(by) as tx:
-        drafted, settings, repeat = await _prepare(store, tx, subject, offer, normalize)
+
+    async def prepare(tx: Transaction) -> tuple[Draft, Settings, Row[Any] | None]:
+        return await _prepare(store, tx, subject, offer, normalize)
+
+    async def write(tx: Transaction) -> Entry | Report:
+        drafted, settings, repeat = await prepare(tx)
         if repeat:
             return entry(repeat)
         settings.check_writable()
@@ -57,6 +57,14 @@ async def register(
             detail = {"job": subject, "version": number, "id": id}
             await tx.audit("imported" if importing else "forced", SUBJECTS_APP, detail)
         return entry(await need_version(tx, subject, number, "live"))
+
+    # Every producer registers its schema as it starts. Those repeats wait for no lock.
+    answers = Answers()
+    *_, repeat = await store.with_checks(store.read, prepare, answers)
+    if repeat:
+        return entry(repeat)
+    async with store.turn_to_check(SUBJECTS_APP, subject):
+        return await store.with_checks(lambda: store.write_subjects(by), write, answers)
 
 
 async def _prepare(
