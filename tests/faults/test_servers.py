@@ -115,13 +115,19 @@ def test_a_worker_is_replaced_and_all_die_with_their_parent(start_server, tmp_pa
     assert is_closed(server)
 
 
-def test_a_sigterm_that_lands_in_a_finalizer_is_not_lost():
+def test_a_sigterm_that_lands_in_a_finalizer_during_the_start_is_not_lost(database_url):
     program = """
-import signal, time, weakref
-from jobcompat.api.workers import exit_on_signals
-exit_on_signals()
-reference = weakref.ref(lambda: None, lambda _: signal.raise_signal(signal.SIGTERM))
-time.sleep(30)
-print("still running")
+import signal, weakref
+from jobcompat.api import server
+from jobcompat.cli import main
+
+def create_app(*arguments, create=server.create_app):
+    reference = weakref.ref(lambda: None, lambda _: signal.raise_signal(signal.SIGTERM))
+    return create(*arguments)
+
+server.create_app = create_app
+main()
 """
-    assert subprocess.check_output([sys.executable, "-c", program]) == b""
+    command = [sys.executable, "-c", program, "serve", "--port", "0", "--database", database_url]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, "Exception ignored" in ended.stderr) == (0, True)

@@ -17,7 +17,7 @@ from jobcompat.api.examples import load_examples
 from jobcompat.api.logs import logging_as_json
 from jobcompat.api.metrics import MeteredCheckers
 from jobcompat.api.observing import observed
-from jobcompat.api.workers import supervise
+from jobcompat.api.workers import exit_if_signalled, supervise
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.checkers.pool import Checkers
 from jobcompat.registry.database import migrate, serving_engine
@@ -108,4 +108,6 @@ async def _serve(settings: Settings, listener: socket.socket) -> None:
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
         async with upkeep(store, settings.keep_refused):
+            config.load()
+            exit_if_signalled()
             await uvicorn.Server(config).serve([listener])

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 # Not a fork: this process has threads, and the pipe whose end tells the embedded Postgres to stop.
 _SPAWN: Final = multiprocessing.get_context("spawn")
+_signalled: Final = threading.Event()
 
 
 def exit_on_signals() -> None:
@@ -31,22 +32,20 @@ def exit_on_signals() -> None:
     def leave(*_: object) -> None:
         # Ctrl-C reaches a worker twice, the second time from its parent.
         handle_with(lambda *_: None)
+        _signalled.set()
         sys.exit(0)
 
     def handle_with(handler: Callable[..., None]) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, handler)
 
-    def leave_again(ignored: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception that is raised within a finalizer, where a signal can land too."""
-        if ignored.exc_type is SystemExit:
-            handle_with(leave)
-            threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGTERM)).start()
-        else:
-            sys.__unraisablehook__(ignored)
-
     handle_with(leave)
-    sys.unraisablehook = leave_again
+
+
+def exit_if_signalled() -> None:
+    """That exception is lost where the signal lands in a finalizer, or in a library that catches all."""
+    if _signalled.is_set():
+        sys.exit(0)
 
 
 def supervise(work: Callable[[], None], count: int, stopping: Callable[[], None], seconds: float) -> NoReturn:
@@ -60,6 +59,7 @@ def supervise(work: Callable[[], None], count: int, stopping: Callable[[], None]
                     worker: BaseProcess = _SPAWN.Process(target=_as_worker, args=(work, folder))
                     worker.start()
                     workers[worker.sentinel] = worker
+                exit_if_signalled()
                 for sentinel in workers.keys() & wait(workers):
                     worker = workers.pop(sentinel)
                     worker.join()
