@@ -7,7 +7,7 @@ from itertools import cycle
 import pytest
 
 from api.scenario import App, job
-from faults.tools import hold_app, send_release, session, stored_releases, until, waiting
+from faults.tools import hold_app, hold_last_statement, send_release, session, stored_releases, until, waiting
 from jobcompat.registry.database import connect
 from jobcompat.registry.store import Busy, Store
 
@@ -58,3 +58,13 @@ def test_a_write_does_not_wait_for_ever(postgres, app_name, holder):
                 pass
 
     asyncio.run(scenario())
+
+
+def test_health_does_not_wait_for_the_connections_that_requests_have_taken(postgres, pair, app_name):
+    server, apps = pair[0], [f"{app_name}-{number}" for number in range(20)]
+    with ThreadPoolExecutor(len(apps)) as pool, session(postgres.url) as sql:
+        hold_last_statement(sql)
+        writes = [pool.submit(send_release, server, app, 1) for app in apps]
+        until(lambda: waiting(sql) == len(apps))
+        assert server.http.get("/health").status_code == 200
+    assert {write.result() for write in writes} == {201}

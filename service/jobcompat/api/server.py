@@ -20,7 +20,7 @@ from jobcompat.api.observing import observed
 from jobcompat.api.workers import exit_if_signalled, supervise
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.checkers.pool import Checkers
-from jobcompat.registry.database import migrate, serving_engine
+from jobcompat.registry.database import migrate, serving_engines
 from jobcompat.registry.store import Store
 from jobcompat.registry.upkeep import upkeep
 
@@ -78,8 +78,8 @@ def run(settings: Settings, listener: socket.socket) -> None:
 
 async def _load_examples(settings: Settings, url: str) -> str:
     access = Access.from_environment()
-    async with Checkers() as checkers, serving_engine(settings.database) as engine:
-        return await load_examples(Store(engine, checkers), access, url)
+    async with Checkers() as checkers, serving_engines(settings.database) as engines:
+        return await load_examples(Store(engines.main, checkers), access, url)
 
 
 def _work(settings: Settings, listener: socket.socket, collecting: tuple[int, ...]) -> None:
@@ -91,9 +91,9 @@ def _work(settings: Settings, listener: socket.socket, collecting: tuple[int, ..
 async def _serve(settings: Settings, listener: socket.socket) -> None:
     async with (
         MeteredCheckers(settings.check_seconds) as checkers,
-        serving_engine(settings.database) as engine,
+        serving_engines(settings.database) as engines,
     ):
-        store = Store(engine, checkers, lease=settings.lock_seconds)
+        store = Store(engines.main, checkers, lease=settings.lock_seconds, spare=engines.spare)
         config = uvicorn.Config(
             observed(create_app(store, Access.from_environment())),
             interface="asgi3",

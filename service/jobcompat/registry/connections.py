@@ -8,7 +8,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Final
+from typing import Final, NamedTuple
 from weakref import WeakSet
 
 import asyncpg
@@ -28,31 +28,44 @@ _PING_SECONDS: Final = 6
 _POOL_SECONDS: Final = 10
 
 
+class Engines(NamedTuple):
+    """`spare` has one connection, for a question that must not queue behind the requests."""
+
+    main: AsyncEngine
+    spare: AsyncEngine
+
+
 @asynccontextmanager
-async def watched_engine(
+async def watched_engines(
     connector: Connector, name: str, statement_seconds: float | None
-) -> AsyncIterator[AsyncEngine]:
+) -> AsyncIterator[Engines]:
     """`name` is what `pg_stat_activity` shows."""
     connections = _Connections(connector, name, statement_seconds)
-    engine = create_async_engine(
-        "postgresql+asyncpg://",
-        async_creator=connections.open,
-        pool_size=10,
-        max_overflow=10,
-        pool_timeout=_POOL_SECONDS,
-        hide_parameters=True,  # They are parts of requests, and errors are logged.
-    )
-    event.listen(engine.sync_engine, "checkout", _ping)
+    engines = Engines(_engine(connections, kept=10, more=10), _engine(connections, kept=1, more=0))
     watching = asyncio.create_task(connections.watch())
     try:
-        yield engine
+        yield engines
     finally:
         try:
-            await engine.dispose()
+            for engine in engines:
+                await engine.dispose()
         finally:
             watching.cancel()
             await asyncio.wait([watching])
             connections.drop()
+
+
+def _engine(connections: "_Connections", kept: int, more: int) -> AsyncEngine:
+    engine = create_async_engine(
+        "postgresql+asyncpg://",
+        async_creator=connections.open,
+        pool_size=kept,
+        max_overflow=more,
+        pool_timeout=_POOL_SECONDS,
+        hide_parameters=True,  # They are parts of requests, and errors are logged.
+    )
+    event.listen(engine.sync_engine, "checkout", _ping)
+    return engine
 
 
 class _Connections:

@@ -15,7 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from jobcompat.assets import asset
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.connections import DRIVER_ERRORS, watched_engine
+from jobcompat.registry.connections import DRIVER_ERRORS, Engines, watched_engines
 from jobcompat.registry.fitness import check_encoding, check_room, encoding_fault
 from jobcompat.registry.libpq.connector import Connector
 
@@ -32,14 +32,14 @@ STATEMENT_SECONDS: Final = 120
 async def connect(url: str) -> AsyncIterator[AsyncEngine]:
     """An engine on a migrated database. `url` is as libpq takes it, with `sslmode` and the like."""
     await migrate(url)
-    async with serving_engine(url) as engine:
-        yield engine
+    async with serving_engines(url) as engines:
+        yield engines.main
 
 
-def serving_engine(url: str) -> AbstractAsyncContextManager[AsyncEngine]:
-    """It connects only when it is used, so it can be had while the database is away."""
+def serving_engines(url: str) -> AbstractAsyncContextManager[Engines]:
+    """They connect only when they are used, so they can be had while the database is away."""
     connector = Connector(url)
-    return watched_engine(connector, connector.application_name or SERVER_NAME, STATEMENT_SECONDS)
+    return watched_engines(connector, connector.application_name or SERVER_NAME, STATEMENT_SECONDS)
 
 
 async def migrate(url: str) -> None:
@@ -62,7 +62,7 @@ async def maintenance(url: str) -> AsyncIterator[AsyncConnection]:
         logger.warning(connector.caveat)
     name = f"{connector.application_name or SERVER_NAME} maintenance"
     try:
-        async with watched_engine(connector, name, None) as engine, engine.connect() as db:
+        async with watched_engines(connector, name, None) as engines, engines.main.connect() as db:
             version = int((db.dialect.server_version_info or (0,))[0])
             if version < OLDEST_POSTGRES:
                 raise JobcompatError(

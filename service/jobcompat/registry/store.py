@@ -91,7 +91,7 @@ Begin: TypeAlias = Callable[[], AbstractAsyncContextManager[Transaction]]
 class Store:
     """A write waits `wait` seconds for its turn, and loses it where its server is silent for `lease`.
 
-    `shift` moves Postgres's time, to play out a story.
+    `shift` moves Postgres's time, to play out a story. `spare` is the engine for `ping`.
     """
 
     engine: AsyncEngine
@@ -99,6 +99,7 @@ class Store:
     shift: Callable[[datetime], datetime] = lambda now: now
     wait: float = locks.WAIT_SECONDS
     lease: float = locks.LEASE_SECONDS
+    spare: AsyncEngine | None = None
     _turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
     _check_turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
     _clock: DatabaseClock = field(default_factory=DatabaseClock, repr=False)
@@ -179,14 +180,14 @@ class Store:
             yield
 
     async def ping(self) -> None:
-        async with self._connection() as db:
+        async with self._connection(self.spare) as db:
             await db.execute(select(1))
 
     @asynccontextmanager
-    async def _connection(self) -> AsyncIterator[AsyncConnection]:
+    async def _connection(self, engine: AsyncEngine | None = None) -> AsyncIterator[AsyncConnection]:
         db = None
         try:
-            async with self.engine.connect() as db:
+            async with (engine or self.engine).connect() as db:
                 try:
                     yield db
                 except exc.DBAPIError as error:
