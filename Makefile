@@ -4,7 +4,7 @@ PORT ?= 8080
 UV := .tools/bin/uv
 UV_REQUIREMENT := uv>=0.14,<0.15
 BIN := .venv/bin
-BULLMQ := tests/frameworks/bullmq
+BULLMQ := tests/scan/bullmq
 SCHEMATHESIS := .tools/schemathesis
 
 # Everything that is installed stays in this folder, so a user needs no home.

@@ -7,7 +7,7 @@ from litestar import Litestar, get
 from sqlalchemy import bindparam, make_url, select
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from jobcompat.registry.tables import apps
+from jobcompat.registry.db.tables import apps
 
 engine = create_async_engine(make_url(sys.argv[1]).set(drivername="postgresql+asyncpg"))
 ONE_ROW = select(apps.c.serial).where(apps.c.name == bindparam("name"))

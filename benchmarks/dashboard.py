@@ -27,12 +27,12 @@ from litestar import Litestar, get
 from sqlalchemy import event
 
 from jobcompat.api.access import Access
-from jobcompat.api.app import create_app
-from jobcompat.api.server import listen
 from jobcompat.registry.checkers.pool import Checkers
-from jobcompat.registry.database import connect
-from jobcompat.registry.embedded import embedded_postgres
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.database import connect
+from jobcompat.registry.db.embedded import embedded_postgres
+from jobcompat.registry.db.store import Store
+from jobcompat.server.app import create_app
+from jobcompat.server.runner import listen
 
 
 def shape(*required: str, variant: int = 0) -> dict[str, Any]:

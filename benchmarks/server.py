@@ -24,11 +24,11 @@ import psutil
 
 from jobcompat.checks.report import JobReport, Report
 from jobcompat.contracts.model import Contract
-from jobcompat.contracts.parsing import parse
-from jobcompat.registry.database import connect
-from jobcompat.registry.embedded import embedded_postgres
-from jobcompat.registry.registering import register_job
-from jobcompat.registry.store import Store
+from jobcompat.contracts.parser import parse
+from jobcompat.registry.db.database import connect
+from jobcompat.registry.db.embedded import embedded_postgres
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.releases.registration import register_job
 
 TYPES = [
     {"type": "string", "maxLength": 200},

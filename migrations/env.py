@@ -2,8 +2,8 @@
 
 from alembic import context
 
-from jobcompat.registry.database import VERSION_TABLE
-from jobcompat.registry.tables import metadata
+from jobcompat.registry.db.database import VERSION_TABLE
+from jobcompat.registry.db.tables import metadata
 
 context.configure(
     context.config.attributes["connection"], target_metadata=metadata, version_table=VERSION_TABLE

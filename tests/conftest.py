@@ -10,7 +10,7 @@ import pytest
 from hypothesis import settings
 
 from databases import new_database
-from jobcompat.registry.embedded import embedded_postgres
+from jobcompat.registry.db.embedded import embedded_postgres
 from servers import Server
 
 pytest.register_assert_rewrite("api.scenario", "confluent.door", "faults.tools")

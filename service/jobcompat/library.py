@@ -11,7 +11,7 @@ from jobcompat.errors import InvalidInput, inside
 from jobcompat.values import Json
 
 if TYPE_CHECKING:
-    from jobcompat.checks.containment import Containment
+    from jobcompat.checks.can_read import Containment
     from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 
 Contracts: TypeAlias = "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json] | Contract]"
@@ -58,7 +58,7 @@ def _offline(
     acknowledge: Acknowledgements,
 ) -> T:
     from jobcompat.contracts.model import Rollout
-    from jobcompat.contracts.parsing import parse
+    from jobcompat.contracts.parser import parse
 
     with inside("rollout"):
         rollout = parse(rollout, Rollout)  # type: ignore[arg-type]
@@ -69,7 +69,7 @@ def _offline(
 
 def acknowledged(given: Acknowledgements) -> list["Acknowledgement"]:
     from jobcompat.contracts.model import Acknowledgement
-    from jobcompat.contracts.parsing import parse
+    from jobcompat.contracts.parser import parse
 
     plain = [msgspec.to_builtins(each) if isinstance(each, Acknowledgement) else each for each in given]
     with inside("acknowledge"):
@@ -81,7 +81,7 @@ def opened(source: Contracts, side: str) -> Iterator[tuple[list["Contract"], lis
     """The contracts, and the acknowledgements beside their files. Errors within get their file and line."""
     from jobcompat.contracts.files import load
     from jobcompat.contracts.model import Contract
-    from jobcompat.contracts.parsing import parse_contracts
+    from jobcompat.contracts.parser import parse_contracts
 
     if isinstance(source, str | os.PathLike):
         loaded = load(source)
@@ -109,7 +109,7 @@ def can_read(
     `message` picks the type in Protobuf schemas. Raises InvalidInput where a schema is malformed.
     """
     from jobcompat import formats
-    from jobcompat.checks.containment import contains
+    from jobcompat.checks.can_read import contains
     from jobcompat.formats.jsonschema import JsonSchema
 
     schemas = []

@@ -1,7 +1,7 @@
 """What the registry is asked and what it answers: shared by the server and the client."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Final, Generic, Literal, TypeAlias, TypeVar, get_args
 
 from msgspec import UNSET, Meta, UnsetType, convert
 
@@ -201,7 +201,7 @@ class Running(Part, frozen=True):
 
 Framework: TypeAlias = Literal["celery", "dramatiq", "bullmq"]
 # A `step` is not a message yet: it rides in another, or is a scheduler's template.
-Place: TypeAlias = Literal["ready", "delayed", "reserved", "dead", "step"]
+JobPlace: TypeAlias = Literal["ready", "delayed", "reserved", "dead", "step"]
 Amount: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
 
 
@@ -215,7 +215,7 @@ class Waiting(Model, frozen=True, omit_defaults=False):
 class JobTally(Model, frozen=True):
     """A job counts for every version that could have sent it. The `unknown` fit none, or are unreadable."""
 
-    places: dict[Place, Amount]
+    places: dict[JobPlace, Amount]
     versions: dict[str, Waiting]
     unknown: Waiting
 
@@ -278,3 +278,48 @@ class ScanEntry(Part, frozen=True):
     counts: Counts
     created_at: datetime
     created_by: str | None
+
+
+# Each role may do all that those before it may.
+TokenRole: TypeAlias = Literal["read", "publish", "deploy", "admin"]
+ROLES: Final[tuple[TokenRole, ...]] = get_args(TokenRole)
+Apps: TypeAlias = Annotated[tuple[Name, ...], Meta(max_length=1000)]
+
+
+class NewToken(Model, frozen=True):
+    """With no `apps`, it is for all. `sendsTo` are other apps that it may name as `workerApp`."""
+
+    name: Name
+    role: TokenRole
+    apps: Annotated[Apps, Meta(min_length=1)] | None = None
+    sends_to: Apps = ()
+    expires_in: Retention = "forever"
+
+
+class Token(Part, frozen=True):
+    name: str
+    role: TokenRole
+    apps: tuple[str, ...] | None = None
+    sends_to: tuple[str, ...] = ()
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+
+    def has(self, role: TokenRole) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+
+class IssuedToken(Token, frozen=True, kw_only=True):
+    """`secret` is shown this once: the registry keeps only its hash."""
+
+    secret: str
+
+
+class AuditEntry(Part, frozen=True):
+    """`by` is a token's name, and null where the registry runs without tokens."""
+
+    id: int
+    at: datetime
+    by: str | None
+    action: str
+    app: str | None
+    detail: dict[str, Any]

@@ -16,7 +16,7 @@ import pytest
 
 from api.scenario import App, job
 from faults.tools import until
-from jobcompat.cli.serve import serve
+from jobcompat.cli.commands.serve import serve
 from poolers import pgbouncer
 
 DOCKERFILE = Path(__file__).parents[2] / "Dockerfile"
@@ -118,7 +118,7 @@ def test_a_uid_with_no_home_is_asked_for_a_folder(start_server, tmp_path, monkey
 @on_linux
 def test_a_uid_with_no_name_is_told_what_to_install(tmp_path):
     without_it = (
-        "from jobcompat.registry import pg_programs; pg_programs._NSS_WRAPPER = 'libnot_installed.so';"
+        "from jobcompat.registry.db import pg_programs; pg_programs._NSS_WRAPPER = 'libnot_installed.so';"
         "from jobcompat.cli import main; main()"
     )
     command = [*NAMELESS, sys.executable, "-c", without_it, "serve", "--port", "0", "--data", tmp_path]

@@ -120,7 +120,7 @@ def test_the_probes_are_open_and_the_metrics_are_not(watched):
 
 def test_a_log_that_nobody_reads_stops_nothing():
     script = """
-from jobcompat.api.logs import log, logging_as_json
+from jobcompat.server.logs import log, logging_as_json
 with logging_as_json("info"):
     for number in range(100_000):
         log("info", "a line")

@@ -10,7 +10,7 @@ from sqlalchemy import make_url, text
 
 from api.scenario import App, checked, example, job
 from databases import execute
-from jobcompat.registry.database import connect
+from jobcompat.registry.db.database import connect
 
 
 def failure(server):

@@ -2,9 +2,9 @@
 
 from unittest.mock import patch
 
-from jobcompat.api import app as application
 from jobcompat.api.access import Access
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.store import Store
+from jobcompat.server import app as application
 
 
 def routes():

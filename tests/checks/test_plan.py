@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from jobcompat.checks import offline
-from jobcompat.contracts.parsing import parse_contracts
+from jobcompat.contracts.parser import parse_contracts
 from scenarios import INT, TEXT, Result, avro, job, obj, proto, shape
 
 USER = obj("id", id=INT)

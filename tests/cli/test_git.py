@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from jobcompat.cli.previous import previous_release
 from jobcompat.contracts.files import load
+from jobcompat.loading.previous import previous_release
 from repositories import commit, git, start
 
 JOB = "name: invoice\ninput: {schema: %s}\n"

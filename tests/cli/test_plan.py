@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from jobcompat.assets import asset
-from jobcompat.cli.plan.writing import contract_file
+from jobcompat.cli.commands.plan.contract_file import contract_file
 from jobcompat.contracts.files import load
-from jobcompat.contracts.parsing import parse_contracts
+from jobcompat.contracts.parser import parse_contracts
 from scenarios import INT, TEXT, avro, job, obj, proto, shape
 
 CHARGE = asset("schemas") / "examples/charge"

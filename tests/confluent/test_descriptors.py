@@ -6,7 +6,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.protobuf.compiler import compile_source
 from jobcompat.formats.protobuf.descriptors import as_text
-from jobcompat.formats.protobuf.printing import described
+from jobcompat.formats.protobuf.printer import described
 
 FILES = {
     "proto2": r"""syntax = "proto2"; package a.b; import public "google/protobuf/descriptor.proto";

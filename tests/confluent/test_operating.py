@@ -10,7 +10,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 
 from confluent.door import Door, avro, proto, record, reference
 from databases import new_database
-from jobcompat.api.confluent.routes import ROUTES
+from jobcompat.confluent.routes.table import ROUTES
 from servers import Server
 
 PAGE = Path(__file__).parents[2] / "docs/confluent.md"

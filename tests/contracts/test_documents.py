@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobcompat import InvalidInput
-from jobcompat.contracts.composing import yaml_nodes
 from jobcompat.contracts.documents import json_nodes, read_json
 from jobcompat.contracts.scalars import model_value
+from jobcompat.contracts.yaml_parser import yaml_nodes
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text(),

@@ -3,8 +3,8 @@
 import pytest
 
 from api.scenario import checked, example, job, kinds
-from jobcompat.checks.benches import Choice
-from jobcompat.checks.lab import experiment
+from jobcompat.lab.run import experiment
+from jobcompat.lab.scenarios import Choice
 
 OK, CHANGED, REJECTED = "preserves-intent", "changes-intent", "rejected"
 

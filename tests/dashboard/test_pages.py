@@ -9,8 +9,8 @@ import pytest
 
 from api.scenario import App, checked, job, kinds
 from dashboard import hostile
+from jobcompat.dashboard.filters import way_out
 from jobcompat.dashboard.site import PAGES
-from jobcompat.dashboard.templating import way_out
 
 
 def test_every_link_leads_somewhere_and_stays_under_a_proxys_prefix(demo):

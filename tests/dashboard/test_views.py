@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import event
 
 from api.scenario import App, checked, example, job, kinds, waive
-from jobcompat.registry.database import connect
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.database import connect
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.viewer import UNLIMITED
 from jobcompat.registry.views import registrations
 from jobcompat.registry.views.app import AppPages, app_view

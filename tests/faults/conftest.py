@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from faults.tools import Postgres
-from jobcompat.registry.embedded import embedded_postgres
+from jobcompat.registry.db.embedded import embedded_postgres
 from servers import Server
 
 

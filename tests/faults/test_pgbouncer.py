@@ -24,7 +24,7 @@ from faults.tools import (
     until,
     waiting,
 )
-from jobcompat.registry.database import connect, maintenance
+from jobcompat.registry.db.database import connect, maintenance
 from poolers import pgbouncer
 from servers import JOBCOMPAT, Server
 

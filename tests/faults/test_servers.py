@@ -118,14 +118,14 @@ def test_a_worker_is_replaced_and_all_die_with_their_parent(start_server, tmp_pa
 def test_a_sigterm_that_lands_in_a_finalizer_during_the_start_is_not_lost(database_url):
     program = """
 import signal, weakref
-from jobcompat.api import server
+from jobcompat.server import runner
 from jobcompat.cli import main
 
-def create_app(*arguments, create=server.create_app):
+def create_app(*arguments, create=runner.create_app):
     reference = weakref.ref(lambda: None, lambda _: signal.raise_signal(signal.SIGTERM))
     return create(*arguments)
 
-server.create_app = create_app
+runner.create_app = create_app
 main()
 """
     command = [sys.executable, "-c", program, "serve", "--port", "0", "--database", database_url]

@@ -4,7 +4,7 @@ import pytest
 
 from jobcompat import InvalidInput
 from jobcompat.checks import offline
-from jobcompat.contracts.parsing import parse_contracts
+from jobcompat.contracts.parser import parse_contracts
 from scenarios import INT, TEXT, Result, job, obj
 
 OPTIONAL = {"default": None}

@@ -4,8 +4,8 @@ from contextlib import AsyncExitStack
 import pytest
 
 from databases import new_database
-from jobcompat.registry.database import connect
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.database import connect
+from jobcompat.registry.db.store import Store
 from registry.team import Clock, Team
 
 

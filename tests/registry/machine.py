@@ -9,8 +9,9 @@ from msgspec import convert
 
 from jobcompat.errors import Conflict
 from jobcompat.messages import Configure, Deployment, Release, Retire
-from jobcompat.registry import deploying, managing, registering
-from jobcompat.registry.store import Store
+from jobcompat.registry import config, deployments
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.releases import registration
 from registry.world import PRODUCER_APP, WORKERS_APP, Build, Code, Environment, Shape
 
 RETENTION = timedelta(hours=1)
@@ -182,16 +183,18 @@ class Machine:
             retention="1h" if self.expires else None,
             environments=self.random.choice([("production",), ("production", "staging")]),
         )
-        await managing.configure(self.store, self.prefix + app, None, settings)
+        await config.configure(self.store, self.prefix + app, None, settings)
         self.happened("configured", app, settings)
 
     async def register(self, app, jobs):
         label = f"{app}-{len(self.builds[app])}"
         body = {"release": label, "jobs": [self.contract(job, code) for job, code in jobs.items()]}
-        answer = await registering.register_release(self.store, self.prefix + app, convert(body, Release))
+        answer = await registration.register_release(self.store, self.prefix + app, convert(body, Release))
         if {f.code for f in blocking(answer.report)} == {"TASK_VERSION_CHANGED"}:
             body["acknowledge"] = [{"key": f.key, "reason": "A generation."} for f in blocking(answer.report)]
-            answer = await registering.register_release(self.store, self.prefix + app, convert(body, Release))
+            answer = await registration.register_release(
+                self.store, self.prefix + app, convert(body, Release)
+            )
         if accepted := answer.report.verdict == "compatible":
             self.builds[app].append(Build(app, label, jobs, answer.versions))
             if app == PRODUCER_APP and len(self.builds[app]) == 1:
@@ -212,7 +215,7 @@ class Machine:
 
     async def start(self, environment, build, role, pool):
         deployment = Deployment(environment.name, build.label, role, pool, "started")
-        answer = await deploying.record(self.store, self.prefix + build.app, deployment)
+        answer = await deployments.record(self.store, self.prefix + build.app, deployment)
         if answer.stored:
             self.held.pop((environment, build.app, pool), None)
             for each in ROLES[role]:
@@ -225,7 +228,7 @@ class Machine:
 
     async def finish(self, environment, build, role, pool):
         deployment = Deployment(environment.name, build.label, role, pool, "finished")
-        assert (await deploying.record(self.store, self.prefix + build.app, deployment)).stored
+        assert (await deployments.record(self.store, self.prefix + build.app, deployment)).stored
         self.held.pop((environment, build.app, pool), None)
         for each in ROLES[role]:
             environment.pools[build.app, pool, each] = [build]
@@ -233,9 +236,9 @@ class Machine:
 
     async def stop(self, environment, app, role, pool):
         deployment = Deployment(environment.name, None, role, pool, "stopped")
-        report = await deploying.can_i_deploy(self.store, self.prefix + app, deployment)
+        report = await deployments.can_i_deploy(self.store, self.prefix + app, deployment)
         if allowed := report.verdict == "compatible":
-            assert (await deploying.record(self.store, self.prefix + app, deployment)).stored
+            assert (await deployments.record(self.store, self.prefix + app, deployment)).stored
             self.held.pop((environment, app, pool), None)
             for each in ROLES[role]:
                 environment.pools[app, pool, each] = []
@@ -252,7 +255,7 @@ class Machine:
                 return
         request = Retire("It is gone.", environment=environment and environment.name, **{what: (version,)})
         try:
-            await managing.retire(self.store, self.prefix + app, job, request)
+            await config.retire(self.store, self.prefix + app, job, request)
         except Conflict:
             self.happened("not retired", app, job, request)
         else:

@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from msgspec import convert
 
 from jobcompat.messages import Configure, Deployment, Release, Retire
-from jobcompat.registry import advising, deploying, managing, registering
-from jobcompat.registry.store import Store
+from jobcompat.registry import config, deployments, plans
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.releases import registration
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Team:
     def submit(self, label, jobs, acknowledge=()):
         given = [{"key": finding.key, "reason": "It is intended."} for finding in acknowledge]
         release = convert({"release": label, "jobs": jobs, "acknowledge": given}, Release)
-        return self.call(registering.register_release, release).report
+        return self.call(registration.register_release, release).report
 
     def register(self, label, *jobs, acknowledge=()):
         return codes(self.submit(label, jobs, acknowledge))
@@ -52,22 +53,22 @@ class Team:
         self.record(label)
 
     def record(self, label, environment="production", **more):
-        return self.call(deploying.record, Deployment(environment, label, **more))
+        return self.call(deployments.record, Deployment(environment, label, **more))
 
     def start(self, label, **more):
         return codes(self.record(label, state="started", **more).report)
 
     def ask(self, label, **more):
-        return codes(self.call(deploying.can_i_deploy, Deployment("production", label, **more)))
+        return codes(self.call(deployments.can_i_deploy, Deployment("production", label, **more)))
 
     def retire(self, id, **lists):
-        self.call(managing.retire, id, Retire("They are gone.", **lists))
+        self.call(config.retire, id, Retire("They are gone.", **lists))
 
     def configure(self, id=None, **settings):
-        self.call(managing.configure, id, Configure(**settings))
+        self.call(config.configure, id, Configure(**settings))
 
     def plan(self, *jobs):
-        return self.call(advising.plan_release, convert({"jobs": jobs}, Release))
+        return self.call(plans.plan_release, convert({"jobs": jobs}, Release))
 
 
 def need(refusal):

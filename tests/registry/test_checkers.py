@@ -9,12 +9,12 @@ import pytest
 
 from jobcompat import InvalidInput
 from jobcompat.checks import offline
-from jobcompat.contracts.parsing import parse_contracts
+from jobcompat.contracts.parser import parse_contracts
 from jobcompat.messages import Deployment, Release
 from jobcompat.registry.checkers.pool import Checkers
-from jobcompat.registry.deploying import can_i_deploy, record
-from jobcompat.registry.registering import register_release
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.deployments import can_i_deploy, record
+from jobcompat.registry.releases.registration import register_release
 from registry.hard_work import check_after_a_pause, check_killed_once, check_with_a_stall, own_process, stall
 from scenarios import INT, TEXT, job, obj
 

@@ -16,9 +16,9 @@ from sqlalchemy import make_url, text
 from api.scenario import App, job
 from databases import execute, new_database
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.database import connect, maintenance
-from jobcompat.registry.embedded import embedded_postgres
-from jobcompat.registry.libpq.parameters import VARIABLES
+from jobcompat.registry.db.database import connect, maintenance
+from jobcompat.registry.db.embedded import embedded_postgres
+from jobcompat.registry.db.libpq.parameters import VARIABLES
 from poolers import PASSWORD, pgbouncer
 from registry.certificates import Certificate
 

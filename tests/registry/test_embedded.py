@@ -19,14 +19,14 @@ from sqlalchemy import make_url, text
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.embedded import embedded_postgres
+from jobcompat.registry.db.embedded import embedded_postgres
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 # Stands in for the service: prints the URL, notes each Ctrl-C, and finishes when its input ends.
 SERVICE = """
 import os, pathlib, signal, sys
-from jobcompat.registry.embedded import embedded_postgres
+from jobcompat.registry.db.embedded import embedded_postgres
 
 signal.signal(signal.SIGINT, lambda *_: os.write(1, b"interrupted\\n"))
 if len(sys.argv) > 2:

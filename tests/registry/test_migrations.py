@@ -8,8 +8,8 @@ from alembic.migration import MigrationContext
 
 from databases import execute
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.database import VERSION_TABLE, connect
-from jobcompat.registry.tables import metadata
+from jobcompat.registry.db.database import VERSION_TABLE, connect
+from jobcompat.registry.db.tables import metadata
 
 
 async def differences(url):

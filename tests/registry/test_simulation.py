@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hypothesis import settings
 
-from jobcompat.registry.database import connect
+from jobcompat.registry.db.database import connect
 from registry.machine import POOLS, RETENTION, Machine
 from registry.world import PRODUCER_APP, WORKERS_APP, Code, Shape
 

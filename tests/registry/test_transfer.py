@@ -17,10 +17,10 @@ from api.scenario import App, job, kinds, waive
 from databases import execute, new_database
 from jobcompat.assets import asset
 from jobcompat.cli import main
-from jobcompat.registry import database
-from jobcompat.registry.database import VERSION_TABLE, migrate, revisions
+from jobcompat.registry.db import database
+from jobcompat.registry.db.database import VERSION_TABLE, migrate, revisions
 from jobcompat.registry.transfer import archive
-from jobcompat.registry.transfer.reaching import reach
+from jobcompat.registry.transfer.address import reach
 from servers import Server
 
 AWKWARD = "a\ttab, a \\ backslash,\r\n\\.\nand 🦉"

@@ -12,7 +12,7 @@ from api.scenario import App, job
 from databases import execute, new_database
 from faults.tools import session
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.database import maintenance, migrate, upgrade
+from jobcompat.registry.db.database import maintenance, migrate, upgrade
 from servers import JOBCOMPAT
 
 

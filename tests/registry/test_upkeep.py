@@ -8,9 +8,9 @@ from sqlalchemy import text
 from api.scenario import App, job
 from databases import execute
 from faults.tools import until
-from jobcompat.registry.database import connect, migrate
-from jobcompat.registry.store import Store
-from jobcompat.registry.upkeep import prune
+from jobcompat.registry.db.database import connect, migrate
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.db.upkeep import prune
 
 
 def submit(url, verdict, days_ago, count=1):

@@ -8,11 +8,11 @@ import pytest
 from jobcompat.checks.catalogue import CATALOGUE
 from jobcompat.checks.change import Party
 from jobcompat.checks.intent.tree import Failed
-from jobcompat.checks.pairs.judge import judge
+from jobcompat.checks.judge import judge
+from jobcompat.confluent.compatibility import levels
 from jobcompat.contracts.model import Contract, Shape
 from jobcompat.formats.solver import fingerprints, terms
 from jobcompat.formats.solver.phrases import Form
-from jobcompat.registry.subjects import judging
 from scenarios import Result
 
 LINES = Path(__file__).with_name("keys.jsonl").read_text(encoding="utf-8").splitlines()
@@ -112,5 +112,5 @@ def test_the_key_of_a_subjects_own_finding_is_as_it_was_released(previous, next,
     def contract(messages):
         return Contract("s", input=Shape(f'syntax = "proto3"; {messages}', "protobuf", "A"))
 
-    report = judging.judge(contract(next), [Party("1", contract(previous), 1)], "FULL")
+    report = levels.judge(contract(next), [Party("1", contract(previous), 1)], "FULL")
     assert keys(report.json()["jobs"][0]["findings"]) == released

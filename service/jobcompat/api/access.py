@@ -13,12 +13,12 @@ from litestar.exceptions import NotAuthorizedException, PermissionDeniedExceptio
 from litestar.handlers import BaseRouteHandler
 
 from jobcompat.errors import JobcompatError
-from jobcompat.registry import callers
-from jobcompat.registry.callers import Caller
-from jobcompat.registry.store import Store
+from jobcompat.messages import Token, TokenRole
+from jobcompat.registry.db import callers
+from jobcompat.registry.db.callers import Caller
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.tokens import ADMIN, Keyring
 from jobcompat.registry.viewer import Viewer
-from jobcompat.tokens import Token, TokenRole
 
 Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 

@@ -13,7 +13,7 @@ from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from msgspec import Struct, inspect
 
 from jobcompat.contracts.documents import read_json
-from jobcompat.contracts.parsing import parse
+from jobcompat.contracts.parser import parse
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json, suggestion
 

@@ -15,7 +15,7 @@ from msgspec import Struct, defstruct
 
 from jobcompat.api.access import OPEN, Rule, caller, require, viewer_of
 from jobcompat.api.inputs import read_body, read_query, read_texts
-from jobcompat.tokens import TokenRole
+from jobcompat.messages import TokenRole
 
 Function: TypeAlias = Callable[..., Awaitable[Any]]
 

@@ -10,14 +10,14 @@ from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFou
 from msgspec import UNSET, UnsetType
 
 from jobcompat.checks.delivery import Objection
-from jobcompat.checks.history.grouping import grouped
+from jobcompat.checks.history.reasons import grouped
 from jobcompat.checks.report import Part, Report
 from jobcompat.errors import Conflict, Forbidden, InvalidInput, NotFound
 from jobcompat.messages import page_of
 from jobcompat.plannable import is_plannable
-from jobcompat.registry.callers import CallerGone
 from jobcompat.registry.checkers.shares import TooManyChecks
-from jobcompat.registry.store import Unavailable
+from jobcompat.registry.db.callers import CallerGone
+from jobcompat.registry.db.store import Unavailable
 from jobcompat.values import Path, pointer, show
 
 logger = logging.getLogger(__name__)

@@ -13,10 +13,10 @@ from jobcompat.checks import identity
 from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.catalogue import CATALOGUE
 from jobcompat.checks.change import Change, Notice, Party
+from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.findings import Sighting, from_notice, from_sightings
-from jobcompat.checks.pairs.judge import Answer, Question, judge
+from jobcompat.checks.judge import Answer, Question, judge
 from jobcompat.checks.report import PHASES, JobReport, Pair, Phase, PhaseName, Report, phases_of, verdict_of
-from jobcompat.checks.shapes import Ready, ready
 from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract, Shape
 from jobcompat.values import MISSING, Path
@@ -107,16 +107,16 @@ class _Asker:
 
     def __init__(self, history: Iterable[Party], field_rules: bool) -> None:
         self._field_rules = field_rules
-        self._ready: dict[str, Ready] = {}
+        self._ready: dict[str, CompiledShape] = {}
         self._answers = cache(judge)
         self._history = sorted(
             (party for party in history if party.contract.input), key=lambda party: party.age
         )
 
-    def _shapes(self, *shapes: Shape | None) -> tuple[Ready, ...]:
+    def _shapes(self, *shapes: Shape | None) -> tuple[CompiledShape, ...]:
         for shape in shapes:
             if shape and shape.digest not in self._ready:
-                self._ready[shape.digest] = ready(shape)
+                self._ready[shape.digest] = compile_shape(shape)
         return tuple(self._ready[shape.digest] for shape in shapes if shape)
 
     def __call__(self, writer: Party, reader: Party) -> Answer:
@@ -132,7 +132,7 @@ class _Asker:
         since = None if reads == own and set(since or ()) <= {sent} else since
         return self._answers(Question(sent, reads, own, since, examples))
 
-    def _since(self, writer: Party, age: int, reader: Contract) -> tuple[Ready, ...]:
+    def _since(self, writer: Party, age: int, reader: Contract) -> tuple[CompiledShape, ...]:
         """What producers sent from the reader's time until the writer's, each change of it once.
 
         For a version against itself, that is what they sent just before.

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from jobcompat import formats
+from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
-from jobcompat.checks.pairs.landing import first_fit
+from jobcompat.checks.pairs.first_fit import first_fit
 from jobcompat.checks.report import Part
-from jobcompat.checks.shapes import Ready, ready
 from jobcompat.checks.validation import admitted, validate_all
 from jobcompat.contracts.model import Contract, Shape
 from jobcompat.errors import InvalidInput
@@ -31,11 +31,11 @@ class Audience:
     def __init__(self, sender: Contract, workers: Mapping[str, Contract]) -> None:
         # Avro and Protobuf need the schema that the payload is written with.
         written = sender.input or next(iter(sender.reads), None)
-        self._writer = ready(written) if written else None
-        self._readers: dict[tuple[Ready, ...], list[str]] = {}
+        self._writer = compile_shape(written) if written else None
+        self._readers: dict[tuple[CompiledShape, ...], list[str]] = {}
         for version, worker in workers.items():
             if worker.can_get(sender):
-                self._readers.setdefault(tuple(map(ready, worker.reads)), []).append(version)
+                self._readers.setdefault(tuple(map(compile_shape, worker.reads)), []).append(version)
 
     def validate(self, payload: Json) -> Validation:
         if self._writer is None or not self._readers:
@@ -56,7 +56,7 @@ class Audience:
         return Validation(not objections, objections)
 
 
-def objection(payload: Json, writer: Ready, reader: tuple[Ready, ...]) -> str | None:
+def objection(payload: Json, writer: CompiledShape, reader: tuple[CompiledShape, ...]) -> str | None:
     shape, delivered = first_fit(payload, writer, reader)
     if shape is None:
         return str(delivered.reason)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from jobcompat.checks.change import Notice
-from jobcompat.checks.pairs.judge import Question, judge
+from jobcompat.checks.compiled_shape import compile_shape
+from jobcompat.checks.judge import Question, judge
 from jobcompat.checks.report import Severity
-from jobcompat.checks.shapes import ready
 from jobcompat.checks.validation import shapes_of
 from jobcompat.contracts.model import Contract, Shape
 from jobcompat.values import Json, pointer, show
@@ -29,7 +29,7 @@ def on_its_own(contract: Contract) -> Iterator[Notice]:
             message = f"The job is configured with legacy keys: {', '.join(f'`{key}`' for key in keys)}."
             yield Notice("LEGACY_ALIAS_DEPRECATED", message, keys, ("legacy", "legacyKeys"))
     for place, shape in shapes_of(contract):
-        for path, why in ready(shape).schema.slips():
+        for path, why in compile_shape(shape).schema.slips():
             message = f"`{path[-1]}`, at {pointer(path)} in the schema, constrains nothing: {why}"
             yield Notice(
                 "UNKNOWN_KEYWORD",
@@ -115,7 +115,10 @@ def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
         message = "The job no longer has a result." if old else "The job now declares a result."
         yield Notice(code, message, sides, ("output",), "error" if old else None)
         return
-    for whose, writer, reader in (("New", ready(new), ready(old)), ("Old", ready(old), ready(new))):
+    for whose, writer, reader in (
+        ("New", compile_shape(new), compile_shape(old)),
+        ("Old", compile_shape(old), compile_shape(new)),
+    ):
         answer = judge(Question(writer, (reader,), (writer,), since=(reader,)))
         for problem in [problem for problem in answer.problems if problem.outcome][:1]:
             message = (

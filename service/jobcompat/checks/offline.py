@@ -9,18 +9,18 @@ from msgspec import structs
 from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.change import Change, Notice, Party, Waiver, Waivers
 from jobcompat.checks.check import check
+from jobcompat.checks.compiled_shape import compile_shape
 from jobcompat.checks.identity import ADDED, REMOVED
-from jobcompat.checks.matching import match
-from jobcompat.checks.pairs.judge import Question, judge
-from jobcompat.checks.pairs.landing import landings
+from jobcompat.checks.judge import Question, judge
+from jobcompat.checks.pairs.first_fit import landings
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.planning import planner
 from jobcompat.checks.planning.plan import Plan
+from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged, Report
-from jobcompat.checks.shapes import ready
 from jobcompat.checks.validation import validate
 from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
-from jobcompat.contracts.parsing import check_unique
+from jobcompat.contracts.parser import check_unique
 from jobcompat.errors import inside
 from jobcompat.formats.solver.budget import Undecided
 
@@ -112,11 +112,13 @@ def _removed(old: Contract) -> Iterator[Notice]:
 
 def _kept_for_earlier_jobs(contract: Contract) -> list[int]:
     """The shapes in `reads` that the contract's own input never lands in."""
-    shapes, used = tuple(map(ready, contract.reads)), []
+    shapes, used = tuple(map(compile_shape, contract.reads)), []
     if contract.input and shapes:
-        used = [0] * (shapes[0].schema is ready(contract.input).schema)
+        used = [0] * (shapes[0].schema is compile_shape(contract.input).schema)
         with suppress(Undecided):
-            used = used or [landing.index for landing in landings(Writer(ready(contract.input)), shapes)]
+            used = used or [
+                landing.index for landing in landings(Writer(compile_shape(contract.input)), shapes)
+            ]
     return [index for index in range(len(shapes)) if index not in used]
 
 
@@ -126,7 +128,7 @@ def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
         return
     if not may_attempt((new or old).id):
         return
-    before, after = tuple(map(ready, old.reads)), tuple(map(ready, new.reads if new else ()))
+    before, after = tuple(map(compile_shape, old.reads)), tuple(map(compile_shape, new.reads if new else ()))
     for index in _kept_for_earlier_jobs(old):
         shape = before[index]
         answer = judge(Question(shape, after, own=(shape,), unless=before[:index]))

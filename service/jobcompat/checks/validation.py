@@ -5,15 +5,15 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from jobcompat.checks.attempts import may_attempt
+from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.pairs.writer import Writer
-from jobcompat.checks.shapes import Ready, ready
 from jobcompat.contracts.model import Contract, Example, Shape
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.descriptions import word
 from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.view import View
-from jobcompat.formats.solver.wording import word
 from jobcompat.values import MISSING, Json, Path, show
 
 
@@ -40,7 +40,7 @@ def validate(contract: Contract, is_new: bool = True) -> None:
     is_new &= may_attempt(contract.id)
     for place, shape in shapes_of(contract):
         with inside(*place):
-            ready(shape)
+            compile_shape(shape)
             lists = [
                 fact
                 for fact, sources in shape.intent.items()
@@ -58,7 +58,7 @@ def validate(contract: Contract, is_new: bool = True) -> None:
         if contract.examples:
             raise InvalidInput("examples are payloads of `input`, and there is none", ("examples",))
         return
-    writer = ready(contract.input)
+    writer = compile_shape(contract.input)
     facts = [fact for _, shape in shapes_of(contract) for fact in shape.intent]
     for index, example in enumerate(contract.examples):
         with inside("examples", index):
@@ -68,7 +68,7 @@ def validate(contract: Contract, is_new: bool = True) -> None:
             _check_sends_something(writer)
 
 
-def admitted(example: Json, shape: Ready) -> Json:
+def admitted(example: Json, shape: CompiledShape) -> Json:
     """A payload as it would be on the queue. Raises InvalidInput where the shape does not allow it."""
     payload, declared = shape.schema.admit(example), shape.schema.declared
     for fault in [] if shape.schema.verbatim else faults(declared, payload, View.of(declared)):
@@ -76,7 +76,7 @@ def admitted(example: Json, shape: Ready) -> Json:
     return payload
 
 
-def _check_example(example: Example, shape: Ready, facts: list[str]) -> None:
+def _check_example(example: Example, shape: CompiledShape, facts: list[str]) -> None:
     with inside("payload"):
         payload = admitted(example.payload, shape)
         if fact := Writer(shape).unmet(payload):
@@ -86,7 +86,7 @@ def _check_example(example: Example, shape: Ready, facts: list[str]) -> None:
             raise InvalidInput(f"no shape declares `{fact}`; did you mean `{near}`?", ("intent", fact))
 
 
-def _check_sends_something(shape: Ready) -> None:
+def _check_sends_something(shape: CompiledShape) -> None:
     writer = Writer(shape)
     # What is too hard to decide here comes up again in the pairs, as `unproven`.
     with suppress(Undecided):
@@ -105,7 +105,7 @@ def _check_sends_something(shape: Ready) -> None:
             raise InvalidInput(cause, ("intent", fact))
 
 
-def _why_unmet(shape: Ready, fact: str, payload: object) -> str:
+def _why_unmet(shape: CompiledShape, fact: str, payload: object) -> str:
     results = [(e.source, e.evaluate(shape.sees(payload, shape))) for e in shape.intent[fact]]
     for source, result in results:
         if isinstance(result, Failed):

@@ -43,7 +43,7 @@ class Commands(click.RichGroup):
     def get_command(self, ctx: Context, cmd_name: str) -> Command | None:
         if cmd_name in COMMANDS:
             name = cmd_name.replace("-", "_") + "_" * iskeyword(cmd_name)
-            command: Command = getattr(import_module(f"{__name__}.{name}"), name)
+            command: Command = getattr(import_module(f"{__name__}.commands.{name}"), name)
             return command
         if not ctx.resilient_parsing:
             ctx.fail(f"There is no command `{cmd_name}`{suggestion(cmd_name, COMMANDS) or '.'}")

@@ -10,7 +10,7 @@ from click import ParameterSource, get_current_context
 
 from jobcompat.cli.output import FORMATS
 from jobcompat.contracts.model import Acknowledgement, Rollout
-from jobcompat.contracts.parsing import parse
+from jobcompat.contracts.parser import parse
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json
 

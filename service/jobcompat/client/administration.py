@@ -5,8 +5,7 @@ from typing import TypeVar
 from urllib.parse import urlencode
 
 from jobcompat.client.connection import Connection, segment
-from jobcompat.messages import Page
-from jobcompat.tokens import AuditEntry, IssuedToken, NewToken, Token
+from jobcompat.messages import AuditEntry, IssuedToken, NewToken, Page, Token
 
 T = TypeVar("T")
 

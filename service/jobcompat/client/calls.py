@@ -14,7 +14,7 @@ from jobcompat.checks.validation import validate_all
 from jobcompat.client.cache import Cache
 from jobcompat.client.connection import Connection, refusal, segment
 from jobcompat.contracts.model import Contract
-from jobcompat.contracts.parsing import check_json, parse
+from jobcompat.contracts.parser import check_json, parse
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.library import Acknowledgements, Contracts, acknowledged, opened
 from jobcompat.messages import (

@@ -4,7 +4,7 @@ import json
 import re
 
 from jobcompat.contracts.nodes import Malformed, Node, duplicate
-from jobcompat.contracts.parsing import MOST_NESTING, check_json
+from jobcompat.contracts.parser import MOST_NESTING, check_json
 from jobcompat.values import Json, Step
 
 TOO_DEEP = f"this nests more than {MOST_NESTING} levels deep, which is the limit"

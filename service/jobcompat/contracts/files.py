@@ -9,9 +9,9 @@ from pathlib import Path as File
 from msgspec.structs import replace
 
 from jobcompat import formats
-from jobcompat.contracts.locating import Locator, steps_of
 from jobcompat.contracts.model import Acknowledgement, Contract, Shape
-from jobcompat.contracts.parsing import parse
+from jobcompat.contracts.parser import parse
+from jobcompat.contracts.positions import Locator, steps_of
 from jobcompat.contracts.protos import Proto, field_at
 from jobcompat.contracts.sources import DISK, Located, Location, Source, Tree
 from jobcompat.errors import InvalidInput, inside

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from jobcompat.contracts.documents import decode, json_nodes, json_value
 from jobcompat.contracts.nodes import Malformed, Node
-from jobcompat.contracts.parsing import check_json
+from jobcompat.contracts.parser import check_json
 from jobcompat.contracts.scalars import model_value, schema_value
 from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.values import Json, Path
@@ -132,7 +132,7 @@ class _Content:
         if self._is_json:
             return [json_nodes(self._text)]
         # Importing the YAML parser takes longer than reading most files.
-        from jobcompat.contracts.composing import yaml_nodes
+        from jobcompat.contracts.yaml_parser import yaml_nodes
 
         return yaml_nodes(self._text)
 

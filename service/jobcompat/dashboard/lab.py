@@ -8,14 +8,14 @@ from msgspec import structs
 
 from jobcompat.api.routes import lab, views
 from jobcompat.assets import asset
-from jobcompat.checks.benches import Choice, pasted
-from jobcompat.checks.lab import Worksheet
 from jobcompat.contracts.documents import read_json
 from jobcompat.contracts.model import Model, Name
+from jobcompat.dashboard.filters import TEMPLATES
 from jobcompat.dashboard.pages import Form, Pages, Screen
-from jobcompat.dashboard.templating import TEMPLATES
 from jobcompat.errors import InvalidInput
-from jobcompat.registry.store import Store
+from jobcompat.lab.run import Worksheet
+from jobcompat.lab.scenarios import Choice, pasted
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.search import Search
 from jobcompat.values import Json

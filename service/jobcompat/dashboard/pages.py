@@ -15,8 +15,8 @@ from jobcompat.api.access import OPEN, Rule, holder, viewer_of
 from jobcompat.api.inputs import read_texts
 from jobcompat.api.operations import Function, Operation
 from jobcompat.dashboard.addresses import Addresses
-from jobcompat.dashboard.cookie import page_secret
-from jobcompat.dashboard.templating import TEMPLATES
+from jobcompat.dashboard.filters import TEMPLATES
+from jobcompat.dashboard.login_cookie import page_secret
 from jobcompat.errors import InvalidInput
 
 Visit: TypeAlias = Request[Any, Any, Any]

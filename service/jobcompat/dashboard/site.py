@@ -6,7 +6,7 @@ from litestar import Response, Router
 from litestar.exceptions import NotAuthorizedException
 
 from jobcompat.api.problems import respond
-from jobcompat.dashboard import browsing, lab, signing, static
+from jobcompat.dashboard import lab, login, registry_pages, static
 from jobcompat.dashboard.addresses import Addresses
 from jobcompat.dashboard.pages import Pages, Screen, Visit
 from jobcompat.errors import NotFound
@@ -33,7 +33,7 @@ async def _file(name: str) -> Response[bytes]:
     return Response(static.content(name), media_type=static.MEDIA_TYPES[name], headers=headers)
 
 
-PAGES: Final = (*browsing.pages, *lab.pages, *signing.pages, *_files)
+PAGES: Final = (*registry_pages.pages, *lab.pages, *login.pages, *_files)
 
 
 def router() -> Router:
@@ -48,7 +48,7 @@ def router() -> Router:
 def _failed(request: Visit, error: Exception) -> Response[Any]:
     if isinstance(error, NotAuthorizedException):
         to = Addresses(request)
-        return _guarded(signing.redirect(to("sign-in", next=to.here() or None)))
+        return _guarded(login.redirect(to("sign-in", next=to.here() or None)))
     problem = respond(request, error).content
     return _guarded(Screen("error.html", {"problem": problem}, problem.status).response(request))
 

@@ -11,7 +11,7 @@ from jobcompat.formats.base import Schema
 from jobcompat.values import Json, suggestion
 
 FormatName: TypeAlias = Literal["jsonschema", "avro", "protobuf", "call"]
-_CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro", "protobuf": "Protobuf", "call": "Call"}
+_CLASSES = {"jsonschema": "JsonSchema", "avro": "Avro", "protobuf": "Protobuf", "call": "CallSchema"}
 MOST_SCHEMA_MIB = 4
 SUFFIXES: dict[str, FormatName] = {".avsc": "avro", ".proto": "protobuf"}
 

@@ -8,7 +8,7 @@ from pathlib import Path as File
 from typing import ClassVar, Self
 
 from jobcompat.formats.solver import terms as t
-from jobcompat.formats.solver.specimens import Specimens
+from jobcompat.formats.solver.samples import Specimens
 from jobcompat.formats.solver.view import View
 from jobcompat.values import Json, Path
 

@@ -1,1 +1,1 @@
-"""Postgres: the tables, the transactions and the embedded server."""
+"""What the registry does, a module for each use case. `db/` has the plumbing."""

@@ -24,9 +24,9 @@ from jobcompat.checks.report import (
     StillCounts,
     app_of,
 )
-from jobcompat.registry.loading import among
-from jobcompat.registry.store import Transaction
-from jobcompat.registry.tables import apps, jobs, versions
+from jobcompat.registry.db.store import Transaction
+from jobcompat.registry.db.tables import apps, jobs, versions
+from jobcompat.registry.history import among
 from jobcompat.registry.viewer import Viewer
 
 _PRODUCERS: Final = "another app's producers"

@@ -7,12 +7,12 @@ import msgspec
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
-from jobcompat.checks.history.counting import Count, counted
+from jobcompat.checks.history.live_versions import Count, counted
 from jobcompat.checks.history.records import Job
 from jobcompat.messages import Counts, Decision, Page, Scan, ScanEntry, Scanned, SenderEntry, Senders
-from jobcompat.registry.loading import load_world, need_app
-from jobcompat.registry.store import Store, Transaction
-from jobcompat.registry.tables import retirements, scans
+from jobcompat.registry.db.store import Store, Transaction
+from jobcompat.registry.db.tables import retirements, scans
+from jobcompat.registry.history import load_world, need_app
 
 
 async def senders(store: Store, name: str, environment: str) -> Senders:

@@ -13,11 +13,10 @@ from sqlalchemy.dialects.postgresql import insert
 
 from jobcompat.checks.history.settings import duration
 from jobcompat.errors import Conflict, NotFound
-from jobcompat.messages import Page
-from jobcompat.registry.browsing import Paging
-from jobcompat.registry.store import Store
-from jobcompat.registry.tables import tokens
-from jobcompat.tokens import IssuedToken, NewToken, Token
+from jobcompat.messages import IssuedToken, NewToken, Page, Token
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.db.tables import tokens
+from jobcompat.registry.queries import Paging
 
 ADMIN: Final = Token("admin", "admin")
 # How long a revoked token may go on working on a server that has just seen it.

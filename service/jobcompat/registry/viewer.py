@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from jobcompat.errors import Forbidden
-from jobcompat.tokens import Token
+from jobcompat.messages import Token
 
 
 @dataclass(frozen=True)

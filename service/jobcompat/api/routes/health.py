@@ -4,7 +4,7 @@ from typing import Literal
 
 from jobcompat.api.operations import Routes
 from jobcompat.checks.report import Part
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.store import Store
 
 routes = Routes("Server")
 

@@ -5,13 +5,13 @@ from typing import Final
 
 from jobcompat.api.operations import Routes
 from jobcompat.assets import asset
-from jobcompat.checks.benches import Bench, Choice, bench_of, sample_bench
-from jobcompat.checks.lab import Worksheet, experiment
 from jobcompat.contracts.model import Contract, Name
 from jobcompat.errors import InvalidInput
-from jobcompat.registry.store import Store
+from jobcompat.lab.run import Worksheet, experiment
+from jobcompat.lab.scenarios import Choice, Scenario, sample_scenario, scenario_of
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views import family
+from jobcompat.registry.views import related_jobs
 
 routes = Routes("Dashboard")
 
@@ -31,7 +31,7 @@ async def run_lab(store: Store, body: Experiment) -> Worksheet:
     # A checker that got an `Experiment` would have to import the whole server to unpickle it.
     choice = Choice(body.queued, body.new, body.previous_reader, body.new_reader, body.intent)
     if body.previous and body.next:
-        return await store.run(experiment, partial(bench_of, body.previous, body.next), choice)
+        return await store.run(experiment, partial(scenario_of, body.previous, body.next), choice)
     if body.previous or body.next:
         raise InvalidInput("give both contracts, or neither", ("next" if body.previous else "previous",))
     return await store.run(experiment, _charge(), choice)
@@ -40,10 +40,10 @@ async def run_lab(store: Store, body: Experiment) -> Worksheet:
 @routes.add("POST", "/v1/apps/{app}/jobs/{id}/lab", _DONE | {404: "No such app or job."}, role="read")
 async def run_job_lab(store: Store, viewer: Viewer, app: Name, id: Name, body: Choice) -> Worksheet:
     """Try one intent through a rollout between versions of a registered job."""
-    bench = await family.bench(store, viewer, app, id)
-    return await store.run(experiment, bench.around(body), body)
+    scenario = await related_jobs.scenario(store, viewer, app, id)
+    return await store.run(experiment, scenario.around(body), body)
 
 
 @cache
-def _charge() -> Bench:
-    return sample_bench((asset("schemas") / "lab/charge.yaml").read_text(encoding="utf-8"))
+def _charge() -> Scenario:
+    return sample_scenario((asset("schemas") / "lab/charge.yaml").read_text(encoding="utf-8"))

@@ -8,7 +8,7 @@ from jobcompat.api.operations import Routes
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import Page, Scan, ScanEntry, Scanned, Senders
 from jobcompat.registry import scans
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.store import Store
 
 routes = Routes("Scans")
 

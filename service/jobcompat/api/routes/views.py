@@ -6,7 +6,7 @@ from jobcompat.api.operations import Routes
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import Page
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views import registrations
 from jobcompat.registry.views.app import AppPages, AppView, app_view

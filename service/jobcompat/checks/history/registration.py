@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import partial
 
 from jobcompat.checks.change import Change, Notice, Party, Waiver, Waivers
-from jobcompat.checks.history.counting import for_registration
-from jobcompat.checks.history.parties import Parties, reasons
+from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.records import OPEN, Job, Version, World
+from jobcompat.checks.history.sides import Parties, reasons
 from jobcompat.checks.identity import ADDED, REMOVED
-from jobcompat.checks.matching import match
+from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged
 from jobcompat.contracts.model import Acknowledgement, Contract
 

@@ -7,6 +7,7 @@ never do, only a payload on which they differ settles it.
 from collections.abc import Iterator
 from functools import cache, partial
 
+from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent import tree
 from jobcompat.checks.intent.expression import Expression
 from jobcompat.checks.intent.perspective import difference
@@ -15,7 +16,6 @@ from jobcompat.checks.intent.totality import never_fails
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.intent.trials import trials
 from jobcompat.checks.pairs.writer import Writer
-from jobcompat.checks.shapes import Ready
 from jobcompat.formats.base import Rejected
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
@@ -29,7 +29,12 @@ class Agreement:
     """`meant` are the writer's equal expressions. With none, the reader's only has to give a value."""
 
     def __init__(
-        self, writer: Writer, meant: tuple[Expression, ...], reader: Ready, read: Expression, payloads: t.Term
+        self,
+        writer: Writer,
+        meant: tuple[Expression, ...],
+        reader: CompiledShape,
+        read: Expression,
+        payloads: t.Term,
     ) -> None:
         self.writer, self.meant, self.reader, self.read = writer, meant, reader, read
         self.payloads = payloads

@@ -3,11 +3,11 @@
 from collections.abc import Hashable
 from typing import Final
 
+from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent.expression import Expression
 from jobcompat.checks.intent.tree import starts
-from jobcompat.checks.pairs.places import concrete, places
+from jobcompat.checks.pairs.field_diff import concrete, places
 from jobcompat.checks.pairs.writer import Writer
-from jobcompat.checks.shapes import Ready
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.view import View
 from jobcompat.values import Path
@@ -17,7 +17,7 @@ RETYPED: Final = "retyped"
 
 
 def difference(
-    writer: Writer, payloads: t.Term, reader: Ready, read: Expression, path: Path, deep: bool
+    writer: Writer, payloads: t.Term, reader: CompiledShape, read: Expression, path: Path, deep: bool
 ) -> Hashable:
     """None where both see the same at `path` and, with `deep`, in all that `read` uses below it."""
     own, theirs = (side.takes(writer.shape) for side in (writer.shape, reader))

@@ -6,6 +6,7 @@ What the payloads do not agree on stays in the tree, and is noted as a way to sp
 from collections.abc import Callable, Hashable
 from typing import Final
 
+from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent.expression import apply
 from jobcompat.checks.intent.perspective import RETYPED
 from jobcompat.checks.intent.polynomials import arithmetic
@@ -23,7 +24,6 @@ from jobcompat.checks.intent.tree import (
     replaced,
 )
 from jobcompat.checks.pairs.writer import Writer
-from jobcompat.checks.shapes import Ready
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds, kind_of
 from jobcompat.formats.solver.view import View
@@ -77,7 +77,7 @@ class Reduction:
     """`seen_as` tells how this side's value at a path may differ from the writer's own."""
 
     def __init__(
-        self, region: Region, side: Ready, seen_as: Callable[[Path, bool], Hashable] = lambda *_: None
+        self, region: Region, side: CompiledShape, seen_as: Callable[[Path, bool], Hashable] = lambda *_: None
     ) -> None:
         self.region, self.side, self.seen_as = region, side, seen_as
         self.seen = side.sees(region.sample, region.writer.shape)

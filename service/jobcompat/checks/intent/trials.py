@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, product
 
 from jobcompat.checks.intent.tree import EACH
-from jobcompat.checks.pairs.places import concrete
+from jobcompat.checks.pairs.field_diff import concrete
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds

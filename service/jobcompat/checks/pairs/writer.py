@@ -5,16 +5,16 @@ from functools import cached_property
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
+from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent import tree
 from jobcompat.checks.intent.tree import Failed
-from jobcompat.checks.shapes import Ready
 from jobcompat.formats.base import Rejected
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Exhausted, Undecided
 from jobcompat.formats.solver.membership import holds, kind_of
-from jobcompat.formats.solver.resemble import resemble
 from jobcompat.formats.solver.search import Solver
 from jobcompat.formats.solver.view import Tags, View, tagged
+from jobcompat.formats.solver.witness import resemble
 from jobcompat.values import MISSING, Json, Path, get, put, put_all, same
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _LIKELY: list[Json] = [2, 0, 7, -3, 6000, None, False, "1", "1s", "2026-01-15T09
 class Writer:
     """`limit` keeps only some of the shape's payloads."""
 
-    def __init__(self, shape: Ready, examples: tuple[Json, ...] = (), limit: t.Term = t.TRUE) -> None:
+    def __init__(self, shape: CompiledShape, examples: tuple[Json, ...] = (), limit: t.Term = t.TRUE) -> None:
         self.shape, self.examples = shape, examples
         self.solver = Solver()
         expressions = [e for equal in shape.intent.values() for e in equal] if shape.schema.verbatim else []

@@ -7,7 +7,7 @@ from jobcompat.checks.change import Change, Party
 from jobcompat.checks.check import check
 from jobcompat.checks.identity import ADDED
 from jobcompat.checks.planning.plan import Action, DeadEnd, Plan, Release, Wait
-from jobcompat.checks.planning.route import Leg, Route, adding, removing
+from jobcompat.checks.planning.search import Leg, Route, adding, removing
 from jobcompat.checks.report import Finding
 from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract

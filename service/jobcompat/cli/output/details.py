@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from jobcompat.checks.history.grouping import grouped
+from jobcompat.checks.history.reasons import grouped
 from jobcompat.checks.report import Finding
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped
-from jobcompat.contracts.locating import steps_of
+from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
 from jobcompat.plannable import is_plannable
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from click import style
 from msgspec import UNSET, structs
 
-from jobcompat.checks.history.grouping import grouped
+from jobcompat.checks.history.reasons import grouped
 from jobcompat.checks.report import Finding, JobReport, Phase, Report, StillCounts
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped, paragraph
-from jobcompat.contracts.locating import steps_of
+from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
 from jobcompat.plannable import is_plannable
 

@@ -10,7 +10,7 @@ from fastavro.read import SchemaResolutionError
 from fastavro.schema import SchemaParseException, UnknownType
 
 from jobcompat.errors import InvalidInput
-from jobcompat.formats.avro import lowering, payloads, transitions, types
+from jobcompat.formats.avro import payloads, terms, transitions, types
 from jobcompat.formats.avro.bundle import bundle
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
 from jobcompat.formats.solver import terms as t
@@ -32,7 +32,7 @@ class Avro(Schema):
         except (SchemaParseException, UnknownType) as error:
             raise InvalidInput(str(error)) from None
         self._codec = fastavro.parse_schema(_without_logical_types(source))
-        self.declared = lowering.sent(self._type, self._digest)
+        self.declared = terms.sent(self._type, self._digest)
 
     @classmethod
     def is_path(cls, text: str) -> bool:
@@ -47,7 +47,7 @@ class Avro(Schema):
         return _without_notes(source)
 
     def takes(self, writer: Self) -> t.Term:
-        return lowering.taken(writer._type, self._type, (writer._digest, self._digest))
+        return terms.taken(writer._type, self._type, (writer._digest, self._digest))
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         wire = BytesIO()

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from jobcompat import formats
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
-from jobcompat.formats.call import lowering
+from jobcompat.formats.call import terms
 from jobcompat.formats.call.annotations import demanded
-from jobcompat.formats.call.signature import Kind, Parameter, parse
+from jobcompat.formats.call.signature import Parameter, ParameterKind, parse
 from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path
@@ -34,7 +34,7 @@ def _declared(parameter: Parameter) -> t.Term:
     return t.TRUE if parameter.type is UNSET else _type(parameter.type).declared
 
 
-class Call(Schema):
+class CallSchema(Schema):
     format = "call"
     dispatches = False
 
@@ -43,9 +43,9 @@ class Call(Schema):
         for index, parameter in enumerate(signature.parameters):
             with inside("parameters", index, "type"):
                 _declared(parameter)
-        self.declared = lowering.any_call(signature, _declared)
+        self.declared = terms.any_call(signature, _declared)
         with inside("calls"):
-            self.observed = lowering.seen_calls(signature, _type)
+            self.observed = terms.seen_calls(signature, _type)
 
     @classmethod
     def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
@@ -59,14 +59,14 @@ class Call(Schema):
     def sends(self) -> t.Term:
         if self._signature.calls and not self._signature.other_calls:
             return self.observed
-        return t.any_of(self.observed, lowering.assumed_calls(self._signature, _type))
+        return t.any_of(self.observed, terms.assumed_calls(self._signature, _type))
 
     @cached_property
     def delivered(self) -> t.Term:
         return t.Props(tuple((p.name, _declared(p)) for p in self._signature.parameters if not p.is_variadic))
 
     def takes(self, writer: Self) -> t.Term:
-        return lowering.taken(writer._signature, self._signature, _type)
+        return terms.taken(writer._signature, self._signature, _type)
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         args, kwargs = payload["args"], payload["kwargs"]
@@ -108,7 +108,7 @@ class Call(Schema):
                 _optional(p) if p.name not in shared or shared[p.name].default is not UNSET else p
                 for p in parameters
             ]
-            parameters.sort(key=lambda parameter: get_args(Kind).index(parameter.kind))
+            parameters.sort(key=lambda parameter: get_args(ParameterKind).index(parameter.kind))
             yield {"parameters": msgspec.json.decode(msgspec.json.encode(parameters))}
 
     def slips(self) -> list[tuple[Path, str]]:
@@ -129,7 +129,9 @@ class _Binding(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _binding(reader: Call, writer: Call, count: int, names: tuple[str, ...]) -> _Binding | Rejected:
+def _binding(
+    reader: CallSchema, writer: CallSchema, count: int, names: tuple[str, ...]
+) -> _Binding | Rejected:
     """How a call binds depends on no value, so a queue of like calls is bound once."""
     try:
         bound = reader._signature.python.bind(*range(count), **{n: i for i, n in enumerate(names, count)})

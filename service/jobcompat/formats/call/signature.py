@@ -11,7 +11,9 @@ from msgspec import UNSET
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json
 
-Kind = Literal["positional-only", "positional-or-keyword", "var-positional", "keyword-only", "var-keyword"]
+ParameterKind = Literal[
+    "positional-only", "positional-or-keyword", "var-positional", "keyword-only", "var-keyword"
+]
 MOST_ARGUMENTS: Final = 255
 
 
@@ -23,7 +25,7 @@ class Parameter(_Part, frozen=True):
     """`type` is a JSON Schema. With none, the parameter has no annotation."""
 
     name: str
-    kind: Kind = "positional-or-keyword"
+    kind: ParameterKind = "positional-or-keyword"
     type: Any = UNSET
     default: Any = UNSET
 
@@ -32,7 +34,7 @@ class Parameter(_Part, frozen=True):
         return self.kind.startswith("var-")
 
 
-class Call(_Part, frozen=True):
+class SeenCall(_Part, frozen=True):
     """The arguments of one call. A JSON Schema for one says more than its parameter's type does."""
 
     args: Annotated[int, msgspec.Meta(ge=0, le=MOST_ARGUMENTS)] | tuple[Any, ...] = 0
@@ -51,7 +53,7 @@ class Signature(_Part, frozen=True, dict=True):
     """Without `calls`, or with `other_calls`, producers may make any call that the parameters allow."""
 
     parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
-    calls: tuple[Call, ...] = ()
+    calls: tuple[SeenCall, ...] = ()
     other_calls: bool = False
 
     @cached_property
@@ -82,7 +84,7 @@ class Signature(_Part, frozen=True, dict=True):
     def names(self) -> set[str]:
         return {parameter.name for parameter in self.parameters if not parameter.is_variadic}
 
-    def variadic(self, kind: Kind) -> Parameter | None:
+    def variadic(self, kind: ParameterKind) -> Parameter | None:
         return next((parameter for parameter in self.parameters if parameter.kind == kind), None)
 
     def taking(self, argument: int | str) -> Parameter | None:

@@ -12,8 +12,8 @@ from jobcompat.formats.jsonschema.bundle import bundle
 from jobcompat.formats.jsonschema.closure import closed
 from jobcompat.formats.jsonschema.dialect import compiled
 from jobcompat.formats.jsonschema.keywords import slips, without_notes
-from jobcompat.formats.jsonschema.lowering import Lowering
 from jobcompat.formats.jsonschema.references import Document
+from jobcompat.formats.jsonschema.terms import Lowering
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path
 

@@ -6,7 +6,7 @@ applying to it names. And what is declared an integer is written as one: 1, not 
 
 from collections.abc import Iterable
 
-from jobcompat.formats.jsonschema.lowering import other_names
+from jobcompat.formats.jsonschema.terms import other_names
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.cases import Atoms, by_case, mentions, perhaps
 from jobcompat.formats.solver.membership import holds

@@ -8,7 +8,7 @@ from google.protobuf import message_factory
 from google.protobuf.message import DecodeError
 
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
-from jobcompat.formats.protobuf import lowering, payloads, transitions
+from jobcompat.formats.protobuf import payloads, terms, transitions
 from jobcompat.formats.protobuf.bundle import bundle
 from jobcompat.formats.protobuf.comments import without_comments
 from jobcompat.formats.protobuf.compiler import compile_source, pick_message
@@ -23,7 +23,7 @@ class Protobuf(Schema):
         self._message = pick_message(compile_source(source), message)
         self._class = message_factory.GetMessageClass(self._message)
         self._digest = digest(source)
-        self.declared = lowering.sent(self._message, self._digest)
+        self.declared = terms.sent(self._message, self._digest)
 
     @classmethod
     def is_path(cls, text: str) -> bool:
@@ -38,7 +38,7 @@ class Protobuf(Schema):
         return without_comments(source)
 
     def takes(self, writer: Self) -> t.Term:
-        return lowering.taken(writer._message, self._message, (writer._digest, self._digest))
+        return terms.taken(writer._message, self._message, (writer._digest, self._digest))
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         written = writer._class()

@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.protobuf.compiler import IMPORT_NAME, compile_source, compile_texts
-from jobcompat.formats.protobuf.printing import described, printed
+from jobcompat.formats.protobuf.printer import described, printed
 from jobcompat.values import Json, show
 
 

@@ -14,7 +14,7 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.protobuf.compiler import compile_source
 from jobcompat.formats.protobuf.descriptors import as_text
-from jobcompat.formats.protobuf.printing import described
+from jobcompat.formats.protobuf.printer import described
 from jobcompat.values import Json
 
 _Imports: TypeAlias = tuple[tuple[str, str], ...]

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds, kind_of
-from jobcompat.formats.solver.outline import outline
+from jobcompat.formats.solver.precheck import outline
 from jobcompat.values import MISSING, Json, freeze
 
 T = TypeVar("T", bound=t.Term)

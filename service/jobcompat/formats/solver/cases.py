@@ -7,7 +7,7 @@ and `unevaluatedProperties` are defined by that.
 from collections.abc import Callable, Hashable, Iterator
 
 from jobcompat.formats.solver import terms as t
-from jobcompat.formats.solver.outline import outline
+from jobcompat.formats.solver.precheck import outline
 
 Atoms = tuple[t.Term, ...]
 

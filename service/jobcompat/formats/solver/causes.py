@@ -8,10 +8,10 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.descriptions import Wording, word
 from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.fingerprints import fingerprint
 from jobcompat.formats.solver.view import View
-from jobcompat.formats.solver.wording import Wording, word
 from jobcompat.values import MISSING, Json, Path
 
 MOST_CAUSES = 100

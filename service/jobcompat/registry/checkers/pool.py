@@ -11,10 +11,10 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, Final, TypeVar
 
 from jobcompat.errors import InvalidInput
-from jobcompat.registry import callers
 from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
 from jobcompat.registry.checkers.shares import MOST_CHECKERS, Shares
-from jobcompat.registry.store import Unavailable
+from jobcompat.registry.db import callers
+from jobcompat.registry.db.store import Unavailable
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -9,12 +9,12 @@ from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
 from jobcompat.messages import Framework, Page, ReleaseEntry, ScanEntry
-from jobcompat.registry.browsing import Paging
-from jobcompat.registry.loading import need_app, settings
-from jobcompat.registry.store import Store
-from jobcompat.registry.tables import jobs, releases
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.db.tables import jobs, releases
+from jobcompat.registry.history import need_app, settings
+from jobcompat.registry.queries import Paging
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.evidence import last_scans
+from jobcompat.registry.views.acknowledgements import last_scans
 from jobcompat.registry.views.lists import Cursor, Words, sliced
 from jobcompat.registry.views.pools import Pool, pools
 from jobcompat.registry.views.registrations import RegistrationSummary, recent

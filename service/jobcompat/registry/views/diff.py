@@ -4,12 +4,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from jobcompat.checks.diffing import Hunk, hunks_between
+from jobcompat.checks.diff import Hunk, hunks_between
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
 from jobcompat.messages import Number, VersionEntry
-from jobcompat.registry.browsing import get_version
-from jobcompat.registry.store import Store
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.queries import get_version
 
 
 class Ends(Model, frozen=True):

@@ -8,22 +8,22 @@ from typing import Annotated, Any, Final
 from msgspec import Meta
 
 from jobcompat.checks.change import Change, Party
-from jobcompat.checks.history.parties import reasons
 from jobcompat.checks.history.settings import Settings
-from jobcompat.checks.meeting import Meeting, meet_all
+from jobcompat.checks.history.sides import reasons
+from jobcompat.checks.pair_report import Meeting, meet_all
 from jobcompat.checks.report import Part
+from jobcompat.confluent.compatibility.levels import meet_versions
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import JobTally, Page
-from jobcompat.registry.browsing import Paging
+from jobcompat.registry.db.store import SUBJECTS_APP, Store
+from jobcompat.registry.db.tables import jobs
+from jobcompat.registry.queries import Paging
 from jobcompat.registry.redaction import redact_counts
-from jobcompat.registry.store import SUBJECTS_APP, Store
-from jobcompat.registry.subjects.judging import meet_versions
-from jobcompat.registry.tables import jobs
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.evidence import AcknowledgedBreak, acknowledged, last_scans
-from jobcompat.registry.views.family import Family, load_family
-from jobcompat.registry.views.holds import Hold, holds_of
+from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged, last_scans
 from jobcompat.registry.views.lists import Cursor, sliced
+from jobcompat.registry.views.migrations import Hold, holds_of
+from jobcompat.registry.views.related_jobs import Family, load_family
 from jobcompat.registry.views.timeline import Timeline, timeline
 
 _SIDE: Final = 5

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, true
 from jobcompat.contracts.model import Name
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import Page
-from jobcompat.registry.loading import among
+from jobcompat.registry.history import among
 
 T = TypeVar("T")
 

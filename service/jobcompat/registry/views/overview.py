@@ -9,14 +9,14 @@ from sqlalchemy import func, select
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
 from jobcompat.messages import Page, ScanEntry
-from jobcompat.registry import tables
-from jobcompat.registry.browsing import Paging
-from jobcompat.registry.store import Store, Transaction
-from jobcompat.registry.tables import acknowledgements, jobs, submissions
+from jobcompat.registry.db import tables
+from jobcompat.registry.db.store import Store, Transaction
+from jobcompat.registry.db.tables import acknowledgements, jobs, submissions
+from jobcompat.registry.queries import Paging
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.evidence import AcknowledgedBreak, acknowledged, last_scans
-from jobcompat.registry.views.holds import Migration, migrations
+from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged, last_scans
 from jobcompat.registry.views.lists import Cursor, sliced, within
+from jobcompat.registry.views.migrations import Migration, migrations
 from jobcompat.registry.views.pools import Pool, pools
 from jobcompat.registry.views.registrations import RegistrationSummary, recent
 

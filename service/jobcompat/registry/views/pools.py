@@ -9,9 +9,9 @@ from sqlalchemy import func, select
 
 from jobcompat.checks.report import Part
 from jobcompat.messages import DeployRole
-from jobcompat.registry import tables
-from jobcompat.registry.store import Transaction
-from jobcompat.registry.tables import deployments, releases
+from jobcompat.registry.db import tables
+from jobcompat.registry.db.store import Transaction
+from jobcompat.registry.db.tables import deployments, releases
 from jobcompat.registry.views.lists import within
 
 

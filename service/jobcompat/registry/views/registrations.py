@@ -9,23 +9,23 @@ import msgspec
 from msgspec import structs
 from sqlalchemy import Row, case, exists, select
 
-from jobcompat.checks.matching import match
 from jobcompat.checks.planning.plan import Plan
+from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import WORST_FIRST, Finding, JobReport, Pair, Part, Phase, Report, Verdict
 from jobcompat.contracts.model import Acknowledgement, Contract
 from jobcompat.errors import NotFound
 from jobcompat.messages import Page, Release
 from jobcompat.plannable import is_plannable
-from jobcompat.registry import tables
-from jobcompat.registry.advising import plan_release
-from jobcompat.registry.browsing import Paging
-from jobcompat.registry.loading import among, find_app
+from jobcompat.registry.db import tables
+from jobcompat.registry.db.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.registry.db.tables import jobs, submissions, versions
+from jobcompat.registry.history import among, find_app
+from jobcompat.registry.plans import plan_release
+from jobcompat.registry.queries import Paging
 from jobcompat.registry.redaction import redact_job, redact_plan
-from jobcompat.registry.store import SUBJECTS_APP, Store, Transaction
-from jobcompat.registry.tables import jobs, submissions, versions
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.holds import Hold, holds_of
 from jobcompat.registry.views.lists import sliced, within
+from jobcompat.registry.views.migrations import Hold, holds_of
 from jobcompat.registry.views.search import LATEST
 
 _JOBS: Final = 10

@@ -10,9 +10,9 @@ from sqlalchemy import Row, select, tuple_
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Contract, Model
 from jobcompat.messages import Page
-from jobcompat.registry import tables
-from jobcompat.registry.store import Store, Transaction
-from jobcompat.registry.tables import jobs, versions
+from jobcompat.registry.db import tables
+from jobcompat.registry.db.store import Store, Transaction
+from jobcompat.registry.db.tables import jobs, versions
 from jobcompat.registry.views.lists import Cursor, Words, number, within
 
 LATEST: Final = (versions.c.job_id == jobs.c.id) & (versions.c.number == jobs.c.latest)

@@ -6,16 +6,16 @@ from typing import Any, Final, Literal
 
 from sqlalchemy import Row, func, select
 
-from jobcompat.checks.history.counting import Count, counted
 from jobcompat.checks.history.environment import ROLES
+from jobcompat.checks.history.live_versions import Count, counted
 from jobcompat.checks.history.records import Job, Version
 from jobcompat.checks.report import Part, Role
 from jobcompat.messages import Page, Retired
-from jobcompat.registry.loading import among
-from jobcompat.registry.store import Transaction
-from jobcompat.registry.tables import deployments, releases, retirements, versions
-from jobcompat.registry.views.family import Family
+from jobcompat.registry.db.store import Transaction
+from jobcompat.registry.db.tables import deployments, releases, retirements, versions
+from jobcompat.registry.history import among
 from jobcompat.registry.views.lists import sliced
+from jobcompat.registry.views.related_jobs import Family
 
 _VERSIONS: Final = 8
 _MOST_SPANS: Final = 50

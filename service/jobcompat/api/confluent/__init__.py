@@ -1,1 +1,0 @@
-"""Confluent's schema registry protocol, under /confluent. `routes.py` lists the calls."""

@@ -1,0 +1,72 @@
+"""Questions that store nothing: the way to a wanted release, and whether one payload is readable."""
+
+from typing import Final
+
+from jobcompat.api.operations import Routes
+from jobcompat.api.problems import Unreadable
+from jobcompat.api.routes.releases import NewVersion
+from jobcompat.checks import offline
+from jobcompat.checks.delivery import Validation, validate_as_sent_by
+from jobcompat.checks.planning.plan import Plan
+from jobcompat.contracts.model import Name
+from jobcompat.errors import InvalidInput
+from jobcompat.messages import Comparison, Payload, Release, Workers
+from jobcompat.registry import plans
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.redaction import redact_plan
+from jobcompat.registry.viewer import Viewer
+
+routes = Routes("Plan and validate")
+
+_PLANNED: Final = {200: "The releases; or, where `found` is false, the dead ends."}
+_NO_JOB: Final = "No such app or job."
+
+
+@routes.add("POST", "/v1/plan", _PLANNED, stateless=True)
+async def plan(store: Store, body: Comparison) -> Plan:
+    """Plan the safe releases from one set of contracts to another.
+
+    The previous contracts are both the workers and the queued jobs. Nothing is read or stored.
+    """
+    return await store.run(offline.plan, body.previous, body.next, body.rollout, body.acknowledge)
+
+
+@routes.add("POST", "/v1/apps/{app}/plan", _PLANNED, role="read")
+async def plan_release(store: Store, viewer: Viewer, app: Name, body: Release) -> Plan:
+    """Plan the safe releases from the versions that count to all of an app's wanted jobs."""
+    viewer.check_sends_to(job.worker_app for job in body.jobs)
+    return redact_plan(viewer, await plans.plan_release(store, app, body))
+
+
+@routes.add("POST", "/v1/apps/{app}/jobs/{id}/plan", _PLANNED, role="read")
+async def plan_job(store: Store, viewer: Viewer, app: Name, id: Name, body: NewVersion) -> Plan:
+    """Plan the safe versions of one job. The app's other jobs are left out."""
+    viewer.check_sends_to([body.worker_app])
+    release = Release((body.contract(id),), acknowledge=body.acknowledge)
+    return redact_plan(viewer, await plans.plan_release(store, app, release, whole=False))
+
+
+@routes.add(
+    "POST",
+    "/v1/apps/{app}/jobs/{id}/validate",
+    {200: "Every worker that counts reads it.", 404: _NO_JOB, 409: "Some do not: see `objections`."},
+    role="read",
+)
+async def validate(store: Store, viewer: Viewer, app: Name, id: Name, body: Payload) -> Validation:
+    """Ask whether every worker that counts reads one payload."""
+    if body.contract is None:
+        validation = await plans.validate(store, app, id, body.payload, viewer)
+    elif body.contract.id != id:
+        raise InvalidInput(f"this is the job `{body.contract.id}`, and the path names `{id}`", ("contract",))
+    else:
+        workers = await plans.workers(store, app, id, viewer)
+        validation = await store.run(validate_as_sent_by, body.contract, body.payload, workers.contracts()[1])
+    if not validation.valid:
+        raise Unreadable(validation.objections)
+    return validation
+
+
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}/workers", {200: "The contracts.", 404: _NO_JOB})
+async def get_workers(store: Store, viewer: Viewer, app: Name, id: Name) -> Workers:
+    """Get the contracts of the workers that count, to validate payloads with no further request."""
+    return await plans.workers(store, app, id, viewer)

@@ -1,0 +1,93 @@
+"""Reading what is stored."""
+
+from typing import Annotated, Final, Literal
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from jobcompat.api.operations import Routes
+from jobcompat.contracts.model import Model, Name
+from jobcompat.messages import (
+    AppEntry,
+    JobEntry,
+    JobState,
+    Number,
+    Page,
+    ReleaseEntry,
+    Submission,
+    SubmissionEntry,
+    VersionEntry,
+)
+from jobcompat.registry import queries
+from jobcompat.registry.db.store import Store
+from jobcompat.registry.redaction import redact_report
+from jobcompat.registry.viewer import Viewer
+
+routes = Routes("Browse")
+
+_NO_APP: Final = {200: "A page.", 404: "No such app."}
+_NO_JOB: Final = "No such app or job."
+
+
+class Window(Model, frozen=True):
+    after: Annotated[Name | None, Meta(description="The `next` of the page before.")] = None
+    limit: Annotated[int, Meta(ge=1, le=1000, description="The most items on a page.")] = 100
+
+    @property
+    def paging(self) -> queries.Paging:
+        return queries.Paging(self.after, self.limit)
+
+
+@routes.add("GET", "/v1/apps", {200: "A page."})
+async def list_apps(store: Store, viewer: Viewer, query: Window) -> Page[AppEntry]:
+    """List the apps, by name."""
+    return await queries.list_apps(store, viewer.apps, query.paging)
+
+
+@routes.add("GET", "/v1/apps/{app}/jobs", _NO_APP)
+async def list_jobs(store: Store, app: Name, query: Window) -> Page[JobEntry]:
+    """List an app's jobs, by id."""
+    return await queries.list_jobs(store, app, query.paging)
+
+
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}", {200: "The job.", 404: _NO_JOB})
+async def get_job(store: Store, app: Name, id: Name) -> JobState:
+    """See which versions of a job still count, and why."""
+    return await queries.get_job(store, app, id)
+
+
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}/versions", {200: "A page.", 404: _NO_JOB})
+async def list_versions(store: Store, app: Name, id: Name, query: Window) -> Page[VersionEntry]:
+    """List a job's versions, oldest first."""
+    return await queries.list_versions(store, app, id, query.paging)
+
+
+@routes.add(
+    "GET",
+    "/v1/apps/{app}/jobs/{id}/versions/{version}",
+    {200: "The version.", 404: "No such app, job or version."},
+)
+async def get_version(store: Store, app: Name, id: Name, version: Number | Literal["latest"]) -> VersionEntry:
+    """Get one version's contract, by its number or as `latest`."""
+    return await queries.get_version(store, app, id, None if version == "latest" else version)
+
+
+@routes.add("GET", "/v1/apps/{app}/releases", _NO_APP)
+async def list_releases(store: Store, app: Name, query: Window) -> Page[ReleaseEntry]:
+    """List an app's releases, newest first."""
+    return await queries.list_releases(store, app, query.paging)
+
+
+@routes.add("GET", "/v1/apps/{app}/submissions", {200: "A page."})
+async def list_submissions(store: Store, app: Name, query: Window) -> Page[SubmissionEntry]:
+    """List an app's registrations, accepted and refused, newest first."""
+    return await queries.list_submissions(store, app, query.paging)
+
+
+@routes.add(
+    "GET", "/v1/apps/{app}/submissions/{submission}", {200: "The submission.", 404: "No such submission."}
+)
+async def get_submission(store: Store, viewer: Viewer, app: Name, submission: int) -> Submission:
+    """Get one registration, with its contracts and its report."""
+    stored = await queries.get_submission(store, app, submission)
+    return replace(stored, report=redact_report(viewer, stored.report))

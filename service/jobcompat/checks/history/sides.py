@@ -1,0 +1,97 @@
+"""The counted versions of a job, and of the jobs linked to it by `workerApp`, as writers and readers."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from jobcompat.checks.change import Party, Waiver
+from jobcompat.checks.history.live_versions import Count
+from jobcompat.checks.history.records import Job, Version, World
+from jobcompat.checks.report import Role, StillCounts
+from jobcompat.contracts.model import Contract
+
+Counter = Callable[[Job, Role], Iterable[Count]]
+Lenience = Callable[[Job, Count], bool]
+
+
+@dataclass(frozen=True)
+class Parties:
+    """`count` says which versions count: for a registration, or in one environment."""
+
+    world: World
+    count: Counter
+
+    def label(self, job: Job, version: Version) -> str:
+        return str(version.number) if job.app is self.world.app else f"{job.app.name}/{version.number}"
+
+    def _other_app(self, job: Job) -> str | None:
+        return None if job.app is self.world.app else job.app.name
+
+    def history(self, job: Job | None) -> tuple[Party, ...]:
+        if job is None:
+            return ()
+        other_app = self._other_app(job)
+        return tuple(Party(self.label(job, v), v.contract, v.age, other_app=other_app) for v in job.versions)
+
+    def workers(self, job: Job | None, lenient: Lenience) -> list[Party]:
+        if job is None:
+            return []
+        return [
+            Party(
+                self.label(job, c.version),
+                c.version.contract,
+                c.version.age,
+                lenient=lenient(job, c),
+                counts=self._why(job, c, "workers"),
+                other_app=self._other_app(job),
+            )
+            for c in self.count(job, "workers")
+        ]
+
+    def payloads(self, job: Job | None, id: str) -> list[Party]:
+        """The job's own, and those that other apps send to its workers."""
+        parties = [self._writer(job, count, None) for count in self.count(job, "payloads")] if job else []
+        for sender in self.world.sending.get(id, ()):
+            for count in self.count(sender, "payloads"):
+                if self.world.app.name in (
+                    count.version.contract.worker_app,
+                    sender.latest.contract.worker_app,
+                ):
+                    parties.append(self._writer(sender, count, job))
+        return parties
+
+    def _writer(self, job: Job, count: Count, served_by: Job | None) -> Party:
+        version = count.version
+        counts = self._why(job, count, "payloads")
+        return Party(
+            self.label(job, version),
+            version.contract,
+            version.age,
+            counts=counts,
+            own_workers=own_workers(version, served_by),
+            other_app=self._other_app(job),
+        )
+
+    def _why(self, job: Job, count: Count, role: Role) -> StillCounts:
+        return StillCounts(self.label(job, count.version), role, count.why, count.until)
+
+    def waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, list[Waiver]]:
+        """A break between two apps is acknowledged once, in either."""
+        linked = [job, self.world.serving.get((worker_app or "", id)), *self.world.sending.get(id, ())]
+        by_key: dict[str, list[Waiver]] = {}
+        for giver in filter(None, linked):
+            for key, waiver in giver.waivers.items():
+                by_key.setdefault(key, []).append(replace(waiver, other_app=self._other_app(giver)))
+        return by_key
+
+
+def own_workers(version: Version, served_by: Job | None) -> Contract | None:
+    """A producer in another app meant its jobs for the workers of its time, or for those that came next."""
+    if served_by is None or version.contract.reads:
+        return None
+    return next(
+        (v for v in reversed(served_by.versions) if v.age < version.age), served_by.versions[0]
+    ).contract
+
+
+def reasons(parties: Iterable[Party]) -> tuple[StillCounts, ...]:
+    return tuple(party.counts for party in parties if party.counts)

@@ -1,0 +1,63 @@
+"""First fit: which of a reader's shapes each payload lands in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from jobcompat.checks.compiled_shape import CompiledShape
+from jobcompat.checks.intent.tree import EACH, Use, starts
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.base import Rejected
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.view import View
+from jobcompat.values import Json, Path
+
+
+@dataclass
+class Landing:
+    """The `payloads` that land in the reader's shape number `index`.
+
+    `covered` gathers the places for which an intent has already answered.
+    """
+
+    index: int
+    shape: CompiledShape
+    view: View
+    payloads: t.Term
+    covered: list[Use] = field(default_factory=list)
+
+    def covers(self, path: Path) -> bool:
+        return any(len(path) == len(used) and starts(path, used) for used in self._covered)
+
+    def covers_within(self, path: Path) -> bool:
+        return any(len(used) > len(path) and starts(path, used[: len(path)]) for used in self._covered)
+
+    @property
+    def _covered(self) -> Iterator[Path]:
+        """What is said of `lines[0]` is not said of the other lines, for which that index stands here."""
+        return (
+            use.path
+            for use in self.covered
+            if all(isinstance(step, str) or step == EACH for step in use.path)
+        )
+
+
+def landings(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Landing]:
+    """The shapes that some payload lands in."""
+    earlier: list[t.Term] = []
+    for index, shape in enumerate(reader):
+        takes = shape.takes(writer.shape)
+        payloads = t.all_of(takes, *map(t.negate, earlier))
+        if writer.may_send(payloads):
+            yield Landing(index, shape, View.of(takes), payloads)
+        earlier.append(takes)
+
+
+def first_fit(
+    payload: Json, writer: CompiledShape, reader: Sequence[CompiledShape]
+) -> tuple[CompiledShape | None, Json]:
+    """Through the real codecs: the shape that takes the payload and what it gets, or the last objection."""
+    result: Json = Rejected("these workers read no shape")
+    for shape in reader:
+        if not isinstance(result := shape.deliver(payload, writer), Rejected):
+            return shape, result
+    return None, result

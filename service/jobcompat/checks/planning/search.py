@@ -1,0 +1,120 @@
+"""One job's shortest way to its wanted contract. Every leg of it has passed the checks."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import Final
+
+from jobcompat.checks.change import Change, Party
+from jobcompat.checks.check import check
+from jobcompat.checks.planning.candidates import only_reading, stations
+from jobcompat.checks.report import Finding, Role
+from jobcompat.contracts.model import Contract
+
+# What another order of releases can avoid. Any other error needs a person's word.
+AVOIDABLE: Final = frozenset({"PAYLOAD_REJECTED", "INTENT_CHANGED", "FIELD_REMOVED", "UNPROVEN"})
+_WAITS: Final[tuple[tuple[Role, ...], ...]] = ((), ("workers",), ("payloads",), ("workers", "payloads"))
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One release of one job: `contract`, or its removal. `waits` are what must be over before it."""
+
+    contract: Contract | None
+    waits: tuple[Role, ...] = ()
+    acknowledge: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """The latest version, and the parties that count. Waiting ends all but the latest and other apps'."""
+
+    latest: Party
+    writers: tuple[Party, ...]
+    readers: tuple[Party, ...]
+    history: tuple[Party, ...]
+    lenient: bool
+
+    def after(self, waits: tuple[Role, ...]) -> "_Standing":
+        def left(parties: tuple[Party, ...], role: Role) -> tuple[Party, ...]:
+            return tuple(p for p in parties if role not in waits or p.age == self.latest.age or p.foreign)
+
+        return replace(self, writers=left(self.writers, "payloads"), readers=left(self.readers, "workers"))
+
+    def with_release(self, contract: Contract) -> "_Standing":
+        age = max(party.age for party in (self.latest, *self.writers, *self.readers)) + 1
+        party = Party("previous", contract, age, lenient=self.lenient)
+        return _Standing(
+            party, (*self.writers, party), (*self.readers, party), (*self.history, party), self.lenient
+        )
+
+
+class Route:
+    def __init__(self, change: Change, previous: Party) -> None:
+        self._change = change
+        writers, readers = (
+            tuple(p for p in side if not p.new or p.foreign) for side in (change.writers, change.readers)
+        )
+        self._start = _Standing(previous, writers, readers, change.history, change.rollout == "workers-first")
+
+    def legs(self, wanted: Contract) -> list[Leg] | None:
+        """Breadth first, so the fewest releases; then before each the least waiting that will do."""
+        unreached = stations(self._start.latest.contract, wanted) or [wanted]
+        todo: deque[tuple[_Standing, list[Leg]]] = deque([(self._start, [])])
+        while todo:
+            standing, legs = todo.popleft()
+            for contract in list(unreached):
+                if leg := self._leg(standing, contract):
+                    if contract.digest == wanted.digest:
+                        return [*legs, leg]
+                    unreached.remove(contract)
+                    todo.append((standing.after(leg.waits).with_release(contract), [*legs, leg]))
+        return None
+
+    def obstacles(self, wanted: Contract) -> list[Finding]:
+        """What stands in the way of going there at once, even after all waiting."""
+        return [f for f in self._errors(self._start.after(_WAITS[-1]), wanted) if f.code in AVOIDABLE]
+
+    def _leg(self, standing: _Standing, contract: Contract) -> Leg | None:
+        if any(finding.code in AVOIDABLE for finding in self._errors(standing.after(_WAITS[-1]), contract)):
+            return None
+        # No pair shows workers that do not know the job at all.
+        starts = contract.enqueues and not standing.latest.contract.enqueues and not standing.lenient
+        attempts = (
+            Leg(contract, waits, tuple(self._errors(standing.after(waits), contract)))
+            for waits in _WAITS
+            if "workers" in waits or not starts
+        )
+        return next(
+            leg for leg in attempts if not any(finding.code in AVOIDABLE for finding in leg.acknowledge)
+        )
+
+    def _errors(self, standing: _Standing, contract: Contract) -> list[Finding]:
+        new = replace(standing.with_release(contract).latest, label="next", new=True, lenient=False)
+        writers, readers = (*standing.writers, new), (*standing.readers, new)
+        change = Change(
+            contract.id,
+            contract,
+            standing.latest,
+            writers,
+            readers,
+            standing.history,
+            (),
+            self._change.waivers,
+        )
+        return [finding for finding in check([change]).jobs[0].findings if finding.blocks]
+
+
+def adding(wanted: Contract, workers_first: bool) -> list[Leg]:
+    """Workers must know a job before it is enqueued, and after a rollback too."""
+    if workers_first or not (wanted.input and wanted.reads):
+        return [Leg(wanted)]
+    return [Leg(only_reading(wanted)), Leg(wanted, ("workers",))]
+
+
+def removing(old: Contract, is_stranded: bool) -> list[Leg] | None:
+    """`is_stranded` says that jobs of it may be queued. None where no contract can say that it is drained."""
+    if not is_stranded:
+        return [Leg(None)]
+    if not old.reads and not old.worker_app:
+        return None
+    return [*[Leg(only_reading(old))] * bool(old.input and old.reads), Leg(None, ("payloads",))]

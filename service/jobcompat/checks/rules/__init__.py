@@ -1,0 +1,1 @@
+"""What can be found, a file for each rule."""

@@ -1,0 +1,136 @@
+"""Declared intent, fact by fact, for the payloads that land in one shape."""
+
+from collections.abc import Iterator, Sequence
+
+from jobcompat.checks.intent.tree import Failed, Use
+from jobcompat.checks.pairs.field_diff import concrete, places
+from jobcompat.checks.pairs.first_fit import Landing
+from jobcompat.checks.pairs.problem import Problem, named, unproven
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.fingerprints import fingerprint
+from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.view import View
+from jobcompat.values import MISSING, Path, show
+
+
+def meaning(writer: Writer, landing: Landing, earlier_workers: Sequence[Landing]) -> Iterator[Problem]:
+    """`earlier_workers` are the writer's own, where the reader is newer than they are."""
+    for fact in writer.shape.intent | landing.shape.intent:
+        try:
+            if fact in landing.shape.intent:
+                yield from _compared(writer, landing, fact)
+            else:
+                yield from _dropped(writer, landing, fact) or _forgotten(
+                    writer, landing, fact, earlier_workers
+                )
+        except Undecided as doubt:
+            doubt.reason = f"for `{fact}`, {doubt.reason}"
+            yield unproven(doubt, (fact, writer.shape.digest, landing.shape.digest), landing.index)
+
+
+def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
+    from jobcompat.checks.intent.agreement import Agreement
+
+    # A list promises equal values only of what its own release sends; its workers go by the first.
+    meant, read = writer.shape.intent.get(fact, ()), landing.shape.intent[fact][0]
+    agreement = Agreement(writer, meant, landing.shape, read, landing.payloads)
+    witness = agreement.counterexample()
+    used = writer.uses(meant) + landing.shape.uses([read], writer.shape)
+    if meant:
+        landing.covered += used
+    if witness is MISSING:
+        return
+    witness = writer.like_an_example(witness, landing.payloads, agreement.disagrees)
+    result = read.evaluate(landing.shape.sees(witness, writer.shape))
+    path = concrete(writer.view, used[0].path) if used else ()
+    # What the schemas say of those fields is part of it: another enum member is another break.
+    said = [
+        View.of(writer.shape.schema.declared, concrete(writer.view, use.path)).constraints for use in used
+    ]
+    identity = fact, sorted({expression.source for expression in (*meant, read)}), fingerprint(*said)
+    shown_by = t.one_of_values([witness])
+    if isinstance(result, Failed):
+        detail = f"their `{fact}`, `{read.source}`, fails: {result.reason}"
+        help = "Have the expression cope with that payload, for example with `has(payload.field) ? … : …`."
+        yield Problem(
+            "PAYLOAD_REJECTED", path, detail, identity, witness, shown_by, landing.index, fact=fact, help=help
+        )
+    else:
+        detail = (
+            f"producers mean `{fact}` to be {show(meant[0].evaluate(writer.sees(witness)))}, and "
+            f"workers take it for {show(result)}"
+        )
+        yield Problem("INTENT_CHANGED", path, detail, identity, witness, shown_by, landing.index, fact=fact)
+
+
+def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
+    """Only the writer declares the fact, so the reader must read all that one of its expressions uses."""
+    expressions = writer.shape.intent[fact]
+    losses = [
+        dict(loss for use in writer.uses([e]) for loss in _unread(writer, landing, use)) for e in expressions
+    ]
+    shown_by = t.all_of(landing.payloads, *(t.any_of(*lost.values()) for lost in losses))
+    witness = writer.witness(shown_by)
+    if len(expressions) > 1 or witness is not MISSING:
+        landing.covered += writer.uses(expressions)
+    if witness is MISSING:
+        return []
+    path = next(path for path, lost in losses[0].items() if holds(lost, witness))
+    detail = f"producers give `{fact}` in {named(path)}, which these workers do not read"
+    identity = fact, [expression.source for expression in expressions], list(map(list, losses[0]))
+    help = "Deploy workers that read the field first, and send it one release later."
+    return [
+        Problem(
+            "INTENT_CHANGED", path, detail, identity, witness, shown_by, landing.index, fact=fact, help=help
+        )
+    ]
+
+
+def _unread(writer: Writer, landing: Landing, use: Use) -> Iterator[tuple[Path, t.Term]]:
+    """The fields on the way to a used part and within it, each with the payloads that lose it."""
+    view, sent = landing.view, writer.view
+    for step in concrete(writer.view, use.path):
+        if (reads := view.reading(step, step in sent.names)) != t.TRUE:
+            yield (*view.path, step), t.all_of(t.at((*view.path, step)), t.negate(reads))
+        view, sent = view.child(step), sent.child(step)
+    if use.whole:
+        for place in places(writer, landing.payloads, sent, view):
+            if place.other_reads != t.TRUE:
+                yield place.path, t.all_of(t.at(place.path), place.base_reads, t.negate(place.other_reads))
+
+
+def _forgotten(
+    writer: Writer, landing: Landing, fact: str, earlier_workers: Sequence[Landing]
+) -> list[Problem]:
+    for own in earlier_workers:
+        if fact in own.shape.intent and writer.may_send(own.payloads, landing.payloads):
+            detail = (
+                f"new workers no longer declare `{fact}`, so nothing says that they read it as it was meant"
+            )
+            identity = (
+                fact,
+                [expression.source for expression in writer.shape.intent[fact]],
+                landing.shape.digest,
+            )
+            path = next(
+                (concrete(writer.view, use.path) for use in writer.uses(writer.shape.intent[fact])), ()
+            )
+            help = (
+                f"Keep `{fact}` in the `intent` of the shape that reads those jobs, until they have drained."
+            )
+            return [
+                Problem(
+                    "UNPROVEN",
+                    path,
+                    detail,
+                    identity,
+                    MISSING,
+                    landing.payloads,
+                    landing.index,
+                    fact=fact,
+                    help=help,
+                )
+            ]
+    return []

@@ -1,0 +1,39 @@
+"""What a format itself knows to be decoded as something else: another unit, another field, a lost value."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.pairs.field_diff import places
+from jobcompat.checks.pairs.first_fit import Landing
+from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.fingerprints import tag_of
+from jobcompat.values import MISSING, Json, Path, get
+
+
+def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
+    if landing.shape.schema.verbatim:
+        return
+    below = places(writer, landing.payloads, writer.view, landing.view)
+    for view in [landing.view, *(place.other for place in below)]:
+        for guard, note in view.each(t.Misread):
+            if note.kind == "moved" and landing.covers(view.path):
+                continue
+            suffering = t.omitted(view.path) if note.when is None else t.at(view.path, note.when)
+            shown_by = t.all_of(landing.payloads, guard, suffering)
+            if (witness := writer.witness(shown_by)) is not MISSING:
+                witness = _telling(writer, shown_by, view.path, witness) if note.kind == "moved" else witness
+                code = "LOSSY_PROMOTION" if note.kind == "lossy" else "INTENT_CHANGED"
+                detail = f"{named(view.path)} is written as {note.written} and read as {note.read}"
+                identity = sorted((tag_of(note.written), tag_of(note.read)))
+                yield Problem(code, view.path, detail, identity, witness, shown_by, landing.index)
+
+
+def _telling(writer: Writer, shown_by: t.Term, path: Path, witness: Json) -> Json:
+    """Equal values that change places show nothing, so the one at `path` is made unlike the others."""
+    holder = get(witness, path[:-1])
+    beside = holder.items() if isinstance(holder, dict) else enumerate(holder)
+    others = {(*path[:-1], step): value for step, value in beside if step != path[-1]}
+    kept = (t.at(place, t.one_of_values([value])) for place, value in others.items())
+    unlike = writer.try_to_find(shown_by, *kept, t.at(path, t.negate(t.one_of_values(others.values()))))
+    return witness if unlike is MISSING else unlike

@@ -1,0 +1,118 @@
+"""Fields that jobs carry and a reader does not read, and whether such a field is one renamed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from jobcompat.checks.compiled_shape import CompiledShape
+from jobcompat.checks.pairs.field_diff import FieldDiff, places
+from jobcompat.checks.pairs.first_fit import Landing
+from jobcompat.checks.pairs.problem import Problem, named, where
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.view import View, tagged
+from jobcompat.values import MISSING, freeze
+
+
+def ignored(
+    code: str, writer: Writer, payloads: t.Term, landing: Landing, among: list[FieldDiff]
+) -> Iterator[Problem]:
+    """The places that the base side of `among` reads, and the reader does not."""
+    reported: list[FieldDiff] = []
+    for place in sorted(among, key=lambda place: len(place.path)):
+        if place.other_reads == t.TRUE or landing.covers(place.path) or landing.covers_within(place.path):
+            continue
+        lost = t.all_of(
+            t.at(place.path), place.base_reads, t.negate(place.other_reads), _reaches(place, landing)
+        )
+        shown_by = t.all_of(payloads, lost)
+        writer.look_at(place.path)
+        if any(map(place.repeats, reported)) or not writer.may_send(shown_by):
+            continue
+        if _says_nothing(writer, landing.payloads, place.base):
+            continue
+        # The default would show nothing: the job runs the same without it.
+        telling = t.at(
+            place.path, t.negate(t.Values(tuple(d for d in place.base.defaults if d is not MISSING)))
+        )
+        for witness, tags in writer.witnesses(shown_by, place.path, landing.view, best=telling):
+            reported.append(place)
+            detail = f"they do not read {named(place.path)}{where(tags)}"
+            yield Problem(
+                code, place.path, detail, tags, witness, t.all_of(shown_by, tagged(tags)), landing.index
+            )
+
+
+def _reaches(place: FieldDiff, landing: Landing) -> t.Term:
+    """Where the reader ignores a whole object, that is the finding, and not each field in it."""
+    parents = []
+    while place.parent and not landing.covers_within(place.parent.path):
+        place = place.parent
+        parents += [place.base_reads, place.other_reads]
+    return t.all_of(*parents)
+
+
+def _says_nothing(writer: Writer, payloads: t.Term, view: View) -> bool:
+    """Whether a field has one possible value. Leaving it out is another, unless the default is that value."""
+    # That callers happen to pass one value does not make it the only possible one.
+    values = writer.values(payloads, view.path, most=1) if writer.shape.schema.observed == t.FALSE else None
+    if values is None:
+        return False
+    return (
+        not values
+        or list(view.defaults) == [freeze(values[0])]
+        or not writer.may_send(payloads, t.omitted(view.path))
+    )
+
+
+def maybe_given_up(writer: Writer, landing: Landing) -> list[FieldDiff]:
+    """The fields that the reader reads, and that the writer does not simply declare as well."""
+    differing = places(writer, landing.payloads, landing.view, writer.view)
+    return [
+        p
+        for p in differing
+        if p.base_reads != t.FALSE and not landing.covers(p.path) and isinstance(p.path[-1], str)
+    ]
+
+
+def as_a_rename(
+    problem: Problem,
+    writer: Writer,
+    landing: Landing,
+    earlier: Sequence[CompiledShape],
+    among: list[FieldDiff],
+) -> Problem:
+    """An ignored new field changes intent where, with it, producers gave up one that the reader reads.
+
+    `earlier` are the inputs from the reader's own release up to the writer's, the oldest first.
+    """
+    before = [Writer(shape) for shape in earlier if shape.schema.format == writer.shape.schema.format]
+    # Within the writer's branch of a union: another branch may well keep a field of the old name.
+    branch = tagged(View.of(writer.shape.schema.declared).tags(problem.path, problem.witness))
+    for place in among:
+        read = t.all_of(landing.payloads, branch, place.base_reads)
+        schema = landing.shape.schema
+        path = schema.as_read(place.path, writer.shape.schema)
+        present = map(t.at, schema.origins(path, writer.shape.schema) or [place.path])
+        if writer.may_send(read, t.any_of(*present)) or not writer.may_send(read, t.omitted(place.path)):
+            continue
+        for old in reversed(before):
+            takes = landing.shape.takes(old.shape)
+            fits = t.all_of(takes, branch, place.base_reads) if schema.verbatim else takes
+            sent = (
+                origin
+                for origin in schema.origins(path, old.shape.schema)
+                if old.may_send(fits, t.at(origin))
+            )
+            if any(not _says_nothing(old, fits, View.of(takes, origin)) for origin in sent):
+                detail = f"{problem.detail}, and producers no longer send {named(path)}, which they do read"
+                help = "Have workers read both fields first. Producers can switch in the release after that."
+                return replace(
+                    problem,
+                    code="INTENT_CHANGED",
+                    detail=detail,
+                    identity=(problem.identity, path),
+                    help=help,
+                )
+            if not old.may_send(t.at(problem.path)):
+                break
+    return problem

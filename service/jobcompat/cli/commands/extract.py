@@ -1,0 +1,76 @@
+"""`jobcompat extract`."""
+
+import json
+from collections import defaultdict
+from pathlib import Path as File
+
+import rich_click as click
+
+from jobcompat.cli import options
+from jobcompat.cli.commands.plan.contract_file import as_yaml
+from jobcompat.cli.terminal import counted, paragraph, say
+from jobcompat.contracts.files import NoContracts
+from jobcompat.contracts.sources import DISK
+from jobcompat.extract.python.tasks import Remark
+from jobcompat.loading.release import EXTRACTED, Extracted, extraction
+from jobcompat.values import Json
+
+_HEADER = f"{EXTRACTED} To change it, change the source or [tool.jobcompat].\n"
+_MOST_PLACES = 3
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.ContractsPath())
+@click.option(
+    "--output",
+    type=options.ContractsPath(),
+    metavar="FILE",
+    help="Where to write the contracts, such as tasks.job.yaml. Default: standard output.",
+)
+def extract(folder: File, output: File | None) -> None:
+    """Write the contracts of the Celery tasks and Dramatiq actors below DIR.
+
+    The source is read, and never imported or run. What cannot be resolved is listed on standard error.
+    """
+    from jobcompat.checks.validation import validate_all
+
+    if output and output.suffix.lower() == ".json":
+        raise click.UsageError("The contracts are written in YAML: name a file such as tasks.job.yaml.")
+    loaded = Extracted(extraction(folder), DISK)
+    if not loaded.contracts:
+        _list(loaded.extraction.remarks)
+        raise NoContracts(f"{DISK.shown(folder)}: there is no Celery task or Dramatiq actor here")
+    with loaded.blaming("jobs"):
+        validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
+    documents = loaded.extraction.contracts
+    text = _HEADER + "".join(f"---\n{as_yaml(_unshared(document))}" for document in documents)
+    if output:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(text, encoding="utf-8", newline="\n")
+    else:
+        click.echo(text, nl=False)
+    _list(loaded.extraction.remarks)
+    assumed = sum(bool(contract.input and contract.input.assumed) for contract in loaded.contracts)
+    doubted = len({job for remark in loaded.extraction.remarks for job in remark.jobs})
+    causes = f": {doubted} with a caller that cannot be resolved, {assumed - doubted} with none in sight"
+    say(f"{counted(len(documents), 'job')}, {assumed} of them assumed{causes * bool(assumed)}.", err=True)
+
+
+def _unshared(document: Json) -> Json:
+    """YAML would write what occurs twice as an alias."""
+    return json.loads(json.dumps(document))
+
+
+def _list(remarks: list[Remark]) -> None:
+    """One setting is given once, however many places it would resolve."""
+    groups: dict[object, list[Remark]] = defaultdict(list)
+    for remark in remarks:
+        groups[remark.setting or remark].append(remark)
+    for first, *others in groups.values():
+        for remark in [first, *others][:_MOST_PLACES]:
+            count = f" (one of {len(remark.jobs)})" * (len(remark.jobs) > 1)
+            say(paragraph(f"{remark.location}: {remark.message}{count}", indent=0), err=True)
+        if len(others) >= _MOST_PLACES:
+            say(f"and {counted(len(others) + 1 - _MOST_PLACES, 'more place')} like these", err=True)
+        if first.setting:
+            say(paragraph(f"`{first.setting}`", "in [tool.jobcompat]"), err=True)

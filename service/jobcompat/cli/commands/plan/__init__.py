@@ -1,0 +1,84 @@
+"""`jobcompat plan`: offline, or from what the registry knows."""
+
+from collections.abc import Sequence
+from pathlib import Path as File
+from typing import TYPE_CHECKING
+
+import rich_click as click
+from click import get_current_context
+
+from jobcompat.checks.history.settings import Settings
+from jobcompat.cli import options
+from jobcompat.cli.commands.plan import folder, text
+from jobcompat.cli.output.json import encoded
+from jobcompat.cli.terminal import escaped, say
+from jobcompat.contracts.model import Rollout
+from jobcompat.errors import NotFound
+from jobcompat.loading.previous import previous_release
+from jobcompat.loading.release import load_release
+
+if TYPE_CHECKING:
+    from jobcompat.client import Client
+
+
+@click.command()
+@click.argument("path", type=options.ContractsPath())
+@options.against_option()
+@options.rollout_option
+@options.registry_options(required=False)
+@click.option(
+    "--output", type=options.ContractsPath(), metavar="DIR", help="Write each release's contracts below this."
+)
+@options.acknowledge_options
+@options.format_option(["text", "json"])
+def plan(
+    path: File,
+    against: str | None,
+    rollout: Rollout,
+    url: str | None,
+    app: str | None,
+    token: str | None,
+    output: File | None,
+    keys: Sequence[str],
+    reasons: Sequence[str],
+    format: str,
+) -> None:
+    """Find the fewest safe releases that lead to the contracts you want.
+
+    PATH has all of the app's jobs as they should end up. The plan starts from today's release (--against),
+    or from every version that still counts (--url and --app). Exit 0: there is a plan. 1: there is none.
+    """
+    against, url = options.against_or_url(against, url)
+    if not against and (url is None or not app):
+        raise click.UsageError("A plan needs a start: give --against, or --url and --app.")
+    given = options.acknowledgements(keys, reasons)
+    if output:
+        folder.check_apart(output, path)
+    wanted = load_release(path)
+    acknowledge = [*wanted.acknowledgements, *given]
+    registry = None
+    if against:
+        from jobcompat.checks import offline
+
+        with previous_release(against, path, wanted) as previous:
+            found = offline.plan(previous.loaded.contracts, wanted.contracts, rollout, acknowledge)
+        if previous.note:
+            say(escaped(previous.note), err=True)
+    else:
+        assert url is not None and app
+        with options.connect(url, app, token) as client, wanted.blaming("jobs"):
+            found = client.plan(wanted.contracts, acknowledge)
+            waited = {wait.job for release in found.releases for wait in release.wait_for}
+            registry = text.Registry(app, {job: _settings(client, job) for job in waited})
+    if output and found.found:
+        folder.write(found, output, acknowledge)
+    say(encoded(found) if format == "json" else text.render(found, output, registry))
+    get_current_context().exit(0 if found.found else 1)
+
+
+def _settings(client: "Client", job: str | None) -> Settings:
+    """A new job will have its app's, and a new app the defaults."""
+    try:
+        return client.settings(job)
+    except NotFound:
+        return _settings(client, None) if job else Settings()

@@ -1,0 +1,53 @@
+"""`jobcompat register`."""
+
+from collections.abc import Sequence
+from pathlib import Path as File
+from urllib.parse import urlsplit
+
+import rich_click as click
+
+from jobcompat.cli import options
+from jobcompat.cli.output import Result, finish
+from jobcompat.loading.release import load_release
+from jobcompat.messages import page_of
+
+
+@click.command()
+@click.argument("path", type=options.ContractsPath())
+@options.registry_options()
+@options.option("--release", metavar="LABEL", required=True, help="The release's label, such as its commit.")
+@options.acknowledge_options
+@options.format_option()
+def register(
+    path: File,
+    url: str,
+    app: str,
+    token: str | None,
+    release: str,
+    keys: Sequence[str],
+    reasons: Sequence[str],
+    format: str,
+) -> None:
+    """Check a release, and store it if it is compatible.
+
+    PATH is a file of contracts, or a folder with such files or with Celery or Dramatiq source. It has all of
+    the app's jobs: one that is left out is removed.
+    """
+    given = options.acknowledgements(keys, reasons)
+    new = load_release(path)
+    with options.connect(url, app, token) as client, new.blaming("jobs"):
+        answer = client.register(new.contracts, release, [*new.acknowledgements, *given])
+    if answer.report.verdict != "compatible":
+        outcome = "is refused, and none of it is registered"
+    else:
+        outcome = "is registered" if answer.stored else "was registered already"
+    note = f"Release {release} of {app} {outcome}."
+    if not answer and answer.submission:
+        note += f" See {_page(url, answer.submission)}"
+    finish(Result.of_registry(answer.report, new, note, answer.versions), format, keys)
+
+
+def _page(url: str, submission: int) -> str:
+    """This goes into a build's log, so it leaves out a password in the URL."""
+    parts = urlsplit(url.strip().rstrip("/"))
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl() + page_of(submission)

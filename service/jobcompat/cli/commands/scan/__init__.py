@@ -1,0 +1,173 @@
+"""`jobcompat scan`."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path as File
+from typing import get_args
+
+import msgspec
+import rich_click as click
+from click import ParameterSource, get_current_context
+from click.exceptions import Exit
+
+from jobcompat.checks.validation import validate_all
+from jobcompat.cli import options
+from jobcompat.cli.commands.scan.text import Outcome, render
+from jobcompat.cli.output.json import encoded
+from jobcompat.cli.terminal import say
+from jobcompat.contracts.files import Loaded
+from jobcompat.contracts.model import Contract
+from jobcompat.loading.previous import previous_release
+from jobcompat.loading.release import load_release
+from jobcompat.messages import Framework, Scan
+from jobcompat.scan import run
+from jobcompat.scan.attribution import Sender
+from jobcompat.scan.job import Queued
+from jobcompat.scan.reader import Setup
+
+
+@click.command(context_settings={"allow_extra_args": True})
+@click.argument("redis", metavar="REDIS_URL", envvar="JOBCOMPAT_REDIS")
+@options.option("--framework", type=click.Choice(get_args(Framework)), required=True, help="Whose queues.")
+@click.option(
+    "--next", "path", type=options.ContractsPath(), metavar="PATH", help="The new contracts to try."
+)
+@click.option(
+    "--against", metavar="PATH|git:REF", multiple=True, help="A release whose jobs may wait. Repeatable."
+)
+@options.registry_options(required=False)
+@options.option("--environment", metavar="NAME", help="With a registry: the one that this Redis serves.")
+@click.option("--retire", is_flag=True, help="Retire there the payloads of old versions that have drained.")
+@click.option(
+    "--producers-gone", is_flag=True, help="Vouch that old producers stopped, where no record does."
+)
+@click.option("--queue", "queues", metavar="NAME", multiple=True, help="The app's queues. Default: all.")
+@click.option("--default-queue", metavar="NAME", help="The queue of contracts that name none.")
+@click.option("--prefix", metavar="TEXT", help="The keys' prefix or namespace, if not the framework's own.")
+@click.option("--separator", metavar="TEXT", default=Setup.separator, help="Celery: its transport's `sep`.")
+@click.option("--unacked-key", metavar="KEY", default=Setup.unacked_key, help="Celery: its `unacked_key`.")
+@click.option(
+    "--watch",
+    type=click.FloatRange(0, 86400),
+    metavar="SECONDS",
+    help="Celery: how long to wait for running tasks to retry or go on. Default: 1; with --retire, 10.",
+)
+@click.option("--ignore-dead", is_flag=True, help="Dead jobs do not make the new contracts fail.")
+@click.option("--show-payloads", is_flag=True, help="Print the payloads of the jobs that are listed.")
+@options.format_option(["text", "json"])
+def scan(
+    redis: str,
+    framework: Framework,
+    path: File | None,
+    against: Sequence[str],
+    url: str | None,
+    app: str | None,
+    token: str | None,
+    environment: str | None,
+    retire: bool,
+    producers_gone: bool,
+    queues: Sequence[str],
+    default_queue: str | None,
+    prefix: str | None,
+    separator: str,
+    unacked_key: str,
+    watch: float | None,
+    ignore_dead: bool,
+    show_payloads: bool,
+    format: str,
+) -> None:
+    """Count the jobs that wait in Redis, and try them on new workers.
+
+    The versions are the registry's (--url, --app and --environment) or those in files (--against). Redis is
+    only read, and payloads stay here. REDIS_URL can also be given as JOBCOMPAT_REDIS.
+
+    Exit 1: with --next, a job would fail or cannot be read. Exit 2: the scan is incomplete.
+    """
+    context = get_current_context()
+    # Either would otherwise be quoted in an error, password and all.
+    if context.args or any(re.match(r"\w{2,}:/", each) for each in (str(path), *against)):
+        raise click.UsageError("Give one Redis URL, and contracts with --next or --against.")
+    if against and context.get_parameter_source("url") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("Give --against or --url, not both.")
+    url = None if against else url
+    if app is not None and url is None and not against:
+        raise click.UsageError("An app is named, and no registry: give --url, or --against to scan offline.")
+    if url is not None and not (app and environment):
+        raise click.UsageError("A scan against the registry needs --app and --environment.")
+    if retire and url is None:
+        raise click.UsageError("--retire needs a registry, and no --against: give --url and --app.")
+    if url is None and not against and not path:
+        raise click.UsageError("Give the contracts: --url and --app, --against or --next.")
+    if not separator:
+        raise click.UsageError("--separator cannot be empty.")
+    if watch is None:
+        watch = 0 if framework != "celery" else 10 if retire else 1
+    setup = Setup(prefix, options.listed(queues), (), separator, unacked_key, watch)
+    default_queue = default_queue or run.READERS[framework].default_queue
+
+    new = _valid(load_release(path)) if path else None
+    with ExitStack() as stack:
+        client = stack.enter_context(options.connect(url, app, token)) if url is not None and app else None
+        if client and environment:
+            known = client.senders(environment)
+            senders = [
+                Sender(e.job, str(e.version), msgspec.convert(e.contract, Contract), e.counts)
+                for e in known.items
+            ]
+        else:
+            senders = _from_files(against, path, new)
+        found = run.scan(
+            redis,
+            framework,
+            setup,
+            senders,
+            new.contracts if new else None,
+            ignore_dead=ignore_dead,
+            show_payloads=show_payloads,
+            progress=_progress,
+        )
+        decisions = None
+        if client and environment:
+            request = Scan(environment, known.serial, found.counts, retire, default_queue, producers_gone)
+            answer = client.record_scan(request)
+            decisions = answer.decisions if retire else None
+    outcome = Outcome.of(found, new is not None, decisions)
+    say(encoded(outcome) if format == "json" else render(outcome, senders, environment, watch))
+    raise Exit({"incompatible": 1, "incomplete": 2}.get(outcome.verdict, 0))
+
+
+def _valid(loaded: Loaded) -> Loaded:
+    with loaded.blaming("jobs"):
+        validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
+    return loaded
+
+
+def _from_files(against: Sequence[str], path: File | None, new: Loaded | None) -> list[Sender]:
+    """Each version is known by where it was read. With no earlier one, the new release stands for them."""
+    if new and not against:
+        return [Sender(contract.id, str(path), contract) for contract in new.contracts]
+    senders = []
+    for place in dict.fromkeys(against):
+        if not place or (place.startswith("git:") and place.count(":") < 2 and not path):
+            raise click.UsageError("--against takes a path, git:REF:PATH or, with --next, git:REF.")
+        with previous_release(place, path or File(), new or Loaded()) as (old, _):
+            senders += [Sender(contract.id, place, contract) for contract in _valid(old).contracts]
+    return senders
+
+
+def _progress(jobs: Iterable[Queued], total: int | None) -> Iterable[Queued]:
+    if not sys.stderr.isatty():
+        yield from jobs
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = "Scanning", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=total)
+        for done, job in enumerate(jobs, 1):
+            if done % 500 == 1:
+                bar.update(task, completed=done, total=total and max(total, done))
+            yield job

@@ -1,0 +1,1 @@
+"""What a compatibility level allows. This runs in a checker."""

@@ -1,0 +1,1 @@
+"""The protocol's calls. `table.py` lists them."""

@@ -1,0 +1,1 @@
+"""Subjects, their versions and their schemas' ids in Postgres."""

@@ -1,0 +1,124 @@
+"""Jinja, and how values are put in words."""
+
+import json
+import operator
+import re
+import shlex
+from datetime import UTC, datetime
+from typing import Final
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+from msgspec import UNSET
+
+from jobcompat.checks.pair_report import Meeting
+from jobcompat.checks.report import Pair
+from jobcompat.dashboard.chart import Chart
+from jobcompat.registry.db.store import SUBJECTS_APP
+from jobcompat.values import Json
+
+_LONGEST_JSON: Final = 20_000
+_ONE_LINE: Final = 44
+_PASTED: Final = {"previous": "Previous contract", "next": "Next contract"}
+_UNITS: Final = (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+# A name in the command may have backticks of its own, so it runs to the last.
+_RETIRE: Final = re.compile(r"run `(jobcompat retire .*)`", re.DOTALL)
+
+
+def prose(text: str) -> Markup:
+    """Backticks become code."""
+    return _marked(text, r"`([^`]+)`", Markup("<code>{}</code>"))
+
+
+def unbroken(command: str) -> Markup:
+    """A browser would end a line after the dashes of an option."""
+    return _marked(command, r"(--[a-z-]+)", Markup('<span class="tight">{}</span>'))
+
+
+def _marked(text: str, pattern: str, form: Markup) -> Markup:
+    """`join` and `format` escape the text."""
+    return Markup().join(
+        form.format(part) if n % 2 else part for n, part in enumerate(re.split(pattern, text))
+    )
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def way_out(until: str) -> tuple[str, str | None]:
+    """The words of an `until`, and apart from them the command in it."""
+    found = _RETIRE.search(until)
+    return (until.replace(found[0], "retire them"), found[1]) if found else (until, None)
+
+
+def as_json(value: Json, inline: bool = False) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    if not inline and len(text) > _ONE_LINE:
+        text = json.dumps(value, ensure_ascii=False, default=str, indent=2)
+    return text if len(text) <= _LONGEST_JSON else f"{text[:_LONGEST_JSON]}… (the API has the rest)"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@pass_context
+def when(context: Context, moment: datetime) -> Markup:
+    seconds = (context["registry_time"] - moment).total_seconds()
+    spans = (counted(int(abs(seconds) // size), unit) for unit, size in _UNITS if abs(seconds) >= size)
+    span = next(spans, None)
+    words = "just now" if not span else f"{span} ago" if seconds > 0 else f"in {span}"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
+        moment.isoformat(timespec="seconds"), stamp(moment), words
+    )
+
+
+def stamp(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def version(label: str) -> str:
+    """A report's label for a version: `3`, another app's `shop/3`, or a word."""
+    app, _, number = label.rpartition("/")
+    return f"{app} v{number}".lstrip() if number.isdecimal() else _PASTED.get(label, label)
+
+
+def meeting(pair: Pair | Meeting) -> str:
+    words = {"previous": "previous", "next": "new"}
+    writer, reader = (words.get(label) or version(label) for label in (pair.writer, pair.reader))
+    return f"{writer} payloads on " + (f"the {reader}" if reader.endswith(" reader") else f"{reader} workers")
+
+
+def markdown(text: object) -> str:
+    """Text that stays text, also in a table's cell."""
+    return re.sub(r"[\\`*_\[\]<>|&#~]", r"\\\g<0>", " ".join(str(text).split()))
+
+
+TEMPLATES: Final = Environment(
+    loader=PackageLoader("jobcompat.dashboard"),
+    autoescape=lambda name: name != "worksheet.md",
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_FILTERS: Final = (
+    prose,
+    unbroken,
+    sentence,
+    way_out,
+    as_json,
+    counted,
+    when,
+    stamp,
+    version,
+    meeting,
+    markdown,
+)
+TEMPLATES.filters |= {function.__name__: function for function in (*_FILTERS, shlex.quote)}
+TEMPLATES.tests["given"] = lambda value: value is not UNSET
+TEMPLATES.globals["Chart"] = Chart
+TEMPLATES.globals["SUBJECTS_APP"] = SUBJECTS_APP
+TEMPLATES.tests["has"] = operator.contains

@@ -1,0 +1,101 @@
+"""`[tool.jobcompat]` in pyproject.toml."""
+
+import tomllib
+from pathlib import Path as File
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from jobcompat.contracts.model import Example, Name
+from jobcompat.contracts.parser import parse
+from jobcompat.contracts.sources import Tree
+from jobcompat.errors import InvalidInput, inside
+
+Framework = Literal["celery", "dramatiq"]
+# An argument, by its position or its keyword.
+Slot = Annotated[int, msgspec.Meta(ge=0)] | str
+
+
+class _Table(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+    pass
+
+
+class Decorator(_Table, frozen=True):
+    """With a `framework` it makes a task. `name`, `queue` and `schedule` are keywords that it takes."""
+
+    framework: Framework | None = None
+    name: str | None = None
+    queue: str | None = None
+    schedule: str | None = None
+    id: str | None = None
+    injects: tuple[str, ...] = ()
+
+
+class Wrapper(_Table, frozen=True):
+    """Without `args` and `kwargs`, the job gets what follows `job`, apart from `options`."""
+
+    job: Slot = 0
+    args: Slot | None = None
+    kwargs: Slot | None = None
+    options: tuple[str, ...] = ()
+
+
+class StatedCall(_Table, frozen=True):
+    args: Annotated[int, msgspec.Meta(ge=0, le=255)] = 0
+    kwargs: tuple[str, ...] = ()
+
+
+class Overlay(_Table, frozen=True):
+    id: Name | None = None
+    queue: Name | None = None
+    worker_app: Name | None = None
+    enqueued: bool = True
+    calls: tuple[StatedCall, ...] = ()
+    other_calls: bool | None = None
+    intent: dict[str, Any] = {}
+    examples: tuple[Example, ...] = ()
+
+
+class ProjectConfig(_Table, frozen=True):
+    roots: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    decorators: dict[str, Decorator] = {}
+    wrappers: dict[str, Wrapper] = {}
+    senders: dict[str, tuple[str, ...]] = {}
+    queues: dict[str, Name] = {}
+    jobs: dict[str, Overlay] = {}
+
+
+def stated_in(folder: File, tree: Tree) -> ProjectConfig | None:
+    if not tree.holds(file := folder / "pyproject.toml"):
+        return None
+    try:
+        tools = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool")
+        if not isinstance(tools, dict) or "jobcompat" not in tools:
+            return None
+        with inside("tool", "jobcompat"):
+            return _parsed(tools["jobcompat"])
+    except ValueError as error:
+        raise InvalidInput(f"{tree.shown(file)}: {error}") from None
+
+
+def _parsed(table: object) -> ProjectConfig:
+    # Entry by entry first, so that an error names the entry.
+    kinds = {"decorators": Decorator, "wrappers": Wrapper, "jobs": Overlay, "senders": tuple[str, ...]}
+    for key, kind in kinds.items():
+        entries = table.get(key) if isinstance(table, dict) else None
+        for name, entry in entries.items() if isinstance(entries, dict) else ():
+            with inside(key, f'"{name}"'):
+                parse(entry, kind)
+    return parse(table, ProjectConfig)
+
+
+def nearest(folder: File, tree: Tree) -> tuple[ProjectConfig | None, File]:
+    """The settings in the folder or above it in its repository, and where their paths start."""
+    for home in (folder, *folder.parents):
+        if settings := stated_in(home, tree):
+            return settings, home
+        if (home / ".git").exists():
+            break
+    return None, folder

@@ -1,0 +1,1 @@
+"""Finds tasks and their callers in Python source."""

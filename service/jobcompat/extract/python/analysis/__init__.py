@@ -1,0 +1,1 @@
+"""What Python source means, with no task in mind: names, constants, calls and their arguments."""

@@ -1,0 +1,308 @@
+"""What a call passes to a job, as far as the source shows it."""
+
+import ast
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, product
+from typing import NamedTuple
+
+from jobcompat.extract.config import Slot
+from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of, passed, running
+from jobcompat.extract.python.analysis.constants import constant, constants
+from jobcompat.extract.python.analysis.names import (
+    Seen,
+    Value,
+    assigned,
+    last_word,
+    origins,
+    outside,
+    references,
+    values,
+)
+from jobcompat.extract.python.analysis.project import Function, enclosing, opened, parent
+from jobcompat.values import MISSING, Json
+
+_MOST_FORMS = 64
+_DEEPEST = 12
+_MOST_HELPERS = 3
+# What neither changes a list or a dict nor hands it to anything that might.
+_READING = {"get", "keys", "items", "values", "copy", "index", "count"}
+_READERS = {"len", "list", "tuple", "dict", "str", "repr", "print", "dumps"}
+LOGGING = {"debug", "info", "warning", "warn", "error", "exception", "critical", "log"}
+_SENDING = {"apply_async", "apply_async_on_commit", "send_task", "signature", "subtask", "retry"}
+_SENDING |= {"send_with_options", "message_with_options"}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """A JSON Schema for each argument. There may be more after them, by position or by name."""
+
+    args: tuple[Json, ...] = ()
+    kwargs: dict[str, Json] = field(default_factory=dict)
+    more_args: bool = False
+    more_kwargs: bool = False
+
+    def __add__(self, other: "Arguments") -> "Arguments":
+        # After a spread, no position is known: only that there are at least so many.
+        later = ({},) * len(other.args) if self.more_args else other.args
+        earlier: dict[str, Json] = {name: {} for name in self.kwargs} if other.more_kwargs else self.kwargs
+        more = self.more_args or other.more_args, self.more_kwargs or other.more_kwargs
+        return Arguments(self.args + later, earlier | other.kwargs, *more)
+
+
+# The forms that one call may take.
+Forms = list[Arguments]
+NOTHING, ONE = Arguments(), Arguments(({},))
+ANY_ARGS, ANY_KWARGS = Arguments(more_args=True), Arguments(more_kwargs=True)
+ANYTHING = ANY_ARGS + ANY_KWARGS
+
+
+def joined(*parts: Forms) -> Forms:
+    forms = [sum(choice, NOTHING) for choice in islice(product(*parts), _MOST_FORMS + 1)]
+    return forms if len(forms) <= _MOST_FORMS else [*forms, ANYTHING]
+
+
+def spread(call: ast.Call, skip: int = 0, options: Collection[Slot] = ()) -> Forms:
+    """The call's own arguments, as in `delay(1, b=2)`."""
+    keywords = [keyword for keyword in call.keywords if keyword.arg not in options]
+    return joined(_items(call.args[skip:], frozenset()), by_name(as_dict(keywords, call)))
+
+
+def packed(call: ast.Call, args: Sequence[Slot], kwargs: Sequence[Slot]) -> Forms:
+    """Those in two of its arguments, as in `apply_async((1,), {"b": 2})`."""
+    parts = []
+    for slots, read, anything in (args, by_position, ANY_ARGS), (kwargs, by_name, ANY_KWARGS):
+        nodes = option(call, *slots)
+        parts.append([form for node in nodes for form in ([anything] if node is MISSING else read(node))])
+    return joined(*parts)
+
+
+def forwarded(read: Callable[[], Forms], call: ast.Call) -> Forms:
+    """What `read` gives. Where a plain function passes its own arguments on, the calls of it say which."""
+    return _at_callers(read, call, _MOST_HELPERS) or read()
+
+
+def _at_callers(read: Callable[[], Forms], where: ast.AST, depth: int) -> Forms:
+    """None, unless all can be read to the end."""
+    forms = read()
+    if not any(form.more_args or form.more_kwargs for form in forms):
+        return forms
+    function = next((outer for outer in enclosing(where) if isinstance(outer, Function)), None)
+    if not depth or not function or function.decorator_list or isinstance(parent(function), ast.ClassDef):
+        return []
+    uses = [] if opened(function).given else [calls_of(use) for use in references(function)]
+    forms = []
+    for call in (call for calls in uses for call in calls) if all(uses) else ():
+        with running(function, passed(function, call)):
+            if not (found := _at_callers(read, call, depth - 1)):
+                return []
+        forms += found
+    return forms
+
+
+def option(call: ast.Call, *slots: Slot) -> list[Json]:
+    """The nodes that may fill a slot, also through `**options`. None: it is empty. MISSING: who knows."""
+    if node := argument(call, *slots):
+        return [node]
+    if any(isinstance(arg, ast.Starred) for arg in call.args) and any(isinstance(s, int) for s in slots):
+        return [MISSING]
+    found: list[Json] = []
+    for form in entries(as_dict(call.keywords, call)):
+        nodes = [form.nodes[slot] for slot in slots if isinstance(slot, str) and slot in form.nodes]
+        found += nodes or [MISSING if form.is_open and slots else None]
+    return list(dict.fromkeys(found))
+
+
+def by_position(node: ast.AST | None, seen: Seen = frozenset()) -> Forms:
+    if node is None:
+        return [NOTHING]
+    if node in seen or len(seen) > _DEEPEST:
+        return [ANY_ARGS]
+    forms = [form for value in values(node) for form in _sequence(value, seen | {node})]
+    is_fixed = all(isinstance(value, ast.Tuple) for value in values(node))
+    return forms if is_fixed or _changes(node) == ([], False) else joined(forms, [ANY_ARGS])
+
+
+def _sequence(value: Value, seen: Seen) -> Forms:
+    match value:
+        case ast.Constant(None):
+            return [NOTHING]
+        case ast.List(items) | ast.Tuple(items):
+            return _items(items, seen)
+        case ast.BinOp(left, ast.Add(), right):
+            return joined(by_position(left, seen), by_position(right, seen))
+        case ast.Call(function, [inner], []) if outside(function) in ("builtins.list", "builtins.tuple"):
+            return by_position(inner, seen)
+    return [ANY_ARGS]
+
+
+def _items(items: list[ast.expr], seen: Seen) -> Forms:
+    return joined(
+        *(
+            by_position(i.value, seen) if isinstance(i, ast.Starred) else [Arguments((known(i),))]
+            for i in items
+        )
+    )
+
+
+def by_name(node: ast.AST | None) -> Forms:
+    return [
+        Arguments(
+            (), {k: {} if form.is_open else known(v) for k, v in form.nodes.items()}, False, form.is_open
+        )
+        for form in entries(node)
+    ]
+
+
+class Entries(NamedTuple):
+    """One form of a dict with text for keys. An open one may have others too."""
+
+    nodes: dict[str, ast.expr]
+    is_open: bool = False
+
+
+def entries(node: ast.AST | None, seen: Seen = frozenset()) -> list[Entries]:
+    if node is None:
+        return [Entries({})]
+    if node in seen or len(seen) > _DEEPEST:
+        return [Entries({}, True)]
+    stores, is_open = _changes(node)
+    forms = [form for value in values(node) for form in _mapping(value, seen | {node})]
+    return _merged([forms, *([Entries({}), store] for store in stores), [Entries({}, is_open)]])
+
+
+def _mapping(value: Value, seen: Seen) -> list[Entries]:
+    match value:
+        case ast.Constant(None):
+            return [Entries({})]
+        case ast.Dict(keys, items):
+            return _merged(
+                [entries(v, seen) if k is None else [_entry(k, v)] for k, v in zip(keys, items, strict=True)]
+            )
+        case ast.BinOp(left, ast.BitOr(), right):
+            return _merged([entries(left, seen), entries(right, seen)])
+        case ast.Call(function, args, keywords) if outside(function) == "builtins.dict":
+            return _merged([*(entries(arg, seen) for arg in args), _mapping(as_dict(keywords, value), seen)])
+    return [Entries({}, True)]
+
+
+def _entry(key: ast.expr, value: ast.expr) -> Entries:
+    return Entries({name: value}) if isinstance(name := constant(key), str) else Entries({}, True)
+
+
+def _merged(parts: list[list[Entries]]) -> list[Entries]:
+    choices = list(islice(product(*parts), _MOST_FORMS + 1))
+    return [
+        Entries(
+            {name: node for part in choice for name, node in part.nodes.items()},
+            len(choices) > _MOST_FORMS or any(part.is_open for part in choice),
+        )
+        for choice in choices
+    ]
+
+
+def _changes(node: ast.AST, seen: Seen = frozenset()) -> tuple[list[Entries], bool]:
+    """The keys that are set in a variable afterwards, and whether anything else may happen to it."""
+    stores: list[Entries] = []
+    is_open = False
+    sources: list[ast.AST] = (
+        [n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr)]
+        if isinstance(node, ast.IfExp | ast.BoolOp)
+        else []
+    )
+    uses = _lookups(node)
+    for binding in origins(node):
+        if not isinstance(binding, ast.Name | ast.arg) or binding in seen:
+            continue
+        seen |= {binding}
+        sources += filter(None, [assigned(binding) if isinstance(binding, ast.Name) else _given(binding)])
+        uses += references(binding)
+    for use in uses:
+        if store := _store(use):
+            stores.append(store)
+        is_open |= not (store or use is node or _only_reads(use))
+    for source in sources:
+        more, also_open = _changes(source, seen)
+        stores, is_open = stores + more, is_open or also_open
+    return stores, is_open
+
+
+def _lookups(node: ast.AST) -> list[ast.expr]:
+    """Where a list or a dict that is written inside a dict is taken out, as in `options["kwargs"]`."""
+    outer = parent(node) if isinstance(node, ast.Dict | ast.List) else None
+    if not isinstance(outer, ast.Dict):
+        return []
+    keys = [constant(key) for key, item in zip(outer.keys, outer.values, strict=True) if key and item is node]
+    statement = parent(outer)
+    targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+    uses = [use for target in targets if isinstance(target, ast.Name) for use in references(target)]
+    return [
+        lookup
+        for lookup in map(parent, [*uses, *_lookups(outer)])
+        if isinstance(lookup, ast.Subscript) and isinstance(lookup.ctx, ast.Load)
+        if constant(lookup.slice) in (*keys, MISSING)
+    ]
+
+
+def _given(parameter: ast.arg) -> ast.AST | None:
+    return opened(parent(parent(parameter))).given.get(parameter)
+
+
+def _store(use: ast.AST) -> Entries | None:
+    match above := parent(use):
+        case ast.Subscript(base, key, ast.Store()) if base is use:
+            return _entry(key, assigned(above) or above)
+        case ast.Attribute(_, "update" | "setdefault" as method) if isinstance(
+            call := parent(above), ast.Call
+        ):
+            match call.args:
+                case [key, value] if method == "setdefault":
+                    return _entry(key, value)
+                case [] | [ast.Dict()] as args:
+                    added = next(iter(args), as_dict(call.keywords, call))
+                    if isinstance(added, ast.Dict) and all(added.keys) and not (args and call.keywords):
+                        return _mapping(added, frozenset())[0]
+    return None
+
+
+def _only_reads(use: ast.AST) -> bool:
+    match above := parent(use):
+        case ast.Attribute(_, method):
+            return method in _READING
+        case ast.Subscript(ctx=ast.Load()) | ast.Starred() | ast.keyword(None) | ast.Compare() | ast.If():
+            return True
+        case ast.FormattedValue() | ast.For() | ast.comprehension() | ast.BinOp() | ast.UnaryOp():
+            return True
+        case ast.Dict(keys, items):
+            key = keys[items.index(use)] if use in items else None
+            return key is None or constant(key) in ("args", "kwargs")
+        case ast.keyword() | ast.BoolOp() | ast.IfExp():
+            return _only_reads(above)
+        case ast.Call(function):
+            return last_word(function) in _READERS | _SENDING | LOGGING
+    return False
+
+
+def known(node: ast.expr) -> Json:
+    """What is certain of one value."""
+    if isinstance(node, ast.Dict):
+        names = [constant(key) if key else MISSING for key in node.keys]
+        if all(isinstance(name, str) for name in names):
+            fields = {str(name): known(value) for name, value in zip(names, node.values, strict=True)}
+            fields = dict(sorted(fields.items()))
+            return {
+                "type": "object",
+                "properties": fields,
+                "required": [*fields],
+                "additionalProperties": False,
+            }
+        return {}
+    options = constants(node)
+    # A list or a dict in a variable may have changed since.
+    is_shared = not isinstance(node, ast.List | ast.Tuple) or any(
+        isinstance(n, ast.Name) for n in ast.walk(node)
+    )
+    if any(each is MISSING or (is_shared and isinstance(each, list | dict)) for each in options):
+        return {}
+    distinct = [each for _, each in sorted({repr(each): each for each in options}.items())]
+    return {"const": distinct[0]} if len(distinct) == 1 else {"enum": distinct}

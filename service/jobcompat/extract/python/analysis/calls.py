@@ -1,0 +1,157 @@
+"""Calls: finding the one that is made of a function, and reading a function as one call runs it."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jobcompat.extract.config import Slot
+from jobcompat.extract.python.analysis.names import last_word, member, only, outside, references
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    enclosing,
+    module_of,
+    opened,
+    parent,
+    placed,
+    scope_of,
+)
+
+# These call their first argument with the others.
+_RUNNERS = {"to_thread", "add_task", "submit", "call_soon", "run_in_threadpool", "run_sync"}
+_ADAPTERS = {"sync_to_async", "async_to_sync"}
+
+
+def call_of(node: ast.AST) -> ast.Call | None:
+    """The call whose function is `node`."""
+    call = parent(node)
+    return call if isinstance(call, ast.Call) and call.func is node else None
+
+
+def calls_of(node: ast.AST) -> list[ast.Call]:
+    """The calls that are made of what `node` gives. Where a `partial` may get more, it ends in spreads."""
+    call = _call_around(node)
+    if call is None or call.func is node:
+        return [call] if call else []
+    if argument(call, 0, "func") is not node:
+        return []
+    word, rest = last_word(call.func), call.args[1:]
+    if word in _ADAPTERS:
+        return calls_of(call)
+    if word == "on_commit":
+        return [_made(node, [], [], call)]
+    if word in _RUNNERS:
+        return [_made(node, rest, call.keywords, call)]
+    if outside(call.func) != "functools.partial":
+        return []
+    more = placed(ast.Name("?"), call)
+    unknown = _made(node, [placed(ast.Starred(more), call)], [placed(ast.keyword(None, more), call)], call)
+    return [
+        _made(node, [*rest, *later.args], [*call.keywords, *later.keywords], later)
+        for use in _uses(call)
+        # One that wraps it again is not followed, so that a loop of them ends.
+        for later in (calls_of(use) if use is call or not _is_wrapped(use) else []) or [unknown]
+    ]
+
+
+def _uses(call: ast.Call) -> list[ast.expr]:
+    match parent(call):
+        case ast.Assign([ast.Name() as variable]) if not isinstance(scope_of(call).node, ast.ClassDef):
+            return references(variable) or [call]
+    return [call]
+
+
+def _is_wrapped(node: ast.AST) -> bool:
+    call = _call_around(node)
+    return bool(call and call.func is not node and last_word(call.func) not in ("on_commit", *_RUNNERS))
+
+
+def _call_around(node: ast.AST) -> ast.Call | None:
+    above = parent(node)
+    above = parent(above) if isinstance(above, ast.keyword) else above
+    return above if isinstance(above, ast.Call) else None
+
+
+def _made(function: ast.AST, args: list[ast.expr], keywords: list[ast.keyword], where: ast.AST) -> ast.Call:
+    assert isinstance(function, ast.expr)
+    return placed(ast.Call(function, args, keywords), where)
+
+
+def argument(call: ast.Call, *slots: Slot | None) -> ast.expr | None:
+    """The first of the slots that is filled. None of the positions after a spread is known."""
+    for slot in slots:
+        if isinstance(slot, int) and slot < len(call.args):
+            if not any(isinstance(arg, ast.Starred) for arg in call.args[: slot + 1]):
+                return call.args[slot]
+        elif isinstance(slot, str):
+            for keyword in reversed(call.keywords):
+                if keyword.arg == slot:
+                    return keyword.value
+    return None
+
+
+def positional(function: Function) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args]
+
+
+def defaults(function: Function) -> dict[ast.arg, ast.expr]:
+    spec = function.args
+    pairs = (
+        *zip(reversed(positional(function)), reversed(spec.defaults), strict=False),
+        *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
+    )
+    return {parameter: default for parameter, default in pairs if default}
+
+
+def plain_function(node: ast.AST) -> Function | None:
+    """The one function of the app that `node` names, unless it is a method."""
+    function = only(node)
+    return (
+        function
+        if isinstance(function, Function) and not isinstance(parent(function), ast.ClassDef)
+        else None
+    )
+
+
+def own_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
+    """For `self.method(...)`: the method that the class itself has, and the call with `self` in its place."""
+    cls = next((outer for outer in enclosing(call) if isinstance(outer, ast.ClassDef)), None)
+    match call.func:
+        case ast.Attribute(ast.Name("self") as own, name) if cls:
+            for method in member(cls, name, module_of(cls).project):
+                if isinstance(method, Function) and not method.decorator_list:
+                    return method, _made(call.func, [own, *call.args], call.keywords, call)
+    return None
+
+
+def passed(function: Function, call: ast.Call) -> dict[ast.AST, ast.AST]:
+    """What each parameter gets, where that is certain."""
+    spec, places = function.args, positional(function)
+    is_spread = any(isinstance(arg, ast.Starred) for arg in call.args)
+    given: dict[ast.AST, ast.AST] = {}
+    if not is_spread and all(keyword.arg for keyword in call.keywords):
+        given |= defaults(function).items()
+    for index, parameter in enumerate([*places, *spec.kwonlyargs]):
+        if value := argument(call, index if index < len(places) else None, parameter.arg):
+            given[parameter] = value
+    if spec.vararg and not any(isinstance(arg, ast.Starred) for arg in call.args[: len(places)]):
+        given[spec.vararg] = placed(ast.Tuple(call.args[len(places) :]), call)
+    if spec.kwarg:
+        names = {parameter.arg for parameter in (*spec.args, *spec.kwonlyargs)}
+        given[spec.kwarg] = as_dict([keyword for keyword in call.keywords if keyword.arg not in names], call)
+    return given
+
+
+def as_dict(keywords: list[ast.keyword], where: ast.AST) -> ast.Dict:
+    keys = [placed(ast.Constant(keyword.arg), where) if keyword.arg else None for keyword in keywords]
+    return placed(ast.Dict(list(keys), [keyword.value for keyword in keywords]), where)
+
+
+@contextmanager
+def running(function: Function, given: dict[ast.AST, ast.AST]) -> Iterator[None]:
+    """Within, the function's parameters stand for these arguments."""
+    scope = opened(function)
+    before, scope.given = scope.given, given
+    try:
+        yield
+    finally:
+        scope.given = before

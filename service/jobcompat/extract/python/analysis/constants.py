@@ -1,0 +1,227 @@
+"""The values of expressions, and a stable spelling for those that have none until the app runs."""
+
+import ast
+import math
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from jobcompat.extract.python.analysis.names import (
+    Seen,
+    Value,
+    bound,
+    dotted,
+    last_word,
+    lineage,
+    member,
+    origins,
+    outside,
+    values,
+)
+from jobcompat.extract.python.analysis.project import Function, module_of, opened, parent, scope_of
+from jobcompat.values import MISSING, Json
+
+_ARITHMETIC: dict[type, Callable[[Any, Any], Json]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Pow: math.pow,
+}
+_EMPTY: dict[str, Json] = {"list": [], "tuple": [], "set": [], "frozenset": [], "dict": {}}
+_DEEPEST = 20
+
+
+def constant(node: Value) -> Json:
+    """The one JSON value that it has, or MISSING."""
+    return _Reader(configured=False).value(node)
+
+
+def constants(node: ast.AST) -> list[Json]:
+    """Each that it may have."""
+    return [constant(value) for value in values(node)]
+
+
+def configured(node: Value) -> Json:
+    """As `constant`, with Django's and pydantic's settings as the source has them."""
+    return _Reader(configured=True).value(node)
+
+
+def stand_in(node: Value) -> Json:
+    """The value, or else `<text>` that changes with what the expression means."""
+    reader = _Reader(configured=True)
+    return f"<{reader.spelled(node)}>" if (value := reader.value(node)) is MISSING else value
+
+
+def is_enum(cls: ast.AST) -> bool:
+    bases = lineage(cls) if isinstance(cls, ast.ClassDef) else []
+    return any(isinstance(base, str) and base.endswith(("Enum", "Choices")) for base in bases)
+
+
+def enum_members(cls: ast.ClassDef) -> dict[ast.AST, Json]:
+    """The value of each, by its binding."""
+    bases = " ".join(base for base in lineage(cls) if isinstance(base, str))
+    members: dict[ast.AST, Json] = {}
+    last = 0
+    for name, (*_, binding) in opened(cls).bindings.items():
+        if name.startswith("_") or not isinstance(binding, ast.Name):
+            continue
+        source = bound(binding)[0]
+        if "Choices" in bases and isinstance(source, ast.Tuple) and source.elts:
+            source = source.elts[0]
+        if not (isinstance(source, ast.Call) and outside(source.func) == "enum.auto"):
+            value = _Reader(configured=False, seen=frozenset([cls])).value(source)
+        elif member(cls, "_generate_next_value_", module_of(cls).project):
+            value = MISSING
+        else:
+            value = name if "TextChoices" in bases else name.lower() if "StrEnum" in bases else last + 1
+        members[binding], last = value, value if isinstance(value, int) else last
+    return members
+
+
+class _Reader:
+    def __init__(self, configured: bool, seen: Seen = frozenset()) -> None:
+        self._configured, self._seen = configured, seen
+
+    def _within(self, node: Value) -> "_Reader | None":
+        is_circular = node in self._seen or len(self._seen) > _DEEPEST
+        return None if is_circular else _Reader(self._configured, self._seen | {node})
+
+    def _values(self, node: Value) -> list[Value]:
+        found = values(node) if isinstance(node, ast.AST) else [node]
+        return [value for each in found for value in self._setting(each, node) or [each]]
+
+    def _setting(self, value: Value, asked: Value) -> list[Value]:
+        if not (self._configured and isinstance(asked, ast.AST)):
+            return []
+        project = module_of(asked).project
+        owners: list[Value] = []
+        if isinstance(value, str) and value.startswith("django.conf.settings."):
+            owners, name = [*project.django_settings], value.rpartition(".")[2]
+        elif isinstance(value, ast.Attribute):
+            made, name = values(value.value), value.attr
+            owners = [cls for call in made if isinstance(call, ast.Call) for cls in values(call.func)]
+            owners = [cls for cls in owners if isinstance(cls, ast.ClassDef)]
+        found = (
+            each for owner in owners for origin in member(owner, name, project) for each in bound(origin)
+        )
+        return list(dict.fromkeys(found))
+
+    def value(self, node: Value) -> Json:
+        if not (inner := self._within(node)):
+            return MISSING
+        first, *others = map(inner._terminal, self._values(node))
+        return first if all(repr(other) == repr(first) for other in others) else MISSING
+
+    def _terminal(self, node: Value) -> Json:
+        if not isinstance(node, ast.AST):
+            return MISSING
+        if isinstance(statement := parent(node), ast.Assign) and isinstance(node, ast.Call | ast.Tuple):
+            cls = scope_of(node).node
+            if isinstance(cls, ast.ClassDef) and cls not in self._seen and is_enum(cls):
+                return enum_members(cls).get(statement.targets[0], MISSING)
+        with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+            value = self._computed(node)
+            if isinstance(value, str):
+                value.encode()
+            if not isinstance(value, int | float) or math.isfinite(value):
+                return value
+        return MISSING
+
+    def _known(self, node: ast.AST | None) -> Json:
+        if node is None or (value := self.value(node)) is MISSING:
+            raise ValueError
+        return value
+
+    def _computed(self, node: ast.AST) -> Json:
+        known = self._known
+        match node:
+            case ast.Constant(None | bool() | int() | float() | str() as value):
+                return value
+            case ast.List(items) | ast.Tuple(items):
+                return list(map(known, items))
+            case ast.Set(items):
+                return sorted(map(known, items), key=repr)
+            case ast.Dict(keys, items):
+                return {str(known(key)): known(item) for key, item in zip(keys, items, strict=True)}
+            case ast.UnaryOp(ast.USub(), operand):
+                return -known(operand)
+            case ast.UnaryOp(ast.Not(), operand):
+                return not known(operand)
+            case ast.BinOp(left, op, right):
+                sides = known(left), known(right)
+                if isinstance(op, ast.Add) or all(isinstance(side, int | float) for side in sides):
+                    return _ARITHMETIC[type(op)](*sides)
+            case ast.JoinedStr(parts):
+                return "".join(map(known, parts))
+            case ast.FormattedValue(value, -1, None) if not _is_enum_member(value):
+                return str(known(value))
+            case ast.Name("__name__"):
+                return module_of(node).name
+            case ast.Attribute(base, "value") if any(is_enum(scope_of(v).node) for v in _nodes(values(base))):
+                return known(base)
+            case ast.Attribute(base, "name") if _is_enum_member(base):
+                return last_word(base)
+            case ast.Attribute(base, "__name__" | "__module__" as which):
+                (named,) = values(base)
+                if isinstance(named, Function | ast.ClassDef):
+                    return named.name if which == "__name__" else module_of(named).name
+            case ast.Subscript(base, key) if self._configured:
+                return known(base)[known(key)]
+            case ast.Call(function, [], []):
+                return _EMPTY[outside(function).removeprefix("builtins.")].copy()
+        return MISSING
+
+    def spelled(self, node: Value) -> str:
+        if (value := self.value(node)) is not MISSING:
+            return repr(value)
+        if not (inner := self._within(node)):
+            return "..."
+        return " or ".join(sorted(set(map(inner._spelled, self._values(node)))))
+
+    def _spelled(self, node: Value) -> str:
+        if not isinstance(node, ast.AST):
+            return dotted(node).removeprefix("builtins.").replace("os.getenv", "os.environ.get")
+        if (value := self._terminal(node)) is not MISSING:
+            return repr(value)
+        match node:
+            # By its bare name, since moving it to another module changes nothing.
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) | ast.arg(name):
+                return name
+            case ast.Call(function, args, keywords):
+                if outside(function) == "datetime.timedelta":
+                    with suppress(TypeError, ValueError, OverflowError):
+                        span = timedelta(
+                            *map(self._known, args), **{str(k.arg): self._known(k.value) for k in keywords}
+                        )
+                        return f"datetime.timedelta(seconds={span.total_seconds():.15g})"
+                named = sorted(f"{keyword.arg or '**'}={self.spelled(keyword.value)}" for keyword in keywords)
+                return f"{self.spelled(function)}({', '.join([*map(self.spelled, args), *named])})"
+            case ast.Attribute(base, name):
+                return f"{self.spelled(base)}.{name}"
+            case ast.Subscript(base, key):
+                return f"{self.spelled(base)}[{self.spelled(key)}]"
+            case ast.Name() | ast.Constant() | ast.Lambda():
+                return ast.unparse(node)
+        kinds = [
+            type(part).__name__
+            for part in (node, *ast.iter_child_nodes(node))
+            if part is node or isinstance(part, ast.operator | ast.unaryop | ast.boolop | ast.cmpop)
+        ]
+        parts = (
+            self.spelled(part)
+            for part in ast.iter_child_nodes(node)
+            if isinstance(part, ast.expr | ast.comprehension)
+        )
+        return f"{kinds[-1]}({', '.join(parts)})"
+
+
+def _nodes(found: list[Value]) -> list[ast.AST]:
+    return [value for value in found if isinstance(value, ast.AST)]
+
+
+def _is_enum_member(node: ast.AST) -> bool:
+    return any(is_enum(scope_of(origin).node) for origin in _nodes(origins(node)))

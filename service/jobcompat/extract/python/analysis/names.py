@@ -1,0 +1,248 @@
+"""What a name stands for, through imports and assignments, and where else that is named."""
+
+import ast
+import builtins
+import typing
+from collections.abc import Iterable, Iterator
+
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Module,
+    Project,
+    module_of,
+    opened,
+    parent,
+    place_name,
+    scope_of,
+)
+
+# Text is the dotted name of something outside the app. A node is as far as it could be followed.
+Value = ast.AST | Module | str
+Seen = frozenset[object]
+COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
+_STARRED = {
+    "typing": [*typing.__all__, "ReadOnly"],
+    "celery": [
+        "Celery",
+        "Task",
+        "shared_task",
+        "current_app",
+        "current_task",
+        "chain",
+        "chord",
+        "group",
+        "signature",
+    ],
+    "dramatiq": ["actor", "GenericActor", "Message", "group", "pipeline"],
+}
+_NONE: Seen = frozenset()
+_DEEPEST = 60
+
+
+def origins(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
+    """Where a name or an attribute is bound, past any import."""
+    match node:
+        case ast.Name(name):
+            if bindings := scope_of(node).lookup(name):
+                return _imported(bindings, seen)
+            # Every module has a `__name__` of its own.
+            is_builtin = hasattr(builtins, name) and name != "__name__"
+            return _starred(module_of(node), name, seen) or [f"builtins.{name}"] * is_builtin
+        case ast.Attribute(base, name):
+            project = module_of(node).project
+            return [found for owner in values(base, seen) for found in member(owner, name, project, seen)]
+    return []
+
+
+def member(owner: Value, name: str, project: Project, seen: Seen = _NONE) -> list[Value]:
+    if isinstance(owner, str):
+        return [project.module(f"{owner}.{name}") or f"{owner}.{name}"]
+    if isinstance(owner, ast.ClassDef):
+        homes = (opened(cls).bindings for cls in lineage(owner, seen) if isinstance(cls, ast.ClassDef))
+        return next((_imported(home[name], seen) for home in homes if name in home), [])
+    if not isinstance(owner, Module):
+        return []
+    found = _imported(owner.scope.bindings.get(name, []), seen) or _starred(owner, name, seen)
+    within = project.module(f"{owner.name}.{name}", owner)
+    return found or ([within] if within else [])
+
+
+def _imported(bindings: list[ast.AST], seen: Seen) -> list[Value]:
+    found: list[Value] = []
+    for binding in bindings:
+        if not isinstance(binding, ast.alias):
+            found.append(binding)
+        elif binding not in seen:
+            module = module_of(binding)
+            if isinstance(statement := parent(binding), ast.ImportFrom):
+                found += member(_source(statement), binding.name, module.project, seen | {binding})
+            else:
+                name = binding.name if binding.asname else binding.name.partition(".")[0]
+                found.append(module.project.module(name, module) or name)
+    return list(dict.fromkeys(found))
+
+
+def _source(statement: ast.ImportFrom) -> Module | str:
+    module, name = module_of(statement), statement.module or ""
+    if statement.level:
+        package = module.package.split(".")
+        name = ".".join(filter(None, [*package[: len(package) + 1 - statement.level], name]))
+    return module.project.module(name, module) or name
+
+
+def _starred(module: Module, name: str, seen: Seen) -> list[Value]:
+    """The last `import *` that has the name."""
+    for star in reversed(module.scope.bindings.get("*", [])):
+        if (star, name) not in seen and isinstance(statement := parent(star), ast.ImportFrom):
+            source = _source(statement)
+            if isinstance(source, str) and name not in _STARRED.get(source, ()):
+                continue
+            if found := member(source, name, module.project, seen | {(star, name)}):
+                return found
+    return []
+
+
+def values(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
+    """All that an expression may be. The order of statements is not looked at."""
+    if node in seen or len(seen) > _DEEPEST:
+        return [node]
+    seen |= {node}
+    match node:
+        case ast.Name() | ast.Attribute():
+            found = [value for origin in origins(node, seen) for value in bound(origin, seen)]
+        case ast.IfExp(_, first, second):
+            found = [*values(first, seen), *values(second, seen)]
+        case ast.BoolOp(ast.Or(), options):
+            found = []
+            for option in options:
+                these = values(option, seen)
+                found += (value for value in these if option is options[-1] or _truth(value) is not False)
+                if all(map(_truth, these)):
+                    break
+        case ast.NamedExpr(_, value):
+            found = values(value, seen)
+        case _:
+            found = []
+    return list(dict.fromkeys(found)) or [node]
+
+
+def _truth(value: Value) -> bool | None:
+    match value:
+        case ast.Constant(content) | ast.List(content) | ast.Tuple(content) | ast.Dict(content):
+            return bool(content)
+    return None
+
+
+def bound(origin: Value, seen: Seen = _NONE) -> list[Value]:
+    """What a binding gives its name."""
+    if isinstance(origin, ast.arg):
+        given = opened(parent(parent(origin))).given.get(origin)
+        return values(given, seen) if given else [origin]
+    if not isinstance(origin, ast.Name):
+        return [origin]
+    if value := assigned(origin):
+        return values(value, seen)
+    if isinstance(loop := parent(origin), ast.For | ast.comprehension):
+        lists = [found for found in values(loop.iter, seen) if isinstance(found, COLLECTIONS) and found.elts]
+        if len(lists) == len(values(loop.iter, seen)) and not _is_changed(loop.iter):
+            return [value for found in lists for item in found.elts for value in values(item, seen)]
+    return [origin]
+
+
+def _is_changed(collection: ast.expr) -> bool:
+    """Whether a method of it is used anywhere, such as `append`."""
+    uses = (
+        use for origin in origins(collection) if isinstance(origin, ast.AST) for use in references(origin)
+    )
+    return any(isinstance(parent(use), ast.Attribute) for use in uses)
+
+
+def assigned(target: ast.AST) -> ast.expr | None:
+    match above := parent(target):
+        case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.NamedExpr(value=value):
+            return value
+        case ast.Tuple(targets) if isinstance(whole := assigned(above), ast.Tuple):
+            is_plain = not any(isinstance(part, ast.Starred) for part in (*targets, *whole.elts))
+            return dict(zip(targets, whole.elts, strict=False)).get(target) if is_plain else None  # type: ignore[call-overload]
+    # The `type` statement, on an interpreter that has it.
+    return getattr(above, "value", None) if type(above).__name__ == "TypeAlias" else None
+
+
+def only(node: ast.AST) -> Value | None:
+    found = values(node)
+    return found[0] if len(found) == 1 else None
+
+
+def dotted(value: Value | None) -> str:
+    """The full name of what has one."""
+    if isinstance(value, Function | ast.ClassDef):
+        return f"{place_name(value)}.{value.name}"
+    return value.name if isinstance(value, Module) else value if isinstance(value, str) else ""
+
+
+def outside(node: ast.AST) -> str:
+    """`package.name` for something from outside the app, whichever of the package's modules it came from."""
+    name = next((value for value in values(node) if isinstance(value, str)), "")
+    parts = name.replace("typing_extensions", "typing").split(".")
+    return f"{parts[0]}.{parts[-1]}" if len(parts) > 1 else name
+
+
+def last_word(node: ast.AST) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def resolved(project: Project, name: str) -> list[Value]:
+    """What a dotted name in the settings stands for."""
+    first, *rest = name.split(".")
+    found: list[Value] = [project.module(first) or first]
+    for step in rest:
+        found = [each for owner in found for each in member(owner, step, project)]
+    return found
+
+
+def is_named(node: ast.AST, name: str) -> bool:
+    """Whether a setting means this: by where it is defined or imported from, or as it is written here."""
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return False
+    named = resolved(module_of(node).project, name)
+    return any(value in named for value in (*origins(node), *values(node))) or ast.unparse(node) == name
+
+
+def lineage(cls: ast.ClassDef, seen: Seen = _NONE) -> list[ast.ClassDef | str]:
+    """The class and its bases, each before its own. A base that cannot be found is `?`."""
+    found: list[ast.ClassDef | str] = [cls]
+    for base in cls.bases:
+        for value in values(base.value if isinstance(base, ast.Subscript) else base, seen | {(cls,)}):
+            if not isinstance(value, ast.ClassDef):
+                found.append(dotted(value) or "?")
+            elif (value,) not in seen and value is not cls:
+                found += lineage(value, seen | {(cls,)})
+    return list(dict.fromkeys(reversed(found)))[::-1]
+
+
+def references(binding: ast.AST) -> list[ast.expr]:
+    """Every place that reads the variable, under any name that an import gives it."""
+    name = getattr(binding, "name", None) or getattr(binding, "arg", None) or last_word(binding)
+    module = module_of(binding)
+    is_local = isinstance(binding, ast.arg) or not any(
+        binding in scope.bindings.get(name, ())
+        for scope in (module.scope, *[scope_of(binding)] * isinstance(scope_of(binding).node, ast.ClassDef))
+    )
+    nodes = module.mentions(name) if is_local else aliased(module.project, [name])
+    return [
+        node for node in nodes if isinstance(node, ast.expr) and is_read(node) and binding in origins(node)
+    ]
+
+
+def aliased(project: Project, words: Iterable[str]) -> Iterator[ast.AST]:
+    """The mentions of the words, and of what they are imported as."""
+    todo = list(dict.fromkeys(words))
+    for word in todo:
+        for node in project.mentions(word):
+            if isinstance(node, ast.alias) and node.asname and node.asname not in todo:
+                todo.append(node.asname)
+            yield node
+
+
+def is_read(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)

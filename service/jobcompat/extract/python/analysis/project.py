@@ -1,0 +1,227 @@
+"""The app's modules, and each node's place in them. A module is indexed only once it is asked about."""
+
+import ast
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path as File
+from typing import TypeVar
+
+from jobcompat.contracts.sources import Location, Tree
+from jobcompat.errors import InvalidInput
+from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.python.analysis.syntax import parse
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+N = TypeVar("N", bound=ast.AST)
+
+WORD = re.compile(r"\w+")
+# A module of the app may have such a name, but the import means the library.
+_LIBRARIES = {*sys.stdlib_module_names, "celery", "dramatiq", "pydantic", "django"}
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_OPENERS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *_COMPREHENSIONS}
+_NAMING = {ast.Name, ast.Attribute, ast.Constant, ast.keyword, ast.arg, ast.alias, ast.Global, ast.Nonlocal}
+_NAMING |= {
+    ast.FunctionDef,
+    ast.AsyncFunctionDef,
+    ast.ClassDef,
+    ast.ExceptHandler,
+    ast.MatchAs,
+    ast.MatchStar,
+}
+
+
+@cache
+def _branches(kind: type[ast.AST]) -> tuple[str, ...]:
+    """The fields that may hold nodes of their own, last first."""
+    leaves = ("ctx", "op", "ops", "id", "attr", "arg", "type_comment")
+    return () if kind is ast.Constant else tuple(name for name in kind._fields[::-1] if name not in leaves)
+
+
+class Project:
+    def __init__(
+        self, texts: dict[File, str], names: dict[File, list[str]], settings: ProjectConfig, tree: Tree
+    ) -> None:
+        self.settings, self.tree = settings, tree
+        self.modules = [Module(self, file, names[file][0], text) for file, text in texts.items()]
+        self._by_name: dict[str, list[Module]] = defaultdict(list)
+        self._by_word: dict[str, list[Module]] = defaultdict(list)
+        for module in self.modules:
+            for name in names[module.file]:
+                self._by_name[name].append(module)
+            for word in set(WORD.findall(module.text)):
+                self._by_word[word].append(module)
+
+    def module(self, name: str, importer: "Module | None" = None) -> "Module | None":
+        """Of several with that name, the nearest."""
+        top = name.partition(".")[0]
+        found = self._by_name.get(name, [])
+        if top in _LIBRARIES:
+            # An app's `email.tasks` hides no module of the library.
+            found = [
+                module for module in found if module.name == name != top and top in sys.stdlib_module_names
+            ]
+        folders = importer.file.parents if importer and len(found) > 1 else ()
+        return max(
+            found, key=lambda m: (m.name == name, sum(map(m.file.is_relative_to, folders))), default=None
+        )
+
+    def mentions(self, word: str) -> Iterator[ast.AST]:
+        """The names, attributes, imports and keywords that are `word`, and the texts that are."""
+        for module in self._by_word.get((WORD.findall(word) or [""])[-1], ()):
+            yield from module.mentions(word) if word in module.text else ()
+
+    @cached_property
+    def django_settings(self) -> list["Module"]:
+        found = [module for module in self.modules if "settings" in module.name.split(".")[-2:]]
+        return sorted(found, key=lambda module: module.name)
+
+
+@dataclass(eq=False)
+class Scope:
+    """`given` has the arguments of a call, while the function is read as that call runs it."""
+
+    node: ast.AST
+    outer: "Scope | None"
+    module: "Module"
+    bindings: dict[str, list[ast.AST]] = field(default_factory=dict)
+    shared: dict[str, "Scope"] = field(default_factory=dict)
+    given: dict[ast.AST, ast.AST] = field(default_factory=dict)
+
+    def bind(self, name: str, node: ast.AST) -> None:
+        self.shared.get(name, self).bindings.setdefault(name, []).append(node)
+
+    def lookup(self, name: str) -> list[ast.AST]:
+        """A class's names are seen only from its own body."""
+        scope: Scope | None = self
+        while scope:
+            if name in scope.bindings and (scope is self or not isinstance(scope.node, ast.ClassDef)):
+                return scope.bindings[name]
+            scope = scope.shared.get(name, scope.outer)
+        return []
+
+
+class Module:
+    def __init__(self, project: Project, file: File, name: str, text: str) -> None:
+        self.project, self.file, self.name, self.text = project, file, name, text
+        self._mentions: dict[str, list[ast.AST]] = defaultdict(list)
+
+    @property
+    def package(self) -> str:
+        return self.name if self.file.stem == "__init__" else self.name.rpartition(".")[0]
+
+    def mentions(self, word: str) -> list[ast.AST]:
+        return self.scope.module._mentions.get(word, [])
+
+    def check(self) -> None:
+        if "scope" not in vars(self):
+            self._parse()
+
+    @cached_property
+    def scope(self) -> Scope:
+        top = Scope(self._parse(), None, self)
+        # A stack, since long chains of operators nest deeper than Python recurses.
+        todo: list[tuple[ast.AST, ast.AST, Scope]] = [(top.node, top.node, top)]
+        while todo:
+            node, above, scope = todo.pop()
+            kind: type = type(node)
+            fields = node.__dict__
+            fields["above"], fields["within"] = above, scope
+            if kind in _NAMING:
+                self._record(node, above, scope, top)
+            inner = scope
+            if kind in _OPENERS:
+                inner = fields["opens"] = Scope(node, scope, self)
+                scope = inner if kind in _COMPREHENSIONS else scope
+            for name in _branches(kind):
+                value, home = fields.get(name), inner if name == "body" else scope
+                if type(value) is list:
+                    todo += [(child, node, home) for child in value[::-1] if isinstance(child, ast.AST)]
+                elif isinstance(value, ast.AST):
+                    todo.append((value, node, home))
+        return top
+
+    def _record(self, node: ast.AST, above: ast.AST, scope: Scope, top: Scope) -> None:
+        match node:
+            case ast.Name(name, context):
+                self._mentions[name].append(node)
+                while isinstance(above, ast.NamedExpr) and isinstance(scope.node, _COMPREHENSIONS):
+                    scope = scope.outer or top
+                if isinstance(context, ast.Store) and not (
+                    isinstance(above, ast.AnnAssign) and not above.value
+                ):
+                    scope.bind(name, node)
+            case ast.Attribute(_, name) | ast.Constant(str(name)) | ast.keyword(str(name)):
+                self._mentions[name].append(node)
+            case ast.arg(name):
+                opened(parent(above)).bind(name, node)
+            case ast.alias(name, other):
+                self._mentions[name].append(node)
+                scope.bind(other or name.partition(".")[0], node)
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                scope.bind(name, node)
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+                scope.bind(name, node)
+            case ast.Global(names):
+                scope.shared |= dict.fromkeys(names, top) if scope is not top else {}
+            case ast.Nonlocal(names):
+                scope.shared |= dict.fromkeys(names, scope.outer) if scope.outer else {}
+
+    def _parse(self) -> ast.Module:
+        try:
+            return parse(self.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            where = self.project.tree.location(self.file, getattr(error, "lineno", None) or 1)
+            cause = error.msg if isinstance(error, SyntaxError) else str(error) or "it nests too deeply"
+            raise InvalidInput(
+                f"{where}: this does not parse as Python: {cause}. "
+                "If it is no part of the app, list it under `exclude` in [tool.jobcompat]"
+            ) from None
+
+
+def parent(node: ast.AST) -> ast.AST:
+    above: ast.AST = vars(node)["above"]
+    return above
+
+
+def scope_of(node: ast.AST) -> Scope:
+    scope: Scope = vars(node)["within"]
+    return scope
+
+
+def opened(node: ast.AST) -> Scope:
+    """The scope within a function or a class."""
+    scope: Scope = vars(node)["opens"]
+    return scope
+
+
+def module_of(node: ast.AST) -> Module:
+    return scope_of(node).module
+
+
+def placed(made: N, where: ast.AST) -> N:
+    """Let a node that is not in the source stand where another does."""
+    vars(made).update(above=parent(where), within=scope_of(where), lineno=getattr(where, "lineno", 1))
+    return made
+
+
+def enclosing(node: ast.AST) -> Iterator[Function | ast.ClassDef]:
+    """From the innermost outwards."""
+    scope: Scope | None = scope_of(node)
+    while scope:
+        if isinstance(scope.node, Function | ast.ClassDef):
+            yield scope.node
+        scope = scope.outer
+
+
+def place_name(node: ast.AST) -> str:
+    """The dotted name of what the node is in."""
+    return ".".join([module_of(node).name, *reversed([outer.name for outer in enclosing(node)])])
+
+
+def location(node: ast.AST) -> Location:
+    module = module_of(node)
+    return module.project.tree.location(module.file, getattr(node, "lineno", 1))

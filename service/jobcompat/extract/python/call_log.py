@@ -1,0 +1,116 @@
+"""Putting calls, and doubts about calls, down to the tasks that they concern."""
+
+import ast
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from jobcompat.extract.python.analysis.arguments import NOTHING, Arguments, Forms
+from jobcompat.extract.python.analysis.project import Project, location, place_name
+from jobcompat.extract.python.tasks import Remark, Task
+
+# An index or a key, where it is known.
+Position = int | str | None
+
+
+@dataclass(frozen=True)
+class TaskRef:
+    """What an expression holds. A `signature` is a call that is not sent yet; a `header` is a chord's.
+
+    `places` lead to it through collections, and it `is_first` in the outermost, where that is known. Unless
+    `is_sure`, the expression may hold something else. A guess is one of `tasks`, and nothing shows which.
+    """
+
+    tasks: tuple[Task, ...]
+    kind: Literal["task", "class", "name", "signature", "header"] = "task"
+    method: str = ""
+    forms: Forms = field(default_factory=lambda: [NOTHING])
+    is_immutable: bool = False
+    places: tuple[Position, ...] = ()
+    is_first: bool | None = None
+    is_sure: bool = True
+    is_guess: bool = False
+    # Where it was handed to a function of the app: the line that the user would look for.
+    entry: ast.AST | None = None
+
+    @property
+    def unsure(self) -> "TaskRef":
+        return replace(self, is_sure=False)
+
+    def put(self, place: Position = None, is_first: bool | None = None) -> "TaskRef":
+        return replace(self, places=(place, *self.places), is_first=is_first)
+
+    def taken(self, place: Position = None) -> "TaskRef":
+        """What comes out of the collection at that place. It has no tasks where this is elsewhere."""
+        here, *deeper = self.places
+        tasks = self.tasks if here is None or place is None or here == place else ()
+        is_sure = self.is_sure and here is not None and here == place
+        return replace(self, tasks=tasks, places=tuple(deeper), is_first=None, is_sure=is_sure)
+
+    @property
+    def shuffled(self) -> "TaskRef":
+        return replace(self, places=(None, *self.places[1:]) if self.places else (), is_first=None)
+
+
+class CallLog:
+    def __init__(self, project: Project, tasks: list[Task], remarks: list[Remark]) -> None:
+        self.project, self.tasks, self.remarks = project, tasks, remarks
+        # The expressions whose use is accounted for.
+        self.claimed: set[ast.AST] = set()
+        self.retries: list[tuple[TaskRef, Forms, str, ast.AST]] = []
+
+    def send(self, ref: TaskRef, forms: Forms, where: ast.AST) -> None:
+        if ref.is_guess:
+            fitting = [task for task in ref.tasks if any(task.takes(task.least(form)) for form in forms)]
+            if (stated := self._stated(fitting, ref.entry or where)) is None:
+                return self.doubt(replace(ref, tasks=tuple(fitting)), where, "")
+            ref = replace(ref, tasks=stated, is_guess=False)
+        is_open = any(form.more_args or form.more_kwargs for form in forms)
+        for task in ref.tasks:
+            calls = [call for call in map(task.least, forms) if task.takes(call)]
+            one = replace(ref, tasks=(task,))
+            if not calls and ref.is_sure and not is_open:
+                calls = forms
+                self._refused(task, where)
+            elif is_open or not calls:
+                self.doubt(one, where, "is enqueued with arguments that cannot be read")
+            task.calls += calls
+            task.callers.append(where)
+        return None
+
+    def doubt(self, ref: TaskRef, where: ast.AST, what: str, setting: str = "") -> None:
+        """`what` goes on from the task's name."""
+        where, tasks = ref.entry or where, ref.tasks
+        if ref.is_guess and (stated := self._stated(list(tasks), where)) is not None:
+            tasks, ref = stated, replace(ref, is_guess=False)
+        tasks = tuple(task for task in tasks if task.overlay(self.project.settings).other_calls is not False)
+        for task in tasks:
+            task.has_other_calls = True
+            if not ref.is_guess:
+                advice = setting or f'jobs."{task.id}" = {{calls = [{_example(task)}], other-calls = false}}'
+                self.remarks.append(Remark(location(where), f"`{task.id}` {what}", advice, (task.id,)))
+        if ref.is_guess and tasks:
+            message = "this may enqueue a job whose id is not known until the app runs"
+            advice = f'senders."{place_name(where)}" = ["ID", "PATTERN*"]'
+            self.remarks.append(Remark(location(where), message, advice, tuple(task.id for task in tasks)))
+
+    def _stated(self, tasks: list[Task], where: ast.AST) -> tuple[Task, ...] | None:
+        """Those that the settings say this code enqueues, if they say."""
+        place, senders = place_name(where), self.project.settings.senders
+        if not (names := [name for name in senders if f"{place}.".startswith(f"{name}.")]):
+            return None
+        patterns = senders[max(names, key=len)]
+        return tuple(task for task in tasks if any(fnmatchcase(task.id, pattern) for pattern in patterns))
+
+    def _refused(self, task: Task, where: ast.AST) -> None:
+        message = f"the parameters of `{task.id}` do not take this call"
+        # The likeliest cause but for a bug: a decorator passes some of the arguments.
+        others = [ast.unparse(getattr(each, "func", each)) for each in task.function.decorator_list[1:]]
+        setting = f'decorators."{others[-1]}".injects = ["PARAMETER"]' if others else ""
+        self.remarks.append(Remark(location(where), message, setting))
+
+
+def _example(task: Task) -> str:
+    least = task.least(Arguments(more_args=True, more_kwargs=True))
+    names = ", ".join(f'"{name}"' for name in least.kwargs)
+    return f"{{args = {len(least.args)}, kwargs = [{names}]}}"

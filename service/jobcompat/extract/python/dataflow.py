@@ -1,0 +1,244 @@
+"""Following a task through the source. Wherever it goes that is not understood, it may be enqueued anyhow."""
+
+import ast
+import re
+from dataclasses import replace
+
+from jobcompat.extract.python.analysis.arguments import LOGGING
+from jobcompat.extract.python.analysis.calls import own_method, passed, plain_function, running
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.names import (
+    COLLECTIONS,
+    dotted,
+    is_read,
+    last_word,
+    only,
+    origins,
+    outside,
+    references,
+)
+from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, scope_of
+from jobcompat.extract.python.call_log import CallLog, Position, TaskRef
+from jobcompat.frameworks.celery import canvas
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+_LOOKS = (ast.Expr, ast.Compare, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
+_LOOKING = {
+    "builtins.len",
+    "builtins.isinstance",
+    "builtins.print",
+    "builtins.repr",
+    "builtins.str",
+    "builtins.bool",
+    "builtins.callable",
+    "builtins.hasattr",
+    "inspect.signature",
+}
+_KEEPING = {"builtins.list", "builtins.tuple", "builtins.sorted", "builtins.reversed", "builtins.iter"}
+_GROWING = ("append", "add", "insert", "extend")
+_ENQUEUING = re.compile(r"queue|task|job|schedul|publish|dispatch|defer|delay|outbox", re.IGNORECASE)
+_ID_KEYS = {"task", "task_name", "actor", "actor_name", "job", "job_name"}
+_DEEPEST = 80
+
+
+class Dataflow:
+    def __init__(self, log: CallLog) -> None:
+        self.log = log
+        self.visited: set[ast.AST] = set()
+        self._way: list[ast.AST] = []
+
+    def variable(self, binding: ast.AST, ref: TaskRef) -> None:
+        """From where a name gets it, to all that read the name."""
+        is_in_class = isinstance(scope_of(binding).node, ast.ClassDef)
+        if isinstance(binding, ast.Attribute) or (is_in_class and isinstance(binding, ast.Name | Function)):
+            self._attribute(binding, ref)
+        elif isinstance(binding, ast.Name | ast.arg | Function | ast.ClassDef):
+            for use in references(binding):
+                self.follow(use, ref if len(origins(use)) == 1 else ref.unsure)
+        else:
+            self.lose(binding, ref)
+
+    def _attribute(self, binding: ast.AST, ref: TaskRef) -> None:
+        """Anything may read it, but the calls through `self` and through its class are worth knowing."""
+        self.lose(binding, ref)
+        name = binding.name if isinstance(binding, Function) else last_word(binding)
+        near = (
+            use
+            for use in module_of(binding).mentions(name)
+            if isinstance(use, ast.Attribute) and is_read(use)
+        )
+        own = [use for use in near if last_word(use.value) in ("self", "cls")]
+        for use in [*own, *references(binding)]:
+            self.follow(use, ref.unsure)
+
+    def follow(self, node: ast.AST, ref: TaskRef) -> None:
+        if node in self._way or (node in self.log.claimed and ref.kind in ("name", "task")) or not ref.tasks:
+            return
+        self.visited.add(node)
+        self._way.append(node)
+        if len(self._way) > _DEEPEST or not (canvas.use(self, node, ref) or self._move(node, ref)):
+            self.lose(node, ref)
+        self._way.pop()
+
+    def lose(self, node: ast.AST, ref: TaskRef) -> None:
+        # A mere name enqueues nothing: a sender that does not know its name is a doubt of its own.
+        if ref.kind in ("signature", "header"):
+            canvas.lose_signature(self.log, node, ref)
+        elif ref.kind != "name":
+            self.log.doubt(ref, node, "is handed to code that cannot be followed")
+
+    def _move(self, node: ast.AST, ref: TaskRef) -> bool:
+        match above := parent(node):
+            case ast.Assign(targets):
+                for target in targets:
+                    self._assign(target, ref)
+            case ast.AnnAssign(target, value=value):
+                if node is value:
+                    self._assign(target, ref)
+            case ast.AugAssign(target):
+                self._assign(target, ref.shuffled)
+            case ast.NamedExpr(target):
+                self._assign(target, ref)
+                self.follow(above, ref)
+            case ast.IfExp(test) if node is test:
+                pass
+            case ast.IfExp() | ast.BoolOp() | ast.Await():
+                self.follow(above, ref)
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                # A list may be reordered later, but only a tuple is taken apart by position.
+                is_placed = isinstance(above, ast.Tuple) and not any(
+                    isinstance(i, ast.Starred) for i in items
+                )
+                place = [*ast.iter_child_nodes(above)].index(node) if is_placed else None
+                self.follow(above, ref.put(place, canvas.is_first(node, items, ref)))
+            case ast.Dict(keys, items):
+                for key in (key for key, item in zip(keys, items, strict=True) if item is node):
+                    if ref.kind == "name" and _place(key) in _ID_KEYS:
+                        self._named(node, ref, "")
+                    self.follow(above, ref.put(_place(key)) if key else ref)
+                return node in items or ref.kind == "name"
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                self.follow(above, ref.put())
+            case ast.Return():
+                return self._return(above, ref)
+            case ast.keyword() | ast.Call():
+                return self._pass(node, ref)
+            case ast.comprehension(iter=source) if node is not source:
+                pass
+            case _:
+                return isinstance(above, _LOOKS) or (bool(ref.places) and self._unpack(node, ref))
+        return True
+
+    def _unpack(self, collection: ast.AST, ref: TaskRef) -> bool:
+        match above := parent(collection):
+            case ast.Starred():
+                self.follow(above, replace(ref.taken(), is_first=ref.is_first, is_sure=ref.is_sure))
+            case ast.For(target) | ast.comprehension(target):
+                self._assign(target, ref.taken())
+            case ast.BinOp():
+                self.follow(above, ref.shuffled)
+            case ast.Subscript(base, key, context) if collection is base:
+                if isinstance(context, ast.Load):
+                    self.follow(above, ref.shuffled if isinstance(key, ast.Slice) else ref.taken(_place(key)))
+            case ast.Attribute(_, name) if isinstance(call := parent(above), ast.Call):
+                results = {
+                    "get": ref.taken(),
+                    "pop": ref.taken(),
+                    "copy": ref,
+                    "values": ref.shuffled,
+                    "items": ref.taken().put(1).put(),
+                }
+                if name in results:
+                    self.follow(call, results[name])
+                return name in (*results, *_GROWING, "keys", "clear")
+            case _:
+                return False
+        return True
+
+    def _assign(self, target: ast.AST, ref: TaskRef) -> None:
+        match target:
+            case ast.Tuple(parts) | ast.List(parts) if ref.places:
+                is_placed = not any(isinstance(part, ast.Starred) for part in parts)
+                for index, part in enumerate(parts):
+                    self._assign(part, ref.taken(index if is_placed else None))
+            case ast.Subscript(base):
+                self._into(base, ref.put())
+            case _:
+                self.variable(target, ref)
+
+    def _into(self, collection: ast.AST, ref: TaskRef) -> None:
+        """Only a collection that is made on the spot is known to have no other name."""
+        bindings = origins(collection)
+        made = [getattr(parent(b), "value", None) if isinstance(b, ast.Name) else None for b in bindings]
+        if not made or not all(isinstance(each, (*COLLECTIONS, *_COMPREHENSIONS, ast.Dict)) for each in made):
+            return self.lose(collection, ref)
+        assert isinstance(bindings[0], ast.Name)
+        return self.variable(bindings[0], ref.shuffled)
+
+    def _return(self, statement: ast.Return, ref: TaskRef) -> bool:
+        function = next(enclosing(statement))
+        if function.decorator_list or isinstance(parent(function), ast.ClassDef):
+            return False
+        for use in references(function):
+            if isinstance(call := parent(use), ast.Call) and call.func is use:
+                self.follow(call, ref.unsure)
+            else:
+                self.lose(use, ref)
+        return True
+
+    def _pass(self, node: ast.AST, ref: TaskRef) -> bool:
+        above = parent(node)
+        call = parent(above) if isinstance(above, ast.keyword) else above
+        if not isinstance(call, ast.Call) or call.func is node:
+            return False
+        name, word = outside(call.func), last_word(call.func)
+        if ref.kind == "name" and (call in self.log.claimed or _defines(call, ref)):
+            return True
+        if name in _LOOKING or (word in LOGGING and isinstance(call.func, ast.Attribute)):
+            return True
+        if (name in _KEEPING and ref.places) or name == "typing.cast":
+            self.follow(call, ref if word in ("list", "tuple", "cast") else ref.shuffled)
+        elif word in _GROWING and isinstance(call.func, ast.Attribute) and ref.kind != "name":
+            self._into(call.func.value, ref if word == "extend" else ref.put())
+        elif (function := plain_function(call.func)) and not function.decorator_list:
+            return self._enter(function, call, node, ref)
+        elif ref.kind == "name":
+            is_literal = isinstance(node, ast.Constant) and "." in str(node.value) and node in call.args
+            if _ENQUEUING.search(word) or is_literal or getattr(above, "arg", None) in _ID_KEYS:
+                self._named(
+                    node,
+                    ref,
+                    _wrapper_setting(ref.entry if isinstance(ref.entry, ast.Call) else call, node),
+                )
+        else:
+            # A subclass may have another, so this adds calls and removes no doubt.
+            if found := own_method(call):
+                self._enter(*found, node, ref.unsure)
+            return False
+        return True
+
+    def _enter(self, function: Function, call: ast.Call, node: ast.AST, ref: TaskRef) -> bool:
+        """Follow an argument into the function, in its own parameter or in `*args` or `**kwargs`."""
+        given, ref = passed(function, call), replace(ref, entry=ref.entry or call)
+        takers = [p for p, value in given.items() if node is value or node in ast.iter_child_nodes(value)]
+        with running(function, given):
+            for parameter in takers:
+                self.variable(parameter, ref if given[parameter] is node else ref.put())
+        return bool(takers)
+
+    def _named(self, node: ast.AST, ref: TaskRef, setting: str) -> None:
+        self.log.doubt(ref, node, "is named to code that may enqueue it", setting)
+
+
+def _place(key: ast.AST | None) -> Position:
+    value = constant(key) if key else None
+    return value if isinstance(value, str) or (isinstance(value, int) and value >= 0) else None
+
+
+def _defines(call: ast.Call, ref: TaskRef) -> bool:
+    return any(handle in (call, parent(call)) for task in ref.tasks for handle in task.handles)
+
+
+def _wrapper_setting(call: ast.Call, name: ast.AST) -> str:
+    slot = call.args.index(name) if isinstance(name, ast.expr) and name in call.args else 0
+    return f'wrappers."{dotted(only(call.func)) or "*." + last_word(call.func)}" = {{job = {slot}}}'

@@ -1,0 +1,139 @@
+"""Calls and signatures as terms over `{args, kwargs}`. The types of the arguments are JSON Schema's."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec import UNSET
+
+from jobcompat.formats.call.annotations import demanded
+from jobcompat.formats.call.signature import Parameter, SeenCall, Signature
+from jobcompat.formats.jsonschema import JsonSchema
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.phrases import Form
+from jobcompat.formats.solver.search import Solver
+from jobcompat.values import Json, freeze
+
+Types = Callable[[Json], JsonSchema]
+
+
+def _payload(args: t.Term, kwargs: t.Term) -> t.Term:
+    parts = t.Props((("args", t.all_of(t.ARRAY, args)), ("kwargs", t.all_of(t.OBJECT, kwargs))))
+    others = t.Each(t.Not(t.Values(("args", "kwargs"))), t.FALSE)
+    return t.all_of(t.OBJECT, parts, t.Required("args"), t.Required("kwargs"), others)
+
+
+def _sent_as(parameter: Parameter | None, types: Types) -> t.Term:
+    return t.TRUE if parameter is None or parameter.type is UNSET else types(parameter.type).sends
+
+
+def any_call(signature: Signature, term: Callable[[Parameter], t.Term]) -> t.Term:
+    """The calls that bind, with each argument in the `term` of its parameter."""
+    rest, others = signature.variadic("var-positional"), signature.variadic("var-keyword")
+    args = t.Items(tuple(map(term, signature.positional)), term(rest) if rest else t.FALSE)
+    named = t.Props(tuple((name, term(parameter)) for name, parameter in signature.by_keyword.items()))
+    unnamed = t.Each(t.Not(t.Values(tuple(signature.by_keyword))), term(others) if others else t.FALSE)
+    return t.all_of(_payload(args, t.all_of(named, unnamed)), *_binding(signature))
+
+
+def assumed_calls(signature: Signature, types: Types) -> t.Term:
+    return any_call(signature, lambda parameter: _sent_as(parameter, types))
+
+
+def seen_calls(signature: Signature, types: Types) -> t.Term:
+    return t.any_of(*(_call(call, signature, types) for call in signature.calls))
+
+
+def _call(call: SeenCall, signature: Signature, types: Types) -> t.Term:
+    def value(argument: int | str, known: Json) -> t.Term:
+        declared = _sent_as(signature.taking(argument), types)
+        both = t.all_of(declared, types(known).declared)
+        # Python does not hold a caller to an annotation, and such a call is made all the same.
+        try:
+            return both if known != {} and Solver().exists(both) else declared
+        except Undecided:
+            return declared
+
+    count = t.Size("array", len(call.positional), upper=False)
+    args = t.Items(tuple(value(*entry) for entry in enumerate(call.positional)), t.FALSE)
+    named = t.Props(tuple((name, value(name, known)) for name, known in call.named.items()))
+    only = t.Each(t.Not(t.Values(tuple(call.named))), t.FALSE)
+    return _payload(t.all_of(count, args), t.all_of(named, only, *map(t.Required, call.named)))
+
+
+def _in_kwargs(term: t.Term) -> t.Term:
+    return t.Props((("kwargs", term),))
+
+
+def _by_position(signature: Signature, parameter: Parameter) -> t.Term:
+    is_positional = parameter in signature.positional
+    return t.at(("args", signature.positional.index(parameter))) if is_positional else t.FALSE
+
+
+def _binding(signature: Signature) -> Iterator[t.Term]:
+    """Each parameter gets one argument, or none where it has a default."""
+    for parameter in signature.parameters:
+        placed, name = _by_position(signature, parameter), parameter.name
+        named = t.at(("kwargs", name)) if name in signature.by_keyword else t.FALSE
+        if t.FALSE not in (placed, named):
+            twice = t.Refusal("parameters", Form.GIVEN_BY_POSITION(), Form.PASS_BY_NAME_TOO(), name)
+            yield t.If(t.all_of(placed, named), _in_kwargs(twice), t.TRUE)
+        if parameter.default is UNSET and not parameter.is_variadic:
+            missing = t.Refusal("parameters", Form.REQUIRED_PARAMETER(), Form.DO_NOT_PASS(), name)
+            yield t.If(t.any_of(placed, named), t.TRUE, _in_kwargs(missing))
+
+
+def taken(writer: Signature, reader: Signature, types: Types) -> t.Term:
+    def typed(argument: int | str) -> t.Term:
+        return types(demanded(reader.taking(argument), writer.taking(argument))).declared
+
+    count = max(len(writer.positional), len(reader.positional))
+    prefix = tuple(t.all_of(typed(index), *_landing(index, writer, reader)) for index in range(count))
+    args: t.Term = t.Items(prefix, typed(count))
+    if not reader.variadic("var-positional"):
+        most = len(reader.positional)
+        needs = Form.AT_MOST_ONE_ARGUMENT() if most == 1 else Form.AT_MOST_ARGUMENTS(most)
+        too_many = t.Refusal("parameters", needs, Form.PASS_MORE())
+        args = t.all_of(args, t.If(t.Size("array", most, upper=True), t.TRUE, too_many))
+    named = t.Props(tuple((name, typed(name)) for name in reader.by_keyword))
+    others = [t.Each(t.Not(t.Values(tuple(reader.by_keyword))), t.FALSE)]
+    if reader.variadic("var-keyword"):
+        others = [
+            t.Each(t.Values((name,)), typed(name))
+            for name in writer.by_keyword
+            if name not in reader.by_keyword
+        ]
+        others.append(t.Each(t.Not(t.Values(tuple(reader.by_keyword | writer.by_keyword))), typed("")))
+    parts = t.Props((("args", args), ("kwargs", t.all_of(named, *others))))
+    return t.all_of(parts, *_binding(reader), *_defaults(writer, reader))
+
+
+def _is_renamed(written: Parameter, read: Parameter, writer: Signature, reader: Signature) -> bool:
+    """A new name in the same place is only a rename, unless either stands elsewhere on the other side."""
+    return written.name not in reader.names and read.name not in writer.names
+
+
+def _landing(index: int, writer: Signature, reader: Signature) -> Iterator[t.Term]:
+    written, read = writer.taking(index), reader.taking(index)
+    if written and read and not written.is_variadic and written.name != read.name:
+        if not _is_renamed(written, read, writer, reader):
+            target = f"*{read.name}" if read.is_variadic else read.name
+            yield t.Misread("moved", Form.NAME(written.name), Form.NAME(target), t.TRUE)
+        elif read.is_variadic:
+            yield t.Unread()
+
+
+def _defaults(writer: Signature, reader: Signature) -> Iterator[t.Term]:
+    """What is not passed by position has its default where it would be passed by name: the writer's name."""
+    for parameter in reader.parameters:
+        if parameter.default is UNSET:
+            continue
+        name = parameter.name
+        if parameter in reader.positional and (written := writer.taking(reader.positional.index(parameter))):
+            name = (
+                written.name
+                if not written.is_variadic and _is_renamed(written, parameter, writer, reader)
+                else name
+            )
+        default = t.Props(((name, t.Default(freeze(parameter.default))),))
+        passed = t.any_of(_by_position(reader, parameter), t.at(("kwargs", name)))
+        yield t.If(t.Not(passed), _in_kwargs(default), t.TRUE)

@@ -1,0 +1,5 @@
+"""BullMQ."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("bullmq", "BullMQ")

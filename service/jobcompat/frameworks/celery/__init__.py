@@ -1,0 +1,5 @@
+"""Celery."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("celery", "Celery")

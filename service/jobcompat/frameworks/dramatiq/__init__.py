@@ -1,0 +1,5 @@
+"""Dramatiq."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("dramatiq", "Dramatiq")

@@ -1,0 +1,1 @@
+"""The lab: one intended job, tried through a rollout by the real check."""

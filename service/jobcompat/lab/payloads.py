@@ -1,0 +1,97 @@
+"""Intent worked backwards: a payload that says what a producer means, as far as its shape can."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Final, NamedTuple
+
+from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
+from jobcompat.checks.intent import tree
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.contracts.model import Contract
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.budget import Undecided
+from jobcompat.values import MISSING, Json, Path, freeze, same
+
+_FEW: Final = 12
+
+
+class Carried(NamedTuple):
+    """The shape is proved to have no room for the facts `lost`.
+
+    For those in `kept` no way was found, so `intended` has what the payload does mean.
+    """
+
+    payload: Json
+    intended: dict[str, Json]
+    lost: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+
+
+def carry(contract: Contract, intent: Mapping[str, Json]) -> Carried:
+    """The payload is as like an example as it can be. It is MISSING where the search gives up."""
+    assert contract.input
+    shape = compile_shape(contract.input)
+    examples = tuple(shape.schema.admit(example.payload) for example in contract.examples)
+    wanted = {fact: intent[fact] for fact in shape.intent if fact in intent}
+    try:
+        payload = Writer(shape, examples).witness()
+    except Undecided:
+        payload = MISSING
+    if payload is MISSING:
+        return Carried(MISSING, {})
+
+    fixed: list[t.Term] = []
+    hopeless = {fact for fact in wanted if not shape.intent[fact][0].uses}
+    for fact, value in wanted.items():
+        for path in _paths(shape, fact):
+            term = t.at(path, t.one_of_values([value]))
+            with suppress(Undecided):
+                found = Writer(shape, (payload, *examples)).witness(*fixed, term)
+                if found is not MISSING and same(_meaning(shape, found)[fact], value):
+                    payload, fixed = found, [*fixed, term]
+                    break
+                if found is MISSING and _field(shape, fact):
+                    hopeless.add(fact)
+    meant = _meaning(shape, payload)
+    missed = [fact for fact, value in wanted.items() if not same(meant[fact], value)]
+    lost = tuple(fact for fact in missed if fact in hopeless)
+    kept = tuple(fact for fact in missed if fact not in hopeless)
+    return Carried(payload, meant | {fact: wanted[fact] for fact in lost}, lost, kept)
+
+
+def choices_of(contracts: Sequence[Contract]) -> dict[str, list[Json]]:
+    """For each fact that has few values in all of these inputs, those values."""
+    found: dict[str, list[list[Json] | None]] = {}
+    for shape in (compile_shape(contract.input) for contract in contracts if contract.input):
+        for fact in shape.intent:
+            found.setdefault(fact, []).append(_values(shape, fact))
+    return {
+        fact: list({freeze(value): value for values in lists for value in values or ()}.values())
+        for fact, lists in found.items()
+        if None not in lists
+    }
+
+
+def _values(shape: CompiledShape, fact: str) -> list[Json] | None:
+    expression = shape.intent[fact][0]
+    if not expression.uses:
+        return [expression.evaluate({})]
+    with suppress(Undecided):
+        if path := _field(shape, fact):
+            return Writer(shape).values(t.TRUE, path, _FEW)
+    return None
+
+
+def _field(shape: CompiledShape, fact: str) -> Path | None:
+    """Where the fact stands, if it is simply the value of a field."""
+    expression = shape.intent[fact][0].tree
+    return expression.path if shape.schema.verbatim and isinstance(expression, tree.Get) else None
+
+
+def _paths(shape: CompiledShape, fact: str) -> list[Path]:
+    return [use.path for use in shape.uses(shape.intent[fact], shape) if tree.EACH not in use.path]
+
+
+def _meaning(shape: CompiledShape, payload: Json) -> dict[str, Json]:
+    seen = shape.sees(payload, shape)
+    return {fact: expressions[0].evaluate(seen) for fact, expressions in shape.intent.items()}

@@ -1,0 +1,120 @@
+"""The previous release, for any value of `--against`."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path as File
+from typing import NamedTuple
+
+from jobcompat.contracts.files import SUFFIXES, Loaded, NoContracts, load
+from jobcompat.contracts.sources import shown
+from jobcompat.errors import InvalidInput
+from jobcompat.loading.git import GitError, Repository
+from jobcompat.loading.release import Extracted, read
+from jobcompat.loading.snapshot import Snapshot
+
+
+class Previous(NamedTuple):
+    """In a first release, `loaded` has no contracts. `note` tells the user what was compared."""
+
+    loaded: Loaded
+    note: str = ""
+
+
+@contextmanager
+def previous_release(against: str | File | None, path: File, new: Loaded) -> Iterator[Previous]:
+    """`against` is a path, `git:REF` or `git:REF:PATH`, and `new` is what was read from `path`.
+
+    Errors within whose place starts with `previous` or `next` get their file and line.
+    """
+    with ExitStack() as stack:
+        if against is None:
+            previous = Previous(
+                Loaded(), "Nothing to compare with: give --against or --url to check a change."
+            )
+        elif str(against).startswith("git:"):
+            previous = _from_git(str(against), path, new, stack)
+        else:
+            previous = Previous(read(File(against), like=new))
+        with new.blaming("next"), previous.loaded.blaming("previous"):
+            yield previous
+
+
+def _from_git(against: str, path: File, new: Loaded, stack: ExitStack) -> Previous:
+    ref, names_place, old_place = against.removeprefix("git:").partition(":")
+    if not ref or (names_place and not old_place):
+        raise InvalidInput(f"--against: `{against}` is neither `git:REF` nor `git:REF:PATH`")
+    repository = stack.enter_context(Repository.holding(path))
+    if ref == "HEAD" and not repository.commit(ref):
+        return Previous(Loaded(), "There is no commit yet, so this is a first release.")
+    base = repository.merge_base(ref)
+    tree, at = Snapshot(repository, base, ref, stack), f"{ref} (merge base {base[:7]})"
+
+    places = [_named(old_place, repository)] if names_place else _places(path, repository)
+    old = next(filter(None, (_read(tree.root / place, tree, new) for place in places)), None)
+    if names_place and not old:
+        raise GitError(f"{old_place} has no contracts at {at}; its path starts at the top of the repository")
+    added = {job.id for job in new.contracts} - {job.id for job in (old.contracts if old else [])}
+    gone = dict(_gone(repository, base, tree)) if added else {}
+    if old:
+        # A job that came here from another folder is no new job.
+        for loaded in gone.values():
+            old.adopt(loaded, added)
+        return Previous(old, f"Compared with {at}.")
+
+    sources = _gone_sources(repository, base) if isinstance(new, Extracted) else []
+    if gone or sources:
+        homes = [File(name).parent if name.lower().endswith(SUFFIXES) else name for name in gone] + sources
+        home = File(os.path.commonpath(homes)).as_posix()
+        raise GitError(
+            f"{shown(path)} has no contracts at {at}, and those in {home} are gone. If they were moved, "
+            f"give `--against git:{ref}:{home}`. If this is a first release, check it without --against"
+        )
+    # Generated files would be a first release every time.
+    if repository.ignores(new.files):
+        raise GitError(f"git ignores contracts in {shown(path)}: commit them, or give --against a path")
+    return Previous(Loaded(), f"{shown(path)} has no contracts at {at}, so this is a first release.")
+
+
+def _named(place: str, repository: Repository) -> File:
+    """As in git, a path starts at the top of the repository, or with `./` at the working folder."""
+    is_local = place.startswith(("./", "../")) or File(place).is_absolute()
+    return File(os.path.relpath(place, repository.top) if is_local else place)
+
+
+def _places(path: File, repository: Repository) -> Iterator[File]:
+    """The path from the top of the repository: as it was given, and then as it really is."""
+    path = path.absolute()
+    for above in (path, *path.parents):
+        if above.samefile(repository.top):
+            yield path.relative_to(above)
+            break
+    yield repository.real_place(path)
+
+
+def _read(path: File, tree: Snapshot, new: Loaded) -> Loaded | None:
+    try:
+        return read(path, tree, new) if tree.holds(path) else None
+    except NoContracts:
+        return None
+
+
+def _gone(repository: Repository, base: str, tree: Snapshot) -> Iterator[tuple[str, Loaded]]:
+    """The files of contracts that were deleted since the base. Given as PATH, one may have any name."""
+    for name in repository.deleted_since(base):
+        if name.lower().endswith((".yaml", ".yml", ".json")):
+            try:
+                yield name, load(tree.root / name, tree)
+            except InvalidInput:
+                if name.lower().endswith(SUFFIXES):
+                    yield name, Loaded()
+
+
+def _gone_sources(repository: Repository, base: str) -> list[File]:
+    """The top folders of the deleted files that seem to have had tasks."""
+    names = (name for name in repository.deleted_since(base) if name.endswith(".py"))
+    had_tasks = (
+        name for name in names if re.search(rb"@[\w.]*(task|actor)\b", repository.read(f"{base}:{name}"))
+    )
+    return [File(*File(name).parent.parts[:1]) for name in had_tasks]

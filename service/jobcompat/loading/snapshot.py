@@ -1,0 +1,141 @@
+"""The files of one commit, each copied to a temporary folder when it is first needed."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path as File
+from pathlib import PurePosixPath
+from tempfile import TemporaryDirectory
+
+from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
+from jobcompat.contracts.sources import Location, Tree
+from jobcompat.errors import InvalidInput
+from jobcompat.loading.git import Entry, GitError, Repository
+
+# A path from the top of the repository, with no link on the way.
+TreePath = tuple[str, ...]
+_MOST_LINKS = 40
+
+
+class Outside(InvalidInput):
+    """Today's file in its place would hide a change."""
+
+    def __init__(self, name: object) -> None:
+        super().__init__(f"{name} leads out of the repository, so git cannot tell what it was")
+
+
+class Snapshot(Tree):
+    """`root` stands for the top of the repository, until `stack` is closed."""
+
+    def __init__(self, repository: Repository, commit: str, ref: str, stack: ExitStack) -> None:
+        self.root = File(stack.enter_context(TemporaryDirectory(prefix="jobcompat-"))).resolve()
+        self._top, self._ref, self._stack = repository.top, ref, stack
+        self._folders: dict[TreePath, dict[str, Entry]] = {(): repository.entries(commit)}
+        self._copied: set[TreePath] = set()
+
+    def location(self, file: File, line: int) -> Location:
+        return Location(File(os.path.relpath(file, self.root)), line, self._ref)
+
+    def fetch(self, file: File) -> None:
+        self._reach(file)
+
+    def gather(self, folder: File, endings: tuple[str, ...]) -> None:
+        todo, seen = [self._reach(folder)], set()
+        while todo:
+            place = todo.pop()
+            if place is None or place in seen:
+                continue
+            seen.add(place)
+            entries = self._entries(place)
+            if len(seen) > 1 and any(mark in entries for mark in ENVIRONMENT_MARKS):
+                continue
+            for name, entry in entries.items():
+                if name.startswith(".") or name in FOREIGN or File(name).name != name:
+                    continue
+                if name.lower().endswith(endings):
+                    todo.append(self._follow(place, (name,)))
+                elif entry.kind == "link":
+                    todo.append(self._linked_folder(place, name))
+                elif entry.kind == "folder" or (
+                    entry.kind == "submodule" and not self._is_empty(*place, name)
+                ):
+                    todo.append((*place, name))
+
+    def fetch_beside(self, file: File, ending: str) -> None:
+        if (folder := self._reach(file.parent)) is not None:
+            for name in self._entries(folder):
+                if name.endswith(ending):
+                    self._follow(folder, (name,))
+
+    def holds(self, file: File) -> bool:
+        return file.is_relative_to(self.root) and self._reach(file) is not None
+
+    def _reach(self, file: File) -> TreePath | None:
+        if not file.is_relative_to(self.root):
+            raise Outside(f"the path of {file.name}")
+        return self._follow((), file.relative_to(self.root).parts)
+
+    def _follow(self, place: TreePath, steps: TreePath) -> TreePath | None:
+        """Where the steps lead, if anywhere, with all on the way copied."""
+        todo, links, asked = list(steps), 0, self.root.joinpath(*place, *steps)
+        while todo:
+            step = todo.pop(0)
+            if step.startswith("/") or (step == ".." and not place):
+                raise Outside(self.shown(asked))
+            if step == "..":
+                place = place[:-1]
+                continue
+            if not (entry := self._entries(place).get(step)) or links > _MOST_LINKS:
+                return None
+            self._copy((*place, step), entry)
+            if entry.kind == "link":
+                todo[:0] = PurePosixPath(os.fsdecode(entry.repository.read(entry.id))).parts
+                links += 1
+            else:
+                place = (*place, step)
+        return place
+
+    def _linked_folder(self, place: TreePath, name: str) -> TreePath | None:
+        try:
+            return self._follow(place, (name,))
+        except Outside:
+            if self._top.joinpath(*place, name).is_dir():
+                raise
+            self.root.joinpath(*place, name).unlink(missing_ok=True)
+            return None
+
+    def _copy(self, place: TreePath, entry: Entry) -> None:
+        if place in self._copied:
+            return
+        file = self.root.joinpath(*place)
+        if place[:-1]:
+            self._copy(place[:-1], self._folders[place[:-2]][place[-2]])
+        # Each of these fails on a name that is taken, as where the file system ignores case.
+        if entry.kind == "file":
+            with file.open("xb") as copy:
+                copy.write(entry.content(likely=self._top.joinpath(*place)))
+        elif entry.kind == "link":
+            file.symlink_to(os.fsdecode(entry.repository.read(entry.id)))
+        else:
+            file.mkdir()
+        self._copied.add(place)
+
+    def _entries(self, place: TreePath) -> dict[str, Entry]:
+        if place not in self._folders:
+            kind, id, repository = self._folders[place[:-1]][place[-1]]
+            if kind == "submodule":
+                repository = self._submodule(place)
+            self._folders[place] = {} if kind == "file" else repository.entries(id)
+        return self._folders[place]
+
+    def _submodule(self, place: TreePath) -> Repository:
+        if not self._top.joinpath(*place, ".git").exists():
+            raise GitError(
+                f"{self.shown(self.root.joinpath(*place))} is a submodule that is not checked out: run "
+                "`git submodule update --init`, or give --against a checkout of that commit"
+            )
+        return self._stack.enter_context(Repository(self._top.joinpath(*place)))
+
+    def _is_empty(self, *place: str) -> bool:
+        """A submodule that was never checked out is no part of today's release either."""
+        folder = self._top.joinpath(*place)
+        return folder.is_dir() and not any(folder.iterdir())

@@ -1,0 +1,1 @@
+"""Postgres: connections, tables, transactions and the embedded server."""

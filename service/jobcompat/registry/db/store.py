@@ -1,0 +1,216 @@
+"""The registry's hold on its database: snapshots for reading, and one write to an app at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from time import monotonic
+from typing import Any, Final, Protocol, TypeAlias, TypeVar
+
+import msgspec
+from sqlalchemy import Row, exc, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from jobcompat.errors import InvalidInput, JobcompatError
+from jobcompat.registry.db import locks
+from jobcompat.registry.db.answers import Answers, Unanswered
+from jobcompat.registry.db.callers import while_awaited
+from jobcompat.registry.db.clock import DatabaseClock
+from jobcompat.registry.db.connections import DRIVER_ERRORS
+from jobcompat.registry.db.tables import apps, audit
+
+T = TypeVar("T")
+
+# Its jobs are the subjects of Confluent's protocol.
+SUBJECTS_APP: Final = "confluent"
+_LOCK_TIMEOUT: Final = "55P03"
+# SQLSTATEs that are no fault of the request: a lost connection, a standby after a failover, a deadlock,
+# a full disk, a shutdown.
+_PASSING: Final = ("08", "25006", "25P03", "40", "53", "57")
+
+
+class Unavailable(JobcompatError):
+    """The database is away, or has no connection to spare."""
+
+    def __str__(self) -> str:
+        return "the database does not answer: try again shortly"
+
+
+class Busy(Unavailable):
+    def __str__(self) -> str:
+        return "other writes to this app have kept this one waiting, and nothing is stored: try again shortly"
+
+
+def check_native(names: Iterable[str]) -> None:
+    if SUBJECTS_APP in names:
+        raise InvalidInput(
+            f"the app `{SUBJECTS_APP}` holds the subjects of the protocol at /confluent: they change only "
+            "there, and no job can name it as its `workerApp`"
+        )
+
+
+class Runner(Protocol):
+    """Runs a check away from the event loop."""
+
+    def __call__(self, function: Callable[..., T], /, *arguments: Any) -> Awaitable[T]: ...
+
+
+@dataclass(frozen=True)
+class Transaction:
+    """It has `answers` only within `Store.with_checks`."""
+
+    db: AsyncConnection
+    now: datetime
+    by: str | None = None
+    answers: Answers | None = None
+
+    @property
+    def stamp(self) -> dict[str, Any]:
+        return {"created_at": self.now, "created_by": self.by}
+
+    async def audit(self, action: str, app: str | None, *details: Mapping[str, Any]) -> None:
+        """An entry for each of `details`, which stands or falls with the write itself."""
+        texts = (msgspec.json.encode(detail).decode() for detail in details)
+        await self.db.execute(
+            insert(audit), [{"action": action, "app": app, "detail": text, **self.stamp} for text in texts]
+        )
+
+    async def advance(self, app: str) -> Row[Any]:
+        """The app's id and its next serial. An app comes to be with its first."""
+        first = insert(apps).values(name=app, serial=1, **self.stamp)
+        upsert = first.on_conflict_do_update(index_elements=[apps.c.name], set_={"serial": apps.c.serial + 1})
+        return (await self.db.execute(upsert.returning(apps.c.id, apps.c.serial))).one()
+
+
+Begin: TypeAlias = Callable[[], AbstractAsyncContextManager[Transaction]]
+
+
+@dataclass(frozen=True)
+class Store:
+    """A write waits `wait` seconds for its turn, and loses it where its server is silent for `lease`.
+
+    `shift` moves Postgres's time, to play out a story. `spare` is the engine for `ping`.
+    """
+
+    engine: AsyncEngine
+    runner: Runner = asyncio.to_thread
+    shift: Callable[[datetime], datetime] = lambda now: now
+    wait: float = locks.WAIT_SECONDS
+    lease: float = locks.LEASE_SECONDS
+    spare: AsyncEngine | None = None
+    _turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
+    _check_turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
+    _clock: DatabaseClock = field(default_factory=DatabaseClock, repr=False)
+
+    def now(self) -> datetime:
+        return self.shift(self._clock.now())
+
+    @asynccontextmanager
+    async def read(self, by: str | None = None) -> AsyncIterator[Transaction]:
+        """All that is read within comes from one moment."""
+        async with self._connection() as db:
+            await db.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            if not self._clock.is_fresh:
+                await self._clock.set_by(db)
+            yield Transaction(db, self.now(), by)
+
+    def write(self, names: Iterable[str], by: str | None) -> AbstractAsyncContextManager[Transaction]:
+        """Holds the apps `names` from the first read to the commit.
+
+        A producer also takes the apps of its workers. Every writer takes them in one order.
+        """
+        ordered = sorted(set(names))
+        check_native(ordered)
+        return self._write(ordered, by)
+
+    def write_subjects(self, by: str | None) -> AbstractAsyncContextManager[Transaction]:
+        """The only way to write to the reserved app."""
+        return self._write([SUBJECTS_APP], by)
+
+    @asynccontextmanager
+    async def _write(self, ordered: list[str], by: str | None) -> AsyncIterator[Transaction]:
+        async with self._turns.take(ordered, self.wait) as has_come:
+            if not has_come:
+                raise Busy
+            async with self._connection() as db:
+                await db.execution_options(isolation_level="READ COMMITTED")
+                async with db.begin():
+                    await locks.lock(db, ordered, self.wait, self.lease)
+                    await self._clock.set_by(db)
+                    yield Transaction(db, self.now(), by)
+
+    async def run(self, function: Callable[..., T], /, *arguments: Any) -> T:
+        """Runs a check, with no transaction open. Within one, use `conclude` or `with_checks`."""
+        return await while_awaited(self.runner(function, *arguments))
+
+    async def conclude(self, tx: Transaction, function: Callable[..., T], /, *arguments: Any) -> T:
+        """Runs a check for `tx`. Outside `with_checks`, that must be a read, and it ends here."""
+        if tx.answers:
+            return tx.answers.get(function, *arguments)
+        await tx.db.close()
+        return await self.run(function, *arguments)
+
+    async def with_checks(
+        self, begin: Begin, work: Callable[[Transaction], Awaitable[T]], answers: Answers | None = None
+    ) -> T:
+        """Does `work` in a transaction, and yet holds no connection and no app during its checks.
+
+        At each check the transaction is undone. Once there is an answer, `work` starts over in a new one.
+        Where another write has changed what it asks meanwhile, it is checked anew.
+        """
+        answers, deadline = answers or Answers(), monotonic() + self.wait
+        while True:
+            try:
+                async with begin() as tx:
+                    return await work(replace(tx, answers=answers))
+            except Unanswered as unanswered:
+                question = unanswered.question
+            if answers.is_outdated_by(question) and monotonic() > deadline:
+                raise Busy
+            await answers.add(question, self.run(question.function, *question.arguments))
+
+    @asynccontextmanager
+    async def turn_to_check(self, app: str, subject: str = "") -> AsyncIterator[None]:
+        """A server's writes to one app or subject are checked in turn, or each would outdate the others."""
+        async with self._check_turns.take([f"{app}\0{subject}"], self.wait) as has_come:
+            if not has_come:
+                raise Busy
+            yield
+
+    async def ping(self) -> None:
+        async with self._connection(self.spare) as db:
+            await db.execute(select(1))
+
+    @asynccontextmanager
+    async def _connection(self, engine: AsyncEngine | None = None) -> AsyncIterator[AsyncConnection]:
+        db = None
+        try:
+            async with (engine or self.engine).connect() as db:
+                try:
+                    yield db
+                except exc.DBAPIError as error:
+                    await _explain(db, error)
+                    raise
+                except DRIVER_ERRORS as error:
+                    # SQLAlchemy passes the socket's own errors on as they are.
+                    if db.invalidated or isinstance(error, ConnectionError):
+                        await db.invalidate()
+                        raise Unavailable from error
+                    raise
+        except (exc.SQLAlchemyError, *DRIVER_ERRORS) as error:
+            # It could not be had, or was lost as it was given back.
+            if db is None or getattr(error, "connection_invalidated", False):
+                raise Unavailable from error
+            raise
+
+
+async def _explain(db: AsyncConnection, error: exc.DBAPIError) -> None:
+    """Raises where the same request may well succeed later."""
+    state = getattr(error.orig, "sqlstate", None) or ""
+    if state == _LOCK_TIMEOUT:
+        raise Busy from error
+    if error.connection_invalidated or state.startswith(_PASSING):
+        await db.invalidate()
+        raise Unavailable from error

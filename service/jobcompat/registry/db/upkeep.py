@@ -1,0 +1,66 @@
+"""What every server does by itself from time to time. Any number of them can do it at once."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Final
+
+from sqlalchemy import delete, func, select
+
+from jobcompat.registry.db import locks
+from jobcompat.registry.db.store import Store, Unavailable
+from jobcompat.registry.db.tables import submissions
+
+logger = logging.getLogger(__name__)
+
+_PRUNE_SECONDS: Final = 3600
+_BATCH: Final = 500
+
+
+@asynccontextmanager
+async def upkeep(store: Store, keep_refused: timedelta | None) -> AsyncIterator[None]:
+    chores = [asyncio.create_task(_every(store.lease / 3, lambda: _free_locks(store)))]
+    if keep_refused is not None:
+        chores.append(asyncio.create_task(_every(_PRUNE_SECONDS, lambda: prune(store, keep_refused))))
+    try:
+        yield
+    finally:
+        for chore in chores:
+            chore.cancel()
+        await asyncio.wait(chores)
+
+
+async def prune(store: Store, age: timedelta) -> int:
+    """Deletes the refused submissions older than `age`, and gives how many."""
+    old = select(submissions.c.id).where(
+        submissions.c.verdict != "compatible", submissions.c.created_at < func.now() - age
+    )
+    # Rows that another server is deleting are left to it, so neither waits for the other.
+    batch = old.limit(_BATCH).with_for_update(skip_locked=True).cte().prefix_with("MATERIALIZED")
+    total, count = 0, _BATCH
+    while count == _BATCH:
+        async with store.write((), None) as tx:
+            count = (await tx.db.execute(delete(submissions).where(submissions.c.id == batch.c.id))).rowcount
+        total += count
+    if total:
+        logger.info("Pruned %d refused submissions.", total)
+    return total
+
+
+async def _free_locks(store: Store) -> None:
+    async with store.read() as tx:
+        if count := await locks.evict_frozen(tx.db, store.lease):
+            logger.warning("Ended %d writes of a server that has gone silent.", count)
+
+
+async def _every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+    while True:
+        try:
+            await chore()
+        except Unavailable:
+            pass  # Requests and /health say so already.
+        except Exception:
+            logger.exception("Upkeep failed.")
+        await asyncio.sleep(seconds)

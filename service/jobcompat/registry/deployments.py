@@ -1,0 +1,124 @@
+"""Deployment records, and the gate before them."""
+
+from functools import partial
+from typing import Final
+
+from msgspec.structs import asdict
+from sqlalchemy import insert, select
+
+from jobcompat.checks.check import check
+from jobcompat.checks.history.can_i_deploy import Deploy, Gate
+from jobcompat.checks.report import Report, Role
+from jobcompat.errors import InvalidInput, NotFound
+from jobcompat.messages import Deployed, Deployment, DeployRole, Page, Running
+from jobcompat.registry.db.callers import check_still_there
+from jobcompat.registry.db.store import Store, Transaction
+from jobcompat.registry.db.tables import deployments, jobs, releases, versions
+from jobcompat.registry.history import among, load_world, need_app
+from jobcompat.registry.redaction import redact_report
+from jobcompat.registry.viewer import UNLIMITED, Viewer
+
+_ROLES: Final[dict[DeployRole, tuple[Role, ...]]] = {
+    "worker": ("workers",),
+    "producer": ("payloads",),
+    "both": ("workers", "payloads"),
+}
+
+
+async def can_i_deploy(store: Store, app: str, deployment: Deployment, viewer: Viewer = UNLIMITED) -> Report:
+    """With the state `stopped`, whether the pool can stop."""
+    async with store.read() as tx:
+        return await _gate(store, tx, viewer, app, *await _resolved(tx, app, deployment))
+
+
+async def record(
+    store: Store, app: str, deployment: Deployment, viewer: Viewer = UNLIMITED, *, by: str | None = None
+) -> Deployed:
+    """`started` is refused where can-i-deploy would say no. The other two states are facts."""
+    async with store.read() as tx:
+        # A release never changes, so the apps that its jobs name can be known before they are locked.
+        deploy, worker_apps = await _resolved(tx, app, deployment)
+    begin = partial(store.write, {app, *worker_apps}, by)
+    if deployment.state != "started":
+        async with begin() as tx:
+            await _insert(tx, app, deployment, deploy)
+        return Deployed(True)
+
+    async def start(tx: Transaction) -> Deployed:
+        report = await _gate(store, tx, viewer, app, deploy, worker_apps)
+        if report.verdict != "compatible":
+            return Deployed(False, report)
+        await _insert(tx, app, deployment, deploy)
+        # Who has not heard the yes deploys nothing, and would never record an end to this start.
+        await check_still_there()
+        return Deployed(True, report)
+
+    async with store.turn_to_check(app):
+        return await store.with_checks(begin, start)
+
+
+async def _insert(tx: Transaction, app: str, deployment: Deployment, deploy: Deploy) -> None:
+    owner = await tx.advance(app)
+    row = {
+        "app_id": owner.id,
+        "serial": owner.serial,
+        "environment": deploy.environment,
+        "pool": deploy.pool,
+        "state": deployment.state,
+        "release": deploy.release,
+        **tx.stamp,
+    }
+    await tx.db.execute(insert(deployments), [row | {"role": role} for role in deploy.roles])
+    await tx.audit("deployed", app, asdict(deployment))
+
+
+async def running(store: Store, name: str) -> Page[Running]:
+    async with store.read() as tx:
+        id = (await need_app(tx.db, name)).id
+        app = (await load_world(tx.db, name, ())).app
+        pools = [
+            (environment, pool, role, sorted(serials))
+            for environment in app.environments
+            for role, by_pool in app.environment(environment).pools.items()
+            for pool, serials in sorted(by_pool.items())
+        ]
+        wanted = {serial for *_, serials in pools for serial in serials}
+        query = select(releases.c.serial, releases.c.label).where(
+            releases.c.app_id == id, among(releases.c.serial, wanted)
+        )
+        labels = {row.serial: row.label for row in await tx.db.execute(query)}
+    items = [
+        Running(
+            environment, pool, "worker" if role == "workers" else "producer", [labels[s] for s in serials]
+        )
+        for environment, pool, role, serials in pools
+    ]
+    return Page(items, None)
+
+
+async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple[Deploy, list[str]]:
+    """The deployment with its release's serial, and the apps whose workers run jobs of this one."""
+    if deployment.state != "stopped" and not deployment.release:
+        raise InvalidInput("name the release that is deployed", ("release",))
+    app, serial = await need_app(tx.db, name), None
+    if deployment.state != "stopped":
+        query = select(releases.c.serial).where(
+            releases.c.app_id == app.id, releases.c.label == deployment.release
+        )
+        if (serial := await tx.db.scalar(query)) is None:
+            raise NotFound(f"the app `{name}` has no release `{deployment.release}`: register it first")
+    linked = (
+        select(versions.c.worker_app)
+        .join(jobs)
+        .where(jobs.c.app_id == app.id, versions.c.worker_app.is_not(None))
+    )
+    deploy = Deploy(deployment.environment, deployment.pool, _ROLES[deployment.role], serial)
+    return deploy, list(await tx.db.scalars(linked.distinct()))
+
+
+async def _gate(
+    store: Store, tx: Transaction, viewer: Viewer, app: str, deploy: Deploy, worker_apps: list[str]
+) -> Report:
+    world = await load_world(tx.db, app, None, worker_apps)
+    changes = Gate(world, deploy, tx.now, viewer.sees).changes()
+    return redact_report(viewer, await store.conclude(tx, check, changes))

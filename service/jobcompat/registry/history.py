@@ -1,0 +1,168 @@
+"""Load what the checks need to know of some jobs, in a fixed number of queries."""
+
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import Any, Final
+
+import msgspec
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    CompoundSelect,
+    Row,
+    Text,
+    any_,
+    bindparam,
+    func,
+    select,
+)
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from jobcompat.checks.change import Waiver
+from jobcompat.checks.history.environment import Record
+from jobcompat.checks.history.records import OPEN, App, Job, Retirement, Version, World
+from jobcompat.checks.history.settings import Settings
+from jobcompat.checks.report import Acknowledged
+from jobcompat.errors import NotFound
+from jobcompat.registry.db.tables import (
+    acknowledgements,
+    apps,
+    deployments,
+    jobs,
+    releases,
+    retirements,
+    versions,
+)
+from jobcompat.values import Json
+
+
+def among(column: ColumnElement[Any], values: Iterable[str] | Iterable[int]) -> ColumnElement[bool]:
+    """As `IN`, with one parameter however many values there are."""
+    return column == any_(bindparam(None, list(values), type_=_array(column)))
+
+
+def among_given(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """For a query that is built once, which costs more than running it."""
+    return column == any_(bindparam(parameter, type_=_array(column)))
+
+
+def _array(column: ColumnElement[Any]) -> ARRAY[Any]:
+    return ARRAY(Text) if isinstance(column.type, Text) else ARRAY(BigInteger)
+
+
+@cache
+def _jobs_query(some: bool) -> CompoundSelect[Any]:
+    senders = select(versions.c.job_id).where(versions.c.worker_app == bindparam("app"))
+    first_release = (
+        select(func.min(releases.c.serial)).where(releases.c.app_id == jobs.c.app_id).scalar_subquery()
+    )
+    query = select(
+        jobs,
+        apps.c.name.label("app"),
+        apps.c.config.label("app_config"),
+        jobs.c.id.in_(senders).label("sends"),
+        first_release.label("first_release"),
+    ).join(apps)
+    if some:
+        query = query.where(among_given(jobs.c.name, "ids"))
+    named = query.where(among_given(apps.c.name, "apps"))
+    return named.union(query.where(jobs.c.id.in_(senders))).order_by("name")
+
+
+_APP_CONFIG: Final = select(apps.c.config).where(apps.c.name == bindparam("app"))
+_RECORDS: Final = (
+    select(deployments, apps.c.name)
+    .join(apps)
+    .where(among_given(apps.c.name, "apps"))
+    .order_by(deployments.c.serial)
+)
+_VERSIONS: Final = (
+    select(versions, retirements.c.role, retirements.c.environment, retirements.c.serial)
+    .outerjoin(retirements, (retirements.c.version_id == versions.c.id) & ~retirements.c.lifted)
+    .where(among_given(versions.c.job_id, "jobs"))
+    .order_by(versions.c.id)
+)
+_WAIVERS: Final = (
+    select(acknowledgements)
+    .where(among_given(acknowledgements.c.job_id, "jobs"))
+    .order_by(acknowledgements.c.id)
+)
+
+
+def settings(*configs: dict[str, Json]) -> Settings:
+    return msgspec.convert({key: value for config in configs for key, value in config.items()}, Settings)
+
+
+async def find_app(db: AsyncConnection, name: str) -> Row[Any] | None:
+    return (await db.execute(select(apps).where(apps.c.name == name))).first()
+
+
+async def need_app(db: AsyncConnection, name: str) -> Row[Any]:
+    if (app := await find_app(db, name)) is None:
+        raise NotFound(f"there is no app `{name}`: an app comes to be with its first registration")
+    return app
+
+
+async def need_job(db: AsyncConnection, app: Row[Any], id: str) -> Row[Any]:
+    job = (await db.execute(select(jobs).where(jobs.c.app_id == app.id, jobs.c.name == id))).first()
+    if job is None:
+        raise NotFound(f"the app `{app.name}` has no job `{id}`")
+    return job
+
+
+async def load_world(
+    db: AsyncConnection, name: str, ids: Collection[str] | None, worker_apps: Collection[str] = ()
+) -> World:
+    """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
+    asked = {"app": name, "apps": [name, *worker_apps], "ids": list(ids or ())}
+    rows = (await db.execute(_jobs_query(ids is not None), asked)).all()
+
+    by_name = await load_apps(db, {name, *worker_apps, *(row.app for row in rows)})
+    loaded = {
+        row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config), row.first_release)
+        for row in rows
+    }
+    if loaded:
+        await add_versions(db, loaded)
+        await _add_waivers(db, loaded)
+    own = next((row.app_config for row in rows if row.app == name), None)
+    if own is None:
+        own = await db.scalar(_APP_CONFIG, {"app": name})
+    world = World(by_name.pop(name), settings(own or {}), other_apps=by_name)
+    for row in rows:
+        if row.app == name:
+            world.jobs[row.name] = loaded[row.id]
+            continue
+        world.serving[row.app, row.name] = loaded[row.id]
+        if row.sends:
+            world.sending.setdefault(row.name, []).append(loaded[row.id])
+    return world
+
+
+async def load_apps(db: AsyncConnection, names: set[str]) -> dict[str, App]:
+    records: dict[str, list[Record]] = {name: [] for name in names}
+    for row in await db.execute(_RECORDS, {"apps": list(names)}):
+        records[row.name].append(
+            Record(row.serial, row.environment, row.pool, row.role, row.state, row.release, row.created_at)
+        )
+    return {name: App(name, records[name]) for name in names}
+
+
+async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
+    for row in await db.execute(_VERSIONS, {"jobs": list(loaded)}):
+        job = loaded[row.job_id]
+        if not job.versions or job.latest.age != row.id:
+            job.versions.append(
+                Version(row.number, row.id, range(row.since, row.until or OPEN), row.contract)
+            )
+        if row.role:
+            job.latest.retirements.append(Retirement(row.role, row.environment, row.serial))
+
+
+async def _add_waivers(db: AsyncConnection, loaded: dict[int, Job]) -> None:
+    for row in await db.execute(_WAIVERS, {"jobs": list(loaded)}):
+        job, at = loaded[row.job_id], row.created_at.isoformat(timespec="seconds")
+        given = Acknowledged(row.reason, row.created_by, at, tuple(row.against), job.app.name)
+        job.waivers[row.key] = Waiver(given, row.upto)
+        job.reasons.add((row.key, row.reason))

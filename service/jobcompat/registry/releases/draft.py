@@ -1,0 +1,115 @@
+"""A submission beside what is stored: which jobs it changes, and what each change is checked against."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Row, Select, bindparam, exists, select
+
+from jobcompat.checks.history.registration import Registration, Step
+from jobcompat.contracts.model import Contract
+from jobcompat.contracts.parser import check_unique
+from jobcompat.errors import Conflict, InvalidInput, inside
+from jobcompat.messages import Release
+from jobcompat.registry.db.store import Transaction, check_native
+from jobcompat.registry.db.tables import apps, jobs, releases, retirements, versions
+from jobcompat.registry.history import among_given, load_world
+from jobcompat.registry.releases.publication import release_digest
+from jobcompat.values import Path
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`submitted` are the changed contracts, each with its place in the request.
+
+    `numbers` are the versions that the jobs would have. `is_new`: it would store a version, a removal
+    or a label. `revives`: it would make a retired version count again.
+    """
+
+    submitted: list[tuple[Path, Contract]]
+    steps: list[Step]
+    numbers: dict[str, int]
+    is_repeat: bool
+    is_new: bool
+    revives: bool
+
+
+def worker_apps(release: Release) -> set[str]:
+    return {contract.worker_app for contract in release.jobs if contract.worker_app}
+
+
+async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Draft:
+    """With `whole`, the release is all of the app's jobs. Otherwise it is one, and the others stay."""
+    check_native({app, *worker_apps(release)})
+    with inside("jobs"):
+        check_unique(release.jobs)
+    places: dict[str, Path] = {c.id: ("jobs", index) if whole else () for index, c in enumerate(release.jobs)}
+    for contract in release.jobs:
+        if contract.worker_app == app:
+            raise InvalidInput("this names the app itself: leave it out", (*places[contract.id], "workerApp"))
+    repeated = await _repeated(tx, app, release)
+    heads = await _heads(tx, app, repeated, None if whole else list(places))
+    same = {contract.id: heads[contract.digest] for contract in release.jobs if contract.digest in heads}
+    changed = [contract for contract in release.jobs if contract.id not in same]
+    absent = [head.name for head in heads.values() if head.name not in places and not repeated]
+    # A stored version is checked anew where it was retired, or where an old label goes back to it.
+    returning = [head for head in same.values() if head.retired or head.superseded]
+
+    steps: list[Step] = []
+    if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in returning)]:
+        world = await load_world(tx.db, app, touched, worker_apps(release))
+        registration = Registration(world, release.acknowledge, tx.by, tx.now)
+        steps = registration.steps(changed, absent)
+        for head in returning:
+            job = world.jobs[head.name]
+            steps.append(registration.revival(job, job.versions[head.number - 1]))
+    numbers = {id: head.number for id, head in same.items()}
+    numbers |= {step.contract.id: step.number for step in steps if step.contract}
+    return Draft(
+        [(places[contract.id], contract) for contract in changed],
+        steps,
+        {id: numbers[id] for id in places},
+        is_repeat=bool(repeated),
+        is_new=bool(changed or absent or (release.release and not repeated)),
+        revives=any(head.retired for head in returning),
+    )
+
+
+async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
+    """The serial of the release, where its label is stored already."""
+    if not release.release:
+        return None
+    query = select(releases).join(apps).where(apps.c.name == app, releases.c.label == release.release)
+    stored = (await tx.db.execute(query)).first()
+    if stored and stored.digest != release_digest(release):
+        raise Conflict(
+            f"the release `{release.release}` is stored with other contracts: give these a label of their own"
+        )
+    return stored.serial if stored else None
+
+
+async def _heads(tx: Transaction, app: str, serial: int | None, ids: list[str] | None) -> dict[str, Row[Any]]:
+    """By digest, the versions that the app has at `serial`, or now. Their contracts are not loaded."""
+    query = _heads_query(bool(serial), ids is not None)
+    return {row.digest: row for row in await tx.db.execute(query, {"app": app, "at": serial, "ids": ids})}
+
+
+@cache
+def _heads_query(past: bool, some: bool) -> Select[Any, Any, Any, Any, Any]:
+    retired = exists().where(retirements.c.version_id == versions.c.id, ~retirements.c.lifted)
+    query = select(
+        jobs.c.name,
+        versions.c.number,
+        versions.c.digest,
+        retired.label("retired"),
+        versions.c.until.is_not(None).label("superseded"),
+    )
+    query = query.select_from(apps.join(jobs).join(versions)).where(apps.c.name == bindparam("app"))
+    if past:
+        serial = bindparam("at", type_=versions.c.since.type)
+        query = query.where(
+            versions.c.since <= serial, versions.c.until.is_(None) | (versions.c.until > serial)
+        )
+    else:
+        query = query.where(versions.c.number == jobs.c.latest, ~jobs.c.removed)
+    return query.where(among_given(jobs.c.name, "ids")) if some else query

@@ -1,0 +1,133 @@
+"""Store an accepted registration, in a fixed number of statements."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from sqlalchemy import bindparam, insert, update
+from sqlalchemy.dialects.postgresql import insert as upsert
+
+from jobcompat.checks.history.records import OPEN
+from jobcompat.checks.history.registration import Step
+from jobcompat.checks.report import JobReport
+from jobcompat.messages import Release
+from jobcompat.registry.db.store import Transaction
+from jobcompat.registry.db.tables import acknowledgements, jobs, releases, retirements, versions
+from jobcompat.registry.history import among
+from jobcompat.values import digest
+
+
+def release_digest(release: Release) -> str:
+    return digest(sorted(contract.digest for contract in release.jobs))
+
+
+async def publish(
+    tx: Transaction,
+    name: str,
+    release: Release | None,
+    steps: Sequence[Step],
+    reports: Mapping[str, JobReport],
+) -> None:
+    """`release` is given where its label is new."""
+    app = await tx.advance(name)
+    if release and release.release:
+        row = {
+            "app_id": app.id,
+            "serial": app.serial,
+            "label": release.release,
+            "digest": release_digest(release),
+        }
+        await tx.db.execute(insert(releases), row | tx.stamp)
+    await tx.audit("registered", name, _summary(release, steps))
+    if not steps:
+        return
+    if revived := [step.revived.age for step in steps if step.revived]:
+        await tx.db.execute(
+            update(retirements).where(among(retirements.c.version_id, revived)).values(lifted=True)
+        )
+    if ended := [
+        step.job.latest.age for step in steps if step.job and not step.revived and not step.job.is_removed
+    ]:
+        await tx.db.execute(update(versions).where(among(versions.c.id, ended)).values(until=app.serial))
+    ids = await _jobs(tx, app.id, steps)
+    rows = [
+        {
+            "job_id": id,
+            "number": step.number,
+            "since": app.serial,
+            "contract": msgspec.json.encode(step.contract.document()).decode(),
+            "digest": step.contract.digest,
+            "worker_app": step.contract.worker_app,
+            **tx.stamp,
+        }
+        for id, step in zip(ids, steps, strict=True)
+        if step.contract
+    ]
+    if rows:
+        await tx.db.execute(insert(versions), rows)
+    await _acknowledge(tx, name, ids, steps, reports)
+
+
+def _summary(release: Release | None, steps: Sequence[Step]) -> dict[str, object]:
+    return {
+        "release": release.release if release else None,
+        "versions": {step.contract.id: step.number for step in steps if step.contract},
+        "revived": {step.change.id: step.revived.number for step in steps if step.revived},
+        "removed": [step.change.id for step in steps if not step.contract and not step.revived],
+    }
+
+
+async def _jobs(tx: Transaction, app: int, steps: Sequence[Step]) -> list[int]:
+    """Rename, add and remove the jobs. Gives the row of each step's."""
+    renames = [
+        {"old": s.job.id, "new": s.contract.id}
+        for s in steps
+        if s.job and s.contract and s.job.id != s.contract.id
+    ]
+    if renames:
+        rename = (
+            update(jobs)
+            .where(jobs.c.app_id == app, jobs.c.name == bindparam("old"))
+            .values(name=bindparam("new"))
+        )
+        await tx.db.execute(rename, renames)
+    rows = [
+        {
+            "app_id": app,
+            "name": step.contract.id if step.contract else step.job and step.job.id,
+            "latest": step.number,
+            "removed": bool(step.job and step.job.is_removed) if step.revived else not step.contract,
+        }
+        for step in steps
+    ]
+    first = upsert(jobs)
+    again = {"latest": first.excluded.latest, "removed": first.excluded.removed}
+    query = first.on_conflict_do_update(index_elements=[jobs.c.app_id, jobs.c.name], set_=again)
+    ids = {row.name: row.id for row in await tx.db.execute(query.returning(jobs.c.name, jobs.c.id), rows)}
+    return [ids[row["name"]] for row in rows]
+
+
+async def _acknowledge(
+    tx: Transaction, app: str, ids: list[int], steps: Sequence[Step], reports: Mapping[str, JobReport]
+) -> None:
+    """Keep the acknowledgements that this registration gave and used, for the versions before it."""
+    rows, entries = [], []
+    for id, step in zip(ids, steps, strict=True):
+        change = step.change
+        ages = [party.age for party in change.writers + change.readers + change.history]
+        ages += [notice.age for notice in change.notices]
+        upto = max((age for age in ages if age != OPEN), default=0)
+        for finding in reports[change.id].findings:
+            if finding.acknowledged and change.waivers[finding.key][0].is_new:
+                said = {
+                    "key": finding.key,
+                    "code": finding.code,
+                    "against": list(finding.acknowledged.against),
+                    "message": finding.message.replace("\0", ""),
+                }
+                entries.append({"job": change.id, "reason": finding.acknowledged.reason, **said})
+                rows.append(
+                    {"job_id": id, "reason": finding.acknowledged.reason, "upto": upto, **said, **tx.stamp}
+                )
+    if rows:
+        await tx.db.execute(insert(acknowledgements), rows)
+        await tx.audit("acknowledged", app, *entries)

@@ -1,0 +1,85 @@
+"""Registering: one job, or a release of all of an app's jobs. It is stored whole or not at all."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import insert
+
+from jobcompat.checks.check import check_submitted
+from jobcompat.checks.report import JobReport, Report
+from jobcompat.contracts.model import Acknowledgement, Contract
+from jobcompat.errors import InvalidInput
+from jobcompat.messages import Registered, Release
+from jobcompat.registry.db.store import Store, Transaction
+from jobcompat.registry.db.tables import submissions
+from jobcompat.registry.releases.draft import draft, worker_apps
+from jobcompat.registry.releases.publication import publish
+
+
+async def register_release(
+    store: Store, app: str, release: Release, *, dry_run: bool = False, by: str | None = None
+) -> Registered:
+    if not release.release and not dry_run:
+        raise InvalidInput("a release needs a label, such as its commit", ("release",))
+    return await _register(store, app, release, whole=True, dry_run=dry_run, by=by)
+
+
+async def register_job(
+    store: Store,
+    app: str,
+    contract: Contract,
+    acknowledge: Sequence[Acknowledgement] = (),
+    *,
+    dry_run: bool = False,
+    by: str | None = None,
+) -> Registered:
+    release = Release((contract,), acknowledge=tuple(acknowledge))
+    return await _register(store, app, release, whole=False, dry_run=dry_run, by=by)
+
+
+async def _register(
+    store: Store, app: str, release: Release, whole: bool, dry_run: bool, by: str | None
+) -> Registered:
+    # The same in each attempt, since the acknowledgements that are checked carry it.
+    asked_at: datetime | None = None
+
+    async def attempt(tx: Transaction) -> Registered:
+        nonlocal asked_at
+        asked_at = asked_at or tx.now
+        drafted = await draft(replace(tx, now=asked_at), app, release, whole)
+        changes = [step.change for step in drafted.steps]
+        checked = Report.of(())
+        if changes:
+            checked = await store.conclude(tx, check_submitted, drafted.submitted, changes)
+        reports = {id: JobReport(id, "compatible") for id in drafted.numbers} | {
+            job.id: job for job in checked.jobs
+        }
+        report = Report(checked.verdict, tuple(reports.values()))
+        accepted = report.verdict == "compatible"
+        numbers = drafted.numbers if accepted else {}
+        if dry_run or (accepted and not drafted.is_new and not drafted.revives):
+            return Registered(report, numbers, stored=False)
+        if accepted:
+            await publish(tx, app, None if drafted.is_repeat else release, drafted.steps, reports)
+        submission = await keep_submission(
+            tx, app, release.release, [contract for _, contract in drafted.submitted], checked
+        )
+        return Registered(report, numbers, accepted and drafted.is_new, submission)
+
+    if dry_run:
+        async with store.read(by) as tx:
+            return await attempt(tx)
+    async with store.turn_to_check(app):
+        return await store.with_checks(lambda: store.write({app, *worker_apps(release)}, by), attempt)
+
+
+async def keep_submission(
+    tx: Transaction, app: str, label: str | None, changed: list[Contract], report: Report
+) -> int:
+    texts = {"contracts": [contract.document() for contract in changed], "report": report}
+    values = {column: msgspec.json.encode(value).decode() for column, value in texts.items()}
+    query = insert(submissions).values(app=app, release=label, verdict=report.verdict, **values, **tx.stamp)
+    id: int = (await tx.db.execute(query.returning(submissions.c.id))).scalar_one()
+    return id

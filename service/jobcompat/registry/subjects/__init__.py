@@ -1,1 +1,0 @@
-"""Subjects, as Confluent's protocol knows them: each is a job of one reserved app."""

@@ -1,0 +1,103 @@
+"""Migrations under way, and the old versions that hold each up."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Final
+
+from sqlalchemy import select
+
+from jobcompat.checks.history.live_versions import for_registration
+from jobcompat.checks.history.reasons import grouped
+from jobcompat.checks.history.records import Job, World
+from jobcompat.checks.history.sides import Parties, reasons
+from jobcompat.checks.report import Part, StillCounts
+from jobcompat.contracts.model import Contract
+from jobcompat.messages import Page
+from jobcompat.registry import history
+from jobcompat.registry.db import tables
+from jobcompat.registry.db.store import Transaction
+from jobcompat.registry.db.tables import jobs, versions
+from jobcompat.registry.history import among, settings
+from jobcompat.registry.queries import Paging
+from jobcompat.registry.redaction import redact_counts
+from jobcompat.registry.viewer import Viewer
+from jobcompat.registry.views.lists import within
+from jobcompat.registry.views.search import LATEST
+
+_LIMIT: Final = 5
+# In a stored contract: its workers read something else than it sends, or it is one of several generations.
+_MARKS: Final = ('"reads":[{', '"routing":"pinned"')
+
+
+class Hold(Part, frozen=True):
+    """Why some old versions still count, and what would end that."""
+
+    why: str
+    until: str
+
+
+class Migration(Part, frozen=True):
+    """A job between two shapes. With no `holds`, no old version stands in the way of its next step."""
+
+    app: str
+    job: str
+    latest: int
+    holds: list[Hold]
+
+
+def holds_of(counts: Iterable[StillCounts]) -> list[Hold]:
+    return [Hold(*reason) for reason in grouped(counts)]
+
+
+async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page[Migration]:
+    app = tables.apps.c
+    every = select(jobs, app.name.label("app"), app.config.label("app_config")).join_from(jobs, tables.apps)
+    first, second = (versions.c.contract.contains(mark) for mark in _MARKS)
+    marked = every.join(versions, LATEST).where(first | second, jobs.c.latest > 1, ~jobs.c.removed)
+    page = await Paging(after, _LIMIT).of(
+        tx, marked.where(within(app.name, viewer.apps)), jobs.c.id, lambda row: row
+    )
+
+    # Other apps' producers hold a migration up too, whoever may see them.
+    sends = select(versions.c.job_id).where(among(versions.c.worker_app, [row.app for row in page.items]))
+    senders = every.where(among(jobs.c.name, [row.name for row in page.items]), jobs.c.id.in_(sends))
+    rows = [*page.items, *await tx.db.execute(senders)]
+    by_name = await history.load_apps(tx.db, {row.app for row in rows})
+    loaded = {row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config)) for row in rows}
+    await history.add_versions(tx.db, loaded)
+
+    found = []
+    for job in (loaded[row.id] for row in page.items):
+        sending = [other for other in loaded.values() if other.id == job.id and other is not job]
+        world = World(job.app, job.settings, sending={job.id: sending})
+        held = holds_of(
+            redact_counts(viewer, _held(Parties(world, partial(for_registration, now=tx.now)), job))
+        )
+        # A job that only ever ran what others send has the same mark, and is going nowhere.
+        if _has_spare(job) or (held and job.latest.contract.input):
+            found.append(Migration(job.app.name, job.id, job.latest.number, held))
+    return Page(found, page.next)
+
+
+def _held(parties: Parties, job: Job) -> tuple[StillCounts, ...]:
+    """The workers that read something else than the latest do, and the payloads that it no longer sends."""
+    latest = job.latest.contract
+    current = latest.input.schema if latest.input else None
+    workers = [p for p in parties.workers(job, lambda *_: False) if _differs(p.contract, latest)]
+    payloads = [
+        party
+        for party in parties.payloads(job, job.id)
+        if not latest.can_get(party.contract)
+        or (party.contract.input and party.contract.input.schema != current)
+    ]
+    return reasons([*workers, *payloads])
+
+
+def _differs(old: Contract, latest: Contract) -> bool:
+    return old.reads != latest.reads or not latest.can_get(old)
+
+
+def _has_spare(job: Job) -> bool:
+    """Whether its workers read a shape that is left to be sent, or to be dropped."""
+    latest = job.latest.contract
+    return len(latest.reads) > 1 or (not latest.input and any(v.contract.input for v in job.versions))

@@ -1,0 +1,78 @@
+"""A job's versions as payloads and as workers, with those of the apps that `workerApp` links it to."""
+
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from jobcompat.checks.change import Party, Waivers
+from jobcompat.checks.history.live_versions import for_registration
+from jobcompat.checks.history.records import Job
+from jobcompat.checks.history.sides import Parties, own_workers
+from jobcompat.errors import InvalidInput
+from jobcompat.lab.scenarios import Scenario, scenario_of_parties
+from jobcompat.registry.db.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.registry.db.tables import versions
+from jobcompat.registry.history import load_world, need_app, need_job
+from jobcompat.registry.viewer import Viewer
+
+
+@dataclass(frozen=True)
+class Family:
+    """`writers` and `readers` are oldest first."""
+
+    row: Row[Any]
+    job: Job
+    serving: list[Job]
+    parties: Parties
+    writers: list[Party]
+    readers: list[Party]
+    waivers: Waivers
+
+
+async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Family:
+    row = await need_job(tx.db, await need_app(tx.db, app), id)
+    linked = select(versions.c.worker_app).where(
+        versions.c.job_id == row.id, versions.c.worker_app.is_not(None)
+    )
+    worker_apps = list(await tx.db.scalars(linked.distinct()))
+    world = await load_world(tx.db, app, [id], worker_apps)
+    job, parties = world.jobs[id], Parties(world, cache(partial(for_registration, now=tx.now)))
+
+    def visible(other: Job) -> bool:
+        return viewer.sees(other.app.name)
+
+    serving = [other for name in worker_apps if (other := world.serving.get((name, id))) and visible(other)]
+    own = parties.history(job)
+    readers = [*own, *(p for other in serving for p in parties.history(other))]
+    writers = [
+        replace(party, own_workers=own_workers(version, world.serving.get((there, id))))
+        if (there := party.contract.worker_app)
+        else party
+        for party, version in zip(own, job.versions, strict=True)
+    ]
+    for sender in filter(visible, world.sending.get(id, ())):
+        writers += [
+            replace(party, own_workers=own_workers(version, job))
+            for party, version in zip(parties.history(sender), sender.versions, strict=True)
+            if app in (party.contract.worker_app, sender.latest.contract.worker_app)
+        ]
+    return Family(
+        row,
+        job,
+        serving,
+        parties,
+        sorted((party for party in writers if party.contract.input), key=lambda party: party.age),
+        sorted((party for party in readers if party.contract.reads), key=lambda party: party.age),
+        parties.waivers(job, id, job.latest.contract.worker_app),
+    )
+
+
+async def scenario(store: Store, viewer: Viewer, app: str, id: str) -> Scenario:
+    async with store.read() as tx:
+        family = await load_family(tx, viewer, app, id)
+    if app == SUBJECTS_APP:
+        # It would refuse a dropped field, and pass a break in any Protobuf message but the first.
+        raise InvalidInput("the lab judges native contracts: for a subject, see the grid on its page")
+    return scenario_of_parties(id, family.writers, family.readers)

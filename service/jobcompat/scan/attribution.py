@@ -1,0 +1,111 @@
+"""Which versions could have sent a payload."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Final
+
+from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
+from jobcompat.contracts.model import Contract
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.budget import Undecided
+from jobcompat.formats.solver.predicates import Predicate, predicate
+from jobcompat.formats.solver.search import Solver
+from jobcompat.scan.job import PENDING
+from jobcompat.values import MISSING, Json
+
+_MOST_OUTLINES: Final = 64
+
+
+@dataclass(eq=False)
+class Sender:
+    """One version of `job`. Its `contract` may have an earlier id. `counts`: its payloads are not retired."""
+
+    job: str
+    version: str
+    contract: Contract
+    counts: bool = True
+    _outlines: dict[object, bool] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def shape(self) -> CompiledShape | None:
+        return compile_shape(self.contract.input) if self.contract.input else None
+
+    @cached_property
+    def _sends(self) -> Predicate:
+        return predicate(self.shape.schema.sends) if self.shape else lambda _: True
+
+    def sent(self, payload: Json) -> bool:
+        """A version that states no schema, or a binary one, is never ruled out by JSON."""
+        if self._is_call and not (is_call(payload) and self._may_call(payload)):
+            return False
+        return not self.is_json or self._sends(payload)
+
+    def _may_call(self, payload: Json) -> bool:
+        """Most versions are ruled out by the arguments' number and names, which few calls differ in."""
+        outline = len(payload["args"]), tuple(payload["kwargs"])
+        if outline not in self._outlines and len(self._outlines) < _MOST_OUTLINES and self.shape:
+            self._outlines[outline] = True
+            with suppress(Undecided):
+                self._outlines[outline] = Solver().exists(self.shape.schema.sends, _calls(*outline))
+        return self._outlines.get(outline, True)
+
+    @cached_property
+    def _is_call(self) -> bool:
+        return self.shape is not None and self.shape.schema.format == "call"
+
+    @cached_property
+    def is_json(self) -> bool:
+        return self.shape is not None and self.shape.schema.format in ("jsonschema", "call")
+
+    def may_send(self, form: Json) -> bool:
+        """As `sent`, where some arguments may be pending. Raises Undecided."""
+        if not is_pending(form) or not self.shape or not self.is_json:
+            return self.sent(form)
+        filled = next(fillings(form, self.shape, self.shape.schema.sends), MISSING)
+        # A function's arguments are typed one by one. In a JSON Schema, another filling might fit.
+        return filled is not MISSING and (not self._is_call or self.sent(filled))
+
+
+def is_call(form: Json) -> bool:
+    return type(form) is dict and type(form.get("args")) is list and type(form.get("kwargs")) is dict
+
+
+def is_pending(form: Json) -> bool:
+    return is_call(form) and PENDING in form["args"]
+
+
+def _calls(count: int, names: tuple[str, ...]) -> t.Term:
+    args = t.all_of(*(t.Size("array", count, upper) for upper in (False, True)), t.ARRAY)
+    kwargs = t.all_of(*map(t.Required, names), t.Each(t.Not(t.Values(names)), t.FALSE), t.OBJECT)
+    return t.all_of(t.at(("args",), args), t.at(("kwargs",), kwargs))
+
+
+def fillings(
+    form: Json, writer: CompiledShape, sent: t.Term, reader: Sequence[CompiledShape] = ()
+) -> Iterator[Json]:
+    """`form` with values for what is pending: ones that `reader` rejects if there are any, then others."""
+    pending = tuple(arg is PENDING for arg in form["args"])
+    for values in _values(pending, tuple(form["kwargs"]), writer, sent, tuple(reader)):
+        args = zip(form["args"], values, strict=True)
+        yield form | {"args": [value if arg is PENDING else arg for arg, value in args]}
+
+
+@lru_cache(maxsize=1024)
+def _values(
+    pending: tuple[bool, ...],
+    names: tuple[str, ...],
+    writer: CompiledShape,
+    sent: t.Term,
+    reader: tuple[CompiledShape, ...],
+) -> list[list[Json]]:
+    alike = t.all_of(sent, _calls(len(pending), names))
+    solver, taken = Solver(), t.any_of(*(shape.takes(writer) for shape in reader))
+    if (usual := solver.find(alike, taken)) is MISSING:
+        return [] if (usual := solver.find(alike)) is MISSING else [usual["args"]]
+    # With all else held still, only what is pending can be the cause.
+    known = [(("args", index), value) for index, value in enumerate(usual["args"]) if not pending[index]]
+    still = (t.at(path, t.one_of_values([value])) for path, value in [*known, (("kwargs",), usual["kwargs"])])
+    worst = solver.find(alike, *still, t.negate(taken))
+    return [found["args"] for found in (worst, usual) if found is not MISSING]

@@ -1,0 +1,1 @@
+"""The running server: the application put together, its processes, its log and its metrics."""

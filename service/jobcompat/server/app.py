@@ -1,0 +1,51 @@
+"""The ASGI application."""
+
+from litestar import Litestar
+from litestar.datastructures import State
+from litestar.types import ASGIApp
+
+from jobcompat.api import docs
+from jobcompat.api.access import Access, Guard
+from jobcompat.api.inputs import MOST_BODY_BYTES
+from jobcompat.api.paths import keep_escapes, unescape_parameters
+from jobcompat.api.problems import respond
+from jobcompat.api.routes import (
+    administration,
+    config,
+    deployments,
+    health,
+    lab,
+    plans,
+    queries,
+    releases,
+    scans,
+    views,
+)
+from jobcompat.confluent.routes import table as confluent
+from jobcompat.confluent.routes.answers import reworded
+from jobcompat.dashboard import site
+from jobcompat.registry.db.store import Store
+from jobcompat.server.metrics import metrics
+
+
+def create_app(store: Store, access: Access) -> ASGIApp:
+    groups = releases, plans, queries, config, administration, deployments, scans, views, lab, health
+    operations = [operation for group in groups for operation in group.routes]
+    guard = Guard(access, store)
+    app = Litestar(
+        [
+            *(operation.handler() for operation in operations),
+            *confluent.handlers(store),
+            docs.router(operations),
+            site.router(),
+            metrics,
+        ],
+        state=State({"store": store, "guard": guard, "access": access}),
+        guards=[guard],
+        middleware=[unescape_parameters],
+        exception_handlers={Exception: reworded(respond)},
+        request_max_body_size=MOST_BODY_BYTES,
+        openapi_config=None,
+        logging_config=None,
+    )
+    return keep_escapes(app)

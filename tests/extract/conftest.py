@@ -1,0 +1,61 @@
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from jobcompat.checks import offline
+from jobcompat.contracts.parser import parse_contracts
+from jobcompat.extract import extract
+
+IMPORTS = """\
+import dataclasses, datetime, enum, os, uuid
+from functools import partial
+from typing import *
+import celery, dramatiq
+from celery import Celery, chain, chord, group, shared_task, signature
+from pydantic import BaseModel, ConfigDict, Field
+app = Celery()
+"""
+
+
+class App:
+    """One release. `tasks` is shop/tasks.py, and the files below shop/ get the usual imports."""
+
+    def __init__(self, folder, tasks, settings, files):
+        self.folder = folder
+        files = {"shop/__init__.py": None, "shop/tasks.py": tasks} | files
+        if settings:
+            files["pyproject.toml"] = "[tool.jobcompat]\n" + textwrap.dedent(settings)
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            imports = IMPORTS if text and name.startswith("shop/") else ""
+            (folder / name).write_text(imports + textwrap.dedent(text or ""), encoding="utf-8")
+        found = extract(folder)
+        self.contracts, self.remarks = parse_contracts(found.contracts), found.remarks
+        self.jobs = {contract.id: contract for contract in self.contracts}
+
+    def schema(self, name):
+        (contract,) = (contract for contract in self.contracts if contract.name == name)
+        return (contract.input or contract.reads[0]).schema
+
+    def calls(self, name):
+        """Each as its count of positional arguments and its keywords, and `?` where there may be others."""
+        schema = self.schema(name)
+        counted = ((call["args"], call.get("kwargs", ())) for call in schema.get("calls", ()))
+        calls = {
+            " ".join([str(args if isinstance(args, int) else len(args)), *names]) for args, names in counted
+        }
+        return calls | ({"?"} if schema.get("otherCalls") or not calls else set())
+
+    def errors_after(self, previous):
+        report = offline.compare(previous.contracts, self.contracts)
+        return {
+            finding.code for job in report.jobs for finding in job.findings if finding.severity == "error"
+        }
+
+
+@pytest.fixture
+def app(tmp_path_factory):
+    return lambda tasks="", settings="", **files: App(
+        Path(tmp_path_factory.mktemp("app")), tasks, settings, files
+    )

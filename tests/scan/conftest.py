@@ -1,0 +1,103 @@
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import dramatiq
+import pytest
+import redis
+from celery import Celery
+from click.testing import CliRunner
+from dramatiq.brokers.redis import RedisBroker
+
+from jobcompat.cli import main
+from scan.support import PASSWORD, eventually, free_port
+
+
+@pytest.fixture(scope="session")
+def redis_port():
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    port = free_port()
+    reader = f"reader on >{PASSWORD} ~* +@read +@connection +@transaction -keys".split()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--user", *reader]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as server,
+    ):
+        try:
+            with redis.Redis("127.0.0.1", port) as client:
+                eventually(client.ping, redis.ConnectionError)
+            yield port
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def db(redis_port):
+    """An empty Redis, with all rights."""
+    with redis.Redis("127.0.0.1", redis_port, protocol=2) as client:
+        client.flushall()
+        client.url = f"redis://127.0.0.1:{redis_port}/0"
+        client.read_only = f"redis://reader:{PASSWORD}@127.0.0.1:{redis_port}/0"
+        yield client
+
+
+@pytest.fixture
+def celery(db):
+    """`celery(**transport_options)` gives an app that enqueues."""
+    with ExitStack() as stack:
+
+        def app(**options):
+            made = stack.enter_context(Celery(broker=db.url, set_as_current=False))
+            made.conf.update(broker_transport_options=options, broker_pool_limit=None)
+            return made
+
+        yield app
+
+
+@pytest.fixture
+def broker(db):
+    """Dramatiq's."""
+    dramatiq.set_broker(broker := RedisBroker(client=db))
+    return broker
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a command, with each list of contracts among its arguments in a file: v1, v2…"""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith("JOBCOMPAT_"):
+            monkeypatch.delenv(name)
+
+    def run(*arguments):
+        words, files = [], 0
+        for argument in arguments:
+            if isinstance(argument, list):
+                Path(f"v{(files := files + 1)}.json").write_text(json.dumps(argument))
+            words.append(f"v{files}.json" if isinstance(argument, list) else str(argument))
+        return CliRunner().invoke(main, words, env={"COLUMNS": "200"}, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def scan_text(db, run):
+    """Always as a user who may only read, and not use KEYS."""
+    return lambda framework, *more: run("scan", db.read_only, "--framework", framework, "--watch", 0, *more)
+
+
+@pytest.fixture
+def scan(scan_text):
+    """Gives the JSON, with the exit code as `exit`."""
+
+    def scan(*arguments):
+        result = scan_text(*arguments, "--format", "json")
+        assert result.stdout, result.stderr
+        return json.loads(result.stdout) | {"exit": result.exit_code}
+
+    return scan

@@ -1,0 +1,52 @@
+"""BullMQ's layout, on jobs that BullMQ itself enqueued."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from scan.support import INT, data, places, troubles, versions
+
+FOLDER = Path(__file__).with_name("bullmq")
+PLACES = {
+    "failed": {"dead": 1},
+    "active": {"reserved": 1},
+    "duplicate": {"step": 1},
+    "waiting": {"ready": 2},
+    "prioritized": {"ready": 1},
+    "delayed": {"delayed": 1},
+    "scheduled": {"delayed": 1, "step": 1},
+    "parent": {"ready": 1},
+    "child": {"ready": 1},
+}
+ALL = [data(name, user=INT) for name in PLACES]
+
+
+@pytest.fixture
+def enqueue(db, redis_port):
+    if not shutil.which("node") or not (FOLDER / "node_modules").exists():
+        pytest.skip("BullMQ is not installed: with Node and npm, `make test` does that")
+    return lambda prefix="bull": subprocess.run(
+        ["node", FOLDER / "enqueue.js", str(redis_port), prefix], check=True, timeout=120
+    )
+
+
+@pytest.mark.parametrize("prefix", ["bull", "{shop}:jobs"])
+def test_every_state_but_completed_is_read(enqueue, scan, prefix):
+    enqueue(prefix)
+    found = scan("bullmq", "--against", ALL, "--next", ALL, *["--prefix", prefix] * (prefix != "bull"))
+    assert places(found) == PLACES
+    assert found["counts"]["queues"] == ["empty", "mail", "paused"]
+    assert versions(found, "waiting") == {"v1": 1, "unknown": 1}
+    assert found["counts"]["jobs"]["waiting"]["versions"]["v1.json"]["oldest"] == "2023-11-14T22:13:20Z"
+    assert (troubles(found), found["exit"]) == ({("rejected", "waiting"): 1}, 1)
+    example = {"id": "custom-id", "queue": "mail", "place": "ready", "why": "`user` must be an integer"}
+    assert found["troubles"][0]["examples"] == [example]
+
+
+def test_a_contract_may_name_the_queue_too_or_only_the_queue(enqueue, scan, db):
+    enqueue()
+    db.hset("bull:mail:custom-id", "data", "{")
+    found = scan("bullmq", "--against", [data(id, user=INT) for id in ("mail", "paused:child", "child")])
+    assert (versions(found, "mail"), versions(found, "paused:child")) == ({"v1": 9, "unknown": 1}, {"v1": 1})
