@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from api.scenario import App, blocking, checked, findings, waive
+from api.scenario import App, blocking, checked, findings, kinds, waive
 from api.walk import routes, signed
 from databases import new_database
 from jobcompat import Client
@@ -18,6 +18,7 @@ SHOP, BILLING = "zs-app", "zb-app"
 OF_THE_SHOP = re.compile(r"\bzs[-_]\w+|\b7777\d*")
 OF_BILLING = re.compile(r"\bzb[-_](?!app)\w+")
 READ_BY_WORKERS = {"zb_card", "zb_tip"}
+NOTED = INT | {"description": "zb-description", "example": "zb-example"}
 
 
 def workers(*required, amount="payload.minor", **more):
@@ -172,6 +173,11 @@ def test_a_refusal_still_says_what_breaks_and_whose_jobs(registry):
     ("shape", "payloads"),
     [
         (
+            {"schema": {"$ref": "#/components/title", "components": {"title": NOTED, "zb-other": INT}}},
+            (1, "a"),
+        ),
+        ({"schema": {"$ref": "#/x-types/0", "x-types": [NOTED], "x-owner": {"team": "zb-team"}}}, (1, "a")),
+        (
             {
                 "schema": obj("title", title={"$ref": "#/$defs/n"})
                 | {"$defs": {"n": INT | {"title": "zb-title"}}}
@@ -188,7 +194,7 @@ def test_a_refusal_still_says_what_breaks_and_whose_jobs(registry):
             ({"args": [1]}, {"args": [1, 2]}),
         ),
     ],
-    ids=["jsonschema", "avro", "protobuf", "call"],
+    ids=["components", "list", "jsonschema", "avro", "protobuf", "call"],
 )
 def test_what_producers_get_of_a_schema_validates_alike_and_has_no_notes(registry, app_name, shape, payloads):
     registry.app(f"{app_name}-workers").register({"name": JOB, "input": shape})
@@ -198,3 +204,31 @@ def test_what_producers_get_of_a_schema_validates_alike_and_has_no_notes(registr
     assert (OF_BILLING.findall(str(got)), "calls" in str(got)) == ([], False)
     with Client(str(registry.http.base_url), app_name, secret) as client:
         assert [bool(client.validate(JOB, payload)) for payload in payloads] == [True, False]
+
+
+@pytest.mark.parametrize("asker", ["workers", "producers"])
+@pytest.mark.parametrize("has_examples", [True, False])
+def test_values_are_shown_unless_they_may_be_the_other_apps_examples(registry, app_name, asker, has_examples):
+    names = {side: f"{app_name}-{side}" for side in ("workers", "producers")}
+
+    def contract(side, who):
+        noted = TEXT | {"examples": ["zz-example"]} if has_examples and side != asker else TEXT
+        shape = {"schema": obj("id", id=noted), "intent": {"who": who}}
+        return {"name": JOB} | (
+            {"reads": [shape]} if side == "workers" else {"input": shape, "workerApp": names["workers"]}
+        )
+
+    for side, name in names.items():
+        registry.app(name).register(contract(side, "payload.id"))
+    secret = registry.token(app_name, names[asker], sendsTo=[names["workers"]])
+    refusal = registry.app(names[asker], secret).register(contract(asker, "payload.id + '!'"), 409)
+    (finding,) = blocking(refusal)
+    assert ("zz-example" in str(refusal), "witness" in finding) == (False, not has_examples)
+
+
+def test_several_senders_are_told_as_one(registry, app_name):
+    registry.app(app_name).register(kinds("a", "b"))
+    for number in range(7):
+        registry.app(f"sender-{number}").register(kinds("a", "b") | {"workerApp": app_name})
+    refusal = registry.app(app_name, registry.token(app_name, app_name)).register(kinds("a"), 409)
+    assert "New workers reject the jobs of version 1 and another app's producers: `kind`" in refusal["detail"]

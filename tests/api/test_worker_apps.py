@@ -137,6 +137,7 @@ def test_an_acknowledgement_covers_no_pair_that_its_app_has_no_part_in(app, shop
     assert ("1", "payloads") in held_by(refusal)
 
     app.retire("sync", payloads=[1], environment="staging")
+    shop.retire("sync", payloads=[1])
     app.configure(environments=["staging"])
     app.release("w2", [kinds("a")])
     assert codes(app.deploy("w2", 409, state="started")) == {"PAYLOAD_REJECTED"}
@@ -169,11 +170,30 @@ def test_a_break_between_two_apps_is_acknowledged_once_and_names_who_did(shop, w
     assert finding["acknowledged"]["app"] == workers.name
 
 
-def test_each_sender_answers_for_its_own_jobs(app):
-    (one, _), (other, _) = two_apps(app, 1), two_apps(app, 2)
+def test_an_acknowledgement_from_before_a_hand_over_covers_none_of_the_new_workers(app, shop):
     app.release("w1", [reads("ab")])
-    hand_over(one, app)
-    other.release("s1", [sends("ab", app)])
-    assert (f"{other.name}/1", "payloads") in held_by(app.release("w2", [reads("a")], 409))
-    other.retire("sync", payloads=[1])
-    app.release("w2", [reads("a")])
+    hand_over(shop, app)
+    assert codes(app.release("w2", [reads("a")], 409)) == {"PAYLOAD_REJECTED"}
+
+
+def test_nor_does_one_of_the_workers_cover_an_app_that_came_later(app, shop):
+    shop.release("s1", [kinds("a", "b")])
+    app.release("w1", [kinds("a", "b")])
+    app.release("w2", [kinds("a")], 201, waive(app.release("w2", [kinds("a")], 409)))
+    assert codes(shop.release("s2", [sends("a", app)], 409)) == {"PAYLOAD_REJECTED"}
+
+
+def test_an_acknowledgement_does_not_follow_a_job_to_a_third_app(app):
+    shop, first = two_apps(app)
+    for workers in app, first:
+        workers.release("w1", [reads("a")])
+    shop.release("s1", [sends("ab", first)], 201, waive(shop.release("s1", [sends("ab", first)], 409)))
+    refusal = shop.release("s2", [sends("ab", app)], 409)
+    shop.release("s2", [sends("ab", app)], 201, waive(refusal, "These workers may refuse it too."))
+    app.deploy("w1")
+    shop.deploy("s2", state="started")
+
+
+def test_producers_are_told_whose_workers_must_go_first(shop, workers):
+    (finding,) = blocking(shop.release("s1", [sends("ac", workers)], 409))
+    assert workers.name in finding["help"] and "`reads`" not in finding["help"]

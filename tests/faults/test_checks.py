@@ -114,3 +114,13 @@ def test_a_checker_that_is_killed_gives_no_verdict(server):
                 psutil.Process(stalled(server, count)[-1]).kill()
         checked(answer.result(), 503)
     assert App(server.http, "shop").get("submissions")["items"] == []
+
+
+def test_a_slow_registration_holds_up_no_other_token_of_its_app(server):
+    app = App(server.http, "shop")
+    app.release("r0", [job()])
+    with asking(server, "/v1/apps/shop/releases", SLOW_RELEASE, token(server, "slow")):
+        stalled(server, 1)
+        assert server.http.post(
+            "/v1/apps/shop/releases", json={"release": "r2", "jobs": [job(), job("fax")]}, timeout=20
+        ).is_success

@@ -15,6 +15,7 @@ from jobcompat.registry.checkers.pool import Checkers
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.deployments import can_i_deploy, record
 from jobcompat.registry.releases.registration import register_release
+from registry import team as teams
 from registry.hard_work import check_after_a_pause, check_killed_once, check_with_a_stall, own_process, stall
 from scenarios import INT, TEXT, job, obj
 
@@ -99,9 +100,10 @@ def test_no_connection_is_held_during_a_check(engine_and_runner, app_name):
 
     async def scenario(store):
         await register_release(store, app_name, Release(tuple(JOBS), "r1"))
+        await record(store, app_name, Deployment("production", "r1"))
         await register_release(store, app_name, Release(tuple(JOBS[:1])), dry_run=True)
-        await can_i_deploy(store, app_name, Deployment(release="r1", environment="production", role="both"))
-        await record(store, app_name, Deployment("production", "r1", state="started"))
+        await can_i_deploy(store, app_name, Deployment("production", state="stopped"))
+        await record(store, app_name, Deployment("staging", "r1", role="producer", state="started"))
 
     runner.run(scenario(Store(engine, run)))
     assert held == [0, 0, 0, 0]
@@ -119,3 +121,24 @@ def test_a_write_is_checked_again_where_another_came_during_its_check(team):
     team.call(register_release, release("r1"))
     done = team.run(register_release(Store(team.store.engine, run), team.name, release("r3", n=INT)))
     assert (done.report.verdict, done.stored) == ("incompatible", False)
+
+
+def test_other_writes_have_only_the_jobs_that_they_touch_checked_again(team):
+    shop, checked = team.other("shop"), []
+    team.ship("w1", teams.job("", "ab"), teams.job("a", name="mail"))
+    shop.ship("s1", teams.job("a", workerApp=team.name))
+
+    async def run(function, submitted, changes):
+        checked.append([change.id for change in changes])
+        # A new pool changes why a version counts, and no verdict.
+        await record(shop.store, shop.name, Deployment("production", "s1", pool=f"pool-{len(checked)}"))
+        if len(checked) == 1:
+            await register_release(shop.store, shop.name, release("s2", teams.job("b", workerApp=team.name)))
+        return function(submitted, changes)
+
+    def release(label, *jobs):
+        return Release(tuple(parse_contracts(list(jobs))), label)
+
+    wider = release("w2", teams.job("", "abc"), teams.job("a", "ab", name="mail"))
+    done = team.run(register_release(Store(team.store.engine, run, wait=5), team.name, wider))
+    assert (done.stored, checked) == (True, [["sync", "mail"], ["sync"]])

@@ -24,7 +24,8 @@ class Party:
     age: int
     new: bool = False
     lenient: bool = False
-    counts: StillCounts | None = None
+    # Only shown, so a check stays good where nothing else has changed.
+    counts: StillCounts | None = field(default=None, compare=False)
     own_workers: Contract | None = None
     other_app: str | None = None
 
@@ -44,7 +45,7 @@ class Notice:
     severity: Severity | None = None
     witness: Json = MISSING
     age: int = 0
-    counts: tuple[StillCounts, ...] = ()
+    counts: tuple[StillCounts, ...] = field(default=(), compare=False)
     help: str | None = None
 
 
@@ -52,12 +53,14 @@ class Notice:
 class Waiver:
     """An acknowledgement, which holds for breaks with the versions up to the age `upto`.
 
-    `other_app` gave it, and is None for the app that is checked.
+    `apps` were in the check that it was given to, and `giver` gave it. In a `Change`, None stands for the
+    app that is checked.
     """
 
     acknowledged: Acknowledged
     upto: float = inf
-    other_app: str | None = None
+    apps: frozenset[str | None] = frozenset([None])
+    giver: str | None = None
 
     @property
     def is_new(self) -> bool:
@@ -65,13 +68,14 @@ class Waiver:
         return self.upto == inf
 
     def covers(self, writer: Party, reader: Party) -> bool:
-        """An app answers only for pairs that it has a part in, and for the side that it accepted."""
-        if self.other_app not in (writer.other_app, reader.other_app):
+        """An app answers for the pairs that it has a part in and was shown, and the side that it accepted."""
+        if self.is_new:
+            return True
+        apps, against = {writer.other_app, reader.other_app}, self.acknowledged.against
+        if self.giver not in apps or not apps <= self.apps:
             return False
-        against = self.acknowledged.against
         return (
-            self.is_new
-            or ("itself" in against and self.other_app is None)
+            ("itself" in against and apps == {self.giver})
             or ("payloads" in against and writer.age <= self.upto)
             or ("workers" in against and reader.age <= self.upto)
         )

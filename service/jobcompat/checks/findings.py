@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from jobcompat.checks.catalogue import CATALOGUE
 from jobcompat.checks.change import Notice, Party, Waiver, Waivers
 from jobcompat.checks.pairs.problem import Problem
-from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, phases_of
-from jobcompat.values import MISSING, Path, digest, pointer
+from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, app_of, phases_of
+from jobcompat.values import MISSING, Path, canonical, digest, pointer
 
 MOST_COUNTS = 1000
 _VERBS = {
@@ -112,7 +112,19 @@ def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built
         phases=tuple(phase for phase in PHASES if phase in phases),
         witness=UNSET if problem.witness is MISSING else problem.witness,
         still_counts=counts[:MOST_COUNTS],
+        examples_of=_examples_of([way[0] for way in ways.values()]) if _is_linked(shown) else UNSET,
     )
+
+
+def _is_linked(sightings: list[Sighting]) -> bool:
+    return any(sighting.writer.foreign or sighting.reader.foreign for sighting in sightings)
+
+
+def _examples_of(quoted: list[Sighting]) -> tuple[str, ...]:
+    """A witness takes its values from examples where it can: a contract's own, and those in its schemas."""
+    parties = [party for sighting in quoted for party in (sighting.writer, sighting.reader)]
+    apps = {p.other_app for p in parties if p.other_app and b'"example' in canonical(p.contract.document())}
+    return tuple(sorted(apps))
 
 
 def _sentence(alike: list[Sighting]) -> str:
@@ -138,12 +150,14 @@ def _excused(waivers: Sequence[Waiver], sightings: list[Sighting]) -> Acknowledg
 
 def _waived(waivers: Sequence[Waiver], age: int) -> Acknowledged | None:
     """A notice is about what this app does, so no other can accept it."""
-    return next((w.acknowledged for w in waivers if w.other_app is None and age <= w.upto), None)
+    return next((w.acknowledged for w in waivers if w.giver is None and age <= w.upto), None)
 
 
 def _help(problem: Problem, writer: Party, reader: Party) -> str:
     if problem.code != "PAYLOAD_REJECTED":
         return CATALOGUE[problem.code].help
+    if reader.other_app:
+        return f"Send what the workers of `{reader.other_app}` read, or have them read this first."
     if all(shape.format == "call" for shape in reader.contract.reads) and reader.contract.reads:
         return _FOR_CALLS[(writer.age > reader.age) - (writer.age < reader.age)]
     if writer.age == reader.age:
@@ -171,5 +185,11 @@ def _named(what: str, parties: Sequence[Party]) -> str:
 
 
 def versions_named(labels: Sequence[str]) -> str:
+    """The app's own, and then those of other apps."""
+    own, foreign = [label for label in labels if not app_of(label)], list(filter(app_of, labels))
+    return " and ".join(_listed(group) for group in (own, foreign) if group)
+
+
+def _listed(labels: Sequence[str]) -> str:
     *others, last = labels if len(labels) <= 5 else [*labels[:3], f"{len(labels) - 3} others"]
     return f"versions {', '.join(others)} and {last}" if others else f"version {last}"

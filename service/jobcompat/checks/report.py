@@ -55,7 +55,10 @@ class StillCounts(Part, frozen=True):
 
 
 class Finding(Part, frozen=True):
-    """One cause. `path` points into the payload, and `place` into the new contract."""
+    """One cause. `path` points into the payload, and `place` into the new contract.
+
+    Where it concerns other apps, `examplesOf` are those whose examples it may quote.
+    """
 
     code: str
     severity: Severity
@@ -69,6 +72,7 @@ class Finding(Part, frozen=True):
     phases: tuple[PhaseName, ...] = ()
     witness: Any = UNSET
     still_counts: tuple[StillCounts, ...] = ()
+    examples_of: tuple[str, ...] | UnsetType = UNSET
 
     @property
     def blocks(self) -> bool:

@@ -6,7 +6,6 @@ from typing import Final
 from msgspec.structs import asdict
 from sqlalchemy import insert, select
 
-from jobcompat.checks.check import check
 from jobcompat.checks.history.can_i_deploy import Deploy, Gate
 from jobcompat.checks.report import Report, Role
 from jobcompat.errors import InvalidInput, NotFound
@@ -53,7 +52,7 @@ async def record(
         await check_still_there()
         return Deployed(True, report)
 
-    async with store.turn_to_check(app):
+    async with store.turn_to_check(by, app):
         return await store.with_checks(begin, start)
 
 
@@ -121,4 +120,4 @@ async def _gate(
 ) -> Report:
     world = await load_world(tx.db, app, None, worker_apps)
     changes = Gate(world, deploy, tx.now, viewer.sees).changes()
-    return redact_report(viewer, await store.conclude(tx, check, changes))
+    return redact_report(viewer, await store.check(tx, changes))

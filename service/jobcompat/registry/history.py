@@ -164,5 +164,5 @@ async def _add_waivers(db: AsyncConnection, loaded: dict[int, Job]) -> None:
     for row in await db.execute(_WAIVERS, {"jobs": list(loaded)}):
         job, at = loaded[row.job_id], row.created_at.isoformat(timespec="seconds")
         given = Acknowledged(row.reason, row.created_by, at, tuple(row.against), job.app.name)
-        job.waivers[row.key] = Waiver(given, row.upto)
+        job.waivers[row.key] = Waiver(given, row.upto, frozenset([job.app.name, *row.other_apps]))
         job.reasons.add((row.key, row.reason))

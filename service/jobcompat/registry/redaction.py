@@ -52,7 +52,7 @@ def redact_job(viewer: Viewer, job: JobReport) -> JobReport:
 
 def redact_plan(viewer: Viewer, plan: Plan) -> Plan:
     def redacted(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(_finding(viewer, finding, None) for finding in findings)
+        return tuple(_finding(viewer, finding) for finding in findings)
 
     return replace(
         plan,
@@ -83,8 +83,7 @@ async def hidden_links(tx: Transaction, viewer: Viewer) -> set[str]:
     links = (
         await tx.db.execute(query.where(among(sender, viewer.apps) | among(receiver, viewer.apps)).distinct())
     ).all()
-    senders = {link.name for link in links if not viewer.sees(link.name)}
-    return senders | {link.worker_app for link in links if not viewer.sends_to(link.worker_app)}
+    return {app for link in links for app in link if not viewer.sees(app)}
 
 
 def redact_message(hidden: Collection[str], code: str, message: str) -> str:
@@ -93,34 +92,34 @@ def redact_message(hidden: Collection[str], code: str, message: str) -> str:
 
 
 def _pair(viewer: Viewer, pair: Pair) -> Pair:
-    writer = _unnamed(pair.writer) if _is_hidden(viewer, pair.writer) else pair.writer
-    # A witness is made as like the writer's examples as it can be.
-    if _is_closed(viewer, pair.reader) or (_is_hidden(viewer, pair.writer) and pair.examples):
-        return Pair(writer, pair.reader, pair.outcome)
-    return replace(pair, writer=writer)
+    """Its witness may be made of either side's examples."""
+    if _is_hidden(viewer, pair.writer):
+        return Pair(_unnamed(pair.writer), pair.reader, pair.outcome)
+    if _is_closed(viewer, pair.reader):
+        return Pair(pair.writer, pair.reader, pair.outcome)
+    return replace(pair, witness=UNSET, read=UNSET) if _is_hidden(viewer, pair.reader) else pair
 
 
-def _finding(viewer: Viewer, finding: Finding, pairs: Sequence[Pair] | None) -> Finding:
-    """`pairs` are all those of its job, where they are known."""
-    writers, readers = _sides(finding, pairs or ())
-    senders = [label for label in writers if _is_hidden(viewer, label)]
+def _finding(viewer: Viewer, finding: Finding, pairs: Sequence[Pair] = ()) -> Finding:
+    """`pairs` are all those of its job."""
+    writers, readers = _sides(finding, pairs)
     is_linked = any(_is_hidden(viewer, label) for label in (*writers, *readers))
+    # A report of format 1 does not say whose examples it quotes.
+    may_quote = is_linked if finding.examples_of is UNSET else not all(map(viewer.sees, finding.examples_of))
     finding = replace(
         finding,
+        message=_without_names(finding.message, [label for label in writers if _is_hidden(viewer, label)]),
         acknowledged=finding.acknowledged and _acknowledged(viewer, finding.acknowledged, is_linked),
         still_counts=redact_counts(viewer, finding.still_counts),
+        examples_of=UNSET,
     )
     if any(_is_closed(viewer, label) for label in readers):
         message, help = _withheld(finding.code), CATALOGUE[finding.code].help
         return replace(finding, message=message, help=help, path=None, keyword=UNSET, witness=UNSET)
-    if not senders:
+    if not may_quote:
         return finding
-    message = _without_names(finding.message, senders)
-    if pairs is not None and not any(pair.examples for pair in pairs if pair.writer in senders):
-        return replace(finding, message=message)
-    if finding.path is not None and finding.keyword is UNSET and finding.code not in _WITHOUT_VALUES:
-        message = _withheld(finding.code)
-    return replace(finding, message=message, witness=UNSET)
+    has_values = finding.path is not None and finding.keyword is UNSET and finding.code not in _WITHOUT_VALUES
+    return replace(finding, message=_withheld(finding.code) if has_values else finding.message, witness=UNSET)
 
 
 def _sides(finding: Finding, pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
@@ -139,10 +138,12 @@ def _acknowledged(viewer: Viewer, given: Acknowledged, is_linked: bool) -> Ackno
     return given if is_own else Acknowledged(_WITHHELD, None, given.at, given.against, UNNAMED_APP)
 
 
-def _without_names(message: str, labels: Iterable[str]) -> str:
+def _without_names(message: str, labels: Collection[str]) -> str:
+    if not labels:
+        return message
     label = "|".join(map(re.escape, sorted(set(labels), key=len, reverse=True)))
-    only_those = rf"versions? (?:(?:{label})(?:, | and ))*(?:{label})(?![\d,]| and \S*\d)"
-    message = re.sub(only_those, _PRODUCERS, message)
+    listing = rf"versions? (?:{label})(?:, (?:{label}))*(?: and (?:{label}|\d+ others))?(?![\d,])"
+    message = re.sub(listing, _PRODUCERS, message)
     return re.sub(label, lambda found: f"{found[0].rpartition('/')[2]} of {UNNAMED_APP}", message)
 
 

@@ -80,7 +80,8 @@ class Parties:
         by_key: dict[str, list[Waiver]] = {}
         for giver in filter(None, linked):
             for key, waiver in giver.waivers.items():
-                by_key.setdefault(key, []).append(replace(waiver, other_app=self._other_app(giver)))
+                apps = frozenset(None if app == self.world.app.name else app for app in waiver.apps)
+                by_key.setdefault(key, []).append(replace(waiver, apps=apps, giver=self._other_app(giver)))
         return by_key
 
 

@@ -63,7 +63,7 @@ async def register(
     *_, repeat = await store.with_checks(store.read, prepare, answers)
     if repeat:
         return entry(repeat)
-    async with store.turn_to_check(SUBJECTS_APP, subject):
+    async with store.turn_to_check(by, SUBJECTS_APP, subject):
         return await store.with_checks(lambda: store.write_subjects(by), write, answers)
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from difflib import get_close_matches
+from urllib.parse import unquote
 
 from jobcompat.errors import InvalidInput
-from jobcompat.values import Json, Path, show
+from jobcompat.values import Json, Path, canonical, show
 
 _DIALECT = re.compile(r"https?://json-schema\.org/(?:draft-0([467])/|draft/(2019-09|2020-12)/)?schema#?")
 # These apply a subschema to the value itself, and not to a part of it.
@@ -86,13 +87,25 @@ def walk(node: Json, place: Path = ()) -> Iterator[tuple[Path, dict[str, Json]]]
 
 
 def without_notes(schema: Json) -> Json:
-    schema = deepcopy(schema)
-    for _, node in list(walk(schema)):
-        for keyword, value in list(node.items()):
-            is_custom = keyword not in _CONSTRAINTS and keyword not in _ANNOTATIONS
-            # A reference may lead into an object under a keyword of the author's own.
-            if keyword in _NOTES or (is_custom and not isinstance(value, dict)):
-                del node[keyword]
+    """What stands under a keyword of the author's own goes too, unless a reference leads into it."""
+    references = re.findall(r'"\$(?:ref|dynamicRef)":"([^"]*)"', canonical(schema).decode())
+    steps = {
+        unquote(step).replace("~1", "/").replace("~0", "~") for path in references for step in path.split("/")
+    }
+
+    def strip(part: Json) -> None:
+        for item in part if isinstance(part, list) else ():
+            strip(item)
+        for _, node in list(walk(part)):
+            for keyword, value in list(node.items()):
+                if keyword not in _NOTES and (keyword in _CONSTRAINTS or keyword in _ANNOTATIONS):
+                    continue
+                if keyword in steps and not isinstance(value, str):
+                    strip(value)
+                else:
+                    del node[keyword]
+
+    strip(schema := deepcopy(schema))
     return schema
 
 

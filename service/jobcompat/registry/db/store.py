@@ -1,7 +1,7 @@
 """The registry's hold on its database: snapshots for reading, and one write to an app at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,6 +13,10 @@ from sqlalchemy import Row, exc, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from jobcompat.checks.change import Change
+from jobcompat.checks.check import check_submitted
+from jobcompat.checks.report import Report
+from jobcompat.contracts.model import Contract
 from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.registry.db import locks
 from jobcompat.registry.db.answers import Answers, Unanswered
@@ -20,6 +24,7 @@ from jobcompat.registry.db.callers import while_awaited
 from jobcompat.registry.db.clock import DatabaseClock
 from jobcompat.registry.db.connections import DRIVER_ERRORS
 from jobcompat.registry.db.tables import apps, audit
+from jobcompat.values import Path
 
 T = TypeVar("T")
 
@@ -152,6 +157,14 @@ class Store:
         await tx.db.close()
         return await self.run(function, *arguments)
 
+    async def check(
+        self, tx: Transaction, changes: Sequence[Change], submitted: Sequence[tuple[Path, Contract]] = ()
+    ) -> Report:
+        """As `conclude`, for the check of some jobs. `submitted` are the new contracts among them."""
+        if tx.answers:
+            return tx.answers.report(submitted, changes)
+        return await self.conclude(tx, check_submitted, submitted, changes) if changes else Report.of(())
+
     async def with_checks(
         self, begin: Begin, work: Callable[[Transaction], Awaitable[T]], answers: Answers | None = None
     ) -> T:
@@ -172,9 +185,9 @@ class Store:
             await answers.add(question, self.run(question.function, *question.arguments))
 
     @asynccontextmanager
-    async def turn_to_check(self, app: str, subject: str = "") -> AsyncIterator[None]:
-        """A server's writes to one app or subject are checked in turn, or each would outdate the others."""
-        async with self._check_turns.take([f"{app}\0{subject}"], self.wait) as has_come:
+    async def turn_to_check(self, by: str | None, app: str, subject: str = "") -> AsyncIterator[None]:
+        """A token's writes to one app or subject are checked in turn, or each would outdate the others."""
+        async with self._check_turns.take([f"{by}\0{app}\0{subject}"], self.wait) as has_come:
             if not has_come:
                 raise Busy
             yield

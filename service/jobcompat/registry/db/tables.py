@@ -95,6 +95,13 @@ versions = Table(
     Column("contract", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("worker_app", _NAME),
+    Column(
+        "transitional",
+        Boolean,
+        nullable=False,
+        server_default="false",
+        comment="Its workers read something else than it sends, or it is one of several generations.",
+    ),
     *_stamp(),
     UniqueConstraint("job_id", "number"),
     Index(None, "worker_app", postgresql_where=text("worker_app IS NOT NULL")),
@@ -126,6 +133,13 @@ acknowledgements = Table(
     Column("reason", Text, nullable=False),
     Column("against", ARRAY(Text), nullable=False),
     Column("upto", BigInteger, nullable=False, comment="The id of the newest version that it holds for."),
+    Column(
+        "other_apps",
+        ARRAY(Text),
+        nullable=False,
+        server_default="{}",
+        comment="The apps whose versions were in the check that it was given to.",
+    ),
     *_stamp(),
     Index(None, "job_id"),
 )

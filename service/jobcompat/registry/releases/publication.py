@@ -57,6 +57,7 @@ async def publish(
             "contract": msgspec.json.encode(step.contract.document()).decode(),
             "digest": step.contract.digest,
             "worker_app": step.contract.worker_app,
+            "transitional": step.contract.states_reads or step.contract.routing == "pinned",
             **tx.stamp,
         }
         for id, step in zip(ids, steps, strict=True)
@@ -116,18 +117,18 @@ async def _acknowledge(
         ages = [party.age for party in change.writers + change.readers + change.history]
         ages += [notice.age for notice in change.notices]
         upto = max((age for age in ages if age != OPEN), default=0)
+        others = sorted({party.other_app for party in change.writers + change.readers if party.other_app})
         for finding in reports[change.id].findings:
             if finding.acknowledged and change.waivers[finding.key][0].is_new:
                 said = {
+                    "reason": finding.acknowledged.reason,
                     "key": finding.key,
                     "code": finding.code,
                     "against": list(finding.acknowledged.against),
                     "message": finding.message.replace("\0", ""),
                 }
-                entries.append({"job": change.id, "reason": finding.acknowledged.reason, **said})
-                rows.append(
-                    {"job_id": id, "reason": finding.acknowledged.reason, "upto": upto, **said, **tx.stamp}
-                )
+                entries.append({"job": change.id, **said})
+                rows.append({"job_id": id, "upto": upto, "other_apps": others, **said, **tx.stamp})
     if rows:
         await tx.db.execute(insert(acknowledgements), rows)
         await tx.audit("acknowledged", app, *entries)

@@ -7,7 +7,6 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import insert
 
-from jobcompat.checks.check import check_submitted
 from jobcompat.checks.report import JobReport, Report
 from jobcompat.contracts.model import Acknowledgement, Contract
 from jobcompat.errors import InvalidInput
@@ -49,10 +48,7 @@ async def _register(
         nonlocal asked_at
         asked_at = asked_at or tx.now
         drafted = await draft(replace(tx, now=asked_at), app, release, whole)
-        changes = [step.change for step in drafted.steps]
-        checked = Report.of(())
-        if changes:
-            checked = await store.conclude(tx, check_submitted, drafted.submitted, changes)
+        checked = await store.check(tx, [step.change for step in drafted.steps], drafted.submitted)
         reports = {id: JobReport(id, "compatible") for id in drafted.numbers} | {
             job.id: job for job in checked.jobs
         }
@@ -71,7 +67,7 @@ async def _register(
     if dry_run:
         async with store.read(by) as tx:
             return await attempt(tx)
-    async with store.turn_to_check(app):
+    async with store.turn_to_check(by, app):
         return await store.with_checks(lambda: store.write({app, *worker_apps(release)}, by), attempt)
 
 

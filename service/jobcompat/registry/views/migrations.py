@@ -25,8 +25,6 @@ from jobcompat.registry.views.lists import within
 from jobcompat.registry.views.search import LATEST
 
 _LIMIT: Final = 5
-# In a stored contract: its workers read something else than it sends, or it is one of several generations.
-_MARKS: Final = ('"reads":[{', '"routing":"pinned"')
 
 
 class Hold(Part, frozen=True):
@@ -52,8 +50,7 @@ def holds_of(counts: Iterable[StillCounts]) -> list[Hold]:
 async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page[Migration]:
     app = tables.apps.c
     every = select(jobs, app.name.label("app"), app.config.label("app_config")).join_from(jobs, tables.apps)
-    first, second = (versions.c.contract.contains(mark) for mark in _MARKS)
-    marked = every.join(versions, LATEST).where(first | second, jobs.c.latest > 1, ~jobs.c.removed)
+    marked = every.join(versions, LATEST).where(versions.c.transitional, jobs.c.latest > 1, ~jobs.c.removed)
     page = await Paging(after, _LIMIT).of(
         tx, marked.where(within(app.name, viewer.apps)), jobs.c.id, lambda row: row
     )
@@ -73,7 +70,7 @@ async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page
         held = holds_of(
             redact_counts(viewer, _held(Parties(world, partial(for_registration, now=tx.now)), job))
         )
-        # A job that only ever ran what others send has the same mark, and is going nowhere.
+        # A job that only ever ran what others send is transitional too, and is going nowhere.
         if _has_spare(job) or (held and job.latest.contract.input):
             found.append(Migration(job.app.name, job.id, job.latest.number, held))
     return Page(found, page.next)
