@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from jobcompat.checks.catalogue import CATALOGUE, Rule
+from jobcompat.checks.catalogue import catalogue
+from jobcompat.checks.rule import Rule
 
 PAGE = Path(__file__).with_name("findings.md")
-MARK = "<!-- The rest is generated from checks/catalogue.py: python docs/generate_findings.py -->\n"
+MARK = "<!-- The rest is generated from checks/rules/: python docs/generate_findings.py -->\n"
 
 
 def page() -> str:
     introduction, _ = PAGE.read_text(encoding="utf-8").split(MARK)
     rows = "".join(
-        f"| [`{code}`](#{code.lower()}) | {severity(rule)} |\n" for code, rule in CATALOGUE.items()
+        f"| [`{code}`](#{code.lower()}) | {severity(rule)} |\n" for code, rule in catalogue().items()
     )
-    entries = "".join(entry(code, rule) for code, rule in CATALOGUE.items())
+    entries = "".join(entry(code, rule) for code, rule in catalogue().items())
     return f"{introduction}{MARK}\n| Code | Severity |\n| --- | --- |\n{rows}{entries}"
 
 

@@ -9,7 +9,7 @@ from jobcompat.server import app as application
 
 def routes():
     with patch.object(application, "keep_escapes", lambda app: app):
-        app = application.create_app(Store.__new__(Store), Access())
+        app = application.create_app(Store(None), Access())
     return sorted(
         f"{method} {route.path_format}" for route in app.routes for method in route.methods - {"OPTIONS"}
     )

@@ -3,10 +3,11 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
-from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.catalogue import catalogue
 from scenarios import INT, TEXT, Result, avro, job, obj, shape
 
 USER = obj("id", id=INT)
@@ -72,7 +73,10 @@ CASES = {
 
 
 def test_every_code_has_a_case_but_those_of_deployments():
-    assert [code for code in CATALOGUE if code not in CASES] == ["NO_WORKER_READY", "GENERATION_STILL_NEEDED"]
+    assert [code for code in catalogue() if code not in CASES] == [
+        "NO_WORKER_READY",
+        "GENERATION_STILL_NEEDED",
+    ]
 
 
 @pytest.mark.parametrize("code", CASES)
@@ -199,3 +203,30 @@ def test_a_changed_payload_for_another_apps_workers_is_unproven_offline():
 def test_a_result_may_change_where_each_side_reads_the_others(result, severity):
     change = Result(job(USER, output=shape(obj("url", url=TEXT))), job(USER, output=shape(result)))
     assert change.only("TASK_OUTPUT_SCHEMA_CHANGED")["severity"] == severity
+
+
+def test_a_result_field_named_producers_keeps_its_name():
+    change = Result(*(job(USER, output=shape(obj("producers", producers=kind))) for kind in (INT, TEXT)))
+    message = change.only("TASK_OUTPUT_SCHEMA_CHANGED")["message"]
+    assert message.endswith("`producers` must be an integer, but workers may send a string.")
+
+
+def test_an_error_about_pairs_must_say_what_becomes_of_the_pair():
+    with pytest.raises(ValueError, match="outcome"):
+        replace(catalogue()["PAYLOAD_REJECTED"], outcome=None)
+
+
+def test_a_new_file_among_the_rules_is_all_that_a_finding_takes(tmp_path):
+    (tmp_path / "names.py").write_text("""
+from jobcompat.checks.rule import Rule, changed_key
+NAME_CHANGED = Rule("NAME_CHANGED", "error", rank=1, when="when", why="why", help="help")
+def in_change(old, new):
+    return changed_key(NAME_CHANGED, "name", old.name, new.name)
+""")
+    script = f"""
+from jobcompat import compare
+from jobcompat.checks import rules
+rules.__path__.append({str(tmp_path)!r})
+print(compare({BASE}, {BASE | {"name": "other"}})["jobs"][0]["findings"][0]["code"])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "NAME_CHANGED\n"

@@ -9,7 +9,7 @@ import pytest
 
 from jobcompat import compare
 from jobcompat.checks import offline
-from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.catalogue import catalogue
 from jobcompat.cli.output.witness import abbreviated
 
 pytestmark = pytest.mark.usefixtures("releases")
@@ -172,7 +172,7 @@ def test_a_console_that_lacks_a_character_still_gets_the_answer(write):
 
 def test_explain(run, snapshot):
     assert run("explain", "task-version-changed").output == snapshot
-    assert all(f"[{code}]" in run("explain").output for code in CATALOGUE)
+    assert all(f"[{code}]" in run("explain").output for code in catalogue())
     near = run("explain", "JOB_REMOVE")
     assert (near.exit_code, "did you mean `JOB_REMOVED`?" in near.stderr) == (2, True)
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.catalogue import catalogue
 from repositories import commit, start
 
 ODD = "a`b``<img src=x>&amp;|@team #1 [l](//x.test) https://x.test *_%0A,::{0}\\"
@@ -135,7 +135,7 @@ def test_in_junit_an_acknowledged_finding_passes_and_stays(releases, show, key):
 
 def test_sarif_has_the_rules_the_place_and_the_key(releases, show, key):
     (run,) = json.loads(show("sarif"))["runs"]
-    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == list(CATALOGUE)
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == list(catalogue())
     first = run["results"][0]
     assert (first["ruleId"], first["level"], first["suppressions"]) == ("PAYLOAD_REJECTED", "error", [])
     assert first["partialFingerprints"] == {"primaryLocationLineHash": key}

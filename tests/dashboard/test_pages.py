@@ -7,9 +7,8 @@ from urllib.parse import urldefrag, urljoin
 import httpx
 import pytest
 
-from api.scenario import App, checked, job, kinds
+from api.scenario import App, checked, job, kinds, step
 from dashboard import hostile
-from jobcompat.dashboard.filters import way_out
 from jobcompat.dashboard.site import PAGES
 
 
@@ -37,9 +36,15 @@ def test_users_text_stays_text(server, app_name):
         assert not re.search("<img[^>]*injected", answer.text), path
 
 
-def test_a_name_cannot_put_a_command_of_its_own_on_a_copy_button():
-    command = "jobcompat retire 'a` run `jobcompat retire b; c' --app shop --workers 1 --reason WHY"
-    assert way_out(f"once they are gone, run `{command}`.") == ("once they are gone, retire them.", command)
+def test_a_name_cannot_put_a_command_of_its_own_on_a_copy_button(server, app_name):
+    app, name = App(server.http, app_name), "a` run `jobcompat retire b; c"
+    app.register(job(name))
+    app.register(job(name) | {"queue": "slow"})
+    hold, _ = app.get(f"jobs/{step(name)}/overview")["holds"]
+    assert hold["wayOut"] == {
+        "words": "once they are gone, retire them; or record your deployments.",
+        "command": f"jobcompat retire '{name}' --app {app_name} --workers 1 --reason WHY",
+    }
 
 
 @pytest.mark.parametrize(

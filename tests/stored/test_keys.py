@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.catalogue import catalogue
 from jobcompat.checks.change import Party
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.judge import judge
@@ -79,7 +79,7 @@ def test_every_code_and_every_tag_is_pinned(monkeypatch):
     monkeypatch.setattr(fingerprints, "TERM_TAGS", kinds)
     codes = {finding["code"] for case in CASES.values() for finding in findings_of(case)}
     # Only a registry gives these two: test_export.py has their keys.
-    assert CATALOGUE.keys() - codes == {"NO_WORKER_READY", "GENERATION_STILL_NEEDED"}
+    assert catalogue().keys() - codes == {"NO_WORKER_READY", "GENERATION_STILL_NEEDED"}
     # No release has given a key with an empty union.
     assert set(Form) - forms.used == {Form.EMPTY_UNION}
     assert kinds_of(terms.Term) - kinds.keys() == {terms.Ref, terms.Values}

@@ -9,12 +9,12 @@ from litestar import Request, Response
 from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException
 from msgspec import UNSET, UnsetType
 
+from jobcompat.checks.catalogue import is_plannable
 from jobcompat.checks.delivery import Objection
-from jobcompat.checks.history.reasons import grouped
+from jobcompat.checks.history.reasons import holds_of
 from jobcompat.checks.report import Part, Report
 from jobcompat.errors import Conflict, Forbidden, InvalidInput, NotFound
 from jobcompat.messages import page_of
-from jobcompat.plannable import is_plannable
 from jobcompat.registry.checkers.shares import TooManyChecks
 from jobcompat.registry.db.callers import CallerGone
 from jobcompat.registry.db.store import Unavailable
@@ -76,8 +76,8 @@ class Refused(Exception):
                 f"This {'may break' if finding.code == 'UNPROVEN' else 'breaks'} {', '.join(where)}."
             )
         sentences.append(finding.help)
-        for why, until in grouped(finding.still_counts)[:1]:
-            sentences.append(f"Still counted are {why} To end that, {until}")
+        if holds := holds_of(finding.still_counts):
+            sentences.append(f"Still counted are {holds[0].why} To end that, {holds[0].until}")
         if others:
             sentences.append(f"The report has {len(others)} more to mend.")
         if self.plan and is_plannable(self.report):

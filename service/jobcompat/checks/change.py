@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import TypeAlias
 
-from jobcompat.checks.report import Acknowledged, Severity, StillCounts
+from jobcompat.checks.report import Acknowledged, StillCounts
+from jobcompat.checks.rule import Notice
 from jobcompat.contracts.model import Contract, Rollout
-from jobcompat.values import MISSING, Json, Path
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,6 @@ class Party:
     @property
     def foreign(self) -> bool:
         return self.other_app is not None
-
-
-@dataclass(frozen=True)
-class Notice:
-    """A finding that no pair gives. `identity` is what both sides say, and `age` the oldest version in it."""
-
-    code: str
-    message: str
-    identity: object = ()
-    place: Path = ()
-    severity: Severity | None = None
-    witness: Json = MISSING
-    age: int = 0
-    counts: tuple[StillCounts, ...] = field(default=(), compare=False)
-    help: str | None = None
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,19 @@ from itertools import groupby
 import msgspec
 from msgspec import UNSET
 
-from jobcompat.checks import identity
 from jobcompat.checks.attempts import may_attempt
-from jobcompat.checks.catalogue import CATALOGUE
-from jobcompat.checks.change import Change, Notice, Party
+from jobcompat.checks.catalogue import catalogue, hooks
+from jobcompat.checks.change import Change, Party
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.findings import Sighting, from_notice, from_sightings
 from jobcompat.checks.judge import Answer, Question, judge
 from jobcompat.checks.report import PHASES, JobReport, Pair, Phase, PhaseName, Report, phases_of, verdict_of
+from jobcompat.checks.rule import Notice
+from jobcompat.checks.rules.unproven import given_up
 from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract, Shape
 from jobcompat.values import MISSING, Path
 
-_ORDER = list(CATALOGUE)
 # Keeps a check linear in a job's history. Leaving versions out can only make it stricter.
 _MOST_HISTORY = 10
 
@@ -46,15 +46,10 @@ def check_submitted(submitted: Iterable[tuple[Path, Contract]], changes: Iterabl
 
 
 def _job(change: Change) -> JobReport:
-    notices = list(change.notices)
     if not may_attempt(change.id):
-        return _given_up(change)
-    if change.submitted:
-        notices += identity.on_its_own(change.submitted)
-        if previous := change.previous:
-            notices += (
-                replace(n, age=previous.age) for n in identity.against(previous.contract, change.submitted)
-            )
+        notices = *change.notices, given_up(change.writers + change.readers)
+        stopped = tuple(from_notice(change.id, notice, change.waivers) for notice in notices)
+        return JobReport(change.id, verdict_of(stopped), stopped)
 
     ask = _Asker(change.history, change.field_rules)
     pairs: list[tuple[Pair, tuple[PhaseName, ...]]] = []
@@ -67,9 +62,10 @@ def _job(change: Change) -> JobReport:
         if writer.new or reader.new:
             sightings += (Sighting(problem, writer, reader) for problem in answer.problems)
 
-    findings = list({f.key: f for f in (from_notice(change.id, n, change.waivers) for n in notices)}.values())
+    noticed = (from_notice(change.id, notice, change.waivers) for notice in _notices(change))
+    findings = list({finding.key: finding for finding in noticed}.values())
     findings += from_sightings(change.id, sightings, change.waivers, is_built=change.submitted is None)
-    findings.sort(key=lambda finding: _ORDER.index(finding.code))
+    findings.sort(key=lambda finding: catalogue()[finding.code].rank)
     met = {phase: [pair for pair, phases in pairs if phase in phases] for phase in PHASES}
     matrix = (Phase(phase, len(among), sum(pair.fails for pair in among)) for phase, among in met.items())
     return JobReport(
@@ -77,14 +73,15 @@ def _job(change: Change) -> JobReport:
     )
 
 
-def _given_up(change: Change) -> JobReport:
-    """Nothing of the job was judged, so the key is for just these contracts."""
-    parties = change.writers + change.readers
-    identity = sorted({party.contract.digest for party in parties})
-    message = "The check was stopped: it ran past its limit of time or memory."
-    stopped = Notice("UNPROVEN", message, identity, age=max((p.age for p in parties if not p.new), default=0))
-    findings = tuple(from_notice(change.id, notice, change.waivers) for notice in (*change.notices, stopped))
-    return JobReport(change.id, verdict_of(findings), findings)
+def _notices(change: Change) -> Iterator[Notice]:
+    yield from change.notices
+    if not change.submitted:
+        return
+    for in_contract in hooks("in_contract"):
+        yield from in_contract(change.submitted)
+    if previous := change.previous:
+        for in_change in hooks("in_change"):
+            yield from (replace(n, age=previous.age) for n in in_change(previous.contract, change.submitted))
 
 
 def _meetings(change: Change) -> Iterator[tuple[Party, Party]]:
@@ -93,7 +90,7 @@ def _meetings(change: Change) -> Iterator[tuple[Party, Party]]:
     candidates = [(change.previous, change.previous)] if change.previous else []
     candidates += [(w, r) for w in change.writers for r in (change.readers if w.new else new_readers)]
     for writer, reader in candidates:
-        opaque = identity.has_only_a_hash(reader.contract) and not reader.contract.reads
+        opaque = reader.contract.has_only_a_hash and not reader.contract.reads
         if (
             writer.contract.input
             and not (opaque or reader.contract.worker_app)
@@ -143,7 +140,7 @@ class _Asker:
             end - _MOST_HISTORY,
             0,
         )
-        inputs = [reader.input] * (age != writer.age) + [
-            party.contract.input for party in self._history[start:end]
-        ]
+        inputs = [party.contract.input for party in self._history[start:end]]
+        if age != writer.age:
+            inputs.insert(0, reader.input)
         return tuple(shape for shape, _ in groupby(self._shapes(*inputs)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from jobcompat import formats
-from jobcompat.checks.intent.tree import Use
+from jobcompat.checks.intent.tree import Failed, Use
 from jobcompat.contracts.model import Shape
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.base import Rejected, Schema
@@ -43,6 +43,11 @@ class CompiledShape:
         if isinstance(value, Rejected):
             return value
         return _typed(value, (), self.schema.delivered, value)
+
+    def facts(self, payload: Json, writer: "CompiledShape") -> dict[str, Json | Failed]:
+        """What this shape's intent makes of a payload that it takes."""
+        seen = self.sees(payload, writer) if self.intent else None
+        return {fact: expressions[0].evaluate(seen) for fact, expressions in self.intent.items()}
 
     def uses(self, expressions: Iterable["Expression"], writer: "CompiledShape") -> list[Use]:
         """The parts of the writer's payload that some of this shape's expressions depend on."""

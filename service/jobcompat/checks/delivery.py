@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from jobcompat import formats
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
-from jobcompat.checks.pairs.first_fit import first_fit
+from jobcompat.checks.pairs.first_fit import deliver
 from jobcompat.checks.report import Part
 from jobcompat.checks.validation import admitted, validate_all
 from jobcompat.contracts.model import Contract, Shape
@@ -57,12 +57,11 @@ class Audience:
 
 
 def objection(payload: Json, writer: CompiledShape, reader: tuple[CompiledShape, ...]) -> str | None:
-    shape, delivered = first_fit(payload, writer, reader)
-    if shape is None:
-        return str(delivered.reason)
-    seen = shape.sees(payload, writer) if shape.intent else None
-    for fact, expressions in shape.intent.items():
-        if isinstance(result := expressions[0].evaluate(seen), Failed):
+    delivery = deliver(payload, writer, reader)
+    if delivery.shape is None:
+        return str(delivery.value.reason)
+    for fact, result in delivery.facts.items():
+        if isinstance(result, Failed):
             return f"their `{fact}` fails: {result.reason}"
     return None
 

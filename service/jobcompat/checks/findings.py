@@ -6,34 +6,14 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from jobcompat.checks.catalogue import CATALOGUE
-from jobcompat.checks.change import Notice, Party, Waiver, Waivers
+from jobcompat.checks.change import Party, Waiver, Waivers
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, app_of, phases_of
+from jobcompat.checks.rule import Notice
 from jobcompat.values import MISSING, Path, canonical, digest, pointer
 
 MOST_COUNTS = 1000
-_VERBS = {
-    "PAYLOAD_REJECTED": "{workers} reject {jobs}",
-    "INTENT_CHANGED": "{workers} misread {jobs}",
-    "FIELD_REMOVED": "{workers} drop part of {jobs}",
-    "FIELD_IGNORED": "{workers} ignore part of {jobs}",
-    "LOSSY_PROMOTION": "{workers} may lose values in {jobs}",
-    "UNPROVEN": "it is not proved that {workers} can read {jobs}",
-}
 _AT_THE_GATE = "Wait until the other versions no longer count, or take a release that can run beside them."
-_KEEP_READING = "Keep a shape in `reads` that takes those jobs, until they have drained."
-_WORKERS_FIRST = (
-    "Release the workers first: add the new shape to `reads`, and leave `input` as it was. Change `input` "
-    "once those workers run everywhere."
-)
-
-# By whether the calls are older than the function, as old, or newer.
-_FOR_CALLS = {
-    -1: "Keep taking those calls until they have drained: keep old parameters, and give new ones a default.",
-    0: "Mend the call or the function, so that they fit.",
-    1: "Release the function first, with a default for what is new. Pass it one release later.",
-}
 
 
 class Sighting(NamedTuple):
@@ -57,10 +37,10 @@ def key_of(job: str, code: str, path: Path, identity: object) -> str:
 
 
 def from_notice(job: str, notice: Notice, waivers: Waivers) -> Finding:
-    key, rule = key_of(job, notice.code, (), notice.identity), CATALOGUE[notice.code]
+    key, rule = key_of(job, notice.rule.code, (), notice.identity), notice.rule
     severity = notice.severity or rule.severity
     return Finding(
-        code=notice.code,
+        code=rule.code,
         severity=severity,
         key=key,
         acknowledged=_waived(waivers.get(key, ()), notice.age),
@@ -79,7 +59,7 @@ def from_sightings(
     by_key: dict[str, list[Sighting]] = {}
     for sighting in sightings:
         problem = sighting.problem
-        by_key.setdefault(key_of(job, problem.code, problem.path, problem.identity), []).append(sighting)
+        by_key.setdefault(key_of(job, problem.rule.code, problem.path, problem.identity), []).append(sighting)
     return [_merged(key, alike, waivers.get(key, ()), is_built) for key, alike in by_key.items()]
 
 
@@ -95,17 +75,14 @@ def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built
         ways.setdefault(sighting.writer.age < sighting.reader.age, []).append(sighting)
     if len({way[0].problem.detail for way in ways.values()}) == 1:
         ways = {True: shown}
-    is_call = any(shape.format == "call" for shape in reader.contract.reads)
-    help = problem.help or (
-        CATALOGUE[problem.code].help if len(ways) > 1 and not is_call else _help(problem, writer, reader)
-    )
+    help = problem.help(writer, reader, len(ways) > 1) if callable(problem.help) else problem.help
     return Finding(
-        code=problem.code,
+        code=problem.rule.code,
         severity="error" if blocking else "warning",
         key=key,
         acknowledged=_excused(waivers, shown),
         message=" ".join(map(_sentence, ways.values())),
-        help=_AT_THE_GATE if blocking and is_built else help,
+        help=_AT_THE_GATE if blocking and is_built else help or problem.rule.help,
         path=pointer(problem.path),
         place=pointer(_place(problem, writer, reader)),
         keyword=problem.keyword or UNSET,
@@ -129,7 +106,7 @@ def _examples_of(quoted: list[Sighting]) -> tuple[str, ...]:
 
 def _sentence(alike: list[Sighting]) -> str:
     workers, jobs = _named("workers", [s.reader for s in alike]), _named("jobs", [s.writer for s in alike])
-    start = _VERBS[alike[0].problem.code].format(workers=workers, jobs=jobs)
+    start = alike[0].problem.rule.sentence.format(workers=workers, jobs=jobs)
     return f"{start[0].upper()}{start[1:]}: {alike[0].problem.detail}."
 
 
@@ -151,18 +128,6 @@ def _excused(waivers: Sequence[Waiver], sightings: list[Sighting]) -> Acknowledg
 def _waived(waivers: Sequence[Waiver], age: int) -> Acknowledged | None:
     """A notice is about what this app does, so no other can accept it."""
     return next((w.acknowledged for w in waivers if w.giver is None and age <= w.upto), None)
-
-
-def _help(problem: Problem, writer: Party, reader: Party) -> str:
-    if problem.code != "PAYLOAD_REJECTED":
-        return CATALOGUE[problem.code].help
-    if reader.other_app:
-        return f"Send what the workers of `{reader.other_app}` read, or have them read this first."
-    if all(shape.format == "call" for shape in reader.contract.reads) and reader.contract.reads:
-        return _FOR_CALLS[(writer.age > reader.age) - (writer.age < reader.age)]
-    if writer.age == reader.age:
-        return "Give `reads` a shape that takes all that `input` allows."
-    return _KEEP_READING if writer.age < reader.age else _WORKERS_FIRST
 
 
 def _place(problem: Problem, writer: Party, reader: Party) -> Path:

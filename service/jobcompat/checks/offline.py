@@ -1,28 +1,24 @@
 """Two sets of contracts, with no history: the previous ones are both workers and payloads."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from msgspec import structs
 
-from jobcompat.checks.attempts import may_attempt
-from jobcompat.checks.change import Change, Notice, Party, Waiver, Waivers
+from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.check import check
-from jobcompat.checks.compiled_shape import compile_shape
-from jobcompat.checks.identity import ADDED, REMOVED
-from jobcompat.checks.judge import Question, judge
-from jobcompat.checks.pairs.first_fit import landings
-from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.planning import planner
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged, Report
+from jobcompat.checks.rule import Notice
+from jobcompat.checks.rules.added_and_removed_jobs import ADDED, REMOVED
+from jobcompat.checks.rules.dropped_readers import dropped_readers, kept_for_earlier_jobs
+from jobcompat.checks.rules.unproven import unseen_workers
 from jobcompat.checks.validation import validate
 from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 from jobcompat.contracts.parser import check_unique
 from jobcompat.errors import inside
-from jobcompat.formats.solver.budget import Undecided
 
 
 def compare(
@@ -51,7 +47,7 @@ def _with_earlier_jobs(change: Change) -> Change:
         return change
     old = change.previous.contract
     earlier = (
-        structs.replace(old, input=old.reads[i], reads=(), examples=()) for i in _kept_for_earlier_jobs(old)
+        structs.replace(old, input=old.reads[i], reads=(), examples=()) for i in kept_for_earlier_jobs(old)
     )
     return replace(
         change, writers=(*(Party("previous", contract, age=0) for contract in earlier), *change.writers)
@@ -85,62 +81,16 @@ def _changes(
 
 def _continued(old: Contract | None, contract: Contract, rollout: Rollout, waivers: Waivers) -> Change:
     new = Party("next", contract, age=2, new=True)
+    change = Change(contract.id, contract, waivers=waivers, rollout=rollout)
     if old is None:
-        return Change(
-            contract.id, contract, None, (new,), (new,), notices=(ADDED,), waivers=waivers, rollout=rollout
-        )
+        return replace(change, writers=(new,), readers=(new,), notices=(ADDED,))
     both = Party("previous", old, age=1, lenient=rollout == "workers-first"), new
-    notices = *_dropped_readers(old, contract), *_unseen_workers(old, contract)
-    return Change(contract.id, contract, both[0], both, both, both, notices, waivers, rollout)
-
-
-def _unseen_workers(old: Contract, new: Contract) -> Iterator[Notice]:
-    sides = [(side.worker_app, side.input and side.input.digest) for side in (old, new)]
-    if new.worker_app and sides[0] != sides[1]:
-        message = f"The workers are those of `{new.worker_app}`, and only the registry knows what they read."
-        yield Notice(
-            "UNPROVEN", message, sides, ("workerApp",), help="Check against the registry, with `--url`."
-        )
+    notices = *dropped_readers(old, contract), *unseen_workers(old, contract)
+    return replace(change, previous=both[0], writers=both, readers=both, history=both, notices=notices)
 
 
 def _removed(old: Contract) -> Iterator[Notice]:
     if not old.enqueues:
-        yield from _dropped_readers(old, None)
+        yield from dropped_readers(old, None)
     elif not old.worker_app:
         yield REMOVED
-
-
-def _kept_for_earlier_jobs(contract: Contract) -> list[int]:
-    """The shapes in `reads` that the contract's own input never lands in."""
-    shapes, used = tuple(map(compile_shape, contract.reads)), []
-    if contract.input and shapes:
-        used = [0] * (shapes[0].schema is compile_shape(contract.input).schema)
-        with suppress(Undecided):
-            used = used or [
-                landing.index for landing in landings(Writer(compile_shape(contract.input)), shapes)
-            ]
-    return [index for index in range(len(shapes)) if index not in used]
-
-
-def _dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
-    """The shapes that the previous workers kept for still earlier jobs, and that the new ones cannot read."""
-    if new and (new.worker_app or not new.can_get(old) or _starts_alike(old, new)):
-        return
-    if not may_attempt((new or old).id):
-        return
-    before, after = tuple(map(compile_shape, old.reads)), tuple(map(compile_shape, new.reads if new else ()))
-    for index in _kept_for_earlier_jobs(old):
-        shape = before[index]
-        answer = judge(Question(shape, after, own=(shape,), unless=before[:index]))
-        if problems := [problem for problem in answer.problems if problem.outcome]:
-            message = (
-                f"Old workers read earlier jobs with `reads[{index}]`, and new ones cannot: "
-                f"{problems[0].detail}."
-            )
-            identity = shape.digest, [(problem.path, problem.identity) for problem in problems]
-            code = "UNPROVEN" if answer.outcome == "unproven" else "READER_DROPPED"
-            yield Notice(code, message, identity, ("reads",), witness=problems[0].witness)
-
-
-def _starts_alike(old: Contract, new: Contract) -> bool:
-    return [shape.digest for shape in old.reads] == [shape.digest for shape in new.reads[: len(old.reads)]]

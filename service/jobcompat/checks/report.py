@@ -1,6 +1,7 @@
 """The report: the same JSON from the command line, the API and Python."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any, Final, Literal, TypeAlias
 
 import msgspec
@@ -45,13 +46,33 @@ class Acknowledged(Part, frozen=True):
     app: str | None = None
 
 
+class Reason(Part, frozen=True, omit_defaults=True):
+    """Why a version of `job` counts in `environment`.
+
+    It is `running` in `pools`; `assumed` to, with no record; `on-its-way` there; or its producers have `left`
+    and its jobs may be `queued`, until `retention` `ends` that. One that is `withheld` is another app's.
+    `retireIn` is the environment that retiring it should name, if any.
+    """
+
+    kind: Literal["running", "assumed", "on-its-way", "queued", "withheld"]
+    app: str = ""
+    job: str = ""
+    environment: str = ""
+    retire_in: str | None = None
+    pools: tuple[str, ...] = ()
+    retention: str = "forever"
+    left: datetime | None = None
+    ends: datetime | None = None
+
+
 class StillCounts(Part, frozen=True):
-    """Why the workers or the payloads of an earlier version count, and what would end that."""
+    """That the workers or the payloads of an earlier version count. `why` and `until` word the `reason`."""
 
     version: str
     role: Role
     why: str
     until: str
+    reason: Reason | None = None
 
 
 class Finding(Part, frozen=True):

@@ -141,6 +141,10 @@ class Contract(Model, frozen=True, dict=True):
         """False only for a release that says what it reads, and sends nothing."""
         return bool(self.input or self.input_schema_hash or not self.reads)
 
+    @property
+    def has_only_a_hash(self) -> bool:
+        return bool(self.input_schema_hash and not self.input)
+
     def can_get(self, writer: "Contract") -> bool:
         return self.routing == "shared" or self.task_version == writer.task_version
 

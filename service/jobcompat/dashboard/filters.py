@@ -15,15 +15,12 @@ from msgspec import UNSET
 from jobcompat.checks.pair_report import Meeting
 from jobcompat.checks.report import Pair
 from jobcompat.dashboard.chart import Chart
-from jobcompat.registry.db.store import SUBJECTS_APP
 from jobcompat.values import Json
 
 _LONGEST_JSON: Final = 20_000
 _ONE_LINE: Final = 44
 _PASTED: Final = {"previous": "Previous contract", "next": "Next contract"}
 _UNITS: Final = (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
-# A name in the command may have backticks of its own, so it runs to the last.
-_RETIRE: Final = re.compile(r"run `(jobcompat retire .*)`", re.DOTALL)
 
 
 def prose(text: str) -> Markup:
@@ -47,12 +44,6 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def way_out(until: str) -> tuple[str, str | None]:
-    """The words of an `until`, and apart from them the command in it."""
-    found = _RETIRE.search(until)
-    return (until.replace(found[0], "retire them"), found[1]) if found else (until, None)
-
-
 def as_json(value: Json, inline: bool = False) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str)
     if not inline and len(text) > _ONE_LINE:
@@ -61,7 +52,7 @@ def as_json(value: Json, inline: bool = False) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 @pass_context
@@ -108,7 +99,6 @@ _FILTERS: Final = (
     prose,
     unbroken,
     sentence,
-    way_out,
     as_json,
     counted,
     when,
@@ -120,5 +110,4 @@ _FILTERS: Final = (
 TEMPLATES.filters |= {function.__name__: function for function in (*_FILTERS, shlex.quote)}
 TEMPLATES.tests["given"] = lambda value: value is not UNSET
 TEMPLATES.globals["Chart"] = Chart
-TEMPLATES.globals["SUBJECTS_APP"] = SUBJECTS_APP
 TEMPLATES.tests["has"] = operator.contains

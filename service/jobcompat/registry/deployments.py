@@ -6,16 +6,18 @@ from typing import Final
 from msgspec.structs import asdict
 from sqlalchemy import insert, select
 
-from jobcompat.checks.history.can_i_deploy import Deploy, Gate
+from jobcompat.checks.history.can_i_deploy import changes_of
+from jobcompat.checks.history.deploy import Deploy
 from jobcompat.checks.report import Report, Role
 from jobcompat.errors import InvalidInput, NotFound
 from jobcompat.messages import Deployed, Deployment, DeployRole, Page, Running
 from jobcompat.registry.db.callers import check_still_there
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import deployments, jobs, releases, versions
-from jobcompat.registry.history import among, load_world, need_app
+from jobcompat.registry.history import load_world, need_app
 from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.viewer import UNLIMITED, Viewer
+from jobcompat.registry.views.pools import pools_by_role
 
 _ROLES: Final[dict[DeployRole, tuple[Role, ...]]] = {
     "worker": ("workers",),
@@ -73,26 +75,16 @@ async def _insert(tx: Transaction, app: str, deployment: Deployment, deploy: Dep
 
 async def running(store: Store, name: str) -> Page[Running]:
     async with store.read() as tx:
-        id = (await need_app(tx.db, name)).id
-        app = (await load_world(tx.db, name, ())).app
-        pools = [
-            (environment, pool, role, sorted(serials))
-            for environment in app.environments
-            for role, by_pool in app.environment(environment).pools.items()
-            for pool, serials in sorted(by_pool.items())
-        ]
-        wanted = {serial for *_, serials in pools for serial in serials}
-        query = select(releases.c.serial, releases.c.label).where(
-            releases.c.app_id == id, among(releases.c.serial, wanted)
-        )
-        labels = {row.serial: row.label for row in await tx.db.execute(query)}
-    items = [
-        Running(
-            environment, pool, "worker" if role == "workers" else "producer", [labels[s] for s in serials]
-        )
-        for environment, pool, role, serials in pools
-    ]
-    return Page(items, None)
+        await need_app(tx.db, name)
+        pools = await pools_by_role(tx, [name], by_age=True)
+    pools.sort(key=lambda pool: (pool.environment, pool.role != "worker", pool.pool))
+    return Page(
+        [
+            Running(p.environment, p.pool, "worker" if p.role == "worker" else "producer", p.releases)
+            for p in pools
+        ],
+        None,
+    )
 
 
 async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple[Deploy, list[str]]:
@@ -119,5 +111,5 @@ async def _gate(
     store: Store, tx: Transaction, viewer: Viewer, app: str, deploy: Deploy, worker_apps: list[str]
 ) -> Report:
     world = await load_world(tx.db, app, None, worker_apps)
-    changes = Gate(world, deploy, tx.now, viewer.sees).changes()
+    changes = changes_of(world, deploy, tx.now, viewer.sees)
     return redact_report(viewer, await store.check(tx, changes))

@@ -140,12 +140,14 @@ async def load_world(
     return world
 
 
+def record_of(row: Row[Any]) -> Record:
+    return Record(row.serial, row.environment, row.pool, row.role, row.state, row.release, at=row.created_at)
+
+
 async def load_apps(db: AsyncConnection, names: set[str]) -> dict[str, App]:
     records: dict[str, list[Record]] = {name: [] for name in names}
     for row in await db.execute(_RECORDS, {"apps": list(names)}):
-        records[row.name].append(
-            Record(row.serial, row.environment, row.pool, row.role, row.state, row.release, row.created_at)
-        )
+        records[row.name].append(record_of(row))
     return {name: App(name, records[name]) for name in names}
 
 

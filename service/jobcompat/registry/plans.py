@@ -3,7 +3,7 @@
 from functools import partial
 
 from jobcompat.checks.delivery import Validation, only_what_is_read, validate_payload
-from jobcompat.checks.history.can_i_deploy import workers_by_pool
+from jobcompat.checks.history.deploy import workers_by_pool
 from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.sides import Parties
 from jobcompat.checks.planning.plan import Plan
@@ -12,7 +12,7 @@ from jobcompat.contracts.model import Contract
 from jobcompat.messages import Release, Workers
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.history import load_world, need_app, need_job
-from jobcompat.registry.releases.draft import draft
+from jobcompat.registry.releases.draft import draft, worker_apps
 from jobcompat.registry.viewer import UNLIMITED, Viewer
 from jobcompat.values import Json
 
@@ -48,6 +48,7 @@ async def validate(store: Store, app: str, id: str, payload: Json, viewer: Viewe
 
 async def plan_release(store: Store, app: str, release: Release, *, whole: bool = True) -> Plan:
     """Without `whole`, the app's other jobs stay as they are, and are left out of the plan."""
+    store.check_native({app, *worker_apps(release)})
     release = Release(release.jobs, None, release.acknowledge)
     async with store.read() as tx:
         drafted = await draft(tx, app, release, whole)

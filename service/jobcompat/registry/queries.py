@@ -9,8 +9,9 @@ from sqlalchemy import Column, Row, Select, Text, select
 
 from jobcompat.checks.history.environment import ROLES
 from jobcompat.checks.history.live_versions import for_registration
+from jobcompat.checks.history.reasons import still_counts
 from jobcompat.checks.history.settings import Settings
-from jobcompat.checks.report import Report, StillCounts
+from jobcompat.checks.report import Report
 from jobcompat.errors import InvalidInput, NotFound
 from jobcompat.messages import (
     AppEntry,
@@ -91,7 +92,7 @@ async def job_state(tx: Transaction, app: str, id: str) -> JobState:
     row = await need_job(tx.db, await need_app(tx.db, app), id)
     job = (await load_world(tx.db, app, [id])).jobs[id]
     counts = [
-        StillCounts(str(c.version.number), role, c.why, c.until)
+        still_counts(str(c.version.number), role, c.reason)
         for role in ROLES
         for c in for_registration(job, role, tx.now)
     ]

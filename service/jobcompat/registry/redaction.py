@@ -11,8 +11,9 @@ from msgspec import UNSET
 from msgspec.structs import replace
 from sqlalchemy import select
 
-from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.catalogue import catalogue
 from jobcompat.checks.findings import MOST_COUNTS
+from jobcompat.checks.history.reasons import UNNAMED_PRODUCERS, still_counts
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.report import (
     UNNAMED_APP,
@@ -20,6 +21,7 @@ from jobcompat.checks.report import (
     Finding,
     JobReport,
     Pair,
+    Reason,
     Report,
     StillCounts,
     app_of,
@@ -29,9 +31,6 @@ from jobcompat.registry.db.tables import apps, jobs, versions
 from jobcompat.registry.history import among
 from jobcompat.registry.viewer import Viewer
 
-_PRODUCERS: Final = "another app's producers"
-_WHY: Final = {"payloads": f"{_PRODUCERS} may send them, or have sent them", "workers": "they may still run"}
-_UNTIL: Final = "ask that app's team, or someone whose token is for both apps."
 _WITHHELD: Final = "This concerns another app, and only a token for that app is shown more."
 # These are told from the schemas alone, as is every finding that has a `keyword`.
 _WITHOUT_VALUES: Final = ("FIELD_REMOVED", "FIELD_IGNORED")
@@ -69,7 +68,7 @@ def redact_counts(viewer: Viewer, counts: Iterable[StillCounts]) -> tuple[StillC
             return count
         # Which app runs a job stands in the caller's own contract.
         label = count.version if count.role == "workers" else _unnamed(count.version)
-        return StillCounts(label, count.role, _WHY[count.role], _UNTIL)
+        return still_counts(label, count.role, Reason("withheld"))
 
     return tuple(dict.fromkeys(map(redacted, counts)))
 
@@ -114,7 +113,7 @@ def _finding(viewer: Viewer, finding: Finding, pairs: Sequence[Pair] = ()) -> Fi
         examples_of=UNSET,
     )
     if any(_is_closed(viewer, label) for label in readers):
-        message, help = _withheld(finding.code), CATALOGUE[finding.code].help
+        message, help = _withheld(finding.code), catalogue()[finding.code].help
         return replace(finding, message=message, help=help, path=None, keyword=UNSET, witness=UNSET)
     if not may_quote:
         return finding
@@ -143,12 +142,12 @@ def _without_names(message: str, labels: Collection[str]) -> str:
         return message
     label = "|".join(map(re.escape, sorted(set(labels), key=len, reverse=True)))
     listing = rf"versions? (?:{label})(?:, (?:{label}))*(?: and (?:{label}|\d+ others))?(?![\d,])"
-    message = re.sub(listing, _PRODUCERS, message)
+    message = re.sub(listing, UNNAMED_PRODUCERS, message)
     return re.sub(label, lambda found: f"{found[0].rpartition('/')[2]} of {UNNAMED_APP}", message)
 
 
 def _withheld(code: str) -> str:
-    return f"{CATALOGUE[code].when} {_WITHHELD}"
+    return f"{catalogue()[code].when} {_WITHHELD}"
 
 
 def _is_hidden(viewer: Viewer, label: str) -> bool:

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
 from jobcompat.checks.history.live_versions import Count, counted
+from jobcompat.checks.history.reasons import why
 from jobcompat.checks.history.records import Job
 from jobcompat.messages import Counts, Decision, Page, Scan, ScanEntry, Scanned, SenderEntry, Senders
 from jobcompat.registry.db.store import Store, Transaction
@@ -88,13 +89,13 @@ def _objections(job: Job, count: Count, counts: list[Count], scan: Scan, serial:
             yield "its jobs are still queued"
         if tally.unknown.count:
             yield "some queued jobs fit no version or cannot be read, and may be its own"
-    if count.recorded:
-        yield count.why
+    if count.reason.kind == "running":
+        yield why("payloads", count.reason)
     oldest = job.app.environment(where).oldest["payloads"]
     # With no record of any producer, `pools` marks those that are assumed to run.
     if version.releases.start > oldest and (oldest or not count.pools):
         yield f"it is newer than the oldest that runs in {where}, so it may be on its way"
-    assumed = (c for c in counts if c.pools and not c.recorded and c.version.number <= version.number)
+    assumed = (c for c in counts if c.reason.kind == "assumed" and c.version.number <= version.number)
     if any(assumed) and not scan.producers_gone:
         yield f"old producers may still run in {where}: record a deployment, or give --producers-gone"
     contract = version.contract

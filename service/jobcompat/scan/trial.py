@@ -9,7 +9,7 @@ import msgspec
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.judge import Question, judge
-from jobcompat.checks.pairs.first_fit import first_fit
+from jobcompat.checks.pairs.first_fit import deliver
 from jobcompat.checks.pairs.problem import named
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.descriptions import word
@@ -88,7 +88,7 @@ class _Pair:
     def _failure(self, payload: Json) -> Failure | None:
         if self._writer.schema.format == "call" and not is_call(payload):
             return Failure("rejected", lambda: "it is no function's call")
-        shape, _ = first_fit(payload, self._writer, self._reader)
+        shape = deliver(payload, self._writer, self._reader).shape
         if shape is None:
             return Failure("rejected", lambda: self._objection(payload))
         if shape.intent and (failure := self._intent(payload, shape)):

@@ -1,5 +1,7 @@
 """The ASGI application."""
 
+from dataclasses import replace
+
 from litestar import Litestar
 from litestar.datastructures import State
 from litestar.types import ASGIApp
@@ -21,14 +23,17 @@ from jobcompat.api.routes import (
     scans,
     views,
 )
+from jobcompat.confluent.compatibility.levels import meet_versions
+from jobcompat.confluent.model import SUBJECTS_APP
 from jobcompat.confluent.routes import table as confluent
-from jobcompat.confluent.routes.answers import reworded
+from jobcompat.confluent.routes.answers import PREFIX, reworded
 from jobcompat.dashboard import site
-from jobcompat.registry.db.store import Store
+from jobcompat.registry.db.store import ReservedApp, Store
 from jobcompat.server.metrics import metrics
 
 
 def create_app(store: Store, access: Access) -> ASGIApp:
+    store = replace(store, reserved={SUBJECTS_APP: ReservedApp(PREFIX, meet_versions)})
     groups = releases, plans, queries, config, administration, deployments, scans, views, lab, health
     operations = [operation for group in groups for operation in group.routes]
     guard = Guard(access, store)

@@ -31,11 +31,19 @@ class Record:
     at: datetime
 
 
+def running_after(before: tuple[int, ...], record: Record) -> tuple[int, ...]:
+    """The releases in a pool, in the order of their coming. A start adds one, and a finish leaves only it."""
+    if record.state == "stopped" or record.release is None:
+        return ()
+    kept = before if record.state == "started" else ()
+    return kept if record.release in kept else (*kept, record.release)
+
+
 class Environment:
     def __init__(self, name: str, records: Iterable[Record] = ()) -> None:
         self.name = name
         self.first_record: float = float("inf")
-        self.pools: dict[Role, dict[str, set[int]]] = {role: {} for role in ROLES}
+        self.pools: dict[Role, dict[str, tuple[int, ...]]] = {role: {} for role in ROLES}
         # Whether what ran before the first record may still run, in the default pool.
         self.assumes = dict.fromkeys(ROLES, True)
         self.assumed_producers_left: datetime | None = None
@@ -51,16 +59,16 @@ class Environment:
     def _apply(self, record: Record) -> None:
         role, pools = record.role, self.pools[record.role]
         self.first_record = min(self.first_record, record.serial)
-        before = pools.pop(record.pool, set())
-        after = before.copy() if record.state == "started" else set()
-        if record.state != "stopped" and record.release is not None:
-            pools[record.pool] = after = after | {record.release}
+        before = pools.pop(record.pool, ())
+        after = running_after(before, record)
+        if after and record.release is not None:
+            pools[record.pool] = after
             self._deployed[role][record.release] = record.serial
         ends_assumption = self.assumes[role] and record.pool == DEFAULT_POOL and record.state != "started"
         self.assumes[role] &= not ends_assumption
         self.oldest[role] = min((min(releases) for releases in pools.values()), default=self.oldest[role])
         if role == "payloads":
-            self._left |= dict.fromkeys(before - after, record.at)
+            self._left |= dict.fromkeys(set(before) - set(after), record.at)
             self.assumed_producers_left = record.at if ends_assumption else self.assumed_producers_left
             self._advance(self.oldest[role], record.at)
             if ends_assumption:

@@ -1,43 +1,113 @@
-"""Why old versions still count, with those that count for one reason told as one."""
+"""Why old versions still count and what would end that, in words."""
 
-import re
-from collections.abc import Iterable
-from typing import NamedTuple
+import shlex
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime
+from typing import Final
+
+from msgspec.structs import replace
 
 from jobcompat.checks.findings import versions_named
-from jobcompat.checks.report import UNNAMED_APP, StillCounts, app_of
+from jobcompat.checks.report import UNNAMED_APP, Part, Reason, Role, StillCounts, app_of
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC")
+UNNAMED_PRODUCERS: Final = f"{UNNAMED_APP}'s producers"
 
 
-class Reason(NamedTuple):
+class WayOut(Part, frozen=True):
+    """What would end a hold. Where that is to retire the versions, `command` does so."""
+
+    words: str
+    command: str | None = None
+
+
+class Hold(Part, frozen=True):
+    """Some old versions that count for one reason. `until` is `wayOut` as one text."""
+
     why: str
     until: str
+    way_out: WayOut
 
 
-def grouped(counts: Iterable[StillCounts]) -> list[Reason]:
-    """Each group has one `retire` command, and the last of its dates."""
-    groups: dict[tuple[str, ...], list[StillCounts]] = {}
+def still_counts(label: str, role: Role, reason: Reason) -> StillCounts:
+    return StillCounts(label, role, why(role, reason), until(role, reason, [_number(label)]), reason)
+
+
+def holds_of(counts: Iterable[StillCounts]) -> list[Hold]:
+    """Each has one `retire` command, and the last of its dates."""
+    groups: dict[Hashable, list[StillCounts]] = {}
     for count in dict.fromkeys(counts):
-        texts = (_TIME.sub("", text) for text in (count.why, _until(count, [])))
-        groups.setdefault((count.role, app_of(count.version) or "", *texts), []).append(count)
-    return [_merged(sorted(group, key=lambda count: int(_number(count)))) for group in groups.values()]
+        # A report of format 1 has only the words.
+        undated = replace(count.reason, left=None, ends=None) if count.reason else count
+        groups.setdefault((count.role, app_of(count.version), undated), []).append(count)
+    return [_hold(sorted(group, key=lambda count: _number(count.version))) for group in groups.values()]
 
 
-def _merged(group: list[StillCounts]) -> Reason:
-    last = max(group, key=lambda count: _TIME.findall(count.why + count.until))
-    is_unnamed = app_of(last.version) == UNNAMED_APP
-    versions = UNNAMED_APP if is_unnamed else versions_named([count.version for count in group])
-    return Reason(f"the {last.role} of {versions}: {last.why}.", _until(last, list(map(_number, group))))
+def _hold(group: list[StillCounts]) -> Hold:
+    last = max(group, key=lambda c: c.reason.left.timestamp() if c.reason and c.reason.left else 0)
+    role, labels = last.role, [count.version for count in group]
+    whose = UNNAMED_PRODUCERS if app_of(last.version) == UNNAMED_APP else versions_named(labels)
+    sentence = f"the {role} of {whose}: {last.why}."
+    if last.reason is None:
+        return Hold(sentence, last.until, WayOut(last.until))
+    numbers = list(map(_number, labels))
+    return Hold(sentence, until(role, last.reason, numbers), way_out(role, last.reason, numbers))
 
 
-def _until(count: StillCounts, numbers: list[str]) -> str:
-    """What ends `count`, said of the versions `numbers`."""
-    own, named = _number(count), versions_named(numbers) if numbers else ""
-    until = count.until.replace(f" --{count.role} {own} ", f" --{count.role} {','.join(numbers)} ")
-    return until.replace(f" without version {own} ", f" without {named} ")
+def why(role: Role, reason: Reason) -> str:
+    where = reason.environment
+    match reason.kind:
+        case "running":
+            who = "they" if role == "workers" else "their producers"
+            return f"{who} run in {where}, pool {', '.join(reason.pools)}"
+        case "assumed":
+            return f"nothing says that they are gone from {where}"
+        case "on-its-way":
+            return f"it is newer than the oldest that runs in {where}, so it may be on its way"
+        case "queued":
+            retention = f"`retention` is {reason.retention}" if reason.ends else "no `retention` is set"
+            return f"their producers may have run in {where} until {_time(reason.left)}, and {retention}"
+        case "withheld":
+            return "they may still run" if role == "workers" else "they may still be queued"
 
 
-def _number(count: StillCounts) -> str:
-    """Another app's version is `app/number`."""
-    return count.version.rpartition("/")[2]
+def until(role: Role, reason: Reason, numbers: Sequence[int]) -> str:
+    return _steps(role, reason, numbers, retire=f"run `{_retire_command(role, reason, numbers)}`")
+
+
+def way_out(role: Role, reason: Reason, numbers: Sequence[int]) -> WayOut:
+    can_retire = reason.kind not in ("running", "withheld")
+    command = _retire_command(role, reason, numbers) if can_retire else None
+    return WayOut(_steps(role, reason, numbers, retire="retire them"), command)
+
+
+def _steps(role: Role, reason: Reason, numbers: Sequence[int], retire: str) -> str:
+    gone = "once they are gone" if role == "workers" else "once those jobs have drained"
+    match reason.kind:
+        case "running":
+            versions = versions_named(list(map(str, numbers)))
+            then = "" if role == "workers" else ", and let the jobs drain"
+            return f"record a finished deployment of a release without {versions} there{then}."
+        case "assumed":
+            return f"{gone}, {retire}; or record your deployments."
+        case "on-its-way":
+            return f"deploy a later release there; or, if it will not run, {retire}."
+        case "queued":
+            first = f"wait until {_time(reason.ends)}" if reason.ends else "set `retention`"
+            return f"{first}; or, {gone}, {retire}."
+        case "withheld":
+            return "ask that app's team, or someone whose token is for both apps."
+
+
+def _retire_command(role: Role, reason: Reason, numbers: Sequence[int]) -> str:
+    where = ["--environment", reason.retire_in] if reason.retire_in else []
+    options = ["--app", reason.app, *where, f"--{role}", ",".join(map(str, numbers)), "--reason", "WHY"]
+    words = [*options, "--", reason.job] if reason.job.startswith("-") else [reason.job, *options]
+    return shlex.join(["jobcompat", "retire", *words])
+
+
+def _number(label: str) -> int:
+    return int(label.rpartition("/")[2])
+
+
+def _time(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"

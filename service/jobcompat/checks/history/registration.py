@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from jobcompat.checks.change import Change, Notice, Party, Waiver, Waivers
+from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.records import OPEN, Job, Version, World
-from jobcompat.checks.history.sides import Parties, reasons
-from jobcompat.checks.identity import ADDED, REMOVED
+from jobcompat.checks.history.sides import Parties
 from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged
+from jobcompat.checks.rules.added_and_removed_jobs import ADDED, removed_for
+from jobcompat.checks.rules.ready_workers import unknown_to_its_app
 from jobcompat.contracts.model import Acknowledgement, Contract
 
 
@@ -69,42 +70,36 @@ class Registration:
         history = self.parties.history(job)
         is_added = not stored and (job is None or job.is_removed)
         previous = history[-1] if history and not stored and (not is_added or writers or readers) else None
-        notices = [ADDED] * (is_added and not contract.worker_app)
+        notices = [ADDED] if is_added and not contract.worker_app else []
 
         if contract.worker_app:
-            notices += _gone_for([party for party in writers if party.foreign])
+            notices += removed_for([party for party in writers if party.foreign])
             writers = [party for party in writers if not party.foreign]
             serving = self.world.serving.get((contract.worker_app, contract.id))
-            if serving is None or serving.is_removed or serving.latest.contract.worker_app:
-                message = f"The app `{contract.worker_app}` has no workers for this job."
-                help = f"Register the job in `{contract.worker_app}` first, with what its workers read."
-                notices.append(
-                    Notice("NO_WORKER_READY", message, contract.worker_app, ("workerApp",), help=help)
-                )
+            notices += unknown_to_its_app(contract, serving)
             # To jobs that other workers used to run, these are new ones.
             moved = any(party.contract.worker_app != contract.worker_app for party in writers)
             theirs = self.parties.workers(
                 serving, lambda job, count: lenient and count.version is not job.latest
             )
             readers += [replace(party, new=moved and party is theirs[-1]) for party in theirs]
-        waivers = self._waivers(job, contract.id, contract.worker_app)
-        submitted = None if stored else contract
         return Change(
             contract.id,
-            submitted,
-            previous,
-            (*writers, new),
-            (*readers, new),
-            history,
-            tuple(notices),
-            waivers,
-            rollout,
+            submitted=None if stored else contract,
+            previous=previous,
+            writers=(*writers, new),
+            readers=(*readers, new),
+            history=history,
+            notices=tuple(notices),
+            waivers=self._waivers(job, contract.id, contract.worker_app),
+            rollout=rollout,
         )
 
     def _removal(self, job: Job) -> Change:
         stranded = self._stranded(job)
         history, waivers = self.parties.history(job)[-1:], self._waivers(job, job.id, None)
-        return Change(job.id, writers=stranded, history=history, notices=_gone_for(stranded), waivers=waivers)
+        notices = tuple(removed_for(stranded))
+        return Change(job.id, writers=stranded, history=history, notices=notices, waivers=waivers)
 
     def _stranded(self, job: Job) -> tuple[Party, ...]:
         """The payloads that wait for this app's workers. Those sent to another app's are still run there."""
@@ -117,11 +112,3 @@ class Registration:
             key: [Waiver(a)] for key, a in self.given.items() if not job or (key, a.reason) not in job.reasons
         }
         return self.parties.waivers(job, id, worker_app) | renewed
-
-
-def _gone_for(payloads: Sequence[Party]) -> tuple[Notice, ...]:
-    return (
-        (replace(REMOVED, age=max(party.age for party in payloads), counts=reasons(payloads)),)
-        if payloads
-        else ()
-    )

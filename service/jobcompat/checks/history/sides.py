@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from jobcompat.checks.change import Party, Waiver
 from jobcompat.checks.history.live_versions import Count
+from jobcompat.checks.history.reasons import still_counts
 from jobcompat.checks.history.records import Job, Version, World
 from jobcompat.checks.report import Role, StillCounts
 from jobcompat.contracts.model import Contract
@@ -72,7 +73,7 @@ class Parties:
         )
 
     def _why(self, job: Job, count: Count, role: Role) -> StillCounts:
-        return StillCounts(self.label(job, count.version), role, count.why, count.until)
+        return still_counts(self.label(job, count.version), role, count.reason)
 
     def waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, list[Waiver]]:
         """A break between two apps is acknowledged once, in either."""
@@ -94,5 +95,5 @@ def own_workers(version: Version, served_by: Job | None) -> Contract | None:
     ).contract
 
 
-def reasons(parties: Iterable[Party]) -> tuple[StillCounts, ...]:
+def counts_of(parties: Iterable[Party]) -> tuple[StillCounts, ...]:
     return tuple(party.counts for party in parties if party.counts)

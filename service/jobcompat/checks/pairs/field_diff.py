@@ -1,10 +1,13 @@
 """Walk two readings of a writer's payloads side by side, through the places where they differ."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent.tree import ANY_KEY, EACH
+from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
@@ -52,7 +55,8 @@ def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterato
         if base.sources == other.sources or not any(view.has_parts for view in (base, other)):
             return
         state = tuple(view.constraints for view in (sent, base, other))
-        recursive.update([state] * (state in route))
+        if state in route:
+            recursive.add(state)
         if state in route or (state in recursive and visits[state] >= _VISITS):
             return
         steps = _steps(writer, payloads, (sent, base, other))
@@ -92,3 +96,26 @@ def _steps(writer: Writer, payloads: t.Term, views: tuple[View, ...]) -> list[St
         if payload is not MISSING:
             steps.append(next(name for name in get(payload, path) if holds(unnamed, name)))
     return list(dict.fromkeys(steps))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a rule about pairs is handed: the payloads of a `writer` that land in one of the reader's shapes.
+
+    `own` is how the writer's own workers take them. `since` is None where the reader is the newer release.
+    Otherwise it holds the inputs from the reader's release up to the writer's.
+    """
+
+    writer: Writer
+    landing: Landing
+    own: Sequence[Landing]
+    since: Sequence[CompiledShape] | None
+
+    @cached_property
+    def differences(self) -> list[tuple[t.Term, list[FieldDiff]]]:
+        """For each shape of the own workers: the payloads that land in both, and where the two differ."""
+        found = []
+        for workers in self.own:
+            payloads = t.all_of(workers.payloads, self.landing.payloads)
+            found.append((payloads, list(places(self.writer, payloads, workers.view, self.landing.view))))
+        return found

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from jobcompat.checks.compiled_shape import CompiledShape
-from jobcompat.checks.intent.tree import EACH, Use, starts
+from jobcompat.checks.intent.tree import EACH, Failed, Use, starts
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.base import Rejected
 from jobcompat.formats.solver import terms as t
@@ -52,12 +53,25 @@ def landings(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Landin
         earlier.append(takes)
 
 
-def first_fit(
-    payload: Json, writer: CompiledShape, reader: Sequence[CompiledShape]
-) -> tuple[CompiledShape | None, Json]:
-    """Through the real codecs: the shape that takes the payload and what it gets, or the last objection."""
-    result: Json = Rejected("these workers read no shape")
+@dataclass(frozen=True)
+class Delivery:
+    """One payload on one reader. `shape` took it as `value`. With none, `value` is the last objection."""
+
+    payload: Json
+    writer: CompiledShape
+    shape: CompiledShape | None
+    value: Json
+
+    @cached_property
+    def facts(self) -> dict[str, Json | Failed]:
+        """What the reader takes the payload to mean."""
+        return self.shape.facts(self.payload, self.writer) if self.shape else {}
+
+
+def deliver(payload: Json, writer: CompiledShape, reader: Sequence[CompiledShape]) -> Delivery:
+    """Through the real codecs, to the first shape that fits."""
+    value: Json = Rejected("these workers read no shape")
     for shape in reader:
-        if not isinstance(result := shape.deliver(payload, writer), Rejected):
-            return shape, result
-    return None, result
+        if not isinstance(value := shape.deliver(payload, writer), Rejected):
+            return Delivery(payload, writer, shape, value)
+    return Delivery(payload, writer, None, value)

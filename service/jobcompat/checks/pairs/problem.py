@@ -1,20 +1,18 @@
 """What is wrong with a pair, before it is known which versions the pair stands for."""
 
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import TypeAlias
 
+from jobcompat.checks.change import Party
 from jobcompat.checks.report import Outcome
+from jobcompat.checks.rule import Rule
 from jobcompat.formats.solver import terms as t
-from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.view import Tags
 from jobcompat.values import MISSING, Json, Path, pointer, show
 
-_OUTCOMES: Final[dict[str, Outcome]] = {
-    "PAYLOAD_REJECTED": "rejected",
-    "INTENT_CHANGED": "changes-intent",
-    "FIELD_REMOVED": "changes-intent",
-    "UNPROVEN": "unproven",
-}
+# Gives a help for a writer and a reader, and for whether the break goes both ways.
+Advice: TypeAlias = Callable[[Party, Party, bool], str]
 
 
 @dataclass(frozen=True)
@@ -24,27 +22,23 @@ class Problem:
     `observed` says that producers were seen to send the witness.
     """
 
-    code: str
+    rule: Rule
     path: Path
     detail: str
     identity: object
     witness: Json = MISSING
+    _: KW_ONLY
     shown_by: t.Term = t.FALSE
     shape: int | None = None
     keyword: str | None = None
     fact: str | None = None
-    help: str | None = None
+    help: str | Advice | None = None
     observed: bool = False
 
     @property
     def outcome(self) -> Outcome | None:
         """None for a warning."""
-        return _OUTCOMES.get(self.code)
-
-
-def unproven(doubt: Undecided, identity: object, shape: int | None = None) -> Problem:
-    where = f"at {named(doubt.path)}, " if doubt.path else ""
-    return Problem("UNPROVEN", doubt.path, where + doubt.reason, identity, shape=shape)
+        return self.rule.outcome
 
 
 def where(tags: Tags) -> str:

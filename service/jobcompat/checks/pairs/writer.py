@@ -27,10 +27,16 @@ _LIKELY: list[Json] = [2, 0, 7, -3, 6000, None, False, "1", "1s", "2026-01-15T09
 
 
 class Writer:
-    """`limit` keeps only some of the shape's payloads."""
+    """`limit` keeps only some of the shape's payloads. `senders` is what a message calls those who write."""
 
-    def __init__(self, shape: CompiledShape, examples: tuple[Json, ...] = (), limit: t.Term = t.TRUE) -> None:
-        self.shape, self.examples = shape, examples
+    def __init__(
+        self,
+        shape: CompiledShape,
+        examples: tuple[Json, ...] = (),
+        limit: t.Term = t.TRUE,
+        senders: str = "producers",
+    ) -> None:
+        self.shape, self.examples, self.senders = shape, examples, senders
         self.solver = Solver()
         expressions = [e for equal in shape.intent.values() for e in equal] if shape.schema.verbatim else []
         needed = (t.at(path) for expression in expressions for path in tree.certain_reads(expression.tree))
@@ -84,7 +90,8 @@ class Writer:
             if not attempt and (guess := self._guess(allowed, paths)) is not MISSING:
                 return guess
         raise Undecided(
-            f"no payload was found on which the producers' own `{unmet}` holds; an example would give one"
+            f"no payload was found on which the {self.senders}' own `{unmet}` holds; "
+            "an example would give one"
         )
 
     def _guess(self, allowed: t.Term, paths: list[Path]) -> Json:
@@ -127,7 +134,7 @@ class Writer:
         self, term: t.Term, path: Path, reader: View, best: t.Term = t.TRUE
     ) -> Iterator[tuple[Json, Tags]]:
         """One for each branch of the reader's unions on the way to `path`, and in `best` if it can be."""
-        while (witness := self.witness(term, *[best] * self.may_send(term, best))) is not MISSING:
+        while (witness := self.witness(term, best if self.may_send(term, best) else t.TRUE)) is not MISSING:
             yield witness, (tags := reader.tags(path, witness))
             term = t.all_of(term, t.negate(tagged(tags)))
 
@@ -161,7 +168,8 @@ class Writer:
         seen = self.shape.sees(payload, self.shape)
         if isinstance(seen, Rejected):
             raise Undecided(
-                f"the producers' validator refuses a payload that their schema seems to allow: {seen.reason}"
+                f"the {self.senders}' validator refuses a payload that their schema seems to allow: "
+                f"{seen.reason}"
             )
         return seen
 

@@ -4,14 +4,13 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import Final
 
+from jobcompat.checks.catalogue import catalogue
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.check import check
 from jobcompat.checks.planning.candidates import only_reading, stations
 from jobcompat.checks.report import Finding, Role
 from jobcompat.contracts.model import Contract
 
-# What another order of releases can avoid. Any other error needs a person's word.
-AVOIDABLE: Final = frozenset({"PAYLOAD_REJECTED", "INTENT_CHANGED", "FIELD_REMOVED", "UNPROVEN"})
 _WAITS: Final[tuple[tuple[Role, ...], ...]] = ((), ("workers",), ("payloads",), ("workers", "payloads"))
 
 
@@ -72,10 +71,10 @@ class Route:
 
     def obstacles(self, wanted: Contract) -> list[Finding]:
         """What stands in the way of going there at once, even after all waiting."""
-        return [f for f in self._errors(self._start.after(_WAITS[-1]), wanted) if f.code in AVOIDABLE]
+        return [f for f in self._errors(self._start.after(_WAITS[-1]), wanted) if _is_avoidable(f)]
 
     def _leg(self, standing: _Standing, contract: Contract) -> Leg | None:
-        if any(finding.code in AVOIDABLE for finding in self._errors(standing.after(_WAITS[-1]), contract)):
+        if any(_is_avoidable(finding) for finding in self._errors(standing.after(_WAITS[-1]), contract)):
             return None
         # No pair shows workers that do not know the job at all.
         starts = contract.enqueues and not standing.latest.contract.enqueues and not standing.lenient
@@ -84,24 +83,26 @@ class Route:
             for waits in _WAITS
             if "workers" in waits or not starts
         )
-        return next(
-            leg for leg in attempts if not any(finding.code in AVOIDABLE for finding in leg.acknowledge)
-        )
+        return next(leg for leg in attempts if not any(_is_avoidable(finding) for finding in leg.acknowledge))
 
     def _errors(self, standing: _Standing, contract: Contract) -> list[Finding]:
         new = replace(standing.with_release(contract).latest, label="next", new=True, lenient=False)
-        writers, readers = (*standing.writers, new), (*standing.readers, new)
         change = Change(
             contract.id,
-            contract,
-            standing.latest,
-            writers,
-            readers,
-            standing.history,
-            (),
-            self._change.waivers,
+            submitted=contract,
+            previous=standing.latest,
+            writers=(*standing.writers, new),
+            readers=(*standing.readers, new),
+            history=standing.history,
+            waivers=self._change.waivers,
         )
         return [finding for finding in check([change]).jobs[0].findings if finding.blocks]
+
+
+def _is_avoidable(finding: Finding) -> bool:
+    """By another order of one job's releases. Any other error needs a person's word."""
+    rule = catalogue()[finding.code]
+    return rule.plan_avoids and rule.outcome is not None
 
 
 def adding(wanted: Contract, workers_first: bool) -> list[Leg]:
@@ -117,4 +118,5 @@ def removing(old: Contract, is_stranded: bool) -> list[Leg] | None:
         return [Leg(None)]
     if not old.reads and not old.worker_app:
         return None
-    return [*[Leg(only_reading(old))] * bool(old.input and old.reads), Leg(None, ("payloads",))]
+    removal = Leg(None, ("payloads",))
+    return [Leg(only_reading(old)), removal] if old.input and old.reads else [removal]

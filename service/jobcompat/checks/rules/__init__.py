@@ -1,1 +1,8 @@
-"""What can be found, a file for each rule."""
+"""What can be found. A file here has its `Rule`s, and any of these functions, which the check then calls:
+
+in_contract(contract) -> Iterator[Notice]    for each new contract
+in_change(old, new) -> Iterator[Notice]      for a job's previous and new contract
+in_pair(reading) -> Iterator[Problem]        for the payloads that a reader takes, by the file's `TURN`
+
+A rule that needs a registry's history has functions that `history/` calls by name.
+"""

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterator
 from itertools import product
 
 from jobcompat.checks.compiled_shape import CompiledShape
-from jobcompat.checks.pairs.field_diff import FieldDiff
+from jobcompat.checks.pairs.field_diff import FieldDiff, Reading
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.problem import Problem, named, where
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, digest, show, thaw
@@ -15,6 +16,12 @@ from jobcompat.values import MISSING, digest, show, thaw
 # To a worker, these defaults are as good as none.
 _NOTHING: tuple[Hashable, ...] = (MISSING, None, (), frozenset())
 _HELP = "Have producers always send the field. Change the default once the jobs without it have drained."
+TURN = 3
+
+
+def in_pair(reading: Reading) -> Iterator[Problem]:
+    for payloads, differing in reading.differences:
+        yield from changed_defaults(reading.writer, payloads, reading.landing, differing)
 
 
 def changed_defaults(
@@ -43,14 +50,14 @@ def changed_defaults(
                     f"workers take it for {sides[1]}"
                 )
                 yield Problem(
-                    "INTENT_CHANGED",
+                    INTENT_CHANGED,
                     place.path,
                     detail,
                     (both, tags),
                     witness,
-                    shown_by,
-                    landing.index,
-                    "default",
+                    shown_by=shown_by,
+                    shape=landing.index,
+                    keyword="default",
                     help=_HELP,
                 )
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent.tree import EACH, Failed
-from jobcompat.checks.pairs.first_fit import first_fit
-from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.pairs.first_fit import deliver
+from jobcompat.checks.pairs.problem import Advice, Problem
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.report import ExampleOutcome, Outcome, worst
+from jobcompat.checks.rules.intent import INTENT_CHANGED
+from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED, advice
 from jobcompat.formats.solver.membership import holds
 from jobcompat.values import Json, same, show
 
@@ -24,25 +26,23 @@ def try_example(
     meant = {fact: expressions[0].evaluate(sent) for fact, expressions in writer.shape.intent.items()}
     intended = meant | stated
     shown = [
-        p.outcome for p in known if p.outcome and p.code != "PAYLOAD_REJECTED" and holds(p.shown_by, payload)
+        p.outcome for p in known if p.outcome and p.rule != PAYLOAD_REJECTED and holds(p.shown_by, payload)
     ]
-    shape, delivered = first_fit(payload, writer.shape, reader)
-    if shape is None:
-        explained = holds(writer.sends, payload) and any(p.code == "PAYLOAD_REJECTED" for p in known)
-        problem = Problem(
-            "PAYLOAD_REJECTED", (), f"an example fits no shape: {delivered.reason}", payload, payload
-        )
+    delivery = deliver(payload, writer.shape, reader)
+    if (shape := delivery.shape) is None:
+        explained = holds(writer.sends, payload) and any(p.rule == PAYLOAD_REJECTED for p in known)
+        detail = f"an example fits no shape: {delivery.value.reason}"
+        problem = Problem(PAYLOAD_REJECTED, (), detail, payload, witness=payload, help=advice)
         return ExampleOutcome("rejected", intended, {}), [] if explained else [problem]
 
-    seen, index = shape.sees(payload, writer.shape), reader.index(shape)
-    read = {fact: expressions[0].evaluate(seen) for fact, expressions in shape.intent.items()}
+    read, index = delivery.facts, reader.index(shape)
     outcomes: list[Outcome] = ["preserves-intent" if intended.keys() & read.keys() else "accepted", *shown]
     problems = []
     for fact, value in read.items():
         if isinstance(value, Failed):
-            code, detail = "PAYLOAD_REJECTED", f"their `{fact}` fails on an example: {value.reason}"
+            rule, detail = PAYLOAD_REJECTED, f"their `{fact}` fails on an example: {value.reason}"
         elif fact in intended and not same(value, intended[fact]):
-            code = "INTENT_CHANGED"
+            rule = INTENT_CHANGED
             detail = (
                 f"an example means `{fact}` to be {show(intended[fact])}, and workers take it for "
                 f"{show(value)}"
@@ -53,13 +53,11 @@ def try_example(
             (use.path for use in shape.uses(shape.intent[fact], writer.shape) if EACH not in use.path), ()
         )
         as_declared = fact not in stated or (fact in meant and same(meant[fact], stated[fact]))
-        help = (
-            None
-            if as_declared
-            else f"Give the payload a field that carries `{fact}`, or mend the example or the expression."
-        )
+        help: str | Advice | None = advice if rule == PAYLOAD_REJECTED else None
+        if not as_declared:
+            help = f"Give the payload a field that carries `{fact}`, or mend the example or the expression."
         problem = Problem(
-            code,
+            rule,
             path,
             detail,
             (fact, intended.get(fact), _tag_of(value)),
@@ -69,7 +67,7 @@ def try_example(
             help=help,
         )
         outcomes.append(problem.outcome or "accepted")
-        if not (as_declared and any((p.code, p.fact, p.shape) == (code, fact, index) for p in known)):
+        if not (as_declared and any((p.rule, p.fact, p.shape) == (rule, fact, index) for p in known)):
             problems.append(problem)
     values = {fact: value for fact, value in read.items() if not isinstance(value, Failed)}
     return ExampleOutcome(worst(outcomes), intended, values), problems

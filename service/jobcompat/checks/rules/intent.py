@@ -3,16 +3,38 @@
 from collections.abc import Iterator, Sequence
 
 from jobcompat.checks.intent.tree import Failed, Use
-from jobcompat.checks.pairs.field_diff import concrete, places
+from jobcompat.checks.pairs.field_diff import Reading, concrete, places
 from jobcompat.checks.pairs.first_fit import Landing
-from jobcompat.checks.pairs.problem import Problem, named, unproven
+from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.rule import Rule
+from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
+from jobcompat.checks.rules.unproven import UNPROVEN, undecided
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.fingerprints import fingerprint
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, Path, show
+
+INTENT_CHANGED = Rule(
+    "INTENT_CHANGED",
+    "error",
+    rank=210,
+    when="A worker reads a payload without an error, and takes it to mean something else.",
+    why="Nothing fails, so nobody notices: the job charges another amount, or waits in another unit.",
+    help="Give the new meaning a field or a version of its own, and have workers read both before "
+    "producers send it.",
+    sentence="{workers} misread {jobs}",
+    outcome="changes-intent",
+    plan_avoids=True,
+)
+# What an intent has answered for is left alone by the other rules.
+TURN = 1
+
+
+def in_pair(reading: Reading) -> Iterator[Problem]:
+    return meaning(reading.writer, reading.landing, reading.own if reading.since is None else ())
 
 
 def meaning(writer: Writer, landing: Landing, earlier_workers: Sequence[Landing]) -> Iterator[Problem]:
@@ -27,7 +49,7 @@ def meaning(writer: Writer, landing: Landing, earlier_workers: Sequence[Landing]
                 )
         except Undecided as doubt:
             doubt.reason = f"for `{fact}`, {doubt.reason}"
-            yield unproven(doubt, (fact, writer.shape.digest, landing.shape.digest), landing.index)
+            yield undecided(doubt, (fact, writer.shape.digest, landing.shape.digest), landing.index)
 
 
 def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
@@ -55,14 +77,24 @@ def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
         detail = f"their `{fact}`, `{read.source}`, fails: {result.reason}"
         help = "Have the expression cope with that payload, for example with `has(payload.field) ? … : …`."
         yield Problem(
-            "PAYLOAD_REJECTED", path, detail, identity, witness, shown_by, landing.index, fact=fact, help=help
+            PAYLOAD_REJECTED,
+            path,
+            detail,
+            identity,
+            witness,
+            shown_by=shown_by,
+            shape=landing.index,
+            fact=fact,
+            help=help,
         )
     else:
         detail = (
-            f"producers mean `{fact}` to be {show(meant[0].evaluate(writer.sees(witness)))}, and "
+            f"{writer.senders} mean `{fact}` to be {show(meant[0].evaluate(writer.sees(witness)))}, and "
             f"workers take it for {show(result)}"
         )
-        yield Problem("INTENT_CHANGED", path, detail, identity, witness, shown_by, landing.index, fact=fact)
+        yield Problem(
+            INTENT_CHANGED, path, detail, identity, witness, shown_by=shown_by, shape=landing.index, fact=fact
+        )
 
 
 def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
@@ -78,12 +110,20 @@ def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
     if witness is MISSING:
         return []
     path = next(path for path, lost in losses[0].items() if holds(lost, witness))
-    detail = f"producers give `{fact}` in {named(path)}, which these workers do not read"
+    detail = f"{writer.senders} give `{fact}` in {named(path)}, which these workers do not read"
     identity = fact, [expression.source for expression in expressions], list(map(list, losses[0]))
     help = "Deploy workers that read the field first, and send it one release later."
     return [
         Problem(
-            "INTENT_CHANGED", path, detail, identity, witness, shown_by, landing.index, fact=fact, help=help
+            INTENT_CHANGED,
+            path,
+            detail,
+            identity,
+            witness,
+            shown_by=shown_by,
+            shape=landing.index,
+            fact=fact,
+            help=help,
         )
     ]
 
@@ -122,13 +162,12 @@ def _forgotten(
             )
             return [
                 Problem(
-                    "UNPROVEN",
+                    UNPROVEN,
                     path,
                     detail,
                     identity,
-                    MISSING,
-                    landing.payloads,
-                    landing.index,
+                    shown_by=landing.payloads,
+                    shape=landing.index,
                     fact=fact,
                     help=help,
                 )

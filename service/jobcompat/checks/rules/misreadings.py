@@ -2,13 +2,32 @@
 
 from collections.abc import Iterator
 
-from jobcompat.checks.pairs.field_diff import places
+from jobcompat.checks.pairs.field_diff import Reading, places
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.rule import Rule
+from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.fingerprints import tag_of
 from jobcompat.values import MISSING, Json, Path, get
+
+LOSSY_PROMOTION = Rule(
+    "LOSSY_PROMOTION",
+    "warning",
+    rank=270,
+    when="A promotion that the format allows, though some values suffer: Avro's long to double, bytes to "
+    "string, or a symbol to the enum's default; a number that an open Protobuf enum has no name for.",
+    why="The specification counts it as readable, and so does the check; the witness is a value that "
+    "suffers.",
+    help="Keep the old type if such values can occur.",
+    sentence="{workers} may lose values in {jobs}",
+)
+TURN = 2
+
+
+def in_pair(reading: Reading) -> Iterator[Problem]:
+    return misreadings(reading.writer, reading.landing)
 
 
 def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
@@ -23,10 +42,12 @@ def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
             shown_by = t.all_of(landing.payloads, guard, suffering)
             if (witness := writer.witness(shown_by)) is not MISSING:
                 witness = _telling(writer, shown_by, view.path, witness) if note.kind == "moved" else witness
-                code = "LOSSY_PROMOTION" if note.kind == "lossy" else "INTENT_CHANGED"
+                rule = LOSSY_PROMOTION if note.kind == "lossy" else INTENT_CHANGED
                 detail = f"{named(view.path)} is written as {note.written} and read as {note.read}"
                 identity = sorted((tag_of(note.written), tag_of(note.read)))
-                yield Problem(code, view.path, detail, identity, witness, shown_by, landing.index)
+                yield Problem(
+                    rule, view.path, detail, identity, witness, shown_by=shown_by, shape=landing.index
+                )
 
 
 def _telling(writer: Writer, shown_by: t.Term, path: Path, witness: Json) -> Json:

@@ -2,16 +2,42 @@
 
 from collections.abc import Iterator, Sequence
 
+from jobcompat.checks.change import Party
 from jobcompat.checks.compiled_shape import CompiledShape
-from jobcompat.checks.pairs.first_fit import first_fit
+from jobcompat.checks.pairs.first_fit import deliver
 from jobcompat.checks.pairs.problem import Problem, named, where
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.rule import Rule
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.causes import causes
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.phrases import Form
 from jobcompat.formats.solver.view import View, tagged
+
+PAYLOAD_REJECTED = Rule(
+    "PAYLOAD_REJECTED",
+    "error",
+    rank=200,
+    when="Some payload fits no shape of a worker that may get it, or the worker's intent fails on it.",
+    why="The job fails on every attempt, until it is dropped or a worker that can read it gets it.",
+    help="Ship it in three releases: read both shapes; once those workers are everywhere, write the new "
+    "one; once the old jobs have drained, stop reading the old one.",
+    sentence="{workers} reject {jobs}",
+    outcome="rejected",
+    plan_avoids=True,
+)
+
+_KEEP_READING = "Keep a shape in `reads` that takes those jobs, until they have drained."
+_WORKERS_FIRST = (
+    "Release the workers first: add the new shape to `reads`, and leave `input` as it was. Change `input` "
+    "once those workers run everywhere."
+)
+
+_FOR_OLDER_CALLS = (
+    "Keep taking those calls until they have drained: keep old parameters, and give new ones a default."
+)
+_FOR_NEWER_CALLS = "Release the function first, with a default for what is new. Pass it one release later."
 
 _NO_SHAPE = t.Refusal("reads", Form.HAS_NO_SHAPE(), Form.SEND_IT())
 
@@ -30,7 +56,7 @@ def rejections(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Prob
             )
             if not holds(writer.shape.schema.observed, witness):
                 writer.sees(witness)
-            if first_fit(witness, writer.shape, reader)[0]:
+            if deliver(witness, writer.shape, reader).shape:
                 raise Undecided(
                     "the real decoder reads a payload that its schema seems to refuse", cause.path
                 )
@@ -42,16 +68,32 @@ def rejections(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Prob
                 if keyword == "parameters"
                 else cause.path
             )
-            detail = f"{named(path)}{where(tags)} {needs}, but producers {sends}"
+            detail = f"{named(path)}{where(tags)} {needs}, but {writer.senders} {sends}"
             yield Problem(
-                "PAYLOAD_REJECTED",
+                PAYLOAD_REJECTED,
                 cause.path,
                 detail,
                 (identity, tags),
                 witness,
-                cause.shown_by,
+                shown_by=cause.shown_by,
                 keyword=keyword,
+                help=advice,
             )
     except Undecided:
         if not any(shape.schema.proves(writer.shape.schema) for shape in alike):
             raise
+
+
+def advice(writer: Party, reader: Party, both_ways: bool) -> str:
+    formats = {shape.format for shape in reader.contract.reads}
+    if both_ways and "call" not in formats:
+        return PAYLOAD_REJECTED.help
+    if reader.other_app:
+        return f"Send what the workers of `{reader.other_app}` read, or have them read this first."
+    if formats == {"call"}:
+        if writer.age == reader.age:
+            return "Mend the call or the function, so that they fit."
+        return _FOR_OLDER_CALLS if writer.age < reader.age else _FOR_NEWER_CALLS
+    if writer.age == reader.age:
+        return "Give `reads` a shape that takes all that `input` allows."
+    return _KEEP_READING if writer.age < reader.age else _WORKERS_FIRST

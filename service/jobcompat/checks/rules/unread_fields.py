@@ -4,17 +4,58 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from jobcompat.checks.compiled_shape import CompiledShape
-from jobcompat.checks.pairs.field_diff import FieldDiff, places
+from jobcompat.checks.pairs.field_diff import FieldDiff, Reading, places
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.problem import Problem, named, where
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.rule import Rule
+from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.view import View, tagged
-from jobcompat.values import MISSING, freeze
+from jobcompat.values import MISSING, digest, freeze
+
+FIELD_REMOVED = Rule(
+    "FIELD_REMOVED",
+    "error",
+    rank=220,
+    when="New workers ignore a field that queued jobs still carry, and that their own workers read.",
+    why="Those jobs run without it. A renamed optional field loses its value in just this way.",
+    help="Stop sending the field, keep it in `reads` until those jobs have drained, and then drop it. For "
+    "a rename, read both names first.",
+    sentence="{workers} drop part of {jobs}",
+    outcome="changes-intent",
+    plan_avoids=True,
+)
+FIELD_IGNORED = Rule(
+    "FIELD_IGNORED",
+    "warning",
+    rank=250,
+    when="Old workers ignore a field that new producers send.",
+    why="During the rollout and after a rollback, some jobs run as if it were not there.",
+    help="If the job is wrong without the field, declare that as `intent`, and deploy the workers first.",
+    sentence="{workers} ignore part of {jobs}",
+)
+TURN = 4
+
+
+def in_pair(reading: Reading) -> Iterator[Problem]:
+    writer, landing, since = reading.writer, reading.landing, reading.since
+    rule = FIELD_REMOVED if since is None else FIELD_IGNORED
+    unread: list[Problem] = []
+    for payloads, differing in reading.differences:
+        unread += ignored(rule, writer, payloads, landing, differing)
+    if since and since[0] != writer.shape and [workers.shape for workers in reading.own] != [writer.shape]:
+        # A new field may be one that not even the writer's own workers read.
+        differing = list(places(writer, landing.payloads, writer.view, landing.view))
+        problems = ignored(FIELD_IGNORED, writer, landing.payloads, landing, differing)
+        unread += (problem for problem in problems if not Writer(since[0]).may_send(t.at(problem.path)))
+    candidates = _maybe_given_up(writer, landing) if since and unread else []
+    for problem in {(problem.path, digest(problem.identity)): problem for problem in unread}.values():
+        yield _as_a_rename(problem, writer, landing, since, candidates) if since and candidates else problem
 
 
 def ignored(
-    code: str, writer: Writer, payloads: t.Term, landing: Landing, among: list[FieldDiff]
+    rule: Rule, writer: Writer, payloads: t.Term, landing: Landing, among: list[FieldDiff]
 ) -> Iterator[Problem]:
     """The places that the base side of `among` reads, and the reader does not."""
     reported: list[FieldDiff] = []
@@ -38,7 +79,13 @@ def ignored(
             reported.append(place)
             detail = f"they do not read {named(place.path)}{where(tags)}"
             yield Problem(
-                code, place.path, detail, tags, witness, t.all_of(shown_by, tagged(tags)), landing.index
+                rule,
+                place.path,
+                detail,
+                tags,
+                witness,
+                shown_by=t.all_of(shown_by, tagged(tags)),
+                shape=landing.index,
             )
 
 
@@ -64,7 +111,7 @@ def _says_nothing(writer: Writer, payloads: t.Term, view: View) -> bool:
     )
 
 
-def maybe_given_up(writer: Writer, landing: Landing) -> list[FieldDiff]:
+def _maybe_given_up(writer: Writer, landing: Landing) -> list[FieldDiff]:
     """The fields that the reader reads, and that the writer does not simply declare as well."""
     differing = places(writer, landing.payloads, landing.view, writer.view)
     return [
@@ -74,7 +121,7 @@ def maybe_given_up(writer: Writer, landing: Landing) -> list[FieldDiff]:
     ]
 
 
-def as_a_rename(
+def _as_a_rename(
     problem: Problem,
     writer: Writer,
     landing: Landing,
@@ -104,11 +151,13 @@ def as_a_rename(
                 if old.may_send(fits, t.at(origin))
             )
             if any(not _says_nothing(old, fits, View.of(takes, origin)) for origin in sent):
-                detail = f"{problem.detail}, and producers no longer send {named(path)}, which they do read"
+                detail = (
+                    f"{problem.detail}, and {writer.senders} no longer send {named(path)}, which they do read"
+                )
                 help = "Have workers read both fields first. Producers can switch in the release after that."
                 return replace(
                     problem,
-                    code="INTENT_CHANGED",
+                    rule=INTENT_CHANGED,
                     detail=detail,
                     identity=(problem.identity, path),
                     help=help,

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from jobcompat.checks.history.reasons import grouped
+from jobcompat.checks.catalogue import is_plannable
+from jobcompat.checks.history.reasons import holds_of
 from jobcompat.checks.report import Finding
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
-from jobcompat.plannable import is_plannable
 
 _ORDER = ("error", "warning", "acknowledged", "info")
 _PLAN = "`jobcompat plan`, with the same contracts, looks for a safe order of releases."
@@ -95,9 +95,9 @@ def _details(finding: Finding, can_acknowledge: bool) -> Iterator[tuple[str, str
         return
     if finding.help:
         yield "help", finding.help
-    for why, until in grouped(finding.still_counts):
-        yield "still counted", why
-        yield "to end that", until
+    for hold in holds_of(finding.still_counts):
+        yield "still counted", hold.why
+        yield "to end that", hold.until
     if finding.blocks and can_acknowledge:
         yield "if intended", f"add `{{key: '{finding.key}', reason: WHY}}` to the list in `acknowledged.yaml`"
 

@@ -5,7 +5,8 @@ import os
 from importlib.metadata import version
 from urllib.parse import quote
 
-from jobcompat.checks.catalogue import CATALOGUE, Rule
+from jobcompat.checks.catalogue import catalogue
+from jobcompat.checks.rule import Rule
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.details import Item, items, reason, summary
 from jobcompat.cli.terminal import escaped
@@ -17,7 +18,7 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note", "acknowledged
 
 
 def render(result: Result) -> str:
-    rules = [_rule(code, rule) for code, rule in CATALOGUE.items()]
+    rules = [_rule(code, rule) for code, rule in catalogue().items()]
     said = {"level": "note", "message": _message(escaped(f"{result.report.verdict}: {summary(result)}"))}
     run = {
         "tool": {"driver": {"name": "jobcompat", "version": version("jobcompat"), "rules": rules}},

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from click import style
 from msgspec import UNSET, structs
 
-from jobcompat.checks.history.reasons import grouped
+from jobcompat.checks.catalogue import is_plannable
+from jobcompat.checks.history.reasons import holds_of
 from jobcompat.checks.report import Finding, JobReport, Phase, Report, StillCounts
 from jobcompat.cli.output import Result
 from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped, paragraph
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
-from jobcompat.plannable import is_plannable
 
 _COLOURS = {
     **dict.fromkeys(["error", "incompatible"], "red"),
@@ -64,9 +64,9 @@ def heading(severity: str, code: str) -> str:
 
 
 def still_counts(counts: Iterable[StillCounts]) -> Iterator[str]:
-    for why, until in grouped(counts):
-        yield paragraph(why, "still counted")
-        yield paragraph(until, "to end that", indent=4)
+    for hold in holds_of(counts):
+        yield paragraph(hold.why, "still counted")
+        yield paragraph(hold.until, "to end that", indent=4)
 
 
 def _standing(finding: Finding) -> str:

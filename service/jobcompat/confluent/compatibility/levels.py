@@ -8,20 +8,30 @@ from typing import Final, NamedTuple, TypeAlias
 
 from msgspec import structs
 
-from jobcompat.checks.change import Change, Notice, Party
+from jobcompat.checks.catalogue import catalogue
+from jobcompat.checks.change import Change, Party
 from jobcompat.checks.check import check
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.records import OPEN
-from jobcompat.checks.pair_report import Meeting, meet
-from jobcompat.checks.report import WORST_FIRST, Finding, JobReport, Outcome, Phase, Report, verdict_of
+from jobcompat.checks.pair_report import Meeting
+from jobcompat.checks.report import (
+    Finding,
+    JobReport,
+    Pair,
+    Phase,
+    Report,
+    verdict_of,
+    worst,
+)
+from jobcompat.checks.rule import Notice, Rule
+from jobcompat.checks.rules.intent import INTENT_CHANGED
+from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.confluent.model import Level
 from jobcompat.contracts.model import Contract, Shape
 
 Index: TypeAlias = tuple[int, ...]
 
 _WAY_OUT: Final = "Change the schema, use a new subject, or give this subject a level that allows the change."
-_OUTCOMES: Final[dict[str, Outcome]] = {"PAYLOAD_REJECTED": "rejected", "INTENT_CHANGED": "changes-intent"}
-
 # These go into findings' keys, so they never change. Nobody is shown them.
 _MISPLACED_TAG: Final = "A payload names its message by index: {} is {} in {}, and {} in {}."
 _PAYLOAD_TAG: Final = "the payload"
@@ -33,25 +43,41 @@ _RENUMBERED_TAG: Final = (
 
 
 class _Trouble(NamedTuple):
-    """What no pair of messages shows."""
+    """What no pair of messages shows. In `sentence`, `{}` stands for the earlier versions."""
 
-    code: str
+    rule: Rule
     sentence: str
     identity: object
 
-    def notice(self, message: str) -> Notice:
-        return Notice(self.code, message, self.identity, ("input",))
-
 
 def judge(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
+    new = Party("next", contract, OPEN, new=True)
+    reads, writes = level.startswith(("BACKWARD", "FULL")), level.startswith(("FORWARD", "FULL"))
+    return Report.of([_in_each_draft(new, earlier, reads=reads, writes=writes)])
+
+
+def meet_versions(rows: Iterable[Iterable[Change]]) -> list[list[Meeting]]:
+    """As `meet_all`, by the rules of `judge`."""
+    return [[_meet(*change.writers, *change.readers) for change in row] for row in rows]
+
+
+def _meet(writer: Party, reader: Party) -> Meeting:
+    report = _in_each_draft(replace(writer, new=True), [reader], reads=False, writes=True)
+    outcomes = [catalogue()[finding.code].outcome for finding in report.findings if finding.blocks]
+    outcome = worst(filter(None, outcomes))
+    pair = next((pair for pair in report.pairs if pair.outcome == outcome), Pair("", "", outcome))
+    return Meeting(writer.label, reader.label, outcome, pair.witness, pair.read, findings=report.findings)
+
+
+def _in_each_draft(new: Party, others: Sequence[Party], reads: bool, writes: bool) -> JobReport:
     """With no `$schema`, Java's clients assume draft 7 and Python's the newest. It must be safe for both."""
-    report = _judged(contract, earlier, level)
+    report = _judged(new, others, reads, writes)
     if report.verdict != "compatible":
         return report
-    older = _in_draft_7(contract), [replace(party, contract=_in_draft_7(party.contract)) for party in earlier]
-    if older[0] is contract and all(a.contract is b.contract for a, b in zip(older[1], earlier, strict=True)):
+    older = [replace(party, contract=_in_draft_7(party.contract)) for party in (new, *others)]
+    if all(one.contract is other.contract for one, other in zip(older, (new, *others), strict=True)):
         return report
-    second = _judged(*older, level)
+    second = _judged(older[0], older[1:], reads, writes)
     return report if second.verdict == "compatible" else second
 
 
@@ -65,55 +91,39 @@ def _in_draft_7(contract: Contract) -> Contract:
     return contract if schema is shape.schema else Contract(contract.id, input=Shape(schema))
 
 
-def _judged(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
-    """Each message of a Protobuf file can be a payload, so each is a change of its own."""
-    old_writes, old_reads = level.startswith(("BACKWARD", "FULL")), level.startswith(("FORWARD", "FULL"))
-    payloads = _payloads(contract)
+def _judged(new: Party, others: Sequence[Party], reads: bool, writes: bool) -> JobReport:
+    """Whether `new` `reads` the payloads of the others, and `writes` some that they read.
+
+    Each message of a Protobuf file can be a payload, so each is a change of its own.
+    """
+    id, payloads, is_offered = new.contract.id, _payloads(new.contract), new.label == "next"
+    name = "the new schema" if is_offered else versions_named([new.label])
     met: dict[Index, list[Party]] = {index: [] for index in payloads}
     troubles: dict[_Trouble, list[str]] = defaultdict(list)
-    for party in earlier:
+    for party in others:
         theirs = _payloads(party.contract)
         for index in _paired(_names(theirs), _names(payloads)):
             met[index].append(replace(party, contract=theirs[index]))
-        for trouble in _troubles(theirs, payloads, "the new schema", "{}") if old_writes else ():
+        for trouble in _troubles(theirs, payloads, reader=name, writer="{}") if reads else ():
             troubles[trouble].append(party.label)
-        for trouble in _troubles(payloads, theirs, "{}", "the new schema") if old_reads else ():
+        for trouble in _troubles(payloads, theirs, reader="{}", writer=name) if writes else ():
             troubles[trouble].append(party.label)
 
-    changes = []
-    for index, parties in met.items():
-        new = Party("next", payloads[index], OPEN, new=True)
-        writers = (*parties * old_writes, *[new] * old_reads)
-        readers = (*parties * old_reads, *[new] * old_writes)
-        changes.append(Change(contract.id, new.contract, None, writers, readers, field_rules=False))
     notices = tuple(
-        trouble.notice(trouble.sentence.replace("{}", versions_named(labels)))
+        Notice(trouble.rule, trouble.sentence.format(versions_named(labels)), trouble.identity, ("input",))
         for trouble, labels in troubles.items()
     )
-    reports = check([Change(contract.id, notices=notices), *changes]).jobs
-    names = [None, *(_names(payloads).values() if len(payloads) > 1 else [None] * len(payloads))]
-    return Report.of([_merged(reports, names)])
-
-
-def meet_versions(rows: Iterable[Iterable[Change]]) -> list[list[Meeting]]:
-    """As `meet_all`, by the rules of `judge`."""
-    return [[_meet(change.id, *change.writers, *change.readers) for change in row] for row in rows]
-
-
-def _meet(id: str, writer: Party, reader: Party) -> Meeting:
-    written, read = _payloads(writer.contract), _payloads(reader.contract)
-    troubles = _troubles(written, read, versions_named([reader.label]), versions_named([writer.label]))
-    notices = tuple(trouble.notice(trouble.sentence) for trouble in troubles)
-    findings = list(check([Change(id, notices=notices)]).jobs[0].findings)
-    meetings = []
-    for index in _paired(_names(written), _names(read)):
-        sides = (replace(writer, contract=written[index]),), (replace(reader, contract=read[index]),)
-        meetings.append(meet(Change(id, None, None, *sides, field_rules=False)))
-        name = _names(written)[index] if len(written) > 1 else None
-        findings += (_worded(finding, name) for finding in meetings[-1].findings)
-    meetings += (Meeting(writer.label, reader.label, _OUTCOMES[notice.code]) for notice in notices)
-    worst = min(meetings, key=lambda meeting: WORST_FIRST.index(meeting.outcome or "accepted"))
-    return structs.replace(worst, findings=tuple(_worded(finding, None) for finding in findings))
+    changes = [Change(id, notices=notices)]
+    for index, parties in met.items():
+        own = replace(new, contract=payloads[index])
+        change = Change(id, own.contract if is_offered else None, field_rules=False)
+        if reads:
+            change = replace(change, writers=tuple(parties), readers=(own,))
+        if writes:
+            change = replace(change, writers=(*change.writers, own), readers=(*parties, *change.readers))
+        changes.append(change)
+    names = _names(payloads).values() if len(payloads) > 1 else [None] * len(payloads)
+    return _merged(check(changes).jobs, [None, *names])
 
 
 def _payloads(contract: Contract) -> dict[Index, Contract]:
@@ -162,18 +172,24 @@ def _troubles(
         for rename in renames(one.schema, other.schema, names):
             other_name = f"is `{rename.read}`" if rename.read else "has another name"
             yield _Trouble(
-                "PAYLOAD_REJECTED",
-                f"The {rename.kind} `{rename.written}` in {writer} {other_name} in {reader}, and Java "
+                PAYLOAD_REJECTED,
+                f"The {rename.kind} `{_braced(rename.written)}` in {writer} {_braced(other_name)} in "
+                f"{reader}, and Java "
                 "loads a payload's class by its writer's name.",
                 ("renamed", *rename),
             )
         for field, was, now in renumbered(one.schema, other.schema, names):
             yield _Trouble(
-                "INTENT_CHANGED",
+                INTENT_CHANGED,
                 f"`{field}` has the number {was} in {writer} and {now} in {reader}, so its value is lost. "
                 "To drop a field and use its name again, make its number `reserved`.",
                 _RENUMBERED_TAG.format(field, was, writer, now, reader),
             )
+
+
+def _braced(text: str) -> str:
+    """A Java option is any text, and a trouble's sentence is a template."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _misplaced(
@@ -188,11 +204,11 @@ def _misplaced(
             tag = partial(_MISPLACED_TAG.format, list(index), f"`{name}`" if name else _PAYLOAD_TAG, writer)
             if index in read:
                 yield _Trouble(
-                    "INTENT_CHANGED", f"{start} `{read[index]}` in {reader}.", tag(f"`{read[index]}`", reader)
+                    INTENT_CHANGED, f"{start} `{read[index]}` in {reader}.", tag(f"`{read[index]}`", reader)
                 )
             else:
                 yield _Trouble(
-                    "PAYLOAD_REJECTED", f"{start} no message in {reader}.", tag(_NO_MESSAGE_TAG, reader)
+                    PAYLOAD_REJECTED, f"{start} no message in {reader}.", tag(_NO_MESSAGE_TAG, reader)
                 )
 
 

@@ -11,12 +11,13 @@ from litestar.response.base import ASGIResponse
 from litestar.types import Method
 
 from jobcompat.api.access import Connection, Rule, bearer, unauthorized
+from jobcompat.confluent.model import SUBJECTS_APP
 from jobcompat.confluent.routes import config, schemas, subjects
 from jobcompat.confluent.routes.answers import MEDIA_TYPE, PREFIX, encoded
 from jobcompat.confluent.routes.request import ProtocolRequest
 from jobcompat.confluent.store.cache import SchemaCache
 from jobcompat.messages import TokenRole
-from jobcompat.registry.db.store import SUBJECTS_APP, Store
+from jobcompat.registry.db.store import Store
 from jobcompat.values import Json
 
 

@@ -11,9 +11,9 @@ from typing import Final
 
 from sqlalchemy import select
 
-from jobcompat.confluent.model import Stored
+from jobcompat.confluent.model import SUBJECTS_APP, Stored
 from jobcompat.confluent.store.queries import get_schemas
-from jobcompat.registry.db.store import SUBJECTS_APP, Store, Unavailable
+from jobcompat.registry.db.store import Store, Unavailable
 from jobcompat.registry.db.tables import apps
 
 _TRUSTED_SECONDS: Final = 1.0

@@ -6,8 +6,8 @@ from typing import Any, Final
 from sqlalchemy import exists, select
 from sqlalchemy.dialects.postgresql import insert
 
-from jobcompat.confluent.model import Code, Fault, Level, Mode
-from jobcompat.registry.db.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.confluent.model import SUBJECTS_APP, Code, Fault, Level, Mode
+from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import subject_settings, subject_versions
 from jobcompat.registry.history import among
 
@@ -66,7 +66,7 @@ async def set_config(
     given = {
         key: value for key, value in {"level": level, "normalize": normalize}.items() if value is not None
     }
-    async with store.write_subjects(by) as tx:
+    async with store.write_reserved(SUBJECTS_APP, by) as tx:
         (await load_settings(tx, subject)).check_writable()
         if given:
             await _put(tx, subject, given)
@@ -74,7 +74,7 @@ async def set_config(
 
 async def delete_config(store: Store, subject: str, by: str | None) -> SubjectConfig:
     """Gives what held before."""
-    async with store.write_subjects(by) as tx:
+    async with store.write_reserved(SUBJECTS_APP, by) as tx:
         settings = _with_config(await load_settings(tx, subject), subject)
         settings.check_writable()
         await _put(tx, subject, {"level": None, "normalize": None})
@@ -85,7 +85,7 @@ async def set_mode(store: Store, subject: str, mode: Mode, force: bool, by: str 
     live = exists().where(~subject_versions.c.deleted)
     if subject != ALL:
         live = live.where(subject_versions.c.subject == subject)
-    async with store.write_subjects(by) as tx:
+    async with store.write_reserved(SUBJECTS_APP, by) as tx:
         enters = mode == "IMPORT" and (await load_settings(tx, subject)).mode != mode
         if enters and not force and await tx.db.scalar(select(live)):
             raise Fault(
@@ -97,7 +97,7 @@ async def set_mode(store: Store, subject: str, mode: Mode, force: bool, by: str 
 
 async def delete_mode(store: Store, subject: str, by: str | None) -> Mode:
     """Gives what held before."""
-    async with store.write_subjects(by) as tx:
+    async with store.write_reserved(SUBJECTS_APP, by) as tx:
         mode = _own_mode(await load_settings(tx, subject), subject)
         await _put(tx, subject, {"mode": None})
         return mode

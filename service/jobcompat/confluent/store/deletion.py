@@ -10,11 +10,11 @@ from jobcompat.checks.change import Change
 from jobcompat.checks.history.environment import ROLES
 from jobcompat.checks.history.registration import Step
 from jobcompat.checks.report import JobReport, Report
-from jobcompat.confluent.model import LATEST, Code, Fault, no_subject
+from jobcompat.confluent.model import LATEST, SUBJECTS_APP, Code, Fault, no_subject
 from jobcompat.confluent.store.config import load_settings
 from jobcompat.confluent.store.queries import being, find_version, need_version, referring_to
 from jobcompat.contracts.model import Contract
-from jobcompat.registry.db.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import retirements, subject_settings, submissions, versions
 from jobcompat.registry.db.tables import subject_schemas as schemas
 from jobcompat.registry.db.tables import subject_versions as numbered
@@ -25,7 +25,7 @@ _SOFT_FIRST = "is not deleted yet: delete it without `permanent=true` first."
 
 
 async def delete_subject(store: Store, subject: str, permanent: bool, by: str | None) -> list[int]:
-    async with store.write_subjects(by) as tx:
+    async with store.write_reserved(SUBJECTS_APP, by) as tx:
         query = select(numbered).where(numbered.c.subject == subject).order_by(numbered.c.number)
         rows = (await tx.db.execute(query)).all()
         live = [row for row in rows if not row.deleted]
@@ -42,7 +42,7 @@ async def delete_subject(store: Store, subject: str, permanent: bool, by: str | 
 
 
 async def delete_version(store: Store, subject: str, number: int, permanent: bool, by: str | None) -> int:
-    async with store.write_subjects(by) as tx:
+    async with store.write_reserved(SUBJECTS_APP, by) as tx:
         row = await need_version(tx, subject, number, "live" if number == LATEST and not permanent else "all")
         if permanent and not row.deleted:
             raise Fault(Code.VERSION_NOT_DELETED, f"Version {row.number} of `{subject}` {_SOFT_FIRST}")

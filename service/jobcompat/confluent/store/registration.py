@@ -9,14 +9,14 @@ from sqlalchemy import Row, exists, func, insert, select, update
 from jobcompat.checks.change import Change
 from jobcompat.checks.history.registration import Step
 from jobcompat.checks.report import Report
-from jobcompat.confluent.model import LARGEST, Code, Entry, Fault, Offer, bad_schema
+from jobcompat.confluent.model import LARGEST, SUBJECTS_APP, Code, Entry, Fault, Offer, bad_schema
 from jobcompat.confluent.store.config import SubjectConfig, load_settings
 from jobcompat.confluent.store.draft import Draft, draft
 from jobcompat.confluent.store.equivalents import find_registered
 from jobcompat.confluent.store.lookups import judged
 from jobcompat.confluent.store.queries import entry, find_version, highest_id, need_version
 from jobcompat.registry.db.answers import Answers
-from jobcompat.registry.db.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import apps, jobs, submissions, versions
 from jobcompat.registry.db.tables import subject_schemas as schemas
 from jobcompat.registry.db.tables import subject_versions as numbered
@@ -64,7 +64,7 @@ async def register(
     if repeat:
         return entry(repeat)
     async with store.turn_to_check(by, SUBJECTS_APP, subject):
-        return await store.with_checks(lambda: store.write_subjects(by), write, answers)
+        return await store.with_checks(lambda: store.write_reserved(SUBJECTS_APP, by), write, answers)
 
 
 async def _prepare(

@@ -110,7 +110,7 @@ def without_notes(schema: Json) -> Json:
 
 
 def slips(schema: Json, draft: int) -> Iterator[tuple[Path, str]]:
-    """The keywords that a validator passes over though they look like constraints, each with why."""
+    """The keywords that look like constraints and that a validator passes over, with a sentence on why."""
     by_lower_case = {keyword.lower(): keyword for keyword in _CONSTRAINTS}
     for place, node in walk(schema):
         heeded = in_force(node, draft)
@@ -118,9 +118,9 @@ def slips(schema: Json, draft: int) -> Iterator[tuple[Path, str]]:
             if keyword in _CONSTRAINTS:
                 if keyword not in heeded and keyword not in ("$defs", "definitions", "type"):
                     why = "ignores it beside `$ref`" if "$ref" in node and draft <= 7 else "does not have it"
-                    yield (*place, keyword), f"draft {draft} {why}"
+                    yield (*place, keyword), f"draft {draft} {why}."
             elif keyword == "nullable" and node[keyword] is True:
-                yield (*place, keyword), "that is OpenAPI's word, and JSON Schema's is `null` in `type`"
+                yield (*place, keyword), "that is OpenAPI's word, and JSON Schema's is `null` in `type`."
             elif keyword not in _ANNOTATIONS and not keyword.startswith("x-"):
                 for near in get_close_matches(keyword.lower(), by_lower_case, n=1, cutoff=0.75):
                     yield (*place, keyword), f"did you mean `{by_lower_case[near]}`?"

@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from jobcompat.checks import offline  # noqa: F401 (imported before the first task, which then need not wait)
 from jobcompat.checks.attempts import supervisor
+from jobcompat.checks.catalogue import catalogue
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
 
@@ -51,6 +52,7 @@ def main(most_bytes: int) -> None:
     os.dup2(2, 1)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
+    catalogue()  # The rules are imported before the first task too.
     gc.freeze()
     # Parsed schemas are cycles that die old, so the older generations must be looked at often too.
     gc.set_threshold(10_000, 3, 3)

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from time import monotonic
-from typing import Any, Final, Protocol, TypeAlias, TypeVar
+from typing import Any, Final, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import msgspec
 from sqlalchemy import Row, exc, select
@@ -15,6 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from jobcompat.checks.change import Change
 from jobcompat.checks.check import check_submitted
+from jobcompat.checks.pair_report import Meeting
 from jobcompat.checks.report import Report
 from jobcompat.contracts.model import Contract
 from jobcompat.errors import InvalidInput, JobcompatError
@@ -28,8 +29,6 @@ from jobcompat.values import Path
 
 T = TypeVar("T")
 
-# Its jobs are the subjects of Confluent's protocol.
-SUBJECTS_APP: Final = "confluent"
 _LOCK_TIMEOUT: Final = "55P03"
 # SQLSTATEs that are no fault of the request: a lost connection, a standby after a failover, a deadlock,
 # a full disk, a shutdown.
@@ -48,12 +47,14 @@ class Busy(Unavailable):
         return "other writes to this app have kept this one waiting, and nothing is stored: try again shortly"
 
 
-def check_native(names: Iterable[str]) -> None:
-    if SUBJECTS_APP in names:
-        raise InvalidInput(
-            f"the app `{SUBJECTS_APP}` holds the subjects of the protocol at /confluent: they change only "
-            "there, and no job can name it as its `workerApp`"
-        )
+class ReservedApp(NamedTuple):
+    """An app whose jobs only another protocol, at `path`, writes. They have no rollouts.
+
+    `meet` judges pairs of their versions, as `meet_all` does for the other apps.
+    """
+
+    path: str
+    meet: Callable[[Iterable[Iterable[Change]]], list[list[Meeting]]]
 
 
 class Runner(Protocol):
@@ -105,6 +106,7 @@ class Store:
     wait: float = locks.WAIT_SECONDS
     lease: float = locks.LEASE_SECONDS
     spare: AsyncEngine | None = None
+    reserved: Mapping[str, ReservedApp] = field(default_factory=dict)
     _turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
     _check_turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
     _clock: DatabaseClock = field(default_factory=DatabaseClock, repr=False)
@@ -127,12 +129,18 @@ class Store:
         A producer also takes the apps of its workers. Every writer takes them in one order.
         """
         ordered = sorted(set(names))
-        check_native(ordered)
+        self.check_native(ordered)
         return self._write(ordered, by)
 
-    def write_subjects(self, by: str | None) -> AbstractAsyncContextManager[Transaction]:
-        """The only way to write to the reserved app."""
-        return self._write([SUBJECTS_APP], by)
+    def write_reserved(self, name: str, by: str | None) -> AbstractAsyncContextManager[Transaction]:
+        return self._write([name], by)
+
+    def check_native(self, names: Iterable[str]) -> None:
+        if name := next((name for name in names if name in self.reserved), None):
+            raise InvalidInput(
+                f"the app `{name}` holds the subjects of the protocol at {self.reserved[name].path}: they "
+                "change only there, and no job can name it as its `workerApp`"
+            )
 
     @asynccontextmanager
     async def _write(self, ordered: list[str], by: str | None) -> AsyncIterator[Transaction]:

@@ -11,7 +11,7 @@ from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_unique
 from jobcompat.errors import Conflict, InvalidInput, inside
 from jobcompat.messages import Release
-from jobcompat.registry.db.store import Transaction, check_native
+from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import apps, jobs, releases, retirements, versions
 from jobcompat.registry.history import among_given, load_world
 from jobcompat.registry.releases.publication import release_digest
@@ -40,7 +40,6 @@ def worker_apps(release: Release) -> set[str]:
 
 async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Draft:
     """With `whole`, the release is all of the app's jobs. Otherwise it is one, and the others stay."""
-    check_native({app, *worker_apps(release)})
     with inside("jobs"):
         check_unique(release.jobs)
     places: dict[str, Path] = {c.id: ("jobs", index) if whole else () for index, c in enumerate(release.jobs)}

@@ -41,6 +41,7 @@ async def register_job(
 async def _register(
     store: Store, app: str, release: Release, whole: bool, dry_run: bool, by: str | None
 ) -> Registered:
+    store.check_native({app, *worker_apps(release)})
     # The same in each attempt, since the acknowledgements that are checked carry it.
     asked_at: datetime | None = None
 

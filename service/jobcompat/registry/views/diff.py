@@ -24,10 +24,12 @@ class Diff(Part, frozen=True):
     old: VersionEntry
     new: VersionEntry
     hunks: list[Hunk]
+    rolls_out: bool
 
 
 async def diff(store: Store, app: str, id: str, ends: Ends) -> Diff:
     latest = await get_version(store, app, id, None)
     new = await get_version(store, app, id, ends.new or latest.version)
     old = await get_version(store, app, id, ends.old or max(new.version - 1, 1))
-    return Diff(app, id, latest.version, old, new, await store.run(hunks_between, old.contract, new.contract))
+    hunks = await store.run(hunks_between, old.contract, new.contract)
+    return Diff(app, id, latest.version, old, new, hunks, rolls_out=app not in store.reserved)

@@ -8,21 +8,20 @@ from typing import Annotated, Any, Final
 from msgspec import Meta
 
 from jobcompat.checks.change import Change, Party
+from jobcompat.checks.history.reasons import Hold, holds_of
 from jobcompat.checks.history.settings import Settings
-from jobcompat.checks.history.sides import reasons
+from jobcompat.checks.history.sides import counts_of
 from jobcompat.checks.pair_report import Meeting, meet_all
 from jobcompat.checks.report import Part
-from jobcompat.confluent.compatibility.levels import meet_versions
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import JobTally, Page
-from jobcompat.registry.db.store import SUBJECTS_APP, Store
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import jobs
 from jobcompat.registry.queries import Paging
 from jobcompat.registry.redaction import redact_counts
 from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged, last_scans
 from jobcompat.registry.views.lists import Cursor, sliced
-from jobcompat.registry.views.migrations import Hold, holds_of
 from jobcompat.registry.views.related_jobs import Family, load_family
 from jobcompat.registry.views.timeline import Timeline, timeline
 
@@ -66,7 +65,10 @@ class JobScan(Part, frozen=True):
 
 
 class JobView(Part, frozen=True):
-    """`identity` is the latest contract less its shapes. `holds` are about all versions but the latest."""
+    """`identity` is the latest contract less its shapes. `holds` are about all versions but the latest.
+
+    A job of another protocol has no `rollsOut`: nothing of it is deployed, retired or planned.
+    """
 
     app: str
     id: str
@@ -80,6 +82,7 @@ class JobView(Part, frozen=True):
     grid: Grid
     acknowledged: Page[AcknowledgedBreak]
     scans: list[JobScan]
+    rolls_out: bool
 
 
 async def job_view(store: Store, viewer: Viewer, app: str, id: str, pages: JobPages) -> JobView:
@@ -93,24 +96,27 @@ async def job_view(store: Store, viewer: Viewer, app: str, id: str, pages: JobPa
     payloads = family.parties.payloads(job, id)
     workers = [p for each in (job, *family.serving) for p in family.parties.workers(each, lambda *_: False)]
     newest = {each.latest.age for each in (job, *family.serving, *family.parties.world.sending.get(id, ()))}
-    # A subject's level says what counts, and its versions cannot be retired.
-    held = () if app == SUBJECTS_APP else (*workers, *payloads)
+    rolls_out = app not in store.reserved
+    held = [party for party in (*workers, *payloads) if rolls_out and party.age not in newest]
     contract = job.latest.contract
     identity = {"name": contract.name, "taskId": contract.task_id, "taskVersion": contract.task_version}
     identity |= {"routing": contract.routing, **contract.document()}
     return JobView(
         app,
         id,
-        job.latest.number,
-        job.is_removed,
-        job.settings,
-        {key: value for key, value in identity.items() if key not in _NOT_IDENTITY},
-        holds_of(redact_counts(viewer, reasons(party for party in held if party.age not in newest))),
-        environments,
-        drawn,
-        await _grid(store, family, {p.label for p in payloads}, {p.label for p in workers}, pages),
-        given,
-        [JobScan(s.environment, not s.counts.gaps, s.counts.jobs.get(id), s.created_at) for _, s in scans],
+        latest=job.latest.number,
+        removed=job.is_removed,
+        config=job.settings,
+        identity={key: value for key, value in identity.items() if key not in _NOT_IDENTITY},
+        holds=holds_of(redact_counts(viewer, counts_of(held))),
+        environments=environments,
+        timeline=drawn,
+        grid=await _grid(store, family, {p.label for p in payloads}, {p.label for p in workers}, pages),
+        acknowledged=given,
+        scans=[
+            JobScan(s.environment, not s.counts.gaps, s.counts.jobs.get(id), s.created_at) for _, s in scans
+        ],
+        rolls_out=rolls_out,
     )
 
 
@@ -125,8 +131,8 @@ async def _grid(store: Store, family: Family, sending: set[str], running: set[st
         for writer in writers
         for past in [_past(family.writers, writer)]
     ]
-    meet = meet_versions if family.job.app.name == SUBJECTS_APP else meet_all
-    return Grid(rows, columns, await store.run(meet, changes))
+    reserved = store.reserved.get(family.job.app.name)
+    return Grid(rows, columns, await store.run(reserved.meet if reserved else meet_all, changes))
 
 
 def _window(

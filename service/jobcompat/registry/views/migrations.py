@@ -1,15 +1,14 @@
 """Migrations under way, and the old versions that hold each up."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Final
 
 from sqlalchemy import select
 
 from jobcompat.checks.history.live_versions import for_registration
-from jobcompat.checks.history.reasons import grouped
+from jobcompat.checks.history.reasons import Hold, holds_of
 from jobcompat.checks.history.records import Job, World
-from jobcompat.checks.history.sides import Parties, reasons
+from jobcompat.checks.history.sides import Parties, counts_of
 from jobcompat.checks.report import Part, StillCounts
 from jobcompat.contracts.model import Contract
 from jobcompat.messages import Page
@@ -27,13 +26,6 @@ from jobcompat.registry.views.search import LATEST
 _LIMIT: Final = 5
 
 
-class Hold(Part, frozen=True):
-    """Why some old versions still count, and what would end that."""
-
-    why: str
-    until: str
-
-
 class Migration(Part, frozen=True):
     """A job between two shapes. With no `holds`, no old version stands in the way of its next step."""
 
@@ -41,10 +33,6 @@ class Migration(Part, frozen=True):
     job: str
     latest: int
     holds: list[Hold]
-
-
-def holds_of(counts: Iterable[StillCounts]) -> list[Hold]:
-    return [Hold(*reason) for reason in grouped(counts)]
 
 
 async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page[Migration]:
@@ -87,7 +75,7 @@ def _held(parties: Parties, job: Job) -> tuple[StillCounts, ...]:
         if not latest.can_get(party.contract)
         or (party.contract.input and party.contract.input.schema != current)
     ]
-    return reasons([*workers, *payloads])
+    return counts_of([*workers, *payloads])
 
 
 def _differs(old: Contract, latest: Contract) -> bool:

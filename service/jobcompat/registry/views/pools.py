@@ -3,15 +3,18 @@
 from collections.abc import Collection
 from datetime import datetime
 from itertools import groupby
+from typing import Any
 
 from msgspec import structs
-from sqlalchemy import func, select
+from sqlalchemy import Row, func, select
 
+from jobcompat.checks.history.environment import running_after
 from jobcompat.checks.report import Part
 from jobcompat.messages import DeployRole
 from jobcompat.registry.db import tables
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import deployments, releases
+from jobcompat.registry.history import record_of
 from jobcompat.registry.views.lists import within
 
 
@@ -28,6 +31,19 @@ class Pool(Part, frozen=True):
 
 
 async def pools(tx: Transaction, apps: Collection[str] | None) -> list[Pool]:
+    """Workers and producers that are alike stand as one, of the role `both`."""
+    found: list[Pool] = []
+    for pool in await pools_by_role(tx, apps):
+        # A pool's producers come just before its workers.
+        if pool.role == "worker" and found and found[-1] == structs.replace(pool, role="producer"):
+            found[-1] = structs.replace(pool, role="both")
+        else:
+            found.append(pool)
+    return found
+
+
+async def pools_by_role(tx: Transaction, apps: Collection[str] | None, *, by_age: bool = False) -> list[Pool]:
+    """`by_age` lists a pool's releases as they were registered."""
     place = deployments.c["app_id", "environment", "pool", "role"]
     last = func.coalesce(func.max(deployments.c.serial).filter(deployments.c.state != "started"), 0)
     settled = (
@@ -44,20 +60,19 @@ async def pools(tx: Transaction, apps: Collection[str] | None) -> list[Pool]:
         .where(deployments.c.serial >= settled.c.serial)
         .order_by(settled.c.name, *place, deployments.c.serial)
     )
-    found: list[Pool] = []
-    rows = await tx.db.execute(query)
-    for (app, environment, name, role), group in groupby(
-        rows, lambda r: (r.name, r.environment, r.pool, r.role)
-    ):
-        records = list(group)
-        labels = list(dict.fromkeys(record.label for record in records))
-        started = [record for record in records if record.state == "started"]
-        rolling = len(labels) > 1 or started == records
-        since = (started if rolling else records)[0].created_at
-        pool = Pool(app, environment, name, "producer", labels, rolling, since)
-        if role == "workers":
-            # A pool's producers sort just before its workers.
-            alike = bool(found) and found[-1] == pool
-            pool = structs.replace(found.pop() if alike else pool, role="both" if alike else "worker")
-        found.append(pool)
-    return found
+    groups = groupby(await tx.db.execute(query), lambda row: (row.name, row.environment, row.pool, row.role))
+    return [_pool(list(rows), by_age) for _, rows in groups]
+
+
+def _pool(rows: list[Row[Any]], by_age: bool) -> Pool:
+    """`rows` are the records since its last `finished` or `stopped`, that have a release."""
+    serials: tuple[int, ...] = ()
+    for row in rows:
+        serials = running_after(serials, record_of(row))
+    labels = {row.release: row.label for row in rows}
+    started = [row for row in rows if row.state == "started"]
+    is_rolling = len(serials) > 1 or started == rows
+    first = started[0] if is_rolling else rows[0]
+    role: DeployRole = "worker" if first.role == "workers" else "producer"
+    releases = [labels[serial] for serial in (sorted(serials) if by_age else serials)]
+    return Pool(first.name, first.environment, first.pool, role, releases, is_rolling, since=first.created_at)

@@ -7,17 +7,18 @@ from typing import Any, Final
 
 import msgspec
 from msgspec import structs
-from sqlalchemy import Row, case, exists, select
+from sqlalchemy import Row, case, exists, select, true
 
+from jobcompat.checks.catalogue import is_plannable
+from jobcompat.checks.history.reasons import Hold, holds_of
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import WORST_FIRST, Finding, JobReport, Pair, Part, Phase, Report, Verdict
 from jobcompat.contracts.model import Acknowledgement, Contract
 from jobcompat.errors import NotFound
 from jobcompat.messages import Page, Release
-from jobcompat.plannable import is_plannable
 from jobcompat.registry.db import tables
-from jobcompat.registry.db.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import jobs, submissions, versions
 from jobcompat.registry.history import among, find_app
 from jobcompat.registry.plans import plan_release
@@ -25,7 +26,6 @@ from jobcompat.registry.queries import Paging
 from jobcompat.registry.redaction import redact_job, redact_plan
 from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.lists import sliced, within
-from jobcompat.registry.views.migrations import Hold, holds_of
 from jobcompat.registry.views.search import LATEST
 
 _JOBS: Final = 10
@@ -117,7 +117,7 @@ async def recent(
     refused = submissions.c.verdict != "compatible"
     columns = submissions.c["id", "app", "release", "verdict", "created_at", "created_by"]
     query = select(*columns, case((refused, submissions.c.report)).label("report"), _FOLLOWED)
-    query = query.where(within(submissions.c.app, apps), *[refused] * only_refused)
+    query = query.where(within(submissions.c.app, apps), refused if only_refused else true())
     return await paging.of(tx, query, submissions.c.id, partial(_summary, viewer), newest_first=True)
 
 
@@ -139,15 +139,13 @@ async def registration(store: Store, viewer: Viewer, id: int, after: str | None 
         app = await find_app(tx.db, row.app)
         named = among(jobs.c.name, [job.id for job in shown])
         known = set(await tx.db.scalars(select(jobs.c.name).where(jobs.c.app_id == (app and app.id), named)))
+    may_plan = row.verdict != "compatible" and row.app not in store.reserved
     return RegistrationView(
         _summary(viewer, row),
-        app is not None,
-        # A subject has no releases to put in order.
-        row.verdict != "compatible"
-        and row.app != SUBJECTS_APP
-        and any(is_plannable(Report.of([_job(text)])) for text in texts),
-        len(texts),
-        Page([_judged(job, job.id in known) for job in shown], page.next),
+        app_exists=app is not None,
+        plannable=may_plan and any(is_plannable(Report.of([_job(text)])) for text in texts),
+        job_count=len(texts),
+        jobs=Page([_judged(job, job.id in known) for job in shown], page.next),
     )
 
 

@@ -12,7 +12,7 @@ from jobcompat.checks.history.records import Job
 from jobcompat.checks.history.sides import Parties, own_workers
 from jobcompat.errors import InvalidInput
 from jobcompat.lab.scenarios import Scenario, scenario_of_parties
-from jobcompat.registry.db.store import SUBJECTS_APP, Store, Transaction
+from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import versions
 from jobcompat.registry.history import load_world, need_app, need_job
 from jobcompat.registry.viewer import Viewer
@@ -72,7 +72,7 @@ async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Fam
 async def scenario(store: Store, viewer: Viewer, app: str, id: str) -> Scenario:
     async with store.read() as tx:
         family = await load_family(tx, viewer, app, id)
-    if app == SUBJECTS_APP:
+    if app in store.reserved:
         # It would refuse a dropped field, and pass a break in any Protobuf message but the first.
         raise InvalidInput("the lab judges native contracts: for a subject, see the grid on its page")
     return scenario_of_parties(id, family.writers, family.readers)

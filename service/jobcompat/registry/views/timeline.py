@@ -8,6 +8,7 @@ from sqlalchemy import Row, func, select
 
 from jobcompat.checks.history.environment import ROLES
 from jobcompat.checks.history.live_versions import Count, counted
+from jobcompat.checks.history.reasons import WayOut, still_counts, way_out
 from jobcompat.checks.history.records import Job, Version
 from jobcompat.checks.report import Part, Role
 from jobcompat.messages import Page, Retired
@@ -40,6 +41,7 @@ class Lane(Part, frozen=True):
     why: str | None
     until: str | None
     retired: Retired | None
+    way_out: WayOut | None = None
 
 
 class Track(Part, frozen=True):
@@ -70,7 +72,9 @@ async def timeline(tx: Transaction, family: Family, where: str, after: str | Non
         spans = _merged(run for run in runs if run.role == role and run.release in version.releases)
         spans += _unrecorded(job, role, spans, count, retirement, stored[version.age].created_at)
         if count:
-            return Lane(role, spans[-_MOST_SPANS:], count.why, count.until, None)
+            said = still_counts(str(version.number), role, count.reason)
+            ending = way_out(role, count.reason, [version.number])
+            return Lane(role, spans[-_MOST_SPANS:], said.why, said.until, retired=None, way_out=ending)
         return Lane(role, spans[-_MOST_SPANS:], None, None, retirement)
 
     tracks = [
@@ -140,7 +144,7 @@ def _unrecorded(
     if left is None:
         return
     if count:
-        yield Span("queued" if ran and role == "payloads" else "assumed", left, count.ends)
+        yield Span("queued" if ran and role == "payloads" else "assumed", left, count.reason.ends)
     elif ran and role == "payloads":
         lifetime = job.settings.lifetime
         ends = [left + lifetime if lifetime else None, retired.at if retired else None]

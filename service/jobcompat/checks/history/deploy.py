@@ -1,0 +1,53 @@
+"""A deploy into one pool, and the workers that its environment has."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from jobcompat.checks.history.environment import Environment
+from jobcompat.checks.history.records import App, Job
+from jobcompat.checks.history.sides import Parties
+from jobcompat.checks.report import Role
+from jobcompat.contracts.model import Contract
+
+# By pool, what each worker release there has of a job. None is a worker that does not know it.
+Pools: TypeAlias = dict[str, list[Contract | None]]
+
+
+@dataclass(frozen=True)
+class Deploy:
+    """With no `release`, the pool stops."""
+
+    environment: str
+    pool: str
+    roles: tuple[Role, ...]
+    release: int | None
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A deploy, with the versions that count in its environment. `shows`: may an app's pools be named?"""
+
+    deploy: Deploy
+    parties: Parties
+    shows: Callable[[str], bool]
+
+    def pools(self, app: App, job: Job | None) -> Pools:
+        return workers_by_pool(app.environment(self.deploy.environment), job)
+
+    def replaces_workers_first(self, job: Job) -> bool:
+        is_own = job.app is self.parties.world.app
+        return is_own and job.settings.rollout == "workers-first" and len(self.deploy.roles) == 2
+
+
+def workers_by_pool(environment: Environment, job: Job | None) -> Pools:
+    def known(release: int) -> Contract | None:
+        version = job and job.at(release)
+        return version.contract if version and not version.contract.worker_app else None
+
+    return {pool: list(map(known, releases)) for pool, releases in environment.pools["workers"].items()}
+
+
+def serves(pools: Pools, payload: Contract) -> bool:
+    """A pool in mid-rollout may end up with any one of its versions, so each must get the job."""
+    return any(all(worker and worker.can_get(payload) for worker in workers) for workers in pools.values())

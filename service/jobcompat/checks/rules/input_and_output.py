@@ -1,0 +1,62 @@
+"""A changed input, which the pairs judge, and a changed result, which is judged here."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.compiled_shape import compile_shape
+from jobcompat.checks.judge import Question, judge
+from jobcompat.checks.rule import Notice, Rule
+from jobcompat.contracts.model import Contract, Shape
+
+TASK_INPUT_SCHEMA_CHANGED = Rule(
+    "TASK_INPUT_SCHEMA_CHANGED",
+    "info",
+    rank=90,
+    when="What producers send changed.",
+    why="The pairs judge whether that is safe. With only `inputSchemaHash`, nothing can.",
+    help="Give the schema as `input` to have the change judged, or check it yourself and acknowledge this.",
+    exceptions="an error where a side has only a hash",
+)
+TASK_OUTPUT_SCHEMA_CHANGED = Rule(
+    "TASK_OUTPUT_SCHEMA_CHANGED",
+    "info",
+    rank=100,
+    when="The job's result changed.",
+    why="Stored results outlive a release, and old code may wait for a result that a new worker writes.",
+    help="Keep the result readable both ways: add optional fields, and keep those that were required.",
+    exceptions="an error unless each side reads the other's results",
+)
+
+
+def in_change(old: Contract, new: Contract) -> Iterator[Notice]:
+    yield from _input(old, new)
+    yield from _output(old.output, new.output)
+
+
+def _input(old: Contract, new: Contract) -> Iterator[Notice]:
+    inputs = [side.input and side.input.digest for side in (old, new)]
+    hashes = [side.input_schema_hash for side in (old, new)]
+    if old.has_only_a_hash or new.has_only_a_hash:
+        if hashes[0] != hashes[1]:
+            message = "The input changes, and with only a hash nothing can tell whether that is safe."
+            yield Notice(TASK_INPUT_SCHEMA_CHANGED, message, (hashes, inputs), ("inputSchemaHash",), "error")
+    elif inputs[0] != inputs[1]:
+        message = "What producers send changes." if new.input else "This release no longer enqueues the job."
+        yield Notice(TASK_INPUT_SCHEMA_CHANGED, message, inputs, ("input",))
+
+
+def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
+    rule, sides = TASK_OUTPUT_SCHEMA_CHANGED, [side and side.digest for side in (old, new)]
+    if sides[0] == sides[1]:
+        return
+    if not old or not new:
+        message = "The job no longer has a result." if old else "The job now declares a result."
+        yield Notice(rule, message, sides, ("output",), "error" if old else None)
+        return
+    before, after = compile_shape(old), compile_shape(new)
+    for whose, writer, reader in ("New", after, before), ("Old", before, after):
+        answer = judge(Question(writer, (reader,), (writer,), since=(reader,), senders="workers"))
+        if problem := next((problem for problem in answer.problems if problem.outcome), None):
+            message = f"{whose} results cannot be read by the other release: {problem.detail}."
+            yield Notice(rule, message, sides, ("output",), "error", problem.witness)
+            return
+    yield Notice(rule, "The result changes, and each release reads the other's.", sides, ("output",))

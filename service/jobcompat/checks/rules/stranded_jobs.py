@@ -1,0 +1,57 @@
+"""Queued jobs that a deploy of workers would leave with none, or with some that do not know them."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.change import Party
+from jobcompat.checks.findings import versions_named
+from jobcompat.checks.history.deploy import Gate, serves
+from jobcompat.checks.history.records import Job
+from jobcompat.checks.history.sides import counts_of
+from jobcompat.checks.rule import Notice, Rule
+from jobcompat.checks.rules.added_and_removed_jobs import removed_for
+from jobcompat.contracts.model import Contract
+
+GENERATION_STILL_NEEDED = Rule(
+    "GENERATION_STILL_NEEDED",
+    "error",
+    rank=190,
+    when="The last workers that can get some counted payloads would go.",
+    why="Those jobs would wait for ever: pinned workers get only the jobs of their own `taskVersion`.",
+    help="Keep these workers until those jobs are over, and deploy the new ones to another pool.",
+)
+
+
+def stranded(
+    gate: Gate, job: Job, payloads: list[Party], new: Contract | None, serving: Job | None
+) -> Iterator[Notice]:
+    """`new` is what the deployed release has of the job, and `serving` the job in its `workerApp`."""
+    deploy, world = gate.deploy, gate.parties.world
+    is_unaware = deploy.release is not None and new is None
+    pools = gate.pools(world.app, job)
+    if new and new.worker_app:
+        # Those workers take over the app's own jobs, and not those that others send here.
+        yield from stranded(gate, job, [party for party in payloads if party.foreign], None, None)
+        heirs = gate.pools(world.other_apps[new.worker_app], serving)
+        pools |= {f"{new.worker_app}/{pool}": workers for pool, workers in heirs.items()}
+        payloads, new = [party for party in payloads if not party.foreign], None
+    pools[deploy.pool] = [new]
+
+    if lost := [party for party in payloads if is_unaware and party.contract.routing == "shared"]:
+        versions = versions_named([party.label for party in lost])
+        yield from removed_for(
+            lost, f"These workers do not know the job, and the jobs of {versions} may be queued."
+        )
+
+    leaving = [c.version.contract for c in gate.parties.count(job, "workers") if deploy.pool in c.pools]
+    generations: dict[str | int, list[Party]] = {}
+    for party in payloads:
+        had_workers = any(worker.can_get(party.contract) for worker in leaving)
+        if had_workers and party not in lost and not serves(pools, party.contract):
+            generations.setdefault(party.contract.task_version, []).append(party)
+    for generation, parties in generations.items():
+        message = (
+            f"Pool {deploy.pool} has the last workers in {deploy.environment} that can get the jobs of "
+            f"{versions_named([party.label for party in parties])}."
+        )
+        age = max(party.age for party in parties)
+        yield Notice(GENERATION_STILL_NEEDED, message, generation, age=age, counts=counts_of(parties))
