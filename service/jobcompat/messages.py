@@ -199,7 +199,6 @@ class Running(Part, frozen=True):
     releases: list[str]
 
 
-Framework: TypeAlias = Literal["celery", "dramatiq", "bullmq"]
 # A `step` is not a message yet: it rides in another, or is a scheduler's template.
 JobPlace: TypeAlias = Literal["ready", "delayed", "reserved", "dead", "step"]
 Amount: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
@@ -223,7 +222,7 @@ class JobTally(Model, frozen=True):
 class Counts(Model, frozen=True):
     """What a scan found in `queues`, by job id. With `gaps` it is incomplete. The `nameless` have no id."""
 
-    framework: Framework
+    framework: str
     queues: tuple[str, ...]
     gaps: tuple[str, ...]
     total: Amount

@@ -36,10 +36,8 @@ def task(name, *required, calls=(), queue=None, **optional):
 
 
 def data(name, **fields):
-    return {
-        "name": name,
-        "input": {"schema": {"type": "object", "required": [*fields], "properties": fields}},
-    }
+    schema = {"type": "object", "required": [*fields], "properties": fields}
+    return {"name": name, "input": {"schema": schema}}
 
 
 def message(actor, *args, queue="default", options=None, **kwargs):

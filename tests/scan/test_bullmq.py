@@ -32,10 +32,10 @@ def enqueue(db, redis_port):
     )
 
 
-@pytest.mark.parametrize("prefix", ["bull", "{shop}:jobs"])
-def test_every_state_but_completed_is_read(enqueue, scan, prefix):
+@pytest.mark.parametrize(("prefix", "options"), [("bull", []), ("{shop}:jobs", ["--prefix", "{shop}:jobs"])])
+def test_every_state_but_completed_is_read(enqueue, scan, prefix, options):
     enqueue(prefix)
-    found = scan("bullmq", "--against", ALL, "--next", ALL, *["--prefix", prefix] * (prefix != "bull"))
+    found = scan("bullmq", "--against", ALL, "--next", ALL, *options)
     assert places(found) == PLACES
     assert found["counts"]["queues"] == ["empty", "mail", "paused"]
     assert versions(found, "waiting") == {"v1": 1, "unknown": 1}

@@ -8,10 +8,9 @@ from contextlib import closing, contextmanager
 import pytest
 from dramatiq import Worker, actor
 
+from jobcompat.frameworks import FRAMEWORKS
 from jobcompat.scan.brokers.redis import snapshot
-from jobcompat.scan.brokers.redis.connection import connect
-from jobcompat.scan.reader import Setup
-from jobcompat.scan.run import READERS
+from jobcompat.scan.layout import Setup
 from jobcompat.scan.seen_messages import Seen
 from scan.support import eventually, message
 
@@ -23,26 +22,32 @@ def small_batches(monkeypatch):
         monkeypatch.setattr(snapshot, name, value)
 
 
+@contextmanager
+def connected(db, name, watch=0):
+    options = {"separator": "\x06\x16", "unacked_key": "unacked"}
+    setup = Setup(framework=name, title=name, watch=watch, options=options)
+    kind = FRAMEWORKS[name].part("redis", "Layout")
+    with closing(Seen()) as seen, kind.connect(db.read_only, setup, seen) as layout:
+        yield layout
+
+
 def read(db, framework, between=lambda: None, watch=0):
     """The first argument of every job that was read, and the gaps. `between` comes before each command."""
-    with connect(db.read_only) as broker, closing(Seen()) as seen:
-        execute, pipeline = broker.client.execute_command, broker.client.pipeline
-        broker.client.execute_command = lambda *a, **k: (between(), execute(*a, **k))[1]
-        broker.client.pipeline = lambda *a, **k: (between(), pipeline(*a, **k))[1]
-        reader = READERS[framework](broker, Setup(watch=watch), seen)
-        return {job.forms[0]["args"][0] for job in reader.jobs()}, reader.gaps
-
-
-@contextmanager
-def fetching(app):
-    with app.connection() as connection, connection.channel() as channel:
-        yield channel
+    with connected(db, framework, watch) as layout:
+        execute, pipeline = layout.client.execute_command, layout.client.pipeline
+        layout.client.execute_command = lambda *a, **k: (between(), execute(*a, **k))[1]
+        layout.client.pipeline = lambda *a, **k: (between(), pipeline(*a, **k))[1]
+        return {job.forms[0]["args"][0] for job in layout.jobs()}, layout.gaps
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_celery_jobs_that_are_fetched_restored_and_retried_between_any_two_commands(db, celery, seed):
     app, dice, held = celery(), random.Random(seed), []
-    with fetching(app) as channel, app.producer_or_acquire() as producer:
+    with (
+        app.connection() as connection,
+        connection.channel() as channel,
+        app.producer_or_acquire() as producer,
+    ):
 
         def send(number):
             app.send_task("mail", [number], producer=producer, priority=dice.choice([0, 0, 3]))
@@ -70,18 +75,17 @@ def test_a_job_that_always_dodges_the_sweep_is_caught(db, broker):
     for number in range(200):
         broker.enqueue(message("mail", number, queue="backlog"))
     # It is never in a hash when that is asked for alone.
-    with connect(db.read_only) as connection, closing(Seen()) as seen:
-        hscan = connection.client.hscan
+    with connected(db, "dramatiq") as layout:
+        hscan = layout.client.hscan
 
         def dodging(key, *arguments, **options):
             broker.flush("default"), broker.flush("default.DQ")
             broker.enqueue(message("mail", "dodger"), delay=None if b".DQ" in key else 1000)
             return hscan(key, *arguments, **options)
 
-        connection.client.hscan = dodging
-        reader = READERS["dramatiq"](connection, Setup(), seen)
-        assert "dodger" in {job.forms[0]["args"][0] for job in reader.jobs()}
-    assert not reader.gaps
+        layout.client.hscan = dodging
+        assert "dodger" in {job.forms[0]["args"][0] for job in layout.jobs()}
+    assert not layout.gaps
 
 
 def test_a_queue_that_appears_during_the_scan_is_read(db, celery):

@@ -53,12 +53,8 @@ def test_pipelines_and_callbacks_are_queued_jobs(broker, scan):
         broker.enqueue(message("mail", 1, options=done))
     old = [*ONE, task("fed", "a", "result"), task("alone", "a"), task("told", "message", "error")]
     found = scan("dramatiq", "--against", old, "--next", old)
-    assert places(found) == {
-        "mail": {"ready": 3},
-        "fed": {"step": 1},
-        "alone": {"step": 2},
-        "told": {"step": 1},
-    }
+    steps = {"fed": {"step": 1}, "alone": {"step": 2}, "told": {"step": 1}}
+    assert places(found) == {"mail": {"ready": 3}, **steps}
     assert found["verdict"] == "compatible"
     new = [old[0], task("fed", "a"), *old[2:]]
     assert troubles(scan("dramatiq", "--against", old, "--next", new)) == {("rejected", "fed"): 1}

@@ -140,6 +140,12 @@ def test_the_registry_keeps_the_latest_counts_and_nothing_else(released, scan, r
     assert app.get("jobs/mail")["retired"] == []
 
 
+def test_a_scan_of_an_unknown_framework_is_refused(server):
+    counts = {"framework": "cron", "queues": [], "gaps": [], "total": 0, "nameless": 0, "jobs": {}}
+    answer = server.http.post("/v1/apps/a/scans", json={"environment": "a", "serial": 1, "counts": counts})
+    assert (answer.status_code, "is not one of bullmq, celery" in answer.text) == (422, True)
+
+
 def test_the_text(released, scan_text, registry, broker, snapshot):
     released(1, 2, 3)
     broker.flush("default")

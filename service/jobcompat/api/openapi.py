@@ -12,6 +12,7 @@ from jobcompat.api.inputs import MOST_BODY_MIB
 from jobcompat.api.operations import Operation
 from jobcompat.api.problems import MEDIA_TYPE, ConflictProblem, InvalidProblem, Problem
 from jobcompat.api.schemas import describe
+from jobcompat.frameworks import SCANNABLE
 from jobcompat.registry.checkers.shares import MOST_CHECKS_OF_A_TOKEN
 from jobcompat.values import Json
 
@@ -67,6 +68,8 @@ def document(operations: Sequence[Operation]) -> Json:
         *(kind for op in operations for kind in (op.body, op.answer) if kind),
     ]
     schemas, named = describe(types, "#/components/schemas/")
+    for model in "Counts", "ScanSummary":
+        named[model]["properties"]["framework"] = {"enum": sorted(SCANNABLE)}
     schema_of = dict(zip(types, schemas, strict=True)).__getitem__
     paths: dict[str, Json] = {}
     for operation in operations:

@@ -12,8 +12,18 @@ class Framework:
 
     name: str
     title: str
+    default_queue: str | None = None
+    carries_calls: bool = True  # Its payloads are a function's arguments.
+    queue_can_be_id: bool = False  # A contract may have its queue's name for an id.
+    watch: float = 0  # For how many seconds a scan goes on reading, unless it is told.
+    watch_to_retire: float = 0
+    blind_spot: str | None = None  # What a scan that retired a version could not see in `{watch}` seconds.
+
+    def has(self, module: str) -> bool:
+        return find_spec(f"{__package__}.{self.name}.{module}") is not None
 
     def part(self, module: str, name: str) -> Any:
         """`name` in that module of its folder, or None where the framework has no such part."""
-        path = f"{__package__}.{self.name}.{module}"
-        return getattr(import_module(path), name) if find_spec(path) else None
+        if not self.has(module):
+            return None
+        return getattr(import_module(f"{__package__}.{self.name}.{module}"), name)

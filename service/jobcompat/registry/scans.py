@@ -10,10 +10,13 @@ from sqlalchemy.dialects.postgresql import insert
 from jobcompat.checks.history.live_versions import Count, counted
 from jobcompat.checks.history.reasons import why
 from jobcompat.checks.history.records import Job
+from jobcompat.errors import InvalidInput
+from jobcompat.frameworks import FRAMEWORKS, SCANNABLE
 from jobcompat.messages import Counts, Decision, Page, Scan, ScanEntry, Scanned, SenderEntry, Senders
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import retirements, scans
 from jobcompat.registry.history import load_world, need_app
+from jobcompat.values import show
 
 
 async def senders(store: Store, name: str, environment: str) -> Senders:
@@ -38,6 +41,9 @@ async def latest(store: Store, name: str) -> Page[ScanEntry]:
 
 
 async def record(store: Store, name: str, scan: Scan, *, by: str | None = None) -> Scanned:
+    if scan.counts.framework not in SCANNABLE:
+        cause = f"{show(scan.counts.framework)} is not one of {', '.join(sorted(SCANNABLE))}"
+        raise InvalidInput(cause, ("counts", "framework"))
     async with store.write([name], by) as tx:
         app = await need_app(tx.db, name)
         row = {"counts": msgspec.json.encode(scan.counts).decode(), **tx.stamp}
@@ -60,9 +66,10 @@ async def _retire(tx: Transaction, name: str, scan: Scan, serial: int) -> list[D
         counts = _counted(job, scan.environment, tx.now)
         for count in counts:
             if count.version is not job.latest:
-                kept = next(_objections(job, count, counts, scan, serial), None)
+                kept = next(_objections(job, count, counts, scan=scan, serial=serial), None)
                 decisions.append(Decision(job.id, count.version.number, kept))
-                drained += [] if kept else [count.version.age]
+                if not kept:
+                    drained.append(count.version.age)
     if drained:
         found = scan.counts
         reason = f"A scan of the {found.framework} queues found none of its jobs among {found.total}."
@@ -93,15 +100,16 @@ def _objections(job: Job, count: Count, counts: list[Count], scan: Scan, serial:
         yield why("payloads", count.reason)
     oldest = job.app.environment(where).oldest["payloads"]
     # With no record of any producer, `pools` marks those that are assumed to run.
-    if version.releases.start > oldest and (oldest or not count.pools):
+    may_be_ahead = oldest or not count.pools
+    if may_be_ahead and version.releases.start > oldest:
         yield f"it is newer than the oldest that runs in {where}, so it may be on its way"
     assumed = (c for c in counts if c.reason.kind == "assumed" and c.version.number <= version.number)
     if any(assumed) and not scan.producers_gone:
         yield f"old producers may still run in {where}: record a deployment, or give --producers-gone"
-    contract = version.contract
-    own = contract.id if found.framework == "bullmq" and contract.id in found.queues else None
-    if found.framework == "bullmq" and contract.input and contract.input.format == "call":
-        yield "it is a function's call, which BullMQ does not carry"
+    contract, framework = version.contract, FRAMEWORKS[found.framework]
+    own = contract.id if framework.queue_can_be_id and contract.id in found.queues else None
+    if contract.input and contract.input.format == "call" and not framework.carries_calls:
+        yield f"it is a function's call, which {framework.title} does not carry"
     if (queue := contract.queue or own or scan.default_queue) is None:
         yield "its contract has no `queue`: give --default-queue"
     elif queue not in found.queues:

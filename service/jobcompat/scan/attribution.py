@@ -20,52 +20,51 @@ _MOST_OUTLINES: Final = 64
 
 @dataclass(eq=False)
 class Sender:
-    """One version of `job`. Its `contract` may have an earlier id. `counts`: its payloads are not retired."""
+    """One version of a job."""
 
     job: str
     version: str
-    contract: Contract
-    counts: bool = True
+    contract: Contract  # Its id differs from `job` if the job has been renamed since.
+    counts: bool = True  # Its payloads are not retired.
     _outlines: dict[object, bool] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
-    def shape(self) -> CompiledShape | None:
-        return compile_shape(self.contract.input) if self.contract.input else None
-
-    @cached_property
-    def _sends(self) -> Predicate:
-        return predicate(self.shape.schema.sends) if self.shape else lambda _: True
-
-    def sent(self, payload: Json) -> bool:
-        """A version that states no schema, or a binary one, is never ruled out by JSON."""
-        if self._is_call and not (is_call(payload) and self._may_call(payload)):
-            return False
-        return not self.is_json or self._sends(payload)
-
-    def _may_call(self, payload: Json) -> bool:
-        """Most versions are ruled out by the arguments' number and names, which few calls differ in."""
-        outline = len(payload["args"]), tuple(payload["kwargs"])
-        if outline not in self._outlines and len(self._outlines) < _MOST_OUTLINES and self.shape:
-            self._outlines[outline] = True
-            with suppress(Undecided):
-                self._outlines[outline] = Solver().exists(self.shape.schema.sends, _calls(*outline))
-        return self._outlines.get(outline, True)
+    def json_shape(self) -> CompiledShape | None:
+        """None for a version that states no schema, or a binary one. No JSON payload rules those out."""
+        shape = compile_shape(self.contract.input) if self.contract.input else None
+        return shape if shape and shape.schema.format in ("jsonschema", "call") else None
 
     @cached_property
     def _is_call(self) -> bool:
-        return self.shape is not None and self.shape.schema.format == "call"
+        return self.json_shape is not None and self.json_shape.schema.format == "call"
 
     @cached_property
-    def is_json(self) -> bool:
-        return self.shape is not None and self.shape.schema.format in ("jsonschema", "call")
+    def _sends(self) -> Predicate:
+        return predicate(self.json_shape.schema.sends) if self.json_shape else lambda _: True
+
+    def sent(self, payload: Json) -> bool:
+        if self._is_call and not (is_call(payload) and self._may_call(payload)):
+            return False
+        return self._sends(payload)
+
+    def _may_call(self, payload: Json) -> bool:
+        """A quick test by the call's outline: how many arguments, and which names. Few outlines occur."""
+        outline = len(payload["args"]), tuple(payload["kwargs"])
+        if outline not in self._outlines and len(self._outlines) < _MOST_OUTLINES and self.json_shape:
+            self._outlines[outline] = True
+            with suppress(Undecided):
+                self._outlines[outline] = Solver().exists(self.json_shape.schema.sends, _calls(*outline))
+        return self._outlines.get(outline, True)
 
     def may_send(self, form: Json) -> bool:
-        """As `sent`, where some arguments may be pending. Raises Undecided."""
-        if not is_pending(form) or not self.shape or not self.is_json:
+        """Like `sent`, for a later step, some of whose arguments may be pending. Raises Undecided."""
+        if not is_pending(form) or not self.json_shape:
             return self.sent(form)
-        filled = next(fillings(form, self.shape, self.shape.schema.sends), MISSING)
+        filled = next(fillings(form, self.json_shape, self.json_shape.schema.sends), MISSING)
+        if filled is MISSING:
+            return False
         # A function's arguments are typed one by one. In a JSON Schema, another filling might fit.
-        return filled is not MISSING and (not self._is_call or self.sent(filled))
+        return self.sent(filled) if self._is_call else True
 
 
 def is_call(form: Json) -> bool:
@@ -87,7 +86,7 @@ def fillings(
 ) -> Iterator[Json]:
     """`form` with values for what is pending: ones that `reader` rejects if there are any, then others."""
     pending = tuple(arg is PENDING for arg in form["args"])
-    for values in _values(pending, tuple(form["kwargs"]), writer, sent, tuple(reader)):
+    for values in _values(pending, tuple(form["kwargs"]), writer=writer, sent=sent, reader=tuple(reader)):
         args = zip(form["args"], values, strict=True)
         yield form | {"args": [value if arg is PENDING else arg for arg, value in args]}
 
@@ -103,7 +102,8 @@ def _values(
     alike = t.all_of(sent, _calls(len(pending), names))
     solver, taken = Solver(), t.any_of(*(shape.takes(writer) for shape in reader))
     if (usual := solver.find(alike, taken)) is MISSING:
-        return [] if (usual := solver.find(alike)) is MISSING else [usual["args"]]
+        rejected = solver.find(alike)
+        return [] if rejected is MISSING else [rejected["args"]]
     # With all else held still, only what is pending can be the cause.
     known = [(("args", index), value) for index, value in enumerate(usual["args"]) if not pending[index]]
     still = (t.at(path, t.one_of_values([value])) for path, value in [*known, (("kwargs",), usual["kwargs"])])

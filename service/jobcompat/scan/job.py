@@ -1,7 +1,7 @@
-"""A job as it was found in Redis."""
+"""A queued job, as a framework's decoding gives it."""
 
 from enum import Enum
-from typing import Final
+from typing import Any, Final
 
 import msgspec
 
@@ -16,42 +16,38 @@ class Pending(Enum):
 
 
 PENDING: Final = Pending.PENDING
-
-
-class Queued(msgspec.Struct):
-    """`name` is the job's id in contracts, and `id` that of this one message. `at` is in epoch seconds.
-
-    `forms` has the payload; or several, where only the worker's code says which it will be; or none, where
-    it is `unreadable`. With no `name`, it might be any job. `presumes_first`: the other forms are rare, and
-    are believed only of an earlier version.
-    """
-
-    name: str | None
-    id: str
-    queue: str
-    place: JobPlace
-    forms: tuple[Json, ...] = ()
-    at: float | None = None
-    unreadable: str | None = None
-    presumes_first: bool = False
-
-
-class Unreadable(Exception):
-    """Says why, and quotes nothing of the message."""
-
-
 # What parsing raises on a message of another shape than its framework's.
 MALFORMED: Final = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
+class Queued(msgspec.Struct, kw_only=True):
+    id: str  # Of the message.
+    queue: str
+    place: JobPlace
+    name: str | None = None  # With none, it might be any job.
+    contract_ids: tuple[str, ...] = ()  # Those that its contract may have, best first. By default, `name`.
+    forms: tuple[Json, ...] = ()  # The payload, or several if only the worker's code says which it will be.
+    presumes_first: bool = False  # The other forms are rare, and count only if an earlier version sends them.
+    at: float | None = None  # When it was sent, in epoch seconds.
+    unreadable: str | None = None  # Why there are no `forms`.
+    step_id: str | None = None  # Several messages may carry one step. With this id, it counts once.
+
+    def step(self, **fields: Any) -> "Queued":
+        """A later job that rides in this one's message."""
+        return Queued(id=self.id, queue=self.queue, place="step", **fields)
+
+    def hidden_steps(self) -> "Queued":
+        return self.step(unreadable="jobs may ride in it, and it cannot be read")
+
+
+class Undecodable(Exception):
+    """Says why, and quotes nothing of the message."""
+
+
 def call(args: Json, kwargs: Json) -> Json:
     if type(args) is not list or type(kwargs) is not dict:
-        raise Unreadable("its arguments are not a list and a mapping")
+        raise Undecodable("its arguments are not a list and a mapping")
     return {"args": args, "kwargs": kwargs}
-
-
-def hidden_in(job: Queued) -> Queued:
-    return Queued(None, job.id, job.queue, "step", unreadable="jobs may ride in it, and it cannot be read")
 
 
 def text(raw: bytes) -> str:

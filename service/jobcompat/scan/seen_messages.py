@@ -1,7 +1,7 @@
 """Which messages have been read. Only hashes are kept, in a temporary file, so memory stays flat."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable
 from hashlib import blake2b
 
 
@@ -16,26 +16,16 @@ class Seen:
     def close(self) -> None:
         self._db.close()
 
-    def lacks(self, scope: bytes, tokens: Sequence[bytes]) -> list[bool]:
-        """For each of a batch of tokens, whether it is new."""
-        hashes = _hashes(scope, tokens)
-        known = self._among(hashes)
-        return [each not in known for each in hashes]
+    def unseen(self, scope: bytes, tokens: Iterable[bytes]) -> dict[bytes, bytes]:
+        """Those of a batch of tokens that are new in `scope`, in their order, by their hashes."""
+        new = {blake2b(scope + b"\0" + token, digest_size=16).digest(): token for token in tokens}
+        query = f"SELECT hash FROM seen WHERE hash IN ({','.join('?' * len(new))})"
+        for (known,) in self._db.execute(query, list(new)):
+            del new[known]
+        return new
 
-    def add(self, scope: bytes, tokens: Sequence[bytes]) -> list[bool]:
-        """As `lacks`, and from now on they are not."""
-        hashes = _hashes(scope, tokens)
-        known, fresh = self._among(hashes), []
-        self._db.executemany("INSERT OR IGNORE INTO seen VALUES (?)", zip(sorted(set(hashes) - known)))
-        for each in hashes:
-            fresh.append(each not in known)
-            known.add(each)
-        return fresh
-
-    def _among(self, hashes: list[bytes]) -> set[bytes]:
-        query = f"SELECT hash FROM seen WHERE hash IN ({','.join('?' * len(hashes))})"
-        return {each for (each,) in self._db.execute(query, hashes)}
-
-
-def _hashes(scope: bytes, tokens: Sequence[bytes]) -> list[bytes]:
-    return [blake2b(scope + b"\0" + token, digest_size=16).digest() for token in tokens]
+    def add(self, scope: bytes, tokens: Iterable[bytes]) -> list[bytes]:
+        """Remembers a batch of tokens, and gives those that were new."""
+        new = self.unseen(scope, tokens)
+        self._db.executemany("INSERT INTO seen VALUES (?)", zip(sorted(new)))
+        return list(new.values())

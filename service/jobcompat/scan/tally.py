@@ -1,12 +1,12 @@
 """Counts jobs by version, and keeps a few examples of each kind of trouble."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Final, Literal, TypeAlias
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Contract
@@ -14,7 +14,8 @@ from jobcompat.formats.solver.budget import Undecided
 from jobcompat.messages import JobPlace, JobTally, Waiting
 from jobcompat.scan.attribution import Sender
 from jobcompat.scan.job import Queued
-from jobcompat.scan.trial import FailureKind, Workers
+from jobcompat.scan.layout import Setup
+from jobcompat.scan.trial import FailureKind, Trial, Why
 from jobcompat.values import Json
 
 TroubleKind: TypeAlias = FailureKind | Literal["unknown", "unreadable", "unfit"]
@@ -24,7 +25,7 @@ _OTHERS: Final = "(others)"
 _YEAR_3000: Final = 32_503_680_000
 
 
-class Example(Part, frozen=True):
+class ShownJob(Part, frozen=True):
     """For a later step, `id` and `queue` are those of the message that carries it."""
 
     id: str
@@ -34,14 +35,14 @@ class Example(Part, frozen=True):
     payload: Any = UNSET
 
 
-class Trouble(Part, frozen=True):
+class Trouble(Struct):
     """`fails` says that these jobs make the new release fail. `job` is null where it cannot be read."""
 
     kind: TroubleKind
     job: str | None
     fails: bool
     count: int
-    examples: list[Example]
+    examples: list[ShownJob]
 
 
 @dataclass(slots=True)
@@ -55,126 +56,105 @@ class _Count:
             self.oldest = job.at
 
     def waiting(self) -> Waiting:
-        return Waiting(
-            self.count, datetime.fromtimestamp(self.oldest, UTC) if self.oldest < _YEAR_3000 else None
-        )
-
-
-@dataclass(slots=True)
-class _Job:
-    places: Counter[JobPlace] = field(default_factory=Counter)
-    versions: dict[str, _Count] = field(default_factory=dict)
-    unknown: _Count = field(default_factory=_Count)
+        oldest = datetime.fromtimestamp(self.oldest, UTC) if self.oldest < _YEAR_3000 else None
+        return Waiting(self.count, oldest)
 
 
 class Tally:
-    """`new` is the release whose workers are tried, if any. `ids` gives those that a job's contract may have.
-
-    Where the app's `queues` are named, a job elsewhere counts only if a contract has its id.
-    """
-
-    def __init__(
-        self,
-        senders: Iterable[Sender],
-        new: Iterable[Contract] | None,
-        ids: Callable[[str, str], tuple[str, ...]],
-        queues: Iterable[str] = (),
-        ignore_dead: bool = False,
-        show_payloads: bool = False,
-    ) -> None:
+    def __init__(self, senders: Iterable[Sender], new: Iterable[Contract] | None, setup: Setup) -> None:
+        """`new` is the release whose workers are tried, if any."""
+        self._setup, self.has_new_release = setup, new is not None
         self._senders: dict[str, list[Sender]] = {}
         for sender in senders:
             self._senders.setdefault(sender.contract.id, []).append(sender)
-        self._workers = None if new is None else {contract.id: Workers(contract) for contract in new}
-        self._ids, self._queues = ids, set(queues)
-        self._ignore_dead, self._show_payloads = ignore_dead, show_payloads
-        self._jobs: dict[str, _Job] = {}
+        self._trials = {contract.id: Trial(contract) for contract in new or ()}
+        self._places: dict[str, Counter[JobPlace]] = defaultdict(Counter)
+        self._versions: dict[str, dict[str, _Count]] = defaultdict(lambda: defaultdict(_Count))
+        self._unknown: dict[str, _Count] = defaultdict(_Count)
         self._strangers: set[str] = set()
-        self._troubles: Counter[tuple[TroubleKind, str | None, bool]] = Counter()
-        self._examples: dict[tuple[TroubleKind, str | None, bool], list[Example]] = {}
+        self._troubles: dict[tuple[bool, str | None, TroubleKind], Trouble] = {}
         self.total = self.nameless = self.failing = 0
 
     def add(self, job: Queued) -> None:
         if job.name is None:
-            self.total += job.place != "step"
+            if job.place != "step":
+                self.total += 1
             self.nameless += 1
-            self._note("unreadable", None, job, lambda: job.unreadable or "", fails=True)
+            self._note("unreadable", None, job, job.unreadable or "")
             return
-        ids = self._ids(job.name, job.queue)
-        id = next((id for id in ids if id in self._senders), None)
-        workers = (
-            next((self._workers[id] for id in ids if id in self._workers), None) if self._workers else None
-        )
-        if id is None and workers is None and self._queues and job.queue not in self._queues:
+        ids = job.contract_ids or (job.name,)
+        senders = next((self._senders[id] for id in ids if id in self._senders), [])
+        trial = next((self._trials[id] for id in ids if id in self._trials), None)
+        # Outside the queues that the user names, a job counts only if a contract has its id.
+        is_elsewhere = self._setup.queues and job.queue not in self._setup.queues
+        if is_elsewhere and not senders and not trial:
             return
         self.total += 1
-        senders = self._senders[id] if id else []
-        name = id or self._stranger(job.name)
+        name = senders[0].contract.id if senders else self._stranger(job.name)
         try:
             fits = _fits(senders, job)
-            failure = workers.failure(fits, job) if workers and job.forms else None
+            failure = trial.failure(fits, job) if trial and job.forms else None
         except (Undecided, RecursionError, OverflowError, ValueError):
             fits, failure, job.unreadable = [], None, "it is too deep or too large to check"
         self._count(job, {sender.job for sender in senders} or {name}, fits)
 
         if job.unreadable:
-            self._note("unreadable", name, job, job.unreadable.__str__, fails=True)
+            self._note("unreadable", name, job, job.unreadable)
         elif failure:
-            self._note(failure.kind, name, job, failure.why, fails=True)
-        elif workers is None and (self._workers is not None or not senders):
-            lacking = "no contract has this id" if not senders else "the new release has no such job"
-            self._note("unknown", name, job, lambda: lacking, fails=True)
+            self._note(failure.kind, name, job, failure.why)
+        elif not trial and not senders:
+            self._note("unknown", name, job, "no contract has this id")
+        elif not trial and self.has_new_release:
+            self._note("unknown", name, job, "the new release has no such job")
         elif not fits:
-            self._note("unfit", name, job, lambda: "no version could have sent it", fails=False)
+            self._note("unfit", name, job, "no version could have sent it")
 
     def _stranger(self, name: str) -> str:
+        """What to count a job as when no version has its id. Only so many such names are kept."""
         if len(self._strangers) < _MOST_STRANGERS:
             self._strangers.add(name[:255])
         return name[:255] if name[:255] in self._strangers else _OTHERS
 
     def _count(self, job: Queued, names: set[str], fits: list[tuple[Sender, Json]]) -> None:
         for name in names:
-            counts = self._jobs.get(name) or self._jobs.setdefault(name, _Job())
-            counts.places[job.place] += 1
+            self._places[name][job.place] += 1
             if not fits:
-                counts.unknown.add(job)
+                self._unknown[name].add(job)
         for sender, _ in fits:
-            versions = self._jobs[sender.job].versions
-            (versions.get(sender.version) or versions.setdefault(sender.version, _Count())).add(job)
+            self._versions[sender.job][sender.version].add(job)
 
-    def _note(
-        self, kind: TroubleKind, name: str | None, job: Queued, why: Callable[[], str], fails: bool
-    ) -> None:
-        fails = fails and self._workers is not None and not (self._ignore_dead and job.place == "dead")
-        self.failing += fails
-        self._troubles[kind, name, fails] += 1
-        if len(examples := self._examples.setdefault((kind, name, fails), [])) < _EXAMPLES:
-            payload = job.forms[0] if self._show_payloads and job.forms else UNSET
-            examples.append(Example(job.id[:255], job.queue, job.place, why(), payload))
+    def _note(self, kind: TroubleKind, name: str | None, job: Queued, why: Why) -> None:
+        is_excused = kind == "unfit" or (job.place == "dead" and self._setup.ignore_dead)
+        fails = self.has_new_release and not is_excused
+        if fails:
+            self.failing += 1
+        first = Trouble(kind, name, fails=fails, count=0, examples=[])
+        trouble = self._troubles.setdefault((fails, name, kind), first)
+        trouble.count += 1
+        if len(trouble.examples) < _EXAMPLES:
+            payload = job.forms[0] if self._setup.show_payloads and job.forms else UNSET
+            why = why() if callable(why) else why
+            trouble.examples.append(ShownJob(job.id[:255], job.queue, job.place, why=why, payload=payload))
 
     def jobs(self) -> dict[str, JobTally]:
-        return {
-            name: JobTally(
-                dict(job.places),
-                {version: count.waiting() for version, count in job.versions.items()},
-                job.unknown.waiting(),
-            )
-            for name, job in sorted(self._jobs.items())
-        }
+        jobs = {}
+        for name, places in sorted(self._places.items()):
+            versions = {version: count.waiting() for version, count in self._versions[name].items()}
+            jobs[name] = JobTally(dict(places), versions, self._unknown[name].waiting())
+        return jobs
 
     def troubles(self) -> list[Trouble]:
         """Those that fail come last, next to the verdict."""
-        keys = sorted(self._troubles, key=lambda key: (key[2], key[1] or "", key[0]))
-        return [Trouble(*key, self._troubles[key], self._examples[key]) for key in keys]
+        return sorted(self._troubles.values(), key=lambda each: (each.fails, each.job or "", each.kind))
 
 
 def _fits(senders: list[Sender], job: Queued) -> list[tuple[Sender, Json]]:
     """The versions that could have sent the job, each with the first form that it could have."""
     fits = []
     for sender in senders:
-        if sender.contract.enqueues:
-            for form in job.forms:
-                if sender.may_send(form) if job.place == "step" else sender.sent(form):
-                    fits.append((sender, form))
-                    break
+        could_send = sender.may_send if job.place == "step" else sender.sent
+        for form in job.forms:
+            if sender.contract.enqueues and could_send(form):
+                fits.append((sender, form))
+                break
     return fits

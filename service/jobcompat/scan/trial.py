@@ -1,7 +1,7 @@
 """What the new release's workers make of a real payload. No reason quotes a value."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 import msgspec
@@ -9,7 +9,7 @@ import msgspec
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.judge import Question, judge
-from jobcompat.checks.pairs.first_fit import deliver
+from jobcompat.checks.pairs.first_fit import first_fit
 from jobcompat.checks.pairs.problem import named
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.descriptions import word
@@ -21,74 +21,68 @@ from jobcompat.scan.job import Queued
 from jobcompat.values import Json, Path, same
 
 FailureKind: TypeAlias = Literal["rejected", "misread", "unchecked"]
+# A reason that is slow to work out is a function, which is called only for the jobs that are shown.
+Why: TypeAlias = str | Callable[[], str]
 _KINDS: Final[dict[str | None, FailureKind]] = {"changes-intent": "misread", "unproven": "unchecked"}
 
 
 class Failure(NamedTuple):
-    """`why` is slow, so it is asked only for the jobs that are shown."""
-
     kind: FailureKind
-    why: Callable[[], str]
+    why: Why
 
 
-class Workers:
-    """The workers of one job in the new release."""
+class Trial:
+    """Tries queued jobs on the workers of one contract of the new release."""
 
     def __init__(self, contract: Contract) -> None:
         self._contract = contract
         self._reader = tuple(map(compile_shape, contract.reads))
-        self._pairs: dict[Sender | None, _Pair] = {}
+        self._pair = cache(lambda sender: _Pair(sender, contract, self._reader))
 
     def failure(self, fits: Sequence[tuple[Sender, Json]], job: Queued) -> Failure | None:
         """`fits` are the versions that could have sent a job, each with the form that it would have."""
         if self._contract.worker_app:
             return None
         if not self._reader or self._reader[0].schema.format not in ("jsonschema", "call"):
-            return Failure("unchecked", lambda: "the new contract has no JSON Schema and no signature")
+            return Failure("unchecked", "the new contract has no JSON Schema and no signature")
         forms = job.forms
         if job.presumes_first:
             # The new release cannot vouch for what was queued before it.
             forms = forms[:1]
-            fits = [fit for fit in fits if fit[1] is forms[0] or fit[0].contract is not self._contract]
+            fits = [(by, form) for by, form in fits if form is forms[0] or by.contract is not self._contract]
         if not fits:
             failures = [self._pair(None).failure(form) for form in forms]
             return failures[0] if all(failures) else None
         # Where a version that counts explains a job, a retired one is not asked.
-        for sender, form in [fit for fit in fits if fit[0].counts] or fits:
+        counting = [(sender, form) for sender, form in fits if sender.counts]
+        for sender, form in counting or fits:
             if self._contract.can_get(sender.contract) and (failure := self._pair(sender).failure(form)):
                 return failure
         return None
-
-    def _pair(self, sender: Sender | None) -> "_Pair":
-        if sender not in self._pairs:
-            self._pairs[sender] = _Pair(sender, self._contract, self._reader)
-        return self._pairs[sender]
 
 
 class _Pair:
     """Where no version is known to have written a payload, the workers' own schema stands in."""
 
     def __init__(self, sender: Sender | None, contract: Contract, reader: tuple[CompiledShape, ...]) -> None:
-        written = sender.shape if sender and sender.is_json else None
+        written = sender.json_shape if sender else None
         self._sender = sender if written else None
         self._writer, self._reader = written or reader[0], reader
-        self._contracts = [contract, *([sender.contract] if sender else [])]
+        self._contracts = [contract, sender.contract] if sender else [contract]
 
     def failure(self, form: Json) -> Failure | None:
         if not is_pending(form):
             return self._failure(form)
-        schema = self._writer.schema
-        filled = list(
-            fillings(form, self._writer, schema.sends if self._sender else schema.declared, self._reader)
-        )
+        sent = self._writer.schema.sends if self._sender else self._writer.schema.declared
+        filled = list(fillings(form, self._writer, sent, self._reader))
         if not filled:
-            return Failure("rejected", lambda: "its arguments do not fit, with the result of the step before")
+            return Failure("rejected", "its arguments do not fit, with the result of the step before")
         return next(filter(None, map(self._failure, filled)), None)
 
     def _failure(self, payload: Json) -> Failure | None:
         if self._writer.schema.format == "call" and not is_call(payload):
-            return Failure("rejected", lambda: "it is no function's call")
-        shape = deliver(payload, self._writer, self._reader).shape
+            return Failure("rejected", "it is no function's call")
+        shape, _ = first_fit(payload, self._writer, self._reader)
         if shape is None:
             return Failure("rejected", lambda: self._objection(payload))
         if shape.intent and (failure := self._intent(payload, shape)):
@@ -100,11 +94,9 @@ class _Pair:
         written = self._writer.sees(payload, self._writer) if meant else None
         for fact, (expression, *_) in shape.intent.items():
             if isinstance(read := expression.evaluate(seen), Failed):
-                return Failure("rejected", f"the workers' `{fact}` fails on it".__str__)
+                return Failure("rejected", f"the workers' `{fact}` fails on it")
             if fact in meant and not same(meant[fact][0].evaluate(written), read):
-                return Failure(
-                    "misread", f"the workers take `{fact}` for another value than was meant".__str__
-                )
+                return Failure("misread", f"the workers take `{fact}` for another value than was meant")
         return None
 
     @cached_property
@@ -114,7 +106,7 @@ class _Pair:
             return []
         own = tuple(map(compile_shape, self._sender.contract.reads))
         return [
-            (predicate(problem.shown_by), Failure(_KINDS[problem.outcome], problem.detail.__str__))
+            (predicate(problem.shown_by), Failure(_KINDS[problem.outcome], problem.detail))
             for problem in judge(Question(self._writer, self._reader, own)).problems
             if problem.outcome in _KINDS
         ]
@@ -122,9 +114,8 @@ class _Pair:
     def _objection(self, payload: Json) -> str:
         """In the schema's words, of the shape that comes closest: a validator's message quotes values."""
         declared = self._writer.schema.declared
-        found = min(
-            (faults(s.takes(self._writer), payload, View.of(declared)) for s in self._reader), key=len
-        )
+        by_shape = (faults(shape.takes(self._writer), payload, View.of(declared)) for shape in self._reader)
+        found = min(by_shape, key=len)
         if not found:
             return "it fits no shape that the workers read"
         return f"{named(self._masked(found[0].path))} {word(found[0].atom, found[0].path, declared).needs}"

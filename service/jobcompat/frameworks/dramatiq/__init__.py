@@ -2,4 +2,5 @@
 
 from jobcompat.frameworks.base import Framework
 
-FRAMEWORK = Framework("dramatiq", "Dramatiq")
+DEFAULT_QUEUE = "default"
+FRAMEWORK = Framework("dramatiq", "Dramatiq", default_queue=DEFAULT_QUEUE)

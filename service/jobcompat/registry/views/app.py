@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
-from jobcompat.messages import Framework, Page, ReleaseEntry, ScanEntry
+from jobcompat.messages import Page, ReleaseEntry, ScanEntry
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import jobs, releases
 from jobcompat.registry.history import need_app, settings
@@ -36,7 +36,7 @@ class ScanSummary(Part, frozen=True):
     """With `gaps`, the scan is incomplete."""
 
     environment: str
-    framework: Framework
+    framework: str
     total: int
     unknown: int
     gaps: tuple[str, ...]

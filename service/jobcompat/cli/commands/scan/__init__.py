@@ -2,10 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path as File
-from typing import get_args
+from typing import Any
 
 import msgspec
 import rich_click as click
@@ -14,23 +14,33 @@ from click.exceptions import Exit
 
 from jobcompat.checks.validation import validate_all
 from jobcompat.cli import options
-from jobcompat.cli.commands.scan.text import Outcome, render
+from jobcompat.cli.commands.scan.text import render
 from jobcompat.cli.output.json import encoded
 from jobcompat.cli.terminal import say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
+from jobcompat.frameworks import FRAMEWORKS, SCANNABLE
 from jobcompat.loading.previous import previous_release
 from jobcompat.loading.release import load_release
-from jobcompat.messages import Framework, Scan
+from jobcompat.messages import Scan
 from jobcompat.scan import run
 from jobcompat.scan.attribution import Sender
+from jobcompat.scan.brokers import broker_of
 from jobcompat.scan.job import Queued
-from jobcompat.scan.reader import Setup
+from jobcompat.scan.layout import Setup
+from jobcompat.scan.tally import Tally
+
+
+def _options_of_frameworks(command: Callable[..., None]) -> Callable[..., None]:
+    for framework in reversed(FRAMEWORKS.values()):
+        for option in reversed(framework.part("options", "OPTIONS") or ()):
+            command = option(command)
+    return command
 
 
 @click.command(context_settings={"allow_extra_args": True})
-@click.argument("redis", metavar="REDIS_URL", envvar="JOBCOMPAT_REDIS")
-@options.option("--framework", type=click.Choice(get_args(Framework)), required=True, help="Whose queues.")
+@click.argument("broker_url", metavar="REDIS_URL", envvar="JOBCOMPAT_REDIS")
+@options.option("--framework", "name", type=click.Choice(SCANNABLE), required=True, help="Whose queues.")
 @click.option(
     "--next", "path", type=options.ContractsPath(), metavar="PATH", help="The new contracts to try."
 )
@@ -46,20 +56,13 @@ from jobcompat.scan.reader import Setup
 @click.option("--queue", "queues", metavar="NAME", multiple=True, help="The app's queues. Default: all.")
 @click.option("--default-queue", metavar="NAME", help="The queue of contracts that name none.")
 @click.option("--prefix", metavar="TEXT", help="The keys' prefix or namespace, if not the framework's own.")
-@click.option("--separator", metavar="TEXT", default=Setup.separator, help="Celery: its transport's `sep`.")
-@click.option("--unacked-key", metavar="KEY", default=Setup.unacked_key, help="Celery: its `unacked_key`.")
-@click.option(
-    "--watch",
-    type=click.FloatRange(0, 86400),
-    metavar="SECONDS",
-    help="Celery: how long to wait for running tasks to retry or go on. Default: 1; with --retire, 10.",
-)
+@_options_of_frameworks
 @click.option("--ignore-dead", is_flag=True, help="Dead jobs do not make the new contracts fail.")
 @click.option("--show-payloads", is_flag=True, help="Print the payloads of the jobs that are listed.")
 @options.format_option(["text", "json"])
 def scan(
-    redis: str,
-    framework: Framework,
+    broker_url: str,
+    name: str,
     path: File | None,
     against: Sequence[str],
     url: str | None,
@@ -71,12 +74,10 @@ def scan(
     queues: Sequence[str],
     default_queue: str | None,
     prefix: str | None,
-    separator: str,
-    unacked_key: str,
-    watch: float | None,
     ignore_dead: bool,
     show_payloads: bool,
     format: str,
+    **framework_options: Any,
 ) -> None:
     """Count the jobs that wait in Redis, and try them on new workers.
 
@@ -100,12 +101,11 @@ def scan(
         raise click.UsageError("--retire needs a registry, and no --against: give --url and --app.")
     if url is None and not against and not path:
         raise click.UsageError("Give the contracts: --url and --app, --against or --next.")
-    if not separator:
-        raise click.UsageError("--separator cannot be empty.")
-    if watch is None:
-        watch = 0 if framework != "celery" else 10 if retire else 1
-    setup = Setup(prefix, options.listed(queues), (), separator, unacked_key, watch)
-    default_queue = default_queue or run.READERS[framework].default_queue
+    framework, broker = FRAMEWORKS[name], broker_of(broker_url)
+    if not (layout := framework.part(broker, "Layout")):
+        raise click.UsageError(f"{framework.title}'s queues cannot be read in {broker}.")
+    if (watch := framework_options.get("watch")) is None:
+        watch = framework.watch_to_retire if retire else framework.watch
 
     new = _valid(load_release(path)) if path else None
     with ExitStack() as stack:
@@ -118,24 +118,33 @@ def scan(
             ]
         else:
             senders = _from_files(against, path, new)
-        found = run.scan(
-            redis,
-            framework,
-            setup,
-            senders,
-            new.contracts if new else None,
+        contracts = [*(sender.contract for sender in senders), *(new.contracts if new else ())]
+        setup = Setup(
+            framework=name,
+            title=framework.title,
+            prefix=prefix,
+            queues=options.listed(queues),
+            contract_queues={contract.queue for contract in contracts if contract.queue},
+            watch=watch,
             ignore_dead=ignore_dead,
             show_payloads=show_payloads,
-            progress=_progress,
+            options=framework_options,
         )
-        decisions = None
+        tally = Tally(senders, new.contracts if new else None, setup)
+        report = run.scan(broker_url, layout, setup, tally=tally, progress=_progress)
         if client and environment:
-            request = Scan(environment, known.serial, found.counts, retire, default_queue, producers_gone)
-            answer = client.record_scan(request)
-            decisions = answer.decisions if retire else None
-    outcome = Outcome.of(found, new is not None, decisions)
-    say(encoded(outcome) if format == "json" else render(outcome, senders, environment, watch))
-    raise Exit({"incompatible": 1, "incomplete": 2}.get(outcome.verdict, 0))
+            request = Scan(
+                environment,
+                known.serial,
+                report.counts,
+                retire=retire,
+                default_queue=default_queue or framework.default_queue,
+                producers_gone=producers_gone,
+            )
+            decisions = client.record_scan(request).decisions
+            report = msgspec.structs.replace(report, decisions=decisions if retire else None)
+    say(encoded(report) if format == "json" else render(report, senders, environment, watch))
+    raise Exit({"incompatible": 1, "incomplete": 2}.get(report.verdict, 0))
 
 
 def _valid(loaded: Loaded) -> Loaded:
@@ -150,7 +159,8 @@ def _from_files(against: Sequence[str], path: File | None, new: Loaded | None) -
         return [Sender(contract.id, str(path), contract) for contract in new.contracts]
     senders = []
     for place in dict.fromkeys(against):
-        if not place or (place.startswith("git:") and place.count(":") < 2 and not path):
+        lacks_path = place.startswith("git:") and place.count(":") < 2
+        if not place or (lacks_path and not path):
             raise click.UsageError("--against takes a path, git:REF:PATH or, with --next, git:REF.")
         with previous_release(place, path or File(), new or Loaded()) as (old, _):
             senders += [Sender(contract.id, place, contract) for contract in _valid(old).contracts]
@@ -169,5 +179,5 @@ def _progress(jobs: Iterable[Queued], total: int | None) -> Iterable[Queued]:
         task = bar.add_task("", total=total)
         for done, job in enumerate(jobs, 1):
             if done % 500 == 1:
-                bar.update(task, completed=done, total=total and max(total, done))
+                bar.update(task, completed=done, total=max(total, done) if total else total)
             yield job

@@ -1,17 +1,17 @@
 """What a scan prints."""
 
 from collections.abc import Iterator, Sequence
-from typing import Final, Literal, Self, get_args
+from typing import Final, get_args
 
 import click
 from msgspec import UNSET, to_builtins
 
 from jobcompat.checks.findings import versions_named
-from jobcompat.checks.report import Part
 from jobcompat.cli.terminal import escaped, paragraph
-from jobcompat.messages import Counts, Decision, JobPlace, Waiting
+from jobcompat.frameworks import FRAMEWORKS
+from jobcompat.messages import Counts, JobPlace, Waiting
 from jobcompat.scan.attribution import Sender
-from jobcompat.scan.run import Findings
+from jobcompat.scan.run import ScanReport
 from jobcompat.scan.tally import Trouble, TroubleKind
 from jobcompat.values import show
 
@@ -32,51 +32,40 @@ _KINDS: Final[dict[TroubleKind, tuple[str, str]]] = {
 }
 
 
-class Outcome(Part, frozen=True):
-    """`counted` is the verdict of a complete scan with no new contracts. `decisions` come with --retire."""
-
-    verdict: Literal["compatible", "counted", "incompatible", "incomplete"]
-    counts: Counts
-    failing: int
-    troubles: list[Trouble]
-    decisions: list[Decision] | None
-
-    @classmethod
-    def of(cls, found: Findings, tried: bool, decisions: list[Decision] | None) -> Self:
-        rest = found.counts, found.failing, found.troubles, decisions
-        if found.failing:
-            return cls("incompatible", *rest)
-        return cls("incomplete" if found.counts.gaps else "compatible" if tried else "counted", *rest)
-
-
-def render(outcome: Outcome, senders: Sequence[Sender], environment: str | None, watch: float) -> str:
+def render(report: ScanReport, senders: Sequence[Sender], environment: str | None, watch: float) -> str:
     sections = [
-        _table(outcome.counts, senders),
-        *map(_trouble, outcome.troubles),
-        _decisions(outcome, environment, watch),
-        _verdict(outcome),
+        _table(report.counts, senders),
+        *map(_trouble, report.troubles),
+        _decisions(report, environment, watch),
+        _verdict(report),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
 def _jobs(count: int) -> str:
-    return f"{count:,} job{'s' * (count != 1)}"
+    return "1 job" if count == 1 else f"{count:,} jobs"
+
+
+def _label(word: str, colour: str) -> str:
+    return click.style(f"{word}:", fg=colour, bold=True)
 
 
 def _table(counts: Counts, senders: Sequence[Sender]) -> Iterator[str]:
+    if not counts.jobs:
+        return
     versions: dict[str, list[Sender]] = {}
     for sender in senders:
         versions.setdefault(sender.job, []).append(sender)
-    rows = [("job", "version", "queued", "oldest")] * bool(counts.jobs)
+    rows = [("job", "version", "queued", "oldest")]
     for name, job in counts.jobs.items():
-        labelled = [
-            (s.version + " (counts no more)" * (not s.counts), job.versions.get(s.version, Waiting(0)))
-            for s in versions.get(name, ())
-            if s.version in job.versions or (s.counts and s.contract.enqueues)
-        ]
-        for index, (label, waiting) in enumerate(
-            [*labelled, *[("unknown", job.unknown)] * bool(job.unknown.count)]
-        ):
+        labelled = []
+        for sender in versions.get(name, ()):
+            if sender.version in job.versions or (sender.counts and sender.contract.enqueues):
+                label = sender.version if sender.counts else f"{sender.version} (counts no more)"
+                labelled.append((label, job.versions.get(sender.version, Waiting(0))))
+        if job.unknown.count:
+            labelled.append(("unknown", job.unknown))
+        for index, (label, waiting) in enumerate(labelled):
             oldest = waiting.oldest.strftime("%Y-%m-%d %H:%M:%S UTC") if waiting.oldest else "-"
             rows.append(("" if index else escaped(name), escaped(label), f"{waiting.count:,}", oldest))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -86,9 +75,7 @@ def _table(counts: Counts, senders: Sequence[Sender]) -> Iterator[str]:
 
 def _trouble(trouble: Trouble) -> Iterator[str]:
     what, help = _KINDS[trouble.kind]
-    label = click.style(
-        "error:" if trouble.fails else "warning:", fg="red" if trouble.fails else "yellow", bold=True
-    )
+    label = _label("error", "red") if trouble.fails else _label("warning", "yellow")
     yield f"{label} {escaped(trouble.job or 'no readable id')}: {_jobs(trouble.count)} {what}"
     for example in trouble.examples:
         where = "a later step of" if example.place == "step" else example.place
@@ -98,39 +85,35 @@ def _trouble(trouble: Trouble) -> Iterator[str]:
     yield paragraph(help, "help")
 
 
-def _decisions(outcome: Outcome, environment: str | None, watch: float) -> Iterator[str]:
-    if outcome.decisions is None:
+def _decisions(report: ScanReport, environment: str | None, watch: float) -> Iterator[str]:
+    if report.decisions is None:
         return
     groups: dict[tuple[str, str | None], list[str]] = {}
-    for decision in outcome.decisions:
+    for decision in report.decisions:
         groups.setdefault((decision.job, decision.kept), []).append(str(decision.version))
     for (job, kept), numbers in groups.items():
-        named = versions_named(numbers)
-        yield escaped(
-            f"{job}: kept {named}: {kept}."
-            if kept
-            else f"{job}: retired the payloads of {named}, in {environment}."
-        )
+        if kept:
+            yield escaped(f"{job}: kept {versions_named(numbers)}: {kept}.")
+        else:
+            yield escaped(f"{job}: retired the payloads of {versions_named(numbers)}, in {environment}.")
     if all(kept for _, kept in groups):
         yield "Nothing was retired."
-    elif outcome.counts.framework == "celery":
-        yield f"Without `acks_late`, a task that ran for all the {watch:g} s of --watch was out of sight."
+    elif blind_spot := FRAMEWORKS[report.counts.framework].blind_spot:
+        yield blind_spot.format(watch=watch)
 
 
-def _verdict(outcome: Outcome) -> Iterator[str]:
-    counts = outcome.counts
-    places = {
-        place: sum(job.places.get(place, 0) for job in counts.jobs.values()) for place in get_args(JobPlace)
-    }
-    parts = ", ".join(
-        f"{n:,} {'to follow' if place == 'step' else place}" for place, n in places.items() if n
-    )
+def _verdict(report: ScanReport) -> Iterator[str]:
+    counts, parts = report.counts, []
+    for place in get_args(JobPlace):
+        if number := sum(job.places.get(place, 0) for job in counts.jobs.values()):
+            parts.append(f"{number:,} {'to follow' if place == 'step' else place}")
     if counts.queues:
-        yield escaped(f"Read {_jobs(counts.total)} in {', '.join(counts.queues)}{': ' * bool(parts)}{parts}.")
+        read = f"Read {_jobs(counts.total)} in {', '.join(counts.queues)}"
+        yield escaped(f"{read}: {', '.join(parts)}." if parts else f"{read}.")
     for gap in counts.gaps:
-        yield f"{click.style('incomplete:', fg='yellow', bold=True)} {escaped(gap)}."
-    if outcome.verdict == "incompatible":
-        label = click.style("incompatible:", fg="red", bold=True)
-        yield f"{label} {_jobs(outcome.failing)} would fail on the new workers, or cannot be checked."
-    elif outcome.verdict == "compatible":
-        yield f"{click.style('compatible:', fg='green', bold=True)} the new workers read every queued job."
+        yield f"{_label('incomplete', 'yellow')} {escaped(gap)}."
+    if report.verdict == "incompatible":
+        label = _label("incompatible", "red")
+        yield f"{label} {_jobs(report.failing)} would fail on the new workers, or cannot be checked."
+    elif report.verdict == "compatible":
+        yield f"{_label('compatible', 'green')} the new workers read every queued job."

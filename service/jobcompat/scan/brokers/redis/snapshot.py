@@ -8,17 +8,13 @@ Either WATCH shows that nothing changed during the sweep, or one transaction sho
 import time
 from abc import abstractmethod
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
 from functools import cached_property
-from itertools import compress
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import redis
 
-from jobcompat.scan.brokers.redis.connection import BATCH, Broker
+from jobcompat.scan.brokers.redis.layout import BATCH, RedisLayout
 from jobcompat.scan.job import Queued
-from jobcompat.scan.reader import Reader, Setup
-from jobcompat.scan.seen_messages import Seen
 
 # What one transaction takes: of each end of a list; of hashes, whole; and of larger hashes, only the ids.
 END: Final = 250
@@ -26,31 +22,28 @@ MOST_ENTRIES: Final = 5000
 MOST_IDS: Final = 200_000
 _SWEEPS, _TRIES, _PAUSE = 3, 8, 0.05
 
+# Yields the jobs that it reads, and returns whether it has missed none.
 Attempt: TypeAlias = Generator[Queued, None, bool]
 
 
 class Keys(NamedTuple):
     """New messages join a list at its head, and restored ones at either end. All leave at its tail."""
 
-    lists: frozenset[bytes]
-    hashes: frozenset[bytes]
+    lists: set[bytes]
+    hashes: set[bytes]
 
 
-class MovingReader(Reader):
-    def __init__(self, broker: Broker, setup: Setup, seen: Seen) -> None:
-        super().__init__(broker, setup, seen)
-        self._client = broker.client
-        # For each list, a message that has never moved, and behind which all have been read.
-        self._marks: dict[bytes, bytes | None] = {}
-
+class SnapshotLayout(RedisLayout):
     @abstractmethod
     def discover(self) -> Keys:
-        """Also those that are empty now, and so do not exist."""
+        """The keys that may hold messages, even if they are empty now and so do not exist."""
 
     @abstractmethod
-    def decode(self, key: bytes, field: bytes | None, raw: bytes) -> Iterator[Queued]: ...
+    def jobs_in(self, key: bytes, field: bytes | None, raw: bytes) -> Iterator[Queued]:
+        """Hands a message to the framework's decoding. One from a list has no `field`."""
 
     def was_restored(self, raw: bytes) -> bool:
+        """Whether a worker has put this message back into its list."""
         return False
 
     @cached_property
@@ -58,25 +51,24 @@ class MovingReader(Reader):
         return self.discover()
 
     def size(self) -> int:
-        sizes = self._client.pipeline(transaction=False)
-        for command, keys in zip((sizes.llen, sizes.hlen), self._keys, strict=True):
-            for key in keys:
-                command(key)
-        return sum(sizes.execute())
+        sizes = self._sizes("LLEN", self._keys.lists) | self._sizes("HLEN", self._keys.hashes)
+        return sum(sizes.values())
 
     def jobs(self) -> Generator[Queued, None, None]:
+        # For each list, a message that has never moved, and behind which all have been read.
+        self._marks: dict[bytes, bytes | None] = {}
         until = None
         for _ in range(_SWEEPS):
-            with ExitStack() as stack:
-                guards = [stack.enter_context(self._client.pipeline()) for _ in range(2)]
-                self._watch(guards[0])
+            with self.client.pipeline() as guard, self.client.pipeline() as next_guard:
+                self._watch(guard)
                 swept = yield from self._sweep()
                 while swept:
-                    # The two overlap, so that no change falls between them.
-                    self._watch(guards[1])
-                    if not _unchanged(guards[0]) and not (yield from self._catch_a_moment()):
+                    # The two guards overlap, so that no change falls between them.
+                    self._watch(next_guard)
+                    caught = _unchanged(guard) or (yield from self._catch_a_moment())
+                    if not caught:
                         break
-                    guards.reverse()
+                    guard, next_guard = next_guard, guard
                     until = until or time.monotonic() + self.setup.watch
                     if time.monotonic() < until:
                         time.sleep(_PAUSE)
@@ -101,21 +93,23 @@ class MovingReader(Reader):
         for key in sorted(self._keys.hashes):
             cursor = None
             while cursor != 0:
-                cursor, entries = self._client.hscan(key, cursor or 0, count=BATCH)
+                cursor, entries = self.client.hscan(key, cursor or 0, count=BATCH)
                 yield from self._entries(key, entries)
         return True
 
     def _sweep_list(self, key: bytes, mark: bytes | None) -> Attempt:
         """From the head to `mark`, or the tail. A push only moves messages away, so none slips behind."""
-        is_first, newest, last = key not in self._marks, None, None
+        all_new = key not in self._marks
+        newest = last = None
         self._marks.setdefault(key, None)
-        for start in range(0, 4 * self._client.llen(key) + 50 * BATCH, BATCH):
-            items = self._client.lrange(key, max(start - 1, 0), start + BATCH - 1)
-            # While nothing has shifted, equal messages are so many jobs.
-            is_first = is_first and (not start or items[:1] == [last])
-            items = items[1:] if start else items
+        for start in range(0, 4 * self.client.llen(key) + 50 * BATCH, BATCH):
+            items = self.client.lrange(key, max(start - 1, 0), start + BATCH - 1)
+            # Batches overlap by one message. Until that shows a shift, equal messages are separate jobs.
+            if start:
+                all_new &= items[:1] == [last]
+                items = items[1:]
             newest = newest or next((raw for raw in items if not self.was_restored(raw)), None)
-            yield from self._items(key, items, all_new=is_first)
+            yield from self._items(key, items, all_new)
             if len(items) < BATCH or mark in items:
                 self._marks[key] = newest
                 return True
@@ -129,15 +123,16 @@ class MovingReader(Reader):
         return False
 
     def _moment(self) -> Attempt:
-        lists, sizes = sorted(self._keys.lists), self._hash_sizes()
+        lists, sizes = sorted(self._keys.lists), self._sizes("HLEN", self._keys.hashes)
         whole, room = [], MOST_ENTRIES
-        for key in sorted(sizes, key=sizes.__getitem__):
-            if (room := room - sizes[key]) >= 0:
+        for key in sorted(sizes, key=lambda key: sizes[key]):
+            room -= sizes[key]
+            if room >= 0:
                 whole.append(key)
         large = [key for key in sizes if key not in whole]
         if sum(sizes[key] for key in large) > MOST_IDS:
             return False
-        at_once = self._client.pipeline()
+        at_once = self.client.pipeline()
         for key in lists:
             at_once.lrange(key, 0, END - 1).lrange(key, -END, -1)
         for key in whole:
@@ -162,18 +157,17 @@ class MovingReader(Reader):
                 yield from self._sweep_list(key, self._marks[key])
         return caught
 
-    def _hash_sizes(self) -> dict[bytes, int]:
-        sizes = self._client.pipeline(transaction=False)
-        for key in self._keys.hashes:
-            sizes.hlen(key)
-        return dict(zip(self._keys.hashes, sizes.execute(), strict=True))
+    def _sizes(self, command: str, keys: set[bytes]) -> dict[bytes, int]:
+        sizes = self.client.pipeline(transaction=False)
+        for key in keys:
+            sizes.execute_command(command, key)
+        return dict(zip(keys, sizes.execute(), strict=True))
 
     def _fetch_new(self, key: bytes, fields: list[bytes]) -> Attempt:
         all_there = True
         for start in range(0, len(fields), BATCH):
-            batch = fields[start : start + BATCH]
-            if new := list(compress(batch, self.seen.lacks(key, batch))):
-                entries = zip(new, self._client.hmget(key, new), strict=True)
+            if new := list(self.seen.unseen(key, fields[start : start + BATCH]).values()):
+                entries = zip(new, self.client.hmget(key, new), strict=True)
                 found = {field: raw for field, raw in entries if raw is not None}
                 all_there &= len(found) == len(new)
                 yield from self._entries(key, found)
@@ -181,12 +175,12 @@ class MovingReader(Reader):
 
     def _items(self, key: bytes, items: list[bytes], all_new: bool = False) -> Iterator[Queued]:
         fresh = self.seen.add(key, items)
-        for raw in items if all_new else compress(items, fresh):
-            yield from self.decode(key, None, raw)
+        for raw in items if all_new else fresh:
+            yield from self.jobs_in(key, None, raw)
 
     def _entries(self, key: bytes, entries: dict[bytes, bytes]) -> Iterator[Queued]:
-        for field in compress(entries, self.seen.add(key, list(entries))):
-            yield from self.decode(key, field, entries[field])
+        for field in self.seen.add(key, entries):
+            yield from self.jobs_in(key, field, entries[field])
 
 
 def _unchanged(guard: Any) -> bool:

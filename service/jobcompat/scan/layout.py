@@ -1,0 +1,40 @@
+"""Where one framework keeps its messages in one broker."""
+
+from collections.abc import Collection, Generator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
+
+from jobcompat.scan.job import Queued
+from jobcompat.scan.seen_messages import Seen
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What the user asks of a scan."""
+
+    framework: str
+    title: str  # The framework's name in a sentence.
+    prefix: str | None = None
+    queues: Collection[str] = ()
+    contract_queues: Collection[str] = ()
+    watch: float = 0
+    ignore_dead: bool = False
+    show_payloads: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)  # Those that frameworks declare.
+
+
+class Layout(Protocol):
+    """Once `jobs` has ended, `queues` are those that were found, and `gaps` say what may have been missed."""
+
+    queues: set[str]
+    gaps: set[str]
+
+    @classmethod
+    def connect(cls, url: str, setup: Setup, seen: Seen) -> AbstractContextManager[Self]: ...
+
+    def size(self) -> int | None:
+        """About how many messages there are, where that is cheap to know."""
+        return None
+
+    def jobs(self) -> Generator[Queued, None, None]: ...
