@@ -1,8 +1,7 @@
 """The checks for Python programs. The engine is imported on first use, to keep `import jobcompat` quick."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import msgspec
@@ -11,7 +10,11 @@ from jobcompat.errors import InvalidInput, inside
 from jobcompat.values import Json
 
 if TYPE_CHECKING:
+    from logging import Logger
+    from pathlib import Path
+
     from jobcompat.checks.can_read import Containment
+    from jobcompat.contracts.files import Loaded
     from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 
 Contracts: TypeAlias = "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json] | Contract]"
@@ -28,7 +31,7 @@ def compare(
 ) -> dict[str, Json]:
     """The report on a change, as JSON values. Each side is a contract, a list of them, or a path.
 
-    Raises InvalidInput where a contract is malformed.
+    `previous` may also be `git:REF` or `git:REF:PATH`. Raises a JobcompatError where a side cannot be read.
     """
     from jobcompat.checks import offline
 
@@ -59,12 +62,22 @@ def _offline(
 ) -> T:
     from jobcompat.contracts.model import Rollout
     from jobcompat.contracts.parser import parse
+    from jobcompat.loading.previous import previous_release
 
     with inside("rollout"):
         rollout = parse(rollout, Rollout)  # type: ignore[arg-type]
     given = acknowledged(acknowledge)
-    with opened(previous, "previous") as (old, _), opened(next, "next") as (new, beside):
-        return ask(old, new, rollout, [*beside, *given])
+    new = load(next, "next")
+    accepted = [*new.acknowledgements, *given]
+    if (old_path := _path(previous, "previous")) is None:
+        with new.blaming("next"):
+            return ask(load(previous, "previous").contracts, new.contracts, rollout, accepted)
+    # Text stays text: as a path, `git:REF:./jobs` might lose its dot.
+    against = previous if isinstance(previous, str) else old_path
+    with previous_release(against, _path(next, "next"), new) as (old, note):
+        if note:
+            _logger().info("%s", note)
+        return ask(old.contracts, new.contracts, rollout, accepted)
 
 
 def acknowledged(given: Acknowledgements) -> list["Acknowledgement"]:
@@ -76,23 +89,37 @@ def acknowledged(given: Acknowledgements) -> list["Acknowledgement"]:
         return parse(plain, list[Acknowledgement])
 
 
-@contextmanager
-def opened(source: Contracts, side: str) -> Iterator[tuple[list["Contract"], list["Acknowledgement"]]]:
-    """The contracts, and the acknowledgements beside their files. Errors within get their file and line."""
-    from jobcompat.contracts.files import load
+def load(source: Contracts, side: str) -> "Loaded":
+    """A release, as the command line reads its PATH, or from values. `side` names it in an error."""
+    from jobcompat.contracts.files import Loaded
     from jobcompat.contracts.model import Contract
     from jobcompat.contracts.parser import parse_contracts
+    from jobcompat.loading.release import read, unresolved_places
 
-    if isinstance(source, str | os.PathLike):
-        loaded = load(source)
-        with loaded.blaming(side):
-            yield loaded.contracts, loaded.acknowledgements
-    else:
-        if isinstance(source, list | tuple):
-            source = [each.document() if isinstance(each, Contract) else each for each in source]
-        with inside(side):
-            contracts = parse_contracts(source)
-        yield contracts, []
+    if path := _path(source, side):
+        loaded = read(path)
+        if count := unresolved_places(loaded):
+            _logger().warning("Unresolved places in the source: %d. See `jobcompat extract %s`.", count, path)
+        return loaded
+    if isinstance(source, list | tuple):
+        source = [each.document() if isinstance(each, Contract) else each for each in source]
+    with inside(side):
+        return Loaded(given=parse_contracts(source))
+
+
+def _path(source: Contracts, side: str) -> "Path | None":
+    from pathlib import Path
+
+    # An unset variable must not come to mean the working folder.
+    if source == "":
+        raise InvalidInput("the path is empty", (side,))
+    return Path(source) if isinstance(source, str | os.PathLike) else None
+
+
+def _logger() -> "Logger":
+    import logging
+
+    return logging.getLogger("jobcompat")
 
 
 def can_read(

@@ -13,10 +13,11 @@ from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.validation import validate_all
 from jobcompat.client.cache import Cache
 from jobcompat.client.connection import Connection, refusal, segment
+from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_json, parse
 from jobcompat.errors import InvalidInput, inside
-from jobcompat.library import Acknowledgements, Contracts, acknowledged, opened
+from jobcompat.library import Acknowledgements, Contracts, acknowledged, load
 from jobcompat.messages import (
     Checked,
     Configure,
@@ -85,8 +86,9 @@ class Client:
 
     def plan(self, contracts: Contracts, acknowledge: Acknowledgements = ()) -> Plan:
         """The releases that lead from what the registry knows to `contracts`."""
-        with opened(contracts, "jobs") as (jobs, beside):
-            return self._call(Plan, "POST", "plan", _release(jobs, None, [*beside, *acknowledge]))
+        loaded = load(contracts, "jobs")
+        with loaded.blaming("jobs"):
+            return self._call(Plan, "POST", "plan", _release(loaded, None, acknowledge))
 
     def can_i_deploy(
         self,
@@ -193,13 +195,13 @@ class Client:
     def _submit(
         self, path: str, contracts: Contracts, label: str | None, acknowledge: Acknowledgements
     ) -> Registered:
-        with opened(contracts, "jobs") as (jobs, beside):
-            body = _release(jobs, label, [*beside, *acknowledge])
-            response = self._registry.send("POST", self._path(path), body)
+        loaded = load(contracts, "jobs")
+        with loaded.blaming("jobs"):
+            response = self._registry.send("POST", self._path(path), _release(loaded, label, acknowledge))
             if refused := refusal(response):
                 return Registered(refused[0], {}, stored=False, submission=refused[1])
             answer = self._registry.answer(response, Registered)
-        if not answer or any(job.id not in answer.versions for job in jobs):
+        if not answer or any(job.id not in answer.versions for job in loaded.contracts):
             raise self._registry.stranger(response)
         return answer
 
@@ -211,14 +213,15 @@ class Client:
 
 
 def _by_id(source: Contracts) -> dict[str, Contract]:
-    with opened(source, "contracts") as (contracts, _):
-        validate_all((("contracts", index), contract) for index, contract in enumerate(contracts))
-    return {contract.id: contract for contract in contracts}
+    loaded = load(source, "contracts")
+    with loaded.blaming("contracts"):
+        validate_all((("contracts", index), contract) for index, contract in enumerate(loaded.contracts))
+    return {contract.id: contract for contract in loaded.contracts}
 
 
-def _release(jobs: list[Contract], label: str | None, acknowledge: Acknowledgements) -> Json:
-    documents = [job.document() for job in jobs]
-    return {"jobs": documents, "release": label, "acknowledge": acknowledged(acknowledge)}
+def _release(loaded: Loaded, label: str | None, acknowledge: Acknowledgements) -> Json:
+    accepted = acknowledged([*loaded.acknowledgements, *acknowledge])
+    return {"jobs": [job.document() for job in loaded.contracts], "release": label, "acknowledge": accepted}
 
 
 def _deployment(environment: str, release: str | None, role: str, pool: str, state: str) -> Deployment:

@@ -1,7 +1,7 @@
 """Contracts from files and folders, with their schemas inlined."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path as File
@@ -39,9 +39,7 @@ def load(path: str | os.PathLike[str], tree: Tree = DISK) -> "Loaded":
     try:
         for file in _contract_files(path, set()) if is_folder else [path]:
             loaded.add_contracts(Source(file, tree))
-        for name in _ACKNOWLEDGED:
-            if (file := (path if is_folder else path.parent) / name).exists():
-                loaded.add_acknowledgements(Source(file, tree))
+        loaded.add_acknowledgements(path if is_folder else path.parent)
     except Located as error:
         raise InvalidInput(str(error)) from None
     except OSError as error:
@@ -68,11 +66,11 @@ def _contract_files(folder: File, seen: set[File]) -> Iterator[File]:
 
 
 class Loaded:
-    """Contracts that know where they were written."""
+    """Contracts that know where they were written. Those `given` come from no file, and have no line."""
 
-    def __init__(self, tree: Tree = DISK) -> None:
+    def __init__(self, tree: Tree = DISK, given: Iterable[Contract] = ()) -> None:
         self._tree = tree
-        self.contracts: list[Contract] = []
+        self.contracts = list(given)
         self.acknowledgements: list[Acknowledgement] = []
         self._origins: dict[str, tuple[Source, Path]] = {}
         self._schemas: dict[str, Source] = {}
@@ -98,8 +96,9 @@ class Loaded:
         except InvalidInput as error:
             match error.place:
                 case (first, int(index), *steps) if first == side and 0 <= index < len(self.contracts):
-                    origin, place = self._origins[self.contracts[index].id], tuple(steps)
-                    raise InvalidInput(self._locate(origin, place).blame(error.cause, place)) from None
+                    origin, place = self._origins.get(self.contracts[index].id), tuple(steps)
+                    if origin:
+                        raise InvalidInput(self._locate(origin, place).blame(error.cause, place)) from None
             raise
 
     def adopt(self, other: "Loaded", jobs: Collection[str]) -> None:
@@ -110,10 +109,12 @@ class Loaded:
                 self.contracts.append(contract)
                 self._origins[contract.id] = other._origins[contract.id]
 
-    def add_acknowledgements(self, source: Source) -> None:
-        for start, entry in source.entries(Acknowledgement):
-            with source.blaming(start):
-                self.acknowledgements.append(parse(entry, Acknowledgement))
+    def add_acknowledgements(self, folder: File) -> None:
+        for file in filter(DISK.holds, (folder / name for name in _ACKNOWLEDGED)):
+            source = Source(file, self._tree)
+            for start, entry in source.entries(Acknowledgement):
+                with source.blaming(start):
+                    self.acknowledgements.append(parse(entry, Acknowledgement))
 
     def add_contracts(self, source: Source) -> None:
         for start, entry in source.entries(Contract):

@@ -117,8 +117,8 @@ class Repository(AbstractContextManager["Repository"]):
         match answers.readline().split():
             case [_, _, size] if len(data := answers.read(int(size) + 1)) > int(size):
                 return data[:-1]
-        hint = self._hint("Fetch it")
-        raise GitError(f"the repository at {shown(self.top)} lacks the object {name[:12]}. {hint}")
+        why, hint = _why(_run(self.top, "cat-file", "-t", name)), self._hint("Fetch it")
+        raise GitError(f"the repository at {shown(self.top)} lacks the object {name[:12]}. {hint} ({why})")
 
     def entries(self, id: str) -> dict[str, Entry]:
         """What a tree or a commit holds, by name."""
@@ -133,7 +133,9 @@ class Repository(AbstractContextManager["Repository"]):
     @cached_property
     def _reader(self) -> subprocess.Popen[bytes]:
         command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
-        return subprocess.Popen(command, cwd=self.top, env=_environment(), stdin=pipe, stdout=pipe)
+        return subprocess.Popen(
+            command, cwd=self.top, env=_environment(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        )
 
     def _hint(self, otherwise: str) -> str:
         return _DEEPEN if self.ask("rev-parse", "--is-shallow-repository") == "true" else otherwise

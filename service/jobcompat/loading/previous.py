@@ -5,14 +5,18 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path as File
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jobcompat.contracts.files import SUFFIXES, Loaded, NoContracts, load
 from jobcompat.contracts.sources import shown
 from jobcompat.errors import InvalidInput
-from jobcompat.loading.git import GitError, Repository
 from jobcompat.loading.release import Extracted, read
-from jobcompat.loading.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from jobcompat.loading.git import Repository
+    from jobcompat.loading.snapshot import Snapshot
+
+_ALONE = "Nothing to compare with: give --against or --url to check a change."
 
 
 class Previous(NamedTuple):
@@ -23,28 +27,33 @@ class Previous(NamedTuple):
 
 
 @contextmanager
-def previous_release(against: str | File | None, path: File, new: Loaded) -> Iterator[Previous]:
-    """`against` is a path, `git:REF` or `git:REF:PATH`, and `new` is what was read from `path`.
+def previous_release(against: str | File | None, path: File | None, new: Loaded) -> Iterator[Previous]:
+    """`against` is a path, `git:REF` or `git:REF:PATH`, and `new` is what was read from `path`, if any.
 
     Errors within whose place starts with `previous` or `next` get their file and line.
     """
     with ExitStack() as stack:
         if against is None:
-            previous = Previous(
-                Loaded(), "Nothing to compare with: give --against or --url to check a change."
-            )
-        elif str(against).startswith("git:"):
-            previous = _from_git(str(against), path, new, stack)
+            previous = Previous(Loaded(), _ALONE)
+        elif isinstance(against, str) and against.startswith("git:"):
+            previous = _from_git(against, path, new, stack)
         else:
             previous = Previous(read(File(against), like=new))
         with new.blaming("next"), previous.loaded.blaming("previous"):
             yield previous
 
 
-def _from_git(against: str, path: File, new: Loaded, stack: ExitStack) -> Previous:
+def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) -> Previous:
+    # A check of two folders is spared these imports.
+    from jobcompat.loading.git import GitError, Repository
+    from jobcompat.loading.snapshot import Snapshot
+
     ref, names_place, old_place = against.removeprefix("git:").partition(":")
     if not ref or (names_place and not old_place):
         raise InvalidInput(f"--against: `{against}` is neither `git:REF` nor `git:REF:PATH`")
+    if path is None and not names_place:
+        raise InvalidInput(f"the new contracts have no path to look for in git: give `{against}:PATH`")
+    path = path or File()
     repository = stack.enter_context(Repository.holding(path))
     if ref == "HEAD" and not repository.commit(ref):
         return Previous(Loaded(), "There is no commit yet, so this is a first release.")
@@ -77,13 +86,13 @@ def _from_git(against: str, path: File, new: Loaded, stack: ExitStack) -> Previo
     return Previous(Loaded(), f"{shown(path)} has no contracts at {at}, so this is a first release.")
 
 
-def _named(place: str, repository: Repository) -> File:
+def _named(place: str, repository: "Repository") -> File:
     """As in git, a path starts at the top of the repository, or with `./` at the working folder."""
     is_local = place.startswith(("./", "../")) or File(place).is_absolute()
     return File(os.path.relpath(place, repository.top) if is_local else place)
 
 
-def _places(path: File, repository: Repository) -> Iterator[File]:
+def _places(path: File, repository: "Repository") -> Iterator[File]:
     """The path from the top of the repository: as it was given, and then as it really is."""
     path = path.absolute()
     for above in (path, *path.parents):
@@ -93,14 +102,14 @@ def _places(path: File, repository: Repository) -> Iterator[File]:
     yield repository.real_place(path)
 
 
-def _read(path: File, tree: Snapshot, new: Loaded) -> Loaded | None:
+def _read(path: File, tree: "Snapshot", new: Loaded) -> Loaded | None:
     try:
         return read(path, tree, new) if tree.holds(path) else None
     except NoContracts:
         return None
 
 
-def _gone(repository: Repository, base: str, tree: Snapshot) -> Iterator[tuple[str, Loaded]]:
+def _gone(repository: "Repository", base: str, tree: "Snapshot") -> Iterator[tuple[str, Loaded]]:
     """The files of contracts that were deleted since the base. Given as PATH, one may have any name."""
     for name in repository.deleted_since(base):
         if name.lower().endswith((".yaml", ".yml", ".json")):
@@ -111,7 +120,7 @@ def _gone(repository: Repository, base: str, tree: Snapshot) -> Iterator[tuple[s
                     yield name, Loaded()
 
 
-def _gone_sources(repository: Repository, base: str) -> list[File]:
+def _gone_sources(repository: "Repository", base: str) -> list[File]:
     """The top folders of the deleted files that seem to have had tasks."""
     names = (name for name in repository.deleted_since(base) if name.endswith(".py"))
     had_tasks = (

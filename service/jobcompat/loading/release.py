@@ -1,16 +1,14 @@
 """A release from any PATH: its files of contracts, and the tasks in its source."""
 
-import gc
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path as File
 from typing import TYPE_CHECKING
 
-from jobcompat.cli.terminal import complain, counted
 from jobcompat.contracts.files import Loaded, NoContracts, load
-from jobcompat.contracts.model import Acknowledgement, Contract
+from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import parse
-from jobcompat.contracts.sources import DISK, Location, Source, Tree
+from jobcompat.contracts.sources import DISK, Location, Tree
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Step
 
@@ -21,7 +19,7 @@ EXTRACTED = "# Written by `jobcompat extract`."
 
 
 class Extracted(Loaded):
-    """Contracts whose place is a function's line. Those of files can be adopted."""
+    """The contracts of the tasks in source, but for the jobs `without`. Each is located at its function."""
 
     def __init__(self, extraction: "Extraction", tree: Tree, without: Collection[str] = ()) -> None:
         super().__init__(tree)
@@ -60,28 +58,21 @@ class Extracted(Loaded):
 def extraction(folder: File, tree: Tree = DISK, like: Loaded | None = None) -> "Extraction":
     from jobcompat.extract import extract
 
-    # Syntax trees are millions of objects, and looking through them takes longer than making them.
-    gc.disable()
-    try:
-        return extract(folder, tree, like.extraction.settings if isinstance(like, Extracted) else None)
-    finally:
-        gc.freeze()
-        gc.enable()
+    return extract(folder, tree, like.extraction.settings if isinstance(like, Extracted) else None)
 
 
-def load_release(path: File) -> Loaded:
-    """The release that a command is given."""
-    loaded = read(path)
-    if isinstance(loaded, Extracted) and (remarks := loaded.extraction.remarks):
-        places = counted(len({remark.location for remark in remarks}), "place")
-        complain(
-            "warning", f"{places} in the source cannot be resolved: `jobcompat extract {path}` lists them"
-        )
-    return loaded
+def unresolved_places(loaded: Loaded) -> int:
+    """How many lines of the release's source could not be followed. Its caller warns of them."""
+    remarks = loaded.extraction.remarks if isinstance(loaded, Extracted) else []
+    return len({remark.location for remark in remarks})
 
 
 def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
-    """`like` is the new release, where this is the previous one: its settings stand in for missing ones."""
+    """The release at `path`.
+
+    To read a previous release, give the new one as `like`. Source that has no `[tool.jobcompat]` of its
+    own is then read with that of the new release.
+    """
     try:
         files, lack = load(path, tree), None
     except NoContracts as error:
@@ -97,7 +88,7 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
     written = {job.id for job in files.contracts if (at := files.locate(job.id)) and at.name not in stale}
     loaded = Extracted(found, tree, without=written)
     loaded.adopt(files, written)
-    loaded.acknowledgements = _acknowledged(path, tree) if lack else files.acknowledgements
+    loaded.add_acknowledgements(path)
     return loaded
 
 
@@ -109,10 +100,3 @@ def _may_have_tasks(folder: File, tree: Tree) -> bool:
     from jobcompat.extract import has_a_framework
 
     return has_a_framework(folder, tree)
-
-
-def _acknowledged(folder: File, tree: Tree) -> list[Acknowledgement]:
-    loaded = Loaded(tree)
-    for file in filter(tree.holds, (folder / "acknowledged.yaml", folder / "acknowledged.yml")):
-        loaded.add_acknowledgements(Source(file, tree))
-    return loaded.acknowledgements

@@ -8,10 +8,9 @@ import rich_click as click
 
 from jobcompat.cli import options
 from jobcompat.cli.output import Result, finish
+from jobcompat.cli.releases import load_release, previous_release
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Acknowledgement, Rollout
-from jobcompat.loading.previous import previous_release
-from jobcompat.loading.release import load_release
 
 
 @click.command()

@@ -8,6 +8,7 @@ import rich_click as click
 
 from jobcompat.cli import options
 from jobcompat.cli.commands.plan.contract_file import as_yaml
+from jobcompat.cli.releases import uncollected
 from jobcompat.cli.terminal import counted, paragraph, say
 from jobcompat.contracts.files import NoContracts
 from jobcompat.contracts.sources import DISK
@@ -36,7 +37,8 @@ def extract(folder: File, output: File | None) -> None:
 
     if output and output.suffix.lower() == ".json":
         raise click.UsageError("The contracts are written in YAML: name a file such as tasks.job.yaml.")
-    loaded = Extracted(extraction(folder), DISK)
+    with uncollected():
+        loaded = Extracted(extraction(folder), DISK)
     if not loaded.contracts:
         _list(loaded.extraction.remarks)
         raise NoContracts(f"{DISK.shown(folder)}: there is no Celery task or Dramatiq actor here")

@@ -8,7 +8,7 @@ import rich_click as click
 
 from jobcompat.cli import options
 from jobcompat.cli.output import Result, finish
-from jobcompat.loading.release import load_release
+from jobcompat.cli.releases import load_release
 from jobcompat.messages import page_of
 
 

@@ -11,11 +11,10 @@ from jobcompat.checks.history.settings import Settings
 from jobcompat.cli import options
 from jobcompat.cli.commands.plan import folder, text
 from jobcompat.cli.output.json import encoded
+from jobcompat.cli.releases import load_release, previous_release
 from jobcompat.cli.terminal import escaped, say
 from jobcompat.contracts.model import Rollout
 from jobcompat.errors import NotFound
-from jobcompat.loading.previous import previous_release
-from jobcompat.loading.release import load_release
 
 if TYPE_CHECKING:
     from jobcompat.client import Client

@@ -16,13 +16,11 @@ from jobcompat.checks.validation import validate_all
 from jobcompat.cli import options
 from jobcompat.cli.commands.scan.text import render
 from jobcompat.cli.output.json import encoded
+from jobcompat.cli.releases import load_release, previous_release
 from jobcompat.cli.terminal import say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
-from jobcompat.frameworks import FRAMEWORKS, SCANNABLE
-from jobcompat.loading.previous import previous_release
-from jobcompat.loading.release import load_release
-from jobcompat.messages import Scan
+from jobcompat.messages import Framework, Scan
 from jobcompat.scan import run
 from jobcompat.scan.attribution import Sender
 from jobcompat.scan.brokers import broker_of

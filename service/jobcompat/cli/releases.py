@@ -1,0 +1,38 @@
+"""Loading as a command does it: it warns on the terminal, and has the garbage collector to itself."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path as File
+
+from jobcompat.cli.terminal import complain, counted
+from jobcompat.contracts.files import Loaded
+from jobcompat.loading import previous, release
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Syntax trees are millions of objects, and looking through them takes longer than making them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def load_release(path: File) -> Loaded:
+    with uncollected():
+        loaded = release.read(path)
+    if count := release.unresolved_places(loaded):
+        hint = f"`jobcompat extract {path}` lists them"
+        complain("warning", f"{counted(count, 'place')} in the source cannot be resolved: {hint}")
+    return loaded
+
+
+@contextmanager
+def previous_release(against: str | None, path: File, new: Loaded) -> Iterator[previous.Previous]:
+    with ExitStack() as stack:
+        with uncollected():
+            found = stack.enter_context(previous.previous_release(against, path, new))
+        yield found
