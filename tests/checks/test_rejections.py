@@ -67,6 +67,12 @@ def test_a_finding_names_the_path_the_keyword_and_both_constraints(sent, read, k
     assert finding["phases"] == ["mixed", "delayed", "replay"]
 
 
+def test_a_pattern_is_quoted_as_it_is_whatever_words_it_holds():
+    sent, read = TEXT | {"pattern": "^must be|must have|must match$"}, {"pattern": "^x$"}
+    finding = Result(job(obj("x", x=sent)), job(None, obj("x", x=read))).only("PAYLOAD_REJECTED")
+    assert 'only promise that it matches the pattern "^must be|must have|must match$"' in finding["message"]
+
+
 def test_every_independent_cause_is_reported():
     line = obj("sku", sku=TEXT, count=INT)
     old = obj("id", id=INT, note=TEXT, lines={"type": "array", "items": line}, gone=TEXT)

@@ -22,10 +22,19 @@ _KINDS: dict[t.Kind, str] = {
     "boolean": "a boolean",
     "null": "null",
 }
+_THIRD_PERSON = {"be": "is", "have": "has", "match": "matches"}
+
+
+class _Demand(NamedTuple):
+    """What a constraint asks of a value: it must `verb` `what`."""
+
+    keyword: str
+    verb: str
+    what: str
 
 
 class Wording(NamedTuple):
-    """Reads as "the field `needs`, but producers `sends`". `identity` is all that both sides say."""
+    """Reads as "the field `needs`, but producers `sends`". `identity` goes into the finding's key."""
 
     keyword: str
     needs: str
@@ -48,37 +57,29 @@ def word(atom: t.Term, path: Path, declared: t.Term) -> Wording:
             named = name in View.of(declared, path[:-1]).names
             return wording("required", "is required", "may leave it out" if named else "do not send it")
         case t.FALSE:
-            named = not path or isinstance(path[-1], int) or path[-1] in View.of(declared, path[:-1]).names
-            keyword = (
-                "items" if path and isinstance(path[-1], int) else "additionalProperties" if path else "false"
-            )
-            return wording(
-                keyword, "is not allowed", "may send it" if named else "may send fields of any name"
-            )
-    keyword, needs = _needs(atom)
+            if not path or isinstance(path[-1], int):
+                return wording("items" if path else "false", "is not allowed", "may send it")
+            named = path[-1] in View.of(declared, path[:-1]).names
+            sends = "may send it" if named else "may send fields of any name"
+            return wording("additionalProperties", "is not allowed", sends)
+    keyword, verb, what = _demand(atom)
     alike = [other for other in dict.fromkeys(said) if _alike(other, atom)]
+    compared = alike if alike or type(atom) in _LIMITS else said
     # In no order: where a change breaks both ways, as a new type does, that is one cause.
-    sides = fingerprint(
-        frozenset({frozenset([atom]), frozenset(alike or said * (type(atom) not in _LIMITS))})
-    )
+    identity = fingerprint(frozenset({frozenset([atom]), frozenset(compared)}))
     if broken := [member for member in dict.fromkeys(listed) if not holds(atom, thaw(member))]:
-        identity = sides if type(atom) in (t.Values, t.Kinds) else fingerprint(atom, frozenset(broken))
-        return Wording(keyword, needs, f"may send {_listing(broken)}", identity)
-    if type(atom) is t.Kinds:
+        sends = f"may send {_listing(broken)}"
+        if type(atom) not in (t.Values, t.Kinds):
+            identity = fingerprint(atom, frozenset(broken))
+    elif type(atom) is t.Kinds:
         kinds = frozenset(kind for other in alike if type(other) is t.Kinds for kind in other.kinds)
-        return Wording(keyword, needs, f"may send {_kinds(kinds) or 'anything'}", sides)
-    if type(atom) not in _LIMITS:
-        return Wording(
-            keyword,
-            needs,
-            f"may send {'other values' if type(atom) is t.Values else 'what breaks that'}",
-            sides,
-        )
-    promise = _either(_needs(other)[1] for other in alike)
-    promise = promise.replace("must be", "is").replace("must have", "has").replace("must match", "matches")
-    return Wording(
-        keyword, needs, f"only promise that it {promise}" if alike else "have no such limit", sides
-    )
+        sends = f"may send {_kinds(kinds) or 'anything'}"
+    elif type(atom) not in _LIMITS:
+        sends = "may send other values" if type(atom) is t.Values else "may send what breaks that"
+    else:
+        promises = [f"{_THIRD_PERSON[promise.verb]} {promise.what}" for promise in map(_demand, alike)]
+        sends = f"only promise that it {_either(promises)}" if promises else "have no such limit"
+    return Wording(keyword, f"must {verb} {what}", sends, identity)
 
 
 def _alike(one: t.Term, other: t.Term) -> bool:
@@ -87,38 +88,36 @@ def _alike(one: t.Term, other: t.Term) -> bool:
     )
 
 
-def _needs(atom: t.Term) -> tuple[str, str]:
+def _demand(atom: t.Term) -> _Demand:
     match atom:
         case t.Kinds(kinds):
-            return "type", f"must be {_kinds(kinds)}"
+            return _Demand("type", "be", _kinds(kinds))
         case t.Values(frozen):
-            return "const" if len(frozen) == 1 else "enum", f"must be {_listing(frozen)}"
-        case t.Bound(limit, upper, False):
-            return (
-                "maximum" if upper else "minimum",
-                f"must be at {'most' if upper else 'least'} {_number(limit)}",
-            )
-        case t.Bound(limit, upper, True):
+            return _Demand("const" if len(frozen) == 1 else "enum", "be", _listing(frozen))
+        case t.Bound(limit, upper, strict=False):
+            keyword, side = ("maximum", "at most") if upper else ("minimum", "at least")
+            return _Demand(keyword, "be", f"{side} {_number(limit)}")
+        case t.Bound(limit, upper, strict=True):
             keyword, side = ("exclusiveMaximum", "below") if upper else ("exclusiveMinimum", "above")
-            return keyword, f"must be {side} {_number(limit)}"
+            return _Demand(keyword, "be", f"{side} {_number(limit)}")
         case t.MultipleOf(step):
-            return "multipleOf", f"must be a multiple of {_number(step)}"
+            return _Demand("multipleOf", "be", f"a multiple of {_number(step)}")
         case t.Size(kind, limit, upper):
             keyword, unit = _SIZES[kind]
-            amount = f"at {'most' if upper else 'least'} {limit} {unit}{'s' * (limit != 1)}"
-            return ("max" if upper else "min") + keyword, f"must have {amount}"
+            amount = f"at {'most' if upper else 'least'} {limit} {unit}{'' if limit == 1 else 's'}"
+            return _Demand(("max" if upper else "min") + keyword, "have", amount)
         case t.Matches(keyword, source):
-            return keyword, f"must match the {keyword} {show(source)}"
+            return _Demand(keyword, "match", f"the {keyword} {show(source)}")
         case t.Unique():
-            return "uniqueItems", "must have no item twice"
+            return _Demand("uniqueItems", "have", "no item twice")
         case t.Contains(_, least, most):
             amount = f"at least {least}" if most is None else f"between {least} and {most}"
-            return "contains", f"must have {amount} of the items that `contains` describes"
+            return _Demand("contains", "have", f"{amount} of the items that `contains` describes")
         case t.Each():
-            return "propertyNames", "must have only field names that `propertyNames` allows"
+            return _Demand("propertyNames", "have", "only field names that `propertyNames` allows")
         case t.AtMostOne():
-            return "oneOf", "must fit only one branch of `oneOf`"
-    return "not", "must not fit the schema under `not`"
+            return _Demand("oneOf", "fit", "only one branch of `oneOf`")
+    return _Demand("not", "not fit", "the schema under `not`")
 
 
 def _number(number: Fraction | int) -> str:
@@ -129,8 +128,8 @@ def _number(number: Fraction | int) -> str:
 
 def _kinds(kinds: frozenset[t.Kind]) -> str:
     shown = kinds - {"integer"} if "fraction" in kinds else kinds
-    plain = " written without a fraction" if "integer" in kinds and "whole" not in kinds else ""
-    return _either(name + plain * (kind == "integer") for kind, name in _KINDS.items() if kind in shown)
+    names = _KINDS if "whole" in kinds else _KINDS | {"integer": "an integer written without a fraction"}
+    return _either(name for kind, name in names.items() if kind in shown)
 
 
 def _listing(members: Iterable[Hashable]) -> str:
