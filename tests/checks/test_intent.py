@@ -1,7 +1,10 @@
 """Declared intent: proved where the expressions reduce to the same, and refuted with a payload."""
 
+from functools import cmp_to_key
+
 import pytest
 
+from jobcompat.checks.intent import polynomials, reduction, tree
 from scenarios import BOOL, INT, NUMBER, TEXT, Result, avro, job, obj, proto, reading, shape
 
 LINES = {"type": "array", "items": obj("qty", qty=INT, sku=TEXT)}
@@ -19,6 +22,15 @@ SCHEMA = obj(
     price=NUMBER,
     on=BOOL,
 )
+
+
+@pytest.fixture(params=["as sorted", "reversed"])
+def any_order(request, monkeypatch):
+    """No verdict may depend on which operand comes first."""
+    if request.param == "reversed":
+        backwards = cmp_to_key(lambda one, other: -1 if tree.sort_key(one) > tree.sort_key(other) else 1)
+        for module in (reduction, polynomials):
+            monkeypatch.setattr(module, "sort_key", backwards)
 
 
 def outcome(meant, read, schema=SCHEMA):
@@ -45,7 +57,7 @@ def outcome(meant, read, schema=SCHEMA):
         ("payload.price * 100.0", "100.0 * payload.price"),
     ],
 )
-def test_expressions_that_mean_the_same_are_proved_to(meant, read):
+def test_expressions_that_mean_the_same_are_proved_to(any_order, meant, read):
     assert outcome(meant, read) == "preserves-intent"
 
 
@@ -66,11 +78,12 @@ def test_expressions_that_mean_the_same_are_proved_to(meant, read):
         ("int(payload.price * 100.0)", "int(payload.price) * 100"),
         ("size(payload.lines)", "size(payload.lines) > 10 ? 10 : size(payload.lines)"),
         ("payload.lines.map(l, l.qty)", "payload.lines.map(l, payload.lines[0].qty)"),
+        ("size(payload.lines)", "10 < size(payload.lines) ? 10 : size(payload.lines)"),
         ("payload.n", "string(payload.n)"),
         ("payload.n == 1", "payload.n"),
     ],
 )
-def test_expressions_that_differ_somewhere_are_refuted(meant, read):
+def test_expressions_that_differ_somewhere_are_refuted(any_order, meant, read):
     assert outcome(meant, read) == "changes-intent"
 
 

@@ -12,8 +12,7 @@ from jobcompat.checks.intent import tree
 from jobcompat.checks.intent.expression import Expression
 from jobcompat.checks.intent.perspective import difference
 from jobcompat.checks.intent.reduction import FAILS, Reduction, Region, kind_at
-from jobcompat.checks.intent.totality import never_fails
-from jobcompat.checks.intent.tree import Failed
+from jobcompat.checks.intent.tree import Call, Constant, Failed, Get, Node, constant, nodes
 from jobcompat.checks.intent.trials import trials
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.base import Rejected
@@ -22,7 +21,15 @@ from jobcompat.formats.solver.budget import Undecided
 from jobcompat.values import MISSING, Json, get, same
 
 _FEW = 64
-_CLOSED = (tree.Constant, tree.Call, tree.Loop, tree.Name)
+_CLOSED = (Constant, Call, tree.Loop, tree.Name)
+# Functions that take any value of the right kinds. Overflow aside: that is CEL's limit, not a worker's.
+_TOTAL = frozenset().union(
+    ["_?_:_", "_&&_", "_||_", "!_", "@in", "@not_strictly_false", "[]", "{}", "has"],
+    ["_==_", "_!=_", "_<_", "_<=_", "_>_", "_>=_", "_+_", "_-_", "-_", "_*_"],
+    ["size", "string", "type", "dyn", ".contains", ".startsWith", ".endsWith"],
+    [".lowerAscii", ".upperAscii", ".trim", ".replace", ".split", ".join"],
+    ["math.@max", "math.@min", "math.abs", "math.ceil", "math.floor", "math.round", "math.trunc"],
+)
 
 
 class Agreement:
@@ -73,13 +80,14 @@ class Agreement:
             return sent
         region = Region(self.writer, payloads, sample, self._by_position)
         writing = Reduction(region, self.writer.shape)
-        for first, *others in self.writer.shape.intent.values() if self.meant else ():
+        if self.meant:
             seen = self.writer.sees(sample)
-            alike = [other for other in others if type(other.evaluate(seen)) is type(first.evaluate(seen))]
-            region.equal |= {writing.of(other.tree): writing.of(first.tree) for other in alike}
+            for first, *others in self.writer.shape.intent.values():
+                alike = [each for each in others if type(each.evaluate(seen)) is type(first.evaluate(seen))]
+                region.equal |= {writing.of(each.tree): writing.of(first.tree) for each in alike}
         meant = [writing.of(expression.tree) for expression in self.meant]
         read = Reduction(region, self.reader, self._seen_as).of(self.read.tree)
-        settled = all(isinstance(node, _CLOSED) for side in (*meant[:1], read) for node in tree.nodes(side))
+        settled = all(isinstance(node, _CLOSED) for side in (*meant[:1], read) for node in nodes(side))
         if FAILS in meant or region.as_a_result(read) in map(region.as_a_result, meant):
             return MISSING
         if settled:
@@ -89,9 +97,9 @@ class Agreement:
             return self.writer.solver.first(halves, self._search)
         return self._try(region, read)
 
-    def _splits(self, region: Region, read: tree.Node) -> Iterator[t.Term]:
+    def _splits(self, region: Region, read: Node) -> Iterator[t.Term]:
         yield from region.splits
-        if isinstance(read, tree.Get) and not self.meant:
+        if isinstance(read, Get) and not self.meant:
             return
         for path in region.varying:
             if not region.agrees_on(kind := kind_at(region.sample, path)):
@@ -100,20 +108,18 @@ class Agreement:
             if self.writer.values(region.term, path, _FEW):
                 yield t.at(path, t.one_of_values([get(region.sample, path)]))
 
-    def _try(self, region: Region, read: tree.Node) -> Json:
-        if not self.meant and isinstance(read, tree.Get) and read.path in region.varying:
+    def _try(self, region: Region, read: Node) -> Json:
+        if not self.meant and isinstance(read, Get) and read.path in region.varying:
             return MISSING
         if self.writer.find(region.term) is MISSING:
             return MISSING
-        paths = [
-            use.path
-            for use in self.writer.uses(self.meant) + self.reader.uses([self.read], self.writer.shape)
-        ]
+        uses = self.writer.uses(self.meant) + self.reader.uses([self.read], self.writer.shape)
+        paths = [use.path for use in uses]
         literals = [
             value for expression in (*self.meant, self.read) for value in tree.literals(expression.tree)
         ]
         found = next(filter(self.disagrees, trials(self.writer, region.term, paths, literals)), MISSING)
-        if found is not MISSING or (not self.meant and never_fails(read, region)):
+        if found is not MISSING or (not self.meant and _never_fails(read, region)):
             return found
         if not self.meant:
             raise Undecided(f"`{self.read.source}` might fail on some payload, though on none that was tried")
@@ -121,3 +127,27 @@ class Agreement:
             f"`{self.meant[0].source}` and `{self.read.source}` agree on every payload that was tried, "
             "and do not reduce to the same"
         )
+
+
+def _never_fails(expression: Node, region: Region) -> bool:
+    """Whether a reduced expression gives a value for every payload, once each part's kind is settled."""
+    return all(_gives_a_value(node, region) for node in nodes(expression))
+
+
+def _gives_a_value(node: Node, region: Region) -> bool:
+    match node:
+        case Call("_/_" | "_%_", (_, Get(path))):
+            return region.always(path, t.Not(t.Values((0,))))
+        case Call("_/_" | "_%_" | ".matches", (_, argument)):
+            return isinstance(argument, Constant) and argument.value != 0
+        case Call("_[_]", (Call(".split", (_, Constant(value=separator))), index)):
+            return bool(separator) and index == constant(0)
+        case Call("timestamp", (Get(path),)):
+            return region.always(path, t.Matches("format", "date-time"))
+        case Call("int" | "double", (Get(path),)):
+            return region.always(path, t.NUMBER)
+        case Call("int" | "double", (Call(function),)):
+            return function in ("_*_", "_/_", "_-_") or function.startswith("math.")
+        case Call(function):
+            return function in _TOTAL or function in ("int", "double")
+    return node != FAILS

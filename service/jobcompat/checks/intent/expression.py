@@ -1,7 +1,9 @@
 """CEL, compiled and run by the real evaluator."""
 
+import math
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
@@ -101,11 +103,9 @@ def _run(program: cel.Expression, data: dict[str, Json]) -> cel.Value | Failed:
         result = program.eval(data=data)
     except RuntimeError as error:
         return Failed(str(error))
-    return (
-        Failed(re.sub(r"^[A-Z_]+: ", "", str(result.plain_value())))
-        if result.type() == cel.Type.ERROR
-        else result
-    )
+    if result.type() == cel.Type.ERROR:
+        return Failed(re.sub(r"^[A-Z_]+: ", "", str(result.plain_value())))
+    return result
 
 
 def _as_json(value: Any) -> Json:
@@ -114,7 +114,7 @@ def _as_json(value: Any) -> Json:
             return {str(key): _as_json(item) for key, item in value.items()}
         case list():
             return list(map(_as_json, value))
-        case float() if value - value != 0:
+        case float() if not math.isfinite(value):
             return str(value)
         case None | bool() | int() | float() | str():
             return value
@@ -122,9 +122,7 @@ def _as_json(value: Any) -> Json:
             return value.decode("latin-1")
         case cel.Type():
             return value.name()
-    # A timestamp or a duration.
-    return (
-        value.isoformat().replace("+00:00", "Z")
-        if hasattr(value, "isoformat")
-        else f"{value.total_seconds()}s".replace(".0s", "s")
-    )
+        case datetime():
+            return value.isoformat().replace("+00:00", "Z")
+    # A duration.
+    return f"{value.total_seconds()}s".replace(".0s", "s")

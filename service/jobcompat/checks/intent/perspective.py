@@ -23,11 +23,8 @@ def difference(
     own, theirs = (side.takes(writer.shape) for side in (writer.shape, reader))
     retyped: Hashable = None
     for use in read.uses:
-        if (
-            not starts(path, use.path[: len(path)])
-            or len(use.path) < len(path)
-            or (len(use.path) > len(path) and not deep)
-        ):
+        goes_deeper = len(use.path) > len(path)
+        if len(use.path) < len(path) or not starts(path, use.path[: len(path)]) or (goes_deeper and not deep):
             continue
         below = concrete(View.of(reader.schema.delivered), use.path)[len(path) :]
         origins = reader.schema.origins((*path, *below), writer.shape.schema)
@@ -44,7 +41,6 @@ def difference(
                 return reader.digest
             if written.doubles != seen.doubles:
                 otherwise = t.If(written.doubles, t.negate(seen.doubles), seen.doubles)
-                retyped = (
-                    RETYPED if writer.may_send(payloads, t.at(seen.path, t.INTEGER), otherwise) else retyped
-                )
+                if writer.may_send(payloads, t.at(seen.path, t.INTEGER), otherwise):
+                    retyped = RETYPED
     return retyped

@@ -3,16 +3,10 @@
 from collections import Counter
 from itertools import product
 
-from jobcompat.checks.intent.tree import Constant, Node, constant
+from jobcompat.checks.intent.tree import Constant, Node, Polynomial, constant, sort_key
 
 _MOST_TERMS = 64
 Terms = dict[tuple[Node, ...], int]
-
-
-class Polynomial(Node, frozen=True):
-    """Products of integers from the payload, each with its factor."""
-
-    terms: frozenset[tuple[tuple[Node, ...], int]]
 
 
 def arithmetic(function: str, arguments: tuple[Node, ...], integers: set[Node]) -> Node | None:
@@ -29,7 +23,7 @@ def arithmetic(function: str, arguments: tuple[Node, ...], integers: set[Node]) 
             total.subtract(only)
         case "_*_", [left, right] if len(left) * len(right) <= _MOST_TERMS:
             for (one, factor), (other, by) in product(left.items(), right.items()):
-                total[tuple(sorted(one + other, key=repr))] += factor * by
+                total[tuple(sorted(one + other, key=sort_key))] += factor * by
         case "_/_", [left, right] if (
             list(right) == [()] and right[()] and not any(f % right[()] for f in left.values())
         ):

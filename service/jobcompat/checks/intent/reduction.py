@@ -7,22 +7,11 @@ from collections.abc import Callable, Hashable
 from typing import Final
 
 from jobcompat.checks.compiled_shape import CompiledShape
+from jobcompat.checks.intent import tree
 from jobcompat.checks.intent.expression import apply
 from jobcompat.checks.intent.perspective import RETYPED
 from jobcompat.checks.intent.polynomials import arithmetic
-from jobcompat.checks.intent.tree import (
-    ANY_KEY,
-    Call,
-    Constant,
-    Failed,
-    Get,
-    Has,
-    Loop,
-    Name,
-    Node,
-    constant,
-    replaced,
-)
+from jobcompat.checks.intent.tree import Call, Constant, Get, Has, Loop, Name, Node, constant, sort_key
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds, kind_of
@@ -30,6 +19,7 @@ from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, Json, Path, Step, exact, get
 
 FAILS: Final = Name("fails")
+# For each comparison with a limit: whether that is an upper one, and whether it is strict.
 _ORDER = {"_<_": (True, True), "_<=_": (True, False), "_>_": (False, True), "_>=_": (False, False)}
 _MIRRORED = {"_<_": "_>_", "_<=_": "_>=_", "_>_": "_<_", "_>=_": "_<=_", "_==_": "_==_", "_!=_": "_!=_"}
 _BY_VALUE = {*_MIRRORED, "double", "int"}
@@ -51,7 +41,12 @@ class Region:
         other = t.negate(condition) if holds(condition, self.sample) else condition
         return not self.writer.may_send(self.term, other)
 
+    def always(self, path: Path, term: t.Term) -> bool:
+        """Whether no payload has a value at `path` that is outside `term`."""
+        return not self.writer.may_send(self.term, t.at(path, t.negate(term)))
+
     def decide(self, condition: t.Term) -> bool | None:
+        """The answer for all payloads. Where they differ it is None, and the condition is kept as a split."""
         if self.agrees_on(condition):
             return holds(condition, self.sample)
         self.splits[condition] = None
@@ -63,13 +58,9 @@ class Region:
             case Call("int" | "double" as function, (Get(path, None) as operand,)) if path in self.varying:
                 kept = t.all_of(t.INTEGER if function == "int" else t.NUMBER, t.between(-(2**53), 2**53))
                 is_int = function == "int" and operand in self.integers
-                return (
-                    operand
-                    if is_int or not self.writer.may_send(self.term, t.at(path, t.negate(kept)))
-                    else node
-                )
+                return operand if is_int or self.always(path, kept) else node
             case Call("string", (Get(path, None) as operand,)) if path in self.varying:
-                return node if self.writer.may_send(self.term, t.at(path, t.negate(t.STRING))) else operand
+                return operand if self.always(path, t.STRING) else node
         return by_value(node)
 
 
@@ -117,26 +108,19 @@ class Reduction:
     def _loop(self, loop: Loop) -> Node:
         """Any item could be the first, so what holds for the first item of every payload holds for all."""
         over, body = self.of(loop.over), loop.body
-        if over in (FAILS, constant([]), constant({})):
-            return (
-                FAILS
-                if over == FAILS
-                else Loop(loop.variable, constant([]), (self.of(body[0]), self.of(body[-1])))
-            )
+        if over == FAILS:
+            return FAILS
+        if over in (constant([]), constant({})):
+            return Loop(loop.variable, constant([]), (self.of(body[0]), self.of(body[-1])))
         if isinstance(loop.over, Get) and isinstance(over, Get) and over.path in self.region.varying:
             path, step = loop.over.path, self._stand_in(over.path)
             if step is not None and (there := self.region.decide(t.at((*over.path, step)))) is not None:
                 item = Name(loop.variable) if step == 0 else Call("_[_]", (loop.over, Name(loop.variable)))
-                parts = (
-                    replaced(part, item, Get((*path, step)))
-                    for part in (body if there else (body[0], body[-1]))
-                )
-                reduced = tuple(map(self.of, parts))
-                return (
-                    FAILS
-                    if FAILS in reduced
-                    else Loop(loop.variable, Get(over.path, self.seen_as(path, False)), reduced)
-                )
+                parts = body if there else (body[0], body[-1])
+                reduced = tuple(self.of(tree.replaced(part, item, Get((*path, step)))) for part in parts)
+                if FAILS in reduced:
+                    return FAILS
+                return Loop(loop.variable, Get(over.path, self.seen_as(path, False)), reduced)
         return Loop(loop.variable, over, tuple(map(self.of, body)))
 
     def _stand_in(self, path: Path) -> Step | None:
@@ -152,7 +136,7 @@ class Reduction:
         if self.region.decide(t.at(path, t.ARRAY)):
             return 0
         uniform = all(rule.key == t.TRUE for view in views for _, rule in view.each(t.Each))
-        return ANY_KEY if uniform and self.region.decide(t.at(path, t.OBJECT)) else None
+        return tree.ANY_KEY if uniform and self.region.decide(t.at(path, t.OBJECT)) else None
 
     def _origin(self, path: Path) -> Path | None:
         """An argument may come by position or by name, and then the payloads must agree on which."""
@@ -167,7 +151,7 @@ class Reduction:
         return origin is not None and bool(self.region.decide(t.at(origin, t.OBJECT)))
 
     def _is_there(self, origin: Path) -> bool | None:
-        """Where it is not, the payloads also agree on the level at which it ends."""
+        """Whether the payloads have a value at `origin`. None unless all of them lack it at the same step."""
         for depth, step in enumerate(origin):
             for condition in (
                 t.at(origin[:depth], t.OBJECT if isinstance(step, str) else t.ARRAY),
@@ -191,11 +175,8 @@ class Reduction:
             return FAILS if seen is MISSING else constant(seen)
         self.region.varying[origin] = None
         node = Get(origin, self.seen_as(path, True))
-        if (
-            type(seen) is int
-            and self.region.agrees_on(t.at(origin, t.INTEGER))
-            and not self._may_be_double(origin)
-        ):
+        is_integer = type(seen) is int and self.region.agrees_on(t.at(origin, t.INTEGER))
+        if is_integer and not self._may_be_double(origin):
             self.region.integers.add(node)
         return node
 
@@ -220,13 +201,13 @@ class Reduction:
             if function == "{}" and all(type(key) is str for key in values[::2]):
                 return constant(dict(zip(values[::2], values[1::2], strict=True)))
             if (result := apply(function, values)) is not MISSING:
-                return FAILS if isinstance(result, Failed) else constant(result)
+                return FAILS if isinstance(result, tree.Failed) else constant(result)
         if function in _BY_VALUE:
             arguments = tuple(map(by_value, arguments))
-        if function in _MIRRORED and repr(arguments[0]) < repr(arguments[1]):
+        if function in _MIRRORED and sort_key(arguments[0]) < sort_key(arguments[1]):
             function, arguments = _MIRRORED[function], arguments[::-1]
         if function == "_*_":
-            arguments = tuple(sorted(arguments, key=repr))
+            arguments = tuple(sorted(arguments, key=sort_key))
         if (decided := self._comparison(function, arguments)) is not None:
             return constant(decided)
         return arithmetic(function, arguments, self.region.integers) or Call(
@@ -238,8 +219,10 @@ class Reduction:
         match arguments:
             case (Get(path, None), Constant(value=value)) if path in self.region.varying:
                 pass
-            case (Constant(value=int(size)), Call("size", (Get(path, None),))) if function in _ORDER:
-                return self._size(path, size, *_ORDER[_MIRRORED[function]])
+            case (Call("size", (Get(path, None),)), Constant(value=int(size))) if function in _ORDER:
+                return self._size(path, size, *_ORDER[function])
+            case (Constant() as left, Get() | Call() as right) if function in _MIRRORED:
+                return self._comparison(_MIRRORED[function], (right, left))
             case _:
                 return None
         if function in ("_==_", "_!=_") or (function == "@in" and isinstance(value, list)):
@@ -251,13 +234,12 @@ class Reduction:
         return None
 
     def _size(self, path: Path, limit: int, upper: bool, strict: bool) -> bool | None:
-        limit += strict * (-1 if upper else 1)
+        if strict:
+            limit += -1 if upper else 1
+        if path not in self.region.varying or limit >= 10_000:
+            return None
         sizes = (t.Size(kind, limit, upper) for kind in ("string", "array", "object"))
-        return (
-            self.region.decide(t.at(path, t.all_of(*sizes)))
-            if path in self.region.varying and limit < 10_000
-            else None
-        )
+        return self.region.decide(t.at(path, t.all_of(*sizes)))
 
 
 def by_value(node: Node) -> Node:

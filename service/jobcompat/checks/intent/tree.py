@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Final, NamedTuple
 
 import msgspec
@@ -13,7 +14,6 @@ from jobcompat.values import Json, Path, freeze
 EACH: Final = -1
 # The key that stands for every key of a map.
 ANY_KEY: Final = "example"
-_LAZY = ("_?_:_", "_&&_", "_||_")
 
 
 class Node(msgspec.Struct, frozen=True, cache_hash=True):
@@ -61,6 +61,29 @@ class Loop(Node, frozen=True):
     body: tuple[Node, ...]
 
 
+class Polynomial(Node, frozen=True):
+    """A sum of products of the payload's integers, each with its factor."""
+
+    terms: frozenset[tuple[tuple[Node, ...], int]]
+
+
+def sort_key(node: Node) -> tuple[Any, ...]:
+    """A fixed order for operands, so that `a * b` and `b * a` become the same node."""
+    match node:
+        case Call(function, arguments):
+            return 0, function, [sort_key(argument) for argument in arguments]
+        case Constant(spelling):
+            return 1, spelling
+        case Get(path, seen_as) | Has(path, seen_as):
+            return 2, isinstance(node, Has), json.dumps(path), str(seen_as)
+        case Loop(variable, over, body):
+            return 3, variable, [sort_key(part) for part in (over, *body)]
+        case Name(name):
+            return 4, name
+    assert isinstance(node, Polynomial)
+    return 5, sorted((list(map(sort_key, product)), factor) for product, factor in node.terms)
+
+
 @dataclass(frozen=True)
 class Failed:
     """What an expression gives where it has no value."""
@@ -96,34 +119,20 @@ def build(expr: Any, variables: tuple[str, ...] = ()) -> Node:
             return Get(()) if expr.ident_expr.name == "payload" else Name(expr.ident_expr.name)
         case "select_expr":
             (operand,), name = each(expr.select_expr.operand), expr.select_expr.field
-            if not expr.select_expr.test_only:
-                return _index(operand, constant(name))
-            return (
-                Has((*operand.path, name))
-                if isinstance(operand, Get)
-                else Call("has", (operand, constant(name)))
-            )
+            return _call("has" if expr.select_expr.test_only else "_[_]", (operand, constant(name)))
         case "call_expr":
             call = expr.call_expr
             if call.HasField("target"):
                 return Call(f".{call.function}", each(call.target, *call.args))
-            return (
-                _index(*each(*call.args))
-                if call.function == "_[_]"
-                else Call(call.function, each(*call.args))
-            )
+            return _call(call.function, each(*call.args))
         case "list_expr":
             return Call("[]", each(*expr.list_expr.elements))
+        case "struct_expr" if expr.struct_expr.message_name:
+            return Name(str(expr))
         case "struct_expr":
-            parts = [part for entry in expr.struct_expr.entries for part in (entry.map_key, entry.value)]
-            entries = sorted(
-                zip(each(*parts[::2]), each(*parts[1::2]), strict=True), key=lambda entry: repr(entry[0])
-            )
-            return (
-                Call("{}", tuple(node for entry in entries for node in entry))
-                if not expr.struct_expr.message_name
-                else Name(str(expr))
-            )
+            entries = [each(entry.map_key, entry.value) for entry in expr.struct_expr.entries]
+            entries.sort(key=lambda entry: sort_key(entry[0]))
+            return Call("{}", tuple(node for entry in entries for node in entry))
     loop = expr.comprehension_expr
     inner = (*variables, loop.iter_var)
     body = (build(part, inner) for part in (loop.accu_init, loop.loop_condition, loop.loop_step, loop.result))
@@ -157,13 +166,7 @@ def replaced(node: Node, old: Node, new: Node) -> Node:
         case Loop(variable, over, body):
             return Loop(variable, replaced(over, old, new), tuple(replaced(part, old, new) for part in body))
         case Call(function, arguments):
-            match function, tuple(replaced(argument, old, new) for argument in arguments):
-                case "_[_]", (operand, key):
-                    return _index(operand, key)
-                case "has", (Get(path), Constant(value=name)):
-                    return Has((*path, name))
-                case _, others:
-                    return Call(function, others)
+            return _call(function, tuple(replaced(argument, old, new) for argument in arguments))
     return node
 
 
@@ -172,22 +175,23 @@ def starts(path: Path, used: Path) -> bool:
     return len(path) >= len(used) and all(b in (a, EACH) for a, b in zip(path, used, strict=False))
 
 
-def _index(operand: Node, key: Node) -> Node:
-    if isinstance(operand, Get) and isinstance(key, Constant) and _is_step(key.value):
-        return Get((*operand.path, key.value))
-    return Call("_[_]", (operand, key))
+def _call(function: str, arguments: tuple[Node, ...]) -> Node:
+    """A lookup in the payload becomes a path."""
+    match function, arguments:
+        case "_[_]", (Get(path), Constant(value=step)) if _is_step(step):
+            return Get((*path, step))
+        case "has", (Get(path), Constant(value=name)):
+            return Has((*path, name))
+    return Call(function, arguments)
 
 
 def nodes(node: Node) -> Iterator[Node]:
     yield node
-    for part in (
-        node.arguments
-        if isinstance(node, Call)
-        else (node.over, *node.body)
-        if isinstance(node, Loop)
-        else ()
-    ):
-        yield from nodes(part)
+    match node:
+        case Call(_, arguments):
+            yield from chain.from_iterable(map(nodes, arguments))
+        case Loop(_, over, body):
+            yield from chain.from_iterable(map(nodes, (over, *body)))
 
 
 def literals(node: Node) -> list[Json]:
@@ -200,11 +204,11 @@ def certain_reads(node: Node) -> Iterator[Path]:
     match node:
         case Get(path):
             yield path
-        case Call(function, arguments):
-            for argument in arguments[: function == "_?_:_"] if function in _LAZY else arguments:
+        case Call("_?_:_", (first, *_)) | Loop(_, first):
+            yield from certain_reads(first)
+        case Call(function, arguments) if function not in ("_&&_", "_||_"):
+            for argument in arguments:
                 yield from certain_reads(argument)
-        case Loop(_, over):
-            yield from certain_reads(over)
 
 
 def uses(node: Node, items: dict[str, Path] | None = None) -> Iterator[Use]:

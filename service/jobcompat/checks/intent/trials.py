@@ -40,16 +40,11 @@ def trials(writer: Writer, region: t.Term, paths: list[Path], literals: list[Jso
             found = list(_found(writer, goal, place, get(base, place)))
             yield from found
             bounds = [float(b.limit) for _, b in View.of(writer.shape.schema.declared, place).each(t.Bound)]
-            values = [
-                *(get(payload, place) for payload in found),
-                *_around(literals),
-                *_STOCK,
-                *_around(bounds),
-            ]
-            unique = {freeze(value): value for value in [get(base, place), *values] if value is not MISSING}
-            pools[place] = [
-                value for value in unique.values() if holds(allowed, put(base, place, value))
-            ] or [get(base, place)]
+            own, others = get(base, place), [get(payload, place) for payload in found]
+            values = [own, *others, *_around(literals), *_STOCK, *_around(bounds)]
+            unique = {freeze(value): value for value in values if value is not MISSING}
+            fitting = [value for value in unique.values() if holds(allowed, put(base, place, value))]
+            pools[place] = fitting or [own]
     # Where one place lies within another, varying the inner one says more.
     pools = {p: pool for p, pool in pools.items() if not any(p != q and q[: len(p)] == p for q in pools)}
     longest = max(map(len, pools.values()), default=0)
@@ -85,13 +80,7 @@ def _around(values: list[Json]) -> Iterator[Json]:
     for value in values:
         if type(value) in (int, float) and abs(value) < 1e300:
             whole = int(value)
-            yield from (
-                whole if whole == value else value,
-                whole + 1,
-                whole - 1,
-                value + 0.5,
-                value - 0.5,
-                -whole,
-            )
+            yield whole if whole == value else value
+            yield from (whole + 1, whole - 1, value + 0.5, value - 0.5, -whole)
         elif isinstance(value, str):
             yield from (value, value + "a", "a" + value, value.swapcase())
