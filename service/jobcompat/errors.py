@@ -1,7 +1,10 @@
 """The errors that a user can cause, and so can mend."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from msgspec import ValidationError
 
 from jobcompat.values import Path, Step
 
@@ -19,8 +22,8 @@ class InvalidInput(JobcompatError, ValueError):
         self.place = place
 
     def __str__(self) -> str:
-        place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
-        return f"{place.removeprefix('.')}: {self.cause}" if place else self.cause
+        place = dotted(self.place)
+        return f"{place}: {self.cause}" if place else self.cause
 
 
 class NotFound(JobcompatError, LookupError):
@@ -33,6 +36,20 @@ class Forbidden(JobcompatError):
 
 class Conflict(JobcompatError):
     """The request is well formed, and goes against what the registry knows."""
+
+
+def dotted(place: Path) -> str:
+    """Such as `reads[0].schema`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).removeprefix(".")
+
+
+def cause_and_place(error: ValidationError) -> tuple[str, Path]:
+    """msgspec has the place only in its message."""
+    cause, found, location = str(error).rpartition(" - at `$")
+    if not found:
+        return str(error), ()
+    steps = re.findall(r"\.(\w+)|\[(\d+)\]", location)
+    return cause, tuple(int(index) if index else name for name, index in steps)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from functools import cmp_to_key
 import pytest
 
 from jobcompat.checks.intent import polynomials, reduction, tree
+from jobcompat.checks.judge import judge
 from scenarios import BOOL, INT, NUMBER, TEXT, Result, avro, job, obj, proto, reading, shape
 
 LINES = {"type": "array", "items": obj("qty", qty=INT, sku=TEXT)}
@@ -27,6 +28,7 @@ SCHEMA = obj(
 @pytest.fixture(params=["as sorted", "reversed"])
 def any_order(request, monkeypatch):
     """No verdict may depend on which operand comes first."""
+    judge.cache_clear()
     if request.param == "reversed":
         backwards = cmp_to_key(lambda one, other: -1 if tree.sort_key(one) > tree.sort_key(other) else 1)
         for module in (reduction, polynomials):

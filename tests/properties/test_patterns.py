@@ -9,8 +9,7 @@ from jobcompat import can_read
 from jobcompat.formats.solver.budget import Budget
 from jobcompat.formats.solver.terms import Matches
 from jobcompat.formats.solver.text.automaton import shortest
-from jobcompat.formats.solver.text.formats import FORMATS
-from jobcompat.formats.solver.text.languages import language
+from jobcompat.formats.solver.text.languages import FORMATS, language
 from jobcompat.formats.solver.text.regex import read_pattern
 from jobcompat.formats.validator import text_check
 from properties.seeded import for_many_seeds

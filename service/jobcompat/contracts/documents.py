@@ -1,14 +1,56 @@
-"""From bytes to JSON values, with nothing dropped or guessed on the way."""
+"""From bytes to JSON values, and to nodes that know their line. Nothing is dropped or guessed on the way."""
 
 import json
 import re
+from dataclasses import dataclass
 
-from jobcompat.contracts.nodes import Malformed, Node, duplicate
-from jobcompat.contracts.parser import MOST_NESTING, check_json
-from jobcompat.values import Json, Step
+from jobcompat.contracts.parser import TOO_DEEP, check_json
+from jobcompat.errors import InvalidInput
+from jobcompat.values import Json, Path, Step
 
-TOO_DEEP = f"this nests more than {MOST_NESTING} levels deep, which is the limit"
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}\n]|[^][{}\s,:"]+')
+
+
+class Bare(str):
+    """A scalar without quotes. Whether it is text depends on where it stands."""
+
+
+@dataclass(slots=True)
+class Node:
+    """The line of a value in a mapping is that of its key."""
+
+    value: "str | list[Node] | dict[str, Node]"
+    line: int
+
+    def child(self, step: Step) -> "Node | None":
+        if isinstance(self.value, dict):
+            return self.value.get(str(step))
+        if isinstance(self.value, list) and str(step).isdecimal() and int(step) < len(self.value):
+            return self.value[int(step)]
+        return None
+
+    def text(self, key: str) -> str:
+        """What stands under `key`, where that is a scalar."""
+        child = self.child(key)
+        return child.value if child and isinstance(child.value, str) else ""
+
+    def nearest(self, path: Path) -> "Node":
+        """The node at `path`, or the last one on the way there."""
+        child = self.child(path[0]) if path else None
+        return child.nearest(path[1:]) if child else self
+
+
+class Malformed(InvalidInput):
+    """A text that holds no document."""
+
+    def __init__(self, cause: str, line: int, place: Path = ()) -> None:
+        super().__init__(cause, place)
+        self.line = line
+
+
+def duplicate(key: str, first: Node, line: int, place: Path = ()) -> Malformed:
+    also = f"; it is on line {first.line} too" if first.line != line else ""
+    return Malformed(f"duplicate key `{key.encode(errors='replace').decode()}`{also}", line, place)
 
 
 def read_json(data: bytes) -> Json:
@@ -73,16 +115,7 @@ def json_nodes(text: str) -> Node:
             if first := parent.get(key[0]):
                 raise duplicate(key[0], first, line, tuple(step for step, _ in parents[2:]))
         else:
-            value: str | list[Node] | dict[str, Node]
-            value = (
-                {}
-                if token == "{"
-                else []
-                if token == "["
-                else json.loads(token)
-                if token[0] == '"'
-                else token
-            )
+            value = _opened(token)
             step = key[0] if key else len(parent)
             if isinstance(parent, list):
                 parent.append(Node(value, line))
@@ -91,3 +124,9 @@ def json_nodes(text: str) -> Node:
             if not isinstance(value, str):
                 parents.append((step, value))
     return top[0]
+
+
+def _opened(token: str) -> str | list[Node] | dict[str, Node]:
+    if token in ("{", "["):
+        return {} if token == "{" else []
+    return json.loads(token) if token[0] == '"' else token

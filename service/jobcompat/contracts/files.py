@@ -45,7 +45,7 @@ def load(path: str | os.PathLike[str], tree: Tree = DISK) -> "Loaded":
     except OSError as error:
         raise InvalidInput(f"cannot read {error.filename}: {str(error.strerror).lower()}") from None
     if not loaded.contracts:
-        hint = f"; their files are named {', '.join('*' + suffix for suffix in SUFFIXES)}" * is_folder
+        hint = f"; their files are named {', '.join('*' + end for end in SUFFIXES)}" if is_folder else ""
         raise NoContracts(f"{tree.shown(path)}: there are no contracts here{hint}")
     return loaded
 

@@ -9,12 +9,15 @@ import msgspec
 from msgspec import inspect
 
 from jobcompat.contracts.model import NAME, Contract
-from jobcompat.errors import InvalidInput, inside
+from jobcompat.errors import InvalidInput, cause_and_place, inside
 from jobcompat.values import Json, Path, get, show, suggestion
 
 T = TypeVar("T")
 
 MOST_NESTING = 100
+TOO_DEEP = f"this nests more than {MOST_NESTING} levels deep, which is the limit"
+_NO_NAME = "is blank, has a space at an end or has a control character"
+_WRONG_FORM = "is blank or not of the right form"
 
 
 def parse(data: Json, model: type[T]) -> T:
@@ -23,12 +26,7 @@ def parse(data: Json, model: type[T]) -> T:
     try:
         return msgspec.convert(data, model)
     except msgspec.ValidationError as error:
-        cause, _, location = (
-            str(error).rpartition(" - at `$") if " - at `$" in str(error) else (str(error), "", "")
-        )
-        place = tuple(
-            int(index) if index else name for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", location)
-        )
+        cause, place = cause_and_place(error)
         raise _explained(cause, place, get(data, place), _expected(model, place)) from None
 
 
@@ -51,7 +49,7 @@ def check_json(value: object, depth: int = 0) -> None:
     """Refuse what JSON cannot hold, and what nests past the limit."""
     if isinstance(value, dict | list):
         if depth >= MOST_NESTING:
-            raise InvalidInput(f"this nests more than {MOST_NESTING} levels deep, which is the limit")
+            raise InvalidInput(TOO_DEEP)
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(value, dict) and not (isinstance(step, str) and _is_text(step)):
                 raise InvalidInput(f"the key {step!a} is not text")
@@ -101,10 +99,7 @@ def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> 
     elif isinstance(expected, inspect.LiteralType):
         cause = f"{show(value)} is not one of {', '.join(map(str, expected.values))}"
     elif isinstance(expected, inspect.StrType) and "matching regex" in cause:
-        rule = (
-            "is blank, has a space at an end or has a control character" if expected.pattern == NAME else ""
-        )
-        cause = f"{show(value)} {rule or 'is blank or not of the right form'}"
+        cause = f"{show(value)} {_NO_NAME if expected.pattern == NAME else _WRONG_FORM}"
     elif isinstance(expected, inspect.StrType) and isinstance(value, int | float):
         cause = f"{show(value)} must be text: put it in quotes"
     elif isinstance(expected, inspect.DictType) and isinstance(value, dict):

@@ -6,7 +6,7 @@ from pathlib import Path as File
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from jobcompat.contracts.nodes import Node
+from jobcompat.contracts.documents import Node
 from jobcompat.contracts.sources import Location, Source
 from jobcompat.values import Path, Step
 
@@ -130,7 +130,7 @@ def _named(schema: Spot, name: str) -> Iterator[Spot]:
 
 
 def _unnamed(schema: Spot, step: Step) -> Iterator[Spot]:
-    """What speaks of a field that has no schema of its own."""
+    """The keywords that apply to a field which has no schema of its own."""
     for keyword in ("items", "values", "additionalProperties"):
         if node := schema.node.child(keyword):
             yield schema.to(node)

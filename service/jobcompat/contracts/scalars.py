@@ -5,8 +5,7 @@ from functools import cache
 
 from msgspec import inspect
 
-from jobcompat.contracts.documents import integer
-from jobcompat.contracts.nodes import Bare, Node
+from jobcompat.contracts.documents import Bare, Node, integer
 from jobcompat.values import Json
 
 # YAML 1.2's core schema, which has no dates, and takes `NO` and `12:30` for text.

@@ -8,11 +8,10 @@ from pathlib import Path as File
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from jobcompat.contracts.documents import decode, json_nodes, json_value
-from jobcompat.contracts.nodes import Malformed, Node
+from jobcompat.contracts.documents import Malformed, Node, decode, json_nodes, json_value
 from jobcompat.contracts.parser import check_json
 from jobcompat.contracts.scalars import model_value, schema_value
-from jobcompat.errors import InvalidInput, JobcompatError
+from jobcompat.errors import InvalidInput, JobcompatError, dotted
 from jobcompat.values import Json, Path
 
 _JSON_SUFFIXES = (".json", ".avsc")
@@ -35,8 +34,7 @@ class Location(NamedTuple):
 
     def blame(self, cause: str, place: Path = ()) -> str:
         """The message for a fault here. The place helps where much stands on one line."""
-        steps = str(InvalidInput("", place)).removesuffix(": ")
-        return f"{self}: {cause}" + (f" (at {steps})" if 1 < len(place) <= _LONGEST_PLACE else "")
+        return f"{self}: {cause}" + (f" (at {dotted(place)})" if 1 < len(place) <= _LONGEST_PLACE else "")
 
 
 class Located(JobcompatError):

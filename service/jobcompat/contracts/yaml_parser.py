@@ -8,9 +8,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from jobcompat.contracts.documents import TOO_DEEP
-from jobcompat.contracts.nodes import Bare, Malformed, Node, duplicate
-from jobcompat.contracts.parser import MOST_NESTING
+from jobcompat.contracts.documents import Bare, Malformed, Node, duplicate
+from jobcompat.contracts.parser import MOST_NESTING, TOO_DEEP
 
 MOST_ALIASED_MB = 10
 # What any value counts for, beside its text.
@@ -124,7 +123,6 @@ class _Composer:
 
 def _mapping(children: list[Node]) -> dict[str, Node]:
     own: dict[str, Node] = {}
-    merges = False
     for name, item in zip(children[::2], children[1::2], strict=True):
         key, line = name.value, name.line
         if not isinstance(key, str):
@@ -132,7 +130,7 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
         if key in own:
             raise duplicate(key, own[key], line)
         own[str(key)] = Node(item.value, line)
-        merges |= key == "<<" and isinstance(key, Bare)
+    merges = any(isinstance(name.value, Bare) and name.value == "<<" for name in children[::2])
     return _merged(own.pop("<<")) | own if merges else own
 
 

@@ -16,9 +16,10 @@ _FEW: Final = 12
 
 
 class Carried(NamedTuple):
-    """The shape is proved to have no room for the facts `lost`.
+    """A payload, and the facts that it means: `intended`.
 
-    For those in `kept` no way was found, so `intended` has what the payload does mean.
+    `lost` are wanted facts that the shape provably cannot express. `kept` are those for which no payload
+    was found, so `intended` has the payload's own value.
     """
 
     payload: Json

@@ -96,23 +96,23 @@ def _worksheet(scenario: Scenario, choice: Choice) -> Worksheet:
     readers = _around(scenario.readers, (old_reader, new_reader), _MOST_READERS)
 
     known = {fact for w in scenario.writers if w.contract.input for fact in w.contract.input.intent}
-    for fact in choice.intent.keys() - known:
-        raise InvalidInput("no payload declares this fact", ("intent", fact))
+    if unknown := [fact for fact in choice.intent if fact not in known]:
+        raise InvalidInput("no payload declares this fact", ("intent", unknown[0]))
     usual = {f: v for w in (*writers, new, queued) for f, v in carry(w.contract, {}).intended.items()}
     intent = {fact: choice.intent.get(fact, value) for fact, value in usual.items() if fact in known}
     carried = {writer.label: carry(writer.contract, intent) for writer in writers}
     trials = {(w.label, r.label): _trial(scenario, w, carried[w.label], r) for w in writers for r in readers}
     return Worksheet(
-        scenario.job,
-        Choice(queued.label, new.label, old_reader.label, new_reader.label, intent),
-        list(_phases(trials, (queued.label, new.label), (old_reader.label, new_reader.label))),
-        [Sent(label, _or_unset(c.payload), c.lost, c.kept) for label, c in carried.items()],
-        [reader.label for reader in readers],
-        [[trials[w.label, r.label] for r in readers] for w in writers],
-        [party.label for party in _around(scenario.writers, writers, MOST_OPTIONS)],
-        [party.label for party in _around(scenario.readers, readers, MOST_OPTIONS)],
-        choices_of([writer.contract for writer in writers]),
-        dict(scenario.about),
+        job=scenario.job,
+        choice=Choice(queued.label, new.label, old_reader.label, new_reader.label, intent),
+        phases=list(_phases(trials, (queued.label, new.label), (old_reader.label, new_reader.label))),
+        sent=[Sent(label, _or_unset(c.payload), c.lost, c.kept) for label, c in carried.items()],
+        readers=[reader.label for reader in readers],
+        trials=[[trials[w.label, r.label] for r in readers] for w in writers],
+        payload_options=[party.label for party in _around(scenario.writers, writers, MOST_OPTIONS)],
+        reader_options=[party.label for party in _around(scenario.readers, readers, MOST_OPTIONS)],
+        values=choices_of([writer.contract for writer in writers]),
+        about=dict(scenario.about),
     )
 
 
@@ -147,9 +147,9 @@ def _phases(
     for phase in PHASES:
         met = [
             trial
-            for is_new, writer in enumerate(writers)
-            for by_new, reader in enumerate(readers)
-            if phase in phases_of(bool(is_new), bool(by_new)) and (trial := trials[writer, reader]).outcome
+            for is_new, writer in zip((False, True), writers, strict=True)
+            for by_new, reader in zip((False, True), readers, strict=True)
+            if phase in phases_of(is_new, by_new) and (trial := trials[writer, reader]).outcome
         ]
         yield TrialPhase(phase, len(met), sum(t.fails for t in met), sum(t.others_fail for t in met))
 

@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.validation import validate_all
+from jobcompat.contracts.documents import Malformed
 from jobcompat.contracts.model import Contract, Example, Model, Shape
-from jobcompat.contracts.nodes import Malformed
 from jobcompat.contracts.parser import parse
 from jobcompat.contracts.scalars import model_value
 from jobcompat.contracts.yaml_parser import yaml_nodes
@@ -64,7 +64,7 @@ def scenario_of(previous: Contract, next: Contract) -> Scenario:
 
 
 def scenario_of_parties(job: str, writers: Sequence[Party], readers: Sequence[Party]) -> Scenario:
-    """It starts on the last two of each."""
+    """The first choice is the last two writers and the last two readers."""
     if not (writers and readers):
         lacking = "`reads`" if writers else "`input` with a schema"
         raise InvalidInput(f"the lab needs a payload and a reader, and no version has {lacking}")

@@ -10,8 +10,7 @@ from functools import cache, partial
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent import tree
 from jobcompat.checks.intent.expression import Expression
-from jobcompat.checks.intent.perspective import difference
-from jobcompat.checks.intent.reduction import FAILS, Reduction, Region, kind_at
+from jobcompat.checks.intent.reduction import FAILS, Reduction, Region, difference, kind_at
 from jobcompat.checks.intent.tree import Call, Constant, Failed, Get, Node, constant, nodes
 from jobcompat.checks.intent.trials import trials
 from jobcompat.checks.pairs.writer import Writer

@@ -8,10 +8,20 @@ from typing import Final
 
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent import tree
-from jobcompat.checks.intent.expression import apply
-from jobcompat.checks.intent.perspective import RETYPED
+from jobcompat.checks.intent.expression import Expression, apply
 from jobcompat.checks.intent.polynomials import arithmetic
-from jobcompat.checks.intent.tree import Call, Constant, Get, Has, Loop, Name, Node, constant, sort_key
+from jobcompat.checks.intent.tree import (
+    Call,
+    Constant,
+    Get,
+    Has,
+    Loop,
+    Name,
+    Node,
+    constant,
+    sort_key,
+)
+from jobcompat.checks.pairs.field_diff import concrete, places
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds, kind_of
@@ -23,6 +33,8 @@ FAILS: Final = Name("fails")
 _ORDER = {"_<_": (True, True), "_<=_": (True, False), "_>_": (False, True), "_>=_": (False, False)}
 _MIRRORED = {"_<_": "_>_", "_<=_": "_>=_", "_>_": "_<_", "_>=_": "_<=_", "_==_": "_==_", "_!=_": "_!=_"}
 _BY_VALUE = {*_MIRRORED, "double", "int"}
+# A number is a double on one side and an int on the other, and no more than that.
+RETYPED: Final = "retyped"
 
 
 class Region:
@@ -250,3 +262,37 @@ def by_value(node: Node) -> Node:
 def kind_at(payload: Json, path: Path) -> t.Term:
     """The payloads that have the same kind of value at `path`."""
     return t.at(path, t.Kinds(frozenset({kind_of(get(payload, path))})))
+
+
+def difference(
+    writer: Writer, payloads: t.Term, reader: CompiledShape, read: Expression, path: Path, deep: bool
+) -> Hashable:
+    """How the reader's value at `path` may differ from the writer's, or None. `deep` looks below it too."""
+    own, theirs = (side.takes(writer.shape) for side in (writer.shape, reader))
+    retyped: Hashable = None
+    for use in read.uses:
+        goes_deeper = len(use.path) > len(path)
+        if (
+            len(use.path) < len(path)
+            or not tree.starts(path, use.path[: len(path)])
+            or (goes_deeper and not deep)
+        ):
+            continue
+        below = concrete(View.of(reader.schema.delivered), use.path)[len(path) :]
+        origins = reader.schema.origins((*path, *below), writer.shape.schema)
+        if not origins or any(origin[len(origin) - len(below) :] != below for origin in origins):
+            return reader.digest
+        views = [(View.of(own, origin), View.of(theirs, origin)) for origin in origins]
+        if use.whole:
+            views += [
+                (place.base, place.other) for pair in views for place in places(writer, payloads, *pair)
+            ]
+        for written, seen in views:
+            filled_in = below and not reader.schema.verbatim and written.defaults != seen.defaults
+            if filled_in or seen.each(t.Converted):
+                return reader.digest
+            if written.doubles != seen.doubles:
+                otherwise = t.If(written.doubles, t.negate(seen.doubles), seen.doubles)
+                if writer.may_send(payloads, t.at(seen.path, t.INTEGER), otherwise):
+                    retyped = RETYPED
+    return retyped

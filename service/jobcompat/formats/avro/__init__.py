@@ -11,7 +11,7 @@ from fastavro.schema import SchemaParseException, UnknownType
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.avro import payloads, terms, transitions, types
-from jobcompat.formats.avro.bundle import bundle
+from jobcompat.formats.avro.bundle import bundle, with_parts
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, digest
@@ -71,22 +71,12 @@ class Avro(Schema):
         return payloads.to_datum(payload, self._type)
 
 
-def _without_logical_types(source: Json) -> Json:
+def _without_logical_types(source: Json, namespace: str = "") -> Json:
     """fastavro applies the writer's logical type and ignores the reader's, which would hide a misreading."""
-    if isinstance(source, list):
-        return list(map(_without_logical_types, source))
+    source = with_parts(source, namespace, _without_logical_types)
     if not isinstance(source, dict):
         return source
     plain = {key: value for key, value in source.items() if key != "logicalType"}
-    match source["type"]:
-        case "array":
-            return plain | {"items": _without_logical_types(source["items"])}
-        case "map":
-            return plain | {"values": _without_logical_types(source["values"])}
-        case "record" | "error":
-            return plain | {
-                "fields": [f | {"type": _without_logical_types(f["type"])} for f in source["fields"]]
-            }
     return source["type"] if source["type"] in types.PRIMITIVES else plain
 
 

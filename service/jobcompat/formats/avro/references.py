@@ -89,7 +89,7 @@ def _plain(schema: Json, namespace: str) -> Json:
 
 
 def _without_unfit_defaults(root: Json) -> Json:
-    """Registries are full of such as `null` for a string. No reader can count on one, so it is none."""
+    """Drops each default that does not fit its type, such as `null` for a string: no reader can use it."""
     unfit = {(record.label, field.name) for record, field in unfit_defaults(root)}
 
     def cleaned(schema: Json, namespace: str) -> Json:

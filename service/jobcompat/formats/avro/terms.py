@@ -50,7 +50,7 @@ def sent(of: Type, schema: str) -> t.Term:
             return t.all_of(integers(BITS[of.kind]), *example)
         case "bytes" | "fixed":
             sizes = [t.Size("string", of.size, upper) for upper in (False, True) if of.kind == "fixed"]
-            return t.all_of(BYTES, *sizes, *[t.Example(_decimal(1, of))] * (of.logical == "decimal"))
+            return t.all_of(BYTES, *sizes, t.Example(_decimal(1, of)) if of.logical == "decimal" else t.TRUE)
         case "string" if of.logical == "uuid":
             return t.all_of(t.STRING, _UUID)
     return FLOAT if of.kind == "float" else JSON_KINDS[of.kind]
@@ -89,14 +89,14 @@ def taken(writer: Type, reader: Type, pair: tuple[str, str]) -> t.Term:
     reached = [resolved(branch, reader) for branch in writer.parts]
     unreached = [part for part in reader.parts if is_tagged(reader, part) and part not in reached]
     tags += [(f"{part.label} (new)", t.ReadAs(part.label)) for part in unreached if tags]
-    return t.all_of(*cases, *[t.Props(tuple(tags))] * bool(tags))
+    return t.all_of(*cases, t.Props(tuple(tags)) if tags else t.TRUE)
 
 
 def _read(written: Type, reader: Type, pair: tuple[str, str], tagged: bool) -> t.Term:
     read = resolved(written, reader)
     if read is None:
         return t.Refusal("type", Form.MUST_BE(reader.described), Form.SEND(written.described))
-    notes = [t.Converted(addressable=False)] * (is_tagged(reader, read) and not tagged)
+    notes = [t.Converted(addressable=False)] if is_tagged(reader, read) and not tagged else []
     return t.all_of(_contents(written, read, pair), *_meaning(written, read), *notes)
 
 
@@ -138,18 +138,12 @@ def _fields(written: Type, read: Type, pair: tuple[str, str]) -> Iterator[t.Term
 
 
 def _meaning(written: Type, read: Type) -> Iterator[t.Term]:
-    if {written.kind, read.kind} == {"string", "bytes"} or (written.kind, read.kind) in (
-        ("long", "double"),
-        ("long", "float"),
-    ):
+    kinds = written.kind, read.kind
+    if kinds in (("string", "bytes"), ("bytes", "string"), ("long", "double"), ("long", "float")):
         yield t.Converted()
-    if suffering := _SUFFERING.get((written.kind, read.kind)):
+    if suffering := _SUFFERING.get(kinds):
         yield t.Misread("lossy", written.kind, read.kind, t.Values((suffering,)))
-    if (
-        written.kind == "string"
-        and read.kind == "string"
-        and {written.logical, read.logical} == {"uuid", None}
-    ):
+    if kinds == ("string", "string") and {written.logical, read.logical} == {"uuid", None}:
         when: t.Term = t.Not(_UUID) if read.logical else t.FALSE
     elif (written.logical, written.scale) != (read.logical, read.scale):
         when = t.TRUE

@@ -8,15 +8,11 @@ def merged(old: Json, new: Json) -> Json:
     match old, new:
         case {"fields": list(before)}, {"fields": list(after)}:
             earlier, later = ({field["name"]: field for field in side} for side in (before, after))
-            fields = [
-                field | {"type": merged(earlier[name]["type"], field["type"])}
-                if name in earlier and name in later
-                else _optional(field)
-                for name, field in (
-                    later | {name: f for name, f in earlier.items() if name not in later}
-                ).items()
-            ]
-            return new | {"fields": fields}
+            dropped = {name: field for name, field in earlier.items() if name not in later}
+            fields = {name: _optional(field) for name, field in (later | dropped).items()}
+            for name in earlier.keys() & later.keys():
+                fields[name] = later[name] | {"type": merged(earlier[name]["type"], later[name]["type"])}
+            return new | {"fields": list(fields.values())}
         case {"items": items}, {"items": newer}:
             return new | {"items": merged(items, newer)}
         case list(), list() if len(old) == len(new):

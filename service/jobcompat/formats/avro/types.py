@@ -65,7 +65,8 @@ class Field:
 def parse(source: Json) -> Type:
     parser = _Parser()
     root = parser.type(source, "")
-    for record, entry in parser.unfit_defaults():
+    if unfit := next(iter(parser.unfit_defaults()), None):
+        record, entry = unfit
         raise InvalidInput(
             f"the default {show(entry.default)} of `{record.label}.{entry.name}` is not {entry.type}"
         )

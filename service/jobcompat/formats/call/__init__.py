@@ -87,7 +87,9 @@ class CallSchema(Schema):
         for index, parameter in enumerate(signature.positional):
             if (parameter.name,) == path[:1]:
                 origins.append(("args", index, *path[1:]))
-        return [*origins, *[("kwargs", *path)] * bool(path and path[0] in signature.by_keyword)]
+        if path and path[0] in signature.by_keyword:
+            origins.append(("kwargs", *path))
+        return origins
 
     def as_read(self, path: Path, writer: Self) -> Path:
         parameter = self._signature.taking(path[1]) if len(path) > 1 else None
@@ -159,8 +161,5 @@ def _picked(place: _Place, values: list[Json]) -> Json:
 
 
 def _optional(parameter: Parameter) -> Parameter:
-    return (
-        parameter
-        if parameter.is_variadic or parameter.default is not UNSET
-        else replace(parameter, default=None)
-    )
+    is_optional = parameter.is_variadic or parameter.default is not UNSET
+    return parameter if is_optional else replace(parameter, default=None)

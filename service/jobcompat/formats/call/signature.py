@@ -1,14 +1,13 @@
 """A function's parameters, and the calls that are made of it."""
 
 import inspect
-import re
 from functools import cached_property
 from typing import Annotated, Any, Final, Literal
 
 import msgspec
 from msgspec import UNSET
 
-from jobcompat.errors import InvalidInput
+from jobcompat.errors import InvalidInput, cause_and_place
 from jobcompat.values import Json
 
 ParameterKind = Literal[
@@ -32,6 +31,12 @@ class Parameter(_Part, frozen=True):
     @property
     def is_variadic(self) -> bool:
         return self.kind.startswith("var-")
+
+    @property
+    def python(self) -> inspect.Parameter:
+        kind = getattr(inspect.Parameter, self.kind.upper().replace("-", "_"))
+        default = inspect.Parameter.empty if self.default is UNSET else self.default
+        return inspect.Parameter(self.name, kind, default=default)
 
 
 class SeenCall(_Part, frozen=True):
@@ -58,19 +63,7 @@ class Signature(_Part, frozen=True, dict=True):
 
     @cached_property
     def python(self) -> inspect.Signature:
-        kinds = {
-            p.name: getattr(inspect.Parameter, p.kind.upper().replace("-", "_")) for p in self.parameters
-        }
-        return inspect.Signature(
-            [
-                inspect.Parameter(
-                    p.name,
-                    kinds[p.name],
-                    default=inspect.Parameter.empty if p.default is UNSET else p.default,
-                )
-                for p in self.parameters
-            ]
-        )
+        return inspect.Signature([parameter.python for parameter in self.parameters])
 
     @cached_property
     def positional(self) -> list[Parameter]:
@@ -101,10 +94,7 @@ def parse(source: Json) -> Signature:
         signature = msgspec.convert(source, Signature)
         signature.python  # noqa: B018 (Python itself checks the names and their order)
     except msgspec.ValidationError as error:
-        cause, _, location = str(error).partition(" - at `$")
-        place = tuple(
-            int(index) if index else name for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", location)
-        )
+        cause, place = cause_and_place(error)
         raise InvalidInput(cause[0].lower() + cause[1:], place) from None
     except (ValueError, IndexError) as error:
         raise InvalidInput(f"no function has these: {error}", ("parameters",)) from None

@@ -10,6 +10,7 @@ from jobcompat.formats.jsonschema.terms import other_names
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.cases import Atoms, by_case, mentions, perhaps
 from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.view import named_by
 
 
 def closed(*terms: t.Term) -> t.Term:
@@ -55,8 +56,7 @@ def _sent(atoms: Atoms) -> t.Term:
 
 
 def _names(atoms: Iterable[t.Term]) -> list[str]:
-    named = (a.by_name if type(a) is t.Props else [a.name] if type(a) is t.Required else [] for a in atoms)
-    return list(dict.fromkeys(name for names in named for name in names))
+    return list(dict.fromkeys(name for atom in atoms for name in named_by(atom)))
 
 
 def _field(name: str, atoms: Iterable[t.Term]) -> t.Term:

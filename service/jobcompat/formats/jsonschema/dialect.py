@@ -7,8 +7,7 @@ from jobcompat.errors import InvalidInput
 from jobcompat.formats.jsonschema.keywords import stated_draft, walk
 from jobcompat.formats.jsonschema.references import Document
 from jobcompat.formats.solver import terms as t
-from jobcompat.formats.solver.text.formats import FORMATS
-from jobcompat.formats.solver.text.languages import language
+from jobcompat.formats.solver.text.languages import FORMATS, language
 from jobcompat.formats.solver.text.regex import strictly_written
 from jobcompat.formats.validator import Formats, Validator
 from jobcompat.values import Json, canonical, get, show
@@ -44,11 +43,14 @@ def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
                 return source, draft, Validator(source, draft, None if literal else _FORMATS)
             except InvalidInput as error:
                 errors.append(error)
-    raise _explained(errors[len(drafts)], schema, drafts[0])
+    if not errors[len(drafts)].place:
+        # The library gives no place for a reference that leads nowhere.
+        Document(schema, drafts[0]).check_references()
+    raise errors[len(drafts)]
 
 
 def as_draft_7(schema: Json) -> Json:
-    """Says so in a schema that names no draft, where that one could read it otherwise than the newest."""
+    """Adds the `$schema` of draft 7 where a schema names no draft, and the newest would read it otherwise."""
     if not isinstance(schema, dict) or stated_draft(schema):
         return schema
     if not any(node.keys() & _OTHERWISE_IN_DRAFT_7 for _, node in walk(schema)):
@@ -66,12 +68,8 @@ def _with_required_tags(schema: Json) -> Json:
     schema = deepcopy(schema)
     for _, node in walk(schema):
         tag, required = get(node, ("discriminator", "propertyName")), node.get("required", [])
-        if (
-            isinstance(tag, str)
-            and node.keys() & {"oneOf", "anyOf"}
-            and isinstance(required, list)
-            and tag not in required
-        ):
+        is_tagged_union = isinstance(tag, str) and node.keys() & {"oneOf", "anyOf"}
+        if is_tagged_union and isinstance(required, list) and tag not in required:
             node["required"] = [*required, tag]
     return schema
 
@@ -84,10 +82,3 @@ def _with_strict_patterns(schema: Json) -> Json:
         if isinstance(patterns := node.get("patternProperties"), dict):
             node["patternProperties"] = {strictly_written(source): item for source, item in patterns.items()}
     return schema
-
-
-def _explained(error: InvalidInput, schema: Json, draft: int) -> InvalidInput:
-    """The library gives no place for a reference that leads nowhere."""
-    if not error.place:
-        Document(schema, draft).check_references()
-    return error

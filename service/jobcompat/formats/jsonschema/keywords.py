@@ -120,7 +120,8 @@ def slips(schema: Json, draft: int) -> Iterator[tuple[Path, str]]:
                     why = "ignores it beside `$ref`" if "$ref" in node and draft <= 7 else "does not have it"
                     yield (*place, keyword), f"draft {draft} {why}."
             elif keyword == "nullable" and node[keyword] is True:
-                yield (*place, keyword), "that is OpenAPI's word, and JSON Schema's is `null` in `type`."
-            elif keyword not in _ANNOTATIONS and not keyword.startswith("x-"):
-                for near in get_close_matches(keyword.lower(), by_lower_case, n=1, cutoff=0.75):
-                    yield (*place, keyword), f"did you mean `{by_lower_case[near]}`?"
+                yield (*place, keyword), "that is OpenAPI's word, and JSON Schema's is `null` in `type`"
+            elif keyword in _ANNOTATIONS or keyword.startswith("x-"):
+                continue
+            elif near := get_close_matches(keyword.lower(), by_lower_case, n=1, cutoff=0.75):
+                yield (*place, keyword), f"did you mean `{by_lower_case[near[0]]}`?"

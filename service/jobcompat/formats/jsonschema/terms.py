@@ -9,8 +9,8 @@ from jobcompat.formats.jsonschema.keywords import in_force
 from jobcompat.formats.jsonschema.references import REFERENCES, Document, Located
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.cases import Atoms, by_case
-from jobcompat.formats.solver.text.formats import HINTS
-from jobcompat.values import Json, canonical, exact, freeze
+from jobcompat.formats.solver.text.languages import HINTS
+from jobcompat.values import Json, canonical, exact, freeze, get
 
 _TYPES = {
     "null": t.NULL,
@@ -73,9 +73,8 @@ class Lowering:
     def _scalars(self, node: dict[str, Json], draft: int) -> Iterator[t.Term]:
         if "default" in node:
             yield t.Default(freeze(node["default"]))
-        for example in node["examples"][:1] if isinstance(node.get("examples"), list) else ():
-            if isinstance(example, str | int | float):
-                yield t.Example(freeze(example))
+        if isinstance(example := get(node, ("examples", 0)), str | int | float):
+            yield t.Example(freeze(example))
         if "type" in node:
             names = node["type"] if isinstance(node["type"], list) else [node["type"]]
             kinds = frozenset().union(*(_TYPES[name].kinds for name in names))

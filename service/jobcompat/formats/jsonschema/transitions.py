@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jobcompat.values import MISSING, Json, get, same
+from jobcompat.values import Json, get, same
 
 
 def _properties(schema: Json) -> dict[str, Json]:
@@ -19,7 +19,7 @@ def merged(old: Json, new: Json) -> Json:
         result["required"] = [name for name in new.get("required", ()) if name in old.get("required", ())]
     elif isinstance(old.get("items"), dict) and isinstance(new.get("items"), dict):
         result["items"] = merged(old["items"], new["items"])
-    elif len(old.get("anyOf", ())) == len(new.get("anyOf", ())) > 0:
+    elif old.get("anyOf") and len(old["anyOf"]) == len(new.get("anyOf", ())):
         result["anyOf"] = list(map(merged, old["anyOf"], new["anyOf"]))
     elif "$ref" not in new:
         return {"anyOf": [new, old]}
@@ -44,24 +44,12 @@ def without_omissions(old: Json, new: Json) -> Iterator[Json]:
 
 
 def _explicit(old: Json, new: Json) -> Json:
-    shared = {
-        name: (field, _properties(new)[name])
-        for name, field in _properties(old).items()
-        if name in _properties(new)
-    }
+    before, after = _properties(old), _properties(new)
+    shared = [name for name in before if name in after]
     if not shared:
         return old
-    result = old | {
-        "properties": old["properties"] | {name: _explicit(*pair) for name, pair in shared.items()}
-    }
-    defaults = {name: [get(side, ("default",)) for side in pair] for name, pair in shared.items()}
-    changing = [
-        name
-        for name, (one, other) in defaults.items()
-        if (one is MISSING) != (other is MISSING) or one != other
-    ]
-    return (
-        result | {"required": list(dict.fromkeys([*old.get("required", ()), *changing]))}
-        if changing
-        else result
-    )
+    result = old | {"properties": before | {name: _explicit(before[name], after[name]) for name in shared}}
+    changing = [name for name in shared if get(before, (name, "default")) != get(after, (name, "default"))]
+    if changing:
+        result["required"] = list(dict.fromkeys([*old.get("required", ()), *changing]))
+    return result

@@ -9,8 +9,7 @@ from google.protobuf.message import DecodeError
 
 from jobcompat.formats.base import ReadDocument, Rejected, Schema
 from jobcompat.formats.protobuf import payloads, terms, transitions
-from jobcompat.formats.protobuf.bundle import bundle
-from jobcompat.formats.protobuf.comments import without_comments
+from jobcompat.formats.protobuf.bundle import bundle, without_comments
 from jobcompat.formats.protobuf.compiler import compile_source, pick_message
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, digest

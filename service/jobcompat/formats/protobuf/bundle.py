@@ -1,4 +1,4 @@
-"""Gather the local files that a `.proto` file imports."""
+"""`.proto` files as text: gathering the local files that one imports, and dropping comments."""
 
 import re
 from pathlib import Path as File
@@ -11,6 +11,10 @@ from jobcompat.values import Json
 _IMPORT = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\bimport\s*(?:(?:public|weak|option)\s*)?["']([^"'\n]+)["']""",
     re.DOTALL,
+)
+# Strings are matched too, so that slashes within one stay.
+_STRING_OR_COMMENT = re.compile(
+    r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.DOTALL
 )
 
 
@@ -47,3 +51,10 @@ def _read(file: File) -> str:
         raise InvalidInput(f"cannot read {file.name}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InvalidInput(f"{file.name} is not UTF-8 text") from None
+
+
+def without_comments(source: Json) -> Json:
+    """`source` is a text, or `{source, imports}`."""
+    if isinstance(source, dict):
+        return {key: without_comments(part) for key, part in source.items()}
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", source)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from contextlib import suppress
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path as File
@@ -98,11 +99,9 @@ def pick_message(file: FileDescriptor, name: str | None) -> Descriptor:
             raise InvalidInput(f"say with `message` which type is the payload: {names}")
         return roots[0]
     for full_name in (f"{file.package}.{name}", name.removeprefix(".")):
-        try:
+        with suppress(KeyError):
             found: Descriptor = file.pool.FindMessageTypeByName(full_name)
-        except KeyError:
-            continue
-        return found
+            return found
     raise InvalidInput(
         f"there is no message `{name}`{suggestion(name, (message.name for message in everything))}"
     )

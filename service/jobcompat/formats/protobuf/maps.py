@@ -108,7 +108,7 @@ def _unfolded(text: str, imports: _Imports) -> str:
 
 
 def _messages(file: FileDescriptorProto) -> Iterator[tuple[str, DescriptorProto]]:
-    """Each with its name as a field's type has it."""
+    """Every message at any depth, with its full name as in a field's `type_name`."""
     scope = f".{file.package}" if file.package else ""
     todo = [(f"{scope}.{message.name}", message) for message in file.message_type]
     for name, message in todo:

@@ -5,6 +5,7 @@ payload holds what is on the wire. What a worker gets also has the zeros of fiel
 """
 
 import json
+import math
 from typing import Any
 
 from google.protobuf.descriptor import Descriptor
@@ -28,7 +29,9 @@ def entry_of(field: Field) -> tuple[Field, Field] | None:
 
 def zero(field: Field) -> Json:
     """What a field without presence is when it is not on the wire."""
-    return {} if entry_of(field) else [] if field.is_repeated else _json(field.default_value, field)
+    if field.is_repeated:
+        return {} if entry_of(field) else []
+    return _json(field.default_value, field)
 
 
 def on_the_wire(example: Json, message: Descriptor) -> Json:
@@ -44,12 +47,10 @@ def on_the_wire(example: Json, message: Descriptor) -> Json:
             inner = (entry[1] if entry else field).message_type
             if inner and entry and isinstance(value, dict):
                 value = {key: on_the_wire(item, inner) for key, item in value.items()}
+            elif inner and isinstance(value, list):
+                value = [on_the_wire(item, inner) for item in value]
             elif inner:
-                value = (
-                    [on_the_wire(v, inner) for v in value]
-                    if isinstance(value, list)
-                    else on_the_wire(value, inner)
-                )
+                value = on_the_wire(value, inner)
         payload[name] = value
     return payload
 
@@ -66,9 +67,11 @@ def fill(message: Any, payload: dict[str, Json]) -> None:
                     fill(_held(message, field)[key], item)
                 else:
                     _held(message, field)[key] = _native(item, entry[1])
+        elif field.message_type and field.is_repeated:
+            for item in value:
+                fill(_held(message, field).add(), item)
         elif field.message_type:
-            for item in value if field.is_repeated else [value]:
-                fill(_held(message, field).add() if field.is_repeated else _held(message, field), item)
+            fill(_held(message, field), value)
         elif field.is_repeated:
             _held(message, field).extend(_native(item, field) for item in value)
         elif field.is_extension:
@@ -86,17 +89,17 @@ def read(message: Any) -> dict[str, Json]:
         value = _held(message, field)
         if entry := entry_of(field):
             payload[name] = {key_text(key): _json(value[key], entry[1]) for key in sorted(value)}
+        elif field.is_repeated:
+            payload[name] = [_json(item, field) for item in value]
         else:
-            payload[name] = (
-                [_json(item, field) for item in value] if field.is_repeated else _json(value, field)
-            )
+            payload[name] = _json(value, field)
     return payload
 
 
 def key_text(key: str | bytes | int) -> str:
-    return (
-        key if isinstance(key, str) else key.decode("latin-1") if isinstance(key, bytes) else json.dumps(key)
-    )
+    if isinstance(key, bytes):
+        return key.decode("latin-1")
+    return key if isinstance(key, str) else json.dumps(key)
 
 
 def _held(message: Any, field: Field) -> Any:
@@ -108,11 +111,8 @@ def _native(value: Json, field: Field) -> object:
         return field.enum_type.values_by_name[value].number
     if field.type == Field.TYPE_BYTES:
         return value.encode("latin-1")
-    return (
-        int(value)
-        if type(value) is float and field.type not in (Field.TYPE_FLOAT, Field.TYPE_DOUBLE)
-        else value
-    )
+    takes_floats = field.type in (Field.TYPE_FLOAT, Field.TYPE_DOUBLE)
+    return int(value) if type(value) is float and not takes_floats else value
 
 
 def _json(value: Any, field: Field) -> Json:
@@ -120,7 +120,8 @@ def _json(value: Any, field: Field) -> Json:
         return read(value)
     if field.enum_type:
         return next((symbol.name for symbol in field.enum_type.values if symbol.number == value), value)
-    if isinstance(value, float):
-        finite = value - value == 0
-        return str(value) if not finite else as_written(value) if field.type == Field.TYPE_FLOAT else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if isinstance(value, float) and field.type == Field.TYPE_FLOAT:
+        return as_written(value)
     return value.decode("latin-1") if isinstance(value, bytes) else value

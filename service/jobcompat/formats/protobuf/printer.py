@@ -61,8 +61,9 @@ class _Printer:
         if file.package:
             yield f"package {file.package};"
         for index, name in enumerate(file.dependency):
-            kind = "public " * (index in file.public_dependency) + "weak " * (index in file.weak_dependency)
-            yield f"import {kind}{_quoted(name)};"
+            public = "public " if index in file.public_dependency else ""
+            weak = "weak " if index in file.weak_dependency else ""
+            yield f"import {public}{weak}{_quoted(name)};"
         yield from self._statements(file.options)
         yield from self._members(file.package, file.message_type, (), (), file.extension)
         for enum in file.enum_type:
@@ -147,13 +148,13 @@ class _Printer:
 
     def _reserved(self, owner: pb.DescriptorProto | pb.EnumDescriptorProto, exclusive: bool) -> Iterator[str]:
         for span in owner.reserved_range:
-            yield f"reserved {_span(span.start, span.end - exclusive)};"
+            yield f"reserved {_span(span.start, span.end - 1 if exclusive else span.end)};"
         for name in owner.reserved_name:
             yield f"reserved {name if self._syntax == 'editions' else _quoted(name)};"
 
     def _method(self, method: pb.MethodDescriptorProto) -> list[str]:
-        takes = "stream " * method.client_streaming + method.input_type
-        gives = "stream " * method.server_streaming + method.output_type
+        takes = f"stream {method.input_type}" if method.client_streaming else method.input_type
+        gives = f"stream {method.output_type}" if method.server_streaming else method.output_type
         head = f"rpc {method.name}({takes}) returns ({gives})"
         return _block(head, self._statements(method.options)) if method.HasField("options") else [f"{head};"]
 

@@ -51,9 +51,11 @@ def _sent_field(field: Field, schema: str) -> t.Term:
 def _keys(key: Field) -> t.Term:
     name, values = SCALARS[key.type].name, SCALARS[key.type].values
     edges = t.Values(tuple(key_text(edge) for edge in _EDGE_KEYS if holds(values, edge)))
-    sign, digits = "-?" * holds(values, -1), 17 if name.endswith("64") else 8
-    usual = t.Matches("pattern", rf"^{sign}[1-9]\d{{0,{digits}}}$")
-    return t.TRUE if name == "string" else edges if name == "bool" else t.any_of(edges, usual)
+    if name in ("string", "bool"):
+        return t.TRUE if name == "string" else edges
+    sign = "-?" if holds(values, -1) else ""
+    digits = 17 if name.endswith("64") else 8
+    return t.any_of(edges, t.Matches("pattern", rf"^{sign}[1-9]\d{{0,{digits}}}$"))
 
 
 def taken(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> t.Term:
@@ -118,7 +120,8 @@ def _declared(field: Field) -> str:
     """In Protobuf's own notation. It goes into findings' keys, so it must not change."""
     if entry := entry_of(field):
         return f"map<{type_name(entry[0])}, {type_name(entry[1])}>"
-    return ("packed " * field.is_packed + "repeated " if field.is_repeated else "") + type_name(field)
+    repeated = "packed repeated " if field.is_packed else "repeated "
+    return (repeated if field.is_repeated else "") + type_name(field)
 
 
 def _wire(field: Field) -> str:

@@ -27,15 +27,16 @@ class _Arrays:
         self.counters = [c for c in branch.having(t.Contains) if c.least or c.most is not None]
         self.unique = bool(branch.having(t.Unique))
         self.repeating = bool(branch.lacking(t.Unique))
+        # A repetition takes two items.
+        self.spare = 2 if self.repeating else 0
         self.least, self.most = branch.size("array")
         # From this index on, every position is like every other.
         self.tail = max([0, *(len(rule.prefix) for rule in self.rules), *(c.start for c in self.counters)])
 
     def find(self) -> Json:
-        spare = 2 * self.repeating
-        least = max([self.least, spare, *(c.start + c.least for c in self.counters if c.least)])
+        least = max([self.least, self.spare, *(c.start + c.least for c in self.counters if c.least)])
         # Items beyond those that some count needs can be left out, so longer arrays add nothing.
-        enough = max(least, self.tail + sum(c.least for c in self.counters) + spare)
+        enough = max(least, self.tail + sum(c.least for c in self.counters) + self.spare)
         lengths = range(least, (enough if self.most is None else min(enough, self.most)) + 1)
         return self.solver.first(lengths, lambda length: self.solver.first(self._layouts(length), self._fill))
 
@@ -43,7 +44,7 @@ class _Arrays:
         return t.all_of(*(term for rule in self.rules if (term := rule.at(index)) is not None))
 
     def _layouts(self, length: int) -> Iterator[Layout]:
-        decided = self.tail + sum(c.least + (c.most or 0) for c in self.counters) + 2 * self.repeating
+        decided = self.tail + sum(c.least + (c.most or 0) for c in self.counters) + self.spare
         decided = min(length, decided)
         uncounted = (t.negate(c.term) for c in self.counters if c.most is not None)
         padding = t.all_of(self._item(decided), *uncounted)

@@ -43,10 +43,8 @@ def causes(find: Callable[[t.Term], Json], declared: t.Term, reader: t.Term) -> 
                 continue
             # A fault in a recursive type is best shown where it first occurs.
             if (nearer := find(t.all_of(refused, t.negate(cut)))) is not MISSING:
-                witness, fault = (
-                    nearer,
-                    min(faults(lenient, nearer, writer), key=lambda fault: len(fault.path)),
-                )
+                witness = nearer
+                fault = min(faults(lenient, nearer, writer), key=lambda fault: len(fault.path))
         seen.add((*fault.origins[:1], fault.atom))
         lenient = fault.waived()
         wording = word(fault.atom, fault.path, declared)

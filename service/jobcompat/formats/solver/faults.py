@@ -163,8 +163,8 @@ def _union(union: t.AnyOf, value: Json, writer: View) -> list[Fault]:
         kinds = t.Kinds(frozenset().union(*(b[0].atom.kinds for b in branches if type(b[0].atom) is t.Kinds)))
         return [Fault(writer.path, kinds, t.any_of(union, t.negate(kinds)))]
     tags = [{f.path: f.atom for f in branch if type(f.atom) is t.Values} for branch in typed]
-    for path in tags[0] if len(typed) > 1 else []:
-        if all(path in tag for tag in tags):
+    for path in tags[0]:
+        if len(tags) > 1 and all(path in tag for tag in tags):
             known = t.Values(tuple(dict.fromkeys(member for tag in tags for member in tag[path].frozen)))
             return [Fault(path, known, t.any_of(union, t.at(path[len(writer.path) :], t.negate(known))))]
 

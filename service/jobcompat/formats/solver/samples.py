@@ -13,7 +13,7 @@ _MOST_PLACES = 200
 
 
 class Specimens:
-    """`at` depends on the term and the path alone, so no report depends on what was asked before."""
+    """Cached values of a term. Each path has its own search, so no answer depends on an earlier one."""
 
     def __init__(self, term: t.Term) -> None:
         self._term = term

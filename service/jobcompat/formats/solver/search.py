@@ -45,7 +45,7 @@ class Solver:
             raise type(doubt)(doubt.reason, (step, *doubt.path)) from None
 
     def may_exist(self, step: Step, *terms: t.Term) -> bool:
-        """False only where that is proved. The doubt comes up again when the value is built."""
+        """False only where it is proved that there is no value. Undecided counts as True."""
         try:
             return self.find_inside(step, *terms) is not MISSING
         except Exhausted:

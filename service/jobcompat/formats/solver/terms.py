@@ -282,7 +282,7 @@ def at(path: Path, term: Term = TRUE) -> Term:
 
 
 def either(*terms: Term) -> Term:
-    """As `any_of`, with those that are `at` one place made one, which the search then enters only once."""
+    """As `any_of`, but terms about the same path are merged, so that the search enters it only once."""
     places: dict[Step, list[Term]] = {}
     others = []
     for term in terms:
@@ -302,7 +302,7 @@ def omitted(path: Path) -> Term:
 
 
 def conjuncts(*terms: Term, derived: bool = True) -> Iterator[Term]:
-    """What holds wherever `terms` do, each once. Without `derived`, such references stay shut."""
+    """The parts that must all hold, each once. With `derived` false, derived references are not opened."""
     seen = set()
     todo = list(reversed(terms))
     while todo:

@@ -1,6 +1,6 @@
 """What a schema says about one place in a payload."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -18,6 +18,13 @@ Tags = list[tuple[Path, Json]]
 
 def tagged(tags: Tags) -> t.Term:
     return t.all_of(*(t.at(path, t.one_of_values([value])) for path, value in tags))
+
+
+def named_by(atom: t.Term) -> Iterable[str]:
+    """The fields that a constraint names one by one."""
+    if type(atom) is t.Required:
+        return [atom.name]
+    return atom.by_name if type(atom) is t.Props else ()
 
 
 @dataclass(frozen=True)
@@ -102,9 +109,7 @@ class View:
         """The fields that are named one by one, each with the guards under which it is."""
         names: dict[str, list[t.Term]] = {}
         for guard, atom in self.atoms:
-            for name in (
-                atom.by_name if type(atom) is t.Props else [atom.name] if type(atom) is t.Required else []
-            ):
+            for name in named_by(atom):
                 names.setdefault(name, []).append(guard)
         return names
 
@@ -114,14 +119,12 @@ class View:
         for step in path:
             held = get(payload, view.path)
             in_a_union = any(guard != t.TRUE for guard, _ in view.each(t.Props))
-            for name in sorted(held) if in_a_union and isinstance(held, dict) else ():
-                constants = {
-                    v
-                    for guard, v in view.child(name).each(t.Values)
-                    if guard != t.TRUE and len(v.frozen) == 1
-                }
-                if len(constants) > 1 and name != step and t.Values((freeze(held[name]),)) in constants:
-                    tags.append(((*view.path, name), held[name]))
+            if in_a_union and isinstance(held, dict):
+                for name in sorted(held.keys() - {step}):
+                    listed = view.child(name).each(t.Values)
+                    constants = {v for guard, v in listed if guard != t.TRUE and len(v.frozen) == 1}
+                    if len(constants) > 1 and t.Values((freeze(held[name]),)) in constants:
+                        tags.append(((*view.path, name), held[name]))
             view = view.child(step)
         return tags
 
@@ -141,7 +144,8 @@ class View:
         for guard, rule in self.each(t.Each):
             if rule.value != t.FALSE and holds(rule.key, name):
                 is_map = rule.value != t.TRUE and (rule.key == t.TRUE or not is_named)
-                guards += [guard] * (is_map or rule.keyword == "patternProperties")
+                if is_map or rule.keyword == "patternProperties":
+                    guards.append(guard)
         return t.TRUE if t.TRUE in guards else t.either(*guards)
 
     @cached_property

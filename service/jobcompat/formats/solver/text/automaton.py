@@ -74,8 +74,8 @@ class _Product:
         self.wanted = [True] * len(matched) + [False] * len(unmatched)
         nodes = {node for pattern in matched + unmatched for node in _nodes(pattern)}
         self.sees_words = r.Anchor("b") in nodes or r.Anchor("B") in nodes
-        sets = [node for node in nodes if isinstance(node, r.Chars)] + [r.WORD] * self.sees_words
-        self.alphabet = _alphabet(sets, budget)
+        sets = [node for node in nodes if isinstance(node, r.Chars)]
+        self.alphabet = _alphabet([*sets, r.WORD] if self.sees_words else sets, budget)
         starts = (p if _anchored(p) else r.Sequence((r.ANYTHING, p)) for p in matched + unmatched)
         self.states = [(_EDGE, tuple(map(_start, starts)))]
         self.numbers = {self.states[0]: 0}

@@ -166,8 +166,9 @@ class Reader:
             if match := self._take(r"([*+?])\??"):
                 node = Repeat(node, *_COUNTS[match[1]])
             elif match := self._take(r"\{(\d{1,9})(,?)(\d{0,9})\}\??"):
-                most = int(match[3]) if match[3] else None if match[2] else int(match[1])
-                node = Repeat(node, int(match[1]), most)
+                least, comma, most = match.groups()
+                is_unbounded = comma and not most
+                node = Repeat(node, int(least), None if is_unbounded else int(most or least))
             parts.append(node)
         return parts[0] if len(parts) == 1 else Sequence(tuple(parts))
 
@@ -195,7 +196,8 @@ class Reader:
 
     def _group(self, capturing: bool) -> Node:
         index, anchors = len(self.groups), self.anchors
-        self.groups += [ANYTHING] * capturing
+        if capturing:
+            self.groups.append(ANYTHING)
         body = self._either()
         self._need(r"\)")
         # A back-reference repeats the group's text, but not what the group asked of its surroundings.

@@ -7,8 +7,7 @@ from jobcompat.formats.solver.branch import Branch
 from jobcompat.formats.solver.budget import LONGEST_TEXT, Budget, Undecided
 from jobcompat.formats.solver.text import regex
 from jobcompat.formats.solver.text.automaton import shortest
-from jobcompat.formats.solver.text.formats import FORMATS
-from jobcompat.formats.solver.text.languages import Language, language
+from jobcompat.formats.solver.text.languages import FORMATS, Language, language
 from jobcompat.values import MISSING, Json
 
 _GUESSES = 12
