@@ -9,8 +9,8 @@ import pytest
 
 from jobcompat import compare
 from jobcompat.checks import offline
-from jobcompat.checks.catalogue import catalogue
-from jobcompat.cli.output.witness import abbreviated
+from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.cli.output.details import abbreviated
 
 pytestmark = pytest.mark.usefixtures("releases")
 CHECK = ("check", "new", "--against", "old")

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Final, TypeVar
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote, unquote
 
 from litestar import Request
 from litestar.exceptions import ClientException, HTTPException, InternalServerException
 from litestar.exceptions.http_exceptions import RequestEntityTooLarge
+from litestar.types import ASGIApp, Receive, Scope, Send
 from msgspec import Struct, inspect
 
 from jobcompat.contracts.documents import read_json
@@ -94,3 +95,34 @@ def _value(text: str, kind: inspect.Type) -> Json:
         case inspect.IntType() if re.fullmatch(r"-?[0-9]{1,100}", text):
             return int(text)
     return text
+
+
+def keep_escapes(app: ASGIApp) -> ASGIApp:
+    """Routes on the path as it was sent, since a server decodes `%2F`, and a name may hold a slash."""
+
+    async def routed(scope: Scope, receive: Receive, send: Send) -> None:
+        if raw := scope.get("raw_path"):
+            scope["path"] = raw.decode(errors="replace")
+        await app(scope, receive, send)
+
+    return routed
+
+
+def unescape_parameters(app: ASGIApp) -> ASGIApp:
+    async def handled(scope: Scope, receive: Receive, send: Send) -> None:
+        # A new dictionary: the router caches the one that it gave.
+        scope["path_params"] = {name: _decoded(name, text) for name, text in scope["path_params"].items()}
+        await app(scope, receive, send)
+
+    return handled
+
+
+def path_of(*steps: str) -> str:
+    return "".join(f"/{quote(step, safe='')}" for step in steps)
+
+
+def _decoded(name: str, text: str) -> str:
+    try:
+        return unquote(text, errors="strict")
+    except UnicodeDecodeError:
+        raise InvalidInput(f"`{text}` is not percent-encoded UTF-8", (name,)) from None

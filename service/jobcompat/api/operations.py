@@ -5,7 +5,8 @@ Litestar's own decoding names no place in a contract, and lets unknown query par
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, TypeAlias, get_args, get_origin, get_type_hints
 
 from litestar import Request, Response
@@ -37,10 +38,11 @@ class Operation:
     method: Method
     path: str
     outcomes: Mapping[int, str]
-    open: bool
-    role: TokenRole
-    stateless: bool
     function: Function
+    _: KW_ONLY
+    open: bool
+    stateless: bool
+    role: TokenRole = "read"
 
     def __post_init__(self) -> None:
         self._takes = get_type_hints(self.function, include_extras=True)
@@ -94,9 +96,10 @@ class Routes(list[Operation]):
     ) -> Callable[[Function], Function]:
         """With no `role`, a GET reads and all else administers. A `stateless` call touches nothing stored."""
         least = role or ("read" if method == "GET" or stateless else "admin")
+        operation = partial(Operation, open=open, stateless=stateless, role=least)
 
         def declare(function: Function) -> Function:
-            self.append(Operation(self.name, method, path, outcomes, open, least, stateless, function))
+            self.append(operation(self.name, method, path, outcomes, function))
             return function
 
         return declare

@@ -72,12 +72,12 @@ class Refused(Exception):
         if finding.witness is not UNSET:
             where.append(f"for the payload {show(finding.witness, _LONGEST_WITNESS)}")
         if where:
-            sentences.append(
-                f"This {'may break' if finding.code == 'UNPROVEN' else 'breaks'} {', '.join(where)}."
-            )
+            verb = "may break" if finding.code == "UNPROVEN" else "breaks"
+            sentences.append(f"This {verb} {', '.join(where)}.")
         sentences.append(finding.help)
-        if holds := holds_of(finding.still_counts):
-            sentences.append(f"Still counted are {holds[0].why} To end that, {holds[0].until}")
+        if reasons := grouped(finding.still_counts):
+            why, until = reasons[0]
+            sentences.append(f"Still counted are {why} To end that, {until}")
         if others:
             sentences.append(f"The report has {len(others)} more to mend.")
         if self.plan and is_plannable(self.report):
@@ -96,7 +96,8 @@ class Unreadable(Exception):
     def __str__(self) -> str:
         first, *others = self.objections
         who = f"The workers of version {first.version} reject it" if first.version else "It cannot be sent"
-        return f"{who}: {first.reason}." + f" `objections` has {len(others)} more." * bool(others)
+        more = f" `objections` has {len(others)} more." if others else ""
+        return f"{who}: {first.reason}.{more}"
 
 
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:

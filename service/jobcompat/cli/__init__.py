@@ -4,7 +4,6 @@ import gc
 import io
 import sys
 from importlib import import_module
-from keyword import iskeyword
 from typing import Any
 
 import rich_click as click
@@ -15,25 +14,25 @@ from jobcompat.cli.terminal import complain
 from jobcompat.errors import JobcompatError
 from jobcompat.values import suggestion
 
-# Each is the command of that name in the module of that name, imported only when it is wanted.
-COMMANDS = (
-    "extract",
-    "check",
-    "plan",
-    "register",
-    "can-i-deploy",
-    "deployment",
-    "status",
-    "scan",
-    "retire",
-    "config",
-    "explain",
-    "serve",
-    "token",
-    "audit",
-    "export",
-    "import",
-)
+# Each is a function in a module of `commands`, which is imported only when it is wanted.
+COMMANDS = {
+    "extract": "extract.extract",
+    "check": "check.check",
+    "plan": "plan.plan",
+    "register": "register.register",
+    "can-i-deploy": "deployment.can_i_deploy",
+    "deployment": "deployment.deployment",
+    "status": "status.status",
+    "scan": "scan.scan",
+    "retire": "retire.retire",
+    "config": "config.config",
+    "explain": "explain.explain",
+    "serve": "serve.serve",
+    "token": "token.token",
+    "audit": "audit.audit",
+    "export": "transfer.export",
+    "import": "transfer.import_",
+}
 
 
 class Commands(click.RichGroup):
@@ -42,8 +41,8 @@ class Commands(click.RichGroup):
 
     def get_command(self, ctx: Context, cmd_name: str) -> Command | None:
         if cmd_name in COMMANDS:
-            name = cmd_name.replace("-", "_") + "_" * iskeyword(cmd_name)
-            command: Command = getattr(import_module(f"{__name__}.commands.{name}"), name)
+            module, function = COMMANDS[cmd_name].split(".")
+            command: Command = getattr(import_module(f"{__name__}.commands.{module}"), function)
             return command
         if not ctx.resilient_parsing:
             ctx.fail(f"There is no command `{cmd_name}`{suggestion(cmd_name, COMMANDS) or '.'}")

@@ -16,7 +16,7 @@ from jobcompat.values import Json
 
 if TYPE_CHECKING:
     from jobcompat.client import Client
-    from jobcompat.client.administration import Administration
+    from jobcompat.client.calls import Administration
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -128,6 +128,6 @@ def connect(url: str, app: str, token: str | None) -> "Client":
 
 
 def administer(url: str, token: str | None) -> "closing[Administration]":
-    from jobcompat.client.administration import Administration
+    from jobcompat.client.calls import Administration
 
     return closing(Administration(url, token))

@@ -1,17 +1,13 @@
 """Which Postgres a command works on: the user's, or the embedded one of a folder."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
 
 import rich_click as click
 from click import ParameterSource, get_current_context
 from platformdirs import user_data_path
 
-from jobcompat.cli.options import ContractsPath, option
+from jobcompat.cli.options import ContractsPath, F, option
 from jobcompat.errors import JobcompatError
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def postgres_options(command: F) -> F:

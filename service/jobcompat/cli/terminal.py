@@ -33,7 +33,7 @@ def paragraph(text: str, label: str = "", indent: int = 2) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def say(text: str, err: bool = False) -> None:

@@ -1,6 +1,7 @@
-"""What a pipeline or a producer asks of the registry."""
+"""What a pipeline, a producer or an administrator asks of the registry."""
 
 import json
+from collections.abc import Iterator
 from typing import Final, Self, TypeVar
 from urllib.parse import urlencode
 
@@ -19,12 +20,15 @@ from jobcompat.contracts.parser import check_json, parse
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.library import Acknowledgements, Contracts, acknowledged, load
 from jobcompat.messages import (
+    AuditEntry,
     Checked,
     Configure,
     Deployed,
     Deployment,
     DeployRole,
+    IssuedToken,
     JobState,
+    NewToken,
     Page,
     Registered,
     Retire,
@@ -32,6 +36,7 @@ from jobcompat.messages import (
     Scan,
     Scanned,
     Senders,
+    Token,
     Validated,
     Workers,
 )
@@ -138,8 +143,7 @@ class Client:
 
     def retire(self, job: str, request: Retire) -> JobState:
         # A second time would retire a version that has come back since the first.
-        path = self._path(f"jobs/{segment(job)}/retire")
-        return self._registry.answer(self._registry.send("POST", path, request, repeatable=False), JobState)
+        return self._call(JobState, "POST", f"jobs/{segment(job)}/retire", request, repeatable=False)
 
     def senders(self, environment: str) -> Senders:
         """Every version of the app's jobs, for a scan to count by."""
@@ -147,8 +151,7 @@ class Client:
 
     def record_scan(self, scan: Scan) -> Scanned:
         # A second time would not say what the first has retired.
-        response = self._registry.send("POST", self._path("scans"), scan, repeatable=not scan.retire)
-        return self._registry.answer(response, Scanned)
+        return self._call(Scanned, "POST", "scans", scan, repeatable=not scan.retire)
 
     def settings(self, job: str | None = None) -> Settings:
         """What holds for the app, or for one of its jobs."""
@@ -205,8 +208,8 @@ class Client:
             raise self._registry.stranger(response)
         return answer
 
-    def _call(self, model: type[T], method: str, path: str, body: object = None) -> T:
-        return self._registry.answer(self._registry.send(method, self._path(path), body), model)
+    def _call(self, model: type[T], method: str, path: str, body: Json = None, repeatable: bool = True) -> T:
+        return self._registry.call(model, method, self._path(path), body, repeatable)
 
     def _path(self, rest: str) -> str:
         return f"v1/apps/{segment(self.app)}/{rest}"
@@ -227,3 +230,35 @@ def _release(loaded: Loaded, label: str | None, acknowledge: Acknowledgements) -
 def _deployment(environment: str, release: str | None, role: str, pool: str, state: str) -> Deployment:
     fields = {"environment": environment, "release": release, "role": role, "pool": pool, "state": state}
     return parse(fields, Deployment)
+
+
+class Administration:
+    """What an administrator asks of the registry."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self._registry = Connection(url, token, retries=3)
+
+    def close(self) -> None:
+        self._registry.close()
+
+    def create_token(self, request: NewToken) -> IssuedToken:
+        # A second time would find the name taken, and the secret would be lost.
+        return self._registry.call(IssuedToken, "POST", "v1/tokens", request, repeatable=False)
+
+    def revoke_token(self, name: str) -> Token:
+        return self._registry.call(Token, "DELETE", f"v1/tokens/{segment(name)}")
+
+    def tokens(self) -> Iterator[Token]:
+        return self._all("v1/tokens", Page[Token])
+
+    def audit(self, app: str | None) -> Iterator[AuditEntry]:
+        return self._all("v1/audit" if app is None else f"v1/apps/{segment(app)}/audit", Page[AuditEntry])
+
+    def _all(self, path: str, model: type[Page[T]]) -> Iterator[T]:
+        query = ""
+        while True:
+            page = self._registry.call(model, "GET", path + query)
+            yield from page.items
+            if page.next is None:
+                return
+            query = f"?{urlencode({'after': page.next})}"

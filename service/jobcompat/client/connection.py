@@ -78,6 +78,9 @@ class Connection:
             raise self._failure(response, "" if response.status_code in statuses else _IN_DOUBT)
         return response
 
+    def call(self, model: type[T], method: str, path: str, body: object = None, repeatable: bool = True) -> T:
+        return self.answer(self.send(method, path, body, repeatable=repeatable), model)
+
     def answer(self, response: httpx.Response, model: type[T]) -> T:
         """Raises a JobcompatError for anything but a success that is a `model`."""
         if response.is_success and (answer := _decoded(response, model)) is not None:

@@ -1,11 +1,18 @@
-"""Links. All are relative, so the pages also work under a proxy's prefix."""
+"""Links, and the static files that they lead to. All are relative, to work under a proxy's prefix."""
 
-from typing import Any
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Final
 from urllib.parse import quote, urlencode
 
 from litestar import Request
 
-from jobcompat.dashboard.static import fingerprint
+STATIC_TYPES: Final = {
+    "dashboard.css": "text/css",
+    "dashboard.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 
 class Addresses:
@@ -28,7 +35,7 @@ class Addresses:
         return self("apps", app, "jobs", id, *steps, **query)
 
     def static(self, name: str) -> str:
-        return self("static", name, v=fingerprint(name))
+        return self("static", name, v=_fingerprint(name))
 
     def here(self, **changes: object) -> str:
         """This page, from the root. A parameter that is None is taken away."""
@@ -41,3 +48,14 @@ class Addresses:
 def _query(parameters: dict[str, Any]) -> str:
     text = urlencode({name: value for name, value in parameters.items() if value is not None})
     return text and f"?{text}"
+
+
+@cache
+def static_file(name: str) -> bytes:
+    return (Path(__file__).with_name("assets") / name).read_bytes()
+
+
+@cache
+def _fingerprint(name: str) -> str:
+    """It is in the file's address, so a browser may keep the file for good."""
+    return sha256(static_file(name)).hexdigest()[:10]

@@ -27,13 +27,14 @@ class Chart:
     def bar(self, span: Span) -> tuple[float, float]:
         """Where it starts, and its width. Jobs that are queued for ever run off the edge."""
         start = self.x(span.start)
-        end = self.x(span.end) if span.end else 100 if span.kind == "queued" else self.x(self.now)
+        end = 100 if span.kind == "queued" and not span.end else self.x(span.end or self.now)
         return start, round(max(end - start, _NARROWEST), 2)
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
         past = self.now - self._start
-        form = "%H:%M" if past < timedelta(days=1) else "%d %b" if past < timedelta(days=300) else "%b %Y"
+        date = "%d %b" if past < timedelta(days=300) else "%b %Y"
+        form = "%H:%M" if past < timedelta(days=1) else date
         moments = (self._start + past * index / _TICKS for index in range(_TICKS))
         labels = {f"{moment:{form}}": self.x(moment) for moment in reversed(list(moments))}
         return sorted((x, label) for label, x in labels.items())

@@ -32,13 +32,11 @@ def set_cookie(connection: Connection, secret: str | None) -> dict[str, str]:
 
     `Lax` lets a link from a build's log open a page.
     """
-    value = (
-        _seal(connection).encrypt_at_time(secret.encode("latin-1"), _now(connection)).decode()
-        if secret
-        else ""
-    )
-    flags = "HttpOnly; SameSite=Lax" + "; Secure" * is_https(connection)
-    return {"Set-Cookie": f"{_NAME}={value}; Max-Age={_SECONDS if secret else 0}; {flags}"}
+    flags = "HttpOnly; SameSite=Lax; Secure" if is_https(connection) else "HttpOnly; SameSite=Lax"
+    if not secret:
+        return {"Set-Cookie": f"{_NAME}=; Max-Age=0; {flags}"}
+    value = _seal(connection).encrypt_at_time(secret.encode("latin-1"), _now(connection)).decode()
+    return {"Set-Cookie": f"{_NAME}={value}; Max-Age={_SECONDS}; {flags}"}
 
 
 def is_https(connection: Connection) -> bool:

@@ -82,7 +82,7 @@ class Pages(list[Page]):
         self, method: Method, path: str, *, open: bool = False, stateless: bool = False
     ) -> Callable[[Function], Function]:
         def declare(function: Function) -> Function:
-            self.append(Page("Pages", method, path, {200: "The page."}, open, "read", stateless, function))
+            self.append(Page("Pages", method, path, {}, function, open=open, stateless=stateless))
             return function
 
         return declare

@@ -6,8 +6,8 @@ from litestar import Response, Router
 from litestar.exceptions import NotAuthorizedException
 
 from jobcompat.api.problems import respond
-from jobcompat.dashboard import lab, login, registry_pages, static
-from jobcompat.dashboard.addresses import Addresses
+from jobcompat.dashboard import lab, login, registry_pages
+from jobcompat.dashboard.addresses import STATIC_TYPES, Addresses, static_file
 from jobcompat.dashboard.pages import Pages, Screen, Visit
 from jobcompat.errors import NotFound
 
@@ -27,10 +27,10 @@ _files = Pages()
 
 @_files.add("GET", "/static/{name}", open=True)
 async def _file(name: str) -> Response[bytes]:
-    if name not in static.MEDIA_TYPES:
+    if name not in STATIC_TYPES:
         raise NotFound("there is no such file")
     headers = {"Cache-Control": "public, max-age=31536000, immutable"}
-    return Response(static.content(name), media_type=static.MEDIA_TYPES[name], headers=headers)
+    return Response(static_file(name), media_type=STATIC_TYPES[name], headers=headers)
 
 
 PAGES: Final = (*registry_pages.pages, *lab.pages, *login.pages, *_files)

@@ -8,8 +8,7 @@ from litestar.types import ASGIApp
 
 from jobcompat.api import docs
 from jobcompat.api.access import Access, Guard
-from jobcompat.api.inputs import MOST_BODY_BYTES
-from jobcompat.api.paths import keep_escapes, unescape_parameters
+from jobcompat.api.inputs import MOST_BODY_BYTES, keep_escapes, unescape_parameters
 from jobcompat.api.problems import respond
 from jobcompat.api.routes import (
     administration,

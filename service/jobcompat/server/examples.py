@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
@@ -21,8 +20,6 @@ from jobcompat.registry.db.store import Store
 from jobcompat.server.app import create_app
 from jobcompat.values import Json
 
-_METHODS: Final = {"config": "PUT"}
-
 
 class Clock:
     def __init__(self) -> None:
@@ -32,9 +29,7 @@ class Clock:
         return now - self.behind
 
 
-async def _play_demo(
-    api: httpx.AsyncClient, clock: Clock, fail: Callable[[httpx.Response], JobcompatError]
-) -> None:
+async def _play_demo(api: httpx.AsyncClient, clock: Clock) -> None:
     """Where one of its apps is there already, all are left alone."""
     (node,) = yaml_nodes((asset("schemas") / "demo/story.yaml").read_text(encoding="utf-8"))
     steps: list[Json] = model_value(node, dict)["steps"]
@@ -43,7 +38,8 @@ async def _play_demo(
             return
     for step in steps:
         clock.behind = duration(step["ago"]) or timedelta()
-        method, path = _METHODS.get(step["call"], "POST"), f"/v1/apps/{step['app']}/{step['call']}"
+        method = "PUT" if step["call"] == "config" else "POST"
+        path = f"/v1/apps/{step['app']}/{step['call']}"
         answer = await api.request(method, path, json=step["body"])
         if answer.status_code == 409 and "intended" in step:
             findings = [finding for job in answer.json()["report"]["jobs"] for finding in job["findings"]]
@@ -52,7 +48,7 @@ async def _play_demo(
             ]
             answer = await api.request(method, path, json=step["body"] | {"acknowledge": given})
         if not (answer.status_code == 409 if step.get("refused") else answer.is_success):
-            raise fail(answer)
+            raise _failure(answer)
     clock.behind = timedelta()
 
 
@@ -72,7 +68,7 @@ async def load_examples(store: Store, access: Access, url: str) -> str:
     headers = {b"Authorization": f"Bearer {access.token}".encode()} if access.token else {}
     transport = httpx.ASGITransport(app)  # type: ignore[arg-type]  # Litestar types a scope more narrowly.
     async with httpx.AsyncClient(transport=transport, base_url="http://localhost", headers=headers) as api:
-        await _play_demo(api, clock, _failure)
+        await _play_demo(api, clock)
         for example in _RELEASES:
             await _load(api, example, f"example-{example}")
         (shortcut,) = _contracts("charge", "shortcut")
@@ -82,9 +78,9 @@ async def load_examples(store: Store, access: Access, url: str) -> str:
 
 
 async def _refusing(api: httpx.AsyncClient, shortcut: Json) -> str:
-    """Where the shortcut is refused. Once a user has finished the migration, that takes a new app."""
+    """The path at which the shortcut is refused: in a new app, if a user has finished the migration."""
     for number in count(1):
-        app = "example-charge" + f"-{number}" * (number > 1)
+        app = f"example-charge-{number}" if number > 1 else "example-charge"
         is_new = await _load(api, "charge", app)
         path = f"/v1/apps/{app}/jobs/charge/versions"
         answer = await api.post(path, params={"dryRun": True}, json=shortcut)

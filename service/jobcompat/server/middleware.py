@@ -55,7 +55,9 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     route = scope.get("path_template", "unmatched") or "/"
     request_timer(method, route, status)(seconds)
     is_routine = status == 200 and route in _PROBES
-    level = logging.WARNING if status >= 500 else logging.DEBUG if is_routine else logging.INFO
+    level = logging.DEBUG if is_routine else logging.INFO
+    if status >= 500:
+        level = logging.WARNING
     if logger.isEnabledFor(level):
         client = scope["client"]
         log(

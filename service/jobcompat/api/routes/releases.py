@@ -6,8 +6,8 @@ from litestar import Response
 from msgspec import Meta
 from msgspec.structs import replace
 
+from jobcompat.api.inputs import path_of
 from jobcompat.api.operations import Routes
-from jobcompat.api.paths import path_of
 from jobcompat.api.problems import Refused
 from jobcompat.checks import offline
 from jobcompat.checks.report import Part, Report

@@ -20,11 +20,8 @@ def audit(url: str, token: str | None, app: str | None, limit: int, format: str)
     """Show who registered, acknowledged, retired, deployed or configured what, the newest first."""
     with options.administer(url, token) as registry:
         entries = list(islice(registry.audit(app), limit))
-    say(
-        encoded(Page(entries, None))
-        if format == "json"
-        else "\n".join(map(_line, entries)) or "The log is empty."
-    )
+    text = "\n".join(map(_line, entries)) or "The log is empty."
+    say(encoded(Page(entries, None)) if format == "json" else text)
 
 
 def _line(entry: AuditEntry) -> str:

@@ -45,7 +45,7 @@ def config(
     """Show or change the settings of an app, or of its job JOB."""
     given = {"rollout": rollout, "retention": retention, "environments": options.listed(environments) or None}
     changes: dict[str, Json] = {name: value for name, value in given.items() if value is not None}
-    for name in changes.keys() & reset:
+    if name := next((name for name in reset if name in changes), None):
         raise click.UsageError(f"Give --{name} or --reset {name}, not both.")
     request = options.request(Configure, **changes, **dict.fromkeys(reset))
     with options.connect(url, app, token) as client:

@@ -55,7 +55,7 @@ def extract(folder: File, output: File | None) -> None:
     assumed = sum(bool(contract.input and contract.input.assumed) for contract in loaded.contracts)
     doubted = len({job for remark in loaded.extraction.remarks for job in remark.jobs})
     causes = f": {doubted} with a caller that cannot be resolved, {assumed - doubted} with none in sight"
-    say(f"{counted(len(documents), 'job')}, {assumed} of them assumed{causes * bool(assumed)}.", err=True)
+    say(f"{counted(len(documents), 'job')}, {assumed} of them assumed{causes if assumed else ''}.", err=True)
 
 
 def _unshared(document: Json) -> Json:
@@ -70,7 +70,7 @@ def _list(remarks: list[Remark]) -> None:
         groups[remark.setting or remark].append(remark)
     for first, *others in groups.values():
         for remark in [first, *others][:_MOST_PLACES]:
-            count = f" (one of {len(remark.jobs)})" * (len(remark.jobs) > 1)
+            count = f" (one of {len(remark.jobs)})" if len(remark.jobs) > 1 else ""
             say(paragraph(f"{remark.location}: {remark.message}{count}", indent=0), err=True)
         if len(others) >= _MOST_PLACES:
             say(f"and {counted(len(others) + 1 - _MOST_PLACES, 'more place')} like these", err=True)

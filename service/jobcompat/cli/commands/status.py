@@ -38,9 +38,9 @@ def _job(state: JobState) -> Iterator[str]:
 
 
 def _pools(running: Sequence[Running], environments: Sequence[str]) -> Iterator[str]:
-    rows = [("environment", "pool", "role", "releases")] * bool(running)
+    rows = [("environment", "pool", "role", "releases")] if running else []
     for each in sorted(running, key=lambda each: (each.environment, each.pool)):
-        releases = ", ".join(each.releases) + " (rolling out)" * (len(each.releases) > 1)
+        releases = ", ".join(each.releases) + (" (rolling out)" if len(each.releases) > 1 else "")
         rows.append((escaped(each.environment), escaped(each.pool), each.role, escaped(releases)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

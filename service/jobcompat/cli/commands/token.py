@@ -53,11 +53,8 @@ def list_all(url: str, token: str | None, format: str) -> None:
     """List the tokens."""
     with options.administer(url, token) as registry:
         tokens = list(registry.tokens())
-    say(
-        encoded(Page(tokens, None))
-        if format == "json"
-        else "\n".join(map(_described, tokens)) or "There are no tokens."
-    )
+    text = "\n".join(map(_described, tokens)) or "There are no tokens."
+    say(encoded(Page(tokens, None)) if format == "json" else text)
 
 
 @token.command()
@@ -71,7 +68,8 @@ def revoke(name: str, url: str, token: str | None) -> None:
 
 def _described(token: Token) -> str:
     parts = [f"{token.name}: {token.role} for {', '.join(token.apps or ['all apps'])}"]
-    parts += [f"sends to {', '.join(token.sends_to)}"] * bool(token.sends_to)
+    if token.sends_to:
+        parts.append(f"sends to {', '.join(token.sends_to)}")
     if token.revoked_at:
         parts.append(f"revoked {token.revoked_at:%Y-%m-%d %H:%M} UTC")
     elif ends := token.expires_at:

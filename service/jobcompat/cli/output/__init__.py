@@ -39,7 +39,7 @@ class Result:
     ) -> Self:
         """The registry skips unchanged jobs, so it says nothing of them."""
         changed = {job.id for job in report.jobs if job.pairs or job.findings}
-        return cls(report, changed, new, None, note, versions or {})
+        return cls(report, changed, new, note=note, versions=versions or {})
 
     def locate(self, job: str, finding: Finding) -> Location | None:
         """A removed job is found in the previous files, where there are any."""

@@ -1,5 +1,6 @@
-"""What every format for CI says of a result. The texts are raw: each format escapes them in its own way."""
+"""What every format says of a result. The texts are raw: each format escapes them in its own way."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path as File
@@ -7,17 +8,20 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from jobcompat.checks.catalogue import is_plannable
-from jobcompat.checks.history.reasons import holds_of
-from jobcompat.checks.report import Finding
+from jobcompat.checks.history.reasons import grouped
+from jobcompat.checks.report import Finding, JobReport
 from jobcompat.cli.output import Result
-from jobcompat.cli.output.witness import abbreviated
 from jobcompat.cli.terminal import counted, escaped
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
+from jobcompat.plannable import is_plannable
+from jobcompat.values import Json, Path
 
 _ORDER = ("error", "warning", "acknowledged", "info")
-_PLAN = "`jobcompat plan`, with the same contracts, looks for a safe order of releases."
+PLAN_HINT = "`jobcompat plan`, with the same contracts, looks for a safe order of releases."
+_LONGEST = 400
+# How many members of each object or list to show, and how many characters of each text.
+_ROOMS = ((12, 60), (6, 30), (3, 20), (1, 12))
 
 
 class Item(NamedTuple):
@@ -30,7 +34,7 @@ class Item(NamedTuple):
 
     @property
     def standing(self) -> str:
-        return "acknowledged" if self.finding.acknowledged else self.finding.severity
+        return standing(self.finding)
 
     @property
     def title(self) -> str:
@@ -42,12 +46,13 @@ class Item(NamedTuple):
         if not self.location:
             return ""
         file, line, ref = self.location
-        return f"{ref}:" * bool(ref) + f"{file.as_posix()}:{line}"
+        return f"{ref}:{file.as_posix()}:{line}" if ref else f"{file.as_posix()}:{line}"
 
     def plain(self) -> str:
         """All of it, with no control character but the line ends."""
-        lines = [self.title, *[f"--> {self.where}"] * bool(self.location), self.finding.message]
-        return "\n".join(map(escaped, [*lines, *(f"{label}: {text}" for label, text in self.details)]))
+        head = [self.title, f"--> {self.where}"] if self.location else [self.title]
+        details = [f"{label}: {text}" for label, text in self.details]
+        return "\n".join(map(escaped, [*head, self.finding.message, *details]))
 
 
 def items(result: Result) -> list[Item]:
@@ -63,16 +68,30 @@ def items(result: Result) -> list[Item]:
     return sorted(found, key=lambda item: _ORDER.index(item.standing))
 
 
-def summary(result: Result) -> str:
-    """What follows the verdict: the counts, the command's note, and the way out."""
-    report = result.report
-    found = Counter("acknowledged" if f.acknowledged else f.severity for j in report.jobs for f in j.findings)
-    jobs = counted(len(report.jobs), "job")
+def standing(finding: Finding) -> str:
+    return "acknowledged" if finding.acknowledged else finding.severity
+
+
+def has_rollout(result: Result, job: JobReport) -> bool:
+    """A job that is unchanged, or meets only itself, has no rollout to show."""
+    return job.id in result.changed and any((p.writer, p.reader) != ("next", "next") for p in job.pairs)
+
+
+def counts(result: Result) -> str:
+    """Such as `1 of 2 jobs changed, 1 error.`"""
+    found = Counter(standing(finding) for job in result.report.jobs for finding in job.findings)
+    jobs = counted(len(result.report.jobs), "job")
     parts = [f"{len(result.changed)} of {jobs} changed" if _has_files(result) else jobs]
     parts += [counted(found[severity], severity) for severity in ("error", "warning") if found[severity]]
-    parts += [f"{found['acknowledged']} acknowledged"] * bool(found["acknowledged"])
-    plan = _PLAN if _has_files(result) and is_plannable(report) else ""
-    return " ".join(filter(None, [", ".join(parts) + ".", result.note, plan]))
+    if found["acknowledged"]:
+        parts.append(f"{found['acknowledged']} acknowledged")
+    return ", ".join(parts) + "."
+
+
+def summary(result: Result) -> str:
+    """What follows the verdict: the counts, the command's note, and the way out."""
+    plan = PLAN_HINT if _has_files(result) and is_plannable(result.report) else ""
+    return " ".join(filter(None, [counts(result), result.note, plan]))
 
 
 def _has_files(result: Result) -> bool:
@@ -108,3 +127,28 @@ def reason(finding: Finding) -> str:
         return ""
     who = ", ".join(filter(None, [given.by, given.at and given.at[:10]]))
     return " ".join(given.reason.split()) + (f" ({who})" if who else "")
+
+
+def abbreviated(witness: Json, path: Path = ()) -> str:
+    """A payload on one line. A huge one is cut short, and keeps the field at `path`."""
+    text = json.dumps(witness, ensure_ascii=False)
+    for members, characters in _ROOMS:
+        if len(text) > _LONGEST:
+            text = _within(witness, path, members, characters)
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
+
+
+def _within(value: Json, path: Path, members: int, characters: int) -> str:
+    if isinstance(value, str) and len(value) > characters:
+        return f'{json.dumps(value[:characters], ensure_ascii=False)[:-1]}…" ({len(value)} characters)'
+    if not isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    parts = []
+    for index, (step, item) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
+        on_path = path[:1] == (str(step),)
+        if index < members or on_path:
+            key = f"{_within(step, (), members, 60)}: " if isinstance(value, dict) else ""
+            parts.append(key + _within(item, path[1:] if on_path else (), members, characters))
+    if len(parts) < len(value):
+        parts.append(f"… {len(value) - len(parts)} more")
+    return ("{%s}" if isinstance(value, dict) else "[%s]") % ", ".join(parts)

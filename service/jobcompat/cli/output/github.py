@@ -16,8 +16,7 @@ def render(result: Result) -> str:
     if name := os.environ.get("GITHUB_STEP_SUMMARY"):
         with File(name).open("a", encoding="utf-8") as page:
             page.write(markdown.render(result) + "\n\n")
-    # The runner obeys its older form of command anywhere in a line that is no command already.
-    last = escaped(f"{result.report.verdict}: {summary(result)}").replace("##[", "## [")
+    last = escaped(f"{result.report.verdict}: {summary(result)}")
     return "\n".join([*map(_annotation, items(result)), last])
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from jobcompat.checks.report import PHASES, JobReport, Phase
+from jobcompat.checks.report import PHASES, Phase
 from jobcompat.cli.output import Result
-from jobcompat.cli.output.details import Item, items, summary
+from jobcompat.cli.output.details import Item, has_rollout, items, summary
 from jobcompat.cli.terminal import counted, escaped
 
 # By this a bot finds its earlier comment.
@@ -35,14 +35,15 @@ def render(result: Result) -> str:
 def _finding(item: Item) -> str:
     at = f", at {_code(item.finding.path)}" if item.finding.path else ""
     lines = [f"#### {item.standing}: {_code(item.finding.code)} in {_code(item.job)}{at}", ""]
-    lines += [f"- **where:** {_code(item.where)}"] * bool(item.location)
+    if item.location:
+        lines.append(f"- **where:** {_code(item.where)}")
     for label, text in [("what", item.finding.message), *item.details]:
         lines.append(f"- **{label}:** {_code(text) if label == 'example' else _prose(text)}")
     return "\n".join(lines)
 
 
 def _matrix(result: Result) -> Iterator[str]:
-    jobs = [job for job in result.report.jobs if job.id in result.changed and _has_rollout(job)]
+    jobs = [job for job in result.report.jobs if has_rollout(result, job)]
     jobs.sort(key=lambda job: job.verdict == "compatible")
     if jobs:
         yield f"| job | verdict | {' | '.join(PHASES)} |"
@@ -51,10 +52,6 @@ def _matrix(result: Result) -> Iterator[str]:
         yield f"| {_literal(escaped(job.id))} | {job.verdict} | {' | '.join(map(_tally, job.phases))} |"
     if more := jobs[_MOST_ROWS:]:
         yield f"\nAnd {counted(len(more), 'more job')}."
-
-
-def _has_rollout(job: JobReport) -> bool:
-    return any((pair.writer, pair.reader) != ("next", "next") for pair in job.pairs)
 
 
 def _tally(phase: Phase) -> str:

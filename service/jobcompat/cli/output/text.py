@@ -1,6 +1,5 @@
 """The report for people: each finding with its way out, the matrix of each changed job, and a summary."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from click import style
@@ -9,8 +8,7 @@ from msgspec import UNSET, structs
 from jobcompat.checks.catalogue import is_plannable
 from jobcompat.checks.history.reasons import holds_of
 from jobcompat.checks.report import Finding, JobReport, Phase, Report, StillCounts
-from jobcompat.cli.output import Result
-from jobcompat.cli.output.witness import abbreviated
+from jobcompat.cli.output import Result, details
 from jobcompat.cli.terminal import counted, escaped, paragraph
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
@@ -28,7 +26,6 @@ _MEETINGS = {
     "rollback": ("queued and new", "old"),
     "replay": ("queued and new", "new"),
 }
-_PLAN = "`jobcompat plan`, with the same contracts, looks for a safe order of releases."
 
 
 def render(result: Result) -> str:
@@ -39,7 +36,7 @@ def render(result: Result) -> str:
     for job in result.report.jobs:
         if job.id not in together:
             blocks += (_finding(result, job, finding) for finding in job.findings)
-            if _has_matrix(result, job):
+            if details.has_rollout(result, job):
                 blocks.append(_matrix(result, job))
     return _joined([*blocks, _summary(result)])
 
@@ -69,10 +66,6 @@ def still_counts(counts: Iterable[StillCounts]) -> Iterator[str]:
         yield paragraph(hold.until, "to end that", indent=4)
 
 
-def _standing(finding: Finding) -> str:
-    return "acknowledged" if finding.acknowledged else finding.severity
-
-
 def _finding(result: Result, job: JobReport, finding: Finding) -> Iterator[str]:
     yield from described(job.id, finding, result.locate(job.id, finding))
     if not finding.acknowledged:
@@ -83,24 +76,23 @@ def _finding(result: Result, job: JobReport, finding: Finding) -> Iterator[str]:
 
 def described(job: str, finding: Finding, location: Location | None = None) -> Iterator[str]:
     at = f", at {escaped(finding.path)}" if finding.path else ""
-    yield f"{heading(_standing(finding), finding.code)} {style(escaped(job), bold=True)}{at}"
+    yield f"{heading(details.standing(finding), finding.code)} {style(escaped(job), bold=True)}{at}"
     if location:
         yield f"  {style('-->', fg='cyan')} {escaped(str(location))}"
     yield paragraph(finding.message)
     if finding.witness is not UNSET:
-        example = abbreviated(finding.witness, steps_of(finding.path or ""))
+        example = details.abbreviated(finding.witness, steps_of(finding.path or ""))
         yield f"  {style('example:', fg='cyan')} {escaped(example)}"
     if finding.phases:
         yield paragraph(", ".join(finding.phases), "phases")
-    if given := finding.acknowledged:
-        who = ", ".join(filter(None, [given.by, given.at and given.at[:10]]))
-        yield paragraph(" ".join(given.reason.split()) + (f" ({who})" if who else ""), "reason")
+    if finding.acknowledged:
+        yield paragraph(details.reason(finding), "reason")
     elif finding.help:
         yield paragraph(finding.help, "help")
 
 
 def _is_only_added(job: JobReport) -> bool:
-    return [(f.code, _standing(f)) for f in job.findings] == [("JOB_ADDED", "warning")]
+    return [(f.code, details.standing(f)) for f in job.findings] == [("JOB_ADDED", "warning")]
 
 
 def _added(result: Result, jobs: list[JobReport]) -> Iterator[str]:
@@ -109,11 +101,6 @@ def _added(result: Result, jobs: list[JobReport]) -> Iterator[str]:
         yield f"  {style('-->', fg='cyan')} " + escaped(f"{result.locate(job.id, job.findings[0])} {job.id}")
     yield paragraph("These jobs are new: old workers do not know them.")
     yield paragraph("Have their workers running before anything enqueues them.", "help")
-
-
-def _has_matrix(result: Result, job: JobReport) -> bool:
-    """A job that meets only itself has no rollout to show."""
-    return job.id in result.changed and any((p.writer, p.reader) != ("next", "next") for p in job.pairs)
 
 
 def _matrix(result: Result, job: JobReport) -> Iterator[str]:
@@ -137,10 +124,6 @@ def _tally(phase: Phase) -> str:
 def _summary(result: Result) -> Iterator[str]:
     report = result.report
     if is_plannable(report):
-        yield paragraph(_PLAN, "way out", indent=0)
-    found = Counter(_standing(finding) for job in report.jobs for finding in job.findings)
-    parts = [f"{len(result.changed)} of {counted(len(report.jobs), 'job')} changed"]
-    parts += [counted(found[severity], severity) for severity in ("error", "warning") if found[severity]]
-    parts += [f"{found['acknowledged']} acknowledged"] * bool(found["acknowledged"])
+        yield paragraph(details.PLAN_HINT, "way out", indent=0)
     verdict = style(f"{report.verdict}:", fg=_COLOURS[report.verdict], bold=True)
-    yield f"{verdict} {', '.join(parts)}. {escaped(result.note)}".rstrip()
+    yield f"{verdict} {details.counts(result)} {escaped(result.note)}".rstrip()

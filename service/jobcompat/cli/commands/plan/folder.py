@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
-from itertools import count
+from itertools import chain, count
 from pathlib import Path as File
 
 import msgspec
@@ -54,7 +54,8 @@ def _files(release: Release, acknowledge: Sequence[Acknowledgement]) -> Iterator
         # An id can have any character, and some file systems ignore case.
         stem = re.sub(r"[^\w.-]+", "_", document.get("id", document["name"]), flags=re.ASCII)
         stem = stem.strip(".")[:100] or "job"
-        name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)).lower() not in taken)
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        name = next(name for name in names if name.lower() not in taken)
         taken.add(name.lower())
         suffix, text = contract_file(document)
         yield name + suffix, text

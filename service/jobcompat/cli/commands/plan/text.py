@@ -43,7 +43,7 @@ def _release(release: Release, total: int, folder: File | None) -> Iterator[str]
 def _waits(release: Release, registry: Registry | None) -> Iterator[Iterator[str]]:
     alike: dict[tuple[str, Settings | None], list[Wait]] = {}
     for wait in release.wait_for:
-        alike.setdefault((wait.until, registry.settings[wait.job] if registry else None), []).append(wait)
+        alike.setdefault((wait.role, registry.settings[wait.job] if registry else None), []).append(wait)
     for (_, settings), waits in alike.items():
         yield _wait(release.number, waits, registry.app if registry else "APP", settings)
 
@@ -54,7 +54,7 @@ def _wait(number: int, waits: list[Wait], app: str, settings: Settings | None) -
     yield heading + escaped(f" for the old {role} of {', '.join(jobs)}")
     yield paragraph(f"{waits[0].until}.", "until")
     record = " and ".join(
-        _command("deployment", "--app", app, "--environment", name, "--release", "LABEL")
+        _command("deployment", app=app, environment=name, release="LABEL")
         for name in (settings or Settings()).environments
     )
     last = f"release {number - 1}" if number > 1 else "today's release"
@@ -62,22 +62,23 @@ def _wait(number: int, waits: list[Wait], app: str, settings: Settings | None) -
     if role == "payloads":
         yield paragraph(_draining(app, settings), "then")
     job = jobs[0] if len(jobs) == 1 and not jobs[0].startswith("-") else "JOB"
-    retire = _command("retire", job, "--app", app, f"--{role}", "VERSIONS", "--reason", "WHY")
-    yield paragraph(f"{retire}; {_command('status', job, '--app', app)} lists the versions", "or by hand")
+    retire = _command("retire", job, app=app, **{role: "VERSIONS"}, reason="WHY")
+    yield paragraph(f"{retire}; {_command('status', job, app=app)} lists the versions", "or by hand")
     if not settings:
-        dropped = ", and acknowledge a READER_DROPPED then" * (role == "payloads")
+        dropped = ", and acknowledge a READER_DROPPED then" if role == "payloads" else ""
         yield paragraph(f"no check sees this wait: keep it yourself{dropped}.", "with no registry")
 
 
 def _draining(app: str, settings: Settings | None) -> str:
     if settings and settings.lifetime is not None:
         return f"it ends by itself after the `retention` of {settings.retention}."
-    command = _command("config", "--app", app, "--retention", "DURATION")
+    command = _command("config", app=app, retention="DURATION")
     return f"it ends by itself after `retention`, once that is set: {command}"
 
 
-def _command(*words: str) -> str:
-    return f"`{shlex.join(['jobcompat', *words])}`"
+def _command(*words: str, **options: str) -> str:
+    flags = [word for name, value in options.items() for word in (f"--{name}", value)]
+    return f"`{shlex.join(['jobcompat', *words, *flags])}`"
 
 
 def _dead_end(dead_end: DeadEnd) -> Iterator[str]:

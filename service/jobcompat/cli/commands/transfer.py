@@ -1,4 +1,4 @@
-"""`jobcompat export`: a whole registry to a file."""
+"""`jobcompat export` and `jobcompat import`: a whole registry to a file, and back."""
 
 import asyncio
 import signal
@@ -23,8 +23,21 @@ def export(file: Path, data: Path | None, database: str | None) -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with archive.create(file) as writer, reach(chosen(data, database), create=False) as url:
         rows = asyncio.run(export.export(url, writer))
-    say(f"Exported {summary(rows)} to {escaped(str(file))}.")
+    say(f"Exported {_summary(rows)} to {escaped(str(file))}.")
 
 
-def summary(rows: dict[str, int]) -> str:
+def _summary(rows: dict[str, int]) -> str:
     return f"{counted(sum(rows.values()), 'row')} of {counted(len(rows), 'table')}"
+
+
+@click.command("import")
+@click.argument("file", type=ContractsPath())
+@postgres_options
+def import_(file: Path, data: Path | None, database: str | None) -> None:
+    """Load the export FILE into an empty registry, whole or not at all."""
+    from jobcompat.registry.transfer import archive, restore
+    from jobcompat.registry.transfer.address import reach
+
+    with archive.read(file) as reader, reach(chosen(data, database), create=True) as url:
+        rows = asyncio.run(restore.import_(url, reader))
+    say(f"Imported {_summary(rows)} from {escaped(str(file))}.")
