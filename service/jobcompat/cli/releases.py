@@ -12,7 +12,7 @@ from jobcompat.loading import previous, release
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Syntax trees are millions of objects, and looking through them takes longer than making them."""
+    """A command soon ends, so what it loads is never searched for garbage: that would take seconds."""
     gc.disable()
     try:
         yield

@@ -1,5 +1,6 @@
 """A release from any PATH: its files of contracts, and the tasks in its source."""
 
+import gc
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path as File
@@ -58,7 +59,14 @@ class Extracted(Loaded):
 def extraction(folder: File, tree: Tree = DISK, like: Loaded | None = None) -> "Extraction":
     from jobcompat.extract import extract
 
-    return extract(folder, tree, like.extraction.settings if isinstance(like, Extracted) else None)
+    # Syntax trees are millions of objects, and looking through them takes longer than making them.
+    if was_collecting := gc.isenabled():
+        gc.disable()
+    try:
+        return extract(folder, tree, like.extraction.settings if isinstance(like, Extracted) else None)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def unresolved_places(loaded: Loaded) -> int:
