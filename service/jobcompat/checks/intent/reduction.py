@@ -1,4 +1,4 @@
-"""An expression with all filled in that a set of payloads has in common.
+"""Simplifying an expression for a set of payloads: what all of them agree on becomes a constant.
 
 What the payloads do not agree on stays in the tree, and is noted as a way to split the set.
 """
@@ -10,17 +10,7 @@ from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent import tree
 from jobcompat.checks.intent.expression import Expression, apply
 from jobcompat.checks.intent.polynomials import arithmetic
-from jobcompat.checks.intent.tree import (
-    Call,
-    Constant,
-    Get,
-    Has,
-    Loop,
-    Name,
-    Node,
-    constant,
-    sort_key,
-)
+from jobcompat.checks.intent.tree import Call, Constant, Get, Has, Loop, Name, Node, constant, sort_key
 from jobcompat.checks.pairs.field_diff import concrete, places
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
