@@ -9,7 +9,7 @@ import pytest
 
 from jobcompat import compare
 from jobcompat.checks import offline
-from jobcompat.checks.catalogue import CATALOGUE
+from jobcompat.checks.catalogue import catalogue
 from jobcompat.cli.output.details import abbreviated
 
 pytestmark = pytest.mark.usefixtures("releases")

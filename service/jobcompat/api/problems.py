@@ -75,9 +75,8 @@ class Refused(Exception):
             verb = "may break" if finding.code == "UNPROVEN" else "breaks"
             sentences.append(f"This {verb} {', '.join(where)}.")
         sentences.append(finding.help)
-        if reasons := grouped(finding.still_counts):
-            why, until = reasons[0]
-            sentences.append(f"Still counted are {why} To end that, {until}")
+        if holds := holds_of(finding.still_counts):
+            sentences.append(f"Still counted are {holds[0].why} To end that, {holds[0].until}")
         if others:
             sentences.append(f"The report has {len(others)} more to mend.")
         if self.plan and is_plannable(self.report):

@@ -9,7 +9,7 @@ import msgspec
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.judge import Question, judge
-from jobcompat.checks.pairs.first_fit import first_fit
+from jobcompat.checks.pairs.first_fit import Delivery, deliver
 from jobcompat.checks.pairs.problem import named
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.descriptions import word
@@ -82,20 +82,19 @@ class _Pair:
     def _failure(self, payload: Json) -> Failure | None:
         if self._writer.schema.format == "call" and not is_call(payload):
             return Failure("rejected", "it is no function's call")
-        shape, _ = first_fit(payload, self._writer, self._reader)
-        if shape is None:
+        delivery = deliver(payload, self._writer, self._reader)
+        if delivery.shape is None:
             return Failure("rejected", lambda: self._objection(payload))
-        if shape.intent and (failure := self._intent(payload, shape)):
+        if delivery.shape.intent and (failure := self._intent(delivery)):
             return failure
         return next((failure for suffers, failure in self._misreadings if suffers(payload)), None)
 
-    def _intent(self, payload: Json, shape: CompiledShape) -> Failure | None:
-        seen, meant = shape.sees(payload, self._writer), self._writer.intent if self._sender else {}
-        written = self._writer.sees(payload, self._writer) if meant else None
-        for fact, (expression, *_) in shape.intent.items():
-            if isinstance(read := expression.evaluate(seen), Failed):
+    def _intent(self, delivery: Delivery) -> Failure | None:
+        meant = self._writer.facts(delivery.payload, self._writer) if self._sender else {}
+        for fact, read in delivery.facts.items():
+            if isinstance(read, Failed):
                 return Failure("rejected", f"the workers' `{fact}` fails on it")
-            if fact in meant and not same(meant[fact][0].evaluate(written), read):
+            if fact in meant and not same(meant[fact], read):
                 return Failure("misread", f"the workers take `{fact}` for another value than was meant")
         return None
 

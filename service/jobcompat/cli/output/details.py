@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from jobcompat.checks.history.reasons import grouped
+from jobcompat.checks.catalogue import is_plannable
+from jobcompat.checks.history.reasons import holds_of
 from jobcompat.checks.report import Finding, JobReport
 from jobcompat.cli.output import Result
 from jobcompat.cli.terminal import counted, escaped
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
-from jobcompat.plannable import is_plannable
 from jobcompat.values import Json, Path
 
 _ORDER = ("error", "warning", "acknowledged", "info")

@@ -20,7 +20,8 @@ from jobcompat.cli.releases import load_release, previous_release
 from jobcompat.cli.terminal import say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
-from jobcompat.messages import Framework, Scan
+from jobcompat.frameworks import FRAMEWORKS, SCANNABLE
+from jobcompat.messages import Scan
 from jobcompat.scan import run
 from jobcompat.scan.attribution import Sender
 from jobcompat.scan.brokers import broker_of
