@@ -2,15 +2,20 @@
 
 import gc
 import os
+import shutil
+import subprocess
+import tempfile
 import uuid
 import warnings
 from contextlib import ExitStack, closing, suppress
 
 import pytest
+import redis
 from hypothesis import settings
 
 from databases import new_database
 from jobcompat.registry.db.embedded import embedded_postgres
+from scan.support import PASSWORD, eventually, free_port
 from servers import Server
 
 pytest.register_assert_rewrite("api.scenario", "confluent.door", "faults.tools")
@@ -73,6 +78,25 @@ def start_server():
 @pytest.fixture
 def app_name():
     return f"app-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture(scope="session")
+def redis_port():
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    port = free_port()
+    reader = f"reader on >{PASSWORD} ~* +@read +@connection +@transaction -keys".split()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--user", *reader]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as server,
+    ):
+        try:
+            with redis.Redis("127.0.0.1", port) as client:
+                eventually(client.ping, redis.ConnectionError)
+            yield port
+        finally:
+            server.terminate()
 
 
 def postgres_container():

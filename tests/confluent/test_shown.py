@@ -2,7 +2,7 @@
 
 import pytest
 
-from confluent.door import avro, proto, record
+from confluent.door import avro, jsonschema, proto, record
 
 A, B = "message A { int32 a = 1; }", "message B { int32 b = 1; }"
 # What version 2 makes of version 1's jobs, and the reverse.
@@ -13,6 +13,11 @@ CHANGES = {
     "renumbered": (proto(A), proto(A.replace("1", "2")), ["changes-intent"] * 2),
     "renamed": (proto(A), proto(A.replace("A", "B")), ["rejected"] * 2),
     "dropped field": (avro(record(a="int", b="int")), avro(record(a="int")), ["accepted", "rejected"]),
+    "a bound that draft 7 ignores": (
+        jsonschema({"$ref": "#/definitions/n", "minimum": 5, "definitions": {"n": {"type": "integer"}}}),
+        jsonschema({"type": "integer", "minimum": 5}),
+        ["rejected", "accepted"],
+    ),
     "format": (proto(A + B), avro(record(a="int")), ["rejected"] * 2),
 }
 

@@ -5,7 +5,7 @@ import pytest
 
 from jobcompat.checks import offline
 from jobcompat.contracts.parser import parse_contracts
-from jobcompat.extract import extract
+from jobcompat.loading.release import extraction
 
 IMPORTS = """\
 import dataclasses, datetime, enum, os, uuid
@@ -30,7 +30,7 @@ class App:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             imports = IMPORTS if text and name.startswith("shop/") else ""
             (folder / name).write_text(imports + textwrap.dedent(text or ""), encoding="utf-8")
-        found = extract(folder)
+        found = extraction(folder)
         self.contracts, self.remarks = parse_contracts(found.contracts), found.remarks
         self.jobs = {contract.id: contract for contract in self.contracts}
 

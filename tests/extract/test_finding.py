@@ -49,7 +49,7 @@ def test_the_id_follows_the_import_path(app, files, id):
         {"old/tasks.py": "print 'x'", "pyproject.toml": "[tool.jobcompat]\nexclude = ['old']"},
         {"tasks.py": "from invoke import task\n@task\ndef job(c): ..."},
         {"tasks.py": "from airflow.decorators import task\n@task()\ndef job(): ..."},
-        {"tasks.py": "from huey import Huey\nhuey = Huey()\n@huey.task()\ndef job(): ..."},
+        {"tasks.py": "from luigi import App\nflow = App()\n@flow.task()\ndef job(): ..."},
         {"tasks.py": "def task(f): return f\n@task\ndef job(): ..."},
     ],
 )

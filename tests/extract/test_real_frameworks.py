@@ -1,10 +1,14 @@
-"""Ids, queues and calls, held against what Celery and Dramatiq make of the same source."""
+"""Ids, queues and calls, held against what each framework makes of the same source."""
 
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+OTHER_PYTHON = Path(__file__).parents[2] / ".tools/frameworks/bin/python"
+installed = pytest.mark.skipif(not OTHER_PYTHON.exists(), reason="`make test` installs Huey and arq")
 
 CELERY = {
     "src/mail/__init__.py": "",
@@ -128,14 +132,141 @@ worker.stop()
 """
 
 
-@pytest.mark.parametrize(
-    ("files", "script"), [(CELERY, RUN_CELERY), (DRAMATIQ, RUN_DRAMATIQ)], ids=["celery", "dramatiq"]
-)
-def test_the_contracts_say_what_the_framework_does(app, files, script):
-    found = app(**files)
-    command = [sys.executable, "-c", f"{script}\nimport json\nprint(json.dumps(seen))"]
+HUEY = {
+    "src/mail/__init__.py": "",
+    "src/mail/config.py": """
+        from huey import SqliteHuey
+        def make(name):
+            return SqliteHuey(name, filename="huey.db")
+        huey = make("letters")
+    """,
+    "src/mail/jobs.py": """
+        import contextlib, functools
+        from huey import chord, crontab
+        from mail.config import huey
+        @huey.task()
+        def plain(a, b=1, timeout=None): ...
+        @huey.task(name="other", retries=2)
+        def named(a, b=1): ...
+        @huey.task(context=True)
+        def aware(a, b=1, task=None): ...
+        @huey.context_task(contextlib.nullcontext(), True)
+        def within(connection, a): ...
+        @huey.periodic_task(crontab())
+        def nightly(a=1): ...
+        @huey.task()
+        def failing(): raise ValueError
+        @huey.task()
+        def handler(a, error): ...
+        @huey.task()
+        def summed(results, a=1): ...
+        def _bare(a=1, b=1): ...
+        bare = huey.task()(_bare)
+        def main():
+            plain(1, timeout=5, **{"priority": 1, "b": 2})
+            plain.call_local(1, 2, 3)
+            named.schedule((1,), {"b": 2}, delay=0)
+            functools.partial(aware, 1)(b=2)
+            within.map([1, (2,)])
+            bare.schedule(0, {"b": 1})
+            huey.enqueue(failing.s(priority=1).error(handler, 1, retries=0))
+            huey.enqueue(chord([bare.s(n) for n in (1, 2)], summed.s(a=2)))
+    """,
+}
+RUN_HUEY = """
+from mail import jobs
+from mail.config import huey
+seen = {}
+@huey.pre_execute()
+def record(task):
+    entry = seen.setdefault(huey._registry.create_message(task).name, [huey.name, []])
+    entry[1].append(" ".join([str(len(task.args)), *sorted(task.kwargs)]))
+jobs.main()
+for task in huey.read_periodic(None):
+    huey.enqueue(task)
+while task := huey.dequeue():
+    huey.execute(task)
+"""
+ARQ = {
+    "src/mail/__init__.py": "",
+    "src/mail/jobs.py": """
+        def traced(function):
+            async def wrapper(ctx, a): ...
+            return wrapper
+        async def plain(context, a, _b=1): ...
+        async def aliased(ctx, a, b=1): ...
+        async def by_path(ctx): ...
+        async def nightly(ctx): ...
+        async def late(ctx, a): ...
+        async def unlisted(ctx): ...
+        @traced
+        async def hidden(ctx, a): ...
+        class Reports:
+            @staticmethod
+            async def weekly(ctx, a): ...
+    """,
+    "src/mail/worker.py": """
+        from arq import cron, func
+        from mail import jobs
+        COMMON = [jobs.plain, func(jobs.aliased, name="other")]
+        COMMON.append(jobs.late)
+        class WorkerSettings:
+            functions = [*COMMON, "mail.jobs.by_path"] + [jobs.Reports.weekly, jobs.hidden]
+            cron_jobs = [cron(jobs.nightly, hour=3, run_at_startup=True)]
+            queue_name = "letters"
+        async def main(pool):
+            await pool.enqueue_job("plain", 1, _b=2, _defer_by=0, _job_id="one")
+            await pool.enqueue_job("other", 1, b=2)
+            await pool.enqueue_job("mail.jobs.by_path")
+            await pool.enqueue_job(jobs.Reports.weekly.__qualname__, a=1)
+            await pool.enqueue_job(jobs.late.__name__, 1)
+            await pool.enqueue_job("traced.<locals>.wrapper", 1)
+    """,
+}
+RUN_ARQ = """
+import asyncio, sys
+from arq.connections import RedisSettings, create_pool
+from arq.worker import create_worker
+from mail.worker import WorkerSettings, main
+async def run():
+    address = RedisSettings("127.0.0.1", int(sys.argv[1]), database=9)
+    pool = await create_pool(address, default_queue_name="letters")
+    await main(pool)
+    worker = create_worker(WorkerSettings, redis_pool=pool, burst=True, poll_delay=0.05, keep_result=60)
+    for job in worker.cron_jobs:
+        job.keep_result_s = 60
+    await worker.main()
+    seen = {name: [worker.queue_name, []] for name in worker.functions}
+    for result in await pool.all_job_results():
+        assert result.success, result
+        seen[result.function][1].append(" ".join([str(len(result.args)), *sorted(result.kwargs)]))
+    return seen
+seen = asyncio.run(run())
+"""
+
+
+def assert_same(found, script, python=sys.executable, *arguments):
+    command = [python, "-c", f"{script}\nimport json\nprint(json.dumps(seen))", *arguments]
     done = subprocess.run(command, cwd=found.folder / "src", capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     real = {id: (queue, set(calls)) for id, (queue, calls) in json.loads(done.stdout).items()}
     assert {job.id: (job.queue, found.calls(job.name)) for job in found.contracts} == real
     assert not found.remarks
+
+
+def test_the_contracts_say_what_celery_does(app):
+    assert_same(app(**CELERY), RUN_CELERY)
+
+
+def test_the_contracts_say_what_dramatiq_does(app):
+    assert_same(app(**DRAMATIQ), RUN_DRAMATIQ)
+
+
+@installed
+def test_the_contracts_say_what_huey_does(app):
+    assert_same(app(**HUEY), RUN_HUEY, OTHER_PYTHON)
+
+
+@installed
+def test_the_contracts_say_what_arq_does(app, redis_port):
+    assert_same(app(**ARQ), RUN_ARQ, OTHER_PYTHON, str(redis_port))

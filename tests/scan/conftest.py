@@ -1,8 +1,5 @@
 import json
 import os
-import shutil
-import subprocess
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,26 +11,7 @@ from click.testing import CliRunner
 from dramatiq.brokers.redis import RedisBroker
 
 from jobcompat.cli import main
-from scan.support import PASSWORD, eventually, free_port
-
-
-@pytest.fixture(scope="session")
-def redis_port():
-    if not shutil.which("redis-server"):
-        pytest.skip("redis-server is not installed")
-    port = free_port()
-    reader = f"reader on >{PASSWORD} ~* +@read +@connection +@transaction -keys".split()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--user", *reader]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as server,
-    ):
-        try:
-            with redis.Redis("127.0.0.1", port) as client:
-                eventually(client.ping, redis.ConnectionError)
-            yield port
-        finally:
-            server.terminate()
+from scan.support import PASSWORD
 
 
 @pytest.fixture

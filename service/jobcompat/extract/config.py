@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path as File
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
@@ -11,7 +11,6 @@ from jobcompat.contracts.parser import parse
 from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput, inside
 
-Framework = Literal["celery", "dramatiq"]
 # An argument, by its position or its keyword.
 Slot = Annotated[int, msgspec.Meta(ge=0)] | str
 
@@ -23,7 +22,7 @@ class _Table(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
 class Decorator(_Table, frozen=True):
     """With a `framework` it makes a task. `name`, `queue` and `schedule` are keywords that it takes."""
 
-    framework: Framework | None = None
+    framework: str | None = None
     name: str | None = None
     queue: str | None = None
     schedule: str | None = None
@@ -65,6 +64,9 @@ class ProjectConfig(_Table, frozen=True):
     senders: dict[str, tuple[str, ...]] = {}
     queues: dict[str, Name] = {}
     jobs: dict[str, Overlay] = {}
+
+    def overlay(self, id: str, path: str) -> Overlay:
+        return self.jobs.get(id) or self.jobs.get(path) or Overlay()
 
 
 def stated_in(folder: File, tree: Tree) -> ProjectConfig | None:

@@ -1,50 +1,55 @@
-"""A task and its calls as a contract."""
+"""A job's definition and its calls as a contract."""
+
+import re
 
 import msgspec
 
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
-from jobcompat.extract.python.analysis.arguments import Arguments
-from jobcompat.extract.python.analysis.project import WORD, enclosing, location
-from jobcompat.extract.python.decorators import is_unknown
-from jobcompat.extract.python.tasks import Task
-from jobcompat.values import Json, canonical, digest
+from jobcompat.extract.model import Arguments, Definition, Parameter, Unknown
+from jobcompat.values import MISSING, Json, canonical, digest
 
 _LONGEST_NAME = 255
 
 
-def contract(task: Task, settings: ProjectConfig) -> dict[str, Json]:
-    overlay = task.overlay(settings)
+def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
+    overlay = settings.overlay(job.id, job.path)
     # A task that enqueues only itself was started by something out of sight.
-    outer = [caller for caller in task.callers if task.definition not in enclosing(caller)]
+    outer = [site for site in job.sites if not site.is_in_the_job]
     if outer and not overlay.enqueued:
         raise InvalidInput(
-            f"{location(outer[0])}: this enqueues `{task.id}`, and [tool.jobcompat] says that nothing does"
+            f"{outer[0].location}: this enqueues `{job.id}`, and [tool.jobcompat] says that nothing does"
         )
+    seen = [call for site in job.sites for call in site.calls]
     stated = [Arguments(({},) * call.args, {name: {} for name in call.kwargs}) for call in overlay.calls]
-    calls = _distinct([*map(_call, [*task.calls, *stated])])
-    is_assumed = task.has_other_calls or (overlay.enqueued and not outer and not stated)
+    calls = _distinct([_call(call) for call in seen + stated])
+    is_assumed = job.has_other_calls or (overlay.enqueued and not outer and not stated)
     is_assumed = is_assumed if overlay.other_calls is None else overlay.other_calls
     is_sent = bool(calls or overlay.enqueued)
-    schema = {"parameters": task.parameters} | _filled(calls=calls, otherCalls=is_assumed and bool(calls))
+    schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
+    schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
     shape = {"format": "call", **_filled(assumed=is_sent and (is_assumed or not calls)), "schema": schema}
     shape |= _filled(intent=overlay.intent)
-    name = task.id if overlay.worker_app else task.definition.name
-    return {"name": name, "id": task.id} | _filled(
-        idSource=None if task.is_named else "name",
-        queue=_shortened(overlay.queue or _queue(task, settings)),
+    return {"name": job.id if overlay.worker_app else job.name, "id": job.id} | _filled(
+        idSource=None if job.is_named else "name",
+        queue=_shortened(overlay.queue or _queue(job, settings)),
         workerApp=overlay.worker_app,
-        scheduleIds=sorted(set(map(_shortened, task.schedules))),
+        scheduleIds=sorted(set(map(_shortened, job.schedules))),
         input=is_sent and shape,
         reads=not is_sent and [shape],
         examples=msgspec.json.decode(msgspec.json.encode(overlay.examples)),
     )
 
 
-def _queue(task: Task, settings: ProjectConfig) -> str | None:
+def _parameter(parameter: Parameter) -> dict[str, Json]:
+    written = {"name": parameter.name} | _filled(kind=parameter.kind, type=parameter.type)
+    return written if parameter.default is MISSING else written | {"default": parameter.default}
+
+
+def _queue(job: Definition, settings: ProjectConfig) -> str | Unknown | None:
     """The settings can say what a variable is in production."""
-    words = WORD.findall(str(task.queue)) if is_unknown(task.queue) else []
-    return next((settings.queues[word] for word in words if word in settings.queues), task.queue)
+    words = re.findall(r"\w+", job.queue.spelling) if isinstance(job.queue, Unknown) else []
+    return next((settings.queues[word] for word in words if word in settings.queues), job.queue)
 
 
 def _filled(**keys: Json) -> dict[str, Json]:

@@ -11,6 +11,7 @@ from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import parse
 from jobcompat.contracts.sources import DISK, Location, Tree
 from jobcompat.errors import InvalidInput
+from jobcompat.frameworks import source_titles, sources
 from jobcompat.values import Step
 
 if TYPE_CHECKING:
@@ -63,7 +64,9 @@ def extraction(folder: File, tree: Tree = DISK, like: Loaded | None = None) -> "
     if was_collecting := gc.isenabled():
         gc.disable()
     try:
-        return extract(folder, tree, like.extraction.settings if isinstance(like, Extracted) else None)
+        return extract(
+            folder, tree, sources(), like.extraction.settings if isinstance(like, Extracted) else None
+        )
     finally:
         if was_collecting:
             gc.enable()
@@ -89,7 +92,7 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
     found = extraction(path, tree, like) if is_source else None
     if not found or not found.contracts:
         if lack:
-            raise NoContracts(f"{lack}, and there is no Celery task or Dramatiq actor") if found else lack
+            raise NoContracts(f"{lack}, and there is no task of {source_titles()}") if found else lack
         return files
     # What a person wrote wins over the source, and the source over what was once extracted from it.
     stale = {tree.shown(file) for file in files.files if file.read_bytes().startswith(EXTRACTED.encode())}
@@ -107,4 +110,4 @@ def _may_have_tasks(folder: File, tree: Tree) -> bool:
         return False
     from jobcompat.extract import has_a_framework
 
-    return has_a_framework(folder, tree)
+    return has_a_framework(folder, tree, sources())

@@ -33,8 +33,8 @@ def check(
 ) -> None:
     """Check a release, and store nothing.
 
-    PATH has all of the app's jobs: a file of contracts, or a folder with such files or with Celery or
-    Dramatiq source. They are checked against the previous release (--against), against every version that
+    PATH has all of the app's jobs: a file of contracts, or a folder with such files or with the source
+    of its tasks. They are checked against the previous release (--against), against every version that
     still counts (--url and --app), or on their own.
     """
     against, url = options.against_or_url(against, url)

@@ -12,7 +12,8 @@ from jobcompat.cli.releases import uncollected
 from jobcompat.cli.terminal import counted, paragraph, say
 from jobcompat.contracts.files import NoContracts
 from jobcompat.contracts.sources import DISK
-from jobcompat.extract.python.tasks import Remark
+from jobcompat.extract.model import Remark
+from jobcompat.frameworks import source_titles
 from jobcompat.loading.release import EXTRACTED, Extracted, extraction
 from jobcompat.values import Json
 
@@ -29,7 +30,7 @@ _MOST_PLACES = 3
     help="Where to write the contracts, such as tasks.job.yaml. Default: standard output.",
 )
 def extract(folder: File, output: File | None) -> None:
-    """Write the contracts of the Celery tasks and Dramatiq actors below DIR.
+    """Write the contracts of the tasks below DIR.
 
     The source is read, and never imported or run. What cannot be resolved is listed on standard error.
     """
@@ -41,7 +42,7 @@ def extract(folder: File, output: File | None) -> None:
         loaded = Extracted(extraction(folder), DISK)
     if not loaded.contracts:
         _list(loaded.extraction.remarks)
-        raise NoContracts(f"{DISK.shown(folder)}: there is no Celery task or Dramatiq actor here")
+        raise NoContracts(f"{DISK.shown(folder)}: there is no task of {source_titles()} here")
     with loaded.blaming("jobs"):
         validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
     documents = loaded.extraction.contracts

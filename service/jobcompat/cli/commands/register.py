@@ -30,7 +30,7 @@ def register(
 ) -> None:
     """Check a release, and store it if it is compatible.
 
-    PATH is a file of contracts, or a folder with such files or with Celery or Dramatiq source. It has all of
+    PATH is a file of contracts, or a folder with such files or with the source of tasks. It has all of
     the app's jobs: one that is left out is removed.
     """
     given = options.acknowledgements(keys, reasons)

@@ -40,18 +40,8 @@ _FORMATS = {
     "datetime.timedelta": "duration",
 }
 _CONSTRAINED = {"pydantic.conint": "integer", "pydantic.confloat": "number", "pydantic.constr": "string"}
-_ARRAYS = {
-    "list",
-    "set",
-    "frozenset",
-    "sequence",
-    "mutablesequence",
-    "iterable",
-    "collection",
-    "abstractset",
-    "deque",
-    "tuple",
-}
+_ARRAYS = {"list", "tuple", "set", "frozenset", "deque"}
+_ARRAYS |= {"sequence", "mutablesequence", "iterable", "collection", "abstractset"}
 _OBJECTS = {"dict", "mapping", "mutablemapping", "defaultdict", "ordereddict"}
 _SEE_THROUGH = {"typing.Required", "typing.NotRequired", "typing.ReadOnly", "typing.Final"}
 _DEEPEST = 25
@@ -75,7 +65,9 @@ def union(schemas: Iterable[Json]) -> Json:
     if {} in branches:
         return {}
     listed = [value for branch in branches if [*branch] == ["enum"] for value in branch["enum"]]
-    branches = [branch for branch in branches if [*branch] != ["enum"]] + [NULL] * (None in listed)
+    branches = [branch for branch in branches if [*branch] != ["enum"]]
+    if None in listed:
+        branches.append(NULL)
     if listed := _distinct(value for value in listed if value is not None):
         branches.append({"enum": listed})
     branches = sorted(_distinct(branches), key=lambda branch: branch == NULL)
@@ -107,7 +99,8 @@ class Types:
         """What contains itself goes into `$defs`."""
         if value in self._open:
             label = last_word(annotation) or "Type"
-            self._labels.setdefault(value, label + str(len(self._labels)) * (label in self._labels.values()))
+            is_taken = label in self._labels.values()
+            self._labels.setdefault(value, f"{label}{len(self._labels)}" if is_taken else label)
         elif value not in self._labels:
             if len(self._open) > _DEEPEST:
                 return {}
@@ -140,15 +133,24 @@ class Types:
             case ast.Call(function, [_, base]) if outside(function) == "typing.NewType":
                 return self.of(base)
             case ast.Call(function, [_, ast.Dict()]) if outside(function) == "typing.TypedDict":
-                return models.typed_dict(value, self)
+                return models.typed_dict(value, self.of)
             case ast.Call(function) if kind := _CONSTRAINED.get(outside(function)):
                 return models.constrained({"type": kind}, [value])
             case ast.ClassDef() if is_enum(value):
                 return _one_of([*enum_members(value).values()])
             case ast.ClassDef():
                 plain = (_PLAIN[base] for base in lineage(value) if isinstance(base, str) and base in _PLAIN)
-                return next(plain, None) or models.schema(value, self)
+                return next(plain, None) or self._model(value)
         return {}
+
+    def _model(self, cls: ast.ClassDef) -> Json:
+        if not (kind := models.kind_of(cls)):
+            return {}
+        # pydantic parses what it is given, whatever the framework does.
+        before, self.revives = self.revives, self.revives or kind in ("model", "root")
+        schema = models.schema(cls, kind, self.of)
+        self.revives = before
+        return schema
 
     def _quoted(self, text: str, where: ast.AST) -> Json:
         with suppress(SyntaxError, ValueError):
@@ -178,8 +180,10 @@ class Types:
                 return models.constrained(self.of(first), models.calls_among(notes))
             case [first] if name in _SEE_THROUGH:
                 return self.of(first)
-            case [_, *_] if name in ("typing.Union", "typing.Optional"):
-                return union([*map(self.of, arguments), *[NULL] * (word == "optional")])
+            case [_, *_] if name == "typing.Union":
+                return union(map(self.of, arguments))
+            case [first] if name == "typing.Optional":
+                return union([self.of(first), NULL])
             case [_, *_] if name == "typing.Literal":
                 return union(self.of(a) if (v := constant(a)) is MISSING else _one_of([v]) for a in arguments)
             case [*_, last] if word == "tuple" and not (isinstance(last, ast.Constant) and last.value is ...):

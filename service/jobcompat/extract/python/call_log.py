@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from jobcompat.extract.python.analysis.arguments import NOTHING, Arguments, Forms
-from jobcompat.extract.python.analysis.project import Project, location, place_name
-from jobcompat.extract.python.tasks import Remark, Task
+from jobcompat.extract.model import EnqueueSite, Remark
+from jobcompat.extract.python.analysis.arguments import ANYTHING, NOTHING, Forms
+from jobcompat.extract.python.analysis.project import Project, enclosing, location, place_name
+from jobcompat.extract.python.tasks import Task
 
 # An index or a key, where it is known.
 Position = int | str | None
@@ -15,23 +16,33 @@ Position = int | str | None
 
 @dataclass(frozen=True)
 class TaskRef:
-    """What an expression holds. A `signature` is a call that is not sent yet; a `header` is a chord's.
+    """What an expression holds of a task: the task, its class, its id, or a call of it that is not sent yet.
 
-    `places` lead to it through collections, and it `is_first` in the outermost, where that is known. Unless
-    `is_sure`, the expression may hold something else. A guess is one of `tasks`, and nothing shows which.
+    Such a call is a `signature`, as `refund.s(7)`. A `header` is one whose group still waits for a callback.
     """
 
     tasks: tuple[Task, ...]
     kind: Literal["task", "class", "name", "signature", "header"] = "task"
-    method: str = ""
-    forms: Forms = field(default_factory=lambda: [NOTHING])
-    is_immutable: bool = False
-    places: tuple[Position, ...] = ()
-    is_first: bool | None = None
-    is_sure: bool = True
-    is_guess: bool = False
-    # Where it was handed to a function of the app: the line that the user would look for.
-    entry: ast.AST | None = None
+    method: str = ""  # For `refund.delay`, before it is called.
+    forms: Forms = field(default_factory=lambda: [NOTHING])  # A signature's arguments so far.
+    is_immutable: bool = False  # A signature that takes no more.
+    places: tuple[Position, ...] = ()  # For `{"a": [refund]}`: the key "a", then an index that is not known.
+    is_first: bool | None = None  # Whether it comes first in the outermost collection, where that is known.
+    is_sure: bool = True  # False where the expression may also hold something else.
+    is_guess: bool = False  # It is one of `tasks`, and nothing shows which.
+    entry: ast.AST | None = None  # The call that handed it to a function of the app: the line to report.
+
+    @property
+    def is_signature(self) -> bool:
+        return self.kind in ("signature", "header")
+
+    def signature(self, forms: Forms, is_immutable: bool = False) -> "TaskRef":
+        return replace(self, kind="signature", method="", forms=forms, is_immutable=is_immutable)
+
+    @property
+    def whole(self) -> "TaskRef":
+        """The chain or the group that is made of it, which is sent as a signature is."""
+        return replace(self, kind="signature", places=(), is_first=None)
 
     @property
     def unsure(self) -> "TaskRef":
@@ -57,7 +68,7 @@ class CallLog:
         self.project, self.tasks, self.remarks = project, tasks, remarks
         # The expressions whose use is accounted for.
         self.claimed: set[ast.AST] = set()
-        self.retries: list[tuple[TaskRef, Forms, str, ast.AST]] = []
+        self.visited: set[ast.AST] = set()
 
     def send(self, ref: TaskRef, forms: Forms, where: ast.AST) -> None:
         if ref.is_guess:
@@ -74,8 +85,7 @@ class CallLog:
                 self._refused(task, where)
             elif is_open or not calls:
                 self.doubt(one, where, "is enqueued with arguments that cannot be read")
-            task.calls += calls
-            task.callers.append(where)
+            task.sites.append(EnqueueSite(location(where), calls, task.definition in enclosing(where)))
         return None
 
     def doubt(self, ref: TaskRef, where: ast.AST, what: str, setting: str = "") -> None:
@@ -83,7 +93,8 @@ class CallLog:
         where, tasks = ref.entry or where, ref.tasks
         if ref.is_guess and (stated := self._stated(list(tasks), where)) is not None:
             tasks, ref = stated, replace(ref, is_guess=False)
-        tasks = tuple(task for task in tasks if task.overlay(self.project.settings).other_calls is not False)
+        overlay = self.project.settings.overlay
+        tasks = tuple(task for task in tasks if overlay(task.id, task.path).other_calls is not False)
         for task in tasks:
             task.has_other_calls = True
             if not ref.is_guess:
@@ -111,6 +122,6 @@ class CallLog:
 
 
 def _example(task: Task) -> str:
-    least = task.least(Arguments(more_args=True, more_kwargs=True))
+    least = task.least(ANYTHING)
     names = ", ".join(f'"{name}"' for name in least.kwargs)
     return f"{{args = {len(least.args)}, kwargs = [{names}]}}"

@@ -2,9 +2,10 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from jobcompat.extract.python.analysis.arguments import LOGGING
+from jobcompat.extract.python.analysis.arguments import ANYTHING, LOGGING, joined
 from jobcompat.extract.python.analysis.calls import own_method, passed, plain_function, running
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import (
@@ -19,21 +20,11 @@ from jobcompat.extract.python.analysis.names import (
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, scope_of
 from jobcompat.extract.python.call_log import CallLog, Position, TaskRef
-from jobcompat.frameworks.celery import canvas
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 _LOOKS = (ast.Expr, ast.Compare, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
-_LOOKING = {
-    "builtins.len",
-    "builtins.isinstance",
-    "builtins.print",
-    "builtins.repr",
-    "builtins.str",
-    "builtins.bool",
-    "builtins.callable",
-    "builtins.hasattr",
-    "inspect.signature",
-}
+_INSPECTING = ("len", "isinstance", "print", "repr", "str", "bool", "callable", "hasattr")
+_LOOKING = {"inspect.signature", *(f"builtins.{name}" for name in _INSPECTING)}
 _KEEPING = {"builtins.list", "builtins.tuple", "builtins.sorted", "builtins.reversed", "builtins.iter"}
 _GROWING = ("append", "add", "insert", "extend")
 _ENQUEUING = re.compile(r"queue|task|job|schedul|publish|dispatch|defer|delay|outbox", re.IGNORECASE)
@@ -42,10 +33,15 @@ _DEEPEST = 80
 
 
 class Dataflow:
+    """Knows Python. What a framework does with a task is left to `use`."""
+
     def __init__(self, log: CallLog) -> None:
         self.log = log
-        self.visited: set[ast.AST] = set()
         self._way: list[ast.AST] = []
+
+    def use(self, node: ast.AST, ref: TaskRef) -> bool:
+        """Whether the framework makes this use of it."""
+        raise NotImplementedError
 
     def variable(self, binding: ast.AST, ref: TaskRef) -> None:
         """From where a name gets it, to all that read the name."""
@@ -74,16 +70,18 @@ class Dataflow:
     def follow(self, node: ast.AST, ref: TaskRef) -> None:
         if node in self._way or (node in self.log.claimed and ref.kind in ("name", "task")) or not ref.tasks:
             return
-        self.visited.add(node)
+        self.log.visited.add(node)
         self._way.append(node)
-        if len(self._way) > _DEEPEST or not (canvas.use(self, node, ref) or self._move(node, ref)):
+        if len(self._way) > _DEEPEST or not (self.use(node, ref) or self._move(node, ref)):
             self.lose(node, ref)
         self._way.pop()
 
     def lose(self, node: ast.AST, ref: TaskRef) -> None:
-        # A mere name enqueues nothing: a sender that does not know its name is a doubt of its own.
-        if ref.kind in ("signature", "header"):
-            canvas.lose_signature(self.log, node, ref)
+        """A mere name enqueues nothing: a sender that does not know its name is a doubt of its own."""
+        if ref.is_signature:
+            # Its own arguments are known, and whoever sends it may put others around them.
+            unplaced = [replace(form, args=({},) * len(form.args)) for form in ref.forms]
+            self.log.send(ref, joined(unplaced, [ANYTHING]), node)
         elif ref.kind != "name":
             self.log.doubt(ref, node, "is handed to code that cannot be followed")
 
@@ -110,7 +108,7 @@ class Dataflow:
                     isinstance(i, ast.Starred) for i in items
                 )
                 place = [*ast.iter_child_nodes(above)].index(node) if is_placed else None
-                self.follow(above, ref.put(place, canvas.is_first(node, items, ref)))
+                self.follow(above, ref.put(place, is_first(node, items, ref)))
             case ast.Dict(keys, items):
                 for key in (key for key, item in zip(keys, items, strict=True) if item is node):
                     if ref.kind == "name" and _place(key) in _ID_KEYS:
@@ -228,6 +226,14 @@ class Dataflow:
 
     def _named(self, node: ast.AST, ref: TaskRef, setting: str) -> None:
         self.log.doubt(ref, node, "is named to code that may enqueue it", setting)
+
+
+def is_first(node: ast.AST, items: Sequence[ast.AST], ref: TaskRef) -> bool | None:
+    """Whether what `node` holds comes first among the items. None where a spread hides that."""
+    before = items[: items.index(node)]
+    if before:
+        return None if all(isinstance(item, ast.Starred) for item in before) else False
+    return ref.is_first if isinstance(node, ast.Starred) else True
 
 
 def _place(key: ast.AST | None) -> Position:

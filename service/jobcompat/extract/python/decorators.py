@@ -1,17 +1,18 @@
 """What makes a task of a function: a framework's decorator, or one of the app's own around it."""
 
 import ast
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from jobcompat.extract.config import Decorator, Framework
+from jobcompat.extract.config import Decorator, Slot
+from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.arguments import entries
-from jobcompat.extract.python.analysis.calls import as_dict, passed, positional, running
-from jobcompat.extract.python.analysis.constants import stand_in
+from jobcompat.extract.python.analysis.calls import as_dict, passed, positional, results, running
+from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
     is_named,
-    lineage,
     only,
     outside,
     references,
@@ -20,53 +21,42 @@ from jobcompat.extract.python.analysis.names import (
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
 from jobcompat.values import Json
 
-_FRAMEWORKS: dict[str, Framework] = {
-    "celery.shared_task": "celery",
-    "celery.task": "celery",
-    "celery.periodic_task": "celery",
-    "dramatiq.actor": "dramatiq",
-}
-_MATTER = {"name", "actor_name", "queue", "queue_name", "bind", "pipe_ignore", "periodic", "run_every"}
-
 
 @dataclass(frozen=True)
 class Maker:
-    """`options` are in the framework's words. With `is_open`, there may be more."""
+    """A decorator that makes a task, with the options that it has been given so far."""
 
-    framework: Framework
+    framework: str
+    keywords: Mapping[Slot, str]  # The option that each of its arguments sets.
     options: dict[str, Json] = field(default_factory=dict)
-    bases: tuple[Value, ...] = ()
+    bases: tuple[Value, ...] = ()  # What its option `base` names.
     setting: Decorator = field(default_factory=Decorator)
-    through: tuple[Function, ...] = ()
-    is_open: bool = False
+    through: tuple[Function, ...] = ()  # The app's own decorators around the framework's.
+    is_open: bool = False  # It may have options that cannot be read.
 
     def given(self, call: ast.Call) -> "Maker":
         *_, form = entries(as_dict(call.keywords, call))
-        is_celery, setting = self.framework == "celery", self.setting
-        words = {
-            setting.name: "name" if is_celery else "actor_name",
-            setting.queue: "queue" if is_celery else "queue_name",
-            setting.schedule: "periodic",
+        setting = self.setting
+        own = {setting.name: "name", setting.queue: "queue", setting.schedule: "periodic"}
+        arguments: list[tuple[Json, ast.expr]] = [*enumerate(call.args), *form.nodes.items()]
+        nodes = {
+            option: node for slot, node in arguments if (option := own.get(slot) or self.keywords.get(slot))
         }
-        nodes = {words.get(key, key): node for key, node in form.nodes.items()}
         if setting.name and call.args and not any(isinstance(v, Function) for v in values(call.args[0])):
-            nodes[words[setting.name]] = call.args[0]
-        options = {key: stand_in(node) for key, node in nodes.items() if key in _MATTER}
-        bases = tuple(values(nodes["base"])) if "base" in nodes else self.bases
-        return replace(
-            self, options=self.options | options, bases=bases, is_open=self.is_open or form.is_open
-        )
+            nodes["name"] = call.args[0]
+        bases = tuple(values(nodes.pop("base"))) if "base" in nodes else self.bases
+        options = self.options | {option: evaluated(node) for option, node in nodes.items()}
+        return replace(self, options=options, bases=bases, is_open=self.is_open or form.is_open)
 
 
-def is_unknown(option: Json) -> bool:
-    return isinstance(option, str) and option.startswith("<")
+Recogniser = Callable[[ast.AST, Value], Maker | None]
 
 
 class Decorators:
-    """`wrapping` are the app's functions in which a task is made."""
+    """`bare` has each framework's decorator by its name. `wrapping` are the app's functions that use one."""
 
-    def __init__(self, project: Project) -> None:
-        self._settings = {name: s for name, s in project.settings.decorators.items() if s.framework}
+    def __init__(self, project: Project, bare: dict[str, Maker], recognisers: list[Recogniser]) -> None:
+        self._settings, self._bare, self._recognisers = project.settings.decorators, bare, recognisers
         self.wrapping: set[Function] = set()
 
     def maker(
@@ -76,20 +66,17 @@ class Decorators:
         for name, setting in self._settings.items():
             if setting.framework and is_named(node, name):
                 own = tuple(value for value in values(node) if isinstance(value, Function))
-                return Maker(setting.framework, setting=setting, through=own)
+                return replace(self._bare[setting.framework], setting=setting, through=own)
         makers = (
             self._maker(value, node, function, seen | {value}) for value in values(node) if value not in seen
         )
         return next(filter(None, makers), None)
 
     def _maker(self, value: Value, node: ast.AST, function: Function | None, seen: Seen) -> Maker | None:
+        for recognise in self._recognisers:
+            if maker := recognise(node, value):
+                return maker
         match value:
-            case str() if framework := _FRAMEWORKS.get(outside(node)):
-                return Maker(framework)
-            case str() if value.endswith(".task") and "celery" in value.lower():
-                return Maker("celery")
-            case ast.Attribute(app, "task") if is_celery(app):
-                return Maker("celery")
             case ast.Call(called, [first, *_]) if outside(called) == "functools.partial":
                 return (maker := self.maker(first, function, seen)) and maker.given(value)
             case ast.Call(called) if maker := self.maker(called, function, seen):
@@ -118,11 +105,10 @@ class Decorators:
         if not maker:
             return None
         # Where the decorator works an option out, the caller's own word for it is the best there is.
-        stated = Maker(maker.framework).given(call).options if call else {}
-        unknown = {
-            key: stated.get(key) for key in ("queue", "queue_name") if is_unknown(maker.options.get(key))
-        }
-        options = maker.options | unknown
+        stated = self._bare[maker.framework].given(call).options if call else {}
+        options = dict(maker.options)
+        if isinstance(options.get("queue"), Unknown):
+            options["queue"] = stated.get("queue")
         if function and options.get("bind") and "bind" not in stated:
             options["bind"] = any(p.arg in ("self", "task", "_self", "_") for p in positional(function)[:1])
         return replace(maker, options=options, through=(*maker.through, own))
@@ -148,31 +134,7 @@ def _returned(function: Value | None) -> Function | None:
     """The undecorated function within it that it always returns."""
     if not isinstance(function, Function) or function.decorator_list:
         return None
-    returns = (n for n in ast.walk(function) if isinstance(n, ast.Return) and next(enclosing(n)) is function)
-    match [*{only(each.value) if each.value else None for each in returns}]:
+    match [*{only(result) if result else None for result in results(function)}]:
         case [ast.FunctionDef() | ast.AsyncFunctionDef() as inner] if function in enclosing(inner):
             return None if inner.decorator_list else inner
     return None
-
-
-def is_celery(app: ast.AST, seen: Seen = frozenset()) -> bool:
-    return any(_is_app(value, seen | {value}) for value in values(app) if value not in seen)
-
-
-def _is_app(value: Value, seen: Seen) -> bool:
-    """An app, its class, or a function that gives one."""
-    match value:
-        case str():
-            return "celery" in value.lower()
-        case ast.Call(made):
-            return is_celery(made, seen)
-        case ast.ClassDef():
-            return any(isinstance(base, str) and base.endswith("Celery") for base in lineage(value))
-        case ast.FunctionDef():
-            results = (
-                n.value for n in ast.walk(value) if isinstance(n, ast.Return) and next(enclosing(n)) is value
-            )
-            return any(is_celery(result, seen) for result in (value.returns, *results) if result)
-        case ast.arg(annotation=ast.expr() as annotation) if is_celery(annotation, seen):
-            return True
-    return isinstance(value, ast.AST) and "celery" in ast.unparse(value).lower()

@@ -3,7 +3,8 @@
 import ast
 
 from jobcompat.errors import InvalidInput
-from jobcompat.extract.python.analysis.names import aliased, is_named, is_read, last_word, outside, values
+from jobcompat.extract.model import Remark
+from jobcompat.extract.python.analysis.names import is_named, last_word, outside, reads, values
 from jobcompat.extract.python.analysis.project import (
     Function,
     Project,
@@ -12,33 +13,26 @@ from jobcompat.extract.python.analysis.project import (
     module_of,
     parent,
 )
-from jobcompat.extract.python.decorators import Decorators, Maker, is_unknown, namesake
-from jobcompat.extract.python.tasks import Remark, Task
-from jobcompat.frameworks.celery import definitions
-from jobcompat.frameworks.dramatiq import source
-
-_WORDS = ("task", "shared_task", "periodic_task", "actor")
-_CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
+from jobcompat.extract.python.decorators import Decorators, Maker, namesake
+from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.tasks import Task
 
 
-def find_tasks(project: Project, remarks: list[Remark]) -> list[Task]:
-    routes, decorators = definitions.Routes(project), Decorators(project)
-    tasks = [*definitions.classes(project, routes), *source.classes(project)]
+def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: list[Remark]) -> list[Task]:
+    by_name = {framework.name: framework for framework in frameworks}
+    bare = {framework.name: framework.bare for framework in frameworks}
+    decorators = Decorators(project, bare, [framework.maker for framework in frameworks])
+    tasks = [task for framework in frameworks for task in framework.other_tasks()]
     strays: list[ast.AST] = []
     applied: set[Function] = set()
-    for use in _uses(project, decorators):
+    for use in _uses(project, decorators, [word for each in frameworks for word in each.decorators]):
         functions, handle = _decorated(use)
         for function in functions:
-            if not (maker := decorators.maker(use, function) or _by_its_callers(use, function, remarks)):
-                continue
-            applied.update(maker.through)
-            named = namesake(function, use)
-            make = (
-                definitions.task(function, named, maker, routes)
-                if maker.framework == "celery"
-                else source.actor(function, named, maker)
-            )
-            tasks.append(_settled(make, maker, handle or function, remarks))
+            likely = filter(None, (framework.likely_maker(use, function) for framework in frameworks))
+            if maker := decorators.maker(use, function) or next(likely, None):
+                applied.update(maker.through)
+                task = by_name[maker.framework].task(function, namesake(function, use), maker)
+                tasks.append(_settled(task, maker, handle or function, remarks))
         if not functions and isinstance(use, ast.Call) and use.args and _applies(use, decorators):
             strays.append(use)
     remarks += (
@@ -51,16 +45,16 @@ def find_tasks(project: Project, remarks: list[Remark]) -> list[Task]:
     return _distinct([_overlaid(task, project) for task in own])
 
 
-def _uses(project: Project, decorators: Decorators) -> list[ast.AST]:
+def _uses(project: Project, decorators: Decorators, words: list[str]) -> list[ast.AST]:
     """The expressions that may make a task, each with the calls around it."""
-    words = [*_WORDS, *(name.rpartition(".")[2] for name in project.settings.decorators)]
+    words = [*dict.fromkeys(words), *(name.rpartition(".")[2] for name in project.settings.decorators)]
     uses: dict[ast.AST, None] = {}
     for word in words:
-        for node in filter(is_read, aliased(project, [word])):
+        for node in reads(project, word):
             use = _whole(node)
             is_decorator = use in getattr(parent(use), "decorator_list", ())
             targets = [*map(last_word, getattr(parent(use), "targets", ()))]
-            if is_decorator and last_word(node) == "task":
+            if is_decorator:
                 uses[use] = None
             if not (is_decorator or targets or use is not node) or not decorators.maker(use):
                 continue
@@ -95,30 +89,11 @@ def _applies(call: ast.Call, decorators: Decorators) -> bool:
     return bool(maker and not maker.through)
 
 
-def _by_its_callers(use: ast.AST, function: Function, remarks: list[Remark]) -> Maker | None:
-    """`@app.task` of an app that cannot be found is Celery's, if the function is enqueued as Celery's are."""
-    named = use.func if isinstance(use, ast.Call) else use
-    if not isinstance(named, ast.Attribute) or any(
-        isinstance(app, ast.Call) and outside(app.func) for app in values(named.value)
-    ):
-        return None
-    mentions = aliased(module_of(use).project, [function.name])
-    if any(last_word(parent(node)) in _CONFIRMING for node in mentions):
-        return Maker("celery").given(use) if isinstance(use, ast.Call) else Maker("celery")
-    name = next((value for value in values(named) if isinstance(value, str)), None)
-    if not name or name.count(".") > 1:
-        message = f"`{function.name}` is left out: nothing shows that `@{ast.unparse(named)}` is Celery's"
-        setting = f'decorators."{name or ast.unparse(named)}" = {{framework = "celery"}}'
-        remarks.append(Remark(location(function), message, setting))
-    return None
-
-
 def _settled(task: Task, maker: Maker, handle: ast.AST, remarks: list[Remark]) -> Task:
     task.handles, function = [handle], task.function
     if maker.setting.id and not task.is_named:
-        task.id = maker.setting.id.replace("{module}", module_of(function).name).replace(
-            "{function}", function.name
-        )
+        in_module = maker.setting.id.replace("{module}", module_of(function).name)
+        task.id = in_module.replace("{function}", function.name)
     used = [getattr(decorator, "func", decorator) for decorator in function.decorator_list]
     for name, setting in module_of(function).project.settings.decorators.items():
         if any(is_named(decorator, name) for decorator in used):
@@ -134,7 +109,7 @@ def _overlaid(task: Task, project: Project) -> Task:
     overlay = project.settings.jobs.get(task.path)
     if overlay and overlay.id:
         task.id, task.is_named = overlay.id, True
-    if not isinstance(task.id, str) or is_unknown(task.id):
+    if not isinstance(task.id, str):
         raise InvalidInput(
             f"{location(task.definition)}: the id of `{task.definition.name}` is not known until the app "
             f'runs. State it in [tool.jobcompat]: `jobs."{task.path}".id = "..."`'

@@ -1,136 +1,122 @@
-"""Finding every call that enqueues a task."""
+"""Finding every line that enqueues a task."""
 
 import ast
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
-from jobcompat.extract.config import Framework
-from jobcompat.extract.python.analysis.arguments import NOTHING, Arguments, joined
-from jobcompat.extract.python.analysis.calls import calls_of, positional
+from jobcompat.extract.model import Remark
+from jobcompat.extract.python.analysis.arguments import NOTHING
+from jobcompat.extract.python.analysis.calls import call_of, calls_of, positional
+from jobcompat.extract.python.analysis.constants import text_pattern
 from jobcompat.extract.python.analysis.names import (
     Value,
-    aliased,
     dotted,
-    is_read,
     last_word,
+    member,
     only,
     outside,
+    reads,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, Project, location, parent
+from jobcompat.extract.python.analysis.project import Function, Module, Project, location, parent
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
-from jobcompat.extract.python.dataflow import Dataflow
-from jobcompat.extract.python.tasks import Remark, Task
-from jobcompat.frameworks.celery import canvas
-
-# Little but a task has these methods.
-_TELLING: dict[str, Framework] = {
-    "delay": "celery",
-    "delay_on_commit": "celery",
-    "apply_async": "celery",
-    "apply_async_on_commit": "celery",
-    "send_with_options": "dramatiq",
-    "message_with_options": "dramatiq",
-}
+from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.usage import Usage
 
 
-def find_callers(project: Project, tasks: list[Task], remarks: list[Remark]) -> None:
+def find_enqueue_sites(
+    project: Project, frameworks: list[PythonFramework], tasks: list[Task], remarks: list[Remark]
+) -> None:
+    """Each pass takes up only what the ones before it have left."""
     log = CallLog(project, tasks, remarks)
-    flow = Dataflow(log)
-    Senders(flow).find()
-    for task in tasks:
-        _from_the_task(task, flow)
-    for task in tasks:
-        _by_its_names(task, flow)
-    _on_the_unknown(flow)
-    _retries(log)
+    usages = [framework.usage(log, framework.name) for framework in frameworks]
+    Senders(log, None).read_wrappers()
+    for usage in usages:
+        if usage.senders.tasks:
+            usage.find_sites_by_name()
+            _through_getattr(usage)
+    for find in (_from_the_task, _by_its_names):
+        for usage in usages:
+            for task in usage.senders.tasks:
+                find(task, usage)
+    for usage in usages:
+        _on_the_unknown(usage)
+        usage.finish()
 
 
-def _from_the_task(task: Task, flow: Dataflow) -> None:
-    ref, log = TaskRef((task,)), flow.log
+def _through_getattr(usage: Usage) -> None:
+    """`getattr(tasks, name)`."""
+    by_handle = {handle: task for task in usage.senders.tasks for handle in task.handles}
+    for node in reads(usage.project, "getattr"):
+        call = call_of(node)
+        if not call or len(call.args) < 2 or not isinstance(module := only(call.args[0]), Module):
+            continue
+        for pattern in {text_pattern(value) for value in values(call.args[1])}:
+            names = [name for name in module.scope.bindings if fnmatchcase(name, pattern)]
+            found = [each for name in names for each in member(module, name, usage.project)]
+            tasks = tuple(by_handle[each] for each in found if each in by_handle)
+            usage.follow(call, TaskRef(tasks, is_guess="*" in pattern))
+
+
+def _from_the_task(task: Task, usage: Usage) -> None:
+    ref, log = TaskRef((task,)), usage.log
     for handle in task.handles:
         if isinstance(handle, ast.expr):
-            flow.follow(handle, ref)
+            usage.follow(handle, ref)
         else:
-            is_class = isinstance(handle, ast.ClassDef) and task.framework == "celery"
-            flow.variable(handle, replace(ref, kind="class") if is_class else ref)
+            usage.variable(handle, replace(ref, kind="class") if task.needs_instance else ref)
     methods = [node for cls in task.classes for node in cls.body if isinstance(node, Function)]
-    for method in dict.fromkeys([*methods, *[task.function] * task.is_bound]):
-        if method.name in ("delay", "apply_async", "send", "send_with_options") and method in methods:
+    for method in dict.fromkeys([*methods, task.function] if task.is_bound else methods):
+        form = usage.enqueues.get(method.name)
+        if form and not form.is_partial and method in methods:
             log.doubt(ref, method, f"has its own `{method.name}`, which may change the arguments")
         elif "staticmethod" not in map(last_word, method.decorator_list):
             for own in positional(method)[:1]:
-                flow.variable(own, ref)
-    if task.options.get("periodic") or task.options.get("run_every"):
+                usage.variable(own, ref)
+    if task.options.get("periodic"):
         task.schedules.append(task.id)
         log.send(ref, [NOTHING], task.definition)
 
 
-def _by_its_names(task: Task, flow: Dataflow) -> None:
+def _by_its_names(task: Task, usage: Usage) -> None:
     """Its id in a text, and its name where it is not known what that stands for."""
-    project = flow.log.project
-    for node in project.mentions(task.id):
+    for node in usage.project.mentions(task.id):
         if isinstance(node, ast.Constant):
-            flow.follow(node, TaskRef((task,), "name"))
-    names = {
-        task.definition.name,
-        *(last_word(t) for h in task.handles for t in getattr(parent(h), "targets", ())),
-    }
-    for node in filter(is_read, aliased(project, sorted(filter(None, names)))):
+            usage.follow(node, TaskRef((task,), "name"))
+    variables = (target for handle in task.handles for target in getattr(parent(handle), "targets", ()))
+    names = {task.definition.name, *map(last_word, variables)}
+    for node in reads(usage.project, *sorted(filter(None, names))):
         method = parent(node)
-        is_enqueued = last_word(method) in canvas.ENQUEUING and method not in flow.visited
+        is_enqueued = usage.is_enqueuing(last_word(method)) and method not in usage.log.visited
         if is_enqueued and all(value is node or isinstance(value, str) for value in values(node)):
-            flow.follow(node, TaskRef((task,), is_sure=False))
+            usage.follow(node, TaskRef((task,), is_sure=False))
 
 
-def _on_the_unknown(flow: Dataflow) -> None:
-    """`delay` and its like, of something that no task was followed to."""
-    log = flow.log
-    for word, framework in _TELLING.items():
-        tasks = tuple(task for task in log.tasks if task.framework == framework)
-        for node in log.project.mentions(word):
-            if not isinstance(node, ast.Attribute) or node in flow.visited or not calls_of(node):
-                continue
-            for value in values(node.value):
-                if isinstance(value, Function) and value.decorator_list:
-                    used = getattr(value.decorator_list[0], "func", value.decorator_list[0])
-                    message = (
-                        f"`{value.name}` is enqueued, and `@{ast.unparse(used)}` is not known to make tasks"
-                    )
-                    name = dotted(only(used)) or ast.unparse(used)
-                    setting = f'decorators."{name}" = {{framework = "{framework}"}}'
-                    log.remarks.append(Remark(location(value), message, setting))
-                elif _is_looked_up(value):
-                    flow.follow(node.value, TaskRef(tasks, is_guess=True))
+def _on_the_unknown(usage: Usage) -> None:
+    """A method that enqueues, of something that no task was followed to."""
+    log = usage.log
+    for node in (node for word in usage.telling for node in log.project.mentions(word)):
+        if not isinstance(node, ast.Attribute) or node in log.visited or not calls_of(node):
+            continue
+        for value in values(node.value):
+            if isinstance(value, Function) and value.decorator_list:
+                used = getattr(value.decorator_list[0], "func", value.decorator_list[0])
+                message = f"`{value.name}` is enqueued, and `@{ast.unparse(used)}` is not known to make tasks"
+                name = dotted(only(used)) or ast.unparse(used)
+                setting = f'decorators."{name}" = {{framework = "{usage.senders.framework}"}}'
+                log.remarks.append(Remark(location(value), message, setting))
+            elif _is_looked_up(value, usage):
+                usage.follow(node.value, usage.senders.guess())
 
 
-def _is_looked_up(value: Value) -> bool:
+def _is_looked_up(value: Value, usage: Usage) -> bool:
     """A task gets into a parameter or an object only by being handed on, which is a doubt of its own."""
-    if isinstance(value, ast.Call):
-        is_made = outside(value.func) in canvas.COMPOSERS or last_word(value.func) in (
-            *canvas.ENQUEUING,
-            "super",
-            "set",
-        )
-        return (
-            not is_made
-            and not outside(value.func).endswith("Pool")
-            and not isinstance(only(value.func), ast.ClassDef)
-        )
-    return isinstance(value, ast.Subscript) or (
-        isinstance(value, ast.Name) and not isinstance(parent(value), ast.withitem)
-    )
-
-
-def _retries(log: CallLog) -> None:
-    """A retry keeps the half of the arguments that it does not give, from any call."""
-    for ref, forms, kept, where in log.retries:
-        for task in ref.tasks:
-            earlier = task.calls or [Arguments(more_args=True, more_kwargs=True)]
-            halves = {
-                "args": [Arguments(call.args, more_args=call.more_args) for call in earlier],
-                "kwargs": [Arguments((), call.kwargs, more_kwargs=call.more_kwargs) for call in earlier],
-            }
-            log.send(
-                replace(ref, tasks=(task,), is_sure=False), joined(halves.get(kept, [NOTHING]), forms), where
-            )
+    if not isinstance(value, ast.Call):
+        is_variable = isinstance(value, ast.Name) and not isinstance(parent(value), ast.withitem)
+        return is_variable or isinstance(value, ast.Subscript)
+    name, word = outside(value.func), last_word(value.func)
+    is_composed = name in (*usage.chains, *usage.groups) or usage.is_enqueuing(word) or word == "set"
+    is_another_object = word == "super" or name.endswith("Pool") or isinstance(only(value.func), ast.ClassDef)
+    return not (is_composed or is_another_object)

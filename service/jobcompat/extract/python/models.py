@@ -2,19 +2,19 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.calls import argument, as_dict
+from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant, stand_in
 from jobcompat.extract.python.analysis.names import assigned, last_word, lineage, only, outside, values
 from jobcompat.extract.python.analysis.project import module_of, opened, placed
 from jobcompat.values import MISSING, Json
 
-if TYPE_CHECKING:
-    from jobcompat.extract.python.annotations import Types
-
+# Gives the schema of an annotation.
+Typer = Callable[[ast.AST], Json]
 _BASES = {
     "BaseModel": "model",
     "SQLModel": "model",
@@ -58,51 +58,42 @@ class _Field(NamedTuple):
     is_required: bool
 
 
-def schema(cls: ast.ClassDef, types: "Types") -> Json:
-    family = lineage(cls)
-    classes = [each for each in reversed(family) if isinstance(each, ast.ClassDef)]
-    bases = [each.rpartition(".")[2] for each in family if isinstance(each, str)]
-    marks = {
-        outside(getattr(d, "func", d)).rpartition(".")[2] for each in classes for d in each.decorator_list
-    }
-    kind = next((_BASES[base] for base in bases if base in _BASES), "record" if marks & _DECORATORS else None)
-    if kind is None:
-        return {}
+def kind_of(cls: ast.ClassDef) -> str | None:
+    """None for a class whose fields are not known."""
+    bases = [each.rpartition(".")[2] for each in lineage(cls) if isinstance(each, str)]
+    decorators = (getattr(d, "func", d) for each in own_classes(cls) for d in each.decorator_list)
+    is_record = any(outside(decorator).rpartition(".")[2] in _DECORATORS for decorator in decorators)
+    return next((_BASES[base] for base in bases if base in _BASES), "record" if is_record else None)
+
+
+def schema(cls: ast.ClassDef, kind: str, typed_as: Typer) -> Json:
+    classes = own_classes(cls)[::-1]
     config = {name: node for each in classes for name, node in _config(each)}
-    # pydantic parses what it is given, whatever the framework does.
-    before, types.revives = types.revives, types.revives or kind in ("model", "root")
     fields = {
-        name: _field(name, statement, kind, each, config, types)
+        name: _field(name, statement, kind, each, config, typed_as)
         for each in classes
         for name, statement in _declared(each, kind)
     }
     if kind == "root" and "root" not in fields:
         roots = [base.slice for each in classes for base in each.bases if isinstance(base, ast.Subscript)]
-        fields["root"] = _Field([], types.of(roots[0]) if roots else {}, True)
-    types.revives = before
+        fields["root"] = _Field([], typed_as(roots[0]) if roots else {}, True)
     if kind == "root":
         return fields["root"].schema
     if kind == "tuple":
-        items, least = (
-            [field.schema for field in fields.values()],
-            sum(f.is_required for f in fields.values()),
-        )
-        return {"type": "array", "minItems": least, "maxItems": len(items)} | (
-            {"prefixItems": items} if items else {}
-        )
-    extra = (
-        {"forbid": False, "allow": True}.get(last_word(node) or str(constant(node)))
-        if (node := config.get("extra"))
-        else None
-    )
-    return _object([*fields.values()]) | ({} if extra is None else {"additionalProperties": extra})
+        items = [field.schema for field in fields.values()]
+        least = sum(field.is_required for field in fields.values())
+        array: Json = {"type": "array", "minItems": least, "maxItems": len(items)}
+        return array | {"prefixItems": items} if items else array
+    extra = (last_word(node) or constant(node)) if (node := config.get("extra")) else None
+    others = {"additionalProperties": extra == "allow"} if extra in ("allow", "forbid") else {}
+    return _object([*fields.values()]) | others
 
 
-def typed_dict(call: ast.Call, types: "Types") -> Json:
+def typed_dict(call: ast.Call, typed_as: Typer) -> Json:
     """`TypedDict("Name", {...})`."""
     fields = entries(call.args[1])[0].nodes.items()
     return _object(
-        [_Field([name], types.of(node), _is_key_required(node, call.keywords)) for name, node in fields]
+        [_Field([name], typed_as(node), _is_key_required(node, call.keywords)) for name, node in fields]
     )
 
 
@@ -124,13 +115,8 @@ def _declared(cls: ast.ClassDef, kind: str) -> Iterator[tuple[str, ast.AnnAssign
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
             name, annotation = statement.target.id, statement.annotation
             is_private = kind == "model" and (name.startswith("_") or name == "model_config")
-            if (
-                not is_private
-                and last_word(getattr(annotation, "value", None) or annotation)
-                != "ClassVar"
-                != last_word(annotation)
-                != "KW_ONLY"
-            ):
+            outermost = annotation.value if isinstance(annotation, ast.Subscript) else annotation
+            if not is_private and last_word(outermost) not in ("ClassVar", "KW_ONLY"):
                 yield name, statement
 
 
@@ -143,9 +129,8 @@ def _config(cls: ast.ClassDef) -> Iterator[tuple[str, ast.expr]]:
                 yield name, value
     for new in filter(None, map(assigned, bindings.get("model_config", []))):
         found = only(new)
-        yield from entries(as_dict(found.keywords, found) if isinstance(found, ast.Call) else new)[
-            0
-        ].nodes.items()
+        stated = as_dict(found.keywords, found) if isinstance(found, ast.Call) else new
+        yield from entries(stated)[0].nodes.items()
     yield from ((keyword.arg, keyword.value) for keyword in cls.keywords if keyword.arg)
 
 
@@ -155,9 +140,9 @@ def _field(
     kind: str,
     cls: ast.ClassDef,
     config: dict[str, ast.expr],
-    types: "Types",
+    typed_as: Typer,
 ) -> _Field:
-    typed = types.of(statement.annotation)
+    typed = typed_as(statement.annotation)
     if kind == "dict":
         return _Field([name], typed, _is_key_required(statement.annotation, cls.keywords))
     stated = [call for call in calls_among([statement.value]) if last_word(call.func) in _FIELDS]
@@ -191,7 +176,8 @@ def _names(name: str, options: dict[str | None, ast.expr], config: dict[str, ast
         known = {"to_pascal": pascal, "to_camel": pascal[:1].lower() + pascal[1:], "to_snake": name}
         names = [known.get(last_word(generator), name)]
     keys = ("populate_by_name", "validate_by_name", "allow_population_by_field_name")
-    return sorted({*names, *[name] * any(key in config and constant(config[key]) is True for key in keys)})
+    takes_own_name = any(key in config and constant(config[key]) is True for key in keys)
+    return sorted({*names, name} if takes_own_name else set(names))
 
 
 def _is_key_required(annotation: ast.expr, keywords: list[ast.keyword]) -> bool:

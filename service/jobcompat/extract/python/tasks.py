@@ -1,4 +1,4 @@
-"""A task, what is found out about its callers, and what the user should be told."""
+"""A task in Python source, while its callers are being found."""
 
 import ast
 import inspect
@@ -6,107 +6,105 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from keyword import iskeyword
-from typing import NamedTuple
 
-from jobcompat.contracts.sources import Location
-from jobcompat.extract.config import Framework, Overlay, ProjectConfig
-from jobcompat.extract.python.analysis.arguments import Arguments
+from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import outside
-from jobcompat.extract.python.analysis.project import Function, module_of
+from jobcompat.extract.python.analysis.project import Function, location, module_of
 from jobcompat.extract.python.annotations import NULL, schema_of, union
-from jobcompat.values import Json
+from jobcompat.values import MISSING, Json
 
 
-class Remark(NamedTuple):
-    """Something that could not be resolved, and the line of pyproject.toml that would resolve it."""
-
-    location: Location
-    message: str
-    setting: str = ""
-    jobs: tuple[str, ...] = ()
-
-
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class Task:
-    """`handles` are the definitions and expressions that give the task object."""
-
-    framework: Framework
-    definition: Function | ast.ClassDef
+    framework: str | None  # None for another app's job.
     function: Function
-    handles: list[ast.AST]
-    id: str
+    cls: ast.ClassDef | None = None  # Where the task is a class, and `function` its method.
+    handles: list[ast.AST] = field(default_factory=list)  # The definitions and expressions that give it.
+    id: Json  # It may be Unknown until the settings have had their say.
     is_named: bool
-    queue: str | None = None
-    is_bound: bool = False
-    injected: tuple[str, ...] = ()
+    queue: str | Unknown | None = None
+    is_bound: bool = False  # The first parameter is the task itself.
+    needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.
+    injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
+    injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
+    revives: bool = False  # A UUID or a date arrives as one, and not as text.
     options: dict[str, Json] = field(default_factory=dict)
-    classes: list[ast.ClassDef] = field(default_factory=list)
+    classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
 
-    calls: list[Arguments] = field(default_factory=list)
+    sites: list[EnqueueSite] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)
-    callers: list[ast.AST] = field(default_factory=list)
     has_other_calls: bool = False
+
+    @property
+    def definition(self) -> Function | ast.ClassDef:
+        return self.cls or self.function
 
     @property
     def path(self) -> str:
         return f"{module_of(self.definition).name}.{self.definition.name}"
 
-    def overlay(self, settings: ProjectConfig) -> Overlay:
-        return settings.jobs.get(self.id) or settings.jobs.get(self.path) or Overlay()
+    def as_definition(self) -> Definition:
+        return Definition(
+            name=self.definition.name,
+            path=self.path,
+            location=location(self.definition),
+            id=self.id,
+            is_named=self.is_named,
+            queue=self.queue,
+            parameters=self.parameters,
+            sites=self.sites,
+            schedules=self.schedules,
+            has_other_calls=self.has_other_calls,
+        )
 
     @cached_property
-    def parameters(self) -> list[dict[str, Json]]:
-        """As the `call` format has them."""
-        spec = self.function.args
-        kinds = {
-            **dict.fromkeys(spec.posonlyargs, "positional-only"),
-            **dict.fromkeys(spec.args, ""),
-            **dict.fromkeys(filter(None, [spec.vararg]), "var-positional"),
-            **dict.fromkeys(spec.kwonlyargs, "keyword-only"),
-            **dict.fromkeys(filter(None, [spec.kwarg]), "var-keyword"),
-        }
-        own = positional(self.function)[: self.is_bound]
-        listed = [
-            self._parameter(p, kind)
-            for p, kind in kinds.items()
-            if p not in own and p.arg not in self.injected
-        ]
-        keys = [key for key in self._unpacked() if key["name"] not in {p["name"] for p in listed}]
+    def parameters(self) -> list[Parameter]:
+        """Those that a job's arguments fill."""
+        spec, places = self.function.args, positional(self.function)
+        kinds = dict.fromkeys(spec.posonlyargs, "positional-only") | dict.fromkeys(spec.args, "")
+        blocked = next((i for i, p in enumerate(places) if p.arg in self.injected_by_name), None)
+        if blocked is not None:
+            kinds |= dict.fromkeys(places[blocked:], "keyword-only")
+        elif spec.vararg:
+            kinds[spec.vararg] = "var-positional"
+        kinds |= dict.fromkeys(spec.kwonlyargs, "keyword-only")
+        if spec.kwarg:
+            kinds[spec.kwarg] = "var-keyword"
+        filled = {*self.injected, *self.injected_by_name, *(p.arg for p in places[:1] if self.is_bound)}
+        listed = [self._parameter(p, kind) for p, kind in kinds.items() if p.arg not in filled]
+        keys = [key for key in self._unpacked() if key.name not in {p.name for p in listed}]
         return [*listed[:-1], *keys, *listed[-1:]]
 
-    def _unpacked(self) -> Iterator[dict[str, Json]]:
+    def _unpacked(self) -> Iterator[Parameter]:
         """The keys of `**kwargs: Unpack[Keys]`, as parameters of their own."""
         match self.function.args.kwarg:
             case ast.arg(annotation=ast.Subscript(base, keys)) if outside(base) == "typing.Unpack":
-                schema = schema_of(keys, revives=self.framework == "celery")
+                schema = schema_of(keys, self.revives)
                 for name, typed in schema.get("properties", {}).items():
                     if name.isidentifier() and not iskeyword(name):
-                        yield (
-                            {"name": name, "kind": "keyword-only"}
-                            | ({"type": typed} if typed and "$defs" not in schema else {})
-                            | ({} if name in schema.get("required", ()) else {"default": "<absent>"})
-                        )
+                        default = MISSING if name in schema.get("required", ()) else "<absent>"
+                        type = None if "$defs" in schema else typed
+                        yield Parameter(name, location(keys), "keyword-only", type, default)
 
-    def _parameter(self, parameter: ast.arg, kind: str) -> dict[str, Json]:
-        default, annotation = defaults(self.function).get(parameter), parameter.annotation
-        result: dict[str, Json] = {"name": parameter.arg} | ({"kind": kind} if kind else {})
-        if annotation and (schema := schema_of(annotation, revives=self.framework == "celery")):
-            # `limit: int = None` means what `int | None` does.
-            is_optional = default and stand_in(default) is None and "$defs" not in schema
-            result["type"] = union([schema, NULL]) if is_optional else schema
-        return result | ({"default": stand_in(default)} if default else {})
+    def _parameter(self, parameter: ast.arg, kind: str) -> Parameter:
+        stated = defaults(self.function).get(parameter)
+        default = stand_in(stated) if stated else MISSING
+        schema = schema_of(parameter.annotation, self.revives) if parameter.annotation else {}
+        # `limit: int = None` means what `int | None` does.
+        if schema and default is None and "$defs" not in schema:
+            schema = union([schema, NULL])
+        return Parameter(parameter.arg, location(parameter), kind, schema, default)
 
     @cached_property
     def signature(self) -> inspect.Signature:
-        def made(name: str, kind: str = "positional-or-keyword", **rest: Json) -> inspect.Parameter:
-            kinds, empty = inspect.Parameter, inspect.Parameter.empty
-            return kinds(
-                name, getattr(kinds, kind.upper().replace("-", "_")), default=rest.get("default", empty)
-            )
+        def made(parameter: Parameter) -> inspect.Parameter:
+            kind = (parameter.kind or "positional-or-keyword").upper().replace("-", "_")
+            default = inspect.Parameter.empty if parameter.default is MISSING else parameter.default
+            return inspect.Parameter(parameter.name, getattr(inspect.Parameter, kind), default=default)
 
-        return inspect.Signature([made(**parameter) for parameter in self.parameters])
+        return inspect.Signature([made(parameter) for parameter in self.parameters])
 
     def takes(self, call: Arguments) -> bool:
         try:

@@ -1,52 +1,129 @@
-"""How Dramatiq names an actor and picks its queue."""
+"""How Dramatiq names an actor, and how its messages are sent."""
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
 
+from jobcompat.extract.python.analysis.arguments import ONE, Forms
+from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
-from jobcompat.extract.python.analysis.names import lineage, member
-from jobcompat.extract.python.analysis.project import Function, Project, opened
+from jobcompat.extract.python.analysis.names import Value, last_word, lineage, member, outside, reads
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, opened, parent
+from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.usage import EnqueueForm, Usage
+from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
+
+_CALLBACKS = ("on_success", "on_failure", "on_retry_exhausted")
 
 
-def actor(function: Function, namesake: Function, maker: Maker) -> Task:
-    # A decorator that the settings describe may pick a queue of its own.
-    default = None if maker.setting.framework else "default"
-    name, queue = maker.options.get("actor_name"), maker.options.get("queue_name", default)
-    return Task(
-        "dramatiq",
-        function,
-        function,
-        [function],
-        name or namesake.name,
-        bool(name),
-        queue,
-        options=maker.options,
+class DramatiqUsage(Usage):
+    enqueues: ClassVar = {
+        "send": EnqueueForm(),
+        "send_with_options": EnqueueForm(is_packed=True),
+        "message": EnqueueForm(is_partial=True),
+        "message_with_options": EnqueueForm(is_packed=True, is_partial=True),
+    }
+    telling = ("send_with_options", "message_with_options")
+    idle = ("fn", "perform", "__wrapped__", "get_result", "get_results", "wait", "add_completion_callback")
+    signature_methods = ("run", "copy")
+    immutable = "pipe_ignore"
+    chains = ("dramatiq.pipeline",)
+    groups = ("dramatiq.group",)
+    sending = ("enqueue", "add_completion_callback")
+
+    def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
+        is_declared = isinstance(call := parent(node), ast.Call) and last_word(call.func) == "declare_actor"
+        return is_declared or super().other_use(node, ref)
+
+    def signature_method(self, call: ast.Call, ref: TaskRef) -> bool:
+        if ref.method == "run":
+            self.log.send(replace(ref, method=""), ref.forms, call)
+        return ref.method == "run"
+
+    def fed(self, ref: TaskRef) -> Forms:
+        # An actor can say that its result is never passed on.
+        may_ignore = not ref.is_immutable and any(task.options.get("pipe_ignore") for task in self.log.tasks)
+        return [*super().fed(ref), *ref.forms] if may_ignore else super().fed(ref)
+
+    def find_sites_by_name(self) -> None:
+        for node in reads(self.project, "get_actor"):
+            if call := call_of(node):
+                self.look_up(argument(call, 0, "actor_name"), call)
+        for node in reads(self.project, "actors"):
+            if isinstance(above := parent(node), ast.Subscript) and "broker" in ast.unparse(node):
+                self.look_up(above.slice, above)
+        for node in reads(self.project, "Message"):
+            if outside(node) == "dramatiq.Message" and (call := call_of(node)):
+                self.sign_by_id(call, argument(call, 1, "actor_name"), forms_at=2)
+        for node in (node for word in _CALLBACKS for node in self.project.mentions(word)):
+            if isinstance(node, ast.keyword):
+                self._callback(node.value, parent(node))
+
+    def _callback(self, actor: ast.AST, call: ast.AST) -> None:
+        """It gets the message, and the result or the error."""
+        is_sending = last_word(getattr(call, "func", call)).endswith("_with_options")
+        if is_sending or parent(call) in self.senders.by_handle:
+            self.senders.by_id(actor, call, lambda ref: self.log.send(ref, [ONE + ONE], call))
+
+
+class Source(PythonFramework):
+    name = "dramatiq"
+    marks = r"dramatiq|@actor\b"
+    vocabulary = Vocabulary(
+        packages=("dramatiq",),
+        exports=tuple(
+            f"dramatiq.{name}" for name in ("actor", "GenericActor", "Message", "group", "pipeline")
+        ),
+        packing=("send_with_options", "message_with_options"),
+        id_attributes=("actor_name",),
     )
+    usage = DramatiqUsage
+    decorators = ("actor",)
+    options: ClassVar = {
+        "actor_name": "name",
+        "queue_name": "queue",
+        "periodic": "periodic",
+        "pipe_ignore": "pipe_ignore",
+    }
 
+    def maker(self, node: ast.AST, value: Value) -> Maker | None:
+        return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None
 
-def classes(project: Project) -> Iterator[Task]:
-    """`GenericActor`s. Dramatiq takes only what the nearest `Meta` says itself, and none of its bases."""
-    for cls in subclasses(project, "GenericActor", _is_generic):
-        metas = [meta for meta in member(cls, "Meta", project) if isinstance(meta, ast.ClassDef)]
-        options = {name: attribute(meta, name) for meta in metas for name in opened(meta).bindings}
-        is_abstract = "Meta" in opened(cls).bindings and options.get("abstract")
-        if not is_abstract and (perform := method(cls, "perform")):
-            name, queue = options.get("actor_name"), options.get("queue_name", "default")
-            yield Task(
-                "dramatiq",
-                cls,
-                perform,
-                [cls],
-                name or cls.name,
-                bool(name),
-                queue,
-                True,
-                (),
-                options,
-                own_classes(cls),
-            )
+    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
+        name = maker.options.get("name")
+        return Task(
+            framework=self.name,
+            function=function,
+            id=name or namesake.name,
+            is_named=bool(name),
+            # A decorator that the settings describe may pick a queue of its own.
+            queue=maker.options.get("queue", None if maker.setting.framework else DEFAULT_QUEUE),
+            options=maker.options,
+        )
+
+    def other_tasks(self) -> Iterator[Task]:
+        """`GenericActor`s. Dramatiq takes only what the nearest `Meta` says itself, and none of its bases."""
+        for cls in subclasses(self.project, "GenericActor", _is_generic):
+            metas = [meta for meta in member(cls, "Meta", self.project) if isinstance(meta, ast.ClassDef)]
+            options = {name: attribute(meta, name) for meta in metas for name in opened(meta).bindings}
+            is_abstract = "Meta" in opened(cls).bindings and options.get("abstract")
+            if not is_abstract and (perform := method(cls, "perform")):
+                yield Task(
+                    framework=self.name,
+                    function=perform,
+                    cls=cls,
+                    handles=[cls],
+                    id=options.get("actor_name") or cls.name,
+                    is_named=bool(options.get("actor_name")),
+                    queue=options.get("queue_name", DEFAULT_QUEUE),
+                    is_bound=True,
+                    options=options,
+                    classes=own_classes(cls),
+                )
 
 
 def _is_generic(cls: ast.ClassDef) -> bool:

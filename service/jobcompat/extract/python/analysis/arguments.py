@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from itertools import islice, product
 from typing import NamedTuple
 
 from jobcompat.extract.config import Slot
+from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of, passed, running
 from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.names import (
@@ -19,7 +20,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, opened, parent
+from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, opened, parent
 from jobcompat.values import MISSING, Json
 
 _MOST_FORMS = 64
@@ -29,26 +30,6 @@ _MOST_HELPERS = 3
 _READING = {"get", "keys", "items", "values", "copy", "index", "count"}
 _READERS = {"len", "list", "tuple", "dict", "str", "repr", "print", "dumps"}
 LOGGING = {"debug", "info", "warning", "warn", "error", "exception", "critical", "log"}
-_SENDING = {"apply_async", "apply_async_on_commit", "send_task", "signature", "subtask", "retry"}
-_SENDING |= {"send_with_options", "message_with_options"}
-
-
-@dataclass(frozen=True)
-class Arguments:
-    """A JSON Schema for each argument. There may be more after them, by position or by name."""
-
-    args: tuple[Json, ...] = ()
-    kwargs: dict[str, Json] = field(default_factory=dict)
-    more_args: bool = False
-    more_kwargs: bool = False
-
-    def __add__(self, other: "Arguments") -> "Arguments":
-        # After a spread, no position is known: only that there are at least so many.
-        later = ({},) * len(other.args) if self.more_args else other.args
-        earlier: dict[str, Json] = {name: {} for name in self.kwargs} if other.more_kwargs else self.kwargs
-        more = self.more_args or other.more_args, self.more_kwargs or other.more_kwargs
-        return Arguments(self.args + later, earlier | other.kwargs, *more)
-
 
 # The forms that one call may take.
 Forms = list[Arguments]
@@ -65,7 +46,11 @@ def joined(*parts: Forms) -> Forms:
 def spread(call: ast.Call, skip: int = 0, options: Collection[Slot] = ()) -> Forms:
     """The call's own arguments, as in `delay(1, b=2)`."""
     keywords = [keyword for keyword in call.keywords if keyword.arg not in options]
-    return joined(_items(call.args[skip:], frozenset()), by_name(as_dict(keywords, call)))
+    named = [
+        replace(form, kwargs={name: value for name, value in form.kwargs.items() if name not in options})
+        for form in by_name(as_dict(keywords, call))
+    ]
+    return joined(_items(call.args[skip:], frozenset()), named)
 
 
 def packed(call: ast.Call, args: Sequence[Slot], kwargs: Sequence[Slot]) -> Forms:
@@ -279,7 +264,7 @@ def _only_reads(use: ast.AST) -> bool:
         case ast.keyword() | ast.BoolOp() | ast.IfExp():
             return _only_reads(above)
         case ast.Call(function):
-            return last_word(function) in _READERS | _SENDING | LOGGING
+            return last_word(function) in (*_READERS, *LOGGING, *module_of(use).project.vocabulary.packing)
     return False
 
 

@@ -29,7 +29,7 @@ def call_of(node: ast.AST) -> ast.Call | None:
 
 def calls_of(node: ast.AST) -> list[ast.Call]:
     """The calls that are made of what `node` gives. Where a `partial` may get more, it ends in spreads."""
-    call = _call_around(node)
+    call = call_around(node)
     if call is None or call.func is node:
         return [call] if call else []
     if argument(call, 0, "func") is not node:
@@ -61,11 +61,11 @@ def _uses(call: ast.Call) -> list[ast.expr]:
 
 
 def _is_wrapped(node: ast.AST) -> bool:
-    call = _call_around(node)
+    call = call_around(node)
     return bool(call and call.func is not node and last_word(call.func) not in ("on_commit", *_RUNNERS))
 
 
-def _call_around(node: ast.AST) -> ast.Call | None:
+def call_around(node: ast.AST) -> ast.Call | None:
     above = parent(node)
     above = parent(above) if isinstance(above, ast.keyword) else above
     return above if isinstance(above, ast.Call) else None
@@ -100,6 +100,12 @@ def defaults(function: Function) -> dict[ast.arg, ast.expr]:
         *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
     )
     return {parameter: default for parameter, default in pairs if default}
+
+
+def results(function: Function) -> list[ast.expr | None]:
+    """What each of its own `return` statements gives."""
+    returns = (node for node in ast.walk(function) if isinstance(node, ast.Return))
+    return [statement.value for statement in returns if next(enclosing(statement)) is function]
 
 
 def plain_function(node: ast.AST) -> Function | None:

@@ -1,6 +1,7 @@
 """The values of expressions, and a stable spelling for those that have none until the app runs."""
 
 import ast
+import glob
 import math
 import operator
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
+from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
@@ -20,7 +22,14 @@ from jobcompat.extract.python.analysis.names import (
     outside,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, module_of, opened, parent, scope_of
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    module_of,
+    opened,
+    parent,
+    qualified_name,
+    scope_of,
+)
 from jobcompat.values import MISSING, Json
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Json]] = {
@@ -50,10 +59,27 @@ def configured(node: Value) -> Json:
     return _Reader(configured=True).value(node)
 
 
-def stand_in(node: Value) -> Json:
-    """The value, or else `<text>` that changes with what the expression means."""
+def evaluated(node: Value) -> Json:
+    """As `configured`, with an Unknown in place of MISSING."""
     reader = _Reader(configured=True)
-    return f"<{reader.spelled(node)}>" if (value := reader.value(node)) is MISSING else value
+    return Unknown(reader.spelled(node)) if (value := reader.value(node)) is MISSING else value
+
+
+def stand_in(node: Value) -> Json:
+    """As `evaluated`, for a contract to hold: what is unknown becomes text."""
+    return str(value) if isinstance(value := evaluated(node), Unknown) else value
+
+
+def text_pattern(value: Value) -> str:
+    """What is known of a text, with `*` for the rest."""
+    if isinstance(text := configured(value), str):
+        return glob.escape(text)
+    match value:
+        case ast.JoinedStr(parts):
+            return "".join(map(text_pattern, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return text_pattern(left) + text_pattern(right)
+    return "*"
 
 
 def is_enum(cls: ast.AST) -> bool:
@@ -165,10 +191,11 @@ class _Reader:
                 return known(base)
             case ast.Attribute(base, "name") if _is_enum_member(base):
                 return last_word(base)
-            case ast.Attribute(base, "__name__" | "__module__" as which):
+            case ast.Attribute(base, "__name__" | "__qualname__" | "__module__" as which):
                 (named,) = values(base)
                 if isinstance(named, Function | ast.ClassDef):
-                    return named.name if which == "__name__" else module_of(named).name
+                    names = {"__name__": named.name, "__qualname__": qualified_name(named)}
+                    return names.get(which) or module_of(named).name
             case ast.Subscript(base, key) if self._configured:
                 return known(base)[known(key)]
             case ast.Call(function, [], []):

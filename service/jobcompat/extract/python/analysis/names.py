@@ -20,21 +20,7 @@ from jobcompat.extract.python.analysis.project import (
 Value = ast.AST | Module | str
 Seen = frozenset[object]
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
-_STARRED = {
-    "typing": [*typing.__all__, "ReadOnly"],
-    "celery": [
-        "Celery",
-        "Task",
-        "shared_task",
-        "current_app",
-        "current_task",
-        "chain",
-        "chord",
-        "group",
-        "signature",
-    ],
-    "dramatiq": ["actor", "GenericActor", "Message", "group", "pipeline"],
-}
+_TYPING = (*typing.__all__, "ReadOnly")
 _NONE: Seen = frozenset()
 _DEEPEST = 60
 
@@ -47,7 +33,7 @@ def origins(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
                 return _imported(bindings, seen)
             # Every module has a `__name__` of its own.
             is_builtin = hasattr(builtins, name) and name != "__name__"
-            return _starred(module_of(node), name, seen) or [f"builtins.{name}"] * is_builtin
+            return _starred(module_of(node), name, seen) or ([f"builtins.{name}"] if is_builtin else [])
         case ast.Attribute(base, name):
             project = module_of(node).project
             return [found for owner in values(base, seen) for found in member(owner, name, project, seen)]
@@ -95,7 +81,8 @@ def _starred(module: Module, name: str, seen: Seen) -> list[Value]:
     for star in reversed(module.scope.bindings.get("*", [])):
         if (star, name) not in seen and isinstance(statement := parent(star), ast.ImportFrom):
             source = _source(statement)
-            if isinstance(source, str) and name not in _STARRED.get(source, ()):
+            is_exported = f"{source}.{name}" in module.project.vocabulary.exports
+            if isinstance(source, str) and not (name in _TYPING if source == "typing" else is_exported):
                 continue
             if found := member(source, name, module.project, seen | {(star, name)}):
                 return found
@@ -224,11 +211,9 @@ def references(binding: ast.AST) -> list[ast.expr]:
     """Every place that reads the variable, under any name that an import gives it."""
     name = getattr(binding, "name", None) or getattr(binding, "arg", None) or last_word(binding)
     module = module_of(binding)
-    is_local = isinstance(binding, ast.arg) or not any(
-        binding in scope.bindings.get(name, ())
-        for scope in (module.scope, *[scope_of(binding)] * isinstance(scope_of(binding).node, ast.ClassDef))
-    )
-    nodes = module.mentions(name) if is_local else aliased(module.project, [name])
+    home = scope_of(binding) if isinstance(scope_of(binding).node, ast.ClassDef) else module.scope
+    is_public = any(binding in scope.bindings.get(name, ()) for scope in (module.scope, home))
+    nodes = aliased(module.project, [name]) if is_public else module.mentions(name)
     return [
         node for node in nodes if isinstance(node, ast.expr) and is_read(node) and binding in origins(node)
     ]
@@ -242,6 +227,11 @@ def aliased(project: Project, words: Iterable[str]) -> Iterator[ast.AST]:
             if isinstance(node, ast.alias) and node.asname and node.asname not in todo:
                 todo.append(node.asname)
             yield node
+
+
+def reads(project: Project, *words: str) -> Iterator[ast.AST]:
+    """The names and attributes that read one of the words."""
+    return filter(is_read, aliased(project, words))
 
 
 def is_read(node: ast.AST) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path as File
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from jobcompat.contracts.sources import Location, Tree
 from jobcompat.errors import InvalidInput
@@ -18,20 +18,13 @@ from jobcompat.extract.python.analysis.syntax import parse
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 N = TypeVar("N", bound=ast.AST)
 
-WORD = re.compile(r"\w+")
-# A module of the app may have such a name, but the import means the library.
-_LIBRARIES = {*sys.stdlib_module_names, "celery", "dramatiq", "pydantic", "django"}
+_WORD = re.compile(r"\w+")
+_LIBRARIES = {*sys.stdlib_module_names, "pydantic", "django"}
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_OPENERS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *_COMPREHENSIONS}
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_OPENERS = {*_DEFINITIONS, ast.Lambda, *_COMPREHENSIONS}
 _NAMING = {ast.Name, ast.Attribute, ast.Constant, ast.keyword, ast.arg, ast.alias, ast.Global, ast.Nonlocal}
-_NAMING |= {
-    ast.FunctionDef,
-    ast.AsyncFunctionDef,
-    ast.ClassDef,
-    ast.ExceptHandler,
-    ast.MatchAs,
-    ast.MatchStar,
-}
+_NAMING |= {*_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 
 
 @cache
@@ -41,26 +34,48 @@ def _branches(kind: type[ast.AST]) -> tuple[str, ...]:
     return () if kind is ast.Constant else tuple(name for name in kind._fields[::-1] if name not in leaves)
 
 
+class Vocabulary(NamedTuple):
+    """The words of a framework that matter before it is known which task a line is about."""
+
+    packages: tuple[str, ...] = ()
+    exports: tuple[str, ...] = ()  # What `import *` gives, as `package.name`.
+    packing: tuple[
+        str, ...
+    ] = ()  # Calls that take a job's arguments in a list or a dict, and change neither.
+    signing: tuple[str, ...] = ()  # Methods whose result stands where an id could.
+    id_attributes: tuple[str, ...] = ()  # Where a task has its id.
+    built_in_ids: tuple[str, ...] = ()  # How the ids of the framework's own jobs start.
+
+    @classmethod
+    def joined(cls, vocabularies: list["Vocabulary"]) -> "Vocabulary":
+        return cls(*(sum(words, ()) for words in zip(*vocabularies, strict=True)))
+
+
 class Project:
     def __init__(
-        self, texts: dict[File, str], names: dict[File, list[str]], settings: ProjectConfig, tree: Tree
+        self,
+        texts: dict[File, str],
+        names: dict[File, list[str]],
+        settings: ProjectConfig,
+        tree: Tree,
+        vocabulary: Vocabulary,
     ) -> None:
-        self.settings, self.tree = settings, tree
+        self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
         self.modules = [Module(self, file, names[file][0], text) for file, text in texts.items()]
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         self._by_word: dict[str, list[Module]] = defaultdict(list)
         for module in self.modules:
             for name in names[module.file]:
                 self._by_name[name].append(module)
-            for word in set(WORD.findall(module.text)):
+            for word in set(_WORD.findall(module.text)):
                 self._by_word[word].append(module)
 
     def module(self, name: str, importer: "Module | None" = None) -> "Module | None":
         """Of several with that name, the nearest."""
         top = name.partition(".")[0]
         found = self._by_name.get(name, [])
-        if top in _LIBRARIES:
-            # An app's `email.tasks` hides no module of the library.
+        if top in _LIBRARIES or top in self.vocabulary.packages:
+            # The import means the library, though an app's `email.tasks` hides no module of it.
             found = [
                 module for module in found if module.name == name != top and top in sys.stdlib_module_names
             ]
@@ -71,7 +86,7 @@ class Project:
 
     def mentions(self, word: str) -> Iterator[ast.AST]:
         """The names, attributes, imports and keywords that are `word`, and the texts that are."""
-        for module in self._by_word.get((WORD.findall(word) or [""])[-1], ()):
+        for module in self._by_word.get((_WORD.findall(word) or [""])[-1], ()):
             yield from module.mentions(word) if word in module.text else ()
 
     @cached_property
@@ -220,6 +235,12 @@ def enclosing(node: ast.AST) -> Iterator[Function | ast.ClassDef]:
 def place_name(node: ast.AST) -> str:
     """The dotted name of what the node is in."""
     return ".".join([module_of(node).name, *reversed([outer.name for outer in enclosing(node)])])
+
+
+def qualified_name(definition: Function | ast.ClassDef) -> str:
+    """Its `__qualname__`."""
+    outers = (f"{o.name}.<locals>" if isinstance(o, Function) else o.name for o in enclosing(definition))
+    return ".".join([*reversed(list(outers)), definition.name])
 
 
 def location(node: ast.AST) -> Location:

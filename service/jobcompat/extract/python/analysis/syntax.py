@@ -5,10 +5,13 @@ What `ast` refuses is respelled in the syntax of 3.11, line for line, and given 
 
 import ast
 import re
+import threading
 import warnings
 from dataclasses import dataclass
 from keyword import iskeyword
 
+# The filters of `warnings` are the whole process's, and two threads would restore each other's.
+_QUIET = threading.Lock()
 _TOKEN = re.compile(
     r"""
       \#[^\n]* | \\\n
@@ -24,7 +27,7 @@ _TOKEN = re.compile(
 
 def parse(text: str) -> ast.Module:
     """Raises SyntaxError."""
-    with warnings.catch_warnings(action="ignore"):
+    with _QUIET, warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(text)
         except SyntaxError:
@@ -87,7 +90,7 @@ class _Respeller:
                 break
             fields += self._field()
         self._take(quote)
-        same = f"{'r' * is_raw}f{quote}{self.text[start : self.at]}"
+        same = ("rf" if is_raw else "f") + quote + self.text[start : self.at]
         if _parses(same):
             return same
         lines = "\n" * same.count("\n")

@@ -1,0 +1,83 @@
+"""What a reader of source finds, whatever the language and the framework. It holds no syntax tree."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from jobcompat.contracts.sources import Location
+from jobcompat.values import MISSING, Json
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A value that only the running app has. Its spelling changes when the meaning of its expression does."""
+
+    spelling: str
+
+    def __str__(self) -> str:
+        return f"<{self.spelling}>"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`kind` is in the words of the `call` format, and `type` is a JSON Schema."""
+
+    name: str
+    location: Location = field(compare=False)
+    kind: str = ""
+    type: Json = None
+    default: Json = MISSING
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """A JSON Schema for each argument. There may be more after them, by position or by name."""
+
+    args: tuple[Json, ...] = ()
+    kwargs: dict[str, Json] = field(default_factory=dict)
+    more_args: bool = False
+    more_kwargs: bool = False
+
+    def __add__(self, other: "Arguments") -> "Arguments":
+        # After a spread, no position is known: only that there are at least so many.
+        later = ({},) * len(other.args) if self.more_args else other.args
+        earlier: dict[str, Json] = {name: {} for name in self.kwargs} if other.more_kwargs else self.kwargs
+        more = self.more_args or other.more_args, self.more_kwargs or other.more_kwargs
+        return Arguments(self.args + later, earlier | other.kwargs, *more)
+
+
+class EnqueueSite(NamedTuple):
+    """A line that enqueues a job with one of `calls`."""
+
+    location: Location
+    calls: list[Arguments]
+    is_in_the_job: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    """A job as the source defines it. `path` is the dotted name of its function or class."""
+
+    name: str
+    path: str
+    location: Location
+    id: str
+    is_named: bool  # The source states the id, or a part of it.
+    queue: str | Unknown | None
+    parameters: list[Parameter]
+    sites: list[EnqueueSite]
+    schedules: list[str]
+    has_other_calls: bool
+
+
+class Remark(NamedTuple):
+    """Something that could not be resolved, and the line of pyproject.toml that would resolve it."""
+
+    location: Location
+    message: str
+    setting: str = ""
+    jobs: tuple[str, ...] = ()
+
+
+def one_of(queues: set[str | Unknown]) -> str | Unknown:
+    """Where the source names several queues for a job, one stand-in is for them all."""
+    return next(iter(queues)) if len(queues) == 1 else Unknown(" or ".join(sorted(map(str, queues))))

@@ -1,0 +1,53 @@
+"""What a Python framework tells the reader of source. Each subclasses this in its folder's `source.py`."""
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from jobcompat.extract.config import Slot
+from jobcompat.extract.model import Remark
+from jobcompat.extract.python.analysis.names import Value
+from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary
+from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.usage import Usage
+
+
+class PythonFramework:
+    """How tasks are defined. How they are enqueued is the matter of `usage`."""
+
+    name: ClassVar[str]
+    marks: ClassVar[str]  # A pattern. The framework is looked for only in an app whose text has it.
+    vocabulary: ClassVar[Vocabulary]
+    usage: ClassVar[type[Usage]]
+    decorators: ClassVar[tuple[str, ...]] = ()  # The last word of each.
+    # The option that each argument of a decorator sets. `name`, `queue` and `periodic` are everyone's.
+    options: ClassVar[dict[Slot, str]] = {}
+
+    def __init__(self, project: Project, remarks: list[Remark]) -> None:
+        self.project, self.remarks = project, remarks
+        self.bare = Maker(self.name, self.options)  # Its decorator, before that is given any option.
+
+    @classmethod
+    def shows_in(cls, texts: Iterable[str]) -> bool:
+        return any(map(re.compile(cls.marks).search, texts))
+
+    def maker(self, node: ast.AST, value: Value) -> Maker | None:
+        """The framework's decorator, if the expression `node` is one when it has this value."""
+        return None
+
+    def likely_maker(self, use: ast.AST, function: Function) -> Maker | None:
+        """A second look at a decorator of `function` that no framework knew for its own."""
+        return None
+
+    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
+        """The task that its decorator makes. `namesake` is the function that the decorator gets to see."""
+        raise NotImplementedError
+
+    def other_tasks(self) -> Iterable[Task]:
+        """Those that no decorator makes, such as classes or the entries of a list."""
+        return ()
+
+
+Frameworks = Sequence[type[PythonFramework]]

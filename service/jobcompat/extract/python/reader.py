@@ -1,0 +1,65 @@
+"""From a folder of Python to its jobs: first the tasks, then the lines that enqueue them."""
+
+import ast
+import os
+from pathlib import Path as File
+
+from jobcompat.contracts.sources import Tree
+from jobcompat.errors import InvalidInput
+from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.model import Definition, Remark
+from jobcompat.extract.python.analysis.project import Module, Project, Vocabulary
+from jobcompat.extract.python.definitions import find_tasks
+from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
+from jobcompat.extract.python.files import module_names, python_files
+from jobcompat.extract.python.framework import Frameworks
+from jobcompat.extract.python.tasks import Task
+from jobcompat.values import suggestion
+
+
+def read_python(
+    folder: File, tree: Tree, known: Frameworks, settings: ProjectConfig, home: File
+) -> tuple[list[Definition], list[Remark]]:
+    """`home` is the folder of the settings."""
+    texts = python_files(folder, settings, home, tree)
+    roots = [File(os.path.normpath(home / root)) for root in settings.roots]
+    stated = _stated_frameworks(settings, known, tree.shown(home / "pyproject.toml"))
+    used = [each for each in known if each.name in stated or each.shows_in(texts.values())] or known
+    vocabulary = Vocabulary.joined([each.vocabulary for each in used])
+    project = Project(texts, module_names(texts, folder, roots, tree), settings, tree, vocabulary)
+    remarks: list[Remark] = []
+    frameworks = [framework(project, remarks) for framework in used]
+    tasks = find_tasks(project, frameworks, remarks)
+    tasks += _of_other_apps(project, tasks, home / "pyproject.toml")
+    find_enqueue_sites(project, frameworks, tasks, remarks)
+    for module in project.modules:
+        module.check()
+    return [task.as_definition() for task in tasks], remarks
+
+
+def _stated_frameworks(settings: ProjectConfig, known: Frameworks, file: str) -> set[str]:
+    names = [framework.name for framework in known]
+    for name, decorator in settings.decorators.items():
+        if decorator.framework not in (None, *names):
+            raise InvalidInput(
+                f'{file}: tool.jobcompat.decorators."{name}".framework: '
+                f"`{decorator.framework}` is not one of {', '.join(names)}"
+            )
+    return {decorator.framework for decorator in settings.decorators.values() if decorator.framework}
+
+
+def _of_other_apps(project: Project, tasks: list[Task], file: File) -> list[Task]:
+    """A job that only the settings know takes any call, through any framework."""
+    known, made = {name for task in tasks for name in (task.id, task.path)}, []
+    for id, overlay in project.settings.jobs.items():
+        if id in known:
+            continue
+        if not overlay.worker_app:
+            hint = suggestion(id, known) or ""
+            raise InvalidInput(
+                f"{project.tree.shown(file)}: `jobs` has `{id}`, which is the id of no task{hint}"
+            )
+        (function,) = Module(project, file, "", "def job(*args, **kwargs): ...").scope.bindings["job"]
+        assert isinstance(function, ast.FunctionDef)
+        made.append(Task(framework=None, function=function, id=id, is_named=True))
+    return made

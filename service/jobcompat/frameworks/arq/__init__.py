@@ -1,0 +1,5 @@
+"""arq."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("arq", "arq")

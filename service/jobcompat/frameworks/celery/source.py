@@ -1,0 +1,130 @@
+"""How Celery makes and names a task."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from typing import ClassVar
+
+from jobcompat.extract.model import Remark
+from jobcompat.extract.python.analysis.classes import attribute, is_app, method, own_classes, subclasses
+from jobcompat.extract.python.analysis.names import (
+    Value,
+    aliased,
+    last_word,
+    lineage,
+    outside,
+    references,
+    values,
+)
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, module_of, parent
+from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.celery.routes import Routes
+from jobcompat.frameworks.celery.senders import CeleryUsage
+
+_EXPORTS = "Celery Task shared_task current_app current_task chain chord group signature"
+_CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
+
+
+class Source(PythonFramework):
+    name = "celery"
+    marks = r"celery|\.task\b"
+    vocabulary = Vocabulary(
+        packages=("celery",),
+        exports=tuple(f"celery.{name}" for name in _EXPORTS.split()),
+        packing=("apply_async", "apply_async_on_commit", "send_task", "signature", "subtask", "retry"),
+        signing=("s", "si"),
+        id_attributes=("name",),
+        built_in_ids=("celery.",),
+    )
+    usage = CeleryUsage
+    decorators = ("task", "shared_task", "periodic_task")
+    options: ClassVar = {word: word for word in ("name", "queue", "bind", "base", "periodic")}
+    options["run_every"] = "periodic"
+
+    @cached_property
+    def _routes(self) -> Routes:
+        return Routes(self.project)
+
+    def maker(self, node: ast.AST, value: Value) -> Maker | None:
+        if isinstance(value, str):
+            is_imported = outside(node) in ("celery.task", "celery.shared_task", "celery.periodic_task")
+            return (
+                self.bare if is_imported or (value.endswith(".task") and "celery" in value.lower()) else None
+            )
+        is_apps = isinstance(value, ast.Attribute) and value.attr == "task" and is_app(value.value, "celery")
+        return self.bare if is_apps else None
+
+    def likely_maker(self, use: ast.AST, function: Function) -> Maker | None:
+        """`@app.task` of an app that cannot be found is Celery's, if the function is enqueued as its are."""
+        named = use.func if isinstance(use, ast.Call) else use
+        if not isinstance(named, ast.Attribute) or named.attr != "task":
+            return None
+        if any(isinstance(app, ast.Call) and outside(app.func) for app in values(named.value)):
+            return None
+        if any(last_word(parent(node)) in _CONFIRMING for node in aliased(self.project, [function.name])):
+            return self.bare.given(use) if isinstance(use, ast.Call) else self.bare
+        name = next((value for value in values(named) if isinstance(value, str)), None)
+        if not name or name.count(".") > 1:
+            message = f"`{function.name}` is left out: nothing shows that `@{ast.unparse(named)}` is Celery's"
+            setting = f'decorators."{name or ast.unparse(named)}" = {{framework = "celery"}}'
+            self.remarks.append(Remark(location(function), message, setting))
+        return None
+
+    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
+        bases = [base for base in maker.bases if isinstance(base, ast.ClassDef)]
+        name = maker.options.get("name")
+        id = name or f"{module_of(namesake).name}.{namesake.name}"
+        queue = maker.options.get("queue") or next((attribute(base, "queue") for base in bases), None)
+        return Task(
+            framework=self.name,
+            function=function,
+            id=id,
+            is_named=bool(name),
+            queue=queue or self._routes.queue(id),
+            is_bound=bool(maker.options.get("bind")),
+            revives=True,
+            options=maker.options,
+            classes=[cls for base in bases for cls in own_classes(base)],
+        )
+
+    def other_tasks(self) -> Iterator[Task]:
+        """A class with `run` is a task unless it is only a base, of other classes or of functions."""
+        found = subclasses(self.project, "Task", _is_task_class)
+        bases = {base for cls in found for base in own_classes(cls)[1:]}
+        for cls in found:
+            if not (run := method(cls, "run")):
+                continue
+            uses, name = references(cls), attribute(cls, "name")
+            is_base = cls in bases or any(getattr(parent(u), "arg", "") in ("base", "task_cls") for u in uses)
+            if not is_base or _is_registered(cls, uses):
+                id = name or f"{module_of(cls).name}.{cls.name}"
+                yield Task(
+                    framework=self.name,
+                    function=run,
+                    cls=cls,
+                    handles=[cls],
+                    id=id,
+                    is_named=bool(name),
+                    queue=attribute(cls, "queue") or self._routes.queue(id),
+                    is_bound=True,
+                    needs_instance=True,
+                    revives=True,
+                    classes=own_classes(cls),
+                )
+
+
+def _is_task_class(cls: ast.ClassDef) -> bool:
+    # `app.Task` is an attribute of an object, and so has no name to be found by.
+    bases = [base for each in own_classes(cls) for base in each.bases]
+    return any(isinstance(b, str) and "celery" in b and b.endswith("Task") for b in lineage(cls)) or any(
+        isinstance(base, ast.Attribute) and base.attr == "Task" and values(base) == [base] for base in bases
+    )
+
+
+def _is_registered(cls: ast.ClassDef, uses: list[ast.expr]) -> bool:
+    callers = (
+        call.func for use in uses for call in (parent(use), parent(parent(use))) if isinstance(call, ast.Call)
+    )
+    return any(last_word(node) in ("register_task", "register") for node in (*cls.decorator_list, *callers))

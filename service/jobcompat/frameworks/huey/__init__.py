@@ -1,0 +1,5 @@
+"""Huey."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("huey", "Huey")

@@ -1,0 +1,100 @@
+"""How Huey's tasks are enqueued: by a plain call, by `schedule` and `map`, and as the steps of a pipeline."""
+
+import ast
+from dataclasses import replace
+from typing import ClassVar
+
+from jobcompat.extract.python.analysis.arguments import (
+    ANY_ARGS,
+    ANYTHING,
+    ONE,
+    Forms,
+    by_name,
+    by_position,
+    joined,
+    option,
+    spread,
+)
+from jobcompat.extract.python.analysis.calls import argument, call_around
+from jobcompat.extract.python.analysis.names import last_word, outside
+from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.usage import KWARGS, PLAIN_CALL, EnqueueForm, Usage
+
+_OPTIONS = ("id", "eta", "delay", "priority", "expires", "timeout", "retries", "retry_delay", "retry_backoff")
+
+
+class HueyUsage(Usage):
+    enqueues: ClassVar = {
+        PLAIN_CALL: EnqueueForm(options=_OPTIONS),
+        "s": EnqueueForm(options=_OPTIONS, is_partial=True),
+        "schedule": EnqueueForm(is_packed=True),
+    }
+    special = ("map",)
+    idle = ("call_local", "func", "revoke", "restore", "is_revoked")
+    signature_methods = ("then", "error")
+    contents = ("args", "kwargs", "data")
+    groups = ("huey.group", "huey.chord")
+
+    def use(self, node: ast.AST, ref: TaskRef) -> bool:
+        # These give the task away under another name.
+        return last_word(parent(node)) not in ("task_wrapper", "task_class") and super().use(node, ref)
+
+    def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
+        """A pipeline takes a task where it takes a signature."""
+        call = call_around(node)
+        return ref.kind == "task" and call is not None and self._later_step(call, node, ref)
+
+    def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
+        if ref.method == "map":
+            self.log.send(ref, _rows(argument(call, 0, "it")), call)
+        elif ref.method == "schedule" and option(call, 2, 3, "eta", "delay") == [None]:
+            # With no time among its options, the first argument is the time.
+            self.log.send(ref, by_name(argument(call, *KWARGS)), call)
+        else:
+            return super().task_method(call, ref)
+        return True
+
+    def signature_method(self, call: ast.Call, ref: TaskRef) -> bool:
+        """`then` and `error` give back the first step."""
+        if ref.method in self.signature_methods:
+            self.follow(call, replace(ref, method=""))
+        return ref.method in self.signature_methods
+
+    def passed_to(self, call: ast.Call, node: ast.AST, ref: TaskRef) -> bool:
+        if last_word(call.func) == "enqueue":
+            self.log.send(ref, ref.forms, call)
+            return True
+        return self._later_step(call, node, ref) or super().passed_to(call, node, ref)
+
+    def _later_step(self, call: ast.Call, node: ast.AST, ref: TaskRef) -> bool:
+        method = call.func.attr if isinstance(call.func, ast.Attribute) else None
+        if method in self.signature_methods and argument(call, 0, "task") is node:
+            options = ("task", *_OPTIONS) if ref.kind == "task" else ("task",)
+            # A tuple is spread, a dict gives keywords, None gives nothing, and any other result is one more.
+            result = [ONE, ANYTHING] if method == "then" else [ONE]
+            self.log.send(ref, joined(ref.forms, spread(call, 1, options), result), call)
+        elif outside(call.func) == "huey.chord" and argument(call, 1, "callback") is node:
+            self.log.send(ref, self.fed(ref), call)
+        else:
+            return False
+        return True
+
+
+def _rows(rows: ast.AST | None) -> Forms:
+    """An item that is a tuple is spread, and any other is the one argument."""
+    match rows:
+        case ast.List(items) | ast.Tuple(items) if items:
+            return [form for item in items for form in _row(item)]
+        case ast.ListComp(item) | ast.GeneratorExp(item):
+            return _row(item)
+        case ast.Call(function) if outside(function) == "builtins.range":
+            return [ONE]
+    return [ANY_ARGS]
+
+
+def _row(item: ast.expr) -> Forms:
+    if isinstance(item, ast.Tuple):
+        return by_position(item)
+    is_single = isinstance(item, ast.Constant | ast.List | ast.Dict | ast.JoinedStr)
+    return [ONE] if is_single else [ANY_ARGS]

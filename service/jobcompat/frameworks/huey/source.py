@@ -1,0 +1,107 @@
+"""How Huey names a task, and picks its queue."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from jobcompat.extract.model import Unknown, one_of
+from jobcompat.extract.python.analysis.arguments import entries
+from jobcompat.extract.python.analysis.calls import (
+    argument,
+    as_dict,
+    passed,
+    plain_function,
+    positional,
+    results,
+    running,
+)
+from jobcompat.extract.python.analysis.classes import is_app
+from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.names import Value, bound, member, values
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, module_of
+from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.huey.pipelines import HueyUsage
+from jobcompat.values import Json
+
+_DECORATORS = ("task", "periodic_task", "context_task", "db_task", "db_periodic_task", "on_commit_task")
+_CLASSES = ("Huey", "RedisHuey", "PriorityRedisHuey", "RedisExpireHuey", "SqliteHuey", "FileHuey")
+_DEEPEST = 4
+
+
+class Source(PythonFramework):
+    name = "huey"
+    marks = r"huey|Huey|HUEY"
+    vocabulary = Vocabulary(
+        packages=("huey", "django_huey"),
+        exports=(
+            *(f"huey.{name}" for name in (*_CLASSES, "group", "chord")),
+            *(
+                f"{module}.{name}"
+                for module in ("huey.contrib.djhuey", "django_huey")
+                for name in _DECORATORS
+            ),
+        ),
+        packing=("schedule",),
+    )
+    usage = HueyUsage
+    decorators = _DECORATORS
+    options: ClassVar = {word: word for word in ("name", "queue", "context", "as_argument")}
+
+    def maker(self, node: ast.AST, value: Value) -> Maker | None:
+        match value:
+            case str() if "huey" in value.lower() and (word := value.rpartition(".")[2]) in _DECORATORS:
+                queues = set(self._django_queues()) if value.startswith("huey.contrib.djhuey.") else set()
+            case ast.Attribute(app, word) if word in _DECORATORS and is_app(app, "huey"):
+                queues = {queue for each in values(app) for queue in _queues(each)}
+            case _:
+                return None
+        options = {"queue": one_of(queues) if queues else None, "periodic": "periodic" in word}
+        keywords = {**self.options, 1: "as_argument"} if word == "context_task" else self.options
+        return replace(self.bare, keywords=keywords, options=options)
+
+    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
+        """The module is part of the id, even where the task has a `name`."""
+        options = maker.options
+        name = options.get("name") or namesake.name
+        return Task(
+            framework=self.name,
+            function=function,
+            id=f"{module_of(namesake).name}.{name}" if isinstance(name, str) else name,
+            is_named=bool(options.get("name")),
+            queue=options.get("queue"),
+            injected=tuple(first.arg for first in positional(function)[:1] if options.get("as_argument")),
+            injected_by_name=("task",) if options.get("context") else (),
+            revives=True,
+            options=options,
+        )
+
+    def _django_queues(self) -> Iterator[str | Unknown]:
+        """The setting `HUEY` is an instance, or a dict of its options."""
+        for module in self.project.django_settings:
+            for value in (each for origin in member(module, "HUEY", self.project) for each in bound(origin)):
+                if isinstance(value, ast.Dict):
+                    names = (form.nodes["name"] for form in entries(value) if "name" in form.nodes)
+                    yield from (_name(evaluated(name)) for name in names)
+                else:
+                    yield from _queues(value)
+
+
+def _queues(app: Value, depth: int = 0) -> list[str | Unknown]:
+    """An instance's name is that of its queue."""
+    if not isinstance(app, ast.Call):
+        return []
+    if factory := plain_function(app.func):
+        with running(factory, passed(factory, app)):
+            made = (each for result in results(factory) if result for each in values(result))
+            return [queue for each in made if depth < _DEEPEST for queue in _queues(each, depth + 1)]
+    form = entries(as_dict(app.keywords, app))[-1]
+    if stated := argument(app, 0) or form.nodes.get("name"):
+        return [_name(evaluated(stated))]
+    return [] if form.is_open or app.args else ["huey"]
+
+
+def _name(value: Json) -> str | Unknown:
+    return value if isinstance(value, Unknown) else str(value)

@@ -1,0 +1,68 @@
+import pytest
+
+from jobcompat.errors import InvalidInput
+
+HUEY = "from huey import RedisHuey\nhuey = RedisHuey('depot')\n"
+DJANGO = "from huey.contrib.djhuey import *\n"
+
+
+@pytest.fixture
+def depot(app):
+    return lambda text, head=HUEY, **files: app(**{"depot/tasks.py": head + text}, **files)
+
+
+def task(parameters, calls="", options=""):
+    return f"@huey.task({options})\ndef job({parameters}): ...\n@huey.task()\ndef first(): ...\n{calls}"
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ("job(1, b=2, delay=5)", {"1 b"}),
+        ("job.schedule(args=(1, 2), eta=soon)", {"2"}),
+        ("transaction.on_commit(lambda: job(1))", {"1"}),
+        ("for each in (job,): each(1)", {"1"}),
+        ("job.map((n, 2) for n in ids)", {"2"}),
+        ("job.map(rows)", {"1", "?"}),
+        ("job.call_local(1); job.revoke(); job(1, 2)", {"2"}),
+        ("huey.enqueue(job.s(1).then(first))", {"1"}),
+        ("huey.enqueue(first.s().then(job, 1))", {"1", "2", "?"}),
+        ("huey.enqueue(first.s().then(job.s(1)))", {"1", "2", "?"}),
+        ("job(1); thread.start(job)", {"1", "?"}),
+        ("job(1); huey.enqueue(job.task_class((1, 2)))", {"1", "?"}),
+        ("job(1); job.delay(1, 2)", {"1", "?"}),
+    ],
+)
+def test_calls(depot, calls, expected):
+    assert depot(task("a, b=1", calls)).calls("job") == expected
+
+
+def test_a_keyword_is_sent_only_once_workers_take_it(depot):
+    old, ready = depot(task("a", "job(1)")), depot(task("a, b=1", "job(1)"))
+    sending = depot(task("a, b=1", "job(1, b=2)"))
+    assert sending.errors_after(old)
+    assert not ready.errors_after(old) and not sending.errors_after(ready)
+
+
+def test_the_context_keeps_its_position(depot):
+    old = depot(task("a", "job(1)"))
+    assert not depot(task("a, task=None", "job(1)", "context=True")).errors_after(old)
+    assert depot(task("task, a", "job(a=1)", "context=True")).errors_after(old)
+
+
+@pytest.mark.parametrize("decorator", ["task", "db_task", "on_commit_task"])
+@pytest.mark.parametrize("setting", ["{'name': 'site'}", "RedisHuey('site')"])
+def test_django(depot, decorator, setting):
+    settings = {"depot/settings.py": f"from huey import RedisHuey\nHUEY = {setting}"}
+    found = depot(f"@{decorator}()\ndef job(a): ...\njob(1)", DJANGO, **settings)
+    assert (found.jobs["depot.tasks.job"].queue, found.calls("job")) == ("site", {"1"})
+
+
+def test_a_name_that_is_not_known_is_refused(depot):
+    with pytest.raises(InvalidInput, match="is not known until the app runs"):
+        depot(task("a", options="name=os.environ['NAME']"))
+
+
+def test_a_plain_call_is_local_for_celery_in_the_same_app(app):
+    found = app(HUEY + task("a", "job(1)\n@shared_task\ndef other(a, b=1): ...\nother(1, 2)\nother.delay(1)"))
+    assert (found.calls("job"), found.calls("other")) == ({"1"}, {"1"})
