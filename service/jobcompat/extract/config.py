@@ -86,10 +86,10 @@ def _parsed(table: object) -> ProjectConfig:
     # Entry by entry first, so that an error names the entry.
     kinds = {"decorators": Decorator, "wrappers": Wrapper, "jobs": Overlay, "senders": tuple[str, ...]}
     for key, kind in kinds.items():
-        entries = table.get(key) if isinstance(table, dict) else None
-        for name, entry in entries.items() if isinstance(entries, dict) else ():
-            with inside(key, f'"{name}"'):
-                parse(entry, kind)
+        if isinstance(table, dict) and isinstance(table.get(key), dict):
+            for name, entry in table[key].items():
+                with inside(key, f'"{name}"'):
+                    parse(entry, kind)
     return parse(table, ProjectConfig)
 
 

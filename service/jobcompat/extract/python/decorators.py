@@ -121,7 +121,8 @@ def _is_decorator(node: ast.AST) -> bool:
 def namesake(function: Function, use: ast.AST) -> Function:
     """What gives the task its name: a wrapper below the task's decorator does, unless it has `wraps`."""
     stack = function.decorator_list
-    for decorator in stack[stack.index(use) + 1 :] if isinstance(use, ast.expr) and use in stack else stack:
+    below = stack[stack.index(use) + 1 :] if isinstance(use, ast.expr) and use in stack else stack
+    for decorator in below:
         is_made = isinstance(decorator, ast.Call)
         own = only(getattr(decorator, "func", decorator))
         wrapper = _returned(_returned(own) if is_made else own)

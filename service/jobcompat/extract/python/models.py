@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.calls import argument, as_dict
 from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant, stand_in
 from jobcompat.extract.python.analysis.names import assigned, last_word, lineage, only, outside, values
-from jobcompat.extract.python.analysis.project import module_of, opened, placed
+from jobcompat.extract.python.analysis.project import module_of, opened, parent, placed
 from jobcompat.values import MISSING, Json
 
 # Gives the schema of an annotation.
@@ -38,16 +38,9 @@ _LIMITS = {
     "string": {"min_length": "minLength", "max_length": "maxLength", "pattern": "pattern"},
     "array": {"min_length": "minItems", "max_length": "maxItems"},
 }
-# annotated_types has a class for each.
-_MARKERS = {
-    "Gt": "gt",
-    "Ge": "ge",
-    "Lt": "lt",
-    "Le": "le",
-    "MultipleOf": "multiple_of",
-    "MinLen": "min_length",
-    "MaxLen": "max_length",
-}
+# annotated_types has a class for each: `Gt`, `MultipleOf`.
+_MARKERS = {name.title().replace("_", ""): name for name in _BOUNDS}
+_MARKERS |= {"MinLen": "min_length", "MaxLen": "max_length"}
 
 
 class _Field(NamedTuple):
@@ -70,7 +63,7 @@ def schema(cls: ast.ClassDef, kind: str, typed_as: Typer) -> Json:
     classes = own_classes(cls)[::-1]
     config = {name: node for each in classes for name, node in _config(each)}
     fields = {
-        name: _field(name, statement, kind, each, config, typed_as)
+        name: _field(statement, kind, config, typed_as)
         for each in classes
         for name, statement in _declared(each, kind)
     }
@@ -123,8 +116,8 @@ def _declared(cls: ast.ClassDef, kind: str) -> Iterator[tuple[str, ast.AnnAssign
 def _config(cls: ast.ClassDef) -> Iterator[tuple[str, ast.expr]]:
     """pydantic's, in each of its three spellings."""
     bindings = opened(cls).bindings
-    for old in bindings.get("Config", []):
-        for name, (*_, binding) in opened(old).bindings.items() if isinstance(old, ast.ClassDef) else ():
+    for old in (each for each in bindings.get("Config", []) if isinstance(each, ast.ClassDef)):
+        for name, (*_, binding) in opened(old).bindings.items():
             if value := assigned(binding):
                 yield name, value
     for new in filter(None, map(assigned, bindings.get("model_config", []))):
@@ -134,16 +127,9 @@ def _config(cls: ast.ClassDef) -> Iterator[tuple[str, ast.expr]]:
     yield from ((keyword.arg, keyword.value) for keyword in cls.keywords if keyword.arg)
 
 
-def _field(
-    name: str,
-    statement: ast.AnnAssign,
-    kind: str,
-    cls: ast.ClassDef,
-    config: dict[str, ast.expr],
-    typed_as: Typer,
-) -> _Field:
-    typed = typed_as(statement.annotation)
-    if kind == "dict":
+def _field(statement: ast.AnnAssign, kind: str, config: dict[str, ast.expr], typed_as: Typer) -> _Field:
+    name, typed, cls = last_word(statement.target), typed_as(statement.annotation), parent(statement)
+    if kind == "dict" and isinstance(cls, ast.ClassDef):
         return _Field([name], typed, _is_key_required(statement.annotation, cls.keywords))
     stated = [call for call in calls_among([statement.value]) if last_word(call.func) in _FIELDS]
     match only(statement.annotation):

@@ -48,7 +48,9 @@ class Routes:
 
 def _routes(node: ast.AST, depth: int = 0) -> Iterator[tuple[str, ast.AST]]:
     """A dict, a list of pairs, or a sequence of either."""
-    for value in values(node) if depth < 4 else ():
+    if depth > 3:
+        return
+    for value in values(node):
         if isinstance(value, COLLECTIONS):
             if len(value.elts) == 2 and isinstance(pattern := configured(value.elts[0]), str):
                 yield pattern, value.elts[1]

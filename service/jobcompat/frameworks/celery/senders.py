@@ -61,8 +61,9 @@ class CeleryUsage(Canvas):
             for nodes, is_open in forms:
                 args, kwargs = by_position(nodes.get("args")), by_name(nodes.get("kwargs"))
                 self.log.send(ref, joined(args, kwargs, [ANYTHING if is_open else NOTHING]), entry)
-            for task in () if ref.is_guess else ref.tasks:
-                task.schedules.append(label if isinstance(label, str) else task.id)
+            if not ref.is_guess:
+                for task in ref.tasks:
+                    task.schedules.append(label if isinstance(label, str) else task.id)
 
         self.senders.by_id(forms[-1].nodes["task"], entry, act)
 

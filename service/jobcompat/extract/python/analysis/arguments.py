@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from jobcompat.extract.config import Slot
@@ -68,7 +68,7 @@ def forwarded(read: Callable[[], Forms], call: ast.Call) -> Forms:
 
 
 def _at_callers(read: Callable[[], Forms], where: ast.AST, depth: int) -> Forms:
-    """None, unless all can be read to the end."""
+    """Empty, unless all can be read to the end."""
     forms = read()
     if not any(form.more_args or form.more_kwargs for form in forms):
         return forms
@@ -76,8 +76,10 @@ def _at_callers(read: Callable[[], Forms], where: ast.AST, depth: int) -> Forms:
     if not depth or not function or function.decorator_list or isinstance(parent(function), ast.ClassDef):
         return []
     uses = [] if opened(function).given else [calls_of(use) for use in references(function)]
+    if not all(uses):
+        return []
     forms = []
-    for call in (call for calls in uses for call in calls) if all(uses) else ():
+    for call in chain(*uses):
         with running(function, passed(function, call)):
             if not (found := _at_callers(read, call, depth - 1)):
                 return []
@@ -190,11 +192,8 @@ def _changes(node: ast.AST, seen: Seen = frozenset()) -> tuple[list[Entries], bo
     """The keys that are set in a variable afterwards, and whether anything else may happen to it."""
     stores: list[Entries] = []
     is_open = False
-    sources: list[ast.AST] = (
-        [n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr)]
-        if isinstance(node, ast.IfExp | ast.BoolOp)
-        else []
-    )
+    choices = ast.iter_child_nodes(node) if isinstance(node, ast.IfExp | ast.BoolOp) else ()
+    sources: list[ast.AST] = [choice for choice in choices if isinstance(choice, ast.expr)]
     uses = _lookups(node)
     for binding in origins(node):
         if not isinstance(binding, ast.Name | ast.arg) or binding in seen:
@@ -205,7 +204,8 @@ def _changes(node: ast.AST, seen: Seen = frozenset()) -> tuple[list[Entries], bo
     for use in uses:
         if store := _store(use):
             stores.append(store)
-        is_open |= not (store or use is node or _only_reads(use))
+        elif use is not node and not _only_reads(use):
+            is_open = True
     for source in sources:
         more, also_open = _changes(source, seen)
         stores, is_open = stores + more, is_open or also_open

@@ -76,9 +76,8 @@ class Project:
         found = self._by_name.get(name, [])
         if top in _LIBRARIES or top in self.vocabulary.packages:
             # The import means the library, though an app's `email.tasks` hides no module of it.
-            found = [
-                module for module in found if module.name == name != top and top in sys.stdlib_module_names
-            ]
+            may_be_ours = name != top and top in sys.stdlib_module_names
+            found = [module for module in found if may_be_ours and module.name == name]
         folders = importer.file.parents if importer and len(found) > 1 else ()
         return max(
             found, key=lambda m: (m.name == name, sum(map(m.file.is_relative_to, folders))), default=None

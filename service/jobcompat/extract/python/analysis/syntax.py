@@ -52,7 +52,7 @@ class _Respeller:
                 self.at = token.start()
                 return "".join(parts)
             self.at = token.end()
-            depth += bool(token["opening"]) - bool(token["closing"])
+            depth += {"opening": 1, "closing": -1}.get(token.lastgroup or "", 0)
             parts.append(self._token(token))
         parts.append(self.text[self.at :])
         self.at = len(self.text)
