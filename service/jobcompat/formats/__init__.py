@@ -18,9 +18,8 @@ SUFFIXES: dict[str, FormatName] = {".avsc": "avro", ".proto": "protobuf"}
 
 def schema_class(name: str) -> type[Schema]:
     if name not in _CLASSES:
-        raise InvalidInput(
-            f"`{name}` is not a format{suggestion(name, _CLASSES) or ': use ' + ', '.join(_CLASSES)}"
-        )
+        hint = suggestion(name, _CLASSES) or f": use {', '.join(_CLASSES)}"
+        raise InvalidInput(f"`{name}` is not a format{hint}")
     found: type[Schema] = getattr(import_module(f"{__name__}.{name}"), _CLASSES[name])
     return found
 

@@ -13,6 +13,8 @@ from jobcompat.formats.solver.view import View
 from jobcompat.values import Json, Path
 
 ReadDocument = Callable[[File], Json]
+# The `message` of an old shape, and of a new one.
+Messages = tuple[str | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,14 @@ class Schema(ABC):
         """Whether a text in the place of a schema names a file, and is not a schema itself."""
         return True
 
-    @classmethod
+    @staticmethod
     @abstractmethod
-    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
+    def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
         """A schema, or the one in a file, with the local files that it refers to inlined."""
 
-    @classmethod
+    @staticmethod
     @abstractmethod
-    def without_notes(cls, source: Json) -> Json:
+    def without_notes(source: Json, /) -> Json:
         """A schema that reads just the same, less its comments, examples and the like."""
 
     @property
@@ -96,9 +98,8 @@ class Schema(ABC):
             renamed = (
                 n for n in view.names if any(to.name == step for _, to in view.child(n).each(t.ReadAs))
             )
-            is_entry = (
-                view.each(t.Items) if isinstance(step, int) else not view.each(t.Props) and view.each(t.Each)
-            )
+            is_map = not view.each(t.Props) and view.each(t.Each)
+            is_entry = view.each(t.Items) if isinstance(step, int) else is_map
             source = step if is_entry else next(renamed, None)
             if source is None or not all(note.addressable for _, note in view.each(t.Converted)):
                 return []
@@ -115,19 +116,17 @@ class Schema(ABC):
         return tuple(steps)
 
     @classmethod
-    def reading_both(
-        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
-    ) -> Iterator[Json]:
+    def reading_both(cls, old: Json, new: Json, messages: Messages) -> Iterator[Json]:
         """For a plan: schemas that may read the payloads of two others, with all their fields."""
         return iter(())
 
-    @classmethod
-    def only_newer(cls, old: Json, new: Json) -> Iterator[Json]:
+    @staticmethod
+    def only_newer(old: Json, new: Json) -> Iterator[Json]:
         """For a plan: schemas that may take the payloads of `new`, and leave those of `old` to another."""
         return iter(())
 
-    @classmethod
-    def without_omissions(cls, old: Json, new: Json) -> Iterator[Json]:
+    @staticmethod
+    def without_omissions(old: Json, new: Json) -> Iterator[Json]:
         """For a plan: `old`, but never leaving out a field whose default `new` changes."""
         return iter(())
 

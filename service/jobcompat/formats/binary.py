@@ -17,6 +17,5 @@ def integers(bits: int, signed: bool = True) -> t.Term:
 def as_written(single: float) -> float:
     """The shortest decimal for a 32-bit float: 0.1, and not 0.10000000149."""
     decimals = (float(f"{single:.{digits}g}") for digits in range(1, 10))
-    return next(
-        (d for d in decimals if abs(d) < 3.4e38 and struct.pack("f", d) == struct.pack("f", single)), single
-    )
+    alike = (d for d in decimals if abs(d) < 3.4e38 and struct.pack("f", d) == struct.pack("f", single))
+    return next(alike, single)

@@ -8,19 +8,13 @@ import jsonschema_rs
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json, show
 
-_CLASSES: dict[int, type[jsonschema_rs.Validator]] = {
-    4: jsonschema_rs.Draft4Validator,
-    6: jsonschema_rs.Draft6Validator,
-    7: jsonschema_rs.Draft7Validator,
-    2019: jsonschema_rs.Draft201909Validator,
-    2020: jsonschema_rs.Draft202012Validator,
-}
-_DRAFTS = {
-    4: jsonschema_rs.Draft4,
-    6: jsonschema_rs.Draft6,
-    7: jsonschema_rs.Draft7,
-    2019: jsonschema_rs.Draft201909,
-    2020: jsonschema_rs.Draft202012,
+# For each draft, the library's validator and its number for the draft.
+_DRAFTS: dict[int, tuple[type[jsonschema_rs.Validator], int]] = {
+    4: (jsonschema_rs.Draft4Validator, jsonschema_rs.Draft4),
+    6: (jsonschema_rs.Draft6Validator, jsonschema_rs.Draft6),
+    7: (jsonschema_rs.Draft7Validator, jsonschema_rs.Draft7),
+    2019: (jsonschema_rs.Draft201909Validator, jsonschema_rs.Draft201909),
+    2020: (jsonschema_rs.Draft202012Validator, jsonschema_rs.Draft202012),
 }
 Formats = dict[str, Callable[[str], bool]]
 
@@ -39,8 +33,9 @@ class Validator:
     """`formats` are the checks for the `format` keyword. Without them it is only a note."""
 
     def __init__(self, schema: Json, draft: int, formats: Formats | None) -> None:
+        kind, _ = _DRAFTS[draft]
         try:
-            self._validator = _CLASSES[draft](
+            self._validator = kind(
                 schema,
                 offline=True,
                 validate_formats=formats is not None,
@@ -75,9 +70,10 @@ def text_check(keyword: str, source: str) -> Callable[[str], bool]:
 
 def proves(writer: Json, reader: Json, draft: int) -> bool:
     """Whether the library proves that `reader` takes all that `writer` allows, both read literally."""
+    _, number = _DRAFTS[draft]
     try:
         narrow, wide = (
-            jsonschema_rs.canonicalize(schema, draft=_DRAFTS[draft], validate_formats=False, offline=True)
+            jsonschema_rs.canonicalize(schema, draft=number, validate_formats=False, offline=True)
             for schema in (writer, reader)
         )
         return wide.covers(narrow) == jsonschema_rs.canonical.Containment.YES

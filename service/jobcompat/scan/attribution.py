@@ -77,7 +77,7 @@ def is_pending(form: Json) -> bool:
 
 def _calls(count: int, names: tuple[str, ...]) -> t.Term:
     args = t.all_of(*(t.Size("array", count, upper) for upper in (False, True)), t.ARRAY)
-    kwargs = t.all_of(*map(t.Required, names), t.Each(t.Not(t.Values(names)), t.FALSE), t.OBJECT)
+    kwargs = t.all_of(*map(t.Required, names), t.no_fields_but(names), t.OBJECT)
     return t.all_of(t.at(("args",), args), t.at(("kwargs",), kwargs))
 
 

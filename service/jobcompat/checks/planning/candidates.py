@@ -34,9 +34,7 @@ def only_reading(contract: Contract) -> Contract:
 
 
 def _for_workers(shape: Shape) -> Shape:
-    intent = {
-        fact: sources if isinstance(sources, str) else sources[0] for fact, sources in shape.intent.items()
-    }
+    intent = {fact: cel if isinstance(cel, str) else cel[0] for fact, cel in shape.intent.items()}
     return replace(shape, intent={**intent}, assumed=False)
 
 
@@ -48,15 +46,11 @@ def _readers(old: Contract, wanted: Contract) -> Iterator[tuple[Shape, ...]]:
             kind = formats.schema_class(later.format)
             # First fit cannot tell two shapes apart by optional fields: that takes a new shape.
             if earlier.intent == later.intent:
-                sources = kind.reading_both(earlier.schema, later.schema, earlier.message, later.message)
-                options += [
-                    (replace(later, schema=source), *after[1:], *(s for s in before if s is not earlier))
-                    for source in sources
-                ]
-            options += [
-                (replace(later, schema=source), *before, *after)
-                for source in kind.only_newer(earlier.schema, later.schema)
-            ]
+                sources = kind.reading_both(earlier.schema, later.schema, (earlier.message, later.message))
+                others = *after[1:], *(shape for shape in before if shape is not earlier)
+                options += [(replace(later, schema=source), *others) for source in sources]
+            sources = kind.only_newer(earlier.schema, later.schema)
+            options += [(replace(later, schema=source), *before, *after) for source in sources]
     for shapes in filter(None, options):
         distinct = tuple({shape.digest: shape for shape in shapes}.values())
         if len(distinct) == 1 or all(formats.schema_class(shape.format).dispatches for shape in distinct):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from io import BytesIO
-from pathlib import Path as File
 from typing import Self
 
 import fastavro
@@ -12,7 +11,7 @@ from fastavro.schema import SchemaParseException, UnknownType
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.avro import payloads, terms, transitions, types
 from jobcompat.formats.avro.bundle import bundle, with_parts
-from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.formats.base import Messages, Rejected, Schema
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, digest
 
@@ -23,6 +22,7 @@ _HEEDED = ("name", "namespace", "aliases", "default", "symbols", "size", "logica
 
 class Avro(Schema):
     format = "avro"
+    bundle = staticmethod(bundle)
 
     def __init__(self, source: Json, message: str | None = None) -> None:
         self._type = types.parse(source)
@@ -38,13 +38,14 @@ class Avro(Schema):
     def is_path(cls, text: str) -> bool:
         return text not in types.PRIMITIVES
 
-    @classmethod
-    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
-        return bundle(source, beside, read)
-
-    @classmethod
-    def without_notes(cls, source: Json) -> Json:
-        return _without_notes(source)
+    @staticmethod
+    def without_notes(source: Json) -> Json:
+        if isinstance(source, list):
+            return list(map(Avro.without_notes, source))
+        if not isinstance(source, dict):
+            return source
+        nested = {key: Avro.without_notes(source[key]) for key in _NESTING if key in source}
+        return nested | {key: source[key] for key in _HEEDED if key in source}
 
     def takes(self, writer: Self) -> t.Term:
         return terms.taken(writer._type, self._type, (writer._digest, self._digest))
@@ -59,9 +60,7 @@ class Avro(Schema):
             return Rejected(str(error))
 
     @classmethod
-    def reading_both(
-        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
-    ) -> Iterator[Json]:
+    def reading_both(cls, old: Json, new: Json, messages: Messages) -> Iterator[Json]:
         yield transitions.merged(old, new)
 
     def admit(self, example: Json) -> Json:
@@ -78,12 +77,3 @@ def _without_logical_types(source: Json, namespace: str = "") -> Json:
         return source
     plain = {key: value for key, value in source.items() if key != "logicalType"}
     return source["type"] if source["type"] in types.PRIMITIVES else plain
-
-
-def _without_notes(source: Json) -> Json:
-    if isinstance(source, list):
-        return list(map(_without_notes, source))
-    if not isinstance(source, dict):
-        return source
-    nested = {key: _without_notes(source[key]) for key in _NESTING if key in source}
-    return nested | {key: source[key] for key in _HEEDED if key in source}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path as File
 
-from jobcompat.formats.avro.types import PRIMITIVES, full_name, parse
+from jobcompat.formats.avro.types import PRIMITIVES, full_name, parse, qualified
 from jobcompat.formats.base import ReadDocument
 from jobcompat.values import Json
 
@@ -39,10 +39,6 @@ def inline(root: Json, find: Callable[[str], Json]) -> Json:
     return inlined(root, "")
 
 
-def qualified(name: str, namespace: str) -> str:
-    return f"{namespace}.{name}" if namespace and "." not in name and name not in PRIMITIVES else name
-
-
 def is_named(schema: Json) -> bool:
     match schema:
         case {"type": "record" | "error" | "enum" | "fixed", "name": str()}:
@@ -61,10 +57,9 @@ def with_parts(schema: Json, namespace: str, change: Callable[[Json, str], Json]
             return schema | {"values": change(values, namespace)}
         case {"type": "record" | "error", "name": str(), "fields": list(fields)}:
             inner = full_name(schema, namespace).rpartition(".")[0]
-            return schema | {
-                "fields": [
-                    f | {"type": change(f["type"], inner)} if isinstance(f, dict) and "type" in f else f
-                    for f in fields
-                ]
-            }
+            changed = [
+                f | {"type": change(f["type"], inner)} if isinstance(f, dict) and "type" in f else f
+                for f in fields
+            ]
+            return schema | {"fields": changed}
     return schema

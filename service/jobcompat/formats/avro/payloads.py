@@ -111,9 +111,8 @@ def from_datum(datum: Json, payload: Json, writer: Type, reader: Type) -> Json:
         case "float" | "double" if written.kind == "float":
             datum = as_written(datum)
         case "array":
-            datum = [
-                from_datum(*pair, written.parts[0], read.parts[0]) for pair in zip(datum, sent, strict=True)
-            ]
+            items = zip(datum, sent, strict=True)
+            datum = [from_datum(*pair, written.parts[0], read.parts[0]) for pair in items]
         case "map":
             datum = {key: from_datum(datum[key], sent[key], written.parts[0], read.parts[0]) for key in sent}
         case "record":

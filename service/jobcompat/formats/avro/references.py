@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 from typing import Final
 
 from jobcompat.errors import InvalidInput
-from jobcompat.formats.avro.bundle import inline, is_named, qualified, with_parts
-from jobcompat.formats.avro.types import PRIMITIVES, full_name, unfit_defaults
+from jobcompat.formats.avro.bundle import inline, is_named, with_parts
+from jobcompat.formats.avro.types import PRIMITIVES, full_name, qualified, unfit_defaults
 from jobcompat.values import Json, freeze
 
 _KINDS: Final = (*PRIMITIVES, "record", "error", "enum", "fixed", "array", "map")

@@ -29,9 +29,8 @@ def _matches(written: Type, reader: Type) -> bool:
     if not written.is_named:
         return reader.kind == written.kind or reader.kind in _PROMOTIONS.get(written.kind, ())
     short = written.label.rpartition(".")[2]
-    named = (
-        short == reader.label.rpartition(".")[2] or written.label in reader.aliases or short in reader.aliases
-    )
+    is_alias = written.label in reader.aliases or short in reader.aliases
+    named = is_alias or short == reader.label.rpartition(".")[2]
     return named and (written.kind, written.size) == (reader.kind, reader.size)
 
 

@@ -36,9 +36,8 @@ def sent(of: Type, schema: str) -> t.Term:
         case "union":
             return t.AnyOf(tuple(_in_union(of, branch, sent(branch, schema)) for branch in of.parts))
         case "record":
-            return t.lazy(
-                (schema, of.label), lambda: _record({f.name: sent(f.type, schema) for f in of.fields})
-            )
+            key = schema, of.label
+            return t.lazy(key, lambda: t.record({f.name: sent(f.type, schema) for f in of.fields}))
         case "array":
             return t.all_of(t.ARRAY, t.Items((), sent(of.parts[0], schema)))
         case "map":
@@ -56,13 +55,8 @@ def sent(of: Type, schema: str) -> t.Term:
     return FLOAT if of.kind == "float" else JSON_KINDS[of.kind]
 
 
-def _record(fields: dict[str, t.Term]) -> t.Term:
-    others = t.Each(t.Not(t.Values(tuple(fields))), t.FALSE)
-    return t.all_of(t.OBJECT, t.Props(tuple(fields.items())), *map(t.Required, fields), others)
-
-
 def _in_union(union: Type, branch: Type, term: t.Term) -> t.Term:
-    return _record({branch.label: term}) if is_tagged(union, branch) else term
+    return t.record({branch.label: term}) if is_tagged(union, branch) else term
 
 
 def _decimal(unscaled: int, of: Type) -> str:
@@ -111,19 +105,15 @@ def _contents(written: Type, read: Type, pair: tuple[str, str]) -> t.Term:
         case "enum" if not read.fallback:
             return t.Values(read.symbols)
         case "enum" if unknown := tuple(s for s in written.symbols if s not in read.symbols):
-            fallback = t.Misread(
-                "lossy", Form.ANY_OF(*unknown), Form.THE_DEFAULT(str(read.fallback)), t.Values(unknown)
-            )
-            return t.all_of(fallback, t.Converted())
+            symbols, default = Form.ANY_OF(*unknown), Form.THE_DEFAULT(str(read.fallback))
+            return t.all_of(t.Misread("lossy", symbols, default, t.Values(unknown)), t.Converted())
     return JSON_KINDS[read.kind]
 
 
 def _fields(written: Type, read: Type, pair: tuple[str, str]) -> Iterator[t.Term]:
     landed = landings(written, read)
     arrivals = Counter(to.name for _, to in landed)
-    fields = {
-        field.name: t.all_of(t.ReadAs(to.name), taken(field.type, to.type, pair)) for field, to in landed
-    }
+    fields = {f.name: t.all_of(t.ReadAs(to.name), taken(f.type, to.type, pair)) for f, to in landed}
     for field in read.fields:
         if arrivals[field.name] > 1:
             yield t.Refusal("aliases", Form.FROM_ONE_FIELD(), Form.SEND_UNDER_TWO_NAMES(), field.name)

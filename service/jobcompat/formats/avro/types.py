@@ -39,11 +39,8 @@ class Type:
     def described(self) -> Words:
         match self.kind:
             case "union":
-                return (
-                    Form.ANY_OF(*(part.described for part in self.parts))
-                    if self.parts
-                    else Form.EMPTY_UNION()
-                )
+                branches = [part.described for part in self.parts]
+                return Form.ANY_OF(*branches) if branches else Form.EMPTY_UNION()
             case "array" | "map":
                 return Form.COLLECTION(self.kind, self.parts[0].described)
             case "fixed":
@@ -67,9 +64,8 @@ def parse(source: Json) -> Type:
     root = parser.type(source, "")
     if unfit := next(iter(parser.unfit_defaults()), None):
         record, entry = unfit
-        raise InvalidInput(
-            f"the default {show(entry.default)} of `{record.label}.{entry.name}` is not {entry.type}"
-        )
+        name = f"{record.label}.{entry.name}"
+        raise InvalidInput(f"the default {show(entry.default)} of `{name}` is not {entry.type}")
     return root
 
 
@@ -85,6 +81,10 @@ def full_name(source: dict[str, Json], namespace: str) -> str:
     if not isinstance(name, str) or not isinstance(space, str | None):
         raise InvalidInput(f"an Avro {source['type']} needs a `name`, and names are text")
     return f"{space}.{name}" if space and "." not in name else name
+
+
+def qualified(name: str, namespace: str) -> str:
+    return f"{namespace}.{name}" if namespace and "." not in name and name not in PRIMITIVES else name
 
 
 class _Parser:
@@ -116,10 +116,8 @@ class _Parser:
         if isinstance(source.get("logicalType"), str):
             parsed.logical = source["logicalType"]
         if parsed.logical == "decimal":
-            parsed.precision, parsed.scale = (
-                _need(source, "precision", int),
-                _need({"scale": 0} | source, "scale", int),
-            )
+            parsed.precision = _need(source, "precision", int)
+            parsed.scale = _need({"scale": 0} | source, "scale", int)
             if not 0 <= parsed.scale <= parsed.precision or not 0 < parsed.precision <= 1000:
                 raise InvalidInput(
                     "a decimal's `precision` is from 1 to 1000, and its `scale` from 0 to that"
@@ -129,7 +127,7 @@ class _Parser:
     def _reference(self, name: str, namespace: str) -> Type:
         if name in PRIMITIVES:
             return Type(name, name)
-        if named := self.named.get(f"{namespace}.{name}" if namespace and "." not in name else name):
+        if named := self.named.get(qualified(name, namespace)):
             return named
         hint = suggestion(name, [*PRIMITIVES, *self.named])
         raise InvalidInput(f"`{name}` is not an Avro type, nor one that is defined before this place{hint}")
@@ -176,9 +174,8 @@ class _Parser:
         if source.get("order", "ignore") not in ("ascending", "descending", "ignore"):
             raise InvalidInput("`order` is `ascending`, `descending` or `ignore`", ("order",))
         with inside("type"):
-            return Field(
-                name, self.type(declared, namespace), _aliases(source), source.get("default", MISSING)
-            )
+            parsed = self.type(declared, namespace)
+            return Field(name, parsed, _aliases(source), source.get("default", MISSING))
 
     def unfit_defaults(self) -> list[tuple[Type, Field]]:
         """Asked last, since a default may be of a record that was still being read."""
@@ -235,9 +232,7 @@ def is_default(value: Json, of: Type) -> bool:
             return isinstance(value, dict) and all(is_default(item, of.parts[0]) for item in value.values())
         case "record":
             return isinstance(value, dict) and all(
-                is_default(value[entry.name], entry.type)
-                if entry.name in value
-                else entry.default is not MISSING
-                for entry in of.fields
+                is_default(value[f.name], f.type) if f.name in value else f.default is not MISSING
+                for f in of.fields
             )
     return type(value) is {"null": type(None), "boolean": bool, "string": str}[of.kind]

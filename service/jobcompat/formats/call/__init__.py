@@ -9,11 +9,10 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from jobcompat import formats
-from jobcompat.errors import InvalidInput, inside
-from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.errors import inside
+from jobcompat.formats.base import Messages, ReadDocument, Rejected, Schema
 from jobcompat.formats.call import terms
-from jobcompat.formats.call.annotations import demanded
+from jobcompat.formats.call.annotations import demanded, schema_of
 from jobcompat.formats.call.signature import Parameter, ParameterKind, parse
 from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.formats.solver import terms as t
@@ -22,16 +21,8 @@ from jobcompat.values import Json, Path
 _Place: TypeAlias = int | tuple[int, ...] | dict[str, int]
 
 
-def _type(source: Json) -> JsonSchema:
-    if not isinstance(source, dict | bool):
-        raise InvalidInput("a type is a JSON Schema, such as `{type: integer}`")
-    schema = formats.parse("jsonschema", source)
-    assert isinstance(schema, JsonSchema)
-    return schema
-
-
 def _declared(parameter: Parameter) -> t.Term:
-    return t.TRUE if parameter.type is UNSET else _type(parameter.type).declared
+    return t.TRUE if parameter.type is UNSET else schema_of(parameter.type).declared
 
 
 class CallSchema(Schema):
@@ -45,28 +36,28 @@ class CallSchema(Schema):
                 _declared(parameter)
         self.declared = terms.any_call(signature, _declared)
         with inside("calls"):
-            self.observed = terms.seen_calls(signature, _type)
+            self.observed = terms.seen_calls(signature)
 
-    @classmethod
-    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
+    @staticmethod
+    def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
         return read(source) if isinstance(source, File) else source
 
-    @classmethod
-    def without_notes(cls, source: Json) -> Json:
+    @staticmethod
+    def without_notes(source: Json) -> Json:
         return {"parameters": source["parameters"]}
 
     @cached_property
     def sends(self) -> t.Term:
         if self._signature.calls and not self._signature.other_calls:
             return self.observed
-        return t.any_of(self.observed, terms.assumed_calls(self._signature, _type))
+        return t.any_of(self.observed, terms.any_call(self._signature, terms.sent_as))
 
     @cached_property
     def delivered(self) -> t.Term:
         return t.Props(tuple((p.name, _declared(p)) for p in self._signature.parameters if not p.is_variadic))
 
     def takes(self, writer: Self) -> t.Term:
-        return terms.taken(writer._signature, self._signature, _type)
+        return terms.taken(writer._signature, self._signature)
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         args, kwargs = payload["args"], payload["kwargs"]
@@ -96,19 +87,14 @@ class CallSchema(Schema):
         return (parameter.name, *path[2:]) if parameter else path
 
     @classmethod
-    def reading_both(
-        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
-    ) -> Iterator[Json]:
+    def reading_both(cls, old: Json, new: Json, messages: Messages) -> Iterator[Json]:
         """Either signature with the other's parameters after its own, and defaults for what one lacks."""
         for first, second in (parse(old), parse(new)), (parse(new), parse(old)):
             shared = {p.name: p for p in second.parameters if p.name in first.names}
-            parameters = [
-                *first.parameters,
-                *(p for p in second.parameters if p.name not in first.python.parameters),
-            ]
+            added = [p for p in second.parameters if p.name not in first.python.parameters]
             parameters = [
                 _optional(p) if p.name not in shared or shared[p.name].default is not UNSET else p
-                for p in parameters
+                for p in (*first.parameters, *added)
             ]
             parameters.sort(key=lambda parameter: get_args(ParameterKind).index(parameter.kind))
             yield {"parameters": msgspec.json.decode(msgspec.json.encode(parameters))}
@@ -118,7 +104,7 @@ class CallSchema(Schema):
         return [
             (("parameters", index, "type", *path), why)
             for index, source in typed
-            for path, why in _type(source).slips()
+            for path, why in schema_of(source).slips()
         ]
 
 
@@ -144,11 +130,9 @@ def _binding(
     for index, argument in enumerate(arguments):
         parameter = reader._signature.taking(argument)
         if parameter and (asked := demanded(parameter, writer._signature.taking(argument))) is not True:
-            checks.append((index, parameter.name, _type(asked)))
+            checks.append((index, parameter.name, schema_of(asked)))
     bound.apply_defaults()
-    defaults = {
-        name: list(value) if isinstance(value, tuple) else value for name, value in bound.arguments.items()
-    }
+    defaults = {name: list(v) if isinstance(v, tuple) else v for name, v in bound.arguments.items()}
     return _Binding(places, defaults, checks)
 
 

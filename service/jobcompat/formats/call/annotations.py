@@ -2,10 +2,21 @@
 
 from msgspec import UNSET
 
+from jobcompat import formats
+from jobcompat.errors import InvalidInput
 from jobcompat.formats.call.signature import Parameter
+from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.values import Json
 
 _WITHIN = ("items", "additionalProperties")
+
+
+def schema_of(source: Json) -> JsonSchema:
+    if not isinstance(source, dict | bool):
+        raise InvalidInput("a type is a JSON Schema, such as `{type: integer}`")
+    schema = formats.parse("jsonschema", source)
+    assert isinstance(schema, JsonSchema)
+    return schema
 
 
 def demanded(reader: Parameter | None, writer: Parameter | None) -> Json:
@@ -22,11 +33,8 @@ def _where_known(asked: Json, known: Json) -> Json:
         return asked
     if "anyOf" in asked:
         return asked | {"anyOf": [_where_known(branch, known) for branch in asked["anyOf"]]}
-    alike = [
-        branch
-        for branch in known.get("anyOf", ())
-        if isinstance(branch, dict) and branch.get("type") == asked.get("type")
-    ]
+    branches = (branch for branch in known.get("anyOf", ()) if isinstance(branch, dict))
+    alike = [branch for branch in branches if branch.get("type") == asked.get("type")]
     known = alike[0] if len(alike) == 1 else known
     if "type" not in known or known["type"] != asked.get("type"):
         return asked
@@ -50,7 +58,6 @@ def _where_known(asked: Json, known: Json) -> Json:
 def _field(asked: Json, known: Json) -> Json:
     """A field keeps its default, whatever is known of its type."""
     default = {"default": asked["default"]} if isinstance(asked, dict) and "default" in asked else {}
-    typed = (
-        {key: value for key, value in known.items() if key != "default"} if isinstance(known, dict) else known
-    )
-    return default if (result := _where_known(asked, typed)) is True else result
+    if isinstance(known, dict):
+        known = {key: value for key, value in known.items() if key != "default"}
+    return default if (result := _where_known(asked, known)) is True else result

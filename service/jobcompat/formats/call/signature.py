@@ -84,9 +84,8 @@ class Signature(_Part, frozen=True, dict=True):
         """The parameter that gets the argument at this position, or of this name."""
         if isinstance(argument, str):
             return self.by_keyword.get(argument) or self.variadic("var-keyword")
-        return (
-            self.positional[argument] if argument < len(self.positional) else self.variadic("var-positional")
-        )
+        is_declared = argument < len(self.positional)
+        return self.positional[argument] if is_declared else self.variadic("var-positional")
 
 
 def parse(source: Json) -> Signature:

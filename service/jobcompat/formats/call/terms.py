@@ -4,26 +4,21 @@ from collections.abc import Callable, Iterator
 
 from msgspec import UNSET
 
-from jobcompat.formats.call.annotations import demanded
+from jobcompat.formats.call.annotations import demanded, schema_of
 from jobcompat.formats.call.signature import Parameter, SeenCall, Signature
-from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.phrases import Form
 from jobcompat.formats.solver.search import Solver
 from jobcompat.values import Json, freeze
 
-Types = Callable[[Json], JsonSchema]
-
 
 def _payload(args: t.Term, kwargs: t.Term) -> t.Term:
-    parts = t.Props((("args", t.all_of(t.ARRAY, args)), ("kwargs", t.all_of(t.OBJECT, kwargs))))
-    others = t.Each(t.Not(t.Values(("args", "kwargs"))), t.FALSE)
-    return t.all_of(t.OBJECT, parts, t.Required("args"), t.Required("kwargs"), others)
+    return t.record({"args": t.all_of(t.ARRAY, args), "kwargs": t.all_of(t.OBJECT, kwargs)})
 
 
-def _sent_as(parameter: Parameter | None, types: Types) -> t.Term:
-    return t.TRUE if parameter is None or parameter.type is UNSET else types(parameter.type).sends
+def sent_as(parameter: Parameter | None) -> t.Term:
+    return t.TRUE if parameter is None or parameter.type is UNSET else schema_of(parameter.type).sends
 
 
 def any_call(signature: Signature, term: Callable[[Parameter], t.Term]) -> t.Term:
@@ -35,18 +30,14 @@ def any_call(signature: Signature, term: Callable[[Parameter], t.Term]) -> t.Ter
     return t.all_of(_payload(args, t.all_of(named, unnamed)), *_binding(signature))
 
 
-def assumed_calls(signature: Signature, types: Types) -> t.Term:
-    return any_call(signature, lambda parameter: _sent_as(parameter, types))
+def seen_calls(signature: Signature) -> t.Term:
+    return t.any_of(*(_call(call, signature) for call in signature.calls))
 
 
-def seen_calls(signature: Signature, types: Types) -> t.Term:
-    return t.any_of(*(_call(call, signature, types) for call in signature.calls))
-
-
-def _call(call: SeenCall, signature: Signature, types: Types) -> t.Term:
+def _call(call: SeenCall, signature: Signature) -> t.Term:
     def value(argument: int | str, known: Json) -> t.Term:
-        declared = _sent_as(signature.taking(argument), types)
-        both = t.all_of(declared, types(known).declared)
+        declared = sent_as(signature.taking(argument))
+        both = t.all_of(declared, schema_of(known).declared)
         # Python does not hold a caller to an annotation, and such a call is made all the same.
         try:
             return both if known != {} and Solver().exists(both) else declared
@@ -56,8 +47,8 @@ def _call(call: SeenCall, signature: Signature, types: Types) -> t.Term:
     count = t.Size("array", len(call.positional), upper=False)
     args = t.Items(tuple(value(*entry) for entry in enumerate(call.positional)), t.FALSE)
     named = t.Props(tuple((name, value(name, known)) for name, known in call.named.items()))
-    only = t.Each(t.Not(t.Values(tuple(call.named))), t.FALSE)
-    return _payload(t.all_of(count, args), t.all_of(named, only, *map(t.Required, call.named)))
+    kwargs = t.all_of(named, t.no_fields_but(call.named), *map(t.Required, call.named))
+    return _payload(t.all_of(count, args), kwargs)
 
 
 def _in_kwargs(term: t.Term) -> t.Term:
@@ -82,9 +73,9 @@ def _binding(signature: Signature) -> Iterator[t.Term]:
             yield t.If(t.any_of(placed, named), t.TRUE, _in_kwargs(missing))
 
 
-def taken(writer: Signature, reader: Signature, types: Types) -> t.Term:
+def taken(writer: Signature, reader: Signature) -> t.Term:
     def typed(argument: int | str) -> t.Term:
-        return types(demanded(reader.taking(argument), writer.taking(argument))).declared
+        return schema_of(demanded(reader.taking(argument), writer.taking(argument))).declared
 
     count = max(len(writer.positional), len(reader.positional))
     prefix = tuple(t.all_of(typed(index), *_landing(index, writer, reader)) for index in range(count))
@@ -95,13 +86,10 @@ def taken(writer: Signature, reader: Signature, types: Types) -> t.Term:
         too_many = t.Refusal("parameters", needs, Form.PASS_MORE())
         args = t.all_of(args, t.If(t.Size("array", most, upper=True), t.TRUE, too_many))
     named = t.Props(tuple((name, typed(name)) for name in reader.by_keyword))
-    others = [t.Each(t.Not(t.Values(tuple(reader.by_keyword))), t.FALSE)]
+    others = [t.no_fields_but(reader.by_keyword)]
     if reader.variadic("var-keyword"):
-        others = [
-            t.Each(t.Values((name,)), typed(name))
-            for name in writer.by_keyword
-            if name not in reader.by_keyword
-        ]
+        unknown = [name for name in writer.by_keyword if name not in reader.by_keyword]
+        others = [t.Each(t.Values((name,)), typed(name)) for name in unknown]
         others.append(t.Each(t.Not(t.Values(tuple(reader.by_keyword | writer.by_keyword))), typed("")))
     parts = t.Props((("args", args), ("kwargs", t.all_of(named, *others))))
     return t.all_of(parts, *_binding(reader), *_defaults(writer, reader))
@@ -128,12 +116,9 @@ def _defaults(writer: Signature, reader: Signature) -> Iterator[t.Term]:
         if parameter.default is UNSET:
             continue
         name = parameter.name
-        if parameter in reader.positional and (written := writer.taking(reader.positional.index(parameter))):
-            name = (
-                written.name
-                if not written.is_variadic and _is_renamed(written, parameter, writer, reader)
-                else name
-            )
+        written = parameter in reader.positional and writer.taking(reader.positional.index(parameter))
+        if written and not written.is_variadic and _is_renamed(written, parameter, writer, reader):
+            name = written.name
         default = t.Props(((name, t.Default(freeze(parameter.default))),))
         passed = t.any_of(_by_position(reader, parameter), t.at(("kwargs", name)))
         yield t.If(t.Not(passed), _in_kwargs(default), t.TRUE)

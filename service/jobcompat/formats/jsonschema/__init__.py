@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path as File
 from typing import Self
 
 from jobcompat.formats import validator
-from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.formats.base import Messages, Rejected, Schema
 from jobcompat.formats.jsonschema import transitions
 from jobcompat.formats.jsonschema.bundle import bundle
 from jobcompat.formats.jsonschema.closure import closed
@@ -23,6 +22,10 @@ class JsonSchema(Schema):
 
     format = "jsonschema"
     verbatim = True
+    bundle = staticmethod(bundle)
+    without_notes = staticmethod(without_notes)
+    only_newer = staticmethod(transitions.only_newer)
+    without_omissions = staticmethod(transitions.without_omissions)
 
     def __init__(self, source: Json, message: str | None = None, literal: bool = False) -> None:
         self._literal = literal
@@ -30,14 +33,6 @@ class JsonSchema(Schema):
         self._document = Document(self._source, self._draft)
         self._document.check_references()
         self.declared = Lowering(self._document, literal).root()
-
-    @classmethod
-    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
-        return bundle(source, beside, read)
-
-    @classmethod
-    def without_notes(cls, source: Json) -> Json:
-        return without_notes(source)
 
     @cached_property
     def sends(self) -> t.Term:
@@ -56,27 +51,14 @@ class JsonSchema(Schema):
         return example
 
     @classmethod
-    def reading_both(
-        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
-    ) -> Iterator[Json]:
+    def reading_both(cls, old: Json, new: Json, messages: Messages) -> Iterator[Json]:
         yield transitions.merged(old, new)
-
-    @classmethod
-    def only_newer(cls, old: Json, new: Json) -> Iterator[Json]:
-        return transitions.only_newer(old, new)
-
-    @classmethod
-    def without_omissions(cls, old: Json, new: Json) -> Iterator[Json]:
-        return transitions.without_omissions(old, new)
 
     def proves(self, writer: Self) -> bool:
         # The library is asked literally, so it can vouch for no reader that has a `format`.
         comparable = self._literal or b'"format":' not in self._document.text
-        return (
-            comparable
-            and self._draft == writer._draft
-            and validator.proves(writer._source, self._source, self._draft)
-        )
+        same_draft = self._draft == writer._draft
+        return comparable and same_draft and validator.proves(writer._source, self._source, self._draft)
 
     def slips(self) -> list[tuple[Path, str]]:
         return list(slips(self._source, self._draft))

@@ -8,11 +8,12 @@ from urllib.parse import quote, unquote, urlsplit
 
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.base import ReadDocument
-from jobcompat.formats.jsonschema.keywords import stated_draft
+from jobcompat.formats.jsonschema.keywords import id_keyword, stated_draft
 from jobcompat.formats.jsonschema.references import BASE, Document, Located, join
 from jobcompat.values import Json, canonical
 
 _UNNAMED = "the schema itself"
+_KEPT_BESIDE_A_REF = ("$schema", "$id", "id", "definitions", "$defs")
 
 
 def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
@@ -45,10 +46,10 @@ def inline(
 
     def address(file: str) -> str:
         """The schema's own identifier, or one made up that says nothing about this machine."""
-        own = schemas[file].get("id" if draft == 4 else "$id")
-        return (
-            own.rstrip("#") if isinstance(own, str) and urlsplit(own).scheme else BASE + quote(file, safe="")
-        )
+        own = schemas[file].get(id_keyword(draft))
+        if isinstance(own, str) and urlsplit(own).scheme:
+            return own.rstrip("#")
+        return BASE + quote(file, safe="")
 
     todo, referred = [home], set()
     while todo:
@@ -63,9 +64,8 @@ def inline(
             if target not in schemas:
                 with inside(*((*place, "$ref") if file == home else ())):
                     schemas[target] = _as_object(load(target), target)
-                    if twin := next(
-                        (f for f in schemas if f != target and address(f) == address(target)), None
-                    ):
+                    twins = (f for f in schemas if f != target and address(f) == address(target))
+                    if twin := next(twins, None):
                         raise InvalidInput(f"{twin} and {target} have the same identifier, {address(twin)}")
                 todo.append(target)
             referred.add(target)
@@ -76,16 +76,12 @@ def inline(
         schema, its_draft = schemas[file], stated_draft(schemas[file]) or draft
         if its_draft <= 7 and "$ref" in schema:
             # These drafts ignore whatever stands beside a `$ref`, an identifier too.
-            kept = {
-                key: schema[key] for key in ("$schema", "$id", "id", "definitions", "$defs") if key in schema
-            }
+            kept = {key: schema[key] for key in _KEPT_BESIDE_A_REF if key in schema}
             kept["allOf"] = [{"$ref": schema["$ref"]}]
             schema.clear()
             schema.update(kept)
         if file in referred:
-            schema.update(
-                dict.fromkeys(sorted({"id" if d == 4 else "$id" for d in (draft, its_draft)}), address(file))
-            )
+            schema.update(dict.fromkeys(sorted({id_keyword(draft), id_keyword(its_draft)}), address(file)))
     if inlined := sorted(referred - {home}):
         keyword = "definitions" if draft <= 7 else "$defs"
         if not isinstance(root.setdefault(keyword, {}), dict):

@@ -18,9 +18,8 @@ def closed(*terms: t.Term) -> t.Term:
     terms = tuple(term for term in terms if term != t.TRUE)
     if not terms or t.FALSE in terms:
         return t.TRUE
-    return t.lazy(
-        ("closed", frozenset(terms)), lambda: t.all_of(_in_every_case(terms), by_case(terms, "sent", _sent))
-    )
+    key = "closed", frozenset(terms)
+    return t.lazy(key, lambda: t.all_of(_in_every_case(terms), by_case(terms, "sent", _sent)))
 
 
 def _in_every_case(terms: Atoms) -> t.Term:

@@ -58,6 +58,10 @@ def stated_draft(schema: Json) -> int | None:
     return int((match[1] or match[2] or "2020")[:4])
 
 
+def id_keyword(draft: int) -> str:
+    return "id" if draft == 4 else "$id"
+
+
 def in_force(node: dict[str, Json], draft: int) -> dict[str, Json]:
     """The keywords of `node` that its draft heeds."""
     if draft <= 7 and "$ref" in node:
@@ -70,9 +74,7 @@ def subschemas(node: dict[str, Json]) -> Iterator[tuple[Path, dict[str, Json]]]:
         if keyword not in _APPLICATORS:
             continue
         if isinstance(value, list):
-            yield from (
-                ((keyword, index), item) for index, item in enumerate(value) if isinstance(item, dict)
-            )
+            yield from (((keyword, i), item) for i, item in enumerate(value) if isinstance(item, dict))
         elif isinstance(value, dict) and keyword in _BY_NAME:
             yield from (((keyword, name), item) for name, item in value.items() if isinstance(item, dict))
         elif isinstance(value, dict):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urljoin
 
 from jobcompat.errors import InvalidInput
-from jobcompat.formats.jsonschema.keywords import IN_PLACE, in_force, stated_draft, subschemas
+from jobcompat.formats.jsonschema.keywords import IN_PLACE, id_keyword, in_force, stated_draft, subschemas
 from jobcompat.formats.validator import meta_schema
 from jobcompat.values import MISSING, Json, Path, canonical, digest, get
 
@@ -45,7 +45,7 @@ def join(base: str, reference: str) -> str:
 def _identifier(node: Json, draft: int) -> str | None:
     if not isinstance(node, dict) or (draft <= 7 and "$ref" in node):
         return None
-    uri = node.get("id" if draft == 4 else "$id")
+    uri = node.get(id_keyword(draft))
     return uri if isinstance(uri, str) else None
 
 
@@ -90,9 +90,8 @@ class Document:
         if target is None:
             return None
         anchor = reference.partition("#")[2]
-        marker = {"$dynamicRef": ("$dynamicAnchor", anchor), "$recursiveRef": ("$recursiveAnchor", True)}.get(
-            keyword
-        )
+        markers = {"$dynamicRef": ("$dynamicAnchor", anchor), "$recursiveRef": ("$recursiveAnchor", True)}
+        marker = markers.get(keyword)
         if marker and get(target.node, marker[:1]) == marker[1]:
             outermost = (self._lookup(f"{base}#{anchor}") for base in source.scope)
             target = next((t for t in outermost if t and get(t.node, marker[:1]) == marker[1]), target)
@@ -110,9 +109,8 @@ class Document:
             if located is None:
                 break
             step = token.replace("~1", "/").replace("~0", "~")
-            node = get(
-                located.node, (int(step) if isinstance(located.node, list) and step.isdecimal() else step,)
-            )
+            is_index = isinstance(located.node, list) and step.isdecimal()
+            node = get(located.node, (int(step) if is_index else step,))
             located = None if node is MISSING else located.entering(node)
         return located if located and isinstance(located.node, dict | bool) else None
 

@@ -61,10 +61,8 @@ class Lowering:
         parts = [*self._scalars(node, located.draft), *self._in_place(node, located)]
         parts += [*self._objects(node, located), *self._arrays(node, located)]
         beside = tuple(parts)
-        for keyword, conclude in (
-            ("unevaluatedProperties", _other_fields),
-            ("unevaluatedItems", _other_items),
-        ):
+        unevaluated = {"unevaluatedProperties": _other_fields, "unevaluatedItems": _other_items}
+        for keyword, conclude in unevaluated.items():
             if keyword in node:
                 rest = self._term(located, node[keyword])
                 parts.append(by_case(beside, (keyword, rest), partial(conclude, rest)))
@@ -129,9 +127,8 @@ class Lowering:
         }
         yield from (t.Each(pattern, term(field), "patternProperties") for pattern, field in patterns.items())
         if "additionalProperties" in node:
-            yield t.Each(
-                other_names(node.get("properties", ()), patterns), term(node["additionalProperties"])
-            )
+            others = other_names(node.get("properties", ()), patterns)
+            yield t.Each(others, term(node["additionalProperties"]))
         if "propertyNames" in node:
             yield t.Each(t.negate(term(node["propertyNames"])), t.FALSE, "propertyNames")
 
@@ -168,6 +165,5 @@ def _other_items(rest: t.Term, atoms: Atoms) -> t.Term:
     if any(rule.rest is not None for rule in rules):
         return t.Items((), t.TRUE)
     evaluated = [atom.term for atom in atoms if type(atom) is t.Evaluated]
-    return t.Items(
-        (t.TRUE,) * max((len(rule.prefix) for rule in rules), default=0), t.any_of(rest, *evaluated)
-    )
+    longest = max((len(rule.prefix) for rule in rules), default=0)
+    return t.Items((t.TRUE,) * longest, t.any_of(rest, *evaluated))

@@ -7,7 +7,7 @@ from typing import Self
 from google.protobuf import message_factory
 from google.protobuf.message import DecodeError
 
-from jobcompat.formats.base import ReadDocument, Rejected, Schema
+from jobcompat.formats.base import Messages, ReadDocument, Rejected, Schema
 from jobcompat.formats.protobuf import payloads, terms, transitions
 from jobcompat.formats.protobuf.bundle import bundle, without_comments
 from jobcompat.formats.protobuf.compiler import compile_source, pick_message
@@ -17,6 +17,7 @@ from jobcompat.values import Json, digest
 
 class Protobuf(Schema):
     format = "protobuf"
+    without_notes = staticmethod(without_comments)
 
     def __init__(self, source: Json, message: str | None = None) -> None:
         self._message = pick_message(compile_source(source), message)
@@ -28,13 +29,9 @@ class Protobuf(Schema):
     def is_path(cls, text: str) -> bool:
         return "{" not in text and ";" not in text
 
-    @classmethod
-    def bundle(cls, source: Json | File, beside: File, read: ReadDocument) -> Json:
+    @staticmethod
+    def bundle(source: Json | File, beside: File, read: ReadDocument) -> Json:
         return bundle(source, beside)
-
-    @classmethod
-    def without_notes(cls, source: Json) -> Json:
-        return without_comments(source)
 
     def takes(self, writer: Self) -> t.Term:
         return terms.taken(writer._message, self._message, (writer._digest, self._digest))
@@ -53,10 +50,8 @@ class Protobuf(Schema):
         return payloads.read(message)
 
     @classmethod
-    def reading_both(
-        cls, old: Json, new: Json, old_message: str | None, new_message: str | None
-    ) -> Iterator[Json]:
-        return transitions.merged(old, new, cls(old, old_message)._message, cls(new, new_message)._message)
+    def reading_both(cls, old: Json, new: Json, messages: Messages) -> Iterator[Json]:
+        return transitions.merged(old, new, cls(old, messages[0])._message, cls(new, messages[1])._message)
 
     def admit(self, example: Json) -> Json:
         return payloads.on_the_wire(example, self._message)

@@ -102,6 +102,5 @@ def pick_message(file: FileDescriptor, name: str | None) -> Descriptor:
         with suppress(KeyError):
             found: Descriptor = file.pool.FindMessageTypeByName(full_name)
             return found
-    raise InvalidInput(
-        f"there is no message `{name}`{suggestion(name, (message.name for message in everything))}"
-    )
+    hint = suggestion(name, (message.name for message in everything))
+    raise InvalidInput(f"there is no message `{name}`{hint}")

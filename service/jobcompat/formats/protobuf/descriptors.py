@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.protobuf.compiler import IMPORT_NAME, compile_source, compile_texts
-from jobcompat.formats.protobuf.printer import described, printed
+from jobcompat.formats.protobuf.printer import described, messages_in, printed
 from jobcompat.values import Json, show
 
 
@@ -61,9 +61,7 @@ def in_normal_order(file: FileDescriptor) -> bytes:
     proto.dependency.sort()
     proto.public_dependency[:] = [index for index, name in enumerate(proto.dependency) if name in public]
     proto.enum_type.sort(key=lambda enum: enum.name)
-    messages = list(proto.message_type)
-    for message in messages:
-        messages += message.nested_type
+    for _, message in messages_in(proto):
         message.field.sort(key=lambda field: field.number)
         message.enum_type.sort(key=lambda enum: enum.name)
     return proto.SerializeToString(deterministic=True)

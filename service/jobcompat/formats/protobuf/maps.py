@@ -4,17 +4,17 @@ protoc refuses that option in a file. Without it the bytes are the same, but the
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Final, TypeAlias
 
 from google.protobuf.descriptor import FileDescriptor
-from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto
+from google.protobuf.descriptor_pb2 import DescriptorProto
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.protobuf.compiler import compile_source
 from jobcompat.formats.protobuf.descriptors import as_text
-from jobcompat.formats.protobuf.printer import described
+from jobcompat.formats.protobuf.printer import described, messages_in
 from jobcompat.values import Json
 
 _Imports: TypeAlias = tuple[tuple[str, str], ...]
@@ -61,7 +61,7 @@ def text_of(source: Json) -> str:
 
 def shifts_an_index(file: FileDescriptor) -> bool:
     """Whether a declared message comes after an entry: its index then depends on the spelling."""
-    for _, message in _messages(described(file)):
+    for _, message in messages_in(described(file)):
         are_entries = [inner.options.map_entry for inner in message.nested_type]
         if are_entries != sorted(are_entries):
             return True
@@ -74,9 +74,9 @@ def _folded(text: str, imports: _Imports) -> str:
         return text
     marked = _OPTION.sub(f"reserved {_MARK.start};", text)
     proto = described(compile_source(_source(marked, dict(imports))))
-    for name, message in list(_messages(proto)):
+    for name, message in list(messages_in(proto)):
         _make_entries(message, name)
-    for _, message in _messages(proto):
+    for _, message in messages_in(proto):
         if _MARK in message.reserved_range:
             message.reserved_range.remove(_MARK)
     return as_text(proto, dict(imports))
@@ -101,19 +101,10 @@ def _make_entries(message: DescriptorProto, name: str) -> None:
 @lru_cache(maxsize=64)
 def _unfolded(text: str, imports: _Imports) -> str:
     proto = described(compile_source(_source(text, dict(imports))))
-    entries = [message for _, message in _messages(proto) if message.options.map_entry]
+    entries = [message for _, message in messages_in(proto) if message.options.map_entry]
     for entry in entries:
         entry.ClearField("options")
     return as_text(proto, dict(imports)) if entries else text
-
-
-def _messages(file: FileDescriptorProto) -> Iterator[tuple[str, DescriptorProto]]:
-    """Every message at any depth, with its full name as in a field's `type_name`."""
-    scope = f".{file.package}" if file.package else ""
-    todo = [(f"{scope}.{message.name}", message) for message in file.message_type]
-    for name, message in todo:
-        yield name, message
-        todo += [(f"{name}.{inner.name}", inner) for inner in message.nested_type]
 
 
 def _source(text: str, imports: Mapping[str, str]) -> Json:

@@ -15,13 +15,21 @@ from google.protobuf.message import Message
 _VISIBILITY: Final = {pb.VISIBILITY_LOCAL: "local ", pb.VISIBILITY_EXPORT: "export "}
 
 
+def messages_in(file: pb.FileDescriptorProto) -> Iterator[tuple[str, pb.DescriptorProto]]:
+    """Every message at any depth, with its full name as in a field's `type_name`."""
+    scope = f".{file.package}" if file.package else ""
+    todo = [(f"{scope}.{message.name}", message) for message in file.message_type]
+    for name, message in todo:
+        yield name, message
+        todo += [(f"{name}.{inner.name}", inner) for inner in message.nested_type]
+
+
 def described(file: FileDescriptor) -> pb.FileDescriptorProto:
     """Without what depends on the tool that compiled it: its name, and JSON names that are the default."""
     proto = pb.FileDescriptorProto.FromString(file.serialized_pb)
     proto.ClearField("name")
-    messages, fields = list(proto.message_type), list(proto.extension)
-    for message in messages:
-        messages += message.nested_type
+    fields = list(proto.extension)
+    for _, message in messages_in(proto):
         fields += [*message.field, *message.extension]
     for field in fields:
         first, *others = field.name.split("_")

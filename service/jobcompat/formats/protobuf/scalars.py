@@ -63,9 +63,8 @@ def sent_values(field: Field) -> t.Term:
         # An alias is the same value under a second name.
         symbols = {symbol.number: symbol.name for symbol in reversed(field.enum_type.values)}
         # Zero comes last: it is also what a reader makes of nothing, so it is a poor witness.
-        return t.all_of(
-            t.STRING, t.Values(tuple(symbols[n] for n in sorted(symbols, key=lambda n: (not n, n))))
-        )
+        numbers = sorted(symbols, key=lambda number: (number == 0, number))
+        return t.all_of(t.STRING, t.Values(tuple(symbols[number] for number in numbers)))
     return SCALARS[field.type].values
 
 
@@ -83,11 +82,8 @@ def decoded(written: Field, read: Field) -> Iterator[t.Term]:
         yield t.Converted()
         if target.name == "string":
             refusal = t.Refusal("type", Form.MUST_BE_UTF8(), Form.SEND("bytes"))
-            yield (
-                t.If(_UTF8, t.TRUE, refusal)
-                if refuses(read, b"\xff")
-                else misread(written, read, t.Not(_UTF8))
-            )
+            is_strict = refuses(read, b"\xff")
+            yield t.If(_UTF8, t.TRUE, refusal) if is_strict else misread(written, read, t.Not(_UTF8))
     elif read.enum_type:
         yield from _as_symbols(written, read, read.enum_type)
     else:
@@ -149,10 +145,9 @@ def refuses(field: Field, content: bytes) -> bool:
         wire.append(tag & 0x7F | 0x80)
         tag >>= 7
     assert field.containing_type
+    wire.extend([tag, len(content), *content])
     try:
-        message_factory.GetMessageClass(field.containing_type).FromString(
-            bytes([*wire, tag, len(content), *content])
-        )
+        message_factory.GetMessageClass(field.containing_type).FromString(bytes(wire))
     except DecodeError:
         return True
     return False

@@ -17,6 +17,7 @@ from jobcompat.values import Json, freeze
 _EDGE_KEYS: list[Json] = [True, False, 0, 1, 2, -1, 2**31, -(2**31) - 1, 2**32, 2**63]
 _TIMES = {"google.protobuf.Timestamp", "google.protobuf.Duration"}
 _SEVERAL = t.Size("array", 2, upper=False)
+_SEVERAL_ENTRIES = t.Size("object", 2, upper=False)
 
 
 def sent(message: Descriptor, schema: str) -> t.Term:
@@ -27,7 +28,7 @@ def sent(message: Descriptor, schema: str) -> t.Term:
         required = (t.Required(name) for name, field in fields.items() if field.is_required)
         oneofs = (_one_at_most([field.name for field in oneof.fields]) for oneof in message.oneofs)
         props = t.Props(tuple((name, _sent_field(field, schema)) for name, field in fields.items()))
-        return t.all_of(t.OBJECT, props, *required, *oneofs, t.Each(t.Not(t.Values(tuple(fields))), t.FALSE))
+        return t.all_of(t.OBJECT, props, *required, *oneofs, t.no_fields_but(fields))
 
     return t.lazy((schema, message.full_name), build)
 
@@ -60,9 +61,8 @@ def _keys(key: Field) -> t.Term:
 
 def taken(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> t.Term:
     """`pair` holds the digests of the two whole schemas."""
-    return t.lazy(
-        (*pair, written.full_name, read.full_name), lambda: t.all_of(*_message(written, read, pair))
-    )
+    key = *pair, written.full_name, read.full_name
+    return t.lazy(key, lambda: t.all_of(*_message(written, read, pair)))
 
 
 def _message(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> Iterator[t.Term]:
@@ -73,15 +73,13 @@ def _message(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> It
         name = names.get(target.number)
         notes = [t.ReadAs(target_name), *_default(target)]
         if name is None:
-            fields[f"{target_name} = {target.number}" if target_name in sources else target_name] = t.all_of(
-                *notes
-            )
+            unused_name = f"{target_name} = {target.number}" if target_name in sources else target_name
+            fields[unused_name] = t.all_of(*notes)
         else:
             # A new name in the same place is only a rename, unless either stands elsewhere on the other side.
             if name != target_name and (name in targets or target_name in sources):
-                notes.append(
-                    t.Misread("moved", Form.FIELD_NUMBER(target.number), Form.NAME(target_name), t.TRUE)
-                )
+                number = Form.FIELD_NUMBER(target.number)
+                notes.append(t.Misread("moved", number, Form.NAME(target_name), t.TRUE))
             fields[name] = t.all_of(*notes, *_field(sources[name], target, pair))
         if target.is_required and (name is None or not _arrives(sources[name], target)):
             sends = Form.DO_NOT_SEND() if name is None else Form.SEND_AS_THAT_NUMBER(_declared(sources[name]))
@@ -90,11 +88,8 @@ def _message(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> It
             yield t.Required(name)
     yield t.Props(tuple(fields.items()))
     for oneof in read.oneofs:
-        rivals = [
-            names[f.number]
-            for f in oneof.fields
-            if f.number in names and _arrives(sources[names[f.number]], f)
-        ]
+        sent = [(names[field.number], field) for field in oneof.fields if field.number in names]
+        rivals = [name for name, field in sent if _arrives(sources[name], field)]
         if len(rivals) > 1:
             together = Form.MESSAGE_WITH(Form.ALL_OF(*map(Form.NAME, rivals)))
             kept = Form.ONE_OF_A_ONEOF(oneof.name)
@@ -147,7 +142,7 @@ def _field(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Ter
         yield t.Converted(addressable=False)
     elif source and read.type == Field.TYPE_BYTES:
         yield t.Converted(addressable=False)
-        yield t.Misread("unit", sides[0], Form.BYTES_OF_ONE_ENTRY(), t.Size("object", 2, upper=False))
+        yield t.Misread("unit", sides[0], Form.BYTES_OF_ONE_ENTRY(), _SEVERAL_ENTRIES)
     elif source:
         yield from _garbled(written, read)
     else:
@@ -175,12 +170,8 @@ def _map(
     """On the wire, a map is a repeated message with the key as field 1 and the value as field 2."""
     key, value = (entry.fields_by_number.get(number) for number in (1, 2))
     is_plain = not any(field.is_required and field.number > 2 for field in entry.fields) and not entry.oneofs
-    if not (
-        key and value and is_plain and read.is_repeated and not key.is_repeated and not value.is_repeated
-    ):
-        yield t.Misread(
-            "unit", Form.MAP(), Form.LOSES_ENTRIES(_declared(read)), t.Size("object", 2, upper=False)
-        )
+    if not (key and value and is_plain and read.is_repeated) or key.is_repeated or value.is_repeated:
+        yield t.Misread("unit", Form.MAP(), Form.LOSES_ENTRIES(_declared(read)), _SEVERAL_ENTRIES)
         yield t.Converted(addressable=False)
         return
     yield t.Each(t.TRUE, t.all_of(*_always_written(source[1], value, pair)))
@@ -197,9 +188,8 @@ def _map(
 
 def _always_written(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Term]:
     """A part of a map's entry: its zero is a value like any other."""
-    return (
-        term for term in _field(written, read, pair) if type(term) is not t.Misread or term.when is not None
-    )
+    terms = _field(written, read, pair)
+    return (term for term in terms if type(term) is not t.Misread or term.when is not None)
 
 
 def _value(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Term]:
@@ -218,10 +208,8 @@ def _value(written: Field, read: Field, pair: tuple[str, str]) -> Iterator[t.Ter
 
 def _garbled(written: Field, read: Field, each: bool = False) -> Iterator[t.Term]:
     """Bytes of one kind are parsed as another: some fail, and the others give nonsense."""
-    yield from (
-        t.Converted(addressable=False),
-        t.Misread("unit", _declared(written), _declared(read), t.TRUE),
-    )
+    yield t.Converted(addressable=False)
+    yield t.Misread("unit", _declared(written), _declared(read), t.TRUE)
     if SCALARS[written.type].encoding == "text" and (each or not written.is_repeated):
         encoding = "latin-1" if written.type == Field.TYPE_BYTES else "utf-8"
         failing = tuple(text for text in ("example", "\xff") if scalars.refuses(read, text.encode(encoding)))

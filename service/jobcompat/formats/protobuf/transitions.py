@@ -22,8 +22,7 @@ def merged(old: Json, new: Json, before: Descriptor, after: Descriptor) -> Itera
     for field in dropped:
         text = re.sub(rf'\breserved\s+(?:{field.number}|"?{field.name}"?)\s*;', "", text)
     restored = "".join(f"\n  {line}" for line in lines)
-    text, count = re.subn(
-        rf"\bmessage\s+{after.name}\s*\{{", lambda start: start[0] + restored, text, count=1
-    )
+    opening = rf"\bmessage\s+{after.name}\s*\{{"
+    text, count = re.subn(opening, lambda start: start[0] + restored, text, count=1)
     if lines and count:
         yield text if isinstance(new, str) else new | {"source": text}

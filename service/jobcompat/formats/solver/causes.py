@@ -50,10 +50,8 @@ def causes(find: Callable[[t.Term], Json], declared: t.Term, reader: t.Term) -> 
         wording = word(fault.atom, fault.path, declared)
         yield Cause(fault.path, wording, witness, t.all_of(refused, _failing(fault.path, fault.atom)))
     if (witness := find(refused := t.all_of(t.negate(reader), t.negate(lenient)))) is not MISSING:
-        rest = Wording(
-            "", "must meet more constraints than can be listed", "break them", fingerprint(declared, reader)
-        )
-        yield Cause((), rest, witness, refused)
+        needs = "must meet more constraints than can be listed"
+        yield Cause((), Wording("", needs, "break them", fingerprint(declared, reader)), witness, refused)
 
 
 def _failing(path: Path, atom: t.Term) -> t.Term:

@@ -121,9 +121,8 @@ def _demand(atom: t.Term) -> _Demand:
 
 
 def _number(number: Fraction | int) -> str:
-    return str(
-        number.numerator if number.denominator == 1 else Decimal(number.numerator) / number.denominator
-    )
+    is_whole = number.denominator == 1
+    return str(number.numerator if is_whole else Decimal(number.numerator) / number.denominator)
 
 
 def _kinds(kinds: frozenset[t.Kind]) -> str:

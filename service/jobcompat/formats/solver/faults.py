@@ -65,24 +65,17 @@ def faults(term: t.Term, value: Json, writer: View) -> list[Fault]:
                 term.target, value, writer, lambda new: t.lazy(_Relaxed(origin, new), lambda: new), origin
             )
         case t.AllOf(parts):
-            found = [
-                f
-                for i, part in enumerate(parts)
-                for f in _inside(part, value, writer, partial(_part, term, i))
-            ]
+            found = []
+            for index, part in enumerate(parts):
+                found += _inside(part, value, writer, partial(_part, term, index))
             for fault in found:
                 if fault.path == writer.path and type(fault.atom) in (t.Kinds, t.Values):
                     # Nothing else is worth saying about a value of the wrong type, or one not listed.
                     return [Fault(fault.path, fault.atom, t.any_of(term, t.negate(fault.atom)))]
                 if type(fault.atom) is t.Values and _is_a_tag(fault.path, writer):
                     # The value is of another branch of the writer's union, whose other fields are no news.
-                    return [
-                        Fault(
-                            fault.path,
-                            fault.atom,
-                            t.any_of(term, t.at(fault.path[-1:], t.negate(fault.atom))),
-                        )
-                    ]
+                    other_branch = t.at(fault.path[-1:], t.negate(fault.atom))
+                    return [Fault(fault.path, fault.atom, t.any_of(term, other_branch))]
             return found
         case t.AnyOf(parts) if parts:
             return _union(term, value, writer)
@@ -91,12 +84,10 @@ def faults(term: t.Term, value: Json, writer: View) -> list[Fault]:
         case t.If(condition, then, otherwise):
             return _inside(otherwise, value, writer, lambda new: t.If(condition, then, new))
         case t.Props() | t.Each() | t.Items() if getattr(term, "keyword", "") != "propertyNames":
-            children = _children(term, value, writer)
-            return [
-                f
-                for step, part, rebuild in children
-                for f in _inside(part, value[step], writer.child(step), rebuild)
-            ]
+            found = []
+            for step, part, rebuild in _children(term, value, writer):
+                found += _inside(part, value[step], writer.child(step), rebuild)
+            return found
         case t.Required(name) | t.Refusal(field=str(name)):
             return [Fault((*writer.path, name), term)]
     return [Fault(writer.path, term)]

@@ -76,11 +76,8 @@ class _Objects:
             self.solver.budget.spend("the patterns of field names", len(kinds))
             inside = [(t.all_of(names, rule.key), t.all_of(values, rule.value)) for names, values in kinds]
             outside = [(t.all_of(names, t.negate(rule.key)), values) for names, values in kinds]
-            kinds = [
-                kind
-                for kind in inside + outside
-                if kind[1] != t.FALSE and self.solver.may_exist("*", kind[0])
-            ]
+            allowed = (kind for kind in inside + outside if kind[1] != t.FALSE)
+            kinds = [(names, values) for names, values in allowed if self.solver.may_exist("*", names)]
         return kinds
 
     def _build(self, named: dict[str, t.Term], unnamed: list[Unnamed]) -> Json:
@@ -122,10 +119,8 @@ class _Objects:
 
     def _spare(self, fields: dict[str, Json]) -> Iterator[tuple[str, Json]]:
         for name in self.names:
-            if (
-                name not in fields
-                and (value := self.solver.find_inside(name, self._term(name))) is not MISSING
-            ):
+            value = MISSING if name in fields else self.solver.find_inside(name, self._term(name))
+            if value is not MISSING:
                 yield name, value
         for names, values in self._unnamed(t.TRUE):
             if (value := self.solver.find_inside("*", values)) is not MISSING:

@@ -25,9 +25,8 @@ class Specimens:
             found, solver = [], Solver(Budget(_STEPS))
             with suppress(Undecided):
                 for _ in range(2 if path else 1):
-                    unlike = (
-                        t.negate(t.one_of_values(get(value, path) for value in found)) if found else t.TRUE
-                    )
+                    taken = t.one_of_values(get(value, path) for value in found)
+                    unlike = t.negate(taken) if found else t.TRUE
                     if (value := solver.find(self._term, t.at(path, unlike))) is MISSING:
                         break
                     found.append(value)

@@ -111,9 +111,8 @@ class Solver:
             shortest = min(branch.having(t.Values), key=lambda values: len(values.frozen))
             self.budget.spend("the listed values", len(shortest.frozen) // 10)
             return branch.first_fit(_spellings(shortest, self.budget))
-        if (
-            example := branch.first_fit(thaw(note.frozen) for note in branch.having(t.Example))
-        ) is not MISSING:
+        example = branch.first_fit(thaw(note.frozen) for note in branch.having(t.Example))
+        if example is not MISSING:
             return example
         ready = [(c, options) for c in branch.choices if (options := branch.options(c)) is not None]
         ready.sort(key=lambda entry: len(entry[1]))

@@ -7,7 +7,7 @@ compare by content, so the parts that two schemas share cancel out without being
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal, TypeAlias, get_args
 
 import msgspec
 
@@ -15,17 +15,9 @@ from jobcompat.formats.solver.phrases import Phrase, Words
 from jobcompat.values import Json, Path, Step, freeze
 
 # 1 is an "integer", 1.0 is "whole" and 1.5 a "fraction": draft 4 tells the first two apart.
-Kind: TypeAlias = Literal["object", "string", "integer", "fraction", "boolean", "array", "null", "whole"]
-KINDS: Final[tuple[Kind, ...]] = (
-    "string",
-    "integer",
-    "boolean",
-    "object",
-    "array",
-    "fraction",
-    "null",
-    "whole",
-)
+# The search tries the kinds in this order.
+Kind: TypeAlias = Literal["string", "integer", "boolean", "object", "array", "fraction", "null", "whole"]
+KINDS: Final[tuple[Kind, ...]] = get_args(Kind)
 
 
 class Term(msgspec.Struct, frozen=True, cache_hash=True):
@@ -263,6 +255,15 @@ def negate(term: Term) -> Term:
 
 def one_of_values(values: Iterable[Json]) -> Values:
     return Values(tuple(dict.fromkeys(map(freeze, values))))
+
+
+def no_fields_but(names: Iterable[str]) -> Each:
+    return Each(Not(Values(tuple(names))), FALSE)
+
+
+def record(fields: dict[str, Term]) -> Term:
+    """The objects that have all of these fields, and no others."""
+    return all_of(OBJECT, Props(tuple(fields.items())), *map(Required, fields), no_fields_but(fields))
 
 
 def between(low: int, high: int) -> Term:

@@ -44,9 +44,8 @@ class View:
 
     @cached_property
     def atoms(self) -> list[Guarded]:
-        return list(
-            dict.fromkeys(a for guard, term in self.sources for a in self._expand(guard, guard, term))
-        )
+        atoms = (atom for guard, term in self.sources for atom in self._expand(guard, guard, term))
+        return list(dict.fromkeys(atoms))
 
     def _expand(self, entry: t.Term, guard: t.Term, term: t.Term) -> Iterator[Guarded]:
         def where(condition: t.Term, *terms: t.Term) -> Iterator[Guarded]:
@@ -168,6 +167,5 @@ class View:
         """The payloads in which a number here is declared a `number`, and not an `integer`."""
         numeric = [(guard, atom.kinds) for guard, atom in self.each(t.Kinds) if "integer" in atom.kinds]
         integers = t.any_of(*(guard for guard, kinds in numeric if "fraction" not in kinds))
-        return t.all_of(
-            t.any_of(*(guard for guard, kinds in numeric if "fraction" in kinds)), t.negate(integers)
-        )
+        fractions = t.any_of(*(guard for guard, kinds in numeric if "fraction" in kinds))
+        return t.all_of(fractions, t.negate(integers))

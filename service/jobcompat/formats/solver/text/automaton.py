@@ -163,9 +163,8 @@ class _Product:
                         again = r.Repeat(body, max(least - 1, 0), most and most - 1)
                         work.append((_Todo(body, _Todo(again, rest)), looks))
                 case r.Ahead(body, wanted):
-                    if (
-                        still := self._settle(frozenset({(wanted, _start(body))}), before, point)
-                    ) is not None:
+                    still = self._settle(frozenset({(wanted, _start(body))}), before, point)
+                    if still is not None:
                         work.append((rest, looks | still))
                 case r.Anchor(symbol):
                     boundary = (before in r.WORD) != (point in r.WORD)

@@ -41,6 +41,7 @@ _URI_CHARS = r"[\w.~:/?#\[\]@!$&'()*+,;=%-]*"
 _SCHEME = "[a-zA-Z][a-zA-Z0-9+.-]*:"
 _POINTER = "(?:/(?:[^/~]|~[01])*)*"
 _URIS = ("https://example.com/a", "urn:example:a")
+_MOMENTS = ("2026-01-15T09:30:00Z", "2026-01-15T09:30:00+01:00", "2026-01-15T09:30:00.123456Z")
 _EMAILS = ("user@example.com", "a@localhost", '"a b"@example.com', "a@[127.0.0.1]")
 
 
@@ -58,12 +59,7 @@ FORMATS: dict[str, TextFormat] = {
     "date-time": TextFormat(
         f"(?:{_DATE})[Tt]{_TIME}",
         f"(?:{_DATE})[Tt]{_ANY_TIME}",
-        (
-            "2026-01-15T09:30:00Z",
-            "2026-01-15T09:30:00+01:00",
-            "2026-01-15T09:30:00.123456Z",
-            "2016-12-31T23:59:60Z",
-        ),
+        (*_MOMENTS, "2016-12-31T23:59:60Z"),
     ),
     "duration": TextFormat(r"P(?:\d+[YMWD]|T\d+[HMS])", r"P[\dYMWDTHS]{2,}", ("PT5M", "P1DT12H")),
     "uuid": _exactly(_uuid(_HEX, _HEX), "3f2b8c1e-5d47-4a9b-8e60-7c1d2a4f9b35"),
@@ -117,17 +113,13 @@ class Language:
 @lru_cache(maxsize=4096)
 def language(term: t.Matches) -> Language:
     if term.keyword == "pattern":
-        return Language(
-            text_check("pattern", regex.strictly_written(term.source)), (term.source, term.source)
-        )
+        check = text_check("pattern", regex.strictly_written(term.source))
+        return Language(check, (term.source, term.source))
     known = FORMATS.get(term.source)
     if known is None:
         # Validators let any text through, but the worker's own code may not.
         return Language(lambda _: True, ("[]", ""), checkable=False)
     patterns = f"^(?:{known.narrower})$", f"^(?:{known.wider})$"
-    check = (
-        text_check("pattern", patterns[1])
-        if known.narrower == known.wider
-        else text_check("format", term.source)
-    )
+    is_regular = known.narrower == known.wider
+    check = text_check("pattern", patterns[1]) if is_regular else text_check("format", term.source)
     return Language(check, patterns, known.samples)

@@ -103,9 +103,8 @@ def _property(name: str) -> Chars:
         raise Unreadable(name) from None
     points = [point for block in _ASSIGNED for point in block if has(chr(point))]
     blocks = [(0x33480, 0xE0000), (0xE1001, 0xF0000), (0xF0000, END)]
-    return _union(
-        [*((point, point + 1) for point in points), *(block for block in blocks if has(chr(block[0])))]
-    )
+    spans = [(point, point + 1) for point in points]
+    return _union(spans + [block for block in blocks if has(chr(block[0]))])
 
 
 def _in_any_case(members: Chars) -> Chars:
@@ -119,9 +118,8 @@ def _case_pairs() -> list[list[int]]:
     by_fold: dict[str, list[int]] = {}
     for char in map(chr, range(0x1F000)):
         if char.lower() != char.upper():
-            by_fold.setdefault(fold if len(fold := char.casefold()) == 1 else char.lower(), []).append(
-                ord(char)
-            )
+            fold = char.casefold() if len(char.casefold()) == 1 else char.lower()
+            by_fold.setdefault(fold, []).append(ord(char))
     return list(by_fold.values())
 
 
