@@ -31,9 +31,8 @@ def contains(writer: Schema, reader: Schema) -> Containment:
             if isinstance(writer.deliver(payload, writer), Rejected) or not isinstance(refusal, Rejected):
                 raise Undecided("the real codec does not confirm the payload that was found")
             return Containment("no", writer.native(payload), refusal.reason)
-        for problem in misreadings(
-            sender, Landing(0, CompiledShape("reader", reader, {}), View.of(takes), t.TRUE)
-        ):
+        landing = Landing(0, CompiledShape("reader", reader, {}), View.of(takes), t.TRUE)
+        for problem in misreadings(sender, landing):
             if problem.outcome:
                 return Containment("no", writer.native(problem.witness), problem.detail)
     except Undecided as doubt:

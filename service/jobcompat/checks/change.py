@@ -15,8 +15,8 @@ class Party:
     """One version of a job, as its payloads or as its workers.
 
     `age` orders versions, also across apps. Only pairs with a `new` side are judged. On `lenient`
-    workers a new payload only warns. `own_workers` stands in for a version that has none.
-    `other_app` is None for a version of the app that is checked.
+    workers a new payload only warns. `own_workers` are those that its jobs were meant for, where they
+    are another app's. `other_app` is None for a version of the app that is checked.
     """
 
     label: str
@@ -53,7 +53,7 @@ class Waiver:
         return self.upto == inf
 
     def covers(self, writer: Party, reader: Party) -> bool:
-        """An app answers for the pairs that it has a part in and was shown, and the side that it accepted."""
+        """Only pairs that the giver is in, among apps that it was shown, on the side that it accepted."""
         if self.is_new:
             return True
         apps, against = {writer.other_app, reader.other_app}, self.acknowledged.against
@@ -72,10 +72,10 @@ Waivers: TypeAlias = Mapping[str, Sequence[Waiver]]
 
 @dataclass(frozen=True)
 class Change:
-    """The identity of `submitted` is compared with that of `previous`, which is also shown against itself.
+    """`submitted` is compared with `previous` key by key. The report also has `previous` against itself.
 
-    `history` is the versions that the writers came after. Without `field_rules`, a reader may ignore a
-    field or have another default.
+    `history` is the job's earlier versions. Without `field_rules`, a reader may ignore a field or have
+    another default.
     """
 
     id: str

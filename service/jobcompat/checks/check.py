@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
+from operator import attrgetter
 
 import msgspec
-from msgspec import UNSET
 
 from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.catalogue import catalogue, hooks
@@ -15,15 +15,16 @@ from jobcompat.checks.change import Change, Party
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.findings import Sighting, from_notice, from_sightings
 from jobcompat.checks.judge import Answer, Question, judge
-from jobcompat.checks.report import PHASES, JobReport, Pair, Phase, PhaseName, Report, phases_of, verdict_of
+from jobcompat.checks.report import PHASES, JobReport, Pair, Phase, Report, or_unset, phases_of, verdict_of
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.unproven import given_up
 from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract, Shape
-from jobcompat.values import MISSING, Path
+from jobcompat.values import Path
 
 # Keeps a check linear in a job's history. Leaving versions out can only make it stricter.
 _MOST_HISTORY = 10
+_AGE = attrgetter("age")
 
 
 def check(changes: Iterable[Change]) -> Report:
@@ -52,13 +53,16 @@ def _job(change: Change) -> JobReport:
         return JobReport(change.id, verdict_of(stopped), stopped)
 
     ask = _Asker(change.history, change.field_rules)
-    pairs: list[tuple[Pair, tuple[PhaseName, ...]]] = []
+    pairs: list[Pair] = []
+    met: dict[str, list[Pair]] = {phase: [] for phase in PHASES}
     sightings: list[Sighting] = []
     for writer, reader in _meetings(change):
         answer = ask(writer, reader)
-        witness, read = (UNSET if value is MISSING else value for value in (answer.witness, answer.read))
-        pair = Pair(writer.label, reader.label, answer.outcome, witness, read, answer.examples)
-        pairs.append((pair, phases_of(writer.new, reader.new)))
+        witness, read = or_unset(answer.witness), or_unset(answer.read)
+        pair = Pair(writer.label, reader.label, answer.outcome, witness, read=read, examples=answer.examples)
+        pairs.append(pair)
+        for phase in phases_of(writer.new, reader.new):
+            met[phase].append(pair)
         if writer.new or reader.new:
             sightings += (Sighting(problem, writer, reader) for problem in answer.problems)
 
@@ -66,11 +70,8 @@ def _job(change: Change) -> JobReport:
     findings = list({finding.key: finding for finding in noticed}.values())
     findings += from_sightings(change.id, sightings, change.waivers, is_built=change.submitted is None)
     findings.sort(key=lambda finding: catalogue()[finding.code].rank)
-    met = {phase: [pair for pair, phases in pairs if phase in phases] for phase in PHASES}
-    matrix = (Phase(phase, len(among), sum(pair.fails for pair in among)) for phase, among in met.items())
-    return JobReport(
-        change.id, verdict_of(findings), tuple(findings), tuple(pair for pair, _ in pairs), tuple(matrix)
-    )
+    matrix = (Phase(phase, len(met[phase]), sum(pair.fails for pair in met[phase])) for phase in PHASES)
+    return JobReport(change.id, verdict_of(findings), tuple(findings), tuple(pairs), tuple(matrix))
 
 
 def _notices(change: Change) -> Iterator[Notice]:
@@ -91,11 +92,8 @@ def _meetings(change: Change) -> Iterator[tuple[Party, Party]]:
     candidates += [(w, r) for w in change.writers for r in (change.readers if w.new else new_readers)]
     for writer, reader in candidates:
         opaque = reader.contract.has_only_a_hash and not reader.contract.reads
-        if (
-            writer.contract.input
-            and not (opaque or reader.contract.worker_app)
-            and reader.contract.can_get(writer.contract)
-        ):
+        is_judged_here = not opaque and not reader.contract.worker_app
+        if is_judged_here and writer.contract.input and reader.contract.can_get(writer.contract):
             yield writer, reader
 
 
@@ -106,9 +104,7 @@ class _Asker:
         self._field_rules = field_rules
         self._ready: dict[str, CompiledShape] = {}
         self._answers = cache(judge)
-        self._history = sorted(
-            (party for party in history if party.contract.input), key=lambda party: party.age
-        )
+        self._history = sorted((party for party in history if party.contract.input), key=_AGE)
 
     def _shapes(self, *shapes: Shape | None) -> tuple[CompiledShape, ...]:
         for shape in shapes:
@@ -134,12 +130,9 @@ class _Asker:
 
         For a version against itself, that is what they sent just before.
         """
-        end = bisect_left(self._history, writer.age, key=lambda party: party.age)
-        start = max(
-            min(bisect_right(self._history, age, key=lambda party: party.age), end) - 1,
-            end - _MOST_HISTORY,
-            0,
-        )
+        end = bisect_left(self._history, writer.age, key=_AGE)
+        in_readers_time = min(bisect_right(self._history, age, key=_AGE), end) - 1
+        start = max(in_readers_time, end - _MOST_HISTORY, 0)
         inputs = [party.contract.input for party in self._history[start:end]]
         if age != writer.age:
             inputs.insert(0, reader.input)

@@ -27,9 +27,8 @@ class CompiledShape:
 
     def takes(self, writer: "CompiledShape") -> t.Term:
         if self.schema.format != writer.schema.format:
-            return t.Refusal(
-                "format", Form.MUST_BE_IN_FORMAT(self.schema.format), Form.SEND(writer.schema.format)
-            )
+            needs, sends = Form.MUST_BE_IN_FORMAT(self.schema.format), Form.SEND(writer.schema.format)
+            return t.Refusal("format", needs, sends)
         return self.schema.takes(writer.schema)
 
     def deliver(self, payload: Json, writer: "CompiledShape") -> Json | Rejected:
@@ -85,8 +84,5 @@ def _typed(value: Json, path: Path, schema: t.Term, payload: Json) -> Json:
         return value
     if value != int(value) or not -(2**63) <= value < 2**63:
         return float(value)
-    return (
-        float(value)
-        if holds(View.of(schema, path).doubles, payload) and float(value) == value
-        else int(value)
-    )
+    is_double = holds(View.of(schema, path).doubles, payload) and float(value) == value
+    return float(value) if is_double else int(value)

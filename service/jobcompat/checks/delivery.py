@@ -44,16 +44,13 @@ class Audience:
         try:
             payload = payload if self._writer.schema.verbatim else admitted(payload, self._writer)
         except InvalidInput as error:
-            return Validation(
-                False, (Objection(None, f"it cannot be written with the job's schema: {error}"),)
-            )
-        reasons = (
-            (versions, objection(payload, self._writer, reader)) for reader, versions in self._readers.items()
-        )
-        objections = tuple(
-            Objection(version, reason) for versions, reason in reasons if reason for version in versions
-        )
-        return Validation(not objections, objections)
+            reason = f"it cannot be written with the job's schema: {error}"
+            return Validation(False, (Objection(None, reason),))
+        objections = []
+        for reader, versions in self._readers.items():
+            if why := objection(payload, self._writer, reader):
+                objections += [Objection(version, why) for version in versions]
+        return Validation(not objections, tuple(objections))
 
 
 def objection(payload: Json, writer: CompiledShape, reader: tuple[CompiledShape, ...]) -> str | None:

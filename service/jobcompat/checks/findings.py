@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from jobcompat.checks.change import Party, Waiver, Waivers
 from jobcompat.checks.pairs.problem import Problem
-from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, app_of, phases_of
+from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, app_of, or_unset, phases_of
 from jobcompat.checks.rule import Notice
-from jobcompat.values import MISSING, Path, canonical, digest, pointer
+from jobcompat.values import Path, canonical, digest, pointer
 
 MOST_COUNTS = 1000
 _AT_THE_GATE = "Wait until the other versions no longer count, or take a release that can run beside them."
@@ -25,9 +25,8 @@ class Sighting(NamedTuple):
 
     @property
     def blocks(self) -> bool:
-        assumed = (
-            self.writer.contract.input and self.writer.contract.input.assumed and not self.problem.observed
-        )
+        sent = self.writer.contract.input
+        assumed = sent and sent.assumed and not self.problem.observed
         excused = (self.writer.new and self.reader.lenient) or (assumed and self.reader.age < self.writer.age)
         return self.problem.outcome is not None and not excused
 
@@ -47,7 +46,7 @@ def from_notice(job: str, notice: Notice, waivers: Waivers) -> Finding:
         message=notice.message,
         help="" if severity == "info" else notice.help or rule.help,
         place=pointer(notice.place),
-        witness=UNSET if notice.witness is MISSING else notice.witness,
+        witness=or_unset(notice.witness),
         still_counts=notice.counts[:MOST_COUNTS],
     )
 
@@ -70,31 +69,33 @@ def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built
     phases = {phase for s in alike for phase in phases_of(s.writer.new, s.reader.new)}
     parties = [party for s in blocking for party in (s.writer, s.reader)]
     counts = tuple(dict.fromkeys(party.counts for party in parties if party.counts))
-    ways: dict[bool, list[Sighting]] = {}
-    for sighting in shown:
-        ways.setdefault(sighting.writer.age < sighting.reader.age, []).append(sighting)
-    if len({way[0].problem.detail for way in ways.values()}) == 1:
-        ways = {True: shown}
+    ways = _by_direction(shown)
+    is_linked = any(sighting.writer.foreign or sighting.reader.foreign for sighting in shown)
     help = problem.help(writer, reader, len(ways) > 1) if callable(problem.help) else problem.help
     return Finding(
         code=problem.rule.code,
         severity="error" if blocking else "warning",
         key=key,
         acknowledged=_excused(waivers, shown),
-        message=" ".join(map(_sentence, ways.values())),
+        message=" ".join(map(_sentence, ways)),
         help=_AT_THE_GATE if blocking and is_built else help or problem.rule.help,
         path=pointer(problem.path),
         place=pointer(_place(problem, writer, reader)),
         keyword=problem.keyword or UNSET,
         phases=tuple(phase for phase in PHASES if phase in phases),
-        witness=UNSET if problem.witness is MISSING else problem.witness,
+        witness=or_unset(problem.witness),
         still_counts=counts[:MOST_COUNTS],
-        examples_of=_examples_of([way[0] for way in ways.values()]) if _is_linked(shown) else UNSET,
+        examples_of=_examples_of([way[0] for way in ways]) if is_linked else UNSET,
     )
 
 
-def _is_linked(sightings: list[Sighting]) -> bool:
-    return any(sighting.writer.foreign or sighting.reader.foreign for sighting in sightings)
+def _by_direction(sightings: list[Sighting]) -> list[list[Sighting]]:
+    """Old jobs on newer workers apart from the other pairs, unless the same is said of both."""
+    forward = [s for s in sightings if s.writer.age < s.reader.age]
+    others = [s for s in sightings if s.writer.age >= s.reader.age]
+    if not forward or not others or forward[0].problem.detail == others[0].problem.detail:
+        return [sightings]
+    return [forward, others] if forward[0] is sightings[0] else [others, forward]
 
 
 def _examples_of(quoted: list[Sighting]) -> tuple[str, ...]:
@@ -118,11 +119,13 @@ def _excused(waivers: Sequence[Waiver], sightings: list[Sighting]) -> Acknowledg
     waiver = min((found[0] for found in covering), key=waivers.index)
     if not waiver.is_new:
         return waiver.acknowledged
-    sides: set[Against] = {
-        "itself" if s.writer.age == s.reader.age else "workers" if s.writer.new else "payloads"
-        for s in sightings
-    }
-    return replace(waiver.acknowledged, against=tuple(sorted(sides)))
+    return replace(waiver.acknowledged, against=tuple(sorted(set(map(_against, sightings)))))
+
+
+def _against(sighting: Sighting) -> Against:
+    if sighting.writer.age == sighting.reader.age:
+        return "itself"
+    return "workers" if sighting.writer.new else "payloads"
 
 
 def _waived(waivers: Sequence[Waiver], age: int) -> Acknowledged | None:

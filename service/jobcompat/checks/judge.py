@@ -81,9 +81,8 @@ def judge(question: Question) -> Answer:
         outcome, shown = try_example(payload, example.intent, writer, question.reader, problems)
         tried.append(outcome)
         problems += shown
-    overall = worst(
-        [*outcomes, *(example.outcome for example in tried), *(p.outcome for p in problems if p.outcome)]
-    )
+        outcomes.append(outcome.outcome)
+    overall = worst([*outcomes, *(problem.outcome for problem in problems if problem.outcome)])
     witness = next((p.witness for p in problems if p.outcome == overall), MISSING)
     delivery = None if witness is MISSING else deliver(witness, question.writer, question.reader)
     read = delivery.value if delivery and delivery.shape else MISSING
@@ -108,9 +107,8 @@ def _misread(
     own = list(landings(writer, question.own))
     reached = list(landings(writer, question.reader))
     for landing in reached:
-        outcomes.append(
-            "preserves-intent" if landing.shape.intent.keys() & writer.shape.intent.keys() else "accepted"
-        )
+        shares_a_fact = landing.shape.intent.keys() & writer.shape.intent.keys()
+        outcomes.append("preserves-intent" if shares_a_fact else "accepted")
         reading = Reading(writer, landing, own, question.since)
         for in_pair in hooks("in_pair"):
             yield from in_pair(reading)
@@ -123,13 +121,13 @@ def _behind_a_refusal(
     writer: Writer, own: Sequence[Landing], shape: CompiledShape, since: Sequence[CompiledShape] | None
 ) -> Iterator[Problem]:
     """Every payload is refused. Say now what would go wrong next, once that is mended."""
-    view = View.of(shape.takes(writer.shape))
+    takes = shape.takes(writer.shape)
+    view = View.of(takes)
     if shape.schema.format != writer.shape.schema.format or not view.each(t.Props):
         return
     shared = {fact: read for fact, read in shape.intent.items() if fact in writer.shape.intent}
-    landing = Landing(
-        0, shape, view, t.TRUE, writer.uses(e for fact in shared for e in writer.shape.intent[fact])
-    )
+    covered = writer.uses(expression for fact in shared for expression in writer.shape.intent[fact])
+    landing = Landing(0, shape, view, payloads=t.TRUE, covered=covered)
     if shared and shape.schema.verbatim:
         lenient = Landing(0, CompiledShape(shape.digest, writer.shape.schema, shared), writer.view, t.TRUE)
         yield from (p for p in meaning(writer, lenient, ()) if p.rule == INTENT_CHANGED and p.fact in shared)
@@ -138,8 +136,6 @@ def _behind_a_refusal(
         differing = list(places(writer, workers.payloads, workers.view, view))
         yield from changed_defaults(writer, workers.payloads, landing, differing)
         # A refused payload is in no branch of a union, so only a field that no branch names is sure.
-        unnamed = [
-            p for p in differing if p.path[-1] not in View.of(shape.takes(writer.shape), p.path[:-1]).names
-        ]
+        unnamed = [p for p in differing if p.path[-1] not in View.of(takes, p.path[:-1]).names]
         if since is None:
             yield from ignored(FIELD_REMOVED, writer, workers.payloads, landing, unnamed)

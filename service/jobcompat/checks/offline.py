@@ -46,12 +46,9 @@ def _with_earlier_jobs(change: Change) -> Change:
     if not change.previous:
         return change
     old = change.previous.contract
-    earlier = (
-        structs.replace(old, input=old.reads[i], reads=(), examples=()) for i in kept_for_earlier_jobs(old)
-    )
-    return replace(
-        change, writers=(*(Party("previous", contract, age=0) for contract in earlier), *change.writers)
-    )
+    shapes = (old.reads[index] for index in kept_for_earlier_jobs(old))
+    earlier = (Party("previous", structs.replace(old, input=s, reads=(), examples=()), age=0) for s in shapes)
+    return replace(change, writers=(*earlier, *change.writers))
 
 
 def _changes(
@@ -72,11 +69,11 @@ def _changes(
     matched = match(previous, next)
     changes = [_continued(matched.get(new.id), new, rollout, waivers) for new in next]
     kept = {contract.id for contract in matched.values()}
-    gone = (Party("previous", old, age=1) for old in previous if old.id not in kept)
-    return changes + [
-        Change(p.contract.id, history=(p,), notices=tuple(_removed(p.contract)), waivers=waivers)
-        for p in gone
-    ]
+    for old in previous:
+        if old.id not in kept:
+            history = (Party("previous", old, age=1),)
+            changes.append(Change(old.id, history=history, notices=tuple(_removed(old)), waivers=waivers))
+    return changes
 
 
 def _continued(old: Contract | None, contract: Contract, rollout: Rollout, waivers: Waivers) -> Change:

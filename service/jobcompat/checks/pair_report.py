@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from jobcompat.checks.change import Change
 from jobcompat.checks.check import check
@@ -36,19 +36,19 @@ def meet(change: Change) -> Meeting:
     (writer,), (reader,) = change.writers, change.readers
     # Only a pair with a new side is judged.
     (job,) = check([replace(change, writers=(replace(writer, new=True),))]).jobs
-    for pair in job.pairs:
-        said = pair.outcome, pair.witness, pair.read, pair.examples, job.findings
-        return Meeting(writer.label, reader.label, *said, _misread(pair, writer.contract, reader.contract))
-    # A check that was stopped has no pair either, and says so.
-    return Meeting(writer.label, reader.label, "unproven" if job.findings else None, findings=job.findings)
+    if not job.pairs:
+        # A check that was stopped has no pair either, and says so.
+        outcome: Outcome | None = "unproven" if job.findings else None
+        return Meeting(writer.label, reader.label, outcome, findings=job.findings)
+    misread = _misread(job.pairs[0], writer.contract, reader.contract)
+    return Meeting(**structs.asdict(job.pairs[0]), findings=job.findings, misread=misread)
 
 
 def _misread(pair: Pair, writer: Contract, reader: Contract) -> ExampleOutcome | None:
     if pair.outcome != "changes-intent" or pair.witness is UNSET or not writer.input:
         return None
-    tried, _ = try_example(
-        pair.witness, {}, Writer(compile_shape(writer.input)), tuple(map(compile_shape, reader.reads)), ()
-    )
+    sender, shapes = Writer(compile_shape(writer.input)), tuple(map(compile_shape, reader.reads))
+    tried, _ = try_example(pair.witness, stated={}, writer=sender, reader=shapes, known=())
     return tried if tried.outcome == "changes-intent" else None
 
 

@@ -25,6 +25,6 @@ def match(previous: Iterable[Contract], next: Sequence[Contract]) -> dict[str, C
             if contract.id not in matched:
                 groups[clue(contract)][1].append(contract)
         for value, (old, new) in groups.items():
-            if value is not None and len(old) == len(new) == 1:
+            if value is not None and len(old) == 1 and len(new) == 1:
                 matched[new[0].id] = left.pop(old[0].id)
     return matched

@@ -2,28 +2,23 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Final, Literal, TypeAlias
+from typing import Any, Final, Literal, TypeAlias, get_args
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from jobcompat.values import Json
+from jobcompat.values import MISSING, Json
 
 Verdict: TypeAlias = Literal["compatible", "unproven", "incompatible"]
 Severity: TypeAlias = Literal["info", "warning", "error"]
+# From the worst to the best.
 Outcome: TypeAlias = Literal["rejected", "changes-intent", "unproven", "accepted", "preserves-intent"]
 PhaseName: TypeAlias = Literal["before", "mixed", "delayed", "rollback", "replay"]
 Role: TypeAlias = Literal["workers", "payloads"]
 Against: TypeAlias = Literal["workers", "payloads", "itself"]
 
-WORST_FIRST: Final[tuple[Outcome, ...]] = (
-    "rejected",
-    "changes-intent",
-    "unproven",
-    "accepted",
-    "preserves-intent",
-)
-PHASES: Final[tuple[PhaseName, ...]] = ("before", "mixed", "delayed", "rollback", "replay")
+WORST_FIRST: Final[tuple[Outcome, ...]] = get_args(Outcome)
+PHASES: Final[tuple[PhaseName, ...]] = get_args(PhaseName)
 
 # In a label, stands for an app that the caller's token is not for.
 UNNAMED_APP: Final = "another app"
@@ -149,6 +144,11 @@ class Report(Part, frozen=True):
         return document
 
 
+def or_unset(value: Json) -> Json:
+    """For a field that is left out of the JSON where there is no value."""
+    return UNSET if value is MISSING else value
+
+
 def app_of(label: str) -> str | None:
     """A version's label is its number, or `app/number` where it is another app's."""
     return label.rpartition("/")[0] or None
@@ -156,7 +156,9 @@ def app_of(label: str) -> str | None:
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:
     blocking = {finding.code for finding in findings if finding.blocks}
-    return "incompatible" if blocking - {"UNPROVEN"} else "unproven" if blocking else "compatible"
+    if blocking - {"UNPROVEN"}:
+        return "incompatible"
+    return "unproven" if blocking else "compatible"
 
 
 def worst(outcomes: Iterable[Outcome]) -> Outcome:

@@ -16,15 +16,14 @@ from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, Json, Path, show
 
+_NO_MIXING = "CEL does not mix int and double: write 100 beside an `integer`, and 100.0 beside a `number`"
+
 
 def shapes_of(contract: Contract) -> list[tuple[Path, Shape]]:
     """Each shape that the contract states, with its place."""
     reads = [(("reads", index), shape) for index, shape in enumerate(contract.reads) if contract.states_reads]
-    shapes: list[tuple[Path, Shape | None]] = [
-        (("input",), contract.input),
-        *reads,
-        (("output",), contract.output),
-    ]
+    shapes: list[tuple[Path, Shape | None]]
+    shapes = [(("input",), contract.input), *reads, (("output",), contract.output)]
     return [(place, shape) for place, shape in shapes if shape]
 
 
@@ -37,23 +36,17 @@ def validate_all(contracts: Iterable[tuple[Path, Contract]]) -> None:
 
 def validate(contract: Contract, is_new: bool = True) -> None:
     """Raises InvalidInput. Whether it can send anything is a search, and is only asked of a new one."""
-    is_new &= may_attempt(contract.id)
+    is_new = may_attempt(contract.id) and is_new
     for place, shape in shapes_of(contract):
         with inside(*place):
             compile_shape(shape)
-            lists = [
-                fact
-                for fact, sources in shape.intent.items()
-                if not isinstance(sources, str) and len(sources) > 1
-            ]
+            lists = [fact for fact, cel in shape.intent.items() if not isinstance(cel, str) and len(cel) > 1]
             if lists and place[0] == "reads" and shape != contract.input:
-                raise InvalidInput(
-                    "a worker reads a fact in one way: only `input` takes a list", ("intent", lists[0])
-                )
+                cause = "a worker reads a fact in one way: only `input` takes a list"
+                raise InvalidInput(cause, ("intent", lists[0]))
     if contract.worker_app and contract.reads:
-        raise InvalidInput(
-            f"the workers are those of `{contract.worker_app}`, so `reads` belongs there", ("reads",)
-        )
+        cause = f"the workers are those of `{contract.worker_app}`, so `reads` belongs there"
+        raise InvalidInput(cause, ("reads",))
     if not contract.input:
         if contract.examples:
             raise InvalidInput("examples are payloads of `input`, and there is none", ("examples",))
@@ -71,8 +64,8 @@ def validate(contract: Contract, is_new: bool = True) -> None:
 def admitted(example: Json, shape: CompiledShape) -> Json:
     """A payload as it would be on the queue. Raises InvalidInput where the shape does not allow it."""
     payload, declared = shape.schema.admit(example), shape.schema.declared
-    for fault in [] if shape.schema.verbatim else faults(declared, payload, View.of(declared)):
-        raise InvalidInput(f"this {word(fault.atom, fault.path, declared).needs}", fault.path)
+    if not shape.schema.verbatim and (found := faults(declared, payload, View.of(declared))):
+        raise InvalidInput(f"this {word(found[0].atom, found[0].path, declared).needs}", found[0].path)
     return payload
 
 
@@ -82,8 +75,8 @@ def _check_example(example: Example, shape: CompiledShape, facts: list[str]) -> 
         if fact := Writer(shape).unmet(payload):
             raise InvalidInput(f"no producer sends this, since {_why_unmet(shape, fact, payload)}")
     for fact in example.intent.keys() - facts:
-        for near in get_close_matches(fact, facts, n=1, cutoff=0.8):
-            raise InvalidInput(f"no shape declares `{fact}`; did you mean `{near}`?", ("intent", fact))
+        if near := get_close_matches(fact, facts, n=1, cutoff=0.8):
+            raise InvalidInput(f"no shape declares `{fact}`; did you mean `{near[0]}`?", ("intent", fact))
 
 
 def _check_sends_something(shape: CompiledShape) -> None:
@@ -97,11 +90,8 @@ def _check_sends_something(shape: CompiledShape) -> None:
         if fact and writer.try_to_find() is MISSING:
             if (likelier := writer.solver.find(writer.sends)) is not MISSING:
                 payload, fact = likelier, writer.unmet(likelier) or fact
-            why = _why_unmet(shape, fact, payload)
-            cause = (
-                f"no payload was found on which this holds: on {show(payload)}, {why}. If there is "
-                "one, give it in `examples`"
-            )
+            why = f"on {show(payload)}, {_why_unmet(shape, fact, payload)}"
+            cause = f"no payload was found on which this holds: {why}. If there is one, give it in `examples`"
             raise InvalidInput(cause, ("intent", fact))
 
 
@@ -109,11 +99,6 @@ def _why_unmet(shape: CompiledShape, fact: str, payload: object) -> str:
     results = [(e.source, e.evaluate(shape.sees(payload, shape))) for e in shape.intent[fact]]
     for source, result in results:
         if isinstance(result, Failed):
-            typing = (
-                " (CEL does not mix int and double: write 100 beside an `integer`, and 100.0 "
-                "beside a `number`)"
-                if "overload" in result.reason
-                else ""
-            )
-            return f"`{source}` fails: {result.reason}{typing}"
+            hint = f" ({_NO_MIXING})" if "overload" in result.reason else ""
+            return f"`{source}` fails: {result.reason}{hint}"
     return f"the expressions for `{fact}` differ: {' and '.join(show(result) for _, result in results)}"

@@ -48,12 +48,12 @@ def carry(contract: Contract, intent: Mapping[str, Json]) -> Carried:
             term = t.at(path, t.one_of_values([value]))
             with suppress(Undecided):
                 found = Writer(shape, (payload, *examples)).witness(*fixed, term)
-                if found is not MISSING and same(_meaning(shape, found)[fact], value):
+                if found is not MISSING and same(shape.facts(found, shape)[fact], value):
                     payload, fixed = found, [*fixed, term]
                     break
                 if found is MISSING and _field(shape, fact):
                     hopeless.add(fact)
-    meant = _meaning(shape, payload)
+    meant = shape.facts(payload, shape)
     missed = [fact for fact, value in wanted.items() if not same(meant[fact], value)]
     lost = tuple(fact for fact in missed if fact in hopeless)
     kept = tuple(fact for fact in missed if fact not in hopeless)
@@ -91,8 +91,3 @@ def _field(shape: CompiledShape, fact: str) -> Path | None:
 
 def _paths(shape: CompiledShape, fact: str) -> list[Path]:
     return [use.path for use in shape.uses(shape.intent[fact], shape) if tree.EACH not in use.path]
-
-
-def _meaning(shape: CompiledShape, payload: Json) -> dict[str, Json]:
-    seen = shape.sees(payload, shape)
-    return {fact: expressions[0].evaluate(seen) for fact, expressions in shape.intent.items()}

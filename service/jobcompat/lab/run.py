@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Final
 
-from msgspec import UNSET, structs
+from msgspec import structs
 
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.pair_report import Meeting, meet
-from jobcompat.checks.report import PHASES, Outcome, Part, PhaseName, phases_of
+from jobcompat.checks.report import PHASES, Outcome, Part, PhaseName, or_unset, phases_of
 from jobcompat.contracts.model import Example
 from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.lab.payloads import Carried, carry, choices_of
 from jobcompat.lab.scenarios import MOST_OPTIONS, Choice, Scenario
-from jobcompat.values import MISSING, Json
+from jobcompat.values import MISSING
 
 _MOST_PAYLOADS: Final = 3
 _MOST_READERS: Final = 4
@@ -106,7 +106,7 @@ def _worksheet(scenario: Scenario, choice: Choice) -> Worksheet:
         job=scenario.job,
         choice=Choice(queued.label, new.label, old_reader.label, new_reader.label, intent),
         phases=list(_phases(trials, (queued.label, new.label), (old_reader.label, new_reader.label))),
-        sent=[Sent(label, _or_unset(c.payload), c.lost, c.kept) for label, c in carried.items()],
+        sent=[Sent(label, or_unset(c.payload), c.lost, c.kept) for label, c in carried.items()],
         readers=[reader.label for reader in readers],
         trials=[[trials[w.label, r.label] for r in readers] for w in writers],
         payload_options=[party.label for party in _around(scenario.writers, writers, MOST_OPTIONS)],
@@ -152,7 +152,3 @@ def _phases(
             if phase in phases_of(is_new, by_new) and (trial := trials[writer, reader]).outcome
         ]
         yield TrialPhase(phase, len(met), sum(t.fails for t in met), sum(t.others_fail for t in met))
-
-
-def _or_unset(value: Json) -> Json:
-    return UNSET if value is MISSING else value

@@ -33,9 +33,8 @@ def _change(gate: Gate, job: Job) -> Change | None:
     version = job.at(deploy.release)
     worker_app = version.contract.worker_app if version else None
     serving = world.serving.get((worker_app, job.id)) if worker_app else job
-    new = version and Party(
-        "next", version.contract, version.age, new=True, own_workers=own_workers(version, serving)
-    )
+    own = own_workers(version, serving) if version else None
+    new = version and Party("next", version.contract, version.age, new=True, own_workers=own)
     writers, readers = [], []
     notices: list[Notice] = []
     if "workers" in deploy.roles:

@@ -37,7 +37,8 @@ class Gate:
 
     def replaces_workers_first(self, job: Job) -> bool:
         is_own = job.app is self.parties.world.app
-        return is_own and job.settings.rollout == "workers-first" and len(self.deploy.roles) == 2
+        has_both_roles = len(self.deploy.roles) == 2
+        return is_own and has_both_roles and job.settings.rollout == "workers-first"
 
 
 def workers_by_pool(environment: Environment, job: Job | None) -> Pools:

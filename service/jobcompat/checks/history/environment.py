@@ -65,13 +65,14 @@ class Environment:
             pools[record.pool] = after
             self._deployed[role][record.release] = record.serial
         ends_assumption = self.assumes[role] and record.pool == DEFAULT_POOL and record.state != "started"
-        self.assumes[role] &= not ends_assumption
+        if ends_assumption:
+            self.assumes[role] = False
         self.oldest[role] = min((min(releases) for releases in pools.values()), default=self.oldest[role])
         if role == "payloads":
             self._left |= dict.fromkeys(set(before) - set(after), record.at)
-            self.assumed_producers_left = record.at if ends_assumption else self.assumed_producers_left
             self._advance(self.oldest[role], record.at)
             if ends_assumption:
+                self.assumed_producers_left = record.at
                 # Until now, an older producer than any that is recorded may have run.
                 self._advances = [(self.oldest[role], record.at)]
 
@@ -97,7 +98,5 @@ class Environment:
         return self._advances[index][1] if index < len(self._advances) else None
 
     def _among(self, by_release: dict[int, T], releases: range) -> Iterator[T]:
-        within = slice(
-            bisect_left(self._releases, releases.start), bisect_left(self._releases, releases.stop)
-        )
-        return (by_release[release] for release in self._releases[within] if release in by_release)
+        first, end = bisect_left(self._releases, releases.start), bisect_left(self._releases, releases.stop)
+        return (by_release[release] for release in self._releases[first:end] if release in by_release)

@@ -44,9 +44,8 @@ def _live(job: Job, role: Role, environment: Environment, now: datetime, ahead: 
     oldest = environment.oldest[role]
     # What has drained in one environment may not have in another.
     is_only_one = not job.app.environments and job.settings.environments == (environment.name,)
-    here = Reason(
-        "assumed", job.app.name, job.id, environment.name, None if is_only_one else environment.name
-    )
+    retire_in = None if is_only_one else environment.name
+    here = Reason("assumed", app=job.app.name, job=job.id, environment=environment.name, retire_in=retire_in)
     for version in job.versions:
         retirements = [
             r for r in version.retirements if r.role == role and r.environment in (None, environment.name)
@@ -67,10 +66,8 @@ def _live(job: Job, role: Role, environment: Environment, now: datetime, ahead: 
         elif role == "payloads" and (left := _producers_left(version, environment, predates, ahead)):
             ends = None if job.settings.lifetime is None else left + job.settings.lifetime
             if ends is None or now < ends:
-                yield Count(
-                    version,
-                    replace(here, kind="queued", retention=job.settings.retention, left=left, ends=ends),
-                )
+                queued = replace(here, kind="queued", retention=job.settings.retention, left=left, ends=ends)
+                yield Count(version, queued)
 
 
 def _producers_left(

@@ -28,7 +28,8 @@ class Step:
     @property
     def number(self) -> int:
         """Of the job's latest version, once this step is stored."""
-        return (self.job.latest.number if self.job else 0) + bool(self.contract)
+        latest = self.job.latest.number if self.job else 0
+        return latest + 1 if self.contract else latest
 
 
 class Registration:
@@ -61,11 +62,8 @@ class Registration:
         new = Party("next", contract, stored.age if stored else OPEN, new=True)
         rollout = (job.settings if job else self.world.settings).rollout
         lenient = rollout == "workers-first"
-        writers = [
-            party
-            for party in self.parties.payloads(job, job.id if job else contract.id)
-            if party.age != new.age
-        ]
+        payloads = self.parties.payloads(job, job.id if job else contract.id)
+        writers = [party for party in payloads if party.age != new.age]
         readers = [party for party in self.parties.workers(job, lambda *_: lenient) if party.age != new.age]
         history = self.parties.history(job)
         is_added = not stored and (job is None or job.is_removed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from jobcompat.checks.change import Party, Waiver
 from jobcompat.checks.history.live_versions import Count
@@ -27,53 +28,33 @@ class Parties:
     def _other_app(self, job: Job) -> str | None:
         return None if job.app is self.world.app else job.app.name
 
+    def _party(self, job: Job, version: Version, **more: Any) -> Party:
+        label = self.label(job, version)
+        return Party(label, version.contract, version.age, other_app=self._other_app(job), **more)
+
+    def _counted(self, job: Job, count: Count, role: Role, **more: Any) -> Party:
+        why = still_counts(self.label(job, count.version), role, count.reason)
+        return self._party(job, count.version, counts=why, **more)
+
     def history(self, job: Job | None) -> tuple[Party, ...]:
-        if job is None:
-            return ()
-        other_app = self._other_app(job)
-        return tuple(Party(self.label(job, v), v.contract, v.age, other_app=other_app) for v in job.versions)
+        return tuple(self._party(job, version) for version in job.versions) if job else ()
 
     def workers(self, job: Job | None, lenient: Lenience) -> list[Party]:
         if job is None:
             return []
-        return [
-            Party(
-                self.label(job, c.version),
-                c.version.contract,
-                c.version.age,
-                lenient=lenient(job, c),
-                counts=self._why(job, c, "workers"),
-                other_app=self._other_app(job),
-            )
-            for c in self.count(job, "workers")
-        ]
+        counts = self.count(job, "workers")
+        return [self._counted(job, count, "workers", lenient=lenient(job, count)) for count in counts]
 
     def payloads(self, job: Job | None, id: str) -> list[Party]:
         """The job's own, and those that other apps send to its workers."""
-        parties = [self._writer(job, count, None) for count in self.count(job, "payloads")] if job else []
+        parties = [self._counted(job, c, "payloads") for c in self.count(job, "payloads")] if job else []
         for sender in self.world.sending.get(id, ()):
             for count in self.count(sender, "payloads"):
-                if self.world.app.name in (
-                    count.version.contract.worker_app,
-                    sender.latest.contract.worker_app,
-                ):
-                    parties.append(self._writer(sender, count, job))
+                sent_to = count.version.contract.worker_app, sender.latest.contract.worker_app
+                if self.world.app.name in sent_to:
+                    own = own_workers(count.version, job)
+                    parties.append(self._counted(sender, count, "payloads", own_workers=own))
         return parties
-
-    def _writer(self, job: Job, count: Count, served_by: Job | None) -> Party:
-        version = count.version
-        counts = self._why(job, count, "payloads")
-        return Party(
-            self.label(job, version),
-            version.contract,
-            version.age,
-            counts=counts,
-            own_workers=own_workers(version, served_by),
-            other_app=self._other_app(job),
-        )
-
-    def _why(self, job: Job, count: Count, role: Role) -> StillCounts:
-        return still_counts(self.label(job, count.version), role, count.reason)
 
     def waivers(self, job: Job | None, id: str, worker_app: str | None) -> dict[str, list[Waiver]]:
         """A break between two apps is acknowledged once, in either."""
@@ -90,9 +71,8 @@ def own_workers(version: Version, served_by: Job | None) -> Contract | None:
     """A producer in another app meant its jobs for the workers of its time, or for those that came next."""
     if served_by is None or version.contract.reads:
         return None
-    return next(
-        (v for v in reversed(served_by.versions) if v.age < version.age), served_by.versions[0]
-    ).contract
+    earlier = [served for served in served_by.versions if served.age < version.age]
+    return (earlier[-1] if earlier else served_by.versions[0]).contract
 
 
 def counts_of(parties: Iterable[Party]) -> tuple[StillCounts, ...]:

@@ -114,9 +114,7 @@ class Agreement:
             return MISSING
         uses = self.writer.uses(self.meant) + self.reader.uses([self.read], self.writer.shape)
         paths = [use.path for use in uses]
-        literals = [
-            value for expression in (*self.meant, self.read) for value in tree.literals(expression.tree)
-        ]
+        literals = [value for each in (*self.meant, self.read) for value in tree.literals(each.tree)]
         found = next(filter(self.disagrees, trials(self.writer, region.term, paths, literals)), MISSING)
         if found is not MISSING or (not self.meant and _never_fails(read, region)):
             return found

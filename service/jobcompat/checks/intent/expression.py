@@ -43,16 +43,14 @@ def _environment(*variables: str) -> cel.Env:
 @lru_cache(maxsize=2048)
 def compiled(source: str) -> Expression:
     if len(source) > LONGEST_EXPRESSION:
-        raise InvalidInput(
-            f"this expression is longer than {LONGEST_EXPRESSION} characters, which is the limit"
-        )
+        cause = f"this expression is longer than {LONGEST_EXPRESSION} characters, which is the limit"
+        raise InvalidInput(cause)
     try:
         program = _environment("payload").compile(source)
     except RuntimeError as error:
         raise InvalidInput(_complaint(str(error))) from None
-    node = tree.build(
-        checked_pb2.CheckedExpr.FromString(any_pb2.Any.FromString(program.serialize()).value).expr
-    )
+    checked = checked_pb2.CheckedExpr.FromString(any_pb2.Any.FromString(program.serialize()).value)
+    node = tree.build(checked.expr)
     return Expression(node, source, tuple(dict.fromkeys(tree.uses(node))), program)
 
 
@@ -62,10 +60,8 @@ def _complaint(error: str) -> str:
         return f"this is not a CEL expression: {error.splitlines()[0]}"
     if unknown := re.match(r"undeclared reference to '(\w+)'", found[3]):
         name = unknown[1]
-        return (
-            f"CEL does not know `{name}`: a field is `payload.{name}`, and a text is \"'{name}'\" in "
-            "both quotes"
-        )
+        hint = f"a field is `payload.{name}`, and a text is \"'{name}'\" in both quotes"
+        return f"CEL does not know `{name}`: {hint}"
     return f"this is not a CEL expression: {found[3]} (at character {found[2]})"
 
 

@@ -16,9 +16,12 @@ def arithmetic(function: str, arguments: tuple[Node, ...], integers: set[Node]) 
         return None
     total: Counter[tuple[Node, ...]] = Counter()
     match function, operands:
-        case "_+_" | "_-_", [left, right]:
+        case "_+_", [left, right]:
             total.update(left)
-            (total.update if function == "_+_" else total.subtract)(right)
+            total.update(right)
+        case "_-_", [left, right]:
+            total.update(left)
+            total.subtract(right)
         case "-_", [only]:
             total.subtract(only)
         case "_*_", [left, right] if len(left) * len(right) <= _MOST_TERMS:

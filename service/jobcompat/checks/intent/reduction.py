@@ -128,12 +128,9 @@ class Reduction:
     def _stand_in(self, path: Path) -> Step | None:
         """The item or entry that stands for all, where the schemas and expressions treat all alike."""
         writer = self.region.writer
-        views = [
-            View.of(term, path) for term in (writer.shape.schema.declared, self.side.takes(writer.shape))
-        ]
-        if self.region.by_position or any(
-            view.names or any(i.prefix for _, i in view.each(t.Items)) for view in views
-        ):
+        views = View.of(writer.shape.schema.declared, path), View.of(self.side.takes(writer.shape), path)
+        has_places = (view.names or any(items.prefix for _, items in view.each(t.Items)) for view in views)
+        if self.region.by_position or any(has_places):
             return None
         if self.region.decide(t.at(path, t.ARRAY)):
             return 0
@@ -155,10 +152,8 @@ class Reduction:
     def _is_there(self, origin: Path) -> bool | None:
         """Whether the payloads have a value at `origin`. None unless all of them lack it at the same step."""
         for depth, step in enumerate(origin):
-            for condition in (
-                t.at(origin[:depth], t.OBJECT if isinstance(step, str) else t.ARRAY),
-                t.at(origin[: depth + 1]),
-            ):
+            holder = t.at(origin[:depth], t.OBJECT if isinstance(step, str) else t.ARRAY)
+            for condition in (holder, t.at(origin[: depth + 1])):
                 if not (there := self.region.decide(condition)):
                     return there
         return True
@@ -212,9 +207,8 @@ class Reduction:
             arguments = tuple(sorted(arguments, key=sort_key))
         if (decided := self._comparison(function, arguments)) is not None:
             return constant(decided)
-        return arithmetic(function, arguments, self.region.integers) or Call(
-            function.replace(".size", "size"), arguments
-        )
+        in_one_form = arithmetic(function, arguments, self.region.integers)
+        return in_one_form or Call(function.replace(".size", "size"), arguments)
 
     def _comparison(self, function: str, arguments: tuple[Node, ...]) -> bool | None:
         """Compare a part of the payload with a constant, by asking which payloads there are."""
@@ -261,12 +255,8 @@ def difference(
     own, theirs = (side.takes(writer.shape) for side in (writer.shape, reader))
     retyped: Hashable = None
     for use in read.uses:
-        goes_deeper = len(use.path) > len(path)
-        if (
-            len(use.path) < len(path)
-            or not tree.starts(path, use.path[: len(path)])
-            or (goes_deeper and not deep)
-        ):
+        is_below = len(use.path) >= len(path) and tree.starts(path, use.path[: len(path)])
+        if not is_below or (len(use.path) > len(path) and not deep):
             continue
         below = concrete(View.of(reader.schema.delivered), use.path)[len(path) :]
         origins = reader.schema.origins((*path, *below), writer.shape.schema)

@@ -246,10 +246,8 @@ def _place(node: Node, items: dict[str, Path]) -> Path | None:
             return path
         case Name(name):
             return items.get(name)
-        case Call("_[_]", (operand, Name(name))) if name in items and items[name][:-1] == _place(
-            operand, items
-        ):
-            return items[name]
+        case Call("_[_]", (operand, Name(name))) if name in items:
+            return items[name] if items[name][:-1] == _place(operand, items) else None
         case Call("_[_]", (operand, Constant() as key)) if _is_step(key.value):
             parent = _place(operand, items)
             return None if parent is None else (*parent, key.value)

@@ -5,7 +5,7 @@ from itertools import chain, islice, product
 
 from jobcompat.checks.intent.tree import EACH
 from jobcompat.checks.pairs.field_diff import concrete
-from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.pairs.writer import Writer, innermost
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
@@ -46,15 +46,14 @@ def trials(writer: Writer, region: t.Term, paths: list[Path], literals: list[Jso
             fitting = [value for value in unique.values() if holds(allowed, put(base, place, value))]
             pools[place] = fitting or [own]
     # Where one place lies within another, varying the inner one says more.
-    pools = {p: pool for p, pool in pools.items() if not any(p != q and q[: len(p)] == p for q in pools)}
+    pools = {place: pools[place] for place in innermost(pools)}
     longest = max(map(len, pools.values()), default=0)
     staggered = (
         [pool[(turn + i) % len(pool)] for i, pool in enumerate(pools.values())] for turn in range(longest)
     )
     width = max(2, int(_COMBINATIONS ** (1 / max(len(pools), 1))))
-    for chosen in chain(
-        staggered, islice(product(*(pool[:width] for pool in pools.values())), _COMBINATIONS)
-    ):
+    combined = islice(product(*(pool[:width] for pool in pools.values())), _COMBINATIONS)
+    for chosen in chain(staggered, combined):
         writer.solver.budget.spend("the intent", 10)
         payload = put_all(base, zip(pools, chosen, strict=True))
         if (payload := writer.meant(payload, allowed)) is not MISSING:

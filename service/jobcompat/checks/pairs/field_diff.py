@@ -79,7 +79,8 @@ def concrete(view: View, path: Path) -> Path:
     """`path` with a stand-in for each item or entry that a macro runs over."""
     for step in path:
         is_map = not view.each(t.Items) and view.each(t.Each)
-        view = view.child(step if step != EACH else ANY_KEY if is_map else 0)
+        stand_in = ANY_KEY if is_map else 0
+        view = view.child(stand_in if step == EACH else step)
     return view.path
 
 

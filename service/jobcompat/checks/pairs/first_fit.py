@@ -34,12 +34,9 @@ class Landing:
 
     @property
     def _covered(self) -> Iterator[Path]:
-        """What is said of `lines[0]` is not said of the other lines, for which that index stands here."""
-        return (
-            use.path
-            for use in self.covered
-            if all(isinstance(step, str) or step == EACH for step in use.path)
-        )
+        """Paths with no fixed index: an intent about `lines[0]` says nothing of the other lines."""
+        paths = (use.path for use in self.covered)
+        return (path for path in paths if all(isinstance(step, str) or step == EACH for step in path))
 
 
 def landings(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Landing]:

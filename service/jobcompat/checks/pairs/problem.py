@@ -7,6 +7,7 @@ from typing import TypeAlias
 from jobcompat.checks.change import Party
 from jobcompat.checks.report import Outcome
 from jobcompat.checks.rule import Rule
+from jobcompat.errors import dotted
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.view import Tags
 from jobcompat.values import MISSING, Json, Path, pointer, show
@@ -51,5 +52,4 @@ def named(path: Path) -> str:
     if not path:
         return "the payload"
     plain = all(isinstance(step, int) or step.isidentifier() for step in path)
-    dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
-    return f"`{dotted if plain or len(path) == 1 else pointer(path)}`"
+    return f"`{dotted(path) if plain or len(path) == 1 else pointer(path)}`"

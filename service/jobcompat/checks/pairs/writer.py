@@ -1,6 +1,6 @@
 """The payloads that a writer can send: those of its schema on which its own intent holds."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import islice, product
 from typing import TYPE_CHECKING
@@ -51,8 +51,9 @@ class Writer:
     def _search(self, *terms: t.Term) -> Json:
         """A payload by the schema alone."""
         goal = t.all_of(*terms, self._limit)
+        parts = goal.parts if type(goal) is t.AllOf else [goal]
         for payload, judged in self._at_hand:
-            for part in goal.parts if type(goal) is t.AllOf else [goal]:
+            for part in parts:
                 if part not in judged:
                     judged[part] = holds(part, payload)
                 if not judged[part]:
@@ -89,18 +90,14 @@ class Writer:
             goal = t.all_of(goal, t.negate(t.all_of(*(_as_in(payload, path) for path in paths))))
             if not attempt and (guess := self._guess(allowed, paths)) is not MISSING:
                 return guess
-        raise Undecided(
-            f"no payload was found on which the {self.senders}' own `{unmet}` holds; "
-            "an example would give one"
-        )
+        hint = "an example would give one"
+        raise Undecided(f"no payload was found on which the {self.senders}' own `{unmet}` holds; {hint}")
 
     def _guess(self, allowed: t.Term, paths: list[Path]) -> Json:
         """A payload with likely values at `paths` on which the intent holds, or MISSING."""
         base, pools = self.fullest(allowed, paths), {}
-        for path in paths:
-            if get(base, path) is not MISSING and not any(
-                p != path and p[: len(path)] == path for p in paths
-            ):
+        for path in innermost(paths):
+            if get(base, path) is not MISSING:
                 fitting = (value for value in _LIKELY if holds(allowed, put(base, path, value)))
                 pools[path] = [get(base, path), *fitting]
         guesses = (put_all(base, zip(pools, values, strict=True)) for values in product(*pools.values()))
@@ -111,9 +108,8 @@ class Writer:
         """One of `payloads`, by the schema alone, that has something other than null at most of `paths`."""
         for path in paths:
             present = (t.at(path, t.negate(t.NULL)), t.at(path))
-            payloads = t.all_of(
-                payloads, next((term for term in present if self.may_send(payloads, term)), t.TRUE)
-            )
+            possible = next((term for term in present if self.may_send(payloads, term)), t.TRUE)
+            payloads = t.all_of(payloads, possible)
         return self.solver.find(self.sends, payloads)
 
     def try_to_find(self, *terms: t.Term) -> Json:
@@ -146,10 +142,9 @@ class Writer:
         def still_shows(other: Json) -> bool:
             return holds(goal, other) and self.unmet(other) is None and shows(other)
 
-        fitting = next(filter(still_shows, self.examples), MISSING)
-        if fitting is not MISSING or not self.examples:
-            return payload if fitting is MISSING else fitting
-        return resemble(payload, self.examples[0], still_shows)
+        if (fitting := next(filter(still_shows, self.examples), MISSING)) is not MISSING:
+            return fitting
+        return resemble(payload, self.examples[0], still_shows) if self.examples else payload
 
     def values(self, payloads: t.Term, path: Path, most: int) -> list[Json] | None:
         """The values that `payloads` have at `path`. None where there are more than `most`."""
@@ -157,9 +152,8 @@ class Writer:
         while (found := self._search(payloads, t.at(path, t.negate(t.one_of_values(values))))) is not MISSING:
             values.append(get(found, path))
             # Arrays, objects and texts that no enum lists are costly to go through, and hardly ever few.
-            costly = isinstance(values[-1], dict | list | str) and not View.of(
-                self.shape.schema.declared, path
-            ).each(t.Values)
+            is_large = isinstance(values[-1], dict | list | str)
+            costly = is_large and not View.of(self.shape.schema.declared, path).each(t.Values)
             if len(values) > (1 if costly else most):
                 return None
         return values
@@ -167,10 +161,8 @@ class Writer:
     def sees(self, payload: Json) -> Json:
         seen = self.shape.sees(payload, self.shape)
         if isinstance(seen, Rejected):
-            raise Undecided(
-                f"the {self.senders}' validator refuses a payload that their schema seems to allow: "
-                f"{seen.reason}"
-            )
+            doubt = f"the {self.senders}' validator refuses a payload that their schema seems to allow"
+            raise Undecided(f"{doubt}: {seen.reason}")
         return seen
 
     def unmet(self, payload: Json) -> str | None:
@@ -180,9 +172,8 @@ class Writer:
         seen = self.sees(payload)
         for fact, expressions in self.shape.intent.items():
             first, *others = results = [expression.evaluate(seen) for expression in expressions]
-            if any(isinstance(result, Failed) for result in results) or not all(
-                same(first, o) for o in others
-            ):
+            fails = any(isinstance(result, Failed) for result in results)
+            if fails or not all(same(first, other) for other in others):
                 return fact
         return None
 
@@ -201,17 +192,19 @@ class Writer:
         return payload if fact is None else MISSING
 
     def _copies(self, payload: Json, equal: tuple["Expression", ...]) -> Iterator[Json]:
-        fields = [
-            e.tree.path
-            for e in equal
-            if isinstance(e.tree, tree.Get) and get(payload, e.tree.path) is not MISSING
-        ]
+        paths = [e.tree.path for e in equal if isinstance(e.tree, tree.Get)]
+        fields = [path for path in paths if get(payload, path) is not MISSING]
         for expression in equal:
             if not isinstance(value := expression.evaluate(self.sees(payload)), Failed):
                 copy = payload
                 for path in fields:
                     copy = put(copy, path, value) if get(copy, path) is not MISSING else copy
                 yield copy
+
+
+def innermost(paths: Collection[Path]) -> list[Path]:
+    """Those within which none of the others lies."""
+    return [path for path in paths if not any(p != path and p[: len(path)] == path for p in paths)]
 
 
 def _as_in(payload: Json, path: Path) -> t.Term:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from jobcompat.checks.change import Change, Party
-from jobcompat.checks.check import check
 from jobcompat.checks.planning.plan import Action, DeadEnd, Obstacle, Plan, Release, Step, Wait
-from jobcompat.checks.planning.search import Leg, Route, adding, removing
+from jobcompat.checks.planning.search import Leg, Route, adding, errors_of, removing
 from jobcompat.checks.report import Finding
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED
 from jobcompat.checks.rules.dropped_readers import READER_DROPPED
@@ -14,6 +13,9 @@ from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract
 from jobcompat.values import Path, digest
+
+# By job id, today's contract and the legs from it.
+_Ways = dict[str, tuple[Contract | None, list[Leg]]]
 
 
 def plan_submitted(
@@ -35,38 +37,35 @@ def plan(changes: Sequence[Change], wanted: Sequence[Contract]) -> Plan:
             continue
         for id, (start, legs) in ways.items():
             today[id], routes[id] = start, legs
-    return (
-        Plan(False, dead_ends=tuple(dead_ends)) if dead_ends else Plan(True, tuple(_releases(today, routes)))
-    )
+    if dead_ends:
+        return Plan(found=False, dead_ends=tuple(dead_ends))
+    return Plan(found=True, releases=tuple(_releases(today, routes)))
 
 
-def _ways(change: Change) -> dict[str, tuple[Contract | None, list[Leg]]] | DeadEnd:
-    """By job id, today's contract and the legs from it. A change of id moves two jobs."""
+def _ways(change: Change) -> _Ways | DeadEnd:
+    """A change of id moves two jobs."""
     new = change.submitted
     if new is None:
         return {} if change.readers else _way_out(change, change.history[-1].contract, [])
     lacks_workers = new.worker_app and any(notice.rule != READER_DROPPED for notice in change.notices)
-    if lacks_workers and (errors := _errors(change)):
+    if lacks_workers and (errors := errors_of(change)):
         return _dead_end(change, new, errors)
     old = change.previous.contract if change.previous and ADDED not in change.notices else None
     if change.previous and old and old.id == new.id:
         route = Route(change, change.previous)
         legs = [] if old.digest == new.digest else route.legs(new)
         return _dead_end(change, new, route.obstacles(new)) if legs is None else {new.id: (old, legs)}
-    if errors := _errors(
-        replace(change, previous=None, writers=_new(change.writers, old), readers=_new(change.readers, old))
-    ):
+    writers, readers = _new(change.writers, old), _new(change.readers, old)
+    if errors := errors_of(replace(change, previous=None, writers=writers, readers=readers)):
         return _dead_end(change, new, errors)
     legs = adding(new, change.rollout == "workers-first")
     # A new id is a new job. The old one is enqueued until the new one is.
-    out = _way_out(change, old, [Leg(old)] * (len(legs) - 1)) if old else {}
+    out = _way_out(change, old, before=[Leg(old) for _ in legs[1:]]) if old else {}
     return out if isinstance(out, DeadEnd) else out | {new.id: (None, legs)}
 
 
-def _way_out(
-    change: Change, old: Contract, before: list[Leg]
-) -> dict[str, tuple[Contract | None, list[Leg]]] | DeadEnd:
-    errors = _errors(change)
+def _way_out(change: Change, old: Contract, before: list[Leg]) -> _Ways | DeadEnd:
+    errors = errors_of(change)
     if errors and any(party.foreign for party in change.writers):
         return DeadEnd.of(old.id, Obstacle.OTHER_APP, errors)
     if (legs := removing(old, bool(errors))) is None:
@@ -79,25 +78,18 @@ def _new(parties: tuple[Party, ...], renamed_from: Contract | None) -> tuple[Par
     return tuple(party for party in parties if party.new or not renamed_from)
 
 
-def _errors(change: Change) -> list[Finding]:
-    return [finding for finding in check([change]).jobs[0].findings if finding.blocks]
-
-
 def _releases(current: dict[str, Contract | None], routes: dict[str, list[Leg]]) -> Iterator[Release]:
     for index in range(max(map(len, routes.values()), default=0)):
         legs = {id: route[index] for id, route in routes.items() if index < len(route)}
-        actions = [
-            Action.of(id, _steps(current[id], leg.contract))
-            for id, leg in legs.items()
-            if leg.contract != current[id]
-        ]
+        moved = {id: leg.contract for id, leg in legs.items() if leg.contract != current[id]}
+        actions = [Action.of(id, _steps(current[id], contract)) for id, contract in moved.items()]
         current = current | {id: leg.contract for id, leg in legs.items()}
         yield Release(
-            index + 1,
-            tuple(Wait.of(id, role) for id, leg in legs.items() for role in leg.waits),
-            tuple(actions),
-            tuple(finding for leg in legs.values() for finding in leg.acknowledge),
-            tuple(contract.document() for contract in current.values() if contract),
+            number=index + 1,
+            wait_for=tuple(Wait.of(id, role) for id, leg in legs.items() for role in leg.waits),
+            actions=tuple(actions),
+            acknowledge=tuple(finding for leg in legs.values() for finding in leg.acknowledge),
+            contracts=tuple(contract.document() for contract in current.values() if contract),
         )
 
 
@@ -126,7 +118,7 @@ def _steps(old: Contract | None, new: Contract | None) -> list[Step]:
 
 def _dead_end(change: Change, wanted: Contract, findings: list[Finding]) -> DeadEnd:
     alone = Party("next", wanted, age=1, new=True)
-    if own := _errors(Change(wanted.id, wanted, writers=(alone,), readers=(alone,))):
+    if own := errors_of(Change(wanted.id, wanted, writers=(alone,), readers=(alone,))):
         return DeadEnd.of(wanted.id, Obstacle.OWN_ERRORS, own)
     foreign = [party.counts for party in change.writers if party.foreign]
     if wanted.worker_app or any(count in foreign for finding in findings for count in finding.still_counts):

@@ -42,17 +42,15 @@ class _Standing:
     def with_release(self, contract: Contract) -> "_Standing":
         age = max(party.age for party in (self.latest, *self.writers, *self.readers)) + 1
         party = Party("previous", contract, age, lenient=self.lenient)
-        return _Standing(
-            party, (*self.writers, party), (*self.readers, party), (*self.history, party), self.lenient
-        )
+        writers, readers = (*self.writers, party), (*self.readers, party)
+        return replace(self, latest=party, writers=writers, readers=readers, history=(*self.history, party))
 
 
 class Route:
     def __init__(self, change: Change, previous: Party) -> None:
         self._change = change
-        writers, readers = (
-            tuple(p for p in side if not p.new or p.foreign) for side in (change.writers, change.readers)
-        )
+        writers = tuple(party for party in change.writers if not party.new or party.foreign)
+        readers = tuple(party for party in change.readers if not party.new or party.foreign)
         self._start = _Standing(previous, writers, readers, change.history, change.rollout == "workers-first")
 
     def legs(self, wanted: Contract) -> list[Leg] | None:
@@ -96,11 +94,15 @@ class Route:
             history=standing.history,
             waivers=self._change.waivers,
         )
-        return [finding for finding in check([change]).jobs[0].findings if finding.blocks]
+        return errors_of(change)
+
+
+def errors_of(change: Change) -> list[Finding]:
+    return [finding for finding in check([change]).jobs[0].findings if finding.blocks]
 
 
 def _is_avoidable(finding: Finding) -> bool:
-    """By another order of one job's releases. Any other error needs a person's word."""
+    """Whether another order of the job's releases may avoid it. Any other error must be acknowledged."""
     rule = catalogue()[finding.code]
     return rule.plan_avoids and rule.outcome is not None
 

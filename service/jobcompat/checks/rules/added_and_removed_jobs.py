@@ -32,6 +32,5 @@ REMOVED: Final = Notice(JOB_REMOVED, "The job is gone, and jobs of it may still 
 def removed_for(payloads: Sequence[Party], message: str = REMOVED.message) -> Iterator[Notice]:
     """`payloads` would reach workers that do not know the job."""
     if payloads:
-        yield Notice(
-            JOB_REMOVED, message, age=max(party.age for party in payloads), counts=counts_of(payloads)
-        )
+        newest = max(party.age for party in payloads)
+        yield Notice(JOB_REMOVED, message, age=newest, counts=counts_of(payloads))

@@ -31,9 +31,8 @@ def changed_defaults(
         if not (place.base.each(t.Default) or place.other.each(t.Default)):
             continue
         omitted = t.all_of(payloads, place.base_reads, place.other_reads, t.omitted(place.path))
-        for (meant, here), (taken, there) in product(
-            place.base.defaults.items(), place.other.defaults.items()
-        ):
+        defaults = product(place.base.defaults.items(), place.other.defaults.items())
+        for (meant, here), (taken, there) in defaults:
             if _alike(meant, taken, place.base, place.other):
                 continue
             shown_by, sender = t.all_of(omitted, here, there), writer
@@ -45,10 +44,8 @@ def changed_defaults(
             sides = ["no value" if default is MISSING else show(thaw(default)) for default in (meant, taken)]
             both = sorted("" if default is MISSING else digest(thaw(default)) for default in (meant, taken))
             for witness, tags in sender.witnesses(shown_by, place.path, landing.view):
-                detail = (
-                    f"a job without {named(place.path)}{where(tags)} means {sides[0]}, and these "
-                    f"workers take it for {sides[1]}"
-                )
+                job = f"a job without {named(place.path)}{where(tags)}"
+                detail = f"{job} means {sides[0]}, and these workers take it for {sides[1]}"
                 yield Problem(
                     INTENT_CHANGED,
                     place.path,
@@ -67,19 +64,14 @@ def _alike(meant: Hashable, taken: Hashable, base: View, other: View) -> bool:
     if meant == taken or (MISSING in (meant, taken) and meant in _NOTHING and taken in _NOTHING):
         return True
     if isinstance(meant, tuple) and isinstance(taken, tuple) and len(meant) == len(taken):
-        return all(
-            _alike(*pair, base.child(i), other.child(i))
-            for i, pair in enumerate(zip(meant, taken, strict=True))
-        )
+        return all(_alike(meant[i], taken[i], base.child(i), other.child(i)) for i in range(len(meant)))
     if not (isinstance(meant, frozenset) and isinstance(taken, frozenset)):
         return False
     for name in dict(meant | taken):
         if (name in base.names) == (name in other.names):
-            views = base.child(name), other.child(name)
-            values = [
-                dict(side).get(name, next(iter(v.defaults)))
-                for side, v in zip((meant, taken), views, strict=True)
-            ]
-            if not _alike(values[0], values[1], *views):
+            ours, theirs = base.child(name), other.child(name)
+            written = dict(meant).get(name, next(iter(ours.defaults)))
+            read = dict(taken).get(name, next(iter(theirs.defaults)))
+            if not _alike(written, read, ours, theirs):
                 return False
     return True

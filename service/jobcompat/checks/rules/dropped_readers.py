@@ -46,10 +46,8 @@ def dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
         shape = before[index]
         answer = judge(Question(shape, after, own=(shape,), unless=before[:index]))
         if problems := [problem for problem in answer.problems if problem.outcome]:
-            message = (
-                f"Old workers read earlier jobs with `reads[{index}]`, and new ones cannot: "
-                f"{problems[0].detail}."
-            )
+            why = problems[0].detail
+            message = f"Old workers read earlier jobs with `reads[{index}]`, and new ones cannot: {why}."
             identity = shape.digest, [(problem.path, problem.identity) for problem in problems]
             rule = UNPROVEN if answer.outcome == "unproven" else READER_DROPPED
             yield Notice(rule, message, identity, ("reads",), witness=problems[0].witness)

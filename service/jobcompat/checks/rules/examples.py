@@ -43,29 +43,18 @@ def try_example(
             rule, detail = PAYLOAD_REJECTED, f"their `{fact}` fails on an example: {value.reason}"
         elif fact in intended and not same(value, intended[fact]):
             rule = INTENT_CHANGED
-            detail = (
-                f"an example means `{fact}` to be {show(intended[fact])}, and workers take it for "
-                f"{show(value)}"
-            )
+            means, takes = show(intended[fact]), show(value)
+            detail = f"an example means `{fact}` to be {means}, and workers take it for {takes}"
         else:
             continue
-        path = next(
-            (use.path for use in shape.uses(shape.intent[fact], writer.shape) if EACH not in use.path), ()
-        )
+        uses = shape.uses(shape.intent[fact], writer.shape)
+        path = next((use.path for use in uses if EACH not in use.path), ())
         as_declared = fact not in stated or (fact in meant and same(meant[fact], stated[fact]))
         help: str | Advice | None = advice if rule == PAYLOAD_REJECTED else None
         if not as_declared:
             help = f"Give the payload a field that carries `{fact}`, or mend the example or the expression."
-        problem = Problem(
-            rule,
-            path,
-            detail,
-            (fact, intended.get(fact), _tag_of(value)),
-            payload,
-            shape=index,
-            fact=fact,
-            help=help,
-        )
+        identity = fact, intended.get(fact), _tag_of(value)
+        problem = Problem(rule, path, detail, identity, witness=payload, shape=index, fact=fact, help=help)
         outcomes.append(problem.outcome or "accepted")
         if not (as_declared and any((p.rule, p.fact, p.shape) == (rule, fact, index) for p in known)):
             problems.append(problem)

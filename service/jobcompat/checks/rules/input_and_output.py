@@ -57,6 +57,6 @@ def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
         answer = judge(Question(writer, (reader,), (writer,), since=(reader,), senders="workers"))
         if problem := next((problem for problem in answer.problems if problem.outcome), None):
             message = f"{whose} results cannot be read by the other release: {problem.detail}."
-            yield Notice(rule, message, sides, ("output",), "error", problem.witness)
+            yield Notice(rule, message, sides, place=("output",), severity="error", witness=problem.witness)
             return
     yield Notice(rule, "The result changes, and each release reads the other's.", sides, ("output",))

@@ -1,6 +1,7 @@
 """Declared intent, fact by fact, for the payloads that land in one shape."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from jobcompat.checks.intent.tree import Failed, Use
 from jobcompat.checks.pairs.field_diff import Reading, concrete, places
@@ -44,9 +45,8 @@ def meaning(writer: Writer, landing: Landing, earlier_workers: Sequence[Landing]
             if fact in landing.shape.intent:
                 yield from _compared(writer, landing, fact)
             else:
-                yield from _dropped(writer, landing, fact) or _forgotten(
-                    writer, landing, fact, earlier_workers
-                )
+                dropped = _dropped(writer, landing, fact)
+                yield from dropped or _forgotten(writer, landing, fact, earlier_workers)
         except Undecided as doubt:
             doubt.reason = f"for `{fact}`, {doubt.reason}"
             yield undecided(doubt, (fact, writer.shape.digest, landing.shape.digest), landing.index)
@@ -68,33 +68,18 @@ def _compared(writer: Writer, landing: Landing, fact: str) -> Iterator[Problem]:
     result = read.evaluate(landing.shape.sees(witness, writer.shape))
     path = concrete(writer.view, used[0].path) if used else ()
     # What the schemas say of those fields is part of it: another enum member is another break.
-    said = [
-        View.of(writer.shape.schema.declared, concrete(writer.view, use.path)).constraints for use in used
-    ]
+    declared = writer.shape.schema.declared
+    said = [View.of(declared, concrete(writer.view, use.path)).constraints for use in used]
     identity = fact, sorted({expression.source for expression in (*meant, read)}), fingerprint(*said)
-    shown_by = t.one_of_values([witness])
+    problem = partial(Problem, shown_by=t.one_of_values([witness]), shape=landing.index, fact=fact)
     if isinstance(result, Failed):
         detail = f"their `{fact}`, `{read.source}`, fails: {result.reason}"
         help = "Have the expression cope with that payload, for example with `has(payload.field) ? … : …`."
-        yield Problem(
-            PAYLOAD_REJECTED,
-            path,
-            detail,
-            identity,
-            witness,
-            shown_by=shown_by,
-            shape=landing.index,
-            fact=fact,
-            help=help,
-        )
+        yield problem(PAYLOAD_REJECTED, path, detail, identity, witness, help=help)
     else:
-        detail = (
-            f"{writer.senders} mean `{fact}` to be {show(meant[0].evaluate(writer.sees(witness)))}, and "
-            f"workers take it for {show(result)}"
-        )
-        yield Problem(
-            INTENT_CHANGED, path, detail, identity, witness, shown_by=shown_by, shape=landing.index, fact=fact
-        )
+        means = show(meant[0].evaluate(writer.sees(witness)))
+        detail = f"{writer.senders} mean `{fact}` to be {means}, and workers take it for {show(result)}"
+        yield problem(INTENT_CHANGED, path, detail, identity, witness)
 
 
 def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
@@ -113,19 +98,8 @@ def _dropped(writer: Writer, landing: Landing, fact: str) -> list[Problem]:
     detail = f"{writer.senders} give `{fact}` in {named(path)}, which these workers do not read"
     identity = fact, [expression.source for expression in expressions], list(map(list, losses[0]))
     help = "Deploy workers that read the field first, and send it one release later."
-    return [
-        Problem(
-            INTENT_CHANGED,
-            path,
-            detail,
-            identity,
-            witness,
-            shown_by=shown_by,
-            shape=landing.index,
-            fact=fact,
-            help=help,
-        )
-    ]
+    problem = partial(Problem, shown_by=shown_by, shape=landing.index, fact=fact)
+    return [problem(INTENT_CHANGED, path, detail, identity, witness, help=help)]
 
 
 def _unread(writer: Writer, landing: Landing, use: Use) -> Iterator[tuple[Path, t.Term]]:
@@ -144,32 +118,13 @@ def _unread(writer: Writer, landing: Landing, use: Use) -> Iterator[tuple[Path, 
 def _forgotten(
     writer: Writer, landing: Landing, fact: str, earlier_workers: Sequence[Landing]
 ) -> list[Problem]:
-    for own in earlier_workers:
-        if fact in own.shape.intent and writer.may_send(own.payloads, landing.payloads):
-            detail = (
-                f"new workers no longer declare `{fact}`, so nothing says that they read it as it was meant"
-            )
-            identity = (
-                fact,
-                [expression.source for expression in writer.shape.intent[fact]],
-                landing.shape.digest,
-            )
-            path = next(
-                (concrete(writer.view, use.path) for use in writer.uses(writer.shape.intent[fact])), ()
-            )
-            help = (
-                f"Keep `{fact}` in the `intent` of the shape that reads those jobs, until they have drained."
-            )
-            return [
-                Problem(
-                    UNPROVEN,
-                    path,
-                    detail,
-                    identity,
-                    shown_by=landing.payloads,
-                    shape=landing.index,
-                    fact=fact,
-                    help=help,
-                )
-            ]
-    return []
+    declaring = (own for own in earlier_workers if fact in own.shape.intent)
+    if not any(writer.may_send(own.payloads, landing.payloads) for own in declaring):
+        return []
+    expressions = writer.shape.intent[fact]
+    detail = f"new workers no longer declare `{fact}`, so nothing says that they read it as it was meant"
+    identity = fact, [expression.source for expression in expressions], landing.shape.digest
+    path = next((concrete(writer.view, use.path) for use in writer.uses(expressions)), ())
+    help = f"Keep `{fact}` in the `intent` of the shape that reads those jobs, until they have drained."
+    problem = partial(Problem, shown_by=landing.payloads, shape=landing.index, fact=fact)
+    return [problem(UNPROVEN, path, detail, identity, help=help)]

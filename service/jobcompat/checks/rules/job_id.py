@@ -49,6 +49,5 @@ def in_change(old: Contract, new: Contract) -> Iterator[Notice]:
     if (old.task_id, new.task_id) != (old.id, new.id):
         yield from changed_key(TASK_ID_CHANGED, "taskId", old.task_id, new.task_id)
     if old.has_historical_runs and old.id != new.id:
-        yield Notice(
-            HISTORICAL_RUNS_PINNED, f"Earlier runs stay under the id {show(old.id)}.", old.id, ("id",)
-        )
+        message = f"Earlier runs stay under the id {show(old.id)}."
+        yield Notice(HISTORICAL_RUNS_PINNED, message, identity=old.id, place=("id",))

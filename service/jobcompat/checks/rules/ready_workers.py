@@ -33,9 +33,8 @@ def unknown_to_its_app(contract: Contract, serving: Job | None) -> Iterator[Noti
     app = contract.worker_app
     if serving is None or serving.is_removed or serving.latest.contract.worker_app:
         help = f"Register the job in `{app}` first, with what its workers read."
-        yield Notice(
-            NO_WORKER_READY, f"The app `{app}` has no workers for this job.", app, ("workerApp",), help=help
-        )
+        message = f"The app `{app}` has no workers for this job."
+        yield Notice(NO_WORKER_READY, message, identity=app, place=("workerApp",), help=help)
 
 
 def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> Iterator[Notice]:
@@ -53,9 +52,8 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
         names = sorted(unaware)
         which = f": pool {', '.join(names)}" if gate.shows(app.name) else ""
         message = f"Producers would start while workers{whose} in {where} do not know this job{which}."
-        severity: Severity = (
-            "warning" if names == [replaced] and gate.replaces_workers_first(job) else "error"
-        )
+        only_warns = names == [replaced] and gate.replaces_workers_first(job)
+        severity: Severity = "warning" if only_warns else "error"
         yield Notice(NO_WORKER_READY, message, (where, names), severity=severity, age=new.age, help=help)
         return
     if replaced:

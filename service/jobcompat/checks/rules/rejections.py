@@ -51,23 +51,19 @@ def rejections(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Prob
     view = View.of(takes)
     try:
         for cause in causes(writer.find, writer.shape.schema.declared, takes):
-            witness = writer.like_an_example(
-                cause.witness, t.all_of(cause.shown_by, tagged(view.tags(cause.path, cause.witness)))
-            )
+            branch = tagged(view.tags(cause.path, cause.witness))
+            witness = writer.like_an_example(cause.witness, t.all_of(cause.shown_by, branch))
             if not holds(writer.shape.schema.observed, witness):
                 writer.sees(witness)
             if deliver(witness, writer.shape, reader).shape:
-                raise Undecided(
-                    "the real decoder reads a payload that its schema seems to refuse", cause.path
-                )
+                doubt = "the real decoder reads a payload that its schema seems to refuse"
+                raise Undecided(doubt, cause.path)
             keyword, needs, sends, identity = cause.wording
             tags = view.tags(cause.path, witness)
-            # A parameter has one name, whether it is passed by position or not.
-            path = (
-                alike[0].schema.as_read(cause.path, writer.shape.schema)
-                if keyword == "parameters"
-                else cause.path
-            )
+            path = cause.path
+            if keyword == "parameters":
+                # A parameter has one name, whether it is passed by position or not.
+                path = alike[0].schema.as_read(path, writer.shape.schema)
             detail = f"{named(path)}{where(tags)} {needs}, but {writer.senders} {sends}"
             yield Problem(
                 PAYLOAD_REJECTED,

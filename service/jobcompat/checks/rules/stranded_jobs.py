@@ -38,9 +38,8 @@ def stranded(
 
     if lost := [party for party in payloads if is_unaware and party.contract.routing == "shared"]:
         versions = versions_named([party.label for party in lost])
-        yield from removed_for(
-            lost, f"These workers do not know the job, and the jobs of {versions} may be queued."
-        )
+        message = f"These workers do not know the job, and the jobs of {versions} may be queued."
+        yield from removed_for(lost, message)
 
     leaving = [c.version.contract for c in gate.parties.count(job, "workers") if deploy.pool in c.pools]
     generations: dict[str | int, list[Party]] = {}

@@ -62,31 +62,21 @@ def ignored(
     for place in sorted(among, key=lambda place: len(place.path)):
         if place.other_reads == t.TRUE or landing.covers(place.path) or landing.covers_within(place.path):
             continue
-        lost = t.all_of(
-            t.at(place.path), place.base_reads, t.negate(place.other_reads), _reaches(place, landing)
-        )
-        shown_by = t.all_of(payloads, lost)
+        lost = t.all_of(t.at(place.path), place.base_reads, t.negate(place.other_reads))
+        shown_by = t.all_of(payloads, lost, _reaches(place, landing))
         writer.look_at(place.path)
         if any(map(place.repeats, reported)) or not writer.may_send(shown_by):
             continue
         if _says_nothing(writer, landing.payloads, place.base):
             continue
         # The default would show nothing: the job runs the same without it.
-        telling = t.at(
-            place.path, t.negate(t.Values(tuple(d for d in place.base.defaults if d is not MISSING)))
-        )
+        defaults = t.Values(tuple(default for default in place.base.defaults if default is not MISSING))
+        telling = t.at(place.path, t.negate(defaults))
         for witness, tags in writer.witnesses(shown_by, place.path, landing.view, best=telling):
             reported.append(place)
             detail = f"they do not read {named(place.path)}{where(tags)}"
-            yield Problem(
-                rule,
-                place.path,
-                detail,
-                tags,
-                witness,
-                shown_by=t.all_of(shown_by, tagged(tags)),
-                shape=landing.index,
-            )
+            in_branch = t.all_of(shown_by, tagged(tags))
+            yield Problem(rule, place.path, detail, tags, witness, shown_by=in_branch, shape=landing.index)
 
 
 def _reaches(place: FieldDiff, landing: Landing) -> t.Term:
@@ -104,21 +94,16 @@ def _says_nothing(writer: Writer, payloads: t.Term, view: View) -> bool:
     values = writer.values(payloads, view.path, most=1) if writer.shape.schema.observed == t.FALSE else None
     if values is None:
         return False
-    return (
-        not values
-        or list(view.defaults) == [freeze(values[0])]
-        or not writer.may_send(payloads, t.omitted(view.path))
-    )
+    if not values or list(view.defaults) == [freeze(values[0])]:
+        return True
+    return not writer.may_send(payloads, t.omitted(view.path))
 
 
 def _maybe_given_up(writer: Writer, landing: Landing) -> list[FieldDiff]:
     """The fields that the reader reads, and that the writer does not simply declare as well."""
     differing = places(writer, landing.payloads, landing.view, writer.view)
-    return [
-        p
-        for p in differing
-        if p.base_reads != t.FALSE and not landing.covers(p.path) and isinstance(p.path[-1], str)
-    ]
+    fields = (place for place in differing if isinstance(place.path[-1], str))
+    return [place for place in fields if place.base_reads != t.FALSE and not landing.covers(place.path)]
 
 
 def _as_a_rename(
@@ -145,23 +130,13 @@ def _as_a_rename(
         for old in reversed(before):
             takes = landing.shape.takes(old.shape)
             fits = t.all_of(takes, branch, place.base_reads) if schema.verbatim else takes
-            sent = (
-                origin
-                for origin in schema.origins(path, old.shape.schema)
-                if old.may_send(fits, t.at(origin))
-            )
+            origins = schema.origins(path, old.shape.schema)
+            sent = (origin for origin in origins if old.may_send(fits, t.at(origin)))
             if any(not _says_nothing(old, fits, View.of(takes, origin)) for origin in sent):
-                detail = (
-                    f"{problem.detail}, and {writer.senders} no longer send {named(path)}, which they do read"
-                )
+                given_up = f"{writer.senders} no longer send {named(path)}, which they do read"
+                detail, identity = f"{problem.detail}, and {given_up}", (problem.identity, path)
                 help = "Have workers read both fields first. Producers can switch in the release after that."
-                return replace(
-                    problem,
-                    rule=INTENT_CHANGED,
-                    detail=detail,
-                    identity=(problem.identity, path),
-                    help=help,
-                )
+                return replace(problem, rule=INTENT_CHANGED, detail=detail, identity=identity, help=help)
             if not old.may_send(t.at(problem.path)):
                 break
     return problem
