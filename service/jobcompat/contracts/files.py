@@ -169,9 +169,8 @@ class Loaded:
 
     def _bundled(self, shape: Shape, states_format: bool, beside: File) -> Shape:
         if isinstance(shape.schema, str) and not states_format:
-            shape = replace(
-                shape, format=formats.SUFFIXES.get(File(shape.schema).suffix.lower(), shape.format)
-            )
+            suffix = File(shape.schema).suffix.lower()
+            shape = replace(shape, format=formats.SUFFIXES.get(suffix, shape.format))
         kind = formats.schema_class(shape.format)
         if not (isinstance(shape.schema, str) and kind.is_path(shape.schema)):
             return replace(shape, schema=self._bundle(shape.format, shape.schema, beside))

@@ -32,24 +32,23 @@ def _intern(model: Model, *fields: str) -> None:
         force_setattr(model, field, sys.intern(getattr(model, field)))
 
 
+def _says(description: str, **limits: Any) -> Meta:
+    return Meta(description=description, **limits)
+
+
 class Shape(Model, frozen=True, dict=True):
     """A form that a payload can have, and what a payload of that form means."""
 
-    schema: Annotated[Any, Meta(description="The schema itself or, in a file, a path relative to that file.")]
-    format: Annotated[FormatName, Meta(description="In a file, the schema's suffix gives the default.")] = (
-        "jsonschema"
-    )
-    message: Annotated[Name, Meta(description="The Protobuf message that is the payload.")] | None = None
+    schema: Annotated[Any, _says("The schema itself or, in a file, a path relative to that file.")]
+    format: Annotated[FormatName, _says("In a file, the schema's suffix gives the default.")] = "jsonschema"
+    message: Annotated[Name, _says("The Protobuf message that is the payload.")] | None = None
     intent: Annotated[
         dict[str, str | tuple[str, ...]],
-        Meta(
-            description="For each business fact, a CEL expression over `payload`, or equal ones.",
-            max_length=MOST_FACTS,
+        _says(
+            "For each business fact, a CEL expression over `payload`, or equal ones.", max_length=MOST_FACTS
         ),
     ] = {}
-    assumed: Annotated[bool, Meta(description="Nobody saw what producers send: older workers only warn.")] = (
-        False
-    )
+    assumed: Annotated[bool, _says("Nobody saw what producers send: older workers only warn.")] = False
 
     def __post_init__(self) -> None:
         _intern(self, "format")
@@ -73,10 +72,6 @@ class Legacy(Model, frozen=True):
     legacy_jobs_enabled: bool = False
     legacy_keys: tuple[Name, ...] = ()
     new_keys: tuple[Name, ...] = ()
-
-
-def _says(description: str, **limits: Any) -> Meta:
-    return Meta(description=description, **limits)
 
 
 class Contract(Model, frozen=True, dict=True):

@@ -72,19 +72,22 @@ def _is_text(text: str) -> bool:
 
 def _expected(model: Any, place: Path) -> inspect.Type:
     """What the model has at `place`."""
-    expected = _bare(inspect.type_info(model))
+    expected = options_of(inspect.type_info(model))[0]
     for step in place:
         if isinstance(expected, inspect.StructType):
-            expected = _bare(next(field.type for field in expected.fields if field.encode_name == step))
+            expected = options_of(next(f.type for f in expected.fields if f.encode_name == step))[0]
         elif isinstance(expected, inspect.CollectionType):
-            expected = _bare(expected.item_type)
+            expected = options_of(expected.item_type)[0]
     return expected
 
 
-def _bare(expected: inspect.Type) -> inspect.Type:
+def options_of(expected: inspect.Type) -> list[inspect.Type]:
+    """The members of a union, or the one type, without annotations."""
     if isinstance(expected, inspect.Metadata):
-        return _bare(expected.type)
-    return _bare(expected.types[0]) if isinstance(expected, inspect.UnionType) else expected
+        return options_of(expected.type)
+    if isinstance(expected, inspect.UnionType):
+        return [option for member in expected.types for option in options_of(member)]
+    return [expected]
 
 
 def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> InvalidInput:
@@ -107,6 +110,5 @@ def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> 
             "each fact needs a CEL expression as text, or a list of them: put a bare number or "
             "boolean in quotes"
         )
-    return InvalidInput(
-        cause[0].lower() + cause[1:].replace("`str`", "text").replace("`array`", "a list"), place
-    )
+    cause = cause[0].lower() + cause[1:].replace("`str`", "text").replace("`array`", "a list")
+    return InvalidInput(cause, place)

@@ -24,9 +24,6 @@ class Spot(NamedTuple):
     def to(self, node: Node) -> "Spot":
         return self._replace(node=node)
 
-    def text(self, key: str) -> str:
-        return self.node.text(key)
-
 
 def steps_of(pointer: str) -> Path:
     return tuple(step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
@@ -38,7 +35,7 @@ class Locator:
     def __init__(self, schemas: Mapping[str, Source]) -> None:
         self._schemas = schemas
 
-    def locate(self, file: File, contract: Node, place: Path, path: Path | None = None) -> Location:
+    def locate(self, file: File, contract: Node, place: Path, path: Path) -> Location:
         depth = 2 if place[:1] == ("reads",) else 1
         shape, within = contract.nearest(place[:depth]), place[depth:]
         node = shape.child("schema") if len(place) >= depth else None
@@ -101,21 +98,20 @@ class Locator:
                 todo += filter(None, [self._target(spot)])
 
     def _target(self, spot: Spot) -> Spot | None:
-        name, _, fragment = spot.text("$ref").partition("#")
-        if not spot.text("$ref"):
+        if not (reference := spot.node.text("$ref")):
             return None
+        name, _, fragment = reference.partition("#")
         home = self._beside(spot.file, unquote(name)) if name else spot
         return home and home.to(home.root.nearest(steps_of(unquote(fragment))))
 
     def _avro_type(self, spot: Spot, name: str) -> Spot | None:
         for node in _everything(spot.root):
-            record = spot.to(node)
-            if node.child("fields") and _short(record.text("name")) == _short(name):
-                return record
+            if node.child("fields") and _short(node.text("name")) == _short(name):
+                return spot.to(node)
         return self._beside_named(spot, name)
 
     def _beside_named(self, spot: Spot, name: str) -> Spot | None:
-        namespace = spot.to(spot.root).text("namespace")
+        namespace = spot.root.text("namespace")
         stems = f"{namespace}.{name}", name, _short(name)
         return next(filter(None, (self._beside(spot.file, f"{stem}.avsc") for stem in stems)), None)
 
@@ -124,9 +120,9 @@ def _named(schema: Spot, name: str) -> Iterator[Spot]:
     for keyword in ("properties", "prefixItems"):
         if (members := schema.node.child(keyword)) and (member := members.child(name)):
             yield schema.to(member)
-    for field in map(schema.to, _items(schema.node.child("fields"))):
-        if name in (field.text("name"), *(alias.value for alias in _items(field.node.child("aliases")))):
-            yield field
+    for field in _items(schema.node.child("fields")):
+        if name in (field.text("name"), *(alias.value for alias in _items(field.child("aliases")))):
+            yield schema.to(field)
 
 
 def _unnamed(schema: Spot, step: Step) -> Iterator[Spot]:

@@ -6,6 +6,7 @@ from functools import cache
 from msgspec import inspect
 
 from jobcompat.contracts.documents import Bare, Node, integer
+from jobcompat.contracts.parser import options_of
 from jobcompat.values import Json
 
 # YAML 1.2's core schema, which has no dates, and takes `NO` and `12:30` for text.
@@ -23,6 +24,7 @@ _NUMBER = re.compile(
 _DATA = {"const", "enum", "default", "example", "examples"}
 _BY_NAME = {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
 _TYPES = {"type", "items", "values"}
+_described = cache(inspect.type_info)
 
 
 def model_value(node: Node, model: type) -> Json:
@@ -48,13 +50,8 @@ def _under(keyword: str, node: Node) -> Json:
     return "null" if keyword in _TYPES and value == "null" else _scalar(value)
 
 
-@cache
-def _described(model: type) -> inspect.Type:
-    return inspect.type_info(model)
-
-
 def _expecting(node: Node, expected: inspect.Type) -> Json:
-    for option in _options(expected):
+    for option in options_of(expected):
         match option, node.value:
             case inspect.StructType(fields=fields), dict(mapping):
                 types = {field.encode_name: field.type for field in fields}
@@ -74,14 +71,6 @@ def _expecting(node: Node, expected: inspect.Type) -> Json:
                 # CEL's literal. A name has a pattern, and there `null` means no name.
                 return "null"
     return _plain(node)
-
-
-def _options(expected: inspect.Type) -> list[inspect.Type]:
-    if isinstance(expected, inspect.Metadata):
-        return _options(expected.type)
-    if isinstance(expected, inspect.UnionType):
-        return [option for member in expected.types for option in _options(member)]
-    return [expected]
 
 
 def _plain(node: Node) -> Json:
