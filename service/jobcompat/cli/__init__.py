@@ -64,9 +64,8 @@ class Commands(click.RichGroup):
             complain("error", "interrupted")
         except BaseException as error:
             # Not only Exception: a panic in a Rust extension is none.
-            complain(
-                "error", f"this is a fault in jobcompat; please report it: {type(error).__name__}: {error}"
-            )
+            fault = f"{type(error).__name__}: {error}"
+            complain("error", f"this is a fault in jobcompat; please report it: {fault}")
         raise Exit(2)
 
 

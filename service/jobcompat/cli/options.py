@@ -36,7 +36,7 @@ def option(flag: str, *names: str, **settings: Any) -> Callable[[F], F]:
     return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
 
 
-def against_option(required: bool = False) -> Callable[[F], F]:
+def against_option() -> Callable[[F], F]:
     """Its value is for `previous_release`. It stays text: as a path, `git:REF:./jobs` might lose its dot."""
 
     def given(ctx: object, param: object, value: str | None) -> str | None:
@@ -45,7 +45,7 @@ def against_option(required: bool = False) -> Callable[[F], F]:
         return value
 
     help = "The previous release: a path, or git:REF[:PATH] for the merge base with REF."
-    return option("--against", metavar="PATH|git:REF", required=required, callback=given, help=help)
+    return option("--against", metavar="PATH|git:REF", callback=given, help=help)
 
 
 def rollout_option(command: F) -> F:
@@ -53,10 +53,15 @@ def rollout_option(command: F) -> F:
     return option("--rollout", type=click.Choice(get_args(Rollout)), default="mixed", help=help)(command)
 
 
+def on_the_command_line(*names: str) -> set[str]:
+    """Those of these options that were typed, and do not come from a variable or a default."""
+    source = get_current_context().get_parameter_source
+    return {name for name in names if source(name) is ParameterSource.COMMANDLINE}
+
+
 def against_or_url(against: str | None, url: str | None) -> tuple[str | None, str | None]:
     """At most one of the two. The command line wins over the environment."""
-    source = get_current_context().get_parameter_source
-    typed = {name for name in ("against", "url", "rollout") if source(name) is ParameterSource.COMMANDLINE}
+    typed = on_the_command_line("against", "url", "rollout")
     if against and url is not None:
         if ("against" in typed) == ("url" in typed):
             raise click.UsageError("Give --against or --url, not both.")
@@ -84,16 +89,10 @@ def format_option(choices: Sequence[str] = FORMATS) -> Callable[[F], F]:
 
 
 def acknowledge_options(command: F) -> F:
-    keys = click.option(
-        "--acknowledge",
-        "keys",
-        metavar="KEY",
-        multiple=True,
-        help="Accept a finding as intended. Repeatable.",
-    )
-    reasons = click.option(
-        "--reason", "reasons", metavar="TEXT", multiple=True, help="Why: one for each key, or one for all."
-    )
+    help = "Accept a finding as intended. Repeatable."
+    keys = click.option("--acknowledge", "keys", metavar="KEY", multiple=True, help=help)
+    help = "Why: one for each key, or one for all."
+    reasons = click.option("--reason", "reasons", metavar="TEXT", multiple=True, help=help)
     return keys(reasons(command))
 
 

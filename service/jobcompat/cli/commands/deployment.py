@@ -22,20 +22,11 @@ _ROLES = {"worker": "the workers of ", "producer": "the producers of ", "both": 
 def _deployment_options(command: F) -> F:
     environment = options.option("--environment", metavar="NAME", required=True, help="Such as production.")
     release = options.option("--release", metavar="LABEL", help="A registered release. A stop needs none.")
-    role = options.option(
-        "--role",
-        type=click.Choice(get_args(DeployRole)),
-        default="both",
-        show_default=True,
-        help="Whether these processes run jobs, enqueue them, or both.",
-    )
-    pool = options.option(
-        "--pool",
-        metavar="NAME",
-        default=DEFAULT_POOL,
-        show_default=True,
-        help="The processes that are replaced together.",
-    )
+    roles = click.Choice(get_args(DeployRole))
+    help = "Whether these processes run jobs, enqueue them, or both."
+    role = options.option("--role", type=roles, default="both", show_default=True, help=help)
+    help = "The processes that are replaced together."
+    pool = options.option("--pool", metavar="NAME", default=DEFAULT_POOL, show_default=True, help=help)
     return environment(release(role(pool(command))))
 
 

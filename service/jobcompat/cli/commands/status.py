@@ -28,9 +28,8 @@ def status(job: str | None, url: str, app: str, token: str | None, format: str) 
 
 
 def _job(state: JobState) -> Iterator[str]:
-    yield escaped(
-        f"{state.id}: {'removed after' if state.removed else 'the latest is'} version {state.latest}."
-    )
+    standing = "removed after" if state.removed else "the latest is"
+    yield escaped(f"{state.id}: {standing} version {state.latest}.")
     earlier = [count for count in state.counts if state.removed or count.version != str(state.latest)]
     yield from still_counts(earlier)
     if not earlier:

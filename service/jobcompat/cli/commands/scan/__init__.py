@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 import rich_click as click
-from click import ParameterSource, get_current_context
+from click import get_current_context
 from click.exceptions import Exit
 
 from jobcompat.checks.validation import validate_all
@@ -89,7 +89,7 @@ def scan(
     # Either would otherwise be quoted in an error, password and all.
     if context.args or any(re.match(r"\w{2,}:/", each) for each in (str(path), *against)):
         raise click.UsageError("Give one Redis URL, and contracts with --next or --against.")
-    if against and context.get_parameter_source("url") is ParameterSource.COMMANDLINE:
+    if against and options.on_the_command_line("url"):
         raise click.UsageError("Give --against or --url, not both.")
     url = None if against else url
     if app is not None and url is None and not against:
