@@ -12,7 +12,7 @@ class Framework:
 
     name: str
     title: str
-    default_queue: str | None = None
+    default_queue: str | None = None  # For a scan. A contract has the queue that `source.py` gives it.
     carries_calls: bool = True  # Its payloads are a function's arguments.
     queue_can_be_id: bool = False  # A contract may have its queue's name for an id.
     watch: float = 0  # For how many seconds a scan goes on reading, unless it is told.

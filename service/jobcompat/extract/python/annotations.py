@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from contextlib import suppress
 
-from jobcompat.extract.python import models
+from jobcompat.extract.python import class_schemas
 from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum
 from jobcompat.extract.python.analysis.names import Value, last_word, lineage, outside, values
 from jobcompat.extract.python.analysis.project import placed
@@ -133,9 +133,9 @@ class Types:
             case ast.Call(function, [_, base]) if outside(function) == "typing.NewType":
                 return self.of(base)
             case ast.Call(function, [_, ast.Dict()]) if outside(function) == "typing.TypedDict":
-                return models.typed_dict(value, self.of)
+                return class_schemas.typed_dict(value, self.of)
             case ast.Call(function) if kind := _CONSTRAINED.get(outside(function)):
-                return models.constrained({"type": kind}, [value])
+                return class_schemas.constrained({"type": kind}, [value])
             case ast.ClassDef() if is_enum(value):
                 return _one_of([*enum_members(value).values()])
             case ast.ClassDef():
@@ -144,11 +144,11 @@ class Types:
         return {}
 
     def _model(self, cls: ast.ClassDef) -> Json:
-        if not (kind := models.kind_of(cls)):
+        if not (kind := class_schemas.kind_of(cls)):
             return {}
         # pydantic parses what it is given, whatever the framework does.
         before, self.revives = self.revives, self.revives or kind in ("model", "root")
-        schema = models.schema(cls, kind, self.of)
+        schema = class_schemas.schema(cls, kind, self.of)
         self.revives = before
         return schema
 
@@ -164,7 +164,7 @@ class Types:
 
     def _generic(self, base: ast.expr, arguments: list[ast.expr]) -> Json:
         before = self.variables
-        self.variables = dict(zip(models.type_variables(base), map(self.of, arguments), strict=False))
+        self.variables = dict(zip(class_schemas.type_variables(base), map(self.of, arguments), strict=False))
         schema = self.of(base)
         self.variables = before
         return schema
@@ -177,7 +177,7 @@ class Types:
             return _PLAIN.get(name, {})
         match arguments:
             case [first, *notes] if name == "typing.Annotated":
-                return models.constrained(self.of(first), models.calls_among(notes))
+                return class_schemas.constrained(self.of(first), class_schemas.calls_among(notes))
             case [first] if name in _SEE_THROUGH:
                 return self.of(first)
             case [_, *_] if name == "typing.Union":

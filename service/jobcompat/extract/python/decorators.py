@@ -28,7 +28,7 @@ class Maker:
 
     framework: str
     keywords: Mapping[Slot, str]  # The option that each of its arguments sets.
-    options: dict[str, Json] = field(default_factory=dict)
+    options: dict[str, Json] = field(default_factory=dict)  # A value may be Unknown, which counts as true.
     bases: tuple[Value, ...] = ()  # What its option `base` names.
     setting: Decorator = field(default_factory=Decorator)
     through: tuple[Function, ...] = ()  # The app's own decorators around the framework's.

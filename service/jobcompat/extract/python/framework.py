@@ -17,7 +17,7 @@ from jobcompat.extract.python.usage import Usage
 class PythonFramework:
     """How tasks are defined. How they are enqueued is the matter of `usage`."""
 
-    name: ClassVar[str]
+    name: ClassVar[str]  # As in `framework = "…"` in the settings: that of its folder.
     marks: ClassVar[str]  # A pattern. The framework is looked for only in an app whose text has it.
     vocabulary: ClassVar[Vocabulary]
     usage: ClassVar[type[Usage]]

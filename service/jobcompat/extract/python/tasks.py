@@ -23,7 +23,7 @@ class Task:
     cls: ast.ClassDef | None = None  # Where the task is a class, and `function` its method.
     handles: list[ast.AST] = field(default_factory=list)  # The definitions and expressions that give it.
     id: Json  # It may be Unknown until the settings have had their say.
-    is_named: bool
+    is_named: bool  # The source states the id, or a part of it.
     queue: str | Unknown | None = None
     is_bound: bool = False  # The first parameter is the task itself.
     needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.

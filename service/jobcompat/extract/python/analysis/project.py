@@ -37,7 +37,7 @@ def _branches(kind: type[ast.AST]) -> tuple[str, ...]:
 class Vocabulary(NamedTuple):
     """The words of a framework that matter before it is known which task a line is about."""
 
-    packages: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()  # An import of one means the library, and no module of the app.
     exports: tuple[str, ...] = ()  # What `import *` gives, as `package.name`.
     packing: tuple[
         str, ...
