@@ -1,6 +1,7 @@
 import pytest
 
 JOBS = "from arq import Worker, cron, func\nasync def weigh(ctx, a, b=1): ...\nasync def scan(ctx): ...\n"
+NAMING = "def job(name):\n    def decorate(f): return func(f, name=name)\n    return decorate\n"
 LISTED = "class WorkerSettings:\n    functions = [weigh]\n"
 
 
@@ -21,6 +22,10 @@ def depot(app):
         ("def jobs(): return [weigh]\nWorker(functions=jobs())", {"weigh"}),
         ("ALL = []\nALL += [weigh]\nALL.extend([scan])\nWorker(ALL)", {"weigh", "scan"}),
         (LISTED + "WorkerSettings.functions += [scan]", {"weigh", "scan"}),
+        ("class WorkerSettings: ...\nWorkerSettings.functions = [scan]", {"scan"}),
+        ("class BaseWorker:\n    functions = [scan]\n" + LISTED.replace(":", "(BaseWorker):"), {"weigh"}),
+        ("LLM_SETTINGS = {'functions': [weigh]}", set()),
+        (NAMING + "@job('given')\nasync def own(ctx): ...\nWorker([own])", {"given"}),
     ],
 )
 def test_the_jobs_are_what_a_worker_lists(depot, worker, ids):
@@ -31,7 +36,7 @@ def test_the_jobs_are_what_a_worker_lists(depot, worker, ids):
 @pytest.mark.parametrize("functions", ["discover()", "[weigh, plugin.job]", "[func('elsewhere.job')]"])
 def test_a_list_that_cannot_be_read_is_remarked_on(depot, functions):
     (remark,) = depot(f"Worker({functions})").remarks
-    assert "have no contract" in remark.message
+    assert "cannot be found" in remark.message
 
 
 @pytest.mark.parametrize(
@@ -49,7 +54,7 @@ def test_calls(depot, calls, expected):
 
 
 def test_a_job_that_leaves_one_of_two_workers_changes_its_queue(depot):
-    both = depot(LISTED + "class SlowSettings:\n    functions = [weigh]\n    queue_name = 'slow'")
+    both = depot(LISTED + "class SlowWorker:\n    functions = [weigh]\n    queue_name = 'slow'")
     assert (both.jobs["weigh"].queue, depot(LISTED).jobs["weigh"].queue) == (
         "<arq:queue or slow>",
         "arq:queue",
@@ -59,3 +64,38 @@ def test_a_job_that_leaves_one_of_two_workers_changes_its_queue(depot):
 def test_a_producer_sends_to_another_app(depot):
     found = depot("pool.enqueue_job('bill', 1, force=True)", settings='jobs.bill.worker-app = "billing"')
     assert found.calls("bill") == {"1 force"}
+
+
+@pytest.mark.parametrize("functions", ["list(JOBS.values())", "[traced(weigh)]", "[*discover()]"])
+def test_what_is_sent_by_name_is_taken_to_be_in_a_list_that_cannot_be_read(depot, functions):
+    assert depot(f"Worker({functions})\npool.enqueue_job('weigh', 1)").calls("weigh") == {"1"}
+
+
+def test_the_settings_can_name_a_decorator_that_lists_functions(depot):
+    source = "def job(f): return f\n@job\nasync def own(ctx, a): ..."
+    found = depot(source, settings='decorators."depot.worker.job".framework = "arq"')
+    assert found.schema("own")["parameters"] == [{"name": "a"}]
+
+
+@pytest.mark.parametrize("broken", ["def own(ctx): ...", "async def own(*, a=1): ..."])
+def test_a_function_that_cannot_run_is_no_job(depot, broken):
+    assert depot(f"{broken}\nWorker([own])").errors_after(depot("async def own(ctx): ...\nWorker([own])"))
+
+
+def test_a_wrapper_may_keep_the_context(depot):
+    source = """
+import functools
+def bare(f):
+    @functools.wraps(f)
+    async def wrapper(ctx, *args): return await f(*args)
+    return wrapper
+@bare
+async def own(a): ...
+Worker([own])
+"""
+    assert depot(source).schema("own")["parameters"] == [{"name": "a"}]
+
+
+def test_two_frameworks_with_one_id_both_have_their_calls(depot):
+    other = "import dramatiq\n@dramatiq.actor(actor_name='weigh')\ndef old(a, b=1): ...\nold.send(1, b=2)\n"
+    assert depot(LISTED + other + "pool.enqueue_job('weigh', 1)").calls("weigh") == {"1", "1 b"}

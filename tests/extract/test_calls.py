@@ -233,3 +233,14 @@ def test_schedules_come_along(app):
     found = app(CELERY, **{"shop/settings.py": settings})
     assert found.jobs["shop.tasks.audit"].schedule_ids == ("hourly", "nightly", "often")
     assert found.calls("audit") == {"2", "0 a", "3"}
+
+
+def test_a_base_class_may_call_its_own_way_to_enqueue_send(app):
+    source = """
+    class Base(celery.Task):
+        def send(self, *args, **kwargs): return self.apply_async(args, kwargs)
+    @shared_task(base=Base)
+    def job(a, b=1): ...
+    job.send(1, b=2)
+    """
+    assert "1 b" in app(source).calls("job")

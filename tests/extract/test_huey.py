@@ -30,7 +30,7 @@ def task(parameters, calls="", options=""):
         ("huey.enqueue(first.s().then(job.s(1)))", {"1", "2", "?"}),
         ("job(1); thread.start(job)", {"1", "?"}),
         ("job(1); huey.enqueue(job.task_class((1, 2)))", {"1", "?"}),
-        ("job(1); job.delay(1, 2)", {"1", "?"}),
+        ("job(1); job.delay(1, 2)", {"1", "2", "?"}),
     ],
 )
 def test_calls(depot, calls, expected):
@@ -66,3 +66,52 @@ def test_a_name_that_is_not_known_is_refused(depot):
 def test_a_plain_call_is_local_for_celery_in_the_same_app(app):
     found = app(HUEY + task("a", "job(1)\n@shared_task\ndef other(a, b=1): ...\nother(1, 2)\nother.delay(1)"))
     assert (found.calls("job"), found.calls("other")) == ({"1"}, {"1"})
+
+
+def test_a_context_that_the_function_does_not_take_ends_the_job(depot):
+    broken = depot(task("a", "job(1)", "context=True"))
+    assert "JOB_REMOVED" in broken.errors_after(depot(task("a", "job(1)")))
+    assert "needs a parameter `task`" in broken.remarks[0].message
+
+
+def test_an_instance_that_cannot_be_found_is_hueys(depot):
+    found = depot("@QUEUES['mail'].periodic_task(daily)\ndef job(): ...")
+    assert (found.calls("job"), found.remarks) == ({"0"}, [])
+
+
+OWN = """
+import functools
+from huey import RedisHuey
+huey = RedisHuey()
+def renaming(f):
+    def inner(*args): return f(*args)
+    inner.__name__ = f.__name__
+    return inner
+def unwrapped(f):
+    def inner(*args): return f(*args)
+    return huey.task(name=f.__name__)(inner)
+def tracing(f):
+    task = huey.task()(f)
+    @functools.wraps(f)
+    def front(*args, countdown=0, **kwargs): return task(*args, trace=1, delay=countdown, **kwargs)
+    return front
+"""
+
+
+@pytest.mark.parametrize(
+    ("decorators", "id", "call"),
+    [
+        ("@huey.task()\n@renaming", "depot.own.job", "1 countdown"),
+        ("@unwrapped", "depot.own.job", "1 countdown"),
+        ("@tracing", "depot.tasks.job", "1 trace"),
+    ],
+)
+def test_the_apps_own_decorators(depot, decorators, id, call):
+    source = f"{decorators}\ndef job(a, **options): ...\njob(1, countdown=5)"
+    found = depot(source, "from depot.own import *\n", **{"depot/own.py": OWN, "depot/__init__.py": ""})
+    assert (list(found.jobs), found.calls("job")) == ([id], {call})
+
+
+def test_a_celery_app_is_not_hueys_for_its_path(app):
+    source = "from shared.post_huey import app\n@app.task(bind=True)\ndef job(self, a): ...\njob.delay(1)"
+    assert app(**{"tasks.py": source}).schema("job")["parameters"] == [{"name": "a"}]

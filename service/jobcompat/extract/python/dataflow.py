@@ -190,7 +190,7 @@ class Dataflow:
         if not isinstance(call, ast.Call) or call.func is node:
             return False
         name, word = outside(call.func), last_word(call.func)
-        if ref.kind == "name" and (call in self.log.claimed or _defines(call, ref)):
+        if ref.kind == "name" and (call in self.log.claimed or self._defines(call, ref)):
             return True
         if name in _LOOKING or (word in LOGGING and isinstance(call.func, ast.Attribute)):
             return True
@@ -214,6 +214,10 @@ class Dataflow:
                 self._enter(*found, node, ref.unsure)
             return False
         return True
+
+    def _defines(self, call: ast.Call, ref: TaskRef) -> bool:
+        namesakes = (task for task in self.log.tasks if task.id == ref.tasks[0].id or task in ref.tasks)
+        return any(handle in (call, parent(call)) for task in namesakes for handle in task.handles)
 
     def _enter(self, function: Function, call: ast.Call, node: ast.AST, ref: TaskRef) -> bool:
         """Follow an argument into the function, in its own parameter or in `*args` or `**kwargs`."""
@@ -239,10 +243,6 @@ def is_first(node: ast.AST, items: Sequence[ast.AST], ref: TaskRef) -> bool | No
 def _place(key: ast.AST | None) -> Position:
     value = constant(key) if key else None
     return value if isinstance(value, str) or (isinstance(value, int) and value >= 0) else None
-
-
-def _defines(call: ast.Call, ref: TaskRef) -> bool:
-    return any(handle in (call, parent(call)) for task in ref.tasks for handle in task.handles)
 
 
 def _wrapper_setting(call: ast.Call, name: ast.AST) -> str:

@@ -7,15 +7,13 @@ from dataclasses import dataclass, field, replace
 from jobcompat.extract.config import Decorator, Slot
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.arguments import entries
-from jobcompat.extract.python.analysis.calls import as_dict, passed, positional, results, running
+from jobcompat.extract.python.analysis.calls import as_dict, passed, positional, running
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
     is_named,
-    only,
     outside,
-    references,
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
@@ -32,6 +30,7 @@ class Maker:
     bases: tuple[Value, ...] = ()  # What its option `base` names.
     setting: Decorator = field(default_factory=Decorator)
     through: tuple[Function, ...] = ()  # The app's own decorators around the framework's.
+    wrapper: Function | None = None  # What one of those hands the framework in the function's place.
     is_open: bool = False  # It may have options that cannot be read.
 
     def given(self, call: ast.Call) -> "Maker":
@@ -101,7 +100,9 @@ class Decorators:
         )
         with running(inner, taken), running(own, given | taken):
             uses = (node for node in ast.walk(own) if isinstance(node, ast.Call) or _is_decorator(node))
-            maker = next(filter(None, (self.maker(use, function, seen | {own}) for use in uses)), None)
+            found = ((use, maker) for use in uses if (maker := self.maker(use, function, seen | {own})))
+            use, maker = next(found, (own, None))
+            wrapper = next((each for each in decorated(use)[0] if own in enclosing(each)), None)
         if not maker:
             return None
         # Where the decorator works an option out, the caller's own word for it is the best there is.
@@ -111,31 +112,18 @@ class Decorators:
             options["queue"] = stated.get("queue")
         if function and options.get("bind") and "bind" not in stated:
             options["bind"] = any(p.arg in ("self", "task", "_self", "_") for p in positional(function)[:1])
-        return replace(maker, options=options, through=(*maker.through, own))
+        return replace(
+            maker, options=options, through=(*maker.through, own), wrapper=maker.wrapper or wrapper
+        )
 
 
 def _is_decorator(node: ast.AST) -> bool:
     return isinstance(node, ast.Name | ast.Attribute) and node in getattr(parent(node), "decorator_list", ())
 
 
-def namesake(function: Function, use: ast.AST) -> Function:
-    """What gives the task its name: a wrapper below the task's decorator does, unless it has `wraps`."""
-    stack = function.decorator_list
-    below = stack[stack.index(use) + 1 :] if isinstance(use, ast.expr) and use in stack else stack
-    for decorator in below:
-        is_made = isinstance(decorator, ast.Call)
-        own = only(getattr(decorator, "func", decorator))
-        wrapper = _returned(_returned(own) if is_made else own)
-        if wrapper and all(isinstance(parent(each), ast.Return) for each in references(wrapper)):
-            return wrapper
-    return function
-
-
-def _returned(function: Value | None) -> Function | None:
-    """The undecorated function within it that it always returns."""
-    if not isinstance(function, Function) or function.decorator_list:
-        return None
-    match [*{only(result) if result else None for result in results(function)}]:
-        case [ast.FunctionDef() | ast.AsyncFunctionDef() as inner] if function in enclosing(inner):
-            return None if inner.decorator_list else inner
-    return None
+def decorated(use: ast.AST) -> tuple[list[Function], ast.AST | None]:
+    """The functions, and the expression that gives the task where that is no decorator."""
+    if isinstance(above := parent(use), Function) and use in above.decorator_list:
+        return [above], None
+    found = values(use.args[0]) if isinstance(use, ast.Call) and use.args else []
+    return [value for value in found if isinstance(value, Function)], use

@@ -4,7 +4,7 @@ import ast
 
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.model import Remark
-from jobcompat.extract.python.analysis.names import is_named, last_word, outside, reads, values
+from jobcompat.extract.python.analysis.names import is_named, last_word, outside, reads
 from jobcompat.extract.python.analysis.project import (
     Function,
     Project,
@@ -13,9 +13,10 @@ from jobcompat.extract.python.analysis.project import (
     module_of,
     parent,
 )
-from jobcompat.extract.python.decorators import Decorators, Maker, namesake
+from jobcompat.extract.python.decorators import Decorators, Maker, decorated
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.wrappers import is_a_wrapper, names_of, wrapper_of
 
 
 def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: list[Remark]) -> list[Task]:
@@ -23,26 +24,34 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
     bare = {framework.name: framework.bare for framework in frameworks}
     decorators = Decorators(project, bare, [framework.maker for framework in frameworks])
     tasks = [task for framework in frameworks for task in framework.other_tasks()]
+    made: list[tuple[Task, Maker, ast.AST]] = []
     strays: list[ast.AST] = []
-    applied: set[Function] = set()
     for use in _uses(project, decorators, [word for each in frameworks for word in each.decorators]):
-        functions, handle = _decorated(use)
+        functions, handle = decorated(use)
         for function in functions:
-            likely = filter(None, (framework.likely_maker(use, function) for framework in frameworks))
-            if maker := decorators.maker(use, function) or next(likely, None):
-                applied.update(maker.through)
-                task = by_name[maker.framework].task(function, namesake(function, use), maker)
-                tasks.append(_settled(task, maker, handle or function, remarks))
+            if maker := decorators.maker(use, function) or _likely_maker(use, function, frameworks, remarks):
+                names = names_of(function, use, maker.wrapper)
+                if task := by_name[maker.framework].task(function, names, maker):
+                    task.outer_decorators = _outer_decorators(function, use, maker)
+                    made.append((task, maker, handle or function))
         if not functions and isinstance(use, ast.Call) and use.args and _applies(use, decorators):
             strays.append(use)
-    remarks += (
-        Remark(location(use), "this makes a task of a function that cannot be found, so it has no contract")
-        for use in strays
-        if applied.isdisjoint(enclosing(use))
-    )
-    # What a decorator of the app's registers is the function that it decorates.
-    own = (task for task in tasks if applied.isdisjoint(enclosing(task.handles[0])))
-    return _distinct([_overlaid(task, project) for task in own])
+    # What a decorator of the app's registers is the function that it decorates, and none within itself.
+    applied = {own for _, maker, _ in made for own in maker.through}
+    made = [each for each in made if isinstance(each[0].id, str) or not is_a_wrapper(each[0].function)]
+    tasks += (_settled(*each, remarks) for each in made if applied.isdisjoint(enclosing(each[2])))
+    message = "this makes a task of a function that cannot be found, so it has no contract"
+    remarks += (Remark(location(use), message) for use in strays if applied.isdisjoint(enclosing(use)))
+    return _distinct([_overlaid(task, project) for task in tasks])
+
+
+def _likely_maker(
+    use: ast.AST, function: Function, frameworks: list[PythonFramework], remarks: list[Remark]
+) -> Maker | None:
+    answers = [framework.likely_maker(use, function) for framework in frameworks]
+    if not (maker := next((answer for answer in answers if isinstance(answer, Maker)), None)):
+        remarks += (answer for answer in answers if isinstance(answer, Remark))
+    return maker
 
 
 def _uses(project: Project, decorators: Decorators, words: list[str]) -> list[ast.AST]:
@@ -60,7 +69,7 @@ def _uses(project: Project, decorators: Decorators, words: list[str]) -> list[as
                 continue
             uses[use] = None
             # A variable that holds a decorator, and a function that uses one, may be decorators too.
-            words += (name for name in targets if name not in words and not _decorated(use)[0])
+            words += (name for name in targets if name not in words and not decorated(use)[0])
             around = [outer for outer in enclosing(use) if isinstance(outer, Function)]
             if around and around[-1] not in decorators.wrapping:
                 decorators.wrapping.add(around[-1])
@@ -76,12 +85,13 @@ def _whole(node: ast.AST) -> ast.AST:
     return node
 
 
-def _decorated(use: ast.AST) -> tuple[list[Function], ast.AST | None]:
-    """The functions, and the expression that gives the task where that is no decorator."""
-    if isinstance(above := parent(use), Function) and use in above.decorator_list:
-        return [above], None
-    found = values(use.args[0]) if isinstance(use, ast.Call) and use.args else []
-    return [value for value in found if isinstance(value, Function)], use
+def _outer_decorators(function: Function, use: ast.AST, maker: Maker) -> list[ast.expr]:
+    """Those above the task's own, and that one too if it hands out a function in the task's place."""
+    stack = function.decorator_list
+    if not isinstance(use, ast.expr) or use not in stack:
+        return []
+    above = stack[: stack.index(use)]
+    return above if wrapper_of(use) is maker.wrapper else [*above, use]
 
 
 def _applies(call: ast.Call, decorators: Decorators) -> bool:
@@ -118,14 +128,18 @@ def _overlaid(task: Task, project: Project) -> Task:
 
 
 def _distinct(tasks: list[Task]) -> list[Task]:
+    """One for each id and framework. While an app moves to another framework, both have the job."""
     by_id: dict[str, Task] = {}
+    kept: dict[tuple[str, str], Task] = {}
     for task in tasks:
         first = by_id.setdefault(task.id, task)
         if first.parameters != task.parameters:
             raise InvalidInput(
                 f"{location(task.definition)}: `{task.id}` is also the id of the task at "
-                f"{location(first.definition)}, which has other parameters. If they belong to two apps, "
+                f"{location(first.definition)}, which has other parameters. If they never share a queue, "
                 "give the folder of one, or list the other under `exclude` in [tool.jobcompat]"
             )
-        first.handles = list(dict.fromkeys(first.handles + task.handles))
-    return [by_id[id] for id in sorted(by_id)]
+        same = kept.setdefault((task.id, str(task.framework)), task)
+        same.handles = list(dict.fromkeys(same.handles + task.handles))
+        same.options = task.options | same.options
+    return sorted(kept.values(), key=lambda task: task.id)

@@ -12,6 +12,7 @@ from jobcompat.extract.python.analysis.project import Function, Project, Vocabul
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
+from jobcompat.extract.python.wrappers import Names
 
 
 class PythonFramework:
@@ -37,12 +38,12 @@ class PythonFramework:
         """The framework's decorator, if the expression `node` is one when it has this value."""
         return None
 
-    def likely_maker(self, use: ast.AST, function: Function) -> Maker | None:
-        """A second look at a decorator of `function` that no framework knew for its own."""
+    def likely_maker(self, use: ast.AST, function: Function) -> Maker | Remark | None:
+        """A second look at a decorator that no framework knew. A remark counts if none takes it now."""
         return None
 
-    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
-        """The task that its decorator makes. `namesake` is the function that the decorator gets to see."""
+    def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
+        """The task that its decorator makes. None, with a remark, if no worker could run it."""
         raise NotImplementedError
 
     def other_tasks(self) -> Iterable[Task]:

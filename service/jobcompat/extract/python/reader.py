@@ -34,7 +34,13 @@ def read_python(
     find_enqueue_sites(project, frameworks, tasks, remarks)
     for module in project.modules:
         module.check()
-    return [task.as_definition() for task in tasks], remarks
+    by_id: dict[str, Task] = {}
+    for task in tasks:
+        if (first := by_id.setdefault(task.id, task)) is not task:
+            first.sites += task.sites
+            first.schedules += task.schedules
+            first.has_other_calls = first.has_other_calls or task.has_other_calls
+    return [task.as_definition() for task in by_id.values()], remarks
 
 
 def _stated_frameworks(settings: ProjectConfig, known: Frameworks, file: str) -> set[str]:

@@ -32,6 +32,7 @@ class Task:
     revives: bool = False  # A UUID or a date arrives as one, and not as text.
     options: dict[str, Json] = field(default_factory=dict)
     classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
+    outer_decorators: list[ast.expr] = field(default_factory=list)  # Callers meet these before the task.
 
     sites: list[EnqueueSite] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)

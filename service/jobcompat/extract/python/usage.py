@@ -15,6 +15,8 @@ from jobcompat.extract.python.dataflow import Dataflow, is_first
 
 ARGS, KWARGS = (0, "args"), (1, "kwargs")
 PLAIN_CALL = "__call__"
+# An app that gives its tasks such a method most likely hands the arguments on.
+_ALIASES = ("send", "delay", "enqueue", "defer")
 
 
 class EnqueueForm(NamedTuple):
@@ -79,7 +81,9 @@ class Usage(Dataflow):
             self.follow(node, replace(ref, method=name))
         elif self.is_enqueuing(name):
             self.follow(node, replace(ref, kind=ref.kind if ref.is_signature else "task", method=name))
-        elif call_of(node):
+        elif call := call_of(node):
+            if name in _ALIASES and not ref.is_signature:
+                self.log.send(ref.unsure, spread(call), call)
             # The app's own methods are followed from their `self`.
             is_own = all(any(name in opened(cls).bindings for cls in task.classes) for task in ref.tasks)
             return is_own or name in self.idle

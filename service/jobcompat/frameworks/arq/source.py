@@ -1,91 +1,192 @@
 """arq's jobs are the functions that a worker lists, and they are sent by name."""
 
 import ast
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
 from jobcompat.extract.python.analysis.arguments import option, spread
-from jobcompat.extract.python.analysis.calls import argument, positional
+from jobcompat.extract.python.analysis.calls import (
+    argument,
+    calls_of,
+    passed,
+    plain_function,
+    positional,
+    results,
+    running,
+)
 from jobcompat.extract.python.analysis.constants import configured, evaluated
-from jobcompat.extract.python.analysis.names import Value, bound, last_word, outside, resolved, values
-from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, qualified_name
+from jobcompat.extract.python.analysis.names import Value, bound, last_word, outside, reads, resolved, values
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Project,
+    Vocabulary,
+    location,
+    parent,
+)
 from jobcompat.extract.python.call_log import TaskRef
-from jobcompat.extract.python.decorators import namesake
+from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
+from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
 from jobcompat.frameworks.arq.workers import listed, workers
 from jobcompat.values import MISSING
 
 _OPTIONS = ("function", "_job_id", "_queue_name", "_defer_until", "_defer_by", "_expires", "_job_try")
 
 
+_ENTRIES = ("arq.func", "arq.cron")
+_UNREAD = "what this gives the worker cannot be found: of that, only functions sent by name have a contract"
+_SETTING = 'decorators."NAME" = {framework = "arq"}'
+_CONTEXT = re.compile(r"ctx|context|^_$", re.IGNORECASE)
+
+
 class ArqUsage(Usage):
     def find_sites_by_name(self) -> None:
-        self.senders.read_method("enqueue_job", (0, "function"), lambda call: spread(call, 1, _OPTIONS))
+        # The app's own method of that name keeps its own parameters.
+        own = [*_own_options(self.project), *_OPTIONS]
+        self.senders.read_method("enqueue_job", (0, "function"), lambda call: spread(call, 1, own))
 
     def use(self, node: ast.AST, ref: TaskRef) -> bool:
         """The function itself enqueues nothing, wherever it goes."""
         return ref.kind != "name"
 
+    def lose(self, node: ast.AST, ref: TaskRef) -> None:
+        pass
+
+
+def _own_options(project: Project) -> list[str]:
+    methods = project.definitions("enqueue_job")
+    return [parameter.arg for method in methods for parameter in method.args.kwonlyargs]
+
 
 class Source(PythonFramework):
     name = "arq"
-    marks = r"\barq\b|\bclass WorkerSettings\b"
+    marks = r"\b(import|from) arq\b|\bclass WorkerSettings\b"
     vocabulary = Vocabulary(
         packages=("arq",), exports=("arq.func", "arq.cron", "arq.Worker", "arq.run_worker")
     )
     usage = ArqUsage
+    options: ClassVar = {"name": "name"}
+
+    def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
+        """The context comes first, under any name. Only a wrapper may keep it from the function."""
+        parameters = positional(function)
+        is_static = "staticmethod" in map(last_word, function.decorator_list)
+        own = 1 if isinstance(parent(function), ast.ClassDef) and not is_static else 0
+        is_wrapped = any(
+            last_word(each) not in ("staticmethod", "classmethod") for each in function.decorator_list
+        )
+        context = parameters[own : own + 1]
+        if not is_wrapped and not (
+            isinstance(function, ast.AsyncFunctionDef) and (context or function.args.vararg)
+        ):
+            message = f"arq cannot run `{function.name}`: it must be async, and take the context first"
+            self.remarks.append(Remark(location(function), message))
+            return None
+        if (
+            context
+            and not _CONTEXT.search(context[0].arg)
+            and any(map(_keeps_the_context, function.decorator_list))
+        ):
+            context = []
+        return Task(
+            framework=self.name,
+            function=function,
+            handles=[function],
+            id=maker.options.get("name") or names.qualname,
+            is_named=bool(maker.options.get("name")),
+            injected=tuple(parameter.arg for parameter in (*parameters[:own], *context)),
+            revives=True,
+        )
 
     def other_tasks(self) -> list[Task]:
         tasks: list[Task] = []
         queues: dict[str, set[str | Unknown]] = defaultdict(set)
-        for worker in workers(self.project):
+        found = list(workers(self.project))
+        is_complete = bool(found)
+        for worker in found:
             for entry in (entry for holder in worker.lists for entry in listed(holder)):
-                found = [task for value in values(entry) for task in self._tasks(value, entry)]
-                for task in filter(None, found):
+                made = self._entry(entry)
+                if made is None:
+                    is_complete = False
+                    self.remarks.append(Remark(location(entry), _UNREAD, _SETTING))
+                for task in made or ():
                     queues[str(task.id)].add(worker.queue)
                     tasks.append(task)
-                if not all(found):
-                    message = (
-                        "the functions that this gives the worker cannot be found, so they have no contract"
-                    )
-                    self.remarks.append(Remark(location(entry), message))
+        if not is_complete:
+            tasks += [task for task in self._sent_by_name() if task.id not in queues]
+        anywhere = {worker.queue for worker in found}
         for task in tasks:
-            task.queue = one_of(queues[str(task.id)])
+            task.queue = one_of(queues[str(task.id)] or anywhere) if anywhere else None
         return tasks
 
-    def _tasks(self, value: Value, entry: ast.AST) -> Iterator[Task | None]:
-        """A function, its import path, or `func` or `cron` of either. None for what cannot be found."""
-        if not (isinstance(value, ast.Call) and outside(value.func) in ("arq.func", "arq.cron")):
-            yield from self._functions(value, entry)
-            return
-        coroutine, stated = argument(value, 0, "coroutine"), option(value, "name")[-1]
-        name = Unknown("name") if stated is MISSING else stated and evaluated(stated)
-        for task in (task for each in values(coroutine or value) for task in self._functions(each, value)):
-            if task and outside(value.func) == "arq.cron":
-                task.id, task.options = f"cron:{task.id}", {"periodic": True}
-            if task and name:
-                task.id, task.is_named = name, True
-            yield task
+    def _entry(self, entry: ast.AST) -> list[Task] | None:
+        """None where some of what it may be cannot be found."""
+        found = [self._listed(value) for value in values(entry)]
+        return None if None in found else [task for tasks in found for task in tasks or ()]
 
-    def _functions(self, value: Value, handle: ast.AST) -> Iterator[Task | None]:
-        path = None if isinstance(value, Function) else configured(value)
-        origins = resolved(self.project, path) if isinstance(path, str) else [value]
-        found = [each for origin in origins for each in bound(origin)]
-        for function in found or [value]:
-            if not isinstance(function, Function):
-                yield None
-                continue
-            # The context comes first, under any name.
-            own = 2 if "classmethod" in map(last_word, function.decorator_list) else 1
-            yield Task(
-                framework=self.name,
-                function=function,
-                handles=[handle],
-                id=path or qualified_name(namesake(function, function)),
-                is_named=False,
-                injected=tuple(parameter.arg for parameter in positional(function)[:own]),
-                revives=True,
-            )
+    def _listed(self, value: Value) -> list[Task] | None:
+        """A function, its import path, or `func` or `cron` of either."""
+        if isinstance(value, Function):
+            return self._through_its_decorator(value) or self._plain(value)
+        if isinstance(value, ast.Call) and outside(value.func) in _ENTRIES:
+            tasks = self._entry(argument(value, 0, "coroutine") or value.func)
+            return tasks and [_named(task, value) for task in tasks]
+        if isinstance(path := configured(value), str):
+            functions = [each for origin in resolved(self.project, path) for each in bound(origin)]
+            tasks = [task for each in functions if isinstance(each, Function) for task in self._plain(each)]
+            return [replace(task, id=path) for task in tasks] or None
+        return None
+
+    def _plain(self, function: Function) -> list[Task]:
+        return [task] if (task := self.task(function, names_of(function), self.bare)) else []
+
+    def _through_its_decorator(self, function: Function) -> list[Task]:
+        """A decorator of the app's may give `func(function, name=...)` in its place."""
+        use = next(iter(function.decorator_list), None)
+        if not use or not (own := plain_function(getattr(use, "func", use))):
+            return []
+        inner = returned(own) if isinstance(use, ast.Call) else own
+        if not inner:
+            return []
+        given = passed(own, use) if isinstance(use, ast.Call) else {}
+        with running(own, given), running(inner, dict.fromkeys(positional(inner)[:1], function)):
+            made = (value for result in results(inner) if result for value in values(result))
+            entries = [each for each in made if isinstance(each, ast.Call) and outside(each.func) in _ENTRIES]
+            return [_named(task, entry) for entry in entries for task in self._plain(function)]
+
+    def _sent_by_name(self) -> list[Task]:
+        """A list that cannot be read is taken to have the async functions whose names are enqueued."""
+        calls = (call for node in reads(self.project, "enqueue_job") for call in calls_of(node))
+        ids = [configured(name) for call in calls if (name := argument(call, 0, "function"))]
+        tasks = []
+        for id in sorted({id for id in ids if isinstance(id, str)}):
+            functions = [
+                f
+                for f in self.project.definitions(id.rpartition(".")[2])
+                if isinstance(f, ast.AsyncFunctionDef)
+            ]
+            likely = [f for f in functions if any(_CONTEXT.search(p.arg) for p in positional(f)[:2])]
+            tasks += [replace(task, id=id) for function in likely[:1] for task in self._plain(function)]
+        return tasks
+
+
+def _named(task: Task, entry: ast.Call) -> Task:
+    """The task as `func` or `cron` lists it."""
+    stated = option(entry, "name")[-1]
+    if outside(entry.func) == "arq.cron":
+        task = replace(task, id=f"cron:{task.id}", options={"periodic": True})
+    name = Unknown("name") if stated is MISSING else stated and evaluated(stated)
+    return replace(task, id=name, is_named=True) if name else task
+
+
+def _keeps_the_context(decorator: ast.expr) -> bool:
+    """Whether its wrapper takes a first parameter, and calls on without it."""
+    if not (wrapper := wrapper_of(decorator)) or not positional(wrapper):
+        return False
+    calls = (node for node in ast.walk(wrapper) if isinstance(node, ast.Call) and node.args)
+    return any(isinstance(call.args[0], ast.Starred) for call in calls)

@@ -14,6 +14,7 @@ from jobcompat.extract.python.analysis.names import (
     assigned,
     is_read,
     last_word,
+    only,
     origins,
     outside,
     reads,
@@ -37,12 +38,23 @@ def workers(project: Project) -> Iterator[Worker]:
     holders = (_holder(node) for word in _LISTS for node in project.mentions(word))
     for holder in dict.fromkeys(filter(None, holders)):
         if isinstance(holder, ast.ClassDef):
+            if holder.name != "WorkerSettings" and any(
+                isinstance(parent(u), ast.ClassDef) for u in references(holder)
+            ):
+                continue
             name, settings = holder.name, {key: found[0] for key, found in opened(holder).bindings.items()}
         else:
             name = " ".join(map(last_word, getattr(parent(holder), "targets", ())))
             settings = dict(entries(holder)[-1].nodes)
-        if re.search("worker|settings", name, re.IGNORECASE) or _OTHER_SETTINGS & settings.keys():
+        if re.search(r"worker|^settings$|arq", name, re.IGNORECASE) or _OTHER_SETTINGS & settings.keys():
             yield _worker(settings)
+    for node in (node for word in _LISTS for node in project.mentions(word)):
+        if isinstance(node, ast.Attribute) and not is_read(node) and not origins(node):
+            owner, value = only(node.value), assigned(node)
+            if isinstance(owner, ast.ClassDef) and value:
+                yield _worker(
+                    {key: found[0] for key, found in opened(owner).bindings.items()} | {node.attr: value}
+                )
     for node in reads(project, *_STARTERS):
         if outside(node).startswith("arq.") and (call := call_of(node)):
             settings = dict(entries(as_dict(call.keywords, call))[-1].nodes)

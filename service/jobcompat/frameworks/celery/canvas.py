@@ -54,7 +54,7 @@ class Canvas(Usage):
     immutable = "immutable"
     chains = ("celery.chain",)
     groups = ("celery.group", "celery.chord", *SIGNATURES)
-    sending = ("replace", "add_to_chord")
+    sending = ("replace", "add_to_chord", "enqueue")
 
     def __init__(self, log: CallLog, framework: str) -> None:
         super().__init__(log, framework)

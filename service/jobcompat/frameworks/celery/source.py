@@ -20,6 +20,7 @@ from jobcompat.extract.python.analysis.project import Function, Vocabulary, loca
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.senders import CeleryUsage
 
@@ -56,7 +57,7 @@ class Source(PythonFramework):
         is_apps = isinstance(value, ast.Attribute) and value.attr == "task" and is_app(value.value, "celery")
         return self.bare if is_apps else None
 
-    def likely_maker(self, use: ast.AST, function: Function) -> Maker | None:
+    def likely_maker(self, use: ast.AST, function: Function) -> Maker | Remark | None:
         """`@app.task` of an app that cannot be found is Celery's, if the function is enqueued as its are."""
         named = use.func if isinstance(use, ast.Call) else use
         if not isinstance(named, ast.Attribute) or named.attr != "task":
@@ -69,13 +70,13 @@ class Source(PythonFramework):
         if not name or name.count(".") > 1:
             message = f"`{function.name}` is left out: nothing shows that `@{ast.unparse(named)}` is Celery's"
             setting = f'decorators."{name or ast.unparse(named)}" = {{framework = "celery"}}'
-            self.remarks.append(Remark(location(function), message, setting))
+            return Remark(location(function), message, setting)
         return None
 
-    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
+    def task(self, function: Function, names: Names, maker: Maker) -> Task:
         bases = [base for base in maker.bases if isinstance(base, ast.ClassDef)]
         name = maker.options.get("name")
-        id = name or f"{module_of(namesake).name}.{namesake.name}"
+        id = name or f"{names.module}.{names.name}"
         queue = maker.options.get("queue") or next((attribute(base, "queue") for base in bases), None)
         return Task(
             framework=self.name,

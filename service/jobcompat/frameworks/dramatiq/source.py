@@ -15,6 +15,7 @@ from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
+from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
 
 _CALLBACKS = ("on_success", "on_failure", "on_retry_exhausted")
@@ -93,12 +94,12 @@ class Source(PythonFramework):
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None
 
-    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
+    def task(self, function: Function, names: Names, maker: Maker) -> Task:
         name = maker.options.get("name")
         return Task(
             framework=self.name,
             function=function,
-            id=name or namesake.name,
+            id=name or names.name,
             is_named=bool(name),
             # A decorator that the settings describe may pick a queue of its own.
             queue=maker.options.get("queue", None if maker.setting.framework else DEFAULT_QUEUE),

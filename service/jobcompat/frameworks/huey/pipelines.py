@@ -4,13 +4,16 @@ import ast
 from dataclasses import replace
 from typing import ClassVar
 
+from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.arguments import (
     ANY_ARGS,
     ANYTHING,
+    NOTHING,
     ONE,
     Forms,
     by_name,
     by_position,
+    forwarded,
     joined,
     option,
     spread,
@@ -19,7 +22,9 @@ from jobcompat.extract.python.analysis.calls import argument, call_around
 from jobcompat.extract.python.analysis.names import last_word, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import KWARGS, PLAIN_CALL, EnqueueForm, Usage
+from jobcompat.extract.python.wrappers import wrapper_of
 
 _OPTIONS = ("id", "eta", "delay", "priority", "expires", "timeout", "retries", "retry_delay", "retry_backoff")
 
@@ -46,7 +51,10 @@ class HueyUsage(Usage):
         return ref.kind == "task" and call is not None and self._later_step(call, node, ref)
 
     def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
-        if ref.method == "map":
+        if ref.method == PLAIN_CALL:
+            for task in ref.tasks:
+                self.log.send(replace(ref, tasks=(task,)), _through_wrappers(call, task), call)
+        elif ref.method == "map":
             self.log.send(ref, _rows(argument(call, 0, "it")), call)
         elif ref.method == "schedule" and option(call, 2, 3, "eta", "delay") == [None]:
             # With no time among its options, the first argument is the time.
@@ -79,6 +87,18 @@ class HueyUsage(Usage):
         else:
             return False
         return True
+
+
+def _through_wrappers(call: ast.Call, task: Task) -> Forms:
+    """A decorator around the task is called in its place. It may keep keywords, and pass some of its own."""
+    kept, added = list(_OPTIONS), NOTHING
+    for wrapper in filter(None, map(wrapper_of, task.outer_decorators)):
+        kept += [parameter.arg for parameter in wrapper.args.kwonlyargs]
+        for inner in ast.walk(wrapper):
+            if isinstance(inner, ast.Call) and any(isinstance(arg, ast.Starred) for arg in inner.args):
+                named = (keyword.arg for keyword in inner.keywords if keyword.arg)
+                added += Arguments((), {name: {} for name in named if name not in _OPTIONS})
+    return joined(forwarded(lambda: spread(call, options=kept), call), [added])
 
 
 def _rows(rows: ast.AST | None) -> Forms:

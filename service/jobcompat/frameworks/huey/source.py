@@ -1,11 +1,12 @@
 """How Huey names a task, and picks its queue."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
-from jobcompat.extract.model import Unknown, one_of
+from jobcompat.extract.model import Remark, Unknown, one_of
 from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.calls import (
     argument,
@@ -18,16 +19,19 @@ from jobcompat.extract.python.analysis.calls import (
 )
 from jobcompat.extract.python.analysis.classes import is_app
 from jobcompat.extract.python.analysis.constants import evaluated
-from jobcompat.extract.python.analysis.names import Value, bound, member, values
-from jobcompat.extract.python.analysis.project import Function, Vocabulary, module_of
+from jobcompat.extract.python.analysis.names import Value, bound, member, outside, values
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, location
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.huey.pipelines import HueyUsage
 from jobcompat.values import Json
 
 _DECORATORS = ("task", "periodic_task", "context_task", "db_task", "db_periodic_task", "on_commit_task")
 _CLASSES = ("Huey", "RedisHuey", "PriorityRedisHuey", "RedisExpireHuey", "SqliteHuey", "FileHuey")
+# From Huey itself, or of an instance called `huey` in a package that is not here.
+_IMPORTED = re.compile(r"(django_)?huey\..*|.*huey\.\w+", re.IGNORECASE)
 _DEEPEST = 4
 
 
@@ -52,24 +56,38 @@ class Source(PythonFramework):
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         match value:
-            case str() if "huey" in value.lower() and (word := value.rpartition(".")[2]) in _DECORATORS:
+            case str() if _IMPORTED.fullmatch(value) and (word := value.rpartition(".")[2]) in _DECORATORS:
                 queues = set(self._django_queues()) if value.startswith("huey.contrib.djhuey.") else set()
             case ast.Attribute(app, word) if word in _DECORATORS and is_app(app, "huey"):
                 queues = {queue for each in values(app) for queue in _queues(each)}
             case _:
                 return None
+        return self._maker(word, queues)
+
+    def likely_maker(self, use: ast.AST, function: Function) -> Maker | None:
+        """`@queues["mail"].task()`: the instance is the app's, and cannot be found."""
+        match use:
+            case ast.Call(ast.Attribute(app, word)) if word in _DECORATORS:
+                made = (getattr(value, "func", app) for value in values(app))
+                return None if any(map(outside, made)) else self._maker(word, set()).given(use)
+        return None
+
+    def _maker(self, word: str, queues: set[str | Unknown]) -> Maker:
         options = {"queue": one_of(queues) if queues else None, "periodic": "periodic" in word}
         keywords = {**self.options, 1: "as_argument"} if word == "context_task" else self.options
         return replace(self.bare, keywords=keywords, options=options)
 
-    def task(self, function: Function, namesake: Function, maker: Maker) -> Task:
+    def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
         """The module is part of the id, even where the task has a `name`."""
         options = maker.options
-        name = options.get("name") or namesake.name
+        name = options.get("name") or names.name
+        if len(function.decorator_list) < 2 and not maker.through and (why := _unfit(function, options)):
+            self.remarks.append(Remark(location(function), f"Huey cannot run `{function.name}`: {why}"))
+            return None
         return Task(
             framework=self.name,
             function=function,
-            id=f"{module_of(namesake).name}.{name}" if isinstance(name, str) else name,
+            id=f"{names.module}.{name}" if isinstance(name, str) else name,
             is_named=bool(options.get("name")),
             queue=options.get("queue"),
             injected=tuple(first.arg for first in positional(function)[:1] if options.get("as_argument")),
@@ -87,6 +105,14 @@ class Source(PythonFramework):
                     yield from (_name(evaluated(name)) for name in names)
                 else:
                     yield from _queues(value)
+
+
+def _unfit(function: Function, options: dict[str, Json]) -> str | None:
+    spec = function.args
+    takes_context = spec.kwarg or any(parameter.arg == "task" for parameter in (*spec.args, *spec.kwonlyargs))
+    if options.get("context") is True and not takes_context:
+        return "with `context=True` it needs a parameter `task`"
+    return "it is async" if isinstance(function, ast.AsyncFunctionDef) else None
 
 
 def _queues(app: Value, depth: int = 0) -> list[str | Unknown]:

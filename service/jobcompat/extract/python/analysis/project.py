@@ -88,6 +88,11 @@ class Project:
         for module in self._by_word.get((_WORD.findall(word) or [""])[-1], ()):
             yield from module.mentions(word) if word in module.text else ()
 
+    def definitions(self, name: str) -> list[Function]:
+        """The functions and methods with this name, at any depth."""
+        nodes = (node for module in self._by_word.get(name, ()) for node in ast.walk(module.scope.node))
+        return [node for node in nodes if isinstance(node, Function) and node.name == name]
+
     @cached_property
     def django_settings(self) -> list["Module"]:
         found = [module for module in self.modules if "settings" in module.name.split(".")[-2:]]
