@@ -9,7 +9,7 @@ from sqlalchemy import Row, select
 from jobcompat.messages import AuditEntry, Page
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import audit
-from jobcompat.registry.queries import Paging
+from jobcompat.registry.paging import Paging
 from jobcompat.registry.redaction import hidden_links, redact_message
 from jobcompat.registry.viewer import Viewer
 
@@ -26,4 +26,4 @@ def _entry(hidden: set[str], row: Row[Any]) -> AuditEntry:
     detail = msgspec.json.decode(row.detail)
     if row.action == "acknowledged":
         detail["message"] = redact_message(hidden, detail["code"], detail["message"])
-    return AuditEntry(row.id, row.created_at, row.created_by, row.action, row.app, detail)
+    return AuditEntry(row.id, row.created_at, row.created_by, action=row.action, app=row.app, detail=detail)

@@ -19,27 +19,22 @@ async def retire(store: Store, app: str, id: str, request: Retire, *, by: str | 
     if not listed:
         raise InvalidInput("list the versions to retire, in `workers`, in `payloads` or in both")
     async with store.write([app], by) as tx:
-        await need_job(tx.db, await need_app(tx.db, app), id)
+        await need_job(tx.db, app, id)
         job = (await load_world(tx.db, app, [id])).jobs[id]
+        environments = [request.environment] if request.environment else job.app.environments
         for role, number in listed:
             if number > job.latest.number:
                 raise NotFound(f"the job `{id}` has no version {number}")
-            for name in [request.environment] if request.environment else job.app.environments:
+            for name in environments:
                 if pools := job.app.environment(name).running(role, job.versions[number - 1].releases):
+                    who = "workers" if role == "workers" else "producers"
                     raise Conflict(
-                        f"the {'workers' if role == 'workers' else 'producers'} of version "
-                        f"{number} are recorded as "
-                        f"running in {name}, pool {', '.join(pools)}: record the deployment that "
-                        "replaced or stopped them"
+                        f"the {who} of version {number} are recorded as running in {name}, "
+                        f"pool {', '.join(pools)}: record the deployment that replaced or stopped them"
                     )
-        said = {
-            "environment": request.environment,
-            "reason": request.reason,
-            "serial": (await tx.advance(app)).serial,
-        }
-        rows = [
-            {"version_id": job.versions[n - 1].age, "role": role, **said, **tx.stamp} for role, n in listed
-        ]
+        serial = (await tx.advance(app)).serial
+        shared = {"environment": request.environment, "reason": request.reason, "serial": serial, **tx.stamp}
+        rows = [{"version_id": job.versions[n - 1].age, "role": role, **shared} for role, n in listed]
         await tx.db.execute(insert(retirements), rows)
         await tx.audit("retired", app, {"job": id, **msgspec.to_builtins(request)})
         return await job_state(tx, app, id)
@@ -51,12 +46,9 @@ async def configure(
     """Change the settings of an app, or of its job `id`. Gives those that then hold."""
     async with store.write([name], by) as tx:
         app = await need_app(tx.db, name)
-        table, row = (apps, app) if id is None else (jobs, await need_job(tx.db, app, id))
-        config = {
-            key: value
-            for key, value in (row.config | msgspec.to_builtins(request)).items()
-            if value is not None
-        }
+        table, row = (apps, app) if id is None else (jobs, await need_job(tx.db, name, id))
+        changes = msgspec.to_builtins(request)
+        config = {key: value for key, value in (row.config | changes).items() if value is not None}
         await tx.db.execute(update(table).where(table.c.id == row.id).values(config=config))
-        await tx.audit("configured", name, {"job": id, **msgspec.to_builtins(request)})
+        await tx.audit("configured", name, {"job": id, **changes})
         return settings(config) if id is None else settings(app.config, config)

@@ -13,8 +13,8 @@ from jobcompat.errors import InvalidInput, NotFound
 from jobcompat.messages import Deployed, Deployment, DeployRole, Page, Running
 from jobcompat.registry.db.callers import check_still_there
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import deployments, jobs, releases, versions
-from jobcompat.registry.history import load_world, need_app
+from jobcompat.registry.db.tables import deployments, jobs, releases
+from jobcompat.registry.history import load_world, need_app, worker_apps_of
 from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.viewer import UNLIMITED, Viewer
 from jobcompat.registry.views.pools import pools_by_role
@@ -29,7 +29,8 @@ _ROLES: Final[dict[DeployRole, tuple[Role, ...]]] = {
 async def can_i_deploy(store: Store, app: str, deployment: Deployment, viewer: Viewer = UNLIMITED) -> Report:
     """With the state `stopped`, whether the pool can stop."""
     async with store.read() as tx:
-        return await _gate(store, tx, viewer, app, *await _resolved(tx, app, deployment))
+        deploy, worker_apps = await _resolved(tx, app, deployment)
+        return await _gate(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
 
 
 async def record(
@@ -46,7 +47,7 @@ async def record(
         return Deployed(True)
 
     async def start(tx: Transaction) -> Deployed:
-        report = await _gate(store, tx, viewer, app, deploy, worker_apps)
+        report = await _gate(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
         if report.verdict != "compatible":
             return Deployed(False, report)
         await _insert(tx, app, deployment, deploy)
@@ -78,13 +79,11 @@ async def running(store: Store, name: str) -> Page[Running]:
         await need_app(tx.db, name)
         pools = await pools_by_role(tx, [name], by_age=True)
     pools.sort(key=lambda pool: (pool.environment, pool.role != "worker", pool.pool))
-    return Page(
-        [
-            Running(p.environment, p.pool, "worker" if p.role == "worker" else "producer", p.releases)
-            for p in pools
-        ],
-        None,
-    )
+    items = [
+        Running(p.environment, p.pool, "worker" if p.role == "worker" else "producer", p.releases)
+        for p in pools
+    ]
+    return Page(items, next=None)
 
 
 async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple[Deploy, list[str]]:
@@ -93,22 +92,15 @@ async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple
         raise InvalidInput("name the release that is deployed", ("release",))
     app, serial = await need_app(tx.db, name), None
     if deployment.state != "stopped":
-        query = select(releases.c.serial).where(
-            releases.c.app_id == app.id, releases.c.label == deployment.release
-        )
-        if (serial := await tx.db.scalar(query)) is None:
+        query = select(releases.c.serial).where(releases.c.app_id == app.id)
+        if (serial := await tx.db.scalar(query.where(releases.c.label == deployment.release))) is None:
             raise NotFound(f"the app `{name}` has no release `{deployment.release}`: register it first")
-    linked = (
-        select(versions.c.worker_app)
-        .join(jobs)
-        .where(jobs.c.app_id == app.id, versions.c.worker_app.is_not(None))
-    )
     deploy = Deploy(deployment.environment, deployment.pool, _ROLES[deployment.role], serial)
-    return deploy, list(await tx.db.scalars(linked.distinct()))
+    return deploy, await worker_apps_of(tx.db, jobs.c.app_id == app.id)
 
 
 async def _gate(
-    store: Store, tx: Transaction, viewer: Viewer, app: str, deploy: Deploy, worker_apps: list[str]
+    store: Store, tx: Transaction, app: str, deploy: Deploy, *, worker_apps: list[str], viewer: Viewer
 ) -> Report:
     world = await load_world(tx.db, app, None, worker_apps)
     changes = changes_of(world, deploy, tx.now, viewer.sees)

@@ -1,22 +1,11 @@
 """Load what the checks need to know of some jobs, in a fixed number of queries."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cache
 from typing import Any, Final
 
 import msgspec
-from sqlalchemy import (
-    ARRAY,
-    BigInteger,
-    ColumnElement,
-    CompoundSelect,
-    Row,
-    Text,
-    any_,
-    bindparam,
-    func,
-    select,
-)
+from sqlalchemy import ColumnElement, CompoundSelect, Row, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from jobcompat.checks.change import Waiver
@@ -25,6 +14,7 @@ from jobcompat.checks.history.records import OPEN, App, Job, Retirement, Version
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Acknowledged
 from jobcompat.errors import NotFound
+from jobcompat.registry.db.conditions import among_given
 from jobcompat.registry.db.tables import (
     acknowledgements,
     apps,
@@ -35,20 +25,6 @@ from jobcompat.registry.db.tables import (
     versions,
 )
 from jobcompat.values import Json
-
-
-def among(column: ColumnElement[Any], values: Iterable[str] | Iterable[int]) -> ColumnElement[bool]:
-    """As `IN`, with one parameter however many values there are."""
-    return column == any_(bindparam(None, list(values), type_=_array(column)))
-
-
-def among_given(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
-    """For a query that is built once, which costs more than running it."""
-    return column == any_(bindparam(parameter, type_=_array(column)))
-
-
-def _array(column: ColumnElement[Any]) -> ARRAY[Any]:
-    return ARRAY(Text) if isinstance(column.type, Text) else ARRAY(BigInteger)
 
 
 @cache
@@ -104,11 +80,18 @@ async def need_app(db: AsyncConnection, name: str) -> Row[Any]:
     return app
 
 
-async def need_job(db: AsyncConnection, app: Row[Any], id: str) -> Row[Any]:
-    job = (await db.execute(select(jobs).where(jobs.c.app_id == app.id, jobs.c.name == id))).first()
-    if job is None:
-        raise NotFound(f"the app `{app.name}` has no job `{id}`")
+async def need_job(db: AsyncConnection, app: str, id: str) -> Row[Any]:
+    query = select(jobs).join(apps).where(apps.c.name == app, jobs.c.name == id)
+    if (job := (await db.execute(query)).first()) is None:
+        await need_app(db, app)
+        raise NotFound(f"the app `{app}` has no job `{id}`")
     return job
+
+
+async def worker_apps_of(db: AsyncConnection, which: ColumnElement[bool]) -> list[str]:
+    """The apps that any version of some jobs names as its `workerApp`. `which` is a condition on the job."""
+    query = select(versions.c.worker_app).join(jobs).where(which, versions.c.worker_app.is_not(None))
+    return list(await db.scalars(query.distinct()))
 
 
 async def load_world(

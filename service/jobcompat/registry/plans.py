@@ -1,8 +1,8 @@
-"""Questions that store nothing: whether one payload is readable, and how to get to a wanted release."""
+"""Questions that store nothing: which workers a payload must suit, and how to get to a wanted release."""
 
 from functools import partial
 
-from jobcompat.checks.delivery import Validation, only_what_is_read, validate_payload
+from jobcompat.checks.delivery import only_what_is_read
 from jobcompat.checks.history.deploy import workers_by_pool
 from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.sides import Parties
@@ -11,16 +11,15 @@ from jobcompat.checks.planning.planner import plan_submitted
 from jobcompat.contracts.model import Contract
 from jobcompat.messages import Release, Workers
 from jobcompat.registry.db.store import Store
-from jobcompat.registry.history import load_world, need_app, need_job
+from jobcompat.registry.history import load_world, need_job
 from jobcompat.registry.releases.draft import draft, worker_apps
 from jobcompat.registry.viewer import UNLIMITED, Viewer
-from jobcompat.values import Json
 
 
 async def workers(store: Store, app: str, id: str, viewer: Viewer = UNLIMITED) -> Workers:
     """The job's latest contract, and those of the workers that a registration counts."""
     async with store.read() as tx:
-        await need_job(tx.db, await need_app(tx.db, app), id)
+        await need_job(tx.db, app, id)
         world = await load_world(tx.db, app, [id])
         sender = world.jobs[id].latest.contract
         viewer.check_sends_to([sender.worker_app])
@@ -33,7 +32,8 @@ async def workers(store: Store, app: str, id: str, viewer: Viewer = UNLIMITED) -
     app_of_workers = world.other_apps[sender.worker_app] if sender.worker_app else world.app
     sees_all = viewer.sees(app_of_workers.name)
     contracts |= theirs if sees_all else await store.run(only_what_is_read, theirs)
-    for name in own.settings.environments if sender.routing == "shared" else ():
+    environments = own.settings.environments if sender.routing == "shared" else ()
+    for name in environments:
         pools = workers_by_pool(app_of_workers.environment(name), serving if sender.worker_app else own)
         for pool, known in pools.items():
             # A release without the job is workers that read no shape of it.
@@ -42,16 +42,11 @@ async def workers(store: Store, app: str, id: str, viewer: Viewer = UNLIMITED) -
     return Workers(sender.document(), {label: contract.document() for label, contract in contracts.items()})
 
 
-async def validate(store: Store, app: str, id: str, payload: Json, viewer: Viewer = UNLIMITED) -> Validation:
-    return await store.run(validate_payload, payload, *(await workers(store, app, id, viewer)).contracts())
-
-
 async def plan_release(store: Store, app: str, release: Release, *, whole: bool = True) -> Plan:
     """Without `whole`, the app's other jobs stay as they are, and are left out of the plan."""
     store.check_native({app, *worker_apps(release)})
     release = Release(release.jobs, None, release.acknowledge)
     async with store.read() as tx:
         drafted = await draft(tx, app, release, whole)
-    return await store.run(
-        plan_submitted, drafted.submitted, [step.change for step in drafted.steps], release.jobs
-    )
+    changes = [step.change for step in drafted.steps]
+    return await store.run(plan_submitted, drafted.submitted, changes, release.jobs)

@@ -26,9 +26,9 @@ from jobcompat.checks.report import (
     StillCounts,
     app_of,
 )
+from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import apps, jobs, versions
-from jobcompat.registry.history import among
 from jobcompat.registry.viewer import Viewer
 
 _WITHHELD: Final = "This concerns another app, and only a token for that app is shown more."
@@ -79,9 +79,8 @@ async def hidden_links(tx: Transaction, viewer: Viewer) -> set[str]:
         return set()
     sender, receiver = apps.c.name, versions.c.worker_app
     query = select(sender, receiver).select_from(apps.join(jobs).join(versions)).where(receiver.is_not(None))
-    links = (
-        await tx.db.execute(query.where(among(sender, viewer.apps) | among(receiver, viewer.apps)).distinct())
-    ).all()
+    query = query.where(among(sender, viewer.apps) | among(receiver, viewer.apps))
+    links = await tx.db.execute(query.distinct())
     return {app for link in links for app in link if not viewer.sees(app)}
 
 

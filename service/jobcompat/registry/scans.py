@@ -1,6 +1,6 @@
 """What scans of the queues found, and the versions that they show to have drained."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 
 import msgspec
@@ -13,8 +13,9 @@ from jobcompat.checks.history.records import Job
 from jobcompat.errors import InvalidInput
 from jobcompat.frameworks import FRAMEWORKS, SCANNABLE
 from jobcompat.messages import Counts, Decision, Page, Scan, ScanEntry, Scanned, SenderEntry, Senders
+from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import retirements, scans
+from jobcompat.registry.db.tables import apps, retirements, scans
 from jobcompat.registry.history import load_world, need_app
 from jobcompat.values import show
 
@@ -34,10 +35,16 @@ async def senders(store: Store, name: str, environment: str) -> Senders:
 
 async def latest(store: Store, name: str) -> Page[ScanEntry]:
     async with store.read() as tx:
-        query = select(scans).where(scans.c.app_id == (await need_app(tx.db, name)).id)
-        rows = await tx.db.execute(query.order_by(scans.c.environment))
+        await need_app(tx.db, name)
+        return Page([scan for _, scan in await last_scans(tx, [name])], next=None)
+
+
+async def last_scans(tx: Transaction, names: Collection[str] | None) -> list[tuple[str, ScanEntry]]:
+    """Those of some apps, or of all, each with its app's name."""
+    query = select(scans, apps.c.name).join(apps).where(within(apps.c.name, names))
+    rows = await tx.db.execute(query.order_by(apps.c.name, scans.c.environment))
     decode = msgspec.json.Decoder(Counts).decode
-    return Page([ScanEntry(r.environment, decode(r.counts), r.created_at, r.created_by) for r in rows], None)
+    return [(r.name, ScanEntry(r.environment, decode(r.counts), r.created_at, r.created_by)) for r in rows]
 
 
 async def record(store: Store, name: str, scan: Scan, *, by: str | None = None) -> Scanned:

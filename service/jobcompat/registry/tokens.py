@@ -16,7 +16,7 @@ from jobcompat.errors import Conflict, NotFound
 from jobcompat.messages import IssuedToken, NewToken, Page, Token
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import tokens
-from jobcompat.registry.queries import Paging
+from jobcompat.registry.paging import Paging
 
 ADMIN: Final = Token("admin", "admin")
 # How long a revoked token may go on working on a server that has just seen it.
@@ -30,21 +30,16 @@ def _hash(secret: str) -> str:
 
 
 def _token(row: Row[Any]) -> Token:
-    return Token(
-        row.name, row.role, row.apps and tuple(row.apps), tuple(row.sends_to), row.expires_at, row.revoked_at
-    )
+    apps, sends_to = row.apps and tuple(row.apps), tuple(row.sends_to)
+    return Token(row.name, row.role, apps, sends_to, expires_at=row.expires_at, revoked_at=row.revoked_at)
 
 
 async def issue(store: Store, request: NewToken, *, by: str | None = None) -> IssuedToken:
     secret, lifetime = f"jct_{secrets.token_urlsafe(32)}", duration(request.expires_in)
     async with store.write((), by) as tx:
         given = {field: getattr(request, field) for field in ("name", "role", "apps", "sends_to")}
-        query = insert(tokens).values(
-            **given,
-            hash=_hash(secret),
-            expires_at=None if lifetime is None else tx.now + lifetime,
-            **tx.stamp,
-        )
+        expires_at = None if lifetime is None else tx.now + lifetime
+        query = insert(tokens).values(**given, hash=_hash(secret), expires_at=expires_at, **tx.stamp)
         row = (await tx.db.execute(query.on_conflict_do_nothing().returning(tokens))).first()
         if row is None or request.name == ADMIN.name:
             raise Conflict(
@@ -56,11 +51,8 @@ async def issue(store: Store, request: NewToken, *, by: str | None = None) -> Is
 
 async def revoke(store: Store, name: str, *, by: str | None = None) -> Token:
     async with store.write((), by) as tx:
-        query = (
-            update(tokens)
-            .where(tokens.c.name == name)
-            .values(revoked_at=func.coalesce(tokens.c.revoked_at, tx.now))
-        )
+        first_revoked_at = func.coalesce(tokens.c.revoked_at, tx.now)
+        query = update(tokens).where(tokens.c.name == name).values(revoked_at=first_revoked_at)
         if (row := (await tx.db.execute(query.returning(tokens))).first()) is None:
             raise NotFound(f"there is no token `{name}`")
         await tx.audit("revoked-token", None, {"name": name})

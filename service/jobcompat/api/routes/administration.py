@@ -2,12 +2,12 @@
 
 from jobcompat.api.access import TOKEN_VARIABLE
 from jobcompat.api.operations import Routes
-from jobcompat.api.routes.queries import Window
 from jobcompat.contracts.model import Name
 from jobcompat.errors import Conflict
 from jobcompat.messages import AuditEntry, IssuedToken, NewToken, Page, Token
 from jobcompat.registry import audit, tokens
 from jobcompat.registry.db.store import Store
+from jobcompat.registry.paging import Paging
 from jobcompat.registry.viewer import UNLIMITED, Viewer
 
 routes = Routes("Administer")
@@ -24,9 +24,9 @@ async def create_token(store: Store, by: str | None, body: NewToken) -> IssuedTo
 
 
 @routes.add("GET", "/v1/tokens", {200: "A page."}, role="admin")
-async def list_tokens(store: Store, query: Window) -> Page[Token]:
+async def list_tokens(store: Store, query: Paging) -> Page[Token]:
     """List the tokens, revoked and expired ones too."""
-    return await tokens.list_tokens(store, query.paging)
+    return await tokens.list_tokens(store, query)
 
 
 @routes.add("DELETE", "/v1/tokens/{name}", {200: "Revoked.", 404: "No such token."})
@@ -36,12 +36,12 @@ async def revoke_token(store: Store, by: str | None, name: Name) -> Token:
 
 
 @routes.add("GET", "/v1/audit", {200: "A page."}, role="admin")
-async def list_audit(store: Store, query: Window) -> Page[AuditEntry]:
+async def list_audit(store: Store, query: Paging) -> Page[AuditEntry]:
     """Read the audit log of the whole registry, the newest first."""
-    return await audit.list_entries(store, UNLIMITED, None, query.paging)
+    return await audit.list_entries(store, UNLIMITED, None, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/audit", {200: "A page."})
-async def list_app_audit(store: Store, viewer: Viewer, app: Name, query: Window) -> Page[AuditEntry]:
+async def list_app_audit(store: Store, viewer: Viewer, app: Name, query: Paging) -> Page[AuditEntry]:
     """Read who registered, acknowledged, retired, deployed or configured what in an app, the newest first."""
-    return await audit.list_entries(store, viewer, app, query.paging)
+    return await audit.list_entries(store, viewer, app, query)

@@ -6,7 +6,7 @@ from jobcompat.api.operations import Routes
 from jobcompat.api.problems import Unreadable
 from jobcompat.api.routes.releases import NewVersion
 from jobcompat.checks import offline
-from jobcompat.checks.delivery import Validation, validate_as_sent_by
+from jobcompat.checks.delivery import Validation, validate_as_sent_by, validate_payload
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.contracts.model import Name
 from jobcompat.errors import InvalidInput
@@ -54,13 +54,13 @@ async def plan_job(store: Store, viewer: Viewer, app: Name, id: Name, body: NewV
 )
 async def validate(store: Store, viewer: Viewer, app: Name, id: Name, body: Payload) -> Validation:
     """Ask whether every worker that counts reads one payload."""
-    if body.contract is None:
-        validation = await plans.validate(store, app, id, body.payload, viewer)
-    elif body.contract.id != id:
+    if body.contract is not None and body.contract.id != id:
         raise InvalidInput(f"this is the job `{body.contract.id}`, and the path names `{id}`", ("contract",))
+    latest, workers = (await plans.workers(store, app, id, viewer)).contracts()
+    if body.contract is None:
+        validation = await store.run(validate_payload, body.payload, latest, workers)
     else:
-        workers = await plans.workers(store, app, id, viewer)
-        validation = await store.run(validate_as_sent_by, body.contract, body.payload, workers.contracts()[1])
+        validation = await store.run(validate_as_sent_by, body.contract, body.payload, workers)
     if not validation.valid:
         raise Unreadable(validation.objections)
     return validation

@@ -1,12 +1,11 @@
 """Reading what is stored."""
 
-from typing import Annotated, Final, Literal
+from typing import Final, Literal
 
-from msgspec import Meta
 from msgspec.structs import replace
 
 from jobcompat.api.operations import Routes
-from jobcompat.contracts.model import Model, Name
+from jobcompat.contracts.model import Name
 from jobcompat.messages import (
     AppEntry,
     JobEntry,
@@ -20,6 +19,7 @@ from jobcompat.messages import (
 )
 from jobcompat.registry import queries
 from jobcompat.registry.db.store import Store
+from jobcompat.registry.paging import Paging
 from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.viewer import Viewer
 
@@ -29,25 +29,16 @@ _NO_APP: Final = {200: "A page.", 404: "No such app."}
 _NO_JOB: Final = "No such app or job."
 
 
-class Window(Model, frozen=True):
-    after: Annotated[Name | None, Meta(description="The `next` of the page before.")] = None
-    limit: Annotated[int, Meta(ge=1, le=1000, description="The most items on a page.")] = 100
-
-    @property
-    def paging(self) -> queries.Paging:
-        return queries.Paging(self.after, self.limit)
-
-
 @routes.add("GET", "/v1/apps", {200: "A page."})
-async def list_apps(store: Store, viewer: Viewer, query: Window) -> Page[AppEntry]:
+async def list_apps(store: Store, viewer: Viewer, query: Paging) -> Page[AppEntry]:
     """List the apps, by name."""
-    return await queries.list_apps(store, viewer.apps, query.paging)
+    return await queries.list_apps(store, viewer.apps, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs", _NO_APP)
-async def list_jobs(store: Store, app: Name, query: Window) -> Page[JobEntry]:
+async def list_jobs(store: Store, app: Name, query: Paging) -> Page[JobEntry]:
     """List an app's jobs, by id."""
-    return await queries.list_jobs(store, app, query.paging)
+    return await queries.list_jobs(store, app, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}", {200: "The job.", 404: _NO_JOB})
@@ -57,9 +48,9 @@ async def get_job(store: Store, app: Name, id: Name) -> JobState:
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}/versions", {200: "A page.", 404: _NO_JOB})
-async def list_versions(store: Store, app: Name, id: Name, query: Window) -> Page[VersionEntry]:
+async def list_versions(store: Store, app: Name, id: Name, query: Paging) -> Page[VersionEntry]:
     """List a job's versions, oldest first."""
-    return await queries.list_versions(store, app, id, query.paging)
+    return await queries.list_versions(store, app, id, query)
 
 
 @routes.add(
@@ -73,15 +64,15 @@ async def get_version(store: Store, app: Name, id: Name, version: Number | Liter
 
 
 @routes.add("GET", "/v1/apps/{app}/releases", _NO_APP)
-async def list_releases(store: Store, app: Name, query: Window) -> Page[ReleaseEntry]:
+async def list_releases(store: Store, app: Name, query: Paging) -> Page[ReleaseEntry]:
     """List an app's releases, newest first."""
-    return await queries.list_releases(store, app, query.paging)
+    return await queries.list_releases(store, app, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/submissions", {200: "A page."})
-async def list_submissions(store: Store, app: Name, query: Window) -> Page[SubmissionEntry]:
+async def list_submissions(store: Store, app: Name, query: Paging) -> Page[SubmissionEntry]:
     """List an app's registrations, accepted and refused, newest first."""
-    return await queries.list_submissions(store, app, query.paging)
+    return await queries.list_submissions(store, app, query)
 
 
 @routes.add(

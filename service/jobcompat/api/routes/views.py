@@ -7,12 +7,12 @@ from jobcompat.checks.planning.plan import Plan
 from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import Page
 from jobcompat.registry.db.store import Store
+from jobcompat.registry.paging import Cursor
 from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views import registrations
 from jobcompat.registry.views.app import AppPages, AppView, app_view
 from jobcompat.registry.views.diff import Diff, Ends, diff
 from jobcompat.registry.views.job import JobPages, JobView, job_view
-from jobcompat.registry.views.lists import Cursor
 from jobcompat.registry.views.overview import Overview, OverviewPages, overview
 from jobcompat.registry.views.search import JobSummary, Search, search
 

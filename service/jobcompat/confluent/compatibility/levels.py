@@ -14,15 +14,7 @@ from jobcompat.checks.check import check
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.records import OPEN
 from jobcompat.checks.pair_report import Meeting
-from jobcompat.checks.report import (
-    Finding,
-    JobReport,
-    Pair,
-    Phase,
-    Report,
-    verdict_of,
-    worst,
-)
+from jobcompat.checks.report import Finding, JobReport, Pair, Phase, Report, verdict_of, worst
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED

@@ -7,9 +7,9 @@ from sqlalchemy import exists, select
 from sqlalchemy.dialects.postgresql import insert
 
 from jobcompat.confluent.model import SUBJECTS_APP, Code, Fault, Level, Mode
+from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import subject_settings, subject_versions
-from jobcompat.registry.history import among
 
 ALL: Final = ""
 _DEFAULTS: Final = {"level": "BACKWARD", "normalize": False, "mode": "READWRITE"}

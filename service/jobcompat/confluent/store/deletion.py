@@ -14,11 +14,12 @@ from jobcompat.confluent.model import LATEST, SUBJECTS_APP, Code, Fault, no_subj
 from jobcompat.confluent.store.config import load_settings
 from jobcompat.confluent.store.queries import being, find_version, need_version, referring_to
 from jobcompat.contracts.model import Contract
+from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import retirements, subject_settings, submissions, versions
 from jobcompat.registry.db.tables import subject_schemas as schemas
 from jobcompat.registry.db.tables import subject_versions as numbered
-from jobcompat.registry.history import among, load_world
+from jobcompat.registry.history import load_world
 from jobcompat.registry.releases.publication import publish
 
 _SOFT_FIRST = "is not deleted yet: delete it without `permanent=true` first."

@@ -11,10 +11,10 @@ from jobcompat.confluent.model import MOST_REFERENCES, Offer, Reference, bad_sch
 from jobcompat.confluent.parser import Reading, Spelling, read
 from jobcompat.confluent.store.queries import ENTRIES, Shown, find_version
 from jobcompat.errors import InvalidInput
+from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import subject_schemas as schemas
 from jobcompat.registry.db.tables import subject_versions as numbered
-from jobcompat.registry.history import among
 from jobcompat.values import Json, digest
 
 

@@ -9,11 +9,11 @@ from sqlalchemy import ColumnElement, Row, select
 from jobcompat.confluent.parser import first_equal_avro
 from jobcompat.confluent.store.draft import Draft
 from jobcompat.confluent.store.queries import ENTRIES, Shown, being, find_version
+from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import subject_schemas as schemas
 from jobcompat.registry.db.tables import subject_versions as numbered
 from jobcompat.registry.db.tables import versions
-from jobcompat.registry.history import among
 from jobcompat.values import Json
 
 _VERSION: Final = "confluent:version"

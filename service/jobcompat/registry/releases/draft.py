@@ -11,9 +11,10 @@ from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_unique
 from jobcompat.errors import Conflict, InvalidInput, inside
 from jobcompat.messages import Release
+from jobcompat.registry.db.conditions import among_given
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import apps, jobs, releases, retirements, versions
-from jobcompat.registry.history import among_given, load_world
+from jobcompat.registry.history import load_world
 from jobcompat.registry.releases.publication import release_digest
 from jobcompat.values import Path
 
@@ -106,9 +107,8 @@ def _heads_query(past: bool, some: bool) -> Select[Any, Any, Any, Any, Any]:
     query = query.select_from(apps.join(jobs).join(versions)).where(apps.c.name == bindparam("app"))
     if past:
         serial = bindparam("at", type_=versions.c.since.type)
-        query = query.where(
-            versions.c.since <= serial, versions.c.until.is_(None) | (versions.c.until > serial)
-        )
+        not_ended = versions.c.until.is_(None) | (versions.c.until > serial)
+        query = query.where(versions.c.since <= serial, not_ended)
     else:
         query = query.where(versions.c.number == jobs.c.latest, ~jobs.c.removed)
     return query.where(among_given(jobs.c.name, "ids")) if some else query

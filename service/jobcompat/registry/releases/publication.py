@@ -10,9 +10,9 @@ from jobcompat.checks.history.records import OPEN
 from jobcompat.checks.history.registration import Step
 from jobcompat.checks.report import JobReport
 from jobcompat.messages import Release
+from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import acknowledgements, jobs, releases, retirements, versions
-from jobcompat.registry.history import among
 from jobcompat.values import digest
 
 
@@ -30,23 +30,15 @@ async def publish(
     """`release` is given where its label is new."""
     app = await tx.advance(name)
     if release and release.release:
-        row = {
-            "app_id": app.id,
-            "serial": app.serial,
-            "label": release.release,
-            "digest": release_digest(release),
-        }
-        await tx.db.execute(insert(releases), row | tx.stamp)
+        row = {"app_id": app.id, "serial": app.serial, "label": release.release, **tx.stamp}
+        await tx.db.execute(insert(releases).values(**row, digest=release_digest(release)))
     await tx.audit("registered", name, _summary(release, steps))
     if not steps:
         return
     if revived := [step.revived.age for step in steps if step.revived]:
-        await tx.db.execute(
-            update(retirements).where(among(retirements.c.version_id, revived)).values(lifted=True)
-        )
-    if ended := [
-        step.job.latest.age for step in steps if step.job and not step.revived and not step.job.is_removed
-    ]:
+        lifting = update(retirements).where(among(retirements.c.version_id, revived)).values(lifted=True)
+        await tx.db.execute(lifting)
+    if ended := [s.job.latest.age for s in steps if s.job and not s.revived and not s.job.is_removed]:
         await tx.db.execute(update(versions).where(among(versions.c.id, ended)).values(until=app.serial))
     ids = await _jobs(tx, app.id, steps)
     rows = [
@@ -85,12 +77,8 @@ async def _jobs(tx: Transaction, app: int, steps: Sequence[Step]) -> list[int]:
         if s.job and s.contract and s.job.id != s.contract.id
     ]
     if renames:
-        rename = (
-            update(jobs)
-            .where(jobs.c.app_id == app, jobs.c.name == bindparam("old"))
-            .values(name=bindparam("new"))
-        )
-        await tx.db.execute(rename, renames)
+        rename = update(jobs).where(jobs.c.app_id == app, jobs.c.name == bindparam("old"))
+        await tx.db.execute(rename.values(name=bindparam("new")), renames)
     rows = [
         {
             "app_id": app,

@@ -50,9 +50,8 @@ async def _register(
         asked_at = asked_at or tx.now
         drafted = await draft(replace(tx, now=asked_at), app, release, whole)
         checked = await store.check(tx, [step.change for step in drafted.steps], drafted.submitted)
-        reports = {id: JobReport(id, "compatible") for id in drafted.numbers} | {
-            job.id: job for job in checked.jobs
-        }
+        reports = {id: JobReport(id, "compatible") for id in drafted.numbers}
+        reports |= {job.id: job for job in checked.jobs}
         report = Report(checked.verdict, tuple(reports.values()))
         accepted = report.verdict == "compatible"
         numbers = drafted.numbers if accepted else {}
@@ -60,10 +59,9 @@ async def _register(
             return Registered(report, numbers, stored=False)
         if accepted:
             await publish(tx, app, None if drafted.is_repeat else release, drafted.steps, reports)
-        submission = await keep_submission(
-            tx, app, release.release, [contract for _, contract in drafted.submitted], checked
-        )
-        return Registered(report, numbers, accepted and drafted.is_new, submission)
+        changed = [contract for _, contract in drafted.submitted]
+        submission = await keep_submission(tx, app, release.release, changed, checked)
+        return Registered(report, numbers, stored=accepted and drafted.is_new, submission=submission)
 
     if dry_run:
         async with store.read(by) as tx:

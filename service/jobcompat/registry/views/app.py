@@ -10,15 +10,15 @@ from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
 from jobcompat.messages import Page, ReleaseEntry, ScanEntry
 from jobcompat.registry.db.store import Store
-from jobcompat.registry.db.tables import jobs, releases
+from jobcompat.registry.db.tables import jobs
 from jobcompat.registry.history import need_app, settings
-from jobcompat.registry.queries import Paging
+from jobcompat.registry.paging import Cursor, Paging, sliced
+from jobcompat.registry.queries import releases_of
+from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.acknowledgements import last_scans
-from jobcompat.registry.views.lists import Cursor, Words, sliced
 from jobcompat.registry.views.pools import Pool, pools
 from jobcompat.registry.views.registrations import RegistrationSummary, recent
-from jobcompat.registry.views.search import JobSummary, find_jobs
+from jobcompat.registry.views.search import JobSummary, Words, find_jobs
 
 _FEW: Final = 8
 _POOLS: Final = 20
@@ -57,21 +57,16 @@ class AppView(Part, frozen=True):
 async def app_view(store: Store, viewer: Viewer, name: str, pages: AppPages) -> AppView:
     async with store.read() as tx:
         app = await need_app(tx.db, name)
+        job_count = await tx.db.scalar(select(func.count()).where(jobs.c.app_id == app.id, ~jobs.c.removed))
         return AppView(
             name,
-            settings(app.config),
-            await tx.db.scalar(select(func.count()).where(jobs.c.app_id == app.id, ~jobs.c.removed)) or 0,
-            sliced(await pools(tx, [name]), pages.pools, _POOLS),
-            await find_jobs(tx, [name], pages.q, pages.jobs),
-            await Paging(pages.releases, _FEW).of(
-                tx,
-                select(releases).where(releases.c.app_id == app.id),
-                releases.c.serial,
-                lambda row: ReleaseEntry(row.label, row.created_at, row.created_by),
-                newest_first=True,
-            ),
-            await recent(tx, viewer, [name], Paging(pages.registrations, _FEW)),
-            [_summary(scan) for _, scan in await last_scans(tx, [name])],
+            config=settings(app.config),
+            job_count=job_count or 0,
+            pools=sliced(await pools(tx, [name]), pages.pools, _POOLS),
+            jobs=await find_jobs(tx, [name], pages.q, pages.jobs),
+            releases=await releases_of(tx, app, Paging(pages.releases, _FEW)),
+            registrations=await recent(tx, viewer, [name], Paging(pages.registrations, _FEW)),
+            scans=[_summary(scan) for _, scan in await last_scans(tx, [name])],
         )
 
 

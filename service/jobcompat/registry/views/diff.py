@@ -32,4 +32,4 @@ async def diff(store: Store, app: str, id: str, ends: Ends) -> Diff:
     new = await get_version(store, app, id, ends.new or latest.version)
     old = await get_version(store, app, id, ends.old or max(new.version - 1, 1))
     hunks = await store.run(hunks_between, old.contract, new.contract)
-    return Diff(app, id, latest.version, old, new, hunks, rolls_out=app not in store.reserved)
+    return Diff(app, id, latest.version, old=old, new=new, hunks=hunks, rolls_out=app not in store.reserved)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Final
 
@@ -17,11 +18,11 @@ from jobcompat.contracts.model import Model, Name
 from jobcompat.messages import JobTally, Page
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import jobs
-from jobcompat.registry.queries import Paging
+from jobcompat.registry.paging import Cursor, Paging, sliced
 from jobcompat.registry.redaction import redact_counts
+from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged, last_scans
-from jobcompat.registry.views.lists import Cursor, sliced
+from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged
 from jobcompat.registry.views.related_jobs import Family, load_family
 from jobcompat.registry.views.timeline import Timeline, timeline
 
@@ -123,14 +124,11 @@ async def job_view(store: Store, viewer: Viewer, app: str, id: str, pages: JobPa
 async def _grid(store: Store, family: Family, sending: set[str], running: set[str], pages: JobPages) -> Grid:
     writers, rows = _window(family.writers, sending, pages.writers)
     readers, columns = _window(family.readers, running, pages.readers)
-    changes = [
-        [
-            Change(family.job.id, writers=(writer,), readers=(reader,), history=past, waivers=family.waivers)
-            for reader in readers
-        ]
-        for writer in writers
-        for past in [_past(family.writers, writer)]
-    ]
+    changes = []
+    for writer in writers:
+        past = _past(family.writers, writer)
+        change = Change(family.job.id, writers=(writer,), history=past, waivers=family.waivers)
+        changes.append([replace(change, readers=(reader,)) for reader in readers])
     reserved = store.reserved.get(family.job.app.name)
     return Grid(rows, columns, await store.run(reserved.meet if reserved else meet_all, changes))
 

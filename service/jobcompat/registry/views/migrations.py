@@ -12,15 +12,13 @@ from jobcompat.checks.history.sides import Parties, counts_of
 from jobcompat.checks.report import Part, StillCounts
 from jobcompat.contracts.model import Contract
 from jobcompat.messages import Page
-from jobcompat.registry import history
-from jobcompat.registry.db import tables
+from jobcompat.registry.db.conditions import among, within
 from jobcompat.registry.db.store import Transaction
-from jobcompat.registry.db.tables import jobs, versions
-from jobcompat.registry.history import among, settings
-from jobcompat.registry.queries import Paging
+from jobcompat.registry.db.tables import apps, jobs, versions
+from jobcompat.registry.history import add_versions, load_apps, settings
+from jobcompat.registry.paging import Paging
 from jobcompat.registry.redaction import redact_counts
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.lists import within
 from jobcompat.registry.views.search import LATEST
 
 _LIMIT: Final = 5
@@ -36,28 +34,25 @@ class Migration(Part, frozen=True):
 
 
 async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page[Migration]:
-    app = tables.apps.c
-    every = select(jobs, app.name.label("app"), app.config.label("app_config")).join_from(jobs, tables.apps)
+    every = select(jobs, apps.c.name.label("app"), apps.c.config.label("app_config")).join_from(jobs, apps)
     marked = every.join(versions, LATEST).where(versions.c.transitional, jobs.c.latest > 1, ~jobs.c.removed)
-    page = await Paging(after, _LIMIT).of(
-        tx, marked.where(within(app.name, viewer.apps)), jobs.c.id, lambda row: row
-    )
+    marked = marked.where(within(apps.c.name, viewer.apps))
+    page = await Paging(after, _LIMIT).of(tx, marked, jobs.c.id, lambda row: row)
 
     # Other apps' producers hold a migration up too, whoever may see them.
     sends = select(versions.c.job_id).where(among(versions.c.worker_app, [row.app for row in page.items]))
     senders = every.where(among(jobs.c.name, [row.name for row in page.items]), jobs.c.id.in_(sends))
     rows = [*page.items, *await tx.db.execute(senders)]
-    by_name = await history.load_apps(tx.db, {row.app for row in rows})
+    by_name = await load_apps(tx.db, {row.app for row in rows})
     loaded = {row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config)) for row in rows}
-    await history.add_versions(tx.db, loaded)
+    await add_versions(tx.db, loaded)
 
     found = []
     for job in (loaded[row.id] for row in page.items):
         sending = [other for other in loaded.values() if other.id == job.id and other is not job]
         world = World(job.app, job.settings, sending={job.id: sending})
-        held = holds_of(
-            redact_counts(viewer, _held(Parties(world, partial(for_registration, now=tx.now)), job))
-        )
+        parties = Parties(world, partial(for_registration, now=tx.now))
+        held = holds_of(redact_counts(viewer, _held(parties, job)))
         # A job that only ever ran what others send is transitional too, and is going nowhere.
         if _has_spare(job) or (held and job.latest.contract.input):
             found.append(Migration(job.app.name, job.id, job.latest.number, held))

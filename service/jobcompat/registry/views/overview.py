@@ -1,21 +1,20 @@
 """The whole registry at a glance: what runs, and what needs attention."""
 
-from collections.abc import Collection
 from datetime import datetime, timedelta
-from typing import Final
+from typing import Any, Final
 
-from sqlalchemy import func, select
+from sqlalchemy import Row, func, select
 
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
 from jobcompat.messages import Page, ScanEntry
-from jobcompat.registry.db import tables
+from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import acknowledgements, jobs, submissions
-from jobcompat.registry.queries import Paging
+from jobcompat.registry.db.tables import acknowledgements, apps, jobs, submissions
+from jobcompat.registry.paging import Cursor, Paging, sliced
+from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged, last_scans
-from jobcompat.registry.views.lists import Cursor, sliced, within
+from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged
 from jobcompat.registry.views.migrations import Migration, migrations
 from jobcompat.registry.views.pools import Pool, pools
 from jobcompat.registry.views.registrations import RegistrationSummary, recent
@@ -72,43 +71,40 @@ class Overview(Part, frozen=True):
 
 
 async def overview(store: Store, viewer: Viewer, pages: OverviewPages) -> Overview:
-    apps, name = viewer.apps, tables.apps.c.name
-    live = select(func.count()).where(jobs.c.app_id == tables.apps.c.id, ~jobs.c.removed).scalar_subquery()
+    seen = within(apps.c.name, viewer.apps)
+    job_count = select(func.count()).where(jobs.c.app_id == apps.c.id, ~jobs.c.removed).scalar_subquery()
+    listed = select(apps.c.name, job_count.label("jobs")).where(seen)
+
+    def summary(row: Row[Any]) -> AppSummary:
+        return AppSummary(row.name, row.jobs, [pool for pool in running if pool.app == row.name])
+
     async with store.read() as tx:
-        running = await pools(tx, apps)
+        running = await pools(tx, viewer.apps)
         rollouts = sorted((pool for pool in running if pool.rolling_out), key=lambda pool: pool.since)
-        unknown = _unknown(await last_scans(tx, apps))
-        app_count, job_count, refusals, given = await _counts(tx, apps)
+        unknown = _unknown(await last_scans(tx, viewer.apps))
         return Overview(
-            Totals(
-                app_count, job_count, len(rollouts), refusals, given, sum(entry.count for entry in unknown)
-            ),
-            await Paging(pages.apps, _APPS).of(
-                tx,
-                select(name, live.label("jobs")).where(within(name, apps)),
-                name,
-                lambda row: AppSummary(row.name, row.jobs, [p for p in running if p.app == row.name]),
-            ),
-            sliced(rollouts, pages.rollouts, _FEW),
-            await recent(tx, viewer, apps, Paging(pages.refusals, _FEW), only_refused=True),
-            await migrations(tx, viewer, pages.migrations),
-            await acknowledged(tx, viewer, within(name, apps), Paging(pages.acknowledged, _FEW)),
-            sliced(unknown, pages.unknown_jobs, _FEW),
+            totals=await _totals(tx, viewer, len(rollouts), sum(entry.count for entry in unknown)),
+            apps=await Paging(pages.apps, _APPS).of(tx, listed, apps.c.name, summary),
+            rollouts=sliced(rollouts, pages.rollouts, _FEW),
+            refusals=await recent(tx, viewer, viewer.apps, Paging(pages.refusals, _FEW), only_refused=True),
+            migrations=await migrations(tx, viewer, pages.migrations),
+            acknowledged=await acknowledged(tx, viewer, seen, Paging(pages.acknowledged, _FEW)),
+            unknown_jobs=sliced(unknown, pages.unknown_jobs, _FEW),
         )
 
 
-async def _counts(tx: Transaction, apps: Collection[str] | None) -> tuple[int, ...]:
-    count, seen = select(func.count()), within(tables.apps.c.name, apps)
-    refused = submissions.c.verdict != "compatible", submissions.c.created_at > tx.now - _LATELY
-    counts = (
-        count.select_from(tables.apps).where(seen),
-        count.select_from(jobs.join(tables.apps)).where(seen, ~jobs.c.removed),
-        count.where(within(submissions.c.app, apps), *refused),
-        count.select_from(acknowledgements.join(jobs).join(tables.apps)).where(
-            seen, acknowledgements.c.created_at > tx.now - _LATELY
-        ),
-    )
-    return tuple((await tx.db.execute(select(*(query.scalar_subquery() for query in counts)))).one())
+async def _totals(tx: Transaction, viewer: Viewer, rollouts: int, unknown: int) -> Totals:
+    count, seen, since = select(func.count()), within(apps.c.name, viewer.apps), tx.now - _LATELY
+    refused = submissions.c.verdict != "compatible", submissions.c.created_at > since
+    given = count.select_from(acknowledgements.join(jobs).join(apps))
+    counts = {
+        "apps": count.select_from(apps).where(seen),
+        "jobs": count.select_from(jobs.join(apps)).where(seen, ~jobs.c.removed),
+        "refusals": count.where(within(submissions.c.app, viewer.apps), *refused),
+        "acknowledged": given.where(seen, acknowledgements.c.created_at > since),
+    }
+    result = await tx.db.execute(select(*(query.label(name) for name, query in counts.items())))
+    return Totals(**result.one()._asdict(), rollouts=rollouts, unknown=unknown)
 
 
 def _unknown(scans: list[tuple[str, ScanEntry]]) -> list[UnknownJobs]:

@@ -12,10 +12,10 @@ from jobcompat.checks.history.environment import running_after
 from jobcompat.checks.report import Part
 from jobcompat.messages import DeployRole
 from jobcompat.registry.db import tables
+from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import deployments, releases
 from jobcompat.registry.history import record_of
-from jobcompat.registry.views.lists import within
 
 
 class Pool(Part, frozen=True):

@@ -18,14 +18,14 @@ from jobcompat.contracts.model import Acknowledgement, Contract
 from jobcompat.errors import NotFound
 from jobcompat.messages import Page, Release
 from jobcompat.registry.db import tables
+from jobcompat.registry.db.conditions import among, within
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import jobs, submissions, versions
-from jobcompat.registry.history import among, find_app
+from jobcompat.registry.history import find_app
+from jobcompat.registry.paging import Paging, sliced
 from jobcompat.registry.plans import plan_release
-from jobcompat.registry.queries import Paging
 from jobcompat.registry.redaction import redact_job, redact_plan
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.lists import sliced, within
 from jobcompat.registry.views.search import LATEST
 
 _JOBS: Final = 10
@@ -97,13 +97,10 @@ _skim = msgspec.json.Decoder(_Skimmed).decode
 _head = msgspec.json.Decoder(_Head).decode
 _job = msgspec.json.Decoder(JobReport).decode
 _later = submissions.alias()
-_FOLLOWED: Final = (
-    exists()
-    .where(
-        _later.c.app == submissions.c.app, _later.c.id > submissions.c.id, _later.c.verdict == "compatible"
-    )
-    .label("followed")
+_ACCEPTED_LATER: Final = exists().where(
+    _later.c.app == submissions.c.app, _later.c.id > submissions.c.id, _later.c.verdict == "compatible"
 )
+_FOLLOWED: Final = _ACCEPTED_LATER.label("followed")
 
 
 async def recent(
@@ -185,9 +182,8 @@ async def plan(store: Store, viewer: Viewer, id: int) -> Plan:
 
 
 async def _need(tx: Transaction, viewer: Viewer, id: int) -> Row[Any]:
-    query = select(submissions, _FOLLOWED).where(
-        submissions.c.id == id, within(submissions.c.app, viewer.apps)
-    )
+    seen = within(submissions.c.app, viewer.apps)
+    query = select(submissions, _FOLLOWED).where(submissions.c.id == id, seen)
     if not 0 < id < 2**63 or (row := (await tx.db.execute(query)).first()) is None:
         raise NotFound(f"there is no registration {id}")
     return row

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row
 
 from jobcompat.checks.change import Party, Waivers
 from jobcompat.checks.history.live_versions import for_registration
@@ -13,8 +13,8 @@ from jobcompat.checks.history.sides import Parties, own_workers
 from jobcompat.errors import InvalidInput
 from jobcompat.lab.scenarios import Scenario, scenario_of_parties
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import versions
-from jobcompat.registry.history import load_world, need_app, need_job
+from jobcompat.registry.db.tables import jobs
+from jobcompat.registry.history import load_world, need_job, worker_apps_of
 from jobcompat.registry.viewer import Viewer
 
 
@@ -32,18 +32,14 @@ class Family:
 
 
 async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Family:
-    row = await need_job(tx.db, await need_app(tx.db, app), id)
-    linked = select(versions.c.worker_app).where(
-        versions.c.job_id == row.id, versions.c.worker_app.is_not(None)
-    )
-    worker_apps = list(await tx.db.scalars(linked.distinct()))
+    row = await need_job(tx.db, app, id)
+    worker_apps = await worker_apps_of(tx.db, jobs.c.id == row.id)
     world = await load_world(tx.db, app, [id], worker_apps)
     job, parties = world.jobs[id], Parties(world, cache(partial(for_registration, now=tx.now)))
 
-    def visible(other: Job) -> bool:
-        return viewer.sees(other.app.name)
-
-    serving = [other for name in worker_apps if (other := world.serving.get((name, id))) and visible(other)]
+    serving = [
+        other for name in worker_apps if viewer.sees(name) and (other := world.serving.get((name, id)))
+    ]
     own = parties.history(job)
     readers = [*own, *(p for other in serving for p in parties.history(other))]
     writers = [
@@ -52,21 +48,17 @@ async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Fam
         else party
         for party, version in zip(own, job.versions, strict=True)
     ]
-    for sender in filter(visible, world.sending.get(id, ())):
+    senders = [sender for sender in world.sending.get(id, ()) if viewer.sees(sender.app.name)]
+    for sender in senders:
         writers += [
             replace(party, own_workers=own_workers(version, job))
             for party, version in zip(parties.history(sender), sender.versions, strict=True)
             if app in (party.contract.worker_app, sender.latest.contract.worker_app)
         ]
-    return Family(
-        row,
-        job,
-        serving,
-        parties,
-        sorted((party for party in writers if party.contract.input), key=lambda party: party.age),
-        sorted((party for party in readers if party.contract.reads), key=lambda party: party.age),
-        parties.waivers(job, id, job.latest.contract.worker_app),
-    )
+    writers = sorted((party for party in writers if party.contract.input), key=lambda party: party.age)
+    readers = sorted((party for party in readers if party.contract.reads), key=lambda party: party.age)
+    waivers = parties.waivers(job, id, job.latest.contract.worker_app)
+    return Family(row, job, serving, parties, writers=writers, readers=readers, waivers=waivers)
 
 
 async def scenario(store: Store, viewer: Viewer, app: str, id: str) -> Scenario:

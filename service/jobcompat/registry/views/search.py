@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any, Final
+from typing import Annotated, Any, Final, TypeAlias
 
 import msgspec
 from sqlalchemy import Row, select, tuple_
@@ -11,12 +11,17 @@ from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Contract, Model
 from jobcompat.messages import Page
 from jobcompat.registry.db import tables
+from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import jobs, versions
-from jobcompat.registry.views.lists import Cursor, Words, number, within
+from jobcompat.registry.paging import Cursor, cursor_number
 
 LATEST: Final = (versions.c.job_id == jobs.c.id) & (versions.c.number == jobs.c.latest)
 _LIMIT: Final = 25
+
+Words: TypeAlias = Annotated[
+    str, msgspec.Meta(max_length=255, pattern=r"^[^\x00]*$", description="Words that are all in the name.")
+]
 
 
 class Search(Model, frozen=True):
@@ -56,14 +61,24 @@ async def find_jobs(
     )
     if after:
         last = jobs.alias()
-        position = select(last.c.name, last.c.id).where(last.c.id == number(after)).scalar_subquery()
+        position = select(last.c.name, last.c.id).where(last.c.id == cursor_number(after)).scalar_subquery()
         query = query.where(tuple_(jobs.c.name, jobs.c.id) > position)
     rows = (await tx.db.execute(query.limit(_LIMIT + 1))).all()
-    return Page(list(map(_summary, rows[:_LIMIT])), str(rows[_LIMIT - 1].id) if rows[_LIMIT:] else None)
+    more = str(rows[_LIMIT - 1].id) if len(rows) > _LIMIT else None
+    return Page(list(map(_summary, rows[:_LIMIT])), more)
 
 
 def _summary(row: Row[Any]) -> JobSummary:
     contract = msgspec.json.decode(row.contract, type=Contract)
     shape = contract.input or next(iter(contract.reads), None)
-    said = shape.format if shape else None, contract.queue, contract.worker_app, len(contract.reads)
-    return JobSummary(row.app, row.name, row.latest, row.removed, *said, row.created_at)
+    return JobSummary(
+        app=row.app,
+        id=row.name,
+        latest=row.latest,
+        removed=row.removed,
+        format=shape.format if shape else None,
+        queue=contract.queue,
+        worker_app=contract.worker_app,
+        shapes=len(contract.reads),
+        changed_at=row.created_at,
+    )

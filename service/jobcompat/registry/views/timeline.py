@@ -12,10 +12,11 @@ from jobcompat.checks.history.reasons import WayOut, still_counts, way_out
 from jobcompat.checks.history.records import Job, Version
 from jobcompat.checks.report import Part, Role
 from jobcompat.messages import Page, Retired
+from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import deployments, releases, retirements, versions
-from jobcompat.registry.history import among
-from jobcompat.registry.views.lists import sliced
+from jobcompat.registry.paging import sliced
+from jobcompat.registry.queries import retired_versions, versions_of
 from jobcompat.registry.views.related_jobs import Family
 
 _VERSIONS: Final = 8
@@ -59,23 +60,25 @@ class Timeline(Part, frozen=True):
 
 async def timeline(tx: Transaction, family: Family, where: str, after: str | None) -> Timeline:
     job, page = family.job, sliced(family.job.versions[::-1], after, _VERSIONS)
-    ages = [version.age for version in page.items]
-    brought_by = (releases.c.app_id == family.row.app_id) & (releases.c.serial == versions.c.since)
-    query = select(versions.c.id, versions.c.created_at, releases.c.label).outerjoin(releases, brought_by)
-    stored = {row.id: row for row in await tx.db.execute(query.where(among(versions.c.id, ages)))}
-    retired = await _retired(tx, ages, where)
+    shown = among(versions.c.id, [version.age for version in page.items])
+    query = versions_of(family.row).with_only_columns(versions.c.id, versions.c.created_at, releases.c.label)
+    stored = {row.id: row for row in await tx.db.execute(query.where(shown))}
+    here = retirements.c.environment.is_(None) | (retirements.c.environment == where)
+    retired = {(each.version, each.role): each for each in await retired_versions(tx, shown, here)}
     runs = await _runs(tx, family.row.app_id, where, page.items)
     counts = {(c.version.age, role): c for role in ROLES for c in _counts(family, role, where, tx.now)}
 
     def lane(version: Version, role: Role) -> Lane:
-        count, retirement = counts.get((version.age, role)), retired.get((version.age, role))
+        count, retirement = counts.get((version.age, role)), retired.get((version.number, role))
         spans = _merged(run for run in runs if run.role == role and run.release in version.releases)
-        spans += _unrecorded(job, role, spans, count, retirement, stored[version.age].created_at)
+        spans += _unrecorded(
+            job, role, spans, count, retired=retirement, created=stored[version.age].created_at
+        )
         if count:
             said = still_counts(str(version.number), role, count.reason)
             ending = way_out(role, count.reason, [version.number])
             return Lane(role, spans[-_MOST_SPANS:], said.why, said.until, retired=None, way_out=ending)
-        return Lane(role, spans[-_MOST_SPANS:], None, None, retirement)
+        return Lane(role, spans[-_MOST_SPANS:], why=None, until=None, retired=retirement)
 
     tracks = [
         Track(v.number, stored[v.age].label, stored[v.age].created_at, [lane(v, role) for role in _roles(v)])
@@ -95,16 +98,6 @@ def _counts(family: Family, role: Role, where: str, now: datetime) -> Iterable[C
 def _roles(version: Version) -> list[Role]:
     has = {"workers": not version.contract.worker_app, "payloads": version.contract.enqueues}
     return [role for role in ROLES if has[role]]
-
-
-async def _retired(tx: Transaction, ages: list[int], where: str) -> dict[tuple[int, Role], Retired]:
-    here = retirements.c.environment.is_(None) | (retirements.c.environment == where)
-    query = select(retirements, versions.c.number).join(versions).order_by(retirements.c.id)
-    rows = await tx.db.execute(query.where(among(versions.c.id, ages), here, ~retirements.c.lifted))
-    return {
-        (r.version_id, r.role): Retired(r.number, r.role, r.environment, r.reason, r.created_by, r.created_at)
-        for r in rows
-    }
 
 
 async def _runs(tx: Transaction, app: int, where: str, shown: Sequence[Version]) -> Sequence[Row[Any]]:
