@@ -9,7 +9,8 @@ import pytest
 from api.scenario import App, job
 from faults.tools import hold_app, hold_last_statement, send_release, session, stored_releases, until, waiting
 from jobcompat.registry.db.database import connect
-from jobcompat.registry.db.store import Busy, Store
+from jobcompat.registry.db.locks import Busy
+from jobcompat.registry.db.store import Store
 
 
 def test_two_servers_give_gapless_versions_and_no_conflicting_pair(pair, app_name):

@@ -1,6 +1,6 @@
 """The OpenAPI document, from the same declarations that read the requests."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from inspect import getdoc
 from typing import Any, Final
@@ -62,15 +62,12 @@ _EXAMPLES: Final[dict[str, Json]] = {
 
 
 def document(operations: Sequence[Operation]) -> Json:
-    types = [
-        Problem,
-        *_PROBLEMS.values(),
-        *(kind for op in operations for kind in (op.body, op.answer) if kind),
-    ]
+    types: list[Any] = [Problem, *_PROBLEMS.values()]
+    types += [kind for op in operations for kind in (op.body, op.answer) if kind]
     schemas, named = describe(types, "#/components/schemas/")
     for model in "Counts", "ScanSummary":
         named[model]["properties"]["framework"] = {"enum": sorted(SCANNABLE)}
-    schema_of = dict(zip(types, schemas, strict=True)).__getitem__
+    schema_of = dict(zip(types, schemas, strict=True))
     paths: dict[str, Json] = {}
     for operation in operations:
         paths.setdefault(operation.path, {})[operation.method.lower()] = _operation(operation, schema_of)
@@ -84,7 +81,7 @@ def document(operations: Sequence[Operation]) -> Json:
     }
 
 
-def _operation(operation: Operation, schema_of: Callable[[Any], Json]) -> Json:
+def _operation(operation: Operation, schema_of: dict[Any, Json]) -> Json:
     summary, _, description = (getdoc(operation.function) or "").partition("\n\n")
     described: Json = {
         "operationId": operation.function.__name__,
@@ -96,12 +93,12 @@ def _operation(operation: Operation, schema_of: Callable[[Any], Json]) -> Json:
     }
     for status, meaning in sorted(_outcomes(operation).items()):
         if status < 400:
-            content = {"application/json": {"schema": schema_of(operation.answer)}}
+            content = {"application/json": {"schema": schema_of[operation.answer]}}
         else:
-            content = {MEDIA_TYPE: {"schema": schema_of(_PROBLEMS.get(status, Problem))}}
+            content = {MEDIA_TYPE: {"schema": schema_of[_PROBLEMS.get(status, Problem)]}}
         described["responses"][str(status)] = {"description": meaning, "content": content}
     if body := operation.body:
-        sent = {"schema": schema_of(body), "example": _EXAMPLES[body.__name__]}
+        sent = {"schema": schema_of[body], "example": _EXAMPLES[body.__name__]}
         described["requestBody"] = {"required": True, "content": {"application/json": sent}}
     if operation.open:
         described["security"] = []
@@ -126,7 +123,8 @@ def _outcomes(operation: Operation) -> dict[int, str]:
 
 
 def _parameters(model: type[Struct], where: str) -> Iterator[Json]:
-    fields = describe([model], "")[1][model.__name__]
+    _, named = describe([model], "")
+    fields = named[model.__name__]
     for name, schema in fields["properties"].items():
         about = {"description": schema.pop("description")} if "description" in schema else {}
         # A parameter is left out, never null.

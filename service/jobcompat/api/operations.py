@@ -7,18 +7,19 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, TypeAlias, get_args, get_origin, get_type_hints
+from typing import Any, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
 from litestar import Request, Response
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
-from msgspec import Struct, defstruct
+from msgspec import Struct, defstruct, structs
 
-from jobcompat.api.access import OPEN, Rule, caller, require, viewer_of
+from jobcompat.api.access import OPEN, Connection, Rule, bearer, caller, require, viewer_of
 from jobcompat.api.inputs import read_body, read_query, read_texts
 from jobcompat.messages import TokenRole
 
 Function: TypeAlias = Callable[..., Awaitable[Any]]
+F = TypeVar("F", bound=Function)
 
 
 class NoQuery(Struct):
@@ -57,15 +58,8 @@ class Operation:
             steps = read_texts(request.path_params, self.steps)
             query = read_query(request, self.query)
             require(request, "read" if getattr(query, "dry_run", False) else self.role)
-            given = {
-                **{name: getattr(steps, name) for name in request.path_params},
-                "query": query,
-                "body": self.body and await read_body(request, self.body),
-                "store": request.app.state.store,
-                "by": caller(request),
-                "viewer": viewer_of(request),
-            }
-            answer = await self.function(**{name: given[name] for name in self._takes})
+            body = self.body and await read_body(request, self.body)
+            answer = await self._call(request, steps, query=query, body=body)
             return answer if isinstance(answer, Response) else Response(answer)
 
         least = "read" if "dry_run" in self.query.__struct_fields__ else self.role
@@ -74,8 +68,18 @@ class Operation:
             http_method=self.method,
             name=self.function.__name__,
             status_code=next(iter(self.outcomes)),
-            opt=OPEN if self.open else Rule(least, spans=self.stateless or "viewer" in self._takes).opt,
+            opt=self._opt(least, bearer),
         )(handle)
+
+    async def _call(self, request: Request[Any, Any, Any], steps: Struct, /, **given: object) -> Any:
+        """Passes the function those of the arguments that it takes."""
+        given |= structs.asdict(steps)
+        given |= {"store": request.app.state.store, "by": caller(request), "viewer": viewer_of(request)}
+        return await self.function(**{name: given[name] for name in self._takes})
+
+    def _opt(self, role: TokenRole, secret: Callable[[Connection], str]) -> Mapping[str, object]:
+        spans = self.stateless or "viewer" in self._takes
+        return OPEN if self.open else Rule(role, spans=spans, secret=secret).opt
 
 
 class Routes(list[Operation]):
@@ -93,12 +97,12 @@ class Routes(list[Operation]):
         open: bool = False,
         role: TokenRole | None = None,
         stateless: bool = False,
-    ) -> Callable[[Function], Function]:
+    ) -> Callable[[F], F]:
         """With no `role`, a GET reads and all else administers. A `stateless` call touches nothing stored."""
         least = role or ("read" if method == "GET" or stateless else "admin")
         operation = partial(Operation, open=open, stateless=stateless, role=least)
 
-        def declare(function: Function) -> Function:
+        def declare(function: F) -> F:
             self.append(operation(self.name, method, path, outcomes, function))
             return function
 

@@ -17,7 +17,7 @@ from jobcompat.errors import Conflict, Forbidden, InvalidInput, NotFound
 from jobcompat.messages import page_of
 from jobcompat.registry.checkers.shares import TooManyChecks
 from jobcompat.registry.db.callers import CallerGone
-from jobcompat.registry.db.store import Unavailable
+from jobcompat.registry.db.connections import Unavailable
 from jobcompat.values import Path, pointer, show
 
 logger = logging.getLogger(__name__)
@@ -102,41 +102,45 @@ class Unreadable(Exception):
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     match error:
         case InvalidInput(cause=cause, place=place):
-            place = tuple(step if isinstance(step, int) else _text(step) for step in place)
-            return _response(InvalidProblem(*_head(422, error), _text(cause), place, pointer(place)))
+            place = tuple(step if isinstance(step, int) else encodable(step) for step in place)
+            return _response(InvalidProblem(*_head(422, error), encodable(cause), place, pointer(place)))
         case Refused(report=report, submission=submission, page=page):
             return _response(ConflictProblem(*_head(409, error), report, submission, page))
         case Unreadable(objections=objections):
             return _response(ConflictProblem(*_head(409, error), objections=objections))
         case Conflict():
-            return _response(Problem(*_head(409, error)))
+            return _plain(409, error)
         case Forbidden():
-            return _response(Problem(*_head(403, error)))
+            return _plain(403, error)
         case NotFound():
-            return _response(Problem(*_head(404, error)))
+            return _plain(404, error)
         case TooManyChecks():
-            return _response(Problem(*_head(429, error)), {"Retry-After": "1"})
+            return _plain(429, error, {"Retry-After": "1"})
         case CallerGone():
             # Only the log and the metrics get this. The number is the one that nginx logs.
             return _response(Problem("about:blank", "Client Closed Request", 499, "The caller has hung up."))
         case Unavailable():
             logger.warning("Answering 503, since %s. The cause: %r", error, error.__cause__)
-            return _response(Problem(*_head(503, error)), {"Retry-After": "1"})
+            return _plain(503, error, {"Retry-After": "1"})
         case NotFoundException():
-            return _response(Problem(*_head(404, "Nothing is at this path. The API is described at /docs.")))
+            return _plain(404, "Nothing is at this path. The API is described at /docs.")
         case MethodNotAllowedException(headers={"allow": allowed}):
-            return _response(Problem(*_head(405, f"This path takes {allowed}.")), error.headers)
+            return _plain(405, f"This path takes {allowed}.", error.headers)
         case HTTPException() if error.status_code < 500:
-            return _response(Problem(*_head(error.status_code, error.detail)), error.headers)
+            return _plain(error.status_code, error.detail, error.headers)
     logger.error("%s %s failed", request.method, request.scope["path"], exc_info=error)
-    return _response(Problem(*_head(500, "This is a fault in jobcompat. The server's log has the cause.")))
+    return _plain(500, "This is a fault in jobcompat. The server's log has the cause.")
+
+
+def _plain(status: int, detail: object, headers: Mapping[str, str] | None = None) -> Response[Problem]:
+    return _response(Problem(*_head(status, detail)), headers)
 
 
 def _head(status: int, detail: object) -> tuple[str, str, int, str]:
-    return "about:blank", HTTPStatus(status).phrase, status, _text(detail)
+    return "about:blank", HTTPStatus(status).phrase, status, encodable(detail)
 
 
-def _text(value: object) -> str:
+def encodable(value: object) -> str:
     """A message may quote a lone surrogate, which UTF-8 cannot carry."""
     return str(value).encode(errors="backslashreplace").decode()
 

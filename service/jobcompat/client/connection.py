@@ -53,7 +53,8 @@ class Connection:
 
         `patience` is long, since a write waits for the app's other writes, and then for its own check.
         """
-        errors, statuses = ((*_UNSENT, *_CUT_OFF), (429, *_AWAY)) if repeatable else (_UNSENT, (429,))
+        errors = (*_UNSENT, *_CUT_OFF) if repeatable else _UNSENT
+        statuses = (429, *_AWAY) if repeatable else (429,)
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(errors)
             | tenacity.retry_if_result(lambda response: response.status_code in statuses),

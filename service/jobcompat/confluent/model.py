@@ -15,9 +15,9 @@ Level: TypeAlias = Literal[
 ]
 Mode: TypeAlias = Literal["READWRITE", "READONLY", "READONLY_OVERRIDE", "IMPORT"]
 
-# Ids and version numbers are signed 32-bit integers in the clients.
 # Its jobs are the subjects.
 SUBJECTS_APP: Final = "confluent"
+# Ids and version numbers are signed 32-bit integers in the clients.
 LARGEST: Final = 2**31 - 1
 LATEST: Final = -1
 MOST_REFERENCES: Final = 1000

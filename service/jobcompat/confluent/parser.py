@@ -49,8 +49,10 @@ def read(subject: str, type: SchemaType, text: str, documents: Mapping[str, str]
     """`documents` are the texts of all that it refers to, by name. Raises InvalidInput."""
     if type == "PROTOBUF":
         reading = _protobuf(subject, text, documents, normalize)
+    elif type == "AVRO":
+        reading = _avro(subject, text, documents)
     else:
-        reading = {"AVRO": _avro, "JSON": _json_schema}[type](subject, text, documents)
+        reading = _json_schema(subject, text, documents)
     if shape := reading.contract.input:
         check_json(shape.schema)
     try:

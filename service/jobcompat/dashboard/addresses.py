@@ -20,7 +20,8 @@ class Addresses:
         # As it was sent: the router has dropped a slash at its end, and a browser has not.
         self._path: str = str(request.scope["raw_path"], errors="replace").partition("?")[0]
         self._query: dict[str, str] = dict(request.query_params.items())
-        self.root = "../" * (self._path.count("/") - 1) or "./"
+        depth = self._path.count("/") - 1
+        self.root = "../" * depth if depth > 0 else "./"
         self.section = self._path.split("/")[1]
 
     def __call__(self, *steps: object, **query: object) -> str:

@@ -35,9 +35,8 @@ def unbroken(command: str) -> Markup:
 
 def _marked(text: str, pattern: str, form: Markup) -> Markup:
     """`join` and `format` escape the text."""
-    return Markup().join(
-        form.format(part) if n % 2 else part for n, part in enumerate(re.split(pattern, text))
-    )
+    parts = re.split(pattern, text)  # Every second one is a match.
+    return Markup().join(form.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def sentence(text: str) -> str:
@@ -59,8 +58,9 @@ def counted(number: int, noun: str) -> str:
 def when(context: Context, moment: datetime) -> Markup:
     seconds = (context["registry_time"] - moment).total_seconds()
     spans = (counted(int(abs(seconds) // size), unit) for unit, size in _UNITS if abs(seconds) >= size)
-    span = next(spans, None)
-    words = "just now" if not span else f"{span} ago" if seconds > 0 else f"in {span}"
+    words = "just now"
+    if span := next(spans, None):
+        words = f"{span} ago" if seconds > 0 else f"in {span}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
         moment.isoformat(timespec="seconds"), stamp(moment), words
     )
@@ -95,18 +95,7 @@ TEMPLATES: Final = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_FILTERS: Final = (
-    prose,
-    unbroken,
-    sentence,
-    as_json,
-    counted,
-    when,
-    stamp,
-    version,
-    meeting,
-    markdown,
-)
+_FILTERS: Final = (prose, unbroken, sentence, as_json, counted, when, stamp, version, meeting, markdown)
 TEMPLATES.filters |= {function.__name__: function for function in (*_FILTERS, shlex.quote)}
 TEMPLATES.tests["given"] = lambda value: value is not UNSET
 TEMPLATES.globals["Chart"] = Chart

@@ -1,15 +1,17 @@
 """The lab's pages. Its forms are posted, so that nothing typed is in an address."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, Final
 
 from litestar import Response
-from msgspec import structs
+from msgspec import structs, to_builtins
 
+from jobcompat.api.problems import encodable
 from jobcompat.api.routes import lab, views
 from jobcompat.assets import asset
 from jobcompat.contracts.documents import read_json
-from jobcompat.contracts.model import Model, Name
+from jobcompat.contracts.model import Contract, Model, Name
 from jobcompat.dashboard.filters import TEMPLATES
 from jobcompat.dashboard.pages import Form, Pages, Screen
 from jobcompat.errors import InvalidInput
@@ -38,10 +40,7 @@ class Start(Model, frozen=True):
 @pages.add("GET", "/lab", stateless=True)
 @pages.add("POST", "/lab", stateless=True)
 async def charge(store: Store, form: Form) -> Screen | Response[str]:
-    async def run(choice: Choice) -> Any:
-        return await lab.run_lab(store, lab.Experiment(**structs.asdict(choice)))
-
-    return await _outcome(run, form, {"source": "charge"})
+    return await _outcome(partial(_run, store), form, {"source": "charge"})
 
 
 @pages.add("GET", "/lab/jobs")
@@ -54,11 +53,8 @@ async def pick(store: Store, viewer: Viewer, query: Search) -> Screen:
 async def registered(
     store: Store, viewer: Viewer, app: Name, id: Name, query: Start, form: Form
 ) -> Screen | Response[str]:
-    linked = {key: label for key, label in zip(_CHOICES, structs.astuple(query), strict=True) if label}
-    context = {"source": "job", "app": app, "id": id}
-    return await _outcome(
-        lambda choice: lab.run_job_lab(store, viewer, app, id, choice), form or linked, context
-    )
+    run = partial(lab.run_job_lab, store, viewer, app, id)
+    return await _outcome(run, form or to_builtins(query), {"source": "job", "app": app, "id": id})
 
 
 @pages.add("GET", "/lab/contracts", stateless=True)
@@ -71,13 +67,17 @@ async def blank() -> Screen:
 async def two_contracts(store: Store, form: Form) -> Screen | Response[str]:
     texts = {side: form.get(side, "") for side in _STARTERS}
 
-    async def run(choice: Choice) -> Any:
+    async def run(choice: Choice) -> Worksheet:
         previous, next = [await store.run(pasted, side, text) for side, text in texts.items()]
-        return await lab.run_lab(
-            store, lab.Experiment(**structs.asdict(choice), previous=previous, next=next)
-        )
+        return await _run(store, choice, previous, next)
 
     return await _outcome(run, form, {"source": "pasted", "texts": texts})
+
+
+async def _run(
+    store: Store, choice: Choice, previous: Contract | None = None, next: Contract | None = None
+) -> Worksheet:
+    return await lab.run_lab(store, lab.Experiment(**structs.asdict(choice), previous=previous, next=next))
 
 
 async def _outcome(
@@ -87,8 +87,7 @@ async def _outcome(
         queued, new, previous_reader, new_reader = map(form.get, _CHOICES)
         sheet = await run(Choice(queued, new, previous_reader, new_reader, _intent(form)))
     except InvalidInput as error:
-        cause = str(error).encode(errors="backslashreplace").decode()
-        return Screen("lab.html", context | {"sheet": None, "error": cause}, status=422)
+        return Screen("lab.html", context | {"sheet": None, "error": encodable(error)}, status=422)
     if "worksheet" in form:
         text = TEMPLATES.get_template("worksheet.md").render(sheet=sheet)
         headers = {"Content-Disposition": 'attachment; filename="worksheet.md"'}

@@ -11,7 +11,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 from msgspec import structs
 
-from jobcompat.api.access import OPEN, Rule, holder, viewer_of
+from jobcompat.api.access import holder
 from jobcompat.api.inputs import read_texts
 from jobcompat.api.operations import Function, Operation
 from jobcompat.dashboard.addresses import Addresses
@@ -48,29 +48,21 @@ class Page(Operation):
     def handler(self) -> HTTPRouteHandler:
         async def handle(request: Visit) -> Response[Any]:
             # See `Addresses.step` for the space.
-            steps = read_texts(
-                {name: text.strip(" ") for name, text in request.path_params.items()}, self.steps
-            )
+            texts = {name: text.strip(" ") for name, text in request.path_params.items()}
+            steps = read_texts(texts, self.steps)
             # Links gather parameters on their way, and a form sends its empty fields.
             known = {entry.encode_name for entry in structs.fields(self.query)}
             asked = {name: text for name, text in request.query_params.items() if name in known and text}
-            given = {
-                **structs.asdict(steps),
-                "query": read_texts(asked, self.query),
-                "form": await _form(request) if self.method == "POST" else {},
-                "store": request.app.state.store,
-                "viewer": viewer_of(request),
-                "request": request,
-            }
-            answer = await self.function(**{name: given[name] for name in self._takes})
+            query = read_texts(asked, self.query)
+            form = await _form(request) if self.method == "POST" else {}
+            answer = await self._call(request, steps, query=query, form=form, request=request)
             return answer.response(request) if isinstance(answer, Screen) else answer
 
-        rule = Rule(self.role, spans=self.stateless or "viewer" in self._takes, secret=page_secret)
         return HTTPRouteHandler(
             self.path.replace("}", ":str}"),
             http_method=self.method,
             status_code=200,
-            opt=OPEN if self.open else rule.opt,
+            opt=self._opt(self.role, page_secret),
             request_max_body_size=_MOST_FORM_BYTES,
         )(handle)
 

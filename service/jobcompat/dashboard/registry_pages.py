@@ -43,14 +43,12 @@ async def diff(store: Store, app: Name, id: Name, query: Ends) -> Screen:
 
 @pages.add("GET", "/registrations/{submission}")
 async def registration(store: Store, viewer: Viewer, submission: int, query: views.JobsAfter) -> Screen:
-    return Screen(
-        "registration.html", {"view": await views.view_registration(store, viewer, submission, query)}
-    )
+    view = await views.view_registration(store, viewer, submission, query)
+    return Screen("registration.html", {"view": view})
 
 
 @pages.add("GET", "/registrations/{submission}/plan")
 async def plan(store: Store, viewer: Viewer, submission: int) -> Screen:
     """A plan takes many checks, so the registration's page fetches it afterwards."""
-    return Screen(
-        "plan.html", {"plan": await views.plan_registration(store, viewer, submission), "id": submission}
-    )
+    planned = await views.plan_registration(store, viewer, submission)
+    return Screen("plan.html", {"plan": planned, "id": submission})

@@ -15,7 +15,7 @@ from jobcompat.frameworks import FRAMEWORKS, SCANNABLE
 from jobcompat.messages import Counts, Decision, Page, Scan, ScanEntry, Scanned, SenderEntry, Senders
 from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import apps, retirements, scans
+from jobcompat.registry.db.tables import apps, json_text, retirements, scans
 from jobcompat.registry.history import load_world, need_app
 from jobcompat.values import show
 
@@ -53,7 +53,7 @@ async def record(store: Store, name: str, scan: Scan, *, by: str | None = None) 
         raise InvalidInput(cause, ("counts", "framework"))
     async with store.write([name], by) as tx:
         app = await need_app(tx.db, name)
-        row = {"counts": msgspec.json.encode(scan.counts).decode(), **tx.stamp}
+        row = {"counts": json_text(scan.counts), **tx.stamp}
         first = insert(scans).values(app_id=app.id, environment=scan.environment, **row)
         await tx.db.execute(first.on_conflict_do_update(constraint=scans.primary_key, set_=row))
         decisions = await _retire(tx, name, scan, app.serial) if scan.retire else []

@@ -43,11 +43,11 @@ async def _play_demo(api: httpx.AsyncClient, clock: Clock) -> None:
         answer = await api.request(method, path, json=step["body"])
         if answer.status_code == 409 and "intended" in step:
             findings = [finding for job in answer.json()["report"]["jobs"] for finding in job["findings"]]
-            given = [
-                {"key": f["key"], "reason": step["intended"]} for f in findings if f["severity"] == "error"
-            ]
+            keys = [finding["key"] for finding in findings if finding["severity"] == "error"]
+            given = [{"key": key, "reason": step["intended"]} for key in keys]
             answer = await api.request(method, path, json=step["body"] | {"acknowledge": given})
-        if not (answer.status_code == 409 if step.get("refused") else answer.is_success):
+        as_expected = answer.status_code == 409 if step.get("refused") else answer.is_success
+        if not as_expected:
             raise _failure(answer)
     clock.behind = timedelta()
 

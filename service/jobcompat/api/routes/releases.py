@@ -97,9 +97,8 @@ async def register_job(
     )
     done = replace(done, report=redact_report(viewer, done.report))
     status = _status(done, app, "jobs", id)
-    return Response(
-        RegisteredJob(done.versions[id], done.report, done.stored, done.submission), status_code=status
-    )
+    job = RegisteredJob(done.versions[id], done.report, done.stored, done.submission)
+    return Response(job, status_code=status)
 
 
 def _status(done: Registered, *subject: str) -> int:

@@ -96,10 +96,12 @@ def _judged(new: Party, others: Sequence[Party], reads: bool, writes: bool) -> J
         theirs = _payloads(party.contract)
         for index in _paired(_names(theirs), _names(payloads)):
             met[index].append(replace(party, contract=theirs[index]))
-        for trouble in _troubles(theirs, payloads, reader=name, writer="{}") if reads else ():
-            troubles[trouble].append(party.label)
-        for trouble in _troubles(payloads, theirs, reader="{}", writer=name) if writes else ():
-            troubles[trouble].append(party.label)
+        if reads:
+            for trouble in _troubles(theirs, payloads, reader=name, writer="{}"):
+                troubles[trouble].append(party.label)
+        if writes:
+            for trouble in _troubles(payloads, theirs, reader="{}", writer=name):
+                troubles[trouble].append(party.label)
 
     notices = tuple(
         Notice(trouble.rule, trouble.sentence.format(versions_named(labels)), trouble.identity, ("input",))
@@ -114,7 +116,7 @@ def _judged(new: Party, others: Sequence[Party], reads: bool, writes: bool) -> J
         if writes:
             change = replace(change, writers=(*change.writers, own), readers=(*parties, *change.readers))
         changes.append(change)
-    names = _names(payloads).values() if len(payloads) > 1 else [None] * len(payloads)
+    names = [message if len(payloads) > 1 else None for message in _names(payloads).values()]
     return _merged(check(changes).jobs, [None, *names])
 
 
@@ -137,7 +139,10 @@ def _names(payloads: dict[Index, Contract]) -> dict[Index, str]:
 
 
 def _paired(one: dict[Index, str], other: dict[Index, str]) -> list[Index]:
-    """A new name at an index is the same message renamed, unless either name stands elsewhere opposite."""
+    """The indexes at which both files have the same message.
+
+    Two names at one index are one message renamed, unless the other file has either at another index.
+    """
     # Without their parents' names, since a parent may be renamed, or be new around them.
     was, now = ({index: name.rpartition(".")[2] for index, name in side.items()} for side in (one, other))
     left = {name for index, name in was.items() if now.get(index) != name}
@@ -158,16 +163,14 @@ def _troubles(
     yield from _misplaced(sent, taken, reader, writer)
     names = [(sent[index], taken[index]) for index in _paired(sent, taken) if sent[index] and taken[index]]
     if names and (one := written[0,].input) and (other := read[0,].input):
-        from jobcompat.confluent.compatibility.field_numbers import renumbered
-        from jobcompat.confluent.compatibility.renames import renames
+        from jobcompat.confluent.compatibility.protobuf_names import renames, renumbered
 
         for rename in renames(one.schema, other.schema, names):
             other_name = f"is `{rename.read}`" if rename.read else "has another name"
             yield _Trouble(
                 PAYLOAD_REJECTED,
                 f"The {rename.kind} `{_braced(rename.written)}` in {writer} {_braced(other_name)} in "
-                f"{reader}, and Java "
-                "loads a payload's class by its writer's name.",
+                f"{reader}, and Java loads a payload's class by its writer's name.",
                 ("renamed", *rename),
             )
         for field, was, now in renumbered(one.schema, other.schema, names):
@@ -195,13 +198,11 @@ def _misplaced(
             start = f"A payload names its message by index: {list(index)} is {sent} in {writer}, and"
             tag = partial(_MISPLACED_TAG.format, list(index), f"`{name}`" if name else _PAYLOAD_TAG, writer)
             if index in read:
-                yield _Trouble(
-                    INTENT_CHANGED, f"{start} `{read[index]}` in {reader}.", tag(f"`{read[index]}`", reader)
-                )
+                taken = f"`{read[index]}`"
+                yield _Trouble(INTENT_CHANGED, f"{start} {taken} in {reader}.", tag(taken, reader))
             else:
-                yield _Trouble(
-                    PAYLOAD_REJECTED, f"{start} no message in {reader}.", tag(_NO_MESSAGE_TAG, reader)
-                )
+                sentence = f"{start} no message in {reader}."
+                yield _Trouble(PAYLOAD_REJECTED, sentence, tag(_NO_MESSAGE_TAG, reader))
 
 
 def _merged(reports: Sequence[JobReport], names: Sequence[str | None]) -> JobReport:

@@ -7,6 +7,7 @@ import msgspec
 from litestar import Request, Response
 from msgspec import UNSET
 
+from jobcompat.api.problems import encodable
 from jobcompat.checks.report import Report
 from jobcompat.confluent.model import Entry, Fault, Stored
 from jobcompat.values import Json, show
@@ -20,7 +21,7 @@ Responder: TypeAlias = Callable[[Request[Any, Any, Any], Exception], Response[An
 
 
 def schema_text(schema: Stored, serialized: bool) -> str:
-    return (serialized and schema.serialized) or schema.text
+    return schema.serialized if serialized and schema.serialized else schema.text
 
 
 def of_schema(schema: Stored, serialized: bool) -> dict[str, Json]:
@@ -69,5 +70,6 @@ def reworded(respond: Responder) -> Responder:
 
 
 def _error(code: int, message: str, headers: dict[str, Any]) -> Response[Any]:
-    body = {"error_code": int(code), "message": message.encode(errors="backslashreplace").decode()}
-    return Response(body, status_code=int(str(int(code))[:3]), media_type=MEDIA_TYPE, headers=headers)
+    body = {"error_code": int(code), "message": encodable(message)}
+    status = int(str(code)[:3])
+    return Response(body, status_code=status, media_type=MEDIA_TYPE, headers=headers)

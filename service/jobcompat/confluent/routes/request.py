@@ -19,7 +19,7 @@ from jobcompat.contracts.model import Name
 from jobcompat.contracts.parser import parse
 from jobcompat.errors import InvalidInput
 from jobcompat.registry.db.store import Store
-from jobcompat.values import Json, get, show
+from jobcompat.values import Json, show
 
 S = TypeVar("S", bound=Struct)
 
@@ -145,8 +145,9 @@ def _subject(given: str) -> str:
 def _parsed(body: bytes, model: type[S], ignored: Collection[str]) -> S:
     """What is not served is refused where it asks for anything: a caller would count on it."""
     document = read_json(body)
-    for key in document if isinstance(document, dict) else ():
-        if key not in (*model.__struct_encode_fields__, *ignored) and _says_something(get(document, (key,))):
+    given = document if isinstance(document, dict) else {}
+    for key, value in given.items():
+        if key not in (*model.__struct_encode_fields__, *ignored) and _says_something(value):
             if key in _RULE_SETS:
                 raise Fault(Code.RULE_SET, f"`{key}` is not served: this registry keeps and runs no rules.")
             raise Fault(Code.NOT_SERVED, f"{show(key)} is not served: leave it out.")

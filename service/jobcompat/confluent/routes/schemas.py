@@ -1,8 +1,5 @@
 """The calls on schemas, by id and by guid."""
 
-from typing import get_args
-
-from jobcompat.confluent.model import SchemaType
 from jobcompat.confluent.routes.answers import of_entry, of_schema, schema_text
 from jobcompat.confluent.routes.request import ProtocolRequest
 from jobcompat.confluent.store import queries
@@ -42,7 +39,3 @@ async def list_subjects(call: ProtocolRequest) -> Json:
 async def list_schemas(call: ProtocolRequest) -> Json:
     entries = await queries.list_entries(call.store, call.prefix, call.flag("latestOnly"), call.listing)
     return [of_entry(entry, call.serialized) for entry in entries]
-
-
-async def list_types(_: ProtocolRequest) -> Json:
-    return get_args(SchemaType)

@@ -23,9 +23,8 @@ async def list_versions(call: ProtocolRequest) -> Json:
 
 
 async def get_version(call: ProtocolRequest) -> Json:
-    return of_entry(
-        await queries.get_version(call.store, call.subject, call.version, call.shown), call.serialized
-    )
+    entry = await queries.get_version(call.store, call.subject, call.version, call.shown)
+    return of_entry(entry, call.serialized)
 
 
 async def get_version_text(call: ProtocolRequest) -> bytes:
@@ -40,9 +39,8 @@ async def get_by_metadata(call: ProtocolRequest) -> Json:
     given = dict(zip(keys, values, strict=True))
     # Python's client escapes these twice.
     spellings = given, {unquote(key): unquote(value) for key, value in given.items()}
-    return of_entry(
-        await queries.latest_with(call.store, call.subject, spellings, call.shown), call.serialized
-    )
+    entry = await queries.latest_with(call.store, call.subject, spellings, call.shown)
+    return of_entry(entry, call.serialized)
 
 
 async def list_referrers(call: ProtocolRequest) -> Json:
@@ -65,7 +63,7 @@ async def register(call: ProtocolRequest) -> Json:
     if isinstance(done, Report):
         verdict = "is not proved compatible" if done.verdict == "unproven" else "is incompatible"
         start = f"The new schema {verdict} with an earlier schema of the subject `{subject}`."
-        way_out = next(queries.help for queries in done.jobs[0].findings if queries.blocks)
+        way_out = next(finding.help for finding in done.jobs[0].findings if finding.blocks)
         raise Fault(Code.INCOMPATIBLE, "\n".join([start, *messages(done), way_out]))
     return of_entry(done, serialized)
 

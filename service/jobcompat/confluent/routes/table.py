@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Awaitable, Callable
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, get_args
 
 import msgspec
 from litestar import Request
@@ -11,7 +11,7 @@ from litestar.response.base import ASGIResponse
 from litestar.types import Method
 
 from jobcompat.api.access import Connection, Rule, bearer, unauthorized
-from jobcompat.confluent.model import SUBJECTS_APP
+from jobcompat.confluent.model import SUBJECTS_APP, SchemaType
 from jobcompat.confluent.routes import config, schemas, subjects
 from jobcompat.confluent.routes.answers import MEDIA_TYPE, PREFIX, encoded
 from jobcompat.confluent.routes.request import ProtocolRequest
@@ -43,7 +43,7 @@ ROUTES: Final = (
     # Serializers ask this first. With none, they name the subject after the topic.
     Route("read", "GET", "/associations/resources/{namespace}/{name}", _always([])),
     Route("read", "GET", "/schemas", schemas.list_schemas),
-    Route("read", "GET", "/schemas/types", schemas.list_types),
+    Route("read", "GET", "/schemas/types", _always(get_args(SchemaType))),
     Route("read", "GET", "/schemas/ids/{id}", schemas.get_by_id),
     Route("read", "GET", "/schemas/ids/{id}/schema", schemas.get_text),
     Route("read", "GET", "/schemas/ids/{id}/subjects", schemas.list_subjects),

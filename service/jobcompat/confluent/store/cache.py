@@ -13,7 +13,8 @@ from sqlalchemy import select
 
 from jobcompat.confluent.model import SUBJECTS_APP, Stored
 from jobcompat.confluent.store.queries import get_schemas
-from jobcompat.registry.db.store import Store, Unavailable
+from jobcompat.registry.db.connections import Unavailable
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import apps
 
 _TRUSTED_SECONDS: Final = 1.0

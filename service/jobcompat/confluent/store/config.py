@@ -24,10 +24,6 @@ class SubjectConfig:
     mode: Mode
     own: frozenset[str]
 
-    @property
-    def has_config(self) -> bool:
-        return bool(self.own - {"mode"})
-
     def check_writable(self) -> None:
         if self.mode in ("READONLY", "READONLY_OVERRIDE"):
             raise Fault(
@@ -63,9 +59,8 @@ async def get_mode(store: Store, subject: str, inherit: bool) -> Mode:
 async def set_config(
     store: Store, subject: str, level: Level | None, normalize: bool | None, by: str | None
 ) -> None:
-    given = {
-        key: value for key, value in {"level": level, "normalize": normalize}.items() if value is not None
-    }
+    asked = {"level": level, "normalize": normalize}
+    given = {key: value for key, value in asked.items() if value is not None}
     async with store.write_reserved(SUBJECTS_APP, by) as tx:
         (await load_settings(tx, subject)).check_writable()
         if given:
@@ -104,7 +99,7 @@ async def delete_mode(store: Store, subject: str, by: str | None) -> Mode:
 
 
 def _with_config(settings: SubjectConfig, subject: str) -> SubjectConfig:
-    if subject != ALL and not settings.has_config:
+    if subject != ALL and not settings.own & {"level", "normalize"}:
         raise Fault(Code.NO_CONFIG, f"The subject `{subject}` has no config of its own.")
     return settings
 

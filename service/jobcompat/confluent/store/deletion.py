@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 from sqlalchemy import Row, delete, exists, func, insert, select, update
 
 from jobcompat.checks.change import Change
@@ -16,7 +15,7 @@ from jobcompat.confluent.store.queries import being, find_version, need_version,
 from jobcompat.contracts.model import Contract
 from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import retirements, subject_settings, submissions, versions
+from jobcompat.registry.db.tables import json_text, retirements, subject_settings, submissions, versions
 from jobcompat.registry.db.tables import subject_schemas as schemas
 from jobcompat.registry.db.tables import subject_versions as numbered
 from jobcompat.registry.history import load_world
@@ -59,13 +58,14 @@ async def _delete(tx: Transaction, subject: str, rows: Sequence[Row[Any]], perma
     # The id of a soft-deleted schema still resolves, and so must all that it refers to.
     others = select(*numbered.c["subject", "number"], schemas.c.refers_to).join(schemas)
     others = others.where(referring_to(subject, None), ~chosen, being("all" if permanent else "live"))
+    how = " permanently" if permanent else ""
     for other in await tx.db.execute(others):
         for reference in other.refers_to:
             if reference["subject"] == subject and reference["version"] in numbers:
                 raise Fault(
                     Code.REFERENCED,
                     f"Version {other.number} of `{other.subject}` refers to version {reference['version']} "
-                    f"of `{subject}`: delete that one{' permanently' * permanent} first.",
+                    f"of `{subject}`: delete that one{how} first.",
                 )
     serial = (await tx.advance(SUBJECTS_APP)).serial
     await tx.audit("deleted", SUBJECTS_APP, {"job": subject, "versions": numbers, "permanent": permanent})
@@ -95,7 +95,7 @@ async def erase(tx: Transaction, subject: str, gone: Sequence[Row[Any]], serial:
     # The job keeps a version's row, so that its numbers and its timeline have no holes.
     empty = Contract(subject)
     query = update(versions).where(among(versions.c.id, [row.version_id for row in gone]))
-    await tx.db.execute(query.values(contract=_json(empty.document()), digest=empty.digest))
+    await tx.db.execute(query.values(contract=json_text(empty.document()), digest=empty.digest))
     await _erase_submissions(tx, subject)
     if digests := await _erase_schemas(tx, [row.schema_id for row in gone], serial):
         await _erase_refusals_holding(tx, digests)
@@ -103,13 +103,13 @@ async def erase(tx: Transaction, subject: str, gone: Sequence[Row[Any]], serial:
 
 async def _erase_submissions(tx: Transaction, subject: str) -> None:
     """A refused schema is mostly an edit of a version, and any report can quote a version."""
-    start = _json([{"name": subject}]).removesuffix("}]")
+    start = json_text([{"name": subject}]).removesuffix("}]")
     own = submissions.c.app == SUBJECTS_APP, submissions.c.contracts.startswith(start, autoescape=True)
     left = select(func.concat("[", versions.c.contract, "]")).select_from(numbered.join(versions))
     is_left = submissions.c.contracts.in_(left.where(numbered.c.subject == subject))
     await tx.db.execute(delete(submissions).where(*own, (submissions.c.verdict != "compatible") | ~is_left))
     bare = Report.of([JobReport(subject, "compatible")])
-    await tx.db.execute(update(submissions).where(*own).values(report=_json(bare)))
+    await tx.db.execute(update(submissions).where(*own).values(report=json_text(bare)))
 
 
 async def _erase_schemas(tx: Transaction, ids: list[int], serial: int) -> list[str]:
@@ -125,7 +125,3 @@ async def _erase_refusals_holding(tx: Transaction, digests: list[str]) -> None:
     held = submissions.c.holds
     refused = submissions.c.app == SUBJECTS_APP, submissions.c.verdict != "compatible"
     await tx.db.execute(delete(submissions).where(*refused, held.is_(None) | held.overlap(digests)))
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()

@@ -46,9 +46,8 @@ class Draft:
         column = schemas.c.normal_digest if normalize else schemas.c.digest
         ways = []
         for spelling in self.reading.spellings:
-            way = among(
-                column, {self._digest(spelling, one, normalize) for one in metadata or [self.metadata]}
-            )
+            digests = {self._digest(spelling, one, normalize) for one in metadata or [self.metadata]}
+            way = among(column, digests)
             ways.append(way & schemas.c.text.contains("map_entry") if spelling.needs_option else way)
         return or_(*ways)
 
@@ -72,7 +71,8 @@ async def draft(
         raise bad_schema(f"at {error}" if error.place else error) from None
     references = [Reference(name, row.subject, row.number) for name, row in targets]
     metadata = offer.metadata.document() if offer.metadata else {}
-    return Draft(subject, offer, reading, references, [row.digest for _, row in targets], inlined, metadata)
+    digests = [row.digest for _, row in targets]
+    return Draft(subject, offer, reading, references, targets=digests, inlined=inlined, metadata=metadata)
 
 
 async def _target(tx: Transaction, reference: Reference, offer: Offer, shown: Shown) -> Row[Any]:
@@ -97,9 +97,8 @@ async def _documents(tx: Transaction, targets: list[tuple[str, Row[Any]]]) -> tu
                 raise bad_schema(
                     f"its references lead to two schemas named `{name}`: clients would pick either"
                 )
-        onward = sorted(
-            {r for _, row in targets for r in msgspec.convert(row.refers_to, list[Reference])} - seen
-        )
+        referred = {r for _, row in targets for r in msgspec.convert(row.refers_to, list[Reference])}
+        onward = sorted(referred - seen)
         seen.update(onward)
         if len(seen) > MOST_REFERENCES:
             raise bad_schema(f"it leads to more than {MOST_REFERENCES} references, which is the limit")

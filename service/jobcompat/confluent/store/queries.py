@@ -34,7 +34,9 @@ def being(shown: Shown) -> ColumnElement[bool]:
 
 def stored(row: Row[Any]) -> Stored:
     metadata = row.metadata and msgspec.json.decode(row.metadata)
-    return Stored(row.id, row.guid, row.type, row.text, row.serialized, row.refers_to, metadata)
+    return Stored(
+        row.id, row.guid, row.type, row.text, row.serialized, references=row.refers_to, metadata=metadata
+    )
 
 
 def entry(row: Row[Any]) -> Entry:
@@ -73,9 +75,8 @@ def referring_to(subject: str, number: int | None) -> ColumnElement[bool]:
 async def list_subjects(store: Store, prefix: str, listing: Listing) -> list[str]:
     query = select(numbered.c.subject).where(numbered.c.subject.startswith(prefix, autoescape=True))
     if listing.shown == "deleted":
-        query = query.where(
-            numbered.c.subject.not_in(select(numbered.c.subject).where(being("live")).correlate(None))
-        )
+        live = select(numbered.c.subject).where(being("live")).correlate(None)
+        query = query.where(numbered.c.subject.not_in(live))
     async with store.read() as tx:
         return [row.subject for row in await listing.of(tx, query.distinct().order_by(numbered.c.subject))]
 

@@ -12,12 +12,11 @@ from jobcompat.checks.report import Report
 from jobcompat.confluent.model import LARGEST, SUBJECTS_APP, Code, Entry, Fault, Offer, bad_schema
 from jobcompat.confluent.store.config import SubjectConfig, load_settings
 from jobcompat.confluent.store.draft import Draft, draft
-from jobcompat.confluent.store.equivalents import find_registered
-from jobcompat.confluent.store.lookups import judged
+from jobcompat.confluent.store.lookups import find_registered, judged
 from jobcompat.confluent.store.queries import entry, find_version, highest_id, need_version
 from jobcompat.registry.db.answers import Answers
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import apps, jobs, submissions, versions
+from jobcompat.registry.db.tables import apps, jobs, json_text, submissions, versions
 from jobcompat.registry.db.tables import subject_schemas as schemas
 from jobcompat.registry.db.tables import subject_versions as numbered
 from jobcompat.registry.history import load_world
@@ -31,7 +30,21 @@ async def register(
     """Gives the version, or the report that refuses it. With `force`, nothing is checked."""
 
     async def prepare(tx: Transaction) -> tuple[Draft, SubjectConfig, Row[Any] | None]:
-        return await _prepare(store, tx, subject, offer, normalize)
+        """The row is that of the version which this request only repeats, if there is one."""
+        settings = await load_settings(tx, subject)
+        importing, is_normalized = settings.mode == "IMPORT", normalize or settings.normalize
+        if importing:
+            # An import keeps the text as it is, since payloads were written for that.
+            drafted = await draft(store, tx, subject, offer, shown="all")
+        else:
+            drafted = await draft(store, tx, subject, offer, normalize=is_normalized)
+        if importing and offer.wanted_version:
+            row = await find_version(tx, subject, offer.wanted_version, "all")
+            row = row if row and row.digest == drafted.digest else None
+        else:
+            row = await find_registered(store, tx, drafted, is_normalized)
+        is_repeat = row and offer.wanted_id in (None, row.id) and offer.wanted_version in (None, row.number)
+        return drafted, settings, row if is_repeat else None
 
     async def write(tx: Transaction) -> Entry | Report:
         drafted, settings, repeat = await prepare(tx)
@@ -67,26 +80,6 @@ async def register(
         return await store.with_checks(lambda: store.write_reserved(SUBJECTS_APP, by), write, answers)
 
 
-async def _prepare(
-    store: Store, tx: Transaction, subject: str, offer: Offer, normalize: bool
-) -> tuple[Draft, SubjectConfig, Row[Any] | None]:
-    """The last is the version that this request only repeats."""
-    settings = await load_settings(tx, subject)
-    importing = settings.mode == "IMPORT"
-    normalize |= settings.normalize
-    # An import keeps the text as it is, since payloads were written for that.
-    drafted = await draft(
-        store, tx, subject, offer, "all" if importing else "live", normalize and not importing
-    )
-    if importing and offer.wanted_version:
-        row = await find_version(tx, subject, offer.wanted_version, "all")
-        row = row if row and row.digest == drafted.digest else None
-    else:
-        row = await find_registered(store, tx, drafted, normalize)
-    is_repeat = row and offer.wanted_id in (None, row.id) and offer.wanted_version in (None, row.number)
-    return drafted, settings, row if is_repeat else None
-
-
 async def _number(tx: Transaction, drafted: Draft, importing: bool) -> int:
     subject, wanted = drafted.subject, drafted.offer.wanted_version
     highest = await tx.db.scalar(select(func.max(numbered.c.number)).where(numbered.c.subject == subject))
@@ -117,7 +110,8 @@ async def _schema(tx: Transaction, drafted: Draft, normalize: bool) -> int:
             revival = update(schemas).where(schemas.c.id == known.id)
             await tx.db.execute(revival.values(erased=None, **_content(drafted)))
         return int(known.id)
-    id, guid = offer.wanted_id or await highest_id(tx) + 1, guid or str(UUID(drafted.digest[:32]))
+    id = offer.wanted_id or await highest_id(tx) + 1
+    guid = guid or str(UUID(drafted.digest[:32]))
     if id > LARGEST:
         raise Fault(Code.ID_TAKEN, f"The last id, {LARGEST}, is taken.")
     if await tx.db.scalar(select(exists().where(schemas.c.guid == guid, ~is_exact))):
@@ -133,7 +127,7 @@ def _content(drafted: Draft) -> dict[str, Any]:
         "text": drafted.reading.text,
         "serialized": drafted.reading.serialized,
         "refers_to": msgspec.to_builtins(drafted.references),
-        "metadata": msgspec.json.encode(drafted.metadata).decode() if drafted.metadata else None,
+        "metadata": json_text(drafted.metadata) if drafted.metadata else None,
     }
 
 

@@ -14,7 +14,7 @@ from jobcompat.errors import InvalidInput
 from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
 from jobcompat.registry.checkers.shares import MOST_CHECKERS, Shares
 from jobcompat.registry.db import callers
-from jobcompat.registry.db.store import Unavailable
+from jobcompat.registry.db.connections import Unavailable
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -125,10 +125,8 @@ class Checkers:
                 async with asyncio.timeout(_PATIENCE):
                     checker = await self._idle.get()
             except TimeoutError:
-                if (
-                    clock() - self._last_freed >= _PATIENCE
-                    and len(self._all) + self._starting < MOST_CHECKERS
-                ):
+                has_room = len(self._all) + self._starting < MOST_CHECKERS
+                if has_room and clock() - self._last_freed >= _PATIENCE:
                     break
             else:
                 if checker.returncode is None:

@@ -17,6 +17,7 @@ from sqlalchemy.engine import AdaptedConnection
 from sqlalchemy.exc import DisconnectionError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
+from jobcompat.errors import JobcompatError
 from jobcompat.registry.db.libpq.connector import Connector
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,13 @@ _SILENT_SECONDS: Final = 4
 # Longer than the heartbeat takes to notice, or a request would go on to wait for a new connection.
 _PING_SECONDS: Final = 6
 _POOL_SECONDS: Final = 10
+
+
+class Unavailable(JobcompatError):
+    """The database is away, or has no connection to spare."""
+
+    def __str__(self) -> str:
+        return "the database does not answer: try again shortly"
 
 
 class Engines(NamedTuple):

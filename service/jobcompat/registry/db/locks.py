@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from jobcompat.registry.db.connections import Unavailable
 from jobcompat.registry.db.database import SERVER_NAME
 
 WAIT_SECONDS: Final = 100
@@ -31,6 +32,11 @@ _EVICT: Final = text("""
 """)
 
 
+class Busy(Unavailable):
+    def __str__(self) -> str:
+        return "other writes to this app have kept this one waiting, and nothing is stored: try again shortly"
+
+
 class Turns:
     """Where a server's writers queue before they take a connection, so that an app's crowd uses only one."""
 
@@ -38,18 +44,16 @@ class Turns:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def take(self, names: Sequence[str], seconds: float) -> AsyncIterator[bool]:
-        """Gives whether the turn came in time."""
+    async def take(self, names: Sequence[str], seconds: float) -> AsyncIterator[None]:
+        """Raises Busy where the turn does not come in time."""
         async with AsyncExitStack() as stack:
             try:
                 async with asyncio.timeout(seconds):
                     for name in names:
                         await stack.enter_async_context(self._locks.setdefault(name, asyncio.Lock()))
             except TimeoutError:
-                has_come = False
-            else:
-                has_come = True
-            yield has_come
+                raise Busy from None
+            yield
 
 
 async def lock(db: AsyncConnection, names: Sequence[str], wait: float, lease: float) -> None:

@@ -8,7 +8,6 @@ from datetime import datetime
 from time import monotonic
 from typing import Any, Final, NamedTuple, Protocol, TypeAlias, TypeVar
 
-import msgspec
 from sqlalchemy import Row, exc, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
@@ -18,13 +17,14 @@ from jobcompat.checks.check import check_submitted
 from jobcompat.checks.pair_report import Meeting
 from jobcompat.checks.report import Report
 from jobcompat.contracts.model import Contract
-from jobcompat.errors import InvalidInput, JobcompatError
+from jobcompat.errors import InvalidInput
 from jobcompat.registry.db import locks
 from jobcompat.registry.db.answers import Answers, Unanswered
 from jobcompat.registry.db.callers import while_awaited
 from jobcompat.registry.db.clock import DatabaseClock
-from jobcompat.registry.db.connections import DRIVER_ERRORS
-from jobcompat.registry.db.tables import apps, audit
+from jobcompat.registry.db.connections import DRIVER_ERRORS, Unavailable
+from jobcompat.registry.db.locks import Busy
+from jobcompat.registry.db.tables import apps, audit, json_text
 from jobcompat.values import Path
 
 T = TypeVar("T")
@@ -33,18 +33,6 @@ _LOCK_TIMEOUT: Final = "55P03"
 # SQLSTATEs that are no fault of the request: a lost connection, a standby after a failover, a deadlock,
 # a full disk, a shutdown.
 _PASSING: Final = ("08", "25006", "25P03", "40", "53", "57")
-
-
-class Unavailable(JobcompatError):
-    """The database is away, or has no connection to spare."""
-
-    def __str__(self) -> str:
-        return "the database does not answer: try again shortly"
-
-
-class Busy(Unavailable):
-    def __str__(self) -> str:
-        return "other writes to this app have kept this one waiting, and nothing is stored: try again shortly"
 
 
 class ReservedApp(NamedTuple):
@@ -78,10 +66,8 @@ class Transaction:
 
     async def audit(self, action: str, app: str | None, *details: Mapping[str, Any]) -> None:
         """An entry for each of `details`, which stands or falls with the write itself."""
-        texts = (msgspec.json.encode(detail).decode() for detail in details)
-        await self.db.execute(
-            insert(audit), [{"action": action, "app": app, "detail": text, **self.stamp} for text in texts]
-        )
+        rows = [{"action": action, "app": app, "detail": json_text(each), **self.stamp} for each in details]
+        await self.db.execute(insert(audit), rows)
 
     async def advance(self, app: str) -> Row[Any]:
         """The app's id and its next serial. An app comes to be with its first."""
@@ -144,15 +130,12 @@ class Store:
 
     @asynccontextmanager
     async def _write(self, ordered: list[str], by: str | None) -> AsyncIterator[Transaction]:
-        async with self._turns.take(ordered, self.wait) as has_come:
-            if not has_come:
-                raise Busy
-            async with self._connection() as db:
-                await db.execution_options(isolation_level="READ COMMITTED")
-                async with db.begin():
-                    await locks.lock(db, ordered, self.wait, self.lease)
-                    await self._clock.set_by(db)
-                    yield Transaction(db, self.now(), by)
+        async with self._turns.take(ordered, self.wait), self._connection() as db:
+            await db.execution_options(isolation_level="READ COMMITTED")
+            async with db.begin():
+                await locks.lock(db, ordered, self.wait, self.lease)
+                await self._clock.set_by(db)
+                yield Transaction(db, self.now(), by)
 
     async def run(self, function: Callable[..., T], /, *arguments: Any) -> T:
         """Runs a check, with no transaction open. Within one, use `conclude` or `with_checks`."""
@@ -192,13 +175,9 @@ class Store:
                 raise Busy
             await answers.add(question, self.run(question.function, *question.arguments))
 
-    @asynccontextmanager
-    async def turn_to_check(self, by: str | None, app: str, subject: str = "") -> AsyncIterator[None]:
+    def turn_to_check(self, by: str | None, app: str, subject: str = "") -> AbstractAsyncContextManager[None]:
         """A token's writes to one app or subject are checked in turn, or each would outdate the others."""
-        async with self._check_turns.take([f"{by}\0{app}\0{subject}"], self.wait) as has_come:
-            if not has_come:
-                raise Busy
-            yield
+        return self._check_turns.take([f"{by}\0{app}\0{subject}"], self.wait)
 
     async def ping(self) -> None:
         async with self._connection(self.spare) as db:

@@ -6,6 +6,7 @@ retirements. Contracts and reports are JSON text: `jsonb` would reorder their ke
 
 from typing import Any
 
+import msgspec
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -35,6 +36,10 @@ metadata = MetaData(
 )
 # Byte order: the same pages on every server, whatever its locale.
 _NAME = Text(collation="C")
+
+
+def json_text(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def _id() -> Column[int]:

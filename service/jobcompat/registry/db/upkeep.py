@@ -10,7 +10,8 @@ from typing import Final
 from sqlalchemy import delete, func, select
 
 from jobcompat.registry.db import locks
-from jobcompat.registry.db.store import Store, Unavailable
+from jobcompat.registry.db.connections import Unavailable
+from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import submissions
 
 logger = logging.getLogger(__name__)

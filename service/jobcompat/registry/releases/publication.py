@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import msgspec
 from sqlalchemy import bindparam, insert, update
 from sqlalchemy.dialects.postgresql import insert as upsert
 
@@ -12,7 +11,7 @@ from jobcompat.checks.report import JobReport
 from jobcompat.messages import Release
 from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
-from jobcompat.registry.db.tables import acknowledgements, jobs, releases, retirements, versions
+from jobcompat.registry.db.tables import acknowledgements, jobs, json_text, releases, retirements, versions
 from jobcompat.values import digest
 
 
@@ -46,7 +45,7 @@ async def publish(
             "job_id": id,
             "number": step.number,
             "since": app.serial,
-            "contract": msgspec.json.encode(step.contract.document()).decode(),
+            "contract": json_text(step.contract.document()),
             "digest": step.contract.digest,
             "worker_app": step.contract.worker_app,
             "transitional": step.contract.states_reads or step.contract.routing == "pinned",

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-import msgspec
 from sqlalchemy import insert
 
 from jobcompat.checks.report import JobReport, Report
@@ -12,7 +11,7 @@ from jobcompat.contracts.model import Acknowledgement, Contract
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import Registered, Release
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import submissions
+from jobcompat.registry.db.tables import json_text, submissions
 from jobcompat.registry.releases.draft import draft, worker_apps
 from jobcompat.registry.releases.publication import publish
 
@@ -73,8 +72,7 @@ async def _register(
 async def keep_submission(
     tx: Transaction, app: str, label: str | None, changed: list[Contract], report: Report
 ) -> int:
-    texts = {"contracts": [contract.document() for contract in changed], "report": report}
-    values = {column: msgspec.json.encode(value).decode() for column, value in texts.items()}
-    query = insert(submissions).values(app=app, release=label, verdict=report.verdict, **values, **tx.stamp)
+    texts = {"contracts": json_text([each.document() for each in changed]), "report": json_text(report)}
+    query = insert(submissions).values(app=app, release=label, verdict=report.verdict, **texts, **tx.stamp)
     id: int = (await tx.db.execute(query.returning(submissions.c.id))).scalar_one()
     return id

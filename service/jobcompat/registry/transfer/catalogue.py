@@ -1,10 +1,8 @@
 """What export and import both ask of Postgres. No table is named here, so a new one needs no change."""
 
-from collections.abc import Iterable
 from typing import Final
 
 import asyncpg
-from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 # Values are written and read alike whatever each database's defaults, and for as long as it takes.
@@ -15,27 +13,11 @@ _SETTINGS: Final = {
     "statement_timeout": "0",
     "idle_in_transaction_session_timeout": "0",
 }
-_EXISTING: Final = text(
-    "SELECT name FROM unnest(CAST(:names AS text[])) name WHERE to_regclass(quote_ident(name)) IS NOT NULL"
-)
-_SEQUENCES: Final = text("""
-    SELECT relname FROM pg_class JOIN pg_depend ON objid = oid AND classid = 'pg_class'::regclass
-    WHERE relkind = 'S' AND refobjid IN (SELECT to_regclass(quote_ident(unnest(CAST(:names AS text[])))))
-    ORDER BY relname
-""")
 
 
 async def settle(db: AsyncConnection) -> None:
     for name, value in _SETTINGS.items():
         await db.exec_driver_sql(f"SET LOCAL {name} = '{value}'")
-
-
-async def existing(db: AsyncConnection, tables: Iterable[str]) -> list[str]:
-    return list(await db.scalars(_EXISTING, {"names": list(tables)}))
-
-
-async def sequences_of(db: AsyncConnection, tables: Iterable[str]) -> list[str]:
-    return list(await db.scalars(_SEQUENCES, {"names": list(tables)}))
 
 
 async def driver(db: AsyncConnection) -> asyncpg.Connection:

@@ -1,12 +1,21 @@
 """Everything in a registry, as of one moment, while its servers go on writing."""
 
+from typing import Final
+
+from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.db.database import maintenance, revision_of, revisions
 from jobcompat.registry.db.tables import metadata
 from jobcompat.registry.transfer.archive import Header, Writer
-from jobcompat.registry.transfer.catalogue import driver, quoted, rows_in, sequences_of, settle
+from jobcompat.registry.transfer.catalogue import driver, quoted, rows_in, settle
+
+_SEQUENCES: Final = text("""
+    SELECT relname FROM pg_class JOIN pg_depend ON objid = oid AND classid = 'pg_class'::regclass
+    WHERE relkind = 'S' AND refobjid IN (SELECT to_regclass(quote_ident(unnest(CAST(:names AS text[])))))
+    ORDER BY relname
+""")
 
 
 async def export(url: str, archive: Writer) -> dict[str, int]:
@@ -26,8 +35,9 @@ async def export(url: str, archive: Writer) -> dict[str, int]:
             # Before the first query, which fixes the snapshot: no migration comes between the two.
             await db.exec_driver_sql(f"LOCK {quoted(db, *tables)} IN ACCESS SHARE MODE")
             revision = await _revision(db)
+            names = await db.scalars(_SEQUENCES, {"names": list(tables)})
             # Sequences stand outside of snapshots. Read afterwards, they are past every id in this one.
-            sequences = {name: await _next_value(db, name) for name in await sequences_of(db, tables)}
+            sequences = {name: await _next_value(db, name) for name in names}
             archive.begin(Header(revision, tables, sequences))
             for name, columns in tables.items():
                 status = await (await driver(db)).copy_from_table(name, columns=columns, output=write)

@@ -18,8 +18,11 @@ from jobcompat.registry.db.database import (
 from jobcompat.registry.db.fitness import check_encoding, check_room
 from jobcompat.registry.db.tables import metadata
 from jobcompat.registry.transfer.archive import Reader
-from jobcompat.registry.transfer.catalogue import driver, existing, quoted, rows_in, settle
+from jobcompat.registry.transfer.catalogue import driver, quoted, rows_in, settle
 
+_EXISTING: Final = text(
+    "SELECT name FROM unnest(CAST(:names AS text[])) name WHERE to_regclass(quote_ident(name)) IS NOT NULL"
+)
 _TRIGGER_FUNCTIONS: Final = text("""
     SELECT DISTINCT tgfoid::regprocedure::text FROM pg_trigger
     WHERE NOT tgisinternal AND tgrelid IN (SELECT to_regclass(quote_ident(unnest(CAST(:names AS text[])))))
@@ -42,7 +45,7 @@ async def import_(url: str, archive: Reader) -> dict[str, int]:
         await db.run_sync(hold_tables)
         await db.run_sync(check_encoding)
         if current := await db.run_sync(revision_of):
-            tables = await existing(db, metadata.tables)
+            tables = list(await db.scalars(_EXISTING, {"names": list(metadata.tables)}))
             await _hold_empty(db, tables)
             if known.index(current) < known.index(header.revision):
                 await _drop(db, tables)

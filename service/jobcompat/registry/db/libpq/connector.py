@@ -68,7 +68,8 @@ class Connector:
             settings["options"] = self._parameters["options"]
         options["server_settings"] = settings | {"application_name": name}
         failures: dict[Host, Exception] = {}
-        for wanted in ["standby", "any"] if self._wanted == "prefer-standby" else [self._wanted]:
+        preferences = ["standby", "any"] if self._wanted == "prefer-standby" else [self._wanted]
+        for wanted in preferences:
             for host in self._hosts:
                 try:
                     async with asyncio.timeout(self._seconds):
@@ -125,8 +126,9 @@ class Connector:
             self._cause(error) if len(failures) == 1 else f"{host}: {self._cause(error)}"
             for host, error in failures.items()
         ]
-        was_silent = any(isinstance(error, TimeoutError) for error in failures.values())
-        return (TimeoutError if was_silent else ConnectionError)("; ".join(causes))
+        if any(isinstance(error, TimeoutError) for error in failures.values()):
+            return TimeoutError("; ".join(causes))
+        return ConnectionError("; ".join(causes))
 
     def _cause(self, error: Exception) -> str:
         if isinstance(error, asyncpg.TargetServerAttributeNotMatched):
