@@ -124,7 +124,7 @@ def require(connection: Connection, role: TokenRole) -> None:
 
 
 async def _hanging_up(connection: Connection) -> None:
-    """Only for a request whose body has been read, or never will be."""
+    """Returns once the caller hangs up. It throws away what is still unread of the request's body."""
     while (await connection.receive())["type"] != "http.disconnect":
         pass
 

@@ -108,7 +108,7 @@ class Client:
         query = msgspec.to_builtins(_deployment(environment, release, role, pool, state))
         response = self._registry.send("GET", self._path(f"can-i-deploy?{urlencode(query)}"))
         if refused := refusal(response):
-            return Checked(refused[0])
+            return Checked(refused.report)
         if not (answer := self._registry.answer(response, Checked)):
             raise self._registry.stranger(response)
         return answer
@@ -123,11 +123,12 @@ class Client:
         state: State = "finished",
     ) -> Deployed:
         """`started` is refused where `can_i_deploy` would say no. The other two states are facts."""
-        body, starts = _deployment(environment, release, role, pool, state), state == "started"
+        body = _deployment(environment, release, role, pool, state)
+        starts = state == "started"
         # A second `finished` or `stopped` would erase a rollout that has started since the first.
         response = self._registry.send("POST", self._path("deployments"), body, repeatable=starts)
         if refused := refusal(response):
-            return Deployed(False, refused[0])
+            return Deployed(stored=False, report=refused.report)
         answer = self._registry.answer(response, Deployed)
         if not answer.stored or (starts and not (answer.report and answer.report.verdict == "compatible")):
             raise self._registry.stranger(response)
@@ -202,7 +203,7 @@ class Client:
         with loaded.blaming("jobs"):
             response = self._registry.send("POST", self._path(path), _release(loaded, label, acknowledge))
             if refused := refusal(response):
-                return Registered(refused[0], {}, stored=False, submission=refused[1])
+                return Registered(refused.report, {}, stored=False, submission=refused.submission)
             answer = self._registry.answer(response, Registered)
         if not answer or any(job.id not in answer.versions for job in loaded.contracts):
             raise self._registry.stranger(response)

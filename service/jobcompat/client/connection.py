@@ -1,6 +1,6 @@
 """One request to the registry: when it is sent again, and what its answer means."""
 
-from typing import Final, TypeVar
+from typing import Final, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -32,6 +32,11 @@ class Problem(msgspec.Struct):
     place: Path = ()
     report: Report | None = None
     submission: int | None = None
+
+
+class Refusal(NamedTuple):
+    report: Report
+    submission: int | None
 
 
 class Connection:
@@ -111,11 +116,11 @@ class Connection:
         return RegistryError(f"the registry at {self._shown} answered {_status(response)}{detail}{hint}")
 
 
-def refusal(response: httpx.Response) -> tuple[Report, int | None] | None:
-    """The report and the submission, where a check said no."""
+def refusal(response: httpx.Response) -> Refusal | None:
+    """None unless a check said no."""
     problem = _decoded(response, Problem) if response.status_code == httpx.codes.CONFLICT else None
     if problem and problem.report and problem.report.verdict != "compatible":
-        return problem.report, problem.submission
+        return Refusal(problem.report, problem.submission)
     return None
 
 

@@ -44,16 +44,16 @@ async def record(
     if deployment.state != "started":
         async with begin() as tx:
             await _insert(tx, app, deployment, deploy)
-        return Deployed(True)
+        return Deployed(stored=True)
 
     async def start(tx: Transaction) -> Deployed:
         report = await _gate(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
         if report.verdict != "compatible":
-            return Deployed(False, report)
+            return Deployed(stored=False, report=report)
         await _insert(tx, app, deployment, deploy)
         # Who has not heard the yes deploys nothing, and would never record an end to this start.
         await check_still_there()
-        return Deployed(True, report)
+        return Deployed(stored=True, report=report)
 
     async with store.turn_to_check(by, app):
         return await store.with_checks(begin, start)

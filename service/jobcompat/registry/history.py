@@ -28,7 +28,7 @@ from jobcompat.values import Json
 
 
 @cache
-def _jobs_query(some: bool) -> CompoundSelect[Any]:
+def _jobs_query(only_ids: bool) -> CompoundSelect[Any]:
     senders = select(versions.c.job_id).where(versions.c.worker_app == bindparam("app"))
     first_release = (
         select(func.min(releases.c.serial)).where(releases.c.app_id == jobs.c.app_id).scalar_subquery()
@@ -40,7 +40,7 @@ def _jobs_query(some: bool) -> CompoundSelect[Any]:
         jobs.c.id.in_(senders).label("sends"),
         first_release.label("first_release"),
     ).join(apps)
-    if some:
+    if only_ids:
         query = query.where(among_given(jobs.c.name, "ids"))
     named = query.where(among_given(apps.c.name, "apps"))
     return named.union(query.where(jobs.c.id.in_(senders))).order_by("name")
@@ -99,7 +99,7 @@ async def load_world(
 ) -> World:
     """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
     asked = {"app": name, "apps": [name, *worker_apps], "ids": list(ids or ())}
-    rows = (await db.execute(_jobs_query(ids is not None), asked)).all()
+    rows = (await db.execute(_jobs_query(only_ids=ids is not None), asked)).all()
 
     by_name = await load_apps(db, {name, *worker_apps, *(row.app for row in rows)})
     loaded = {

@@ -13,10 +13,10 @@ from jobcompat.messages import Release, Workers
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.history import load_world, need_job
 from jobcompat.registry.releases.draft import draft, worker_apps
-from jobcompat.registry.viewer import UNLIMITED, Viewer
+from jobcompat.registry.viewer import Viewer
 
 
-async def workers(store: Store, app: str, id: str, viewer: Viewer = UNLIMITED) -> Workers:
+async def workers(store: Store, app: str, id: str, viewer: Viewer) -> Workers:
     """The job's latest contract, and those of the workers that a registration counts."""
     async with store.read() as tx:
         await need_job(tx.db, app, id)

@@ -84,7 +84,7 @@ def _in_draft_7(contract: Contract) -> Contract:
 
 
 def _judged(new: Party, others: Sequence[Party], reads: bool, writes: bool) -> JobReport:
-    """Whether `new` `reads` the payloads of the others, and `writes` some that they read.
+    """With `reads`, `new` must read the others' payloads. With `writes`, they must read its own.
 
     Each message of a Protobuf file can be a payload, so each is a change of its own.
     """

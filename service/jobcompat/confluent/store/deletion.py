@@ -79,7 +79,7 @@ async def _delete(tx: Transaction, subject: str, rows: Sequence[Row[Any]], perma
 
 
 async def _retire(tx: Transaction, subject: str, ids: list[int], serial: int) -> None:
-    """So the dashboard shows what no check counts any more, and a subject with no version as removed."""
+    """For the dashboard: deleted versions show as retired, and a subject with none left as removed."""
     said = {"reason": "Deleted from its subject.", "serial": serial, **tx.stamp}
     await tx.db.execute(
         insert(retirements), [{"version_id": id, "role": role, **said} for id in ids for role in ROLES]
@@ -102,7 +102,7 @@ async def erase(tx: Transaction, subject: str, gone: Sequence[Row[Any]], serial:
 
 
 async def _erase_submissions(tx: Transaction, subject: str) -> None:
-    """A refused schema is mostly an edit of a version, and any report can quote a version."""
+    """Drops all but those of the versions left, and blanks their reports: any may quote an erased one."""
     start = json_text([{"name": subject}]).removesuffix("}]")
     own = submissions.c.app == SUBJECTS_APP, submissions.c.contracts.startswith(start, autoescape=True)
     left = select(func.concat("[", versions.c.contract, "]")).select_from(numbered.join(versions))
@@ -113,7 +113,10 @@ async def _erase_submissions(tx: Transaction, subject: str) -> None:
 
 
 async def _erase_schemas(tx: Transaction, ids: list[int], serial: int) -> list[str]:
-    """Those that no version has any more. Their digests stay, so no other schema gets the id."""
+    """Erases those that no version has any more, and gives their normal digests.
+
+    The digests stay in the row, so that no other schema gets the id.
+    """
     unused = ~exists().where(numbered.c.schema_id == schemas.c.id)
     query = update(schemas).where(among(schemas.c.id, ids), unused)
     query = query.values(erased=serial, text="", serialized=None, refers_to=[], metadata=None)

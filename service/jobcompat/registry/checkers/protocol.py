@@ -11,7 +11,7 @@ OUT_OF_MEMORY: Final = 3
 
 
 class Task(NamedTuple):
-    """`seconds` are for each job. The jobs `given_up` are not attempted, and with None no job is."""
+    """`seconds` is the limit for each job. `given_up` are the jobs to skip, and None skips them all."""
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...]

@@ -26,7 +26,7 @@ class Unanswered(Exception):
 
 
 class Answers:
-    """The last of each function. It is given only for the same arguments, so none is ever stale."""
+    """Keeps each function's last answer, and gives it only for the same arguments, so none is ever stale."""
 
     def __init__(self) -> None:
         self._last: dict[Callable[..., Any], tuple[Question, Any]] = {}
@@ -43,7 +43,7 @@ class Answers:
         return result
 
     def report(self, submitted: Sequence[tuple[Path, Contract]], changes: Sequence[Change]) -> Report:
-        """As `get` for `check_submitted`, job by job: a write to one job outdates the check of no other."""
+        """As `get(check_submitted, …)`, but kept by job: after a write to one, only that is checked anew."""
         if unchecked := [change for change in changes if not self._report_on(change)]:
             ids = {change.id for change in unchecked}
             self.get(check_submitted, [entry for entry in submitted if entry[1].id in ids], unchecked)

@@ -12,7 +12,7 @@ def among(column: ColumnElement[Any], values: Iterable[str] | Iterable[int]) -> 
 
 
 def among_given(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
-    """For a query that is built once, which costs more than running it."""
+    """As `among`, with the values bound later. To build a query can cost more than to run it."""
     return column == any_(bindparam(parameter, type_=_array(column)))
 
 

@@ -90,12 +90,12 @@ async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
 
 async def _heads(tx: Transaction, app: str, serial: int | None, ids: list[str] | None) -> dict[str, Row[Any]]:
     """By digest, the versions that the app has at `serial`, or now. Their contracts are not loaded."""
-    query = _heads_query(bool(serial), ids is not None)
+    query = _heads_query(at_serial=bool(serial), only_ids=ids is not None)
     return {row.digest: row for row in await tx.db.execute(query, {"app": app, "at": serial, "ids": ids})}
 
 
 @cache
-def _heads_query(past: bool, some: bool) -> Select[Any, Any, Any, Any, Any]:
+def _heads_query(at_serial: bool, only_ids: bool) -> Select[Any, Any, Any, Any, Any]:
     retired = exists().where(retirements.c.version_id == versions.c.id, ~retirements.c.lifted)
     query = select(
         jobs.c.name,
@@ -105,10 +105,10 @@ def _heads_query(past: bool, some: bool) -> Select[Any, Any, Any, Any, Any]:
         versions.c.until.is_not(None).label("superseded"),
     )
     query = query.select_from(apps.join(jobs).join(versions)).where(apps.c.name == bindparam("app"))
-    if past:
+    if at_serial:
         serial = bindparam("at", type_=versions.c.since.type)
         not_ended = versions.c.until.is_(None) | (versions.c.until > serial)
         query = query.where(versions.c.since <= serial, not_ended)
     else:
         query = query.where(versions.c.number == jobs.c.latest, ~jobs.c.removed)
-    return query.where(among_given(jobs.c.name, "ids")) if some else query
+    return query.where(among_given(jobs.c.name, "ids")) if only_ids else query

@@ -28,7 +28,7 @@ from jobcompat.registry.views.timeline import Timeline, timeline
 
 _SIDE: Final = 5
 _FEW: Final = 5
-# More of a writer's past than the check looks at.
+# How many of a writer's earlier versions go to a check. It looks at fewer than this.
 _HISTORY: Final = 20
 _NOT_IDENTITY: Final = ("input", "reads", "output", "examples")
 

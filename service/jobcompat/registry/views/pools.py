@@ -11,10 +11,9 @@ from sqlalchemy import Row, func, select
 from jobcompat.checks.history.environment import running_after
 from jobcompat.checks.report import Part
 from jobcompat.messages import DeployRole
-from jobcompat.registry.db import tables
 from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Transaction
-from jobcompat.registry.db.tables import deployments, releases
+from jobcompat.registry.db.tables import apps, deployments, releases
 from jobcompat.registry.history import record_of
 
 
@@ -30,10 +29,10 @@ class Pool(Part, frozen=True):
     since: datetime
 
 
-async def pools(tx: Transaction, apps: Collection[str] | None) -> list[Pool]:
+async def pools(tx: Transaction, names: Collection[str] | None) -> list[Pool]:
     """Workers and producers that are alike stand as one, of the role `both`."""
     found: list[Pool] = []
-    for pool in await pools_by_role(tx, apps):
+    for pool in await pools_by_role(tx, names):
         # A pool's producers come just before its workers.
         if pool.role == "worker" and found and found[-1] == structs.replace(pool, role="producer"):
             found[-1] = structs.replace(pool, role="both")
@@ -42,15 +41,17 @@ async def pools(tx: Transaction, apps: Collection[str] | None) -> list[Pool]:
     return found
 
 
-async def pools_by_role(tx: Transaction, apps: Collection[str] | None, *, by_age: bool = False) -> list[Pool]:
+async def pools_by_role(
+    tx: Transaction, names: Collection[str] | None, *, by_age: bool = False
+) -> list[Pool]:
     """`by_age` lists a pool's releases as they were registered."""
     place = deployments.c["app_id", "environment", "pool", "role"]
     last = func.coalesce(func.max(deployments.c.serial).filter(deployments.c.state != "started"), 0)
     settled = (
-        select(*place, tables.apps.c.name, last.label("serial"))
-        .join_from(deployments, tables.apps)
-        .where(within(tables.apps.c.name, apps))
-        .group_by(*place, tables.apps.c.name)
+        select(*place, apps.c.name, last.label("serial"))
+        .join_from(deployments, apps)
+        .where(within(apps.c.name, names))
+        .group_by(*place, apps.c.name)
         .subquery()
     )
     query = (
@@ -65,7 +66,7 @@ async def pools_by_role(tx: Transaction, apps: Collection[str] | None, *, by_age
 
 
 def _pool(rows: list[Row[Any]], by_age: bool) -> Pool:
-    """`rows` are the records since its last `finished` or `stopped`, that have a release."""
+    """`rows` are one pool's records that name a release, from its last `finished` or `stopped` on."""
     serials: tuple[int, ...] = ()
     for row in rows:
         serials = running_after(serials, record_of(row))
@@ -75,4 +76,12 @@ def _pool(rows: list[Row[Any]], by_age: bool) -> Pool:
     first = started[0] if is_rolling else rows[0]
     role: DeployRole = "worker" if first.role == "workers" else "producer"
     releases = [labels[serial] for serial in (sorted(serials) if by_age else serials)]
-    return Pool(first.name, first.environment, first.pool, role, releases, is_rolling, since=first.created_at)
+    return Pool(
+        first.name,
+        first.environment,
+        first.pool,
+        role,
+        releases,
+        rolling_out=is_rolling,
+        since=first.created_at,
+    )

@@ -153,7 +153,16 @@ def _judged(job: JobReport, known: bool) -> JudgedJob:
         for finding in findings[:_MOST_FINDINGS]
     ]
     pairs = sorted(job.pairs, key=lambda pair: WORST_FIRST.index(pair.outcome))[:_MOST_PAIRS]
-    return JudgedJob(job.id, job.verdict, known, job.phases, explained, len(findings), pairs, len(job.pairs))
+    return JudgedJob(
+        job.id,
+        job.verdict,
+        known=known,
+        phases=job.phases,
+        findings=explained,
+        finding_count=len(findings),
+        pairs=pairs,
+        pair_count=len(job.pairs),
+    )
 
 
 async def plan(store: Store, viewer: Viewer, id: int) -> Plan:

@@ -132,7 +132,7 @@ def _merged(runs: Iterable[Row[Any]]) -> list[Span]:
 def _unrecorded(
     job: Job, role: Role, ran: list[Span], count: Count | None, retired: Retired | None, created: datetime
 ) -> Iterator[Span]:
-    """What follows the last recorded run."""
+    """The span after the last recorded run, in which jobs may be queued or the version is assumed to run."""
     left = ran[-1].end if ran else created
     if left is None:
         return

@@ -43,8 +43,9 @@ def hosts_of(parameters: dict[str, str]) -> list[Host]:
 
 
 def _item(items: list[str], index: int) -> str:
-    """A single one stands for all."""
-    return items[index if len(items) > 1 else 0].strip()
+    """A list of one item holds for every host."""
+    item = items[index] if len(items) > 1 else items[0]
+    return item.strip()
 
 
 def _port(text: str) -> int:

@@ -95,7 +95,7 @@ _GUARD_PREFIXES: Final = ("ssl", "gss", "channel", "require")
 
 
 def gather(url: str) -> dict[str, str]:
-    """None is empty. A name that is not libpq's is that of a setting of the session, as `search_path`."""
+    """Empty values are left out. A name that is not libpq's is a session's setting, as `search_path` is."""
     given = _respelt(parse(url, VARIABLES))
     # The variables are meant for some other Postgres than the embedded one.
     if not given.get("host", "").startswith(SCRATCH_PREFIX):
