@@ -1,5 +1,6 @@
 """The client, against a real registry."""
 
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import pytest
 
 from jobcompat import Client, InvalidInput
 from jobcompat.assets import asset
+from jobcompat.client.connection import Connection
 from scenarios import INT, TEXT, avro, job, obj, proto, shape
 
 CHARGE = asset("schemas") / "examples/charge"
@@ -90,6 +92,20 @@ def test_threads_go_on_validating_once_the_registry_is_gone(start_server, databa
         with ThreadPoolExecutor(8) as threads:
             answers = threads.map(lambda case: client.validate(case[0], {"n": case[1]}).valid, cases)
             assert list(answers) == [n == 1 for _, n in cases]
+
+
+def test_a_request_that_is_under_way_outlives_the_close():
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
+        connection = Connection(f"http://127.0.0.1:{listener.getsockname()[1]}", None, retries=0)
+        asked = thread.submit(connection.send, "GET", "health")
+        with listener.accept()[0] as peer:
+            peer.recv(4096)
+            connection.close()
+            peer.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n")
+            peer.sendall(b"ok")
+            assert asked.result().text == "ok"
+    with pytest.raises(RuntimeError, match="closed"):
+        connection.send("GET", "health")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """One request to the registry: when it is sent again, and what its answer means."""
 
+from threading import get_ident
 from typing import Final, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -47,9 +48,14 @@ class Connection:
         # No socket is kept open, so none is shared with a forked worker or found dead by a write.
         limits = httpx.Limits(max_keepalive_connections=0)
         self._http = httpx.Client(base_url=address, headers=_authorization(token), limits=limits)
+        self._under_way: set[int] = set()
+        self._is_closed = False
 
     def close(self) -> None:
-        self._http.close()
+        """Left to the last request that is under way: httpx loses a socket that opens while it closes."""
+        self._is_closed = True
+        if not self._under_way:
+            self._http.close()
 
     def send(
         self, method: str, path: str, body: object = None, *, repeatable: bool = True, patience: float = 300
@@ -67,19 +73,21 @@ class Connection:
             wait=_pause,
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
+        content = None if body is None else msgspec.json.encode(body)
+        headers, timeout = {"Content-Type": "application/json"}, httpx.Timeout(patience, connect=10)
+        self._under_way.add(get_ident())
         try:
             response = retrying(
-                self._http.request,
-                method,
-                path,
-                content=None if body is None else msgspec.json.encode(body),
-                headers={"Content-Type": "application/json"},
-                timeout=httpx.Timeout(patience, connect=10),
+                self._http.request, method, path, content=content, headers=headers, timeout=timeout
             )
         except httpx.HTTPError as error:
             reason = (str(error) or type(error).__name__).removesuffix(".")
             doubt = "" if repeatable or isinstance(error, _UNSENT) else _IN_DOUBT
             raise RegistryError(f"no answer from the registry at {self._shown}: {reason}{doubt}") from None
+        finally:
+            self._under_way.discard(get_ident())
+            if self._is_closed:
+                self.close()
         if response.status_code in (429, *_AWAY):
             raise self._failure(response, "" if response.status_code in statuses else _IN_DOUBT)
         return response
