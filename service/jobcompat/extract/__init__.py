@@ -35,12 +35,9 @@ def extract(folder: File, tree: Tree, frameworks: Frameworks, otherwise: Project
     stated, home = nearest(folder, tree)
     settings = stated or (replace(otherwise, jobs={}) if otherwise else ProjectConfig())
     definitions, remarks = read_python(folder, tree, frameworks, settings, home)
-    return Extraction(
-        [contract(definition, settings) for definition in definitions],
-        {definition.id: definition.location for definition in definitions},
-        sorted(set(remarks)),
-        stated,
-    )
+    contracts = [contract(definition, settings) for definition in definitions]
+    locations = {definition.id: definition.location for definition in definitions}
+    return Extraction(contracts, locations, sorted(set(remarks)), stated)
 
 
 def has_a_framework(folder: File, tree: Tree, frameworks: Frameworks) -> bool:

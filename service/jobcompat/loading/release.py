@@ -64,9 +64,8 @@ def extraction(folder: File, tree: Tree = DISK, like: Loaded | None = None) -> "
     if was_collecting := gc.isenabled():
         gc.disable()
     try:
-        return extract(
-            folder, tree, sources(), like.extraction.settings if isinstance(like, Extracted) else None
-        )
+        otherwise = like.extraction.settings if isinstance(like, Extracted) else None
+        return extract(folder, tree, sources(), otherwise)
     finally:
         if was_collecting:
             gc.enable()

@@ -59,9 +59,8 @@ def schema_of(annotation: ast.expr, revives: bool) -> Json:
 
 def union(schemas: Iterable[Json]) -> Json:
     """In one order and form, however it was written."""
-    branches = [
-        branch for schema in schemas for branch in (schema["anyOf"] if [*schema] == ["anyOf"] else [schema])
-    ]
+    nested = (schema["anyOf"] if [*schema] == ["anyOf"] else [schema] for schema in schemas)
+    branches = [branch for each in nested for branch in each]
     if {} in branches:
         return {}
     listed = [value for branch in branches if [*branch] == ["enum"] for value in branch["enum"]]
@@ -125,11 +124,8 @@ class Types:
                 return union([self.of(left), self.of(right)])
             case ast.Subscript(base, inner):
                 arguments = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-                return (
-                    self._named(name, arguments)
-                    if (name := outside(base))
-                    else self._generic(base, arguments)
-                )
+                name = outside(base)
+                return self._named(name, arguments) if name else self._generic(base, arguments)
             case ast.Call(function, [_, base]) if outside(function) == "typing.NewType":
                 return self.of(base)
             case ast.Call(function, [_, ast.Dict()]) if outside(function) == "typing.TypedDict":
@@ -187,13 +183,8 @@ class Types:
             case [_, *_] if name == "typing.Literal":
                 return union(self.of(a) if (v := constant(a)) is MISSING else _one_of([v]) for a in arguments)
             case [*_, last] if word == "tuple" and not (isinstance(last, ast.Constant) and last.value is ...):
-                count = len(arguments)
-                return {
-                    "type": "array",
-                    "prefixItems": [*map(self.of, arguments)],
-                    "minItems": count,
-                    "maxItems": count,
-                }
+                places, count = [*map(self.of, arguments)], len(arguments)
+                return {"type": "array", "prefixItems": places, "minItems": count, "maxItems": count}
         if word in _ARRAYS:
             items = self.of(arguments[0]) if arguments else {}
             return {"type": "array"} | ({"items": items} if items else {})

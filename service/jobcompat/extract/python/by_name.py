@@ -151,9 +151,8 @@ def _is_wrapper(node: ast.AST, name: str) -> bool:
 
 def _slots(slot: Slot | None, names: list[str]) -> tuple[Slot, ...]:
     """Both ways to pass the argument, where the wrapper's parameters are known."""
-    return next(
-        ((i, name) for i, name in enumerate(names) if slot in (i, name)), () if slot is None else (slot,)
-    )
+    both = ((index, name) for index, name in enumerate(names) if slot in (index, name))
+    return next(both, () if slot is None else (slot,))
 
 
 def _taker(name: ast.AST) -> Function | None:

@@ -85,20 +85,15 @@ def schema(cls: ast.ClassDef, kind: str, typed_as: Typer) -> Json:
 def typed_dict(call: ast.Call, typed_as: Typer) -> Json:
     """`TypedDict("Name", {...})`."""
     fields = entries(call.args[1])[0].nodes.items()
-    return _object(
-        [_Field([name], typed_as(node), _is_key_required(node, call.keywords)) for name, node in fields]
-    )
+    keys = [_Field([name], typed_as(node), _is_key_required(node, call.keywords)) for name, node in fields]
+    return _object(keys)
 
 
 def _object(fields: list[_Field]) -> Json:
     fields = sorted(fields, key=lambda field: field.names)
     required = [field.names for field in fields if field.is_required]
-    parts = {
-        "required": [names[0] for names in required if len(names) == 1],
-        "allOf": [
-            {"anyOf": [{"required": [name]} for name in names]} for names in required if len(names) > 1
-        ],
-    }
+    either = [{"anyOf": [{"required": [name]} for name in names]} for names in required if len(names) > 1]
+    parts = {"required": [names[0] for names in required if len(names) == 1], "allOf": either}
     properties = {name: field.schema for field in fields for name in field.names}
     return {"type": "object", "properties": properties} | {key: part for key, part in parts.items() if part}
 
@@ -141,9 +136,8 @@ def _field(statement: ast.AnnAssign, kind: str, config: dict[str, ast.expr], typ
     source = (argument(stated[0], 0) if stated else statement.value) or options.get("default")
     default = MISSING
     if factory := options.get("default_factory") or options.get("factory"):
-        default = stand_in(
-            factory.body if isinstance(factory, ast.Lambda) else placed(ast.Call(factory, [], []), factory)
-        )
+        made = factory.body if isinstance(factory, ast.Lambda) else placed(ast.Call(factory, [], []), factory)
+        default = stand_in(made)
     elif source and not (isinstance(source, ast.Constant) and source.value is ...):
         default = stand_in(source)
     typed = constrained(typed, stated) | ({} if default is MISSING else {"default": default})
@@ -153,9 +147,8 @@ def _field(statement: ast.AnnAssign, kind: str, config: dict[str, ast.expr], typ
 def _names(name: str, options: dict[str | None, ast.expr], config: dict[str, ast.expr]) -> list[str]:
     names = [name]
     if alias := options.get("validation_alias") or options.get("alias"):
-        choices = (
-            alias.args if isinstance(alias, ast.Call) and last_word(alias.func) == "AliasChoices" else [alias]
-        )
+        has_choices = isinstance(alias, ast.Call) and last_word(alias.func) == "AliasChoices"
+        choices = alias.args if isinstance(alias, ast.Call) and has_choices else [alias]
         names = [str(stand_in(choice)) for choice in choices]
     elif generator := config.get("alias_generator"):
         pascal = re.sub(r"(?<=[0-9A-Za-z])_(?=[0-9A-Z])", "", name.title())

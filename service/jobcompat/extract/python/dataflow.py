@@ -58,12 +58,8 @@ class Dataflow:
         """Anything may read it, but the calls through `self` and through its class are worth knowing."""
         self.lose(binding, ref)
         name = binding.name if isinstance(binding, Function) else last_word(binding)
-        near = (
-            use
-            for use in module_of(binding).mentions(name)
-            if isinstance(use, ast.Attribute) and is_read(use)
-        )
-        own = [use for use in near if last_word(use.value) in ("self", "cls")]
+        near = filter(is_read, module_of(binding).mentions(name))
+        own = [u for u in near if isinstance(u, ast.Attribute) and last_word(u.value) in ("self", "cls")]
         for use in [*own, *references(binding)]:
             self.follow(use, ref.unsure)
 
@@ -104,9 +100,8 @@ class Dataflow:
                 self.follow(above, ref)
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
                 # A list may be reordered later, but only a tuple is taken apart by position.
-                is_placed = isinstance(above, ast.Tuple) and not any(
-                    isinstance(i, ast.Starred) for i in items
-                )
+                has_spread = any(isinstance(item, ast.Starred) for item in items)
+                is_placed = isinstance(above, ast.Tuple) and not has_spread
                 place = [*ast.iter_child_nodes(above)].index(node) if is_placed else None
                 self.follow(above, ref.put(place, is_first(node, items, ref)))
             case ast.Dict(keys, items):
@@ -139,13 +134,8 @@ class Dataflow:
                 if isinstance(context, ast.Load):
                     self.follow(above, ref.shuffled if isinstance(key, ast.Slice) else ref.taken(_place(key)))
             case ast.Attribute(_, name) if isinstance(call := parent(above), ast.Call):
-                results = {
-                    "get": ref.taken(),
-                    "pop": ref.taken(),
-                    "copy": ref,
-                    "values": ref.shuffled,
-                    "items": ref.taken().put(1).put(),
-                }
+                item, pairs = ref.taken(), ref.taken().put(1).put()
+                results = {"get": item, "pop": item, "copy": ref, "values": ref.shuffled, "items": pairs}
                 if name in results:
                     self.follow(call, results[name])
                 return name in (*results, *_GROWING, "keys", "clear")
@@ -203,11 +193,8 @@ class Dataflow:
         elif ref.kind == "name":
             is_literal = isinstance(node, ast.Constant) and "." in str(node.value) and node in call.args
             if _ENQUEUING.search(word) or is_literal or getattr(above, "arg", None) in _ID_KEYS:
-                self._named(
-                    node,
-                    ref,
-                    _wrapper_setting(ref.entry if isinstance(ref.entry, ast.Call) else call, node),
-                )
+                wrapper = ref.entry if isinstance(ref.entry, ast.Call) else call
+                self._named(node, ref, _wrapper_setting(wrapper, node))
         else:
             # A subclass may have another, so this adds calls and removes no doubt.
             if found := own_method(call):

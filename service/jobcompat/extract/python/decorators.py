@@ -9,13 +9,7 @@ from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.calls import as_dict, passed, positional, running
 from jobcompat.extract.python.analysis.constants import evaluated
-from jobcompat.extract.python.analysis.names import (
-    Seen,
-    Value,
-    is_named,
-    outside,
-    values,
-)
+from jobcompat.extract.python.analysis.names import Seen, Value, is_named, outside, values
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
 from jobcompat.values import Json
 
@@ -38,9 +32,8 @@ class Maker:
         setting = self.setting
         own = {setting.name: "name", setting.queue: "queue", setting.schedule: "periodic"}
         arguments: list[tuple[Json, ast.expr]] = [*enumerate(call.args), *form.nodes.items()]
-        nodes = {
-            option: node for slot, node in arguments if (option := own.get(slot) or self.keywords.get(slot))
-        }
+        sets: dict[Json, str] = {**self.keywords, **own}
+        nodes = {sets[slot]: node for slot, node in arguments if slot in sets}
         if setting.name and call.args and not any(isinstance(v, Function) for v in values(call.args[0])):
             nodes["name"] = call.args[0]
         bases = tuple(values(nodes.pop("base"))) if "base" in nodes else self.bases
@@ -66,9 +59,8 @@ class Decorators:
             if setting.framework and is_named(node, name):
                 own = tuple(value for value in values(node) if isinstance(value, Function))
                 return replace(self._bare[setting.framework], setting=setting, through=own)
-        makers = (
-            self._maker(value, node, function, seen | {value}) for value in values(node) if value not in seen
-        )
+        unseen = (value for value in values(node) if value not in seen)
+        makers = (self._maker(value, node, function, seen | {value}) for value in unseen)
         return next(filter(None, makers), None)
 
     def _maker(self, value: Value, node: ast.AST, function: Function | None, seen: Seen) -> Maker | None:
@@ -93,11 +85,9 @@ class Decorators:
         """Read the app's decorator as this use of it runs it."""
         given = passed(own, call or placed(ast.Call(ast.Name(own.name), [], []), own))
         inner = next((node for node in own.body if isinstance(node, ast.FunctionDef)), own) if call else own
-        taken: dict[ast.AST, ast.AST] = (
-            dict.fromkeys(positional(inner)[:1], function)
-            if function and (inner is not own or not call)
-            else {}
-        )
+        taken: dict[ast.AST, ast.AST] = {}
+        if function and (inner is not own or not call):
+            taken = dict.fromkeys(positional(inner)[:1], function)
         with running(inner, taken), running(own, given | taken):
             uses = (node for node in ast.walk(own) if isinstance(node, ast.Call) or _is_decorator(node))
             found = ((use, maker) for use in uses if (maker := self.maker(use, function, seen | {own})))
@@ -112,9 +102,8 @@ class Decorators:
             options["queue"] = stated.get("queue")
         if function and options.get("bind") and "bind" not in stated:
             options["bind"] = any(p.arg in ("self", "task", "_self", "_") for p in positional(function)[:1])
-        return replace(
-            maker, options=options, through=(*maker.through, own), wrapper=maker.wrapper or wrapper
-        )
+        through = *maker.through, own
+        return replace(maker, options=options, through=through, wrapper=maker.wrapper or wrapper)
 
 
 def _is_decorator(node: ast.AST) -> bool:

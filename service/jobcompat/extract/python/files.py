@@ -23,9 +23,8 @@ def python_files(folder: File, settings: ProjectConfig, home: File, tree: Tree) 
 
     def listed(path: File, patterns: tuple[str, ...]) -> bool:
         name = path.relative_to(home).as_posix()
-        return any(
-            fnmatchcase(f"{name}/", pattern.removeprefix("./").rstrip("/") + "/*") for pattern in patterns
-        )
+        folders = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
+        return any(fnmatchcase(f"{name}/", f"{each}/*") for each in folders)
 
     def below(current: File, is_tests: bool) -> Iterator[tuple[File, str]]:
         for entry in sorted(current.iterdir()):
@@ -57,9 +56,8 @@ def _is_second_name(entry: File, top: File) -> bool:
     if not entry.is_symlink():
         return False
     ways = (way.resolve() for way in entry.parents)
-    return entry.resolve().is_relative_to(top.resolve()) or any(
-        w.is_relative_to(entry.resolve()) for w in ways
-    )
+    target = entry.resolve()
+    return target.is_relative_to(top.resolve()) or any(way.is_relative_to(target) for way in ways)
 
 
 def _text(file: File, tree: Tree) -> str:
@@ -82,11 +80,8 @@ def module_names(
         is_top = (place / ".git").exists() or place == place.parent or not tree.holds(place.parent)
         return holds(place, "__init__.py") and not is_top
 
-    imported = {
-        tuple((plain or f"{module}.{name}").split(".")[:2])
-        for text in texts.values()
-        for module, name, plain in _IMPORT.findall(text)
-    }
+    imports = (found for text in texts.values() for found in _IMPORT.findall(text))
+    imported = {tuple((plain or f"{module}.{name}").split(".")[:2]) for module, name, plain in imports}
     top = folder
     while is_package(top):
         top = top.parent

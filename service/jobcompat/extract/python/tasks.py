@@ -119,9 +119,8 @@ class Task:
         args, kwargs = call.args, dict(call.kwargs)
         for index, (name, parameter) in enumerate(self.signature.parameters.items()):
             is_placed = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
-            is_required = parameter.default is parameter.empty and (
-                is_placed or parameter.kind is parameter.KEYWORD_ONLY
-            )
+            is_single = is_placed or parameter.kind is parameter.KEYWORD_ONLY
+            is_required = is_single and parameter.default is parameter.empty
             if is_required and name not in kwargs and not (is_placed and index < len(args)):
                 if call.more_args and is_placed and index == len(args):
                     args += ({},)

@@ -33,9 +33,7 @@ class Usage(Dataflow):
 
     enqueues: ClassVar[dict[str, EnqueueForm]] = {}
     special: ClassVar[tuple[str, ...]] = ()  # Other methods that enqueue, for `task_method` to read.
-    telling: ClassVar[
-        tuple[str, ...]
-    ] = ()  # On an unknown object these may enqueue any task, so all are doubted.
+    telling: ClassVar[tuple[str, ...]] = ()  # On an unknown object, these may enqueue any task.
     idle: ClassVar[tuple[str, ...]] = ()  # They run the function on the spot, or concern a job that exists.
     signature_methods: ClassVar[tuple[str, ...]] = ()  # For `signature_method` to read.
     contents: ClassVar[tuple[str, ...]] = ("args", "kwargs")  # Through these a signature can be changed.

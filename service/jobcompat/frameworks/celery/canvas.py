@@ -25,16 +25,8 @@ from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.usage import ARGS, KWARGS, EnqueueForm, Usage
 
 SIGNATURES = ("celery.signature", "celery.subtask", "celery.Signature", "celery.maybe_signature")
-_LOCAL = (
-    "apply",
-    "run",
-    "__wrapped__",
-    "on_failure",
-    "on_success",
-    "on_retry",
-    "after_return",
-    "before_start",
-)
+_LOCAL = ("apply", "run", "__wrapped__")
+_HOOKS = ("on_failure", "on_success", "on_retry", "after_return", "before_start")
 _RUNNING = ("update_state", "AsyncResult", "send_event", "add_to_chord", "push_request", "pop_request")
 
 
@@ -48,7 +40,7 @@ class Canvas(Usage):
     }
     special = ("map", "starmap", "chunks", "retry", "signature_from_request")
     telling = ("delay", "delay_on_commit", "apply_async", "apply_async_on_commit")
-    idle = (*_LOCAL, *_RUNNING, "replace", "get_logger", "freeze")
+    idle = (*_LOCAL, *_HOOKS, *_RUNNING, "replace", "get_logger", "freeze")
     signature_methods = ("run", "set", "clone", "on_error", "link", "link_error", "copy", "replace")
     contents = ("args", "kwargs", "tasks")
     immutable = "immutable"

@@ -51,9 +51,8 @@ class Source(PythonFramework):
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         if isinstance(value, str):
             is_imported = outside(node) in ("celery.task", "celery.shared_task", "celery.periodic_task")
-            return (
-                self.bare if is_imported or (value.endswith(".task") and "celery" in value.lower()) else None
-            )
+            is_apps = value.endswith(".task") and "celery" in value.lower()
+            return self.bare if is_imported or is_apps else None
         is_apps = isinstance(value, ast.Attribute) and value.attr == "task" and is_app(value.value, "celery")
         return self.bare if is_apps else None
 
@@ -125,7 +124,6 @@ def _is_task_class(cls: ast.ClassDef) -> bool:
 
 
 def _is_registered(cls: ast.ClassDef, uses: list[ast.expr]) -> bool:
-    callers = (
-        call.func for use in uses for call in (parent(use), parent(parent(use))) if isinstance(call, ast.Call)
-    )
+    around = (outer for use in uses for outer in (parent(use), parent(parent(use))))
+    callers = (call.func for call in around if isinstance(call, ast.Call))
     return any(last_word(node) in ("register_task", "register") for node in (*cls.decorator_list, *callers))

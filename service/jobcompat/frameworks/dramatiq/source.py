@@ -18,6 +18,7 @@ from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
 
+_EXPORTS = ("actor", "GenericActor", "Message", "group", "pipeline")
 _CALLBACKS = ("on_success", "on_failure", "on_retry_exhausted")
 
 
@@ -76,20 +77,14 @@ class Source(PythonFramework):
     marks = r"dramatiq|@actor\b"
     vocabulary = Vocabulary(
         packages=("dramatiq",),
-        exports=tuple(
-            f"dramatiq.{name}" for name in ("actor", "GenericActor", "Message", "group", "pipeline")
-        ),
+        exports=tuple(f"dramatiq.{name}" for name in _EXPORTS),
         packing=("send_with_options", "message_with_options"),
         id_attributes=("actor_name",),
     )
     usage = DramatiqUsage
     decorators = ("actor",)
-    options: ClassVar = {
-        "actor_name": "name",
-        "queue_name": "queue",
-        "periodic": "periodic",
-        "pipe_ignore": "pipe_ignore",
-    }
+    options: ClassVar = {"actor_name": "name", "queue_name": "queue"}
+    options.update({word: word for word in ("periodic", "pipe_ignore")})
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None
@@ -128,6 +123,5 @@ class Source(PythonFramework):
 
 
 def _is_generic(cls: ast.ClassDef) -> bool:
-    return any(
-        isinstance(b, str) and b.startswith("dramatiq.") and b.endswith(".GenericActor") for b in lineage(cls)
-    )
+    bases = (base for base in lineage(cls) if isinstance(base, str))
+    return any(base.startswith("dramatiq.") and base.endswith(".GenericActor") for base in bases)

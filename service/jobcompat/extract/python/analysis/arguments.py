@@ -124,20 +124,16 @@ def _sequence(value: Value, seen: Seen) -> Forms:
 
 
 def _items(items: list[ast.expr], seen: Seen) -> Forms:
-    return joined(
-        *(
-            by_position(i.value, seen) if isinstance(i, ast.Starred) else [Arguments((known(i),))]
-            for i in items
-        )
-    )
+    def forms(item: ast.expr) -> Forms:
+        return by_position(item.value, seen) if isinstance(item, ast.Starred) else [Arguments((known(item),))]
+
+    return joined(*map(forms, items))
 
 
 def by_name(node: ast.AST | None) -> Forms:
     return [
-        Arguments(
-            (), {k: {} if form.is_open else known(v) for k, v in form.nodes.items()}, False, form.is_open
-        )
-        for form in entries(node)
+        Arguments((), {k: {} if is_open else known(v) for k, v in nodes.items()}, more_kwargs=is_open)
+        for nodes, is_open in entries(node)
     ]
 
 
@@ -163,8 +159,9 @@ def _mapping(value: Value, seen: Seen) -> list[Entries]:
         case ast.Constant(None):
             return [Entries({})]
         case ast.Dict(keys, items):
+            pairs = zip(keys, items, strict=True)
             return _merged(
-                [entries(v, seen) if k is None else [_entry(k, v)] for k, v in zip(keys, items, strict=True)]
+                [entries(item, seen) if key is None else [_entry(key, item)] for key, item in pairs]
             )
         case ast.BinOp(left, ast.BitOr(), right):
             return _merged([entries(left, seen), entries(right, seen)])
@@ -275,18 +272,13 @@ def known(node: ast.expr) -> Json:
         if all(isinstance(name, str) for name in names):
             fields = {str(name): known(value) for name, value in zip(names, node.values, strict=True)}
             fields = dict(sorted(fields.items()))
-            return {
-                "type": "object",
-                "properties": fields,
-                "required": [*fields],
-                "additionalProperties": False,
-            }
+            closed = {"required": [*fields], "additionalProperties": False}
+            return {"type": "object", "properties": fields} | closed
         return {}
     options = constants(node)
     # A list or a dict in a variable may have changed since.
-    is_shared = not isinstance(node, ast.List | ast.Tuple) or any(
-        isinstance(n, ast.Name) for n in ast.walk(node)
-    )
+    has_variables = any(isinstance(part, ast.Name) for part in ast.walk(node))
+    is_shared = has_variables or not isinstance(node, ast.List | ast.Tuple)
     if any(each is MISSING or (is_shared and isinstance(each, list | dict)) for each in options):
         return {}
     distinct = [each for _, each in sorted({repr(each): each for each in options}.items())]

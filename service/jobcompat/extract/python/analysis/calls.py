@@ -95,10 +95,8 @@ def positional(function: Function) -> list[ast.arg]:
 
 def defaults(function: Function) -> dict[ast.arg, ast.expr]:
     spec = function.args
-    pairs = (
-        *zip(reversed(positional(function)), reversed(spec.defaults), strict=False),
-        *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
-    )
+    placed_pairs = zip(reversed(positional(function)), reversed(spec.defaults), strict=False)
+    pairs = (*placed_pairs, *zip(spec.kwonlyargs, spec.kw_defaults, strict=True))
     return {parameter: default for parameter, default in pairs if default}
 
 
@@ -111,11 +109,9 @@ def results(function: Function) -> list[ast.expr | None]:
 def plain_function(node: ast.AST) -> Function | None:
     """The one function of the app that `node` names, unless it is a method."""
     function = only(node)
-    return (
-        function
-        if isinstance(function, Function) and not isinstance(parent(function), ast.ClassDef)
-        else None
-    )
+    if not isinstance(function, Function) or isinstance(parent(function), ast.ClassDef):
+        return None
+    return function
 
 
 def own_method(call: ast.Call) -> tuple[Function, ast.Call] | None:

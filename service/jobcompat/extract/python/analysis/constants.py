@@ -131,10 +131,8 @@ class _Reader:
             made, name = values(value.value), value.attr
             owners = [cls for call in made if isinstance(call, ast.Call) for cls in values(call.func)]
             owners = [cls for cls in owners if isinstance(cls, ast.ClassDef)]
-        found = (
-            each for owner in owners for origin in member(owner, name, project) for each in bound(origin)
-        )
-        return list(dict.fromkeys(found))
+        bindings = (origin for owner in owners for origin in member(owner, name, project))
+        return list(dict.fromkeys(each for binding in bindings for each in bound(binding)))
 
     def value(self, node: Value) -> Json:
         if not (inner := self._within(node)):
@@ -221,9 +219,8 @@ class _Reader:
             case ast.Call(function, args, keywords):
                 if outside(function) == "datetime.timedelta":
                     with suppress(TypeError, ValueError, OverflowError):
-                        span = timedelta(
-                            *map(self._known, args), **{str(k.arg): self._known(k.value) for k in keywords}
-                        )
+                        units = {str(keyword.arg): self._known(keyword.value) for keyword in keywords}
+                        span = timedelta(*map(self._known, args), **units)
                         return f"datetime.timedelta(seconds={span.total_seconds():.15g})"
                 named = sorted(f"{keyword.arg or '**'}={self.spelled(keyword.value)}" for keyword in keywords)
                 return f"{self.spelled(function)}({', '.join([*map(self.spelled, args), *named])})"
@@ -233,17 +230,12 @@ class _Reader:
                 return f"{self.spelled(base)}[{self.spelled(key)}]"
             case ast.Name() | ast.Constant() | ast.Lambda():
                 return ast.unparse(node)
-        kinds = [
-            type(part).__name__
-            for part in (node, *ast.iter_child_nodes(node))
-            if part is node or isinstance(part, ast.operator | ast.unaryop | ast.boolop | ast.cmpop)
+        children = list(ast.iter_child_nodes(node))
+        operators = [
+            c for c in children if isinstance(c, ast.operator | ast.unaryop | ast.boolop | ast.cmpop)
         ]
-        parts = (
-            self.spelled(part)
-            for part in ast.iter_child_nodes(node)
-            if isinstance(part, ast.expr | ast.comprehension)
-        )
-        return f"{kinds[-1]}({', '.join(parts)})"
+        parts = (self.spelled(child) for child in children if isinstance(child, ast.expr | ast.comprehension))
+        return f"{type(operators[-1] if operators else node).__name__}({', '.join(parts)})"
 
 
 def _nodes(found: list[Value]) -> list[ast.AST]:

@@ -138,10 +138,8 @@ def bound(origin: Value, seen: Seen = _NONE) -> list[Value]:
 
 def _is_changed(collection: ast.expr) -> bool:
     """Whether a method of it is used anywhere, such as `append`."""
-    uses = (
-        use for origin in origins(collection) if isinstance(origin, ast.AST) for use in references(origin)
-    )
-    return any(isinstance(parent(use), ast.Attribute) for use in uses)
+    variables = (origin for origin in origins(collection) if isinstance(origin, ast.AST))
+    return any(isinstance(parent(use), ast.Attribute) for each in variables for use in references(each))
 
 
 def assigned(target: ast.AST) -> ast.expr | None:
@@ -214,9 +212,8 @@ def references(binding: ast.AST) -> list[ast.expr]:
     home = scope_of(binding) if isinstance(scope_of(binding).node, ast.ClassDef) else module.scope
     is_public = any(binding in scope.bindings.get(name, ()) for scope in (module.scope, home))
     nodes = aliased(module.project, [name]) if is_public else module.mentions(name)
-    return [
-        node for node in nodes if isinstance(node, ast.expr) and is_read(node) and binding in origins(node)
-    ]
+    read = (node for node in nodes if isinstance(node, ast.expr) and is_read(node))
+    return [node for node in read if binding in origins(node)]
 
 
 def aliased(project: Project, words: Iterable[str]) -> Iterator[ast.AST]:

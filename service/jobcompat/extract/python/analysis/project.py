@@ -39,9 +39,7 @@ class Vocabulary(NamedTuple):
 
     packages: tuple[str, ...] = ()  # An import of one means the library, and no module of the app.
     exports: tuple[str, ...] = ()  # What `import *` gives, as `package.name`.
-    packing: tuple[
-        str, ...
-    ] = ()  # Calls that take a job's arguments in a list or a dict, and change neither.
+    packing: tuple[str, ...] = ()  # Calls that take arguments in a list or a dict, and change neither.
     signing: tuple[str, ...] = ()  # Methods whose result stands where an id could.
     id_attributes: tuple[str, ...] = ()  # Where a task has its id.
     built_in_ids: tuple[str, ...] = ()  # How the ids of the framework's own jobs start.
@@ -79,9 +77,8 @@ class Project:
             may_be_ours = name != top and top in sys.stdlib_module_names
             found = [module for module in found if may_be_ours and module.name == name]
         folders = importer.file.parents if importer and len(found) > 1 else ()
-        return max(
-            found, key=lambda m: (m.name == name, sum(map(m.file.is_relative_to, folders))), default=None
-        )
+        nearness = {each: (each.name == name, sum(map(each.file.is_relative_to, folders))) for each in found}
+        return max(found, key=nearness.__getitem__, default=None)
 
     def mentions(self, word: str) -> Iterator[ast.AST]:
         """The names, attributes, imports and keywords that are `word`, and the texts that are."""
