@@ -40,10 +40,8 @@ class Access:
     def check_address(self, address: str) -> None:
         """Raises where the server must not listen on `address`."""
         if not self.token and not _is_loopback(address):
-            raise JobcompatError(
-                f"other machines could reach {address}: set {TOKEN_VARIABLE} to a long random secret, "
-                "or serve on 127.0.0.1"
-            )
+            way_out = f"set {TOKEN_VARIABLE} to a long random secret, or serve on 127.0.0.1"
+            raise JobcompatError(f"other machines could reach {address}: {way_out}")
 
 
 class Guard:
@@ -118,9 +116,8 @@ def viewer_of(connection: Connection) -> Viewer:
 
 def require(connection: Connection, role: TokenRole) -> None:
     if (token := holder(connection)) and not token.has(role):
-        raise PermissionDeniedException(
-            f"This takes the role `{role}`, and the token `{token.name}` has `{token.role}`."
-        )
+        cause = f"This takes the role `{role}`, and the token `{token.name}` has `{token.role}`."
+        raise PermissionDeniedException(cause)
 
 
 async def _hanging_up(connection: Connection) -> None:
@@ -134,15 +131,12 @@ def _check_local(connection: Connection) -> None:
     host = connection.headers.get("host", "").lower()
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     if not (connection.client and _is_loopback(connection.client.host) and _is_loopback(name)):
-        raise PermissionDeniedException(
-            f"With no token set, the registry answers only as localhost, to this machine. "
-            f"To serve others, set {TOKEN_VARIABLE}."
-        )
+        cause = "With no token set, the registry answers only as localhost, to this machine."
+        raise PermissionDeniedException(f"{cause} To serve others, set {TOKEN_VARIABLE}.")
     own = f"{connection.scope['scheme']}://{host}"
-    if connection.scope.get("method") not in _READS and (
-        connection.headers.get("origin", own) != own
-        or connection.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
-    ):
+    is_own_origin = connection.headers.get("origin", own) == own
+    is_own_site = connection.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+    if connection.scope.get("method") not in _READS and not (is_own_origin and is_own_site):
         raise PermissionDeniedException("A page of another site cannot write to the registry.")
 
 

@@ -48,10 +48,8 @@ async def read_bytes(request: Request[Any, Any, Any]) -> bytes:
     except InternalServerException:
         raise ClientException("The connection closed before the body ended.") from None
     if len(body) > MOST_BODY_VALUES and sum(map(body.count, b",[{")) > MOST_BODY_VALUES:
-        raise HTTPException(
-            f"A body can have {MOST_BODY_VALUES:,} values at most, counted as commas and opening brackets.",
-            status_code=413,
-        )
+        limit = f"A body can have {MOST_BODY_VALUES:,} values at most"
+        raise HTTPException(f"{limit}, counted as commas and opening brackets.", status_code=413)
     if not body.strip():
         raise InvalidInput("the body is empty, and this call needs a JSON object")
     return body

@@ -24,16 +24,14 @@ Bodies are JSON, whatever their Content-Type, of up to {MOST_BODY_MIB} MiB. An u
 parameter is an error. Percent-encode names in a path, slashes too. Errors are RFC 9457 problem documents.
 """
 _PROBLEMS: Final = {409: ConflictProblem, 422: InvalidProblem}
-_FIRST_CONTRACT: Final = {
-    "name": "send_invoice",
-    "input": {
-        "schema": {
-            "type": "object",
-            "required": ["invoiceId"],
-            "properties": {"invoiceId": {"type": "integer"}},
-        }
-    },
+_INVOICE: Final = {
+    "type": "object",
+    "required": ["invoiceId"],
+    "properties": {"invoiceId": {"type": "integer"}},
 }
+_FIRST_CONTRACT: Final = {"name": "send_invoice", "input": {"schema": _INVOICE}}
+_NOTHING_QUEUED: Final[Json] = {"gaps": [], "total": 0, "nameless": 0, "jobs": {}}
+_COUNTS: Final = {"framework": "celery", "queues": ["celery"], **_NOTHING_QUEUED}
 # Something that works, to start from in "Try it out".
 _EXAMPLES: Final[dict[str, Json]] = {
     "NewVersion": _FIRST_CONTRACT,
@@ -46,18 +44,7 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "NewToken": {"name": "billing-ci", "role": "deploy", "apps": ["billing"], "expiresIn": "90d"},
     "Configure": {"retention": "30d"},
     "Deployment": {"environment": "production", "release": "v1"},
-    "Scan": {
-        "environment": "staging",
-        "serial": 1,
-        "counts": {
-            "framework": "celery",
-            "queues": ["celery"],
-            "gaps": [],
-            "total": 0,
-            "nameless": 0,
-            "jobs": {},
-        },
-    },
+    "Scan": {"environment": "staging", "serial": 1, "counts": _COUNTS},
 }
 
 
@@ -114,9 +101,8 @@ def _outcomes(operation: Operation) -> dict[int, str]:
     if not operation.open:
         outcomes[401] = "The token is missing, wrong, revoked or expired."
         outcomes[429] = f"The token has {MOST_CHECKS_OF_A_TOKEN} checks running or waiting. Try again."
-        outcomes[403] = (
-            f"The token lacks the role `{operation.role}`, or is not for this app. Or: {outcomes[403]}"
-        )
+        lacking = f"The token lacks the role `{operation.role}`, or is not for this app."
+        outcomes[403] = f"{lacking} Or: {outcomes[403]}"
     if operation.body:
         outcomes[413] = f"The body has more than {MOST_BODY_MIB} MiB."
     return {**outcomes, **operation.outcomes}

@@ -61,9 +61,8 @@ def when(context: Context, moment: datetime) -> Markup:
     words = "just now"
     if span := next(spans, None):
         words = f"{span} ago" if seconds > 0 else f"in {span}"
-    return Markup('<time datetime="{}" title="{}">{}</time>').format(
-        moment.isoformat(timespec="seconds"), stamp(moment), words
-    )
+    element = Markup('<time datetime="{}" title="{}">{}</time>')
+    return element.format(moment.isoformat(timespec="seconds"), stamp(moment), words)
 
 
 def stamp(moment: datetime) -> str:

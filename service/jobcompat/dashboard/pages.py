@@ -33,11 +33,8 @@ class Screen:
     status: int = 200
 
     def response(self, request: Visit) -> Response[str]:
-        shared = {
-            "to": Addresses(request),
-            "user": holder(request),
-            "registry_time": request.app.state.store.now(),
-        }
+        to, user, now = Addresses(request), holder(request), request.app.state.store.now()
+        shared = {"to": to, "user": user, "registry_time": now}
         text = TEMPLATES.get_template(self.template).render(**shared, **self.context)
         return Response(text, status_code=self.status, media_type=MediaType.HTML)
 

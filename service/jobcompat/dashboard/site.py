@@ -37,11 +37,9 @@ PAGES: Final = (*registry_pages.pages, *lab.pages, *login.pages, *_files)
 
 
 def router() -> Router:
+    handlers = [page.handler() for page in PAGES]
     return Router(
-        "/",
-        route_handlers=[page.handler() for page in PAGES],
-        after_request=_guarded,
-        exception_handlers={Exception: _failed},
+        "/", route_handlers=handlers, after_request=_guarded, exception_handlers={Exception: _failed}
     )
 
 

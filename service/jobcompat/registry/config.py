@@ -28,10 +28,9 @@ async def retire(store: Store, app: str, id: str, request: Retire, *, by: str | 
             for name in environments:
                 if pools := job.app.environment(name).running(role, job.versions[number - 1].releases):
                     who = "workers" if role == "workers" else "producers"
-                    raise Conflict(
-                        f"the {who} of version {number} are recorded as running in {name}, "
-                        f"pool {', '.join(pools)}: record the deployment that replaced or stopped them"
-                    )
+                    cause = f"the {who} of version {number} are recorded as running in {name}"
+                    way_out = "record the deployment that replaced or stopped them"
+                    raise Conflict(f"{cause}, pool {', '.join(pools)}: {way_out}")
         serial = (await tx.advance(app)).serial
         shared = {"environment": request.environment, "reason": request.reason, "serial": serial, **tx.stamp}
         rows = [{"version_id": job.versions[n - 1].age, "role": role, **shared} for role, n in listed]

@@ -61,15 +61,9 @@ async def record(
 
 async def _insert(tx: Transaction, app: str, deployment: Deployment, deploy: Deploy) -> None:
     owner = await tx.advance(app)
-    row = {
-        "app_id": owner.id,
-        "serial": owner.serial,
-        "environment": deploy.environment,
-        "pool": deploy.pool,
-        "state": deployment.state,
-        "release": deploy.release,
-        **tx.stamp,
-    }
+    place = {"environment": deploy.environment, "pool": deploy.pool}
+    said = {"state": deployment.state, "release": deploy.release}
+    row = {"app_id": owner.id, "serial": owner.serial, **place, **said, **tx.stamp}
     await tx.db.execute(insert(deployments), [row | {"role": role} for role in deploy.roles])
     await tx.audit("deployed", app, asdict(deployment))
 

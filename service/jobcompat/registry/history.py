@@ -14,32 +14,19 @@ from jobcompat.checks.history.records import OPEN, App, Job, Retirement, Version
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Acknowledged
 from jobcompat.errors import NotFound
+from jobcompat.registry.db import tables
 from jobcompat.registry.db.conditions import among_given
-from jobcompat.registry.db.tables import (
-    acknowledgements,
-    apps,
-    deployments,
-    jobs,
-    releases,
-    retirements,
-    versions,
-)
+from jobcompat.registry.db.tables import apps, deployments, jobs, releases, retirements, versions
 from jobcompat.values import Json
 
 
 @cache
 def _jobs_query(only_ids: bool) -> CompoundSelect[Any]:
     senders = select(versions.c.job_id).where(versions.c.worker_app == bindparam("app"))
-    first_release = (
-        select(func.min(releases.c.serial)).where(releases.c.app_id == jobs.c.app_id).scalar_subquery()
-    )
-    query = select(
-        jobs,
-        apps.c.name.label("app"),
-        apps.c.config.label("app_config"),
-        jobs.c.id.in_(senders).label("sends"),
-        first_release.label("first_release"),
-    ).join(apps)
+    first = select(func.min(releases.c.serial)).where(releases.c.app_id == jobs.c.app_id).scalar_subquery()
+    of_app = apps.c.name.label("app"), apps.c.config.label("app_config")
+    sends = jobs.c.id.in_(senders).label("sends")
+    query = select(jobs, *of_app, sends, first.label("first_release")).join(apps)
     if only_ids:
         query = query.where(among_given(jobs.c.name, "ids"))
     named = query.where(among_given(apps.c.name, "apps"))
@@ -47,23 +34,16 @@ def _jobs_query(only_ids: bool) -> CompoundSelect[Any]:
 
 
 _APP_CONFIG: Final = select(apps.c.config).where(apps.c.name == bindparam("app"))
-_RECORDS: Final = (
-    select(deployments, apps.c.name)
-    .join(apps)
-    .where(among_given(apps.c.name, "apps"))
-    .order_by(deployments.c.serial)
-)
+_OF_APPS: Final = among_given(apps.c.name, "apps")
+_RECORDS: Final = select(deployments, apps.c.name).join(apps).where(_OF_APPS).order_by(deployments.c.serial)
 _VERSIONS: Final = (
     select(versions, retirements.c.role, retirements.c.environment, retirements.c.serial)
     .outerjoin(retirements, (retirements.c.version_id == versions.c.id) & ~retirements.c.lifted)
     .where(among_given(versions.c.job_id, "jobs"))
     .order_by(versions.c.id)
 )
-_WAIVERS: Final = (
-    select(acknowledgements)
-    .where(among_given(acknowledgements.c.job_id, "jobs"))
-    .order_by(acknowledgements.c.id)
-)
+_waivers = tables.acknowledgements
+_WAIVERS: Final = select(_waivers).where(among_given(_waivers.c.job_id, "jobs")).order_by(_waivers.c.id)
 
 
 def settings(*configs: dict[str, Json]) -> Settings:
@@ -138,9 +118,8 @@ async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
     for row in await db.execute(_VERSIONS, {"jobs": list(loaded)}):
         job = loaded[row.job_id]
         if not job.versions or job.latest.age != row.id:
-            job.versions.append(
-                Version(row.number, row.id, range(row.since, row.until or OPEN), row.contract)
-            )
+            serials = range(row.since, row.until or OPEN)
+            job.versions.append(Version(row.number, row.id, serials, row.contract))
         if row.role:
             job.latest.retirements.append(Retirement(row.role, row.environment, row.serial))
 

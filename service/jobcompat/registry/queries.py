@@ -6,23 +6,14 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Row, Select, select
 
+from jobcompat import messages
 from jobcompat.checks.history.environment import ROLES
 from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.reasons import still_counts
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Report
 from jobcompat.errors import NotFound
-from jobcompat.messages import (
-    AppEntry,
-    JobEntry,
-    JobState,
-    Page,
-    ReleaseEntry,
-    Retired,
-    Submission,
-    SubmissionEntry,
-    VersionEntry,
-)
+from jobcompat.messages import JobState, Page, Retired, Submission
 from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import apps, jobs, releases, retirements, submissions, versions
@@ -30,12 +21,12 @@ from jobcompat.registry.history import load_world, need_app, need_job, settings
 from jobcompat.registry.paging import Paging
 
 
-async def list_apps(store: Store, visible: Collection[str] | None, paging: Paging) -> Page[AppEntry]:
-    query = select(apps).where(within(apps.c.name, visible))
+async def list_apps(store: Store, visible: Collection[str] | None, paging: Paging) -> Page[messages.AppEntry]:
+    def entry(row: Row[Any]) -> messages.AppEntry:
+        return messages.AppEntry(row.name, settings(row.config), row.created_at)
+
     async with store.read() as tx:
-        return await paging.of(
-            tx, query, apps.c.name, lambda r: AppEntry(r.name, settings(r.config), r.created_at)
-        )
+        return await paging.of(tx, select(apps).where(within(apps.c.name, visible)), apps.c.name, entry)
 
 
 async def get_config(store: Store, name: str, id: str | None = None) -> Settings:
@@ -44,9 +35,9 @@ async def get_config(store: Store, name: str, id: str | None = None) -> Settings
         return settings(app.config, {} if id is None else (await need_job(tx.db, name, id)).config)
 
 
-async def list_jobs(store: Store, name: str, paging: Paging) -> Page[JobEntry]:
-    def entry(row: Row[Any]) -> JobEntry:
-        return JobEntry(row.name, row.latest, row.removed, settings(app.config, row.config))
+async def list_jobs(store: Store, name: str, paging: Paging) -> Page[messages.JobEntry]:
+    def entry(row: Row[Any]) -> messages.JobEntry:
+        return messages.JobEntry(row.name, row.latest, row.removed, settings(app.config, row.config))
 
     async with store.read() as tx:
         app = await need_app(tx.db, name)
@@ -86,18 +77,18 @@ def versions_of(job: Row[Any]) -> Select[Any]:
     return query.where(versions.c.job_id == job.id)
 
 
-def _version(row: Row[Any]) -> VersionEntry:
+def _version(row: Row[Any]) -> messages.VersionEntry:
     contract = msgspec.json.decode(row.contract)
-    return VersionEntry(row.number, contract, row.label, row.created_at, row.created_by)
+    return messages.VersionEntry(row.number, contract, row.label, row.created_at, row.created_by)
 
 
-async def list_versions(store: Store, app: str, id: str, paging: Paging) -> Page[VersionEntry]:
+async def list_versions(store: Store, app: str, id: str, paging: Paging) -> Page[messages.VersionEntry]:
     async with store.read() as tx:
         job = await need_job(tx.db, app, id)
         return await paging.of(tx, versions_of(job), versions.c.number, _version)
 
 
-async def get_version(store: Store, app: str, id: str, number: int | None) -> VersionEntry:
+async def get_version(store: Store, app: str, id: str, number: int | None) -> messages.VersionEntry:
     """With no `number`, the latest."""
     async with store.read() as tx:
         job = await need_job(tx.db, app, id)
@@ -107,28 +98,28 @@ async def get_version(store: Store, app: str, id: str, number: int | None) -> Ve
         return _version((await tx.db.execute(query)).one())
 
 
-async def list_releases(store: Store, name: str, paging: Paging) -> Page[ReleaseEntry]:
+async def list_releases(store: Store, name: str, paging: Paging) -> Page[messages.ReleaseEntry]:
     async with store.read() as tx:
         return await releases_of(tx, await need_app(tx.db, name), paging)
 
 
-async def releases_of(tx: Transaction, app: Row[Any], paging: Paging) -> Page[ReleaseEntry]:
-    def entry(row: Row[Any]) -> ReleaseEntry:
-        return ReleaseEntry(row.label, row.created_at, row.created_by)
+async def releases_of(tx: Transaction, app: Row[Any], paging: Paging) -> Page[messages.ReleaseEntry]:
+    def entry(row: Row[Any]) -> messages.ReleaseEntry:
+        return messages.ReleaseEntry(row.label, row.created_at, row.created_by)
 
     query = select(releases).where(releases.c.app_id == app.id)
     return await paging.of(tx, query, releases.c.serial, entry, newest_first=True)
 
 
-async def list_submissions(store: Store, app: str, paging: Paging) -> Page[SubmissionEntry]:
+async def list_submissions(store: Store, app: str, paging: Paging) -> Page[messages.SubmissionEntry]:
     columns = submissions.c["id", "release", "verdict", "created_at", "created_by"]
     query = select(*columns).where(submissions.c.app == app)
     async with store.read() as tx:
         return await paging.of(tx, query, submissions.c.id, _submission_entry, newest_first=True)
 
 
-def _submission_entry(row: Row[Any]) -> SubmissionEntry:
-    return SubmissionEntry(row.id, row.release, row.verdict, row.created_at, row.created_by)
+def _submission_entry(row: Row[Any]) -> messages.SubmissionEntry:
+    return messages.SubmissionEntry(row.id, row.release, row.verdict, row.created_at, row.created_by)
 
 
 async def get_submission(store: Store, app: str, id: int) -> Submission:

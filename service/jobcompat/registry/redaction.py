@@ -11,21 +11,12 @@ from msgspec import UNSET
 from msgspec.structs import replace
 from sqlalchemy import select
 
+from jobcompat.checks import report as reports
 from jobcompat.checks.catalogue import catalogue
 from jobcompat.checks.findings import MOST_COUNTS
 from jobcompat.checks.history.reasons import UNNAMED_PRODUCERS, still_counts
 from jobcompat.checks.planning.plan import Plan
-from jobcompat.checks.report import (
-    UNNAMED_APP,
-    Acknowledged,
-    Finding,
-    JobReport,
-    Pair,
-    Reason,
-    Report,
-    StillCounts,
-    app_of,
-)
+from jobcompat.checks.report import Acknowledged, Finding, JobReport, Pair, Reason, Report, StillCounts
 from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import apps, jobs, versions
@@ -53,11 +44,9 @@ def redact_plan(viewer: Viewer, plan: Plan) -> Plan:
     def redacted(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(_finding(viewer, finding) for finding in findings)
 
-    return replace(
-        plan,
-        releases=tuple(replace(each, acknowledge=redacted(each.acknowledge)) for each in plan.releases),
-        dead_ends=tuple(replace(each, findings=redacted(each.findings)) for each in plan.dead_ends),
-    )
+    releases = tuple(replace(each, acknowledge=redacted(each.acknowledge)) for each in plan.releases)
+    dead_ends = tuple(replace(each, findings=redacted(each.findings)) for each in plan.dead_ends)
+    return replace(plan, releases=releases, dead_ends=dead_ends)
 
 
 def redact_counts(viewer: Viewer, counts: Iterable[StillCounts]) -> tuple[StillCounts, ...]:
@@ -104,13 +93,10 @@ def _finding(viewer: Viewer, finding: Finding, pairs: Sequence[Pair] = ()) -> Fi
     is_linked = any(_is_hidden(viewer, label) for label in (*writers, *readers))
     # A report of format 1 does not say whose examples it quotes.
     may_quote = is_linked if finding.examples_of is UNSET else not all(map(viewer.sees, finding.examples_of))
-    finding = replace(
-        finding,
-        message=_without_names(finding.message, [label for label in writers if _is_hidden(viewer, label)]),
-        acknowledged=finding.acknowledged and _acknowledged(viewer, finding.acknowledged, is_linked),
-        still_counts=redact_counts(viewer, finding.still_counts),
-        examples_of=UNSET,
-    )
+    message = _without_names(finding.message, [label for label in writers if _is_hidden(viewer, label)])
+    given = finding.acknowledged and _acknowledged(viewer, finding.acknowledged, is_linked)
+    counts = redact_counts(viewer, finding.still_counts)
+    finding = replace(finding, message=message, acknowledged=given, still_counts=counts, examples_of=UNSET)
     if any(_is_closed(viewer, label) for label in readers):
         message, help = _withheld(finding.code), catalogue()[finding.code].help
         return replace(finding, message=message, help=help, path=None, keyword=UNSET, witness=UNSET)
@@ -133,7 +119,7 @@ def _sides(finding: Finding, pairs: Sequence[Pair]) -> tuple[list[str], list[str
 def _acknowledged(viewer: Viewer, given: Acknowledged, is_linked: bool) -> Acknowledged:
     # A report of format 1 does not say which app gave it.
     is_own = viewer.sees(given.app) if given.app else not is_linked
-    return given if is_own else Acknowledged(_WITHHELD, None, given.at, given.against, UNNAMED_APP)
+    return given if is_own else Acknowledged(_WITHHELD, None, given.at, given.against, reports.UNNAMED_APP)
 
 
 def _without_names(message: str, labels: Collection[str]) -> str:
@@ -142,7 +128,7 @@ def _without_names(message: str, labels: Collection[str]) -> str:
     label = "|".join(map(re.escape, sorted(set(labels), key=len, reverse=True)))
     listing = rf"versions? (?:{label})(?:, (?:{label}))*(?: and (?:{label}|\d+ others))?(?![\d,])"
     message = re.sub(listing, UNNAMED_PRODUCERS, message)
-    return re.sub(label, lambda found: f"{found[0].rpartition('/')[2]} of {UNNAMED_APP}", message)
+    return re.sub(label, lambda found: f"{found[0].rpartition('/')[2]} of {reports.UNNAMED_APP}", message)
 
 
 def _withheld(code: str) -> str:
@@ -150,14 +136,14 @@ def _withheld(code: str) -> str:
 
 
 def _is_hidden(viewer: Viewer, label: str) -> bool:
-    app = app_of(label)
+    app = reports.app_of(label)
     return app is not None and not viewer.sees(app)
 
 
 def _is_closed(viewer: Viewer, label: str) -> bool:
-    app = app_of(label)
+    app = reports.app_of(label)
     return app is not None and not viewer.sends_to(app)
 
 
 def _unnamed(label: str) -> str:
-    return f"{UNNAMED_APP}/{label.rpartition('/')[2]}"
+    return f"{reports.UNNAMED_APP}/{label.rpartition('/')[2]}"

@@ -26,10 +26,8 @@ async def senders(store: Store, name: str, environment: str) -> Senders:
     items = []
     for job in world.jobs.values():
         counting = {count.version.number for count in _counted(job, environment, tx.now)}
-        items += [
-            SenderEntry(job.id, v.number, msgspec.json.decode(v.text), v.number in counting)
-            for v in job.versions
-        ]
+        for v in job.versions:
+            items.append(SenderEntry(job.id, v.number, msgspec.json.decode(v.text), v.number in counting))
     return Senders(app.serial, items)
 
 
@@ -57,13 +55,9 @@ async def record(store: Store, name: str, scan: Scan, *, by: str | None = None) 
         first = insert(scans).values(app_id=app.id, environment=scan.environment, **row)
         await tx.db.execute(first.on_conflict_do_update(constraint=scans.primary_key, set_=row))
         decisions = await _retire(tx, name, scan, app.serial) if scan.retire else []
-        detail = {
-            "environment": scan.environment,
-            "total": scan.counts.total,
-            "producersGone": scan.producers_gone,
-            "retired": [{"job": each.job, "version": each.version} for each in decisions if not each.kept],
-        }
-        await tx.audit("scanned", name, detail)
+        retired = [{"job": each.job, "version": each.version} for each in decisions if not each.kept]
+        found = {"total": scan.counts.total, "producersGone": scan.producers_gone}
+        await tx.audit("scanned", name, {"environment": scan.environment, **found, "retired": retired})
         return Scanned(decisions)
 
 

@@ -42,9 +42,8 @@ async def issue(store: Store, request: NewToken, *, by: str | None = None) -> Is
         query = insert(tokens).values(**given, hash=_hash(secret), expires_at=expires_at, **tx.stamp)
         row = (await tx.db.execute(query.on_conflict_do_nothing().returning(tokens))).first()
         if row is None or request.name == ADMIN.name:
-            raise Conflict(
-                f"the name `{request.name}` is taken: the audit log knows a token by it, even a revoked one"
-            )
+            why = "the audit log knows a token by it, even a revoked one"
+            raise Conflict(f"the name `{request.name}` is taken: {why}")
         await tx.audit("issued-token", None, msgspec.to_builtins(_token(row)))
     return IssuedToken(**msgspec.structs.asdict(_token(row)), secret=secret)
 

@@ -33,10 +33,8 @@ class Viewer:
         """Naming a `workerApp` shows what its workers read, and can hold up its releases."""
         for app in worker_apps:
             if self.token and app and not self.sends_to(app):
-                raise Forbidden(
-                    f"The token `{self.token.name}` may not send jobs to `{app}`: that takes a token made "
-                    "with `--sends-to`."
-                )
+                cause = f"The token `{self.token.name}` may not send jobs to `{app}`"
+                raise Forbidden(f"{cause}: that takes a token made with `--sends-to`.")
 
 
 UNLIMITED: Final = Viewer()

@@ -36,14 +36,9 @@ def create_app(store: Store, access: Access) -> ASGIApp:
     groups = releases, plans, queries, config, administration, deployments, scans, views, lab, health
     operations = [operation for group in groups for operation in group.routes]
     guard = Guard(access, store)
+    calls = [operation.handler() for operation in operations]
     app = Litestar(
-        [
-            *(operation.handler() for operation in operations),
-            *confluent.handlers(store),
-            docs.router(operations),
-            site.router(),
-            metrics,
-        ],
+        [*calls, *confluent.handlers(store), docs.router(operations), site.router(), metrics],
         state=State({"store": store, "guard": guard, "access": access}),
         guards=[guard],
         middleware=[unescape_parameters],

@@ -63,9 +63,8 @@ def supervise(work: Callable[[], None], count: int, stopping: Callable[[], None]
                 for sentinel in workers.keys() & wait(workers):
                     worker = workers.pop(sentinel)
                     worker.join()
-                    logger.warning(
-                        "Worker %d has ended with %d. Starting another.", worker.pid, worker.exitcode
-                    )
+                    notice = "Worker %d has ended with %d. Starting another."
+                    logger.warning(notice, worker.pid, worker.exitcode)
                 time.sleep(1)  # One that cannot start must not take a whole core.
         finally:
             stopping()

@@ -89,10 +89,8 @@ def _work(settings: ServerOptions, listener: socket.socket, collecting: tuple[in
 
 
 async def _serve(settings: ServerOptions, listener: socket.socket) -> None:
-    async with (
-        MeteredCheckers(settings.check_seconds) as checkers,
-        serving_engines(settings.database) as engines,
-    ):
+    metered = MeteredCheckers(settings.check_seconds)
+    async with metered as checkers, serving_engines(settings.database) as engines:
         store = Store(engines.main, checkers, lease=settings.lock_seconds, spare=engines.spare)
         config = uvicorn.Config(
             observed(create_app(store, Access.from_environment())),

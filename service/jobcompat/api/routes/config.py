@@ -13,18 +13,14 @@ routes = Routes("Retire and configure")
 
 _OF_APP: Final = {200: "The settings that now hold.", 404: "No such app."}
 _OF_JOB: Final = _OF_APP | {404: "No such app or job."}
+_RETIRED: Final = {
+    200: "Retired. The job as it now stands.",
+    404: "No such app, job or version.",
+    409: "One of the versions is recorded as running, so none is retired.",
+}
 
 
-@routes.add(
-    "POST",
-    "/v1/apps/{app}/jobs/{id}/retire",
-    {
-        200: "Retired. The job as it now stands.",
-        404: "No such app, job or version.",
-        409: "One of the versions is recorded as running, so none is retired.",
-    },
-    role="deploy",
-)
+@routes.add("POST", "/v1/apps/{app}/jobs/{id}/retire", _RETIRED, role="deploy")
 async def retire(store: Store, by: str | None, app: Name, id: Name, body: Retire) -> JobState:
     """Say that some versions' workers are gone, or that their jobs have drained.
 

@@ -4,19 +4,10 @@ from typing import Final, Literal
 
 from msgspec.structs import replace
 
+from jobcompat import messages
 from jobcompat.api.operations import Routes
 from jobcompat.contracts.model import Name
-from jobcompat.messages import (
-    AppEntry,
-    JobEntry,
-    JobState,
-    Number,
-    Page,
-    ReleaseEntry,
-    Submission,
-    SubmissionEntry,
-    VersionEntry,
-)
+from jobcompat.messages import JobState, Number, Page, Submission, VersionEntry
 from jobcompat.registry import queries
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.paging import Paging
@@ -27,16 +18,18 @@ routes = Routes("Browse")
 
 _NO_APP: Final = {200: "A page.", 404: "No such app."}
 _NO_JOB: Final = "No such app or job."
+_VERSION: Final = {200: "The version.", 404: "No such app, job or version."}
+_SUBMISSION: Final = {200: "The submission.", 404: "No such submission."}
 
 
 @routes.add("GET", "/v1/apps", {200: "A page."})
-async def list_apps(store: Store, viewer: Viewer, query: Paging) -> Page[AppEntry]:
+async def list_apps(store: Store, viewer: Viewer, query: Paging) -> Page[messages.AppEntry]:
     """List the apps, by name."""
     return await queries.list_apps(store, viewer.apps, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs", _NO_APP)
-async def list_jobs(store: Store, app: Name, query: Paging) -> Page[JobEntry]:
+async def list_jobs(store: Store, app: Name, query: Paging) -> Page[messages.JobEntry]:
     """List an app's jobs, by id."""
     return await queries.list_jobs(store, app, query)
 
@@ -53,31 +46,25 @@ async def list_versions(store: Store, app: Name, id: Name, query: Paging) -> Pag
     return await queries.list_versions(store, app, id, query)
 
 
-@routes.add(
-    "GET",
-    "/v1/apps/{app}/jobs/{id}/versions/{version}",
-    {200: "The version.", 404: "No such app, job or version."},
-)
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}/versions/{version}", _VERSION)
 async def get_version(store: Store, app: Name, id: Name, version: Number | Literal["latest"]) -> VersionEntry:
     """Get one version's contract, by its number or as `latest`."""
     return await queries.get_version(store, app, id, None if version == "latest" else version)
 
 
 @routes.add("GET", "/v1/apps/{app}/releases", _NO_APP)
-async def list_releases(store: Store, app: Name, query: Paging) -> Page[ReleaseEntry]:
+async def list_releases(store: Store, app: Name, query: Paging) -> Page[messages.ReleaseEntry]:
     """List an app's releases, newest first."""
     return await queries.list_releases(store, app, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/submissions", {200: "A page."})
-async def list_submissions(store: Store, app: Name, query: Paging) -> Page[SubmissionEntry]:
+async def list_submissions(store: Store, app: Name, query: Paging) -> Page[messages.SubmissionEntry]:
     """List an app's registrations, accepted and refused, newest first."""
     return await queries.list_submissions(store, app, query)
 
 
-@routes.add(
-    "GET", "/v1/apps/{app}/submissions/{submission}", {200: "The submission.", 404: "No such submission."}
-)
+@routes.add("GET", "/v1/apps/{app}/submissions/{submission}", _SUBMISSION)
 async def get_submission(store: Store, viewer: Viewer, app: Name, submission: int) -> Submission:
     """Get one registration, with its contracts and its report."""
     stored = await queries.get_submission(store, app, submission)

@@ -26,6 +26,7 @@ _OUTCOMES: Final = {
     200: "Compatible, and nothing new is stored: a repeat or a dry run.",
     409: "Refused, and nothing is published; or the release's label is stored with other contracts.",
 }
+_JOB_OUTCOMES: Final = _OUTCOMES | {409: "Refused: nothing is published."}
 
 
 class Trial(Model, frozen=True):
@@ -78,12 +79,7 @@ async def register_release(
     return Response(done, status_code=_status(done, app))
 
 
-@routes.add(
-    "POST",
-    "/v1/apps/{app}/jobs/{id}/versions",
-    _OUTCOMES | {409: "Refused: nothing is published."},
-    role="publish",
-)
+@routes.add("POST", "/v1/apps/{app}/jobs/{id}/versions", _JOB_OUTCOMES, role="publish")
 async def register_job(
     store: Store, by: str | None, viewer: Viewer, app: Name, id: Name, query: Trial, body: NewVersion
 ) -> Response[RegisteredJob]:
@@ -92,8 +88,9 @@ async def register_job(
     It is checked against every version that still counts. The app's other jobs stay as they are.
     """
     viewer.check_sends_to([body.worker_app])
+    contract = body.contract(id)
     done = await registration.register_job(
-        store, app, body.contract(id), body.acknowledge, dry_run=query.dry_run, by=by
+        store, app, contract, body.acknowledge, dry_run=query.dry_run, by=by
     )
     done = replace(done, report=redact_report(viewer, done.report))
     status = _status(done, app, "jobs", id)

@@ -128,10 +128,9 @@ def _payloads(contract: Contract) -> dict[Index, Contract]:
     from jobcompat.formats.protobuf.compiler import compile_source
     from jobcompat.formats.protobuf.descriptors import indexed_messages
 
-    return {
-        index: Contract(contract.id, input=structs.replace(shape, message=name))
-        for index, name in indexed_messages(compile_source(shape.schema)).items()
-    }
+    names = indexed_messages(compile_source(shape.schema))
+    shapes = {index: structs.replace(shape, message=name) for index, name in names.items()}
+    return {index: Contract(contract.id, input=each) for index, each in shapes.items()}
 
 
 def _names(payloads: dict[Index, Contract]) -> dict[Index, str]:
@@ -167,19 +166,14 @@ def _troubles(
 
         for rename in renames(one.schema, other.schema, names):
             other_name = f"is `{rename.read}`" if rename.read else "has another name"
-            yield _Trouble(
-                PAYLOAD_REJECTED,
-                f"The {rename.kind} `{_braced(rename.written)}` in {writer} {_braced(other_name)} in "
-                f"{reader}, and Java loads a payload's class by its writer's name.",
-                ("renamed", *rename),
-            )
+            change = f"`{_braced(rename.written)}` in {writer} {_braced(other_name)} in {reader}"
+            sentence = f"The {rename.kind} {change}, and Java loads a payload's class by its writer's name."
+            yield _Trouble(PAYLOAD_REJECTED, sentence, ("renamed", *rename))
         for field, was, now in renumbered(one.schema, other.schema, names):
-            yield _Trouble(
-                INTENT_CHANGED,
-                f"`{field}` has the number {was} in {writer} and {now} in {reader}, so its value is lost. "
-                "To drop a field and use its name again, make its number `reserved`.",
-                _RENUMBERED_TAG.format(field, was, writer, now, reader),
-            )
+            cause = f"`{field}` has the number {was} in {writer} and {now} in {reader}, so its value is lost."
+            way_out = "To drop a field and use its name again, make its number `reserved`."
+            identity = _RENUMBERED_TAG.format(field, was, writer, now, reader)
+            yield _Trouble(INTENT_CHANGED, f"{cause} {way_out}", identity)
 
 
 def _braced(text: str) -> str:
@@ -220,8 +214,5 @@ def _merged(reports: Sequence[JobReport], names: Sequence[str | None]) -> JobRep
 
 def _worded(finding: Finding, name: str | None) -> Finding:
     """The usual help speaks of `reads` and of acknowledging, which this protocol does not have."""
-    return structs.replace(
-        finding,
-        message=f"In `{name}`: {finding.message}" if name else finding.message,
-        help=_WAY_OUT if finding.blocks else finding.help,
-    )
+    message = f"In `{name}`: {finding.message}" if name else finding.message
+    return structs.replace(finding, message=message, help=_WAY_OUT if finding.blocks else finding.help)

@@ -26,12 +26,9 @@ def schema_text(schema: Stored, serialized: bool) -> str:
 
 def of_schema(schema: Stored, serialized: bool) -> dict[str, Json]:
     extras = {"references": schema.references, "metadata": schema.metadata}
-    return {
-        "guid": schema.guid,
-        "schemaType": schema.type,
-        "schema": schema_text(schema, serialized),
-        **{key: value for key, value in extras.items() if value},
-    }
+    stated = {key: value for key, value in extras.items() if value}
+    text = schema_text(schema, serialized)
+    return {"guid": schema.guid, "schemaType": schema.type, "schema": text, **stated}
 
 
 def encoded(schema: Stored, serialized: bool) -> bytes:

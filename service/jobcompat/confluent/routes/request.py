@@ -63,11 +63,8 @@ class ProtocolRequest:
             return LATEST
         if _INTEGER.fullmatch(given) and 0 < int(given) <= LARGEST:
             return int(given)
-        raise Fault(
-            Code.BAD_VERSION,
-            f"The specified version must be `latest` or from 1 to {LARGEST}, so {show(given)} is not a valid "
-            "version id.",
-        )
+        rule = f"The specified version must be `latest` or from 1 to {LARGEST}"
+        raise Fault(Code.BAD_VERSION, f"{rule}, so {show(given)} is not a valid version id.")
 
     @property
     def id(self) -> int:

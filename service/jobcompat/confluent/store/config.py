@@ -26,17 +26,14 @@ class SubjectConfig:
 
     def check_writable(self) -> None:
         if self.mode in ("READONLY", "READONLY_OVERRIDE"):
-            raise Fault(
-                Code.WRONG_MODE, f"The mode is {self.mode}, so nothing can change: set it to READWRITE."
-            )
+            cause = f"The mode is {self.mode}, so nothing can change: set it to READWRITE."
+            raise Fault(Code.WRONG_MODE, cause)
 
 
 async def load_settings(tx: Transaction, subject: str) -> SubjectConfig:
     query = select(subject_settings).where(among(subject_settings.c.subject, [ALL, subject]))
-    rows = {
-        row["subject"]: {key: row[key] for key in _DEFAULTS if row[key] is not None}
-        for row in (await tx.db.execute(query)).mappings()
-    }
+    found = (await tx.db.execute(query)).mappings()
+    rows = {row["subject"]: {key: row[key] for key in _DEFAULTS if row[key] is not None} for row in found}
     shared, own = rows.get(ALL, {}), rows.get(subject, {})
     values: dict[str, Any] = _DEFAULTS | shared | own
     if shared.get("mode") == "READONLY_OVERRIDE":
@@ -83,10 +80,8 @@ async def set_mode(store: Store, subject: str, mode: Mode, force: bool, by: str 
     async with store.write_reserved(SUBJECTS_APP, by) as tx:
         enters = mode == "IMPORT" and (await load_settings(tx, subject)).mode != mode
         if enters and not force and await tx.db.scalar(select(live)):
-            raise Fault(
-                Code.WRONG_MODE,
-                "An import is not checked, and there are versions here already: add `force=true` to go on.",
-            )
+            cause = "An import is not checked, and there are versions here already"
+            raise Fault(Code.WRONG_MODE, f"{cause}: add `force=true` to go on.")
         await _put(tx, subject, {"mode": mode})
 
 

@@ -62,11 +62,9 @@ async def _delete(tx: Transaction, subject: str, rows: Sequence[Row[Any]], perma
     for other in await tx.db.execute(others):
         for reference in other.refers_to:
             if reference["subject"] == subject and reference["version"] in numbers:
-                raise Fault(
-                    Code.REFERENCED,
-                    f"Version {other.number} of `{other.subject}` refers to version {reference['version']} "
-                    f"of `{subject}`: delete that one{how} first.",
-                )
+                referrer = f"Version {other.number} of `{other.subject}`"
+                cause = f"{referrer} refers to version {reference['version']} of `{subject}`"
+                raise Fault(Code.REFERENCED, f"{cause}: delete that one{how} first.")
     serial = (await tx.advance(SUBJECTS_APP)).serial
     await tx.audit("deleted", SUBJECTS_APP, {"job": subject, "versions": numbers, "permanent": permanent})
     if permanent:
@@ -81,9 +79,8 @@ async def _delete(tx: Transaction, subject: str, rows: Sequence[Row[Any]], perma
 async def _retire(tx: Transaction, subject: str, ids: list[int], serial: int) -> None:
     """For the dashboard: deleted versions show as retired, and a subject with none left as removed."""
     said = {"reason": "Deleted from its subject.", "serial": serial, **tx.stamp}
-    await tx.db.execute(
-        insert(retirements), [{"version_id": id, "role": role, **said} for id in ids for role in ROLES]
-    )
+    rows = [{"version_id": id, "role": role, **said} for id in ids for role in ROLES]
+    await tx.db.execute(insert(retirements), rows)
     if not await find_version(tx, subject, LATEST, "live"):
         job = (await load_world(tx.db, SUBJECTS_APP, [subject])).jobs[subject]
         removal = Step(job, Change(subject))

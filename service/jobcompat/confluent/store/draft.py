@@ -94,9 +94,8 @@ async def _documents(tx: Transaction, targets: list[tuple[str, Row[Any]]]) -> tu
         for name, row in targets:
             digests.add(row.normal_digest)
             if texts.setdefault(name, row.text) != row.text:
-                raise bad_schema(
-                    f"its references lead to two schemas named `{name}`: clients would pick either"
-                )
+                cause = f"its references lead to two schemas named `{name}`: clients would pick either"
+                raise bad_schema(cause)
         referred = {r for _, row in targets for r in msgspec.convert(row.refers_to, list[Reference])}
         onward = sorted(referred - seen)
         seen.update(onward)

@@ -11,17 +11,10 @@ from jobcompat.checks.report import Report
 from jobcompat.confluent.compatibility.levels import judge
 from jobcompat.confluent.model import LATEST, Entry, Level, Offer, no_schema
 from jobcompat.confluent.parser import first_equal_avro
+from jobcompat.confluent.store import queries
 from jobcompat.confluent.store.config import load_settings
 from jobcompat.confluent.store.draft import Draft, draft
-from jobcompat.confluent.store.queries import (
-    ENTRIES,
-    Shown,
-    being,
-    entry,
-    find_version,
-    need_subject,
-    no_version,
-)
+from jobcompat.confluent.store.queries import Shown, being
 from jobcompat.contracts.model import Contract
 from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Store, Transaction
@@ -36,12 +29,12 @@ _INTEGER: Final = re.compile(r"[+-]?[0-9]{1,10}")
 
 async def look_up(store: Store, subject: str, offer: Offer, normalize: bool, shown: Shown) -> Entry:
     async def find(tx: Transaction) -> Entry:
-        await need_subject(tx, subject, shown)
+        await queries.need_subject(tx, subject, shown)
         is_normalized = normalize or (await load_settings(tx, subject)).normalize
         drafted = await draft(store, tx, subject, offer, shown=shown, normalize=is_normalized)
         if (row := await find_registered(store, tx, drafted, is_normalized, shown)) is None:
             raise no_schema(f"of this content, under `{subject}`,")
-        return entry(row)
+        return queries.entry(row)
 
     return await store.with_checks(store.read, find)
 
@@ -50,8 +43,8 @@ async def try_out(store: Store, subject: str, offer: Offer, number: int | None) 
     """Against that one version or, with no `number`, against those that the level names."""
 
     async def check(tx: Transaction) -> Report:
-        if number and number != LATEST and not await find_version(tx, subject, number, "live"):
-            raise no_version(subject, number)
+        if number and number != LATEST and not await queries.find_version(tx, subject, number, "live"):
+            raise queries.no_version(subject, number)
         level = (await load_settings(tx, subject)).level
         return await judged(store, tx, await draft(store, tx, subject, offer), level, number)
 
@@ -61,20 +54,16 @@ async def try_out(store: Store, subject: str, offer: Offer, number: int | None) 
 async def judged(
     store: Store, tx: Transaction, drafted: Draft, level: Level, number: int | None = None
 ) -> Report:
-    query = (
-        select(numbered.c.number, versions.c.contract)
-        .select_from(numbered.join(versions))
-        .where(numbered.c.subject == drafted.subject, being("live"))
-        .order_by(numbered.c.number.desc())
-    )
+    query = select(numbered.c.number, versions.c.contract).select_from(numbered.join(versions))
+    query = query.where(numbered.c.subject == drafted.subject, being("live"))
+    query = query.order_by(numbered.c.number.desc())
     if number and number != LATEST:
         query = query.where(numbered.c.number == number)
     elif number or not level.endswith("_TRANSITIVE"):
         query = query.limit(1)
     rows = [] if level == "NONE" else list(await tx.db.execute(query))
-    earlier = [
-        Party(str(row.number), msgspec.json.decode(row.contract, type=Contract), row.number) for row in rows
-    ]
+    contracts = [(row.number, msgspec.json.decode(row.contract, type=Contract)) for row in rows]
+    earlier = [Party(str(version), contract, version) for version, contract in contracts]
     return await store.conclude(tx, judge, drafted.reading.contract, earlier[::-1], level)
 
 
@@ -103,24 +92,21 @@ async def find_registered(
 
 async def _first(tx: Transaction, drafted: Draft, where: ColumnElement[bool]) -> Row[Any] | None:
     order = numbered.c.deleted, schemas.c.digest != drafted.digest, numbered.c.number.desc()
-    return (await tx.db.execute(ENTRIES.where(where).order_by(*order).limit(1))).first()
+    return (await tx.db.execute(queries.ENTRIES.where(where).order_by(*order).limit(1))).first()
 
 
 async def _inlined(
     store: Store, tx: Transaction, drafted: Draft, where: ColumnElement[bool]
 ) -> Row[Any] | None:
     """Java's generated classes hold their schema with all that it refers to, as a version's contract does."""
-    query = (
-        select(numbered.c.number, versions.c.contract)
-        .select_from(numbered.join(schemas).join(versions))
-        .where(where, schemas.c.type == "AVRO", schemas.c.refers_to != [])
-        .order_by(numbered.c.deleted, numbered.c.number.desc())
-    )
+    query = select(numbered.c.number, versions.c.contract).select_from(numbered.join(schemas).join(versions))
+    query = query.where(where, schemas.c.type == "AVRO", schemas.c.refers_to != [])
+    query = query.order_by(numbered.c.deleted, numbered.c.number.desc())
     contracts = {row.number: row.contract for row in await tx.db.execute(query)}
     if not contracts:
         return None
     number = await store.conclude(tx, first_equal_avro, drafted.reading.contract, contracts)
-    return await find_version(tx, drafted.subject, number, "all") if number else None
+    return await queries.find_version(tx, drafted.subject, number, "all") if number else None
 
 
 def _agree(offered: dict[str, Json], stored: dict[str, Json], number: int) -> bool:

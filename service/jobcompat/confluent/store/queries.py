@@ -34,9 +34,8 @@ def being(shown: Shown) -> ColumnElement[bool]:
 
 def stored(row: Row[Any]) -> Stored:
     metadata = row.metadata and msgspec.json.decode(row.metadata)
-    return Stored(
-        row.id, row.guid, row.type, row.text, row.serialized, references=row.refers_to, metadata=metadata
-    )
+    text, references = row.text, row.refers_to
+    return Stored(row.id, row.guid, row.type, text, row.serialized, references=references, metadata=metadata)
 
 
 def entry(row: Row[Any]) -> Entry:

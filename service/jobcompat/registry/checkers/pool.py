@@ -86,9 +86,9 @@ class Checkers:
                 self.count_stop()
                 if death.job is None or task.given_up is None or death.job in task.given_up:
                     whose = "this" if death.job is None else f"the contract of `{death.job}`"
+                    limits = f"{self._seconds:g} seconds or {MOST_MEMORY_MIB} MiB"
                     raise InvalidInput(
-                        f"reading {whose} takes more than {self._seconds:g} seconds or "
-                        f"{MOST_MEMORY_MIB} MiB, which are the limits"
+                        f"reading {whose} takes more than {limits}, which are the limits"
                     ) from None
                 given_up = task.given_up | {death.job}
                 task = task._replace(given_up=given_up if len(given_up) < _JOBS_TO_GIVE_UP else None)
@@ -143,12 +143,10 @@ class Checkers:
     async def _start(self) -> Process:
         self._starting += 1
         try:
+            command = sys.executable, "-P", "-m", __package__, str(MOST_MEMORY_MIB * 2**20)
             # In a session of its own, Ctrl-C leaves it to finish the request in hand.
             checker = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", __package__, str(MOST_MEMORY_MIB * 2**20)),
-                stdin=PIPE,
-                stdout=PIPE,
-                start_new_session=True,
+                *command, stdin=PIPE, stdout=PIPE, start_new_session=True
             )
         finally:
             self._starting -= 1

@@ -16,10 +16,8 @@ _SHARED_CHECKERS: Final = 4
 
 class TooManyChecks(JobcompatError):
     def __str__(self) -> str:
-        return (
-            f"this token has {MOST_CHECKS_OF_A_TOKEN} checks running or waiting, which is the limit: "
-            "try again once some have ended"
-        )
+        cause = f"this token has {MOST_CHECKS_OF_A_TOKEN} checks running or waiting, which is the limit"
+        return f"{cause}: try again once some have ended"
 
 
 class Shares:

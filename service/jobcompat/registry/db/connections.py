@@ -144,9 +144,8 @@ class _Connections:
         return await self._connect_with(statement_cache_size=0)
 
     async def _connect_with(self, **options: object) -> asyncpg.Connection:
-        connection = await self._connector.connect(
-            self._name, command_timeout=self._statement_seconds, **options
-        )
+        seconds = self._statement_seconds
+        connection = await self._connector.connect(self._name, command_timeout=seconds, **options)
         self._all.add(connection)
         return connection
 

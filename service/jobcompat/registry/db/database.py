@@ -65,9 +65,8 @@ async def maintenance(url: str) -> AsyncIterator[AsyncConnection]:
         async with watched_engines(connector, name, None) as engines, engines.main.connect() as db:
             version = int((db.dialect.server_version_info or (0,))[0])
             if version < OLDEST_POSTGRES:
-                raise JobcompatError(
-                    f"jobcompat needs Postgres {OLDEST_POSTGRES} or newer, and this is {version}"
-                )
+                cause = f"jobcompat needs Postgres {OLDEST_POSTGRES} or newer, and this is {version}"
+                raise JobcompatError(cause)
             # Whatever the database's default: who has waited for a lock must see what was done meanwhile.
             yield await db.execution_options(isolation_level="READ COMMITTED")
     except (ValueError, DBAPIError, *DRIVER_ERRORS) as error:
@@ -91,9 +90,8 @@ def revision_of(connection: Connection) -> str | None:
     context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
     current = context.get_current_revision()
     if current and current not in revisions():
-        raise JobcompatError(
-            f"a newer jobcompat has used this database (its revision is {current}): upgrade this one"
-        )
+        cause = f"a newer jobcompat has used this database (its revision is {current})"
+        raise JobcompatError(f"{cause}: upgrade this one")
     return current
 
 

@@ -74,24 +74,16 @@ class _Server:
             if may_create and not self._cluster.exists():
                 self._create(log)
             if self._cluster.stat().st_uid != self._programs.uid:
-                raise JobcompatError(
-                    f"{self._cluster} belongs to another user. Run jobcompat as the user who made it, "
-                    f"or hand it over with `chown -R {self._programs.uid}`."
-                )
+                cause = f"{self._cluster} belongs to another user. Run jobcompat as the user who made it"
+                raise JobcompatError(f"{cause}, or hand it over with `chown -R {self._programs.uid}`.")
             # Kubernetes' fsGroup opens it to the group at each mount, and Postgres would refuse it.
             if self._cluster.stat().st_mode & (stat.S_IWGRP | stat.S_IRWXO):
                 self._cluster.chmod(0o700)
             # Stale, as the log is ours. Postgres would believe it if its process id were in use again.
             (self._cluster / "postmaster.pid").unlink(missing_ok=True)
-            self._process = self._programs.start(
-                "postgres",
-                *("-D", _HERE, "-k", str(self._programs.scratch), "-p", str(_PORT)),
-                "--listen-addresses=",
-                "--unix-socket-permissions=0700",
-                "--log-checkpoints=off",
-                cwd=self._cluster,
-                log=log,
-            )
+            places = "-D", _HERE, "-k", str(self._programs.scratch), "-p", str(_PORT)
+            options = "--listen-addresses=", "--unix-socket-permissions=0700", "--log-checkpoints=off"
+            self._process = self._programs.start("postgres", *places, *options, cwd=self._cluster, log=log)
         while not self._ready():
             if not self.running:
                 raise self._failure("start")
@@ -110,19 +102,12 @@ class _Server:
             shutil.rmtree(draft)
         draft.mkdir(mode=0o700)
         os.chown(draft, self._programs.uid, -1)
-        self._process = self._programs.start(
-            "initdb",
-            *("-D", _HERE, "-U", _USER),
-            "--auth-local=trust",  # The socket's folder keeps other users out.
-            "--auth-host=reject",
-            "--encoding=UTF8",
-            "--locale-provider=builtin",
-            "--builtin-locale=C.UTF-8",
-            "--no-instructions",
-            cwd=draft,
-            log=log,
-            variables=self._programs.lend_name(),
-        )
+        # The socket's folder keeps other users out.
+        access = "-U", _USER, "--auth-local=trust", "--auth-host=reject"
+        locale = "--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"
+        command = "initdb", "-D", _HERE, *access, *locale, "--no-instructions"
+        variables = self._programs.lend_name()
+        self._process = self._programs.start(*command, cwd=draft, log=log, variables=variables)
         if self._process.wait() != 0:
             raise self._failure("create its database")
         self.close()
@@ -187,14 +172,12 @@ def _claimed(data: Path) -> Iterator[None]:
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     names = {path.name for path in data.iterdir()} - {"lost+found"}  # A new volume is born with that.
     if names and _LOCK not in names:
-        raise JobcompatError(
-            f"{data} holds files that are not jobcompat's. Give --data a new or empty folder."
-        )
+        cause = f"{data} holds files that are not jobcompat's. Give --data a new or empty folder."
+        raise JobcompatError(cause)
     with _open_private(data / _LOCK) as lock:
         if not _try_lock(lock):
-            raise JobcompatError(
-                f"Another jobcompat is using {data}. Stop it, or give --data another folder."
-            )
+            cause = f"Another jobcompat is using {data}. Stop it, or give --data another folder."
+            raise JobcompatError(cause)
         yield
 
 

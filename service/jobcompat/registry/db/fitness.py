@@ -20,10 +20,9 @@ def encoding_fault(connection: Connection) -> str | None:
     encoding = connection.scalar(text("SELECT current_setting('server_encoding')"))
     if encoding == "UTF8":
         return None
-    return (
-        f"this database's encoding is {encoding}, and jobcompat needs UTF-8 to store any text. Make one with "
-        "`CREATE DATABASE jobcompat ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0`"
-    )
+    create = "`CREATE DATABASE jobcompat ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0`"
+    cause = f"this database's encoding is {encoding}, and jobcompat needs UTF-8 to store any text"
+    return f"{cause}. Make one with {create}"
 
 
 def check_encoding(connection: Connection) -> None:
@@ -34,23 +33,16 @@ def check_encoding(connection: Connection) -> None:
 def check_room(connection: Connection) -> None:
     """For a database that no jobcompat has used."""
     found = connection.execute(_SCHEMA, {"tables": list(metadata.tables)}).one()
-    own_schema = (
-        f"`CREATE SCHEMA jobcompat AUTHORIZATION {found.role}; "
-        f"ALTER ROLE {found.role} IN DATABASE {found.database} SET search_path = jobcompat`"
-    )
+    alter = f"ALTER ROLE {found.role} IN DATABASE {found.database} SET search_path = jobcompat"
+    own_schema = f"`CREATE SCHEMA jobcompat AUTHORIZATION {found.role}; {alter}`"
     if found.schema is None:
-        raise JobcompatError(
-            f"the search_path names no schema that this user can use. Make one: {own_schema}"
-        )
+        cause = "the search_path names no schema that this user can use"
+        raise JobcompatError(f"{cause}. Make one: {own_schema}")
     if found.taken:
         names = ", ".join(f"`{name}`" for name in found.taken)
-        raise JobcompatError(
-            f"another program has tables in this database with names that jobcompat needs: {names}. Give "
-            f"jobcompat a database of its own. Or, if no other program logs in as this user, a schema: "
-            f"{own_schema}"
-        )
+        cause = f"another program has tables in this database with names that jobcompat needs: {names}"
+        otherwise = f"if no other program logs in as this user, a schema: {own_schema}"
+        raise JobcompatError(f"{cause}. Give jobcompat a database of its own. Or, {otherwise}")
     if not found.may_create:
-        raise JobcompatError(
-            "this user cannot create tables. Have the database's owner run "
-            f"`GRANT CREATE ON SCHEMA {found.schema} TO {found.role}`"
-        )
+        grant = f"`GRANT CREATE ON SCHEMA {found.schema} TO {found.role}`"
+        raise JobcompatError(f"this user cannot create tables. Have the database's owner run {grant}")

@@ -123,10 +123,9 @@ class Store:
 
     def check_native(self, names: Iterable[str]) -> None:
         if name := next((name for name in names if name in self.reserved), None):
-            raise InvalidInput(
-                f"the app `{name}` holds the subjects of the protocol at {self.reserved[name].path}: they "
-                "change only there, and no job can name it as its `workerApp`"
-            )
+            cause = f"the app `{name}` holds the subjects of the protocol at {self.reserved[name].path}"
+            rule = "they change only there, and no job can name it as its `workerApp`"
+            raise InvalidInput(f"{cause}: {rule}")
 
     @asynccontextmanager
     async def _write(self, ordered: list[str], by: str | None) -> AsyncIterator[Transaction]:

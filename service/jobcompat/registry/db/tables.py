@@ -7,26 +7,11 @@ retirements. Contracts and reports are JSON text: `jsonb` would reorder their ke
 from typing import Any
 
 import msgspec
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    CheckConstraint,
-    Column,
-    DateTime,
-    ForeignKey,
-    ForeignKeyConstraint,
-    Identity,
-    Index,
-    Integer,
-    MetaData,
-    Table,
-    Text,
-    UniqueConstraint,
-    text,
-)
+import sqlalchemy as sa
+from sqlalchemy import BigInteger, Boolean, Column, DateTime, ForeignKey, Index, Integer, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-metadata = MetaData(
+metadata = sa.MetaData(
     naming_convention={
         "pk": "%(table_name)s_pkey",
         "fk": "%(table_name)s_%(column_0_N_name)s_fkey",
@@ -43,11 +28,15 @@ def json_text(value: object) -> str:
 
 
 def _id() -> Column[int]:
-    return Column("id", BigInteger, Identity(), primary_key=True)
+    return Column("id", BigInteger, sa.Identity(), primary_key=True)
 
 
 def _owner(name: str, primary_key: bool = False) -> Column[Any]:
     return Column(f"{name}_id", ForeignKey(f"{name}s.id"), nullable=False, primary_key=primary_key)
+
+
+def _flag(name: str, comment: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default="false", comment=comment)
 
 
 def _stamp() -> tuple[Column[Any], ...]:
@@ -73,7 +62,7 @@ jobs = Table(
     Column("latest", Integer, nullable=False),
     Column("removed", Boolean, nullable=False),
     Column("config", JSONB, nullable=False, server_default="{}"),
-    UniqueConstraint("app_id", "name"),
+    sa.UniqueConstraint("app_id", "name"),
 )
 
 releases = Table(
@@ -84,7 +73,7 @@ releases = Table(
     Column("label", _NAME, nullable=False),
     Column("digest", Text, nullable=False),
     *_stamp(),
-    UniqueConstraint("app_id", "label"),
+    sa.UniqueConstraint("app_id", "label"),
 )
 
 versions = Table(
@@ -100,16 +89,12 @@ versions = Table(
     Column("contract", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("worker_app", _NAME),
-    Column(
-        "transitional",
-        Boolean,
-        nullable=False,
-        server_default="false",
-        comment="Its workers read something else than it sends, or it is one of several generations.",
+    _flag(
+        "transitional", "Its workers read something else than it sends, or it is one of several generations."
     ),
     *_stamp(),
-    UniqueConstraint("job_id", "number"),
-    Index(None, "worker_app", postgresql_where=text("worker_app IS NOT NULL")),
+    sa.UniqueConstraint("job_id", "number"),
+    Index(None, "worker_app", postgresql_where=sa.text("worker_app IS NOT NULL")),
 )
 
 retirements = Table(
@@ -121,9 +106,7 @@ retirements = Table(
     Column("environment", Text, comment="Null for all."),
     Column("reason", Text, nullable=False),
     Column("serial", BigInteger, nullable=False),
-    Column(
-        "lifted", Boolean, nullable=False, server_default="false", comment="The version was submitted again."
-    ),
+    _flag("lifted", "The version was submitted again."),
     *_stamp(),
 )
 
@@ -160,7 +143,7 @@ deployments = Table(
     Column("state", Text, nullable=False),
     Column("release", BigInteger),
     *_stamp(),
-    ForeignKeyConstraint(["app_id", "release"], ["releases.app_id", "releases.serial"]),
+    sa.ForeignKeyConstraint(["app_id", "release"], ["releases.app_id", "releases.serial"]),
 )
 
 # By the app's name: a refused first registration makes no app.
@@ -235,7 +218,7 @@ subject_schemas = Table(
     Column("erased", BigInteger, index=True, comment="The serial at which its last version went for good."),
     Index(None, "refers_to", postgresql_using="gin"),
     # During an upgrade, an older server would bring an id back without its text.
-    CheckConstraint("erased IS NOT NULL OR text <> ''", name="subject_schemas_text_check"),
+    sa.CheckConstraint("erased IS NOT NULL OR text <> ''", name="subject_schemas_text_check"),
 )
 
 # A subject numbers its versions itself: an import leaves gaps, and a hard delete frees numbers.

@@ -35,9 +35,8 @@ async def upkeep(store: Store, keep_refused: timedelta | None) -> AsyncIterator[
 
 async def prune(store: Store, age: timedelta) -> int:
     """Deletes the refused submissions older than `age`, and gives how many."""
-    old = select(submissions.c.id).where(
-        submissions.c.verdict != "compatible", submissions.c.created_at < func.now() - age
-    )
+    is_old = submissions.c.created_at < func.now() - age
+    old = select(submissions.c.id).where(submissions.c.verdict != "compatible", is_old)
     # Rows that another server is deleting are left to it, so neither waits for the other.
     batch = old.limit(_BATCH).with_for_update(skip_locked=True).cte().prefix_with("MATERIALIZED")
     total, count = 0, _BATCH

@@ -65,14 +65,11 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
             steps.append(registration.revival(job, job.versions[head.number - 1]))
     numbers = {id: head.number for id, head in same.items()}
     numbers |= {step.contract.id: step.number for step in steps if step.contract}
-    return Draft(
-        [(places[contract.id], contract) for contract in changed],
-        steps,
-        {id: numbers[id] for id in places},
-        is_repeat=bool(repeated),
-        is_new=bool(changed or absent or (release.release and not repeated)),
-        revives=any(head.retired for head in returning),
-    )
+    placed = [(places[contract.id], contract) for contract in changed]
+    in_order = {id: numbers[id] for id in places}
+    is_new = bool(changed or absent or (release.release and not repeated))
+    revives = any(head.retired for head in returning)
+    return Draft(placed, steps, in_order, is_repeat=bool(repeated), is_new=is_new, revives=revives)
 
 
 async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
@@ -82,9 +79,8 @@ async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
     query = select(releases).join(apps).where(apps.c.name == app, releases.c.label == release.release)
     stored = (await tx.db.execute(query)).first()
     if stored and stored.digest != release_digest(release):
-        raise Conflict(
-            f"the release `{release.release}` is stored with other contracts: give these a label of their own"
-        )
+        cause = f"the release `{release.release}` is stored with other contracts"
+        raise Conflict(f"{cause}: give these a label of their own")
     return stored.serial if stored else None
 
 
@@ -97,13 +93,8 @@ async def _heads(tx: Transaction, app: str, serial: int | None, ids: list[str] |
 @cache
 def _heads_query(at_serial: bool, only_ids: bool) -> Select[Any, Any, Any, Any, Any]:
     retired = exists().where(retirements.c.version_id == versions.c.id, ~retirements.c.lifted)
-    query = select(
-        jobs.c.name,
-        versions.c.number,
-        versions.c.digest,
-        retired.label("retired"),
-        versions.c.until.is_not(None).label("superseded"),
-    )
+    superseded = versions.c.until.is_not(None).label("superseded")
+    query = select(jobs.c.name, versions.c.number, versions.c.digest, retired.label("retired"), superseded)
     query = query.select_from(apps.join(jobs).join(versions)).where(apps.c.name == bindparam("app"))
     if at_serial:
         serial = bindparam("at", type_=versions.c.since.type)

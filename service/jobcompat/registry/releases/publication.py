@@ -70,11 +70,8 @@ def _summary(release: Release | None, steps: Sequence[Step]) -> dict[str, object
 
 async def _jobs(tx: Transaction, app: int, steps: Sequence[Step]) -> list[int]:
     """Rename, add and remove the jobs. Gives the row of each step's."""
-    renames = [
-        {"old": s.job.id, "new": s.contract.id}
-        for s in steps
-        if s.job and s.contract and s.job.id != s.contract.id
-    ]
+    names = [(step.job.id, step.contract.id) for step in steps if step.job and step.contract]
+    renames = [{"old": old, "new": new} for old, new in names if old != new]
     if renames:
         rename = update(jobs).where(jobs.c.app_id == app, jobs.c.name == bindparam("old"))
         await tx.db.execute(rename.values(name=bindparam("new")), renames)

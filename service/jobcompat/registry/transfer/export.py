@@ -51,10 +51,9 @@ async def _revision(db: AsyncConnection) -> str:
     if revision is None:
         raise JobcompatError("this database holds no registry")
     if revision != revisions()[0]:
-        raise JobcompatError(
-            f"an older jobcompat has used this database (its revision is {revision}): "
-            "export with that one, or start this one's server first, which migrates it"
-        )
+        cause = f"an older jobcompat has used this database (its revision is {revision})"
+        way_out = "export with that one, or start this one's server first, which migrates it"
+        raise JobcompatError(f"{cause}: {way_out}")
     return revision
 
 

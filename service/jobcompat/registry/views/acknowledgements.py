@@ -33,9 +33,8 @@ async def acknowledged(
 
     def entry(r: Row[Any]) -> AcknowledgedBreak:
         message = redact_message(hidden, r.code, r.message)
-        return AcknowledgedBreak(
-            r.app, r.job, r.key, r.code, message=message, reason=r.reason, by=r.created_by, at=r.created_at
-        )
+        by, at = r.created_by, r.created_at
+        return AcknowledgedBreak(r.app, r.job, r.key, r.code, message=message, reason=r.reason, by=by, at=at)
 
     query = select(acknowledgements, jobs.c.name.label("job"), apps.c.name.label("app"))
     query = query.select_from(acknowledgements.join(jobs).join(apps)).where(which)

@@ -64,12 +64,11 @@ def _held(parties: Parties, job: Job) -> tuple[StillCounts, ...]:
     latest = job.latest.contract
     current = latest.input.schema if latest.input else None
     workers = [p for p in parties.workers(job, lambda *_: False) if _differs(p.contract, latest)]
-    payloads = [
-        party
-        for party in parties.payloads(job, job.id)
-        if not latest.can_get(party.contract)
-        or (party.contract.input and party.contract.input.schema != current)
-    ]
+
+    def is_outdated(sent: Contract) -> bool:
+        return not latest.can_get(sent) or bool(sent.input and sent.input.schema != current)
+
+    payloads = [party for party in parties.payloads(job, job.id) if is_outdated(party.contract)]
     return counts_of([*workers, *payloads])
 
 

@@ -47,20 +47,12 @@ async def pools_by_role(
     """`by_age` lists a pool's releases as they were registered."""
     place = deployments.c["app_id", "environment", "pool", "role"]
     last = func.coalesce(func.max(deployments.c.serial).filter(deployments.c.state != "started"), 0)
-    settled = (
-        select(*place, apps.c.name, last.label("serial"))
-        .join_from(deployments, apps)
-        .where(within(apps.c.name, names))
-        .group_by(*place, apps.c.name)
-        .subquery()
-    )
-    query = (
-        select(deployments, settled.c.name, releases.c.label)
-        .join_from(deployments, releases)
-        .where(*(column == settled.c[column.name] for column in place))
-        .where(deployments.c.serial >= settled.c.serial)
-        .order_by(settled.c.name, *place, deployments.c.serial)
-    )
+    latest = select(*place, apps.c.name, last.label("serial")).join_from(deployments, apps)
+    settled = latest.where(within(apps.c.name, names)).group_by(*place, apps.c.name).subquery()
+    same_place = [column == settled.c[column.name] for column in place]
+    query = select(deployments, settled.c.name, releases.c.label).join_from(deployments, releases)
+    query = query.where(*same_place, deployments.c.serial >= settled.c.serial)
+    query = query.order_by(settled.c.name, *place, deployments.c.serial)
     groups = groupby(await tx.db.execute(query), lambda row: (row.name, row.environment, row.pool, row.role))
     return [_pool(list(rows), by_age) for _, rows in groups]
 
@@ -76,12 +68,5 @@ def _pool(rows: list[Row[Any]], by_age: bool) -> Pool:
     first = started[0] if is_rolling else rows[0]
     role: DeployRole = "worker" if first.role == "workers" else "producer"
     releases = [labels[serial] for serial in (sorted(serials) if by_age else serials)]
-    return Pool(
-        first.name,
-        first.environment,
-        first.pool,
-        role,
-        releases,
-        rolling_out=is_rolling,
-        since=first.created_at,
-    )
+    app, since = first.name, first.created_at
+    return Pool(app, first.environment, first.pool, role, releases, rolling_out=is_rolling, since=since)

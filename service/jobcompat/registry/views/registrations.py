@@ -97,9 +97,8 @@ _skim = msgspec.json.Decoder(_Skimmed).decode
 _head = msgspec.json.Decoder(_Head).decode
 _job = msgspec.json.Decoder(JobReport).decode
 _later = submissions.alias()
-_ACCEPTED_LATER: Final = exists().where(
-    _later.c.app == submissions.c.app, _later.c.id > submissions.c.id, _later.c.verdict == "compatible"
-)
+_IS_LATER: Final = (_later.c.app == submissions.c.app, _later.c.id > submissions.c.id)
+_ACCEPTED_LATER: Final = exists().where(*_IS_LATER, _later.c.verdict == "compatible")
 _FOLLOWED: Final = _ACCEPTED_LATER.label("followed")
 
 
@@ -122,9 +121,8 @@ def _summary(viewer: Viewer, row: Row[Any]) -> RegistrationSummary:
     texts = _skim(row.report).jobs if row.verdict != "compatible" else []
     blocked = (redact_job(viewer, _job(text)) for text in texts if _head(text).verdict != "compatible")
     cause = next((Cause(j.id, f.code, f.message) for j in blocked for f in j.findings if f.blocks), None)
-    return RegistrationSummary(
-        row.id, row.app, row.release, row.verdict, cause, row.followed, row.created_at, row.created_by
-    )
+    at, by = row.created_at, row.created_by
+    return RegistrationSummary(row.id, row.app, row.release, row.verdict, cause, row.followed, at, by)
 
 
 async def registration(store: Store, viewer: Viewer, id: int, after: str | None = None) -> RegistrationView:
@@ -137,21 +135,18 @@ async def registration(store: Store, viewer: Viewer, id: int, after: str | None 
         named = among(jobs.c.name, [job.id for job in shown])
         known = set(await tx.db.scalars(select(jobs.c.name).where(jobs.c.app_id == (app and app.id), named)))
     may_plan = row.verdict != "compatible" and row.app not in store.reserved
+    summary = _summary(viewer, row)
+    plannable = may_plan and any(is_plannable(Report.of([_job(text)])) for text in texts)
+    judged = Page([_judged(job, job.id in known) for job in shown], page.next)
     return RegistrationView(
-        _summary(viewer, row),
-        app_exists=app is not None,
-        plannable=may_plan and any(is_plannable(Report.of([_job(text)])) for text in texts),
-        job_count=len(texts),
-        jobs=Page([_judged(job, job.id in known) for job in shown], page.next),
+        summary, app_exists=app is not None, plannable=plannable, job_count=len(texts), jobs=judged
     )
 
 
 def _judged(job: JobReport, known: bool) -> JudgedJob:
     findings = sorted(job.findings, key=lambda f: (not f.blocks, f.severity != "error", f.severity == "info"))
-    explained = [
-        Explained(structs.replace(finding, still_counts=()), holds_of(finding.still_counts))
-        for finding in findings[:_MOST_FINDINGS]
-    ]
+    shown = findings[:_MOST_FINDINGS]
+    explained = [Explained(structs.replace(f, still_counts=()), holds_of(f.still_counts)) for f in shown]
     pairs = sorted(job.pairs, key=lambda pair: WORST_FIRST.index(pair.outcome))[:_MOST_PAIRS]
     return JudgedJob(
         job.id,
@@ -181,11 +176,8 @@ async def plan(store: Store, viewer: Viewer, id: int) -> Plan:
     others = [contract for contract in today if contract.id not in touched]
     renamed = {id for id, finding in findings if finding.code in _RENAMES}
     gone = {old.id for old in match(others, [c for c in changed if c.id in renamed]).values()}
-    given = tuple(
-        Acknowledgement(f.key, f.acknowledged.reason)
-        for _, f in findings
-        if f.acknowledged and f.acknowledged.app in (None, row.app)
-    )
+    waived = [(finding.key, finding.acknowledged) for _, finding in findings if finding.acknowledged]
+    given = tuple(Acknowledgement(key, said.reason) for key, said in waived if said.app in (None, row.app))
     wanted = (*changed, *(contract for contract in others if contract.id not in gone))
     return redact_plan(viewer, await plan_release(store, row.app, Release(wanted, acknowledge=given)))
 

@@ -37,24 +37,20 @@ async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Fam
     world = await load_world(tx.db, app, [id], worker_apps)
     job, parties = world.jobs[id], Parties(world, cache(partial(for_registration, now=tx.now)))
 
-    serving = [
-        other for name in worker_apps if viewer.sees(name) and (other := world.serving.get((name, id)))
-    ]
+    visible = filter(viewer.sees, worker_apps)
+    serving = [other for name in visible if (other := world.serving.get((name, id)))]
     own = parties.history(job)
     readers = [*own, *(p for other in serving for p in parties.history(other))]
-    writers = [
-        replace(party, own_workers=own_workers(version, world.serving.get((there, id))))
-        if (there := party.contract.worker_app)
-        else party
-        for party, version in zip(own, job.versions, strict=True)
-    ]
+    writers = []
+    for party, version in zip(own, job.versions, strict=True):
+        if there := party.contract.worker_app:
+            party = replace(party, own_workers=own_workers(version, world.serving.get((there, id))))
+        writers.append(party)
     senders = [sender for sender in world.sending.get(id, ()) if viewer.sees(sender.app.name)]
     for sender in senders:
-        writers += [
-            replace(party, own_workers=own_workers(version, job))
-            for party, version in zip(parties.history(sender), sender.versions, strict=True)
-            if app in (party.contract.worker_app, sender.latest.contract.worker_app)
-        ]
+        for party, version in zip(parties.history(sender), sender.versions, strict=True):
+            if app in (party.contract.worker_app, sender.latest.contract.worker_app):
+                writers.append(replace(party, own_workers=own_workers(version, job)))
     writers = sorted((party for party in writers if party.contract.input), key=lambda party: party.age)
     readers = sorted((party for party in readers if party.contract.reads), key=lambda party: party.age)
     waivers = parties.waivers(job, id, job.latest.contract.worker_app)

@@ -52,13 +52,10 @@ async def find_jobs(
     tx: Transaction, apps: Collection[str] | None, words: str, after: str | None
 ) -> Page[JobSummary]:
     app = tables.apps.c.name
-    query = (
-        select(jobs, app.label("app"), versions.c.contract, versions.c.created_at)
-        .select_from(jobs.join(tables.apps).join(versions, LATEST))
-        .where(within(app, apps))
-        .where(*((app + " " + jobs.c.name).icontains(word, autoescape=True) for word in words.split()))
-        .order_by(jobs.c.name, jobs.c.id)
-    )
+    has_words = [(app + " " + jobs.c.name).icontains(word, autoescape=True) for word in words.split()]
+    query = select(jobs, app.label("app"), versions.c.contract, versions.c.created_at)
+    query = query.select_from(jobs.join(tables.apps).join(versions, LATEST))
+    query = query.where(within(app, apps), *has_words).order_by(jobs.c.name, jobs.c.id)
     if after:
         last = jobs.alias()
         position = select(last.c.name, last.c.id).where(last.c.id == cursor_number(after)).scalar_subquery()

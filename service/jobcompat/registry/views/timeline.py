@@ -71,9 +71,8 @@ async def timeline(tx: Transaction, family: Family, where: str, after: str | Non
     def lane(version: Version, role: Role) -> Lane:
         count, retirement = counts.get((version.age, role)), retired.get((version.number, role))
         spans = _merged(run for run in runs if run.role == role and run.release in version.releases)
-        spans += _unrecorded(
-            job, role, spans, count, retired=retirement, created=stored[version.age].created_at
-        )
+        created = stored[version.age].created_at
+        spans += _unrecorded(job, role, spans, count, retired=retirement, created=created)
         if count:
             said = still_counts(str(version.number), role, count.reason)
             ending = way_out(role, count.reason, [version.number])
@@ -103,16 +102,10 @@ def _roles(version: Version) -> list[Role]:
 async def _runs(tx: Transaction, app: int, where: str, shown: Sequence[Version]) -> Sequence[Row[Any]]:
     """Each record of these versions' releases, and when the next `finished` or `stopped` replaced it."""
     record = deployments.c
-    replaced = (
-        func.min(record.created_at)
-        .filter(record.state != "started")
-        .over(partition_by=[record.pool, record.role], order_by=record.serial.desc(), rows=(None, -1))
-    )
-    runs = (
-        select(record.role, record.release, record.created_at.label("start"), replaced.label("end"))
-        .where(record.app_id == app, record.environment == where)
-        .subquery()
-    )
+    ended = func.min(record.created_at).filter(record.state != "started")
+    end = ended.over(partition_by=[record.pool, record.role], order_by=record.serial.desc(), rows=(None, -1))
+    columns = record.role, record.release, record.created_at.label("start"), end.label("end")
+    runs = select(*columns).where(record.app_id == app, record.environment == where).subquery()
     first = min((version.releases.start for version in shown), default=0)
     last = max((version.releases.stop for version in shown), default=0)
     query = select(runs).where(runs.c.release >= first, runs.c.release < last).order_by(runs.c.start)

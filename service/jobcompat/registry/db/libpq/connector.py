@@ -30,13 +30,10 @@ _TCP_OPTIONS: Final = {
 }
 # After these the next host is tried. Not after a wrong password.
 _HOST_ERRORS: Final = (OSError, asyncpg.CannotConnectNowError, asyncpg.TargetServerAttributeNotMatched)
-# After these a host may still take us with TLS, or without. The last is all that PgBouncer ever says.
-_TLS_ERRORS: Final = (
-    ssl.SSLError,
-    ConnectionError,
-    asyncpg.InvalidAuthorizationSpecificationError,
-    asyncpg.ProtocolViolationError,
-)
+# The last is all that PgBouncer ever says.
+_REFUSALS: Final = (asyncpg.InvalidAuthorizationSpecificationError, asyncpg.ProtocolViolationError)
+# After these a host may still take us with TLS, or without.
+_TLS_ERRORS: Final = (ssl.SSLError, ConnectionError, *_REFUSALS)
 
 
 class Connector:
@@ -134,10 +131,8 @@ class Connector:
         if isinstance(error, asyncpg.TargetServerAttributeNotMatched):
             return f"it does not suit target_session_attrs={self._wanted}"
         if isinstance(error, ssl.SSLCertVerificationError):
-            return (
-                f"certificate verify failed: {error.verify_message.rstrip('.')} "
-                "(give sslrootcert the file of its authority, and use a host name that it is made for)"
-            )
+            way_out = "give sslrootcert the file of its authority, and use a host name that it is made for"
+            return f"certificate verify failed: {error.verify_message.rstrip('.')} ({way_out})"
         if isinstance(error, ConnectionRefusedError) and error.errno:
             return os.strerror(error.errno).lower()
         return str(error) or "it does not answer"

@@ -33,9 +33,8 @@ def guarded(parameters: dict[str, str], hosts: list[Host]) -> dict[str, str]:
     has_socket = any(host.is_socket for host in hosts)
     # libpq too looks at it only on a Unix socket.
     if "requirepeer" in parameters and has_socket:
-        raise _refusal(
-            "requirepeer", "requirepeer", "keep the socket in a folder that only Postgres can write"
-        )
+        way_out = "keep the socket in a folder that only Postgres can write"
+        raise _refusal("requirepeer", "requirepeer", way_out)
 
     trusts_system = parameters.get("sslrootcert") == "system"
     mode = parameters.get("sslmode", "verify-full" if trusts_system else "prefer")
@@ -47,9 +46,8 @@ def guarded(parameters: dict[str, str], hosts: list[Host]) -> dict[str, str]:
         if not parameters.get("sslrootcert") and not home_file(".postgresql/root.crt"):
             parameters = parameters | {"sslrootcert": "system"}
     if trusts_system and mode != "verify-full":
-        raise JobcompatError(
-            "sslrootcert=system needs sslmode=verify-full: anyone can get such a certificate"
-        )
+        cause = "sslrootcert=system needs sslmode=verify-full: anyone can get such a certificate"
+        raise JobcompatError(cause)
     if parameters.get("sslnegotiation") == "direct" and mode in ("disable", "allow", "prefer"):
         raise JobcompatError("sslnegotiation=direct needs sslmode=require, verify-ca or verify-full")
     return parameters | {"sslmode": mode}
@@ -58,10 +56,8 @@ def guarded(parameters: dict[str, str], hosts: list[Host]) -> dict[str, str]:
 def caveat(parameters: dict[str, str]) -> str | None:
     """What to tell the user about parameters that `guarded` has passed."""
     if parameters.get("channel_binding") == "require":
-        return (
-            "jobcompat has no channel binding. For channel_binding=require it verifies the database's "
-            "certificate and host name instead, as sslmode=verify-full does."
-        )
+        instead = "verifies the database's certificate and host name instead, as sslmode=verify-full does"
+        return f"jobcompat has no channel binding. For channel_binding=require it {instead}."
     if "sslrootcert" in parameters and parameters["sslmode"] in ("allow", "prefer"):
         return f"With sslmode={parameters['sslmode']}, sslrootcert guards nothing: add sslmode=verify-full."
     return None

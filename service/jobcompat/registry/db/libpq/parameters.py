@@ -80,14 +80,8 @@ _CHOICES: Final = {
     "channel_binding": ("disable", "prefer", "require"),
     "gssencmode": ("disable", "prefer", "require"),
 }
-_NUMBERS: Final = (
-    "connect_timeout",
-    "keepalives",
-    "keepalives_idle",
-    "keepalives_interval",
-    "keepalives_count",
-    "tcp_user_timeout",
-)
+_KEEPALIVES: Final = ("keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count")
+_NUMBERS: Final = ("connect_timeout", *_KEEPALIVES, "tcp_user_timeout")
 # Providers print these for Prisma and for their own statistics.
 _HINTS: Final = ("pgbouncer", "connection_limit", "pool_timeout", "supa")
 # No setting of a session begins so. It is a misspelt guard, without which no password may go out.

@@ -73,6 +73,5 @@ def _from_words(text: str, keywords: Container[str]) -> dict[str, str]:
 
 
 def _malformed() -> JobcompatError:
-    return JobcompatError(
-        "the database URL must look like postgresql://user:password@host:5432/name?option=value"
-    )
+    example = "postgresql://user:password@host:5432/name?option=value"
+    return JobcompatError(f"the database URL must look like {example}")

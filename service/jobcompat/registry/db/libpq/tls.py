@@ -42,9 +42,8 @@ def _trust(context: ssl.SSLContext, parameters: dict[str, str]) -> None:
     mode = parameters["sslmode"]
     roots = parameters.get("sslrootcert") or home_file(".postgresql/root.crt")
     if mode.startswith("verify") and not roots:
-        raise JobcompatError(
-            f"sslmode={mode} needs an authority to trust: give sslrootcert=FILE, or sslrootcert=system"
-        )
+        way_out = "give sslrootcert=FILE, or sslrootcert=system"
+        raise JobcompatError(f"sslmode={mode} needs an authority to trust: {way_out}")
     # To verify guards nothing where the connection may go on without TLS.
     if mode in ("allow", "prefer") or not roots:
         context.verify_mode = ssl.CERT_NONE
