@@ -14,7 +14,8 @@ from jobcompat.checks.catalogue import catalogue, hooks
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.findings import Sighting, from_notice, from_sightings
-from jobcompat.checks.judge import Answer, Question, judge
+from jobcompat.checks.judge import Answer, judge
+from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.report import PHASES, JobReport, Pair, Phase, Report, or_unset, phases_of, verdict_of
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.unproven import given_up

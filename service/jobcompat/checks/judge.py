@@ -6,11 +6,13 @@ from functools import lru_cache
 
 import msgspec
 
+from jobcompat.checks.calls.comparison import beyond_signatures
 from jobcompat.checks.catalogue import hooks
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.pairs.field_diff import Reading, places
 from jobcompat.checks.pairs.first_fit import Landing, deliver, landings
 from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.report import ExampleOutcome, Outcome, worst
 from jobcompat.checks.rules.defaults import changed_defaults
@@ -26,23 +28,6 @@ from jobcompat.formats.solver.budget import TOO_DEEP, Undecided
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.view import View
 from jobcompat.values import MISSING, Json
-
-
-@dataclass(frozen=True)
-class Question:
-    """Can `reader` read what `writer` sends?
-
-    `own` is what the writer's own workers read, and `examples` are the writer's, as JSON. `since` is as
-    in a `Reading`. Payloads that fit one of `unless` are not asked about.
-    """
-
-    writer: CompiledShape
-    reader: tuple[CompiledShape, ...]
-    own: tuple[CompiledShape, ...]
-    since: tuple[CompiledShape, ...] | None = None
-    examples: bytes = b"[]"
-    unless: tuple[CompiledShape, ...] = ()
-    senders: str = "producers"
 
 
 @dataclass(frozen=True)
@@ -63,8 +48,11 @@ def judge(question: Question) -> Answer:
     problems: list[Problem] = []
     outcomes: list[Outcome] = []
     # Each part has a writer, and so a budget, of its own: a hard one hides nothing in the other.
-    refusing, writer = (Writer(question.writer, examples, limit, question.senders) for _ in range(2))
-    for part in rejections(refusing, question.reader), _misread(writer, question, problems, outcomes):
+    refusing, writer, calling = (Writer(question.writer, examples, limit, question.senders) for _ in range(3))
+    parts = [rejections(refusing, question.reader), _misread(writer, question, problems, outcomes)]
+    if question.writer.schema.format == "call":
+        parts.append(beyond_signatures(calling, question, problems))
+    for part in parts:
         try:
             for problem in part:
                 problems.append(problem)

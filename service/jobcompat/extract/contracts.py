@@ -27,7 +27,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     is_assumed = is_assumed if overlay.other_calls is None else overlay.other_calls
     is_sent = bool(calls or overlay.enqueued)
     schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
-    schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
+    schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls), traced=True)
     shape = {"format": "call", **_filled(assumed=is_sent and (is_assumed or not calls)), "schema": schema}
     shape |= _filled(intent=overlay.intent)
     return {"name": job.id if overlay.worker_app else job.name, "id": job.id} | _filled(

@@ -8,9 +8,10 @@ import msgspec
 
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
-from jobcompat.checks.judge import Question, judge
+from jobcompat.checks.judge import judge
 from jobcompat.checks.pairs.first_fit import Delivery, deliver
 from jobcompat.checks.pairs.problem import named
+from jobcompat.checks.pairs.question import Question
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.descriptions import word
 from jobcompat.formats.solver.faults import faults

@@ -3,6 +3,8 @@
 in_contract(contract) -> Iterator[Notice]    for each new contract
 in_change(old, new) -> Iterator[Notice]      for a job's previous and new contract
 in_pair(reading) -> Iterator[Problem]        for the payloads that a reader takes, by the file's `TURN`
+in_call(pair) -> Iterator[Problem]           for traced calls: what a release may also get wrong by itself
+between_releases(pair) -> Iterator[Problem]  for traced calls: how two releases differ
 
 A rule that needs a registry's history has functions that `history/` calls by name.
 """

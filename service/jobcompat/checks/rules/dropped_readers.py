@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.compiled_shape import compile_shape
-from jobcompat.checks.judge import Question, judge
+from jobcompat.checks.judge import judge
 from jobcompat.checks.pairs.first_fit import landings
+from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.checks.rules.unproven import UNPROVEN

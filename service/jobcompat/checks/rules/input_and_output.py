@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from jobcompat.checks.compiled_shape import compile_shape
-from jobcompat.checks.judge import Question, judge
+from jobcompat.checks.judge import judge
+from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.contracts.model import Contract, Shape
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from jobcompat.extract.python import class_schemas
 from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum
@@ -47,9 +48,17 @@ _SEE_THROUGH = {"typing.Required", "typing.NotRequired", "typing.ReadOnly", "typ
 _DEEPEST = 25
 
 
-def schema_of(annotation: ast.expr, revives: bool) -> Json:
-    """`revives`: the framework turns a UUID or a date back into one. Else the function gets plain text."""
-    types = Types(revives)
+class Codec(NamedTuple):
+    """How a value gets from the caller to the function."""
+
+    revives: bool = False  # A UUID or a date arrives as one, and not as text.
+    pickles: bool = False  # Any object does, by the path of its class.
+    validates: bool = False  # pydantic parses the arguments by their annotations.
+    is_strict: bool = False  # It does so in strict mode.
+
+
+def schema_of(annotation: ast.expr, codec: Codec) -> Json:
+    types = Types(codec.revives)
     schema = types.of(annotation)
     # The top level stays in sight, for the `call` format to tell a bare `dict` from it.
     if "$ref" in schema:

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 
 from jobcompat.extract.config import Slot, Wrapper
 from jobcompat.extract.model import Remark
-from jobcompat.extract.python.analysis.arguments import ANYTHING, Forms, forwarded, packed, spread
 from jobcompat.extract.python.analysis.calls import (
     argument,
     calls_of,
@@ -29,6 +28,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, location, opened, parent
+from jobcompat.extract.python.arguments import ANYTHING, Forms, forwarded, packed, spread
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 
 _DEEPEST = 4

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from jobcompat.extract.model import EnqueueSite, Remark
-from jobcompat.extract.python.analysis.arguments import ANYTHING, NOTHING, Forms
 from jobcompat.extract.python.analysis.project import Project, enclosing, location, place_name
+from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms
 from jobcompat.extract.python.tasks import Task
 
 # An index or a key, where it is known.

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.calls import argument, as_dict
 from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant, stand_in
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import assigned, last_word, lineage, only, outside, values
 from jobcompat.extract.python.analysis.project import module_of, opened, parent, placed
 from jobcompat.values import MISSING, Json

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jobcompat.extract.python.analysis.arguments import ANYTHING, LOGGING, joined
 from jobcompat.extract.python.analysis.calls import own_method, passed, plain_function, running
 from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.names import (
     COLLECTIONS,
     dotted,
@@ -19,6 +19,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, scope_of
+from jobcompat.extract.python.arguments import ANYTHING, joined
 from jobcompat.extract.python.call_log import CallLog, Position, TaskRef
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from jobcompat.extract.config import Decorator, Slot
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.calls import as_dict, passed, positional, running
 from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import Seen, Value, is_named, outside, values
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
 from jobcompat.values import Json

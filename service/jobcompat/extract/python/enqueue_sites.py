@@ -5,7 +5,6 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from jobcompat.extract.model import Remark
-from jobcompat.extract.python.analysis.arguments import NOTHING
 from jobcompat.extract.python.analysis.calls import call_of, calls_of, positional
 from jobcompat.extract.python.analysis.constants import text_pattern
 from jobcompat.extract.python.analysis.names import (
@@ -19,6 +18,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, Module, Project, location, parent
+from jobcompat.extract.python.arguments import NOTHING
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.framework import PythonFramework

@@ -12,7 +12,7 @@ from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import outside
 from jobcompat.extract.python.analysis.project import Function, location, module_of
-from jobcompat.extract.python.annotations import NULL, schema_of, union
+from jobcompat.extract.python.annotations import NULL, Codec, schema_of, union
 from jobcompat.values import MISSING, Json
 
 
@@ -29,7 +29,7 @@ class Task:
     needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
     injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
-    revives: bool = False  # A UUID or a date arrives as one, and not as text.
+    codec: Codec = field(default_factory=Codec)
     options: dict[str, Json] = field(default_factory=dict)
     classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
     outer_decorators: list[ast.expr] = field(default_factory=list)  # Callers meet these before the task.
@@ -82,7 +82,7 @@ class Task:
         """The keys of `**kwargs: Unpack[Keys]`, as parameters of their own."""
         match self.function.args.kwarg:
             case ast.arg(annotation=ast.Subscript(base, keys)) if outside(base) == "typing.Unpack":
-                schema = schema_of(keys, self.revives)
+                schema = schema_of(keys, self.codec)
                 for name, typed in schema.get("properties", {}).items():
                     if name.isidentifier() and not iskeyword(name):
                         default = MISSING if name in schema.get("required", ()) else "<absent>"
@@ -92,7 +92,7 @@ class Task:
     def _parameter(self, parameter: ast.arg, kind: str) -> Parameter:
         stated = defaults(self.function).get(parameter)
         default = stand_in(stated) if stated else MISSING
-        schema = schema_of(parameter.annotation, self.revives) if parameter.annotation else {}
+        schema = schema_of(parameter.annotation, self.codec) if parameter.annotation else {}
         # `limit: int = None` means what `int | None` does.
         if schema and default is None and "$defs" not in schema:
             schema = union([schema, NULL])

@@ -4,11 +4,11 @@ import ast
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
-from jobcompat.extract.python.analysis.arguments import ONE, Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of, calls_of
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import last_word, outside
 from jobcompat.extract.python.analysis.project import opened, parent
+from jobcompat.extract.python.arguments import ONE, Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first

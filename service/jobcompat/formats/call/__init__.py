@@ -30,10 +30,12 @@ class CallSchema(Schema):
     dispatches = False
 
     def __init__(self, source: Json, message: str | None = None) -> None:
-        self._signature = signature = parse(source)
+        self.signature = signature = parse(source)
         for index, parameter in enumerate(signature.parameters):
             with inside("parameters", index, "type"):
                 _declared(parameter)
+            with inside("parameters", index, "uses"):
+                schema_of({} if parameter.uses is UNSET else parameter.uses)
         self.declared = terms.any_call(signature, _declared)
         with inside("calls"):
             self.observed = terms.seen_calls(signature)
@@ -48,16 +50,16 @@ class CallSchema(Schema):
 
     @cached_property
     def sends(self) -> t.Term:
-        if self._signature.calls and not self._signature.other_calls:
+        if self.signature.calls and not self.signature.other_calls:
             return self.observed
-        return t.any_of(self.observed, terms.any_call(self._signature, terms.sent_as))
+        return t.any_of(self.observed, terms.any_call(self.signature, terms.sent_as))
 
     @cached_property
     def delivered(self) -> t.Term:
-        return t.Props(tuple((p.name, _declared(p)) for p in self._signature.parameters if not p.is_variadic))
+        return t.Props(tuple((p.name, _declared(p)) for p in self.signature.parameters if not p.is_variadic))
 
     def takes(self, writer: Self) -> t.Term:
-        return terms.taken(writer._signature, self._signature)
+        return terms.taken(writer.signature, self.signature)
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         args, kwargs = payload["args"], payload["kwargs"]
@@ -74,7 +76,7 @@ class CallSchema(Schema):
         return {"args": [], "kwargs": {}} | example if isinstance(example, dict) else example
 
     def origins(self, path: Path, writer: Self) -> list[Path]:
-        signature, origins = self._signature, []
+        signature, origins = self.signature, []
         for index, parameter in enumerate(signature.positional):
             if (parameter.name,) == path[:1]:
                 origins.append(("args", index, *path[1:]))
@@ -83,7 +85,7 @@ class CallSchema(Schema):
         return origins
 
     def as_read(self, path: Path, writer: Self) -> Path:
-        parameter = self._signature.taking(path[1]) if len(path) > 1 else None
+        parameter = self.signature.taking(path[1]) if len(path) > 1 else None
         return (parameter.name, *path[2:]) if parameter else path
 
     @classmethod
@@ -96,11 +98,12 @@ class CallSchema(Schema):
                 _optional(p) if p.name not in shared or shared[p.name].default is not UNSET else p
                 for p in (*first.parameters, *added)
             ]
+            parameters = [replace(parameter, uses=UNSET, passed=()) for parameter in parameters]
             parameters.sort(key=lambda parameter: get_args(ParameterKind).index(parameter.kind))
             yield {"parameters": msgspec.json.decode(msgspec.json.encode(parameters))}
 
     def slips(self) -> list[tuple[Path, str]]:
-        typed = ((index, p.type) for index, p in enumerate(self._signature.parameters) if p.type is not UNSET)
+        typed = ((index, p.type) for index, p in enumerate(self.signature.parameters) if p.type is not UNSET)
         return [
             (("parameters", index, "type", *path), why)
             for index, source in typed
@@ -122,14 +125,14 @@ def _binding(
 ) -> _Binding | Rejected:
     """How a call binds depends on no value, so a queue of like calls is bound once."""
     try:
-        bound = reader._signature.python.bind(*range(count), **{n: i for i, n in enumerate(names, count)})
+        bound = reader.signature.python.bind(*range(count), **{n: i for i, n in enumerate(names, count)})
     except TypeError as error:
         return Rejected(str(error))
     places, checks = dict(bound.arguments), []
     arguments: list[int | str] = [*range(count), *names]
     for index, argument in enumerate(arguments):
-        parameter = reader._signature.taking(argument)
-        if parameter and (asked := demanded(parameter, writer._signature.taking(argument))) is not True:
+        parameter = reader.signature.taking(argument)
+        if parameter and (asked := demanded(parameter, writer.signature.taking(argument))) is not True:
             checks.append((index, parameter.name, schema_of(asked)))
     bound.apply_defaults()
     defaults = {name: list(v) if isinstance(v, tuple) else v for name, v in bound.arguments.items()}

@@ -4,6 +4,7 @@ from msgspec import UNSET
 
 from jobcompat import formats
 from jobcompat.errors import InvalidInput
+from jobcompat.formats.call.outline import NOTES
 from jobcompat.formats.call.signature import Parameter
 from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.values import Json
@@ -27,7 +28,7 @@ def demanded(reader: Parameter | None, writer: Parameter | None) -> Json:
 
 
 def _where_known(asked: Json, known: Json) -> Json:
-    if known is True or known == {}:
+    if known is True or (isinstance(known, dict) and known.keys() <= NOTES):
         return True
     if not isinstance(asked, dict) or not isinstance(known, dict):
         return asked

@@ -21,12 +21,17 @@ class _Part(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=T
 
 
 class Parameter(_Part, frozen=True):
-    """`type` is a JSON Schema. With none, the parameter has no annotation."""
+    """`type` is its annotation, and `uses` what the body reads of it: both are JSON Schemas.
+
+    `passed` has the expressions that callers give it by position, in a spelling that few edits change.
+    """
 
     name: str
     kind: ParameterKind = "positional-or-keyword"
     type: Any = UNSET
     default: Any = UNSET
+    uses: Any = UNSET
+    passed: tuple[str, ...] = ()
 
     @property
     def is_variadic(self) -> bool:
@@ -55,11 +60,17 @@ class SeenCall(_Part, frozen=True):
 
 
 class Signature(_Part, frozen=True, dict=True):
-    """Without `calls`, or with `other_calls`, producers may make any call that the parameters allow."""
+    """Without `calls`, or with `other_calls`, producers may make any call that the parameters allow.
+
+    `traced` says that `uses`, `passed` and the notes in the types are complete, so that two can be compared.
+    """
 
     parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
     calls: tuple[SeenCall, ...] = ()
     other_calls: bool = False
+    serializers: tuple[str, ...] = ()
+    accepts: tuple[str, ...] = ()
+    traced: bool = False
 
     @cached_property
     def python(self) -> inspect.Signature:
@@ -86,6 +97,11 @@ class Signature(_Part, frozen=True, dict=True):
             return self.by_keyword.get(argument) or self.variadic("var-keyword")
         is_declared = argument < len(self.positional)
         return self.positional[argument] if is_declared else self.variadic("var-positional")
+
+
+def is_stand_in(text: str) -> bool:
+    """How a contract spells a value that only the running app has."""
+    return text.startswith("<") and text.endswith(">")
 
 
 def parse(source: Json) -> Signature:

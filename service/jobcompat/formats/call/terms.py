@@ -31,10 +31,10 @@ def any_call(signature: Signature, term: Callable[[Parameter], t.Term]) -> t.Ter
 
 
 def seen_calls(signature: Signature) -> t.Term:
-    return t.any_of(*(_call(call, signature) for call in signature.calls))
+    return t.any_of(*(one_call(call, signature) for call in signature.calls))
 
 
-def _call(call: SeenCall, signature: Signature) -> t.Term:
+def one_call(call: SeenCall, signature: Signature) -> t.Term:
     def value(argument: int | str, known: Json) -> t.Term:
         declared = sent_as(signature.taking(argument))
         both = t.all_of(declared, schema_of(known).declared)
@@ -95,7 +95,7 @@ def taken(writer: Signature, reader: Signature) -> t.Term:
     return t.all_of(parts, *_binding(reader), *_defaults(writer, reader))
 
 
-def _is_renamed(written: Parameter, read: Parameter, writer: Signature, reader: Signature) -> bool:
+def is_renamed(written: Parameter, read: Parameter, writer: Signature, reader: Signature) -> bool:
     """A new name in the same place is only a rename, unless either stands elsewhere on the other side."""
     return written.name not in reader.names and read.name not in writer.names
 
@@ -103,7 +103,7 @@ def _is_renamed(written: Parameter, read: Parameter, writer: Signature, reader: 
 def _landing(index: int, writer: Signature, reader: Signature) -> Iterator[t.Term]:
     written, read = writer.taking(index), reader.taking(index)
     if written and read and not written.is_variadic and written.name != read.name:
-        if not _is_renamed(written, read, writer, reader):
+        if not is_renamed(written, read, writer, reader):
             target = f"*{read.name}" if read.is_variadic else read.name
             yield t.Misread("moved", Form.NAME(written.name), Form.NAME(target), t.TRUE)
         elif read.is_variadic:
@@ -117,7 +117,7 @@ def _defaults(writer: Signature, reader: Signature) -> Iterator[t.Term]:
             continue
         name = parameter.name
         written = parameter in reader.positional and writer.taking(reader.positional.index(parameter))
-        if written and not written.is_variadic and _is_renamed(written, parameter, writer, reader):
+        if written and not written.is_variadic and is_renamed(written, parameter, writer, reader):
             name = written.name
         default = t.Props(((name, t.Default(freeze(parameter.default))),))
         passed = t.any_of(_by_position(reader, parameter), t.at(("kwargs", name)))

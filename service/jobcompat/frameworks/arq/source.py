@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
-from jobcompat.extract.python.analysis.arguments import option, spread
 from jobcompat.extract.python.analysis.calls import (
     argument,
     calls_of,
@@ -26,6 +25,8 @@ from jobcompat.extract.python.analysis.project import (
     location,
     parent,
 )
+from jobcompat.extract.python.annotations import Codec
+from jobcompat.extract.python.arguments import option, spread
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
@@ -100,7 +101,7 @@ class Source(PythonFramework):
             id=maker.options.get("name") or names.qualname,
             is_named=bool(maker.options.get("name")),
             injected=tuple(parameter.arg for parameter in (*parameters[:own], *context)),
-            revives=True,
+            codec=Codec(revives=True, pickles=True),
         )
 
     def other_tasks(self) -> list[Task]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of, plain_function, results
 from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
     Seen,
     assigned,

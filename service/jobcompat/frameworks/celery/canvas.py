@@ -5,7 +5,11 @@ from dataclasses import replace
 from typing import ClassVar
 
 from jobcompat.extract.model import Arguments
-from jobcompat.extract.python.analysis.arguments import (
+from jobcompat.extract.python.analysis.calls import argument, call_of
+from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
+from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.arguments import (
     ANY_ARGS,
     ANYTHING,
     NOTHING,
@@ -17,10 +21,6 @@ from jobcompat.extract.python.analysis.arguments import (
     packed,
     spread,
 )
-from jobcompat.extract.python.analysis.calls import argument, call_of
-from jobcompat.extract.python.analysis.constants import configured
-from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
-from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.usage import ARGS, KWARGS, EnqueueForm, Usage
 

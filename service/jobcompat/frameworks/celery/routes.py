@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from jobcompat.extract.model import Unknown, one_of
-from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.constants import configured, evaluated
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import COLLECTIONS, assigned, values
 from jobcompat.extract.python.analysis.project import Project, parent
 

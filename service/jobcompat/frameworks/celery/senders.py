@@ -2,20 +2,13 @@
 
 import ast
 
-from jobcompat.extract.python.analysis.arguments import (
-    ANYTHING,
-    NOTHING,
-    by_name,
-    by_position,
-    entries,
-    joined,
-    packed,
-)
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import is_app
 from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import last_word, outside, reads, values
 from jobcompat.extract.python.analysis.project import Module, enclosing, parent
+from jobcompat.extract.python.arguments import ANYTHING, NOTHING, by_name, by_position, joined, packed
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.frameworks.celery.canvas import SIGNATURES, Canvas
 

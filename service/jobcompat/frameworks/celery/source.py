@@ -17,6 +17,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, module_of, parent
+from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
@@ -42,7 +43,7 @@ class Source(PythonFramework):
     usage = CeleryUsage
     decorators = ("task", "shared_task", "periodic_task")
     options: ClassVar = {word: word for word in ("name", "queue", "bind", "base", "periodic")}
-    options["run_every"] = "periodic"
+    options.update(run_every="periodic", pydantic="pydantic", pydantic_strict="pydantic_strict")
 
     @cached_property
     def _routes(self) -> Routes:
@@ -84,7 +85,12 @@ class Source(PythonFramework):
             is_named=bool(name),
             queue=queue or self._routes.queue(id),
             is_bound=bool(maker.options.get("bind")),
-            revives=True,
+            codec=Codec(
+                revives=True,
+                pickles=False,
+                validates=bool(maker.options.get("pydantic")),
+                is_strict=bool(maker.options.get("pydantic_strict")),
+            ),
             options=maker.options,
             classes=[cls for base in bases for cls in own_classes(base)],
         )
@@ -110,7 +116,7 @@ class Source(PythonFramework):
                     queue=attribute(cls, "queue") or self._routes.queue(id),
                     is_bound=True,
                     needs_instance=True,
-                    revives=True,
+                    codec=Codec(revives=True),
                     classes=own_classes(cls),
                 )
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
-from jobcompat.extract.python.analysis.arguments import ONE, Forms
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.names import Value, last_word, lineage, member, outside, reads
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, opened, parent
+from jobcompat.extract.python.arguments import ONE, Forms
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework

@@ -5,7 +5,10 @@ from dataclasses import replace
 from typing import ClassVar
 
 from jobcompat.extract.model import Arguments
-from jobcompat.extract.python.analysis.arguments import (
+from jobcompat.extract.python.analysis.calls import argument, call_around
+from jobcompat.extract.python.analysis.names import last_word, outside
+from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.arguments import (
     ANY_ARGS,
     ANYTHING,
     NOTHING,
@@ -18,9 +21,6 @@ from jobcompat.extract.python.analysis.arguments import (
     option,
     spread,
 )
-from jobcompat.extract.python.analysis.calls import argument, call_around
-from jobcompat.extract.python.analysis.names import last_word, outside
-from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import KWARGS, PLAIN_CALL, EnqueueForm, Usage

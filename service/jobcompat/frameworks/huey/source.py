@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
-from jobcompat.extract.python.analysis.arguments import entries
 from jobcompat.extract.python.analysis.calls import (
     argument,
     as_dict,
@@ -19,8 +18,10 @@ from jobcompat.extract.python.analysis.calls import (
 )
 from jobcompat.extract.python.analysis.classes import is_app
 from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import Value, bound, member, outside, values
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, location
+from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
@@ -92,7 +93,7 @@ class Source(PythonFramework):
             queue=options.get("queue"),
             injected=tuple(first.arg for first in positional(function)[:1] if options.get("as_argument")),
             injected_by_name=("task",) if options.get("context") else (),
-            revives=True,
+            codec=Codec(revives=True, pickles=True),
             options=options,
         )
 

@@ -1,0 +1,1 @@
+"""Two releases of a function, side by side: what their source shows beyond the signature."""

@@ -1,0 +1,52 @@
+"""Runs the rules about calls, where both releases were traced in their source."""
+
+from collections.abc import Iterator, Sequence
+
+from jobcompat.checks.calls.pair import CallPair
+from jobcompat.checks.catalogue import hooks
+from jobcompat.checks.compiled_shape import CompiledShape
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.pairs.question import Question
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.call import CallSchema
+from jobcompat.formats.call.signature import Signature
+
+
+def beyond_signatures(writer: Writer, question: Question, known: Sequence[Problem]) -> Iterator[Problem]:
+    """`known` are the problems that the signatures showed. Nothing is said twice of one place."""
+    written, read = _traced(question.writer), _traced(*question.reader)
+    if not written or not read:
+        return
+    own, since = _traced(*question.own) or written, question.since
+    if since is None:
+        pair = CallPair(writer, written, own, read, expected=read, is_reader_newer=True)
+        older = CallPair(writer, written, own, own, expected=written, is_reader_newer=True)
+    else:
+        before = _traced(*since[:1]) or written
+        # A release's own workers expect its own calls, and ran the function of `before` until now.
+        expected, workers = (written, before) if question.reader == question.own else (before, read)
+        pair = CallPair(writer, written, own, read, expected, is_reader_newer=False)
+        older = CallPair(writer, before, workers, workers, expected=before, is_reader_newer=True)
+    found = _found("in_call", pair)
+    # A fault that the older release had with itself is not this change's.
+    for identity in _found("in_call", older) if found else ():
+        found.pop(identity, None)
+    if not pair.is_one_release:
+        found |= _found("between_releases", pair)
+    yield from [problem for problem in found.values() if not any(_covers(each, problem) for each in known)]
+
+
+def _covers(known: Problem, problem: Problem) -> bool:
+    is_within = len(known.path) > 1 and problem.path[: len(known.path)] == known.path
+    return is_within and bool(known.outcome or not problem.outcome)
+
+
+def _traced(*shapes: CompiledShape) -> Signature | None:
+    """A function has one signature. Of several, the first is the newest."""
+    schema = shapes[0].schema if shapes else None
+    return schema.signature if isinstance(schema, CallSchema) and schema.signature.traced else None
+
+
+def _found(hook: str, pair: CallPair) -> dict[str, Problem]:
+    """By identity, which names the parameter: some calls may pass it by position, and others by name."""
+    return {repr(problem.identity): problem for find in hooks(hook) for problem in find(pair)}

@@ -1,0 +1,156 @@
+"""One release's calls against another's function, argument by argument and key by key."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.pairs.writer import Writer
+from jobcompat.formats.call import terms
+from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.signature import Parameter, SeenCall, Signature
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import Path
+
+_DEEPEST = 12
+
+
+class Sent(NamedTuple):
+    """What one call passes at a place. `call` is None for those that were not seen."""
+
+    value: Outline
+    call: SeenCall | None
+    is_declared: bool = False  # Only its annotation says so.
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is a dict, and all its keys are known."""
+        return self.value.is_closed or (self.is_declared and bool(self.value.keys))
+
+
+class Reader(NamedTuple):
+    """What a function makes of the value at a place: by its annotation, and in its body."""
+
+    type: Outline
+    uses: Outline
+
+    @classmethod
+    def of(cls, parameter: Parameter | None) -> "Reader":
+        if parameter is None:
+            return cls(Outline(), Outline())
+        type = Outline() if parameter.kind == "var-keyword" else Outline.of(parameter.type)
+        return cls(type, Outline.of(parameter.uses))
+
+    @property
+    def keys(self) -> set[str]:
+        return {*self.type.keys, *self.uses.keys}
+
+    def child(self, step: str | int) -> "Reader":
+        return Reader(self.type.child(step), self.uses.child(step))
+
+
+@dataclass(frozen=True)
+class Place:
+    """An argument, or something within one. `name` leads there from the reader's parameter."""
+
+    path: Path
+    name: Path
+    sent: list[Sent]
+    expected: list[Sent]  # What the reader's own release passes there.
+    own: Reader  # The writer's own workers.
+    reader: Reader
+
+    @property
+    def shown(self) -> str:
+        return named(self.name)
+
+    @property
+    def is_keywords(self) -> bool:
+        return self.path == ("kwargs",)
+
+    def and_within(self) -> Iterator["Place"]:
+        yield self
+        if len(self.path) > _DEEPEST:
+            return
+        values = [self.reader.uses, self.own.uses, *(each.value for each in self.sent)]
+        steps: list[str | int] = sorted({key for value in values for key in value.keys})
+        if any(not value.items.is_blank for value in values):
+            steps.append(0)
+        for step in steps:
+            yield from self._child(step).and_within()
+
+    def _child(self, step: str | int) -> "Place":
+        def within(passed: list[Sent]) -> list[Sent]:
+            having = (each for each in passed if not each.is_whole or step in each.value.keys)
+            return [each._replace(value=each.value.child(step)) for each in having]
+
+        sides = self.own.child(step), self.reader.child(step)
+        places = (*self.path, step), (*self.name, step)
+        return Place(*places, within(self.sent), within(self.expected), *sides)
+
+
+@dataclass(frozen=True)
+class CallPair:
+    """`own` is the function of the writer's release. `expected` has the calls of the reader's."""
+
+    writer: Writer
+    written: Signature
+    own: Signature
+    read: Signature
+    expected: Signature
+    is_reader_newer: bool
+
+    @property
+    def is_one_release(self) -> bool:
+        return self.written == self.expected and self.own == self.read
+
+    def places(self) -> Iterator[Place]:
+        for argument in self.arguments():
+            yield from argument.and_within()
+
+    def arguments(self) -> Iterator[Place]:
+        """One for each parameter of the reader that gets something, and one for all that `**kwargs` gets."""
+        for parameter in self.read.parameters:
+            passed = _passed(self.written, self.read, parameter)
+            if not passed or parameter.kind == "var-positional":
+                continue
+            expected = [sent for _, sent in _passed(self.expected, self.read, parameter)]
+            for path in dict.fromkeys(path for path, _ in passed):
+                own = self.own.taking(path[1]) if len(path) > 1 else self.own.variadic("var-keyword")
+                sent = [sent for at, sent in passed if at == path]
+                yield Place(path, (parameter.name,), sent, expected, Reader.of(own), Reader.of(parameter))
+
+    def shown(self, problem: Problem, sent: Sent, showing: t.Term) -> Problem:
+        """The problem with a witness: a call like `sent`, in which `showing` holds."""
+        shown_by = t.all_of(terms.one_call(sent.call, self.written) if sent.call else t.TRUE, showing)
+        return replace(problem, witness=self.writer.try_to_find(shown_by), shown_by=shown_by)
+
+
+def _passed(writer: Signature, reader: Signature, parameter: Parameter) -> list[tuple[Path, Sent]]:
+    """What each of the writer's calls gives this parameter of the reader, and where in the payload."""
+    found: list[tuple[Path, Sent]] = []
+    has_others = writer.other_calls or not writer.calls
+    if parameter.kind == "var-keyword":
+        for call in writer.calls:
+            rest = {name: value for name, value in call.named.items() if name not in reader.by_keyword}
+            keywords = {"properties": rest, "required": [*rest], "additionalProperties": False}
+            found.append((("kwargs",), Sent(Outline(keywords), call)))
+        return [*found, (("kwargs",), Sent(Outline(), None))] if has_others else found
+    for call in writer.calls:
+        for argument, known in (*enumerate(call.positional), *call.named.items()):
+            if reader.taking(argument) is parameter:
+                found.append(_one(writer, argument, Outline.of(known), call))
+    if has_others:
+        index = reader.positional.index(parameter) if parameter in reader.positional else None
+        ways: list[int | str] = [path[1] for path, _ in found]
+        ways += [parameter.name if index is None else index]
+        if writer.taking(ways[0]):
+            found.append(_one(writer, ways[0], Outline(), None))
+    return found
+
+
+def _one(writer: Signature, argument: int | str, known: Outline, call: SeenCall | None) -> tuple[Path, Sent]:
+    path = ("args" if isinstance(argument, int) else "kwargs", argument)
+    if known.is_blank and (parameter := writer.taking(argument)):
+        return path, Sent(Outline.of(parameter.type), call, is_declared=True)
+    return path, Sent(known, call)

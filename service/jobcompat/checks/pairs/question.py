@@ -1,0 +1,22 @@
+"""What is asked about one pair."""
+
+from dataclasses import dataclass
+
+from jobcompat.checks.compiled_shape import CompiledShape
+
+
+@dataclass(frozen=True)
+class Question:
+    """Can `reader` read what `writer` sends?
+
+    `own` is what the writer's own workers read, and `examples` are the writer's, as JSON. `since` is as
+    in a `Reading`. Payloads that fit one of `unless` are not asked about.
+    """
+
+    writer: CompiledShape
+    reader: tuple[CompiledShape, ...]
+    own: tuple[CompiledShape, ...]
+    since: tuple[CompiledShape, ...] | None = None
+    examples: bytes = b"[]"
+    unless: tuple[CompiledShape, ...] = ()
+    senders: str = "producers"

@@ -1,0 +1,153 @@
+"""The keys of a dict argument: those that callers send, and those that the task reads."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.calls.pair import CallPair, Place, Reader, Sent
+from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.rule import Rule
+from jobcompat.checks.rules.intent import INTENT_CHANGED
+from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
+from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.checks.rules.unread_fields import FIELD_IGNORED, FIELD_REMOVED
+from jobcompat.formats.call.annotations import schema_of
+from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.search import Solver
+from jobcompat.values import MISSING, same, show
+
+KEYS_READ_CHANGED = Rule(
+    "KEYS_READ_CHANGED",
+    "warning",
+    rank=255,
+    when="A task needs another key of an argument, or reads one no more, and its source does not show which "
+    "keys are sent.",
+    why="Queued jobs may lack the key, or rely on its being read.",
+    help="Check what callers pass, or read the key with `.get` until the queued jobs have drained.",
+    sentence="{workers} read other keys of {jobs}",
+)
+
+_READ_BOTH = "Have the task take both forms, with `.get` or `in`. Callers can switch one release later."
+_MAY_BE_NEEDED = "Keep sending the key. If nothing that gets the dict needs it, acknowledge this."
+
+
+def in_call(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.places():
+        uses = place.reader.uses
+        for sent in place.sent:
+            known = sent.value.keys.keys()
+            for key in sorted(uses.required - sent.value.required):
+                if sent.is_whole or key in known:
+                    how = "may leave it out" if key in known else "do not send it"
+                    problem = _problem(PAYLOAD_REJECTED, place, key, f"is needed, but callers {how}")
+                    yield pair.shown(problem, sent, t.omitted(problem.path))
+            if uses.is_closed:
+                for key in sorted(known - uses.keys.keys()):
+                    problem = _problem(
+                        PAYLOAD_REJECTED, place, key, "is sent, and the task takes no such key"
+                    )
+                    yield pair.shown(problem, sent, t.at(problem.path))
+            yield from _refused_value(pair, place, sent)
+
+
+def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem]:
+    """What an enum or a model in the body refuses. A value that is not known suits its own release."""
+    asked = place.reader.uses.outermost
+    given = [] if sent.is_declared else [sent.value.outermost]
+    given = [*filter(None, given)] or [*filter(None, [place.own.uses.outermost])]
+    if not asked or not given or given == [asked] or place.is_keywords:
+        return
+    refused = t.all_of(schema_of(given[0]).declared, t.negate(schema_of(asked).declared))
+    if (value := Solver().find(refused)) is not MISSING:
+        detail = f"{place.shown} may be {show(value)}, which the task's enum or model refuses"
+        problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=_READ_BOTH)
+        yield pair.shown(problem, sent, t.at(place.path, refused))
+
+
+def between_releases(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.places():
+        yield from _other_defaults(pair, place)
+        # Where both annotate the dict, the field rules have compared the annotations.
+        if not (place.own.type.keys and place.reader.type.keys):
+            yield from (
+                _on_newer_workers(pair, place) if pair.is_reader_newer else _on_older_workers(pair, place)
+            )
+
+
+def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
+    own, reader = place.own, place.reader
+    sees_all = _sees_all(place, reader)
+    dropped = _given_up(older=place.sent, newer=place.expected)
+    for key, sent in _senders(place.sent).items():
+        if key in reader.keys:
+            continue
+        if key in own.uses.keys and sees_all:
+            problem = _problem(FIELD_REMOVED, place, key, "is no longer read")
+            yield pair.shown(problem, sent, t.at(problem.path))
+        elif key in dropped and (key in own.keys or not _sees_all(place, own)):
+            yield _no_longer_sent(pair, place, key, sent)
+    if not all(sent.is_whole for sent in place.sent):
+        for key in sorted(reader.uses.required - own.uses.required - _senders(place.sent).keys()):
+            yield _problem(
+                KEYS_READ_CHANGED, place, key, "is needed now, and it is not known whether it is sent"
+            )
+        for key in (
+            sorted(own.uses.keys.keys() - reader.keys - _senders(place.sent).keys()) if sees_all else ()
+        ):
+            yield _problem(KEYS_READ_CHANGED, place, key, "is no longer read, and may be sent")
+
+
+def _on_older_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
+    reader, senders = place.reader, _senders(place.sent)
+    is_known = bool(place.expected) and all(each.is_whole for each in place.expected)
+    added = sorted(senders.keys() - _senders(place.expected).keys() - reader.keys) if is_known else []
+    for key in sorted(_given_up(older=place.expected, newer=place.sent) - reader.uses.required):
+        if key in reader.keys and added:
+            words = f"is read and no longer sent, while {named((*place.name, added[0]))} is sent and not read"
+            problem = _problem(INTENT_CHANGED, place, key, words)
+            yield pair.shown(problem, senders[added[0]], t.omitted(problem.path))
+        elif key not in reader.keys and not _sees_all(place, reader):
+            yield _no_longer_sent(pair, place, key, place.sent[0])
+    for key in added if not reader.uses.is_closed else ():
+        problem = _problem(FIELD_IGNORED, place, key, "is new, and the task is not seen to read it")
+        yield pair.shown(problem, senders[key], t.at(problem.path))
+
+
+def _other_defaults(pair: CallPair, place: Place) -> Iterator[Problem]:
+    for key in sorted(place.own.uses.keys.keys() & place.reader.uses.keys.keys()):
+        meant, taken = place.own.uses.keys[key].default, place.reader.uses.keys[key].default
+        omitting = [sent for sent in place.sent if sent.is_whole and key not in sent.value.required]
+        if omitting and MISSING not in (meant, taken) and not same(meant, taken):
+            words = f"means {show(meant)} where it is left out, and these workers take it for {show(taken)}"
+            problem = _problem(INTENT_CHANGED, place, key, words, "Have callers send the key first.")
+            yield pair.shown(problem, omitting[0], t.omitted(problem.path))
+
+
+def _sees_all(place: Place, reader: Reader) -> bool:
+    """Whether the keys that it is seen to read are all that it reads."""
+    return not reader.uses.is_handed_on and (bool(reader.uses.keys) or place.is_keywords)
+
+
+def _senders(passed: list[Sent]) -> dict[str, Sent]:
+    """Each key, with a call that sends it."""
+    return {key: sent for sent in reversed(passed) for key in sorted(sent.value.keys)}
+
+
+def _given_up(older: list[Sent], newer: list[Sent]) -> set[str]:
+    """The keys that no call sends any more, unless their calls have merely gone."""
+    if not all(each.is_whole for each in newer):
+        return set()
+    as_before = (
+        any(old.is_whole and old.value.keys.keys() <= new.value.keys.keys() for old in older) for new in newer
+    )
+    return set() if all(as_before) else _senders(older).keys() - _senders(newer).keys()
+
+
+def _no_longer_sent(pair: CallPair, place: Place, key: str, sent: Sent) -> Problem:
+    words = "is no longer sent, and the dict goes to code that cannot be followed"
+    return pair.shown(_problem(UNPROVEN, place, key, words, _MAY_BE_NEEDED), sent, t.TRUE)
+
+
+def _problem(rule: Rule, place: Place, key: str, words: str, help: str = _READ_BOTH) -> Problem:
+    name, is_error = (*place.name, key), rule.severity == "error"
+    return Problem(
+        rule, (*place.path, key), f"{named(name)} {words}", (name, rule.code), help=help if is_error else None
+    )

@@ -1,0 +1,30 @@
+"""A positional parameter with a new name, for which callers also pass something else."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.calls.pair import CallPair
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.call.terms import is_renamed
+from jobcompat.formats.solver import terms as t
+
+_NEW_PARAMETER = (
+    "Add a new parameter, and keep the old one until its jobs have drained. If it is the same value under "
+    "another name, acknowledge this."
+)
+
+
+def between_releases(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.arguments():
+        index = place.path[-1]
+        if not isinstance(index, int):
+            continue
+        written, read = pair.written.taking(index), pair.expected.taking(index)
+        if not written or not read or not is_renamed(written, read, pair.written, pair.expected):
+            continue
+        gone, new = set(written.passed) - set(read.passed), set(read.passed) - set(written.passed)
+        if gone and new:
+            sides = f"`{written.name}`, passed as `{min(gone)}`", f"`{read.name}`, passed as `{min(new)}`"
+            detail = f"argument {index + 1} is written as {sides[0]}, and read as {sides[1]}"
+            problem = Problem(UNPROVEN, place.path, detail, sorted(sides), help=_NEW_PARAMETER)
+            yield pair.shown(problem, place.sent[0], t.at(place.path))

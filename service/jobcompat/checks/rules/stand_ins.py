@@ -1,0 +1,84 @@
+"""What decides how an argument is written or read, and is no part of its JSON Schema."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.rules.intent import INTENT_CHANGED
+from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import Json, Path, canonical, show
+
+_CHECK_IT = (
+    "Keep it as it was, or put the change behind a new parameter. If each release takes what the other "
+    "sends, and reads it the same, acknowledge this."
+)
+_KEEP_THE_ORDER = "Give each name the value or the place that it had, and add new ones at the end."
+
+
+def between_releases(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.arguments():
+        for written, read in (place.own.type, place.reader.type), (place.own.uses, place.reader.uses):
+            yield from _compared(pair, place, (), written, read, set())
+    for place in pair.places():
+        if not place.own.type.stand_in or not place.reader.type.stand_in:
+            yield from _other_objects(pair, place)
+
+
+def _compared(
+    pair: CallPair, place: Place, steps: Path, written: Outline, read: Outline, seen: set[bytes]
+) -> Iterator[Problem]:
+    both = canonical([written.schema, read.schema])
+    if written.is_blank or read.is_blank or both in seen:
+        return
+    for branch in written.branches:
+        # Without one of its kind, the payload is rejected, and that is said already.
+        alike = [other for other in read.branches if _may_be_one_kind(branch, other)]
+        same = [other for other in alike if other.stand_in == branch.stand_in or other.is_blank]
+        if alike and not same:
+            yield _unproven(place, steps, branch.stand_in, alike[0].stand_in)
+        for other in sorted(same, key=lambda other: other.schema != branch.schema)[:1]:
+            yield from _moved_names(pair, place, steps, branch, other)
+            for step in sorted(branch.parts.keys() & other.parts.keys(), key=str):
+                inner = branch.parts[step], other.parts[step]
+                yield from _compared(pair, place, (*steps, step), *inner, seen | {both})
+
+
+def _may_be_one_kind(one: Outline, other: Outline) -> bool:
+    kinds = {str(each.schema.get("type")).replace("integer", "number") for each in (one, other)}
+    return len(kinds) == 1 or "None" in kinds
+
+
+def _moved_names(
+    pair: CallPair, place: Place, steps: Path, written: Outline, read: Outline
+) -> Iterator[Problem]:
+    """The members of an enum, or the fields of a named tuple."""
+    for name, value in written.names.items():
+        taken_for = [other for other, its_value in read.names.items() if its_value == value]
+        if taken_for and name not in taken_for and (name in read.names or taken_for[0] in written.names):
+            path, where = (*place.path, *steps), (*place.name, *steps)
+            detail = (
+                f"in {named(where)}, `{name}` is written as {show(value)}, which is read as `{taken_for[0]}`"
+            )
+            problem = Problem(INTENT_CHANGED, path, detail, (where, "names"), help=_KEEP_THE_ORDER)
+            showing = t.one_of_values([value]) if "enum" in written.schema else t.TRUE
+            yield pair.shown(problem, place.sent[0], t.at(path, showing))
+            return
+
+
+def _other_objects(pair: CallPair, place: Place) -> Iterator[Problem]:
+    """Objects that callers are seen to pass, whatever the annotation says."""
+    sent, expected = (
+        {str(each.value.stand_in) for each in passed if each.value.stand_in and not each.is_declared}
+        for passed in (place.sent, place.expected)
+    )
+    # That a call has merely gone says nothing of its class.
+    if expected and sent - expected and (expected - sent or not pair.is_reader_newer):
+        yield _unproven(place, (), min(sent - expected), min(expected - sent or expected))
+
+
+def _unproven(place: Place, steps: Path, written: Json, read: Json) -> Problem:
+    where, sides = (*place.name, *steps), [f"`{each}`" if each else "plain data" for each in (written, read)]
+    detail = f"{named(where)} is written as {sides[0]}, and read as {sides[1]}"
+    return Problem(UNPROVEN, (*place.path, *steps), detail, (where, sorted(sides)), help=_CHECK_IT)

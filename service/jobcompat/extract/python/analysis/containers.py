@@ -1,0 +1,155 @@
+"""What is in a dict or a list, with the changes that are made to it afterwards."""
+
+import ast
+from itertools import islice, product
+from typing import NamedTuple
+
+from jobcompat.extract.python.analysis.calls import as_dict
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.names import (
+    Seen,
+    Value,
+    assigned,
+    last_word,
+    origins,
+    outside,
+    references,
+    values,
+)
+from jobcompat.extract.python.analysis.project import module_of, opened, parent
+from jobcompat.values import MISSING
+
+MOST_FORMS = 64
+_DEEPEST = 12
+# What neither changes a list or a dict nor hands it to anything that might.
+_READING = {"get", "keys", "items", "values", "copy", "index", "count"}
+_READERS = {"len", "list", "tuple", "dict", "str", "repr", "print", "dumps"}
+LOGGING = {"debug", "info", "warning", "warn", "error", "exception", "critical", "log"}
+
+
+class Entries(NamedTuple):
+    """One form of a dict with text for keys. An open one may have others too."""
+
+    nodes: dict[str, ast.expr]
+    is_open: bool = False
+
+
+def entries(node: ast.AST | None, seen: Seen = frozenset()) -> list[Entries]:
+    if node is None:
+        return [Entries({})]
+    if node in seen or len(seen) > _DEEPEST:
+        return [Entries({}, True)]
+    stores, is_open = changes(node)
+    forms = [form for value in values(node) for form in _mapping(value, seen | {node})]
+    return _merged([forms, *([Entries({}), store] for store in stores), [Entries({}, is_open)]])
+
+
+def _mapping(value: Value, seen: Seen) -> list[Entries]:
+    match value:
+        case ast.Constant(None):
+            return [Entries({})]
+        case ast.Dict(keys, items):
+            pairs = zip(keys, items, strict=True)
+            return _merged(
+                [entries(item, seen) if key is None else [_entry(key, item)] for key, item in pairs]
+            )
+        case ast.BinOp(left, ast.BitOr(), right):
+            return _merged([entries(left, seen), entries(right, seen)])
+        case ast.Call(function, args, keywords) if outside(function) == "builtins.dict":
+            return _merged([*(entries(arg, seen) for arg in args), _mapping(as_dict(keywords, value), seen)])
+    return [Entries({}, True)]
+
+
+def _entry(key: ast.expr, value: ast.expr) -> Entries:
+    return Entries({name: value}) if isinstance(name := constant(key), str) else Entries({}, True)
+
+
+def _merged(parts: list[list[Entries]]) -> list[Entries]:
+    choices = list(islice(product(*parts), MOST_FORMS + 1))
+    return [
+        Entries(
+            {name: node for part in choice for name, node in part.nodes.items()},
+            len(choices) > MOST_FORMS or any(part.is_open for part in choice),
+        )
+        for choice in choices
+    ]
+
+
+def changes(node: ast.AST, seen: Seen = frozenset()) -> tuple[list[Entries], bool]:
+    """The keys that are set in a variable afterwards, and whether anything else may happen to it."""
+    stores: list[Entries] = []
+    is_open = False
+    choices = ast.iter_child_nodes(node) if isinstance(node, ast.IfExp | ast.BoolOp) else ()
+    sources: list[ast.AST] = [choice for choice in choices if isinstance(choice, ast.expr)]
+    uses = _lookups(node)
+    for binding in origins(node):
+        if not isinstance(binding, ast.Name | ast.arg) or binding in seen:
+            continue
+        seen |= {binding}
+        sources += filter(None, [assigned(binding) if isinstance(binding, ast.Name) else _given(binding)])
+        uses += references(binding)
+    for use in uses:
+        if store := _store(use):
+            stores.append(store)
+        elif use is not node and not _only_reads(use):
+            is_open = True
+    for source in sources:
+        more, also_open = changes(source, seen)
+        stores, is_open = stores + more, is_open or also_open
+    return stores, is_open
+
+
+def _lookups(node: ast.AST) -> list[ast.expr]:
+    """Where a list or a dict that is written inside a dict is taken out, as in `options["kwargs"]`."""
+    outer = parent(node) if isinstance(node, ast.Dict | ast.List) else None
+    if not isinstance(outer, ast.Dict):
+        return []
+    keys = [constant(key) for key, item in zip(outer.keys, outer.values, strict=True) if key and item is node]
+    statement = parent(outer)
+    targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+    uses = [use for target in targets if isinstance(target, ast.Name) for use in references(target)]
+    return [
+        lookup
+        for lookup in map(parent, [*uses, *_lookups(outer)])
+        if isinstance(lookup, ast.Subscript) and isinstance(lookup.ctx, ast.Load)
+        if constant(lookup.slice) in (*keys, MISSING)
+    ]
+
+
+def _given(parameter: ast.arg) -> ast.AST | None:
+    return opened(parent(parent(parameter))).given.get(parameter)
+
+
+def _store(use: ast.AST) -> Entries | None:
+    match above := parent(use):
+        case ast.Subscript(base, key, ast.Store()) if base is use:
+            return _entry(key, assigned(above) or above)
+        case ast.Attribute(_, "update" | "setdefault" as method) if isinstance(
+            call := parent(above), ast.Call
+        ):
+            match call.args:
+                case [key, value] if method == "setdefault":
+                    return _entry(key, value)
+                case [] | [ast.Dict()] as args:
+                    added = next(iter(args), as_dict(call.keywords, call))
+                    if isinstance(added, ast.Dict) and all(added.keys) and not (args and call.keywords):
+                        return _mapping(added, frozenset())[0]
+    return None
+
+
+def _only_reads(use: ast.AST) -> bool:
+    match above := parent(use):
+        case ast.Attribute(_, method):
+            return method in _READING
+        case ast.Subscript(ctx=ast.Load()) | ast.Starred() | ast.keyword(None) | ast.Compare() | ast.If():
+            return True
+        case ast.FormattedValue() | ast.For() | ast.comprehension() | ast.BinOp() | ast.UnaryOp():
+            return True
+        case ast.Dict(keys, items):
+            key = keys[items.index(use)] if use in items else None
+            return key is None or constant(key) in ("args", "kwargs")
+        case ast.keyword() | ast.BoolOp() | ast.IfExp():
+            return _only_reads(above)
+        case ast.Call(function):
+            return last_word(function) in (*_READERS, *LOGGING, *module_of(use).project.vocabulary.packing)
+    return False

@@ -1,0 +1,149 @@
+"""What a call passes to a job, as far as the source shows it."""
+
+import ast
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from itertools import chain, islice, product
+
+from jobcompat.extract.config import Slot
+from jobcompat.extract.model import Arguments
+from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of, passed, running
+from jobcompat.extract.python.analysis.constants import constant, constants
+from jobcompat.extract.python.analysis.containers import MOST_FORMS, changes, entries
+from jobcompat.extract.python.analysis.names import (
+    Seen,
+    Value,
+    outside,
+    references,
+    values,
+)
+from jobcompat.extract.python.analysis.project import Function, enclosing, opened, parent
+from jobcompat.values import MISSING, Json
+
+_DEEPEST = 12
+_MOST_HELPERS = 3
+
+# The forms that one call may take.
+Forms = list[Arguments]
+NOTHING, ONE = Arguments(), Arguments(({},))
+ANY_ARGS, ANY_KWARGS = Arguments(more_args=True), Arguments(more_kwargs=True)
+ANYTHING = ANY_ARGS + ANY_KWARGS
+
+
+def joined(*parts: Forms) -> Forms:
+    forms = [sum(choice, NOTHING) for choice in islice(product(*parts), MOST_FORMS + 1)]
+    return forms if len(forms) <= MOST_FORMS else [*forms, ANYTHING]
+
+
+def spread(call: ast.Call, skip: int = 0, options: Collection[Slot] = ()) -> Forms:
+    """The call's own arguments, as in `delay(1, b=2)`."""
+    keywords = [keyword for keyword in call.keywords if keyword.arg not in options]
+    named = [
+        replace(form, kwargs={name: value for name, value in form.kwargs.items() if name not in options})
+        for form in by_name(as_dict(keywords, call))
+    ]
+    return joined(_items(call.args[skip:], frozenset()), named)
+
+
+def packed(call: ast.Call, args: Sequence[Slot], kwargs: Sequence[Slot]) -> Forms:
+    """Those in two of its arguments, as in `apply_async((1,), {"b": 2})`."""
+    parts = []
+    for slots, read, anything in (args, by_position, ANY_ARGS), (kwargs, by_name, ANY_KWARGS):
+        nodes = option(call, *slots)
+        parts.append([form for node in nodes for form in ([anything] if node is MISSING else read(node))])
+    return joined(*parts)
+
+
+def forwarded(read: Callable[[], Forms], call: ast.Call) -> Forms:
+    """What `read` gives. Where a plain function passes its own arguments on, the calls of it say which."""
+    return _at_callers(read, call, _MOST_HELPERS) or read()
+
+
+def _at_callers(read: Callable[[], Forms], where: ast.AST, depth: int) -> Forms:
+    """Empty, unless all can be read to the end."""
+    forms = read()
+    if not any(form.more_args or form.more_kwargs for form in forms):
+        return forms
+    function = next((outer for outer in enclosing(where) if isinstance(outer, Function)), None)
+    if not depth or not function or function.decorator_list or isinstance(parent(function), ast.ClassDef):
+        return []
+    uses = [] if opened(function).given else [calls_of(use) for use in references(function)]
+    if not all(uses):
+        return []
+    forms = []
+    for call in chain(*uses):
+        with running(function, passed(function, call)):
+            if not (found := _at_callers(read, call, depth - 1)):
+                return []
+        forms += found
+    return forms
+
+
+def option(call: ast.Call, *slots: Slot) -> list[Json]:
+    """The nodes that may fill a slot, also through `**options`. None: it is empty. MISSING: who knows."""
+    if node := argument(call, *slots):
+        return [node]
+    if any(isinstance(arg, ast.Starred) for arg in call.args) and any(isinstance(s, int) for s in slots):
+        return [MISSING]
+    found: list[Json] = []
+    for form in entries(as_dict(call.keywords, call)):
+        nodes = [form.nodes[slot] for slot in slots if isinstance(slot, str) and slot in form.nodes]
+        found += nodes or [MISSING if form.is_open and slots else None]
+    return list(dict.fromkeys(found))
+
+
+def by_position(node: ast.AST | None, seen: Seen = frozenset()) -> Forms:
+    if node is None:
+        return [NOTHING]
+    if node in seen or len(seen) > _DEEPEST:
+        return [ANY_ARGS]
+    forms = [form for value in values(node) for form in _sequence(value, seen | {node})]
+    is_fixed = all(isinstance(value, ast.Tuple) for value in values(node))
+    return forms if is_fixed or changes(node) == ([], False) else joined(forms, [ANY_ARGS])
+
+
+def _sequence(value: Value, seen: Seen) -> Forms:
+    match value:
+        case ast.Constant(None):
+            return [NOTHING]
+        case ast.List(items) | ast.Tuple(items):
+            return _items(items, seen)
+        case ast.BinOp(left, ast.Add(), right):
+            return joined(by_position(left, seen), by_position(right, seen))
+        case ast.Call(function, [inner], []) if outside(function) in ("builtins.list", "builtins.tuple"):
+            return by_position(inner, seen)
+    return [ANY_ARGS]
+
+
+def _items(items: list[ast.expr], seen: Seen) -> Forms:
+    def forms(item: ast.expr) -> Forms:
+        return by_position(item.value, seen) if isinstance(item, ast.Starred) else [Arguments((known(item),))]
+
+    return joined(*map(forms, items))
+
+
+def by_name(node: ast.AST | None) -> Forms:
+    return [
+        Arguments((), {k: {} if is_open else known(v) for k, v in nodes.items()}, more_kwargs=is_open)
+        for nodes, is_open in entries(node)
+    ]
+
+
+def known(node: ast.expr) -> Json:
+    """What is certain of one value."""
+    if isinstance(node, ast.Dict):
+        names = [constant(key) if key else MISSING for key in node.keys]
+        if all(isinstance(name, str) for name in names):
+            fields = {str(name): known(value) for name, value in zip(names, node.values, strict=True)}
+            fields = dict(sorted(fields.items()))
+            closed = {"required": [*fields], "additionalProperties": False}
+            return {"type": "object", "properties": fields} | closed
+        return {}
+    options = constants(node)
+    # A list or a dict in a variable may have changed since.
+    has_variables = any(isinstance(part, ast.Name) for part in ast.walk(node))
+    is_shared = has_variables or not isinstance(node, ast.List | ast.Tuple)
+    if any(each is MISSING or (is_shared and isinstance(each, list | dict)) for each in options):
+        return {}
+    distinct = [each for _, each in sorted({repr(each): each for each in options}.items())]
+    return {"const": distinct[0]} if len(distinct) == 1 else {"enum": distinct}

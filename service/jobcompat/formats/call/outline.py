@@ -1,0 +1,101 @@
+"""A JSON Schema of the `call` format, taken apart by keys, items and branches."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Final
+
+from jobcompat.values import MISSING, Json
+
+# Notes that validators pass over. docs/formats.md says what each means.
+STAND_IN: Final = "x-python"
+NAMES: Final = "x-names"
+HANDED_ON: Final = "x-handed-on"
+NOTES: Final = {STAND_IN, NAMES, HANDED_ON}
+_INNER = {"properties", "required", "additionalProperties", "allOf", "items", "prefixItems", "$ref", "$defs"}
+
+
+@dataclass(frozen=True)
+class Outline:
+    """`definitions` are the `$defs` of the schema that this is a part of."""
+
+    schema: dict[str, Json] = field(default_factory=dict)
+    definitions: dict[str, Json] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, schema: Json) -> "Outline":
+        return cls(schema, schema.get("$defs", {})) if isinstance(schema, dict) else cls()
+
+    def _inner(self, schema: Json) -> "Outline":
+        if isinstance(schema, dict) and "$ref" in schema:
+            schema = self.definitions.get(schema["$ref"].rpartition("/")[2])
+        return Outline(schema if isinstance(schema, dict) else {}, self.definitions)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.schema.keys() <= {"default", HANDED_ON}
+
+    @property
+    def stand_in(self) -> Json:
+        return self.schema.get(STAND_IN)
+
+    @property
+    def names(self) -> dict[str, Json]:
+        return names if isinstance(names := self.schema.get(NAMES), dict) else {}
+
+    @property
+    def default(self) -> Json:
+        return self.schema.get("default", MISSING)
+
+    @cached_property
+    def branches(self) -> list["Outline"]:
+        """The members of a union, but for null. What has a stand-in is one thing."""
+        if "anyOf" in self.schema and not self.stand_in:
+            return [
+                inner
+                for each in self.schema["anyOf"]
+                if (inner := self._inner(each)).schema.get("type") != "null"
+            ]
+        return [self]
+
+    @cached_property
+    def _single(self) -> dict[str, Json]:
+        return self.branches[0].schema if len(self.branches) == 1 else {}
+
+    @cached_property
+    def keys(self) -> dict[str, "Outline"]:
+        return {name: self._inner(inner) for name, inner in self._single.get("properties", {}).items()}
+
+    @property
+    def required(self) -> set[str]:
+        return set(self._single.get("required", ()))
+
+    @property
+    def is_closed(self) -> bool:
+        return self._single.get("additionalProperties") is False
+
+    @property
+    def is_handed_on(self) -> bool:
+        return bool(self.schema.get(HANDED_ON))
+
+    @property
+    def items(self) -> "Outline":
+        return self._inner(self._single.get("items"))
+
+    @property
+    def parts(self) -> dict[str | int, "Outline"]:
+        """All that it has within it. The values of a map are under `*`."""
+        places = dict(enumerate(map(self._inner, self._single.get("prefixItems", ()))))
+        others = [("*", self._inner(self._single.get("additionalProperties"))), (len(places), self.items)]
+        parts: list[tuple[Json, Outline]] = [*others, *places.items(), *self.keys.items()]
+        return {step: part for step, part in parts if not part.is_blank}
+
+    def child(self, step: str | int) -> "Outline":
+        return self.items if isinstance(step, int) else self.keys.get(step, Outline())
+
+    @property
+    def outermost(self) -> dict[str, Json]:
+        """What it asks of the value itself, and not of anything within it."""
+        kept = {key: value for key, value in self.schema.items() if key not in (*_INNER, *NOTES, "default")}
+        if "anyOf" in kept:
+            kept["anyOf"] = [Outline.of(branch).outermost for branch in kept["anyOf"]]
+        return kept
