@@ -27,7 +27,8 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     is_assumed = is_assumed if overlay.other_calls is None else overlay.other_calls
     is_sent = bool(calls or overlay.enqueued)
     schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
-    schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls), traced=True)
+    schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
+    schema |= _filled(serializers=sorted(job.serializers), accepts=sorted(job.accepts), traced=True)
     shape = {"format": "call", **_filled(assumed=is_sent and (is_assumed or not calls)), "schema": schema}
     shape |= _filled(intent=overlay.intent)
     return {"name": job.id if overlay.worker_app else job.name, "id": job.id} | _filled(
@@ -43,7 +44,8 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
 
 def _parameter(parameter: Parameter) -> dict[str, Json]:
     written = {"name": parameter.name} | _filled(kind=parameter.kind, type=parameter.type)
-    return written if parameter.default is MISSING else written | {"default": parameter.default}
+    written |= {} if parameter.default is MISSING else {"default": parameter.default}
+    return written | _filled(uses=parameter.uses, passed=list(parameter.passed))
 
 
 def _queue(job: Definition, settings: ProjectConfig) -> str | Unknown | None:

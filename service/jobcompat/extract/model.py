@@ -19,13 +19,15 @@ class Unknown:
 
 @dataclass(frozen=True)
 class Parameter:
-    """`kind` is in the words of the `call` format, and `type` is a JSON Schema."""
+    """`kind` is in the words of the `call` format, as are the other fields."""
 
     name: str
     location: Location = field(compare=False)
     kind: str = ""
     type: Json = None
     default: Json = MISSING
+    uses: Json = None
+    passed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Definition:
     sites: list[EnqueueSite]
     schedules: list[str]
     has_other_calls: bool
+    serializers: set[str]
+    accepts: set[str]
 
 
 class Remark(NamedTuple):

@@ -10,7 +10,7 @@ from jobcompat.formats.call import terms
 from jobcompat.formats.call.outline import Outline
 from jobcompat.formats.call.signature import Parameter, SeenCall, Signature
 from jobcompat.formats.solver import terms as t
-from jobcompat.values import Path
+from jobcompat.values import Json, Path
 
 _DEEPEST = 12
 
@@ -137,15 +137,16 @@ def _passed(writer: Signature, reader: Signature, parameter: Parameter) -> list[
             found.append((("kwargs",), Sent(Outline(keywords), call)))
         return [*found, (("kwargs",), Sent(Outline(), None))] if has_others else found
     for call in writer.calls:
-        for argument, known in (*enumerate(call.positional), *call.named.items()):
+        arguments: list[tuple[Json, Json]] = [*enumerate(call.positional), *call.named.items()]
+        for argument, known in arguments:
             if reader.taking(argument) is parameter:
                 found.append(_one(writer, argument, Outline.of(known), call))
     if has_others:
         index = reader.positional.index(parameter) if parameter in reader.positional else None
-        ways: list[int | str] = [path[1] for path, _ in found]
-        ways += [parameter.name if index is None else index]
-        if writer.taking(ways[0]):
-            found.append(_one(writer, ways[0], Outline(), None))
+        usual: int | str = parameter.name if index is None else index
+        way = found[0][0][1] if found else usual
+        if writer.taking(way):
+            found.append(_one(writer, way, Outline(), None))
     return found
 
 

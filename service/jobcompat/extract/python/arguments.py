@@ -8,7 +8,6 @@ from itertools import chain, islice, product
 from jobcompat.extract.config import Slot
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of, passed, running
-from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.containers import MOST_FORMS, changes, entries
 from jobcompat.extract.python.analysis.names import (
     Seen,
@@ -18,8 +17,12 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, opened, parent
+from jobcompat.extract.python.sent_values import known
+from jobcompat.extract.python.spellings import spelling
 from jobcompat.values import MISSING, Json
 
+# A note on a positional argument, until it is moved to the parameter.
+PASSED = "x-passed"
 _DEEPEST = 12
 _MOST_HELPERS = 3
 
@@ -117,7 +120,9 @@ def _sequence(value: Value, seen: Seen) -> Forms:
 
 def _items(items: list[ast.expr], seen: Seen) -> Forms:
     def forms(item: ast.expr) -> Forms:
-        return by_position(item.value, seen) if isinstance(item, ast.Starred) else [Arguments((known(item),))]
+        if isinstance(item, ast.Starred):
+            return by_position(item.value, seen)
+        return [Arguments((known(item) | {PASSED: spelling(item)},))]
 
     return joined(*map(forms, items))
 
@@ -127,23 +132,3 @@ def by_name(node: ast.AST | None) -> Forms:
         Arguments((), {k: {} if is_open else known(v) for k, v in nodes.items()}, more_kwargs=is_open)
         for nodes, is_open in entries(node)
     ]
-
-
-def known(node: ast.expr) -> Json:
-    """What is certain of one value."""
-    if isinstance(node, ast.Dict):
-        names = [constant(key) if key else MISSING for key in node.keys]
-        if all(isinstance(name, str) for name in names):
-            fields = {str(name): known(value) for name, value in zip(names, node.values, strict=True)}
-            fields = dict(sorted(fields.items()))
-            closed = {"required": [*fields], "additionalProperties": False}
-            return {"type": "object", "properties": fields} | closed
-        return {}
-    options = constants(node)
-    # A list or a dict in a variable may have changed since.
-    has_variables = any(isinstance(part, ast.Name) for part in ast.walk(node))
-    is_shared = has_variables or not isinstance(node, ast.List | ast.Tuple)
-    if any(each is MISSING or (is_shared and isinstance(each, list | dict)) for each in options):
-        return {}
-    distinct = [each for _, each in sorted({repr(each): each for each in options}.items())]
-    return {"const": distinct[0]} if len(distinct) == 1 else {"enum": distinct}

@@ -26,6 +26,7 @@ class TaskRef:
     method: str = ""  # For `refund.delay`, before it is called.
     forms: Forms = field(default_factory=lambda: [NOTHING])  # A signature's arguments so far.
     is_immutable: bool = False  # A signature that takes no more.
+    is_composed: bool = False  # It is a member of the chain or the group that the expression holds.
     places: tuple[Position, ...] = ()  # For `{"a": [refund]}`: the key "a", then an index that is not known.
     is_first: bool | None = None  # Whether it comes first in the outermost collection, where that is known.
     is_sure: bool = True  # False where the expression may also hold something else.
@@ -42,7 +43,7 @@ class TaskRef:
     @property
     def whole(self) -> "TaskRef":
         """The chain or the group that is made of it, which is sent as a signature is."""
-        return replace(self, kind="signature", places=(), is_first=None)
+        return replace(self, kind="signature", places=(), is_first=None, is_composed=True)
 
     @property
     def unsure(self) -> "TaskRef":

@@ -133,7 +133,7 @@ def _distinct(tasks: list[Task]) -> list[Task]:
     kept: dict[tuple[str, str], Task] = {}
     for task in tasks:
         first = by_id.setdefault(task.id, task)
-        if first.parameters != task.parameters:
+        if first.parameters_under(task.codec) != task.parameters:
             raise InvalidInput(
                 f"{location(task.definition)}: `{task.id}` is also the id of the task at "
                 f"{location(first.definition)}, which has other parameters. If they never share a queue, "

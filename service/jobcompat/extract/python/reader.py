@@ -13,6 +13,7 @@ from jobcompat.extract.python.definitions import find_tasks
 from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
 from jobcompat.extract.python.files import module_names, python_files
 from jobcompat.extract.python.framework import Frameworks
+from jobcompat.extract.python.task_model import definition_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.values import suggestion
 
@@ -34,13 +35,10 @@ def read_python(
     find_enqueue_sites(project, frameworks, tasks, remarks)
     for module in project.modules:
         module.check()
-    by_id: dict[str, Task] = {}
+    by_id: dict[str, list[Task]] = {}
     for task in tasks:
-        if (first := by_id.setdefault(task.id, task)) is not task:
-            first.sites += task.sites
-            first.schedules += task.schedules
-            first.has_other_calls = first.has_other_calls or task.has_other_calls
-    return [task.as_definition() for task in by_id.values()], remarks
+        by_id.setdefault(task.id, []).append(task)
+    return [definition_of(alike) for alike in by_id.values()], remarks
 
 
 def _stated_frameworks(settings: ProjectConfig, known: Frameworks, file: str) -> set[str]:

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from keyword import iskeyword
 
-from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter, Unknown
+from jobcompat.extract.model import Arguments, EnqueueSite, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import outside
 from jobcompat.extract.python.analysis.project import Function, location, module_of
 from jobcompat.extract.python.annotations import NULL, Codec, schema_of, union
 from jobcompat.values import MISSING, Json
+
+_ABSENT = "<absent>"
 
 
 @dataclass(eq=False, kw_only=True)
@@ -29,7 +31,10 @@ class Task:
     needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
     injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
+    kept: tuple[str, ...] = ()  # Keywords that the worker takes, and keeps from the function.
     codec: Codec = field(default_factory=Codec)
+    serializers: set[str] = field(default_factory=lambda: {"json"})
+    accepts: set[str] = field(default_factory=lambda: {"json"})
     options: dict[str, Json] = field(default_factory=dict)
     classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
     outer_decorators: list[ast.expr] = field(default_factory=list)  # Callers meet these before the task.
@@ -46,23 +51,12 @@ class Task:
     def path(self) -> str:
         return f"{module_of(self.definition).name}.{self.definition.name}"
 
-    def as_definition(self) -> Definition:
-        return Definition(
-            name=self.definition.name,
-            path=self.path,
-            location=location(self.definition),
-            id=self.id,
-            is_named=self.is_named,
-            queue=self.queue,
-            parameters=self.parameters,
-            sites=self.sites,
-            schedules=self.schedules,
-            has_other_calls=self.has_other_calls,
-        )
-
     @cached_property
     def parameters(self) -> list[Parameter]:
         """Those that a job's arguments fill."""
+        return self.parameters_under(self.codec)
+
+    def parameters_under(self, codec: Codec) -> list[Parameter]:
         spec, places = self.function.args, positional(self.function)
         kinds = dict.fromkeys(spec.posonlyargs, "positional-only") | dict.fromkeys(spec.args, "")
         blocked = next((i for i, p in enumerate(places) if p.arg in self.injected_by_name), None)
@@ -71,28 +65,31 @@ class Task:
         elif spec.vararg:
             kinds[spec.vararg] = "var-positional"
         kinds |= dict.fromkeys(spec.kwonlyargs, "keyword-only")
-        if spec.kwarg:
-            kinds[spec.kwarg] = "var-keyword"
         filled = {*self.injected, *self.injected_by_name, *(p.arg for p in places[:1] if self.is_bound)}
-        listed = [self._parameter(p, kind) for p, kind in kinds.items() if p.arg not in filled]
-        keys = [key for key in self._unpacked() if key.name not in {p.name for p in listed}]
-        return [*listed[:-1], *keys, *listed[-1:]]
+        listed = [self._parameter(p, kind, codec) for p, kind in kinds.items() if p.arg not in filled]
+        where = location(self.function)
+        more = [
+            *self._unpacked(codec),
+            *(Parameter(name, where, "keyword-only", default=_ABSENT) for name in self.kept),
+        ]
+        listed += (key for key in more if key.name not in {p.name for p in listed})
+        return [*listed, self._parameter(spec.kwarg, "var-keyword", codec)] if spec.kwarg else listed
 
-    def _unpacked(self) -> Iterator[Parameter]:
+    def _unpacked(self, codec: Codec) -> Iterator[Parameter]:
         """The keys of `**kwargs: Unpack[Keys]`, as parameters of their own."""
         match self.function.args.kwarg:
             case ast.arg(annotation=ast.Subscript(base, keys)) if outside(base) == "typing.Unpack":
-                schema = schema_of(keys, self.codec)
+                schema = schema_of(keys, codec)
                 for name, typed in schema.get("properties", {}).items():
                     if name.isidentifier() and not iskeyword(name):
-                        default = MISSING if name in schema.get("required", ()) else "<absent>"
+                        default = MISSING if name in schema.get("required", ()) else _ABSENT
                         type = None if "$defs" in schema else typed
                         yield Parameter(name, location(keys), "keyword-only", type, default)
 
-    def _parameter(self, parameter: ast.arg, kind: str) -> Parameter:
+    def _parameter(self, parameter: ast.arg, kind: str, codec: Codec) -> Parameter:
         stated = defaults(self.function).get(parameter)
         default = stand_in(stated) if stated else MISSING
-        schema = schema_of(parameter.annotation, self.codec) if parameter.annotation else {}
+        schema = schema_of(parameter.annotation, codec) if parameter.annotation else {}
         # `limit: int = None` means what `int | None` does.
         if schema and default is None and "$defs" not in schema:
             schema = union([schema, NULL])

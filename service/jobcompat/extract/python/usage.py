@@ -1,17 +1,29 @@
 """What a framework does with a task: its methods that enqueue, and its ways to compose jobs."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
-from jobcompat.extract.python.analysis.calls import argument, call_around, call_of, calls_of
+from jobcompat.extract.model import Arguments
+from jobcompat.extract.python.analysis.calls import (
+    argument,
+    call_around,
+    call_of,
+    calls_of,
+    plain_function,
+    uses_of_result,
+)
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.names import last_word, outside
+from jobcompat.extract.python.analysis.names import last_word, only, outside, values
 from jobcompat.extract.python.analysis.project import opened, parent
-from jobcompat.extract.python.arguments import ONE, Forms, forwarded, joined, packed, spread
+from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
+from jobcompat.extract.python.sent_values import either, returned_by
+from jobcompat.extract.python.tasks import Task
+from jobcompat.values import Json
 
 ARGS, KWARGS = (0, "args"), (1, "kwargs")
 PLAIN_CALL = "__call__"
@@ -65,7 +77,23 @@ class Usage(Dataflow):
             return self._attribute_read(above, ref)
         if ref.kind == "task" and PLAIN_CALL in self.enqueues and calls_of(node):
             return self.use(node, replace(ref, method=PLAIN_CALL))
-        return self.other_use(node, ref)
+        return self.other_use(node, ref) or self._looked_up(node, ref)
+
+    def _looked_up(self, node: ast.AST, ref: TaskRef) -> bool:
+        """`lookup(task).delay(...)`: what a call makes of a task, and is then enqueued, is that task."""
+        call = call_around(node)
+        if ref.kind != "task" or not call or call.func is node:
+            return False
+        uses = uses_of_result(call)
+        enqueued = [
+            use
+            for use in uses
+            if isinstance(above := parent(use), ast.Attribute) and self.is_enqueuing(above.attr)
+        ]
+        for use in enqueued:
+            self.follow(use, ref.unsure)
+        # A function of the app may do more with it, and is entered as well.
+        return uses == enqueued and not plain_function(call.func)
 
     def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
         """Calling a task runs it on the spot, and to subclass one sends nothing."""
@@ -119,10 +147,18 @@ class Usage(Dataflow):
                 self.step(node, ref, above, leads=node is left)
             case ast.AugAssign(op=ast.BitOr()) if not ref.places:
                 self.step(node, ref, above, leads=None)
+            case ast.List(steps) if node in steps[1:] and self._is_chained(above) and not ref.places:
+                before = steps[steps.index(node) - 1]
+                if not isinstance(before, ast.Starred):
+                    self.log.send(ref, self.fed(ref, self.result_of(before)), node)
+                return not isinstance(before, ast.Starred)
             case _:
                 call = call_around(node)
                 return call is not None and call.func is not node and self.passed_to(call, node, ref)
         return True
+
+    def _is_chained(self, steps: ast.AST) -> bool:
+        return isinstance(call := parent(steps), ast.Call) and outside(call.func) in self.chains
 
     def passed_to(self, call: ast.Call, node: ast.AST, ref: TaskRef) -> bool:
         """A signature, or a collection with one in it, is an argument of the call."""
@@ -142,11 +178,50 @@ class Usage(Dataflow):
         if leads:
             self.follow(chain, ref.whole)
         else:
-            self.log.send(ref, self.fed(ref) if leads is False else [*ref.forms, *self.fed(ref)], node)
+            fed = self.fed(ref, self.result_of(_step_before(node, chain)) if leads is False else {})
+            self.log.send(ref, fed if leads is False else [*ref.forms, *fed], node)
 
-    def fed(self, ref: TaskRef) -> Forms:
+    def fed(self, ref: TaskRef, result: Json) -> Forms:
         """Its arguments with the result of the job before it."""
-        return ref.forms if ref.is_immutable else joined(ref.forms, [ONE])
+        return ref.forms if ref.is_immutable else joined(ref.forms, [Arguments((result,))])
+
+    def result_of(self, node: ast.AST | None) -> Json:
+        """What is known of the result of a signature, a chain, a group, or a list of signatures."""
+        last = self.last_tasks(node)
+        if last:
+            return either([_keys_only(returned_by(task.function)) for task in last])
+        match only(node) if node else None:
+            case ast.Call(function, members) if outside(function) in self.groups and members:
+                is_single = len(members) == 1 and not self.last_tasks(members[0])
+                return self.result_of(members[0]) if is_single else self._results_of(members)
+            case ast.List(members) | ast.Tuple(members):
+                return self._results_of(members)
+            case ast.ListComp(member) | ast.GeneratorExp(member):
+                return self._results_of([member])
+        return {}
+
+    def _results_of(self, members: Sequence[ast.AST]) -> Json:
+        items = either([self.result_of(member) for member in members])
+        return {"type": "array", "items": items} if items else {}
+
+    def last_tasks(self, node: ast.AST | None) -> list[Task]:
+        """The task whose result a signature or a chain gives. Empty where that is not known."""
+        match only(node) if node else None:
+            case ast.BinOp(_, ast.BitOr(), last):
+                return self.last_tasks(last)
+            case ast.Call(function, [*_, last]) if outside(function) in self.chains:
+                return self.last_tasks(last.elts[-1] if isinstance(last, ast.List) and last.elts else last)
+            case ast.Call(ast.Attribute(owner, method)):
+                keeps_it = method in ("set", "on_error", "clone", "apply_async")
+                return self.tasks_named(owner) or (self.last_tasks(owner) if keeps_it else [])
+        return []
+
+    def tasks_named(self, node: ast.AST) -> list[Task]:
+        """Empty unless all that it may be are tasks."""
+        handles = [
+            value for value in values(node) if isinstance(value, ast.AST) and value in self.senders.by_handle
+        ]
+        return [self.senders.by_handle[each] for each in handles] if handles == values(node) else []
 
     def look_up(self, name: ast.AST | None, result: ast.AST) -> None:
         """`result` is the task whose id is `name`."""
@@ -160,3 +235,17 @@ class Usage(Dataflow):
             self.follow(call, ref.signature(forms, self.says_immutable(call)))
 
         self.senders.by_id(name, call, act)
+
+
+def _step_before(node: ast.AST, chain: ast.AST) -> ast.AST | None:
+    match chain:
+        case ast.BinOp(left):
+            return left
+        case ast.Call(args=steps) if node in steps[1:]:
+            return steps[steps.index(node) - 1]
+    return None
+
+
+def _keys_only(result: Json) -> Json:
+    """A result that is plain data is taken to suit the next step."""
+    return result if result.keys() & {"properties", "items"} else {}

@@ -12,6 +12,7 @@ NAMES: Final = "x-names"
 HANDED_ON: Final = "x-handed-on"
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON}
 _INNER = {"properties", "required", "additionalProperties", "allOf", "items", "prefixItems", "$ref", "$defs"}
+_INNER |= {"contentSchema"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Outline:
 
     @property
     def stand_in(self) -> Json:
-        return self.schema.get(STAND_IN)
+        return self.schema.get(STAND_IN) or self._inner(self.schema.get("contentSchema")).schema.get(STAND_IN)
 
     @property
     def names(self) -> dict[str, Json]:
@@ -59,7 +60,9 @@ class Outline:
 
     @cached_property
     def _single(self) -> dict[str, Json]:
-        return self.branches[0].schema if len(self.branches) == 1 else {}
+        """Text that holds JSON has the keys and the items of that."""
+        schema = self.branches[0].schema if len(self.branches) == 1 else {}
+        return self._inner(schema.get("contentSchema", schema)).schema
 
     @cached_property
     def keys(self) -> dict[str, "Outline"]:
@@ -75,7 +78,7 @@ class Outline:
 
     @property
     def is_handed_on(self) -> bool:
-        return bool(self.schema.get(HANDED_ON))
+        return bool(self._single.get(HANDED_ON))
 
     @property
     def items(self) -> "Outline":

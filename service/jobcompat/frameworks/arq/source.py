@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
@@ -16,8 +17,18 @@ from jobcompat.extract.python.analysis.calls import (
     results,
     running,
 )
-from jobcompat.extract.python.analysis.constants import configured, evaluated
-from jobcompat.extract.python.analysis.names import Value, bound, last_word, outside, reads, resolved, values
+from jobcompat.extract.python.analysis.constants import configured, evaluated, stand_in
+from jobcompat.extract.python.analysis.names import (
+    Value,
+    assigned,
+    bound,
+    is_read,
+    last_word,
+    outside,
+    reads,
+    resolved,
+    values,
+)
 from jobcompat.extract.python.analysis.project import (
     Function,
     Project,
@@ -73,6 +84,12 @@ class Source(PythonFramework):
     usage = ArqUsage
     options: ClassVar = {"name": "name"}
 
+    @cached_property
+    def _serializers(self) -> set[str]:
+        given = (node for node in self.project.mentions("job_serializer") if not is_read(node))
+        nodes = (node.value if isinstance(node, ast.keyword) else assigned(node) for node in given)
+        return {str(stand_in(node)) for node in nodes if node} or {"pickle"}
+
     def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
         """The context comes first, under any name. Only a wrapper may keep it from the function."""
         parameters = positional(function)
@@ -102,6 +119,8 @@ class Source(PythonFramework):
             is_named=bool(maker.options.get("name")),
             injected=tuple(parameter.arg for parameter in (*parameters[:own], *context)),
             codec=Codec(revives=True, pickles=True),
+            serializers=set(self._serializers),
+            accepts=self._serializers,
         )
 
     def other_tasks(self) -> list[Task]:

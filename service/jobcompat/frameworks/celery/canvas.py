@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, call_of
-from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.constants import configured, constant, evaluated
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.arguments import (
@@ -23,6 +23,8 @@ from jobcompat.extract.python.arguments import (
 )
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.usage import ARGS, KWARGS, EnqueueForm, Usage
+from jobcompat.frameworks.celery.serializers import name_of
+from jobcompat.values import MISSING, Json
 
 SIGNATURES = ("celery.signature", "celery.subtask", "celery.Signature", "celery.maybe_signature")
 _LOCAL = ("apply", "run", "__wrapped__")
@@ -75,6 +77,7 @@ class Canvas(Usage):
         return True
 
     def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
+        self._note_serializer(call, ref)
         match ref.method:
             case "map":
                 self.log.send(ref, [ONE], call)
@@ -90,6 +93,13 @@ class Canvas(Usage):
                 return super().task_method(call, ref)
         return True
 
+    def _note_serializer(self, call: ast.Call, ref: TaskRef) -> None:
+        if ref.method not in ("delay", "delay_on_commit", "s", "si") and (
+            node := argument(call, "serializer")
+        ):
+            for task in ref.tasks if not ref.is_guess else ():
+                task.serializers.add(name_of(evaluated(node)))
+
     def finish(self) -> None:
         """A retry keeps the half of the arguments that it does not give, from any call."""
         for ref, forms, kept, where in self._retries:
@@ -104,12 +114,20 @@ class Canvas(Usage):
                 self.log.send(replace(ref, tasks=(task,), is_sure=False), joined(halves, forms), where)
 
     def signature_method(self, call: ast.Call, ref: TaskRef) -> bool:
+        self._note_serializer(call, ref)
         method, ref = ref.method, replace(ref, method="")
         if method in ("set", "on_error"):
-            self.follow(call, ref.signature(ref.forms, ref.is_immutable or self.says_immutable(call)))
+            stated = constant(node) if (node := argument(call, "immutable")) else ref.is_immutable
+            for is_immutable in [False, True] if stated is MISSING else [bool(stated)]:
+                # A group or a chain cannot make an immutable member take arguments.
+                self.follow(
+                    call, replace(ref, is_immutable=is_immutable or (ref.is_composed and ref.is_immutable))
+                )
         elif method == "clone":
-            more = packed(call, ARGS, KWARGS)
-            self.follow(call, replace(ref, forms=_merged(replace(ref, is_immutable=False), more)))
+            # Of the arguments of its clone, a chord hands on those by position, and a group or a chain none.
+            more = packed(call, ARGS, ()) if ref.kind == "header" else packed(call, ARGS, KWARGS)
+            takes_them = ref.kind == "header" or not ref.is_composed
+            self.follow(call, replace(ref, forms=_merged(ref, more)) if takes_them else ref)
         elif method in ("delay", "apply_async", "run"):
             more = {"delay": spread(call), "apply_async": packed(call, ARGS, KWARGS)}.get(method, [NOTHING])
             self.log.send(ref, _merged(ref, more), call)
@@ -122,8 +140,13 @@ class Canvas(Usage):
         if keyword == "link_error" or word in ("link_error", "on_error"):
             # Its arguments depend on the version of Celery and on how the function is declared.
             self.lose(node, ref)
-        elif keyword == "link" or word == "link" or _is_chord_body(node, call):
-            self.step(node, ref, call, leads=False)
+        elif keyword == "link" or word == "link":
+            linked = call if keyword else getattr(call.func, "value", None)
+            self.log.send(ref, self.fed(ref, self.result_of(linked)), node)
+        elif chord := _chord_of(node, call):
+            self.log.send(ref, self.fed(ref, self.result_of(argument(chord, 0, "header"))), node)
+        elif outside(call.func) in SIGNATURES:
+            self.follow(call, replace(ref.whole, is_composed=ref.is_composed))
         elif outside(call.func) == "celery.chord":
             forms = _merged(ref, by_position(argument(call, "args")))
             self.follow(call, replace(ref.whole, kind="header", forms=forms))
@@ -139,8 +162,8 @@ class Canvas(Usage):
             task.schedules.append(stated if isinstance(stated, str) else task.id)
         self.log.send(ref, _merged(ref, packed(call, (2, "args"), (3, "kwargs"))), call)
 
-    def fed(self, ref: TaskRef) -> Forms:
-        return _merged(ref, [ONE])
+    def fed(self, ref: TaskRef, result: Json) -> Forms:
+        return _merged(ref, [Arguments((result,))])
 
     def lose(self, node: ast.AST, ref: TaskRef) -> None:
         if ref.is_immutable:
@@ -179,8 +202,9 @@ def _rows(rows: ast.AST | None) -> Forms:
     return [ANY_ARGS]
 
 
-def _is_chord_body(node: ast.AST, call: ast.Call) -> bool:
+def _chord_of(node: ast.AST, call: ast.Call) -> ast.Call | None:
+    """The chord whose body the node is."""
     if outside(call.func) == "celery.chord":
-        return argument(call, 1, "body") is node
+        return call if argument(call, 1, "body") is node else None
     made = only(call.func)
-    return isinstance(made, ast.Call) and outside(made.func) == "celery.chord"
+    return made if isinstance(made, ast.Call) and outside(made.func) == "celery.chord" else None

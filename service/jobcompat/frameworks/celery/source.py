@@ -22,8 +22,11 @@ from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.celery.bases import app_bases, through_call
 from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.senders import CeleryUsage
+from jobcompat.frameworks.celery.serializers import Serializers, name_of
+from jobcompat.values import Json
 
 _EXPORTS = "Celery Task shared_task current_app current_task chain chord group signature"
 _CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
@@ -42,12 +45,20 @@ class Source(PythonFramework):
     )
     usage = CeleryUsage
     decorators = ("task", "shared_task", "periodic_task")
-    options: ClassVar = {word: word for word in ("name", "queue", "bind", "base", "periodic")}
+    options: ClassVar = {word: word for word in ("name", "queue", "bind", "base", "periodic", "serializer")}
     options.update(run_every="periodic", pydantic="pydantic", pydantic_strict="pydantic_strict")
 
     @cached_property
     def _routes(self) -> Routes:
         return Routes(self.project)
+
+    @cached_property
+    def _serializers(self) -> Serializers:
+        return Serializers(self.project)
+
+    @cached_property
+    def _app_bases(self) -> list[ast.ClassDef]:
+        return [base for base in app_bases(self.project) if isinstance(base, ast.ClassDef)]
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         if isinstance(value, str):
@@ -78,7 +89,7 @@ class Source(PythonFramework):
         name = maker.options.get("name")
         id = name or f"{names.module}.{names.name}"
         queue = maker.options.get("queue") or next((attribute(base, "queue") for base in bases), None)
-        return Task(
+        task = Task(
             framework=self.name,
             function=function,
             id=id,
@@ -87,13 +98,20 @@ class Source(PythonFramework):
             is_bound=bool(maker.options.get("bind")),
             codec=Codec(
                 revives=True,
-                pickles=False,
                 validates=bool(maker.options.get("pydantic")),
                 is_strict=bool(maker.options.get("pydantic_strict")),
             ),
             options=maker.options,
             classes=[cls for base in bases for cls in own_classes(base)],
         )
+        return self._with_bases(task, bases, maker.options.get("serializer"))
+
+    def _with_bases(self, task: Task, bases: list[ast.ClassDef], serializer: Json = None) -> Task:
+        bases = bases or self._app_bases
+        serializer = serializer or next((attribute(base, "serializer") for base in bases), None)
+        task.serializers = {name_of(serializer)} if serializer else set(self._serializers.default)
+        task.accepts = self._serializers.accepted
+        return through_call(task, bases)
 
     def other_tasks(self) -> Iterator[Task]:
         """A class with `run` is a task unless it is only a base, of other classes or of functions."""
@@ -106,7 +124,7 @@ class Source(PythonFramework):
             is_base = cls in bases or any(getattr(parent(u), "arg", "") in ("base", "task_cls") for u in uses)
             if not is_base or _is_registered(cls, uses):
                 id = name or f"{module_of(cls).name}.{cls.name}"
-                yield Task(
+                task = Task(
                     framework=self.name,
                     function=run,
                     cls=cls,
@@ -119,6 +137,7 @@ class Source(PythonFramework):
                     codec=Codec(revives=True),
                     classes=own_classes(cls),
                 )
+                yield self._with_bases(task, [cls])
 
 
 def _is_task_class(cls: ast.ClassDef) -> bool:

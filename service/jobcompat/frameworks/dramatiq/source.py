@@ -3,11 +3,13 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
-from jobcompat.extract.python.analysis.names import Value, last_word, lineage, member, outside, reads
+from jobcompat.extract.python.analysis.constants import stand_in
+from jobcompat.extract.python.analysis.names import Value, last_word, lineage, member, outside, reads, values
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, opened, parent
 from jobcompat.extract.python.arguments import ONE, Forms
 from jobcompat.extract.python.call_log import TaskRef
@@ -17,8 +19,10 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
+from jobcompat.values import Json
 
 _EXPORTS = ("actor", "GenericActor", "Message", "group", "pipeline")
+_ENCODERS = {"dramatiq.JSONEncoder": "json", "dramatiq.PickleEncoder": "pickle"}
 _CALLBACKS = ("on_success", "on_failure", "on_retry_exhausted")
 
 
@@ -46,10 +50,10 @@ class DramatiqUsage(Usage):
             self.log.send(replace(ref, method=""), ref.forms, call)
         return ref.method == "run"
 
-    def fed(self, ref: TaskRef) -> Forms:
+    def fed(self, ref: TaskRef, result: Json) -> Forms:
         # An actor can say that its result is never passed on.
         may_ignore = not ref.is_immutable and any(task.options.get("pipe_ignore") for task in self.log.tasks)
-        return [*super().fed(ref), *ref.forms] if may_ignore else super().fed(ref)
+        return [*super().fed(ref, result), *(ref.forms if may_ignore else ())]
 
     def find_sites_by_name(self) -> None:
         for node in reads(self.project, "get_actor"):
@@ -86,6 +90,19 @@ class Source(PythonFramework):
     options: ClassVar = {"actor_name": "name", "queue_name": "queue"}
     options.update({word: word for word in ("periodic", "pipe_ignore")})
 
+    @cached_property
+    def _encoders(self) -> set[str]:
+        calls = filter(None, map(call_of, reads(self.project, "set_encoder")))
+        given = (
+            value for call in calls if (encoder := argument(call, 0, "encoder")) for value in values(encoder)
+        )
+        classes = (
+            value.func if isinstance(value, ast.Call) else value
+            for value in given
+            if isinstance(value, ast.AST)
+        )
+        return {_ENCODERS.get(outside(cls)) or str(stand_in(cls)) for cls in classes} or {"json"}
+
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None
 
@@ -99,6 +116,8 @@ class Source(PythonFramework):
             # A decorator that the settings describe may pick a queue of its own.
             queue=maker.options.get("queue", None if maker.setting.framework else DEFAULT_QUEUE),
             options=maker.options,
+            serializers=set(self._encoders),
+            accepts=self._encoders,
         )
 
     def other_tasks(self) -> Iterator[Task]:
@@ -118,6 +137,8 @@ class Source(PythonFramework):
                     queue=options.get("queue_name", DEFAULT_QUEUE),
                     is_bound=True,
                     options=options,
+                    serializers=set(self._encoders),
+                    accepts=self._encoders,
                     classes=own_classes(cls),
                 )
 

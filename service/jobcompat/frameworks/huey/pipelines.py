@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import ClassVar
 
 from jobcompat.extract.model import Arguments
-from jobcompat.extract.python.analysis.calls import argument, call_around
-from jobcompat.extract.python.analysis.names import last_word, outside
+from jobcompat.extract.python.analysis.calls import argument, call_around, results
+from jobcompat.extract.python.analysis.names import last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.arguments import (
     ANY_ARGS,
@@ -79,14 +79,40 @@ class HueyUsage(Usage):
         method = call.func.attr if isinstance(call.func, ast.Attribute) else None
         if method in self.signature_methods and argument(call, 0, "task") is node:
             options = ("task", *_OPTIONS) if ref.kind == "task" else ("task",)
-            # A tuple is spread, a dict gives keywords, None gives nothing, and any other result is one more.
-            result = [ONE, ANYTHING] if method == "then" else [ONE]
+            result = self._handed_on(getattr(call.func, "value", call)) if method == "then" else [ONE]
             self.log.send(ref, joined(ref.forms, spread(call, 1, options), result), call)
         elif outside(call.func) == "huey.chord" and argument(call, 1, "callback") is node:
-            self.log.send(ref, self.fed(ref), call)
+            self.log.send(ref, self.fed(ref, self.result_of(argument(call, 0, "tasks"))), call)
         else:
             return False
         return True
+
+    def _handed_on(self, pipeline: ast.AST) -> Forms:
+        """What the last step so far gives the next."""
+        # A pipeline in a variable may have grown since.
+        match pipeline:
+            case ast.Call(ast.Attribute(_, "then"), [step, *_]):
+                tasks = self.last_tasks(step) or self.tasks_named(step)
+            case ast.Call(function) if outside(function) == "huey.group":
+                return [Arguments((self.result_of(pipeline),))]
+            case _:
+                tasks = self.last_tasks(pipeline) if isinstance(pipeline, ast.Call) else []
+        returned = [result for task in tasks for result in results(task.function) or [None]]
+        return [form for result in returned for form in _spread_result(result)] or [ONE, ANYTHING]
+
+
+def _spread_result(result: ast.expr | None) -> Forms:
+    """A tuple is spread, a dict gives keywords, None gives nothing, and any other result is one more."""
+    match only(result) if result else None:
+        case ast.Constant(None):
+            return [NOTHING]
+        case ast.Tuple():
+            return by_position(result)
+        case ast.Dict():
+            return by_name(result)
+        case ast.Constant() | ast.List() | ast.ListComp() | ast.JoinedStr():
+            return [ONE]
+    return [ONE, ANYTHING] if result else [NOTHING]
 
 
 def _through_wrappers(call: ast.Call, task: Task) -> Forms:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
@@ -17,10 +18,10 @@ from jobcompat.extract.python.analysis.calls import (
     running,
 )
 from jobcompat.extract.python.analysis.classes import is_app
-from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.constants import evaluated, stand_in
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import Value, bound, member, outside, values
-from jobcompat.extract.python.analysis.project import Function, Vocabulary, location
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, parent
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
@@ -54,6 +55,21 @@ class Source(PythonFramework):
     usage = HueyUsage
     decorators = _DECORATORS
     options: ClassVar = {word: word for word in ("name", "queue", "context", "as_argument")}
+
+    @cached_property
+    def _serializers(self) -> set[str]:
+        """Huey's own serialisers all pickle. A signed or a compressed pickle is not read as a plain one."""
+        given = (
+            node for word in ("serializer", "compression", "use_zlib") for node in self.project.mentions(word)
+        )
+        keywords = (node for node in given if isinstance(node, ast.keyword))
+        own = [
+            each
+            for each in keywords
+            if isinstance(call := parent(each), ast.Call) and is_app(call.func, "huey")
+        ]
+        options = sorted(f"{each.arg}={stand_in(each.value)}" for each in own if stand_in(each.value))
+        return {f"<pickle with {', '.join(options)}>" if options else "pickle"}
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         match value:
@@ -94,6 +110,8 @@ class Source(PythonFramework):
             injected=tuple(first.arg for first in positional(function)[:1] if options.get("as_argument")),
             injected_by_name=("task",) if options.get("context") else (),
             codec=Codec(revives=True, pickles=True),
+            serializers=set(self._serializers),
+            accepts=self._serializers,
             options=options,
         )
 

@@ -47,13 +47,13 @@ def calls_of(node: ast.AST) -> list[ast.Call]:
     unknown = _made(node, [placed(ast.Starred(more), call)], [placed(ast.keyword(None, more), call)], call)
     return [
         _made(node, [*rest, *later.args], [*call.keywords, *later.keywords], later)
-        for use in _uses(call)
+        for use in uses_of_result(call)
         # One that wraps it again is not followed, so that a loop of them ends.
         for later in (calls_of(use) if use is call or not _is_wrapped(use) else []) or [unknown]
     ]
 
 
-def _uses(call: ast.Call) -> list[ast.expr]:
+def uses_of_result(call: ast.Call) -> list[ast.expr]:
     match parent(call):
         case ast.Assign([ast.Name() as variable]) if not isinstance(scope_of(call).node, ast.ClassDef):
             return references(variable) or [call]

@@ -1,0 +1,50 @@
+"""Whether a part of a function runs for every job, or only under a condition or a `try`."""
+
+import ast
+from collections.abc import Collection
+
+from jobcompat.extract.python.analysis.names import last_word
+from jobcompat.extract.python.analysis.project import Function, parent
+
+_LOOPS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def always_runs(node: ast.AST, payload: Collection[ast.AST]) -> bool:
+    """`payload` are the expressions that hold a part of the arguments.
+
+    A loop over one of them runs for each item. A `return` before the node matters if one of them decides it.
+    """
+    while not isinstance(above := parent(node), Function):
+        if above is node or _may_skip(above, node, payload) or _may_leave_before(above, node, payload):
+            return False
+        node = above
+    return not _may_leave_before(above, node, payload)
+
+
+def _may_skip(above: ast.AST, node: ast.AST, payload: Collection[ast.AST]) -> bool:
+    match above:
+        case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.Assert(test) | ast.Match(test):
+            return node is not test
+        case ast.BoolOp(_, [first, *_]):
+            return node is not first
+        case ast.Try(handlers=handlers) | ast.TryStar(handlers=handlers):
+            return bool(handlers)
+        case ast.With(items):
+            return any(last_word(getattr(item.context_expr, "func", item)) == "suppress" for item in items)
+        case ast.For(_, source) | ast.AsyncFor(_, source):
+            return node is not source and source not in payload
+        case _ if isinstance(above, _LOOPS) and node is not above.generators[0]:
+            return any(loop.ifs or loop.iter not in payload for loop in above.generators)
+    return isinstance(above, ast.Lambda | ast.ClassDef)
+
+
+def _may_leave_before(above: ast.AST, node: ast.AST, payload: Collection[ast.AST]) -> bool:
+    statements = getattr(above, "body", None)
+    if not isinstance(statements, list) or node not in statements:
+        return False
+    for statement in statements[: statements.index(node)]:
+        test = getattr(statement, "test", None) or getattr(statement, "subject", None)
+        is_decided = test is not None and any(part in payload for part in ast.walk(test))
+        if is_decided and any(isinstance(part, ast.Return | ast.Continue) for part in ast.walk(statement)):
+            return True
+    return False

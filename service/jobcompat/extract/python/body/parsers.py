@@ -1,0 +1,87 @@
+"""The models and enums that a body gives a value to."""
+
+import ast
+
+from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.constants import enum_members, is_enum
+from jobcompat.extract.python.analysis.names import last_word, only, outside
+from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.annotations import Codec, schema_of
+from jobcompat.extract.python.class_schemas import kind_of
+from jobcompat.values import MISSING, Json
+
+_VALIDATING = ("model_validate", "parse_obj", "model_validate_json", "parse_raw")
+_ADAPTING = ("validate_python", "validate_json")
+_FROM_TEXT = ("model_validate_json", "parse_raw", "validate_json", "decode")
+# Where each function of a library has the type.
+_CONVERTING = {
+    "msgspec.convert": (1, "type"),
+    "msgspec.decode": (None, "type"),
+    "cattrs.structure": (1, "cl"),
+    "cattr.structure": (1, "cl"),
+    "dacite.from_dict": (0, "data_class"),
+    "pydantic.parse_obj_as": (0, "type_"),
+}
+
+
+def parses_text(call: ast.Call) -> bool:
+    return last_word(call.func) in _FROM_TEXT
+
+
+def parser_of(call: ast.Call, node: ast.AST) -> Json:
+    """The schema that the call holds its argument `node` to, or None."""
+    function, cls = call.func, only(call.func)
+    is_strict = (stated := argument(call, "strict")) is not None and getattr(stated, "value", True) is True
+    parsing = Codec(revives=True, validates=True, is_strict=is_strict)
+    if isinstance(cls, ast.ClassDef):
+        if is_enum(cls):
+            return _without_references(schema_of(function, Codec()))
+        is_spread = isinstance(above := parent(node), ast.keyword) and above.arg is None
+        return _constructed(cls, call, parsing) if is_spread else None
+    model: ast.expr | None = None
+    if isinstance(function, ast.Attribute) and function.attr in _VALIDATING:
+        model = function.value
+    elif isinstance(function, ast.Attribute) and function.attr in _ADAPTING:
+        adapter = only(function.value)
+        model = argument(adapter, 0) if isinstance(adapter, ast.Call) else None
+    elif outside(function) in _CONVERTING:
+        model = argument(call, *_CONVERTING[outside(function)])
+    return _without_references(schema_of(model, parsing)) or None if model else None
+
+
+def member_names(node: ast.AST) -> Json:
+    """For `Pace[name]`: the schema of the name, or None."""
+    if not isinstance(cls := only(node), ast.ClassDef) or not is_enum(cls):
+        return None
+    return {"enum": sorted(last_word(binding) for binding in enum_members(cls))}
+
+
+def _constructed(cls: ast.ClassDef, call: ast.Call, parsing: Codec) -> Json:
+    """`Model(**value)`. Only pydantic checks the types, and only pydantic passes over an unknown key."""
+    kind = kind_of(cls)
+    schema = _without_references(schema_of(call.func, parsing)) if kind in ("model", "record") else {}
+    if "properties" not in schema:
+        return None
+    given = {*(keyword.arg for keyword in call.keywords), *(schema["properties"] if call.args else ())}
+    schema["required"] = [name for name in schema.get("required", ()) if name not in given]
+    return schema if kind == "model" else keys_of(schema, is_deep=False) | {"additionalProperties": False}
+
+
+def keys_of(schema: Json, is_deep: bool = True) -> Json:
+    """A model's schema, less what it asks of the values."""
+    fields = schema.get("properties", {})
+    inner: Json = {name: keys_of(field) if is_deep else {} for name, field in fields.items()}
+    is_closed = schema.get("additionalProperties", MISSING) is False
+    kept = {"properties": inner, "required": schema.get("required")}
+    return {key: value for key, value in kept.items() if value} | (
+        {"additionalProperties": False} if is_closed else {}
+    )
+
+
+def _without_references(schema: Json) -> Json:
+    """It becomes a part of another schema. What contains itself is described by its outermost level."""
+    if isinstance(schema, list):
+        return [_without_references(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _without_references(value) for key, value in schema.items() if key not in ("$ref", "$defs")}

@@ -1,0 +1,55 @@
+"""What is read of one value, and of the values within it."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from jobcompat.formats.call.outline import HANDED_ON
+from jobcompat.values import Json, canonical
+
+# The nodes on the way from the task's function to a read: one in each function that is entered.
+Way = tuple[ast.AST | None, ...]
+
+
+@dataclass
+class Reads:
+    keys: dict[str, "Reads"] = field(default_factory=dict)
+    items: "Reads | None" = None
+    decoded: "Reads | None" = None  # The value is JSON text, and this is read of what it holds.
+    # These fail without the key, and this one refuses any other, where the way to them is always taken.
+    needs: list[tuple[str, Way]] = field(default_factory=list)
+    parsers: list[tuple[Json, Way]] = field(default_factory=list)
+    guarded: set[str] = field(default_factory=set)  # The body tests for these keys, or sets them.
+    defaults: list[Json] = field(default_factory=list)
+    is_handed_on: bool = False
+
+    def key(self, name: str) -> "Reads":
+        return self.keys.setdefault(name, Reads())
+
+    def schema(self, is_always: Callable[[Way], bool]) -> dict[str, Json]:
+        if self.decoded:
+            return {"type": "string", "contentSchema": self.decoded.schema(is_always)}
+        schema: dict[str, Json] = {}
+        for parsed, way in self.parsers:
+            schema |= parsed if is_always(way) else _optional(parsed)
+        if self.keys:
+            keys = dict(schema.get("properties", {}))
+            for name, reads in self.keys.items():
+                keys[name] = reads.schema(is_always) | keys.get(name, {})
+            schema["properties"] = dict(sorted(keys.items()))
+        needed = {*schema.pop("required", ()), *(key for key, way in self.needs if is_always(way))}
+        if required := sorted(needed - self.guarded):
+            schema["required"] = required
+        if self.items and (items := self.items.schema(is_always)):
+            schema["items"] = items
+        if len(set(map(canonical, self.defaults))) == 1:
+            schema["default"] = self.defaults[0]
+        return schema | {HANDED_ON: True} if self.is_handed_on and "properties" in schema else schema
+
+
+def _optional(parsed: dict[str, Json]) -> dict[str, Json]:
+    """What is left of a model that may not run: the keys that it may use, and its notes."""
+    if "properties" not in parsed:
+        return {}
+    kept = {key: value for key, value in parsed.items() if key.startswith("x-")}
+    return kept | {"properties": {name: _optional(inner) for name, inner in parsed["properties"].items()}}

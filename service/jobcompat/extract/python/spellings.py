@@ -1,0 +1,52 @@
+"""What a caller passes, in words that outlast a rename of its variables: `user.pk` is `#0.id`."""
+
+import ast
+
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.names import Seen, Value, dotted, last_word, outside, values
+from jobcompat.extract.python.analysis.project import parent
+from jobcompat.values import MISSING
+
+_CONVERTING = {f"builtins.{name}" for name in ("str", "int", "list", "tuple", "set", "sorted")} | {
+    "typing.cast"
+}
+_SELECTING = ("values_list", "values", "get")
+_DEEPEST = 8
+
+
+def spelling(node: ast.AST, seen: Seen = frozenset()) -> str:
+    if node in seen or len(seen) > _DEEPEST:
+        return "..."
+    return " or ".join(sorted({_spelling(value, seen | {node}) for value in values(node)}))
+
+
+def _spelling(value: Value, seen: Seen) -> str:
+    if not isinstance(value, ast.AST):
+        return dotted(value).rpartition(".")[2]
+    if (fixed := constant(value)) is not MISSING:
+        return type(fixed).__name__
+    match value:
+        case ast.arg():
+            parameters = [each for each in ast.iter_child_nodes(parent(value)) if isinstance(each, ast.arg)]
+            return f"#{parameters.index(value)}"
+        case ast.Name() if isinstance(loop := parent(value), ast.For | ast.AsyncFor | ast.comprehension):
+            return f"{spelling(loop.iter, seen)}[]"
+        case ast.Attribute(base, name):
+            # `order.user_id` is `order.user.id`.
+            return f"{spelling(base, seen)}.{'id' if name == 'pk' else name.replace('_id', '.id')}"
+        case ast.Subscript(base, key):
+            return f"{spelling(base, seen)}[{name if (name := constant(key)) is not MISSING else ''}]"
+        case ast.ListComp(item) | ast.SetComp(item) | ast.GeneratorExp(item) | ast.List([item, *_]):
+            return f"[{spelling(item, seen)}]"
+        case ast.Await(inner):
+            return spelling(inner, seen)
+        case ast.Call(function, [*_, inner]) if outside(function) in _CONVERTING:
+            return spelling(inner, seen)
+        case ast.Call(ast.Attribute(base, word), args):
+            fields = [name for arg in args if word in _SELECTING and isinstance(name := constant(arg), str)]
+            # How a query is narrowed does not change what it gives.
+            owner = spelling(base, seen).partition(".objects")[0]
+            return f"{owner}[{', '.join(fields).replace('pk', 'id')}]" if fields else owner
+        case ast.Call(function):
+            return f"{last_word(function)}()"
+    return getattr(value, "name", "...")

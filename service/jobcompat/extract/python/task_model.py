@@ -1,0 +1,67 @@
+"""From a task whose callers have been found to its definition, which holds no syntax tree."""
+
+import ast
+from dataclasses import replace
+
+from jobcompat.extract.model import Arguments, Definition, Parameter
+from jobcompat.extract.python.analysis.project import location
+from jobcompat.extract.python.arguments import PASSED
+from jobcompat.extract.python.body.parsers import keys_of
+from jobcompat.extract.python.body.tracer import uses_of
+from jobcompat.extract.python.tasks import Task
+from jobcompat.formats.call.outline import STAND_IN
+from jobcompat.values import Json
+
+
+def definition_of(tasks: list[Task]) -> Definition:
+    """Several tasks have one id while an app moves to another framework."""
+    task = tasks[0]
+    sites = [site for each in tasks for site in each.sites]
+    senders = [each for each in tasks if each.sites] or tasks
+    pickles = any("pickle" in name.lower() for each in senders for name in each.serializers)
+    calls = [call for site in sites for call in site.calls]
+    parameters = task.parameters_under(task.codec._replace(pickles=pickles))
+    hidden = {PASSED} if pickles else {PASSED, STAND_IN}
+    return Definition(
+        name=task.definition.name,
+        path=task.path,
+        location=location(task.definition),
+        id=task.id,
+        is_named=task.is_named,
+        queue=task.queue,
+        parameters=[_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)],
+        sites=[site._replace(calls=[_without(call, hidden) for call in site.calls]) for site in sites],
+        schedules=[schedule for each in tasks for schedule in each.schedules],
+        has_other_calls=any(each.has_other_calls for each in tasks),
+        serializers={
+            f"{each.framework}:{name}" for each in senders if each.framework for name in each.serializers
+        },
+        accepts={f"{each.framework}:{name}" for each in tasks if each.framework for name in each.accepts},
+    )
+
+
+def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]) -> Parameter:
+    if parameter.kind in ("", "positional-only"):
+        given = (call.args[index] for call in calls if index < len(call.args))
+        parameter = replace(
+            parameter, passed=tuple(sorted({each[PASSED] for each in given if PASSED in each}))
+        )
+    declared = (node for node in ast.iter_child_nodes(task.function.args) if isinstance(node, ast.arg))
+    node = next((node for node in declared if node.arg == parameter.name), None)
+    if not node or parameter.kind == "var-positional":
+        return parameter
+    return replace(parameter, uses=uses_of(node, keys_of(parameter.type) if task.codec.validates else None))
+
+
+def _without(call: Arguments, notes: set[str]) -> Arguments:
+    def bare(schema: Json) -> Json:
+        kept = {key: value for key, value in schema.items() if key not in notes}
+        if "properties" in kept:
+            kept["properties"] = {name: bare(inner) for name, inner in kept["properties"].items()}
+        if "items" in kept:
+            return kept | {"items": items} if (items := bare(kept["items"])) else {}
+        return kept
+
+    return replace(
+        call, args=tuple(map(bare, call.args)), kwargs={k: bare(v) for k, v in call.kwargs.items()}
+    )

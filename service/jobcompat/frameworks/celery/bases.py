@@ -1,0 +1,52 @@
+"""A task's base class in the app, whose `__call__` may change the arguments before the function gets them."""
+
+import ast
+from dataclasses import replace
+
+from jobcompat.extract.python.analysis.calls import positional
+from jobcompat.extract.python.analysis.classes import is_app, method
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.names import Value, assigned, last_word, references, values
+from jobcompat.extract.python.analysis.project import Function, Project, parent
+from jobcompat.extract.python.tasks import Task
+
+
+def app_bases(project: Project) -> list[Value]:
+    """The base of every task that names none: `Celery(task_cls=...)`, or `app.Task = ...`."""
+    given = [node.value for node in project.mentions("task_cls") if isinstance(node, ast.keyword)]
+    for node in project.mentions("Task"):
+        if (
+            isinstance(node, ast.Attribute)
+            and isinstance(node.ctx, ast.Store)
+            and is_app(node.value, "celery")
+        ):
+            given += filter(None, [assigned(node)])
+    return [value for node in given for value in values(node)]
+
+
+def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
+    """With what `__call__` passes itself, and the keywords that it keeps."""
+    entry = next(filter(None, (method(base, "__call__") for base in bases)), None)
+    if not entry:
+        return task
+    parameters = [parameter.arg for parameter in positional(task.function)][1 if task.is_bound else 0 :]
+    kept, named, leading = _keywords_used(entry, "pop"), _keywords_used(entry, "setdefault"), 0
+    for call in ast.walk(entry):
+        if isinstance(call, ast.Call) and last_word(call.func) in ("run", "__call__"):
+            spreads = [index for index, arg in enumerate(call.args) if isinstance(arg, ast.Starred)]
+            own = sum(last_word(arg) == "self" for arg in call.args[:1])
+            leading = max(leading, spreads[0] - own if spreads else 0)
+            named += (keyword.arg for keyword in call.keywords if keyword.arg)
+    injected = (*task.injected, *parameters[:leading])
+    return replace(task, injected=injected, injected_by_name=tuple(named), kept=tuple(dict.fromkeys(kept)))
+
+
+def _keywords_used(entry: Function, how: str) -> list[str]:
+    """The keys of its `**kwargs` that it takes out with `pop`, or puts in."""
+    keys = []
+    for above in map(parent, references(entry.args.kwarg) if entry.args.kwarg else ()):
+        if isinstance(call := parent(above), ast.Call) and last_word(above) == how and call.args:
+            keys.append(constant(call.args[0]))
+        elif how != "pop" and isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
+            keys.append(constant(above.slice))
+    return [key for key in keys if isinstance(key, str)]
