@@ -58,7 +58,7 @@ class Codec(NamedTuple):
 
 
 def schema_of(annotation: ast.expr, codec: Codec) -> Json:
-    types = Types(codec.revives)
+    types = Types(codec)
     schema = types.of(annotation)
     # The top level stays in sight, for the `call` format to tell a bare `dict` from it.
     if "$ref" in schema:
@@ -91,8 +91,8 @@ def _one_of(options: list[Json]) -> Json:
 
 
 class Types:
-    def __init__(self, revives: bool) -> None:
-        self.revives = revives
+    def __init__(self, codec: Codec) -> None:
+        self.revives = codec.revives
         self.recursive: dict[str, Json] = {}
         self.variables: dict[str, Json] = {}
         self._open: list[Value] = []
@@ -157,6 +157,12 @@ class Types:
         self.revives = before
         return schema
 
+    def _annotated(self, first: ast.expr, extras: list[ast.expr]) -> Json:
+        return self.limited(self.of(first), class_schemas.calls_among(extras))
+
+    def limited(self, typed: Json, specs: list[ast.Call]) -> Json:
+        return class_schemas.constrained(typed, specs)
+
     def _quoted(self, text: str, where: ast.AST) -> Json:
         with suppress(SyntaxError, ValueError):
             match parse(f"({text}\n)").body:
@@ -182,7 +188,7 @@ class Types:
             return _PLAIN.get(name, {})
         match arguments:
             case [first, *notes] if name == "typing.Annotated":
-                return class_schemas.constrained(self.of(first), class_schemas.calls_among(notes))
+                return self._annotated(first, notes)
             case [first] if name in _SEE_THROUGH:
                 return self.of(first)
             case [_, *_] if name == "typing.Union":
