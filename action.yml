@@ -10,7 +10,7 @@ inputs:
     description: A file of contracts, or a folder of them.
     default: .
   against:
-    description: The previous release, as a path or git:REF[:PATH]. Without a registry, the base of the change.
+    description: The previous release, as a path or git:REF[:PATH]. Without a registry, the base of the change. A tag needs it.
   rollout:
     description: For an offline check, mixed or workers-first.
   url:
@@ -74,19 +74,33 @@ runs:
         done
         export JOBCOMPAT_TOKEN="${INPUT_TOKEN:-${JOBCOMPAT_TOKEN:-}}"
 
-        if [[ -n "${GITHUB_BASE_REF:-}" ]]; then
-          base="origin/$GITHUB_BASE_REF"
-        elif [[ "$GITHUB_REF" == "refs/heads/$DEFAULT_BRANCH" && "$BEFORE_PUSH" =~ [1-9a-f] ]]; then
-          base="$BEFORE_PUSH"
-        else
-          base="${QUEUE_BASE:-origin/$DEFAULT_BRANCH}"
-        fi
+        find_base() {
+          local folder="$INPUT_PATH"
+          [[ -d "$folder" ]] || folder="$(dirname -- "$folder")"
+          if [[ -n "${GITHUB_BASE_REF:-}" ]]; then
+            base="origin/$GITHUB_BASE_REF"
+          elif [[ -n "$QUEUE_BASE" ]]; then
+            base="$QUEUE_BASE"
+          elif [[ "$GITHUB_REF" == "refs/heads/$DEFAULT_BRANCH" && "$BEFORE_PUSH" =~ [1-9a-f] ]]; then
+            base="$BEFORE_PUSH"
+          # A branch with nothing of its own would be compared with itself, and a tag says nothing of what runs.
+          elif [[ "$GITHUB_REF" != refs/tags/* ]] &&
+            ! git -C "$folder" diff --quiet "origin/$DEFAULT_BRANCH...HEAD" -- 2> /dev/null; then
+            base="origin/$DEFAULT_BRANCH"
+          elif [[ "$BEFORE_PUSH" =~ [1-9a-f] ]]; then
+            base="$BEFORE_PUSH"
+          else
+            echo "::error::This run does not show which release it replaces. Set the input \`against\` to the" \
+              "one that is deployed, such as git:v1.4.0, or give \`url\` and \`app\`."
+            exit 2
+          fi
+        }
 
         case "$INPUT_COMMAND" in
           check)
             # An app with no URL is a missing secret. That must fail, and not become an offline check.
             named="$INPUT_AGAINST$INPUT_URL$INPUT_APP${JOBCOMPAT_AGAINST:-}${JOBCOMPAT_URL:-}${JOBCOMPAT_APP:-}"
-            if [[ -z "$named" ]]; then arguments+=("--against=git:$base"); fi
+            if [[ -z "$named" ]]; then find_base; arguments+=("--against=git:$base"); fi
             arguments+=(-- "$INPUT_PATH") ;;
           register) arguments+=("--release=$INPUT_RELEASE" -- "$INPUT_PATH") ;;
           can-i-deploy) arguments+=("--release=$INPUT_RELEASE") ;;

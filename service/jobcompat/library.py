@@ -33,9 +33,9 @@ def compare(
 
     `previous` may also be `git:REF` or `git:REF:PATH`. Raises a JobcompatError where a side cannot be read.
     """
-    from jobcompat.checks import offline
+    from jobcompat.loading import comparison
 
-    return _offline(offline.compare, previous, next, rollout, acknowledge).json()
+    return _offline(comparison.compare, previous, next, rollout, acknowledge).json()
 
 
 def plan(
@@ -46,15 +46,17 @@ def plan(
     acknowledge: Acknowledgements = (),
 ) -> dict[str, Json]:
     """The fewest safe releases from `previous` to `next`, as JSON values. Takes what `compare` takes."""
-    from jobcompat.checks import offline
+    from jobcompat.loading import comparison
 
-    found = _offline(offline.plan, previous, next, rollout, acknowledge)
+    found, _, warnings = _offline(comparison.plan, previous, next, rollout, acknowledge)
+    for warning in warnings:
+        _logger().warning("%s", warning)
     document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(found))
     return document
 
 
 def _offline(
-    ask: "Callable[[list[Contract], list[Contract], Rollout, list[Acknowledgement]], T]",
+    ask: "Callable[[Loaded, Loaded, Rollout, list[Acknowledgement]], T]",
     previous: Contracts,
     next: Contracts,
     rollout: "Rollout",
@@ -68,16 +70,15 @@ def _offline(
         rollout = parse(rollout, Rollout)  # type: ignore[arg-type]
     given = acknowledged(acknowledge)
     new = load(next, "next")
-    accepted = [*new.acknowledgements, *given]
     if (old_path := _path(previous, "previous")) is None:
         with new.blaming("next"):
-            return ask(load(previous, "previous").contracts, new.contracts, rollout, accepted)
+            return ask(load(previous, "previous"), new, rollout, given)
     # Text stays text: as a path, `git:REF:./jobs` might lose its dot.
     against = previous if isinstance(previous, str) else old_path
     with previous_release(against, _path(next, "next"), new) as (old, note):
         if note:
             _logger().info("%s", note)
-        return ask(old.contracts, new.contracts, rollout, accepted)
+        return ask(old, new, rollout, given)
 
 
 def acknowledged(given: Acknowledgements) -> list["Acknowledgement"]:
@@ -94,10 +95,12 @@ def load(source: Contracts, side: str) -> "Loaded":
     from jobcompat.contracts.files import Loaded
     from jobcompat.contracts.model import Contract
     from jobcompat.contracts.parser import parse_contracts
-    from jobcompat.loading.release import read, unresolved_places
+    from jobcompat.loading.release import new_release, unresolved_places
 
     if path := _path(source, side):
-        loaded = read(path)
+        loaded = new_release(path)
+        for warning in loaded.warnings:
+            _logger().warning("%s", warning)
         if count := unresolved_places(loaded):
             _logger().warning("Unresolved places in the source: %d. See `jobcompat extract %s`.", count, path)
         return loaded

@@ -95,6 +95,22 @@ def test_the_action_finds_the_base_of_each_event(action, base):
         assert f"Compared with {expected} " in action(event, f"refs/heads/{ref}", "").stdout
 
 
+def test_the_action_never_compares_a_commit_with_itself(action, base):
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+    for ref, event in [("tags/v2", {"before": "0" * 40}), ("heads/main", {}), ("heads/production", {})]:
+        done = action(event, f"refs/{ref}", "", path="jobs")
+        assert (done.returncode, "Set the input `against`" in done.stdout) == (2, True)
+    assert action({"before": base}, "refs/heads/production", "", path="jobs").returncode == 1
+    assert action({}, "refs/tags/v2", "", path="jobs", against=f"git:{base}").returncode == 1
+
+
+def test_the_action_sees_a_branch_that_is_pushed_back(action, base):
+    before = git("rev-parse", "HEAD")
+    git("reset", "--hard", base)
+    done = action({"before": before}, "refs/heads/main", "", path="jobs")
+    assert (done.returncode, "as a rollback" in done.stdout) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [

@@ -253,3 +253,37 @@ def test_a_job_that_moves_in_keeps_its_past(check, branch, write):
     result = check(against="git:HEAD")
     assert breaks(result)
     assert "dropped" not in result.stdout
+
+
+@pytest.fixture
+def behind(branch, write):
+    """HEAD is where main was before it changed the schema."""
+    git("switch", "main")
+    write("schemas/invoice.json", NUMBER)
+    write("notes.txt", "later")
+    commit()
+    git("switch", "work")
+
+
+def test_a_clean_head_behind_the_ref_is_a_rollback(check, behind, write):
+    write("report.xml", "left by the build")
+    write(".tools/helper.py", "")
+    for path in ("jobs", ".", "jobs/invoice.job.yaml"):
+        result = check(path)
+        assert breaks(result)
+        assert f"Compared with main itself ({git('rev-parse', 'main')[:7]}), as a rollback" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("schemas/invoice.json", TEXT + "\n"), ("jobs/new.job.yaml", "name: new")]
+)
+def test_uncommitted_work_on_a_branch_that_is_behind_is_compared_with_its_start(
+    check, behind, write, name, text
+):
+    write(name, text)
+    result = check()
+    assert (result.exit_code, "(merge base " in result.stdout) == (0, True)
+
+
+def test_a_head_that_is_the_ref_passes(check, branch):
+    assert "compatible: 0 of 1 job changed" in check().stdout

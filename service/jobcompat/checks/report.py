@@ -7,6 +7,7 @@ from typing import Any, Final, Literal, TypeAlias, get_args
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from jobcompat.contracts.unread import UnreadJob
 from jobcompat.values import MISSING, Json
 
 Verdict: TypeAlias = Literal["compatible", "unproven", "incompatible"]
@@ -131,8 +132,11 @@ class JobReport(Part, frozen=True):
 
 
 class Report(Part, frozen=True):
+    """A registry sees no source, so `unread` is added by the command line or the library."""
+
     verdict: Verdict
     jobs: tuple[JobReport, ...]
+    unread: tuple[UnreadJob, ...] | UnsetType = UNSET
 
     @classmethod
     def of(cls, jobs: Iterable[JobReport]) -> "Report":

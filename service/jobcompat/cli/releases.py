@@ -23,7 +23,9 @@ def uncollected() -> Iterator[None]:
 
 def load_release(path: File) -> Loaded:
     with uncollected():
-        loaded = release.read(path)
+        loaded = release.new_release(path)
+    for warning in loaded.warnings:
+        complain("warning", warning)
     if count := release.unresolved_places(loaded):
         hint = f"`jobcompat extract {path}` lists them"
         complain("warning", f"{counted(count, 'place')} in the source cannot be resolved: {hint}")

@@ -19,6 +19,7 @@ from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_json, parse
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.library import Acknowledgements, Contracts, acknowledged, load
+from jobcompat.loading.unread_jobs import plan_with, report_with
 from jobcompat.messages import (
     AuditEntry,
     Checked,
@@ -93,7 +94,8 @@ class Client:
         """The releases that lead from what the registry knows to `contracts`."""
         loaded = load(contracts, "jobs")
         with loaded.blaming("jobs"):
-            return self._call(Plan, "POST", "plan", _release(loaded, None, acknowledge))
+            found = self._call(Plan, "POST", "plan", _release(loaded, None, acknowledge))
+        return plan_with(found, loaded.unread)
 
     def can_i_deploy(
         self,
@@ -203,11 +205,12 @@ class Client:
         with loaded.blaming("jobs"):
             response = self._registry.send("POST", self._path(path), _release(loaded, label, acknowledge))
             if refused := refusal(response):
-                return Registered(refused.report, {}, stored=False, submission=refused.submission)
+                report = report_with(refused.report, loaded.unread)
+                return Registered(report, {}, stored=False, submission=refused.submission)
             answer = self._registry.answer(response, Registered)
         if not answer or any(job.id not in answer.versions for job in loaded.contracts):
             raise self._registry.stranger(response)
-        return answer
+        return msgspec.structs.replace(answer, report=report_with(answer.report, loaded.unread))
 
     def _call(self, model: type[T], method: str, path: str, body: Json = None, repeatable: bool = True) -> T:
         return self._registry.call(model, method, self._path(path), body, repeatable)

@@ -14,6 +14,7 @@ from jobcompat.contracts.parser import parse
 from jobcompat.contracts.positions import Locator, steps_of
 from jobcompat.contracts.protos import Proto, field_at
 from jobcompat.contracts.sources import DISK, Located, Location, Source, Tree
+from jobcompat.contracts.unread import UnreadJob
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.values import MISSING, Json, Path, Step, get
 
@@ -72,6 +73,9 @@ class Loaded:
         self._tree = tree
         self.contracts = list(given)
         self.acknowledgements: list[Acknowledgement] = []
+        self.acknowledged_in: set[File] = set()
+        self.unread: tuple[UnreadJob, ...] = ()
+        self.warnings: list[str] = []
         self._origins: dict[str, tuple[Source, Path]] = {}
         self._schemas: dict[str, Source] = {}
         self._bundles: dict[tuple[str, str], Json] = {}
@@ -110,7 +114,8 @@ class Loaded:
                 self._origins[contract.id] = other._origins[contract.id]
 
     def add_acknowledgements(self, folder: File) -> None:
-        for file in filter(DISK.holds, (folder / name for name in _ACKNOWLEDGED)):
+        for file in filter(self._tree.holds, (folder / name for name in _ACKNOWLEDGED)):
+            self.acknowledged_in.add(folder.resolve())
             source = Source(file, self._tree)
             for start, entry in source.entries(Acknowledgement):
                 with source.blaming(start):

@@ -1,4 +1,4 @@
-"""Asking git. Only plumbing that reads is used, so neither the index nor the work tree changes."""
+"""Asking git. Only commands that read are used, so neither the index nor the work tree changes."""
 
 import hashlib
 import os
@@ -92,6 +92,23 @@ class Repository(AbstractContextManager["Repository"]):
             hint = self._hint("Name the branch that this one started from")
             raise GitError(f"`{ref}` and HEAD have no commit in common here. {hint}")
         return base
+
+    def is_behind(self, ref: str) -> bool:
+        """Whether `ref` has all of HEAD, and more. Their merge base is then HEAD itself."""
+        head = self.commit("HEAD")
+        return head != self.commit(ref) and head == self.merge_base(ref) and not self.commit("MERGE_HEAD")
+
+    def has_edits(self) -> bool:
+        """Whether a tracked file differs from HEAD."""
+        return bool(self.ask("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
+
+    def untracked(self, place: File) -> list[File]:
+        """Below `place`, and from there."""
+        arguments = "ls-files", "--others", "--exclude-standard", "-z", "--", place.as_posix()
+        names = self.ask("--literal-pathspecs", *arguments).split("\0")[:-1]
+        return [
+            File(os.path.relpath(name, place.parent if name == place.as_posix() else place)) for name in names
+        ]
 
     def deleted_since(self, commit: str) -> list[str]:
         names = self.ask("diff-index", "--name-only", "--no-renames", "--diff-filter=D", "-z", commit, "--")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path as File
 from typing import TYPE_CHECKING, NamedTuple
 
-from jobcompat.contracts.files import SUFFIXES, Loaded, NoContracts, load
+from jobcompat.contracts.files import FOREIGN, SUFFIXES, Loaded, NoContracts, load
 from jobcompat.contracts.sources import shown
 from jobcompat.errors import InvalidInput
 from jobcompat.loading.release import Extracted, read
@@ -58,7 +58,12 @@ def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) ->
     if ref == "HEAD" and not repository.commit(ref):
         return Previous(Loaded(), "There is no commit yet, so this is a first release.")
     base = repository.merge_base(ref)
-    tree, at = Snapshot(repository, base, ref, stack), f"{ref} (merge base {base[:7]})"
+    at = f"{ref} (merge base {base[:7]})"
+    if repository.is_behind(ref) and not _has_work(path, repository):
+        # The merge base would be this very commit, and deploying it takes back what `ref` has.
+        base = repository.commit(ref)
+        at = f"{ref} itself ({base[:7]}), as a rollback: HEAD is behind it and has no work of its own"
+    tree = Snapshot(repository, base, ref, stack)
 
     places = [_named(old_place, repository)] if names_place else _places(path, repository)
     old = next(filter(None, (_read(tree.root / place, tree, new) for place in places)), None)
@@ -84,6 +89,15 @@ def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) ->
     if repository.ignores(new.files):
         raise GitError(f"git ignores contracts in {shown(path)}: commit them, or give --against a path")
     return Previous(Loaded(), f"{shown(path)} has no contracts at {at}, so this is a first release.")
+
+
+def _has_work(path: File, repository: "Repository") -> bool:
+    """What a build leaves lying about, such as a report or installed packages, is no work."""
+    return repository.has_edits() or any(
+        file.name.lower().endswith((".py", *SUFFIXES))
+        and not any(step.startswith(".") or step in FOREIGN for step in file.parts)
+        for file in repository.untracked(repository.real_place(path))
+    )
 
 
 def _named(place: str, repository: "Repository") -> File:

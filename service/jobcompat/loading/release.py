@@ -10,8 +10,10 @@ from jobcompat.contracts.files import Loaded, NoContracts, load
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import parse
 from jobcompat.contracts.sources import DISK, Location, Tree
+from jobcompat.contracts.unread import UnreadJob
 from jobcompat.errors import InvalidInput
 from jobcompat.frameworks import source_titles, sources
+from jobcompat.loading.unread_jobs import sentences, unread_jobs
 from jobcompat.values import Step
 
 if TYPE_CHECKING:
@@ -43,6 +45,22 @@ class Extracted(Loaded):
 
     def adopt(self, other: Loaded, jobs: Collection[str]) -> None:
         super().adopt(other, set(jobs) - self._lines.keys())
+
+    def merge_tasks(self) -> None:
+        """Bring what the source shows into the contracts that files have for its tasks."""
+        tasks = {document["id"]: document for document in self.extraction.contracts}
+        for index, written in enumerate(self.contracts):
+            if written.id in self._lines or written.id not in tasks:
+                continue
+            from jobcompat.loading.written_tasks import differs, merged
+
+            self.contracts[index] = whole = merged(written, parse(tasks[written.id], Contract))
+            if differs(written, whole):
+                self.warnings.append(
+                    f"{self.locate(written.id)}: the parameters or calls of `{written.id}` are not those of "
+                    f"the task at {self.extraction.locations[written.id]}. What the source shows is checked "
+                    "too: bring the file up to date"
+                )
 
     @contextmanager
     def blaming(self, side: Step) -> Iterator[None]:
@@ -77,6 +95,23 @@ def unresolved_places(loaded: Loaded) -> int:
     return len({remark.location for remark in remarks})
 
 
+def new_release(path: File) -> Loaded:
+    """The release that is to be checked. Only for that one does it matter what could not be read."""
+    try:
+        loaded = read(path)
+    except NoContracts as error:
+        raise nothing_to_check(str(error), unread_jobs(path, (), {})) from None
+    tasks = loaded.extraction.locations if isinstance(loaded, Extracted) else {}
+    loaded.unread = unread_jobs(path, loaded.contracts, tasks)
+    return loaded
+
+
+def nothing_to_check(cause: str, unread: tuple[UnreadJob, ...]) -> NoContracts:
+    if not unread:
+        return NoContracts(cause)
+    return NoContracts(" ".join([f"{cause}.", *sentences(unread), "Write a contract file for each."]))
+
+
 def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
     """The release at `path`.
 
@@ -93,11 +128,12 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
         if lack:
             raise NoContracts(f"{lack}, and there is no task of {source_titles()}") if found else lack
         return files
-    # What a person wrote wins over the source, and the source over what was once extracted from it.
+    # What a person wrote is merged with the source, which wins over what was once extracted from it.
     stale = {tree.shown(file) for file in files.files if file.read_bytes().startswith(EXTRACTED.encode())}
     written = {job.id for job in files.contracts if (at := files.locate(job.id)) and at.name not in stale}
     loaded = Extracted(found, tree, without=written)
     loaded.adopt(files, written)
+    loaded.merge_tasks()
     loaded.add_acknowledgements(path)
     return loaded
 

@@ -48,22 +48,22 @@ def check(
     gc.set_threshold(100_000)
     given = options.acknowledgements(keys, reasons)
     new = load_release(path)
-    acknowledge = [*new.acknowledgements, *given]
     if url is not None and app:
+        acknowledge = [*new.acknowledgements, *given]
         with options.connect(url, app, token) as client, new.blaming("jobs"):
             result = Result.of_registry(client.check(new.contracts, acknowledge).report, new)
     else:
-        result = _offline(against, path, new, rollout, acknowledge)
+        result = _offline(against, path, new, rollout, given)
     finish(result, format, keys)
 
 
 def _offline(
-    against: str | None, path: File, new: Loaded, rollout: Rollout, acknowledge: list[Acknowledgement]
+    against: str | None, path: File, new: Loaded, rollout: Rollout, given: list[Acknowledgement]
 ) -> Result:
-    from jobcompat.checks.offline import compare
+    from jobcompat.loading.comparison import compare
 
     with previous_release(against, path, new) as (old, note):
-        report = compare(old.contracts, new.contracts, rollout, acknowledge)
+        report = compare(old, new, rollout, given)
     digests = {contract.digest for contract in new.contracts}
     unchanged = {contract.id for contract in old.contracts if contract.digest in digests}
     return Result(report, {job.id for job in report.jobs} - unchanged, new, old, note)

@@ -9,12 +9,15 @@ import rich_click as click
 from jobcompat.cli import options
 from jobcompat.cli.commands.plan.contract_file import as_yaml
 from jobcompat.cli.releases import uncollected
-from jobcompat.cli.terminal import counted, paragraph, say
-from jobcompat.contracts.files import NoContracts
+from jobcompat.cli.terminal import complain, counted, paragraph, say
+from jobcompat.contracts.files import load
+from jobcompat.contracts.model import Contract
 from jobcompat.contracts.sources import DISK
+from jobcompat.errors import InvalidInput
 from jobcompat.extract.model import Remark
 from jobcompat.frameworks import source_titles
-from jobcompat.loading.release import EXTRACTED, Extracted, extraction
+from jobcompat.loading.release import EXTRACTED, Extracted, extraction, nothing_to_check
+from jobcompat.loading.unread_jobs import sentences, unread_jobs
 from jobcompat.values import Json
 
 _HEADER = f"{EXTRACTED} To change it, change the source or [tool.jobcompat].\n"
@@ -40,9 +43,10 @@ def extract(folder: File, output: File | None) -> None:
         raise click.UsageError("The contracts are written in YAML: name a file such as tasks.job.yaml.")
     with uncollected():
         loaded = Extracted(extraction(folder), DISK)
+    unread = unread_jobs(folder, _written(folder), loaded.extraction.locations)
     if not loaded.contracts:
         _list(loaded.extraction.remarks)
-        raise NoContracts(f"{DISK.shown(folder)}: there is no task of {source_titles()} here")
+        raise nothing_to_check(f"{DISK.shown(folder)}: there is no task of {source_titles()} here", unread)
     with loaded.blaming("jobs"):
         validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
     documents = loaded.extraction.contracts
@@ -53,10 +57,20 @@ def extract(folder: File, output: File | None) -> None:
     else:
         click.echo(text, nl=False)
     _list(loaded.extraction.remarks)
+    for sentence in sentences(unread):
+        complain("warning", sentence)
     assumed = sum(bool(contract.input and contract.input.assumed) for contract in loaded.contracts)
     doubted = len({job for remark in loaded.extraction.remarks for job in remark.jobs})
     causes = f": {doubted} with a caller that cannot be resolved, {assumed - doubted} with none in sight"
     say(f"{counted(len(documents), 'job')}, {assumed} of them assumed{causes if assumed else ''}.", err=True)
+
+
+def _written(folder: File) -> list[Contract]:
+    """A faulty file is for `check` to report, and may be the one that is about to be written anew."""
+    try:
+        return load(folder).contracts
+    except InvalidInput:
+        return []
 
 
 def _unshared(document: Json) -> Json:

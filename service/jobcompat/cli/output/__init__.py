@@ -11,6 +11,7 @@ from jobcompat.checks.report import Finding, Report
 from jobcompat.cli.terminal import complain, say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.sources import Location
+from jobcompat.loading.unread_jobs import report_with
 
 FORMATS = ("text", "json", "github", "markdown", "junit", "sarif")
 
@@ -39,6 +40,7 @@ class Result:
     ) -> Self:
         """The registry skips unchanged jobs, so it says nothing of them."""
         changed = {job.id for job in report.jobs if job.pairs or job.findings}
+        report = report_with(report, new.unread) if new else report
         return cls(report, changed, new, note=note, versions=versions or {})
 
     def locate(self, job: str, finding: Finding) -> Location | None:

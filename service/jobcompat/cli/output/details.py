@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path as File
 from typing import NamedTuple
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from jobcompat.checks.catalogue import is_plannable
 from jobcompat.checks.history.reasons import holds_of
@@ -15,10 +15,12 @@ from jobcompat.cli.output import Result
 from jobcompat.cli.terminal import counted, escaped
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
+from jobcompat.loading.unread_jobs import sentences
 from jobcompat.values import Json, Path
 
 _ORDER = ("error", "warning", "acknowledged", "info")
 PLAN_HINT = "`jobcompat plan`, with the same contracts, looks for a safe order of releases."
+UNREAD_HELP = "Write a contract file for each, to have it checked."
 _LONGEST = 400
 # How many members of each object or list to show, and how many characters of each text.
 _ROOMS = ((12, 60), (6, 30), (3, 20), (1, 12))
@@ -57,15 +59,21 @@ class Item(NamedTuple):
 
 def items(result: Result) -> list[Item]:
     """What blocks comes first, since consumers show only so many."""
-    top = next((folder for folder in (File.cwd(), *File.cwd().parents) if (folder / ".git").exists()), None)
-    found = []
+    top, found = _top(), []
     for job in result.report.jobs:
         for finding in job.findings:
             location = result.locate(job.id, finding)
             if location and not location.ref:
-                location = location._replace(file=_below(top or File.cwd(), location.file))
+                location = location._replace(file=_below(top, location.file))
             found.append(Item(job.id, finding, location, list(_details(finding, _has_files(result)))))
     return sorted(found, key=lambda item: _ORDER.index(item.standing))
+
+
+def unread(result: Result) -> list[str]:
+    """A sentence for each framework whose jobs are not checked, with paths as in `items`."""
+    top = _top()
+    jobs = result.report.unread or ()
+    return sentences([structs.replace(job, file=_below(top, File(job.file)).as_posix()) for job in jobs])
 
 
 def standing(finding: Finding) -> str:
@@ -97,6 +105,11 @@ def summary(result: Result) -> str:
 def _has_files(result: Result) -> bool:
     """can-i-deploy has none: its release is fixed, and it takes no acknowledgement."""
     return bool(result.new and result.new.contracts)
+
+
+def _top() -> File:
+    here = File.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
 
 
 def _below(top: File, file: File) -> File:

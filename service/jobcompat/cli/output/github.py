@@ -4,7 +4,7 @@ import os
 from pathlib import Path as File
 
 from jobcompat.cli.output import Result, markdown
-from jobcompat.cli.output.details import Item, items, summary
+from jobcompat.cli.output.details import Item, items, summary, unread
 from jobcompat.cli.terminal import escaped
 
 _DATA = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -17,7 +17,8 @@ def render(result: Result) -> str:
         with File(name).open("a", encoding="utf-8") as page:
             page.write(markdown.render(result) + "\n\n")
     last = escaped(f"{result.report.verdict}: {summary(result)}")
-    return "\n".join([*map(_annotation, items(result)), last])
+    warnings = [f"::warning title=Not checked::{escaped(text).translate(_DATA)}" for text in unread(result)]
+    return "\n".join([*map(_annotation, items(result)), *warnings, last])
 
 
 def _annotation(item: Item) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from jobcompat.cli.output import Result
-from jobcompat.cli.output.details import Item, items, summary
+from jobcompat.cli.output.details import Item, items, summary, unread
 from jobcompat.cli.terminal import escaped
 
 
@@ -13,6 +13,8 @@ def render(result: Result) -> str:
     jobs, said = result.report.jobs, escaped(f"{result.report.verdict}: {summary(result)}")
     failures = sum(job.verdict != "compatible" for job in jobs)
     totals = {"name": "jobcompat", "tests": str(len(jobs)), "failures": str(failures), "errors": "0"}
+    if skipped := unread(result):
+        totals |= {"tests": str(len(jobs) + len(skipped))}
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals)
     by_job: dict[str, list[Item]] = defaultdict(list)
@@ -27,6 +29,9 @@ def render(result: Result) -> str:
             failure.text = "\n\n".join([*texts, said])
         elif texts:
             SubElement(case, "system-out").text = "\n\n".join(texts)
+    for number, text in enumerate(skipped, 1):
+        case = SubElement(suite, "testcase", classname="jobcompat", name=f"not checked ({number})")
+        SubElement(case, "skipped", message=escaped(text))
     SubElement(suite, "system-out").text = said
     indent(root)
     document = tostring(root, encoding="unicode").encode("ascii", "xmlcharrefreplace").decode()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from jobcompat.checks.report import PHASES, Phase
 from jobcompat.cli.output import Result
-from jobcompat.cli.output.details import Item, has_rollout, items, summary
+from jobcompat.cli.output.details import Item, has_rollout, items, summary, unread
 from jobcompat.cli.terminal import counted, escaped
 
 # By this a bot finds its earlier comment.
@@ -21,6 +21,7 @@ _REFERENCES = re.compile(r"@|[#!](?=\d)|\bGH-(?=\d)", re.IGNORECASE)
 
 def render(result: Result) -> str:
     head = f"{MARK}\n### jobcompat: {result.report.verdict}\n\n{_prose(summary(result))}"
+    head += "".join(f"\n\n**Not checked.** {_prose(text)}" for text in unread(result))
     found = items(result)
     blocks, room = [head], MOST_BYTES - len(head.encode())
     for shown, block in enumerate(map(_finding, found)):

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from jobcompat.checks.catalogue import catalogue
 from jobcompat.checks.rule import Rule
 from jobcompat.cli.output import Result
-from jobcompat.cli.output.details import Item, items, reason, summary
+from jobcompat.cli.output.details import Item, items, reason, summary, unread
 from jobcompat.cli.terminal import escaped
 from jobcompat.values import Json
 
@@ -20,9 +20,10 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note", "acknowledged
 def render(result: Result) -> str:
     rules = [_rule(code, rule) for code, rule in catalogue().items()]
     said = {"level": "note", "message": _message(escaped(f"{result.report.verdict}: {summary(result)}"))}
+    notes = [said, *({"level": "warning", "message": _message(escaped(text))} for text in unread(result))]
     run = {
         "tool": {"driver": {"name": "jobcompat", "version": version("jobcompat"), "rules": rules}},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": [said]}],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
         "results": [_result(item) for item in items(result)],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)

@@ -1,6 +1,6 @@
 """The report for people: each finding with its way out, the matrix of each changed job, and a summary."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from click import style
 from msgspec import UNSET, structs
@@ -12,6 +12,8 @@ from jobcompat.cli.output import Result, details
 from jobcompat.cli.terminal import counted, escaped, paragraph
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
+from jobcompat.contracts.unread import UnreadJob
+from jobcompat.loading.unread_jobs import sentences
 
 _COLOURS = {
     **dict.fromkeys(["error", "incompatible"], "red"),
@@ -38,7 +40,15 @@ def render(result: Result) -> str:
             blocks += (_finding(result, job, finding) for finding in job.findings)
             if details.has_rollout(result, job):
                 blocks.append(_matrix(result, job))
+    if result.report.unread:
+        blocks.append(not_checked(result.report.unread))
     return _joined([*blocks, _summary(result)])
+
+
+def not_checked(unread: Sequence[UnreadJob]) -> Iterator[str]:
+    yield style("not checked", fg="yellow", bold=True)
+    yield from map(paragraph, sentences(unread))
+    yield paragraph(details.UNREAD_HELP, "help")
 
 
 def gate(report: Report, sentence: str) -> str:

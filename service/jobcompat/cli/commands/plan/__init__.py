@@ -12,9 +12,10 @@ from jobcompat.cli import options
 from jobcompat.cli.commands.plan import folder, text
 from jobcompat.cli.output.json import encoded
 from jobcompat.cli.releases import load_release, previous_release
-from jobcompat.cli.terminal import escaped, say
+from jobcompat.cli.terminal import complain, escaped, say
 from jobcompat.contracts.model import Rollout
 from jobcompat.errors import NotFound
+from jobcompat.loading.unread_jobs import plan_with
 
 if TYPE_CHECKING:
     from jobcompat.client import Client
@@ -57,21 +58,23 @@ def plan(
     acknowledge = [*wanted.acknowledgements, *given]
     registry = None
     if against:
-        from jobcompat.checks import offline
+        from jobcompat.loading import comparison
 
         with previous_release(against, path, wanted) as previous:
-            found = offline.plan(previous.loaded.contracts, wanted.contracts, rollout, acknowledge)
+            found, acknowledge, warnings = comparison.plan(previous.loaded, wanted, rollout, given)
+        for warning in warnings:
+            complain("warning", warning)
         if previous.note:
             say(escaped(previous.note), err=True)
     else:
         assert url is not None and app
         with options.connect(url, app, token) as client, wanted.blaming("jobs"):
-            found = client.plan(wanted.contracts, acknowledge)
+            found = plan_with(client.plan(wanted.contracts, acknowledge), wanted.unread)
             waited = {wait.job for release in found.releases for wait in release.wait_for}
             registry = text.Registry(app, {job: _settings(client, job) for job in waited})
     if output and found.found:
-        folder.write(found, output, acknowledge)
-    say(encoded(found) if format == "json" else text.render(found, output, registry))
+        folder.write(found, output, acknowledge, renew=registry is None)
+    say(encoded(found) if format == "json" else text.render(found, output, registry, wanted.unread))
     get_current_context().exit(0 if found.found else 1)
 
 

@@ -15,18 +15,23 @@ from jobcompat.errors import InvalidInput
 
 # Lists what was written, as `sha256sum` would.
 _MANIFEST = ".jobcompat-plan"
+_LONGEST_REASON = 2000
 
 
 def release_folder(folder: File, release: Release) -> File:
     return folder / f"release-{release.number}"
 
 
-def write(plan: Plan, folder: File, acknowledge: Sequence[Acknowledgement]) -> None:
-    """Each release gets `acknowledge`, since it was checked with them."""
+def write(plan: Plan, folder: File, acknowledge: Sequence[Acknowledgement], renew: bool) -> None:
+    """Each release gets `acknowledge`, since it was checked with them.
+
+    An entry that the release before had does not count, so `renew` gives it a reason of its own in each.
+    That is only safe where all of `acknowledge` are known to count, which a registry does not tell.
+    """
     files = {
         release_folder(folder, release) / name: text.encode()
         for release in plan.releases
-        for name, text in _files(release, acknowledge)
+        for name, text in _files(release, _renewed(acknowledge, release) if renew else acknowledge)
     }
     for entry in _earlier_plan(folder):
         entry.rmdir() if entry.is_dir() else entry.unlink()
@@ -46,6 +51,16 @@ def check_apart(folder: File, contracts: File) -> None:
             raise InvalidInput(
                 f"--output: {folder} is among the contracts: name a folder outside {contracts}"
             )
+
+
+def _renewed(acknowledge: Sequence[Acknowledgement], release: Release) -> Sequence[Acknowledgement]:
+    if release.number == 1:
+        return acknowledge
+    ending = f" (release {release.number} of the plan)"
+    return [
+        Acknowledgement(each.key, each.reason[: _LONGEST_REASON - len(ending)] + ending)
+        for each in acknowledge
+    ]
 
 
 def _files(release: Release, acknowledge: Sequence[Acknowledgement]) -> Iterator[tuple[str, str]]:

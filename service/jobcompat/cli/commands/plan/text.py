@@ -1,7 +1,7 @@
 """A plan for people: each release, and before it what to wait for and what ends the wait."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path as File
 
@@ -10,8 +10,9 @@ from click import style
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.planning.plan import DeadEnd, Plan, Release, Wait
 from jobcompat.cli.commands.plan.folder import release_folder
-from jobcompat.cli.output.text import described
+from jobcompat.cli.output.text import described, not_checked
 from jobcompat.cli.terminal import counted, escaped, paragraph
+from jobcompat.contracts.unread import UnreadJob
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,15 @@ class Registry:
     settings: Mapping[str, Settings]
 
 
-def render(plan: Plan, folder: File | None, registry: Registry | None) -> str:
+def render(
+    plan: Plan, folder: File | None, registry: Registry | None, unread: Sequence[UnreadJob] = ()
+) -> str:
     blocks = [_dead_end(dead_end) for dead_end in plan.dead_ends]
     for release in plan.releases:
         blocks += _waits(release, registry)
         blocks.append(_release(release, len(plan.releases), folder))
+    if unread:
+        blocks.append(not_checked(unread))
     return "\n\n".join([*map("\n".join, blocks), _summary(plan, folder)])
 
 

@@ -1,0 +1,12 @@
+"""What a release has beside its contracts."""
+
+import msgspec
+
+
+class UnreadJob(msgspec.Struct, frozen=True):
+    """A job in the source whose framework is not read. With no `name`, only the framework was seen."""
+
+    framework: str
+    name: str | None
+    file: str
+    line: int
