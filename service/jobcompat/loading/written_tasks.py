@@ -86,9 +86,12 @@ def _widened(parameter: Json, real: Signature) -> Json:
     if not actual or parameter.get("type", UNSET) in (UNSET, actual.type):
         return parameter
     stated = parameter["type"]
-    passed = (pair for call in real.calls for pair in (*enumerate(call.positional), *call.named.items()))
+    passed: list[tuple[int | str, Json]] = []
+    for call in real.calls:
+        passed += [*enumerate(call.positional), *call.named.items()]
     values = [value for argument, value in passed if real.taking(argument) == actual]
-    others = [value for value in values if "const" in value and not _is_within(value, stated)]
+    constants = (value for value in values if isinstance(value, dict) and "const" in value)
+    others = [value for value in constants if not _is_within(value, stated)]
     return parameter | {"type": {"anyOf": [stated, *others]}} if others else parameter
 
 
