@@ -136,20 +136,23 @@ def can_read(
     """Whether `reader` reads all that is written with `writer`: `.verdict` is `yes`, `no` or `unknown`.
 
     `literal` takes JSON Schemas as the specification does, with open objects and `format` as a note.
+    It also leaves out what only some libraries refuse, in JSON Schema and in Avro.
     `message` picks the type in Protobuf schemas. Raises InvalidInput where a schema is malformed.
     """
     from jobcompat import formats
     from jobcompat.checks.can_read import contains
+    from jobcompat.formats.avro import Avro
+    from jobcompat.formats.base import Schema
     from jobcompat.formats.jsonschema import JsonSchema
 
-    schemas = []
+    schemas: list[Schema] = []
     for side, source in (("writer", writer), ("reader", reader)):
         with inside(side):
             try:
-                is_literal = literal and format == "jsonschema"
-                schemas.append(
-                    JsonSchema(source, literal=True) if is_literal else formats.parse(format, source, message)
-                )
+                if literal and format in ("jsonschema", "avro"):
+                    schemas.append((Avro if format == "avro" else JsonSchema)(source, literal=True))
+                else:
+                    schemas.append(formats.parse(format, source, message))
             except (TypeError, UnicodeError, RecursionError) as error:
                 raise InvalidInput(f"this is not a schema: {error}") from None
     return contains(*schemas)

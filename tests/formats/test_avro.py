@@ -3,6 +3,9 @@
 import pytest
 
 from jobcompat import can_read
+from jobcompat.checks.change import Party
+from jobcompat.confluent.compatibility import levels
+from jobcompat.contracts.model import Contract, Shape
 from scenarios import Result, avro, job
 
 
@@ -41,7 +44,7 @@ def outcome(written, read):
         (["int", "long"], "long"),
         ("long", ["double", "long"]),
         (enum("A"), enum("B", "A")),
-        (record("a.Old", n="int"), record("b.Old", n="long")),
+        (record("a.Old", n="int"), record("b.Old", n="long") | {"aliases": ["a.Old"]}),
         (record("Old", n="int"), record("New", n="int") | {"aliases": ["Old"]}),
         (record("Node", n="int", next=["null", "Node"]), record("Node", n="long", next=["null", "Node"])),
         (decimal(5, 2), decimal(9, 2)),
@@ -70,11 +73,33 @@ def test_what_does_not_resolve_is_rejected(written, read):
 
 
 @pytest.mark.parametrize(
-    ("written", "read"),
-    [("long", "double"), ("int", "float"), ("bytes", "string"), (enum("A", "B"), enum("A", default="A"))],
+    ("written", "read", "value"),
+    [
+        ("long", "double", 2**53 + 1),
+        ("long", "float", 2**24 + 1),
+        ("int", ["null", "float"], 2**24 + 1),
+        ("bytes", "string", "\xff"),
+        (["int", "long"], "double", {"long": 2**53 + 1}),
+        (*({"type": "array", "items": ["null", kind]} for kind in ("long", "double")), [2**53 + 1]),
+    ],
 )
-def test_a_promotion_that_can_lose_a_value_is_readable_with_a_warning(written, read):
-    assert outcome(written, read) == ("accepted", ["LOSSY_PROMOTION"])
+def test_a_promotion_that_changes_a_value_is_an_error_in_a_contract_only(written, read, value):
+    result = Result(job(avro(x=written)), job(None, avro(x=read)))
+    finding = result.only("LOSSY_PROMOTION")
+    assert (finding["severity"], finding["witness"]) == ("error", {"x": value})
+    assert result.outcomes()[0] == "changes-intent"
+    assert can_read(writer=written, reader=read, format="avro").verdict == "yes"
+    old, new = (Contract("s", input=Shape(kind, "avro")) for kind in (written, read))
+    assert levels.judge(new, [Party("1", old, 1)], "BACKWARD").verdict == "compatible"
+
+
+def test_a_promotion_is_found_in_the_values_of_a_map():
+    written, read = ({"type": "map", "values": kind} for kind in ("long", "double"))
+    assert outcome(written, read) == ("changes-intent", [])
+
+
+def test_a_symbol_that_becomes_the_enums_default_only_warns():
+    assert outcome(enum("A", "B"), enum("A", default="A")) == ("accepted", ["LOSSY_PROMOTION"])
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """Two bare schemas: can one read all that is written with the other?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.writer import Writer
-from jobcompat.checks.rules.misreadings import misreadings
+from jobcompat.checks.rules.misreadings import as_specified, misreadings
 from jobcompat.formats.base import Rejected, Schema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
@@ -24,6 +24,16 @@ class Containment:
 
 
 def contains(writer: Schema, reader: Schema) -> Containment:
+    first = _contains(writer, reader)
+    if first.verdict == "no" or not reader.is_disputed(writer):
+        return first
+    second = _contains(writer.rival, reader.rival)
+    return (
+        first if second.verdict == "yes" else replace(second, reason=f"with {reader.rivals}, {second.reason}")
+    )
+
+
+def _contains(writer: Schema, reader: Schema) -> Containment:
     sender, takes = Writer(CompiledShape("writer", writer, {})), reader.takes(writer)
     try:
         if (payload := sender.find(t.negate(takes))) is not MISSING:
@@ -32,7 +42,7 @@ def contains(writer: Schema, reader: Schema) -> Containment:
                 raise Undecided("the real codec does not confirm the payload that was found")
             return Containment("no", writer.native(payload), refusal.reason)
         landing = Landing(0, CompiledShape("reader", reader, {}), View.of(takes), t.TRUE)
-        for problem in misreadings(sender, landing):
+        for problem in map(as_specified, misreadings(sender, landing)):
             if problem.outcome:
                 return Containment("no", writer.native(problem.witness), problem.detail)
     except Undecided as doubt:

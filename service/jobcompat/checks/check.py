@@ -121,7 +121,7 @@ class _Asker:
         reads = self._shapes(*reader.contract.reads)
         if not self._field_rules:
             # Those rules compare a reader with the writer's own workers.
-            return self._answers(Question(sent, reads, own=(), examples=examples))
+            return self._answers(Question(sent, reads, own=(), examples=examples, allows_promotions=True))
         # Between equals it makes no difference which is the newer, so that is one question too.
         since = None if reads == own and set(since or ()) <= {sent} else since
         return self._answers(Question(sent, reads, own, since, examples))

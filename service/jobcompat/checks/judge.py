@@ -15,10 +15,11 @@ from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.report import ExampleOutcome, Outcome, worst
+from jobcompat.checks.rivals import further_errors, is_disputed, rival_examples, rival_shapes
 from jobcompat.checks.rules.defaults import changed_defaults
 from jobcompat.checks.rules.examples import try_example
 from jobcompat.checks.rules.intent import INTENT_CHANGED, meaning
-from jobcompat.checks.rules.misreadings import misreadings
+from jobcompat.checks.rules.misreadings import as_specified, misreadings
 from jobcompat.checks.rules.rejections import rejections
 from jobcompat.checks.rules.unproven import undecided
 from jobcompat.checks.rules.unread_fields import FIELD_REMOVED, ignored
@@ -41,6 +42,26 @@ class Answer:
 
 @lru_cache(maxsize=256)
 def judge(question: Question) -> Answer:
+    first, writer = _answer(question), question.writer
+    if not is_disputed(writer, (*question.reader, *question.unless)):
+        return first
+    second = _answer(
+        replace(
+            question,
+            writer=rival_shapes(writer)[0],
+            reader=rival_shapes(*question.reader),
+            own=rival_shapes(*question.own),
+            since=question.since and rival_shapes(*question.since),
+            examples=rival_examples(writer, question.examples),
+            unless=rival_shapes(*question.unless),
+        )
+    )
+    further = further_errors(first.problems, second.problems, writer.schema.rivals)
+    shown = second if further and worst([first.outcome, second.outcome]) != first.outcome else first
+    return replace(shown, problems=(*first.problems, *further), examples=first.examples)
+
+
+def _answer(question: Question) -> Answer:
     stated = msgspec.json.decode(question.examples, type=list[Example])
     examples = tuple(question.writer.schema.admit(example.payload) for example in stated)
     limit = t.all_of(*(t.negate(shape.takes(question.writer)) for shape in question.unless))
@@ -63,6 +84,9 @@ def judge(question: Question) -> Answer:
 
     if question.writer.schema.observed != t.FALSE:
         problems = [_as_observed(problem, Writer(question.writer)) for problem in problems]
+
+    if question.allows_promotions:
+        problems = list(map(as_specified, problems))
 
     tried = []
     for example, payload in zip(stated, examples, strict=True):

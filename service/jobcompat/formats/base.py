@@ -34,6 +34,9 @@ class Schema(ABC):
     dispatches: ClassVar[bool] = True
     """Whether a worker can have several shapes of this format. A function has one signature."""
 
+    rivals: ClassVar[str] = ""
+    """The mainstream libraries that read some schemas otherwise than the one in `deliver` does."""
+
     observed: t.Term = t.FALSE
     """Payloads that producers were seen to send, even where the rest is only assumed."""
 
@@ -80,6 +83,19 @@ class Schema(ABC):
     @abstractmethod
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         """What a worker with this schema gets, through the real codec."""
+
+    @property
+    def rival(self) -> Self:
+        """This schema as `rivals` read it. A pair must be safe in both readings."""
+        return self
+
+    def is_disputed(self, writer: Self) -> bool:
+        """Whether `rivals` may make something else of this pair."""
+        return False
+
+    def load_failure(self) -> str | None:
+        """Why a library cannot load this schema at all."""
+        return None
 
     def admit(self, example: Json) -> Json:
         """An example as it would be on the queue. Raises InvalidInput where it does not fit."""

@@ -20,3 +20,4 @@ class Question:
     examples: bytes = b"[]"
     unless: tuple[CompiledShape, ...] = ()
     senders: str = "producers"
+    allows_promotions: bool = False

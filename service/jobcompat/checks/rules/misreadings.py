@@ -1,6 +1,7 @@
 """What a format itself knows to be decoded as something else: another unit, another field, a lost value."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from jobcompat.checks.pairs.field_diff import Reading, places
 from jobcompat.checks.pairs.first_fit import Landing
@@ -14,14 +15,18 @@ from jobcompat.values import MISSING, Json, Path, get
 
 LOSSY_PROMOTION = Rule(
     "LOSSY_PROMOTION",
-    "warning",
+    "error",
     rank=270,
-    when="A promotion that the format allows, though some values suffer: Avro's long to double, bytes to "
-    "string, or a symbol to the enum's default; a number that an open Protobuf enum has no name for.",
-    why="The specification counts it as readable, and so does the check; the witness is a value that "
-    "suffers.",
-    help="Keep the old type if such values can occur.",
+    when="A promotion that the format allows, though it changes some values: Avro's int or long to float, "
+    "long to double, or bytes to string.",
+    why="The specification counts it as readable, yet the job runs with another value than was sent, or "
+    "fails. The witness is such a value.",
+    help="Keep the old type, and add a field of the new one. If no such value can occur, acknowledge this.",
+    exceptions="A warning for a symbol that is read as its Avro enum's default, for a number that an open "
+    "Protobuf enum has no name for, and under `/confluent`.",
     sentence="{workers} may lose values in {jobs}",
+    outcome="changes-intent",
+    plan_avoids=True,
 )
 TURN = 2
 
@@ -42,12 +47,21 @@ def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
             shown_by = t.all_of(landing.payloads, guard, suffering)
             if (witness := writer.witness(shown_by)) is not MISSING:
                 witness = _telling(writer, shown_by, view.path, witness) if note.kind == "moved" else witness
-                rule = LOSSY_PROMOTION if note.kind == "lossy" else INTENT_CHANGED
+                rule = LOSSY_PROMOTION if note.kind in ("promoted", "lossy") else INTENT_CHANGED
                 detail = f"{named(view.path)} is written as {note.written} and read as {note.read}"
                 identity = sorted((tag_of(note.written), tag_of(note.read)))
-                yield Problem(
+                problem = Problem(
                     rule, view.path, detail, identity, witness, shown_by=shown_by, shape=landing.index
                 )
+                yield as_specified(problem) if note.kind == "lossy" else problem
+
+
+def as_specified(problem: Problem) -> Problem:
+    """A promotion as a mere warning, since the format's specification allows it."""
+    if problem.rule != LOSSY_PROMOTION:
+        return problem
+    help = "Keep the old type if such values can occur."
+    return replace(problem, rule=replace(LOSSY_PROMOTION, severity="warning", outcome=None, help=help))
 
 
 def _telling(writer: Writer, shown_by: t.Term, path: Path, witness: Json) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.compiled_shape import CompiledShape
+from jobcompat.checks.pairs.field_diff import Reading
 from jobcompat.checks.pairs.first_fit import deliver
 from jobcompat.checks.pairs.problem import Problem, named, where
 from jobcompat.checks.pairs.writer import Writer
@@ -78,6 +79,24 @@ def rejections(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Prob
     except Undecided:
         if not any(shape.schema.proves(writer.shape.schema) for shape in alike):
             raise
+
+
+def in_pair(reading: Reading) -> Iterator[Problem]:
+    """Newer workers whose library cannot load their schema, where it could load those of the older ones."""
+    writer, landing = reading.writer, reading.landing
+    failure = landing.shape.schema.load_failure()
+    if not failure or reading.since is not None or not reading.own:
+        return
+    if not any(workers.shape.schema.load_failure() for workers in reading.own):
+        yield Problem(
+            PAYLOAD_REJECTED,
+            path=(),
+            detail=f"their schema does not load, as {failure}",
+            identity="load",
+            witness=writer.witness(landing.payloads),
+            shown_by=landing.payloads,
+            help="Put the default's type first in the union.",
+        )
 
 
 def advice(writer: Party, reader: Party, both_ways: bool) -> str:

@@ -1,6 +1,6 @@
 """Avro's schema resolution: which type and which field of the reader each of the writer's lands in."""
 
-from jobcompat.formats.avro.types import Field, Type
+from jobcompat.formats.avro.types import Field, Type, qualified
 
 _PROMOTIONS = {
     "int": ("long", "float", "double"),
@@ -18,11 +18,20 @@ def resolved(written: Type, reader: Type) -> Type | None:
 
     # Decoders prefer the same full name, then the same kind, and only then a promotion.
     def distance(candidate: Type) -> tuple[bool, bool]:
-        own = candidate.label.rpartition(".")[0]
-        names = [candidate.label, *(a if "." in a or not own else f"{own}.{a}" for a in candidate.aliases)]
-        return candidate.kind != written.kind, written.label not in names
+        return candidate.kind != written.kind, written.label not in full_names(candidate)
 
     return min(matching, key=distance, default=None)
+
+
+def full_names(of: Type) -> list[str]:
+    """Its own and its aliases. A relative alias is within the type's namespace."""
+    namespace = of.label.rpartition(".")[0]
+    return [of.label, *(qualified(alias, namespace) for alias in of.aliases)]
+
+
+def matches_by_short_name(written: Type, reader: Type) -> bool:
+    """fastavro reads such a type. avsc and Apache's Avro want the full name."""
+    return written.is_named and _matches(written, reader) and written.label not in full_names(reader)
 
 
 def _matches(written: Type, reader: Type) -> bool:

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from jobcompat.formats.avro.payloads import JSON_KINDS, from_default, is_tagged
-from jobcompat.formats.avro.resolution import landings, resolved
-from jobcompat.formats.avro.types import BITS, Type
+from jobcompat.formats.avro.resolution import landings, matches_by_short_name, resolved
+from jobcompat.formats.avro.types import BITS, Type, has_late_default
 from jobcompat.formats.binary import BYTES, FLOAT, integers
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.phrases import Form, Words
@@ -28,6 +29,18 @@ _SUFFERING = {
     ("long", "double"): 2**53 + 1,
     ("bytes", "string"): "\xff",
 }
+
+
+class Pair(NamedTuple):
+    """The digests of two whole schemas. `strict` resolves them as avsc and Apache's Avro do."""
+
+    writer: str
+    reader: str
+    strict: bool
+
+    def key(self, written: Type, read: Type) -> tuple[str, ...]:
+        key = self.writer, self.reader, written.label, read.label
+        return (*key, "strict") if self.strict else key
 
 
 def sent(of: Type, schema: str) -> t.Term:
@@ -63,8 +76,7 @@ def _decimal(unscaled: int, of: Type) -> str:
     return unscaled.to_bytes(max(of.size, unscaled.bit_length() // 8 + 1), "big").decode("latin-1")
 
 
-def taken(writer: Type, reader: Type, pair: tuple[str, str]) -> t.Term:
-    """`pair` holds the digests of the two whole schemas."""
+def taken(writer: Type, reader: Type, pair: Pair) -> t.Term:
     if writer.kind != "union":
         return _read(writer, reader, pair, tagged=False)
     cases: list[t.Term] = []
@@ -86,18 +98,20 @@ def taken(writer: Type, reader: Type, pair: tuple[str, str]) -> t.Term:
     return t.all_of(*cases, t.Props(tuple(tags)) if tags else t.TRUE)
 
 
-def _read(written: Type, reader: Type, pair: tuple[str, str], tagged: bool) -> t.Term:
+def _read(written: Type, reader: Type, pair: Pair, tagged: bool) -> t.Term:
     read = resolved(written, reader)
     if read is None:
         return t.Refusal("type", Form.MUST_BE(reader.described), Form.SEND(written.described))
+    if pair.strict and matches_by_short_name(written, read):
+        return t.Refusal("name", Form.MUST_BE(read.described), Form.SEND(written.described))
     notes = [t.Converted(addressable=False)] if is_tagged(reader, read) and not tagged else []
     return t.all_of(_contents(written, read, pair), *_meaning(written, read), *notes)
 
 
-def _contents(written: Type, read: Type, pair: tuple[str, str]) -> t.Term:
+def _contents(written: Type, read: Type, pair: Pair) -> t.Term:
     match read.kind:
         case "record":
-            return t.lazy((*pair, written.label, read.label), lambda: t.all_of(*_fields(written, read, pair)))
+            return t.lazy(pair.key(written, read), lambda: t.all_of(*_fields(written, read, pair)))
         case "array":
             return t.Items((), taken(written.parts[0], read.parts[0], pair))
         case "map":
@@ -110,7 +124,7 @@ def _contents(written: Type, read: Type, pair: tuple[str, str]) -> t.Term:
     return JSON_KINDS[read.kind]
 
 
-def _fields(written: Type, read: Type, pair: tuple[str, str]) -> Iterator[t.Term]:
+def _fields(written: Type, read: Type, pair: Pair) -> Iterator[t.Term]:
     landed = landings(written, read)
     arrivals = Counter(to.name for _, to in landed)
     fields = {f.name: t.all_of(t.ReadAs(to.name), taken(f.type, to.type, pair)) for f, to in landed}
@@ -119,6 +133,8 @@ def _fields(written: Type, read: Type, pair: tuple[str, str]) -> Iterator[t.Term
             yield t.Refusal("aliases", Form.FROM_ONE_FIELD(), Form.SEND_UNDER_TWO_NAMES(), field.name)
         elif not arrivals[field.name] and field.default is MISSING:
             yield t.Refusal("default", Form.HAS_NO_DEFAULT(), Form.DO_NOT_SEND(), field.name)
+        elif not arrivals[field.name] and pair.strict and has_late_default(field):
+            yield t.Refusal("default", Form.HAS_LATE_DEFAULT(), Form.DO_NOT_SEND(), field.name)
         elif not arrivals[field.name]:
             default = t.Default(freeze(from_default(field.default, field.type)))
             fields[field.name] = t.all_of(t.ReadAs(field.name), default)
@@ -132,7 +148,7 @@ def _meaning(written: Type, read: Type) -> Iterator[t.Term]:
     if kinds in (("string", "bytes"), ("bytes", "string"), ("long", "double"), ("long", "float")):
         yield t.Converted()
     if suffering := _SUFFERING.get(kinds):
-        yield t.Misread("lossy", written.kind, read.kind, t.Values((suffering,)))
+        yield t.Misread("promoted", written.kind, read.kind, t.Values((suffering,)))
     if kinds == ("string", "string") and {written.logical, read.logical} == {"uuid", None}:
         when: t.Term = t.Not(_UUID) if read.logical else t.FALSE
     elif (written.logical, written.scale) != (read.logical, read.scale):

@@ -5,6 +5,7 @@ Names are the exception, since registries hold others: a namespace is any text, 
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.solver.phrases import Form, Words
@@ -212,11 +213,27 @@ def _check_names(names: list[Json], key: str) -> None:
         seen.add(name)
 
 
-def is_default(value: Json, of: Type) -> bool:
-    """Whether `value` is of this type, as the specification writes defaults."""
+def named_types(root: Type) -> list[Type]:
+    seen, todo = {root: None}, [root]
+    while todo:
+        of = todo.pop()
+        inner = [part for part in (*of.parts, *(entry.type for entry in of.fields)) if part not in seen]
+        seen |= dict.fromkeys(inner)
+        todo += inner
+    return [of for of in seen if of.is_named]
+
+
+def has_late_default(entry: Field) -> bool:
+    """Whether the default needs a branch of a union other than the first, which only Avro 1.12 allows."""
+    return entry.default is not MISSING and not is_default(entry.default, entry.type, branches=1)
+
+
+def is_default(value: Json, of: Type, branches: int | None = None) -> bool:
+    """Whether `value` is of this type, as the specification writes defaults. Of a union, `branches` count."""
+    fits = partial(is_default, branches=branches)
     match of.kind:
         case "union":
-            return any(is_default(value, branch) for branch in of.parts)
+            return any(fits(value, branch) for branch in of.parts[:branches])
         case "int" | "long":
             return type(value) is int and -(2 ** (BITS[of.kind] - 1)) <= value < 2 ** (BITS[of.kind] - 1)
         case "float" | "double":
@@ -227,12 +244,12 @@ def is_default(value: Json, of: Type) -> bool:
         case "enum":
             return value in of.symbols
         case "array":
-            return isinstance(value, list) and all(is_default(item, of.parts[0]) for item in value)
+            return isinstance(value, list) and all(fits(item, of.parts[0]) for item in value)
         case "map":
-            return isinstance(value, dict) and all(is_default(item, of.parts[0]) for item in value.values())
+            return isinstance(value, dict) and all(fits(item, of.parts[0]) for item in value.values())
         case "record":
             return isinstance(value, dict) and all(
-                is_default(value[f.name], f.type) if f.name in value else f.default is not MISSING
+                fits(value[f.name], f.type) if f.name in value else f.default is not MISSING
                 for f in of.fields
             )
     return type(value) is {"null": type(None), "boolean": bool, "string": str}[of.kind]

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
+from jobcompat.errors import InvalidInput
 from jobcompat.formats import validator
 from jobcompat.formats.base import Messages, Rejected, Schema
 from jobcompat.formats.jsonschema import transitions
+from jobcompat.formats.jsonschema.ajv import as_ajv_reads
 from jobcompat.formats.jsonschema.bundle import bundle
 from jobcompat.formats.jsonschema.closure import closed
 from jobcompat.formats.jsonschema.dialect import compiled
@@ -22,6 +24,7 @@ class JsonSchema(Schema):
 
     format = "jsonschema"
     verbatim = True
+    rivals = "ajv"
     bundle = staticmethod(bundle)
     without_notes = staticmethod(without_notes)
     only_newer = staticmethod(transitions.only_newer)
@@ -44,6 +47,17 @@ class JsonSchema(Schema):
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         objection = self._validator.objection(payload)
         return payload if objection is None else Rejected(str(objection))
+
+    @cached_property
+    def rival(self) -> Self:
+        try:
+            source = None if self._literal else as_ajv_reads(self._document)
+            return self if source is None else type(self)(source)
+        except InvalidInput:
+            return self  # ajv cannot load it either, so no worker reads it with ajv.
+
+    def is_disputed(self, writer: Self) -> bool:
+        return self.rival is not self or writer.rival is not writer
 
     def admit(self, example: Json) -> Json:
         if objection := self._validator.objection(example):

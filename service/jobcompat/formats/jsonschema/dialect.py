@@ -1,5 +1,6 @@
 """Which draft a schema is written in, and whether it is valid there."""
 
+import re
 from copy import deepcopy
 from functools import partial
 
@@ -8,6 +9,7 @@ from jobcompat.formats.jsonschema.keywords import stated_draft, walk
 from jobcompat.formats.jsonschema.references import Document
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.text.languages import FORMATS, language
+from jobcompat.formats.solver.text.moments import bound_named
 from jobcompat.formats.solver.text.regex import strictly_written
 from jobcompat.formats.validator import Formats, Validator
 from jobcompat.values import Json, canonical, get, show
@@ -27,6 +29,11 @@ def _has_format(name: str, text: str) -> bool:
 _FORMATS: Formats = {name: partial(_has_format, name) for name in FORMATS}
 
 
+def _formats(schema: Json) -> Formats:
+    names = re.findall(r'"format":"([^"]*)"', canonical(schema).decode())
+    return _FORMATS | {name: partial(_has_format, name) for name in names if bound_named(name)}
+
+
 def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
     """The schema as the validator takes it, its draft, and that validator."""
     if not isinstance(schema, dict | bool):
@@ -40,7 +47,7 @@ def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
         source = _with_strict_patterns(schema) if respell else schema
         for draft in drafts:
             try:
-                return source, draft, Validator(source, draft, None if literal else _FORMATS)
+                return source, draft, Validator(source, draft, None if literal else _formats(source))
             except InvalidInput as error:
                 errors.append(error)
     if not errors[len(drafts)].place:

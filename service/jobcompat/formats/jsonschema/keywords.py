@@ -36,7 +36,15 @@ _CONSTRAINTS = sorted(
         ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"],
     )
 )
+# Words of ajv-formats.
+FORMAT_BOUNDS = {
+    "formatMinimum": ">=",
+    "formatMaximum": "<=",
+    "formatExclusiveMinimum": ">",
+    "formatExclusiveMaximum": "<",
+}
 _ANNOTATIONS = frozenset().union(
+    FORMAT_BOUNDS,
     ["$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$vocabulary", "$comment"],
     ["title", "description", "examples", "example", "deprecated", "readOnly", "writeOnly"],
     ["contentEncoding", "contentMediaType", "discriminator", "nullable", "enumNames", "self"],
@@ -60,6 +68,10 @@ def stated_draft(schema: Json) -> int | None:
 
 def id_keyword(draft: int) -> str:
     return "id" if draft == 4 else "$id"
+
+
+def constrains(keyword: str) -> bool:
+    return keyword in _CONSTRAINTS and keyword not in ("$defs", "definitions", "default")
 
 
 def in_force(node: dict[str, Json], draft: int) -> dict[str, Json]:
@@ -122,7 +134,7 @@ def slips(schema: Json, draft: int) -> Iterator[tuple[Path, str]]:
                     why = "ignores it beside `$ref`" if "$ref" in node and draft <= 7 else "does not have it"
                     yield (*place, keyword), f"draft {draft} {why}."
             elif keyword == "nullable" and node[keyword] is True:
-                yield (*place, keyword), "that is OpenAPI's word, and JSON Schema's is `null` in `type`"
+                yield (*place, keyword), "only ajv and OpenAPI know it; JSON Schema has `null` in `type`"
             elif keyword in _ANNOTATIONS or keyword.startswith("x-"):
                 continue
             elif near := get_close_matches(keyword.lower(), by_lower_case, n=1, cutoff=0.75):

@@ -50,6 +50,7 @@ FORM_TAGS: Final[dict[Form, str]] = {
     Form.HAS_NO_SHAPE: "has no shape to fit",
     Form.FROM_ONE_FIELD: "must come from one field",
     Form.HAS_NO_DEFAULT: "is required, as it has no default",
+    Form.HAS_LATE_DEFAULT: "has a late default",
     Form.REQUIRED_FIELD: "is required, as field {}",
     Form.REQUIRED_PARAMETER: "is a required parameter",
     Form.GIVEN_BY_POSITION: "is already given by position",

@@ -26,6 +26,7 @@ class Form(Enum):
     HAS_NO_SHAPE = "has no shape to fit"
     FROM_ONE_FIELD = "must come from one field"
     HAS_NO_DEFAULT = "is required, as it has no default"
+    HAS_LATE_DEFAULT = "is required, as its default is not of its union's first branch"
     REQUIRED_FIELD = "is required, as field {}"
     REQUIRED_PARAMETER = "is a required parameter"
     GIVEN_BY_POSITION = "is already given by position"

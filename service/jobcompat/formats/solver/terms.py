@@ -198,11 +198,12 @@ class Converted(Note, frozen=True):
 class Misread(Note, frozen=True):
     """The values in `when` are decoded without an error, and yet not as they were meant.
 
-    `unit`: in another unit or as another value. `moved`: into another field. `lossy`: by a promotion
-    that the format allows. Where `when` is None, it is leaving the field out that is misread.
+    `unit`: in another unit or as another value. `moved`: into another field. `promoted`: by a promotion
+    that the format allows. `lossy`: as what the reader keeps for symbols that it does not know. Where
+    `when` is None, it is leaving the field out that is misread.
     """
 
-    kind: Literal["unit", "moved", "lossy"]
+    kind: Literal["unit", "moved", "promoted", "lossy"]
     written: Words
     read: Words
     when: Term | None

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.text import regex
+from jobcompat.formats.solver.text.moments import bound_named
 from jobcompat.formats.validator import text_check
 
 
@@ -88,7 +89,7 @@ FORMATS: dict[str, TextFormat] = {
     "regex": TextFormat(r"[\w ]*", _ANY, ("^a+$",)),
 }
 
-# Hints for forms and documentation, which constrain nothing.
+# Hints for forms and documentation, which constrain nothing. jsonschema/ajv.py has the exceptions.
 HINTS = frozenset({"password", "binary", "path", "textarea", "int32", "int64", "float", "double"})
 
 
@@ -115,6 +116,8 @@ def language(term: t.Matches) -> Language:
     if term.keyword == "pattern":
         check = text_check("pattern", regex.strictly_written(term.source))
         return Language(check, (term.source, term.source))
+    if bound := bound_named(term.source):
+        return Language(bound.allows, ("[]", ""), tuple(bound.edges()))
     known = FORMATS.get(term.source)
     if known is None:
         # Validators let any text through, but the worker's own code may not.

@@ -1,6 +1,6 @@
 """A string of a given length that matches some patterns and formats, and not others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.branch import Branch
@@ -8,6 +8,7 @@ from jobcompat.formats.solver.budget import LONGEST_TEXT, Budget, Undecided
 from jobcompat.formats.solver.text import regex
 from jobcompat.formats.solver.text.automaton import shortest
 from jobcompat.formats.solver.text.languages import FORMATS, Language, language
+from jobcompat.formats.solver.text.moments import Bound, bound_named
 from jobcompat.values import MISSING, Json
 
 _GUESSES = 12
@@ -29,6 +30,10 @@ def find_string(branch: Branch, budget: Budget) -> Json:
         )
 
     if (text := next(filter(fits, _believable(matched, least, most)), None)) is not None:
+        return text
+
+    edges = (edge for bound in _bounds(branch.lacking(t.Matches)) for edge in bound.edges())
+    if (text := next(filter(fits, edges), None)) is not None:
         return text
 
     # First within what is sure to fit, for a witness; then within all that might, for a proof.
@@ -64,8 +69,15 @@ def _fits_empty(matched: list[Language], branch: Branch) -> bool:
 
 def _contradicts(branch: Branch) -> bool:
     """Whether the text is to have a format, and not a wider one."""
+    kept, broken = _bounds(branch.having(t.Matches)), _bounds(branch.lacking(t.Matches))
+    if any(bound.implies(other) for bound in kept for other in broken):
+        return True
     formats = [FORMATS.get(term.source) for term in branch.having(t.Matches) if term.keyword == "format"]
     return any(t.Not(t.Matches("format", name)) in branch.facts for f in formats if f for name in f.within)
+
+
+def _bounds(terms: Iterable[t.Matches]) -> list[Bound]:
+    return [bound for term in terms if term.keyword == "format" and (bound := bound_named(term.source))]
 
 
 def _believable(matched: list[Language], least: int, most: int | None) -> Iterator[str]:
