@@ -47,8 +47,8 @@ class App:
         }
         return calls | ({"?"} if schema.get("otherCalls") or not calls else set())
 
-    def errors_after(self, previous):
-        report = offline.compare(previous.contracts, self.contracts)
+    def errors_after(self, previous, rollout="mixed"):
+        report = offline.compare(previous.contracts, self.contracts, rollout)
         return {
             finding.code for job in report.jobs for finding in job.findings if finding.severity == "error"
         }

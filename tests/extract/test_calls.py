@@ -244,3 +244,29 @@ def test_a_base_class_may_call_its_own_way_to_enqueue_send(app):
     job.send(1, b=2)
     """
     assert "1 b" in app(source).calls("job")
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("request.task(job).delay(1, b=2)", {"1 b"}),
+        ("found = request.task(job)\nfound.delay(1)", {"1"}),
+        ("found = request.task(job)\nfound.delay(1)\nkeep(found)", {"1", "?"}),
+    ],
+)
+def test_what_a_call_makes_of_a_task_and_enqueues_is_that_task(app, use, expected):
+    assert app(f"@shared_task\ndef job(a, b=1): ...\n{use}").calls("job") == expected
+
+
+def test_a_base_class_passes_parameters_and_keeps_keywords(app):
+    found = app("""
+    class Base(celery.Task):
+        def __call__(self, *args, **kwargs):
+            kwargs.pop("trace", None)
+            return super().__call__(make_request(), *args, session=open_session(), **kwargs)
+    @shared_task(base=Base, bind=True)
+    def job(self, request, a, *, session): ...
+    job.delay(1, trace=2)
+    """)
+    assert [parameter["name"] for parameter in found.schema("job")["parameters"]] == ["a", "trace"]
+    assert not found.remarks

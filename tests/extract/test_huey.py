@@ -26,8 +26,10 @@ def task(parameters, calls="", options=""):
         ("job.map(rows)", {"1", "?"}),
         ("job.call_local(1); job.revoke(); job(1, 2)", {"2"}),
         ("huey.enqueue(job.s(1).then(first))", {"1"}),
-        ("huey.enqueue(first.s().then(job, 1))", {"1", "2", "?"}),
-        ("huey.enqueue(first.s().then(job.s(1)))", {"1", "2", "?"}),
+        ("huey.enqueue(first.s().then(job, 1))", {"1"}),
+        ("@huey.task()\ndef pair(): return 1, 2\nhuey.enqueue(first.s().then(pair).then(job))", {"2"}),
+        ("@huey.task()\ndef keys(): return {'b': 2}\nhuey.enqueue(keys.s().then(job, 1))", {"1 b"}),
+        ("huey.enqueue(unknown.then(job.s(1)))", {"1", "2", "?"}),
         ("job(1); thread.start(job)", {"1", "?"}),
         ("job(1); huey.enqueue(job.task_class((1, 2)))", {"1", "?"}),
         ("job(1); job.delay(1, 2)", {"1", "2", "?"}),
@@ -114,4 +116,4 @@ def test_the_apps_own_decorators(depot, decorators, id, call):
 
 def test_a_celery_app_is_not_hueys_for_its_path(app):
     source = "from shared.post_huey import app\n@app.task(bind=True)\ndef job(self, a): ...\njob.delay(1)"
-    assert app(**{"tasks.py": source}).schema("job")["parameters"] == [{"name": "a"}]
+    assert app(**{"tasks.py": source}).calls("job") == {"1"}

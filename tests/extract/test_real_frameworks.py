@@ -270,3 +270,37 @@ def test_the_contracts_say_what_huey_does(app):
 @installed
 def test_the_contracts_say_what_arq_does(app, redis_port):
     assert_same(app(**ARQ), RUN_ARQ, OTHER_PYTHON, str(redis_port))
+
+
+CLONES = [
+    "si(1).clone((2,), {'c': 1}).delay()",
+    "s(1).clone((2,), {'c': 1}).delay()",
+    "si(1).set(immutable=False).delay(2)",
+    "s(1).set(immutable=True).delay(2)",
+    "s(1).clone(immutable=True).delay(2)",
+]
+COMPOSED = [
+    "group(JOB.s(1), JOB.si(1, 2)).clone((2,), {'c': 1}).delay()",
+    "group(JOB.s(1), JOB.s(1)).set(immutable=True).delay(2)",
+    "group(JOB.si(1), JOB.s(a=1, c=1)).set(immutable=False).delay(b=2)",
+    "chain(JOB.s(1), last.si()).clone((2,), {'c': 1}).delay()",
+    "chain(JOB.s(1), last.si()).set(immutable=True).delay(2)",
+    "chord([JOB.s(1), JOB.s(1)], last.si()).clone((2,), {'c': 1}).delay()",
+]
+PUBLISH = """
+from celery.signals import before_task_publish
+seen = {"last": ["celery", ["0"]]}
+@before_task_publish.connect
+def record(sender, body, **_):
+    seen.setdefault(sender, ["celery", []])[1].append(" ".join([str(len(body[0])), *sorted(body[1])]))
+import jobs
+"""
+
+
+def test_clones_have_the_arguments_that_celery_publishes(app):
+    lines = ["from celery import *", "app = Celery(broker='memory://', backend='cache+memory://')"]
+    lines += ["@app.task(name='last')", "def last(): ..."]
+    for number, use in enumerate([*(f"JOB.{each}" for each in CLONES), *COMPOSED]):
+        lines += ["@app.task(name='JOB')\ndef JOB(a, b=1, c=1): ...".replace("JOB", f"job{number}")]
+        lines += [use.replace("JOB", f"job{number}")]
+    assert_same(app(**{"src/jobs.py": "\n".join(lines)}), PUBLISH)

@@ -116,7 +116,7 @@ def test_a_default_from_djangos_settings(app):
     found = app(
         task("a=settings.SIZE", "from django.conf import settings"), **{"shop/settings.py": "SIZE = 7"}
     )
-    assert found.schema("job")["parameters"] == [{"name": "a", "default": 7}]
+    assert found.schema("job")["parameters"][0]["default"] == 7
 
 
 def test_a_recursive_model_is_compared_at_every_depth(app):

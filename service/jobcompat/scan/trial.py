@@ -12,6 +12,7 @@ from jobcompat.checks.judge import judge
 from jobcompat.checks.pairs.first_fit import Delivery, deliver
 from jobcompat.checks.pairs.problem import named
 from jobcompat.checks.pairs.question import Question
+from jobcompat.checks.rules.dict_keys import KEYS_READ_CHANGED
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.descriptions import word
 from jobcompat.formats.solver.faults import faults
@@ -24,7 +25,11 @@ from jobcompat.values import Json, Path, same
 FailureKind: TypeAlias = Literal["rejected", "misread", "unchecked"]
 # A reason that is slow to work out is a function, which is called only for the jobs that are shown.
 Why: TypeAlias = str | Callable[[], str]
-_KINDS: Final[dict[str | None, FailureKind]] = {"changes-intent": "misread", "unproven": "unchecked"}
+_KINDS: Final[dict[str | None, FailureKind]] = {
+    "rejected": "rejected",
+    "changes-intent": "misread",
+    "unproven": "unchecked",
+}
 
 
 class Failure(NamedTuple):
@@ -106,9 +111,9 @@ class _Pair:
             return []
         own = tuple(map(compile_shape, self._sender.contract.reads))
         return [
-            (predicate(problem.shown_by), Failure(_KINDS[problem.outcome], problem.detail))
+            (predicate(problem.shown_by), Failure(_KINDS[problem.outcome or "rejected"], problem.detail))
             for problem in judge(Question(self._writer, self._reader, own)).problems
-            if problem.outcome in _KINDS
+            if problem.outcome or problem.rule == KEYS_READ_CHANGED
         ]
 
     def _objection(self, payload: Json) -> str:

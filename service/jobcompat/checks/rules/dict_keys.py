@@ -1,6 +1,7 @@
 """The keys of a dict argument: those that callers send, and those that the task reads."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from jobcompat.checks.calls.pair import CallPair, Place, Reader, Sent
 from jobcompat.checks.pairs.problem import Problem, named
@@ -38,7 +39,11 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
                 if sent.is_whole or key in known:
                     how = "may leave it out" if key in known else "do not send it"
                     problem = _problem(PAYLOAD_REJECTED, place, key, f"is needed, but callers {how}")
-                    yield pair.shown(problem, sent, t.omitted(problem.path))
+                    yield pair.shown(
+                        replace(problem, identity=(problem.identity, key in known)),
+                        sent,
+                        t.omitted(problem.path),
+                    )
             if uses.is_closed:
                 for key in sorted(known - uses.keys.keys()):
                     problem = _problem(
@@ -85,13 +90,17 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
         elif key in dropped and (key in own.keys or not _sees_all(place, own)):
             yield _no_longer_sent(pair, place, key, sent)
     if not all(sent.is_whole for sent in place.sent):
-        for key in sorted(reader.uses.required - own.uses.required - _senders(place.sent).keys()):
-            yield _problem(
-                KEYS_READ_CHANGED, place, key, "is needed now, and it is not known whether it is sent"
-            )
-        for key in (
-            sorted(own.uses.keys.keys() - reader.keys - _senders(place.sent).keys()) if sees_all else ()
-        ):
+        yield from _of_unknown_senders(place)
+
+
+def _of_unknown_senders(place: Place) -> Iterator[Problem]:
+    own, reader, known = place.own, place.reader, _senders(place.sent).keys()
+    for key in sorted(reader.uses.required - own.uses.required - known):
+        problem = _problem(KEYS_READ_CHANGED, place, key, "is needed now, and may not be sent")
+        # A scan has the real jobs, and can tell.
+        yield replace(problem, shown_by=t.omitted(problem.path))
+    if _sees_all(place, reader):
+        for key in sorted(own.uses.keys.keys() - reader.keys - known):
             yield _problem(KEYS_READ_CHANGED, place, key, "is no longer read, and may be sent")
 
 

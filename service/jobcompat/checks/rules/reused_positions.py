@@ -1,5 +1,6 @@
 """A positional parameter with a new name, for which callers also pass something else."""
 
+import re
 from collections.abc import Iterator
 
 from jobcompat.checks.calls.pair import CallPair
@@ -24,7 +25,16 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
             continue
         gone, new = set(written.passed) - set(read.passed), set(read.passed) - set(written.passed)
         if gone and new:
-            sides = f"`{written.name}`, passed as `{min(gone)}`", f"`{read.name}`, passed as `{min(new)}`"
+            sides = (
+                f"`{written.name}`, passed as `{_shown(gone, new)}`",
+                f"`{read.name}`, passed as `{_shown(new, gone)}`",
+            )
             detail = f"argument {index + 1} is written as {sides[0]}, and read as {sides[1]}"
             problem = Problem(UNPROVEN, place.path, detail, sorted(sides), help=_NEW_PARAMETER)
             yield pair.shown(problem, place.sent[0], t.at(place.path))
+
+
+def _shown(spellings: set[str], others: set[str]) -> str:
+    """`#0` is the caller's first parameter, which a person needs to know only where nothing else differs."""
+    short, other = (re.sub(r"#\d+", "…", min(each)) for each in (spellings, others))
+    return min(spellings) if short == other else short

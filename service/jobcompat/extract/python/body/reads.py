@@ -39,7 +39,7 @@ class Reads:
             schema["properties"] = dict(sorted(keys.items()))
         needed = {*schema.pop("required", ()), *(key for key, way in self.needs if is_always(way))}
         if required := sorted(needed - self.guarded):
-            schema["required"] = required
+            schema = {"type": "object"} | schema | {"required": required}
         if self.items and (items := self.items.schema(is_always)):
             schema["items"] = items
         if len(set(map(canonical, self.defaults))) == 1:

@@ -47,7 +47,8 @@ class _Tracer:
 
     def variable(self, binding: ast.Name | ast.arg, reads: Reads, way: Way) -> None:
         for use in references(binding):
-            others = [each for each in origins(use) if each is not binding and not _keeps(each, binding)]
+            others = [each for each in origins(use) if each is not binding]
+            others = [each for each in others if not (_keeps(each, binding) or _keeps(binding, each))]
             if others and use.lineno > min(getattr(each, "lineno", 0) for each in others):
                 self.follow(use, reads, (*way, None))
             else:
@@ -201,7 +202,7 @@ def _callee(call: ast.Call) -> tuple[Function, ast.Call] | None:
     return function, placed(ast.Call(call.func, [call.func, *call.args], call.keywords), call)
 
 
-def _keeps(other: object, binding: ast.AST) -> bool:
+def _keeps(other: object, binding: object) -> bool:
     """`options = options or {}`, or a copy: another binding of the name, to the same keys."""
     match assigned(other) if isinstance(other, ast.Name) else None:
         case ast.BoolOp(ast.Or(), [ast.Name() as same, _]) | ast.Call(

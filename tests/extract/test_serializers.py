@@ -1,0 +1,57 @@
+import pytest
+
+JOB = "@shared_task\ndef job(a): ...\njob.delay(1)\n"
+RECIPE = "class Recipe:\n    def __init__(self): self.grain = 1\n"
+
+
+def settings(serializer, *accepted):
+    return f"app.conf.update(task_serializer={serializer}, accept_content={list(accepted)})\n"
+
+
+def test_another_serialiser_takes_three_releases(app):
+    steps = [("'pickle'", "pickle"), ("'pickle'", "pickle", "application/json"), ("'json'", "pickle", "json")]
+    first, second, third, last = (app(settings(*step) + JOB) for step in [*steps, ("'json'", "json")])
+    assert not second.errors_after(first) | third.errors_after(second) | last.errors_after(third)
+    assert third.errors_after(first) == last.errors_after(second) == {"PAYLOAD_REJECTED"}
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        JOB.replace("shared_task", "shared_task(serializer='yaml')"),
+        JOB + "job.apply_async((1,), serializer='yaml')",
+        "class Base(celery.Task):\n    serializer = 'yaml'\napp.Task = Base\n" + JOB,
+        "CELERY_TASK_SERIALIZER = 'yaml'\n" + JOB,
+    ],
+)
+def test_a_serialiser_that_workers_do_not_accept(app, changed):
+    assert app(changed).errors_after(app(JOB)) == {"PAYLOAD_REJECTED"}
+
+
+def test_a_serialiser_that_is_not_known_may_be_any_that_is_accepted(app):
+    one, both = (app(settings("os.environ['S']", *each) + JOB) for each in (["json"], ["json", "pickle"]))
+    assert (both.errors_after(one), one.errors_after(both)) == (set(), {"UNPROVEN"})
+
+
+@pytest.mark.parametrize(("serializer", "errors"), [("pickle", {"UNPROVEN"}), ("json", set())])
+def test_the_class_of_an_object_counts_under_pickle(app, serializer, errors):
+    source = settings(repr(serializer), serializer) + RECIPE + JOB.replace("(1)", "(Recipe())")
+    assert app(source.replace("Recipe", "Blend")).errors_after(app(source)) == errors
+
+
+def test_dramatiqs_encoder(app):
+    actor = "@dramatiq.actor\ndef job(): ...\njob.send()\n"
+    plain, stated, other = (
+        app(actor + line)
+        for line in ("", *(f"dramatiq.set_encoder(dramatiq.{name}Encoder())" for name in ("JSON", "Pickle")))
+    )
+    assert (stated.errors_after(plain), other.errors_after(plain)) == (set(), {"PAYLOAD_REJECTED"})
+
+
+def test_another_framework_under_the_same_id(app):
+    celery = "@shared_task(name='job', queue='q')\ndef job(a): ...\n"
+    dramatiq = "@dramatiq.actor(actor_name='job', queue_name='q')\ndef actor(a): ...\n"
+    old, new = app(celery + "job.delay(1)"), app(dramatiq + "actor.send(1)")
+    ready, switched = (app(celery + dramatiq + call) for call in ("job.delay(1)", "actor.send(1)"))
+    assert new.errors_after(old) == {"PAYLOAD_REJECTED"}
+    assert not ready.errors_after(old) | switched.errors_after(ready) | new.errors_after(switched)
