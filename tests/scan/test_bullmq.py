@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from jobcompat.frameworks.bullmq.redis import Layout
 from scan.support import INT, data, places, troubles, versions
 
 FOLDER = Path(__file__).with_name("bullmq")
@@ -50,3 +51,20 @@ def test_a_contract_may_name_the_queue_too_or_only_the_queue(enqueue, scan, db):
     db.hset("bull:mail:custom-id", "data", "{")
     found = scan("bullmq", "--against", [data(id, user=INT) for id in ("mail", "paused:child", "child")])
     assert (versions(found, "mail"), versions(found, "paused:child")) == ({"v1": 9, "unknown": 1}, {"v1": 1})
+
+
+@pytest.mark.usefixtures("enqueue")
+def test_a_repeatable_job_of_version_5_counts_by_its_next_run(redis_port, scan, monkeypatch):
+    subprocess.run(["node", FOLDER / "repeat.js", str(redis_port)], check=True, timeout=120)
+    digest = [data("digest", user=INT)]
+    found = scan("bullmq", "--against", digest, "--next", digest)
+    assert (versions(found, "digest"), found["verdict"]) == ({"v1": 2}, "compatible")
+
+    # SCAN need not give a key that is made while it runs.
+    batches = Layout.batches
+
+    def without_runs(*arguments):
+        return ([key for key in batch if not key[-13:].isdigit()] for batch in batches(*arguments))
+
+    monkeypatch.setattr(Layout, "batches", without_runs)
+    assert versions(scan("bullmq", "--against", digest), "digest") == {"v1": 2}

@@ -4,11 +4,14 @@ SCAN gives every key that is there throughout, so no job is missed however busy 
 """
 
 from collections.abc import Generator, Iterator
+from typing import Final
 
 from jobcompat.frameworks.bullmq import messages
 from jobcompat.messages import JobPlace
 from jobcompat.scan.brokers.redis.layout import RedisLayout
 from jobcompat.scan.job import Queued, text
+
+_TRIES: Final = 8
 
 
 class Layout(RedisLayout):
@@ -44,6 +47,9 @@ class Layout(RedisLayout):
             name, data, stamp = fields
             if completed[index] is not None or (name is None and data is None):
                 continue
+            if data is None and stamp is None and id.startswith(b"repeat:"):
+                yield from self._repetitions(queue, id)
+                continue
             place: JobPlace = "reserved" if id in running else "ready"
             if stamp is None and id.startswith((b"repeat:", b"dn:")):
                 place = "step"  # A scheduler's template or a waiting duplicate, which becomes a job later.
@@ -55,3 +61,19 @@ class Layout(RedisLayout):
                 place = "delayed"
             self.queues.add(text(queue))
             yield messages.decode(fields, id=text(id), queue=text(queue), place=place)
+
+    def _repetitions(self, queue: bytes, id: bytes) -> Iterator[Queued]:
+        """A repeatable job has no template. Each run hands its data to the next, which SCAN may miss."""
+        start, key = self.prefix + b":" + queue + b":", id.removeprefix(b"repeat:")
+        for _ in range(_TRIES):
+            if (due := self.client.zscore(start + b"repeat", key)) is None:
+                return
+            # The next run is announced before it is stored. Until then, the one before is active.
+            active = self.client.lrange(start + b"active", 0, 9999)
+            for run in [*(each for each in active if each.startswith(id + b":")), b"%b:%d" % (id, due)]:
+                if self.seen.unseen(b"", [start + run]) and (jobs := list(self._read(queue, [run]))):
+                    self.seen.add(b"", [start + run])
+                    yield from jobs
+            if self.client.zscore(start + b"repeat", key) == due:
+                return
+        self.gaps.add("a job repeats too quickly to be sure that it was read")
