@@ -17,7 +17,6 @@ class Framework:
     queue_can_be_id: bool = False  # A contract may have its queue's name for an id.
     watch: float = 0  # For how many seconds a scan goes on reading, unless it is told.
     watch_to_retire: float = 0
-    blind_spot: str | None = None  # What a scan that retired a version could not see in `{watch}` seconds.
 
     def has(self, module: str) -> bool:
         return find_spec(f"{__package__}.{self.name}.{module}") is not None

@@ -19,6 +19,7 @@ class Setup:
     queues: Collection[str] = ()
     contract_queues: Collection[str] = ()
     watch: float = 0
+    retire: bool = False  # Then a job that may be out of sight, as in a worker, is a gap.
     ignore_dead: bool = False
     show_payloads: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)  # Those that frameworks declare.

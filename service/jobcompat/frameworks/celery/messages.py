@@ -18,9 +18,11 @@ from jobcompat.scan.job import MALFORMED, Queued, Undecodable, call
 from jobcompat.values import Json
 
 MOST_MIB: Final = 16
+BINDING: Final = b"_kombu.binding."
 CONTROL_EXCHANGES: Final = (".pidbox", "celeryev")
 # A key of every signature, which is plain to see in these serializations even where they are not decoded.
 _SIGNATURE: Final = b"subtask_type"
+_UUID: Final = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PLAIN: Final = tuple(f"application/{kind}" for kind in ("json", "x-python-serialize", "x-msgpack", "x-yaml"))
 _DECOMPRESSORS: Final[dict[str, Callable[[], Any]]] = {
     # Despite its name, kombu fills this one with zlib's format.
@@ -45,6 +47,15 @@ class Delivery(msgspec.Struct):
 class Properties(msgspec.Struct):
     delivery_info: Delivery
     body_encoding: str | None = None
+    correlation_id: Any = None
+    reply_to: Any = None
+
+    @property
+    def is_result(self) -> bool:
+        """`rpc://` sends it straight to a queue that is named by its caller's UUID, and wants no reply."""
+        if self.delivery_info.exchange or self.reply_to is not None or not self.correlation_id:
+            return False
+        return _UUID.fullmatch(self.delivery_info.routing_key or "") is not None
 
 
 class Envelope(msgspec.Struct, rename={"content_type": "content-type"}):
@@ -55,10 +66,11 @@ class Envelope(msgspec.Struct, rename={"content_type": "content-type"}):
 
     @property
     def is_control(self) -> bool:
-        """Workers' commands, replies and events travel as jobs do."""
+        """Workers' commands, replies, events and results travel as jobs do."""
         if self.headers and self.headers.task:
             return False
-        return (self.properties.delivery_info.exchange or "").endswith(CONTROL_EXCHANGES)
+        exchange = self.properties.delivery_info.exchange or ""
+        return exchange.endswith(CONTROL_EXCHANGES) or self.properties.is_result
 
     def content(self) -> bytes:
         data = a2b_base64(self.body) if self.properties.body_encoding == "base64" else self.body.encode()

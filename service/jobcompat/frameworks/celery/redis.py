@@ -1,17 +1,21 @@
 """Celery in Redis: a list for each queue and priority, and one hash of what workers have fetched."""
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import Any, Final
 
 import msgspec
 
 from jobcompat.frameworks.celery import messages
-from jobcompat.scan.brokers.redis.snapshot import Keys, SnapshotLayout
+from jobcompat.frameworks.celery.messages import BINDING
+from jobcompat.frameworks.celery.redbeat import Schedules
+from jobcompat.frameworks.celery.workers import Census, Unknowable, Workers
+from jobcompat.scan.brokers.redis.snapshot import TOO_BUSY, Keys, SnapshotLayout
 from jobcompat.scan.job import MALFORMED, Queued, text
 
-_BINDING: Final = b"_kombu.binding."
+_PAUSE: Final = 0.2
 # A fetched message lies in a list with its exchange and its routing key.
 _unacked: Final = msgspec.json.Decoder(tuple[msgspec.Raw, Any, Any]).decode
 
@@ -19,12 +23,71 @@ _unacked: Final = msgspec.json.Decoder(tuple[msgspec.Raw, Any, Any]).decode
 class Layout(SnapshotLayout):
     default_prefix = ""
 
+    def jobs(self) -> Generator[Queued, None, None]:
+        # These first: an entry may be deleted once it has sent its job.
+        yield from self._scheduled()
+        yield from super().jobs()
+        if self.setup.retire or self.setup.options.get("ask_workers"):
+            try:
+                yield from self._rule_out_held_jobs()
+            except Unknowable as why:
+                self.gaps.add(str(why))
+
+    def _scheduled(self) -> Iterator[Queued]:
+        if url := self.setup.options.get("redbeat_url"):
+            with Schedules.connect(url, self.setup, self.seen) as schedules:
+                yield from schedules.jobs()
+            self.gaps |= schedules.gaps
+            return
+        schedules = Schedules(self.client, self.setup, self.seen)
+        yield from schedules.jobs()
+        if self.setup.retire and (number := schedules.other_database()) is not None:
+            way = "give that as --redbeat-url, or the scanned one if those entries are another app's"
+            self.gaps.add(f"RedBeat has a schedule in database {number}: {way}")
+
+    def _rule_out_held_jobs(self) -> Iterator[Queued]:
+        """Reads the queues between two censuses. If no task started meanwhile, no job was in neither place.
+
+        A worker does not tell which later steps ride in a task, so any that was not read keeps every version.
+        """
+        options = self.setup.options
+        workers = Workers(
+            self.client,
+            self.prefix,
+            options["separator"],
+            may_ask=bool(options.get("ask_workers")),
+            vouched=bool(options.get("workers_idle")),
+        )
+        until = time.monotonic() + self.setup.watch
+        # After another gap nothing is retired anyway, and a wrong --separator would upset the workers.
+        while not self.gaps:
+            before = workers.census()
+            caught = yield from self.read_again()
+            after = workers.census()
+            if not before or not after or before.started != after.started:
+                why = "the workers kept starting tasks: scan when they are idle, or give a longer --watch"
+            elif names := self._unread(before) | self._unread(after):
+                held = ", ".join(f"`{name[:100]}`" for name in sorted(names)[:3])
+                why = (
+                    f"workers hold jobs that Redis does not show, such as {held}: scan when those have ended"
+                )
+            elif not caught:
+                why = TOO_BUSY
+            else:
+                return
+            if time.monotonic() >= until:
+                raise Unknowable(why)
+            time.sleep(_PAUSE)
+
+    def _unread(self, census: Census) -> set[str]:
+        return {name for id, name in census.held.items() if self.seen.unseen(b"fetched", [id.encode()])}
+
     def discover(self) -> Keys:
         prefix, separator = self.prefix, self.setup.options["separator"].encode()
-        bindings = self.keys(prefix, b"*" + _BINDING + b"*", "set")
+        bindings = self.keys(prefix, b"*" + BINDING + b"*", "set")
         # Apps with a longer prefix share the database.
-        others = tuple({key.partition(_BINDING)[0] for key in bindings} - {prefix})
-        bound = {name for key in bindings if key.startswith(prefix + _BINDING) for name in self._bound(key)}
+        others = tuple({key.partition(BINDING)[0] for key in bindings} - {prefix})
+        bound = {name for key in bindings if key.startswith(prefix + BINDING) for name in self._bound(key)}
         # A producer in another language may push to a list that nobody has bound.
         lists: set[bytes] = set()
         for batch in self.batches(prefix, b"*", "list"):
@@ -69,4 +132,7 @@ class Layout(SnapshotLayout):
             message = bytes(_unacked(raw)[0])
         except MALFORMED:
             message = b""
-        return messages.decode(message, id=text(field), queue=self._queue(key), place="reserved")
+        jobs = list(messages.decode(message, id=text(field), queue=self._queue(key), place="reserved"))
+        if jobs and self.setup.options.get("ask_workers"):
+            self.seen.add(b"fetched", [jobs[0].id.encode()])
+        return iter(jobs)

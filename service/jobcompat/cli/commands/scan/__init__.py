@@ -81,7 +81,7 @@ def scan(
     """Count the jobs that wait in Redis, and try them on new workers.
 
     The versions are the registry's (--url, --app and --environment) or those in files (--against). Redis is
-    only read, and payloads stay here. REDIS_URL can also be given as JOBCOMPAT_REDIS.
+    only read, but for --ask-workers, and payloads stay here. REDIS_URL can also be given as JOBCOMPAT_REDIS.
 
     Exit 1: with --next, a job would fail or cannot be read. Exit 2: the scan is incomplete.
     """
@@ -125,6 +125,7 @@ def scan(
             queues=options.listed(queues),
             contract_queues={contract.queue for contract in contracts if contract.queue},
             watch=watch,
+            retire=retire,
             ignore_dead=ignore_dead,
             show_payloads=show_payloads,
             options=framework_options,
@@ -142,7 +143,7 @@ def scan(
             )
             decisions = client.record_scan(request).decisions
             report = msgspec.structs.replace(report, decisions=decisions if retire else None)
-    say(encoded(report) if format == "json" else render(report, senders, environment, watch))
+    say(encoded(report) if format == "json" else render(report, senders, environment))
     raise Exit({"incompatible": 1, "incomplete": 2}.get(report.verdict, 0))
 
 

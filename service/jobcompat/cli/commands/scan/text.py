@@ -8,7 +8,6 @@ from msgspec import UNSET, to_builtins
 
 from jobcompat.checks.findings import versions_named
 from jobcompat.cli.terminal import escaped, paragraph
-from jobcompat.frameworks import FRAMEWORKS
 from jobcompat.messages import Counts, JobPlace, Waiting
 from jobcompat.scan.attribution import Sender
 from jobcompat.scan.run import ScanReport
@@ -32,11 +31,11 @@ _KINDS: Final[dict[TroubleKind, tuple[str, str]]] = {
 }
 
 
-def render(report: ScanReport, senders: Sequence[Sender], environment: str | None, watch: float) -> str:
+def render(report: ScanReport, senders: Sequence[Sender], environment: str | None) -> str:
     sections = [
         _table(report.counts, senders),
         *map(_trouble, report.troubles),
-        _decisions(report, environment, watch),
+        _decisions(report, environment),
         _verdict(report),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
@@ -85,7 +84,7 @@ def _trouble(trouble: Trouble) -> Iterator[str]:
     yield paragraph(help, "help")
 
 
-def _decisions(report: ScanReport, environment: str | None, watch: float) -> Iterator[str]:
+def _decisions(report: ScanReport, environment: str | None) -> Iterator[str]:
     if report.decisions is None:
         return
     groups: dict[tuple[str, str | None], list[str]] = {}
@@ -98,8 +97,6 @@ def _decisions(report: ScanReport, environment: str | None, watch: float) -> Ite
             yield escaped(f"{job}: retired the payloads of {versions_named(numbers)}, in {environment}.")
     if all(kept for _, kept in groups):
         yield "Nothing was retired."
-    elif blind_spot := FRAMEWORKS[report.counts.framework].blind_spot:
-        yield blind_spot.format(watch=watch)
 
 
 def _verdict(report: ScanReport) -> Iterator[str]:

@@ -20,6 +20,7 @@ from jobcompat.scan.job import Queued
 END: Final = 250
 MOST_ENTRIES: Final = 5000
 MOST_IDS: Final = 200_000
+TOO_BUSY: Final = "the queues changed too quickly to be sure that no job was missed"
 _SWEEPS, _TRIES, _PAUSE = 3, 8, 0.05
 
 # Yields the jobs that it reads, and returns whether it has missed none.
@@ -76,7 +77,16 @@ class SnapshotLayout(RedisLayout):
                         break
                     else:
                         return
-        self.gaps.add("the queues changed too quickly to be sure that no job was missed")
+        self.gaps.add(TOO_BUSY)
+
+    def read_again(self) -> Attempt:
+        """After a complete scan, catches one more moment."""
+        caught = yield from self._catch_a_moment()
+        if not self._found_more_keys():
+            return caught
+        if not (yield from self._sweep()):
+            self.gaps.add(TOO_BUSY)
+        return False
 
     def _watch(self, guard: Any) -> None:
         guard.watch(*self._keys.lists, *self._keys.hashes)
