@@ -75,7 +75,7 @@ class Change:
     """`submitted` is compared with `previous` key by key. The report also has `previous` against itself.
 
     `history` is the job's earlier versions. Without `field_rules`, a reader may ignore a field or have
-    another default.
+    another default. `queues` are those that the workers of the whole new release are known to read.
     """
 
     id: str
@@ -88,3 +88,9 @@ class Change:
     waivers: Waivers = field(default_factory=dict)
     rollout: Rollout = "mixed"
     field_rules: bool = True
+    queues: frozenset[str] = frozenset()
+
+    @property
+    def may_be_queued(self) -> bool:
+        """Whether jobs of an earlier version still count. Only a registry can know that none do."""
+        return any(not writer.new for writer in self.writers)

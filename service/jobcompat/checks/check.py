@@ -81,6 +81,8 @@ def _notices(change: Change) -> Iterator[Notice]:
         return
     for in_contract in hooks("in_contract"):
         yield from in_contract(change.submitted)
+    for in_release in hooks("in_release"):
+        yield from in_release(change, change.submitted)
     if previous := change.previous:
         for in_change in hooks("in_change"):
             yield from (replace(n, age=previous.age) for n in in_change(previous.contract, change.submitted))
@@ -93,7 +95,7 @@ def _meetings(change: Change) -> Iterator[tuple[Party, Party]]:
     candidates += [(w, r) for w in change.writers for r in (change.readers if w.new else new_readers)]
     for writer, reader in candidates:
         opaque = reader.contract.has_only_a_hash and not reader.contract.reads
-        is_judged_here = not opaque and not reader.contract.worker_app
+        is_judged_here = not opaque and not reader.contract.worker_app and reader.contract.worker != "none"
         if is_judged_here and writer.contract.input and reader.contract.can_get(writer.contract):
             yield writer, reader
 

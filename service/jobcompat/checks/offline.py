@@ -14,6 +14,7 @@ from jobcompat.checks.report import Acknowledged, Report
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED, REMOVED
 from jobcompat.checks.rules.dropped_readers import dropped_readers, kept_for_earlier_jobs
+from jobcompat.checks.rules.queues import queues_read
 from jobcompat.checks.rules.unproven import unseen_workers
 from jobcompat.checks.validation import validate
 from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
@@ -67,7 +68,8 @@ def _changes(
                     validate(contract, is_new=side == "next" and contract.digest not in unchanged)
     waivers = {given.key: [Waiver(Acknowledged(given.reason))] for given in acknowledge}
     matched = match(previous, next)
-    changes = [_continued(matched.get(new.id), new, rollout, waivers) for new in next]
+    queues = queues_read(next)
+    changes = [replace(_continued(matched.get(new.id), new, rollout, waivers), queues=queues) for new in next]
     kept = {contract.id for contract in matched.values()}
     for old in previous:
         if old.id not in kept:
@@ -87,6 +89,8 @@ def _continued(old: Contract | None, contract: Contract, rollout: Rollout, waive
 
 
 def _removed(old: Contract) -> Iterator[Notice]:
+    if old.lacks_workers:
+        return
     if not old.enqueues:
         yield from dropped_readers(old, None)
     elif not old.worker_app:

@@ -20,11 +20,17 @@ def match(previous: Iterable[Contract], next: Sequence[Contract]) -> dict[str, C
     for clue in _CLUES:
         groups: dict[Hashable, tuple[list[Contract], list[Contract]]] = defaultdict(lambda: ([], []))
         for contract in left.values():
-            groups[clue(contract)][0].append(contract)
+            if _may_match(contract, clue):
+                groups[clue(contract)][0].append(contract)
         for contract in next:
-            if contract.id not in matched:
+            if contract.id not in matched and _may_match(contract, clue):
                 groups[clue(contract)][1].append(contract)
         for value, (old, new) in groups.items():
             if value is not None and len(old) == 1 and len(new) == 1:
                 matched[new[0].id] = left.pop(old[0].id)
     return matched
+
+
+def _may_match(contract: Contract, clue: Callable[[Contract], Hashable]) -> bool:
+    """A name that no task has is nothing but its id, so it is never renamed."""
+    return contract.worker != "none" or clue is _CLUES[0]

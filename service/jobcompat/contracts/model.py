@@ -20,6 +20,7 @@ NAME = r"^[^\x00-\x20\x7f](?:[^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$(?!\n)"
 Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
 Reason: TypeAlias = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=2000)]
 Rollout: TypeAlias = Literal["mixed", "workers-first"]
+Reach: TypeAlias = Literal["loaded", "not-loaded", "none"]
 
 
 class Model(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
@@ -92,6 +93,13 @@ class Contract(Model, frozen=True, dict=True):
     worker_app: (
         Annotated[Name, _says("The app whose workers run this job; this one only enqueues it.")] | None
     ) = None
+    worker: (
+        Annotated[Reach, _says("Whether workers import the job's task; `none` where no task has this id.")]
+        | None
+    ) = None
+    worker_queues: Annotated[
+        tuple[Name, ...], _says("Queues that the release's workers read, besides those of its jobs.")
+    ] = ()
     dedupe_scope: Name | None = None
     schedule_ids: tuple[Name, ...] = ()
     public_fingerprint: Name | None = None
@@ -120,6 +128,7 @@ class Contract(Model, frozen=True, dict=True):
         force_setattr(self, "task_id", self.task_id or self.id)
         force_setattr(self, "task_version", str(self.task_version))
         force_setattr(self, "schedule_ids", tuple(sorted(set(self.schedule_ids))))
+        force_setattr(self, "worker_queues", tuple(sorted(set(self.worker_queues))))
         force_setattr(self, "reads", self.reads or self._implied_reads)
         _intern(self, "binding", "routing")
 
@@ -135,6 +144,11 @@ class Contract(Model, frozen=True, dict=True):
     def enqueues(self) -> bool:
         """False only for a release that says what it reads, and sends nothing."""
         return bool(self.input or self.input_schema_hash or not self.reads)
+
+    @property
+    def lacks_workers(self) -> bool:
+        """Whether it is known that the release's workers cannot run the job."""
+        return self.worker in ("not-loaded", "none")
 
     @property
     def has_only_a_hash(self) -> bool:

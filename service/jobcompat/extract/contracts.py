@@ -33,8 +33,10 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     shape |= _filled(intent=overlay.intent)
     return {"name": job.id if overlay.worker_app else job.name, "id": job.id} | _filled(
         idSource=None if job.is_named else "name",
-        queue=_shortened(overlay.queue or _queue(job, settings)),
+        queue=_shortened(overlay.queue or _queue(job.queue, settings)),
         workerApp=overlay.worker_app,
+        worker=not overlay.worker_app and job.worker,
+        workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
         scheduleIds=sorted(set(map(_shortened, job.schedules))),
         input=is_sent and shape,
         reads=not is_sent and [shape],
@@ -48,10 +50,10 @@ def _parameter(parameter: Parameter) -> dict[str, Json]:
     return written | _filled(uses=parameter.uses, passed=list(parameter.passed))
 
 
-def _queue(job: Definition, settings: ProjectConfig) -> str | Unknown | None:
+def _queue(queue: str | Unknown | None, settings: ProjectConfig) -> str | Unknown | None:
     """The settings can say what a variable is in production."""
-    words = re.findall(r"\w+", job.queue.spelling) if isinstance(job.queue, Unknown) else []
-    return next((settings.queues[word] for word in words if word in settings.queues), job.queue)
+    words = re.findall(r"\w+", queue.spelling) if isinstance(queue, Unknown) else []
+    return next((settings.queues[word] for word in words if word in settings.queues), queue)
 
 
 def _filled(**keys: Json) -> dict[str, Json]:

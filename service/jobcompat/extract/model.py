@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from jobcompat.contracts.model import Reach
 from jobcompat.contracts.sources import Location
 from jobcompat.values import MISSING, Json
 
@@ -71,6 +72,8 @@ class Definition:
     has_other_calls: bool
     serializers: set[str]
     accepts: set[str]
+    worker: Reach | None = None
+    worker_queues: frozenset[str | Unknown] = frozenset()
 
 
 class Remark(NamedTuple):
@@ -80,6 +83,7 @@ class Remark(NamedTuple):
     message: str
     setting: str = ""
     jobs: tuple[str, ...] = ()
+    hides_tasks: bool = False  # There may be a task whose id was not found.
 
 
 def one_of(queues: set[str | Unknown]) -> str | Unknown:

@@ -12,6 +12,7 @@ from jobcompat.checks.report import Role
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.ready_workers import unready
 from jobcompat.checks.rules.stranded_jobs import stranded
+from jobcompat.checks.rules.unloaded_tasks import in_deploy, known_fault
 
 
 def changes_of(world: World, deploy: Deploy, now: datetime, shows: Callable[[str], bool]) -> list[Change]:
@@ -40,12 +41,16 @@ def _change(gate: Gate, job: Job) -> Change | None:
     if "workers" in deploy.roles:
         payloads = parties.payloads(job, job.id)
         local = [party for party in payloads if party.contract.worker_app in (None, world.app.name)]
+        local = [party for party in local if not party.contract.lacks_workers]
+        notices += in_deploy(local, new.contract) if new else ()
         notices += stranded(gate, job, local, new.contract if new else None, serving)
         if new and not worker_app:
             writers += [party for party in payloads if party.age != new.age]
             readers.append(new)
     if "payloads" in deploy.roles and new and new.contract.enqueues:
-        notices += unready(gate, job, world.other_apps[worker_app] if worker_app else world.app, serving, new)
+        app = world.other_apps[worker_app] if worker_app else world.app
+        is_faulty = new.contract.lacks_workers
+        notices += known_fault(new.contract) if is_faulty else unready(gate, job, app, serving, new)
         workers = parties.workers(job, is_lenient) if worker_app else []
         workers += parties.workers(serving, is_lenient)
         readers = [party for party in workers if party.age != new.age] + readers

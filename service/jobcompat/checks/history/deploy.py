@@ -44,7 +44,9 @@ class Gate:
 def workers_by_pool(environment: Environment, job: Job | None) -> Pools:
     def known(release: int) -> Contract | None:
         version = job and job.at(release)
-        return version.contract if version and not version.contract.worker_app else None
+        if not version or version.contract.worker_app or version.contract.lacks_workers:
+            return None
+        return version.contract
 
     return {pool: list(map(known, releases)) for pool, releases in environment.pools["workers"].items()}
 

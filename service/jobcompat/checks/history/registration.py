@@ -34,9 +34,15 @@ class Step:
 
 class Registration:
     def __init__(
-        self, world: World, acknowledge: Sequence[Acknowledgement], by: str | None, now: datetime
+        self,
+        world: World,
+        acknowledge: Sequence[Acknowledgement],
+        by: str | None,
+        now: datetime,
+        queues: frozenset[str] = frozenset(),
     ) -> None:
-        self.world = world
+        """`queues` are those that the workers of the whole new release read."""
+        self.world, self.queues = world, queues
         self.parties = Parties(world, partial(for_registration, now=now))
         at = now.isoformat(timespec="seconds")
         self.given = {
@@ -91,6 +97,7 @@ class Registration:
             notices=tuple(notices),
             waivers=self._waivers(job, contract.id, contract.worker_app),
             rollout=rollout,
+            queues=self.queues,
         )
 
     def _removal(self, job: Job) -> Change:
@@ -101,7 +108,7 @@ class Registration:
 
     def _stranded(self, job: Job) -> tuple[Party, ...]:
         """The payloads that wait for this app's workers. Those sent to another app's are still run there."""
-        payloads = self.parties.payloads(job, job.id)
+        payloads = [party for party in self.parties.payloads(job, job.id) if not party.contract.lacks_workers]
         return tuple(party for party in payloads if party.contract.worker_app in (None, self.world.app.name))
 
     def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> Waivers:

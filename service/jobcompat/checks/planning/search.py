@@ -93,6 +93,7 @@ class Route:
             readers=(*standing.readers, new),
             history=standing.history,
             waivers=self._change.waivers,
+            queues=self._change.queues,
         )
         return errors_of(change)
 

@@ -19,7 +19,7 @@ JOB_REMOVED = Rule(
     "JOB_REMOVED",
     "error",
     rank=170,
-    when="The release lacks a job whose payloads still count.",
+    when="The release lacks a job whose payloads still count, or its workers no longer have the task.",
     why="Jobs that are queued, delayed or waiting for a retry would reach workers that do not know them.",
     help="Keep the job with `reads` and no `input` until its jobs have drained, and then remove it.",
     plan_avoids=True,

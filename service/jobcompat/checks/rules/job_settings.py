@@ -1,4 +1,4 @@
-"""The other keys of a contract that cannot simply change: its queue, its schedules and the like."""
+"""The other keys of a contract that cannot simply change: its binding, its schedules and the like."""
 
 from collections.abc import Iterator
 
@@ -49,14 +49,6 @@ SCHEDULE_TARGET_CHANGED = Rule(
     why="A stored schedule may go on firing under its old id, beside the new one.",
     help="Delete the schedules that are gone, and check that none fires twice.",
 )
-QUEUE_CHANGED = Rule(
-    "QUEUE_CHANGED",
-    "warning",
-    rank=150,
-    when="`queue` changed.",
-    why="Jobs that wait in the old queue stay there.",
-    help="Have workers serve both queues until the old one has drained.",
-)
 
 
 def in_change(old: Contract, new: Contract) -> Iterator[Notice]:
@@ -67,7 +59,6 @@ def in_change(old: Contract, new: Contract) -> Iterator[Notice]:
     yield from _fingerprints(old, new)
     yield from changed_key(DEDUPE_SCOPE_CHANGED, "dedupeScope", old.dedupe_scope, new.dedupe_scope)
     yield from changed_key(SCHEDULE_TARGET_CHANGED, "scheduleIds", old.schedule_ids, new.schedule_ids)
-    yield from changed_key(QUEUE_CHANGED, "queue", old.queue, new.queue)
 
 
 def _fingerprints(old: Contract, new: Contract) -> Iterator[Notice]:

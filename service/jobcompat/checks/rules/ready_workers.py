@@ -15,11 +15,13 @@ NO_WORKER_READY = Rule(
     "error",
     rank=180,
     when="Producers would start while a worker that can get the job does not know it, or while none would "
-    "run; or the `workerApp` has no such job.",
+    "run; the `workerApp` has no such job; or a job is enqueued whose task workers do not load, or "
+    "whose id no task has.",
     why="The first jobs would fail as unknown, or wait with nobody to run them.",
     help="Deploy the workers first (`--role worker`), record that as finished, and then deploy the "
     "producers.",
-    exceptions="a warning for the pool that is being replaced under `workers-first`",
+    exceptions="a warning for the pool that is being replaced under `workers-first`, and for a missing task "
+    "that the previous release may have lacked too",
 )
 
 _RECORD_FIRST = (
@@ -31,7 +33,8 @@ _RECORD_FIRST = (
 def unknown_to_its_app(contract: Contract, serving: Job | None) -> Iterator[Notice]:
     """For a registration with a `workerApp`. `serving` is the job in that app."""
     app = contract.worker_app
-    if serving is None or serving.is_removed or serving.latest.contract.worker_app:
+    theirs = serving.latest.contract if serving and not serving.is_removed else None
+    if theirs is None or theirs.worker_app or theirs.lacks_workers:
         help = f"Register the job in `{app}` first, with what its workers read."
         message = f"The app `{app}` has no workers for this job."
         yield Notice(NO_WORKER_READY, message, identity=app, place=("workerApp",), help=help)

@@ -30,6 +30,7 @@ from jobcompat.extract.python.analysis.names import (
 from jobcompat.extract.python.analysis.project import Function, enclosing, location, opened, parent
 from jobcompat.extract.python.arguments import ANYTHING, Forms, forwarded, packed, spread
 from jobcompat.extract.python.call_log import CallLog, TaskRef
+from jobcompat.extract.python.missing_tasks import missing_task
 
 _DEEPEST = 4
 Act = Callable[[TaskRef], None]
@@ -125,6 +126,9 @@ class Senders:
         if not tasks and not id.startswith(words.built_in_ids):
             message = f"no task here has the id `{id}`, so this call is not checked"
             self._log.remarks.append(Remark(location(where), message, f'jobs."{id}".worker-app = "APP"'))
+            if id not in self._log.missing:
+                self._log.missing[id] = missing_task(id, self.framework, where)
+            tasks = (self._log.missing[id],)
         return TaskRef(tasks)
 
     def guess(self, pattern: str = "*") -> TaskRef:

@@ -70,6 +70,8 @@ class CallLog:
         # The expressions whose use is accounted for.
         self.claimed: set[ast.AST] = set()
         self.visited: set[ast.AST] = set()
+        # By id, what takes the calls of a job that no task has.
+        self.missing: dict[str, Task] = {}
 
     def send(self, ref: TaskRef, forms: Forms, where: ast.AST) -> None:
         if ref.is_guess:
@@ -98,7 +100,7 @@ class CallLog:
         tasks = tuple(task for task in tasks if overlay(task.id, task.path).other_calls is not False)
         for task in tasks:
             task.has_other_calls = True
-            if not ref.is_guess:
+            if not ref.is_guess and task.worker != "none":
                 advice = setting or f'jobs."{task.id}" = {{calls = [{_example(task)}], other-calls = false}}'
                 self.remarks.append(Remark(location(where), f"`{task.id}` {what}", advice, (task.id,)))
         if ref.is_guess and tasks:

@@ -41,7 +41,11 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
     made = [each for each in made if isinstance(each[0].id, str) or not is_a_wrapper(each[0].function)]
     tasks += (_settled(*each, remarks) for each in made if applied.isdisjoint(enclosing(each[2])))
     message = "this makes a task of a function that cannot be found, so it has no contract"
-    remarks += (Remark(location(use), message) for use in strays if applied.isdisjoint(enclosing(use)))
+    remarks += (
+        Remark(location(use), message, hides_tasks=True)
+        for use in strays
+        if applied.isdisjoint(enclosing(use))
+    )
     return _distinct([_overlaid(task, project) for task in tasks])
 
 
@@ -50,7 +54,7 @@ def _likely_maker(
 ) -> Maker | None:
     answers = [framework.likely_maker(use, function) for framework in frameworks]
     if not (maker := next((answer for answer in answers if isinstance(answer, Maker)), None)):
-        remarks += (answer for answer in answers if isinstance(answer, Remark))
+        remarks += (answer._replace(hides_tasks=True) for answer in answers if isinstance(answer, Remark))
     return maker
 
 
@@ -111,7 +115,9 @@ def _settled(task: Task, maker: Maker, handle: ast.AST, remarks: list[Remark]) -
     overlay = module_of(function).project.settings.jobs.get(task.path)
     if maker.is_open and not task.is_named and not (overlay and overlay.id):
         message = f"`{function.name}` has options that cannot be read, so its id may not be `{task.id}`"
-        remarks.append(Remark(location(function), message, f'jobs."{task.path}".id = "{task.id}"'))
+        remarks.append(
+            Remark(location(function), message, f'jobs."{task.path}".id = "{task.id}"', hides_tasks=True)
+        )
     return task
 
 

@@ -28,8 +28,8 @@ from jobcompat.extract.python.usage import Usage
 
 def find_enqueue_sites(
     project: Project, frameworks: list[PythonFramework], tasks: list[Task], remarks: list[Remark]
-) -> None:
-    """Each pass takes up only what the ones before it have left."""
+) -> list[Task]:
+    """Each pass takes up only what the ones before it have left. Gives the ids that no task has, as tasks."""
     log = CallLog(project, tasks, remarks)
     usages = [framework.usage(log, framework.name) for framework in frameworks]
     Senders(log, None).read_wrappers()
@@ -44,6 +44,7 @@ def find_enqueue_sites(
     for usage in usages:
         _on_the_unknown(usage)
         usage.finish()
+    return list(log.missing.values())
 
 
 def _through_getattr(usage: Usage) -> None:
@@ -106,7 +107,7 @@ def _on_the_unknown(usage: Usage) -> None:
                 message = f"`{value.name}` is enqueued, and `@{ast.unparse(used)}` is not known to make tasks"
                 name = dotted(only(used)) or ast.unparse(used)
                 setting = f'decorators."{name}" = {{framework = "{usage.senders.framework}"}}'
-                log.remarks.append(Remark(location(value), message, setting))
+                log.remarks.append(Remark(location(value), message, setting, hides_tasks=True))
             elif _is_looked_up(value, usage):
                 usage.follow(node.value, usage.senders.guess())
 

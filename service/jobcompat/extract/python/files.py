@@ -1,6 +1,7 @@
 """Which files are the app's, and the names under which Python imports them."""
 
 import re
+import sys
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, partial
@@ -82,6 +83,7 @@ def module_names(
 
     imports = (found for text in texts.values() for found in _IMPORT.findall(text))
     imported = {tuple((plain or f"{module}.{name}").split(".")[:2]) for module, name, plain in imports}
+    entered = _entered_packages(texts)
     top = folder
     while is_package(top):
         top = top.parent
@@ -97,6 +99,7 @@ def module_names(
         ranked = [
             *(root for root in above if root in roots),
             *(root for root in reversed(possible) if len(parts[root]) > 1 and parts[root][:2] in imported),
+            *(root for root in reversed(above) if (root, parts[root][0]) in entered),
             # Django's project folder often has an `__init__.py` that nothing imports.
             *(root for root in above if holds(root, "manage.py") and root not in possible),
             *(root for root in reversed(inside) if holds(root / parts[root][0], "__init__.py")),
@@ -107,6 +110,26 @@ def module_names(
         return list(dict.fromkeys(named)) or [file.stem]
 
     return {file: names(file) for file in texts}
+
+
+def _entered_packages(texts: dict[File, str]) -> set[tuple[File, str]]:
+    """Each folder and the package in it that an import starts at, though the folder may be a package too.
+
+    A library may have the same path, so the file must define the name that is taken from it.
+    """
+    by_stem: dict[str, list[File]] = {}
+    for file in texts:
+        by_stem.setdefault(file.stem, []).append(file)
+    found = set()
+    for importer, text in texts.items():
+        for module, name, _ in _IMPORT.findall(text):
+            parts = tuple(module.split("."))
+            if len(parts) < 2 or not name or parts[0] in sys.stdlib_module_names:
+                continue
+            files = [f for f in by_stem.get(parts[-1], ()) if f.parent.parts[1 - len(parts) :] == parts[:-1]]
+            if len(files) == 1 and files[0] != importer and f"def {name}(" in texts[files[0]]:
+                found.add((files[0].parents[len(parts) - 1], parts[0]))
+    return found
 
 
 def _holds(tree: Tree, folder: File, name: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from jobcompat.extract.config import Slot
-from jobcompat.extract.model import Remark
+from jobcompat.extract.model import Remark, Unknown
 from jobcompat.extract.python.analysis.names import Value
 from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary
 from jobcompat.extract.python.decorators import Maker
@@ -49,6 +49,17 @@ class PythonFramework:
     def other_tasks(self) -> Iterable[Task]:
         """Those that no decorator makes, such as classes or the entries of a list."""
         return ()
+
+    def find_reach(self, tasks: list[Task]) -> None:
+        """Set `worker` on those of its tasks where the source shows whether workers load them."""
+
+    def worker_queues(self) -> Iterable[str | Unknown]:
+        """The queues that its workers read, whichever tasks use them."""
+        return ()
+
+    def may_have(self, id: str) -> bool:
+        """Whether its workers may have a task with this id, though none was found."""
+        return False
 
 
 Frameworks = Sequence[type[PythonFramework]]

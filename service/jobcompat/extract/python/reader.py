@@ -12,7 +12,8 @@ from jobcompat.extract.python.analysis.project import Module, Project, Vocabular
 from jobcompat.extract.python.definitions import find_tasks
 from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
 from jobcompat.extract.python.files import module_names, python_files
-from jobcompat.extract.python.framework import Frameworks
+from jobcompat.extract.python.framework import Frameworks, PythonFramework
+from jobcompat.extract.python.missing_tasks import is_surely_missing
 from jobcompat.extract.python.task_model import definition_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.values import suggestion
@@ -32,13 +33,34 @@ def read_python(
     frameworks = [framework(project, remarks) for framework in used]
     tasks = find_tasks(project, frameworks, remarks)
     tasks += _of_other_apps(project, tasks, home / "pyproject.toml")
-    find_enqueue_sites(project, frameworks, tasks, remarks)
+    missing = find_enqueue_sites(project, frameworks, tasks, remarks)
+    for framework in frameworks:
+        _find_workers(framework, [task for task in tasks if task.framework == framework.name])
+    if not any(remark.hides_tasks for remark in remarks):
+        tasks += [task for task in missing if _has_no_worker(task, project, frameworks, tasks)]
     for module in project.modules:
         module.check()
     by_id: dict[str, list[Task]] = {}
     for task in tasks:
         by_id.setdefault(task.id, []).append(task)
     return [definition_of(alike) for alike in by_id.values()], remarks
+
+
+def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
+    if tasks:
+        framework.find_reach(tasks)
+        queues = frozenset(framework.worker_queues())
+        for task in tasks:
+            task.worker_queues = queues - {task.queue}
+
+
+def _has_no_worker(
+    task: Task, project: Project, frameworks: list[PythonFramework], found: list[Task]
+) -> bool:
+    # The app's own wrapper may send through any framework that has tasks.
+    names = {task.framework} if task.framework else {each.framework for each in found}
+    is_unsure = any(framework.may_have(task.id) for framework in frameworks if framework.name in names)
+    return not is_unsure and is_surely_missing(task, project, found)
 
 
 def _stated_frameworks(settings: ProjectConfig, known: Frameworks, file: str) -> set[str]:

@@ -23,21 +23,28 @@ def definition_of(tasks: list[Task]) -> Definition:
     parameters = task.parameters_under(task.codec._replace(pickles=pickles))
     hidden = {PASSED} if pickles else {PASSED, STAND_IN}
     return Definition(
-        name=task.definition.name,
+        name=task.id if task.worker == "none" else task.definition.name,
         path=task.path,
-        location=location(task.definition),
+        location=sites[0].location if task.worker == "none" else location(task.definition),
         id=task.id,
         is_named=task.is_named,
         queue=task.queue,
         parameters=[_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)],
         sites=[site._replace(calls=[_without(call, hidden) for call in site.calls]) for site in sites],
         schedules=[schedule for each in tasks for schedule in each.schedules],
+        worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
+        worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
         has_other_calls=any(each.has_other_calls for each in tasks),
         serializers={
-            f"{each.framework}:{name}" for each in senders if each.framework for name in each.serializers
+            f"{each.framework}:{name}" for each in senders if _is_ours(each) for name in each.serializers
         },
-        accepts={f"{each.framework}:{name}" for each in tasks if each.framework for name in each.accepts},
+        accepts={f"{each.framework}:{name}" for each in tasks if _is_ours(each) for name in each.accepts},
     )
+
+
+def _is_ours(task: Task) -> bool:
+    """Nothing is known of how the jobs of a task that is elsewhere are encoded."""
+    return bool(task.framework) and task.worker != "none"
 
 
 def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]) -> Parameter:

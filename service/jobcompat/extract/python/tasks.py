@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from keyword import iskeyword
 
+from jobcompat.contracts.model import Reach
 from jobcompat.extract.model import Arguments, EnqueueSite, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
@@ -42,6 +43,8 @@ class Task:
     sites: list[EnqueueSite] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)
     has_other_calls: bool = False
+    worker: Reach | None = None
+    worker_queues: frozenset[str | Unknown] = frozenset()
 
     @property
     def definition(self) -> Function | ast.ClassDef:

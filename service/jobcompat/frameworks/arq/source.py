@@ -18,6 +18,7 @@ from jobcompat.extract.python.analysis.calls import (
     running,
 )
 from jobcompat.extract.python.analysis.constants import configured, evaluated, stand_in
+from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import (
     Value,
     assigned,
@@ -44,7 +45,8 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
-from jobcompat.frameworks.arq.workers import listed, workers
+from jobcompat.frameworks.arq.reach import Listings
+from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, as_started, workers
 from jobcompat.values import MISSING
 
 _OPTIONS = ("function", "_job_id", "_queue_name", "_defer_until", "_defer_by", "_expires", "_job_try")
@@ -133,7 +135,7 @@ class Source(PythonFramework):
                 made = self._entry(entry)
                 if made is None:
                     is_complete = False
-                    self.remarks.append(Remark(location(entry), _UNREAD, _SETTING))
+                    self.remarks.append(Remark(location(entry), _UNREAD, _SETTING, hides_tasks=True))
                 for task in made or ():
                     queues[str(task.id)].add(worker.queue)
                     tasks.append(task)
@@ -143,6 +145,19 @@ class Source(PythonFramework):
         for task in tasks:
             task.queue = one_of(queues[str(task.id)] or anywhere) if anywhere else None
         return tasks
+
+    def find_reach(self, tasks: list[Task]) -> None:
+        listings = Listings(as_started(list(workers(self.project))), self._entry)
+        for task in tasks:
+            # A decorator from the settings may register it in ways of its own.
+            is_decorated = bool(self.project.settings.decorators and task.function.decorator_list)
+            task.worker = None if is_decorated else listings.reach(task.id)
+
+    def worker_queues(self) -> list[str | Unknown]:
+        return [worker.queue for worker in as_started(list(workers(self.project)))] or [DEFAULT_QUEUE]
+
+    def may_have(self, id: str) -> bool:
+        return not as_started(list(workers(self.project)))
 
     def _entry(self, entry: ast.AST) -> list[Task] | None:
         """None where some of what it may be cannot be found."""

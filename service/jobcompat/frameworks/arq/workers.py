@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of, plain_function, results
+from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
-    Seen,
+    Value,
     assigned,
     is_read,
     last_word,
@@ -20,8 +20,9 @@ from jobcompat.extract.python.analysis.names import (
     reads,
     references,
 )
-from jobcompat.extract.python.analysis.project import Project, module_of, opened, parent, scope_of
+from jobcompat.extract.python.analysis.project import Project, opened, parent, scope_of
 
+DEFAULT_QUEUE = "arq:queue"
 _LISTS = ("functions", "cron_jobs")
 _STARTERS = ("Worker", "run_worker", "create_worker")
 # One of these beside `functions` shows that it is a worker's.
@@ -29,8 +30,20 @@ _OTHER_SETTINGS = {"cron_jobs", "redis_settings", "redis_pool", "queue_name", "o
 
 
 class Worker(NamedTuple):
-    lists: list[ast.AST]
-    queue: str | Unknown
+    """`holder` is the class, the dict or the call that has the settings. A call's override its `base`."""
+
+    settings: dict[str, ast.AST]
+    holder: ast.AST
+    base: Value | None = None
+
+    @property
+    def lists(self) -> list[ast.AST]:
+        return [self.settings[key] for key in _LISTS if key in self.settings]
+
+    @property
+    def queue(self) -> str | Unknown:
+        queue = evaluated(self.settings["queue_name"]) if "queue_name" in self.settings else None
+        return queue if isinstance(queue, str | Unknown) else DEFAULT_QUEUE
 
 
 def workers(project: Project) -> Iterator[Worker]:
@@ -47,20 +60,22 @@ def workers(project: Project) -> Iterator[Worker]:
             name = " ".join(map(last_word, getattr(parent(holder), "targets", ())))
             settings = dict(entries(holder)[-1].nodes)
         if re.search(r"worker|^settings$|arq", name, re.IGNORECASE) or _OTHER_SETTINGS & settings.keys():
-            yield _worker(settings)
+            yield Worker(settings, holder)
     for node in (node for word in _LISTS for node in project.mentions(word)):
         if isinstance(node, ast.Attribute) and not is_read(node) and not origins(node):
             owner, value = only(node.value), assigned(node)
             if isinstance(owner, ast.ClassDef) and value:
-                yield _worker(
-                    {key: found[0] for key, found in opened(owner).bindings.items()} | {node.attr: value}
+                yield Worker(
+                    {key: found[0] for key, found in opened(owner).bindings.items()} | {node.attr: value},
+                    owner,
                 )
     for node in reads(project, *_STARTERS):
         if outside(node).startswith("arq.") and (call := call_of(node)):
             settings = dict(entries(as_dict(call.keywords, call))[-1].nodes)
             if outside(node) == "arq.Worker" and (functions := argument(call, 0)):
                 settings["functions"] = functions
-            yield _worker(settings)
+            base = None if outside(node) == "arq.Worker" else argument(call, 0, "settings_cls")
+            yield Worker(settings, call, only(base) if base else None)
 
 
 def _holder(node: ast.AST) -> ast.AST | None:
@@ -74,62 +89,12 @@ def _holder(node: ast.AST) -> ast.AST | None:
     return None
 
 
-def _worker(settings: dict[str, ast.AST]) -> Worker:
-    queue = evaluated(settings["queue_name"]) if "queue_name" in settings else None
-    lists = [settings[key] for key in _LISTS if key in settings]
-    return Worker(lists, queue if isinstance(queue, str | Unknown) else "arq:queue")
-
-
-def listed(node: ast.AST, seen: Seen = frozenset()) -> Iterator[ast.AST]:
-    """The items of a list, with those that are added to it later. What cannot be read is given as it is."""
-    if node in seen:
-        return
-    parts: list[ast.AST] = []
-    match node:
-        case ast.Constant(None):
-            pass
-        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            yield from (item for item in items if not isinstance(item, ast.Starred))
-            parts = [item.value for item in items if isinstance(item, ast.Starred)]
-        case ast.ListComp(item, [ast.comprehension(ifs=[])]):
-            yield item
-        case ast.BinOp(first, ast.Add(), second) | ast.IfExp(_, first, second):
-            parts = [first, second]
-        case ast.Call(function, [inner]) if outside(function) in ("builtins.list", "builtins.tuple"):
-            parts = [inner]
-        case ast.Call(function) if factory := plain_function(function):
-            parts = [result for result in results(factory) if result]
-        case ast.Name() | ast.Attribute() if variables := _variables(node):
-            for variable in variables:
-                yield from _added(variable, seen | {node})
-        case _:
-            yield node
-    for part in parts:
-        yield from listed(part, seen | {node})
-
-
-def _variables(node: ast.AST) -> list[ast.Name]:
-    found = origins(node)
-    variables = [each for each in found if isinstance(each, ast.Name)]
-    return variables if variables == found else []
-
-
-def _added(variable: ast.Name, seen: Seen) -> Iterator[ast.AST]:
-    attributes = (
-        n for n in module_of(variable).project.mentions(variable.id) if isinstance(n, ast.Attribute)
-    )
-    for target in (
-        variable,
-        *(each for each in attributes if not is_read(each) and variable in origins(each)),
-    ):
-        statement = parent(target)
-        value = statement.value if isinstance(statement, ast.AugAssign) else assigned(target)
-        yield from listed(value, seen) if value else [target]
-    for above in map(parent, references(variable)):
-        call = call_of(above) if isinstance(above, ast.Attribute) else None
-        if call and call.args and last_word(above) in ("append", "insert", "add"):
-            yield call.args[-1]
-        elif call and call.args and last_word(above) == "extend":
-            yield from listed(call.args[0], seen)
-        elif call and last_word(above) in ("remove", "pop", "clear"):
-            yield call
+def as_started(found: list[Worker]) -> list[Worker]:
+    """Settings that the source starts a worker with count only as that call overrides them."""
+    bases = {worker.base for worker in found}
+    started: list[Worker] = []
+    for worker in found:
+        inherited = [base.settings for base in found if base.holder is worker.base] or [{}]
+        if worker.holder not in bases:
+            started += (worker._replace(settings=settings | worker.settings) for settings in inherited)
+    return [worker for worker in started if worker.lists]

@@ -119,10 +119,7 @@ class Canvas(Usage):
         if method in ("set", "on_error"):
             stated = constant(node) if (node := argument(call, "immutable")) else ref.is_immutable
             for is_immutable in [False, True] if stated is MISSING else [bool(stated)]:
-                # A group or a chain cannot make an immutable member take arguments.
-                self.follow(
-                    call, replace(ref, is_immutable=is_immutable or (ref.is_composed and ref.is_immutable))
-                )
+                self.follow(call, replace(ref, is_immutable=is_immutable))
         elif method == "clone":
             # Of the arguments of its clone, a chord hands on those by position, and a group or a chain none.
             more = packed(call, ARGS, ()) if ref.kind == "header" else packed(call, ARGS, KWARGS)

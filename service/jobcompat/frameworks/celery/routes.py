@@ -1,36 +1,92 @@
 """The queue that Celery's configuration gives a task."""
 
 import ast
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from jobcompat.extract.model import Unknown, one_of
+from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.names import COLLECTIONS, assigned, values
-from jobcompat.extract.python.analysis.project import Project, parent
+from jobcompat.extract.python.analysis.names import COLLECTIONS, assigned, only, outside, values
+from jobcompat.extract.python.analysis.project import parent
+from jobcompat.frameworks.celery.configuration import Configuration
+from jobcompat.frameworks.celery.queues import Declared, declared_queues, name_of
+from jobcompat.values import Json
 
 _ROUTES = ("task_routes", "CELERY_TASK_ROUTES", "CELERY_ROUTES")
 _DEFAULT_QUEUE = ("task_default_queue", "CELERY_TASK_DEFAULT_QUEUE", "CELERY_DEFAULT_QUEUE")
+_EXCHANGE_TYPE = (
+    "task_default_exchange_type",
+    "CELERY_TASK_DEFAULT_EXCHANGE_TYPE",
+    "CELERY_DEFAULT_EXCHANGE_TYPE",
+)
+_Route = tuple[str | re.Pattern[str], ast.AST]
 
 
 class Routes:
     """The app's configuration, wherever it is written. Where files differ, a queue stands for them all."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration, self._project = configuration, configuration.project
 
     def queue(self, id: str) -> str | Unknown:
-        routed = {queue for table in self._tables if (queue := _routed(str(id), table))}
+        routed = {queue for table in self._tables if (queue := self._routed(str(id), table))}
         return one_of(routed or self._defaults or {"celery"})
+
+    @property
+    def read(self) -> set[str | Unknown]:
+        """A worker reads the declared queues, and the default one only where there are none."""
+        names = {queue.name for queue in self._declared}
+        is_whole = bool(names) and all(isinstance(name, str) for name in names)
+        return names if is_whole else names | (self._defaults or {"celery"})
+
+    def _routed(self, id: str, table: list[_Route]) -> str | Unknown | None:
+        exact = (route for name, route in table if name == id)
+        patterns = (route for name, route in table if _fits(name, id))
+        if (route := next(exact, None) or next(patterns, None)) is None:
+            return None
+        if not any(isinstance(value, ast.Dict) for value in values(route)):
+            return name_of(route)
+        options = entries(route)[-1].nodes
+        if "queue" in options:
+            return name_of(options["queue"])
+        if "routing_key" not in options:
+            return None
+        exchange = name_of(options["exchange"]) if "exchange" in options else None
+        return self.bound(evaluated(options["routing_key"]), exchange)
+
+    def bound(self, key: Json, exchange: Json) -> str | Unknown | None:
+        """The queue of a routing key. Celery ignores one that has no exchange, if the default is direct."""
+        if not key or (not exchange and self._is_direct):
+            return None
+        queues = [queue for queue in self._declared if isinstance(key, str) and queue.takes(key)]
+        if isinstance(exchange, str):
+            queues = [queue for queue in queues if not queue.exchange or name_of(queue.exchange) == exchange]
+        return one_of({queue.name for queue in queues}) if queues else Unknown(f"routing key {key}")
+
+    @cached_property
+    def _is_direct(self) -> bool:
+        kinds: list[ast.AST | None] = [*self._stated(_EXCHANGE_TYPE)]
+        for queue in self._declared:
+            is_default = queue.name in (self._defaults or {"celery"})
+            if is_default and queue.exchange and isinstance(made := only(queue.exchange), ast.Call):
+                kinds.append(argument(made, 1, "type"))
+        return all(configured(kind) == "direct" for kind in kinds if kind)
+
+    @cached_property
+    def _declared(self) -> list[Declared]:
+        return declared_queues(self._configuration)
 
     @cached_property
     def _defaults(self) -> set[str | Unknown]:
-        return {_name(node) for node in self._stated(_DEFAULT_QUEUE)}
+        return {name_of(node) for node in self._stated(_DEFAULT_QUEUE)}
 
     @cached_property
-    def _tables(self) -> list[list[tuple[str, ast.AST]]]:
+    def _tables(self) -> list[list[_Route]]:
         return [list(_routes(node)) for node in self._stated(_ROUTES)]
 
     def _stated(self, names: tuple[str, ...]) -> Iterator[ast.expr]:
@@ -46,30 +102,41 @@ class Routes:
                     yield value
 
 
-def _routes(node: ast.AST, depth: int = 0) -> Iterator[tuple[str, ast.AST]]:
+def _routes(node: ast.AST, depth: int = 0) -> Iterator[_Route]:
     """A dict, a list of pairs, or a sequence of either."""
     if depth > 3:
         return
     for value in values(node):
         if isinstance(value, COLLECTIONS):
-            if len(value.elts) == 2 and isinstance(pattern := configured(value.elts[0]), str):
+            if len(value.elts) == 2 and (pattern := _pattern(value.elts[0])):
                 yield pattern, value.elts[1]
             else:
                 yield from (route for item in value.elts for route in _routes(item, depth + 1))
         elif isinstance(value, ast.AST):
+            # The first pattern that fits counts, so a regex must keep its place among the others.
+            if isinstance(value, ast.Dict):
+                pairs = [
+                    (key and _pattern(key), route)
+                    for key, route in zip(value.keys, value.values, strict=True)
+                ]
+                if any(isinstance(pattern, re.Pattern) for pattern, _ in pairs):
+                    yield from ((pattern, route) for pattern, route in pairs if pattern)
             yield from entries(node)[-1].nodes.items()
 
 
-def _routed(id: str, table: list[tuple[str, ast.AST]]) -> str | Unknown | None:
-    exact = (route for name, route in table if name == id)
-    patterns = (route for name, route in table if "*" in name and fnmatchcase(id, name))
-    if (route := next(exact, None) or next(patterns, None)) is None:
-        return None
-    if any(isinstance(value, ast.Dict) for value in values(route)):
-        queue = entries(route)[-1].nodes.get("queue")
-        return _name(queue) if queue else None
-    return _name(route)
+def _pattern(node: ast.AST) -> str | re.Pattern[str] | None:
+    if isinstance(text := configured(node), str):
+        return text
+    call = only(node)
+    if isinstance(call, ast.Call) and outside(call.func) == "re.compile" and call.args:
+        flags = argument(call, 1, "flags")
+        ignores_case = flags is not None and outside(flags) in ("re.I", "re.IGNORECASE")
+        with suppress(re.error, TypeError, OverflowError):
+            return re.compile(configured(call.args[0]), re.IGNORECASE if ignores_case else 0)
+    return None
 
 
-def _name(queue: ast.AST) -> str | Unknown:
-    return name if isinstance(name := evaluated(queue), Unknown) else str(name)
+def _fits(pattern: str | re.Pattern[str], id: str) -> bool:
+    if isinstance(pattern, str):
+        return "*" in pattern and fnmatchcase(id, pattern)
+    return pattern.match(id) is not None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar
 
-from jobcompat.extract.model import Remark
+from jobcompat.extract.model import Remark, Unknown
 from jobcompat.extract.python.analysis.classes import attribute, is_app, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.names import (
     Value,
@@ -23,12 +23,16 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.celery.bases import app_bases, through_call
+from jobcompat.frameworks.celery.configuration import Configuration
+from jobcompat.frameworks.celery.reach import Loader
 from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.senders import CeleryUsage
 from jobcompat.frameworks.celery.serializers import Serializers, name_of
 from jobcompat.values import Json
 
 _EXPORTS = "Celery Task shared_task current_app current_task chain chord group signature"
+_OPTIONS = ("name", "queue", "routing_key", "exchange", "periodic", "bind", "base", "serializer")
+_OPTIONS_OF_PYDANTIC = ("pydantic", "pydantic_strict")
 _CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
 
 
@@ -45,16 +49,33 @@ class Source(PythonFramework):
     )
     usage = CeleryUsage
     decorators = ("task", "shared_task", "periodic_task")
-    options: ClassVar = {word: word for word in ("name", "queue", "bind", "base", "periodic", "serializer")}
-    options.update(run_every="periodic", pydantic="pydantic", pydantic_strict="pydantic_strict")
+    options: ClassVar = {word: word for word in (*_OPTIONS, *_OPTIONS_OF_PYDANTIC)}
+    options["run_every"] = "periodic"
+
+    @cached_property
+    def _configuration(self) -> Configuration:
+        return Configuration(self.project)
 
     @cached_property
     def _routes(self) -> Routes:
-        return Routes(self.project)
+        return Routes(self._configuration)
+
+    @cached_property
+    def _loader(self) -> Loader:
+        return Loader(self._configuration)
+
+    def find_reach(self, tasks: list[Task]) -> None:
+        self._loader.find_reach(tasks)
+
+    def worker_queues(self) -> set[str | Unknown]:
+        return self._routes.read
+
+    def may_have(self, id: str) -> bool:
+        return self._loader.may_have(id)
 
     @cached_property
     def _serializers(self) -> Serializers:
-        return Serializers(self.project)
+        return Serializers(self._configuration)
 
     @cached_property
     def _app_bases(self) -> list[ast.ClassDef]:
@@ -89,6 +110,7 @@ class Source(PythonFramework):
         name = maker.options.get("name")
         id = name or f"{names.module}.{names.name}"
         queue = maker.options.get("queue") or next((attribute(base, "queue") for base in bases), None)
+        queue = queue or self._routes.bound(maker.options.get("routing_key"), maker.options.get("exchange"))
         task = Task(
             framework=self.name,
             function=function,

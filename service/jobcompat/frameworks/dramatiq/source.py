@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
+from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.constants import stand_in
@@ -19,6 +20,7 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
+from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.values import Json
 
 _EXPORTS = ("actor", "GenericActor", "Message", "group", "pipeline")
@@ -119,6 +121,9 @@ class Source(PythonFramework):
             serializers=set(self._encoders),
             accepts=self._encoders,
         )
+
+    def worker_queues(self) -> list[str | Unknown]:
+        return [DEFAULT_QUEUE, *declared_queues(self.project)]
 
     def other_tasks(self) -> Iterator[Task]:
         """`GenericActor`s. Dramatiq takes only what the nearest `Meta` says itself, and none of its bases."""

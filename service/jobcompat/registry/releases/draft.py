@@ -6,7 +6,9 @@ from typing import Any
 
 from sqlalchemy import Row, Select, bindparam, exists, select
 
+from jobcompat.checks.history.records import World
 from jobcompat.checks.history.registration import Registration, Step
+from jobcompat.checks.rules.queues import queues_read
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_unique
 from jobcompat.errors import Conflict, InvalidInput, inside
@@ -58,7 +60,9 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
     steps: list[Step] = []
     if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in returning)]:
         world = await load_world(tx.db, app, touched, worker_apps(release))
-        registration = Registration(world, release.acknowledge, tx.by, tx.now)
+        others = [] if whole else await _others(tx, world, changed)
+        queues = queues_read([*release.jobs, *others])
+        registration = Registration(world, release.acknowledge, tx.by, tx.now, queues)
         steps = registration.steps(changed, absent)
         for head in returning:
             job = world.jobs[head.name]
@@ -70,6 +74,16 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
     is_new = bool(changed or absent or (release.release and not repeated))
     revives = any(head.retired for head in returning)
     return Draft(placed, steps, in_order, is_repeat=bool(repeated), is_new=is_new, revives=revives)
+
+
+async def _others(tx: Transaction, world: World, changed: list[Contract]) -> list[Contract]:
+    """The jobs that stay beside a single one. Only a change of queue needs them, so only that loads them."""
+    if all(c.id not in world.jobs or world.jobs[c.id].latest.contract.queue == c.queue for c in changed):
+        return []
+    heads = await _heads(tx, world.app.name, None, None)
+    ids = {head.name for head in heads.values()} - {contract.id for contract in changed}
+    rest = await load_world(tx.db, world.app.name, sorted(ids), set())
+    return [rest.jobs[id].latest.contract for id in ids]
 
 
 async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:

@@ -1,0 +1,57 @@
+"""A job that moves to another queue, and whether anything still reads the one that it leaves."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from jobcompat.checks.change import Change
+from jobcompat.checks.rule import Notice, Rule, changed_key
+from jobcompat.contracts.model import Contract
+
+QUEUE_CHANGED = Rule(
+    "QUEUE_CHANGED",
+    "warning",
+    rank=150,
+    when="`queue` changed.",
+    why="Jobs that wait in the old queue stay there.",
+    help="Have workers serve both queues until the old one has drained.",
+    exceptions="an error where no new worker is known to read the old queue",
+)
+
+_KEEP_READING = (
+    "Keep the old queue among those that workers read, in the source or in `workerQueues`, until it has "
+    "drained. If they do read it, or it is empty, acknowledge this."
+)
+
+
+def queues_read(release: Iterable[Contract]) -> frozenset[str]:
+    """Those that the release's workers are known to read."""
+    queues: set[str] = set()
+    for contract in release:
+        queues.update(contract.worker_queues)
+        if contract.queue and not contract.worker_app and not contract.lacks_workers:
+            queues.add(contract.queue)
+    return frozenset(queues)
+
+
+def in_release(change: Change, new: Contract) -> Iterator[Notice]:
+    if not change.previous or "none" in (change.previous.contract.worker, new.worker):
+        return
+    old, age = change.previous.contract, change.previous.age
+    for notice in changed_key(QUEUE_CHANGED, "queue", old.queue, new.queue):
+        if change.may_be_queued and _is_abandoned(old, new, change.queues):
+            message = f"{notice.message} No new worker is known to read the old queue."
+            yield replace(notice, message=message, severity="error", help=_KEEP_READING, age=age)
+        else:
+            yield replace(notice, age=age)
+
+
+def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
+    # This release does not show what another app's workers read.
+    if new.worker_app or old.lacks_workers:
+        return False
+    return _is_known(old.queue) and _is_known(new.queue) and old.queue not in read
+
+
+def _is_known(queue: str | None) -> bool:
+    """A stand-in may turn out to be any queue."""
+    return queue is not None and not (queue.startswith("<") and queue.endswith(">"))

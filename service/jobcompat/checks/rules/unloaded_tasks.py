@@ -1,0 +1,61 @@
+"""A job whose task the workers do not import, or whose id no task has."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from jobcompat.checks.change import Change, Party
+from jobcompat.checks.rule import Notice
+from jobcompat.checks.rules.added_and_removed_jobs import ADDED, JOB_REMOVED, removed_for
+from jobcompat.checks.rules.ready_workers import NO_WORKER_READY
+from jobcompat.contracts.model import Contract
+
+_FAULTS = {"none": "No task has this id", "not-loaded": "Workers do not load this task"}
+_HELP = {
+    "none": "Use the id of a task, or keep a task under this one. If another app runs the job, name that "
+    "app as its `worker-app` in [tool.jobcompat].",
+    "not-loaded": "Have every worker of its queue load the task: list it, or import its module from one "
+    "that they load.",
+}
+
+
+def in_release(change: Change, new: Contract) -> Iterator[Notice]:
+    if not new.lacks_workers:
+        return
+    previous = None if ADDED in change.notices else change.previous
+    if previous and _is_lost(previous.contract, new) and (change.may_be_queued or _is_sent(new)):
+        message = f"{_FAULTS[str(new.worker)]} any more, and jobs of it may still be queued."
+        yield Notice(JOB_REMOVED, message, place=("worker",), age=previous.age, help=_HELP[str(new.worker)])
+    elif _is_sent(new):
+        # Where the previous contract does not say, the fault may be as old as the task.
+        is_new = not previous or (previous.contract.lacks_workers and not _is_sent(previous.contract))
+        yield _unrun(new) if is_new else replace(_unrun(new), severity="warning")
+
+
+def in_deploy(payloads: Sequence[Party], new: Contract) -> Iterator[Notice]:
+    """For a deploy of workers that have `new`, which the queued `payloads` would reach."""
+    if lost := [party for party in payloads if _is_lost(party.contract, new)]:
+        yield from removed_for(lost, f"{_FAULTS[str(new.worker)]}, and jobs of it may be queued.")
+
+
+def known_fault(new: Contract) -> Iterator[Notice]:
+    """For a deploy of producers. Its registration has let the fault through, so it only warns."""
+    if _is_sent(new):
+        yield replace(_unrun(new), severity="warning")
+
+
+def _unrun(new: Contract) -> Notice:
+    message = f"{_FAULTS[str(new.worker)]}, and the release enqueues it."
+    return Notice(NO_WORKER_READY, message, ("worker", new.worker), ("worker",), help=_HELP[str(new.worker)])
+
+
+def _is_lost(old: Contract, new: Contract) -> bool:
+    if new.worker == "none":
+        return not old.lacks_workers
+    return new.worker == "not-loaded" and old.worker == "loaded"
+
+
+def _is_sent(contract: Contract) -> bool:
+    """An input that is only assumed, with no call in sight, shows no producer."""
+    if (shape := contract.input) and shape.assumed:
+        return bool(contract.schedule_ids or (shape.format == "call" and shape.schema.get("calls")))
+    return contract.enqueues

@@ -1,0 +1,72 @@
+"""What is in a list, wherever it is put there."""
+
+import ast
+from collections.abc import Iterator
+
+from jobcompat.extract.python.analysis.calls import call_of, plain_function, results
+from jobcompat.extract.python.analysis.names import (
+    Seen,
+    assigned,
+    is_read,
+    last_word,
+    origins,
+    outside,
+    references,
+)
+from jobcompat.extract.python.analysis.project import module_of, parent
+
+
+def listed(node: ast.AST, seen: Seen = frozenset()) -> Iterator[ast.AST]:
+    """The items of a list, with those that are added to it later. What cannot be read is given as it is."""
+    if node in seen:
+        return
+    parts: list[ast.AST] = []
+    match node:
+        case ast.Constant(None):
+            pass
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            yield from (item for item in items if not isinstance(item, ast.Starred))
+            parts = [item.value for item in items if isinstance(item, ast.Starred)]
+        case ast.ListComp(item, [ast.comprehension(ifs=[])]):
+            yield item
+        case ast.BinOp(first, ast.Add(), second) | ast.IfExp(_, first, second):
+            parts = [first, second]
+        case ast.Call(function, [inner]) if outside(function) in ("builtins.list", "builtins.tuple"):
+            parts = [inner]
+        case ast.Call(function) if factory := plain_function(function):
+            parts = [result for result in results(factory) if result]
+        case ast.Name() | ast.Attribute() if variables := _variables(node):
+            for variable in variables:
+                yield from held_by(variable, seen | {node})
+        case _:
+            yield node
+    for part in parts:
+        yield from listed(part, seen | {node})
+
+
+def _variables(node: ast.AST) -> list[ast.Name]:
+    found = origins(node)
+    variables = [each for each in found if isinstance(each, ast.Name)]
+    return variables if variables == found else []
+
+
+def held_by(variable: ast.Name, seen: Seen = frozenset()) -> Iterator[ast.AST]:
+    """The items that this binding of a list gives it, and those that are added later."""
+    attributes = (
+        n for n in module_of(variable).project.mentions(variable.id) if isinstance(n, ast.Attribute)
+    )
+    for target in (
+        variable,
+        *(each for each in attributes if not is_read(each) and variable in origins(each)),
+    ):
+        statement = parent(target)
+        value = statement.value if isinstance(statement, ast.AugAssign) else assigned(target)
+        yield from listed(value, seen) if value else [target]
+    for above in map(parent, references(variable)):
+        call = call_of(above) if isinstance(above, ast.Attribute) else None
+        if call and call.args and last_word(above) in ("append", "insert", "add"):
+            yield call.args[-1]
+        elif call and call.args and last_word(above) == "extend":
+            yield from listed(call.args[0], seen)
+        elif call and last_word(above) in ("remove", "pop", "clear"):
+            yield call

@@ -1,0 +1,176 @@
+"""Which modules a process imports as it starts: those that it surely does, and those that it may."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from jobcompat.extract.python.analysis.calls import argument, call_of
+from jobcompat.extract.python.analysis.constants import text_pattern
+from jobcompat.extract.python.analysis.names import aliased, is_read, last_word, outside, values
+from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of
+
+_PATH = re.compile(r"\w+([.:]\w+)+")
+# These import what their first argument names. The others may import anything.
+_BY_NAME = (
+    "import_module",
+    "__import__",
+    "import_string",
+    "symbol_by_name",
+    "resolve_name",
+    "import_from_cwd",
+)
+_ANYTHING = (
+    "walk_packages",
+    "iter_modules",
+    "exec_module",
+    "load_module",
+    "run_module",
+    "run_path",
+    "entry_points",
+)
+_SCANNERS = ("builtins.exec", "venusian.Scanner", "pydoc.locate")
+
+
+class ImportGraph:
+    """Add where the process starts, and then ask.
+
+    The bodies of `later` run only once it has started, and the texts in `ids` name no module.
+    """
+
+    def __init__(self, project: Project, later: Collection[ast.AST], ids: Collection[str]) -> None:
+        self._project, self._later, self._ids = project, later, ids
+        self.sure: set[Module] = set()
+        self._doubted: list[Module] = []
+        self._by_last_word: dict[str, list[Module]] = defaultdict(list)
+        for module in project.modules:
+            self._by_last_word[module.name.rpartition(".")[2]].append(module)
+
+    def load(self, modules: Iterable[Module]) -> None:
+        """These are imported, and so is what they import without a condition."""
+        todo = list(modules)
+        for module in todo:
+            if module not in self.sure:
+                self.sure.add(module)
+                todo += self._along(module.package, module)
+                todo += self.imported_by(module.scope.node)
+
+    def load_named(self, pattern: str) -> None:
+        """A module's name, with `*` for what is not known of it."""
+        if "*" not in pattern:
+            self.load(self._along(pattern))
+        self.doubt_named(pattern)
+
+    def doubt(self, modules: Iterable[Module]) -> None:
+        self._doubted += modules
+
+    def doubt_named(self, pattern: str) -> None:
+        self.doubt(self._matching(pattern))
+
+    def imported_by(self, block: ast.AST) -> Iterator[Module]:
+        """What running the block imports in any case."""
+        for statement in getattr(block, "body", ()):
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                for name in _names(statement):
+                    yield from self._along(name, module_of(statement))
+            elif isinstance(statement, ast.Try | ast.With | ast.ClassDef):
+                yield from self.imported_by(statement)
+            elif isinstance(statement, ast.Expr | ast.Assign):
+                match statement.value:
+                    case ast.Call(function, [path]) if outside(function) == "importlib.import_module":
+                        yield from self._along(text_pattern(path), module_of(statement))
+
+    @cached_property
+    def possible(self) -> set[Module]:
+        found = {*self.sure, *self._doubted}
+        todo = list(found)
+        while todo and len(found) < len(self._project.modules):
+            module = todo.pop()
+            for pattern in {module.package, *self._dynamic[module], *self._mentioned(module)}:
+                more = set(self._matching(pattern, module)) - found
+                found |= more
+                todo += more
+        return found
+
+    def _along(self, name: str, importer: Module | None = None) -> list[Module]:
+        """The module, and the packages that it is in."""
+        parts = name.split(".")
+        found = (self._project.module(".".join(parts[: end + 1]), importer) for end in range(len(parts)))
+        return [module for module in found if module]
+
+    def _matching(self, pattern: str, importer: Module | None = None) -> list[Module]:
+        if "*" in pattern:
+            return [
+                m
+                for m in self._project.modules
+                if fnmatchcase(m.name, pattern) or fnmatchcase(m.name, f"*.{pattern}")
+            ]
+        found = self._along(pattern, importer)
+        if self._project.module(pattern, importer):
+            return found
+        if self._is_left_out(pattern, found):
+            return self._project.modules
+        # The import path may start at another folder than it seems to.
+        alike = self._by_last_word.get(pattern.rpartition(".")[2], [])
+        return found + [
+            m for m in alike if f".{m.name}".endswith(f".{pattern}") or pattern.endswith(f".{m.name}")
+        ]
+
+    def _is_left_out(self, name: str, packages: list[Module]) -> bool:
+        """Whether it is a module of the app that was not read, and so may import any other."""
+        if not (self._project.settings.exclude and packages and packages[-1].file.stem == "__init__"):
+            return False
+        step = name.removeprefix(f"{packages[-1].name}.").partition(".")[0]
+        place = packages[-1].file.parent / step
+        files = (place.with_name(f"{step}.py"), place / "__init__.py") if step else ()
+        return any(map(self._project.tree.holds, files))
+
+    def _mentioned(self, module: Module) -> Iterator[str]:
+        """Imports under a condition or in a function, and the paths in texts that a library may import."""
+        todo = [module.scope.node]
+        while todo:
+            match node := todo.pop():
+                case ast.Import() | ast.ImportFrom():
+                    yield from _names(node)
+                    # `__all__` may name the package's modules.
+                    if node.names[0].name == "*" and (
+                        source := self._project.module(_names(node)[0], module)
+                    ):
+                        yield from [f"{source.name}.*"] if source.mentions("__all__") else ()
+                case ast.If(test, _, otherwise) if last_word(test) == "TYPE_CHECKING":
+                    todo += otherwise
+                case ast.Constant(str(text)) if _PATH.fullmatch(text) and text not in self._ids:
+                    yield text.replace(":", ".")
+                case _ if not (isinstance(node, Function) and node in self._later):
+                    todo += ast.iter_child_nodes(node)
+
+    @cached_property
+    def _dynamic(self) -> dict[Module, list[str]]:
+        """The patterns of what each module imports by a call."""
+        found: dict[Module, list[str]] = defaultdict(list)
+        for word in (*_BY_NAME, *_ANYTHING):
+            for node in filter(is_read, aliased(self._project, [word])):
+                call = call_of(node) if word in _BY_NAME else None
+                name = argument(call, 0, "name") if call else None
+                patterns = [text_pattern(value) for value in values(name)] if name else ["*"]
+                # A relative name starts at a package that is not looked for.
+                found[module_of(node)] += (re.sub(r"^\.+", "*.", each).replace(":", ".") for each in patterns)
+        for scanner in _SCANNERS:
+            for node in filter(is_read, aliased(self._project, [scanner.rpartition(".")[2]])):
+                if outside(node) == scanner:
+                    found[module_of(node)].append("*")
+        return found
+
+
+def _names(statement: ast.Import | ast.ImportFrom) -> list[str]:
+    """What `from` takes out of a package may be a module too."""
+    if isinstance(statement, ast.Import):
+        return [alias.name for alias in statement.names]
+    source = statement.module or ""
+    if statement.level:
+        package = module_of(statement).package.split(".")
+        source = ".".join(filter(None, [*package[: len(package) + 1 - statement.level], source]))
+    taken = (alias.name for alias in statement.names if alias.name != "*")
+    return [source, *(f"{source}.{name}".lstrip(".") for name in taken)]

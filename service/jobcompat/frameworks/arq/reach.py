@@ -1,0 +1,34 @@
+"""Which functions arq's workers have. Any worker of a queue may get a job, so each must list it."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+
+from jobcompat.contracts.model import Reach
+from jobcompat.extract.model import Unknown
+from jobcompat.extract.python.analysis.lists import listed
+from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.arq.workers import Worker
+
+
+class Listings:
+    """`read` gives the tasks of an entry in a list, or None where it cannot be read."""
+
+    def __init__(self, started: list[Worker], read: Callable[[ast.AST], list[Task] | None]) -> None:
+        # By queue and worker, the ids that it lists. None is an entry that cannot be read.
+        self._ids: dict[str | Unknown, dict[ast.AST, set[str | Unknown | None]]] = defaultdict(dict)
+        for worker in started:
+            ids = self._ids[worker.queue].setdefault(worker.holder, set())
+            for entry in (entry for holder in worker.lists for entry in listed(holder)):
+                tasks = read(entry)
+                ids.update([None] if tasks is None else (task.id for task in tasks))
+
+    def reach(self, id: str) -> Reach | None:
+        queues = [list(workers.values()) for workers in self._ids.values()]
+        own = [workers for workers in queues if any(id in ids for ids in workers)]
+        lacking = [ids for workers in own or queues for ids in workers if id not in ids]
+        if not lacking:
+            return "loaded" if own else None
+        are_whole = [all(isinstance(each, str) for each in ids) for ids in lacking]
+        is_sure = any(are_whole) if own else all(are_whole)
+        return "not-loaded" if is_sure else None

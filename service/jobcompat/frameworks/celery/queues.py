@@ -1,0 +1,67 @@
+"""The queues that Celery's configuration declares, and the routing keys that lead to them."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jobcompat.extract.model import Unknown
+from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.constants import configured, evaluated
+from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.names import outside, values
+from jobcompat.frameworks.celery.configuration import Configuration
+
+
+class Declared(NamedTuple):
+    name: str | Unknown
+    routing_key: str | None = None
+    exchange: ast.AST | None = None
+
+    def takes(self, key: str) -> bool:
+        """A topic's `*` is one word, and its `#` any number."""
+        words = (self.routing_key or "").split(".")
+        pattern = "".join({"*": r"\.[^.]+", "#": r"(\.[^.]+)*"}.get(w, re.escape(f".{w}")) for w in words)
+        return re.fullmatch(pattern, f".{key}") is not None
+
+
+def declared_queues(configuration: Configuration) -> list[Declared]:
+    items = configuration.items("task_queues") or []
+    items += (
+        item for holder in configuration.stated("CELERY_QUEUES") for item in configuration.within(holder)
+    )
+    return [queue for item in items for queue in _declared(item)]
+
+
+def _declared(item: ast.AST) -> Iterator[Declared]:
+    for value in values(item):
+        if isinstance(value, ast.Call) and outside(value.func) == "kombu.Queue":
+            name, key = argument(value, 0, "name"), argument(value, 2, "routing_key")
+            # In a comprehension, one call makes several.
+            for each in values(name) if name else ():
+                yield Declared(_text(evaluated(each)), _key(key), argument(value, 1, "exchange"))
+        elif isinstance(value, ast.Dict):
+            for queue, options in entries(value)[-1].nodes.items():
+                nodes = entries(options)[-1].nodes
+                yield Declared(
+                    queue, _key(nodes.get("routing_key") or nodes.get("binding_key")), nodes.get("exchange")
+                )
+        else:
+            yield Declared(_text(evaluated(value)))
+
+
+def name_of(node: ast.AST) -> str | Unknown:
+    """Of a queue or an exchange, which is given as its name or as kombu's object."""
+    for value in values(node):
+        is_object = isinstance(value, ast.Call) and outside(value.func) in ("kombu.Queue", "kombu.Exchange")
+        if isinstance(value, ast.Call) and is_object and (name := argument(value, 0, "name")):
+            return _text(evaluated(name))
+    return _text(evaluated(node))
+
+
+def _text(name: object) -> str | Unknown:
+    return name if isinstance(name, Unknown) else str(name)
+
+
+def _key(node: ast.AST | None) -> str | None:
+    return key if node and isinstance(key := configured(node), str) else None

@@ -1,0 +1,110 @@
+"""Which tasks a Celery worker registers: those in the modules that it imports as it starts."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from jobcompat.contracts.model import Reach
+from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.names import last_word, references
+from jobcompat.extract.python.analysis.project import Module, enclosing, module_of, parent
+from jobcompat.extract.python.imports import ImportGraph
+from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.celery.configuration import Configuration, patterns
+from jobcompat.frameworks.celery.django import Django
+
+_ENTRY_NAME = re.compile(r"celery|worker")
+
+
+class Loader:
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration, self._project = configuration, configuration.project
+        self._django = Django(configuration)
+
+    def find_reach(self, tasks: list[Task]) -> None:
+        if self._named is None or not self._configuration.apps:
+            return
+        graph = ImportGraph(self._project, {task.function for task in tasks}, {task.id for task in tasks})
+        graph.load(self._configuration.modules)
+        for pattern in self._named:
+            graph.load_named(pattern)
+        if self._django.is_used:
+            self._django.start(graph)
+        graph.doubt(self._entries({module_of(task.definition) for task in tasks}))
+        if not self._configuration.is_whole:
+            graph.doubt_named("*")
+        for task in tasks:
+            task.worker = _reach(task, graph)
+
+    def may_have(self, id: str) -> bool:
+        """Whether the id is in a library that workers load."""
+        top = id.partition(".")[0]
+        is_ours = any(top in module.name.split(".") for module in self._project.modules)
+        loaded = [*(self._named or ()), *self._django.apps]
+        return "." in id and not is_ours and any(name.partition(".")[0] == top for name in loaded)
+
+    @cached_property
+    def _named(self) -> list[str] | None:
+        """The modules that the configuration names. None where it says nothing of how tasks are loaded."""
+        lists = [
+            items for name in ("imports", "include") if (items := self._configuration.items(name)) is not None
+        ]
+        searches = self._configuration.calls("autodiscover_tasks")
+        if not lists and not searches:
+            return None
+        return [
+            *(name for items in lists for name in patterns(items)),
+            *(name for call in searches for name in self._discovered(call)),
+        ]
+
+    def _discovered(self, call: ast.Call) -> Iterator[str]:
+        given, related = argument(call, 0, "packages"), argument(call, 1, "related_name")
+        packages = patterns(list(self._configuration.within(given))) if given else []
+        for package in packages or (self._django.apps if self._django.is_used else []):
+            if related and configured(related) is None:
+                yield package
+                continue
+            for name in patterns([related]) if related else ["tasks"]:
+                yield f"{package}.{name}"
+                # Of a class's path, Celery takes the module.
+                above, _, last = package.rpartition(".")
+                if above and last[:1].isupper():
+                    yield f"{above}.{name}"
+
+    def _entries(self, with_tasks: set[Module]) -> Iterator[Module]:
+        """Those that `celery -A` may name in place of the app's own module, or that start a worker."""
+        yield from map(
+            module_of,
+            self._configuration.calls("worker_main", "Worker", "WorkController", "autodiscover_tasks"),
+        )
+        for module in self._project.modules:
+            if module not in with_tasks and _ENTRY_NAME.search(module.file.stem):
+                yield module
+        for app in self._configuration.apps:
+            if isinstance(statement := parent(app), ast.Assign) and last_word(
+                variable := statement.targets[0]
+            ):
+                users = set(map(module_of, references(variable)))
+                imports = (
+                    node
+                    for node in self._project.mentions(last_word(variable))
+                    if isinstance(node, ast.alias)
+                )
+                # To import the app and not use it is to offer it.
+                yield from (
+                    module_of(node)
+                    for node in imports
+                    if not module_of(node).mentions(node.asname or "") and module_of(node) not in users
+                )
+            elif factory := next(enclosing(app), None):
+                yield from map(module_of, references(factory))
+
+
+def _reach(task: Task, graph: ImportGraph) -> Reach | None:
+    # A class is registered where it is used, and a function where it is decorated.
+    places: list[ast.AST] = [*references(task.cls)] if task.cls else task.handles
+    if any(module_of(place) in graph.sure and not any(enclosing(place)) for place in places):
+        return "loaded"
+    return None if any(module_of(handle) in graph.possible for handle in task.handles) else "not-loaded"
