@@ -1,18 +1,21 @@
 """Annotations as the JSON Schemas of what is on the queue. `{}` is a type that is not known."""
 
 import ast
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from jobcompat.extract.python import class_schemas
-from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum
-from jobcompat.extract.python.analysis.names import Value, last_word, lineage, outside, values
-from jobcompat.extract.python.analysis.project import placed
+from jobcompat.extract.python import class_fields, class_notes, class_schemas
+from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum, is_flag
+from jobcompat.extract.python.analysis.names import Value, assigned, last_word, lineage, outside, values
+from jobcompat.extract.python.analysis.project import module_of, placed
 from jobcompat.extract.python.analysis.syntax import parse
-from jobcompat.values import MISSING, Json, canonical
+from jobcompat.extract.python.code_digests import digest, digest_of
+from jobcompat.extract.python.constraints import constrained, unmodelled
+from jobcompat.extract.python.type_notes import NULL, hides_notes, is_unknown, noted, union
+from jobcompat.formats.call.outline import NAMES, STAND_IN
+from jobcompat.values import MISSING, Json
 
-NULL: Json = {"type": "null"}
+__all__ = ["NULL", "Codec", "Types", "schema_of", "union"]
 
 
 def _each(names: str, schema: Json) -> dict[str, Json]:
@@ -45,6 +48,20 @@ _ARRAYS = {"list", "tuple", "set", "frozenset", "deque"}
 _ARRAYS |= {"sequence", "mutablesequence", "iterable", "collection", "abstractset"}
 _OBJECTS = {"dict", "mapping", "mutablemapping", "defaultdict", "ordereddict"}
 _SEE_THROUGH = {"typing.Required", "typing.NotRequired", "typing.ReadOnly", "typing.Final"}
+# What kombu hands back as an object. A field of pydantic's that asks for text refuses these too.
+_REVIVED = {"builtins.bytes", "uuid.UUID", "datetime.datetime", "datetime.date", "datetime.time"}
+_REVIVED_AS = {"pydantic.UUID4": "uuid.UUID", "pydantic.AwareDatetime": "datetime.datetime"}
+# Those that pydantic and msgspec parse as their schema says.
+_EXACT = {*_REVIVED, "decimal.Decimal", "datetime.timedelta", "pathlib.Path", "pydantic.JsonValue"}
+_EXACT |= {f"pydantic.{sign}{kind}" for sign in ("Positive", "NonNegative") for kind in ("Int", "Float")}
+_NO_OBJECTS = (
+    "pydantic.Strict",
+    "pydantic.Positive",
+    "pydantic.NonNegative",
+    "pydantic.Finite",
+    "pydantic.Email",
+)
+_LANGUAGE = ("builtins", "typing", "collections")
 _DEEPEST = 25
 
 
@@ -63,36 +80,35 @@ def schema_of(annotation: ast.expr, codec: Codec) -> Json:
     # The top level stays in sight, for the `call` format to tell a bare `dict` from it.
     if "$ref" in schema:
         schema = types.recursive[schema["$ref"].rpartition("/")[2]]
-    return schema | {"$defs": types.recursive} if types.recursive and schema else schema
-
-
-def union(schemas: Iterable[Json]) -> Json:
-    """In one order and form, however it was written."""
-    nested = (schema["anyOf"] if [*schema] == ["anyOf"] else [schema] for schema in schemas)
-    branches = [branch for each in nested for branch in each]
-    if {} in branches:
-        return {}
-    listed = [value for branch in branches if [*branch] == ["enum"] for value in branch["enum"]]
-    branches = [branch for branch in branches if [*branch] != ["enum"]]
-    if None in listed:
-        branches.append(NULL)
-    if listed := _distinct(value for value in listed if value is not None):
-        branches.append({"enum": listed})
-    branches = sorted(_distinct(branches), key=lambda branch: branch == NULL)
-    return branches[0] if len(branches) == 1 else {"anyOf": branches} if branches else {}
-
-
-def _distinct(items: Iterable[Json]) -> list[Json]:
-    return [item for _, item in sorted({canonical(item): item for item in items}.items())]
+    return schema | {"$defs": types.recursive} if types.recursive and not is_unknown(schema) else schema
 
 
 def _one_of(options: list[Json]) -> Json:
     return {} if MISSING in options else union([{"enum": options}])
 
 
+def _enum(cls: ast.ClassDef) -> Json:
+    members = enum_members(cls)
+    names = {last_word(binding): value for binding, value in members.items() if value is not MISSING}
+    if len(names) < len(members):
+        sources = [*filter(None, map(assigned, members))]
+        counting = [
+            code for name, code in class_fields.members_of(cls).items() if name == "_generate_next_value_"
+        ]
+        return {STAND_IN: f"an enum #{digest_of([[*map(last_word, members)], digest(*sources, *counting)])}"}
+    # The members of a flag combine, so they are not all of its values.
+    schema = {} if is_flag(cls) else _one_of([*names.values()])
+    if "anyOf" in schema:
+        return union(branch if branch == NULL else branch | {NAMES: names} for branch in schema["anyOf"])
+    return schema | {NAMES: names} if names and schema != NULL else schema
+
+
 class Types:
     def __init__(self, codec: Codec) -> None:
-        self.revives = codec.revives
+        self.codec = codec
+        self.parses = codec.validates  # A library parses the value that is being looked at.
+        self.in_model = False
+        self._hidden: list[str] = []  # Notes that the class around the value must carry for it.
         self.recursive: dict[str, Json] = {}
         self.variables: dict[str, Json] = {}
         self._open: list[Value] = []
@@ -140,28 +156,87 @@ class Types:
             case ast.Call(function, [_, ast.Dict()]) if outside(function) == "typing.TypedDict":
                 return class_schemas.typed_dict(value, self.of)
             case ast.Call(function) if kind := _CONSTRAINED.get(outside(function)):
-                return class_schemas.constrained({"type": kind}, [value])
-            case ast.ClassDef() if is_enum(value):
-                return _one_of([*enum_members(value).values()])
+                return self._limited({"type": kind}, [value])
+            case ast.Call():
+                return self._made(value)
             case ast.ClassDef():
-                plain = (_PLAIN[base] for base in lineage(value) if isinstance(base, str) and base in _PLAIN)
-                return next(plain, None) or self._model(value)
+                return noted(self._class(value), class_notes.pickling(value) if self.codec.pickles else ())
         return {}
 
-    def _model(self, cls: ast.ClassDef) -> Json:
-        if not (kind := class_schemas.kind_of(cls)):
+    @property
+    def _builds(self) -> bool:
+        """Whether an object is built from data, which runs its validators. Out of a pickle it is not."""
+        return self.codec.validates or not self.codec.pickles
+
+    def _made(self, call: ast.Call) -> Json:
+        """A type that a call makes."""
+        name = outside(call.func)
+        match call.args:
+            case [_, listing] if name in ("collections.namedtuple", "typing.NamedTuple"):
+                names = class_schemas.listed_names(listing, first=0)
+            case [_, listing] if name in ("enum.Enum", "enum.IntEnum"):
+                names = class_schemas.listed_names(listing, first=1)
+            case _ if self.parses and name.partition(".")[0] not in _LANGUAGE:
+                inner = [self.of(arg) for arg in call.args]
+                return {STAND_IN: f"{name or 'a type'} #{digest_of([digest(call), inner])}"}
+            case _:
+                return {}
+        path = f"{module_of(call).name}.{constant(call.args[0])}"
+        return noted(names, [path] if self.codec.pickles else ())
+
+    def _class(self, cls: ast.ClassDef) -> Json:
+        plain = [base for base in lineage(cls) if isinstance(base, str) and base in _PLAIN]
+        if is_enum(cls) or is_flag(cls):
+            schema = _enum(cls)
+        elif plain:
+            schema = self._named(plain[0], [])
+        elif class_fields.kind_of(cls):
+            return self._model(cls)
+        else:
+            schema = self._opaque(cls)
+        return noted(schema, class_notes.parsing(cls) if self.parses else ())
+
+    def _opaque(self, cls: ast.ClassDef) -> Json:
+        bases = class_fields.foreign_bases(cls)
+        if not (self.parses and self.in_model and bases):
             return {}
-        # pydantic parses what it is given, whatever the framework does.
-        before, self.revives = self.revives, self.revives or kind in ("model", "root")
-        schema = class_schemas.schema(cls, kind, self.of)
-        self.revives = before
-        return schema
+        fields = {field.name: self.of(field.statement.annotation) for field in class_fields.fields_of(cls)}
+        return {STAND_IN: f"extends {', '.join(bases)} #{digest_of(fields)}"}
+
+    def _model(self, cls: ast.ClassDef) -> Json:
+        before = self.parses, self.in_model, self._hidden
+        kind, config = class_fields.kind_of(cls), class_fields.config_of(cls)
+        # pydantic and msgspec parse what they are given, whatever the framework does.
+        self.parses |= self._builds and (kind == "struct" or class_fields.is_pydantic(cls))
+        self.in_model |= kind in ("model", "root")
+        self._hidden = []
+        types = {field: self._field(cls, field, config) for field in class_fields.fields_of(cls)}
+        schema = class_schemas.schema(cls, types, self.of, is_built=self._builds)
+        notes = [*class_notes.parsing(cls), *sorted(self._hidden)] if self._builds else []
+        if self.codec.is_strict and self.parses:
+            notes.append("parsed strictly")
+        self.parses, self.in_model, self._hidden = before
+        return noted(schema, notes)
+
+    def _field(self, cls: ast.ClassDef, field: class_fields.Field, config: class_fields.Options) -> Json:
+        typed = self.of(field.statement.annotation)
+        if not self._builds:
+            return constrained(typed, field.stated)
+        notes = [*unmodelled(typed, field.stated), *class_notes.of_field(cls, field, config)]
+        return self._noted(constrained(typed, field.stated), notes)
 
     def _annotated(self, first: ast.expr, extras: list[ast.expr]) -> Json:
-        return self.limited(self.of(first), class_schemas.calls_among(extras))
+        typed = self.of(first)
+        notes = unmodelled(typed, extras) if self.parses else []
+        return self._noted(constrained(typed, class_fields.calls_among(extras)), notes)
 
-    def limited(self, typed: Json, specs: list[ast.Call]) -> Json:
-        return class_schemas.constrained(typed, specs)
+    def _limited(self, typed: Json, specs: list[ast.Call]) -> Json:
+        return self._noted(constrained(typed, specs), unmodelled(typed, specs) if self.parses else [])
+
+    def _noted(self, schema: Json, notes: list[str]) -> Json:
+        if hides_notes(schema):
+            self._hidden += notes
+        return noted(schema, notes)
 
     def _quoted(self, text: str, where: ast.AST) -> Json:
         with suppress(SyntaxError, ValueError):
@@ -183,9 +258,10 @@ class Types:
     def _named(self, name: str, arguments: list[ast.expr]) -> Json:
         package, _, word = name.lower().partition(".")
         if name in _FORMATS:
-            return {"type": "string"} | ({"format": _FORMATS[name]} if self.revives else {})
-        if name in _PLAIN or package not in ("builtins", "typing", "collections"):
-            return _PLAIN.get(name, {})
+            stated = {"format": _FORMATS[name]} if self.codec.revives or self.in_model else {}
+            return noted({"type": "string"} | stated, self._about(name, []))
+        if name in _PLAIN or package not in _LANGUAGE:
+            return noted(_PLAIN.get(name, {}), self._about(name, arguments))
         match arguments:
             case [first, *notes] if name == "typing.Annotated":
                 return self._annotated(first, notes)
@@ -202,8 +278,38 @@ class Types:
                 return {"type": "array", "prefixItems": places, "minItems": count, "maxItems": count}
         if word in _ARRAYS:
             items = self.of(arguments[0]) if arguments else {}
-            return {"type": "array"} | ({"items": items} if items else {})
+            is_own_kind = word in ("set", "frozenset") and (self.parses or self.codec.pickles)
+            return noted(
+                {"type": "array"} | ({"items": items} if items else {}), ["a set"] if is_own_kind else ()
+            )
         if word in _OBJECTS:
             items = self.of(arguments[-1]) if arguments else {}
-            return {"type": "object"} | ({"additionalProperties": items} if items else {})
+            schema = {"type": "object"} | ({"additionalProperties": items} if items else {})
+            return noted(schema, self._keys(arguments[0]) if len(arguments) == 2 else ())
         return {}
+
+    def _about(self, name: str, arguments: list[ast.expr]) -> list[str]:
+        """The notes for a type of a library's."""
+        is_common = name.startswith(_LANGUAGE) and name not in _REVIVED
+        if is_common or not name or name == "pydantic.JsonValue":
+            return []
+        arrives_as, notes = _REVIVED_AS.get(name, name), []
+        if self.codec.pickles and not self.parses:
+            notes = [] if name.startswith(_NO_OBJECTS) else [arrives_as]
+        elif self.codec.revives and (
+            arrives_as in _REVIVED or (name == "decimal.Decimal" and not self.in_model)
+        ):
+            notes = [arrives_as]
+        if self.parses and name not in _EXACT:
+            inner = [self.of(argument) for argument in arguments]
+            notes.append(f"{name} #{digest_of(inner)}" if inner else name)
+        return [note.removeprefix("builtins.") for note in notes]
+
+    def _keys(self, annotation: ast.expr) -> list[str]:
+        """JSON has only text for keys, so their type counts where they are parsed or pickled."""
+        keys = self.of(annotation) if self.parses or self.codec.pickles else {}
+        if keys in ({}, {"type": "string"}):
+            return []
+        if keys.keys() <= {"type", "format", STAND_IN}:
+            return [f"keys of {keys.get(STAND_IN) or keys.get('format') or keys['type']}"]
+        return [f"keys of #{digest_of(keys)}"]

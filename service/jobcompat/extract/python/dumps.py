@@ -7,6 +7,7 @@ from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import last_word, only, outside
 from jobcompat.extract.python.annotations import NULL, Codec, Types, union
 from jobcompat.extract.python.class_fields import Field, Options, is_on
+from jobcompat.extract.python.constraints import constrained
 from jobcompat.formats.call.outline import NOTES
 from jobcompat.values import MISSING, Json
 
@@ -117,7 +118,7 @@ class _Dump(Types):
         return alias if by_alias is True or alias == field.name else None
 
     def _value(self, field: Field) -> Json:
-        value = _bare(self.limited(self.of(field.statement.annotation), field.stated))
+        value = _bare(constrained(self.of(field.statement.annotation), field.stated))
         # No default is validated, so `limit: int = None` writes a null.
         return union([value, NULL]) if field.default is None else value
 

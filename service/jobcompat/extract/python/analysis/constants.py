@@ -87,6 +87,10 @@ def is_enum(cls: ast.AST) -> bool:
     return any(isinstance(base, str) and base.endswith(("Enum", "Choices")) for base in bases)
 
 
+def is_flag(cls: ast.ClassDef) -> bool:
+    return any(base in ("enum.Flag", "enum.IntFlag") for base in lineage(cls))
+
+
 def enum_members(cls: ast.ClassDef) -> dict[ast.AST, Json]:
     """The value of each, by its binding."""
     bases = " ".join(base for base in lineage(cls) if isinstance(base, str))
@@ -102,9 +106,13 @@ def enum_members(cls: ast.ClassDef) -> dict[ast.AST, Json]:
             value = _Reader(configured=False, seen=frozenset([cls])).value(source)
         elif member(cls, "_generate_next_value_", module_of(cls).project):
             value = MISSING
+        elif is_flag(cls):
+            value = 1 << last.bit_length()
         else:
             value = name if "TextChoices" in bases else name.lower() if "StrEnum" in bases else last + 1
-        members[binding], last = value, value if isinstance(value, int) else last
+        members[binding] = value
+        # `auto()` goes on from the highest so far.
+        last = max((each for each in members.values() if isinstance(each, int)), default=0)
     return members
 
 

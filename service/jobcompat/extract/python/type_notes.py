@@ -1,0 +1,80 @@
+"""The notes in a schema, which say what decides how a value is written or read and no keyword can."""
+
+from collections.abc import Iterable
+
+from jobcompat.formats.call.outline import NAMES, NOTES, STAND_IN
+from jobcompat.values import Json, canonical
+
+NULL: Json = {"type": "null"}
+_AND = "; "
+
+
+def is_unknown(schema: Json) -> bool:
+    return bool(schema.keys() <= NOTES)
+
+
+def noted(schema: Json, notes: Iterable[str]) -> Json:
+    """Each branch of a union gets them, so that one can be added without a change to the others."""
+    if not (notes := [*notes]) or schema == NULL:
+        return schema
+    if "anyOf" in schema:
+        return schema | {"anyOf": [noted(branch, notes) for branch in schema["anyOf"]]}
+    return schema | {STAND_IN: _AND.join(filter(None, [schema.get(STAND_IN), *notes]))}
+
+
+def hides_notes(schema: Json) -> bool:
+    """The check passes over what has no type, and looks only at what a `$ref` leads to."""
+    return any(is_unknown(branch) or "$ref" in branch for branch in schema.get("anyOf", [schema]))
+
+
+def union(schemas: Iterable[Json]) -> Json:
+    """In one order and form, however it was written."""
+    nested = (schema["anyOf"] if [*schema] == ["anyOf"] else [schema] for schema in schemas)
+    branches = _distinct(branch for each in nested for branch in each)
+    if {} in branches:
+        return {}
+    if any(map(is_unknown, branches)):
+        return _unknown([branch for branch in branches if branch != NULL])
+    enums = [branch for branch in branches if branch.keys() - {NAMES} == {"enum"}]
+    listed = [value for branch in enums for value in branch["enum"]]
+    branches = [branch for branch in branches if branch not in enums]
+    if None in listed:
+        branches.append(NULL)
+    if listed := _distinct(value for value in listed if value is not None):
+        branches.append({"enum": listed} | _names(enums))
+    branches = sorted(_distinct(branches), key=lambda branch: (branch == NULL, canonical(_unnoted(branch))))
+    return branches[0] if len(branches) == 1 else {"anyOf": branches} if branches else {}
+
+
+def _unknown(branches: list[Json]) -> Json:
+    """One branch of no known type leaves the union with none, but with the notes of all."""
+    texts = sorted({text for branch in branches for text in _texts(branch)})
+    return ({STAND_IN: " or ".join(texts)} if texts else {}) | _names(branches)
+
+
+def _texts(schema: Json) -> list[str]:
+    if isinstance(schema, list):
+        return [text for each in schema for text in _texts(each)]
+    if not isinstance(schema, dict):
+        return []
+    own = [text] if isinstance(text := schema.get(STAND_IN), str) else []
+    return own + _texts([*schema.values()])
+
+
+def _names(branches: list[Json]) -> Json:
+    names: dict[str, Json] = {}
+    for branch in branches:
+        for name, value in branch.get(NAMES, {}).items():
+            while names.setdefault(name, value) != value:
+                name += "'"
+    return {NAMES: names} if names else {}
+
+
+def _unnoted(schema: Json) -> Json:
+    if isinstance(schema, dict):
+        return {key: _unnoted(value) for key, value in schema.items() if key not in NOTES}
+    return [*map(_unnoted, schema)] if isinstance(schema, list) else schema
+
+
+def _distinct(items: Iterable[Json]) -> list[Json]:
+    return [item for _, item in sorted({canonical(item): item for item in items}.items())]
