@@ -39,16 +39,20 @@ def record(*required, **properties):
             {"type": "object", "additionalProperties": {"type": "array", "items": INT}},
         ),
         ("", "tuple[int, Any]", {"type": "array", "prefixItems": [INT, {}], "minItems": 2, "maxItems": 2}),
-        ("", "uuid.UUID", TEXT | {"format": "uuid"}),
+        ("", "uuid.UUID", TEXT | {"format": "uuid", "x-python": "uuid.UUID"}),
         ("", "Literal['b', 'a', None]", {"anyOf": [{"enum": ["a", "b"]}, NULL]}),
         ("", "Annotated[int, Field(ge=1)]", INT | {"minimum": 1}),
         ("Id = NewType('Id', int)", "Id", INT),
         ("type Ids[T] = list[int]", "Ids[str]", {"type": "array", "items": INT}),
-        ("class K(enum.IntEnum):\n  A = 5\n  B = enum.auto()", "K", {"enum": [5, 6]}),
+        (
+            "class K(enum.IntEnum):\n  A = 5\n  B = enum.auto()",
+            "K",
+            {"enum": [5, 6], "x-names": {"A": 5, "B": 6}},
+        ),
         (
             "from django.db import models\nclass K(models.TextChoices):\n  A = 'a', 'First'",
             "K",
-            {"enum": ["a"]},
+            {"enum": ["a"], "x-names": {"A": "a"}},
         ),
         ("class D(TypedDict, total=False):\n  a: Required[int]\n  b: str", "D", record("a", a=INT, b=TEXT)),
         ("D = TypedDict('D', {'a-b': int})", "D", record("a-b", **{"a-b": INT})),
@@ -69,7 +73,7 @@ def record(*required, **properties):
         (
             "class P(NamedTuple):\n  x: int",
             "P",
-            {"type": "array", "prefixItems": [INT], "minItems": 1, "maxItems": 1},
+            {"type": "array", "prefixItems": [INT], "minItems": 1, "maxItems": 1, "x-names": {"x": 0}},
         ),
     ],
 )

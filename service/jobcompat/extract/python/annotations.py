@@ -207,7 +207,7 @@ class Types:
         before = self.parses, self.in_model, self._hidden
         kind, config = class_fields.kind_of(cls), class_fields.config_of(cls)
         # pydantic and msgspec parse what they are given, whatever the framework does.
-        self.parses |= self._builds and (kind == "struct" or class_fields.is_pydantic(cls))
+        self.parses |= self._builds and (class_fields.is_struct(cls) or class_fields.is_pydantic(cls))
         self.in_model |= kind in ("model", "root")
         self._hidden = []
         types = {field: self._field(cls, field, config) for field in class_fields.fields_of(cls)}

@@ -19,7 +19,7 @@ _BASES = {
     "BaseModel": "model",
     "SQLModel": "model",
     "RootModel": "root",
-    "Struct": "struct",
+    "Struct": "record",
     "TypedDict": "dict",
     "NamedTuple": "tuple",
 }
@@ -68,6 +68,10 @@ def kind_of(cls: ast.ClassDef) -> str | None:
 
 def decorator_names(cls: ast.ClassDef) -> list[str]:
     return [outside(getattr(d, "func", d)) for each in own_classes(cls) for d in each.decorator_list]
+
+
+def is_struct(cls: ast.ClassDef) -> bool:
+    return any(isinstance(base, str) and base.endswith(".Struct") for base in lineage(cls))
 
 
 def is_pydantic(cls: ast.ClassDef) -> bool:

@@ -15,7 +15,7 @@ from jobcompat.values import MISSING
 _FIELD_MARKS = ("field_validator", "validator", "field_serializer")
 _MODEL_MARKS = ("model_validator", "root_validator", "model_serializer")
 _AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
-_PARSING = ("__get_pydantic_core_schema__", "__get_validators__", "_missing_")
+_PARSING = ("__get_pydantic_core_schema__", "__get_validators__")
 _OVERRIDES = (
     "__init__",
     "__new__",
@@ -82,7 +82,7 @@ def of_field(cls: ast.ClassDef, field: Field, config: Options) -> list[str]:
     """They go with the field, so that a new one may bring its own."""
     members = (each for each in marked(cls, *_FIELD_MARKS) if {field.name, "*"} & {*fields_named(each[2])})
     notes = [_code(cls, *each) for each in members]
-    if class_fields.kind_of(cls) == "struct" and field.renamed is None:
+    if class_fields.is_struct(cls) and field.renamed is None:
         rule = field.options.get("name") or class_fields.config_of(field.owner)["rename"]
         notes.append(f"renamed by {spelled(rule)}")
     if class_fields.is_pydantic(cls) and (key := field.written_as(config)) not in field.read_as(config):
@@ -119,8 +119,29 @@ def pickling(cls: ast.ClassDef) -> list[str]:
     notes = [f"{module_of(cls).name}.{qualified_name(cls)}"]
     if kind != "tuple" and not is_enum(cls) and not is_flag(cls) and (needed := _attributes(cls, kind)):
         notes = [f"{notes[0]}({', '.join(needed)})"]
+    notes += _layout(cls, kind)
     # A Struct is the exception: it is called with its fields.
-    return notes + _methods(cls, (*_PICKLING, *(_AFTER_INIT if kind == "struct" else ())))
+    return notes + _methods(cls, (*_PICKLING, *(_AFTER_INIT if class_fields.is_struct(cls) else ())))
+
+
+def _layout(cls: ast.ClassDef, kind: str | None) -> list[str]:
+    """Each of these keeps its state in a form that the others do not take."""
+    config = class_fields.config_of(cls)
+    if kind in ("model", "root"):
+        return ["a pydantic model"]
+    if kind == "tuple":
+        return ["a named tuple"]
+    if class_fields.is_struct(cls):
+        return ["a Struct"]
+    if _is_attrs(cls) and ("slots" not in config or is_on(config, "slots")):
+        return ["attrs with slots"]
+    if is_on(config, "slots") or "__slots__" in members_of(cls):
+        return ["frozen, with slots" if is_on(config, "frozen") else "with slots"]
+    return []
+
+
+def _is_attrs(cls: ast.ClassDef) -> bool:
+    return any(name.startswith(("attr.", "attrs.")) for name in class_fields.decorator_names(cls))
 
 
 def _attributes(cls: ast.ClassDef, kind: str | None) -> list[str]:
@@ -129,13 +150,12 @@ def _attributes(cls: ast.ClassDef, kind: str | None) -> list[str]:
     fields = [field for field in fields if class_fields.outermost(field.statement.annotation) != "InitVar"]
     names = [field.name for field in fields]
     # These are pickled as a list of values.
-    if kind == "struct" or (is_on(config, "slots") and is_on(config, "frozen")):
+    if class_fields.is_struct(cls) or (is_on(config, "slots") and is_on(config, "frozen")):
         return names
-    is_attrs = any(name.startswith("attr") for name in class_fields.decorator_names(cls))
     if kind in ("model", "root"):
         private = (name for name, binding in members.items() if assigned(binding) and name.startswith("_"))
         return sorted({*names, *(name for name in private if not name.startswith("__"))})
-    if is_attrs or is_on(config, "slots"):
+    if _is_attrs(cls) or is_on(config, "slots"):
         return sorted({*names, *_set_by_init(cls)})
     unbacked = {field.name for field in fields if kind and (field.factory or field.default is MISSING)}
     if any(isinstance(base, str) and base.startswith("django.") for base in lineage(cls)):

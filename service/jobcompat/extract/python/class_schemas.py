@@ -12,6 +12,7 @@ from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import only
 from jobcompat.extract.python.analysis.project import module_of
 from jobcompat.extract.python.class_fields import Field, Options
+from jobcompat.extract.python.class_fields import kind_of as kind_of
 from jobcompat.formats.call.outline import NAMES
 from jobcompat.values import MISSING, Json
 
@@ -29,8 +30,8 @@ class _Key(NamedTuple):
 
 def schema(cls: ast.ClassDef, types: dict[Field, Json], typed_as: Typer, is_built: bool) -> Json:
     """`types` has its fields. An object that `is_built` comes from data, and not out of a pickle."""
-    kind, config = class_fields.kind_of(cls), class_fields.config_of(cls)
-    is_struct = kind == "struct" and is_built
+    kind, config = kind_of(cls), class_fields.config_of(cls)
+    is_struct = is_built and class_fields.is_struct(cls)
     keys = {}
     for field, typed in types.items():
         if kind == "model" or (is_built and class_fields.is_pydantic(cls)):

@@ -14,8 +14,8 @@ from jobcompat.values import MISSING, Json
 _KINDS = {
     "model_dump": ("model",),
     "dict": ("model",),
-    "asdict": ("record", "struct"),
-    "to_builtins": ("record", "struct"),
+    "asdict": ("record",),
+    "to_builtins": ("record",),
 }
 _UNDERSTOOD = {"mode", "by_alias", "include", "exclude", "exclude_unset", "exclude_none", "exclude_defaults"}
 _UNDERSTOOD |= {"warnings", "context", "str_keys", "order"}
