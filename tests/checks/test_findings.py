@@ -14,6 +14,12 @@ USER = obj("id", id=INT)
 BASE = job(USER, id="a")
 HARD = obj("code", code=TEXT | {"format": "ticket-number"})
 
+
+def reading(*keys):
+    parameter = {"name": "p", "uses": {"properties": dict.fromkeys(keys, {}), "required": list(keys)}}
+    return job({"format": "call", "schema": {"parameters": [parameter], "traced": True}})
+
+
 # For each code, a change that gives it and a near miss that does not.
 CASES = {
     "LEGACY_JOBS_DISABLED": (
@@ -60,6 +66,7 @@ CASES = {
     "READER_DROPPED": (job(USER, USER, TEXT), job(USER, USER), job(USER, TEXT, USER)),
     "UNPROVEN": (job(obj("code", code=TEXT)), job(HARD), job(HARD, obj("code", code=TEXT))),
     "FIELD_IGNORED": (BASE, job(obj("id", id=INT, note=TEXT)), job(USER, obj("id", id=INT, note=TEXT))),
+    "KEYS_READ_CHANGED": (reading("a"), reading("a", "b"), reading("a") | {"queue": "other"}),
     "UNKNOWN_KEYWORD": (
         BASE,
         job(USER | {"mexProperties": 3}),

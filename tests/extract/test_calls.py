@@ -270,3 +270,26 @@ def test_a_base_class_passes_parameters_and_keeps_keywords(app):
     """)
     assert [parameter["name"] for parameter in found.schema("job")["parameters"]] == ["a", "trace"]
     assert not found.remarks
+
+
+ROUTER = """
+def route(name, *rest, **more):
+    if name.startswith("shop.tasks."): return {"queue": "slow"}
+app.conf.task_routes = (route,)
+"""
+
+
+@pytest.mark.parametrize(
+    "routing",
+    [
+        "job.apply_async(queue='slow')",
+        "job.s().set(queue='slow').delay()",
+        "app.send_task('shop.tasks.job', queue='slow')",
+        ROUTER,
+    ],
+)
+def test_a_queue_that_a_call_or_a_router_gives_must_still_be_read(app, routing):
+    source = f"@shared_task\ndef job(): ...\n{routing}\n"
+    moved, other = source.replace("slow", "bulk"), "@shared_task(queue='slow')\ndef other(): ..."
+    assert app(moved).errors_after(app(source)) == {"QUEUE_CHANGED"}
+    assert not app(moved + other).errors_after(app(source))

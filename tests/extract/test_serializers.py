@@ -55,3 +55,19 @@ def test_another_framework_under_the_same_id(app):
     ready, switched = (app(celery + dramatiq + call) for call in ("job.delay(1)", "actor.send(1)"))
     assert new.errors_after(old) == {"PAYLOAD_REJECTED"}
     assert not ready.errors_after(old) | switched.errors_after(ready) | new.errors_after(switched)
+
+
+ENCODER = """
+@dramatiq.actor
+def job(): ...
+class Own(dramatiq.JSONEncoder):
+    def encode(self, data): return dumps(data, default=str)
+dramatiq.set_encoder(Own())
+"""
+NAMING = "class Own(Celery):\n    def gen_task_name(self, name, module): return str(name)\n" + JOB
+
+
+@pytest.mark.parametrize("source", [ENCODER, NAMING])
+def test_the_apps_own_code_for_all_jobs_is_compared(app, source):
+    assert app(source.replace("str", "repr")).errors_after(app(source)) == {"UNPROVEN"}
+    assert not app(source.replace("Own", "Ours").replace("data", "message")).errors_after(app(source))

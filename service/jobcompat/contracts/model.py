@@ -90,6 +90,7 @@ class Contract(Model, frozen=True, dict=True):
         Literal["shared", "pinned"], _says("`pinned` workers get only the jobs of their own `taskVersion`.")
     ] = "shared"
     queue: Name | None = None
+    other_queues: Annotated[tuple[Name, ...], _says("Queues that some of its jobs go to instead.")] = ()
     worker_app: (
         Annotated[Name, _says("The app whose workers run this job; this one only enqueues it.")] | None
     ) = None
@@ -128,6 +129,7 @@ class Contract(Model, frozen=True, dict=True):
         force_setattr(self, "task_id", self.task_id or self.id)
         force_setattr(self, "task_version", str(self.task_version))
         force_setattr(self, "schedule_ids", tuple(sorted(set(self.schedule_ids))))
+        force_setattr(self, "other_queues", tuple(sorted(set(self.other_queues))))
         force_setattr(self, "worker_queues", tuple(sorted(set(self.worker_queues))))
         force_setattr(self, "reads", self.reads or self._implied_reads)
         _intern(self, "binding", "routing")

@@ -28,12 +28,14 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     is_sent = bool(calls or overlay.enqueued)
     schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
     schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
-    schema |= _filled(serializers=sorted(job.serializers), accepts=sorted(job.accepts), traced=True)
+    schema |= _filled(serializers=sorted(job.serializers), accepts=sorted(job.accepts))
+    schema |= _filled(standIns=sorted(job.stand_ins), traced=True)
     shape = {"format": "call", **_filled(assumed=is_sent and (is_assumed or not calls)), "schema": schema}
     shape |= _filled(intent=overlay.intent)
     return {"name": job.id if overlay.worker_app else job.name, "id": job.id} | _filled(
         idSource=None if job.is_named else "name",
         queue=_shortened(overlay.queue or _queue(job.queue, settings)),
+        otherQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.other_queues} - {""}),
         workerApp=overlay.worker_app,
         worker=not overlay.worker_app and job.worker,
         workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),

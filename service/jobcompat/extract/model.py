@@ -72,6 +72,8 @@ class Definition:
     has_other_calls: bool
     serializers: set[str]
     accepts: set[str]
+    other_queues: frozenset[str | Unknown]
+    stand_ins: frozenset[str]  # For code of the app that decides how all of its jobs are named or encoded.
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
 

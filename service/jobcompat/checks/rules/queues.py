@@ -6,12 +6,13 @@ from dataclasses import replace
 from jobcompat.checks.change import Change
 from jobcompat.checks.rule import Notice, Rule, changed_key
 from jobcompat.contracts.model import Contract
+from jobcompat.values import show
 
 QUEUE_CHANGED = Rule(
     "QUEUE_CHANGED",
     "warning",
     rank=150,
-    when="`queue` changed.",
+    when="`queue` changed, or `otherQueues` lost one that nothing reads now.",
     why="Jobs that wait in the old queue stay there.",
     help="Have workers serve both queues until the old one has drained.",
     exceptions="an error where no new worker is known to read the old queue",
@@ -28,8 +29,8 @@ def queues_read(release: Iterable[Contract]) -> frozenset[str]:
     queues: set[str] = set()
     for contract in release:
         queues.update(contract.worker_queues)
-        if contract.queue and not contract.worker_app and not contract.lacks_workers:
-            queues.add(contract.queue)
+        if not contract.worker_app and not contract.lacks_workers:
+            queues.update(filter(None, (contract.queue, *contract.other_queues)))
     return frozenset(queues)
 
 
@@ -43,6 +44,13 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
             yield replace(notice, message=message, severity="error", help=_KEEP_READING, age=age)
         else:
             yield replace(notice, age=age)
+    if change.may_be_queued and not new.worker_app and not old.lacks_workers:
+        for queue in filter(_is_known, sorted(set(old.other_queues) - change.queues)):
+            message = (
+                f"Some of its jobs went to the queue {show(queue)}, which no new worker is known to read."
+            )
+            identity = "otherQueues", queue
+            yield Notice(QUEUE_CHANGED, message, identity, ("queue",), "error", age=age, help=_KEEP_READING)
 
 
 def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:

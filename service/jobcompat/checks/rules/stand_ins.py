@@ -18,6 +18,12 @@ _KEEP_THE_ORDER = "Give each name the value or the place that it had, and add ne
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
+    if differing := sorted(set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)):
+        names = sorted({text.partition(" #")[0] for text in differing})
+        detail = (
+            f"the code of `{'` and `'.join(names)}` differs, and it decides how jobs are named or encoded"
+        )
+        yield Problem(UNPROVEN, (), detail, differing, help=_CHECK_IT)
     for place in pair.arguments():
         for written, read in (place.own.type, place.reader.type), (place.own.uses, place.reader.uses):
             yield from _compared(pair, place, (), written, read, set())

@@ -34,6 +34,7 @@ from jobcompat.extract.python.missing_tasks import missing_task
 
 _DEEPEST = 4
 Act = Callable[[TaskRef], None]
+Note = Callable[[ast.Call, TaskRef], None]
 Read = Callable[[ast.Call], Forms]
 
 
@@ -51,16 +52,18 @@ class Senders:
                 if _is_wrapper(node, name):
                     self._wrapper(node, wrapper)
 
-    def read_method(self, name: str, slots: tuple[Slot, ...], read: Read) -> None:
-        """Every call of a method with this name sends the job whose id is in `slots`."""
+    def read_method(self, name: str, slots: tuple[Slot, ...], read: Read, note: Note | None = None) -> None:
+        """Every call of a method with this name sends the job whose id is in `slots`. `note` sees each."""
         for node in reads(self._project, name):
             if (isinstance(node, ast.Attribute) and not isinstance(only(node), Function)) or outside(node):
-                self._sender(node, slots, read)
+                self._sender(node, slots, read, note)
 
-    def _sender(self, node: ast.AST, slots: tuple[Slot, ...], read: Read) -> None:
+    def _sender(self, node: ast.AST, slots: tuple[Slot, ...], read: Read, note: Note | None = None) -> None:
         def made(call: ast.Call) -> None:
             def send(ref: TaskRef) -> None:
                 self._log.send(ref, forwarded(lambda: read(call), call), call)
+                if note:
+                    note(call, ref)
 
             self._log.claimed.add(call)
             self.by_id(argument(call, *slots), call, send)
@@ -75,7 +78,7 @@ class Senders:
         ):
             self._log.claimed.add(node)
             for use in references(alias):
-                self._sender(use, slots, read)
+                self._sender(use, slots, read, note)
         elif not self._is_in_wrapper(node):
             self._log.send(self.guess(), [ANYTHING], node)
 

@@ -32,6 +32,8 @@ def definition_of(tasks: list[Task]) -> Definition:
         parameters=[_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)],
         sites=[site._replace(calls=[_without(call, hidden) for call in site.calls]) for site in sites],
         schedules=[schedule for each in tasks for schedule in each.schedules],
+        other_queues=frozenset(queue for each in tasks for queue in each.other_queues) - {task.queue},
+        stand_ins=frozenset(text for each in tasks for text in each.stand_ins),
         worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
         worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
         has_other_calls=any(each.has_other_calls for each in tasks),

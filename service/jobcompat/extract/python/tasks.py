@@ -28,6 +28,7 @@ class Task:
     id: Json  # It may be Unknown until the settings have had their say.
     is_named: bool  # The source states the id, or a part of it.
     queue: str | Unknown | None = None
+    other_queues: set[str | Unknown] = field(default_factory=set)  # Those of single calls, or of a router.
     is_bound: bool = False  # The first parameter is the task itself.
     needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
@@ -36,6 +37,7 @@ class Task:
     codec: Codec = field(default_factory=Codec)
     serializers: set[str] = field(default_factory=lambda: {"json"})
     accepts: set[str] = field(default_factory=lambda: {"json"})
+    stand_ins: tuple[str, ...] = ()
     options: dict[str, Json] = field(default_factory=dict)
     classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
     outer_decorators: list[ast.expr] = field(default_factory=list)  # Callers meet these before the task.

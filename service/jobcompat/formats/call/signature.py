@@ -70,6 +70,7 @@ class Signature(_Part, frozen=True, dict=True):
     other_calls: bool = False
     serializers: tuple[str, ...] = ()
     accepts: tuple[str, ...] = ()
+    stand_ins: tuple[str, ...] = ()
     traced: bool = False
 
     @cached_property

@@ -17,7 +17,7 @@ from jobcompat.extract.python.analysis.calls import (
     results,
     running,
 )
-from jobcompat.extract.python.analysis.constants import configured, evaluated, stand_in
+from jobcompat.extract.python.analysis.constants import configured, constants, evaluated, stand_in
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import (
     Value,
@@ -62,7 +62,9 @@ class ArqUsage(Usage):
     def find_sites_by_name(self) -> None:
         # The app's own method of that name keeps its own parameters.
         own = [*_own_options(self.project), *_OPTIONS]
-        self.senders.read_method("enqueue_job", (0, "function"), lambda call: spread(call, 1, own))
+        self.senders.read_method(
+            "enqueue_job", (0, "function"), lambda call: spread(call, 1, own), _note_queue
+        )
 
     def use(self, node: ast.AST, ref: TaskRef) -> bool:
         """The function itself enqueues nothing, wherever it goes."""
@@ -70,6 +72,12 @@ class ArqUsage(Usage):
 
     def lose(self, node: ast.AST, ref: TaskRef) -> None:
         pass
+
+
+def _note_queue(call: ast.Call, ref: TaskRef) -> None:
+    if (queue := argument(call, "_queue_name")) and not ref.is_guess:
+        for task in ref.tasks:
+            task.other_queues.update(name for name in constants(queue) if isinstance(name, str))
 
 
 def _own_options(project: Project) -> list[str]:

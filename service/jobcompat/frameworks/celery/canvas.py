@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, call_of
-from jobcompat.extract.python.analysis.constants import configured, constant, evaluated
+from jobcompat.extract.python.analysis.constants import configured, constant, constants, evaluated
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.arguments import (
@@ -77,7 +77,7 @@ class Canvas(Usage):
         return True
 
     def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
-        self._note_serializer(call, ref)
+        self._note_options(call, ref)
         match ref.method:
             case "map":
                 self.log.send(ref, [ONE], call)
@@ -93,12 +93,15 @@ class Canvas(Usage):
                 return super().task_method(call, ref)
         return True
 
-    def _note_serializer(self, call: ast.Call, ref: TaskRef) -> None:
-        if ref.method not in ("delay", "delay_on_commit", "s", "si") and (
-            node := argument(call, "serializer")
-        ):
-            for task in ref.tasks if not ref.is_guess else ():
-                task.serializers.add(name_of(evaluated(node)))
+    def _note_options(self, call: ast.Call, ref: TaskRef) -> None:
+        if ref.is_guess or ref.method in ("delay", "delay_on_commit", "s", "si"):
+            return
+        serializer, queue = argument(call, "serializer"), argument(call, "queue")
+        for task in ref.tasks:
+            if serializer:
+                task.serializers.add(name_of(evaluated(serializer)))
+            if queue:
+                task.other_queues.update(name for name in constants(queue) if isinstance(name, str))
 
     def finish(self) -> None:
         """A retry keeps the half of the arguments that it does not give, from any call."""
@@ -114,7 +117,7 @@ class Canvas(Usage):
                 self.log.send(replace(ref, tasks=(task,), is_sure=False), joined(halves, forms), where)
 
     def signature_method(self, call: ast.Call, ref: TaskRef) -> bool:
-        self._note_serializer(call, ref)
+        self._note_options(call, ref)
         method, ref = ref.method, replace(ref, method="")
         if method in ("set", "on_error"):
             stated = constant(node) if (node := argument(call, "immutable")) else ref.is_immutable

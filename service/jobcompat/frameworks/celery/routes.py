@@ -11,7 +11,15 @@ from jobcompat.extract.model import Unknown, one_of
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.names import COLLECTIONS, assigned, only, outside, values
+from jobcompat.extract.python.analysis.names import (
+    COLLECTIONS,
+    Value,
+    assigned,
+    only,
+    outside,
+    resolved,
+    values,
+)
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.queues import Declared, declared_queues, name_of
@@ -36,6 +44,32 @@ class Routes:
     def queue(self, id: str) -> str | Unknown:
         routed = {queue for table in self._tables if (queue := self._routed(str(id), table))}
         return one_of(routed or self._defaults or {"celery"})
+
+    def of_routers(self, id: str) -> set[str | Unknown]:
+        """The queues that a router function names, if it has a text that the id starts or ends with."""
+        queues: set[str | Unknown] = set()
+        for router in self._routers:
+            nodes = list(ast.walk(router))
+            texts = (
+                node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+            )
+            if any(len(text) > 3 and (str(id).startswith(text) or str(id).endswith(text)) for text in texts):
+                routes = (entries(node)[-1].nodes for node in nodes if isinstance(node, ast.Dict))
+                queues.update(name_of(route["queue"]) for route in routes if "queue" in route)
+        return {queue for queue in queues if isinstance(queue, str)}
+
+    @cached_property
+    def _routers(self) -> list[ast.AST]:
+        """Functions and classes, given as they are or by their paths."""
+        found: list[Value] = []
+        for item in (item for node in self._stated(_ROUTES) for item in self._configuration.within(node)):
+            path = configured(item)
+            found += (
+                resolved(self._project, path)
+                if isinstance(path, str)
+                else values(getattr(item, "func", item))
+            )
+        return [each for each in found if isinstance(each, ast.FunctionDef | ast.ClassDef)]
 
     @property
     def read(self) -> set[str | Unknown]:

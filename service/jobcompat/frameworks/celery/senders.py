@@ -15,7 +15,9 @@ from jobcompat.frameworks.celery.canvas import SIGNATURES, Canvas
 
 class CeleryUsage(Canvas):
     def find_sites_by_name(self) -> None:
-        self.senders.read_method("send_task", (0, "name"), lambda c: packed(c, (1, "args"), (2, "kwargs")))
+        self.senders.read_method(
+            "send_task", (0, "name"), lambda c: packed(c, (1, "args"), (2, "kwargs")), self._note_options
+        )
         for node in reads(self.project, "signature", "subtask", "Signature"):
             is_apps = isinstance(node, ast.Attribute) and node.attr == "signature" and _is_app(node.value)
             if (is_apps or outside(node) in SIGNATURES) and (call := call_of(node)):

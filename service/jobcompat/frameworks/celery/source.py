@@ -18,6 +18,7 @@ from jobcompat.extract.python.analysis.names import (
 )
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, module_of, parent
 from jobcompat.extract.python.annotations import Codec
+from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
@@ -133,6 +134,9 @@ class Source(PythonFramework):
         serializer = serializer or next((attribute(base, "serializer") for base in bases), None)
         task.serializers = {name_of(serializer)} if serializer else set(self._serializers.default)
         task.accepts = self._serializers.accepted
+        task.other_queues = self._routes.of_routers(task.id)
+        if not task.is_named and (namers := self.project.definitions("gen_task_name")):
+            task.stand_ins = (f"gen_task_name #{digest(*namers)}",)
         return through_call(task, bases)
 
     def other_tasks(self) -> Iterator[Task]:

@@ -10,10 +10,20 @@ from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.names import Value, last_word, lineage, member, outside, reads, values
+from jobcompat.extract.python.analysis.names import (
+    Value,
+    last_word,
+    lineage,
+    member,
+    only,
+    outside,
+    reads,
+    values,
+)
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, opened, parent
 from jobcompat.extract.python.arguments import ONE, Forms
 from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
@@ -93,24 +103,33 @@ class Source(PythonFramework):
     options.update({word: word for word in ("periodic", "pipe_ignore")})
 
     @cached_property
-    def _encoders(self) -> set[str]:
+    def _encoder_classes(self) -> list[ast.AST]:
         calls = filter(None, map(call_of, reads(self.project, "set_encoder")))
-        given = (
-            value for call in calls if (encoder := argument(call, 0, "encoder")) for value in values(encoder)
-        )
-        classes = (
-            value.func if isinstance(value, ast.Call) else value
-            for value in given
-            if isinstance(value, ast.AST)
-        )
-        return {_ENCODERS.get(outside(cls)) or str(stand_in(cls)) for cls in classes} or {"json"}
+        given = (value for call in calls if (node := argument(call, 0, "encoder")) for value in values(node))
+        return [getattr(value, "func", value) for value in given if isinstance(value, ast.AST)]
+
+    def _encoded(self, task: Task) -> Task:
+        """An encoder of the app's is taken for JSON or pickle, and its code is compared."""
+        names, own = set(), []
+        for node in self._encoder_classes:
+            cls = only(node)
+            if isinstance(cls, ast.ClassDef):
+                own += [
+                    each for owner in own_classes(cls) for each in owner.body if isinstance(each, Function)
+                ]
+                pickles = "pickle" in ast.unparse(cls).lower()
+                names.add("pickle" if pickles else "json")
+            else:
+                names.add(_ENCODERS.get(outside(node)) or str(stand_in(node)))
+        stand_ins = (f"the encoder #{digest(*own)}",) if own else ()
+        return replace(task, serializers=names or {"json"}, accepts=names or {"json"}, stand_ins=stand_ins)
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None
 
     def task(self, function: Function, names: Names, maker: Maker) -> Task:
         name = maker.options.get("name")
-        return Task(
+        task = Task(
             framework=self.name,
             function=function,
             id=name or names.name,
@@ -118,9 +137,8 @@ class Source(PythonFramework):
             # A decorator that the settings describe may pick a queue of its own.
             queue=maker.options.get("queue", None if maker.setting.framework else DEFAULT_QUEUE),
             options=maker.options,
-            serializers=set(self._encoders),
-            accepts=self._encoders,
         )
+        return self._encoded(task)
 
     def worker_queues(self) -> list[str | Unknown]:
         return [DEFAULT_QUEUE, *declared_queues(self.project)]
@@ -132,7 +150,7 @@ class Source(PythonFramework):
             options = {name: attribute(meta, name) for meta in metas for name in opened(meta).bindings}
             is_abstract = "Meta" in opened(cls).bindings and options.get("abstract")
             if not is_abstract and (perform := method(cls, "perform")):
-                yield Task(
+                task = Task(
                     framework=self.name,
                     function=perform,
                     cls=cls,
@@ -142,10 +160,9 @@ class Source(PythonFramework):
                     queue=options.get("queue_name", DEFAULT_QUEUE),
                     is_bound=True,
                     options=options,
-                    serializers=set(self._encoders),
-                    accepts=self._encoders,
                     classes=own_classes(cls),
                 )
+                yield self._encoded(task)
 
 
 def _is_generic(cls: ast.ClassDef) -> bool:

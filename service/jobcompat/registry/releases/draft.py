@@ -78,7 +78,8 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
 
 async def _others(tx: Transaction, world: World, changed: list[Contract]) -> list[Contract]:
     """The jobs that stay beside a single one. Only a change of queue needs them, so only that loads them."""
-    if all(c.id not in world.jobs or world.jobs[c.id].latest.contract.queue == c.queue for c in changed):
+    pairs = [(world.jobs[new.id].latest.contract, new) for new in changed if new.id in world.jobs]
+    if all((old.queue, old.other_queues) == (new.queue, new.other_queues) for old, new in pairs):
         return []
     heads = await _heads(tx, world.app.name, None, None)
     ids = {head.name for head in heads.values()} - {contract.id for contract in changed}
