@@ -16,7 +16,7 @@ HARD = obj("code", code=TEXT | {"format": "ticket-number"})
 
 
 def reading(*keys):
-    parameter = {"name": "p", "uses": {"properties": dict.fromkeys(keys, {}), "required": list(keys)}}
+    parameter = {"name": "p", "uses": {"properties": {key: {} for key in keys}, "required": list(keys)}}
     return job({"format": "call", "schema": {"parameters": [parameter], "traced": True}})
 
 
