@@ -77,6 +77,19 @@ def test_tagged_values_fit_their_annotations(celery, scan, compression, protocol
     assert (versions(found, "rich"), found["verdict"]) == ({"v1": 1}, "compatible")
 
 
+def test_a_key_that_new_workers_need_is_looked_for_in_the_real_jobs(celery, scan):
+    def needing(*keys):
+        parameter = {"name": "event", "uses": {"properties": {key: {} for key in keys}, "required": keys}}
+        schema = {"parameters": [parameter], "calls": [{"args": 1}], "traced": True}
+        return [{"name": "hook", "input": {"format": "call", "schema": schema}}]
+
+    app = celery()
+    for event in {"id": 1, "type": "a"}, {"id": 2}:
+        app.send_task("hook", [event])
+    found = scan("celery", "--against", needing("id"), "--next", needing("id", "type"))
+    assert (troubles(found), found["exit"]) == ({("rejected", "hook"): 1}, 1)
+
+
 def test_a_body_that_decompresses_without_end_is_unknown(celery, scan):
     celery().send_task("mail", ["x" * 17 * 2**20], compression="zlib")
     found = scan("celery", "--against", ONE, "--next", ONE)

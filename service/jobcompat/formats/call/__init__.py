@@ -46,7 +46,10 @@ class CallSchema(Schema):
 
     @staticmethod
     def without_notes(source: Json) -> Json:
-        return {"parameters": source["parameters"]}
+        kept = ("name", "kind", "type", "default")
+        return {
+            "parameters": [{key: each[key] for key in kept if key in each} for each in source["parameters"]]
+        }
 
     @cached_property
     def sends(self) -> t.Term:
