@@ -71,3 +71,17 @@ NAMING = "class Own(Celery):\n    def gen_task_name(self, name, module): return 
 def test_the_apps_own_code_for_all_jobs_is_compared(app, source):
     assert app(source.replace("str", "repr")).errors_after(app(source)) == {"UNPROVEN"}
     assert not app(source.replace("Own", "Ours").replace("data", "message")).errors_after(app(source))
+
+
+@pytest.mark.parametrize(
+    ("read", "expected"),
+    [
+        ("os.getenv('S', 'pickle')", "pickle"),
+        ("env('S')", "pickle"),
+        ("env.str('T', default='pickle')", "pickle"),
+        ("env('T')", "<T>"),
+    ],
+)
+def test_a_serialiser_from_the_environment_is_its_default(app, read, expected):
+    source = f"import environ\nenv = environ.Env(S=(str, 'pickle'))\nCELERY_TASK_SERIALIZER = {read}\n"
+    assert app(source + JOB).schema("job")["serializers"] == [f"celery:{expected}"]

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.values import Json
 
@@ -30,7 +30,7 @@ class Serializers:
 
     def _names(self, setting: str) -> set[str]:
         nodes = self._configuration.items(setting) or self._configuration.stated(setting)
-        values = [evaluated(node) for node in nodes]
+        values = [unless_overridden(node) for node in nodes]
         names = (name for value in values for name in (value if isinstance(value, list) else [value]))
         return set(map(name_of, names)) or {"json"}
 
