@@ -284,8 +284,11 @@ class Types:
             )
         if word in _OBJECTS:
             items = self.of(arguments[-1]) if arguments else {}
-            schema = {"type": "object"} | ({"additionalProperties": items} if items else {})
-            return noted(schema, self._keys(arguments[0]) if len(arguments) == 2 else ())
+            notes = self._keys(arguments[0]) if len(arguments) == 2 else []
+            if not self.parses and not hides_notes(items):
+                # On the values, so that a bare `dict` can gain its arguments.
+                items, notes = noted(items, notes), []
+            return noted({"type": "object"} | ({"additionalProperties": items} if items else {}), notes)
         return {}
 
     def _about(self, name: str, arguments: list[ast.expr]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.outline import NAMES, NOTES, STAND_IN
 from jobcompat.values import Json, canonical
 
@@ -47,18 +48,12 @@ def union(schemas: Iterable[Json]) -> Json:
 
 
 def _unknown(branches: list[Json]) -> Json:
-    """One branch of no known type leaves the union with none, but with the notes of all."""
-    texts = sorted({text for branch in branches for text in _texts(branch)})
+    """One branch of no known type leaves the union with none, so a note stands for them all."""
+    texts = sorted({branch[STAND_IN] for branch in branches if is_unknown(branch) and STAND_IN in branch})
+    known = [branch for branch in branches if not is_unknown(branch)]
+    if texts and known:
+        texts.append(f"#{digest_of(known)}")
     return ({STAND_IN: " or ".join(texts)} if texts else {}) | _names(branches)
-
-
-def _texts(schema: Json) -> list[str]:
-    if isinstance(schema, list):
-        return [text for each in schema for text in _texts(each)]
-    if not isinstance(schema, dict):
-        return []
-    own = [text] if isinstance(text := schema.get(STAND_IN), str) else []
-    return own + _texts([*schema.values()])
 
 
 def _names(branches: list[Json]) -> Json:
