@@ -136,3 +136,21 @@ def test_a_digest_is_the_same_on_every_python(app):
     )
     typed = app(f"{HEAD}{MODEL}{CHECK}{body}\n{TASKS['parsed']}").schema("job")["parameters"][0]["type"]
     assert typed["properties"]["n"]["x-python"] == "check #440689ab"
+
+
+TWO_MODELS = """
+from pydantic import field_validator
+class Other(BaseModel):
+    n: int
+class Order(BaseModel):
+    name: str
+    @field_validator("name")
+    def known(cls, name): return name.lower()
+@shared_task(pydantic=True)
+def job(order: Union[Order, Other]): ...
+"""
+
+
+def test_a_validator_in_a_union_counts_by_its_code_and_not_by_its_name(app):
+    assert app(TWO_MODELS.replace("lower", "upper")).errors_after(app(TWO_MODELS)) == {"UNPROVEN"}
+    assert not app(TWO_MODELS.replace("known", "tidy")).errors_after(app(TWO_MODELS))

@@ -1,5 +1,6 @@
 """What decides how an argument is written or read, and is no part of its JSON Schema."""
 
+import re
 from collections.abc import Iterator
 
 from jobcompat.checks.calls.pair import CallPair, Place
@@ -41,14 +42,23 @@ def _compared(
     for branch in written.branches:
         # Without one of its kind, the payload is rejected, and that is said already.
         alike = [other for other in read.branches if _may_be_one_kind(branch, other)]
-        same = [other for other in alike if other.stand_in == branch.stand_in or other.is_blank]
+        same = [other for other in alike if _unnamed(other) == _unnamed(branch) or other.is_blank]
         if alike and not same:
             yield _unproven(place, steps, branch.stand_in, alike[0].stand_in)
-        for other in sorted(same, key=lambda other: other.schema != branch.schema)[:1]:
+        if same:
+            other = min(
+                same,
+                key=lambda each: (each.schema != branch.schema, len(each.parts.keys() ^ branch.parts.keys())),
+            )
             yield from _moved_names(pair, place, steps, branch, other)
             for step in sorted(branch.parts.keys() & other.parts.keys(), key=str):
                 inner = branch.parts[step], other.parts[step]
                 yield from _compared(pair, place, (*steps, step), *inner, seen | {both})
+
+
+def _unnamed(outline: Outline) -> str:
+    """A method of the app's is known by the digest of its code, whatever it is called."""
+    return re.sub(r"(^|; )\w+ #", r"\1#", str(outline.stand_in))
 
 
 def _may_be_one_kind(one: Outline, other: Outline) -> bool:

@@ -11,8 +11,7 @@ from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import only
 from jobcompat.extract.python.analysis.project import module_of
-from jobcompat.extract.python.class_fields import Field, Options
-from jobcompat.extract.python.class_fields import kind_of as kind_of
+from jobcompat.extract.python.class_fields import Field, Options, kind_of
 from jobcompat.formats.call.outline import NAMES
 from jobcompat.values import MISSING, Json
 

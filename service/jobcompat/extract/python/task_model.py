@@ -18,9 +18,14 @@ def definition_of(tasks: list[Task]) -> Definition:
     task = tasks[0]
     sites = [site for each in tasks for site in each.sites]
     senders = [each for each in tasks if each.sites] or tasks
-    pickles = any("pickle" in name.lower() for each in senders for name in each.serializers)
+    pickled = ["pickle" in name.lower() for each in senders for name in each.serializers]
+    pickles = any(pickled)
+    # Where only some jobs are pickled, the objects of the others are built from data.
+    codec = task.codec._replace(
+        pickles=pickles, validates=task.codec.validates or (pickles and not all(pickled))
+    )
     calls = [call for site in sites for call in site.calls]
-    parameters = task.parameters_under(task.codec._replace(pickles=pickles))
+    parameters = task.parameters_under(codec)
     hidden = {PASSED} if pickles else {PASSED, STAND_IN}
     return Definition(
         name=task.id if task.worker == "none" else task.definition.name,

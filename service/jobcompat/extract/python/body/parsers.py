@@ -7,7 +7,7 @@ from jobcompat.extract.python.analysis.constants import enum_members, is_enum
 from jobcompat.extract.python.analysis.names import last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.annotations import Codec, schema_of
-from jobcompat.extract.python.class_schemas import kind_of
+from jobcompat.extract.python.class_fields import kind_of
 from jobcompat.values import MISSING, Json
 
 _VALIDATING = ("model_validate", "parse_obj", "model_validate_json", "parse_raw")
@@ -59,7 +59,9 @@ def member_names(node: ast.AST) -> Json:
 def _constructed(cls: ast.ClassDef, call: ast.Call, parsing: Codec) -> Json:
     """`Model(**value)`. Only pydantic checks the types, and only pydantic passes over an unknown key."""
     kind = kind_of(cls)
-    schema = _without_references(schema_of(call.func, parsing)) if kind in ("model", "record") else {}
+    # Any other class takes the names of its attributes, as a pickle has them.
+    codec = parsing if kind == "model" else Codec(pickles=True)
+    schema = _without_references(schema_of(call.func, codec)) if kind in ("model", "record") else {}
     if "properties" not in schema:
         return None
     given = {*(keyword.arg for keyword in call.keywords), *(schema["properties"] if call.args else ())}
