@@ -263,8 +263,8 @@ class Types:
         if name in _PLAIN or package not in _LANGUAGE:
             return noted(_PLAIN.get(name, {}), self._about(name, arguments))
         match arguments:
-            case [first, *notes] if name == "typing.Annotated":
-                return self._annotated(first, notes)
+            case [first, *extras] if name == "typing.Annotated":
+                return self._annotated(first, extras)
             case [first] if name in _SEE_THROUGH:
                 return self.of(first)
             case [_, *_] if name == "typing.Union":
