@@ -9,7 +9,7 @@ import pytest
 from jobcompat.contracts.sources import Tree
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.python.analysis.project import Project, Vocabulary
-from jobcompat.extract.python.dumps import dumped
+from jobcompat.extract.python.sent.dumps import dumped
 
 CLASSES = """
 import dataclasses, msgspec

@@ -153,5 +153,6 @@ def _passed(writer: Signature, reader: Signature, parameter: Parameter) -> list[
 def _one(writer: Signature, argument: int | str, known: Outline, call: SeenCall | None) -> tuple[Path, Sent]:
     path = ("args" if isinstance(argument, int) else "kwargs", argument)
     if known.is_blank and (parameter := writer.taking(argument)):
-        return path, Sent(Outline.of(parameter.type), call, is_declared=True)
+        declared = Outline.of(parameter.type)
+        return path, Sent(replace(declared, schema=declared.schema | known.schema), call, is_declared=True)
     return path, Sent(known, call)

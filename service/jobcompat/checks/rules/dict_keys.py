@@ -96,7 +96,12 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
 def _of_unknown_senders(place: Place) -> Iterator[Problem]:
     own, reader, known = place.own, place.reader, _senders(place.sent).keys()
     for key in sorted(reader.uses.required - own.uses.required - known):
-        problem = _problem(KEYS_READ_CHANGED, place, key, "is needed now, and may not be sent")
+        # Where only the newer callers build the dict, both sides have changed for this key.
+        is_built = bool(place.expected) and all(key in each.value.keys for each in place.expected)
+        is_new = is_built and not own.keys and not any(each.value.keys for each in place.sent)
+        problem = _problem(
+            UNPROVEN if is_new else KEYS_READ_CHANGED, place, key, "is needed now, and may not be sent"
+        )
         # A scan has the real jobs, and can tell.
         yield replace(problem, shown_by=t.omitted(problem.path))
     if _sees_all(place, reader):
@@ -141,13 +146,16 @@ def _senders(passed: list[Sent]) -> dict[str, Sent]:
 
 
 def _given_up(older: list[Sent], newer: list[Sent]) -> set[str]:
-    """The keys that no call sends any more, unless their calls have merely gone."""
+    """The keys that no call sends any more, or that all did and one does not. Calls may also merely go."""
     if not all(each.is_whole for each in newer):
         return set()
-    as_before = (
-        any(old.is_whole and old.value.keys.keys() <= new.value.keys.keys() for old in older) for new in newer
-    )
-    return set() if all(as_before) else _senders(older).keys() - _senders(newer).keys()
+    before = [set(each.value.keys) for each in older if each.is_whole]
+    after = [set(each.value.keys) for each in newer]
+    unlike = [now for now in after if not any(keys <= now for keys in before)]
+    if not unlike or not before:
+        return set()
+    common = set.intersection(*before) if len(before) == len(older) else set()
+    return (_senders(older).keys() - _senders(newer).keys()) | (common - set.intersection(*unlike))
 
 
 def _no_longer_sent(pair: CallPair, place: Place, key: str, sent: Sent) -> Problem:

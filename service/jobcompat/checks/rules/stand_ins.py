@@ -31,6 +31,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places():
         if not place.own.type.stand_in or not place.reader.type.stand_in:
             yield from _other_objects(pair, place)
+        yield from _other_conversions(place)
 
 
 def _compared(
@@ -92,6 +93,18 @@ def _other_objects(pair: CallPair, place: Place) -> Iterator[Problem]:
     # That a call has merely gone says nothing of its class.
     if expected and sent - expected and (expected - sent or not pair.is_reader_newer):
         yield _unproven(place, (), min(sent - expected), min(expected - sent or expected))
+
+
+def _other_conversions(place: Place) -> Iterator[Problem]:
+    """Callers convert a value in another way, as a date to text, and so does the task."""
+    sent, expected = ({each.value.conversion for each in passed} for passed in (place.sent, place.expected))
+    if (
+        sent
+        and expected
+        and sent.isdisjoint(expected)
+        and place.own.uses.conversion != place.reader.uses.conversion
+    ):
+        yield _unproven(place, (), *(word and f"{word}()" for word in (max(sent), max(expected))))
 
 
 def _unproven(place: Place, steps: Path, written: Json, read: Json) -> Problem:

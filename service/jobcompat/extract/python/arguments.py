@@ -17,8 +17,8 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, opened, parent
-from jobcompat.extract.python.sent_values import known
-from jobcompat.extract.python.spellings import spelling
+from jobcompat.extract.python.sent.spellings import spelling
+from jobcompat.extract.python.sent.values import known
 from jobcompat.values import MISSING, Json
 
 # A note on a positional argument, until it is moved to the parameter.

@@ -58,7 +58,10 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
     if parameter.kind in ("", "positional-only"):
         given = (call.args[index] for call in calls if index < len(call.args))
         parameter = replace(
-            parameter, passed=tuple(sorted({each[PASSED] for each in given if PASSED in each}))
+            parameter,
+            passed=tuple(
+                sorted({way for each in given if PASSED in each for way in each[PASSED].split(" or ")})
+            ),
         )
     declared = (node for node in ast.iter_child_nodes(task.function.args) if isinstance(node, ast.arg))
     node = next((node for node in declared if node.arg == parameter.name), None)

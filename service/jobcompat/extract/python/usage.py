@@ -21,7 +21,8 @@ from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed,
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
-from jobcompat.extract.python.sent_values import either, returned_by
+from jobcompat.extract.python.sent.shapes import either
+from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.tasks import Task
 from jobcompat.values import Json
 
@@ -248,4 +249,4 @@ def _step_before(node: ast.AST, chain: ast.AST) -> ast.AST | None:
 
 def _keys_only(result: Json) -> Json:
     """A result that is plain data is taken to suit the next step."""
-    return result if result.keys() & {"properties", "items"} else {}
+    return result if result.keys() & {"properties", "items", "minItems"} else {}

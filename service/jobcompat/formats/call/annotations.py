@@ -47,6 +47,11 @@ def _where_known(asked: Json, known: Json) -> Json:
         for key in _WITHIN
         if key in asked and key in known and asked[key] is not False
     }
+    if asked["type"] == "object" and not asked.keys() & {"properties", "additionalProperties"}:
+        # A dict of anything reads every entry that the writer has.
+        return result | {
+            key: known[key] for key in ("additionalProperties",) if isinstance(known.get(key), dict)
+        }
     if "properties" in asked:
         fields = known.get("properties", {})
         result["properties"] = {

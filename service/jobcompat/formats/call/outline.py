@@ -10,7 +10,8 @@ from jobcompat.values import MISSING, Json
 STAND_IN: Final = "x-python"
 NAMES: Final = "x-names"
 HANDED_ON: Final = "x-handed-on"
-NOTES: Final = {STAND_IN, NAMES, HANDED_ON}
+CONVERSION: Final = "x-conversion"
+NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
 _INNER = {"properties", "required", "additionalProperties", "allOf", "items", "prefixItems", "$ref", "$defs"}
 _INNER |= {"contentSchema"}
 
@@ -33,11 +34,15 @@ class Outline:
 
     @property
     def is_blank(self) -> bool:
-        return self.schema.keys() <= {"default", HANDED_ON}
+        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION}
 
     @property
     def stand_in(self) -> Json:
         return self.schema.get(STAND_IN) or self._inner(self.schema.get("contentSchema")).schema.get(STAND_IN)
+
+    @property
+    def conversion(self) -> str:
+        return str(self.schema.get(CONVERSION, ""))
 
     @property
     def names(self) -> dict[str, Json]:

@@ -1,8 +1,10 @@
 """Calls: finding the one that is made of a function, and reading a function as one call runs it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
+from typing import TypeVar
 
 from jobcompat.extract.config import Slot
 from jobcompat.extract.python.analysis.names import last_word, member, only, outside, references
@@ -16,6 +18,7 @@ from jobcompat.extract.python.analysis.project import (
     scope_of,
 )
 
+T = TypeVar("T")
 # These call their first argument with the others.
 _RUNNERS = {"to_thread", "add_task", "submit", "call_soon", "run_in_threadpool", "run_sync"}
 _ADAPTERS = {"sync_to_async", "async_to_sync"}
@@ -146,6 +149,18 @@ def passed(function: Function, call: ast.Call) -> dict[ast.AST, ast.AST]:
 def as_dict(keywords: list[ast.keyword], where: ast.AST) -> ast.Dict:
     keys = [placed(ast.Constant(keyword.arg), where) if keyword.arg else None for keyword in keywords]
     return placed(ast.Dict(list(keys), [keyword.value for keyword in keywords]), where)
+
+
+def at_each_call(function: Function, read: Callable[[], T]) -> list[T]:
+    """What `read` gives as each call of a plain function runs it. Empty unless all its calls are in sight."""
+    is_plain = not function.decorator_list and not isinstance(parent(function), ast.ClassDef)
+    uses = [calls_of(use) for use in references(function)] if is_plain else []
+    found = []
+    if all(uses):
+        for call in chain(*uses):
+            with running(function, passed(function, call)):
+                found.append(read())
+    return found
 
 
 @contextmanager

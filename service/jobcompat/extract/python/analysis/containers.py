@@ -91,7 +91,7 @@ def changes(node: ast.AST, seen: Seen = frozenset()) -> tuple[list[Entries], boo
     for use in uses:
         if store := _store(use):
             stores.append(store)
-        elif use is not node and not _only_reads(use):
+        elif use is not node and not only_reads(use):
             is_open = True
     for source in sources:
         more, also_open = changes(source, seen)
@@ -137,7 +137,7 @@ def _store(use: ast.AST) -> Entries | None:
     return None
 
 
-def _only_reads(use: ast.AST) -> bool:
+def only_reads(use: ast.AST) -> bool:
     match above := parent(use):
         case ast.Attribute(_, method):
             return method in _READING
@@ -149,7 +149,7 @@ def _only_reads(use: ast.AST) -> bool:
             key = keys[items.index(use)] if use in items else None
             return key is None or constant(key) in ("args", "kwargs")
         case ast.keyword() | ast.BoolOp() | ast.IfExp():
-            return _only_reads(above)
+            return only_reads(above)
         case ast.Call(function):
             return last_word(function) in (*_READERS, *LOGGING, *module_of(use).project.vocabulary.packing)
     return False

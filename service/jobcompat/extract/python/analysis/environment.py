@@ -3,8 +3,9 @@
 import ast
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.calls import argument, as_dict
 from jobcompat.extract.python.analysis.constants import configured, evaluated
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import only
 from jobcompat.values import MISSING, Json
 
@@ -15,7 +16,8 @@ def unless_overridden(node: ast.AST) -> Json:
     if not isinstance(call, ast.Call) or not isinstance(name := configured(argument(call, 0) or call), str):
         return evaluated(node)
     reader = only(call.func.value if isinstance(call.func, ast.Attribute) else call.func)
-    match argument(reader, name) if isinstance(reader, ast.Call) else None:
+    scheme = entries(as_dict(reader.keywords, reader))[-1].nodes if isinstance(reader, ast.Call) else {}
+    match scheme.get(name):
         case ast.Tuple([_, declared]):
             default: ast.expr | None = argument(call, "default") or declared
         case _:

@@ -21,6 +21,15 @@ def always_runs(node: ast.AST, payload: Collection[ast.AST]) -> bool:
     return not _may_leave_before(above, node, payload)
 
 
+def ends_in_failure(block: list[ast.stmt]) -> bool:
+    """It raises, or has the job tried again with the same arguments."""
+    match block[-1]:
+        case ast.Expr(ast.Call(function)) | ast.Return(ast.Call(function)):
+            return last_word(function) == "retry"
+    is_left = any(isinstance(node, ast.Return | ast.Continue) for each in block for node in ast.walk(each))
+    return isinstance(block[-1], ast.Raise) and not is_left
+
+
 def _may_skip(above: ast.AST, node: ast.AST, payload: Collection[ast.AST]) -> bool:
     match above:
         case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.Assert(test) | ast.Match(test):
@@ -28,7 +37,7 @@ def _may_skip(above: ast.AST, node: ast.AST, payload: Collection[ast.AST]) -> bo
         case ast.BoolOp(_, [first, *_]):
             return node is not first
         case ast.Try(handlers=handlers) | ast.TryStar(handlers=handlers):
-            return bool(handlers)
+            return node in handlers or not all(ends_in_failure(handler.body) for handler in handlers)
         case ast.With(items):
             return any(last_word(getattr(item.context_expr, "func", item)) == "suppress" for item in items)
         case ast.For(_, source) | ast.AsyncFor(_, source):

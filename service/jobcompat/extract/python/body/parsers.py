@@ -1,9 +1,10 @@
 """The models and enums that a body gives a value to."""
 
 import ast
+import re
 
 from jobcompat.extract.python.analysis.calls import argument
-from jobcompat.extract.python.analysis.constants import enum_members, is_enum
+from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum
 from jobcompat.extract.python.analysis.names import last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.annotations import Codec, schema_of
@@ -47,6 +48,20 @@ def parser_of(call: ast.Call, node: ast.AST) -> Json:
     elif outside(function) in _CONVERTING:
         model = argument(call, *_CONVERTING[outside(function)])
     return _without_references(schema_of(model, parsing)) or None if model else None
+
+
+def looked_up_by(call: ast.Call) -> list[str]:
+    """The keys that `"{a}".format(**value)` or `itemgetter("a")(value)` needs."""
+    match only(call.func):
+        case ast.Call(getter, keys) if outside(getter) == "operator.itemgetter":
+            return [key for key in map(constant, keys) if isinstance(key, str)]
+        case ast.Attribute(template, "format") if (
+            isinstance(text := constant(template), str) and not call.args
+        ):
+            fields = re.findall(r"(?<!\{)\{([^\W\d]\w*)", text)
+            is_spread = [keyword.arg for keyword in call.keywords] == [None]
+            return fields if is_spread else []
+    return []
 
 
 def member_names(node: ast.AST) -> Json:

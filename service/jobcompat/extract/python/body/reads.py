@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from jobcompat.formats.call.outline import HANDED_ON
+from jobcompat.formats.call.outline import CONVERSION, HANDED_ON
 from jobcompat.values import Json, canonical
 
 # The nodes on the way from the task's function to a read: one in each function that is entered.
@@ -21,6 +21,7 @@ class Reads:
     parsers: list[tuple[Json, Way]] = field(default_factory=list)
     guarded: set[str] = field(default_factory=set)  # The body tests for these keys, or sets them.
     defaults: list[Json] = field(default_factory=list)
+    conversions: set[str] = field(default_factory=set)
     is_handed_on: bool = False
 
     def key(self, name: str) -> "Reads":
@@ -42,6 +43,8 @@ class Reads:
             schema = {"type": "object"} | schema | {"required": required}
         if self.items and (items := self.items.schema(is_always)):
             schema["items"] = items
+        if self.conversions:
+            schema[CONVERSION] = min(self.conversions)
         if len(set(map(canonical, self.defaults))) == 1:
             schema["default"] = self.defaults[0]
         return schema | {HANDED_ON: True} if self.is_handed_on and "properties" in schema else schema

@@ -6,23 +6,32 @@ from jobcompat.extract.python.analysis.calls import (
     call_around,
     call_of,
     defaults,
-    own_method,
     passed,
     positional,
 )
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.containers import LOGGING
-from jobcompat.extract.python.analysis.names import assigned, last_word, only, origins, outside, references
-from jobcompat.extract.python.analysis.project import Function, parent, placed
-from jobcompat.extract.python.body.conditions import always_runs
-from jobcompat.extract.python.body.parsers import member_names, parser_of, parses_text
+from jobcompat.extract.python.analysis.instances import bound_method
+from jobcompat.extract.python.analysis.names import (
+    assigned,
+    is_read,
+    last_word,
+    only,
+    origins,
+    outside,
+    references,
+)
+from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
+from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure
+from jobcompat.extract.python.body.parsers import looked_up_by, member_names, parser_of, parses_text
 from jobcompat.extract.python.body.reads import Reads, Way
 from jobcompat.formats.call.outline import HANDED_ON
 from jobcompat.values import MISSING, Json
 
 _LOOKING = {f"builtins.{name}" for name in ("len", "isinstance", "print", "repr", "str", "bool", "type")}
 _COPYING = {"builtins.dict", "builtins.list", "builtins.sorted", "copy.copy", "copy.deepcopy", "typing.cast"}
+_CONVERTING = ("fromisoformat", "fromtimestamp", "strptime", "parse_datetime", "isoparse", "UUID", "Decimal")
 _LOOKS = (ast.Expr, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
 _MOST_FUNCTIONS = 6
 _MOST_STEPS = 2000
@@ -71,10 +80,13 @@ class _Tracer:
         match above := parent(node):
             case ast.Subscript(base, key, context) if base is node:
                 return self._subscript(above, key, context, reads, way)
-            case ast.Subscript(base) if names := member_names(base):
-                reads.parsers.append((names, (*way, above)))
+            case ast.Subscript(base) if members := member_names(base):
+                reads.parsers.append((members, (*way, above)))
             case ast.Attribute(_, name) if call := call_of(above):
                 return self._method(name, call, reads, way)
+            case ast.Compare(key, [ast.NotIn()]) if key is not node and _insists(above):
+                names = self._keys(key, reads, is_guard=False)
+                reads.needs += ((name, (*way, above)) for name in names or ())
             case ast.Compare(key, [ast.In() | ast.NotIn()]) if key is not node:
                 self.payload.add(node)
                 return self._keys(key, reads, is_guard=True) is not None
@@ -82,14 +94,19 @@ class _Tracer:
                 if node in self.payload:
                     self.payload.update(references(variable))
                 self.variable(variable, reads, way)
+            case ast.Assign([ast.Attribute(ast.Name("self"), name)]):
+                return self._attribute(name, above, reads, way)
+            case ast.Assign([ast.Tuple() as parts]):
+                self._unpacked(parts, reads, (*way, above))
+                return False
+            case ast.Dict(keys, items) if node in items and keys[items.index(node)] is None:
+                reads.guarded.update(str(constant(key)) for key in keys if key)
+                self.follow(above, reads, way if keys.count(None) == 1 else (*way, None))
             case ast.NamedExpr(variable):
                 self.variable(variable, reads, way)
                 follow(above, reads, way)
             case ast.For(target, source) | ast.comprehension(target, source) if source is node:
-                self.payload.add(node)
-                if isinstance(target, ast.Name):
-                    reads.items = reads.items or Reads()
-                    self.variable(target, reads.items, way)
+                self._items(node, target, reads, way)
                 return False  # A loop over a dict sees all its keys.
             case ast.BoolOp() | ast.Await():
                 follow(above, reads, way)
@@ -100,6 +117,26 @@ class _Tracer:
             case _:
                 return isinstance(above, (*_LOOKS, ast.Compare, ast.IfExp, ast.comprehension))
         return True
+
+    def _items(self, source: ast.AST, target: ast.AST, reads: Reads, way: Way) -> None:
+        self.payload.add(source)
+        reads.items = reads.items or Reads()
+        if isinstance(target, ast.Name):
+            self.variable(target, reads.items, way)
+        elif isinstance(target, ast.Tuple):
+            self._unpacked(target, reads.items, (*way, source))
+
+    def _unpacked(self, parts: ast.Tuple, reads: Reads, way: Way) -> None:
+        if not any(isinstance(part, ast.Starred) for part in parts.elts):
+            reads.parsers.append(({"minItems": len(parts.elts), "maxItems": len(parts.elts)}, way))
+
+    def _attribute(self, name: str, store: ast.AST, reads: Reads, way: Way) -> bool:
+        """`self.name = value`. The class's other methods are taken to run."""
+        cls = next((outer for outer in enclosing(store) if isinstance(outer, ast.ClassDef)), None)
+        for node in ast.walk(cls) if cls else ():
+            if isinstance(node, ast.Attribute) and node.attr == name and is_read(node):
+                self.follow(node, reads, (*way, store))
+        return False  # Whoever has the object may read it too.
 
     def _keys(self, key: ast.expr, reads: Reads, is_guard: bool) -> list[str] | None:
         """The texts that a key may be, or None where they are not known."""
@@ -151,6 +188,16 @@ class _Tracer:
             self.payload.update([node] if name == "builtins.isinstance" else ())
         elif name in _COPYING and not call.keywords:
             self.follow(call, reads, way)
+        elif name == "builtins.enumerate":
+            match parent(call):
+                case ast.For(ast.Tuple([_, item])) | ast.comprehension(ast.Tuple([_, item])):
+                    self._items(call, item, reads, way)
+            return False
+        elif last_word(call.func) in _CONVERTING:
+            reads.conversions.add(last_word(call.func))
+        elif keys := looked_up_by(call):
+            reads.needs += ((key, (*way, call)) for key in keys)
+            reads.keys |= {key: reads.key(key) for key in keys}
         elif name in ("json.loads", "orjson.loads"):
             reads.decoded = reads.decoded or Reads()
             self.follow(call, reads.decoded, way)
@@ -192,14 +239,22 @@ class _Tracer:
 
 def _callee(call: ast.Call) -> tuple[Function, ast.Call] | None:
     """The app's function that the call runs, and the call with `self` or `cls` in its place."""
+    match call.func:
+        case ast.Call(adapter, [inner]) if last_word(adapter) in ("async_to_sync", "sync_to_async"):
+            return _callee(placed(ast.Call(inner, call.args, call.keywords), call))
     found = only(call.func)
     function = method(found, "__init__") if isinstance(found, ast.ClassDef) else found
     if not isinstance(function, Function):
-        return own_method(call)
+        return bound_method(call)
     is_bound = function is not found or "classmethod" in map(last_word, function.decorator_list)
     if not is_bound:
         return function, call
     return function, placed(ast.Call(call.func, [call.func, *call.args], call.keywords), call)
+
+
+def _insists(test: ast.Compare) -> bool:
+    """`if "key" not in value: raise`."""
+    return isinstance(statement := parent(test), ast.If) and ends_in_failure(statement.body)
 
 
 def _keeps(other: object, binding: object) -> bool:

@@ -2,9 +2,10 @@
 
 import ast
 
+from jobcompat.extract.python.analysis.calls import at_each_call
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import Seen, Value, dotted, last_word, outside, values
-from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.project import Function, opened, parent
 from jobcompat.values import MISSING
 
 _CONVERTING = {f"builtins.{name}" for name in ("str", "int", "list", "tuple", "set", "sorted")} | {
@@ -26,6 +27,8 @@ def _spelling(value: Value, seen: Seen) -> str:
     if (fixed := constant(value)) is not MISSING:
         return type(fixed).__name__
     match value:
+        case ast.arg() if passed := _at_callers(value, seen):
+            return " or ".join(sorted(set(passed)))
         case ast.arg():
             parameters = [each for each in ast.iter_child_nodes(parent(value)) if isinstance(each, ast.arg)]
             return f"#{parameters.index(value)}"
@@ -46,7 +49,21 @@ def _spelling(value: Value, seen: Seen) -> str:
             fields = [name for arg in args if word in _SELECTING and isinstance(name := constant(arg), str)]
             # How a query is narrowed does not change what it gives.
             owner = spelling(base, seen).partition(".objects")[0]
-            return f"{owner}[{', '.join(fields).replace('pk', 'id')}]" if fields else owner
+            listed = ", ".join(fields).replace("pk", "id").replace("_id", ".id")
+            if fields and word != "get":
+                return f"[{owner}[].{listed}]"
+            return f"{owner}[{listed}]" if fields else owner
         case ast.Call(function):
             return f"{last_word(function)}()"
     return getattr(value, "name", "...")
+
+
+def _at_callers(parameter: ast.arg, seen: Seen) -> list[str]:
+    """A helper that is put between a caller and the task changes nothing."""
+    function = parent(parent(parameter))
+    if not isinstance(function, Function) or opened(function).given:
+        return []
+    found = at_each_call(
+        function, lambda: spelling(given, seen) if (given := opened(function).given.get(parameter)) else ""
+    )
+    return found if all(found) else []

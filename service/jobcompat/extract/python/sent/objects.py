@@ -1,0 +1,61 @@
+"""The dict that a library makes of one of the app's objects, found by the class of that object."""
+
+import ast
+
+from jobcompat.extract.python.analysis.classes import attribute, own_classes
+from jobcompat.extract.python.analysis.instances import class_of
+from jobcompat.extract.python.analysis.names import (
+    last_word,
+    lineage,
+    member,
+    only,
+)
+from jobcompat.extract.python.analysis.project import (
+    module_of,
+    opened,
+    placed,
+)
+from jobcompat.extract.python.sent.dumps import dumped
+from jobcompat.extract.python.sent.shapes import entry, merged
+from jobcompat.values import Json
+
+
+def dump(instance: ast.expr, word: str, call: ast.Call) -> Json:
+    """`word` is the method or the function of `dumps.py` that the call acts like."""
+    if not (cls := class_of(instance)):
+        return {}
+    keywords = list(call.keywords)
+    if last_word(call.func) == "jsonable_encoder":
+        keywords.insert(0, ast.keyword("by_alias", placed(ast.Constant(True), call)))
+    function = placed(ast.Attribute(instance, word, ast.Load()), call)
+    schema = dumped(cls, placed(ast.Call(function, [], keywords), call))
+    # `exclude_unset` keeps the fields that the object was made with.
+    if schema and [keyword.arg for keyword in keywords if str(keyword.arg).startswith("exclude_")] == [
+        "exclude_unset"
+    ]:
+        given = {keyword.arg for keyword in getattr(only(instance), "keywords", ())}
+        schema["required"] = sorted({*schema["required"], *given & schema["properties"].keys()})
+    return schema
+
+
+def serialized(instance: ast.expr) -> Json:
+    """The `data` of one of Django REST framework's serializers, where its `Meta` lists the fields."""
+    made, cls = only(instance), class_of(instance)
+    if (
+        not isinstance(made, ast.Call)
+        or not cls
+        or any(keyword.arg in ("many", None) for keyword in made.keywords)
+    ):
+        return {}
+    if not any(isinstance(base, str) and base.startswith("rest_framework.") for base in lineage(cls)):
+        return {}
+    metas = [each for each in member(cls, "Meta", module_of(cls).project) if isinstance(each, ast.ClassDef)]
+    fields = attribute(metas[0], "fields") if metas else None
+    has_own_way = any(
+        word in opened(each).bindings
+        for each in own_classes(cls)
+        for word in ("to_representation", "get_fields")
+    )
+    return (
+        merged([entry(name, {}) for name in fields]) if isinstance(fields, list) and not has_own_way else {}
+    )

@@ -1,0 +1,63 @@
+"""JSON Schemas of what is known of a value, and how they combine. `{}` is nothing."""
+
+from jobcompat.formats.call.outline import STAND_IN
+from jobcompat.values import Json
+
+EMPTY_LIST: Json = {"type": "array", "maxItems": 0}
+
+
+def either(schemas: list[Json]) -> Json:
+    """One schema for a value that may be any of these."""
+    if all(each == schemas[0] for each in schemas):
+        return schemas[0] if schemas else {}
+    if all("items" in each or each == EMPTY_LIST for each in schemas):
+        return array_of(either([each["items"] for each in schemas if "items" in each]))
+    if not all("properties" in each for each in schemas):
+        return {}
+    values: dict[str, list[Json]] = {}
+    for name, value in (field for each in schemas for field in each["properties"].items()):
+        values.setdefault(name, []).append(value)
+    required = set.intersection(*(set(each.get("required", ())) for each in schemas))
+    return object_of(
+        {name: either(each) for name, each in values.items()}, required, all(map(is_closed, schemas))
+    )
+
+
+def merged(parts: list[Json]) -> Json:
+    """Each dict overwrites those before it. One that is not known may have any key."""
+    fields: dict[str, Json] = {}
+    for part in parts:
+        fields = fields if is_closed(part) else {name: {} for name in fields}
+        for name, value in part.get("properties", {}).items():
+            overwrites = name in part.get("required", ()) or name not in fields
+            fields[name] = value if overwrites else either([fields[name], value])
+    required = {name for part in parts for name in part.get("required", ())}
+    return object_of(fields, required, all(map(is_closed, parts)))
+
+
+def joined(first: Json, second: Json) -> Json:
+    """Two lists, one after the other."""
+    return either([first, second]) if "items" in first or first == EMPTY_LIST else {}
+
+
+def entry(name: Json, value: Json) -> Json:
+    return object_of({name: value}, {name}, closed=True) if isinstance(name, str) else {}
+
+
+def is_closed(schema: Json) -> bool:
+    return schema.get("additionalProperties") is False
+
+
+def object_of(fields: dict[str, Json], required: set[str], closed: bool) -> Json:
+    if not fields and not closed:
+        return {}
+    schema = {"type": "object", "properties": dict(sorted(fields.items())), "required": sorted(required)}
+    return schema | {"additionalProperties": False} if closed else schema
+
+
+def array_of(items: Json) -> Json:
+    return {"type": "array", "items": items} if items.keys() & {"properties", "minItems", STAND_IN} else {}
+
+
+def text_of(content: Json) -> Json:
+    return {"type": "string", "contentSchema": content} if content.keys() & {"properties", "items"} else {}
