@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 WEIGHED = "class Weighed(BaseModel):\n    grams: int\n    note: str = ''\n"
+SERIALIZER = "from rest_framework import serializers as s\nclass Own(s.Serializer):\n    a = s.CharField()"
 UNIT = "class Unit(enum.Enum):\n    G = 'g'\n    KG = 'kg'\n"
 
 
@@ -62,6 +63,20 @@ def outline(schema):
         ("Weighed.model_validate_json(p)", WEIGHED, "[grams! note]"),
         ("Plain(**p)", "@dataclasses.dataclass\nclass Plain:\n    a: int", "a! ."),
         ("json.loads(p)['a']", "", "[a!]"),
+        ("if flag: p['a'], p['b']\nelse: p['a']", "", "a! b"),
+        ("if 'a' not in p: raise ValueError", "", "a!"),
+        ("try: p['a']\nexcept Exception: raise job.retry()", "", "a!"),
+        ("try: p['a']\nexcept KeyError: pass\nexcept Exception: raise", "", "a"),
+        ("for n, row in enumerate(p): row['a']", "", "[a!]"),
+        ("q = {'b': 1, **p}\nq['a'], q['b']", "", "a! b"),
+        ("'{a} {{b}}'.format(**p), itemgetter('c')(p)", "from operator import itemgetter", "a! c!"),
+        ("async_to_sync(own)(p)", "async def own(q): q['a']", "a!"),
+        ("Own().run(p)", "class Own:\n    def run(self, q): q['a']", "a!"),
+        (
+            "Own(p).run()",
+            "class Own:\n    def __init__(self, q): self.q = q\n    def run(self): self.q['a']",
+            "a! ...",
+        ),
     ],
 )
 def test_what_a_body_reads(app, body, before, expected):
@@ -82,6 +97,20 @@ def test_what_a_body_reads(app, body, before, expected):
         ("job.delay([{'a': u.id} for u in users])", "", "[a! .]"),
         ("job.delay(json.dumps({'a': 1}))", "", "[a! .]"),
         ("job.delay(Weighed(grams=1).model_dump())", WEIGHED, "grams! note! ."),
+        ("d = {}\nif user: d['a'] = 1\nelse: d['a'] = 2\njob.delay(d)", "", "a! ."),
+        ("d = {}\ntry: d['a'] = f()\nexcept E: d['a'] = 0\nwith x: d['b'] = 1\njob.delay(d)", "", "a! b! ."),
+        ("d = {'a': 1}\nd = {**d, 'b': 1}\njob.delay(d)\nd = {'c': 1}", "", "a! b! ."),
+        ("d = {'a': 1}\nfor u in user:\n    job.delay(d)\n    d['b'] = 1", "", "a! b ."),
+        ("d = {'a': 1} if user else {}\nif d: job.delay(d)", "", "a! ."),
+        ("rows = []\nfor u in user: rows.append({'a': u})\njob.delay(rows)", "", "[a! .]"),
+        ("for row in user.objects.values('a'): job.delay(row)", "", "a! ."),
+        ("put({'a': 1}); put({'a': 1, 'b': 1})", "def put(d): job.delay(d)", "a! b ."),
+        ("put({'a': 1}); hooks.add(put)", "def put(d): job.delay(d)", ""),
+        ("put(a=1)", "def put(**d): job.delay(d)", "a! ."),
+        ("job.delay(Own().to_dict())", "class Own:\n    def to_dict(self): return {'a': 1}", "a! ."),
+        ("job.delay(Weighed(grams=1).model_dump_json())", WEIGHED, "[grams! note! .]"),
+        ("job.delay(Weighed(grams=1, note='').model_dump(exclude_unset=True))", WEIGHED, "grams! note! ."),
+        ("job.delay(Own(user).data)", SERIALIZER, "a! ."),
         ("job.delay(Keys(a=1))", "class Keys(TypedDict):\n    a: int", "a! ."),
         ("(first.s() | job.s()).delay()", "@shared_task\ndef first(): return {'a': 1}", "a! ."),
         ("chain([first.s(), job.s()]).delay()", "@shared_task\ndef first(): return {'a': 1}", "a! ."),
@@ -154,6 +183,21 @@ REFUSED = {
         sending("Weighed(**p)", "Weighed(grams=[]).model_dump()", before=WEIGHED.replace("int", "list")),
         "PAYLOAD_REJECTED",
     ),
+    "an id becomes a dict": (
+        sending("print(p)", "user.id"),
+        sending("p['id']", "{'id': user.id}"),
+        "UNPROVEN",
+    ),
+    "a date becomes text": (
+        sending("p.year", "user.born"),
+        sending("datetime.date.fromisoformat(p)", "user.born.isoformat()"),
+        "UNPROVEN",
+    ),
+    "pairs become triples": (
+        sending("for a, b in p: ...", "[(u.a, u.b) for u in user]"),
+        sending("for a, b, c in p: ...", "[(u.a, u.b, u.c) for u in user]"),
+        "PAYLOAD_REJECTED",
+    ),
     "objects give way to their ids": (
         sending("...", "user", parameters="users"),
         sending("...", "[u.id for u in user]", parameters="ids"),
@@ -199,6 +243,12 @@ PASSING = {
     "a new name for the same value": [
         sending("...", "user.id", parameters="uid"),
         sending("...", "str(user.pk)", parameters="user_id"),
+    ],
+    "a dict's values may be anything": [task("...", parameters=f"p: dict[str, {t}]") for t in ("str", "Any")],
+    "only the caller converts": [sending("print(p)", "user.id"), sending("print(p)", "str(user.id)")],
+    "a helper comes between, and the parameter is renamed": [
+        sending("...", "user.id", parameters="uid"),
+        task("...", "put(user.id)", "def put(id): job.delay(id)", parameters="user_id"),
     ],
     "another expression under the same name": [sending("...", "user.id"), sending("...", "request.user_id")],
 }

@@ -62,7 +62,7 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
         return
     refused = t.all_of(schema_of(given[0]).declared, t.negate(schema_of(asked).declared))
     if (value := Solver().find(refused)) is not MISSING:
-        detail = f"{place.shown} may be {show(value)}, which the task's enum or model refuses"
+        detail = f"{place.shown} may be {show(value)}, which the task's body refuses"
         problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=_READ_BOTH)
         yield pair.shown(problem, sent, t.at(place.path, refused))
 

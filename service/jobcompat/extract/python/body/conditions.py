@@ -21,6 +21,15 @@ def always_runs(node: ast.AST, payload: Collection[ast.AST]) -> bool:
     return not _may_leave_before(above, node, payload)
 
 
+def branch_of(node: ast.AST) -> tuple[ast.expr, bool] | None:
+    """The test of the nearest condition on the node, if that is an `if`, and whether this is its `else`."""
+    while not isinstance(above := parent(node), Function | ast.Module):
+        if _may_skip(above, node, ()):
+            return (above.test, node in above.orelse) if isinstance(above, ast.If) else None
+        node = above
+    return None
+
+
 def ends_in_failure(block: list[ast.stmt]) -> bool:
     """It raises, or has the job tried again with the same arguments."""
     match block[-1]:

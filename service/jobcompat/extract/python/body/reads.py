@@ -1,9 +1,10 @@
 """What is read of one value, and of the values within it."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from jobcompat.extract.python.body.conditions import branch_of
 from jobcompat.formats.call.outline import CONVERSION, HANDED_ON
 from jobcompat.values import Json, canonical
 
@@ -38,7 +39,8 @@ class Reads:
             for name, reads in self.keys.items():
                 keys[name] = reads.schema(is_always) | keys.get(name, {})
             schema["properties"] = dict(sorted(keys.items()))
-        needed = {*schema.pop("required", ()), *(key for key, way in self.needs if is_always(way))}
+        needs = [*self.needs, *_in_both_branches(self.needs)]
+        needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
         if required := sorted(needed - self.guarded):
             schema = {"type": "object"} | schema | {"required": required}
         if self.items and (items := self.items.schema(is_always)):
@@ -48,6 +50,16 @@ class Reads:
         if len(set(map(canonical, self.defaults))) == 1:
             schema["default"] = self.defaults[0]
         return schema | {HANDED_ON: True} if self.is_handed_on and "properties" in schema else schema
+
+
+def _in_both_branches(needs: list[tuple[str, Way]]) -> Iterator[tuple[str, Way]]:
+    """A key that the `if` and the `else` both need is needed wherever the test is reached."""
+    arms: dict[tuple[str, Way], set[bool]] = {}
+    for key, (*calls, read) in needs:
+        if read and (branch := branch_of(read)):
+            test, is_else = branch
+            arms.setdefault((key, (*calls, test)), set()).add(is_else)
+    yield from (need for need, seen in arms.items() if len(seen) == 2)
 
 
 def _optional(parsed: dict[str, Json]) -> dict[str, Json]:

@@ -120,6 +120,7 @@ class _Tracer:
 
     def _items(self, source: ast.AST, target: ast.AST, reads: Reads, way: Way) -> None:
         self.payload.add(source)
+        reads.conversions.add("for")
         reads.items = reads.items or Reads()
         if isinstance(target, ast.Name):
             self.variable(target, reads.items, way)

@@ -2,9 +2,12 @@
 
 import ast
 
+from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute, own_classes
+from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import (
+    assigned,
     last_word,
     lineage,
     member,
@@ -17,6 +20,7 @@ from jobcompat.extract.python.analysis.project import (
 )
 from jobcompat.extract.python.sent.dumps import dumped
 from jobcompat.extract.python.sent.shapes import entry, merged
+from jobcompat.formats.call.outline import CONVERSION
 from jobcompat.values import Json
 
 
@@ -35,11 +39,14 @@ def dump(instance: ast.expr, word: str, call: ast.Call) -> Json:
     ]:
         given = {keyword.arg for keyword in getattr(only(instance), "keywords", ())}
         schema["required"] = sorted({*schema["required"], *given & schema["properties"].keys()})
+    if (mode := argument(call, "mode")) and constant(mode) == "json":
+        for field in (each for each in schema.get("properties", {}).values() if "format" in each):
+            field[CONVERSION] = "json"
     return schema
 
 
 def serialized(instance: ast.expr) -> Json:
-    """The `data` of one of Django REST framework's serializers, where its `Meta` lists the fields."""
+    """The `data` of one of Django REST framework's serializers, where it lists or declares its fields."""
     made, cls = only(instance), class_of(instance)
     if (
         not isinstance(made, ast.Call)
@@ -50,7 +57,7 @@ def serialized(instance: ast.expr) -> Json:
     if not any(isinstance(base, str) and base.startswith("rest_framework.") for base in lineage(cls)):
         return {}
     metas = [each for each in member(cls, "Meta", module_of(cls).project) if isinstance(each, ast.ClassDef)]
-    fields = attribute(metas[0], "fields") if metas else None
+    fields = attribute(metas[0], "fields") if metas else _declared(cls)
     has_own_way = any(
         word in opened(each).bindings
         for each in own_classes(cls)
@@ -59,3 +66,8 @@ def serialized(instance: ast.expr) -> Json:
     return (
         merged([entry(name, {}) for name in fields]) if isinstance(fields, list) and not has_own_way else {}
     )
+
+
+def _declared(cls: ast.ClassDef) -> list[str]:
+    bindings = (each for owner in own_classes(cls) for each in opened(owner).bindings.items())
+    return [name for name, (binding, *_) in bindings if isinstance(assigned(binding), ast.Call)]

@@ -137,7 +137,8 @@ def _made(value: Value, seen: Seen) -> Options:
         case ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
             return [{"type": "array", "minItems": len(items), "maxItems": len(items)}]
         case ast.List(items) if items:
-            return [array_of(either([known(item, seen) for item in items]))]
+            array = array_of(either([known(item, seen) for item in items]))
+            return [array or ({CONVERSION: "list"} if len(items) == 1 else {})]
         case ast.ListComp(item) | ast.GeneratorExp(item):
             return [array_of(known(item, seen))]
         case ast.Await(inner):
