@@ -5,7 +5,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jobcompat.extract.python.analysis.calls import own_method, passed, plain_function, running
+from jobcompat.extract.python.analysis.calls import (
+    call_of,
+    defaults,
+    own_method,
+    passed,
+    plain_function,
+    running,
+)
+from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.names import (
@@ -13,12 +21,14 @@ from jobcompat.extract.python.analysis.names import (
     dotted,
     is_read,
     last_word,
+    lineage,
     only,
     origins,
     outside,
     references,
+    values,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, scope_of
+from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, placed, scope_of
 from jobcompat.extract.python.arguments import ANYTHING, joined
 from jobcompat.extract.python.call_log import CallLog, Position, TaskRef
 
@@ -58,10 +68,7 @@ class Dataflow:
     def _attribute(self, binding: ast.AST, ref: TaskRef) -> None:
         """Anything may read it, but the calls through `self` and through its class are worth knowing."""
         self.lose(binding, ref)
-        name = binding.name if isinstance(binding, Function) else last_word(binding)
-        near = filter(is_read, module_of(binding).mentions(name))
-        own = [u for u in near if isinstance(u, ast.Attribute) and last_word(u.value) in ("self", "cls")]
-        for use in [*own, *references(binding)]:
+        for use in _known_reads(binding):
             self.follow(use, ref.unsure)
 
     def follow(self, node: ast.AST, ref: TaskRef) -> None:
@@ -115,6 +122,10 @@ class Dataflow:
                 self.follow(above, ref.put())
             case ast.Return():
                 return self._return(above, ref)
+            case ast.arguments() if isinstance(function := parent(above), Function):
+                for parameter in (p for p, default in defaults(function).items() if default is node):
+                    self.variable(parameter, ref.unsure)
+                return False
             case ast.keyword() | ast.Call():
                 return self._pass(node, ref)
             case ast.comprehension(iter=source) if node is not source:
@@ -166,7 +177,14 @@ class Dataflow:
 
     def _return(self, statement: ast.Return, ref: TaskRef) -> bool:
         function = next(enclosing(statement))
-        if function.decorator_list or isinstance(parent(function), ast.ClassDef):
+        if isinstance(parent(function), ast.ClassDef):
+            # As with an attribute, this adds calls and removes no doubt.
+            is_property = any(last_word(each).endswith("property") for each in function.decorator_list)
+            for read in _known_reads(function):
+                if result := read if is_property else call_of(read):
+                    self.follow(result, ref.unsure)
+            return False
+        if function.decorator_list:
             return False
         for use in references(function):
             if isinstance(call := parent(use), ast.Call) and call.func is use:
@@ -198,7 +216,7 @@ class Dataflow:
                 self._named(node, ref, _wrapper_setting(wrapper, node))
         else:
             # A subclass may have another, so this adds calls and removes no doubt.
-            if found := own_method(call):
+            if found := own_method(call) or _other_method(call):
                 self._enter(*found, node, ref.unsure)
             return False
         return True
@@ -218,6 +236,52 @@ class Dataflow:
 
     def _named(self, node: ast.AST, ref: TaskRef, setting: str) -> None:
         self.log.doubt(ref, node, "is named to code that may enqueue it", setting)
+
+
+def _known_reads(binding: ast.AST) -> list[ast.expr]:
+    """Of an attribute or a method: through `self`, through its class, and through an object of that."""
+    name = binding.name if isinstance(binding, Function) else last_word(binding)
+    home = next((outer for outer in enclosing(binding) if isinstance(outer, ast.ClassDef)), None)
+    module = module_of(binding)
+    found: list[ast.expr] = [
+        use
+        for use in module.project.mentions(name)
+        if isinstance(use, ast.Attribute) and is_read(use)
+        if (module_of(use) is module and last_word(use.value) in ("self", "cls"))
+        or (home and (cls := _class_of(use.value)) and home in lineage(cls))
+    ]
+    return list(dict.fromkeys([*found, *references(binding)]))
+
+
+def _class_of(node: ast.AST) -> ast.ClassDef | None:
+    """The app's class that it is, or is an object of."""
+    if last_word(node) in ("self", "cls"):
+        return next((outer for outer in enclosing(node) if isinstance(outer, ast.ClassDef)), None)
+    for value in values(node):
+        made = value.func if isinstance(value, ast.Call) else getattr(value, "annotation", None)
+        if isinstance(cls := only(made) if made else value, ast.ClassDef):
+            return cls
+    return None
+
+
+def _other_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
+    """The app's method or constructor that is called, and the call with a place for `self`."""
+    function = None
+    if isinstance(cls := only(call.func), ast.ClassDef):
+        function = method(cls, "__init__")
+    elif isinstance(call.func, ast.Attribute):
+        if owner := _class_of(call.func.value):
+            function = method(owner, call.func.attr)
+        elif not outside(call.func):
+            # An object of no known class most likely has the app's only method of this name.
+            named = module_of(call).project.definitions(call.func.attr)
+            named = [each for each in named if isinstance(parent(each), ast.ClassDef)]
+            function = named[0] if len(named) == 1 else None
+    if not function:
+        return None
+    is_static = "staticmethod" in map(last_word, function.decorator_list)
+    own: list[ast.expr] = [] if is_static else [placed(ast.Name("?"), call)]
+    return function, placed(ast.Call(call.func, [*own, *call.args], call.keywords), call)
 
 
 def is_first(node: ast.AST, items: Sequence[ast.AST], ref: TaskRef) -> bool | None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from jobcompat.extract.model import Remark
-from jobcompat.extract.python.analysis.calls import call_of, calls_of, positional
-from jobcompat.extract.python.analysis.constants import text_pattern
+from jobcompat.extract.python.analysis.calls import argument, call_of, calls_of, positional
+from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.names import (
     Value,
     dotted,
@@ -15,6 +15,7 @@ from jobcompat.extract.python.analysis.names import (
     only,
     outside,
     reads,
+    resolved,
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, Module, Project, location, parent
@@ -24,6 +25,9 @@ from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
+
+# These give what a dotted path names.
+_IMPORTERS = ("import_string", "symbol_by_name", "resolve_name", "locate")
 
 
 def find_enqueue_sites(
@@ -37,6 +41,7 @@ def find_enqueue_sites(
         if usage.senders.tasks:
             usage.find_sites_by_name()
             _through_getattr(usage)
+            _through_its_path(usage)
     for find in (_from_the_task, _by_its_names):
         for usage in usages:
             for task in usage.senders.tasks:
@@ -59,6 +64,22 @@ def _through_getattr(usage: Usage) -> None:
             found = [each for name in names for each in member(module, name, usage.project)]
             tasks = tuple(by_handle[each] for each in found if each in by_handle)
             usage.follow(call, TaskRef(tasks, is_guess="*" in pattern))
+
+
+def _through_its_path(usage: Usage) -> None:
+    """`import_string("shop.tasks.refund")`. A path that is not known leaves a doubt elsewhere."""
+    by_handle: dict[Value, Task] = {handle: task for task in usage.senders.tasks for handle in task.handles}
+    for node in reads(usage.project, *_IMPORTERS):
+        if not outside(node) or not (call := call_of(node)) or not (path := argument(call, 0)):
+            continue
+        found: list[Value] = []
+        for text in map(configured, values(path)):
+            named = resolved(usage.project, text.replace(":", ".")) if isinstance(text, str) else []
+            found += named or ["?"]
+        if all(each in by_handle for each in found):
+            usage.log.claimed.add(path)
+            tasks = tuple(dict.fromkeys(by_handle[each] for each in found))
+            usage.follow(call, TaskRef(tasks, is_sure=len(tasks) == 1))
 
 
 def _from_the_task(task: Task, usage: Usage) -> None:
