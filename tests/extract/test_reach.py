@@ -39,7 +39,7 @@ LOADS = [
     (NOTHING, "from . import jobs", "not-loaded"),
 ]
 UNSURE = [
-    ("", ""),
+    ("import importlib\nimportlib.import_module(os.environ['M'])", ""),
     (DISCOVER, "if os.environ.get('ALL'):\n from . import jobs"),
     (DISCOVER, "def setup():\n from . import jobs"),
     (DISCOVER, "import importlib\nimportlib.import_module(os.environ['M'])"),
@@ -121,7 +121,7 @@ def test_only_a_new_fault_is_refused(app):
     assert unloaded.errors_after(without) == unloaded.errors_after(unsent) == {"NO_WORKER_READY"}
     assert findings(unloaded, unloaded) == findings(unknown, unloaded) == {("NO_WORKER_READY", "warning")}
     assert not unsent.errors_after(without)
-    assert not findings(unloaded, without) | findings(unloaded, loaded) | findings(loaded, unknown)
+    assert not findings(unloaded, without) | findings(unloaded, loaded)
 
 
 def test_a_name_that_no_task_has(app):
@@ -241,3 +241,64 @@ def test_a_tasks_own_routing_key(app):
 def test_each_way_to_name_a_job_may_miss(app, line):
     tasks = "@shared_task\ndef other(): ...\n@dramatiq.actor\ndef actor(): ...\n"
     assert app(tasks + line).errors_after(app(tasks)) == {"NO_WORKER_READY"}
+
+
+@pytest.mark.parametrize("main", ["app.conf.imports = ['shop.jobs']", "from . import jobs"])
+def test_the_only_way_to_a_task_must_not_go(app, main):
+    old, bare = loading(app, main), loading(app, "")
+    assert bare.jobs[ID].worker == "not-shown"
+    assert bare.errors_after(old) == {"UNPROVEN"}
+    assert not bare.errors_after(bare) | bare.errors_after(loading(app, "", jobs="")) | old.errors_after(bare)
+    moved = [
+        loading(app, "from . import tasks", "from . import jobs"),
+        loading(app, "", worker="from . import jobs"),
+        loading(app, main + "\nimport importlib\nimportlib.import_module(os.environ['M'])"),
+    ]
+    assert not any(new.errors_after(old) for new in moved)
+
+
+def test_the_app_may_move_out_of_the_module_of_its_tasks(app):
+    head = "from celery import Celery, shared_task\n"
+    old = app(**{"./shop/jobs.py": head + "app = Celery()\n" + JOB})
+    assert not loading(app, "", jobs="from .main import app\n" + JOB).errors_after(old)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("", "", "not-loaded"),
+        ("", "def view(): go()", "not-loaded"),
+        ("", "go()", None),
+        ("", "def setup(): go()\nsetup()", None),
+        ("", "worker_ready.connect(go)", None),
+        ("@worker_ready.connect", "", None),
+    ],
+)
+def test_a_function_that_imports_a_task_to_send_it_does_not_load_it(app, before, after, expected):
+    tasks = f"{before}\ndef go():\n from .jobs import pack\n pack.delay()\n{after}"
+    assert loading(app, DISCOVER, tasks).jobs[ID].worker == expected
+
+
+@pytest.mark.parametrize("route", ["{'queue': 'QUEUE'}", "'QUEUE'"])
+def test_a_router_sends_other_tasks_to_its_last_queue(app, route):
+    def release(queue, queues=""):
+        router = f"def route(name, *args, **options): return {route.replace('QUEUE', queue)}"
+        return routed(app, "(route,)", f"{router}\n{queues}")
+
+    assert release("fast").errors_after(release("bulk")) == {"QUEUE_CHANGED"}
+    assert not release("fast", BOUND).errors_after(release("bulk"))
+
+
+@pytest.mark.parametrize(
+    ("queue", "old", "new", "errors"),
+    [
+        ("bulk", BOUND, "app.conf.task_queues = [Queue('celery')]", {"UNPROVEN"}),
+        ("bulk", BOUND, "", {"UNPROVEN"}),
+        ("bulk", BOUND, "app.conf.task_queues = queues()", set()),
+        ("celery", BOUND, "", set()),
+        ("fast", BOUND, "app.conf.task_queues = [Queue('celery')]", set()),
+    ],
+)
+def test_a_queue_in_use_must_stay_declared(app, queue, old, new, errors):
+    before, after = (routed(app, f"{{'*': '{queue}'}}", queues) for queues in (old, new))
+    assert after.errors_after(before) == errors

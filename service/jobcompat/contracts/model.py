@@ -20,7 +20,7 @@ NAME = r"^[^\x00-\x20\x7f](?:[^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$(?!\n)"
 Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
 Reason: TypeAlias = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=2000)]
 Rollout: TypeAlias = Literal["mixed", "workers-first"]
-Reach: TypeAlias = Literal["loaded", "not-loaded", "none"]
+Reach: TypeAlias = Literal["loaded", "not-loaded", "not-shown", "none"]
 
 
 class Model(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
@@ -90,6 +90,7 @@ class Contract(Model, frozen=True, dict=True):
         Literal["shared", "pinned"], _says("`pinned` workers get only the jobs of their own `taskVersion`.")
     ] = "shared"
     queue: Name | None = None
+    queue_declared: Annotated[bool, _says("The configuration tells workers to read `queue`.")] = False
     other_queues: Annotated[tuple[Name, ...], _says("Queues that some of its jobs go to instead.")] = ()
     worker_app: (
         Annotated[Name, _says("The app whose workers run this job; this one only enqueues it.")] | None

@@ -35,6 +35,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     return {"name": job.id if overlay.worker_app else job.name, "id": job.id} | _filled(
         idSource=None if job.is_named else "name",
         queue=_shortened(overlay.queue or _queue(job.queue, settings)),
+        queueDeclared=job.is_queue_declared and not (overlay.queue or overlay.worker_app),
         otherQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.other_queues} - {""}),
         workerApp=overlay.worker_app,
         worker=not overlay.worker_app and job.worker,

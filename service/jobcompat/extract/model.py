@@ -74,6 +74,7 @@ class Definition:
     accepts: set[str]
     other_queues: frozenset[str | Unknown]
     stand_ins: frozenset[str]  # For code of the app that decides how all of its jobs are named or encoded.
+    is_queue_declared: bool = False
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
 

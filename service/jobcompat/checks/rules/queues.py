@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from jobcompat.checks.change import Change
 from jobcompat.checks.rule import Notice, Rule, changed_key
+from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
 from jobcompat.values import show
 
@@ -22,6 +23,7 @@ _KEEP_READING = (
     "Keep the old queue among those that workers read, in the source or in `workerQueues`, until it has "
     "drained. If they do read it, or it is empty, acknowledge this."
 )
+_DECLARE = "Declare the queue again. If workers are started with `-Q` for it, acknowledge this."
 
 
 def queues_read(release: Iterable[Contract]) -> frozenset[str]:
@@ -44,6 +46,9 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
             yield replace(notice, message=message, severity="error", help=_KEEP_READING, age=age)
         else:
             yield replace(notice, age=age)
+    if _is_undeclared(old, new) and (change.may_be_queued or new.enqueues):
+        message = f"The queue {show(new.queue)} is no longer declared, and this job still goes to it."
+        yield Notice(UNPROVEN, message, ("queueDeclared", new.queue), ("queue",), age=age, help=_DECLARE)
     if change.may_be_queued and not new.worker_app and not old.lacks_workers:
         for queue in filter(_is_known, sorted(set(old.other_queues) - change.queues)):
             message = (
@@ -51,6 +56,14 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
             )
             identity = "otherQueues", queue
             yield Notice(QUEUE_CHANGED, message, identity, ("queue",), "error", age=age, help=_KEEP_READING)
+
+
+def _is_undeclared(old: Contract, new: Contract) -> bool:
+    """A queue that never was declared must be on the workers' command line. One that was need not be."""
+    if not old.queue_declared or new.queue_declared or old.queue != new.queue or new.worker_app:
+        return False
+    others = new.worker_queues
+    return bool(others) and new.queue not in others and all(map(_is_known, others))
 
 
 def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:

@@ -7,6 +7,7 @@ from jobcompat.checks.change import Change, Party
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED, JOB_REMOVED, removed_for
 from jobcompat.checks.rules.ready_workers import NO_WORKER_READY
+from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
 
 _FAULTS = {"none": "No task has this id", "not-loaded": "Workers do not load this task"}
@@ -19,9 +20,13 @@ _HELP = {
 
 
 def in_release(change: Change, new: Contract) -> Iterator[Notice]:
+    previous = None if ADDED in change.notices else change.previous
+    if previous and _is_out_of_sight(previous.contract, new) and (change.may_be_queued or _is_sent(new)):
+        message = "Workers loaded this task, and the source no longer shows any way by which they get it."
+        help = f"{_HELP['not-loaded']} If their command line names the module, acknowledge this."
+        yield Notice(UNPROVEN, message, ("worker", new.worker), ("worker",), age=previous.age, help=help)
     if not new.lacks_workers:
         return
-    previous = None if ADDED in change.notices else change.previous
     if previous and _is_lost(previous.contract, new) and (change.may_be_queued or _is_sent(new)):
         message = f"{_FAULTS[str(new.worker)]} any more, and jobs of it may still be queued."
         yield Notice(JOB_REMOVED, message, place=("worker",), age=previous.age, help=_HELP[str(new.worker)])
@@ -52,6 +57,11 @@ def _is_lost(old: Contract, new: Contract) -> bool:
     if new.worker == "none":
         return not old.lacks_workers
     return new.worker == "not-loaded" and old.worker == "loaded"
+
+
+def _is_out_of_sight(old: Contract, new: Contract) -> bool:
+    """Alone, `not-shown` is no fault: many apps name their tasks on the workers' command line."""
+    return old.worker == "loaded" and new.worker == "not-shown"
 
 
 def _is_sent(contract: Contract) -> bool:

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from jobcompat.extract.python.analysis.calls import argument, call_of
+from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import text_pattern
-from jobcompat.extract.python.analysis.names import aliased, is_read, last_word, outside, values
-from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of
+from jobcompat.extract.python.analysis.names import aliased, is_read, last_word, outside, reads, values
+from jobcompat.extract.python.analysis.project import Function, Module, Project, enclosing, module_of, opened
 
 _PATH = re.compile(r"\w+([.:]\w+)+")
 # These import what their first argument names. The others may import anything.
@@ -32,6 +32,10 @@ _ANYTHING = (
     "entry_points",
 )
 _SCANNERS = ("builtins.exec", "venusian.Scanner", "pydoc.locate")
+# How a function is tied to a signal, and the methods that Python, Django or Celery call by themselves.
+_HOOK = re.compile(r"connect|receiver")
+_AT_START = re.compile(r"__\w+__|ready|create|start|on_(init|configure|worker\w*)")
+_MOST_CALLERS = 50
 
 
 class ImportGraph:
@@ -162,6 +166,37 @@ class ImportGraph:
                 if outside(node) == scanner:
                     found[module_of(node)].append("*")
         return found
+
+
+def late_senders(project: Project, methods: Collection[str]) -> set[Function]:
+    """The functions that import something and enqueue, and that nothing runs as a process starts."""
+    around = {_function_of(node) for word in methods for node in project.mentions(word)}
+    return {
+        function
+        for function in filter(None, around)
+        if any(isinstance(b, ast.alias) for bindings in opened(function).bindings.values() for b in bindings)
+        and not _may_run_at_start(function)
+    }
+
+
+def _may_run_at_start(function: Function) -> bool:
+    """Calls are matched by name alone, which errs towards yes."""
+    todo, project = [function], module_of(function).project
+    for each in todo:
+        is_hook = any(_HOOK.search(ast.unparse(decorator)) for decorator in each.decorator_list)
+        if is_hook or _AT_START.fullmatch(each.name) or len(todo) > _MOST_CALLERS:
+            return True
+        for use in reads(project, each.name):
+            caller, call = _function_of(use), call_around(use)
+            if call_of(use) and caller:
+                todo += [] if caller in todo else [caller]
+            elif call_of(use) or (call and _HOOK.search(last_word(call.func))):
+                return True
+    return False
+
+
+def _function_of(node: ast.AST) -> Function | None:
+    return next((outer for outer in enclosing(node) if isinstance(outer, Function)), None)
 
 
 def _names(statement: ast.Import | ast.ImportFrom) -> list[str]:

@@ -39,6 +39,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         schedules=[schedule for each in tasks for schedule in each.schedules],
         other_queues=frozenset(queue for each in tasks for queue in each.other_queues) - {task.queue},
         stand_ins=frozenset(text for each in tasks for text in each.stand_ins),
+        is_queue_declared=task.is_queue_declared,
         worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
         worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
         has_other_calls=any(each.has_other_calls for each in tasks),

@@ -28,12 +28,14 @@ class Task:
     id: Json  # It may be Unknown until the settings have had their say.
     is_named: bool  # The source states the id, or a part of it.
     queue: str | Unknown | None = None
+    is_queue_declared: bool = False
     other_queues: set[str | Unknown] = field(default_factory=set)  # Those of single calls, or of a router.
     is_bound: bool = False  # The first parameter is the task itself.
     needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
     injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
     kept: tuple[str, ...] = ()  # Keywords that the worker takes, and keeps from the function.
+    added: tuple[tuple[str, ...], ...] = ()  # Each set of keywords that a base class may add to a call.
     codec: Codec = field(default_factory=Codec)
     serializers: set[str] = field(default_factory=lambda: {"json"})
     accepts: set[str] = field(default_factory=lambda: {"json"})

@@ -1,14 +1,17 @@
-"""A task's base class in the app, whose `__call__` may change the arguments before the function gets them."""
+"""A task's base class in the app, which may change the arguments as they are sent or received."""
 
 import ast
 from dataclasses import replace
 
 from jobcompat.extract.python.analysis.calls import positional
-from jobcompat.extract.python.analysis.classes import is_app, method
+from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, references, values
 from jobcompat.extract.python.analysis.project import Function, Project, parent
+from jobcompat.extract.python.arguments import packed, spread
 from jobcompat.extract.python.tasks import Task
+
+_SENDING = ("delay", "apply_async")
 
 
 def app_bases(project: Project) -> list[Value]:
@@ -39,6 +42,22 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
             named += (keyword.arg for keyword in call.keywords if keyword.arg)
     injected = (*task.injected, *parameters[:leading])
     return replace(task, injected=injected, injected_by_name=tuple(named), kept=tuple(dict.fromkeys(kept)))
+
+
+def added_keywords(bases: list[ast.ClassDef]) -> tuple[tuple[str, ...], ...]:
+    """Those that its own `delay` or `apply_async` may put in a call as it hands that on."""
+    classes = (cls for base in bases for cls in own_classes(base))
+    own = (node for cls in classes for node in cls.body if isinstance(node, Function))
+    added: set[tuple[str, ...]] = set()
+    for call in (node for each in own if each.name in _SENDING for node in ast.walk(each)):
+        match call:
+            case ast.Call(ast.Attribute(owner, name), args) if name in _SENDING:
+                # `Task.apply_async(self, ...)` has its arguments one place later.
+                skip = sum(last_word(arg) == "self" for arg in args[:1])
+                if skip or last_word(getattr(owner, "func", owner)) in ("self", "super"):
+                    forms = spread(call) if name == "delay" else packed(call, (), (skip + 1, "kwargs"))
+                    added.update(tuple(sorted(form.kwargs)) for form in forms)
+    return tuple(sorted(added - {()}))
 
 
 def _keywords_used(entry: Function, how: str) -> list[str]:

@@ -10,8 +10,9 @@ from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.names import last_word, references
 from jobcompat.extract.python.analysis.project import Module, enclosing, module_of, parent
-from jobcompat.extract.python.imports import ImportGraph
+from jobcompat.extract.python.imports import ImportGraph, late_senders
 from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.celery.canvas import Canvas
 from jobcompat.frameworks.celery.configuration import Configuration, patterns
 from jobcompat.frameworks.celery.django import Django
 
@@ -24,11 +25,12 @@ class Loader:
         self._django = Django(configuration)
 
     def find_reach(self, tasks: list[Task]) -> None:
-        if self._named is None or not self._configuration.apps:
+        if not self._configuration.apps:
             return
-        graph = ImportGraph(self._project, {task.function for task in tasks}, {task.id for task in tasks})
+        later = {*(task.function for task in tasks), *late_senders(self._project, Canvas.telling)}
+        graph = ImportGraph(self._project, later, {task.id for task in tasks})
         graph.load(self._configuration.modules)
-        for pattern in self._named:
+        for pattern in self._named or ():
             graph.load_named(pattern)
         if self._django.is_used:
             self._django.start(graph)
@@ -36,7 +38,14 @@ class Loader:
         if not self._configuration.is_whole:
             graph.doubt_named("*")
         for task in tasks:
-            task.worker = _reach(task, graph)
+            task.worker = _reach(task, graph) if self._named is not None else self._unnamed(task, graph)
+
+    def _unnamed(self, task: Task, graph: ImportGraph) -> Reach | None:
+        """Where the configuration names no module, the command line may name any."""
+        # `-A` may go on naming this module after the app has moved out of it.
+        if module_of(task.definition) in map(module_of, self._configuration.apps):
+            return None
+        return "not-shown" if (reach := _reach(task, graph)) == "not-loaded" else reach
 
     def may_have(self, id: str) -> bool:
         """Whether the id is in a library that workers load."""

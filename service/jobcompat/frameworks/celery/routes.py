@@ -9,6 +9,7 @@ from functools import cached_property
 
 from jobcompat.extract.model import Unknown, one_of
 from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
@@ -46,7 +47,10 @@ class Routes:
         return one_of(routed or self._defaults or {"celery"})
 
     def of_routers(self, id: str) -> set[str | Unknown]:
-        """The queues that a router function names, if it has a text that the id starts or ends with."""
+        """The queues that a router function names, if it has a text that the id starts or ends with.
+
+        Any other id gets what the router returns last, under no condition.
+        """
         queues: set[str | Unknown] = set()
         for router in self._routers:
             nodes = list(ast.walk(router))
@@ -56,6 +60,8 @@ class Routes:
             if any(len(text) > 3 and (str(id).startswith(text) or str(id).endswith(text)) for text in texts):
                 routes = (entries(node)[-1].nodes for node in nodes if isinstance(node, ast.Dict))
                 queues.update(name_of(route["queue"]) for route in routes if "queue" in route)
+            else:
+                queues.update(_fallbacks(router))
         return {queue for queue in queues if isinstance(queue, str)}
 
     @cached_property
@@ -70,6 +76,9 @@ class Routes:
                 else values(getattr(item, "func", item))
             )
         return [each for each in found if isinstance(each, ast.FunctionDef | ast.ClassDef)]
+
+    def declares(self, queue: str | Unknown | None) -> bool:
+        return isinstance(queue, str) and any(each.name == queue for each in self._declared)
 
     @property
     def read(self) -> set[str | Unknown]:
@@ -134,6 +143,19 @@ class Routes:
                 target = above if isinstance(above, ast.Subscript) else node
                 if isinstance(getattr(target, "ctx", None), ast.Store) and (value := assigned(target)):
                     yield value
+
+
+def _fallbacks(router: ast.AST) -> Iterator[str | Unknown]:
+    if isinstance(router, ast.ClassDef):
+        functions: list[ast.AST | None] = [method(router, "route_for_task"), method(router, "__call__")]
+    else:
+        functions = [router]
+    for statement in (statement for function in functions for statement in getattr(function, "body", ())):
+        if isinstance(statement, ast.Return) and statement.value:
+            if isinstance(name := configured(statement.value), str):
+                yield name
+            elif queue := entries(statement.value)[-1].nodes.get("queue"):
+                yield name_of(queue)
 
 
 def _routes(node: ast.AST, depth: int = 0) -> Iterator[_Route]:

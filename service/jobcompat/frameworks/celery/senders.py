@@ -1,16 +1,33 @@
 """Celery's ways to give a job by its id: `send_task`, signatures, the registry and beat's schedule."""
 
 import ast
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 
-from jobcompat.extract.python.analysis.calls import argument, call_of
+from jobcompat.extract.model import Arguments
+from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of
 from jobcompat.extract.python.analysis.classes import is_app
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.names import last_word, outside, reads, values
-from jobcompat.extract.python.analysis.project import Module, enclosing, parent
-from jobcompat.extract.python.arguments import ANYTHING, NOTHING, by_name, by_position, joined, packed
+from jobcompat.extract.python.analysis.names import last_word, only, outside, reads, values
+from jobcompat.extract.python.analysis.project import Module, enclosing, module_of, parent
+from jobcompat.extract.python.arguments import (
+    ANY_ARGS,
+    ANY_KWARGS,
+    ANYTHING,
+    NOTHING,
+    Forms,
+    by_name,
+    by_position,
+    joined,
+    packed,
+)
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.frameworks.celery.canvas import SIGNATURES, Canvas
+
+_CREATING = ("create", "get_or_create", "update_or_create", "acreate", "aget_or_create", "aupdate_or_create")
 
 
 class CeleryUsage(Canvas):
@@ -39,6 +56,49 @@ class CeleryUsage(Canvas):
                     self._schedule(entry)
                 case ast.Call(function) if outside(function) == "builtins.dict":
                     self._schedule(entry)
+        for node in reads(self.project, "PeriodicTask"):
+            match parent(node), parent(parent(node)):
+                case ast.Attribute(_, "objects"), ast.Attribute(_, name) as making if name in _CREATING:
+                    self._stored_schedule(call_of(making))
+                case _:
+                    self._stored_schedule(call_of(node))
+
+    def finish(self) -> None:
+        """A base class may add its keywords to any call."""
+        super().finish()
+        for task in (task for task in self.senders.tasks if task.added):
+            more = [Arguments((), {name: {} for name in names}) for names in task.added]
+            for index, site in enumerate(task.sites):
+                calls = filter(task.takes, (added + call for call in site.calls for added in more))
+                task.sites[index] = site._replace(calls=[*site.calls, *calls])
+
+    def _stored_schedule(self, call: ast.Call | None) -> None:
+        """A row of django-celery-beat, which has its arguments as JSON."""
+        if not call:
+            return
+        fields, is_open = entries(as_dict(call.keywords, call))[-1]
+        for name in ("create_defaults", "defaults"):
+            more = entries(fields.get(name))[-1]
+            fields, is_open = fields | more.nodes, is_open or more.is_open
+        if "task" not in fields:
+            return
+        args = _from_json(fields.get("args"), by_position, ANY_ARGS)
+        kwargs = _from_json(fields.get("kwargs"), by_name, ANY_KWARGS)
+        forms = joined(args, kwargs, [ANYTHING if is_open else NOTHING])
+        # A migration stays in the source long after its row has been changed or deleted.
+        may_be_stale = "migrations" in module_of(call).name.split(".")
+
+        def act(ref: TaskRef) -> None:
+            if may_be_stale:
+                overlay = self.project.settings.overlay
+                tasks = tuple(task for task in ref.tasks if overlay(task.id, task.path).enqueued)
+                ref = replace(ref.unsure, tasks=tasks)
+            # A row that is made without arguments may get them before it is saved.
+            self.log.send(ref if fields.keys() & {"args", "kwargs"} else ref.unsure, forms, call)
+            if not ref.is_guess:
+                self.log.doubt(ref, call, "has a schedule in the database, where its arguments may be edited")
+
+        self.senders.by_id(fields["task"], call, act)
 
     def _schedule(self, entry: ast.Dict | ast.Call) -> None:
         forms = entries(entry)
@@ -61,6 +121,21 @@ class CeleryUsage(Canvas):
                     task.schedules.append(label if isinstance(label, str) else task.id)
 
         self.senders.by_id(forms[-1].nodes["task"], entry, act)
+
+
+def _from_json(node: ast.AST | None, read: Callable[[ast.AST | None], Forms], anything: Arguments) -> Forms:
+    if node is None:
+        return [NOTHING]
+    match only(node):
+        case ast.Call(function, [value, *_]) if last_word(function) == "dumps":
+            return read(value)
+    with suppress(TypeError, ValueError, RecursionError):
+        match json.loads(configured(node)):
+            case list(items) if anything.more_args:
+                return [Arguments(({},) * len(items))]
+            case dict(keys) if anything.more_kwargs:
+                return [Arguments((), {key: {} for key in keys})]
+    return [anything]
 
 
 def _is_app(node: ast.AST) -> bool:

@@ -23,7 +23,7 @@ from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
-from jobcompat.frameworks.celery.bases import app_bases, through_call
+from jobcompat.frameworks.celery.bases import added_keywords, app_bases, through_call
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.reach import Loader
 from jobcompat.frameworks.celery.routes import Routes
@@ -134,9 +134,11 @@ class Source(PythonFramework):
         serializer = serializer or next((attribute(base, "serializer") for base in bases), None)
         task.serializers = {name_of(serializer)} if serializer else set(self._serializers.default)
         task.accepts = self._serializers.accepted
+        task.is_queue_declared = self._routes.declares(task.queue)
         task.other_queues = self._routes.of_routers(task.id)
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins = (f"gen_task_name #{digest(*namers)}",)
+        task.added = added_keywords(bases)
         return through_call(task, bases)
 
     def other_tasks(self) -> Iterator[Task]:

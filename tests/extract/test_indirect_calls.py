@@ -1,0 +1,57 @@
+"""Calls that reach a task through an object, a path, a base class or a row in the database."""
+
+import pytest
+
+WRAPPER = "class Q:\n def put(self, t, *a, **k): t.apply_async(a, k)\n"
+ROW = "PeriodicTask.objects.create(task='shop.tasks.send', args='[1]', kwargs=json.dumps(dict(MORE)))"
+WAYS = [
+    WRAPPER + "q = Q()\nq.put(send, 1, MORE)",
+    WRAPPER + "def view(request): request.jobs.put(send, 1, MORE)",
+    "class Q:\n @staticmethod\n def put(t, **k): t.delay(1, **k)\nQ.put(send, MORE)",
+    "class V:\n def __init__(self, t=send): self.t = t\n def post(self): self.t.delay(1, MORE)",
+    "class V:\n def __init__(self, t): self.t = t\n def post(self): self.t.delay(1, MORE)\nV(send)",
+    "class V:\n @property\n def t(self): return send\n def post(self): self.t.delay(1, MORE)",
+    "class V:\n def t(self): return send\nV().t().delay(1, MORE)",
+    "from django.utils.module_loading import import_string\nimport_string('shop.tasks.send').delay(1, MORE)",
+    ROW,
+    "PeriodicTask.objects.update_or_create(name='s', defaults={'task': send.name, 'args': '[1]', "
+    "'kwargs': json.dumps(dict(MORE))})",
+]
+OLD = "@shared_task\ndef send(id): ...\nsend.delay(1)\n"
+NEW = OLD.replace("(id)", "(id, lang=None)")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_new_keyword_is_sent_one_release_later(app, way):
+    quiet, loud = way.replace("MORE", ""), way.replace("MORE", "lang='de'")
+    old, ready, new = app(OLD + quiet), app(NEW + quiet), app(NEW + loud)
+    assert new.errors_after(old) == {"PAYLOAD_REJECTED"}
+    assert not ready.errors_after(old) | new.errors_after(ready)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_added"),
+    [
+        ("kwargs = dict(kwargs or {}); kwargs['lang'] = 1; super().apply_async(args, kwargs, **o)", True),
+        ("celery.Task.apply_async(self, args, {**kwargs, 'lang': 1}, **o)", True),
+        ("o['lang'] = 1; super().apply_async(args, kwargs, **o)", False),
+        ("audit.apply_async((), {'lang': 1}); super().apply_async(args, kwargs, **o)", False),
+    ],
+)
+def test_a_base_class_adds_a_keyword(app, body, is_added):
+    base = f"class B(celery.Task):\n def apply_async(self, args=None, kwargs=None, **o): {body}\n"
+    new = app(base + NEW.replace("@shared_task", "@shared_task(base=B)"))
+    assert bool(new.errors_after(app(OLD))) == is_added
+
+
+def test_a_stored_schedule_names_a_task(app):
+    row = ROW.replace("MORE", "")
+    assert app(OLD + row.replace("tasks.", "task.")).errors_after(app(OLD)) == {"NO_WORKER_READY"}
+    assert not app(OLD + row).errors_after(app(OLD))
+    assert not app(OLD + "row = PeriodicTask(task=send.name)\nrow.args = '[1]'").errors_after(app(OLD))
+    assert not app(OLD + "PeriodicTask.objects.filter(task='gone').delete()").errors_after(app(OLD))
+
+
+def test_a_migration_may_be_out_of_date(app):
+    files = {"shop/migrations/__init__.py": "", "shop/migrations/first.py": ROW.replace("MORE", "gone=1")}
+    assert app(OLD, **files).calls("send") == {"1", "?"}
