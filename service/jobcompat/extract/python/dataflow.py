@@ -8,14 +8,13 @@ from dataclasses import replace
 from jobcompat.extract.python.analysis.calls import (
     call_of,
     defaults,
-    own_method,
     passed,
     plain_function,
     running,
 )
-from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import LOGGING
+from jobcompat.extract.python.analysis.instances import bound_method, class_of, with_self
 from jobcompat.extract.python.analysis.names import (
     COLLECTIONS,
     dotted,
@@ -26,9 +25,8 @@ from jobcompat.extract.python.analysis.names import (
     origins,
     outside,
     references,
-    values,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, placed, scope_of
+from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, scope_of
 from jobcompat.extract.python.arguments import ANYTHING, joined
 from jobcompat.extract.python.call_log import CallLog, Position, TaskRef
 
@@ -216,7 +214,7 @@ class Dataflow:
                 self._named(node, ref, _wrapper_setting(wrapper, node))
         else:
             # A subclass may have another, so this adds calls and removes no doubt.
-            if found := own_method(call) or _other_method(call):
+            if found := bound_method(call) or _likely_method(call):
                 self._enter(*found, node, ref.unsure)
             return False
         return True
@@ -248,40 +246,18 @@ def _known_reads(binding: ast.AST) -> list[ast.expr]:
         for use in module.project.mentions(name)
         if isinstance(use, ast.Attribute) and is_read(use)
         if (module_of(use) is module and last_word(use.value) in ("self", "cls"))
-        or (home and (cls := _class_of(use.value)) and home in lineage(cls))
+        or (home and (cls := class_of(use.value)) and home in lineage(cls))
     ]
     return list(dict.fromkeys([*found, *references(binding)]))
 
 
-def _class_of(node: ast.AST) -> ast.ClassDef | None:
-    """The app's class that it is, or is an object of."""
-    if last_word(node) in ("self", "cls"):
-        return next((outer for outer in enclosing(node) if isinstance(outer, ast.ClassDef)), None)
-    for value in values(node):
-        made = value.func if isinstance(value, ast.Call) else getattr(value, "annotation", None)
-        if isinstance(cls := only(made) if made else value, ast.ClassDef):
-            return cls
-    return None
-
-
-def _other_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
-    """The app's method or constructor that is called, and the call with a place for `self`."""
-    function = None
-    if isinstance(cls := only(call.func), ast.ClassDef):
-        function = method(cls, "__init__")
-    elif isinstance(call.func, ast.Attribute):
-        if owner := _class_of(call.func.value):
-            function = method(owner, call.func.attr)
-        elif not outside(call.func):
-            # An object of no known class most likely has the app's only method of this name.
-            named = module_of(call).project.definitions(call.func.attr)
-            named = [each for each in named if isinstance(parent(each), ast.ClassDef)]
-            function = named[0] if len(named) == 1 else None
-    if not function:
+def _likely_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
+    """An object of no known class most likely has the app's only method of this name."""
+    if not isinstance(call.func, ast.Attribute) or outside(call.func) or class_of(call.func.value):
         return None
-    is_static = "staticmethod" in map(last_word, function.decorator_list)
-    own: list[ast.expr] = [] if is_static else [placed(ast.Name("?"), call)]
-    return function, placed(ast.Call(call.func, [*own, *call.args], call.keywords), call)
+    named = module_of(call).project.definitions(call.func.attr)
+    methods = [each for each in named if isinstance(parent(each), ast.ClassDef)]
+    return with_self(methods[0], call) if len(methods) == 1 else None
 
 
 def is_first(node: ast.AST, items: Sequence[ast.AST], ref: TaskRef) -> bool | None:

@@ -7,11 +7,10 @@ from itertools import chain
 from typing import TypeVar
 
 from jobcompat.extract.config import Slot
-from jobcompat.extract.python.analysis.names import last_word, member, only, outside, references
+from jobcompat.extract.python.analysis.names import last_word, only, outside, references
 from jobcompat.extract.python.analysis.project import (
     Function,
     enclosing,
-    module_of,
     opened,
     parent,
     placed,
@@ -115,17 +114,6 @@ def plain_function(node: ast.AST) -> Function | None:
     if not isinstance(function, Function) or isinstance(parent(function), ast.ClassDef):
         return None
     return function
-
-
-def own_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
-    """For `self.method(...)`: the method that the class itself has, and the call with `self` in its place."""
-    cls = next((outer for outer in enclosing(call) if isinstance(outer, ast.ClassDef)), None)
-    match call.func:
-        case ast.Attribute(ast.Name("self") as own, name) if cls:
-            for method in member(cls, name, module_of(cls).project):
-                if isinstance(method, Function) and not method.decorator_list:
-                    return method, _made(call.func, [own, *call.args], call.keywords, call)
-    return None
 
 
 def passed(function: Function, call: ast.Call) -> dict[ast.AST, ast.AST]:

@@ -9,6 +9,7 @@ from jobcompat.extract.python.analysis.project import Function, parent, placed
 
 
 def class_of(node: ast.AST) -> ast.ClassDef | None:
+    """The app's class that it is, or is an object of."""
     classes = {_class_of(value) for value in values(node)}
     found = classes.pop() if len(classes) == 1 else None
     return found if isinstance(found, ast.ClassDef) else None
@@ -16,6 +17,8 @@ def class_of(node: ast.AST) -> ast.ClassDef | None:
 
 def _class_of(value: Value) -> Value | None:
     match value:
+        case ast.ClassDef():
+            return value
         case ast.Call(ast.Attribute(cls, "model_validate" | "parse_obj" | "model_construct")):
             return only(cls)
         case ast.Call(function):
@@ -23,7 +26,7 @@ def _class_of(value: Value) -> Value | None:
             return only(own.returns if own and own.returns else function)
         case ast.arg(annotation=ast.expr() as annotation):
             return only(annotation)
-        case ast.arg("self") if isinstance(owner := parent(parent(value)), Function):
+        case ast.arg("self" | "cls") if isinstance(owner := parent(parent(value)), Function):
             return parent(owner) if value in positional(owner)[:1] else None
         case ast.Name() if isinstance(loop := parent(value), ast.For | ast.comprehension):
             match only(loop.iter):
@@ -33,10 +36,17 @@ def _class_of(value: Value) -> Value | None:
 
 
 def bound_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
-    """For `object.method(...)`: the app's method, and the call with the object as its first argument."""
-    if not isinstance(call.func, ast.Attribute) or not (cls := class_of(call.func.value)):
-        return None
-    found = method(cls, call.func.attr)
-    if not found or "staticmethod" in map(last_word, found.decorator_list):
-        return (found, call) if found else None
-    return found, placed(ast.Call(call.func, [call.func.value, *call.args], call.keywords), call)
+    """The app's method or constructor that is called, and the call with an argument for `self`."""
+    found = None
+    if isinstance(cls := only(call.func), ast.ClassDef):
+        found = method(cls, "__init__")
+    elif isinstance(call.func, ast.Attribute) and (owner := class_of(call.func.value)):
+        found = method(owner, call.func.attr)
+    return with_self(found, call) if found else None
+
+
+def with_self(function: Function, call: ast.Call) -> tuple[Function, ast.Call]:
+    if "staticmethod" in map(last_word, function.decorator_list):
+        return function, call
+    own = call.func.value if isinstance(call.func, ast.Attribute) else call.func
+    return function, placed(ast.Call(call.func, [own, *call.args], call.keywords), call)

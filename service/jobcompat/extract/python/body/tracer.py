@@ -7,9 +7,9 @@ from jobcompat.extract.python.analysis.calls import (
     call_of,
     defaults,
     passed,
+    plain_function,
     positional,
 )
-from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.instances import bound_method
@@ -17,7 +17,6 @@ from jobcompat.extract.python.analysis.names import (
     assigned,
     is_read,
     last_word,
-    only,
     origins,
     outside,
     references,
@@ -243,14 +242,7 @@ def _callee(call: ast.Call) -> tuple[Function, ast.Call] | None:
     match call.func:
         case ast.Call(adapter, [inner]) if last_word(adapter) in ("async_to_sync", "sync_to_async"):
             return _callee(placed(ast.Call(inner, call.args, call.keywords), call))
-    found = only(call.func)
-    function = method(found, "__init__") if isinstance(found, ast.ClassDef) else found
-    if not isinstance(function, Function):
-        return bound_method(call)
-    is_bound = function is not found or "classmethod" in map(last_word, function.decorator_list)
-    if not is_bound:
-        return function, call
-    return function, placed(ast.Call(call.func, [call.func, *call.args], call.keywords), call)
+    return (function, call) if (function := plain_function(call.func)) else bound_method(call)
 
 
 def _insists(test: ast.Compare) -> bool:

@@ -155,7 +155,11 @@ def _made(value: Value, seen: Seen) -> Options:
 def _through_own(call: ast.Call, seen: Seen) -> Options | None:
     own = plain_function(call.func)
     callee = (own, call) if own else bound_method(call)
-    if not callee or any(last_word(each) != "staticmethod" for each in callee[0].decorator_list):
+    if (
+        not callee
+        or callee[0].name == "__init__"
+        or any(last_word(each) != "staticmethod" for each in callee[0].decorator_list)
+    ):
         return None
     with running(callee[0], passed(*callee)):
         return _results(callee[0], seen)
