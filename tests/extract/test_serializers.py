@@ -58,10 +58,12 @@ def test_another_framework_under_the_same_id(app):
 
 
 ENCODER = """
+import json, zlib
 @dramatiq.actor
 def job(): ...
 class Own(dramatiq.JSONEncoder):
-    def encode(self, data): return dumps(data, default=str)
+    def encode(self, data): return json.dumps(data)
+    def decode(self, data): return json.loads(data, parse_float=str)
 dramatiq.set_encoder(Own())
 """
 NAMING = "class Own(Celery):\n    def gen_task_name(self, name, module): return str(name)\n" + JOB
@@ -85,3 +87,11 @@ def test_the_apps_own_code_for_all_jobs_is_compared(app, source):
 def test_a_serialiser_from_the_environment_is_its_default(app, read, expected):
     source = f"import environ\nenv = environ.Env(S=(str, 'pickle'))\nCELERY_TASK_SERIALIZER = {read}\n"
     assert app(source + JOB).schema("job")["serializers"] == [f"celery:{expected}"]
+
+
+def test_an_encoder_may_write_json_in_any_way(app):
+    compact, packed = "json.dumps(data, separators=',:')", "zlib.compress(json.dumps(data))"
+    errors = [
+        app(ENCODER.replace("json.dumps(data)", new)).errors_after(app(ENCODER)) for new in (compact, packed)
+    ]
+    assert errors == [set(), {"UNPROVEN"}]

@@ -9,32 +9,28 @@ from typing import ClassVar
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
-from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import (
     Value,
     last_word,
     lineage,
     member,
-    only,
     outside,
     reads,
-    values,
 )
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, opened, parent
 from jobcompat.extract.python.arguments import ONE, Forms
 from jobcompat.extract.python.call_log import TaskRef
-from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
+from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.values import Json
 
 _EXPORTS = ("actor", "GenericActor", "Message", "group", "pipeline")
-_ENCODERS = {"dramatiq.JSONEncoder": "json", "dramatiq.PickleEncoder": "pickle"}
 _CALLBACKS = ("on_success", "on_failure", "on_retry_exhausted")
 
 
@@ -103,26 +99,12 @@ class Source(PythonFramework):
     options.update({word: word for word in ("periodic", "pipe_ignore")})
 
     @cached_property
-    def _encoder_classes(self) -> list[ast.AST]:
-        calls = filter(None, map(call_of, reads(self.project, "set_encoder")))
-        given = (value for call in calls if (node := argument(call, 0, "encoder")) for value in values(node))
-        return [getattr(value, "func", value) for value in given if isinstance(value, ast.AST)]
+    def _encoding(self) -> Encoding:
+        return encoding_of(self.project)
 
     def _encoded(self, task: Task) -> Task:
-        """An encoder of the app's is taken for JSON or pickle, and its code is compared."""
-        names, own = set(), []
-        for node in self._encoder_classes:
-            cls = only(node)
-            if isinstance(cls, ast.ClassDef):
-                own += [
-                    each for owner in own_classes(cls) for each in owner.body if isinstance(each, Function)
-                ]
-                pickles = "pickle" in ast.unparse(cls).lower()
-                names.add("pickle" if pickles else "json")
-            else:
-                names.add(_ENCODERS.get(outside(node)) or str(stand_in(node)))
-        stand_ins = (f"the encoder #{digest(*own)}",) if own else ()
-        return replace(task, serializers=names or {"json"}, accepts=names or {"json"}, stand_ins=stand_ins)
+        names, stand_ins = self._encoding
+        return replace(task, serializers=set(names), accepts=set(names), stand_ins=stand_ins)
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None

@@ -242,7 +242,8 @@ def _callee(call: ast.Call) -> tuple[Function, ast.Call] | None:
     match call.func:
         case ast.Call(adapter, [inner]) if last_word(adapter) in ("async_to_sync", "sync_to_async"):
             return _callee(placed(ast.Call(inner, call.args, call.keywords), call))
-    return (function, call) if (function := plain_function(call.func)) else bound_method(call)
+    own = plain_function(call.func)
+    return (own, call) if own else bound_method(call)
 
 
 def _insists(test: ast.Compare) -> bool:
