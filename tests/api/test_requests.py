@@ -126,7 +126,7 @@ def test_lists_come_in_pages(app):
         return [[item[key] for item in page["items"]] for page in pages]
 
     for label in "123":
-        app.release(label, [job(name) | {"queue": label} for name in ("d", "c", "12", "a/b")])
+        app.release(label, [job(name) | {"scheduleIds": [label]} for name in ("d", "c", "12", "a/b")])
     assert walk("jobs", "id") == [["12", "a/b"], ["c", "d"]]
     assert walk("jobs/c/versions", "version") == [[1, 2], [3]]
     assert walk("releases", "release") == walk("submissions", "release") == [["3", "2"], ["1"]]

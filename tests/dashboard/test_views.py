@@ -116,7 +116,7 @@ def test_the_grid_pages_with_what_counts_first_and_shows_a_break_with_its_witnes
     app.register(kinds("a", "b"))
     app.register(kinds("a"), 201, waive(app.register(kinds("a"), 409)))
     for number in range(5):
-        app.register(kinds("a") | {"queue": f"q{number}"})
+        app.register(kinds("a") | {"scheduleIds": [f"s{number}"]})
     app.retire("sync", payloads=[2, 3, 4, 5])
     grid = app.get("jobs/sync/overview")["grid"]
     assert [side["label"] for side in grid["writers"]["items"]] == list("76154")
@@ -147,7 +147,7 @@ def test_search_takes_words_literally_and_pages(server, app):
 
 def test_a_diff_of_any_two_versions(app):
     for queue in ("fast", "bulk", "slow"):
-        app.register(job() | {"queue": queue})
+        app.register(job() | {"queue": queue, "workerQueues": ["fast", "bulk"]})
     changed = [(h["kind"], h["lines"]) for h in app.get("jobs/mail/diff", old=3, new=1)["hunks"]]
     assert changed[1:3] == [("removed", ["queue: slow"]), ("added", ["queue: fast"])]
     app.get("jobs/mail/diff", 404, old=4)
@@ -169,7 +169,7 @@ def test_a_page_takes_as_many_queries_however_much_is_stored(database_url, start
     def grow(name, size):
         app = App(http, name)
         for number in range(size):
-            jobs = [kinds("a", name=f"job{n}") | {"queue": f"q{number}"} for n in range(size)]
+            jobs = [kinds("a", name=f"job{n}") | {"scheduleIds": [f"s{number}"]} for n in range(size)]
             app.release(f"r{number}", [each | {"reads": [each["input"], job()["input"]]} for each in jobs])
             app.deploy(f"r{number}", environment=f"place{number}")
         return app.release("bad", [kinds("b", name=f"job{n}") for n in range(size)], 409)["submission"]

@@ -21,8 +21,9 @@ class Encoding(NamedTuple):
 
 def encoding_of(project: Project) -> Encoding:
     calls = filter(None, map(call_of, reads(project, "set_encoder")))
-    given = (value for call in calls if (node := argument(call, 0, "encoder")) for value in values(node))
-    names, stand_ins = set(), []
+    given = (value for call in calls if (made := argument(call, 0, "encoder")) for value in values(made))
+    names: set[str] = set()
+    stand_ins: list[str] = []
     for node in (getattr(value, "func", value) for value in given if isinstance(value, ast.AST)):
         if isinstance(cls := only(node), ast.ClassDef):
             names.add("pickle" if "pickle" in ast.unparse(cls).lower() else "json")
