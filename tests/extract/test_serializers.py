@@ -69,7 +69,15 @@ dramatiq.set_encoder(Own())
 NAMING = "class Own(Celery):\n    def gen_task_name(self, name, module): return str(name)\n" + JOB
 
 
-@pytest.mark.parametrize("source", [ENCODER, NAMING])
+TYPED = """
+from kombu.utils.json import register_type
+register_type(Money, "money", str, Money)
+@shared_task
+def job(amount: Money): ...
+"""
+
+
+@pytest.mark.parametrize("source", [ENCODER, NAMING, TYPED])
 def test_the_apps_own_code_for_all_jobs_is_compared(app, source):
     assert app(source.replace("str", "repr")).errors_after(app(source)) == {"UNPROVEN"}
     assert not app(source.replace("Own", "Ours").replace("data", "message")).errors_after(app(source))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Final
+from typing import Final, TypeVar
 
 from jobcompat.values import MISSING, Json
 
@@ -12,8 +12,9 @@ NAMES: Final = "x-names"
 HANDED_ON: Final = "x-handed-on"
 CONVERSION: Final = "x-conversion"
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
-_INNER = {"properties", "required", "additionalProperties", "allOf", "items", "prefixItems", "$ref", "$defs"}
-_INNER |= {"contentSchema"}
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
+_OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,11 @@ class Outline:
 
     @classmethod
     def of(cls, schema: Json) -> "Outline":
-        return cls(schema, schema.get("$defs", {})) if isinstance(schema, dict) else cls()
+        return cls(schema, _part(schema, "$defs", dict)) if isinstance(schema, dict) else cls()
 
     def _inner(self, schema: Json) -> "Outline":
         if isinstance(schema, dict) and "$ref" in schema:
-            schema = self.definitions.get(schema["$ref"].rpartition("/")[2])
+            schema = self.definitions.get(str(schema["$ref"]).rpartition("/")[2])
         return Outline(schema if isinstance(schema, dict) else {}, self.definitions)
 
     @property
@@ -46,7 +47,7 @@ class Outline:
 
     @property
     def names(self) -> dict[str, Json]:
-        return names if isinstance(names := self.schema.get(NAMES), dict) else {}
+        return _part(self.schema, NAMES, dict)
 
     @property
     def default(self) -> Json:
@@ -58,7 +59,7 @@ class Outline:
         if "anyOf" in self.schema and not self.stand_in:
             return [
                 inner
-                for each in self.schema["anyOf"]
+                for each in _part(self.schema, "anyOf", list)
                 if (inner := self._inner(each)).schema.get("type") != "null"
             ]
         return [self]
@@ -71,11 +72,11 @@ class Outline:
 
     @cached_property
     def keys(self) -> dict[str, "Outline"]:
-        return {name: self._inner(inner) for name, inner in self._single.get("properties", {}).items()}
+        return {name: self._inner(inner) for name, inner in _part(self._single, "properties", dict).items()}
 
     @property
     def required(self) -> set[str]:
-        return set(self._single.get("required", ()))
+        return set(map(str, _part(self._single, "required", list)))
 
     @property
     def is_closed(self) -> bool:
@@ -92,7 +93,7 @@ class Outline:
     @property
     def parts(self) -> dict[str | int, "Outline"]:
         """All that it has within it. The values of a map are under `*`."""
-        places = dict(enumerate(map(self._inner, self._single.get("prefixItems", ()))))
+        places = dict(enumerate(map(self._inner, _part(self._single, "prefixItems", list))))
         others = [("*", self._inner(self._single.get("additionalProperties"))), (len(places), self.items)]
         parts: list[tuple[Json, Outline]] = [*others, *places.items(), *self.keys.items()]
         return {step: part for step, part in parts if not part.is_blank}
@@ -103,7 +104,12 @@ class Outline:
     @property
     def outermost(self) -> dict[str, Json]:
         """What it asks of the value itself, and not of anything within it."""
-        kept = {key: value for key, value in self.schema.items() if key not in (*_INNER, *NOTES, "default")}
-        if "anyOf" in kept:
-            kept["anyOf"] = [Outline.of(branch).outermost for branch in kept["anyOf"]]
+        kept = {key: self.schema[key] for key in _OF_THE_VALUE if key in self.schema}
+        if branches := _part(self.schema, "anyOf", list):
+            kept["anyOf"] = [Outline.of(branch).outermost for branch in branches]
         return kept
+
+
+def _part(schema: dict[str, Json], key: str, kind: type[T]) -> T:
+    """An older draft does not know every keyword, and so lets it have any value."""
+    return value if isinstance(value := schema.get(key), kind) else kind()

@@ -1,8 +1,13 @@
 """The serialiser of a Celery task, and those that its workers accept."""
 
+import ast
 from functools import cached_property
 
+from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.environment import unless_overridden
+from jobcompat.extract.python.analysis.names import last_word, outside
+from jobcompat.extract.python.analysis.project import Function
+from jobcompat.extract.python.code_digests import digest
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.values import Json
 
@@ -27,6 +32,24 @@ class Serializers:
     @cached_property
     def accepted(self) -> set[str]:
         return self._names("accept_content")
+
+    def registered_for(self, function: Function) -> list[str]:
+        """A stand-in for each type in its annotations that the app teaches kombu's JSON."""
+        annotated = {last_word(node) for node in ast.walk(function.args)}
+        calls = ((argument(call, 0, "t"), call) for call in self._registrations)
+        return [
+            f"register_type({last_word(cls)}) #{digest(*call.args[1:], *call.keywords)}"
+            for cls, call in calls
+            if cls and last_word(cls) in annotated
+        ]
+
+    @cached_property
+    def _registrations(self) -> list[ast.Call]:
+        return [
+            call
+            for call in self._configuration.calls("register_type")
+            if outside(call.func) == "kombu.register_type"
+        ]
 
     def _names(self, setting: str) -> set[str]:
         nodes = self._configuration.items(setting) or self._configuration.stated(setting)
