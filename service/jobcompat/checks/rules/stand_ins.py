@@ -109,5 +109,6 @@ def _other_conversions(place: Place) -> Iterator[Problem]:
 
 def _unproven(place: Place, steps: Path, written: Json, read: Json) -> Problem:
     where, sides = (*place.name, *steps), [f"`{each}`" if each else "plain data" for each in (written, read)]
-    detail = f"{named(where)} is written as {sides[0]}, and read as {sides[1]}"
+    words = [f"left to the code {side}" if " #" in side else side for side in sides]
+    detail = f"{named(where)} is {words[0]} in the release that writes it, and {words[1]} in the other"
     return Problem(UNPROVEN, (*place.path, *steps), detail, (where, sorted(sides)), help=_CHECK_IT)
