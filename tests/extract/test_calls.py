@@ -293,3 +293,16 @@ def test_a_queue_that_a_call_or_a_router_gives_must_still_be_read(app, routing):
     moved, other = source.replace("slow", "bulk"), "@shared_task(queue='slow')\ndef other(): ..."
     assert app(moved).errors_after(app(source)) == {"QUEUE_CHANGED"}
     assert not app(moved + other).errors_after(app(source))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return super().__call__(*(make(), *args), **kwargs)",
+        "return self.run(*((make(),) + args), **kwargs)",
+        "args = (make(), *args); return celery.Task.__call__(self, *args, **kwargs)",
+    ],
+)
+def test_the_apps_base_class_puts_an_argument_in_front(app, body):
+    base = f"class Base(celery.Task):\n    def __call__(self, *args, **kwargs): {body}\napp.Task = Base\n"
+    assert app(base + "@app.task\ndef job(request, a): ...\njob.delay(1)").calls("job") == {"1"}

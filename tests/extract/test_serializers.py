@@ -103,3 +103,11 @@ def test_an_encoder_may_write_json_in_any_way(app):
         app(ENCODER.replace("json.dumps(data)", new)).errors_after(app(ENCODER)) for new in (compact, packed)
     ]
     assert errors == [set(), {"UNPROVEN"}]
+
+
+def test_a_serialiser_of_the_apps_is_accepted_by_its_content_type(app):
+    own = (
+        "from kombu.serialization import register\nregister('signed', dumps, loads, 'application/x-signed')\n"
+    )
+    schema = app(own + settings("'signed'", "application/x-signed") + JOB).schema("job")
+    assert schema["serializers"] == schema["accepts"] == ["celery:signed"]

@@ -2,6 +2,8 @@
 
 import ast
 from dataclasses import replace
+from itertools import takewhile
+from typing import cast
 
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
@@ -36,9 +38,8 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
     kept, named, leading = _keywords_used(entry, "pop"), _keywords_used(entry, "setdefault"), 0
     for call in ast.walk(entry):
         if isinstance(call, ast.Call) and last_word(call.func) in ("run", "__call__"):
-            spreads = [index for index, arg in enumerate(call.args) if isinstance(arg, ast.Starred)]
             own = sum(last_word(arg) == "self" for arg in call.args[:1])
-            leading = max(leading, spreads[0] - own if spreads else 0)
+            leading = max(leading, (_before_the_spread(call.args) or own) - own)
             named += (keyword.arg for keyword in call.keywords if keyword.arg)
     injected = (*task.injected, *parameters[:leading])
     return replace(task, injected=injected, injected_by_name=tuple(named), kept=tuple(dict.fromkeys(kept)))
@@ -58,6 +59,20 @@ def added_keywords(bases: list[ast.ClassDef]) -> tuple[tuple[str, ...], ...]:
                     forms = spread(call) if name == "delay" else packed(call, (), (skip + 1, "kwargs"))
                     added.update(tuple(sorted(form.kwargs)) for form in forms)
     return tuple(sorted(added - {()}))
+
+
+def _before_the_spread(items: list[ast.expr]) -> int | None:
+    """How many come before the job's own `*args`: one in `x, *args`, `*(x, *args)` and `*((x,) + args)`."""
+    index = next((index for index, item in enumerate(items) if isinstance(item, ast.Starred)), None)
+    if index is None:
+        return None
+    for value in values(cast(ast.Starred, items[index]).value):
+        match value:
+            case (
+                ast.Tuple(inner) | ast.List(inner) | ast.BinOp(ast.Tuple(inner) | ast.List(inner), ast.Add())
+            ):
+                return index + len(list(takewhile(lambda item: not isinstance(item, ast.Starred), inner)))
+    return index
 
 
 def _keywords_used(entry: Function, how: str) -> list[str]:

@@ -4,6 +4,7 @@ import ast
 from functools import cached_property
 
 from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import last_word, outside
 from jobcompat.extract.python.analysis.project import Function
@@ -55,7 +56,16 @@ class Serializers:
         nodes = self._configuration.items(setting) or self._configuration.stated(setting)
         values = [unless_overridden(node) for node in nodes]
         names = (name for value in values for name in (value if isinstance(value, list) else [value]))
-        return set(map(name_of, names)) or {"json"}
+        return {self._registered.get(str(name)) or name_of(name) for name in names} or {"json"}
+
+    @cached_property
+    def _registered(self) -> dict[str, str]:
+        """The app's own serialisers, by their content types."""
+        calls = (
+            call for call in self._configuration.calls("register") if outside(call.func) == "kombu.register"
+        )
+        pairs = ((argument(call, 3, "content_type"), argument(call, 0, "name")) for call in calls)
+        return {str(stand_in(kind)): str(stand_in(name)) for kind, name in pairs if kind and name}
 
 
 def name_of(value: Json) -> str:
