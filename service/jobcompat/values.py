@@ -115,3 +115,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest known one, if any is near."""
     nearest = get_close_matches(word, list(known), n=1)
     return f"; did you mean `{nearest[0]}`?" if nearest else ""
+
+
+def is_stand_in(text: str) -> bool:
+    """How a contract spells a value that only the running app has."""
+    return text.startswith("<") and text.endswith(">")

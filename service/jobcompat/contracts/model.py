@@ -6,7 +6,7 @@ from typing import Annotated, Any, Final, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from jobcompat.formats import FormatName
 from jobcompat.values import Json, digest
@@ -57,6 +57,11 @@ class Shape(Model, frozen=True, dict=True):
     @cached_property
     def digest(self) -> str:
         return digest(self)
+
+    def for_workers(self) -> "Shape":
+        """As one of `reads`: a worker reads a fact in one way."""
+        intent = {fact: cel if isinstance(cel, str) else cel[0] for fact, cel in self.intent.items()}
+        return replace(self, intent={**intent}, assumed=False)
 
 
 class Example(Model, frozen=True):

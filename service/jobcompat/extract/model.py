@@ -89,6 +89,10 @@ class Remark(NamedTuple):
     hides_tasks: bool = False  # There may be a task whose id was not found.
 
 
+def queue_name(value: Json) -> str | Unknown:
+    return value if isinstance(value, Unknown) else str(value)
+
+
 def one_of(queues: set[str | Unknown]) -> str | Unknown:
     """Where the source names several queues for a job, one stand-in is for them all."""
     return next(iter(queues)) if len(queues) == 1 else Unknown(" or ".join(sorted(map(str, queues))))

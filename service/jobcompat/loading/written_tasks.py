@@ -38,7 +38,7 @@ def merged(written: Contract, task: Contract) -> Contract:
     reads = tuple(_reading(shape, source) if shape.format == "call" else shape for shape in written.reads)
     if sent and reads and not written.states_reads:
         is_alike = reads[0].schema["parameters"] == sent.schema["parameters"]
-        reads = () if is_alike else (_for_workers(reads[0]),)
+        reads = () if is_alike else (reads[0].for_workers(),)
     return replace(written, input=sent, reads=reads)
 
 
@@ -164,9 +164,3 @@ def _covers(stated: SeenCall, seen: SeenCall) -> bool:
     pairs = [*zip(stated.positional, seen.positional, strict=True)]
     pairs += [(stated.named[name], value) for name, value in seen.named.items()]
     return all({} in (own, actual) or _is_within(actual, own) for own, actual in pairs)
-
-
-def _for_workers(shape: Shape) -> Shape:
-    """A worker reads a fact in one way."""
-    intent = {fact: cel if isinstance(cel, str) else cel[0] for fact, cel in shape.intent.items()}
-    return replace(shape, intent={**intent}, assumed=False)

@@ -29,17 +29,12 @@ def stations(old: Contract, wanted: Contract) -> list[Contract]:
 
 def only_reading(contract: Contract) -> Contract:
     """The job with its workers, and nothing that enqueues it."""
-    reads = tuple(map(_for_workers, contract.reads))
+    reads = tuple(map(Shape.for_workers, contract.reads))
     return replace(contract, input=None, examples=(), input_schema_hash=None, reads=reads)
 
 
-def _for_workers(shape: Shape) -> Shape:
-    intent = {fact: cel if isinstance(cel, str) else cel[0] for fact, cel in shape.intent.items()}
-    return replace(shape, intent={**intent}, assumed=False)
-
-
 def _readers(old: Contract, wanted: Contract) -> Iterator[tuple[Shape, ...]]:
-    before, after = (tuple(map(_for_workers, side.reads)) for side in (old, wanted))
+    before, after = (tuple(map(Shape.for_workers, side.reads)) for side in (old, wanted))
     options = [after, before, after + before, before + after]
     for earlier, later in product(before, after[:1]):
         if earlier.format == later.format:

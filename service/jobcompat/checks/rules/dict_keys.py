@@ -56,11 +56,11 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
 def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem]:
     """What an enum or a model in the body refuses. A value that is not known suits its own release."""
     asked = place.reader.uses.outermost
-    given = [] if sent.is_declared else [sent.value.outermost]
-    given = [*filter(None, given)] or [*filter(None, [place.own.uses.outermost])]
-    if not asked or not given or given == [asked] or place.is_keywords:
+    seen = {} if sent.is_declared else sent.value.outermost
+    given = seen or place.own.uses.outermost
+    if not asked or not given or given == asked or place.is_keywords:
         return
-    refused = t.all_of(schema_of(given[0]).declared, t.negate(schema_of(asked).declared))
+    refused = t.all_of(schema_of(given).declared, t.negate(schema_of(asked).declared))
     if (value := Solver().find(refused)) is not MISSING:
         detail = f"{place.shown} may be {show(value)}, which the task's body refuses"
         problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=_READ_BOTH)

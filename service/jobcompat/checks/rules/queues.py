@@ -7,7 +7,7 @@ from jobcompat.checks.change import Change
 from jobcompat.checks.rule import Notice, Rule, changed_key
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
-from jobcompat.values import show
+from jobcompat.values import is_stand_in, show
 
 QUEUE_CHANGED = Rule(
     "QUEUE_CHANGED",
@@ -75,4 +75,4 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
 
 def _is_known(queue: str | None) -> bool:
     """A stand-in may turn out to be any queue."""
-    return queue is not None and not (queue.startswith("<") and queue.endswith(">"))
+    return queue is not None and not is_stand_in(queue)

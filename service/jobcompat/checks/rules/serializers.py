@@ -8,8 +8,8 @@ from jobcompat.checks.rule import Rule
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.outline import Outline
-from jobcompat.formats.call.signature import is_stand_in
 from jobcompat.formats.solver import terms as t
+from jobcompat.values import is_stand_in
 
 _ACCEPT_BOTH = (
     "Have workers accept both first. Switch the serialiser one release later, and stop accepting the old "

@@ -7,16 +7,15 @@ from itertools import chain, islice, product
 
 from jobcompat.extract.config import Slot
 from jobcompat.extract.model import Arguments
-from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of, passed, running
+from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call
 from jobcompat.extract.python.analysis.containers import MOST_FORMS, changes, entries
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
     outside,
-    references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, opened, parent
+from jobcompat.extract.python.analysis.project import Function, enclosing, opened
 from jobcompat.extract.python.sent.spellings import spelling
 from jobcompat.extract.python.sent.values import known
 from jobcompat.values import MISSING, Json
@@ -68,18 +67,10 @@ def _at_callers(read: Callable[[], Forms], where: ast.AST, depth: int) -> Forms:
     if not any(form.more_args or form.more_kwargs for form in forms):
         return forms
     function = next((outer for outer in enclosing(where) if isinstance(outer, Function)), None)
-    if not depth or not function or function.decorator_list or isinstance(parent(function), ast.ClassDef):
+    if not depth or not function or opened(function).given:
         return []
-    uses = [] if opened(function).given else [calls_of(use) for use in references(function)]
-    if not all(uses):
-        return []
-    forms = []
-    for call in chain(*uses):
-        with running(function, passed(function, call)):
-            if not (found := _at_callers(read, call, depth - 1)):
-                return []
-        forms += found
-    return forms
+    found = at_each_call(function, lambda call: _at_callers(read, call, depth - 1))
+    return list(chain(*found)) if all(found) else []
 
 
 def option(call: ast.Call, *slots: Slot) -> list[Json]:

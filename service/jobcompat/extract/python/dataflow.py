@@ -26,11 +26,17 @@ from jobcompat.extract.python.analysis.names import (
     outside,
     references,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, scope_of
+from jobcompat.extract.python.analysis.project import (
+    COMPREHENSIONS,
+    Function,
+    enclosing,
+    module_of,
+    parent,
+    scope_of,
+)
 from jobcompat.extract.python.arguments import ANYTHING, joined
 from jobcompat.extract.python.call_log import CallLog, Position, TaskRef
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 _LOOKS = (ast.Expr, ast.Compare, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
 _INSPECTING = ("len", "isinstance", "print", "repr", "str", "bool", "callable", "hasattr")
 _LOOKING = {"inspect.signature", *(f"builtins.{name}" for name in _INSPECTING)}
@@ -168,7 +174,7 @@ class Dataflow:
         """Only a collection that is made on the spot is known to have no other name."""
         bindings = origins(collection)
         made = [getattr(parent(b), "value", None) if isinstance(b, ast.Name) else None for b in bindings]
-        if not made or not all(isinstance(each, (*COLLECTIONS, *_COMPREHENSIONS, ast.Dict)) for each in made):
+        if not made or not all(isinstance(each, (*COLLECTIONS, *COMPREHENSIONS, ast.Dict)) for each in made):
             return self.lose(collection, ref)
         assert isinstance(bindings[0], ast.Name)
         return self.variable(bindings[0], ref.shuffled)

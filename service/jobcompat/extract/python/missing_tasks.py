@@ -2,6 +2,7 @@
 
 import ast
 import re
+from pathlib import Path as File
 
 from jobcompat.contracts.model import NAME
 from jobcompat.extract.python.analysis.names import last_word, resolved
@@ -11,11 +12,15 @@ from jobcompat.extract.python.tasks import Task
 _LONGEST_ID = 255
 
 
-def missing_task(id: str, framework: str | None, where: ast.AST) -> Task:
-    """It takes any call, so that the job's contract can say what is sent."""
-    home = module_of(where)
-    (function,) = Module(home.project, home.file, "", "def job(*args, **kwargs): ...").scope.bindings["job"]
+def open_function(project: Project, file: File) -> Function:
+    """Stands for a function that is not here. It takes any call, so that a contract can say what is sent."""
+    (function,) = Module(project, file, "", "def job(*args, **kwargs): ...").scope.bindings["job"]
     assert isinstance(function, ast.FunctionDef)
+    return function
+
+
+def missing_task(id: str, framework: str | None, where: ast.AST) -> Task:
+    function = open_function(module_of(where).project, module_of(where).file)
     return Task(framework=framework, function=function, id=id, is_named=True, worker="none")
 
 

@@ -1,6 +1,5 @@
 """From a folder of Python to its jobs: first the tasks, then the lines that enqueue them."""
 
-import ast
 import os
 from pathlib import Path as File
 
@@ -8,12 +7,12 @@ from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.model import Definition, Remark
-from jobcompat.extract.python.analysis.project import Module, Project, Vocabulary
+from jobcompat.extract.python.analysis.project import Project, Vocabulary
 from jobcompat.extract.python.definitions import find_tasks
 from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
 from jobcompat.extract.python.files import module_names, python_files
 from jobcompat.extract.python.framework import Frameworks, PythonFramework
-from jobcompat.extract.python.missing_tasks import is_surely_missing
+from jobcompat.extract.python.missing_tasks import is_surely_missing, open_function
 from jobcompat.extract.python.task_model import definition_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.values import suggestion
@@ -85,7 +84,5 @@ def _of_other_apps(project: Project, tasks: list[Task], file: File) -> list[Task
             raise InvalidInput(
                 f"{project.tree.shown(file)}: `jobs` has `{id}`, which is the id of no task{hint}"
             )
-        (function,) = Module(project, file, "", "def job(*args, **kwargs): ...").scope.bindings["job"]
-        assert isinstance(function, ast.FunctionDef)
-        made.append(Task(framework=None, function=function, id=id, is_named=True))
+        made.append(Task(framework=None, function=open_function(project, file), id=id, is_named=True))
     return made

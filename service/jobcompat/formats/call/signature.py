@@ -100,11 +100,6 @@ class Signature(_Part, frozen=True, dict=True):
         return self.positional[argument] if is_declared else self.variadic("var-positional")
 
 
-def is_stand_in(text: str) -> bool:
-    """How a contract spells a value that only the running app has."""
-    return text.startswith("<") and text.endswith(">")
-
-
 def parse(source: Json) -> Signature:
     try:
         signature = msgspec.convert(source, Signature)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jobcompat.extract.model import Unknown
+from jobcompat.extract.model import Unknown, queue_name
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries
@@ -39,7 +39,7 @@ def _declared(item: ast.AST) -> Iterator[Declared]:
             name, key = argument(value, 0, "name"), argument(value, 2, "routing_key")
             # In a comprehension, one call makes several.
             for each in values(name) if name else ():
-                yield Declared(_text(evaluated(each)), _key(key), argument(value, 1, "exchange"))
+                yield Declared(queue_name(evaluated(each)), _key(key), argument(value, 1, "exchange"))
         elif isinstance(value, ast.Dict):
             for queue, options in entries(value)[-1].nodes.items():
                 nodes = entries(options)[-1].nodes
@@ -47,7 +47,7 @@ def _declared(item: ast.AST) -> Iterator[Declared]:
                     queue, _key(nodes.get("routing_key") or nodes.get("binding_key")), nodes.get("exchange")
                 )
         else:
-            yield Declared(_text(evaluated(value)))
+            yield Declared(queue_name(evaluated(value)))
 
 
 def name_of(node: ast.AST) -> str | Unknown:
@@ -55,12 +55,8 @@ def name_of(node: ast.AST) -> str | Unknown:
     for value in values(node):
         is_object = isinstance(value, ast.Call) and outside(value.func) in ("kombu.Queue", "kombu.Exchange")
         if isinstance(value, ast.Call) and is_object and (name := argument(value, 0, "name")):
-            return _text(evaluated(name))
-    return _text(evaluated(node))
-
-
-def _text(name: object) -> str | Unknown:
-    return name if isinstance(name, Unknown) else str(name)
+            return queue_name(evaluated(name))
+    return queue_name(evaluated(node))
 
 
 def _key(node: ast.AST | None) -> str | None:

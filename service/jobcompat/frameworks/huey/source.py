@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
-from jobcompat.extract.model import Remark, Unknown, one_of
+from jobcompat.extract.model import Remark, Unknown, one_of, queue_name
 from jobcompat.extract.python.analysis.calls import (
     argument,
     as_dict,
@@ -121,7 +121,7 @@ class Source(PythonFramework):
             for value in (each for origin in member(module, "HUEY", self.project) for each in bound(origin)):
                 if isinstance(value, ast.Dict):
                     names = (form.nodes["name"] for form in entries(value) if "name" in form.nodes)
-                    yield from (_name(evaluated(name)) for name in names)
+                    yield from (queue_name(evaluated(name)) for name in names)
                 else:
                     yield from _queues(value)
 
@@ -144,9 +144,5 @@ def _queues(app: Value, depth: int = 0) -> list[str | Unknown]:
             return [queue for each in made if depth < _DEEPEST for queue in _queues(each, depth + 1)]
     form = entries(as_dict(app.keywords, app))[-1]
     if stated := argument(app, 0) or form.nodes.get("name"):
-        return [_name(evaluated(stated))]
+        return [queue_name(evaluated(stated))]
     return [] if form.is_open or app.args else ["huey"]
-
-
-def _name(value: Json) -> str | Unknown:
-    return value if isinstance(value, Unknown) else str(value)

@@ -139,7 +139,7 @@ def as_dict(keywords: list[ast.keyword], where: ast.AST) -> ast.Dict:
     return placed(ast.Dict(list(keys), [keyword.value for keyword in keywords]), where)
 
 
-def at_each_call(function: Function, read: Callable[[], T]) -> list[T]:
+def at_each_call(function: Function, read: Callable[[ast.Call], T]) -> list[T]:
     """What `read` gives as each call of a plain function runs it. Empty unless all its calls are in sight."""
     is_plain = not function.decorator_list and not isinstance(parent(function), ast.ClassDef)
     uses = [calls_of(use) for use in references(function)] if is_plain else []
@@ -147,7 +147,7 @@ def at_each_call(function: Function, read: Callable[[], T]) -> list[T]:
     if all(uses):
         for call in chain(*uses):
             with running(function, passed(function, call)):
-                found.append(read())
+                found.append(read(call))
     return found
 
 

@@ -20,9 +20,9 @@ N = TypeVar("N", bound=ast.AST)
 
 _WORD = re.compile(r"\w+")
 _LIBRARIES = {*sys.stdlib_module_names, "pydantic", "django"}
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_OPENERS = {*_DEFINITIONS, ast.Lambda, *_COMPREHENSIONS}
+_OPENERS = {*_DEFINITIONS, ast.Lambda, *COMPREHENSIONS}
 _NAMING = {ast.Name, ast.Attribute, ast.Constant, ast.keyword, ast.arg, ast.alias, ast.Global, ast.Nonlocal}
 _NAMING |= {*_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 
@@ -151,7 +151,7 @@ class Module:
             inner = scope
             if kind in _OPENERS:
                 inner = fields["opens"] = Scope(node, scope, self)
-                scope = inner if kind in _COMPREHENSIONS else scope
+                scope = inner if kind in COMPREHENSIONS else scope
             for name in _branches(kind):
                 value, home = fields.get(name), inner if name == "body" else scope
                 if type(value) is list:
@@ -164,7 +164,7 @@ class Module:
         match node:
             case ast.Name(name, context):
                 self._mentions[name].append(node)
-                while isinstance(above, ast.NamedExpr) and isinstance(scope.node, _COMPREHENSIONS):
+                while isinstance(above, ast.NamedExpr) and isinstance(scope.node, COMPREHENSIONS):
                     scope = scope.outer or top
                 if isinstance(context, ast.Store) and not (
                     isinstance(above, ast.AnnAssign) and not above.value

@@ -4,9 +4,7 @@ import ast
 from collections.abc import Collection
 
 from jobcompat.extract.python.analysis.names import last_word
-from jobcompat.extract.python.analysis.project import Function, parent
-
-_LOOPS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+from jobcompat.extract.python.analysis.project import COMPREHENSIONS, Function, parent
 
 
 def always_runs(node: ast.AST, payload: Collection[ast.AST]) -> bool:
@@ -51,7 +49,7 @@ def _may_skip(above: ast.AST, node: ast.AST, payload: Collection[ast.AST]) -> bo
             return any(last_word(getattr(item.context_expr, "func", item)) == "suppress" for item in items)
         case ast.For(_, source) | ast.AsyncFor(_, source):
             return node is not source and source not in payload
-        case _ if isinstance(above, _LOOPS) and node is not above.generators[0]:
+        case _ if isinstance(above, COMPREHENSIONS) and node is not above.generators[0]:
             return any(loop.ifs or loop.iter not in payload for loop in above.generators)
     return isinstance(above, ast.Lambda | ast.ClassDef)
 

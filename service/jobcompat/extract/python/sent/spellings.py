@@ -64,6 +64,6 @@ def _at_callers(parameter: ast.arg, seen: Seen) -> list[str]:
     if not isinstance(function, Function) or opened(function).given:
         return []
     found = at_each_call(
-        function, lambda: spelling(given, seen) if (given := opened(function).given.get(parameter)) else ""
+        function, lambda _: spelling(given, seen) if (given := opened(function).given.get(parameter)) else ""
     )
     return found if all(found) else []

@@ -109,7 +109,7 @@ def _given(parameter: ast.arg, function: Function, seen: Seen) -> Options:
 
     if opened(function).given:
         return passed_now()
-    return [each for options in at_each_call(function, passed_now) for each in options] or [{}]
+    return [each for options in at_each_call(function, lambda _: passed_now()) for each in options] or [{}]
 
 
 def _constant(node: ast.AST) -> Json:
