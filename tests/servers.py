@@ -18,7 +18,7 @@ class Server:
     def __init__(self, *arguments, launcher=(), **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("JOBCOMPAT_")}
         self.printed = ""
-        self._errors = tempfile.TemporaryFile("a+")  # noqa: SIM115 - closed with the server
+        self._errors = tempfile.NamedTemporaryFile()  # noqa: SIM115 - closed with the server
         self._http = None
         self.process = subprocess.Popen(
             [*launcher, JOBCOMPAT, "serve", "--port", "0", *map(str, arguments)],
@@ -39,8 +39,8 @@ class Server:
 
     @property
     def errors(self):
-        self._errors.seek(0)
-        return self._errors.read()
+        # By name: the open file shares its position with the server, which is writing to it.
+        return Path(self._errors.name).read_text()
 
     def wait_for(self, pattern):
         while not (found := re.search(pattern, self.printed)):
