@@ -55,3 +55,25 @@ def test_a_stored_schedule_names_a_task(app):
 def test_a_migration_may_be_out_of_date(app):
     files = {"shop/migrations/__init__.py": "", "shop/migrations/first.py": ROW.replace("MORE", "gone=1")}
     assert app(OLD, **files).calls("send") == {"1", "?"}
+
+
+@pytest.mark.parametrize(
+    ("setting", "store"),
+    [
+        ("", None),
+        ("app.conf.beat_scheduler = 'celery.beat:PersistentScheduler'", None),
+        ("app.conf.beat_scheduler = 'django_celery_beat.schedulers:DatabaseScheduler'", "database"),
+        ("INSTALLED_APPS = ['shop', 'django_celery_beat']", "database"),
+        ("CELERY_BEAT_SCHEDULER = os.getenv('BEAT', 'redbeat.RedBeatScheduler')", "redbeat"),
+        ("app.conf.update(redbeat_redis_url='redis://cache')", "redbeat"),
+    ],
+)
+def test_where_schedules_are_kept(app, setting, store):
+    (contract,) = app(f"{setting}\n@shared_task\ndef job(): ...").contracts
+    assert contract.schedule_store == store
+
+
+def test_an_entry_that_code_saves_in_redbeat_is_a_call_that_outlasts_it(app):
+    saving = "def plan(): RedBeatSchedulerEntry('n', 'shop.tasks.job', 60, args=[1]).save()"
+    source = f"from redbeat import RedBeatSchedulerEntry\n@shared_task\ndef job(a, b=0): ...\n{saving}"
+    assert app(source).calls("job") == {"1", "?"}

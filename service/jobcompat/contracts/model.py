@@ -21,6 +21,7 @@ Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
 Reason: TypeAlias = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=2000)]
 Rollout: TypeAlias = Literal["mixed", "workers-first"]
 Reach: TypeAlias = Literal["loaded", "not-loaded", "not-shown", "none"]
+ScheduleStore: TypeAlias = Literal["database", "redbeat"]
 
 
 class Model(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
@@ -109,6 +110,10 @@ class Contract(Model, frozen=True, dict=True):
     ] = ()
     dedupe_scope: Name | None = None
     schedule_ids: tuple[Name, ...] = ()
+    schedule_store: (
+        Annotated[ScheduleStore, _says("Where the app's schedules are kept, which outlasts a release.")]
+        | None
+    ) = None
     public_fingerprint: Name | None = None
     client_fingerprint: Name | None = None
     has_historical_runs: bool = False

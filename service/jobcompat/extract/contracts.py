@@ -41,6 +41,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         worker=not overlay.worker_app and job.worker,
         workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
         scheduleIds=sorted(set(map(_shortened, job.schedules))),
+        scheduleStore=job.schedule_store,
         input=is_sent and shape,
         reads=not is_sent and [shape],
         examples=msgspec.json.decode(msgspec.json.encode(overlay.examples)),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from jobcompat.contracts.model import Reach
+from jobcompat.contracts.model import Reach, ScheduleStore
 from jobcompat.contracts.sources import Location
 from jobcompat.values import MISSING, Json
 
@@ -75,6 +75,7 @@ class Definition:
     other_queues: frozenset[str | Unknown]
     stand_ins: frozenset[str]  # For code of the app that decides how all of its jobs are named or encoded.
     is_queue_declared: bool = False
+    schedule_store: ScheduleStore | None = None
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
 

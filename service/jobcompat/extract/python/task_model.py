@@ -37,6 +37,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         parameters=[_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)],
         sites=[site._replace(calls=[_without(call, hidden) for call in site.calls]) for site in sites],
         schedules=[schedule for each in tasks for schedule in each.schedules],
+        schedule_store=task.schedule_store,
         other_queues=frozenset(queue for each in tasks for queue in each.other_queues) - {task.queue},
         stand_ins=frozenset(text for each in tasks for text in each.stand_ins),
         is_queue_declared=task.is_queue_declared,

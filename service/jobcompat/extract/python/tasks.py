@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from keyword import iskeyword
 
-from jobcompat.contracts.model import Reach
+from jobcompat.contracts.model import Reach, ScheduleStore
 from jobcompat.extract.model import Arguments, EnqueueSite, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
@@ -46,6 +46,7 @@ class Task:
 
     sites: list[EnqueueSite] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)
+    schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()

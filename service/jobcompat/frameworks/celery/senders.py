@@ -62,6 +62,8 @@ class CeleryUsage(Canvas):
                     self._stored_schedule(call_of(making))
                 case _:
                     self._stored_schedule(call_of(node))
+        for call in filter(None, map(call_of, reads(self.project, "RedBeatSchedulerEntry"))):
+            self._saved_entry(call)
 
     def finish(self) -> None:
         """A base class may add its keywords to any call."""
@@ -99,6 +101,16 @@ class CeleryUsage(Canvas):
                 self.log.doubt(ref, call, "has a schedule in the database, where its arguments may be edited")
 
         self.senders.by_id(fields["task"], call, act)
+
+    def _saved_entry(self, call: ast.Call) -> None:
+        """An entry that code saves in RedBeat stays there, unlike those of `beat_schedule`."""
+
+        def act(ref: TaskRef) -> None:
+            self.log.send(ref, packed(call, (3, "args"), (4, "kwargs")), call)
+            if not ref.is_guess:
+                self.log.doubt(ref, call, "has an entry in RedBeat, which outlasts the code that saved it")
+
+        self.senders.by_id(argument(call, 1, "task"), call, act)
 
     def _schedule(self, entry: ast.Dict | ast.Call) -> None:
         forms = entries(entry)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar
 
+from jobcompat.contracts.model import ScheduleStore
 from jobcompat.extract.model import Remark, Unknown
 from jobcompat.extract.python.analysis.classes import attribute, is_app, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.names import (
@@ -27,6 +28,7 @@ from jobcompat.frameworks.celery.bases import added_keywords, app_bases, through
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.reach import Loader
 from jobcompat.frameworks.celery.routes import Routes
+from jobcompat.frameworks.celery.schedulers import schedule_store
 from jobcompat.frameworks.celery.senders import CeleryUsage
 from jobcompat.frameworks.celery.serializers import Serializers, name_of
 from jobcompat.values import Json
@@ -77,6 +79,10 @@ class Source(PythonFramework):
     @cached_property
     def _serializers(self) -> Serializers:
         return Serializers(self._configuration)
+
+    @cached_property
+    def _schedule_store(self) -> ScheduleStore | None:
+        return schedule_store(self._configuration)
 
     @cached_property
     def _app_bases(self) -> list[ast.ClassDef]:
@@ -139,6 +145,7 @@ class Source(PythonFramework):
         task.stand_ins = tuple(self._serializers.registered_for(task.function))
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)
+        task.schedule_store = self._schedule_store
         task.added = added_keywords(bases)
         return through_call(task, bases)
 
