@@ -123,8 +123,8 @@ def test_what_a_caller_sends(app, call, before, expected):
     assert outline({} if seen["args"] == 1 else seen["args"][0]) == expected
 
 
-def sending(body, sent, **more):
-    return task(body, f"job.delay({sent})", **more)
+def sending(body, sent, before="", parameters="p"):
+    return task(body, f"job.delay({sent})", before, parameters)
 
 
 REFUSED = {
@@ -198,6 +198,36 @@ REFUSED = {
         sending("for a, b, c in p: ...", "[(u.a, u.b, u.c) for u in user]"),
         "PAYLOAD_REJECTED",
     ),
+    "the function that gets `*args` gains a required parameter": (
+        sending("own(*a, **k)", "1", "def own(n): ...", "*a, **k"),
+        sending("own(*a, **k)", "1, 2", "def own(n, m): ...", "*a, **k"),
+        "PAYLOAD_REJECTED",
+    ),
+    "the method that gets `*args` has its parameters swapped": (
+        sending("Own().run(n, *a)", "1, 2, 3", "class Own:\n    def run(self, x, y, z): ...", "n, *a"),
+        sending("Own().run(n, *a)", "1, 3, 2", "class Own:\n    def run(self, x, z, y): ...", "n, *a"),
+        "INTENT_CHANGED",
+    ),
+    "one of two functions that get `*args` gains a parameter": (
+        sending("f(*a) if on else g(*a)", "1", "def f(n): ...\ndef g(n): ...", "*a"),
+        sending("f(*a) if on else g(*a)", "1", "def f(n): ...\ndef g(n, m): ...", "*a"),
+        "UNPROVEN",
+    ),
+    "a text that is looked up is renamed": (
+        sending("TABLE[p]()", "'a'", "TABLE = {'a': print, 'c': print}"),
+        sending("TABLE[p]()", "'b'", "TABLE = {'b': print, 'c': print}"),
+        "UNPROVEN",
+    ),
+    "a text in a dict is renamed, and its `case`": (
+        sending("match p['kind']:\n    case 'a': ...", "{'kind': 'a'}"),
+        sending("match p['kind']:\n    case 'b': ...", "{'kind': 'b'}"),
+        "UNPROVEN",
+    ),
+    "a key is needed past a return that old jobs may not take": (
+        sending("if not p['on']: return", "{'on': user.on}"),
+        sending("if not p['on']: return\np['b']", "{'on': user.on, 'b': 1}"),
+        "UNPROVEN",
+    ),
     "objects give way to their ids": (
         sending("...", "user", parameters="users"),
         sending("...", "[u.id for u in user]", parameters="ids"),
@@ -249,6 +279,27 @@ PASSING = {
     "a helper comes between, and the parameter is renamed": [
         sending("...", "user.id", parameters="uid"),
         task("...", "put(user.id)", "def put(id): job.delay(id)", parameters="user_id"),
+    ],
+    "the function that gets `*args` gains a default, and then an argument": [
+        sending("own(*a, **k)", "1", "def own(n): ...", "*a, **k"),
+        sending("own(*a, **k)", "1", "def own(n, m=0): ...", "*a, **k"),
+        sending("own(*a, **k)", "1, m=2", "def own(n, m=0): ...", "*a, **k"),
+    ],
+    "the task itself passes what the function that gets `*args` gains": [
+        sending("own(*a, **k)", "1", "def own(n): ...", "*a, **k"),
+        sending("k['m'] = 1\nown(*a, **k)", "1", "def own(n, m): ...", "*a, **k"),
+    ],
+    "a text is handled before it is sent": [
+        sending("if p == 'a': ...", "'a'"),
+        sending("if p in ('a', 'b'): ...", "'a'"),
+        sending("if p in ('a', 'b'): ...", "'b'"),
+    ],
+    "the `if` and the `else` change places": [
+        task(f"if p == '{text}': ...", "job.delay('a')\njob.delay('b')") for text in "ab"
+    ],
+    "old jobs return early by their version": [
+        sending("p['v']", "{'v': 1}"),
+        sending("if p['v'] == 1: return\np['b']", "{'v': 2, 'b': 1}"),
     ],
     "another expression under the same name": [sending("...", "user.id"), sending("...", "request.user_id")],
 }

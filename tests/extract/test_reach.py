@@ -206,7 +206,9 @@ def test_routes(app, route, queue):
         ("'celery'", "'fast'", "", "warning"),
         ("'celery'", "'fast'", "app.conf.task_queues = {'fast': {}}", "error"),
         ("'celery'", "'fast'", "app.conf.task_default_queue = 'fast'", "error"),
-        ("'bulk'", "os.environ['QUEUE']", "", "warning"),
+        ("'bulk'", "os.environ['QUEUE']", "", "error"),
+        ("os.environ['QUEUE']", "'bulk'", "", "error"),
+        ("'bulk'", "os.getenv('QUEUE', 'bulk')", "", "warning"),
     ],
 )
 def test_a_queue_is_left_only_where_workers_still_read_it(app, old, new, queues, severity):

@@ -165,3 +165,12 @@ def test_the_keys_of_unpacked_kwargs_are_parameters(app):
 
     assert [p["name"] for p in release("order").schema("job")["parameters"]] == ["order", "scope"]
     assert "FIELD_REMOVED" in release("order_id").errors_after(release("order"))
+
+
+def test_only_its_own_entry_of_django_environs_scheme_is_in_a_default(app):
+    def release(scheme):
+        return app(f"import environ\nenv = environ.Env({scheme})\n@shared_task\ndef job(n=env('N')): ...")
+
+    old = release("N=(int, 1)")
+    assert not release("N=(int, 1), OTHER=(str, '')").errors_after(old)
+    assert release("N=(int, 2)").errors_after(old) == {"INTENT_CHANGED"}

@@ -58,6 +58,7 @@ def errors(app, codec, edit):
         ("parsed", MODEL + CHECK + "return cls.fit(v)\n  @classmethod\n  def fit(cls, v): return <v|-v>"),
         ("parsed", MODEL.replace("A(", "B(") + CHECK + "return <v|-v>\nclass A(B): ..."),
         ("pickle", RECORD + "<|  tags: list = dataclasses.field(default_factory=list)>"),
+        ("pickle", "A = <list[int]|tuple[int, ...]>"),
         ("pickle", "@dataclasses.dataclass(<|slots=True>)\nclass A:\n  n: int"),
         ("pickle", "A = dict[<str|int>, str]"),
         ("parsed", "class B(BaseModel):\n  n: <int|str>\n" + FIELD + "Union[B, money.Euros]"),

@@ -13,7 +13,7 @@ from jobcompat.checks.rules.unread_fields import FIELD_IGNORED, FIELD_REMOVED
 from jobcompat.formats.call.annotations import schema_of
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.search import Solver
-from jobcompat.values import MISSING, same, show
+from jobcompat.values import MISSING, Json, same, show
 
 KEYS_READ_CHANGED = Rule(
     "KEYS_READ_CHANGED",
@@ -70,6 +70,7 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
 def between_releases(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places():
         yield from _other_defaults(pair, place)
+        yield from _needed_past_a_return(pair, place)
         # Where both annotate the dict, the field rules have compared the annotations.
         if not (place.own.type.keys and place.reader.type.keys):
             yield from (
@@ -91,6 +92,25 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
             yield _no_longer_sent(pair, place, key, sent)
     if not all(sent.is_whole for sent in place.sent):
         yield from _of_unknown_senders(place)
+
+
+def _needed_past_a_return(pair: CallPair, place: Place) -> Iterator[Problem]:
+    """A job without the key is safe only if it returns early, so something else in it must differ."""
+    uses = place.reader.uses
+    deciding = uses.keys.keys() - uses.needed_later
+
+    def marks(sent: Sent) -> dict[str, Json]:
+        return {key: value.schema.get("const") for key, value in sent.value.keys.items() if key in deciding}
+
+    for key in sorted(uses.needed_later - place.own.uses.needed_later):
+        having = [marks(each) for each in place.expected if key in each.value.required]
+        lacking = (each for each in place.sent if each.is_whole and key not in each.value.keys)
+        is_usual = len(having) == len(place.expected)
+        if is_usual and (sent := next((each for each in lacking if marks(each) in having), None)):
+            problem = _problem(
+                UNPROVEN, place, key, "is needed unless the task returns early, and is not sent"
+            )
+            yield pair.shown(problem, sent, t.omitted(problem.path))
 
 
 def _of_unknown_senders(place: Place) -> Iterator[Problem]:

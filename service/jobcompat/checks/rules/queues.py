@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import permutations
 
 from jobcompat.checks.change import Change
 from jobcompat.checks.rule import Notice, Rule, changed_key
@@ -70,7 +71,10 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
     # This release does not show what another app's workers read.
     if new.worker_app or old.lacks_workers:
         return False
-    return _is_known(old.queue) and _is_known(new.queue) and old.queue not in read
+    if old.queue is None or new.queue is None or old.queue in read:
+        return False
+    # A variable whose default is the other queue is that queue, as far as the source shows.
+    return not any(repr(one) in other for one, other in permutations([old.queue, new.queue]))
 
 
 def _is_known(queue: str | None) -> bool:

@@ -275,13 +275,11 @@ class Types:
                 return union(self.of(a) if (v := constant(a)) is MISSING else _one_of([v]) for a in arguments)
             case [*_, last] if word == "tuple" and not (isinstance(last, ast.Constant) and last.value is ...):
                 places, count = [*map(self.of, arguments)], len(arguments)
-                return {"type": "array", "prefixItems": places, "minItems": count, "maxItems": count}
+                fixed = {"type": "array", "prefixItems": places, "minItems": count, "maxItems": count}
+                return noted(fixed, self._kind_of_array(word))
         if word in _ARRAYS:
             items = self.of(arguments[0]) if arguments else {}
-            is_own_kind = word in ("set", "frozenset") and (self.parses or self.codec.pickles)
-            return noted(
-                {"type": "array"} | ({"items": items} if items else {}), ["a set"] if is_own_kind else ()
-            )
+            return noted({"type": "array"} | ({"items": items} if items else {}), self._kind_of_array(word))
         if word in _OBJECTS:
             items = self.of(arguments[-1]) if arguments else {}
             notes = self._keys(arguments[0]) if len(arguments) == 2 else []
@@ -290,6 +288,12 @@ class Types:
                 items, notes = noted(items, notes), []
             return noted({"type": "object"} | ({"additionalProperties": items} if items else {}), notes)
         return {}
+
+    def _kind_of_array(self, word: str) -> list[str]:
+        """A pickle keeps the kind that was sent. Parsing converts it, which only for a set loses items."""
+        if word in ("set", "frozenset"):
+            return ["a set"] if self.parses or self.codec.pickles else []
+        return [f"a {word}"] if word in ("tuple", "deque") and self.codec.pickles and not self.parses else []
 
     def _about(self, name: str, arguments: list[ast.expr]) -> list[str]:
         """The notes for a type of a library's."""

@@ -1,6 +1,5 @@
 """From a task whose callers have been found to its definition, which holds no syntax tree."""
 
-import ast
 from dataclasses import replace
 
 from jobcompat.extract.model import Arguments, Definition, Parameter
@@ -8,6 +7,7 @@ from jobcompat.extract.python.analysis.project import location
 from jobcompat.extract.python.arguments import PASSED
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_of
+from jobcompat.extract.python.forwarding import outlines
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import STAND_IN
 from jobcompat.values import Json
@@ -39,7 +39,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         schedules=[schedule for each in tasks for schedule in each.schedules],
         schedule_store=task.schedule_store,
         other_queues=frozenset(queue for each in tasks for queue in each.other_queues) - {task.queue},
-        stand_ins=frozenset(text for each in tasks for text in each.stand_ins),
+        stand_ins=frozenset(text for each in tasks for text in (*each.stand_ins, *_forwarded_to(each))),
         is_queue_declared=task.is_queue_declared,
         worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
         worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
@@ -49,6 +49,10 @@ def definition_of(tasks: list[Task]) -> Definition:
         },
         accepts={f"{each.framework}:{name}" for each in tasks if _is_ours(each) for name in each.accepts},
     )
+
+
+def _forwarded_to(task: Task) -> list[str]:
+    return outlines(task.function) if task.function.args.vararg in task.declared else []
 
 
 def _is_ours(task: Task) -> bool:
@@ -65,7 +69,7 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
                 sorted({way for each in given if PASSED in each for way in each[PASSED].split(" or ")})
             ),
         )
-    declared = (node for node in ast.iter_child_nodes(task.function.args) if isinstance(node, ast.arg))
+    declared = filter(None, [*task.declared, task.function.args.kwarg])
     node = next((node for node in declared if node.arg == parameter.name), None)
     if not node or parameter.kind == "var-positional":
         return parameter

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from keyword import iskeyword
+from typing import cast
 
 from jobcompat.contracts.model import Reach, ScheduleStore
 from jobcompat.extract.model import Arguments, EnqueueSite, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import outside
-from jobcompat.extract.python.analysis.project import Function, location, module_of
+from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
 from jobcompat.extract.python.annotations import NULL, Codec, schema_of, union
+from jobcompat.extract.python.forwarding import Kinds, in_place_of_args
 from jobcompat.values import MISSING, Json
 
 _ABSENT = "<absent>"
@@ -64,17 +66,34 @@ class Task:
         """Those that a job's arguments fill."""
         return self.parameters_under(self.codec)
 
-    def parameters_under(self, codec: Codec) -> list[Parameter]:
+    @cached_property
+    def declared(self) -> Kinds:
+        """The parameters that a job's arguments fill, but for `**kwargs`."""
         spec, places = self.function.args, positional(self.function)
         kinds = dict.fromkeys(spec.posonlyargs, "positional-only") | dict.fromkeys(spec.args, "")
         blocked = next((i for i, p in enumerate(places) if p.arg in self.injected_by_name), None)
         if blocked is not None:
             kinds |= dict.fromkeys(places[blocked:], "keyword-only")
         elif spec.vararg:
-            kinds[spec.vararg] = "var-positional"
+            kinds |= self._in_place_of(spec.vararg)
         kinds |= dict.fromkeys(spec.kwonlyargs, "keyword-only")
         filled = {*self.injected, *self.injected_by_name, *(p.arg for p in places[:1] if self.is_bound)}
-        listed = [self._parameter(p, kind, codec) for p, kind in kinds.items() if p.arg not in filled]
+        return {parameter: kind for parameter, kind in kinds.items() if parameter.arg not in filled}
+
+    def _in_place_of(self, args: ast.arg) -> Kinds:
+        """Only where the two functions' parameters make one signature."""
+        kinds, function = in_place_of_args(self.function), self.function
+        own = {each.arg for each in ast.iter_child_nodes(function.args) if isinstance(each, ast.arg)}
+        if kinds is None or own & {each.arg for each in kinds} - {args.arg}:
+            return {args: "var-positional"}
+        if any(each in defaults(function) for each in positional(function)):
+            return {args: "var-positional"}
+        # None is only positional after one that is not.
+        return {p: "" if function.args.args and k == "positional-only" else k for p, k in kinds.items()}
+
+    def parameters_under(self, codec: Codec) -> list[Parameter]:
+        spec = self.function.args
+        listed = [self._parameter(parameter, kind, codec) for parameter, kind in self.declared.items()]
         where = location(self.function)
         more = [
             *self._unpacked(codec),
@@ -95,7 +114,7 @@ class Task:
                         yield Parameter(name, location(keys), "keyword-only", type, default)
 
     def _parameter(self, parameter: ast.arg, kind: str, codec: Codec) -> Parameter:
-        stated = defaults(self.function).get(parameter)
+        stated = defaults(cast(Function, parent(parent(parameter)))).get(parameter)
         default = stand_in(stated) if stated else MISSING
         schema = schema_of(parameter.annotation, codec) if parameter.annotation else {}
         # `limit: int = None` means what `int | None` does.

@@ -11,6 +11,8 @@ STAND_IN: Final = "x-python"
 NAMES: Final = "x-names"
 HANDED_ON: Final = "x-handed-on"
 CONVERSION: Final = "x-conversion"
+CASES: Final = "x-cases"
+NEEDED_LATER: Final = "x-needed-later"
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
@@ -35,7 +37,7 @@ class Outline:
 
     @property
     def is_blank(self) -> bool:
-        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION}
+        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION, CASES}
 
     @property
     def stand_in(self) -> Json:
@@ -77,6 +79,20 @@ class Outline:
     @property
     def required(self) -> set[str]:
         return set(map(str, _part(self._single, "required", list)))
+
+    @property
+    def needed_later(self) -> set[str]:
+        return set(map(str, _part(self._single, NEEDED_LATER, list)))
+
+    @property
+    def cases(self) -> set[str]:
+        return set(map(str, _part(self.schema, CASES, list)))
+
+    @property
+    def texts(self) -> set[str] | None:
+        """All the texts that the value may be. None where it may be any."""
+        listed = [self.schema["const"]] if "const" in self.schema else _part(self.schema, "enum", list)
+        return {value for value in listed if isinstance(value, str)} if listed else None
 
     @property
     def is_closed(self) -> bool:

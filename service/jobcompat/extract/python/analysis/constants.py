@@ -230,6 +230,8 @@ class _Reader:
                         units = {str(keyword.arg): self._known(keyword.value) for keyword in keywords}
                         span = timedelta(*map(self._known, args), **units)
                         return f"datetime.timedelta(seconds={span.total_seconds():.15g})"
+                if scheme := _environ_scheme(function):
+                    return self._variable(node, scheme)
                 named = sorted(f"{keyword.arg or '**'}={self.spelled(keyword.value)}" for keyword in keywords)
                 return f"{self.spelled(function)}({', '.join([*map(self.spelled, args), *named])})"
             case ast.Attribute(base, name):
@@ -244,6 +246,27 @@ class _Reader:
         ]
         parts = (self.spelled(child) for child in children if isinstance(child, ast.expr | ast.comprehension))
         return f"{type(operators[-1] if operators else node).__name__}({', '.join(parts)})"
+
+    def _variable(self, call: ast.Call, scheme: ast.Call) -> str:
+        """Of django-environ's scheme, only this variable's own entry counts."""
+        name = self.value(call.args[0]) if call.args else None
+        declared = [keyword.value for keyword in scheme.keywords if keyword.arg == name]
+        given = [*call.args, *(keyword.value for keyword in call.keywords), *declared]
+        cast = (
+            f".{call.func.attr}"
+            if isinstance(call.func, ast.Attribute) and values(call.func) == [call.func]
+            else ""
+        )
+        return f"environ{cast}({', '.join(map(self.spelled, given))})"
+
+
+def _environ_scheme(function: ast.expr) -> ast.Call | None:
+    """The `environ.Env(…)` of `env("NAME")` or `env.int("NAME")`."""
+    for node in (function, getattr(function, "value", function)):
+        match values(node) if isinstance(node, ast.AST) else None:
+            case [ast.Call(made) as scheme] if outside(made) in ("environ.Env", "environ.FileAwareEnv"):
+                return scheme
+    return None
 
 
 def _nodes(found: list[Value]) -> list[ast.AST]:

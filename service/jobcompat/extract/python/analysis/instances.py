@@ -35,6 +35,15 @@ def _class_of(value: Value) -> Value | None:
     return None
 
 
+def callee(call: ast.Call) -> tuple[Function, ast.Call] | None:
+    """The app's function that the call runs, and the call with `self` or `cls` in its place."""
+    match call.func:
+        case ast.Call(adapter, [inner]) if last_word(adapter) in ("async_to_sync", "sync_to_async"):
+            return callee(placed(ast.Call(inner, call.args, call.keywords), call))
+    own = plain_function(call.func)
+    return (own, call) if own else bound_method(call)
+
+
 def bound_method(call: ast.Call) -> tuple[Function, ast.Call] | None:
     """The app's method or constructor that is called, and the call with an argument for `self`."""
     found = None

@@ -7,16 +7,18 @@ from jobcompat.extract.python.analysis.names import last_word
 from jobcompat.extract.python.analysis.project import COMPREHENSIONS, Function, parent
 
 
-def always_runs(node: ast.AST, payload: Collection[ast.AST]) -> bool:
+def always_runs(node: ast.AST, payload: Collection[ast.AST], past_returns: bool = False) -> bool:
     """`payload` are the expressions that hold a part of the arguments.
 
-    A loop over one of them runs for each item. A `return` before the node matters if one of them decides it.
+    A loop over one of them runs for each item. A `return` before the node matters if one of them decides it,
+    unless the question is about the jobs that get `past_returns`.
     """
+    deciding = () if past_returns else payload
     while not isinstance(above := parent(node), Function):
-        if above is node or _may_skip(above, node, payload) or _may_leave_before(above, node, payload):
+        if above is node or _may_skip(above, node, payload) or _may_leave_before(above, node, deciding):
             return False
         node = above
-    return not _may_leave_before(above, node, payload)
+    return not _may_leave_before(above, node, deciding)
 
 
 def branch_of(node: ast.AST) -> tuple[ast.expr, bool] | None:

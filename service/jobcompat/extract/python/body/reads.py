@@ -1,15 +1,20 @@
 """What is read of one value, and of the values within it."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from jobcompat.extract.python.body.conditions import branch_of
-from jobcompat.formats.call.outline import CONVERSION, HANDED_ON
+from jobcompat.formats.call.outline import CASES, CONVERSION, HANDED_ON, NEEDED_LATER
 from jobcompat.values import Json, canonical
 
 # The nodes on the way from the task's function to a read: one in each function that is entered.
 Way = tuple[ast.AST | None, ...]
+
+
+class IsAlways(Protocol):
+    def __call__(self, way: Way, past_returns: bool = False) -> bool: ...
 
 
 @dataclass
@@ -23,12 +28,16 @@ class Reads:
     guarded: set[str] = field(default_factory=set)  # The body tests for these keys, or sets them.
     defaults: list[Json] = field(default_factory=list)
     conversions: set[str] = field(default_factory=set)
+    cases: set[str] = field(
+        default_factory=set
+    )  # The texts that the value is compared with, or looked up among.
+    tried: set[str] = field(default_factory=set)  # These keys are also read with `.get`.
     is_handed_on: bool = False
 
     def key(self, name: str) -> "Reads":
         return self.keys.setdefault(name, Reads())
 
-    def schema(self, is_always: Callable[[Way], bool]) -> dict[str, Json]:
+    def schema(self, is_always: IsAlways) -> dict[str, Json]:
         if self.decoded:
             return {"type": "string", "contentSchema": self.decoded.schema(is_always)}
         schema: dict[str, Json] = {}
@@ -43,6 +52,11 @@ class Reads:
         needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
         if required := sorted(needed - self.guarded):
             schema = {"type": "object"} | schema | {"required": required}
+        later = {key for key, way in needs if is_always(way, past_returns=True)}
+        if later := later - needed - self.guarded - self.tried:
+            schema[NEEDED_LATER] = sorted(later)
+        if self.cases:
+            schema[CASES] = sorted(self.cases)
         if self.items and (items := self.items.schema(is_always)):
             schema["items"] = items
         if self.conversions:

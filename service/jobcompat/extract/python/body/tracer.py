@@ -7,12 +7,11 @@ from jobcompat.extract.python.analysis.calls import (
     call_of,
     defaults,
     passed,
-    plain_function,
     positional,
 )
 from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.containers import LOGGING
-from jobcompat.extract.python.analysis.instances import bound_method
+from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import (
     assigned,
     is_read,
@@ -21,8 +20,9 @@ from jobcompat.extract.python.analysis.names import (
     outside,
     references,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
+from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure
+from jobcompat.extract.python.body.dispatch import told_apart
 from jobcompat.extract.python.body.parsers import looked_up_by, member_names, parser_of, parses_text
 from jobcompat.extract.python.body.reads import Reads, Way
 from jobcompat.formats.call.outline import HANDED_ON
@@ -40,7 +40,7 @@ def uses_of(parameter: ast.arg, parsed_as: Json = None) -> Json:
     """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first."""
     tracer, reads = _Tracer(), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
     tracer.variable(parameter, reads, ())
-    schema = reads.schema(lambda way: all(node and always_runs(node, tracer.payload) for node in way))
+    schema = reads.schema(tracer.is_always)
     # Keywords that nothing looks at are harmless, so for them it matters even where no key is known.
     is_keywords = getattr(parent(parameter), "kwarg", None) is parameter
     return schema | {HANDED_ON: True} if is_keywords and reads.is_handed_on else schema
@@ -52,6 +52,9 @@ class _Tracer:
     def __init__(self) -> None:
         self.payload: set[ast.AST] = set()
         self._seen: set[tuple[ast.AST, int]] = set()
+
+    def is_always(self, way: Way, past_returns: bool = False) -> bool:
+        return all(node and always_runs(node, self.payload, past_returns) for node in way)
 
     def variable(self, binding: ast.Name | ast.arg, reads: Reads, way: Way) -> None:
         for use in references(binding):
@@ -66,6 +69,7 @@ class _Tracer:
         if (node, id(reads)) in self._seen:
             return
         self._seen.add((node, id(reads)))
+        reads.cases.update(told_apart(node))
         if len(self._seen) > _MOST_STEPS or not (self._use(node, reads, way) or _is_logged(node)):
             reads.is_handed_on = True
 
@@ -174,6 +178,7 @@ class _Tracer:
             return False
         is_needed = name == "pop" and len(call.args) == 1
         names = self._keys(call.args[0], reads, is_guard=name == "setdefault")
+        reads.tried.update(() if is_needed else names or ())
         for key in names or ():
             if is_needed:
                 reads.needs.append((key, (*way, call)))
@@ -205,8 +210,8 @@ class _Tracer:
             if parses_text(call):
                 reads.decoded = reads = reads.decoded or Reads()
             reads.parsers.append((schema, (*way, call)))
-        elif len(way) < _MOST_FUNCTIONS and (callee := _callee(call)):
-            return self._enter(*callee, node, reads, (*way, call))
+        elif len(way) < _MOST_FUNCTIONS and (found := callee(call)):
+            return self._enter(*found, node, reads, (*way, call))
         else:
             return False
         return True
@@ -235,15 +240,6 @@ class _Tracer:
         else:
             reads.parsers.append(({"additionalProperties": False}, way))
         return True
-
-
-def _callee(call: ast.Call) -> tuple[Function, ast.Call] | None:
-    """The app's function that the call runs, and the call with `self` or `cls` in its place."""
-    match call.func:
-        case ast.Call(adapter, [inner]) if last_word(adapter) in ("async_to_sync", "sync_to_async"):
-            return _callee(placed(ast.Call(inner, call.args, call.keywords), call))
-    own = plain_function(call.func)
-    return (own, call) if own else bound_method(call)
 
 
 def _insists(test: ast.Compare) -> bool:

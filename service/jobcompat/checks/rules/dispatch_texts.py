@@ -1,0 +1,30 @@
+"""A text that picks what a task does, and that only one of two releases knows."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.solver import terms as t
+from jobcompat.values import show
+
+_KNOW_BOTH = (
+    "Have the task handle a new text one release before callers send it, and an old one until its jobs have "
+    "drained."
+)
+
+
+def between_releases(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.places():
+        for text in sorted(_unknown_to_the_reader(place)):
+            if sent := next((each for each in place.sent if text in (each.value.texts or ())), None):
+                detail = f"{place.shown} may be {show(text)}, for which their task has no case"
+                problem = Problem(UNPROVEN, place.path, detail, (place.name, text), help=_KNOW_BOTH)
+                yield pair.shown(problem, sent, t.at(place.path, t.one_of_values([text])))
+
+
+def _unknown_to_the_reader(place: Place) -> set[str]:
+    """What its own callers send too may be meant for its `else`."""
+    own, read = place.own.uses.cases, place.reader.uses.cases
+    expected = {text for each in place.expected for text in each.value.texts or ()}
+    return own - read - expected if read else set()

@@ -1,0 +1,76 @@
+"""A task that hands its `*args` to a function of the app takes what that function does."""
+
+import ast
+
+from jobcompat.extract.python.analysis.calls import defaults, positional
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.instances import callee
+from jobcompat.extract.python.analysis.names import references
+from jobcompat.extract.python.analysis.project import Function, opened, parent
+from jobcompat.extract.python.code_digests import digest_of
+
+# By parameter, its kind in the words of the `call` format.
+Kinds = dict[ast.arg, str]
+_DEEPEST = 3
+
+
+def in_place_of_args(function: Function, depth: int = 0) -> Kinds | None:
+    """The parameters that its `*args` fill. None unless they go whole to one function."""
+    forwards = _forwards(function)
+    if depth > _DEEPEST or len({(target, len(call.args)) for target, call in forwards}) != 1:
+        return None
+    (target, call), *_ = forwards
+    given = {keyword.arg for keyword in call.keywords} | _keys_set(function)
+    by_name = any(_is_keywords(keyword, function) for keyword in call.keywords)
+    kinds: Kinds = {}
+    for parameter in positional(target)[len(call.args) - 1 :]:
+        if parameter.arg in given:
+            break
+        kinds[parameter] = "" if by_name and parameter in target.args.args else "positional-only"
+    else:
+        if target.args.vararg:
+            further = in_place_of_args(target, depth + 1)
+            kinds |= {target.args.vararg: "var-positional"} if further is None else further
+    rest = [*positional(target)[len(call.args) - 1 :], *target.args.kwonlyargs] if by_name else []
+    return kinds | {each: "keyword-only" for each in rest if each not in kinds and each.arg not in given}
+
+
+def outlines(function: Function) -> list[str]:
+    """A stand-in for the functions that get its `*args`, where their parameters cannot take its place."""
+    targets = sorted({_outline(target) for target, _ in _forwards(function)})
+    return [f"*args #{digest_of(targets)}"] if targets else []
+
+
+def _forwards(function: Function) -> list[tuple[Function, ast.Call]]:
+    args = function.args.vararg
+    if not args or opened(function).bindings[args.arg] != [args]:
+        return []
+    spreads = (above for above in map(parent, references(args)) if isinstance(above, ast.Starred))
+    calls = (call for each in spreads if isinstance(call := parent(each), ast.Call) and call.args[-1] is each)
+    plain = (call for call in calls if not any(isinstance(arg, ast.Starred) for arg in call.args[:-1]))
+    return [found for found in map(callee, plain) if found and found[0] is not function]
+
+
+def _is_keywords(keyword: ast.keyword, function: Function) -> bool:
+    own = function.args.kwarg
+    return keyword.arg is None and own is not None and keyword.value in references(own)
+
+
+def _keys_set(function: Function) -> set[str]:
+    """Those that it puts in its `**kwargs` itself."""
+    keys = set()
+    for above in map(parent, references(function.args.kwarg) if function.args.kwarg else ()):
+        match above, parent(above):
+            case (ast.Subscript(_, key, ast.Store()), _) | (
+                ast.Attribute(_, "setdefault"),
+                ast.Call(_, [key, *_]),
+            ):
+                keys.add(str(constant(key)))
+            case ast.Attribute(_, "update"), ast.Call(keywords=keywords):
+                keys.update(str(keyword.arg) for keyword in keywords)
+    return keys
+
+
+def _outline(function: Function) -> str:
+    optional = defaults(function)
+    return ",".join(each.arg + ("?" if each in optional else "") for each in positional(function))
