@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from jobcompat.contracts.model import Reach
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import text_pattern
 from jobcompat.extract.python.analysis.names import aliased, is_read, last_word, outside, reads, values
@@ -72,6 +73,12 @@ class ImportGraph:
 
     def doubt_named(self, pattern: str) -> None:
         self.doubt(self._matching(pattern))
+
+    def reach(self, registering: Iterable[ast.AST], handles: Iterable[ast.AST]) -> Reach | None:
+        """Whether the process has the task that any of `registering` registers, and `handles` give."""
+        if any(module_of(place) in self.sure and not any(enclosing(place)) for place in registering):
+            return "loaded"
+        return None if any(module_of(handle) in self.possible for handle in handles) else "not-loaded"
 
     def imported_by(self, block: ast.AST) -> Iterator[Module]:
         """What running the block imports in any case."""

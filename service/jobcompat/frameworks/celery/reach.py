@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from jobcompat.contracts.model import Reach
+from jobcompat.extract.python.analysis.app_settings import patterns
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.names import last_word, references
 from jobcompat.extract.python.analysis.project import Module, enclosing, module_of, parent
+from jobcompat.extract.python.django import Django
 from jobcompat.extract.python.imports import ImportGraph, late_senders
 from jobcompat.extract.python.tasks import Task
 from jobcompat.frameworks.celery.canvas import Canvas
-from jobcompat.frameworks.celery.configuration import Configuration, patterns
-from jobcompat.frameworks.celery.django import Django
+from jobcompat.frameworks.celery.configuration import Configuration
 
 _ENTRY_NAME = re.compile(r"celery|worker")
 
@@ -33,7 +34,8 @@ class Loader:
         for pattern in self._named or ():
             graph.load_named(pattern)
         if self._django.is_used:
-            self._django.start(graph)
+            self._django.set_up(graph)
+            self._django.check(graph)
         graph.doubt(self._entries({module_of(task.definition) for task in tasks}))
         if not self._configuration.is_whole:
             graph.doubt_named("*")
@@ -114,6 +116,4 @@ class Loader:
 def _reach(task: Task, graph: ImportGraph) -> Reach | None:
     # A class is registered where it is used, and a function where it is decorated.
     places: list[ast.AST] = [*references(task.cls)] if task.cls else task.handles
-    if any(module_of(place) in graph.sure and not any(enclosing(place)) for place in places):
-        return "loaded"
-    return None if any(module_of(handle) in graph.possible for handle in task.handles) else "not-loaded"
+    return graph.reach(places, task.handles)

@@ -1,8 +1,9 @@
 """Where an app's beat keeps its schedule, if that is not the source alone."""
 
 from jobcompat.contracts.model import ScheduleStore
+from jobcompat.extract.python.analysis.app_settings import patterns
 from jobcompat.extract.python.analysis.environment import unless_overridden
-from jobcompat.frameworks.celery.configuration import Configuration, patterns
+from jobcompat.frameworks.celery.configuration import Configuration
 
 _OF_REDBEAT = ("redbeat_redis_url", "CELERY_REDBEAT_REDIS_URL", "REDBEAT_REDIS_URL", "RedBeatSchedulerEntry")
 

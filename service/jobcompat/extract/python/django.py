@@ -1,14 +1,14 @@
-"""What a worker imports because the app is Django's: Celery runs `django.setup()` and the system checks."""
+"""What a worker imports because the app is Django's."""
 
 import ast
 from collections.abc import Iterator
 
+from jobcompat.extract.python.analysis.app_settings import AppSettings, patterns
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute
-from jobcompat.extract.python.analysis.names import outside, resolved
+from jobcompat.extract.python.analysis.names import lineage, outside, resolved
 from jobcompat.extract.python.analysis.project import module_of
 from jobcompat.extract.python.imports import ImportGraph
-from jobcompat.frameworks.celery.configuration import Configuration, patterns
 
 # The modules of an installed app that Django's own apps, or common ones, look for.
 _DISCOVERED = (
@@ -18,11 +18,10 @@ _DISCOVERED = (
 
 
 class Django:
-    def __init__(self, configuration: Configuration) -> None:
-        self._configuration, self._project = configuration, configuration.project
-        self._lists = list(configuration.stated("INSTALLED_APPS"))
-        items = [item for holder in self._lists for item in configuration.within(holder)]
-        self._entries = list(dict.fromkeys(patterns(items)))
+    def __init__(self, settings: AppSettings) -> None:
+        self._settings, self._project = settings, settings.project
+        self._lists = list(settings.stated("INSTALLED_APPS"))
+        self._entries = list(dict.fromkeys(settings.texts("INSTALLED_APPS")))
 
     @property
     def is_used(self) -> bool:
@@ -40,7 +39,14 @@ class Django:
         for name in [attribute(cls, "name") for cls in classes] or [entry]:
             yield name if isinstance(name, str) else "*"
 
-    def start(self, graph: ImportGraph) -> None:
+    def installs(self, package: str) -> bool:
+        """Whether a library's app is installed: by its name, its config, or a subclass of that."""
+        found = (each for entry in self._entries for each in resolved(self._project, entry))
+        bases = (base for cls in found if isinstance(cls, ast.ClassDef) for base in lineage(cls))
+        return any(f"{name}.".startswith(f"{package}.") for name in (*self._entries, *bases))
+
+    def set_up(self, graph: ImportGraph) -> None:
+        """As `django.setup()` does."""
         graph.load(map(module_of, self._lists))
         graph.doubt(self._project.django_settings)
         for entry in self._entries:
@@ -50,28 +56,21 @@ class Django:
                 graph.load_named(name)
             for name in (*_DISCOVERED, *self._discovered()):
                 graph.doubt_named(f"{app}.{name}")
-        for urls in patterns(
-            [
-                item
-                for holder in self._configuration.stated("ROOT_URLCONF")
-                for item in self._configuration.within(holder)
-            ]
-        ):
-            graph.load_named(urls)
         for ready in self._project.definitions("ready"):
             if module_of(ready) in graph.sure:
                 graph.load(graph.imported_by(ready))
+
+    def check(self, graph: ImportGraph) -> None:
+        """The system checks import the URLs."""
+        for urls in self._settings.texts("ROOT_URLCONF"):
+            graph.load_named(urls)
         self._follow_urls(graph)
 
     def _discovered(self) -> list[str]:
-        return patterns(
-            [name for call in self._configuration.calls("autodiscover_modules") for name in call.args]
-        )
+        return patterns([name for call in self._settings.calls("autodiscover_modules") for name in call.args])
 
     def _follow_urls(self, graph: ImportGraph) -> None:
-        waiting = [
-            call for call in self._configuration.calls("include") if outside(call.func) == "django.include"
-        ]
+        waiting = [call for call in self._settings.calls("include") if outside(call.func) == "django.include"]
         while reached := [call for call in waiting if module_of(call) in graph.sure]:
             waiting = [call for call in waiting if call not in reached]
             for call in reached:

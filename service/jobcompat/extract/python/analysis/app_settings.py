@@ -1,0 +1,69 @@
+"""The settings that the app states, wherever it does."""
+
+import ast
+from collections.abc import Iterator
+
+from jobcompat.extract.python.analysis.calls import call_of, calls_of
+from jobcompat.extract.python.analysis.constants import configured, text_pattern
+from jobcompat.extract.python.analysis.lists import held_by, listed
+from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, reads, values
+from jobcompat.extract.python.analysis.project import Project, parent
+
+DJANGOS = "django.conf.settings"
+_DEEPEST = 8
+
+
+class AppSettings:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    def calls(self, *methods: str) -> list[ast.Call]:
+        return [call for node in reads(self.project, *methods) for call in calls_of(node)]
+
+    def stated(self, name: str) -> Iterator[ast.AST]:
+        """Each variable or value of a setting whose name means nothing else, wherever it is."""
+        for node in self.project.mentions(name):
+            above = parent(node)
+            if isinstance(node, ast.keyword):
+                yield node.value
+            elif isinstance(node, ast.Name) and not is_read(node):
+                yield node
+            elif isinstance(above, ast.Dict):
+                yield from (value for key, value in zip(above.keys, above.values, strict=True) if key is node)
+            elif isinstance(node, ast.Attribute) or isinstance(above, ast.Subscript):
+                yield from given_to(node if isinstance(node, ast.Attribute) else above)
+
+    def within(self, holder: ast.AST, depth: int = 0) -> Iterator[ast.AST]:
+        """The items of a list, which may be behind a lambda or be one of Django's settings."""
+        holder = holder.body if isinstance(holder, ast.Lambda) else holder
+        is_binding = isinstance(holder, ast.Name) and not is_read(holder)
+        for item in held_by(holder) if isinstance(holder, ast.Name) and is_binding else listed(holder):
+            is_setting = f"{DJANGOS}.{last_word(item)}" in values(item) and depth < _DEEPEST
+            if is_setting and (bindings := list(self.stated(last_word(item)))):
+                yield from (each for binding in bindings for each in self.within(binding, depth + 1))
+            else:
+                yield item
+
+    def texts(self, name: str) -> list[str]:
+        """The patterns of what a setting is, or lists."""
+        return patterns([item for holder in self.stated(name) for item in self.within(holder)])
+
+
+def patterns(items: list[ast.AST]) -> list[str]:
+    """The texts that the items may be, with `*` for what is not known."""
+    return [text_pattern(value) for item in items for value in _texts(item)]
+
+
+def _texts(item: ast.AST) -> list[Value]:
+    return [item] if isinstance(configured(item), str) else values(item)
+
+
+def given_to(target: ast.AST) -> list[ast.AST]:
+    """What is assigned or added to an attribute or an item."""
+    above = parent(target)
+    if isinstance(above, ast.AugAssign) and above.target is target:
+        return [above.value]
+    if isinstance(above, ast.Attribute) and above.attr in ("append", "extend", "insert", "add"):
+        return [call.args[-1]] if (call := call_of(above)) and call.args else []
+    is_stored = isinstance(getattr(target, "ctx", None), ast.Store)
+    return [assigned(target) or target] if is_stored else []
