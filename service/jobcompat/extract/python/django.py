@@ -8,7 +8,7 @@ from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute
 from jobcompat.extract.python.analysis.names import lineage, outside, resolved
 from jobcompat.extract.python.analysis.project import module_of
-from jobcompat.extract.python.imports import ImportGraph
+from jobcompat.extract.python.imports import ImportGraph, imported_by
 
 # The modules of an installed app that Django's own apps, or common ones, look for.
 _DISCOVERED = (
@@ -58,7 +58,7 @@ class Django:
                 graph.doubt_named(f"{app}.{name}")
         for ready in self._project.definitions("ready"):
             if module_of(ready) in graph.sure:
-                graph.load(graph.imported_by(ready))
+                graph.load(imported_by(ready))
 
     def check(self, graph: ImportGraph) -> None:
         """The system checks import the URLs."""

@@ -11,7 +11,15 @@ from jobcompat.contracts.model import Reach
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import text_pattern
 from jobcompat.extract.python.analysis.names import aliased, is_read, last_word, outside, reads, values
-from jobcompat.extract.python.analysis.project import Function, Module, Project, enclosing, module_of, opened
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Module,
+    Project,
+    enclosing,
+    module_of,
+    opened,
+    parent,
+)
 
 _PATH = re.compile(r"\w+([.:]\w+)+")
 # These import what their first argument names. The others may import anything.
@@ -59,13 +67,13 @@ class ImportGraph:
         for module in todo:
             if module not in self.sure:
                 self.sure.add(module)
-                todo += self._along(module.package, module)
-                todo += self.imported_by(module.scope.node)
+                todo += _along(self._project, module.package, module)
+                todo += imported_by(module.scope.node)
 
     def load_named(self, pattern: str) -> None:
         """A module's name, with `*` for what is not known of it."""
         if "*" not in pattern:
-            self.load(self._along(pattern))
+            self.load(_along(self._project, pattern))
         self.doubt_named(pattern)
 
     def doubt(self, modules: Iterable[Module]) -> None:
@@ -80,19 +88,6 @@ class ImportGraph:
             return "loaded"
         return None if any(module_of(handle) in self.possible for handle in handles) else "not-loaded"
 
-    def imported_by(self, block: ast.AST) -> Iterator[Module]:
-        """What running the block imports in any case."""
-        for statement in getattr(block, "body", ()):
-            if isinstance(statement, ast.Import | ast.ImportFrom):
-                for name in _names(statement):
-                    yield from self._along(name, module_of(statement))
-            elif isinstance(statement, ast.Try | ast.With | ast.ClassDef):
-                yield from self.imported_by(statement)
-            elif isinstance(statement, ast.Expr | ast.Assign):
-                match statement.value:
-                    case ast.Call(function, [path]) if outside(function) == "importlib.import_module":
-                        yield from self._along(text_pattern(path), module_of(statement))
-
     @cached_property
     def possible(self) -> set[Module]:
         found = {*self.sure, *self._doubted}
@@ -105,12 +100,6 @@ class ImportGraph:
                 todo += more
         return found
 
-    def _along(self, name: str, importer: Module | None = None) -> list[Module]:
-        """The module, and the packages that it is in."""
-        parts = name.split(".")
-        found = (self._project.module(".".join(parts[: end + 1]), importer) for end in range(len(parts)))
-        return [module for module in found if module]
-
     def _matching(self, pattern: str, importer: Module | None = None) -> list[Module]:
         if "*" in pattern:
             return [
@@ -118,7 +107,7 @@ class ImportGraph:
                 for m in self._project.modules
                 if fnmatchcase(m.name, pattern) or fnmatchcase(m.name, f"*.{pattern}")
             ]
-        found = self._along(pattern, importer)
+        found = _along(self._project, pattern, importer)
         if self._project.module(pattern, importer):
             return found
         if self._is_left_out(pattern, found):
@@ -173,6 +162,36 @@ class ImportGraph:
                 if outside(node) == scanner:
                     found[module_of(node)].append("*")
         return found
+
+
+def imported_by(block: ast.AST) -> Iterator[Module]:
+    """What running the block imports in any case."""
+    module = module_of(block)
+    for statement in getattr(block, "body", ()):
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for name in _names(statement):
+                yield from _along(module.project, name, module)
+        elif isinstance(statement, ast.Try | ast.With | ast.ClassDef):
+            yield from imported_by(statement)
+        elif isinstance(statement, ast.Expr | ast.Assign):
+            match statement.value:
+                case ast.Call(function, [path]) if outside(function) == "importlib.import_module":
+                    yield from _along(module.project, text_pattern(path), module)
+
+
+def taken_by(alias: ast.alias) -> Module | None:
+    """The module that one name of an import is, or is taken from."""
+    module, statement, name = module_of(alias), parent(alias), alias.name
+    if isinstance(statement, ast.ImportFrom):
+        name = f"{_names(statement)[0]}.{name}".lstrip(".").removesuffix(".*")
+    return next(reversed(_along(module.project, name, module)), None)
+
+
+def _along(project: Project, name: str, importer: Module | None = None) -> list[Module]:
+    """The module, and the packages that it is in."""
+    parts = name.split(".")
+    found = (project.module(".".join(parts[: end + 1]), importer) for end in range(len(parts)))
+    return [module for module in found if module]
 
 
 def late_senders(project: Project, methods: Collection[str]) -> set[Function]:

@@ -28,6 +28,7 @@ from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
 from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.queues import declared_queues
+from jobcompat.frameworks.dramatiq.reach import find_reach
 from jobcompat.values import Json
 
 _EXPORTS = ("actor", "GenericActor", "Message", "group", "pipeline")
@@ -121,6 +122,9 @@ class Source(PythonFramework):
             options=maker.options,
         )
         return self._encoded(task)
+
+    def find_reach(self, tasks: list[Task]) -> None:
+        find_reach(self.project, tasks)
 
     def worker_queues(self) -> list[str | Unknown]:
         return [DEFAULT_QUEUE, *declared_queues(self.project)]

@@ -11,16 +11,26 @@ from jobcompat.extract.model import Remark, Unknown, one_of, queue_name
 from jobcompat.extract.python.analysis.calls import (
     argument,
     as_dict,
+    calls_of,
     passed,
     plain_function,
     positional,
     results,
     running,
 )
-from jobcompat.extract.python.analysis.classes import is_app
+from jobcompat.extract.python.analysis.classes import is_app, subclasses
 from jobcompat.extract.python.analysis.constants import evaluated, stand_in
 from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.names import Value, bound, member, outside, values
+from jobcompat.extract.python.analysis.names import (
+    Value,
+    bound,
+    lineage,
+    member,
+    outside,
+    reads,
+    references,
+    values,
+)
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, parent
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.decorators import Maker
@@ -28,12 +38,14 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.huey.pipelines import HueyUsage
+from jobcompat.frameworks.huey.reach import find_reach
 from jobcompat.values import Json
 
 _DECORATORS = ("task", "periodic_task", "context_task", "db_task", "db_periodic_task", "on_commit_task")
 _CLASSES = ("Huey", "RedisHuey", "PriorityRedisHuey", "RedisExpireHuey", "SqliteHuey", "FileHuey")
 # From Huey itself, or of an instance called `huey` in a package that is not here.
 _IMPORTED = re.compile(r"(django_)?huey\..*|.*huey\.\w+", re.IGNORECASE)
+_CLASS = re.compile(r"\b\w*Huey\b")
 _DEEPEST = 4
 
 
@@ -115,6 +127,16 @@ class Source(PythonFramework):
             options=options,
         )
 
+    def find_reach(self, tasks: list[Task]) -> None:
+        find_reach(self.project, tasks, self._instances())
+
+    def _instances(self) -> list[ast.Call]:
+        words = sorted({word for module in self.project.modules for word in _CLASS.findall(module.text)})
+        classes = [node for node in reads(self.project, *words) if outside(node).startswith("huey.")]
+        own = (cls for word in words for cls in subclasses(self.project, word, _is_huey))
+        classes += (use for cls in own for use in references(cls))
+        return [call for node in classes for call in calls_of(node)]
+
     def _django_queues(self) -> Iterator[str | Unknown]:
         """The setting `HUEY` is an instance, or a dict of its options."""
         for module in self.project.django_settings:
@@ -124,6 +146,10 @@ class Source(PythonFramework):
                     yield from (queue_name(evaluated(name)) for name in names)
                 else:
                     yield from _queues(value)
+
+
+def _is_huey(cls: ast.ClassDef) -> bool:
+    return any(isinstance(base, str) and base.startswith("huey.") for base in lineage(cls))
 
 
 def _unfit(function: Function, options: dict[str, Json]) -> str | None:
