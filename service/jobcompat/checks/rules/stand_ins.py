@@ -11,7 +11,7 @@ from jobcompat.formats.call.outline import Outline
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path, canonical, show
 
-_CHECK_IT = (
+CHECK_IT = (
     "Keep it as it was, or put the change behind a new parameter. If each release takes what the other "
     "sends, and reads it the same, acknowledge this."
 )
@@ -19,12 +19,6 @@ _KEEP_THE_ORDER = "Give each name the value or the place that it had, and add ne
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    if differing := sorted(set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)):
-        names = sorted({text.partition(" #")[0] for text in differing})
-        detail = (
-            f"the code of `{'` and `'.join(names)}` differs, and it decides how jobs are named or encoded"
-        )
-        yield Problem(UNPROVEN, (), detail, differing, help=_CHECK_IT)
     for place in pair.arguments():
         for written, read in (place.own.type, place.reader.type), (place.own.uses, place.reader.uses):
             yield from _compared(pair, place, (), written, read, set())
@@ -111,4 +105,4 @@ def _unproven(place: Place, steps: Path, written: Json, read: Json) -> Problem:
     where, sides = (*place.name, *steps), [f"`{each}`" if each else "plain data" for each in (written, read)]
     words = [f"left to the code {side}" if " #" in side else side for side in sides]
     detail = f"{named(where)} is {words[0]} in the release that writes it, and {words[1]} in the other"
-    return Problem(UNPROVEN, (*place.path, *steps), detail, (where, sorted(sides)), help=_CHECK_IT)
+    return Problem(UNPROVEN, (*place.path, *steps), detail, (where, sorted(sides)), help=CHECK_IT)

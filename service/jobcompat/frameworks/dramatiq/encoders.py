@@ -4,12 +4,17 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.names import only, outside, reads, values
+from jobcompat.extract.python.analysis.names import only, outside, reads, resolved, values
 from jobcompat.extract.python.analysis.project import Project
+from jobcompat.extract.python.cargo import Cargo
 from jobcompat.extract.python.code_digests import digest, digest_of
+from jobcompat.extract.python.tasks import Task
+from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.frameworks.dramatiq.default_hooks import Branch, branches_of
 
 _OWN = {"dramatiq.JSONEncoder": "json", "dramatiq.PickleEncoder": "pickle"}
 
@@ -17,20 +22,46 @@ _OWN = {"dramatiq.JSONEncoder": "json", "dramatiq.PickleEncoder": "pickle"}
 class Encoding(NamedTuple):
     serializers: frozenset[str]
     stand_ins: tuple[str, ...]
+    branches: tuple[Branch, ...]
+
+    def stand_ins_for(self, task: Task) -> tuple[str, ...]:
+        if not self.branches:
+            return self.stand_ins
+        cargo = Cargo(task)
+        hooks = (TypeHook(f"default({name})", code, cargo.carries(cls)) for name, cls, code in self.branches)
+        return (*self.stand_ins, *map(str, hooks))
 
 
 def encoding_of(project: Project) -> Encoding:
-    calls = filter(None, map(call_of, reads(project, "set_encoder")))
-    given = (value for call in calls if (made := argument(call, 0, "encoder")) for value in values(made))
     names: set[str] = set()
     stand_ins: list[str] = []
+    branches: list[Branch] = []
+    for encoder in _encoders(project):
+        if isinstance(encoder, ast.ClassDef):
+            names.add("pickle" if "pickle" in ast.unparse(encoder).lower() else "json")
+            stand_ins += _stand_ins(encoder)
+            if encode := method(encoder, "encode"):
+                branches += branches_of(encode, encoder)
+        else:
+            names.add(_OWN.get(encoder, encoder))
+    return Encoding(frozenset(names or ["json"]), tuple(stand_ins), tuple(branches))
+
+
+def _encoders(project: Project) -> Iterator[ast.ClassDef | str]:
+    """The app's classes, and the names of any others."""
+    calls = filter(None, map(call_of, reads(project, "set_encoder")))
+    given = (value for call in calls if (made := argument(call, 0, "encoder")) for value in values(made))
     for node in (getattr(value, "func", value) for value in given if isinstance(value, ast.AST)):
         if isinstance(cls := only(node), ast.ClassDef):
-            names.add("pickle" if "pickle" in ast.unparse(cls).lower() else "json")
-            stand_ins += _stand_ins(cls)
+            yield cls
         else:
-            names.add(_OWN.get(outside(node)) or str(stand_in(node)))
-    return Encoding(frozenset(names or ["json"]), tuple(stand_ins))
+            yield outside(node) if outside(node) in _OWN else str(stand_in(node))
+    for path in AppSettings(project).texts("DRAMATIQ_ENCODER"):
+        classes = [each for each in resolved(project, path) if isinstance(each, ast.ClassDef)]
+        short = path.replace("dramatiq.encoder.", "dramatiq.")
+        yield from classes
+        if not classes:
+            yield short if short in _OWN else f"<{path}>"
 
 
 def _stand_ins(cls: ast.ClassDef) -> Iterator[str]:

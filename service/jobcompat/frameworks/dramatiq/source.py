@@ -104,7 +104,7 @@ class Source(PythonFramework):
         return encoding_of(self.project)
 
     def _encoded(self, task: Task) -> Task:
-        names, stand_ins = self._encoding
+        names, stand_ins = self._encoding.serializers, self._encoding.stand_ins_for(task)
         return replace(task, serializers=set(names), accepts=set(names), stand_ins=stand_ins)
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:

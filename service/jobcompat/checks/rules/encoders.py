@@ -1,0 +1,39 @@
+"""The app's own code that names jobs or encodes them."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.calls.pair import CallPair
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.rules.stand_ins import CHECK_IT
+from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.call.signature import Signature
+from jobcompat.formats.call.type_hooks import TypeHook
+
+
+def between_releases(pair: CallPair) -> Iterator[Problem]:
+    texts = set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)
+    if differing := sorted({*(text for text in texts if not TypeHook.of(text)), *_differing_hooks(pair)}):
+        names = sorted({text.partition(" #")[0] for text in differing})
+        detail = (
+            f"the code of `{'` and `'.join(names)}` differs, and it decides how jobs are named or encoded"
+        )
+        yield Problem(UNPROVEN, (), detail, differing, help=CHECK_IT)
+
+
+def _differing_hooks(pair: CallPair) -> Iterator[str]:
+    written, expected = _hooks(pair.written), _hooks(pair.expected)
+    older = written if pair.is_reader_newer else expected
+    for name in written.keys() | expected.keys():
+        digests = [{hook.digest for hook in side.get(name, ())} for side in (written, expected)]
+        carried = {hook.carried for hook in written.get(name) or expected[name]}
+        # A type that the older release could not write is in none of its jobs.
+        concerns = carried != {"never sent"} if name in older else "sent" in carried
+        if concerns:
+            yield from (f"{name} #{digest}" for digest in digests[0] ^ digests[1])
+
+
+def _hooks(signature: Signature) -> dict[str, list[TypeHook]]:
+    found: dict[str, list[TypeHook]] = {}
+    for hook in filter(None, map(TypeHook.of, signature.stand_ins)):
+        found.setdefault(hook.name, []).append(hook)
+    return found
