@@ -1,14 +1,17 @@
 """The serialiser of a Celery task, and those that its workers accept."""
 
 import ast
+from collections.abc import Iterator
 from functools import cached_property
 
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.environment import unless_overridden
-from jobcompat.extract.python.analysis.names import last_word, outside
-from jobcompat.extract.python.analysis.project import Function
+from jobcompat.extract.python.analysis.names import outside, values
+from jobcompat.extract.python.cargo import Cargo, name_of_type
 from jobcompat.extract.python.code_digests import digest
+from jobcompat.extract.python.tasks import Task
+from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.values import Json
 
@@ -18,6 +21,7 @@ _BY_CONTENT_TYPE = {
     "application/x-yaml": "yaml",
     "application/x-msgpack": "msgpack",
 }
+_KOMBUS_OWN = ("datetime", "date", "time", "Decimal", "UUID", "bytes")
 
 
 class Serializers:
@@ -34,15 +38,21 @@ class Serializers:
     def accepted(self) -> set[str]:
         return self._names("accept_content")
 
-    def registered_for(self, function: Function) -> list[str]:
-        """A stand-in for each type in its annotations that the app teaches kombu's JSON."""
-        annotated = {last_word(node) for node in ast.walk(function.args)}
-        calls = ((argument(call, 0, "t"), call) for call in self._registrations)
-        return [
-            f"register_type({last_word(cls)}) #{digest(*call.args[1:], *call.keywords)}"
-            for cls, call in calls
-            if cls and last_word(cls) in annotated
-        ]
+    def registered_for(self, task: Task) -> Iterator[str]:
+        """A stand-in for each type that the app teaches kombu's JSON."""
+        if not self._registrations:
+            return
+        cargo = Cargo(task)
+        for call in self._registrations:
+            given = [argument(call, *slots) for slots in enumerate(("t", "marker", "encoder", "decoder"))]
+            code = digest(*filter(None, given[1:])) if given[2] else digest(call)
+            for cls in values(given[0] or call):
+                name = name_of_type(cls)
+                carried = cargo.carries(cls if name else None)
+                # Jobs could carry these before the app registered them.
+                if name in _KOMBUS_OWN and carried == "perhaps sent":
+                    carried = "sent"
+                yield str(TypeHook(f"register_type({name or '*'})", code, carried))
 
     @cached_property
     def _registrations(self) -> list[ast.Call]:
@@ -54,8 +64,8 @@ class Serializers:
 
     def _names(self, setting: str) -> set[str]:
         nodes = self._configuration.items(setting) or self._configuration.stated(setting)
-        values = [unless_overridden(node) for node in nodes]
-        names = (name for value in values for name in (value if isinstance(value, list) else [value]))
+        stated = [unless_overridden(node) for node in nodes]
+        names = (name for value in stated for name in (value if isinstance(value, list) else [value]))
         return {self._registered.get(str(name)) or name_of(name) for name in names} or {"json"}
 
     @cached_property
