@@ -10,8 +10,13 @@ from celery import Celery
 from click.testing import CliRunner
 from dramatiq.brokers.redis import RedisBroker
 
+from api.scenario import App
 from jobcompat.cli import main
-from scan.support import PASSWORD
+from scan.support import PASSWORD, task
+
+# What docs/scan.md gives a user who may ask the workers.
+ASKER = ["~*", "+@read", "+@connection", "+@transaction", "&*celery.pidbox", "+publish"]
+ASKER.append("(~*reply.jobcompat.pidbox +sadd +srem +expire +blpop +del)")
 
 
 @pytest.fixture
@@ -79,3 +84,28 @@ def scan(scan_text):
         return json.loads(result.stdout) | {"exit": result.exit_code}
 
     return scan
+
+
+@pytest.fixture
+def retirable(server, app_name, db, run):
+    """Version 1 sends one argument, and has given way to version 2, whose contract also has `keys`."""
+    app = App(server.http, app_name)
+    db.execute_command("ACL", "SETUSER", "asker", "on", ">word", *ASKER)
+
+    def retirable(**keys):
+        for number, more in (1, {}), (2, keys):
+            app.release(f"r{number}", [task("mail", "user", calls=[{"args": number}], b=0) | more])
+            app.deploy(f"r{number}")
+        return retire
+
+    def retire(*more, framework="celery", url=None):
+        """Gives why version 1 is kept, if it is."""
+        url = url or (db.url.replace("//", "//asker:word@") if "--ask-workers" in more else db.read_only)
+        registry = "--url", server.url, "--app", app_name, "--environment", "production"
+        options = "--framework", framework, "--watch", 0, "--format", "json", "--retire"
+        found = json.loads(run("scan", url, *registry, *options, *more).stdout)
+        (decision,) = found["decisions"]
+        assert bool(app.get("jobs/mail")["retired"]) == (decision["kept"] is None)
+        return " ".join(found["counts"]["gaps"]) or decision["kept"]
+
+    return retirable

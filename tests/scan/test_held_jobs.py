@@ -6,16 +6,16 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import dramatiq
 import pytest
 from redbeat import RedBeatSchedulerEntry
 
-from api.scenario import App
 from jobcompat.frameworks.celery import workers
 from jobcompat.frameworks.celery.redis import Layout
+from scan.proxy import Proxy
 from scan.support import TEXT, eventually, places, task
 
 TASKS = """
@@ -24,7 +24,7 @@ from celery import Celery, signals
 
 app = Celery(broker=os.environ["BROKER"])
 app.conf.update(json.loads(os.environ["SETTINGS"]))
-signs = redis.Redis.from_url(os.environ["BROKER"])
+signs = redis.Redis.from_url(os.environ["SIGNS"], socket_timeout=None)
 signals.worker_ready.connect(lambda **_: signs.set("ready", 1), weak=False)
 signals.task_received.connect(lambda **_: signs.set("received", 1), weak=False)
 
@@ -33,40 +33,21 @@ def mail(user, b=0):
     signs.set("running", 1)
     signs.blpop("finish", 120)
 """
-# What docs/scan.md gives a user who may ask the workers.
-ASKER = ["~*", "+@read", "+@connection", "+@transaction", "&*celery.pidbox", "+publish"]
-ASKER.append("(~*reply.jobcompat.pidbox +sadd +srem +expire +blpop +del)")
 
 
 @pytest.fixture
-def retire(server, app_name, db, run):
-    """Version 1 sends one argument, and has given way to version 2. Gives why it is kept, if it is."""
-    app = App(server.http, app_name)
-    for number in 1, 2:
-        app.release(f"r{number}", [task("mail", "user", calls=[{"args": number}], b=0)])
-        app.deploy(f"r{number}")
-    db.execute_command("ACL", "SETUSER", "asker", "on", ">word", *ASKER)
-
-    def retire(*more, framework="celery", url=None):
-        url = url or (db.url.replace("//", "//asker:word@") if "--ask-workers" in more else db.read_only)
-        registry = "--url", server.url, "--app", app_name, "--environment", "production"
-        options = "--framework", framework, "--watch", 0, "--format", "json", "--retire"
-        found = json.loads(run("scan", url, *registry, *options, *more).stdout)
-        (decision,) = found["decisions"]
-        assert bool(app.get("jobs/mail")["retired"]) == (decision["kept"] is None)
-        return " ".join(found["counts"]["gaps"]) or decision["kept"]
-
-    return retire
+def retire(retirable):
+    return retirable()
 
 
 @pytest.fixture
 def worker(db, run):
     with ExitStack() as stack:
 
-        def start(pool="prefork", **settings):
+        def start(pool="prefork", url=db.url, **settings):
             Path("tasks.py").write_text(TASKS)
             command = f"-m celery -A tasks worker --pool {pool} --concurrency 1 --without-mingle"
-            variables = os.environ | {"BROKER": db.url, "SETTINGS": json.dumps(settings)}
+            variables = os.environ | {"BROKER": url, "SIGNS": db.url, "SETTINGS": json.dumps(settings)}
             process = stack.enter_context(subprocess.Popen([sys.executable, *command.split()], env=variables))
             stack.callback(process.kill)
             stack.callback(db.rpush, "finish", 1)
@@ -134,6 +115,56 @@ def test_a_worker_that_cannot_tell_needs_someone_to_vouch(worker, retire, celery
     assert retire("--workers-idle") is None
 
 
+@pytest.fixture
+def proxy(redis_port):
+    with closing(Proxy(redis_port)) as proxy:
+        yield proxy
+
+
+def cut_off(proxy, db):
+    proxy.close()
+    eventually(lambda: not any(each["cmd"] == "brpop" or int(each["psub"]) for each in db.client_list()))
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({}, "`celery@"),
+        ({"control_exchange": "shop"}, "`celery@"),
+        ({"worker_enable_remote_control": False}, "`celeryev."),
+    ],
+)
+def test_a_worker_that_lost_its_connection_keeps_it_too(worker, retire, celery, db, proxy, settings, named):
+    worker("threads", url=proxy.url, **settings)
+    celery().send_task("mail", [1])
+    eventually(lambda: db.exists("running") and not db.exists("unacked"))
+    cut_off(proxy, db)
+    for why in retire(), retire("--ask-workers"):
+        assert "lost their connection" in why
+        assert named in why
+    assert retire("--workers-idle") is None
+
+
+def test_so_does_one_that_is_between_two_connections_when_the_scan_ends(
+    worker, retire, db, proxy, monkeypatch
+):
+    worker("solo", url=proxy.url)
+    discover = Layout.discover
+
+    def as_it_unbinds(layout):
+        keys = discover(layout)
+        cut_off(proxy, db)
+        db.delete("_kombu.binding.celery.pidbox")
+        return keys
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Layout, "discover", as_it_unbinds)
+        assert "lost their connection" in retire()
+    # All that is left is its binding for events, which also outlasts a reconnection and a clean stop.
+    assert db.exists("_kombu.binding.celeryev")
+    assert retire() is None
+
+
 def test_a_running_dramatiq_job_stays_in_redis(retire, broker):
     running, finish = threading.Event(), threading.Event()
 
@@ -171,6 +202,24 @@ def test_a_redbeat_entry_keeps_its_version(retire, celery, db, database):
     assert retire(*where) == "its jobs are still queued"
     saved.delete()
     assert retire(*where) is None
+
+
+def test_a_contract_that_names_redbeat_needs_its_schedule_to_be_found(retirable, celery, db):
+    retire, app = retirable(scheduleStore="redbeat"), celery()
+    app.send_task("mail", [1, 2])
+    db.zadd("talks:schedule", {"keynote": 2})
+    assert "give --redbeat-url" in retire()
+    theirs = entry(app, db.url)
+    theirs.task = "of_another_app"
+    theirs.save()
+    assert "give --redbeat-url" in retire()
+    entry(app, db.url, 1, 2)
+    assert retire() is None
+
+
+def test_or_to_be_told_where_it_would_be(retirable, celery, db):
+    celery().send_task("mail", [1, 2])
+    assert retirable(scheduleStore="redbeat")("--redbeat-url", db.read_only) is None
 
 
 def test_entries_are_read_under_any_prefix_with_their_times_and_callbacks(scan, celery, db):

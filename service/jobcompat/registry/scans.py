@@ -111,6 +111,9 @@ def _objections(job: Job, count: Count, counts: list[Count], scan: Scan, serial:
     own = contract.id if framework.queue_can_be_id and contract.id in found.queues else None
     if contract.input and contract.input.format == "call" and not framework.carries_calls:
         yield f"it is a function's call, which {framework.title} does not carry"
+    # A scan of Celery's queues is incomplete without the schedules. No other reads them.
+    if found.framework != "celery" and any(each.contract.schedule_store for each in job.versions):
+        yield f"it has a `scheduleStore`, which a scan for {framework.title} does not read"
     if (queue := contract.queue or own or scan.default_queue) is None:
         yield "its contract has no `queue`: give --default-queue"
     elif queue not in found.queues:

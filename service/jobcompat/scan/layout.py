@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
+from jobcompat.contracts.model import ScheduleStore
 from jobcompat.scan.job import Queued
 from jobcompat.scan.seen_messages import Seen
 
@@ -18,6 +19,8 @@ class Setup:
     prefix: str | None = None
     queues: Collection[str] = ()
     contract_queues: Collection[str] = ()
+    contract_ids: Collection[str] = ()
+    schedule_stores: Collection[ScheduleStore] = ()  # Those that any version names.
     watch: float = 0
     retire: bool = False  # Then a job that may be out of sight, as in a worker, is a gap.
     ignore_dead: bool = False

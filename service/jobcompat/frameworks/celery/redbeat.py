@@ -2,13 +2,15 @@
 
 from collections.abc import Generator, Iterator
 from datetime import UTC, datetime
-from typing import Final
+from typing import Any, Final
 
 import msgspec
 
 from jobcompat.frameworks.celery import riders
 from jobcompat.scan.brokers.redis.layout import BATCH, RedisLayout
 from jobcompat.scan.job import MALFORMED, Queued, Undecodable, call, text
+from jobcompat.scan.layout import Setup
+from jobcompat.scan.seen_messages import Seen
 from jobcompat.values import Json
 
 _SCHEDULE: Final = b":schedule"
@@ -18,6 +20,15 @@ _TIME_PARTS: Final = ("year", "month", "day", "hour", "minute", "second", "micro
 
 class Schedules(RedisLayout):
     default_prefix = ""
+
+    def __init__(self, client: Any, setup: Setup, seen: Seen) -> None:
+        super().__init__(client, setup, seen)
+        self._has_entries = self._has_own = self._has_strangers = False
+
+    @property
+    def is_found(self) -> bool:
+        """Once `jobs` has ended. A schedule of nothing but unknown jobs is another app's."""
+        return self._has_own or (self._has_entries and not self._has_strangers)
 
     def jobs(self) -> Generator[Queued, None, None]:
         """Celery's `global_keyprefix` does not apply to these keys."""
@@ -38,7 +49,11 @@ class Schedules(RedisLayout):
             reads.hget(key, "definition")
         for key, definition in zip(keys, reads.execute(raise_on_error=False), strict=True):
             if isinstance(definition, bytes):
-                yield from _decode(definition, text(key))
+                self._has_entries = True
+                for job in _decode(definition, text(key)):
+                    self._has_own |= job.name in self.setup.contract_ids
+                    self._has_strangers |= job.name not in self.setup.contract_ids
+                    yield job
             elif definition is not None and "WRONGTYPE" not in str(definition):
                 raise definition
 

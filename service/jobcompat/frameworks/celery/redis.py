@@ -8,12 +8,15 @@ from typing import Any, Final
 
 import msgspec
 
-from jobcompat.frameworks.celery import messages
+from jobcompat.frameworks.celery import messages, periodic_tasks
 from jobcompat.frameworks.celery.messages import BINDING
 from jobcompat.frameworks.celery.redbeat import Schedules
+from jobcompat.frameworks.celery.roster import Roster
 from jobcompat.frameworks.celery.workers import Census, Unknowable, Workers
 from jobcompat.scan.brokers.redis.snapshot import TOO_BUSY, Keys, SnapshotLayout
 from jobcompat.scan.job import MALFORMED, Queued, text
+from jobcompat.scan.layout import Setup
+from jobcompat.scan.seen_messages import Seen
 
 _PAUSE: Final = 0.2
 # A fetched message lies in a list with its exchange and its routing key.
@@ -23,9 +26,15 @@ _unacked: Final = msgspec.json.Decoder(tuple[msgspec.Raw, Any, Any]).decode
 class Layout(SnapshotLayout):
     default_prefix = ""
 
+    def __init__(self, client: Any, setup: Setup, seen: Seen) -> None:
+        super().__init__(client, setup, seen)
+        self._roster = Roster(client, self.prefix, setup.options["separator"])
+        self._dumps = list(map(periodic_tasks.load, setup.options.get("periodic_tasks") or ()))
+
     def jobs(self) -> Generator[Queued, None, None]:
         # These first: an entry may be deleted once it has sent its job.
-        yield from self._scheduled()
+        yield from self._in_table()
+        yield from self._in_redbeat()
         yield from super().jobs()
         if self.setup.retire or self.setup.options.get("ask_workers"):
             try:
@@ -33,7 +42,20 @@ class Layout(SnapshotLayout):
             except Unknowable as why:
                 self.gaps.add(str(why))
 
-    def _scheduled(self) -> Iterator[Queued]:
+    def _in_table(self) -> Iterator[Queued]:
+        if "database" in self.setup.schedule_stores:
+            self._need_table("the contracts say that schedules are kept in a database")
+        for dump in self._dumps:
+            if self.setup.retire and dump.is_stale:
+                self.gaps.add("a file of --periodic-tasks is over an hour old: dump the table again")
+            for row in dump.rows:
+                yield from periodic_tasks.jobs(row)
+
+    def _need_table(self, cause: str) -> None:
+        if self.setup.retire and not self._dumps:
+            self.gaps.add(f"{cause}: give the output of {periodic_tasks.COMMAND} as --periodic-tasks")
+
+    def _in_redbeat(self) -> Iterator[Queued]:
         if url := self.setup.options.get("redbeat_url"):
             with Schedules.connect(url, self.setup, self.seen) as schedules:
                 yield from schedules.jobs()
@@ -41,9 +63,14 @@ class Layout(SnapshotLayout):
             return
         schedules = Schedules(self.client, self.setup, self.seen)
         yield from schedules.jobs()
-        if self.setup.retire and (number := schedules.other_database()) is not None:
+        if not self.setup.retire:
+            return
+        if (number := schedules.other_database()) is not None:
             way = "give that as --redbeat-url, or the scanned one if those entries are another app's"
             self.gaps.add(f"RedBeat has a schedule in database {number}: {way}")
+        elif "redbeat" in self.setup.schedule_stores and not schedules.is_found:
+            cause = "the contracts say that RedBeat keeps schedules, and none of this app's is here"
+            self.gaps.add(f"{cause}: give --redbeat-url, even if it is the scanned one")
 
     def _rule_out_held_jobs(self) -> Iterator[Queued]:
         """Reads the queues between two censuses. If no task started meanwhile, no job was in neither place.
@@ -55,6 +82,7 @@ class Layout(SnapshotLayout):
             self.client,
             self.prefix,
             options["separator"],
+            self._roster,
             may_ask=bool(options.get("ask_workers")),
             vouched=bool(options.get("workers_idle")),
         )
@@ -85,6 +113,7 @@ class Layout(SnapshotLayout):
     def discover(self) -> Keys:
         prefix, separator = self.prefix, self.setup.options["separator"].encode()
         bindings = self.keys(prefix, b"*" + BINDING + b"*", "set")
+        self._roster.read(bindings)
         # Apps with a longer prefix share the database.
         others = tuple({key.partition(BINDING)[0] for key in bindings} - {prefix})
         bound = {name for key in bindings if key.startswith(prefix + BINDING) for name in self._bound(key)}
@@ -126,6 +155,15 @@ class Layout(SnapshotLayout):
         return re.search(rb'"redelivered": ?true', raw) is not None
 
     def jobs_in(self, key: bytes, field: bytes | None, raw: bytes) -> Iterator[Queued]:
+        for job in self._decode(key, field, raw):
+            if periodic_tasks.MARK in raw and self._may_be_own(job):
+                self._need_table("django-celery-beat has sent jobs from its table")
+            yield job
+
+    def _may_be_own(self, job: Queued) -> bool:
+        return not self.setup.queues or job.queue in self.setup.queues or job.name in self.setup.contract_ids
+
+    def _decode(self, key: bytes, field: bytes | None, raw: bytes) -> Iterator[Queued]:
         if field is None:
             return messages.decode(raw, id="", queue=self._queue(key), place="ready")
         try:

@@ -9,6 +9,7 @@ import msgspec
 import redis
 
 from jobcompat.frameworks.celery import messages
+from jobcompat.frameworks.celery.roster import Roster
 from jobcompat.scan.job import MALFORMED, Undecodable
 
 PATIENCE: float = 10  # Seconds for an answer. A worker of the solo pool gives none while it runs a task.
@@ -26,9 +27,11 @@ class Census(NamedTuple):
 
 
 class Workers:
-    def __init__(self, client: Any, prefix: bytes, separator: str, *, may_ask: bool, vouched: bool) -> None:
+    def __init__(
+        self, client: Any, prefix: bytes, separator: str, roster: Roster, *, may_ask: bool, vouched: bool
+    ) -> None:
         self._client, self._prefix, self._separator = client, prefix, separator
-        self._may_ask, self._vouched = may_ask, vouched
+        self._roster, self._may_ask, self._vouched = roster, may_ask, vouched
         self._database = int(client.get_connection_kwargs().get("db") or 0)
         self._mailbox = prefix + messages.BINDING + b"celery.pidbox"
 
@@ -38,6 +41,7 @@ class Workers:
         if not self._may_ask:
             if fetching or listening:
                 raise Unknowable(f"workers are connected, and may hold jobs: give --ask-workers, {_VOUCH}")
+            self._rule_out_lost(answered=set())
             return Census({}, {})
         try:
             return self._asked(fetching)
@@ -58,8 +62,19 @@ class Workers:
         is_subscribed = any(int(each["psub"]) for each in clients)
         return fetching, is_subscribed and bool(self._client.exists(self._mailbox))
 
+    def _rule_out_lost(self, answered: set[str]) -> None:
+        if self._vouched:
+            return
+        self._roster.read()
+        if lost := self._roster.names - answered:
+            some = ", ".join(f"`{name[:100]}`" for name in sorted(lost)[:3])
+            cause = f"workers such as {some} may have lost their connection, and still run a task"
+            way = "scan again, or give --workers-idle if you know that they have ended or hold no task"
+            raise Unknowable(f"{cause}: {way}")
+
     def _asked(self, least: int) -> Census | None:
         before = self._ask("stats", least)
+        self._rule_out_lost(answered={name for name, _ in before})
         least = max(least, len(before))
         # In the order in which a task moves, so that none slips between two questions.
         requests = [each["request"] for _, answer in self._ask("scheduled", least) for each in answer]

@@ -124,6 +124,8 @@ def scan(
             prefix=prefix,
             queues=options.listed(queues),
             contract_queues={contract.queue for contract in contracts if contract.queue},
+            contract_ids={contract.id for contract in contracts},
+            schedule_stores={contract.schedule_store for contract in contracts if contract.schedule_store},
             watch=watch,
             retire=retire,
             ignore_dead=ignore_dead,
