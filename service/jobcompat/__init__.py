@@ -3,17 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from jobcompat.errors import InvalidInput, JobcompatError
-from jobcompat.library import can_read, compare, plan
-
 __all__ = ["Client", "InvalidInput", "JobcompatError", "RegistryError", "can_read", "compare", "plan"]
+
+# Each is imported on first use: the client is slow to import, and the launcher starts with no dependency.
+_MODULES = {
+    "client": ("Client", "RegistryError"),
+    "errors": ("InvalidInput", "JobcompatError"),
+    "library": ("can_read", "compare", "plan"),
+}
 
 if TYPE_CHECKING:
     from jobcompat.client import Client, RegistryError
+    from jobcompat.errors import InvalidInput, JobcompatError
+    from jobcompat.library import can_read, compare, plan
 else:
 
     def __getattr__(name: str) -> object:
-        # The client is slow to import, and an offline check needs none of it.
-        if name in ("Client", "RegistryError"):
-            return getattr(import_module("jobcompat.client"), name)
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

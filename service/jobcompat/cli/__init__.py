@@ -62,6 +62,9 @@ class Commands(click.RichGroup):
             complain("error", str(error))
         except (KeyboardInterrupt, click.Abort):
             complain("error", "interrupted")
+        except ModuleNotFoundError as error:
+            advice = "Install jobcompat with its dependencies: `pip install .` in its checkout."
+            complain("error", f"this needs the module `{error.name}`, which is not installed. {advice}")
         except BaseException as error:
             # Not only Exception: a panic in a Rust extension is none.
             fault = f"{type(error).__name__}: {error}"
