@@ -4,7 +4,7 @@ branding: {icon: check-circle, color: green}
 
 inputs:
   command:
-    description: check, register or can-i-deploy.
+    description: check, register, can-i-deploy or deployment.
     default: check
   path:
     description: A file of contracts, or a folder of them.
@@ -13,6 +13,8 @@ inputs:
     description: The previous release, as a path or git:REF[:PATH]. Without a registry, the base of the change. A tag needs it.
   rollout:
     description: For an offline check, mixed or workers-first.
+  retention:
+    description: For an offline check, how long a job can stay queued.
   url:
     description: The registry's address.
   app:
@@ -20,14 +22,16 @@ inputs:
   token:
     description: The registry's token.
   release:
-    description: The release's label, for register and can-i-deploy.
+    description: The release's label, for register, can-i-deploy and deployment.
     default: ${{ github.sha }}
   environment:
-    description: For can-i-deploy, such as production.
+    description: For can-i-deploy and deployment, such as production.
   role:
-    description: For can-i-deploy, worker, producer or both.
+    description: For can-i-deploy and deployment, worker, producer or both.
   pool:
-    description: For can-i-deploy, the processes that are replaced together.
+    description: For can-i-deploy and deployment, the processes that are replaced together.
+  state:
+    description: For deployment, started, finished or stopped. With stopped, can-i-deploy asks whether the pool can stop.
 
 runs:
   using: composite
@@ -43,10 +47,13 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/jobcompat-uv"
-        "$RUNNER_TEMP/jobcompat-uv/bin/python" -m pip install --quiet 'uv>=0.14,<0.15'
-        UV_PROJECT_ENVIRONMENT="$RUNNER_TEMP/jobcompat" "$RUNNER_TEMP/jobcompat-uv/bin/uv" sync --quiet \
-          --frozen --no-dev --python "$PYTHON" --directory "$GITHUB_ACTION_PATH"
+        # The launcher adds the dependencies that a command needs. Later steps of the job find them here.
+        venv="$RUNNER_TEMP/jobcompat"
+        if [[ "$(cat "$venv/origin" 2> /dev/null)" != "$GITHUB_ACTION_PATH" ]]; then
+          "$PYTHON" -I -m venv --clear "$venv"
+          "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check --no-deps "$GITHUB_ACTION_PATH"
+          echo "$GITHUB_ACTION_PATH" > "$venv/origin"
+        fi
 
     - name: Run jobcompat
       shell: bash
@@ -56,6 +63,7 @@ runs:
         INPUT_PATH: ${{ inputs.path }}
         INPUT_AGAINST: ${{ inputs.against }}
         INPUT_ROLLOUT: ${{ inputs.rollout }}
+        INPUT_RETENTION: ${{ inputs.retention }}
         INPUT_URL: ${{ inputs.url }}
         INPUT_APP: ${{ inputs.app }}
         INPUT_TOKEN: ${{ inputs.token }}
@@ -63,12 +71,13 @@ runs:
         INPUT_ENVIRONMENT: ${{ inputs.environment }}
         INPUT_ROLE: ${{ inputs.role }}
         INPUT_POOL: ${{ inputs.pool }}
+        INPUT_STATE: ${{ inputs.state }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
         BEFORE_PUSH: ${{ github.event.before }}
       run: |
         arguments=("$INPUT_COMMAND" --format=github)
-        for name in against rollout url app environment role pool; do
+        for name in against rollout retention url app environment role pool state; do
           input="INPUT_$(tr '[:lower:]' '[:upper:]' <<< "$name")"
           if [[ -n "${!input}" ]]; then arguments+=("--$name=${!input}"); fi
         done
@@ -104,6 +113,13 @@ runs:
             arguments+=(-- "$INPUT_PATH") ;;
           register) arguments+=("--release=$INPUT_RELEASE" -- "$INPUT_PATH") ;;
           can-i-deploy) arguments+=("--release=$INPUT_RELEASE") ;;
-          *) echo "::error::The command must be check, register or can-i-deploy."; exit 2 ;;
+          deployment)
+            # An expression that came out empty must not record that the old release is gone.
+            if [[ -z "$INPUT_STATE" ]]; then
+              echo "::error::Set the input \`state\` to started, finished or stopped."
+              exit 2
+            fi
+            arguments+=("--release=$INPUT_RELEASE") ;;
+          *) echo "::error::The command must be check, register, can-i-deploy or deployment."; exit 2 ;;
         esac
-        exec "$RUNNER_TEMP/jobcompat/bin/jobcompat" "${arguments[@]}"
+        exec "$RUNNER_TEMP/jobcompat/bin/python" -I -m jobcompat.launcher "${arguments[@]}"

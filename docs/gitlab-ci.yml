@@ -7,12 +7,19 @@ jobcompat:
     GIT_DEPTH: "0"
     JOBCOMPAT_AGAINST: git:$CI_MERGE_REQUEST_DIFF_BASE_SHA
   before_script:
-    # Set JOBCOMPAT_SOURCE in the project's variables, as git+https://HOST/OWNER/jobcompat@COMMIT.
-    - pip install --quiet "$JOBCOMPAT_SOURCE"
+    # Set JOBCOMPAT_REPOSITORY in the project's variables, as https://HOST/OWNER/jobcompat, and JOBCOMPAT_COMMIT.
+    - tools="$(mktemp -d)"
+    - git init --quiet "$tools/source"
+    - git -C "$tools/source" fetch --quiet --depth 1 "$JOBCOMPAT_REPOSITORY" "$JOBCOMPAT_COMMIT"
+    - git -C "$tools/source" checkout --quiet FETCH_HEAD
+    - python -I -m venv "$tools/venv"
+    - source "$tools/venv/bin/activate"
+    # The launcher adds the dependencies that the check needs.
+    - pip install --quiet --no-deps "$tools/source"
   script:
     # The first run writes the report. The second writes the log, and decides.
-    - jobcompat check jobs --format junit > jobcompat.xml || true
-    - jobcompat check jobs
+    - python -I -m jobcompat.launcher check jobs --format junit > jobcompat.xml || true
+    - python -I -m jobcompat.launcher check jobs
   artifacts:
     when: always
     reports:
