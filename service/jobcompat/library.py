@@ -16,8 +16,12 @@ if TYPE_CHECKING:
     from jobcompat.checks.can_read import Containment
     from jobcompat.contracts.files import Loaded
     from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
+    from jobcompat.loading.policy import Policy
+    from jobcompat.loading.previous import Previous
 
-Contracts: TypeAlias = "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json] | Contract]"
+Contracts: TypeAlias = (
+    "str | os.PathLike[str] | Mapping[str, Json] | Sequence[Mapping[str, Json] | Contract] | Loaded"
+)
 Acknowledgements: TypeAlias = "Sequence[Mapping[str, str] | Acknowledgement]"
 T = TypeVar("T")
 
@@ -26,29 +30,32 @@ def compare(
     previous: Contracts,
     next: Contracts,
     *,
-    rollout: "Rollout" = "mixed",
+    rollout: "Rollout | None" = None,
+    retention: str | None = None,
     acknowledge: Acknowledgements = (),
 ) -> dict[str, Json]:
     """The report on a change, as JSON values. Each side is a contract, a list of them, or a path.
 
     `previous` may also be `git:REF` or `git:REF:PATH`. Raises a JobcompatError where a side cannot be read.
+    `rollout` and `retention` are by default those of `[tool.jobcompat]`, or else `mixed` and `14d`.
     """
     from jobcompat.loading import comparison
 
-    return _offline(comparison.compare, previous, next, rollout, acknowledge).json()
+    return _offline(comparison.compare, previous, next, rollout, retention, acknowledge).json()
 
 
 def plan(
     previous: Contracts,
     next: Contracts,
     *,
-    rollout: "Rollout" = "mixed",
+    rollout: "Rollout | None" = None,
+    retention: str | None = None,
     acknowledge: Acknowledgements = (),
 ) -> dict[str, Json]:
     """The fewest safe releases from `previous` to `next`, as JSON values. Takes what `compare` takes."""
     from jobcompat.loading import comparison
 
-    found, _, warnings = _offline(comparison.plan, previous, next, rollout, acknowledge)
+    found, _, warnings = _offline(comparison.plan, previous, next, rollout, retention, acknowledge)
     for warning in warnings:
         _logger().warning("%s", warning)
     document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(found))
@@ -56,29 +63,35 @@ def plan(
 
 
 def _offline(
-    ask: "Callable[[Loaded, Loaded, Rollout, list[Acknowledgement]], T]",
+    ask: "Callable[[Previous, Loaded, Policy, list[Acknowledgement]], T]",
     previous: Contracts,
     next: Contracts,
-    rollout: "Rollout",
+    rollout: "Rollout | None",
+    retention: str | None,
     acknowledge: Acknowledgements,
 ) -> T:
+    from jobcompat.checks.history.settings import Retention
     from jobcompat.contracts.model import Rollout
     from jobcompat.contracts.parser import parse
-    from jobcompat.loading.previous import previous_release
+    from jobcompat.loading.policy import policy_of
+    from jobcompat.loading.previous import Previous, previous_release
 
     with inside("rollout"):
-        rollout = parse(rollout, Rollout)  # type: ignore[arg-type]
+        rollout = parse(rollout, Rollout | None)  # type: ignore[arg-type]
+    with inside("retention"):
+        retention = parse(retention, Retention | None)  # type: ignore[arg-type]
     given = acknowledged(acknowledge)
     new = load(next, "next")
+    policy = policy_of(_path(next, "next"), rollout, retention)
     if (old_path := _path(previous, "previous")) is None:
         with new.blaming("next"):
-            return ask(load(previous, "previous"), new, rollout, given)
+            return ask(Previous(load(previous, "previous")), new, policy, given)
     # Text stays text: as a path, `git:REF:./jobs` might lose its dot.
     against = previous if isinstance(previous, str) else old_path
-    with previous_release(against, _path(next, "next"), new) as (old, note):
-        if note:
-            _logger().info("%s", note)
-        return ask(old, new, rollout, given)
+    with previous_release(against, _path(next, "next"), new) as old:
+        if old.note:
+            _logger().info("%s", old.note)
+        return ask(old, new, policy, given)
 
 
 def acknowledged(given: Acknowledgements) -> list["Acknowledgement"]:
@@ -97,6 +110,8 @@ def load(source: Contracts, side: str) -> "Loaded":
     from jobcompat.contracts.parser import parse_contracts
     from jobcompat.loading.release import new_release, unresolved_places
 
+    if isinstance(source, Loaded):
+        return source
     if path := _path(source, side):
         loaded = new_release(path)
         for warning in loaded.warnings:

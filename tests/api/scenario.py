@@ -38,6 +38,11 @@ class App:
             "POST", "deployments", status, {"environment": "production", "release": release, **more}
         )
 
+    def deploy_by_role(self, release):
+        """After this the gate keeps the order, so a release may add a job and enqueue it."""
+        for role in ("worker", "producer"):
+            self.deploy(release, role=role)
+
     def latest(self):
         return {job["id"]: job["latest"] for job in self.get("jobs")["items"] if not job["removed"]}
 

@@ -63,7 +63,7 @@ def test_a_producer_can_name_its_generation(app):
 
 def test_running_workers_that_do_not_know_the_job_object_to_every_payload(app):
     app.release("r1", [job()])
-    app.deploy("r1")
+    app.deploy_by_role("r1")
     app.release("r2", [job(), kinds("a")])
     answer = app.call("POST", "jobs/sync/validate", 409, {"payload": {"kind": "a"}})
     assert [objection["version"] for objection in answer["objections"]] == ["production/default"]
@@ -73,6 +73,7 @@ def test_running_workers_that_do_not_know_the_job_object_to_every_payload(app):
 
 def test_a_refusal_in_one_environment_offers_to_retire_only_there(app):
     app.release("r1", [job()])
+    app.deploy_by_role("r1")
     app.release("r2", [job(), kinds("a")])
     app.deploy("r2", environment="staging")
     app.release("r3", [job(), {"name": "sync", "reads": [kinds("a")["input"]]}])

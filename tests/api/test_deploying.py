@@ -91,7 +91,7 @@ def test_a_failed_rollout_leaves_its_payloads_behind(switched):
 
 def test_a_new_job_waits_for_its_workers(app):
     app.release("r1", [job("mail")])
-    app.deploy("r1")
+    app.deploy_by_role("r1")
     app.release("r2", [job("mail"), job("fax", "number")])
     for role in ("both", "producer"):
         assert codes(ask(app, "r2", 409, role=role)) == {"NO_WORKER_READY"}
@@ -103,14 +103,15 @@ def test_a_new_job_waits_for_its_workers(app):
 
 def test_a_new_job_waits_for_the_workers_of_every_pool(app):
     app.release("r1", [job("mail")])
+    app.deploy_by_role("r1")
     app.release("r2", [job("mail"), job("fax", "number")])
-    app.deploy("r1")
     app.deploy("r2", role="worker", pool="canary")
     assert codes(ask(app, "r2", 409, role="producer")) == {"NO_WORKER_READY"}
 
 
 def test_workers_cannot_go_back_to_before_a_job_that_is_queued(app):
     app.release("r1", [job("mail")])
+    app.deploy_by_role("r1")
     app.release("r2", [job("mail"), job("fax", "number")])
     app.deploy("r2")
     app.deploy("r1", role="producer")

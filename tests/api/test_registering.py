@@ -66,7 +66,7 @@ def test_a_dry_run_answers_alike_and_stores_nothing(app):
 
 def test_a_release_is_stored_whole_or_not_at_all(app):
     app.release("r1", [job("mail", "to"), kinds("a", "b")])
-    harmless = [job("mail", "to", cc={"type": "string"}), job("report")]
+    harmless = [job("mail", "to", cc={"type": "string"}), {"name": "report", "reads": [job()["input"]]}]
     app.release("r2", [*harmless, kinds("a")], 409)
     app.release("r2", [*harmless, {"name": "sync", "input": {"schema": {"type": "wrong"}}}], 422)
     assert app.latest() == {"mail": 1, "sync": 1}
@@ -119,9 +119,11 @@ def test_a_job_can_go_once_it_has_drained_and_can_come_back(app):
     app.release("r2", [job("mail", "to")])
     assert app.get("jobs/sync")["removed"]
 
+    assert codes(app.release("r3", [job("mail", "to"), kinds("a")], 409)) == {"NO_WORKER_READY"}
+    app.deploy("r2", role="producer", environment="staging")
     assert held_by(app.release("r3", [job("mail", "to"), kinds("b")], 409)) == {("1", "workers")}
     back = app.release("r3", [job("mail", "to"), kinds("a")])
-    assert [finding["code"] for finding in findings(back)] == ["JOB_ADDED"]
+    assert [finding["code"] for finding in findings(back)] == ["JOB_ADDED", "NO_WORKER_READY"]
     assert app.latest() == {"mail": 1, "sync": 2}
 
 

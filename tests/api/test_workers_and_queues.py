@@ -31,7 +31,7 @@ def test_a_known_fault_blocks_neither_a_deploy_nor_its_removal(app):
     refused = app.release("r1", [MISSING, job("report")], 409)
     assert codes(refused) == {"NO_WORKER_READY"}
     app.release("r1", [MISSING, job("report")], acknowledge=waive(refused))
-    app.deploy("r1")
+    app.deploy_by_role("r1")
     app.release("r2", [job("report"), job("other")])
     app.get("can-i-deploy", environment="production", release="r2", role="worker")
 

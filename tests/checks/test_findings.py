@@ -82,6 +82,7 @@ CASES = {
 def test_every_code_has_a_case_but_those_of_deployments():
     assert [code for code in catalogue() if code not in CASES] == [
         "NO_WORKER_READY",
+        "DEPLOY_FIRST",
         "GENERATION_STILL_NEEDED",
     ]
 
@@ -191,7 +192,7 @@ def test_pinned_workers_meet_only_their_own_task_version():
 def test_jobs_are_not_paired_by_a_clue_that_fits_two():
     previous = [job(USER) | {"name": name} for name in ("a", "b")]
     codes = [f["code"] for f in Result(previous, [job(USER) | {"name": "c"}]).findings]
-    assert codes == ["JOB_ADDED", "JOB_REMOVED", "JOB_REMOVED"]
+    assert codes == ["JOB_ADDED", "NO_WORKER_READY", "JOB_REMOVED", "JOB_REMOVED"]
 
 
 def test_a_job_that_is_no_longer_enqueued_cannot_be_seen_to_have_drained_offline():

@@ -70,11 +70,12 @@ def test_what_a_release_has_against_itself_stays_excused(run, write, accept):
             f"{folder}/j.job.yaml",
             "{name: j, input: {schema: {type: string}}, reads: [{schema: {type: integer}}]}",
         )
-    keys = blocking(jobcompat.compare("old", "new"))
+    keys = blocking(jobcompat.compare([], "new"))
     assert keys
     accept("old", keys)
     accept("new", keys)
-    assert run("check", "new", "--against", "old").exit_code == 0
+    result = run("check", "new", "--against", "old")
+    assert (result.exit_code, "acknowledged[PAYLOAD_REJECTED]" in result.stdout) == (0, True)
 
 
 def test_a_plan_does_not_lean_on_an_old_entry(run, keys, accept):

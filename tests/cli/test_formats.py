@@ -87,7 +87,9 @@ def test_files_are_named_from_the_top_of_the_repository(run, write, monkeypatch,
     commit()
     write("app/jobs/a.job.yaml", "name: added")
     monkeypatch.chdir("app")
-    removed, added = annotations(run("check", "jobs", "--against", "git:main", "--format", "github").stdout)
+    added, removed, _ = annotations(
+        run("check", "jobs", "--against", "git:main", "--format", "github").stdout
+    )
     assert added[1]["file"] == "app/jobs/a.job.yaml"
     assert "file" not in removed[1]
     assert "--> main:app/jobs/a.job.yaml:1" in removed[2]
@@ -113,7 +115,9 @@ def test_markdown_makes_no_markup_of_users_text(odd, show, key):
 
 def test_markdown_fits_in_a_comment_with_errors_first(show, write):
     write("old/jobs.job.json", '{"name": "gone"}')
-    write("new/jobs.job.json", json.dumps([{"name": f"{'語' * 100}{n}"} for n in range(400)]))
+    write(
+        "new/jobs.job.json", json.dumps([{"name": f"{'語' * 100}{n}", "callers": "none"} for n in range(400)])
+    )
     output = show("markdown")
     assert 60_000 < len(output.encode()) <= 65_536
     assert re.search("#### (.*)", output)[1] == "error: `JOB_REMOVED` in `gone`"

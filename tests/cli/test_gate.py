@@ -96,6 +96,7 @@ def test_the_gate_answers_in_every_format(ask, switched, format):
 def test_ten_versions_give_one_command_which_ends_them_all(ask, write, retention):
     ship(ask, write("none.json", json.dumps(job(TEXT) | {"name": "other"})), "r0")
     ask(f"config --retention {retention}")
+    ask("deployment --release r0 --role worker")
     for number in range(1, 12):
         shape = {"type": "string", "title": str(number)}
         contracts = [job(TEXT) | {"name": "other"}, job(shape) if number < 11 else job(None, shape)]

@@ -275,7 +275,8 @@ def test_a_clean_head_behind_the_ref_is_a_rollback(check, behind, write):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("schemas/invoice.json", TEXT + "\n"), ("jobs/new.job.yaml", "name: new")]
+    ("name", "text"),
+    [("schemas/invoice.json", TEXT + "\n"), ("jobs/new.job.yaml", "{name: new, callers: none}")],
 )
 def test_uncommitted_work_on_a_branch_that_is_behind_is_compared_with_its_start(
     check, behind, write, name, text

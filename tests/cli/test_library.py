@@ -143,7 +143,13 @@ def test_the_garbage_collector_is_left_as_it_was(request, switch):
 def test_files_of_contracts_import_neither_git_nor_extraction(releases):
     code = "import sys, jobcompat; jobcompat.compare('new', 'new'); print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not imported & {"jobcompat.loading.git", "jobcompat.extract", "jobcompat.cli", "click", "logging"}
+    assert not imported & {
+        "jobcompat.loading.git",
+        "jobcompat.extract.python",
+        "jobcompat.cli",
+        "click",
+        "logging",
+    }
 
 
 def test_the_client_reads_source(run, server, app_name):

@@ -210,7 +210,7 @@ def test_a_task_that_only_enqueues_itself_has_a_caller_out_of_sight(app):
 
 def test_a_call_that_its_function_refuses_is_kept_for_the_check_to_find(app):
     found = app(CELERY + "audit.delay(1, typo=2)")
-    assert found.errors_after(found) == {"PAYLOAD_REJECTED"}
+    assert found.errors_after(app()) == {"PAYLOAD_REJECTED"}
 
 
 def test_literals_and_constants_are_kept(app):

@@ -70,8 +70,9 @@ def test_a_version_that_is_passed_over_counts_from_that_moment(team, first_pool)
 
 @pytest.mark.parametrize("pool", ["default", "canary"])
 def test_assumed_workers_that_do_not_know_a_job_block_its_producers(team, pool):
-    need(team.register("r1", MAIL) or team.register("r2", MAIL, job("a")))
-    assert team.ask("r2", pool=pool) == {"NO_WORKER_READY"}
+    need(team.register("r1", MAIL) or team.register("r2", MAIL, job("", "a")))
+    need(team.register("r3", MAIL, job("a")))
+    assert team.ask("r3", pool=pool) == {"NO_WORKER_READY"}
 
 
 def test_a_generation_is_not_enqueued_while_its_only_pool_may_fall_back_to_another(team):

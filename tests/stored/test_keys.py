@@ -36,7 +36,7 @@ def findings_of(case):
 
 
 def keys(findings):
-    return sorted(f"{finding['code']} {finding['key']}" for finding in findings)
+    return sorted(f"{each['code']} {key}" for each in findings for key in each.get("parts", [each["key"]]))
 
 
 def kinds_of(base):
@@ -78,8 +78,8 @@ def test_every_code_and_every_tag_is_pinned(monkeypatch):
     monkeypatch.setattr(fingerprints, "FORM_TAGS", forms)
     monkeypatch.setattr(fingerprints, "TERM_TAGS", kinds)
     codes = {finding["code"] for case in CASES.values() for finding in findings_of(case)}
-    # Only a registry gives these two: test_export.py has their keys.
-    assert catalogue().keys() - codes == {"NO_WORKER_READY", "GENERATION_STILL_NEEDED"}
+    # Only git gives the first, which never blocks. test_export.py has the key of the second.
+    assert catalogue().keys() - codes == {"DEPLOY_FIRST", "GENERATION_STILL_NEEDED"}
     # No release has given a key with an empty union.
     assert set(Form) - forms.used == {Form.EMPTY_UNION}
     assert kinds_of(terms.Term) - kinds.keys() == {terms.Ref, terms.Values}

@@ -28,6 +28,7 @@ class Party:
     counts: StillCounts | None = field(default=None, compare=False)
     own_workers: Contract | None = None
     other_app: str | None = None
+    release: str | None = field(default=None, compare=False)  # The label of the one that brought it.
 
     @property
     def foreign(self) -> bool:
@@ -76,6 +77,7 @@ class Change:
 
     `history` is the job's earlier versions. Without `field_rules`, a reader may ignore a field or have
     another default. `queues` are those that the workers of the whole new release are known to read.
+    `strangers` are the labels of workers that do not know the job at all, of which `next` are the new ones.
     """
 
     id: str
@@ -89,6 +91,8 @@ class Change:
     rollout: Rollout = "mixed"
     field_rules: bool = True
     queues: frozenset[str] = frozenset()
+    strangers: tuple[str, ...] = ()
+    is_hotfix: bool = False  # `previous` is the version that runs, and not the latest that is registered.
 
     @property
     def may_be_queued(self) -> bool:

@@ -6,29 +6,41 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from jobcompat.checks.change import Party, Waiver, Waivers
+from jobcompat.checks.calls.wording import in_their_words
+from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.pairs.problem import Problem
-from jobcompat.checks.report import PHASES, Acknowledged, Against, Finding, app_of, or_unset, phases_of
+from jobcompat.checks.report import (
+    COMMIT,
+    PHASES,
+    Acknowledged,
+    Against,
+    Finding,
+    app_of,
+    or_unset,
+    phases_of,
+)
 from jobcompat.checks.rule import Notice
 from jobcompat.values import Path, canonical, digest, pointer
 
 MOST_COUNTS = 1000
+OLD_FAULT = "That was so before this change."
 _AT_THE_GATE = "Wait until the other versions no longer count, or take a release that can run beside them."
 
 
 class Sighting(NamedTuple):
-    """A problem, in one pair."""
+    """A problem, in one pair. One that `is_old` was there before the change."""
 
     problem: Problem
     writer: Party
     reader: Party
+    is_old: bool = False
 
     @property
     def blocks(self) -> bool:
         sent = self.writer.contract.input
         assumed = sent and sent.assumed and not self.problem.observed
         excused = (self.writer.new and self.reader.lenient) or (assumed and self.reader.age < self.writer.age)
-        return self.problem.outcome is not None and not excused
+        return self.problem.outcome is not None and not excused and not self.is_old
 
 
 def key_of(job: str, code: str, path: Path, identity: object) -> str:
@@ -38,34 +50,51 @@ def key_of(job: str, code: str, path: Path, identity: object) -> str:
 def from_notice(job: str, notice: Notice, waivers: Waivers) -> Finding:
     key, rule = key_of(job, notice.rule.code, (), notice.identity), notice.rule
     severity = notice.severity or rule.severity
+    keys = [key, *(key_of(job, rule.code, (), identity) for identity in notice.accepted_as)]
     return Finding(
         code=rule.code,
         severity=severity,
         key=key,
-        acknowledged=_waived(waivers.get(key, ()), notice.age),
+        acknowledged=_waived([waiver for each in keys for waiver in waivers.get(each, ())], notice.age),
         message=notice.message,
         help="" if severity == "info" else notice.help or rule.help,
         place=pointer(notice.place),
         witness=or_unset(notice.witness),
         still_counts=notice.counts[:MOST_COUNTS],
+        previous_id=notice.previous_id or UNSET,
     )
 
 
-def from_sightings(
-    job: str, sightings: Iterable[Sighting], waivers: Waivers, is_built: bool
-) -> list[Finding]:
-    """`is_built`: the new version is stored already, so editing its contract is no way out."""
+def from_sightings(change: Change, sightings: Iterable[Sighting]) -> list[Finding]:
     by_key: dict[str, list[Sighting]] = {}
     for sighting in sightings:
         problem = sighting.problem
-        by_key.setdefault(key_of(job, problem.rule.code, problem.path, problem.identity), []).append(sighting)
-    return [_merged(key, alike, waivers.get(key, ()), is_built) for key, alike in by_key.items()]
+        key = key_of(change.id, problem.rule.code, problem.path, problem.identity)
+        worded = in_their_words(problem, sighting.writer, sighting.reader)
+        by_key.setdefault(key, []).append(sighting._replace(problem=worded))
+    groups: dict[object, list[Finding]] = {}
+    for key, alike in by_key.items():
+        finding = _merged(change, key, alike)
+        # One edit to a function breaks its calls in many ways at once.
+        is_of_a_function = all(s.reader.contract.is_from_source and not s.is_old for s in alike)
+        kind = finding.code, finding.severity, finding.acknowledged is None
+        groups.setdefault(kind if is_of_a_function else key, []).append(finding)
+    return [_bundled(change, parts, by_key) for parts in groups.values()]
 
 
-def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built: bool) -> Finding:
+def _bundled(change: Change, parts: list[Finding], sightings: dict[str, list[Sighting]]) -> Finding:
+    """An acknowledgement of the whole is one of each part."""
+    if len(parts) == 1:
+        return parts[0]
+    keys = tuple(sorted(part.key for part in parts))
+    whole = _merged(change, digest(keys)[:12], [each for part in parts for each in sightings[part.key]])
+    return replace(whole, parts=keys, acknowledged=parts[0].acknowledged or whole.acknowledged)
+
+
+def _merged(change: Change, key: str, alike: list[Sighting]) -> Finding:
     blocking = [sighting for sighting in alike if sighting.blocks]
     shown = blocking or alike
-    problem, writer, reader = shown[0]
+    problem, writer, reader, _ = shown[0]
     phases = {phase for s in alike for phase in phases_of(s.writer.new, s.reader.new)}
     parties = [party for s in blocking for party in (s.writer, s.reader)]
     counts = tuple(dict.fromkeys(party.counts for party in parties if party.counts))
@@ -76,9 +105,9 @@ def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built
         code=problem.rule.code,
         severity="error" if blocking else "warning",
         key=key,
-        acknowledged=_excused(waivers, shown),
-        message=" ".join(map(_sentence, ways)),
-        help=_AT_THE_GATE if blocking and is_built else help or problem.rule.help,
+        acknowledged=_excused(change.waivers.get(key, ()), shown),
+        message=" ".join([*map(_sentence, ways), *([OLD_FAULT] if all(s.is_old for s in shown) else [])]),
+        help=_way_out(change, blocking) or help or problem.rule.help,
         path=pointer(problem.path),
         place=pointer(_place(problem, writer, reader)),
         keyword=problem.keyword or UNSET,
@@ -87,6 +116,24 @@ def _merged(key: str, alike: list[Sighting], waivers: Sequence[Waiver], is_built
         still_counts=counts[:MOST_COUNTS],
         examples_of=_examples_of([way[0] for way in ways]) if is_linked else UNSET,
     )
+
+
+def _way_out(change: Change, blocking: list[Sighting]) -> str | None:
+    """Where editing the new contract is not the way."""
+    if not blocking:
+        return None
+    if change.submitted is None:
+        return _AT_THE_GATE
+    if any(not s.writer.new or s.reader.new or s.reader.foreign for s in blocking):
+        return None
+    newest = max(sighting.reader.age for sighting in blocking)
+    ready = (each for each in change.readers if each.age > newest and not (each.new or each.foreign))
+    label = next((each.release for each in ready if each.release), None)
+    return label and deploy_first(label)
+
+
+def deploy_first(release: str) -> str:
+    return f"Deploy {release} first, and record that as finished: its workers take these jobs."
 
 
 def _by_direction(sightings: list[Sighting]) -> list[list[Sighting]]:
@@ -108,7 +155,21 @@ def _examples_of(quoted: list[Sighting]) -> tuple[str, ...]:
 def _sentence(alike: list[Sighting]) -> str:
     workers, jobs = _named("workers", [s.reader for s in alike]), _named("jobs", [s.writer for s in alike])
     start = alike[0].problem.rule.sentence.format(workers=workers, jobs=jobs)
-    return f"{start[0].upper()}{start[1:]}: {alike[0].problem.detail}."
+    said = _latest(alike) if alike[0].reader.contract.is_from_source else alike[:1]
+    problems = [sighting.problem for sighting in said]
+    details = [problem.detail for problem in problems if not problem.refused_by]
+    if unbound := [problem for problem in problems if problem.refused_by]:
+        *others, last = dict.fromkeys(problem.detail for problem in unbound)
+        causes = f"{', '.join(others)} and {last}" if others else last
+        details.insert(0, f"`{unbound[0].refused_by}()` raises TypeError there, as it {causes}")
+    return f"{start[0].upper()}{start[1:]}: {'; '.join(dict.fromkeys(details))}."
+
+
+def _latest(sightings: list[Sighting]) -> list[Sighting]:
+    """For each place and direction, that of the newest versions."""
+    by_age = sorted(sightings, key=lambda sighting: sighting.writer.age + sighting.reader.age)
+    latest = {(s.problem.path, s.writer.age < s.reader.age): s for s in by_age}
+    return [sighting for sighting in sightings if any(sighting is each for each in latest.values())]
 
 
 def _excused(waivers: Sequence[Waiver], sightings: list[Sighting]) -> Acknowledged | None:
@@ -154,10 +215,12 @@ def _named(what: str, parties: Sequence[Party]) -> str:
 
 def versions_named(labels: Sequence[str]) -> str:
     """The app's own, and then those of other apps."""
-    own, foreign = [label for label in labels if not app_of(label)], list(filter(app_of, labels))
-    return " and ".join(_listed(group) for group in (own, foreign) if group)
+    commits = [label.removeprefix(COMMIT) for label in labels if label.startswith(COMMIT)]
+    own = [label for label in labels if not app_of(label) and not label.startswith(COMMIT)]
+    groups = ("commit", commits), ("version", own), ("version", list(filter(app_of, labels)))
+    return " and ".join(_listed(noun, group) for noun, group in groups if group)
 
 
-def _listed(labels: Sequence[str]) -> str:
+def _listed(noun: str, labels: Sequence[str]) -> str:
     *others, last = labels if len(labels) <= 5 else [*labels[:3], f"{len(labels) - 3} others"]
-    return f"versions {', '.join(others)} and {last}" if others else f"version {last}"
+    return f"{noun}s {', '.join(others)} and {last}" if others else f"{noun} {last}"

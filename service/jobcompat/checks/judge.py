@@ -54,6 +54,7 @@ def judge(question: Question) -> Answer:
             since=question.since and rival_shapes(*question.since),
             examples=rival_examples(writer, question.examples),
             unless=rival_shapes(*question.unless),
+            only=rival_shapes(*question.only),
         )
     )
     further = further_errors(first.problems, second.problems, writer.schema.rivals)
@@ -65,6 +66,8 @@ def _answer(question: Question) -> Answer:
     stated = msgspec.json.decode(question.examples, type=list[Example])
     examples = tuple(question.writer.schema.admit(example.payload) for example in stated)
     limit = t.all_of(*(t.negate(shape.takes(question.writer)) for shape in question.unless))
+    if question.only:
+        limit = t.all_of(limit, t.any_of(*(shape.takes(question.writer) for shape in question.only)))
     both = question.writer.digest, [shape.digest for shape in question.reader]
     problems: list[Problem] = []
     outcomes: list[Outcome] = []

@@ -1,21 +1,27 @@
-"""Two sets of contracts, with no history: the previous ones are both workers and payloads."""
+"""Two sets of contracts: the previous ones are both workers and payloads. Git may add earlier payloads."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import starmap
 
 from msgspec import structs
 
+from jobcompat.checks.callers import ends_with_its_source, has_lost_its_callers
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.check import check
+from jobcompat.checks.history.commits import Past, lacks_a_caller
 from jobcompat.checks.planning import planner
 from jobcompat.checks.planning.plan import Plan
+from jobcompat.checks.planning.search import errors_of
 from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged, Report
 from jobcompat.checks.rule import Notice
-from jobcompat.checks.rules.added_and_removed_jobs import ADDED, REMOVED
+from jobcompat.checks.rules.added_and_removed_jobs import ADDED, removed_for
+from jobcompat.checks.rules.deploy_order import waits_for
 from jobcompat.checks.rules.dropped_readers import dropped_readers, kept_for_earlier_jobs
-from jobcompat.checks.rules.queues import queues_read
-from jobcompat.checks.rules.unproven import unseen_workers
+from jobcompat.checks.rules.queues import queues_read, waits_for_new_workers
+from jobcompat.checks.rules.ready_workers import too_early
+from jobcompat.checks.rules.unproven import unreadable_commit, unseen_workers
 from jobcompat.checks.validation import validate
 from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
 from jobcompat.contracts.parser import check_unique
@@ -27,9 +33,11 @@ def compare(
     next: Sequence[Contract],
     rollout: Rollout = "mixed",
     acknowledge: Sequence[Acknowledgement] = (),
+    past: Past | None = None,
 ) -> Report:
     """Raises InvalidInput, whose place starts with `previous` or `next` and the contract's index."""
-    return check(_changes(previous, next, rollout, acknowledge))
+    comparison = _comparison(previous, next, rollout, acknowledge, past)
+    return check(map(comparison.with_the_order, comparison.changes()))
 
 
 def plan(
@@ -37,27 +45,134 @@ def plan(
     next: Sequence[Contract],
     rollout: Rollout = "mixed",
     acknowledge: Sequence[Acknowledgement] = (),
+    past: Past | None = None,
 ) -> Plan:
     """The releases that lead from `previous` to `next`. Raises InvalidInput as `compare` does."""
-    return planner.plan(list(map(_with_earlier_jobs, _changes(previous, next, rollout, acknowledge))), next)
+    comparison = _comparison(previous, next, rollout, acknowledge, past)
+    return planner.plan(list(map(comparison.with_earlier_jobs, comparison.changes())), next)
 
 
-def _with_earlier_jobs(change: Change) -> Change:
-    """A plan can wait for the jobs that `READER_DROPPED` is about, so it takes them for payloads."""
-    if not change.previous:
-        return change
-    old = change.previous.contract
-    shapes = (old.reads[index] for index in kept_for_earlier_jobs(old))
-    earlier = (Party("previous", structs.replace(old, input=s, reads=(), examples=()), age=0) for s in shapes)
-    return replace(change, writers=(*earlier, *change.writers))
+@dataclass(frozen=True)
+class _Comparison:
+    previous: Sequence[Contract]
+    next: Sequence[Contract]
+    rollout: Rollout
+    waivers: Waivers
+    past: Past | None
+
+    def changes(self) -> list[Change]:
+        ids, queues = {contract.id for contract in self.next}, queues_read(self.next)
+        # A job that may simply go is not taken for a renamed one.
+        matched = match((old for old in self.previous if old.id in ids or self._is_needed(old)), self.next)
+        changes = [replace(self._continued(matched.get(new.id), new), queues=queues) for new in self.next]
+        kept = {contract.id for contract in matched.values()}
+        return changes + [self._removed(old) for old in self.previous if old.id not in kept]
+
+    def with_the_order(self, change: Change) -> Change:
+        """With the commit of the last day, if any, without which the change would be refused."""
+        if not self.past or not change.previous or not (lately := self.past.lately(change.id)):
+            return change
+        old, new, alone = change.previous.contract, change.submitted, replace(self, past=None)
+
+        def errors(earlier: Contract | None, later: Contract | None) -> set[str]:
+            if later:
+                step = replace(alone._continued(earlier, later), queues=change.queues)
+            else:
+                step = alone._removed(earlier) if earlier else Change(change.id)
+            return {finding.key for finding in errors_of(step)}
+
+        # What the previous release itself breaks has been accepted.
+        needed = (each for each in lately if errors(each.contract, new) - errors(each.contract, old))
+        if errors_of(change) or not (first := next(needed, None)):
+            return change
+        return replace(change, notices=(*change.notices, waits_for(first.successor)))
+
+    def with_earlier_jobs(self, change: Change) -> Change:
+        """A plan can wait for the jobs that `READER_DROPPED` is about, so it takes them for payloads."""
+        if not (change.previous and change.submitted) or self._is_settled(old := change.previous.contract):
+            return change
+        shapes = (old.reads[index] for index in kept_for_earlier_jobs(old))
+        earlier = (
+            Party("previous", structs.replace(old, input=s, reads=(), examples=()), age=0) for s in shapes
+        )
+        return replace(change, writers=(*earlier, *change.writers))
+
+    def _continued(self, old: Contract | None, contract: Contract) -> Change:
+        new = Party("next", contract, age=2, new=True)
+        change = Change(
+            contract.id, contract, None, (new,), (new,), waivers=self.waivers, rollout=self.rollout
+        )
+        is_unknown = old is None or (old.lacks_workers and not old.is_sent)
+        too_soon = tuple(self._too_early(contract)) if is_unknown and self.previous else ()
+        if old is None:
+            return replace(change, notices=(ADDED, *too_soon), strangers=("previous",) if too_soon else ())
+        previous = Party("previous", old, age=1, lenient=self.rollout == "workers-first")
+        payloads = self._payloads(previous)
+        dropped = () if self._is_settled(old) else dropped_readers(old, contract)
+        return replace(
+            change,
+            previous=previous,
+            writers=(*payloads, new),
+            readers=(previous, new),
+            history=(*(party for party in payloads if party is not previous), previous, new),
+            notices=(*too_soon, *dropped, *self._unreadable(old), *unseen_workers(old, contract)),
+        )
+
+    def _too_early(self, new: Contract) -> Iterator[Notice]:
+        is_queued = new.only_named_queues and waits_for_new_workers(new, self.previous)
+        return too_early(new, is_harmless=is_queued or self.rollout == "workers-first")
+
+    def _removed(self, old: Contract) -> Change:
+        previous = Party("previous", old, age=1)
+        lost = tuple(p for p in self._payloads(previous) if p.contract.enqueues and _waits_here(p.contract))
+        notices = [*removed_for(lost), *self._unreadable(old)]
+        if not (old.lacks_workers or old.enqueues or lost or self._is_settled(old)):
+            notices += dropped_readers(old, None)
+        return Change(
+            old.id,
+            previous=previous,
+            writers=lost,
+            history=(previous,),
+            notices=tuple(notices),
+            waivers=self.waivers,
+            strangers=("next",),
+        )
+
+    def _payloads(self, previous: Party) -> list[Party]:
+        if not self.past:
+            return [previous]
+        old = previous.contract
+        is_over = old.id in self.past.settled and has_lost_its_callers(old, self.past.contracts(old.id))
+        return [*self.past.payloads(old.id), *([] if is_over else [previous])]
+
+    def _unreadable(self, old: Contract) -> Iterator[Notice]:
+        if self.past and old.id in self.past.settled:
+            yield from starmap(unreadable_commit, self.past.unreadable.items())
+
+    def _is_settled(self, old: Contract) -> bool:
+        """Whether it is known which jobs from before the previous release may be queued."""
+        if old.callers == "inline":
+            return True
+        past = self.past
+        return bool(past and old.id in past.settled and not lacks_a_caller(old, past.contracts(old.id)))
+
+    def _is_needed(self, old: Contract) -> bool:
+        payloads = (party.contract for party in self._payloads(Party("previous", old, age=1)))
+        return not all(each.callers == "inline" or ends_with_its_source(each) for each in payloads)
 
 
-def _changes(
+def _waits_here(sent: Contract) -> bool:
+    """Whether its jobs are for this app's workers, and those could run them."""
+    return not sent.worker_app and not sent.lacks_workers
+
+
+def _comparison(
     previous: Sequence[Contract],
     next: Sequence[Contract],
     rollout: Rollout,
     acknowledge: Sequence[Acknowledgement],
-) -> list[Change]:
+    past: Past | None,
+) -> _Comparison:
     unchanged = {contract.digest for contract in previous} & {contract.digest for contract in next}
     for side, contracts in (("next", next), ("previous", previous)):
         with inside(side):
@@ -67,31 +182,4 @@ def _changes(
                 with inside(side, index):
                     validate(contract, is_new=side == "next" and contract.digest not in unchanged)
     waivers = {given.key: [Waiver(Acknowledged(given.reason))] for given in acknowledge}
-    matched = match(previous, next)
-    queues = queues_read(next)
-    changes = [replace(_continued(matched.get(new.id), new, rollout, waivers), queues=queues) for new in next]
-    kept = {contract.id for contract in matched.values()}
-    for old in previous:
-        if old.id not in kept:
-            history = (Party("previous", old, age=1),)
-            changes.append(Change(old.id, history=history, notices=tuple(_removed(old)), waivers=waivers))
-    return changes
-
-
-def _continued(old: Contract | None, contract: Contract, rollout: Rollout, waivers: Waivers) -> Change:
-    new = Party("next", contract, age=2, new=True)
-    change = Change(contract.id, contract, waivers=waivers, rollout=rollout)
-    if old is None:
-        return replace(change, writers=(new,), readers=(new,), notices=(ADDED,))
-    both = Party("previous", old, age=1, lenient=rollout == "workers-first"), new
-    notices = *dropped_readers(old, contract), *unseen_workers(old, contract)
-    return replace(change, previous=both[0], writers=both, readers=both, history=both, notices=notices)
-
-
-def _removed(old: Contract) -> Iterator[Notice]:
-    if old.lacks_workers:
-        return
-    if not old.enqueues:
-        yield from dropped_readers(old, None)
-    elif not old.worker_app:
-        yield REMOVED
+    return _Comparison(previous, next, rollout, waivers, past)

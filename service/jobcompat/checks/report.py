@@ -23,6 +23,8 @@ PHASES: Final[tuple[PhaseName, ...]] = get_args(PhaseName)
 
 # In a label, stands for an app that the caller's token is not for.
 UNNAMED_APP: Final = "another app"
+# Starts the label of a version that git has.
+COMMIT: Final = "commit "
 
 
 class Part(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
@@ -74,7 +76,8 @@ class StillCounts(Part, frozen=True):
 class Finding(Part, frozen=True):
     """One cause. `path` points into the payload, and `place` into the new contract.
 
-    Where it concerns other apps, `examplesOf` are those whose examples it may quote.
+    Where it concerns other apps, `examplesOf` are those whose examples it may quote. One that
+    stands for several changes to a function has their keys as its `parts`. A rename has the `previousId`.
     """
 
     code: str
@@ -90,6 +93,8 @@ class Finding(Part, frozen=True):
     witness: Any = UNSET
     still_counts: tuple[StillCounts, ...] = ()
     examples_of: tuple[str, ...] | UnsetType = UNSET
+    parts: tuple[str, ...] | UnsetType = UNSET
+    previous_id: str | UnsetType = UNSET
 
     @property
     def blocks(self) -> bool:

@@ -33,7 +33,10 @@ class Rule:
 
 @dataclass(frozen=True)
 class Notice:
-    """A finding that no pair gives. `identity` goes into its key, and `age` is its newest old version's."""
+    """A finding that no pair gives. `identity` goes into its key, and `age` is its newest old version's.
+
+    `accepted_as` are the identities that it has in an earlier check, whose acknowledgements hold for it.
+    """
 
     rule: Rule
     message: str
@@ -44,6 +47,8 @@ class Notice:
     age: int = 0
     counts: tuple[StillCounts, ...] = field(default=(), compare=False)
     help: str | None = None
+    previous_id: str | None = None
+    accepted_as: tuple[object, ...] = ()
 
 
 def changed_key(

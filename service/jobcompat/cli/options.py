@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import rich_click as click
 from click import ParameterSource, get_current_context
 
+from jobcompat.checks.history.settings import Retention
 from jobcompat.cli.output import FORMATS
 from jobcompat.contracts.model import Acknowledgement, Rollout
 from jobcompat.contracts.parser import parse
@@ -48,9 +49,21 @@ def against_option() -> Callable[[F], F]:
     return option("--against", metavar="PATH|git:REF", callback=given, help=help)
 
 
-def rollout_option(command: F) -> F:
-    help = "Offline: with workers-first, new jobs on old workers only warn."
-    return option("--rollout", type=click.Choice(get_args(Rollout)), default="mixed", help=help)(command)
+def policy_options(command: F) -> F:
+    """Their values are for `policy_of`."""
+
+    def checked(ctx: object, param: object, value: str | None) -> str | None:
+        try:
+            return value and parse(value, Retention)
+        except InvalidInput:
+            raise click.BadParameter("give a time such as 12h or 14d, or forever.") from None
+
+    help = (
+        "Offline: with workers-first, new jobs on old workers only warn. Default: [tool.jobcompat], or mixed."
+    )
+    rollout = option("--rollout", type=click.Choice(get_args(Rollout)), help=help)
+    help = "Against git: for how long a commit's jobs may be queued. Default: [tool.jobcompat], or 14d."
+    return rollout(option("--retention", metavar="TIME", callback=checked, help=help)(command))
 
 
 def on_the_command_line(*names: str) -> set[str]:
@@ -61,14 +74,14 @@ def on_the_command_line(*names: str) -> set[str]:
 
 def against_or_url(against: str | None, url: str | None) -> tuple[str | None, str | None]:
     """At most one of the two. The command line wins over the environment."""
-    typed = on_the_command_line("against", "url", "rollout")
+    typed = on_the_command_line("against", "url", "rollout", "retention")
     if against and url is not None:
         if ("against" in typed) == ("url" in typed):
             raise click.UsageError("Give --against or --url, not both.")
         against, url = (against, None) if "against" in typed else (None, url)
-    if url is not None and "rollout" in typed:
+    for name in sorted(typed & {"rollout", "retention"}) if url is not None else ():
         raise click.UsageError(
-            "With a registry, the rollout is its setting: use `jobcompat config --rollout`."
+            f"With a registry, the {name} is its setting: use `jobcompat config --{name}`."
         )
     return against, url
 

@@ -19,7 +19,8 @@ from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_json, parse
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.library import Acknowledgements, Contracts, acknowledged, load
-from jobcompat.loading.unread_jobs import plan_with, report_with
+from jobcompat.loading.advice import advised
+from jobcompat.loading.unread_jobs import plan_with
 from jobcompat.messages import (
     AuditEntry,
     Checked,
@@ -205,12 +206,12 @@ class Client:
         with loaded.blaming("jobs"):
             response = self._registry.send("POST", self._path(path), _release(loaded, label, acknowledge))
             if refused := refusal(response):
-                report = report_with(refused.report, loaded.unread)
+                report = advised(refused.report, loaded)
                 return Registered(report, {}, stored=False, submission=refused.submission)
             answer = self._registry.answer(response, Registered)
         if not answer or any(job.id not in answer.versions for job in loaded.contracts):
             raise self._registry.stranger(response)
-        return msgspec.structs.replace(answer, report=report_with(answer.report, loaded.unread))
+        return msgspec.structs.replace(answer, report=advised(answer.report, loaded))
 
     def _call(self, model: type[T], method: str, path: str, body: Json = None, repeatable: bool = True) -> T:
         return self._registry.call(model, method, self._path(path), body, repeatable)

@@ -21,6 +21,7 @@ Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
 Reason: TypeAlias = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=2000)]
 Rollout: TypeAlias = Literal["mixed", "workers-first"]
 Reach: TypeAlias = Literal["loaded", "not-loaded", "not-shown", "none"]
+Callers: TypeAlias = Literal["none", "inline", "schedule", "stored-schedule", "unresolved"]
 ScheduleStore: TypeAlias = Literal["database", "redbeat"]
 
 
@@ -108,6 +109,12 @@ class Contract(Model, frozen=True, dict=True):
     worker_queues: Annotated[
         tuple[Name, ...], _says("Queues that the release's workers read, besides those of its jobs.")
     ] = ()
+    only_named_queues: Annotated[
+        bool, _says("Its workers read no queue but those that the release names.")
+    ] = False
+    callers: Annotated[Callers, _says("What enqueues the job, where that is not a call in sight.")] | None = (
+        None
+    )
     dedupe_scope: Name | None = None
     schedule_ids: tuple[Name, ...] = ()
     schedule_store: (
@@ -157,6 +164,19 @@ class Contract(Model, frozen=True, dict=True):
     def enqueues(self) -> bool:
         """False only for a release that says what it reads, and sends nothing."""
         return bool(self.input or self.input_schema_hash or not self.reads)
+
+    @property
+    def is_sent(self) -> bool:
+        """Whether anything is known that may enqueue it."""
+        return self.enqueues and self.callers != "none"
+
+    @property
+    def is_from_source(self) -> bool:
+        """Its user wrote a function, and knows of no shapes."""
+        shapes = filter(None, (self.input, *self.reads))
+        return any(
+            s.format == "call" and isinstance(s.schema, dict) and s.schema.get("traced") for s in shapes
+        )
 
     @property
     def lacks_workers(self) -> bool:

@@ -5,8 +5,10 @@ from pathlib import Path as File
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 
-from jobcompat.contracts.model import Example, Name
+from jobcompat.checks.history.settings import Retention
+from jobcompat.contracts.model import Example, Name, Rollout
 from jobcompat.contracts.parser import parse
 from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput, inside
@@ -56,6 +58,8 @@ class Overlay(_Table, frozen=True):
 
 
 class ProjectConfig(_Table, frozen=True):
+    rollout: Rollout | None = None
+    retention: Retention | None = None
     roots: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
@@ -67,6 +71,11 @@ class ProjectConfig(_Table, frozen=True):
 
     def overlay(self, id: str, path: str) -> Overlay:
         return self.jobs.get(id) or self.jobs.get(path) or Overlay()
+
+    def with_terms_of(self, later: "ProjectConfig") -> "ProjectConfig":
+        """A later release may describe code that this one had too, and its tasks are then no new ones."""
+        tables = ("decorators", "wrappers", "senders", "queues")
+        return replace(self, **{name: getattr(later, name) | getattr(self, name) for name in tables})
 
 
 def stated_in(folder: File, tree: Tree) -> ProjectConfig | None:

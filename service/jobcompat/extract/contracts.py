@@ -4,8 +4,9 @@ import re
 
 import msgspec
 
+from jobcompat.contracts.model import Callers
 from jobcompat.errors import InvalidInput
-from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.config import Overlay, ProjectConfig
 from jobcompat.extract.model import Arguments, Definition, Parameter, Unknown
 from jobcompat.values import MISSING, Json, canonical, digest
 
@@ -25,7 +26,8 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     calls = _distinct([_call(call) for call in seen + stated])
     is_assumed = job.has_other_calls or (overlay.enqueued and not outer and not stated)
     is_assumed = is_assumed if overlay.other_calls is None else overlay.other_calls
-    is_sent = bool(calls or overlay.enqueued)
+    callers = _callers(job, overlay)
+    is_sent = bool(calls or overlay.enqueued) and callers != "inline"
     schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
     schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
     schema |= _filled(serializers=sorted(job.serializers), accepts=sorted(job.accepts))
@@ -40,12 +42,32 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         workerApp=overlay.worker_app,
         worker=not overlay.worker_app and job.worker,
         workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
+        onlyNamedQueues=job.only_named_queues,
+        callers=callers,
         scheduleIds=sorted(set(map(_shortened, job.schedules))),
         scheduleStore=job.schedule_store,
         input=is_sent and shape,
         reads=not is_sent and [shape],
         examples=msgspec.json.decode(msgspec.json.encode(overlay.examples)),
     )
+
+
+def _callers(job: Definition, overlay: Overlay) -> Callers | None:
+    """None where a call is in sight, or the settings say what there is."""
+    if overlay.calls or overlay.other_calls or overlay.worker_app or not overlay.enqueued:
+        return None
+    if job.has_stored_schedule:
+        return "stored-schedule"
+    outer = [site for site in job.sites if not site.is_in_the_job]
+    if any(not site.is_recurring for site in outer) or (job.sites != outer and (outer or job.runs_inline)):
+        return None
+    if job.has_other_calls and overlay.other_calls is None:
+        return "unresolved"
+    if outer:
+        return "schedule"
+    # A row in the database may name any task, and examples are payloads of an input.
+    is_inline = job.runs_inline and job.schedule_store != "database" and not overlay.examples
+    return "inline" if is_inline else "none"
 
 
 def _parameter(parameter: Parameter) -> dict[str, Json]:

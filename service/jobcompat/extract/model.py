@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from jobcompat.contracts.model import Reach, ScheduleStore
 from jobcompat.contracts.sources import Location
+from jobcompat.errors import InvalidInput
 from jobcompat.values import MISSING, Json
 
 
@@ -54,6 +55,9 @@ class EnqueueSite(NamedTuple):
     location: Location
     calls: list[Arguments]
     is_in_the_job: bool
+    code: str = ""
+    is_in_a_task: bool = False  # Workers run this line.
+    is_recurring: bool = False  # A schedule in the source sends it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +67,7 @@ class Definition:
     name: str
     path: str
     location: Location
+    header: str  # The code at that place, such as a `def` line.
     id: str
     is_named: bool  # The source states the id, or a part of it.
     queue: str | Unknown | None
@@ -75,9 +80,24 @@ class Definition:
     other_queues: frozenset[str | Unknown]
     stand_ins: frozenset[str]  # For code of the app that decides how all of its jobs are named or encoded.
     is_queue_declared: bool = False
+    runs_inline: bool = False  # Some code calls it on the spot.
+    has_stored_schedule: bool = False  # Some code saves a schedule for it, which outlasts that code.
+    only_named_queues: bool = False
     schedule_store: ScheduleStore | None = None
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
+
+
+@dataclass
+class Footprint:
+    """Names, beside those of the tasks, on which it rests what the app's jobs are sent with."""
+
+    defined: set[str] = field(default_factory=set)  # Their definitions count, as that of a dict's builder.
+    called: set[str] = field(default_factory=set)  # Their calls do, as those of a helper that enqueues.
+
+
+class Unparsable(InvalidInput):
+    """Source that no release can have run."""
 
 
 class Remark(NamedTuple):

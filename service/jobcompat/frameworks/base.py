@@ -17,6 +17,11 @@ class Framework:
     queue_can_be_id: bool = False  # A contract may have its queue's name for an id.
     watch: float = 0  # For how many seconds a scan goes on reading, unless it is told.
     watch_to_retire: float = 0
+    on_error: str = ""  # What a worker does with a job whose function raises.
+    on_unknown_id: str = ""
+    pinning: str = (
+        ""  # The code that gives a task an `{id}`, or a `{name}` in its module, and where that goes.
+    )
 
     def has(self, module: str) -> bool:
         return find_spec(f"{__package__}.{self.name}.{module}") is not None

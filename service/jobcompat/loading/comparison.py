@@ -1,16 +1,21 @@
 """The offline check and plan of two loaded releases, with the acknowledgements that count for the change."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from jobcompat.checks import offline
+from jobcompat.checks.history.commits import Past
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.report import Finding, Report
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Acknowledgement, Rollout
-from jobcompat.loading.unread_jobs import plan_with, report_with
+from jobcompat.loading.advice import advised
+from jobcompat.loading.policy import Policy
+from jobcompat.loading.previous import Previous
+from jobcompat.loading.unread_jobs import plan_with
 
 _SPENT = (
     "The entry for `{key}` in acknowledged.yaml does not count: the previous release had it already, so it "
@@ -26,18 +31,36 @@ class Planned(NamedTuple):
     warnings: list[str]
 
 
-def compare(old: Loaded, new: Loaded, rollout: Rollout, given: Sequence[Acknowledgement]) -> Report:
-    report, _, spent = _checked(old, new, rollout, given)
+def compare(
+    previous: Previous,
+    new: Loaded,
+    policy: Policy,
+    given: Sequence[Acknowledgement],
+    past: Past | None = None,
+) -> Report:
+    """Without a `past`, git is asked for it where `previous` is from there."""
+    past = past or _past(previous, new, policy)
+    report, _, spent = _checked(previous.loaded, new, policy.rollout, given, past)
+    report = advised(report, new, previous.loaded)
     jobs = (replace(job, findings=tuple(_explained(f, spent) for f in job.findings)) for job in report.jobs)
-    return report_with(replace(report, jobs=tuple(jobs)), new.unread)
+    return replace(report, jobs=tuple(jobs))
 
 
-def plan(old: Loaded, new: Loaded, rollout: Rollout, given: Sequence[Acknowledgement]) -> Planned:
+def plan(previous: Previous, new: Loaded, policy: Policy, given: Sequence[Acknowledgement]) -> Planned:
+    old, past = previous.loaded, _past(previous, new, policy)
     counted, spent = [*new.acknowledgements, *given], set[str]()
     if _inherited(old, new):
-        _, counted, spent = _checked(old, new, rollout, given)
-    found = offline.plan(old.contracts, new.contracts, rollout, counted)
+        _, counted, spent = _checked(old, new, policy.rollout, given, past)
+    found = offline.plan(old.contracts, new.contracts, policy.rollout, counted, past)
     return Planned(plan_with(found, new.unread), counted, [_SPENT.format(key=key) for key in sorted(spent)])
+
+
+def _past(previous: Previous, new: Loaded, policy: Policy) -> Past | None:
+    if previous.branch is None:
+        return None
+    from jobcompat.loading.past import look_back
+
+    return look_back(previous.branch, previous.loaded, new.contracts, policy.retention, datetime.now(UTC))
 
 
 def _inherited(old: Loaded, new: Loaded) -> list[Acknowledgement]:
@@ -50,12 +73,12 @@ def _inherited(old: Loaded, new: Loaded) -> list[Acknowledgement]:
 
 
 def _checked(
-    old: Loaded, new: Loaded, rollout: Rollout, given: Sequence[Acknowledgement]
+    old: Loaded, new: Loaded, rollout: Rollout, given: Sequence[Acknowledgement], past: Past | None
 ) -> tuple[Report, list[Acknowledgement], set[str]]:
     """The report, the acknowledgements that count, and the keys that block in spite of an entry."""
     inherited = _inherited(old, new)
     counted = [*(each for each in new.acknowledgements if each not in inherited), *given]
-    report = offline.compare(old.contracts, new.contracts, rollout, counted)
+    report = offline.compare(old.contracts, new.contracts, rollout, counted, past)
     keys = {each.key for each in inherited}
     met = [(job.id, f) for job in report.jobs for f in job.findings if f.key in keys and not f.acknowledged]
     # What the previous release had against itself is nothing new, and stays excused.
@@ -64,7 +87,7 @@ def _checked(
     standing = {finding.key for job in offline.compare(before, before).jobs for finding in job.findings}
     if kept := [each for each in inherited if each.key in standing]:
         counted = [*kept, *counted]
-        report = offline.compare(old.contracts, new.contracts, rollout, counted)
+        report = offline.compare(old.contracts, new.contracts, rollout, counted, past)
     return report, counted, {finding.key for _, finding in met if finding.blocks} - standing
 
 

@@ -21,7 +21,7 @@ _KINDS: dict[bytes, EntryKind] = {
 }
 # Git sets these for a hook. They are right only in the folder that the hook starts in.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-_DEEPEN = (
+DEEPEN = (
     "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0` on GitHub "
     "or `GIT_DEPTH: 0` on GitLab"
 )
@@ -154,8 +154,12 @@ class Repository(AbstractContextManager["Repository"]):
             command, cwd=self.top, env=_environment(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
 
+    @property
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
     def _hint(self, otherwise: str) -> str:
-        return _DEEPEN if self.ask("rev-parse", "--is-shallow-repository") == "true" else otherwise
+        return DEEPEN if self.is_shallow else otherwise
 
 
 def _run(folder: File, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:

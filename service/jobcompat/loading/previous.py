@@ -13,6 +13,7 @@ from jobcompat.errors import InvalidInput
 from jobcompat.loading.release import Extracted, read
 
 if TYPE_CHECKING:
+    from jobcompat.loading.branch import Branch
     from jobcompat.loading.git import Repository
     from jobcompat.loading.snapshot import Snapshot
 
@@ -20,10 +21,14 @@ _ALONE = "Nothing to compare with: give --against or --url to check a change."
 
 
 class Previous(NamedTuple):
-    """In a first release, `loaded` has no contracts. `note` tells the user what was compared."""
+    """In a first release, `loaded` has no contracts. `note` tells the user what was compared.
+
+    Where it is from git, it is the tip of `branch`.
+    """
 
     loaded: Loaded
     note: str = ""
+    branch: "Branch | None" = None
 
 
 @contextmanager
@@ -45,6 +50,7 @@ def previous_release(against: str | File | None, path: File | None, new: Loaded)
 
 def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) -> Previous:
     # A check of two folders is spared these imports.
+    from jobcompat.loading.branch import Branch
     from jobcompat.loading.git import GitError, Repository
     from jobcompat.loading.snapshot import Snapshot
 
@@ -66,7 +72,8 @@ def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) ->
     tree = Snapshot(repository, base, ref, stack)
 
     places = [_named(old_place, repository)] if names_place else _places(path, repository)
-    old = next(filter(None, (_read(tree.root / place, tree, new) for place in places)), None)
+    found = ((place, loaded) for place in places if (loaded := _read(tree.root / place, tree, new)))
+    place, old = next(found, (path, None))
     if names_place and not old:
         raise GitError(f"{old_place} has no contracts at {at}; its path starts at the top of the repository")
     added = {job.id for job in new.contracts} - {job.id for job in (old.contracts if old else [])}
@@ -75,7 +82,7 @@ def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) ->
         # A job that came here from another folder is no new job.
         for loaded in gone.values():
             old.adopt(loaded, added)
-        return Previous(old, f"Compared with {at}.")
+        return Previous(old, f"Compared with {at}.", Branch(repository, base, place, new))
 
     sources = _gone_sources(repository, base) if isinstance(new, Extracted) else []
     if gone or sources:

@@ -17,7 +17,7 @@ from jobcompat.loading.unread_jobs import sentences, unread_jobs
 from jobcompat.values import Step
 
 if TYPE_CHECKING:
-    from jobcompat.extract import Extraction
+    from jobcompat.extract.extraction import Extraction
 
 EXTRACTED = "# Written by `jobcompat extract`."
 
@@ -76,7 +76,7 @@ class Extracted(Loaded):
 
 
 def extraction(folder: File, tree: Tree = DISK, like: Loaded | None = None) -> "Extraction":
-    from jobcompat.extract import extract
+    from jobcompat.extract.extraction import extract
 
     # Syntax trees are millions of objects, and looking through them takes longer than making them.
     if was_collecting := gc.isenabled():
@@ -143,6 +143,6 @@ def _may_have_tasks(folder: File, tree: Tree) -> bool:
     tree.gather(folder, (".py",))
     if not any(folder.rglob("*.py")):
         return False
-    from jobcompat.extract import has_a_framework
+    from jobcompat.extract.extraction import has_a_framework
 
     return has_a_framework(folder, tree, sources())

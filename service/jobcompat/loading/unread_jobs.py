@@ -11,7 +11,6 @@ from typing import NamedTuple
 from msgspec import UNSET, UnsetType, structs
 
 from jobcompat.checks.planning.plan import Plan
-from jobcompat.checks.report import Report
 from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.sources import DISK, Location, shown
@@ -47,10 +46,6 @@ class _Sighting(NamedTuple):
     file: File
     line: int
     stated: str = ""
-
-
-def report_with(report: Report, unread: tuple[UnreadJob, ...]) -> Report:
-    return structs.replace(report, unread=unread or UNSET)
 
 
 def plan_with(plan: Plan, unread: tuple[UnreadJob, ...]) -> Plan:

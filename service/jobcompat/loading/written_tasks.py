@@ -19,10 +19,11 @@ _STATED = ("parameters", "calls", "otherCalls")
 
 def merged(written: Contract, task: Contract) -> Contract:
     """`written`, with the signature and the seen calls of `task`. Shapes of other formats stay."""
+    written = replace(written, schedule_store=written.schedule_store or task.schedule_store)
     shapes = [shape for shape in (written.input, *written.reads) if shape]
     if not shapes and not written.input_schema_hash:
         reads = task.reads if task.states_reads and not written.worker_app else ()
-        return replace(written, input=task.input, reads=reads)
+        return replace(written, input=task.input, reads=reads, callers=written.callers or task.callers)
     if not any(shape.format == "call" for shape in shapes):
         return written
     try:

@@ -36,8 +36,10 @@ def _jobs_query(only_ids: bool) -> CompoundSelect[Any]:
 _APP_CONFIG: Final = select(apps.c.config).where(apps.c.name == bindparam("app"))
 _OF_APPS: Final = among_given(apps.c.name, "apps")
 _RECORDS: Final = select(deployments, apps.c.name).join(apps).where(_OF_APPS).order_by(deployments.c.serial)
+_BROUGHT_IT: Final = (releases.c.app_id == jobs.c.app_id) & (releases.c.serial == versions.c.since)
 _VERSIONS: Final = (
-    select(versions, retirements.c.role, retirements.c.environment, retirements.c.serial)
+    select(versions, releases.c.label, retirements.c.role, retirements.c.environment, retirements.c.serial)
+    .select_from(versions.join(jobs).outerjoin(releases, _BROUGHT_IT))
     .outerjoin(retirements, (retirements.c.version_id == versions.c.id) & ~retirements.c.lifted)
     .where(among_given(versions.c.job_id, "jobs"))
     .order_by(versions.c.id)
@@ -119,7 +121,7 @@ async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
         job = loaded[row.job_id]
         if not job.versions or job.latest.age != row.id:
             serials = range(row.since, row.until or OPEN)
-            job.versions.append(Version(row.number, row.id, serials, row.contract))
+            job.versions.append(Version(row.number, row.id, serials, row.contract, row.label))
         if row.role:
             job.latest.retirements.append(Retirement(row.role, row.environment, row.serial))
 

@@ -8,9 +8,11 @@ from jobcompat.checks.history.deploy import Deploy, Gate
 from jobcompat.checks.history.live_versions import Count, counted
 from jobcompat.checks.history.records import Job, World
 from jobcompat.checks.history.sides import Parties, own_workers
+from jobcompat.checks.history.strangers import strangers_in
 from jobcompat.checks.report import Role
 from jobcompat.checks.rule import Notice
-from jobcompat.checks.rules.ready_workers import unready
+from jobcompat.checks.rules.added_and_removed_jobs import JOB_REMOVED
+from jobcompat.checks.rules.ready_workers import NO_WORKER_READY, unready
 from jobcompat.checks.rules.stranded_jobs import stranded
 from jobcompat.checks.rules.unloaded_tasks import in_deploy, known_fault
 
@@ -49,12 +51,24 @@ def _change(gate: Gate, job: Job) -> Change | None:
             readers.append(new)
     if "payloads" in deploy.roles and new and new.contract.enqueues:
         app = world.other_apps[worker_app] if worker_app else world.app
-        is_faulty = new.contract.lacks_workers
-        notices += known_fault(new.contract) if is_faulty else unready(gate, job, app, serving, new)
+        if new.contract.lacks_workers:
+            notices += known_fault(new.contract)
+        elif new.contract.is_sent:
+            notices += unready(gate, job, app, serving, new)
         workers = parties.workers(job, is_lenient) if worker_app else []
         workers += parties.workers(serving, is_lenient)
         readers = [party for party in workers if party.age != new.age] + readers
         writers.append(new)
+    codes = {notice.rule for notice in notices}
+    strangers: tuple[str, ...] = ()
+    if new is None and JOB_REMOVED in codes:
+        writers, strangers = local, ("next",)
+    elif (
+        NO_WORKER_READY in codes
+        and not worker_app
+        and strangers_in(job.app.environment(deploy.environment), job)
+    ):
+        strangers = ("previous",)
     if not notices and all(party.new for party in writers + readers):
         return None
     return Change(
@@ -64,4 +78,5 @@ def _change(gate: Gate, job: Job) -> Change | None:
         history=parties.history(job),
         notices=tuple(notices),
         waivers=parties.waivers(job, job.id, worker_app),
+        strangers=strangers,
     )

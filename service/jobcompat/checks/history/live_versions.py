@@ -19,11 +19,11 @@ class Count(NamedTuple):
     pools: tuple[str, ...] = ()
 
 
-def for_registration(job: Job, role: Role, now: datetime) -> list[Count]:
-    """What counts in any of the job's environments, or may be on its way there."""
+def for_registration(job: Job, role: Role, now: datetime, ahead: bool = True) -> list[Count]:
+    """What counts in any of the job's environments, and with `ahead` what may be on its way there."""
     counts: dict[int, Count] = {}
     for name in job.settings.environments:
-        for count in counted(job, role, job.app.environment(name), now, ahead=True):
+        for count in counted(job, role, job.app.environment(name), now, ahead):
             counts.setdefault(count.version.number, count)
     return [counts[number] for number in sorted(counts)]
 
@@ -34,9 +34,8 @@ def counted(
     """What counts in one environment as it is, and with `ahead` also what may be on its way."""
     for count in _live(job, role, environment, now, ahead):
         # Asked last, since that decodes the contract.
-        contract = count.version.contract
-        has_role = contract.enqueues if role == "payloads" else not contract.worker_app
-        if has_role:
+        version = count.version
+        if job.is_enqueued_by(version) if role == "payloads" else not version.contract.worker_app:
             yield count
 
 

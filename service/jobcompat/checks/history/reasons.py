@@ -8,7 +8,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from jobcompat.checks.findings import versions_named
-from jobcompat.checks.report import UNNAMED_APP, Part, Reason, Role, StillCounts, app_of
+from jobcompat.checks.report import COMMIT, UNNAMED_APP, Part, Reason, Role, StillCounts, app_of
 
 UNNAMED_PRODUCERS: Final = f"{UNNAMED_APP}'s producers"
 
@@ -36,7 +36,7 @@ def holds_of(counts: Iterable[StillCounts]) -> list[Hold]:
     """Each has one `retire` command, and the last of its dates."""
     groups: dict[Hashable, list[StillCounts]] = {}
     for count in dict.fromkeys(counts):
-        # A report of format 1 has only the words.
+        # A commit, and a report of format 1, have only the words.
         undated = replace(count.reason, left=None, ends=None) if count.reason else count
         groups.setdefault((count.role, app_of(count.version), undated), []).append(count)
     return [_hold(sorted(group, key=lambda count: _number(count.version))) for group in groups.values()]
@@ -65,7 +65,7 @@ def why(role: Role, reason: Reason) -> str:
             return f"it is newer than the oldest that runs in {where}, so it may be on its way"
         case "queued":
             retention = f"`retention` is {reason.retention}" if reason.ends else "no `retention` is set"
-            return f"their producers may have run in {where} until {_time(reason.left)}, and {retention}"
+            return f"their producers may have run in {where} until {moment(reason.left)}, and {retention}"
         case "withheld":
             return "they may still run" if role == "workers" else "they may still be queued"
 
@@ -92,7 +92,7 @@ def _steps(role: Role, reason: Reason, numbers: Sequence[int], retire: str) -> s
         case "on-its-way":
             return f"deploy a later release there; or, if it will not run, {retire}."
         case "queued":
-            first = f"wait until {_time(reason.ends)}" if reason.ends else "set `retention`"
+            first = f"wait until {moment(reason.ends)}" if reason.ends else "set `retention`"
             return f"{first}; or, {gone}, {retire}."
         case "withheld":
             return "ask that app's team, or someone whose token is for both apps."
@@ -106,8 +106,8 @@ def _retire_command(role: Role, reason: Reason, numbers: Sequence[int]) -> str:
 
 
 def _number(label: str) -> int:
-    return int(label.rpartition("/")[2])
+    return 0 if label.startswith(COMMIT) else int(label.rpartition("/")[2])
 
 
-def _time(moment: datetime | None) -> str:
-    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+def moment(at: datetime | None) -> str:
+    return f"{at:%Y-%m-%d %H:%M:%S} UTC"

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Final
 
 import msgspec
 
+from jobcompat.checks.callers import has_lost_its_callers
 from jobcompat.checks.change import Waiver
 from jobcompat.checks.history.environment import Environment, Record
 from jobcompat.checks.history.settings import Settings
@@ -31,6 +33,13 @@ class App:
         """Those that have a record."""
         return sorted(self._records)
 
+    @property
+    def deploys_by_role(self) -> bool:
+        """Whether its last deployment was recorded for workers or for producers alone."""
+        records = [record for records in self._records.values() for record in records[-2:]]
+        last = max((record.serial for record in records), default=None)
+        return sum(record.serial == last for record in records) == 1
+
     def environment(self, name: str) -> Environment:
         if name not in self._environments:
             self._environments[name] = Environment(name, self._records.get(name, ()))
@@ -46,12 +55,16 @@ class Retirement:
 
 @dataclass
 class Version:
-    """`age` orders the versions of all apps. `releases` are the serials of those that have this one."""
+    """`age` orders the versions of all apps. `releases` are the serials of those that have this one.
+
+    `release` is the label of the first of them, if it had one.
+    """
 
     number: int
     age: int
     releases: range
     text: str
+    release: str | None = None
     retirements: list[Retirement] = field(default_factory=list)
 
     @cached_property
@@ -83,6 +96,19 @@ class Job:
     def came_later(self) -> bool:
         """Whether the app's first release lacks the job."""
         return self.first_release is not None and self.first_release < self.versions[0].releases.start
+
+    def age_before_it_came(self, age: int) -> int:
+        """For a job that was removed and was back by this age, that of its last version before. Else 0."""
+        gaps = (
+            old
+            for old, new in pairwise(self.versions)
+            if old.releases.stop != new.releases.start and new.age <= age
+        )
+        return max((version.age for version in gaps), default=0)
+
+    def is_enqueued_by(self, version: Version) -> bool:
+        earlier = (each.contract for each in self.versions if each.age < version.age)
+        return version.contract.enqueues and not has_lost_its_callers(version.contract, earlier)
 
     def at(self, release: int | None) -> Version | None:
         """The version that a release has, if it has the job."""

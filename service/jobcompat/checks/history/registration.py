@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
+from jobcompat.checks.callers import ends_with_its_source
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
+from jobcompat.checks.history.hotfix import running_as, runs_without
 from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.records import OPEN, Job, Version, World
 from jobcompat.checks.history.sides import Parties
+from jobcompat.checks.history.strangers import leave_it_queued, strangers_in
 from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged
+from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED, removed_for
-from jobcompat.checks.rules.ready_workers import unknown_to_its_app
+from jobcompat.checks.rules.ready_workers import is_exposed, too_early, unknown_to_its_app
 from jobcompat.contracts.model import Acknowledgement, Contract
 
 
@@ -40,10 +44,15 @@ class Registration:
         by: str | None,
         now: datetime,
         queues: frozenset[str] = frozenset(),
+        replaces_a_release: bool = False,
     ) -> None:
-        """`queues` are those that the workers of the whole new release read."""
-        self.world, self.queues = world, queues
+        """`queues` are those that the workers of the whole new release read.
+
+        Neither a first release nor a single job `replaces_a_release`.
+        """
+        self.world, self.queues, self.replaces_a_release = world, queues, replaces_a_release
         self.parties = Parties(world, partial(for_registration, now=now))
+        self.started = Parties(world, partial(for_registration, now=now, ahead=False))
         at = now.isoformat(timespec="seconds")
         self.given = {
             given.key: Acknowledged(given.reason, by, at, app=world.app.name) for given in acknowledge
@@ -52,14 +61,18 @@ class Registration:
     def steps(self, changed: Sequence[Contract], absent: Sequence[str]) -> list[Step]:
         """`absent` are the ids of the jobs that the latest release has, and this one lacks."""
         gone = [self.world.jobs[id] for id in absent]
-        # A job whose payloads no longer count may simply go, so it is not taken for a renamed one.
-        stranded = {job.id: job for job in gone if self._stranded(job)}
         unknown = [contract for contract in changed if contract.id not in self.world.jobs]
-        renamed = match((job.latest.contract for job in stranded.values()), unknown)
-        jobs = self.world.jobs | {id: stranded[old.id] for id, old in renamed.items()}
+        # A rename that has not started is taken back.
+        renamed = {c.id: job for c in unknown for job in gone if running_as(job, c)}
+        # A job that may simply go is not taken for a renamed one.
+        stranded = {job.id: job for job in gone if self._is_needed(job) and job not in renamed.values()}
+        matched = match(
+            (job.latest.contract for job in stranded.values()), [c for c in unknown if c.id not in renamed]
+        )
+        renamed |= {id: stranded[old.id] for id, old in matched.items()}
+        jobs = self.world.jobs | renamed
         steps = [Step(jobs.get(c.id), self._change(jobs.get(c.id), c, None), contract=c) for c in changed]
-        kept = {old.id for old in renamed.values()}
-        return steps + [Step(job, self._removal(job)) for job in gone if job.id not in kept]
+        return steps + [Step(job, self._removal(job)) for job in gone if job not in renamed.values()]
 
     def revival(self, job: Job, version: Version) -> Step:
         return Step(job, self._change(job, version.contract, version), revived=version)
@@ -68,13 +81,19 @@ class Registration:
         new = Party("next", contract, stored.age if stored else OPEN, new=True)
         rollout = (job.settings if job else self.world.settings).rollout
         lenient = rollout == "workers-first"
-        payloads = self.parties.payloads(job, job.id if job else contract.id)
+        running = running_as(job, contract) if job and not stored else None
+        parties = self.started if running else self.parties
+        payloads = parties.payloads(job, job.id if job else contract.id)
         writers = [party for party in payloads if party.age != new.age]
-        readers = [party for party in self.parties.workers(job, lambda *_: lenient) if party.age != new.age]
-        history = self.parties.history(job)
-        is_added = not stored and (job is None or job.is_removed)
+        readers = [party for party in parties.workers(job, lambda *_: lenient) if party.age != new.age]
+        history = parties.history(job)
+        is_added = not stored and not running and (job is None or job.is_removed)
         previous = history[-1] if history and not stored and (not is_added or writers or readers) else None
+        if running:
+            previous = history[running.number - 1]
         notices = [ADDED] if is_added and not contract.worker_app else []
+        too_soon = [] if stored or running else self._too_early(job, contract, is_added)
+        notices += too_soon
 
         if contract.worker_app:
             notices += removed_for([party for party in writers if party.foreign])
@@ -98,17 +117,44 @@ class Registration:
             waivers=self._waivers(job, contract.id, contract.worker_app),
             rollout=rollout,
             queues=self.queues,
+            is_hotfix=running is not None,
+            strangers=("previous",) if too_soon else (),
         )
+
+    def _too_early(self, job: Job | None, contract: Contract, is_added: bool) -> list[Notice]:
+        if not self.replaces_a_release or not is_exposed(contract):
+            return []
+        app, settings = self.world.app, job.settings if job else self.world.settings
+        environments = list(map(app.environment, settings.environments))
+        pools = (releases for each in environments for releases in strangers_in(each, job).values())
+        releases = {release for releases in pools for release in releases}
+        if is_added and any(environment.assumes["workers"] for environment in environments):
+            releases.add(OPEN - 1)  # With no record, the latest release stands for what runs.
+        if not releases:
+            return []
+        keeps_order = settings.rollout == "workers-first" or app.deploys_by_role
+        is_harmless = keeps_order or leave_it_queued(self.world, releases, contract)
+        if job is None or is_added:
+            return list(too_early(contract, is_harmless, age=job.latest.age if job else 0))
+        age = job.age_before_it_came(OPEN)
+        first = next((v.release for v in job.versions if v.age > age and not v.contract.lacks_workers), None)
+        return list(too_early(contract, is_harmless, age, after=first))
 
     def _removal(self, job: Job) -> Change:
         stranded = self._stranded(job)
         history, waivers = self.parties.history(job)[-1:], self._waivers(job, job.id, None)
         notices = tuple(removed_for(stranded))
-        return Change(job.id, writers=stranded, history=history, notices=notices, waivers=waivers)
+        return Change(
+            job.id, writers=stranded, history=history, notices=notices, waivers=waivers, strangers=("next",)
+        )
+
+    def _is_needed(self, job: Job) -> bool:
+        return not all(ends_with_its_source(party.contract) for party in self._stranded(job))
 
     def _stranded(self, job: Job) -> tuple[Party, ...]:
         """The payloads that wait for this app's workers. Those sent to another app's are still run there."""
-        payloads = [party for party in self.parties.payloads(job, job.id) if not party.contract.lacks_workers]
+        parties = self.started if runs_without(job) else self.parties
+        payloads = [party for party in parties.payloads(job, job.id) if not party.contract.lacks_workers]
         return tuple(party for party in payloads if party.contract.worker_app in (None, self.world.app.name))
 
     def _waivers(self, job: Job | None, id: str, worker_app: str | None) -> Waivers:

@@ -30,7 +30,14 @@ class Parties:
 
     def _party(self, job: Job, version: Version, **more: Any) -> Party:
         label = self.label(job, version)
-        return Party(label, version.contract, version.age, other_app=self._other_app(job), **more)
+        return Party(
+            label,
+            version.contract,
+            version.age,
+            other_app=self._other_app(job),
+            release=version.release,
+            **more,
+        )
 
     def _counted(self, job: Job, count: Count, role: Role, **more: Any) -> Party:
         why = still_counts(self.label(job, count.version), role, count.reason)

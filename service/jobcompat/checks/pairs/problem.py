@@ -20,7 +20,8 @@ Advice: TypeAlias = Callable[[Party, Party, bool], str]
 class Problem:
     """`identity` is what both sides say at `path`. `shape` is the reader's, where it is about one.
 
-    `observed` says that producers were seen to send the witness.
+    `observed` says that producers were seen to send the witness. Where a call does not bind, `refused_by` is
+    the function, and `detail` goes on from it.
     """
 
     rule: Rule
@@ -35,6 +36,7 @@ class Problem:
     fact: str | None = None
     help: str | Advice | None = None
     observed: bool = False
+    refused_by: str | None = None
 
     @property
     def outcome(self) -> Outcome | None:

@@ -10,7 +10,8 @@ class Question:
     """Can `reader` read what `writer` sends?
 
     `own` is what the writer's own workers read, and `examples` are the writer's, as JSON. `since` is as
-    in a `Reading`. Payloads that fit one of `unless` are not asked about.
+    in a `Reading`. Payloads that fit one of `unless` are not asked about, and with `only` just those that
+    fit one of these.
     """
 
     writer: CompiledShape
@@ -19,5 +20,6 @@ class Question:
     since: tuple[CompiledShape, ...] | None = None
     examples: bytes = b"[]"
     unless: tuple[CompiledShape, ...] = ()
+    only: tuple[CompiledShape, ...] = ()
     senders: str = "producers"
     allows_promotions: bool = False

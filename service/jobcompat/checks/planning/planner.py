@@ -9,6 +9,7 @@ from jobcompat.checks.planning.search import Leg, Route, adding, errors_of, remo
 from jobcompat.checks.report import Finding
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED
 from jobcompat.checks.rules.dropped_readers import READER_DROPPED
+from jobcompat.checks.rules.ready_workers import NO_WORKER_READY
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract
@@ -53,12 +54,19 @@ def _ways(change: Change) -> _Ways | DeadEnd:
     old = change.previous.contract if change.previous and ADDED not in change.notices else None
     if change.previous and old and old.id == new.id:
         route = Route(change, change.previous)
-        legs = [] if old.digest == new.digest else route.legs(new)
+        if old.digest == new.digest:
+            # A release that has not started may have changed the job, and is then taken back.
+            return {new.id: (None, [Leg(new)]) if change.is_hotfix else (old, [])}
+        legs = route.legs(new)
         return _dead_end(change, new, route.obstacles(new)) if legs is None else {new.id: (old, legs)}
     writers, readers = _new(change.writers, old), _new(change.readers, old)
-    if errors := errors_of(replace(change, previous=None, writers=writers, readers=readers)):
+    early = [notice for notice in change.notices if notice.rule == NO_WORKER_READY]
+    notices = tuple(notice for notice in change.notices if notice not in early)
+    if errors := errors_of(replace(change, previous=None, writers=writers, readers=readers, notices=notices)):
         return _dead_end(change, new, errors)
-    legs = adding(new, change.rollout == "workers-first")
+    legs = adding(
+        new, at_once=change.rollout == "workers-first" or any(n.severity == "warning" for n in early)
+    )
     # A new id is a new job. The old one is enqueued until the new one is.
     out = _way_out(change, old, before=[Leg(old) for _ in legs[1:]]) if old else {}
     return out if isinstance(out, DeadEnd) else out | {new.id: (None, legs)}

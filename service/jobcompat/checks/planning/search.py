@@ -75,7 +75,7 @@ class Route:
         if any(_is_avoidable(finding) for finding in self._errors(standing.after(_WAITS[-1]), contract)):
             return None
         # No pair shows workers that do not know the job at all.
-        starts = contract.enqueues and not standing.latest.contract.enqueues and not standing.lenient
+        starts = contract.is_sent and not standing.latest.contract.is_sent and not standing.lenient
         attempts = (
             Leg(contract, waits, tuple(self._errors(standing.after(waits), contract)))
             for waits in _WAITS
@@ -108,9 +108,9 @@ def _is_avoidable(finding: Finding) -> bool:
     return rule.plan_avoids and rule.outcome is not None
 
 
-def adding(wanted: Contract, workers_first: bool) -> list[Leg]:
+def adding(wanted: Contract, at_once: bool) -> list[Leg]:
     """Workers must know a job before it is enqueued, and after a rollback too."""
-    if workers_first or not (wanted.input and wanted.reads):
+    if at_once or not (wanted.is_sent and wanted.input and wanted.reads):
         return [Leg(wanted)]
     return [Leg(only_reading(wanted)), Leg(wanted, ("workers",))]
 

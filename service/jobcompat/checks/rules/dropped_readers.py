@@ -49,6 +49,8 @@ def dropped_readers(old: Contract, new: Contract | None) -> Iterator[Notice]:
         if problems := [problem for problem in answer.problems if problem.outcome]:
             why = problems[0].detail
             message = f"Old workers read earlier jobs with `reads[{index}]`, and new ones cannot: {why}."
+            if old.is_from_source:
+                message = "Earlier releases may have sent jobs that the new workers cannot run."
             identity = shape.digest, [(problem.path, problem.identity) for problem in problems]
             rule = UNPROVEN if answer.outcome == "unproven" else READER_DROPPED
             yield Notice(rule, message, identity, ("reads",), witness=problems[0].witness)

@@ -1,6 +1,7 @@
 """The ids under which a job is queued and its runs are kept."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from jobcompat.checks.rule import Notice, Rule, changed_key
 from jobcompat.contracts.model import Contract
@@ -45,7 +46,9 @@ HISTORICAL_RUNS_PINNED = Rule(
 
 def in_change(old: Contract, new: Contract) -> Iterator[Notice]:
     renamed = PINNED_JOB_ID_CHANGED if old.id_source == "explicit" else DEFAULT_DERIVED_JOB_ID_RENAME
-    yield from changed_key(renamed, "id", old.id, new.id)
+    for notice in changed_key(renamed, "id", old.id, new.id):
+        help = f"Give the task its old id, {show(old.id)}, as its name." if new.is_from_source else None
+        yield replace(notice, previous_id=old.id, help=help)
     if (old.task_id, new.task_id) != (old.id, new.id):
         yield from changed_key(TASK_ID_CHANGED, "taskId", old.task_id, new.task_id)
     if old.has_historical_runs and old.id != new.id:

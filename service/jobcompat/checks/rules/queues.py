@@ -1,6 +1,6 @@
 """A job that moves to another queue, and whether anything still reads the one that it leaves."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 
@@ -37,6 +37,14 @@ def queues_read(release: Iterable[Contract]) -> frozenset[str]:
     return frozenset(queues)
 
 
+def waits_for_new_workers(new: Contract, old_release: Sequence[Contract]) -> bool:
+    """Whether the old release's workers are known to read none of the job's queues."""
+    run = [contract for contract in old_release if not contract.worker_app and not contract.lacks_workers]
+    read, own = queues_read(run), {new.queue, *new.other_queues}
+    are_known = all(map(_is_known, [*own, *read, *(contract.queue for contract in run)]))
+    return bool(run) and all(each.only_named_queues for each in run) and are_known and own.isdisjoint(read)
+
+
 def in_release(change: Change, new: Contract) -> Iterator[Notice]:
     if not change.previous or "none" in (change.previous.contract.worker, new.worker):
         return
@@ -51,7 +59,10 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
         message = f"The queue {show(new.queue)} is no longer declared, and this job still goes to it."
         yield Notice(UNPROVEN, message, ("queueDeclared", new.queue), ("queue",), age=age, help=_DECLARE)
     if change.may_be_queued and not new.worker_app and not old.lacks_workers:
-        for queue in filter(_is_known, sorted(set(old.other_queues) - change.queues)):
+        # Workers may have been kept on a queue for the jobs of a still earlier version.
+        kept = {writer.contract.queue for writer in change.writers if not writer.new} - {old.queue}
+        left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)} - change.queues
+        for queue in filter(_is_known, sorted(left)):
             message = (
                 f"Some of its jobs went to the queue {show(queue)}, which no new worker is known to read."
             )

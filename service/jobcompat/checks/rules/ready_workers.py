@@ -1,12 +1,15 @@
 """Producers that would start before any worker is there for their jobs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
 
 from jobcompat.checks.change import Party
+from jobcompat.checks.findings import deploy_first
 from jobcompat.checks.history.deploy import Gate, serves
 from jobcompat.checks.history.environment import DEFAULT_POOL
 from jobcompat.checks.history.records import App, Job
-from jobcompat.checks.report import Severity
+from jobcompat.checks.history.strangers import leave_it_queued, strangers_in
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.contracts.model import Contract
 
@@ -14,20 +17,60 @@ NO_WORKER_READY = Rule(
     "NO_WORKER_READY",
     "error",
     rank=180,
-    when="Producers would start while a worker that can get the job does not know it, or while none would "
+    when="A release enqueues a job that a worker which can get it does not know, or while none would "
     "run; the `workerApp` has no such job; or a job is enqueued whose task workers do not load, or "
     "whose id no task has.",
     why="The first jobs would fail as unknown, or wait with nobody to run them.",
     help="Deploy the workers first (`--role worker`), record that as finished, and then deploy the "
     "producers.",
-    exceptions="a warning for the pool that is being replaced under `workers-first`, and for a missing task "
-    "that the previous release may have lacked too",
+    exceptions="a warning where the order of the rollout, a schedule or a new queue makes that harmless, and "
+    "for a missing task that the previous release may have lacked too",
+    plan_avoids=True,
 )
 
 _RECORD_FIRST = (
     "Nothing says what runs there, so an earlier release may. Record what does with `jobcompat deployment`, "
     "or that nothing does with `--state stopped`; or deploy the workers first, with `--role worker`."
 )
+_OR_THE_ORDER = (
+    "If every deploy replaces or stops all workers before new code runs, set `rollout` to `workers-first`."
+)
+_TWO_RELEASES = "Ship it in two releases: first with `reads` and no `input`, and then with its `input`."
+_TASK_FIRST = "Ship the task in one release, and its calls in the next."
+_UNRESOLVED = (
+    "An unresolved sender may name this task. `jobcompat extract` lists it, with the setting that says what "
+    "it sends."
+)
+_KEEP_THE_ORDER = "Have all its workers running before anything enqueues it."
+# The same offline, in a registration and at the gate.
+_NEW_JOB: Final = ()
+
+
+def too_early(new: Contract, is_harmless: bool, age: int = 0, after: str | None = None) -> Iterator[Notice]:
+    """For a release whose job some workers do not know. `after` is an earlier release that has it."""
+    if not is_exposed(new):
+        return
+    message = "This release enqueues a job that old workers do not know."
+    if is_harmless or _is_excused(new):
+        yield Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), "warning", age=age, help=_KEEP_THE_ORDER)
+        return
+    way = _UNRESOLVED if new.callers == "unresolved" else _TASK_FIRST if new.is_from_source else _TWO_RELEASES
+    help = deploy_first(after) if after else f"{way} {_OR_THE_ORDER}"
+    yield Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), age=age, help=help)
+
+
+def is_exposed(new: Contract) -> bool:
+    """Whether its jobs would go to any worker of the app. Other rules are for a job that has none."""
+    return new.is_sent and new.routing == "shared" and not new.worker_app and not new.lacks_workers
+
+
+def _is_excused(new: Contract) -> bool:
+    """A schedule that loses a run sends the next. Of an input that is only assumed, no job was seen."""
+    if new.callers:
+        return new.callers == "schedule"
+    return bool(
+        (sent := new.input) and sent.assumed and not (sent.format == "call" and sent.schema.get("calls"))
+    )
 
 
 def unknown_to_its_app(contract: Contract, serving: Job | None) -> Iterator[Notice]:
@@ -45,7 +88,8 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
     pools, where, is_own = gate.pools(app, serving), gate.deploy.environment, app is job.app
     replaced = gate.deploy.pool if is_own and "workers" in gate.deploy.roles else None
     whose, help = "" if is_own else f" of `{app.name}`", None
-    unaware = {pool for pool, workers in pools.items() if None in workers}
+    strangers = strangers_in(app.environment(where), serving)
+    unaware = set(strangers)
     if serving and serving.came_later and app.environment(where).assumes["workers"]:
         unaware.add(DEFAULT_POOL)
         help = _RECORD_FIRST
@@ -56,13 +100,18 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
         which = f": pool {', '.join(names)}" if gate.shows(app.name) else ""
         message = f"Producers would start while workers{whose} in {where} do not know this job{which}."
         only_warns = names == [replaced] and gate.replaces_workers_first(job)
-        severity: Severity = "warning" if only_warns else "error"
-        yield Notice(NO_WORKER_READY, message, (where, names), severity=severity, age=new.age, help=help)
+        notice = Notice(NO_WORKER_READY, message, (where, names), age=new.age, help=help)
+        if is_own:
+            releases = {release for releases in strangers.values() for release in releases}
+            is_queued = not help and leave_it_queued(gate.parties.world, releases, new.contract)
+            only_warns = only_warns or is_queued or _is_excused(new.contract)
+            notice = replace(notice, age=job.age_before_it_came(new.age), accepted_as=(_NEW_JOB,))
+        yield replace(notice, severity="warning") if only_warns else notice
         return
     if replaced:
         # A mixed rollout may fail, and leave the pool with the workers that it had.
         staying = [] if gate.replaces_workers_first(job) else pools.get(replaced, [])
-        pools[replaced] = [new.contract, *staying]
+        pools[replaced] = [new.contract, *(filter(None, staying) if routing == "shared" else staying)]
     if not serves(pools, new.contract):
         message = f"Producers would start while no pool of workers{whose} in {where} is sure to run this job."
         yield Notice(NO_WORKER_READY, message, (where, new.contract.task_version), age=new.age)

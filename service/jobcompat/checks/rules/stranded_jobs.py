@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from jobcompat.checks.callers import may_be_rolled_back
 from jobcompat.checks.change import Party
 from jobcompat.checks.findings import versions_named
 from jobcompat.checks.history.deploy import Gate, serves
@@ -27,6 +28,8 @@ def stranded(
     """`new` is what the deployed release has of the job, and `serving` the job in its `workerApp`."""
     deploy, world = gate.deploy, gate.parties.world
     is_unaware = deploy.release is not None and new is None
+    if is_unaware:
+        payloads = [party for party in payloads if not may_be_rolled_back(party.contract)]
     pools = gate.pools(world.app, job)
     if new and new.worker_app:
         # Those workers take over the app's own jobs, and not those that others send here.

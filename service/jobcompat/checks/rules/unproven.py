@@ -34,6 +34,13 @@ def given_up(parties: Sequence[Party]) -> Notice:
     return Notice(UNPROVEN, message, sorted({party.contract.digest for party in parties}), age=age)
 
 
+def unreadable_commit(commit: str, cause: str) -> Notice:
+    message = f"Jobs of commit {commit} may be queued, and it cannot be read: {cause}."
+    return Notice(
+        UNPROVEN, message, commit, help="If it sent nothing that this change drops, acknowledge this."
+    )
+
+
 def unseen_workers(old: Contract, new: Contract) -> Iterator[Notice]:
     """For an offline check."""
     sides = [(side.worker_app, side.input and side.input.digest) for side in (old, new)]

@@ -11,19 +11,21 @@ from jobcompat.cli.output import Result, finish
 from jobcompat.cli.releases import load_release, previous_release
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Acknowledgement, Rollout
+from jobcompat.loading.policy import Policy, policy_of
 
 
 @click.command()
 @click.argument("path", type=options.ContractsPath())
 @options.against_option()
-@options.rollout_option
+@options.policy_options
 @options.registry_options(required=False)
 @options.acknowledge_options
 @options.format_option()
 def check(
     path: File,
     against: str | None,
-    rollout: Rollout,
+    rollout: Rollout | None,
+    retention: str | None,
     url: str | None,
     app: str | None,
     token: str | None,
@@ -49,21 +51,21 @@ def check(
     given = options.acknowledgements(keys, reasons)
     new = load_release(path)
     if url is not None and app:
-        acknowledge = [*new.acknowledgements, *given]
-        with options.connect(url, app, token) as client, new.blaming("jobs"):
-            result = Result.of_registry(client.check(new.contracts, acknowledge).report, new)
+        with options.connect(url, app, token) as client:
+            result = Result.of_registry(client.check(new, given).report, new)
     else:
-        result = _offline(against, path, new, rollout, given)
+        result = _offline(against, path, new, policy_of(path, rollout, retention), given)
     finish(result, format, keys)
 
 
 def _offline(
-    against: str | None, path: File, new: Loaded, rollout: Rollout, given: list[Acknowledgement]
+    against: str | None, path: File, new: Loaded, policy: Policy, given: list[Acknowledgement]
 ) -> Result:
     from jobcompat.loading.comparison import compare
 
-    with previous_release(against, path, new) as (old, note):
-        report = compare(old, new, rollout, given)
+    with previous_release(against, path, new) as previous:
+        report = compare(previous, new, policy, given)
+    old, note, _ = previous
     digests = {contract.digest for contract in new.contracts}
     unchanged = {contract.id for contract in old.contracts if contract.digest in digests}
     return Result(report, {job.id for job in report.jobs} - unchanged, new, old, note)

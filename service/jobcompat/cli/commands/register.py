@@ -1,5 +1,6 @@
 """`jobcompat register`."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path as File
 from urllib.parse import urlsplit
@@ -9,7 +10,12 @@ import rich_click as click
 from jobcompat.cli import options
 from jobcompat.cli.output import Result, finish
 from jobcompat.cli.releases import load_release
+from jobcompat.cli.terminal import complain
 from jobcompat.messages import page_of
+
+_FOREVER = (
+    "`retention` is forever, so old jobs never drain, and no job or parameter can be deleted by waiting."
+)
 
 
 @click.command()
@@ -35,8 +41,9 @@ def register(
     """
     given = options.acknowledgements(keys, reasons)
     new = load_release(path)
-    with options.connect(url, app, token) as client, new.blaming("jobs"):
-        answer = client.register(new.contracts, release, [*new.acknowledgements, *given])
+    with options.connect(url, app, token) as client:
+        answer = client.register(new, release, given)
+        lasts_forever = bool(answer) and client.settings().lifetime is None
     if answer.report.verdict != "compatible":
         outcome = "is refused, and none of it is registered"
     else:
@@ -44,6 +51,11 @@ def register(
     note = f"Release {release} of {app} {outcome}."
     if not answer and answer.submission:
         note += f" See {_page(url, answer.submission)}"
+    if lasts_forever:
+        command = shlex.join(["jobcompat", "config", "--app", app, "--retention", "14d"])
+        complain(
+            "warning", f"{_FOREVER} Set how long a job can live, as in `{command}`, and record deployments."
+        )
     finish(Result.of_registry(answer.report, new, note, answer.versions), format, keys)
 
 

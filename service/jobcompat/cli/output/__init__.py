@@ -11,7 +11,7 @@ from jobcompat.checks.report import Finding, Report
 from jobcompat.cli.terminal import complain, say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.sources import Location
-from jobcompat.loading.unread_jobs import report_with
+from jobcompat.loading.advice import Excerpt, excerpts
 
 FORMATS = ("text", "json", "github", "markdown", "junit", "sarif")
 
@@ -40,13 +40,16 @@ class Result:
     ) -> Self:
         """The registry skips unchanged jobs, so it says nothing of them."""
         changed = {job.id for job in report.jobs if job.pairs or job.findings}
-        report = report_with(report, new.unread) if new else report
         return cls(report, changed, new, note=note, versions=versions or {})
 
     def locate(self, job: str, finding: Finding) -> Location | None:
         """A removed job is found in the previous files, where there are any."""
         found = self.new and self.new.locate(job, finding.place, finding.path)
         return found or (self.old.locate(job, finding.place) if self.old else None)
+
+    def excerpts(self, job: str, finding: Finding) -> list[Excerpt]:
+        """Empty for a job that is not from source."""
+        return excerpts(job, finding, self.new, self.old)
 
 
 def finish(result: Result, format: str, acknowledged: Sequence[str] = ()) -> NoReturn:

@@ -22,6 +22,7 @@ _ORDER = ("error", "warning", "acknowledged", "info")
 PLAN_HINT = "`jobcompat plan`, with the same contracts, looks for a safe order of releases."
 UNREAD_HELP = "Write a contract file for each, to have it checked."
 _LONGEST = 400
+_LONGEST_CODE = 160
 # How many members of each object or list to show, and how many characters of each text.
 _ROOMS = ((12, 60), (6, 30), (3, 20), (1, 12))
 
@@ -65,7 +66,10 @@ def items(result: Result) -> list[Item]:
             location = result.locate(job.id, finding)
             if location and not location.ref:
                 location = location._replace(file=_below(top, location.file))
-            found.append(Item(job.id, finding, location, list(_details(finding, _has_files(result)))))
+            calls = [
+                ("call", f"{at}: `{clipped(code)}`") for at, code in result.excerpts(job.id, finding)[1:]
+            ]
+            found.append(Item(job.id, finding, location, [*calls, *_details(finding, _has_files(result))]))
     return sorted(found, key=lambda item: _ORDER.index(item.standing))
 
 
@@ -131,7 +135,16 @@ def _details(finding: Finding, can_acknowledge: bool) -> Iterator[tuple[str, str
         yield "still counted", hold.why
         yield "to end that", hold.until
     if finding.blocks and can_acknowledge:
-        yield "if intended", f"add `{{key: '{finding.key}', reason: WHY}}` to the list in `acknowledged.yaml`"
+        yield "if intended", in_the_file(finding)
+
+
+def in_the_file(finding: Finding) -> str:
+    """How to acknowledge it where no flag can be typed."""
+    return f"add `{{key: '{finding.key}', reason: WHY}}` to the list in `acknowledged.yaml`"
+
+
+def clipped(code: str) -> str:
+    return code if len(code) <= _LONGEST_CODE else f"{code[:_LONGEST_CODE]}…"
 
 
 def reason(finding: Finding) -> str:

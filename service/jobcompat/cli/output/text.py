@@ -1,5 +1,6 @@
 """The report for people: each finding with its way out, the matrix of each changed job, and a summary."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from click import style
@@ -13,6 +14,7 @@ from jobcompat.cli.terminal import counted, escaped, paragraph
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
 from jobcompat.contracts.unread import UnreadJob
+from jobcompat.loading.advice import Excerpt
 from jobcompat.loading.unread_jobs import sentences
 
 _COLOURS = {
@@ -21,6 +23,8 @@ _COLOURS = {
     **dict.fromkeys(["acknowledged", "info"], "blue"),
     "compatible": "green",
 }
+# A git hook takes no flag.
+_SET_FOR_HOOKS = ("JOBCOMPAT_HOOK", "PRE_COMMIT", "GIT_INDEX_FILE", "GIT_EXEC_PATH")
 _MEETINGS = {
     "before": ("queued", "old"),
     "mixed": ("queued and new", "old and new"),
@@ -77,18 +81,27 @@ def still_counts(counts: Iterable[StillCounts]) -> Iterator[str]:
 
 
 def _finding(result: Result, job: JobReport, finding: Finding) -> Iterator[str]:
-    yield from described(job.id, finding, result.locate(job.id, finding))
+    yield from described(job.id, finding, result.locate(job.id, finding), result.excerpts(job.id, finding))
     if not finding.acknowledged:
         yield from still_counts(finding.still_counts)
     if finding.blocks:
-        yield paragraph(f"add `--acknowledge {finding.key} --reason WHY`", "if intended")
+        flags = f"add `--acknowledge {finding.key} --reason WHY`"
+        in_hook = any(name in os.environ for name in _SET_FOR_HOOKS)
+        yield paragraph(
+            f"{details.in_the_file(finding)}, in the checked folder" if in_hook else flags, "if intended"
+        )
 
 
-def described(job: str, finding: Finding, location: Location | None = None) -> Iterator[str]:
-    at = f", at {escaped(finding.path)}" if finding.path else ""
+def described(
+    job: str, finding: Finding, location: Location | None = None, excerpts: Sequence[Excerpt] = ()
+) -> Iterator[str]:
+    at = f", at {escaped(finding.path)}" if finding.path and not excerpts else ""
     yield f"{heading(details.standing(finding), finding.code)} {style(escaped(job), bold=True)}{at}"
-    if location:
+    if location and location not in (excerpt.location for excerpt in excerpts):
         yield f"  {style('-->', fg='cyan')} {escaped(str(location))}"
+    for line, code in excerpts:
+        yield f"  {style('-->', fg='cyan')} {escaped(str(line))}"
+        yield f"  {style(f'{line.line:>5} |', fg='cyan')} {escaped(details.clipped(code))}"
     yield paragraph(finding.message)
     if finding.witness is not UNSET:
         example = details.abbreviated(finding.witness, steps_of(finding.path or ""))

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from jobcompat.extract.model import EnqueueSite, Remark
-from jobcompat.extract.python.analysis.project import Project, enclosing, location, place_name
+from jobcompat.extract.python.analysis.project import Project, code_of, enclosing, location, place_name
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms
 from jobcompat.extract.python.tasks import Task
 
@@ -67,6 +67,7 @@ class TaskRef:
 class CallLog:
     def __init__(self, project: Project, tasks: list[Task], remarks: list[Remark]) -> None:
         self.project, self.tasks, self.remarks = project, tasks, remarks
+        self._definitions = {task.definition for task in tasks}
         # The expressions whose use is accounted for.
         self.claimed: set[ast.AST] = set()
         self.visited: set[ast.AST] = set()
@@ -88,8 +89,27 @@ class CallLog:
                 self._refused(task, where)
             elif is_open or not calls:
                 self.doubt(one, where, "is enqueued with arguments that cannot be read")
-            task.sites.append(EnqueueSite(location(where), calls, task.definition in enclosing(where)))
+            around = set(enclosing(where))
+            is_in_a_task = not around.isdisjoint(self._definitions)
+            site = EnqueueSite(
+                location(where), calls, task.definition in around, code_of(where), is_in_a_task
+            )
+            task.sites.append(site)
         return None
+
+    def schedule(self, ref: TaskRef, forms: Forms, where: ast.AST, label: object = None) -> None:
+        """A recurring schedule sends it. That is known by its `label`, or else by the task's id."""
+        counts = [len(task.sites) for task in ref.tasks]
+        self.send(ref, forms, where)
+        for task, count in zip(ref.tasks, counts, strict=True):
+            task.sites[count:] = [site._replace(is_recurring=True) for site in task.sites[count:]]
+            if not ref.is_guess:
+                task.schedules.append(label if isinstance(label, str) else task.id)
+
+    def run_inline(self, ref: TaskRef, where: ast.AST) -> None:
+        """What a task or its base class does with itself shows no caller."""
+        for task in () if ref.is_guess else ref.tasks:
+            task.runs_inline |= {task.definition, *task.classes}.isdisjoint(enclosing(where))
 
     def doubt(self, ref: TaskRef, where: ast.AST, what: str, setting: str = "") -> None:
         """`what` goes on from the task's name."""

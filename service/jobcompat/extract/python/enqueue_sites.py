@@ -98,8 +98,7 @@ def _from_the_task(task: Task, usage: Usage) -> None:
             for own in positional(method)[:1]:
                 usage.variable(own, ref)
     if task.options.get("periodic"):
-        task.schedules.append(task.id)
-        log.send(ref, [NOTHING], task.definition)
+        log.schedule(ref, [NOTHING], task.definition)
 
 
 def _by_its_names(task: Task, usage: Usage) -> None:

@@ -23,6 +23,7 @@ class PythonFramework:
     vocabulary: ClassVar[Vocabulary]
     usage: ClassVar[type[Usage]]
     decorators: ClassVar[tuple[str, ...]] = ()  # The last word of each.
+    only_named_queues: ClassVar[bool] = False  # No command line can add a queue to those that a worker reads.
     # The option that each argument of a decorator sets. `name`, `queue` and `periodic` are everyone's.
     options: ClassVar[dict[Slot, str]] = {}
 

@@ -6,7 +6,7 @@ from pathlib import Path as File
 from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
-from jobcompat.extract.model import Definition, Remark
+from jobcompat.extract.model import Definition, Footprint, Remark
 from jobcompat.extract.python.analysis.project import Project, Vocabulary
 from jobcompat.extract.python.definitions import find_tasks
 from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
@@ -20,7 +20,7 @@ from jobcompat.values import suggestion
 
 def read_python(
     folder: File, tree: Tree, known: Frameworks, settings: ProjectConfig, home: File
-) -> tuple[list[Definition], list[Remark]]:
+) -> tuple[list[Definition], list[Remark], Footprint]:
     """`home` is the folder of the settings."""
     texts = python_files(folder, settings, home, tree)
     roots = [File(os.path.normpath(home / root)) for root in settings.roots]
@@ -42,7 +42,7 @@ def read_python(
     by_id: dict[str, list[Task]] = {}
     for task in tasks:
         by_id.setdefault(task.id, []).append(task)
-    return [definition_of(alike) for alike in by_id.values()], remarks
+    return [definition_of(alike) for alike in by_id.values()], remarks, project.footprint
 
 
 def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
@@ -51,6 +51,7 @@ def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
         queues = frozenset(framework.worker_queues())
         for task in tasks:
             task.worker_queues = queues - {task.queue}
+            task.only_named_queues = framework.only_named_queues
 
 
 def _has_no_worker(

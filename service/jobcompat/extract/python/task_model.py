@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from jobcompat.extract.model import Arguments, Definition, Parameter
-from jobcompat.extract.python.analysis.project import location
+from jobcompat.extract.python.analysis.project import code_of, location
 from jobcompat.extract.python.arguments import PASSED
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_of
@@ -31,12 +31,16 @@ def definition_of(tasks: list[Task]) -> Definition:
         name=task.id if task.worker == "none" else task.definition.name,
         path=task.path,
         location=sites[0].location if task.worker == "none" else location(task.definition),
+        header=sites[0].code if task.worker == "none" else code_of(task.definition),
         id=task.id,
         is_named=task.is_named,
         queue=task.queue,
         parameters=[_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)],
         sites=[site._replace(calls=[_without(call, hidden) for call in site.calls]) for site in sites],
         schedules=[schedule for each in tasks for schedule in each.schedules],
+        runs_inline=any(each.runs_inline for each in tasks),
+        has_stored_schedule=any(each.has_stored_schedule for each in tasks),
+        only_named_queues=all(each.only_named_queues for each in tasks),
         schedule_store=task.schedule_store,
         other_queues=frozenset(queue for each in tasks for queue in each.other_queues) - {task.queue},
         stand_ins=frozenset(text for each in tasks for text in (*each.stand_ins, *_forwarded_to(each))),

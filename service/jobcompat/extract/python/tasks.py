@@ -50,6 +50,9 @@ class Task:
     schedules: list[str] = field(default_factory=list)
     schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False
+    runs_inline: bool = False
+    has_stored_schedule: bool = False
+    only_named_queues: bool = False
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
 

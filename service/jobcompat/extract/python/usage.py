@@ -47,7 +47,8 @@ class Usage(Dataflow):
     enqueues: ClassVar[dict[str, EnqueueForm]] = {}
     special: ClassVar[tuple[str, ...]] = ()  # Other methods that enqueue, for `task_method` to read.
     telling: ClassVar[tuple[str, ...]] = ()  # On an unknown object, these may enqueue any task.
-    idle: ClassVar[tuple[str, ...]] = ()  # They run the function on the spot, or concern a job that exists.
+    local: ClassVar[tuple[str, ...]] = ()  # They run the function on the spot.
+    idle: ClassVar[tuple[str, ...]] = ()  # They enqueue nothing either, as those about a job that exists.
     signature_methods: ClassVar[tuple[str, ...]] = ()  # For `signature_method` to read.
     contents: ClassVar[tuple[str, ...]] = ("args", "kwargs")  # Through these a signature can be changed.
     immutable: ClassVar[str | None] = None  # The keyword that makes a signature immutable.
@@ -98,7 +99,10 @@ class Usage(Dataflow):
 
     def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
         """Calling a task runs it on the spot, and to subclass one sends nothing."""
-        return ref.kind == "task" and (call_of(node) is not None or isinstance(parent(node), ast.ClassDef))
+        if ref.kind == "task" and call_of(node):
+            self.log.run_inline(ref, node)
+            return True
+        return ref.kind == "task" and isinstance(parent(node), ast.ClassDef)
 
     def _attribute_read(self, node: ast.Attribute, ref: TaskRef) -> bool:
         name = node.attr
@@ -108,6 +112,8 @@ class Usage(Dataflow):
             self.follow(node, replace(ref, method=name))
         elif self.is_enqueuing(name):
             self.follow(node, replace(ref, kind=ref.kind if ref.is_signature else "task", method=name))
+        elif name in self.local and call_of(node):
+            self.log.run_inline(ref, node)
         elif call := call_of(node):
             if name in _ALIASES and not ref.is_signature:
                 self.log.send(ref.unsure, spread(call), call)

@@ -98,7 +98,7 @@ class CallSchema(Schema):
             shared = {p.name: p for p in second.parameters if p.name in first.names}
             added = [p for p in second.parameters if p.name not in first.python.parameters]
             parameters = [
-                _optional(p) if p.name not in shared or shared[p.name].default is not UNSET else p
+                p.optional if p.name not in shared or shared[p.name].default is not UNSET else p
                 for p in (*first.parameters, *added)
             ]
             parameters = [replace(parameter, uses=UNSET, passed=()) for parameter in parameters]
@@ -148,8 +148,3 @@ def _picked(place: _Place, values: list[Json]) -> Json:
     if isinstance(place, tuple):
         return [values[index] for index in place]
     return {name: values[index] for name, index in place.items()}
-
-
-def _optional(parameter: Parameter) -> Parameter:
-    is_optional = parameter.is_variadic or parameter.default is not UNSET
-    return parameter if is_optional else replace(parameter, default=None)

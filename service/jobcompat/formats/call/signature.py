@@ -38,6 +38,15 @@ class Parameter(_Part, frozen=True):
         return self.kind.startswith("var-")
 
     @property
+    def optional(self) -> "Parameter":
+        """With None for a default, where it has none."""
+        return (
+            self
+            if self.is_variadic or self.default is not UNSET
+            else msgspec.structs.replace(self, default=None)
+        )
+
+    @property
     def python(self) -> inspect.Parameter:
         kind = getattr(inspect.Parameter, self.kind.upper().replace("-", "_"))
         default = inspect.Parameter.empty if self.default is UNSET else self.default

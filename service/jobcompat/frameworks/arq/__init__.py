@@ -2,4 +2,10 @@
 
 from jobcompat.frameworks.base import Framework
 
-FRAMEWORK = Framework("arq", "arq")
+FRAMEWORK = Framework(
+    "arq",
+    "arq",
+    on_error="arq marks such a job as failed, and does not retry it.",
+    on_unknown_id="An arq worker fails a job whose function it does not know.",
+    pinning="`func(…, name={id})` in the worker's `functions`",
+)

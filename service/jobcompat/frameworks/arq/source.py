@@ -92,6 +92,7 @@ class Source(PythonFramework):
         packages=("arq",), exports=("arq.func", "arq.cron", "arq.Worker", "arq.run_worker")
     )
     usage = ArqUsage
+    only_named_queues = True
     options: ClassVar = {"name": "name"}
 
     @cached_property

@@ -27,7 +27,6 @@ from jobcompat.frameworks.celery.serializers import name_of
 from jobcompat.values import MISSING, Json
 
 SIGNATURES = ("celery.signature", "celery.subtask", "celery.Signature", "celery.maybe_signature")
-_LOCAL = ("apply", "run", "__wrapped__")
 _HOOKS = ("on_failure", "on_success", "on_retry", "after_return", "before_start")
 _RUNNING = ("update_state", "AsyncResult", "send_event", "add_to_chord", "push_request", "pop_request")
 
@@ -42,7 +41,8 @@ class Canvas(Usage):
     }
     special = ("map", "starmap", "chunks", "retry", "signature_from_request")
     telling = ("delay", "delay_on_commit", "apply_async", "apply_async_on_commit")
-    idle = (*_LOCAL, *_HOOKS, *_RUNNING, "replace", "get_logger", "freeze")
+    local = ("apply", "run", "__wrapped__")
+    idle = (*_HOOKS, *_RUNNING, "replace", "get_logger", "freeze")
     signature_methods = ("run", "set", "clone", "on_error", "link", "link_error", "copy", "replace")
     contents = ("args", "kwargs", "tasks")
     immutable = "immutable"
@@ -60,7 +60,9 @@ class Canvas(Usage):
         if call := call_of(node):
             if ref.kind == "class":
                 self.follow(call, replace(ref, kind="task"))
-            elif ref.kind != "task":
+            elif ref.kind == "task":
+                self.log.run_inline(ref, call)
+            else:
                 # A single signature would run on the spot, but a chain or a group is sent.
                 self.log.send(ref, _merged(ref, spread(call) if ref.kind == "signature" else [NOTHING]), call)
         elif ref.kind != "task" and isinstance(above, ast.UnaryOp) and isinstance(above.op, ast.Invert):
@@ -158,9 +160,7 @@ class Canvas(Usage):
 
     def _periodic(self, call: ast.Call, ref: TaskRef) -> None:
         stated = configured(named) if (named := argument(call, 4, "name")) else None
-        for task in ref.tasks:
-            task.schedules.append(stated if isinstance(stated, str) else task.id)
-        self.log.send(ref, _merged(ref, packed(call, (2, "args"), (3, "kwargs"))), call)
+        self.log.schedule(ref, _merged(ref, packed(call, (2, "args"), (3, "kwargs"))), call, stated)
 
     def fed(self, ref: TaskRef, result: Json) -> Forms:
         return _merged(ref, [Arguments((result,))])

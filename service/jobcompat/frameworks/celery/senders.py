@@ -97,8 +97,7 @@ class CeleryUsage(Canvas):
                 ref = replace(ref.unsure, tasks=tasks)
             # A row that is made without arguments may get them before it is saved.
             self.log.send(ref if fields.keys() & {"args", "kwargs"} else ref.unsure, forms, call)
-            if not ref.is_guess:
-                self.log.doubt(ref, call, "has a schedule in the database, where its arguments may be edited")
+            self._outlasts(ref, call, "has a schedule in the database, where its arguments may be edited")
 
         self.senders.by_id(fields["task"], call, act)
 
@@ -107,10 +106,15 @@ class CeleryUsage(Canvas):
 
         def act(ref: TaskRef) -> None:
             self.log.send(ref, packed(call, (3, "args"), (4, "kwargs")), call)
-            if not ref.is_guess:
-                self.log.doubt(ref, call, "has an entry in RedBeat, which outlasts the code that saved it")
+            self._outlasts(ref, call, "has an entry in RedBeat, which outlasts the code that saved it")
 
         self.senders.by_id(argument(call, 1, "task"), call, act)
+
+    def _outlasts(self, ref: TaskRef, call: ast.Call, how: str) -> None:
+        if not ref.is_guess:
+            self.log.doubt(ref, call, how)
+            for task in ref.tasks:
+                task.has_stored_schedule = True
 
     def _schedule(self, entry: ast.Dict | ast.Call) -> None:
         forms = entries(entry)
@@ -127,10 +131,7 @@ class CeleryUsage(Canvas):
         def act(ref: TaskRef) -> None:
             for nodes, is_open in forms:
                 args, kwargs = by_position(nodes.get("args")), by_name(nodes.get("kwargs"))
-                self.log.send(ref, joined(args, kwargs, [ANYTHING if is_open else NOTHING]), entry)
-            if not ref.is_guess:
-                for task in ref.tasks:
-                    task.schedules.append(label if isinstance(label, str) else task.id)
+                self.log.schedule(ref, joined(args, kwargs, [ANYTHING if is_open else NOTHING]), entry, label)
 
         self.senders.by_id(forms[-1].nodes["task"], entry, act)
 

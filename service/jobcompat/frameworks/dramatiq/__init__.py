@@ -3,4 +3,11 @@
 from jobcompat.frameworks.base import Framework
 
 DEFAULT_QUEUE = "default"
-FRAMEWORK = Framework("dramatiq", "Dramatiq", default_queue=DEFAULT_QUEUE)
+FRAMEWORK = Framework(
+    "dramatiq",
+    "Dramatiq",
+    default_queue=DEFAULT_QUEUE,
+    on_error="Dramatiq retries such a job, and in the end moves it to the dead letters.",
+    on_unknown_id="A Dramatiq worker moves a job whose actor it does not know to the dead letters.",
+    pinning="`actor_name={id}` in its decorator",
+)

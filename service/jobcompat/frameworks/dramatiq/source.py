@@ -43,7 +43,8 @@ class DramatiqUsage(Usage):
         "message_with_options": EnqueueForm(is_packed=True, is_partial=True),
     }
     telling = ("send_with_options", "message_with_options")
-    idle = ("fn", "perform", "__wrapped__", "get_result", "get_results", "wait", "add_completion_callback")
+    local = ("fn", "perform", "__wrapped__")
+    idle = ("get_result", "get_results", "wait", "add_completion_callback")
     signature_methods = ("run", "copy")
     immutable = "pipe_ignore"
     chains = ("dramatiq.pipeline",)
@@ -96,6 +97,7 @@ class Source(PythonFramework):
     )
     usage = DramatiqUsage
     decorators = ("actor",)
+    only_named_queues = True
     options: ClassVar = {"actor_name": "name", "queue_name": "queue"}
     options.update({word: word for word in ("periodic", "pipe_ignore")})
 

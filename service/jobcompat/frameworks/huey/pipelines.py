@@ -36,7 +36,8 @@ class HueyUsage(Usage):
         "schedule": EnqueueForm(is_packed=True),
     }
     special = ("map",)
-    idle = ("call_local", "func", "revoke", "restore", "is_revoked")
+    local = ("call_local", "func")
+    idle = ("revoke", "restore", "is_revoked")
     signature_methods = ("then", "error")
     contents = ("args", "kwargs", "data")
     groups = ("huey.group", "huey.chord")

@@ -66,6 +66,7 @@ class Source(PythonFramework):
     )
     usage = HueyUsage
     decorators = _DECORATORS
+    only_named_queues = True
     options: ClassVar = {word: word for word in ("name", "queue", "context", "as_argument")}
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Row, Select, bindparam, exists, select
 
+from jobcompat.checks.history.hotfix import runs_without
 from jobcompat.checks.history.records import World
 from jobcompat.checks.history.registration import Registration, Step
 from jobcompat.checks.rules.queues import queues_read
@@ -60,9 +61,11 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
     steps: list[Step] = []
     if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in returning)]:
         world = await load_world(tx.db, app, touched, worker_apps(release))
+        if whole and any(_may_have_a_new_queue(world, contract) for contract in changed):
+            world = await load_world(tx.db, app, None, worker_apps(release))
         others = [] if whole else await _others(tx, world, changed)
         queues = queues_read([*release.jobs, *others])
-        registration = Registration(world, release.acknowledge, tx.by, tx.now, queues)
+        registration = Registration(world, release.acknowledge, tx.by, tx.now, queues, whole and bool(heads))
         steps = registration.steps(changed, absent)
         for head in returning:
             job = world.jobs[head.name]
@@ -76,15 +79,25 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
     return Draft(placed, steps, in_order, is_repeat=bool(repeated), is_new=is_new, revives=revives)
 
 
+def _may_have_a_new_queue(world: World, contract: Contract) -> bool:
+    """Which queues the workers without this job read is shown only by all the other jobs."""
+    job = world.jobs.get(contract.id)
+    return contract.only_named_queues and (job is None or job.is_removed or runs_without(job))
+
+
 async def _others(tx: Transaction, world: World, changed: list[Contract]) -> list[Contract]:
     """The jobs that stay beside a single one. Only a change of queue needs them, so only that loads them."""
     pairs = [(world.jobs[new.id].latest.contract, new) for new in changed if new.id in world.jobs]
-    if all((old.queue, old.other_queues) == (new.queue, new.other_queues) for old, new in pairs):
+    if all(_queues(old) == _queues(new) for old, new in pairs):
         return []
     heads = await _heads(tx, world.app.name, None, None)
     ids = {head.name for head in heads.values()} - {contract.id for contract in changed}
     rest = await load_world(tx.db, world.app.name, sorted(ids), set())
     return [rest.jobs[id].latest.contract for id in ids]
+
+
+def _queues(contract: Contract) -> object:
+    return contract.queue, contract.other_queues, contract.worker_queues
 
 
 async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:

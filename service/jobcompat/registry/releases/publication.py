@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import bindparam, insert, update
 from sqlalchemy.dialects.postgresql import insert as upsert
 
+from jobcompat.checks.change import Waivers
 from jobcompat.checks.history.records import OPEN
 from jobcompat.checks.history.registration import Step
-from jobcompat.checks.report import JobReport
+from jobcompat.checks.report import Finding, JobReport
 from jobcompat.messages import Release
 from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
@@ -95,7 +96,8 @@ async def _acknowledge(
     tx: Transaction, app: str, ids: list[int], steps: Sequence[Step], reports: Mapping[str, JobReport]
 ) -> None:
     """Keep the acknowledgements that this registration gave and used, for the versions before it."""
-    rows, entries = [], []
+    rows: list[dict[str, object]] = []
+    entries = []
     for id, step in zip(ids, steps, strict=True):
         change = step.change
         ages = [party.age for party in change.writers + change.readers + change.history]
@@ -103,7 +105,8 @@ async def _acknowledge(
         upto = max((age for age in ages if age != OPEN), default=0)
         others = sorted({party.other_app for party in change.writers + change.readers if party.other_app})
         for finding in reports[change.id].findings:
-            if finding.acknowledged and change.waivers[finding.key][0].is_new:
+            keys = _newly_accepted(finding, change.waivers)
+            if finding.acknowledged and keys:
                 said = {
                     "reason": finding.acknowledged.reason,
                     "key": finding.key,
@@ -112,7 +115,17 @@ async def _acknowledge(
                     "message": finding.message.replace("\0", ""),
                 }
                 entries.append({"job": change.id, **said})
-                rows.append({"job_id": id, "upto": upto, "other_apps": others, **said, **tx.stamp})
+                row = {"job_id": id, "upto": upto, "other_apps": others, **said, **tx.stamp}
+                rows += (row | {"key": key, "reason": reason} for key, reason in keys.items())
     if rows:
         await tx.db.execute(insert(acknowledgements), rows)
         await tx.audit("acknowledged", app, *entries)
+
+
+def _newly_accepted(finding: Finding, waivers: Waivers) -> dict[str, str]:
+    """The reason for each key. A gate may see only some parts of a finding, so each is kept by itself."""
+    keys = finding.key, *(finding.parts or ())
+    given = {
+        key: waivers[key][0].acknowledged.reason for key in keys if key in waivers and waivers[key][0].is_new
+    }
+    return dict.fromkeys(keys, given[finding.key]) if finding.key in given else given

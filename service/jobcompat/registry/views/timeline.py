@@ -80,7 +80,12 @@ async def timeline(tx: Transaction, family: Family, where: str, after: str | Non
         return Lane(role, spans[-_MOST_SPANS:], why=None, until=None, retired=retirement)
 
     tracks = [
-        Track(v.number, stored[v.age].label, stored[v.age].created_at, [lane(v, role) for role in _roles(v)])
+        Track(
+            v.number,
+            stored[v.age].label,
+            stored[v.age].created_at,
+            [lane(v, role) for role in _roles(family.job, v)],
+        )
         for v in page.items
     ]
     return Timeline(where, tx.now, Page(tracks, page.next))
@@ -94,8 +99,8 @@ def _counts(family: Family, role: Role, where: str, now: datetime) -> Iterable[C
     return counted(job, role, job.app.environment(where), now, ahead=where in guarded)
 
 
-def _roles(version: Version) -> list[Role]:
-    has = {"workers": not version.contract.worker_app, "payloads": version.contract.enqueues}
+def _roles(job: Job, version: Version) -> list[Role]:
+    has = {"workers": not version.contract.worker_app, "payloads": job.is_enqueued_by(version)}
     return [role for role in ROLES if has[role]]
 
 

@@ -15,6 +15,7 @@ from jobcompat.cli.releases import load_release, previous_release
 from jobcompat.cli.terminal import complain, escaped, say
 from jobcompat.contracts.model import Rollout
 from jobcompat.errors import NotFound
+from jobcompat.loading.policy import policy_of
 from jobcompat.loading.unread_jobs import plan_with
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("path", type=options.ContractsPath())
 @options.against_option()
-@options.rollout_option
+@options.policy_options
 @options.registry_options(required=False)
 @click.option(
     "--output", type=options.ContractsPath(), metavar="DIR", help="Write each release's contracts below this."
@@ -34,7 +35,8 @@ if TYPE_CHECKING:
 def plan(
     path: File,
     against: str | None,
-    rollout: Rollout,
+    rollout: Rollout | None,
+    retention: str | None,
     url: str | None,
     app: str | None,
     token: str | None,
@@ -61,7 +63,9 @@ def plan(
         from jobcompat.loading import comparison
 
         with previous_release(against, path, wanted) as previous:
-            found, acknowledge, warnings = comparison.plan(previous.loaded, wanted, rollout, given)
+            found, acknowledge, warnings = comparison.plan(
+                previous, wanted, policy_of(path, rollout, retention), given
+            )
         for warning in warnings:
             complain("warning", warning)
         if previous.note:

@@ -164,7 +164,7 @@ def _from_files(against: Sequence[str], path: File | None, new: Loaded | None) -
         lacks_path = place.startswith("git:") and place.count(":") < 2
         if not place or (lacks_path and not path):
             raise click.UsageError("--against takes a path, git:REF:PATH or, with --next, git:REF.")
-        with previous_release(place, path or File(), new or Loaded()) as (old, _):
+        with previous_release(place, path or File(), new or Loaded()) as (old, _, _):
             senders += [Sender(contract.id, place, contract) for contract in _valid(old).contracts]
     return senders
 

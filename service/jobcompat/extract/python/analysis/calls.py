@@ -11,6 +11,7 @@ from jobcompat.extract.python.analysis.names import last_word, only, outside, re
 from jobcompat.extract.python.analysis.project import (
     Function,
     enclosing,
+    module_of,
     opened,
     parent,
     placed,
@@ -145,6 +146,7 @@ def at_each_call(function: Function, read: Callable[[ast.Call], T]) -> list[T]:
     uses = [calls_of(use) for use in references(function)] if is_plain else []
     found = []
     if all(uses):
+        module_of(function).project.footprint.called.update([function.name] if uses else ())
         for call in chain(*uses):
             with running(function, passed(function, call)):
                 found.append(read(call))

@@ -25,7 +25,9 @@ def subclasses(project: Project, word: str, is_base: Callable[[ast.ClassDef], bo
 
 
 def own_classes(cls: ast.ClassDef) -> list[ast.ClassDef]:
-    return [each for each in lineage(cls) if isinstance(each, ast.ClassDef)]
+    found = [each for each in lineage(cls) if isinstance(each, ast.ClassDef)]
+    module_of(cls).project.footprint.defined.update(each.name for each in found)
+    return found
 
 
 def method(cls: ast.ClassDef, name: str) -> Function | None:

@@ -11,8 +11,8 @@ from pathlib import Path as File
 from typing import NamedTuple, TypeVar
 
 from jobcompat.contracts.sources import Location, Tree
-from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.model import Footprint, Unparsable
 from jobcompat.extract.python.analysis.syntax import parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -60,6 +60,7 @@ class Project:
     ) -> None:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
         self.modules = [Module(self, file, names[file][0], text) for file, text in texts.items()]
+        self.footprint = Footprint()
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         self._by_word: dict[str, list[Module]] = defaultdict(list)
         for module in self.modules:
@@ -192,7 +193,7 @@ class Module:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             where = self.project.tree.location(self.file, getattr(error, "lineno", None) or 1)
             cause = error.msg if isinstance(error, SyntaxError) else str(error) or "it nests too deeply"
-            raise InvalidInput(
+            raise Unparsable(
                 f"{where}: this does not parse as Python: {cause}. "
                 "If it is no part of the app, list it under `exclude` in [tool.jobcompat]"
             ) from None
@@ -242,6 +243,15 @@ def qualified_name(definition: Function | ast.ClassDef) -> str:
     """Its `__qualname__`."""
     outers = (f"{o.name}.<locals>" if isinstance(o, Function) else o.name for o in enclosing(definition))
     return ".".join([*reversed(list(outers)), definition.name])
+
+
+def code_of(node: ast.AST) -> str:
+    """Its lines as one. Of a function or a class, those before its body."""
+    first = getattr(node, "lineno", 1)
+    last = node.body[0].lineno - 1 if isinstance(node, _DEFINITIONS) else getattr(node, "end_lineno", None)
+    lines = module_of(node).text.split("\n")[first - 1 : max(last or first, first)]
+    code = " ".join(line.strip() for line in lines if not line.lstrip().startswith("#"))
+    return re.sub(r"(?<=[(\[{]) |,? (?=[)\]}])", "", code).strip() if len(lines) > 1 else code
 
 
 def location(node: ast.AST) -> Location:

@@ -18,12 +18,14 @@ from jobcompat.extract.python.analysis.names import (
     Value,
     last_word,
     only,
+    origins,
     outside,
     values,
 )
 from jobcompat.extract.python.analysis.project import (
     Function,
     enclosing,
+    module_of,
     opened,
     parent,
     placed,
@@ -71,6 +73,7 @@ def _options(node: ast.AST, seen: Seen) -> Options:
         return [{}]
     if isinstance(node, ast.List) and not node.elts and seen:
         return [EMPTY_LIST]
+    _note_its_definition(node)
     if fixed := _constant(node):
         return [fixed | _pickled(node.value) if isinstance(node, ast.Attribute) else fixed]
     seen |= {node}
@@ -82,6 +85,15 @@ def _options(node: ast.AST, seen: Seen) -> Options:
     # Any statement may change a variable that several functions share.
     found = [each for value in values(node) for each in _made(value, seen)]
     return found if changes(node) == ([], False) else [merged([each, {}]) for each in found]
+
+
+def _note_its_definition(node: ast.AST) -> None:
+    named = node.func if isinstance(node, ast.Call) else node
+    for origin in (each for each in origins(named) if isinstance(each, ast.AST)):
+        if isinstance(scope_of(origin).node, ast.Module | ast.ClassDef):
+            module_of(origin).project.footprint.defined.add(
+                getattr(origin, "name", None) or last_word(origin)
+            )
 
 
 def _local(use: ast.Name, seen: Seen) -> Options | None:

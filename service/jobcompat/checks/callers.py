@@ -1,0 +1,31 @@
+"""Whether a job is enqueued though no call is in sight, and whether its loss would matter."""
+
+from collections.abc import Iterable
+
+from jobcompat.contracts.model import Contract
+
+
+def has_lost_its_callers(contract: Contract, earlier: Iterable[Contract]) -> bool:
+    """A task that never had a caller in sight has one elsewhere. One whose callers have gone has none."""
+    if contract.callers != "none" or contract.schedule_store == "database":
+        return False
+    kinds = {each.callers for each in earlier if has_caller(each)}
+    return bool(kinds) and "stored-schedule" not in kinds
+
+
+def has_caller(contract: Contract) -> bool:
+    """Whether its release shows who calls it."""
+    if contract.callers or not (sent := contract.input):
+        return contract.callers in ("inline", "schedule", "stored-schedule")
+    return not sent.assumed or (sent.format == "call" and bool(sent.schema.get("calls")))
+
+
+def ends_with_its_source(contract: Contract) -> bool:
+    """Whether only a recurring schedule sends it, which goes when the source that states it does."""
+    return contract.callers == "schedule" and contract.schedule_store != "database"
+
+
+def may_be_rolled_back(contract: Contract) -> bool:
+    """Whether workers without the job can take over from those of its release at any time."""
+    is_idle = contract.callers == "none" and contract.schedule_store != "database"
+    return is_idle or ends_with_its_source(contract)

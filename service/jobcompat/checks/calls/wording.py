@@ -1,0 +1,76 @@
+"""A problem between two functions, for someone who wrote a task and no contract."""
+
+from dataclasses import replace
+
+from jobcompat.checks.calls.bridge import steps_between
+from jobcompat.checks.change import Party
+from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
+from jobcompat.formats.call.signature import Signature, parse
+from jobcompat.values import MISSING, get
+
+_MEND = "Mend the call or the function, so that they fit."
+_NEW_PARAMETER = (
+    "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "
+    "later."
+)
+_BY_CODE = {
+    "INTENT_CHANGED": _NEW_PARAMETER,
+    "FIELD_REMOVED": "Stop passing it first, and keep it in the task until those jobs have drained.",
+    "FIELD_IGNORED": "If the job is wrong without it, release the task first, and pass it one release later.",
+}
+
+
+def in_their_words(problem: Problem, writer: Party, reader: Party) -> Problem:
+    """Its key stays as it is."""
+    sent, contract = writer.contract.input, reader.contract
+    if not (
+        sent and sent.format == "call" and contract.is_from_source and contract.reads[0].format == "call"
+    ):
+        return problem
+    written, read = parse(sent.schema), parse(contract.reads[0].schema)
+    if problem.rule == PAYLOAD_REJECTED and (fault := _binding_fault(problem, written, read)):
+        older, newer = (written, read) if writer.age < reader.age else (read, written)
+        help = _MEND if writer.age == reader.age else steps_between(contract.name, older, newer)
+        return replace(problem, detail=fault, help=help, refused_by=contract.name)
+    detail = problem.detail.replace(named(problem.path), _place(problem, written, read))
+    return replace(problem, detail=detail, help=_help(problem, writer, reader))
+
+
+def _binding_fault(problem: Problem, written: Signature, read: Signature) -> str | None:
+    match problem.keyword, problem.path:
+        case "parameters", ("args",):
+            extra = [each for each in written.positional if each.name not in read.names]
+            return f"has no parameter `{extra[-1].name}`" if extra else "takes fewer arguments by position"
+        case "additionalProperties", ("kwargs", str(name)):
+            return f"has no parameter `{name}`"
+        case "parameters", ("kwargs", str(name)) if get(problem.witness, problem.path) is MISSING:
+            return f"does not get `{name}`"
+        case "parameters", ("kwargs", str(name)):
+            return f"gets `{name}` both by position and by name"
+    return None
+
+
+def _place(problem: Problem, written: Signature, read: Signature) -> str:
+    """By the parameter's name, where both functions agree on that."""
+    if len(problem.path) < 2:
+        return named(problem.path)
+    _, argument, *within = problem.path
+    names = {
+        each.name for side in (written, read) if (each := side.taking(argument)) and not each.is_variadic
+    }
+    if isinstance(argument, str) or len(names) == 1:
+        return named((argument if isinstance(argument, str) else names.pop(), *within))
+    return f"argument {argument + 1}" + (f", at {named(tuple(within))}" if within else "")
+
+
+def _help(problem: Problem, writer: Party, reader: Party) -> str | None:
+    if problem.keyword == "default":
+        return "Have every call pass it first. Change the default once the jobs without it have drained."
+    if callable(problem.help):
+        if writer.age == reader.age:
+            return _MEND
+        return (
+            "Have the task take both the old and the new values first. Callers can switch one release later."
+        )
+    return problem.help or _BY_CODE.get(problem.rule.code)

@@ -1,0 +1,31 @@
+"""The workers in an environment that do not know a job."""
+
+from jobcompat.checks.history.environment import Environment
+from jobcompat.checks.history.records import Job, World
+from jobcompat.checks.rules.queues import waits_for_new_workers
+from jobcompat.contracts.model import Contract
+
+
+def strangers_in(environment: Environment, job: Job | None) -> dict[str, list[int]]:
+    """By pool, the releases that its workers are recorded to be of."""
+
+    def lacks_it(release: int) -> bool:
+        version = job and job.at(release)
+        if not version or version.contract.worker_app:
+            return True
+        # A release that sends what its own workers do not load has that fault already.
+        return version.contract.lacks_workers and not version.contract.is_sent
+
+    pools = {
+        pool: list(filter(lacks_it, releases)) for pool, releases in environment.pools["workers"].items()
+    }
+    return {pool: releases for pool, releases in pools.items() if releases}
+
+
+def leave_it_queued(world: World, releases: set[int], new: Contract) -> bool:
+    """Whether the workers of these releases never get its jobs. `world` must have all of the app's."""
+
+    def contracts(release: int) -> list[Contract]:
+        return [version.contract for job in world.jobs.values() if (version := job.at(release))]
+
+    return new.only_named_queues and all(waits_for_new_workers(new, contracts(each)) for each in releases)

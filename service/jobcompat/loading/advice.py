@@ -1,0 +1,102 @@
+"""What only the side with the source can add to a report: the framework's ways, and the lines concerned."""
+
+import json
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from jobcompat.checks.report import Finding, JobReport, Report
+from jobcompat.contracts.files import Loaded
+from jobcompat.contracts.model import Contract
+from jobcompat.contracts.sources import Location
+from jobcompat.frameworks import FRAMEWORKS
+from jobcompat.frameworks.base import Framework
+from jobcompat.loading.release import Extracted
+
+if TYPE_CHECKING:
+    from jobcompat.extract.model import Definition, EnqueueSite
+
+_MOST_CALLS = 3
+_FROM_A_TASK = (
+    "A task makes this call, so new workers send it as soon as they start: that is safe only if the old ones "
+    "have stopped by then."
+)
+
+
+class Excerpt(NamedTuple):
+    location: Location
+    code: str
+
+
+def advised(report: Report, new: Loaded, old: Loaded | None = None) -> Report:
+    contracts = {job.id: job for job in (*(old.contracts if old else ()), *new.contracts)}
+
+    def job_with_advice(job: JobReport) -> JobReport:
+        framework = _framework(contracts[job.id]) if job.id in contracts else None
+        if framework is None:
+            return job
+        return replace(
+            job, findings=tuple(_advised(each, framework, _definition(new, job.id)) for each in job.findings)
+        )
+
+    return replace(report, jobs=tuple(map(job_with_advice, report.jobs)), unread=new.unread or UNSET)
+
+
+def excerpts(job: str, finding: Finding, new: Loaded | None, old: Loaded | None) -> list[Excerpt]:
+    """The task's own line, and then the calls that the finding is about."""
+    now, before = _definition(new, job), _definition(old, finding.previous_id or job)
+    if not (task := now or before):
+        return []
+    calls: list[EnqueueSite] = []
+    if finding.severity != "info" and finding.code != "JOB_ADDED":
+        has_new_jobs = not finding.phases or "rollback" in finding.phases
+        queued = _like_the_witness(before, finding)
+        if has_new_jobs:
+            calls = _like_the_witness(task, finding) or [*task.sites[:1], *queued]
+        else:
+            calls = queued or _like_the_witness(task, finding) or task.sites
+    lines = [Excerpt(task.location, task.header), *(Excerpt(call.location, call.code) for call in calls)]
+    return list({line.location: line for line in lines}.values())[: 1 + _MOST_CALLS]
+
+
+def _advised(finding: Finding, framework: Framework, task: "Definition | None") -> Finding:
+    said = [finding.message]
+    if finding.previous_id is not UNSET:
+        module, _, name = finding.previous_id.rpartition(".")
+        pin = framework.pinning.format(
+            id=json.dumps(finding.previous_id), name=json.dumps(name), module=module
+        )
+        finding = replace(finding, help=f"Keep the id that queued jobs have, with {pin}.")
+    if finding.code == "PAYLOAD_REJECTED":
+        said.append(framework.on_error)
+    elif finding.previous_id or (
+        finding.code in ("JOB_REMOVED", "NO_WORKER_READY") and finding.severity == "error"
+    ):
+        said.append(framework.on_unknown_id)
+    is_excused = finding.severity == "warning" and finding.code in ("PAYLOAD_REJECTED", "NO_WORKER_READY")
+    if is_excused and any(site.is_in_a_task for site in _like_the_witness(task, finding)):
+        said.append(_FROM_A_TASK)
+    return replace(finding, message=" ".join(said))
+
+
+def _framework(contract: Contract) -> Framework | None:
+    """Each serialiser has its framework's name before it."""
+    accepted = (
+        name for shape in contract.reads if shape.format == "call" for name in shape.schema.get("accepts", ())
+    )
+    return FRAMEWORKS.get(next(accepted, "").partition(":")[0])
+
+
+def _definition(release: Loaded | None, job: str) -> "Definition | None":
+    return release.extraction.definitions.get(job) if isinstance(release, Extracted) else None
+
+
+def _like_the_witness(task: "Definition | None", finding: Finding) -> list["EnqueueSite"]:
+    sites, witness = task.sites if task else [], finding.witness
+    if not isinstance(witness, dict) or witness.keys() != {"args", "kwargs"}:
+        return sites
+    form = len(witness["args"]), witness["kwargs"].keys()
+    return [
+        site for site in sites if any((len(call.args), call.kwargs.keys()) == form for call in site.calls)
+    ]

@@ -1,0 +1,54 @@
+"""Which commits may have changed some jobs, told without reading their releases."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path as File
+
+from jobcompat.contracts.files import SUFFIXES, Loaded
+from jobcompat.contracts.model import Contract
+from jobcompat.loading.release import Extracted
+
+_DOCUMENTS = (".yaml", ".yml", ".json", ".avsc", ".proto")
+_WORD = re.compile(r"\w+")
+
+
+class Footprints:
+    """Of `jobs`, which are those of a `release` at `place`."""
+
+    def __init__(self, release: Loaded, place: File, jobs: Collection[Contract]) -> None:
+        self._place = place
+        found = release.extraction if isinstance(release, Extracted) else None
+        self._has_source = found is not None
+        self._has_files = not found or any(
+            job.id not in found.locations or not job.is_from_source for job in jobs
+        )
+        names = "|".join(re.escape(name) for job in jobs for name in (job.id, job.name))
+        self._names = re.compile(rf"(?<!\w)(?:{names})(?!\w)")
+        self._called = found.footprint.called if found else set()
+        self._defined = found.footprint.defined if found else set()
+
+    def may_matter(self, names: list[str]) -> bool:
+        """Whether the release can differ at all where these files do."""
+        # The release may have been elsewhere, and a name with no suffix may be a link's or a submodule's.
+        is_read = self._has_source and any(File(name).suffix in ("", ".py") for name in names)
+        return is_read or self.are_in_files(names) or any(name.endswith("pyproject.toml") for name in names)
+
+    def are_in_files(self, names: list[str]) -> bool:
+        """A contract file's schemas may be anywhere."""
+        endings = _DOCUMENTS if self._has_files else SUFFIXES
+        return any(name.lower().endswith(endings) or File(name) == self._place for name in names)
+
+    def are_in_patch(self, patch: str) -> bool:
+        if self.are_named_in(patch):
+            return True
+        return not (
+            self._called.isdisjoint(_WORD.findall(patch)) and self._defined.isdisjoint(_definitions(patch))
+        )
+
+    def are_named_in(self, patch: str) -> bool:
+        return self._has_source and self._names.search(patch) is not None
+
+
+def _definitions(patch: str) -> list[str]:
+    """The functions and classes in it, and the variables at the top of a module."""
+    return re.findall(r"^.(?:\s*(?:async )?def |\s*class |(?=\w+\s*[:=]))(\w+)", patch, re.MULTILINE)

@@ -1,0 +1,149 @@
+"""Looking back along a branch, for the versions of a job that came before the previous release."""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from itertools import pairwise
+
+from jobcompat.checks.history.commits import LATELY, Earlier, Past, lacks_a_caller, sends_more, takes_away
+from jobcompat.checks.history.settings import duration
+from jobcompat.checks.validation import validate
+from jobcompat.contracts.files import Loaded
+from jobcompat.contracts.model import Contract
+from jobcompat.errors import InvalidInput
+from jobcompat.extract.model import Unparsable
+from jobcompat.loading.branch import Branch
+from jobcompat.loading.footprints import Footprints
+from jobcompat.loading.git import DEEPEN, GitError
+
+# For a last caller beyond `retention`: how many commits are searched at once, and how many releases read.
+_STRIDE = 250
+_MOST_READINGS = 12
+
+
+def look_back(branch: Branch, old: Loaded, new: Sequence[Contract], retention: str, now: datetime) -> Past:
+    """`old` is the release at the branch's tip."""
+    later = {contract.id: contract for contract in new}
+    changed = [job for job in old.contracts if job != later.get(job.id)]
+    losing = [job for job in changed if takes_away(job, later.get(job.id))]
+    gaining = [job for job in changed if job.id in later and sends_more(job, later[job.id])]
+    if not losing and not gaining:
+        return Past(now, retention)
+    search, lifetime = _Search(branch, old), duration(retention)
+    lately = branch.oldest_current_after(now - LATELY)
+    jobs = search.versions(gaining, lately)
+    if losing:
+        since = None if lifetime is None else now - lifetime
+        end = branch.oldest_current_after(since)
+        if since is None or branch.commits[end].at > since:
+            search.need_all(f"the commits within the `retention` of {retention}")
+        end = max(end, lately)
+        jobs |= search.versions(losing, end)
+        for job in losing:
+            jobs[job.id] += search.last_caller(job, jobs[job.id], end)
+    return Past(now, retention, jobs, frozenset(job.id for job in losing), search.unreadable)
+
+
+class _Search:
+    def __init__(self, branch: Branch, tip: Loaded) -> None:
+        self._branch, self._tip = branch, tip
+        self._releases: dict[int, dict[str, Contract] | None] = {0: {job.id: job for job in tip.contracts}}
+        self.unreadable: dict[str, str] = {}
+
+    def versions(self, jobs: Collection[Contract], end: int) -> dict[str, list[Earlier]]:
+        """Those of the commits up to that index.
+
+        A release is read on both sides of each commit that touches the jobs, and at the end. Where two
+        neighbours differ all the same, the commits between them are halved until the change is found.
+        """
+        if not jobs or not end:
+            return {job.id: [] for job in jobs}
+        prints = Footprints(self._tip, self._branch.place, jobs)
+        files, patches = self._branch.files_changed(end), self._branch.definitions_changed(end)
+        # The newest commit of each run that has one and the same release.
+        runs = [0, *(index + 1 for index in sorted(files) if prints.may_matter(files[index]))]
+        marks = {0, len(runs) - 1}
+        for number, index in enumerate(runs[1:], 1):
+            if prints.are_in_files(files[index - 1]) or prints.are_in_patch(patches.get(index - 1, "")):
+                marks |= {number - 1, number}
+
+        def state(number: int) -> object:
+            release = self._release(runs[number])
+            return release and [release.get(job.id) for job in jobs]
+
+        while halves := _halves(sorted(marks), state):
+            marks |= halves
+        return {job.id: self._changes(job, [runs[number] for number in sorted(marks)]) for job in jobs}
+
+    def last_caller(self, job: Contract, known: list[Earlier], start: int) -> list[Earlier]:
+        """From that index on, the versions up to one that shows who calls the job, if it has had any."""
+        found, readings = list(known), 0
+        prints, last = Footprints(self._tip, self._branch.place, [job]), len(self._branch.commits) - 1
+
+        def is_open() -> bool:
+            is_older = not found or found[-1].contract is not None
+            return is_older and lacks_a_caller(job, [each.contract for each in found if each.contract])
+
+        for first in range(start, last, _STRIDE):
+            if not is_open():
+                break
+            end = min(first + _STRIDE, last)
+            files, patches = (
+                self._branch.files_changed(end, first),
+                self._branch.definitions_changed(end, first),
+            )
+            for index in sorted(files):
+                if is_open() and (
+                    prints.are_in_files(files[index]) or prints.are_named_in(patches.get(index, ""))
+                ):
+                    if (readings := readings + 1) > _MOST_READINGS:
+                        return found[len(known) :]
+                    found += self._changes(job, [index + 1], since=found[-1].contract if found else job)
+        if is_open():
+            self.need_all(f"the last caller of `{job.id}`")
+        return found[len(known) :]
+
+    def need_all(self, what: str) -> None:
+        """Call this where the branch has come to its end."""
+        if self._branch.repository.is_shallow:
+            raise GitError(
+                f"this change takes something from workers, and git does not have {what}. {DEEPEN}"
+            )
+
+    def _changes(self, job: Contract, indexes: list[int], since: Contract | None = None) -> list[Earlier]:
+        latest: Contract | None = since or job
+        found, commits = [], self._branch.commits
+        for index in indexes:
+            release = self._release(index)
+            if release is not None and release.get(job.id) != latest:
+                latest, successor = release.get(job.id), commits[index - 1]
+                if self._is_valid(latest):
+                    found.append(Earlier(latest, commits[index].short, successor.short, successor.at))
+        return found
+
+    @staticmethod
+    def _is_valid(contract: Contract | None) -> bool:
+        """No release can have had a schema that does not load."""
+        try:
+            if contract:
+                validate(contract, is_new=False)
+        except InvalidInput:
+            return False
+        return True
+
+    def _release(self, index: int) -> dict[str, Contract] | None:
+        if index not in self._releases:
+            try:
+                self._releases[index] = {job.id: job for job in self._branch.release(index).contracts}
+            except InvalidInput as error:
+                self._releases[index] = None
+                if not isinstance(error, Unparsable):
+                    self.unreadable[self._branch.commits[index].short] = str(error)
+        return self._releases[index]
+
+
+def _halves(marks: list[int], state: Callable[[int], object]) -> set[int]:
+    return {
+        (first + last) // 2
+        for first, last in pairwise(marks)
+        if last > first + 1 and state(first) != state(last)
+    }
