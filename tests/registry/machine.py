@@ -30,6 +30,7 @@ class Machine:
         self.workers_first = random.random() < 0.4
         self.expires = random.random() < 0.8
         self.held = {}  # (environment, app, pool): the build whose producers wait for its workers
+        self.unrecorded = []
         self.counts, self.log = Counter(), []
 
     async def begin(self):
@@ -51,6 +52,7 @@ class Machine:
                     environment, self.random.choice(self.builds[WORKERS_APP]), "both", "default"
                 )
             elif state == "unrecorded":
+                self.unrecorded.append(environment)
                 for role in ROLES["both"]:
                     environment.pools[WORKERS_APP, "default", role] = [self.latest()]
                 self.happened("runs unrecorded", environment.name)
@@ -58,6 +60,8 @@ class Machine:
     async def step(self):
         weights = {
             self.change: 4,
+            self.change_a_task: 3,
+            self.hotfix: 1,
             self.change_the_producer: 1,
             self.roll_out: 12,
             self.end_a_rollout: 5,
@@ -96,6 +100,21 @@ class Machine:
                 edits += [None] * 2
             jobs[job] = self.random.choice(edits) or (code if job == "charge" else None)
         await self.register(WORKERS_APP, {job: code for job, code in jobs.items() if code})
+
+    async def change_a_task(self):
+        """As people do in source: a task comes with or without its callers, loses them, and goes."""
+        jobs, shape = dict(self.latest().jobs), self.random.choice([SHAPES[0]] * 3 + SHAPES)
+        job = self.random.choice(["task", "task", "export"])
+        called = Code(shape, (shape,), kind="own_queue" if job == "export" else None)
+        edits = [called, Code(None, (shape,), kind="idle"), Code(shape, (shape,), kind="periodic"), None]
+        jobs[job] = self.random.choice(edits[:2] + edits[3:] if job == "export" else edits)
+        await self.register(WORKERS_APP, {job: code for job, code in jobs.items() if code})
+
+    async def hotfix(self):
+        """What runs is released again. No version that has not started may stand in its way."""
+        if running := self.environments[0].running("worker", WORKERS_APP):
+            is_recorded = self.environments[0] not in self.unrecorded
+            await self.register(WORKERS_APP, running[-1].jobs, is_hotfix=is_recorded)
 
     async def change_the_producer(self):
         job = self.random.choice(["charge", "charge", "mail"])
@@ -186,7 +205,7 @@ class Machine:
         await config.configure(self.store, self.prefix + app, None, settings)
         self.happened("configured", app, settings)
 
-    async def register(self, app, jobs):
+    async def register(self, app, jobs, is_hotfix=False):
         label = f"{app}-{len(self.builds[app])}"
         body = {"release": label, "jobs": [self.contract(job, code) for job, code in jobs.items()]}
         answer = await registration.register_release(self.store, self.prefix + app, convert(body, Release))
@@ -195,6 +214,10 @@ class Machine:
             answer = await registration.register_release(
                 self.store, self.prefix + app, convert(body, Release)
             )
+        if is_hotfix:
+            reasons = {count.reason.kind for f in blocking(answer.report) for count in f.still_counts}
+            self.require("on-its-way" not in reasons, "a hotfix is refused", answer.report)
+            self.counts["hotfix"] += answer.report.verdict == "compatible" and jobs != self.latest().jobs
         if accepted := answer.report.verdict == "compatible":
             self.builds[app].append(Build(app, label, jobs, answer.versions))
             if app == PRODUCER_APP and len(self.builds[app]) == 1:
@@ -205,7 +228,12 @@ class Machine:
         contract = {"name": job}
         if code.sends:
             contract["input"] = {"schema": code.sends.schema}
+        if code.kind == "idle":
+            contract |= {"input": {"schema": code.reads[0].schema, "assumed": True}, "callers": "none"}
+        elif code.kind == "periodic":
+            contract["callers"] = "schedule"
         if code.reads:
+            contract |= {"queue": job if job == "export" else "default", "onlyNamedQueues": True}
             contract["reads"] = [{"schema": shape.schema} for shape in code.reads]
         else:
             contract["workerApp"] = self.prefix + WORKERS_APP
@@ -267,6 +295,7 @@ class Machine:
 
     def answered(self, question, yes, report, *details):
         self.counts.update({f.code for f in blocking(report)})
+        self.counts.update({f"{question} {f.severity} {f.code}" for job in report.jobs for f in job.findings})
         refusals = [f.message for f in blocking(report)]
         self.happened(f"{question} {'accepted' if yes else 'refused'}", *details, *refusals)
         return yes
@@ -282,7 +311,7 @@ class Machine:
             self.require(not (harm := list(environment.harm())), *harm)
 
     def require(self, condition, *why):
-        assert condition, "\n".join([*self.log, *why])
+        assert condition, "\n".join(map(str, [*self.log, *why]))
 
 
 def blocking(report):

@@ -22,6 +22,12 @@ def test_a_team_that_obeys_the_gate_harms_no_job_and_can_always_migrate(database
         assert min(counts[f"{question} accepted"], counts[f"{question} refused"]) >= 5, counts
     codes = ["PAYLOAD_REJECTED", "NO_WORKER_READY", "GENERATION_STILL_NEEDED", "JOB_REMOVED"]
     assert all(counts[event] for event in [*codes, "failed rollout", "retired", "producers followed"]), counts
+    early = [
+        f"{step} {severity} NO_WORKER_READY"
+        for step in ("register", "deploy")
+        for severity in ("error", "warning")
+    ]
+    assert all(counts[event] for event in [*early, "hotfix"]), counts
 
 
 async def simulate(url, seeds):

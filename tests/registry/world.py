@@ -37,11 +37,16 @@ def validator(shape):
 
 @dataclass(frozen=True)
 class Code:
-    """One job in one build. With a `generation` it is pinned; with no `reads`, another app runs it."""
+    """One job in one build. With a `generation` it is pinned; with no `reads`, another app runs it.
+
+    The contract of an `idle` one says that it has no caller in sight. A `periodic` one may lose a run to
+    workers without it. One with its `own_queue` is never taken by such workers, and waits.
+    """
 
     sends: Shape | None
     reads: tuple[Shape, ...] = ()
     generation: int | None = None
+    kind: str | None = None
 
 
 @dataclass(eq=False)
@@ -58,6 +63,7 @@ class Sender:
     job: str
     version: int
     generation: int | None
+    kind: str | None
 
 
 class Environment:
@@ -74,7 +80,7 @@ class Environment:
         for build in self.running("producer"):
             for job, code in build.jobs.items():
                 if code.sends:
-                    sender = Sender(build.app, job, build.versions[job], code.generation)
+                    sender = Sender(build.app, job, build.versions[job], code.generation, code.kind)
                     self.queue[sender] = code.sends.payload, now
 
     def expire(self, before):
@@ -93,7 +99,9 @@ class Environment:
         """What goes wrong as the workers take what is queued."""
         for sender, (payload, _) in self.queue.items():
             takers = [build for build in self.running("worker", WORKERS_APP) if can_get(build, sender)]
-            if not takers:
+            if sender.kind in ("periodic", "own_queue"):
+                takers = [build for build in takers if sender.job in build.jobs]
+            elif not takers:
                 yield f"{self.name}: no worker is left for {sender}"
             for build in takers:
                 if sender.job not in build.jobs:
