@@ -15,7 +15,7 @@ from jobcompat.extract.python.type_notes import NULL, hides_notes, is_unknown, n
 from jobcompat.formats.call.outline import NAMES, STAND_IN
 from jobcompat.values import MISSING, Json
 
-__all__ = ["NULL", "Codec", "Types", "schema_of", "union"]
+__all__ = ["NULL", "Codec", "Types", "schema_of", "union", "unquoted"]
 
 
 def _each(names: str, schema: Json) -> dict[str, Json]:
@@ -83,6 +83,18 @@ def schema_of(annotation: ast.expr, codec: Codec) -> Json:
     return schema | {"$defs": types.recursive} if types.recursive and not is_unknown(schema) else schema
 
 
+def unquoted(text: str, where: ast.AST) -> list[ast.expr]:
+    """The annotation in a text, if there is one."""
+    with suppress(SyntaxError, ValueError):
+        match parse(f"({text}\n)").body:
+            case [ast.Expr(annotation)]:
+                for node in ast.walk(annotation):
+                    if isinstance(node, ast.expr | ast.keyword):
+                        placed(node, where)
+                return [annotation]
+    return []
+
+
 def _one_of(options: list[Json]) -> Json:
     return {} if MISSING in options else union([{"enum": options}])
 
@@ -144,7 +156,7 @@ class Types:
             case ast.Constant(None):
                 return NULL
             case ast.Constant(str(text)):
-                return self._quoted(text, value)
+                return union(map(self.of, unquoted(text, value)))
             case ast.BinOp(left, ast.BitOr(), right):
                 return union([self.of(left), self.of(right)])
             case ast.Subscript(base, inner):
@@ -237,16 +249,6 @@ class Types:
         if hides_notes(schema):
             self._hidden += notes
         return noted(schema, notes)
-
-    def _quoted(self, text: str, where: ast.AST) -> Json:
-        with suppress(SyntaxError, ValueError):
-            match parse(f"({text}\n)").body:
-                case [ast.Expr(annotation)]:
-                    for node in ast.walk(annotation):
-                        if isinstance(node, ast.expr | ast.keyword):
-                            placed(node, where)
-                    return self.of(annotation)
-        return {}
 
     def _generic(self, base: ast.expr, arguments: list[ast.expr]) -> Json:
         before = self.variables

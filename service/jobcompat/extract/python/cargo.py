@@ -2,13 +2,12 @@
 
 import ast
 from collections.abc import Iterator
-from contextlib import suppress
 
 from jobcompat.extract.python.analysis.calls import call_around, call_of, plain_function
 from jobcompat.extract.python.analysis.constants import is_enum
 from jobcompat.extract.python.analysis.names import Value, dotted, last_word, lineage, references, values
-from jobcompat.extract.python.analysis.project import module_of, parent, placed
-from jobcompat.extract.python.analysis.syntax import parse
+from jobcompat.extract.python.analysis.project import module_of, parent
+from jobcompat.extract.python.annotations import unquoted
 from jobcompat.extract.python.class_fields import fields_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.type_hooks import Carried
@@ -68,7 +67,7 @@ class Cargo:
         parts: list[ast.expr] = []
         match value:
             case ast.Constant(str(text)):
-                parts = _quoted(text, value)
+                parts = unquoted(text, value)
                 self._is_open |= not parts
             case ast.Constant():
                 pass
@@ -134,14 +133,3 @@ def _calls(task: Task) -> Iterator[ast.Call]:
         # A plain call runs the function in place.
         if (call := call_around(node)) and not call_of(use):
             yield call
-
-
-def _quoted(text: str, where: ast.AST) -> list[ast.expr]:
-    with suppress(SyntaxError, ValueError):
-        match parse(f"({text}\n)").body:
-            case [ast.Expr(annotation)]:
-                for node in ast.walk(annotation):
-                    if isinstance(node, ast.expr | ast.keyword):
-                        placed(node, where)
-                return [annotation]
-    return []
