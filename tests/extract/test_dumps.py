@@ -10,6 +10,7 @@ from jobcompat.contracts.sources import Tree
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.python.analysis.project import Project, Vocabulary
 from jobcompat.extract.python.sent.dumps import dumped
+from jobcompat.extract.python.texts import Text
 
 CLASSES = """
 import dataclasses, msgspec
@@ -48,7 +49,8 @@ order, flag = Order(userId=1), bool(input)
 
 def schema(name, call):
     file = Path("shop.py")
-    project = Project({file: CLASSES + call}, {file: ["shop"]}, ProjectConfig(), Tree, Vocabulary())
+    texts = {file: Text((CLASSES + call).encode())}
+    project = Project(texts, {file: ["shop"]}, ProjectConfig(), Tree, Vocabulary(), {})
     body = project.modules[0].scope.node.body
     (cls,) = (each for each in body if isinstance(each, ast.ClassDef) and each.name == name)
     return dumped(cls, body[-1].value)

@@ -108,6 +108,7 @@ class Remark(NamedTuple):
     setting: str = ""
     jobs: tuple[str, ...] = ()
     hides_tasks: bool = False  # There may be a task whose id was not found.
+    is_by_unknown_id: bool = False  # It is about a line that sends whichever job it is given.
 
 
 def queue_name(value: Json) -> str | Unknown:

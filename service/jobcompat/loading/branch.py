@@ -6,12 +6,15 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path as File
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jobcompat.contracts.files import Loaded, NoContracts
 from jobcompat.loading.git import Repository
-from jobcompat.loading.release import read
+from jobcompat.loading.release import Extracted, read
 from jobcompat.loading.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from jobcompat.extract.python.cache import SourceCache
 
 # The user's own configuration must not change what is printed.
 _LOG = ("-c", "core.quotePath=false", "log", "--first-parent", "--no-show-signature", "--no-color")
@@ -30,11 +33,25 @@ class Commit(NamedTuple):
         return self.id[:7]
 
 
-class Branch:
-    """`place` is where the release is at `tip`. Each is read with the settings of `like`."""
+class Edit(NamedTuple):
+    """A file of a commit, from the top of the repository. An object's id is empty where there is no file."""
 
-    def __init__(self, repository: Repository, tip: str, place: File, like: Loaded) -> None:
+    name: str
+    old: str
+    new: str
+
+
+class Branch:
+    """`place` is where the release is at `tip`. Each is read with the settings of `like`.
+
+    Readings share a temporary folder, which goes when `stack` is closed, and the modules that they parse.
+    """
+
+    def __init__(self, repository: Repository, tip: str, place: File, like: Loaded, stack: ExitStack) -> None:
         self.repository, self.tip, self.place, self._like = repository, tip, place, like
+        self._stack = stack
+        self._tree: Snapshot | None = None
+        self._logs: dict[tuple[str, ...], dict[int, str]] = {}
 
     @cached_property
     def commits(self) -> list[Commit]:
@@ -57,31 +74,66 @@ class Branch:
             for index, text in self._log(end, "--name-only", "--", start=start).items()
         }
 
+    def edits(self, end: int, start: int = 0) -> dict[int, list[Edit]]:
+        """For the same commits. A link or a submodule counts as no file."""
+
+        def edit(line: str) -> Edit:
+            header, _, name = line.partition("\t")
+            old_mode, new_mode, old, new, _ = header.removeprefix(":").split(" ")
+            is_old, is_new = old_mode.startswith("100"), new_mode.startswith("100")
+            return Edit(name.strip('"'), old if is_old else "", new if is_new else "")
+
+        found = self._log(end, "--raw", "--no-abbrev", "--", start=start)
+        return {index: [edit(line) for line in text.split("\n") if line] for index, text in found.items()}
+
     def definitions_changed(self, end: int, start: int = 0) -> dict[int, str]:
         """Likewise, a patch with the whole of each function or class that it changes, but for tests."""
         paths = ("*.py", ":(exclude,glob)**/tests/**", ":(exclude,glob)**/test/**")
         return self._log(end, "--patch", "--function-context", "--", *paths, start=start)
 
     def _log(self, end: int, *arguments: str, start: int = 0) -> dict[int, str]:
-        indexes = {commit.id: index for index, commit in enumerate(self.commits[:end])}
-        span = f"{self.commits[end].id}..{self.commits[start].id}"
-        entries = (
-            each.partition("\n") for each in self.repository.ask(*_LOG, *_DIFFS, span, *arguments).split("\0")
-        )
-        return {indexes[id]: text.strip("\n") for id, _, text in entries if id in indexes}
+        """Git is asked about each commit once."""
+        known = self._logs.setdefault(arguments, {})
+        if indexes := {self.commits[i].id: i for i in range(start, end) if i not in known}:
+            first, last = min(indexes.values()), max(indexes.values())
+            span = self.commits[first].id, *(f"^{each.id}" for each in self.commits[last + 1 : last + 2])
+            answer = self.repository.ask(*_LOG, *_DIFFS, *span, *arguments)
+            entries = (each.partition("\n") for each in answer.split("\0"))
+            known |= dict.fromkeys(indexes.values(), "")
+            known |= {indexes[id]: text.strip("\n") for id, _, text in entries if id in indexes}
+        return {index: known[index] for index in range(start, end) if known[index]}
 
     def release(self, index: int) -> Loaded:
         """It has no contracts where the commit has none. Raises InvalidInput."""
         commit = self.commits[index]
-        with ExitStack() as stack:
-            tree = Snapshot(self.repository, commit.id, commit.short, stack)
-            path = tree.root / self.place
-            if not tree.holds(path):
-                path = tree.root / self._place_at(commit)
-            try:
-                return read(path, tree, self._like) if tree.holds(path) else Loaded()
-            except NoContracts:
-                return Loaded()
+        tree = self._snapshot(commit)
+        path = tree.root / self.place
+        if not tree.holds(path):
+            path = tree.root / self._place_at(commit)
+        try:
+            loaded = read(path, tree, self._like, self._kept) if tree.holds(path) else Loaded()
+        except NoContracts:
+            return Loaded()
+        # All commits are read in one folder, and their acknowledgements must not be taken for one file's.
+        loaded.acknowledged_in = {folder / commit.id for folder in loaded.acknowledged_in}
+        return loaded
+
+    def _snapshot(self, commit: Commit) -> Snapshot:
+        # One that fails halfway through a move is not used again.
+        earlier, self._tree = self._tree, None
+        if earlier:
+            self._tree = earlier.moved_to(self.repository, commit.id, commit.short)
+        else:
+            self._tree = Snapshot(self.repository, commit.id, commit.short, self._stack)
+        return self._tree
+
+    @cached_property
+    def _kept(self) -> "SourceCache | None":
+        if not isinstance(self._like, Extracted):
+            return None
+        from jobcompat.extract.python.cache import SourceCache
+
+        return SourceCache()
 
     def _place_at(self, commit: Commit) -> File:
         """Where the release was before it was moved."""

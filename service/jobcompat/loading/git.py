@@ -31,6 +31,10 @@ class GitError(JobcompatError):
     """Git cannot give the previous release."""
 
 
+class TooShallow(GitError):
+    """The clone ends before the commits that are needed."""
+
+
 class Entry(NamedTuple):
     kind: EntryKind
     id: str

@@ -9,27 +9,39 @@ from jobcompat.checks.history.settings import duration
 from jobcompat.checks.validation import validate
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
-from jobcompat.errors import InvalidInput
+from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.extract.model import Unparsable
 from jobcompat.loading.branch import Branch
 from jobcompat.loading.footprints import Footprints
-from jobcompat.loading.git import DEEPEN, GitError
+from jobcompat.loading.git import DEEPEN, TooShallow
 
 # For a last caller beyond `retention`: how many commits are searched at once, and how many releases read.
 _STRIDE = 250
 _MOST_READINGS = 12
 
 
-def look_back(branch: Branch, old: Loaded, new: Sequence[Contract], retention: str, now: datetime) -> Past:
-    """`old` is the release at the branch's tip."""
+# A commit's contracts by id, or why it cannot be read.
+Release = dict[str, Contract] | JobcompatError
+
+
+def look_back(
+    branch: Branch,
+    old: Loaded,
+    new: Sequence[Contract],
+    retention: str,
+    now: datetime,
+    start: int = 0,
+    known: dict[int, Release] | None = None,
+) -> Past:
+    """`old` is the release at the index `start`. Those `known` are not read again, and others join them."""
     later = {contract.id: contract for contract in new}
     changed = [job for job in old.contracts if job != later.get(job.id)]
     losing = [job for job in changed if takes_away(job, later.get(job.id))]
     gaining = [job for job in changed if job.id in later and sends_more(job, later[job.id])]
     if not losing and not gaining:
         return Past(now, retention)
-    search, lifetime = _Search(branch, old), duration(retention)
-    lately = branch.oldest_current_after(now - LATELY)
+    search, lifetime = _Search(branch, old, start, {} if known is None else known), duration(retention)
+    lately = max(start, branch.oldest_current_after(now - LATELY))
     jobs = search.versions(gaining, lately)
     if losing:
         since = None if lifetime is None else now - lifetime
@@ -44,9 +56,9 @@ def look_back(branch: Branch, old: Loaded, new: Sequence[Contract], retention: s
 
 
 class _Search:
-    def __init__(self, branch: Branch, tip: Loaded) -> None:
-        self._branch, self._tip = branch, tip
-        self._releases: dict[int, dict[str, Contract] | None] = {0: {job.id: job for job in tip.contracts}}
+    def __init__(self, branch: Branch, tip: Loaded, start: int, known: dict[int, Release]) -> None:
+        self._branch, self._tip, self._start, self._releases = branch, tip, start, known
+        known.setdefault(start, {job.id: job for job in tip.contracts})
         self.unreadable: dict[str, str] = {}
 
     def versions(self, jobs: Collection[Contract], end: int) -> dict[str, list[Earlier]]:
@@ -55,12 +67,16 @@ class _Search:
         A release is read on both sides of each commit that touches the jobs, and at the end. Where two
         neighbours differ all the same, the commits between them are halved until the change is found.
         """
-        if not jobs or not end:
+        start, known = self._start, self._releases
+        if not jobs or end == start:
             return {job.id: [] for job in jobs}
+        if all(index in known for index in range(start, end + 1)):
+            changes = [index + 1 for index in range(start, end) if known[index + 1] is not known[index]]
+            return {job.id: self._changes(job, changes) for job in jobs}
         prints = Footprints(self._tip, self._branch.place, jobs)
-        files, patches = self._branch.files_changed(end), self._branch.definitions_changed(end)
+        files, patches = self._branch.files_changed(end, start), self._branch.definitions_changed(end, start)
         # The newest commit of each run that has one and the same release.
-        runs = [0, *(index + 1 for index in sorted(files) if prints.may_matter(files[index]))]
+        runs = [start, *(index + 1 for index in sorted(files) if prints.may_matter(files[index]))]
         marks = {0, len(runs) - 1}
         for number, index in enumerate(runs[1:], 1):
             if prints.are_in_files(files[index - 1]) or prints.are_in_patch(patches.get(index - 1, "")):
@@ -105,7 +121,7 @@ class _Search:
     def need_all(self, what: str) -> None:
         """Call this where the branch has come to its end."""
         if self._branch.repository.is_shallow:
-            raise GitError(
+            raise TooShallow(
                 f"this change takes something from workers, and git does not have {what}. {DEEPEN}"
             )
 
@@ -135,10 +151,13 @@ class _Search:
             try:
                 self._releases[index] = {job.id: job for job in self._branch.release(index).contracts}
             except InvalidInput as error:
-                self._releases[index] = None
-                if not isinstance(error, Unparsable):
-                    self.unreadable[self._branch.commits[index].short] = str(error)
-        return self._releases[index]
+                self._releases[index] = error.with_traceback(None)
+        release = self._releases[index]
+        if isinstance(release, dict):
+            return release
+        if not isinstance(release, Unparsable):
+            self.unreadable[self._branch.commits[index].short] = str(release)
+        return None
 
 
 def _halves(marks: list[int], state: Callable[[int], object]) -> set[int]:

@@ -82,7 +82,7 @@ def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) ->
         # A job that came here from another folder is no new job.
         for loaded in gone.values():
             old.adopt(loaded, added)
-        return Previous(old, f"Compared with {at}.", Branch(repository, base, place, new))
+        return Previous(old, f"Compared with {at}.", Branch(repository, base, place, new, stack))
 
     sources = _gone_sources(repository, base) if isinstance(new, Extracted) else []
     if gone or sources:

@@ -18,6 +18,7 @@ from jobcompat.values import Step
 
 if TYPE_CHECKING:
     from jobcompat.extract.extraction import Extraction
+    from jobcompat.extract.python.cache import SourceCache
 
 EXTRACTED = "# Written by `jobcompat extract`."
 
@@ -75,15 +76,18 @@ class Extracted(Loaded):
                 raise
 
 
-def extraction(folder: File, tree: Tree = DISK, like: Loaded | None = None) -> "Extraction":
+def extraction(
+    folder: File, tree: Tree = DISK, like: Loaded | None = None, kept: "SourceCache | None" = None
+) -> "Extraction":
     from jobcompat.extract.extraction import extract
 
     # Syntax trees are millions of objects, and looking through them takes longer than making them.
     if was_collecting := gc.isenabled():
         gc.disable()
     try:
-        otherwise = like.extraction.settings if isinstance(like, Extracted) else None
-        return extract(folder, tree, sources(), otherwise)
+        return extract(
+            folder, tree, sources(), like.extraction if isinstance(like, Extracted) else None, kept
+        )
     finally:
         if was_collecting:
             gc.enable()
@@ -112,7 +116,9 @@ def nothing_to_check(cause: str, unread: tuple[UnreadJob, ...]) -> NoContracts:
     return NoContracts(" ".join([f"{cause}.", *sentences(unread), "Write a contract file for each."]))
 
 
-def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
+def read(
+    path: File, tree: Tree = DISK, like: Loaded | None = None, kept: "SourceCache | None" = None
+) -> Loaded:
     """The release at `path`.
 
     To read a previous release, give the new one as `like`. Source that has no `[tool.jobcompat]` of its
@@ -123,7 +129,7 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None) -> Loaded:
     except NoContracts as error:
         files, lack = Loaded(tree), error
     is_source = path.is_dir() and (isinstance(like, Extracted) or _may_have_tasks(path, tree))
-    found = extraction(path, tree, like) if is_source else None
+    found = extraction(path, tree, like, kept) if is_source else None
     if not found or not found.contracts:
         if lack:
             raise NoContracts(f"{lack}, and there is no task of {source_titles()}") if found else lack

@@ -1,7 +1,9 @@
 """The files of one commit, each copied to a temporary folder when it is first needed."""
 
 import os
+import shutil
 from contextlib import ExitStack
+from copy import copy
 from pathlib import Path as File
 from pathlib import PurePosixPath
 from tempfile import TemporaryDirectory
@@ -31,6 +33,40 @@ class Snapshot(Tree):
         self._top, self._ref, self._stack = repository.top, ref, stack
         self._folders: dict[TreePath, dict[str, Entry]] = {(): repository.entries(commit)}
         self._copied: set[TreePath] = set()
+        # For each folder, the endings whose files it has been given. The value is its inner folders.
+        self._gathered: dict[TreePath, dict[tuple[str, ...], list[TreePath]]] = {}
+
+    def moved_to(self, repository: Repository, commit: str, ref: str) -> "Snapshot":
+        """That of another commit, which keeps the files that are the same. This one can only name places."""
+        entries, moved = repository.entries(commit), copy(self)
+        moved._ref = ref
+        moved._change((), entries)
+        return moved
+
+    def _change(self, place: TreePath, entries: dict[str, Entry]) -> None:
+        before, self._folders[place] = self._folders[place], entries
+        self._gathered.pop(place, None)
+        for name, old in before.items():
+            new, inner = entries.get(name), (*place, name)
+            if new and (new.kind, new.id) == (old.kind, old.id):
+                continue
+            if new and new.kind == old.kind == "folder" and inner in self._folders:
+                self._change(inner, new.repository.entries(new.id))
+            else:
+                self._forget(inner)
+
+    def _forget(self, place: TreePath) -> None:
+        file = self.root.joinpath(*place)
+        if place in self._copied:
+            if file.is_dir() and not file.is_symlink():
+                shutil.rmtree(file)
+            else:
+                file.unlink(missing_ok=True)
+        todo = [place]
+        for each in todo:
+            self._copied.discard(each)
+            self._gathered.pop(each, None)
+            todo += ((*each, name) for name in self._folders.pop(each, ()))
 
     def location(self, file: File, line: int) -> Location:
         return Location(File(os.path.relpath(file, self.root)), line, self._ref)
@@ -46,19 +82,33 @@ class Snapshot(Tree):
                 continue
             seen.add(place)
             entries = self._entries(place)
-            if len(seen) > 1 and any(mark in entries for mark in ENVIRONMENT_MARKS):
+            marks = [mark for mark in ENVIRONMENT_MARKS if mark in entries and len(seen) > 1]
+            if not marks:
+                todo += self._gather_in(place, endings)
+            elif any((*place, name) in self._copied for name in entries):
+                # Those are from a commit in which it was no environment.
+                self._copy((*place, marks[0]), entries[marks[0]])
+
+    def _gather_in(self, place: TreePath, endings: tuple[str, ...]) -> list[TreePath]:
+        """Gives the folders that it holds or links to."""
+        if (known := self._gathered.get(place, {}).get(endings)) is not None:
+            return known
+        entries, found = self._entries(place), list[TreePath | None]()
+        for name, entry in entries.items():
+            if name.startswith(".") or name in FOREIGN or File(name).name != name:
                 continue
-            for name, entry in entries.items():
-                if name.startswith(".") or name in FOREIGN or File(name).name != name:
-                    continue
-                if name.lower().endswith(endings):
-                    todo.append(self._follow(place, (name,)))
-                elif entry.kind == "link":
-                    todo.append(self._linked_folder(place, name))
-                elif entry.kind == "folder" or (
-                    entry.kind == "submodule" and not self._is_empty(*place, name)
-                ):
-                    todo.append((*place, name))
+            if name.lower().endswith(endings):
+                reached = self._follow(place, (name,))
+                found.append(None if entry.kind == "file" else reached)
+            elif entry.kind == "link":
+                found.append(self._linked_folder(place, name))
+            elif entry.kind == "folder" or (entry.kind == "submodule" and not self._is_empty(*place, name)):
+                found.append((*place, name))
+        inner = [each for each in found if each is not None]
+        # What a link leads to may change while its own folder does not.
+        if not any(entry.kind == "link" for entry in entries.values()):
+            self._gathered.setdefault(place, {})[endings] = inner
+        return inner
 
     def fetch_beside(self, file: File, ending: str) -> None:
         if (folder := self._reach(file.parent)) is not None:
@@ -100,7 +150,7 @@ class Snapshot(Tree):
         except Outside:
             if self._top.joinpath(*place, name).is_dir():
                 raise
-            self.root.joinpath(*place, name).unlink(missing_ok=True)
+            self._forget((*place, name))
             return None
 
     def _copy(self, place: TreePath, entry: Entry) -> None:
@@ -111,8 +161,9 @@ class Snapshot(Tree):
             self._copy(place[:-1], self._folders[place[:-2]][place[-2]])
         # Each of these fails on a name that is taken, as where the file system ignores case.
         if entry.kind == "file":
-            with file.open("xb") as copy:
-                copy.write(entry.content(likely=self._top.joinpath(*place)))
+            content = entry.content(likely=self._top.joinpath(*place))
+            with file.open("xb") as written:
+                written.write(content)
         elif entry.kind == "link":
             file.symlink_to(os.fsdecode(entry.repository.read(entry.id)))
         else:

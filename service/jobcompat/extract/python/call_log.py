@@ -126,7 +126,8 @@ class CallLog:
         if ref.is_guess and tasks:
             message = "this may enqueue a job whose id is not known until the app runs"
             advice = f'senders."{place_name(where)}" = ["ID", "PATTERN*"]'
-            self.remarks.append(Remark(location(where), message, advice, tuple(task.id for task in tasks)))
+            ids = tuple(task.id for task in tasks)
+            self.remarks.append(Remark(location(where), message, advice, ids, is_by_unknown_id=True))
 
     def _stated(self, tasks: list[Task], where: ast.AST) -> tuple[Task, ...] | None:
         """Those that the settings say this code enqueues, if they say."""

@@ -1,7 +1,6 @@
 """What a Python framework tells the reader of source. Each subclasses this in its folder's `source.py`."""
 
 import ast
-import re
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
@@ -11,6 +10,7 @@ from jobcompat.extract.python.analysis.names import Value
 from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
 
@@ -32,8 +32,8 @@ class PythonFramework:
         self.bare = Maker(self.name, self.options)  # Its decorator, before that is given any option.
 
     @classmethod
-    def shows_in(cls, texts: Iterable[str]) -> bool:
-        return any(map(re.compile(cls.marks).search, texts))
+    def shows_in(cls, texts: Iterable[Text]) -> bool:
+        return any(text.has(cls.marks) for text in texts)
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         """The framework's decorator, if the expression `node` is one when it has this value."""

@@ -1,13 +1,19 @@
 """From a folder of Python to its jobs: first the tasks, then the lines that enqueue them."""
 
+import ast
 import os
 from pathlib import Path as File
+from typing import NamedTuple
 
 from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
-from jobcompat.extract.model import Definition, Footprint, Remark
+from jobcompat.extract.model import Definition, Remark
+from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.names import is_named
 from jobcompat.extract.python.analysis.project import Project, Vocabulary
+from jobcompat.extract.python.cache import SourceCache
 from jobcompat.extract.python.definitions import find_tasks
 from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
 from jobcompat.extract.python.files import module_names, python_files
@@ -18,19 +24,38 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.values import suggestion
 
 
+class Reading(NamedTuple):
+    """The tasks with their calls, still as syntax trees."""
+
+    project: Project
+    frameworks: list[PythonFramework]
+    tasks: list[Task]
+    remarks: list[Remark]
+
+    def definitions(self) -> list[Definition]:
+        by_id: dict[str, list[Task]] = {}
+        for task in self.tasks:
+            by_id.setdefault(task.id, []).append(task)
+        return [definition_of(alike) for alike in by_id.values()]
+
+
 def read_python(
-    folder: File, tree: Tree, known: Frameworks, settings: ProjectConfig, home: File
-) -> tuple[list[Definition], list[Remark], Footprint]:
+    folder: File, tree: Tree, known: Frameworks, settings: ProjectConfig, home: File, kept: SourceCache
+) -> Reading:
     """`home` is the folder of the settings."""
-    texts = python_files(folder, settings, home, tree)
+    texts = python_files(folder, settings, home, tree, kept)
     roots = [File(os.path.normpath(home / root)) for root in settings.roots]
     stated = _stated_frameworks(settings, known, tree.shown(home / "pyproject.toml"))
     used = [each for each in known if each.name in stated or each.shows_in(texts.values())] or known
     vocabulary = Vocabulary.joined([each.vocabulary for each in used])
-    project = Project(texts, module_names(texts, folder, roots, tree), settings, tree, vocabulary)
+    project = Project(
+        texts, module_names(texts, folder, roots, tree), settings, tree, vocabulary, kept.modules
+    )
     remarks: list[Remark] = []
     frameworks = [framework(project, remarks) for framework in used]
     tasks = find_tasks(project, frameworks, remarks)
+    for task in tasks:
+        _note_schedule(task, settings)
     tasks += _of_other_apps(project, tasks, home / "pyproject.toml")
     missing = find_enqueue_sites(project, frameworks, tasks, remarks)
     for framework in frameworks:
@@ -39,10 +64,17 @@ def read_python(
         tasks += [task for task in missing if _has_no_worker(task, project, frameworks, tasks)]
     for module in project.modules:
         module.check()
-    by_id: dict[str, list[Task]] = {}
-    for task in tasks:
-        by_id.setdefault(task.id, []).append(task)
-    return [definition_of(alike) for alike in by_id.values()], remarks, project.footprint
+    return Reading(project, frameworks, tasks, remarks)
+
+
+def _note_schedule(task: Task, settings: ProjectConfig) -> None:
+    """A decorator that is followed through the source needs no `framework` beside its `schedule`."""
+    for name, setting in settings.decorators.items():
+        for use in task.function.decorator_list if setting.schedule and not setting.framework else ():
+            if isinstance(use, ast.Call) and is_named(use.func, name):
+                given = argument(use, setting.schedule)
+                if given and evaluated(given):
+                    task.options = task.options | {"periodic": True}
 
 
 def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:

@@ -14,6 +14,7 @@ from jobcompat.contracts.sources import Location, Tree
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.model import Footprint, Unparsable
 from jobcompat.extract.python.analysis.syntax import parse
+from jobcompat.extract.python.texts import Text
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 N = TypeVar("N", bound=ast.AST)
@@ -50,46 +51,64 @@ class Vocabulary(NamedTuple):
 
 
 class Project:
+    """It takes over those of the `earlier` modules whose text and name are the same, and adds its own."""
+
     def __init__(
         self,
-        texts: dict[File, str],
+        texts: dict[File, Text],
         names: dict[File, list[str]],
         settings: ProjectConfig,
         tree: Tree,
         vocabulary: Vocabulary,
+        earlier: dict[Text, "Module"],
     ) -> None:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
-        self.modules = [Module(self, file, names[file][0], text) for file, text in texts.items()]
         self.footprint = Footprint()
         self._by_name: dict[str, list[Module]] = defaultdict(list)
-        self._by_word: dict[str, list[Module]] = defaultdict(list)
-        for module in self.modules:
-            for name in names[module.file]:
+        self._by_word: dict[str, list[Module]] = {}
+        self._mentions: dict[str, list[ast.AST]] = {}
+        self._words: dict[Module, frozenset[str]] = {}
+        for file, text in texts.items():
+            if text not in earlier or earlier[text].name != names[file][0]:
+                earlier[text] = Module(self, file, names[file][0], text.code)
+            module = earlier[text]
+            module.project, self._words[module] = self, text.words
+            for name in names[file]:
                 self._by_name[name].append(module)
-            for word in set(_WORD.findall(module.text)):
-                self._by_word[word].append(module)
+        self.modules = list(self._words)
 
     def module(self, name: str, importer: "Module | None" = None) -> "Module | None":
         """Of several with that name, the nearest."""
+        if not (found := self._by_name.get(name)):
+            return None
         top = name.partition(".")[0]
-        found = self._by_name.get(name, [])
         if top in _LIBRARIES or top in self.vocabulary.packages:
             # The import means the library, though an app's `email.tasks` hides no module of it.
             may_be_ours = name != top and top in sys.stdlib_module_names
             found = [module for module in found if may_be_ours and module.name == name]
-        folders = importer.file.parents if importer and len(found) > 1 else ()
+        if len(found) == 1:
+            return found[0]
+        folders = importer.file.parents if importer else ()
         nearness = {each: (each.name == name, sum(map(each.file.is_relative_to, folders))) for each in found}
         return max(found, key=nearness.__getitem__, default=None)
 
     def mentions(self, word: str) -> Iterator[ast.AST]:
         """The names, attributes, imports and keywords that are `word`, and the texts that are."""
-        for module in self._by_word.get((_WORD.findall(word) or [""])[-1], ()):
-            yield from module.mentions(word) if word in module.text else ()
+        if word not in self._mentions:
+            having = self._having((_WORD.findall(word) or [""])[-1])
+            self._mentions[word] = [
+                node for each in having if word in each.text for node in each.mentions(word)
+            ]
+        return iter(self._mentions[word])
 
     def definitions(self, name: str) -> list[Function]:
         """The functions and methods with this name, at any depth."""
-        nodes = (node for module in self._by_word.get(name, ()) for node in ast.walk(module.scope.node))
-        return [node for node in nodes if isinstance(node, Function) and node.name == name]
+        return [node for module in self._having(name) for node in module.functions if node.name == name]
+
+    def _having(self, word: str) -> list["Module"]:
+        if word not in self._by_word:
+            self._by_word[word] = [module for module, words in self._words.items() if word in words]
+        return self._by_word[word]
 
     @cached_property
     def django_settings(self) -> list["Module"]:
@@ -122,20 +141,28 @@ class Scope:
 
 
 class Module:
+    """It may outlast its project, so nothing that depends on another module is kept here."""
+
     def __init__(self, project: Project, file: File, name: str, text: str) -> None:
         self.project, self.file, self.name, self.text = project, file, name, text
         self._mentions: dict[str, list[ast.AST]] = defaultdict(list)
+        self._is_checked = False
 
-    @property
+    @cached_property
     def package(self) -> str:
         return self.name if self.file.stem == "__init__" else self.name.rpartition(".")[0]
 
     def mentions(self, word: str) -> list[ast.AST]:
         return self.scope.module._mentions.get(word, [])
 
+    @cached_property
+    def functions(self) -> list[Function]:
+        return [node for node in ast.walk(self.scope.node) if isinstance(node, Function)]
+
     def check(self) -> None:
-        if "scope" not in vars(self):
+        if "scope" not in vars(self) and not self._is_checked:
             self._parse()
+            self._is_checked = True
 
     @cached_property
     def scope(self) -> Scope:

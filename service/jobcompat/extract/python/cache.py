@@ -1,0 +1,25 @@
+"""What one reading of a folder leaves for the next, since most files of two commits are the same."""
+
+from pathlib import Path as File
+
+from jobcompat.extract.python.analysis.project import Module
+from jobcompat.extract.python.texts import Text
+
+# A search among commits goes back and forth.
+_VERSIONS = 2
+
+
+class SourceCache:
+    """It holds only what follows from one file's bytes and name. A reading ends the use of the one before."""
+
+    def __init__(self) -> None:
+        self.modules: dict[Text, Module] = {}
+        self._texts: dict[str, list[Text]] = {}
+
+    def text(self, file: File, data: bytes) -> Text:
+        versions = self._texts.setdefault(str(file), [])
+        found = next((text for text in versions if text.data == data), None) or Text(data)
+        versions[:] = [found, *(text for text in versions if text is not found)]
+        if len(versions) > _VERSIONS:
+            self.modules.pop(versions.pop(), None)
+        return found
