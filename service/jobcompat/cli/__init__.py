@@ -16,6 +16,8 @@ from jobcompat.values import suggestion
 
 # Each is a function in a module of `commands`, which is imported only when it is wanted.
 COMMANDS = {
+    "init": "init.init",
+    "history": "history.history",
     "extract": "extract.extract",
     "check": "check.check",
     "plan": "plan.plan",

@@ -1,0 +1,1 @@
+"""Replaying the commits of a branch through the offline check."""
