@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import msgspec
 
-from jobcompat.checks.calls.comparison import beyond_signatures
+from jobcompat.checks.calls.comparison import beyond_signatures, is_made_up_for
 from jobcompat.checks.catalogue import hooks
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.pairs.field_diff import Reading, places
@@ -85,6 +85,7 @@ def _answer(question: Question) -> Answer:
         except RecursionError:
             problems.append(undecided(Undecided(TOO_DEEP), both))
 
+    problems = [problem for problem in problems if not is_made_up_for(problem, question)]
     if question.writer.schema.observed != t.FALSE:
         problems = [_as_observed(problem, Writer(question.writer)) for problem in problems]
 

@@ -9,7 +9,9 @@ from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.call import CallSchema
-from jobcompat.formats.call.signature import Signature
+from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.signature import Parameter, Signature
+from jobcompat.values import MISSING, Json, same
 
 
 def beyond_signatures(writer: Writer, question: Question, known: Sequence[Problem]) -> Iterator[Problem]:
@@ -34,6 +36,20 @@ def beyond_signatures(writer: Writer, question: Question, known: Sequence[Proble
     if not pair.is_one_release:
         found |= _found("between_releases", pair)
     yield from [problem for problem in found.values() if not any(_covers(each, problem) for each in known)]
+
+
+def is_made_up_for(problem: Problem, question: Question) -> bool:
+    """Whether it is about two defaults, and the body that has None for one puts the other in its place."""
+    sides = _traced(*question.own), _traced(*question.reader)
+    if problem.keyword != "default" or len(problem.path) != 2:
+        return False
+    meant, taken = (side and side.taking(problem.path[1]) for side in sides)
+    return bool(meant and taken and same(_default(meant), _default(taken)))
+
+
+def _default(parameter: Parameter) -> Json:
+    stated, replacement = parameter.default, Outline.of(parameter.uses).default
+    return replacement if stated is None and replacement is not MISSING else stated
 
 
 def _covers(known: Problem, problem: Problem) -> bool:

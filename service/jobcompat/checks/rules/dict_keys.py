@@ -11,6 +11,7 @@ from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.checks.rules.unread_fields import FIELD_IGNORED, FIELD_REMOVED
 from jobcompat.formats.call.annotations import schema_of
+from jobcompat.formats.call.signature import SeenCall
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.search import Solver
 from jobcompat.values import MISSING, Json, same, show
@@ -58,9 +59,13 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
     asked = place.reader.uses.outermost
     seen = {} if sent.is_declared else sent.value.outermost
     given = seen or place.own.uses.outermost
+    sendable = schema_of(given).declared
+    if place.reader.uses.has_hidden_keys and place.own.uses.has_hidden_keys:
+        asked, given = place.reader.uses.schema, place.own.uses.schema
+        sendable = schema_of(given).sends
     if not asked or not given or given == asked or place.is_keywords:
         return
-    refused = t.all_of(schema_of(given).declared, t.negate(schema_of(asked).declared))
+    refused = t.all_of(sendable, t.negate(schema_of(asked).declared))
     if (value := Solver().find(refused)) is not MISSING:
         detail = f"{place.shown} may be {show(value)}, which the task's body refuses"
         problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=_READ_BOTH)
@@ -95,22 +100,25 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
 
 
 def _needed_past_a_return(pair: CallPair, place: Place) -> Iterator[Problem]:
-    """A job without the key is safe only if it returns early, so something else in it must differ."""
+    """A job without the key is safe only if it takes another way, so something else in it must differ."""
     uses = place.reader.uses
     deciding = uses.keys.keys() - uses.needed_later
 
-    def marks(sent: Sent) -> dict[str, Json]:
-        return {key: value.schema.get("const") for key, value in sent.value.keys.items() if key in deciding}
+    def kind(sent: Sent) -> object:
+        call = sent.call or SeenCall()
+        keys = {key: value.schema.get("const") for key, value in sent.value.keys.items() if key in deciding}
+        arguments: list[tuple[Json, Json]] = [*enumerate(call.positional), *call.named.items()]
+        fixed = {
+            at: value["const"] for at, value in arguments if isinstance(value, dict) and "const" in value
+        }
+        return keys, {at: value for at, value in fixed.items() if at not in uses.needed_later}
 
     for key in sorted(uses.needed_later - place.own.uses.needed_later):
-        having = [marks(each) for each in place.expected if key in each.value.required]
-        lacking = (each for each in place.sent if each.is_whole and key not in each.value.keys)
-        is_usual = len(having) == len(place.expected)
-        if is_usual and (sent := next((each for each in lacking if marks(each) in having), None)):
-            problem = _problem(
-                UNPROVEN, place, key, "is needed unless the task returns early, and is not sent"
-            )
-            yield pair.shown(problem, sent, t.omitted(problem.path))
+        for sent in (each for each in place.sent if each.is_whole and key not in each.value.keys):
+            alike = [each for each in place.expected if kind(each) == kind(sent)]
+            if alike and all(key in each.value.required for each in alike):
+                problem = _problem(UNPROVEN, place, key, "is needed for such a job, and is not sent")
+                yield pair.shown(problem, sent, t.omitted(problem.path))
 
 
 def _of_unknown_senders(place: Place) -> Iterator[Problem]:
@@ -132,6 +140,15 @@ def _of_unknown_senders(place: Place) -> Iterator[Problem]:
 def _on_older_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
     reader, senders = place.reader, _senders(place.sent)
     is_known = bool(place.expected) and all(each.is_whole for each in place.expected)
+    if (
+        is_known
+        and reader.uses.required
+        and not senders
+        and not place.own.keys
+        and not any(e.is_whole for e in place.sent)
+    ):
+        words = "is needed, and neither the new calls nor their task show a dict any more"
+        yield _problem(UNPROVEN, place, min(reader.uses.required), words)
     added = sorted(senders.keys() - _senders(place.expected).keys() - reader.keys) if is_known else []
     for key in sorted(_given_up(older=place.expected, newer=place.sent) - reader.uses.required):
         if key in reader.keys and added:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.calls.pair import CallPair, Place, Sent
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.call.outline import ANY_CASE
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import show
 
@@ -18,7 +19,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places():
         for text in sorted(_unknown_to_the_reader(place)):
             if sent := next((each for each in place.sent if text in (each.value.texts or ())), None):
-                detail = f"{place.shown} may be {show(text)}, for which their task has no case"
+                detail = f"{place.shown} may be {show(text)}, for which their task is not seen to have a case"
                 problem = Problem(UNPROVEN, place.path, detail, (place.name, text), help=_KNOW_BOTH)
                 yield pair.shown(problem, sent, t.at(place.path, t.one_of_values([text])))
 
@@ -26,5 +27,11 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
 def _unknown_to_the_reader(place: Place) -> set[str]:
     """What its own callers send too may be meant for its `else`."""
     own, read = place.own.uses.cases, place.reader.uses.cases
-    expected = {text for each in place.expected for text in each.value.texts or ()}
-    return own - read - expected if read else set()
+    sent, expected = _texts(place.sent), _texts(place.expected)
+    # Of a table that cannot be read, a text that gives way to another is all that shows.
+    is_renamed = ANY_CASE in read and ANY_CASE in own and bool(expected - sent)
+    return (sent if is_renamed else own if read - {ANY_CASE} else set()) - read - expected
+
+
+def _texts(passed: list[Sent]) -> set[str]:
+    return {text for each in passed for text in each.value.texts or ()}

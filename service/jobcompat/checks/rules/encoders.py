@@ -1,4 +1,4 @@
-"""The app's own code that names jobs or encodes them."""
+"""The app's own code that names jobs, encodes them or says where they are stored."""
 
 from collections.abc import Iterator
 
@@ -14,9 +14,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
     texts = set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)
     if differing := sorted({*(text for text in texts if not TypeHook.of(text)), *_differing_hooks(pair)}):
         names = sorted({text.partition(" #")[0] for text in differing})
-        detail = (
-            f"the code of `{'` and `'.join(names)}` differs, and it decides how jobs are named or encoded"
-        )
+        detail = f"`{'` and `'.join(names)}` differs, and it decides how jobs are named, encoded or stored"
         yield Problem(UNPROVEN, (), detail, differing, help=CHECK_IT)
 
 

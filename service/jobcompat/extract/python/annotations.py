@@ -1,21 +1,19 @@
 """Annotations as the JSON Schemas of what is on the queue. `{}` is a type that is not known."""
 
 import ast
-from contextlib import suppress
 from typing import NamedTuple
 
 from jobcompat.extract.python import class_fields, class_notes, class_schemas
 from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum, is_flag
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, lineage, outside, values
-from jobcompat.extract.python.analysis.project import module_of, placed
-from jobcompat.extract.python.analysis.syntax import parse
+from jobcompat.extract.python.analysis.project import module_of, unquoted
 from jobcompat.extract.python.code_digests import digest, digest_of
 from jobcompat.extract.python.constraints import constrained, unmodelled
 from jobcompat.extract.python.type_notes import NULL, hides_notes, is_unknown, noted, union
 from jobcompat.formats.call.outline import NAMES, STAND_IN
 from jobcompat.values import MISSING, Json
 
-__all__ = ["NULL", "Codec", "Types", "schema_of", "union", "unquoted"]
+__all__ = ["NULL", "Codec", "Types", "schema_of", "union"]
 
 
 def _each(names: str, schema: Json) -> dict[str, Json]:
@@ -74,25 +72,13 @@ class Codec(NamedTuple):
     is_strict: bool = False  # It does so in strict mode.
 
 
-def schema_of(annotation: ast.expr, codec: Codec) -> Json:
+def schema_of(annotation: ast.AST, codec: Codec) -> Json:
     types = Types(codec)
     schema = types.of(annotation)
     # The top level stays in sight, for the `call` format to tell a bare `dict` from it.
     if "$ref" in schema:
         schema = types.recursive[schema["$ref"].rpartition("/")[2]]
     return schema | {"$defs": types.recursive} if types.recursive and not is_unknown(schema) else schema
-
-
-def unquoted(text: str, where: ast.AST) -> list[ast.expr]:
-    """The annotation in a text, if there is one."""
-    with suppress(SyntaxError, ValueError):
-        match parse(f"({text}\n)").body:
-            case [ast.Expr(annotation)]:
-                for node in ast.walk(annotation):
-                    if isinstance(node, ast.expr | ast.keyword):
-                        placed(node, where)
-                return [annotation]
-    return []
 
 
 def _one_of(options: list[Json]) -> Json:

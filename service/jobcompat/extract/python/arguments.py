@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, opened
+from jobcompat.extract.python.sent.shapes import is_closed
 from jobcompat.extract.python.sent.spellings import spelling
 from jobcompat.extract.python.sent.values import known
 from jobcompat.values import MISSING, Json
@@ -119,6 +120,12 @@ def _items(items: list[ast.expr], seen: Seen) -> Forms:
 
 
 def by_name(node: ast.AST | None) -> Forms:
+    if node and any(is_open for _, is_open in entries(node)) and is_closed(whole := known(node)):
+        # As from `model_dump()`: with only what is always there, and with all.
+        fields = whole["properties"]
+        return [
+            Arguments((), {name: fields[name] for name in names}) for names in (whole["required"], fields)
+        ]
     return [
         Arguments((), {k: {} if is_open else known(v) for k, v in nodes.items()}, more_kwargs=is_open)
         for nodes, is_open in entries(node)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from jobcompat.extract.python.analysis.calls import call_around, call_of, plain_function
 from jobcompat.extract.python.analysis.constants import is_enum
 from jobcompat.extract.python.analysis.names import Value, dotted, last_word, lineage, references, values
-from jobcompat.extract.python.analysis.project import module_of, parent
-from jobcompat.extract.python.annotations import unquoted
+from jobcompat.extract.python.analysis.project import module_of, parent, unquoted
 from jobcompat.extract.python.class_fields import fields_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.type_hooks import Carried

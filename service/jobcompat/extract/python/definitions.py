@@ -15,6 +15,7 @@ from jobcompat.extract.python.analysis.project import (
 )
 from jobcompat.extract.python.decorators import Decorators, Maker, decorated
 from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.injections import read_inner_decorators
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import is_a_wrapper, names_of, wrapper_of
 
@@ -33,6 +34,7 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
                 names = names_of(function, use, maker.wrapper)
                 if task := by_name[maker.framework].task(function, names, maker):
                     task.outer_decorators = _outer_decorators(function, use, maker)
+                    read_inner_decorators(task)
                     made.append((task, maker, handle or function))
         if not functions and isinstance(use, ast.Call) and use.args and _applies(use, decorators):
             strays.append(use)

@@ -2,7 +2,7 @@
 
 import ast
 
-from jobcompat.extract.python.analysis.calls import defaults, positional
+from jobcompat.extract.python.analysis.calls import defaults, passed, positional, running
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import references
@@ -29,7 +29,8 @@ def in_place_of_args(function: Function, depth: int = 0) -> Kinds | None:
         kinds[parameter] = "" if by_name and parameter in target.args.args else "positional-only"
     else:
         if target.args.vararg:
-            further = in_place_of_args(target, depth + 1)
+            with running(target, passed(target, call)):
+                further = in_place_of_args(target, depth + 1)
             kinds |= {target.args.vararg: "var-positional"} if further is None else further
     rest = [*positional(target)[len(call.args) - 1 :], *target.args.kwonlyargs] if by_name else []
     return kinds | {each: "keyword-only" for each in rest if each not in kinds and each.arg not in given}

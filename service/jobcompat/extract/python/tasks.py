@@ -37,6 +37,7 @@ class Task:
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
     injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
     kept: tuple[str, ...] = ()  # Keywords that the worker takes, and keeps from the function.
+    needed: tuple[str, ...] = ()  # Keywords without which the code around the function fails.
     added: tuple[tuple[str, ...], ...] = ()  # Each set of keywords that a base class may add to a call.
     codec: Codec = field(default_factory=Codec)
     serializers: set[str] = field(default_factory=lambda: {"json"})
@@ -100,6 +101,7 @@ class Task:
         where = location(self.function)
         more = [
             *self._unpacked(codec),
+            *(Parameter(name, where, "keyword-only") for name in self.needed if name.isidentifier()),
             *(Parameter(name, where, "keyword-only", default=_ABSENT) for name in self.kept),
         ]
         listed += (key for key in more if key.name not in {p.name for p in listed})

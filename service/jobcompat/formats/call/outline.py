@@ -12,6 +12,7 @@ NAMES: Final = "x-names"
 HANDED_ON: Final = "x-handed-on"
 CONVERSION: Final = "x-conversion"
 CASES: Final = "x-cases"
+ANY_CASE: Final = "*"
 NEEDED_LATER: Final = "x-needed-later"
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
@@ -116,6 +117,12 @@ class Outline:
 
     def child(self, step: str | int) -> "Outline":
         return self.items if isinstance(step, int) else self.keys.get(step, Outline())
+
+    @property
+    def has_hidden_keys(self) -> bool:
+        """Whether it is a union of dicts or a map of them, whose keys `keys` does not give."""
+        values = self._inner(self._single.get("additionalProperties"))
+        return bool(values.keys or (len(self.branches) > 1 and any(each.keys for each in self.branches)))
 
     @property
     def outermost(self) -> dict[str, Json]:

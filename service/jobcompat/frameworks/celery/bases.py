@@ -11,6 +11,7 @@ from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, references, values
 from jobcompat.extract.python.analysis.project import Function, Project, parent
 from jobcompat.extract.python.arguments import packed, spread
+from jobcompat.extract.python.injections import needed_keywords
 from jobcompat.extract.python.tasks import Task
 
 _SENDING = ("delay", "apply_async")
@@ -32,6 +33,12 @@ def app_bases(project: Project) -> list[Value]:
 def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
     """With what `__call__` passes itself, and the keywords that it keeps."""
     entry = next(filter(None, (method(base, "__call__") for base in bases)), None)
+    starts = filter(None, (method(base, "before_start") for base in bases))
+    takers = [
+        entry.args.kwarg if entry else None,
+        *(each for start in starts for each in positional(start)[3:4]),
+    ]
+    task = replace(task, needed=tuple(name for taker in takers for name in needed_keywords(taker)))
     if not entry:
         return task
     parameters = [parameter.arg for parameter in positional(task.function)][1 if task.is_bound else 0 :]

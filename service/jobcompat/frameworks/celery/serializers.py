@@ -11,7 +11,7 @@ from jobcompat.extract.python.analysis.names import outside, values
 from jobcompat.extract.python.cargo import Cargo, name_of_type
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.values import Json
 
@@ -39,7 +39,12 @@ class Serializers:
         return self._names("accept_content")
 
     def registered_for(self, task: Task) -> Iterator[str]:
-        """A stand-in for each type that the app teaches kombu's JSON."""
+        """A stand-in for each serialiser of the app's own, and each type that it teaches kombu's JSON."""
+        for call in self._own:
+            name = str(stand_in(argument(call, 0, "name") or call))
+            parts = (argument(call, *slots) for slots in enumerate(("encoder", "decoder", "content_type"), 1))
+            carried: Carried = "sent" if name in task.serializers else "never sent"
+            yield str(TypeHook(f"register({name})", digest(*filter(None, parts)), carried))
         if not self._registrations:
             return
         cargo = Cargo(task)
@@ -62,6 +67,11 @@ class Serializers:
             if outside(call.func) == "kombu.register_type"
         ]
 
+    @cached_property
+    def _own(self) -> list[ast.Call]:
+        calls = self._configuration.calls("register")
+        return [call for call in calls if outside(call.func) == "kombu.register"]
+
     def _names(self, setting: str) -> set[str]:
         nodes = self._configuration.items(setting) or self._configuration.stated(setting)
         stated = [unless_overridden(node) for node in nodes]
@@ -71,10 +81,7 @@ class Serializers:
     @cached_property
     def _registered(self) -> dict[str, str]:
         """The app's own serialisers, by their content types."""
-        calls = (
-            call for call in self._configuration.calls("register") if outside(call.func) == "kombu.register"
-        )
-        pairs = ((argument(call, 3, "content_type"), argument(call, 0, "name")) for call in calls)
+        pairs = ((argument(call, 3, "content_type"), argument(call, 0, "name")) for call in self._own)
         return {str(stand_in(kind)): str(stand_in(name)) for kind, name in pairs if kind and name}
 
 

@@ -8,6 +8,8 @@ from typing import ClassVar
 from jobcompat.contracts.model import ScheduleStore
 from jobcompat.extract.model import Remark, Unknown
 from jobcompat.extract.python.analysis.classes import attribute, is_app, method, own_classes, subclasses
+from jobcompat.extract.python.analysis.constants import stand_in
+from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
     Value,
     aliased,
@@ -135,6 +137,13 @@ class Source(PythonFramework):
         )
         return self._with_bases(task, bases, maker.options.get("serializer"))
 
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        """Under another prefix in Redis, every queue is another one."""
+        options = self._configuration.items("broker_transport_options") or ()
+        given = (nodes.get("global_keyprefix") for each in options for nodes, _ in entries(each))
+        return sorted({f"global_keyprefix #{stand_in(node)}" for node in given if node})
+
     def _with_bases(self, task: Task, bases: list[ast.ClassDef], serializer: Json = None) -> Task:
         bases = bases or self._app_bases
         serializer = serializer or next((attribute(base, "serializer") for base in bases), None)
@@ -142,7 +151,7 @@ class Source(PythonFramework):
         task.accepts = self._serializers.accepted
         task.is_queue_declared = self._routes.declares(task.queue)
         task.other_queues = self._routes.of_routers(task.id)
-        task.stand_ins = tuple(self._serializers.registered_for(task))
+        task.stand_ins = (*self._serializers.registered_for(task), *self._prefixes)
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)
         task.schedule_store = self._schedule_store

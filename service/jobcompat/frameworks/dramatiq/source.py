@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.calls import argument, call_of
+from jobcompat.extract.python.analysis.calls import argument, call_of, calls_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
+from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import (
     Value,
     last_word,
@@ -105,9 +106,16 @@ class Source(PythonFramework):
     def _encoding(self) -> Encoding:
         return encoding_of(self.project)
 
+    @cached_property
+    def _spaces(self) -> tuple[str, ...]:
+        """Under another namespace in Redis, every queue is another one."""
+        brokers = (call for node in reads(self.project, "RedisBroker") for call in calls_of(node))
+        names = {stand_in(given) for call in brokers if (given := argument(call, "namespace"))}
+        return tuple(sorted(f"namespace #{name}" for name in names if name != "dramatiq"))
+
     def _encoded(self, task: Task) -> Task:
         names, stand_ins = self._encoding.serializers, self._encoding.stand_ins_for(task)
-        return replace(task, serializers=set(names), accepts=set(names), stand_ins=stand_ins)
+        return replace(task, serializers=set(names), accepts=set(names), stand_ins=stand_ins + self._spaces)
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None

@@ -20,7 +20,10 @@ from jobcompat.extract.python.analysis.project import (
 
 T = TypeVar("T")
 # These call their first argument with the others.
-_RUNNERS = {"to_thread", "add_task", "submit", "call_soon", "run_in_threadpool", "run_sync"}
+# Where these have the function that they call with the later arguments.
+RUNNERS = {"run_in_executor": 1} | dict.fromkeys(
+    ("to_thread", "add_task", "submit", "call_soon", "run_in_threadpool", "run_sync"), 0
+)
 _ADAPTERS = {"sync_to_async", "async_to_sync"}
 
 
@@ -35,14 +38,16 @@ def calls_of(node: ast.AST) -> list[ast.Call]:
     call = call_around(node)
     if call is None or call.func is node:
         return [call] if call else []
-    if argument(call, 0, "func") is not node:
+    word = last_word(call.func)
+    place = RUNNERS.get(word, 0)
+    if argument(call, place, "func") is not node:
         return []
-    word, rest = last_word(call.func), call.args[1:]
+    rest = call.args[place + 1 :]
     if word in _ADAPTERS:
         return calls_of(call)
     if word == "on_commit":
         return [_made(node, [], [], call)]
-    if word in _RUNNERS:
+    if word in RUNNERS:
         return [_made(node, rest, call.keywords, call)]
     if outside(call.func) != "functools.partial":
         return []
@@ -65,7 +70,7 @@ def uses_of_result(call: ast.Call) -> list[ast.expr]:
 
 def _is_wrapped(node: ast.AST) -> bool:
     call = call_around(node)
-    return bool(call and call.func is not node and last_word(call.func) not in ("on_commit", *_RUNNERS))
+    return bool(call and call.func is not node and last_word(call.func) not in ("on_commit", *RUNNERS))
 
 
 def call_around(node: ast.AST) -> ast.Call | None:

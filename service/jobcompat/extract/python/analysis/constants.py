@@ -137,7 +137,7 @@ class _Reader:
             owners, name = [*project.django_settings], value.rpartition(".")[2]
         elif isinstance(value, ast.Attribute):
             made, name = values(value.value), value.attr
-            owners = [cls for call in made if isinstance(call, ast.Call) for cls in values(call.func)]
+            owners = [cls for call in made for cls in _makers(call)]
             owners = [cls for cls in owners if isinstance(cls, ast.ClassDef)]
         bindings = (origin for owner in owners for origin in member(owner, name, project))
         return list(dict.fromkeys(each for binding in bindings for each in bound(binding)))
@@ -258,6 +258,16 @@ class _Reader:
             else ""
         )
         return f"environ{cast}({', '.join(map(self.spelled, given))})"
+
+
+def _makers(made: Value, depth: int = 0) -> list[Value]:
+    """What is called for an object, past a function such as `get_settings` that only returns one."""
+    found: list[Value] = []
+    for maker in values(made.func) if isinstance(made, ast.Call) and depth < 2 else ():
+        last = maker.body[-1] if isinstance(maker, Function) else None
+        results = values(last.value) if isinstance(last, ast.Return) and last.value else []
+        found += [each for result in results for each in _makers(result, depth + 1)] or [maker]
+    return found
 
 
 def _environ_scheme(function: ast.expr) -> ast.Call | None:

@@ -2,10 +2,21 @@
 
 import ast
 
-from jobcompat.extract.python.analysis.calls import plain_function, positional
+from jobcompat.extract.python.analysis.calls import RUNNERS, plain_function, positional
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.names import Value, last_word, only, values
-from jobcompat.extract.python.analysis.project import Function, parent, placed
+from jobcompat.extract.python.analysis.project import Function, parent, placed, unquoted
+
+_NARROWING = (
+    "filter",
+    "exclude",
+    "all",
+    "order_by",
+    "select_related",
+    "prefetch_related",
+    "select_for_update",
+    "using",
+)
 
 
 def class_of(node: ast.AST) -> ast.ClassDef | None:
@@ -21,11 +32,13 @@ def _class_of(value: Value) -> Value | None:
             return value
         case ast.Call(ast.Attribute(cls, "model_validate" | "parse_obj" | "model_construct")):
             return only(cls)
+        case ast.Call(ast.Attribute(query, "get" | "create" | "first" | "last")) if model := _queried(query):
+            return model
         case ast.Call(function):
             own = plain_function(function)
             return only(own.returns if own and own.returns else function)
         case ast.arg(annotation=ast.expr() as annotation):
-            return only(annotation)
+            return _annotated(annotation)
         case ast.arg("self" | "cls") if isinstance(owner := parent(parent(value)), Function):
             return parent(owner) if value in positional(owner)[:1] else None
         case ast.Name() if isinstance(loop := parent(value), ast.For | ast.comprehension):
@@ -35,11 +48,39 @@ def _class_of(value: Value) -> Value | None:
     return None
 
 
+def _annotated(annotation: ast.expr) -> Value | None:
+    match value := only(annotation):
+        case ast.Subscript(base, ast.Tuple([first, *_])) if last_word(base) == "Annotated":
+            return _annotated(first)
+        case ast.BinOp(inner, ast.BitOr(), ast.Constant(None)):
+            return _annotated(inner)
+        case ast.Subscript(base, inner) if last_word(base) == "Optional":
+            return _annotated(inner)
+        case ast.Constant(str(text)):
+            return next(map(_annotated, unquoted(text, annotation)), None)
+    return value
+
+
+def _queried(query: ast.expr) -> Value | None:
+    """The model of Django's `Model.objects.filter(…)`."""
+    while (
+        isinstance(query, ast.Call)
+        and last_word(query.func) in _NARROWING
+        and isinstance(query.func, ast.Attribute)
+    ):
+        query = query.func.value
+    return only(query.value) if isinstance(query, ast.Attribute) and query.attr == "objects" else None
+
+
 def callee(call: ast.Call) -> tuple[Function, ast.Call] | None:
     """The app's function that the call runs, and the call with `self` or `cls` in its place."""
     match call.func:
         case ast.Call(adapter, [inner]) if last_word(adapter) in ("async_to_sync", "sync_to_async"):
             return callee(placed(ast.Call(inner, call.args, call.keywords), call))
+    if (at := RUNNERS.get(last_word(call.func))) is not None and len(call.args) > at:
+        run = call.args[at]
+        if not isinstance(run, ast.Starred) and not plain_function(call.func):
+            return callee(placed(ast.Call(run, call.args[at + 1 :], call.keywords), call))
     own = plain_function(call.func)
     return (own, call) if own else bound_method(call)
 

@@ -130,16 +130,25 @@ def bound(origin: Value, seen: Seen = _NONE) -> list[Value]:
     if value := assigned(origin):
         return values(value, seen)
     if isinstance(loop := parent(origin), ast.For | ast.comprehension):
-        lists = [found for found in values(loop.iter, seen) if isinstance(found, COLLECTIONS) and found.elts]
-        if len(lists) == len(values(loop.iter, seen)) and not _is_changed(loop.iter):
-            return [value for found in lists for item in found.elts for value in values(item, seen)]
+        lists = list(map(_looped_over, values(loop.iter, seen)))
+        if all(lists) and not _is_changed(loop.iter):
+            return [value for items in lists for item in items for value in values(item, seen)]
     return [origin]
 
 
+def _looped_over(collection: Value) -> list[ast.expr]:
+    if isinstance(collection, ast.Dict) and all(collection.keys):
+        return list(filter(None, collection.keys))
+    return collection.elts if isinstance(collection, COLLECTIONS) else []
+
+
 def _is_changed(collection: ast.expr) -> bool:
-    """Whether a method of it is used anywhere, such as `append`."""
+    """Whether a method of it is used anywhere, such as `append`, or an item is set."""
     variables = (origin for origin in origins(collection) if isinstance(origin, ast.AST))
-    return any(isinstance(parent(use), ast.Attribute) for each in variables for use in references(each))
+    uses = (parent(use) for each in variables for use in references(each))
+    return any(
+        isinstance(use, ast.Attribute) or isinstance(getattr(use, "ctx", None), ast.Store) for use in uses
+    )
 
 
 def assigned(target: ast.AST) -> ast.expr | None:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path as File
@@ -250,6 +251,18 @@ def placed(made: N, where: ast.AST) -> N:
     """Let a node that is not in the source stand where another does."""
     vars(made).update(above=parent(where), within=scope_of(where), lineno=getattr(where, "lineno", 1))
     return made
+
+
+def unquoted(text: str, where: ast.AST) -> list[ast.expr]:
+    """The annotation in a text, if there is one."""
+    with suppress(SyntaxError, ValueError):
+        match parse(f"({text}\n)").body:
+            case [ast.Expr(annotation)]:
+                for node in ast.walk(annotation):
+                    if isinstance(node, ast.expr | ast.keyword):
+                        placed(node, where)
+                return [annotation]
+    return []
 
 
 def enclosing(node: ast.AST) -> Iterator[Function | ast.ClassDef]:

@@ -7,18 +7,25 @@ from jobcompat.extract.python.analysis.names import last_word
 from jobcompat.extract.python.analysis.project import COMPREHENSIONS, Function, parent
 
 
-def always_runs(node: ast.AST, payload: Collection[ast.AST], past_returns: bool = False) -> bool:
-    """`payload` are the expressions that hold a part of the arguments.
+def always_runs(node: ast.AST, payload: Collection[ast.AST], deciding: Collection[ast.AST]) -> bool:
+    """`payload` are the expressions that hold a part of the value, and a loop over one runs for each item.
 
-    A loop over one of them runs for each item. A `return` before the node matters if one of them decides it,
-    unless the question is about the jobs that get `past_returns`.
+    A `return` before the node matters if one of `deciding` decides it.
     """
-    deciding = () if past_returns else payload
     while not isinstance(above := parent(node), Function):
         if above is node or _may_skip(above, node, payload) or _may_leave_before(above, node, deciding):
             return False
         node = above
     return not _may_leave_before(above, node, deciding)
+
+
+def is_tried(node: ast.AST) -> bool:
+    """Whether a handler goes on, or returns, where it fails."""
+    while not isinstance(above := parent(node), Function | ast.Module):
+        if isinstance(above, ast.Try) and node in above.body and _may_skip(above, node, ()):
+            return True
+        node = above
+    return False
 
 
 def branch_of(node: ast.AST) -> tuple[ast.expr, bool] | None:
@@ -62,6 +69,7 @@ def _may_leave_before(above: ast.AST, node: ast.AST, payload: Collection[ast.AST
         return False
     for statement in statements[: statements.index(node)]:
         test = getattr(statement, "test", None) or getattr(statement, "subject", None)
+        test = statement.body[0] if isinstance(statement, ast.Try) else test
         is_decided = test is not None and any(part in payload for part in ast.walk(test))
         if is_decided and any(isinstance(part, ast.Return | ast.Continue) for part in ast.walk(statement)):
             return True

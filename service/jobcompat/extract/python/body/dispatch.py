@@ -3,10 +3,15 @@
 import ast
 from collections.abc import Iterator
 
+from jobcompat.extract.python.analysis.calls import plain_function
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.names import COLLECTIONS, values
-from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, origins, values
+from jobcompat.extract.python.analysis.project import Function, enclosing, parent
+from jobcompat.formats.call.outline import ANY_CASE
+
+# These find code by its name.
+_FINDING = ("getattr", "import_string", "import_module", "symbol_by_name", "get_model")
 
 
 def told_apart(node: ast.AST) -> Iterator[str]:
@@ -17,10 +22,28 @@ def told_apart(node: ast.AST) -> Iterator[str]:
         case ast.Compare(left, [ast.In() | ast.NotIn()], [table]) if left is node:
             yield from _members(table)
         case ast.Subscript(table, key, ast.Load()) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
-            yield from _members(table) if key is node else ()
+            yield from (list(_members(table)) or _unknown(table, parent(node))) if key is node else ()
+        case ast.Call(function, args) if last_word(function) in _FINDING and node in args[-2:]:
+            yield ANY_CASE
         case ast.Match(subject, cases) if subject is node:
             patterns = (each for case in cases for each in ast.walk(case.pattern))
             yield from _texts([each.value for each in patterns if isinstance(each, ast.MatchValue)])
+
+
+def handlers(looked_up: ast.expr) -> list[Function]:
+    """The app's functions that `TABLE[kind]` or `TABLE.get(kind)` may be."""
+    match only(looked_up):
+        case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")):
+            found = (plain_function(node) for form in entries(table) for node in form.nodes.values())
+            return list(dict.fromkeys(filter(None, found)))
+    return []
+
+
+def _unknown(table: ast.expr, lookup: ast.AST) -> list[str]:
+    """A table of the app's whose keys cannot be read. The `get` of a cache or a client is none."""
+    is_local = any(isinstance(each, ast.AST) and any(enclosing(each)) for each in origins(table))
+    is_table = isinstance(lookup, ast.Subscript) or last_word(table).isupper()
+    return [ANY_CASE] if is_table and not (is_local and isinstance(table, ast.Name)) else []
 
 
 def _members(table: ast.expr) -> Iterator[str]:

@@ -5,9 +5,11 @@ import re
 
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum
+from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.annotations import Codec, schema_of
+from jobcompat.extract.python.body.serializers import declared_keys
 from jobcompat.extract.python.class_fields import kind_of
 from jobcompat.values import MISSING, Json
 
@@ -37,9 +39,13 @@ def parser_of(call: ast.Call, node: ast.AST) -> Json:
     if isinstance(cls, ast.ClassDef):
         if is_enum(cls):
             return _without_references(schema_of(function, Codec()))
+        if argument(call, "data") is node:
+            return declared_keys(cls)
         is_spread = isinstance(above := parent(node), ast.keyword) and above.arg is None
         return _constructed(cls, call, parsing) if is_spread else None
     model: ast.expr | None = None
+    if isinstance(function, ast.Attribute) and function.attr == "load":
+        return declared_keys(owner) if (owner := class_of(function.value)) else None
     if isinstance(function, ast.Attribute) and function.attr in _VALIDATING:
         model = function.value
     elif isinstance(function, ast.Attribute) and function.attr in _ADAPTING:
@@ -62,6 +68,11 @@ def looked_up_by(call: ast.Call) -> list[str]:
             is_spread = [keyword.arg for keyword in call.keywords] == [None]
             return fields if is_spread else []
     return []
+
+
+def formatted_by(template: ast.expr) -> list[str]:
+    """The keys that `"%(a)s" % value` needs."""
+    return re.findall(r"(?<!%)%\((\w+)\)", text) if isinstance(text := constant(template), str) else []
 
 
 def member_names(node: ast.AST) -> Json:

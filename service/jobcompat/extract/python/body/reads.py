@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Final, Protocol
 
 from jobcompat.extract.python.body.conditions import branch_of
 from jobcompat.formats.call.outline import CASES, CONVERSION, HANDED_ON, NEEDED_LATER
@@ -11,6 +11,8 @@ from jobcompat.values import Json, canonical
 
 # The nodes on the way from the task's function to a read: one in each function that is entered.
 Way = tuple[ast.AST | None, ...]
+# On a way: it goes on only for the jobs of one kind, as into a handler from a table.
+BY_KIND: Final = ast.Pass()
 
 
 class IsAlways(Protocol):
@@ -31,7 +33,7 @@ class Reads:
     cases: set[str] = field(
         default_factory=set
     )  # The texts that the value is compared with, or looked up among.
-    tried: set[str] = field(default_factory=set)  # These keys are also read with `.get`.
+    tried: set[str] = field(default_factory=set)  # These keys are also read with `.get`, or under a `try`.
     is_handed_on: bool = False
 
     def key(self, name: str) -> "Reads":
@@ -70,7 +72,7 @@ def _in_both_branches(needs: list[tuple[str, Way]]) -> Iterator[tuple[str, Way]]
     """A key that the `if` and the `else` both need is needed wherever the test is reached."""
     arms: dict[tuple[str, Way], set[bool]] = {}
     for key, (*calls, read) in needs:
-        if read and (branch := branch_of(read)):
+        if read and read is not BY_KIND and (branch := branch_of(read)):
             test, is_else = branch
             arms.setdefault((key, (*calls, test)), set()).add(is_else)
     yield from (need for need, seen in arms.items() if len(seen) == 2)

@@ -8,38 +8,51 @@ from jobcompat.extract.python.analysis.calls import (
     defaults,
     passed,
     positional,
+    running,
 )
 from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import (
-    assigned,
     is_read,
     last_word,
-    origins,
     outside,
     references,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
-from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure
-from jobcompat.extract.python.body.dispatch import told_apart
-from jobcompat.extract.python.body.parsers import looked_up_by, member_names, parser_of, parses_text
-from jobcompat.extract.python.body.reads import Reads, Way
+from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, reaching
+from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure, is_tried
+from jobcompat.extract.python.body.dispatch import handlers, told_apart
+from jobcompat.extract.python.body.fallbacks import in_place_of_none
+from jobcompat.extract.python.body.parsers import (
+    formatted_by,
+    looked_up_by,
+    member_names,
+    parser_of,
+    parses_text,
+)
+from jobcompat.extract.python.body.reads import BY_KIND, Reads, Way
 from jobcompat.formats.call.outline import HANDED_ON
 from jobcompat.values import MISSING, Json
 
 _LOOKING = {f"builtins.{name}" for name in ("len", "isinstance", "print", "repr", "str", "bool", "type")}
-_COPYING = {"builtins.dict", "builtins.list", "builtins.sorted", "copy.copy", "copy.deepcopy", "typing.cast"}
 _CONVERTING = ("fromisoformat", "fromtimestamp", "strptime", "parse_datetime", "isoparse", "UUID", "Decimal")
 _LOOKS = (ast.Expr, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
 _MOST_FUNCTIONS = 6
-_MOST_STEPS = 2000
+_MOST_STEPS = 4000
+_DEEPEST = 40
+_OWN = ("self", "cls", "ctx")
 
 
 def uses_of(parameter: ast.arg, parsed_as: Json = None) -> Json:
     """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first."""
-    tracer, reads = _Tracer(), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
+    siblings = (each for each in ast.iter_child_nodes(parent(parameter)) if isinstance(each, ast.arg))
+    others = {
+        use for each in siblings if each is not parameter and each.arg not in _OWN for use in references(each)
+    }
+    tracer, reads = _Tracer({*others}), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
     tracer.variable(parameter, reads, ())
+    reads.defaults += in_place_of_none(parameter)
     schema = reads.schema(tracer.is_always)
     # Keywords that nothing looks at are harmless, so for them it matters even where no key is known.
     is_keywords = getattr(parent(parameter), "kwarg", None) is parameter
@@ -49,29 +62,41 @@ def uses_of(parameter: ast.arg, parsed_as: Json = None) -> Json:
 class _Tracer:
     """A `way` has the calls that led into the current function. A None in it: the value may be another."""
 
-    def __init__(self) -> None:
+    def __init__(self, others: set[ast.AST]) -> None:
+        """`others` are the uses of the task's other parameters."""
         self.payload: set[ast.AST] = set()
-        self._seen: set[tuple[ast.AST, int]] = set()
+        self._others = others
+        self._seen: set[tuple[ast.AST, int, object]] = set()
+        self._depth = 0
 
     def is_always(self, way: Way, past_returns: bool = False) -> bool:
-        return all(node and always_runs(node, self.payload, past_returns) for node in way)
+        deciding = () if past_returns else self.payload | self._others
+        steps = (node for node in way if not (node is BY_KIND and past_returns))
+        return all(
+            node and node is not BY_KIND and always_runs(node, self.payload, deciding) for node in steps
+        )
 
     def variable(self, binding: ast.Name | ast.arg, reads: Reads, way: Way) -> None:
         for use in references(binding):
-            others = [each for each in origins(use) if each is not binding]
-            others = [each for each in others if not (_keeps(each, binding) or _keeps(binding, each))]
-            if others and use.lineno > min(getattr(each, "lineno", 0) for each in others):
+            if binding in (sources := reaching(use)):
+                is_sure = all(
+                    each is binding or keeps(each, binding) or keeps(binding, each) for each in sources
+                )
+                self.follow(use, reads, way if is_sure else (*way, None))
+            elif any(may_keep(each, binding) for each in sources):
                 self.follow(use, reads, (*way, None))
-            else:
-                self.follow(use, reads, way)
 
     def follow(self, node: ast.AST, reads: Reads, way: Way) -> None:
-        if (node, id(reads)) in self._seen:
+        visit = node, id(reads), next((step for step in reversed(way) if isinstance(step, ast.Call)), None)
+        if visit in self._seen:
             return
-        self._seen.add((node, id(reads)))
+        self._seen.add(visit)
         reads.cases.update(told_apart(node))
-        if len(self._seen) > _MOST_STEPS or not (self._use(node, reads, way) or _is_logged(node)):
+        self._depth += 1
+        is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
+        if is_lost or not (self._use(node, reads, way) or _is_logged(node)):
             reads.is_handed_on = True
+        self._depth -= 1
 
     def _part(self, node: ast.AST, reads: Reads, way: Way) -> None:
         self.payload.add(node)
@@ -111,6 +136,10 @@ class _Tracer:
             case ast.For(target, source) | ast.comprehension(target, source) if source is node:
                 self._items(node, target, reads, way)
                 return False  # A loop over a dict sees all its keys.
+            case ast.Match(subject, cases) if subject is node:
+                return self._matched([case.pattern for case in cases], reads, (*way, above, BY_KIND))
+            case ast.BinOp(template, ast.Mod()) if fields := formatted_by(template):
+                self._need(fields, reads, (*way, above))
             case ast.BoolOp() | ast.Await():
                 follow(above, reads, way)
             case ast.IfExp(test) if node is not test:
@@ -129,6 +158,18 @@ class _Tracer:
             self.variable(target, reads.items, way)
         elif isinstance(target, ast.Tuple):
             self._unpacked(target, reads.items, (*way, source))
+
+    def _need(self, keys: list[str], reads: Reads, way: Way) -> None:
+        reads.needs += ((key, way) for key in keys)
+        reads.keys |= {key: reads.key(key) for key in keys}
+
+    def _matched(self, patterns: list[ast.pattern], reads: Reads, way: Way) -> bool:
+        """A key that only some of the mappings have is one that it may use."""
+        mappings = [each for each in patterns if isinstance(each, ast.MatchMapping)]
+        forms = [{key for key in map(constant, each.keys) if isinstance(key, str)} for each in mappings]
+        for keys in forms:
+            self._need(sorted(keys), reads, way if keys == set.intersection(*forms) else (*way, None))
+        return all(isinstance(each, ast.MatchValue) for each in patterns[:-1]) and not mappings
 
     def _unpacked(self, parts: ast.Tuple, reads: Reads, way: Way) -> None:
         if not any(isinstance(part, ast.Starred) for part in parts.elts):
@@ -163,6 +204,7 @@ class _Tracer:
         names = self._keys(key, reads, is_guard=False)
         for name in names or ():
             reads.needs.append((name, (*way, node)))
+            reads.tried.update([name] if is_tried(node) else ())
             self._part(node, reads.key(name), way)
         return names is not None
 
@@ -170,6 +212,14 @@ class _Tracer:
         if name == "copy":
             self.follow(call, reads, way)
             return True
+        if name in ("lower", "strip") and not call.args:
+            reads.cases.update(told_apart(call))
+        match name, parent(call):
+            case ("values", ast.For(value) | ast.comprehension(value)) | (
+                "items",
+                ast.For(ast.Tuple([_, value])) | ast.comprehension(ast.Tuple([_, value])),
+            ):
+                self._items(call, value, reads, way)
         if name == "update":
             added = (key for arg in call.args if isinstance(arg, ast.Dict) for key in arg.keys if key)
             reads.guarded.update(map(str, (*map(constant, added), *(each.arg for each in call.keywords))))
@@ -191,7 +241,7 @@ class _Tracer:
         name = outside(call.func)
         if name in _LOOKING:
             self.payload.update([node] if name == "builtins.isinstance" else ())
-        elif name in _COPYING and not call.keywords:
+        elif name in COPYING and (not call.keywords or name == "builtins.sorted"):
             self.follow(call, reads, way)
         elif name == "builtins.enumerate":
             match parent(call):
@@ -201,29 +251,34 @@ class _Tracer:
         elif last_word(call.func) in _CONVERTING:
             reads.conversions.add(last_word(call.func))
         elif keys := looked_up_by(call):
-            reads.needs += ((key, (*way, call)) for key in keys)
-            reads.keys |= {key: reads.key(key) for key in keys}
+            self._need(keys, reads, (*way, call))
         elif name in ("json.loads", "orjson.loads"):
-            reads.decoded = reads.decoded or Reads()
-            self.follow(call, reads.decoded, way)
+            # Under a condition, the value need not be text.
+            if always_runs(call, (), ()):
+                reads.decoded = reads = reads.decoded or Reads()
+            self.follow(call, reads, way)
         elif schema := parser_of(call, node):
             if parses_text(call):
                 reads.decoded = reads = reads.decoded or Reads()
             reads.parsers.append((schema, (*way, call)))
         elif len(way) < _MOST_FUNCTIONS and (found := callee(call)):
             return self._enter(*found, node, reads, (*way, call))
+        elif len(way) < _MOST_FUNCTIONS and (functions := handlers(call.func)):
+            entered = [self._enter(each, call, node, reads, (*way, call, BY_KIND)) for each in functions]
+            return all(entered)
         else:
             return False
         return True
 
     def _enter(self, function: Function, call: ast.Call, node: ast.AST, reads: Reads, way: Way) -> bool:
-        if isinstance(keyword := parent(node), ast.keyword) and keyword.arg is None:
-            return self._spread(function, call, reads, way)
-        takers = [
-            p for p, value in passed(function, call).items() if value is node and isinstance(p, ast.arg)
-        ]
-        for parameter in takers:
-            self.variable(parameter, reads, way)
+        given = passed(function, call)
+        takers = [p for p, value in given.items() if value is node and isinstance(p, ast.arg)]
+        # So `self`, `cls` and a function that is passed along are known there.
+        with running(function, {p: value for p, value in given.items() if p not in takers}):
+            if isinstance(keyword := parent(node), ast.keyword) and keyword.arg is None:
+                return self._spread(function, call, reads, way)
+            for parameter in takers:
+                self.variable(parameter, reads, way)
         return bool(takers)
 
     def _spread(self, function: Function, call: ast.Call, reads: Reads, way: Way) -> bool:
@@ -245,18 +300,6 @@ class _Tracer:
 def _insists(test: ast.Compare) -> bool:
     """`if "key" not in value: raise`."""
     return isinstance(statement := parent(test), ast.If) and ends_in_failure(statement.body)
-
-
-def _keeps(other: object, binding: object) -> bool:
-    """`options = options or {}`, or a copy: another binding of the name, to the same keys."""
-    match assigned(other) if isinstance(other, ast.Name) else None:
-        case ast.BoolOp(ast.Or(), [ast.Name() as same, _]) | ast.Call(
-            ast.Attribute(ast.Name() as same, "copy")
-        ):
-            return binding in origins(same)
-        case ast.Call(function, [ast.Name() as same], []) if outside(function) in _COPYING:
-            return binding in origins(same)
-    return False
 
 
 def _is_logged(node: ast.AST) -> bool:

@@ -31,9 +31,11 @@ def _spelling(value: Value, seen: Seen) -> str:
             return " or ".join(sorted(set(passed)))
         case ast.arg():
             parameters = [each for each in ast.iter_child_nodes(parent(value)) if isinstance(each, ast.arg)]
-            return f"#{parameters.index(value)}"
+            # `order_id` is `order.id`.
+            return f"#{parameters.index(value)}{'.id' if value.arg.endswith('_id') else ''}"
         case ast.Name() if isinstance(loop := parent(value), ast.For | ast.AsyncFor | ast.comprehension):
-            return f"{spelling(loop.iter, seen)}[]"
+            items = spelling(loop.iter, seen)
+            return items[1:-1] if items.startswith("[") and items.endswith("]") else f"{items}[]"
         case ast.Attribute(base, name):
             # `order.user_id` is `order.user.id`.
             return f"{spelling(base, seen)}.{'id' if name == 'pk' else name.replace('_id', '.id')}"

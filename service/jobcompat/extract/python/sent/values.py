@@ -12,7 +12,7 @@ from jobcompat.extract.python.analysis.calls import (
 )
 from jobcompat.extract.python.analysis.constants import constant, constants, is_enum
 from jobcompat.extract.python.analysis.containers import changes
-from jobcompat.extract.python.analysis.instances import bound_method
+from jobcompat.extract.python.analysis.instances import bound_method, class_of
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
@@ -121,7 +121,16 @@ def _given(parameter: ast.arg, function: Function, seen: Seen) -> Options:
 
     if opened(function).given:
         return passed_now()
-    return [each for options in at_each_call(function, lambda _: passed_now()) for each in options] or [{}]
+    return [each for options in at_each_call(function, lambda _: passed_now()) for each in options] or [
+        _members(parameter)
+    ]
+
+
+def _members(parameter: ast.arg) -> Json:
+    """A caller that is handed a member of an enum may send any."""
+    cls = only(parameter.annotation) if parameter.annotation else None
+    listed = schema_of(cls, Codec()).get("enum") if isinstance(cls, ast.ClassDef) and is_enum(cls) else None
+    return {"enum": listed} if listed else {}
 
 
 def _constant(node: ast.AST) -> Json:
@@ -153,6 +162,9 @@ def _made(value: Value, seen: Seen) -> Options:
             return [array or ({CONVERSION: "list"} if len(items) == 1 else {})]
         case ast.ListComp(item) | ast.GeneratorExp(item):
             return [array_of(known(item, seen))]
+        case ast.DictComp(_, item):
+            # The values of a map are outlined as the items of a list are.
+            return [{"items": each["items"]} if (each := array_of(known(item, seen))) else {}]
         case ast.Await(inner):
             return _options(inner, seen)
         case ast.Attribute(instance, "__dict__"):
@@ -184,6 +196,8 @@ def _of_a_library(call: ast.Call, seen: Seen) -> Json:
     if name in ("builtins.list", "json.dumps") and call.args:
         inner = known(call.args[0], seen)
         return text_of(inner) if word == "dumps" else array_of(inner.get("items", {}))
+    if name == "json.loads" and call.args:
+        return known(call.args[0], seen).get("contentSchema", {})
     if name in _DUMPING and call.args:
         schema = dump(call.args[0], _DUMPING[name], call)
     elif isinstance(function, ast.Attribute) and word in _DUMPING_METHODS:
@@ -197,6 +211,8 @@ def _of_a_library(call: ast.Call, seen: Seen) -> Json:
             "properties" in (typed := schema_of(function, Codec(pickles=True))) and STAND_IN not in typed
         )
         return known(as_dict(call.keywords, call), seen) if is_dict and not call.args else _pickled(function)
+    elif word in ("get", "create", "first", "last") and (model := class_of(call)):
+        return _note(model)
     else:
         return {CONVERSION: word} if word in _CONVERSIONS else {}
     return text_of(schema) if word in _TO_TEXT else schema
@@ -207,5 +223,9 @@ def _pickled(cls: ast.expr) -> Json:
     found = only(cls)
     if not isinstance(found, ast.ClassDef) or not (is_enum(found) or isinstance(parent(cls), ast.Call)):
         return {}
+    return _note(cls)
+
+
+def _note(cls: ast.AST) -> Json:
     note = schema_of(cls, Codec(revives=True, pickles=True)).get(STAND_IN)
     return {STAND_IN: note} if note else {}

@@ -1,0 +1,49 @@
+"""What the app's decorators below a task's own pass to its function, and which keywords they need."""
+
+import ast
+
+from jobcompat.extract.python.analysis.calls import positional
+from jobcompat.extract.python.analysis.names import only
+from jobcompat.extract.python.analysis.project import Function, enclosing, parent
+from jobcompat.extract.python.body.tracer import uses_of
+from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.wrappers import wrapper_of
+
+
+def read_inner_decorators(task: Task) -> None:
+    free = [parameter.arg for parameter in positional(task.function)]
+    inner = [each for each in task.function.decorator_list if each not in task.outer_decorators]
+    for wrapper in filter(None, map(wrapper_of, reversed(inner))):
+        passing = {_passed_by(wrapper, call) for call in ast.walk(wrapper) if _calls_on(wrapper, call)}
+        if len(passing) != 1:
+            return
+        ((places, names),) = passing
+        task.injected += tuple(free[place] for place in places if place < len(free))
+        task.injected_by_name += names
+        task.needed += needed_keywords(wrapper.args.kwarg)
+        free = [name for place, name in enumerate(free) if place not in places]
+
+
+def needed_keywords(keywords: ast.arg | None) -> tuple[str, ...]:
+    """Those that code around the task's function takes from a job's keywords, and fails without."""
+    return tuple(uses_of(keywords).get("required", ())) if keywords else ()
+
+
+def _calls_on(wrapper: Function, node: ast.AST) -> bool:
+    """Whether it calls the function that is decorated, with the job's arguments."""
+    if not isinstance(node, ast.Call) or not any(isinstance(arg, ast.Starred) for arg in node.args):
+        return False
+    called = only(node.func)
+    return isinstance(called, ast.arg) and parent(parent(called)) in list(enclosing(wrapper))
+
+
+def _passed_by(wrapper: Function, call: ast.AST) -> tuple[tuple[int, ...], tuple[str, ...]]:
+    """The places and the keywords of the arguments that are none of the wrapper's own."""
+    assert isinstance(call, ast.Call)
+    own = {each.arg for each in ast.iter_child_nodes(wrapper.args) if isinstance(each, ast.arg)}
+    leading = call.args[: next(index for index, arg in enumerate(call.args) if isinstance(arg, ast.Starred))]
+    # One that it takes may come back as another, as an id does as its object.
+    count = max(len(leading) - len(positional(wrapper)), 0)
+    places = [place for place, arg in enumerate(leading) if not (isinstance(arg, ast.Name) and arg.id in own)]
+    names = (keyword.arg for keyword in call.keywords if keyword.arg and keyword.arg not in own)
+    return tuple(places if len(places) == count else ()), tuple(names)
