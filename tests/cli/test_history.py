@@ -223,6 +223,19 @@ def test_a_commit_that_cannot_be_read_is_named_and_hides_no_break(history, edit,
     assert [(each["commit"], each["against"]) for each in found["refused"]] == [(mended, first)]
 
 
+def test_a_submodule_that_is_gone_is_passed_over_with_a_warning(run, edit, merge):
+    edit("cup", "tasks.brew.delay(cup)")
+    Path("theme").mkdir()
+    git("update-index", "--add", "--cacheinfo", f"160000,{merge(30)},theme")
+    edit("cup, sugar=0", "tasks.brew.delay(cup)")
+    merge(20)
+    Path("theme").rmdir()
+    merge(0)
+    result = run("history", ".")
+    assert "not checked" not in result.stdout
+    assert "the submodule theme is not checked out" in result.stderr
+
+
 def test_a_merge_is_one_commit(history, edit, merge):
     edit("cup", "tasks.brew.delay(cup)")
     merge(30)

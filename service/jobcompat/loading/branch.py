@@ -45,11 +45,20 @@ class Branch:
     """`place` is where the release is at `tip`. Each is read with the settings of `like`.
 
     Readings share a temporary folder, which goes when `stack` is closed, and the modules that they parse.
+    `skipped` is as for a `Snapshot`.
     """
 
-    def __init__(self, repository: Repository, tip: str, place: File, like: Loaded, stack: ExitStack) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        tip: str,
+        place: File,
+        like: Loaded,
+        stack: ExitStack,
+        skipped: set[str] | None = None,
+    ) -> None:
         self.repository, self.tip, self.place, self._like = repository, tip, place, like
-        self._stack = stack
+        self._stack, self._skipped = stack, skipped
         self._tree: Snapshot | None = None
         self._logs: dict[tuple[str, ...], dict[int, str]] = {}
 
@@ -124,7 +133,7 @@ class Branch:
         if earlier:
             self._tree = earlier.moved_to(self.repository, commit.id, commit.short)
         else:
-            self._tree = Snapshot(self.repository, commit.id, commit.short, self._stack)
+            self._tree = Snapshot(self.repository, commit.id, commit.short, self._stack, self._skipped)
         return self._tree
 
     @cached_property

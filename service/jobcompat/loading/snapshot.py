@@ -26,9 +26,15 @@ class Outside(InvalidInput):
 
 
 class Snapshot(Tree):
-    """`root` stands for the top of the repository, until `stack` is closed."""
+    """`root` stands for the top of the repository, until `stack` is closed.
 
-    def __init__(self, repository: Repository, commit: str, ref: str, stack: ExitStack) -> None:
+    With `skipped`, a submodule that has no checkout today is passed over, and its path is put there.
+    """
+
+    def __init__(
+        self, repository: Repository, commit: str, ref: str, stack: ExitStack, skipped: set[str] | None = None
+    ) -> None:
+        self._skipped = skipped
         self.root = File(stack.enter_context(TemporaryDirectory(prefix="jobcompat-"))).resolve()
         self._top, self._ref, self._stack = repository.top, ref, stack
         self._folders: dict[TreePath, dict[str, Entry]] = {(): repository.entries(commit)}
@@ -189,4 +195,7 @@ class Snapshot(Tree):
     def _is_empty(self, *place: str) -> bool:
         """A submodule that was never checked out is no part of today's release either."""
         folder = self._top.joinpath(*place)
+        if self._skipped is not None and not (folder / ".git").exists():
+            self._skipped.add("/".join(place))
+            return True
         return folder.is_dir() and not any(folder.iterdir())

@@ -19,7 +19,9 @@ from jobcompat.loading.previous import Previous
 class Judge:
     """Takes the steps in their order. Those from `end` on are older than the replay, and get no verdict."""
 
-    def __init__(self, branch: Branch, end: int, policy_for: Callable[[Loaded], Policy]) -> None:
+    def __init__(
+        self, branch: Branch, end: int, policy_for: Callable[[Loaded], Policy], verdicts: Verdicts
+    ) -> None:
         self._branch, self._end, self._policy_for = branch, end, policy_for
         self._latest: tuple[int, Release] | None = None
         # The last release that could be read, and the last commit that had it.
@@ -27,7 +29,7 @@ class Judge:
         self._parent = 0
         self._known: dict[int, Release] = {}
         self._contracts: dict[str, Contract] = {}
-        self.verdicts = Verdicts()
+        self._verdicts = verdicts
 
     def take(self, step: Step) -> None:
         index, release = step
@@ -38,7 +40,7 @@ class Judge:
             # Most contracts are the same in all releases, and are kept once.
             shared = (self._contracts.setdefault(job.digest, job) for job in release.contracts)
             self._old, self._latest = release, (index, {job.id: job for job in shared})
-            self.verdicts.has_jobs |= bool(release.contracts)
+            self._verdicts.has_jobs |= bool(release.contracts)
         else:
             self._latest = index, release
 
@@ -61,7 +63,7 @@ class Judge:
             return None
         if not new.contracts:
             return self._cannot_read(index, "no job is left in it, or its jobs were moved")
-        self.verdicts.changed += 1
+        self._verdicts.changed += 1
         try:
             with new.blaming("next"), self._old.blaming("previous"):
                 self._compare(index, self._old, new)
@@ -93,10 +95,10 @@ class Judge:
             passes_workers_first=policy.rollout == "mixed"
             and report("workers-first").verdict == "compatible",
         )
-        self.verdicts.refused.append(refusal)
+        self._verdicts.refused.append(refusal)
 
     def _cannot_read(self, index: int, cause: str) -> None:
         commit = self._branch.commits[index]
-        self.verdicts.unreadable.append(
+        self._verdicts.unreadable.append(
             Unreadable(commit=commit.id, date=commit.at, subject=commit.subject, cause=cause)
         )

@@ -42,6 +42,7 @@ class Verdicts:
     changed: int = 0
     refused: list[Refusal] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
+    skipped_submodules: set[str] = field(default_factory=set)
 
 
 class History(Part, frozen=True):
@@ -55,4 +56,5 @@ class History(Part, frozen=True):
     refused: tuple[Refusal, ...]
     unreadable: tuple[Unreadable, ...]
     spared_by_workers_first: int
+    skipped_submodules: tuple[str, ...]
     unread: tuple[UnreadJob, ...]

@@ -60,23 +60,25 @@ class Replay(NamedTuple):
             refused=refused,
             unreadable=tuple(each for share in shares for each in share.unreadable),
             spared_by_workers_first=sum(each.passes_workers_first for each in refused),
+            skipped_submodules=tuple(sorted({name for share in shares for name in share.skipped_submodules})),
             unread=self.today.unread,
         )
 
-    def _branch(self, ref: str, stack: ExitStack) -> Branch:
+    def _branch(self, ref: str, stack: ExitStack, skipped: set[str] | None = None) -> Branch:
         repository = stack.enter_context(Repository.holding(self.path))
         if not (tip := repository.commit(ref)):
             raise GitError(f"git knows no commit `{ref}` here, so there is nothing to replay")
-        return Branch(repository, tip, repository.real_place(self.path), self.today, stack)
+        return Branch(repository, tip, repository.real_place(self.path), self.today, stack, skipped)
 
     def _judged(self, tip: str, indexes: range, passed: Callable[[int], None]) -> Verdicts:
+        verdicts = Verdicts()
         with ExitStack() as stack:
-            branch = self._branch(tip, stack)
-            judge = Judge(branch, indexes.stop, self._policy_for)
+            branch = self._branch(tip, stack, verdicts.skipped_submodules)
+            judge = Judge(branch, indexes.stop, self._policy_for, verdicts)
             for step in steps(branch, self.today, indexes, passed):
                 judge.take(step)
             judge.reach(indexes.start - 1)
-        return judge.verdicts
+        return verdicts
 
     def _policy_for(self, release: Loaded) -> Policy:
         if isinstance(release, Extracted) and release.extraction.settings:

@@ -111,6 +111,8 @@ def _print(found: History) -> None:
                 f"{spared} It fits where no new job is sent until the old workers have stopped.", indent=0
             )
         )
+    for name in found.skipped_submodules:
+        complain("warning", f"the submodule {name} is not checked out, so no commit was read with it")
     for sentence in sentences(found.unread):
         complain("warning", sentence)
 
