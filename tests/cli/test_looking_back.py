@@ -207,3 +207,35 @@ def test_a_shallow_clone_must_reach_past_retention(edit, merge, check, monkeypat
     monkeypatch.chdir("clone")
     result = check()
     assert (result.exit_code, "git fetch --unshallow" in result.stderr) == (exit_code, exit_code == 2)
+
+
+@pytest.mark.parametrize(("days_ago", "expected"), [(1, {"QUEUE_CHANGED"}), (20, set())])
+@pytest.mark.parametrize(
+    "keeper",
+    [
+        "app.conf.task_queues = [Queue('celery'), Queue('slow')]\n",
+        "@shared_task(queue='slow')\ndef stir(): ...\ndef now(): stir()\n",
+    ],
+)
+def test_a_queue_stays_while_a_commit_that_used_it_counts(write, merge, check, keeper, days_ago, expected):
+    def release(option, more):
+        head = "from celery import Celery, shared_task\nfrom kombu import Queue\napp = Celery()\n"
+        call = f"def view(): brew.apply_async((1,){option})\n"
+        write("mill/__init__.py", "")
+        write("mill/tasks.py", f"{head}@shared_task\ndef brew(cup): ...\n{call}{more}")
+
+    release(", queue='slow'", keeper)
+    merge(60)
+    release("", keeper)
+    merge(days_ago)
+    release("", "")
+    assert set(errors(check())) == expected
+
+
+def test_a_task_that_enqueues_itself_never_drains(edit, merge, check, write):
+    edit("cup", "brew.delay(1)", body="brew.apply_async((cup,), countdown=60)")
+    merge(90)
+    edit("cup", body="brew.apply_async((cup,), countdown=60)")
+    merge(60)
+    edit(None)
+    assert "The task enqueues itself" in (result := check()).output and result.exit_code == 1

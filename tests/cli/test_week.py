@@ -161,3 +161,43 @@ def test_a_dramatiq_actor_with_a_new_queue_ships_at_once(run, write, server, app
     team.ship(
         "r1", actor + "@dramatiq.actor(queue_name='b')\ndef grind(): ...\n", "brew.send()", "grind.send()"
     )
+
+
+def test_an_acknowledged_rename_cannot_be_rolled_back(team):
+    refusal = team.merge("r1", RENAMED, "boil.delay(1)", status=1)
+    assert "If this is the same task" in refusal
+    team.ship("r1", RENAMED, "boil.delay(1)", more=accepting(refusal))
+    assert "error[JOB_REMOVED]" in team.ask("can-i-deploy --release r0 --role worker", 1)
+    assert "error[NO_WORKER_READY]" in team.ask("can-i-deploy --release r0 --role producer", 1)
+
+
+def test_workers_that_enqueue_a_new_task_cannot_go_first(team):
+    sending = BREW.replace("...", "grind.delay(cup)") + GRIND
+    team.ask("deployment --release r0 --role worker")
+    assert "error[NO_WORKER_READY]" in team.merge("r1", sending, "brew.delay(1)", status=1)
+    team.ask("config --rollout workers-first")
+    team.merge("r1", sending, "brew.delay(1)")
+    team.ask("can-i-deploy --release r1 --role worker")
+    team.ask("config --rollout mixed")
+    assert "These workers enqueue" in team.ask("can-i-deploy --release r1 --role worker", 1)
+
+
+def test_a_task_stays_while_workers_that_enqueue_it_run(team):
+    team.ship("r1", BREW + GRIND, "brew.delay(1)")
+    team.ship("r2", BREW.replace("...", "grind.delay(cup)") + GRIND, "brew.delay(1)")
+    team.ask("config --retention 1s")
+    team.merge("r3", BREW + GRIND, "brew.delay(1)")
+    team.deploy("r3", "--role producer")
+    time.sleep(1.1)
+    assert "error[JOB_REMOVED]" in team.merge("r4", BREW, "brew.delay(1)", status=1)
+    team.deploy("r3", "--role worker")
+    time.sleep(1.1)
+    team.merge("r4", BREW, "brew.delay(1)")
+
+
+def test_the_last_task_of_a_queue_stays_for_the_jobs_of_others(team):
+    slow = '@shared_task(queue="slow")\n'
+    last = slow + "def stir(): ...\n"
+    team.ship("r1", BREW.replace("@shared_task\n", slow) + last, "brew.delay(1)", "stir()")
+    team.ship("r2", BREW + last, "brew.delay(1)", "stir()")
+    assert "error[QUEUE_CHANGED] mill.tasks.stir" in team.merge("r3", BREW, "brew.delay(1)", status=1)

@@ -4,6 +4,8 @@ import pytest
 
 from jobcompat.checks import offline
 from jobcompat.contracts.model import Acknowledgement
+from jobcompat.loading.advice import advised
+from jobcompat.loading.release import new_release
 
 OTHER = "@shared_task\ndef other(): ...\nother.delay()\n"
 TASK = OTHER + "@shared_task\ndef job(cup=0): ...\n"
@@ -30,8 +32,8 @@ def severity(code, found):
         ("job(1)", "inline", None, None, ""),
         ("job.run(1); job.apply(); job.s(1).apply()", "inline", None, None, ""),
         ("job(1); job.delay()", None, "error", "error", "Remove the calls"),
-        (BEAT, "schedule", "warning", "warning", "remove the schedule"),
-        ("app.add_periodic_task(60, job.s())", "schedule", "warning", "warning", "remove the schedule"),
+        (BEAT, "schedule", "warning", "warning", "If that run matters"),
+        ("app.add_periodic_task(60, job.s())", "schedule", "warning", "warning", "If that run matters"),
         (BEAT + "job.delay()", None, "error", "error", "Remove the calls"),
         (BEAT + DATABASE, "schedule", "warning", "error", "django-celery-beat's database"),
         (BEAT + "app.conf.beat_scheduler = 'redbeat.RedBeatScheduler'", "schedule", "warning", "warning", ""),
@@ -142,3 +144,27 @@ def test_one_changed_signature_is_one_finding_whose_parts_keep_their_keys(app):
 
     assert blocking(finding.key) == blocking(*finding.parts) == []
     assert blocking(*finding.parts[1:]) == [finding.parts[0]]
+
+
+@pytest.mark.parametrize(
+    ("body", "callers"), [("self.retry(kwargs={'n': n + 1})", "none"), ("job.delay(cup)", "itself")]
+)
+def test_a_new_task_that_only_sends_itself_is_not_enqueued(app, body, callers):
+    new = app(f"{OTHER}@shared_task(bind=True)\ndef job(self, cup, n=0): {body}")
+    assert new.jobs["shop.tasks.job"].callers == callers
+    assert not new.errors_after(app(OTHER))
+
+
+@pytest.mark.parametrize(("dead", "live"), [("1, why='x'", "1, why='y'"), ("1, 2", "1, 2, 3")])
+def test_a_call_that_was_broken_excuses_no_other(app, dead, live):
+    old = f"{TASK}job.delay({dead})\njob.delay(1)"
+    assert app(old.replace("delay(1)", f"delay({live})")).errors_after(app(old)) == {"PAYLOAD_REJECTED"}
+    assert not app(old.replace("job.delay(1)", "")).errors_after(app(old))
+
+
+@pytest.mark.parametrize(("option", "said"), [("", "Nothing enforces"), ("(pydantic=True)", "Celery marks")])
+def test_a_finding_says_whether_an_annotation_is_enforced(app, option, said):
+    source = f"@shared_task{option}\ndef job(cup: int): ...\ndef view(cup): job.delay(cup)"
+    old, new = app(source), app(source.replace("int", "list"))
+    report = advised(offline.compare(old.contracts, new.contracts), new_release(new.folder))
+    assert said in " ".join(finding.message for finding in report.jobs[0].findings)

@@ -108,11 +108,11 @@ def test_an_acknowledgement_does_not_excuse_workers_that_reject_their_own_releas
     assert narrowed.register("r4", job("ab", "a")) == REJECTED
 
 
-def test_acknowledging_a_rename_accepts_that_earlier_workers_do_not_know_the_new_id(team):
+def test_acknowledging_a_rename_lets_it_out_and_not_back(team):
     team.ship("r1", job("a", name="old"))
     team.force("r2", job("a", name="new"))
     team.ship("r3", job("a", name="new", queue="slow"))
-    assert not team.ask("r1", role="worker")
+    assert team.ask("r1", role="worker") == {"JOB_REMOVED"}
 
 
 def test_a_producer_that_turns_to_another_job_leaves_its_queued_jobs_protected(team):

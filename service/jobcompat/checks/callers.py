@@ -27,5 +27,5 @@ def ends_with_its_source(contract: Contract) -> bool:
 
 def may_be_rolled_back(contract: Contract) -> bool:
     """Whether workers without the job can take over from those of its release at any time."""
-    is_idle = contract.callers == "none" and contract.schedule_store != "database"
+    is_idle = contract.callers in ("none", "itself") and contract.schedule_store != "database"
     return is_idle or ends_with_its_source(contract)

@@ -21,6 +21,7 @@ from jobcompat.checks.report import (
     verdict_of,
 )
 from jobcompat.checks.rule import Notice
+from jobcompat.checks.rules.queues import is_out_of_reach
 from jobcompat.checks.rules.unproven import given_up
 from jobcompat.checks.rules.unread_fields import FIELD_IGNORED
 from jobcompat.checks.validation import validate_all
@@ -58,7 +59,7 @@ def _job(change: Change) -> JobReport:
     met: dict[str, list[Pair]] = {phase: [] for phase in PHASES}
     sightings: list[Sighting] = []
     for writer, reader in _meetings(change):
-        pairs.append(_pair(ask, writer, reader))
+        pairs.append(_pair(change, ask, writer, reader))
         for phase in phases_of(writer.new, reader.new):
             met[phase].append(pairs[-1])
         if (writer.new or reader.new) and reader.contract.worker != "none":
@@ -81,9 +82,10 @@ def _without_side_notes(findings: list[Finding]) -> list[Finding]:
     return [each for each in findings if each.severity != "info" and each.code != FIELD_IGNORED.code]
 
 
-def _pair(ask: Asker, writer: Party, reader: Party) -> Pair:
-    if reader.contract.id != writer.contract.id or reader.contract.lacks_workers:
-        # Why they do not know the job is the matter of a notice.
+def _pair(change: Change, ask: Asker, writer: Party, reader: Party) -> Pair:
+    is_unknown = reader.contract.id != writer.contract.id or reader.contract.lacks_workers
+    if is_unknown or (reader.new and not writer.new and is_out_of_reach(writer.contract, change)):
+        # Why they never run the job is the matter of a notice.
         return Pair(writer.label, reader.label, "rejected", or_unset(ask.any_payload(writer)))
     answer = ask(writer, reader)
     witness, read = or_unset(answer.witness), or_unset(answer.read)

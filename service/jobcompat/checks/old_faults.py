@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from msgspec import json, structs
+
 from jobcompat.checks.asker import Asker
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.findings import OLD_FAULT, Sighting
@@ -12,6 +14,7 @@ from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
+from jobcompat.formats.call.signature import parse
 from jobcompat.values import digest
 
 _SAY_WHAT_IS_PASSED = (
@@ -36,6 +39,8 @@ def sightings_in(change: Change, ask: Asker, writer: Party, reader: Party) -> It
     is_one_app = writer.other_app == reader.other_app and (writer is reader or writer.age != reader.age)
     own = _own_faults(ask, older) if older and is_one_app and any(p.outcome for p in problems) else []
     old = set(map(_key, own))
+    if own and older and older is not writer and (fresh := _new_calls(older.contract, writer.contract)):
+        old -= set(map(_key, ask(replace(writer, contract=fresh), reader).problems))
     if older is writer and any(fault.rule == PAYLOAD_REJECTED for fault in own):
         # Jobs that their own workers refuse need no protection, whatever else refuses them now.
         working = {_key(problem): problem for problem in ask.about_working_jobs(writer, reader).problems}
@@ -60,6 +65,21 @@ def _own_faults(ask: Asker, party: Party) -> list[Problem]:
     if not (contract.input and contract.reads):
         return []
     return [problem for problem in ask(party, party).problems if problem.outcome]
+
+
+def _new_calls(old: Contract, new: Contract) -> Contract | None:
+    """`new` with only the calls that `old` lacked: a call that was broken excuses no other."""
+    if not (old.input and new.input and old.input.format == new.input.format == "call"):
+        return None
+    before, after = parse(old.input.schema).calls, parse(new.input.schema).calls
+    forms = {call.form for call in before}
+    # Where a form has gone, its call may now look like one that was broken, but for its values.
+    is_edited = bool(forms - {call.form for call in after})
+    calls = [call for call in after if call.form not in forms or (is_edited and call not in before)]
+    schema = new.input.schema | {"calls": json.decode(json.encode(calls)), "otherCalls": False}
+    return (
+        structs.replace(new, input=structs.replace(new.input, schema=schema), examples=()) if calls else None
+    )
 
 
 def _key(problem: Problem) -> str:

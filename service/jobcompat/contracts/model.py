@@ -21,7 +21,7 @@ Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
 Reason: TypeAlias = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=2000)]
 Rollout: TypeAlias = Literal["mixed", "workers-first"]
 Reach: TypeAlias = Literal["loaded", "not-loaded", "not-shown", "none"]
-Callers: TypeAlias = Literal["none", "inline", "schedule", "stored-schedule", "unresolved"]
+Callers: TypeAlias = Literal["none", "itself", "inline", "schedule", "stored-schedule", "unresolved"]
 ScheduleStore: TypeAlias = Literal["database", "redbeat"]
 
 
@@ -115,6 +115,7 @@ class Contract(Model, frozen=True, dict=True):
     callers: Annotated[Callers, _says("What enqueues the job, where that is not a call in sight.")] | None = (
         None
     )
+    workers_enqueue: Annotated[bool, _says("Workers enqueue it, so they are its producers too.")] = False
     dedupe_scope: Name | None = None
     schedule_ids: tuple[Name, ...] = ()
     schedule_store: (
@@ -168,7 +169,7 @@ class Contract(Model, frozen=True, dict=True):
     @property
     def is_sent(self) -> bool:
         """Whether anything is known that may enqueue it."""
-        return self.enqueues and self.callers != "none"
+        return self.enqueues and self.callers not in ("none", "itself")
 
     @property
     def is_from_source(self) -> bool:

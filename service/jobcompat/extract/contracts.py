@@ -44,6 +44,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
         onlyNamedQueues=job.only_named_queues,
         callers=callers,
+        workersEnqueue=any(site.is_in_a_task for site in outer),
         scheduleIds=sorted(set(map(_shortened, job.schedules))),
         scheduleStore=job.schedule_store,
         input=is_sent and shape,
@@ -61,10 +62,12 @@ def _callers(job: Definition, overlay: Overlay) -> Callers | None:
     outer = [site for site in job.sites if not site.is_in_the_job]
     if any(not site.is_recurring for site in outer) or (job.sites != outer and (outer or job.runs_inline)):
         return None
-    if job.has_other_calls and overlay.other_calls is None:
+    if job.has_other_callers and overlay.other_calls is None:
         return "unresolved"
     if outer:
         return "schedule"
+    if not all(site.is_retry for site in job.sites):
+        return "itself"
     # A row in the database may name any task, and examples are payloads of an input.
     is_inline = job.runs_inline and job.schedule_store != "database" and not overlay.examples
     return "inline" if is_inline else "none"

@@ -57,6 +57,7 @@ class EnqueueSite(NamedTuple):
     is_in_the_job: bool
     code: str = ""
     is_in_a_task: bool = False  # Workers run this line.
+    is_retry: bool = False  # It sends the running job again, a limited number of times.
     is_recurring: bool = False  # A schedule in the source sends it.
 
 
@@ -75,11 +76,13 @@ class Definition:
     sites: list[EnqueueSite]
     schedules: list[str]
     has_other_calls: bool
+    has_other_callers: bool  # Some of those calls are not made by the task itself.
     serializers: set[str]
     accepts: set[str]
     other_queues: frozenset[str | Unknown]
     stand_ins: frozenset[str]  # For code of the app that decides how all of its jobs are named or encoded.
     is_queue_declared: bool = False
+    validates: bool = False  # Workers hold the arguments to their annotations.
     runs_inline: bool = False  # Some code calls it on the spot.
     has_stored_schedule: bool = False  # Some code saves a schedule for it, which outlasts that code.
     only_named_queues: bool = False

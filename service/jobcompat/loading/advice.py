@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from jobcompat.extract.model import Definition, EnqueueSite
 
 _MOST_CALLS = 3
+_KEEP_THE_ID = "Keep the id that queued jobs have, with {pin}."
+_IF_THE_SAME = (
+    "If this is the same task, keep the id that queued jobs have, with {pin}. If it is another, keep the old "
+    "one beside it."
+)
+_UNCHECKED = "Nothing enforces an annotation, so the body gets that value, and may fail on it."
 _FROM_A_TASK = (
     "A task makes this call, so new workers send it as soon as they start: that is safe only if the old ones "
     "have stopped by then."
@@ -67,9 +73,10 @@ def _advised(finding: Finding, framework: Framework, task: "Definition | None") 
         pin = framework.pinning.format(
             id=json.dumps(finding.previous_id), name=json.dumps(name), module=module
         )
-        finding = replace(finding, help=f"Keep the id that queued jobs have, with {pin}.")
+        is_moved = task is not None and task.name == name
+        finding = replace(finding, help=(_KEEP_THE_ID if is_moved else _IF_THE_SAME).format(pin=pin))
     if finding.code == "PAYLOAD_REJECTED":
-        said.append(framework.on_error)
+        said.append(_UNCHECKED if _is_only_annotated(finding, task) else framework.on_error)
     elif finding.previous_id or (
         finding.code in ("JOB_REMOVED", "NO_WORKER_READY") and finding.severity == "error"
     ):
@@ -78,6 +85,12 @@ def _advised(finding: Finding, framework: Framework, task: "Definition | None") 
     if is_excused and any(site.is_in_a_task for site in _like_the_witness(task, finding)):
         said.append(_FROM_A_TASK)
     return replace(finding, message=" ".join(said))
+
+
+def _is_only_annotated(finding: Finding, task: "Definition | None") -> bool:
+    if task is None or task.validates or any(parameter.uses for parameter in task.parameters):
+        return False
+    return finding.keyword not in (UNSET, "parameters", "additionalProperties", "required")
 
 
 def _framework(contract: Contract) -> Framework | None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from jobcompat.checks.history.commits import LATELY, Earlier, Past, lacks_a_caller, sends_more, takes_away
 from jobcompat.checks.history.settings import duration
+from jobcompat.checks.rules.queues import given_up, queues_read
 from jobcompat.checks.validation import validate
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
@@ -37,6 +38,10 @@ def look_back(
     later = {contract.id: contract for contract in new}
     changed = [job for job in old.contracts if job != later.get(job.id)]
     losing = [job for job in changed if takes_away(job, later.get(job.id))]
+    queues = queues_read(new)
+    if any(given_up(job, queues) for job in changed):
+        # Any job may have been in that queue.
+        losing += (job for job in old.contracts if job == later.get(job.id))
     gaining = [job for job in changed if job.id in later and sends_more(job, later[job.id])]
     if not losing and not gaining:
         return Past(now, retention)
@@ -50,7 +55,7 @@ def look_back(
             search.need_all(f"the commits within the `retention` of {retention}")
         end = max(end, lately)
         jobs |= search.versions(losing, end)
-        for job in losing:
+        for job in (job for job in losing if job != later.get(job.id)):
             jobs[job.id] += search.last_caller(job, jobs[job.id], end)
     return Past(now, retention, jobs, frozenset(job.id for job in losing), search.unreadable)
 

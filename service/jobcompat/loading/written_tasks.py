@@ -20,6 +20,7 @@ _STATED = ("parameters", "calls", "otherCalls")
 def merged(written: Contract, task: Contract) -> Contract:
     """`written`, with the signature and the seen calls of `task`. Shapes of other formats stay."""
     written = replace(written, schedule_store=written.schedule_store or task.schedule_store)
+    written = replace(written, workers_enqueue=written.workers_enqueue or task.workers_enqueue)
     shapes = [shape for shape in (written.input, *written.reads) if shape]
     if not shapes and not written.input_schema_hash:
         reads = task.reads if task.states_reads and not written.worker_app else ()

@@ -40,7 +40,8 @@ def in_their_words(problem: Problem, writer: Party, reader: Party) -> Problem:
 def _binding_fault(problem: Problem, written: Signature, read: Signature) -> str | None:
     match problem.keyword, problem.path:
         case "parameters", ("args",):
-            extra = [each for each in written.positional if each.name not in read.names]
+            sent = written.positional[: len(problem.witness["args"])]
+            extra = [each for each in sent if each.name not in read.names]
             return f"has no parameter `{extra[-1].name}`" if extra else "takes fewer arguments by position"
         case "additionalProperties", ("kwargs", str(name)):
             return f"has no parameter `{name}`"

@@ -12,7 +12,7 @@ from jobcompat.checks.history.strangers import strangers_in
 from jobcompat.checks.report import Role
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import JOB_REMOVED
-from jobcompat.checks.rules.ready_workers import NO_WORKER_READY, unready
+from jobcompat.checks.rules.ready_workers import NO_WORKER_READY, sent_by_workers, unready
 from jobcompat.checks.rules.stranded_jobs import stranded
 from jobcompat.checks.rules.unloaded_tasks import in_deploy, known_fault
 
@@ -37,7 +37,7 @@ def _change(gate: Gate, job: Job) -> Change | None:
     worker_app = version.contract.worker_app if version else None
     serving = world.serving.get((worker_app, job.id)) if worker_app else job
     own = own_workers(version, serving) if version else None
-    new = version and Party("next", version.contract, version.age, new=True, own_workers=own)
+    new = Party("next", version.contract, version.age, new=True, own_workers=own) if version else None
     writers, readers = [], []
     notices: list[Notice] = []
     if "workers" in deploy.roles:
@@ -45,10 +45,11 @@ def _change(gate: Gate, job: Job) -> Change | None:
         local = [party for party in payloads if party.contract.worker_app in (None, world.app.name)]
         local = [party for party in local if not party.contract.lacks_workers]
         notices += in_deploy(local, new.contract) if new else ()
-        notices += stranded(gate, job, local, new.contract if new else None, serving)
+        notices += stranded(gate, job, local, new, serving)
         if new and not worker_app:
             writers += [party for party in payloads if party.age != new.age]
             readers.append(new)
+            notices += sent_by_workers(gate, job, new)
     if "payloads" in deploy.roles and new and new.contract.enqueues:
         app = world.other_apps[worker_app] if worker_app else world.app
         if new.contract.lacks_workers:

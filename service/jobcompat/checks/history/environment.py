@@ -50,7 +50,7 @@ class Environment:
         # The oldest release that runs, or that last did.
         self.oldest = dict.fromkeys(ROLES, 0)
         self._deployed: dict[Role, dict[int, int]] = {role: {} for role in ROLES}
-        self._left: dict[int, datetime] = {}
+        self._left: dict[Role, dict[int, datetime]] = {role: {} for role in ROLES}
         self._advances: list[tuple[int, datetime]] = []
         for record in records:
             self._apply(record)
@@ -68,8 +68,8 @@ class Environment:
         if ends_assumption:
             self.assumes[role] = False
         self.oldest[role] = min((min(releases) for releases in pools.values()), default=self.oldest[role])
+        self._left[role] |= dict.fromkeys(set(before) - set(after), record.at)
         if role == "payloads":
-            self._left |= dict.fromkeys(set(before) - set(after), record.at)
             self._advance(self.oldest[role], record.at)
             if ends_assumption:
                 self.assumed_producers_left = record.at
@@ -89,8 +89,8 @@ class Environment:
         """The serial of the last record that says one of `releases` runs, or 0."""
         return max(self._among(self._deployed[role], releases), default=0)
 
-    def producers_left(self, releases: range) -> datetime | None:
-        return max(self._among(self._left, releases), default=None)
+    def left(self, role: Role, releases: range) -> datetime | None:
+        return max(self._among(self._left[role], releases), default=None)
 
     def passed(self, release: int) -> datetime | None:
         """When the last producer that is older than `release` went."""

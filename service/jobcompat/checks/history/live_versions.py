@@ -54,7 +54,7 @@ def _live(job: Job, role: Role, environment: Environment, now: datetime, ahead: 
         if assumed:
             oldest = min(oldest, version.releases.start)
 
-        if pools := tuple(environment.running(role, version.releases)):
+        if pools := _running(version, role, environment):
             yield Count(version, replace(here, kind="running", pools=pools), pools + assumed)
         elif any(r.serial > environment.last_deployed(role, version.releases) for r in retirements):
             continue
@@ -69,11 +69,22 @@ def _live(job: Job, role: Role, environment: Environment, now: datetime, ahead: 
                 yield Count(version, queued)
 
 
+def _running(version: Version, role: Role, environment: Environment) -> tuple[str, ...]:
+    """The pools that have the version in this role. Workers that enqueue the job are its producers too."""
+    pools = environment.running(role, version.releases)
+    if role == "payloads" and not pools and (workers := environment.running("workers", version.releases)):
+        return tuple(workers) if version.contract.workers_enqueue else ()
+    return tuple(pools)
+
+
 def _producers_left(
     version: Version, environment: Environment, predates: bool, ahead: bool
 ) -> datetime | None:
     """The last moment at which they may have run. `predates`: the version is older than the first record."""
-    moments = [environment.producers_left(version.releases)]
+    left, workers_left = (environment.left(role, version.releases) for role in ("payloads", "workers"))
+    moments = [left]
+    if workers_left and workers_left != left and version.contract.workers_enqueue:
+        moments.append(workers_left)
     if predates:
         moments.append(environment.assumed_producers_left)
     if ahead:

@@ -16,6 +16,7 @@ from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED, removed_for
+from jobcompat.checks.rules.queues import left_behind
 from jobcompat.checks.rules.ready_workers import is_exposed, too_early, unknown_to_its_app
 from jobcompat.contracts.model import Acknowledgement, Contract
 
@@ -72,7 +73,17 @@ class Registration:
         renamed |= {id: stranded[old.id] for id, old in matched.items()}
         jobs = self.world.jobs | renamed
         steps = [Step(jobs.get(c.id), self._change(jobs.get(c.id), c, None), contract=c) for c in changed]
-        return steps + [Step(job, self._removal(job)) for job in gone if job not in renamed.values()]
+        steps += (Step(job, self._removal(job)) for job in gone if job not in renamed.values())
+        touched = {step.job for step in steps}
+        unchanged = [job for job in self.world.jobs.values() if job not in touched and not job.is_removed]
+        return [self._with_left_queues(step, unchanged) for step in steps]
+
+    def _with_left_queues(self, step: Step, unchanged: list[Job]) -> Step:
+        if not step.job or step.job.is_removed or not self.replaces_a_release:
+            return step
+        others = (party for job in unchanged for party in self._stranded(job))
+        notices = left_behind(self.parties.history(step.job)[-1], self.queues, others)
+        return replace(step, change=replace(step.change, notices=(*step.change.notices, *notices)))
 
     def revival(self, job: Job, version: Version) -> Step:
         return Step(job, self._change(job, version.contract, version), revived=version)
@@ -132,7 +143,9 @@ class Registration:
             releases.add(OPEN - 1)  # With no record, the latest release stands for what runs.
         if not releases:
             return []
-        keeps_order = settings.rollout == "workers-first" or app.deploys_by_role
+        keeps_order = settings.rollout == "workers-first" or (
+            app.deploys_by_role and not contract.workers_enqueue
+        )
         is_harmless = keeps_order or leave_it_queued(self.world, releases, contract)
         if job is None or is_added:
             return list(too_early(contract, is_harmless, age=job.latest.age if job else 0))

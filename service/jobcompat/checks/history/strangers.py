@@ -1,5 +1,8 @@
 """The workers in an environment that do not know a job."""
 
+from collections.abc import Iterator
+
+from jobcompat.checks.change import Party
 from jobcompat.checks.history.environment import Environment
 from jobcompat.checks.history.records import Job, World
 from jobcompat.checks.rules.queues import waits_for_new_workers
@@ -20,6 +23,14 @@ def strangers_in(environment: Environment, job: Job | None) -> dict[str, list[in
         pool: list(filter(lacks_it, releases)) for pool, releases in environment.pools["workers"].items()
     }
     return {pool: releases for pool, releases in pools.items() if releases}
+
+
+def renamed_since(environment: Environment, job: Job | None, sent: Party) -> Iterator[str]:
+    """The pools whose workers are newer than these jobs, and know the job by another id."""
+    for pool, releases in environment.pools["workers"].items():
+        versions = filter(None, map(job.at, releases)) if job else ()
+        if any(each.age > sent.age and each.contract.id != sent.contract.id for each in versions):
+            yield pool
 
 
 def leave_it_queued(world: World, releases: set[int], new: Contract) -> bool:

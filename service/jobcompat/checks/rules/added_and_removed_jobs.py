@@ -31,14 +31,16 @@ ADDED: Final = Notice(JOB_ADDED, "This job is new: old workers do not know it.",
 _GONE: Final = "The job is gone, and jobs of it may still be queued."
 _WITH_ITS_SCHEDULE: Final = Notice(
     JOB_REMOVED,
-    "The job is gone together with its schedule. A run that is still queued will be lost.",
+    "The job is gone, and only a schedule sent it. A run that is still queued will be lost.",
     severity="warning",
-    help="If that run matters, remove the schedule one release before the job.",
+    help="If that run matters, keep the job until it has been done.",
 )
 _IF_NONE = "If nothing does, acknowledge this."
 _HELP_BY_CALLERS: Final = {
     None: "Remove the calls in one release, and keep the function. Delete it once `retention` has passed.",
     "none": f"No caller is in sight, so another service or an earlier release may send it. {_IF_NONE}",
+    "itself": "The task enqueues itself, so its jobs may never run out. Remove that call in one release, and "
+    "delete the task once `retention` has passed. If none is left, acknowledge this.",
     "unresolved": "An unresolved sender may name this task. `jobcompat extract` lists it, with the "
     f"setting that says what it sends. {_IF_NONE}",
     "stored-schedule": "Code has saved a schedule for it, which outlives the source. Delete the schedule "
@@ -50,11 +52,11 @@ _IN_THE_DATABASE: Final = (
 )
 
 
-def removed_for(payloads: Sequence[Party], message: str = _GONE) -> Iterator[Notice]:
+def removed_for(payloads: Sequence[Party], message: str = _GONE, help: str | None = None) -> Iterator[Notice]:
     """`payloads` would reach workers that do not know the job."""
     if lost := [party for party in payloads if not ends_with_its_source(party.contract)]:
         newest = max(lost, key=lambda party: party.age)
-        yield Notice(JOB_REMOVED, message, age=newest.age, counts=counts_of(lost), help=_help(newest))
+        yield Notice(JOB_REMOVED, message, age=newest.age, counts=counts_of(lost), help=help or _help(newest))
     elif payloads:
         yield _WITH_ITS_SCHEDULE
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 
-from jobcompat.checks.change import Change
+from jobcompat.checks.change import Change, Party
 from jobcompat.checks.rule import Notice, Rule, changed_key
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
@@ -20,10 +20,6 @@ QUEUE_CHANGED = Rule(
     exceptions="an error where no new worker is known to read the old queue",
 )
 
-_KEEP_READING = (
-    "Keep the old queue among those that workers read, in the source or in `workerQueues`, until it has "
-    "drained. If they do read it, or it is empty, acknowledge this."
-)
 _DECLARE = "Declare the queue again. If workers are started with `-Q` for it, acknowledge this."
 
 
@@ -33,7 +29,7 @@ def queues_read(release: Iterable[Contract]) -> frozenset[str]:
     for contract in release:
         queues.update(contract.worker_queues)
         if not contract.worker_app and not contract.lacks_workers:
-            queues.update(filter(None, (contract.queue, *contract.other_queues)))
+            queues |= _queues(contract)
     return frozenset(queues)
 
 
@@ -52,7 +48,7 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
     for notice in changed_key(QUEUE_CHANGED, "queue", old.queue, new.queue):
         if change.may_be_queued and _is_abandoned(old, new, change.queues):
             message = f"{notice.message} No new worker is known to read the old queue."
-            yield replace(notice, message=message, severity="error", help=_KEEP_READING, age=age)
+            yield replace(notice, message=message, severity="error", help=_keep_reading(new), age=age)
         else:
             yield replace(notice, age=age)
     if _is_undeclared(old, new) and (change.may_be_queued or new.enqueues):
@@ -60,14 +56,67 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
         yield Notice(UNPROVEN, message, ("queueDeclared", new.queue), ("queue",), age=age, help=_DECLARE)
     if change.may_be_queued and not new.worker_app and not old.lacks_workers:
         # Workers may have been kept on a queue for the jobs of a still earlier version.
-        kept = {writer.contract.queue for writer in change.writers if not writer.new} - {old.queue}
+        kept = {queue for each in change.writers if not each.new for queue in _queues(each.contract)} - {
+            old.queue
+        }
         left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)} - change.queues
         for queue in filter(_is_known, sorted(left)):
             message = (
                 f"Some of its jobs went to the queue {show(queue)}, which no new worker is known to read."
             )
             identity = "otherQueues", queue
-            yield Notice(QUEUE_CHANGED, message, identity, ("queue",), "error", age=age, help=_KEEP_READING)
+            yield Notice(
+                QUEUE_CHANGED, message, identity, ("queue",), "error", age=age, help=_keep_reading(new)
+            )
+
+
+def given_up(old: Contract, read: frozenset[str]) -> set[str]:
+    """The queues that the job kept workers on, and that those of the new release do not read."""
+    is_run = not old.worker_app and not old.lacks_workers
+    return {queue for queue in _queues(old) - read if is_run and _is_known(queue)}
+
+
+def left_behind(old: Party, read: frozenset[str], others: Iterable[Party]) -> Iterator[Notice]:
+    """For the last job to leave a queue. `others` are the payloads of the jobs that do not change."""
+    if not (queues := given_up(old.contract, read)):
+        return
+    others = [party for party in others if not party.contract.worker_app]
+    for queue in sorted(queues):
+        if waiting := [party for party in others if queue in _queues(party.contract)]:
+            ids = sorted({party.contract.id for party in waiting})
+            message = f"No new worker is known to read the queue {show(queue)}, where others' jobs may wait"
+            message += f": `{'`, `'.join(ids)}`."
+            counts = tuple(party.counts for party in waiting if party.counts)
+            yield Notice(
+                QUEUE_CHANGED,
+                message,
+                (queue, ids),
+                ("queue",),
+                "error",
+                age=old.age,
+                counts=counts,
+                help=_keep_reading(old.contract),
+            )
+
+
+def is_out_of_reach(sent: Contract, change: Change) -> bool:
+    """Whether these jobs wait in a queue that the new workers have left."""
+    old, new = change.previous, change.submitted
+    if not old or not new or "none" in (old.contract.worker, new.worker):
+        return False
+    return sent.queue == old.contract.queue != new.queue and _is_abandoned(sent, new, change.queues)
+
+
+def _queues(contract: Contract) -> set[str]:
+    return set(filter(None, (contract.queue, *contract.other_queues)))
+
+
+def _keep_reading(contract: Contract) -> str:
+    where = "" if contract.is_from_source else ", in `workerQueues`,"
+    return (
+        f"Keep the old queue among those that workers read{where} until it has drained. If they do read it, "
+        "or it is empty, acknowledge this."
+    )
 
 
 def _is_undeclared(old: Contract, new: Contract) -> bool:

@@ -9,7 +9,7 @@ from jobcompat.checks.findings import deploy_first
 from jobcompat.checks.history.deploy import Gate, serves
 from jobcompat.checks.history.environment import DEFAULT_POOL
 from jobcompat.checks.history.records import App, Job
-from jobcompat.checks.history.strangers import leave_it_queued, strangers_in
+from jobcompat.checks.history.strangers import leave_it_queued, renamed_since, strangers_in
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.contracts.model import Contract
 
@@ -33,7 +33,8 @@ _RECORD_FIRST = (
     "or that nothing does with `--state stopped`; or deploy the workers first, with `--role worker`."
 )
 _OR_THE_ORDER = (
-    "If every deploy replaces or stops all workers before new code runs, set `rollout` to `workers-first`."
+    "If every deploy replaces or stops all workers before new code runs, set `rollout` to `workers-first`: "
+    "in [tool.jobcompat] for offline checks, and with `jobcompat config` for a registry."
 )
 _TWO_RELEASES = "Ship it in two releases: first with `reads` and no `input`, and then with its `input`."
 _TASK_FIRST = "Ship the task in one release, and its calls in the next."
@@ -83,13 +84,23 @@ def unknown_to_its_app(contract: Contract, serving: Job | None) -> Iterator[Noti
         yield Notice(NO_WORKER_READY, message, identity=app, place=("workerApp",), help=help)
 
 
+def sent_by_workers(gate: Gate, job: Job, new: Party) -> Iterator[Notice]:
+    """For a deploy of workers alone, which enqueue the job as soon as they start."""
+    is_alone = gate.deploy.roles == ("workers",) and job.settings.rollout == "mixed"
+    if is_alone and new.contract.workers_enqueue and is_exposed(new.contract):
+        message = "These workers enqueue the job, and others that still run do not know it."
+        for notice in unready(gate, job, job.app, job, new):
+            if notice.accepted_as:
+                yield replace(notice, message=message, help=_TASK_FIRST)
+
+
 def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> Iterator[Notice]:
     """For a deploy of producers. `app` runs the job, as its `serving`."""
     pools, where, is_own = gate.pools(app, serving), gate.deploy.environment, app is job.app
     replaced = gate.deploy.pool if is_own and "workers" in gate.deploy.roles else None
     whose, help = "" if is_own else f" of `{app.name}`", None
     strangers = strangers_in(app.environment(where), serving)
-    unaware = set(strangers)
+    unaware = {*strangers, *renamed_since(app.environment(where), serving if is_own else None, new)}
     if serving and serving.came_later and app.environment(where).assumes["workers"]:
         unaware.add(DEFAULT_POOL)
         help = _RECORD_FIRST

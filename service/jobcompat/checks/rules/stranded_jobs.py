@@ -10,7 +10,6 @@ from jobcompat.checks.history.records import Job
 from jobcompat.checks.history.sides import counts_of
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.checks.rules.added_and_removed_jobs import removed_for
-from jobcompat.contracts.model import Contract
 
 GENERATION_STILL_NEEDED = Rule(
     "GENERATION_STILL_NEEDED",
@@ -21,12 +20,15 @@ GENERATION_STILL_NEEDED = Rule(
     help="Keep these workers until those jobs are over, and deploy the new ones to another pool.",
 )
 
+_WAIT = "Wait until those jobs no longer count, or take a release that has the job."
+
 
 def stranded(
-    gate: Gate, job: Job, payloads: list[Party], new: Contract | None, serving: Job | None
+    gate: Gate, job: Job, payloads: list[Party], deployed: Party | None, serving: Job | None
 ) -> Iterator[Notice]:
-    """`new` is what the deployed release has of the job, and `serving` the job in its `workerApp`."""
+    """`deployed` is what the release has of the job, and `serving` the job in its `workerApp`."""
     deploy, world = gate.deploy, gate.parties.world
+    new = deployed.contract if deployed else None
     is_unaware = deploy.release is not None and new is None
     if is_unaware:
         payloads = [party for party in payloads if not may_be_rolled_back(party.contract)]
@@ -39,10 +41,11 @@ def stranded(
         payloads, new = [party for party in payloads if not party.foreign], None
     pools[deploy.pool] = [new]
 
-    if lost := [party for party in payloads if is_unaware and party.contract.routing == "shared"]:
+    unknown = payloads if is_unaware else [party for party in payloads if _is_renamed(party, deployed)]
+    if lost := [party for party in unknown if party.contract.routing == "shared"]:
         versions = versions_named([party.label for party in lost])
         message = f"These workers do not know the job, and the jobs of {versions} may be queued."
-        yield from removed_for(lost, message)
+        yield from removed_for(lost, message, _WAIT)
 
     leaving = [c.version.contract for c in gate.parties.count(job, "workers") if deploy.pool in c.pools]
     generations: dict[str | int, list[Party]] = {}
@@ -57,3 +60,10 @@ def stranded(
         )
         age = max(party.age for party in parties)
         yield Notice(GENERATION_STILL_NEEDED, message, generation, age=age, counts=counts_of(parties))
+
+
+def _is_renamed(sent: Party, workers: Party | None) -> bool:
+    """Who acknowledged a new id gave up the jobs with the old one, and not those with the new."""
+    if workers is None or sent.foreign or may_be_rolled_back(sent.contract):
+        return False
+    return sent.age > workers.age and sent.contract.id != workers.contract.id

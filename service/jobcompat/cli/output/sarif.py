@@ -35,7 +35,7 @@ def _rule(code: str, rule: Rule) -> Json:
         "name": code.title().replace("_", ""),
         "shortDescription": _message(rule.when),
         "fullDescription": _message(f"{rule.when} {rule.why}"),
-        "help": _message(rule.help),
+        "help": _message(f"{rule.why} Each result says what to do."),
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 

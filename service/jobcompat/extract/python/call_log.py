@@ -90,9 +90,9 @@ class CallLog:
             elif is_open or not calls:
                 self.doubt(one, where, "is enqueued with arguments that cannot be read")
             around = set(enclosing(where))
-            is_in_a_task = not around.isdisjoint(self._definitions)
+            is_own, is_in_a_task = task.definition in around, not around.isdisjoint(self._definitions)
             site = EnqueueSite(
-                location(where), calls, task.definition in around, code_of(where), is_in_a_task
+                location(where), calls, is_own, code_of(where), is_in_a_task, is_retry=ref.method == "retry"
             )
             task.sites.append(site)
         return None
@@ -120,6 +120,7 @@ class CallLog:
         tasks = tuple(task for task in tasks if overlay(task.id, task.path).other_calls is not False)
         for task in tasks:
             task.has_other_calls = True
+            task.has_other_callers |= task.definition not in list(enclosing(where))
             if not ref.is_guess and task.worker != "none":
                 advice = setting or f'jobs."{task.id}" = {{calls = [{_example(task)}], other-calls = false}}'
                 self.remarks.append(Remark(location(where), f"`{task.id}` {what}", advice, (task.id,)))

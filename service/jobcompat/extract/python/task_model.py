@@ -48,6 +48,8 @@ def definition_of(tasks: list[Task]) -> Definition:
         worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
         worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
         has_other_calls=any(each.has_other_calls for each in tasks),
+        has_other_callers=any(each.has_other_callers for each in tasks),
+        validates=task.codec.validates,
         serializers={
             f"{each.framework}:{name}" for each in senders if _is_ours(each) for name in each.serializers
         },

@@ -51,6 +51,7 @@ class Task:
     schedules: list[str] = field(default_factory=list)
     schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False
+    has_other_callers: bool = False
     runs_inline: bool = False
     has_stored_schedule: bool = False
     only_named_queues: bool = False

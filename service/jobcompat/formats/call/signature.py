@@ -67,6 +67,10 @@ class SeenCall(_Part, frozen=True):
     def named(self) -> dict[str, Json]:
         return self.kwargs if isinstance(self.kwargs, dict) else {name: {} for name in self.kwargs}
 
+    @property
+    def form(self) -> tuple[int, frozenset[str]]:
+        return len(self.positional), frozenset(self.kwargs)
+
 
 class Signature(_Part, frozen=True, dict=True):
     """Without `calls`, or with `other_calls`, producers may make any call that the parameters allow.

@@ -9,7 +9,7 @@ from sqlalchemy import Row, Select, bindparam, exists, select
 from jobcompat.checks.history.hotfix import runs_without
 from jobcompat.checks.history.records import World
 from jobcompat.checks.history.registration import Registration, Step
-from jobcompat.checks.rules.queues import queues_read
+from jobcompat.checks.rules.queues import given_up, queues_read
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_unique
 from jobcompat.errors import Conflict, InvalidInput, inside
@@ -61,10 +61,10 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
     steps: list[Step] = []
     if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in returning)]:
         world = await load_world(tx.db, app, touched, worker_apps(release))
-        if whole and any(_may_have_a_new_queue(world, contract) for contract in changed):
-            world = await load_world(tx.db, app, None, worker_apps(release))
         others = [] if whole else await _others(tx, world, changed)
         queues = queues_read([*release.jobs, *others])
+        if whole and _concerns_all_jobs(world, changed, queues):
+            world = await load_world(tx.db, app, None, worker_apps(release))
         registration = Registration(world, release.acknowledge, tx.by, tx.now, queues, whole and bool(heads))
         steps = registration.steps(changed, absent)
         for head in returning:
@@ -77,6 +77,12 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
     is_new = bool(changed or absent or (release.release and not repeated))
     revives = any(head.retired for head in returning)
     return Draft(placed, steps, in_order, is_repeat=bool(repeated), is_new=is_new, revives=revives)
+
+
+def _concerns_all_jobs(world: World, changed: list[Contract], queues: frozenset[str]) -> bool:
+    """Jobs that do not change may have payloads in a queue that is given up."""
+    gives_up = any(given_up(job.latest.contract, queues) for job in world.jobs.values() if not job.is_removed)
+    return gives_up or any(_may_have_a_new_queue(world, contract) for contract in changed)
 
 
 def _may_have_a_new_queue(world: World, contract: Contract) -> bool:
