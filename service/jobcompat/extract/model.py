@@ -32,6 +32,35 @@ class Parameter:
     passed: tuple[str, ...] = ()
 
 
+class Span(NamedTuple):
+    """Some code that starts at `location`. Columns count the bytes of a line in UTF-8."""
+
+    location: Location
+    column: int
+    end_line: int
+    end_column: int
+
+
+class ArgumentList(NamedTuple):
+    """A call, or a schedule's entry, in which arguments of a job are written.
+
+    They are its own from the position `start` on, but for `options`; or else in the slots that are `packed`.
+    """
+
+    span: Span
+    start: int = 0
+    options: tuple[int | str, ...] = ()
+    packed: tuple[tuple[int | str, ...], tuple[int | str, ...]] | None = None
+    offset: int = 0  # How many arguments the job gets by position before these.
+
+
+class Naming(NamedTuple):
+    """The code that makes a function a task, and the keyword with which that takes the task's name."""
+
+    span: Span
+    keyword: str
+
+
 @dataclass(frozen=True)
 class Arguments:
     """A JSON Schema for each argument. There may be more after them, by position or by name."""
@@ -40,13 +69,15 @@ class Arguments:
     kwargs: dict[str, Json] = field(default_factory=dict)
     more_args: bool = False
     more_kwargs: bool = False
+    lists: tuple[ArgumentList, ...] = field(default=(), compare=False)
 
     def __add__(self, other: "Arguments") -> "Arguments":
         # After a spread, no position is known: only that there are at least so many.
         later = ({},) * len(other.args) if self.more_args else other.args
         earlier: dict[str, Json] = {name: {} for name in self.kwargs} if other.more_kwargs else self.kwargs
         more = self.more_args or other.more_args, self.more_kwargs or other.more_kwargs
-        return Arguments(self.args + later, earlier | other.kwargs, *more)
+        moved = (each._replace(offset=each.offset + len(self.args)) for each in other.lists)
+        return Arguments(self.args + later, earlier | other.kwargs, *more, (*self.lists, *moved))
 
 
 class EnqueueSite(NamedTuple):
@@ -59,6 +90,7 @@ class EnqueueSite(NamedTuple):
     is_in_a_task: bool = False  # Workers run this line.
     is_retry: bool = False  # It sends the running job again, a limited number of times.
     is_recurring: bool = False  # A schedule in the source sends it.
+    span: Span | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +121,7 @@ class Definition:
     schedule_store: ScheduleStore | None = None
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
+    namings: tuple[Naming, ...] = ()
 
 
 @dataclass

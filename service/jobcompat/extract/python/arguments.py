@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice, product
 
 from jobcompat.extract.config import Slot
-from jobcompat.extract.model import Arguments
+from jobcompat.extract.model import ArgumentList, Arguments
 from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call
 from jobcompat.extract.python.analysis.containers import MOST_FORMS, changes, entries
 from jobcompat.extract.python.analysis.names import (
@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, opened
+from jobcompat.extract.python.analysis.spans import as_written, span_of
 from jobcompat.extract.python.sent.shapes import is_closed
 from jobcompat.extract.python.sent.spellings import spelling
 from jobcompat.extract.python.sent.values import known
@@ -45,16 +46,33 @@ def spread(call: ast.Call, skip: int = 0, options: Collection[Slot] = ()) -> For
         replace(form, kwargs={name: value for name, value in form.kwargs.items() if name not in options})
         for form in by_name(as_dict(keywords, call))
     ]
-    return joined(_items(call.args[skip:], frozenset()), named)
+    return joined(written_in(call, skip, options), _items(call.args[skip:], frozenset()), named)
 
 
 def packed(call: ast.Call, args: Sequence[Slot], kwargs: Sequence[Slot]) -> Forms:
     """Those in two of its arguments, as in `apply_async((1,), {"b": 2})`."""
-    parts = []
+    parts = [written_in(call, slots=(args, kwargs))]
     for slots, read, anything in (args, by_position, ANY_ARGS), (kwargs, by_name, ANY_KWARGS):
         nodes = option(call, *slots)
         parts.append([form for node in nodes for form in ([anything] if node is MISSING else read(node))])
     return joined(*parts)
+
+
+def written_in(
+    node: ast.AST,
+    start: int = 0,
+    options: Collection[Slot] = (),
+    slots: tuple[Sequence[Slot], Sequence[Slot]] | None = None,
+) -> Forms:
+    """No arguments, but the note of where those that follow are written."""
+    # In `partial(refund.delay, 7)`, each is one place further on.
+    shift = 0 if as_written(node) is node else 1
+    if not (span := span_of(node)):
+        return [NOTHING]
+    if not slots:
+        return [Arguments(lists=(ArgumentList(span, start + shift, tuple(options)),))]
+    args, kwargs = (tuple(s + shift if isinstance(s, int) else s for s in each) for each in slots)
+    return [Arguments(lists=(ArgumentList(span, packed=(args, kwargs)),))]
 
 
 def forwarded(read: Callable[[], Forms], call: ast.Call) -> Forms:

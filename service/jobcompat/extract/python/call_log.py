@@ -7,6 +7,7 @@ from typing import Literal
 
 from jobcompat.extract.model import EnqueueSite, Remark
 from jobcompat.extract.python.analysis.project import Project, code_of, enclosing, location, place_name
+from jobcompat.extract.python.analysis.spans import span_of
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms
 from jobcompat.extract.python.tasks import Task
 
@@ -94,7 +95,7 @@ class CallLog:
             site = EnqueueSite(
                 location(where), calls, is_own, code_of(where), is_in_a_task, is_retry=ref.method == "retry"
             )
-            task.sites.append(site)
+            task.sites.append(site._replace(span=span_of(where)))
         return None
 
     def schedule(self, ref: TaskRef, forms: Forms, where: ast.AST, label: object = None) -> None:

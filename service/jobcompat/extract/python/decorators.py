@@ -27,6 +27,11 @@ class Maker:
     wrapper: Function | None = None  # What one of those hands the framework in the function's place.
     is_open: bool = False  # It may have options that cannot be read.
 
+    @property
+    def name_keyword(self) -> str:
+        keywords = (slot for slot, option in self.keywords.items() if option == "name")
+        return self.setting.name or str(next(keywords, "name"))
+
     def given(self, call: ast.Call) -> "Maker":
         *_, form = entries(as_dict(call.keywords, call))
         setting = self.setting

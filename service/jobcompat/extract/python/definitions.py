@@ -13,6 +13,7 @@ from jobcompat.extract.python.analysis.project import (
     module_of,
     parent,
 )
+from jobcompat.extract.python.analysis.spans import namings
 from jobcompat.extract.python.decorators import Decorators, Maker, decorated
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import read_inner_decorators
@@ -35,6 +36,7 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
                 if task := by_name[maker.framework].task(function, names, maker):
                     task.outer_decorators = _outer_decorators(function, use, maker)
                     read_inner_decorators(task)
+                    task.namings = namings(use, maker.name_keyword)
                     made.append((task, maker, handle or function))
         if not functions and isinstance(use, ast.Call) and use.args and _applies(use, decorators):
             strays.append(use)
@@ -149,5 +151,6 @@ def _distinct(tasks: list[Task]) -> list[Task]:
             )
         same = kept.setdefault((task.id, str(task.framework)), task)
         same.handles = list(dict.fromkeys(same.handles + task.handles))
+        same.namings = tuple(dict.fromkeys(same.namings + task.namings))
         same.options = task.options | same.options
     return sorted(kept.values(), key=lambda task: task.id)

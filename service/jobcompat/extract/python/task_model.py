@@ -47,6 +47,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         is_queue_declared=task.is_queue_declared,
         worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
         worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
+        namings=tuple(naming for each in tasks for naming in each.namings),
         has_other_calls=any(each.has_other_calls for each in tasks),
         has_other_callers=any(each.has_other_callers for each in tasks),
         validates=task.codec.validates,

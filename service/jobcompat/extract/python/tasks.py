@@ -9,7 +9,7 @@ from keyword import iskeyword
 from typing import cast
 
 from jobcompat.contracts.model import Reach, ScheduleStore
-from jobcompat.extract.model import Arguments, EnqueueSite, Parameter, Unknown
+from jobcompat.extract.model import Arguments, EnqueueSite, Naming, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import outside
@@ -46,6 +46,7 @@ class Task:
     options: dict[str, Json] = field(default_factory=dict)
     classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
     outer_decorators: list[ast.expr] = field(default_factory=list)  # Callers meet these before the task.
+    namings: tuple[Naming, ...] = ()
 
     sites: list[EnqueueSite] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)
@@ -156,4 +157,4 @@ class Task:
                     args += ({},)
                 elif call.more_kwargs:
                     kwargs[name] = {}
-        return Arguments(args, kwargs)
+        return Arguments(args, kwargs, lists=call.lists)

@@ -37,6 +37,7 @@ from jobcompat.extract.python.analysis.project import (
     location,
     parent,
 )
+from jobcompat.extract.python.analysis.spans import namings
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.arguments import option, spread
 from jobcompat.extract.python.call_log import TaskRef
@@ -147,7 +148,7 @@ class Source(PythonFramework):
                     self.remarks.append(Remark(location(entry), _UNREAD, _SETTING, hides_tasks=True))
                 for task in made or ():
                     queues[str(task.id)].add(worker.queue)
-                    tasks.append(task)
+                    tasks.append(replace(task, namings=namings(entry, "name")))
         if not is_complete:
             tasks += [task for task in self._sent_by_name() if task.id not in queues]
         anywhere = {worker.queue for worker in found}

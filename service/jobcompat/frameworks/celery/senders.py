@@ -23,6 +23,7 @@ from jobcompat.extract.python.arguments import (
     by_position,
     joined,
     packed,
+    written_in,
 )
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.frameworks.celery.canvas import SIGNATURES, Canvas
@@ -128,10 +129,13 @@ class CeleryUsage(Canvas):
             case _:
                 label = above.arg if isinstance(above, ast.keyword) else None
 
+        place = written_in(entry, slots=(["args"], ["kwargs"]))
+
         def act(ref: TaskRef) -> None:
             for nodes, is_open in forms:
                 args, kwargs = by_position(nodes.get("args")), by_name(nodes.get("kwargs"))
-                self.log.schedule(ref, joined(args, kwargs, [ANYTHING if is_open else NOTHING]), entry, label)
+                calls = joined(place, args, kwargs, [ANYTHING if is_open else NOTHING])
+                self.log.schedule(ref, calls, entry, label)
 
         self.senders.by_id(forms[-1].nodes["task"], entry, act)
 
