@@ -22,6 +22,12 @@ class Framework:
     pinning: str = (
         ""  # The code that gives a task an `{id}`, or a `{name}` in its module, and where that goes.
     )
+    id_has_module: bool = False  # Even that of a task with a name.
+    name_giver: str = ""  # The function that names a task, where no decorator does.
+    options_class: str = ""  # In a task that is a class, the inner one that holds its options.
+    class_name_option: str = "name"
+    class_method: str = ""  # What workers run of such a task.
+    step_is_a_chain: bool = False  # One step alone is sent as a chain is.
 
     def has(self, module: str) -> bool:
         return find_spec(f"{__package__}.{self.name}.{module}") is not None

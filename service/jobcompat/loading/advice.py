@@ -1,6 +1,5 @@
 """What only the side with the source can add to a report: the framework's ways, and the lines concerned."""
 
-import json
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import UNSET
@@ -8,10 +7,9 @@ from msgspec.structs import replace
 
 from jobcompat.checks.report import Finding, JobReport, Report
 from jobcompat.contracts.files import Loaded
-from jobcompat.contracts.model import Contract
 from jobcompat.contracts.sources import Location
-from jobcompat.frameworks import FRAMEWORKS
 from jobcompat.frameworks.base import Framework
+from jobcompat.frameworks.pins import framework_of, pinning
 from jobcompat.loading.release import Extracted
 
 if TYPE_CHECKING:
@@ -39,7 +37,7 @@ def advised(report: Report, new: Loaded, old: Loaded | None = None) -> Report:
     contracts = {job.id: job for job in (*(old.contracts if old else ()), *new.contracts)}
 
     def job_with_advice(job: JobReport) -> JobReport:
-        framework = _framework(contracts[job.id]) if job.id in contracts else None
+        framework = framework_of(contracts[job.id]) if job.id in contracts else None
         if framework is None:
             return job
         return replace(
@@ -69,11 +67,8 @@ def excerpts(job: str, finding: Finding, new: Loaded | None, old: Loaded | None)
 def _advised(finding: Finding, framework: Framework, task: "Definition | None") -> Finding:
     said = [finding.message]
     if finding.previous_id is not UNSET:
-        module, _, name = finding.previous_id.rpartition(".")
-        pin = framework.pinning.format(
-            id=json.dumps(finding.previous_id), name=json.dumps(name), module=module
-        )
-        is_moved = task is not None and task.name == name
+        pin = pinning(framework, finding.previous_id)
+        is_moved = task is not None and task.name == finding.previous_id.rpartition(".")[2]
         finding = replace(finding, help=(_KEEP_THE_ID if is_moved else _IF_THE_SAME).format(pin=pin))
     if finding.code == "PAYLOAD_REJECTED":
         said.append(_UNCHECKED if _is_only_annotated(finding, task) else framework.on_error)
@@ -91,14 +86,6 @@ def _is_only_annotated(finding: Finding, task: "Definition | None") -> bool:
     if task is None or task.validates or any(parameter.uses for parameter in task.parameters):
         return False
     return finding.keyword not in (UNSET, "parameters", "additionalProperties", "required")
-
-
-def _framework(contract: Contract) -> Framework | None:
-    """Each serialiser has its framework's name before it."""
-    accepted = (
-        name for shape in contract.reads if shape.format == "call" for name in shape.schema.get("accepts", ())
-    )
-    return FRAMEWORKS.get(next(accepted, "").partition(":")[0])
 
 
 def _definition(release: Loaded | None, job: str) -> "Definition | None":

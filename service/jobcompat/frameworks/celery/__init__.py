@@ -11,4 +11,6 @@ FRAMEWORK = Framework(
     on_error="Celery marks such a job as failed, and by default does not retry it.",
     on_unknown_id="A Celery worker discards a job whose task it does not know.",
     pinning="`name={id}` in its decorator",
+    class_method="run",
+    step_is_a_chain=True,
 )

@@ -10,4 +10,7 @@ FRAMEWORK = Framework(
     on_error="Dramatiq retries such a job, and in the end moves it to the dead letters.",
     on_unknown_id="A Dramatiq worker moves a job whose actor it does not know to the dead letters.",
     pinning="`actor_name={id}` in its decorator",
+    options_class="Meta",
+    class_name_option="actor_name",
+    class_method="perform",
 )

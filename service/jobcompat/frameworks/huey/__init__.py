@@ -8,4 +8,5 @@ FRAMEWORK = Framework(
     on_error="Huey drops such a job, unless the task has `retries`.",
     on_unknown_id="Huey's consumer drops a job whose task it does not know.",
     pinning="`name={name}` in its decorator, in the module `{module}`",
+    id_has_module=True,
 )

@@ -1,0 +1,30 @@
+"""How a renamed or moved task keeps the id that its queued jobs have."""
+
+import json
+
+from jobcompat.contracts.model import Contract
+from jobcompat.frameworks import FRAMEWORKS
+from jobcompat.frameworks.base import Framework
+
+
+def framework_of(contract: Contract) -> Framework | None:
+    """Each serialiser has its framework's name before it."""
+    accepted = (
+        name for shape in contract.reads if shape.format == "call" for name in shape.schema.get("accepts", ())
+    )
+    return FRAMEWORKS.get(next(accepted, "").partition(":")[0])
+
+
+def pinning(framework: Framework, id: str) -> str:
+    module, _, name = id.rpartition(".")
+    return framework.pinning.format(id=json.dumps(id), name=json.dumps(name), module=module)
+
+
+def pin_for(old: Contract, new: Contract) -> str | None:
+    """What to type so that the task of `new` has the id of `old`. None where no keyword does that."""
+    framework = framework_of(new)
+    if not framework or not framework.pinning or framework is not framework_of(old):
+        return None
+    if framework.id_has_module and old.id.rpartition(".")[0] != new.id.rpartition(".")[0]:
+        return None
+    return pinning(framework, old.id)
