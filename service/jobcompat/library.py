@@ -55,7 +55,7 @@ def plan(
     """The fewest safe releases from `previous` to `next`, as JSON values. Takes what `compare` takes."""
     from jobcompat.loading import comparison
 
-    found, _, warnings = _offline(comparison.plan, previous, next, rollout, retention, acknowledge)
+    found, _, warnings, _ = _offline(comparison.plan, previous, next, rollout, retention, acknowledge)
     for warning in warnings:
         _logger().warning("%s", warning)
     document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(found))

@@ -62,10 +62,37 @@ def test_workers_first_saves_the_release_that_only_reads():
 
 def test_the_releases_say_what_changes():
     assert [release.actions[0].does for release in plan(V1, V2).releases] == [
-        "Workers also read the new shape. Producers send what they did.",
-        "Producers send the new shape.",
-        "Workers stop reading the old shape. Producers send what they did.",
+        "Workers also read the new shape, which has `total`. Producers send what they did.",
+        "Producers start to send `total`. Producers stop sending `cents`. "
+        "Producers send other values in `v`.",
+        "Workers stop reading the old shape, which has `cents`. Producers send what they did.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("today", "wanted", "expected"),
+    [
+        (
+            obj("to", to=obj(email=TEXT)),
+            obj("to", to=obj(address=TEXT)),
+            [
+                "add-optional to.address, send-as-before",
+                "start-passing to.address, stop-passing to.email",
+                "drop to.email, send-as-before",
+            ],
+        ),
+        (USER, obj("id", "org", id=INT, org=TEXT), ["start-passing org", "add-required org, send-as-before"]),
+        (avro(n="int"), avro(n="long"), ["change-type n, send-as-before", "pass-other-values n"]),
+        (
+            proto("int32 a = 1; string b = 2;"),
+            proto("int32 a = 1; reserved 2;"),
+            ["stop-passing b", "drop b, send-as-before"],
+        ),
+    ],
+)
+def test_each_step_names_its_fields(today, wanted, expected):
+    actions = [release.actions[0] for release in plan(today, wanted).releases]
+    assert [", ".join(" ".join([s.kind, *s.names]) for s in each.steps) for each in actions] == expected
 
 
 def enqueued(found):

@@ -46,10 +46,11 @@ def plan(
     rollout: Rollout = "mixed",
     acknowledge: Sequence[Acknowledgement] = (),
     past: Past | None = None,
+    pinner: planner.Pinner | None = None,
 ) -> Plan:
     """The releases that lead from `previous` to `next`. Raises InvalidInput as `compare` does."""
     comparison = _comparison(previous, next, rollout, acknowledge, past)
-    return planner.plan(list(map(comparison.with_earlier_jobs, comparison.changes())), next)
+    return planner.plan(list(map(comparison.with_earlier_jobs, comparison.changes())), next, pinner)
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,10 @@ class Client:
         """Which versions of a job still count, and why."""
         return self._call(JobState, "GET", f"jobs/{segment(job)}")
 
+    def latest(self, job: str) -> Contract:
+        """The job's newest version."""
+        return self._call(Workers, "GET", f"jobs/{segment(job)}/workers").contracts()[0]
+
     def retire(self, job: str, request: Retire) -> JobState:
         # A second time would retire a version that has come back since the first.
         return self._call(JobState, "POST", f"jobs/{segment(job)}/retire", request, repeatable=False)

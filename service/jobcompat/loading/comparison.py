@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,11 +11,17 @@ from jobcompat.checks.history.commits import Past
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.report import Finding, Report
 from jobcompat.contracts.files import Loaded
-from jobcompat.contracts.model import Acknowledgement, Rollout
+from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
+from jobcompat.frameworks.pins import pin_for
 from jobcompat.loading.advice import advised
 from jobcompat.loading.policy import Policy
 from jobcompat.loading.previous import Previous
+from jobcompat.loading.release import Extracted
 from jobcompat.loading.unread_jobs import plan_with
+
+if TYPE_CHECKING:
+    from jobcompat.loading.rehearsal import Start
+    from jobcompat.loading.source_plan import Patches
 
 _SPENT = (
     "The entry for `{key}` in acknowledged.yaml does not count: the previous release had it already, so it "
@@ -29,6 +35,7 @@ class Planned(NamedTuple):
     plan: Plan
     acknowledge: list[Acknowledgement]
     warnings: list[str]
+    patches: "Patches | None"
 
 
 def compare(
@@ -51,8 +58,35 @@ def plan(previous: Previous, new: Loaded, policy: Policy, given: Sequence[Acknow
     counted, spent = [*new.acknowledgements, *given], set[str]()
     if _inherited(old, new):
         _, counted, spent = _checked(old, new, policy.rollout, given, past)
-    found = offline.plan(old.contracts, new.contracts, policy.rollout, counted, past)
-    return Planned(plan_with(found, new.unread), counted, [_SPENT.format(key=key) for key in sorted(spent)])
+
+    def from_contracts() -> Plan:
+        return offline.plan(old.contracts, new.contracts, policy.rollout, counted, past, pin_for)
+
+    if isinstance(new, Extracted):
+        from jobcompat.loading.source_plan import plan_source
+
+        found, patches = plan_source(_start(previous, policy, counted, past), new, from_contracts)
+    else:
+        found, patches = from_contracts(), None
+    warnings = [_SPENT.format(key=key) for key in sorted(spent)]
+    return Planned(plan_with(found, new.unread), counted, warnings, patches)
+
+
+def _start(
+    previous: Previous, policy: Policy, counted: Sequence[Acknowledgement], past: Past | None
+) -> "Start":
+    from jobcompat.loading.rehearsal import Start
+
+    old = previous.loaded
+
+    def check(contracts: Sequence[Contract]) -> Report:
+        # Git was asked about each job that the wanted release changes or lacks. No step edits another.
+        return offline.compare(old.contracts, contracts, policy.rollout, counted, past)
+
+    source = old if isinstance(old, Extracted) else None
+    return Start(
+        old.contracts, check, source, past.contracts if past else lambda _: [], policy.rollout, counted
+    )
 
 
 def _past(previous: Previous, new: Loaded, policy: Policy) -> Past | None:

@@ -26,9 +26,11 @@ EXTRACTED = "# Written by `jobcompat extract`."
 class Extracted(Loaded):
     """The contracts of the tasks in source, but for the jobs `without`. Each is located at its function."""
 
-    def __init__(self, extraction: "Extraction", tree: Tree, without: Collection[str] = ()) -> None:
+    def __init__(
+        self, extraction: "Extraction", folder: File, tree: Tree, without: Collection[str] = ()
+    ) -> None:
         super().__init__(tree)
-        self.extraction = extraction
+        self.extraction, self.folder, self.tree = extraction, folder, tree
         self._lines = {job: line for job, line in extraction.locations.items() if job not in without}
         for document in extraction.contracts:
             if line := self._lines.get(document["id"]):
@@ -137,7 +139,7 @@ def read(
     # What a person wrote is merged with the source, which wins over what was once extracted from it.
     stale = {tree.shown(file) for file in files.files if file.read_bytes().startswith(EXTRACTED.encode())}
     written = {job.id for job in files.contracts if (at := files.locate(job.id)) and at.name not in stale}
-    loaded = Extracted(found, tree, without=written)
+    loaded = Extracted(found, path, tree, without=written)
     loaded.adopt(files, written)
     loaded.merge_tasks()
     loaded.add_acknowledgements(path)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msgspec import UNSET, UnsetType, structs
 
 from jobcompat.checks.planning.plan import Plan
+from jobcompat.checks.report import Part
 from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.sources import DISK, Location, shown
@@ -33,10 +34,18 @@ _NOT_SOURCE = re.compile(r"test_.*|conftest\.py|tests\.py|.*[._](?:test|spec)\.\
 _MOST_NAMED = 20
 
 
+class NoPatch(Part, frozen=True):
+    """Why a plan for source has no patches, and the job that it lies with, if any."""
+
+    job: str | None
+    why: str
+
+
 class PlanOfFolder(Plan, frozen=True):
     """A plan, with what only the side that has the source can know."""
 
     unread: tuple[UnreadJob, ...] | UnsetType = UNSET
+    no_patch: NoPatch | UnsetType = UNSET
 
 
 class _Sighting(NamedTuple):
@@ -49,7 +58,7 @@ class _Sighting(NamedTuple):
 
 
 def plan_with(plan: Plan, unread: tuple[UnreadJob, ...]) -> Plan:
-    return PlanOfFolder(**structs.asdict(plan), unread=unread) if unread else plan
+    return structs.replace(PlanOfFolder(**structs.asdict(plan)), unread=unread) if unread else plan
 
 
 def sentences(unread: Collection[UnreadJob]) -> list[str]:

@@ -9,6 +9,7 @@ from jobcompat.checks.history.sides import Parties
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.planning.planner import plan_submitted
 from jobcompat.contracts.model import Contract
+from jobcompat.frameworks.pins import pin_for
 from jobcompat.messages import Release, Workers
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.history import load_world, need_job
@@ -49,4 +50,4 @@ async def plan_release(store: Store, app: str, release: Release, *, whole: bool 
     async with store.read() as tx:
         drafted = await draft(tx, app, release, whole)
     changes = [step.change for step in drafted.steps]
-    return await store.run(plan_submitted, drafted.submitted, changes, release.jobs)
+    return await store.run(plan_submitted, drafted.submitted, changes, release.jobs, pin_for)

@@ -10,6 +10,7 @@ from jobcompat.checks.delivery import Validation, validate_as_sent_by, validate_
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.contracts.model import Name
 from jobcompat.errors import InvalidInput
+from jobcompat.frameworks.pins import pin_for
 from jobcompat.messages import Comparison, Payload, Release, Workers
 from jobcompat.registry import plans
 from jobcompat.registry.db.store import Store
@@ -28,7 +29,9 @@ async def plan(store: Store, body: Comparison) -> Plan:
 
     The previous contracts are both the workers and the queued jobs. Nothing is read or stored.
     """
-    return await store.run(offline.plan, body.previous, body.next, body.rollout, body.acknowledge)
+    return await store.run(
+        offline.plan, body.previous, body.next, body.rollout, body.acknowledge, None, pin_for
+    )
 
 
 @routes.add("POST", "/v1/apps/{app}/plan", _PLANNED, role="read")

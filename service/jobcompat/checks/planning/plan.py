@@ -1,56 +1,13 @@
 """A plan: the same JSON from the command line, the API and Python."""
 
-from collections.abc import Iterable
-from enum import Enum
-from typing import Any, Final
+from collections.abc import Iterable, Sequence
+from typing import Any
 
+from jobcompat.checks.planning import wording
+from jobcompat.checks.planning.steps import Step, steps_between
+from jobcompat.checks.planning.wording import Obstacle
 from jobcompat.checks.report import Finding, Part, Role
-
-_UNTIL: Final = {
-    "workers": "the release before this one is on every worker, and no rollback will go further back "
-    "than that",
-    "payloads": "the producers of earlier releases are gone, and their jobs have drained: delayed, "
-    "retried and dead ones too",
-}
-_NEW_SHAPES: Final = (
-    "Add a version field with a constant, such as `schemaVersion: 2`, so that workers can tell the "
-    "two apart.",
-    "Leave the old field as it is, and put the new meaning in a new field.",
-    "Give the new payload a new job id, and remove the old job once it has drained.",
-)
-
-
-class Step(Enum):
-    """What a release does to a job."""
-
-    ADD = "Add the job."
-    ADD_WORKERS = "Add the job's workers, and enqueue nothing yet."
-    REMOVE = "Remove the job."
-    READ_MORE = "Workers also read the new shape."
-    READ_LESS = "Workers stop reading the old shape."
-    READ_OTHERWISE = "Workers change what they read, to the `reads` of this release."
-    START_SENDING = "Producers start to enqueue it."
-    SEND_NEW = "Producers send the new shape."
-    SEND_AS_BEFORE = "Producers send what they did."
-    STOP_SENDING = "Producers stop enqueuing it."
-    NOTHING = "Its payloads and workers stay as they are."
-
-
-class Obstacle(Enum):
-    """Why a job has no plan, with the changes that would have one."""
-
-    OWN_ERRORS = "The wanted contract has errors of its own, which no rollout mends.", ()
-    OTHER_APP = "Another app's workers or producers stand in the way, so that app must release first.", ()
-    NO_SCHEMA = (
-        "With no schema, a contract cannot say that the job is still run and no longer enqueued.",
-        ("Stop enqueuing it, let it drain, and acknowledge its removal.",),
-    )
-    UNPROVEN = "No order of releases can be proved safe.", _NEW_SHAPES
-    ALIKE = (
-        "Workers cannot tell an old job from a new one, so no order of releases lets them read both as they "
-        "were meant.",
-        _NEW_SHAPES,
-    )
+from jobcompat.contracts.model import Contract
 
 
 class Wait(Part, frozen=True):
@@ -61,17 +18,25 @@ class Wait(Part, frozen=True):
     until: str
 
     @classmethod
-    def of(cls, job: str, role: Role) -> "Wait":
-        return cls(job, role, _UNTIL[role])
+    def of(cls, job: str, role: Role, is_source: bool) -> "Wait":
+        return cls(job, role, wording.until(role, is_source))
 
 
 class Action(Part, frozen=True):
+    """`does` words the `steps`."""
+
     job: str
     does: str
+    steps: tuple[Step, ...] = ()
 
     @classmethod
-    def of(cls, job: str, steps: Iterable[Step]) -> "Action":
-        return cls(job, " ".join(step.value for step in steps))
+    def between(
+        cls, job: str, old: Contract | None, new: Contract | None, is_source: bool, pin: str = ""
+    ) -> "Action":
+        steps: Sequence[Step] = steps_between(old, new)
+        if pin:
+            steps = [Step("pin-id", (job,), pin), *(step for step in steps if step.kind != "nothing")]
+        return cls(job, wording.does(steps, is_source), tuple(steps))
 
 
 class Release(Part, frozen=True):
@@ -93,9 +58,9 @@ class DeadEnd(Part, frozen=True):
     proposals: tuple[str, ...]
 
     @classmethod
-    def of(cls, job: str, obstacle: Obstacle, findings: Iterable[Finding]) -> "DeadEnd":
-        why, proposals = obstacle.value
-        return cls(job, why, tuple(findings), proposals)
+    def of(cls, job: Contract, obstacle: Obstacle, findings: Iterable[Finding]) -> "DeadEnd":
+        words = obstacle, job.is_from_source
+        return cls(job.id, wording.why(*words), tuple(findings), wording.proposals(*words))
 
 
 class Plan(Part, frozen=True):

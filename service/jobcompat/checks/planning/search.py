@@ -16,11 +16,15 @@ _WAITS: Final[tuple[tuple[Role, ...], ...]] = ((), ("workers",), ("payloads",), 
 
 @dataclass(frozen=True)
 class Leg:
-    """One release of one job: `contract`, or its removal. `waits` are what must be over before it."""
+    """One release of one job: `contract`, or its removal. `waits` are what must be over before it.
+
+    `pin` is what to type so that a renamed task keeps its id.
+    """
 
     contract: Contract | None
     waits: tuple[Role, ...] = ()
     acknowledge: tuple[Finding, ...] = ()
+    pin: str = ""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def extract(folder: File, output: File | None) -> None:
     if output and output.suffix.lower() == ".json":
         raise click.UsageError("The contracts are written in YAML: name a file such as tasks.job.yaml.")
     with uncollected():
-        loaded = Extracted(extraction(folder), DISK)
+        loaded = Extracted(extraction(folder), folder, DISK)
     unread = unread_jobs(folder, _written(folder), loaded.extraction.locations)
     if not loaded.contracts:
         _list(loaded.extraction.remarks)

@@ -1,4 +1,4 @@
-"""A plan on disk: a folder for each release. Only an untouched earlier plan is ever replaced."""
+"""A plan on disk: a folder for each release, and for source a patch. Only an untouched plan is replaced."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,13 @@ def release_folder(folder: File, release: Release) -> File:
     return folder / f"release-{release.number}"
 
 
-def write(plan: Plan, folder: File, acknowledge: Sequence[Acknowledgement], renew: bool) -> None:
+def patch_file(folder: File, release: Release) -> File:
+    return folder / f"release-{release.number}.patch"
+
+
+def write(
+    plan: Plan, folder: File, acknowledge: Sequence[Acknowledgement], renew: bool, patches: Sequence[bytes]
+) -> None:
     """Each release gets `acknowledge`, since it was checked with them.
 
     An entry that the release before had does not count, so `renew` gives it a reason of its own in each.
@@ -33,6 +39,7 @@ def write(plan: Plan, folder: File, acknowledge: Sequence[Acknowledgement], rene
         for release in plan.releases
         for name, text in _files(release, _renewed(acknowledge, release) if renew else acknowledge)
     }
+    files.update(zip((patch_file(folder, release) for release in plan.releases), patches, strict=False))
     for entry in _earlier_plan(folder):
         entry.rmdir() if entry.is_dir() else entry.unlink()
     folder.mkdir(parents=True, exist_ok=True)
