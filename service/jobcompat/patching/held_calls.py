@@ -14,6 +14,8 @@ from jobcompat.patching.restoration import Restorer
 from jobcompat.patching.source_file import LINE_END, SourceFile
 from jobcompat.patching.syntax import bound_by, last_word, walked
 
+_NEXT = "The next release sends `{}` here."
+
 
 class Holder:
     """`held` are all the jobs whose calls are held back."""
@@ -29,9 +31,7 @@ class Holder:
             if site.span and not site.is_in_the_job:
                 file, node = self._code.at(site.span)
                 statement = file.statement(node)
-                self._draft.comment(
-                    file, statement, f"Once every worker has `{id}`, the next release sends it here."
-                )
+                self._draft.comment(file, statement, _NEXT.format(self._code.tasks[id].name))
                 if statement not in self._whole:
                     self._hold(id, framework, site, file, node)
 

@@ -31,7 +31,8 @@ def test_the_calls_of_a_new_task_wait_for_a_release(team, calls):
     shipped = team.ship(old, team.app(OTHER + NEW, f"tasks.other.delay()\n{calls}", imports=IMPORTS))
     assert shipped.steps == ["Add the task, and enqueue nothing yet.", "Start to enqueue it."]
     assert shipped.waits == [[], ["workers"]]
-    assert "# Once every worker has `shop.tasks.mail`, the next release" in shipped.code(1, "views")
+    assert "# The next release sends `mail` here." in shipped.code(1, "views")
+    assert "can do without that work" in shipped.text
     assert shipped.done["1 on 0"] == ["other"]
     assert ["mail", 7] in shipped.done["2 on 1"]
 

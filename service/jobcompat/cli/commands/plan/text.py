@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _CONTRACTS = " `--output DIR` writes the contracts of each."
 _PATCHES = " `--output DIR` writes a patch for each."
+_HELD_BACK = "a comment marks each call that is held back. See that this release can do without that work."
 _BY_HAND = (
     "take its steps above by hand. No release is safe without them, so the other jobs get their patches "
     "when you plan again after that."
@@ -54,7 +55,7 @@ def render(plan: Plan, folder: File | None, keeper: Keeper, wanted: Loaded, patc
     for release in plan.releases:
         blocks += _waits(release, keeper)
         file = (patch_file if patches else release_folder)(folder, release) if folder and has_files else None
-        blocks.append(_release(release, len(plan.releases), file))
+        blocks.append(_release(release, len(plan.releases), file, is_patched=bool(patches)))
     if isinstance(plan, PlanOfFolder) and plan.no_patch and plan.found:
         blocks.append(_no_patch(plan.no_patch))
     if wanted.unread:
@@ -66,11 +67,13 @@ def render(plan: Plan, folder: File | None, keeper: Keeper, wanted: Loaded, patc
     return "\n\n".join([*map("\n".join, blocks), _summary(plan, hint)])
 
 
-def _release(release: Release, total: int, file: File | None) -> Iterator[str]:
+def _release(release: Release, total: int, file: File | None, is_patched: bool) -> Iterator[str]:
     where = f": {escaped(str(file))}" if file else ""
     yield style(f"Release {release.number} of {total}", bold=True) + where
     for action in release.actions:
         yield paragraph(action.does, escaped(action.job))
+        if is_patched and release.number < total and any(step.kind == "add-workers" for step in action.steps):
+            yield paragraph(_HELD_BACK, "note", indent=4)
     for finding in release.acknowledge:
         yield paragraph(f"{finding.code}: {finding.message}", "no order avoids")
         if finding.help:
