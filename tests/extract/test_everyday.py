@@ -168,3 +168,27 @@ def test_a_finding_says_whether_an_annotation_is_enforced(app, option, said):
     old, new = app(source), app(source.replace("int", "list"))
     report = advised(offline.compare(old.contracts, new.contracts), new_release(new.folder))
     assert said in " ".join(finding.message for finding in report.jobs[0].findings)
+
+
+WANTS = "def wants(**kw):\n sync = kw.get('sync', False)\n if sync: return False\n return setting\n"
+
+
+@pytest.mark.parametrize("settings", ["", 'wrappers."shop.tasks.put" = {}'])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if kw.get('sync'): return t(**kw)\n t.delay(**kw)",
+        "if eager or kw.get('sync'): t(**kw)\n else: t.delay(**kw)",
+        "if wants(**kw): return t.apply_async(kwargs=kw)\n t.apply(kwargs=kw)",
+    ],
+)
+@pytest.mark.parametrize(("flag", "callers"), [("True", "inline"), ("False", None), ("request.sync", None)])
+def test_a_keyword_may_have_a_wrapper_run_the_task_inline(app, body, settings, flag, callers):
+    source = f"{WANTS}@shared_task\ndef job(**kw): ...\ndef put(t, **kw):\n {body}\nput(job, sync={flag})"
+    assert app(source, settings).jobs["shop.tasks.job"].callers == callers
+
+
+@pytest.mark.parametrize("call", ["job.delay(cup=True)", "job.delay(**{'cup': True})"])
+def test_a_keyword_of_the_job_is_no_such_switch(app, call):
+    source = f"{TASK}def view(**kw):\n if kw.get('cup'): return\n {call}"
+    assert app(source).jobs["shop.tasks.job"].callers is None

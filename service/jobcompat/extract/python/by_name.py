@@ -15,7 +15,7 @@ from jobcompat.extract.python.analysis.calls import (
     positional,
     running,
 )
-from jobcompat.extract.python.analysis.constants import configured, text_pattern
+from jobcompat.extract.python.analysis.constants import configured, constant, text_pattern
 from jobcompat.extract.python.analysis.names import (
     Value,
     is_named,
@@ -31,6 +31,7 @@ from jobcompat.extract.python.analysis.project import Function, enclosing, locat
 from jobcompat.extract.python.arguments import ANYTHING, Forms, forwarded, packed, spread
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.missing_tasks import missing_task
+from jobcompat.extract.python.switches import switches_of
 
 _DEEPEST = 4
 Act = Callable[[TaskRef], None]
@@ -59,8 +60,13 @@ class Senders:
                 self._sender(node, slots, read, note)
 
     def _sender(self, node: ast.AST, slots: tuple[Slot, ...], read: Read, note: Note | None = None) -> None:
+        switches = switches_of(wrapper) if (wrapper := plain_function(node)) else set()
+
         def made(call: ast.Call) -> None:
             def send(ref: TaskRef) -> None:
+                if any(each.arg in switches and constant(each.value) is True for each in call.keywords):
+                    self._log.run_inline(ref, call)
+                    return
                 self._log.send(ref, forwarded(lambda: read(call), call), call)
                 if note:
                     note(call, ref)

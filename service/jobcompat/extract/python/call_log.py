@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from jobcompat.extract.model import EnqueueSite, Remark
+from jobcompat.extract.model import Arguments, EnqueueSite, Remark
 from jobcompat.extract.python.analysis.project import Project, code_of, enclosing, location, place_name
 from jobcompat.extract.python.analysis.spans import span_of
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms
+from jobcompat.extract.python.switches import switches_at
 from jobcompat.extract.python.tasks import Task
 
 # An index or a key, where it is known.
@@ -76,6 +77,11 @@ class CallLog:
         self.missing: dict[str, Task] = {}
 
     def send(self, ref: TaskRef, forms: Forms, where: ast.AST) -> None:
+        switches = switches_at(where)
+        if inline := [form for form in forms if any(_is_on(form, name) for name in switches)]:
+            self.run_inline(ref, where)
+            if not (forms := [form for form in forms if form not in inline]):
+                return None
         if ref.is_guess:
             fitting = [task for task in ref.tasks if any(task.takes(task.least(form)) for form in forms)]
             if (stated := self._stated(fitting, ref.entry or where)) is None:
@@ -151,3 +157,7 @@ def _example(task: Task) -> str:
     least = task.least(ANYTHING)
     names = ", ".join(f'"{name}"' for name in least.kwargs)
     return f"{{args = {len(least.args)}, kwargs = [{names}]}}"
+
+
+def _is_on(form: Arguments, switch: str) -> bool:
+    return form.kwargs.get(switch, {}).get("const") is True
