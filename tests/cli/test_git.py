@@ -168,6 +168,16 @@ def test_a_submodule_is_read_at_the_commit_that_the_base_names(check, write, tmp
     assert "main:shared is a submodule that is not checked out" in refusal(check())
 
 
+def test_a_link_into_a_submodule_that_is_not_checked_out_leads_nowhere(check, write, tmp_path):
+    write("jobs/invoice.job.yaml", JOB % TEXT)
+    (tmp_path / "common").mkdir()
+    (tmp_path / "jobs/styles").symlink_to("../common/styles")
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},common")
+    commit()
+    write("jobs/invoice.job.yaml", JOB % NUMBER)
+    assert breaks(check())
+
+
 def test_a_hook_in_a_linked_work_tree(check, branch, write, monkeypatch, tmp_path):
     git("worktree", "add", "-b", "other", "linked", "main")
     write("linked/schemas/invoice.json", NUMBER)

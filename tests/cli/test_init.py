@@ -145,7 +145,8 @@ def test_a_helper_that_takes_the_task_has_the_options_that_it_pops(init, write):
         from mill.tasks import brew
         def cleaned(given):
             result = dict(given or {})
-            result.pop("eager", None)
+            if "eager" in result:
+                result.pop("eager")
             return result
         def dispatch(task, *args, **kwargs):
             countdown = kwargs.pop("countdown", 0)
@@ -163,6 +164,8 @@ def test_a_helper_that_takes_the_task_has_the_options_that_it_pops(init, write):
         "app.send_task(name, (tenant(), *args), kwargs)",
         "kwargs['sugar'] = 1; app.send_task(name, args, kwargs)",
         "kwargs.update(context()); app.send_task(name, args, kwargs)",
+        "kwargs['sugar'] = kwargs.pop('sugar').id; app.send_task(name, args, kwargs)",
+        "wait and kwargs.pop('sugar'); app.send_task(name, args, kwargs)",
         "app.send_task(name, args[1:], kwargs)",
         "app.send_task(name, args, **kwargs)",
         "app.send_task(name + '.v2', args, kwargs)",
@@ -232,6 +235,16 @@ def test_a_decorator_that_may_be_anothers_or_makes_ids_is_not(init, write, decor
     write("mill/base.py", decorator)
     write("mill/work.py", "from mill.base import job\n@job\ndef grind(cup): ...\ngrind.delay(1)")
     assert init() == {}
+
+
+def test_a_decorator_that_is_given_what_may_be_an_id_is_not(init, write):
+    write("mill/tasks.py", TASKS)
+    write("mill/base.py", "import celery, kit\ndef job(**options): return kit.task(celery, **options)")
+    work = "from mill.base import job\n@job({}='a')\ndef grind(cup): ...\ngrind.delay(1)"
+    write("mill/work.py", work.format("task_name"))
+    assert init() == {}
+    write("mill/work.py", work.format("owner"))
+    assert init() == {"decorators": {"mill.base.job": {"framework": "celery"}}}
 
 
 def test_a_keyword_that_takes_timetables_is_the_schedule(init, run, write):

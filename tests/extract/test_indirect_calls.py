@@ -77,3 +77,28 @@ def test_an_entry_that_code_saves_in_redbeat_is_a_call_that_outlasts_it(app):
     saving = "def plan(): RedBeatSchedulerEntry('n', 'shop.tasks.job', 60, args=[1]).save()"
     source = f"from redbeat import RedBeatSchedulerEntry\n@shared_task\ndef job(a, b=0): ...\n{saving}"
     assert app(source).calls("job") == {"1", "?"}
+
+
+@pytest.mark.parametrize(
+    "adding",
+    [
+        "k['lang'] = 1",
+        "k.setdefault('lang', 1)",
+        "k.update(lang=1)",
+        "k = {**k, 'lang': 1}",
+        "stamp(k)",
+        "d = k; d['lang'] = 1",
+    ],
+)
+@pytest.mark.parametrize(
+    ("parameters", "call", "setting"), [("*a, **k", "1", "{}"), ("a, k", "[1], {}", "{args = 1, kwargs = 2}")]
+)
+def test_a_wrapper_in_the_settings_may_add_a_keyword(app, adding, parameters, call, setting):
+    def release(task, line):
+        wrapper = (
+            f"def stamp(d): d['lang'] = 1\ndef put(name, {parameters}):\n {line}\n outbox.add(name, a, k)\n"
+        )
+        return app(f"{task}{wrapper}put('shop.tasks.send', {call})", f'wrappers."shop.tasks.put" = {setting}')
+
+    assert release(NEW, adding).errors_after(release(OLD, "pass")) == {"PAYLOAD_REJECTED"}
+    assert not release(NEW, adding).errors_after(release(NEW, "pass"))

@@ -210,7 +210,7 @@ def _errors(report: Report) -> list[Found]:
 
 def _is_unseen(found: Found, before: Stage) -> bool:
     id, finding = found
-    return finding.code == "JOB_REMOVED" and before.contracts[id].callers in ("none", "unresolved")
+    return finding.code == "JOB_REMOVED" and before.contracts[id].callers in ("none", "itself", "unresolved")
 
 
 def _roles(finding: Finding) -> list[Role]:

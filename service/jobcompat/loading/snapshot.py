@@ -25,6 +25,10 @@ class Outside(InvalidInput):
         super().__init__(f"{name} leads out of the repository, so git cannot tell what it was")
 
 
+class _NotCheckedOut(GitError):
+    pass
+
+
 class Snapshot(Tree):
     """`root` stands for the top of the repository, until `stack` is closed.
 
@@ -153,7 +157,7 @@ class Snapshot(Tree):
     def _linked_folder(self, place: TreePath, name: str) -> TreePath | None:
         try:
             return self._follow(place, (name,))
-        except Outside:
+        except (Outside, _NotCheckedOut):
             if self._top.joinpath(*place, name).is_dir():
                 raise
             self._forget((*place, name))
@@ -186,7 +190,7 @@ class Snapshot(Tree):
 
     def _submodule(self, place: TreePath) -> Repository:
         if not self._top.joinpath(*place, ".git").exists():
-            raise GitError(
+            raise _NotCheckedOut(
                 f"{self.shown(self.root.joinpath(*place))} is a submodule that is not checked out: run "
                 "`git submodule update --init`, or give --against a checkout of that commit"
             )

@@ -20,6 +20,7 @@ from jobcompat.frameworks.unread import UNREAD
 Own = Function | ast.ClassDef
 # Each function that a decorator decorates, with the expression that does so.
 Uses = list[tuple[Function, ast.expr]]
+_NAMING = re.compile(r"(^|_)(name|id)$")
 _TIMETABLE = re.compile(r"\b(?:cron|crontab|CronTrigger|IntervalTrigger)\b")
 
 
@@ -97,6 +98,10 @@ def _setting(own: Own, uses: Uses, framework: PythonFramework) -> Decorator | No
     if not all(isinstance(each, ast.arg) for each in parameters) or len(parameters) > 1:
         return None
     calls = [use for _, use in uses if isinstance(use, ast.Call)]
+    known = {keyword, *(each.arg for each in parameters if isinstance(each, ast.arg))}
+    others = {each.arg or "" for call in calls for each in call.keywords} - known - set(framework.options)
+    if any(_NAMING.search(each) for each in others):
+        return None
     if not any(call.args for call in calls):
         names = [each.arg for each in parameters if isinstance(each, ast.arg) and each.arg != keyword]
         return Decorator(framework.name, name=next(iter(names), None))

@@ -7,6 +7,7 @@ from jobcompat.extract.python.analysis.calls import call_of, passed, plain_funct
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import Seen, assigned, is_read, last_word, outside, references
 from jobcompat.extract.python.analysis.project import parent, scope_of
+from jobcompat.extract.python.body.conditions import always_runs, branch_of
 
 _COPYING = ("builtins.dict", "builtins.list", "builtins.tuple", "copy.copy", "copy.deepcopy")
 _READING = ("get", "keys", "values", "items", "copy", "index", "count")
@@ -129,17 +130,27 @@ def _changed(found: Passing, use: ast.expr) -> Passing:
         case ast.Subscript(base, key, ast.Store()) if base is use:
             return replace(found, added=found.added | {_key(key)})
         case ast.Subscript(base, key, ast.Del()) if base is use:
-            return replace(found, taken=found.taken | {_key(key)})
+            return _without(found, _key(key), use)
         case ast.Attribute() if is_read(above) and last_word(above) not in _READING:
             match last_word(above), call_of(above):
                 case "pop", ast.Call(_, [key, *_]):
-                    return replace(found, taken=found.taken | {_key(key)})
+                    return _without(found, _key(key), use)
                 case "setdefault", ast.Call(_, [key, *_]):
                     return replace(found, added=found.added | {_key(key)})
                 case "update", ast.Call(_, [], keywords) if all(each.arg for each in keywords):
                     return replace(found, added=found.added | {str(each.arg) for each in keywords})
             raise _Unclear
     return found
+
+
+def _without(found: Passing, key: str, use: ast.expr) -> Passing:
+    """A key that is taken out only at times may still be one of the job's."""
+    match branch_of(use):
+        case (ast.Compare(ast.Constant(tested), [ast.In()]), False) if tested == key:
+            pass
+        case _ if not always_runs(use, (), ()):
+            raise _Unclear
+    return replace(found, taken=found.taken | {key})
 
 
 def _key(node: ast.AST) -> str:

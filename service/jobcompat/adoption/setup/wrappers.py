@@ -62,7 +62,7 @@ class _Survey:
         name = f"*.{function.name}" if is_method else public_name(function)
         if not (relay and name) or self._is_stated(function, name):
             return None
-        if relay.kwargs and not all(map(self._is_for_the_worker, relay.kwargs.added - relay.kwargs.taken)):
+        if relay.kwargs and not all(map(self._is_for_the_worker, relay.kwargs.added)):
             return None
         wrapper = _wrapper(function, relay, is_method)
         if not wrapper or (is_method and self._has_namesakes(function, wrapper)):

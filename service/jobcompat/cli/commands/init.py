@@ -74,7 +74,10 @@ def _settings(survey: "Survey") -> None:
         _line("The source shows no setting to add, so no file was changed.")
     for entries, heading in (
         (survey.written, f"Added to [tool.jobcompat] in {shown(survey.file)}:"),
-        (survey.left, f"Add these to [tool.jobcompat] yourself, since {shown(survey.file)} has it inline:"),
+        (
+            survey.left,
+            f"Work these into the inline tables of [tool.jobcompat] in {shown(survey.file)} yourself:",
+        ),
     ):
         if entries:
             _line(heading)

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from jobcompat.extract.config import Slot, Wrapper
 from jobcompat.extract.model import Remark
+from jobcompat.extract.python.added_keywords import added_to
 from jobcompat.extract.python.analysis.calls import (
     argument,
     calls_of,
@@ -28,7 +29,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, location, opened, parent
-from jobcompat.extract.python.arguments import ANYTHING, Forms, forwarded, packed, spread
+from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.missing_tasks import missing_task
 from jobcompat.extract.python.switches import switches_of
@@ -92,13 +93,21 @@ class Senders:
         function = plain_function(node)
         names = [p.arg for p in positional(function)] if function else []
         job, args, kwargs = (_slots(slot, names) for slot in (wrapper.job, wrapper.args, wrapper.kwargs))
+        added = self._added_by(function, kwargs, is_packed=bool(args or kwargs))
         if args or kwargs:
-            return self._sender(node, job, lambda call: packed(call, args, kwargs))
+            return self._sender(node, job, lambda call: joined(added, packed(call, args, kwargs)))
         # A wrapper's own parameters are none of the job's.
         skip = max(len(names), *(slot + 1 if isinstance(slot, int) else 0 for slot in job))
         keyword_only = [p.arg for p in function.args.kwonlyargs] if function else []
         options = (*wrapper.options, *job, *names, *keyword_only)
-        return self._sender(node, job, lambda call: spread(call, skip, options))
+        return self._sender(node, job, lambda call: joined(added, spread(call, skip, options)))
+
+    @staticmethod
+    def _added_by(wrapper: Function | None, slots: tuple[Slot, ...], is_packed: bool) -> Forms:
+        spec = wrapper.args if wrapper else None
+        named = (each for each in (*spec.args, *spec.kwonlyargs) if each.arg in slots) if spec else ()
+        keywords = next(iter(named), None) if is_packed else spec and spec.kwarg
+        return added_to(keywords) if isinstance(keywords, ast.arg) else [NOTHING]
 
     def by_id(self, name: ast.AST | None, where: ast.AST, act: Act, depth: int = 0) -> None:
         """Act on each job that `name` may give. A parameter is read at each call of its function."""
