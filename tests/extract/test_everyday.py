@@ -192,3 +192,20 @@ def test_a_keyword_may_have_a_wrapper_run_the_task_inline(app, body, settings, f
 def test_a_keyword_of_the_job_is_no_such_switch(app, call):
     source = f"{TASK}def view(**kw):\n if kw.get('cup'): return\n {call}"
     assert app(source).jobs["shop.tasks.job"].callers is None
+
+
+@pytest.mark.parametrize(
+    ("use", "callers"),
+    [
+        ("self.job(1)", "inline"),
+        ("self.job.delay(1)", None),
+        ("put(self.job, 1)", None),
+        ("run(getattr(self, 'job'))", "unresolved"),
+        ("run(other.job)", "unresolved"),
+    ],
+)
+def test_a_task_that_is_defined_in_a_class(app, use, callers):
+    source = (
+        f"class Mill:\n @shared_task\n def job(cup): ...\n def view(self, other): {use}\ndef put(t, *a): ..."
+    )
+    assert app(source, 'wrappers."shop.tasks.put" = {}').jobs["shop.tasks.job"].callers == callers

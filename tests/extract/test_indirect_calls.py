@@ -102,3 +102,10 @@ def test_a_wrapper_in_the_settings_may_add_a_keyword(app, adding, parameters, ca
 
     assert release(NEW, adding).errors_after(release(OLD, "pass")) == {"PAYLOAD_REJECTED"}
     assert not release(NEW, adding).errors_after(release(NEW, "pass"))
+
+
+def test_a_wrapper_may_pop_a_keyword_of_its_own(app):
+    put = "def put(t, *a, **k):\n if k.pop('now', False): return t(*a, **k)\n t.delay(*a, **k)\n"
+    old, new = app(OLD + put + "put(send, 1, now=False)"), app(NEW + put + "put(send, 1, lang=1, now=False)")
+    assert new.calls("send") == {"1", "1 lang"}
+    assert new.errors_after(old) == {"PAYLOAD_REJECTED"}

@@ -58,6 +58,7 @@ def _fit(
             has_moved = has_moved or wanted not in places[slot : slot + 1]
         if name in unknown:
             _check_is_its_own(call, change)
+            _check_can_go(call, slot, change)
             call.remove(draft, slot)
         elif has_moved if isinstance(slot, int) else wanted != name:
             call.name(draft, slot, wanted)
@@ -69,6 +70,14 @@ def _check_is_its_own(call: WrittenCall, change: SignatureChange) -> None:
         spans = (each.span for site in task.sites for job in site.calls for each in job.lists)
         if id != change.id and call.place.span in spans:
             raise CannotPatch(f"the call at {call.file.where(call.node)} may also send `{id}`")
+
+
+def _check_can_go(call: WrittenCall, slot: int | str, change: SignatureChange) -> None:
+    where = call.file.where(call.node)
+    if change.task.function in call.file.functions_around(call.node):
+        raise CannotPatch(f"the task sends itself at {where}, and without its new argument may never end")
+    if any(isinstance(node, ast.NamedExpr) for node in ast.walk(call.arguments[slot].value)):
+        raise CannotPatch(f"an argument at {where} sets a variable")
 
 
 def _passed(change: SignatureChange) -> dict[WrittenCall, set[str]]:

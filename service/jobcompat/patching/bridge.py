@@ -11,7 +11,7 @@ from jobcompat.patching.draft import Draft
 from jobcompat.patching.listing import Item, Listing
 from jobcompat.patching.refusal import CannotPatch
 from jobcompat.patching.restoration import Restorer
-from jobcompat.patching.signature_change import SignatureChange, values_of
+from jobcompat.patching.signature_change import SignatureChange
 from jobcompat.patching.source_file import SourceFile
 from jobcompat.patching.syntax import defaults, free_names, locals_of, parameters, reads_of
 from jobcompat.values import Json
@@ -40,8 +40,13 @@ class Bridge:
     @cached_property
     def indispensable(self) -> list[Parameter]:
         """The new parameters for which no default would do. A job without them runs the old body."""
-        required = (each for each in self._change.added if each.default is UNSET)
-        return [each for each in required if not self._constant(each) and not self._is_dispensable(each)]
+        change = self._change
+        old_body = change.old_task.function.body if change.old_task else []
+        lost = [each.name for each in change.dropped if reads_of(each.name, old_body)]
+        for each in change.added if lost else ():
+            if each.default is not UNSET and reads_of(each.name, self._function.body):
+                raise CannotPatch(f"`{each.name}` may have replaced `{lost[0]}`, and old jobs would lack it")
+        return [each for each in change.added if each.default is UNSET and not self._is_dispensable(each)]
 
     def write(self, draft: Draft, restorer: Restorer | None) -> None:
         change, own_places = self._change, [each.name for each in self._change.new.positional]
@@ -49,6 +54,8 @@ class Bridge:
             change.renamed.get(name, name) for name in change.places[: len(own_places)]
         ]:
             raise CannotPatch("its parameters change places, and code also calls the function directly")
+        if change.doubled and len(self._function.decorator_list) > 1:
+            raise CannotPatch(f"a decorator may read `{min(change.doubled)}` before the task has both names")
         listing = draft.listing(self._file, self._function)
         items = {name: item for name, node in self._own.items() if (item := listing.item(node))}
         wanted = self._defaults(restorer)
@@ -71,7 +78,7 @@ class Bridge:
         stated = {name: self._file.code(node) for name, node in defaults(self._function).items()}
         for each in change.added:
             is_absent = each in self.indispensable and each.type is not UNSET
-            found[each.name] = _ABSENT if is_absent else self._constant(each) or placeholder(each)
+            found[each.name] = _ABSENT if is_absent else placeholder(each)
         for old in change.old.parameters:
             name = change.kept_name(old.name)
             if old.default is not UNSET and name not in stated:
@@ -133,16 +140,6 @@ class Bridge:
         if (old := change.old.variadic("var-keyword")) and not last:
             last = [listing.new(f"**{old.name}")]
         listing.items = [*head, *todo, *tail, *last]
-
-    def _constant(self, parameter: Parameter) -> str | None:
-        """The one that every call passes."""
-        change = self._change
-        values = values_of(change.calls, change.new, parameter.name)
-        constants = {ast.dump(each) for each in values if isinstance(each, ast.Constant)}
-        if len(constants) != 1 or any(ast.dump(each) not in constants for each in values):
-            return None
-        first = next(call for call in change.calls if values[0] in ast.walk(call.file.tree))
-        return first.file.code(values[0])
 
     def _is_dispensable(self, parameter: Parameter) -> bool:
         reads = reads_of(parameter.name, self._function.body)

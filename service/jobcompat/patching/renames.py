@@ -11,9 +11,8 @@ from jobcompat.patching.codebase import Codebase
 from jobcompat.patching.refusal import CannotPatch
 from jobcompat.patching.syntax import without_docstring
 
-# How alike two bodies must be, where the name or the contract is the same, and where only the callers are.
+# How alike the bodies of two namesakes must be. Under another name, one word may make it another task.
 _ALIKE = 0.6
-_VERY_ALIKE = 0.8
 
 
 def renamed_tasks(old: Codebase, new: Codebase, matched: Mapping[str, str]) -> dict[str, str]:
@@ -27,8 +26,7 @@ def renamed_tasks(old: Codebase, new: Codebase, matched: Mapping[str, str]) -> d
             shares_callers = not _callers(old, earlier).isdisjoint(_callers(new, later))
             if has_its_name or is_matched or shares_callers:
                 likeness = SequenceMatcher(None, *_bodies(old, earlier, new, later), False).ratio()
-                needed = _ALIKE if has_its_name or is_matched else _VERY_ALIKE
-                if likeness >= needed or (has_its_name and is_matched):
+                if likeness >= (_ALIKE if has_its_name else 1) or (has_its_name and is_matched):
                     ranked.append(((has_its_name, likeness, shares_callers, is_matched), later, earlier))
     found: dict[str, str] = {}
     ties = Counter((rank, id) for rank, *ids in ranked for id in ids)

@@ -49,11 +49,11 @@ def test_a_new_parameter_is_passed_one_release_later(team, app, framework, call)
     assert (shipped.done["1 on 0"], shipped.done["2 on 1"]) == ([[7]], [[7, "late"]])
 
 
-def test_a_required_parameter_defaults_to_the_constant_that_callers_pass(team, app):
+def test_old_jobs_do_not_get_the_constant_that_new_callers_pass(team, app):
     old = app("order_id: int", "done.append(order_id)", "tasks.refund.delay(order)")
     new = app("order_id: int, unit: str", "done.append(unit.upper())", "tasks.refund.delay(order, 'eur')")
     shipped = team.ship(old, new)
-    assert "def refund(order_id: int, unit: str = 'eur'):" in shipped.code(1)
+    assert shipped.done["0 on 1"] == [7]
     assert shipped.waits == [[], ["workers"], ["payloads"]]
     assert shipped.steps[2].startswith("Take the default from `unit`.")
 
@@ -106,7 +106,7 @@ def test_a_parameter_in_the_middle_goes_to_the_end_at_first(team, app):
     old = app("order_id, note", "done.append([order_id, note])", "tasks.refund.delay(order, why)")
     new = app("order_id, cents, note", "done.append([order_id, note])", "tasks.refund.delay(order, 5, why)")
     shipped = team.ship(old, new)
-    assert "def refund(order_id, note, cents=5):" in shipped.code(1)
+    assert "def refund(order_id, note, cents=None):" in shipped.code(1)
     assert all(each == [[7, "late"]] for each in shipped.done.values())
 
 
@@ -254,3 +254,24 @@ def test_a_changed_type_is_left_to_the_user_in_their_words(team, app):
     result = team.plan()
     assert "No plan for shop.tasks.refund" in result.stdout or "No patch" in result.stdout
     assert not re.search(r"`reads`|`input`|shape|schemaVersion", result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (
+            ("user", "done.append(user)", "user=order.real"),
+            ("mail=None", "done.append(mail)", "mail=why.lower()"),
+            "may have replaced `user`",
+        ),
+        (
+            ("n", "refund.delay(n)", "1"),
+            ("n, tries=0", "tries or refund.delay(n, tries=1)", "1"),
+            "may never end",
+        ),
+        (("n", "pass", "1"), ("n, token=0", "pass", "1, token=(made := why)"), "sets a variable"),
+    ],
+)
+def test_an_edit_that_would_change_what_the_app_does_is_not_made(team, app, old, new, said):
+    sides = (app(parameters, body, f"tasks.refund.delay({call})") for parameters, body, call in (old, new))
+    assert said in team.refusal(*sides)

@@ -16,7 +16,9 @@ from jobcompat.extract.python.analysis.calls import (
     positional,
     running,
 )
+from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, constant, text_pattern
+from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import (
     Value,
     is_named,
@@ -133,6 +135,8 @@ class Senders:
         words, named = self._project.vocabulary, [value]
         if isinstance(value, ast.Attribute) and value.attr in words.id_attributes:
             named = values(value.value)
+        elif isinstance(value, ast.Attribute) and (cls := class_of(value.value)):
+            named = [method(cls, value.attr) or value]
         if all(each in self.by_handle for each in named):
             return TaskRef(tuple(self.by_handle[each] for each in named if isinstance(each, ast.AST)))
         is_signature = isinstance(value, ast.Call) and last_word(value.func) in words.signing

@@ -165,7 +165,8 @@ def _applying(first: File, patches: "Patches") -> str:
     command = shlex.join(["git", "apply", str(first if is_here else first.resolve())])
     where = "at the top of the repository" if patches.is_repository else f"in {shown(patches.folder)}"
     later = " Each later patch applies on top." if len(patches.contents) > 1 else ""
-    return escaped(f" Start with `{command}`, {where}.{later}")
+    care = "Read each first: a call that goes without a new argument may do something else."
+    return escaped(f" Start with `{command}`, {where}.{later} {care}")
 
 
 def _summary(plan: Plan, hint: str) -> str:

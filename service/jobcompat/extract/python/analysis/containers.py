@@ -4,7 +4,7 @@ import ast
 from itertools import islice, product
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.calls import as_dict
+from jobcompat.extract.python.analysis.calls import as_dict, call_of
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import (
     Seen,
@@ -20,6 +20,7 @@ from jobcompat.extract.python.analysis.project import module_of, opened, parent
 from jobcompat.values import MISSING
 
 MOST_FORMS = 64
+_POPPED = ast.Constant(None)  # In the place of the value of a key that is taken out.
 _DEEPEST = 12
 # What neither changes a list or a dict nor hands it to anything that might.
 _READING = {"get", "keys", "items", "values", "copy", "index", "count"}
@@ -41,7 +42,10 @@ def entries(node: ast.AST | None, seen: Seen = frozenset()) -> list[Entries]:
         return [Entries({}, True)]
     stores, is_open = changes(node)
     forms = [form for value in values(node) for form in _mapping(value, seen | {node})]
-    return _merged([forms, *([Entries({}), store] for store in stores), [Entries({}, is_open)]])
+    changed = _merged([forms, *([Entries({}), store] for store in stores), [Entries({}, is_open)]])
+    return [
+        each._replace(nodes={k: v for k, v in each.nodes.items() if v is not _POPPED}) for each in changed
+    ]
 
 
 def _mapping(value: Value, seen: Seen) -> list[Entries]:
@@ -76,7 +80,7 @@ def _merged(parts: list[list[Entries]]) -> list[Entries]:
 
 
 def changes(node: ast.AST, seen: Seen = frozenset()) -> tuple[list[Entries], bool]:
-    """The keys that are set in a variable afterwards, and whether anything else may happen to it."""
+    """The keys that are set or popped in a variable afterwards, and whether anything else may happen."""
     stores: list[Entries] = []
     is_open = False
     choices = ast.iter_child_nodes(node) if isinstance(node, ast.IfExp | ast.BoolOp) else ()
@@ -124,6 +128,8 @@ def _store(use: ast.AST) -> Entries | None:
     match above := parent(use):
         case ast.Subscript(base, key, ast.Store()) if base is use:
             return _entry(key, assigned(above) or above)
+        case ast.Attribute(_, "pop") if (pop := call_of(above)) and pop.args:
+            return Entries({name: _POPPED}) if isinstance(name := constant(pop.args[0]), str) else None
         case ast.Attribute(_, "update" | "setdefault" as method) if isinstance(
             call := parent(above), ast.Call
         ):
