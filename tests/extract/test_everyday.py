@@ -202,6 +202,8 @@ def test_a_keyword_of_the_job_is_no_such_switch(app, call):
         ("put(self.job, 1)", None),
         ("run(getattr(self, 'job'))", "unresolved"),
         ("run(other.job)", "unresolved"),
+        ("other.job(1)", "inline"),
+        ("other.job.delay(1)", None),
     ],
 )
 def test_a_task_that_is_defined_in_a_class(app, use, callers):

@@ -71,18 +71,21 @@ class Dataflow:
 
     def _attribute(self, binding: ast.AST, ref: TaskRef) -> None:
         """Anything may read it, but the calls through `self` and through its class are worth knowing."""
-        uses = _known_reads(binding)
-        if not self._is_only_read_at(binding, uses, ref):
+        if (uses := self._all_reads(binding, ref)) is None:
             self.lose(binding, ref)
+            uses = _known_reads(binding)
         for use in uses:
             self.follow(use, ref.unsure)
 
-    def _is_only_read_at(self, binding: ast.AST, uses: list[ast.expr], ref: TaskRef) -> bool:
+    def _all_reads(self, binding: ast.AST, ref: TaskRef) -> list[ast.expr] | None:
         """No library knows the name of a task that is defined in a class, so all who read it are in sight."""
         if not isinstance(binding, Function) or any(task.function is not binding for task in ref.tasks):
-            return False
-        mentions = self.log.project.mentions(binding.name)
-        return all(each in uses for each in mentions if isinstance(each, ast.Attribute | ast.Constant))
+            return None
+        project = self.log.project
+        mentions = list(project.mentions(binding.name))
+        if len(project.definitions(binding.name)) > 1 or any(isinstance(m, ast.Constant) for m in mentions):
+            return None
+        return [*(each for each in mentions if isinstance(each, ast.Attribute)), *references(binding)]
 
     def follow(self, node: ast.AST, ref: TaskRef) -> None:
         if node in self._way or (node in self.log.claimed and ref.kind in ("name", "task")) or not ref.tasks:
