@@ -3,19 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Client", "InvalidInput", "JobcompatError", "RegistryError", "can_read", "compare", "plan"]
+__all__ = ["Client", "InvalidInput", "JobcompatError", "RegistryError", "can_read", "compare", "plan", "read"]
 
 # Each is imported on first use: the client is slow to import, and the launcher starts with no dependency.
 _MODULES = {
     "client": ("Client", "RegistryError"),
     "errors": ("InvalidInput", "JobcompatError"),
-    "library": ("can_read", "compare", "plan"),
+    "library": ("can_read", "compare", "plan", "read"),
 }
 
 if TYPE_CHECKING:
     from jobcompat.client import Client, RegistryError
     from jobcompat.errors import InvalidInput, JobcompatError
-    from jobcompat.library import can_read, compare, plan
+    from jobcompat.library import can_read, compare, plan, read
 else:
 
     def __getattr__(name: str) -> object:

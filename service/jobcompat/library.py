@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import msgspec
@@ -60,6 +61,38 @@ def plan(
         _logger().warning("%s", warning)
     document: dict[str, Json] = msgspec.json.decode(msgspec.json.encode(found))
     return document
+
+
+def read(
+    contract: "str | os.PathLike[str] | Mapping[str, Json] | Contract", payload: Json
+) -> dict[str, Json]:
+    """The facts that the contract's `intent` makes of a payload, by the first of its `reads` that fits.
+
+    A file is read once, until it changes. Raises InvalidInput where the workers reject the payload.
+    """
+    from jobcompat.checks.delivery import facts_of
+
+    if not isinstance(contract, str | os.PathLike):
+        return facts_of(payload, _one_contract([contract]))
+    if (path := _path(contract, "contract")) and path.is_file():
+        return facts_of(payload, _contract_in(path.absolute(), path.stat().st_mtime_ns))
+    return facts_of(payload, _one_contract(path))
+
+
+@lru_cache(maxsize=1024)
+def _contract_in(path: "Path", changed: int) -> "Contract":
+    return _one_contract(path)
+
+
+def _one_contract(source: Json) -> "Contract":
+    from jobcompat.checks.validation import validate
+
+    contracts = load(source, "contract").contracts
+    if len(contracts) != 1:
+        raise InvalidInput(f"give one contract, and not {len(contracts)}", ("contract",))
+    with inside("contract"):
+        validate(contracts[0], is_new=False)
+    return contracts[0]
 
 
 def _offline(

@@ -201,3 +201,21 @@ def test_the_last_task_of_a_queue_stays_for_the_jobs_of_others(team):
     team.ship("r1", BREW.replace("@shared_task\n", slow) + last, "brew.delay(1)", "stir()")
     team.ship("r2", BREW + last, "brew.delay(1)", "stir()")
     assert "error[QUEUE_CHANGED] mill.tasks.stir" in team.merge("r3", BREW, "brew.delay(1)", status=1)
+
+
+GUARD = "from celery import Celery\nfrom jobcompat_guard.celery import protect\nprotect(app := Celery())\n"
+
+
+def test_guarded_workers_take_a_change_in_one_release_and_can_be_rolled_back_to(team):
+    calls = "brew.delay(1, sugar=1)", "grind.delay(1)"
+    assert "With jobcompat-guard" in team.merge("r1", GUARD + SWEET + GRIND, *calls, status=1)
+    team.merge("r1", GUARD + BREW, "brew.delay(1)")
+    assert "Deploy r1 first" in team.merge("r2", GUARD + SWEET + GRIND, *calls, status=1)
+    team.deploy("r1")
+    team.ship("r2", GUARD + SWEET + GRIND, *calls)
+
+    back = team.ask("can-i-deploy --release r1")
+    assert "warning[JOB_REMOVED] mill.tasks.grind" in back and "warning[PAYLOAD_REJECTED]" in back
+    assert "With jobcompat-guard" in team.ask("can-i-deploy --release r0", 1)
+    # No newer worker would ever take the jobs that a revert leaves.
+    assert "error[JOB_REMOVED]" in team.merge("revert", GUARD + BREW, "brew.delay(1)", status=1)

@@ -164,8 +164,9 @@ def test_a_call_that_was_broken_excuses_no_other(app, dead, live):
 
 @pytest.mark.parametrize(("option", "said"), [("", "Nothing enforces"), ("(pydantic=True)", "Celery marks")])
 def test_a_finding_says_whether_an_annotation_is_enforced(app, option, said):
-    source = f"@shared_task{option}\ndef job(cup: int): ...\ndef view(cup): job.delay(cup)"
-    old, new = app(source), app(source.replace("int", "list"))
+    source = "class Cup(BaseModel): a: int\n"
+    source += f"@shared_task{option}\ndef job(cup: Cup): ...\ndef view(cup): job.delay(cup)"
+    old, new = app(source), app(source.replace("a: int", "a: list"))
     report = advised(offline.compare(old.contracts, new.contracts), new_release(new.folder))
     assert said in " ".join(finding.message for finding in report.jobs[0].findings)
 

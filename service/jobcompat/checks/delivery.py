@@ -63,6 +63,24 @@ def objection(payload: Json, writer: CompiledShape, reader: tuple[CompiledShape,
     return None
 
 
+def facts_of(payload: Json, contract: Contract) -> dict[str, Json]:
+    """What the contract's workers take a payload to mean. Raises InvalidInput where they reject it."""
+    reader = tuple(map(compile_shape, contract.reads))
+    sent = (compile_shape(contract.input),) if contract.input else ()
+    reason = "the contract has no shape to read it with"
+    # Avro and Protobuf need the schema that the payload is written with.
+    for writer in (*sent, *reader):
+        try:
+            written = payload if writer.schema.verbatim else admitted(payload, writer)
+        except InvalidInput as error:
+            reason = str(error)
+            continue
+        if not (why := objection(written, writer, reader)):
+            return deliver(written, writer, reader).facts
+        reason = why
+    raise InvalidInput(f"the workers of `{contract.id}` reject this payload: {reason}")
+
+
 def validate_payload(payload: Json, sender: Contract, workers: Mapping[str, Contract]) -> Validation:
     return Audience(sender, workers).validate(payload)
 

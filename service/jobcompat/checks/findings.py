@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from jobcompat.checks.calls.wording import in_their_words
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
+from jobcompat.checks.guard import FINISH, PUT_BACK, WITH_THE_GUARD, would_put_back
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.report import (
     COMMIT,
@@ -40,7 +41,11 @@ class Sighting(NamedTuple):
         sent = self.writer.contract.input
         assumed = sent and sent.assumed and not self.problem.observed
         excused = (self.writer.new and self.reader.lenient) or (assumed and self.reader.age < self.writer.age)
-        return self.problem.outcome is not None and not excused and not self.is_old
+        return self.problem.outcome is not None and not (excused or self.is_old or self.is_put_back)
+
+    @property
+    def is_put_back(self) -> bool:
+        return self.reader.contract.guarded and would_put_back(self.problem, self.writer, self.reader)
 
 
 def key_of(job: str, code: str, path: Path, identity: object) -> str:
@@ -101,13 +106,19 @@ def _merged(change: Change, key: str, alike: list[Sighting]) -> Finding:
     ways = _by_direction(shown)
     is_linked = any(sighting.writer.foreign or sighting.reader.foreign for sighting in shown)
     help = problem.help(writer, reader, len(ways) > 1) if callable(problem.help) else problem.help
+    help = _way_out(change, blocking) or help or problem.rule.help
+    said = [*map(_sentence, ways), *([OLD_FAULT] if all(s.is_old for s in shown) else [])]
+    if all(sighting.is_put_back for sighting in shown):
+        said, help = [*said, PUT_BACK], FINISH
+    elif blocking and all(would_put_back(s.problem, s.writer, s.reader) for s in blocking):
+        help += f" {WITH_THE_GUARD}"
     return Finding(
         code=problem.rule.code,
         severity="error" if blocking else "warning",
         key=key,
         acknowledged=_excused(change.waivers.get(key, ()), shown),
-        message=" ".join([*map(_sentence, ways), *([OLD_FAULT] if all(s.is_old for s in shown) else [])]),
-        help=_way_out(change, blocking) or help or problem.rule.help,
+        message=" ".join(said),
+        help=help,
         path=pointer(problem.path),
         place=pointer(_place(problem, writer, reader)),
         keyword=problem.keyword or UNSET,

@@ -9,6 +9,7 @@ from msgspec import structs
 from jobcompat.checks.callers import ends_with_its_source, has_lost_its_callers
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.check import check
+from jobcompat.checks.guard import are_guarded
 from jobcompat.checks.history.commits import Past, lacks_a_caller
 from jobcompat.checks.planning import planner
 from jobcompat.checks.planning.plan import Plan
@@ -129,7 +130,7 @@ class _Comparison:
 
     def _too_early(self, new: Contract) -> Iterator[Notice]:
         is_queued = new.only_named_queues and waits_for_new_workers(new, self.previous)
-        return too_early(new, is_harmless=is_queued or self.rollout == "workers-first")
+        return too_early(new, is_queued or self.rollout == "workers-first", are_guarded(new, self.previous))
 
     def _removed(self, old: Contract) -> Change:
         previous = Party("previous", old, age=1)

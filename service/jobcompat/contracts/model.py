@@ -115,6 +115,9 @@ class Contract(Model, frozen=True, dict=True):
     callers: Annotated[Callers, _says("What enqueues the job, where that is not a call in sight.")] | None = (
         None
     )
+    guarded: Annotated[bool, _says("Its workers put back a job that they cannot start, for newer ones.")] = (
+        False
+    )
     workers_enqueue: Annotated[bool, _says("Workers enqueue it, so they are its producers too.")] = False
     dedupe_scope: Name | None = None
     schedule_ids: tuple[Name, ...] = ()

@@ -31,6 +31,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
     schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
     schema |= _filled(serializers=sorted(job.serializers), accepts=sorted(job.accepts))
+    schema |= _filled(validated=list(job.validated), bindsLate=job.binds_late)
     schema |= _filled(standIns=sorted(job.stand_ins), traced=True)
     shape = {"format": "call", **_filled(assumed=is_sent and (is_assumed or not calls)), "schema": schema}
     shape |= _filled(intent=overlay.intent)
@@ -43,6 +44,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         worker=not overlay.worker_app and job.worker,
         workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
         onlyNamedQueues=job.only_named_queues,
+        guarded=job.is_guarded,
         callers=callers,
         workersEnqueue=any(site.is_in_a_task for site in outer),
         scheduleIds=sorted(set(map(_shortened, job.schedules))),

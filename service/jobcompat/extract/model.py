@@ -114,7 +114,9 @@ class Definition:
     other_queues: frozenset[str | Unknown]
     stand_ins: frozenset[str]  # For code of the app that decides how all of its jobs are named or encoded.
     is_queue_declared: bool = False
-    validates: bool = False  # Workers hold the arguments to their annotations.
+    validated: tuple[str, ...] = ()  # Workers hold these parameters to their annotations.
+    binds_late: bool = False
+    is_guarded: bool = False
     runs_inline: bool = False  # Some code calls it on the spot.
     has_stored_schedule: bool = False  # Some code saves a schedule for it, which outlasts that code.
     only_named_queues: bool = False

@@ -17,6 +17,7 @@ class Framework:
     queue_can_be_id: bool = False  # A contract may have its queue's name for an id.
     watch: float = 0  # For how many seconds a scan goes on reading, unless it is told.
     watch_to_retire: float = 0
+    has_guard: bool = False  # jobcompat-guard has a module for it.
     on_error: str = ""  # What a worker does with a job whose function raises.
     on_unknown_id: str = ""
     pinning: str = (

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from jobcompat.checks.guard import PUT_BACK, WITH_THE_GUARD
 from jobcompat.checks.report import Finding, JobReport, Report
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.sources import Location
@@ -65,6 +66,10 @@ def excerpts(job: str, finding: Finding, new: Loaded | None, old: Loaded | None)
 
 
 def _advised(finding: Finding, framework: Framework, task: "Definition | None") -> Finding:
+    if finding.message.endswith(PUT_BACK):
+        return finding
+    if not framework.has_guard:
+        finding = replace(finding, help=finding.help.removesuffix(f" {WITH_THE_GUARD}"))
     said = [finding.message]
     if finding.previous_id is not UNSET:
         pin = pinning(framework, finding.previous_id)
@@ -83,7 +88,7 @@ def _advised(finding: Finding, framework: Framework, task: "Definition | None") 
 
 
 def _is_only_annotated(finding: Finding, task: "Definition | None") -> bool:
-    if task is None or task.validates or any(parameter.uses for parameter in task.parameters):
+    if task is None or task.validated or any(parameter.uses for parameter in task.parameters):
         return False
     return finding.keyword not in (UNSET, "parameters", "additionalProperties", "required")
 

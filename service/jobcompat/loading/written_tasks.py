@@ -21,6 +21,7 @@ def merged(written: Contract, task: Contract) -> Contract:
     """`written`, with the signature and the seen calls of `task`. Shapes of other formats stay."""
     written = replace(written, schedule_store=written.schedule_store or task.schedule_store)
     written = replace(written, workers_enqueue=written.workers_enqueue or task.workers_enqueue)
+    written = replace(written, guarded=written.guarded or task.guarded)
     shapes = [shape for shape in (written.input, *written.reads) if shape]
     if not shapes and not written.input_schema_hash:
         reads = task.reads if task.states_reads and not written.worker_app else ()

@@ -53,6 +53,9 @@ def _default(parameter: Parameter) -> Json:
 
 
 def _covers(known: Problem, problem: Problem) -> bool:
+    # A call that does not bind says nothing of those that do, and the guard may excuse it.
+    if known.keyword == "parameters":
+        return False
     is_within = len(known.path) > 1 and problem.path[: len(known.path)] == known.path
     return is_within and bool(known.outcome or not problem.outcome)
 

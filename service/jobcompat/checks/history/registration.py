@@ -11,7 +11,7 @@ from jobcompat.checks.history.hotfix import running_as, runs_without
 from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.records import OPEN, Job, Version, World
 from jobcompat.checks.history.sides import Parties
-from jobcompat.checks.history.strangers import leave_it_queued, strangers_in
+from jobcompat.checks.history.strangers import have_the_guard, leave_it_queued, strangers_in
 from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged
 from jobcompat.checks.rule import Notice
@@ -147,11 +147,12 @@ class Registration:
             app.deploys_by_role and not contract.workers_enqueue
         )
         is_harmless = keeps_order or leave_it_queued(self.world, releases, contract)
+        is_guarded = have_the_guard(self.world, releases, contract)
         if job is None or is_added:
-            return list(too_early(contract, is_harmless, age=job.latest.age if job else 0))
+            return list(too_early(contract, is_harmless, is_guarded, age=job.latest.age if job else 0))
         age = job.age_before_it_came(OPEN)
         first = next((v.release for v in job.versions if v.age > age and not v.contract.lacks_workers), None)
-        return list(too_early(contract, is_harmless, age, after=first))
+        return list(too_early(contract, is_harmless, is_guarded, age, after=first))
 
     def _removal(self, job: Job) -> Change:
         stranded = self._stranded(job)

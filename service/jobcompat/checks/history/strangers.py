@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from jobcompat.checks.change import Party
+from jobcompat.checks.guard import are_guarded
 from jobcompat.checks.history.environment import Environment
 from jobcompat.checks.history.records import Job, World
 from jobcompat.checks.rules.queues import waits_for_new_workers
@@ -35,8 +36,13 @@ def renamed_since(environment: Environment, job: Job | None, sent: Party) -> Ite
 
 def leave_it_queued(world: World, releases: set[int], new: Contract) -> bool:
     """Whether the workers of these releases never get its jobs. `world` must have all of the app's."""
+    return new.only_named_queues and all(waits_for_new_workers(new, _jobs(world, each)) for each in releases)
 
-    def contracts(release: int) -> list[Contract]:
-        return [version.contract for job in world.jobs.values() if (version := job.at(release))]
 
-    return new.only_named_queues and all(waits_for_new_workers(new, contracts(each)) for each in releases)
+def have_the_guard(world: World, releases: set[int], job: Contract) -> bool:
+    """Whether they put its jobs back. `world` must have all of the app's jobs."""
+    return all(are_guarded(job, _jobs(world, each)) for each in releases)
+
+
+def _jobs(world: World, release: int) -> list[Contract]:
+    return [version.contract for job in world.jobs.values() if (version := job.at(release))]

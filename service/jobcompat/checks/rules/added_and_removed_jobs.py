@@ -23,7 +23,8 @@ JOB_REMOVED = Rule(
     when="The release lacks a job whose payloads still count, or its workers no longer have the task.",
     why="Jobs that are queued, delayed or waiting for a retry would reach workers that do not know them.",
     help="Keep the job with `reads` and no `input` until its jobs have drained, and then remove it.",
-    exceptions="a warning for a periodic job that goes with its schedule",
+    exceptions="a warning for a periodic job that goes with its schedule, and for a "
+    "rollback onto guarded workers",
     plan_avoids=True,
 )
 

@@ -6,10 +6,11 @@ from typing import Final
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.findings import deploy_first
+from jobcompat.checks.guard import FINISH, PUT_BACK, WITH_THE_GUARD
 from jobcompat.checks.history.deploy import Gate, serves
 from jobcompat.checks.history.environment import DEFAULT_POOL
 from jobcompat.checks.history.records import App, Job
-from jobcompat.checks.history.strangers import leave_it_queued, renamed_since, strangers_in
+from jobcompat.checks.history.strangers import have_the_guard, leave_it_queued, renamed_since, strangers_in
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.contracts.model import Contract
 
@@ -23,8 +24,8 @@ NO_WORKER_READY = Rule(
     why="The first jobs would fail as unknown, or wait with nobody to run them.",
     help="Deploy the workers first (`--role worker`), record that as finished, and then deploy the "
     "producers.",
-    exceptions="a warning where the order of the rollout, a schedule or a new queue makes that harmless, and "
-    "for a missing task that the previous release may have lacked too",
+    exceptions="a warning where the order of the rollout, a schedule, a new queue or the guard makes that "
+    "harmless, and for a missing task that the previous release may have lacked too",
     plan_avoids=True,
 )
 
@@ -47,17 +48,26 @@ _KEEP_THE_ORDER = "Have all its workers running before anything enqueues it."
 _NEW_JOB: Final = ()
 
 
-def too_early(new: Contract, is_harmless: bool, age: int = 0, after: str | None = None) -> Iterator[Notice]:
+def too_early(
+    new: Contract, is_harmless: bool, is_guarded: bool, age: int = 0, after: str | None = None
+) -> Iterator[Notice]:
     """For a release whose job some workers do not know. `after` is an earlier release that has it."""
     if not is_exposed(new):
         return
     message = "This release enqueues a job that old workers do not know."
+    if is_guarded:
+        yield _put_back(Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), age=age))
+        return
     if is_harmless or _is_excused(new):
         yield Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), "warning", age=age, help=_KEEP_THE_ORDER)
         return
     way = _UNRESOLVED if new.callers == "unresolved" else _TASK_FIRST if new.is_from_source else _TWO_RELEASES
     help = deploy_first(after) if after else f"{way} {_OR_THE_ORDER}"
-    yield Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), age=age, help=help)
+    yield Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), age=age, help=f"{help} {WITH_THE_GUARD}")
+
+
+def _put_back(notice: Notice) -> Notice:
+    return replace(notice, message=f"{notice.message} {PUT_BACK}", severity="warning", help=FINISH)
 
 
 def is_exposed(new: Contract) -> bool:
@@ -91,7 +101,7 @@ def sent_by_workers(gate: Gate, job: Job, new: Party) -> Iterator[Notice]:
         message = "These workers enqueue the job, and others that still run do not know it."
         for notice in unready(gate, job, job.app, job, new):
             if notice.accepted_as:
-                yield replace(notice, message=message, help=_TASK_FIRST)
+                yield notice if notice.severity else replace(notice, message=message, help=_TASK_FIRST)
 
 
 def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> Iterator[Notice]:
@@ -117,6 +127,11 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
             is_queued = not help and leave_it_queued(gate.parties.world, releases, new.contract)
             only_warns = only_warns or is_queued or _is_excused(new.contract)
             notice = replace(notice, age=job.age_before_it_came(new.age), accepted_as=(_NEW_JOB,))
+            if not help and unaware == set(strangers) and _came_later(job, new, releases):
+                if not have_the_guard(gate.parties.world, releases, new.contract):
+                    notice = replace(notice, help=f"{NO_WORKER_READY.help} {WITH_THE_GUARD}")
+                elif replaced or serves(pools, new.contract):
+                    notice = _put_back(notice)
         yield replace(notice, severity="warning") if only_warns else notice
         return
     if replaced:
@@ -126,3 +141,9 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
     if not serves(pools, new.contract):
         message = f"Producers would start while no pool of workers{whose} in {where} is sure to run this job."
         yield Notice(NO_WORKER_READY, message, (where, new.contract.task_version), age=new.age)
+
+
+def _came_later(job: Job, new: Party, releases: set[int]) -> bool:
+    """Jobs do not wait for workers that have been replaced by ones without them."""
+    version = next(each for each in job.versions if each.age == new.age)
+    return all(release < version.releases.start for release in releases)

@@ -24,6 +24,7 @@ PAYLOAD_REJECTED = Rule(
     why="The job fails on every attempt, until it is dropped or a worker that can read it gets it.",
     help="Ship it in three releases: read both shapes; once those workers are everywhere, write the new "
     "one; once the old jobs have drained, stop reading the old one.",
+    exceptions="a warning where older workers have the guard, and it would put the job back",
     sentence="{workers} reject {jobs}",
     outcome="rejected",
     plan_avoids=True,

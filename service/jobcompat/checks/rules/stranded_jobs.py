@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from jobcompat.checks.callers import may_be_rolled_back
 from jobcompat.checks.change import Party
 from jobcompat.checks.findings import versions_named
+from jobcompat.checks.guard import FINISH, PUT_BACK, WITH_THE_GUARD
 from jobcompat.checks.history.deploy import Gate, serves
 from jobcompat.checks.history.records import Job
 from jobcompat.checks.history.sides import counts_of
+from jobcompat.checks.history.strangers import have_the_guard
 from jobcompat.checks.rule import Notice, Rule
-from jobcompat.checks.rules.added_and_removed_jobs import removed_for
+from jobcompat.checks.rules.added_and_removed_jobs import JOB_REMOVED, removed_for
 
 GENERATION_STILL_NEEDED = Rule(
     "GENERATION_STILL_NEEDED",
@@ -43,9 +45,7 @@ def stranded(
 
     unknown = payloads if is_unaware else [party for party in payloads if _is_renamed(party, deployed)]
     if lost := [party for party in unknown if party.contract.routing == "shared"]:
-        versions = versions_named([party.label for party in lost])
-        message = f"These workers do not know the job, and the jobs of {versions} may be queued."
-        yield from removed_for(lost, message, _WAIT)
+        yield from _unknown_to_them(gate, job, lost)
 
     leaving = [c.version.contract for c in gate.parties.count(job, "workers") if deploy.pool in c.pools]
     generations: dict[str | int, list[Party]] = {}
@@ -60,6 +60,18 @@ def stranded(
         )
         age = max(party.age for party in parties)
         yield Notice(GENERATION_STILL_NEEDED, message, generation, age=age, counts=counts_of(parties))
+
+
+def _unknown_to_them(gate: Gate, job: Job, lost: list[Party]) -> Iterator[Notice]:
+    release, versions = gate.deploy.release or 0, versions_named([party.label for party in lost])
+    message = f"These workers do not know the job, and the jobs of {versions} may be queued."
+    later = {version.age for version in job.versions if version.releases.start > release}
+    if any(party.foreign or party.age not in later for party in lost):
+        yield from removed_for(lost, message, _WAIT)
+    elif have_the_guard(gate.parties.world, {release}, lost[-1].contract):
+        yield Notice(JOB_REMOVED, f"{message} {PUT_BACK}", severity="warning", help=FINISH)
+    else:
+        yield from removed_for(lost, message, f"{_WAIT} {WITH_THE_GUARD}")
 
 
 def _is_renamed(sent: Party, workers: Party | None) -> bool:

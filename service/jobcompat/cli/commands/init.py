@@ -40,6 +40,7 @@ def init(path: File) -> None:
         _line(sentence)
     _settings(survey)
     _unresolved(release.extraction.remarks if isinstance(release, Extracted) else [])
+    _guard(release)
     _step(pipeline_of(path))
     say("")
     _line(
@@ -98,6 +99,17 @@ def _unresolved(remarks: list[Remark]) -> None:
         say(paragraph(f"{first.location}: {first.message}{more}"))
         if first.setting:
             say(escaped(f"    {first.setting}"))
+
+
+def _guard(release: Loaded) -> None:
+    tasks = release.extraction.definitions.values() if isinstance(release, Extracted) else ()
+    names = {each.partition(":")[0] for task in tasks if not task.is_guarded for each in task.accepts}
+    for name in sorted(name for name in names if FRAMEWORKS[name].has_guard):
+        say("")
+        _line(
+            f"A new task or keyword takes two releases. With `protect` from `jobcompat_guard.{name}` in the "
+            "workers it takes one: see jobcompat's docs/guard.md."
+        )
 
 
 def _step(pipeline: Pipeline) -> None:

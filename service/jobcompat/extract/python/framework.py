@@ -54,6 +54,10 @@ class PythonFramework:
     def find_reach(self, tasks: list[Task]) -> None:
         """Set `worker` on those of its tasks where the source shows whether workers load them."""
 
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        """Whether its workers have jobcompat-guard."""
+        return False
+
     def worker_queues(self) -> Iterable[str | Unknown]:
         """The queues that its workers read, whichever tasks use them."""
         return ()

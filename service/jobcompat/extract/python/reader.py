@@ -81,7 +81,9 @@ def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
     if tasks:
         framework.find_reach(tasks)
         queues = frozenset(framework.worker_queues())
+        is_guarded = framework.is_guarded(tasks)
         for task in tasks:
+            task.is_guarded = is_guarded
             task.worker_queues = queues - {task.queue}
             task.only_named_queues = framework.only_named_queues
 

@@ -8,6 +8,7 @@ from jobcompat.extract.python.arguments import PASSED
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.forwarding import outlines
+from jobcompat.extract.python.guard import binds_late, validated
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import STAND_IN
 from jobcompat.values import Json
@@ -50,7 +51,9 @@ def definition_of(tasks: list[Task]) -> Definition:
         namings=tuple(naming for each in tasks for naming in each.namings),
         has_other_calls=any(each.has_other_calls for each in tasks),
         has_other_callers=any(each.has_other_callers for each in tasks),
-        validates=task.codec.validates,
+        validated=tuple(validated(task)),
+        binds_late=any(map(binds_late, tasks)),
+        is_guarded=all(each.is_guarded for each in tasks),
         serializers={
             f"{each.framework}:{name}" for each in senders if _is_ours(each) for name in each.serializers
         },

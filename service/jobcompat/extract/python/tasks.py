@@ -53,6 +53,7 @@ class Task:
     schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False
     has_other_callers: bool = False
+    is_guarded: bool = False
     runs_inline: bool = False
     has_stored_schedule: bool = False
     only_named_queues: bool = False

@@ -22,7 +22,7 @@ def names_of(function: Function, use: ast.AST | None = None, outermost: Function
     below = stack[stack.index(use) + 1 :] if isinstance(use, ast.expr) and use in stack else stack
     names = _own_names(function)
     for wrapper in filter(None, [*map(wrapper_of, reversed(below)), outermost]):
-        if not _copies_all(wrapper):
+        if not copies_all(wrapper):
             copied = {last_word(parent(use)).strip("_") for use in references(wrapper)}
             names = _own_names(wrapper)._replace(**{k: v for k, v in names._asdict().items() if k in copied})
     return names
@@ -32,7 +32,7 @@ def _own_names(function: Function) -> Names:
     return Names(module_of(function).name, function.name, qualified_name(function))
 
 
-def _copies_all(wrapper: Function) -> bool:
+def copies_all(wrapper: Function) -> bool:
     """`wraps`, `update_wrapper` and their like."""
     calls = filter(None, map(call_around, references(wrapper)))
     used = [getattr(each, "func", each) for each in (*wrapper.decorator_list, *calls)]

@@ -76,6 +76,8 @@ class Signature(_Part, frozen=True, dict=True):
     """Without `calls`, or with `other_calls`, producers may make any call that the parameters allow.
 
     `traced` says that `uses`, `passed` and the notes in the types are complete, so that two can be compared.
+    The framework holds the `validated` parameters to their types before the body starts. Where it
+    `binds_late`, a call that does not fit may fail within the app's own code.
     """
 
     parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
@@ -84,6 +86,8 @@ class Signature(_Part, frozen=True, dict=True):
     serializers: tuple[str, ...] = ()
     accepts: tuple[str, ...] = ()
     stand_ins: tuple[str, ...] = ()
+    validated: tuple[str, ...] = ()
+    binds_late: bool = False
     traced: bool = False
 
     @cached_property

@@ -8,6 +8,7 @@ FRAMEWORK = Framework(
     default_queue="celery",
     watch=1,
     watch_to_retire=10,
+    has_guard=True,
     on_error="Celery marks such a job as failed, and by default does not retry it.",
     on_unknown_id="A Celery worker discards a job whose task it does not know.",
     pinning="`name={id}` in its decorator",

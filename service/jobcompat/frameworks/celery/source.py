@@ -24,6 +24,7 @@ from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.celery.bases import added_keywords, app_bases, through_call
@@ -71,6 +72,12 @@ class Source(PythonFramework):
 
     def find_reach(self, tasks: list[Task]) -> None:
         self._loader.find_reach(tasks)
+
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        """Workers may run any one of several apps."""
+        given = protected(self.project, self.name, tasks, self._configuration.modules)
+        apps = self._configuration.apps
+        return bool(given) and (len(apps) < 2 or {*apps} <= {app for node in given for app in values(node)})
 
     def worker_queues(self) -> set[str | Unknown]:
         return self._routes.read

@@ -7,6 +7,7 @@ FRAMEWORK = Framework(
     "dramatiq",
     "Dramatiq",
     default_queue=DEFAULT_QUEUE,
+    has_guard=True,
     on_error="Dramatiq retries such a job, and in the end moves it to the dead letters.",
     on_unknown_id="A Dramatiq worker moves a job whose actor it does not know to the dead letters.",
     pinning="`actor_name={id}` in its decorator",

@@ -18,11 +18,12 @@ from jobcompat.extract.python.analysis.names import (
     outside,
     reads,
 )
-from jobcompat.extract.python.analysis.project import Function, Vocabulary, opened, parent
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, module_of, opened, parent
 from jobcompat.extract.python.arguments import ONE, Forms
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
@@ -135,6 +136,10 @@ class Source(PythonFramework):
 
     def find_reach(self, tasks: list[Task]) -> None:
         find_reach(self.project, tasks)
+
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        homes = map(module_of, reads(self.project, "set_broker"))
+        return bool(protected(self.project, self.name, tasks, homes))
 
     def worker_queues(self) -> list[str | Unknown]:
         return [DEFAULT_QUEUE, *declared_queues(self.project)]

@@ -82,13 +82,13 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
 def _concerns_all_jobs(world: World, changed: list[Contract], queues: frozenset[str]) -> bool:
     """Jobs that do not change may have payloads in a queue that is given up."""
     gives_up = any(given_up(job.latest.contract, queues) for job in world.jobs.values() if not job.is_removed)
-    return gives_up or any(_may_have_a_new_queue(world, contract) for contract in changed)
+    return gives_up or any(_may_meet_strangers(world, contract) for contract in changed)
 
 
-def _may_have_a_new_queue(world: World, contract: Contract) -> bool:
-    """Which queues the workers without this job read is shown only by all the other jobs."""
+def _may_meet_strangers(world: World, contract: Contract) -> bool:
+    """Only the other jobs show which queues the workers without this one read, and if they have the guard."""
     job = world.jobs.get(contract.id)
-    return contract.only_named_queues and (job is None or job.is_removed or runs_without(job))
+    return contract.is_sent and (job is None or job.is_removed or runs_without(job))
 
 
 async def _others(tx: Transaction, world: World, changed: list[Contract]) -> list[Contract]:

@@ -38,7 +38,7 @@ def _class_of(value: Value) -> Value | None:
             own = plain_function(function)
             return only(own.returns if own and own.returns else function)
         case ast.arg(annotation=ast.expr() as annotation):
-            return _annotated(annotation)
+            return annotated(annotation)
         case ast.arg("self" | "cls") if isinstance(owner := parent(parent(value)), Function):
             return parent(owner) if value in positional(owner)[:1] else None
         case ast.Name() if isinstance(loop := parent(value), ast.For | ast.comprehension):
@@ -48,16 +48,17 @@ def _class_of(value: Value) -> Value | None:
     return None
 
 
-def _annotated(annotation: ast.expr) -> Value | None:
+def annotated(annotation: ast.expr) -> Value | None:
+    """What it names, less `Annotated`, `Optional` and quotes."""
     match value := only(annotation):
         case ast.Subscript(base, ast.Tuple([first, *_])) if last_word(base) == "Annotated":
-            return _annotated(first)
+            return annotated(first)
         case ast.BinOp(inner, ast.BitOr(), ast.Constant(None)):
-            return _annotated(inner)
+            return annotated(inner)
         case ast.Subscript(base, inner) if last_word(base) == "Optional":
-            return _annotated(inner)
+            return annotated(inner)
         case ast.Constant(str(text)):
-            return next(map(_annotated, unquoted(text, annotation)), None)
+            return next(map(annotated, unquoted(text, annotation)), None)
     return value
 
 

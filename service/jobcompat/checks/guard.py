@@ -1,0 +1,53 @@
+"""What guarded workers put back for newer ones, and so cannot lose."""
+
+from collections.abc import Iterable
+from typing import Final
+
+from jobcompat.checks.change import Party
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
+from jobcompat.contracts.model import Contract
+from jobcompat.formats.call.signature import Signature, parse
+
+PUT_BACK: Final = "The guard puts such jobs back, and they wait for newer workers."
+FINISH: Final = "Have workers that take them running before the guard parks them, by default after a day."
+WITH_THE_GUARD: Final = (
+    "With jobcompat-guard in the old workers, such jobs would wait, and this would only warn."
+)
+
+
+def would_put_back(problem: Problem, writer: Party, reader: Party) -> bool:
+    """Whether these workers would, if they had the guard. Nothing says that another app's get newer."""
+    is_older = reader.age < writer.age and not writer.foreign and not reader.foreign
+    if problem.rule != PAYLOAD_REJECTED or not is_older or not (shapes := reader.contract.reads):
+        return False
+    sent = writer.contract.input
+    if not sent or any(shape.format != "call" for shape in (sent, *shapes)):
+        return False
+    return all(_stops_before_the_body(problem, parse(shape.schema)) for shape in shapes)
+
+
+def are_guarded(job: Contract, release: Iterable[Contract]) -> bool:
+    """Whether the workers of a release that lacks the job have the guard."""
+    run = (each for each in release if not each.worker_app and not each.lacks_workers)
+    alike = [each for each in run if not _frameworks(job) or _frameworks(each) & _frameworks(job)]
+    return bool(alike) and all(each.guarded for each in alike)
+
+
+def _stops_before_the_body(problem: Problem, read: Signature) -> bool:
+    if read.binds_late:
+        return False
+    match problem.keyword, problem.path:
+        case "parameters", _:
+            return True
+        case "additionalProperties", ("kwargs", _):
+            return not read.variadic("var-keyword")
+        case _, ("args" | "kwargs", argument, *_):
+            return (parameter := read.taking(argument)) is not None and parameter.name in read.validated
+    return False
+
+
+def _frameworks(job: Contract) -> set[str]:
+    """Each serialiser has its framework's name before it."""
+    calls = (shape.schema for shape in job.reads if shape.format == "call")
+    return {name.partition(":")[0] for schema in calls for name in schema.get("accepts", ())}
