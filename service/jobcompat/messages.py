@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Final, Generic, Literal, TypeAlias, TypeVar, get_args
 
-from msgspec import UNSET, Meta, UnsetType, convert
+from msgspec import UNSET, Meta, UnsetType, convert, field
 
 from jobcompat.checks.delivery import Validation
 from jobcompat.checks.history.environment import DEFAULT_POOL, State
@@ -279,8 +279,54 @@ class ScanEntry(Part, frozen=True):
     created_by: str | None
 
 
-# Each role may do all that those before it may.
-TokenRole: TypeAlias = Literal["read", "publish", "deploy", "admin"]
+class WorkerReport(Model, frozen=True):
+    """`putBack` counts since the worker started. `parked` is what the pool's parking queue has now, if known.
+
+    `parkedJobs` are the ids that this worker has parked since its last accepted report, each with the time
+    at which the oldest was first put back.
+    """
+
+    environment: Name
+    release: Name
+    worker: Name
+    pool: Name = DEFAULT_POOL
+    put_back: Amount = 0
+    parked: Amount | None = None
+    parked_jobs: Annotated[dict[str, Annotated[datetime, Meta(tz=True)]], Meta(max_length=100)] = field(
+        default_factory=dict
+    )
+
+
+Standing: TypeAlias = Literal["recorded", "unrecorded", "unregistered", "silent"]
+
+
+class Heard(Part, frozen=True):
+    """`workers` are those heard in the last two minutes, and `putBack` is their sum.
+
+    The release is `recorded` for this pool's workers, `unrecorded` or `unregistered`; or it is `silent`,
+    and no record has ended it.
+    """
+
+    release: str
+    standing: Standing
+    workers: int
+    last_heard: datetime
+    put_back: int
+
+
+class HeardPool(Part, frozen=True):
+    """`recorded` is what the records have for its workers. `parkedJobs` are the ids that are known."""
+
+    environment: str
+    pool: str
+    releases: list[Heard]
+    recorded: list[str]
+    parked: int | None
+    parked_jobs: list[str]
+
+
+# From `read` on, each role may do all that those before it may. A `reporter` can only report.
+TokenRole: TypeAlias = Literal["reporter", "read", "publish", "deploy", "admin"]
 ROLES: Final[tuple[TokenRole, ...]] = get_args(TokenRole)
 Apps: TypeAlias = Annotated[tuple[Name, ...], Meta(max_length=1000)]
 
@@ -304,6 +350,8 @@ class Token(Part, frozen=True):
     revoked_at: datetime | None = None
 
     def has(self, role: TokenRole) -> bool:
+        if role == "reporter":
+            return self.role == role or self.has("deploy")
         return ROLES.index(self.role) >= ROLES.index(role)
 
 

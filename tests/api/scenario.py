@@ -38,6 +38,10 @@ class App:
             "POST", "deployments", status, {"environment": "production", "release": release, **more}
         )
 
+    def report(self, release, status=204, **more):
+        body = {"environment": "production", "pool": "default", "release": release, "worker": "host:1"}
+        return self.call("POST", "worker-reports", status, body | more)
+
     def deploy_by_role(self, release):
         """After this the gate keeps the order, so a release may add a job and enqueue it."""
         for role in ("worker", "producer"):
@@ -58,7 +62,7 @@ def checked(answer, status):
         assert answer.headers["content-type"] == "application/problem+json"
         assert answer.json()["status"] == status
         assert answer.json()["detail"]
-    return answer.json()
+    return None if status == 204 else answer.json()
 
 
 def job(name="mail", *required, **optional):

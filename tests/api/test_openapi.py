@@ -28,6 +28,9 @@ def test_every_call_works_with_its_example_and_answers_as_described(document, da
         for mistake in ({}, {"unknown": "1"}):
             answer = http.request(method, path.format(**steps), json=body, params=query | mistake)
             assert answer.is_success != bool(mistake), answer.text
+            if answer.status_code == 204:
+                assert (answer.content, "content" in operation["responses"]["204"]) == (b"", False)
+                continue
             described = operation["responses"][str(answer.status_code)]["content"]
             schema = described[answer.headers["content-type"]]["schema"]
             Draft202012Validator(schema | {"components": document["components"]}).validate(answer.json())

@@ -21,6 +21,7 @@ OPEN = {
     "POST /sign-in",
     "POST /sign-out",
 }
+REPORT = "POST /v1/apps/{app}/worker-reports"
 # Any other GET reads, and any other call administers.
 LEAST = {
     "POST /lab": "read",
@@ -41,6 +42,7 @@ LEAST = {
     "POST /confluent/subjects/{subject}/versions": "publish",
     "POST /v1/apps/{app}/deployments": "deploy",
     "POST /v1/apps/{app}/scans": "deploy",
+    REPORT: "deploy",
     "POST /v1/apps/{app}/jobs/{id}/retire": "deploy",
     "GET /v1/tokens": "admin",
     "GET /v1/audit": "admin",
@@ -87,6 +89,16 @@ def test_each_route_takes_its_least_role_and_none_below(routes, http):
         least = LEAST.get(route, "read" if route.startswith("GET") else "admin")
         let_in = [role for role, secret in secrets.items() if not is_refused(visit(http, route, secret))]
         assert (route, let_in) == (route, ROLES[ROLES.index(least) :])
+
+
+def test_a_reporter_can_report_and_do_nothing_else(routes, http):
+    secret = token(http, "reporter")
+    assert [route for route in set(routes) - OPEN if not is_refused(visit(http, route, secret))] == [REPORT]
+    assert http.post("/sign-in", data={"token": secret}).status_code == 403
+
+
+def test_a_reporter_keeps_to_its_apps(http):
+    assert visit(http, REPORT, token(http, "reporter", apps=["shop"])).status_code == 403
 
 
 def test_an_open_route_shows_nothing_stored(routes, http):

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import convert
 
-from jobcompat.messages import Configure, Deployment, Release, Retire
-from jobcompat.registry import config, deployments, plans
+from jobcompat.messages import Configure, Deployment, Release, Retire, WorkerReport
+from jobcompat.registry import config, deployments, plans, worker_reports
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.releases import registration
 
@@ -60,6 +60,12 @@ class Team:
 
     def ask(self, label, **more):
         return codes(self.call(deployments.can_i_deploy, Deployment("production", label, **more)))
+
+    def report(self, label, worker="host:1", environment="production", **more):
+        """A second passes on each side of it, so it has a place among the records."""
+        self.wait(seconds=1)
+        self.call(worker_reports.record, WorkerReport(environment, label, worker, **more))
+        self.wait(seconds=1)
 
     def retire(self, id, **lists):
         self.call(config.retire, id, Retire("They are gone.", **lists))

@@ -58,6 +58,7 @@ def source(tmp_path_factory):
         app = App(server.http, "shop")
         app.release("r1", [kinds("a", "b"), job(note={"const": AWKWARD + "\0"})])
         app.deploy("r1")
+        app.report("r1", parked=1, parkedJobs={"sync": "2026-12-30T10:00:00+00:00"})
         app.configure(retention="30d")
         app.register(kinds("a"), 201, waive(app.register(kinds("a"), 409)))
         app.register(kinds("c"), 409)

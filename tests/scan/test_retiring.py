@@ -52,6 +52,16 @@ def retire(scan, registry, app):
     return retire
 
 
+def test_a_version_that_is_heard_or_may_be_parked_is_kept(released, retire, app):
+    released(1, 2, 3, 4)
+    app.report("r4", parked=1, parkedJobs={"mail": "2026-12-30T10:00:00+00:00"})
+    assert retire() == []
+    assert "parked jobs" in retire.why[1]
+    app.report("r2", parked=0)
+    assert retire() == [1]
+    assert "were heard" in retire.why[2]
+
+
 def test_drained_versions_are_retired_in_that_environment(released, retire, broker, app):
     released(1, 2, 3, 4)
     broker.enqueue(message("mail", 1, 1), delay=60_000)

@@ -44,6 +44,7 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "NewToken": {"name": "billing-ci", "role": "deploy", "apps": ["billing"], "expiresIn": "90d"},
     "Configure": {"retention": "30d"},
     "Deployment": {"environment": "production", "release": "v1"},
+    "WorkerReport": {"environment": "production", "release": "v1", "worker": "host:1", "parked": 0},
     "Scan": {"environment": "staging", "serial": 1, "counts": _COUNTS},
 }
 
@@ -83,7 +84,8 @@ def _operation(operation: Operation, schema_of: dict[Any, Json]) -> Json:
             content = {"application/json": {"schema": schema_of[operation.answer]}}
         else:
             content = {MEDIA_TYPE: {"schema": schema_of[_PROBLEMS.get(status, Problem)]}}
-        described["responses"][str(status)] = {"description": meaning, "content": content}
+        body_of_it = {} if status == 204 else {"content": content}
+        described["responses"][str(status)] = {"description": meaning, **body_of_it}
     if body := operation.body:
         sent = {"schema": schema_of[body], "example": _EXAMPLES[body.__name__]}
         described["requestBody"] = {"required": True, "content": {"application/json": sent}}

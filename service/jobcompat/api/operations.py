@@ -54,20 +54,23 @@ class Operation:
         self.body: type[Struct] | None = self._takes.get("body")
 
     def handler(self) -> HTTPRouteHandler:
+        usual = next(iter(self.outcomes))
+
         async def handle(request: Request[Any, Any, Any]) -> Response[Any]:
             steps = read_texts(request.path_params, self.steps)
             query = read_query(request, self.query)
             require(request, "read" if getattr(query, "dry_run", False) else self.role)
             body = self.body and await read_body(request, self.body)
             answer = await self._call(request, steps, query=query, body=body)
-            return answer if isinstance(answer, Response) else Response(answer)
+            return answer if isinstance(answer, Response) else Response(answer, status_code=usual)
 
         least = "read" if "dry_run" in self.query.__struct_fields__ else self.role
         return HTTPRouteHandler(
             self.path.replace("}", ":str}"),
             http_method=self.method,
             name=self.function.__name__,
-            status_code=next(iter(self.outcomes)),
+            # Each answer has its own. Litestar's default for DELETE would forbid a body.
+            status_code=200,
             opt=self._opt(least, bearer),
         )(handle)
 

@@ -49,10 +49,11 @@ class Reason(Part, frozen=True, omit_defaults=True):
 
     It is `running` in `pools`; `assumed` to, with no record; `on-its-way` there; or its producers have `left`
     and its jobs may be `queued`, until `retention` `ends` that. One that is `withheld` is another app's.
+    By workers' reports, last `heard` then, it is `heard` to run; has fallen `silent`; or has jobs `parked`.
     `retireIn` is the environment that retiring it should name, if any.
     """
 
-    kind: Literal["running", "assumed", "on-its-way", "queued", "withheld"]
+    kind: Literal["running", "assumed", "on-its-way", "queued", "withheld", "heard", "silent", "parked"]
     app: str = ""
     job: str = ""
     environment: str = ""
@@ -61,6 +62,7 @@ class Reason(Part, frozen=True, omit_defaults=True):
     retention: str = "forever"
     left: datetime | None = None
     ends: datetime | None = None
+    heard: datetime | None = None
 
 
 class StillCounts(Part, frozen=True):

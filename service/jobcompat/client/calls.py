@@ -28,6 +28,7 @@ from jobcompat.messages import (
     Deployed,
     Deployment,
     DeployRole,
+    HeardPool,
     IssuedToken,
     JobState,
     NewToken,
@@ -140,6 +141,10 @@ class Client:
     def running(self) -> list[Running]:
         """What is recorded to run in each environment and pool."""
         return self._call(Page[Running], "GET", "deployments").items
+
+    def heard(self) -> list[HeardPool]:
+        """What each pool's workers report, beside what is recorded."""
+        return self._call(Page[HeardPool], "GET", "worker-reports").items
 
     def job(self, job: str) -> JobState:
         """Which versions of a job still count, and why."""

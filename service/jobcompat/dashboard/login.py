@@ -26,7 +26,8 @@ async def sign_in(request: Visit, form: Form) -> Screen | Response[None]:
     wanted = form.get("next", "")
     # As a header would carry it.
     secret = form.get("token", "").strip().encode().decode("latin-1")
-    if await request.app.state.guard.identify(secret) is None:
+    token = await request.app.state.guard.identify(secret)
+    if token is None or not token.has("read"):
         return Screen("sign_in.html", {"refused": True, "next": wanted}, status=403)
     page = wanted if _PAGE.fullmatch(wanted) else ""
     return redirect(f"./{page}", set_cookie(request, secret))

@@ -96,6 +96,6 @@ async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple
 async def _gate(
     store: Store, tx: Transaction, app: str, deploy: Deploy, *, worker_apps: list[str], viewer: Viewer
 ) -> Report:
-    world = await load_world(tx.db, app, None, worker_apps)
+    world = await load_world(tx, app, None, worker_apps)
     changes = changes_of(world, deploy, tx.now, viewer.sees)
     return redact_report(viewer, await store.check(tx, changes))

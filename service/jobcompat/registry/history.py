@@ -16,7 +16,9 @@ from jobcompat.checks.report import Acknowledged
 from jobcompat.errors import NotFound
 from jobcompat.registry.db import tables
 from jobcompat.registry.db.conditions import among_given
+from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import apps, deployments, jobs, releases, retirements, versions
+from jobcompat.registry.hearings import load_hearings
 from jobcompat.values import Json
 
 
@@ -37,8 +39,12 @@ _APP_CONFIG: Final = select(apps.c.config).where(apps.c.name == bindparam("app")
 _OF_APPS: Final = among_given(apps.c.name, "apps")
 _RECORDS: Final = select(deployments, apps.c.name).join(apps).where(_OF_APPS).order_by(deployments.c.serial)
 _BROUGHT_IT: Final = (releases.c.app_id == jobs.c.app_id) & (releases.c.serial == versions.c.since)
+_RETIRED: Final = (
+    *retirements.c["role", "environment", "serial"],
+    retirements.c.created_at.label("retired_at"),
+)
 _VERSIONS: Final = (
-    select(versions, releases.c.label, retirements.c.role, retirements.c.environment, retirements.c.serial)
+    select(versions, releases.c.label, *_RETIRED)
     .select_from(versions.join(jobs).outerjoin(releases, _BROUGHT_IT))
     .outerjoin(retirements, (retirements.c.version_id == versions.c.id) & ~retirements.c.lifted)
     .where(among_given(versions.c.job_id, "jobs"))
@@ -58,8 +64,12 @@ async def find_app(db: AsyncConnection, name: str) -> Row[Any] | None:
 
 async def need_app(db: AsyncConnection, name: str) -> Row[Any]:
     if (app := await find_app(db, name)) is None:
-        raise NotFound(f"there is no app `{name}`: an app comes to be with its first registration")
+        raise no_app(name)
     return app
+
+
+def no_app(name: str) -> NotFound:
+    return NotFound(f"there is no app `{name}`: an app comes to be with its first registration")
 
 
 async def need_job(db: AsyncConnection, app: str, id: str) -> Row[Any]:
@@ -77,13 +87,14 @@ async def worker_apps_of(db: AsyncConnection, which: ColumnElement[bool]) -> lis
 
 
 async def load_world(
-    db: AsyncConnection, name: str, ids: Collection[str] | None, worker_apps: Collection[str] = ()
+    tx: Transaction, name: str, ids: Collection[str] | None, worker_apps: Collection[str] = ()
 ) -> World:
     """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
+    db = tx.db
     asked = {"app": name, "apps": [name, *worker_apps], "ids": list(ids or ())}
     rows = (await db.execute(_jobs_query(only_ids=ids is not None), asked)).all()
 
-    by_name = await load_apps(db, {name, *worker_apps, *(row.app for row in rows)})
+    by_name = await load_apps(tx, {name, *worker_apps, *(row.app for row in rows)})
     loaded = {
         row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config), row.first_release)
         for row in rows
@@ -109,11 +120,12 @@ def record_of(row: Row[Any]) -> Record:
     return Record(row.serial, row.environment, row.pool, row.role, row.state, row.release, at=row.created_at)
 
 
-async def load_apps(db: AsyncConnection, names: set[str]) -> dict[str, App]:
+async def load_apps(tx: Transaction, names: set[str]) -> dict[str, App]:
     records: dict[str, list[Record]] = {name: [] for name in names}
-    for row in await db.execute(_RECORDS, {"apps": list(names)}):
+    for row in await tx.db.execute(_RECORDS, {"apps": list(names)}):
         records[row.name].append(record_of(row))
-    return {name: App(name, records[name]) for name in names}
+    hearings, parked = await load_hearings(tx, names)
+    return {name: App(name, records[name], hearings.get(name, ()), parked) for name in names}
 
 
 async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
@@ -121,9 +133,9 @@ async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
         job = loaded[row.job_id]
         if not job.versions or job.latest.age != row.id:
             serials = range(row.since, row.until or OPEN)
-            job.versions.append(Version(row.number, row.id, serials, row.contract, row.label))
+            job.versions.append(Version(row.number, row.id, serials, row.contract, row.created_at, row.label))
         if row.role:
-            job.latest.retirements.append(Retirement(row.role, row.environment, row.serial))
+            job.latest.retirements.append(Retirement(row.role, row.environment, row.serial, row.retired_at))
 
 
 async def _add_waivers(db: AsyncConnection, loaded: dict[int, Job]) -> None:

@@ -21,11 +21,11 @@ async def workers(store: Store, app: str, id: str, viewer: Viewer) -> Workers:
     """The job's latest contract, and those of the workers that a registration counts."""
     async with store.read() as tx:
         await need_job(tx.db, app, id)
-        world = await load_world(tx.db, app, [id])
+        world = await load_world(tx, app, [id])
         sender = world.jobs[id].latest.contract
         viewer.check_sends_to([sender.worker_app])
         if sender.worker_app:
-            world = await load_world(tx.db, app, [id], [sender.worker_app])
+            world = await load_world(tx, app, [id], [sender.worker_app])
     parties = Parties(world, partial(for_registration, now=tx.now))
     own, serving = world.jobs[id], world.serving.get((sender.worker_app or "", id))
     contracts = {party.label: party.contract for party in parties.workers(own, lambda *_: False)}

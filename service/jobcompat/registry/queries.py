@@ -51,7 +51,7 @@ async def get_job(store: Store, app: str, id: str) -> JobState:
 
 async def job_state(tx: Transaction, app: str, id: str) -> JobState:
     row = await need_job(tx.db, app, id)
-    job = (await load_world(tx.db, app, [id])).jobs[id]
+    job = (await load_world(tx, app, [id])).jobs[id]
     counts = [
         still_counts(str(c.version.number), role, c.reason)
         for role in ROLES

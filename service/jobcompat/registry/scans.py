@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
-from jobcompat.checks.history.live_versions import Count, counted
+from jobcompat.checks.history.live_versions import Count, counted, parked_of
 from jobcompat.checks.history.reasons import why
 from jobcompat.checks.history.records import Job
 from jobcompat.errors import InvalidInput
@@ -22,7 +22,7 @@ from jobcompat.values import show
 
 async def senders(store: Store, name: str, environment: str) -> Senders:
     async with store.read() as tx:
-        app, world = await need_app(tx.db, name), await load_world(tx.db, name, None)
+        app, world = await need_app(tx.db, name), await load_world(tx, name, None)
     items = []
     for job in world.jobs.values():
         counting = {count.version.number for count in _counted(job, environment, tx.now)}
@@ -63,7 +63,7 @@ async def record(store: Store, name: str, scan: Scan, *, by: str | None = None) 
 
 async def _retire(tx: Transaction, name: str, scan: Scan, serial: int) -> list[Decision]:
     decisions, drained = [], []
-    for job in (await load_world(tx.db, name, None)).jobs.values():
+    for job in (await load_world(tx, name, None)).jobs.values():
         counts = _counted(job, scan.environment, tx.now)
         for count in counts:
             if count.version is not job.latest:
@@ -97,15 +97,17 @@ def _objections(job: Job, count: Count, counts: list[Count], scan: Scan, serial:
             yield "its jobs are still queued"
         if tally.unknown.count:
             yield "some queued jobs fit no version or cannot be read, and may be its own"
-    if count.reason.kind == "running":
+    if count.reason.kind in ("running", "heard"):
         yield why("payloads", count.reason)
+    if parked_of(job, version, job.app.environment(where)):
+        yield f"workers in {where} report parked jobs, which may be its own"
     oldest = job.app.environment(where).oldest["payloads"]
     # With no record of any producer, `pools` marks those that are assumed to run.
     may_be_ahead = oldest or not count.pools
     if may_be_ahead and version.releases.start > oldest:
         yield f"it is newer than the oldest that runs in {where}, so it may be on its way"
-    assumed = (c for c in counts if c.reason.kind == "assumed" and c.version.number <= version.number)
-    if any(assumed) and not scan.producers_gone:
+    unrecorded = (c for c in counts if c.reason.kind in ("assumed", "heard", "silent"))
+    if any(c.version.number <= version.number for c in unrecorded) and not scan.producers_gone:
         yield f"old producers may still run in {where}: record a deployment, or give --producers-gone"
     contract, framework = version.contract, FRAMEWORKS[found.framework]
     own = contract.id if framework.queue_can_be_id and contract.id in found.queues else None

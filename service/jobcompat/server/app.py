@@ -21,6 +21,7 @@ from jobcompat.api.routes import (
     releases,
     scans,
     views,
+    worker_reports,
 )
 from jobcompat.confluent.compatibility.levels import meet_versions
 from jobcompat.confluent.model import SUBJECTS_APP
@@ -33,7 +34,19 @@ from jobcompat.server.metrics import metrics
 
 def create_app(store: Store, access: Access) -> ASGIApp:
     store = replace(store, reserved={SUBJECTS_APP: ReservedApp(PREFIX, meet_versions)})
-    groups = releases, plans, queries, config, administration, deployments, scans, views, lab, health
+    groups = (
+        releases,
+        plans,
+        queries,
+        config,
+        administration,
+        deployments,
+        worker_reports,
+        scans,
+        views,
+        lab,
+        health,
+    )
     operations = [operation for group in groups for operation in group.routes]
     guard = Guard(access, store)
     calls = [operation.handler() for operation in operations]

@@ -1,10 +1,12 @@
 """Can I deploy? One environment as it is, against a release that would start in one of its pools."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.history.deploy import Deploy, Gate
+from jobcompat.checks.history.heard_workers import beside_recorded, unregistered
 from jobcompat.checks.history.live_versions import Count, counted
 from jobcompat.checks.history.records import Job, World
 from jobcompat.checks.history.sides import Parties, own_workers
@@ -24,7 +26,33 @@ def changes_of(world: World, deploy: Deploy, now: datetime, shows: Callable[[str
         return counted(job, role, job.app.environment(deploy.environment), now)
 
     gate = Gate(deploy, Parties(world, live), shows)
-    return [change for job in world.jobs.values() if (change := _change(gate, job))]
+    changes = {job: _change(gate, job) for job in world.jobs.values()}
+    if any(
+        app.environment(deploy.environment).heard_running for app in (world.app, *world.other_apps.values())
+    ):
+        by_records = Gate(deploy, Parties(world.as_recorded(), live), shows)
+        for job, change in changes.items():
+            if change and change.notices:
+                recorded = _change(by_records, by_records.parties.world.jobs[job.id])
+                notices = beside_recorded(gate, change.notices, recorded.notices if recorded else ())
+                changes[job] = replace(change, notices=notices)
+        for job, notice in _unregistered(gate):
+            change = changes[job] or Change(job.id)
+            changes[job] = replace(change, notices=(*change.notices, notice))
+    return list(filter(None, changes.values()))
+
+
+def _unregistered(gate: Gate) -> Iterator[tuple[Job, Notice]]:
+    """It is the same for all jobs that go to one app's workers, so only the first of them gets it."""
+    world, seen = gate.parties.world, set()
+    for job in world.jobs.values() if "payloads" in gate.deploy.roles else ():
+        version = job.at(gate.deploy.release)
+        if version and version.contract.is_sent:
+            worker_app = version.contract.worker_app
+            for notice in unregistered(gate, job, world.other_apps[worker_app] if worker_app else world.app):
+                if (worker_app, notice.severity) not in seen:
+                    seen.add((worker_app, notice.severity))
+                    yield job, notice
 
 
 def _change(gate: Gate, job: Job) -> Change | None:

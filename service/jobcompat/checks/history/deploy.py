@@ -33,7 +33,10 @@ class Gate:
     shows: Callable[[str], bool]
 
     def pools(self, app: App, job: Job | None) -> Pools:
-        return workers_by_pool(app.environment(self.deploy.environment), job)
+        """Those that may serve a job, which a pool that is only heard never does."""
+        environment = app.environment(self.deploy.environment)
+        pools = workers_by_pool(environment, job)
+        return {pool: pools[pool] for pool in environment.pools["workers"]}
 
     def replaces_workers_first(self, job: Job) -> bool:
         is_own = job.app is self.parties.world.app
@@ -48,7 +51,7 @@ def workers_by_pool(environment: Environment, job: Job | None) -> Pools:
             return None
         return version.contract
 
-    return {pool: list(map(known, releases)) for pool, releases in environment.pools["workers"].items()}
+    return {pool: list(map(known, releases)) for pool, releases in environment.workers().items()}
 
 
 def serves(pools: Pools, payload: Contract) -> bool:

@@ -1,4 +1,4 @@
-"""What an app's deployment records say about one environment.
+"""What an app's deployment records say about one environment, and what its workers' reports add.
 
 A release is known by its serial: the number of the write to the app that stored it.
 """
@@ -7,8 +7,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Final, Literal, TypeAlias, TypeVar
+from typing import Final, Literal, NamedTuple, TypeAlias, TypeVar
 
+from jobcompat.checks.history.hearings import Hearing, Parked, Stray
 from jobcompat.checks.report import Role
 
 State: TypeAlias = Literal["started", "finished", "stopped"]
@@ -39,9 +40,25 @@ def running_after(before: tuple[int, ...], record: Record) -> tuple[int, ...]:
     return kept if record.release in kept else (*kept, record.release)
 
 
+class _Sweep(NamedTuple):
+    """A `finished` or `stopped` for a pool's workers. It ended `before`, and the releases `below` this."""
+
+    at: datetime
+    before: tuple[int, ...]
+    below: int
+
+
 class Environment:
-    def __init__(self, name: str, records: Iterable[Record] = ()) -> None:
-        self.name = name
+    """`pools`, `running` and `left` are by the records alone: to be heard is no proof of serving a job."""
+
+    def __init__(
+        self,
+        name: str,
+        records: Iterable[Record] = (),
+        hearings: Iterable[Hearing] = (),
+        parked: Iterable[Parked] = (),
+    ) -> None:
+        self.name, self.hearings, self.parked = name, tuple(hearings), tuple(parked)
         self.first_record: float = float("inf")
         self.pools: dict[Role, dict[str, tuple[int, ...]]] = {role: {} for role in ROLES}
         # Whether what ran before the first record may still run, in the default pool.
@@ -52,9 +69,13 @@ class Environment:
         self._deployed: dict[Role, dict[int, int]] = {role: {} for role in ROLES}
         self._left: dict[Role, dict[int, datetime]] = {role: {} for role in ROLES}
         self._advances: list[tuple[int, datetime]] = []
+        self._sweeps: dict[str, list[_Sweep]] = {}
         for record in records:
             self._apply(record)
         self._releases = sorted({release for deployed in self._deployed.values() for release in deployed})
+        self._strays = sorted(filter(None, map(self.stray, self.hearings)), key=_release_of)
+        # Those that run where the records do not have them.
+        self.heard_running = [stray.hearing for stray in self._strays if stray.state == "running"]
 
     def _apply(self, record: Record) -> None:
         role, pools = record.role, self.pools[record.role]
@@ -64,6 +85,9 @@ class Environment:
         if after and record.release is not None:
             pools[record.pool] = after
             self._deployed[role][record.release] = record.serial
+        if role == "workers" and record.state != "started":
+            sweep = _Sweep(record.at, before, below=record.release or record.serial)
+            self._sweeps.setdefault(record.pool, []).append(sweep)
         ends_assumption = self.assumes[role] and record.pool == DEFAULT_POOL and record.state != "started"
         if ends_assumption:
             self.assumes[role] = False
@@ -97,6 +121,51 @@ class Environment:
         index = bisect_left(self._advances, release, key=lambda advance: advance[0])
         return self._advances[index][1] if index < len(self._advances) else None
 
+    def workers(self) -> dict[str, tuple[int, ...]]:
+        """By pool, the registered releases whose workers are recorded or heard to run."""
+        pools = dict(self.pools["workers"])
+        for hearing in self.heard_running:
+            if hearing.release is not None:
+                pools[hearing.pool] = (*pools.get(hearing.pool, ()), hearing.release)
+        return pools
+
+    def strays(self, releases: range) -> list[Stray]:
+        first, end = (bisect_left(self._strays, r, key=_release_of) for r in (releases.start, releases.stop))
+        return self._strays[first:end]
+
+    def stray(self, hearing: Hearing) -> Stray | None:
+        """None where the records have the release in that pool, or had when it was heard."""
+        release, sweeps = hearing.release, self._sweeps.get(hearing.pool, [])
+        earlier = bisect_left(sweeps, hearing.at, key=lambda sweep: sweep.at)
+        following = sweeps[earlier] if earlier < len(sweeps) else None
+        if release in (following.before if following else self.pools["workers"].get(hearing.pool, ())):
+            return None
+        produces = release is None or not self._is_only_workers(release)
+        if hearing.is_recent and not following:
+            return Stray(hearing, "running", hearing.at, produces)
+        if (
+            release is None
+            or release in self._left["workers"]
+            or (earlier and release < sweeps[earlier - 1].below)
+        ):
+            return Stray(hearing, "gone", hearing.at, produces)
+        # Silence ends nothing that a record has not ended.
+        if following:
+            return Stray(hearing, "gone", following.at, produces)
+        return Stray(hearing, "silent", hearing.at, produces)
+
+    def _is_only_workers(self, release: int) -> bool:
+        """Whether that is how the records have the release, or last had it."""
+        runs = {role: bool(self.running(role, range(release, release + 1))) for role in ROLES}
+        if any(runs.values()):
+            return not runs["payloads"]
+        workers, producers = (self._left[role].get(release) for role in ROLES)
+        return workers is not None and (producers is None or producers < workers)
+
     def _among(self, by_release: dict[int, T], releases: range) -> Iterator[T]:
         first, end = bisect_left(self._releases, releases.start), bisect_left(self._releases, releases.stop)
         return (by_release[release] for release in self._releases[first:end] if release in by_release)
+
+
+def _release_of(stray: Stray) -> int:
+    return stray.hearing.release or 0

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from jobcompat.checks.history.environment import DEFAULT_POOL, Environment
-from jobcompat.checks.history.records import Job, Version
+from jobcompat.checks.history.hearings import Parked, Stray
+from jobcompat.checks.history.records import Job, Retirement, Version
 from jobcompat.checks.report import Reason, Role
 
 
@@ -54,19 +55,66 @@ def _live(job: Job, role: Role, environment: Environment, now: datetime, ahead: 
         if assumed:
             oldest = min(oldest, version.releases.start)
 
+        strays = _strays(version, role, environment)
+        heard = [stray for stray in strays if stray.state == "running"]
         if pools := _running(version, role, environment):
-            yield Count(version, replace(here, kind="running", pools=pools), pools + assumed)
-        elif any(r.serial > environment.last_deployed(role, version.releases) for r in retirements):
+            yield Count(version, replace(here, kind="running", pools=pools), pools + _pools(heard) + assumed)
+        elif heard:
+            yield Count(version, _told(replace(here, kind="heard"), heard), _pools(heard) + assumed)
+        elif any(_stands(retirement, version, environment, strays) for retirement in retirements):
             continue
         elif assumed:
             yield Count(version, here, assumed)
         elif ahead and version.releases.start > oldest:
             yield Count(version, replace(here, kind="on-its-way"))
+        elif silent := [stray for stray in strays if stray.state == "silent"]:
+            yield Count(version, _told(replace(here, kind="silent"), silent), _pools(silent))
         elif role == "payloads" and (left := _producers_left(version, environment, predates, ahead)):
             ends = None if job.settings.lifetime is None else left + job.settings.lifetime
             if ends is None or now < ends:
                 queued = replace(here, kind="queued", retention=job.settings.retention, left=left, ends=ends)
-                yield Count(version, queued)
+                was_heard = any(stray.hearing.at == left for stray in strays)
+                yield Count(version, replace(queued, heard=left) if was_heard else queued)
+            elif parked := [each for each in parked_of(job, version, environment) if each.since < ends]:
+                # Another app's pools are not for this one to see.
+                own = tuple(sorted({each.pool for each in parked if each.app == job.app.name}))
+                last_heard = max(each.last_heard for each in parked)
+                yield Count(version, replace(here, kind="parked", pools=own, heard=last_heard))
+
+
+def heard_in(version: Version, role: Role, environment: Environment) -> tuple[str, ...]:
+    """The pools in which it is heard to run, and not recorded to."""
+    return _pools([stray for stray in _strays(version, role, environment) if stray.state == "running"])
+
+
+def parked_of(job: Job, version: Version, environment: Environment) -> list[Parked]:
+    """The parked jobs that may be this version's."""
+    return [
+        parked
+        for parked in environment.parked
+        if version.registered_at <= parked.last_heard
+        and parked.job in (None, version.contract.id)
+        and parked.app == (version.contract.worker_app or job.app.name)
+    ]
+
+
+def _strays(version: Version, role: Role, environment: Environment) -> list[Stray]:
+    strays = environment.strays(version.releases)
+    return [each for each in strays if role == "workers" or each.produces or version.contract.workers_enqueue]
+
+
+def _pools(strays: list[Stray]) -> tuple[str, ...]:
+    return tuple(sorted({stray.hearing.pool for stray in strays}))
+
+
+def _told(reason: Reason, strays: list[Stray]) -> Reason:
+    return replace(reason, pools=_pools(strays), heard=max(stray.hearing.at for stray in strays))
+
+
+def _stands(retirement: Retirement, version: Version, environment: Environment, strays: list[Stray]) -> bool:
+    """A version that is deployed or heard after its retirement counts again."""
+    is_later = retirement.serial > environment.last_deployed(retirement.role, version.releases)
+    return is_later and all(stray.hearing.at <= retirement.at for stray in strays)
 
 
 def _running(version: Version, role: Role, environment: Environment) -> tuple[str, ...]:
@@ -82,7 +130,7 @@ def _producers_left(
 ) -> datetime | None:
     """The last moment at which they may have run. `predates`: the version is older than the first record."""
     left, workers_left = (environment.left(role, version.releases) for role in ("payloads", "workers"))
-    moments = [left]
+    moments = [left, *(stray.left for stray in _strays(version, "payloads", environment))]
     if workers_left and workers_left != left and version.contract.workers_enqueue:
         moments.append(workers_left)
     if predates:

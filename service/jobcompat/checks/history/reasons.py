@@ -37,13 +37,13 @@ def holds_of(counts: Iterable[StillCounts]) -> list[Hold]:
     groups: dict[Hashable, list[StillCounts]] = {}
     for count in dict.fromkeys(counts):
         # A commit, and a report of format 1, have only the words.
-        undated = replace(count.reason, left=None, ends=None) if count.reason else count
+        undated = replace(count.reason, left=None, ends=None, heard=None) if count.reason else count
         groups.setdefault((count.role, app_of(count.version), undated), []).append(count)
     return [_hold(sorted(group, key=lambda count: _number(count.version))) for group in groups.values()]
 
 
 def _hold(group: list[StillCounts]) -> Hold:
-    last = max(group, key=lambda c: c.reason.left.timestamp() if c.reason and c.reason.left else 0)
+    last = max(group, key=_date)
     role, labels = last.role, [count.version for count in group]
     whose = UNNAMED_PRODUCERS if app_of(last.version) == UNNAMED_APP else versions_named(labels)
     sentence = f"the {role} of {whose}: {last.why}."
@@ -53,19 +53,35 @@ def _hold(group: list[StillCounts]) -> Hold:
     return Hold(sentence, until(role, last.reason, numbers), way_out(role, last.reason, numbers))
 
 
+def _date(count: StillCounts) -> float:
+    at = count.reason and (count.reason.left or count.reason.heard)
+    return at.timestamp() if at else 0
+
+
 def why(role: Role, reason: Reason) -> str:
-    where = reason.environment
+    where = f"{reason.environment}, pool {', '.join(reason.pools)}" if reason.pools else reason.environment
+    heard_ones = "they" if role == "workers" else "workers of their release"
     match reason.kind:
         case "running":
             who = "they" if role == "workers" else "their producers"
-            return f"{who} run in {where}, pool {', '.join(reason.pools)}"
+            return f"{who} run in {where}"
+        case "heard":
+            return f"{heard_ones} were heard in {where}, at {moment(reason.heard)}, whatever is recorded"
+        case "silent":
+            last = f"{heard_ones} were last heard in {where}, at {moment(reason.heard)}"
+            return f"{last}, and no record says that they are gone"
+        case "parked":
+            return (
+                f"some may be among the jobs that are parked in {where}, as heard at {moment(reason.heard)}"
+            )
         case "assumed":
             return f"nothing says that they are gone from {where}"
         case "on-its-way":
             return f"it is newer than the oldest that runs in {where}, so it may be on its way"
         case "queued":
             retention = f"`retention` is {reason.retention}" if reason.ends else "no `retention` is set"
-            return f"their producers may have run in {where} until {moment(reason.left)}, and {retention}"
+            left = moment(reason.left) + (", when they were last heard" if reason.heard else "")
+            return f"their producers may have run in {where} until {left}, and {retention}"
         case "withheld":
             return "they may still run" if role == "workers" else "they may still be queued"
 
@@ -75,7 +91,7 @@ def until(role: Role, reason: Reason, numbers: Sequence[int]) -> str:
 
 
 def way_out(role: Role, reason: Reason, numbers: Sequence[int]) -> WayOut:
-    can_retire = reason.kind not in ("running", "withheld")
+    can_retire = reason.kind not in ("running", "heard", "withheld")
     command = _retire_command(role, reason, numbers) if can_retire else None
     return WayOut(_steps(role, reason, numbers, retire="retire them"), command)
 
@@ -87,6 +103,14 @@ def _steps(role: Role, reason: Reason, numbers: Sequence[int], retire: str) -> s
             versions = versions_named(list(map(str, numbers)))
             then = "" if role == "workers" else ", and let the jobs drain"
             return f"record a finished deployment of a release without {versions} there{then}."
+        case "heard":
+            then = "." if role == "workers" else ", and let the jobs drain."
+            first = f"stop those workers, then record what runs there{then}"
+            return f"{first} A replaced release also ends after two silent minutes."
+        case "silent":
+            return f"record what runs in that pool, or that it has stopped; or, {gone}, {retire}."
+        case "parked":
+            return f"send again or remove all parked jobs; or, to give them up, {retire}."
         case "assumed":
             return f"{gone}, {retire}; or record your deployments."
         case "on-its-way":

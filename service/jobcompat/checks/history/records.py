@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import Final
@@ -12,6 +13,7 @@ import msgspec
 from jobcompat.checks.callers import has_lost_its_callers
 from jobcompat.checks.change import Waiver
 from jobcompat.checks.history.environment import Environment, Record
+from jobcompat.checks.history.hearings import Hearing, Parked
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Role
 from jobcompat.contracts.model import Contract
@@ -21,8 +23,15 @@ OPEN: Final = 2**62
 
 
 class App:
-    def __init__(self, name: str, records: Iterable[Record] = ()) -> None:
-        self.name = name
+    def __init__(
+        self,
+        name: str,
+        records: Iterable[Record] = (),
+        hearings: Iterable[Hearing] = (),
+        parked: Iterable[Parked] = (),
+    ) -> None:
+        """`parked` has those of the linked apps too, whose workers get jobs of this one."""
+        self.name, self._hearings, self._parked = name, tuple(hearings), tuple(parked)
         self._records: dict[str, list[Record]] = defaultdict(list)
         for record in records:
             self._records[record.environment].append(record)
@@ -30,8 +39,8 @@ class App:
 
     @property
     def environments(self) -> list[str]:
-        """Those that have a record."""
-        return sorted(self._records)
+        """Those that have a record, or a worker's report."""
+        return sorted({*self._records, *(hearing.environment for hearing in self._hearings)})
 
     @property
     def deploys_by_role(self) -> bool:
@@ -42,8 +51,13 @@ class App:
 
     def environment(self, name: str) -> Environment:
         if name not in self._environments:
-            self._environments[name] = Environment(name, self._records.get(name, ()))
+            hearings = (each for each in self._hearings if each.environment == name)
+            parked = (each for each in self._parked if each.environment == name)
+            self._environments[name] = Environment(name, self._records.get(name, ()), hearings, parked)
         return self._environments[name]
+
+    def as_recorded(self) -> "App":
+        return App(self.name, (record for records in self._records.values() for record in records))
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,7 @@ class Retirement:
     role: Role
     environment: str | None
     serial: int
+    at: datetime
 
 
 @dataclass
@@ -64,6 +79,7 @@ class Version:
     age: int
     releases: range
     text: str
+    registered_at: datetime
     release: str | None = None
     retirements: list[Retirement] = field(default_factory=list)
 
@@ -128,3 +144,19 @@ class World:
     # By app and id, the jobs that a `workerApp` names; by id, the jobs that name this app.
     serving: dict[tuple[str, str], Job] = field(default_factory=dict)
     sending: dict[str, list[Job]] = field(default_factory=dict)
+
+    def as_recorded(self) -> "World":
+        """As if no worker had reported."""
+        app, others = self.app.as_recorded(), {name: a.as_recorded() for name, a in self.other_apps.items()}
+
+        def moved(job: Job) -> Job:
+            return replace(job, app=others.get(job.app.name, app))
+
+        return World(
+            app,
+            self.settings,
+            jobs={id: moved(job) for id, job in self.jobs.items()},
+            other_apps=others,
+            serving={key: moved(job) for key, job in self.serving.items()},
+            sending={id: list(map(moved, jobs)) for id, jobs in self.sending.items()},
+        )

@@ -11,7 +11,7 @@ from jobcompat.contracts.model import Contract
 
 
 def strangers_in(environment: Environment, job: Job | None) -> dict[str, list[int]]:
-    """By pool, the releases that its workers are recorded to be of."""
+    """By pool, the releases that its workers are recorded or heard to be of."""
 
     def lacks_it(release: int) -> bool:
         version = job and job.at(release)
@@ -20,15 +20,13 @@ def strangers_in(environment: Environment, job: Job | None) -> dict[str, list[in
         # A release that sends what its own workers do not load has that fault already.
         return version.contract.lacks_workers and not version.contract.is_sent
 
-    pools = {
-        pool: list(filter(lacks_it, releases)) for pool, releases in environment.pools["workers"].items()
-    }
+    pools = {pool: list(filter(lacks_it, releases)) for pool, releases in environment.workers().items()}
     return {pool: releases for pool, releases in pools.items() if releases}
 
 
 def renamed_since(environment: Environment, job: Job | None, sent: Party) -> Iterator[str]:
     """The pools whose workers are newer than these jobs, and know the job by another id."""
-    for pool, releases in environment.pools["workers"].items():
+    for pool, releases in environment.workers().items():
         versions = filter(None, map(job.at, releases)) if job else ()
         if any(each.age > sent.age and each.contract.id != sent.contract.id for each in versions):
             yield pool

@@ -18,7 +18,12 @@ def token() -> None:
 
 @token.command()
 @click.argument("name")
-@click.option("--role", type=click.Choice(ROLES), required=True, help="Each may do what those before it may.")
+@click.option(
+    "--role",
+    type=click.Choice(ROLES),
+    required=True,
+    help="A reporter only reports. From read on, each adds to the last.",
+)
 @click.option(
     "--app", "apps", metavar="APP", multiple=True, help="An app that it is for. Repeatable. Default: all."
 )

@@ -82,7 +82,7 @@ async def _retire(tx: Transaction, subject: str, ids: list[int], serial: int) ->
     rows = [{"version_id": id, "role": role, **said} for id in ids for role in ROLES]
     await tx.db.execute(insert(retirements), rows)
     if not await find_version(tx, subject, LATEST, "live"):
-        job = (await load_world(tx.db, SUBJECTS_APP, [subject])).jobs[subject]
+        job = (await load_world(tx, SUBJECTS_APP, [subject])).jobs[subject]
         removal = Step(job, Change(subject))
         await publish(tx, SUBJECTS_APP, None, [removal], {subject: JobReport(subject, "compatible")})
 

@@ -134,7 +134,7 @@ def _content(drafted: Draft) -> dict[str, Any]:
 async def _publish(tx: Transaction, drafted: Draft, report: Report) -> int:
     """Gives the row of the job's new version."""
     subject = drafted.subject
-    job = (await load_world(tx.db, SUBJECTS_APP, [subject])).jobs.get(subject)
+    job = (await load_world(tx, SUBJECTS_APP, [subject])).jobs.get(subject)
     step = Step(job, Change(subject), drafted.reading.contract)
     await publish(tx, SUBJECTS_APP, None, [step], {subject: report.jobs[0]})
     query = select(versions.c.id).select_from(apps.join(jobs).join(versions))

@@ -175,6 +175,35 @@ scans = Table(
     *_stamp(),
 )
 
+# Each worker's last report. Of those that have fallen silent, upkeep leaves the last of a release in a pool.
+# No index has `heard_at`, so that Postgres can replace a row in place.
+worker_reports = Table(
+    "worker_reports",
+    metadata,
+    _owner("app", primary_key=True),
+    Column("environment", _NAME, primary_key=True),
+    Column("pool", _NAME, primary_key=True),
+    Column("release", _NAME, primary_key=True, comment="A label, which may not be registered."),
+    Column("worker", _NAME, primary_key=True),
+    Column("put_back", BigInteger, nullable=False),
+    Column("parked", BigInteger, comment="Null where the broker could not be asked."),
+    Column("heard_at", DateTime(timezone=True), nullable=False),
+)
+
+# What a pool has parked since it last reported an empty parking queue.
+ANY_JOB = ""
+parked_jobs = Table(
+    "parked_jobs",
+    metadata,
+    _owner("app", primary_key=True),
+    Column("environment", _NAME, primary_key=True),
+    Column("pool", _NAME, primary_key=True),
+    Column("job", _NAME, primary_key=True, comment="Empty for jobs of any id."),
+    Column("since", DateTime(timezone=True), nullable=False, comment="When the oldest was first put back."),
+    Column("first_heard", DateTime(timezone=True), nullable=False),
+    Column("last_heard", DateTime(timezone=True), nullable=False),
+)
+
 tokens = Table(
     "tokens",
     metadata,

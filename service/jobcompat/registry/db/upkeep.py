@@ -7,22 +7,25 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import Final
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, tuple_
 
+from jobcompat.checks.history.hearings import RECENT
 from jobcompat.registry.db import locks
 from jobcompat.registry.db.connections import Unavailable
 from jobcompat.registry.db.store import Store
-from jobcompat.registry.db.tables import submissions
+from jobcompat.registry.db.tables import submissions, worker_reports
 
 logger = logging.getLogger(__name__)
 
 _PRUNE_SECONDS: Final = 3600
+_FOLD_SECONDS: Final = 300
 _BATCH: Final = 500
 
 
 @asynccontextmanager
 async def upkeep(store: Store, keep_refused: timedelta | None) -> AsyncIterator[None]:
     chores = [asyncio.create_task(_every(store.lease / 3, lambda: _free_locks(store)))]
+    chores.append(asyncio.create_task(_every(_FOLD_SECONDS, lambda: fold_reports(store))))
     if keep_refused is not None:
         chores.append(asyncio.create_task(_every(_PRUNE_SECONDS, lambda: prune(store, keep_refused))))
     try:
@@ -47,6 +50,19 @@ async def prune(store: Store, age: timedelta) -> int:
     if total:
         logger.info("Pruned %d refused submissions.", total)
     return total
+
+
+async def fold_reports(store: Store) -> int:
+    """Deletes the reports of silent workers, but for the last of a release in a pool. Gives how many."""
+    report, key = worker_reports.c, tuple_(*worker_reports.primary_key)
+    place = report["app_id", "environment", "pool", "release"]
+    rank = func.row_number().over(partition_by=list(place), order_by=[report.heard_at.desc(), report.worker])
+    ranked = select(*worker_reports.primary_key, rank.label("rank")).subquery()
+    spare = select(*ranked.c[:-1]).where(ranked.c.rank > 1)
+    async with store.write((), None) as tx:
+        silent = select(*worker_reports.primary_key).where(key.in_(spare), report.heard_at < tx.now - RECENT)
+        folding = delete(worker_reports).where(key.in_(silent.with_for_update(skip_locked=True)))
+        return (await tx.db.execute(folding)).rowcount
 
 
 async def _free_locks(store: Store) -> None:

@@ -60,11 +60,11 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
 
     steps: list[Step] = []
     if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in returning)]:
-        world = await load_world(tx.db, app, touched, worker_apps(release))
+        world = await load_world(tx, app, touched, worker_apps(release))
         others = [] if whole else await _others(tx, world, changed)
         queues = queues_read([*release.jobs, *others])
         if whole and _concerns_all_jobs(world, changed, queues):
-            world = await load_world(tx.db, app, None, worker_apps(release))
+            world = await load_world(tx, app, None, worker_apps(release))
         registration = Registration(world, release.acknowledge, tx.by, tx.now, queues, whole and bool(heads))
         steps = registration.steps(changed, absent)
         for head in returning:
@@ -98,7 +98,7 @@ async def _others(tx: Transaction, world: World, changed: list[Contract]) -> lis
         return []
     heads = await _heads(tx, world.app.name, None, None)
     ids = {head.name for head in heads.values()} - {contract.id for contract in changed}
-    rest = await load_world(tx.db, world.app.name, sorted(ids), set())
+    rest = await load_world(tx, world.app.name, sorted(ids), set())
     return [rest.jobs[id].latest.contract for id in ids]
 
 

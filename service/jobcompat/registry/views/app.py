@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
-from jobcompat.messages import Page, ReleaseEntry, ScanEntry
+from jobcompat.messages import HeardPool, Page, ReleaseEntry, ScanEntry
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import jobs
 from jobcompat.registry.history import need_app, settings
@@ -16,6 +16,7 @@ from jobcompat.registry.paging import Cursor, Paging, sliced
 from jobcompat.registry.queries import releases_of
 from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
+from jobcompat.registry.views.heard import heard_pools
 from jobcompat.registry.views.pools import Pool, pools
 from jobcompat.registry.views.registrations import RegistrationSummary, recent
 from jobcompat.registry.views.search import JobSummary, Words, find_jobs
@@ -28,6 +29,7 @@ class AppPages(Model, frozen=True):
     q: Words = ""
     jobs: Cursor = None
     pools: Cursor = None
+    heard: Cursor = None
     releases: Cursor = None
     registrations: Cursor = None
 
@@ -48,6 +50,7 @@ class AppView(Part, frozen=True):
     config: Settings
     job_count: int
     pools: Page[Pool]
+    heard: Page[HeardPool]
     jobs: Page[JobSummary]
     releases: Page[ReleaseEntry]
     registrations: Page[RegistrationSummary]
@@ -63,6 +66,7 @@ async def app_view(store: Store, viewer: Viewer, name: str, pages: AppPages) -> 
             config=settings(app.config),
             job_count=job_count or 0,
             pools=sliced(await pools(tx, [name]), pages.pools, _POOLS),
+            heard=sliced(await heard_pools(tx, app), pages.heard, _POOLS),
             jobs=await find_jobs(tx, [name], pages.q, pages.jobs),
             releases=await releases_of(tx, app, Paging(pages.releases, _FEW)),
             registrations=await recent(tx, viewer, [name], Paging(pages.registrations, _FEW)),

@@ -43,7 +43,7 @@ async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page
     sends = select(versions.c.job_id).where(among(versions.c.worker_app, [row.app for row in page.items]))
     senders = every.where(among(jobs.c.name, [row.name for row in page.items]), jobs.c.id.in_(sends))
     rows = [*page.items, *await tx.db.execute(senders)]
-    by_name = await load_apps(tx.db, {row.app for row in rows})
+    by_name = await load_apps(tx, {row.app for row in rows})
     loaded = {row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config)) for row in rows}
     await add_versions(tx.db, loaded)
 

@@ -34,7 +34,7 @@ class Family:
 async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Family:
     row = await need_job(tx.db, app, id)
     worker_apps = await worker_apps_of(tx.db, jobs.c.id == row.id)
-    world = await load_world(tx.db, app, [id], worker_apps)
+    world = await load_world(tx, app, [id], worker_apps)
     job, parties = world.jobs[id], Parties(world, cache(partial(for_registration, now=tx.now)))
 
     visible = filter(viewer.sees, worker_apps)
