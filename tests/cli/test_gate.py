@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from api.scenario import App
 from jobcompat.assets import asset
 from jobcompat.cli.output import FORMATS
 from scenarios import TEXT, job
@@ -108,6 +109,17 @@ def test_ten_versions_give_one_command_which_ends_them_all(ask, write, retention
     ask(command)
     assert ask("can-i-deploy --release r0").startswith("yes: ")
     assert "No earlier version counts." in ask("status job")
+
+
+def test_status_shows_what_is_heard_and_where_it_differs(ask, switched, server, app_name, snapshot):
+    app = App(server.http, app_name)
+    app.report("r1", putBack=12, parked=3, parkedJobs={"charge": "2026-12-30T10:00:00+00:00"})
+    for worker in ("host:2", "host:3"):
+        app.report("r3", worker=worker, putBack=1, parked=3)
+    app.report("dev", pool="mail")
+    shown = ask("status") + ask("status charge")
+    assert re.sub(r"[\d-]{10}\s+[\d:]{8}", "2030-01-01 00:00:00", shown).replace(app_name, "shop") == snapshot
+    assert [pool["parked"] for pool in json.loads(ask("status --format json"))["heard"]] == [3, None]
 
 
 def test_status_says_where_the_records_are_not_those_that_count(ask, switched):

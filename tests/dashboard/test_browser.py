@@ -161,3 +161,18 @@ def test_an_empty_registry_behind_a_sign_in(visit, locked):
     assert_usable(page)
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_an_app_shows_what_its_workers_report(visit, server, app):
+    for label in ("r1", "r2"):
+        app.release(label, [job()])
+        app.deploy(label)
+    app.report("r1", putBack=1200, parked=3, parkedJobs={"mail": "2026-12-30T10:00:00+00:00"})
+    app.report("r2", worker="host:2", parked=3)
+    app.report("<b>dev</b>", pool="reports")
+    page = visit(f"{server.url}/apps/{app.name}")
+    badges = ["Not recorded", "As recorded", "3 jobs parked", "Not registered"]
+    expect(page.locator("#heard .badge")).to_have_text(badges)
+    expect(page.locator("#heard")).to_contain_text("<b>dev</b>")
+    expect(page.locator("#pools")).to_contain_text("Its workers report another release.")
+    assert_usable(page)
