@@ -47,6 +47,7 @@ class Cost(NamedTuple):
 
 class Server:
     def __init__(self, process: subprocess.Popen[bytes], port: int) -> None:
+        self.port = port
         self._process = psutil.Process(process.pid)
         self._http = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
 
@@ -69,19 +70,19 @@ class Server:
         """In MB. Pages that the processes share count once."""
         return float(sum(process.memory_full_info().pss for process in self._family())) / 1e6
 
-    def cost(self, request: Callable[[], Any], times: int) -> Cost:
-        def cpu() -> float:
-            return float(sum(sum(process.cpu_times()[:2]) for process in self._family()))
+    def cpu(self) -> float:
+        return float(sum(sum(process.cpu_times()[:2]) for process in self._family()))
 
+    def cost(self, request: Callable[[], Any], times: int) -> Cost:
         self.reconnect()
         for _ in range(times // 10):
             request()
-        before, waits = cpu(), []
+        before, waits = self.cpu(), []
         for _ in range(times):
             start = time.perf_counter()
             request()
             waits.append(time.perf_counter() - start)
-        return Cost((cpu() - before) / times, statistics.median(waits))
+        return Cost((self.cpu() - before) / times, statistics.median(waits))
 
 
 @contextmanager
