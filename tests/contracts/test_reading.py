@@ -59,3 +59,9 @@ def test_a_file_is_read_again_once_it_has_changed(tmp_path):
     file.write_text(json.dumps([CHARGE, CHARGE | {"name": "other"}]))
     with pytest.raises(jobcompat.InvalidInput, match="give one contract"):
         jobcompat.read(file, {})
+
+
+@pytest.mark.parametrize("value", [2**63, float("nan"), "a\0b"])
+def test_what_cel_would_change_is_an_error(value):
+    with pytest.raises(jobcompat.InvalidInput, match="cannot read"):
+        jobcompat.read(CHARGE, {"cents": 1, "more": [value]})

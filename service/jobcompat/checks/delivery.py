@@ -1,6 +1,7 @@
 """One real payload against the workers that may get it."""
 
 from collections.abc import Mapping
+from math import isfinite
 
 from jobcompat import formats
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
@@ -65,6 +66,8 @@ def objection(payload: Json, writer: CompiledShape, reader: tuple[CompiledShape,
 
 def facts_of(payload: Json, contract: Contract) -> dict[str, Json]:
     """What the contract's workers take a payload to mean. Raises InvalidInput where they reject it."""
+    if not _is_exact_in_cel(payload):
+        raise InvalidInput("an intent cannot read a NUL, a NaN, an infinity or an integer beyond 64 bits")
     reader = tuple(map(compile_shape, contract.reads))
     sent = (compile_shape(contract.input),) if contract.input else ()
     reason = "the contract has no shape to read it with"
@@ -79,6 +82,19 @@ def facts_of(payload: Json, contract: Contract) -> dict[str, Json]:
             return deliver(written, writer, reader).facts
         reason = why
     raise InvalidInput(f"the workers of `{contract.id}` reject this payload: {reason}")
+
+
+def _is_exact_in_cel(value: Json) -> bool:
+    match value:
+        case dict():
+            return all(map(_is_exact_in_cel, (*value, *value.values())))
+        case list():
+            return all(map(_is_exact_in_cel, value))
+        case int():
+            return -(2**63) <= value < 2**63
+        case float():
+            return isfinite(value)
+    return not isinstance(value, str) or "\0" not in value
 
 
 def validate_payload(payload: Json, sender: Contract, workers: Mapping[str, Contract]) -> Validation:

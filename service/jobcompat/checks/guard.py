@@ -1,12 +1,14 @@
 """What guarded workers put back for newer ones, and so cannot lose."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import Final
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.contracts.model import Contract
+from jobcompat.formats.call.outline import Outline
 from jobcompat.formats.call.signature import Signature, parse
 
 PUT_BACK: Final = "The guard puts such jobs back, and they wait for newer workers."
@@ -24,14 +26,21 @@ def would_put_back(problem: Problem, writer: Party, reader: Party) -> bool:
     sent = writer.contract.input
     if not sent or any(shape.format != "call" for shape in (sent, *shapes)):
         return False
-    return all(_stops_before_the_body(problem, parse(shape.schema)) for shape in shapes)
+    return _reaches_the_guard(writer.contract) and all(
+        _stops_before_the_body(problem, parse(shape.schema)) for shape in shapes
+    )
 
 
 def are_guarded(job: Contract, release: Iterable[Contract]) -> bool:
     """Whether the workers of a release that lacks the job have the guard."""
     run = (each for each in release if not each.worker_app and not each.lacks_workers)
     alike = [each for each in run if not _frameworks(job) or _frameworks(each) & _frameworks(job)]
-    return bool(alike) and all(each.guarded for each in alike)
+    return bool(alike) and all(each.guarded for each in alike) and _reaches_the_guard(job)
+
+
+def with_the_guard(help: str, job: Contract) -> str:
+    """For the refusal of a job that old workers do not know."""
+    return f"{help} {WITH_THE_GUARD}" if _reaches_the_guard(job) else help
 
 
 def _stops_before_the_body(problem: Problem, read: Signature) -> bool:
@@ -42,9 +51,25 @@ def _stops_before_the_body(problem: Problem, read: Signature) -> bool:
             return True
         case "additionalProperties", ("kwargs", _):
             return not read.variadic("var-keyword")
-        case _, ("args" | "kwargs", argument, *_):
-            return (parameter := read.taking(argument)) is not None and parameter.name in read.validated
+        case keyword, ("args" | "kwargs", argument, *within):
+            if (parameter := read.taking(argument)) is not None and parameter.name in read.validated:
+                return keyword != "type" or not _converts(
+                    reduce(Outline.child, within, Outline.of(parameter.type))
+                )
     return False
+
+
+def _converts(expected: Outline) -> bool:
+    """pydantic makes 7 of "007", and the task then runs."""
+    return any(each.schema.get("type") not in ("string", "object", "array") for each in expected.branches)
+
+
+def _reaches_the_guard(job: Contract) -> bool:
+    """A worker fails before that on a pickled class that it lacks, and on a callback that it makes itself."""
+    if not job.input or job.input.format != "call":
+        return True
+    sent = parse(job.input.schema)
+    return not sent.called_back and not any("pickle" in name.lower() for name in sent.serializers)
 
 
 def _frameworks(job: Contract) -> set[str]:

@@ -105,7 +105,7 @@ def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> 
         cause = f"{show(value)} {_NO_NAME if expected.pattern == NAME else _WRONG_FORM}"
     elif isinstance(expected, inspect.StrType) and isinstance(value, int | float):
         cause = f"{show(value)} must be text: put it in quotes"
-    elif isinstance(expected, inspect.DictType) and isinstance(value, dict):
+    elif isinstance(expected, inspect.DictType) and isinstance(value, dict) and "intent" in place:
         cause = (
             "each fact needs a CEL expression as text, or a list of them: put a bare number or "
             "boolean in quotes"

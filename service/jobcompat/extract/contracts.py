@@ -31,7 +31,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
     schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
     schema |= _filled(serializers=sorted(job.serializers), accepts=sorted(job.accepts))
-    schema |= _filled(validated=list(job.validated), bindsLate=job.binds_late)
+    schema |= _filled(validated=list(job.validated), bindsLate=job.binds_late, calledBack=job.is_called_back)
     schema |= _filled(standIns=sorted(job.stand_ins), traced=True)
     shape = {"format": "call", **_filled(assumed=is_sent and (is_assumed or not calls)), "schema": schema}
     shape |= _filled(intent=overlay.intent)

@@ -116,6 +116,7 @@ class Definition:
     is_queue_declared: bool = False
     validated: tuple[str, ...] = ()  # Workers hold these parameters to their annotations.
     binds_late: bool = False
+    is_called_back: bool = False
     is_guarded: bool = False
     runs_inline: bool = False  # Some code calls it on the spot.
     has_stored_schedule: bool = False  # Some code saves a schedule for it, which outlasts that code.

@@ -6,7 +6,7 @@ from typing import Final
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.findings import deploy_first
-from jobcompat.checks.guard import FINISH, PUT_BACK, WITH_THE_GUARD
+from jobcompat.checks.guard import FINISH, PUT_BACK, with_the_guard
 from jobcompat.checks.history.deploy import Gate, serves
 from jobcompat.checks.history.environment import DEFAULT_POOL
 from jobcompat.checks.history.records import App, Job
@@ -63,7 +63,7 @@ def too_early(
         return
     way = _UNRESOLVED if new.callers == "unresolved" else _TASK_FIRST if new.is_from_source else _TWO_RELEASES
     help = deploy_first(after) if after else f"{way} {_OR_THE_ORDER}"
-    yield Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), age=age, help=f"{help} {WITH_THE_GUARD}")
+    yield Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), age=age, help=with_the_guard(help, new))
 
 
 def _put_back(notice: Notice) -> Notice:
@@ -129,7 +129,7 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
             notice = replace(notice, age=job.age_before_it_came(new.age), accepted_as=(_NEW_JOB,))
             if not help and unaware == set(strangers) and _came_later(job, new, releases):
                 if not have_the_guard(gate.parties.world, releases, new.contract):
-                    notice = replace(notice, help=f"{NO_WORKER_READY.help} {WITH_THE_GUARD}")
+                    notice = replace(notice, help=with_the_guard(NO_WORKER_READY.help, new.contract))
                 elif replaced or serves(pools, new.contract):
                     notice = _put_back(notice)
         yield replace(notice, severity="warning") if only_warns else notice

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from jobcompat.checks.callers import may_be_rolled_back
 from jobcompat.checks.change import Party
 from jobcompat.checks.findings import versions_named
-from jobcompat.checks.guard import FINISH, PUT_BACK, WITH_THE_GUARD
+from jobcompat.checks.guard import FINISH, PUT_BACK, with_the_guard
 from jobcompat.checks.history.deploy import Gate, serves
 from jobcompat.checks.history.records import Job
 from jobcompat.checks.history.sides import counts_of
@@ -71,7 +71,7 @@ def _unknown_to_them(gate: Gate, job: Job, lost: list[Party]) -> Iterator[Notice
     elif have_the_guard(gate.parties.world, {release}, lost[-1].contract):
         yield Notice(JOB_REMOVED, f"{message} {PUT_BACK}", severity="warning", help=FINISH)
     else:
-        yield from removed_for(lost, message, f"{_WAIT} {WITH_THE_GUARD}")
+        yield from removed_for(lost, message, with_the_guard(_WAIT, lost[-1].contract))
 
 
 def _is_renamed(sent: Party, workers: Party | None) -> bool:

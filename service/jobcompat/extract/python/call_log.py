@@ -113,6 +113,10 @@ class CallLog:
             if not ref.is_guess:
                 task.schedules.append(label if isinstance(label, str) else task.id)
 
+    def call_back(self, ref: TaskRef) -> None:
+        for task in () if ref.is_guess else ref.tasks:
+            task.is_called_back = True
+
     def run_inline(self, ref: TaskRef, where: ast.AST) -> None:
         """What a task or its base class does with itself shows no caller."""
         for task in () if ref.is_guess else ref.tasks:

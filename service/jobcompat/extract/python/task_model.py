@@ -53,6 +53,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         has_other_callers=any(each.has_other_callers for each in tasks),
         validated=tuple(validated(task)),
         binds_late=any(map(binds_late, tasks)),
+        is_called_back=any(each.is_called_back for each in tasks),
         is_guarded=all(each.is_guarded for each in tasks),
         serializers={
             f"{each.framework}:{name}" for each in senders if _is_ours(each) for name in each.serializers

@@ -46,6 +46,8 @@ class Task:
     options: dict[str, Json] = field(default_factory=dict)
     classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
     outer_decorators: list[ast.expr] = field(default_factory=list)  # Callers meet these before the task.
+    wrapper: Function | None = None  # What the app's own decorator makes the task of, around the function.
+    entries: tuple[Function, ...] = ()  # Methods of its base classes that workers call before it.
     namings: tuple[Naming, ...] = ()
 
     sites: list[EnqueueSite] = field(default_factory=list)
@@ -53,6 +55,7 @@ class Task:
     schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False
     has_other_callers: bool = False
+    is_called_back: bool = False  # The worker of another job looks it up, or runs it.
     is_guarded: bool = False
     runs_inline: bool = False
     has_stored_schedule: bool = False

@@ -77,7 +77,8 @@ class Signature(_Part, frozen=True, dict=True):
 
     `traced` says that `uses`, `passed` and the notes in the types are complete, so that two can be compared.
     The framework holds the `validated` parameters to their types before the body starts. Where it
-    `binds_late`, a call that does not fit may fail within the app's own code.
+    `binds_late`, a call that does not fit may fail within the app's own code. One that is `called_back` is
+    looked up or run by the worker of another job.
     """
 
     parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
@@ -88,6 +89,7 @@ class Signature(_Part, frozen=True, dict=True):
     stand_ins: tuple[str, ...] = ()
     validated: tuple[str, ...] = ()
     binds_late: bool = False
+    called_back: bool = False
     traced: bool = False
 
     @cached_property

@@ -33,7 +33,8 @@ def app_bases(project: Project) -> list[Value]:
 def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
     """With what `__call__` passes itself, and the keywords that it keeps."""
     entry = next(filter(None, (method(base, "__call__") for base in bases)), None)
-    starts = filter(None, (method(base, "before_start") for base in bases))
+    starts = list(filter(None, (method(base, "before_start") for base in bases)))
+    task = replace(task, entries=(*starts, *([entry] if entry else [])))
     takers = [
         entry.args.kwarg if entry else None,
         *(each for start in starts for each in positional(start)[3:4]),

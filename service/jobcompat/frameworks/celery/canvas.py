@@ -142,6 +142,7 @@ class Canvas(Usage):
         if keyword == "link_error" or word in ("link_error", "on_error"):
             # Its arguments depend on the version of Celery and on how the function is declared.
             self.lose(node, ref)
+            self.log.call_back(ref)
         elif keyword == "link" or word == "link":
             linked = call if keyword else getattr(call.func, "value", None)
             self.log.send(ref, self.fed(ref, self.result_of(linked)), node)

@@ -15,6 +15,7 @@ from jobcompat.extract.python.analysis.names import (
     aliased,
     last_word,
     lineage,
+    only,
     outside,
     references,
     values,
@@ -77,7 +78,7 @@ class Source(PythonFramework):
         """Workers may run any one of several apps."""
         given = protected(self.project, self.name, tasks, self._configuration.modules)
         apps = self._configuration.apps
-        return bool(given) and (len(apps) < 2 or {*apps} <= {app for node in given for app in values(node)})
+        return bool(given) and (len(apps) < 2 or {*apps} <= {*map(only, given)})
 
     def worker_queues(self) -> set[str | Unknown]:
         return self._routes.read

@@ -15,6 +15,7 @@ from jobcompat.extract.python.analysis.names import (
     last_word,
     lineage,
     member,
+    only,
     outside,
     reads,
 )
@@ -83,9 +84,14 @@ class DramatiqUsage(Usage):
 
     def _callback(self, actor: ast.AST, call: ast.AST) -> None:
         """It gets the message, and the result or the error."""
+
+        def send(ref: TaskRef) -> None:
+            self.log.send(ref, [ONE + ONE], call)
+            self.log.call_back(ref)
+
         is_sending = last_word(getattr(call, "func", call)).endswith("_with_options")
         if is_sending or parent(call) in self.senders.by_handle:
-            self.senders.by_id(actor, call, lambda ref: self.log.send(ref, [ONE + ONE], call))
+            self.senders.by_id(actor, call, send)
 
 
 class Source(PythonFramework):
@@ -138,8 +144,18 @@ class Source(PythonFramework):
         find_reach(self.project, tasks)
 
     def is_guarded(self, tasks: list[Task]) -> bool:
-        homes = map(module_of, reads(self.project, "set_broker"))
-        return bool(protected(self.project, self.name, tasks, homes))
+        """It must be the broker that the actors have."""
+        settings = [call for node in reads(self.project, "set_broker") for call in calls_of(node)]
+        brokers = {only(given) for call in settings if (given := argument(call, 0, "broker"))}
+
+        def is_theirs(node: ast.expr) -> bool:
+            if not isinstance(made := only(node), ast.Call) or last_word(made.func) != "get_broker":
+                return made is not None and brokers == {made}
+            return not any(
+                module_of(call) is module_of(made) and call.lineno > made.lineno for call in settings
+            )
+
+        return any(map(is_theirs, protected(self.project, self.name, tasks, map(module_of, settings))))
 
     def worker_queues(self) -> list[str | Unknown]:
         return [DEFAULT_QUEUE, *declared_queues(self.project)]
