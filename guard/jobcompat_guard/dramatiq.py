@@ -57,7 +57,11 @@ class _Guard(Middleware):
         handle = thread.handle_message
 
         def handle_message(message: Any) -> None:
-            if message.actor_name in broker.actors or message.options.get("eta") is not None:
+            is_delayed = message.options.get("eta") is not None
+            if is_delayed and MARK in message.options:
+                # Redis's consumer stops fetching at a count of these, which would hold up other delayed jobs.
+                getattr(thread.consumer, "queued_message_ids", set()).discard(message.message_id)
+            if is_delayed or message.actor_name in broker.actors:
                 handle(message)
             else:
                 self._put_back(message._message, UNKNOWN)
@@ -75,11 +79,13 @@ class _Guard(Middleware):
 
         @wraps(function, updated=())
         def watched(*args: Any, **kwargs: Any) -> Any:
-            job, running.job = running.job, None
+            if (job := running.job) is None or job[0].actor_name != name:
+                return function(*args, **kwargs)  # An inline call.
+            running.job = None
             try:
                 return function(*args, **kwargs)
             except TypeError as error:
-                if job is None or job[0].actor_name != name or not did_not_bind(error, body):
+                if not did_not_bind(error, body):
                     raise
             message, sent, options = job
             self._put_back(Message(**{**message.asdict(), "kwargs": sent, "options": options}), UNBOUND)

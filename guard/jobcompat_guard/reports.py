@@ -26,7 +26,7 @@ class Reporter:
         self._lock = threading.Lock()
         self._put_back = 0
         self._parked: dict[str, str] = {}
-        self._stopped = threading.Event()
+        self._is_started, self._stopped = False, threading.Event()
 
     def put_back(self, name: str, id: str, cause: str) -> None:
         log.warning("Put back %s[%s] for a newer worker: this one %s.", name, id, cause)
@@ -39,8 +39,9 @@ class Reporter:
             self._parked[job.name] = min(job.since, self._parked.get(job.name, job.since))
 
     def start(self) -> None:
-        if not os.environ.get("JOBCOMPAT_URL"):
+        if self._is_started or not os.environ.get("JOBCOMPAT_URL"):
             return
+        self._is_started = True
         if missing := [name for name in _NEEDED if not os.environ.get(name)]:
             log.warning("This worker does not report to the registry: set %s.", " and ".join(missing))
             return

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import heapq
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,7 +13,7 @@ from celery.utils.collections import LimitedSet
 from celery.utils.imports import symbol_by_name
 from kombu import Producer
 
-from jobcompat_guard.celery.messages import Job, count_parked, parking_queue, send
+from jobcompat_guard.celery.messages import Job, count_parked, parking_queue, pausing_exchange, send
 from jobcompat_guard.celery.tasks import NotStarted, is_watched, may_bind
 from jobcompat_guard.reports import Reporter
 from jobcompat_guard.waiting import (
@@ -28,6 +30,8 @@ from jobcompat_guard.waiting import (
 )
 
 _MAPPING = ("celery.map", "celery.starmap")
+# One timer for all: with one each, waiting jobs would crowd out those with an ETA, ten to a turn of the loop.
+_TICK, _MOST_IN_A_TICK = 0.2, 200
 
 
 class Guard(bootsteps.StartStopStep):
@@ -38,8 +42,8 @@ class Guard(bootsteps.StartStopStep):
         super().__init__(consumer, **options)
         self._consumer, self._app = consumer, consumer.app
         self._reporter = Reporter(partial(count_parked, self._app))
-        self._reporter.start()
-        self._held: set[Any] = set()
+        self._held: list[tuple[float, int, Any, Job, str, Wait]] = []  # A heap, by when each goes back.
+        self._timer: Any = None
         # The jobs that a call has refused here, so that none needs a second call.
         self._refused = LimitedSet(maxlen=100_000)
         self._reject_unknown, consumer.on_unknown_task = consumer.on_unknown_task, self._on_unknown_task
@@ -50,10 +54,17 @@ class Guard(bootsteps.StartStopStep):
         for name, task in self._app.tasks.items():
             if is_watched(task) or name in _MAPPING:
                 consumer.strategies[name] = self._checking(task, consumer.strategies[name])
+        self._broker_pauses = _has_fixed_prefetch(consumer)
+        self._has_room = not self._broker_pauses and not self._app.conf.get("worker_eta_task_limit")
+        self._timer = consumer.timer.call_repeatedly(_TICK, self._tick)
+        # Only now, since the pool should not fork while a thread may hold a lock.
+        self._reporter.start()
 
     def stop(self, consumer: Any) -> None:
         """The broker takes back what is not acknowledged."""
         self._held.clear()
+        if self._timer:
+            self._timer.cancel()
 
     def shutdown(self, consumer: Any) -> None:
         self.stop(consumer)
@@ -85,39 +96,56 @@ class Guard(bootsteps.StartStopStep):
         if (task := self._app.tasks.get(kwargs["task"]["task"])) is None:
             return UNKNOWN
         calls = kwargs["it"] if name == "celery.starmap" else [[None]]
-        return None if all(may_bind(task, args, ()) for args in calls) else UNBOUND
+        return None if all(may_bind(task, args, (), is_inline=True) for args in calls) else UNBOUND
 
     def _hold(self, message: Any, cause: str) -> bool:
         if not (queue := self._queue_of(message)):
             return False
         job, consumer = Job.of(message), self._consumer
         wait = job.wait or self._first_wait(job, cause)
-        self._held.add(message)
-        # As for a job with an ETA: it takes no place of those that can run.
-        consumer.qos.increment_eventually()
-        # A broker with a visibility timeout must not hand the job out a second time meanwhile.
-        visible = consumer.connection.transport_options.get("visibility_timeout") or 2 * LONGEST_PAUSE
-        pause = wait.pause(self.park_after, min(visible / 2, LONGEST_PAUSE))
-        consumer.timer.call_after(pause, consumer.call_soon, (self._release, message, job, queue, wait))
+        if self._broker_pauses:
+            consumer.call_soon(self._release, message, job, queue, wait)
+            return True
+        pause = 0.0  # With no room, a few jobs that paused here would stop the worker.
+        if self._has_room:
+            # As for a job with an ETA: it takes no place of those that can run.
+            consumer.qos.increment_eventually()
+            # A broker with a visibility timeout must not hand the job out a second time meanwhile.
+            visible = consumer.connection.transport_options.get("visibility_timeout") or 2 * LONGEST_PAUSE
+            pause = wait.pause(self.park_after, min(visible / 2, LONGEST_PAUSE))
+        heapq.heappush(self._held, (time.monotonic() + pause, id(message), message, job, queue, wait))
         return True
 
     def _first_wait(self, job: Job, cause: str) -> Wait:
         self._reporter.put_back(job.name, job.id, cause)
         return job.new_wait()
 
+    def _tick(self) -> None:
+        """The timer may have a thread of its own, which must not use the channel."""
+        if self._held:
+            self._consumer.call_soon(self._release_due)
+
+    def _release_due(self) -> None:
+        now = time.monotonic()
+        for _ in range(_MOST_IN_A_TICK):
+            if not self._held or self._held[0][0] > now:
+                return
+            self._release(*heapq.heappop(self._held)[2:])
+
     def _release(self, message: Any, job: Job, queue: str, wait: Wait) -> None:
         """The copy and the acknowledgement share a channel, so the broker gets them in that order."""
-        if message not in self._held:
-            return
-        self._held.remove(message)
-        self._consumer.qos.decrement_eventually()
+        if self._has_room:
+            self._consumer.qos.decrement_eventually()
         producer = Producer(message.channel)
         if wait.is_over(self.park_after):
             parking_queue(message.channel).queue_declare()
             send(producer, message, PARKING_QUEUE, {MARK: str(wait), ORIGIN: queue})
             self._reporter.parked(ParkedJob.of(job.name, job.id, queue, str(wait)))
         else:
-            send(producer, message, queue, {MARK: str(wait)})
+            exchange = (
+                pausing_exchange(message.channel, wait.pause(self.park_after)) if self._broker_pauses else ""
+            )
+            send(producer, message, queue, {MARK: str(wait)}, exchange=exchange)
         message.ack()
 
     def _request_class(self, base: Any) -> type:
@@ -156,3 +184,12 @@ class Guard(bootsteps.StartStopStep):
             names = message.channel._lookup(info["exchange"], info["routing_key"])
         found = (queues[name] for name in names if name in queues)
         return next((queue.name for queue in found if getattr(queue.exchange, "type", "") != "fanout"), None)
+
+
+def _has_fixed_prefetch(consumer: Any) -> bool:
+    """As on quorum queues, and on all of RabbitMQ 4's. A job cannot wait in the worker there."""
+    connection, queues = consumer.connection, consumer.app.amqp.queues.values()
+    has_quorum = any((queue.queue_arguments or {}).get("x-queue-type") == "quorum" for queue in queues)
+    return connection.transport.driver_type == "amqp" and (
+        has_quorum or connection.qos_semantics_matches_spec
+    )

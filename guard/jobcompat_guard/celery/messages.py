@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 from celery.utils.time import maybe_iso8601
-from kombu import Producer, Queue
+from kombu import Exchange, Producer, Queue
+from kombu.common import maybe_declare
 
 from jobcompat_guard.waiting import MARK, ORIGIN, PARKING_QUEUE, ParkedJob, Wait
 
@@ -37,14 +39,15 @@ class Job(NamedTuple):
 
 
 def send(producer: Any, message: Any, queue: str, marks: dict[str, str], **options: Any) -> None:
-    # Kombu has undone the compression.
-    dropped = ("compression", MARK, ORIGIN)
+    # RabbitMQ drops a message whose `x-death` makes it look caught in a loop.
+    dropped = (MARK, ORIGIN, "x-death")
     producer.publish(
         message.body,
-        exchange="",
+        exchange=options.pop("exchange", ""),
         routing_key=queue,
         content_type=message.content_type,
         content_encoding=message.content_encoding,
+        compression=message.headers.get("compression"),  # Kombu has undone it.
         headers={**{key: value for key, value in message.headers.items() if key not in dropped}, **marks},
         **{key: message.properties[key] for key in _KEPT if message.properties.get(key) is not None},
         **options,
@@ -53,6 +56,21 @@ def send(producer: Any, message: Any, queue: str, marks: dict[str, str], **optio
 
 def parking_queue(channel: Any) -> Any:
     return Queue(PARKING_QUEUE, routing_key=PARKING_QUEUE, channel=channel)
+
+
+def pausing_exchange(channel: Any, pause: float) -> str:
+    """RabbitMQ keeps what is sent there for about that long, and then gives it to the queue in its key."""
+    seconds = 1 << round(math.log2(max(pause, 1)))
+    name = f"jobcompat.waiting.{seconds}s"
+    arguments = {
+        "x-queue-type": "quorum",
+        "x-message-ttl": seconds * 1000,
+        "x-dead-letter-exchange": "",
+        "x-dead-letter-strategy": "at-least-once",
+        "x-overflow": "reject-publish",
+    }
+    maybe_declare(Queue(name, Exchange(name, "fanout"), queue_arguments=arguments), channel)
+    return name
 
 
 def count_parked(app: Any) -> int:
@@ -80,6 +98,6 @@ def parked_jobs(app: Any) -> Iterator[tuple[ParkedJob, Callable[[], None]]]:
                     parked = ParkedJob.of(job.name, job.id, headers[ORIGIN], headers[MARK])
                     yield parked, partial(send_again, message)
         finally:
-            for message in reversed(taken):
+            for message in taken:
                 if not message.acknowledged:
                     message.requeue()

@@ -10,7 +10,7 @@ from traceback import walk_stack, walk_tb
 from typing import Any
 
 from celery import signals
-from celery.app.trace import build_tracer, task_has_custom
+from celery.app.trace import build_tracer
 from celery.exceptions import Ignore
 
 from jobcompat_guard.binding import body_code, came_before_the_body, did_not_bind, layers
@@ -37,8 +37,8 @@ def watch_all(app: Any) -> None:
             attribute = "_orig_run" if hasattr(task, "_orig_run") else "run"
             task._guarded_run = getattr(task, attribute)
             setattr(task, attribute, _watched(task, task._guarded_run))
-            if hasattr(task, "__header__"):
-                task.__header__ = _sending_later_steps(task.__header__)
+            if task.typing:
+                task.typing = _WithinATask()
             if task.__trace__:
                 task.__trace__ = build_tracer(name, task, app.loader, app=app)
 
@@ -67,18 +67,11 @@ def _cause(error: Exception, run: Any) -> str | None:
     return None
 
 
-def _sending_later_steps(check: Any) -> Callable[..., None]:
+class _WithinATask:
     """A worker holds the next step of a chain to its own signature, and would lose one from newer code."""
 
-    @wraps(check)
-    def lenient(*args: Any, **kwargs: Any) -> None:
-        try:
-            check(*args, **kwargs)
-        except TypeError:
-            if _is_running(_ANY_TASK):
-                raise
-
-    return lenient
+    def __bool__(self) -> bool:
+        return _is_running(_ANY_TASK)
 
 
 def _is_running(code: Any) -> bool:
@@ -88,14 +81,14 @@ def _is_running(code: Any) -> bool:
 _ANY_TASK = _watched(None, print).__code__
 
 
-def may_bind(task: Any, args: Any, keywords: Iterable[str]) -> bool:
+def may_bind(task: Any, args: Any, keywords: Iterable[str], *, is_inline: bool = False) -> bool:
     """False only where nothing comes between the message and the function."""
-    return _may_bind(task, len(args), tuple(keywords))
+    return _may_bind(task, len(args), tuple(keywords), is_inline)
 
 
 @lru_cache(maxsize=4096)
-def _may_bind(task: Any, count: int, keywords: tuple[str, ...]) -> bool:
-    if not is_watched(task) or not _is_called_as_sent(task):
+def _may_bind(task: Any, count: int, keywords: tuple[str, ...], is_inline: bool) -> bool:
+    if not is_watched(task) or not _is_called_as_sent(task, is_inline):
         return True
     try:
         inspect.signature(task._guarded_run).bind(*range(count), **dict.fromkeys(keywords))
@@ -104,12 +97,14 @@ def _may_bind(task: Any, count: int, keywords: tuple[str, ...]) -> bool:
     return True
 
 
-def _is_called_as_sent(task: Any) -> bool:
-    *wrappers, body = layers(task._guarded_run)
-    between = (*wrappers, *signals.task_prerun._live_receivers(task))
-    is_celerys = (
-        getattr(each, "__globals__", {}).get("__name__", "").startswith("celery.") for each in between
-    )
-    has_hooks = task_has_custom(task, "__call__") or task_has_custom(task, "before_start")
+def _is_called_as_sent(task: Any, is_inline: bool) -> bool:
+    *between, body = layers(task._guarded_run)
+    # Not Celery's `task_has_custom`, which in a worker says that every task has its own `__call__`.
+    between.append(task.__call__)
+    if not is_inline:
+        between += [task.before_start, *signals.task_prerun._live_receivers(task)]
+        # These may connect more receivers in the pool's processes, where this one cannot see them.
+        between += signals.worker_process_init._live_receivers(None)
+    modules = (getattr(each, "__globals__", {}).get("__name__", "") for each in between)
     is_function = hasattr(body, "__code__") and not hasattr(body, "__signature__")
-    return is_function and all(is_celerys) and not has_hooks
+    return is_function and all(name.startswith(("celery.", "jobcompat_guard.")) for name in modules)
