@@ -40,9 +40,14 @@ class Fleet:
             )
 
     def environment(self, name):
-        kept = {key: value for key, value in os.environ.items() if not key.startswith("JOBCOMPAT_")}
-        settings = json.dumps(self.settings_of(name) | {"name": name})
-        return kept | {"SETTINGS": settings, "PYTHONPATH": str(GUARD), "C_FORCE_ROOT": "1"}
+        dropped = ("JOBCOMPAT_", "PYTHONDONTWRITEBYTECODE")
+        return {key: value for key, value in os.environ.items() if not key.startswith(dropped)} | {
+            "SETTINGS": json.dumps(self.settings_of(name) | {"name": name}),
+            "PYTHONPATH": str(GUARD),
+            # Compiling is most of a worker's start.
+            "PYTHONPYCACHEPREFIX": str(self.folder.parent / "bytecode"),
+            "C_FORCE_ROOT": "1",
+        }
 
     def settings_of(self, name):
         return self.settings

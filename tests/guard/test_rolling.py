@@ -108,7 +108,7 @@ def roll(fleet, load):
     load.settle(waiting_on="old2", excused=excused)
 
     fleet.stop("old2")
-    fleet.start("new2")
+    start(fleet, "new2")
     load.settle(excused=excused)
     fleet.drain()
     fleet.stop("new2")

@@ -1,5 +1,6 @@
 """Two releases of an app. A worker whose name starts with `new` has more tasks, and more parameters."""
 
+import fcntl
 import os
 import signal
 
@@ -34,9 +35,12 @@ class Noting(Consumer):
         def noting(message):
             note_keys("seen", message.decode(), is_marked="jobcompat_waiting" in message.headers)
             handle(message)
-            # Not at any moment: Kombu itself loses the message that Redis is handing to a worker which dies.
+            # Not at any moment: Kombu itself loses the message that Redis is handing to a worker which dies,
+            # and Celery a chord's body if the worker dies that has claimed to send it.
             if (FOLDER / f"{NAME}.doomed").exists():
-                os.killpg(0, signal.SIGKILL)
+                with (FOLDER / f"{NAME}.chords").open("a") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+                    os.killpg(0, signal.SIGKILL)
 
         return noting
 
@@ -56,6 +60,12 @@ def retried(request, **_):
     note_keys("retried", request.args)
 
 
+@signals.task_postrun.connect
+def unlock(task, **_):
+    if task.request.get("lock"):
+        task.request.lock.close()
+
+
 def pop_tenant(kwargs, **_):
     kwargs.pop("tenant", None)
 
@@ -66,6 +76,9 @@ def connect_late(**_):
 
 def ran(key):
     request = current_task.request
+    if request.chord:
+        request.lock = (FOLDER / f"{NAME}.chords").open("a")
+        fcntl.flock(request.lock, fcntl.LOCK_SH)
     facts = {name: getattr(request, name) for name in ("id", "eta", "retries", "expires")}
     note("ran", key, task=current_task.name, priority=(request.delivery_info or {}).get("priority"), **facts)
     return key
