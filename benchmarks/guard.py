@@ -148,8 +148,8 @@ def overhead(framework: str, jobs: int, rounds: int) -> None:
             costs.append(((bare.cpu() - before[0]) / jobs, (guarded.cpu() - before[1]) / jobs))
     ratios = [guarded / bare for bare, guarded in costs]
     print(
-        f"{framework}: {statistics.median(bare for bare, _ in costs) * 1e6:.0f} µs a job without the guard, and"
-        f" {statistics.median(ratios):.3f} times that with it ({min(ratios):.3f} to {max(ratios):.3f})"
+        f"{framework}: {statistics.median(bare for bare, _ in costs) * 1e6:.0f} µs a job without the guard,"
+        f" and {statistics.median(ratios):.3f} times that with it ({min(ratios):.3f} to {max(ratios):.3f})"
     )
 
 
@@ -182,7 +182,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, default=6)
     options = parser.parse_args()
     for framework in SETUPS if options.rounds else ():
-        overhead(framework, options.jobs, options.rounds)
+        # Dramatiq's jobs are cheaper, and CPU time is counted in hundredths of a second.
+        overhead(framework, options.jobs * (4 if framework == "dramatiq" else 1), options.rounds)
     if options.minutes:
         waiting(options.minutes)
 

@@ -41,7 +41,7 @@ class _Guard(Middleware):
         self._reporter = Reporter(lambda: broker.client.llen(_parking_key(broker)))
         self._reporter.start()
         if not self._is_booted:
-            self._is_booted, broker.emit_after = True, self._after
+            self._is_booted = True
             for actor in broker.actors.values():
                 self.after_declare_actor(broker, actor)
 
@@ -57,14 +57,15 @@ class _Guard(Middleware):
         handle = thread.handle_message
 
         def handle_message(message: Any) -> None:
-            is_delayed = message.options.get("eta") is not None
-            if is_delayed and MARK in message.options:
+            plain = message._message  # Its proxy is slow.
+            is_delayed = plain.options.get("eta") is not None
+            if is_delayed and MARK in plain.options:
                 # Redis's consumer stops fetching at a count of these, which would hold up other delayed jobs.
                 getattr(thread.consumer, "queued_message_ids", set()).discard(message.message_id)
-            if is_delayed or message.actor_name in broker.actors:
+            if is_delayed or plain.actor_name in broker.actors:
                 handle(message)
             else:
-                self._put_back(message._message, UNKNOWN)
+                self._put_back(plain, UNKNOWN)
                 thread.post_process_message(message)
 
         thread.handle_message = handle_message
@@ -89,7 +90,8 @@ class _Guard(Middleware):
                     raise
             message, sent, options = job
             self._put_back(Message(**{**message.asdict(), "kwargs": sent, "options": options}), UNBOUND)
-            running.was_put_back = True
+            # Only from now on, since it costs every job a little.
+            running.was_put_back, self._broker.emit_after = True, self._after
             return None
 
         return watched

@@ -56,6 +56,12 @@ SETUPS = {
 }
 
 
+def topic(*names):
+    events = Exchange("events", "topic")
+    queues = [Queue(name, events, "order.*") for name in names]
+    return {"exchange": events, "routing_key": "order.paid", "declare": queues}
+
+
 def send_all(fleet, eta):
     def send(id, task, kwargs, **options):
         options.setdefault("link_error", fleet.job("errback"))
@@ -71,9 +77,7 @@ def send_all(fleet, eta):
         send(f"fault-{how}", "faulty", {"how": how})
     for errback in ERRBACKS:
         send(errback, "faulty", {"how": "own"}, link_error=fleet.job(errback))
-    events = Exchange("events", "topic")
-    queues = [Queue(name, events, "order.*") for name in ("audit", "billing")]
-    send("topic", "added", {}, exchange=events, routing_key="order.paid", declare=queues)
+    send("topic", "added", {}, **topic("audit", "billing"))
 
 
 def logged(fleet, what):
@@ -210,3 +214,20 @@ def test_waiting_jobs_take_no_place_of_others(new_fleet, kind, settings):
             fleet.app.send_task("added", headers=headers)
         fleet.start("old")
         fleet.drain()
+
+
+@pytest.mark.parametrize("kind", ["redis", "rabbitmq"])
+@pytest.mark.parametrize("acks_late", [False, True])
+def test_a_job_that_is_refused_while_its_worker_stops_goes_back_once(new_fleet, kind, acks_late):
+    with new_fleet(kind, celery={"task_acks_late": acks_late}) as fleet:
+        fleet.app.send_task("slow", ["key:slow"], NEW, **topic("billing"))
+        fleet.start("old", "-Q", "billing")
+        eventually(lambda: fleet.notes("called"))
+        fleet.workers["old"].terminate()
+        eventually(lambda: "Warm shutdown" in fleet.log("old"))
+        (fleet.folder / "go").touch()
+        fleet.workers["old"].wait(60)
+        with fleet.app.connection_for_read() as connection:
+            queue = Queue("billing", channel=connection.default_channel)
+            eventually(lambda: queue.queue_declare().message_count)
+            assert queue.queue_declare().message_count == 1

@@ -44,6 +44,7 @@ class Guard(bootsteps.StartStopStep):
         self._reporter = Reporter(partial(count_parked, self._app))
         self._held: list[tuple[float, int, Any, Job, str, Wait]] = []  # A heap, by when each goes back.
         self._timer: Any = None
+        self._queues_by_tag: dict[str, str] = {}
         # The jobs that a call has refused here, so that none needs a second call.
         self._refused = LimitedSet(maxlen=100_000)
         self._reject_unknown, consumer.on_unknown_task = consumer.on_unknown_task, self._on_unknown_task
@@ -75,6 +76,8 @@ class Guard(bootsteps.StartStopStep):
 
     def _checking(self, task: Any, strategy: Callable[..., Any]) -> Callable[..., Any]:
         def checked(message: Any, *args: Any, **kwargs: Any) -> Any:
+            if "consumer_tag" in message.delivery_info:
+                self._queue_by_tag(message.delivery_info["consumer_tag"])
             cause = self._misfit(task, message)
             return None if cause and self._hold(message, cause) else strategy(message, *args, **kwargs)
 
@@ -173,17 +176,22 @@ class Guard(bootsteps.StartStopStep):
 
     def _queue_of(self, message: Any) -> str | None:
         """Its exchange may feed other queues too. None for a broadcast, which no other worker can take."""
-        info, reading = message.delivery_info, self._consumer.task_consumer
+        info = message.delivery_info
         if not info.get("exchange"):
             return str(info["routing_key"])
         queues = self._app.amqp.queues.consume_from
         if "consumer_tag" in info:
-            tags = reading._active_tags if reading else {}
-            names = [name for name, tag in tags.items() if tag == info["consumer_tag"]]
+            names = [self._queue_by_tag(info["consumer_tag"])]
         else:
             names = message.channel._lookup(info["exchange"], info["routing_key"])
         found = (queues[name] for name in names if name in queues)
         return next((queue.name for queue in found if getattr(queue.exchange, "type", "") != "fanout"), None)
+
+    def _queue_by_tag(self, tag: str) -> str | None:
+        """Remembered, since a worker that stops or reconnects forgets its tags before its jobs have ended."""
+        if tag not in self._queues_by_tag and (reading := self._consumer.task_consumer):
+            self._queues_by_tag.update({each: name for name, each in reading._active_tags.items()})
+        return self._queues_by_tag.get(tag)
 
 
 def _has_fixed_prefetch(consumer: Any) -> bool:

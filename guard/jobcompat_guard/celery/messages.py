@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from celery.utils.time import maybe_iso8601
 from kombu import Exchange, Producer, Queue
-from kombu.common import maybe_declare
 
 from jobcompat_guard.waiting import MARK, ORIGIN, PARKING_QUEUE, ParkedJob, Wait
 
@@ -69,7 +68,8 @@ def pausing_exchange(channel: Any, pause: float) -> str:
         "x-dead-letter-strategy": "at-least-once",
         "x-overflow": "reject-publish",
     }
-    maybe_declare(Queue(name, Exchange(name, "fanout"), queue_arguments=arguments), channel)
+    # Each time, since an exchange whose queue was deleted would drop the job.
+    Queue(name, Exchange(name, "fanout"), queue_arguments=arguments, channel=channel).declare()
     return name
 
 

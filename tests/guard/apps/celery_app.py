@@ -3,6 +3,7 @@
 import fcntl
 import os
 import signal
+import time
 
 import pydantic
 from celery import Celery, Task, current_task, signals
@@ -95,6 +96,14 @@ class WithSession(Noted):
         return super().__call__(*args, session="session", **kwargs)
 
 
+class Slow(Noted):
+    def __call__(self, key, **kwargs):
+        note("called", key)
+        while not (FOLDER / "go").exists():
+            time.sleep(0.02)
+        return super().__call__(key, **kwargs)
+
+
 class Order(pydantic.BaseModel):
     number: str if IS_NEW else int
 
@@ -141,6 +150,7 @@ task("based", base=WithSession)(grown_with_session)
 task("decorated")(passing_a_session(grown_with_session))
 task("decorated_retrying", autoretry_for=(Exception,))(passing_a_session(grown_with_session))
 app.register_task(type("Classy", (Noted,), {"name": "classy", "run": grown_method})())
+task("slow", base=Slow)(grown)
 task("popped")(grown)
 task("popped_late")(grown)
 signals.task_prerun.connect(pop_tenant, sender=app.tasks["popped"])
