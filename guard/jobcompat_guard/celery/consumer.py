@@ -31,7 +31,7 @@ from jobcompat_guard.waiting import (
 
 _MAPPING = ("celery.map", "celery.starmap")
 # One timer for all: with one each, waiting jobs would crowd out those with an ETA, ten to a turn of the loop.
-_TICK, _MOST_IN_A_TICK = 0.2, 200
+_TICK = 0.2
 
 
 class Guard(bootsteps.StartStopStep):
@@ -57,6 +57,9 @@ class Guard(bootsteps.StartStopStep):
                 consumer.strategies[name] = self._checking(task, consumer.strategies[name])
         self._broker_pauses = _has_fixed_prefetch(consumer)
         self._has_room = not self._broker_pauses and not self._app.conf.get("worker_eta_task_limit")
+        # A broker with a visibility timeout must not hand a job out a second time while it waits here.
+        visible = consumer.connection.transport_options.get("visibility_timeout") or 2 * LONGEST_PAUSE
+        self._longest, self._most_in_a_tick = min(visible / 2, LONGEST_PAUSE), 20
         self._timer = consumer.timer.call_repeatedly(_TICK, self._tick)
         # Only now, since the pool should not fork while a thread may hold a lock.
         self._reporter.start()
@@ -113,9 +116,7 @@ class Guard(bootsteps.StartStopStep):
         if self._has_room:
             # As for a job with an ETA: it takes no place of those that can run.
             consumer.qos.increment_eventually()
-            # A broker with a visibility timeout must not hand the job out a second time meanwhile.
-            visible = consumer.connection.transport_options.get("visibility_timeout") or 2 * LONGEST_PAUSE
-            pause = wait.pause(self.park_after, min(visible / 2, LONGEST_PAUSE))
+            pause = wait.pause(self.park_after, self._longest)
         heapq.heappush(self._held, (time.monotonic() + pause, id(message), message, job, queue, wait))
         return True
 
@@ -129,8 +130,10 @@ class Guard(bootsteps.StartStopStep):
             self._consumer.call_soon(self._release_due)
 
     def _release_due(self) -> None:
-        now = time.monotonic()
-        for _ in range(_MOST_IN_A_TICK):
+        """Few at a time, or they would fill the queue. Yet all get their turn in half the longest pause."""
+        now, needed = time.monotonic(), int(len(self._held) * _TICK * 2 / self._longest)
+        self._most_in_a_tick = max(self._most_in_a_tick, needed)
+        for _ in range(self._most_in_a_tick):
             if not self._held or self._held[0][0] > now:
                 return
             self._release(*heapq.heappop(self._held)[2:])
