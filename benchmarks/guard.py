@@ -167,12 +167,11 @@ def waiting(minutes: int) -> None:
                     worker.send("probe", time.time())
                 time.sleep(0.5)
             for worker, cpu in zip(workers, before, strict=True):
-                delays = [float(each) for each in worker.redis.lpop("delays", 1000) or ["inf"]]
-                print(
-                    f"{worker.framework}, minute {minute} with {WAITING:,} waiting:"
-                    f" {(worker.cpu() - cpu) / passed:.1%} of a core; {len(delays)} other jobs started after"
-                    f" {statistics.median(delays):.3f} s, and at most {max(delays):.1f} s"
-                )
+                delays = [float(each) for each in worker.redis.lpop("delays", 1000) or ()]
+                line = f"{(worker.cpu() - cpu) / passed:.1%} of a core; {len(delays)} other jobs started"
+                if delays:
+                    line += f" after {statistics.median(delays):.3f} s, and at most {max(delays):.1f} s"
+                print(f"{worker.framework}, minute {minute} with {WAITING:,} waiting: {line}")
 
 
 def main() -> None:
