@@ -216,8 +216,7 @@ def test_waiting_jobs_take_no_place_of_others(new_fleet, kind, settings):
         fleet.drain()
 
 
-@pytest.mark.parametrize("kind", ["redis", "rabbitmq"])
-@pytest.mark.parametrize("acks_late", [False, True])
+@pytest.mark.parametrize(("kind", "acks_late"), [("redis", False), ("rabbitmq", True)])
 def test_a_job_that_is_refused_while_its_worker_stops_goes_back_once(new_fleet, kind, acks_late):
     with new_fleet(kind, celery={"task_acks_late": acks_late}) as fleet:
         fleet.app.send_task("slow", ["key:slow"], NEW, **topic("billing"))

@@ -110,8 +110,9 @@ def roll(fleet, load):
     fleet.stop("old2")
     start(fleet, "new2")
     load.settle(excused=excused)
-    fleet.drain()
-    fleet.stop("new2")
+    if fleet.settings["is_guarded"]:  # So that a second copy of any job has run too.
+        fleet.drain()
+        fleet.stop("new2")
     return hit
 
 
