@@ -70,6 +70,7 @@ def test_what_it_puts_back_only_warns(app, old, new):
             for p, c in (("a", "a=1"), ("a, b=0", "a=1, b=2"))
         ],
         decorated("pass", CALL),
+        [each + "brew.chunks([(1,)], 9)()" for each in decorated("@wraps(f)", CALL)],
         [
             AROUND.format("@wraps(f)", f"if is_first(): {CALL}").replace(
                 "return inner", "return shared_task(inner)"

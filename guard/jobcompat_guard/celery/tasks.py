@@ -48,7 +48,7 @@ def _watched(task: Any, run: Any) -> Callable[..., Any]:
     def watched(*args: Any, **kwargs: Any) -> Any:
         try:
             return run(*args, **kwargs)
-        except (TypeError, ValueError) as error:
+        except Exception as error:
             is_inline = task.request.called_directly or task.request.is_eager
             if is_inline or _is_running(body_code(run)) or not (cause := _cause(error, run)):
                 raise

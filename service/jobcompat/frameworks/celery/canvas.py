@@ -82,9 +82,9 @@ class Canvas(Usage):
         self._note_options(call, ref)
         match ref.method:
             case "map":
-                self.log.send(ref, [ONE], call)
+                self._map(ref, [ONE], call)
             case "starmap" | "chunks":
-                self.log.send(ref, _rows(argument(call, 0, "it")), call)
+                self._map(ref, _rows(argument(call, 0, "it")), call)
             case "signature_from_request":
                 self.log.send(ref, [ANYTHING], call)
             case "retry":
@@ -94,6 +94,13 @@ class Canvas(Usage):
             case _:
                 return super().task_method(call, ref)
         return True
+
+    def _map(self, ref: TaskRef, forms: Forms, call: ast.Call) -> None:
+        """A task of Celery's own runs it, and the guard can judge those calls only by a bare function."""
+        self.log.send(ref, forms, call)
+        for task in ref.tasks:
+            if task.function.decorator_list[1:] or task.wrapper or task.entries or task.codec.validates:
+                self.log.call_back(replace(ref, tasks=(task,)))
 
     def _note_options(self, call: ast.Call, ref: TaskRef) -> None:
         if ref.is_guess or ref.method in ("delay", "delay_on_commit", "s", "si"):
