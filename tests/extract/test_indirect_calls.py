@@ -109,3 +109,18 @@ def test_a_wrapper_may_pop_a_keyword_of_its_own(app):
     old, new = app(OLD + put + "put(send, 1, now=False)"), app(NEW + put + "put(send, 1, lang=1, now=False)")
     assert new.calls("send") == {"1", "1 lang"}
     assert new.errors_after(old) == {"PAYLOAD_REJECTED"}
+
+
+@pytest.mark.parametrize(
+    ("call", "sent"),
+    [
+        ("send.delay(1, lang=1)", "1"),
+        ("app.send_task('shop.tasks.send', [1], {'lang': 1})", "1 lang"),
+        ("app.send_task(send.name, [1], {'lang': 1})", "1 lang"),
+    ],
+)
+def test_a_base_class_may_take_a_keyword_out(app, call, sent):
+    base = "class Base(celery.Task):\n def apply_async(self, args, kwargs, **more):\n"
+    base += "  kwargs.pop('lang', None)\n"
+    base += "  return super().apply_async(args, kwargs, **more)\napp.Task = Base\n"
+    assert app(base + NEW + call).calls("send") == {"1", sent}

@@ -88,6 +88,7 @@ class EnqueueSite(NamedTuple):
     is_in_the_job: bool
     code: str = ""
     is_in_a_task: bool = False  # Workers run this line.
+    is_by_id: bool = False  # It may go past the task's own methods.
     is_retry: bool = False  # It sends the running job again, a limited number of times.
     is_recurring: bool = False  # A schedule in the source sends it.
     span: Span | None = None

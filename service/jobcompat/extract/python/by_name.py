@@ -133,12 +133,15 @@ class Senders:
 
     def _job(self, value: Value, where: ast.AST) -> TaskRef:
         words, named = self._project.vocabulary, [value]
-        if isinstance(value, ast.Attribute) and value.attr in words.id_attributes:
+        is_its_id = isinstance(value, ast.Attribute) and value.attr in words.id_attributes
+        if isinstance(value, ast.Attribute) and is_its_id:
             named = values(value.value)
         elif isinstance(value, ast.Attribute) and (cls := class_of(value.value)):
             named = [method(cls, value.attr) or value]
         if all(each in self.by_handle for each in named):
-            return TaskRef(tuple(self.by_handle[each] for each in named if isinstance(each, ast.AST)))
+            return TaskRef(
+                tuple(self.by_handle[each] for each in named if isinstance(each, ast.AST)), is_by_id=is_its_id
+            )
         is_signature = isinstance(value, ast.Call) and last_word(value.func) in words.signing
         if (id := configured(value)) is None or is_signature:
             return TaskRef(())
@@ -151,10 +154,12 @@ class Senders:
             if id not in self._log.missing:
                 self._log.missing[id] = missing_task(id, self.framework, where)
             tasks = (self._log.missing[id],)
-        return TaskRef(tasks)
+        return TaskRef(tasks, is_by_id=True)
 
     def guess(self, pattern: str = "*") -> TaskRef:
-        return TaskRef(tuple(task for task in self.tasks if fnmatchcase(task.id, pattern)), is_guess=True)
+        return TaskRef(
+            tuple(task for task in self.tasks if fnmatchcase(task.id, pattern)), is_guess=True, is_by_id=True
+        )
 
     def _is_in_wrapper(self, node: ast.AST) -> bool:
         """What a wrapper sends is known from the calls of it."""

@@ -32,6 +32,7 @@ class TaskRef:
     places: tuple[Position, ...] = ()  # For `{"a": [refund]}`: the key "a", then an index that is not known.
     is_first: bool | None = None  # Whether it comes first in the outermost collection, where that is known.
     is_sure: bool = True  # False where the expression may also hold something else.
+    is_by_id: bool = False  # A text gave it.
     is_guess: bool = False  # It is one of `tasks`, and nothing shows which.
     entry: ast.AST | None = None  # The call that handed it to a function of the app: the line to report.
 
@@ -99,7 +100,13 @@ class CallLog:
             around = set(enclosing(where))
             is_own, is_in_a_task = task.definition in around, not around.isdisjoint(self._definitions)
             site = EnqueueSite(
-                location(where), calls, is_own, code_of(where), is_in_a_task, is_retry=ref.method == "retry"
+                location(where),
+                calls,
+                is_own,
+                code_of(where),
+                is_in_a_task,
+                is_by_id=ref.is_by_id,
+                is_retry=ref.method == "retry",
             )
             task.sites.append(site._replace(span=span_of(where)))
         return None

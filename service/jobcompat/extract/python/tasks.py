@@ -39,6 +39,7 @@ class Task:
     kept: tuple[str, ...] = ()  # Keywords that the worker takes, and keeps from the function.
     needed: tuple[str, ...] = ()  # Keywords without which the code around the function fails.
     added: tuple[tuple[str, ...], ...] = ()  # Each set of keywords that a base class may add to a call.
+    dropped: tuple[str, ...] = ()  # Those that it takes out of each call.
     codec: Codec = field(default_factory=Codec)
     serializers: set[str] = field(default_factory=lambda: {"json"})
     accepts: set[str] = field(default_factory=lambda: {"json"})

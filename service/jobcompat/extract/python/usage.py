@@ -107,7 +107,9 @@ class Usage(Dataflow):
     def _attribute_read(self, node: ast.Attribute, ref: TaskRef) -> bool:
         name = node.attr
         if name in self.project.vocabulary.id_attributes:
-            self.follow(node, TaskRef(ref.tasks, "name", is_guess=ref.is_guess, entry=ref.entry))
+            self.follow(
+                node, TaskRef(ref.tasks, "name", is_by_id=True, is_guess=ref.is_guess, entry=ref.entry)
+            )
         elif ref.is_signature and name in self.signature_methods:
             self.follow(node, replace(ref, method=name))
         elif self.is_enqueuing(name):

@@ -69,6 +69,20 @@ def added_keywords(bases: list[ast.ClassDef]) -> tuple[tuple[str, ...], ...]:
     return tuple(sorted(added - {()}))
 
 
+def dropped_keywords(bases: list[ast.ClassDef]) -> tuple[str, ...]:
+    """Those that its own `apply_async` always pops, before it can return."""
+    own = next(filter(None, (method(base, "apply_async") for base in bases)), None)
+    keys = []
+    for statement in own.body if own else ():
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name("kwargs"), "pop"), [ast.Constant(str(key)), *_])):
+                keys.append(key)
+        if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
+            break
+    is_the_jobs = own is not None and "kwargs" in (each.arg for each in positional(own))
+    return tuple(keys) if is_the_jobs else ()
+
+
 def _before_the_spread(items: list[ast.expr]) -> int | None:
     """How many come before the job's own `*args`: one in `x, *args`, `*(x, *args)` and `*((x,) + args)`."""
     index = next((index for index, item in enumerate(items) if isinstance(item, ast.Starred)), None)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from jobcompat.extract.model import Arguments
+from jobcompat.extract.model import Arguments, EnqueueSite
 from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of
 from jobcompat.extract.python.analysis.classes import is_app
 from jobcompat.extract.python.analysis.constants import configured
@@ -67,8 +67,10 @@ class CeleryUsage(Canvas):
             self._saved_entry(call)
 
     def finish(self) -> None:
-        """A base class may add its keywords to any call."""
+        """A base class may take keywords out of a call, and add its own to any."""
         super().finish()
+        for task in (task for task in self.senders.tasks if task.dropped):
+            task.sites = [site if site.is_by_id else _without(site, task.dropped) for site in task.sites]
         for task in (task for task in self.senders.tasks if task.added):
             more = [Arguments((), {name: {} for name in names}) for names in task.added]
             for index, site in enumerate(task.sites):
@@ -158,3 +160,8 @@ def _from_json(node: ast.AST | None, read: Callable[[ast.AST | None], Forms], an
 def _is_app(node: ast.AST) -> bool:
     is_called_app = last_word(node) == "app" and not any(isinstance(v, Module) for v in values(node))
     return is_called_app or is_app(node, "celery")
+
+
+def _without(site: EnqueueSite, names: tuple[str, ...]) -> EnqueueSite:
+    calls = (replace(c, kwargs={k: v for k, v in c.kwargs.items() if k not in names}) for c in site.calls)
+    return site._replace(calls=list(calls))

@@ -28,7 +28,7 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
-from jobcompat.frameworks.celery.bases import added_keywords, app_bases, through_call
+from jobcompat.frameworks.celery.bases import added_keywords, app_bases, dropped_keywords, through_call
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.reach import Loader
 from jobcompat.frameworks.celery.routes import Routes
@@ -163,7 +163,7 @@ class Source(PythonFramework):
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)
         task.schedule_store = self._schedule_store
-        task.added = added_keywords(bases)
+        task.added, task.dropped = added_keywords(bases), dropped_keywords(bases)
         return through_call(task, bases)
 
     def other_tasks(self) -> Iterator[Task]:
