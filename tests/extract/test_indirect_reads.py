@@ -27,7 +27,25 @@ def releases(app, before, task, call, decorator=""):
 
 
 KEYS = "{'a': 1«|, 'b': 1»}"
+PLAIN = "@dataclasses.dataclass\nclass Plain:\n a: int\n «|b: int{}»"
+SWAPPING = AROUND.format("return f(*args, by=load(kw.pop('by', None)), **kw)")
 REFUSED = {
+    "a class that takes no new key, past an early return": (
+        PLAIN.format(" = 0") + "\n",
+        "(ids, p):\n if not ids: return\n Plain(**p)",
+        f"[1], {KEYS}",
+    ),
+    "a class that needs a new key, past an early return": (
+        PLAIN.format(""),
+        "(ids, p):\n if not ids: return\n Plain(**p)",
+        f"[1], {KEYS}",
+    ),
+    "a keyword that a decorator swaps does not hide a break": (
+        SWAPPING,
+        "(a«|, b», *, by): ...",
+        "1«|, 2», by=1",
+        "@around",
+    ),
     "text that is decoded into the same variable": (
         "",
         "(p):\n p = json.loads(p)\n p['a']«|, p['b']»",
@@ -125,7 +143,7 @@ PASSING = {
 @pytest.mark.parametrize("case", REFUSED.values(), ids=REFUSED)
 def test_what_is_refused(app, case):
     old, new = releases(app, *case)
-    assert new.errors_after(old, "workers-first")
+    assert new.errors_after(old)
     assert not old.errors_after(old) and not new.errors_after(new)
 
 
@@ -142,3 +160,9 @@ def test_dramatiqs_namespace(app):
 
     assert release("namespace='shop'").errors_after(release("")) == {"UNPROVEN"}
     assert not release("namespace='dramatiq'").errors_after(release(""))
+
+
+def test_a_keyword_that_a_decorator_takes_and_passes_is_one_of_the_job(app):
+    release, _ = releases(app, SWAPPING, "(a, *, by): ...", "1, by=1", "@around")
+    assert [each["name"] for each in release.schema("job")["parameters"]] == ["a", "by"]
+    assert not release.remarks

@@ -3,7 +3,8 @@
 import ast
 
 from jobcompat.extract.python.analysis.calls import positional
-from jobcompat.extract.python.analysis.names import only
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.names import last_word, only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.tasks import Task
@@ -20,6 +21,7 @@ def read_inner_decorators(task: Task) -> None:
         ((places, names),) = passing
         task.injected += tuple(free[place] for place in places if place < len(free))
         task.injected_by_name += names
+        task.kept += tuple(key for key in keywords_used(wrapper, "pop") if key not in task.kept)
         task.needed += needed_keywords(wrapper.args.kwarg)
         free = [name for place, name in enumerate(free) if place not in places]
 
@@ -27,6 +29,17 @@ def read_inner_decorators(task: Task) -> None:
 def needed_keywords(keywords: ast.arg | None) -> tuple[str, ...]:
     """Those that code around the task's function takes from a job's keywords, and fails without."""
     return tuple(uses_of(keywords).get("required", ())) if keywords else ()
+
+
+def keywords_used(entry: Function, how: str) -> list[str]:
+    """The keys of its `**kwargs` that it takes out with `pop`, or puts in."""
+    keys = []
+    for above in map(parent, references(entry.args.kwarg) if entry.args.kwarg else ()):
+        if isinstance(call := parent(above), ast.Call) and last_word(above) == how and call.args:
+            keys.append(constant(call.args[0]))
+        elif how != "pop" and isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
+            keys.append(constant(above.slice))
+    return [key for key in keys if isinstance(key, str)]
 
 
 def _calls_on(wrapper: Function, node: ast.AST) -> bool:

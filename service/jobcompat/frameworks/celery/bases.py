@@ -7,11 +7,10 @@ from typing import cast
 
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
-from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.names import Value, assigned, last_word, references, values
-from jobcompat.extract.python.analysis.project import Function, Project, parent
+from jobcompat.extract.python.analysis.names import Value, assigned, last_word, values
+from jobcompat.extract.python.analysis.project import Function, Project
 from jobcompat.extract.python.arguments import packed, spread
-from jobcompat.extract.python.injections import needed_keywords
+from jobcompat.extract.python.injections import keywords_used, needed_keywords
 from jobcompat.extract.python.tasks import Task
 
 _SENDING = ("delay", "apply_async")
@@ -43,7 +42,7 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
     if not entry:
         return task
     parameters = [parameter.arg for parameter in positional(task.function)][1 if task.is_bound else 0 :]
-    kept, named, leading = _keywords_used(entry, "pop"), _keywords_used(entry, "setdefault"), 0
+    kept, named, leading = keywords_used(entry, "pop"), keywords_used(entry, "setdefault"), 0
     for call in ast.walk(entry):
         if isinstance(call, ast.Call) and last_word(call.func) in ("run", "__call__"):
             own = sum(last_word(arg) == "self" for arg in call.args[:1])
@@ -95,14 +94,3 @@ def _before_the_spread(items: list[ast.expr]) -> int | None:
             ):
                 return index + len(list(takewhile(lambda item: not isinstance(item, ast.Starred), inner)))
     return index
-
-
-def _keywords_used(entry: Function, how: str) -> list[str]:
-    """The keys of its `**kwargs` that it takes out with `pop`, or puts in."""
-    keys = []
-    for above in map(parent, references(entry.args.kwarg) if entry.args.kwarg else ()):
-        if isinstance(call := parent(above), ast.Call) and last_word(above) == how and call.args:
-            keys.append(constant(call.args[0]))
-        elif how != "pop" and isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
-            keys.append(constant(above.slice))
-    return [key for key in keys if isinstance(key, str)]

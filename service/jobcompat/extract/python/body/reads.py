@@ -43,14 +43,20 @@ class Reads:
         if self.decoded:
             return {"type": "string", "contentSchema": self.decoded.schema(is_always)}
         schema: dict[str, Json] = {}
+        needs = [*self.needs, *_in_both_branches(self.needs)]
         for parsed, way in self.parsers:
-            schema |= parsed if is_always(way) else _optional(parsed)
+            if is_always(way):
+                schema |= parsed
+                continue
+            # An early return spares some jobs, and the model still refuses a strange key of the others.
+            is_later = BY_KIND not in way and is_always(way, past_returns=True)
+            schema |= _optional(parsed, stays_closed=is_later)
+            needs += ((key, way) for key in parsed.get("required", ()) if is_later)
         if self.keys:
             keys = dict(schema.get("properties", {}))
             for name, reads in self.keys.items():
                 keys[name] = reads.schema(is_always) | keys.get(name, {})
             schema["properties"] = dict(sorted(keys.items()))
-        needs = [*self.needs, *_in_both_branches(self.needs)]
         needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
         if required := sorted(needed - self.guarded):
             schema = {"type": "object"} | schema | {"required": required}
@@ -78,9 +84,12 @@ def _in_both_branches(needs: list[tuple[str, Way]]) -> Iterator[tuple[str, Way]]
     yield from (need for need, seen in arms.items() if len(seen) == 2)
 
 
-def _optional(parsed: dict[str, Json]) -> dict[str, Json]:
+def _optional(parsed: dict[str, Json], stays_closed: bool) -> dict[str, Json]:
     """What is left of a model that may not run: the keys that it may use, and its notes."""
     if "properties" not in parsed:
         return {}
     kept = {key: value for key, value in parsed.items() if key.startswith("x-")}
-    return kept | {"properties": {name: _optional(inner) for name, inner in parsed["properties"].items()}}
+    if stays_closed and parsed.get("additionalProperties") is False:
+        kept["additionalProperties"] = False
+    keys = {name: _optional(inner, stays_closed) for name, inner in parsed["properties"].items()}
+    return kept | {"properties": keys}
