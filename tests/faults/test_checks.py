@@ -15,6 +15,7 @@ from faults.tools import STALLING, is_gone, session, until, waiting
 
 SLOW = {"previous": [], "next": [job("stall")]}
 SLOW_RELEASE = {"release": "r1", "jobs": [job("stall")]}
+FAX = {"name": "fax", "reads": [{"schema": {"type": "object"}}]}
 
 
 @pytest.fixture
@@ -84,7 +85,7 @@ def test_writes_that_wait_for_their_checks_hold_no_connection_and_no_app(server,
             callers.enter_context(asking(server, f"/v1/apps/shop-{number}/releases", sent, shop))
         stalled(server, 4)
         checked(server.http.get("/health"), 200)
-        App(server.http, "billing").release("b2", [job(), job("fax")])
+        App(server.http, "billing").release("b2", [job(), FAX])
         here = "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
         until(lambda: not sql(f"SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND {here}"))
 
@@ -122,5 +123,5 @@ def test_a_slow_registration_holds_up_no_other_token_of_its_app(server):
     with asking(server, "/v1/apps/shop/releases", SLOW_RELEASE, token(server, "slow")):
         stalled(server, 1)
         assert server.http.post(
-            "/v1/apps/shop/releases", json={"release": "r2", "jobs": [job(), job("fax")]}, timeout=20
+            "/v1/apps/shop/releases", json={"release": "r2", "jobs": [job(), FAX]}, timeout=20
         ).is_success
