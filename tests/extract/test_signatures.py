@@ -39,7 +39,7 @@ def record(*required, **properties):
             {"type": "object", "additionalProperties": {"type": "array", "items": INT}},
         ),
         ("", "tuple[int, Any]", {"type": "array", "prefixItems": [INT, {}], "minItems": 2, "maxItems": 2}),
-        ("", "uuid.UUID", TEXT | {"format": "uuid", "x-python": "uuid.UUID"}),
+        ("", "uuid.UUID", TEXT | {"format": "uuid", "x-stand-in": "uuid.UUID"}),
         ("", "Literal['b', 'a', None]", {"anyOf": [{"enum": ["a", "b"]}, NULL]}),
         ("", "Annotated[int, Field(ge=1)]", INT | {"minimum": 1}),
         ("Id = NewType('Id', int)", "Id", INT),

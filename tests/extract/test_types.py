@@ -136,7 +136,7 @@ def test_a_digest_is_the_same_on_every_python(app):
         "    except KeyError as e: raise ValueError from e"
     )
     typed = app(f"{HEAD}{MODEL}{CHECK}{body}\n{TASKS['parsed']}").schema("job")["parameters"][0]["type"]
-    assert typed["properties"]["n"]["x-python"] == "check #440689ab"
+    assert typed["properties"]["n"]["x-stand-in"] == "check #440689ab"
 
 
 TWO_MODELS = """

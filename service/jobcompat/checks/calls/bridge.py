@@ -1,6 +1,7 @@
 """The function that takes the calls of two releases, and the steps that lead over it."""
 
 import inspect
+import json
 from collections.abc import Sequence
 from typing import get_args
 
@@ -9,12 +10,22 @@ from msgspec.structs import replace
 
 from jobcompat.formats.call.signature import Parameter, ParameterKind, Signature
 from jobcompat.formats.call.terms import is_renamed
-from jobcompat.values import is_stand_in
+from jobcompat.values import Json, is_stand_in
+
+AS_A_FIELD = (
+    "Keep the number of parameters. Give the class of one of them a new field with a default, which can be "
+    "sent at once."
+)
 
 
 def steps_between(name: str, older: Signature, newer: Signature) -> str:
+    if older.converted:
+        return AS_A_FIELD
     both = _taking_both(older, newer)
-    code = f"`def {name}{inspect.Signature([_shown(parameter) for parameter in both])}`"
+    if newer.binding == "ruby":
+        code = f"the parameters `({_in_ruby(both)})`"
+    else:
+        code = f"`{_in_python(name, both, older)}`"
     if _outline(both) == _outline(older.parameters):
         first = f"Keep {code} for now, and change only the calls."
     else:
@@ -65,6 +76,32 @@ class _Unknown:
         return "..."
 
 
-def _shown(parameter: Parameter) -> inspect.Parameter:
-    is_unknown = isinstance(parameter.default, str) and is_stand_in(parameter.default)
-    return (replace(parameter, default=_Unknown()) if is_unknown else parameter).python
+def _is_unknown(default: Json) -> bool:
+    return isinstance(default, str) and is_stand_in(default)
+
+
+def _in_python(name: str, parameters: list[Parameter], older: Signature) -> str:
+    """Where the framework passes all by position, the source has no `/`."""
+    is_by_position = len(older.positional) == len(older.names) and not older.by_keyword
+
+    def shown(parameter: Parameter) -> inspect.Parameter:
+        if is_by_position and parameter.kind == "positional-only":
+            parameter = replace(parameter, kind="positional-or-keyword")
+        return (
+            replace(parameter, default=_Unknown()) if _is_unknown(parameter.default) else parameter
+        ).python
+
+    return f"def {name}{inspect.Signature(list(map(shown, parameters)))}"
+
+
+def _in_ruby(parameters: list[Parameter]) -> str:
+    def shown(parameter: Parameter) -> str:
+        name, default = parameter.name, parameter.default
+        if parameter.is_variadic:
+            return ("**" if parameter.kind == "var-keyword" else "*") + name
+        if default is UNSET:
+            return f"{name}:" if parameter.kind == "keyword-only" else name
+        value = "nil" if default is None else "..." if _is_unknown(default) else json.dumps(default)
+        return f"{name}: {value}" if parameter.kind == "keyword-only" else f"{name} = {value}"
+
+    return ", ".join(map(shown, parameters))

@@ -116,9 +116,15 @@ class CallPair:
                 continue
             expected = [sent for _, sent in _passed(self.expected, self.read, parameter)]
             for path in dict.fromkeys(path for path, _ in passed):
-                own = self.own.taking(path[1]) if len(path) > 1 else self.own.variadic("var-keyword")
-                sent = [sent for at, sent in passed if at == path]
-                yield Place(path, (parameter.name,), sent, expected, Reader.of(own), Reader.of(parameter))
+                sent, reader = [sent for at, sent in passed if at == path], Reader.of(parameter)
+                yield Place(path, (parameter.name,), sent, expected, self._own(path, sent[0]), reader)
+
+    def _own(self, path: Path, sent: Sent) -> Reader:
+        """In Ruby, one side may take keywords that the other gathers in a hash."""
+        own = self.own
+        if path[0] == "kwargs" and sent.call and (gathering := own.gathering(len(sent.call.positional))):
+            return Reader.of(gathering).child(path[1]) if len(path) > 1 else Reader.of(gathering)
+        return Reader.of(own.taking(path[1]) if len(path) > 1 else own.variadic("var-keyword"))
 
     def shown(self, problem: Problem, sent: Sent, showing: t.Term) -> Problem:
         """The problem with a witness: a call like `sent`, in which `showing` holds."""
@@ -133,21 +139,27 @@ def _passed(writer: Signature, reader: Signature, parameter: Parameter) -> list[
     if parameter.kind == "var-keyword":
         for call in writer.calls:
             rest = {name: value for name, value in call.named.items() if name not in reader.by_keyword}
-            keywords = {"properties": rest, "required": [*rest], "additionalProperties": False}
-            found.append((("kwargs",), Sent(Outline(keywords), call)))
+            found.append(_as_a_dict(rest, call))
         return [*found, (("kwargs",), Sent(Outline(), None))] if has_others else found
     for call in writer.calls:
         arguments: list[tuple[Json, Json]] = [*enumerate(call.positional), *call.named.items()]
         for argument, known in arguments:
             if reader.taking(argument) is parameter:
                 found.append(_one(writer, argument, Outline.of(known), call))
+        if call.kwargs and reader.gathering(len(call.positional)) is parameter:
+            found.append(_as_a_dict(call.named, call))
     if has_others:
         index = reader.positional.index(parameter) if parameter in reader.positional else None
         usual: int | str = parameter.name if index is None else index
-        way = found[0][0][1] if found else usual
+        way = next((path[1] for path, _ in found if len(path) > 1), usual)
         if writer.taking(way):
             found.append(_one(writer, way, Outline(), None))
     return found
+
+
+def _as_a_dict(keywords: dict[str, Json], call: SeenCall) -> tuple[Path, Sent]:
+    schema = {"properties": keywords, "required": [*keywords], "additionalProperties": False}
+    return ("kwargs",), Sent(Outline(schema), call)
 
 
 def _one(writer: Signature, argument: int | str, known: Outline, call: SeenCall | None) -> tuple[Path, Sent]:

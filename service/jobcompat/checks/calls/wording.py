@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jobcompat.checks.calls.bridge import steps_between
+from jobcompat.checks.calls.bridge import AS_A_FIELD, steps_between
 from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
@@ -68,6 +68,8 @@ def _place(problem: Problem, written: Signature, read: Signature) -> str:
 def _help(problem: Problem, writer: Party, reader: Party) -> str | None:
     if problem.keyword == "default":
         return "Have every call pass it first. Change the default once the jobs without it have drained."
+    if problem.keyword == "converted" and writer.age != reader.age:
+        return AS_A_FIELD
     if callable(problem.help):
         if writer.age == reader.age:
             return _MEND

@@ -1,4 +1,4 @@
-"""A function's arguments, bound as Python binds them. A payload is `{args, kwargs}`."""
+"""A function's arguments, bound as its framework binds them. A payload is `{args, kwargs}`."""
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -13,9 +13,10 @@ from jobcompat.errors import inside
 from jobcompat.formats.base import Messages, ReadDocument, Rejected, Schema
 from jobcompat.formats.call import terms
 from jobcompat.formats.call.annotations import demanded, schema_of
-from jobcompat.formats.call.signature import Parameter, ParameterKind, parse
+from jobcompat.formats.call.signature import Parameter, ParameterKind, Signature, parse
 from jobcompat.formats.jsonschema import JsonSchema
 from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.phrases import Form
 from jobcompat.values import Json, Path
 
 _Place: TypeAlias = int | tuple[int, ...] | dict[str, int]
@@ -47,9 +48,8 @@ class CallSchema(Schema):
     @staticmethod
     def without_notes(source: Json) -> Json:
         kept = ("name", "kind", "type", "default")
-        return {
-            "parameters": [{key: each[key] for key in kept if key in each} for each in source["parameters"]]
-        }
+        parameters = [{key: each[key] for key in kept if key in each} for each in source["parameters"]]
+        return {"parameters": parameters} | {k: source[k] for k in ("binding", "converted") if k in source}
 
     @cached_property
     def sends(self) -> t.Term:
@@ -66,6 +66,8 @@ class CallSchema(Schema):
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         args, kwargs = payload["args"], payload["kwargs"]
+        if kwargs and self.signature.gathering(len(args)):
+            args, kwargs = [*args, kwargs], {}
         binding = _binding(self, writer, len(args), tuple(kwargs))
         if isinstance(binding, Rejected):
             return binding
@@ -96,14 +98,15 @@ class CallSchema(Schema):
         """Either signature with the other's parameters after its own, and defaults for what one lacks."""
         for first, second in (parse(old), parse(new)), (parse(new), parse(old)):
             shared = {p.name: p for p in second.parameters if p.name in first.names}
-            added = [p for p in second.parameters if p.name not in first.python.parameters]
+            added = [p for p in second.parameters if first.in_python(p.name) not in first.python.parameters]
             parameters = [
                 p.optional if p.name not in shared or shared[p.name].default is not UNSET else p
                 for p in (*first.parameters, *added)
             ]
             parameters = [replace(parameter, uses=UNSET, passed=()) for parameter in parameters]
             parameters.sort(key=lambda parameter: get_args(ParameterKind).index(parameter.kind))
-            yield {"parameters": msgspec.json.decode(msgspec.json.encode(parameters))}
+            both = Signature(tuple(parameters), binding=second.binding, converted=second.converted)
+            yield msgspec.json.decode(msgspec.json.encode(both))
 
     def slips(self) -> list[tuple[Path, str]]:
         typed = ((index, p.type) for index, p in enumerate(self.signature.parameters) if p.type is not UNSET)
@@ -127,18 +130,24 @@ def _binding(
     reader: CallSchema, writer: CallSchema, count: int, names: tuple[str, ...]
 ) -> _Binding | Rejected:
     """How a call binds depends on no value, so a queue of like calls is bound once."""
+    signature = reader.signature
+    declared = {signature.in_python(parameter.name): parameter.name for parameter in signature.parameters}
+    keywords = {signature.in_python(n) if n in signature.names else n: i for i, n in enumerate(names, count)}
     try:
-        bound = reader.signature.python.bind(*range(count), **{n: i for i, n in enumerate(names, count)})
+        bound = signature.python.bind(*range(count), **keywords)
     except TypeError as error:
         return Rejected(str(error))
-    places, checks = dict(bound.arguments), []
+    unconverted = [each.name for each in signature.positional[:count] if each.name in signature.converted]
+    if unconverted and count != len(signature.positional):
+        return Rejected(f"{unconverted[0]} {Form.CONVERTED_WITH_ALL()}")
+    places, checks = {declared[name]: place for name, place in bound.arguments.items()}, []
     arguments: list[int | str] = [*range(count), *names]
     for index, argument in enumerate(arguments):
         parameter = reader.signature.taking(argument)
         if parameter and (asked := demanded(parameter, writer.signature.taking(argument))) is not True:
             checks.append((index, parameter.name, schema_of(asked)))
     bound.apply_defaults()
-    defaults = {name: list(v) if isinstance(v, tuple) else v for name, v in bound.arguments.items()}
+    defaults = {declared[name]: list(v) if isinstance(v, tuple) else v for name, v in bound.arguments.items()}
     return _Binding(places, defaults, checks)
 
 

@@ -7,7 +7,7 @@ from typing import Final, TypeVar
 from jobcompat.values import MISSING, Json
 
 # Notes that validators pass over. docs/formats.md says what each means.
-STAND_IN: Final = "x-python"
+STAND_IN: Final = "x-stand-in"
 NAMES: Final = "x-names"
 HANDED_ON: Final = "x-handed-on"
 CONVERSION: Final = "x-conversion"

@@ -2,6 +2,7 @@
 
 import inspect
 from functools import cached_property
+from keyword import iskeyword
 from typing import Annotated, Any, Final, Literal
 
 import msgspec
@@ -13,6 +14,7 @@ from jobcompat.values import Json
 ParameterKind = Literal[
     "positional-only", "positional-or-keyword", "var-positional", "keyword-only", "var-keyword"
 ]
+Binding = Literal["python", "ruby"]
 MOST_ARGUMENTS: Final = 255
 
 
@@ -78,7 +80,8 @@ class Signature(_Part, frozen=True, dict=True):
     `traced` says that `uses`, `passed` and the notes in the types are complete, so that two can be compared.
     The framework holds the `validated` parameters to their types before the body starts. Where it
     `binds_late`, a call that does not fit may fail within the app's own code. One that is `called_back` is
-    looked up or run by the worker of another job.
+    looked up or run by the worker of another job. The `converted` parameters get their types only in a call
+    that passes every parameter, and plain data in any other.
     """
 
     parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
@@ -91,10 +94,23 @@ class Signature(_Part, frozen=True, dict=True):
     binds_late: bool = False
     called_back: bool = False
     traced: bool = False
+    binding: Binding = "python"
+    converted: tuple[str, ...] = ()
 
     @cached_property
     def python(self) -> inspect.Signature:
-        return inspect.Signature([parameter.python for parameter in self.parameters])
+        named = (msgspec.structs.replace(each, name=self.in_python(each.name)) for each in self.parameters)
+        return inspect.Signature([parameter.python for parameter in named])
+
+    def in_python(self, name: str) -> str:
+        """Ruby has keyword parameters such as `from`."""
+        return f"{name}_" if self.binding == "ruby" and iskeyword(name) else name
+
+    def gathering(self, count: int) -> Parameter | None:
+        """The one that gets all keywords as a hash, after so many arguments. In Ruby, where it takes none."""
+        if self.binding != "ruby" or self.by_keyword or self.variadic("var-keyword"):
+            return None
+        return self.taking(count)
 
     @cached_property
     def positional(self) -> list[Parameter]:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from jobcompat.formats.call.annotations import demanded, schema_of
+from jobcompat.formats.call.outline import Outline
 from jobcompat.formats.call.signature import Parameter, SeenCall, Signature
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
@@ -74,6 +76,57 @@ def _binding(signature: Signature) -> Iterator[t.Term]:
 
 
 def taken(writer: Signature, reader: Signature) -> t.Term:
+    term = t.all_of(_bound(writer, reader), *_converted(reader))
+    for count in _counts_before_keywords(writer):
+        if parameter := reader.gathering(count):
+            is_such = t.Props((("args", _so_many(count)), ("kwargs", t.Size("object", 1, upper=False))))
+            term = t.If(is_such, _gathered(writer, reader, count, parameter), term)
+    return term
+
+
+def _so_many(count: int) -> t.Term:
+    return t.all_of(t.Size("array", count, upper=False), t.Size("array", count, upper=True))
+
+
+def _counts_before_keywords(writer: Signature) -> list[int]:
+    counts = {len(call.positional) for call in writer.calls if call.kwargs}
+    if writer.by_keyword or writer.variadic("var-keyword"):
+        counts.update(range(len(writer.positional) + 1))
+    return sorted(counts)
+
+
+def _gathered(writer: Signature, reader: Signature, count: int, parameter: Parameter) -> t.Term:
+    """The keywords are one more argument, so that parameter takes them as `**kwargs` would."""
+    later = (replace(each, kind="keyword-only") for each in reader.positional[count + 1 :])
+    before = (*reader.positional[:count], *([parameter] if parameter.is_variadic else []))
+    view = replace(reader, parameters=(*before, *later, Parameter(f"{parameter.name}_", "var-keyword")))
+    uses = Outline.of(parameter.uses)
+    read = uses.keys if uses.keys and not uses.is_handed_on else writer.by_keyword
+    notes: list[t.Term] = [t.Props(tuple((name, t.TRUE) for name in read))]
+    if writer.gathering(count):
+        notes += (note for note in _landing(count, writer, reader) if isinstance(note, t.Misread))
+    elif not _is_a_hash(parameter, count, reader):
+        notes.append(t.Misread("moved", Form.KEYWORDS(), Form.HASH_IN(parameter.name), t.TRUE))
+    return t.all_of(_bound(writer, view), _in_kwargs(t.all_of(*notes)))
+
+
+def _is_a_hash(parameter: Parameter, index: int, signature: Signature) -> bool:
+    def gives_one(call: SeenCall) -> bool:
+        given = call.positional[index : index + 1]
+        return bool(Outline.of(given[0]).keys if given else call.kwargs and len(call.positional) == index)
+
+    is_declared = parameter.is_variadic or isinstance(parameter.default, dict)
+    return is_declared or bool(Outline.of(parameter.uses).keys) or any(map(gives_one, signature.calls))
+
+
+def _converted(reader: Signature) -> Iterator[t.Term]:
+    refusal = t.Refusal("converted", Form.CONVERTED_WITH_ALL(), Form.PASS_ANOTHER_COUNT())
+    if reader.converted:
+        items = t.Items(tuple(refusal if p.name in reader.converted else t.TRUE for p in reader.positional))
+        yield t.Props((("args", t.If(_so_many(len(reader.positional)), t.TRUE, items)),))
+
+
+def _bound(writer: Signature, reader: Signature) -> t.Term:
     def typed(argument: int | str) -> t.Term:
         return schema_of(demanded(reader.taking(argument), writer.taking(argument))).declared
 

@@ -32,6 +32,7 @@ class Form(Enum):
     GIVEN_BY_POSITION = "is already given by position"
     AT_MOST_ONE_ARGUMENT = "must have at most 1 argument"
     AT_MOST_ARGUMENTS = "must have at most {} arguments"
+    CONVERTED_WITH_ALL = "gets its type only in a call that passes every parameter"
 
     # What producers do.
     SEND = "send {}"
@@ -43,6 +44,7 @@ class Form(Enum):
     DO_NOT_PASS = "do not pass it"
     PASS_BY_NAME_TOO = "also pass it by name"
     PASS_MORE = "pass more"
+    PASS_ANOTHER_COUNT = "pass another number of them"
 
     # What a value is written or read as.
     THE_DEFAULT = "the default {}"
@@ -56,6 +58,8 @@ class Form(Enum):
     MESSAGE_WITH = "a message with {}"
     ONE_OF_A_ONEOF = "only one of them, since they share the oneof `{}`"
     MAP = "a map"
+    KEYWORDS = "keywords"
+    HASH_IN = "one hash, in `{}`"
     KEYS_OF = "keys of {}"
     UNWRITTEN_ZERO = "zero, which is left off the wire"
     ANOTHER_VALUE = "{}, which gives another value"
