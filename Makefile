@@ -20,7 +20,7 @@ run: $(UV) ## Serve the examples on an embedded Postgres (PORT=8080)
 	$(UV) sync --frozen --no-dev --inexact
 	exec $(BIN)/jobcompat serve --data .data --examples --port $(PORT)
 
-test: install $(SCHEMATHESIS)/bin/schemathesis $(FRAMEWORKS)/bin/arq $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
+test: install $(SCHEMATHESIS)/bin/schemathesis $(FRAMEWORKS)/installed $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install ## Check style, types and the direction of imports
@@ -42,9 +42,10 @@ $(SCHEMATHESIS)/bin/schemathesis: | $(UV)
 	$(UV) pip install --quiet --python $(SCHEMATHESIS) schemathesis==4.32.5
 
 # Likewise: arq needs an older Redis client than ours.
-$(FRAMEWORKS)/bin/arq: | $(UV)
+$(FRAMEWORKS)/installed: tests/frameworks.txt | $(UV)
 	$(UV) venv --quiet --allow-existing $(FRAMEWORKS)
-	$(UV) pip install --quiet --python $(FRAMEWORKS) arq==0.28.0 huey==3.6.0
+	$(UV) pip install --quiet --python $(FRAMEWORKS) --requirement $<
+	@touch $@
 
 # Debian ships pip and ensurepip apart from Python. Either will do.
 $(UV):

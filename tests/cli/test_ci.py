@@ -261,5 +261,5 @@ def test_protobuf_is_installed_when_a_contract_uses_it(hook, venv, write):
 
 
 def test_what_is_in_no_part_is_named(venv):
-    done = bash("python -I -m jobcompat.launcher serve --help", venv / "bin")
+    done = bash("python -I -m jobcompat.launcher serve --port 0", venv / "bin")
     assert (done.returncode, "Install jobcompat with its dependencies" in done.stderr) == (2, True)

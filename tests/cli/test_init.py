@@ -36,7 +36,7 @@ def init(run):
 
     def init(path="."):
         def files():
-            return {file: file.read_bytes() for file in Path().rglob("pyproject.toml")}
+            return {file: file.read_bytes() for file in Path().rglob("*.toml")}
 
         result = run("init", path)
         assert result.exit_code == 0, result.output
@@ -59,12 +59,12 @@ def test_a_plain_app_needs_no_file(run, write):
     write("mill/tasks.py", TASKS)
     result = run("init", "mill")
     assert result.stdout.startswith("Found 1 Celery task in `mill`.")
-    assert not list(Path().rglob("pyproject.toml"))
+    assert not list(Path().rglob("*.toml"))
 
 
 def test_a_wrapper_that_is_written_lets_the_check_see_a_break(init, bus, run, write):
     assert init("mill") == {"wrappers": {"*.submit_job": {"job": 0, "options": ["wait"]}}}
-    assert Path("pyproject.toml").read_text() == f"[tool.jobcompat]\n{LINE}\n"
+    assert Path("jobcompat.toml").read_text() == f"[tool.jobcompat]\n{LINE}\n"
     commit()
     write("mill/tasks.py", TASKS.replace("sugar=0", "sugar=0, milk=0"))
     write("mill/bus.py", BUS.replace("wait=5", "milk=1"))
@@ -288,4 +288,4 @@ def test_with_no_task_it_exits_2(run, write, code, said):
     result = run("init", ".")
     assert result.exit_code == 2
     assert said in result.stderr
-    assert not Path("pyproject.toml").exists()
+    assert not Path("jobcompat.toml").exists()

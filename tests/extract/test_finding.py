@@ -125,8 +125,8 @@ def test_a_decorator_of_the_apps_is_read(app):
 @pytest.mark.parametrize(
     ("tasks", "files", "message"),
     [
-        ("", {"other.py": "x = 1\ndef broken(:"}, "other.py:2: this does not parse"),
-        ("", {"other.py": "type X[T = int\n"}, "other.py:1: this does not parse"),
+        ("import celery", {"other.py": "x = 1\ndef broken(:"}, "other.py:2: this does not parse"),
+        ("import celery", {"other.py": "type X[T = int\n"}, "other.py:1: this does not parse"),
         ("", {"other.py": "# coding: nope"}, "other.py: unknown encoding"),
         ("@shared_task(name=made())\ndef job(): ...", {}, 'jobs."shop.tasks.job".id'),
         ("@dramatiq.actor\ndef job(): ...", {"shop/b.py": "@dramatiq.actor\ndef job(a): ..."}, "also the id"),

@@ -9,6 +9,7 @@ from msgspec import structs
 from jobcompat.checks.callers import ends_with_its_source, has_lost_its_callers
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.check import check
+from jobcompat.checks.functions import jobs_in, with_functions
 from jobcompat.checks.guard import are_guarded
 from jobcompat.checks.history.commits import Past, lacks_a_caller
 from jobcompat.checks.planning import planner
@@ -191,5 +192,8 @@ def _comparison(
             if side == "next" or contract.digest not in unchanged:
                 with inside(side, index):
                     validate(contract, is_new=side == "next" and contract.digest not in unchanged)
+    lately = [party.contract for party in past.all_payloads()] if past else []
+    wanted = [*jobs_in(previous), *jobs_in(next), *reversed(lately)]
+    previous, next = with_functions(previous, wanted), with_functions(next, wanted)
     waivers = {given.key: [Waiver(Acknowledged(given.reason))] for given in acknowledge}
     return _Comparison(previous, next, rollout, waivers, past)

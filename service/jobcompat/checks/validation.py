@@ -8,7 +8,7 @@ from jobcompat.checks.attempts import may_attempt
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.pairs.writer import Writer
-from jobcompat.contracts.model import Contract, Example, Shape
+from jobcompat.contracts.model import ANY_FUNCTION, Contract, Example, Shape
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.descriptions import word
@@ -44,6 +44,8 @@ def validate(contract: Contract, is_new: bool = True) -> None:
             if lists and place[0] == "reads" and shape != contract.input:
                 cause = "a worker reads a fact in one way: only `input` takes a list"
                 raise InvalidInput(cause, ("intent", lists[0]))
+    if contract.functions:
+        _check_functions(contract)
     if contract.worker_app and contract.reads:
         cause = f"the workers are those of `{contract.worker_app}`, so `reads` belongs there"
         raise InvalidInput(cause, ("reads",))
@@ -59,6 +61,15 @@ def validate(contract: Contract, is_new: bool = True) -> None:
     if is_new and not contract.examples:
         with inside("input"):
             _check_sends_something(writer)
+
+
+def _check_functions(contract: Contract) -> None:
+    if contract.id != ANY_FUNCTION or contract.input or contract.reads:
+        cause = f"these belong in a contract of their own, whose id is `{ANY_FUNCTION}`"
+        raise InvalidInput(cause, ("functions",))
+    for id, schema in contract.functions.items():
+        with inside("functions", id):
+            compile_shape(Shape(schema, "call"))
 
 
 def admitted(example: Json, shape: CompiledShape) -> Json:

@@ -15,6 +15,7 @@ MOST_SHAPES: Final = 100
 MOST_FACTS: Final = 200
 MOST_EXAMPLES: Final = 1000
 MOST_JOBS: Final = 20_000
+ANY_FUNCTION: Final = "*"
 # No control characters, and no space at either end: names go into addresses, logs and commands.
 NAME = r"^[^\x00-\x20\x7f](?:[^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$(?!\n)"
 Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
@@ -118,6 +119,9 @@ class Contract(Model, frozen=True, dict=True):
     guarded: Annotated[bool, _says("Its workers put back a job that they cannot start, for newer ones.")] = (
         False
     )
+    waits_for_workers: Annotated[
+        bool, _says("A job outlasts the workers that do not know it, as by being retried for long.")
+    ] = False
     workers_enqueue: Annotated[bool, _says("Workers enqueue it, so they are its producers too.")] = False
     dedupe_scope: Name | None = None
     schedule_ids: tuple[Name, ...] = ()
@@ -142,6 +146,14 @@ class Contract(Model, frozen=True, dict=True):
         ),
     ] = ()
     output: Annotated[Shape, _says("The job's result.")] | None = None
+    functions: Annotated[
+        dict[Name, Any],
+        _says(
+            "Only in the contract named `*`: by id, the `call` schema of each function that is no job, and "
+            "that workers would run if a job named it.",
+            max_length=MOST_JOBS,
+        ),
+    ] = {}
     examples: Annotated[tuple[Example, ...], Meta(max_length=MOST_EXAMPLES)] = ()
 
     def __post_init__(self) -> None:
@@ -167,7 +179,7 @@ class Contract(Model, frozen=True, dict=True):
     @property
     def enqueues(self) -> bool:
         """False only for a release that says what it reads, and sends nothing."""
-        return bool(self.input or self.input_schema_hash or not self.reads)
+        return bool(self.input or self.input_schema_hash or not (self.reads or self.functions))
 
     @property
     def is_sent(self) -> bool:

@@ -1,8 +1,8 @@
-"""`[tool.jobcompat]` in pyproject.toml."""
+"""An app's settings: `[tool.jobcompat]` in pyproject.toml, or jobcompat.toml."""
 
 import tomllib
 from pathlib import Path as File
-from typing import Annotated, Any
+from typing import Annotated, Any, Final
 
 import msgspec
 from msgspec.structs import replace
@@ -13,6 +13,9 @@ from jobcompat.contracts.parser import parse
 from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput, inside
 
+OWN_FILE: Final = "jobcompat.toml"
+_SHARED_FILE: Final = "pyproject.toml"
+SETTINGS_FILES: Final = (OWN_FILE, _SHARED_FILE)
 # An argument, by its position or its keyword.
 Slot = Annotated[int, msgspec.Meta(ge=0)] | str
 
@@ -78,15 +81,33 @@ class ProjectConfig(_Table, frozen=True):
         return replace(self, **{name: getattr(later, name) | getattr(self, name) for name in tables})
 
 
+def settings_file(folder: File, tree: Tree) -> File:
+    """Where the settings of this folder are, or would go."""
+    is_shared = tree.holds(folder / _SHARED_FILE) and not tree.holds(folder / OWN_FILE)
+    return folder / (_SHARED_FILE if is_shared else OWN_FILE)
+
+
 def stated_in(folder: File, tree: Tree) -> ProjectConfig | None:
-    if not tree.holds(file := folder / "pyproject.toml"):
+    own, shared = (_in_file(folder / name, tree) for name in (OWN_FILE, _SHARED_FILE))
+    if own and shared:
+        raise InvalidInput(
+            f"{tree.shown(folder / OWN_FILE)}: {_SHARED_FILE} beside it has [tool.jobcompat] too. Keep one"
+        )
+    return own or shared
+
+
+def _in_file(file: File, tree: Tree) -> ProjectConfig | None:
+    """jobcompat.toml has the keys at its top, or in the same table as pyproject.toml."""
+    if not tree.holds(file):
         return None
     try:
-        tools = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool")
-        if not isinstance(tools, dict) or "jobcompat" not in tools:
-            return None
+        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        tools = document.get("tool")
+        has_table = isinstance(tools, dict) and "jobcompat" in tools
+        if file.name == OWN_FILE and not (has_table and len(document) == 1):
+            return _parsed(document)
         with inside("tool", "jobcompat"):
-            return _parsed(tools["jobcompat"])
+            return _parsed(document["tool"]["jobcompat"]) if has_table else None
     except ValueError as error:
         raise InvalidInput(f"{tree.shown(file)}: {error}") from None
 

@@ -1,10 +1,11 @@
 """A job's definition and its calls as a contract."""
 
 import re
+from collections.abc import Collection
 
 import msgspec
 
-from jobcompat.contracts.model import Callers
+from jobcompat.contracts.model import ANY_FUNCTION, Callers
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import Overlay, ProjectConfig
 from jobcompat.extract.model import Arguments, Definition, Parameter, Unknown
@@ -24,15 +25,12 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     seen = [call for site in job.sites for call in site.calls]
     stated = [Arguments(({},) * call.args, {name: {} for name in call.kwargs}) for call in overlay.calls]
     calls = _distinct([_call(call) for call in seen + stated])
-    is_assumed = job.has_other_calls or (overlay.enqueued and not outer and not stated)
+    is_enqueued = overlay.enqueued and not job.is_alias
+    is_assumed = job.has_other_calls or (is_enqueued and not outer and not stated)
     is_assumed = is_assumed if overlay.other_calls is None else overlay.other_calls
-    callers = _callers(job, overlay)
-    is_sent = bool(calls or overlay.enqueued) and callers != "inline"
-    schema = {"parameters": [_parameter(parameter) for parameter in job.parameters]}
-    schema |= _filled(calls=calls, otherCalls=is_assumed and bool(calls))
-    schema |= _filled(serializers=sorted(job.serializers), accepts=sorted(job.accepts))
-    schema |= _filled(validated=list(job.validated), bindsLate=job.binds_late, calledBack=job.is_called_back)
-    schema |= _filled(standIns=sorted(job.stand_ins), traced=True)
+    callers = _callers(job, overlay) if calls or is_enqueued else None
+    is_sent = bool(calls or is_enqueued) and callers != "inline"
+    schema = _schema(job, calls, has_others=is_assumed and bool(calls))
     shape = {"format": "call", **_filled(assumed=is_sent and (is_assumed or not calls)), "schema": schema}
     shape |= _filled(intent=overlay.intent)
     return {"name": job.id if overlay.worker_app else job.name, "id": job.id} | _filled(
@@ -45,6 +43,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
         onlyNamedQueues=job.only_named_queues,
         guarded=job.is_guarded,
+        waitsForWorkers=job.waits_for_workers,
         callers=callers,
         workersEnqueue=any(site.is_in_a_task for site in outer),
         scheduleIds=sorted(set(map(_shortened, job.schedules))),
@@ -52,6 +51,30 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         input=is_sent and shape,
         reads=not is_sent and [shape],
         examples=msgspec.json.decode(msgspec.json.encode(overlay.examples)),
+    )
+
+
+def of_functions(functions: Collection[Definition]) -> dict[str, Json]:
+    """The one contract for all that workers would run, and that is no job."""
+    schemas = {each.id: _schema(each, [], has_others=False) for each in functions}
+    return {"name": ANY_FUNCTION, "id": ANY_FUNCTION, "functions": dict(sorted(schemas.items()))} | _filled(
+        guarded=all(each.is_guarded for each in functions)
+    )
+
+
+def _schema(job: Definition, calls: list[dict[str, Json]], has_others: bool) -> dict[str, Json]:
+    return {"parameters": [_parameter(parameter) for parameter in job.parameters]} | _filled(
+        calls=calls,
+        otherCalls=has_others,
+        binding=job.binding != "python" and job.binding,
+        serializers=sorted(job.serializers),
+        accepts=sorted(job.accepts),
+        validated=list(job.validated),
+        converted=list(job.converted),
+        bindsLate=job.binds_late,
+        calledBack=job.is_called_back,
+        standIns=sorted(job.stand_ins),
+        traced=True,
     )
 
 

@@ -1,22 +1,21 @@
 """One folder of source, read with its settings."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path as File
 
 from msgspec.structs import replace
 
+from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.contracts.sources import Location, Tree
 from jobcompat.errors import InvalidInput
-from jobcompat.extract.config import ProjectConfig, nearest
-from jobcompat.extract.contracts import contract
+from jobcompat.extract.config import ProjectConfig, nearest, settings_file
+from jobcompat.extract.contracts import contract, of_functions
+from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition, Footprint, Remark
-from jobcompat.extract.python.cache import SourceCache
-from jobcompat.extract.python.files import python_files
-from jobcompat.extract.python.framework import Frameworks
-from jobcompat.extract.python.reader import read_python
-from jobcompat.values import Json
+from jobcompat.values import Json, suggestion
 
 
 @dataclass(frozen=True)
@@ -29,38 +28,79 @@ class Extraction:
     settings: ProjectConfig | None
     footprint: Footprint
     depth: int  # How many folders it lies below that of its settings.
+    readers: list[Reader]  # Those of its languages.
+    functions: dict[str, Definition]
+
+    @property
+    def endings(self) -> tuple[str, ...]:
+        """Of the names of the files on which its jobs depend."""
+        return tuple(ending for reader in self.readers for ending in reader.endings)
 
     @cached_property
     def locations(self) -> dict[str, Location]:
-        return {id: definition.location for id, definition in self.definitions.items()}
+        """For each of its contracts."""
+        first = next(iter(self.functions.values()), None)
+        named = self.definitions | ({ANY_FUNCTION: first} if first else {})
+        return {id: definition.location for id, definition in named.items()}
 
 
-def extract(
-    folder: File, tree: Tree, frameworks: Frameworks, like: Extraction | None, kept: SourceCache | None = None
-) -> Extraction:
+def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction | None) -> Extraction:
     """Raises InvalidInput. A tree with no settings of its own is read with those of `like`."""
-    folder = File(os.path.abspath(folder))  # noqa: PTH100 (resolving a link would change the modules' names)
-    if not folder.is_dir():
-        raise InvalidInput(f"{tree.shown(folder)} is not a folder")
-    stated, home = nearest(folder, tree)
+    path = File(os.path.abspath(path))  # noqa: PTH100 (resolving a link would change the modules' names)
+    if not path.is_dir():
+        raise InvalidInput(f"{tree.shown(path)} is not a folder")
+    stated, home = nearest(path, tree)
     settings = stated or ProjectConfig()
     if like and like.settings and stated:
         settings = stated.with_terms_of(like.settings)
     elif like and like.settings:
-        settings, home = replace(like.settings, jobs={}), [folder, *folder.parents][: like.depth + 1][-1]
-    reading = read_python(folder, tree, frameworks, settings, home, kept or SourceCache())
-    definitions = reading.definitions()
-    contracts = [contract(definition, settings) for definition in definitions]
-    by_id = {definition.id: definition for definition in definitions}
-    depth = len(folder.parts) - len(home.parts)
+        settings, home = replace(like.settings, jobs={}), [path, *path.parents][: like.depth + 1][-1]
+    folder = Folder(path, tree, settings, home)
+    used = [reader for reader in readers if reader.shows_in(folder)]
+    if not used and (stated or like):
+        # Python's tasks may all come from a library of the company's, and so name no framework.
+        used = [reader for reader in readers if ".py" in reader.endings]
+    found = [reader.read(folder) for reader in used]
+    by_id = _by_id(found)
+    _check_overlays(folder, by_id)
+    functions = {job.id: job for each in found for job in each.functions if job.id not in by_id}
+    contracts = [contract(definition, settings) for definition in by_id.values()]
+    if contracts and functions:
+        contracts.append(of_functions(functions.values()))
+    prints = [each.footprint for each in found]
     return Extraction(
-        contracts, by_id, sorted(set(reading.remarks)), stated, reading.project.footprint, depth
+        contracts=contracts,
+        definitions=by_id,
+        remarks=sorted({remark for each in found for remark in each.remarks}),
+        settings=stated,
+        footprint=Footprint(
+            defined={name for each in prints for name in each.defined},
+            called={name for each in prints for name in each.called},
+        ),
+        depth=len(path.parts) - len(home.parts),
+        readers=used,
+        functions=functions,
     )
 
 
-def has_a_framework(folder: File, tree: Tree, frameworks: Frameworks) -> bool:
-    """Whether there may be tasks below the folder. Other Python need not even parse."""
-    folder = File(os.path.abspath(folder))  # noqa: PTH100
-    stated, home = nearest(folder, tree)
-    texts = python_files(folder, stated or ProjectConfig(), home, tree, SourceCache()).values()
-    return bool(stated) or any(framework.shows_in(texts) for framework in frameworks)
+def _by_id(found: list[Found]) -> dict[str, Definition]:
+    """A job that only the settings name has no encoding, and gives way to one that is defined."""
+    by_id: dict[str, Definition] = {}
+    for job in (job for each in found for job in each.definitions):
+        other = by_id.setdefault(job.id, job)
+        if other is not job and job.accepts and other.accepts:
+            raise InvalidInput(
+                f"{job.location}: `{job.id}` is also the id of the job at {other.location}. Check the "
+                "folder of each by itself, as an app of its own"
+            )
+        by_id[job.id] = max(other, job, key=lambda each: (bool(each.accepts), len(each.sites)))
+    return by_id
+
+
+def _check_overlays(folder: Folder, by_id: dict[str, Definition]) -> None:
+    known = {name for job in by_id.values() for name in (job.id, job.path)}
+    for id, overlay in folder.settings.jobs.items():
+        if id not in known and not overlay.worker_app:
+            file = folder.tree.shown(settings_file(folder.home, folder.tree))
+            hint = suggestion(id, known) or ""
+            raise InvalidInput(f"{file}: `jobs` has `{id}`, which is the id of no task{hint}")

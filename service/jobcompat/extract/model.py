@@ -6,6 +6,7 @@ from typing import NamedTuple
 from jobcompat.contracts.model import Reach, ScheduleStore
 from jobcompat.contracts.sources import Location
 from jobcompat.errors import InvalidInput
+from jobcompat.formats.call.signature import Binding
 from jobcompat.values import MISSING, Json
 
 
@@ -126,6 +127,10 @@ class Definition:
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
     namings: tuple[Naming, ...] = ()
+    binding: Binding = "python"
+    converted: tuple[str, ...] = ()  # These get their types only in a call that passes every parameter.
+    is_alias: bool = False  # Workers answer to this id too, and producers write another.
+    waits_for_workers: bool = False  # Its jobs outlast the workers that do not know it.
 
 
 @dataclass
@@ -141,7 +146,7 @@ class Unparsable(InvalidInput):
 
 
 class Remark(NamedTuple):
-    """Something that could not be resolved, and the line of pyproject.toml that would resolve it."""
+    """Something that could not be resolved, and the setting that would resolve it."""
 
     location: Location
     message: str

@@ -3,7 +3,20 @@
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Final, NamedTuple
+
+
+class Language(NamedTuple):
+    """`name` is that of its folder in `extract/`. No reader is imported for an app without such files."""
+
+    name: str
+    suffixes: tuple[str, ...]
+
+
+PYTHON: Final = Language("python", (".py",))
+RUBY: Final = Language("ruby", (".rb",))
+TYPESCRIPT: Final = Language("typescript", (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"))
+LANGUAGES: Final = (PYTHON, RUBY, TYPESCRIPT)
 
 
 @dataclass(frozen=True)
@@ -12,6 +25,7 @@ class Framework:
 
     name: str
     title: str
+    language: Language = PYTHON
     default_queue: str | None = None  # For a scan. A contract has the queue that `source.py` gives it.
     carries_calls: bool = True  # Its payloads are a function's arguments.
     queue_can_be_id: bool = False  # A contract may have its queue's name for an id.

@@ -19,6 +19,8 @@ MODULES = {
     "client": ["httpx", "tenacity"],
     "avro": ["fastavro"],
     "protobuf": ["google", "grpc_tools"],
+    "ruby": ["tree_sitter", "tree_sitter_ruby"],
+    "typescript": ["platformdirs"],
     "intent": ["cel", "cel_expr_python"],
 }
 

@@ -6,19 +6,19 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path as File
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jobcompat.contracts.files import Loaded, NoContracts
+from jobcompat.frameworks import SOURCE_SUFFIXES
 from jobcompat.loading.git import Repository
+from jobcompat.loading.readers import Readers
 from jobcompat.loading.release import Extracted, read
 from jobcompat.loading.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from jobcompat.extract.python.cache import SourceCache
 
 # The user's own configuration must not change what is printed.
 _LOG = ("-c", "core.quotePath=false", "log", "--first-parent", "--no-show-signature", "--no-color")
 _DIFFS = ("-m", "--root", "--no-renames", "--no-ext-diff", "--no-textconv", "--format=%x00%H")
+_WITHOUT_TESTS = (":(exclude,glob)**/tests/**", ":(exclude,glob)**/test/**")
 
 
 class Commit(NamedTuple):
@@ -59,6 +59,7 @@ class Branch:
     ) -> None:
         self.repository, self.tip, self.place, self._like = repository, tip, place, like
         self._stack, self._skipped = stack, skipped
+        self._readers = Readers()
         self._tree: Snapshot | None = None
         self._logs: dict[tuple[str, ...], dict[int, str]] = {}
 
@@ -97,7 +98,8 @@ class Branch:
 
     def definitions_changed(self, end: int, start: int = 0) -> dict[int, str]:
         """Likewise, a patch with the whole of each function or class that it changes, but for tests."""
-        paths = ("*.py", ":(exclude,glob)**/tests/**", ":(exclude,glob)**/test/**")
+        endings = self._like.extraction.endings if isinstance(self._like, Extracted) else SOURCE_SUFFIXES
+        paths = (*(f"*{ending}" for ending in endings), *_WITHOUT_TESTS)
         return self._log(end, "--patch", "--function-context", "--", *paths, start=start)
 
     def _log(self, end: int, *arguments: str, start: int = 0) -> dict[int, str]:
@@ -120,7 +122,7 @@ class Branch:
         if not tree.holds(path):
             path = tree.root / self._place_at(commit)
         try:
-            loaded = read(path, tree, self._like, self._kept) if tree.holds(path) else Loaded()
+            loaded = read(path, tree, self._like, self._readers) if tree.holds(path) else Loaded()
         except NoContracts:
             return Loaded()
         # All commits are read in one folder, and their acknowledgements must not be taken for one file's.
@@ -135,14 +137,6 @@ class Branch:
         else:
             self._tree = Snapshot(self.repository, commit.id, commit.short, self._stack, self._skipped)
         return self._tree
-
-    @cached_property
-    def _kept(self) -> "SourceCache | None":
-        if not isinstance(self._like, Extracted):
-            return None
-        from jobcompat.extract.python.cache import SourceCache
-
-        return SourceCache()
 
     def _place_at(self, commit: Commit) -> File:
         """Where the release was before it was moved."""

@@ -4,8 +4,10 @@ import re
 from collections.abc import Collection
 from pathlib import Path as File
 
+from jobcompat.checks.functions import jobs_in
 from jobcompat.contracts.files import SUFFIXES, Loaded
 from jobcompat.contracts.model import Contract
+from jobcompat.extract.config import SETTINGS_FILES
 from jobcompat.loading.release import Extracted
 
 _DOCUMENTS = (".yaml", ".yml", ".json", ".avsc", ".proto")
@@ -16,12 +18,12 @@ class Footprints:
     """Of `jobs`, which are those of a `release` at `place`."""
 
     def __init__(self, release: Loaded, place: File, jobs: Collection[Contract]) -> None:
-        self._place = place
+        self._place, jobs = place, jobs_in(jobs)
         found = release.extraction if isinstance(release, Extracted) else None
         self._has_source = found is not None
-        self._has_files = not found or any(
-            job.id not in found.locations or not job.is_from_source for job in jobs
-        )
+        self._endings = found.endings if found else ()
+        read = {*found.definitions, *found.functions} if found else set()
+        self._has_files = not found or any(job.id not in read or not job.is_from_source for job in jobs)
         names = "|".join(re.escape(name) for job in jobs for name in (job.id, job.name))
         self._names = re.compile(rf"(?<!\w)(?:{names})(?!\w)")
         self._called = found.footprint.called if found else set()
@@ -30,8 +32,8 @@ class Footprints:
     def may_matter(self, names: list[str]) -> bool:
         """Whether the release can differ at all where these files do."""
         # The release may have been elsewhere, and a name with no suffix may be a link's or a submodule's.
-        is_read = self._has_source and any(File(name).suffix in ("", ".py") for name in names)
-        return is_read or self.are_in_files(names) or any(name.endswith("pyproject.toml") for name in names)
+        is_read = self._has_source and any(n.endswith(self._endings) or not File(n).suffix for n in names)
+        return is_read or self.are_in_files(names) or any(name.endswith(SETTINGS_FILES) for name in names)
 
     def are_in_files(self, names: list[str]) -> bool:
         """A contract file's schemas may be anywhere."""

@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from itertools import pairwise
 
+from jobcompat.checks.functions import as_function, changed_functions, jobs_in, with_functions
 from jobcompat.checks.history.commits import LATELY, Earlier, Past, lacks_a_caller, sends_more, takes_away
 from jobcompat.checks.history.settings import duration
 from jobcompat.checks.rules.queues import given_up, queues_read
 from jobcompat.checks.validation import validate
 from jobcompat.contracts.files import Loaded
-from jobcompat.contracts.model import Contract
+from jobcompat.contracts.model import ANY_FUNCTION, Contract
 from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.extract.model import Unparsable
 from jobcompat.loading.branch import Branch
@@ -35,13 +36,14 @@ def look_back(
     known: dict[int, Release] | None = None,
 ) -> Past:
     """`old` is the release at the index `start`. Those `known` are not read again, and others join them."""
-    later = {contract.id: contract for contract in new}
-    changed = [job for job in old.contracts if job != later.get(job.id)]
+    before = [*jobs_in(old.contracts), *changed_functions(old.contracts, new)]
+    later = {contract.id: contract for contract in with_functions(new, before)}
+    changed = [job for job in before if job != later.get(job.id)]
     losing = [job for job in changed if takes_away(job, later.get(job.id))]
     queues = queues_read(new)
     if any(given_up(job, queues) for job in changed):
         # Any job may have been in that queue.
-        losing += (job for job in old.contracts if job == later.get(job.id))
+        losing += (job for job in before if job == later.get(job.id))
     gaining = [job for job in changed if job.id in later and sends_more(job, later[job.id])]
     if not losing and not gaining:
         return Past(now, retention)
@@ -89,7 +91,7 @@ class _Search:
 
         def state(number: int) -> object:
             release = self._release(runs[number])
-            return release and [release.get(job.id) for job in jobs]
+            return release and [_version(job, release) for job in jobs]
 
         while halves := _halves(sorted(marks), state):
             marks |= halves
@@ -135,8 +137,8 @@ class _Search:
         found, commits = [], self._branch.commits
         for index in indexes:
             release = self._release(index)
-            if release is not None and release.get(job.id) != latest:
-                latest, successor = release.get(job.id), commits[index - 1]
+            if release is not None and (version := _version(job, release)) != latest:
+                latest, successor = version, commits[index - 1]
                 if self._is_valid(latest):
                     found.append(Earlier(latest, commits[index].short, successor.short, successor.at))
         return found
@@ -163,6 +165,10 @@ class _Search:
         if not isinstance(release, Unparsable):
             self.unreadable[self._branch.commits[index].short] = str(release)
         return None
+
+
+def _version(job: Contract, release: dict[str, Contract]) -> Contract | None:
+    return release.get(job.id) or as_function(release.get(ANY_FUNCTION), job)
 
 
 def _halves(marks: list[int], state: Callable[[int], object]) -> set[int]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from jobcompat.contracts.files import FOREIGN, SUFFIXES, Loaded, NoContracts, load
 from jobcompat.contracts.sources import shown
 from jobcompat.errors import InvalidInput
+from jobcompat.frameworks import SOURCE_SUFFIXES
 from jobcompat.loading.release import Extracted, read
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from jobcompat.loading.snapshot import Snapshot
 
 _ALONE = "Nothing to compare with: give --against or --url to check a change."
+_TASK_LIKE = rb"@[\w.]*(task|actor|job|defn)\b|\.enqueue\w*\(|\bdef perform\b|\bbullmq\b|\bpg-boss\b"
 
 
 class Previous(NamedTuple):
@@ -101,7 +103,7 @@ def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) ->
 def _has_work(path: File, repository: "Repository") -> bool:
     """What a build leaves lying about, such as a report or installed packages, is no work."""
     return repository.has_edits() or any(
-        file.name.lower().endswith((".py", *SUFFIXES))
+        file.name.lower().endswith((*SOURCE_SUFFIXES, *SUFFIXES))
         and not any(step.startswith(".") or step in FOREIGN for step in file.parts)
         for file in repository.untracked(repository.real_place(path))
     )
@@ -143,8 +145,6 @@ def _gone(repository: "Repository", base: str, tree: "Snapshot") -> Iterator[tup
 
 def _gone_sources(repository: "Repository", base: str) -> list[File]:
     """The top folders of the deleted files that seem to have had tasks."""
-    names = (name for name in repository.deleted_since(base) if name.endswith(".py"))
-    had_tasks = (
-        name for name in names if re.search(rb"@[\w.]*(task|actor)\b", repository.read(f"{base}:{name}"))
-    )
+    names = (name for name in repository.deleted_since(base) if name.endswith(SOURCE_SUFFIXES))
+    had_tasks = (name for name in names if re.search(_TASK_LIKE, repository.read(f"{base}:{name}")))
     return [File(*File(name).parent.parts[:1]) for name in had_tasks]

@@ -12,14 +12,15 @@ from jobcompat.contracts.parser import parse
 from jobcompat.contracts.sources import DISK, Location, Tree
 from jobcompat.contracts.unread import UnreadJob
 from jobcompat.errors import InvalidInput
-from jobcompat.frameworks import source_titles, sources
+from jobcompat.loading.readers import Readers
 from jobcompat.loading.unread_jobs import sentences, unread_jobs
 from jobcompat.values import Step
 
 if TYPE_CHECKING:
     from jobcompat.extract.extraction import Extraction
-    from jobcompat.extract.python.cache import SourceCache
+    from jobcompat.extract.language import Reader
 
+NO_TASK = "no task of a framework that jobcompat reads"
 EXTRACTED = "# Written by `jobcompat extract`."
 
 
@@ -79,17 +80,19 @@ class Extracted(Loaded):
 
 
 def extraction(
-    folder: File, tree: Tree = DISK, like: Loaded | None = None, kept: "SourceCache | None" = None
+    folder: File, tree: Tree = DISK, like: Loaded | None = None, readers: Readers | None = None
 ) -> "Extraction":
+    return _extraction(folder, tree, like, (readers or Readers()).of(folder, tree))
+
+
+def _extraction(folder: File, tree: Tree, like: Loaded | None, readers: list["Reader"]) -> "Extraction":
     from jobcompat.extract.extraction import extract
 
     # Syntax trees are millions of objects, and looking through them takes longer than making them.
     if was_collecting := gc.isenabled():
         gc.disable()
     try:
-        return extract(
-            folder, tree, sources(), like.extraction if isinstance(like, Extracted) else None, kept
-        )
+        return extract(folder, tree, readers, like.extraction if isinstance(like, Extracted) else None)
     finally:
         if was_collecting:
             gc.enable()
@@ -118,9 +121,7 @@ def nothing_to_check(cause: str, unread: tuple[UnreadJob, ...]) -> NoContracts:
     return NoContracts(" ".join([f"{cause}.", *sentences(unread), "Write a contract file for each."]))
 
 
-def read(
-    path: File, tree: Tree = DISK, like: Loaded | None = None, kept: "SourceCache | None" = None
-) -> Loaded:
+def read(path: File, tree: Tree = DISK, like: Loaded | None = None, readers: Readers | None = None) -> Loaded:
     """The release at `path`.
 
     To read a previous release, give the new one as `like`. Source that has no `[tool.jobcompat]` of its
@@ -130,11 +131,12 @@ def read(
         files, lack = load(path, tree), None
     except NoContracts as error:
         files, lack = Loaded(tree), error
-    is_source = path.is_dir() and (isinstance(like, Extracted) or _may_have_tasks(path, tree))
-    found = extraction(path, tree, like, kept) if is_source else None
+    # Most folders of contracts have no source, and are spared the import.
+    present = (readers or Readers()).of(path, tree) if path.is_dir() else []
+    found = _extraction(path, tree, like, present) if present else None
     if not found or not found.contracts:
         if lack:
-            raise NoContracts(f"{lack}, and there is no task of {source_titles()}") if found else lack
+            raise NoContracts(f"{lack}, and there is {NO_TASK}") if found else lack
         return files
     # What a person wrote is merged with the source, which wins over what was once extracted from it.
     stale = {tree.shown(file) for file in files.files if file.read_bytes().startswith(EXTRACTED.encode())}
@@ -144,13 +146,3 @@ def read(
     loaded.merge_tasks()
     loaded.add_acknowledgements(path)
     return loaded
-
-
-def _may_have_tasks(folder: File, tree: Tree) -> bool:
-    """Most folders of contracts have no Python, and are spared the import."""
-    tree.gather(folder, (".py",))
-    if not any(folder.rglob("*.py")):
-        return False
-    from jobcompat.extract.extraction import has_a_framework
-
-    return has_a_framework(folder, tree, sources())

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from jobcompat.contracts.sources import Location, Tree
 from jobcompat.extract.config import ProjectConfig, nearest
+from jobcompat.extract.language import Folder
 from jobcompat.extract.model import Definition, EnqueueSite, Span
 from jobcompat.extract.python.analysis.project import Function
 from jobcompat.extract.python.cache import SourceCache
@@ -33,7 +34,7 @@ class Codebase:
         stated, home = nearest(self.folder, tree)
         settings = stated or ProjectConfig()
         self._roots = [File(os.path.normpath(home / root)) for root in settings.roots]
-        self._texts = python_files(self.folder, settings, home, tree, SourceCache())
+        self._texts = python_files(Folder(self.folder, tree, settings, home), SourceCache())
         self.texts = {self._name(file): text.code for file, text in self._texts.items()}
         self._by_location = {tree.location(file, 1).file: self._name(file) for file in self._texts}
         self._files: dict[str, SourceFile] = {}

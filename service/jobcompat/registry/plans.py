@@ -35,7 +35,9 @@ async def workers(store: Store, app: str, id: str, viewer: Viewer) -> Workers:
     contracts |= theirs if sees_all else await store.run(only_what_is_read, theirs)
     environments = own.settings.environments if sender.routing == "shared" else ()
     for name in environments:
-        pools = workers_by_pool(app_of_workers.environment(name), serving if sender.worker_app else own)
+        pools = workers_by_pool(
+            app_of_workers.environment(name), serving if sender.worker_app else own, world
+        )
         for pool, known in pools.items():
             # A release without the job is workers that read no shape of it.
             if None in known:

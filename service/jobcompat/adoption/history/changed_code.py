@@ -1,13 +1,10 @@
 """The functions and statements that a commit changes. Git's own context would be the whole of a class."""
 
-import ast
-from collections.abc import Iterator
 from difflib import unified_diff
 from functools import lru_cache
-from importlib.util import decode_source
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.syntax import parse
+from jobcompat.extract.language import Reader
 from jobcompat.loading.branch import Edit
 from jobcompat.loading.git import GitError, Repository
 
@@ -38,49 +35,16 @@ class ChangedCode:
         self._repository = repository
         self._parts = lru_cache(_MOST_FILES)(self._parts_of)
 
-    def of(self, edit: Edit) -> list[Change] | None:
+    def of(self, edit: Edit, reader: Reader) -> list[Change] | None:
         """None where the file cannot be read, before or after."""
-        old, new = self._parts(edit.old), self._parts(edit.new)
+        old, new = (self._parts(reader, edit.name, blob) for blob in (edit.old, edit.new))
         if old is None or new is None:
             return None
         changes = (Change(name, old.get(name, []), new.get(name, [])) for name in old | new)
         return [change for change in changes if change.old != change.new]
 
-    def _parts_of(self, blob: str) -> dict[str, list[str]] | None:
+    def _parts_of(self, reader: Reader, name: str, blob: str) -> dict[str, list[str]] | None:
         try:
-            code = decode_source(self._repository.read(blob)) if blob else ""
-            body = parse(code).body
-        except (GitError, SyntaxError, ValueError, RecursionError, MemoryError):
+            return reader.parts(name, self._repository.read(blob)) if blob else {}
+        except GitError:
             return None
-        found: dict[str, list[str]] = {}
-        for name, lines in _parts(body, code.split("\n"), "", []):
-            found.setdefault(name, []).extend(lines)
-        return found
-
-
-def _parts(
-    body: list[ast.stmt], lines: list[str], owner: str, header: list[str]
-) -> Iterator[tuple[str, list[str]]]:
-    """Each statement of a class comes with the class's header, and each name of an import by itself."""
-    for statement in body:
-        start = _first_line(statement)
-        own = [*header, *lines[start : statement.end_lineno]]
-        match statement:
-            case ast.ClassDef(name):
-                end = max(_first_line(statement.body[0]), statement.lineno)
-                yield from _parts(statement.body, lines, f"{owner}{name}.", [*header, *lines[start:end]])
-            case ast.ImportFrom(module, names, level):
-                for each in names:
-                    line = f"from {'.' * level}{module or ''} import {ast.unparse(each)}"
-                    yield line, [line]
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
-                yield owner + name, own
-            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-                yield owner + name, own
-            case _:
-                yield owner + lines[start], own
-
-
-def _first_line(statement: ast.stmt) -> int:
-    """Its index, with the decorators."""
-    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ()))) - 1

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from jobcompat.adoption.history.outcome import Refusal, RefusedJob, Unreadable, Verdicts
 from jobcompat.adoption.history.steps import Step
+from jobcompat.checks.functions import jobs_in
 from jobcompat.checks.report import Report
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract, Rollout
@@ -14,6 +15,10 @@ from jobcompat.loading.git import GitError, TooShallow
 from jobcompat.loading.past import Release, look_back
 from jobcompat.loading.policy import Policy
 from jobcompat.loading.previous import Previous
+
+
+def _digests(contracts: list[Contract]) -> set[str]:
+    return {contract.digest for contract in contracts}
 
 
 class Judge:
@@ -59,11 +64,11 @@ class Judge:
     def _judge(self, index: int, new: Loaded) -> None:
         if self._old is None:
             return self._cannot_read(index, f"its parent cannot be read: {self._known[index + 1]}")
-        if {job.digest for job in self._old.contracts} == {job.digest for job in new.contracts}:
+        if _digests(self._old.contracts) == _digests(new.contracts):
             return None
         if not new.contracts:
             return self._cannot_read(index, "no job is left in it, or its jobs were moved")
-        self._verdicts.changed += 1
+        self._verdicts.changed += _digests(jobs_in(self._old.contracts)) != _digests(jobs_in(new.contracts))
         try:
             with new.blaming("next"), self._old.blaming("previous"):
                 self._compare(index, self._old, new)

@@ -1,13 +1,16 @@
 """Whether a commit is worth reading: it may touch the jobs that there are, or bring one that is new."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path as File
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from jobcompat.adoption.history.changed_code import Change, ChangedCode
 from jobcompat.contracts.files import Loaded
-from jobcompat.frameworks import sources
+from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.extraction import Extraction
+from jobcompat.extract.language import Reader
 from jobcompat.loading.branch import Edit
 from jobcompat.loading.footprints import Footprints
 from jobcompat.loading.release import Extracted
@@ -30,8 +33,9 @@ class Signs:
         release = release if release.contracts else today
         self._prints = Footprints(release, place, release.contracts)
         self._todays = Footprints(today, place, today.contracts)
-        self._has_source = isinstance(release, Extracted) or isinstance(today, Extracted)
-        self._unknown = re.compile("|".join(_patterns(release, today)), re.MULTILINE)
+        found = [each.extraction for each in (today, release) if isinstance(each, Extracted)]
+        self._readers = [reader for each in found for reader in each.readers]
+        self._unknown = re.compile("|".join(dict.fromkeys(_patterns(found))), re.MULTILINE)
 
     def may_matter(self, edits: list[Edit]) -> bool:
         """Without this, the commit has its parent's release."""
@@ -44,7 +48,8 @@ class Signs:
         if self._prints.are_in_files(names) or any(map(_acknowledges, names)):
             return Touch(set(), is_close=True)
         touched: list[Change] = []
-        for changes in map(self._code.of, filter(self._is_source, edits)):
+        for edit in edits:
+            changes = self._code.of(edit, reader) if (reader := self._reader_of(edit)) else []
             if changes is None:
                 return Touch(set(), is_close=True)
             touched += (change for change in changes if self._show_in(change.whole))
@@ -53,35 +58,18 @@ class Signs:
     def _show_in(self, patch: str) -> bool:
         return self._prints.are_in_patch(patch) or self._unknown.search(patch) is not None
 
-    def _is_source(self, edit: Edit) -> bool:
-        file = PurePosixPath(edit.name)
-        if not (self._has_source and file.suffix == ".py" and file.is_relative_to(self._place.as_posix())):
-            return False
-        return _TESTS.isdisjoint(file.relative_to(self._place.as_posix()).parts)
+    def _reader_of(self, edit: Edit) -> Reader | None:
+        file, place = PurePosixPath(edit.name), self._place.as_posix()
+        if not file.is_relative_to(place) or not _TESTS.isdisjoint(file.relative_to(place).parts):
+            return None
+        return next((reader for reader in self._readers if edit.name.endswith(reader.endings)), None)
 
 
 def _acknowledges(name: str) -> bool:
     return PurePosixPath(name).stem == "acknowledged"
 
 
-def _patterns(release: Loaded, today: Loaded) -> list[str]:
-    """For a task, a call by id, a framework's setting and an import of tasks that no footprint has yet."""
-    frameworks = sources()
-    decorators = {word for framework in frameworks for word in framework.decorators}
-    senders, modules = {"send_task", "enqueue_job"}, {"tasks"}
-    for found in (each.extraction for each in (release, today) if isinstance(each, Extracted)):
-        modules |= {place.file.stem for place in found.locations.values()} - {"__init__"}
-        if found.settings:
-            decorators |= {name.rpartition(".")[2] for name in found.settings.decorators}
-            senders |= {name.rpartition(".")[2] for name in found.settings.wrappers}
-
-    def either(words: set[str]) -> str:
-        return f"(?:{'|'.join(map(re.escape, sorted(words)))})"
-
-    return [
-        rf"\b{either({framework.name.upper() for framework in frameworks})}(?![A-Z])|\.conf\.",
-        rf"^\+\s*@(?:[\w.]*[._])?{either(decorators)}\b",
-        r"^\+\s*class \w+\(.*(?:Task|Actor)\b",
-        rf"\b{either(senders)}\(",
-        rf"^\+(?:from \S+ import |import [\w.]*\b){either(modules)}\b",
-    ]
+def _patterns(found: list[Extraction]) -> Iterator[str]:
+    for each in found:
+        for reader in each.readers:
+            yield from reader.signs(each.settings or ProjectConfig(), list(each.definitions.values()))

@@ -1,4 +1,4 @@
-"""Adding lines to pyproject.toml. The parser decides where one can stand, and no other line is touched."""
+"""Adding lines to the settings. The parser decides where one can stand, and no other line is touched."""
 
 import codecs
 import re
@@ -11,33 +11,37 @@ from jobcompat.values import Json
 _TABLE = ("tool", "jobcompat")
 
 
-def with_entry(data: bytes, entry: Entry) -> bytes | None:
-    """None where no new line can add it, as to an inline table. `data` must be valid TOML."""
+def with_entry(data: bytes, entry: Entry, is_own: bool = False) -> bytes | None:
+    """None where no new line can add it, as to an inline table. `data` must be valid TOML.
+
+    A file that `is_own` may have its keys at the top.
+    """
     mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     text = data.removeprefix(mark).decode()
     newline = "\r\n" if "\r\n" in text else "\n"
     is_open = bool(text) and not text.endswith("\n")
     lines = re.findall(r"[^\n]*\n", text + newline if is_open else text)
     wanted = table = _parsed(text)
-    for name in (*_TABLE, entry.table):
+    path = (entry.table,) if is_own and wanted and "tool" not in wanted else (*_TABLE, entry.table)
+    for name in path:
         if not isinstance(table := table.setdefault(name, {}), dict):
             return None
     table[entry.name] = entry.keys
-    for index, new in _insertions(lines, entry):
+    for index, new in _insertions(lines, entry, path):
         changed = "".join([*lines[:index], *(line + newline for line in new), *lines[index:]])
         if _parsed(changed) == wanted:
             return mark + (changed.removesuffix(newline) if is_open else changed).encode()
     return None
 
 
-def _insertions(lines: list[str], entry: Entry) -> Iterator[tuple[int, list[str]]]:
+def _insertions(lines: list[str], entry: Entry, path: tuple[str, ...]) -> Iterator[tuple[int, list[str]]]:
     """Each way to try, from the tidiest on."""
-    path = (*_TABLE, entry.table)
+    whole = len(path)
     gap = [""] if lines and lines[-1].strip() else []
-    for depth in (3, 2):
+    for depth in (whole, whole - 1):
         for index in _ends(lines, path[:depth]):
             yield index, [entry.line(*path[depth:])]
-    for depth in (2, 3):
+    for depth in (whole - 1 or whole, whole):
         yield len(lines), [*gap, f"[{'.'.join(path[:depth])}]", entry.line(*path[depth:])]
     # A table that dotted keys have made can only go on with such keys.
     for depth in (1, 0):

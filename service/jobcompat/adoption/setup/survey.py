@@ -10,7 +10,8 @@ from jobcompat.adoption.setup.pyproject import with_entry
 from jobcompat.adoption.setup.wrappers import wrappers_in
 from jobcompat.contracts.sources import DISK
 from jobcompat.errors import InvalidInput
-from jobcompat.extract.config import ProjectConfig, nearest
+from jobcompat.extract.config import OWN_FILE, ProjectConfig, nearest, settings_file
+from jobcompat.extract.language import Folder
 from jobcompat.extract.python.cache import SourceCache
 from jobcompat.extract.python.reader import Reading, read_python
 from jobcompat.frameworks import sources
@@ -30,11 +31,11 @@ def write_settings(folder: File) -> Survey:
     if not folder.is_dir():
         raise InvalidInput(f"{DISK.shown(folder)} is not a folder")
     stated, home = nearest(folder, DISK)
-    file = (home if stated else _home(folder)) / "pyproject.toml"
+    file = settings_file(home if stated else _home(folder), DISK)
     data = file.read_bytes() if file.exists() else b""
     survey = Survey(file, [], [])
     for entry in _entries(folder, stated or ProjectConfig(), file.parent):
-        changed = with_entry(data, entry)
+        changed = with_entry(data, entry, is_own=file.name == OWN_FILE)
         (survey.written if changed else survey.left).append(entry)
         data = changed or data
     if survey.written:
@@ -47,7 +48,7 @@ def _entries(folder: File, settings: ProjectConfig, home: File) -> list[Entry]:
     kept, found = SourceCache(), list[Entry]()
 
     def read(settings: ProjectConfig) -> Reading:
-        return read_python(folder, DISK, sources(), settings, home, kept)
+        return read_python(Folder(folder, DISK, settings, home), sources(), kept)
 
     reading = read(settings)
     while new := list(decorators_in(reading)) or list(wrappers_in(reading)):
@@ -63,7 +64,7 @@ def _entries(folder: File, settings: ProjectConfig, home: File) -> list[Entry]:
 
 
 def _home(folder: File) -> File:
-    """That of the nearest pyproject.toml. A new one goes where it changes the name of no module."""
+    """That of the nearest pyproject.toml. A jobcompat.toml goes where it changes the name of no module."""
     ways = [folder, *folder.parents]
     if top := next((each for each in ways if (each / ".git").exists()), None):
         ways = ways[: ways.index(top) + 1]

@@ -26,7 +26,7 @@ def changes_of(world: World, deploy: Deploy, now: datetime, shows: Callable[[str
         return counted(job, role, job.app.environment(deploy.environment), now)
 
     gate = Gate(deploy, Parties(world, live), shows)
-    changes = {job: _change(gate, job) for job in world.jobs.values()}
+    changes = {job: _change(gate, job) for job in world.jobs.values() if not job.latest.contract.functions}
     if any(
         app.environment(deploy.environment).heard_running for app in (world.app, *world.other_apps.values())
     ):
@@ -66,6 +66,8 @@ def _change(gate: Gate, job: Job) -> Change | None:
     serving = world.serving.get((worker_app, job.id)) if worker_app else job
     own = own_workers(version, serving) if version else None
     new = Party("next", version.contract, version.age, new=True, own_workers=own) if version else None
+    if not version and (function := world.function_at(deploy.release, job.latest.contract)):
+        new = Party("next", *function, new=True)
     writers, readers = [], []
     notices: list[Notice] = []
     if "workers" in deploy.roles:
@@ -85,7 +87,7 @@ def _change(gate: Gate, job: Job) -> Change | None:
         elif new.contract.is_sent:
             notices += unready(gate, job, app, serving, new)
         workers = parties.workers(job, is_lenient) if worker_app else []
-        workers += parties.workers(serving, is_lenient)
+        workers += parties.workers(serving, is_lenient) + parties.importers(new.contract, is_lenient)
         readers = [party for party in workers if party.age != new.age] + readers
         writers.append(new)
     codes = {notice.rule for notice in notices}
@@ -95,7 +97,7 @@ def _change(gate: Gate, job: Job) -> Change | None:
     elif (
         NO_WORKER_READY in codes
         and not worker_app
-        and strangers_in(job.app.environment(deploy.environment), job)
+        and strangers_in(job.app.environment(deploy.environment), job, world, job.latest.contract)
     ):
         strangers = ("previous",)
     if not notices and all(party.new for party in writers + readers):

@@ -59,6 +59,9 @@ class Past:
                 parties.append(Party(label, contract, age=-index, counts=self._counts(label, earlier, ends)))
         return parties[::-1]
 
+    def all_payloads(self) -> list[Party]:
+        return [party for id in self.jobs for party in self.payloads(id)]
+
     def _counts(self, label: str, earlier: Earlier, ends: datetime | None) -> StillCounts:
         why = f"it was current until {moment(earlier.left)}, and `retention` is {self.retention}"
         wait = f"wait until {moment(ends)}" if ends else "set a shorter `retention`"

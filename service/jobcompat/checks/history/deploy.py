@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from jobcompat.checks.history.environment import Environment
-from jobcompat.checks.history.records import App, Job
+from jobcompat.checks.history.records import App, Job, World
 from jobcompat.checks.history.sides import Parties
 from jobcompat.checks.report import Role
 from jobcompat.contracts.model import Contract
@@ -35,7 +35,7 @@ class Gate:
     def pools(self, app: App, job: Job | None) -> Pools:
         """Those that may serve a job, which a pool that is only heard never does."""
         environment = app.environment(self.deploy.environment)
-        pools = workers_by_pool(environment, job)
+        pools = workers_by_pool(environment, job, self.parties.world)
         return {pool: pools[pool] for pool in environment.pools["workers"]}
 
     def replaces_workers_first(self, job: Job) -> bool:
@@ -44,9 +44,12 @@ class Gate:
         return is_own and has_both_roles and job.settings.rollout == "workers-first"
 
 
-def workers_by_pool(environment: Environment, job: Job | None) -> Pools:
+def workers_by_pool(environment: Environment, job: Job | None, world: World) -> Pools:
     def known(release: int) -> Contract | None:
         version = job and job.at(release)
+        if job and not version and job.app is world.app:
+            function = world.function_at(release, job.latest.contract)
+            return function[0] if function else None
         if not version or version.contract.worker_app or version.contract.lacks_workers:
             return None
         return version.contract

@@ -12,11 +12,12 @@ import msgspec
 
 from jobcompat.checks.callers import has_lost_its_callers
 from jobcompat.checks.change import Waiver
+from jobcompat.checks.functions import as_function
 from jobcompat.checks.history.environment import Environment, Record
 from jobcompat.checks.history.hearings import Hearing, Parked
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Role
-from jobcompat.contracts.model import Contract
+from jobcompat.contracts.model import ANY_FUNCTION, Contract
 
 # The end of the releases of a version that is still the latest, and the age of one not yet stored.
 OPEN: Final = 2**62
@@ -144,6 +145,12 @@ class World:
     # By app and id, the jobs that a `workerApp` names; by id, the jobs that name this app.
     serving: dict[tuple[str, str], Job] = field(default_factory=dict)
     sending: dict[str, list[Job]] = field(default_factory=dict)
+
+    def function_at(self, release: int | None, job: Contract) -> tuple[Contract, int] | None:
+        """The job as a release has it that knows it only as a function, and the age of that."""
+        index = self.jobs[ANY_FUNCTION].at(release) if ANY_FUNCTION in self.jobs else None
+        function = as_function(index.contract, job) if index else None
+        return (function, index.age) if index and function else None
 
     def as_recorded(self) -> "World":
         """As if no worker had reported."""

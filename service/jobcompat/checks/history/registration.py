@@ -7,6 +7,7 @@ from functools import partial
 
 from jobcompat.checks.callers import ends_with_its_source
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
+from jobcompat.checks.functions import as_function
 from jobcompat.checks.history.hotfix import running_as, runs_without
 from jobcompat.checks.history.live_versions import for_registration
 from jobcompat.checks.history.records import OPEN, Job, Version, World
@@ -59,9 +60,17 @@ class Registration:
             given.key: Acknowledged(given.reason, by, at, app=world.app.name) for given in acknowledge
         }
 
-    def steps(self, changed: Sequence[Contract], absent: Sequence[str]) -> list[Step]:
-        """`absent` are the ids of the jobs that the latest release has, and this one lacks."""
+    def steps(
+        self, changed: Sequence[Contract], absent: Sequence[str], index: Contract | None = None
+    ) -> list[Step]:
+        """`absent` are the ids of the jobs that the latest release has, and this one lacks.
+
+        One that this release has in its `index` of functions stays, as a job that nothing sends.
+        """
         gone = [self.world.jobs[id] for id in absent]
+        kept = {job: function for job in gone if (function := as_function(index, job.latest.contract))}
+        changed = [*changed, *(each for job, each in kept.items() if each != job.latest.contract)]
+        gone = [job for job in gone if job not in kept]
         unknown = [contract for contract in changed if contract.id not in self.world.jobs]
         # A rename that has not started is taken back.
         renamed = {c.id: job for c in unknown for job in gone if running_as(job, c)}
@@ -89,6 +98,8 @@ class Registration:
         return Step(job, self._change(job, version.contract, version), revived=version)
 
     def _change(self, job: Job | None, contract: Contract, stored: Version | None) -> Change:
+        if contract.functions:
+            return Change(contract.id)
         new = Party("next", contract, stored.age if stored else OPEN, new=True)
         rollout = (job.settings if job else self.world.settings).rollout
         lenient = rollout == "workers-first"
@@ -97,12 +108,14 @@ class Registration:
         payloads = parties.payloads(job, job.id if job else contract.id)
         writers = [party for party in payloads if party.age != new.age]
         readers = [party for party in parties.workers(job, lambda *_: lenient) if party.age != new.age]
+        readers += parties.importers(contract, lambda *_: lenient)
         history = parties.history(job)
         is_added = not stored and not running and (job is None or job.is_removed)
         previous = history[-1] if history and not stored and (not is_added or writers or readers) else None
         if running:
             previous = history[running.number - 1]
-        notices = [ADDED] if is_added and not contract.worker_app else []
+        is_known = contract.worker_app or self.world.function_at(OPEN - 1, contract)
+        notices = [ADDED] if is_added and not is_known else []
         too_soon = [] if stored or running else self._too_early(job, contract, is_added)
         notices += too_soon
 
@@ -137,9 +150,10 @@ class Registration:
             return []
         app, settings = self.world.app, job.settings if job else self.world.settings
         environments = list(map(app.environment, settings.environments))
-        pools = (releases for each in environments for releases in strangers_in(each, job).values())
-        releases = {release for releases in pools for release in releases}
-        if is_added and any(environment.assumes["workers"] for environment in environments):
+        strangers = (strangers_in(each, job, self.world, contract) for each in environments)
+        releases = {release for pools in strangers for releases in pools.values() for release in releases}
+        is_assumed = any(environment.assumes["workers"] for environment in environments)
+        if is_added and is_assumed and not self.world.function_at(OPEN - 1, contract):
             releases.add(OPEN - 1)  # With no record, the latest release stands for what runs.
         if not releases:
             return []

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jobcompat.checks.change import Party, Waiver
+from jobcompat.checks.functions import as_function
 from jobcompat.checks.history.live_versions import Count
 from jobcompat.checks.history.reasons import still_counts
 from jobcompat.checks.history.records import Job, Version, World
 from jobcompat.checks.report import Role, StillCounts
-from jobcompat.contracts.model import Contract
+from jobcompat.contracts.model import ANY_FUNCTION, Contract
 
 Counter = Callable[[Job, Role], Iterable[Count]]
 Lenience = Callable[[Job, Count], bool]
@@ -51,6 +52,14 @@ class Parties:
             return []
         counts = self.count(job, "workers")
         return [self._counted(job, count, "workers", lenient=lenient(job, count)) for count in counts]
+
+    def importers(self, job: Contract, lenient: Lenience) -> list[Party]:
+        """The workers that know the job only as a function."""
+        return [
+            replace(party, label=f"{ANY_FUNCTION}/{party.label}", contract=function, counts=None)
+            for party in self.workers(self.world.jobs.get(ANY_FUNCTION), lenient)
+            if (function := as_function(party.contract, job))
+        ]
 
     def payloads(self, job: Job | None, id: str) -> list[Party]:
         """The job's own, and those that other apps send to its workers."""

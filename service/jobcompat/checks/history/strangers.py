@@ -10,12 +10,16 @@ from jobcompat.checks.rules.queues import waits_for_new_workers
 from jobcompat.contracts.model import Contract
 
 
-def strangers_in(environment: Environment, job: Job | None) -> dict[str, list[int]]:
+def strangers_in(
+    environment: Environment, job: Job | None, world: World, sent: Contract
+) -> dict[str, list[int]]:
     """By pool, the releases that its workers are recorded or heard to be of."""
 
     def lacks_it(release: int) -> bool:
         version = job and job.at(release)
-        if not version or version.contract.worker_app:
+        if not version:
+            return not world.function_at(release, sent)
+        if version.contract.worker_app:
             return True
         # A release that sends what its own workers do not load has that fault already.
         return version.contract.lacks_workers and not version.contract.is_sent

@@ -24,8 +24,9 @@ NO_WORKER_READY = Rule(
     why="The first jobs would fail as unknown, or wait with nobody to run them.",
     help="Deploy the workers first (`--role worker`), record that as finished, and then deploy the "
     "producers.",
-    exceptions="a warning where the order of the rollout, a schedule, a new queue or the guard makes that "
-    "harmless, and for a missing task that the previous release may have lacked too",
+    exceptions="a warning where the order of the rollout, a schedule, a new queue, the guard or a framework "
+    "that keeps such jobs makes that harmless, "
+    "and for a missing task that the previous release may have lacked too",
     plan_avoids=True,
 )
 
@@ -77,6 +78,8 @@ def is_exposed(new: Contract) -> bool:
 
 def _is_excused(new: Contract) -> bool:
     """A schedule that loses a run sends the next. Of an input that is only assumed, no job was seen."""
+    if new.waits_for_workers:
+        return True
     if new.callers:
         return new.callers == "schedule"
     return bool(
@@ -109,9 +112,10 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
     pools, where, is_own = gate.pools(app, serving), gate.deploy.environment, app is job.app
     replaced = gate.deploy.pool if is_own and "workers" in gate.deploy.roles else None
     whose, help = "" if is_own else f" of `{app.name}`", None
-    strangers = strangers_in(app.environment(where), serving)
+    strangers = strangers_in(app.environment(where), serving, gate.parties.world, new.contract)
     unaware = {*strangers, *renamed_since(app.environment(where), serving if is_own else None, new)}
-    if serving and serving.came_later and app.environment(where).assumes["workers"]:
+    was_a_function = gate.parties.world.function_at(job.first_release, new.contract)
+    if serving and serving.came_later and not was_a_function and app.environment(where).assumes["workers"]:
         unaware.add(DEFAULT_POOL)
         help = _RECORD_FIRST
     # Routing is the workers' own affair: what a producer in another app says of it changes nothing.

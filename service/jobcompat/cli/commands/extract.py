@@ -15,8 +15,7 @@ from jobcompat.contracts.model import Contract
 from jobcompat.contracts.sources import DISK
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.model import Remark
-from jobcompat.frameworks import source_titles
-from jobcompat.loading.release import EXTRACTED, Extracted, extraction, nothing_to_check
+from jobcompat.loading.release import EXTRACTED, NO_TASK, Extracted, extraction, nothing_to_check
 from jobcompat.loading.unread_jobs import sentences, unread_jobs
 from jobcompat.values import Json
 
@@ -46,7 +45,7 @@ def extract(folder: File, output: File | None) -> None:
     unread = unread_jobs(folder, _written(folder), loaded.extraction.locations)
     if not loaded.contracts:
         _list(loaded.extraction.remarks)
-        raise nothing_to_check(f"{DISK.shown(folder)}: there is no task of {source_titles()} here", unread)
+        raise nothing_to_check(f"{DISK.shown(folder)}: there is {NO_TASK} here", unread)
     with loaded.blaming("jobs"):
         validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
     documents = loaded.extraction.contracts
@@ -62,7 +61,8 @@ def extract(folder: File, output: File | None) -> None:
     assumed = sum(bool(contract.input and contract.input.assumed) for contract in loaded.contracts)
     doubted = len({job for remark in loaded.extraction.remarks for job in remark.jobs})
     causes = f": {doubted} with a caller that cannot be resolved, {assumed - doubted} with none in sight"
-    say(f"{counted(len(documents), 'job')}, {assumed} of them assumed{causes if assumed else ''}.", err=True)
+    jobs = counted(len(loaded.extraction.definitions), "job")
+    say(f"{jobs}, {assumed} of them assumed{causes if assumed else ''}.", err=True)
 
 
 def _written(folder: File) -> list[Contract]:

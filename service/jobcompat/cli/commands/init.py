@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 import rich_click as click
 
 from jobcompat.adoption.setup.pipeline import Pipeline, pipeline_of
+from jobcompat.checks.functions import jobs_in
 from jobcompat.cli import options
 from jobcompat.cli.releases import uncollected
 from jobcompat.cli.terminal import counted, escaped, paragraph, say
 from jobcompat.contracts.files import Loaded, NoContracts
 from jobcompat.contracts.sources import shown
 from jobcompat.extract.model import Remark
-from jobcompat.frameworks import FRAMEWORKS, source_titles
-from jobcompat.loading.release import Extracted, extraction, new_release, nothing_to_check
+from jobcompat.frameworks import FRAMEWORKS
+from jobcompat.loading.release import NO_TASK, Extracted, extraction, new_release, nothing_to_check
 from jobcompat.loading.unread_jobs import sentences, unread_jobs
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ def init(path: File) -> None:
     """Write the settings that an app needs, and print its CI step.
 
     PATH is the folder with the tasks and all their callers. Only what the source shows is written, as new
-    lines in pyproject.toml. What it does not show is listed, with the line that would resolve it.
+    lines in pyproject.toml or jobcompat.toml. What it does not show is listed, with the line that would
+    resolve it.
     """
     from jobcompat.adoption.setup.survey import write_settings
 
@@ -53,7 +55,7 @@ def _release(path: File) -> Loaded:
         return new_release(path)
     except NoContracts:
         _unresolved(extraction(path).remarks)
-        cause = f"{shown(path)}: there is no task of {source_titles()} here"
+        cause = f"{shown(path)}: there is {NO_TASK} here"
         raise nothing_to_check(cause, unread_jobs(path, (), {})) from None
 
 
@@ -64,7 +66,7 @@ def _jobs(release: Loaded) -> str:
     found = [
         counted(count, f"{FRAMEWORKS[name].title} task") for name, count in sorted(Counter(names).items())
     ]
-    if written := sum(job.id not in tasks for job in release.contracts):
+    if written := sum(job.id not in tasks for job in jobs_in(release.contracts)):
         found.append(counted(written, "written contract"))
     return " and ".join(found) or counted(len(release.contracts), "job")
 

@@ -1,17 +1,14 @@
 """Which files are the app's, and the names under which Python imports them."""
 
-import os
 import re
 import sys
-from collections.abc import Collection, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path as File
 
-from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
 from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput
-from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.language import Folder
 from jobcompat.extract.python.cache import SourceCache
 from jobcompat.extract.python.texts import Text
 
@@ -19,59 +16,29 @@ _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py")
 _TEST_FILE = re.compile(r"test_.*|.*_tests?\.py|tests?\.py")
 
 
-def python_files(
-    folder: File, settings: ProjectConfig, home: File, tree: Tree, kept: SourceCache
-) -> dict[File, Text]:
-    """The text of each. Paths in the settings start at `home`."""
-
-    def listed(path: File, patterns: tuple[str, ...]) -> bool:
-        folders = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
-        return any(fnmatchcase(f"{path.relative_to(home).as_posix()}/", f"{each}/*") for each in folders)
-
-    def below(current: File, is_tests: bool) -> Iterator[tuple[File, Text]]:
-        for found in sorted(os.scandir(current), key=lambda each: os.path.normcase(each.name)):
-            entry = current / found.name
-            if entry.name.startswith(".") or listed(entry, settings.exclude):
-                continue
-            if entry.is_dir() if found.is_symlink() else found.is_dir():
-                holds_tests = is_tests or entry.name in ("test", "tests")
-                if holds_tests and not settings.include:
-                    continue
-                if _is_ours(entry) and not _is_second_name(entry, folder):
-                    yield from below(entry, holds_tests)
-            elif entry.suffix == ".py":
-                wanted = listed(entry, settings.include)
-                if wanted or not (is_tests or entry.name == "conftest.py"):
-                    text = _text(entry, tree, kept)
-                    if wanted or not (_TEST_FILE.fullmatch(entry.name) and text.has_tests):
-                        yield entry, text
-
-    tree.gather(folder, (".py", *_ROOT_MARKS))
-    return dict(below(folder, False))
+def python_files(folder: Folder, kept: SourceCache) -> dict[File, Text]:
+    """The text of each."""
+    files = (file for file in folder.files((".py", *_ROOT_MARKS), _is_foreign) if file.suffix == ".py")
+    texts = {file: _text(file, folder, kept) for file in files}
+    return {
+        file: text
+        for file, text in texts.items()
+        if not (_TEST_FILE.fullmatch(file.name) and text.has_tests) or folder.includes(file)
+    }
 
 
-def _is_ours(folder: File) -> bool:
-    if folder.name in FOREIGN or any((folder / mark).exists() for mark in ENVIRONMENT_MARKS):
-        return False
-    is_built = folder.name in ("build", "dist") and any((folder.parent / m).exists() for m in _ROOT_MARKS)
-    return not is_built or (folder / "__init__.py").exists()
+def _is_foreign(path: File) -> bool:
+    if path.name in ("build", "dist") and any((path.parent / mark).exists() for mark in _ROOT_MARKS):
+        return not (path / "__init__.py").exists()
+    return path.name in ("test", "tests", "conftest.py")
 
 
-def _is_second_name(entry: File, top: File) -> bool:
-    """A link to a folder that is read anyway, or that it is in."""
-    if not entry.is_symlink():
-        return False
-    ways = (way.resolve() for way in entry.parents)
-    target = entry.resolve()
-    return target.is_relative_to(top.resolve()) or any(way.is_relative_to(target) for way in ways)
-
-
-def _text(file: File, tree: Tree, kept: SourceCache) -> Text:
+def _text(file: File, folder: Folder, kept: SourceCache) -> Text:
+    data = folder.bytes_of(file)
     try:
-        return kept.text(file, file.read_bytes())
-    except (OSError, SyntaxError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else None
-        raise InvalidInput(f"cannot read {tree.shown(file)}: {(cause or str(error)).lower()}") from None
+        return kept.text(file, data)
+    except (SyntaxError, ValueError) as error:
+        raise InvalidInput(f"cannot read {folder.tree.shown(file)}: {str(error).lower()}") from None
 
 
 def module_names(

@@ -23,6 +23,7 @@ class PythonFramework:
     vocabulary: ClassVar[Vocabulary]
     usage: ClassVar[type[Usage]]
     decorators: ClassVar[tuple[str, ...]] = ()  # The last word of each.
+    senders: ClassVar[tuple[str, ...]] = ()  # Its functions and methods that are given a job, or its id.
     only_named_queues: ClassVar[bool] = False  # No command line can add a queue to those that a worker reads.
     # The option that each argument of a decorator sets. `name`, `queue` and `periodic` are everyone's.
     options: ClassVar[dict[Slot, str]] = {}
@@ -49,6 +50,10 @@ class PythonFramework:
 
     def other_tasks(self) -> Iterable[Task]:
         """Those that no decorator makes, such as classes or the entries of a list."""
+        return ()
+
+    def other_functions(self, tasks: list[Task]) -> Iterable[Task]:
+        """What its workers would run under an id that none of the app's `tasks` has."""
         return ()
 
     def find_reach(self, tasks: list[Task]) -> None:

@@ -2,18 +2,20 @@
 
 import ast
 import os
+from collections.abc import Sequence
 from pathlib import Path as File
 from typing import NamedTuple
 
-from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput
-from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.config import ProjectConfig, settings_file
+from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition, Remark
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import is_named
 from jobcompat.extract.python.analysis.project import Project, Vocabulary
 from jobcompat.extract.python.cache import SourceCache
+from jobcompat.extract.python.changes import parts_of, signs_of
 from jobcompat.extract.python.definitions import find_tasks
 from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
 from jobcompat.extract.python.files import module_names, python_files
@@ -21,7 +23,6 @@ from jobcompat.extract.python.framework import Frameworks, PythonFramework
 from jobcompat.extract.python.missing_tasks import is_surely_missing, open_function
 from jobcompat.extract.python.task_model import definition_of
 from jobcompat.extract.python.tasks import Task
-from jobcompat.values import suggestion
 
 
 class Reading(NamedTuple):
@@ -39,24 +40,49 @@ class Reading(NamedTuple):
         return [definition_of(alike) for alike in by_id.values()]
 
 
-def read_python(
-    folder: File, tree: Tree, known: Frameworks, settings: ProjectConfig, home: File, kept: SourceCache
-) -> Reading:
-    """`home` is the folder of the settings."""
-    texts = python_files(folder, settings, home, tree, kept)
-    roots = [File(os.path.normpath(home / root)) for root in settings.roots]
-    stated = _stated_frameworks(settings, known, tree.shown(home / "pyproject.toml"))
+class PythonReader(Reader):
+    endings = (".py",)
+
+    def __init__(self, frameworks: Frameworks) -> None:
+        super().__init__(frameworks)
+        self._kept = SourceCache()
+
+    def shows_in(self, folder: Folder) -> bool:
+        texts = python_files(folder, self._kept).values()
+        is_described = bool(texts and (folder.settings.decorators or folder.settings.wrappers))
+        return is_described or any(framework.shows_in(texts) for framework in self.frameworks)
+
+    def read(self, folder: Folder) -> Found:
+        reading = read_python(folder, self.frameworks, self._kept)
+        functions = (task for each in reading.frameworks for task in each.other_functions(reading.tasks))
+        found = reading.definitions(), reading.remarks, reading.project.footprint
+        return Found(*found, [definition_of([task]) for task in functions])
+
+    def parts(self, name: str, data: bytes) -> dict[str, list[str]] | None:
+        return parts_of(data)
+
+    def signs(self, settings: ProjectConfig, jobs: Sequence[Definition]) -> list[str]:
+        return signs_of(self.frameworks, settings, jobs)
+
+
+READER = PythonReader
+
+
+def read_python(folder: Folder, known: Frameworks, kept: SourceCache) -> Reading:
+    settings, tree, texts = folder.settings, folder.tree, python_files(folder, kept)
+    roots = [File(os.path.normpath(folder.home / root)) for root in settings.roots]
+    stated = _stated_frameworks(settings, known, tree.shown(settings_file(folder.home, tree)))
     used = [each for each in known if each.name in stated or each.shows_in(texts.values())] or known
     vocabulary = Vocabulary.joined([each.vocabulary for each in used])
     project = Project(
-        texts, module_names(texts, folder, roots, tree), settings, tree, vocabulary, kept.modules
+        texts, module_names(texts, folder.path, roots, tree), settings, tree, vocabulary, kept.modules
     )
     remarks: list[Remark] = []
     frameworks = [framework(project, remarks) for framework in used]
     tasks = find_tasks(project, frameworks, remarks)
     for task in tasks:
         _note_schedule(task, settings)
-    tasks += _of_other_apps(project, tasks, home / "pyproject.toml")
+    tasks += _of_other_apps(project, tasks, settings_file(folder.home, tree))
     missing = find_enqueue_sites(project, frameworks, tasks, remarks)
     for framework in frameworks:
         _find_workers(framework, [task for task in tasks if task.framework == framework.name])
@@ -110,14 +136,9 @@ def _stated_frameworks(settings: ProjectConfig, known: Frameworks, file: str) ->
 
 def _of_other_apps(project: Project, tasks: list[Task], file: File) -> list[Task]:
     """A job that only the settings know takes any call, through any framework."""
-    known, made = {name for task in tasks for name in (task.id, task.path)}, []
-    for id, overlay in project.settings.jobs.items():
-        if id in known:
-            continue
-        if not overlay.worker_app:
-            hint = suggestion(id, known) or ""
-            raise InvalidInput(
-                f"{project.tree.shown(file)}: `jobs` has `{id}`, which is the id of no task{hint}"
-            )
-        made.append(Task(framework=None, function=open_function(project, file), id=id, is_named=True))
-    return made
+    known = {name for task in tasks for name in (task.id, task.path)}
+    return [
+        Task(framework=None, function=open_function(project, file), id=id, is_named=True)
+        for id, overlay in project.settings.jobs.items()
+        if overlay.worker_app and id not in known
+    ]

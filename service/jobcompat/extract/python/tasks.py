@@ -50,6 +50,10 @@ class Task:
     wrapper: Function | None = None  # What the app's own decorator makes the task of, around the function.
     entries: tuple[Function, ...] = ()  # Methods of its base classes that workers call before it.
     namings: tuple[Naming, ...] = ()
+    # These three are as in a `Definition`.
+    converted: tuple[str, ...] = ()
+    is_alias: bool = False
+    waits_for_workers: bool = False
 
     sites: list[EnqueueSite] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)

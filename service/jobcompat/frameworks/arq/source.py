@@ -92,6 +92,7 @@ class Source(PythonFramework):
     vocabulary = Vocabulary(
         packages=("arq",), exports=("arq.func", "arq.cron", "arq.Worker", "arq.run_worker")
     )
+    senders = ("enqueue_job",)
     usage = ArqUsage
     only_named_queues = True
     options: ClassVar = {"name": "name"}

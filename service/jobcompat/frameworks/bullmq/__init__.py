@@ -1,5 +1,5 @@
 """BullMQ."""
 
-from jobcompat.frameworks.base import Framework
+from jobcompat.frameworks.base import TYPESCRIPT, Framework
 
-FRAMEWORK = Framework("bullmq", "BullMQ", carries_calls=False, queue_can_be_id=True)
+FRAMEWORK = Framework("bullmq", "BullMQ", TYPESCRIPT, carries_calls=False, queue_can_be_id=True)

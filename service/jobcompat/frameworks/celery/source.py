@@ -54,6 +54,7 @@ class Source(PythonFramework):
         id_attributes=("name",),
         built_in_ids=("celery.",),
     )
+    senders = ("send_task",)
     usage = CeleryUsage
     decorators = ("task", "shared_task", "periodic_task")
     options: ClassVar = {word: word for word in (*_OPTIONS, *_OPTIONS_OF_PYDANTIC)}

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Row, Select, bindparam, exists, select
 
+from jobcompat.checks.functions import index_in
 from jobcompat.checks.history.hotfix import runs_without
 from jobcompat.checks.history.records import World
 from jobcompat.checks.history.registration import Registration, Step
@@ -66,7 +67,7 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
         if whole and _concerns_all_jobs(world, changed, queues):
             world = await load_world(tx, app, None, worker_apps(release))
         registration = Registration(world, release.acknowledge, tx.by, tx.now, queues, whole and bool(heads))
-        steps = registration.steps(changed, absent)
+        steps = registration.steps(changed, absent, index_in(release.jobs))
         for head in returning:
             job = world.jobs[head.name]
             steps.append(registration.revival(job, job.versions[head.number - 1]))
@@ -74,7 +75,7 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
     numbers |= {step.contract.id: step.number for step in steps if step.contract}
     placed = [(places[contract.id], contract) for contract in changed]
     in_order = {id: numbers[id] for id in places}
-    is_new = bool(changed or absent or (release.release and not repeated))
+    is_new = bool(any(not step.revived for step in steps) or (release.release and not repeated))
     revives = any(head.retired for head in returning)
     return Draft(placed, steps, in_order, is_repeat=bool(repeated), is_new=is_new, revives=revives)
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import insert
 
 from jobcompat.checks.report import JobReport, Report
-from jobcompat.contracts.model import Acknowledgement, Contract
+from jobcompat.contracts.model import ANY_FUNCTION, Acknowledgement, Contract
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import Registered, Release
 from jobcompat.registry.db.store import Store, Transaction
@@ -51,7 +51,7 @@ async def _register(
         checked = await store.check(tx, [step.change for step in drafted.steps], drafted.submitted)
         reports = {id: JobReport(id, "compatible") for id in drafted.numbers}
         reports |= {job.id: job for job in checked.jobs}
-        report = Report(checked.verdict, tuple(reports.values()))
+        report = Report(checked.verdict, tuple(job for job in reports.values() if job.id != ANY_FUNCTION))
         accepted = report.verdict == "compatible"
         numbers = drafted.numbers if accepted else {}
         if dry_run or (accepted and not drafted.is_new and not drafted.revives):

@@ -1,0 +1,50 @@
+"""Functions that are no jobs of a release, and that its workers would run all the same, as RQ's do."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from jobcompat.contracts.model import ANY_FUNCTION, Contract, Shape
+
+
+def index_in(release: Iterable[Contract]) -> Contract | None:
+    return next((contract for contract in release if contract.functions), None)
+
+
+def jobs_in(release: Iterable[Contract]) -> list[Contract]:
+    return [contract for contract in release if not contract.functions]
+
+
+def as_function(index: Contract | None, job: Contract) -> Contract | None:
+    """The job of another release, as the release with this index has it: its workers run it, and no more."""
+    if index is None or job.id not in index.functions or job.worker_app:
+        return None
+    return replace(
+        job,
+        input=None,
+        reads=(Shape(index.functions[job.id], "call"),),
+        examples=(),
+        callers="inline",
+        worker=None,
+        guarded=index.guarded,
+        workers_enqueue=False,
+        schedule_ids=(),
+    )
+
+
+def with_functions(release: Sequence[Contract], wanted: Iterable[Contract]) -> list[Contract]:
+    """Its jobs, and those of the `wanted` that it has as functions."""
+    index, jobs = index_in(release), {job.id: job for job in jobs_in(release)}
+    for job in wanted:
+        if job.id not in jobs and (function := as_function(index, job)):
+            jobs[job.id] = function
+    return list(jobs.values())
+
+
+def changed_functions(old: Iterable[Contract], new: Iterable[Contract]) -> Iterator[Contract]:
+    """Those of `old` that `new` does not have as they were. Each may have been a job not long ago."""
+    before, after = index_in(old), index_in(new) or Contract(ANY_FUNCTION)
+    for id, schema in before.functions.items() if before else ():
+        if after.functions.get(id) != schema:
+            job = Contract(id.rpartition(".")[2] or id, id, id_source="name")
+            yield from filter(None, [as_function(before, job)])

@@ -1,0 +1,5 @@
+"""Procrastinate."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("procrastinate", "Procrastinate")

@@ -1,0 +1,5 @@
+"""RQ."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("rq", "RQ")

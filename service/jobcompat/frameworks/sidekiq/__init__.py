@@ -1,0 +1,5 @@
+"""Sidekiq."""
+
+from jobcompat.frameworks.base import RUBY, Framework
+
+FRAMEWORK = Framework("sidekiq", "Sidekiq", RUBY)

@@ -1,0 +1,5 @@
+"""Taskiq."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("taskiq", "Taskiq")

@@ -1,0 +1,5 @@
+"""Temporal."""
+
+from jobcompat.frameworks.base import Framework
+
+FRAMEWORK = Framework("temporal", "Temporal")

@@ -1,0 +1,89 @@
+"""Workers that run any function which they can import: the registry and the offline check agree."""
+
+import pytest
+
+from api.scenario import codes, findings
+from jobcompat.checks import offline
+from jobcompat.contracts.parser import parse_contracts
+
+
+def function(*names):
+    return {"parameters": [{"name": name} for name in names], "accepts": ["rq:pickle"], "traced": True}
+
+
+def job(id, *names):
+    schema = function(*names) | {"calls": [{"args": len(names)}], "serializers": ["rq:pickle"]}
+    return {"name": id, "queue": "default", "input": {"format": "call", "schema": schema}}
+
+
+def release(*jobs, **functions):
+    return [job("mail", "to"), *jobs, {"name": "*", "functions": {"other": function()} | functions}]
+
+
+SENT, IDLE = release(job("sweep", "shop")), release(sweep=function("shop"))
+WIDER = release(sweep=function("shop", "day"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "errors"),
+    [
+        (SENT, IDLE, set()),
+        (IDLE, SENT, set()),
+        (IDLE, release(), set()),
+        (IDLE, [job("mail", "to")], set()),
+        ([job("mail", "to")], IDLE, set()),
+        (SENT, WIDER, {"PAYLOAD_REJECTED"}),
+        (WIDER, SENT, {"PAYLOAD_REJECTED"}),
+        (SENT, release(), {"JOB_REMOVED"}),
+        (release(), SENT, {"NO_WORKER_READY"}),
+    ],
+)
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_one_verdict(app, old, new, errors, is_recorded):
+    report = offline.compare(parse_contracts(old), parse_contracts(new))
+    found = [finding for each in report.jobs for finding in each.findings]
+    assert {finding.code for finding in found if finding.blocks} == errors
+    app.release("r1", old)
+    if is_recorded:
+        app.deploy("r1")
+    answer = app.release("r2", new, 409 if errors else 201)
+    assert codes(answer) == errors
+    assert "*" not in {each["id"] for each in answer["report"]["jobs"]} | {each.id for each in report.jobs}
+    if not errors:
+        assert {each.severity for each in found} | {each["severity"] for each in findings(answer)} <= {"info"}
+        for label in ("r2", "r1"):
+            app.deploy(label, state="started")
+            app.deploy(label)
+
+
+def test_a_function_that_was_a_job_is_held_until_its_jobs_have_drained(app):
+    app.release("r1", SENT)
+    app.release("r2", IDLE)
+    assert not app.release(None, IDLE, 200, dryRun=True)["stored"]
+    assert codes(app.release("r3", release(), 409)) == {"JOB_REMOVED"}
+    assert codes(app.release("r3", WIDER, 409)) == {"PAYLOAD_REJECTED"}
+    app.retire("sweep", payloads=[1])
+    app.release("r3", release())
+
+
+def test_producers_may_go_first_where_the_workers_have_the_function(app):
+    app.release("r0", release())
+    app.release("r1", IDLE)
+    app.deploy("r1")
+    app.release("r2", SENT)
+    app.deploy("r2", state="started", role="producer")
+    assert codes(app.deploy("r0", 409, state="started", role="worker")) == {"JOB_REMOVED"}
+
+
+def test_a_rollback_onto_another_signature_is_refused(app):
+    app.release("r0", WIDER)
+    app.release("r1", IDLE)
+    app.deploy("r1")
+    app.release("r2", SENT)
+    app.deploy("r2")
+    assert codes(app.deploy("r0", 409, state="started")) == {"PAYLOAD_REJECTED"}
+
+
+def test_functions_are_checked_and_stand_alone(app):
+    assert "functions" in app.release("r1", [job("mail") | {"functions": {"a": function()}}], 422)["detail"]
+    assert "functions" in app.release("r1", release(broken={"parameters": 1}), 422)["detail"]
