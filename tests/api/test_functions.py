@@ -62,6 +62,7 @@ def test_a_function_that_was_a_job_is_held_until_its_jobs_have_drained(app):
     assert not app.release(None, IDLE, 200, dryRun=True)["stored"]
     assert codes(app.release("r3", release(), 409)) == {"JOB_REMOVED"}
     assert codes(app.release("r3", WIDER, 409)) == {"PAYLOAD_REJECTED"}
+    assert app.latest() == {"mail": 1, "sweep": 2}
     app.retire("sweep", payloads=[1])
     app.release("r3", release())
 

@@ -11,53 +11,47 @@ from jobcompat.frameworks.unread import UNREAD
 from jobcompat.loading.release import new_release
 
 CELERY = "from celery import Celery\napp = Celery()\n@app.task\ndef ping(): ...\nping.delay()\n"
-RQ = "from rq import Queue\nQueue().enqueue(resize, 1)\n"
+DJANGO_Q = "from django_q.tasks import async_task\nasync_task(resize, 1)\n"
 SEEN = [
-    ("RQ", {"a.py": RQ}, ["resize a.py:2"]),
     (
-        "RQ",
+        "Django Q",
+        {"a.py": DJANGO_Q + "async_task('x.trim')\nasync_task(resize)"},
+        ["resize a.py:2", "x.trim a.py:3"],
+    ),
+    ("SAQ", {"a.py": "import saq", "b.py": "await q.enqueue('crop')\nq.enqueue(item)"}, ["crop b.py:1"]),
+    (
+        "Resque",
+        {"a.rb": "Resque.enqueue(Shop::Crop, 1)", "b.rb": "class Trim\n  @queue = :low\nend"},
+        ["Shop::Crop a.rb:1", "Trim b.rb:1"],
+    ),
+    ("Delayed Job", {"a.rb": "class A\n  handle_asynchronously :crop\nend"}, ["crop a.rb:2"]),
+    (
+        "Shoryuken",
         {
-            "a.py": "from django_rq import job\n@job('low')\ndef crop(): ...\n",
-            "b.py": "q.enqueue(crop, 1)\nq.enqueue_in(timedelta(1, 2), 'x.trim')\ncrop.enqueue(a=1)",
-        },
-        ["crop a.py:3", "x.trim b.py:2"],
-    ),
-    ("RQ", {"a.py": "\nimport rq\n"}, ["None a.py:2"]),
-    (
-        "Taskiq",
-        {"a.py": "import taskiq_redis", "b.py": "@broker.task(\n)\nasync def crop(): ..."},
-        ["crop b.py:3"],
-    ),
-    ("Procrastinate", {"a.py": "import procrastinate\n@jobs.task\ndef crop(): ..."}, ["crop a.py:3"]),
-    ("Django's tasks", {"a.py": "from django.tasks import task\n@task\ndef crop(): ..."}, ["crop a.py:3"]),
-    (
-        "Temporal",
-        {"a.py": "from temporalio import workflow\n@workflow.defn\nclass Trip: ..."},
-        ["Trip a.py:3"],
-    ),
-    ("Django Q", {"a.py": "from django_q.tasks import async_task\nasync_task('x.trim')"}, ["x.trim a.py:2"]),
-    (
-        "Sidekiq",
-        {
-            "a.rb": "class Plain\nend\nclass Base\n  include Sidekiq::Job\nend",
+            "a.rb": "class Plain\nend\nclass Base\n  include Shoryuken::Worker\nend",
             "b.rb": "class Shop::Crop < Base\n  def perform(id); end\nend",
         },
         ["Shop::Crop b.rb:1"],
     ),
+    ("Que", {"a.rb": "class Crop < Que::Job\n  def run; end\nend"}, ["Crop a.rb:1"]),
     (
-        "Active Job",
-        {"a.rb": "class ApplicationJob < ActiveJob::Base\nend", "b.rb": "class Crop < ApplicationJob\nend"},
-        ["Crop b.rb:1"],
-    ),
-    (
-        "BullMQ",
+        "Bull",
         {
-            "a.ts": 'import { Worker } from "bullmq";\nnew Worker<Crop>(CROPS, run);\nnew Queue("crops");',
-            "b.ts": 'export const CROPS = "crops";\nnew Worker(new URL("w.js"));\nnew Worker("./w.js");',
+            "a.ts": 'import Queue from "bull";\nnew Queue<Crop>(CROPS);\nnew Queue("crops");',
+            "b.ts": 'export const CROPS = "crops";',
         },
         ["crops a.ts:2"],
     ),
-    ("pg-boss", {"a.js": "const B = require('pg-boss');\nboss.work('crop', run);"}, ["crop a.js:2"]),
+    (
+        "Graphile Worker",
+        {"a.js": "const w = require('graphile-worker');\nutils.addJob('crop');"},
+        ["crop a.js:2"],
+    ),
+    (
+        "Temporal's TypeScript SDK",
+        {"a.ts": '\nimport { sleep } from "@temporalio/workflow";'},
+        ["None a.ts:2"],
+    ),
 ]
 
 
@@ -87,18 +81,14 @@ def test_each_entry_has_a_case_and_no_reader():
 @pytest.mark.parametrize(
     "files",
     [
-        {"a.py": '# import rq\n"""\nimport rq\n"""\nimport rquests\nq.enqueue(resize)'},
-        {"a.rb": "class A\n  # include Sidekiq::Job\nend\n=begin\nclass B < ApplicationJob\n=end"},
-        {"a.rb": "class ApplicationJob < ActiveJob::Base\nend"},
-        {"a.ts": '// import {Queue} from "bullmq"\n/* require("pg-boss") */\nnew Queue("a")'},
-        {"vendor/a.py": RQ, "node_modules/a.py": RQ, "tests/a.py": RQ, "env/a.py": RQ, "env/pyvenv.cfg": ""},
-        {"old/a.py": RQ, "pyproject.toml": "[tool.jobcompat]\nexclude = ['old']"},
-        {"a.py": RQ, "a.job.yaml": "name: shop.resize"},
-        {
-            "a.py": "import procrastinate\n@jobs.task(name='trim')\ndef crop(): ...",
-            "a.job.yaml": "name: trim",
-        },
-        {"a.ts": 'import {Queue} from "bullmq"\nnew Queue("crops")', "a.job.yaml": "name: 'crops:small'"},
+        {"a.py": '# import saq\n"""\nimport saq\n"""\nimport saqs\nq.enqueue("resize")'},
+        {"a.rb": "class A\n  # include Shoryuken::Worker\nend\n=begin\nclass B < Que::Job\n=end"},
+        {"a.ts": '// import Queue from "bull"\n/* require("bull") */\nnew Queue("a")'},
+        dict.fromkeys(["vendor/a.py", "node_modules/a.py", "tests/a.py", "env/a.py"], DJANGO_Q)
+        | {"env/pyvenv.cfg": ""},
+        {"old/a.py": DJANGO_Q, "pyproject.toml": "[tool.jobcompat]\nexclude = ['old']"},
+        {"a.py": DJANGO_Q, "a.job.yaml": "name: shop.resize"},
+        {"a.ts": 'import Queue from "bull"\nnew Queue("crops")', "a.job.yaml": "name: 'crops:small'"},
     ],
 )
 def test_nothing_is_said_of_prose_of_others_code_or_of_a_covered_job(found, files):
@@ -106,14 +96,14 @@ def test_nothing_is_said_of_prose_of_others_code_or_of_a_covered_job(found, file
 
 
 def test_a_task_or_a_contract_of_a_like_name_covers_nothing(found):
-    files = {"a.py": RQ + "q.enqueue(ping)", "a.job.yaml": "name: bulk_resize"}
+    files = {"a.py": DJANGO_Q + "async_task(ping)", "a.job.yaml": "name: bulk_resize"}
     assert [job.name for job in found(files)] == ["resize", "ping"]
 
 
 @pytest.fixture
 def app(write):
     write("app/tasks.py", CELERY)
-    write("app/images.py", RQ)
+    write("app/images.py", DJANGO_Q)
 
 
 @pytest.mark.parametrize("format", ["text", "github", "markdown", "junit", "sarif"])
@@ -121,13 +111,13 @@ def test_each_format_names_them(run, app, format):
     result = run("check", "app", "--against", "app", "--format", format)
     assert result.exit_code == 0
     assert (
-        "Jobs of RQ are not read from source, and so not checked: `resize` at app/images.py:2."
+        "Jobs of Django Q are not read from source, and so not checked: `resize` at app/images.py:2."
         in result.stdout
     )
 
 
 def test_each_command_and_the_library_name_them(run, app, server, app_name):
-    unread = [{"framework": "RQ", "name": "resize", "file": "app/images.py", "line": 2}]
+    unread = [{"framework": "Django Q", "name": "resize", "file": "app/images.py", "line": 2}]
     offline, registry = ["--against", "app"], ["--url", server.url, "--app", app_name]
     for command, *options in (
         ["register", *registry, "--release", "r1"],
@@ -144,9 +134,9 @@ def test_each_command_and_the_library_name_them(run, app, server, app_name):
 
 @pytest.mark.parametrize("command", ["check", "extract"])
 def test_a_folder_with_only_such_jobs_is_an_error_that_names_them(run, write, command):
-    write("app/images.py", RQ)
+    write("app/images.py", DJANGO_Q)
     result = run(command, "app")
-    assert (result.exit_code, "RQ are not read" in result.stderr, "`resize`" in result.stderr) == (
+    assert (result.exit_code, "Django Q are not read" in result.stderr, "`resize`" in result.stderr) == (
         2,
         True,
         True,

@@ -118,3 +118,28 @@ def test_a_queue_from_the_environment_has_a_stand_in_until_the_settings_name_it(
     tasks = "@shared_task(queue=os.environ['MAIL_QUEUE'])\ndef send(): ..."
     queues = [app(tasks, settings).contracts[0].queue for settings in ("", "queues.MAIL_QUEUE = 'mail'")]
     assert queues == ["<os.environ['MAIL_QUEUE']>", "mail"]
+
+
+QUEUE = 'jobs.audit.queue = "slow"\n'
+
+
+@pytest.mark.parametrize(
+    "text", [QUEUE, f"[tool.jobcompat]\n{QUEUE}", f"\ufeff{QUEUE}".replace("\n", "\r\n")]
+)
+def test_jobcompat_toml_has_the_same_keys(app, text):
+    files = {"jobcompat.toml": text, "pyproject.toml": "[tool.ruff]"}
+    assert app(TASK, **files).jobs["audit"].queue == "slow"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"jobcompat.toml": "", "pyproject.toml": "[tool.jobcompat]"}, "Keep one"),
+        ({"jobcompat.toml": "exclued = []"}, "jobcompat.toml.*exclued"),
+        ({"jobcompat.toml": "exclude = []\n[tool.jobcompat]"}, "jobcompat.toml.*tool"),
+        ({"jobcompat.toml": "jobs.adit = {}"}, "jobcompat.toml.*adit"),
+    ],
+)
+def test_no_setting_of_jobcompat_toml_is_passed_over(app, files, message):
+    with pytest.raises(InvalidInput, match=message):
+        app(TASK, **files)

@@ -172,7 +172,7 @@ def _sentence(alike: list[Sighting]) -> str:
     if unbound := [problem for problem in problems if problem.refused_by]:
         *others, last = dict.fromkeys(problem.detail for problem in unbound)
         causes = f"{', '.join(others)} and {last}" if others else last
-        details.insert(0, f"`{unbound[0].refused_by}()` raises TypeError there, as it {causes}")
+        details.insert(0, f"{unbound[0].refused_by} there, as it {causes}")
     return f"{start[0].upper()}{start[1:]}: {'; '.join(dict.fromkeys(details))}."
 
 

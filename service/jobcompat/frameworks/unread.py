@@ -3,6 +3,8 @@
 import re
 from typing import Final, NamedTuple
 
+from jobcompat.frameworks import base
+
 
 class Language(NamedTuple):
     """`prose` finds comments and long texts as its first group, and steps over other texts."""
@@ -26,90 +28,77 @@ class UnreadFramework(NamedTuple):
 
 
 _TEXT = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
-PYTHON: Final = Language((".py",), rf"""(#.*|"{{3}}(?s:.*?)"{{3}}|'{{3}}(?s:.*?)'{{3}})|{_TEXT}""")
-RUBY: Final = Language((".rb",), rf"(#.*|^=begin(?s:.*?)^=end|<<[~-]'?(\w+)(?s:.*?)^[ \t]*\2$)|{_TEXT}")
+PYTHON: Final = Language(
+    base.PYTHON.suffixes, rf"""(#.*|"{{3}}(?s:.*?)"{{3}}|'{{3}}(?s:.*?)'{{3}})|{_TEXT}"""
+)
+RUBY: Final = Language(
+    base.RUBY.suffixes, rf"(#.*|^=begin(?s:.*?)^=end|<<[~-]'?(\w+)(?s:.*?)^[ \t]*\2$)|{_TEXT}"
+)
 SCRIPT: Final = Language(
-    (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs"),
+    base.TYPESCRIPT.suffixes,
     rf"(//.*|/\*(?s:.*?)\*/|`[^`\n]*\n[^`]*`)|`[^`\n]*`|{_TEXT}",
 )
 
 # The rest of a class, up to the next one.
 CLASS_BODY: Final = r"(?:(?!^[ \t]*class\s)(?s:.))*?"
 CLASS: Final = r"^[ \t]*class\s+(?P<name>[\w:]+)"
-_QUEUE = r"""\s*(?:<[^()]*?>)?\(\s*(?:\{\s*name:\s*)?["'`]?(?P<name>[\w.:/-]+)"""
+_NAMED = r"""\s*(?:<[^()]*?>)?\(\s*["'`]?(?P<name>[\w.:/-]+)"""
 
 
 def _imports(modules: str) -> str:
     return rf"^[ \t]*(?:from|import)[ \t]+(?:{modules})\b"
 
 
-def _requires(*packages: str) -> str:
-    return rf"""(?:from|require\(|import\()\s*["'](?:{"|".join(map(re.escape, packages))})["']"""
+def _requires(package: str) -> str:
+    return rf"""(?:from|require\(|import\()\s*["']{re.escape(package)}["']"""
 
 
-def _decorated(decorator: str) -> str:
-    return rf"^[ \t]*@(?:{decorator})(?![\w.])(?s:.*?)^[ \t]*(?:async def|def|class) (?P<name>\w+)"
+def _including(module: str) -> str:
+    return rf"^[ \t]*include[ (]+(?:::)?{module}\b"
 
-
-_RQ_FUNCTION = r"""\s*(?:f\s*=\s*)?["']?(?P<name>[A-Za-z_][\w.]*)["']?\s*[,)]"""
-_RQ_JOBS = (
-    _decorated(r"(?:django_rq\.|rq\.|decorators\.)?job"),
-    rf"\.enqueue(?:_call)?\({_RQ_FUNCTION}",
-    rf"\.enqueue_(?:in|at)\((?:[^(),]|\((?:[^()]|\([^()]*\))*\))+,{_RQ_FUNCTION}",
-)
 
 UNREAD: Final = (
-    UnreadFramework("RQ", PYTHON, (" rq", "_rq"), _imports("rq|django_rq|flask_rq2?"), _RQ_JOBS),
-    UnreadFramework("Taskiq", PYTHON, ("taskiq",), _imports(r"taskiq\w*"), (_decorated(r"[\w.]+\.task"),)),
     UnreadFramework(
-        "Procrastinate", PYTHON, ("procrastinate",), _imports("procrastinate"), (_decorated(r"[\w.]+\.task"),)
+        "Django Q", PYTHON, ("django_q",), _imports(r"django_q\.tasks"), (rf"\basync_task{_NAMED}",)
     ),
+    UnreadFramework("SAQ", PYTHON, ("saq",), _imports("saq"), (rf"""\.enqueue(?=\(\s*["']){_NAMED}""",)),
     UnreadFramework(
-        "Django's tasks",
-        PYTHON,
-        ("django.tasks", "django_tasks"),
-        _imports(r"django[._]tasks"),
-        (_decorated("task"),),
-    ),
-    UnreadFramework(
-        "Temporal",
-        PYTHON,
-        ("temporalio",),
-        _imports("temporalio"),
-        (_decorated(r"(?:activity|workflow)\.defn"),),
-    ),
-    UnreadFramework(
-        "Django Q", PYTHON, ("django_q",), _imports(r"django_q\.tasks"), (rf"\basync_task\({_RQ_FUNCTION}",)
-    ),
-    UnreadFramework(
-        "Sidekiq",
+        "Resque",
         RUBY,
-        ("Sidekiq",),
-        r"^[ \t]*include[ (]+(?:::)?Sidekiq::(?:Job|Worker|IterableJob)\b",
-        (rf"{CLASS}{CLASS_BODY}^[ \t]*include[ (]+(?:::)?Sidekiq::(?:Job|Worker|IterableJob)\b",),
+        ("Resque",),
+        r"\bResque\.enqueue",
+        (r"\bResque\.enqueue[( ]\s*(?P<name>[A-Z][\w:]*)", rf"{CLASS}{CLASS_BODY}^[ \t]*@queue\s*="),
+    ),
+    UnreadFramework(
+        "Delayed Job",
+        RUBY,
+        ("Delayed::Job", "handle_asynchronously"),
+        r"\bDelayed::Job\.enqueue|^[ \t]*handle_asynchronously\b",
+        (r"(?:\bDelayed::Job\.enqueue|handle_asynchronously)[( ]\s*:?(?P<name>[\w:]+)",),
+    ),
+    UnreadFramework(
+        "Shoryuken",
+        RUBY,
+        ("Shoryuken",),
+        _including("Shoryuken::Worker"),
+        (f"{CLASS}{CLASS_BODY}{_including('Shoryuken::Worker')}",),
         classes=True,
     ),
     UnreadFramework(
-        "Active Job",
+        "Que",
         RUBY,
-        ("ActiveJob", "ApplicationJob"),
-        r"<\s*(?:::)?(?:ActiveJob::Base|ApplicationJob)\b",
-        (rf"{CLASS}\s*<\s*(?:::)?(?:ActiveJob::Base|ApplicationJob)\b",),
+        ("Que::Job",),
+        r"<\s*(?:::)?Que::Job\b",
+        (rf"{CLASS}\s*<\s*(?:::)?Que::Job\b",),
         classes=True,
     ),
     UnreadFramework(
-        "BullMQ",
-        SCRIPT,
-        ("bullmq",),
-        _requires("bullmq", "@nestjs/bullmq"),
-        # A web worker is made from a URL or a path, and not from a queue's name.
-        (rf"(?:new (?:Worker|Queue)|@Processor|@InjectQueue)(?!\(\s*(?:new |.?\.?/)){_QUEUE}",),
+        "Bull", SCRIPT, ("bull",), _requires("bull"), (rf"(?:new (?:Bull|Queue)|@Processor){_NAMED}",)
     ),
     UnreadFramework(
-        "pg-boss",
-        SCRIPT,
-        ("pg-boss",),
-        _requires("pg-boss"),
-        (rf"(?:\.work|[bB]oss\.(?:send|sendAfter)){_QUEUE}",),
+        "Graphile Worker", SCRIPT, ("graphile-worker",), _requires("graphile-worker"), (rf"\.addJob{_NAMED}",)
+    ),
+    UnreadFramework(
+        "Temporal's TypeScript SDK", SCRIPT, ("@temporalio",), _requires("@temporalio/workflow"), ()
     ),
 )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path as File
@@ -14,7 +14,7 @@ from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.report import Part
 from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
 from jobcompat.contracts.model import Contract
-from jobcompat.contracts.sources import DISK, Location, shown
+from jobcompat.contracts.sources import DISK, shown
 from jobcompat.contracts.unread import UnreadJob
 from jobcompat.frameworks.unread import CLASS, CLASS_BODY, SCRIPT, UNREAD, Language, UnreadFramework
 
@@ -49,12 +49,9 @@ class PlanOfFolder(Plan, frozen=True):
 
 
 class _Sighting(NamedTuple):
-    """`stated` is the name that a decorator gives it, if any."""
-
     name: str
     file: File
     line: int
-    stated: str = ""
 
 
 def plan_with(plan: Plan, unread: tuple[UnreadJob, ...]) -> Plan:
@@ -74,18 +71,15 @@ def sentences(unread: Collection[UnreadJob]) -> list[str]:
 
 
 def unread_jobs(
-    folder: File, contracts: Collection[Contract], tasks: Mapping[str, Location]
+    folder: File, contracts: Collection[Contract], tasks: Collection[str]
 ) -> tuple[UnreadJob, ...]:
     """Those below `folder` that no contract covers. `tasks` are the ones that were read from source."""
     written = {name for job in contracts if job.id not in tasks for name in (job.id, job.name)}
-    read: dict[File, list[int]] = {}
-    for place in tasks.values():
-        read.setdefault(place.file.resolve(), []).append(place.line)
     files, found = list(_files(folder)), []
     for language in dict.fromkeys(framework.language for framework in UNREAD):
         texts = {file: _text(file) for file in files if file.suffix in language.suffixes}
         for framework in (each for each in UNREAD if each.language == language):
-            for job in _sightings(framework, folder, texts, read):
+            for job in _sightings(framework, folder, texts):
                 if not any(_is_named(job, name) for name in written):
                     found.append(UnreadJob(framework.title, job.name or None, shown(job.file), job.line))
     return tuple(found)
@@ -140,9 +134,7 @@ def _line(match: re.Match[str], position: int) -> int:
     return match.string.count("\n", 0, position) + 1
 
 
-def _sightings(
-    framework: UnreadFramework, folder: File, texts: dict[File, str], read: Mapping[File, list[int]]
-) -> list[_Sighting]:
+def _sightings(framework: UnreadFramework, folder: File, texts: dict[File, str]) -> list[_Sighting]:
     # A plain word is found many times faster than a pattern.
     likely = {file: text for file, text in texts.items() if any(word in text for word in framework.words)}
     marks = list(_matches(framework.mark, framework.language, likely))
@@ -150,24 +142,16 @@ def _sightings(
         texts = _without_excluded(folder, texts)
     if not (marks := [(file, match) for file, match in marks if file in texts]):
         return []
-    jobs: dict[object, _Sighting] = {}
+    jobs: list[_Sighting] = []
     for pattern in framework.jobs:
         for file, match in _matches(pattern, framework.language, texts):
-            first, last = _line(match, match.start()), _line(match, match.start("name"))
-            # `@app.task` may be Celery's, in an app that has both.
-            if any(first <= line <= last for line in read.get(file.resolve(), ())):
-                continue
             name = _value(match["name"], texts) if framework.language == SCRIPT else match["name"]
-            stated = re.search(r"""(?:name\s*=|^\s*@[\w.]+\()\s*["']([^"']+)""", match[0])
-            # Two modules may each define a job of one name, while two calls name the same job.
-            is_defined = match[0].lstrip().startswith("@") and framework.language != SCRIPT
-            job = _Sighting(name, file, last, stated[1] if stated and is_defined else "")
-            if is_defined or not any(_is_named(other, name) for other in jobs.values()):
-                jobs[file, name] = job
+            if not any(_is_named(other, name) for other in jobs):
+                jobs.append(_Sighting(name, file, _line(match, match.start("name"))))
     if framework.classes and jobs:
-        return _descendants(list(jobs.values()), framework.language, texts)
+        return _descendants(jobs, framework.language, texts)
     file, mark = marks[0]
-    return list(jobs.values()) or [_Sighting("", file, _line(mark, mark.start()))]
+    return jobs or [_Sighting("", file, _line(mark, mark.start()))]
 
 
 def _value(name: str, texts: dict[File, str]) -> str:
@@ -182,7 +166,9 @@ def _value(name: str, texts: dict[File, str]) -> str:
 
 def _descendants(roots: list[_Sighting], language: Language, texts: dict[File, str]) -> list[_Sighting]:
     """Those and their heirs, but for a base that has nothing to perform."""
-    pattern = rf"{CLASS}(?:[ \t]*<\s*(?P<parent>[\w:]+))?(?P<performs>{CLASS_BODY}^[ \t]*def perform\b)?"
+    pattern = (
+        rf"{CLASS}(?:[ \t]*<\s*(?P<parent>[\w:]+))?(?P<performs>{CLASS_BODY}^[ \t]*def (?:perform|run)\b)?"
+    )
     classes = list(_matches(pattern, language, texts))
     jobs = {(root.file, root.line): root for root in roots}
     count = 0
@@ -192,12 +178,12 @@ def _descendants(roots: list[_Sighting], language: Language, texts: dict[File, s
             if (match["parent"] or "").rpartition(":")[2] in names:
                 line = _line(match, match.start("name"))
                 jobs.setdefault((file, line), _Sighting(match["name"], file, line))
-    bases = {"ApplicationJob", *(match["parent"] for _, match in classes)}
+    bases = {match["parent"] for _, match in classes}
     bases -= {match["name"] for _, match in classes if match["performs"]}
     return [job for job in jobs.values() if job.name not in bases]
 
 
 def _is_named(job: _Sighting, id: str) -> bool:
     """An id may have a module before the name, or a job's name after that of its queue."""
-    names = filter(None, (job.name, job.stated))
-    return any(id == n or id.endswith((f".{n}", f":{n}")) or id.startswith(f"{n}:") for n in names)
+    name = job.name
+    return bool(name) and (id == name or id.endswith((f".{name}", f":{name}")) or id.startswith(f"{name}:"))

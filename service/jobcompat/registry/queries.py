@@ -16,7 +16,7 @@ from jobcompat.errors import NotFound
 from jobcompat.messages import JobState, Page, Retired, Submission
 from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import apps, jobs, releases, retirements, submissions, versions
+from jobcompat.registry.db.tables import IS_A_JOB, apps, jobs, releases, retirements, submissions, versions
 from jobcompat.registry.history import load_world, need_app, need_job, settings
 from jobcompat.registry.paging import Paging
 
@@ -41,7 +41,7 @@ async def list_jobs(store: Store, name: str, paging: Paging) -> Page[messages.Jo
 
     async with store.read() as tx:
         app = await need_app(tx.db, name)
-        return await paging.of(tx, select(jobs).where(jobs.c.app_id == app.id), jobs.c.name, entry)
+        return await paging.of(tx, select(jobs).where(jobs.c.app_id == app.id, IS_A_JOB), jobs.c.name, entry)
 
 
 async def get_job(store: Store, app: str, id: str) -> JobState:

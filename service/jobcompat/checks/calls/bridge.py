@@ -21,6 +21,12 @@ AS_A_FIELD = (
 def steps_between(name: str, older: Signature, newer: Signature) -> str:
     if older.converted:
         return AS_A_FIELD
+    placed = ({p.name for p in side.positional} for side in (older, newer))
+    if newer.binding == "ruby" and (moved := set.symmetric_difference(*placed) & older.names & newer.names):
+        return (
+            f"Ruby binds no keyword to a positional parameter. Keep `{min(moved)}` as it was, and add the "
+            "other under a new name, with a default. Pass that one release later."
+        )
     both = _taking_both(older, newer)
     if newer.binding == "ruby":
         code = f"the parameters `({_in_ruby(both)})`"

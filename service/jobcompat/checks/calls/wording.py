@@ -32,7 +32,10 @@ def in_their_words(problem: Problem, writer: Party, reader: Party) -> Problem:
     if problem.rule == PAYLOAD_REJECTED and (fault := _binding_fault(problem, written, read)):
         older, newer = (written, read) if writer.age < reader.age else (read, written)
         help = _MEND if writer.age == reader.age else steps_between(contract.name, older, newer)
-        return replace(problem, detail=fault, help=help, refused_by=contract.name)
+        raises = f"`{contract.name}()` raises TypeError"
+        if read.binding == "ruby":
+            raises = f"`{contract.name}` raises ArgumentError"
+        return replace(problem, detail=fault, help=help, refused_by=raises)
     detail = problem.detail.replace(named(problem.path), _place(problem, written, read))
     return replace(problem, detail=detail, help=_help(problem, writer, reader))
 

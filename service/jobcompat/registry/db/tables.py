@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from sqlalchemy import BigInteger, Boolean, Column, DateTime, ForeignKey, Index, Integer, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
+from jobcompat.contracts.model import ANY_FUNCTION
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "%(table_name)s_pkey",
@@ -75,6 +77,9 @@ releases = Table(
     *_stamp(),
     sa.UniqueConstraint("app_id", "label"),
 )
+
+# The contract of an app's other functions has a row too.
+IS_A_JOB = jobs.c.name != ANY_FUNCTION
 
 versions = Table(
     "versions",

@@ -51,9 +51,10 @@ async def _register(
         checked = await store.check(tx, [step.change for step in drafted.steps], drafted.submitted)
         reports = {id: JobReport(id, "compatible") for id in drafted.numbers}
         reports |= {job.id: job for job in checked.jobs}
+        checked = Report(checked.verdict, tuple(job for job in checked.jobs if job.id != ANY_FUNCTION))
         report = Report(checked.verdict, tuple(job for job in reports.values() if job.id != ANY_FUNCTION))
         accepted = report.verdict == "compatible"
-        numbers = drafted.numbers if accepted else {}
+        numbers = {id: n for id, n in drafted.numbers.items() if accepted and id != ANY_FUNCTION}
         if dry_run or (accepted and not drafted.is_new and not drafted.revives):
             return Registered(report, numbers, stored=False)
         if accepted:

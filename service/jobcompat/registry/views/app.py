@@ -10,7 +10,7 @@ from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model
 from jobcompat.messages import HeardPool, Page, ReleaseEntry, ScanEntry
 from jobcompat.registry.db.store import Store
-from jobcompat.registry.db.tables import jobs
+from jobcompat.registry.db.tables import IS_A_JOB, jobs
 from jobcompat.registry.history import need_app, settings
 from jobcompat.registry.paging import Cursor, Paging, sliced
 from jobcompat.registry.queries import releases_of
@@ -60,7 +60,9 @@ class AppView(Part, frozen=True):
 async def app_view(store: Store, viewer: Viewer, name: str, pages: AppPages) -> AppView:
     async with store.read() as tx:
         app = await need_app(tx.db, name)
-        job_count = await tx.db.scalar(select(func.count()).where(jobs.c.app_id == app.id, ~jobs.c.removed))
+        job_count = await tx.db.scalar(
+            select(func.count()).where(jobs.c.app_id == app.id, ~jobs.c.removed, IS_A_JOB)
+        )
         return AppView(
             name,
             config=settings(app.config),

@@ -10,7 +10,7 @@ from jobcompat.contracts.model import Model
 from jobcompat.messages import Page, ScanEntry
 from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import acknowledgements, apps, jobs, submissions
+from jobcompat.registry.db.tables import IS_A_JOB, acknowledgements, apps, jobs, submissions
 from jobcompat.registry.paging import Cursor, Paging, sliced
 from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
@@ -72,7 +72,9 @@ class Overview(Part, frozen=True):
 
 async def overview(store: Store, viewer: Viewer, pages: OverviewPages) -> Overview:
     seen = within(apps.c.name, viewer.apps)
-    job_count = select(func.count()).where(jobs.c.app_id == apps.c.id, ~jobs.c.removed).scalar_subquery()
+    job_count = (
+        select(func.count()).where(jobs.c.app_id == apps.c.id, ~jobs.c.removed, IS_A_JOB).scalar_subquery()
+    )
     listed = select(apps.c.name, job_count.label("jobs")).where(seen)
 
     def summary(row: Row[Any]) -> AppSummary:
@@ -99,7 +101,7 @@ async def _totals(tx: Transaction, viewer: Viewer, rollouts: int, unknown: int) 
     given = count.select_from(acknowledgements.join(jobs).join(apps))
     counts = {
         "apps": count.select_from(apps).where(seen),
-        "jobs": count.select_from(jobs.join(apps)).where(seen, ~jobs.c.removed),
+        "jobs": count.select_from(jobs.join(apps)).where(seen, ~jobs.c.removed, IS_A_JOB),
         "refusals": count.where(within(submissions.c.app, viewer.apps), *refused),
         "acknowledged": given.where(seen, acknowledgements.c.created_at > since),
     }

@@ -13,7 +13,7 @@ from jobcompat.messages import Page
 from jobcompat.registry.db import tables
 from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import jobs, versions
+from jobcompat.registry.db.tables import IS_A_JOB, jobs, versions
 from jobcompat.registry.paging import Cursor, cursor_number
 
 LATEST: Final = (versions.c.job_id == jobs.c.id) & (versions.c.number == jobs.c.latest)
@@ -55,7 +55,7 @@ async def find_jobs(
     has_words = [(app + " " + jobs.c.name).icontains(word, autoescape=True) for word in words.split()]
     query = select(jobs, app.label("app"), versions.c.contract, versions.c.created_at)
     query = query.select_from(jobs.join(tables.apps).join(versions, LATEST))
-    query = query.where(within(app, apps), *has_words).order_by(jobs.c.name, jobs.c.id)
+    query = query.where(within(app, apps), IS_A_JOB, *has_words).order_by(jobs.c.name, jobs.c.id)
     if after:
         last = jobs.alias()
         position = select(last.c.name, last.c.id).where(last.c.id == cursor_number(after)).scalar_subquery()
