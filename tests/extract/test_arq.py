@@ -99,3 +99,49 @@ Worker([own])
 def test_two_frameworks_with_one_id_both_have_their_calls(depot):
     other = "import dramatiq\n@dramatiq.actor(actor_name='weigh')\ndef old(a, b=1): ...\nold.send(1, b=2)\n"
     assert depot(LISTED + other + "pool.enqueue_job('weigh', 1)").calls("weigh") == {"1", "1 b"}
+
+
+def service(settings="", call="", pool="", functions="job", more=""):
+    text = f"""import arq, msgpack, pickle
+async def job(ctx): ...
+async def other(ctx): ...
+{more}
+class WorkerSettings:
+    functions = [other, {functions}]
+    {settings}
+async def go():
+    pool = await arq.create_pool(redis, {pool})
+    await pool.enqueue_job("job", {call})
+"""
+    return {"depot/worker.py": text}
+
+
+def slow(functions):
+    return f"class SlowWorker:\n functions = [{functions}]\n queue_name = 'slow'"
+
+
+def decoding(code):
+    return service("job_deserializer = unpack", more=f"def unpack(data): return {code}")
+
+
+def encoding(name, code):
+    return service(f"job_serializer = {name}", more=f"def {name}(job): return {code}")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "errors"),
+    [
+        (service(), service("job_serializer, job_deserializer = pickle.dumps, pickle.loads"), set()),
+        (service(), service("job_deserializer = msgpack.unpackb"), {"UNPROVEN"}),
+        (decoding("msgpack.unpackb(data)"), decoding("msgpack.unpackb(data, use_list=False)"), {"UNPROVEN"}),
+        (encoding("pack", "msgpack.packb(job)"), encoding("encode", "msgpack.packb(job)"), set()),
+        (encoding("pack", "msgpack.packb(job)"), encoding("pack", "json.dumps(job)"), {"UNPROVEN"}),
+        (service(), service(pool="default_queue_name='slow'"), {"JOB_REMOVED"}),
+        (service(), service(call="_queue_name='slow'", more=slow("other")), {"JOB_REMOVED"}),
+        (service(), service(call="_queue_name='slow'", more=slow("job")), set()),
+        (service(), service(call="_queue_name='slow'", functions="", more=slow("job")), {"QUEUE_CHANGED"}),
+        (service(), service(functions="job, arq.func(job, name='new')"), set()),
+    ],
+)
+def test_changes_around_the_function(app, old, new, errors):
+    assert app(**new).errors_after(app(**old)) == errors

@@ -117,3 +117,58 @@ def test_the_apps_own_decorators(depot, decorators, id, call):
 def test_a_celery_app_is_not_hueys_for_its_path(app):
     source = "from shared.post_huey import app\n@app.task(bind=True)\ndef job(self, a): ...\njob.delay(1)"
     assert app(**{"tasks.py": source}).calls("job") == {"1"}
+
+
+JOB = task("a", "job(1)")
+TWO = HUEY + "slow = RedisHuey('slow')\n@slow.task()\ndef other(): ...\n"
+
+
+def instance(call, more=""):
+    return {"depot/tasks.py": f"import huey as h\n{more}\nhuey = h.{call}\n{JOB}"}
+
+
+def serializer(code):
+    cls = f"class S(h.serializer.Serializer):\n def _deserialize(self, data): return {code}"
+    return instance("RedisHuey('depot', serializer=S())", cls)
+
+
+def djhuey(setting):
+    return {"depot/settings.py": f"HUEY = {setting}", "depot/tasks.py": f"{DJANGO}@task()\ndef job(): ...\njob()"}
+
+
+def django_huey(default, options="", name="b"):
+    queues = f"{{'a': {{}}, 'b': {{'name': {name!r}}}}}"
+    return {
+        "depot/settings.py": f"DJANGO_HUEY = {{'default': {default!r}, 'queues': {queues}}}",
+        "depot/tasks.py": f"from django_huey import task\n@task({options})\ndef job(): ...\njob()",
+    }
+
+
+def stacked(*names):
+    return {"depot/tasks.py": HUEY + "".join(f"@huey.task(name={n!r})\n" for n in names) + "def job(): ...\njob()"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "errors"),
+    [
+        (instance("RedisHuey('depot')"), instance("RedisExpireHuey('depot', results=False)"), set()),
+        (instance("RedisHuey('depot')"), instance("PriorityRedisHuey('depot')"), {"UNPROVEN"}),
+        (instance("MemoryHuey('depot')"), instance("RedisHuey('depot')"), set()),
+        (serializer("loads(data)"), serializer("loads(data)  # The same."), set()),
+        (serializer("loads(data)"), serializer("loads(unzip(data))"), {"UNPROVEN"}),
+        (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'huey_class': 'huey.RedisHuey', 'utc': True}"), set()),
+        (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'huey_class': 'huey.SqliteHuey'}"), {"UNPROVEN"}),
+        (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'compression': True}"), {"UNPROVEN"}),
+        (djhuey("{'utc': True}"), djhuey("{'name': 'a'}"), {"QUEUE_CHANGED"}),
+        (django_huey("a"), django_huey("b"), {"QUEUE_CHANGED"}),
+        (django_huey("a"), django_huey("b", "queue='a'"), set()),
+        (django_huey("b"), django_huey("b", name="c"), {"QUEUE_CHANGED"}),
+        ({"depot/tasks.py": HUEY + JOB}, {"depot/tasks.py": TWO + JOB}, set()),
+        ({"depot/tasks.py": TWO + JOB}, {"depot/tasks.py": TWO + JOB.replace("@huey", "@slow", 1)}, {"QUEUE_CHANGED"}),
+        (stacked("old"), stacked("old", "new"), set()),
+        (stacked("old"), stacked("new", "old"), {"NO_WORKER_READY"}),
+        (stacked("old", "new"), stacked("new", "old"), set()),
+    ],
+)
+def test_changes_around_the_task(app, old, new, errors):
+    assert app(**new).errors_after(app(**old)) == errors

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from jobcompat.checks.functions import jobs_in
+
 OTHER_PYTHON = Path(__file__).parents[2] / ".tools/frameworks/bin/python"
-installed = pytest.mark.skipif(not OTHER_PYTHON.exists(), reason="`make test` installs Huey and arq")
+installed = pytest.mark.skipif(not OTHER_PYTHON.exists(), reason="`make test` installs the frameworks")
 
 CELERY = {
     "src/mail/__init__.py": "",
@@ -244,13 +246,163 @@ async def run():
 seen = asyncio.run(run())
 """
 
+TASKIQ = {
+    "src/mail/__init__.py": "",
+    "src/mail/broker.py": """
+        from taskiq import AsyncBroker, async_shared_broker
+        from taskiq.serializers import PickleSerializer
+        class Listed(AsyncBroker):
+            def __init__(self, queue_name):
+                super().__init__()
+                self.queue_name, self.sent = queue_name, []
+            async def kick(self, message):
+                self.sent.append((message.labels.get("queue_name", self.queue_name), message.message))
+            async def listen(self): ...
+        def make(name):
+            return Listed(queue_name=name)
+        broker = make("letters").with_serializer(PickleSerializer())
+        async_shared_broker.default_broker(broker)
+    """,
+    "src/mail/jobs.py": """
+        from typing import Annotated
+        from pydantic import BaseModel
+        from taskiq import Context, TaskiqDepends, async_shared_broker
+        from taskiq.kicker import AsyncKicker
+        from mail.broker import broker
+        class Letter(BaseModel):
+            pages: int
+        Running = Annotated[Context, TaskiqDepends()]
+        @broker.task
+        async def plain(letter: Letter, context: Running, b=1):
+            assert letter == (Letter(pages=1) if b == 1 else {"pages": "many"})
+        @broker.task("other", queue_name="slow")
+        def named(a, context: Context = TaskiqDepends()): ...
+        @async_shared_broker.task(task_name="shared")
+        async def shared(a): ...
+        @broker.task(schedule=[{"cron": "* * * * *", "args": [1], "kwargs": {"b": 2}}, {"args": []}])
+        async def nightly(a, b): ...
+        async def _late(a): ...
+        late = broker.register_task(_late)
+        async def main():
+            await plain.kiq(Letter(pages=1))
+            await plain.kicker().with_labels(x=1).kiq({"pages": "many"}, b=2)
+            await broker.find_task("other").kiq(a=1)
+            await AsyncKicker("shared", broker, {}).kiq(1)
+            await shared.kiq(a=1)
+            await late.kiq(1)
+    """,
+}
+RUN_TASKIQ = """
+import asyncio
+from taskiq import TaskiqScheduler
+from taskiq.receiver import Receiver
+from taskiq.schedule_sources import LabelScheduleSource
+from mail import jobs
+from mail.broker import broker
+async def run():
+    await jobs.main()
+    await (source := LabelScheduleSource(broker)).startup()
+    for schedule in await source.get_schedules():
+        await TaskiqScheduler(broker, [source]).on_ready(source, schedule)
+    seen, receiver = {}, Receiver(broker)
+    for queue, data in broker.sent:
+        job = broker.formatter.loads(data)
+        result = await receiver.run_task(broker.find_task(job.task_name).original_func, job)
+        assert not result.is_err, result
+        call = " ".join([str(len(job.args)), *sorted(job.kwargs)])
+        seen.setdefault(job.task_name, [queue, []])[1].append(call)
+    return seen
+seen = asyncio.run(run())
+"""
+PROCRASTINATE = {
+    "src/mail/__init__.py": "",
+    "src/mail/jobs.py": """
+        from procrastinate import App, Blueprint, testing
+        app, outer, inner = App(connector=testing.InMemoryConnector()), Blueprint(), Blueprint()
+        @app.task
+        def plain(a, b=1): ...
+        @app.task(name="other", queue="slow", pass_context=True)
+        async def named(context, a): ...
+        @inner.task(aliases=["earlier"])
+        def nested(a): ...
+        @outer.periodic(cron="* * * * *", task_kwargs={"a": 1})
+        @outer.task(name="tick")
+        def nightly(a, timestamp): ...
+        outer.add_tasks_from(inner, namespace="in")
+        app.add_tasks_from(outer, namespace="out")
+        app.add_task_alias(plain, "bare")
+        def main():
+            plain.defer("dropped", a=1)
+            plain.configure(task_kwargs={"b": 2}, priority=1).batch_defer({"a": 1}, {"a": 2})
+            app.configure_task("other").defer(a=1)
+            app.configure_task("out:in:earlier").defer(a=1)
+    """,
+}
+RUN_PROCRASTINATE = """
+import asyncio, time
+from procrastinate.periodic import PeriodicDeferrer
+from mail.jobs import app, main
+main()
+ticks = PeriodicDeferrer(app.periodic_registry)
+asyncio.run(ticks.defer_jobs(ticks.get_previous_tasks(time.time())))
+app.run_worker(wait=False, listen_notify=False, install_signal_handlers=False)
+seen = {id: [task.queue, [] if id == task.name else ["?"]] for id, task in app.tasks.items() if "builtin" not in id}
+for job in app.connector.jobs.values():
+    assert job["status"] == "succeeded" or "timestamp" in job["args"] and job["status"] == "todo", job
+    seen[job["task_name"]][1].append(" ".join(["0", *sorted(job["args"])]))
+"""
+DJANGO = {
+    "src/mail/__init__.py": "",
+    "src/mail/settings.py": """
+        INSTALLED_APPS = ["django_tasks_db"]
+        DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}}
+        TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["default", "slow"]}}
+    """,
+    "src/mail/jobs.py": """
+        from functools import partial
+        from django.db import transaction
+        from django_tasks import task
+        @task
+        def plain(a, b=1):
+            assert a == [1, 2]
+        @task(queue_name="slow", takes_context=True)
+        def aware(context, a): ...
+        def late(a): ...
+        late = task(late)
+        def main():
+            plain.enqueue((1, 2))
+            plain.call([1, 2], 3)
+            transaction.on_commit(partial(plain.using(priority=1).enqueue, (1, 2), b=2))
+            aware.enqueue(1)
+            late.enqueue(a=1)
+    """,
+    "src/mail/views.py": "from mail.jobs import plain as simple",
+}
+RUN_DJANGO = """
+import os, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "mail.settings"
+django.setup()
+from django.core.management import call_command
+from django_tasks_db.models import DBTaskResult
+from mail.jobs import main
+call_command("migrate", verbosity=0)
+main()
+seen = {}
+for job in DBTaskResult.objects.all():
+    args, kwargs = job.args_kwargs["args"], job.args_kwargs["kwargs"]
+    job.task.call(*[None] * job.task.takes_context, *args, **kwargs)
+    seen.setdefault(job.task_path, [job.queue_name, []])[1].append(" ".join([str(len(args)), *sorted(kwargs)]))
+job.task_path = "mail.views.simple"
+assert job.task.name == "plain"
+"""
+
 
 def assert_same(found, script, python=sys.executable, *arguments):
     command = [python, "-c", f"{script}\nimport json\nprint(json.dumps(seen))", *arguments]
     done = subprocess.run(command, cwd=found.folder / "src", capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     real = {id: (queue, set(calls)) for id, (queue, calls) in json.loads(done.stdout).items()}
-    assert {job.id: (job.queue, found.calls(job.name)) for job in found.contracts} == real
+    assert {job.id: (job.queue, found.calls(job.name)) for job in jobs_in(found.contracts)} == real
     assert not found.remarks
 
 
@@ -270,6 +422,23 @@ def test_the_contracts_say_what_huey_does(app):
 @installed
 def test_the_contracts_say_what_arq_does(app, redis_port):
     assert_same(app(**ARQ), RUN_ARQ, OTHER_PYTHON, str(redis_port))
+
+
+@installed
+def test_the_contracts_say_what_taskiq_does(app):
+    assert_same(app(**TASKIQ), RUN_TASKIQ, OTHER_PYTHON)
+
+
+@installed
+def test_the_contracts_say_what_procrastinate_does(app):
+    assert_same(app(**PROCRASTINATE), RUN_PROCRASTINATE, OTHER_PYTHON)
+
+
+@installed
+def test_the_contracts_say_what_django_does(app):
+    found = app(**DJANGO)
+    assert_same(found, RUN_DJANGO, OTHER_PYTHON)
+    assert list(found.jobs["*"].functions) == ["mail.views.simple"]
 
 
 CLONES = [

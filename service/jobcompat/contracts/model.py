@@ -113,6 +113,10 @@ class Contract(Model, frozen=True, dict=True):
     only_named_queues: Annotated[
         bool, _says("Its workers read no queue but those that the release names.")
     ] = False
+    served_in: Annotated[
+        tuple[Name, ...],
+        _says("The queues whose workers have this job, where not all do. `*` is for workers that read any."),
+    ] = ()
     callers: Annotated[Callers, _says("What enqueues the job, where that is not a call in sight.")] | None = (
         None
     )

@@ -42,6 +42,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         worker=not overlay.worker_app and job.worker,
         workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
         onlyNamedQueues=job.only_named_queues,
+        servedIn=sorted({_shortened(_queue(queue, settings)) for queue in job.served_in} - {""}),
         guarded=job.is_guarded,
         waitsForWorkers=job.waits_for_workers,
         callers=callers,

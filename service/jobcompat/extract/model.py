@@ -126,6 +126,7 @@ class Definition:
     schedule_store: ScheduleStore | None = None
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
+    served_in: frozenset[str | Unknown] = frozenset()
     namings: tuple[Naming, ...] = ()
     binding: Binding = "python"
     converted: tuple[str, ...] = ()  # These get their types only in a call that passes every parameter.

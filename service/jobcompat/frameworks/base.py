@@ -37,12 +37,20 @@ class Framework:
     pinning: str = (
         ""  # The code that gives a task an `{id}`, or a `{name}` in its module, and where that goes.
     )
+    can_pin: bool = True  # False where no option gives an id, and `pinning` says what to do in its place.
+    has_namespaces: bool = False  # Other code may put one before a task's name, with a colon.
+    name_is_positional: bool = False  # A decorator also takes it by position, after any function.
     id_has_module: bool = False  # Even that of a task with a name.
     name_giver: str = ""  # The function that names a task, where no decorator does.
     options_class: str = ""  # In a task that is a class, the inner one that holds its options.
     class_name_option: str = "name"
     class_method: str = ""  # What workers run of such a task.
     step_is_a_chain: bool = False  # One step alone is sent as a chain is.
+
+    @property
+    def has_patches(self) -> bool:
+        """Whether `plan` may edit its jobs. A workflow's code must also replay, which no edit looks at."""
+        return self.language is PYTHON and self.name != "temporal"
 
     def has(self, module: str) -> bool:
         return find_spec(f"{__package__}.{self.name}.{module}") is not None

@@ -17,13 +17,15 @@ def framework_of(contract: Contract) -> Framework | None:
 
 def pinning(framework: Framework, id: str) -> str:
     module, _, name = id.rpartition(".")
-    return framework.pinning.format(id=json.dumps(id), name=json.dumps(name), module=module)
+    code = framework.pinning.format(id=json.dumps(id), name=json.dumps(name), module=module, function=name)
+    may_have_one = framework.has_namespaces and ":" in id
+    return f"{code}, less any namespace that its blueprint puts before it" if may_have_one else code
 
 
 def pin_for(old: Contract, new: Contract) -> str | None:
     """What to type so that the task of `new` has the id of `old`. None where no keyword does that."""
     framework = framework_of(new)
-    if not framework or not framework.pinning or framework is not framework_of(old):
+    if not framework or not (framework.pinning and framework.can_pin) or framework is not framework_of(old):
         return None
     if framework.id_has_module and old.id.rpartition(".")[0] != new.id.rpartition(".")[0]:
         return None

@@ -11,6 +11,7 @@ from msgspec import UNSET
 
 from jobcompat.checks import offline
 from jobcompat.checks.catalogue import catalogue
+from jobcompat.checks.functions import jobs_in, with_functions
 from jobcompat.checks.history.commits import Earlier, Past
 from jobcompat.checks.report import Finding, Report, Role
 from jobcompat.contracts.model import Acknowledgement, Contract, Rollout
@@ -21,7 +22,7 @@ from jobcompat.loading.scratch import Scratch
 from jobcompat.patching.codebase import Codebase
 from jobcompat.patching.draft import Draft
 from jobcompat.patching.pins import pin
-from jobcompat.patching.refusal import CannotPatch, for_job
+from jobcompat.patching.refusal import CannotPatch, check_has_patches, for_job
 from jobcompat.patching.renames import renamed_tasks
 from jobcompat.patching.stages import Stages
 
@@ -57,7 +58,8 @@ class Stage:
 
     @property
     def contracts(self) -> dict[str, Contract]:
-        return _by_id(self.loaded.contracts)
+        """Those of its jobs."""
+        return _by_id(jobs_in(self.loaded.contracts))
 
 
 class Rehearsal:
@@ -67,13 +69,14 @@ class Rehearsal:
         self._start, self._wanted = start, wanted
         self._code = _codebase(wanted)
         self._earlier = _codebase(start.source) if start.source else None
-        self._old = _by_id(start.contracts)
+        self._old = _by_id(with_functions(start.contracts, jobs_in(wanted.contracts)))
         self._as_wanted = Stage({}, wanted)
         self._reports: dict[Stage, Report] = {}
         self.pins: dict[str, str] = {}
 
     def releases(self) -> list[Stage]:
         """Raises CannotPatch."""
+        self._check_the_frameworks()
         last = self._pinned()
         blocked = _errors(self._against_today(last))
         if not blocked:
@@ -100,6 +103,14 @@ class Rehearsal:
             way.append(self._next(way, last, ahead))
         self._find_waits(way)
         return way
+
+    def _check_the_frameworks(self) -> None:
+        """No edit is tried where a job that needs one is of a framework that gets none."""
+        contracts = self._old | self._as_wanted.contracts
+        for id, _ in _errors(self._against_today(self._as_wanted)):
+            if id in contracts and (framework := framework_of(contracts[id])):
+                with for_job(id):
+                    check_has_patches(framework)
 
     def _next(self, way: list[Stage], last: Stage, ahead: list[Callable[[], Stage]]) -> Stage:
         """The wanted release as soon as it passes, and until then the next of those `ahead`."""
@@ -129,6 +140,7 @@ class Rehearsal:
             tasks = self._earlier.tasks
             files = {tasks[old].location.file for old in found.values() if old in lost}
             renames = {id: old for id, old in found.items() if tasks[old].location.file in files}
+        renames = {id: old_id for id, old_id in renames.items() if not self._is_another_task(id, old_id)}
         draft = Draft()
         for id, old_id in renames.items():
             framework = framework_of(wanted.contracts[id])
@@ -145,6 +157,12 @@ class Rehearsal:
             if contracts[old_id].queue != wanted.contracts[id].queue:
                 raise CannotPatch("with its old id, it would go to another queue than you want", id)
         return pinned
+
+    def _is_another_task(self, id: str, old_id: str) -> bool:
+        """Where no option keeps an id, a function with a new name can stand beside the old one."""
+        framework = framework_of(self._as_wanted.contracts[id])
+        has_its_name = id.rpartition(".")[2] == old_id.rpartition(".")[2]
+        return framework is not None and not framework.can_pin and not has_its_name
 
     def _stage(self, base: Stage, files: Mapping[str, bytes]) -> Stage:
         edited = {name: data for name, data in files.items() if data != self._content(base, name)}
@@ -210,7 +228,8 @@ def _errors(report: Report) -> list[Found]:
 
 def _is_unseen(found: Found, before: Stage) -> bool:
     id, finding = found
-    return finding.code == "JOB_REMOVED" and before.contracts[id].callers in ("none", "itself", "unresolved")
+    callers = before.contracts[id].callers if id in before.contracts else None
+    return finding.code == "JOB_REMOVED" and callers in ("none", "itself", "unresolved")
 
 
 def _roles(finding: Finding) -> list[Role]:

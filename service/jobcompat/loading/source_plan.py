@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from jobcompat.checks.functions import jobs_in
 from jobcompat.checks.planning.plan import Action, Plan, Release, Wait
 from jobcompat.contracts.model import Contract
 from jobcompat.loading.git import GitError, Repository
@@ -49,7 +50,7 @@ def _changed(plan: Plan) -> list[str]:
 
 
 def _releases(start: Start, stages: list[Stage], pins: dict[str, str]) -> Iterator[Release]:
-    old: dict[str, Contract] = {contract.id: contract for contract in start.contracts}
+    old: dict[str, Contract] = {contract.id: contract for contract in jobs_in(start.contracts)}
     for number, stage in enumerate(stages, 1):
         new = stage.contracts
         actions = (
@@ -68,7 +69,7 @@ def _releases(start: Start, stages: list[Stage], pins: dict[str, str]) -> Iterat
             wait_for=tuple(Wait.of(id, role, is_source=True) for id, role in stage.waits),
             actions=tuple(actions),
             acknowledge=tuple(finding for _, finding in stage.acknowledge),
-            contracts=tuple(contract.document() for contract in new.values()),
+            contracts=tuple(contract.document() for contract in stage.loaded.contracts),
         )
         old = new
 

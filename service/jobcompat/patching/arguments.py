@@ -74,7 +74,7 @@ def _check_is_its_own(call: WrittenCall, change: SignatureChange) -> None:
 
 def _check_can_go(call: WrittenCall, slot: int | str, change: SignatureChange) -> None:
     where = call.file.where(call.node)
-    if change.task.function in call.file.functions_around(call.node):
+    if not set(change.task.function.body).isdisjoint(call.file.around(call.node)):
         raise CannotPatch(f"the task sends itself at {where}, and without its new argument may never end")
     if any(isinstance(node, ast.NamedExpr) for node in ast.walk(call.arguments[slot].value)):
         raise CannotPatch(f"an argument at {where} sets a variable")

@@ -65,7 +65,7 @@ class Bridge:
         for old in change.old.parameters:
             if change.kept_name(old.name) not in items and not old.is_variadic:
                 items[old.name] = listing.new(self._returning(old, wanted[old.name], restorer))
-        self._arrange(listing, items)
+        self._arrange(listing, items, {*wanted, *defaults(self._function)})
         lines = [line for old, new in change.doubled.items() for line in _either(old, new, wanted[old])]
         if self.indispensable:
             lines += self._old_way(draft, restorer)
@@ -120,7 +120,7 @@ class Bridge:
             raise CannotPatch(f"a parameter `{old.name}` would hide the `{old.name}` that the task uses now")
         return f"{old.name}: {annotation} = {default}" if annotation else f"{old.name}={default}"
 
-    def _arrange(self, listing: Listing, items: dict[str, Item]) -> None:
+    def _arrange(self, listing: Listing, items: dict[str, Item], optional: set[str]) -> None:
         change, spec = self._change, self._function.args
         placed = [items[name] for name in change.places]
         named = [each.name for each in change.old.parameters if each.kind == "keyword-only"]
@@ -130,16 +130,39 @@ class Bridge:
         # What the worker passes, and a `/`, stay where they are.
         todo = iter(placed)
         head = [next(todo) if item in placed else item for item in listing.items[:end]]
+        at = self._after_the_places(head, placed)
+        head[at:at] = todo
         tail = [item for item in listing.items[end:] if item not in placed]
         last = [tail.pop()] if spec.kwarg else []
         if not spec.vararg:
-            keyword_only = [*tail[1:], *returning]
+            head, moved = self._split(head, {item: name in optional for name, item in items.items()})
+            keyword_only = [*moved, *tail[1:], *returning]
             tail = [*(tail[:1] or [listing.new("*")]), *keyword_only] if keyword_only else []
         else:
             tail += returning
         if (old := change.old.variadic("var-keyword")) and not last:
             last = [listing.new(f"**{old.name}")]
-        listing.items = [*head, *todo, *tail, *last]
+        listing.items = [*head, *tail, *last]
+
+    def _after_the_places(self, head: list[Item], placed: list[Item]) -> int:
+        """A parameter that the worker fills by keyword must stay behind all that a job fills by position."""
+        ends = [
+            i + 1 for i, item in enumerate(head) if item in placed or self._file.text[item.span.start] == "/"
+        ]
+        if ends or not (old := self._change.old_task):
+            return max(ends, default=len(head))
+        names = [each.arg for each in parameters(old.function)]
+        return min((names.index(name) for name in self._change.places if name in names), default=len(head))
+
+    def _split(self, head: list[Item], has_default: dict[Item, bool]) -> tuple[list[Item], list[Item]]:
+        """One with no default, behind one that has, must be keyword-only. No job passes it by position."""
+        first = next((i for i, item in enumerate(head) if has_default.get(item)), len(head))
+        at = next((i for i in range(first, len(head)) if has_default.get(head[i]) is False), len(head))
+        if head[at:] and self._change.code.tasks[self._change.id].runs_inline:
+            raise CannotPatch(
+                "some parameters would be keyword-only, and code also calls the function directly"
+            )
+        return head[:at], head[at:]
 
     def _is_dispensable(self, parameter: Parameter) -> bool:
         reads = reads_of(parameter.name, self._function.body)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection
 
 from jobcompat.extract.model import EnqueueSite
+from jobcompat.extract.python.analysis.project import Function
 from jobcompat.frameworks.base import Framework
 from jobcompat.patching.codebase import Codebase
 from jobcompat.patching.counterparts import replaced_by
@@ -31,6 +32,9 @@ class Holder:
             if site.span and not site.is_in_the_job:
                 file, node = self._code.at(site.span)
                 statement = file.statement(node)
+                # A schedule in the task's own decorators may stay: it sends again what an old worker loses.
+                if site.is_recurring and isinstance(statement, Function):
+                    continue
                 self._draft.comment(file, statement, _NEXT.format(self._code.tasks[id].name))
                 if statement not in self._whole:
                     self._hold(id, framework, site, file, node)

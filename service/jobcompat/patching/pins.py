@@ -5,6 +5,7 @@ import json
 
 from jobcompat.extract.model import Naming
 from jobcompat.frameworks.base import Framework
+from jobcompat.frameworks.pins import pinning
 from jobcompat.patching.codebase import Codebase
 from jobcompat.patching.draft import Draft
 from jobcompat.patching.refusal import CannotPatch
@@ -17,13 +18,7 @@ _IMPORTING = ("import_string", "symbol_by_name", "resolve_name", "locate", "patc
 
 
 def pin(draft: Draft, code: Codebase, framework: Framework, id: str, old_id: str) -> None:
-    module, _, name = old_id.rpartition(".")
-    if framework.id_has_module and module != id.rpartition(".")[0]:
-        raise CannotPatch(
-            f"{framework.title} puts the module into every id, so no keyword keeps `{old_id}`. To keep it, "
-            f"leave the function in `{module}`, and import it from there"
-        )
-    value = json.dumps(name if framework.id_has_module else old_id, ensure_ascii=False)
+    value = json.dumps(_name_for(code, framework, id, old_id), ensure_ascii=False)
     task, namings = code.task(id), code.tasks[id].namings
     if isinstance(task.node, ast.ClassDef):
         _pin_class(draft, task.file, task.node, framework, value)
@@ -37,12 +32,71 @@ def pin(draft: Draft, code: Codebase, framework: Framework, id: str, old_id: str
             draft.replace(file, file.span(text), repr(old_id) if quote == "'" else json.dumps(old_id))
 
 
+def _name_for(code: Codebase, framework: Framework, id: str, old_id: str) -> str:
+    """The name with which the task `id` gets the old id."""
+    module, _, name = old_id.rpartition(".")
+    if not framework.can_pin:
+        raise CannotPatch(
+            f"{framework.title} has no option for an id. Keep the old one with {pinning(framework, old_id)}"
+        )
+    if framework.id_has_module and module != id.rpartition(".")[0]:
+        raise CannotPatch(
+            f"{framework.title} puts the module into every id, so no keyword keeps `{old_id}`. To keep it, "
+            f"leave the function in `{module}`, and import it from there"
+        )
+    namespace = _namespace(code, id) if framework.has_namespaces else ""
+    if not old_id.startswith(namespace):
+        raise CannotPatch(
+            f"its blueprint puts `{namespace}` before every name, so no keyword keeps `{old_id}`. Keep the "
+            "old namespace, and let workers learn the new id first, with `add_task_alias`"
+        )
+    return name if framework.id_has_module else old_id.removeprefix(namespace)
+
+
+def _namespace(code: Codebase, id: str) -> str:
+    """What the id has before the name that the task itself states."""
+    task = code.tasks[id]
+    stated = (
+        each.value.value
+        for naming in task.namings
+        for each in ast.walk(code.at(naming.span)[1])
+        if isinstance(each, ast.keyword)
+        and each.arg == naming.keyword
+        and isinstance(each.value, ast.Constant)
+    )
+    name = str(next(stated, id.rpartition(":")[2]))
+    return id.removesuffix(name)
+
+
+def swap_with_alias(draft: Draft, code: Codebase, framework: Framework, id: str, alias: str) -> None:
+    """Producers go on writing `alias`, while workers learn `id`."""
+    namespace, found = _namespace(code, id), False
+    for file, node in (code.at(naming.span) for naming in code.tasks[id].namings):
+        for each in ast.walk(node):
+            if isinstance(each, ast.Constant) and namespace + str(each.value) == alias:
+                draft.replace(
+                    file, file.span(each), json.dumps(id.removeprefix(namespace), ensure_ascii=False)
+                )
+                found = True
+    if not found:
+        raise CannotPatch(f"its alias `{alias}` is not written in its decorator")
+    pin(draft, code, framework, id, alias)
+
+
 def _pin_function(draft: Draft, code: Codebase, naming: Naming, framework: Framework, value: str) -> None:
     file, node = code.at(naming.span)
     argument = f"{naming.keyword}={value}"
+    is_applied = node not in getattr(file.parent(node), "decorator_list", ())
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Call) and not framework.name_giver:
+        # In `task(...)(function)`, the options are in the first call.
+        node, is_applied = node.func, False
     if isinstance(node, ast.Call):
         stated = [each.value for each in node.keywords if each.arg == naming.keyword]
-        if stated:
+        stated += node.args[is_applied:][:1] if framework.name_is_positional else []
+        if not stated and framework.name_is_positional and is_applied and last_word(node) == "task":
+            # The function is in the place of the name.
+            draft.replace(file, file.span(node.func), file.span(node.func), f"({argument})")
+        elif stated:
             draft.replace(file, file.span(stated[0]), value)
         else:
             draft.listing(file, node).append(argument)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from jobcompat.frameworks.base import Framework
+
 
 class CannotPatch(Exception):
     """`why` is a clause for the user."""
@@ -18,3 +20,8 @@ def for_job(job: str) -> Iterator[None]:
         yield
     except CannotPatch as refusal:
         raise CannotPatch(refusal.why, refusal.job or job) from None
+
+
+def check_has_patches(framework: Framework) -> None:
+    if not framework.has_patches:
+        raise CannotPatch(f"no patches are written for {framework.title}")

@@ -44,7 +44,7 @@ def _only_in(code: Codebase, others: Collection[str]) -> list[str]:
     ids = []
     for id in code.tasks:
         with suppress(CannotPatch):
-            if id not in others and code.task(id):
+            if id not in others and not code.tasks[id].is_alias and code.task(id):
                 ids.append(id)
     return ids
 

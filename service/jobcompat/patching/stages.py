@@ -11,7 +11,8 @@ from jobcompat.patching.codebase import Codebase
 from jobcompat.patching.deleted_tasks import restore_task
 from jobcompat.patching.draft import Draft
 from jobcompat.patching.held_calls import Holder
-from jobcompat.patching.refusal import CannotPatch, for_job
+from jobcompat.patching.pins import swap_with_alias
+from jobcompat.patching.refusal import CannotPatch, check_has_patches, for_job
 from jobcompat.patching.restoration import Restorer
 from jobcompat.patching.signature_change import SignatureChange
 
@@ -35,21 +36,33 @@ class Stages:
         self._changes: dict[str, SignatureChange] = {}
         self._deleted: list[str] = []
         self._added: list[str] = []
+        self._aliased: dict[str, str] = {}  # By a new id, the old one that its task has as an alias.
 
     def add(self, id: str) -> None:
         """Take in a job that cannot be shipped as it is."""
         old, new = self._old.get(id), self._new.get(id)
         if not all(side.is_from_source and side.reads for side in (old, new) if side):
             raise CannotPatch("its contract is not read from a task")
+        for framework in filter(None, (framework_of(side) for side in (old, new) if side)):
+            check_has_patches(framework)
         if not new or id not in self._code.tasks:
             if not self._earlier or id not in self._earlier.tasks:
                 raise CannotPatch("only the old source has the deleted task: plan with `--against`")
-            self._deleted.append(id)
+            if not self._earlier.tasks[id].is_alias:
+                self._deleted.append(id)
+            elif any(each in self._code.tasks for each in _other_ids(self._earlier, id)):
+                raise CannotPatch("it was an alias of a task that stays: keep it until its jobs have drained")
         elif new.lacks_workers:
             raise CannotPatch("it is still enqueued or defined, and the new workers do not have its task")
         elif not old or old.lacks_workers:
-            self._added.append(id)
-        else:
+            known = (each for each in _other_ids(self._code, id) if self._code.tasks[each].is_alias)
+            if alias := next(
+                (each for each in known if each in self._old and self._old[each].enqueues), None
+            ):
+                self._aliased[id] = alias
+            else:
+                self._added.append(id)
+        elif self._changes.keys().isdisjoint(_other_ids(self._code, id)):
             before, after = parse(old.reads[0].schema), parse(new.reads[0].schema)
             self._changes[id] = SignatureChange(id, before, after, self._earlier, self._code)
 
@@ -70,6 +83,10 @@ class Stages:
                     pass_as_before(draft, restorer, change, in_full=bool(bridge.indispensable))
                 elif self._is_bridged(change):
                     name_what_moves(draft, change)
+        for id, alias in self._aliased.items():
+            with for_job(id):
+                if id in held and (framework := framework_of(self._new[id])):
+                    swap_with_alias(draft, self._code, framework, id, alias)
         added = [id for id in self._added if id in held]
         holder = Holder(draft, restorer, self._code, added)
         for id in added:
@@ -89,3 +106,12 @@ class Stages:
 
     def _is_bridged(self, change: SignatureChange) -> bool:
         return change.id in self._stranded or bool(change.doubled)
+
+
+def _other_ids(code: Codebase, id: str) -> list[str]:
+    """Those under which workers run the same function."""
+    return [
+        other
+        for other, task in code.tasks.items()
+        if other != id and task.location == code.tasks[id].location
+    ]

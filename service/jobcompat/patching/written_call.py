@@ -46,6 +46,7 @@ class WrittenCall:
 
     def name(self, draft: Draft, slot: int | str, name: str) -> None:
         """Pass the argument by this name."""
+        self._check_is_no_option(name)
         value, holder, label = self.arguments[slot]
         if isinstance(label, ast.keyword):
             start = self.file.start(label)
@@ -61,6 +62,7 @@ class WrittenCall:
                 item.parts = [f"{name}=", item.span]
 
     def add(self, draft: Draft, name: str, value: Part) -> None:
+        self._check_is_no_option(name)
         if isinstance(self._named, ast.Dict):
             draft.listing(self.file, self._named).append(f'"{name}": ', value)
         elif isinstance(self._named, ast.Call) and (self._named is self.node or _is_dict(self._named)):
@@ -71,6 +73,10 @@ class WrittenCall:
             raise CannotPatch(
                 f"the keywords of the call at {self.file.where(self.node)} are not written there"
             )
+
+    def _check_is_no_option(self, name: str) -> None:
+        if name in self.place.options:
+            raise CannotPatch(f"the call at {self.file.where(self.node)} would keep `{name}=` for itself")
 
     def _add_to_a_new_dict(self, draft: Draft, slots: Sequence[int | str], key: str, value: Part) -> None:
         keyword = next((slot for slot in slots if isinstance(slot, str)), None)

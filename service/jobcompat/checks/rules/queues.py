@@ -60,7 +60,7 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
             old.queue
         }
         left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)} - change.queues
-        for queue in filter(_is_known, sorted(left)):
+        for queue in filter(_is_known, sorted(() if "*" in new.served_in else left)):
             message = (
                 f"Some of its jobs went to the queue {show(queue)}, which no new worker is known to read."
             )
@@ -131,7 +131,7 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
     # This release does not show what another app's workers read.
     if new.worker_app or old.lacks_workers:
         return False
-    if old.queue is None or new.queue is None or old.queue in read:
+    if old.queue is None or new.queue is None or "*" in new.served_in or old.queue in (new.served_in or read):
         return False
     # A variable whose default is the other queue is that queue, as far as the source shows.
     return not any(repr(one) in other for one, other in permutations([old.queue, new.queue]))

@@ -246,7 +246,8 @@ class Types:
     def _named(self, name: str, arguments: list[ast.expr]) -> Json:
         package, _, word = name.lower().partition(".")
         if name in _FORMATS:
-            stated = {"format": _FORMATS[name]} if self.codec.revives or self.in_model else {}
+            is_typed = self.codec.revives or self.codec.validates or self.in_model
+            stated = {"format": _FORMATS[name]} if is_typed else {}
             return noted({"type": "string"} | stated, self._about(name, []))
         if name in _PLAIN or package not in _LANGUAGE:
             return noted(_PLAIN.get(name, {}), self._about(name, arguments))

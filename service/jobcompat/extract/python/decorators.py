@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from jobcompat.extract.config import Decorator, Slot
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.calls import as_dict, passed, positional, running
+from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, positional, running
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import Seen, Value, is_named, outside, values
@@ -26,6 +26,8 @@ class Maker:
     through: tuple[Function, ...] = ()  # The app's own decorators around the framework's.
     wrapper: Function | None = None  # What one of those hands the framework in the function's place.
     is_open: bool = False  # It may have options that cannot be read.
+    owner: ast.AST | None = None  # The object whose method it is, where that is traced to the framework.
+    written: dict[str, list[Value]] = field(default_factory=dict)  # The options, as the source has them.
 
     @property
     def name_keyword(self) -> str:
@@ -36,14 +38,22 @@ class Maker:
         *_, form = entries(as_dict(call.keywords, call))
         setting = self.setting
         own = {setting.name: "name", setting.queue: "queue", setting.schedule: "periodic"}
-        arguments: list[tuple[Json, ast.expr]] = [*enumerate(call.args), *form.nodes.items()]
+        placed_ones = ((index, arg) for index, arg in enumerate(call.args) if not _functions(arg))
+        arguments: list[tuple[Json, ast.expr]] = [*placed_ones, *form.nodes.items()]
         sets: dict[Json, str] = {**self.keywords, **own}
         nodes = {sets[slot]: node for slot, node in arguments if slot in sets}
         if setting.name and call.args and not any(isinstance(v, Function) for v in values(call.args[0])):
             nodes["name"] = call.args[0]
         bases = tuple(values(nodes.pop("base"))) if "base" in nodes else self.bases
         options = self.options | {option: evaluated(node) for option, node in nodes.items()}
-        return replace(self, options=options, bases=bases, is_open=self.is_open or form.is_open)
+        written = self.written | {option: values(node) for option, node in nodes.items()}
+        is_open = self.is_open or form.is_open
+        return replace(self, options=options, written=written, bases=bases, is_open=is_open)
+
+    def called(self, call: ast.Call) -> "Maker":
+        """What it gives takes only the function by position."""
+        named = {slot: option for slot, option in self.keywords.items() if isinstance(slot, str)}
+        return replace(self.given(call), keywords=dict(named.items()))
 
 
 Recogniser = Callable[[ast.AST, Value], Maker | None]
@@ -69,17 +79,18 @@ class Decorators:
         return next(filter(None, makers), None)
 
     def _maker(self, value: Value, node: ast.AST, function: Function | None, seen: Seen) -> Maker | None:
-        for recognise in self._recognisers:
-            if maker := recognise(node, value):
-                return maker
+        # A word in an expression, as in `Broker(CELERY_URL)`, counts for less than an object's class.
+        if makers := [maker for recognise in self._recognisers if (maker := recognise(node, value))]:
+            return max(makers, key=lambda maker: maker.owner is not None)
         match value:
-            case ast.Call(called, [first, *_]) if outside(called) == "functools.partial":
-                return (maker := self.maker(first, function, seen)) and maker.given(value)
+            case ast.Call(called, [first, *rest], keywords) if outside(called) == "functools.partial":
+                call = placed(ast.Call(first, rest, keywords), value)
+                return (maker := self.maker(first, function, seen)) and maker.given(call)
             case ast.Call(called) if maker := self.maker(called, function, seen):
                 match values(called):
                     case [ast.FunctionDef() as own] if own in self.wrapping and not maker.setting.framework:
                         return self._inside(own, value, function, seen)
-                return maker.given(value)
+                return maker.called(value)
             case ast.FunctionDef() if value in self.wrapping:
                 return self._inside(value, None, function, seen)
         return None
@@ -119,5 +130,12 @@ def decorated(use: ast.AST) -> tuple[list[Function], ast.AST | None]:
     """The functions, and the expression that gives the task where that is no decorator."""
     if isinstance(above := parent(use), Function) and use in above.decorator_list:
         return [above], None
-    found = values(use.args[0]) if isinstance(use, ast.Call) and use.args else []
-    return [value for value in found if isinstance(value, Function)], use
+    given = argument(use, 0, "func") if isinstance(use, ast.Call) else None
+    return _functions(given) if given else [], use
+
+
+def _functions(node: ast.AST) -> list[Function]:
+    """Also that of another task, which thus gets a second id."""
+    if isinstance(node, ast.Attribute) and node.attr in ("func", "original_func", "call_local"):
+        return _functions(node.value)
+    return [value for value in values(node) if isinstance(value, Function)]

@@ -51,7 +51,9 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
         for use in strays
         if applied.isdisjoint(enclosing(use))
     )
-    return _distinct([_overlaid(task, project) for task in tasks])
+    tasks = [_overlaid(task, project) for task in tasks]
+    own = ((each, [task for task in tasks if task.framework == each.name]) for each in frameworks)
+    return _distinct([*tasks, *(alias for framework, its in own for alias in framework.aliases(its))])
 
 
 def _likely_maker(

@@ -52,6 +52,10 @@ class PythonFramework:
         """Those that no decorator makes, such as classes or the entries of a list."""
         return ()
 
+    def aliases(self, tasks: list[Task]) -> Iterable[Task]:
+        """The further ids that its workers have for these."""
+        return ()
+
     def other_functions(self, tasks: list[Task]) -> Iterable[Task]:
         """What its workers would run under an id that none of the app's `tasks` has."""
         return ()

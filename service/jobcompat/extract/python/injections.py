@@ -26,6 +26,23 @@ def read_inner_decorators(task: Task) -> None:
         free = [name for place, name in enumerate(free) if place not in places]
 
 
+def context_of(function: Function, outermost: Function | None) -> tuple[str, ...]:
+    """The parameter that gets what a worker passes first. A wrapper may keep that to itself."""
+    wrappers = filter(None, [outermost, *map(wrapper_of, function.decorator_list)])
+    if any(map(keeps_its_first, wrappers)):
+        return ()
+    return tuple(first.arg for first in positional(function)[:1])
+
+
+def keeps_its_first(wrapper: Function) -> bool:
+    """Whether it takes a first parameter, and calls on without it."""
+    calls = (node for node in ast.walk(wrapper) if isinstance(node, ast.Call))
+    passing = (call for call in calls if isinstance(only(call.func), ast.arg))
+    return bool(positional(wrapper)) and any(
+        all(isinstance(arg, ast.Starred) for arg in call.args[:1]) for call in passing
+    )
+
+
 def needed_keywords(keywords: ast.arg | None) -> tuple[str, ...]:
     """Those that code around the task's function takes from a job's keywords, and fails without."""
     return tuple(uses_of(keywords).get("required", ())) if keywords else ()

@@ -7,7 +7,16 @@ from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import only, origins
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 
-_ENQUEUING = ("delay", "delay_on_commit", "apply_async", "send_task", "send", "send_with_options", "enqueue")
+_ENQUEUING: tuple[str, ...] = (
+    "delay",
+    "delay_on_commit",
+    "apply_async",
+    "send_task",
+    "send",
+    "send_with_options",
+    "enqueue",
+)
+_ENQUEUING += ("aenqueue", "kiq", "defer", "defer_async")
 
 
 def switches_at(site: ast.AST) -> set[str]:

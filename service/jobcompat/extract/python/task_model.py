@@ -19,7 +19,9 @@ def definition_of(tasks: list[Task]) -> Definition:
     task = tasks[0]
     sites = [site for each in tasks for site in each.sites]
     senders = [each for each in tasks if each.sites] or tasks
-    pickled = ["pickle" in name.lower() for each in senders for name in each.serializers]
+    pickled = [
+        "pickle" in name.lower() and not each.dumps_objects for each in senders for name in each.serializers
+    ]
     pickles = any(pickled)
     # Where only some jobs are pickled, the objects of the others are built from data.
     codec = task.codec._replace(
@@ -29,7 +31,7 @@ def definition_of(tasks: list[Task]) -> Definition:
     parameters = task.parameters_under(codec)
     hidden = {PASSED} if pickles else {PASSED, STAND_IN}
     return Definition(
-        name=task.id if task.worker == "none" else task.definition.name,
+        name=task.id if task.worker == "none" or task.is_alias else task.definition.name,
         path=task.path,
         location=sites[0].location if task.worker == "none" else location(task.definition),
         header=sites[0].code if task.worker == "none" else code_of(task.definition),
@@ -48,10 +50,11 @@ def definition_of(tasks: list[Task]) -> Definition:
         is_queue_declared=task.is_queue_declared,
         worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
         worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
+        served_in=frozenset(queue for each in tasks for queue in each.served_in if len(tasks) == 1),
         namings=tuple(naming for each in tasks for naming in each.namings),
         has_other_calls=any(each.has_other_calls for each in tasks),
         has_other_callers=any(each.has_other_callers for each in tasks),
-        validated=tuple(validated(task)),
+        validated=() if task.falls_back else tuple(validated(task)),
         converted=task.converted,
         is_alias=all(each.is_alias for each in tasks),
         waits_for_workers=all(each.waits_for_workers for each in tasks),

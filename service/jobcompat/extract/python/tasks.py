@@ -33,6 +33,7 @@ class Task:
     is_queue_declared: bool = False
     other_queues: set[str | Unknown] = field(default_factory=set)  # Those of single calls, or of a router.
     is_bound: bool = False  # The first parameter is the task itself.
+    only_keywords: bool = False  # Its jobs hold no argument by position.
     needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
     injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
@@ -41,6 +42,8 @@ class Task:
     added: tuple[tuple[str, ...], ...] = ()  # Each set of keywords that a base class may add to a call.
     dropped: tuple[str, ...] = ()  # Those that it takes out of each call.
     codec: Codec = field(default_factory=Codec)
+    falls_back: bool = False  # An argument that cannot be parsed reaches the function as it is.
+    dumps_objects: bool = False  # They become plain data before any serialiser gets them, pickle too.
     serializers: set[str] = field(default_factory=lambda: {"json"})
     accepts: set[str] = field(default_factory=lambda: {"json"})
     stand_ins: tuple[str, ...] = ()
@@ -67,6 +70,7 @@ class Task:
     only_named_queues: bool = False
     worker: Reach | None = None
     worker_queues: frozenset[str | Unknown] = frozenset()
+    served_in: frozenset[str | Unknown] = frozenset()  # Where only the workers of these queues have it.
 
     @property
     def definition(self) -> Function | ast.ClassDef:
@@ -87,7 +91,9 @@ class Task:
         spec, places = self.function.args, positional(self.function)
         kinds = dict.fromkeys(spec.posonlyargs, "positional-only") | dict.fromkeys(spec.args, "")
         blocked = next((i for i, p in enumerate(places) if p.arg in self.injected_by_name), None)
-        if blocked is not None:
+        if self.only_keywords:
+            kinds |= dict.fromkeys(spec.args, "keyword-only")
+        elif blocked is not None:
             kinds |= dict.fromkeys(places[blocked:], "keyword-only")
         elif spec.vararg:
             kinds |= self._in_place_of(spec.vararg)

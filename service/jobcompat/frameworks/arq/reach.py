@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from jobcompat.contracts.model import Reach
 from jobcompat.extract.model import Unknown
@@ -32,3 +32,18 @@ class Listings:
         are_whole = [all(isinstance(each, str) for each in ids) for ids in lacking]
         is_sure = any(are_whole) if own else all(are_whole)
         return "not-loaded" if is_sure else None
+
+    def only_queues(self, id: str) -> frozenset[str | Unknown]:
+        """Those whose workers may list it. Empty where all may."""
+        having = {queue for queue in self._ids if self._may_list(queue, id)}
+        return frozenset(having if len(having) < len(self._ids) else ())
+
+    def lacks(self, id: str, queues: Iterable[str | Unknown]) -> bool:
+        """Whether it is known of one of these queues that no worker runs the function there."""
+        if any(isinstance(queue, Unknown) for queue in self._ids):
+            return False
+        return any(isinstance(queue, str) and not self._may_list(queue, id) for queue in queues)
+
+    def _may_list(self, queue: str | Unknown, id: str) -> bool:
+        listed_ids = (each for ids in self._ids.get(queue, {}).values() for each in ids)
+        return any(each == id or not isinstance(each, str) for each in listed_ids)

@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
+from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
 from jobcompat.extract.python.analysis.calls import (
     argument,
+    call_around,
     calls_of,
     passed,
     plain_function,
@@ -17,13 +19,11 @@ from jobcompat.extract.python.analysis.calls import (
     results,
     running,
 )
-from jobcompat.extract.python.analysis.constants import configured, constants, evaluated, stand_in
+from jobcompat.extract.python.analysis.constants import configured, constant, evaluated, stand_in
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import (
     Value,
-    assigned,
     bound,
-    is_read,
     last_word,
     outside,
     reads,
@@ -42,17 +42,21 @@ from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.arguments import option, spread
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.encodings import codec_digest
+from jobcompat.extract.python.fluent_usage import stated_names
 from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.injections import keeps_its_first
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
 from jobcompat.frameworks.arq.reach import Listings
-from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, as_started, workers
+from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, as_started, pool_queues, workers
 from jobcompat.values import MISSING
 
 _OPTIONS = ("function", "_job_id", "_queue_name", "_defer_until", "_defer_by", "_expires", "_job_try")
 
 
+_LOG_CONTEXTS = ("bind", "bind_contextvars", "bound_contextvars", "contextualize")
 _ENTRIES = ("arq.func", "arq.cron")
 _UNREAD = "what this gives the worker cannot be found: of that, only functions sent by name have a contract"
 _SETTING = 'decorators."NAME" = {framework = "arq"}'
@@ -68,17 +72,26 @@ class ArqUsage(Usage):
         )
 
     def use(self, node: ast.AST, ref: TaskRef) -> bool:
-        """The function itself enqueues nothing, wherever it goes."""
-        return ref.kind != "name"
+        """The function itself enqueues nothing, wherever it goes. Nor does its name in a log's context."""
+        call = call_around(node)
+        return ref.kind != "name" or (call is not None and last_word(call.func) in _LOG_CONTEXTS)
 
     def lose(self, node: ast.AST, ref: TaskRef) -> None:
         pass
 
 
 def _note_queue(call: ast.Call, ref: TaskRef) -> None:
-    if (queue := argument(call, "_queue_name")) and not ref.is_guess:
-        for task in ref.tasks:
-            task.other_queues.update(name for name in constants(queue) if isinstance(name, str))
+    for task in () if ref.is_guess or option(call, "_queue_name") == [None] else ref.tasks:
+        task.options = task.options | {"routed": [*task.options.get("routed", ()), location(call)]}
+        task.other_queues.update(name for name in stated_names(call, "_queue_name") if isinstance(name, str))
+
+
+def _codec(node: ast.AST) -> str:
+    """A library's function by its name, and the app's own code by what it does."""
+    found = values(node)
+    if all(isinstance(each, str) for each in found):
+        return "pickle" if outside(node).startswith("pickle.") else str(stand_in(node))
+    return f"<own code #{codec_digest(*found)}>"
 
 
 def _own_options(project: Project) -> list[str]:
@@ -99,9 +112,16 @@ class Source(PythonFramework):
 
     @cached_property
     def _serializers(self) -> set[str]:
-        given = (node for node in self.project.mentions("job_serializer") if not is_read(node))
-        nodes = (node.value if isinstance(node, ast.keyword) else assigned(node) for node in given)
-        return {str(stand_in(node)) for node in nodes if node} or {"pickle"}
+        return {_codec(node) for node in self._given("job_serializer")} or {"pickle"}
+
+    @cached_property
+    def _stand_ins(self) -> tuple[str, ...]:
+        codecs = {_codec(node) for node in self._given("job_deserializer")} - {"pickle"}
+        return tuple(sorted(f"job_deserializer #{each}" for each in codecs))
+
+    def _given(self, setting: str) -> list[ast.AST]:
+        stated = AppSettings(self.project).stated(setting)
+        return [each for node in stated for each in given_to(node) or [node] if constant(each) is not None]
 
     def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
         """The context comes first, under any name. Only a wrapper may keep it from the function."""
@@ -121,7 +141,7 @@ class Source(PythonFramework):
         if (
             context
             and not _CONTEXT.search(context[0].arg)
-            and any(map(_keeps_the_context, function.decorator_list))
+            and any(map(keeps_its_first, filter(None, map(wrapper_of, function.decorator_list))))
         ):
             context = []
         return Task(
@@ -134,6 +154,7 @@ class Source(PythonFramework):
             codec=Codec(revives=True, pickles=True),
             serializers=set(self._serializers),
             accepts=self._serializers,
+            stand_ins=self._stand_ins,
         )
 
     def other_tasks(self) -> list[Task]:
@@ -163,6 +184,19 @@ class Source(PythonFramework):
             # A decorator from the settings may register it in ways of its own.
             is_decorated = bool(self.project.settings.decorators and task.function.decorator_list)
             task.worker = None if is_decorated else listings.reach(task.id)
+            if not is_decorated:
+                task.served_in = listings.only_queues(task.id)
+                if task.worker == "loaded" and listings.lacks(task.id, self._sent_to(task)):
+                    task.worker = "not-loaded"
+
+    def _sent_to(self, task: Task) -> set[str | Unknown]:
+        """The queues that its callers surely use. Within a job, the pool has the worker's own."""
+        by_default = any(
+            not site.is_in_a_task and site.location not in task.options.get("routed", ())
+            for site in task.sites
+        )
+        defaults = pool_queues(self.project) if by_default else set()
+        return task.other_queues | (defaults if len(defaults) == 1 else set())
 
     def worker_queues(self) -> list[str | Unknown]:
         return [worker.queue for worker in as_started(list(workers(self.project)))] or [DEFAULT_QUEUE]
@@ -228,11 +262,3 @@ def _named(task: Task, entry: ast.Call) -> Task:
         task = replace(task, id=f"cron:{task.id}", options={"periodic": True})
     name = Unknown("name") if stated is MISSING else stated and evaluated(stated)
     return replace(task, id=name, is_named=True) if name else task
-
-
-def _keeps_the_context(decorator: ast.expr) -> bool:
-    """Whether its wrapper takes a first parameter, and calls on without it."""
-    if not (wrapper := wrapper_of(decorator)) or not positional(wrapper):
-        return False
-    calls = (node for node in ast.walk(wrapper) if isinstance(node, ast.Call) and node.args)
-    return any(isinstance(call.args[0], ast.Starred) for call in calls)

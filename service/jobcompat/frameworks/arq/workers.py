@@ -21,6 +21,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
 )
 from jobcompat.extract.python.analysis.project import Project, opened, parent, scope_of
+from jobcompat.extract.python.arguments import option
 
 DEFAULT_QUEUE = "arq:queue"
 _LISTS = ("functions", "cron_jobs")
@@ -98,3 +99,16 @@ def as_started(found: list[Worker]) -> list[Worker]:
         if worker.holder not in bases:
             started += (worker._replace(settings=settings | worker.settings) for settings in inherited)
     return [worker for worker in started if worker.lists]
+
+
+def pool_queues(project: Project) -> set[str | Unknown]:
+    """The queue that each pool in sight sends to, unless a call names another."""
+    found: set[str | Unknown] = set()
+    for node in reads(project, "create_pool", "ArqRedis"):
+        if outside(node).startswith("arq.") and (call := call_of(node)):
+            for stated in option(call, "default_queue_name"):
+                queue = evaluated(stated) if isinstance(stated, ast.AST) else stated
+                found.add(
+                    DEFAULT_QUEUE if queue is None else queue if isinstance(queue, str) else Unknown("queue")
+                )
+    return found

@@ -42,6 +42,12 @@ class HueyUsage(Usage):
     contents = ("args", "kwargs", "data")
     groups = ("huey.group", "huey.chord")
 
+    def variable(self, binding: ast.AST, ref: TaskRef) -> None:
+        """Of several task decorators on one function, the name stands for the outermost."""
+        stacked = [task for task in self.senders.tasks if binding in task.handles]
+        inner = sorted(stacked, key=lambda task: len(task.outer_decorators))[1:]
+        super().variable(binding, replace(ref, tasks=tuple(task for task in ref.tasks if task not in inner)))
+
     def use(self, node: ast.AST, ref: TaskRef) -> bool:
         # These give the task away under another name.
         return last_word(parent(node)) not in ("task_wrapper", "task_class") and super().use(node, ref)
@@ -49,7 +55,9 @@ class HueyUsage(Usage):
     def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
         """A pipeline takes a task where it takes a signature."""
         call = call_around(node)
-        return ref.kind == "task" and call is not None and self._later_step(call, node, ref)
+        if ref.kind != "task" or call is None:
+            return False
+        return call in self.senders.by_handle or self._later_step(call, node, ref)
 
     def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
         if ref.method == PLAIN_CALL:

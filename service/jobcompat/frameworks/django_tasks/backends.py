@@ -1,0 +1,47 @@
+"""The setting `TASKS`: each backend's queues, and the kind of store that it has."""
+
+import ast
+from collections import defaultdict
+
+from jobcompat.extract.model import Unknown, queue_name
+from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.environment import unless_overridden
+from jobcompat.extract.python.analysis.names import values
+from jobcompat.extract.python.analysis.project import Project
+
+DEFAULT = "default"
+_STORELESS = ("ImmediateBackend", "DummyBackend")
+
+
+def queue_of(backend: object, queue: object) -> str | Unknown:
+    """A worker serves one backend, so a queue of the same name in another is another queue."""
+    if backend == DEFAULT:
+        return queue_name(queue)
+    is_known = not isinstance(backend, Unknown) and not isinstance(queue, Unknown)
+    return f"{backend}:{queue}" if is_known else Unknown(f"{backend}:{queue}")
+
+
+class Backends:
+    """Where files differ, as those for production and for development may, all of them count."""
+
+    def __init__(self, project: Project) -> None:
+        self.queues: set[str | Unknown] = set()
+        self.kinds: dict[str, set[str]] = defaultdict(set)
+        self._settings = AppSettings(project)
+        for stated in self._settings.stated("TASKS"):
+            for node in given_to(stated) or [stated]:
+                for alias, backend in (each for form in entries(node) for each in form.nodes.items()):
+                    for form in entries(backend):
+                        self._add(alias, form.nodes)
+
+    def _add(self, alias: str, options: dict[str, ast.expr]) -> None:
+        if "BACKEND" not in options:
+            return
+        paths = (each for each in values(options["BACKEND"]) if isinstance(each, ast.AST))
+        # By the class alone: the one for the database has moved between packages, and kept its table.
+        kinds = {str(unless_overridden(path)).rpartition(".")[2] for path in paths}
+        self.kinds[alias] |= kinds.difference(_STORELESS)
+        listed = self._settings.within(options["QUEUES"]) if "QUEUES" in options else ()
+        self.queues.update(queue_of(alias, name) for name in [*map(evaluated, listed)] or [DEFAULT])

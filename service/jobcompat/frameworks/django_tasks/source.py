@@ -1,0 +1,136 @@
+"""Django's tasks. A job has the path of its function, and a worker imports that."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+from jobcompat.extract.model import Remark, Unknown
+from jobcompat.extract.python.analysis.names import Value, bound, last_word, member, resolved
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Module,
+    Vocabulary,
+    enclosing,
+    location,
+    module_of,
+    parent,
+)
+from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.encodings import stored_in
+from jobcompat.extract.python.fluent_usage import FluentUsage, stated_names
+from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.injections import context_of
+from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.usage import EnqueueForm
+from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.django_tasks.backends import DEFAULT, Backends, queue_of
+
+_DECORATORS = [
+    f"{home}{inner}.task" for home in ("django.tasks", "django_tasks") for inner in ("", ".base", ".task")
+]
+
+
+class DjangoUsage(FluentUsage):
+    enqueues: ClassVar = {"enqueue": EnqueueForm(), "aenqueue": EnqueueForm()}
+    fluent = ("using",)
+    telling = ("aenqueue",)
+    shared_words = ("enqueue",)
+    local = ("call", "acall", "func")
+    idle = ("get_result", "aget_result", "get_backend")
+
+    def configured(self, call: ast.Call, ref: TaskRef) -> TaskRef:
+        backends, queues = stated_names(call, "backend"), stated_names(call, "queue_name")
+        for task in ref.tasks if (backends or queues) and not ref.is_guess else ():
+            task.other_queues.update(
+                queue_of(backend, queue)
+                for backend in backends or [task.options.get("backend", DEFAULT)]
+                for queue in queues or [task.options.get("queue", DEFAULT)]
+            )
+        return ref
+
+    def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
+        """In `job = task(job)`, the name also stands for the function."""
+        return parent(node) in self.senders.by_handle or super().other_use(node, ref)
+
+
+class Source(PythonFramework):
+    name = "django_tasks"
+    marks = r"django[._]tasks|from django import [^\n]*\btasks\b"
+    vocabulary = Vocabulary(
+        packages=("django_tasks",),
+        exports=("django.tasks.task", "django_tasks.task"),
+        id_attributes=("module_path",),
+    )
+    usage = DjangoUsage
+    decorators = ("task",)
+    options: ClassVar = {"queue_name": "queue", "backend": "backend", "takes_context": "takes_context"}
+
+    @cached_property
+    def _backends(self) -> Backends:
+        return Backends(self.project)
+
+    def maker(self, node: ast.AST, value: Value) -> Maker | None:
+        return replace(self.bare, owner=node) if value in _DECORATORS else None
+
+    def task(self, function: Function, names: Names, maker: Maker) -> Task:
+        backend = maker.options.get("backend", DEFAULT)
+        queue = queue_of(backend, maker.options.get("queue") or DEFAULT)
+        return Task(
+            framework=self.name,
+            function=function,
+            id=f"{names.module}.{names.qualname}",
+            is_named=False,
+            queue=queue,
+            injected=context_of(function, maker.wrapper) if maker.options.get("takes_context") else (),
+            stand_ins=stored_in("the backend", self._backends.kinds.get(str(backend), ())),
+            options=maker.options,
+        )
+
+    def find_reach(self, tasks: list[Task]) -> None:
+        """No module needs loading, but the path must lead to the task, and not to its bare function."""
+        for task in tasks:
+            found = {value for origin in resolved(self.project, task.id) for value in bound(origin)}
+            if found & set(task.handles) and not any(enclosing(task.function)):
+                task.worker = "loaded"
+            elif not self.project.settings.overlay(task.id, task.path).id:
+                task.worker = "not-loaded"
+                message = f"a worker imports `{task.id}`, and does not find this task there"
+                self.remarks.append(Remark(location(task.function), message))
+
+    def worker_queues(self) -> set[str | Unknown]:
+        return {DEFAULT, *self._backends.queues}
+
+    def other_functions(self, tasks: list[Task]) -> Iterator[Task]:
+        """A task can be imported from every module that has a name for it."""
+        starring = [m for m in self.project.modules if "import *" in m.text]
+        for task in (each for each in tasks if each.framework == self.name and each.worker == "loaded"):
+            for module, name in dict.fromkeys(self._names_for(task, starring)):
+                yield replace(task, id=f"{module.name}.{name}", sites=[], schedules=[], has_other_calls=False)
+
+    def _names_for(self, task: Task, starring: list[Module]) -> Iterator[tuple[Module, str]]:
+        words, handles = [task.function.name], set(task.handles)
+        for word in words:
+            near = {module_of(node): None for node in self.project.mentions(word)}
+            for module in (*near, module_of(task.function), *starring):
+                for name in dict.fromkeys([word, *_renamed(module, word)]):
+                    origins = member(module, name, self.project)
+                    is_its = any(value in handles for origin in origins for value in bound(origin))
+                    if is_its and not _is_only_for_typing(module, name):
+                        words += [] if name in words else [name]
+                        yield module, name
+
+
+def _renamed(module: Module, word: str) -> Iterator[str]:
+    """The names that an import or an assignment gives it."""
+    for node in module.mentions(word):
+        if isinstance(node, ast.alias) and node.asname:
+            yield node.asname
+        yield from filter(None, map(last_word, getattr(parent(node), "targets", ())))
+
+
+def _is_only_for_typing(module: Module, name: str) -> bool:
+    tests = [getattr(parent(parent(each)), "test", None) for each in module.scope.bindings.get(name, ())]
+    return bool(tests) and all(test and last_word(test) == "TYPE_CHECKING" for test in tests)

@@ -1,0 +1,136 @@
+"""Huey's instances, made by a call or by Django's settings: the queue, the store and the encoding of each."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from jobcompat.extract.model import Unknown, queue_name
+from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of
+from jobcompat.extract.python.analysis.classes import is_app, subclasses
+from jobcompat.extract.python.analysis.constants import evaluated, stand_in
+from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.names import (
+    Value,
+    assigned,
+    bound,
+    is_read,
+    lineage,
+    member,
+    outside,
+    reads,
+    references,
+)
+from jobcompat.extract.python.analysis.objects import class_names, own_class, sources_of, traced
+from jobcompat.extract.python.analysis.project import Project
+from jobcompat.extract.python.encodings import codec_digest
+
+_CLASS = re.compile(r"\b\w*Huey\b")
+_ENCODING = ("serializer", "compression", "use_zlib")
+_STORELESS = ("", "Memory", "BlackHole")
+_OF_THE_DATABASE = Unknown("the name of the default database")
+
+
+class Instance(NamedTuple):
+    """None is for what the source does not show."""
+
+    queue: str | Unknown | None
+    store: str | None
+    encoding: str
+
+
+def instances_of(node: ast.AST) -> list[Instance]:
+    return traced(node, _made)
+
+
+def _made(source: Value) -> list[Instance]:
+    if not isinstance(source, ast.Call):
+        return []
+    form = entries(as_dict(source.keywords, source))[-1]
+    stated = argument(source, 0) or form.nodes.get("name")
+    queue = queue_name(evaluated(stated)) if stated else None if form.is_open or source.args else "huey"
+    kind = next((name for name in class_names(source) if name.startswith("huey.")), "")
+    return [Instance(queue, _store(kind, form.nodes), _encoding(form.nodes))]
+
+
+def _configured(options: Mapping[str, ast.expr], name: str | Unknown | None) -> Instance:
+    stated = options.get("huey_class") or options.get("backend_class")
+    kind = str(stand_in(stated)) if stated else "RedisHuey"
+    queue = queue_name(evaluated(options["name"])) if "name" in options else name
+    return Instance(queue, _store(kind, options), _encoding(options))
+
+
+def _store(kind: str, options: Mapping[str, ast.expr]) -> str | None:
+    """A priority queue in Redis is a sorted set, and no list. That results expire changes no queue."""
+    kind = str(stand_in(options["storage_class"])) if "storage_class" in options else kind
+    word = re.sub(r"Huey|Storage|Expire", "", kind.rpartition(".")[2])
+    return None if word in _STORELESS else word
+
+
+def _encoding(options: Mapping[str, ast.expr]) -> str:
+    """Huey's own serialisers all pickle. A signed or a compressed pickle is not read as a plain one."""
+    stated = [
+        f"{word}={_spelled(node)}" for word, node in options.items() if word in _ENCODING and stand_in(node)
+    ]
+    return f"<pickle with {', '.join(sorted(stated))}>" if stated else "pickle"
+
+
+def _spelled(node: ast.expr) -> str:
+    own = [cls for source in sources_of(node) if (cls := own_class(source))]
+    return f"own code #{codec_digest(node, *own)}" if own else str(stand_in(node))
+
+
+class Instances:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    @cached_property
+    def calls(self) -> list[ast.Call]:
+        project = self._project
+        words = sorted({word for module in project.modules for word in _CLASS.findall(module.text)})
+        classes = [node for node in reads(project, *words) if outside(node).startswith("huey.")]
+        own = (cls for word in words for cls in subclasses(project, word, _is_huey))
+        classes += (use for cls in own for use in references(cls))
+        return [call for node in classes for call in calls_of(node)]
+
+    @cached_property
+    def of_djhuey(self) -> list[Instance]:
+        """The setting `HUEY` is an instance, or a dict of its options."""
+        found: list[Instance] = []
+        for value in self._setting("HUEY"):
+            forms = (
+                []
+                if isinstance(value, ast.Call) and outside(value.func) != "builtins.dict"
+                else entries(value)
+            )
+            found += [_configured(nodes, None if is_open else _OF_THE_DATABASE) for nodes, is_open in forms]
+            found += [] if forms else instances_of(value)
+        return found
+
+    def of_django_huey(self, key: object) -> list[Instance]:
+        """`DJANGO_HUEY` has the options of several, and says which is the default."""
+        found: list[Instance] = []
+        for nodes, _ in (form for value in self._setting("DJANGO_HUEY") for form in entries(value)):
+            wanted = key or (evaluated(nodes["default"]) if "default" in nodes else None)
+            for queues, _ in entries(nodes.get("queues")):
+                if isinstance(wanted, str) and wanted in queues:
+                    found += (_configured(form.nodes, wanted) for form in entries(queues[wanted]))
+        return found
+
+    def _setting(self, name: str) -> Iterator[ast.AST]:
+        for module in self._project.django_settings:
+            given = (each for origin in member(module, name, self._project) for each in bound(origin))
+            yield from (each for each in given if isinstance(each, ast.AST))
+
+    def encodings(self, instances: list[Instance]) -> set[str]:
+        """A task whose instance was not found may have any. Code may also replace a serialiser later."""
+        stores = (node for node in self._project.mentions("serializer") if isinstance(node, ast.Attribute))
+        later = (assigned(node) for node in stores if not is_read(node) and is_app(node.value, "huey"))
+        replaced = {_encoding({"serializer": node}) for node in later if node}
+        instances = instances or [each for call in self.calls for each in _made(call)]
+        return replaced or {each.encoding for each in instances} or {"pickle"}
+
+
+def _is_huey(cls: ast.ClassDef) -> bool:
+    return any(isinstance(base, str) and base.startswith("huey.") for base in lineage(cls))

@@ -1,0 +1,211 @@
+"""Taskiq's brokers: which queues each reads, and how it encodes and stores jobs."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import chain
+from typing import NamedTuple
+
+from jobcompat.extract.model import Unknown, queue_name
+from jobcompat.extract.python.analysis.app_settings import AppSettings
+from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call, passed, running
+from jobcompat.extract.python.analysis.classes import method, own_classes, subclasses
+from jobcompat.extract.python.analysis.constants import evaluated, stand_in
+from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.instances import with_self
+from jobcompat.extract.python.analysis.lists import listed
+from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, only
+from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
+from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
+from jobcompat.extract.python.code_digests import digest
+from jobcompat.extract.python.encodings import codec_digest
+
+_BROKER = re.compile(r"taskiq\w*\.(\w+\.)*(\w*Broker|async_shared_broker)")
+_SHARED = ("async_shared_broker", "AsyncSharedBroker")
+# These say nothing of where production's jobs wait.
+_STORELESS = ("InMemoryBroker", "AsyncBroker", *_SHARED)
+_QUEUE_KEYWORDS = ("queue_name", "subject", "kafka_topic", "channel_name", "sqs_queue_url")
+_DEFAULT_QUEUES = {"taskiq_nats": "taskiq_tasks", "taskiq_aio_kafka": "taskiq_topic"}
+_GROUP_KEYWORDS = ("consumer_group_name", "stream_name", "durable", "table_name")
+_ENCODINGS = {
+    **dict.fromkeys(("JSONSerializer", "ORJSONSerializer", "JSONFormatter"), "json"),
+    "MSGPackSerializer": "msgpack",
+    "CBORSerializer": "cbor",
+    "PickleSerializer": "pickle",
+}
+_EDITING = ("pop", "update", "setdefault", "append", "insert", "extend", "clear")
+
+
+class Broker(NamedTuple):
+    """`source` makes it. Jobs go to the first of its `queues`. `store` is None where it keeps none."""
+
+    source: Value
+    kind: str
+    queues: tuple[str | Unknown, ...] = ()
+    store: str | None = None
+
+
+def brokers_of(node: ast.AST) -> list[Broker]:
+    """Those that the expression may be."""
+    return traced(node, _broker)
+
+
+def _broker(source: Value) -> list[Broker]:
+    if not (name := next(filter(_BROKER.fullmatch, class_names(source)), None)):
+        return []
+    kind, cls = name.rpartition(".")[2], own_class(source)
+    own_way = [each for word in ("kick", "listen") if cls and (each := method(cls, word))]
+    if not isinstance(source, ast.Call) or (kind in _STORELESS and not own_way):
+        return [Broker(source, kind)]
+    options = _options(source, cls)
+    queues = [queue_name(options[word]) for word in _QUEUE_KEYWORDS if options.get(word)][:1]
+    queues = queues or _queues_in(argument(source, "task_queues"))
+    queues = queues or [_DEFAULT_QUEUES.get(name.partition(".")[0], "taskiq")]
+    queues += entries(argument(source, "additional_streams"))[-1].nodes
+    groups = (
+        f"{word}={options[word]}" for word in _GROUP_KEYWORDS if options.get(word, "taskiq") != "taskiq"
+    )
+    store = [kind, *groups, *([digest(*own_way, cls=cls)] if own_way else [])]
+    return [Broker(source, kind, tuple(queues), " ".join(store))]
+
+
+def _options(call: ast.Call, cls: ast.ClassDef | None) -> dict[str, object]:
+    """With those that a subclass of the app's passes to its base."""
+
+    def given(each: ast.Call) -> dict[str, object]:
+        nodes = entries(as_dict(each.keywords, each))[-1].nodes
+        return {
+            word: evaluated(nodes[word]) for word in (*_QUEUE_KEYWORDS, *_GROUP_KEYWORDS) if word in nodes
+        }
+
+    options = given(call)
+    if cls and (start := method(cls, "__init__")):
+        with running(start, passed(*with_self(start, call))):
+            for node in ast.walk(start):
+                if isinstance(node, ast.Call) and last_word(node.func) == "__init__":
+                    options |= given(node)
+    return options
+
+
+def _queues_in(*holders: ast.AST | None) -> list[str | Unknown]:
+    """The names of RabbitMQ's `Queue` objects."""
+    made = (only(item) or item for holder in holders if holder for item in listed(holder))
+    names = (argument(each, "name") if isinstance(each, ast.Call) else each for each in made)
+    return [queue_name(evaluated(name)) if name else "taskiq" for name in names]
+
+
+class Brokers:
+    """What the app does with its brokers once it has made them."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._settings = project, AppSettings(project)
+        project.footprint.called.update(
+            ["with_serializer", "with_formatter", "with_queues", "default_broker"]
+        )
+
+    def behind(self, owner: ast.AST | None) -> list[Broker]:
+        """Those that carry the jobs of this one's tasks."""
+        found = brokers_of(owner) if owner else []
+        if not any(isinstance(each.source, ast.Call) for each in found) and len(self.made) == 1:
+            # One that is only annotated, or that the settings describe, can be no other.
+            return self.made
+        return [self._with_later_queues(each) for each in found if each.store] or found
+
+    def of_shared_tasks(self) -> list[Broker]:
+        given = (argument(call, 0, "new_broker") for call in self._settings.calls("default_broker"))
+        return [broker for node in given if node for broker in self.behind(node)]
+
+    @cached_property
+    def made(self) -> list[Broker]:
+        """Those that keep jobs. One in a factory counts once for each call of that."""
+        found: list[Broker] = []
+        for call in self.calls:
+            factory = next(enclosing(call), None)
+            each = at_each_call(factory, partial(_at_a_call, call)) if isinstance(factory, Function) else []
+            found += chain(*each or [_broker(call)])
+        return [self._with_later_queues(broker) for broker in dict.fromkeys(found) if broker.store]
+
+    @cached_property
+    def calls(self) -> list[ast.Call]:
+        texts = (module.text for module in self._project.modules if "Broker" in module.text)
+        words = sorted({word for text in texts for word in re.findall(r"\b\w*Broker\b", text)})
+        own = (
+            cls.name for word in words for cls in subclasses(self._project, word, lambda c: bool(_broker(c)))
+        )
+        calls = self._settings.calls(*words, *own)
+        return [call for call in dict.fromkeys(calls) if _broker(call)]
+
+    def _with_later_queues(self, broker: Broker) -> Broker:
+        for call in self._calls_on([broker], "with_queues"):
+            broker = broker._replace(queues=tuple(_queues_in(*call.args)) or broker.queues)
+        added = (each for call in self._calls_on([broker], "with_queue") for each in _queues_in(*call.args))
+        return broker._replace(queues=(*broker.queues, *added))
+
+    def encodings(self, brokers: list[Broker]) -> set[str]:
+        """A formatter takes the serialiser's place."""
+        for word in ("formatter", "serializer"):
+            given = [argument(call, 0, word) for call in self._calls_on(brokers, f"with_{word}")]
+            stores = (each for each in self._project.mentions(word) if isinstance(each, ast.Attribute))
+            owned = (each for each in stores if not is_read(each) and brokers_of(each.value))
+            given += (assigned(each) for each in owned if _may_be(each.value, brokers))
+            if names := {name for node in given if node for name in traced(node, _encoding)}:
+                return names
+        return {"json"}
+
+    def _calls_on(self, brokers: list[Broker], word: str) -> Iterator[ast.Call]:
+        for call in self._settings.calls(word):
+            if isinstance(call.func, ast.Attribute) and _may_be(call.func.value, brokers):
+                yield call
+
+    @cached_property
+    def middleware(self) -> tuple[str, ...]:
+        """A stand-in for each hook of the app's that edits a job's name or arguments."""
+        hooks = (each for word in ("pre_send", "pre_execute") for each in self._project.definitions(word))
+        own = ((hook, cls) for hook in hooks if isinstance(cls := parent(hook), ast.ClassDef))
+        return tuple(
+            f"{hook.name} #{digest(hook, cls=cls)}"
+            for hook, cls in own
+            if _edits_jobs(hook) and any(name.startswith("taskiq") for name in class_names(cls))
+        )
+
+
+def _at_a_call(making: ast.Call, _: ast.Call) -> list[Broker]:
+    return _broker(making)
+
+
+def is_shared(brokers: list[Broker]) -> bool:
+    return any(broker.kind in _SHARED for broker in brokers)
+
+
+def _may_be(node: ast.AST, brokers: list[Broker]) -> bool:
+    these, those = (
+        {b.source for b in each if isinstance(b.source, ast.Call)} for each in (brokers_of(node), brokers)
+    )
+    return not these or not those or not these.isdisjoint(those)
+
+
+def _encoding(source: Value) -> list[str]:
+    cls = own_class(source)
+    known = [
+        _ENCODINGS[word] for name in class_names(source) if (word := name.rpartition(".")[2]) in _ENCODINGS
+    ]
+    if cls and not (known and not any(isinstance(n, Function) for c in own_classes(cls) for n in c.body)):
+        return [f"<own code #{codec_digest(cls)}>"]
+    if any(name.endswith(".ProxyFormatter") for name in class_names(source)):
+        return []
+    return known[:1] or [str(stand_in(source))]
+
+
+def _edits_jobs(hook: Function) -> bool:
+    for node in ast.walk(hook):
+        if isinstance(node, ast.Attribute) and node.attr in ("args", "kwargs", "task_name"):
+            above = parent(node)
+            is_item = isinstance(above, ast.Subscript) and above.value is node
+            if not is_read(node) or last_word(above) in _EDITING or (is_item and _is_written(above)):
+                return True
+    return False
+
+
+def _is_written(node: ast.AST) -> bool:
+    return not isinstance(getattr(node, "ctx", None), ast.Load)

@@ -1,0 +1,136 @@
+"""How Taskiq makes and names a task."""
+
+import ast
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+from jobcompat.extract.model import Unknown, one_of, queue_name
+from jobcompat.extract.python.analysis.app_settings import AppSettings, patterns
+from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.names import Value, outside
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, module_of
+from jobcompat.extract.python.annotations import Codec
+from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.django import Django
+from jobcompat.extract.python.encodings import stored_in
+from jobcompat.extract.python.entry_modules import EntryModules
+from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.imports import ImportGraph, late_senders
+from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.taskiq.brokers import Brokers, brokers_of, is_shared
+from jobcompat.frameworks.taskiq.dependencies import dependencies_of, loses_its_module
+from jobcompat.frameworks.taskiq.senders import TaskiqUsage
+
+_NAME_POSITIONS = {"task": 0, "register_task": 1}
+
+
+class Source(PythonFramework):
+    name = "taskiq"
+    marks = r"taskiq|\.kiq\b"
+    vocabulary = Vocabulary(
+        packages=("taskiq", "taskiq_redis", "taskiq_aio_pika", "taskiq_nats", "taskiq_pipelines"),
+        exports=("taskiq.TaskiqDepends", "taskiq.InMemoryBroker", "taskiq.async_shared_broker"),
+        packing=("ScheduledTask", "TaskiqMessage"),
+        id_attributes=("task_name",),
+        built_in_ids=("taskiq_pipelines.",),
+    )
+    usage = TaskiqUsage
+    decorators = (*_NAME_POSITIONS, "shared_task")
+    senders = ("find_task", "AsyncKicker", "ScheduledTask", "with_serializer", "with_formatter")
+    only_named_queues = True
+    options: ClassVar = {"task_name": "name", "queue_name": "queue", "schedule": "schedule"}
+
+    @cached_property
+    def _brokers(self) -> Brokers:
+        return Brokers(self.project)
+
+    def maker(self, node: ast.AST, value: Value) -> Maker | None:
+        match value:
+            case str() if value.startswith("taskiq.") and value.rpartition(".")[2] in self.decorators:
+                return self._maker(value.rpartition(".")[2], node)
+            case ast.Attribute(owner, word) if word in _NAME_POSITIONS and brokers_of(owner):
+                return self._maker(word, owner)
+        return None
+
+    def likely_maker(self, use: ast.AST, function: Function) -> Maker | None:
+        """`@broker.task` of a broker that cannot be found."""
+        is_named = isinstance(use, ast.Call) and argument(use, "task_name") is not None
+        if not (TaskiqUsage.confirms(use) or (is_named and ".task(" in ast.unparse(use))):
+            return None
+        maker = replace(self._maker("task", use), owner=None)
+        return maker.given(use) if isinstance(use, ast.Call) else maker
+
+    def _maker(self, word: str, owner: ast.AST) -> Maker:
+        """The brokers are read here, while any factory around the decorator has its arguments."""
+        is_everywhere = outside(owner).startswith("taskiq.") or is_shared(brokers_of(owner))
+        brokers = self._brokers.of_shared_tasks() if is_everywhere else self._brokers.behind(owner)
+        keywords = {**self.options, _NAME_POSITIONS.get(word, 0): "name"}
+        options = {"brokers": brokers, "is_shared": is_everywhere}
+        return replace(self.bare, keywords=keywords, options=options, owner=owner)
+
+    def task(self, function: Function, names: Names, maker: Maker) -> Task:
+        name, label = maker.options.get("name"), maker.options.get("queue")
+        brokers = maker.options.get("brokers") or self._brokers.behind(None)
+        module = "dishka.integrations.base" if loses_its_module(function) else names.module
+        queues = {queue for broker in brokers for queue in broker.queues[:1]}
+        encodings = self._brokers.encodings(brokers)
+        stores = (broker.store for broker in brokers if broker.store)
+        return Task(
+            framework=self.name,
+            function=function,
+            id=name or f"{module}:{names.name}",
+            is_named=bool(name),
+            queue=queue_name(label) if label else one_of(queues) if queues else None,
+            injected_by_name=dependencies_of(function),
+            codec=Codec(validates=True),
+            falls_back=True,
+            dumps_objects=True,
+            serializers=set(encodings),
+            accepts=encodings,
+            stand_ins=(*stored_in("the broker", stores), *self._brokers.middleware),
+            options=maker.options | {"brokers": brokers, "schedule": maker.written.get("schedule", [])},
+        )
+
+    def find_reach(self, tasks: list[Task]) -> None:
+        settings = AppSettings(self.project)
+        later: set[ast.AST] = {task.function for task in tasks}
+        graph = ImportGraph(self.project, later | late_senders(self.project, ("kiq",)), {t.id for t in tasks})
+        # With this, a worker imports the web app as it starts.
+        for call in settings.calls("init"):
+            if outside(call.func).startswith("taskiq_") and (
+                path := argument(call, 1, "app_or_path", "app_path")
+            ):
+                for pattern in (each for each in patterns([path]) if "*" not in each):
+                    graph.load_named(pattern.partition(":")[0])
+        EntryModules(self.project, tasks, self._brokers.calls).find_reach(graph, Django(settings))
+        # Where a task is in use that no import brings, the command line searches its folder.
+        searched = {_folder(task) for task in tasks if task.sites and task.worker == "not-shown"}
+        for task in tasks:
+            if task.worker == "loaded" and _folder(task) in searched:
+                task.worker = None
+        self._note_homes(tasks)
+
+    def _note_homes(self, tasks: list[Task]) -> None:
+        """A worker has only the tasks of its own broker, and the shared ones."""
+        everywhere = {*self._queues, *(queue for task in tasks for queue in _read_by_its_brokers(task))}
+        for task in tasks:
+            own = _read_by_its_brokers(task)
+            if own and everywhere - own and not task.options.get("is_shared"):
+                task.served_in = frozenset(own | task.other_queues)
+
+    @cached_property
+    def _queues(self) -> list[str | Unknown]:
+        return [queue for broker in self._brokers.made for queue in broker.queues]
+
+    def worker_queues(self) -> list[str | Unknown]:
+        return self._queues
+
+
+def _folder(task: Task) -> str:
+    return module_of(task.function).package
+
+
+def _read_by_its_brokers(task: Task) -> set[str | Unknown]:
+    return {queue for broker in task.options["brokers"] for queue in broker.queues}
