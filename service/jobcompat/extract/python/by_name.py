@@ -1,7 +1,7 @@
 """The calls that give a job by its id: a framework's, and those of the app's own wrappers."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -30,7 +30,15 @@ from jobcompat.extract.python.analysis.names import (
     resolved,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, location, opened, parent
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Project,
+    enclosing,
+    location,
+    module_of,
+    opened,
+    parent,
+)
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.missing_tasks import missing_task
@@ -88,7 +96,7 @@ class Senders:
             self._log.claimed.add(node)
             for use in references(alias):
                 self._sender(use, slots, read, note)
-        elif not self._is_in_wrapper(node):
+        elif not is_in_wrapper(node):
             self._log.send(self.guess(), [ANYTHING], node)
 
     def _wrapper(self, node: ast.AST, wrapper: Wrapper) -> None:
@@ -116,7 +124,7 @@ class Senders:
         if name is None:
             return act(self.guess())
         self._log.claimed.add(name)
-        function = _taker(name) if depth < _DEEPEST and not self._is_in_wrapper(where) else None
+        function = _taker(name) if depth < _DEEPEST and not is_in_wrapper(where) else None
         if function and (uses := references(function)):
             for use in uses:
                 for call in (calls := calls_of(use)):
@@ -127,7 +135,7 @@ class Senders:
             return None
         for value in values(name):
             ref = self._job(value, where)
-            if not (ref.is_guess and self._is_in_wrapper(where)):
+            if not (ref.is_guess and is_in_wrapper(where)):
                 act(replace(ref, entry=where if depth else None))
         return None
 
@@ -147,8 +155,11 @@ class Senders:
             return TaskRef(())
         if not isinstance(id, str):
             return self.guess(text_pattern(value))
+        return self.with_id(id, where)
+
+    def with_id(self, id: str, where: ast.AST) -> TaskRef:
         tasks = tuple(task for task in self._log.tasks if task.id == id)
-        if not tasks and not id.startswith(words.built_in_ids):
+        if not tasks and not id.startswith(self._project.vocabulary.built_in_ids):
             message = f"no task here has the id `{id}`, so this call is not checked"
             self._log.remarks.append(Remark(location(where), message, f'jobs."{id}".worker-app = "APP"'))
             if id not in self._log.missing:
@@ -161,16 +172,27 @@ class Senders:
             tuple(task for task in self.tasks if fnmatchcase(task.id, pattern)), is_guess=True, is_by_id=True
         )
 
-    def _is_in_wrapper(self, node: ast.AST) -> bool:
-        """What a wrapper sends is known from the calls of it."""
-        wrappers = self._project.settings.wrappers
-        return any(
-            isinstance(outer, Function)
-            and outer.name == name.rpartition(".")[2]
-            and (name.startswith("*.") or outer in resolved(self._project, name))
-            for outer in enclosing(node)
-            for name in wrappers
-        )
+
+def is_in_wrapper(node: ast.AST) -> bool:
+    """What a wrapper sends is known from the calls of it."""
+    project = module_of(node).project
+    return any(
+        isinstance(outer, Function)
+        and outer.name == name.rpartition(".")[2]
+        and (name.startswith("*.") or outer in resolved(project, name))
+        for outer in enclosing(node)
+        for name in project.settings.wrappers
+    )
+
+
+def given_to_wrappers(project: Project) -> Iterator[ast.expr]:
+    """The argument that is the job, in each call of a wrapper that the settings have."""
+    for name, wrapper in project.settings.wrappers.items():
+        for node in reads(project, name.rpartition(".")[2]):
+            function = plain_function(node)
+            slots = _slots(wrapper.job, [p.arg for p in positional(function)] if function else [])
+            calls = calls_of(node) if _is_wrapper(node, name) else []
+            yield from filter(None, (argument(call, *slots) for call in calls))
 
 
 def _is_wrapper(node: ast.AST, name: str) -> bool:

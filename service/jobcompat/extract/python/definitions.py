@@ -28,7 +28,7 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
     tasks = [task for framework in frameworks for task in framework.other_tasks()]
     made: list[tuple[Task, Maker, ast.AST]] = []
     strays: list[ast.AST] = []
-    for use in _uses(project, decorators, [word for each in frameworks for word in each.decorators]):
+    for use in _uses(project, decorators, [word for each in frameworks for word in each.decorator_words()]):
         functions, handle = decorated(use)
         for function in functions:
             if maker := decorators.maker(use, function) or _likely_maker(use, function, frameworks, remarks):
@@ -51,6 +51,7 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
         for use in strays
         if applied.isdisjoint(enclosing(use))
     )
+    tasks += [task for framework in frameworks for task in framework.sent_tasks(tasks)]
     tasks = [_overlaid(task, project) for task in tasks]
     own = ((each, [task for task in tasks if task.framework == each.name]) for each in frameworks)
     return _distinct([*tasks, *(alias for framework, its in own for alias in framework.aliases(its))])
@@ -107,7 +108,9 @@ def _outer_decorators(function: Function, use: ast.AST, maker: Maker) -> list[as
 
 def _applies(call: ast.Call, decorators: Decorators) -> bool:
     maker = decorators.maker(call.func)
-    return bool(maker and not maker.through)
+    # The first argument of `job("mail")` is an option, and only the call of its result has a function.
+    is_an_option = maker and 0 in maker.keywords and not isinstance(call.func, ast.Call)
+    return bool(maker and not maker.through and not is_an_option)
 
 
 def _settled(task: Task, maker: Maker, handle: ast.AST, remarks: list[Remark]) -> Task:

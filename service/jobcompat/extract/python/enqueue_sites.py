@@ -35,7 +35,7 @@ def find_enqueue_sites(
 ) -> list[Task]:
     """Each pass takes up only what the ones before it have left. Gives the ids that no task has, as tasks."""
     log = CallLog(project, tasks, remarks)
-    usages = [framework.usage(log, framework.name) for framework in frameworks]
+    usages = [framework.new_usage(log) for framework in frameworks]
     Senders(log, None).read_wrappers()
     for usage in usages:
         if usage.senders.tasks:

@@ -8,6 +8,7 @@ from jobcompat.extract.config import Slot
 from jobcompat.extract.model import Remark, Unknown
 from jobcompat.extract.python.analysis.names import Value
 from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary
+from jobcompat.extract.python.call_log import CallLog
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
@@ -36,6 +37,10 @@ class PythonFramework:
     def shows_in(cls, texts: Iterable[Text]) -> bool:
         return any(text.has(cls.marks) for text in texts)
 
+    def decorator_words(self) -> Sequence[str]:
+        """With the names of the app's subclasses, where a decorator is a class."""
+        return self.decorators
+
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         """The framework's decorator, if the expression `node` is one when it has this value."""
         return None
@@ -55,6 +60,13 @@ class PythonFramework:
     def aliases(self, tasks: list[Task]) -> Iterable[Task]:
         """The further ids that its workers have for these."""
         return ()
+
+    def sent_tasks(self, tasks: list[Task]) -> Iterable[Task]:
+        """Those that are tasks only because something enqueues them. `tasks` are all the others."""
+        return ()
+
+    def new_usage(self, log: CallLog) -> Usage:
+        return self.usage(log, self.name)
 
     def other_functions(self, tasks: list[Task]) -> Iterable[Task]:
         """What its workers would run under an id that none of the app's `tasks` has."""

@@ -1,5 +1,11 @@
-"""RQ."""
+"""RQ, with django-rq, rq-scheduler and the extensions for Flask."""
 
 from jobcompat.frameworks.base import Framework
 
-FRAMEWORK = Framework("rq", "RQ")
+FRAMEWORK = Framework(
+    "rq",
+    "RQ",
+    on_error="RQ moves such a job to the failed registry, once any `Retry` is used up.",
+    on_unknown_id="An RQ worker fails a job whose function it cannot import.",
+    pinning="`enqueue({id}, …)` in its calls, and `{module}` still giving the function as {name}",
+)

@@ -16,7 +16,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import module_of, opened, parent
+from jobcompat.extract.python.analysis.project import Function, module_of, opened, parent
 from jobcompat.values import MISSING
 
 MOST_FORMS = 64
@@ -41,7 +41,48 @@ def entries(node: ast.AST | None, seen: Seen = frozenset()) -> list[Entries]:
     if node in seen or len(seen) > _DEEPEST:
         return [Entries({}, True)]
     stores, is_open = changes(node)
-    forms = [form for value in values(node) for form in _mapping(value, seen | {node})]
+    return _changed(
+        [form for value in values(node) for form in _mapping(value, seen | {node})], stores, is_open
+    )
+
+
+def keyword_entries(call: ast.Call) -> list[Entries]:
+    """The distinct forms of its keywords. A variable that is used for several dicts has only the latest."""
+    parts = [
+        [Entries({each.arg: each.value})] if each.arg else latest_entries(each.value) or entries(each.value)
+        for each in call.keywords
+    ]
+    return _distinct(_merged(list(map(_distinct, parts))))
+
+
+def _distinct(forms: list[Entries]) -> list[Entries]:
+    return list({(*form.nodes.items(), form.is_open): form for form in forms}.values())
+
+
+def latest_entries(node: ast.AST) -> list[Entries]:
+    """Empty unless the variable has several assignments, and one of them surely is the last before this."""
+    bindings = [each for each in origins(node) if isinstance(each, ast.Name)]
+    statement = node
+    while len(bindings) > 1 and not isinstance(statement, Function | ast.Module):
+        above = parent(statement)
+        block = next(
+            (each for _, each in ast.iter_fields(above) if isinstance(each, list) and statement in each), []
+        )
+        later = {*ast.walk(statement)} if isinstance(statement, ast.stmt) else set()
+        for earlier in reversed(block[: block.index(statement)]) if later else ():
+            own = [each for each in bindings if parent(each) is earlier and assigned(each)]
+            if own and later.isdisjoint(bindings):
+                uses = [use for use in references(own[0]) if use in later and use is not node]
+                is_open = not all(_store(use) or only_reads(use) for use in uses)
+                return _changed(entries(assigned(own[0])), list(filter(None, map(_store, uses))), is_open)
+            later.update(ast.walk(earlier))
+        if not later.isdisjoint(bindings):
+            break
+        statement = above
+    return []
+
+
+def _changed(forms: list[Entries], stores: list[Entries], is_open: bool) -> list[Entries]:
     changed = _merged([forms, *([Entries({}), store] for store in stores), [Entries({}, is_open)]])
     return [
         each._replace(nodes={k: v for k, v in each.nodes.items() if v is not _POPPED}) for each in changed

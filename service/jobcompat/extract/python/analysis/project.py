@@ -64,7 +64,7 @@ class Project:
         earlier: dict[Text, "Module"],
     ) -> None:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
-        self.footprint = Footprint()
+        self.footprint, self.texts = Footprint(), list(texts.values())
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         self._by_word: dict[str, list[Module]] = {}
         self._mentions: dict[str, list[ast.AST]] = {}

@@ -1,0 +1,221 @@
+"""RQ has no list of tasks: its jobs are the functions that some call enqueues, and those with `@job`."""
+
+import ast
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import ClassVar
+
+from jobcompat.extract.model import Remark, Unknown
+from jobcompat.extract.python.analysis.classes import subclasses
+from jobcompat.extract.python.analysis.names import Value, dotted
+from jobcompat.extract.python.analysis.project import Function, Module, Project, Vocabulary, place_name
+from jobcompat.extract.python.annotations import Codec
+from jobcompat.extract.python.by_name import given_to_wrappers
+from jobcompat.extract.python.call_log import CallLog
+from jobcompat.extract.python.class_notes import pickling
+from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.injections import read_inner_decorators
+from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.usage import Usage
+from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
+from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
+from jobcompat.frameworks.rq.functions import importable
+from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract
+from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, PICKLE, Queue, Queues, is_one_of
+from jobcompat.frameworks.rq.readings import Send
+from jobcompat.frameworks.rq.sends import Sends
+from jobcompat.frameworks.rq.sites import WORDS
+from jobcompat.frameworks.rq.targets import Aim, Target, aims_of, by_path, imported, takes_an_object
+from jobcompat.frameworks.rq.usage import DECORATOR, RQUsage
+
+
+class Source(PythonFramework):
+    name = "rq"
+    marks = r"(?:from|import) (?:\w+, )*(?:django_|flask_)?rq(?:2|_scheduler)?\b|RQ_QUEUES"
+    vocabulary = Vocabulary(
+        packages=PACKAGES,
+        exports=(
+            "rq.Queue",
+            "rq.Callback",
+            "rq.Worker",
+            "django_rq.job",
+            "django_rq.enqueue",
+            "django_rq.get_queue",
+        ),
+        packing=WORDS,
+    )
+    usage = RQUsage
+    decorators = ("job",)
+    senders = (*(word for word in WORDS if word not in ("create", "register")), "cron.register", "Job.create")
+    options: ClassVar = {0: "queue", "queue": "queue"}
+
+    def __init__(self, project: Project, remarks: list[Remark]) -> None:
+        super().__init__(project, remarks)
+        self.bare = self._bare = JobMaker(self.name, self.options)
+        self._queues, self._sends = Queues(project), Sends(project, ())
+        self._made: dict[Task, JobMaker] = {}
+        self._targets: dict[str, Target] = {}
+
+    @cached_property
+    def _is_in_use(self) -> bool:
+        """An app that shows no framework is read with all."""
+        stated = {each.framework for each in self.project.settings.decorators.values()}
+        return self.name in stated or self.shows_in(self.project.texts)
+
+    def decorator_words(self) -> list[str]:
+        return [
+            "job",
+            *(cls.name for cls in subclasses(self.project, "job", lambda cls: is_one_of(cls, "job"))),
+        ]
+
+    def maker(self, node: ast.AST, value: Value) -> Maker | None:
+        return maker_of(self._bare, package) if (package := package_of(value)) else None
+
+    def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
+        assert isinstance(maker, JobMaker)
+        task = self._task(Target(f"{names.module}.{names.qualname}", function), function)
+        task.options = maker.options | {DECORATOR: maker.package if maker.package in OF_FUNCTIONS else "rq"}
+        if "<locals>" in names.qualname:
+            task.worker = "none"
+        self._made[task] = maker
+        return task
+
+    def sent_tasks(self, tasks: list[Task]) -> list[Task]:
+        own = {str(task.id): task for task in tasks if task in self._made}
+        foreign = {task.function for task in tasks if task.framework != self.name}
+        self._sends = Sends(self.project, foreign)
+        if self._is_in_use:
+            self._sends.find()
+        queues: dict[str, list[Queue]] = defaultdict(list)
+        for id, task in own.items():
+            maker = self._made[task]
+            queues[id] += maker.queues
+            self._sends.found += (replace(each, queues=maker.queues) for each in maker.callbacks)
+            self._targets[id] = Target(id, task.function)
+            _read_all_decorators(task)
+        for send in (*self._sends.found, *self._stated(foreign)):
+            for target in self._targets_of(send):
+                self._targets.setdefault(target.id, target)
+                queues[target.id] += send.queues
+        made = {id: self._plain(target) for id, target in self._targets.items() if id not in own}
+        found = {id: task for id, task in made.items() if task}
+        for id, task in (own | found).items():
+            self._place(task, queues[id])
+        return list(found.values())
+
+    def _targets_of(self, send: Send) -> list[Target]:
+        """Where the function is not known, those that the known part of its path or the settings allow."""
+        if send.aim.target or send.is_callback:
+            return [send.aim.target] if send.aim.target and send.aim.target.function else []
+        place, senders = f"{place_name(send.where)}.", self.project.settings.senders
+        stated = [senders[name] for name in sorted(senders, key=len) if place.startswith(f"{name}.")]
+        patterns = stated[-1] if stated else [send.aim.pattern]
+        found = []
+        for pattern in patterns:
+            if "*" not in pattern:
+                found.append(by_path(self.project, pattern))
+            elif stated or _is_narrow(pattern):
+                found += (each for each in self._public if fnmatchcase(each.id, pattern))
+        return [target for target in found if target.function]
+
+    @cached_property
+    def _public(self) -> list[Target]:
+        found = importable(self.project, ())
+        return [each for each in found if not each.id.rpartition(".")[2].startswith("_")]
+
+    def _stated(self, foreign: set[Function]) -> Iterator[Send]:
+        """What the settings name as a job, and what their wrappers are given."""
+        for node in given_to_wrappers(self.project):
+            for aim in aims_of(node):
+                function = aim.target.function if aim.target else None
+                is_plain = function and (self._is_in_use or not (function.decorator_list or foreign))
+                if is_plain and function not in foreign:
+                    yield Send(aim, [], node)
+        for id, overlay in self.project.settings.jobs.items() if self._is_in_use else ():
+            target = by_path(self.project, id)
+            if target.function and target.function not in foreign and not overlay.worker_app:
+                yield Send(Aim(target), [], target.function, ())
+
+    def _task(self, target: Target, function: Function) -> Task:
+        if not target.cls:
+            return PathTask(framework=self.name, function=function, id=target.id, is_named=False)
+        task = PathTask(framework=self.name, function=function, id=target.id, is_named=False, is_bound=True)
+        if handed := handed_to(function, target.cls):
+            task.function, task.takes_positions = handed
+            task.cls, task.entries = target.cls, (function,)
+        if takes_an_object(target):
+            task.stand_ins = (f"the pickled object #{'; '.join(pickling(target.cls))}",)
+        return task
+
+    def _plain(self, target: Target) -> Task | None:
+        task = self._task(target, target.function) if target.function else None
+        if not task or (target.cls and is_abstract(task.function)):
+            return None
+        if not target.cls and dotted(task.function) == target.id:
+            task.handles = [task.function]
+        read_inner_decorators(task)
+        return task
+
+    def _place(self, task: Task, queues: list[Queue]) -> None:
+        """A decorator's queue comes first."""
+        names = [queue.name for queue in queues if queue.name]
+        if task not in self._made:
+            names.sort(key=lambda name: (isinstance(name, Unknown), name != DEFAULT, str(name)))
+        task.queue, task.other_queues = next(iter(names), None), set(names[1:])
+        task.is_queue_declared = task.queue in self._queues.declared
+        task.serializers = {each for queue in queues or [Queue()] for each in self._queues.encodings(queue)}
+        task.accepts = self._queues.accepted or set(task.serializers)
+        pickles = any(PICKLE in each for each in task.serializers)
+        task.codec = Codec(revives=pickles, pickles=pickles)
+
+    def new_usage(self, log: CallLog) -> Usage:
+        return RQUsage(log, self.name, self._sends)
+
+    def other_functions(self, tasks: list[Task]) -> Iterator[Task]:
+        ids = {task.id for task in tasks}
+        is_run = self._is_in_use or self._targets
+        for target in importable(self.project, self._targets.values()) if is_run else ():
+            if target.id not in ids and (task := self._plain(target)):
+                ids.add(target.id)
+                self._place(task, [])
+                yield task
+
+    def worker_queues(self) -> set[str | Unknown]:
+        """Where it is not known which queue a call has, that may be any that the app makes."""
+        is_unsure = any(not queue.name for send in self._sends.found for queue in send.queues)
+        made = {queue.name for queue in self._queues.made if queue.name} if is_unsure else set()
+        return self._queues.declared or {DEFAULT, *made}
+
+    def may_have(self, id: str) -> bool:
+        """A library's function, or a name that the app gives to something that cannot be read."""
+        if "<" in id:
+            return False
+        owner, found = imported(self.project, id)
+        if owner:
+            return bool(found) or not isinstance(owner, Module) or "__getattr__" in owner.scope.bindings
+        package = id.partition(".")[0]
+        if any(module.name.partition(".")[0] == package for module in self.project.modules):
+            return False
+        imports = (each for text in self.project.texts for each in text.imports)
+        libraries = {(module or plain).partition(".")[0] for module, _, plain in imports}
+        return package in libraries or package in sys.stdlib_module_names
+
+
+def _is_narrow(pattern: str) -> bool:
+    """Whether it has the module, or the function's name."""
+    module, _, name = pattern.rpartition(".")
+    return bool(module) and not ("*" in module and "*" in name)
+
+
+def _read_all_decorators(task: Task) -> None:
+    """A worker imports the function, and so goes through the decorators above `job` too."""
+    if task.outer_decorators:
+        task.outer_decorators = []
+        task.injected = task.injected_by_name = task.kept = task.needed = ()
+        read_inner_decorators(task)
