@@ -51,6 +51,7 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         scheduleStore=job.schedule_store,
         input=is_sent and shape,
         reads=not is_sent and [shape],
+        output=job.result and _output(job.result),
         examples=msgspec.json.decode(msgspec.json.encode(overlay.examples)),
     )
 
@@ -61,6 +62,11 @@ def of_functions(functions: Collection[Definition]) -> dict[str, Json]:
     return {"name": ANY_FUNCTION, "id": ANY_FUNCTION, "functions": dict(sorted(schemas.items()))} | _filled(
         guarded=all(each.is_guarded for each in functions)
     )
+
+
+def _output(result: Definition) -> dict[str, Json]:
+    calls = _distinct([_call(call) for site in result.sites for call in site.calls])
+    return {"format": "call", "schema": _schema(result, calls, has_others=False)}
 
 
 def _schema(job: Definition, calls: list[dict[str, Json]], has_others: bool) -> dict[str, Json]:

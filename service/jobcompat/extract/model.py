@@ -132,6 +132,7 @@ class Definition:
     converted: tuple[str, ...] = ()  # These get their types only in a call that passes every parameter.
     is_alias: bool = False  # Workers answer to this id too, and producers write another.
     waits_for_workers: bool = False  # Its jobs outlast the workers that do not know it.
+    result: "Definition | None" = None  # What it returns, as a call of the code that takes it.
 
 
 @dataclass

@@ -46,11 +46,12 @@ class Framework:
     class_name_option: str = "name"
     class_method: str = ""  # What workers run of such a task.
     step_is_a_chain: bool = False  # One step alone is sent as a chain is.
+    replays: bool = False  # Workers run its code again from a history.
 
     @property
     def has_patches(self) -> bool:
-        """Whether `plan` may edit its jobs. A workflow's code must also replay, which no edit looks at."""
-        return self.language is PYTHON and self.name != "temporal"
+        """Whether `plan` may edit its jobs. No edit looks at what a replay of history needs."""
+        return self.language is PYTHON and not self.replays
 
     def has(self, module: str) -> bool:
         return find_spec(f"{__package__}.{self.name}.{module}") is not None

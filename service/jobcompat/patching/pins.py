@@ -20,7 +20,7 @@ _IMPORTING = ("import_string", "symbol_by_name", "resolve_name", "locate", "patc
 def pin(draft: Draft, code: Codebase, framework: Framework, id: str, old_id: str) -> None:
     value = json.dumps(_name_for(code, framework, id, old_id), ensure_ascii=False)
     task, namings = code.task(id), code.tasks[id].namings
-    if isinstance(task.node, ast.ClassDef):
+    if isinstance(task.node, ast.ClassDef) and not namings:
         _pin_class(draft, task.file, task.node, framework, value)
     elif not namings:
         raise CannotPatch("the code that makes it a task was not found")

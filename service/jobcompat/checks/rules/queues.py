@@ -59,8 +59,8 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
         kept = {queue for each in change.writers if not each.new for queue in _queues(each.contract)} - {
             old.queue
         }
-        left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)} - change.queues
-        for queue in filter(_is_known, sorted(() if "*" in new.served_in else left)):
+        left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)}
+        for queue in sorted(each for each in left if _is_known(each) and not _is_read(each, new, change.queues)):
             message = (
                 f"Some of its jobs went to the queue {show(queue)}, which no new worker is known to read."
             )
@@ -107,6 +107,11 @@ def is_out_of_reach(sent: Contract, change: Change) -> bool:
     return sent.queue == old.contract.queue != new.queue and _is_abandoned(sent, new, change.queues)
 
 
+def _is_read(queue: str, new: Contract, read: frozenset[str]) -> bool:
+    """Where workers list their jobs queue by queue, another job's queue is of no use to this one."""
+    return "*" in new.served_in or queue in (new.served_in or read)
+
+
 def _queues(contract: Contract) -> set[str]:
     return set(filter(None, (contract.queue, *contract.other_queues)))
 
@@ -131,7 +136,7 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
     # This release does not show what another app's workers read.
     if new.worker_app or old.lacks_workers:
         return False
-    if old.queue is None or new.queue is None or "*" in new.served_in or old.queue in (new.served_in or read):
+    if old.queue is None or new.queue is None or _is_read(old.queue, new, read):
         return False
     # A variable whose default is the other queue is that queue, as far as the source shows.
     return not any(repr(one) in other for one, other in permutations([old.queue, new.queue]))

@@ -70,10 +70,11 @@ class Codec(NamedTuple):
     pickles: bool = False  # Any object does, by the path of its class.
     validates: bool = False  # pydantic parses the arguments by their annotations.
     is_strict: bool = False  # It does so in strict mode.
+    types: "type[Types] | None" = None  # For a framework with ways of its own to read a type.
 
 
 def schema_of(annotation: ast.AST, codec: Codec) -> Json:
-    types = Types(codec)
+    types = (codec.types or Types)(codec)
     schema = types.of(annotation)
     # The top level stays in sight, for the `call` format to tell a bare `dict` from it.
     if "$ref" in schema:

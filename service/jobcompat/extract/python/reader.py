@@ -37,7 +37,7 @@ class Reading(NamedTuple):
         by_id: dict[str, list[Task]] = {}
         for task in self.tasks:
             by_id.setdefault(task.id, []).append(task)
-        return [definition_of(alike) for alike in by_id.values()]
+        return [alike[0].amended(definition_of(alike)) for alike in by_id.values()]
 
 
 class PythonReader(Reader):

@@ -9,7 +9,7 @@ from keyword import iskeyword
 from typing import cast
 
 from jobcompat.contracts.model import Reach, ScheduleStore
-from jobcompat.extract.model import Arguments, EnqueueSite, Naming, Parameter, Unknown
+from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Naming, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import outside
@@ -152,6 +152,10 @@ class Task:
             return inspect.Parameter(parameter.name, getattr(inspect.Parameter, kind), default=default)
 
         return inspect.Signature([made(parameter) for parameter in self.parameters])
+
+    def amended(self, definition: Definition) -> Definition:
+        """For a framework's subclass to add what only it knows."""
+        return definition
 
     def takes(self, call: Arguments) -> bool:
         try:

@@ -1,6 +1,7 @@
 """Following a parameter through a task's body, and into the app's own functions."""
 
 import ast
+from collections.abc import Iterable
 
 from jobcompat.extract.python.analysis.calls import (
     call_around,
@@ -44,19 +45,31 @@ _DEEPEST = 40
 _OWN = ("self", "cls", "ctx")
 
 
-def uses_of(parameter: ast.arg, parsed_as: Json = None) -> Json:
-    """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first."""
+def uses_of(parameter: ast.arg, parsed_as: Json = None, twins: Iterable[ast.arg] = ()) -> Json:
+    """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first.
+
+    `twins` are parameters of other functions that get the same value.
+    """
     siblings = (each for each in ast.iter_child_nodes(parent(parameter)) if isinstance(each, ast.arg))
     others = {
         use for each in siblings if each is not parameter and each.arg not in _OWN for use in references(each)
     }
     tracer, reads = _Tracer({*others}), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
-    tracer.variable(parameter, reads, ())
+    for each in (parameter, *twins):
+        tracer.variable(each, reads, ())
     reads.defaults += in_place_of_none(parameter)
     schema = reads.schema(tracer.is_always)
     # Keywords that nothing looks at are harmless, so for them it matters even where no key is known.
     is_keywords = getattr(parent(parameter), "kwarg", None) is parameter
     return schema | {HANDED_ON: True} if is_keywords and reads.is_handed_on else schema
+
+
+def uses_at(expressions: Iterable[ast.AST]) -> Json:
+    """What is read of the value that each of these gives."""
+    tracer, reads = _Tracer(set()), Reads()
+    for expression in expressions:
+        tracer.follow(expression, reads, ())
+    return reads.schema(tracer.is_always)
 
 
 class _Tracer:

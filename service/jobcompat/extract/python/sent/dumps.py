@@ -5,6 +5,7 @@ import ast
 from jobcompat.extract.python import class_fields
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import last_word, only, outside
+from jobcompat.extract.python.analysis.project import placed
 from jobcompat.extract.python.annotations import NULL, Codec, Types, union
 from jobcompat.extract.python.class_fields import Field, Options, is_on
 from jobcompat.extract.python.constraints import constrained
@@ -16,6 +17,7 @@ _KINDS = {
     "dict": ("model",),
     "asdict": ("record",),
     "to_builtins": ("record",),
+    "encoded": ("model", "record"),
 }
 _UNDERSTOOD = {"mode", "by_alias", "include", "exclude", "exclude_unset", "exclude_none", "exclude_defaults"}
 _UNDERSTOOD |= {"warnings", "context", "str_keys", "order"}
@@ -30,6 +32,12 @@ def dumped(cls: ast.ClassDef, call: ast.Call) -> Json:
         return {}
     dump = _Dump(word, options, is_shallow=outside(call.func) in ("builtins.dict", "msgspec.asdict"))
     return _bare(dump.whole(cls, options.get("include"), options.get("exclude")))
+
+
+def encoded(annotation: ast.AST, by_alias: bool) -> Json:
+    """What a framework that encodes objects itself writes for this type: every field, default or not."""
+    options: Options = {"by_alias": placed(ast.Constant(True), annotation)} if by_alias else {}
+    return _bare(_Dump("encoded", options, is_shallow=False).of(annotation))
 
 
 class _Dump(Types):
@@ -82,7 +90,8 @@ class _Dump(Types):
         """Whether its fields are all that decides its keys."""
         if class_fields.kind_of(cls) not in _KINDS[self._word] or class_fields.foreign_bases(cls):
             return False
-        own_ways = class_fields.members_of(cls).keys() & {self._word, "model_dump"}
+        method = "dict" if self._word == "encoded" else self._word
+        own_ways = class_fields.members_of(cls).keys() & {method, "model_dump"}
         if own_ways or any(class_fields.marked(cls, "model_serializer")):
             return False
         if any(is_on(config, name) for name in ("array_like", "tag", "tag_field", "json_encoders", "**")):

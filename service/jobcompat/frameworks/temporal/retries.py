@@ -1,0 +1,48 @@
+"""Whether the server offers an activity again for as long as a rollout takes."""
+
+import ast
+import re
+
+from jobcompat.extract.python.analysis.constants import configured, evaluated
+from jobcompat.extract.python.analysis.names import Value, outside
+from jobcompat.extract.python.arguments import option
+from jobcompat.frameworks.temporal.choices import choices
+from jobcompat.values import MISSING
+
+# With the default backoff, the one lasts about as long as the other.
+_MANY_ATTEMPTS = 16
+_LONG_SECONDS = 15 * 60
+
+
+def keeps_trying(call: ast.Call) -> bool:
+    """False too where the options cannot be read."""
+    policies, limits = _stated(call, "retry_policy"), _stated(call, "schedule_to_close_timeout")
+    if policies is None or limits is None:
+        return False
+    return all(map(_is_patient, policies)) and all(map(_is_long, limits))
+
+
+def _stated(call: ast.Call, *slots: int | str) -> list[Value] | None:
+    nodes = option(call, *slots)
+    if MISSING in nodes:
+        return None
+    return [value for node in nodes if node for value in choices(node) if configured(value) is not None]
+
+
+def _is_patient(policy: Value) -> bool:
+    if not isinstance(policy, ast.Call) or outside(policy.func) != "temporalio.RetryPolicy":
+        return False
+    counts, fatal = _stated(policy, 3, "maximum_attempts"), _stated(policy, 4, "non_retryable_error_types")
+    # A worker fails an activity that it does not know with this.
+    if counts is None or any("NotFoundError" in (configured(each) or ()) for each in _lists(fatal)):
+        return False
+    return all(isinstance(n, int) and not 0 < n < _MANY_ATTEMPTS for n in map(configured, counts))
+
+
+def _lists(found: list[Value] | None) -> list[Value]:
+    return [each for each in found or () if isinstance(configured(each), list)]
+
+
+def _is_long(span: Value) -> bool:
+    seconds = re.fullmatch(r"<datetime\.timedelta\(seconds=([\d.e+]+)\)>", str(evaluated(span)))
+    return seconds is not None and float(seconds[1]) >= _LONG_SECONDS
