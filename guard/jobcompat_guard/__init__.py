@@ -1,1 +1,1 @@
-"""Puts back the jobs that a worker is too old for. `protect` is in `.celery` and in `.dramatiq`."""
+"""Puts back the jobs that a worker is too old for. `protect` is in the module named after the framework."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial, wraps
@@ -14,7 +13,7 @@ from dramatiq.results import Results
 
 from jobcompat_guard.binding import did_not_bind
 from jobcompat_guard.reports import Reporter
-from jobcompat_guard.waiting import DAY, MARK, ORIGIN, PARKING_QUEUE, UNBOUND, UNKNOWN, ParkedJob, Wait
+from jobcompat_guard.waiting import DAY, MARK, ORIGIN, PARKING_QUEUE, UNBOUND, UNKNOWN, ParkedJob
 
 
 def protect(broker: Any, *, park_after: timedelta = DAY) -> None:
@@ -110,10 +109,8 @@ class _Guard(Middleware):
                     self._broker.logger.critical("%r failed after a skip.", middleware, exc_info=True)
 
     def _put_back(self, message: Any, cause: str) -> None:
-        retries = message.options.get("retries", 0)
-        if not (wait := Wait.read(message.options.get(MARK), retries)):
-            wait = Wait(time.time(), retries)
-            self._reporter.put_back(message.actor_name, message.message_id, cause)
+        mark, retries = message.options.get(MARK), message.options.get("retries", 0)
+        wait = self._reporter.wait_of(message.actor_name, message.message_id, cause, mark, retries)
         message = message.copy(options={MARK: str(wait)})
         if wait.is_over(self._park_after) and _can_park(self._broker):
             parked = message.copy(queue_name=PARKING_QUEUE, options={ORIGIN: message.queue_name})

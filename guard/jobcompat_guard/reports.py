@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 
-from jobcompat_guard.waiting import PARKING_QUEUE, ParkedJob, log
+from jobcompat_guard.waiting import PARKING_QUEUE, ParkedJob, Wait, log
 
 _EVERY = 30.0
 _TIMEOUT = 10.0
@@ -21,8 +24,8 @@ _NEEDED = ("JOBCOMPAT_APP", "JOBCOMPAT_ENVIRONMENT", "JOBCOMPAT_RELEASE")
 class Reporter:
     """It sends from a thread of its own, so no job waits for the registry or fails with it."""
 
-    def __init__(self, count_parked: Callable[[], int]) -> None:
-        self._count_parked = count_parked
+    def __init__(self, all_parked: Callable[[], int]) -> None:
+        self._all_parked = all_parked
         self._lock = threading.Lock()
         self._put_back = 0
         self._parked: dict[str, str] = {}
@@ -30,11 +33,24 @@ class Reporter:
 
     def put_back(self, name: str, id: str, cause: str) -> None:
         log.warning("Put back %s[%s] for a newer worker: this one %s.", name, id, cause)
+        self.count_put_back()
+
+    def wait_of(self, name: str, id: str, cause: str, mark: str | bytes | None, retries: int = 0) -> Wait:
+        """A job without a mark is put back for the first time."""
+        if not (wait := Wait.read(mark, retries)):
+            wait = Wait(time.time(), retries)
+            self.put_back(name, id, cause)
+        return wait
+
+    def count_put_back(self) -> None:
         with self._lock:
             self._put_back += 1
 
     def parked(self, job: ParkedJob) -> None:
         log.error("Parked %s[%s] in %s: it has waited since %s.", job.name, job.id, PARKING_QUEUE, job.since)
+        self.count_parked(job)
+
+    def count_parked(self, job: ParkedJob) -> None:
         with self._lock:
             self._parked[job.name] = min(job.since, self._parked.get(job.name, job.since))
 
@@ -86,6 +102,16 @@ class Reporter:
     def _count(self) -> int | None:
         """A worker whose broker is away still runs its release."""
         try:
-            return self._count_parked()
+            return self._all_parked()
         except Exception:
             return None
+
+
+def from_a_thread(count: Callable[[], Any]) -> Callable[[], int]:
+    """An asynchronous client works only in the event loop that is running now."""
+    loop = asyncio.get_running_loop()
+
+    async def counted() -> int:
+        return int(await count())
+
+    return lambda: asyncio.run_coroutine_threadsafe(counted(), loop).result(_TIMEOUT)

@@ -11,9 +11,12 @@ from typing import NamedTuple
 PARKING_QUEUE = "jobcompat.parked"
 DAY = timedelta(days=1)
 LONGEST_PAUSE = 300.0
+# Where a job's `Wait` is stored beside it, it is forgotten this long after the job was last put back.
+REMEMBERED = timedelta(hours=6)
 # What the guard adds to a message: a job's `Wait`, and for a parked one the queue that it came from.
 MARK, ORIGIN = "jobcompat_waiting", "jobcompat_queue"
 UNKNOWN, UNBOUND, INVALID = "has no such task", "cannot bind its arguments", "refuses its arguments"
+UNREADABLE = "cannot load its arguments"
 
 log = logging.getLogger("jobcompat_guard")
 
@@ -28,8 +31,8 @@ class Wait(NamedTuple):
         return f"{self.since:.3f}/{self.retries}"
 
     @classmethod
-    def read(cls, mark: str | None, retries: int) -> Wait | None:
-        since, _, marked = str(mark).partition("/")
+    def read(cls, mark: str | bytes | None, retries: int) -> Wait | None:
+        since, _, marked = (mark.decode() if isinstance(mark, bytes) else str(mark)).partition("/")
         return cls(float(since), retries) if marked == str(retries) else None
 
     def is_over(self, park_after: timedelta) -> bool:

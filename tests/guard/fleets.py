@@ -23,6 +23,8 @@ PYTHON = os.environ.get("JOBCOMPAT_TEST_WORKER_PYTHON", sys.executable)
 
 
 class Fleet:
+    python = PYTHON
+
     def __init__(self, folder, **settings):
         self.folder, self.settings = folder, {"folder": str(folder), **settings}
         self.workers = {}
@@ -31,7 +33,7 @@ class Fleet:
     def start(self, name, *arguments, **variables):
         with (self.folder / f"{name}.log").open("w") as log:
             self.workers[name] = subprocess.Popen(
-                [PYTHON, "-m", *self.worker_command(name), *arguments],
+                [self.python, "-m", *self.worker_command(name), *arguments],
                 env=self.environment(name) | variables,
                 cwd=APPS,
                 stdout=log,
@@ -55,7 +57,7 @@ class Fleet:
     def command(self, action, *options):
         """The lines that `jobcompat-guard` prints, each as its fields."""
         main = "from jobcompat_guard.command import main; main()"
-        command = [PYTHON, "-c", main, action, self.target, *options]
+        command = [self.python, "-c", main, action, self.target, *options]
         done = subprocess.run(command, env=self.environment("new"), cwd=APPS, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return [line.split("\t") for line in done.stdout.splitlines()]

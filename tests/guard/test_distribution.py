@@ -26,7 +26,7 @@ def test_the_wheel_has_the_whole_package_and_no_dependency(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("app", "complaint"), [("json:nothing", "cannot load"), ("json:dumps", "is neither")]
+    ("app", "complaint"), [("json:nothing", "cannot load"), ("json:dumps", "is not a Celery app")]
 )
 def test_the_command_says_what_is_wrong_with_an_app(app, complaint, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["jobcompat-guard", "list", app])

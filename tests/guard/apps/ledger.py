@@ -1,4 +1,4 @@
-"""What both apps share. The tests give each worker its settings, and read what it writes down."""
+"""What all apps share. The tests give each worker its settings, and read what it writes down."""
 
 import json
 import os

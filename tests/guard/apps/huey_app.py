@@ -1,0 +1,41 @@
+import shop
+from huey import FileHuey, PriorityRedisHuey, SqliteHuey, signals
+from huey.serializer import SignedSerializer
+from ledger import FOLDER, PARK_AFTER, SETTINGS, note
+
+from jobcompat_guard.huey import protect
+
+huey = {
+    "redis": lambda: PriorityRedisHuey(url=SETTINGS["redis"], read_timeout=0.2),
+    "sqlite": lambda: SqliteHuey(
+        filename=str(FOLDER / "huey.db"), serializer=SignedSerializer("secret", compression=True)
+    ),
+    "files": lambda: FileHuey(path=str(FOLDER / "huey")),
+}[SETTINGS.get("storage", "redis")]()
+if SETTINGS["is_guarded"]:
+    protect(huey, park_after=PARK_AFTER)
+
+TASKS = {function.__name__: huey.task()(function) for function in shop.FUNCTIONS}
+
+
+@huey.signal(signals.SIGNAL_COMPLETE)
+def succeeded(signal, task):
+    note("done", task.args[0], id=task.id, retries=task.retries, priority=task.priority)
+
+
+@huey.signal(signals.SIGNAL_ERROR)
+def failed(signal, task, error):
+    note("failed", task.args[0])
+
+
+def send(key, steps, **options):
+    (name, kwargs), *later = steps
+    first = TASKS[name].s(key, **kwargs, **options)
+    first.id = key[4:]
+    for name, kwargs in later:
+        first.then(TASKS[name], **kwargs)
+    huey.enqueue(first)
+
+
+if __name__ == "__main__":
+    shop.produce(send)
