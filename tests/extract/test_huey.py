@@ -133,7 +133,10 @@ def serializer(code):
 
 
 def djhuey(setting):
-    return {"depot/settings.py": f"HUEY = {setting}", "depot/tasks.py": f"{DJANGO}@task()\ndef job(): ...\njob()"}
+    return {
+        "depot/settings.py": f"HUEY = {setting}",
+        "depot/tasks.py": f"{DJANGO}@task()\ndef job(): ...\njob()",
+    }
 
 
 def django_huey(default, options="", name="b"):
@@ -145,7 +148,9 @@ def django_huey(default, options="", name="b"):
 
 
 def stacked(*names):
-    return {"depot/tasks.py": HUEY + "".join(f"@huey.task(name={n!r})\n" for n in names) + "def job(): ...\njob()"}
+    return {
+        "depot/tasks.py": HUEY + "".join(f"@huey.task(name={n!r})\n" for n in names) + "def job(): ...\njob()"
+    }
 
 
 @pytest.mark.parametrize(
@@ -156,7 +161,11 @@ def stacked(*names):
         (instance("MemoryHuey('depot')"), instance("RedisHuey('depot')"), set()),
         (serializer("loads(data)"), serializer("loads(data)  # The same."), set()),
         (serializer("loads(data)"), serializer("loads(unzip(data))"), {"UNPROVEN"}),
-        (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'huey_class': 'huey.RedisHuey', 'utc': True}"), set()),
+        (
+            djhuey("{'name': 'a'}"),
+            djhuey("{'name': 'a', 'huey_class': 'huey.RedisHuey', 'utc': True}"),
+            set(),
+        ),
         (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'huey_class': 'huey.SqliteHuey'}"), {"UNPROVEN"}),
         (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'compression': True}"), {"UNPROVEN"}),
         (djhuey("{'utc': True}"), djhuey("{'name': 'a'}"), {"QUEUE_CHANGED"}),
@@ -164,7 +173,11 @@ def stacked(*names):
         (django_huey("a"), django_huey("b", "queue='a'"), set()),
         (django_huey("b"), django_huey("b", name="c"), {"QUEUE_CHANGED"}),
         ({"depot/tasks.py": HUEY + JOB}, {"depot/tasks.py": TWO + JOB}, set()),
-        ({"depot/tasks.py": TWO + JOB}, {"depot/tasks.py": TWO + JOB.replace("@huey", "@slow", 1)}, {"QUEUE_CHANGED"}),
+        (
+            {"depot/tasks.py": TWO + JOB},
+            {"depot/tasks.py": TWO + JOB.replace("@huey", "@slow", 1)},
+            {"QUEUE_CHANGED"},
+        ),
         (stacked("old"), stacked("old", "new"), set()),
         (stacked("old"), stacked("new", "old"), {"NO_WORKER_READY"}),
         (stacked("old", "new"), stacked("new", "old"), set()),

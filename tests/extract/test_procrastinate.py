@@ -64,9 +64,15 @@ def test_an_argument_by_position_is_not_sent(depot):
     [
         ("app.add_tasks_from(bp, namespace='n')", "n:"),
         ("app.add_tasks_from(blueprint=bp, namespace='')", ""),
-        ("outer = Blueprint()\nouter.add_tasks_from(bp, namespace='i')\napp.add_tasks_from(outer, namespace='o')", "o:i:"),
+        (
+            "outer = Blueprint()\nouter.add_tasks_from(bp, namespace='i')\napp.add_tasks_from(outer, namespace='o')",
+            "o:i:",
+        ),
         ("def ready(app): app.add_tasks_from(bp, namespace='n')", "n:"),
-        ("def add(b, name): app.add_tasks_from(b, namespace=name)\nadd(bp, 'n'); add(Blueprint(), 'm')", "n:"),
+        (
+            "def add(b, name): app.add_tasks_from(b, namespace=name)\nadd(bp, 'n'); add(Blueprint(), 'm')",
+            "n:",
+        ),
         ("for name, b in {'n': bp, 'm': Blueprint()}.items(): app.add_tasks_from(b, namespace=name)", "n:"),
         ("for b, name in [(Blueprint(), 'm'), (bp, 'n')]: app.add_tasks_from(b, namespace=name)", "n:"),
     ],
@@ -135,8 +141,16 @@ DYNAMIC = "for b in found(): app.add_tasks_from(b, namespace={!r})"
         (task(), task(options="aliases=['new']"), set()),
         (task(), task(options="name='new', aliases=['depot.tasks.job']"), {"NO_WORKER_READY"}),
         (task(options="aliases=['old']"), task(), {"READER_DROPPED"}),
-        (task(options="aliases=['old']"), task(calls="job.defer(a=1)\napp.add_task_alias(job, 'old')"), set()),
-        (task(options="aliases=['new']"), task("b", "job.defer(b=1)", "name='new', aliases=['depot.tasks.job']"), {*REJECTED, "READER_DROPPED"}),
+        (
+            task(options="aliases=['old']"),
+            task(calls="job.defer(a=1)\napp.add_task_alias(job, 'old')"),
+            set(),
+        ),
+        (
+            task(options="aliases=['new']"),
+            task("b", "job.defer(b=1)", "name='new', aliases=['depot.tasks.job']"),
+            {*REJECTED, "READER_DROPPED"},
+        ),
         (OTHER, blueprint(""), {"NO_WORKER_READY"}),
         (OTHER + task(), blueprint("app.add_tasks_from(bp, namespace='')"), set()),
         (blueprint(DYNAMIC.format("a")), blueprint(DYNAMIC.format("a") + "  # The same."), set()),
@@ -154,7 +168,11 @@ DYNAMIC = "for b in found(): app.add_tasks_from(b, namespace={!r})"
         (importing(["depot.tasks"]), task(), UNPROVEN),
         (under_django("'depot'"), under_django(""), {"JOB_REMOVED"}),
         (under_django("'depot'"), under_django("", "PROCRASTINATE_IMPORT_PATHS = ['depot.tasks']"), set()),
-        (under_django("'depot'"), under_django("'depot'", "PROCRASTINATE_AUTODISCOVER_MODULE_NAME = 'jobs'"), {"JOB_REMOVED"}),
+        (
+            under_django("'depot'"),
+            under_django("'depot'", "PROCRASTINATE_AUTODISCOVER_MODULE_NAME = 'jobs'"),
+            {"JOB_REMOVED"},
+        ),
     ],
 )
 def test_changes(depot, old, new, errors):

@@ -79,7 +79,10 @@ def test_calls(depot, calls, expected):
         ("async def f(a): ...\njob = broker.task('x')(f)\njob.kiq(1)", "x"),
         ("async def f(a): ...\njob = broker.register_task(f, 'x')\njob.kiq(1)", "x"),
         ("async def f(a): ...\njob = broker.register_task(func=f, task_name='x')\njob.kiq(1)", "x"),
-        ("from functools import partial\nslow = partial(broker.task, x=1)\n" + task(decorator="slow"), "depot.tasks:job"),
+        (
+            "from functools import partial\nslow = partial(broker.task, x=1)\n" + task(decorator="slow"),
+            "depot.tasks:job",
+        ),
         (
             "def own(name):\n def made(f): return broker.task(f'own.{name}')(f)\n return made\n"
             + task(decorator="own('x')"),
@@ -155,7 +158,10 @@ def labelled(parameters, entry):
 
 
 def encoded(serializer, more=""):
-    return task(), f"from taskiq.serializers import *\nimport taskiq.serializers as s\n{more}\n{LIST}{serializer}"
+    return (
+        task(),
+        f"from taskiq.serializers import *\nimport taskiq.serializers as s\n{more}\n{LIST}{serializer}",
+    )
 
 
 def own(decoding):
@@ -212,14 +218,21 @@ REJECTED, UNPROVEN = {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
         ((FIRST + task(), TWO), (FIRST + task(decorator="slow.task"), TWO), {"QUEUE_CHANGED"}),
         (
             (task(), f"{LIST}\nasync_shared_broker.default_broker(broker)"),
-            (task(decorator="async_shared_broker.task"), f"{LIST}\nasync_shared_broker.default_broker(broker)"),
+            (
+                task(decorator="async_shared_broker.task"),
+                f"{LIST}\nasync_shared_broker.default_broker(broker)",
+            ),
             set(),
         ),
         (task(), encoded(".with_serializer(s.ORJSONSerializer())"), set()),
         (task(), encoded(".with_serializer(s.MSGPackSerializer())"), REJECTED),
         (task(), encoded("\nbroker.serializer = s.CBORSerializer()"), REJECTED),
         (task(), (task(), f"{TWO}.with_serializer(Other())"), set()),
-        ((model("x: int"), PICKLE), (model("x: int").replace("M", "N").replace("BaseN", "BaseM"), PICKLE), set()),
+        (
+            (model("x: int"), PICKLE),
+            (model("x: int").replace("M", "N").replace("BaseN", "BaseM"), PICKLE),
+            set(),
+        ),
         (own("loads(value)"), own("loads(value)  # The same."), set()),
         (own("loads(value)"), own("loads(unzip(value))"), UNPROVEN),
         (task(), middleware("message.labels['trace'] = 1"), set()),
@@ -256,5 +269,7 @@ def test_each_task_is_of_the_framework_that_its_object_comes_from(app):
         def five(): ...
         """
     )
-    accepted = [found.schema(name)["accepts"][0].partition(":")[0] for name in ("one", "two", "three", "four", "five")]
+    accepted = [
+        found.schema(name)["accepts"][0].partition(":")[0] for name in ("one", "two", "three", "four", "five")
+    ]
     assert accepted == ["taskiq", "procrastinate", "huey", "celery", "django_tasks"] and not found.remarks

@@ -165,7 +165,12 @@ def test_patches(team, framework, old, new, pieces):
 REFUSALS = [
     (
         release("django", "@task\ndef job(a): ...", "tasks.job.enqueue(1)"),
-        release("django", "", "pass", store="from django.tasks import task\n@task\ndef job(a): ...\njob.enqueue(1)"),
+        release(
+            "django",
+            "",
+            "pass",
+            store="from django.tasks import task\n@task\ndef job(a): ...\njob.enqueue(1)",
+        ),
         "Django has no option for an id",
     ),
     (
@@ -193,7 +198,9 @@ def test_it_says_why_there_is_none(team, old, new, why):
 
 def test_the_functions_that_are_no_jobs_are_no_step(team):
     old = release("django", "@task\ndef job(a): ...", "tasks.job.enqueue(1)", a="from shop.tasks import job")
-    new = release("django", "@task\ndef job(a, b=1): ...", "tasks.job.enqueue(1, 2)", b="from shop.tasks import job")
+    new = release(
+        "django", "@task\ndef job(a, b=1): ...", "tasks.job.enqueue(1, 2)", b="from shop.tasks import job"
+    )
     releases = team.ship(old, new, None).plan["releases"]
     assert [[action["job"] for action in each["actions"]] for each in releases] == [["shop.tasks.job"]] * 2
     assert all("*" in [contract["name"] for contract in each["contracts"]] for each in releases)
