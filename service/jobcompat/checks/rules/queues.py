@@ -21,6 +21,7 @@ QUEUE_CHANGED = Rule(
 )
 
 _DECLARE = "Declare the queue again. If workers are started with `-Q` for it, acknowledge this."
+_SERVE = "Give it to a worker of that queue. If such a worker is out of sight, acknowledge this."
 
 
 def queues_read(release: Iterable[Contract]) -> frozenset[str]:
@@ -54,12 +55,15 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
     if _is_undeclared(old, new) and (change.may_be_queued or new.enqueues):
         message = f"The queue {show(new.queue)} is no longer declared, and this job still goes to it."
         yield Notice(UNPROVEN, message, ("queueDeclared", new.queue), ("queue",), age=age, help=_DECLARE)
+    for queue in sorted(_unserved(new) - _unserved(old)):
+        message = f"This job now goes to the queue {show(queue)}, where no worker is seen to have it."
+        yield Notice(UNPROVEN, message, ("servedIn", queue), ("queue",), age=age, help=_SERVE)
     if change.may_be_queued and not new.worker_app and not old.lacks_workers:
         # Workers may have been kept on a queue for the jobs of a still earlier version.
         kept = {queue for each in change.writers if not each.new for queue in _queues(each.contract)} - {
             old.queue
         }
-        left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)}
+        left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)} - _unserved(old)
         for queue in sorted(
             each for each in left if _is_known(each) and not _is_read(each, new, change.queues)
         ):
@@ -112,6 +116,15 @@ def is_out_of_reach(sent: Contract, change: Change) -> bool:
 def _is_read(queue: str, new: Contract, read: frozenset[str]) -> bool:
     """Where workers list their jobs queue by queue, another job's queue is of no use to this one."""
     return "*" in new.served_in or queue in (new.served_in or read)
+
+
+def _unserved(contract: Contract) -> set[str]:
+    """The queues that it is sent to, though only the workers of others have it."""
+    homes = contract.served_in
+    is_sure = contract.only_named_queues and homes and "*" not in homes and all(map(_is_known, homes))
+    if not is_sure or not contract.is_sent or contract.worker_app or contract.lacks_workers:
+        return set()
+    return set(filter(_is_known, _queues(contract))).difference(homes)
 
 
 def _queues(contract: Contract) -> set[str]:
