@@ -65,6 +65,15 @@ MOVED = {"store": task()}
     ("old", "new", "errors"),
     [
         (task(), task("context, a", options="(takes_context=True)"), set()),
+        (
+            task(),
+            task(
+                "context, a, b=1",
+                options="(takes_context=True)",
+                body="context.task_result.task.enqueue(a, 2)",
+            ),
+            REJECTED,
+        ),
         (task(), task("a, b=1", "job.enqueue(1, 2)"), REJECTED),
         (task("a: list[int]", "job.enqueue(x)"), task("a: tuple[int, ...]", "job.enqueue(x)"), set()),
         (task("a", "job.enqueue({'x': 1})"), task("a", "job.enqueue({'x': 1})", body="a['y']"), REJECTED),

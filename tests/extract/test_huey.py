@@ -31,7 +31,7 @@ def task(parameters, calls="", options=""):
         ("@huey.task()\ndef keys(): return {'b': 2}\nhuey.enqueue(keys.s().then(job, 1))", {"1 b"}),
         ("huey.enqueue(unknown.then(job.s(1)))", {"1", "2", "?"}),
         ("job(1); thread.start(job)", {"1", "?"}),
-        ("job(1); huey.enqueue(job.task_class((1, 2)))", {"1", "?"}),
+        ("job(1); huey.enqueue(job.task_class((1, 2)))", {"1", "2"}),
         ("job(1); job.delay(1, 2)", {"1", "2", "?"}),
     ],
 )
@@ -139,6 +139,9 @@ def djhuey(setting):
     }
 
 
+UNSET_IN_DJANGO = {"depot/settings.py": "DEBUG = False"}
+
+
 def django_huey(default, options="", name="b"):
     queues = f"{{'a': {{}}, 'b': {{'name': {name!r}}}}}"
     return {
@@ -169,6 +172,8 @@ def stacked(*names):
         (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'huey_class': 'huey.SqliteHuey'}"), {"UNPROVEN"}),
         (djhuey("{'name': 'a'}"), djhuey("{'name': 'a', 'compression': True}"), {"UNPROVEN"}),
         (djhuey("{'utc': True}"), djhuey("{'name': 'a'}"), {"QUEUE_CHANGED"}),
+        (djhuey("{}") | UNSET_IN_DJANGO, djhuey("{'utc': True}"), set()),
+        (djhuey("{}") | UNSET_IN_DJANGO, djhuey("{'name': 'a'}"), {"QUEUE_CHANGED"}),
         (django_huey("a"), django_huey("b"), {"QUEUE_CHANGED"}),
         (django_huey("a"), django_huey("b", "queue='a'"), set()),
         (django_huey("b"), django_huey("b", name="c"), {"QUEUE_CHANGED"}),

@@ -44,6 +44,9 @@ OTHER = "@app.task\ndef other(): ...\n"
         ("def go(t, **k): t.configure(lock='x').defer(**k)\ngo(job, a=1)", {"0 a"}),
         ("job.defer(a=1); app.configure_task(row.name).defer(**row.args)", {"0 a", "?"}),
         ("job.defer(a=1); import_string(row.name).configure().defer(**row.args)", {"0 a", "?"}),
+        ("from procrastinate.jobs import Job\nJob(task_name=job.name, task_kwargs={'a': 1})", {"0 a"}),
+        ("job.defer(a=1); Row.objects.filter(task_name='depot.tasks.job')", {"0 a"}),
+        ("job.defer(a=1); app.job_manager.list_jobs(task=job.name)", {"0 a"}),
         ("job.defer(a=1); rows().defer('body'); reply().defer(thinking=True)", {"0 a"}),
     ],
 )
@@ -65,7 +68,8 @@ def test_an_argument_by_position_is_not_sent(depot):
         ("app.add_tasks_from(bp, namespace='n')", "n:"),
         ("app.add_tasks_from(blueprint=bp, namespace='')", ""),
         (
-            "outer = Blueprint()\nouter.add_tasks_from(bp, namespace='i')\napp.add_tasks_from(outer, namespace='o')",
+            "outer = Blueprint()\nouter.add_tasks_from(bp, namespace='i')\n"
+            "app.add_tasks_from(outer, namespace='o')",
             "o:i:",
         ),
         ("def ready(app): app.add_tasks_from(bp, namespace='n')", "n:"),
@@ -128,6 +132,12 @@ DYNAMIC = "for b in found(): app.add_tasks_from(b, namespace={!r})"
         (task("a, b=1", ""), task("ctx, c=0, b=1, a=0", "", "pass_context=True"), set()),
         (task(), task("context, a"), REJECTED),
         (task(), OWN, set()),
+        (OTHER + task("*, a"), OTHER + task("*, a", options="pass_context=True"), {"JOB_REMOVED"}),
+        (
+            task("ctx, a", options="pass_context=True"),
+            task("ctx, a, b=1", options="pass_context=True", body="ctx.task.configure().defer(a=a, b=2)"),
+            REJECTED,
+        ),
         (task(), task("b", "job.defer(b=1)"), REJECTED),
         (task(), task("a, b=1", "job.configure(task_kwargs={'b': 2}).defer(a=1)"), REJECTED),
         (task("a", "job.defer(a={'x': 1})"), task("a", "job.defer(a={'x': 1})", body="a['y']"), REJECTED),

@@ -171,6 +171,7 @@ HUEY = {
             functools.partial(aware, 1)(b=2)
             within.map([1, (2,)])
             bare.schedule(0, {"b": 1})
+            huey.enqueue(bare.task_class((1, 2)))
             huey.enqueue(failing.s(priority=1).error(handler, 1, retries=0))
             huey.enqueue(chord([bare.s(n) for n in (1, 2)], summed.s(a=2)))
     """,
@@ -346,7 +347,8 @@ main()
 ticks = PeriodicDeferrer(app.periodic_registry)
 asyncio.run(ticks.defer_jobs(ticks.get_previous_tasks(time.time())))
 app.run_worker(wait=False, listen_notify=False, install_signal_handlers=False)
-seen = {id: [task.queue, [] if id == task.name else ["?"]] for id, task in app.tasks.items() if "builtin" not in id}
+tasks = {id: task for id, task in app.tasks.items() if "builtin" not in id}
+seen = {id: [task.queue, [] if id == task.name else ["?"]] for id, task in tasks.items()}
 for job in app.connector.jobs.values():
     assert job["status"] == "succeeded" or "timestamp" in job["args"] and job["status"] == "todo", job
     seen[job["task_name"]][1].append(" ".join(["0", *sorted(job["args"])]))
@@ -391,7 +393,8 @@ seen = {}
 for job in DBTaskResult.objects.all():
     args, kwargs = job.args_kwargs["args"], job.args_kwargs["kwargs"]
     job.task.call(*[None] * job.task.takes_context, *args, **kwargs)
-    seen.setdefault(job.task_path, [job.queue_name, []])[1].append(" ".join([str(len(args)), *sorted(kwargs)]))
+    call = " ".join([str(len(args)), *sorted(kwargs)])
+    seen.setdefault(job.task_path, [job.queue_name, []])[1].append(call)
 job.task_path = "mail.views.simple"
 assert job.task.name == "plain"
 """

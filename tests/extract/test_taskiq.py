@@ -88,6 +88,7 @@ def test_calls(depot, calls, expected):
             + task(decorator="own('x')"),
             "own.x",
         ),
+        ("async def f(a): ...\ndef add(to): to.register_task(f, task_name='x').kiq(1)", "x"),
         ("from company.queue import bus\n" + task(decorator="bus.task"), "depot.tasks:job"),
     ],
 )
@@ -175,6 +176,9 @@ def middleware(line):
 
 
 TWO = f"{LIST}\nslow = ListQueueBroker(URL, queue_name='slow')"
+BY_VARIABLE = "broker = ListQueueBroker(URL, queue_name=config.QUEUE)"
+LABELLED = task(decorator="broker.task(queue_name='slow')")
+ON_BOTH = task() + "slow.register_task(job.original_func, task_name='depot.tasks:job')\n"
 PICKLE = encoded(".with_serializer(s.PickleSerializer())")[1]
 ALIAS = "broker.register_task(job.original_func, task_name='{}')\njob.kiq(1)"
 REJECTED, UNPROVEN = {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
@@ -213,6 +217,13 @@ REJECTED, UNPROVEN = {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
             UNPROVEN,
         ),
         ((task(), "import taskiq\nbroker = taskiq.InMemoryBroker()"), task(), set()),
+        (task(), (task(), "import taskiq_redis as r\nbroker = r.ListQueueSentinelBroker(URL)"), set()),
+        (task(), LABELLED, UNPROVEN),
+        (task(), task(calls="job.kicker().with_labels(queue_name='slow').kiq(1)"), UNPROVEN),
+        (task(), (task(calls="job.kicker().with_broker(slow).kiq(1)"), TWO), UNPROVEN),
+        (LABELLED, LABELLED.replace("(a)", "(a, b=1)"), set()),
+        ((ON_BOTH, TWO), (ON_BOTH + "job.kicker().with_broker(slow).kiq(1)", TWO), set()),
+        ((task(), BY_VARIABLE), (LABELLED, BY_VARIABLE), set()),
         (task(), (task(), TWO), set()),
         ((task(), TWO), task(), set()),
         ((FIRST + task(), TWO), (FIRST + task(decorator="slow.task"), TWO), {"QUEUE_CHANGED"}),
@@ -256,7 +267,8 @@ def test_each_task_is_of_the_framework_that_its_object_comes_from(app):
         """
         import huey, procrastinate, taskiq_redis
         from django.tasks import task
-        a, b, c = taskiq_redis.ListQueueBroker(CELERY_URL).with_id_generator(f), procrastinate.App(), huey.RedisHuey()
+        a = taskiq_redis.ListQueueBroker(CELERY_URL).with_id_generator(f)
+        b, c = procrastinate.App(), huey.RedisHuey()
         @a.task()
         def one(): ...
         @b.task()

@@ -228,8 +228,12 @@ def _errors(report: Report) -> list[Found]:
 
 def _is_unseen(found: Found, before: Stage) -> bool:
     id, finding = found
-    callers = before.contracts[id].callers if id in before.contracts else None
-    return finding.code == "JOB_REMOVED" and callers in ("none", "itself", "unresolved")
+    if not (job := before.contracts.get(id)):
+        return False
+    # An alias has no caller either.
+    if finding.code == "READER_DROPPED":
+        return not job.enqueues
+    return finding.code == "JOB_REMOVED" and job.callers in ("none", "itself", "unresolved")
 
 
 def _roles(finding: Finding) -> list[Role]:

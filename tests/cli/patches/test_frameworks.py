@@ -9,9 +9,11 @@ from jobcompat.frameworks import FRAMEWORKS
 from jobcompat.frameworks.base import RUBY
 
 HEADS = {
-    "taskiq": "from typing import Annotated\nfrom taskiq import TaskiqDepends\nfrom taskiq_redis import ListQueueBroker\n"
+    "taskiq": "from typing import Annotated\nfrom taskiq import TaskiqDepends\n"
+    "from taskiq_redis import ListQueueBroker\n"
     "app = ListQueueBroker(URL)\nDb = Annotated[int, TaskiqDepends(get)]\n@app.task\ndef other(): ...",
-    "procrastinate": "from procrastinate import App, Blueprint\napp, bp = App(), Blueprint()\n@app.task\ndef other(): ...",
+    "procrastinate": "from procrastinate import App, Blueprint\napp, bp = App(), Blueprint()\n"
+    "@app.task\ndef other(): ...",
     "django": "from django.tasks import task\n@task\ndef other(): ...",
     "huey": "from huey import RedisHuey\napp = RedisHuey()\n@app.task()\ndef other(): ...",
     "arq": "import arq\nasync def other(ctx): ...",
@@ -87,9 +89,9 @@ CASES = {
     ),
     "procrastinate: a required parameter that comes first": (
         "procrastinate",
-        ("@app.task(aliases=['x'])\ndef job(a): ...", "tasks.job.defer(a=order)"),
+        ("@app.task\ndef job(a): ...", "tasks.job.defer(a=order)"),
         (
-            "@app.task(aliases=['x'])\ndef job(b, a): ...",
+            "@app.task\ndef job(b, a): ...",
             "tasks.job.configure(task_kwargs={'b': why}).defer(a=order)",
         ),
         ["job(b=None, *, a)", "task_kwargs={}"],
@@ -194,6 +196,16 @@ REFUSALS = [
 @pytest.mark.parametrize(("old", "new", "why"), REFUSALS)
 def test_it_says_why_there_is_none(team, old, new, why):
     assert why in team.refusal(old, new)
+
+
+def test_an_alias_that_never_had_a_caller_is_acknowledged_last(team):
+    team.change(
+        release("procrastinate", "@app.task(aliases=['x'])\ndef job(a): ...", "tasks.job.defer(a=1)"),
+        release("procrastinate", "@app.task(aliases=['x'])\ndef job(a, b): ...", "tasks.job.defer(a=1, b=2)"),
+    )
+    plan = json.loads(team.plan("--format", "json").stdout)
+    codes = [[finding["code"] for finding in each["acknowledge"]] for each in plan["releases"]]
+    assert "noPatch" not in plan and codes == [[], [], ["READER_DROPPED"]]
 
 
 def test_the_functions_that_are_no_jobs_are_no_step(team):

@@ -5,13 +5,22 @@ from dataclasses import replace
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, queue_name
-from jobcompat.extract.python.analysis.calls import calls_of
+from jobcompat.extract.python.analysis.calls import calls_of, positional
 from jobcompat.extract.python.analysis.constants import evaluated
-from jobcompat.extract.python.analysis.names import aliased, dotted, last_word, only, outside, values
+from jobcompat.extract.python.analysis.names import (
+    aliased,
+    dotted,
+    last_word,
+    only,
+    outside,
+    references,
+    values,
+)
 from jobcompat.extract.python.analysis.objects import decorated_alike, sources_of
 from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 
 _LOOKUPS = ("import_string", "resolve_name", "locate", "getattr")
@@ -20,6 +29,7 @@ _LOOKUPS = ("import_string", "resolve_name", "locate", "getattr")
 class FluentUsage(Usage):
     fluent: ClassVar[tuple[str, ...]] = ()  # These give the task again.
     shared_words: ClassVar[tuple[str, ...]] = ()  # They enqueue, and other libraries' objects have them too.
+    own_task: ClassVar[tuple[str, ...]] = ()  # The attributes that lead from a job's context to its task.
 
     @classmethod
     def confirms(cls, use: ast.AST) -> bool:
@@ -50,6 +60,20 @@ class FluentUsage(Usage):
             task.other_queues.update(stated_names(call, keyword))
 
     def finish(self) -> None:
+        for task in self.senders.tasks if self.own_task else ():
+            self._through_its_context(task)
+        self._on_the_unknown()
+
+    def _through_its_context(self, task: Task) -> None:
+        contexts = (each for each in positional(task.function)[:1] if each.arg in task.injected)
+        nodes: list[ast.AST] = [use for context in contexts for use in references(context)]
+        for word in self.own_task:
+            nodes = [up for up in map(parent, nodes) if isinstance(up, ast.Attribute) and up.attr == word]
+        for node in nodes:
+            if self.is_enqueuing(last_word(parent(node))):
+                self.follow(node, TaskRef((task,)))
+
+    def _on_the_unknown(self) -> None:
         """Calls on something that no task was followed to."""
         for node in (node for word in self.enqueues for node in self.project.mentions(word)):
             if not isinstance(node, ast.Attribute) or node in self.log.visited or not calls_of(node):

@@ -38,6 +38,7 @@ class DjangoUsage(FluentUsage):
     fluent = ("using",)
     telling = ("aenqueue",)
     shared_words = ("enqueue",)
+    own_task = ("task_result", "task")
     local = ("call", "acall", "func")
     idle = ("get_result", "aget_result", "get_backend")
 

@@ -96,8 +96,10 @@ class Instances:
 
     @cached_property
     def of_djhuey(self) -> list[Instance]:
-        """The setting `HUEY` is an instance, or a dict of its options."""
+        """The setting `HUEY` is an instance, or a dict of its options. Without it, the defaults hold."""
         found: list[Instance] = []
+        if self._project.django_settings and not any(self._project.mentions("HUEY")):
+            return [_configured({}, _OF_THE_DATABASE)]
         for value in self._setting("HUEY"):
             forms = (
                 []

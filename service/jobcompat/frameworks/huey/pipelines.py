@@ -33,6 +33,7 @@ class HueyUsage(Usage):
     enqueues: ClassVar = {
         PLAIN_CALL: EnqueueForm(options=_OPTIONS),
         "s": EnqueueForm(options=_OPTIONS, is_partial=True),
+        "task_class": EnqueueForm(is_packed=True, is_partial=True),
         "schedule": EnqueueForm(is_packed=True),
     }
     special = ("map",)
@@ -49,8 +50,8 @@ class HueyUsage(Usage):
         super().variable(binding, replace(ref, tasks=tuple(task for task in ref.tasks if task not in inner)))
 
     def use(self, node: ast.AST, ref: TaskRef) -> bool:
-        # These give the task away under another name.
-        return last_word(parent(node)) not in ("task_wrapper", "task_class") and super().use(node, ref)
+        # That gives the task away under another name.
+        return last_word(parent(node)) != "task_wrapper" and super().use(node, ref)
 
     def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
         """A pipeline takes a task where it takes a signature."""

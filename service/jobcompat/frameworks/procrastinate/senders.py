@@ -9,7 +9,7 @@ from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.lists import listed
-from jobcompat.extract.python.analysis.names import last_word, only, reads
+from jobcompat.extract.python.analysis.names import last_word, only, outside, reads
 from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.arguments import (
     NOTHING,
@@ -28,6 +28,8 @@ from jobcompat.extract.python.usage import EnqueueForm
 from jobcompat.frameworks.procrastinate.blueprints import holders
 
 _BATCHES = ("batch_defer", "batch_defer_async")
+# These look for jobs by the name of their task.
+_QUERIES = ("filter", "exclude", "get", "Q", "list_jobs", "list_jobs_async", "list_tasks", "list_tasks_async")
 _TICK = [Arguments((), {"timestamp": {}})]
 
 
@@ -37,6 +39,7 @@ class ProcrastinateUsage(FluentUsage):
     fluent = ("configure",)
     telling = ("defer_async", *_BATCHES)
     shared_words = ("defer",)
+    own_task = ("task",)
     local = ("func",)
     idle = ("get_retry_exception",)
 
@@ -49,6 +52,9 @@ class ProcrastinateUsage(FluentUsage):
         for call in filter(None, map(call_of, reads(self.project, "configure_task"))):
             if not isinstance(only(call.func), Function):
                 self.senders.by_id(argument(call, 0, "name"), call, partial(self._by_name, call))
+        for node in reads(self.project, "Job"):
+            if outside(node).startswith("procrastinate.") and (job := call_of(node)):
+                self.senders.by_id(argument(job, "task_name"), job, partial(self._job, job))
         for node in reads(self.project, "tasks"):
             if isinstance(node, ast.Attribute) and holders(node.value):
                 match above := parent(node):
@@ -67,6 +73,9 @@ class ProcrastinateUsage(FluentUsage):
 
     def _by_name(self, call: ast.Call, ref: TaskRef) -> None:
         self.follow(call, self.configured(call, ref))
+
+    def _job(self, call: ast.Call, ref: TaskRef) -> None:
+        self.log.send(ref, self.configured(call, ref).forms, call)
 
     def _schedule(self, call: ast.Call, ref: TaskRef) -> None:
         label = configured(stated) if (stated := argument(call, "periodic_id")) else None
@@ -89,6 +98,10 @@ class ProcrastinateUsage(FluentUsage):
             return super().task_method(call, ref)
         self.log.send(ref, joined(ref.forms, forms), call)
         return True
+
+    def use(self, node: ast.AST, ref: TaskRef) -> bool:
+        call = call_around(node) if ref.kind == "name" else None
+        return (call is not None and last_word(call.func) in _QUERIES) or super().use(node, ref)
 
     def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
         call = call_around(node)

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, queue_name
 from jobcompat.extract.python.analysis.app_settings import AppSettings
-from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.calls import argument, positional
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import Value, values
@@ -62,8 +62,13 @@ class Source(PythonFramework):
             return None
         return self.bare.given(use) if isinstance(use, ast.Call) else self.bare
 
-    def task(self, function: Function, names: Names, maker: Maker) -> Task:
+    def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
         options, found = maker.options, maker.options.get("holders", [])
+        is_wrapped = len(function.decorator_list) > 1 or maker.through
+        if options.get("pass_context") is True and not (is_wrapped or _has_a_place(function)):
+            message = f"Procrastinate cannot run `{function.name}`: it must take the context by position"
+            self.remarks.append(Remark(location(function), message))
+            return None
         prefixes = sorted({each for holder in found for each in self._blueprints.prefixes(holder)})
         prefix, name = next(iter(prefixes), ""), options.get("name") or f"{names.module}.{names.name}"
         holding = (each for each in maker.written.get("aliases", ()) if isinstance(each, ast.AST))
@@ -164,6 +169,10 @@ class Source(PythonFramework):
 
     def worker_queues(self) -> list[str | Unknown]:
         return self._queues
+
+
+def _has_a_place(function: Function) -> bool:
+    return bool(positional(function) or function.args.vararg)
 
 
 def _with_its_loops(call: ast.Call) -> ast.AST:

@@ -66,7 +66,8 @@ def _broker(source: Value) -> list[Broker]:
     groups = (
         f"{word}={options[word]}" for word in _GROUP_KEYWORDS if options.get(word, "taskiq") != "taskiq"
     )
-    store = [kind, *groups, *([digest(*own_way, cls=cls)] if own_way else [])]
+    # Sentinel is only another way to find the same server.
+    store = [kind.replace("Sentinel", ""), *groups, *([digest(*own_way, cls=cls)] if own_way else [])]
     return [Broker(source, kind, tuple(queues), " ".join(store))]
 
 

@@ -1,13 +1,14 @@
 """How Taskiq makes and names a task."""
 
 import ast
+from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Unknown, one_of, queue_name
 from jobcompat.extract.python.analysis.app_settings import AppSettings, patterns
-from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.names import Value, outside
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, module_of
 from jobcompat.extract.python.annotations import Codec
@@ -46,18 +47,24 @@ class Source(PythonFramework):
     def _brokers(self) -> Brokers:
         return Brokers(self.project)
 
+    @cached_property
+    def _homes(self) -> dict[str, set[str | Unknown]]:
+        """By id, the queues of all brokers that have the task."""
+        return defaultdict(set)
+
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         match value:
             case str() if value.startswith("taskiq.") and value.rpartition(".")[2] in self.decorators:
                 return self._maker(value.rpartition(".")[2], node)
             case ast.Attribute(owner, word) if word in _NAME_POSITIONS and brokers_of(owner):
                 return self._maker(word, owner)
+            case ast.Attribute(owner, "register_task") if _states_a_name(call_of(value)):
+                return replace(self._maker("register_task", owner), owner=None)
         return None
 
     def likely_maker(self, use: ast.AST, function: Function) -> Maker | None:
         """`@broker.task` of a broker that cannot be found."""
-        is_named = isinstance(use, ast.Call) and argument(use, "task_name") is not None
-        if not (TaskiqUsage.confirms(use) or (is_named and ".task(" in ast.unparse(use))):
+        if not (TaskiqUsage.confirms(use) or (_states_a_name(use) and ".task(" in ast.unparse(use))):
             return None
         maker = replace(self._maker("task", use), owner=None)
         return maker.given(use) if isinstance(use, ast.Call) else maker
@@ -77,10 +84,12 @@ class Source(PythonFramework):
         queues = {queue for broker in brokers for queue in broker.queues[:1]}
         encodings = self._brokers.encodings(brokers)
         stores = (broker.store for broker in brokers if broker.store)
+        id = name or f"{module}:{names.name}"
+        self._homes[str(id)].update(queue for broker in brokers for queue in broker.queues)
         return Task(
             framework=self.name,
             function=function,
-            id=name or f"{module}:{names.name}",
+            id=id,
             is_named=bool(name),
             queue=queue_name(label) if label else one_of(queues) if queues else None,
             injected_by_name=dependencies_of(function),
@@ -90,7 +99,7 @@ class Source(PythonFramework):
             serializers=set(encodings),
             accepts=encodings,
             stand_ins=(*stored_in("the broker", stores), *self._brokers.middleware),
-            options=maker.options | {"brokers": brokers, "schedule": maker.written.get("schedule", [])},
+            options=maker.options | {"schedule": maker.written.get("schedule", [])},
         )
 
     def find_reach(self, tasks: list[Task]) -> None:
@@ -114,11 +123,12 @@ class Source(PythonFramework):
 
     def _note_homes(self, tasks: list[Task]) -> None:
         """A worker has only the tasks of its own broker, and the shared ones."""
-        everywhere = {*self._queues, *(queue for task in tasks for queue in _read_by_its_brokers(task))}
-        for task in tasks:
-            own = _read_by_its_brokers(task)
-            if own and everywhere - own and not task.options.get("is_shared"):
-                task.served_in = frozenset(own | task.other_queues)
+        for task in (each for each in tasks if not each.options.get("is_shared")):
+            homes = self._homes[str(task.id)]
+            # A variable may be any of the queues that the task is sent to.
+            is_open = any(isinstance(queue, Unknown) for queue in homes)
+            sent_to = filter(None, [task.queue, *task.other_queues]) if is_open else ()
+            task.served_in = frozenset([*homes, *sent_to])
 
     @cached_property
     def _queues(self) -> list[str | Unknown]:
@@ -128,9 +138,10 @@ class Source(PythonFramework):
         return self._queues
 
 
+def _states_a_name(use: ast.AST | None) -> bool:
+    """With Taskiq's own keyword, which tells it from other frameworks."""
+    return isinstance(use, ast.Call) and argument(use, "task_name") is not None
+
+
 def _folder(task: Task) -> str:
     return module_of(task.function).package
-
-
-def _read_by_its_brokers(task: Task) -> set[str | Unknown]:
-    return {queue for broker in task.options["brokers"] for queue in broker.queues}
