@@ -136,6 +136,7 @@ class Rehearsal:
         if self._earlier:
             lost = {*renames.values(), *(id for id, _ in findings)}
             found = renamed_tasks(self._earlier, self._code, renames)
+            lost |= {old for id, old in found.items() if id in lost and not self._can_pin(id)}
             # A module that has moved keeps all its ids, also those that could go.
             tasks = self._earlier.tasks
             files = {tasks[old].location.file for old in found.values() if old in lost}
@@ -147,6 +148,7 @@ class Rehearsal:
             with for_job(id):
                 if id not in self._code.tasks or not framework:
                     raise CannotPatch("its contract is not read from a task")
+                check_has_patches(framework)
                 pin(draft, self._code, framework, id, old_id)
             self.pins[old_id] = pinning(framework, old_id)
         pinned = self._stage(wanted, draft.files())
@@ -160,9 +162,11 @@ class Rehearsal:
 
     def _is_another_task(self, id: str, old_id: str) -> bool:
         """Where no option keeps an id, a function with a new name can stand beside the old one."""
+        return not self._can_pin(id) and id.rpartition(".")[2] != old_id.rpartition(".")[2]
+
+    def _can_pin(self, id: str) -> bool:
         framework = framework_of(self._as_wanted.contracts[id])
-        has_its_name = id.rpartition(".")[2] == old_id.rpartition(".")[2]
-        return framework is not None and not framework.can_pin and not has_its_name
+        return framework is None or framework.can_pin
 
     def _stage(self, base: Stage, files: Mapping[str, bytes]) -> Stage:
         edited = {name: data for name, data in files.items() if data != self._content(base, name)}

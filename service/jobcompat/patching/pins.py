@@ -18,12 +18,12 @@ _IMPORTING = ("import_string", "symbol_by_name", "resolve_name", "locate", "patc
 
 
 def pin(draft: Draft, code: Codebase, framework: Framework, id: str, old_id: str) -> None:
-    value = json.dumps(_name_for(code, framework, id, old_id), ensure_ascii=False)
     task, namings = code.task(id), code.tasks[id].namings
+    if not framework.can_pin or not (namings or isinstance(task.node, ast.ClassDef)):
+        raise CannotPatch(f"its id changes. Keep the old one with {pinning(framework, old_id)}")
+    value = json.dumps(_name_for(code, framework, id, old_id), ensure_ascii=False)
     if isinstance(task.node, ast.ClassDef) and not namings:
         _pin_class(draft, task.file, task.node, framework, value)
-    elif not namings:
-        raise CannotPatch("the code that makes it a task was not found")
     for naming in namings:
         _pin_function(draft, code, naming, framework, value)
     for file, text in _mentions(code, id):
@@ -35,10 +35,6 @@ def pin(draft: Draft, code: Codebase, framework: Framework, id: str, old_id: str
 def _name_for(code: Codebase, framework: Framework, id: str, old_id: str) -> str:
     """The name with which the task `id` gets the old id."""
     module, _, name = old_id.rpartition(".")
-    if not framework.can_pin:
-        raise CannotPatch(
-            f"{framework.title} has no option for an id. Keep the old one with {pinning(framework, old_id)}"
-        )
     if framework.id_has_module and module != id.rpartition(".")[0]:
         raise CannotPatch(
             f"{framework.title} puts the module into every id, so no keyword keeps `{old_id}`. To keep it, "

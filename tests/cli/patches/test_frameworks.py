@@ -164,15 +164,16 @@ def test_patches(team, framework, old, new, pieces):
     assert all(piece in first for piece in pieces), first
 
 
+MOVED = "from django.tasks import task\n@task\ndef job(a): ...\njob.enqueue(1)"
 REFUSALS = [
     (
         release("django", "@task\ndef job(a): ...", "tasks.job.enqueue(1)"),
-        release(
-            "django",
-            "",
-            "pass",
-            store="from django.tasks import task\n@task\ndef job(a): ...\njob.enqueue(1)",
-        ),
+        release("django", "from shop.store import job", "tasks.job.enqueue(1)", store=MOVED),
+        "import it under its new path in one release",
+    ),
+    (
+        release("django", "@task\ndef job(a): ...", "tasks.job.enqueue(1)"),
+        release("django", "", "pass", store=MOVED),
         "Django has no option for an id",
     ),
     (
