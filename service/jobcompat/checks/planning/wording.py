@@ -102,8 +102,8 @@ _NEW_SHAPES: Final = (
     "Give the new payload a new job id, and remove the old job once it has drained.",
 )
 _NEW_PARAMETERS: Final = (
-    "Leave the parameters as they are, and add a new one at the end, with a default. Pass it by name one "
-    "release later.",
+    "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "
+    "later.",
     "Add a second task for the new calls, and delete this one once its jobs have drained.",
 )
 
