@@ -178,6 +178,10 @@ def middleware(line):
 TWO = f"{LIST}\nslow = ListQueueBroker(URL, queue_name='slow')"
 BY_VARIABLE = "broker = ListQueueBroker(URL, queue_name=config.QUEUE)"
 LABELLED = task(decorator="broker.task(queue_name='slow')")
+ROUTED = """\
+from taskiq_aio_pika import AioPikaBroker, Queue
+broker = AioPikaBroker(URL, task_queues=[Queue(name='a'), Queue(name='b', routing_key='slow')])
+"""
 ON_BOTH = task() + "slow.register_task(job.original_func, task_name='depot.tasks:job')\n"
 PICKLE = encoded(".with_serializer(s.PickleSerializer())")[1]
 ALIAS = "broker.register_task(job.original_func, task_name='{}')\njob.kiq(1)"
@@ -224,6 +228,7 @@ REJECTED, UNPROVEN = {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
         (LABELLED, LABELLED.replace("(a)", "(a, b=1)"), set()),
         ((ON_BOTH, TWO), (ON_BOTH + "job.kicker().with_broker(slow).kiq(1)", TWO), set()),
         ((task(), BY_VARIABLE), (LABELLED, BY_VARIABLE), set()),
+        ((task(), ROUTED), (LABELLED, ROUTED), set()),
         (task(), (task(), TWO), set()),
         ((task(), TWO), task(), set()),
         ((FIRST + task(), TWO), (FIRST + task(decorator="slow.task"), TWO), {"QUEUE_CHANGED"}),

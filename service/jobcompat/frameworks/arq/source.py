@@ -11,7 +11,6 @@ from jobcompat.extract.model import Remark, Unknown, one_of
 from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
 from jobcompat.extract.python.analysis.calls import (
     argument,
-    call_around,
     calls_of,
     passed,
     plain_function,
@@ -21,70 +20,28 @@ from jobcompat.extract.python.analysis.calls import (
 )
 from jobcompat.extract.python.analysis.constants import configured, constant, evaluated, stand_in
 from jobcompat.extract.python.analysis.lists import listed
-from jobcompat.extract.python.analysis.names import (
-    Value,
-    bound,
-    last_word,
-    outside,
-    reads,
-    resolved,
-    values,
-)
-from jobcompat.extract.python.analysis.project import (
-    Function,
-    Project,
-    Vocabulary,
-    location,
-    parent,
-)
+from jobcompat.extract.python.analysis.names import Value, bound, last_word, outside, reads, resolved, values
+from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, parent
 from jobcompat.extract.python.analysis.spans import namings
 from jobcompat.extract.python.annotations import Codec
-from jobcompat.extract.python.arguments import option, spread
-from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.encodings import codec_digest
-from jobcompat.extract.python.fluent_usage import stated_names
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import keeps_its_first
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
 from jobcompat.frameworks.arq.guard import is_guarded
 from jobcompat.frameworks.arq.reach import Listings
+from jobcompat.frameworks.arq.senders import ArqUsage
 from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, as_started, pool_queues, workers
 from jobcompat.values import MISSING
 
-_OPTIONS = ("function", "_job_id", "_queue_name", "_defer_until", "_defer_by", "_expires", "_job_try")
-
-
-_LOG_CONTEXTS = ("bind", "bind_contextvars", "bound_contextvars", "contextualize")
+_CONFIGURING = ("WorkerSettings", "cron_jobs", "create_pool", "job_serializer", "job_deserializer")
 _ENTRIES = ("arq.func", "arq.cron")
 _UNREAD = "what this gives the worker cannot be found: of that, only functions sent by name have a contract"
 _SETTING = 'decorators."NAME" = {framework = "arq"}'
 _CONTEXT = re.compile(r"ctx|context|^_$", re.IGNORECASE)
-
-
-class ArqUsage(Usage):
-    def find_sites_by_name(self) -> None:
-        # The app's own method of that name keeps its own parameters.
-        own = [*_own_options(self.project), *_OPTIONS]
-        self.senders.read_method(
-            "enqueue_job", (0, "function"), lambda call: spread(call, 1, own), _note_queue
-        )
-
-    def use(self, node: ast.AST, ref: TaskRef) -> bool:
-        """The function itself enqueues nothing, wherever it goes. Nor does its name in a log's context."""
-        call = call_around(node)
-        return ref.kind != "name" or (call is not None and last_word(call.func) in _LOG_CONTEXTS)
-
-    def lose(self, node: ast.AST, ref: TaskRef) -> None:
-        pass
-
-
-def _note_queue(call: ast.Call, ref: TaskRef) -> None:
-    for task in () if ref.is_guess or option(call, "_queue_name") == [None] else ref.tasks:
-        task.options = task.options | {"routed": [*task.options.get("routed", ()), location(call)]}
-        task.other_queues.update(name for name in stated_names(call, "_queue_name") if isinstance(name, str))
 
 
 def _codec(node: ast.AST) -> str:
@@ -93,11 +50,6 @@ def _codec(node: ast.AST) -> str:
     if all(isinstance(each, str) for each in found):
         return "pickle" if outside(node).startswith("pickle.") else str(stand_in(node))
     return f"<own code #{codec_digest(*found)}>"
-
-
-def _own_options(project: Project) -> list[str]:
-    methods = project.definitions("enqueue_job")
-    return [parameter.arg for method in methods for parameter in method.args.kwonlyargs]
 
 
 class Source(PythonFramework):
@@ -180,6 +132,7 @@ class Source(PythonFramework):
         return tasks
 
     def find_reach(self, tasks: list[Task]) -> None:
+        self.project.footprint.called.update(_CONFIGURING)
         listings = Listings(as_started(list(workers(self.project))), self._entry)
         for task in tasks:
             # A decorator from the settings may register it in ways of its own.

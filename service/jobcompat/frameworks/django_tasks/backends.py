@@ -30,6 +30,7 @@ class Backends:
         self.queues: set[str | Unknown] = set()
         self.kinds: dict[str, set[str]] = defaultdict(set)
         self._settings = AppSettings(project)
+        project.footprint.defined.add("TASKS")
         for stated in self._settings.stated("TASKS"):
             for node in given_to(stated) or [stated]:
                 for alias, backend in (each for form in entries(node) for each in form.nodes.items()):

@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.names import (
     assigned,
     bound,
     is_read,
+    last_word,
     lineage,
     member,
     outside,
@@ -92,6 +93,7 @@ class Instances:
         classes = [node for node in reads(project, *words) if outside(node).startswith("huey.")]
         own = (cls for word in words for cls in subclasses(project, word, _is_huey))
         classes += (use for cls in own for use in references(cls))
+        project.footprint.called.update(map(last_word, classes))
         return [call for node in classes for call in calls_of(node)]
 
     @cached_property

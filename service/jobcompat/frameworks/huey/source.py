@@ -7,15 +7,9 @@ from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, one_of
-from jobcompat.extract.python.analysis.calls import (
-    positional,
-)
+from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import is_app
-from jobcompat.extract.python.analysis.names import (
-    Value,
-    outside,
-    values,
-)
+from jobcompat.extract.python.analysis.names import Value, outside, values
 from jobcompat.extract.python.analysis.objects import class_names, sources_of
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, location
 from jobcompat.extract.python.annotations import Codec

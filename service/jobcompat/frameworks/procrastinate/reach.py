@@ -21,6 +21,7 @@ _MAINS = ("main", "__main__", "app", "run", "worker", "asgi", "wsgi")
 
 def find_reach(project: Project, tasks: list[Task], blueprints: Blueprints) -> None:
     settings = AppSettings(project)
+    project.footprint.called.update(["import_paths", "run_worker", "run_worker_async", "worker_defaults"])
     django = Django(settings)
     later: set[ast.AST] = {task.function for task in tasks}
     later |= late_senders(project, ("defer", "defer_async"))

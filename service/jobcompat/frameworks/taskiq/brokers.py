@@ -90,9 +90,10 @@ def _options(call: ast.Call, cls: ast.ClassDef | None) -> dict[str, object]:
 
 
 def _queues_in(*holders: ast.AST | None) -> list[str | Unknown]:
-    """The names of RabbitMQ's `Queue` objects."""
-    made = (only(item) or item for holder in holders if holder for item in listed(holder))
-    names = (argument(each, "name") if isinstance(each, ast.Call) else each for each in made)
+    """The names of RabbitMQ's `Queue` objects, and then the routing keys that lead to them too."""
+    made = [only(item) or item for holder in holders if holder for item in listed(holder)]
+    names = [argument(each, "name") if isinstance(each, ast.Call) else each for each in made]
+    names += filter(None, (argument(each, "routing_key") for each in made if isinstance(each, ast.Call)))
     return [queue_name(evaluated(name)) if name else "taskiq" for name in names]
 
 
@@ -134,8 +135,9 @@ class Brokers:
         own = (
             cls.name for word in words for cls in subclasses(self._project, word, lambda c: bool(_broker(c)))
         )
-        calls = self._settings.calls(*words, *own)
-        return [call for call in dict.fromkeys(calls) if _broker(call)]
+        calls = [call for call in dict.fromkeys(self._settings.calls(*words, *own)) if _broker(call)]
+        self._project.footprint.called.update(last_word(call.func) for call in calls)
+        return calls
 
     def _with_later_queues(self, broker: Broker) -> Broker:
         for call in self._calls_on([broker], "with_queues"):
