@@ -4,6 +4,7 @@ import pytest
 
 from api.scenario import codes, findings
 from jobcompat.checks import offline
+from jobcompat.checks.report import app_of
 from jobcompat.contracts.parser import parse_contracts
 
 
@@ -88,3 +89,11 @@ def test_a_rollback_onto_another_signature_is_refused(app):
 def test_functions_are_checked_and_stand_alone(app):
     assert "functions" in app.release("r1", [job("mail") | {"functions": {"a": function()}}], 422)["detail"]
     assert "functions" in app.release("r1", release(broken={"parameters": 1}), 422)["detail"]
+
+
+def test_the_functions_are_not_taken_for_another_app(app):
+    app.release("r1", WIDER)
+    app.deploy("r1")
+    (report,) = [job for job in app.release("r2", SENT, 409)["report"]["jobs"] if job["id"] == "sweep"]
+    assert {app_of(pair["reader"]) for pair in report["pairs"]} == {None}
+    assert len(report["pairs"]) == 2

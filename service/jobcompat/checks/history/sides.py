@@ -56,7 +56,7 @@ class Parties:
     def importers(self, job: Contract, lenient: Lenience) -> list[Party]:
         """The workers that know the job only as a function."""
         return [
-            replace(party, label=f"{ANY_FUNCTION}/{party.label}", contract=function, counts=None)
+            replace(party, label=ANY_FUNCTION + party.label, contract=function, counts=None)
             for party in self.workers(self.world.jobs.get(ANY_FUNCTION), lenient)
             if (function := as_function(party.contract, job))
         ]

@@ -20,8 +20,8 @@ Advice: TypeAlias = Callable[[Party, Party, bool], str]
 class Problem:
     """`identity` is what both sides say at `path`. `shape` is the reader's, where it is about one.
 
-    `observed` says that producers were seen to send the witness. Where a call does not bind, `refused_by` says
-    what the function raises, and `detail` goes on from it.
+    `observed` says that producers were seen to send the witness. Where a call does not bind, `refused_by`
+    says what the function raises, and `detail` goes on from it.
     """
 
     rule: Rule

@@ -60,9 +60,8 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
             old.queue
         }
         left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)}
-        for queue in sorted(
-            each for each in left if _is_known(each) and not _is_read(each, new, change.queues)
-        ):
+        unread = (queue for queue in left if _is_known(queue) and not _is_read(queue, new, change.queues))
+        for queue in sorted(unread):
             message = (
                 f"Some of its jobs went to the queue {show(queue)}, which no new worker is known to read."
             )
