@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import Value, dotted, last_word, lineage, origins, values
 from jobcompat.extract.python.analysis.project import Function, enclosing, location, module_of, qualified_name
-from jobcompat.extract.python.by_name import Act, Senders
+from jobcompat.extract.python.by_name import Act, Senders, is_in_wrapper
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.missing_tasks import missing_task
 from jobcompat.frameworks.temporal.choices import Way, callers, visit_choices
@@ -29,7 +29,7 @@ class Targets(Senders):
 
     def each(self, node: ast.AST | None, kind: Kind, among: list[Job], where: ast.AST, act: Act) -> None:
         """Act on each that `node` may give. A parameter is read at each call of its function."""
-        if self._is_in_wrapper(where) and (node is None or any(isinstance(v, ast.arg) for v in values(node))):
+        if is_in_wrapper(where) and (node is None or any(isinstance(v, ast.arg) for v in values(node))):
             return None
         if node is None:
             return act(_guess(among, "*"))
