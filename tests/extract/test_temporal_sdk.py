@@ -1,4 +1,4 @@
-"""Ids and verdicts, held against Temporal's SDK: its definitions, its converters and its Replayer."""
+"""Ids and verdicts, held against Temporal's SDK: its definitions, its converters and its workflow runner."""
 
 import json
 import random
@@ -17,12 +17,13 @@ HEAD = """
 import enum, functools
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 from uuid import UUID
 from pydantic import BaseModel
 from temporalio import activity, workflow
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
+from typing_extensions import TypedDict
 SEEN = []
 @dataclass
 class Box:
@@ -87,26 +88,29 @@ FAMILIES = [
 VALUES = {hint: values for family in FAMILIES for hint, values in family.items()}
 MORE = [", more: int = 0", ", *rest", ", *, more: int = 0"]
 
+KINDS = ("run", "signal", "update")
 WORKFLOW = """
 @workflow.defn
 class W{n}:
     @workflow.run
-    async def run(self{of_run}):
-        {in_run}
-        await workflow.wait_condition(lambda: False)
+    async def run(self{of_run}): {in_run}
     @workflow.signal
-    def poke(self{of_signal}):
-        {in_signal}
+    def poke(self{of_signal}): {in_signal}
+    @workflow.update
+    def ask(self{of_update}): {in_update}
 async def send{n}(client, value):
     handle = await client.start_workflow(W{n}.run{to_run}, id="w", task_queue="q")
     await handle.signal(W{n}.poke{to_signal})
+    await handle.execute_update(W{n}.ask{to_update})
 """
-REPLAY = """
-import asyncio, json, logging, sys, warnings
-from temporalio.api.history.v1 import HistoryEvent
-from temporalio.client import WorkflowHistory
+# A worker hands each event to such an instance, so it needs no server.
+WORKER = """
+import asyncio, dataclasses, json, logging, sys, warnings
+from temporalio import workflow
+from temporalio.api.common.v1 import Payloads
+from temporalio.bridge.proto.workflow_activation import WorkflowActivation
 from temporalio.converter import default
-from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
+from temporalio.worker import UnsandboxedWorkflowRunner, WorkflowInstanceDetails
 
 warnings.simplefilter("ignore")
 logging.disable()
@@ -119,20 +123,29 @@ for index, path in enumerate(paths):
 converter = releases[0].pydantic_data_converter if uses_pydantic else default()
 encode, decode = converter.payload_converter.to_payloads, converter.payload_converter.from_payloads
 
-def history(n, is_signal, payloads):
-    given, none = {"payloads": payloads}, {}
-    events = [
-        ("workflow_execution_started", {"workflow_type": {"name": f"W{n}"}, "original_execution_run_id": "r",
-                                        "input": none if is_signal else given}),
-        ("workflow_execution_signaled", {"signal_name": "poke", "input": given if is_signal else none}),
-        ("workflow_task_scheduled", {}),
-        ("workflow_task_started", {"scheduled_event_id": 3}),
-    ]
-    return WorkflowHistory("w", [
-        HistoryEvent(event_id=id, event_time={"seconds": 1}, event_type=f"EVENT_TYPE_{kind.upper()}",
-                     **{f"{kind}_event_attributes": fields})
-        for id, (kind, fields) in enumerate(events, 1)
-    ])
+def made(cls, **given):
+    needed = (f.name for f in dataclasses.fields(cls) if f.default is f.default_factory)
+    return cls(**dict.fromkeys(needed) | given)
+
+async def instance_of(details):
+    return UnsandboxedWorkflowRunner().create_instance(details)
+
+def deliver(cls, kind, payloads):
+    details = made(
+        WorkflowInstanceDetails,
+        payload_converter_factory=converter.payload_converter_class,
+        failure_converter_class=converter.failure_converter_class,
+        defn=workflow._Definition.must_from_class(cls),
+        info=made(workflow.Info, headers={}, raw_memo={}),
+        interceptor_classes=[], extern_functions={}, worker_level_failure_exception_types=[],
+        last_completion_result=Payloads(),
+    )
+    jobs = [{"initialize_workflow": {"arguments": payloads if kind == "run" else []}}]
+    if kind == "signal":
+        jobs.append({"signal_workflow": {"signal_name": "poke", "input": payloads}})
+    if kind == "update":
+        jobs.append({"do_update": {"id": "u", "name": "ask", "input": payloads}})
+    asyncio.run(instance_of(details)).activate(WorkflowActivation(jobs=jobs))
 
 def plain(value):
     return decode(encode([value]))[0]
@@ -144,33 +157,19 @@ def agree(sent, read):
         return len(sent) == len(read) and all(map(agree, sent, read))
     return sent == read
 
-async def main():
-    faults = []
-    for side, reader in enumerate(releases):
-        flows = [each for name, each in vars(reader).items() if name[0] == "W"]
-        replayer = Replayer(workflows=flows, workflow_runner=UnsandboxedWorkflowRunner(), data_converter=converter)
-        own = [(t, eval(t["value"], vars(releases[1 - side]))) for t in trials if t["reader"] == side]
-        async def histories():
-            for index, (trial, value) in enumerate(own):
-                made = history(trial["n"], trial["is_signal"], encode([value]))
-                made.events[0].workflow_execution_started_event_attributes.original_execution_run_id = str(index)
-                yield made
-        async with replayer.workflow_replay_iterator(histories()) as results:
-            left = iter(own)
-            async for result in results:
-                (trial, value), seen = next(left), reader.SEEN[:]
-                reader.SEEN.clear()
-                try:
-                    (hinted,) = decode(encode([value]), [eval(trial["hint"], vars(reader))])
-                except Exception:
-                    seen = []
-                name = type(value).__name__
-                is_read = seen and repr(seen[0]) == repr(hinted) and agree(plain(value), plain(hinted))
-                if not is_read or (name in trial["hint"].split(" | ") and type(hinted).__name__ != name):
-                    faults.append(trial)
-    print(json.dumps(faults))
+def is_read(n, kind, side, hint, code):
+    reader, value = releases[side], eval(code, vars(releases[1 - side]))
+    reader.SEEN.clear()
+    deliver(vars(reader)[f"W{n}"], kind, encode([value]))
+    try:
+        (hinted,) = decode(encode([value]), [eval(hint, vars(reader))])
+    except Exception:
+        return False
+    name = type(value).__name__
+    is_shadowed = name in hint.split(" | ") and type(hinted).__name__ != name
+    return repr(reader.SEEN) == repr([hinted]) and agree(plain(value), plain(hinted)) and not is_shadowed
 
-asyncio.run(main())
+print(json.dumps([trial[0] for trial in trials if not is_read(*trial)]))
 """
 
 
@@ -183,34 +182,40 @@ def in_the_sdk(script, given):
 
 
 def release(signatures, uses_pydantic):
-    """Every other one is that of a signal."""
-    text = HEAD + ("Client.connect('t', data_converter=pydantic_data_converter).close()" * uses_pydantic)
+    """They are those of a run, a signal and an update by turns."""
+    text = HEAD
+    if uses_pydantic:
+        text += "def connect(): return Client.connect('t', data_converter=pydantic_data_converter)"
     for n, (hint, more) in enumerate(signatures):
-        used, idle = ("signal", "run") if n % 2 else ("run", "signal")
-        parts = {f"of_{used}": f", value: {hint}{more}", f"in_{used}": "SEEN.append(value)"}
-        parts |= {f"to_{used}": ", value", f"of_{idle}": "", f"in_{idle}": "pass", f"to_{idle}": ""}
+        parts = {}
+        for kind in KINDS:
+            own = (f", value: {hint}{more}", "SEEN.append(value)", ", value")
+            names = (f"of_{kind}", f"in_{kind}", f"to_{kind}")
+            parts.update(zip(names, own if kind == KINDS[n % 3] else ("", "pass", ""), strict=True))
         text += WORKFLOW.format(n=n, **parts)
     return text
 
 
 @pytest.mark.parametrize("uses_pydantic", [False, True])
-def test_no_compatible_edit_is_refuted_by_a_replay(app, uses_pydantic):
+def test_no_compatible_edit_is_refuted_by_the_sdk(app, uses_pydantic):
     chance = random.Random(uses_pydantic)
     edits = [((a, ""), (b, "")) for family in FAMILIES for a, b in combinations(family, 2)]
+    edits = [edit[:: chance.choice([1, -1])] for edit in edits]
+    # The other way round, the old release would not read its own jobs, and that only warns.
     edits += [((hint, ""), (hint, more)) for hint in VALUES for more in MORE]
-    edits = [edit[:: chance.choice([1, -1])] for edit in chance.sample(edits, 70)]
+    edits = chance.sample(edits, 70)
     old, new = (app(**{"flows.py": release(side, uses_pydantic)}) for side in zip(*edits, strict=True))
     report = offline.compare(old.contracts, new.contracts, "mixed")
     errors = (job.id for job in report.jobs if any(each.severity == "error" for each in job.findings))
     refused = {int(id[1:].partition(".")[0]) for id in errors}
     trials = [
-        {"n": n, "is_signal": n % 2, "reader": reader, "hint": edit[reader][0], "value": value}
+        (n, KINDS[n % 3], reader, edit[reader][0], value)
         for n, edit in enumerate(edits)
         for reader in (0, 1)
         for value in VALUES[edit[1 - reader][0]]
     ]
     paths = [str(each.folder / "flows.py") for each in (old, new)]
-    broken = {fault["n"] for fault in in_the_sdk(REPLAY, [paths, uses_pydantic, trials])}
+    broken = set(in_the_sdk(WORKER, [paths, uses_pydantic, trials]))
     assert [edits[n] for n in sorted(broken - refused)] == []
     # Neither side may win by giving one answer.
     assert len(broken) > 20
