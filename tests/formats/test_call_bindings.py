@@ -101,3 +101,9 @@ def test_a_converted_parameter_needs_a_call_with_every_argument():
     assert outcomes(job) == ("rejected", "rejected")
     assert all("new field" in finding.help for finding in job.findings)
     assert outcomes(report(converting(1), converting(1))) == ("accepted", "accepted")
+
+
+def test_calls_that_are_only_assumed_leave_no_parameter_unconverted():
+    old = converting(2, placed("fast", default=False)) | {"otherCalls": True}
+    new = converting(2, placed("quick", default=False)) | {"otherCalls": True}
+    assert report(old, new).verdict == "compatible"

@@ -29,7 +29,7 @@ def any_call(signature: Signature, term: Callable[[Parameter], t.Term]) -> t.Ter
     args = t.Items(tuple(map(term, signature.positional)), term(rest) if rest else t.FALSE)
     named = t.Props(tuple((name, term(parameter)) for name, parameter in signature.by_keyword.items()))
     unnamed = t.Each(t.Not(t.Values(tuple(signature.by_keyword))), term(others) if others else t.FALSE)
-    return t.all_of(_payload(args, t.all_of(named, unnamed)), *_binding(signature))
+    return t.all_of(_payload(args, t.all_of(named, unnamed)), *_binding(signature), *_converted(signature))
 
 
 def seen_calls(signature: Signature) -> t.Term:
