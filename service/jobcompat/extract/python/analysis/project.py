@@ -288,7 +288,9 @@ def qualified_name(definition: Function | ast.ClassDef) -> str:
 def code_of(node: ast.AST) -> str:
     """Its lines as one. Of a function or a class, those before its body."""
     first = getattr(node, "lineno", 1)
-    last = node.body[0].lineno - 1 if isinstance(node, _DEFINITIONS) else getattr(node, "end_lineno", None)
+    last = getattr(node, "end_lineno", None)
+    if isinstance(node, _DEFINITIONS):
+        last = (getattr(node.body[0], "decorator_list", None) or node.body)[0].lineno - 1
     lines = module_of(node).text.split("\n")[first - 1 : max(last or first, first)]
     code = " ".join(line.strip() for line in lines if not line.lstrip().startswith("#"))
     return re.sub(r"(?<=[(\[{]) |,? (?=[)\]}])", "", code).strip() if len(lines) > 1 else code
