@@ -47,6 +47,7 @@ class Framework:
     class_method: str = ""  # What workers run of such a task.
     step_is_a_chain: bool = False  # One step alone is sent as a chain is.
     replays: bool = False  # Workers run its code again from a history.
+    caveat: str = ""  # What a user may take for checked, and is not.
 
     @property
     def has_patches(self) -> bool:

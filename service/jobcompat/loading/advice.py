@@ -48,6 +48,12 @@ def advised(report: Report, new: Loaded, old: Loaded | None = None) -> Report:
     return replace(report, jobs=tuple(map(job_with_advice, report.jobs)), unread=new.unread or UNSET)
 
 
+def caveats(release: Loaded) -> list[str]:
+    """What a verdict leaves out, for the frameworks that the release uses."""
+    frameworks = filter(None, map(framework_of, release.contracts))
+    return sorted({framework.caveat for framework in frameworks if framework.caveat})
+
+
 def excerpts(job: str, finding: Finding, new: Loaded | None, old: Loaded | None) -> list[Excerpt]:
     """The task's own line, and then the calls that the finding is about."""
     now, before = _definition(new, job), _definition(old, finding.previous_id or job)

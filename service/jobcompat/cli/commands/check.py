@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path as File
 
 import rich_click as click
@@ -11,6 +12,7 @@ from jobcompat.cli.output import Result, finish
 from jobcompat.cli.releases import load_release, previous_release
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Acknowledgement, Rollout
+from jobcompat.loading.advice import caveats
 from jobcompat.loading.policy import Policy, policy_of
 
 
@@ -55,7 +57,8 @@ def check(
             result = Result.of_registry(client.check(new, given).report, new)
     else:
         result = _offline(against, path, new, policy_of(path, rollout, retention), given)
-    finish(result, format, keys)
+    note = " ".join(filter(None, [result.note, *caveats(new)]))
+    finish(replace(result, note=note), format, keys)
 
 
 def _offline(

@@ -16,6 +16,7 @@ from jobcompat.contracts.files import Loaded, NoContracts
 from jobcompat.contracts.sources import shown
 from jobcompat.extract.model import Remark
 from jobcompat.frameworks import FRAMEWORKS
+from jobcompat.loading.advice import caveats
 from jobcompat.loading.release import NO_TASK, Extracted, extraction, new_release, nothing_to_check
 from jobcompat.loading.unread_jobs import sentences, unread_jobs
 
@@ -38,7 +39,7 @@ def init(path: File) -> None:
         survey = write_settings(path)
         release = _release(path)
     _line(f"Found {_jobs(release)} in `{shown(path)}`.")
-    for sentence in sentences(release.unread):
+    for sentence in (*caveats(release), *sentences(release.unread)):
         _line(sentence)
     _settings(survey)
     _unresolved(release.extraction.remarks if isinstance(release, Extracted) else [])
