@@ -204,7 +204,6 @@ def change(*edits):
     return (), edits
 
 
-FIELD = "    parcel_id: int\n => {}\n"
 PYDANTIC = '7233" => 7233", data_converter=pydantic_data_converter'
 MODEL = "@dataclass\nclass Shipment: => class Shipment(BaseModel):"
 CODEC = """
@@ -238,7 +237,7 @@ BY_DICT = (
     "reserve, shipment.parcel_id => reserve, {'id': 1}",
 )
 WITH_INIT = (
-    "    @workflow.run\n =>     @workflow.init\n    def __init__(self, s): self.n = s['n']\n    @workflow.run\n",
+    "@workflow.run => @workflow.init\n    def __init__(self, s): self.n = s['n']\n    @workflow.run",
     "shipment: Shipment => shipment",
     "Shipment(parcel.id) => {'n': 1}",
 )
@@ -252,10 +251,12 @@ TO_VANS = (
 GATHERED = (
     "Mail().notify] => *Mail.all()]",
     "class Mail:\n => class Mail:\n    @classmethod\n    def all(cls):\n"
-    "        return [f for n in dir(cls) if hasattr(f := getattr(cls, n), '__temporal_activity_definition')]\n",
+    "        return [f for n in dir(cls)\n"
+    "                if hasattr(f := getattr(cls, n), '__temporal_activity_definition')]\n",
 )
 DYNAMIC = (
-    "@activity.defn(dynamic=True)\ndef any(args): activity.payload_converter().from_payload(args[0].payload, Box)",
+    "@activity.defn(dynamic=True)\n"
+    "def any(args): activity.payload_converter().from_payload(args[0].payload, Box)",
     KINDS,
     "van = => await workflow.execute_activity('other', 1)\n        van =",
     "activities=[ => activities=[any, ",
@@ -267,6 +268,18 @@ def with_db(f):
     async def wrapper(*args): return await f(db, *args)
     return wrapper
 """
+VERSION = """
+@workflow.defn(name="Deliver")
+class DeliverV2:
+    @workflow.run
+    async def run(self, shipment: Shipment) -> int: ...
+    @workflow.signal
+    def hold(self, days: int): ...
+async def hold(c): await c.get_workflow_handle_for(DeliverV2.run, "p").signal(DeliverV2.hold, 1)
+"""
+TWIN = "@activity.defn(name='reserve')\nasync def book(parcel: dict) -> Van: print(parcel['id'])  # real"
+NEW_WORKFLOW = FLOW, "[Deliver] => [Deliver, Pair]", "c.start_workflow('Pair', id=i)"
+SHARING = SECOND, "'vans', activities=[] => 'depot', activities=[Mail().notify]"
 
 SAFE = {
     "a default changes, of a field that is always written": change('"slow" => "fast"'),
@@ -295,7 +308,9 @@ SAFE = {
     "the result of a workflow that is no child changes": change("Shipment) -> int => Shipment) -> str"),
     "a new activity is retried": change(*new_activity("execute_activity(pair)")),
     "and with no limit": change(*new_activity("start_activity(pair, retry_policy=RetryPolicy(MINUTE))")),
-    "a new workflow waits": change(FLOW, "[Deliver] => [Deliver, Pair]", "c.start_workflow('Pair', id=i)"),
+    "a new workflow waits": change(*NEW_WORKFLOW),
+    "a new activity reaches one of a queue's workers": both(SHARING, *new_activity("execute_activity(pair)")),
+    "one with an optional parameter has no caller": change("@activity.defn\ndef park(van: Van, n=0): ..."),
     "a union of classes that differ is reordered": typed("Box | Bag", "Bag | Box", KINDS),
     "a codec gains a helper": both(ZIPPED, "return 1 => return 2", "each => payload"),
     "a converter gains a failure converter": both(ZIPPED, "Zip()) => Zip(), failure_converter_class=F)"),
@@ -395,6 +410,29 @@ UNSAFE = {
         "NO_WORKER_READY",
     ),
     "or locally": (change(*new_activity("execute_local_activity(pair)")), "NO_WORKER_READY"),
+    "a new workflow soon times out": (
+        change(*NEW_WORKFLOW, "id=i => id=i, execution_timeout=MINUTE"),
+        "NO_WORKER_READY",
+    ),
+    "only a second version has the signal": (
+        both([VERSION], "days: int => days: int, why=''", "hold, 1 => hold, args=[1, 'a']"),
+        REJECTED,
+    ),
+    "a second definition reads another key": (
+        both([*BY_DICT, TWIN], "'id'])  # real => 'number'])"),
+        REJECTED,
+    ),
+    "or has another result": (
+        both([*BY_DICT, TWIN], "book(parcel: dict) -> Van => book(parcel: dict) -> Shipment"),
+        RESULT,
+    ),
+    "one of a queue's workers drops an activity": (
+        both(
+            [*SHARING, "=[Mail => =[reserve, Mail"],
+            "Deliver], activities=[reserve, => Deliver], activities=[",
+        ),
+        UNPROVEN,
+    ),
     "a new activity is not listed": (change(*new_activity("execute_activity(pair)")[::2]), "NO_WORKER_READY"),
     "or is listed on another queue": (
         both([SECOND], *new_activity("execute_activity(pair)")[::2], "activities=[] => activities=[pair]"),

@@ -39,7 +39,7 @@ class Job(Task):
 
     # Where its calls send it: to a queue, or to that of the workflow that makes them.
     destinations: set["str | Unknown | Job"] = field(default_factory=set)
-    gives_up: bool = False  # Some call has it tried only a few times.
+    gives_up: bool = False  # Some call has it tried only a few times, or for a short while.
     awaited: list[ast.Call] = field(default_factory=list)  # The calls whose result goes into a history.
     result_types: list[ast.expr] = field(default_factory=list)
     _parameters: dict[Codec, list[Parameter]] = field(default_factory=dict)
@@ -86,7 +86,7 @@ class Job(Task):
             stand_ins.add("a signature without hints")
         return replace(
             definition,
-            parameters=[self._with_init(index, each) for index, each in enumerate(definition.parameters)],
+            parameters=[self._with_twins(index, each) for index, each in enumerate(definition.parameters)],
             validated=tuple(each.arg for each in self.declared if each.annotation and has_hints),
             converted=built if has_hints else (),
             stand_ins=frozenset(stand_ins),
@@ -116,8 +116,16 @@ class Job(Task):
         types = [schema_of(each, self.codec) for hint in hints for each in getattr(hint, "elts", [hint])]
         return [f"from_payload #{digest_of(types)}"] if types else []
 
-    def _with_init(self, index: int, parameter: Parameter) -> Parameter:
-        twins = positional(self.init)[index + 1 : index + 2] if self.init else []
+    @property
+    def _versions(self) -> list[Function]:
+        """The other functions with its name, as in two versions of a workflow."""
+        return [each for each in self.handles if isinstance(each, Function) and each is not self.function]
+
+    def _with_twins(self, index: int, parameter: Parameter) -> Parameter:
+        """With what other functions read of the same argument."""
+        functions = filter(None, [self.init, *self._versions])
+        filled = (positional(each)[len(own_parameter(each)) :] for each in functions)
+        twins = [parameters[index] for parameters in filled if index < len(parameters)]
         node = next((each for each in self.declared if each.arg == parameter.name), None)
         if not twins or not node:
             return parameter
@@ -131,7 +139,8 @@ class Job(Task):
         known = (returns and self._fields(returns)) or {}
         if not known and Outline.of(uses).keys and not Outline.of(typed).keys:
             known = returned_by(self.function)
-        others = sorted({canonical(schema_of(each, self.codec)).decode() for each in self.result_types})
+        hints = [*self.result_types, *(each.returns for each in self._versions if returns and each.returns)]
+        others = sorted({canonical(schema_of(each, self.codec)).decode() for each in hints})
         others = [each for each in others if each != canonical(typed).decode()]
         return replace(
             definition,

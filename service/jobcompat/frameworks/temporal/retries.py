@@ -1,4 +1,4 @@
-"""Whether the server offers an activity again for as long as a rollout takes."""
+"""Whether the server offers a job again for as long as a rollout takes."""
 
 import ast
 import re
@@ -15,11 +15,17 @@ _LONG_SECONDS = 15 * 60
 
 
 def keeps_trying(call: ast.Call) -> bool:
-    """False too where the options cannot be read."""
+    """For an activity. False too where the options cannot be read."""
     policies, limits = _stated(call, "retry_policy"), _stated(call, "schedule_to_close_timeout")
     if policies is None or limits is None:
         return False
-    return all(map(_is_patient, policies)) and all(map(_is_long, limits))
+    return all(map(_is_patient, policies)) and all(_seconds(each) >= _LONG_SECONDS for each in limits)
+
+
+def ends_soon(call: ast.Call) -> bool:
+    """Whether the workflow that it starts is known to time out before that."""
+    limits = (each for name in ("execution_timeout", "run_timeout") for each in _stated(call, name) or ())
+    return any(0 < _seconds(each) < _LONG_SECONDS for each in limits)
 
 
 def _stated(call: ast.Call, *slots: int | str) -> list[Value] | None:
@@ -43,6 +49,7 @@ def _lists(found: list[Value] | None) -> list[Value]:
     return [each for each in found or () if isinstance(configured(each), list)]
 
 
-def _is_long(span: Value) -> bool:
+def _seconds(span: Value) -> float:
+    """0 where it is not known."""
     seconds = re.fullmatch(r"<datetime\.timedelta\(seconds=([\d.e+]+)\)>", str(evaluated(span)))
-    return seconds is not None and float(seconds[1]) >= _LONG_SECONDS
+    return float(seconds[1]) if seconds else 0

@@ -34,7 +34,7 @@ from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.usage import Usage
 from jobcompat.frameworks.temporal.choices import choices
 from jobcompat.frameworks.temporal.jobs import Job, Kind
-from jobcompat.frameworks.temporal.retries import keeps_trying
+from jobcompat.frameworks.temporal.retries import ends_soon, keeps_trying
 from jobcompat.frameworks.temporal.targets import Targets, defined_by
 from jobcompat.frameworks.temporal.workers import queues_in
 from jobcompat.values import MISSING
@@ -64,9 +64,8 @@ class TemporalUsage(Usage):
     def find_sites_by_name(self) -> None:
         for word, kind in SENDERS.items():
             for node in reads(self.project, word):
-                if outside(node).startswith("temporalio.") or not (
-                    outside(node) or isinstance(node, ast.Name)
-                ):
+                is_a_method = not outside(node) and not isinstance(node, ast.Name)
+                if is_a_method or outside(node).startswith("temporalio."):
                     self._sender(node, word, kind, frozenset())
 
     def use(self, node: ast.AST, ref: TaskRef) -> bool:
@@ -146,6 +145,8 @@ class TemporalUsage(Usage):
     def _note(self, job: Job, call: ast.Call, word: str, is_guess: bool) -> None:
         if job.kind == "activity":
             job.gives_up |= "local" in word or not keeps_trying(call)
+        elif job.kind == "workflow":
+            job.gives_up |= ends_soon(call)
         if is_guess:
             return
         is_from_a_workflow = job.kind == "activity" or "child" in word

@@ -25,7 +25,10 @@ class Targets(Senders):
         self.jobs = [task for task in self.tasks if isinstance(task, Job)]
 
     def of_kind(self, kind: Kind, workflows: list[Job] | None = None) -> list[Job]:
-        return [job for job in self.jobs if job.kind == kind and (not workflows or job.workflow in workflows)]
+        """Two versions of a workflow may have one id, and then the signals of both are its own."""
+        ids = {each.id for each in workflows or ()}
+        jobs = (job for job in self.jobs if job.kind == kind)
+        return [job for job in jobs if not ids or (job.workflow and job.workflow.id in ids)]
 
     def each(self, node: ast.AST | None, kind: Kind, among: list[Job], where: ast.AST, act: Act) -> None:
         """Act on each that `node` may give. A parameter is read at each call of its function."""

@@ -85,16 +85,17 @@ def _meant(destination: Queue | Job, listings: list[_Listing]) -> set[Queue]:
 
 
 def _reach(job: Job, listings: list[_Listing], sent: set[Queue]) -> Reach:
-    """Any worker of a queue may get the job, so each must list it."""
+    """Any worker of a queue may get the job. Where only some list it, it runs if a retry reaches one."""
     lacking = [each for each in listings if job not in each.jobs]
     if len(lacking) == len(listings):
         return "not-loaded" if listings and all(each.is_whole for each in listings) else "not-shown"
     having = [each for each in listings if job in each.jobs]
     are_known = all(each.queues and all(isinstance(q, str) for q in each.queues) for each in having)
     for queue in sent:
+        is_served = any(queue in each.queues for each in having)
         if any(queue in each.queues and each.is_whole for each in lacking):
-            return "not-loaded"
-        if not any(queue in each.queues for each in having) and are_known and isinstance(queue, str):
+            return "not-shown" if is_served and job.waits_for_workers else "not-loaded"
+        if not is_served and are_known and isinstance(queue, str):
             return "not-loaded" if all(each.is_whole for each in lacking) else "not-shown"
     return "loaded"
 
