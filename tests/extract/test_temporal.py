@@ -161,6 +161,7 @@ class Steps:
         ("Pair", f"ScheduleActionStartWorkflow(Pair.run, 1, {OPTIONS})", {"1"}),
         ("Pair", f"WithStartWorkflowOperation(Pair.run, {OPTIONS})", {"0"}),
         ("Pair", f"client.start_workflow(Pair.run, {OPTIONS}); service.start_workflow(name, 1)", {"0"}),
+        ("Pair", "workflow.start_child_workflow(Pair.run, 1); firm.start(Pair.run)", {"1", "?"}),
         ("poke", f"c.start_workflow(Pair.run, start_signal='poke', start_signal_args=[1], {OPTIONS})", {"1"}),
         ("poke", "workflow.get_external_workflow_handle('p').signal('poke', args=[1, 2])", {"2"}),
         ("poke", "h.signal(Pair.poke)\nimport signal\nsignal.signal(signal.SIGINT, stop)", {"0"}),
@@ -242,6 +243,10 @@ WITH_INIT = (
     "Shipment(parcel.id) => {'n': 1}",
 )
 DICT_RESULT = ("-> Van: ... => -> dict: return {'plate': 1}", '"a", start => van["plate"], start')
+BY_HELPER = (
+    "workflow.execute_activity(reserve, shipment.parcel_id, start_to_close_timeout=MINUTE) => step(reserve)",
+    "async def step(what): return await workflow.execute_activity(what, 1)",
+)
 SECOND = "async def other(c): Worker(c, task_queue='vans', activities=[])"
 TO_VANS = (
     "activities=[] => activities=[reserve]",
@@ -390,6 +395,10 @@ UNSAFE = {
     "a result gains a field": (change("plate: str => plate: str\n    seats: int"), RESULT),
     "a result comes": (change("to: str) -> None => to: str) -> int"), RESULT),
     "a key of a result is renamed": (both(DICT_RESULT, "plate => number"), RESULT),
+    "a helper hands on the result": (
+        both([*DICT_RESULT, *BY_HELPER], "plate => number"),
+        RESULT,
+    ),
     "a result is read as another type": (
         both(
             [KINDS, "activity(reserve, => activity('reserve',", "id, start => id, result_type=Box, start"],
@@ -454,6 +463,7 @@ UNSAFE = {
     "pydantic's converter comes": (change(PYDANTIC), UNPROVEN),
     "a plugin may bring one": (change("import ai", '7233" => 7233", plugins=[ai.AgentsPlugin()]'), UNPROVEN),
     "the namespace changes": (change('7233" => 7233", namespace="depot"'), UNPROVEN),
+    "or its variable": (both(['7233" => 7233", namespace=os.environ["A"]'], '["A"] => ["B"]'), UNPROVEN),
     "a dynamic activity decodes another type": (both(DYNAMIC, "payload, Box => payload, Bag"), UNPROVEN),
     "a dynamic activity goes": (both(DYNAMIC, "(dynamic=True) => (name='any')"), "NO_WORKER_READY"),
 }

@@ -18,7 +18,8 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, module_of, opened, parent
+from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, opened, parent
+from jobcompat.extract.python.analysis.spans import as_written
 from jobcompat.values import MISSING
 
 # The nodes that led to a value. Some are calls of the functions in which the earlier ones stand.
@@ -26,6 +27,7 @@ Way = tuple[ast.AST, ...]
 Visit = Callable[[Value, Way], None]
 _LONGEST_WAY = 12
 _MOST_STEPS = 2000
+_MOST_HELPERS = 2
 _PLAIN = {"staticmethod", "classmethod", "cache", "lru_cache"}
 
 
@@ -59,6 +61,29 @@ def callers(function: Function) -> list[ast.Call]:
                 return []
             found.append(with_self(function, call)[1])
     return found
+
+
+def takers(call: ast.Call, entry: ast.AST | None, depth: int = 0) -> list[ast.AST]:
+    """The calls that give its result: itself, or those of a helper that returns it. `entry` is one such."""
+    above, function = parent(call), next(enclosing(call), None)
+    is_returned = isinstance(parent(above) if isinstance(above, ast.Await) else above, ast.Return)
+    if not is_returned or not isinstance(function, Function) or depth > _MOST_HELPERS:
+        return [as_written(call)]
+    calls = [entry] if isinstance(entry, ast.Call) else callers(function)
+    return [each for outer in calls for each in takers(outer, None, depth + 1)] or [as_written(call)]
+
+
+def is_fixed(value: Value, depth: int = 0) -> bool:
+    """Whether it comes from the environment or from settings, and not from a caller or from chance."""
+    if not isinstance(value, ast.AST):
+        return not str(value).startswith(("uuid.", "random.", "temporalio.", "socket.", "argparse."))
+    if isinstance(value, ast.arg | ast.Name | ast.Await) or depth > _LONGEST_WAY:
+        return False
+    names = (node for node in ast.walk(value) if node is not value and is_read(node))
+    found = (
+        each for name in names for each in values(name) if each is not name or isinstance(name, ast.Name)
+    )
+    return all(isinstance(each, Function | ast.ClassDef) or is_fixed(each, depth + 1) for each in found)
 
 
 class _Walk:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from jobcompat.extract.python.analysis.calls import call_of
-from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import (
     Value,
@@ -21,7 +21,7 @@ from jobcompat.extract.python.analysis.project import Function, Project, enclosi
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.class_fields import keywords_of, members_of
 from jobcompat.extract.python.code_digests import digest, digest_of
-from jobcompat.frameworks.temporal.choices import choices
+from jobcompat.frameworks.temporal.choices import choices, is_fixed
 
 PYDANTIC = "pydantic_data_converter"
 _PARTS = ("payload_converter_class", "payload_codec", "external_storage")
@@ -52,8 +52,7 @@ class Converters:
         self.has_pydantic = PYDANTIC in parts
         if parts and any(map(_is_bare, clients)):
             parts.add("a client with the default converter")
-        names = (configured(each) for call in clients for each in _options(call, "namespace"))
-        parts.update(f"the namespace {name}" for name in names if isinstance(name, str) and name != "default")
+        parts.update(f"the namespace {name}" for call in clients for name in _namespaces(call))
         self.stand_ins = sorted(parts - {PYDANTIC})
 
 
@@ -158,6 +157,16 @@ def _carries_jobs(client: ast.Call) -> bool:
 
 def _options(call: ast.Call, name: str) -> list[ast.expr]:
     return [each for each in option(call, name) if isinstance(each, ast.expr)]
+
+
+def _namespaces(client: ast.Call) -> Iterator[str]:
+    """The default of a variable, or else the setting that gives it."""
+    for value in (value for given in _options(client, "namespace") for value in choices(given)):
+        name = configured(value)
+        if isinstance(name, str):
+            yield from [name] if name != "default" else ()
+        elif name is not None and is_fixed(value):
+            yield str(evaluated(value))
 
 
 def _is_bare(client: ast.Call) -> bool:

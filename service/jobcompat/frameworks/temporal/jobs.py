@@ -40,7 +40,7 @@ class Job(Task):
     # Where its calls send it: to a queue, or to that of the workflow that makes them.
     destinations: set["str | Unknown | Job"] = field(default_factory=set)
     gives_up: bool = False  # Some call has it tried only a few times, or for a short while.
-    awaited: list[ast.Call] = field(default_factory=list)  # The calls whose result goes into a history.
+    awaited: list[ast.AST] = field(default_factory=list)  # The calls whose result goes into a history.
     result_types: list[ast.expr] = field(default_factory=list)
     _parameters: dict[Codec, list[Parameter]] = field(default_factory=dict)
 

@@ -19,20 +19,12 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import enclosing, parent, placed
-from jobcompat.extract.python.arguments import (
-    ANY_ARGS,
-    NOTHING,
-    Forms,
-    by_position,
-    forwarded,
-    joined,
-    option,
-    written_in,
-)
+from jobcompat.extract.python.analysis.project import Function, enclosing, parent
+from jobcompat.extract.python.arguments import ANY_ARGS, forwarded, option
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.usage import Usage
-from jobcompat.frameworks.temporal.choices import choices
+from jobcompat.frameworks.temporal.arguments import forms_of, nodes_of
+from jobcompat.frameworks.temporal.choices import choices, takers
 from jobcompat.frameworks.temporal.jobs import Job, Kind
 from jobcompat.frameworks.temporal.retries import ends_soon, keeps_trying
 from jobcompat.frameworks.temporal.targets import Targets, defined_by
@@ -68,10 +60,16 @@ class TemporalUsage(Usage):
                 if is_a_method or outside(node).startswith("temporalio."):
                     self._sender(node, word, kind, frozenset())
 
+    def variable(self, binding: ast.AST, ref: TaskRef) -> None:
+        """Every workflow has a `run`, so that is found from its class, and not by its name."""
+        if not (isinstance(binding, Function) and all(task.cls for task in ref.tasks)):
+            super().variable(binding, ref)
+
     def use(self, node: ast.AST, ref: TaskRef) -> bool:
         """A function enqueues nothing where it is called or listed, but a library that is given it may."""
         if ref.kind == "name":
             return False
+        node = above if isinstance(above := parent(node), ast.Attribute) else node
         call = call_around(node)
         if call and call.func is not node and call not in self.log.claimed and _may_start_it(call):
             jobs = [task for task in ref.tasks if isinstance(task, Job)]
@@ -112,7 +110,7 @@ class TemporalUsage(Usage):
         def act(ref: TaskRef) -> None:
             self._send(ref, call, first=0 if continues else 1)
             for job in (each for each in ref.tasks if isinstance(each, Job)):
-                self._note(job, call, word, ref.is_guess)
+                self._note(job, call, word, ref)
             if kind == "workflow":
                 self._with_start(call, ref)
 
@@ -122,8 +120,8 @@ class TemporalUsage(Usage):
             self._targets.each(None if given is MISSING else given, kind, among, call, act)
 
     def _send(self, ref: TaskRef, call: ast.Call, first: int | None, keyword: str = "args") -> None:
-        forms = forwarded(lambda: _arguments(call, first, keyword), call)
-        nodes = _nodes(call, first, keyword)
+        forms = forwarded(lambda: forms_of(call, first, keyword), call)
+        nodes = nodes_of(call, first, keyword)
         if ref.is_guess:
             return self.log.send(ref, forms, call)
         for task in ref.tasks:
@@ -142,16 +140,16 @@ class TemporalUsage(Usage):
             self.log.send(replace(ref, tasks=(task,)), written, call)
         return None
 
-    def _note(self, job: Job, call: ast.Call, word: str, is_guess: bool) -> None:
+    def _note(self, job: Job, call: ast.Call, word: str, ref: TaskRef) -> None:
         if job.kind == "activity":
             job.gives_up |= "local" in word or not keeps_trying(call)
         elif job.kind == "workflow":
             job.gives_up |= ends_soon(call)
-        if is_guess:
+        if ref.is_guess:
             return
         is_from_a_workflow = job.kind == "activity" or "child" in word
         if is_from_a_workflow:
-            job.awaited += [] if call in job.awaited or not hasattr(call, "col_offset") else [call]
+            job.awaited += (each for each in takers(call, ref.entry) if each not in job.awaited)
             job.result_types += filter(None, [argument(call, "result_type")])
         job.destinations |= queues_in(call)
         if is_from_a_workflow and option(call, "task_queue") == [None]:
@@ -179,7 +177,8 @@ class TemporalUsage(Usage):
             if not given:
                 return []
             for value in choices(given):
-                named = [job for job in workflows if job.name == constant(value)]
+                name = constant(value)
+                named = [job for job in workflows if job.name == name]
                 if not (jobs := defined_by(value, given, workflows) or named):
                     return []
                 found += jobs
@@ -198,10 +197,8 @@ def _is_a_clients(call: ast.Call, kind: Kind, targets: Targets) -> bool:
     if not given or len(call.args) > 2:
         return False
     jobs = targets.of_kind(kind)
-    is_known = any(
-        defined_by(value, given, jobs) or any(job.name and job.name == constant(value) for job in jobs)
-        for value in choices(given)
-    )
+    names = [job.name for job in jobs if job.name]
+    is_known = any(defined_by(value, given, jobs) or constant(value) in names for value in choices(given))
     owner = getattr(call.func, "value", call.func)
     spellings = (ast.unparse(each) for each in (owner, only(owner)) if isinstance(each, ast.expr | ast.arg))
     return is_known or "_with_start" in last_word(call.func) or any(map(_HANDLE.search, spellings))
@@ -212,29 +209,3 @@ def _may_start_it(call: ast.Call) -> bool:
     if name.startswith("temporalio."):
         return "tool" in word
     return not (callee(call) or name.startswith(_LANGUAGE) or _IDLE.fullmatch(word))
-
-
-def _arguments(call: ast.Call, first: int | None, keyword: str) -> Forms:
-    """One by itself, from the position `first` or as `arg`, or a list of them under `keyword`."""
-    if first is not None and call.args[first:]:
-        options = tuple(each.arg for each in call.keywords if each.arg)
-        items = by_position(placed(ast.Tuple(call.args[first:]), call))
-        if any(form.args or form.more_args for form in items):
-            return joined(written_in(call, first, options), items)
-    if call.args and isinstance(call.args[0], ast.Starred):
-        return [ANY_ARGS]
-    singles = [each for each in option(call, "arg") if isinstance(each, ast.expr) and first is not None]
-    if singles:
-        return [form for each in singles for form in by_position(placed(ast.Tuple([each]), call))]
-    lists = option(call, keyword)
-    forms = [form for each in lists for form in ([ANY_ARGS] if each is MISSING else by_position(each))]
-    return joined(written_in(call, slots=([keyword], [])) if argument(call, keyword) else [NOTHING], forms)
-
-
-def _nodes(call: ast.Call, first: int | None, keyword: str) -> dict[int, ast.expr]:
-    """By position, the arguments that are written out."""
-    if first is not None and (single := argument(call, first, "arg")):
-        return {0: single}
-    listing = only(given) if (given := argument(call, keyword)) else None
-    items = listing.elts if isinstance(listing, ast.List | ast.Tuple) else []
-    return {} if any(isinstance(each, ast.Starred) for each in items) else dict(enumerate(items))

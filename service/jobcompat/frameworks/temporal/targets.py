@@ -1,6 +1,7 @@
 """The jobs that an expression gives: a function, a method, a class or a name."""
 
 import ast
+from collections import defaultdict
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -23,6 +24,10 @@ class Targets(Senders):
     def __init__(self, log: CallLog, framework: str) -> None:
         super().__init__(log, framework)
         self.jobs = [task for task in self.tasks if isinstance(task, Job)]
+        self._by_class: dict[Value, list[Job]] = defaultdict(list)
+        for job in self.of_kind("workflow"):
+            for cls in lineage(job.cls) if job.cls else ():
+                self._by_class[cls].append(job)
 
     def of_kind(self, kind: Kind, workflows: list[Job] | None = None) -> list[Job]:
         """Two versions of a workflow may have one id, and then the signals of both are its own."""
@@ -75,7 +80,7 @@ class Targets(Senders):
     def workflows_at(self, node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> list[Job]:
         """Those whose code this is, as far as that can be told."""
         outers = list(enclosing(node))
-        found = [job for job in self.of_kind("workflow") if job.cls and set(lineage(job.cls)) & set(outers)]
+        found = [job for outer in outers for job in self._by_class.get(outer, ())]
         function = next((each for each in reversed(outers) if isinstance(each, Function)), None)
         if found or not function or function in seen or len(seen) > 2:
             return found

@@ -10,10 +10,10 @@ from jobcompat.extract.python.analysis.calls import calls_of, passed, running
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.lists import listed
-from jobcompat.extract.python.analysis.names import Value, is_read, last_word, lineage, outside, reads, values
+from jobcompat.extract.python.analysis.names import Value, last_word, lineage, outside, reads, values
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
 from jobcompat.extract.python.arguments import option
-from jobcompat.frameworks.temporal.choices import Way, callers, choices, visit_choices
+from jobcompat.frameworks.temporal.choices import Way, callers, choices, is_fixed, visit_choices
 from jobcompat.frameworks.temporal.jobs import Job, Kind
 from jobcompat.frameworks.temporal.targets import defined_by
 from jobcompat.values import MISSING
@@ -42,21 +42,8 @@ def queues_in(call: ast.Call) -> set[Queue]:
         if node and node is not MISSING
         for value in choices(node)
     ]
-    queues = (evaluated(value) for value in found if isinstance(configured(value), str) or _is_fixed(value))
+    queues = (evaluated(value) for value in found if isinstance(configured(value), str) or is_fixed(value))
     return {queue for queue in queues if isinstance(queue, str | Unknown)}
-
-
-def _is_fixed(value: Value, depth: int = 0) -> bool:
-    """Whether it comes from the environment or from settings, and not from a caller or from chance."""
-    if not isinstance(value, ast.AST):
-        return not str(value).startswith(("uuid.", "random.", "temporalio.", "socket.", "argparse."))
-    if isinstance(value, ast.arg | ast.Name | ast.Await) or depth > _DEEPEST:
-        return False
-    names = (node for node in ast.walk(value) if node is not value and is_read(node))
-    found = (
-        each for name in names for each in values(name) if each is not name or isinstance(name, ast.Name)
-    )
-    return all(isinstance(each, Function | ast.ClassDef) or _is_fixed(each, depth + 1) for each in found)
 
 
 def find_workers(project: Project, jobs: list[Job]) -> None:
