@@ -266,6 +266,7 @@ DYNAMIC = (
     "van = => await workflow.execute_activity('other', 1)\n        van =",
     "activities=[ => activities=[any, ",
 )
+ANY_NAME = (*DYNAMIC, "'other', 1 => given, 1, schedule_to_close_timeout=MINUTE")
 BY_NAME = ("Deliver.run, Shipment(parcel.id) => 'Deliver', Box(1)", KINDS, "size: int => parcel_id: int")
 INJECTING = """
 def with_db(f):
@@ -320,6 +321,9 @@ SAFE = {
     "a codec gains a helper": both(ZIPPED, "return 1 => return 2", "each => payload"),
     "a converter gains a failure converter": both(ZIPPED, "Zip()) => Zip(), failure_converter_class=F)"),
     "the default converter is named": change('7233" => 7233", data_converter=DataConverter.default'),
+    "the namespace becomes a variable": change('7233" => 7233", namespace=os.getenv("SPACE", "default")'),
+    "a name that is not known means no unlisted activity": both(ANY_NAME, PAIR),
+    "so that may go": both(ANY_NAME, PAIR)[::-1],
     "a tracing plugin comes": change("import otel", '7233" => 7233", plugins=[otel.OpenTelemetryPlugin()]'),
     "a second queue serves an activity": both([SECOND], TO_VANS[0], TO_VANS[2]),
     "the queue becomes a constant": change('"depot" => QUEUE', "QUEUE = 'depot'"),

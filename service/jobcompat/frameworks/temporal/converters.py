@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from jobcompat.extract.python.analysis.calls import call_of
-from jobcompat.extract.python.analysis.constants import configured, evaluated
+from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import (
     Value,
@@ -162,11 +163,9 @@ def _options(call: ast.Call, name: str) -> list[ast.expr]:
 def _namespaces(client: ast.Call) -> Iterator[str]:
     """The default of a variable, or else the setting that gives it."""
     for value in (value for given in _options(client, "namespace") for value in choices(given)):
-        name = configured(value)
-        if isinstance(name, str):
-            yield from [name] if name != "default" else ()
-        elif name is not None and is_fixed(value):
-            yield str(evaluated(value))
+        name = unless_overridden(value) if isinstance(value, ast.AST) else evaluated(value)
+        if name not in (None, "default") and (isinstance(name, str) or is_fixed(value)):
+            yield str(name)
 
 
 def _is_bare(client: ast.Call) -> bool:

@@ -33,6 +33,10 @@ class _Listing:
     jobs: set[Job] = field(default_factory=set)
     is_whole: bool = True
 
+    def rules_out(self, job: Job) -> bool:
+        """For a job that it does not list. A dynamic one takes the calls of any name."""
+        return self.is_whole and not (job.sites and any(each.name is None for each in self.jobs))
+
 
 def queues_in(call: ast.Call) -> set[Queue]:
     """Empty where it names none, or one that differs from run to run."""
@@ -75,15 +79,15 @@ def _reach(job: Job, listings: list[_Listing], sent: set[Queue]) -> Reach:
     """Any worker of a queue may get the job. Where only some list it, it runs if a retry reaches one."""
     lacking = [each for each in listings if job not in each.jobs]
     if len(lacking) == len(listings):
-        return "not-loaded" if listings and all(each.is_whole for each in listings) else "not-shown"
+        return "not-loaded" if listings and all(each.rules_out(job) for each in listings) else "not-shown"
     having = [each for each in listings if job in each.jobs]
     are_known = all(each.queues and all(isinstance(q, str) for q in each.queues) for each in having)
     for queue in sent:
         is_served = any(queue in each.queues for each in having)
-        if any(queue in each.queues and each.is_whole for each in lacking):
+        if any(queue in each.queues and each.rules_out(job) for each in lacking):
             return "not-shown" if is_served and job.waits_for_workers else "not-loaded"
         if not is_served and are_known and isinstance(queue, str):
-            return "not-loaded" if all(each.is_whole for each in lacking) else "not-shown"
+            return "not-loaded" if all(each.rules_out(job) for each in lacking) else "not-shown"
     return "loaded"
 
 
@@ -108,8 +112,8 @@ def _of_one_worker(call: ast.Call, jobs: list[Job]) -> Iterator[_Listing]:
                 listing.is_whole = False
             else:
                 _add(node, listing, [job for job in jobs if job.kind == kind], frozenset())
-        # A plugin may bring its own, and a dynamic one takes any name.
-        if listing.jobs and (option(call, "plugins") != [None] or any(j.name is None for j in listing.jobs)):
+        # A plugin may bring its own.
+        if listing.jobs and option(call, "plugins") != [None]:
             listing.is_whole = False
         yield listing
 
