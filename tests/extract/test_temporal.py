@@ -161,6 +161,7 @@ class Steps:
         ("Pair", f"ScheduleActionStartWorkflow(Pair.run, 1, {OPTIONS})", {"1"}),
         ("Pair", f"WithStartWorkflowOperation(Pair.run, {OPTIONS})", {"0"}),
         ("Pair", f"client.start_workflow(Pair.run, {OPTIONS}); service.start_workflow(name, 1)", {"0"}),
+        ("Pair", "workflow.start_child_workflow(Pair.run, 1); firm.start(Pair.run)", {"1", "?"}),
         ("poke", f"c.start_workflow(Pair.run, start_signal='poke', start_signal_args=[1], {OPTIONS})", {"1"}),
         ("poke", "workflow.get_external_workflow_handle('p').signal('poke', args=[1, 2])", {"2"}),
         ("poke", "h.signal(Pair.poke)\nimport signal\nsignal.signal(signal.SIGINT, stop)", {"0"}),
@@ -204,7 +205,6 @@ def change(*edits):
     return (), edits
 
 
-FIELD = "    parcel_id: int\n => {}\n"
 PYDANTIC = '7233" => 7233", data_converter=pydantic_data_converter'
 MODEL = "@dataclass\nclass Shipment: => class Shipment(BaseModel):"
 CODEC = """
@@ -238,11 +238,15 @@ BY_DICT = (
     "reserve, shipment.parcel_id => reserve, {'id': 1}",
 )
 WITH_INIT = (
-    "    @workflow.run\n =>     @workflow.init\n    def __init__(self, s): self.n = s['n']\n    @workflow.run\n",
+    "@workflow.run => @workflow.init\n    def __init__(self, s): self.n = s['n']\n    @workflow.run",
     "shipment: Shipment => shipment",
     "Shipment(parcel.id) => {'n': 1}",
 )
 DICT_RESULT = ("-> Van: ... => -> dict: return {'plate': 1}", '"a", start => van["plate"], start')
+BY_HELPER = (
+    "workflow.execute_activity(reserve, shipment.parcel_id, start_to_close_timeout=MINUTE) => step(reserve)",
+    "async def step(what): return await workflow.execute_activity(what, 1)",
+)
 SECOND = "async def other(c): Worker(c, task_queue='vans', activities=[])"
 TO_VANS = (
     "activities=[] => activities=[reserve]",
@@ -252,14 +256,17 @@ TO_VANS = (
 GATHERED = (
     "Mail().notify] => *Mail.all()]",
     "class Mail:\n => class Mail:\n    @classmethod\n    def all(cls):\n"
-    "        return [f for n in dir(cls) if hasattr(f := getattr(cls, n), '__temporal_activity_definition')]\n",
+    "        return [f for n in dir(cls)\n"
+    "                if hasattr(f := getattr(cls, n), '__temporal_activity_definition')]\n",
 )
 DYNAMIC = (
-    "@activity.defn(dynamic=True)\ndef any(args): activity.payload_converter().from_payload(args[0].payload, Box)",
+    "@activity.defn(dynamic=True)\n"
+    "def any(args): activity.payload_converter().from_payload(args[0].payload, Box)",
     KINDS,
     "van = => await workflow.execute_activity('other', 1)\n        van =",
     "activities=[ => activities=[any, ",
 )
+ANY_NAME = (*DYNAMIC, "'other', 1 => given, 1, schedule_to_close_timeout=MINUTE")
 BY_NAME = ("Deliver.run, Shipment(parcel.id) => 'Deliver', Box(1)", KINDS, "size: int => parcel_id: int")
 INJECTING = """
 def with_db(f):
@@ -267,6 +274,18 @@ def with_db(f):
     async def wrapper(*args): return await f(db, *args)
     return wrapper
 """
+VERSION = """
+@workflow.defn(name="Deliver")
+class DeliverV2:
+    @workflow.run
+    async def run(self, shipment: Shipment) -> int: ...
+    @workflow.signal
+    def hold(self, days: int): ...
+async def hold(c): await c.get_workflow_handle_for(DeliverV2.run, "p").signal(DeliverV2.hold, 1)
+"""
+TWIN = "@activity.defn(name='reserve')\nasync def book(parcel: dict) -> Van: print(parcel['id'])  # real"
+NEW_WORKFLOW = FLOW, "[Deliver] => [Deliver, Pair]", "c.start_workflow('Pair', id=i)"
+SHARING = SECOND, "'vans', activities=[] => 'depot', activities=[Mail().notify]"
 
 SAFE = {
     "a default changes, of a field that is always written": change('"slow" => "fast"'),
@@ -295,11 +314,16 @@ SAFE = {
     "the result of a workflow that is no child changes": change("Shipment) -> int => Shipment) -> str"),
     "a new activity is retried": change(*new_activity("execute_activity(pair)")),
     "and with no limit": change(*new_activity("start_activity(pair, retry_policy=RetryPolicy(MINUTE))")),
-    "a new workflow waits": change(FLOW, "[Deliver] => [Deliver, Pair]", "c.start_workflow('Pair', id=i)"),
+    "a new workflow waits": change(*NEW_WORKFLOW),
+    "a new activity reaches one of a queue's workers": both(SHARING, *new_activity("execute_activity(pair)")),
+    "one with an optional parameter has no caller": change("@activity.defn\ndef park(van: Van, n=0): ..."),
     "a union of classes that differ is reordered": typed("Box | Bag", "Bag | Box", KINDS),
     "a codec gains a helper": both(ZIPPED, "return 1 => return 2", "each => payload"),
     "a converter gains a failure converter": both(ZIPPED, "Zip()) => Zip(), failure_converter_class=F)"),
     "the default converter is named": change('7233" => 7233", data_converter=DataConverter.default'),
+    "the namespace becomes a variable": change('7233" => 7233", namespace=os.getenv("SPACE", "default")'),
+    "a name that is not known means no unlisted activity": both(ANY_NAME, PAIR),
+    "so that may go": both(ANY_NAME, PAIR)[::-1],
     "a tracing plugin comes": change("import otel", '7233" => 7233", plugins=[otel.OpenTelemetryPlugin()]'),
     "a second queue serves an activity": both([SECOND], TO_VANS[0], TO_VANS[2]),
     "the queue becomes a constant": change('"depot" => QUEUE', "QUEUE = 'depot'"),
@@ -375,6 +399,10 @@ UNSAFE = {
     "a result gains a field": (change("plate: str => plate: str\n    seats: int"), RESULT),
     "a result comes": (change("to: str) -> None => to: str) -> int"), RESULT),
     "a key of a result is renamed": (both(DICT_RESULT, "plate => number"), RESULT),
+    "a helper hands on the result": (
+        both([*DICT_RESULT, *BY_HELPER], "plate => number"),
+        RESULT,
+    ),
     "a result is read as another type": (
         both(
             [KINDS, "activity(reserve, => activity('reserve',", "id, start => id, result_type=Box, start"],
@@ -395,6 +423,29 @@ UNSAFE = {
         "NO_WORKER_READY",
     ),
     "or locally": (change(*new_activity("execute_local_activity(pair)")), "NO_WORKER_READY"),
+    "a new workflow soon times out": (
+        change(*NEW_WORKFLOW, "id=i => id=i, execution_timeout=MINUTE"),
+        "NO_WORKER_READY",
+    ),
+    "only a second version has the signal": (
+        both([VERSION], "days: int => days: int, why=''", "hold, 1 => hold, args=[1, 'a']"),
+        REJECTED,
+    ),
+    "a second definition reads another key": (
+        both([*BY_DICT, TWIN], "'id'])  # real => 'number'])"),
+        REJECTED,
+    ),
+    "or has another result": (
+        both([*BY_DICT, TWIN], "book(parcel: dict) -> Van => book(parcel: dict) -> Shipment"),
+        RESULT,
+    ),
+    "one of a queue's workers drops an activity": (
+        both(
+            [*SHARING, "=[Mail => =[reserve, Mail"],
+            "Deliver], activities=[reserve, => Deliver], activities=[",
+        ),
+        UNPROVEN,
+    ),
     "a new activity is not listed": (change(*new_activity("execute_activity(pair)")[::2]), "NO_WORKER_READY"),
     "or is listed on another queue": (
         both([SECOND], *new_activity("execute_activity(pair)")[::2], "activities=[] => activities=[pair]"),
@@ -416,6 +467,7 @@ UNSAFE = {
     "pydantic's converter comes": (change(PYDANTIC), UNPROVEN),
     "a plugin may bring one": (change("import ai", '7233" => 7233", plugins=[ai.AgentsPlugin()]'), UNPROVEN),
     "the namespace changes": (change('7233" => 7233", namespace="depot"'), UNPROVEN),
+    "or its variable": (both(['7233" => 7233", namespace=os.environ["A"]'], '["A"] => ["B"]'), UNPROVEN),
     "a dynamic activity decodes another type": (both(DYNAMIC, "payload, Box => payload, Bag"), UNPROVEN),
     "a dynamic activity goes": (both(DYNAMIC, "(dynamic=True) => (name='any')"), "NO_WORKER_READY"),
 }

@@ -1,6 +1,7 @@
 """The jobs that an expression gives: a function, a method, a class or a name."""
 
 import ast
+from collections import defaultdict
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -10,7 +11,7 @@ from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import Value, dotted, last_word, lineage, origins, values
 from jobcompat.extract.python.analysis.project import Function, enclosing, location, module_of, qualified_name
-from jobcompat.extract.python.by_name import Act, Senders
+from jobcompat.extract.python.by_name import Act, Senders, is_in_wrapper
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.missing_tasks import missing_task
 from jobcompat.frameworks.temporal.choices import Way, callers, visit_choices
@@ -23,13 +24,20 @@ class Targets(Senders):
     def __init__(self, log: CallLog, framework: str) -> None:
         super().__init__(log, framework)
         self.jobs = [task for task in self.tasks if isinstance(task, Job)]
+        self._by_class: dict[Value, list[Job]] = defaultdict(list)
+        for job in self.of_kind("workflow"):
+            for cls in lineage(job.cls) if job.cls else ():
+                self._by_class[cls].append(job)
 
     def of_kind(self, kind: Kind, workflows: list[Job] | None = None) -> list[Job]:
-        return [job for job in self.jobs if job.kind == kind and (not workflows or job.workflow in workflows)]
+        """Two versions of a workflow may have one id, and then the signals of both are its own."""
+        ids = {each.id for each in workflows or ()}
+        jobs = (job for job in self.jobs if job.kind == kind)
+        return [job for job in jobs if not ids or (job.workflow and job.workflow.id in ids)]
 
     def each(self, node: ast.AST | None, kind: Kind, among: list[Job], where: ast.AST, act: Act) -> None:
         """Act on each that `node` may give. A parameter is read at each call of its function."""
-        if self._is_in_wrapper(where) and (node is None or any(isinstance(v, ast.arg) for v in values(node))):
+        if is_in_wrapper(where) and (node is None or any(isinstance(v, ast.arg) for v in values(node))):
             return None
         if node is None:
             return act(_guess(among, "*"))
@@ -72,7 +80,7 @@ class Targets(Senders):
     def workflows_at(self, node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> list[Job]:
         """Those whose code this is, as far as that can be told."""
         outers = list(enclosing(node))
-        found = [job for job in self.of_kind("workflow") if job.cls and set(lineage(job.cls)) & set(outers)]
+        found = [job for outer in outers for job in self._by_class.get(outer, ())]
         function = next((each for each in reversed(outers) if isinstance(each, Function)), None)
         if found or not function or function in seen or len(seen) > 2:
             return found

@@ -10,10 +10,10 @@ from jobcompat.extract.python.analysis.calls import calls_of, passed, running
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.lists import listed
-from jobcompat.extract.python.analysis.names import Value, is_read, last_word, lineage, outside, reads, values
+from jobcompat.extract.python.analysis.names import Value, last_word, lineage, outside, reads, values
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
 from jobcompat.extract.python.arguments import option
-from jobcompat.frameworks.temporal.choices import Way, callers, choices, visit_choices
+from jobcompat.frameworks.temporal.choices import Way, callers, choices, is_fixed, visit_choices
 from jobcompat.frameworks.temporal.jobs import Job, Kind
 from jobcompat.frameworks.temporal.targets import defined_by
 from jobcompat.values import MISSING
@@ -33,6 +33,10 @@ class _Listing:
     jobs: set[Job] = field(default_factory=set)
     is_whole: bool = True
 
+    def rules_out(self, job: Job) -> bool:
+        """For a job that it does not list. A dynamic one takes the calls of any name."""
+        return self.is_whole and not (job.sites and any(each.name is None for each in self.jobs))
+
 
 def queues_in(call: ast.Call) -> set[Queue]:
     """Empty where it names none, or one that differs from run to run."""
@@ -42,21 +46,8 @@ def queues_in(call: ast.Call) -> set[Queue]:
         if node and node is not MISSING
         for value in choices(node)
     ]
-    queues = (evaluated(value) for value in found if isinstance(configured(value), str) or _is_fixed(value))
+    queues = (evaluated(value) for value in found if isinstance(configured(value), str) or is_fixed(value))
     return {queue for queue in queues if isinstance(queue, str | Unknown)}
-
-
-def _is_fixed(value: Value, depth: int = 0) -> bool:
-    """Whether it comes from the environment or from settings, and not from a caller or from chance."""
-    if not isinstance(value, ast.AST):
-        return not str(value).startswith(("uuid.", "random.", "temporalio.", "socket.", "argparse."))
-    if isinstance(value, ast.arg | ast.Name | ast.Await) or depth > _DEEPEST:
-        return False
-    names = (node for node in ast.walk(value) if node is not value and is_read(node))
-    found = (
-        each for name in names for each in values(name) if each is not name or isinstance(name, ast.Name)
-    )
-    return all(isinstance(each, Function | ast.ClassDef) or _is_fixed(each, depth + 1) for each in found)
 
 
 def find_workers(project: Project, jobs: list[Job]) -> None:
@@ -85,17 +76,18 @@ def _meant(destination: Queue | Job, listings: list[_Listing]) -> set[Queue]:
 
 
 def _reach(job: Job, listings: list[_Listing], sent: set[Queue]) -> Reach:
-    """Any worker of a queue may get the job, so each must list it."""
+    """Any worker of a queue may get the job. Where only some list it, it runs if a retry reaches one."""
     lacking = [each for each in listings if job not in each.jobs]
     if len(lacking) == len(listings):
-        return "not-loaded" if listings and all(each.is_whole for each in listings) else "not-shown"
+        return "not-loaded" if listings and all(each.rules_out(job) for each in listings) else "not-shown"
     having = [each for each in listings if job in each.jobs]
     are_known = all(each.queues and all(isinstance(q, str) for q in each.queues) for each in having)
     for queue in sent:
-        if any(queue in each.queues and each.is_whole for each in lacking):
-            return "not-loaded"
-        if not any(queue in each.queues for each in having) and are_known and isinstance(queue, str):
-            return "not-loaded" if all(each.is_whole for each in lacking) else "not-shown"
+        is_served = any(queue in each.queues for each in having)
+        if any(queue in each.queues and each.rules_out(job) for each in lacking):
+            return "not-shown" if is_served and job.waits_for_workers else "not-loaded"
+        if not is_served and are_known and isinstance(queue, str):
+            return "not-loaded" if all(each.rules_out(job) for each in lacking) else "not-shown"
     return "loaded"
 
 
@@ -120,8 +112,8 @@ def _of_one_worker(call: ast.Call, jobs: list[Job]) -> Iterator[_Listing]:
                 listing.is_whole = False
             else:
                 _add(node, listing, [job for job in jobs if job.kind == kind], frozenset())
-        # A plugin may bring its own, and a dynamic one takes any name.
-        if listing.jobs and (option(call, "plugins") != [None] or any(j.name is None for j in listing.jobs)):
+        # A plugin may bring its own.
+        if listing.jobs and option(call, "plugins") != [None]:
             listing.is_whole = False
         yield listing
 
