@@ -14,6 +14,7 @@ import redis
 from hypothesis import settings
 
 from databases import new_database
+from guard.rabbit import SERVER, rabbitmq
 from jobcompat.registry.db.embedded import embedded_postgres
 from scan.support import PASSWORD, eventually, free_port
 from servers import Server
@@ -97,6 +98,20 @@ def redis_port():
             yield port
         finally:
             server.terminate()
+
+
+@pytest.fixture(scope="session")
+def management_port():
+    """That of the RabbitMQ at `amqp_url`."""
+    return free_port()
+
+
+@pytest.fixture(scope="session")
+def amqp_url(tmp_path_factory, management_port):
+    if not SERVER.exists():
+        pytest.skip("rabbitmq-server is not installed")
+    with rabbitmq(tmp_path_factory.mktemp("rabbitmq"), management_port) as url:
+        yield url
 
 
 def postgres_container():

@@ -219,8 +219,22 @@ class JobTally(Model, frozen=True):
     unknown: Waiting
 
 
+class Depth(Model, frozen=True):
+    """How many messages a queue has, where they cannot be looked at. Each may be of any job."""
+
+    ready: Amount
+    unacknowledged: Amount
+
+    @property
+    def total(self) -> int:
+        return self.ready + self.unacknowledged
+
+
 class Counts(Model, frozen=True):
-    """What a scan found in `queues`, by job id. With `gaps` it is incomplete. The `nameless` have no id."""
+    """What a scan found in `queues`, by job id. With `gaps` it is incomplete. The `nameless` have no id.
+
+    A broker that gives counts alone has no `jobs`, and `depths` by queue.
+    """
 
     framework: str
     queues: tuple[str, ...]
@@ -228,12 +242,26 @@ class Counts(Model, frozen=True):
     total: Amount
     nameless: Amount
     jobs: dict[str, JobTally]
+    depths: dict[str, Depth] = field(default_factory=dict)
+
+    @property
+    def unopened(self) -> dict[str, Depth]:
+        """The queues that have messages which were only counted."""
+        return {queue: depth for queue, depth in self.depths.items() if depth.total}
+
+    @property
+    def unopened_total(self) -> int:
+        return sum(depth.total for depth in self.depths.values())
+
+
+UNNAMED_BROKER: Final = "unnamed"
 
 
 class Scan(Model, frozen=True):
     """`serial` is that of the senders that were counted. A contract with no `queue` uses `defaultQueue`.
 
     `producersGone` vouches that old producers have stopped, where no deployment record says so.
+    `broker` tells the environment's brokers apart.
     """
 
     environment: Name
@@ -242,6 +270,14 @@ class Scan(Model, frozen=True):
     retire: bool = False
     default_queue: Name | None = None
     producers_gone: bool = False
+    broker: Name = UNNAMED_BROKER
+
+
+class ForgetScan(Model, frozen=True):
+    """Says that a broker serves the environment no more."""
+
+    environment: Name
+    broker: Name
 
 
 class SenderEntry(Part, frozen=True):
@@ -274,6 +310,7 @@ class Scanned(Part, frozen=True):
 
 class ScanEntry(Part, frozen=True):
     environment: str
+    broker: str
     counts: Counts
     created_at: datetime
     created_by: str | None

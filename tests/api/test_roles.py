@@ -42,6 +42,7 @@ LEAST = {
     "POST /confluent/subjects/{subject}/versions": "publish",
     "POST /v1/apps/{app}/deployments": "deploy",
     "POST /v1/apps/{app}/scans": "deploy",
+    "POST /v1/apps/{app}/scans/forget": "deploy",
     REPORT: "deploy",
     "POST /v1/apps/{app}/jobs/{id}/retire": "deploy",
     "GET /v1/tokens": "admin",

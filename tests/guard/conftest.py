@@ -6,15 +6,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from guard.fleets import CeleryFleet, DramatiqFleet
-from guard.rabbit import SERVER, rabbitmq
-
-
-@pytest.fixture(scope="session")
-def amqp_url(tmp_path_factory):
-    if not SERVER.exists():
-        pytest.skip("rabbitmq-server is not installed")
-    with rabbitmq(tmp_path_factory.mktemp("rabbitmq")) as url:
-        yield url
 
 
 @pytest.fixture(scope="session")

@@ -13,14 +13,15 @@ from scan.support import eventually, free_port
 
 # Debian's wrapper on the PATH would change to the user `rabbitmq`.
 SERVER = Path(os.environ.get("JOBCOMPAT_TEST_RABBITMQ", "/usr/lib/rabbitmq/bin/rabbitmq-server"))
-ERLANG = "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}"
+ERLANG = "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} -rabbit quorum_tick_interval 500"
 
 
 @contextmanager
-def rabbitmq(folder):
+def rabbitmq(folder, management_port):
     port, epmd_port = free_port(), str(free_port())
-    (folder / "rabbitmq.conf").write_text(f"listeners.tcp.1 = 127.0.0.1:{port}\n")
-    (folder / "plugins").write_text("[].\n")
+    management = f"management.tcp.ip = 127.0.0.1\nmanagement.tcp.port = {management_port}\n"
+    (folder / "rabbitmq.conf").write_text(f"listeners.tcp.1 = 127.0.0.1:{port}\n{management}")
+    (folder / "plugins").write_text("[rabbitmq_management].\n")
     (folder / "env.conf").touch()
     variables = {
         "PATH": os.environ["PATH"],

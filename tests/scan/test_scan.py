@@ -107,7 +107,7 @@ def test_no_value_is_shown_unless_asked_for(broker, scan_text, format):
         "redis://127.0.0.1:{secret}/x@127.0.0.1:{port}/0",
         "redis://:{secret}@127.0.0.1:{port}/zero",
         "redis://:{secret}@127.0.0.1:{port}/0?nonsense=1",
-        "amqp://:{secret}@127.0.0.1:{port}",
+        "sqs://:{secret}@127.0.0.1:{port}",
     ],
 )
 def test_the_password_is_in_no_error(run, redis_port, url):

@@ -45,7 +45,8 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "Configure": {"retention": "30d"},
     "Deployment": {"environment": "production", "release": "v1"},
     "WorkerReport": {"environment": "production", "release": "v1", "worker": "host:1", "parked": 0},
-    "Scan": {"environment": "staging", "serial": 1, "counts": _COUNTS},
+    "Scan": {"environment": "staging", "broker": "main", "serial": 1, "counts": _COUNTS},
+    "ForgetScan": {"environment": "staging", "broker": "main"},
 }
 
 

@@ -28,6 +28,7 @@ from jobcompat.messages import (
     Deployed,
     Deployment,
     DeployRole,
+    ForgetScan,
     HeardPool,
     IssuedToken,
     JobState,
@@ -37,6 +38,7 @@ from jobcompat.messages import (
     Retire,
     Running,
     Scan,
+    ScanEntry,
     Scanned,
     Senders,
     Token,
@@ -165,6 +167,12 @@ class Client:
     def record_scan(self, scan: Scan) -> Scanned:
         # A second time would not say what the first has retired.
         return self._call(Scanned, "POST", "scans", scan, repeatable=not scan.retire)
+
+    def forget_scan(self, environment: str, broker: str) -> ScanEntry:
+        # A second time would find none.
+        return self._call(
+            ScanEntry, "POST", "scans/forget", ForgetScan(environment, broker), repeatable=False
+        )
 
     def settings(self, job: str | None = None) -> Settings:
         """What holds for the app, or for one of its jobs."""

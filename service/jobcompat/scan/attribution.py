@@ -1,6 +1,6 @@
 """Which versions could have sent a payload."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -8,12 +8,13 @@ from typing import Final
 
 from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.contracts.model import Contract
+from jobcompat.formats.call import CallSchema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.predicates import Predicate, predicate
 from jobcompat.formats.solver.search import Solver
 from jobcompat.scan.job import PENDING
-from jobcompat.values import MISSING, Json
+from jobcompat.values import MISSING, Json, Path, get, put_all
 
 _MOST_OUTLINES: Final = 64
 
@@ -35,15 +36,20 @@ class Sender:
         return shape if shape and shape.schema.format in ("jsonschema", "call") else None
 
     @cached_property
-    def _is_call(self) -> bool:
-        return self.json_shape is not None and self.json_shape.schema.format == "call"
+    def format(self) -> str | None:
+        return self.json_shape.schema.format if self.json_shape else None
+
+    @cached_property
+    def call_schema(self) -> CallSchema | None:
+        schema = self.json_shape.schema if self.json_shape else None
+        return schema if isinstance(schema, CallSchema) else None
 
     @cached_property
     def _sends(self) -> Predicate:
         return predicate(self.json_shape.schema.sends) if self.json_shape else lambda _: True
 
     def sent(self, payload: Json) -> bool:
-        if self._is_call and not (is_call(payload) and self._may_call(payload)):
+        if self.call_schema and not (is_call(payload) and self._may_call(payload)):
             return False
         return self._sends(payload)
 
@@ -57,14 +63,14 @@ class Sender:
         return self._outlines.get(outline, True)
 
     def may_send(self, form: Json) -> bool:
-        """Like `sent`, for a later step, some of whose arguments may be pending. Raises Undecided."""
+        """Like `sent`, for a call some of whose arguments may be pending. Raises Undecided."""
         if not is_pending(form) or not self.json_shape:
             return self.sent(form)
         filled = next(fillings(form, self.json_shape, self.json_shape.schema.sends), MISSING)
         if filled is MISSING:
             return False
         # A function's arguments are typed one by one. In a JSON Schema, another filling might fit.
-        return self.sent(filled) if self._is_call else True
+        return self.sent(filled) if self.call_schema else True
 
 
 def is_call(form: Json) -> bool:
@@ -72,7 +78,11 @@ def is_call(form: Json) -> bool:
 
 
 def is_pending(form: Json) -> bool:
-    return is_call(form) and PENDING in form["args"]
+    return is_call(form) and (PENDING in form["args"] or PENDING in form["kwargs"].values())
+
+
+def _arguments(count: int, names: Iterable[str]) -> list[Path]:
+    return [*(("args", index) for index in range(count)), *(("kwargs", name) for name in names)]
 
 
 def _calls(count: int, names: tuple[str, ...]) -> t.Term:
@@ -85,27 +95,28 @@ def fillings(
     form: Json, writer: CompiledShape, sent: t.Term, reader: Sequence[CompiledShape] = ()
 ) -> Iterator[Json]:
     """`form` with values for what is pending: ones that `reader` rejects if there are any, then others."""
-    pending = tuple(arg is PENDING for arg in form["args"])
-    for values in _values(pending, tuple(form["kwargs"]), writer=writer, sent=sent, reader=tuple(reader)):
-        args = zip(form["args"], values, strict=True)
-        yield form | {"args": [value if arg is PENDING else arg for arg, value in args]}
+    count, names = len(form["args"]), tuple(form["kwargs"])
+    pending = tuple(path for path in _arguments(count, names) if get(form, path) is PENDING)
+    for sample in _samples(count, names, pending, writer=writer, sent=sent, reader=tuple(reader)):
+        yield put_all(form, ((path, get(sample, path)) for path in pending))
 
 
 @lru_cache(maxsize=1024)
-def _values(
-    pending: tuple[bool, ...],
+def _samples(
+    count: int,
     names: tuple[str, ...],
+    pending: tuple[Path, ...],
     writer: CompiledShape,
     sent: t.Term,
     reader: tuple[CompiledShape, ...],
-) -> list[list[Json]]:
-    alike = t.all_of(sent, _calls(len(pending), names))
+) -> list[Json]:
+    alike = t.all_of(sent, _calls(count, names))
     solver, taken = Solver(), t.any_of(*(shape.takes(writer) for shape in reader))
     if (usual := solver.find(alike, taken)) is MISSING:
         rejected = solver.find(alike)
-        return [] if rejected is MISSING else [rejected["args"]]
+        return [] if rejected is MISSING else [rejected]
     # With all else held still, only what is pending can be the cause.
-    known = [(("args", index), value) for index, value in enumerate(usual["args"]) if not pending[index]]
-    still = (t.at(path, t.one_of_values([value])) for path, value in [*known, (("kwargs",), usual["kwargs"])])
+    known = (path for path in _arguments(count, names) if path not in pending)
+    still = (t.at(path, t.one_of_values([get(usual, path)])) for path in known)
     worst = solver.find(alike, *still, t.negate(taken))
-    return [found["args"] for found in (worst, usual) if found is not MISSING]
+    return [found for found in (worst, usual) if found is not MISSING]

@@ -1,16 +1,16 @@
 """A queued job, as a framework's decoding gives it."""
 
 from enum import Enum
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import msgspec
 
 from jobcompat.messages import JobPlace
-from jobcompat.values import Json
+from jobcompat.values import Json, Path
 
 
 class Pending(Enum):
-    """An argument that is not there yet: the result of the step before."""
+    """An argument that is not known: the result of the step before, or an object of an unusual form."""
 
     PENDING = "pending"
 
@@ -20,17 +20,34 @@ PENDING: Final = Pending.PENDING
 MALFORMED: Final = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
+class Instance(NamedTuple):
+    """An object in a pickle. It `is_exact` if the payload has it as a schema of its class would."""
+
+    path: str  # Of its class.
+    attributes: frozenset[str] | None = None  # None where the pickle does not name them.
+    is_exact: bool = True
+
+
 class Queued(msgspec.Struct, kw_only=True):
     id: str  # Of the message.
     queue: str
     place: JobPlace
     name: str | None = None  # With none, it might be any job.
     contract_ids: tuple[str, ...] = ()  # Those that its contract may have, best first. By default, `name`.
+    may_be: tuple[str, ...] = ()  # If no contract has any of those, it holds the versions of these jobs.
     forms: tuple[Json, ...] = ()  # The payload, or several if only the worker's code says which it will be.
     presumes_first: bool = False  # The other forms are rare, and count only if an earlier version sends them.
     at: float | None = None  # When it was sent, in epoch seconds.
     unreadable: str | None = None  # Why there are no `forms`.
     step_id: str | None = None  # Several messages may carry one step. With this id, it counts once.
+    is_bare: bool = False  # The payload is no call, and a contract's function gets it as its one argument.
+    objects: dict[Path, Instance] | None = None  # Those in the first form, if that was pickled.
+    encoding: str | None = None  # As a contract's `accepts` has it, where a worker takes only one.
+
+    def forms_for(self, format: str | None) -> tuple[Json, ...]:
+        if self.is_bare and format == "call":
+            return tuple(call([form], {}) for form in self.forms)
+        return self.forms
 
     def step(self, **fields: Any) -> "Queued":
         """A later job that rides in this one's message."""

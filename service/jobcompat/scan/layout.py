@@ -3,9 +3,10 @@
 from collections.abc import Collection, Generator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from jobcompat.contracts.model import ScheduleStore
+from jobcompat.messages import UNNAMED_BROKER, Depth
 from jobcompat.scan.job import Queued
 from jobcompat.scan.seen_messages import Seen
 
@@ -16,6 +17,7 @@ class Setup:
 
     framework: str
     title: str  # The framework's name in a sentence.
+    broker: str = UNNAMED_BROKER
     prefix: str | None = None
     queues: Collection[str] = ()
     contract_queues: Collection[str] = ()
@@ -23,16 +25,21 @@ class Setup:
     schedule_stores: Collection[ScheduleStore] = ()  # Those that any version names.
     watch: float = 0
     retire: bool = False  # Then a job that may be out of sight, as in a worker, is a gap.
+    workers_idle: bool = False  # The user vouches for the workers that cannot be seen into.
     ignore_dead: bool = False
     show_payloads: bool = False
-    options: Mapping[str, Any] = field(default_factory=dict)  # Those that frameworks declare.
+    options: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # Those that only some frameworks or brokers have.
 
 
 class Layout(Protocol):
     """Once `jobs` has ended, `queues` are those that were found, and `gaps` say what may have been missed."""
 
+    where: ClassVar[str]  # What to check if no queue is found.
     queues: set[str]
     gaps: set[str]
+    depths: Mapping[str, Depth] = {}  # Of the queues whose messages cannot be looked at.
 
     @classmethod
     def connect(cls, url: str, setup: Setup, seen: Seen) -> AbstractContextManager[Self]: ...

@@ -19,6 +19,7 @@ class ScanReport(Part, frozen=True):
     """Only `counts` may leave this machine."""
 
     verdict: ScanVerdict
+    broker: str
     counts: Counts
     failing: int
     troubles: list[Trouble]
@@ -31,20 +32,24 @@ def scan(url: str, kind: type[Layout], setup: Setup, tally: Tally, progress: Pro
             tally.add(job)
     gaps = sorted(layout.gaps)
     if not layout.queues:
-        gaps.append(f"there is no {setup.title} queue here: check the database and --prefix")
+        gaps.append(f"there is no {setup.title} queue here: check {layout.where}")
     else:
         gaps += [f"the queue `{name}` was not found" for name in setup.queues if name not in layout.queues]
     if tally.nameless:
         gaps.append("some messages cannot be read, and might be any job")
+    unopened = sum(depth.total for depth in layout.depths.values())
+    if unopened and tally.has_new_release:
+        gaps.append("the queued messages can only be counted, and not tried on the new workers")
     counts = Counts(
         framework=setup.framework,
-        queues=tuple(sorted(layout.queues.intersection(setup.queues or layout.queues))),
+        queues=tuple(sorted({*layout.queues.intersection(setup.queues or layout.queues), *layout.depths})),
         gaps=tuple(gaps),
-        total=tally.total,
+        total=tally.total + unopened,
         nameless=tally.nameless,
         jobs=tally.jobs(),
+        depths=dict(sorted(layout.depths.items())),
     )
-    return ScanReport(_verdict(tally, gaps), counts, tally.failing, tally.troubles())
+    return ScanReport(_verdict(tally, gaps), setup.broker, counts, tally.failing, tally.troubles())
 
 
 def _each_step_once(jobs: Iterable[Queued], seen: Seen) -> Iterator[Queued]:

@@ -1,20 +1,23 @@
 """Counts jobs by version, and keeps a few examples of each kind of trouble."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Final, Literal, TypeAlias
 
 from msgspec import UNSET, Struct
 
+from jobcompat.checks.functions import index_in, jobs_in
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.messages import JobPlace, JobTally, Waiting
-from jobcompat.scan.attribution import Sender
+from jobcompat.scan.attribution import Sender, is_pending
+from jobcompat.scan.functions import Functions
 from jobcompat.scan.job import Queued
 from jobcompat.scan.layout import Setup
+from jobcompat.scan.objects import possible_senders, takes_objects
 from jobcompat.scan.trial import FailureKind, Trial, Why
 from jobcompat.values import Json
 
@@ -61,13 +64,15 @@ class _Count:
 
 
 class Tally:
-    def __init__(self, senders: Iterable[Sender], new: Iterable[Contract] | None, setup: Setup) -> None:
+    def __init__(self, senders: Sequence[Sender], new: Sequence[Contract] | None, setup: Setup) -> None:
         """`new` is the release whose workers are tried, if any."""
         self._setup, self.has_new_release = setup, new is not None
         self._senders: dict[str, list[Sender]] = {}
         for sender in senders:
-            self._senders.setdefault(sender.contract.id, []).append(sender)
-        self._trials = {contract.id: Trial(contract) for contract in new or ()}
+            if not sender.contract.functions:
+                self._senders.setdefault(sender.contract.id, []).append(sender)
+        self._trials = {contract.id: Trial(contract) for contract in jobs_in(new or ())}
+        self._functions = Functions(senders, index_in(new or ()))
         self._places: dict[str, Counter[JobPlace]] = defaultdict(Counter)
         self._versions: dict[str, dict[str, _Count]] = defaultdict(lambda: defaultdict(_Count))
         self._unknown: dict[str, _Count] = defaultdict(_Count)
@@ -83,20 +88,35 @@ class Tally:
             self._note("unreadable", None, job, job.unreadable or "")
             return
         ids = job.contract_ids or (job.name,)
-        senders = next((self._senders[id] for id in ids if id in self._senders), [])
+        senders, *others = [self._senders[id] for id in ids if id in self._senders] or [[]]
         trial = next((self._trials[id] for id in ids if id in self._trials), None)
+        senders, trial = (
+            senders or self._functions.senders(job.name),
+            trial or self._functions.trial(job.name),
+        )
         # Outside the queues that the user names, a job counts only if a contract has its id.
         is_elsewhere = self._setup.queues and job.queue not in self._setup.queues
         if is_elsewhere and not senders and not trial:
             return
         self.total += 1
         name = senders[0].contract.id if senders else self._stranger(job.name)
+        if job.name not in self._senders:
+            others += [self._senders[id] for id in job.may_be if id in self._senders]
         try:
             fits = _fits(senders, job)
             failure = trial.failure(fits, job) if trial and job.forms else None
+            fits_of_others = [_fits(versions, job) for versions in others]
         except (Undecided, RecursionError, OverflowError, ValueError):
             fits, failure, job.unreadable = [], None, "it is too deep or too large to check"
-        self._count(job, {sender.job for sender in senders} or {name}, fits)
+            fits_of_others = [[] for _ in others]
+        names = {sender.job for sender in senders} or {name}
+        for each in names:
+            self._places[each][job.place] += 1
+        self._count(job, names, fits)
+        # Another release may have known it by another id.
+        for versions, other_fits in zip(others, fits_of_others, strict=True):
+            if other_fits or not fits:
+                self._count(job, {sender.job for sender in versions}, other_fits)
 
         if job.unreadable:
             self._note("unreadable", name, job, job.unreadable)
@@ -117,11 +137,11 @@ class Tally:
 
     def _count(self, job: Queued, names: set[str], fits: list[tuple[Sender, Json]]) -> None:
         for name in names:
-            self._places[name][job.place] += 1
+            self._places.setdefault(name, Counter())
             if not fits:
                 self._unknown[name].add(job)
-        for sender, _ in fits:
-            self._versions[sender.job][sender.version].add(job)
+        for name, version in dict.fromkeys((sender.job, sender.version) for sender, _ in fits):
+            self._versions[name][version].add(job)
 
     def _note(self, kind: TroubleKind, name: str | None, job: Queued, why: Why) -> None:
         is_excused = kind == "unfit" or (job.place == "dead" and self._setup.ignore_dead)
@@ -151,9 +171,11 @@ class Tally:
 def _fits(senders: list[Sender], job: Queued) -> list[tuple[Sender, Json]]:
     """The versions that could have sent the job, each with the first form that it could have."""
     fits = []
-    for sender in senders:
-        could_send = sender.may_send if job.place == "step" else sender.sent
-        for form in job.forms:
+    for sender in possible_senders(senders, job) if job.objects else senders:
+        could_send = sender.may_send if job.place in ("step", "dead") or job.objects else sender.sent
+        for form in job.forms_for(sender.format):
+            if job.objects and is_pending(form) and not takes_objects(sender, job):
+                continue
             if sender.contract.enqueues and could_send(form):
                 fits.append((sender, form))
                 break

@@ -14,13 +14,15 @@ from jobcompat.checks.pairs.problem import named
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.rules.dict_keys import KEYS_READ_CHANGED
 from jobcompat.contracts.model import Contract
+from jobcompat.formats.call import CallSchema
 from jobcompat.formats.solver.descriptions import word
 from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.predicates import Predicate, predicate
 from jobcompat.formats.solver.view import View
 from jobcompat.scan.attribution import Sender, fillings, is_call, is_pending
 from jobcompat.scan.job import Queued
-from jobcompat.values import Json, Path, same
+from jobcompat.scan.objects import doubt_about_objects
+from jobcompat.values import Json, Path, is_stand_in, same
 
 FailureKind: TypeAlias = Literal["rejected", "misread", "unchecked"]
 # A reason that is slow to work out is a function, which is called only for the jobs that are shown.
@@ -51,7 +53,16 @@ class Trial:
             return None
         if not self._reader or self._reader[0].schema.format not in ("jsonschema", "call"):
             return Failure("unchecked", "the new contract has no JSON Schema and no signature")
-        forms = job.forms
+        if failure := self._undecodable(fits, job):
+            return failure
+        format = self._reader[0].schema.format
+        forms = job.forms_for(format)
+        if job.is_bare:
+            # Its data is the same, whichever way a contract is written.
+            fits = [(sender, forms[0]) for sender, _ in fits if sender.format in (format, None)]
+        if job.objects:
+            # A version that has the objects as they are explains the job better than one that might.
+            fits = [(sender, form) for sender, form in fits if form is forms[0]] or fits
         if job.presumes_first:
             # The new release cannot vouch for what was queued before it.
             forms = forms[:1]
@@ -65,6 +76,21 @@ class Trial:
             if self._contract.can_get(sender.contract) and (failure := self._pair(sender).failure(form)):
                 return failure
         return None
+
+    def _undecodable(self, fits: Sequence[tuple[Sender, Json]], job: Queued) -> Failure | None:
+        """What goes wrong before the call, and no schema shows."""
+        if not isinstance(reader := self._reader[0].schema, CallSchema):
+            return None
+        accepted = reader.signature.accepts
+        is_known = job.encoding and accepted and not any(is_stand_in(e.partition(":")[2]) for e in accepted)
+        if is_known and job.encoding not in accepted:
+            return Failure("rejected", f"it is encoded as `{job.encoding}`, which the workers do not accept")
+        if job.objects is None:
+            return None
+        earlier = (sender for sender, _ in fits if sender.contract is not self._contract)
+        writers = [sender.call_schema for sender in earlier if sender.call_schema]
+        doubt = doubt_about_objects(job, writers, reader)
+        return Failure("unchecked", doubt) if doubt else None
 
 
 class _Pair:

@@ -13,7 +13,7 @@ FIELDS: Final = ("name", "data", "timestamp")
 
 def decode(fields: Sequence[bytes | None], *, id: str, queue: str, place: JobPlace) -> Queued:
     name, data, stamp = fields
-    job = Queued(id=id, queue=queue, place=place)
+    job = Queued(id=id, queue=queue, place=place, is_bare=True)
     if name is None:
         job.unreadable = "it has no name"
         return job

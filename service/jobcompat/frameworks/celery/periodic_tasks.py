@@ -11,6 +11,7 @@ import msgspec
 from jobcompat.errors import InvalidInput
 from jobcompat.frameworks.celery import messages
 from jobcompat.scan.job import MALFORMED, Queued
+from jobcompat.scan.layout import Setup
 
 COMMAND: Final = "`manage.py dumpdata django_celery_beat.PeriodicTask`"
 # The scheduler puts this key in the envelope of each message that it sends.
@@ -36,6 +37,27 @@ class Row(msgspec.Struct):
 class Dump(NamedTuple):
     rows: list[Row]
     is_stale: bool
+
+
+class Table:
+    """The dumps that the user gives. What may be missing from them goes into `gaps`."""
+
+    def __init__(self, setup: Setup, gaps: set[str]) -> None:
+        self._setup, self._gaps = setup, gaps
+        self._dumps = list(map(load, setup.options.get("periodic_tasks") or ()))
+
+    def jobs(self) -> Iterator[Queued]:
+        if "database" in self._setup.schedule_stores:
+            self.need("the contracts say that schedules are kept in a database")
+        for dump in self._dumps:
+            if self._setup.retire and dump.is_stale:
+                self._gaps.add("a file of --periodic-tasks is over an hour old: dump the table again")
+            for row in dump.rows:
+                yield from jobs(row)
+
+    def need(self, cause: str) -> None:
+        if self._setup.retire and not self._dumps:
+            self._gaps.add(f"{cause}: give the output of {COMMAND} as --periodic-tasks")
 
 
 def load(path: str) -> Dump:

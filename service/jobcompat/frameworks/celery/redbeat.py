@@ -25,6 +25,13 @@ class Schedules(RedisLayout):
         super().__init__(client, setup, seen)
         self._has_entries = self._has_own = self._has_strangers = False
 
+    @classmethod
+    def jobs_at(cls, url: str, setup: Setup, seen: Seen, gaps: set[str]) -> Iterator[Queued]:
+        """Those in another Redis than the broker. What may have been missed goes into `gaps`."""
+        with cls.connect(url, setup, seen) as schedules:
+            yield from schedules.jobs()
+        gaps |= schedules.gaps
+
     @property
     def is_found(self) -> bool:
         """Once `jobs` has ended. A schedule of nothing but unknown jobs is another app's."""

@@ -29,11 +29,11 @@ class Layout(SnapshotLayout):
     def __init__(self, client: Any, setup: Setup, seen: Seen) -> None:
         super().__init__(client, setup, seen)
         self._roster = Roster(client, self.prefix, setup.options["separator"])
-        self._dumps = list(map(periodic_tasks.load, setup.options.get("periodic_tasks") or ()))
+        self._table = periodic_tasks.Table(setup, self.gaps)
 
     def jobs(self) -> Generator[Queued, None, None]:
         # These first: an entry may be deleted once it has sent its job.
-        yield from self._in_table()
+        yield from self._table.jobs()
         yield from self._in_redbeat()
         yield from super().jobs()
         if self.setup.retire or self.setup.options.get("ask_workers"):
@@ -42,24 +42,9 @@ class Layout(SnapshotLayout):
             except Unknowable as why:
                 self.gaps.add(str(why))
 
-    def _in_table(self) -> Iterator[Queued]:
-        if "database" in self.setup.schedule_stores:
-            self._need_table("the contracts say that schedules are kept in a database")
-        for dump in self._dumps:
-            if self.setup.retire and dump.is_stale:
-                self.gaps.add("a file of --periodic-tasks is over an hour old: dump the table again")
-            for row in dump.rows:
-                yield from periodic_tasks.jobs(row)
-
-    def _need_table(self, cause: str) -> None:
-        if self.setup.retire and not self._dumps:
-            self.gaps.add(f"{cause}: give the output of {periodic_tasks.COMMAND} as --periodic-tasks")
-
     def _in_redbeat(self) -> Iterator[Queued]:
         if url := self.setup.options.get("redbeat_url"):
-            with Schedules.connect(url, self.setup, self.seen) as schedules:
-                yield from schedules.jobs()
-            self.gaps |= schedules.gaps
+            yield from Schedules.jobs_at(url, self.setup, self.seen, self.gaps)
             return
         schedules = Schedules(self.client, self.setup, self.seen)
         yield from schedules.jobs()
@@ -84,7 +69,7 @@ class Layout(SnapshotLayout):
             options["separator"],
             self._roster,
             may_ask=bool(options.get("ask_workers")),
-            vouched=bool(options.get("workers_idle")),
+            vouched=self.setup.workers_idle,
         )
         until = time.monotonic() + self.setup.watch
         # After another gap nothing is retired anyway, and a wrong --separator would upset the workers.
@@ -139,12 +124,9 @@ class Layout(SnapshotLayout):
                 yield parts[2]
 
     def _with_jobs(self, lists: list[bytes]) -> Iterator[bytes]:
-        heads = self.client.pipeline(transaction=False)
-        for key in lists:
-            heads.lindex(key, 0)
-        for key, head in zip(lists, heads.execute(raise_on_error=False), strict=True):
+        for key, head in self.first_members(lists, "LRANGE").items():
             with suppress(*MALFORMED):
-                if isinstance(head, bytes) and not messages.envelope_of(head).is_control:
+                if not messages.envelope_of(head).is_control:
                     yield key
 
     def _queue(self, key: bytes) -> str:
@@ -157,7 +139,7 @@ class Layout(SnapshotLayout):
     def jobs_in(self, key: bytes, field: bytes | None, raw: bytes) -> Iterator[Queued]:
         for job in self._decode(key, field, raw):
             if periodic_tasks.MARK in raw and self._may_be_own(job):
-                self._need_table("django-celery-beat has sent jobs from its table")
+                self._table.need("django-celery-beat has sent jobs from its table")
             yield job
 
     def _may_be_own(self, job: Queued) -> bool:

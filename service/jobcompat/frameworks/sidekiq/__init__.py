@@ -2,4 +2,4 @@
 
 from jobcompat.frameworks.base import RUBY, Framework
 
-FRAMEWORK = Framework("sidekiq", "Sidekiq", RUBY)
+FRAMEWORK = Framework("sidekiq", "Sidekiq", RUBY, default_queue="default")

@@ -170,13 +170,16 @@ submissions = Table(
     Index(None, "app", "id"),
 )
 
-# The latest scan of each environment's queues.
+# The latest scan of each broker of an environment.
 scans = Table(
     "scans",
     metadata,
     _owner("app", primary_key=True),
     Column("environment", _NAME, primary_key=True),
+    Column("broker", _NAME, primary_key=True),
     Column("counts", Text, nullable=False),
+    Column("serial", BigInteger, comment="The app's, as of which `drained` holds."),
+    Column("drained", ARRAY(BigInteger), comment="The versions that it would retire. Null unless asked to."),
     *_stamp(),
 )
 

@@ -35,12 +35,14 @@ class AppPages(Model, frozen=True):
 
 
 class ScanSummary(Part, frozen=True):
-    """With `gaps`, the scan is incomplete."""
+    """With `gaps`, the scan is incomplete. The `unopened` messages were only counted."""
 
     environment: str
+    broker: str
     framework: str
     total: int
     unknown: int
+    unopened: int
     gaps: tuple[str, ...]
     created_at: datetime
 
@@ -79,4 +81,13 @@ async def app_view(store: Store, viewer: Viewer, name: str, pages: AppPages) -> 
 def _summary(scan: ScanEntry) -> ScanSummary:
     found = scan.counts
     unknown = found.nameless + sum(tally.unknown.count for tally in found.jobs.values())
-    return ScanSummary(scan.environment, found.framework, found.total, unknown, found.gaps, scan.created_at)
+    return ScanSummary(
+        scan.environment,
+        scan.broker,
+        found.framework,
+        total=found.total,
+        unknown=unknown,
+        unopened=found.unopened_total,
+        gaps=found.gaps,
+        created_at=scan.created_at,
+    )

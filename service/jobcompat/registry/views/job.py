@@ -15,7 +15,7 @@ from jobcompat.checks.history.sides import counts_of
 from jobcompat.checks.pair_report import Meeting, meet_all
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model, Name
-from jobcompat.messages import JobTally, Page
+from jobcompat.messages import JobTally, Page, ScanEntry
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import jobs
 from jobcompat.registry.paging import Cursor, Paging, sliced
@@ -57,11 +57,13 @@ class Grid(Part, frozen=True):
 
 
 class JobScan(Part, frozen=True):
-    """`tally` is null where the scan found no such job."""
+    """`tally` is null where the scan found no such job. Any of the `unopened` messages may be one."""
 
     environment: str
+    broker: str
     complete: bool
     tally: JobTally | None
+    unopened: int
     created_at: datetime
 
 
@@ -114,10 +116,20 @@ async def job_view(store: Store, viewer: Viewer, app: str, id: str, pages: JobPa
         timeline=drawn,
         grid=await _grid(store, family, {p.label for p in payloads}, {p.label for p in workers}, pages),
         acknowledged=given,
-        scans=[
-            JobScan(s.environment, not s.counts.gaps, s.counts.jobs.get(id), s.created_at) for _, s in scans
-        ],
+        scans=[_job_scan(scan, id) for _, scan in scans],
         rolls_out=rolls_out,
+    )
+
+
+def _job_scan(scan: ScanEntry, id: str) -> JobScan:
+    found = scan.counts
+    return JobScan(
+        scan.environment,
+        scan.broker,
+        complete=not found.gaps,
+        tally=found.jobs.get(id),
+        unopened=found.unopened_total,
+        created_at=scan.created_at,
     )
 
 

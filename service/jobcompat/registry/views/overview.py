@@ -55,6 +55,7 @@ class UnknownJobs(Part, frozen=True):
 
     app: str
     environment: str
+    broker: str
     job: str | None
     count: int
     scanned_at: datetime
@@ -115,5 +116,5 @@ def _unknown(scans: list[tuple[str, ScanEntry]]) -> list[UnknownJobs]:
         counts = [(id, tally.unknown.count) for id, tally in scan.counts.jobs.items()]
         for id, count in [*counts, (None, scan.counts.nameless)]:
             if count:
-                found.append(UnknownJobs(app, scan.environment, id, count, scan.created_at))
+                found.append(UnknownJobs(app, scan.environment, scan.broker, id, count, scan.created_at))
     return sorted(found, key=lambda entry: -entry.count)

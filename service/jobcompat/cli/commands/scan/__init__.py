@@ -12,22 +12,26 @@ import rich_click as click
 from click import get_current_context
 from click.exceptions import Exit
 
+from jobcompat.checks.functions import jobs_in
 from jobcompat.checks.validation import validate_all
 from jobcompat.cli import options
 from jobcompat.cli.commands.scan.text import render
 from jobcompat.cli.output.json import encoded
 from jobcompat.cli.releases import load_release, previous_release
-from jobcompat.cli.terminal import say
+from jobcompat.cli.terminal import escaped, say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
 from jobcompat.frameworks import FRAMEWORKS, SCANNABLE
 from jobcompat.messages import Scan
 from jobcompat.scan import run
 from jobcompat.scan.attribution import Sender
-from jobcompat.scan.brokers import broker_of
+from jobcompat.scan.brokers import broker_of, default_name
 from jobcompat.scan.job import Queued
 from jobcompat.scan.layout import Setup
 from jobcompat.scan.tally import Tally
+
+_WATCH = "How long to wait for running jobs to retry or go on. For Celery: 1; with --retire, 10."
+_IDLE = "Vouch that the workers that are not asked, or do not answer, hold no job."
 
 
 def _options_of_frameworks(command: Callable[..., None]) -> Callable[..., None]:
@@ -38,8 +42,8 @@ def _options_of_frameworks(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command(context_settings={"allow_extra_args": True})
-@click.argument("broker_url", metavar="REDIS_URL", envvar="JOBCOMPAT_REDIS")
-@options.option("--framework", "name", type=click.Choice(SCANNABLE), required=True, help="Whose queues.")
+@click.argument("broker_url", required=False, envvar=["JOBCOMPAT_BROKER_URL", "JOBCOMPAT_REDIS"])
+@options.option("--framework", "name", type=click.Choice(SCANNABLE), help="Whose queues.")
 @click.option(
     "--next", "path", type=options.ContractsPath(), metavar="PATH", help="The new contracts to try."
 )
@@ -47,7 +51,13 @@ def _options_of_frameworks(command: Callable[..., None]) -> Callable[..., None]:
     "--against", metavar="PATH|git:REF", multiple=True, help="A release whose jobs may wait. Repeatable."
 )
 @options.registry_options(required=False)
-@options.option("--environment", metavar="NAME", help="With a registry: the one that this Redis serves.")
+@options.option("--environment", metavar="NAME", help="With a registry: the one that this broker serves.")
+@click.option(
+    "--broker-name", metavar="NAME", help="What the registry calls it. Default: a digest of its address."
+)
+@click.option(
+    "--forget", metavar="NAME", help="Scan nothing, and have the registry forget this broker's scan."
+)
 @click.option("--retire", is_flag=True, help="Retire there the payloads of old versions that have drained.")
 @click.option(
     "--producers-gone", is_flag=True, help="Vouch that old producers stopped, where no record does."
@@ -55,40 +65,59 @@ def _options_of_frameworks(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--queue", "queues", metavar="NAME", multiple=True, help="The app's queues. Default: all.")
 @click.option("--default-queue", metavar="NAME", help="The queue of contracts that name none.")
 @click.option("--prefix", metavar="TEXT", help="The keys' prefix or namespace, if not the framework's own.")
+@options.option(
+    "--management-url", metavar="URL", help="RabbitMQ: its HTTP API. Default: its host, port 15672."
+)
+@click.option("--watch", type=click.FloatRange(0, 86400), metavar="SECONDS", help=_WATCH)
+@click.option("--workers-idle", is_flag=True, help=_IDLE)
 @_options_of_frameworks
 @click.option("--ignore-dead", is_flag=True, help="Dead jobs do not make the new contracts fail.")
 @click.option("--show-payloads", is_flag=True, help="Print the payloads of the jobs that are listed.")
 @options.format_option(["text", "json"])
 def scan(
-    broker_url: str,
-    name: str,
+    broker_url: str | None,
+    name: str | None,
     path: File | None,
     against: Sequence[str],
     url: str | None,
     app: str | None,
     token: str | None,
     environment: str | None,
+    broker_name: str | None,
+    forget: str | None,
     retire: bool,
     producers_gone: bool,
     queues: Sequence[str],
     default_queue: str | None,
     prefix: str | None,
+    watch: float | None,
+    workers_idle: bool,
     ignore_dead: bool,
     show_payloads: bool,
     format: str,
-    **framework_options: Any,
+    **more: Any,
 ) -> None:
-    """Count the jobs that wait in Redis, and try them on new workers.
+    """Count the jobs that wait in Redis or RabbitMQ, and try them on new workers.
 
-    The versions are the registry's (--url, --app and --environment) or those in files (--against). Redis is
-    only read, but for --ask-workers, and payloads stay here. REDIS_URL can also be given as JOBCOMPAT_REDIS.
+    The versions are the registry's (--url, --app and --environment) or those in files (--against). The broker
+    is only read, but for --ask-workers, and payloads stay here. BROKER_URL can also be given as
+    JOBCOMPAT_BROKER_URL.
 
     Exit 1: with --next, a job would fail or cannot be read. Exit 2: the scan is incomplete.
     """
     context = get_current_context()
     # Either would otherwise be quoted in an error, password and all.
     if context.args or any(re.match(r"\w{2,}:/", each) for each in (str(path), *against)):
-        raise click.UsageError("Give one Redis URL, and contracts with --next or --against.")
+        raise click.UsageError("Give one URL of Redis or RabbitMQ, and contracts with --next or --against.")
+    if forget is not None:
+        if not (url and app and environment) or retire or path or against:
+            raise click.UsageError("--forget needs --url, --app and --environment, and scans nothing.")
+        with options.connect(url, app, token) as registry:
+            gone = registry.forget_scan(environment, forget)
+        say(encoded(gone) if format == "json" else escaped(f"Forgot the scan of {forget}, in {environment}."))
+        return
+    if not broker_url or not name:
+        raise click.UsageError("Give the broker's URL and --framework.")
     if against and options.on_the_command_line("url"):
         raise click.UsageError("Give --against or --url, not both.")
     url = None if against else url
@@ -103,8 +132,9 @@ def scan(
     framework, broker = FRAMEWORKS[name], broker_of(broker_url)
     if not (layout := framework.part(broker, "Layout")):
         raise click.UsageError(f"{framework.title}'s queues cannot be read in {broker}.")
-    if (watch := framework_options.get("watch")) is None:
+    if watch is None:
         watch = framework.watch_to_retire if retire else framework.watch
+    broker_name = broker_name or default_name(broker_url, name, prefix)
 
     new = _valid(load_release(path)) if path else None
     with ExitStack() as stack:
@@ -117,20 +147,23 @@ def scan(
             ]
         else:
             senders = _from_files(against, path, new)
-        contracts = [*(sender.contract for sender in senders), *(new.contracts if new else ())]
+        contracts = jobs_in([*(sender.contract for sender in senders), *(new.contracts if new else ())])
+        default_queue = default_queue or framework.default_queue
         setup = Setup(
             framework=name,
             title=framework.title,
+            broker=broker_name,
             prefix=prefix,
             queues=options.listed(queues),
-            contract_queues={contract.queue for contract in contracts if contract.queue},
+            contract_queues={q for c in contracts for q in (c.queue or default_queue, *c.other_queues) if q},
             contract_ids={contract.id for contract in contracts},
             schedule_stores={contract.schedule_store for contract in contracts if contract.schedule_store},
             watch=watch,
             retire=retire,
+            workers_idle=workers_idle,
             ignore_dead=ignore_dead,
             show_payloads=show_payloads,
-            options=framework_options,
+            options=more,
         )
         tally = Tally(senders, new.contracts if new else None, setup)
         report = run.scan(broker_url, layout, setup, tally=tally, progress=_progress)
@@ -140,8 +173,9 @@ def scan(
                 known.serial,
                 report.counts,
                 retire=retire,
-                default_queue=default_queue or framework.default_queue,
+                default_queue=default_queue,
                 producers_gone=producers_gone,
+                broker=broker_name,
             )
             decisions = client.record_scan(request).decisions
             report = msgspec.structs.replace(report, decisions=decisions if retire else None)

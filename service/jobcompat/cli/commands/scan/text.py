@@ -10,6 +10,7 @@ from jobcompat.checks.findings import versions_named
 from jobcompat.cli.terminal import escaped, paragraph
 from jobcompat.messages import Counts, JobPlace, Waiting
 from jobcompat.scan.attribution import Sender
+from jobcompat.scan.functions import FUNCTION
 from jobcompat.scan.run import ScanReport
 from jobcompat.scan.tally import Trouble, TroubleKind
 from jobcompat.values import show
@@ -25,7 +26,7 @@ _KINDS: Final[dict[TroubleKind, tuple[str, str]]] = {
     ),
     "unreadable": (
         "that cannot be read",
-        "Only JSON is read. Wait until these have drained, or remove them.",
+        "Wait until these have drained, or remove them.",
     ),
     "unfit": ("of no known version", "Compare them with the contract: --show-payloads prints them."),
 }
@@ -34,6 +35,7 @@ _KINDS: Final[dict[TroubleKind, tuple[str, str]]] = {
 def render(report: ScanReport, senders: Sequence[Sender], environment: str | None) -> str:
     sections = [
         _table(report.counts, senders),
+        _depths(report.counts),
         *map(_trouble, report.troubles),
         _decisions(report, environment),
         _verdict(report),
@@ -62,6 +64,8 @@ def _table(counts: Counts, senders: Sequence[Sender]) -> Iterator[str]:
             if sender.version in job.versions or (sender.counts and sender.contract.enqueues):
                 label = sender.version if sender.counts else f"{sender.version} (counts no more)"
                 labelled.append((label, job.versions.get(sender.version, Waiting(0))))
+        if FUNCTION in job.versions:
+            labelled.append((FUNCTION, job.versions[FUNCTION]))
         if job.unknown.count:
             labelled.append(("unknown", job.unknown))
         for index, (label, waiting) in enumerate(labelled):
@@ -70,6 +74,16 @@ def _table(counts: Counts, senders: Sequence[Sender]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, version, count, oldest in rows:
         yield f"{name:{widths[0]}}  {version:{widths[1]}}  {count:>{widths[2]}}  {oldest}"
+
+
+def _depths(counts: Counts) -> Iterator[str]:
+    if not counts.unopened:
+        return
+    rows = [("queue", "ready", "unacknowledged")]
+    rows += [(escaped(q), f"{d.ready:,}", f"{d.unacknowledged:,}") for q, d in counts.unopened.items()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for queue, ready, unacknowledged in rows:
+        yield f"{queue:{widths[0]}}  {ready:>{widths[1]}}  {unacknowledged:>{widths[2]}}"
 
 
 def _trouble(trouble: Trouble) -> Iterator[str]:
@@ -104,7 +118,10 @@ def _verdict(report: ScanReport) -> Iterator[str]:
     for place in get_args(JobPlace):
         if number := sum(job.places.get(place, 0) for job in counts.jobs.values()):
             parts.append(f"{number:,} {'to follow' if place == 'step' else place}")
-    if counts.queues:
+    if counts.depths:
+        queues = "1 queue" if len(counts.depths) == 1 else f"{len(counts.depths):,} queues"
+        yield f"Counted {_jobs(counts.total)} in {queues}. No message was read."
+    elif counts.queues:
         read = f"Read {_jobs(counts.total)} in {', '.join(counts.queues)}"
         yield escaped(f"{read}: {', '.join(parts)}." if parts else f"{read}.")
     for gap in counts.gaps:

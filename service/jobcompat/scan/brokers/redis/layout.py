@@ -19,6 +19,7 @@ BATCH: Final = 1000
 
 
 class RedisLayout(Layout):
+    where = "the database and --prefix"
     default_prefix: ClassVar[str]
 
     def __init__(self, client: Any, setup: Setup, seen: Seen) -> None:
@@ -57,6 +58,14 @@ class RedisLayout(Layout):
 
     def keys(self, prefix: bytes, pattern: bytes, kind: str) -> set[bytes]:
         return {key for batch in self.batches(prefix, pattern, kind) for key in batch}
+
+    def first_members(self, keys: list[bytes], command: str) -> dict[bytes, bytes]:
+        """Of lists with LRANGE, or sorted sets with ZRANGE. They tell whose keys these are."""
+        reads = self.client.pipeline(transaction=False)
+        for key in keys:
+            reads.execute_command(command, key, 0, 0)
+        found = zip(keys, reads.execute(raise_on_error=False), strict=True)
+        return {key: members[0] for key, members in found if members and isinstance(members, list)}
 
 
 def _client(url: str) -> Any:

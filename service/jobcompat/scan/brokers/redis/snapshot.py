@@ -7,7 +7,7 @@ Either WATCH shows that nothing changed during the sweep, or one transaction sho
 
 import time
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from functools import cached_property
 from typing import Any, Final, NamedTuple, TypeAlias
 
@@ -22,16 +22,22 @@ MOST_ENTRIES: Final = 5000
 MOST_IDS: Final = 200_000
 TOO_BUSY: Final = "the queues changed too quickly to be sure that no job was missed"
 _SWEEPS, _TRIES, _PAUSE = 3, 8, 0.05
+_SOON: Final = 2  # Seconds.
 
 # Yields the jobs that it reads, and returns whether it has missed none.
 Attempt: TypeAlias = Generator[Queued, None, bool]
 
 
 class Keys(NamedTuple):
-    """New messages join a list at its head, and restored ones at either end. All leave at its tail."""
+    """New messages join a list at its head, and restored ones at either end. All leave at its tail.
+
+    `timetables` are sorted sets by the time at which a message leaves. A moment has only those that are about
+    to, so the others take a sweep after it.
+    """
 
     lists: set[bytes]
     hashes: set[bytes]
+    timetables: frozenset[bytes] = frozenset()
 
 
 class SnapshotLayout(RedisLayout):
@@ -41,7 +47,7 @@ class SnapshotLayout(RedisLayout):
 
     @abstractmethod
     def jobs_in(self, key: bytes, field: bytes | None, raw: bytes) -> Iterator[Queued]:
-        """Hands a message to the framework's decoding. One from a list has no `field`."""
+        """Hands a message to the framework's decoding. Only one from a hash has a `field`."""
 
     def was_restored(self, raw: bytes) -> bool:
         """Whether a worker has put this message back into its list."""
@@ -53,7 +59,7 @@ class SnapshotLayout(RedisLayout):
 
     def size(self) -> int:
         sizes = self._sizes("LLEN", self._keys.lists) | self._sizes("HLEN", self._keys.hashes)
-        return sum(sizes.values())
+        return sum(sizes.values()) + sum(self._sizes("ZCARD", self._keys.timetables).values())
 
     def jobs(self) -> Generator[Queued, None, None]:
         # For each list, a message that has never moved, and behind which all have been read.
@@ -66,7 +72,7 @@ class SnapshotLayout(RedisLayout):
                 while swept:
                     # The two guards overlap, so that no change falls between them.
                     self._watch(next_guard)
-                    caught = _unchanged(guard) or (yield from self._catch_a_moment())
+                    caught = unchanged(guard) or (yield from self.catch_a_moment())
                     if not caught:
                         break
                     guard, next_guard = next_guard, guard
@@ -81,22 +87,43 @@ class SnapshotLayout(RedisLayout):
 
     def read_again(self) -> Attempt:
         """After a complete scan, catches one more moment."""
-        caught = yield from self._catch_a_moment()
+        caught = yield from self.catch_a_moment()
         if not self._found_more_keys():
             return caught
         if not (yield from self._sweep()):
             self.gaps.add(TOO_BUSY)
         return False
 
+    def sweep_timetables(self) -> Attempt:
+        """After a complete scan, reads what has joined them since, while none leaves unread."""
+        for key in sorted(self._keys.timetables):
+            for members in self.members(key):
+                yield from self._items(key, members)
+                if not (yield from self.catch_a_moment()):
+                    return False
+        return True
+
+    def members(self, key: bytes) -> Iterator[list[bytes]]:
+        """Each that is in a sorted set throughout comes at least once."""
+        cursor = None
+        while cursor != 0:
+            cursor, entries = self.client.zscan(key, cursor or 0, count=BATCH)
+            yield [member for member, _ in entries]
+
     def _watch(self, guard: Any) -> None:
-        guard.watch(*self._keys.lists, *self._keys.hashes)
+        guard.watch(*self._keys.lists, *self._keys.hashes, *self._keys.timetables)
 
     def _found_more_keys(self) -> bool:
         before, now = self._keys, self.discover()
-        self._keys = Keys(before.lists | now.lists, before.hashes | now.hashes)
+        self._keys = Keys(
+            before.lists | now.lists, before.hashes | now.hashes, before.timetables | now.timetables
+        )
         return self._keys != before
 
     def _sweep(self) -> Attempt:
+        for key in sorted(self._keys.timetables):
+            for members in self.members(key):
+                yield from self._items(key, members)
         for key in sorted(self._keys.lists):
             if not (yield from self._sweep_list(key, None)):
                 return False
@@ -126,7 +153,7 @@ class SnapshotLayout(RedisLayout):
             last = items[-1]
         return False
 
-    def _catch_a_moment(self) -> Attempt:
+    def catch_a_moment(self) -> Attempt:
         for _ in range(_TRIES):
             if (yield from self._moment()):
                 return True
@@ -142,7 +169,11 @@ class SnapshotLayout(RedisLayout):
         large = [key for key in sizes if key not in whole]
         if sum(sizes[key] for key in large) > MOST_IDS:
             return False
-        at_once = self.client.pipeline()
+        at_once, timetables = self.client.pipeline(), sorted(self._keys.timetables)
+        for key in timetables:
+            at_once.zrangebyscore(key, "-inf", time.time() + _SOON, 0, MOST_ENTRIES)
+            # For a worker whose clock is ahead of this one.
+            at_once.zrange(key, 0, END - 1)
         for key in lists:
             at_once.lrange(key, 0, END - 1).lrange(key, -END, -1)
         for key in whole:
@@ -150,6 +181,7 @@ class SnapshotLayout(RedisLayout):
         for key in large:
             at_once.hkeys(key)
         replies = iter(at_once.execute())
+        due = {key: (next(replies), next(replies)) for key in timetables}
         ends = {key: (next(replies), next(replies)) for key in lists}
         scanned = {key: next(replies) for key in whole}
 
@@ -157,6 +189,9 @@ class SnapshotLayout(RedisLayout):
         # These first: a message that is gone before it is fetched spoils the moment.
         for key in large:
             caught &= yield from self._fetch_new(key, next(replies))
+        for key, (members, first) in due.items():
+            caught &= len(members) < MOST_ENTRIES
+            yield from self._items(key, max(members, first, key=len))
         for key, (cursor, entries) in scanned.items():
             caught &= not cursor
             yield from self._entries(key, entries)
@@ -167,7 +202,7 @@ class SnapshotLayout(RedisLayout):
                 yield from self._sweep_list(key, self._marks[key])
         return caught
 
-    def _sizes(self, command: str, keys: set[bytes]) -> dict[bytes, int]:
+    def _sizes(self, command: str, keys: Collection[bytes]) -> dict[bytes, int]:
         sizes = self.client.pipeline(transaction=False)
         for key in keys:
             sizes.execute_command(command, key)
@@ -193,7 +228,7 @@ class SnapshotLayout(RedisLayout):
             yield from self.jobs_in(key, field, entries[field])
 
 
-def _unchanged(guard: Any) -> bool:
+def unchanged(guard: Any) -> bool:
     guard.multi()
     try:
         guard.execute()

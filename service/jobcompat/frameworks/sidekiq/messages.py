@@ -1,0 +1,85 @@
+"""From a Sidekiq message to its job. That of Active Job is wrapped in one, and a mail in that."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, Final
+
+import msgspec
+
+from jobcompat.frameworks.active_job.arguments import call_of, mail_in
+from jobcompat.messages import JobPlace
+from jobcompat.scan.job import MALFORMED, Queued, Undecodable, call
+
+# Their code is in no release's source, and stays as the app changes.
+_OF_LIBRARIES: Final = (
+    *("ActionMailbox::", "ActionMailer::", "ActiveRecord::", "ActiveStorage::"),
+    *("Devise::Mailer#", "Sidekiq::Batch::", "Turbo::"),
+)
+# Sidekiq 8 counts in milliseconds, which as seconds would be past the year 5000.
+_MILLISECONDS: Final = 1e11
+
+
+class _Message(msgspec.Struct, rename={"job_class": "class"}):
+    job_class: str
+    args: Any
+    jid: Any = None
+    queue: Any = None
+    created_at: Any = None
+    wrapped: Any = None
+    display_class: Any = None
+    encrypt: Any = None
+
+
+_decode: Final = msgspec.json.Decoder(_Message).decode
+
+
+def is_job(raw: bytes) -> bool:
+    """Resque's messages have a class and arguments too."""
+    try:
+        return _decode(raw).jid is not None
+    except MALFORMED:
+        return False
+
+
+def decode(raw: bytes, *, queue: str, place: JobPlace, known: Collection[str]) -> Iterator[Queued]:
+    """What a message says of its queue goes first. The `known` ids are those of the contracts."""
+    job = Queued(id="", queue=queue, place=place)
+    jobs = [job]
+    try:
+        message = _decode(raw)
+        job.id, job.name, job.queue = str(message.jid or ""), message.job_class, str(message.queue or queue)
+        if type(at := message.created_at) in (int, float) and at < _MILLISECONDS * 1000:
+            job.at = at / 1000 if at > _MILLISECONDS else at
+        jobs += _read(job, message, known)
+    except Undecodable as why:
+        job.unreadable = str(why)
+    except MALFORMED:
+        job.unreadable = "it is not a Sidekiq job in JSON"
+    return (each for each in jobs if each.name in known or not (each.name or "").startswith(_OF_LIBRARIES))
+
+
+def _read(job: Queued, message: _Message, known: Collection[str]) -> list[Queued]:
+    """Fills in `job`, and gives the other jobs that it is."""
+    match message.args:
+        # The wrapper's class differs between versions.
+        case [{"job_class": str(name), "arguments": arguments}] if message.wrapped or _wraps(message):
+            job.name = name
+            job.forms = (call_of(arguments),)
+            if mail := mail_in(name, arguments):
+                delivery = [job.step(name=name, forms=job.forms)] if name in known else []
+                job.name, job.forms = mail[0], (mail[1],)
+                return delivery
+        case _ if _wraps(message):
+            job.name = message.wrapped if isinstance(message.wrapped, str) else None
+            raise Undecodable("it wraps no job of Active Job")
+        case _ if message.encrypt:
+            raise Undecodable("its last argument is encrypted")
+        case _ if message.job_class == "Sidekiq::Extensions::DelayedMailer":
+            job.name = "#".join(message.display_class.rsplit(".", 1)) if message.display_class else None
+            raise Undecodable("its arguments are in YAML")
+        case args:
+            job.forms = (call(args, {}),)
+    return []
+
+
+def _wraps(message: _Message) -> bool:
+    return message.job_class.endswith(("SidekiqAdapter::JobWrapper", "Sidekiq::ActiveJob::Wrapper"))

@@ -1,0 +1,1 @@
+"""Pickles are read and never loaded: nothing that one names is imported or called."""
