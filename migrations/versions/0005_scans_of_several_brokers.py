@@ -9,14 +9,12 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
-    op.add_column(
-        "scans", sa.Column("broker", sa.Text(collation="C"), nullable=False, server_default="unnamed")
-    )
-    op.alter_column("scans", "broker", server_default=None)
-    op.add_column(
-        "scans", sa.Column("serial", sa.BigInteger(), comment="The app's, as of which `drained` holds.")
-    )
-    comment = "The versions that it would retire. Null unless asked to."
-    op.add_column("scans", sa.Column("drained", ARRAY(sa.BigInteger()), comment=comment))
+    for column in (
+        # The default also serves the older servers that still run during an upgrade.
+        sa.Column("broker", sa.Text(collation="C"), nullable=False, server_default="unnamed"),
+        sa.Column("serial", sa.BigInteger(), comment="The app's, as of which `drained` holds."),
+        sa.Column("drained", ARRAY(sa.BigInteger()), comment="The versions that it had nothing against."),
+    ):
+        op.add_column("scans", column)
     op.drop_constraint("scans_pkey", "scans")
     op.create_primary_key("scans_pkey", "scans", ["app_id", "environment", "broker"])

@@ -10,14 +10,12 @@ from jobcompat.checks.history.live_versions import Count, counted, parked_of
 from jobcompat.checks.history.reasons import why
 from jobcompat.checks.history.records import Job
 from jobcompat.contracts.model import Contract
-from jobcompat.formats.call.signature import parse
+from jobcompat.formats.call.signature import Signature, parse
 from jobcompat.frameworks import FRAMEWORKS
 from jobcompat.messages import Counts, Decision, Scan, ScanEntry
 from jobcompat.values import is_stand_in
 
 _FRESH: Final = timedelta(hours=1)
-# Active Job has no queues of its own.
-_READ_BY: Final = {"active_job": "sidekiq"}
 
 
 def payloads_counted(job: Job, environment: str, now: datetime) -> list[Count]:
@@ -134,20 +132,27 @@ def _why_foreign(contract: Contract, scanned: str) -> str | None:
     """Why a framework's queues cannot have this version's jobs."""
     framework, senders = FRAMEWORKS[scanned], _frameworks_of(contract)
     if senders and scanned not in senders:
-        return (
-            f"it is sent through {FRAMEWORKS[min(senders)].title}, and this is a scan for {framework.title}"
-        )
-    if contract.input and contract.input.format == "call" and not framework.carries_calls and not senders:
-        parameters = [parameter.name for parameter in parse(contract.input.schema).parameters]
-        if parameters != ["data"]:
-            return f"it is a function's call, which {framework.title} does not carry"
+        own = FRAMEWORKS[min(senders)]
+        return f"it is sent through {own.title}, and this is a scan for {framework.title}"
+    signature = _signature(contract)
+    if signature and not framework.carries_calls and not _takes_only_data(signature):
+        return f"it is a function's call, which {framework.title} does not carry"
     return None
+
+
+def _takes_only_data(signature: Signature) -> bool:
+    return len(signature.parameters) == len(signature.positional) == 1
+
+
+def _signature(contract: Contract) -> Signature | None:
+    return parse(contract.input.schema) if contract.input and contract.input.format == "call" else None
 
 
 def _frameworks_of(contract: Contract) -> set[str]:
     """Those whose scans would see its jobs, where its contract tells."""
-    if not contract.input or contract.input.format != "call":
+    if not (signature := _signature(contract)):
         return set()
-    signature = parse(contract.input.schema)
+    if signature.binding == "ruby":
+        return {"sidekiq"}  # Active Job has no queues of its own.
     names = {encoding.partition(":")[0] for encoding in signature.serializers or signature.accepts}
-    return {_READ_BY.get(name, name) for name in names if name in FRAMEWORKS}
+    return names & FRAMEWORKS.keys()

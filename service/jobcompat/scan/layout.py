@@ -28,9 +28,7 @@ class Setup:
     workers_idle: bool = False  # The user vouches for the workers that cannot be seen into.
     ignore_dead: bool = False
     show_payloads: bool = False
-    options: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # Those that only some frameworks or brokers have.
+    options: Mapping[str, Any] = field(default_factory=dict)  # Of one framework, or one broker.
 
 
 class Layout(Protocol):

@@ -90,10 +90,8 @@ class Tally:
         ids = job.contract_ids or (job.name,)
         senders, *others = [self._senders[id] for id in ids if id in self._senders] or [[]]
         trial = next((self._trials[id] for id in ids if id in self._trials), None)
-        senders, trial = (
-            senders or self._functions.senders(job.name),
-            trial or self._functions.trial(job.name),
-        )
+        senders = senders or self._functions.senders(job.name)
+        trial = trial or self._functions.trial(job.name)
         # Outside the queues that the user names, a job counts only if a contract has its id.
         is_elsewhere = self._setup.queues and job.queue not in self._setup.queues
         if is_elsewhere and not senders and not trial:

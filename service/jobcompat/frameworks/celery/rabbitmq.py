@@ -33,8 +33,8 @@ class Layout(RabbitLayout):
         return not is_named and bool(_OF_WORKERS.fullmatch(name) or _OF_RESULTS.fullmatch(name))
 
     def serves(self, name: str, own: set[str]) -> bool:
-        # Each worker reads a broadcast from a queue of its own.
-        return bool(_OF_DELAYS.fullmatch(name)) or name.startswith("bcast.")
+        # Each worker has a queue of its own for a broadcast, and one for `worker_direct`.
+        return bool(_OF_DELAYS.fullmatch(name)) or name.startswith("bcast.") or name.endswith(".dq2")
 
     def look_for_workers(self, names: set[str]) -> None:
         """A task is acknowledged when it starts, and may still retry or send its next step."""

@@ -176,10 +176,10 @@ scans = Table(
     metadata,
     _owner("app", primary_key=True),
     Column("environment", _NAME, primary_key=True),
-    Column("broker", _NAME, primary_key=True),
+    Column("broker", _NAME, primary_key=True, server_default="unnamed"),
     Column("counts", Text, nullable=False),
     Column("serial", BigInteger, comment="The app's, as of which `drained` holds."),
-    Column("drained", ARRAY(BigInteger), comment="The versions that it would retire. Null unless asked to."),
+    Column("drained", ARRAY(BigInteger), comment="The versions that it had nothing against."),
     *_stamp(),
 )
 

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from jobcompat.scan.job import MALFORMED, Undecodable
 
-MOST_OPCODES: Final = 1_000_000
+MOST_OPCODES: Final = 500_000
 _LONGEST_NAME: Final = 1000
 _MODULES: Final = {"__builtin__": "builtins", "copy_reg": "copyreg", "pathlib._local": "pathlib"}
 _CONSTANTS: Final = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
@@ -34,6 +34,7 @@ class Record:
     state: Any = None
     items: list[Any] = field(default_factory=list)
     pairs: list[tuple[Any, Any]] = field(default_factory=list)
+    path: str = ""  # Where it is a member of a class. Older protocols look up an inner class so.
 
 
 def read(data: bytes) -> Any:
@@ -150,14 +151,11 @@ def _called(maker: Any, args: Any) -> Record:
             return Record(path_of(cls), items=content.items, pairs=content.pairs)
         case "copyreg._reconstructor", (cls, _, content):
             return Record(path_of(cls), () if content is None else (content,))
+        case "builtins.getattr", (owner, str(name)) if path_of(owner):
+            return Record(path_of(maker), args, path=_named(path_of(owner), name).path)
     return Record(path_of(maker), args)
 
 
 def path_of(node: Any) -> str:
-    """Of a class or a function, or empty for anything else. Older protocols look one up in its class."""
-    match node:
-        case Global(path):
-            return path
-        case Record("builtins.getattr", (owner, str(name))) if outer := path_of(owner):
-            return _named(outer, name).path
-    return ""
+    """Of a class or a function, or empty for anything else."""
+    return node.path if isinstance(node, Global | Record) else ""

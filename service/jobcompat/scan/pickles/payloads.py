@@ -13,6 +13,7 @@ from jobcompat.values import MISSING, Json, Path, put_all
 MOST_VALUES: Final = 200_000
 DEEPEST: Final = 64
 _CHARACTERS_A_VALUE: Final = 100
+_PARTS_A_VALUE: Final = 10  # Of those that are looked through, and not read.
 _MOST_BITS: Final = 4096
 _LISTS: Final = ("builtins.list", "builtins.set", "builtins.frozenset", "collections.deque")
 _DICTS: Final = ("builtins.dict", "collections.OrderedDict", "collections.defaultdict", "collections.Counter")
@@ -24,7 +25,7 @@ def fill_in(job: Queued, args: Any, kwargs: Any) -> None:
     """Gives the job its forms and its objects, from the records of its arguments. Raises Undecodable."""
     reading = _Reading()
     form = call(reading.value(args, ("args",)), reading.value(kwargs, ("kwargs",)))
-    job.objects = {path: each for path, each in reading.objects.items() if len(path) > 1}
+    job.objects = {path: each for path, each in reading.objects.items() if len(path) > 1 and path[0] in form}
     loose = {path[:2]: PENDING for path, each in job.objects.items() if not each.is_exact}
     job.forms = (form, put_all(form, loose.items())) if loose else (form,)
 
@@ -70,6 +71,7 @@ class _Reading:
         return node
 
     def _record(self, node: Record, path: Path) -> Json:
+        self._room -= len(node.args) // _PARTS_A_VALUE
         # Older protocols, and some classes, have the content as an argument.
         content = next((arg for arg in node.args[:1] if isinstance(arg, Record)), node)
         if node.maker in _LISTS:
@@ -87,6 +89,7 @@ class _Reading:
 
     def _object(self, node: Record, path: Path) -> tuple[Json, Instance]:
         cls, attributes = class_of(node), _attributes(node.state)
+        self._room -= len(attributes or ()) // _PARTS_A_VALUE
         if node.maker == "builtins.getattr" and len(node.args) == 2:
             # A member of an enum, by its name, or a method.
             return self.value(node.args[1], path), Instance(class_of(node.args[0]), is_exact=False)
@@ -106,7 +109,8 @@ class _Reading:
     def _mapping(self, pairs: list[tuple[Any, Any]], path: Path) -> Json:
         mapping = {}
         for key, item in pairs:
-            name = str(self.value(key, ()))
+            name = key if type(key) is str else str(self.value(key, ("key",)))
+            name = self.value(name, ())
             mapping[name] = self.value(item, (*path, name))
         return mapping
 

@@ -24,10 +24,7 @@ _KINDS: Final[dict[TroubleKind, tuple[str, str]]] = {
         "that no worker knows",
         "Keep the job until these have drained. If they are another app's, name your queues with --queue.",
     ),
-    "unreadable": (
-        "that cannot be read",
-        "Wait until these have drained, or remove them.",
-    ),
+    "unreadable": ("that cannot be read", "Wait until these have drained, or remove them."),
     "unfit": ("of no known version", "Compare them with the contract: --show-payloads prints them."),
 }
 
