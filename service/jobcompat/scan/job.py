@@ -42,6 +42,7 @@ class Queued(msgspec.Struct, kw_only=True):
     step_id: str | None = None  # Several messages may carry one step. With this id, it counts once.
     is_bare: bool = False  # The payload is no call, and a contract's function gets it as its one argument.
     objects: dict[Path, Instance] | None = None  # Those in the first form, if that was pickled.
+    imports: tuple[tuple[str, str], ...] = ()  # The modules and names that its pickle needs.
     encoding: str | None = None  # As a contract's `accepts` has it, where a worker takes only one.
 
     def forms_for(self, format: str | None) -> tuple[Json, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Generator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import Path as File
 from typing import Any, ClassVar, Protocol, Self
 
 from jobcompat.contracts.model import ScheduleStore
@@ -23,6 +24,7 @@ class Setup:
     contract_queues: Collection[str] = ()
     contract_ids: Collection[str] = ()
     schedule_stores: Collection[ScheduleStore] = ()  # Those that any version names.
+    new_files: Mapping[str, File] = field(default_factory=dict)  # Of the new release's jobs, by id.
     watch: float = 0
     retire: bool = False  # Then a job that may be out of sight, as in a worker, is a gap.
     workers_idle: bool = False  # The user vouches for the workers that cannot be seen into.

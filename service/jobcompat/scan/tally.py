@@ -18,6 +18,7 @@ from jobcompat.scan.functions import Functions
 from jobcompat.scan.job import Queued
 from jobcompat.scan.layout import Setup
 from jobcompat.scan.objects import possible_senders, takes_objects
+from jobcompat.scan.pickles.imports import Modules
 from jobcompat.scan.trial import FailureKind, Trial, Why
 from jobcompat.values import Json
 
@@ -73,6 +74,7 @@ class Tally:
                 self._senders.setdefault(sender.contract.id, []).append(sender)
         self._trials = {contract.id: Trial(contract) for contract in jobs_in(new or ())}
         self._functions = Functions(senders, index_in(new or ()))
+        self._modules = Modules(setup.new_files)
         self._places: dict[str, Counter[JobPlace]] = defaultdict(Counter)
         self._versions: dict[str, dict[str, _Count]] = defaultdict(lambda: defaultdict(_Count))
         self._unknown: dict[str, _Count] = defaultdict(_Count)
@@ -118,6 +120,8 @@ class Tally:
 
         if job.unreadable:
             self._note("unreadable", name, job, job.unreadable)
+        elif trial and (missing := self._modules.missing(job.imports)):
+            self._note("rejected", name, job, f"its pickle needs `{missing}`, which the new release lacks")
         elif failure:
             self._note(failure.kind, name, job, failure.why)
         elif not trial and not senders:

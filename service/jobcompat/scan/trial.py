@@ -81,15 +81,15 @@ class Trial:
         """What goes wrong before the call, and no schema shows."""
         if not isinstance(reader := self._reader[0].schema, CallSchema):
             return None
-        accepted = reader.signature.accepts
-        is_known = job.encoding and accepted and not any(is_stand_in(e.partition(":")[2]) for e in accepted)
-        if is_known and job.encoding not in accepted:
-            return Failure("rejected", f"it is encoded as `{job.encoding}`, which the workers do not accept")
-        if job.objects is None:
-            return None
         earlier = (sender for sender, _ in fits if sender.contract is not self._contract)
         writers = [sender.call_schema for sender in earlier if sender.call_schema]
-        doubt = doubt_about_objects(job, writers, reader)
+        if job.encoding and (accepted := reader.signature.accepts) and job.encoding not in accepted:
+            encoded = f"it is encoded as `{job.encoding}`"
+            if not any(is_stand_in(each.partition(":")[2]) for each in accepted):
+                return Failure("rejected", f"{encoded}, which the workers do not accept")
+            if {writer.signature.accepts for writer in writers} != {accepted}:
+                return Failure("unchecked", f"{encoded}, and the workers decode with code of their own")
+        doubt = job.objects is not None and doubt_about_objects(job, writers, reader)
         return Failure("unchecked", doubt) if doubt else None
 
 

@@ -39,7 +39,7 @@ def _read(job: Queued, data: bytes) -> None:
         name, _, args, kwargs = msgspec.json.decode(data, type=tuple[str, None, Any, Any])
         job.name, job.encoding, job.forms = name, "rq:json", (call(args, kwargs),)
         return
-    name, instance, args, kwargs = machine.read(data)
+    (name, instance, args, kwargs), job.imports = machine.read(data)
     if type(name) is not str or not name.isprintable():
         raise TypeError
     # A method has only its bare name, beside its object or its class.

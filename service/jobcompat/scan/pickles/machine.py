@@ -3,12 +3,13 @@
 import pickletools
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from jobcompat.scan.job import MALFORMED, Undecodable
 
 MOST_OPCODES: Final = 500_000
 _LONGEST_NAME: Final = 1000
+_MOST_IMPORTS: Final = 1000
 _MODULES: Final = {"__builtin__": "builtins", "copy_reg": "copyreg", "pathlib._local": "pathlib"}
 _CONSTANTS: Final = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
 _LITERALS: Final = {
@@ -37,13 +38,19 @@ class Record:
     path: str = ""  # Where it is a member of a class. Older protocols look up an inner class so.
 
 
-def read(data: bytes) -> Any:
-    """A `Record`, a `Global`, a tuple or a scalar. It may share its parts, and contain itself."""
+class Pickle(NamedTuple):
+    value: Any  # A `Record`, a `Global`, a tuple or a scalar. It may share its parts, and contain itself.
+    imports: tuple[tuple[str, str], ...]  # Each module that loading it would import, with the name there.
+
+
+def read(data: bytes) -> Pickle:
     machine = _Machine()
     try:
         for opcode, argument, _ in islice(pickletools.genops(data), MOST_OPCODES):
             if opcode.name == "STOP":
-                return machine.stack.pop()
+                return Pickle(machine.stack.pop(), tuple(machine.imports))
+            if len(machine.imports) > _MOST_IMPORTS:
+                break
             machine.step(opcode.name, argument)
     except (*MALFORMED, OverflowError):
         raise Undecodable("it is no whole pickle") from None
@@ -53,6 +60,7 @@ def read(data: bytes) -> Any:
 class _Machine:
     def __init__(self) -> None:
         self.stack: list[Any] = []
+        self.imports: dict[tuple[str, str], Global] = {}
         self._below: list[list[Any]] = []
         self._memo: dict[int, Any] = {}
 
@@ -104,15 +112,15 @@ class _Machine:
             case "DICT":
                 return Record("builtins.dict", pairs=_paired(self._marked()))
             case "GLOBAL":
-                return _named(*argument.split(" "))
+                return self._imported(*argument.split(" "))
             case "STACK_GLOBAL":
-                return _named(*self._top(2))
+                return self._imported(*self._top(2))
             case "REDUCE" | "NEWOBJ":
                 return _called(*self._top(2))
             case "NEWOBJ_EX":
                 return _called(*self._top(3)[:2])
             case "INST":
-                return _called(_named(*argument.split(" ")), tuple(self._marked()))
+                return _called(self._imported(*argument.split(" ")), tuple(self._marked()))
             case "OBJ":
                 cls, *args = self._marked()
                 return _called(cls, tuple(args))
@@ -121,6 +129,12 @@ class _Machine:
             case "EXT1" | "EXT2" | "EXT4" | "PERSID" | "NEXT_BUFFER":
                 return Record("")  # Only the worker's own unpickler knows what it stands for.
         return _CONSTANTS[name]
+
+    def _imported(self, module: Any, name: Any) -> Global:
+        found = _named(module, name)
+        if not f"{module}{name}".isprintable():
+            raise ValueError
+        return self.imports.setdefault((module, name), found)
 
     def _top(self, count: int) -> list[Any]:
         return [self.stack.pop() for _ in range(count)][::-1]

@@ -1,5 +1,7 @@
 """A pickled call as a payload: each object has the form that a contract's schema gives its class."""
 
+import math
+import sys
 from datetime import date, time
 from decimal import Decimal
 from typing import Any, Final
@@ -55,6 +57,8 @@ class _Reading:
         match node:
             case str() | bytes() | bytearray():
                 return _text(node)
+            case float() if not math.isfinite(node):
+                return math.copysign(sys.float_info.max, node)  # JSON has none that is nearer.
             case tuple():
                 return [self.value(item, (*path, index)) for index, item in enumerate(node)]
             case Global(name):

@@ -158,6 +158,7 @@ def scan(
             contract_queues={q for c in contracts for q in (c.queue or default_queue, *c.other_queues) if q},
             contract_ids={contract.id for contract in contracts},
             schedule_stores={contract.schedule_store for contract in contracts if contract.schedule_store},
+            new_files=_files_of(new) if new else {},
             watch=watch,
             retire=retire,
             workers_idle=workers_idle,
@@ -187,6 +188,10 @@ def _valid(loaded: Loaded) -> Loaded:
     with loaded.blaming("jobs"):
         validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
     return loaded
+
+
+def _files_of(release: Loaded) -> dict[str, File]:
+    return {job.id: place.file for job in release.contracts if (place := release.locate(job.id))}
 
 
 def _from_files(against: Sequence[str], path: File | None, new: Loaded | None) -> list[Sender]:
