@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from jobcompat.frameworks.bullmq.redis import Layout
-from scan.support import INT, data, places, troubles, versions
+from scan.support import INT, TEXT, data, places, task, troubles, versions
 
 FOLDER = Path(__file__).with_name("bullmq")
 PLACES = {
@@ -51,6 +51,14 @@ def test_a_contract_may_name_the_queue_too_or_only_the_queue(enqueue, scan, db):
     db.hset("bull:mail:custom-id", "data", "{")
     found = scan("bullmq", "--against", [data(id, user=INT) for id in ("mail", "paused:child", "child")])
     assert (versions(found, "mail"), versions(found, "paused:child")) == ({"v1": 9, "unknown": 1}, {"v1": 1})
+
+
+def test_a_function_gets_the_data_as_its_one_argument(db, scan):
+    db.hset("bull:mail:1", mapping={"name": "send", "data": '{"user": 1}', "timestamp": 1})
+    old, new = ([task("mail", ("data", data("", user=kind)["input"]["schema"]))] for kind in (INT, TEXT))
+    assert scan("bullmq", "--against", old, "--next", old)["verdict"] == "compatible"
+    found = scan("bullmq", "--against", old, "--against", [data("mail", user=INT)], "--next", new)
+    assert (versions(found, "mail"), troubles(found)) == ({"v1": 1, "v2": 1}, {("rejected", "mail"): 1})
 
 
 @pytest.mark.usefixtures("enqueue")

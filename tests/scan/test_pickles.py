@@ -19,8 +19,12 @@ from jobcompat.scan.pickles import machine
 from jobcompat.scan.pickles.imports import Modules
 
 PROTOCOLS = range(pickle.HIGHEST_PROTOCOL + 1)
-SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
-PLAIN = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=10)
+SCALARS = (
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
+)
+PLAIN = st.recursive(
+    SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=10
+)
 
 
 @dataclasses.dataclass
@@ -70,7 +74,9 @@ def test_plain_data_is_read_as_it_was_written(value, protocol):
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_other_values_are_read_as_a_schema_has_them(protocol):
-    assert [job_with(value, protocol).forms[0]["args"][0] for value, _ in VALUES] == [json for _, json in VALUES]
+    assert [job_with(value, protocol).forms[0]["args"][0] for value, _ in VALUES] == [
+        json for _, json in VALUES
+    ]
     assert job_with(Order.Line(), protocol).objects["args", 0].path == f"{__name__}.Order.Line"
 
 
@@ -98,7 +104,9 @@ def test_an_object_may_contain_itself():
         pytest.param(b"(X\0\0\x10\0" + bytes(2**20) + b"2" * 100 + b"l", id="one long text again and again"),
         pytest.param(b"\x8b\0\0\1\0" + b"\1" * 2**16, id="a long number"),
         pytest.param(b"(" + b"".join(b"cm\nn%d\n" % n for n in range(2000)) + b"l", id="many imports"),
-        pytest.param(b"(cm\nC\n)R(V__dict__\n}" + b"NN" * 5000 + b"db" + b"2" * 5000 + b"l", id="a long state"),
+        pytest.param(
+            b"(cm\nC\n)R(V__dict__\n}" + b"NN" * 5000 + b"db" + b"2" * 5000 + b"l", id="a long state"
+        ),
     ],
 )
 def test_a_short_pickle_cannot_stand_for_much_work(opcodes):
@@ -116,7 +124,9 @@ def test_nor_can_a_long_one(monkeypatch):
     assert job_with(list(range(100))).unreadable == "its pickle is too large to read"
 
 
-@given(st.sampled_from(PROTOCOLS), st.lists(st.tuples(st.integers(0, 2000), st.binary(max_size=2)), max_size=3))
+@given(
+    st.sampled_from(PROTOCOLS), st.lists(st.tuples(st.integers(0, 2000), st.binary(max_size=2)), max_size=3)
+)
 def test_a_damaged_pickle_is_read_or_said_to_be_unreadable(protocol, edits):
     data = bytearray(pickle.dumps(("mail", None, [value for value, _ in VALUES], {}), protocol))
     for place, new in edits:
@@ -128,9 +138,15 @@ def test_a_damaged_pickle_is_read_or_said_to_be_unreadable(protocol, edits):
 @pytest.mark.parametrize(
     ("path", "is_missing"),
     [
-        *((path, False) for path in ("shop.models:Order.Line", "shop:Sale", "shop.all:Any", "shop.newer:Any")),
+        *(
+            (path, False)
+            for path in ("shop.models:Order.Line", "shop:Sale", "shop.all:Any", "shop.newer:Any")
+        ),
         *((path, False) for path in ("redis.client:Redis", "datetime:date", "../shop:Any", "bills:Bill")),
-        *((path, True) for path in ("shop.models:Gone", "shop.gone:Order", "shop.models:Local", "bills:Gone")),
+        *(
+            (path, True)
+            for path in ("shop.models:Gone", "shop.gone:Order", "shop.models:Local", "bills:Gone")
+        ),
     ],
 )
 def test_a_class_is_looked_for_in_the_source_of_the_app_alone(tmp_path, path, is_missing):

@@ -161,3 +161,14 @@ def test_the_text(released, scan_text, registry, broker, snapshot):
     broker.flush("default")
     broker.enqueue(message("mail", 1, 1).copy(message_timestamp=1_700_000_000_000))
     assert scan_text("dramatiq", *registry, "--retire").output == snapshot
+
+
+def test_each_database_is_a_broker_of_its_own(released, retire, run, registry, db, app):
+    released(4)
+    elsewhere = run("scan", db.read_only[:-1] + "1", "--framework", "dramatiq", *registry, "--format", "json")
+    assert retire() == []
+    assert len(app.get("scans")["items"]) == 2
+    name = json.loads(elsewhere.stdout)["broker"]
+    assert f"--forget {name}" in retire.why[1]
+    assert run("scan", *registry, "--forget", name).output == f"Forgot the scan of {name}, in production.\n"
+    assert retire() == [1, 2, 3]

@@ -143,7 +143,12 @@ def test_a_repeating_job_is_seen_while_its_scheduler_has_it_in_hand(db, enqueue,
 
 @pytest.mark.parametrize(
     ("accepts", "kind"),
-    [("rq:pickle", None), ("rq:json", "rejected"), ("celery:pickle", "rejected"), ("rq:<code #1>", "unchecked")],
+    [
+        ("rq:pickle", None),
+        ("rq:json", "rejected"),
+        ("celery:pickle", "rejected"),
+        ("rq:<code #1>", "unchecked"),
+    ],
 )
 def test_workers_must_have_the_serializer_of_the_job(enqueue, scan, accepts, kind):
     enqueue("mail", 1)
@@ -153,7 +158,9 @@ def test_workers_must_have_the_serializer_of_the_job(enqueue, scan, accepts, kin
     assert troubles(found) == ({(kind, "mail"): 1} if kind else {})
 
 
-@pytest.mark.parametrize("data", [b"", b"\x80\x05K", b"[1]", b"\x93\xa1a", zlib.compress(bytes(2**24))], ids=len)
+@pytest.mark.parametrize(
+    "data", [b"", b"\x80\x05K", b"[1]", b"\x93\xa1a", zlib.compress(bytes(2**24))], ids=len
+)
 def test_a_job_that_cannot_be_read_makes_the_scan_incomplete(enqueue, scan, data):
     enqueue("mail", data=data)
     found = scan("rq", "--against", [task("mail")])

@@ -97,7 +97,10 @@ def test_each_job_is_read_as_its_worker_would_be_called(enqueue, scan):
     }
     assert calls == {
         "Billing::Charge": [[[1, {"currency": "EUR"}], {}], [[2], {}]],
-        "Billing::Refund": [[["gid://shop/User/7", "full", "2026-01-02"], {"note": {"a": 1}}], [[{"note": 1}], {}]],
+        "Billing::Refund": [
+            [["gid://shop/User/7", "full", "2026-01-02"], {"note": {"a": 1}}],
+            [[{"note": 1}], {}],
+        ],
         "Export": [[[3], {}]],
         "UserMailer#welcome": [[[4], {"locale": "de"}], [[5], {}], [[6], {}]],
     }
@@ -116,7 +119,7 @@ def wrapped(name, *arguments, **keywords):
 @pytest.mark.parametrize(
     ("raw", "old", "new", "kind"),
     [
-        (message("Job", 1), ["a"], ["b", "c="], None),
+        (message("::Job", 1), ["a"], ["b", "c="], None),
         (message("Job", 1), ["a"], ["a", "b"], "rejected"),
         (message("Job", {"a": 1}), ["options"], ["a:"], "rejected"),
         (message("Job", 1, 2), ["a", "b"], ["b", "a"], "misread"),
@@ -130,7 +133,10 @@ def wrapped(name, *arguments, **keywords):
 )
 def test_a_call_is_bound_as_ruby_binds_it(push, scan, raw, old, new, kind):
     push(raw)
-    found = scan("sidekiq", "--against", [perform("Job", *old)], "--next", [perform("Job", *new)])
+    calls = [{"args": 1, "kwargs": ["b"]}] if "_aj_ruby2_keywords" in raw else []
+    found = scan(
+        "sidekiq", "--against", [perform("Job", *old, calls=calls)], "--next", [perform("Job", *new)]
+    )
     assert (troubles(found), found["exit"]) == (({(kind, "Job"): 1}, 1) if kind else ({}, 0))
 
 
@@ -157,12 +163,14 @@ def test_a_job_is_found_where_an_extension_keeps_it(push, db, scan):
     push(message("Job"), "unlisted"), db.delete("queues")
     db.lpush("queue:sq|host:1|default", message("Job")), db.lpush("working:queue:default:1", message("Job"))
     db.zadd("failed", {message("Job"): 1}), db.lpush("not-a-queue", "text")
-    assert places(scan("sidekiq", "--against", [perform("Job")])) == {"Job": {"ready": 1, "reserved": 2, "dead": 1}}
+    assert places(scan("sidekiq", "--against", [perform("Job")])) == {
+        "Job": {"ready": 1, "reserved": 2, "dead": 1}
+    }
 
 
 def test_a_stored_schedule_counts_as_a_job(push, db, scan):
     push(message("Other"))
-    db.hset("cron_job:default:a", mapping={"klass": "Cron", "args": "[1]", "date_as_argument": "true"})
+    db.hset("cron_job:default:a", mapping={"klass": "::Cron", "args": "[1]", "date_as_argument": "true"})
     db.hset("cron_job:b", mapping={"klass": "Cron", "args": '{"a": 1}', "status": "disabled"})
     db.hset("schedules", "Every", json.dumps({"every": "1h", "args": 1}))
     db.hset("schedules", "paused", json.dumps({"cron": "* * * * *", "class": "Every", "args": [1, 2]}))

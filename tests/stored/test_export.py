@@ -62,6 +62,8 @@ def test_an_export_is_imported_and_answered_from(export, database_url, start_ser
     pages = ["/"]
     for app in http.get("/v1/apps").json()["items"]:
         path = f"/apps/{app['name']}"
-        pages += [f"{path}/jobs/{job['id']}" for job in http.get(f"/v1{path}/jobs").json()["items"]]
+        # A scan from before brokers had names is kept, as that of one broker.
+        assert {scan["broker"] for scan in http.get(f"/v1{path}/scans").json()["items"]} <= {"unnamed"}
+        pages += [path, *(f"{path}/jobs/{job['id']}" for job in http.get(f"/v1{path}/jobs").json()["items"])]
         pages += [f"/registrations/{s['id']}" for s in http.get(f"/v1{path}/submissions").json()["items"]]
     assert {page: http.get(page).status_code for page in pages} == dict.fromkeys(pages, 200)

@@ -169,10 +169,9 @@ class Client:
         return self._call(Scanned, "POST", "scans", scan, repeatable=not scan.retire)
 
     def forget_scan(self, environment: str, broker: str) -> ScanEntry:
+        which = ForgetScan(environment, broker)
         # A second time would find none.
-        return self._call(
-            ScanEntry, "POST", "scans/forget", ForgetScan(environment, broker), repeatable=False
-        )
+        return self._call(ScanEntry, "POST", "scans/forget", which, repeatable=False)
 
     def settings(self, job: str | None = None) -> Settings:
         """What holds for the app, or for one of its jobs."""

@@ -59,6 +59,8 @@ class Drains:
 
     def _objections_here(self, job: Job, count: Count, counts: list[Count]) -> Iterator[str]:
         scan, found, version, where = self.scan, self.scan.counts, count.version, self.scan.environment
+        if foreign := _why_foreign(version.contract, found.framework):
+            yield foreign
         if found.gaps or found.nameless or not found.queues:
             yield "the scan is incomplete"
         # Producers may have come and gone, or a version have come that was not counted.
@@ -77,8 +79,6 @@ class Drains:
         unrecorded = (c for c in counts if c.reason.kind in ("assumed", "heard", "silent"))
         if any(c.version.number <= version.number for c in unrecorded) and not scan.producers_gone:
             yield f"old producers may still run in {where}: record a deployment, or give --producers-gone"
-        if foreign := _why_foreign(version.contract, found.framework):
-            yield foreign
         # A scan of Celery's queues is incomplete without the schedules. No other reads them.
         if found.framework != "celery" and any(each.contract.schedule_store for each in job.versions):
             title = FRAMEWORKS[found.framework].title

@@ -15,17 +15,15 @@ class Functions:
     """A release has thousands, so each is looked at only once a job names it."""
 
     def __init__(self, senders: Iterable[Sender], new: Contract | None) -> None:
-        self._indexes, self._new = [sender for sender in senders if sender.contract.functions], new
+        self._indexes = [sender.contract.functions for sender in senders if sender.contract.functions]
+        self._new = new
         self._senders: dict[str, list[Sender]] = {}
         self._trials: dict[str, Trial] = {}
 
     def senders(self, id: str) -> list[Sender]:
         """One for each signature that it has had, with any call that this allows."""
         if id not in self._senders:
-            having = [
-                index.contract.functions[id] for index in self._indexes if id in index.contract.functions
-            ]
-            if not having:
+            if not (having := [index[id] for index in self._indexes if id in index]):
                 return []
             shapes = {shape.digest: shape for shape in (Shape(schema, "call") for schema in having)}
             self._senders[id] = [Sender(id, FUNCTION, Contract(id, input=shape)) for shape in shapes.values()]

@@ -30,9 +30,8 @@ def _mail_call(job_class: str, rest: list[Json]) -> Json:
         case _ if job_class == "ActionMailer::Parameterized::DeliveryJob":
             return call_of(rest[1:])
         case [{"args": args} as options] if job_class != "ActionMailer::DeliveryJob":
-            return (
-                call(untagged(args), untagged(options["kwargs"])) if options.get("kwargs") else call_of(args)
-            )
+            keywords = options.get("kwargs")
+            return call(untagged(args), untagged(keywords)) if keywords else call_of(args)
     return call_of(rest)
 
 

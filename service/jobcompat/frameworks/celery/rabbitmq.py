@@ -42,9 +42,7 @@ class Layout(RabbitLayout):
             return
         # One that shuts down consumes nothing, and cannot be told from a producer.
         if (connections := self.api.connections()) is None:
-            cause = (
-                "RabbitMQ shows its clients only to a user with the tag `monitoring`, and with statistics on"
-            )
+            cause = "RabbitMQ shows its clients only to the tag `monitoring`, and with statistics on"
             self.gaps.add(f"{cause}: {_VOUCH}")
         elif connections or any(name.endswith(".pidbox") for name in names):
             self.gaps.add(f"clients are connected, and a worker among them may run a task: {_VOUCH}")

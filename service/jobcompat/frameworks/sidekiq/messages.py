@@ -46,7 +46,8 @@ def decode(raw: bytes, *, queue: str, place: JobPlace, known: Collection[str]) -
     jobs = [job]
     try:
         message = _decode(raw)
-        job.id, job.name, job.queue = str(message.jid or ""), message.job_class, str(message.queue or queue)
+        job.id, job.queue = str(message.jid or ""), str(message.queue or queue)
+        job.name = message.job_class.removeprefix("::")
         if type(at := message.created_at) in (int, float) and at < _MILLISECONDS * 1000:
             job.at = at / 1000 if at > _MILLISECONDS else at
         jobs += _read(job, message, known)

@@ -60,10 +60,8 @@ class Processes:
             if beat and beat != process.beat:
                 process.beats += 1
             # A clean stop leaves the heartbeat to expire. Only when it has does another process unlist one.
-            process.beat, process.has_stopped = (
-                beat,
-                process.has_stopped or (name not in listed and bool(beat)),
-            )
+            process.has_stopped |= name not in listed and bool(beat)
+            process.beat = beat
             for _ in _WORK:
                 yield from map(_message, next(replies))
 

@@ -20,11 +20,10 @@ def of_cron(layout: RedisLayout) -> Iterator[Queued]:
         if not (entry := layout.client.hgetall(key)):
             continue
         # Like a dead job, a disabled one runs only if someone brings it back.
-        job = Queued(
-            id=text(key), queue="default", place="dead" if entry.get(b"status") == b"disabled" else "step"
-        )
+        is_disabled = entry.get(b"status") == b"disabled"
+        job = Queued(id=text(key), queue="default", place="dead" if is_disabled else "step")
         try:
-            job.name = text(entry[b"klass"])
+            job.name = text(entry[b"klass"]).removeprefix("::")
             job.queue = str(msgspec.json.decode(entry.get(b"message") or b"{}").get("queue") or job.queue)
             args = _listed(_without_global_ids(msgspec.json.decode(entry.get(b"args") or b"[]")))
             job.forms = (call([*args, _SOME_TIME] if entry.get(b"date_as_argument") in _TRUE else args, {}),)
@@ -51,12 +50,8 @@ def _entry(name: str, raw: bytes, state: bytes) -> Iterator[Queued]:
         return  # The key's name is common enough for another program to have it.
     if _TIMES.isdisjoint(entry):
         return
-    job = Queued(
-        id=name,
-        name=str(entry.get("class") or name),
-        queue=str(entry.get("queue") or "default"),
-        place="step",
-    )
+    job_class, queue = str(entry.get("class") or name), str(entry.get("queue") or "default")
+    job = Queued(id=name, name=job_class.removeprefix("::"), queue=queue, place="step")
     try:
         if not msgspec.json.decode(state).get("enabled", entry.get("enabled", True)):
             job.place = "dead"

@@ -14,14 +14,8 @@ def address(url: str) -> tuple[str, int, str]:
     """The host, the port and the virtual host, as Celery reads them."""
     parts = urlsplit(url)
     # A bare `/`, `?` or `#` in a password would make a host of it, which errors then name.
-    if (
-        "@" in parts.path + parts.query + parts.fragment
-        or ";" in url.rpartition("@")[2]
-        or url.count("://") > 1
-    ):
+    has_spilled = "@" in parts.path + parts.query + parts.fragment
+    if has_spilled or ";" in url.rpartition("@")[2] or url.count("://") > 1:
         raise ValueError
-    return (
-        parts.hostname or "localhost",
-        parts.port or USUAL_PORTS[parts.scheme],
-        unquote(parts.path[1:]) or "/",
-    )
+    port = parts.port or USUAL_PORTS[parts.scheme]
+    return parts.hostname or "localhost", port, unquote(parts.path[1:]) or "/"

@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping
 
-from jobcompat.scan.brokers.rabbitmq.management import Binding, Queue
+from jobcompat.scan.brokers.rabbitmq.management import Management, Queue
 
 
-def linked(own: set[str], queues: list[Queue], bindings: list[Binding]) -> set[str]:
+def linked(own: set[str], queues: list[Queue], api: Management) -> set[str]:
     """`own`, the queues that their messages can come to, and those whose messages can come to them."""
     exchanges: dict[str, set[str]] = {}
     bound: dict[str, set[str]] = {}
-    for binding in bindings:
+    for binding in api.bindings():
         ends = bound if binding.destination_type == "queue" else exchanges
         ends.setdefault(binding.source, set()).add(binding.destination)
     targets: dict[str, set[str]] = {}
+    policies = {policy.name: policy.definition for policy in api.policies()}
     for queue in queues:
-        exchange, key = queue.setting("dead-letter-exchange"), queue.setting("dead-letter-routing-key")
+        arguments = {name.removeprefix("x-"): value for name, value in queue.arguments.items()}
+        settings = policies.get(queue.policy or "", {}) | arguments
+        exchange, key = settings.get("dead-letter-exchange"), settings.get("dead-letter-routing-key")
         if exchange == "" and key:
             targets[queue.name] = {str(key)}
         elif exchange is not None:

@@ -86,12 +86,7 @@ class RabbitLayout(Layout):
         if not self.setup.queues:
             return queues
         own = {*self.setup.queues, *self.setup.contract_queues}
-        shared = {
-            queue.name for queue in queues if queue.name.startswith(_GUARD) or self.serves(queue.name, own)
-        }
+        shared = {q.name for q in queues if q.name.startswith(_GUARD) or self.serves(q.name, own)}
         # Those that all apps share lead to every queue, so their dead letters are not followed.
-        own = (
-            dead_letters.linked(own, [q for q in queues if q.name not in shared], self.api.bindings())
-            | shared
-        )
+        own = shared | dead_letters.linked(own, [q for q in queues if q.name not in shared], self.api)
         return [queue for queue in queues if queue.name in own]

@@ -31,7 +31,7 @@ class Queue(msgspec.Struct):
     messages: Amount | None = None
     messages_unacknowledged: Amount | None = None
     arguments: dict[str, Any] = {}
-    effective_policy_definition: Any = None
+    policy: str | None = None
 
     @property
     def depth(self) -> Depth | None:
@@ -41,9 +41,10 @@ class Queue(msgspec.Struct):
             return None
         return Depth(max(self.messages - held, 0), held)
 
-    def setting(self, name: str) -> Any:
-        policy = self.effective_policy_definition
-        return self.arguments.get(f"x-{name}", policy.get(name) if isinstance(policy, dict) else None)
+
+class Policy(msgspec.Struct):
+    name: str
+    definition: dict[str, Any]
 
 
 class Binding(msgspec.Struct):
@@ -81,16 +82,17 @@ class Management:
             yield cls(http, vhost)
 
     def queues(self) -> list[Queue]:
-        """With their policies. The counts here are statistics, which lag."""
-        return self._get(
-            f"queues/{self._segment}", list[Queue], columns="name,type,arguments,effective_policy_definition"
-        )
+        """All of them, whether they answer or not."""
+        listed = self._get(f"queues/{self._segment}", list[Queue], columns="name,type,arguments")
+        return list({queue.name: queue for queue in (*listed, *self.counted_queues())}.values())
 
     def counted_queues(self) -> list[Queue]:
-        """Each classic queue is asked now. One that is slow to answer is left out."""
-        return self._get(
-            f"queues/{self._segment}", list[Queue], disable_stats="true", enable_queue_totals="true"
-        )
+        """Statistics lag, so each classic queue is asked now. One that is slow to answer is left out."""
+        afresh = {"disable_stats": "true", "enable_queue_totals": "true"}
+        return self._get(f"queues/{self._segment}", list[Queue], **afresh)
+
+    def policies(self) -> list[Policy]:
+        return self._get(f"policies/{self._segment}", list[Policy])
 
     def bindings(self) -> list[Binding]:
         return self._get(f"bindings/{self._segment}", list[Binding])
@@ -102,10 +104,8 @@ class Management:
     def connections(self) -> int | None:
         """None if some may be hidden: those of other users, or all where RabbitMQ keeps no statistics."""
         tags = self._get("whoami", _User).tags
-        if (
-            not ("monitoring" in tags or "administrator" in tags)
-            or self._get("overview", _Overview).disable_stats
-        ):
+        sees_all = "monitoring" in tags or "administrator" in tags
+        if not sees_all or self._get("overview", _Overview).disable_stats:
             return None
         connections = self._get("connections", list[_Connection], disable_stats="true")
         return sum(connection.vhost == self._vhost for connection in connections)
@@ -116,9 +116,7 @@ class Management:
             answer = self._http.get(path, params=query)
             if answer.status_code == 200:
                 return msgspec.json.decode(answer.content, type=kind)
-            cause = _REFUSALS.get(
-                answer.status_code, f"its HTTP API answers with the status {answer.status_code}"
-            )
+            cause = _REFUSALS.get(answer.status_code, f"its HTTP API answers with {answer.status_code}")
         except httpx.ConnectError as error:
             cause = f"its HTTP API is out of reach ({error}): {_PLUGIN}"
         except httpx.TimeoutException:
@@ -137,20 +135,14 @@ def locate(broker_url: str, management_url: str | None) -> tuple[str, tuple[str,
     if not management_url:
         # Beside a broker on another port, the usual one may be that of a second broker.
         if port != USUAL_PORTS[broker.scheme]:
-            raise InvalidInput(
-                "this RabbitMQ is not on the usual port, so give its HTTP API as --management-url"
-            )
+            raise InvalidInput("this RabbitMQ is not on the usual port: give its API as --management-url")
         host = f"[{host}]" if ":" in host else host
         management_url = f"https://{host}:15671" if broker.scheme == "amqps" else f"http://{host}:15672"
     try:
         api = urlsplit(management_url.strip())
-        if (
-            api.scheme not in ("http", "https")
-            or "@" in api.path
-            or api.query
-            or api.fragment
-            or api.port == 0
-        ):
+        # As in the broker's URL, a password may have spilled. Asking for the port checks that it is one.
+        has_spilled = "@" in api.path or api.query or api.fragment or api.port == 0
+        if has_spilled or api.scheme not in ("http", "https"):
             raise ValueError
         path = api.path.rstrip("/").removesuffix("/api")
         base = str(httpx.URL(f"{api.scheme}://{api.netloc.rpartition('@')[2]}{path}"))
