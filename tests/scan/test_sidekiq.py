@@ -86,6 +86,7 @@ def test_each_job_is_read_as_its_worker_would_be_called(enqueue, scan):
         Sidekiq::DeadSet.new.kill(Sidekiq.dump_json("class" => "Export", "args" => [3], "jid" => "a"))
         Billing::Refund.perform_later(User.new, :full, Date.new(2026, 1, 2), note: { "a" => 1 })
         Billing::Refund.set(wait: 60).perform_later({ note: 1 })
+        Billing::Refund.perform_later({ a: 1 }.with_indifferent_access, "b" => 2)
         UserMailer.welcome(4, locale: "de").deliver_later
         UserMailer.with(shop: 1).welcome(5).deliver_later
         ActionMailer::DeliveryJob.perform_later("UserMailer", "welcome", "deliver_now", 6)
@@ -98,14 +99,15 @@ def test_each_job_is_read_as_its_worker_would_be_called(enqueue, scan):
     assert calls == {
         "Billing::Charge": [[[1, {"currency": "EUR"}], {}], [[2], {}]],
         "Billing::Refund": [
-            [["gid://shop/User/7", "full", "2026-01-02"], {"note": {"a": 1}}],
+            [["gid://shop/User/7", ":full", "2026-01-02"], {"note": {'"a"': 1}}],
+            [[{"a": 1, '"a"': 1}, {'"b"': 2}], {}],
             [[{"note": 1}], {}],
         ],
         "Export": [[[3], {}]],
         "UserMailer#welcome": [[[4], {"locale": "de"}], [[5], {}], [[6], {}]],
     }
     waiting = {"ready": 1, "delayed": 1}
-    assert [*places(found).values()] == [waiting, waiting, {"dead": 1}, {"ready": 3}]
+    assert [*places(found).values()] == [waiting, waiting | {"ready": 2}, {"dead": 1}, {"ready": 3}]
     assert found["counts"]["queues"] == ["default", "mailers", "slow"]
 
 
@@ -138,6 +140,21 @@ def test_a_call_is_bound_as_ruby_binds_it(push, scan, raw, old, new, kind):
         "sidekiq", "--against", [perform("Job", *old, calls=calls)], "--next", [perform("Job", *new)]
     )
     assert (troubles(found), found["exit"]) == (({(kind, "Job"): 1}, 1) if kind else ({}, 0))
+
+
+def test_a_class_that_changes_its_framework_cannot_run_its_jobs(push, scan):
+    push(wrapped("Job"))
+    new = perform("Job")
+    new["input"]["schema"]["accepts"] = ["sidekiq:json"]
+    assert troubles(scan("sidekiq", "--next", [new])) == {("rejected", "Job"): 1}
+
+
+@pytest.mark.parametrize(("key", "verdict"), [("b", "compatible"), ("c", "incompatible")])
+def test_with_no_earlier_version_a_job_still_needs_the_keys_that_are_read(push, scan, key, verdict):
+    push(message("Job", {"b": 1}))
+    new = perform("Job", "options")
+    new["input"]["schema"]["parameters"][0]["uses"] = {"type": "object", "required": [key]}
+    assert scan("sidekiq", "--next", [new])["verdict"] == verdict
 
 
 def test_the_jobs_of_rails_itself_are_passed_over(push, scan):

@@ -81,6 +81,10 @@ def is_pending(form: Json) -> bool:
     return is_call(form) and (PENDING in form["args"] or PENDING in form["kwargs"].values())
 
 
+def arguments_in(form: Json) -> list[tuple[Path, Json]]:
+    return [(path, get(form, path)) for path in _arguments(len(form["args"]), form["kwargs"])]
+
+
 def _arguments(count: int, names: Iterable[str]) -> list[Path]:
     return [*(("args", index) for index in range(count)), *(("kwargs", name) for name in names)]
 

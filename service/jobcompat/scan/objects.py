@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from jobcompat.formats.call import CallSchema
 from jobcompat.formats.call.outline import STAND_IN, Outline
-from jobcompat.scan.attribution import Sender
+from jobcompat.scan.attribution import Sender, arguments_in
 from jobcompat.scan.job import Instance, Queued
 from jobcompat.values import Json, Path
 
@@ -51,10 +51,8 @@ def takes_objects(sender: Sender, job: Queued) -> bool:
 
 def doubt_about_objects(job: Queued, writers: Sequence[CallSchema], reader: CallSchema) -> str | None:
     """`writers` are the earlier versions that could have sent the job."""
-    objects, form = job.objects or {}, job.forms[0]
-    arguments = [*enumerate(form["args"]), *form["kwargs"].items()]
-    for argument, value in arguments:
-        start = ("args" if isinstance(argument, int) else "kwargs", argument)
+    objects = job.objects or {}
+    for start, value in arguments_in(job.forms[0]):
         for path, is_null in _described(reader, start, value):
             read, written = _classes(reader, path), [_classes(writer, path) for writer in writers]
             if path in objects:

@@ -15,11 +15,12 @@ from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.rules.dict_keys import KEYS_READ_CHANGED
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.call import CallSchema
+from jobcompat.formats.call.outline import Outline
 from jobcompat.formats.solver.descriptions import word
 from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.predicates import Predicate, predicate
 from jobcompat.formats.solver.view import View
-from jobcompat.scan.attribution import Sender, fillings, is_call, is_pending
+from jobcompat.scan.attribution import Sender, arguments_in, fillings, is_call, is_pending
 from jobcompat.scan.job import Queued
 from jobcompat.scan.objects import doubt_about_objects
 from jobcompat.values import Json, Path, is_stand_in, same
@@ -67,6 +68,10 @@ class Trial:
             # The new release cannot vouch for what was queued before it.
             forms = forms[:1]
             fits = [(by, form) for by, form in fits if form is forms[0] or by.contract is not self._contract]
+        if not job.objects and all(sender.contract is self._contract for sender, _ in fits):
+            # No earlier version is there for the check to compare with.
+            if all(lacking := [self._lacking_key(form) for form in forms]):
+                return Failure("rejected", f"{named(lacking[0])} is needed, and the job has none")
         if not fits:
             failures = [self._pair(None).failure(form) for form in forms]
             return failures[0] if all(failures) else None
@@ -76,6 +81,17 @@ class Trial:
             if self._contract.can_get(sender.contract) and (failure := self._pair(sender).failure(form)):
                 return failure
         return None
+
+    def _lacking_key(self, form: Json) -> Path:
+        """The place of one that the body needs in an argument, if there is any."""
+        if len(self._reader) > 1 or not isinstance(reader := self._reader[0].schema, CallSchema):
+            return ()
+        for path, value in arguments_in(form) if is_call(form) else ():
+            if type(value) is dict and (parameter := reader.signature.taking(path[1])):
+                lacking = Outline.of(parameter.uses).required - value.keys()
+                if lacking and not parameter.is_variadic:
+                    return (*path, min(lacking))
+        return ()
 
     def _undecodable(self, fits: Sequence[tuple[Sender, Json]], job: Queued) -> Failure | None:
         """What goes wrong before the call, and no schema shows."""

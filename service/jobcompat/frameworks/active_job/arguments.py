@@ -6,14 +6,17 @@ from jobcompat.scan.job import call
 from jobcompat.values import Json
 
 _KEYWORDS: Final = "_aj_ruby2_keywords"
-_MARKS: Final = (_KEYWORDS, "_aj_symbol_keys", "_aj_hash_with_indifferent_access", "_aj_serialized")
+_SYMBOLS: Final = "_aj_symbol_keys"
+_INDIFFERENT: Final = "_aj_hash_with_indifferent_access"
+_OF_SYMBOLS: Final = "ActiveJob::Serializers::SymbolSerializer"
 _DELIVERIES: Final = ("deliver_now", "deliver_now!")
 
 
 def call_of(arguments: Json) -> Json:
-    """Only the last argument can be keywords."""
-    if type(arguments) is list and arguments and type(arguments[-1]) is dict and _KEYWORDS in arguments[-1]:
-        return call(untagged(arguments[:-1]), untagged(arguments[-1]))
+    """Only the last argument can be keywords, and only if its keys are symbols."""
+    match arguments:
+        case [*rest, dict(last)] if _KEYWORDS in last and last.keys() <= {_KEYWORDS, *last[_KEYWORDS]}:
+            return call(untagged(rest), untagged(last))
     return call(untagged(arguments), {})
 
 
@@ -36,13 +39,22 @@ def _mail_call(job_class: str, rest: list[Json]) -> Json:
 
 
 def untagged(value: Json) -> Json:
-    """A record as its global id, and a symbol, a time or a decimal as its text."""
+    """As contracts spell it: a symbol as `:id`, and a key as `id` if it is a symbol, or else as `"id"`.
+
+    A record is its global id, and a time or a decimal its text.
+    """
     if type(value) is list:
         return list(map(untagged, value))
     if type(value) is not dict:
         return value
     if value.keys() == {"_aj_globalid"}:
         return value["_aj_globalid"]
-    if str(value.get("_aj_serialized")).startswith("ActiveJob::") and "value" in value:
-        return untagged(value["value"])
-    return {key: untagged(item) for key, item in value.items() if key not in _MARKS}
+    if (serializer := value.get("_aj_serialized")) is not None:
+        return f":{value['value']}" if serializer == _OF_SYMBOLS else value.get("value", value)
+    is_indifferent, symbols = _INDIFFERENT in value, set(value.get(_KEYWORDS) or value.get(_SYMBOLS) or ())
+    entries = {}
+    for key, item in value.items():
+        if key not in (_KEYWORDS, _SYMBOLS, _INDIFFERENT):
+            names = [key, f'"{key}"'] if is_indifferent else [key if key in symbols else f'"{key}"']
+            entries |= dict.fromkeys(names, untagged(item))
+    return entries

@@ -63,7 +63,7 @@ def _read(job: Queued, message: _Message, known: Collection[str]) -> list[Queued
     match message.args:
         # The wrapper's class differs between versions.
         case [{"job_class": str(name), "arguments": arguments}] if message.wrapped or _wraps(message):
-            job.name = name
+            job.name, job.encoding = name, "active_job:json"
             job.forms = (call_of(arguments),)
             if mail := mail_in(name, arguments):
                 delivery = [job.step(name=name, forms=job.forms)] if name in known else []
@@ -78,7 +78,7 @@ def _read(job: Queued, message: _Message, known: Collection[str]) -> list[Queued
             job.name = "#".join(message.display_class.rsplit(".", 1)) if message.display_class else None
             raise Undecodable("its arguments are in YAML")
         case args:
-            job.forms = (call(args, {}),)
+            job.encoding, job.forms = "sidekiq:json", (call(args, {}),)
     return []
 
 

@@ -5,6 +5,7 @@ from typing import Final
 
 import msgspec
 
+from jobcompat.frameworks.active_job.arguments import untagged
 from jobcompat.scan.brokers.redis.layout import RedisLayout
 from jobcompat.scan.job import MALFORMED, Queued, Undecodable, call, text
 from jobcompat.values import Json
@@ -26,7 +27,7 @@ def of_cron(layout: RedisLayout) -> Iterator[Queued]:
             job.name = text(entry[b"klass"]).removeprefix("::")
             job.queue = str(msgspec.json.decode(entry.get(b"message") or b"{}").get("queue") or job.queue)
             args = _listed(_without_global_ids(msgspec.json.decode(entry.get(b"args") or b"[]")))
-            job.forms = (call([*args, _SOME_TIME] if entry.get(b"date_as_argument") in _TRUE else args, {}),)
+            job.forms = _forms([*args, _SOME_TIME] if entry.get(b"date_as_argument") in _TRUE else args)
         except MALFORMED:
             job.unreadable = "it is not an entry of sidekiq-cron in JSON"
         yield job
@@ -57,14 +58,19 @@ def _entry(name: str, raw: bytes, state: bytes) -> Iterator[Queued]:
             job.place = "dead"
         args = entry.get("args")
         if entry.get("include_metadata"):
-            job.forms = (call([*_listed(args), {"scheduled_at": _SOME_TIME}], {}),)
+            job.forms = _forms([*_listed(args), {"scheduled_at": _SOME_TIME}])
         elif entry.get("keyword_argument") and type(args) is dict:
             job.forms = (call([], args),)
         else:
-            job.forms = (call(_listed(args), {}),)
+            job.forms = _forms(_listed(args))
     except (Undecodable, *MALFORMED):
         job.unreadable = "it is not an entry of sidekiq-scheduler in JSON"
     yield job
+
+
+def _forms(args: list[Json]) -> tuple[Json, ...]:
+    """The class may be one of Active Job, whose contracts spell a key in another way."""
+    return call(args, {}), call(untagged(args), {})
 
 
 def _listed(args: Json) -> list[Json]:
