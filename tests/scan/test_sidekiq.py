@@ -100,11 +100,11 @@ def test_each_job_is_read_as_its_worker_would_be_called(enqueue, scan):
         "Billing::Charge": [[[1, {"currency": "EUR"}], {}], [[2], {}]],
         "Billing::Refund": [
             [["gid://shop/User/7", ":full", "2026-01-02"], {"note": {'"a"': 1}}],
-            [[{"a": 1, '"a"': 1}, {'"b"': 2}], {}],
+            [[{"a": 1, '"a"': 1}], {'"b"': 2}],
             [[{"note": 1}], {}],
         ],
         "Export": [[[3], {}]],
-        "UserMailer#welcome": [[[4], {"locale": "de"}], [[5], {}], [[6], {}]],
+        "UserMailer#welcome": [[[4], {"locale": "de"}], [[5], {"with": {"shop": 1}}], [[6], {}]],
     }
     waiting = {"ready": 1, "delayed": 1}
     assert [*places(found).values()] == [waiting, waiting | {"ready": 2}, {"dead": 1}, {"ready": 3}]
@@ -155,6 +155,24 @@ def test_with_no_earlier_version_a_job_still_needs_the_keys_that_are_read(push, 
     new = perform("Job", "options")
     new["input"]["schema"]["parameters"][0]["uses"] = {"type": "object", "required": [key]}
     assert scan("sidekiq", "--next", [new])["verdict"] == verdict
+
+
+def test_a_record_of_another_class_cannot_be_tried(push, scan):
+    push(wrapped("Job", {"_aj_globalid": "gid://shop/User/7"}))
+    old, new = ([perform("Job", "a", calls=[{"args": [{"x-stand-in": cls}]}])] for cls in ("User", "Account"))
+    for (contract,) in old, new:
+        contract["input"]["schema"]["traced"] = True
+    assert scan("sidekiq", "--against", old, "--next", old)["verdict"] == "compatible"
+    assert troubles(scan("sidekiq", "--against", old, "--next", new)) == {("unchecked", "Job"): 1}
+
+
+@pytest.mark.parametrize("parameters", [["a"], ["a", "with:"]])
+def test_a_contract_may_or_may_not_have_the_params_of_a_mailer(push, scan, parameters):
+    options = {"params": {"shop": 1, "_aj_symbol_keys": ["shop"]}, "args": [1]}
+    push(wrapped("ActionMailer::MailDeliveryJob", "UserMailer", "welcome", "deliver_now", **options))
+    mailer = [perform("UserMailer#welcome", *parameters)]
+    found = scan("sidekiq", "--against", mailer, "--next", mailer)
+    assert (versions(found, "UserMailer#welcome"), found["verdict"]) == ({"v1": 1}, "compatible")
 
 
 def test_the_jobs_of_rails_itself_are_passed_over(push, scan):

@@ -10,12 +10,13 @@ from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.intent.tree import Failed
 from jobcompat.checks.judge import judge
 from jobcompat.checks.pairs.first_fit import Delivery, deliver
-from jobcompat.checks.pairs.problem import named
+from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.rules.dict_keys import KEYS_READ_CHANGED
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.call import CallSchema
 from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.descriptions import word
 from jobcompat.formats.solver.faults import faults
 from jobcompat.formats.solver.predicates import Predicate, predicate
@@ -68,10 +69,10 @@ class Trial:
             # The new release cannot vouch for what was queued before it.
             forms = forms[:1]
             fits = [(by, form) for by, form in fits if form is forms[0] or by.contract is not self._contract]
-        if not job.objects and all(sender.contract is self._contract for sender, _ in fits):
-            # No earlier version is there for the check to compare with.
-            if all(lacking := [self._lacking_key(form) for form in forms]):
-                return Failure("rejected", f"{named(lacking[0])} is needed, and the job has none")
+        # Otherwise the check tells which keys count, by what has changed.
+        has_no_past = all(sender.contract is self._contract for sender, _ in fits)
+        if has_no_past and not job.objects and all(lacking := list(map(self._lacking_key, forms))):
+            return Failure("rejected", f"{named(lacking[0])} is needed, and the job has none")
         if not fits:
             failures = [self._pair(None).failure(form) for form in forms]
             return failures[0] if all(failures) else None
@@ -153,10 +154,19 @@ class _Pair:
             return []
         own = tuple(map(compile_shape, self._sender.contract.reads))
         return [
-            (predicate(problem.shown_by), Failure(_KINDS[problem.outcome or "rejected"], problem.detail))
+            (
+                predicate(self._shown_by(problem)),
+                Failure(_KINDS[problem.outcome or "rejected"], problem.detail),
+            )
             for problem in judge(Question(self._writer, self._reader, own)).problems
             if problem.outcome or problem.rule == KEYS_READ_CHANGED
         ]
+
+    def _shown_by(self, problem: Problem) -> t.Term:
+        """Ruby has no types to try a job on, so there a changed stand-in casts doubt on the job."""
+        is_ruby = isinstance(schema := self._writer.schema, CallSchema) and schema.signature.binding == "ruby"
+        is_vague = problem.outcome == "unproven" and problem.shown_by == t.FALSE
+        return t.at(problem.path) if is_ruby and is_vague else problem.shown_by
 
     def _objection(self, payload: Json) -> str:
         """In the schema's words, of the shape that comes closest: a validator's message quotes values."""

@@ -67,7 +67,7 @@ def _read(job: Queued, message: _Message, known: Collection[str]) -> list[Queued
             job.forms = (call_of(arguments),)
             if mail := mail_in(name, arguments):
                 delivery = [job.step(name=name, forms=job.forms)] if name in known else []
-                job.name, job.forms = mail[0], (mail[1],)
+                (job.name, job.forms), job.presumes_first = mail, True
                 return delivery
         case _ if _wraps(message):
             job.name = message.wrapped if isinstance(message.wrapped, str) else None
