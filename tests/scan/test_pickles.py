@@ -138,6 +138,8 @@ def test_a_damaged_pickle_is_read_or_said_to_be_unreadable(protocol, edits):
 @pytest.mark.parametrize(
     ("path", "is_missing"),
     [
+        ("shop.own:Order", False),
+        ("shop.own:Gone", True),
         *(
             (path, False)
             for path in ("shop.models:Order.Line", "shop:Sale", "shop.all:Any", "shop.newer:Any")
@@ -154,6 +156,7 @@ def test_a_class_is_looked_for_in_the_source_of_the_app_alone(tmp_path, path, is
         "shop/__init__.py": "from shop.models import Order as Sale",
         "shop/models.py": "# Gone\nif True:\n    class Order: ...\ndef f():\n    class Local: ...",
         "shop/all.py": "from library import *",
+        "shop/own.py": "from .models import *\nfrom shop.own import *",
         "shop/newer.py": "syntax of a later Python",
         "bills.py": "Bill = make()",
         "redis/redis.conf": "",
