@@ -28,7 +28,7 @@ _NO_FUNCTION = "<unreadable>"
 
 def protect(worker: Any, *, park_after: timedelta = DAY) -> Any:
     """Have the workers of this class put back the jobs that they cannot start. `arq` runs `arq.Worker`."""
-    cls = worker if isinstance(worker, type) else type(worker)
+    cls: Any = worker if isinstance(worker, type) else type(worker)
     if not issubclass(cls, Worker):
         raise TypeError(f"protect takes arq.Worker or a subclass, and {cls.__name__} is none")
     if is_first_time(cls):

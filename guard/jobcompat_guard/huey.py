@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 import inspect
 import json
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta, timezone
 from functools import cached_property, partial
@@ -19,7 +19,7 @@ from jobcompat_guard.binding import did_not_bind
 from jobcompat_guard.hooks import NotStarted, around, is_first_time
 from jobcompat_guard.pickles import outline
 from jobcompat_guard.reports import Reporter
-from jobcompat_guard.waiting import DAY, REMEMBERED, UNBOUND, UNKNOWN, UNREADABLE, ParkedJob
+from jobcompat_guard.waiting import DAY, REMEMBERED, UNBOUND, UNKNOWN, UNREADABLE, ParkedJob, nameless
 
 
 def protect(huey: Any, *, park_after: timedelta = DAY) -> None:
@@ -36,9 +36,9 @@ class _Stranger(Task):
     """In place of a job that this release cannot make a task of. Huey would drop that."""
 
     def __init__(self, data: bytes, message: Any, cause: str) -> None:
-        if not isinstance(message, (list, tuple)) or len(message) < 6:
-            message = hashlib.sha256(data).hexdigest()[:32], "?", None, 0, 0, None
-        id, name, eta, retries, _, priority = message[:6]
+        (name, id), eta, retries, priority = nameless(data), None, 0, None
+        if isinstance(message, (list, tuple)) and len(message) >= 6:
+            id, name, eta, retries, _, priority = message[:6]
         super().__init__(id=id, eta=eta, retries=retries, priority=priority)
         self.name, self.cause, self._jobcompat_data = name, cause, data
 
@@ -103,7 +103,7 @@ class _Guard:
             job = ParkedJob.of(name, id, huey.name, str(wait))
             about = json.dumps([job, task.priority]).encode()
             # Not by its id, which the app may give to several.
-            self._parked.put_data(hashlib.sha256(data).hexdigest(), about + b"\n" + data)
+            self._parked.put_data(uuid.uuid4().hex, about + b"\n" + data)
             self._marks.delete_data(id)
             self._reporter.parked(job)
         else:

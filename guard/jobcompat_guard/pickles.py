@@ -12,7 +12,7 @@ _ZLIB_OR_GZIP = 47
 
 
 def outline(data: bytes) -> Any:
-    """Any object but a time is a list of what it was made from. None if it is no pickle."""
+    """Any object but a time is a list of what it was made from, under its class's name. None if no pickle."""
     with suppress(zlib.error):
         data = zlib.decompress(data, _ZLIB_OR_GZIP)
     with suppress(Exception):
@@ -22,7 +22,9 @@ def outline(data: bytes) -> Any:
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        return super().find_class(module, name) if module == "datetime" else _Anything
+        if module == "datetime":
+            return super().find_class(module, name)
+        return type(name, (_Anything,), {"__module__": module})
 
 
 class _Anything(list[Any]):

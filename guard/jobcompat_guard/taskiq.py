@@ -7,6 +7,7 @@ import json
 import logging
 import sys
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from datetime import timedelta
@@ -20,22 +21,34 @@ from taskiq.utils import maybe_awaitable
 from jobcompat_guard.binding import body_code, did_not_bind
 from jobcompat_guard.hooks import NotStarted, around, is_first_time
 from jobcompat_guard.reports import Reporter, from_a_thread
-from jobcompat_guard.waiting import DAY, PARKING_QUEUE, REMEMBERED, UNBOUND, UNKNOWN, ParkedJob, log
+from jobcompat_guard.waiting import (
+    DAY,
+    PARKING_QUEUE,
+    REMEMBERED,
+    UNBOUND,
+    UNKNOWN,
+    UNREADABLE,
+    ParkedJob,
+    log,
+    nameless,
+)
 
 _LOOK_EVERY, _MOST_IN_A_LOOK = 0.5, 100
-# What adds the job `data` to the queue KEYS[1], in Lua.
+# What adds a job to the queue KEYS[1], in Lua. A `member` has a UUID's 16 bytes before the job.
 _PUSHES = {
-    "ListQueueBroker": "redis.call('LPUSH', KEYS[1], data)",
-    "RedisStreamBroker": "redis.call('XADD', KEYS[1], '*', 'data', data)",
+    "ListQueueBroker": "redis.call('LPUSH', KEYS[1], member:sub(17))",
+    "RedisStreamBroker": "redis.call('XADD', KEYS[1], '*', 'data', member:sub(17))",
 }
 _BRING_BACK = """
-for _, data in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], 0, ARGV[1], 'LIMIT', 0, ARGV[2])) do
+for _, member in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], 0, ARGV[1], 'LIMIT', 0, ARGV[2])) do
     {push}
-    redis.call('ZREM', KEYS[2], data)
+    redis.call('ZREM', KEYS[2], member)
 end"""
-_SEND = "local data = ARGV[1] if redis.call('HDEL', KEYS[2], data) == 1 then {push} end"
+_SEND = "local member = ARGV[1] if redis.call('HDEL', KEYS[2], member) == 1 then {push} end"
 
-_function: ContextVar[Any] = ContextVar("function", default=None)  # That of the job at hand.
+# Of the job at hand: its broker and its bytes until it is loaded, and then its function.
+_taken: ContextVar[tuple[Any, Any]] = ContextVar("taken", default=(None, None))
+_function: ContextVar[Any] = ContextVar("function", default=None)
 
 
 def protect(broker: Any, *, park_after: timedelta = DAY) -> None:
@@ -58,6 +71,22 @@ def _callback(callback: Callable[..., Any], receiver: Any, message: Any, *args: 
     return guard.take(message, run) if guard else run()
 
 
+def _loads(loads: Callable[[bytes], Any], message: bytes) -> Any:
+    """A worker's first step with a job. It would drop one that it cannot load, or does not know."""
+    broker, data = _taken.get()
+    if message is not data:
+        return loads(message)
+    _taken.set((None, None))
+    try:
+        job = loads(message)
+    except Exception:
+        raise NotStarted(UNREADABLE) from None
+    if (task := broker.find_task(job.task_name)) is None:
+        raise NotStarted(UNKNOWN)
+    _function.set(task.original_func)
+    return job
+
+
 def _is_unbound(error: BaseException | None) -> bool:
     function = _function.get()
     if not isinstance(error, TypeError) or not did_not_bind(error, function):
@@ -73,7 +102,10 @@ class _Guard(TaskiqMiddleware):
 
     async def listen(self, listen: Callable[[], Any]) -> Any:
         if self not in self.broker.middlewares:
-            self.broker.middlewares.append(self)  # As the last, it is the first to hear of an error.
+            # It must be the first to hear of an error, and Taskiq's versions start at different ends.
+            self.broker.middlewares[:] = [self, *self.broker.middlewares, self]
+        if is_first_time(self.broker.formatter):
+            around(self.broker.formatter, "loads", _loads)
         self._redis = _client(self.broker)
         self._reporter = Reporter(from_a_thread(partial(self._redis.hlen, _parked_key(self.broker))))
         self._reporter.start()
@@ -104,34 +136,26 @@ class _Guard(TaskiqMiddleware):
     async def take(self, message: Any, run: Callable[[], Any]) -> None:
         is_ackable = isinstance(message, AckableMessage)
         data = message.data if is_ackable else message
+        _taken.set((self.broker, data))
         try:
-            job = self.broker.formatter.loads(data)
-        except Exception:
-            job = None
-        if job is None:  # It is no job at all, which Taskiq will say.
-            await run()
-            return
-        task = self.broker.find_task(job.task_name)
-        _function.set(task and task.original_func)
-        try:
-            if task is None:
-                raise NotStarted(UNKNOWN)
             await run()
         except NotStarted as error:
-            await self._put_back(job, data, str(error))
+            await self._put_back(data, str(error))
             if is_ackable:
                 await maybe_awaitable(message.ack())
 
-    async def _put_back(self, job: Any, data: bytes, cause: str) -> None:
-        key = f"jobcompat.mark:{job.task_id}"
-        wait = self._reporter.wait_of(job.task_name, job.task_id, cause, await self._redis.get(key))
+    async def _put_back(self, data: bytes, cause: str) -> None:
+        job = None if cause == UNREADABLE else self.broker.formatter.loads(data)
+        name, id = (job.task_name, job.task_id) if job else nameless(data)
+        key, member = f"jobcompat.mark:{id}", uuid.uuid4().bytes + data  # The app may send one job twice.
+        wait = self._reporter.wait_of(name, id, cause, await self._redis.get(key))
         async with self._redis.pipeline() as pipe:
             if wait.is_over(self._park_after):
-                parked = ParkedJob.of(job.task_name, job.task_id, self.broker.queue_name, str(wait))
-                pipe.hset(_parked_key(self.broker), data, json.dumps(parked)).delete(key)
+                parked = ParkedJob.of(name, id, self.broker.queue_name, str(wait))
+                pipe.hset(_parked_key(self.broker), member, json.dumps(parked)).delete(key)
                 self._reporter.parked(parked)
             else:
-                pipe.zadd(_waiting_key(self.broker), {data: time.time() + wait.pause(self._park_after)})
+                pipe.zadd(_waiting_key(self.broker), {member: time.time() + wait.pause(self._park_after)})
                 pipe.set(key, str(wait), ex=REMEMBERED)
             await pipe.execute()
 
@@ -142,12 +166,12 @@ def parked_jobs(broker: Any) -> Iterator[tuple[ParkedJob, Callable[[], None]]]:
         return
     redis, key, loop = _client(broker), _parked_key(broker), asyncio.new_event_loop()
 
-    def send(data: bytes) -> None:
-        loop.run_until_complete(redis.eval(_SEND.format(push=push), 2, broker.queue_name, key, data))
+    def send(member: bytes) -> None:
+        loop.run_until_complete(redis.eval(_SEND.format(push=push), 2, broker.queue_name, key, member))
 
     try:
-        for data, job in loop.run_until_complete(redis.hgetall(key)).items():
-            yield ParkedJob(*json.loads(job)), partial(send, data)
+        for member, job in loop.run_until_complete(redis.hgetall(key)).items():
+            yield ParkedJob(*json.loads(job)), partial(send, member)
     finally:
         loop.run_until_complete(broker.connection_pool.disconnect())
         loop.close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 import random
 import time
@@ -55,3 +56,8 @@ class ParkedJob(NamedTuple):
     def of(cls, name: str, id: str, queue: str, mark: str) -> ParkedJob:
         since = datetime.fromtimestamp(float(mark.partition("/")[0]), timezone.utc)
         return cls(name, id, queue, since.isoformat(timespec="seconds"))
+
+
+def nameless(data: bytes) -> tuple[str, str]:
+    """A name and an id for a job of which nothing can be read."""
+    return "?", hashlib.sha256(data).hexdigest()[:32]

@@ -57,6 +57,7 @@ def tell(fleet, registry):
     story.sent_then = fleet.command("send")
     steps = len(story.misfits) * (2 if fleet.has_later_steps else 1)
     eventually(lambda: len(fleet.notes("ran", worker="new")) >= steps)
+    eventually(lambda: len(fleet.keys("done", worker="new")) == len(story.misfits))
     fleet.stop("new")
     return story
 

@@ -17,7 +17,7 @@ __all__ = ["SimpleWorker", "Worker", "parked_jobs", "protect"]
 
 def protect(worker: Any, *, park_after: timedelta = DAY) -> Any:
     """Have the workers of this class, and of its subclasses, put back the jobs that they cannot start."""
-    cls = worker if isinstance(worker, type) else type(worker)
+    cls: Any = worker if isinstance(worker, type) else type(worker)
     if not hasattr(cls, "handle_execution_ended"):
         raise TypeError(f"protect takes a worker class of RQ 2.4 or newer, and {cls.__name__} is none")
     if cls is getattr(rq, "SpawnWorker", None):

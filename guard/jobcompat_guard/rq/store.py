@@ -113,11 +113,18 @@ def _push(queue: Any, job: Any, pipeline: Any) -> None:
 
 
 def _name(job: Any) -> str:
+    """As the job's contract has it. RQ keeps a method's name apart from its object."""
     try:
-        return str(job.func_name)
+        name, owner = job.func_name, job.instance
     except DeserializationError:
         call = outline(job.data)
-        return str(call[0]) if call and isinstance(call, tuple) else "?"
+        name, owner = call[:2] if isinstance(call, tuple) and len(call) == 4 else ("?", None)
+    if owner is None:
+        return str(name)
+    if isinstance(owner, partial) and hasattr(owner.func, "__qualname__"):
+        return f"{owner.func.__module__}.{owner.func.__qualname__}"
+    cls = owner if isinstance(owner, type) else type(owner)
+    return f"{cls.__module__}.{cls.__qualname__}.{name}"
 
 
 def _mark_key(id: str) -> str:

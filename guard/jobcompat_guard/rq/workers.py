@@ -104,14 +104,15 @@ def _cause(error: Exception, job: Any) -> str | None:
     if not any(frame.f_code.co_name == "perform" for frame in frames):
         return None
     if isinstance(error, TypeError):
-        is_unbound = not _fails(lambda: job.func) and did_not_bind(error, _called(job.func))
+        is_unbound = not _fails(lambda: job.func) and did_not_bind(error, _called(job))
         return UNBOUND if is_unbound else None
-    # An error from within a module's import is a fault of this release, and stays in sight.
+    # An error from within a module is a fault of this release, and stays in sight. RQ hides an ImportError.
     is_from_rq = frames[-1].f_globals.get("__name__") in ("rq.utils", "rq.job")
     return UNKNOWN if is_from_rq and _fails(lambda: job.func) else None
 
 
-def _called(function: Any) -> Any:
+def _called(job: Any) -> Any:
+    function = job.instance.func if isinstance(job.instance, partial) else job.func
     return function.__init__ if inspect.isclass(function) else function
 
 

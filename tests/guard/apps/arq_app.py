@@ -38,6 +38,7 @@ class Settings:
     redis_settings = RedisSettings.from_dsn(SETTINGS["redis"])
     on_job_start, after_job_end = started, ended
     poll_delay, max_tries = 0.05, 3
+    job_completion_wait = 60  # Else SIGTERM cuts a job short.
 
 
 if __name__ == "__main__":
@@ -48,4 +49,11 @@ if __name__ == "__main__":
         ((name, kwargs),) = steps
         run(pool.enqueue_job(name, key, **kwargs, **options, _job_id=key[4:]))
 
-    shop.produce(send)
+    others = {
+        "longer": lambda key: run(pool.enqueue_job("longer", key, 1)),
+        "shorter": lambda key: run(pool.enqueue_job("shorter", key)),
+        "delayed": lambda key: run(pool.enqueue_job("added", key, _defer_by=0.5)),
+        "expiring": lambda key: send(key, [("added", {})], _expires=600),
+        "lasting": lambda key: send(key, [("added", {})]),
+    }
+    shop.produce(send, others)

@@ -1,5 +1,8 @@
+from contextlib import nullcontext
+
+import huey as package
 import shop
-from huey import FileHuey, PriorityRedisHuey, SqliteHuey, signals
+from huey import FileHuey, PriorityRedisHuey, RedisExpireHuey, SqliteHuey, signals
 from huey.serializer import SignedSerializer
 from ledger import FOLDER, PARK_AFTER, SETTINGS, note
 
@@ -10,12 +13,14 @@ huey = {
     "sqlite": lambda: SqliteHuey(
         filename=str(FOLDER / "huey.db"), serializer=SignedSerializer("secret", compression=True)
     ),
+    "expiring": lambda: RedisExpireHuey(url=SETTINGS["redis"], read_timeout=0.2),
     "files": lambda: FileHuey(path=str(FOLDER / "huey")),
 }[SETTINGS.get("storage", "redis")]()
 if SETTINGS["is_guarded"]:
     protect(huey, park_after=PARK_AFTER)
 
 TASKS = {function.__name__: huey.task()(function) for function in shop.FUNCTIONS}
+within = huey.context_task(nullcontext(), name="within")(shop.grown)
 
 
 @huey.signal(signals.SIGNAL_COMPLETE)
@@ -38,4 +43,15 @@ def send(key, steps, **options):
 
 
 if __name__ == "__main__":
-    shop.produce(send)
+    same, grown = TASKS["same"], TASKS["grown"]
+    others = {
+        "longer": lambda key: TASKS["longer"](key, 1),
+        "shorter": TASKS["shorter"],
+        "within": lambda key: within(key, colour=1),
+        "delayed": lambda key: TASKS["added"].schedule((key,), delay=0.5),
+        "added-step": lambda key: huey.enqueue(same.s(key).then(TASKS["added"])),
+        "grown-step": lambda key: huey.enqueue(same.s(key).then(grown, colour=1)),
+        "added-handler": lambda key: huey.enqueue(same.s(key).error(TASKS["added"])),
+        "chord": lambda key: huey.enqueue(package.chord([grown.s(key, colour=1)], TASKS["gathered"].s(key))),
+    }
+    shop.produce(send, others)

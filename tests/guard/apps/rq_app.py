@@ -1,9 +1,12 @@
 """Also the settings of a Django project."""
 
+import sys
+from functools import partial
+
 import redis
 import rq
 import shop
-from ledger import PARK_AFTER, SETTINGS, note
+from ledger import IS_NEW, PARK_AFTER, SETTINGS, note
 
 from jobcompat_guard.rq import protect
 
@@ -29,7 +32,34 @@ def failed(job, *_):
     note("failed", f"key:{job.id}")
 
 
-def send(key, steps, retries=0, limit=None, **options):
+class Till:
+    def count(self, key, *args, **kwargs):
+        return shop.grown(key, *args, **kwargs)
+
+    def ring(self, key):
+        return shop.ran(key, "ring")
+
+    if IS_NEW:
+
+        def ring(self, key, colour=None):
+            return shop.ran(key, "ring")
+
+        def close(self, key):
+            return shop.ran(key, "close")
+
+
+if IS_NEW:
+    sys.modules["annex"] = shop
+
+    def thanked(job, *_):
+        pass
+
+
+def enqueue(function, key, *args, **kwargs):
+    queue.enqueue(function, key, *args, job_id=key[4:], on_failure=rq.Callback("rq_app.failed"), **kwargs)
+
+
+def send(key, steps, retries=0, **options):
     options |= {
         "job_id": key[4:],
         "description": key,
@@ -37,11 +67,24 @@ def send(key, steps, retries=0, limit=None, **options):
         "on_failure": rq.Callback("rq_app.failed"),
         "retry": rq.Retry(retries) if retries else None,
     }
-    if limit:
-        options["rate_limit"] = rq.RateLimit(key=limit, concurrency=1)
     for name, kwargs in steps:
         options = {"depends_on": queue.enqueue(f"shop.{name}", args=(key,), kwargs=kwargs, **options)}
 
 
 if __name__ == "__main__":
-    shop.produce(send)
+    from rq_app import Till  # Workers have no such `__main__`.
+
+    others = {
+        "longer": lambda key: enqueue(shop.longer, key, 1),
+        "shorter": lambda key: enqueue(shop.shorter, key),
+        "awaited": lambda key: enqueue(shop.awaited, key, colour=1),
+        "partial": lambda key: enqueue(partial(shop.grown, colour=1), key),
+        "grown-method": lambda key: enqueue(Till().ring, key, colour=1),
+        "added-method": lambda key: enqueue(Till().close, key),
+        "added-class": lambda key: enqueue(shop.Van().deliver, key),
+        "added-module": lambda key: enqueue("annex.added", key),
+        "limited": lambda key: enqueue(shop.added, key, rate_limit=rq.RateLimit(key="one", concurrency=1)),
+        "handed-on": lambda key: enqueue(Till().count, key, colour=1),
+        "added-callback": lambda key: enqueue(shop.same, key, on_success=rq.Callback("rq_app.thanked")),
+    }
+    shop.produce(send, others)

@@ -29,6 +29,22 @@ if IS_NEW:
     class Parcel(dict):
         pass
 
+    class Van:
+        def deliver(self, key):
+            return ran(key, "deliver")
+
+    def longer(key, size=None):
+        return ran(key, "longer")
+
+    def shorter(key, size=None):
+        return ran(key, "shorter")
+
+    async def awaited(key, colour=None):
+        return ran(key, "awaited")
+
+    def gathered(key, results):
+        return ran(key, "gathered")
+
     def added(key):
         return ran(key, "added")
 
@@ -41,6 +57,15 @@ if IS_NEW:
 
 else:
 
+    def longer(key):
+        return ran(key, "longer")
+
+    def shorter(key, size):
+        return ran(key, "shorter")
+
+    async def awaited(key):
+        return ran(key, "awaited")
+
     def grown(key):
         return ran(key, "grown")
 
@@ -49,15 +74,18 @@ else:
         return ran(key, "decorated")
 
 
-FUNCTIONS = [same, carrier, faulty, grown, decorated, *([added] if IS_NEW else [])]
+FUNCTIONS = [same, carrier, faulty, grown, longer, shorter, decorated, *([added, gathered] if IS_NEW else [])]
 
 
-def produce(send):
-    """For each line, sends a flow: steps that each get the key, with the options of the first."""
+def produce(send, others):
+    """For each line, sends steps that each get the key, with the options of the first. Or one of `others`."""
     for line in sys.stdin:
         key, steps, options = json.loads(line)
         for _, kwargs in steps:
             if "parcel" in kwargs:
                 kwargs["parcel"] = Parcel(content=kwargs["parcel"])
-        send(key, steps, **options)
+        if steps:
+            send(key, steps, **options)
+        else:
+            others[key[4:]](key)
         print("sent", flush=True)

@@ -1,8 +1,10 @@
 import asyncio
+from typing import Literal
 
 import shop
-from ledger import PARK_AFTER, SETTINGS, note
-from taskiq import SimpleRetryMiddleware, TaskiqMiddleware, compat
+from ledger import IS_NEW, PARK_AFTER, SETTINGS, note
+from pydantic import BaseModel
+from taskiq import SimpleRetryMiddleware, TaskiqDepends, TaskiqMiddleware, compat
 
 from jobcompat_guard.taskiq import protect
 
@@ -18,7 +20,7 @@ class Noting(TaskiqMiddleware):
 
     def post_execute(self, message, result):
         if not result.is_err:
-            left = message.labels["max_retries"] - message.labels.get("_retries", 0)
+            left = message.labels.get("max_retries", 0) - message.labels.get("_retries", 0)
             note("done", message.args[0], id=message.task_id, retries=left)
 
 
@@ -31,6 +33,34 @@ if SETTINGS["is_guarded"]:
 broker.add_middlewares(Noting(), SimpleRetryMiddleware())
 
 TASKS = {function.__name__: broker.task(f"shop.{function.__name__}")(function) for function in shop.FUNCTIONS}
+awaited = broker.task("shop.awaited")(shop.awaited)
+
+
+def session():
+    try:
+        yield note("opened", "key:depending")
+    finally:
+        note("closed", "key:depending")
+
+
+class Cup(BaseModel):
+    size: Literal["s", "l"] if IS_NEW else Literal["s"]
+
+
+@broker.task("shop.poured")
+async def poured(key, cup: Cup):
+    shop.ran(key, f"poured a {type(cup).__name__}")
+
+
+async def depending(key, session=TaskiqDepends(session)):  # noqa: B008
+    shop.ran(key, "depending")
+
+
+async def depending_and_grown(key, colour=None, session=TaskiqDepends(session)):  # noqa: B008
+    shop.ran(key, "depending")
+
+
+depending = broker.task("shop.depending")(depending_and_grown if IS_NEW else depending)
 
 if __name__ == "__main__":
     run = asyncio.new_event_loop().run_until_complete
@@ -41,4 +71,12 @@ if __name__ == "__main__":
         kicker = TASKS[name].kicker().with_task_id(key[4:])
         run(kicker.with_labels(retry_on_error=bool(retries), max_retries=retries).kiq(key, **kwargs))
 
-    shop.produce(send)
+    others = {
+        "longer": lambda key: run(TASKS["longer"].kiq(key, 1)),
+        "shorter": lambda key: run(TASKS["shorter"].kiq(key)),
+        "awaited": lambda key: run(awaited.kiq(key, colour=1)),
+        "depending": lambda key: run(depending.kiq(key, colour=1)),
+        "twins": lambda key: [send(key, [("added", {})]) for _ in range(2)],
+        "refused-model": lambda key: run(poured.kiq(key, Cup(size="l"))),
+    }
+    shop.produce(send, others)
