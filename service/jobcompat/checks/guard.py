@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import Final, NamedTuple
+from typing import Final
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
+from jobcompat.contracts.guards import guard_of
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.call.outline import Outline
 from jobcompat.formats.call.signature import Signature, parse
@@ -16,22 +17,6 @@ FINISH: Final = "Have workers that take them running before the guard parks them
 WITH_THE_GUARD: Final = (
     "With jobcompat-guard in the old workers, such jobs would wait, and this would only warn."
 )
-
-
-class _Reach(NamedTuple):
-    """What differs between the frameworks' guards."""
-
-    sees_pickles: bool = False  # The worker does not fail before that on a class that it lacks.
-    sees_validation: bool = True  # A model that fails stops the job. Taskiq passes the raw value on.
-    keeps_jobs_itself: bool = False  # So only workers with the guard get them back.
-
-
-_REACH: Final = {
-    "rq": _Reach(sees_pickles=True, keeps_jobs_itself=True),
-    "huey": _Reach(sees_pickles=True),
-    "arq": _Reach(sees_pickles=True),
-    "taskiq": _Reach(sees_pickles=True, sees_validation=False, keeps_jobs_itself=True),
-}
 
 
 def would_put_back(problem: Problem, writer: Party, reader: Party) -> bool:
@@ -71,8 +56,7 @@ def _stops_before_the_body(problem: Problem, read: Signature) -> bool:
         case "additionalProperties", ("kwargs", _):
             return not read.variadic("var-keyword")
         case keyword, ("args" | "kwargs", argument, *within):
-            is_seen = all(_reach(name).sees_validation for name in read.accepts)
-            if is_seen and (parameter := read.taking(argument)) and parameter.name in read.validated:
+            if (parameter := read.taking(argument)) and parameter.name in read.validated:
                 return keyword != "type" or not _converts(
                     reduce(Outline.child, within, Outline.of(parameter.type))
                 )
@@ -90,16 +74,12 @@ def _reaches_the_guard(job: Contract) -> bool:
         return True
     sent = parse(job.input.schema)
     pickles = (name for name in sent.serializers if "pickle" in name.lower())
-    return not sent.called_back and all(_reach(name).sees_pickles for name in pickles)
+    return not sent.called_back and all(guard_of(name).sees_pickles for name in pickles)
 
 
 def _gets_them_back(job: Contract) -> bool:
     """Whether the workers of its release get the jobs that older ones have put back."""
-    return job.guarded or not any(_reach(name).keeps_jobs_itself for name in _frameworks(job))
-
-
-def _reach(serializer: str) -> _Reach:
-    return _REACH.get(serializer.partition(":")[0], _Reach())
+    return job.guarded or not any(guard_of(name).keeps_jobs_itself for name in _frameworks(job))
 
 
 def _frameworks(job: Contract) -> set[str]:
