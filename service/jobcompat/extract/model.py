@@ -120,6 +120,7 @@ class Definition:
     binds_late: bool = False
     is_called_back: bool = False
     is_guarded: bool = False
+    can_be_guarded: bool = True  # False on a broker that its framework's guard does not serve.
     runs_inline: bool = False  # Some code calls it on the spot.
     has_stored_schedule: bool = False  # Some code saves a schedule for it, which outlasts that code.
     only_named_queues: bool = False

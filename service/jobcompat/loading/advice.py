@@ -68,7 +68,7 @@ def excerpts(job: str, finding: Finding, new: Loaded | None, old: Loaded | None)
 def _advised(finding: Finding, framework: Framework, task: "Definition | None") -> Finding:
     if finding.message.endswith(PUT_BACK):
         return finding
-    if not framework.has_guard:
+    if not framework.has_guard or (task and not task.can_be_guarded):
         finding = replace(finding, help=finding.help.removesuffix(f" {WITH_THE_GUARD}"))
     said = [finding.message]
     if finding.previous_id is not UNSET:

@@ -105,7 +105,8 @@ def _unresolved(remarks: list[Remark]) -> None:
 
 def _guard(release: Loaded) -> None:
     tasks = release.extraction.definitions.values() if isinstance(release, Extracted) else ()
-    names = {each.partition(":")[0] for task in tasks if not task.is_guarded for each in task.accepts}
+    bare = (task for task in tasks if task.can_be_guarded and not task.is_guarded)
+    names = {each.partition(":")[0] for task in bare for each in task.accepts}
     for name in sorted(name for name in names if FRAMEWORKS[name].has_guard):
         say("")
         _line(

@@ -79,6 +79,9 @@ class PythonFramework:
         """Whether its workers have jobcompat-guard."""
         return False
 
+    def limit_the_guard(self, tasks: list[Task]) -> None:
+        """Set `binds_late` or `can_be_guarded` on those for which a guard would do less, or nothing."""
+
     def worker_queues(self) -> Iterable[str | Unknown]:
         """The queues that its workers read, whichever tasks use them."""
         return ()

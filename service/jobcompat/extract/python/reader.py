@@ -54,7 +54,7 @@ class PythonReader(Reader):
 
     def read(self, folder: Folder) -> Found:
         reading = read_python(folder, self.frameworks, self._kept)
-        functions = (task for each in reading.frameworks for task in each.other_functions(reading.tasks))
+        functions = (task for each in reading.frameworks for task in _functions(each, reading.tasks))
         found = reading.definitions(), reading.remarks, reading.project.footprint
         return Found(*found, [definition_of([task]) for task in functions])
 
@@ -107,11 +107,23 @@ def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
     if tasks:
         framework.find_reach(tasks)
         queues = frozenset(framework.worker_queues())
-        is_guarded = framework.is_guarded(tasks)
+        _find_the_guard(framework, tasks)
         for task in tasks:
-            task.is_guarded = is_guarded
             task.worker_queues = queues - {task.queue}
             task.only_named_queues = framework.only_named_queues
+
+
+def _functions(framework: PythonFramework, tasks: list[Task]) -> list[Task]:
+    if functions := list(framework.other_functions(tasks)):
+        _find_the_guard(framework, functions)
+    return functions
+
+
+def _find_the_guard(framework: PythonFramework, tasks: list[Task]) -> None:
+    framework.limit_the_guard(tasks)
+    is_guarded = framework.is_guarded(tasks)
+    for task in tasks:
+        task.is_guarded = is_guarded and task.can_be_guarded
 
 
 def _has_no_worker(

@@ -61,6 +61,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         binds_late=any(map(binds_late, tasks)),
         is_called_back=any(each.is_called_back for each in tasks),
         is_guarded=all(each.is_guarded for each in tasks),
+        can_be_guarded=all(each.can_be_guarded for each in tasks),
         serializers={
             f"{each.framework}:{name}" for each in senders if _is_ours(each) for name in each.serializers
         },

@@ -66,6 +66,8 @@ class Task:
     has_other_callers: bool = False
     is_called_back: bool = False  # The worker of another job looks it up, or runs it.
     is_guarded: bool = False
+    can_be_guarded: bool = True
+    binds_late: bool = False  # For a cause that only its framework knows.
     runs_inline: bool = False
     has_stored_schedule: bool = False
     only_named_queues: bool = False
