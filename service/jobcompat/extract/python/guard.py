@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from itertools import takewhile
 
 from jobcompat.extract.python.analysis.calls import argument, calls_of, plain_function, results
+from jobcompat.extract.python.analysis.classes import method, subclasses
 from jobcompat.extract.python.analysis.containers import LOGGING
-from jobcompat.extract.python.analysis.instances import annotated
+from jobcompat.extract.python.analysis.instances import annotated, callee
 from jobcompat.extract.python.analysis.names import (
     Value,
     is_named,
@@ -77,7 +78,7 @@ def owners(task: Task, decorators: Collection[str]) -> list[Value]:
 
 
 def sources(value: Value, known: Collection[Value] = (), depth: int = 0) -> list[Value]:
-    """What makes the object, past the app's factories and methods such as `with_middlewares`, or is `known`."""
+    """What makes the object, past factories and methods such as `with_middlewares`, or is `known`."""
     inner: list[ast.expr | None] = []
     if isinstance(value, ast.Call) and value not in known and depth < _DEEPEST:
         if factory := plain_function(value.func):
@@ -86,6 +87,31 @@ def sources(value: Value, known: Collection[Value] = (), depth: int = 0) -> list
             inner = [value.func.value]
     found = (each for node in inner if node for each in values(node) if each is not value)
     return [source for each in found for source in sources(each, known, depth + 1)] or [value]
+
+
+def replaces(cls: ast.ClassDef, *names: str) -> bool:
+    """Whether the class has one of these methods, within which the guard is, and does not pass it on."""
+    methods = filter(None, (method(cls, name) for name in names))
+    return any(each.name not in map(last_word, ast.walk(each)) for each in methods)
+
+
+def is_bypassed(project: Project, base: str, *names: str) -> bool:
+    """Whether a class of the app's `replaces` one of these methods of `base`, which is `package.Class`."""
+    package, _, word = base.partition(".")
+
+    def is_below(cls: ast.ClassDef) -> bool:
+        return any(isinstance(each, str) and each.startswith(f"{package}.") for each in lineage(cls))
+
+    return any(replaces(cls, *names) for cls in subclasses(project, word, is_below))
+
+
+def may_turn_jobs_away(hook: Function, depth: int = 0) -> bool:
+    """A hook that has seen a job once, as to take a lock, may raise when that comes back."""
+    if any(isinstance(node, ast.Raise) for node in ast.walk(hook)):
+        return True
+    called = (callee(node) for node in ast.walk(hook) if isinstance(node, ast.Call) and depth < _DEEPEST)
+    inner = {found[0] for found in called if found}
+    return any(may_turn_jobs_away(each, depth + 1) for each in inner)
 
 
 def binds_late(task: Task) -> bool:
@@ -103,7 +129,7 @@ def binds_late(task: Task) -> bool:
     is_unseen = any(is_named(use, name) and stated[name].framework for use in uses for name in stated)
     is_bare = all(each and copies_all(each) and _only_calls_on(each) for each in wrappers)
     is_bare = is_bare and not is_unseen and all(map(_only_calls_on, task.entries))
-    return bool(task.needed) or is_unpacked or is_forwarded or not is_bare
+    return task.binds_late or bool(task.needed) or is_unpacked or is_forwarded or not is_bare
 
 
 def validated(task: Task) -> list[str]:

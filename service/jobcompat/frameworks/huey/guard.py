@@ -5,18 +5,19 @@ from collections.abc import Collection
 
 from jobcompat.extract.python.analysis.calls import call_of
 from jobcompat.extract.python.analysis.names import Value, bound, member, reads, values
-from jobcompat.extract.python.analysis.project import Function, Project, parent
-from jobcompat.extract.python.guard import owners, protected, sources
+from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
+from jobcompat.extract.python.guard import may_turn_jobs_away, owners, protected_by, sources
 from jobcompat.extract.python.tasks import Task
 
 _DJHUEY = "huey.contrib.djhuey"
 
 
 def is_guarded(project: Project, tasks: list[Task], decorators: Collection[str]) -> bool:
-    """It must have been given the instance of every task."""
-    nodes = protected(project, "huey", tasks, project.django_settings)
+    """It must have been given the instance of every task, by a module that the tasks import."""
+    loaded = [*project.django_settings, *(module_of(task.definition) for task in tasks)]
+    nodes = protected_by(project, "huey", tasks, loaded)
     given: set[Value] = {value for node in nodes for value in values(node)}
-    if not given or _may_turn_jobs_away(project):
+    if not given:
         return False
     settings = (origin for module in project.django_settings for origin in member(module, "HUEY", project))
     stated = {each for origin in settings for each in bound(origin)}
@@ -26,8 +27,15 @@ def is_guarded(project: Project, tasks: list[Task], decorators: Collection[str])
     return all(used) and all({*sources(owner, given)} <= given for found in used for owner in found)
 
 
-def _may_turn_jobs_away(project: Project) -> bool:
-    """A hook that has seen a job once, as to take a lock, may cancel it when it comes back."""
+def limit(project: Project, tasks: list[Task]) -> None:
+    """Only a job that the consumer knows gets as far as the hooks."""
     calls = filter(None, map(call_of, reads(project, "pre_execute")))
-    hooks = (hook for call in calls if isinstance(hook := parent(call), Function))
-    return any(isinstance(node, ast.Raise) for hook in hooks for node in ast.walk(hook))
+    hooks = (hook for call in calls for hook in _decorated(call) if isinstance(hook, Function))
+    if any(map(may_turn_jobs_away, hooks)):
+        for task in tasks:
+            task.binds_late = True
+
+
+def _decorated(decorator: ast.Call) -> list[Value]:
+    call = call_of(decorator)
+    return values(call.args[0]) if call and call.args else [parent(decorator)]

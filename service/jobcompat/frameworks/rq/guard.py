@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import argument, calls_of
-from jobcompat.extract.python.analysis.classes import method, subclasses
+from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
     Value,
+    assigned,
     bound,
     last_word,
     lineage,
@@ -22,13 +23,14 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Module, Project, module_of, parent
-from jobcompat.extract.python.guard import given_to, protected_by, uses_of_protect
+from jobcompat.extract.python.guard import given_to, protected_by, replaces, uses_of_protect
 from jobcompat.extract.python.tasks import Task
 
 _FORKING = ("RoundRobinWorker", "RandomWorker", "HerokuWorker")
 _CLASSES = ("BaseWorker", "Worker", "SimpleWorker", "SpawnWorker", *_FORKING)
 _RQS = re.compile(rf"rq\.(?:\w+\.)*({'|'.join(_CLASSES)})")
 _GUARDS = re.compile(r"jobcompat_guard\.rq\.(Simple)?Worker")
+_SETTINGS = ("WORKER_CLASS", "RQ_WORKER_CLASS")
 # The guard is within these, so a subclass must pass them on.
 _HOOKED = ("perform_job", "handle_execution_ended", "dequeue_job_and_maintain_ttl", "register_birth")
 
@@ -41,12 +43,19 @@ class _Start(NamedTuple):
 
 
 def is_guarded(project: Project, tasks: list[Task]) -> bool:
-    """Every worker that the source starts must have it. If there is none, `--worker-class` names the app's."""
+    """Every worker that the source starts must have it. With none, `--worker-class` names the app's."""
     if not any("jobcompat_guard" in module.text for module in project.modules):
         return False
     workers = _Workers(project, tasks)
-    starts = [*workers.started(), *workers.of_django()] or list(workers.for_the_command_line())
+    starts = [*workers.started(), *workers.of_django(), *workers.of_edits()]
+    starts = starts or list(workers.for_the_command_line())
     return bool(starts) and all(map(workers.are_protected, starts))
+
+
+def limit(tasks: list[Task]) -> None:
+    """To the guard, a job has started once the method that hands its arguments on has."""
+    for task in tasks:
+        task.binds_late = bool(task.entries)
 
 
 class _Workers:
@@ -63,7 +72,7 @@ class _Workers:
             yield from (_Start(values(node), call) for call in calls_of(node))
         for made in self._calls:  # As in `protect(Worker)(queues)`.
             yield from (_Start([made], call) for call in calls_of(made))
-        for node in reads(self._project, "WorkerPool", "get_worker"):
+        for node in reads(self._project, "WorkerPool", "get_worker", "call_command"):
             for call in calls_of(node):
                 if stated := argument(call, "worker_class"):
                     yield _Start(self._classes(stated), call)
@@ -71,21 +80,26 @@ class _Workers:
                     yield _Start(["rq.Worker"], call)
 
     def of_django(self) -> Iterator[_Start]:
-        for module in self._project.django_settings:
+        homes = map(module_of, filter(assigned, self._project.mentions("RQ_QUEUES")))
+        for module in dict.fromkeys([*self._project.django_settings, *homes]):
             if member(module, "RQ_QUEUES", self._project):
                 stated = [each for origin in member(module, "RQ", self._project) for each in bound(origin)]
                 forms = [form for each in stated if isinstance(each, ast.AST) for form in entries(each)]
                 for node in [form.nodes.get("WORKER_CLASS") for form in forms] or [None]:
                     yield _Start(self._classes(node) if node else ["rq.Worker"], module)
 
+    def of_edits(self) -> Iterator[_Start]:
+        """Wherever else a setting gets its value, as by `RQ.update` or in Flask's configuration."""
+        for node in (each for word in _SETTINGS for each in self._project.mentions(word)):
+            if value := _value_of(node):
+                yield _Start(self._classes(value), module_of(node))
+
     def for_the_command_line(self) -> Iterator[_Start]:
         bases = {base for cls in self._own for base in lineage(cls)[1:]}
         yield from (_Start([cls], cls) for cls in self._own if cls not in bases)
-        # A job's module is imported only once that job has started.
-        late = {module_of(task.definition) for task in self._tasks}
-        for call in self._calls:
-            if module_of(call) not in late and (given := given_to(call)):
-                yield _Start(values(given), module_of(call))
+        # `rq worker` imports nothing else of the app's before a job has started.
+        named = (call for call in self._calls if isinstance(parent(call), ast.Assign))
+        yield from (_Start([call], call) for call in named if isinstance(parent(parent(call)), ast.Module))
 
     def _classes(self, node: ast.AST) -> list[Value]:
         if not isinstance(path := evaluated(node), str):
@@ -101,7 +115,7 @@ class _Workers:
             return given is not None and self.are_protected(_Start(values(given), cls))
         family = lineage(cls) if isinstance(cls, ast.ClassDef) else [cls]
         own = [each for each in family if isinstance(each, ast.ClassDef)]
-        if not _is_a_worker(cls) or any(map(_replaces_a_hook, own)):
+        if not _is_a_worker(cls) or any(replaces(each, *_HOOKED) for each in own):
             return False
         if any(_GUARDS.fullmatch(str(each)) for each in family) or any(map(self._is_decorated, own)):
             return True
@@ -140,6 +154,17 @@ class _Workers:
                 yield given
 
 
+def _value_of(key: ast.AST) -> ast.expr | None:
+    match key, parent(key):
+        case ast.keyword(_, value), _:
+            return value
+        case _, ast.Dict(keys, items) if key in keys:
+            return items[keys.index(key)]  # type: ignore[arg-type]
+        case _, ast.Subscript(ctx=ast.Store()) as item:
+            return assigned(item)
+    return assigned(key) if last_word(key).startswith("RQ_") else None  # Gunicorn has such a setting too.
+
+
 def _ancestors(node: ast.AST) -> Iterator[ast.AST]:
     while not isinstance(node, ast.Module):
         yield node
@@ -159,8 +184,3 @@ def _class_of(value: Value) -> list[Value]:
 def _is_a_worker(cls: Value) -> bool:
     names = lineage(cls) if isinstance(cls, ast.ClassDef) else [cls]
     return any(isinstance(name, str) and (_RQS.fullmatch(name) or _GUARDS.fullmatch(name)) for name in names)
-
-
-def _replaces_a_hook(cls: ast.ClassDef) -> bool:
-    methods = filter(None, (method(cls, name) for name in _HOOKED))
-    return any(each.name not in map(last_word, ast.walk(each)) for each in methods)

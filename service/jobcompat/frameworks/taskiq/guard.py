@@ -2,29 +2,51 @@
 
 import ast
 
-from jobcompat.extract.python.analysis.names import Value, lineage, values
-from jobcompat.extract.python.analysis.project import Project
-from jobcompat.extract.python.guard import owners, protected, sources
+from jobcompat.extract.python.analysis.names import values
+from jobcompat.extract.python.analysis.objects import own_class
+from jobcompat.extract.python.analysis.project import Project, module_of, parent
+from jobcompat.extract.python.guard import (
+    is_bypassed,
+    may_turn_jobs_away,
+    owners,
+    protected_by,
+    replaces,
+    sources,
+)
 from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.taskiq.brokers import Broker, brokers_of
 
 _DECORATORS = ("task", "register_task")
-# It does nothing on others. The last has no workers, and stands in for a real one in tests.
-_SERVED = {"ListQueueBroker", "RedisStreamBroker", "InMemoryBroker"}
+_SERVED = ("ListQueueBroker", "RedisStreamBroker")
 
 
 def is_guarded(project: Project, tasks: list[Task]) -> bool:
     """It must have been given the broker of every task. A shared task has whichever the worker runs."""
-    given = {value for node in protected(project, "taskiq", tasks, ()) for value in values(node)}
-    if not given or not all(_is_served(source) for value in given for source in sources(value)):
+    brokers = (broker.source for task in tasks for broker in task.options["brokers"] if broker.store)
+    places = [*(task.definition for task in tasks), *(each for each in brokers if isinstance(each, ast.AST))]
+    nodes = protected_by(project, "taskiq", tasks, map(module_of, places))
+    if not nodes or not all(_are_served(brokers_of(node)) for node in nodes):
         return False
+    given = {value for node in nodes for value in values(node)}
     used = [owners(task, _DECORATORS) for task in tasks]
     own = (each for found in used for each in found if not str(each).endswith(".async_shared_broker"))
     return all(used) and all({*sources(owner, given)} <= given for owner in own)
 
 
-def _is_served(broker: Value) -> bool:
-    def is_one(cls: Value) -> bool:
-        names = lineage(cls) if isinstance(cls, ast.ClassDef) else [cls]
-        return any(isinstance(name, str) and name.rpartition(".")[2] in _SERVED for name in names)
+def limit(project: Project, tasks: list[Task]) -> None:
+    hooks = (each for each in project.definitions("pre_execute") if isinstance(parent(each), ast.ClassDef))
+    binds_late = any(map(may_turn_jobs_away, hooks))
+    is_reached = not is_bypassed(project, "taskiq.Receiver", "callback")
+    for task in tasks:
+        task.binds_late = binds_late
+        task.can_be_guarded = is_reached and all(map(_is_served, task.options["brokers"]))
 
-    return isinstance(broker, ast.Call) and all(map(is_one, values(broker.func)))
+
+def _are_served(brokers: list[Broker]) -> bool:
+    return any(broker.store for broker in brokers) and all(map(_is_served, brokers))
+
+
+def _is_served(broker: Broker) -> bool:
+    """One that keeps no jobs has no workers. It stands in for a real one in tests."""
+    cls = own_class(broker.source)
+    return not broker.store or (broker.kind in _SERVED and not (cls and replaces(cls, "listen")))
