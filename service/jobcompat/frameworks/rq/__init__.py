@@ -5,6 +5,7 @@ from jobcompat.frameworks.base import Framework
 FRAMEWORK = Framework(
     "rq",
     "RQ",
+    has_guard=True,
     on_error="RQ moves such a job to the failed registry, once any `Retry` is used up.",
     on_unknown_id="An RQ worker fails a job whose function it cannot import.",
     pinning="`enqueue({id}, …)` in its calls, and `{module}` still giving the function as {name}",

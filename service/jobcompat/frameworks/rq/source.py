@@ -23,6 +23,7 @@ from jobcompat.extract.python.injections import read_inner_decorators
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.rq import guard
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
 from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
 from jobcompat.frameworks.rq.functions import importable
@@ -191,6 +192,12 @@ class Source(PythonFramework):
         is_unsure = any(not queue.name for send in self._sends.found for queue in send.queues)
         made = {queue.name for queue in self._queues.made if queue.name} if is_unsure else set()
         return self._queues.declared or {DEFAULT, *made}
+
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        return guard.is_guarded(self.project, tasks)
+
+    def limit_the_guard(self, tasks: list[Task]) -> None:
+        guard.limit(tasks)
 
     def may_have(self, id: str) -> bool:
         """A library's function, or a name that the app gives to something that cannot be read."""

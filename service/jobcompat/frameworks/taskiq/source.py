@@ -19,6 +19,7 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.imports import ImportGraph, late_senders
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.taskiq import guard
 from jobcompat.frameworks.taskiq.brokers import Brokers, brokers_of, is_shared
 from jobcompat.frameworks.taskiq.dependencies import dependencies_of, loses_its_module
 from jobcompat.frameworks.taskiq.senders import TaskiqUsage
@@ -111,6 +112,12 @@ class Source(PythonFramework):
             if task.worker == "loaded" and _folder(task) in searched:
                 task.worker = None
         self._note_homes(tasks)
+
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        return guard.is_guarded(self.project, tasks)
+
+    def limit_the_guard(self, tasks: list[Task]) -> None:
+        guard.limit(self.project, tasks)
 
     def _note_homes(self, tasks: list[Task]) -> None:
         """A worker has only the tasks of its own broker, and the shared ones."""
