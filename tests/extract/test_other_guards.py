@@ -1,14 +1,18 @@
 """What the gate makes of the guard on RQ, Huey, arq and Taskiq."""
 
 import pytest
+from click.testing import CliRunner
 
 from jobcompat.checks import offline
+from jobcompat.cli import main
 
 HUEY = "from huey import RedisHuey\nfrom jobcompat_guard.huey import protect\n"
 ARQ = "import arq\nfrom jobcompat_guard.arq import protect\n"
 RQ = "import rq, django_rq\nfrom rq.worker_pool import WorkerPool\nfrom jobcompat_guard.rq import protect\n"
-TASKIQ = "import taskiq\nfrom taskiq_redis import *\nfrom jobcompat_guard.taskiq import protect\n"
-TASKIQ = TASKIQ.replace("*", "ListQueueBroker, PubSubBroker, RedisStreamBroker")
+TASKIQ = (
+    "import taskiq\nfrom taskiq_redis import ListQueueBroker, PubSubBroker, RedisStreamBroker\n"
+    "from jobcompat_guard.taskiq import protect\n"
+)
 CUP = "@dataclasses.dataclass\nclass Cup:\n size: int\n"
 
 
@@ -21,7 +25,8 @@ def huey(app, jobs, guard="protect(huey)", setup="huey = RedisHuey()", use="huey
 
 def arq(app, jobs, guard="protect(arq.Worker)", **files):
     tasks = "".join(
-        f"{above}async def {name}(ctx, {takes}): ...\nasync def send_{name}(p): await p.enqueue_job('{name}', {sent})\n"
+        f"{above}async def {name}(ctx, {takes}): ...\n"
+        f"async def send_{name}(p): await p.enqueue_job('{name}', {sent})\n"
         for above, name, takes, sent in jobs
     )
     settings = f"class WorkerSettings:\n functions = [{', '.join(job[1] for job in jobs)}]\n"
@@ -36,12 +41,14 @@ def rq(app, jobs, guard="@protect\nclass Worker(rq.Worker): ...", **files):
     return app(f"import rq\n{CUP}" + "".join(tasks), **{"shop/workers.py": RQ + guard} | files)
 
 
-def taskiq(app, jobs, guard="protect(broker)", setup="broker = ListQueueBroker(URL)", use="broker.task"):
+def taskiq(
+    app, jobs, guard="protect(broker)", setup="broker = ListQueueBroker(URL)", use="broker.task", **files
+):
     tasks = (
         f"@{use}\n{above}async def {name}({takes}): ...\nasync def send_{name}(): await {name}.kiq({sent})\n"
         for above, name, takes, sent in jobs
     )
-    return app(f"{TASKIQ}{CUP}{setup}\n{guard}\n" + "".join(tasks))
+    return app(f"{TASKIQ}{CUP}{setup}\n{guard}\n" + "".join(tasks), **files)
 
 
 def job(takes, sent, name="brew", above=""):
@@ -108,6 +115,51 @@ def test_rq_finds_a_callback_only_after_the_job(app):
     assert blocking(rq(app, [BREW]), rq(app, [BREW], **{"shop/more.py": more}))
 
 
+def test_rq_has_started_a_method_that_hands_its_arguments_on(app):
+    old, new = (
+        {
+            "shop/more.py": "import rq\nclass Till:\n @classmethod\n"
+            f" def handle(cls, *a, **k): return cls().run(*a, **k)\n def run(self, {takes}): ...\n"
+            f"rq.Queue().enqueue(Till.handle, {sent})"
+        }
+        for _, _, takes, sent in (BREW, SWEET)
+    )
+    assert blocking(rq(app, [BREW], **old), rq(app, [BREW], **new))
+
+
+def test_rq_guards_a_function_that_was_no_job(app):
+    tidy = job("", "", "tidy", above="def brew(cup): ...\n")
+    new = rq(app, [job("", "", "tidy"), SWEET])
+    assert not blocking(rq(app, [tidy]), new) and blocking(rq(app, [tidy], guard=""), new)
+
+
+CLAIM = "def claim(job):\n if seen(job): raise Cancel\n"
+MIDDLEWARE = "class Own(taskiq.TaskiqMiddleware):\n def pre_execute(self, job):\n  {}(job)\n  return job"
+
+
+@pytest.mark.parametrize(
+    ("release", "hook", "is_refused"),
+    [
+        (huey, "protect(huey)\n@huey.pre_execute()\ndef log(job): print(job)", False),
+        (huey, "protect(huey)\n@huey.pre_execute()\n" + CLAIM, True),
+        (huey, CLAIM + "protect(huey)\nhuey.pre_execute()(claim)", True),
+        (taskiq, CLAIM + "protect(broker)\n" + MIDDLEWARE.format("print"), False),
+        (taskiq, CLAIM + "protect(broker)\n" + MIDDLEWARE.format("claim"), True),
+    ],
+)
+def test_a_hook_may_turn_a_known_job_away_when_it_comes_back(app, release, hook, is_refused):
+    old = release(app, [BREW], hook)
+    assert bool(blocking(old, release(app, [SWEET], hook))) == is_refused
+    assert not blocking(old, release(app, [BREW, GRIND], hook))
+
+
+@pytest.mark.parametrize(("broker", "is_advised"), [("ListQueueBroker", True), ("PubSubBroker", False)])
+def test_it_is_advised_only_on_a_broker_that_it_serves(app, broker, is_advised):
+    old, new = (taskiq(app, [each], "", f"broker = {broker}(URL)").folder for each in (BREW, SWEET))
+    refusal = CliRunner().invoke(main, ["check", str(new), "--against", str(old)])
+    assert refusal.exit_code == 1 and ("jobcompat-guard" in refusal.output) == is_advised
+
+
 DJHUEY = "from huey.contrib import djhuey"
 FACTORY = "def make():\n made = RedisHuey()\n {}\n return made\nhuey = make()"
 
@@ -124,11 +176,7 @@ FACTORY = "def make():\n made = RedisHuey()\n {}\n return made\nhuey = make()"
         ({"setup": DJHUEY + "\nhuey = RedisHuey()", "use": "djhuey.db_task()"}, False),
         ({"guard": "protect(RedisHuey())"}, False),
         ({"guard": "if not DEBUG: protect(huey)"}, False),
-        ({"guard": "protect(huey)\n@huey.pre_execute()\ndef log(task): print(task)"}, True),
-        (
-            {"guard": "protect(huey)\n@huey.pre_execute()\ndef once(task):\n if seen(task): raise Cancel"},
-            False,
-        ),
+        ({"guard": "", "shop/main.py": HUEY + "from shop.tasks import huey\nprotect(huey)"}, False),
     ],
 )
 def test_it_must_be_the_huey_of_the_tasks(app, options, expected):
@@ -145,6 +193,7 @@ OTHER_SETTINGS = "from shop.more import tidy\nclass WorkerSettings:\n functions 
         ("import shop.safety", {"shop/safety.py": ARQ + "protect(arq.Worker)"}, True),
         ("", {"shop/worker.py": ARQ + "protect(arq.Worker)"}, False),
         ("class Own(arq.Worker): ...\nprotect(Own)", {}, False),
+        ("protect(arq.Worker)\nclass Own(arq.Worker):\n async def run_job(s, *a): ...", {}, False),
         (
             "protect(arq.Worker)",
             {"shop/b.py": OTHER_SETTINGS, "shop/more.py": "async def tidy(ctx): ..."},
@@ -166,6 +215,9 @@ def test_each_of_arqs_workers_must_load_it(app, guard, files, expected):
         ({"setup": "broker = PubSubBroker(URL)"}, False),
         ({"setup": "from taskiq_aio_pika import AioPikaBroker\nbroker = AioPikaBroker(URL)"}, False),
         ({"guard": "protect(ListQueueBroker(URL))"}, False),
+        ({"setup": "class Own(ListQueueBroker):\n async def listen(s): yield\nbroker = Own(URL)"}, False),
+        ({"shop/more.py": "import taskiq\nclass R(taskiq.receiver.Receiver):\n def callback(s): ..."}, False),
+        ({"guard": "", "shop/main.py": TASKIQ + "from shop.tasks import broker\nprotect(broker)"}, False),
     ],
 )
 def test_it_must_be_a_broker_of_taskiqs_on_redis(app, options, expected):
@@ -193,6 +245,9 @@ OWN = "class Own(rq.{}):\n {}\n"
         ),
         ("", False),
         ("def set_up(): protect(rq.Worker)", False),
+        ("protect(rq.Worker)", False),
+        ("@protect\n" + OWN.format("Worker", "pass") + "app.config['RQ_WORKER_CLASS'] = 'rq.Worker'", False),
+        ("@protect\n" + OWN.format("Worker", "pass") + "RQ_QUEUES = {'default': {}}", False),
         ("protect(rq.Worker)\n" + MAIN + "rq.SimpleWorker(queues).work()", False),
         ("protect(rq.Worker)\n" + MAIN + "rq.SpawnWorker(queues).work()", False),
         (MAIN + "worker = rq.Worker(queues)\n worker.work()\n protect(worker)", False),
@@ -218,6 +273,7 @@ def test_every_worker_of_rqs_must_have_it(app, source, expected):
         ("RQ = {'WORKER_CLASS': os.environ['WORKER']}", False),
         ("RQ = {'WORKER_CLASS': os.environ.get('WORKER', 'jobcompat_guard.rq.Worker')}", False),
         ("RQ = {'WORKER_CLASS': 'shop.workers.Worker'}\nif DEBUG: RQ['WORKER_CLASS'] = 'rq.Worker'", False),
+        ("RQ = {'WORKER_CLASS': 'shop.workers.Worker'}\nRQ.update(WORKER_CLASS='rq.Worker')", False),
         ("RQ = {'DEFAULT_RESULT_TTL': 5}", False),
         ("", False),
     ],
