@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from datetime import timedelta
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from taskiq import AckableMessage, TaskiqMiddleware
@@ -46,9 +46,15 @@ for _, member in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], 0, ARGV[1], 'LIMIT'
 end"""
 _SEND = "local member = ARGV[1] if redis.call('HDEL', KEYS[2], member) == 1 then {push} end"
 
-# Of the job at hand: its broker and its bytes until it is loaded, and then its function.
-_taken: ContextVar[tuple[Any, Any]] = ContextVar("taken", default=(None, None))
-_function: ContextVar[Any] = ContextVar("function", default=None)
+
+class _Taken:
+    """The job at hand. It has a `function` once it is loaded."""
+
+    def __init__(self, broker: Any) -> None:
+        self.broker, self.function = broker, None
+
+
+_taken: ContextVar[_Taken | None] = ContextVar("taken", default=None)
 
 
 def protect(broker: Any, *, park_after: timedelta = DAY) -> None:
@@ -61,34 +67,45 @@ def protect(broker: Any, *, park_after: timedelta = DAY) -> None:
         around(broker, "listen", broker._jobcompat_guard.listen)
         # Taskiq drops an unknown job before any middleware sees it.
         if is_first_time(Receiver):
-            around(Receiver, "callback", _callback)
+            Receiver.callback = _watched(Receiver.callback)
             logging.getLogger(Receiver.__module__).addFilter(lambda _: not _is_unbound(sys.exc_info()[1]))
 
 
-def _callback(callback: Callable[..., Any], receiver: Any, message: Any, *args: Any, **kwargs: Any) -> Any:
-    guard = getattr(receiver.broker, "_jobcompat_guard", None)
-    run = partial(callback, receiver, message, *args, **kwargs)
-    return guard.take(message, run) if guard else run()
+def _watched(callback: Callable[..., Any]) -> Callable[..., Any]:
+    """Not by `around`: here each layer would cost an empty job a percent or two."""
+
+    @wraps(callback)
+    async def watched(receiver: Any, message: Any, *args: Any, **kwargs: Any) -> None:
+        broker = receiver.broker
+        _taken.set(_Taken(broker) if hasattr(broker, "_jobcompat_guard") else None)
+        try:
+            await callback(receiver, message, *args, **kwargs)
+        except NotStarted as error:
+            _taken.set(None)
+            is_ackable = isinstance(message, AckableMessage)
+            await broker._jobcompat_guard.put_back(message.data if is_ackable else message, str(error))
+            if is_ackable:
+                await maybe_awaitable(message.ack())
+
+    return watched
 
 
 def _loads(loads: Callable[[bytes], Any], message: bytes) -> Any:
     """A worker's first step with a job. It would drop one that it cannot load, or does not know."""
-    broker, data = _taken.get()
-    if message is not data:
+    if (taken := _taken.get()) is None or taken.function is not None:
         return loads(message)
-    _taken.set((None, None))
     try:
         job = loads(message)
     except Exception:
         raise NotStarted(UNREADABLE) from None
-    if (task := broker.find_task(job.task_name)) is None:
+    if (task := taken.broker.find_task(job.task_name)) is None:
         raise NotStarted(UNKNOWN)
-    _function.set(task.original_func)
+    taken.function = task.original_func
     return job
 
 
 def _is_unbound(error: BaseException | None) -> bool:
-    function = _function.get()
+    function = getattr(_taken.get(), "function", None)
     if not isinstance(error, TypeError) or not did_not_bind(error, function):
         return False
     # From a pool of processes, the traceback comes as text.
@@ -105,7 +122,7 @@ class _Guard(TaskiqMiddleware):
             # It must be the first to hear of an error, and Taskiq's versions start at different ends.
             self.broker.middlewares[:] = [self, *self.broker.middlewares, self]
         if is_first_time(self.broker.formatter):
-            around(self.broker.formatter, "loads", _loads)
+            self.broker.formatter.loads = partial(_loads, self.broker.formatter.loads)
         self._redis = _client(self.broker)
         self._reporter = Reporter(from_a_thread(partial(self._redis.hlen, _parked_key(self.broker))))
         self._reporter.start()
@@ -133,18 +150,7 @@ class _Guard(TaskiqMiddleware):
         if _is_unbound(exception):
             raise NotStarted(UNBOUND)
 
-    async def take(self, message: Any, run: Callable[[], Any]) -> None:
-        is_ackable = isinstance(message, AckableMessage)
-        data = message.data if is_ackable else message
-        _taken.set((self.broker, data))
-        try:
-            await run()
-        except NotStarted as error:
-            await self._put_back(data, str(error))
-            if is_ackable:
-                await maybe_awaitable(message.ack())
-
-    async def _put_back(self, data: bytes, cause: str) -> None:
+    async def put_back(self, data: bytes, cause: str) -> None:
         job = None if cause == UNREADABLE else self.broker.formatter.loads(data)
         name, id = (job.task_name, job.task_id) if job else nameless(data)
         key, member = f"jobcompat.mark:{id}", uuid.uuid4().bytes + data  # The app may send one job twice.

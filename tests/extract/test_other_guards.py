@@ -23,13 +23,13 @@ def huey(app, jobs, guard="protect(huey)", setup="huey = RedisHuey()", use="huey
     return app(f"{HUEY}{CUP}{setup}\n{guard}\n" + "".join(tasks), **files)
 
 
-def arq(app, jobs, guard="protect(arq.Worker)", **files):
+def arq(app, jobs, guard="protect(arq.Worker)", entry="", **files):
     tasks = "".join(
         f"{above}async def {name}(ctx, {takes}): ...\n"
         f"async def send_{name}(p): await p.enqueue_job('{name}', {sent})\n"
         for above, name, takes, sent in jobs
     )
-    settings = f"class WorkerSettings:\n functions = [{', '.join(job[1] for job in jobs)}]\n"
+    settings = f"class WorkerSettings:\n functions = [{entry or ', '.join(job[1] for job in jobs)}]\n"
     return app(f"{ARQ}{CUP}{guard}\n{tasks}{settings}", **files)
 
 
@@ -127,6 +127,19 @@ def test_rq_has_started_a_method_that_hands_its_arguments_on(app):
     assert blocking(rq(app, [BREW], **old), rq(app, [BREW], **new))
 
 
+def test_rq_has_started_a_job_that_calls_the_function_that_it_was_given(app):
+    more = "import rq\nfrom shop.tasks import brew\ndef run(f, *a, **k): f(*a, **k)\n"
+    more += "rq.Queue().enqueue(run, brew, 1)"
+    assert blocking(*(rq(app, [each], **{"shop/more.py": more}) for each in (BREW, SWEET)))
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_refused"), [("arq.func(brew)", False), ("arq.func(traced(brew))", True)]
+)
+def test_a_wrapper_in_arqs_list_may_hide_the_failure(app, entry, is_refused):
+    assert bool(blocking(*(arq(app, [each], entry=entry) for each in (BREW, SWEET)))) == is_refused
+
+
 def test_rq_guards_a_function_that_was_no_job(app):
     tidy = job("", "", "tidy", above="def brew(cup): ...\n")
     new = rq(app, [job("", "", "tidy"), SWEET])
@@ -175,6 +188,7 @@ FACTORY = "def make():\n made = RedisHuey()\n {}\n return made\nhuey = make()"
         ({"setup": FACTORY.format("") + "\nother = make()", "guard": "protect(other)"}, False),
         ({"setup": DJHUEY + "\nhuey = RedisHuey()", "use": "djhuey.db_task()"}, False),
         ({"guard": "protect(RedisHuey())"}, False),
+        ({"guard": "protect(huey)\nif LIVE: huey = RedisHuey('live')"}, False),
         ({"guard": "if not DEBUG: protect(huey)"}, False),
         ({"guard": "", "shop/main.py": HUEY + "from shop.tasks import huey\nprotect(huey)"}, False),
     ],
@@ -215,6 +229,7 @@ def test_each_of_arqs_workers_must_load_it(app, guard, files, expected):
         ({"setup": "broker = PubSubBroker(URL)"}, False),
         ({"setup": "from taskiq_aio_pika import AioPikaBroker\nbroker = AioPikaBroker(URL)"}, False),
         ({"guard": "protect(ListQueueBroker(URL))"}, False),
+        ({"setup": "broker = library.make() if LIVE else ListQueueBroker(URL)"}, False),
         ({"setup": "class Own(ListQueueBroker):\n async def listen(s): yield\nbroker = Own(URL)"}, False),
         ({"shop/more.py": "import taskiq\nclass R(taskiq.receiver.Receiver):\n def callback(s): ..."}, False),
         ({"guard": "", "shop/main.py": TASKIQ + "from shop.tasks import broker\nprotect(broker)"}, False),
@@ -225,6 +240,7 @@ def test_it_must_be_a_broker_of_taskiqs_on_redis(app, options, expected):
 
 
 MAIN = "if __name__ == '__main__':\n "
+PERFORM = "def perform(s):\n  try: return super().perform()\n  except Exception: "
 OWN = "class Own(rq.{}):\n {}\n"
 
 
@@ -246,6 +262,9 @@ OWN = "class Own(rq.{}):\n {}\n"
         ("", False),
         ("def set_up(): protect(rq.Worker)", False),
         ("protect(rq.Worker)", False),
+        ("@protect\n" + OWN.format("Worker", "def execute_job(s, job, queue): job.perform()"), False),
+        ("W = protect(rq.Worker)\n" + OWN.format("job.Job", PERFORM + "raise"), True),
+        ("W = protect(rq.Worker)\n" + OWN.format("job.Job", PERFORM + "pass"), False),
         ("@protect\n" + OWN.format("Worker", "pass") + "app.config['RQ_WORKER_CLASS'] = 'rq.Worker'", False),
         ("@protect\n" + OWN.format("Worker", "pass") + "RQ_QUEUES = {'default': {}}", False),
         ("protect(rq.Worker)\n" + MAIN + "rq.SimpleWorker(queues).work()", False),
@@ -274,6 +293,7 @@ def test_every_worker_of_rqs_must_have_it(app, source, expected):
         ("RQ = {'WORKER_CLASS': os.environ.get('WORKER', 'jobcompat_guard.rq.Worker')}", False),
         ("RQ = {'WORKER_CLASS': 'shop.workers.Worker'}\nif DEBUG: RQ['WORKER_CLASS'] = 'rq.Worker'", False),
         ("RQ = {'WORKER_CLASS': 'shop.workers.Worker'}\nRQ.update(WORKER_CLASS='rq.Worker')", False),
+        ("if LIVE: RQ = {'WORKER_CLASS': 'shop.workers.Worker'}", False),
         ("RQ = {'DEFAULT_RESULT_TTL': 5}", False),
         ("", False),
     ],

@@ -20,7 +20,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of, parent
+from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of, parent, scope_of
 from jobcompat.extract.python.imports import ImportGraph
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import copies_all, wrapper_of
@@ -60,6 +60,16 @@ def given_to(call: ast.Call) -> ast.expr | None:
     return argument(call, 0, "app", "broker", "huey", "worker")
 
 
+def objects_of(nodes: Iterable[ast.expr]) -> set[Value]:
+    """A name may get another object further down, which `protect` has not seen."""
+
+    def is_later(value: Value, node: ast.expr) -> bool:
+        is_beside = isinstance(value, ast.Call) and scope_of(value) is scope_of(node)
+        return is_beside and getattr(value, "lineno", 0) > node.lineno
+
+    return {value for node in nodes for value in values(node) if not is_later(value, node)}
+
+
 def owners(task: Task, decorators: Collection[str]) -> list[Value]:
     """The objects whose method makes the task, or the names of a library's. Empty where that is not known."""
     use = task.made_by
@@ -95,14 +105,14 @@ def replaces(cls: ast.ClassDef, *names: str) -> bool:
     return any(each.name not in map(last_word, ast.walk(each)) for each in methods)
 
 
-def is_bypassed(project: Project, base: str, *names: str) -> bool:
-    """Whether a class of the app's `replaces` one of these methods of `base`, which is `package.Class`."""
+def classes_below(project: Project, base: str) -> list[ast.ClassDef]:
+    """The app's subclasses of `base`, which is `package.Class`."""
     package, _, word = base.partition(".")
 
     def is_below(cls: ast.ClassDef) -> bool:
         return any(isinstance(each, str) and each.startswith(f"{package}.") for each in lineage(cls))
 
-    return any(replaces(cls, *names) for cls in subclasses(project, word, is_below))
+    return subclasses(project, word, is_below)
 
 
 def may_turn_jobs_away(hook: Function, depth: int = 0) -> bool:
@@ -112,6 +122,10 @@ def may_turn_jobs_away(hook: Function, depth: int = 0) -> bool:
     called = (callee(node) for node in ast.walk(hook) if isinstance(node, ast.Call) and depth < _DEEPEST)
     inner = {found[0] for found in called if found}
     return any(may_turn_jobs_away(each, depth + 1) for each in inner)
+
+
+def hides_errors(function: Function) -> bool:
+    return not all(_raises_again(each) for each in ast.walk(function) if isinstance(each, ast.ExceptHandler))
 
 
 def binds_late(task: Task) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from jobcompat.extract.python.analysis.calls import call_of
 from jobcompat.extract.python.analysis.names import Value, bound, member, reads, values
 from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
-from jobcompat.extract.python.guard import may_turn_jobs_away, owners, protected_by, sources
+from jobcompat.extract.python.guard import may_turn_jobs_away, objects_of, owners, protected_by, sources
 from jobcompat.extract.python.tasks import Task
 
 _DJHUEY = "huey.contrib.djhuey"
@@ -15,8 +15,7 @@ _DJHUEY = "huey.contrib.djhuey"
 def is_guarded(project: Project, tasks: list[Task], decorators: Collection[str]) -> bool:
     """It must have been given the instance of every task, by a module that the tasks import."""
     loaded = [*project.django_settings, *(module_of(task.definition) for task in tasks)]
-    nodes = protected_by(project, "huey", tasks, loaded)
-    given: set[Value] = {value for node in nodes for value in values(node)}
+    given = objects_of(protected_by(project, "huey", tasks, loaded))
     if not given:
         return False
     settings = (origin for module in project.django_settings for origin in member(module, "HUEY", project))

@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import argument, calls_of
-from jobcompat.extract.python.analysis.classes import subclasses
+from jobcompat.extract.python.analysis.classes import method, subclasses
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
@@ -23,8 +23,16 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Module, Project, module_of, parent
-from jobcompat.extract.python.guard import given_to, protected_by, replaces, uses_of_protect
+from jobcompat.extract.python.guard import (
+    classes_below,
+    given_to,
+    hides_errors,
+    protected_by,
+    replaces,
+    uses_of_protect,
+)
 from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.rq.readings import Send
 
 _FORKING = ("RoundRobinWorker", "RandomWorker", "HerokuWorker")
 _CLASSES = ("BaseWorker", "Worker", "SimpleWorker", "SpawnWorker", *_FORKING)
@@ -49,12 +57,15 @@ def is_guarded(project: Project, tasks: list[Task]) -> bool:
     workers = _Workers(project, tasks)
     starts = [*workers.started(), *workers.of_django(), *workers.of_edits()]
     starts = starts or list(workers.for_the_command_line())
-    return bool(starts) and all(map(workers.are_protected, starts))
+    is_seen = not any(map(_hides_a_failure, classes_below(project, "rq.Job")))
+    return is_seen and bool(starts) and all(map(workers.are_protected, starts))
 
 
-def limit(tasks: list[Task]) -> None:
-    """To the guard, a job has started once the method that hands its arguments on has."""
+def limit(tasks: list[Task], sends: Iterable[Send]) -> None:
+    """A job has started once it hands its arguments on, to a method or to a function that it was given."""
+    within = {send.aim.target.id for send in sends if send.aim.target and send.forms and not send.named}
     for task in tasks:
+        task.is_called_back |= task.id in within
         task.binds_late = bool(task.entries)
 
 
@@ -85,7 +96,8 @@ class _Workers:
             if member(module, "RQ_QUEUES", self._project):
                 stated = [each for origin in member(module, "RQ", self._project) for each in bound(origin)]
                 forms = [form for each in stated if isinstance(each, ast.AST) for form in entries(each)]
-                for node in [form.nodes.get("WORKER_CLASS") for form in forms] or [None]:
+                classes = [form.nodes.get("WORKER_CLASS") for form in forms]
+                for node in classes if any(map(_is_always_set, stated)) else [None]:
                     yield _Start(self._classes(node) if node else ["rq.Worker"], module)
 
     def of_edits(self) -> Iterator[_Start]:
@@ -98,8 +110,7 @@ class _Workers:
         bases = {base for cls in self._own for base in lineage(cls)[1:]}
         yield from (_Start([cls], cls) for cls in self._own if cls not in bases)
         # `rq worker` imports nothing else of the app's before a job has started.
-        named = (call for call in self._calls if isinstance(parent(call), ast.Assign))
-        yield from (_Start([call], call) for call in named if isinstance(parent(parent(call)), ast.Module))
+        yield from (_Start([call], call) for call in self._calls if _is_always_set(call))
 
     def _classes(self, node: ast.AST) -> list[Value]:
         if not isinstance(path := evaluated(node), str):
@@ -115,7 +126,7 @@ class _Workers:
             return given is not None and self.are_protected(_Start(values(given), cls))
         family = lineage(cls) if isinstance(cls, ast.ClassDef) else [cls]
         own = [each for each in family if isinstance(each, ast.ClassDef)]
-        if not _is_a_worker(cls) or any(replaces(each, *_HOOKED) for each in own):
+        if not _is_a_worker(cls) or any(map(_goes_around_it, own)):
             return False
         if any(_GUARDS.fullmatch(str(each)) for each in family) or any(map(self._is_decorated, own)):
             return True
@@ -154,6 +165,11 @@ class _Workers:
                 yield given
 
 
+def _is_always_set(value: Value) -> bool:
+    statement = parent(value) if isinstance(value, ast.AST) else None
+    return isinstance(statement, ast.Assign | ast.AnnAssign) and isinstance(parent(statement), ast.Module)
+
+
 def _value_of(key: ast.AST) -> ast.expr | None:
     match key, parent(key):
         case ast.keyword(_, value), _:
@@ -184,3 +200,11 @@ def _class_of(value: Value) -> list[Value]:
 def _is_a_worker(cls: Value) -> bool:
     names = lineage(cls) if isinstance(cls, ast.ClassDef) else [cls]
     return any(isinstance(name, str) and (_RQS.fullmatch(name) or _GUARDS.fullmatch(name)) for name in names)
+
+
+def _goes_around_it(worker: ast.ClassDef) -> bool:
+    return replaces(worker, *_HOOKED) or "perform" in map(last_word, ast.walk(worker))
+
+
+def _hides_a_failure(job: ast.ClassDef) -> bool:
+    return any(map(hides_errors, filter(None, (method(job, name) for name in ("perform", "_execute")))))
