@@ -197,7 +197,7 @@ class Source(PythonFramework):
         return guard.is_guarded(self.project, tasks)
 
     def limit_the_guard(self, tasks: list[Task]) -> None:
-        guard.limit(tasks)
+        guard.limit(tasks, self._sends.found)
 
     def may_have(self, id: str) -> bool:
         """A library's function, or a name that the app gives to something that cannot be read."""
