@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import huey as package
 import shop
-from huey import FileHuey, PriorityRedisHuey, RedisExpireHuey, SqliteHuey, signals
+from huey import PriorityRedisHuey, SqliteHuey, signals
 from huey.serializer import SignedSerializer
 from ledger import FOLDER, PARK_AFTER, SETTINGS, note
 
@@ -13,8 +13,6 @@ huey = {
     "sqlite": lambda: SqliteHuey(
         filename=str(FOLDER / "huey.db"), serializer=SignedSerializer("secret", compression=True)
     ),
-    "expiring": lambda: RedisExpireHuey(url=SETTINGS["redis"], read_timeout=0.2),
-    "files": lambda: FileHuey(path=str(FOLDER / "huey")),
 }[SETTINGS.get("storage", "redis")]()
 if SETTINGS["is_guarded"]:
     protect(huey, park_after=PARK_AFTER)

@@ -175,7 +175,7 @@ def _value_of(key: ast.AST) -> ast.expr | None:
         case ast.keyword(_, value), _:
             return value
         case _, ast.Dict(keys, items) if key in keys:
-            return items[keys.index(key)]  # type: ignore[arg-type]
+            return items[keys.index(key)]
         case _, ast.Subscript(ctx=ast.Store()) as item:
             return assigned(item)
     return assigned(key) if last_word(key).startswith("RQ_") else None  # Gunicorn has such a setting too.
