@@ -66,7 +66,9 @@ def reported(story):
     bodies = [report["body"] for report in story.reports]
     last = {body["worker"]: body["putBack"] for body in bodies}
     names = sorted({name.removeprefix("shop.") for body in bodies for name in body["parkedJobs"]})
-    return sum(last.values()), bodies and bodies[-1]["parked"], names
+    # A worker that is stopping may no longer be able to count.
+    counts = [body["parked"] for body in bodies if body["parked"] is not None]
+    return sum(last.values()), counts and counts[-1], names
 
 
 @pytest.fixture(scope="module")
