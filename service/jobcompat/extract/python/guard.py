@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from itertools import takewhile
 
 from jobcompat.extract.python.analysis.calls import argument, calls_of, plain_function, results
+from jobcompat.extract.python.analysis.classes import method, subclasses
 from jobcompat.extract.python.analysis.containers import LOGGING
-from jobcompat.extract.python.analysis.instances import annotated
+from jobcompat.extract.python.analysis.instances import annotated, callee
 from jobcompat.extract.python.analysis.names import (
     Value,
     is_named,
@@ -19,7 +20,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of, parent
+from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of, parent, scope_of
 from jobcompat.extract.python.imports import ImportGraph
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import copies_all, wrapper_of
@@ -59,6 +60,16 @@ def given_to(call: ast.Call) -> ast.expr | None:
     return argument(call, 0, "app", "broker", "huey", "worker")
 
 
+def objects_of(nodes: Iterable[ast.expr]) -> set[Value]:
+    """A name may get another object further down, which `protect` has not seen."""
+
+    def is_later(value: Value, node: ast.expr) -> bool:
+        is_beside = isinstance(value, ast.Call) and scope_of(value) is scope_of(node)
+        return is_beside and getattr(value, "lineno", 0) > node.lineno
+
+    return {value for node in nodes for value in values(node) if not is_later(value, node)}
+
+
 def owners(task: Task, decorators: Collection[str]) -> list[Value]:
     """The objects whose method makes the task, or the names of a library's. Empty where that is not known."""
     use = task.made_by
@@ -77,7 +88,7 @@ def owners(task: Task, decorators: Collection[str]) -> list[Value]:
 
 
 def sources(value: Value, known: Collection[Value] = (), depth: int = 0) -> list[Value]:
-    """What makes the object, past the app's factories and methods such as `with_middlewares`, or is `known`."""
+    """What makes the object, past factories and methods such as `with_middlewares`, or is `known`."""
     inner: list[ast.expr | None] = []
     if isinstance(value, ast.Call) and value not in known and depth < _DEEPEST:
         if factory := plain_function(value.func):
@@ -86,6 +97,35 @@ def sources(value: Value, known: Collection[Value] = (), depth: int = 0) -> list
             inner = [value.func.value]
     found = (each for node in inner if node for each in values(node) if each is not value)
     return [source for each in found for source in sources(each, known, depth + 1)] or [value]
+
+
+def replaces(cls: ast.ClassDef, *names: str) -> bool:
+    """Whether the class has one of these methods, within which the guard is, and does not pass it on."""
+    methods = filter(None, (method(cls, name) for name in names))
+    return any(each.name not in map(last_word, ast.walk(each)) for each in methods)
+
+
+def classes_below(project: Project, base: str) -> list[ast.ClassDef]:
+    """The app's subclasses of `base`, which is `package.Class`."""
+    package, _, word = base.partition(".")
+
+    def is_below(cls: ast.ClassDef) -> bool:
+        return any(isinstance(each, str) and each.startswith(f"{package}.") for each in lineage(cls))
+
+    return subclasses(project, word, is_below)
+
+
+def may_turn_jobs_away(hook: Function, depth: int = 0) -> bool:
+    """A hook that has seen a job once, as to take a lock, may raise when that comes back."""
+    if any(isinstance(node, ast.Raise) for node in ast.walk(hook)):
+        return True
+    called = (callee(node) for node in ast.walk(hook) if isinstance(node, ast.Call) and depth < _DEEPEST)
+    inner = {found[0] for found in called if found}
+    return any(may_turn_jobs_away(each, depth + 1) for each in inner)
+
+
+def hides_errors(function: Function) -> bool:
+    return not all(_raises_again(each) for each in ast.walk(function) if isinstance(each, ast.ExceptHandler))
 
 
 def binds_late(task: Task) -> bool:
@@ -103,7 +143,7 @@ def binds_late(task: Task) -> bool:
     is_unseen = any(is_named(use, name) and stated[name].framework for use in uses for name in stated)
     is_bare = all(each and copies_all(each) and _only_calls_on(each) for each in wrappers)
     is_bare = is_bare and not is_unseen and all(map(_only_calls_on, task.entries))
-    return bool(task.needed) or is_unpacked or is_forwarded or not is_bare
+    return task.binds_late or bool(task.needed) or is_unpacked or is_forwarded or not is_bare
 
 
 def validated(task: Task) -> list[str]:
