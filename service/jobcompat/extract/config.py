@@ -63,6 +63,7 @@ class Overlay(_Table, frozen=True):
 class ProjectConfig(_Table, frozen=True):
     rollout: Rollout | None = None
     retention: Retention | None = None
+    assume_retries: bool = False
     roots: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
