@@ -37,6 +37,7 @@ class Framework:
     pinning: str = (
         ""  # The code that gives a task an `{id}`, or a `{name}` in its module, and where that goes.
     )
+    method_pinning: str = ""  # For an id with a `#`, which is that of a method in Ruby.
     can_pin: bool = True  # False where no option gives an id, and `pinning` says what to do in its place.
     has_namespaces: bool = False  # Other code may put one before a task's name, with a colon.
     name_is_positional: bool = False  # A decorator also takes it by position, after any function.
