@@ -1,0 +1,1 @@
+"""Jobs in Ruby source, which is parsed by tree-sitter."""

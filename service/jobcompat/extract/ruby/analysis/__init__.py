@@ -1,0 +1,1 @@
+"""What Ruby code means, whatever the framework: constants, methods, variables and their values."""

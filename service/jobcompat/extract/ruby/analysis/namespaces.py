@@ -1,0 +1,140 @@
+"""Classes and modules, with what they inherit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.variables import Declared, parameters_of
+
+
+@dataclass(eq=False)
+class Method:
+    """`node` is its `def`, or the block of `define_method`."""
+
+    name: str
+    node: Node
+    owner: "Namespace"
+    is_singleton: bool = False
+    is_public: bool = True
+    passes_keywords: bool = False  # Through its `*args`, by `ruby2_keywords`.
+
+    @cached_property
+    def parameters(self) -> list[Declared]:
+        return parameters_of(self.node)
+
+    @property
+    def supers(self) -> list[Node]:
+        return [each.parent if each.role == "method" else each for each in self.node.names.get("super", ())]
+
+    @property
+    def title(self) -> str:
+        return f"{self.owner.name}{'.' if self.is_singleton else '#'}{self.name}"
+
+
+@dataclass(eq=False)
+class Side:
+    """What a class gives to its instances, or has itself. Later modules come first."""
+
+    methods: dict[str, Method] = field(default_factory=dict)
+    included: list["Namespace"] = field(default_factory=list)
+    prepended: list["Namespace"] = field(default_factory=list)
+    readers: set[str] = field(default_factory=set)
+    writers: set[str] = field(default_factory=set)
+    aliases: dict[str, str] = field(default_factory=dict)  # Of methods that it inherits.
+    replaced: dict[str, list[Method]] = field(default_factory=dict)  # By a later `def` of the same name.
+
+
+@dataclass(eq=False)
+class Namespace:
+    """One without `bodies` is a library's, or only holds others."""
+
+    name: str
+    is_class: bool = False
+    bodies: list[Node] = field(default_factory=list)
+    superclass: "Namespace | None" = None
+    instance: Side = field(default_factory=Side)
+    singleton: Side = field(default_factory=Side)
+    # Its statements that define no method, such as `queue_as :low`, with those that its modules run in it.
+    macros: list[Node] = field(default_factory=list)
+    hooks: list[Node] = field(default_factory=list)  # These run in each class that includes it.
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition("::")[2]
+
+    @property
+    def lineage(self) -> list["Namespace"]:
+        """Itself and its superclasses."""
+        found: list[Namespace] = []
+        current: Namespace | None = self
+        while current and current not in found:
+            found.append(current)
+            current = current.superclass
+        return found
+
+    def find_ancestors(self) -> list["Namespace"]:
+        found: list[Namespace] = []
+        for cls in reversed(self.lineage):
+            found = [*_with_modules(cls, {*found}), *found]
+        return found
+
+    @cached_property
+    def ancestors(self) -> list["Namespace"]:
+        """In the order in which Ruby looks for a method. Only for a program that is complete."""
+        return self.find_ancestors()
+
+    @cached_property
+    def _singleton_sides(self) -> list[Side]:
+        def sides(modules: list[Namespace]) -> Iterator[Side]:
+            return (each.instance for module in reversed(modules) for each in module.ancestors)
+
+        return [
+            side
+            for cls in self.lineage
+            for side in (*sides(cls.singleton.prepended), cls.singleton, *sides(cls.singleton.included))
+        ]
+
+    def sides(self, is_singleton: bool = False) -> list[Side]:
+        return self._singleton_sides if is_singleton else [each.instance for each in self.ancestors]
+
+    def chain(self, name: str, is_singleton: bool = False) -> list[Method]:
+        """The method that a call gets, and then those that `super` does."""
+        found = []
+        for side in self.sides(is_singleton):
+            name = side.aliases.get(name, name)
+            found += [side.methods[name]] if name in side.methods else []
+        return found
+
+    def method(self, name: str, is_singleton: bool = False) -> Method | None:
+        return next(iter(self.chain(name, is_singleton)), None)
+
+    def runs(self, method: Method, is_singleton: bool) -> bool:
+        """Whether no method of its own has taken the place of this one."""
+        for each in self.chain(method.name, is_singleton):
+            if each.node is method.node or not each.supers:
+                return each.node is method.node
+        return True
+
+    def inherits(self, *names: str) -> bool:
+        return any(each.name in names for each in self.ancestors)
+
+    def declarations(self, *names: str) -> list[Node]:
+        """The macros of these names that count for it, in the order in which they run."""
+        macros = (macro for cls in reversed(self.lineage) for macro in cls.macros)
+        return [macro for macro in macros if (macro["left"] or macro).name in names]
+
+
+def _with_modules(namespace: Namespace, seen: set[Namespace]) -> list[Namespace]:
+    if namespace in seen:
+        return []
+    seen.add(namespace)
+    after: list[Namespace] = []
+    before: list[Namespace] = []
+    for modules, found in (namespace.instance.included, after), (namespace.instance.prepended, before):
+        for module in modules:
+            found[:0] = _with_modules(module, seen)
+    return [*before, namespace, *after]

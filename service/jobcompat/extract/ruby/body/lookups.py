@@ -1,0 +1,179 @@
+"""What Ruby's own methods and tests read of a value."""
+
+from typing import TYPE_CHECKING
+
+from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, SELECTING
+from jobcompat.extract.ruby.analysis.flow import LOOPS
+from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, raises, text_of
+from jobcompat.extract.ruby.analysis.values import Hash, Key, Symbol, members
+from jobcompat.extract.ruby.analysis.variables import parameters_of
+from jobcompat.extract.ruby.body.conditions import Certainty, is_a_test
+from jobcompat.extract.ruby.body.reads import Reads
+from jobcompat.extract.ruby.body.views import View, change_in
+from jobcompat.extract.ruby.encoding import Encoding
+from jobcompat.extract.ruby.signatures import as_json
+from jobcompat.formats.call.outline import ANY_CASE
+from jobcompat.values import MISSING
+
+if TYPE_CHECKING:
+    from jobcompat.extract.ruby.body.tracer import Tracer
+
+_ASKING = ("key?", "has_key?", "include?", "member?")
+_TESTING = ("nil?", "present?", "blank?", "presence", "is_a?", "kind_of?", "respond_to?", "try")
+_FINE_WITH_NIL = ("to_s", "to_i", "to_f", "to_a", "to_h", "to_json", "inspect", "class", "in?", *COPYING)
+_BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *_TESTING)
+_KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "compact", "except", "uniq")
+_CONVERTING = {"find": "find", "find_by": "find", "find_by!": "find", "where": "find"} | {
+    name: name for name in ("parse", "at", "iso8601", "locate", "locate_signed", "find_signed")
+}
+
+
+def called(tracer: "Tracer", call: Node, view: View) -> None:
+    """The value is the receiver."""
+    name, block = change_in(call), call["block"]
+    if name in _TESTING or call.operator == "&.":
+        view.reads.is_tested = True
+    elif name not in _FINE_WITH_NIL:
+        view.fails_without(call)
+    if changed := view.changed_by(name):
+        tracer.follow(call, changed)
+    elif name in ("[]", "fetch", "dig", "delete") and call.arguments:
+        _looked_up(tracer, call, view)
+    elif name in (*_ASKING, "slice", "values_at", "fetch_values", "extract"):
+        _listed(tracer, call, view)
+    elif name in _KEEPING:
+        tracer.follow(call, view._replace(way=Certainty.PERHAPS) if name in DEFAULTING else view)
+    elif name in (*LOOPS, *SELECTING) and block and len(declared := parameters_of(block)) == 1:
+        view.reads.items = view.reads.items or Reads()
+        tracer.variable(declared[0].node, view.within(view.reads.items))
+    elif name not in _BLIND:
+        view.reads.is_handed_on = True
+
+
+def _keys_in(tracer: "Tracer", node: Node, view: View) -> list[Key]:
+    """Where some are not known, the value may be read in any way."""
+    spread = node.parts[0] if node.kind == "splat_argument" and node.parts else node
+    values = members(tracer.evaluator.values(spread, view.frame))
+    keys = [each for each in values if isinstance(each, Key) and isinstance(each.value, str)]
+    view.reads.is_handed_on |= len(keys) < len(values)
+    return keys
+
+
+def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
+    first, *others = call.arguments
+    keys = _keys_in(tracer, first, view)
+    for key in keys:
+        inner = view.at(key)
+        if len(keys) > 1:
+            inner = inner._replace(way=Certainty.PERHAPS)
+        if call.role == "left":
+            inner.reads.is_tested = True
+            if call.parent.operator == "||=":
+                defaulted(tracer, call.parent.parts[-1], inner)
+            continue
+        if call.name == "dig":
+            for further in (each for node in others for each in _keys_in(tracer, node, inner)[:1]):
+                inner = inner.at(further)
+        elif call.name == "fetch" and (fallback := call["block"] or next(iter(others), None)):
+            inner = defaulted(
+                tracer, (fallback.statements or [fallback])[-1] if call["block"] else fallback, inner
+            )
+        elif call.name == "fetch":
+            inner.fails_without(call)
+        tracer.follow(call, inner)
+
+
+def _listed(tracer: "Tracer", call: Node, view: View) -> None:
+    found = [view.at(key) for node in call.arguments for key in _keys_in(tracer, node, view)]
+    for inner in found:
+        inner.reads.is_tested |= call.name in _ASKING
+        if call.name == "fetch_values":
+            inner.fails_without(call)
+    if call.name.endswith("values_at") and call.role == "right":
+        for name, inner in zip(call.parent.parts[0].parts, found, strict=False):
+            tracer.variable(name, inner)
+
+
+def defaulted(tracer: "Tracer", fallback: Node, view: View) -> View:
+    """The value, or else what `fallback` gives."""
+    if raises(fallback):
+        view.fails_without(fallback.parent.parent if fallback.role != "right" else fallback.parent)
+        return view
+    values = tracer.evaluator.values(fallback, view.frame)
+    if len(values) == 1 and (fixed := as_json(values[0])) is not MISSING:
+        view.reads.defaults.append(fixed)
+    return view._replace(is_present=True)
+
+
+def tested(tracer: "Tracer", node: Node, view: View) -> bool:
+    """Whether all that happens to the value here is a test or a choice."""
+    above = node.parent
+    if above.kind == "binary" and above.operator in ("||", "or"):
+        is_first = node.role == "left"
+        tracer.follow(above, defaulted(tracer, above.parts[-1], view) if is_first else view)
+    elif above.kind == "binary" and above.operator in ("==", "!="):
+        _compared(tracer, [each for each in above.parts if each is not node], view)
+    elif above.kind == "case" and node.role == "value":
+        patterns = (each for arm in above.parts if arm.kind == "when" for each in arm.parts)
+        _compared(tracer, [each.parts[0] for each in patterns if each.role == "pattern"], view)
+    elif above.kind in ("case_match", "match_pattern", "test_pattern") and node.role == "value":
+        _matched(above, view)
+    elif (
+        node.role == "condition"
+        and above.kind.startswith("unless")
+        and raises(above["body"] or above["consequence"])
+    ):
+        view.fails_without(above)
+    elif is_a_test(node):
+        view.reads.is_tested = True
+    else:
+        return False
+    return True
+
+
+def _compared(tracer: "Tracer", others: list[Node], view: View) -> None:
+    for node in others:
+        for value in members(
+            tracer.evaluator.values(node.parts[0] if node.kind == "splat_argument" else node, view.frame)
+        ):
+            view.reads.cases |= view.cases(value) if isinstance(value, Key) else set()
+
+
+def _matched(test: Node, view: View) -> None:
+    """A pattern's keys are always symbols."""
+    arms = [each for each in test.parts if each.kind == "in_clause"] or [test]
+    for pattern in filter(None, (arm["pattern"] for arm in arms)):
+        for key in filter(None, (text_of(each["key"]) for each in pattern.parts)):
+            inner = view.at(Symbol(key))
+            if test.kind == "match_pattern":
+                inner.fails_without(test)
+
+
+def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View) -> bool:
+    """Whether it is known what the call makes of the value."""
+    name, receiver = call.name, call.receiver
+    owner = receiver.text.rpartition("::")[2] if receiver else ""
+    if owner in ("JSON", "Oj") and name in ("parse", "load", "decode"):
+        view.fails_without(call)
+        view.reads.decoded = view.reads.decoded or Reads()
+        decoded = View(view.reads.decoded, Encoding(False), view.frame, way=view.way, caller=view.caller)
+        is_symbolized = any("symbol" in each.text and "true" in each.text for each in call.arguments[1:])
+        tracer.follow(call, (is_symbolized and decoded.changed_by("deep_symbolize_keys")) or decoded)
+    elif owner == "HashWithIndifferentAccess":
+        tracer.follow(call, view.changed_by("with_indifferent_access") or view)
+    elif name in MERGING[:2] and argument.kind != "pair":
+        tracer.follow(call, view._replace(way=Certainty.PERHAPS))
+    elif (
+        name in ("[]", "fetch") and receiver and receiver.kind in CONSTANTS and argument is call.arguments[0]
+    ):
+        for table in tracer.evaluator.values(receiver, view.frame):
+            is_known = isinstance(table, Hash) and not table.others
+            keys = table.entries if isinstance(table, Hash) else ()
+            view.reads.cases |= {case for key in keys for case in view.cases(key)} if is_known else {ANY_CASE}
+    else:
+        if name in _CONVERTING and receiver:
+            view.reads.conversions.add(_CONVERTING[name])
+        if name in ("find", "parse", "Integer") and argument.kind != "pair":
+            view.fails_without(call)
+        return False
+    return True

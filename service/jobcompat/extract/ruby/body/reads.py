@@ -1,0 +1,58 @@
+"""What is read of one value, and of the values within it."""
+
+from dataclasses import dataclass, field
+
+from jobcompat.extract.ruby.body.conditions import Certainty
+from jobcompat.formats.call.outline import CASES, CONVERSION, HANDED_ON, NEEDED_LATER
+from jobcompat.values import Json, canonical
+
+# The spellings under which a key may have been sent. Any of them will do.
+Names = tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Reads:
+    keys: dict[Names, "Reads"] = field(default_factory=dict)
+    items: "Reads | None" = None
+    decoded: "Reads | None" = None  # The value is JSON text, and this is read of what it holds.
+    need: Certainty = Certainty.PERHAPS  # How surely the job fails where the value is missing.
+    closing: Certainty = Certainty.PERHAPS  # How surely it fails on a key that is not among `keys`.
+    is_tested: bool = False
+    is_handed_on: bool = False
+    defaults: list[Json] = field(default_factory=list)
+    conversions: set[str] = field(default_factory=set)
+    cases: set[str] = field(default_factory=set)
+
+    def key(self, names: Names) -> "Reads":
+        return self.keys.setdefault(names, Reads())
+
+    def is_needed(self, certainty: Certainty) -> None:
+        self.need = max(self.need, certainty)
+
+    def schema(self, sent: set[str]) -> dict[str, Json]:
+        """Of two spellings, the one that is needed is the one that the release has `sent`."""
+        if self.decoded:
+            return {"type": "string", "contentSchema": self.decoded.schema(sent)}
+
+        def needed(certainty: Certainty) -> list[str]:
+            tested = {name for names, each in self.keys.items() if each.is_tested for name in names}
+            keys = (names for names, each in self.keys.items() if each.need == certainty)
+            return sorted(
+                {next((name for name in names if name in sent), names[0]) for names in keys} - tested
+            )
+
+        within = [(names, each.schema(sent)) for names, each in self.keys.items()]
+        defaults = {canonical(each): each for each in self.defaults}
+        schema = {
+            "properties": dict(sorted({name: each for names, each in within for name in names}.items())),
+            "required": needed(Certainty.ALWAYS),
+            NEEDED_LATER: needed(Certainty.PAST_A_RETURN),
+            "items": self.items and self.items.schema(sent),
+            CASES: sorted(self.cases),
+            CONVERSION: min(self.conversions, default=""),
+            HANDED_ON: self.is_handed_on and bool(self.keys),
+        }
+        schema = {key: value for key, value in schema.items() if value}
+        schema |= {"type": "object"} if "required" in schema else {}
+        schema |= {"additionalProperties": False} if self.closing == Certainty.ALWAYS else {}
+        return schema | {"default": self.defaults[0]} if len(defaults) == 1 else schema

@@ -1,0 +1,198 @@
+"""Following an argument through variables, and through the app's own methods."""
+
+from jobcompat.extract.ruby.analysis.binding import places, takes_keywords
+from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.invocation import entered, invocations
+from jobcompat.extract.ruby.analysis.namespaces import Method
+from jobcompat.extract.ruby.analysis.syntax import (
+    BLOCKS,
+    HANDLERS,
+    METHODS,
+    SEQUENCES,
+    Node,
+    call_around,
+    is_logged,
+    text_of,
+)
+from jobcompat.extract.ruby.analysis.values import Frame, Instance, Symbol
+from jobcompat.extract.ruby.analysis.variables import (
+    ASSIGNMENTS,
+    Declared,
+    is_binding,
+    occurrences,
+    precedes_surely,
+)
+from jobcompat.extract.ruby.body import lookups
+from jobcompat.extract.ruby.body.conditions import Certainty, methods_of, own_calls, reach_of
+from jobcompat.extract.ruby.body.views import View, change_in
+
+_DEEPEST = 60
+_MOST_STEPS = 5000
+
+
+class Tracer:
+    """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way."""
+
+    def __init__(self, evaluator: Evaluator, resends: set[Node]) -> None:
+        self.evaluator, self._resends = evaluator, resends
+        self._active: set[tuple[Node, object]] = set()
+        self._steps = 0
+
+    def parameter(self, declared: Declared, view: View) -> None:
+        self.variable(declared.node, view)
+        method = view.frame.method
+        for call in (each for each in method.supers if each.kind == "super") if method else ():
+            positional = [each for each in method.parameters if each.is_positional] if method else []
+            if declared.is_positional and declared in positional:
+                self._enter(call, view, positional.index(declared), len(positional))
+            elif declared.kind.startswith("keyword"):
+                self._enter(call, view, declared.name if declared.kind == "keyword" else None)
+
+    def variable(self, name: Node, view: View) -> None:
+        """From where it gets the value, until it surely has another."""
+        replacements: list[Node] = []
+        for use in (each for each in occurrences(name) if each.start > name.start):
+            done = [each for each in replacements if each.end <= use.start]
+            if name.parent.kind in ASSIGNMENTS and name.parent.holds(use):
+                continue
+            if any(precedes_surely(each, use) for each in done):
+                continue
+            if use.parent.kind == "operator_assignment" and use.role == "left":
+                view = lookups.defaulted(self, use.parent.parts[-1], view)
+            elif is_binding(use):
+                replacements.append(use.parent)
+            else:
+                self.follow(use, view._replace(way=Certainty.PERHAPS) if done else view)
+                if use.role == "receiver" and use.parent.name.endswith("!"):
+                    view = view.changed_by(change_in(use.parent)) or view
+
+    def follow(self, node: Node, view: View) -> None:
+        """`node` gives the value."""
+        self._steps += 1
+        if (node, view.reads) in self._active or (
+            is_logged(node) and node.role not in ("object", "receiver")
+        ):
+            return
+        if len(self._active) > _DEEPEST or self._steps > _MOST_STEPS:
+            view.reads.is_handed_on = True
+            return
+        self._active.add((node, view.reads))
+        self._used(node, view)
+        self._active.remove((node, view.reads))
+
+    def _used(self, node: Node, view: View) -> None:
+        above = node.parent
+        if node.role in ("receiver", "object"):
+            lookups.called(self, above, view)
+        elif lookups.tested(self, node, view):
+            return
+        elif above.kind in ASSIGNMENTS:
+            self._assigned(above.parts[0], view)
+            self.follow(above, view)
+        elif above.kind in METHODS or above.parent.kind == "return":
+            self._returned(view)
+        elif above.kind in SEQUENCES:
+            if node is [each for each in above.parts if each.kind not in HANDLERS][-1]:
+                self.follow(above, view)
+        elif node.role in ("consequence", "alternative", "body") and above.kind not in BLOCKS:
+            self.follow(above, view._replace(is_present=True))
+        elif above.kind not in ("interpolation", "when", *HANDLERS):
+            self._passed(node, view)
+
+    def _assigned(self, target: Node, view: View) -> None:
+        if target.kind == "identifier":
+            self.variable(target, view)
+            return
+        is_own = target.kind == "instance_variable" or target.text.startswith("self.")
+        owners = [each.namespace for each in view.frame.selves if isinstance(each, Instance)]
+        view.reads.is_handed_on |= not (is_own and owners)
+        name = (target.name or target.text).removeprefix("@")
+        for cls in owners[:1] if is_own else ():
+            uses = [(m, use) for m in methods_of(cls) for use in m.node.names.get(f"@{name}", ())]
+            uses += own_calls(cls, name) if any(name in side.readers for side in cls.sides()) else []
+            for method, use in uses:
+                if not is_binding(use) and not occurrences(use if use.kind == "identifier" else target):
+                    self._elsewhere(method, use, view)
+
+    def _elsewhere(self, method: Method, use: Node, view: View) -> None:
+        """In another method of the same object."""
+        owner = view.frame.selves[0]
+        if method is not view.frame.method and isinstance(owner, Instance):
+            self.evaluator.program.note(method)
+            way = min(view.way, reach_of(owner.namespace, method))
+            view = view._replace(frame=Frame([owner], method), way=way, caller=None)
+        self.follow(use, view)
+
+    def _returned(self, view: View) -> None:
+        method, owner = view.frame.method, view.frame.selves[0]
+        if view.caller:
+            call, outer = view.caller
+            self.follow(call, view._replace(frame=outer.frame, way=outer.way, caller=outer.caller))
+        elif method and isinstance(owner, Instance):
+            for caller, call in own_calls(owner.namespace, method.name):
+                self._elsewhere(caller, call, view)
+
+    def _passed(self, node: Node, view: View) -> None:
+        above = node.parent
+        argument = above if above.kind in ("pair", "hash_splat_argument") else node
+        call = call_around(argument)
+        if call is None or argument not in call.arguments:
+            view.reads.is_handed_on |= not any(each in self._resends for each in node.outwards())
+        elif call in self._resends or lookups.passed_to_a_library(self, call, argument, view):
+            return
+        elif above.kind == "hash_splat_argument":
+            self._enter(call, view, None)
+        elif above.kind == "pair":
+            self._enter(call, view, text_of(above.parts[0]) or "")
+        else:
+            plain = [each for each in call.arguments if each.kind not in ("pair", "hash_splat_argument")]
+            view.reads.is_handed_on |= any(each.kind == "splat_argument" for each in plain)
+            self._enter(call, view, plain.index(node), len(plain))
+
+    def _enter(self, call: Node, view: View, place: int | str | None, count: int = 0) -> None:
+        """`place` is a position among `count`, or a keyword. With None, the value's keys are keywords."""
+        targets = [(each, entered(each)) for each in invocations(self.evaluator, call, view.frame)]
+        for invoked, target in targets:
+            if target is None:
+                view.reads.is_handed_on = True
+                continue
+            method, way = target[0], view.certainty_at(call) if len(targets) == 1 else Certainty.PERHAPS
+            self.evaluator.program.note(method)
+            caller = None if method.name == "initialize" else (call, view)
+            inner = view._replace(frame=Frame([target[1]], method), way=way, caller=caller)
+            if place is None:
+                self._spread(method, inner)
+            elif taker := _taker(method, place, count, invoked.skipped):
+                self.parameter(taker, inner)
+            else:
+                view.reads.is_handed_on = True
+
+    def _spread(self, method: Method, view: View) -> None:
+        """A caller may pass some of the keywords itself."""
+        is_alone = not view.caller or not any(each.kind == "pair" for each in view.caller[0].arguments)
+        others = [each for each in method.parameters if each.kind == "keywords"]
+        for each in method.parameters:
+            if each.kind == "keyword":
+                inner = view.at(Symbol(each.name))
+                if each.default:
+                    inner = lookups.defaulted(self, each.default, inner)
+                elif is_alone:
+                    inner.reads.is_needed(view.way)
+                self.parameter(each, inner)
+        if not takes_keywords(method.parameters):
+            others = [each for each in method.parameters if each.is_positional][-1:]
+        for each in others:
+            self.parameter(each, view)
+        if not others and takes_keywords(method.parameters):
+            view.reads.closing = max(view.reads.closing, view.way)
+
+
+def _taker(method: Method, place: int | str, count: int, skipped: int) -> Declared | None:
+    if isinstance(place, str):
+        return next(
+            (each for each in method.parameters if (each.kind, each.name) == ("keyword", place)), None
+        )
+    # The keywords of the call may be one more argument.
+    takers = places(method.parameters, count - skipped) or places(method.parameters, count - skipped + 1)
+    taker = takers[place - skipped] if takers and place >= skipped else None
+    return taker if taker and taker.is_positional else None

@@ -1,0 +1,82 @@
+"""A value on its way through a job, and what has been done to its keys."""
+
+from typing import Final, Literal, NamedTuple
+
+from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.values import Frame, Key, Symbol
+from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of
+from jobcompat.extract.ruby.body.reads import Names, Reads
+from jobcompat.extract.ruby.encoding import Encoding, constant
+
+Keys = Literal["as sent", "texts", "symbols", "any"]
+# What each makes of the keys, and whether also of those further within.
+_CHANGES: Final[dict[str, tuple[Keys, bool]]] = {
+    "symbolize_keys": ("symbols", False),
+    "to_options": ("symbols", False),
+    "deep_symbolize_keys": ("symbols", True),
+    "stringify_keys": ("texts", False),
+    "deep_stringify_keys": ("texts", True),
+    "with_indifferent_access": ("any", True),
+    "to_sym": ("symbols", False),
+    "to_s": ("texts", False),
+}
+
+
+class View(NamedTuple):
+    """`way` is how surely its method runs. `caller` is where that method returns to."""
+
+    reads: Reads
+    encoding: Encoding
+    frame: Frame
+    keys: Keys = "as sent"
+    inner_keys: Keys = "as sent"
+    way: Certainty = Certainty.ALWAYS
+    caller: "tuple[Node, View] | None" = None
+    is_present: bool = False  # Something has taken the place of a missing value.
+
+    def certainty_at(self, node: Node) -> Certainty:
+        return min(self.way, certainty_of(node))
+
+    def fails_without(self, node: Node) -> None:
+        if not self.is_present:
+            self.reads.is_needed(self.certainty_at(node))
+
+    def names(self, key: Key) -> Names:
+        """A key of the wrong kind is in no job, and gets a name that none is sent under."""
+        if self.keys == "as sent":
+            return (self.encoding.read_key(key),)
+        if self.keys in ("any", "symbols" if isinstance(key, Symbol) else "texts"):
+            return self.encoding.either_key(key)
+        return (f":{key.value}" if isinstance(key, Symbol) else f"'{key.value}'",)
+
+    def cases(self, key: Key) -> set[str]:
+        """The values that are equal to this one, as they were sent."""
+        if self.keys == ("symbols" if isinstance(key, Symbol) else "texts"):
+            return {str(key.value), f":{key.value}"}
+        return {constant(key)} if self.keys == "as sent" and isinstance(key.value, str) else set()
+
+    def within(self, reads: Reads) -> "View":
+        return self._replace(reads=reads, keys=self.inner_keys, is_present=False)
+
+    def at(self, key: Key) -> "View":
+        return self.within(self.reads.key(self.names(key)))
+
+    def changed_by(self, name: str) -> "View | None":
+        if name not in _CHANGES:
+            return None
+        keys, is_deep = _CHANGES[name]
+        is_present = self.is_present or name == "to_s"
+        return self._replace(
+            keys=keys, inner_keys=keys if is_deep else self.inner_keys, is_present=is_present
+        )
+
+
+def change_in(call: Node) -> str:
+    """The name of its method, or of the one that does the same."""
+    name = call.name.removesuffix("!")
+    if not name.endswith("transform_keys"):
+        return name
+    block = call["block"]
+    each = call.block_symbol or (block.statements[-1].name if block and block.statements else "")
+    same = {"to_sym": "symbolize_keys", "to_s": "stringify_keys"}.get(each, "transform_keys")
+    return name.removesuffix("transform_keys") + same

@@ -1,0 +1,210 @@
+"""From a job whose callers have been found to its definition, which holds no syntax tree."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from jobcompat.contracts.sources import Location
+from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter, Remark
+from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.program import code_of
+from jobcompat.extract.ruby.analysis.spellings import spelled
+from jobcompat.extract.ruby.analysis.values import Array, Class, Given, Instance, Passed, Value, Values
+from jobcompat.extract.ruby.body.reads import Reads
+from jobcompat.extract.ruby.body.tracer import Tracer
+from jobcompat.extract.ruby.body.views import View
+from jobcompat.extract.ruby.jobs import CONTEXT, Job, Site
+from jobcompat.extract.ruby.sent import arguments_of, schema_of
+from jobcompat.extract.ruby.signatures import Takers
+from jobcompat.formats.call.outline import Outline
+from jobcompat.values import MISSING
+
+# Files whose calls a clock makes: whenever's and Clockwork's.
+_CLOCKS = ("schedule.rb", "clock.rb", "recurring.yml")
+
+
+class Description:
+    """Of one job. `job_classes` are those of all jobs."""
+
+    def __init__(self, job: Job, job_classes: set[Namespace]) -> None:
+        self._job, self._job_classes = job, job_classes
+        self._evaluator, self._program = job.framework.evaluator, job.framework.program
+        self._encoding = job.framework.encoding
+        self._own = {site.calls for site in job.sites if self._is_in_the_job(site)}
+        self._takers = Takers(self._evaluator, job)
+        self._context_reads = job.framework.context_reads(job)
+        self._has_context = bool(self._context_reads) or any(site.sending.context for site in job.sites)
+
+    def definition(self) -> Definition:
+        job = self._job
+        node = job.alias or (
+            job.method.node if job.method and job.method.owner is job.cls else job.cls.bodies[0]
+        )
+        location, sites = self._program.location(node), [self._site(site) for site in job.sites]
+        vague = [site for site in sites if any(call.more_args or call.more_kwargs for call in site.calls)]
+        for site in vague:
+            message = f"the arguments that this passes to `{job.id}` are not known until the app runs"
+            setting = f'jobs."{job.id}" = {{calls = [{{args = 1}}], other-calls = false}}'
+            job.framework.remarks.append(Remark(site.location, message, setting, (job.id,)))
+        parameters = list(self._parameters(location, _keys_in(sites)))
+        blank = blank_definition(job.id, location, code_of(node), _merged(sites, parameters))
+        definition = replace(
+            blank,
+            name=job.name,
+            parameters=parameters,
+            schedules=[site.schedule for site in job.sites if site.schedule],
+            has_other_calls=job.has_other_callers or bool(vague),
+            has_other_callers=job.has_other_callers,
+            serializers={f"{job.framework.name}:json"},
+            accepts={f"{job.framework.name}:json"},
+            stand_ins=frozenset(self._takers.stand_ins),
+            runs_inline=job.runs_inline,
+            has_stored_schedule=any(site.sending.how == "stored" for site in job.sites),
+            is_alias=job.alias is not None and not job.sites,
+        )
+        return job.framework.amended(job, definition)
+
+    def _is_in_the_job(self, site: Site) -> bool:
+        job, target = self._job, site.sending.target
+        method = self._program.method_around(site.calls[0]) if site.calls else None
+        if not method or method.is_singleton or job.method_in_id:
+            return False
+        # A base class's `Other.perform_async` runs in all its heirs, and its `self.class` only in each.
+        is_for_itself = isinstance(target, Class) and not target.is_named
+        return method.owner is job.cls or (is_for_itself and method.owner in job.cls.ancestors)
+
+    def _site(self, site: Site) -> EnqueueSite:
+        sending, is_own = site.sending, site.calls in self._own
+        method = self._program.method_around(site.calls[0]) if site.calls else None
+        is_again = is_own and self._is_its_own(sending.passed.positional.source)
+        passed = self._as_first_sent(sending.passed) if is_own else sending.passed
+        calls = [] if is_again else arguments_of(passed, self._encoding)
+        return EnqueueSite(
+            site.location,
+            [self._with_context(call, sending.context) for call in calls],
+            is_in_the_job=is_own or sending.how == "inline",
+            code=site.code,
+            is_in_a_task=method is not None and not method.is_singleton and method.owner in self._job_classes,
+            is_retry=is_again or sending.how == "inline",
+            is_recurring=sending.how == "recurring" or site.location.file.name in _CLOCKS,
+        )
+
+    def _is_its_own(self, value: Value | None) -> bool:
+        return isinstance(value, Given) and value.method is self._job.method
+
+    def _as_first_sent(self, passed: Passed) -> Passed:
+        """A parameter that the job passes to itself has what its other callers pass."""
+        others = [site.sending.passed for site in self._job.sites if site.calls not in self._own]
+
+        def first(value: Value) -> Values:
+            if not (isinstance(value, Given) and self._is_its_own(value)):
+                return [value]
+            given = [each for other in others for each in other.at(value.index)]
+            return given if value.method.parameters[value.index].is_positional and given else [value]
+
+        items = tuple([each for value in item for each in first(value)] for item in passed.positional.items)
+        return passed._replace(positional=Array(items, passed.positional.rest))
+
+    def _with_context(self, call: Arguments, context: Value | None) -> Arguments:
+        if not self._has_context:
+            return call
+        takers = self._takers.found or []
+        if call.kwargs and not any(each.declared.kind.startswith("keyword") for each in takers):
+            hash = {"properties": call.kwargs, "required": sorted(call.kwargs), "additionalProperties": False}
+            call = replace(call, args=(*call.args, hash), kwargs={})
+        added = {CONTEXT: schema_of([context], self._encoding)} if context else {}
+        return replace(call, kwargs=call.kwargs | added)
+
+    def _parameters(self, location: Location, sent: set[str]) -> Iterator[Parameter]:
+        if self._takers.found is None:
+            yield from _open_parameters(location)
+            return
+        resends, taken = {call for calls in self._own for call in calls}, set[str]()
+        last = [each for each in self._takers.found if each.declared.kind == "keywords"]
+        for index, taker in enumerate(self._takers.found):
+            if taker in last and self._has_context:
+                yield self._context(location, sent)
+            parameter, reads = self._takers.parameter(taker, taken), Reads()
+            taken.add(parameter.name)
+            if taker.declared.kind != "rest":
+                Tracer(self._evaluator, resends).parameter(
+                    taker.declared, View(reads, self._encoding, taker.frame)
+                )
+            passed = self._passed(index) if taker.declared.is_positional else ()
+            yield replace(parameter, uses=reads.schema(sent), passed=passed)
+        if self._has_context and not last:
+            yield self._context(location, sent)
+
+    def _context(self, location: Location, sent: set[str]) -> Parameter:
+        reads = Reads()
+        for node in self._context_reads:
+            frame = replace(self._evaluator.frame_at(node), selves=[Instance(self._job.cls)])
+            Tracer(self._evaluator, set()).follow(node, View(reads, self._encoding, frame))
+        uses = reads.schema(sent)
+        parameter = Parameter(CONTEXT, location, "keyword-only", uses=uses)
+        return parameter if "required" in uses else replace(parameter, default={})
+
+    def _passed(self, index: int) -> tuple[str, ...]:
+        items = (
+            site.sending.passed.positional.items for site in self._job.sites if site.calls not in self._own
+        )
+        return tuple(
+            sorted({spelled(value) for each in items for item in each[index:][:1] for value in item})
+        )
+
+
+def blank_definition(id: str, location: Location, header: str, sites: list[EnqueueSite]) -> Definition:
+    """Of a job of which nothing is known but its calls."""
+    return Definition(
+        name=id,
+        path=id,
+        location=location,
+        header=header,
+        id=id,
+        is_named=False,
+        queue=None,
+        parameters=list(_open_parameters(location)),
+        sites=sites,
+        schedules=[],
+        has_other_calls=False,
+        has_other_callers=False,
+        serializers=set(),
+        accepts=set(),
+        other_queues=frozenset(),
+        stand_ins=frozenset(),
+        binding="ruby",
+    )
+
+
+def _open_parameters(location: Location) -> Iterator[Parameter]:
+    yield Parameter("args", location, "var-positional")
+    yield Parameter("kwargs", location, "var-keyword")
+
+
+def _merged(sites: list[EnqueueSite], parameters: list[Parameter]) -> list[EnqueueSite]:
+    """One for each line. A call that passes more than is known is kept only where it is whole without that."""
+    by_line: dict[Location, EnqueueSite] = {}
+    for site in sites:
+        calls = [
+            each for each in site.calls if not (each.more_args or each.more_kwargs) or _fits(each, parameters)
+        ]
+        by_line.setdefault(site.location, site._replace(calls=[])).calls.extend(calls)
+    return list(by_line.values())
+
+
+def _fits(call: Arguments, parameters: list[Parameter]) -> bool:
+    needed = [each for each in parameters if each.default is MISSING]
+    count = sum(each.kind == "positional-only" for each in needed)
+    return len(call.args) >= count and all(p.name in call.kwargs for p in needed if p.kind == "keyword-only")
+
+
+def _keys_in(sites: list[EnqueueSite]) -> set[str]:
+    """At any depth."""
+    calls = (call for site in sites for call in site.calls)
+    todo, found = (
+        [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())],
+        set[str](),
+    )
+    for outline in todo:
+        found |= outline.keys.keys()
+        todo += outline.parts.values()
+    return found

@@ -1,0 +1,84 @@
+"""What a framework in Ruby tells the reader."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from jobcompat.extract.model import Definition, Remark
+from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.values import Hash, Result, Value
+from jobcompat.extract.ruby.documents import Section
+from jobcompat.extract.ruby.encoding import Encoding
+from jobcompat.extract.ruby.jobs import Job, Sending, Site
+
+
+class RubyFramework:
+    name: ClassVar[str]
+    marks: ClassVar[str]  # A pattern. An app that has such jobs has it in some file.
+    verbs: ClassVar[tuple[str, ...]]  # The methods whose calls may send or run a job.
+    signs: ClassVar[str]  # A pattern for the lines that may bring a job, a call or a setting.
+    encoding: ClassVar[Encoding]
+
+    def __init__(self, evaluator: Evaluator, sections: list[Section], remarks: list[Remark]) -> None:
+        self.evaluator, self.program = evaluator, evaluator.program
+        self.sections, self.remarks = sections, remarks
+
+    def jobs(self) -> Iterator[Job]:
+        raise NotImplementedError
+
+    def sendings(self, invoked: Result) -> Iterator[Sending]:
+        """For a call of one of its verbs, which is no method of the app's."""
+        raise NotImplementedError
+
+    def schedules(self) -> Iterator[Site]:
+        """They may name a job of any framework."""
+        raise NotImplementedError
+
+    def context_reads(self, job: Job) -> list[Node]:
+        """The expressions that give a job the `context` of its sending."""
+        return []
+
+    def retries_inline_runs(self, job: Job) -> bool:
+        """Whether a run on the spot that fails puts the job on the queue."""
+        return False
+
+    def amended(self, job: Job, definition: Definition) -> Definition:
+        """With its queues, its retries and its stand-ins."""
+        raise NotImplementedError
+
+    def assumes_retries(self, deciding: list[Node]) -> bool:
+        """For where this code does not show whether jobs are tried again."""
+        is_assumed = self.program.folder.settings.assume_retries
+        message = "this does not show whether jobs are retried, so a new job may not come with its calls"
+        for node in [] if is_assumed else deciding[-1:]:
+            self.remarks.append(Remark(self.program.location(node), message, "assume-retries = true"))
+        return is_assumed
+
+    def job_of(self, cls: Namespace) -> Job:
+        """A job that can be interrupted takes its arguments in `build_enumerator`."""
+        method = cls.method("perform") or cls.method("build_enumerator")
+        is_a_base = len(self.program.heirs(cls)) > 1 or not (method or _has_errors(cls))
+        return Job(cls.name, self, cls, method, is_optional=is_a_base)
+
+
+def without_options(evaluator: Evaluator, value: Value) -> tuple[Value, Hash]:
+    """The `Job` of `Job.set(options)`, and the options."""
+    options = Hash()
+    while isinstance(value, Result) and value.name == "set":
+        given = [each for passed in evaluator.passed_to(value) for each in passed.at(0)]
+        inner = Hash()
+        for each in given:
+            inner = inner.merged(each, is_sure=len(given) == 1)
+        value, options = value.receiver, inner.merged(options)
+    return value, options
+
+
+def descends_from_a_library(cls: Namespace, ending: str) -> bool:
+    """Whether it has `perform`, and the base class that is out of sight has such a name."""
+    root = cls.lineage[-1]
+    return not root.bodies and root.name.endswith(ending) and cls.method("perform") is not None
+
+
+def _has_errors(cls: Namespace) -> bool:
+    return any(body.has_error for body in cls.bodies)

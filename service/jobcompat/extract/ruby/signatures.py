@@ -1,0 +1,182 @@
+"""The parameters of a job. A method that hands its `*args` on takes what the next one takes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from jobcompat.extract.model import Parameter
+from jobcompat.extract.ruby.analysis.binding import bound
+from jobcompat.extract.ruby.analysis.digests import digest_of
+from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.invocation import entered, invocations
+from jobcompat.extract.ruby.analysis.namespaces import Method
+from jobcompat.extract.ruby.analysis.spellings import spelled
+from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.values import (
+    Array,
+    Frame,
+    Given,
+    Hash,
+    Instance,
+    Key,
+    Opaque,
+    Passed,
+    Value,
+)
+from jobcompat.extract.ruby.analysis.variables import Declared, reads_of
+from jobcompat.extract.ruby.encoding import constant
+from jobcompat.extract.ruby.jobs import Job
+from jobcompat.values import MISSING, Json, digest
+
+_KINDS = {
+    "required": "positional-only",
+    "optional": "positional-only",
+    "rest": "var-positional",
+    "keyword": "keyword-only",
+    "keywords": "var-keyword",
+}
+_DEEPEST = 8
+_UNPLACED = Opaque("the job's arguments")
+
+
+class Taker(NamedTuple):
+    """A parameter, in the method that has it."""
+
+    declared: Declared
+    frame: Frame
+
+
+class Takers:
+    """`stand_ins` are for what a signature in the `call` format cannot say."""
+
+    def __init__(self, evaluator: Evaluator, job: Job) -> None:
+        self._evaluator, self._keeps_keywords = evaluator, job.framework.encoding.keeps_symbols
+        self.stand_ins: set[str] = set()
+        self.found: list[Taker] | None = None
+        method = job.method
+        if broken := _unparsed(job):
+            self.stand_ins.add(f"code that does not parse #{digest(broken.text.split())[:8]}")
+        elif method:
+            takers = self._of(Frame([Instance(job.cls)], method), method, 0, self._keeps_keywords, 0)
+            # The worker passes the cursor of a job that can be interrupted.
+            is_iterating = method.name == "build_enumerator"
+            takers = [each for each in takers if not (is_iterating and each.declared.name == "cursor")]
+            kinds = [each.declared.kind for each in takers if not each.declared.kind.startswith("keyword")]
+            if kinds == sorted(kinds, key=list(_KINDS).index):
+                self.found = takers
+            else:
+                self.stand_ins.add(f"the order of its parameters #{digest(_outline(takers))[:8]}")
+
+    def _of(self, frame: Frame, method: Method, skipped: int, gets_keywords: bool, depth: int) -> list[Taker]:
+        """Keywords with defaults are left out where no job can pass them."""
+        self._evaluator.program.note(method)
+        passed_over = [each for each in method.parameters if each.is_positional][:skipped]
+        own = [
+            Taker(each, frame)
+            for each in method.parameters
+            if each not in passed_over
+            if gets_keywords or not (each.kind == "keywords" or (each.kind == "keyword" and each.default))
+        ]
+        rest = next((each for each in own if each.declared.kind == "rest"), None)
+        if not rest or depth > _DEEPEST:
+            return own
+        before, after = own[: own.index(rest)], own[own.index(rest) + 1 :]
+        if any(each.declared.kind != "keywords" for each in after):
+            return own
+        if names := _unpacked(rest.declared):
+            return [*before, *(Taker(Declared("optional", n.text, n), frame) for n in names), rest, *after]
+        gets_keywords = gets_keywords and (bool(after) or method.passes_keywords)
+        inner = [self._of(*each, gets_keywords, depth + 1) for each in self._receivers(frame, method)]
+        inner = [each for each in inner if [taker.declared.kind for taker in each][:1] != ["rest"]]
+        if len(outlines := {digest(_outline(each)) for each in inner}) > 1:
+            self.stand_ins.add(f"what takes its arguments #{digest(sorted(outlines))[:8]}")
+        return [*before, *inner[0]] if len(outlines) == 1 else own
+
+    def _receivers(self, frame: Frame, method: Method) -> Iterator[tuple[Frame, Method, int]]:
+        """The methods that get the `*args`, each with how many arguments come before those."""
+        evaluator = self._evaluator
+        unknown = {each.name: [Opaque()] for each in method.parameters}
+        given = {**unknown, **(frame.given or {})}
+        for each in method.parameters:
+            if each.kind == "rest":
+                given[each.name] = [Array(rest=[Opaque()], source=_UNPLACED)]
+        frame = replace(frame, given=given)
+        for call in filter(_spreads, method.node.walk()):
+            for invoked in invocations(evaluator, call, frame):
+                if target := entered(invoked):
+                    for passed in evaluator.passed_to(invoked):
+                        if passed.positional.source == _UNPLACED:
+                            inner = Frame([target[1]], target[0], bound(target[0], Passed(passed.positional)))
+                            yield inner, target[0], len(passed.positional.items)
+
+    def parameter(self, taker: Taker, taken: set[str]) -> Parameter:
+        """Ruby lets several be called `_`, and some have no name."""
+        declared = taker.declared
+        name = declared.name
+        if not name.isidentifier():
+            name = {"rest": "args", "keywords": "kwargs"}.get(declared.kind, "_")
+        while name in taken:
+            name += "_"
+        default = None if declared.kind == "optional" else MISSING
+        if declared.default:
+            default = self._default(declared.default, replace(taker.frame, given=None))
+        location = self._evaluator.program.location(declared.node)
+        return Parameter(name, location, _KINDS[declared.kind], default=default)
+
+    def _default(self, node: Node, frame: Frame) -> Json:
+        values = self._evaluator.values(node, frame)
+        if len(values) == 1 and (fixed := as_json(values[0])) is not MISSING:
+            return fixed
+        spelling = " or ".join(sorted(spelled(each) for each in values))
+        if all(isinstance(each, Given) for each in values):
+            return f"<{spelling}>"
+        return f"<{spelling} #{digest_of(self._evaluator.program, [node])}>"
+
+
+def as_json(value: Value) -> Json:
+    """MISSING where some of it is not known."""
+    if isinstance(value, Key):
+        return constant(value)
+    if isinstance(value, Array) and not value.rest:
+        items = [as_json(item[0]) if len(item) == 1 else MISSING for item in value.items]
+        return MISSING if MISSING in items else items
+    if isinstance(value, Hash) and not value.others:
+        values = as_json(Array(tuple(entry.values for entry in value.entries.values())))
+        return (
+            values
+            if values is MISSING
+            else dict(zip((str(k.value) for k in value.entries), values, strict=True))
+        )
+    return MISSING
+
+
+def _unparsed(job: Job) -> Node | None:
+    """The code with a syntax error that may hide the parameters."""
+    if job.method is None:
+        return next((body for body in job.cls.bodies if body.has_error), None)
+    heading = (
+        part for part in job.method.node.parts[:3] if part.role == "parameters" or part.kind == "ERROR"
+    )
+    return next((part for part in heading if part.has_error and part.line == job.method.node.line), None)
+
+
+def _outline(takers: list[Taker]) -> Json:
+    return [[each.declared.kind, each.declared.kind == "keyword" and each.declared.name] for each in takers]
+
+
+def _spreads(node: Node) -> bool:
+    if node.kind == "super":
+        return node.role != "method"
+    return node.kind == "call" and any(
+        a.kind in ("splat_argument", "forward_argument") for a in node.arguments
+    )
+
+
+def _unpacked(rest: Declared) -> list[Node]:
+    """The variables of `first, second = args`."""
+    for use in reads_of(rest.node) if rest.node.kind == "identifier" else ():
+        value = use.parent if use.parent.kind == "splat_argument" else use
+        left = value.parent.parts[0]
+        if value.role == "right" and left.kind == "left_assignment_list":
+            return left.parts if all(each.kind == "identifier" for each in left.parts) else []
+    return []

@@ -1,0 +1,55 @@
+"""Sidekiq's jobs, and the calls that send them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from jobcompat.extract.model import Definition
+from jobcompat.extract.ruby.analysis.values import Result
+from jobcompat.extract.ruby.configuration import queues_in
+from jobcompat.extract.ruby.encoding import Encoding
+from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library
+from jobcompat.extract.ruby.jobs import Job, Sending, Site
+from jobcompat.frameworks.sidekiq import calls
+from jobcompat.frameworks.sidekiq.schedules import scheduled
+from jobcompat.frameworks.sidekiq.settings import Settings
+
+_MODULES = ("Sidekiq::Job", "Sidekiq::Worker", "Sidekiq::IterableJob")
+
+
+class Source(RubyFramework):
+    name, marks, verbs = (
+        "sidekiq",
+        r"\bSidekiq::(?:Job|Worker|IterableJob|Client)\b|\.perform_async\b",
+        calls.VERBS,
+    )
+    signs = r"\bSidekiq\b|\bsidekiq_options\b|\b(?:perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
+    encoding = Encoding(keeps_symbols=False)
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return Settings(self)
+
+    def jobs(self) -> Iterator[Job]:
+        for cls in self.program.classes:
+            if cls.inherits(*_MODULES) or descends_from_a_library(cls, "Worker"):
+                yield self.job_of(cls)
+
+    def sendings(self, invoked: Result) -> Iterator[Sending]:
+        return calls.sendings(self.evaluator, invoked)
+
+    def schedules(self) -> Iterator[Site]:
+        return scheduled(self)
+
+    def amended(self, job: Job, definition: Definition) -> Definition:
+        settings = self._settings
+        queue, *others = queues_in(settings.option(job.cls, "queue")) or ["default"]
+        others += queues_in([value for site in job.sites for value in site.sending.options.get("queue")])
+        definition = replace(
+            definition,
+            queue=queue,
+            other_queues=frozenset(others) - {queue},
+            waits_for_workers=settings.retries(job),
+            stand_ins=definition.stand_ins | settings.stand_ins(job.cls),
+        )
+        return settings.with_workers(definition)
