@@ -181,7 +181,7 @@ def _open_parameters(location: Location) -> Iterator[Parameter]:
 
 
 def _merged(sites: list[EnqueueSite], parameters: list[Parameter]) -> list[EnqueueSite]:
-    """One for each line. A call that passes more than is known is kept only where it is whole without that."""
+    """One for each line. A call that passes more than is known counts only if it is whole without that."""
     by_line: dict[Location, EnqueueSite] = {}
     for site in sites:
         calls = [

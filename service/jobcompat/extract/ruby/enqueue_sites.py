@@ -59,10 +59,15 @@ class SiteFinder:
         frames = [start := evaluator.frame_at(calls[0])]
         self._ways += 1
         evaluator.asked.clear()
+        evaluator.followed.clear()
         for step in way:
             frames = [inner for frame in frames for inner in frames_after(evaluator, step, frame)]
         found = [sending for frame in frames for sending in sendings(call, frame)]
-        sites = [Site(each, self._program.location(calls[0]), code_of(calls[0]), calls) for each in found]
+        place, constants = (
+            (self._program.location(calls[0]), code_of(calls[0])),
+            frozenset(evaluator.followed),
+        )
+        sites = [Site(each, *place, calls, constants=constants) for each in found]
         method, lack = start.method, max(map(_lack, found), default=_CLEAR)
         is_open = evaluator.asked and lack > len(way) and self._ways < _MOST_WAYS
         if not method or not is_open or method in self._entries or method in (step.method for step in way):
@@ -74,6 +79,9 @@ class SiteFinder:
             for site in found_there
             if not step.is_guessed or _lack(site.sending) < lack == _NO_TARGET
         ]
+        if method.is_singleton and not further and all(isinstance(each, Class) for each in start.selves):
+            # What a base class offers, and nothing calls, sends none of its heirs.
+            return [site for site in sites if not _is_an_heir(site.sending.target)]
         if all(_lack(site.sending) >= lack for site in better):
             return sites
         self._program.footprint.called.add(method.name.rstrip("?!"))
@@ -83,7 +91,7 @@ class SiteFinder:
 
 def _lack(sending: Sending) -> int:
     target, passed = sending.target, sending.passed
-    if "*" in sending.method or not (isinstance(target, Literal) or _is_named(target)):
+    if "*" in sending.method or _is_an_heir(target) or not isinstance(target, Literal | Class):
         return _NO_TARGET
     if passed.positional.rest or (passed.keywords and passed.keywords.others):
         return _NO_COUNT
@@ -91,8 +99,8 @@ def _lack(sending: Sending) -> int:
     return _NO_VALUE if any(map(_is_given, given)) else _CLEAR
 
 
-def _is_named(target: Value) -> bool:
-    return isinstance(target, Class) and target.is_named
+def _is_an_heir(target: Value) -> bool:
+    return isinstance(target, Class) and not target.is_named
 
 
 def _is_given(value: Value) -> bool:

@@ -35,6 +35,7 @@ class Site(NamedTuple):
     code: str
     calls: tuple[Node, ...] = ()
     schedule: str = ""
+    constants: frozenset[Node] = frozenset()  # Those that were evaluated in order to find it.
 
 
 @dataclass(eq=False)

@@ -90,7 +90,7 @@ def _aliases(program: Program, jobs: list[Job]) -> Iterator[Job]:
 def _find_sites(
     evaluator: Evaluator, frameworks: list[RubyFramework], jobs: list[Job], remarks: list[Remark]
 ) -> Targets:
-    targets = Targets(evaluator, jobs, remarks)
+    targets = Targets(evaluator.program, jobs, remarks)
     finder = SiteFinder(evaluator, {job.method for job in jobs if job.method})
     for framework in frameworks:
         for verb in framework.verbs:

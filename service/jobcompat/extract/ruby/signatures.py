@@ -22,6 +22,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Opaque,
     Passed,
     Value,
+    Values,
 )
 from jobcompat.extract.ruby.analysis.variables import Declared, reads_of
 from jobcompat.extract.ruby.encoding import constant
@@ -90,13 +91,18 @@ class Takers:
         inner = [each for each in inner if [taker.declared.kind for taker in each][:1] != ["rest"]]
         if len(outlines := {digest(_outline(each)) for each in inner}) > 1:
             self.stand_ins.add(f"what takes its arguments #{digest(sorted(outlines))[:8]}")
-        return [*before, *inner[0]] if len(outlines) == 1 else own
+        if len(outlines) != 1:
+            return own
+        # Nothing gets to a `*args` before each parameter ahead of it has its argument.
+        if any(each.declared.kind == "required" for each in inner[0]):
+            before = [Taker(d._replace(kind="required", default=None), at) for d, at in before]
+        return [*before, *inner[0]]
 
     def _receivers(self, frame: Frame, method: Method) -> Iterator[tuple[Frame, Method, int]]:
         """The methods that get the `*args`, each with how many arguments come before those."""
         evaluator = self._evaluator
-        unknown = {each.name: [Opaque()] for each in method.parameters}
-        given = {**unknown, **(frame.given or {})}
+        given: dict[str, Values] = {each.name: [Opaque()] for each in method.parameters}
+        given |= frame.given or {}
         for each in method.parameters:
             if each.kind == "rest":
                 given[each.name] = [Array(rest=[Opaque()], source=_UNPLACED)]

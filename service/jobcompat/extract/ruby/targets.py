@@ -7,8 +7,8 @@ from functools import cached_property
 
 from jobcompat.extract.model import Remark
 from jobcompat.extract.ruby.analysis.binding import bound
-from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_logged
 from jobcompat.extract.ruby.analysis.values import Class, Literal, SomeClass, Symbol, Text, pattern_of
 from jobcompat.extract.ruby.framework import RubyFramework
@@ -21,13 +21,14 @@ _UNKNOWN = "this may enqueue a job whose id is not known until the app runs"
 class Targets:
     """`missing` has the lines that name an id which no class has."""
 
-    def __init__(self, evaluator: Evaluator, jobs: list[Job], remarks: list[Remark]) -> None:
-        self._evaluator, self._program, self._remarks = evaluator, evaluator.program, remarks
+    def __init__(self, program: Program, jobs: list[Job], remarks: list[Remark]) -> None:
+        self._program, self._remarks = program, remarks
         self._by_id = {job.id: job for job in jobs}
         self._of_class: dict[Namespace, list[Job]] = {}
         for job in jobs:
             self._of_class.setdefault(job.cls, []).extend(() if job.alias else [job])
         self._unresolved: list[tuple[Site, RubyFramework | None]] = []
+        self._accounted: dict[Namespace, set[Node]] = {}
         self.missing: dict[str, list[Site]] = {}
 
     def add(self, site: Site, framework: RubyFramework | None) -> None:
@@ -42,12 +43,12 @@ class Targets:
         if not isinstance(target, Class) or "*" in method:
             self._unresolved += [] if site.sending.how == "inline" else [(site, framework)]
         elif jobs := [job for job in self._of_class.get(target.namespace, ()) if job.method_in_id == method]:
-            if target.is_named or not jobs[0].is_optional or len(self._program.heirs(jobs[0].cls)) == 1:
-                self._give(site, jobs[0])
+            self._give(site, jobs[0])
         elif target.is_named and site.sending.how != "inline":
             self._not_a_job(site, target.namespace)
 
     def _give(self, site: Site, job: Job) -> None:
+        self._accounted.setdefault(job.cls, set()).update(site.constants, site.calls)
         job.runs_inline |= site.sending.how == "inline"
         if site.sending.how != "inline" or job.framework.retries_inline_runs(job):
             job.sites.append(site)
@@ -123,9 +124,11 @@ class Targets:
     def _uses_of(self, cls: Namespace) -> Iterator[Node]:
         for word in self._program.mentions(cls.short_name):
             use = word.parent if word.parent.kind == "scope_resolution" and word.role == "name" else word
+            if not self._accounted.get(cls, set()).isdisjoint(use.outwards()):
+                continue
             if word.kind == "string_content":
                 yield from [word] if word.text.removeprefix("::") == cls.name else ()
-            elif word.kind == "constant" and use not in self._evaluator.followed and _is_a_value(use):
+            elif word.kind == "constant" and _is_a_value(use):
                 yield from [use] if self._program.constants.namespace_of(use) is cls else ()
 
 

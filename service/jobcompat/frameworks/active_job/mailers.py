@@ -6,7 +6,7 @@ from typing import Final
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, is_on_self, option, text_of
-from jobcompat.extract.ruby.analysis.values import Class, Hash, Opaque, Passed, Result, members
+from jobcompat.extract.ruby.analysis.values import Class, Hash, Opaque, Passed, Result, Value, members
 from jobcompat.extract.ruby.analysis.variables import occurrences
 from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending
 
@@ -32,7 +32,7 @@ def sendings(evaluator: Evaluator, invoked: Result, options: Passed) -> Iterator
         if not isinstance(mail, Result):
             yield Sending(Opaque(), ANY_ARGUMENTS, method="*")
             continue
-        mailer, contexts = mail.receiver, [None]
+        mailer, contexts = mail.receiver, list[Value | None]([None])
         if isinstance(mailer, Result) and mailer.name == "with":
             contexts = [each for passed in evaluator.passed_to(mailer) for each in passed.at(0)] or contexts
             mailer = mailer.receiver

@@ -26,8 +26,10 @@ def scheduled(framework: RubyFramework) -> Iterator[Site]:
         # sidekiq-scheduler takes the name of an entry for its class.
         for target in entry.classes or ([Literal(entry.name)] if entry.name[:1].isupper() else []):
             for array in entry.arguments:
-                how = "stored" if is_stored else "recurring"
-                yield entry.site(Sending(target, _passed(entry, array), entry.fields, how))
+                passed = _passed(entry, array)
+                yield entry.site(
+                    Sending(target, passed, entry.fields, "stored" if is_stored else "recurring")
+                )
 
 
 def _is_a_schedule(entry: ScheduleEntry) -> bool:

@@ -51,7 +51,7 @@ class Settings:
 
     @cached_property
     def _queues_read(self) -> frozenset[str | Unknown]:
-        """By any of the configuration files. Production's own list takes the place of a file's general one."""
+        """By any file of configuration. Production's own list takes the place of the general one."""
         lists = {
             section.file: as_array(value_of(section.entries["queues"]))
             for section in sorted(self._framework.sections, key=lambda each: len(each.keys))

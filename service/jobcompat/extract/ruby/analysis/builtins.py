@@ -32,7 +32,7 @@ SELECTING: Final = (
     *("reverse", "take", "drop"),
 )
 _PICKING = ("[]", "fetch", "first", "last", "sample", "find", "detect")
-_BY_KEYS = {"stringify_keys": Literal, "symbolize_keys": Symbol, "as_json": Literal}
+_BY_KEYS: dict[str, type[Key]] = {"stringify_keys": Literal, "symbolize_keys": Symbol, "as_json": Literal}
 
 
 def of_builtin(receiver: Value, name: str, passed: Passed) -> Values | None:
