@@ -8,8 +8,9 @@ from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.invocation import SENDING, entered, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.program import Program
-from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_on_self
+from jobcompat.extract.ruby.analysis.syntax import Node, is_on_self
 from jobcompat.extract.ruby.analysis.values import Frame, Given, Instance, Opaque, Result, SomeClass, Values
+from jobcompat.extract.ruby.analysis.variables import scope_of
 
 # Libraries have these too, so a call on an unknown object says little.
 _COMMON = (
@@ -28,15 +29,15 @@ class Step(NamedTuple):
 
 def calls_named(program: Program, name: str) -> list[Node]:
     """With `send(:name)`, `&:name`, and the `super` of the methods that have this name."""
-    found = [call for call in program.calls_of(name) if call.role != "left"]
+    found = [call for call in program.calls_of(name) if not call.is_assigned]
     for word in program.mentions(name):
         if word.kind == "simple_symbol" and word.parent.kind == "block_argument":
             found.append(word.parent.parent.parent)
-        elif (call := call_around(word.parent if word.kind == "string_content" else word)) and (
-            call.name in SENDING and word.kind != "identifier" and call.arguments[0].holds(word)
-        ):
-            found.append(call)
-    return [*found, *(call for method in program.methods.get(name, ()) for call in method.supers)]
+        elif word.text.removeprefix(":") == name and word.kind in ("simple_symbol", "string_content"):
+            near = (each for verb in SENDING for each in scope_of(word).names.get(verb, ()))
+            found += (each.parent for each in near if each.role == "method" and each.parent.arguments)
+    found += (call for method in program.methods.get(name, ()) for call in method.supers)
+    return list(dict.fromkeys(found))
 
 
 def steps_into(evaluator: Evaluator, method: Method) -> Iterator[Step]:

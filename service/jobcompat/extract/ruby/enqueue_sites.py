@@ -36,7 +36,7 @@ class SiteFinder:
 
     def _sendings(self, verb: str, sendings: Sendings, call: Node, frame: Frame) -> Iterator[Sending]:
         for invoked in invocations(self._evaluator, call, frame, verb):
-            for receiver in self._by_its_name(invoked.receiver):
+            for receiver in self._by_its_name(invoked.receiver) if invoked.name == verb else ():
                 each = replace(invoked, receiver=receiver)
                 if (method := callee(each)) is None or method in self._entries:
                     yield from sendings(each)

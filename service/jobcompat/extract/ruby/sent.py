@@ -28,13 +28,13 @@ _FINDERS = ("find", "find_by", "find_by!", "create", "create!", "find_or_create_
 def arguments_of(passed: Passed, encoding: Encoding) -> list[Arguments]:
     """A keyword that is passed only sometimes makes a call with it, and one without."""
     keywords = passed.keywords
-    are_keywords = keywords is not None and all(isinstance(key, Symbol) for key in keywords.entries)
-    if not (keywords and are_keywords and encoding.keeps_symbols):
+    if not (keywords and encoding.keeps_symbols):
         array = passed.gathered
         return [Arguments(tuple(schema_of(item, encoding) for item in array.items), {}, bool(array.rest))]
     args = tuple(schema_of(item, encoding) for item in passed.positional.items)
-    named = {str(key.value): schema_of(entry.values, encoding) for key, entry in keywords.entries.items()}
-    sure = {str(key.value): named[str(key.value)] for key, entry in keywords.entries.items() if entry.is_sure}
+    entries = {encoding.sent_key(key): entry for key, entry in keywords.entries.items()}
+    named = {name: schema_of(entry.values, encoding) for name, entry in entries.items()}
+    sure = {name: schema for name, schema in named.items() if entries[name].is_sure}
     more = bool(passed.positional.rest), keywords.others is not None
     return [Arguments(args, each, *more) for each in ([named] if sure == named else [named, sure])]
 

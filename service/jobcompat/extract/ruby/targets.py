@@ -7,9 +7,11 @@ from functools import cached_property
 
 from jobcompat.extract.model import Remark
 from jobcompat.extract.ruby.analysis.binding import bound
+from jobcompat.extract.ruby.analysis.constants import class_made_by
+from jobcompat.extract.ruby.analysis.invocation import SENDING
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import Program
-from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_logged
+from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_logged, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Literal, SomeClass, Symbol, Text, pattern_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
@@ -71,7 +73,7 @@ class Targets:
     def finish(self) -> None:
         """Once all lines have been added."""
         for cls, uses in self._loose_uses.items():
-            for use in (each for each in uses if each.kind != "string_content" and not _gives_a_name(each)):
+            for use in (each for each in uses if not _is_indirect(each)):
                 jobs = [job for job in self._of_class[cls] if not job.method_in_id]
                 for job in jobs:
                     job.has_other_callers = True
@@ -140,18 +142,25 @@ def _is_all_in_sight(cls: Namespace) -> bool:
     return is_plain and not has_macros and cls.lineage[-1].name.endswith("::Base")
 
 
-def _gives_a_name(use: Node) -> bool:
-    return use.role == "receiver" and use.parent.name in ("name", "to_s")
+def _is_indirect(use: Node) -> bool:
+    """A name, or an object that was made of it, which only a sender that is not resolved can send."""
+    is_made_of_it = use.role == "receiver" and use.parent.name in ("name", "to_s", "new", "set")
+    return is_made_of_it or use.kind == "string_content"
 
 
 def _is_a_value(use: Node) -> bool:
     above, call = use.parent, call_around(use)
-    if use.role in ("name", "scope", "left", "receiver") or is_logged(use):
-        return _gives_a_name(use) and not is_logged(use)
+    if use.role in ("name", "scope") or use.is_assigned or is_logged(use):
+        return False
+    if use.role == "receiver":
+        is_reflected = above.name in (*SENDING, "method") and above.arguments
+        return _is_indirect(use) or bool(
+            is_reflected and (above.name == "method" or not text_of(above.arguments[0]))
+        )
     is_an_alias = above.kind == "assignment" and above.parts[0].kind in ("constant", "scope_resolution")
     is_compared = above.kind in ("superclass", "pattern", "interpolation") or above.operator in (
         "==",
         "!=",
         "<",
     )
-    return not (is_an_alias or is_compared or (call and call.name in _TESTING))
+    return not (is_an_alias or is_compared or (call and (call.name in _TESTING or class_made_by(call))))

@@ -168,4 +168,4 @@ class Settings:
 
 def _change_of_arguments(word: Node) -> Node | None:
     use = word.parent if word.role == "method" else word
-    return use.parent if use.role == "left" and use.kind == "call" else change_of(use)
+    return use.parent if use.is_assigned and use.kind == "call" else change_of(use)

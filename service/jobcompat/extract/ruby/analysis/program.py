@@ -74,7 +74,7 @@ class Program:
 
     def assignments_to(self, attribute: str) -> Iterator[Node]:
         """Such as `config.attribute = value`."""
-        return (call.parent for call in self.calls_of(attribute) if call.role == "left")
+        return (call.parent for call in self.calls_of(attribute) if call.is_assigned)
 
     def note(self, method: Method) -> None:
         """What the jobs are rests on this method."""

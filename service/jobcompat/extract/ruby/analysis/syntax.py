@@ -124,6 +124,10 @@ class Node:
         return self.role == "key" and self.kind == "hash_key_symbol" and self.parent["value"] is None
 
     @property
+    def is_assigned(self) -> bool:
+        return self.role == "left" and self.parent.kind != "binary"
+
+    @property
     def name(self) -> str:
         """Of the method that it calls."""
         if self.kind == "call":

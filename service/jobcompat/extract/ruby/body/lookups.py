@@ -66,7 +66,7 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
         inner = view.at(key)
         if len(keys) > 1:
             inner = inner._replace(way=Certainty.PERHAPS)
-        if call.role == "left":
+        if call.is_assigned:
             inner.reads.is_tested = True
             if call.parent.operator == "||=":
                 defaulted(tracer, call.parent.parts[-1], inner)

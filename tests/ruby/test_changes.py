@@ -1,0 +1,371 @@
+"""Changes, each with the errors that the real library's behaviour calls for."""
+
+import pytest
+
+REJECTED, REMOVED, UNPROVEN = "PAYLOAD_REJECTED", "JOB_REMOVED", "UNPROVEN"
+RENAMED, QUEUE, NO_WORKER = "DEFAULT_DERIVED_JOB_ID_RENAME", "QUEUE_CHANGED", "NO_WORKER_READY"
+UNREAD = "FIELD_REMOVED"
+ON_SIDEKIQ = "\n--- config/application.rb\nconfig.active_job.queue_adapter = :sidekiq\n"
+
+
+def sidekiq(body, call="1", more=""):
+    return f"class PackJob\ninclude Sidekiq::Job\n{body}\nend\nPackJob.perform_async({call})\n{more}"
+
+
+def active_job(body, call="1", more=""):
+    return f"class PackJob < ActiveJob::Base\n{body}\nend\nPackJob.perform_later({call})\n{more}"
+
+
+def mailer(body, call):
+    return f"class PostMailer < ActionMailer::Base\n{body}\nend\nPostMailer.{call}\n"
+
+
+def reading(code, sent, kind=sidekiq, more=""):
+    return kind(f"def perform(data)\n{code}\nend", sent, more)
+
+
+def new_job(code):
+    return sidekiq("def perform(id); end") + f"«→{code}»"
+
+
+SIGNATURES = {
+    "a parameter is added with its argument": (sidekiq("def perform(a«→, b»); end", "1«→, 2»"), REJECTED),
+    "an unused one gets an underscore": (sidekiq("def perform(a, «b→_b»); end", "1, 2"), ""),
+    "two change places": (sidekiq("def perform(«a, b→b, a»); end", "«x, y→y, x»"), "INTENT_CHANGED"),
+    "a default changes": (sidekiq("«N = 1→N = 2»\ndef perform(a, b = N); end"), "INTENT_CHANGED"),
+    "a default is written otherwise": (sidekiq("def perform(a, b = «Time.now→Time.now()»); end"), ""),
+    "a computed default changes": (sidekiq("def perform(a, b = «5→6».minutes); end"), "INTENT_CHANGED"),
+    "a keyword that Sidekiq cannot pass goes": (sidekiq("def perform(a«, b: 1→»); end", "*row"), ""),
+    "a keyword is required of Sidekiq": (sidekiq("def perform(a, «b→b:»); end", "1, b: 2"), REJECTED),
+    "an id becomes a record": (
+        active_job("def perform(«user_id→user»); end", "«user.id→user»"),
+        UNPROVEN,
+    ),
+    "a record becomes an id under one name": (
+        active_job("def perform(user) = «user→User.find(user)».greet", "«user→user.id»"),
+        UNPROVEN,
+    ),
+    "a record's class is renamed": (
+        "class PackJob < ActiveJob::Base; def perform(it); end; end\n"
+        "class «Box→Crate» < ApplicationRecord; def pack = PackJob.perform_later(self); end",
+        UNPROVEN,
+    ),
+    "a concern's method changes": (
+        "module Packing; extend ActiveSupport::Concern; included { include Sidekiq::Job }\n"
+        "def perform(a«→, b»); end; end\nclass PackJob; include Packing; end\nPackJob.perform_async(1«→, 2»)",
+        REJECTED,
+    ),
+    "a reopened class takes more": (
+        sidekiq(
+            "def perform(a); end", more="--- lib/patch.rb\n«→class PackJob; def perform(a, b); end; end»"
+        ),
+        REJECTED,
+    ),
+    "a module is put before it": (
+        sidekiq("«→prepend Timed»\ndef perform(a); end", more="module Timed; def perform(*) = super; end"),
+        "",
+    ),
+    "what a base class hands its arguments to": (
+        "class Base; include Sidekiq::Job; def perform(*args) = time { run(*args) }; end\n"
+        "class PackJob < Base; def run(a«→, b = 1»); end; end\nPackJob.perform_async(1«→, 2»)",
+        REJECTED,
+    ),
+    "unpacked arguments change places": (
+        sidekiq("def perform(*args)\n«a, b→b, a» = args\nend", "«x, y→y, x»"),
+        "INTENT_CHANGED",
+    ),
+    "a default before a required parameter": (sidekiq("def perform(a = 1, b«→, c»); end", "1, 2"), UNPROVEN),
+    "a job that can be interrupted": (
+        "class PackJob; include Sidekiq::IterableJob; def build_enumerator(a«→, b», cursor:); end; end\n"
+        "PackJob.perform_async(1«→, 2»)",
+        REJECTED,
+    ),
+    "it moves to Active Job": (
+        "class PackJob «; include Sidekiq::Job→< ActiveJob::Base»; def perform(a); end; end\n"
+        "PackJob.«perform_async→perform_later»(1)",
+        REJECTED,
+    ),
+}
+IDS = {
+    "a rename": (
+        "class «A→B»Job; include Sidekiq::Job; def perform; end; end\n«A→B»Job.perform_async",
+        RENAMED,
+    ),
+    "a rename with an alias": (
+        "class «A→B»Job; include Sidekiq::Job; def perform; end; end\n«→AJob = BJob»\n«A→B»Job.perform_async",
+        "",
+    ),
+    "a module's rename with an alias": (
+        "module «A→B»; class Job; include Sidekiq::Job; def perform; end; end; end\n«→A = B»\n"
+        "«A→B»::Job.perform_async",
+        "",
+    ),
+    "a class goes, and its schedule stays": (
+        sidekiq("def perform(a); end")
+        + "«class AJob; include Sidekiq::Job; def perform; end; end→»\n"
+        + "--- config/schedule.yml\na: {cron: x, class: AJob}",
+        REMOVED,
+    ),
+    "a class goes with its schedule": (
+        sidekiq("def perform(a); end")
+        + "«class AJob; include Sidekiq::Job; def perform; end; end→»\n"
+        + "--- config/schedule.yml\n«a: {cron: x, class: AJob}→»",
+        "",
+    ),
+    "an unused base class goes": (
+        "«class Base; include Sidekiq::Job; def perform(a); end; end→»\n"
+        "class AJob «< Base→; include Sidekiq::Job»; def perform(a); end; end\nAJob.perform_async(1)",
+        "",
+    ),
+}
+NEW = "class AJob; include Sidekiq::Job; {}; def perform; end; end\nAJob{}.perform_async\n"
+NEW_ACTIVE = "class AJob < ActiveJob::Base; {}; def perform; end; end\nAJob.perform_later\n"
+NEW_JOBS = {
+    "Sidekiq retries it": (new_job(NEW.format("", "")), ""),
+    "not without retries": (new_job(NEW.format("sidekiq_options retry: false", "")), NO_WORKER),
+    "nor where a call turns them off": (new_job(NEW.format("", ".set(retry: 0)")), NO_WORKER),
+    "nor where the app does": (
+        new_job(NEW.format("", "") + "Sidekiq.default_job_options = {'retry' => false}"),
+        NO_WORKER,
+    ),
+    "nor where that is not known": (new_job(NEW.format("sidekiq_options retry: Env.tries", "")), NO_WORKER),
+    "unless the settings say so": (
+        new_job(
+            NEW.format("sidekiq_options retry: Env.tries", "") + "--- jobcompat.toml\nassume-retries = true"
+        ),
+        "",
+    ),
+    "Active Job on Sidekiq": (
+        new_job(NEW_ACTIVE.format("discard_on ActiveRecord::RecordNotFound")) + ON_SIDEKIQ,
+        "",
+    ),
+    "one that discards all": (new_job(NEW_ACTIVE.format("discard_on StandardError")) + ON_SIDEKIQ, NO_WORKER),
+    "production has another adapter": (
+        new_job(NEW_ACTIVE.format(""))
+        + ON_SIDEKIQ
+        + "--- config/environments/production.rb\nconfig.active_job.queue_adapter = :solid_queue",
+        NO_WORKER,
+    ),
+}
+KEYS = {
+    "one is renamed on both sides": (
+        reading("use(data['«a→b»'])", "'«a→b»' => x"),
+        f"{UNREAD} INTENT_CHANGED",
+    ),
+    "a symbol is sent as a text": (reading("use(data['a'])", "«a:→'a' =>» x"), ""),
+    "a symbol finds nothing in JSON": (reading("use(data[«'a'→:a»])", "a: x"), UNREAD),
+    "but does after symbolize_keys": (
+        reading("«→data = data.symbolize_keys»\nuse(data[«'a'→:a»])", "a: x"),
+        "",
+    ),
+    "also in place": (reading("«→data.symbolize_keys!»\nuse(data.fetch(«'a'→:a»))", "a: x"), ""),
+    "though not further within": (
+        reading("use(data.«deep_→»symbolize_keys.dig(:a, :b), data.symbolize_keys[:a][:c])", "a: {b: x}"),
+        UNREAD,
+    ),
+    "a new one is fetched": (reading("use(data['a']«→, data.fetch('b')»)", "a: x«→, b: y»"), REJECTED),
+    "a new one is optional": (
+        reading("use(data['a']«→, data.fetch('b', 1), data['c']»)", "a: x«→, b: y»"),
+        "",
+    ),
+    "a new one is looked up": (reading("«→id = data['b']; User.find(id)»", "a: x«→, b: y»"), REJECTED),
+    "a new one is tested first": (reading("«→data['b'].strip if data['b']»", "a: x«→, b: y»"), ""),
+    "a new one is tested in a guard": (
+        reading("«→return unless data.key?('b'); data.fetch('b')»", "a: x«→, b: y»"),
+        "",
+    ),
+    "a new one has a method called": (reading("«→data['b'].each { use(_1) }»", "a: x«→, b: y»"), REJECTED),
+    "a service needs a new keyword": (
+        reading(
+            "Pack.new(**data.symbolize_keys).call",
+            "a: x«→, b: y»",
+            more="class Pack; def initialize(a:«→, b:»); end; end",
+        ),
+        REJECTED,
+    ),
+    "a service does not know a new one": (
+        reading(
+            "Pack.call(**data.symbolize_keys)",
+            "a: x«→, b: y»",
+            more="class Pack; def self.call(a:«→, b: 1»); end; end",
+        ),
+        REJECTED,
+    ),
+    "it is read through an attribute": (
+        sidekiq(
+            "attr_reader :data\ndef perform(data)\n@data = data.with_indifferent_access\nwork\nend\n"
+            "def work = data.fetch(:a)«→ + data.fetch(:b)»",
+            "a: x«→, b: y»",
+        ),
+        REJECTED,
+    ),
+    "the read moves into a service": (
+        reading(
+            "«data.fetch('a')→Pack.new(data).call»",
+            "a: x",
+            more="class Pack; def initialize(d) = @d = d; def call = @d.fetch('a'); end",
+        ),
+        "",
+    ),
+    "a wrapper's caller drops one": (
+        "class PackJob; include Sidekiq::Job; def perform(data) = data.fetch('a'); end\n"
+        "def later(data) = PackJob.perform_async(data.stringify_keys)\nlater(«a: 1, →»b: 2)",
+        REJECTED,
+    ),
+    "it is within JSON text": (
+        reading("JSON.parse(data).fetch('«a→b»')", "{«a→b»: x}.to_json"),
+        f"{UNREAD} {REJECTED}",
+    ),
+    "it is in each item": (
+        reading("data.each { |row| row.fetch('a')«→ + row.fetch('b')» }", "ids.map { {a: 1«→, b: 2»} }"),
+        REJECTED,
+    ),
+    "a library gets the hash": (reading("Client.post(data)", "«a: x, →»b: y"), UNPROVEN),
+    "a job that sends itself again": (
+        reading("use(data['«a→b»'], data['c'])\nself.class.perform_in(5, data)", "a: x, c: y"),
+        UNREAD,
+    ),
+    "a fallback changes": (reading("use(data['b'] || «1→2»)", "a: x"), "INTENT_CHANGED"),
+    "Active Job tells symbols from texts": (
+        reading("use(data[«:a→'a'»])", "{«a:→'a' =>» x}", active_job),
+        f"{UNREAD} INTENT_CHANGED",
+    ),
+    "unless the job does not": (
+        reading("use(data.with_indifferent_access[:a])", "{«a:→'a' =>» x}", active_job),
+        "",
+    ),
+    "keywords are gathered": (
+        active_job("def perform(**data) = use(data[:«a→b»], data[:c])", "a: x, c: y"),
+        UNREAD,
+    ),
+    "a new case comes with its text": (
+        reading(
+            "case data\nwhen 'a' then a\n«→when 'b' then b»\nend", "'a'", more="«→PackJob.perform_async(:b)»"
+        ),
+        UNPROVEN,
+    ),
+}
+MAIL = {
+    "an argument is added": (mailer("def sent(a«→, b»); end", "sent(1«→, 2»).deliver_later"), REJECTED),
+    "one that is delivered at once changes": (
+        mailer(
+            "def sent(a«→, b»); end; def lost; end",
+            "sent(1«→, 2»).deliver_now\nPostMailer.lost.deliver_later",
+        ),
+        "",
+    ),
+    "it is delivered later from now on": (
+        mailer(
+            "def sent(a); end; def lost; end", "sent(1).deliver_«now→later»\nPostMailer.lost.deliver_later"
+        ),
+        "",
+    ),
+    "the only one is delivered later from now on": (
+        sidekiq("def perform(a); end") + mailer("def sent(a); end", "sent(1).deliver_«now→later»"),
+        "",
+    ),
+    "a method is renamed": (mailer("def «sent→gone»(a); end", "«sent→gone»(1).deliver_later"), RENAMED),
+    "a param is renamed": (
+        mailer("before_action { @to = params[:«a→b»] }\ndef sent; end", "with(«a→b»: x).sent.deliver_later"),
+        f"{UNREAD} INTENT_CHANGED",
+    ),
+    "a param is added": (
+        mailer("def sent = use(params[:a]«→, params[:b]»)", "with(a: x«→, b: y»).sent.deliver_later"),
+        "",
+    ),
+    "another action's callback changes": (
+        mailer(
+            "before_action :load, only: :lost\ndef load = params.fetch(:«b→c»)\ndef sent; end",
+            "with(a: x).sent.deliver_later",
+        ),
+        "",
+    ),
+}
+READ = "\n--- config/sidekiq.yml\n:queues:\n  - [default, 2]\n  - high\n"
+SETTINGS = {
+    "the old queue is still read": (
+        sidekiq("sidekiq_options queue: «:low→'high'»\ndef perform(a); end") + READ + "  - low",
+        "",
+    ),
+    "it is read no more": (
+        sidekiq("sidekiq_options queue: «:low→:high»\ndef perform(a); end") + READ + "«  - low→»",
+        QUEUE,
+    ),
+    "a queue in use is dropped": (
+        sidekiq("sidekiq_options queue: :low\ndef perform(a); end") + READ + "«  - low→»",
+        UNPROVEN,
+    ),
+    "Solid Queue reads them all": (
+        active_job(
+            "queue_as :«low→high»\ndef perform(a); end",
+            more="--- config/queue.yml\nproduction:\n  workers:\n    - queues: '*'",
+        ),
+        "",
+    ),
+    "queues get a prefix": (
+        active_job(
+            "queue_as :low\ndef perform(a); end",
+            more=ON_SIDEKIQ + "«→config.active_job.queue_name_prefix = 'shop'»",
+        ),
+        QUEUE,
+    ),
+    "the adapter changes": (
+        active_job("def perform(a); end", more="config.active_job.queue_adapter = :«sidekiq→good_job»"),
+        UNPROVEN,
+    ),
+    "the first adapter is set": (
+        active_job("def perform(a); end", more="«→config.active_job.queue_adapter = :sidekiq»"),
+        "",
+    ),
+    "the tests' adapter changes": (
+        active_job(
+            "def perform(a); end",
+            more="--- config/environments/test.rb\nconfig.active_job.queue_adapter = :«sidekiq→que»",
+        ),
+        "",
+    ),
+    "Redis gets a namespace": (
+        sidekiq(
+            "def perform(a); end",
+            more="Sidekiq.configure_client { |c| c.redis = {url: x«→, namespace: 'shop'»} }",
+        ),
+        UNPROVEN,
+    ),
+    "middleware adds an argument": (
+        sidekiq(
+            "def perform(a); end",
+            more="class Tenant; def call(_, job, queue, pool)\njob['«t'] = 1→args'] << 1»\nyield\nend; end",
+        ),
+        UNPROVEN,
+    ),
+    "a job decodes itself otherwise": (
+        active_job("def perform(a); end\ndef deserialize(data) = super.tap { @n = data['«a→b»'] }"),
+        UNPROVEN,
+    ),
+    "a callback changes the arguments": (
+        active_job("def perform(*a); end\n«→before_enqueue { |job| job.arguments << 1 }»"),
+        UNPROVEN,
+    ),
+}
+SERIALIZER = """
+class MoneySerializer < ActiveJob::Serializers::ObjectSerializer
+  def serialize?(value) = value.is_a?(Money)
+  {}
+end
+"""
+CENTS = SERIALIZER.format("def serialize(money) = super('«cents→amount»' => money.cents)")
+RESPELLED = SERIALIZER.format(
+    "def serialize(«money→it») # «→Why.»\n super(«'cents'→\"cents\"» => «money→it».cents)\nend"
+)
+SERIALIZERS = {
+    "one changes": (active_job("def perform(a); end", "order.total", CENTS), UNPROVEN),
+    "the job sends only ids": (active_job("def perform(a); end", "order.id", CENTS), ""),
+    "one is written otherwise": (active_job("def perform(a); end", "order.total", RESPELLED), ""),
+}
+CHANGES = SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change(errors, name):
+    source, expected = CHANGES[name]
+    assert errors(source) == expected
