@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from jobcompat.extract.model import Definition, Remark, Unknown
 from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
@@ -19,6 +19,9 @@ from jobcompat.extract.ruby.jobs import Job
 class Settings:
     def __init__(self, framework: RubyFramework) -> None:
         self._framework, self._evaluator, self._program = framework, framework.evaluator, framework.program
+        self._arguments_of = cache(
+            lambda call: self._evaluator.arguments(call.arguments, self._evaluator.frame_at(call))
+        )
 
     @cached_property
     def _defaults(self) -> Values:
@@ -29,7 +32,7 @@ class Settings:
     def option(self, cls: Namespace, name: str) -> Values:
         found = [value for each in self._defaults if isinstance(each, Hash) for value in each.get(name)]
         for macro in cls.declarations("sidekiq_options", "queue_as"):
-            for passed in self._evaluator.arguments(macro.arguments, self._evaluator.frame_at(macro)):
+            for passed in self._arguments_of(macro):
                 if macro.name == "sidekiq_options":
                     found = [v for each in passed.at(0) for v in Hash().merged(each).get(name)] or found
                 elif name == "queue":

@@ -8,7 +8,7 @@ from jobcompat.extract.ruby.analysis import flow
 from jobcompat.extract.ruby.analysis.binding import bound
 from jobcompat.extract.ruby.analysis.builtins import of_builtin
 from jobcompat.extract.ruby.analysis.namespaces import Method
-from jobcompat.extract.ruby.analysis.syntax import BLOCKS, METHODS, Node, is_on_self
+from jobcompat.extract.ruby.analysis.syntax import BLOCKS, Node, is_on_self
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Class,
@@ -106,7 +106,7 @@ def result(evaluator: "Evaluator", call: Node, frame: Frame) -> Values:
 
 def _returned(evaluator: "Evaluator", method: Method, alike: list[Result]) -> Values:
     found: Values = []
-    exits = [each for each in method.node.walk() if each.kind == "return" and _leaves(each, method)]
+    exits = method.returns
     for passed in evaluator.passed_to(alike[0]):
         inner = Frame([each.receiver for each in alike], method, bound(method, passed))
         if inner.given is None:
@@ -131,10 +131,6 @@ def _returned(evaluator: "Evaluator", method: Method, alike: list[Result]) -> Va
 
 def _is_made(value: Value) -> bool:
     return isinstance(value, Instance | Given)
-
-
-def _leaves(exit: Node, method: Method) -> bool:
-    return exit.enclosing(*METHODS, "lambda") is method.node
 
 
 def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:

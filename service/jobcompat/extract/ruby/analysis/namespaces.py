@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.syntax import METHODS, Node
 from jobcompat.extract.ruby.analysis.variables import Declared, parameters_of
 
 
@@ -22,6 +22,11 @@ class Method:
     @cached_property
     def parameters(self) -> list[Declared]:
         return parameters_of(self.node)
+
+    @cached_property
+    def returns(self) -> list[Node]:
+        found = (each for each in self.node.walk() if each.kind == "return")
+        return [each for each in found if each.enclosing(*METHODS, "lambda") is self.node]
 
     @property
     def supers(self) -> list[Node]:

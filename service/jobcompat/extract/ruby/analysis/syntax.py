@@ -127,7 +127,7 @@ class Node:
     def is_assigned(self) -> bool:
         return self.role == "left" and self.parent.kind != "binary"
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Of the method that it calls."""
         if self.kind == "call":
@@ -136,7 +136,7 @@ class Node:
             return "[]"
         return self.text if self.kind in ("identifier", "super") or self.is_shorthand else ""
 
-    @property
+    @cached_property
     def receiver(self) -> "Node | None":
         return self["receiver"] or self["object"]
 

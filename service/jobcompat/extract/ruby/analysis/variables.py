@@ -1,6 +1,7 @@
 """Parameters and local variables: where each is bound, changed and read."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, HANDLERS, METHODS, NAMESPACES, SEQUENCES, Node
@@ -77,14 +78,20 @@ def occurrences(name: Node) -> list[Node]:
     """All places of the local variable of this name, in order. None where it is a method's name."""
     if name.role == "method":
         return []
-    scope, owner = scope_of(name), _block_with(name)
-    alike = [
-        each
-        for each in scope.names.get(name.text, ())
-        if each.role != "method" and each.parent.role != "method" and not _names_a_method(each)
-        if scope_of(each) is scope and _block_with(each) is owner
-    ]
-    return alike if any(is_binding(each) and each.start <= name.start for each in alike) else []
+    alike = _by_block(scope_of(name), name.text).get(_block_with(name), [])
+    return alike if alike and alike[0].start <= name.start else []
+
+
+@lru_cache(maxsize=4096)
+def _by_block(scope: Node, name: str) -> dict[Node | None, list[Node]]:
+    """The places of a name, by the block that has it as a parameter. Those before a binding are calls."""
+    found: dict[Node | None, list[Node]] = {}
+    for each in scope.names.get(name, ()):
+        is_a_method = "method" in (each.role, each.parent.role) or _names_a_method(each)
+        if not is_a_method and scope_of(each) is scope:
+            alike = found.setdefault(_block_with(each), [])
+            alike += [each] if alike or is_binding(each) else []
+    return found
 
 
 def _names_a_method(name: Node) -> bool:
