@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Sequence
 from typing import get_args
 
@@ -108,6 +109,7 @@ def _in_ruby(parameters: list[Parameter]) -> str:
         if default is UNSET:
             return f"{name}:" if parameter.kind == "keyword-only" else name
         value = "nil" if default is None else "..." if _is_unknown(default) else json.dumps(default)
+        value = re.sub(r'^"(:\w+)"$', r"\1", value)  # A symbol.
         return f"{name}: {value}" if parameter.kind == "keyword-only" else f"{name} = {value}"
 
     return ", ".join(map(shown, parameters))

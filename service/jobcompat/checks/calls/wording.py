@@ -5,6 +5,7 @@ from dataclasses import replace
 from jobcompat.checks.calls.bridge import AS_A_FIELD, steps_between
 from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem, named
+from jobcompat.checks.rules.dict_keys import KEYS_READ_CHANGED, READ_BOTH
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.formats.call.signature import Signature, parse
 from jobcompat.values import MISSING, get
@@ -13,6 +14,9 @@ _MEND = "Mend the call or the function, so that they fit."
 _NEW_PARAMETER = (
     "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "
     "later."
+)
+_READ_BOTH_IN_RUBY = (
+    "Have the job take both forms, with `key?` or a default for `fetch`. Callers can switch a release later."
 )
 _BY_CODE = {
     "INTENT_CHANGED": _NEW_PARAMETER,
@@ -79,4 +83,7 @@ def _help(problem: Problem, writer: Party, reader: Party) -> str | None:
         return (
             "Have the task take both the old and the new values first. Callers can switch one release later."
         )
+    is_about_keys = problem.help == READ_BOTH or problem.rule == KEYS_READ_CHANGED
+    if is_about_keys and reader.contract.reads[0].schema.get("binding") == "ruby":
+        return _READ_BOTH_IN_RUBY
     return problem.help or _BY_CODE.get(problem.rule.code)

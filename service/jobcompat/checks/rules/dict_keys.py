@@ -27,7 +27,7 @@ KEYS_READ_CHANGED = Rule(
     sentence="{workers} read other keys of {jobs}",
 )
 
-_READ_BOTH = "Have the task take both forms, with `.get` or `in`. Callers can switch one release later."
+READ_BOTH = "Have the task take both forms, with `.get` or `in`. Callers can switch one release later."
 _MAY_BE_NEEDED = "Keep sending the key. If nothing that gets the dict needs it, acknowledge this."
 
 
@@ -68,7 +68,7 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
     refused = t.all_of(sendable, t.negate(schema_of(asked).declared))
     if (value := Solver().find(refused)) is not MISSING:
         detail = f"{place.shown} may be {show(value)}, which the task's body refuses"
-        problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=_READ_BOTH)
+        problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=READ_BOTH)
         yield pair.shown(problem, sent, t.at(place.path, refused))
 
 
@@ -200,7 +200,7 @@ def _no_longer_sent(pair: CallPair, place: Place, key: str, sent: Sent) -> Probl
     return pair.shown(_problem(UNPROVEN, place, key, words, _MAY_BE_NEEDED), sent, t.TRUE)
 
 
-def _problem(rule: Rule, place: Place, key: str, words: str, help: str = _READ_BOTH) -> Problem:
+def _problem(rule: Rule, place: Place, key: str, words: str, help: str = READ_BOTH) -> Problem:
     name, is_error = (*place.name, key), rule.severity == "error"
     return Problem(
         rule, (*place.path, key), f"{named(name)} {words}", (name, rule.code), help=help if is_error else None

@@ -20,7 +20,7 @@ QUEUE_CHANGED = Rule(
     exceptions="an error where no new worker is known to read the old queue",
 )
 
-_DECLARE = "Declare the queue again. If workers are started with `-Q` for it, acknowledge this."
+_DECLARE = "Declare the queue again. If the workers' command line names it, acknowledge this."
 
 
 def queues_read(release: Iterable[Contract]) -> frozenset[str]:
