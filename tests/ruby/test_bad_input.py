@@ -5,7 +5,14 @@ import pytest
 from jobcompat.errors import InvalidInput
 from jobcompat.loading.release import extraction
 
-JOB = "class PackJob\n  include Sidekiq::Job\n  def perform(id, size = 'é')\n  end\nend\nPackJob.perform_async(1)\n"
+JOB = """\
+class PackJob
+  include Sidekiq::Job
+  def perform(id, size = 'é')
+  end
+end
+PackJob.perform_async(1)
+"""
 
 
 @pytest.mark.parametrize(
@@ -45,13 +52,14 @@ def test_an_error_that_may_hide_the_parameters_passes_no_change(app, whole, brok
     [
         "PackJob.perform_async(" + "[" * 3000 + "]" * 3000 + ")",
         "PackJob" + ".set" * 3000 + ".perform_async(1)",
-        "A = B\nB = A\nA.perform_async\nclass C < D; end\nclass D < C; include M; end\nmodule M; include M; end",
+        "A = B\nB = A\nA.perform_async",
+        "class C < D; end\nclass D < C; include M; end\nmodule M; include M; end",
         "def a(job) = b(job)\ndef b(job) = a(job) || job.perform_async(1)\na(PackJob)",
         "class PackJob; def perform(data) = perform(data['a']); end",
         "class PackJob; def perform(*args) = perform(*args); end",
         "class PackJob; def perform(_, _, (a, b), from = 1e999, *, **nil, &); end; end",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_odd_code_is_read(app, code):
     assert "PackJob" in app(JOB + code).jobs

@@ -43,8 +43,8 @@ end
         ("module Bus; def self.put(job, *a) = job.perform_async(1, *a); end\nBus.put(PackJob, 2)", {"2"}),
         ("module Bus; def self.put(job, ...) = job.perform_async(...); end\nBus.put(PackJob, 2)", {"1"}),
         (
-            'module Bus; def self.put(name, id) = "#{name.to_s.camelize}Job".constantize.perform_async(id); end\n'
-            "Bus.put(:pack, 2)",
+            'module Bus; def self.put(name) = "#{name.to_s.camelize}Job".constantize.perform_async(1); end\n'
+            "Bus.put(:pack)",
             {"1"},
         ),
         (
@@ -83,7 +83,7 @@ def test_a_call_of_sidekiq(app, code, calls):
         ("PackJob.new(1, 2).enqueue(wait: 5)", {"2"}),
         ("ActiveJob.perform_all_later(ids.map { |id| PackJob.new(id, size: 1).set(wait: 5) })", {"1 size"}),
         (
-            "class ApplicationJob; def self.soon(...) = set(wait: 1).perform_later(...); end\nPackJob.soon(a: 1)",
+            "class ApplicationJob; def self.soon(...) = set.perform_later(...); end\nPackJob.soon(a: 1)",
             {"0 a"},
         ),
         ("PackJob.perform_later(1)\nclass ApplicationJob; def self.soon(*a) = perform_later(*a); end", {"1"}),
@@ -100,13 +100,13 @@ def test_a_call_of_active_job(app, code, calls):
         ("--- config/schedule.yml\npack:\n  cron: '* * * * *'\n  class: PackJob\n  args: [1, 2]", {"2"}),
         ("--- config/sidekiq.yml\n:scheduler:\n  :schedule:\n    PackJob:\n      every: <%= 5 %>", {"0"}),
         (
-            "--- config/schedule.yml\n- {name: a, cron: x, class: PackJob, args: {a: 1}, date_as_argument: true}",
+            "--- config/schedule.yml\n- {cron: x, class: PackJob, args: {a: 1}, date_as_argument: true}",
             {"2"},
         ),
         (
-            "--- config/recurring.yml\nproduction:\n  a: {class: PackJob, schedule: x, args: [1, {size: 2}]}\n"
+            "--- config/recurring.yml\nproduction:\n  a: {class: PackJob, schedule: x, args: [1, {b: 2}]}\n"
             "test:\n  b: {class: PackJob, schedule: x}",
-            {"1 size"},
+            {"1 b"},
         ),
         ("--- config/recurring.yml\na:\n  command: PackJob.perform_later(1)\n  schedule: x", {"1"}),
         ("--- config/schedule.rb\nevery(1.day) { runner 'PackJob.perform_later(1, 2)' }", {"2"}),

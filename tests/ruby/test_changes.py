@@ -74,6 +74,11 @@ SIGNATURES = {
         sidekiq("def perform(*args)\n«a, b→b, a» = args\nend", "«x, y→y, x»"),
         "INTENT_CHANGED",
     ),
+    "arguments that are taken by index": (
+        sidekiq("def perform(*args)\n«→b = args.first»\na = args[«0→1»]\nend", "«→y, »x"),
+        "INTENT_CHANGED",
+    ),
+    "or from the end": (sidekiq("def perform(*args) = use(args.«last→first»)", "x, y"), UNPROVEN),
     "a default before a required parameter": (sidekiq("def perform(a = 1, b«→, c»); end", "1, 2"), UNPROVEN),
     "a job that can be interrupted": (
         "class PackJob; include Sidekiq::IterableJob; def build_enumerator(a«→, b», cursor:); end; end\n"
@@ -198,6 +203,15 @@ KEYS = {
             "a: x«→, b: y»",
         ),
         REJECTED,
+    ),
+    "a service gets it through its class": (
+        reading(
+            "Pack.call(1, data)",
+            "a: x«→, b: y»",
+            more="class Service; def self.call(...) = new(...).call; end\n"
+            "class Pack < Service; def initialize(n, d) = @d = d; def call = @d.fetch('«a→b»'); end",
+        ),
+        f"{UNREAD} {REJECTED}",
     ),
     "the read moves into a service": (
         reading(

@@ -55,7 +55,7 @@ def really(releases):
 
 
 def verdicts(app, releases):
-    """For each two releases that can run their own jobs: whether they really reject each other's, and the codes."""
+    """For two releases that run their own jobs: whether either rejects the other's, and the errors found."""
     runs = really(releases)["runs"]
     sound = {index: app(code).contracts for index, code in enumerate(releases) if runs[index][index]}
     pairs = list(combinations(sound, 2))

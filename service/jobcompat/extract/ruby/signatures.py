@@ -11,7 +11,7 @@ from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.invocation import entered, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.spellings import spelled
-from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.syntax import Node, is_logged
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Frame,
@@ -36,6 +36,7 @@ _KINDS = {
     "keyword": "keyword-only",
     "keywords": "var-keyword",
 }
+_PICKING = ("[]", "fetch", "dig", "first", "second", "third", "last", "shift", "pop", "values_at")
 _DEEPEST = 8
 _UNPLACED = Opaque("the job's arguments")
 
@@ -84,7 +85,11 @@ class Takers:
         before, after = own[: own.index(rest)], own[own.index(rest) + 1 :]
         if any(each.declared.kind != "keywords" for each in after):
             return own
-        if names := _unpacked(rest.declared):
+        names, picks = _unpacked(rest.declared)
+        if picks:
+            digests = sorted(digest_of(self._evaluator.program, [each]) for each in picks)
+            self.stand_ins.add(f"what is taken from its `*args` #{digest(digests)[:8]}")
+        if names:
             return [*before, *(Taker(Declared("optional", n.text, n), frame) for n in names), rest, *after]
         gets_keywords = gets_keywords and (bool(after) or method.passes_keywords)
         inner = [self._of(*each, gets_keywords, depth + 1) for each in self._receivers(frame, method)]
@@ -178,11 +183,20 @@ def _spreads(node: Node) -> bool:
     )
 
 
-def _unpacked(rest: Declared) -> list[Node]:
-    """The variables of `first, second = args`."""
+def _unpacked(rest: Declared) -> tuple[list[Node], list[Node]]:
+    """The variables of `a, b = args` or `a = args[0]`, and the calls that pick an argument in other ways."""
+    names: list[Node] = []
+    picks: list[Node] = []
     for use in reads_of(rest.node) if rest.node.kind == "identifier" else ():
-        value = use.parent if use.parent.kind == "splat_argument" else use
-        left = value.parent.parts[0]
-        if value.role == "right" and left.kind == "left_assignment_list":
-            return left.parts if all(each.kind == "identifier" for each in left.parts) else []
-    return []
+        value = use.parent if use.role != "right" else use
+        left = value.parent.parts[0] if value.parent.kind == "assignment" else None
+        if use.role in ("receiver", "object"):
+            place = "0" if value.name == "first" else value.parts[-1].text if value.name == "[]" else ""
+            if left and left.kind == "identifier" and place == str(len(names)):
+                names.append(left)
+            elif value.name in _PICKING and not is_logged(value):
+                picks.append(value)
+        elif left and left.kind == "left_assignment_list":
+            is_plain = not names and all(each.kind == "identifier" for each in left.parts)
+            names, picks = (list(left.parts), picks) if is_plain else (names, [*picks, value.parent])
+    return names, picks

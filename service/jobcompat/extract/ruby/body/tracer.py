@@ -26,6 +26,7 @@ from jobcompat.extract.ruby.body import lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, methods_of, own_calls, reach_of
 from jobcompat.extract.ruby.body.views import View, change_in
 
+_SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
 _DEEPEST = 60
 _MOST_STEPS = 5000
 
@@ -111,7 +112,7 @@ class Tracer:
             uses = [(m, use) for m in methods_of(cls) for use in m.node.names.get(f"@{name}", ())]
             uses += own_calls(cls, name) if any(name in side.readers for side in cls.sides()) else []
             for method, use in uses:
-                if not is_binding(use) and not occurrences(use if use.kind == "identifier" else target):
+                if not is_binding(use) and not (use.kind == "identifier" and occurrences(use)):
                     self._elsewhere(method, use, view)
 
     def _elsewhere(self, method: Method, use: Node, view: View) -> None:
@@ -160,12 +161,35 @@ class Tracer:
             self.evaluator.program.note(method)
             caller = None if method.name == "initialize" else (call, view)
             inner = view._replace(frame=Frame([target[1]], method), way=way, caller=caller)
-            if place is None:
-                self._spread(method, inner)
-            elif taker := _taker(method, place, count, invoked.skipped):
+            if isinstance(place, int):
+                self._by_position(method, inner, place - invoked.skipped, count - invoked.skipped)
+            elif place is not None and (taker := _keyword(method, place)):
                 self.parameter(taker, inner)
+            elif (calls := _relays(method)) and (place or _only_relays(method)):
+                self._relay(calls, inner, place, count)
+            elif place is None:
+                self._spread(method, inner)
             else:
                 view.reads.is_handed_on = True
+
+    def _by_position(self, method: Method, view: View, place: int, count: int) -> None:
+        # The keywords of the call may be one more argument.
+        takers = places(method.parameters, count) or places(method.parameters, count + 1) or []
+        taker = takers[place] if 0 <= place < len(takers) else None
+        if taker and taker.is_positional:
+            self.parameter(taker, view)
+        elif taker and (calls := _relays(method)):
+            self._relay(calls, view, place - takers.index(taker), takers.count(taker))
+        else:
+            view.reads.is_handed_on = True
+
+    def _relay(self, calls: list[Node], view: View, place: int | str | None, count: int) -> None:
+        """As in `def self.call(...) = new(...).call`."""
+        for call in (each for each in calls if (each, view.reads) not in self._active):
+            before = next(index for index, each in enumerate(call.arguments) if each.kind in _SPREADS)
+            self._active.add((call, view.reads))
+            self._enter(call, view, place + before if isinstance(place, int) else place, count + before)
+            self._active.remove((call, view.reads))
 
     def _spread(self, method: Method, view: View) -> None:
         """A caller may pass some of the keywords itself."""
@@ -187,12 +211,19 @@ class Tracer:
             view.reads.closing = max(view.reads.closing, view.way)
 
 
-def _taker(method: Method, place: int | str, count: int, skipped: int) -> Declared | None:
-    if isinstance(place, str):
-        return next(
-            (each for each in method.parameters if (each.kind, each.name) == ("keyword", place)), None
-        )
-    # The keywords of the call may be one more argument.
-    takers = places(method.parameters, count - skipped) or places(method.parameters, count - skipped + 1)
-    taker = takers[place - skipped] if takers and place >= skipped else None
-    return taker if taker and taker.is_positional else None
+def _keyword(method: Method, name: str) -> Declared | None:
+    return next((each for each in method.parameters if (each.kind, each.name) == ("keyword", name)), None)
+
+
+def _relays(method: Method) -> list[Node]:
+    """The calls to which it passes its `*args` or `**options` as they are."""
+    names = {"", *(each.name for each in method.parameters if each.kind in ("rest", "keywords"))}
+    spreads = (
+        each for each in method.node.walk() if each.kind in _SPREADS and each.text.strip("*.") in names
+    )
+    return list(dict.fromkeys(filter(None, map(call_around, spreads))))
+
+
+def _only_relays(method: Method) -> bool:
+    """It has no keywords of its own, and no name under which it could read the others."""
+    return not any(each.kind.startswith("keyword") and each.name.isidentifier() for each in method.parameters)
