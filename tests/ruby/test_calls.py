@@ -53,6 +53,16 @@ end
             {"1"},
         ),
         ("class PackJob; def self.perform_async(*a) = super(0, *a); end\nPackJob.perform_async(1)", {"2"}),
+        (
+            "class Box; def initialize(job: PackJob) = @job = job; def go = @job.perform_async(1); end",
+            {"1"},
+        ),
+        ("class Box; class_attribute :job, default: PackJob; def go = job.perform_async(1); end", {"1", "?"}),
+        (
+            "module Help; def put(job) = job.perform_async(1); end\nclass Box; def go = put(PackJob); end",
+            {"1"},
+        ),
+        ("PackJob.perform_bulk(Box.pluck(:id, :size))", {"2"}),
         ("class Box; def job = PackJob; end\nbox.job.perform_async(1)", {"1"}),
         ("PackJob.perform_async(*row.values)", {"0", "?"}),
         ("PackJob.perform_async(1)\nOutbox.enqueue(PackJob, 1, 2)", {"1", "?"}),
@@ -80,6 +90,7 @@ def test_a_call_of_sidekiq(app, code, calls):
         ("PackJob.perform_later(1, {size: 2})", {"2"}),
         ("PackJob.perform_later(1, 'size' => 2)", {'1 "size"'}),
         ("more = {a: 1}\nmore[:b] = 2 if late\nPackJob.perform_later(**more)", {"0 a", "0 a b"}),
+        ("jobs = ids.map { PackJob.new(_1) }\nActiveJob.perform_all_later(*jobs)", {"1"}),
         ("PackJob.new(1, 2).enqueue(wait: 5)", {"2"}),
         ("ActiveJob.perform_all_later(ids.map { |id| PackJob.new(id, size: 1).set(wait: 5) })", {"1 size"}),
         (

@@ -50,6 +50,19 @@ SIGNATURES = {
         "class «Box→Crate» < ApplicationRecord; def pack = PackJob.perform_later(self); end",
         UNPROVEN,
     ),
+    "it takes records of one more class": (
+        active_job(
+            "def perform(it); end",
+            "Box.find(1)",
+            "class Box; end; class Bag; end\n«→PackJob.perform_later(Bag.find(1))»",
+        ),
+        "",
+    ),
+    "an id becomes a list": (
+        sidekiq("def perform(a) = «use(a)→a.each { use(_1) }»", "«box.id→[box.id]»"),
+        UNPROVEN,
+    ),
+    "an id becomes a hash": (sidekiq("def perform(a) = use(a«→['id']»)", "«box.id→{id: box.id}»"), UNPROVEN),
     "a concern's method changes": (
         "module Packing; extend ActiveSupport::Concern; included { include Sidekiq::Job }\n"
         "def perform(a«→, b»); end; end\nclass PackJob; include Packing; end\nPackJob.perform_async(1«→, 2»)",
@@ -239,6 +252,11 @@ KEYS = {
         reading("use(data['«a→b»'], data['c'])\nself.class.perform_in(5, data)", "a: x, c: y"),
         UNREAD,
     ),
+    "it is among the options of `*args`": (
+        sidekiq("def perform(*args) = use(args.extract_options!['«a→b»'])", "a: x"),
+        UNREAD,
+    ),
+    "it was only logged": (reading("use(data['a'])\n«logger.info(data['b'])→»", "a: x, b: y"), ""),
     "a fallback changes": (reading("use(data['b'] || «1→2»)", "a: x"), "INTENT_CHANGED"),
     "Active Job tells symbols from texts": (
         reading("use(data[«:a→'a'»])", "{«a:→'a' =>» x}", active_job),

@@ -77,8 +77,11 @@ def _enters(invoked: Result, method: Method) -> bool:
 
 def _may_enter(invoked: Result, method: Method) -> bool:
     receiver = invoked.receiver
-    if invoked.name != method.name or entered(invoked) or is_on_self(invoked.call):
+    if invoked.name != method.name or entered(invoked):
         return False
+    if is_on_self(invoked.call):
+        # A library may mix a module in, as Rails does with helpers.
+        return not (method.owner.is_class or method.is_singleton)
     if isinstance(receiver, SomeClass):
         return method.is_singleton or bool(method.owner.bodies and not method.owner.is_class)
     return isinstance(receiver, Result | Given | Opaque | Instance) and method.is_public

@@ -15,8 +15,8 @@ from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job, Site
 from jobcompat.extract.ruby.sent import arguments_of, schema_of
 from jobcompat.extract.ruby.signatures import Takers
-from jobcompat.formats.call.outline import Outline
-from jobcompat.values import MISSING
+from jobcompat.formats.call.outline import STAND_IN, Outline
+from jobcompat.values import MISSING, Json
 
 # Files whose calls a clock makes: whenever's and Clockwork's.
 _CLOCKS = ("schedule.rb", "clock.rb", "recurring.yml")
@@ -40,6 +40,7 @@ class Description:
             job.method.node if job.method and job.method.owner is job.cls else job.cls.bodies[0]
         )
         location, sites = self._program.location(node), [self._site(site) for site in job.sites]
+        _forget_mixed_records(sites)
         vague = [site for site in sites if any(call.more_args or call.more_kwargs for call in site.calls)]
         for site in vague:
             message = f"the arguments that this passes to `{job.id}` are not known until the app runs"
@@ -195,6 +196,18 @@ def _fits(call: Arguments, parameters: list[Parameter]) -> bool:
     needed = [each for each in parameters if each.default is MISSING]
     count = sum(each.kind == "positional-only" for each in needed)
     return len(call.args) >= count and all(p.name in call.kwargs for p in needed if p.kind == "keyword-only")
+
+
+def _forget_mixed_records(sites: list[EnqueueSite]) -> None:
+    """An argument that takes records of several classes may well take one more."""
+    by_place: dict[int | str, list[Json]] = {}
+    for call in (call for site in sites for call in site.calls):
+        for place, schema in (*enumerate(call.args), *call.kwargs.items()):
+            by_place.setdefault(place, []).extend([schema] if STAND_IN in schema else [])
+    for schemas in by_place.values():
+        if len({each[STAND_IN] for each in schemas}) > 1:
+            for each in schemas:
+                each.clear()
 
 
 def _keys_in(sites: list[EnqueueSite]) -> set[str]:

@@ -53,7 +53,7 @@ def _schema(value: Value, encoding: Encoding) -> Json:
         case Hash():
             return _of_hash(value, encoding)
         case Array():
-            return array_of(schema_of(value.members, encoding))
+            return array_of(schema_of(value.members, encoding)) or {CONVERSION: "to_a"}
         case Text(content=[_, *_]):
             return text_of(schema_of(value.content, Encoding(keeps_symbols=False)))
     if encoding.keeps_symbols and (record := class_of(value)):

@@ -90,7 +90,12 @@ class Takers:
             digests = sorted(digest_of(self._evaluator.program, [each]) for each in picks)
             self.stand_ins.add(f"what is taken from its `*args` #{digest(digests)[:8]}")
         if names:
-            return [*before, *(Taker(Declared("optional", n.text, n), frame) for n in names), rest, *after]
+            return [
+                *before,
+                *(Taker(Declared("optional", _name_of(n), n), frame) for n in names),
+                rest,
+                *after,
+            ]
         gets_keywords = gets_keywords and (bool(after) or method.passes_keywords)
         inner = [self._of(*each, gets_keywords, depth + 1) for each in self._receivers(frame, method)]
         inner = [each for each in inner if [taker.declared.kind for taker in each][:1] != ["rest"]]
@@ -183,6 +188,10 @@ def _spreads(node: Node) -> bool:
     )
 
 
+def _name_of(taker: Node) -> str:
+    return "options" if taker.kind == "call" else taker.text
+
+
 def _unpacked(rest: Declared) -> tuple[list[Node], list[Node]]:
     """The variables of `a, b = args` or `a = args[0]`, and the calls that pick an argument in other ways."""
     names: list[Node] = []
@@ -194,6 +203,8 @@ def _unpacked(rest: Declared) -> tuple[list[Node], list[Node]]:
             place = "0" if value.name == "first" else value.parts[-1].text if value.name == "[]" else ""
             if left and left.kind == "identifier" and place == str(len(names)):
                 names.append(left)
+            elif value.name == "extract_options!" and len(reads_of(rest.node)) == 1:
+                names.append(value)
             elif value.name in _PICKING and not is_logged(value):
                 picks.append(value)
         elif left and left.kind == "left_assignment_list":

@@ -12,7 +12,7 @@ from jobcompat.extract.ruby.analysis.invocation import SENDING
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_logged, text_of
-from jobcompat.extract.ruby.analysis.values import Class, Literal, SomeClass, Symbol, Text, pattern_of
+from jobcompat.extract.ruby.analysis.values import Class, Literal, Passed, SomeClass, Symbol, Text, pattern_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
 
@@ -98,6 +98,9 @@ class Targets:
         elif jobs := [job for job in jobs if not job.alias and self._may_name(site, job)]:
             for job in jobs:
                 job.has_other_callers = True
+            handed_on = [job for job in jobs if self._loose_uses[job.cls]]
+            if len(handed_on) == 1 and _may_bind(handed_on[0], site) and not site.sending.method:
+                self._give(site, handed_on[0])
             setting, ids = f'senders."{places[-1]}" = ["ID", "PATTERN*"]', tuple(job.id for job in jobs)
             self._remarks.append(Remark(site.location, _UNKNOWN, setting, ids, is_by_unknown_id=True))
 
@@ -105,11 +108,7 @@ class Targets:
         target, method = site.sending.target, site.sending.method
         if bool(method) != bool(job.method_in_id) or not fnmatchcase(job.method_in_id, method):
             return False
-        if (
-            job.method
-            and job.framework.encoding.keeps_symbols
-            and bound(job.method, site.sending.passed) is None
-        ):
+        if not _may_bind(job, site):
             return False
         if isinstance(target, Class | SomeClass | Text):
             is_a_base = job.is_optional and not method
@@ -132,6 +131,12 @@ class Targets:
                 yield from [word] if word.text.removeprefix("::") == cls.name else ()
             elif word.kind == "constant" and _is_a_value(use):
                 yield from [use] if self._program.constants.namespace_of(use) is cls else ()
+
+
+def _may_bind(job: Job, site: Site) -> bool:
+    passed = site.sending.passed
+    passed = passed if job.framework.encoding.keeps_symbols else Passed(passed.gathered)
+    return job.method is None or bound(job.method, passed) is not None
 
 
 def _is_all_in_sight(cls: Namespace) -> bool:

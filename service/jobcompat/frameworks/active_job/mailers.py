@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Final
 
+from jobcompat.extract.ruby.analysis.builtins import flat
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, is_on_self, option, text_of
-from jobcompat.extract.ruby.analysis.values import Class, Hash, Opaque, Passed, Result, Value, members
+from jobcompat.extract.ruby.analysis.values import Class, Hash, Opaque, Passed, Result, Value
 from jobcompat.extract.ruby.analysis.variables import occurrences
 from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending
 
@@ -28,7 +29,7 @@ def actions(cls: Namespace) -> Iterator[tuple[str, Method]]:
 
 def sendings(evaluator: Evaluator, invoked: Result, options: Passed) -> Iterator[Sending]:
     is_bulk = invoked.name.startswith("deliver_all")
-    for mail in members(options.positional.members) if is_bulk else [invoked.receiver]:
+    for mail in flat(options.positional.members) if is_bulk else [invoked.receiver]:
         if not isinstance(mail, Result):
             yield Sending(Opaque(), ANY_ARGUMENTS, method="*")
             continue

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from jobcompat.extract.model import Definition
-from jobcompat.extract.ruby.analysis.builtins import with_keys
+from jobcompat.extract.ruby.analysis.builtins import flat, with_keys
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import (
     Class,
@@ -15,7 +15,6 @@ from jobcompat.extract.ruby.analysis.values import (
     Symbol,
     Value,
     as_array,
-    members,
 )
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library, without_options
@@ -56,7 +55,7 @@ class Source(RubyFramework):
             if name in mailers.VERBS:
                 yield from mailers.sendings(evaluator, invoked, passed)
             elif name == "perform_all_later":
-                for each in members(passed.gathered.members):
+                for each in flat(passed.gathered.members):
                     yield from list(self._of_an_instance(each)) or [Sending(each, ANY_ARGUMENTS)]
             elif name == "enqueue":
                 yield from self._of_an_instance(invoked.receiver, passed.keywords or Hash())

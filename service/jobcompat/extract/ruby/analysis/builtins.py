@@ -155,9 +155,9 @@ def _of_array(array: Array, name: str, passed: Passed) -> Values | None:
         case "each_slice" | "in_groups_of":
             return [Array(rest=[Array(rest=array.members)])]
         case "flatten":
-            return [Array(rest=[inner for each in array.members for inner in _flat(each)])]
+            return [Array(rest=flat(array.members))]
     return None
 
 
-def _flat(value: Value) -> Values:
-    return value.members if isinstance(value, Array) else [value]
+def flat(values: Values) -> Values:
+    return [inner for each in values for inner in (each.members if isinstance(each, Array) else [each])]

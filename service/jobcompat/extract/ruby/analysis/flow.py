@@ -171,7 +171,8 @@ def of_parameter(evaluator: "Evaluator", name: str, frame: Frame) -> Values:
         if each.name == name and frame.method:
             if frame.given is None:
                 evaluator.asked.add(frame)
-                return [Given(frame.method, index)]
+                defaults = evaluator.values(each.default, frame) if each.default else []
+                return [Given(frame.method, index), *(v for v in defaults if isinstance(v, Class))]
             return frame.given[name] if name in frame.given else evaluator.values(each.default, frame)
     return [Opaque()]
 

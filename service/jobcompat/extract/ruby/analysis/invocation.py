@@ -150,6 +150,8 @@ def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:
         items += (value for given in exits if given for value in evaluator.values(given[0], frame))
         items = [each for each in items if each != Literal(None) or name == "map"]
         return [Array(rest=(members(items) if name == "flat_map" else items) or [Opaque()])]
+    if name == "pluck" and len(call.arguments) > 1:
+        return [Array(rest=[Array(([Opaque()],) * len(call.arguments))])]
     if name == "zip" and not block:
         lists = [[receiver], *(evaluator.values(each, frame) for each in call.arguments)]
         return [Array(rest=[Array(tuple(members(each) or [Opaque()] for each in lists))])]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, SELECTING
 from jobcompat.extract.ruby.analysis.flow import LOOPS
-from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, raises, text_of
+from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, Node, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Key, Symbol, members
 from jobcompat.extract.ruby.analysis.variables import parameters_of
 from jobcompat.extract.ruby.body.conditions import Certainty, is_a_test
@@ -43,11 +43,20 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
         _listed(tracer, call, view)
     elif name in _KEEPING:
         tracer.follow(call, view._replace(way=Certainty.PERHAPS) if name in DEFAULTING else view)
-    elif name in (*LOOPS, *SELECTING) and block and len(declared := parameters_of(block)) == 1:
-        view.reads.items = view.reads.items or Reads()
-        tracer.variable(declared[0].node, view.within(view.reads.items))
+    elif name in (*LOOPS, *SELECTING) and block and len(parameters_of(block)) <= 1:
+        _for_each(tracer, block, view)
     elif name not in _BLIND:
         view.reads.is_handed_on = True
+
+
+def _for_each(tracer: "Tracer", block: Node, view: View) -> None:
+    view.reads.items = view.reads.items or Reads()
+    item = view.within(view.reads.items)
+    for declared in parameters_of(block):
+        tracer.variable(declared.node, item)
+    for use in (*block.names.get("it", ()), *block.names.get("_1", ())):
+        if use.enclosing(*BLOCKS) is block and not block["parameters"]:
+            tracer.follow(use, item)
 
 
 def _keys_in(tracer: "Tracer", node: Node, view: View) -> list[Key]:

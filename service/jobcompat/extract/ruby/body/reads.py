@@ -49,7 +49,7 @@ class Reads:
             NEEDED_LATER: needed(Certainty.PAST_A_RETURN),
             "items": self.items and self.items.schema(sent),
             CASES: sorted(self.cases),
-            CONVERSION: min(self.conversions, default=""),
+            CONVERSION: min(self.conversions, default="[]" if self.keys else "each" if self.items else ""),
             HANDED_ON: self.is_handed_on and bool(self.keys),
         }
         schema = {key: value for key, value in schema.items() if value}

@@ -40,6 +40,9 @@ class Tracer:
         self._steps = 0
 
     def parameter(self, declared: Declared, view: View) -> None:
+        if declared.node.kind == "call":
+            self.follow(declared.node, view)
+            return
         self.variable(declared.node, view)
         method = view.frame.method
         for call in (each for each in method.supers if each.kind == "super") if method else ():
@@ -70,9 +73,7 @@ class Tracer:
     def follow(self, node: Node, view: View) -> None:
         """`node` gives the value."""
         self._steps += 1
-        if (node, view.reads) in self._active or (
-            is_logged(node) and node.role not in ("object", "receiver")
-        ):
+        if (node, view.reads) in self._active or (is_logged(node) and node.parent.name != "fetch"):
             return
         if len(self._active) > _DEEPEST or self._steps > _MOST_STEPS:
             view.reads.is_handed_on = True
