@@ -36,6 +36,7 @@ end
         ("[PackJob].each(&:perform_async)", {"0"}),
         ("job = late ? PackJob : nil\njob&.perform_async(1)", {"1"}),
         ("'pack_job'.camelize.constantize.perform_async(1)", {"1"}),
+        ("'Old::PackMailer'.delete_prefix('Old::').sub('Mailer', 'Job').constantize.perform_async(1)", {"1"}),
         ("JOBS = {pack: PackJob}.freeze\nJOBS.fetch(kind).perform_async(1)", {"1"}),
         ("args = [1]\nargs << 2 if late\nPackJob.perform_async(*args)", {"1", "2"}),
         ("Old = PackJob\nOld.perform_async(1)", {"1"}),

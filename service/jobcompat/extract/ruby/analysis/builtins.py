@@ -62,12 +62,27 @@ def _of_text(receiver: Value, name: str, passed: Passed) -> Values | None:
             return [Text(pattern) if "*" in pattern else Symbol(pattern)]
         case "camelize" | "classify" | "camelcase":
             return [text_like(camelized(pattern).replace("_*", "*").replace("/*", "::*"))]
+        case "gsub" | "sub" | "remove" | "delete_prefix" | "delete_suffix" if "*" not in pattern:
+            return _replaced(pattern, name, texts(passed.positional.members))
         case "demodulize":
             return [text_like(pattern.rpartition("::")[2])]
         case "underscore":
             return [text_like(re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", pattern).replace("::", "/").lower())]
         case "+" if isinstance(receiver, Text) or isinstance(receiver.value, str):
             return [text_like(pattern + pattern_of(each)) for each in passed.at(0)]
+    return None
+
+
+def _replaced(text: str, name: str, given: list[str] | None) -> Values | None:
+    match name, given:
+        case "gsub" | "sub", [old, new]:
+            return [Literal(text.replace(old, new, 1 if name == "sub" else -1))]
+        case "remove", [old]:
+            return [Literal(text.replace(old, ""))]
+        case "delete_prefix", [old]:
+            return [Literal(text.removeprefix(old))]
+        case "delete_suffix", [old]:
+            return [Literal(text.removesuffix(old))]
     return None
 
 
