@@ -144,6 +144,7 @@ def test_a_schedule(app, files, calls):
             "Sidekiq::Cron::Job.load_from_hash(x)\n--- config/jobs.yml\na: {cron: x, class: PackJob}",
             "stored-schedule",
         ),
+        ("--- config/recurring.yml\na: {command: PackJob, schedule: x}", "none"),
         ("row.job.perform_async(1)", "unresolved"),
     ],
 )

@@ -327,6 +327,14 @@ SETTINGS = {
         sidekiq("sidekiq_options queue: :low\ndef perform(a); end") + READ + "«  - low→»",
         UNPROVEN,
     ),
+    "an adapter from the environment is taken for the Sidekiq that is configured": (
+        active_job(
+            "queue_as :«high→default»\ndef perform(a); end",
+            more="config.active_job.queue_adapter = ENV['ADAPTER']",
+        )
+        + READ,
+        "",
+    ),
     "Solid Queue reads them all": (
         active_job(
             "queue_as :«low→high»\ndef perform(a); end",

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Literal, Symbol, Values
@@ -30,6 +31,12 @@ def configured(evaluator: Evaluator, attribute: str) -> Values:
     assignments = evaluator.program.assignments_to(attribute)
     outside = (each for each in assignments if not each.text.startswith("self."))
     return [value for each in in_production(outside) for value in evaluator.at(each.parts[-1])]
+
+
+def attribute_of(evaluator: Evaluator, cls: Namespace, name: str) -> Values:
+    """As the class sets it, or else the app."""
+    own = [each.parts[-1] for each in cls.declarations(name) if each.kind == "assignment"]
+    return evaluator.at(own[-1]) if own else configured(evaluator, name)
 
 
 def queues_in(values: Values) -> list[str | Unknown]:

@@ -1,22 +1,19 @@
 """Which jobs each line sends, and which of them may be sent in ways that are out of sight."""
 
 import re
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from jobcompat.extract.model import Remark
 from jobcompat.extract.ruby.analysis.binding import bound
-from jobcompat.extract.ruby.analysis.constants import class_made_by
-from jobcompat.extract.ruby.analysis.invocation import SENDING
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import Program
-from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_logged, text_of
+from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Class, Literal, Passed, SomeClass, Symbol, Text, pattern_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
+from jobcompat.extract.ruby.loose_uses import is_indirect, loose_uses
 
-_TESTING = ("is_a?", "kind_of?", "instance_of?", "include", "extend", "prepend", "private_constant")
 _UNKNOWN = "this may enqueue a job whose id is not known until the app runs"
 
 
@@ -73,7 +70,7 @@ class Targets:
     def finish(self) -> None:
         """Once all lines have been added."""
         for cls, uses in self._loose_uses.items():
-            for use in (each for each in uses if not _is_indirect(each)):
+            for use in (each for each in uses if not is_indirect(each)):
                 jobs = [job for job in self._of_class[cls] if not job.method_in_id]
                 for job in jobs:
                     job.has_other_callers = True
@@ -91,6 +88,7 @@ class Targets:
             if any(re.match(rf"{re.escape(place)}(?:$|::|[#./])", each) for each in places)
         ]
         jobs = [job for job in self._by_id.values() if framework in (None, job.framework)]
+        jobs = [job for job in jobs if bool(job.method_in_id) == bool(site.sending.method)]
         if stated:
             for job in jobs:
                 if any(fnmatchcase(job.id, pattern) for patterns in stated for pattern in patterns):
@@ -106,9 +104,7 @@ class Targets:
 
     def _may_name(self, site: Site, job: Job) -> bool:
         target, method = site.sending.target, site.sending.method
-        if bool(method) != bool(job.method_in_id) or not fnmatchcase(job.method_in_id, method):
-            return False
-        if not _may_bind(job, site):
+        if not fnmatchcase(job.method_in_id, method) or not _may_bind(job, site):
             return False
         if isinstance(target, Class | SomeClass | Text):
             is_a_base = job.is_optional and not method
@@ -119,18 +115,10 @@ class Targets:
 
     @cached_property
     def _loose_uses(self) -> dict[Namespace, list[Node]]:
-        """Where each class or its name is taken for a value, on the way to no line that was found."""
-        return {cls: list(self._uses_of(cls)) for cls in self._of_class}
-
-    def _uses_of(self, cls: Namespace) -> Iterator[Node]:
-        for word in self._program.mentions(cls.short_name):
-            use = word.parent if word.parent.kind == "scope_resolution" and word.role == "name" else word
-            if not self._accounted.get(cls, set()).isdisjoint(use.outwards()):
-                continue
-            if word.kind == "string_content":
-                yield from [word] if word.text.removeprefix("::") == cls.name else ()
-            elif word.kind == "constant" and _is_a_value(use):
-                yield from [use] if self._program.constants.namespace_of(use) is cls else ()
+        accounted = self._accounted
+        return {
+            cls: list(loose_uses(self._program, cls, accounted.get(cls, set()))) for cls in self._of_class
+        }
 
 
 def _may_bind(job: Job, site: Site) -> bool:
@@ -145,27 +133,3 @@ def _is_all_in_sight(cls: Namespace) -> bool:
     is_plain = all(each.bodies for each in modules) and not cls.method("method_missing")
     has_macros = any("define_method" in macro.text for each in cls.ancestors for macro in each.macros)
     return is_plain and not has_macros and cls.lineage[-1].name.endswith("::Base")
-
-
-def _is_indirect(use: Node) -> bool:
-    """A name, or an object that was made of it, which only a sender that is not resolved can send."""
-    is_made_of_it = use.role == "receiver" and use.parent.name in ("name", "to_s", "new", "set")
-    return is_made_of_it or use.kind == "string_content"
-
-
-def _is_a_value(use: Node) -> bool:
-    above, call = use.parent, call_around(use)
-    if use.role in ("name", "scope") or use.is_assigned or is_logged(use):
-        return False
-    if use.role == "receiver":
-        is_reflected = above.name in (*SENDING, "method") and above.arguments
-        return _is_indirect(use) or bool(
-            is_reflected and (above.name == "method" or not text_of(above.arguments[0]))
-        )
-    is_an_alias = above.kind == "assignment" and above.parts[0].kind in ("constant", "scope_resolution")
-    is_compared = above.kind in ("superclass", "pattern", "interpolation") or above.operator in (
-        "==",
-        "!=",
-        "<",
-    )
-    return not (is_an_alias or is_compared or (call and (call.name in _TESTING or class_made_by(call))))

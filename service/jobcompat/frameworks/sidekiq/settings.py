@@ -53,7 +53,7 @@ class Settings:
         return self._framework.assumes_retries([each for each in macros if "retry" in each.text])
 
     @cached_property
-    def _queues_read(self) -> frozenset[str | Unknown]:
+    def queues_read(self) -> frozenset[str | Unknown]:
         """By any file of configuration. Production's own list takes the place of the general one."""
         lists = {
             section.file: as_array(value_of(section.entries["queues"]))
@@ -72,7 +72,7 @@ class Settings:
         return frozenset(each.partition(",")[0] if isinstance(each, str) else each for each in names)
 
     def with_workers(self, definition: Definition) -> Definition:
-        read, queue = self._queues_read, definition.queue
+        read, queue = self.queues_read, definition.queue
         if (
             read
             and all(isinstance(each, str) for each in (*read, queue))

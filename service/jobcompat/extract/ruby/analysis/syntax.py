@@ -50,12 +50,17 @@ class SourceFile:
     def lines(self) -> list[str]:
         return self.code.decode().split("\n")
 
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.code.decode()))
+
     def mentions(self, word: str) -> list["Node"]:
         """The innermost node at each place where the word stands."""
+        if word.rstrip("?!") not in self._words:
+            return []
         if word not in self._found:
             whole = rb"(?<![\w@])" + re.escape(word.encode()) + rb"(?![\w?!])"
-            places = re.finditer(whole, self.code) if word.encode() in self.code else ()
-            self._found[word] = [self.root.at(place.start()) for place in places]
+            self._found[word] = [self.root.at(place.start()) for place in re.finditer(whole, self.code)]
         return self._found[word]
 
 

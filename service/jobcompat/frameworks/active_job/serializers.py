@@ -1,0 +1,70 @@
+"""The app's own code that decides how an Active Job's arguments are written and read."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from jobcompat.extract.model import Definition
+from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
+from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.program import Program
+from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node
+from jobcompat.extract.ruby.analysis.variables import change_of
+from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
+from jobcompat.formats.call.type_hooks import Carried, TypeHook
+
+_CODING = ("serialize", "deserialize", "serialize_arguments", "deserialize_arguments")
+
+
+class _Serializer(NamedTuple):
+    name: str
+    digest: str
+    classes: set[str]  # Those that its code names.
+
+
+class Serializers:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def stand_ins(self, cls: Namespace, job: Definition) -> Iterator[str]:
+        yield from (stand_in(self._program, method, cls) for name in _CODING for method in cls.chain(name))
+        for code in (body for each in cls.ancestors for body in each.bodies if "arguments" in body.text):
+            for change in filter(None, map(_change_of_arguments, code.names.get("arguments", ()))):
+                yield f"what changes `arguments` #{digest_of(self._program, [change], cls)}"
+        for each in self._custom:
+            yield str(TypeHook(each.name, each.digest, _carried(job, each.classes)))
+
+    @cached_property
+    def _custom(self) -> list[_Serializer]:
+        program, found = self._program, []
+        for cls in program.classes:
+            if cls.inherits("ActiveJob::Serializers::ObjectSerializer"):
+                program.footprint.called.add(cls.short_name)
+                code = digest_of(
+                    program, [method.node for name in _CODING for method in cls.chain(name)], cls
+                )
+                named = (node for body in cls.bodies for node in body.walk() if node.kind in CONSTANTS)
+                found.append(_Serializer(cls.name, code, set(map(program.constants.name_of, named))))
+        return found
+
+
+def _carried(job: Definition, classes: set[str]) -> Carried:
+    calls = (call for site in job.sites for call in site.calls)
+    sent = [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())]
+    for outline in sent:
+        sent += outline.keys.values()
+    if any(each.stand_in in classes for each in sent):
+        return "sent"
+    is_known = bool(job.sites) and not job.has_other_calls and all(map(_is_known, sent))
+    return "never sent" if is_known or not job.parameters else "perhaps sent"
+
+
+def _is_known(value: Outline) -> bool:
+    """A list may hold anything."""
+    is_converted = CONVERSION in value.schema and value.conversion != "to_a"
+    return value.is_closed or is_converted or not value.schema.keys().isdisjoint(["const", "enum", STAND_IN])
+
+
+def _change_of_arguments(word: Node) -> Node | None:
+    use = word.parent if word.role == "method" else word
+    return use.parent if use.is_assigned and use.kind == "call" else change_of(use)
