@@ -202,7 +202,8 @@ def _forget_mixed_records(sites: list[EnqueueSite]) -> None:
     """An argument that takes records of several classes may well take one more."""
     by_place: dict[int | str, list[Json]] = {}
     for call in (call for site in sites for call in site.calls):
-        for place, schema in (*enumerate(call.args), *call.kwargs.items()):
+        arguments: list[tuple[int | str, Json]] = [*enumerate(call.args), *call.kwargs.items()]
+        for place, schema in arguments:
             by_place.setdefault(place, []).extend([schema] if STAND_IN in schema else [])
     for schemas in by_place.values():
         if len({each[STAND_IN] for each in schemas}) > 1:

@@ -151,7 +151,7 @@ def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:
         items = [each for each in items if each != Literal(None) or name == "map"]
         return [Array(rest=(members(items) if name == "flat_map" else items) or [Opaque()])]
     if name == "pluck" and len(call.arguments) > 1:
-        return [Array(rest=[Array(([Opaque()],) * len(call.arguments))])]
+        return [Array(rest=[Array(tuple([Opaque()] for _ in call.arguments))])]
     if name == "zip" and not block:
         lists = [[receiver], *(evaluator.values(each, frame) for each in call.arguments)]
         return [Array(rest=[Array(tuple(members(each) or [Opaque()] for each in lists))])]
