@@ -145,6 +145,9 @@ def test_a_schedule(app, files, calls):
             "stored-schedule",
         ),
         ("--- config/recurring.yml\na: {command: PackJob, schedule: x}", "none"),
+        ("--- lib/clock.rb\nevery(60, 'pack') { PackJob.perform_async }", "schedule"),
+        ("--- app/models/schedule.rb\nPackJob.perform_async", None),
+        ("--- config/charts.yml\nPackJob: {every: 5}", "none"),
         ("row.job.perform_async(1)", "unresolved"),
     ],
 )

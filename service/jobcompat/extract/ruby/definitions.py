@@ -8,6 +8,7 @@ from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Paramete
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import code_of
 from jobcompat.extract.ruby.analysis.spellings import spelled
+from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Array, Class, Given, Instance, Passed, Value, Values
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
@@ -86,8 +87,14 @@ class Description:
             code=site.code,
             is_in_a_task=method is not None and not method.is_singleton and method.owner in self._job_classes,
             is_retry=is_again or sending.how == "inline",
-            is_recurring=sending.how == "recurring" or site.location.file.name in _CLOCKS,
+            is_recurring=sending.how == "recurring" or any(map(self._is_a_clocks, site.calls[:1])),
         )
+
+    def _is_a_clocks(self, call: Node) -> bool:
+        """A model or a job may have such a name too."""
+        path = call.file.path
+        is_at_the_top = path.parent.name in ("config", "lib") or path.parent == self._program.folder.path
+        return path.name in _CLOCKS and is_at_the_top
 
     def _is_its_own(self, value: Value | None) -> bool:
         return isinstance(value, Given) and value.method is self._job.method

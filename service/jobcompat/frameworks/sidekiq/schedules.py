@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from jobcompat.extract.ruby.analysis.builtins import with_keys
 from jobcompat.extract.ruby.analysis.program import code_of
-from jobcompat.extract.ruby.analysis.values import Array, Hash, Literal, Opaque, Passed, Symbol, as_array
+from jobcompat.extract.ruby.analysis.values import (
+    Array,
+    Hash,
+    Literal,
+    Opaque,
+    Passed,
+    Symbol,
+    Values,
+    as_array,
+)
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Sending, Site
 from jobcompat.extract.ruby.schedules import ScheduleEntry, entries_with
@@ -23,13 +32,18 @@ def scheduled(framework: RubyFramework) -> Iterator[Site]:
         call = entry.node.enclosing("call") if entry.node else None
         is_saved = call is not None and call.name in ("create", "new", "set_schedule")
         is_stored = is_saved or (keeps_entries and bool(entry.fields.get("cron")))
-        # sidekiq-scheduler takes the name of an entry for its class.
-        for target in entry.classes or ([Literal(entry.name)] if entry.name[:1].isupper() else []):
+        for target in entry.classes or _class_by_name(entry):
             for array in entry.arguments:
                 passed = _passed(entry, array)
                 yield entry.site(
                     Sending(target, passed, entry.fields, "stored" if is_stored else "recurring")
                 )
+
+
+def _class_by_name(entry: ScheduleEntry) -> Values:
+    """sidekiq-scheduler takes the name of an entry for its class."""
+    is_its_file = any(word in entry.location.file.name for word in ("sidekiq", "schedule"))
+    return [Literal(entry.name)] if is_its_file and entry.name[:1].isupper() else []
 
 
 def _is_a_schedule(entry: ScheduleEntry) -> bool:
