@@ -20,7 +20,7 @@ QUEUE_CHANGED = Rule(
     exceptions="an error where no new worker is known to read the old queue",
 )
 
-_DECLARE = "Declare the queue again. If workers are started with `-Q` for it, acknowledge this."
+_DECLARE = "Declare the queue again. If the workers' command line names it, acknowledge this."
 _SERVE = "Give it to a worker of that queue. If such a worker is out of sight, acknowledge this."
 
 

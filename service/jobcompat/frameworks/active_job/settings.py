@@ -1,0 +1,69 @@
+"""What an app tells Active Job: the adapter, and whether a job that fails is kept."""
+
+from dataclasses import replace
+
+from jobcompat.extract.model import Definition
+from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.spellings import spelled
+from jobcompat.extract.ruby.analysis.values import Class, Literal, Values, texts
+from jobcompat.extract.ruby.configuration import attribute_of, in_production
+from jobcompat.extract.ruby.framework import RubyFramework
+from jobcompat.extract.ruby.jobs import Job
+from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.frameworks.active_job.queues import Queues
+from jobcompat.frameworks.active_job.serializers import Serializers
+from jobcompat.frameworks.sidekiq.settings import Settings as SidekiqSettings
+from jobcompat.values import digest
+
+_IN_MEMORY = ("async", "inline", "test")
+_RETRYING = {"sidekiq", "delayed_job", "que"}
+_ANY_ERROR = ("Exception", "StandardError", "NameError", "NoMethodError")
+
+
+class Settings:
+    def __init__(self, framework: RubyFramework) -> None:
+        self._framework, self._evaluator = framework, framework.evaluator
+        self._sidekiq, self._queues = SidekiqSettings(framework), Queues(framework)
+        self._serializers = Serializers(framework.program)
+
+    def amended(self, job: Job, definition: Definition) -> Definition:
+        runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
+        values = attribute_of(self._evaluator, runner, "queue_adapter")
+        adapters = {spelled(each, is_whole=True).strip(':"') for each in values}.difference(_IN_MEMORY)
+        stand_ins = {*definition.stand_ins, *self._serializers.stand_ins(runner, definition)}
+        if adapters:
+            # As a hook, it counts only where the older release had one, and so had jobs in a store.
+            stand_ins.add(str(TypeHook("queue_adapter", digest(sorted(adapters))[:8], "perhaps sent")))
+        if "sidekiq" in adapters:
+            stand_ins |= self._sidekiq.stand_ins(runner)
+        queue, *others = self._queues.of(job, runner)
+        definition = replace(
+            definition,
+            queue=queue,
+            other_queues=frozenset(others) - {queue},
+            waits_for_workers=self._retries(replace(job, cls=runner), values, adapters),
+            stand_ins=frozenset(stand_ins),
+        )
+        if "sidekiq" in adapters or (not texts(values) and self._sidekiq.queues_read):
+            return self._sidekiq.with_workers(definition)
+        return self._queues.with_workers(definition, adapters)
+
+    def _delivery_job(self, mailer: Namespace) -> Namespace:
+        constants = self._framework.program.constants
+        match attribute_of(self._evaluator, mailer, "delivery_job"):
+            case [Class(cls)]:
+                return cls
+            case [Literal(str(name))]:
+                return constants.by_text(name)
+        return constants.named("ActiveJob::Base")
+
+    def _retries(self, job: Job, values: Values, adapters: set[str]) -> bool:
+        discarded = [each for macro in job.cls.declarations("discard_on") for each in macro.arguments]
+        if any(each.text.lstrip(":") in _ANY_ERROR for each in discarded):
+            return False
+        if not texts(values):
+            assignments = self._framework.program.assignments_to("queue_adapter")
+            return self._framework.assumes_retries(in_production(assignments))
+        if not adapters or not adapters <= _RETRYING:
+            return False
+        return "sidekiq" not in adapters or self._sidekiq.retries(job)
