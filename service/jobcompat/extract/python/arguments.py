@@ -17,9 +17,9 @@ from jobcompat.extract.python.analysis.names import (
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, opened
 from jobcompat.extract.python.analysis.spans import as_written, span_of
-from jobcompat.extract.python.sent.shapes import is_closed
 from jobcompat.extract.python.sent.spellings import spelling
 from jobcompat.extract.python.sent.values import known
+from jobcompat.extract.shapes import is_closed
 from jobcompat.values import MISSING, Json
 
 # A note on a positional argument, until it is moved to the parameter.

@@ -21,9 +21,9 @@ from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed,
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
-from jobcompat.extract.python.sent.shapes import either
 from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.shapes import either
 from jobcompat.values import Json
 
 ARGS, KWARGS = (0, "args"), (1, "kwargs")

@@ -1,7 +1,6 @@
 """What a call sends, as a JSON Schema for each argument."""
 
 from jobcompat.extract.model import Arguments
-from jobcompat.extract.python.sent.shapes import array_of, either, object_of, text_of
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Class,
@@ -18,6 +17,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Values,
 )
 from jobcompat.extract.ruby.encoding import Encoding
+from jobcompat.extract.shapes import array_of, either, object_of, text_of
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN
 from jobcompat.values import Json, canonical
 

@@ -19,7 +19,7 @@ from jobcompat.extract.python.analysis.project import (
     placed,
 )
 from jobcompat.extract.python.sent.dumps import dumped
-from jobcompat.extract.python.sent.shapes import entry, merged
+from jobcompat.extract.shapes import entry, merged
 from jobcompat.formats.call.outline import CONVERSION
 from jobcompat.values import Json
 

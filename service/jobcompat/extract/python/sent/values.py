@@ -33,8 +33,8 @@ from jobcompat.extract.python.analysis.project import (
 )
 from jobcompat.extract.python.annotations import Codec, schema_of
 from jobcompat.extract.python.sent.objects import dump, serialized
-from jobcompat.extract.python.sent.shapes import EMPTY_LIST, array_of, either, entry, joined, merged, text_of
 from jobcompat.extract.python.sent.variables import Options, held_at
+from jobcompat.extract.shapes import EMPTY_LIST, array_of, either, entry, joined, merged, text_of
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN
 from jobcompat.values import MISSING, Json
 

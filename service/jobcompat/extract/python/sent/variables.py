@@ -7,7 +7,7 @@ from jobcompat.extract.python.analysis.calls import as_dict
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import only_reads
 from jobcompat.extract.python.analysis.project import Function, parent
-from jobcompat.extract.python.sent.shapes import array_of, either, entry, is_closed, joined, merged, object_of
+from jobcompat.extract.shapes import array_of, either, entry, is_closed, joined, merged, object_of
 from jobcompat.values import Json, canonical
 
 # Each thing that the variable may hold. There is none after a `return`.
