@@ -37,15 +37,15 @@ class Judge:
         self._verdicts = verdicts
 
     def take(self, step: Step) -> None:
-        index, release = step
+        index, release, is_judged = step
         self.reach(index)
         if isinstance(release, Loaded):
-            if index < self._end:
+            if is_judged and index < self._end:
                 self._judge(index, release)
             # Most contracts are the same in all releases, and are kept once.
             shared = (self._contracts.setdefault(job.digest, job) for job in release.contracts)
             self._old, self._latest = release, (index, {job.id: job for job in shared})
-            self._verdicts.has_jobs |= bool(release.contracts)
+            self._verdicts.has_jobs |= bool(jobs_in(release.contracts))
         else:
             self._latest = index, release
 

@@ -11,6 +11,7 @@ from jobcompat.adoption.history.judge import Judge
 from jobcompat.adoption.history.outcome import History, Verdicts
 from jobcompat.adoption.history.shares import in_shares
 from jobcompat.adoption.history.steps import steps
+from jobcompat.checks.history.settings import duration
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Rollout
 from jobcompat.loading.branch import Branch, Commit
@@ -75,7 +76,8 @@ class Replay(NamedTuple):
         with ExitStack() as stack:
             branch = self._branch(tip, stack, verdicts.skipped_submodules)
             judge = Judge(branch, indexes.stop, self._policy_for, verdicts)
-            for step in steps(branch, self.today, indexes, passed):
+            retention = duration(self._policy_for(self.today).retention)
+            for step in steps(branch, self.today, indexes, retention, passed):
                 judge.take(step)
             judge.reach(indexes.start - 1)
         return verdicts

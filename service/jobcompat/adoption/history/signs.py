@@ -1,13 +1,15 @@
 """Whether a commit is worth reading: it may touch the jobs that there are, or bring one that is new."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path as File
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from jobcompat.adoption.history.changed_code import Change, ChangedCode
+from jobcompat.checks.functions import with_functions
 from jobcompat.contracts.files import Loaded
+from jobcompat.contracts.model import Contract
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.extraction import Extraction
 from jobcompat.extract.language import Reader
@@ -28,10 +30,12 @@ class Touch(NamedTuple):
 class Signs:
     """`release` is the latest that was read. A change that shows no sign is still found, if it lasts."""
 
-    def __init__(self, release: Loaded, today: Loaded, place: File, code: ChangedCode) -> None:
+    def __init__(
+        self, release: Loaded, today: Loaded, earlier: Iterable[Contract], place: File, code: ChangedCode
+    ) -> None:
         self._place, self._code = place, code
         release = release if release.contracts else today
-        self._prints = Footprints(release, place, release.contracts)
+        self._prints = Footprints(release, place, with_functions(release.contracts, earlier))
         self._todays = Footprints(today, place, today.contracts)
         found = [each.extraction for each in (today, release) if isinstance(each, Extracted)]
         self._readers = [reader for each in found for reader in each.readers]

@@ -1,11 +1,14 @@
 """The commits at which a release changes, found with few readings."""
 
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import NamedTuple
 
 from jobcompat.adoption.history.changed_code import ChangedCode
 from jobcompat.adoption.history.signs import Signs
+from jobcompat.checks.functions import index_in, jobs_in, with_functions
 from jobcompat.contracts.files import Loaded
+from jobcompat.contracts.model import Contract
 from jobcompat.errors import InvalidInput, JobcompatError
 from jobcompat.loading.branch import Branch, Edit
 from jobcompat.loading.git import GitError
@@ -20,6 +23,7 @@ class Step(NamedTuple):
 
     start: int
     release: Reading
+    is_judged: bool = True  # False where it only brings the functions that are no jobs up to date.
 
 
 def reading(branch: Branch, index: int) -> Reading:
@@ -31,10 +35,12 @@ def reading(branch: Branch, index: int) -> Reading:
         return type(error)(str(error))
 
 
-def steps(branch: Branch, today: Loaded, indexes: range, passed: Callable[[int], None]) -> Iterator[Step]:
+def steps(
+    branch: Branch, today: Loaded, indexes: range, retention: timedelta | None, passed: Callable[[int], None]
+) -> Iterator[Step]:
     """First the release before those commits, and then each change. `passed` is told how many are done."""
     edits, search = branch.edits(indexes.stop, indexes.start), _Search(branch, today)
-    yield from search.start(indexes.stop)
+    yield from search.start(indexes.stop, retention)
     for done, index in enumerate(reversed(indexes), 1):
         yield from search.add(index, edits.get(index, []))
         passed(done)
@@ -48,12 +54,23 @@ class _Search:
         self._branch, self._today, self._code = branch, today, ChangedCode(branch.repository)
         self._waiting: list[int] = []
         self._touched: dict[int, set[str]] = {}
+        # Nearly every commit changes some function. Only those that have been jobs count.
+        self._jobs: dict[str, Contract] = {}
 
-    def start(self, index: int) -> Iterator[Step]:
+    def _read(self, index: int) -> Reading:
+        release = reading(self._branch, index)
+        if isinstance(release, Loaded):
+            self._jobs |= {job.id: job for job in jobs_in(release.contracts)}
+        return release
+
+    def start(self, index: int, retention: timedelta | None) -> Iterator[Step]:
         """The first commit needs one before it that can be read."""
-        found = [Step(index, reading(self._branch, index))]
+        if index_in(self._today.contracts) and index < len(self._branch.commits):
+            since = None if retention is None else self._branch.commits[index].at - retention
+            self._read(self._branch.oldest_current_after(since))
+        found = [Step(index, self._read(index))]
         while not isinstance(found[-1].release, Loaded) and len(found) < _MOST_UNREADABLE:
-            found.append(Step(index + len(found), reading(self._branch, index + len(found))))
+            found.append(Step(index + len(found), self._read(index + len(found))))
         self._know(found[0].release)
         return reversed(found)
 
@@ -72,25 +89,27 @@ class _Search:
 
     def settle(self, is_the_last_likeliest: bool = False) -> Iterator[Step]:
         if waiting := self._waiting:
-            last = reading(self._branch, waiting[-1])
+            last = self._read(waiting[-1])
             cut = len(waiting) - 1 if is_the_last_likeliest else 0
             yield from self._between(self._latest, waiting, last, cut)
             self._know(last)
 
     def _know(self, release: Reading) -> None:
         known = release if isinstance(release, Loaded) else self._today
-        self._signs = Signs(known, self._today, self._branch.place, self._code)
+        self._signs = Signs(known, self._today, self._jobs.values(), self._branch.place, self._code)
         self._latest, self._waiting, self._touched = release, [], {}
 
     def _between(self, first: Reading, indexes: list[int], last: Reading, cut: int = 0) -> Iterator[Step]:
         """`first` is from before the commits, and `last` is that of the last."""
-        if _are_alike(first, last):
+        if self._are_alike(first, last):
             return
         if len(indexes) == 1:
+            if isinstance(first, Loaded) and index_in(first.contracts):
+                yield Step(indexes[0] + 1, first, is_judged=False)
             yield Step(indexes[0], last)
             return
         cut = cut or self._cut(indexes)
-        middle = reading(self._branch, indexes[cut - 1])
+        middle = self._read(indexes[cut - 1])
         yield from self._between(first, indexes[:cut], middle)
         yield from self._between(middle, indexes[cut:], last)
 
@@ -101,10 +120,10 @@ class _Search:
             return len(indexes) // 2
         return min(likely[(len(likely) - 1) // 2] + 1, len(indexes) - 1)
 
-
-def _are_alike(one: Reading, other: Reading) -> bool:
-    if not (isinstance(one, Loaded) and isinstance(other, Loaded)):
-        return False
-    # As in the check, the digests decide: Python takes a default of 1 for one of True.
-    digests = [[contract.digest for contract in each.contracts] for each in (one, other)]
-    return digests[0] == digests[1] and one.acknowledgements == other.acknowledgements
+    def _are_alike(self, one: Reading, other: Reading) -> bool:
+        if not (isinstance(one, Loaded) and isinstance(other, Loaded)):
+            return False
+        # As in the check, the digests decide: Python takes a default of 1 for one of True.
+        watched = (with_functions(each.contracts, self._jobs.values()) for each in (one, other))
+        before, after = ([job.digest for job in jobs] for jobs in watched)
+        return before == after and one.acknowledgements == other.acknowledgements
