@@ -221,7 +221,8 @@ def references(binding: ast.AST) -> list[ast.expr]:
     home = scope_of(binding) if isinstance(scope_of(binding).node, ast.ClassDef) else module.scope
     is_public = any(binding in scope.bindings.get(name, ()) for scope in (module.scope, home))
     nodes = aliased(module.project, [name]) if is_public else module.mentions(name)
-    read = (node for node in nodes if isinstance(node, ast.expr) and is_read(node))
+    kind = ast.expr if is_public else ast.Name
+    read = (node for node in nodes if isinstance(node, kind) and is_read(node))
     return [node for node in read if binding in origins(node)]
 
 

@@ -126,13 +126,15 @@ def _attribute(node: ast.Attribute, seen: Seen) -> Iterator[Value]:
 
 def _stored(classes: list[ast.ClassDef], name: str) -> list[ast.expr]:
     """What their methods assign to this attribute."""
-    homes = {each for cls in classes for each in own_classes(cls)}
+    homes = dict.fromkeys(each for cls in classes for each in own_classes(cls))
     targets = (
         node
-        for node in (module_of(classes[0]).project.mentions(name) if classes else ())
+        for module in dict.fromkeys(map(module_of, homes))
+        for node in module.mentions(name)
         if isinstance(node, ast.Attribute) and not is_read(node) and last_word(node.value) in ("self", "cls")
     )
-    return [value for each in targets if not homes.isdisjoint(enclosing(each)) and (value := assigned(each))]
+    own = (each for each in targets if not homes.keys().isdisjoint(enclosing(each)))
+    return list(filter(None, map(assigned, own)))
 
 
 def _is_a_table(node: ast.expr, seen: Seen) -> bool:
