@@ -65,7 +65,8 @@ def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction 
     _check_overlays(folder, by_id)
     functions = {job.id: job for each in found for job in each.functions if job.id not in by_id}
     contracts = [contract(definition, settings) for definition in by_id.values()]
-    if contracts and functions:
+    # An app may have lost the last caller of its last job. With a remark, it may have jobs out of sight.
+    if functions and (contracts or not any(each.remarks for each in found)):
         contracts.append(of_functions(functions.values()))
     prints = [each.footprint for each in found]
     return Extraction(

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path as File
 from typing import TYPE_CHECKING
 
+from jobcompat.checks.functions import jobs_in
 from jobcompat.contracts.files import Loaded, NoContracts, load
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import parse
@@ -112,6 +113,10 @@ def new_release(path: File) -> Loaded:
         raise nothing_to_check(str(error), unread_jobs(path, (), {})) from None
     tasks = loaded.extraction.locations if isinstance(loaded, Extracted) else {}
     loaded.unread = unread_jobs(path, loaded.contracts, tasks)
+    if not jobs_in(loaded.contracts):
+        if loaded.unread:
+            raise nothing_to_check(f"{DISK.shown(path)}: there is {NO_TASK} here", loaded.unread)
+        loaded.warnings.append("nothing here is seen to enqueue a job, so only earlier jobs are checked")
     return loaded
 
 

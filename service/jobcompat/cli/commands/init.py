@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path as File
 from typing import TYPE_CHECKING
 
@@ -51,12 +52,11 @@ def init(path: File) -> None:
 
 
 def _release(path: File) -> Loaded:
-    try:
-        return new_release(path)
-    except NoContracts:
-        _unresolved(extraction(path).remarks)
-        cause = f"{shown(path)}: there is {NO_TASK} here"
-        raise nothing_to_check(cause, unread_jobs(path, (), {})) from None
+    with suppress(NoContracts):
+        if jobs_in((release := new_release(path)).contracts):
+            return release
+    _unresolved(extraction(path).remarks)
+    raise nothing_to_check(f"{shown(path)}: there is {NO_TASK} here", unread_jobs(path, (), {}))
 
 
 def _jobs(release: Loaded) -> str:
