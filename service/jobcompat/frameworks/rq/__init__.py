@@ -7,5 +7,6 @@ FRAMEWORK = Framework(
     "RQ",
     on_error="RQ moves such a job to the failed registry, once any `Retry` is used up.",
     on_unknown_id="An RQ worker fails a job whose function it cannot import.",
-    pinning="`enqueue({id}, …)` in its calls, and `{module}` still giving the function as {name}",
+    pinning="`enqueue({id}, …)` in its calls, and an import of the function in `{module}`, as `{function}`",
+    can_pin=False,
 )

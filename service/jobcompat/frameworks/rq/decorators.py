@@ -8,8 +8,9 @@ from jobcompat.extract.python.analysis.names import Value, outside, values
 from jobcompat.extract.python.analysis.project import Function
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.frameworks.rq.forms import CALLBACKS
-from jobcompat.frameworks.rq.queues import DEFAULT, PICKLE, Queue, extension_of, names_of, queues_of, words_of
+from jobcompat.frameworks.rq.queues import DEFAULT, Queue, extension_of, names_of, queues_of, words_of
 from jobcompat.frameworks.rq.readings import Send, callbacks
+from jobcompat.frameworks.rq.serializers import PICKLE
 
 
 @dataclass(frozen=True)

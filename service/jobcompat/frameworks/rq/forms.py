@@ -8,6 +8,7 @@ from jobcompat.extract.config import Slot
 from jobcompat.extract.python.analysis.callers import spelled_out
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.containers import latest_entries
+from jobcompat.extract.python.analysis.project import placed
 from jobcompat.extract.python.arguments import Forms, packed, spread
 
 # How many arguments a worker gives each callback.
@@ -56,6 +57,18 @@ class Form(NamedTuple):
     def _is_unpacked(self, call: ast.Call) -> bool:
         return self.unpacks and argument(call, "args", "kwargs") is not None
 
+    def as_run(self, call: ast.Call) -> ast.Call:
+        """The call that a worker makes of the job's function."""
+        if self.options is not None and not self._is_unpacked(call):
+            own = [each for each in call.keywords if each.arg not in (*self.options, *self.job)]
+            return placed(ast.Call(call.func, call.args[self.start :], own), call)
+        is_packed = self.options is None
+        args = argument(call, self.start if is_packed else None, "args")
+        kwargs = argument(call, self.start + 1 if is_packed else None, "kwargs")
+        starred: list[ast.expr] = [placed(ast.Starred(args, ast.Load()), call)] if args else []
+        keywords = [placed(ast.keyword(None, kwargs), call)] if kwargs else []
+        return placed(ast.Call(call.func, starred, keywords), call)
+
     def timing_of(self, call: ast.Call) -> Timing:
         stated = argument(call, *self.repeats)
         return "stored" if stated and getattr(stated, "value", True) is not None else self.timing
@@ -83,7 +96,7 @@ OF_SCHEDULERS = {
     "cron": Form((1, "func"), 2, queue=(5, "queue_name"), timing="stored"),
     "register": Form((0, "func"), 2, queue=(1, "queue_name"), timing="recurring"),
 }
-OF_JOBS = {"create": Form((0, "func"), 1, queue=("origin",))}
+OF_JOBS = {"create": Form((0, "func"), 1, queue=("origin",)), "EnqueueData": _PACKED}
 
 # The methods that a function gets from `job`, by the package of that decorator.
 _DELAY = Form((), 0, DELAY_OPTIONS)

@@ -4,67 +4,74 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from jobcompat.extract.python.analysis.classes import method
-from jobcompat.extract.python.analysis.names import bound, is_read, lineage, member
+from jobcompat.extract.python.analysis.classes import method, own_classes
+from jobcompat.extract.python.analysis.names import Value, bound, is_read, lineage, member
 from jobcompat.extract.python.analysis.project import Function, Module, Project, opened, parent
 from jobcompat.extract.python.analysis.reaching import family, is_marked, is_property
-from jobcompat.frameworks.rq.targets import Target, is_there_at_run_time, of_method
+from jobcompat.frameworks.rq.paths import Target, is_there_at_run_time
+from jobcompat.frameworks.rq.targets import of_method
 
 _FOR_JOBS = {"tasks", "jobs", "worker", "workers"}
-_ABOUT_QUEUES = re.compile(r"rq\b|\.enqueue")
+# Objects with any other base of a library's, as views and forms, are hardly ever pickled.
+_PLAIN_BASE = re.compile(r".*(?:Model|\.ABC|\.object|\.Generic)|\?")
 
 
 def importable(project: Project, jobs: Collection[Target]) -> Iterator[Target]:
-    """Most methods of objects are left out, and so are the imports of what is no job and is used there."""
-    functions = {job.function for job in jobs if job.function}
+    """Left out are most inherited methods, and the imports of what is no job and is used there."""
     for module in project.modules:
-        yield from _of_module(module, functions)
+        yield from _of_module(module, jobs)
     for job in jobs:
         if not (job.cls and job.function):
             continue
-        roots = [each for each in lineage(job.cls) if isinstance(each, ast.ClassDef)]
-        root = [each for each in roots if job.function.name in opened(each).bindings][-1]
-        yield from _methods(job.cls, has_jobs=True)
+        root = [each for each in own_classes(job.cls) if job.function.name in opened(each).bindings][-1]
+        yield from _methods(job.cls, [job.cls], takes_objects=True)
         for cls in family(root):
             yield from (of_method(cls, each) for each in [method(cls, job.function.name)] if each)
 
 
-def _of_module(module: Module, jobs: Collection[Function]) -> Iterator[Target]:
-    is_for_jobs = not _FOR_JOBS.isdisjoint(module.name.split(".")) or _ABOUT_QUEUES.search(module.text)
+def _of_module(module: Module, jobs: Collection[Target]) -> Iterator[Target]:
     for name, bindings in module.scope.bindings.items():
         if not (bindings := list(filter(is_there_at_run_time, bindings))):
             continue
         if name == "*":
-            yield from _starred(module, jobs)
+            named = {each.name for job in jobs if (each := job.cls or job.function)}
+            for starred in sorted(named - module.scope.bindings.keys()):
+                yield from _under_another_name(module, starred, jobs, is_for_others=False)
         elif isinstance(last := bindings[-1], ast.ClassDef):
-            yield from _methods(last, bool(is_for_jobs))
+            yield from _of_class(last, module)
         elif isinstance(last, Function):
             yield Target(f"{module.name}.{name}", last)
         else:
-            is_kept_for_others = isinstance(last, ast.Name) or not any(map(is_read, module.mentions(name)))
-            for function in _functions(module, name):
-                if function in jobs or (is_kept_for_others and module.file.stem != "__init__"):
-                    yield Target(f"{module.name}.{name}", function)
+            is_for_others = isinstance(last, ast.Name) or not any(map(is_read, module.mentions(name)))
+            yield from _under_another_name(module, name, jobs, is_for_others)
 
 
-def _functions(module: Module, name: str) -> list[Function]:
-    found = (value for origin in member(module, name, module.project) for value in bound(origin))
-    return [each for each in found if isinstance(each, Function) and not _is_in_a_class(each)][-1:]
+def _under_another_name(
+    module: Module, name: str, jobs: Collection[Target], is_for_others: bool
+) -> Iterator[Target]:
+    """An import or an assignment. One that the module has for its own use counts only for a job."""
+    found: list[Value] = [value for origin in member(module, name, module.project) for value in bound(origin)]
+    path = f"{module.name}.{name}"
+    functions = [each for each in found if isinstance(each, Function)]
+    for function in (each for each in functions[-1:] if not isinstance(parent(each), ast.ClassDef)):
+        if is_for_others or any(job.function is function for job in jobs):
+            yield Target(path, function)
+    for job in jobs:
+        if job.function and job.cls in found:
+            yield job._replace(id=f"{path}.{job.function.name}")
 
 
-def _is_in_a_class(function: Function) -> bool:
-    return isinstance(parent(function), ast.ClassDef)
+def _of_class(cls: ast.ClassDef, module: Module) -> Iterator[Target]:
+    bases = lineage(cls)
+    if _FOR_JOBS.isdisjoint(module.name.split(".")):
+        is_plain = all(_PLAIN_BASE.fullmatch(base) for base in bases if isinstance(base, str))
+        return _methods(cls, [cls], takes_objects=is_plain)
+    return _methods(cls, [base for base in bases if isinstance(base, ast.ClassDef)], takes_objects=True)
 
 
-def _starred(module: Module, jobs: Collection[Function]) -> Iterator[Target]:
-    for name in sorted({function.name for function in jobs} - module.scope.bindings.keys()):
-        yield from (Target(f"{module.name}.{name}", function) for function in _functions(module, name))
-
-
-def _methods(cls: ast.ClassDef, has_jobs: bool) -> Iterator[Target]:
-    for each in cls.body:
-        if not isinstance(each, Function) or is_property(each):
+def _methods(cls: ast.ClassDef, homes: list[ast.ClassDef], takes_objects: bool) -> Iterator[Target]:
+    for each in (node for home in homes for node in home.body if isinstance(node, Function)):
+        if is_property(each) or (each.name.startswith("__") and each.name != "__call__"):
             continue
-        needs_no_object = is_marked(each, "staticmethod") or is_marked(each, "classmethod")
-        if each.name == "__call__" or (not each.name.startswith("__") and (has_jobs or needs_no_object)):
+        if takes_objects or is_marked(each, "staticmethod") or is_marked(each, "classmethod"):
             yield of_method(cls, each)

@@ -8,17 +8,14 @@ from typing import NamedTuple
 from jobcompat.extract.config import Slot
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.added_keywords import added_to
-from jobcompat.extract.python.analysis.callers import (
-    Caller,
-    each_run,
-    spelled_out,
-)
+from jobcompat.extract.python.analysis.callers import Caller, each_run, spelled_out
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.names import last_word, values
 from jobcompat.extract.python.analysis.project import Function, parent
-from jobcompat.extract.python.analysis.reaching import reaching
+from jobcompat.extract.python.analysis.reaching import is_property, reaching
 from jobcompat.extract.python.analysis.rows import rows_of
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, joined, option
+from jobcompat.frameworks.rq.dispatchers import dispatched
 from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, unplaced
 from jobcompat.frameworks.rq.queues import Queue, is_one_of, names_of
 from jobcompat.frameworks.rq.sites import Site
@@ -51,15 +48,17 @@ class Reading(NamedTuple):
         for _ in each_run([frame for caller in reversed(self.chain) for frame in caller.frames]):
             for call in [self.call] if argument(self.call, *slots) else spelled_out(self.call):
                 job = argument(call, *slots)
-                is_given = not job and any(each is parent(each).kwarg for each in _handed_on(self.call))  # type: ignore[attr-defined]
+                is_given = not job and any(map(_is_keywords, _handed_on(self.call)))
                 rows = [] if is_given else rows_of(call, job, str(slots[-1]), _is_a_job)
-                yield from [(each, row) for row, made in rows for each in spelled_out(made)] or [
-                    (call, self.where)
-                ]
+                of_rows = [(each, row) for row, made in rows for each in spelled_out(made)]
+                yield from of_rows or [(call, self.where)]
 
     def _aims_of(self, call: ast.Call) -> list[Aim]:
         job = argument(call, *self.site.form.job)
         return [_below_decorator(aim, self.chain) for aim in aims_of(job)] if job else [Aim()]
+
+    def _dispatched(self, call: ast.Call) -> list[tuple[Aim, Forms]]:
+        return [each for aim in self._aims_of(call) for each in dispatched(aim, self.site.form.as_run(call))]
 
     def aims(self) -> list[Aim]:
         return [aim for call, _ in self._calls() for aim in self._aims_of(call)]
@@ -74,8 +73,11 @@ class Reading(NamedTuple):
         parameters: list[ast.arg] = []
         for call, _ in self._calls():
             parameters += (each for aim in self._aims_of(call) for each in aim.open)
+            parameters += (each for aim, _ in self._dispatched(call) for each in aim.open)
             parameters += (each for made in calls for each in _handed_on(made))
             parameters += (each for send in _callbacks_of(call, call) for each in send.aim.open)
+        # What a job leaves open of its own parameters, no caller of it tells.
+        done |= {aim.function for aim in self.aims() if aim.function}
         functions = (parent(parent(each)) for each in parameters)
         return next((each for each in functions if isinstance(each, Function) and each not in done), None)
 
@@ -87,12 +89,18 @@ class Reading(NamedTuple):
             names = names_of(named) if (named := argument(call, *self.site.form.queue)) else []
             own = tuple([queue._replace(name=name) for queue in queues for name in names] or queues)
             sends = [*self._of_the_job(call, where), *_callbacks_of(call, where)]
-            for value in (each for node in _values_sent(call, self.site.form.job) for each in reaching(node)):
-                # It is pickled by its path, and the job most likely calls it.
-                if isinstance(value, Function) and value not in foreign:
-                    sends.append(Send(Aim(of_function(value)), [ANYTHING], where, is_sure=False))
+            sends += (each for each in self._within(call, where) if each.aim.function not in foreign)
             found += (each for send in sends if (each := replace(send, queues=own)) not in found)
         return found
+
+    def _within(self, call: ast.Call, where: ast.AST) -> Iterator[Send]:
+        """The functions that the job is given. Each is pickled by its path, and most likely called."""
+        called = [(aim, forms) for aim, forms in self._dispatched(call) if aim.function]
+        yield from (Send(aim, forms, where, is_sure=len(called) == 1) for aim, forms in called)
+        known = {aim.function for aim, _ in called}
+        for value in (each for node in _values_sent(call, self.site.form.job) for each in values(node)):
+            if isinstance(value, Function) and value not in known and not is_property(value):
+                yield Send(Aim(of_function(value)), [ANYTHING], where, is_sure=False)
 
     def _of_the_job(self, call: ast.Call, where: ast.AST) -> Iterator[Send]:
         form, override, aims = self.site.form, self.site.override, self._aims_of(call)
@@ -139,7 +147,7 @@ def _values_sent(call: ast.Call, slots: tuple[Slot, ...]) -> list[ast.expr]:
         )
         if node is not argument(each, *slots)
     ]
-    packed = (value for node in nodes for value in reaching(node) if isinstance(value, ast.AST))
+    packed = (value for node in nodes for value in values(node) if isinstance(value, ast.AST))
     inner = (each.values if isinstance(each, ast.Dict) else getattr(each, "elts", ()) for each in packed)
     return [*nodes, *(item for items in inner for item in items)]
 
@@ -168,8 +176,12 @@ def _handed_on(call: ast.Call) -> list[ast.arg]:
     return found
 
 
+def _is_keywords(parameter: ast.arg) -> bool:
+    return getattr(parent(parameter), "kwarg", None) is parameter
+
+
 def _is_a_job(node: ast.AST) -> bool:
-    return any(aim.target and aim.target.function for aim in aims_of(node))
+    return any(aim.function for aim in aims_of(node))
 
 
 def _without(form: Arguments, options: Collection[str]) -> Arguments:

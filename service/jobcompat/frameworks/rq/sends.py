@@ -90,8 +90,8 @@ class Sends:
 
     def _is_telling(self, aim: Aim) -> bool:
         """Whether a call that may be anyone's is RQ's, by what it is given."""
-        if aim.target and aim.target.function:
-            return not aim.is_guess and aim.target.function not in self._foreign
+        if aim.function:
+            return not aim.is_guess and aim.function not in self._foreign
         *packages, _ = (aim.target.id if aim.target else aim.pattern).split(".")
         names = (".".join(packages[:end]) for end in range(1, len(packages) + 1))
         return any(map(self._project.module, names))

@@ -12,7 +12,7 @@ from jobcompat.extract.python.analysis.names import Value, last_word, outside, r
 from jobcompat.extract.python.analysis.project import Function, Module, Project, enclosing, module_of
 from jobcompat.extract.python.analysis.reaching import owners_of, reaching
 from jobcompat.frameworks.rq.forms import OF_JOBS, OF_QUEUES, OF_SCHEDULERS, Form
-from jobcompat.frameworks.rq.queues import DEFAULT, Queue, is_one_of, queues_of
+from jobcompat.frameworks.rq.queues import DEFAULT, QUEUES, Queue, is_one_of, queues_of
 
 WORDS = tuple(dict.fromkeys([*OF_QUEUES, *OF_SCHEDULERS, *OF_JOBS]))
 _OTHER_LIBRARIES = re.compile(
@@ -64,8 +64,13 @@ def _sites(node: ast.AST) -> Iterator[Site]:
         case ast.Attribute(owner, "create"):
             if any(is_one_of(value, "Job") for value in values(owner)):
                 yield from _calls(node, OF_JOBS["create"])
-        case ast.Attribute(ast.Call(ast.Name("super")), _):
-            pass  # The calls of a subclass's method are read as those of RQ's own.
+        case _ if outside(node) == "rq.EnqueueData":
+            yield from _calls(node, OF_JOBS["EnqueueData"])
+        case ast.Attribute(ast.Call(ast.Name("super")), word):
+            # The calls of a method that overrides one of RQ's are read as those of RQ's own.
+            match list(enclosing(node)):
+                case [own, cls, *_] if own.name not in WORDS and is_one_of(cls, *QUEUES):
+                    yield from _calls(node, OF_QUEUES[word]) if word in OF_QUEUES else ()
         case ast.Attribute(owner, word) if queues := queues_of(owner):
             form = (OF_SCHEDULERS if queues[0].is_scheduler else OF_QUEUES).get(word)
             override = method(queues[0].cls, word) if queues[0].cls else None

@@ -23,15 +23,20 @@ from jobcompat.extract.python.injections import read_inner_decorators
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
 from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
 from jobcompat.frameworks.rq.functions import importable
-from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract
-from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, PICKLE, Queue, Queues, is_one_of
+from jobcompat.frameworks.rq.guard import is_guarded
+from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, needs_of_meta
+from jobcompat.frameworks.rq.overrides import stand_ins_of
+from jobcompat.frameworks.rq.paths import Target, by_path, imported
+from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, Queue, is_one_of
 from jobcompat.frameworks.rq.readings import Send
 from jobcompat.frameworks.rq.sends import Sends
+from jobcompat.frameworks.rq.serializers import PICKLE
 from jobcompat.frameworks.rq.sites import WORDS
-from jobcompat.frameworks.rq.targets import Aim, Target, aims_of, by_path, imported, takes_an_object
+from jobcompat.frameworks.rq.targets import Aim, aims_of, takes_an_object
 from jobcompat.frameworks.rq.usage import DECORATOR, RQUsage
 
 
@@ -112,7 +117,7 @@ class Source(PythonFramework):
     def _targets_of(self, send: Send) -> list[Target]:
         """Where the function is not known, those that the known part of its path or the settings allow."""
         if send.aim.target or send.is_callback:
-            return [send.aim.target] if send.aim.target and send.aim.target.function else []
+            return [send.aim.target] if send.aim.target and send.aim.function else []
         place, senders = f"{place_name(send.where)}.", self.project.settings.senders
         stated = [senders[name] for name in sorted(senders, key=len) if place.startswith(f"{name}.")]
         patterns = stated[-1] if stated else [send.aim.pattern]
@@ -133,7 +138,7 @@ class Source(PythonFramework):
         """What the settings name as a job, and what their wrappers are given."""
         for node in given_to_wrappers(self.project):
             for aim in aims_of(node):
-                function = aim.target.function if aim.target else None
+                function = aim.function
                 is_plain = function and (self._is_in_use or not (function.decorator_list or foreign))
                 if is_plain and function not in foreign:
                     yield Send(aim, [], node)
@@ -150,7 +155,9 @@ class Source(PythonFramework):
             task.function, task.takes_positions = handed
             task.cls, task.entries = target.cls, (function,)
         if takes_an_object(target):
-            task.stand_ins = (f"the pickled object #{'; '.join(pickling(target.cls))}",)
+            # The id has the path of the class.
+            notes = "; ".join(pickling(target.cls)).removeprefix(dotted(target.cls))
+            task.stand_ins = (f"the pickled object #{notes}",)
         return task
 
     def _plain(self, target: Target) -> Task | None:
@@ -173,6 +180,14 @@ class Source(PythonFramework):
         task.accepts = self._queues.accepted or set(task.serializers)
         pickles = any(PICKLE in each for each in task.serializers)
         task.codec = Codec(revives=pickles, pickles=pickles)
+        task.stand_ins += (*self._overrides, *needs_of_meta(task.function))
+
+    @cached_property
+    def _overrides(self) -> tuple[str, ...]:
+        return stand_ins_of(self.project)
+
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        return is_guarded(self.project, tasks)
 
     def new_usage(self, log: CallLog) -> Usage:
         return RQUsage(log, self.name, self._sends)
@@ -180,10 +195,12 @@ class Source(PythonFramework):
     def other_functions(self, tasks: list[Task]) -> Iterator[Task]:
         ids = {task.id for task in tasks}
         is_run = self._is_in_use or self._targets
+        has_guard = bool(is_run) and self.is_guarded([task for task in tasks if task.framework == self.name])
         for target in importable(self.project, self._targets.values()) if is_run else ():
             if target.id not in ids and (task := self._plain(target)):
                 ids.add(target.id)
                 self._place(task, [])
+                task.is_guarded = has_guard
                 yield task
 
     def worker_queues(self) -> set[str | Unknown]:

@@ -5,10 +5,10 @@ import re
 from itertools import product
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
-from jobcompat.extract.python.analysis.names import Value, bound, last_word, member, only, outside, values
+from jobcompat.extract.python.analysis.environment import unless_overridden
+from jobcompat.extract.python.analysis.names import Value, last_word, only, outside, values
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
@@ -28,18 +28,11 @@ from jobcompat.extract.python.analysis.reaching import (
 )
 from jobcompat.extract.python.arguments import NOTHING, Forms, joined, spread
 from jobcompat.extract.python.wrappers import names_of
+from jobcompat.frameworks.rq.paths import Target, by_path
 
 _IMPORTERS = ("import_string", "import_attribute", "resolve_name", "locate")
 _FIELD = re.compile(r"\{\}|%s")
 _MOST_TEXTS = 64
-
-
-class Target(NamedTuple):
-    """A method's id has the class that is pickled with the job, which is `cls`."""
-
-    id: str
-    function: Function | None = None  # None where the id names no function of the app.
-    cls: ast.ClassDef | None = None
 
 
 class Aim(NamedTuple):
@@ -51,6 +44,10 @@ class Aim(NamedTuple):
     bound: Forms = [NOTHING]  # noqa: RUF012 (What a `partial` passes before the job's own arguments.)
     lacks_object: bool = False  # The job's first argument is the method's `self`.
     is_guess: bool = False
+
+    @property
+    def function(self) -> Function | None:
+        return self.target.function if self.target else None
 
 
 def aims_of(node: ast.AST) -> list[Aim]:
@@ -72,6 +69,10 @@ def _aims(value: Value, project: Project) -> list[Aim]:
             return [aim._replace(bound=joined(aim.bound, given)) for aim in aims_of(inner)]
         case ast.Call(function, [path]) if last_word(function) in _IMPORTERS:
             return _imported_by(path, project)
+        case ast.Call(function) if "env" in ast.unparse(function) and isinstance(
+            unless_overridden(value), str
+        ):
+            return [_by_text(unless_overridden(value), value, project)]
         case ast.Call(ast.Name("getattr"), [owner, name, *_]):
             return _looked_up(owner, name)
         case ast.Attribute(owner, name) if not isinstance(configured(value), str):
@@ -88,8 +89,8 @@ def _imported_by(path: ast.expr, project: Project) -> list[Aim]:
     """The function itself is enqueued, and so under the path of its definition."""
     found = [aim for value in reaching(path) for aim in _aims(value, project)]
     return [
-        aim._replace(target=of_function(aim.target.function))
-        if aim.target and aim.target.function and not aim.target.cls
+        aim._replace(target=of_function(aim.function))
+        if aim.target and aim.function and not aim.target.cls
         else aim
         for aim in found
     ]
@@ -206,43 +207,3 @@ def _by_text(text: str, value: ast.AST, project: Project) -> Aim:
         return Aim(pattern=text, open=_parameters_in(value) if is_text else ())
     target = by_path(project, text)
     return Aim(target, lacks_object=takes_an_object(target))
-
-
-def imported(project: Project, path: str) -> tuple[Value | None, list[Value]]:
-    """What has the last name of the path, and what that name is. A worker takes the longest module."""
-    steps = path.split(".")
-    for end in range(len(steps) - 1, max(len(steps) - 3, 0), -1):
-        if module := project.module(".".join(steps[:end])):
-            owners = [module] if end == len(steps) - 1 else _members(module, steps[end], project)
-            return next(((owner, _members(owner, steps[-1], project)) for owner in owners), (module, []))
-    return None, []
-
-
-def _members(owner: Value, name: str, project: Project) -> list[Value]:
-    if isinstance(owner, Module) and (bindings := owner.scope.bindings.get(name)):
-        if not any(map(is_there_at_run_time, bindings)):
-            return []
-    if isinstance(owner, ast.Call) and isinstance(cls := only(owner.func), ast.ClassDef):
-        owner = cls
-    return [value for origin in member(owner, name, project) for value in bound(origin)]
-
-
-def is_there_at_run_time(binding: ast.AST) -> bool:
-    """In a worker, which imports the module."""
-    node = binding
-    while not isinstance(above := parent(node), ast.Module):
-        if isinstance(above, ast.If) and node in above.body:
-            if re.fullmatch(r"(\w+\.)?TYPE_CHECKING|__name__ == '__main__'", ast.unparse(above.test)):
-                return False
-        node = above
-    return True
-
-
-def by_path(project: Project, path: str) -> Target:
-    owner, found = imported(project, path)
-    function = next((each for each in reversed(found) if isinstance(each, Function)), None)
-    if not function or not isinstance(home := parent(function), ast.ClassDef):
-        return Target(path, function)
-    if is_marked(function, "staticmethod") or not positional(function):
-        return Target(path, function)
-    return Target(path, function, owner if isinstance(owner, ast.ClassDef) else home)

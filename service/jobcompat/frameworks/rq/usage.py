@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark
@@ -51,8 +51,7 @@ class RQUsage(Usage):
             self.log.send(TaskRef(tasks, is_guess=True), sends[-1].forms, where)
 
     def _of_one_job(self, send: Send, id: str) -> None:
-        has_function = send.aim.target and send.aim.target.function
-        if has_function and not any(task.id == id for task in self.senders.tasks):
+        if send.aim.function and not any(task.id == id for task in self.senders.tasks):
             return
         ref = replace(self.senders.with_id(id, send.where), is_sure=send.is_sure)
         # An entry that sends its own job again hands on what it was given.
@@ -100,7 +99,7 @@ class RQUsage(Usage):
         for package, forms in OF_FUNCTIONS.items():
             tasks = tuple(task for task in ref.tasks if task.options[DECORATOR] == package)
             if tasks and (form := forms.get(ref.method)):
-                sent = forwarded(lambda form=form: form.arguments(call), call)  # type: ignore[misc]
+                sent = forwarded(partial(form.arguments, call), call)
                 self._put(replace(ref, tasks=tasks), sent, call, form.timing_of(call))
                 for task in tasks if (queue := argument(call, *form.queue)) else ():
                     task.other_queues.update(filter(None, names_of(queue or call)))

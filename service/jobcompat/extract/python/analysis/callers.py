@@ -1,4 +1,4 @@
-"""The calls of a function, a method or a decorator of the app's, and reading it as a chain of them runs it."""
+"""The calls of the app's function, method or decorator, and reading it as a chain of them runs it."""
 
 import ast
 from collections.abc import Iterator, Sequence

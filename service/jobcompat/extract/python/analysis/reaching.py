@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.app_settings import DJANGOS, given_to
-from jobcompat.extract.python.analysis.calls import as_dict, call_of, passed, positional, results, running
+from jobcompat.extract.python.analysis.calls import (
+    argument,
+    as_dict,
+    call_of,
+    passed,
+    positional,
+    results,
+    running,
+)
 from jobcompat.extract.python.analysis.classes import method, own_classes, subclasses
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import annotated, class_of, with_self
@@ -116,7 +124,8 @@ def _attribute(node: ast.Attribute, seen: Seen) -> Iterator[Value]:
         ] or found
     getters = [each for each in found if isinstance(each, Function) and is_property(each)]
     found = [each for each in dict.fromkeys(found) if each not in getters]
-    stored = [*_stored(classes, node.attr), *(each for getter in getters for each in results(getter) if each)]
+    stored = [*_stored(classes, node.attr), *(each for cls in classes for each in _fields(cls, node.attr))]
+    stored += (each for getter in getters for each in results(getter) if each)
     if not (found or stored) or (classes and any(isinstance(each, Function) for each in found)):
         yield node
     else:
@@ -135,6 +144,16 @@ def _stored(classes: list[ast.ClassDef], name: str) -> list[ast.expr]:
     )
     own = (each for each in targets if not homes.keys().isdisjoint(enclosing(each)))
     return list(filter(None, map(assigned, own)))
+
+
+def _fields(cls: ast.ClassDef, name: str) -> list[ast.expr]:
+    """What the objects of a dataclass or a named tuple are made with."""
+    names = [last_word(each.target) for each in cls.body if isinstance(each, ast.AnnAssign)]
+    if name not in names or method(cls, "__init__"):
+        return []
+    place = names.index(name) if own_classes(cls) == [cls] else None
+    made = filter(None, map(call_of, references(cls)))
+    return [value for call in made if (value := argument(call, place, name))]
 
 
 def _is_a_table(node: ast.expr, seen: Seen) -> bool:

@@ -1,0 +1,96 @@
+"""The queues that the app makes and declares, and those that its workers read."""
+
+import ast
+from functools import cached_property
+
+from jobcompat.extract.model import Unknown
+from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.calls import argument, calls_of
+from jobcompat.extract.python.analysis.classes import subclasses
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.lists import listed
+from jobcompat.extract.python.analysis.names import (
+    assigned,
+    is_read,
+    last_word,
+    reads,
+    references,
+    values,
+)
+from jobcompat.extract.python.analysis.project import Project, parent
+from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, Queue, is_one_of, names_of, queues_of
+from jobcompat.frameworks.rq.serializers import PICKLE, encodings_in, encodings_of
+
+
+class Queues:
+    """What the app says of its queues and workers as a whole."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def _calls(self, words: tuple[str, ...]) -> list[ast.Call]:
+        uses = [node for node in reads(self._project, *words) if is_one_of(values(node)[0], *words)]
+        for word in words:
+            own = subclasses(self._project, word, lambda cls: is_one_of(cls, *words))
+            uses += (use for cls in own for use in references(cls))
+        return [call for use in dict.fromkeys(uses) for call in calls_of(use)]
+
+    @cached_property
+    def made(self) -> list[Queue]:
+        return [queue for call in self._calls(QUEUES) for queue in queues_of(call)]
+
+    @cached_property
+    def _in_settings(self) -> list[Queue]:
+        found: list[Queue] = []
+        for stated in AppSettings(self._project).stated("RQ_QUEUES"):
+            table = assigned(stated) if isinstance(stated, ast.Name) and not is_read(stated) else stated
+            pairs = [each for form in entries(table) for each in form.nodes.items()]
+            for use in map(parent, references(stated) if table is not stated else ()):
+                if isinstance(use, ast.Subscript):
+                    pairs += (
+                        (constant(use.slice), each) for each in given_to(use) if isinstance(each, ast.expr)
+                    )
+            for name, options in dict.fromkeys(pairs):
+                nodes = (form.nodes["SERIALIZER"] for form in entries(options) if "SERIALIZER" in form.nodes)
+                encodings = [each for node in nodes for each in encodings_in(node)] or [PICKLE]
+                found += (Queue(name if isinstance(name, str) else None, each) for each in encodings)
+            found += (
+                Queue(name, PICKLE)
+                for each in listed(table or stated)
+                if isinstance(name := constant(each), str)
+            )
+        return found
+
+    @cached_property
+    def _workers(self) -> list[ast.Call]:
+        return self._calls(WORKERS)
+
+    @cached_property
+    def declared(self) -> set[str | Unknown]:
+        """Those that the workers in the source list, or else those of the settings."""
+        lists = filter(None, (argument(call, 0, "queues") for call in self._workers))
+        items = [item for each in lists for item in listed(_mapped(each))]
+        names = [name for item in items for name in [each.name for each in queues_of(item)] or names_of(item)]
+        return {name for name in names if name} or {queue.name for queue in self._in_settings if queue.name}
+
+    def encodings(self, queue: Queue) -> set[str]:
+        if queue.encoding:
+            return {queue.encoding}
+        known = [each for each in (*self._in_settings, *self.made) if each.encoding]
+        alike = [each for each in known if each.name == queue.name] if queue.name else []
+        return {str(each.encoding) for each in alike or known} or {PICKLE}
+
+    @cached_property
+    def accepted(self) -> set[str]:
+        """Empty unless a worker in the source is given a serialiser. A command line may give it any."""
+        stated = list(map(encodings_of, self._workers))
+        return {encoding for each in stated for encoding in each or [PICKLE]} if any(stated) else set()
+
+
+def _mapped(node: ast.expr) -> ast.expr:
+    """The names in `list(map(Queue, names))`."""
+    match node:
+        case ast.Call(function, [*_, names]) if last_word(function) in ("map", "list"):
+            return _mapped(names)
+    return node

@@ -1,0 +1,66 @@
+"""What a worker gets when it imports the dotted path in a job."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from jobcompat.extract.python.analysis.calls import positional
+from jobcompat.extract.python.analysis.names import Value, bound, member, only
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Module,
+    Project,
+    parent,
+)
+from jobcompat.extract.python.analysis.reaching import (
+    is_marked,
+)
+
+_NEVER = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == '__main__'")
+
+
+class Target(NamedTuple):
+    """A method's id has the class that is pickled with the job, which is `cls`."""
+
+    id: str
+    function: Function | None = None  # None where the id names no function of the app.
+    cls: ast.ClassDef | None = None
+
+
+def imported(project: Project, path: str) -> tuple[Value | None, list[Value]]:
+    """What has the last name of the path, and what that name is. A worker takes the longest module."""
+    steps = path.split(".")
+    for end in range(len(steps) - 1, max(len(steps) - 3, 0), -1):
+        if module := project.module(".".join(steps[:end])):
+            owners = [module] if end == len(steps) - 1 else _members(module, steps[end], project)
+            return next(((owner, _members(owner, steps[-1], project)) for owner in owners), (module, []))
+    return None, []
+
+
+def _members(owner: Value, name: str, project: Project) -> list[Value]:
+    bindings = owner.scope.bindings.get(name) if isinstance(owner, Module) else None
+    if bindings and not any(map(is_there_at_run_time, bindings)):
+        return []
+    if isinstance(owner, ast.Call) and isinstance(cls := only(owner.func), ast.ClassDef):
+        owner = cls
+    return [value for origin in member(owner, name, project) for value in bound(origin)]
+
+
+def is_there_at_run_time(binding: ast.AST) -> bool:
+    """In a worker, which imports the module."""
+    node = binding
+    while not isinstance(above := parent(node), ast.Module):
+        if isinstance(above, ast.If) and node in above.body and _NEVER.fullmatch(ast.unparse(above.test)):
+            return False
+        node = above
+    return True
+
+
+def by_path(project: Project, path: str) -> Target:
+    owner, found = imported(project, path)
+    function = next((each for each in reversed(found) if isinstance(each, Function)), None)
+    if not function or not isinstance(home := parent(function), ast.ClassDef):
+        return Target(path, function)
+    if is_marked(function, "staticmethod") or not positional(function):
+        return Target(path, function)
+    return Target(path, function, owner if isinstance(owner, ast.ClassDef) else home)
