@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.instances import bound_method, class_of
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
+    dotted,
     last_word,
     only,
     origins,
@@ -167,6 +168,8 @@ def _made(value: Value, seen: Seen) -> Options:
             return [{"items": each["items"]} if (each := array_of(known(item, seen))) else {}]
         case ast.Await(inner):
             return _options(inner, seen)
+        case ast.ClassDef():
+            return [{STAND_IN: f"type[{dotted(value)}]"}]
         case ast.Attribute(instance, "__dict__"):
             return [dump(instance, "asdict", placed(ast.Call(value, [], []), value))]
         case ast.Attribute(instance, "data"):
