@@ -19,6 +19,9 @@ def as_function(index: Contract | None, job: Contract) -> Contract | None:
     """The job of another release, as the release with this index has it: its workers run it, and no more."""
     if index is None or job.id not in index.functions or job.worker_app:
         return None
+    if read := index.worker_queues:
+        others = tuple(queue for queue in read if queue != job.queue)
+        job = replace(job, queue_declared=job.queue_declared and job.queue in read, worker_queues=others)
     return replace(
         job,
         input=None,

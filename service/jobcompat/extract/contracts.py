@@ -56,11 +56,13 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     )
 
 
-def of_functions(functions: Collection[Definition]) -> dict[str, Json]:
+def of_functions(functions: Collection[Definition], settings: ProjectConfig) -> dict[str, Json]:
     """The one contract for all that workers would run, and that is no job."""
     schemas = {each.id: _schema(each, [], has_others=False) for each in functions}
+    queues = {queue for each in functions for queue in each.worker_queues}
     return {"name": ANY_FUNCTION, "id": ANY_FUNCTION, "functions": dict(sorted(schemas.items()))} | _filled(
-        guarded=all(each.is_guarded for each in functions)
+        workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in queues} - {""}),
+        guarded=all(each.is_guarded for each in functions),
     )
 
 

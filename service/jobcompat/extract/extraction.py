@@ -67,7 +67,7 @@ def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction 
     contracts = [contract(definition, settings) for definition in by_id.values()]
     # An app may have lost the last caller of its last job. With a remark, it may have jobs out of sight.
     if functions and (contracts or not any(each.remarks for each in found)):
-        contracts.append(of_functions(functions.values()))
+        contracts.append(of_functions(functions.values(), settings))
     prints = [each.footprint for each in found]
     return Extraction(
         contracts=contracts,
