@@ -9,7 +9,7 @@ from jobcompat.extract.python.analysis.names import last_word, resolved
 from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of, parent, scope_of
 from jobcompat.extract.python.tasks import Task
 
-_LONGEST_ID = 255
+LONGEST_ID = 255
 
 
 def open_function(project: Project, file: File) -> Function:
@@ -26,7 +26,7 @@ def missing_task(id: str, framework: str | None, where: ast.AST) -> Task:
 
 def is_surely_missing(task: Task, project: Project, found: list[Task]) -> bool:
     """Whether it is sent, and nothing that was not taken for a task looks as if it had the id."""
-    if not task.sites or not re.match(NAME, task.id) or len(task.id) > _LONGEST_ID:
+    if not task.sites or not re.match(NAME, task.id) or len(task.id) > LONGEST_ID:
         return False
     known = {each.definition for each in found}
     likely = [*resolved(project, task.id), *map(_named_by, project.mentions(task.id))]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig, settings_file
 from jobcompat.extract.language import Folder, Found, Reader
-from jobcompat.extract.model import Definition, Remark
+from jobcompat.extract.model import Definition, Footprint, Remark
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import is_named
@@ -56,6 +56,8 @@ class PythonReader(Reader):
         reading = read_python(folder, self.frameworks, self._kept)
         functions = (task for each in reading.frameworks for task in each.other_functions(reading.tasks))
         found = reading.definitions(), reading.remarks, reading.project.footprint
+        # What only those functions rest on is no reason to read a commit.
+        reading.project.footprint = Footprint()
         return Found(*found, [definition_of([task]) for task in functions])
 
     def parts(self, name: str, data: bytes) -> dict[str, list[str]] | None:

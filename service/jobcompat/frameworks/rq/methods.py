@@ -6,10 +6,11 @@ from functools import cached_property
 
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.classes import method
-from jobcompat.extract.python.analysis.names import last_word, only, outside, references
+from jobcompat.extract.python.analysis.names import dotted, last_word, only, outside, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent
 from jobcompat.extract.python.analysis.reaching import is_marked, owners_of
 from jobcompat.extract.python.body.tracer import uses_at
+from jobcompat.extract.python.class_notes import pickling
 from jobcompat.extract.python.forwarding import Kinds
 from jobcompat.extract.python.tasks import Task
 
@@ -49,6 +50,11 @@ def handed_to(entry: Function, cls: ast.ClassDef) -> tuple[Function, bool] | Non
                 if cls in (each.cls for each in owners_of(owner)) and (function := method(cls, name)):
                     found.add((function, bool(args)))
     return found.pop() if len(found) == 1 else None
+
+
+def pickled_object(cls: ast.ClassDef) -> str:
+    """A stand-in for what a method finds in its object. The job's id has the path of the class."""
+    return f"the pickled object #{'; '.join(pickling(cls)).removeprefix(dotted(cls))}"
 
 
 def needs_of_meta(function: Function) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from jobcompat.extract.python.analysis.calls import call_of
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.constants import constant, stand_in
-from jobcompat.extract.python.analysis.names import assigned, is_read, last_word
+from jobcompat.extract.python.analysis.names import assigned, is_read, last_word, origins
 from jobcompat.extract.python.analysis.project import Function, Project, opened, parent
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.frameworks.rq.forms import OF_QUEUES, QUEUE_OPTIONS
@@ -51,12 +51,14 @@ def _edit_at(node: ast.AST, method: Function) -> ast.AST | None:
             return None if is_usual == ["args", "kwargs"] else node
         case ast.Attribute(_, name) if name.lstrip("_") in _PAYLOAD:
             return _change_of(node, is_of_the_job=True)
-        case ast.Name(name) if name in _PAYLOAD and method.name in _MAKING:
+        case ast.Name() if method.name in _MAKING and method.args.kwarg in origins(node):
             # Only `enqueue` and its like have the job's keywords among their own.
-            form, spread = OF_QUEUES.get(method.name), method.args.kwarg
-            if not spread or name != spread.arg:
-                return _change_of(node, is_of_the_job=True)
+            form = OF_QUEUES.get(method.name)
             return _change_of(node, is_of_the_job=bool(form and form.options))
+        case ast.Name(name) if method.name in _MAKING and (
+            name in _PAYLOAD or method.args.vararg in origins(node)
+        ):
+            return _change_of(node, is_of_the_job=True)
     return None
 
 

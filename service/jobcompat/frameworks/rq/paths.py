@@ -25,6 +25,7 @@ class Target(NamedTuple):
     id: str
     function: Function | None = None  # None where the id names no function of the app.
     cls: ast.ClassDef | None = None
+    is_of_a_global: bool = False  # The path goes through an object that workers have, so none is pickled.
 
 
 def imported(project: Project, path: str) -> tuple[Value | None, list[Value]]:
@@ -63,4 +64,6 @@ def by_path(project: Project, path: str) -> Target:
         return Target(path, function)
     if is_marked(function, "staticmethod") or not positional(function):
         return Target(path, function)
-    return Target(path, function, owner if isinstance(owner, ast.ClassDef) else home)
+    if isinstance(owner, ast.ClassDef):
+        return Target(path, function, owner)
+    return Target(path, function, home, is_of_a_global=True)

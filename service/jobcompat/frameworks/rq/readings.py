@@ -57,8 +57,8 @@ class Reading(NamedTuple):
         job = argument(call, *self.site.form.job)
         return [_below_decorator(aim, self.chain) for aim in aims_of(job)] if job else [Aim()]
 
-    def _dispatched(self, call: ast.Call) -> list[tuple[Aim, Forms]]:
-        return [each for aim in self._aims_of(call) for each in dispatched(aim, self.site.form.as_run(call))]
+    def _dispatched(self, call: ast.Call, aims: list[Aim]) -> list[tuple[Aim, Forms]]:
+        return [each for aim in aims for each in dispatched(aim, self.site.form.as_run(call))]
 
     def aims(self) -> list[Aim]:
         return [aim for call, _ in self._calls() for aim in self._aims_of(call)]
@@ -72,12 +72,13 @@ class Reading(NamedTuple):
         ]
         parameters: list[ast.arg] = []
         for call, _ in self._calls():
-            parameters += (each for aim in self._aims_of(call) for each in aim.open)
-            parameters += (each for aim, _ in self._dispatched(call) for each in aim.open)
+            aims = self._aims_of(call)
+            # What a job leaves open of its own parameters, no caller of it tells.
+            done.update(aim.function for aim in aims if aim.function)
+            aims += [aim for aim, _ in self._dispatched(call, aims)]
+            parameters += (each for aim in aims for each in aim.open)
             parameters += (each for made in calls for each in _handed_on(made))
             parameters += (each for send in _callbacks_of(call, call) for each in send.aim.open)
-        # What a job leaves open of its own parameters, no caller of it tells.
-        done |= {aim.function for aim in self.aims() if aim.function}
         functions = (parent(parent(each)) for each in parameters)
         return next((each for each in functions if isinstance(each, Function) and each not in done), None)
 
@@ -88,22 +89,23 @@ class Reading(NamedTuple):
             queues = queues or self.site.queues()
             names = names_of(named) if (named := argument(call, *self.site.form.queue)) else []
             own = tuple([queue._replace(name=name) for queue in queues for name in names] or queues)
-            sends = [*self._of_the_job(call, where), *_callbacks_of(call, where)]
-            sends += (each for each in self._within(call, where) if each.aim.function not in foreign)
+            aims = self._aims_of(call)
+            sends = [*self._of_the_job(call, aims, where), *_callbacks_of(call, where)]
+            sends += (each for each in self._within(call, aims, where) if each.aim.function not in foreign)
             found += (each for send in sends if (each := replace(send, queues=own)) not in found)
         return found
 
-    def _within(self, call: ast.Call, where: ast.AST) -> Iterator[Send]:
+    def _within(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
         """The functions that the job is given. Each is pickled by its path, and most likely called."""
-        called = [(aim, forms) for aim, forms in self._dispatched(call) if aim.function]
+        called = [(aim, forms) for aim, forms in self._dispatched(call, aims) if aim.function]
         yield from (Send(aim, forms, where, is_sure=len(called) == 1) for aim, forms in called)
         known = {aim.function for aim, _ in called}
         for value in (each for node in _values_sent(call, self.site.form.job) for each in values(node)):
             if isinstance(value, Function) and value not in known and not is_property(value):
                 yield Send(Aim(of_function(value)), [ANYTHING], where, is_sure=False)
 
-    def _of_the_job(self, call: ast.Call, where: ast.AST) -> Iterator[Send]:
-        form, override, aims = self.site.form, self.site.override, self._aims_of(call)
+    def _of_the_job(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
+        form, override = self.site.form, self.site.override
         forms = form.arguments(call) if call is self.site.call else unplaced(form.arguments(call))
         if override and override.args.kwarg and form.options is not None:
             forms = joined(forms, [_without(each, form.options) for each in added_to(override.args.kwarg)])

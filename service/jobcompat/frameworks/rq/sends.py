@@ -21,7 +21,7 @@ from jobcompat.frameworks.rq.readings import Reading, Send
 from jobcompat.frameworks.rq.sites import sites_in
 from jobcompat.frameworks.rq.targets import Aim
 
-_DEEPEST = 6
+_DEEPEST = 12
 _MOST_READINGS = 2000  # For one line, so that layers of wrappers cannot multiply without end.
 
 

@@ -81,9 +81,10 @@ def _sites(node: ast.AST) -> Iterator[Site]:
         ):
             is_scheduler = "schedul" in last_word(getattr(owner, "func", owner)).lower()
             form = (OF_SCHEDULERS.get(word) if is_scheduler else None) or OF_QUEUES.get(word)
-            for call in calls_through(node) if form else ():
-                if form and _may_be_rqs(call, owner, word):
-                    yield Site(node, call, form, _is_only_rqs(call, owner, word))
+            if form:
+                yield from (
+                    Site(node, call, form, _is_only_rqs(call, owner, word)) for call in calls_through(node)
+                )
         case ast.Name() if outside(node) == "django_rq.enqueue":
             yield from _calls(node, OF_QUEUES["enqueue"])
         case ast.Name() if values(node) == ["rq.cron.register"]:
@@ -114,12 +115,6 @@ def _is_foreign(value: Value, word: str) -> bool:
         ):
             return True
     return isinstance(value, ast.AST) and any(method(owner.cls, word) for owner in owners_of(value))
-
-
-def _may_be_rqs(call: ast.Call, owner: ast.expr, word: str) -> bool:
-    """One item for an object that is not called a queue is most likely for a data structure of the app's."""
-    is_one_item = len(call.args) == 1 and not call.keywords and not _QUEUE_LIKE.search(ast.unparse(owner))
-    return not (is_one_item and module_of(call).project.definitions(word))
 
 
 def _is_only_rqs(call: ast.Call, owner: ast.expr, word: str) -> bool:

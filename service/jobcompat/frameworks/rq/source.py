@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown
@@ -16,10 +16,10 @@ from jobcompat.extract.python.analysis.project import Function, Module, Project,
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.by_name import given_to_wrappers
 from jobcompat.extract.python.call_log import CallLog
-from jobcompat.extract.python.class_notes import pickling
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
-from jobcompat.extract.python.injections import read_inner_decorators
+from jobcompat.extract.python.injections import keywords_used, needed_keywords, read_inner_decorators
+from jobcompat.extract.python.missing_tasks import LONGEST_ID
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
@@ -28,7 +28,7 @@ from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
 from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
 from jobcompat.frameworks.rq.functions import importable
 from jobcompat.frameworks.rq.guard import is_guarded
-from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, needs_of_meta
+from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, needs_of_meta, pickled_object
 from jobcompat.frameworks.rq.overrides import stand_ins_of
 from jobcompat.frameworks.rq.paths import Target, by_path, imported
 from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, Queue, is_one_of
@@ -66,6 +66,7 @@ class Source(PythonFramework):
         self._queues, self._sends = Queues(project), Sends(project, ())
         self._made: dict[Task, JobMaker] = {}
         self._targets: dict[str, Target] = {}
+        self._pickled_object = cache(pickled_object)
 
     @cached_property
     def _is_in_use(self) -> bool:
@@ -154,10 +155,13 @@ class Source(PythonFramework):
         if handed := handed_to(function, target.cls):
             task.function, task.takes_positions = handed
             task.cls, task.entries = target.cls, (function,)
+            task.kept, task.needed = (
+                tuple(keywords_used(function, "pop")),
+                needed_keywords(function.args.kwarg),
+            )
+            task.injected_by_name = tuple(keywords_used(function, "setdefault"))
         if takes_an_object(target):
-            # The id has the path of the class.
-            notes = "; ".join(pickling(target.cls)).removeprefix(dotted(target.cls))
-            task.stand_ins = (f"the pickled object #{notes}",)
+            task.stand_ins = (self._pickled_object(target.cls),)
         return task
 
     def _plain(self, target: Target) -> Task | None:
@@ -193,14 +197,15 @@ class Source(PythonFramework):
         return RQUsage(log, self.name, self._sends)
 
     def other_functions(self, tasks: list[Task]) -> Iterator[Task]:
-        ids = {task.id for task in tasks}
-        is_run = self._is_in_use or self._targets
-        has_guard = bool(is_run) and self.is_guarded([task for task in tasks if task.framework == self.name])
-        for target in importable(self.project, self._targets.values()) if is_run else ():
-            if target.id not in ids and (task := self._plain(target)):
+        if not (self._is_in_use or self._targets):
+            return
+        ids, queues = {task.id for task in tasks}, frozenset(self.worker_queues())
+        has_guard = self.is_guarded([task for task in tasks if task.framework == self.name])
+        for target in importable(self.project, self._targets.values()):
+            if target.id not in ids and len(target.id) <= LONGEST_ID and (task := self._plain(target)):
                 ids.add(target.id)
                 self._place(task, [])
-                task.is_guarded = has_guard
+                task.is_guarded, task.worker_queues = has_guard, queues
                 yield task
 
     def worker_queues(self) -> set[str | Unknown]:

@@ -113,7 +113,7 @@ def of_method(cls: ast.ClassDef, function: Function) -> Target:
 
 def takes_an_object(target: Target) -> bool:
     function = target.function
-    return bool(target.cls and function and not is_marked(function, "classmethod"))
+    return bool(target.cls and function and not (target.is_of_a_global or is_marked(function, "classmethod")))
 
 
 def _methods(node: ast.AST, name: str) -> list[Aim]:
@@ -157,7 +157,15 @@ def _is_a_librarys_class(node: ast.expr) -> bool:
 def _looked_up(owner: ast.expr, name: ast.expr) -> list[Aim]:
     found: list[Aim] = []
     for text in (text for value in reaching(name) for text in _texts(value)):
-        if "*" not in text:
+        if (
+            isinstance(made := only(owner), ast.Call)
+            and last_word(made.func) == "import_module"
+            and made.args
+        ):
+            paths = (f"{start}.{text}" for value in reaching(made.args[0]) for start in _texts(value))
+            aims = (_by_text(path, name, module_of(owner).project) for path in paths)
+            found += (aim if aim.target else aim._replace(open=_parameters_in(name)) for aim in aims)
+        elif "*" not in text:
             found += aims_of(placed(ast.Attribute(owner, text, ast.Load()), owner))
         elif isinstance(module := only(owner), Module):
             found.append(Aim(pattern=f"{module.name}.{text}", open=_parameters_in(name)))

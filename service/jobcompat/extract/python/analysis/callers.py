@@ -109,7 +109,7 @@ def _add_method(found: Callers, function: Function, cls: ast.ClassDef, node: ast
         if _inherited(around, function.name) is not function or not positional(around):
             return
         own = placed(ast.Name(positional(around)[0].arg, ast.Load()), node)
-    elif owners := owners_of(node.value):
+    elif owners := [owner for owner in owners_of(node.value) if not _is_a_protocol(owner.cls)]:
         if function not in (method(owner.cls, function.name) for owner in owners):
             return
         if not (is_marked(function, "classmethod") or any(owner.is_object for owner in owners)):
@@ -129,6 +129,10 @@ def _add_method(found: Callers, function: Function, cls: ast.ClassDef, node: ast
         found.seen += (Caller(call, (frame(call),), is_sure) for call in calls)
     else:
         found.has_others |= is_sure
+
+
+def _is_a_protocol(cls: ast.ClassDef) -> bool:
+    return "Protocol" in map(last_word, cls.bases)
 
 
 def _inherited(own: Function, name: str) -> ast.AST | None:

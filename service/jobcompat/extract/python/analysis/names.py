@@ -204,6 +204,16 @@ def is_named(node: ast.AST, name: str) -> bool:
 
 def lineage(cls: ast.ClassDef, seen: Seen = _NONE) -> list[ast.ClassDef | str]:
     """The class and its bases, each before its own. A base that cannot be found is `?`."""
+    # The bases of a class within a function may be that function's arguments.
+    if seen or not isinstance(parent(cls), ast.Module):
+        return _lineage(cls, seen)
+    known = module_of(cls).project.lineages
+    if cls not in known:
+        known[cls] = _lineage(cls, seen)
+    return list(known[cls])
+
+
+def _lineage(cls: ast.ClassDef, seen: Seen) -> list[ast.ClassDef | str]:
     found: list[ast.ClassDef | str] = [cls]
     for base in cls.bases:
         for value in values(base.value if isinstance(base, ast.Subscript) else base, seen | {(cls,)}):

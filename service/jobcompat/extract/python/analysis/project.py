@@ -65,6 +65,7 @@ class Project:
     ) -> None:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
         self.footprint, self.texts = Footprint(), list(texts.values())
+        self.lineages: dict[ast.ClassDef, list[ast.ClassDef | str]] = {}
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         self._by_word: dict[str, list[Module]] = {}
         self._mentions: dict[str, list[ast.AST]] = {}

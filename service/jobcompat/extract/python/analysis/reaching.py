@@ -240,6 +240,8 @@ def _owners(value: Value, seen: Seen) -> list[Owner]:
             return [Owner(cls, False) for owner in owners_of(inner, seen) for cls in family(owner.cls)]
         case ast.arg(annotation=ast.expr() as hint) if isinstance(named := annotated(hint), ast.ClassDef):
             return [Owner(cls, True) for cls in family(named)]
+        case ast.Call(function, [model, *_]) if last_word(function).endswith("get_object_or_404"):
+            return [Owner(owner.cls, True) for owner in owners_of(model, seen)]
         case ast.Call(function) if made := owners_of(function, seen):
             return [Owner(owner.cls, True) for owner in made if not owner.is_object]
         case ast.Call() | ast.Name() if found := class_of(value):
