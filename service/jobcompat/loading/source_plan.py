@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from jobcompat.checks.functions import jobs_in
+from jobcompat.checks.functions import jobs_in, with_functions
 from jobcompat.checks.planning.plan import Action, Plan, Release, Wait
-from jobcompat.contracts.model import Contract
 from jobcompat.loading.git import GitError, Repository
 from jobcompat.loading.rehearsal import Rehearsal, Stage, Start
 from jobcompat.loading.release import Extracted
@@ -50,9 +49,10 @@ def _changed(plan: Plan) -> list[str]:
 
 
 def _releases(start: Start, stages: list[Stage], pins: dict[str, str]) -> Iterator[Release]:
-    old: dict[str, Contract] = {contract.id: contract for contract in jobs_in(start.contracts)}
-    for number, stage in enumerate(stages, 1):
-        new = stage.contracts
+    releases = [start.contracts, *(stage.loaded.contracts for stage in stages)]
+    jobs = [job for release in releases for job in jobs_in(release)]
+    old, *later = ({job.id: job for job in with_functions(release, jobs)} for release in releases)
+    for number, (stage, new) in enumerate(zip(stages, later, strict=True), 1):
         actions = (
             Action.between(
                 id,
