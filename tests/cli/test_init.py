@@ -279,9 +279,30 @@ def test_the_step_has_the_path_and_the_default_branch(run, write, monkeypatch):
     assert "jobcompat check 'back end' --against git:origin/stable" in said
 
 
+def test_an_rq_app_needs_no_setting_for_its_wrapper(init, run, write):
+    write("mill/work.py", "def brew(cup): ...\ndef rinse(): ...")
+    write(
+        "mill/views.py",
+        """\
+        import django_rq
+        from mill.work import brew
+        def later(job, *args, **kwargs): django_rq.get_queue("low").enqueue(job, *args, **kwargs)
+        def view(cup): later(brew, cup)
+        """,
+    )
+    assert init() == {}
+    said = run("init", ".").stdout
+    assert "Found 1 RQ task" in said
+    assert "Not resolved" not in said
+
+
 @pytest.mark.parametrize(
     ("code", "said"),
-    [("", "there is no task"), ("from django_rq import job\n@job\ndef brew(): ...", "not read from source")],
+    [
+        ("", "there is no task"),
+        ("import rq\ndef brew(): ...", "there is no task"),
+        ("from django_q.tasks import async_task\nasync_task('mill.work.brew')", "not read from source"),
+    ],
 )
 def test_with_no_task_it_exits_2(run, write, code, said):
     write("mill/work.py", code)

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from jobcompat.extract.config import Slot
-from jobcompat.extract.python.analysis.callers import spelled_out
-from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.model import ArgumentList, Arguments
+from jobcompat.extract.python.analysis.callers import Caller, keys_taken, spelled_out
+from jobcompat.extract.python.analysis.calls import argument, positional
 from jobcompat.extract.python.analysis.containers import latest_entries
 from jobcompat.extract.python.analysis.project import placed
+from jobcompat.extract.python.analysis.spans import span_of
 from jobcompat.extract.python.arguments import Forms, packed, spread
 
 # How many arguments a worker gives each callback.
@@ -77,6 +79,20 @@ class Form(NamedTuple):
 def unplaced(forms: Forms) -> Forms:
     """For a call that is not written as it is read, so that no plan edits it."""
     return [replace(form, lists=()) for form in forms]
+
+
+def placed_at(caller: Caller, form: Arguments, options: tuple[str, ...]) -> Arguments:
+    """A plan edits the call of a wrapper that hands on its `*args` and `**kwargs`."""
+    if not (caller.frames and isinstance(caller.node, ast.Call) and (span := span_of(caller.node))):
+        return form
+    function, call = caller.frames[-1]
+    if caller.decorated or not (function.args.vararg and function.args.kwarg):
+        return form
+    handed = len(call.args[len(positional(function)) :])
+    own = (each.arg for each in (*function.args.args, *function.args.kwonlyargs))
+    kept = (*options, *own, *sorted(keys_taken(function)))
+    place = ArgumentList(span, len(caller.node.args) - handed, kept, offset=max(len(form.args) - handed, 0))
+    return replace(form, lists=(place,))
 
 
 _PACKED = Form((0, "func"), 1)

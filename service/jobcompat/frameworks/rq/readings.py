@@ -10,13 +10,13 @@ from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.added_keywords import added_to
 from jobcompat.extract.python.analysis.callers import Caller, each_run, spelled_out
 from jobcompat.extract.python.analysis.calls import argument
-from jobcompat.extract.python.analysis.names import last_word, values
+from jobcompat.extract.python.analysis.names import Value, last_word, values
 from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.analysis.reaching import is_property, reaching
 from jobcompat.extract.python.analysis.rows import rows_of
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, joined, option
 from jobcompat.frameworks.rq.dispatchers import dispatched
-from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, unplaced
+from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, placed_at, unplaced
 from jobcompat.frameworks.rq.queues import Queue, is_one_of, names_of
 from jobcompat.frameworks.rq.sites import Site
 from jobcompat.frameworks.rq.targets import Aim, aims_of, of_function
@@ -107,6 +107,8 @@ class Reading(NamedTuple):
     def _of_the_job(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
         form, override = self.site.form, self.site.override
         forms = form.arguments(call) if call is self.site.call else unplaced(form.arguments(call))
+        if self.chain:
+            forms = [placed_at(self.chain[-1], each, form.options or ()) for each in forms]
         if override and override.args.kwarg and form.options is not None:
             forms = joined(forms, [_without(each, form.options) for each in added_to(override.args.kwarg)])
         for aim in aims:
@@ -158,7 +160,9 @@ def _handed_on(call: ast.Call) -> list[ast.arg]:
     """The parameters whose arguments the call may hand on to the job."""
     spreads = [each.value for each in call.args if isinstance(each, ast.Starred)]
     spreads += (each.value for each in call.keywords if each.arg in (None, "args", "kwargs"))
-    spreads += (each for each in call.args if "args" in last_word(each))
+    spreads += (
+        each for each in call.args if "args" in last_word(each) or any(map(_is_a_spread, values(each)))
+    )
     found = []
     for spread in spreads:
         for value in values(spread):
@@ -176,6 +180,12 @@ def _handed_on(call: ast.Call) -> list[ast.arg]:
                         if each not in spreads
                     )
     return found
+
+
+def _is_a_spread(value: Value) -> bool:
+    return isinstance(value, ast.arg) and (
+        _is_keywords(value) or getattr(parent(value), "vararg", None) is value
+    )
 
 
 def _is_keywords(parameter: ast.arg) -> bool:

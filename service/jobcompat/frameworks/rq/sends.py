@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection
 from dataclasses import replace
+from typing import cast
 
 from jobcompat.extract.python.analysis.callers import (
     Caller,
@@ -49,8 +50,8 @@ class Sends:
         chain, decorated = reading.chain, reading.chain[-1].decorated if reading.chain else None
         if decorated and (later := _later_calls(reading.call, decorated)) is not None:
             self._keep(reading, is_sent=False)
-            for each in later:
-                self._read(Reading(reading.site, each, each, (*chain, Caller(each, ()))))
+            for call, caller in later:
+                self._read(Reading(reading.site, call, caller.node, (*chain, caller)))
         elif len(chain) < _DEEPEST and self._readings < _MOST_READINGS and (function := reading.wanted()):
             self._climb(reading, function)
         else:
@@ -65,8 +66,9 @@ class Sends:
         else:
             callers = _without_rqs(callers_of(function))
             if callers.has_others or not any(caller.is_sure for caller in callers.seen):
-                # A wrapper that nothing calls sends nothing, but a framework may call a method or a view.
-                self._keep(reading, only_known=not callers.has_others)
+                # A wrapper that nothing calls sends nothing, but a framework calls a decorated view.
+                is_a_view = bool(function.decorator_list) and isinstance(parent(function), ast.Module)
+                self._keep(reading, only_known=not (callers.has_others or is_a_view))
         for caller in callers.seen:
             is_around = function in enclosing(reading.where) and not caller.decorated
             where = caller.node if is_around else reading.where
@@ -103,19 +105,22 @@ def _is_handed_out(function: Function, decorator: Caller) -> bool:
     return own in enclosing(function) or (own.name == "__init__" and parent(own) is parent(function))
 
 
-def _later_calls(call: ast.Call, decorated: Function) -> list[ast.Call] | None:
-    """The whole calls, where a decorator puts a `partial` or a lambda of this one on each function."""
+def _later_calls(call: ast.Call, decorated: Function) -> list[tuple[ast.Call, Caller]] | None:
+    """Each call as it is made, where a decorator puts a `partial` or a lambda of this one on each function."""
     made = as_written(call)
     made = parent(made) if isinstance(parent(made), ast.Lambda) else made
     if not isinstance(above := parent(made), ast.Assign) or (made is call):
         return None
+    uses = references(decorated)
+    later = [each for target in above.targets for each in calls_of_attribute(uses, last_word(target))]
+    if isinstance(made, ast.Lambda):
+        return [(call, Caller(each, ((cast(Function, made), each),))) for each in later]
     args = [each for each in call.args if not isinstance(each, ast.Starred)]
     keywords = [each for each in call.keywords if each.arg]
-    return [
-        placed(ast.Call(later.func, [*args, *later.args], [*keywords, *later.keywords]), later)
-        for target in above.targets
-        for later in calls_of_attribute(references(decorated), last_word(target))
-    ]
+    whole = (
+        placed(ast.Call(each.func, [*args, *each.args], [*keywords, *each.keywords]), each) for each in later
+    )
+    return [(each, Caller(each, ())) for each in whole]
 
 
 def _without_rqs(callers: Callers) -> Callers:
