@@ -61,7 +61,8 @@ def test_calls(shop, code, expected):
         ),
         ("class Own(Queue):\n def push(s, job, *a): super().enqueue(job, *a)\nOwn().push(brew, 1)", {"1"}),
         (
-            "class Own(Queue):\n def enqueue(s, f, *a, **k):\n  k['trace'] = 1\n  super().enqueue(f, *a, **k)\n"
+            "class Own(Queue):\n def enqueue(s, f, *a, **k):\n  k['trace'] = 1\n"
+            "  super().enqueue(f, *a, **k)\n"
             "Own().enqueue(brew, 1)",
             {"1 trace"},
         ),
@@ -150,7 +151,8 @@ def test_methods(shop, job, id):
         ("Scheduler().cron('* * * * *', brew, [1])", "stored-schedule"),
         ("Scheduler().schedule(at, brew, [1])", None),
         (
-            "s = Scheduler()\ndef start():\n for job in s.get_jobs(): s.cancel(job)\n s.cron('* * * * *', brew, [1])",
+            "s = Scheduler()\ndef start():\n for job in s.get_jobs(): s.cancel(job)\n"
+            " s.cron('* * * * *', brew, [1])",
             "schedule",
         ),
     ],
@@ -171,7 +173,8 @@ def test_a_function_that_is_not_known_is_listed_with_the_setting_that_names_it(s
 @pytest.mark.parametrize(
     "code",
     [
-        "a = b\nb = a\nclass C(C): x = C.x\ndef r(): return r()\nq.enqueue(a); q.enqueue(r()); q.enqueue(C.x)",
+        "a = b\nb = a\nclass C(C): x = C.x\nq.enqueue(a); q.enqueue(C.x)",
+        "def r(): return r()\nq.enqueue(r())",
         "q.enqueue(); q.enqueue(*x, **y); q.enqueue(''); q.enqueue('.'); q.enqueue('a b*['); q.enqueue(3)",
         f"def größe(): ...\ndef {'x' * 300}(): ...",
         "def w0(f): q.enqueue(f, 1)\n" + "".join(f"def w{n + 1}(f): w{n}(f); w{n}(f)\n" for n in range(30)),

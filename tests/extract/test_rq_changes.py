@@ -62,7 +62,8 @@ METHODS = {
         None,
     ),
     "needs more of its object": (
-        "class A:\n def __init__(self): self.x = 1«¦; self.y = 2»\n def f(self): self.«x¦y»\nq.enqueue(A().f)",
+        "class A:\n def __init__(self): self.x = 1«¦; self.y = 2»\n"
+        " def f(self): self.«x¦y»\nq.enqueue(A().f)",
         UNPROVEN,
     ),
     "is run by its base": (
@@ -100,8 +101,8 @@ THE_REST = {
     ),
     "only the worker goes to JSON": (f"{F}{SEND}rq.Worker([q]«¦, serializer='json'»)", REJECTED),
     "django-rq goes to JSON": (
-        F
-        + "django_rq.enqueue(f, 1)\n# settings\nRQ_QUEUES = {'default': {«¦'SERIALIZER': 'rq.serializers.JSONSerializer'»}}",
+        F + "django_rq.enqueue(f, 1)\n# settings\n"
+        "RQ_QUEUES = {'default': {«¦'SERIALIZER': 'rq.serializers.JSONSerializer'»}}",
         REJECTED,
     ),
     "a queue is renamed": (f"{F}Queue('«a¦b»').enqueue(f, 1)", QUEUE),

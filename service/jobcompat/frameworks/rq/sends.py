@@ -106,7 +106,7 @@ def _is_handed_out(function: Function, decorator: Caller) -> bool:
 
 
 def _later_calls(call: ast.Call, decorated: Function) -> list[tuple[ast.Call, Caller]] | None:
-    """Each call as it is made, where a decorator puts a `partial` or a lambda of this one on each function."""
+    """The calls as they are made, where a decorator gives a function a `partial` or a lambda of this."""
     made = as_written(call)
     made = parent(made) if isinstance(parent(made), ast.Lambda) else made
     if not isinstance(above := parent(made), ast.Assign) or (made is call):
