@@ -71,7 +71,7 @@ def _makes_tasks(own: Own, uses: Uses, framework: PythonFramework) -> bool:
     registers = any(last_word(each) in framework.decorators for each in called)
     if registers and "venusian.attach" in map(outside, called):
         return True
-    # RQ's functions have a `delay` too.
+    # The jobs of a framework that is not read may have a `delay` too.
     if any(
         re.search(other.mark, home.text, re.MULTILINE) for other in UNREAD if ".py" in other.language.suffixes
     ):
