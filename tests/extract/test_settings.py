@@ -105,7 +105,7 @@ def test_another_apps_job_has_its_calls(app):
         ("jobs.audti.queue = 'q'", "`audti`, which is the id of no task.*audit"),
         ("wrapers = {}", "pyproject.toml: .*unknown key `wrapers`.*wrappers"),
         ("wrappers.put = {option = []}", 'wrappers."put".*unknown key `option`.*options'),
-        ("decorators.job.framework = 'rq'", "not one of celery, dramatiq"),
+        ("decorators.job.framework = 'saq'", "not one of celery, dramatiq"),
         ("roots = [", "pyproject.toml"),
     ],
 )
