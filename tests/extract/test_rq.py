@@ -161,6 +161,17 @@ def test_schedules(shop, code, callers):
     assert shop(BREW + code).jobs["shop.tasks.brew"].callers == callers
 
 
+def test_an_import_that_cannot_work_changes_no_id(app):
+    files = {
+        "mill/mill/__init__.py": "",
+        "mill/core/__init__.py": "",
+        "mill/core/jobs.py": BREW,
+        "mill/core/views.py": "import django_rq\nfrom core.jobs import brew\ndjango_rq.enqueue(brew, 1)",
+        "mill/core/hints.py": "if TYPE_CHECKING:\n from mill.core.views import View",
+    }
+    assert set(app(**files).jobs) - {"*"} == {"core.jobs.brew"}
+
+
 def test_a_function_that_is_not_known_is_listed_with_the_setting_that_names_it(shop):
     code = BREW + "@route('/')\ndef flush(row): q.enqueue(row.path, row.cup)"
     found = shop(code)

@@ -58,6 +58,7 @@ def module_names(
 
     imports = {found for text in texts.values() for found in text.imports}
     imported = {tuple((plain or f"{module}.{name}").split(".")[:2]) for module, name, plain in imports}
+    packages = {path[0] for path in imported}
     entered = _entered_packages(texts)
     top = folder
     while is_package(top):
@@ -72,13 +73,21 @@ def module_names(
         inside = [root for root in possible if not marked or root.is_relative_to(marked[0])]
         return above, possible, marked, inside
 
+    def is_imported(root: File, parts: tuple[str, ...]) -> bool:
+        """Where the plain folder `shop/` holds `shop/` and `core/`, to import `shop.core` is a slip."""
+        if len(parts) < 2 or parts[:2] not in imported:
+            return False
+        outer = parts[0]
+        is_hidden = holds(root, outer, outer, "__init__.py") and not holds(root, outer, "__init__.py")
+        return not (is_hidden and parts[1] != outer and parts[1] in packages)
+
     def names(file: File) -> list[str]:
         module = file.parent if file.stem == "__init__" else file.with_suffix("")
         above, possible, marked, inside = roots_of(module.parent) if module.name else ([], [], [], [])
         parts = {root: module.parts[len(root.parts) :] for root in above}
         ranked = [
             *(root for root in above if root in roots),
-            *(root for root in reversed(possible) if len(parts[root]) > 1 and parts[root][:2] in imported),
+            *(root for root in reversed(possible) if is_imported(root, parts[root])),
             *(root for root in reversed(above) if (root, parts[root][0]) in entered),
             # Django's project folder often has an `__init__.py` that nothing imports.
             *(root for root in above if holds(root, "manage.py") and root not in possible),
