@@ -3,7 +3,7 @@
 import ast
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -21,6 +21,7 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import keywords_used, needed_keywords, read_inner_decorators
 from jobcompat.extract.python.missing_tasks import LONGEST_ID
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.rq.configuration import Queues
@@ -67,6 +68,11 @@ class Source(PythonFramework):
         self._made: dict[Task, JobMaker] = {}
         self._targets: dict[str, Target] = {}
         self._pickled_object = cache(pickled_object)
+
+    @classmethod
+    def shows_in(cls, texts: Iterable[Text]) -> bool:
+        """The pattern is slow, and every app is asked."""
+        return super().shows_in(text for text in texts if not text.words.isdisjoint((*PACKAGES, "RQ_QUEUES")))
 
     @cached_property
     def _is_in_use(self) -> bool:
