@@ -8,18 +8,15 @@ from typing import NamedTuple
 from jobcompat.extract.config import Slot
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.added_keywords import added_to
-from jobcompat.extract.python.analysis.callers import (
-    Caller,
-    each_run,
-    spelled_out,
-)
+from jobcompat.extract.python.analysis.callers import Caller, each_run, spelled_out
 from jobcompat.extract.python.analysis.calls import argument
-from jobcompat.extract.python.analysis.names import last_word, values
+from jobcompat.extract.python.analysis.names import Value, last_word, values
 from jobcompat.extract.python.analysis.project import Function, parent
-from jobcompat.extract.python.analysis.reaching import reaching
+from jobcompat.extract.python.analysis.reaching import is_property, reaching
 from jobcompat.extract.python.analysis.rows import rows_of
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, joined, option
-from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, unplaced
+from jobcompat.frameworks.rq.dispatchers import dispatched
+from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, placed_at, unplaced
 from jobcompat.frameworks.rq.queues import Queue, is_one_of, names_of
 from jobcompat.frameworks.rq.sites import Site
 from jobcompat.frameworks.rq.targets import Aim, aims_of, of_function
@@ -51,15 +48,17 @@ class Reading(NamedTuple):
         for _ in each_run([frame for caller in reversed(self.chain) for frame in caller.frames]):
             for call in [self.call] if argument(self.call, *slots) else spelled_out(self.call):
                 job = argument(call, *slots)
-                is_given = not job and any(each is parent(each).kwarg for each in _handed_on(self.call))  # type: ignore[attr-defined]
+                is_given = not job and any(map(_is_keywords, _handed_on(self.call)))
                 rows = [] if is_given else rows_of(call, job, str(slots[-1]), _is_a_job)
-                yield from [(each, row) for row, made in rows for each in spelled_out(made)] or [
-                    (call, self.where)
-                ]
+                of_rows = [(each, row) for row, made in rows for each in spelled_out(made)]
+                yield from of_rows or [(call, self.where)]
 
     def _aims_of(self, call: ast.Call) -> list[Aim]:
         job = argument(call, *self.site.form.job)
         return [_below_decorator(aim, self.chain) for aim in aims_of(job)] if job else [Aim()]
+
+    def _dispatched(self, call: ast.Call, aims: list[Aim]) -> list[tuple[Aim, Forms]]:
+        return [each for aim in aims for each in dispatched(aim, self.site.form.as_run(call))]
 
     def aims(self) -> list[Aim]:
         return [aim for call, _ in self._calls() for aim in self._aims_of(call)]
@@ -73,7 +72,11 @@ class Reading(NamedTuple):
         ]
         parameters: list[ast.arg] = []
         for call, _ in self._calls():
-            parameters += (each for aim in self._aims_of(call) for each in aim.open)
+            aims = self._aims_of(call)
+            # What a job leaves open of its own parameters, no caller of it tells.
+            done.update(aim.function for aim in aims if aim.function)
+            aims += [aim for aim, _ in self._dispatched(call, aims)]
+            parameters += (each for aim in aims for each in aim.open)
             parameters += (each for made in calls for each in _handed_on(made))
             parameters += (each for send in _callbacks_of(call, call) for each in send.aim.open)
         functions = (parent(parent(each)) for each in parameters)
@@ -86,17 +89,26 @@ class Reading(NamedTuple):
             queues = queues or self.site.queues()
             names = names_of(named) if (named := argument(call, *self.site.form.queue)) else []
             own = tuple([queue._replace(name=name) for queue in queues for name in names] or queues)
-            sends = [*self._of_the_job(call, where), *_callbacks_of(call, where)]
-            for value in (each for node in _values_sent(call, self.site.form.job) for each in reaching(node)):
-                # It is pickled by its path, and the job most likely calls it.
-                if isinstance(value, Function) and value not in foreign:
-                    sends.append(Send(Aim(of_function(value)), [ANYTHING], where, is_sure=False))
+            aims = self._aims_of(call)
+            sends = [*self._of_the_job(call, aims, where), *_callbacks_of(call, where)]
+            sends += (each for each in self._within(call, aims, where) if each.aim.function not in foreign)
             found += (each for send in sends if (each := replace(send, queues=own)) not in found)
         return found
 
-    def _of_the_job(self, call: ast.Call, where: ast.AST) -> Iterator[Send]:
-        form, override, aims = self.site.form, self.site.override, self._aims_of(call)
+    def _within(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
+        """The functions that the job is given. Each is pickled by its path, and most likely called."""
+        called = [(aim, forms) for aim, forms in self._dispatched(call, aims) if aim.function]
+        yield from (Send(aim, forms, where, is_sure=len(called) == 1) for aim, forms in called)
+        known = {aim.function for aim, _ in called}
+        for value in (each for node in _values_sent(call, self.site.form.job) for each in values(node)):
+            if isinstance(value, Function) and value not in known and not is_property(value):
+                yield Send(Aim(of_function(value)), [ANYTHING], where, is_sure=False)
+
+    def _of_the_job(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
+        form, override = self.site.form, self.site.override
         forms = form.arguments(call) if call is self.site.call else unplaced(form.arguments(call))
+        if self.chain:
+            forms = [placed_at(self.chain[-1], each, form.options or ()) for each in forms]
         if override and override.args.kwarg and form.options is not None:
             forms = joined(forms, [_without(each, form.options) for each in added_to(override.args.kwarg)])
         for aim in aims:
@@ -139,7 +151,7 @@ def _values_sent(call: ast.Call, slots: tuple[Slot, ...]) -> list[ast.expr]:
         )
         if node is not argument(each, *slots)
     ]
-    packed = (value for node in nodes for value in reaching(node) if isinstance(value, ast.AST))
+    packed = (value for node in nodes for value in values(node) if isinstance(value, ast.AST))
     inner = (each.values if isinstance(each, ast.Dict) else getattr(each, "elts", ()) for each in packed)
     return [*nodes, *(item for items in inner for item in items)]
 
@@ -148,7 +160,9 @@ def _handed_on(call: ast.Call) -> list[ast.arg]:
     """The parameters whose arguments the call may hand on to the job."""
     spreads = [each.value for each in call.args if isinstance(each, ast.Starred)]
     spreads += (each.value for each in call.keywords if each.arg in (None, "args", "kwargs"))
-    spreads += (each for each in call.args if "args" in last_word(each))
+    spreads += (
+        each for each in call.args if "args" in last_word(each) or any(map(_is_a_spread, values(each)))
+    )
     found = []
     for spread in spreads:
         for value in values(spread):
@@ -168,8 +182,18 @@ def _handed_on(call: ast.Call) -> list[ast.arg]:
     return found
 
 
+def _is_a_spread(value: Value) -> bool:
+    return isinstance(value, ast.arg) and (
+        _is_keywords(value) or getattr(parent(value), "vararg", None) is value
+    )
+
+
+def _is_keywords(parameter: ast.arg) -> bool:
+    return getattr(parent(parameter), "kwarg", None) is parameter
+
+
 def _is_a_job(node: ast.AST) -> bool:
-    return any(aim.target and aim.target.function for aim in aims_of(node))
+    return any(aim.function for aim in aims_of(node))
 
 
 def _without(form: Arguments, options: Collection[str]) -> Arguments:

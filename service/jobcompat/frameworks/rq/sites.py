@@ -12,7 +12,7 @@ from jobcompat.extract.python.analysis.names import Value, last_word, outside, r
 from jobcompat.extract.python.analysis.project import Function, Module, Project, enclosing, module_of
 from jobcompat.extract.python.analysis.reaching import owners_of, reaching
 from jobcompat.frameworks.rq.forms import OF_JOBS, OF_QUEUES, OF_SCHEDULERS, Form
-from jobcompat.frameworks.rq.queues import DEFAULT, Queue, is_one_of, queues_of
+from jobcompat.frameworks.rq.queues import DEFAULT, QUEUES, Queue, is_one_of, queues_of
 
 WORDS = tuple(dict.fromkeys([*OF_QUEUES, *OF_SCHEDULERS, *OF_JOBS]))
 _OTHER_LIBRARIES = re.compile(
@@ -64,8 +64,13 @@ def _sites(node: ast.AST) -> Iterator[Site]:
         case ast.Attribute(owner, "create"):
             if any(is_one_of(value, "Job") for value in values(owner)):
                 yield from _calls(node, OF_JOBS["create"])
-        case ast.Attribute(ast.Call(ast.Name("super")), _):
-            pass  # The calls of a subclass's method are read as those of RQ's own.
+        case _ if outside(node) == "rq.EnqueueData":
+            yield from _calls(node, OF_JOBS["EnqueueData"])
+        case ast.Attribute(ast.Call(ast.Name("super")), word):
+            # The calls of a method that overrides one of RQ's are read as those of RQ's own.
+            match list(enclosing(node)):
+                case [own, cls, *_] if own.name not in WORDS and is_one_of(cls, *QUEUES):
+                    yield from _calls(node, OF_QUEUES[word]) if word in OF_QUEUES else ()
         case ast.Attribute(owner, word) if queues := queues_of(owner):
             form = (OF_SCHEDULERS if queues[0].is_scheduler else OF_QUEUES).get(word)
             override = method(queues[0].cls, word) if queues[0].cls else None
@@ -76,9 +81,10 @@ def _sites(node: ast.AST) -> Iterator[Site]:
         ):
             is_scheduler = "schedul" in last_word(getattr(owner, "func", owner)).lower()
             form = (OF_SCHEDULERS.get(word) if is_scheduler else None) or OF_QUEUES.get(word)
-            for call in calls_through(node) if form else ():
-                if form and _may_be_rqs(call, owner, word):
-                    yield Site(node, call, form, _is_only_rqs(call, owner, word))
+            if form:
+                yield from (
+                    Site(node, call, form, _is_only_rqs(call, owner, word)) for call in calls_through(node)
+                )
         case ast.Name() if outside(node) == "django_rq.enqueue":
             yield from _calls(node, OF_QUEUES["enqueue"])
         case ast.Name() if values(node) == ["rq.cron.register"]:
@@ -109,12 +115,6 @@ def _is_foreign(value: Value, word: str) -> bool:
         ):
             return True
     return isinstance(value, ast.AST) and any(method(owner.cls, word) for owner in owners_of(value))
-
-
-def _may_be_rqs(call: ast.Call, owner: ast.expr, word: str) -> bool:
-    """One item for an object that is not called a queue is most likely for a data structure of the app's."""
-    is_one_item = len(call.args) == 1 and not call.keywords and not _QUEUE_LIKE.search(ast.unparse(owner))
-    return not (is_one_item and module_of(call).project.definitions(word))
 
 
 def _is_only_rqs(call: ast.Call, owner: ast.expr, word: str) -> bool:
