@@ -1,8 +1,6 @@
 """The errors that a user can cause, and so can mend."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from msgspec import ValidationError
 
@@ -52,10 +50,15 @@ def cause_and_place(error: ValidationError) -> tuple[str, Path]:
     return cause, tuple(int(index) if index else name for name, index in steps)
 
 
-@contextmanager
-def inside(*steps: Step) -> Iterator[None]:
-    """Put `steps` in front of the place of an error raised within."""
-    try:
-        yield
-    except InvalidInput as error:
-        raise InvalidInput(error.cause, (*steps, *error.place)) from None
+class inside:
+    """Put `steps` in front of the place of an error raised within. `contextmanager` is too slow for this."""
+
+    def __init__(self, *steps: Step) -> None:
+        self._steps = steps
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, InvalidInput):
+            raise InvalidInput(error.cause, (*self._steps, *error.place)) from None

@@ -3,7 +3,6 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
@@ -32,6 +31,7 @@ class Asker:
         self._field_rules = field_rules
         self._ready: dict[str, CompiledShape] = {}
         self._answers = cache(judge)
+        self._by_pair: dict[tuple[int, int], tuple[Party, Party, Answer]] = {}
         self._history = sorted((party for party in history if party.contract.input), key=_AGE)
 
     def _shapes(self, *shapes: Shape | None) -> tuple[CompiledShape, ...]:
@@ -41,12 +41,16 @@ class Asker:
         return tuple(self._ready[shape.digest] for shape in shapes if shape)
 
     def __call__(self, writer: Party, reader: Party) -> Answer:
-        return self._answers(self._question(writer, reader))
+        if (known := self._by_pair.get((id(writer), id(reader)))) is None:
+            # The two are kept, so that no others can get their ids.
+            known = writer, reader, self._answers(self._question(writer, reader))
+            self._by_pair[id(writer), id(reader)] = known
+        return known[2]
 
     def about_working_jobs(self, writer: Party, reader: Party) -> Answer:
         """For just the payloads that the writer's own workers take."""
         question = self._question(writer, reader)
-        return self._answers(replace(question, only=question.own))
+        return self._answers(msgspec.structs.replace(question, only=question.own))
 
     def any_payload(self, writer: Party) -> Json:
         """One that it sends, or MISSING."""

@@ -26,6 +26,7 @@ from jobcompat.checks.rules.unproven import given_up
 from jobcompat.checks.rules.unread_fields import FIELD_IGNORED
 from jobcompat.checks.validation import validate_all
 from jobcompat.contracts.model import Contract
+from jobcompat.formats.haste import keep_time
 from jobcompat.values import Path
 
 
@@ -49,6 +50,7 @@ def check_submitted(submitted: Iterable[tuple[Path, Contract]], changes: Iterabl
 
 
 def _job(change: Change) -> JobReport:
+    keep_time()
     if not may_attempt(change.id):
         notices = *change.notices, given_up(change.writers + change.readers)
         stopped = tuple(from_notice(change.id, notice, change.waivers) for notice in notices)
@@ -59,6 +61,7 @@ def _job(change: Change) -> JobReport:
     met: dict[str, list[Pair]] = {phase: [] for phase in PHASES}
     sightings: list[Sighting] = []
     for writer, reader in _meetings(change):
+        keep_time()
         pairs.append(_pair(change, ask, writer, reader))
         for phase in phases_of(writer.new, reader.new):
             met[phase].append(pairs[-1])

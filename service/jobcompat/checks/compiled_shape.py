@@ -9,6 +9,7 @@ from jobcompat.checks.intent.tree import Failed, Use
 from jobcompat.contracts.model import Shape
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.base import Rejected, Schema
+from jobcompat.formats.haste import leave_to_a_checker
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.phrases import Form
@@ -24,6 +25,9 @@ class CompiledShape:
     digest: str
     schema: Schema = field(compare=False)
     intent: dict[str, tuple["Expression", ...]] = field(compare=False)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
     def takes(self, writer: "CompiledShape") -> t.Term:
         if self.schema.format != writer.schema.format:
@@ -64,6 +68,7 @@ def compile_shape(shape: Shape) -> CompiledShape:
         raise InvalidInput("`message` picks the type in a Protobuf schema, and this is none", ("message",))
     intent = {}
     for fact, sources in shape.intent.items():
+        leave_to_a_checker()
         # CEL is slow to import, and most contracts have no intent.
         from jobcompat.checks.intent.expression import compiled
 

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Final
 
 import msgspec
 
 from jobcompat.checks.calls.comparison import beyond_signatures, is_made_up_for
 from jobcompat.checks.catalogue import hooks
 from jobcompat.checks.compiled_shape import CompiledShape
+from jobcompat.checks.pairs.differences import ANY
 from jobcompat.checks.pairs.field_diff import Reading, places
 from jobcompat.checks.pairs.first_fit import Landing, deliver, landings
+from jobcompat.checks.pairs.plain_safety import is_plainly_safe
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.pairs.writer import Writer
@@ -40,13 +43,16 @@ class Answer:
     read: Json = MISSING
 
 
+_ACCEPTED: Final = Answer("accepted", (), ())
+
+
 @lru_cache(maxsize=256)
 def judge(question: Question) -> Answer:
     first, writer = _answer(question), question.writer
     if not is_disputed(writer, (*question.reader, *question.unless)):
         return first
     second = _answer(
-        replace(
+        msgspec.structs.replace(
             question,
             writer=rival_shapes(writer)[0],
             reader=rival_shapes(*question.reader),
@@ -63,6 +69,8 @@ def judge(question: Question) -> Answer:
 
 
 def _answer(question: Question) -> Answer:
+    if is_plainly_safe(question):
+        return _ACCEPTED
     stated = msgspec.json.decode(question.examples, type=list[Example])
     examples = tuple(question.writer.schema.admit(example.payload) for example in stated)
     limit = t.all_of(*(t.negate(shape.takes(question.writer)) for shape in question.unless))
@@ -147,7 +155,7 @@ def _behind_a_refusal(
     if shared and shape.schema.verbatim:
         lenient = Landing(0, CompiledShape(shape.digest, writer.shape.schema, shared), writer.view, t.TRUE)
         yield from (p for p in meaning(writer, lenient, ()) if p.rule == INTENT_CHANGED and p.fact in shared)
-    yield from misreadings(writer, landing)
+    yield from misreadings(writer, landing, ANY)
     for workers in own:
         differing = list(places(writer, workers.payloads, workers.view, view))
         yield from changed_defaults(writer, workers.payloads, landing, differing)

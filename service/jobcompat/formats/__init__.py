@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from jobcompat.errors import InvalidInput
+from jobcompat.formats import haste
 from jobcompat.formats.base import Schema
 from jobcompat.values import Json, suggestion
 
@@ -29,6 +30,7 @@ def parse(name: str, source: Json, message: str | None = None) -> Schema:
     text = msgspec.json.encode(source)
     if len(text) > MOST_SCHEMA_MIB * 2**20:
         raise InvalidInput(f"this schema has more than {MOST_SCHEMA_MIB} MiB, which is the limit")
+    haste.admit(name, text)
     return _parse(name, text, message)
 
 

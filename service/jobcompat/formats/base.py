@@ -84,6 +84,10 @@ class Schema(ABC):
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         """What a worker with this schema gets, through the real codec."""
 
+    def extends(self, writer: Self) -> bool:
+        """A short way: True only if this has all that the writer has, unchanged, and needs nothing more."""
+        return False
+
     @property
     def rival(self) -> Self:
         """This schema as `rivals` read it. A pair must be safe in both readings."""

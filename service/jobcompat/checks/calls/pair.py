@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from jobcompat.checks.pairs.problem import Problem, named
@@ -104,15 +105,20 @@ class CallPair:
     def is_one_release(self) -> bool:
         return self.written == self.expected and self.own == self.read
 
-    def places(self) -> Iterator[Place]:
-        for argument in self.arguments():
-            yield from argument.and_within()
+    @cached_property
+    def places(self) -> list[Place]:
+        return [place for argument in self.arguments for place in argument.and_within()]
 
-    def arguments(self) -> Iterator[Place]:
+    @cached_property
+    def arguments(self) -> list[Place]:
         """One for each parameter of the reader that gets something, and one for all that `**kwargs` gets."""
+        return list(self._arguments())
+
+    def _arguments(self) -> Iterator[Place]:
         for parameter in self.read.parameters:
-            passed = _passed(self.written, self.read, parameter)
-            if not passed or parameter.kind == "var-positional":
+            if parameter.kind == "var-positional" or not (
+                passed := _passed(self.written, self.read, parameter)
+            ):
                 continue
             expected = [sent for _, sent in _passed(self.expected, self.read, parameter)]
             for path in dict.fromkeys(path for path, _ in passed):
@@ -141,15 +147,15 @@ def _passed(writer: Signature, reader: Signature, parameter: Parameter) -> list[
             rest = {name: value for name, value in call.named.items() if name not in reader.by_keyword}
             found.append(_as_a_dict(rest, call))
         return [*found, (("kwargs",), Sent(Outline(), None))] if has_others else found
+    index = next((i for i, each in enumerate(reader.positional) if each is parameter), None)
     for call in writer.calls:
-        arguments: list[tuple[Json, Json]] = [*enumerate(call.positional), *call.named.items()]
-        for argument, known in arguments:
-            if reader.taking(argument) is parameter:
-                found.append(_one(writer, argument, Outline.of(known), call))
+        if index is not None and index < len(call.positional):
+            found.append(_one(writer, index, Outline.of(call.positional[index]), call))
+        if parameter.name in reader.by_keyword and parameter.name in call.kwargs:
+            found.append(_one(writer, parameter.name, Outline.of(call.named[parameter.name]), call))
         if call.kwargs and reader.gathering(len(call.positional)) is parameter:
             found.append(_as_a_dict(call.named, call))
     if has_others:
-        index = reader.positional.index(parameter) if parameter in reader.positional else None
         usual: int | str = parameter.name if index is None else index
         way = next((path[1] for path, _ in found if len(path) > 1), usual)
         if writer.taking(way):

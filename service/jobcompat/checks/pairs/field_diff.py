@@ -7,6 +7,7 @@ from functools import cached_property
 
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.intent.tree import ANY_KEY, EACH
+from jobcompat.checks.pairs.differences import ANY, Concern, Difference, difference
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.solver import terms as t
@@ -44,13 +45,30 @@ class FieldDiff:
         return any(isinstance(atom, t.Props) for atom in self.holder.constraints & outer.holder.constraints)
 
 
-def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterator[FieldDiff]:
-    """The places below the one of `base` and `other`, each before those within it."""
+def places(
+    writer: Writer,
+    payloads: t.Term,
+    base: View,
+    other: View,
+    among: Difference = ANY,
+    concerns: int = Concern.CHANGED,
+    once: bool = False,
+) -> Iterator[FieldDiff]:
+    """The places below the one of `base` and `other`, each before those within it.
+
+    Only those where `among` has one of the `concerns`. With `once`, a shared definition only where it is
+    first met.
+    """
     visits: Counter[Hashable] = Counter()
     recursive: set[Hashable] = set()
 
     def below(
-        sent: View, base: View, other: View, parent: FieldDiff | None, route: frozenset[Hashable]
+        sent: View,
+        base: View,
+        other: View,
+        among: Difference,
+        parent: FieldDiff | None,
+        route: frozenset[Hashable],
     ) -> Iterator[FieldDiff]:
         if base.sources == other.sources or not any(view.has_parts for view in (base, other)):
             return
@@ -59,10 +77,14 @@ def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterato
             recursive.add(state)
         if state in route or (state in recursive and visits[state] >= _VISITS):
             return
-        steps = _steps(writer, payloads, (sent, base, other))
+        # A model is the same one where it may also be null.
+        definition = tuple(frozenset(fields for _, fields in view.each(t.Props)) for view in (base, other))
+        if once and any(definition) and visits[definition]:
+            return
+        steps = [s for s in _steps(writer, payloads, (sent, base, other)) if among.at(s).concerns & concerns]
         if not steps or not writer.may_send(payloads, t.at(base.path, t.any_of(t.OBJECT, t.ARRAY))):
             return
-        visits[state] += 1
+        visits.update([state, definition])
         writer.solver.budget.spend("the fields", 5 * len(steps))
         for step in steps:
             is_named = step in base.names or step in other.names
@@ -70,9 +92,16 @@ def places(writer: Writer, payloads: t.Term, base: View, other: View) -> Iterato
             reads = base.reading(step, is_named), other.reading(step, is_named)
             if ours.sources != theirs.sources or reads[0] != reads[1]:
                 yield (place := FieldDiff(ours, theirs, *reads, parent, base))
-                yield from below(sent.child(step), ours, theirs, place, route | {state})
+                yield from below(sent.child(step), ours, theirs, among.at(step), place, route | {state})
 
-    return below(View.of(writer.shape.schema.declared, base.path), base, other, None, frozenset())
+    if not among.concerns & concerns:
+        return iter(())
+    return below(View.of(writer.shape.schema.declared, base.path), base, other, among, None, frozenset())
+
+
+def between(base: View, other: View) -> Difference:
+    """Of two views of whole payloads."""
+    return difference(base.term, other.term)
 
 
 def concrete(view: View, path: Path) -> Path:
@@ -112,11 +141,16 @@ class Reading:
     own: Sequence[Landing]
     since: Sequence[CompiledShape] | None
 
-    @cached_property
-    def differences(self) -> list[tuple[t.Term, list[FieldDiff]]]:
+    def differences(self, concerns: int, once: bool = False) -> Iterator[tuple[t.Term, list[FieldDiff]]]:
         """For each shape of the own workers: the payloads that land in both, and where the two differ."""
-        found = []
-        for workers in self.own:
-            payloads = t.all_of(workers.payloads, self.landing.payloads)
-            found.append((payloads, list(places(self.writer, payloads, workers.view, self.landing.view))))
-        return found
+        for workers, among in zip(self.own, self._differences, strict=True):
+            if among.concerns & concerns:
+                payloads, views = (
+                    t.all_of(workers.payloads, self.landing.payloads),
+                    (workers.view, self.landing.view),
+                )
+                yield payloads, list(places(self.writer, payloads, *views, among, concerns, once))
+
+    @cached_property
+    def _differences(self) -> list[Difference]:
+        return [between(workers.view, self.landing.view) for workers in self.own]

@@ -9,6 +9,7 @@ from jobcompat.checks.intent.tree import EACH, Failed, Use, starts
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.base import Rejected
 from jobcompat.formats.solver import terms as t
+from jobcompat.formats.solver.implication import implies
 from jobcompat.formats.solver.view import View
 from jobcompat.values import Json, Path
 
@@ -44,8 +45,8 @@ def landings(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Landin
     earlier: list[t.Term] = []
     for index, shape in enumerate(reader):
         takes = shape.takes(writer.shape)
-        payloads = t.all_of(takes, *map(t.negate, earlier))
-        if writer.may_send(payloads):
+        payloads = t.all_of(takes, *map(t.negate, earlier)) if earlier else takes
+        if writer.may_send(t.TRUE if implies(writer.sends, payloads) else payloads):
             yield Landing(index, shape, View.of(takes), payloads)
         earlier.append(takes)
 

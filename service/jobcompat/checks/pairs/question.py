@@ -1,12 +1,11 @@
 """What is asked about one pair."""
 
-from dataclasses import dataclass
+import msgspec
 
 from jobcompat.checks.compiled_shape import CompiledShape
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(msgspec.Struct, frozen=True, cache_hash=True):
     """Can `reader` read what `writer` sends?
 
     `own` is what the writer's own workers read, and `examples` are the writer's, as JSON. `since` is as

@@ -41,7 +41,9 @@ class Writer:
         expressions = [e for equal in shape.intent.values() for e in equal] if shape.schema.verbatim else []
         needed = (t.at(path) for expression in expressions for path in tree.certain_reads(expression.tree))
         self._limit = t.all_of(limit, *needed)
-        self.sends = t.all_of(shape.schema.sends, self._limit)
+        self.sends = (
+            shape.schema.sends if self._limit == t.TRUE else t.all_of(shape.schema.sends, self._limit)
+        )
         self._at_hand: list[tuple[Json, dict[t.Term, bool]]] = []
 
     def look_at(self, path: Path) -> None:

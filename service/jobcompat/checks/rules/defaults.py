@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from itertools import product
 
 from jobcompat.checks.compiled_shape import CompiledShape
+from jobcompat.checks.pairs.differences import Concern
 from jobcompat.checks.pairs.field_diff import FieldDiff, Reading
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.problem import Problem, named, where
@@ -20,7 +21,7 @@ TURN = 3
 
 
 def in_pair(reading: Reading) -> Iterator[Problem]:
-    for payloads, differing in reading.differences:
+    for payloads, differing in reading.differences(Concern.DEFAULT):
         yield from changed_defaults(reading.writer, payloads, reading.landing, differing)
 
 

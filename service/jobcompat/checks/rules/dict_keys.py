@@ -32,7 +32,7 @@ _MAY_BE_NEEDED = "Keep sending the key. If nothing that gets the dict needs it, 
 
 
 def in_call(pair: CallPair) -> Iterator[Problem]:
-    for place in pair.places():
+    for place in pair.places:
         uses = place.reader.uses
         for sent in place.sent:
             known = sent.value.keys.keys()
@@ -73,7 +73,7 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    for place in pair.places():
+    for place in pair.places:
         yield from _other_defaults(pair, place)
         yield from _needed_past_a_return(pair, place)
         # Where both annotate the dict, the field rules have compared the annotations.

@@ -16,7 +16,7 @@ _KNOW_BOTH = (
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    for place in pair.places():
+    for place in pair.places:
         for text in sorted(_unknown_to_the_reader(place)):
             if sent := next((each for each in place.sent if text in (each.value.texts or ())), None):
                 detail = f"{place.shown} may be {show(text)}, for which their task is not seen to have a case"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from jobcompat.checks.pairs.field_diff import Reading, places
+from jobcompat.checks.pairs.differences import Concern, Difference
+from jobcompat.checks.pairs.field_diff import Reading, between, places
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.pairs.writer import Writer
@@ -35,10 +36,12 @@ def in_pair(reading: Reading) -> Iterator[Problem]:
     return misreadings(reading.writer, reading.landing)
 
 
-def misreadings(writer: Writer, landing: Landing) -> Iterator[Problem]:
+def misreadings(writer: Writer, landing: Landing, among: Difference | None = None) -> Iterator[Problem]:
+    """`among` is needed where the reader does not take all of the landing's payloads."""
     if landing.shape.schema.verbatim:
         return
-    below = places(writer, landing.payloads, writer.view, landing.view)
+    views = writer.view, landing.view
+    below = places(writer, landing.payloads, *views, among or between(*views), Concern.MISREAD)
     for view in [landing.view, *(place.other for place in below)]:
         for guard, note in view.each(t.Misread):
             if note.kind == "moved" and landing.covers(view.path):

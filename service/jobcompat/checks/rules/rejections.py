@@ -12,6 +12,7 @@ from jobcompat.checks.rule import Rule
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
 from jobcompat.formats.solver.causes import causes
+from jobcompat.formats.solver.implication import implies
 from jobcompat.formats.solver.membership import holds
 from jobcompat.formats.solver.phrases import Form
 from jobcompat.formats.solver.view import View, tagged
@@ -50,6 +51,8 @@ def rejections(writer: Writer, reader: Sequence[CompiledShape]) -> Iterator[Prob
     shapes = [shape.takes(writer.shape) for shape in alike or reader[:1]]
     takes: t.Term = t.AnyOf(tuple(shapes)) if shapes else _NO_SHAPE
     takes = shapes[0] if len(shapes) == 1 else takes
+    if implies(writer.sends, takes):
+        return
     view = View.of(takes)
     try:
         for cause in causes(writer.find, writer.shape.schema.declared, takes):

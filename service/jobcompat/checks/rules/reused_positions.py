@@ -16,7 +16,7 @@ _NEW_PARAMETER = (
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    for place in pair.arguments():
+    for place in pair.arguments:
         index = place.path[-1]
         if not isinstance(index, int):
             continue

@@ -19,10 +19,10 @@ _KEEP_THE_ORDER = "Give each name the value or the place that it had, and add ne
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    for place in pair.arguments():
+    for place in pair.arguments:
         for written, read in (place.own.type, place.reader.type), (place.own.uses, place.reader.uses):
             yield from _compared(pair, place, (), written, read, set())
-    for place in pair.places():
+    for place in pair.places:
         if not place.own.type.stand_in or not place.reader.type.stand_in:
             yield from _other_objects(pair, place)
         yield from _other_conversions(place)

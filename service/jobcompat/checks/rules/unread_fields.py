@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from jobcompat.checks.compiled_shape import CompiledShape
-from jobcompat.checks.pairs.field_diff import FieldDiff, Reading, places
+from jobcompat.checks.pairs.differences import ANY, Concern, Difference
+from jobcompat.checks.pairs.field_diff import FieldDiff, Reading, between, places
 from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.problem import Problem, named, where
 from jobcompat.checks.pairs.writer import Writer
@@ -39,17 +40,31 @@ TURN = 4
 
 
 def in_pair(reading: Reading) -> Iterator[Problem]:
+    """A mere warning is given once for a shared definition. An error is given at each of its places."""
+    writer = reading.writer
+    sent = between(writer.view, reading.landing.view) if reading.since else ANY
+    if not writer.shape.intent and not sent.concerns & Concern.GAINED:
+        warnings = list(_unread(reading, sent, once=True))
+        if not any(problem.outcome for problem in warnings):
+            return iter(warnings)
+    return _unread(reading, sent, once=False)
+
+
+def _unread(reading: Reading, sent: Difference, once: bool) -> Iterator[Problem]:
+    """`sent` is how the reader differs from the writer's own schema."""
     writer, landing, since = reading.writer, reading.landing, reading.since
     rule = FIELD_REMOVED if since is None else FIELD_IGNORED
     unread: list[Problem] = []
-    for payloads, differing in reading.differences:
+    for payloads, differing in reading.differences(Concern.LOST, once):
         unread += ignored(rule, writer, payloads, landing, differing)
     if since and since[0] != writer.shape and [workers.shape for workers in reading.own] != [writer.shape]:
         # A new field may be one that not even the writer's own workers read.
-        differing = list(places(writer, landing.payloads, writer.view, landing.view))
+        differing = list(
+            places(writer, landing.payloads, writer.view, landing.view, sent, Concern.LOST, once)
+        )
         problems = ignored(FIELD_IGNORED, writer, landing.payloads, landing, differing)
         unread += (problem for problem in problems if not Writer(since[0]).may_send(t.at(problem.path)))
-    candidates = _maybe_given_up(writer, landing) if since and unread else []
+    candidates = _maybe_given_up(writer, landing, sent, once) if since and unread else []
     for problem in {(problem.path, digest(problem.identity)): problem for problem in unread}.values():
         yield _as_a_rename(problem, writer, landing, since, candidates) if since and candidates else problem
 
@@ -99,9 +114,9 @@ def _says_nothing(writer: Writer, payloads: t.Term, view: View) -> bool:
     return not writer.may_send(payloads, t.omitted(view.path))
 
 
-def _maybe_given_up(writer: Writer, landing: Landing) -> list[FieldDiff]:
+def _maybe_given_up(writer: Writer, landing: Landing, among: Difference, once: bool) -> list[FieldDiff]:
     """The fields that the reader reads, and that the writer does not simply declare as well."""
-    differing = places(writer, landing.payloads, landing.view, writer.view)
+    differing = places(writer, landing.payloads, landing.view, writer.view, among, once=once)
     fields = (place for place in differing if isinstance(place.path[-1], str))
     return [place for place in fields if place.base_reads != t.FALSE and not landing.covers(place.path)]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from io import BytesIO
-from typing import Self
+from typing import Any, Self
 
 import fastavro
 from fastavro.read import SchemaResolutionError
@@ -13,7 +13,7 @@ from fastavro.schema import SchemaParseException, UnknownType
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.avro import payloads, terms, transitions, types
 from jobcompat.formats.avro.bundle import bundle, with_parts
-from jobcompat.formats.avro.resolution import matches_by_short_name
+from jobcompat.formats.avro.resolution import is_extension, matches_by_short_name
 from jobcompat.formats.base import Messages, Rejected, Schema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds
@@ -22,6 +22,8 @@ from jobcompat.values import Json, digest
 # The attributes of types and fields that a decoder looks at.
 _NESTING = ("type", "fields", "items", "values")
 _HEEDED = ("name", "namespace", "aliases", "default", "symbols", "size", "logicalType", "precision", "scale")
+# Each rule asks for a pair's term, and would build its parts anew.
+_taken = lru_cache(maxsize=128)(terms.taken)
 
 
 class Avro(Schema):
@@ -40,8 +42,12 @@ class Avro(Schema):
             fastavro.parse_schema(source)
         except (SchemaParseException, UnknownType) as error:
             raise InvalidInput(str(error)) from None
-        self._codec = fastavro.parse_schema(_without_logical_types(source))
+        self._source = source
         self.declared = terms.sent(self._type, self._digest)
+
+    @cached_property
+    def _codec(self) -> Any:
+        return fastavro.parse_schema(_without_logical_types(self._source))
 
     @classmethod
     def is_path(cls, text: str) -> bool:
@@ -57,7 +63,7 @@ class Avro(Schema):
         return nested | {key: source[key] for key in _HEEDED if key in source}
 
     def takes(self, writer: Self) -> t.Term:
-        return terms.taken(writer._type, self._type, terms.Pair(writer._digest, self._digest, self._strict))
+        return _taken(writer._type, self._type, terms.Pair(writer._digest, self._digest, self._strict))
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         if self._strict and not holds(self.takes(writer), payload):
@@ -69,6 +75,9 @@ class Avro(Schema):
             return payloads.from_datum(datum, payload, writer._type, self._type)
         except (SchemaResolutionError, KeyError, UnicodeDecodeError) as error:
             return Rejected(str(error))
+
+    def extends(self, writer: Self) -> bool:
+        return not self._strict and is_extension(self._type, writer._type, set())
 
     @cached_property
     def rival(self) -> Self:

@@ -1,6 +1,9 @@
 """Avro's schema resolution: which type and which field of the reader each of the writer's lands in."""
 
+from itertools import repeat
+
 from jobcompat.formats.avro.types import Field, Type, qualified
+from jobcompat.values import MISSING
 
 _PROMOTIONS = {
     "int": ("long", "float", "double"),
@@ -41,6 +44,37 @@ def _matches(written: Type, reader: Type) -> bool:
     is_alias = written.label in reader.aliases or short in reader.aliases
     named = is_alias or short == reader.label.rpartition(".")[2]
     return named and (written.kind, written.size) == (reader.kind, reader.size)
+
+
+def is_extension(read: Type, written: Type, assumed: set[tuple[Type, Type]]) -> bool:
+    """Whether it is the same type, but for further fields that have defaults."""
+    if read is written or (read, written) in assumed:
+        return True
+    assumed.add((read, written))
+    if _outline(read) != _outline(written):
+        return False
+    unread = {field.name: field for field in written.fields}
+    for field in read.fields:
+        if field.aliases:
+            return False
+        if (twin := unread.pop(field.name, None)) is None:
+            if field.default is MISSING:
+                return False
+        elif (field.type is not twin.type and not is_extension(field.type, twin.type, assumed)) or (
+            field.default is not twin.default and not _is_same_default(field, twin)
+        ):
+            return False
+    return not unread and all(map(is_extension, read.parts, written.parts, repeat(assumed)))
+
+
+def _is_same_default(one: Field, other: Field) -> bool:
+    """As text, since 1 equals true. That of a record would be filled in from further fields."""
+    return one.type is other.type and repr(one.default) == repr(other.default)
+
+
+def _outline(of: Type) -> tuple[object, ...]:
+    numbers = len(of.parts), of.size, of.precision, of.scale
+    return of.kind, of.label, of.aliases, of.symbols, of.fallback, of.logical, numbers
 
 
 def landings(written: Type, reader: Type) -> list[tuple[Field, Field]]:

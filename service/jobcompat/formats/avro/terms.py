@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from jobcompat.formats.avro.payloads import JSON_KINDS, from_default, is_tagged
 from jobcompat.formats.avro.resolution import landings, matches_by_short_name, resolved
-from jobcompat.formats.avro.types import BITS, Type, has_late_default
+from jobcompat.formats.avro.types import BITS, Field, Type, has_late_default
 from jobcompat.formats.binary import BYTES, FLOAT, integers
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.phrases import Form, Words
@@ -45,6 +46,15 @@ class Pair(NamedTuple):
 
 def sent(of: Type, schema: str) -> t.Term:
     """`schema` is a digest of the whole schema, within which a name means one type."""
+    return _sent_plain(of) if of.is_plain else _sent(of, schema)
+
+
+@lru_cache(maxsize=256)
+def _sent_plain(of: Type) -> t.Term:
+    return _sent(of, "")
+
+
+def _sent(of: Type, schema: str) -> t.Term:
     match of.kind:
         case "union":
             return t.AnyOf(tuple(_in_union(of, branch, sent(branch, schema)) for branch in of.parts))
@@ -127,7 +137,7 @@ def _contents(written: Type, read: Type, pair: Pair) -> t.Term:
 def _fields(written: Type, read: Type, pair: Pair) -> Iterator[t.Term]:
     landed = landings(written, read)
     arrivals = Counter(to.name for _, to in landed)
-    fields = {f.name: t.all_of(t.ReadAs(to.name), taken(f.type, to.type, pair)) for f, to in landed}
+    fields = {field.name: _landed(field.type, to, pair) for field, to in landed}
     for field in read.fields:
         if arrivals[field.name] > 1:
             yield t.Refusal("aliases", Form.FROM_ONE_FIELD(), Form.SEND_UNDER_TWO_NAMES(), field.name)
@@ -141,6 +151,17 @@ def _fields(written: Type, read: Type, pair: Pair) -> Iterator[t.Term]:
     yield t.Props(tuple(fields.items()))
     if {field.name for field in written.fields} != {field.name for field in read.fields}:
         yield t.Converted()
+
+
+def _landed(written: Type, read: Field, pair: Pair) -> t.Term:
+    if written.is_plain and read.type.is_plain:
+        return _landed_plain(written, read.type, read.name)
+    return t.all_of(t.ReadAs(read.name), taken(written, read.type, pair))
+
+
+@lru_cache(maxsize=4096)
+def _landed_plain(written: Type, read: Type, name: str) -> t.Term:
+    return t.all_of(t.ReadAs(name), taken(written, read, Pair("", "", strict=False)))
 
 
 def _meaning(written: Type, read: Type) -> Iterator[t.Term]:

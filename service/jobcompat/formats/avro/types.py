@@ -5,7 +5,7 @@ Names are the exception, since registries hold others: a namespace is any text, 
 
 import re
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, lru_cache, partial
 
 from jobcompat.errors import InvalidInput, inside
 from jobcompat.formats.solver.phrases import Form, Words
@@ -36,6 +36,10 @@ class Type:
     def is_named(self) -> bool:
         return self.kind in ("record", "enum", "fixed")
 
+    @cached_property
+    def is_plain(self) -> bool:
+        return not self.is_named and not self.logical and all(part.is_plain for part in self.parts)
+
     @property
     def described(self) -> Words:
         match self.kind:
@@ -58,6 +62,19 @@ class Field:
     type: Type
     aliases: tuple[str, ...]
     default: Json
+
+
+_PLAIN = {name: Type(name, name) for name in PRIMITIVES}
+
+
+@lru_cache(maxsize=256)
+def _shared(kind: str, *parts: Type) -> Type:
+    return Type(kind, kind, parts=list(parts))
+
+
+def _made_of(kind: str, parts: list[Type]) -> Type:
+    """Equal types with no name in them are one object, so that what is worked out about it can be kept."""
+    return _shared(kind, *parts) if all(part.is_plain for part in parts) else Type(kind, kind, parts=parts)
 
 
 def parse(source: Json) -> Type:
@@ -105,16 +122,17 @@ class _Parser:
         if kind in ("array", "map"):
             key = "items" if kind == "array" else "values"
             with inside(key):
-                parsed = Type(kind, kind, parts=[self.type(_need(source, key, object), namespace)])
+                parsed = _made_of(kind, [self.type(_need(source, key, object), namespace)])
         elif kind in ("record", "error", "enum", "fixed"):
             parsed = self._named(source, namespace)
         elif kind in PRIMITIVES:
-            parsed = Type(kind, kind)
+            parsed = _PLAIN[kind]
         else:
             raise InvalidInput(
                 f"`{kind}` is no kind of Avro type; refer to a named type by its bare name", ("type",)
             )
         if isinstance(source.get("logicalType"), str):
+            parsed = parsed if parsed.is_named else Type(kind, kind, parts=parsed.parts)
             parsed.logical = source["logicalType"]
         if parsed.logical == "decimal":
             parsed.precision = _need(source, "precision", int)
@@ -127,23 +145,23 @@ class _Parser:
 
     def _reference(self, name: str, namespace: str) -> Type:
         if name in PRIMITIVES:
-            return Type(name, name)
+            return _PLAIN[name]
         if named := self.named.get(qualified(name, namespace)):
             return named
         hint = suggestion(name, [*PRIMITIVES, *self.named])
         raise InvalidInput(f"`{name}` is not an Avro type, nor one that is defined before this place{hint}")
 
     def _union(self, sources: list[Json], namespace: str) -> Type:
-        union = Type("union", "union")
+        branches: list[Type] = []
         for index, source in enumerate(sources):
             with inside(index):
                 branch = self.type(source, namespace)
                 if branch.kind == "union":
                     raise InvalidInput("a union cannot hold another union")
-                if any(other.label == branch.label for other in union.parts):
+                if any(other.label == branch.label for other in branches):
                     raise InvalidInput(f"a union cannot hold `{branch.label}` twice")
-            union.parts.append(branch)
-        return union
+            branches.append(branch)
+        return _made_of("union", branches)
 
     def _named(self, source: dict[str, Json], namespace: str) -> Type:
         name = full_name(source, namespace)

@@ -62,7 +62,7 @@ class CallSchema(Schema):
         return t.Props(tuple((p.name, _declared(p)) for p in self.signature.parameters if not p.is_variadic))
 
     def takes(self, writer: Self) -> t.Term:
-        return terms.taken(writer.signature, self.signature)
+        return _taken(writer, self)
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         args, kwargs = payload["args"], payload["kwargs"]
@@ -115,6 +115,11 @@ class CallSchema(Schema):
             for index, source in typed
             for path, why in schema_of(source).slips()
         ]
+
+
+@lru_cache(maxsize=128)
+def _taken(writer: CallSchema, reader: CallSchema) -> t.Term:
+    return terms.taken(writer.signature, reader.signature)
 
 
 class _Binding(NamedTuple):

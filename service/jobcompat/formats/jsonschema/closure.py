@@ -15,6 +15,13 @@ from jobcompat.formats.solver.view import named_by
 
 def closed(*terms: t.Term) -> t.Term:
     """What holds, besides `terms` themselves, for a value that was written to them."""
+    if len(terms) == 1 and type(terms[0]) is t.Ref:
+        kept: t.Term | None = vars(terms[0]).get("closed")
+        return kept or vars(terms[0]).setdefault("closed", _closed(terms))
+    return _closed(terms)
+
+
+def _closed(terms: Atoms) -> t.Term:
     terms = tuple(term for term in terms if term != t.TRUE)
     if not terms or t.FALSE in terms:
         return t.TRUE

@@ -20,6 +20,7 @@ _OTHERWISE_IN_DRAFT_7 = {
     *("$ref", "$dynamicRef", "$recursiveRef", "dependencies", "dependentRequired", "dependentSchemas"),
     *("prefixItems", "minContains", "maxContains", "unevaluatedItems", "unevaluatedProperties"),
 }
+_MAY_BE_OTHERWISE = re.compile(b'"(?:%s)"' % "|".join(map(re.escape, _OTHERWISE_IN_DRAFT_7)).encode())
 
 
 def _has_format(name: str, text: str) -> bool:
@@ -59,6 +60,8 @@ def compiled(schema: Json, literal: bool) -> tuple[Json, int, Validator]:
 def as_draft_7(schema: Json) -> Json:
     """Adds the `$schema` of draft 7 where a schema names no draft, and the newest would read it otherwise."""
     if not isinstance(schema, dict) or stated_draft(schema):
+        return schema
+    if not _MAY_BE_OTHERWISE.search(canonical(schema)):
         return schema
     if not any(node.keys() & _OTHERWISE_IN_DRAFT_7 for _, node in walk(schema)):
         return schema

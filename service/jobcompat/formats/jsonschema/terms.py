@@ -1,8 +1,10 @@
 """A JSON Schema as a term. A subschema is only read once the search gets to it."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
+
+import msgspec
 
 from jobcompat.errors import InvalidInput
 from jobcompat.formats.jsonschema.keywords import in_force
@@ -31,6 +33,9 @@ _SIZES: dict[str, tuple[Literal["string", "array", "object"], bool]] = {
 }
 
 
+_SMALL = 200
+
+
 class Lowering:
     def __init__(self, document: Document, literal: bool) -> None:
         self._document = document
@@ -41,6 +46,13 @@ class Lowering:
         return self._located(self._document.root)
 
     def _term(self, parent: Located, node: Json) -> t.Term:
+        if (
+            isinstance(node, dict)
+            and node
+            and len(text := msgspec.json.encode(node)) < _SMALL
+            and b'"$' not in text
+        ):
+            return _shared(text, parent.draft, self._literal)
         if self._document.has_references or not node or node is True:
             return self._located(parent.entering(node))
         # With no reference anywhere, a subschema's text is all that there is to it.
@@ -147,6 +159,12 @@ class Lowering:
                 yield t.Evaluated(contains.term)
         if node.get("uniqueItems"):
             yield t.Unique()
+
+
+@lru_cache(maxsize=1024)
+def _shared(text: bytes, draft: int, literal: bool) -> t.Term:
+    """Most fields are of a few small types, and what is worked out about one is kept with its term."""
+    return Lowering(Document(msgspec.json.decode(text), draft), literal).root()
 
 
 def other_names(names: Iterable[str], patterns: Iterable[t.Term]) -> t.Term:

@@ -1,16 +1,18 @@
 """Protobuf: proto2, proto3 and editions, judged by what the bytes decode to."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path as File
 from typing import Self
 
 from google.protobuf import message_factory
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from jobcompat.formats.base import Messages, ReadDocument, Rejected, Schema
 from jobcompat.formats.protobuf import payloads, terms, transitions
 from jobcompat.formats.protobuf.bundle import bundle, without_comments
 from jobcompat.formats.protobuf.compiler import compile_source, pick_message
+from jobcompat.formats.protobuf.outlines import Outline
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, digest
 
@@ -21,9 +23,12 @@ class Protobuf(Schema):
 
     def __init__(self, source: Json, message: str | None = None) -> None:
         self._message = pick_message(compile_source(source), message)
-        self._class = message_factory.GetMessageClass(self._message)
         self._digest = digest(source)
         self.declared = terms.sent(self._message, self._digest)
+
+    @cached_property
+    def _class(self) -> type[Message]:
+        return message_factory.GetMessageClass(self._message)
 
     @classmethod
     def is_path(cls, text: str) -> bool:
@@ -35,6 +40,13 @@ class Protobuf(Schema):
 
     def takes(self, writer: Self) -> t.Term:
         return terms.taken(writer._message, self._message, (writer._digest, self._digest))
+
+    def extends(self, writer: Self) -> bool:
+        return self._outline.extends(writer._outline)
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self._message)
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         written = writer._class()

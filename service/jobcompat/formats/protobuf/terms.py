@@ -1,6 +1,7 @@
 """What a Protobuf writer sends and what a reader takes of it, as terms. Only numbers are on the wire."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
@@ -59,6 +60,7 @@ def _keys(key: Field) -> t.Term:
     return t.any_of(edges, t.Matches("pattern", rf"^{sign}[1-9]\d{{0,{digits}}}$"))
 
 
+@lru_cache(maxsize=128)
 def taken(written: Descriptor, read: Descriptor, pair: tuple[str, str]) -> t.Term:
     """`pair` holds the digests of the two whole schemas."""
     key = *pair, written.full_name, read.full_name

@@ -1,12 +1,11 @@
 """One branch of the search: what is settled about the value, and which choices are still open."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import combinations
 from typing import Any, TypeVar
 
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.membership import holds, kind_of
-from jobcompat.formats.solver.precheck import outline
+from jobcompat.formats.solver.precheck import outline, overlapping
 from jobcompat.values import MISSING, Json, freeze
 
 T = TypeVar("T", bound=t.Term)
@@ -131,7 +130,7 @@ class Branch:
         match choice:
             case t.AnyOf(parts) if len(parts) > _FEW and self.kinds == t.OBJECT.kinds:
                 known = outline(t.all_of(t.OBJECT, *self.having(t.Props), *self.having(t.Required)))
-                options = tuple(part for part in parts if not known.disjoint(outline(part)))
+                options = tuple(part for part in known.among(parts) if not known.disjoint(outline(part)))
             case t.AnyOf(parts):
                 options = parts
             case t.If(condition, then, otherwise):
@@ -158,10 +157,8 @@ class Branch:
                 yield t.all_of(condition, t.negate(then))
                 yield t.all_of(t.negate(condition), t.negate(otherwise))
             case t.AtMostOne(parts):
-                outlined = [(part, outline(part)) for part in parts]
-                for (one, its), (other, others) in combinations(outlined, 2):
-                    if not its.disjoint(others):
-                        yield t.all_of(one, other)
+                for one, others in zip(parts, overlapping(parts), strict=True):
+                    yield from (t.all_of(one, other) for other in others)
             case t.Props(fields):
                 known = [props.by_name for props in self.having(t.Props)]
                 for name, field in fields:

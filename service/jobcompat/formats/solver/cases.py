@@ -7,7 +7,7 @@ and `unevaluatedProperties` are defined by that.
 from collections.abc import Callable, Hashable, Iterator
 
 from jobcompat.formats.solver import terms as t
-from jobcompat.formats.solver.precheck import outline
+from jobcompat.formats.solver.precheck import overlapping
 
 Atoms = tuple[t.Term, ...]
 
@@ -28,7 +28,7 @@ def by_case(terms: Atoms, label: Hashable, conclude: Callable[[Atoms], t.Term]) 
             case t.AnyOf((branch, t.TRUE)):
                 return t.any_of(then(*rest), t.all_of(branch, then(*rest, branch)))
             case t.AnyOf(branches):
-                others = [()] * len(branches) if t.AtMostOne(branches) in atoms else _overlapping(branches)
+                others = [()] * len(branches) if t.AtMostOne(branches) in atoms else overlapping(branches)
                 cases = zip(branches, others, strict=True)
                 return t.any_of(*(t.all_of(b, then(*rest, b, *map(perhaps, later))) for b, later in cases))
         return conclude(atoms)
@@ -58,12 +58,3 @@ def mentions(*terms: t.Term) -> Iterator[t.Term]:
 def _matters(choice: t.Term) -> bool:
     structure = (t.Props, t.Each, t.Required, t.Items, t.Contains)
     return any(isinstance(atom, structure) or atom == t.INTEGER for atom in mentions(choice))
-
-
-def _overlapping(branches: Atoms) -> list[Atoms]:
-    """For each branch, the later ones that may hold along with it."""
-    outlines = list(map(outline, branches))
-    return [
-        tuple(branches[later] for later in range(i + 1, len(branches)) if not its.disjoint(outlines[later]))
-        for i, its in enumerate(outlines)
-    ]

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from jobcompat.formats.solver import terms as t
 
@@ -30,6 +31,15 @@ class Outline:
             )
         )
 
+    def among(self, branches: tuple[t.Term, ...]) -> tuple[t.Term, ...]:
+        """Those that an object of this outline may be in: by its tag, where it has one."""
+        tagged = tagging(branches)
+        if not tagged or not (tagged.is_required or tagged.name in self.required):
+            return branches
+        if len(tags := self.tags.get(tagged.name, ())) != 1:
+            return branches
+        return tuple(tagged.branches[tag] for tag in tags if tag in tagged.branches)
+
 
 @lru_cache(maxsize=2048)
 def outline(term: t.Term) -> Outline:
@@ -44,6 +54,39 @@ def outline(term: t.Term) -> Outline:
             case t.Props(fields):
                 tags |= {name: members for name, field in fields if (members := _values(field)) is not None}
     return Outline(kinds, _values(term), frozenset(required), tags)
+
+
+class Tagging(NamedTuple):
+    """A field whose value tells the branches of a union apart, in the objects that have it."""
+
+    name: str
+    branches: dict[Hashable, t.Term]
+    is_required: bool
+
+
+@lru_cache(maxsize=256)
+def tagging(branches: tuple[t.Term, ...]) -> Tagging | None:
+    outlines = list(map(outline, branches))
+    if not outlines or any(each.kinds != {"object"} for each in outlines):
+        return None
+    for name in outlines[0].tags:
+        if all(name in each.tags for each in outlines):
+            tags = [each.tags[name] for each in outlines]
+            by_tag = {tag: branch for branch, own in zip(branches, tags, strict=True) for tag in own}
+            if len(by_tag) == sum(map(len, tags)):
+                return Tagging(name, by_tag, all(name in each.required for each in outlines))
+    return None
+
+
+def overlapping(branches: tuple[t.Term, ...]) -> list[tuple[t.Term, ...]]:
+    """For each branch, the later ones that may hold along with it."""
+    if (tagged := tagging(branches)) and tagged.is_required:
+        return [()] * len(branches)
+    outlines = list(map(outline, branches))
+    return [
+        tuple(branches[later] for later in range(i + 1, len(branches)) if not its.disjoint(outlines[later]))
+        for i, its in enumerate(outlines)
+    ]
 
 
 def _values(term: t.Term) -> Members | None:

@@ -11,6 +11,7 @@ from typing import Final, Literal, TypeAlias, get_args
 
 import msgspec
 
+from jobcompat.formats.haste import keep_time
 from jobcompat.formats.solver.phrases import Phrase, Words
 from jobcompat.values import Json, Path, Step, freeze
 
@@ -24,7 +25,7 @@ class Term(msgspec.Struct, frozen=True, cache_hash=True):
     pass
 
 
-class AllOf(Term, frozen=True):
+class AllOf(Term, frozen=True, dict=True):
     parts: tuple[Term, ...]
 
 
@@ -46,19 +47,6 @@ class If(Term, frozen=True):
     otherwise: Term
 
 
-class _Thunk:
-    """Takes no part in comparing a Ref: its key does that."""
-
-    def __init__(self, build: Callable[[], Term]) -> None:
-        self.build = build
-
-    def __eq__(self, other: object) -> bool:
-        return True
-
-    def __hash__(self) -> int:
-        return 0
-
-
 class Ref(Term, frozen=True, dict=True):
     """A term that is built when first needed, and may hold itself. Equal keys promise equal terms.
 
@@ -66,12 +54,13 @@ class Ref(Term, frozen=True, dict=True):
     """
 
     key: Hashable
-    thunk: _Thunk
     derived: bool = False
 
     @cached_property
     def target(self) -> Term:
-        return self.thunk.build()
+        keep_time()
+        build: Callable[[], Term] = vars(self)["build"]
+        return build()
 
 
 class Kinds(Term, frozen=True):
@@ -221,15 +210,18 @@ OBJECT: Final = Kinds(frozenset({"object"}))
 
 
 def lazy(key: Hashable, build: Callable[[], Term], derived: bool = False) -> Ref:
-    return Ref(key, _Thunk(build), derived)
+    reference = Ref(key, derived)
+    vars(reference)["build"] = build  # It is no field, and so takes no part in comparing.
+    return reference
 
 
 def all_of(*terms: Term) -> Term:
     parts: dict[Term, None] = {}
     for term in terms:
         if type(term) is AllOf:
-            parts.update(dict.fromkeys(term.parts))
-        elif term == FALSE:
+            for part in term.parts:
+                parts[part] = None
+        elif type(term) is AnyOf and not term.parts:
             return FALSE
         else:
             parts[term] = None

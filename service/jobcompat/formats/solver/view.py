@@ -35,7 +35,7 @@ class View:
     @classmethod
     def of(cls, term: t.Term, path: Path = ()) -> "View":
         view = cls((), ((t.TRUE, term),))
-        if type(term) is t.Ref:
+        if type(term) is t.Ref or (type(term) is t.AllOf and term.parts):
             # Kept with the schema, so that each pair it is in finds its places worked out.
             view = vars(term).setdefault("view", view)
         for step in path:
@@ -79,17 +79,24 @@ class View:
             by_type.setdefault(type(entry[1]), []).append(entry)
         return by_type
 
-    @cached_property
-    def fields(self) -> dict[str, tuple["View", t.Term]]:
-        """Each named field, with the payloads in which it is read."""
-        return {name: (self._child(name), self._reading(name, True)) for name in self.names}
+    @property
+    def term(self) -> t.Term:
+        """Of a view of whole payloads."""
+        ((_, term),) = self.sources
+        return term
 
     @property
     def has_parts(self) -> bool:
         return not self._by_type.keys().isdisjoint((t.Props, t.Required, t.Each, t.Items, t.Contains))
 
     def child(self, step: Step) -> "View":
-        return self.fields[step][0] if isinstance(step, str) and step in self.names else self._child(step)
+        if step not in self.names:
+            return self._child(step)
+        return self._children.get(step) or self._children.setdefault(step, self._child(step))
+
+    @cached_property
+    def _children(self) -> dict[Step, "View"]:
+        return {}
 
     def _child(self, step: Step) -> "View":
         sources: list[Guarded] = []
@@ -136,9 +143,7 @@ class View:
         """
         if isinstance(name, int):
             return t.FALSE if self.child(name).each(t.Unread) else t.TRUE
-        return self.fields[name][1] if name in self.names else self._reading(name, is_named)
-
-    def _reading(self, name: str, is_named: bool) -> t.Term:
+        is_named = is_named or name in self.names
         guards = list(self.names.get(name, ()))
         for guard, rule in self.each(t.Each):
             if rule.value != t.FALSE and holds(rule.key, name):

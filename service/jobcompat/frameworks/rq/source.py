@@ -29,7 +29,6 @@ from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
 from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
 from jobcompat.frameworks.rq.functions import importable
-from jobcompat.frameworks.rq.guard import is_guarded
 from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, needs_of_meta, pickled_object
 from jobcompat.frameworks.rq.overrides import stand_ins_of
 from jobcompat.frameworks.rq.paths import Target, by_path, imported
@@ -44,7 +43,7 @@ from jobcompat.frameworks.rq.usage import DECORATOR, RQUsage
 
 class Source(PythonFramework):
     name = "rq"
-    marks = r"(?:from|import) (?:\w+, )*(?:django_|flask_)?rq(?:2|_scheduler)?\b|RQ_QUEUES"
+    marks = (r"(?:from|import) (?:\w+, )*(?:django_|flask_)?rq(?:2|_scheduler)?\b", "RQ_QUEUES")
     vocabulary = Vocabulary(
         packages=PACKAGES,
         exports=(
@@ -196,9 +195,6 @@ class Source(PythonFramework):
     @cached_property
     def _overrides(self) -> tuple[str, ...]:
         return stand_ins_of(self.project)
-
-    def is_guarded(self, tasks: list[Task]) -> bool:
-        return is_guarded(self.project, tasks)
 
     def new_usage(self, log: CallLog) -> Usage:
         return RQUsage(log, self.name, self._sends)
