@@ -243,7 +243,10 @@ class Machine:
 
     async def start(self, environment, build, role, pool):
         deployment = Deployment(environment.name, build.label, role, pool, "started")
+        with_no_memory = Store(self.store.engine, shift=self.store.shift)
+        expected = await deployments.can_i_deploy(with_no_memory, self.prefix + build.app, deployment)
         answer = await deployments.record(self.store, self.prefix + build.app, deployment)
+        self.require(answer.report == expected, "what the server kept has changed a report")
         if answer.stored:
             self.held.pop((environment, build.app, pool), None)
             for each in ROLES[role]:

@@ -13,7 +13,7 @@ from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.types import ASGIApp, Receive, Scope, Send
 from msgspec import Struct, inspect
 
-from jobcompat.contracts.documents import read_json
+from jobcompat.contracts.documents import decode, json_value
 from jobcompat.contracts.parser import parse
 from jobcompat.errors import InvalidInput
 from jobcompat.values import Json, suggestion
@@ -32,7 +32,7 @@ _TRUTHS: Final = {"true": True, "1": True, "false": False, "0": False}
 async def read_body(request: Request[Any, Any, Any], model: type[S]) -> S:
     """As JSON, whatever the Content-Type: curl's default says it is a form. `access` keeps real forms out."""
     body = await read_bytes(request)
-    return await parsed(lambda: parse(read_json(body), model), body)
+    return await parsed(lambda: parse(json_value(decode(body)), model), body)
 
 
 async def parsed(read: Callable[[], T], body: bytes) -> T:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import inspect
 
 from jobcompat.contracts.model import NAME, Contract
-from jobcompat.errors import InvalidInput, cause_and_place, inside
+from jobcompat.errors import InvalidInput, cause_and_place
 from jobcompat.values import Json, Path, get, show, suggestion
 
 T = TypeVar("T")
@@ -47,19 +47,22 @@ def check_unique(contracts: Sequence[Contract]) -> None:
 
 def check_json(value: object, depth: int = 0) -> None:
     """Refuse what JSON cannot hold, and what nests past the limit."""
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         if depth >= MOST_NESTING:
             raise InvalidInput(TOO_DEEP)
+        is_mapping = isinstance(value, dict)
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(value, dict) and not (isinstance(step, str) and _is_text(step)):
+            if is_mapping and not (isinstance(step, str) and (step.isascii() or _is_text(step))):
                 raise InvalidInput(f"the key {step!a} is not text")
             if type(item) is not bool and not (type(item) is str and item.isascii()):
-                with inside(step):
+                try:
                     check_json(item, depth + 1)
+                except InvalidInput as error:
+                    raise InvalidInput(error.cause, (step, *error.place)) from None
     elif isinstance(value, str):
         if not _is_text(value):
             raise InvalidInput("this text has a lone surrogate, which is no character")
-    elif isinstance(value, float | int):
+    elif isinstance(value, (float, int)):
         if abs(value) > 1e308 * 1.79 or math.isnan(value):
             raise InvalidInput("this is not a number that a double can hold")
     elif value is not None:

@@ -6,7 +6,6 @@ from typing import Final
 from msgspec.structs import asdict
 from sqlalchemy import insert, select
 
-from jobcompat.checks.history.can_i_deploy import changes_of
 from jobcompat.checks.history.deploy import Deploy
 from jobcompat.checks.report import Report, Role
 from jobcompat.errors import InvalidInput, NotFound
@@ -14,8 +13,8 @@ from jobcompat.messages import Deployed, Deployment, DeployRole, Page, Running
 from jobcompat.registry.db.callers import check_still_there
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import deployments, jobs, releases
-from jobcompat.registry.history import load_world, need_app, worker_apps_of
-from jobcompat.registry.redaction import redact_report
+from jobcompat.registry.gate import report_on
+from jobcompat.registry.history import need_app, worker_apps_of
 from jobcompat.registry.viewer import UNLIMITED, Viewer
 from jobcompat.registry.views.pools import pools_by_role
 
@@ -30,7 +29,7 @@ async def can_i_deploy(store: Store, app: str, deployment: Deployment, viewer: V
     """With the state `stopped`, whether the pool can stop."""
     async with store.read() as tx:
         deploy, worker_apps = await _resolved(tx, app, deployment)
-        return await _gate(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
+        return await report_on(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
 
 
 async def record(
@@ -47,7 +46,7 @@ async def record(
         return Deployed(stored=True)
 
     async def start(tx: Transaction) -> Deployed:
-        report = await _gate(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
+        report = await report_on(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
         if report.verdict != "compatible":
             return Deployed(stored=False, report=report)
         await _insert(tx, app, deployment, deploy)
@@ -91,11 +90,3 @@ async def _resolved(tx: Transaction, name: str, deployment: Deployment) -> tuple
             raise NotFound(f"the app `{name}` has no release `{deployment.release}`: register it first")
     deploy = Deploy(deployment.environment, deployment.pool, _ROLES[deployment.role], serial)
     return deploy, await worker_apps_of(tx.db, jobs.c.app_id == app.id)
-
-
-async def _gate(
-    store: Store, tx: Transaction, app: str, deploy: Deploy, *, worker_apps: list[str], viewer: Viewer
-) -> Report:
-    world = await load_world(tx, app, None, worker_apps)
-    changes = changes_of(world, deploy, tx.now, viewer.sees)
-    return redact_report(viewer, await store.check(tx, changes))

@@ -1,11 +1,12 @@
 """Load what the checks need to know of some jobs, in a fixed number of queries."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 from typing import Any, Final
 
 import msgspec
-from sqlalchemy import ColumnElement, CompoundSelect, Row, bindparam, func, select
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, CompoundSelect, Row, Text, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from jobcompat.checks.change import Waiver
@@ -36,8 +37,15 @@ def _jobs_query(only_ids: bool) -> CompoundSelect[Any]:
 
 
 _APP_CONFIG: Final = select(apps.c.config).where(apps.c.name == bindparam("app"))
-_OF_APPS: Final = among_given(apps.c.name, "apps")
-_RECORDS: Final = select(deployments, apps.c.name).join(apps).where(_OF_APPS).order_by(deployments.c.serial)
+_BYTES_OF_A_WRITE: Final = 300
+_from = func.unnest(bindparam("apps", type_=ARRAY(Text)), bindparam("serials", type_=ARRAY(BigInteger)))
+_FROM: Final = _from.table_valued("name", "serial").render_derived()
+_RECORDS: Final = (
+    select(deployments, apps.c.name)
+    .select_from(_FROM.join(apps, apps.c.name == _FROM.c.name).join(deployments))
+    .where(deployments.c.serial >= _FROM.c.serial)
+    .order_by(deployments.c.serial, deployments.c.role)
+)
 _BROUGHT_IT: Final = (releases.c.app_id == jobs.c.app_id) & (releases.c.serial == versions.c.since)
 _RETIRED: Final = (
     *retirements.c["role", "environment", "serial"],
@@ -90,6 +98,31 @@ async def load_world(
     tx: Transaction, name: str, ids: Collection[str] | None, worker_apps: Collection[str] = ()
 ) -> World:
     """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
+
+    async def load() -> World:
+        world, by_row = await load_bare_jobs(tx, name, ids, worker_apps)
+        await add_histories(tx.db, by_row)
+        return world
+
+    if worker_apps:
+        return await load()
+    return await tx.recall(("world", name, ids if ids is None else tuple(ids)), load, _size_of)
+
+
+def _size_of(world: World) -> int:
+    """Decoded, a contract takes ten times its text."""
+    texts = sum(len(version.text) for job in world.jobs.values() for version in job.versions)
+    return 10 * texts + _size_of_records(world.app)
+
+
+def _size_of_records(app: App) -> int:
+    return _BYTES_OF_A_WRITE * app.last[0].serial if app.last else 0
+
+
+async def load_bare_jobs(
+    tx: Transaction, name: str, ids: Collection[str] | None, worker_apps: Collection[str]
+) -> tuple[World, dict[int, Job]]:
+    """As `load_world`, with no versions yet. Also gives the jobs by their rows."""
     db = tx.db
     asked = {"app": name, "apps": [name, *worker_apps], "ids": list(ids or ())}
     rows = (await db.execute(_jobs_query(only_ids=ids is not None), asked)).all()
@@ -99,9 +132,6 @@ async def load_world(
         row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config), row.first_release)
         for row in rows
     }
-    if loaded:
-        await add_versions(db, loaded)
-        await _add_waivers(db, loaded)
     own = next((row.app_config for row in rows if row.app == name), None)
     if own is None:
         own = await db.scalar(_APP_CONFIG, {"app": name})
@@ -113,7 +143,19 @@ async def load_world(
         world.serving[row.app, row.name] = loaded[row.id]
         if row.sends:
             world.sending.setdefault(row.name, []).append(loaded[row.id])
-    return world
+    return world, loaded
+
+
+async def add_histories(db: AsyncConnection, loaded: dict[int, Job]) -> None:
+    if loaded:
+        await add_versions(db, loaded)
+        await _add_waivers(db, loaded)
+
+
+def version_of(row: Row[Any], label: str | None = None) -> Version:
+    return Version(
+        row.number, row.id, range(row.since, row.until or OPEN), row.contract, row.created_at, label
+    )
 
 
 def record_of(row: Row[Any]) -> Record:
@@ -121,19 +163,32 @@ def record_of(row: Row[Any]) -> Record:
 
 
 async def load_apps(tx: Transaction, names: set[str]) -> dict[str, App]:
-    records: dict[str, list[Record]] = {name: [] for name in names}
-    for row in await tx.db.execute(_RECORDS, {"apps": list(names)}):
-        records[row.name].append(record_of(row))
+    recorded = await _with_new_records(tx, [tx.memory.get(("records", name)) or App(name) for name in names])
     hearings, parked = await load_hearings(tx, names)
-    return {name: App(name, records[name], hearings.get(name, ()), parked) for name in names}
+    return {app.name: replace(app, hearings=hearings.get(app.name, ()), parked=parked) for app in recorded}
+
+
+async def _with_new_records(tx: Transaction, known: list[App]) -> list[App]:
+    """The last that is known is read again. It is gone after a restore, and then all are."""
+    records: dict[str, list[Record]] = {app.name: [] for app in known}
+    asked = {"apps": list(records), "serials": [app.last[0].serial if app.last else 0 for app in known]}
+    for row in await tx.db.execute(_RECORDS, asked):
+        records[row.name].append(record_of(row))
+    current, outdated = [], []
+    for app in known:
+        if tuple(records[app.name][: len(app.last)]) == app.last:
+            current.append(later := app.after(records[app.name][len(app.last) :]))
+            tx.memory.keep(("records", app.name), later, _size_of_records(later))
+        else:
+            outdated.append(App(app.name))
+    return current + (await _with_new_records(tx, outdated) if outdated else [])
 
 
 async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
     for row in await db.execute(_VERSIONS, {"jobs": list(loaded)}):
         job = loaded[row.job_id]
         if not job.versions or job.latest.age != row.id:
-            serials = range(row.since, row.until or OPEN)
-            job.versions.append(Version(row.number, row.id, serials, row.contract, row.created_at, row.label))
+            job.versions.append(version_of(row, row.label))
         if row.role:
             job.latest.retirements.append(Retirement(row.role, row.environment, row.serial, row.retired_at))
 

@@ -13,6 +13,8 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from jobcompat.api.access import Rule
 from jobcompat.registry.checkers.pool import Checkers
+from jobcompat.registry.checkers.quick import QuickChecks
+from jobcompat.values import MISSING, Missing
 
 T = TypeVar("T")
 
@@ -46,6 +48,11 @@ def request_timer(method: str, route: str, status: int) -> Callable[[float], Non
     return _requests.labels(method, route, status).observe
 
 
+@cache
+def _check_timer(kind: str, verdict: str) -> Callable[[float], None]:
+    return _checks.labels(kind, verdict).observe
+
+
 class MeteredCheckers(Checkers):
     async def __call__(self, function: Callable[..., T], /, *arguments: Any) -> T:
         start, verdict = perf_counter(), "error"
@@ -54,10 +61,18 @@ class MeteredCheckers(Checkers):
             verdict = getattr(result, "verdict", "none")
             return result
         finally:
-            _checks.labels(getattr(function, "__name__", "other"), verdict).observe(perf_counter() - start)
+            _check_timer(getattr(function, "__name__", "other"), verdict)(perf_counter() - start)
 
     def count_stop(self) -> None:
         _stopped.inc()
+
+
+class MeteredQuickChecks(QuickChecks):
+    def __call__(self, function: Callable[..., T], /, *arguments: Any) -> T | Missing:
+        start = perf_counter()
+        if (result := super().__call__(function, *arguments)) is not MISSING:
+            _check_timer(function.__name__, getattr(result, "verdict", "none"))(perf_counter() - start)
+        return result
 
 
 @get("/metrics", opt=Rule("read").opt)

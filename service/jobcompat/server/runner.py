@@ -20,7 +20,7 @@ from jobcompat.registry.db.upkeep import upkeep
 from jobcompat.server.app import create_app
 from jobcompat.server.examples import load_examples
 from jobcompat.server.logs import logging_as_json
-from jobcompat.server.metrics import MeteredCheckers
+from jobcompat.server.metrics import MeteredCheckers, MeteredQuickChecks
 from jobcompat.server.middleware import observed
 from jobcompat.server.processes import exit_if_signalled, supervise
 
@@ -91,7 +91,14 @@ def _work(settings: ServerOptions, listener: socket.socket, collecting: tuple[in
 async def _serve(settings: ServerOptions, listener: socket.socket) -> None:
     metered = MeteredCheckers(settings.check_seconds)
     async with metered as checkers, serving_engines(settings.database) as engines:
-        store = Store(engines.main, checkers, lease=settings.lock_seconds, spare=engines.spare)
+        store = Store(
+            engines.main,
+            checkers,
+            lease=settings.lock_seconds,
+            spare=engines.spare,
+            glance=engines.glance,
+            quick=MeteredQuickChecks(),
+        )
         config = uvicorn.Config(
             observed(create_app(store, Access.from_environment())),
             interface="asgi3",

@@ -1,6 +1,6 @@
 """Can I deploy? One environment as it is, against a release that would start in one of its pools."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
@@ -19,14 +19,16 @@ from jobcompat.checks.rules.stranded_jobs import stranded
 from jobcompat.checks.rules.unloaded_tasks import in_deploy, known_fault
 
 
-def changes_of(world: World, deploy: Deploy, now: datetime, shows: Callable[[str], bool]) -> list[Change]:
-    """One for each job that this deploy can affect."""
+def changes_of(
+    world: World, jobs: Iterable[Job], deploy: Deploy, now: datetime, shows: Callable[[str], bool]
+) -> dict[Job, Change | None]:
+    """For each of these jobs of the world, None where the deploy cannot affect it."""
 
     def live(job: Job, role: Role) -> Iterator[Count]:
         return counted(job, role, job.app.environment(deploy.environment), now)
 
     gate = Gate(deploy, Parties(world, live), shows)
-    changes = {job: _change(gate, job) for job in world.jobs.values() if not job.latest.contract.functions}
+    changes = {job: _change(gate, job) for job in jobs if not job.latest.contract.functions}
     if any(
         app.environment(deploy.environment).heard_running for app in (world.app, *world.other_apps.values())
     ):
@@ -39,7 +41,7 @@ def changes_of(world: World, deploy: Deploy, now: datetime, shows: Callable[[str
         for job, notice in _unregistered(gate):
             change = changes[job] or Change(job.id)
             changes[job] = replace(change, notices=(*change.notices, notice))
-    return list(filter(None, changes.values()))
+    return changes
 
 
 def _unregistered(gate: Gate) -> Iterator[tuple[Job, Notice]]:

@@ -4,9 +4,11 @@ A release is known by its serial: the number of the write to the app that stored
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 from typing import Final, Literal, NamedTuple, TypeAlias, TypeVar
 
 from jobcompat.checks.history.hearings import Hearing, Parked, Stray
@@ -51,14 +53,10 @@ class _Sweep(NamedTuple):
 class Environment:
     """`pools`, `running` and `left` are by the records alone: to be heard is no proof of serving a job."""
 
-    def __init__(
-        self,
-        name: str,
-        records: Iterable[Record] = (),
-        hearings: Iterable[Hearing] = (),
-        parked: Iterable[Parked] = (),
-    ) -> None:
-        self.name, self.hearings, self.parked = name, tuple(hearings), tuple(parked)
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.hearings: tuple[Hearing, ...] = ()
+        self.parked: tuple[Parked, ...] = ()
         self.first_record: float = float("inf")
         self.pools: dict[Role, dict[str, tuple[int, ...]]] = {role: {} for role in ROLES}
         # Whether what ran before the first record may still run, in the default pool.
@@ -70,18 +68,51 @@ class Environment:
         self._left: dict[Role, dict[int, datetime]] = {role: {} for role in ROLES}
         self._advances: list[tuple[int, datetime]] = []
         self._sweeps: dict[str, list[_Sweep]] = {}
-        for record in records:
-            self._apply(record)
-        self._releases = sorted({release for deployed in self._deployed.values() for release in deployed})
-        self._strays = sorted(filter(None, map(self.stray, self.hearings)), key=_release_of)
+        # In rising order: the oldest release that a record is about, where no later one is about an older.
+        self._mentions: list[tuple[int, Record]] = []
+        self._releases: list[int] = []
+        self._strays: list[Stray] = []
+        self._stray_hashes = [0]
         # Those that run where the records do not have them.
-        self.heard_running = [stray.hearing for stray in self._strays if stray.state == "running"]
+        self.heard_running: list[Hearing] = []
+
+    def after(self, records: Iterable[Record]) -> "Environment":
+        """With these further records. This one stays as it is, since other requests may hold it."""
+        later = copy(self)
+        later.assumes, later.oldest = dict(self.assumes), dict(self.oldest)
+        later._advances, later._mentions = list(self._advances), list(self._mentions)
+        later.pools = {role: dict(self.pools[role]) for role in ROLES}
+        later._deployed = {role: dict(self._deployed[role]) for role in ROLES}
+        later._left = {role: dict(self._left[role]) for role in ROLES}
+        later._sweeps = {pool: list(sweeps) for pool, sweeps in self._sweeps.items()}
+        for record in records:
+            later._apply(record)
+        later._releases = sorted(later._deployed["workers"] | later._deployed["payloads"])
+        return later
+
+    def with_reports(self, hearings: Iterable[Hearing], parked: Iterable[Parked]) -> "Environment":
+        heard = copy(self)
+        heard.hearings, heard.parked = tuple(hearings), tuple(parked)
+        heard._strays = sorted(filter(None, map(self.stray, heard.hearings)), key=_release_of)
+        heard._stray_hashes = list(accumulate(heard._strays, lambda *both: hash(both), initial=0))
+        heard.heard_running = [stray.hearing for stray in heard._strays if stray.state == "running"]
+        return heard
+
+    def stamp_before(self, release: int) -> Hashable:
+        """It changes whenever what is known of the releases before this one does."""
+        index = bisect_left(self._mentions, release, key=lambda mention: mention[0])
+        strays = self._stray_hashes[bisect_left(self._strays, release, key=_release_of)]
+        assumed = self.first_record, *self.assumes.values(), self.assumed_producers_left
+        return self._mentions[index - 1][1] if index else None, strays, assumed
 
     def _apply(self, record: Record) -> None:
         role, pools = record.role, self.pools[record.role]
         self.first_record = min(self.first_record, record.serial)
         before = pools.pop(record.pool, ())
         after = running_after(before, record)
+        if mentioned := before + after:
+            del self._mentions[bisect_left(self._mentions, min(mentioned), key=lambda mention: mention[0]) :]
+            self._mentions.append((min(mentioned), record))
         if after and record.release is not None:
             pools[record.pool] = after
             self._deployed[role][record.release] = record.serial

@@ -1,7 +1,6 @@
 """What the registry knows of a job, as it hands it to the checks."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -23,42 +22,51 @@ from jobcompat.contracts.model import ANY_FUNCTION, Contract
 OPEN: Final = 2**62
 
 
+@dataclass(frozen=True, eq=False)
 class App:
-    def __init__(
-        self,
-        name: str,
-        records: Iterable[Record] = (),
-        hearings: Iterable[Hearing] = (),
-        parked: Iterable[Parked] = (),
-    ) -> None:
-        """`parked` has those of the linked apps too, whose workers get jobs of this one."""
-        self.name, self._hearings, self._parked = name, tuple(hearings), tuple(parked)
-        self._records: dict[str, list[Record]] = defaultdict(list)
-        for record in records:
-            self._records[record.environment].append(record)
-        self._environments: dict[str, Environment] = {}
+    """`recorded` has its records, folded. `last` are those of its last deployment, one for each role.
+
+    `parked` has those of the linked apps too, whose workers get jobs of this one.
+    """
+
+    name: str
+    recorded: Mapping[str, Environment] = field(default_factory=dict)
+    last: tuple[Record, ...] = ()
+    hearings: Sequence[Hearing] = ()
+    parked: Sequence[Parked] = ()
+    _heard: dict[str, Environment] = field(default_factory=dict, init=False)
+
+    def after(self, records: Sequence[Record]) -> "App":
+        """With these further records, which are in order."""
+        if not records:
+            return self
+        recorded = dict(self.recorded)
+        for name in {record.environment for record in records}:
+            own = (record for record in records if record.environment == name)
+            recorded[name] = recorded.get(name, Environment(name)).after(own)
+        last = tuple(record for record in records[-2:] if record.serial == records[-1].serial)
+        return replace(self, recorded=recorded, last=last)
 
     @property
     def environments(self) -> list[str]:
         """Those that have a record, or a worker's report."""
-        return sorted({*self._records, *(hearing.environment for hearing in self._hearings)})
+        return sorted({*self.recorded, *(hearing.environment for hearing in self.hearings)})
 
     @property
     def deploys_by_role(self) -> bool:
         """Whether its last deployment was recorded for workers or for producers alone."""
-        records = [record for records in self._records.values() for record in records[-2:]]
-        last = max((record.serial for record in records), default=None)
-        return sum(record.serial == last for record in records) == 1
+        return len(self.last) == 1
 
     def environment(self, name: str) -> Environment:
-        if name not in self._environments:
-            hearings = (each for each in self._hearings if each.environment == name)
-            parked = (each for each in self._parked if each.environment == name)
-            self._environments[name] = Environment(name, self._records.get(name, ()), hearings, parked)
-        return self._environments[name]
+        if name not in self._heard:
+            hearings = (each for each in self.hearings if each.environment == name)
+            parked = (each for each in self.parked if each.environment == name)
+            recorded = self.recorded.get(name) or Environment(name)
+            self._heard[name] = recorded.with_reports(hearings, parked)
+        return self._heard[name]
 
     def as_recorded(self) -> "App":
-        return App(self.name, (record for records in self._records.values() for record in records))
+        return replace(self, hearings=(), parked=())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A level chooses the writers and the readers, and `check` gives the verdict. This runs in a checker."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Final, NamedTuple, TypeAlias
@@ -18,8 +18,10 @@ from jobcompat.checks.report import Finding, JobReport, Pair, Phase, Report, ver
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
-from jobcompat.confluent.model import Level
+from jobcompat.confluent.model import Level, SchemaType
+from jobcompat.confluent.parser import contract_of
 from jobcompat.contracts.model import Contract, Shape
+from jobcompat.formats.haste import leave_to_a_checker
 
 Index: TypeAlias = tuple[int, ...]
 
@@ -46,6 +48,17 @@ def judge(contract: Contract, earlier: Sequence[Party], level: Level) -> Report:
     new = Party("next", contract, OPEN, new=True)
     reads, writes = level.startswith(("BACKWARD", "FULL")), level.startswith(("FORWARD", "FULL"))
     return Report.of([_in_each_draft(new, earlier, reads=reads, writes=writes)])
+
+
+def judge_text(
+    subject: str,
+    type: SchemaType,
+    text: str,
+    documents: Mapping[str, str],
+    earlier: Sequence[Party],
+    level: Level,
+) -> Report:
+    return judge(contract_of(subject, type, text, documents), earlier, level)
 
 
 def meet_versions(rows: Iterable[Iterable[Change]]) -> list[list[Meeting]]:
@@ -125,6 +138,7 @@ def _payloads(contract: Contract) -> dict[Index, Contract]:
     shape = contract.input
     if shape is None or shape.format != "protobuf":
         return {(0,): contract} if shape else {}
+    leave_to_a_checker()
     from jobcompat.formats.protobuf.compiler import compile_source
     from jobcompat.formats.protobuf.descriptors import indexed_messages
 

@@ -1,6 +1,7 @@
 """An offered schema beside what is stored: its references followed, and its identity known."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,16 +64,32 @@ async def draft(
     store: Store, tx: Transaction, subject: str, offer: Offer, shown: Shown = "live", normalize: bool = False
 ) -> Draft:
     """`shown` are the versions that it may refer to. Only for a transaction of `Store.with_checks`."""
-    targets = [(given.name, await _target(tx, given, offer, shown)) for given in offer.references or ()]
+    targets = await _targets(tx, offer, shown)
     documents, inlined = await _documents(tx, targets)
-    try:
-        reading = await store.conclude(tx, read, subject, offer.type, offer.schema, documents, normalize)
-    except InvalidInput as error:
-        raise bad_schema(f"at {error}" if error.place else error) from None
+    with as_a_bad_schema():
+        reading = await store.conclude_quickly(
+            tx, read, subject, offer.type, offer.schema, documents, normalize
+        )
     references = [Reference(name, row.subject, row.number) for name, row in targets]
     metadata = offer.metadata.document() if offer.metadata else {}
     digests = [row.digest for _, row in targets]
     return Draft(subject, offer, reading, references, targets=digests, inlined=inlined, metadata=metadata)
+
+
+async def documents_of(tx: Transaction, offer: Offer) -> dict[str, str]:
+    return (await _documents(tx, await _targets(tx, offer, "live")))[0]
+
+
+@contextmanager
+def as_a_bad_schema() -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise bad_schema(f"at {error}" if error.place else error) from None
+
+
+async def _targets(tx: Transaction, offer: Offer, shown: Shown) -> list[tuple[str, Row[Any]]]:
+    return [(given.name, await _target(tx, given, offer, shown)) for given in offer.references or ()]
 
 
 async def _target(tx: Transaction, reference: Reference, offer: Offer, shown: Shown) -> Row[Any]:

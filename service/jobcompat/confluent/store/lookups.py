@@ -1,6 +1,7 @@
 """Asking about a schema, with nothing stored: is it registered, and would it pass?"""
 
 import re
+from functools import partial
 from typing import Any, Final
 
 import msgspec
@@ -8,12 +9,12 @@ from sqlalchemy import ColumnElement, Row, select
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.report import Report
-from jobcompat.confluent.compatibility.levels import judge
-from jobcompat.confluent.model import LATEST, Entry, Level, Offer, no_schema
+from jobcompat.confluent.compatibility.levels import judge, judge_text
+from jobcompat.confluent.model import LATEST, SUBJECTS_APP, Entry, Level, Offer, no_schema
 from jobcompat.confluent.parser import first_equal_avro
 from jobcompat.confluent.store import queries
 from jobcompat.confluent.store.config import load_settings
-from jobcompat.confluent.store.draft import Draft, draft
+from jobcompat.confluent.store.draft import Draft, as_a_bad_schema, documents_of, draft
 from jobcompat.confluent.store.queries import Shown, being
 from jobcompat.contracts.model import Contract
 from jobcompat.registry.db.conditions import among
@@ -42,29 +43,41 @@ async def look_up(store: Store, subject: str, offer: Offer, normalize: bool, sho
 async def try_out(store: Store, subject: str, offer: Offer, number: int | None) -> Report:
     """Against that one version or, with no `number`, against those that the level names."""
 
-    async def check(tx: Transaction) -> Report:
+    async def load(tx: Transaction) -> tuple[Level, list[Party]]:
         if number and number != LATEST and not await queries.find_version(tx, subject, number, "live"):
             raise queries.no_version(subject, number)
         level = (await load_settings(tx, subject)).level
-        return await judged(store, tx, await draft(store, tx, subject, offer), level, number)
+        return level, await _earlier(tx, subject, level, number)
 
-    return await store.with_checks(store.read, check)
+    async def check(tx: Transaction) -> Report:
+        level, earlier = await tx.recall(("earlier", subject, number), partial(load, tx), _size_of)
+        offered = subject, offer.type, offer.schema, await documents_of(tx, offer)
+        with as_a_bad_schema():
+            return await store.conclude_quickly(tx, judge_text, *offered, earlier, level)
+
+    return await store.recalling(SUBJECTS_APP, check)
 
 
-async def judged(
-    store: Store, tx: Transaction, drafted: Draft, level: Level, number: int | None = None
-) -> Report:
+def _size_of(loaded: tuple[Level, list[Party]]) -> int:
+    return 10 * len(msgspec.json.encode([party.contract for party in loaded[1]]))
+
+
+async def judged(store: Store, tx: Transaction, drafted: Draft, level: Level) -> Report:
+    earlier = await _earlier(tx, drafted.subject, level, None)
+    return await store.conclude_quickly(tx, judge, drafted.reading.contract, earlier, level)
+
+
+async def _earlier(tx: Transaction, subject: str, level: Level, number: int | None) -> list[Party]:
     query = select(numbered.c.number, versions.c.contract).select_from(numbered.join(versions))
-    query = query.where(numbered.c.subject == drafted.subject, being("live"))
+    query = query.where(numbered.c.subject == subject, being("live"))
     query = query.order_by(numbered.c.number.desc())
     if number and number != LATEST:
         query = query.where(numbered.c.number == number)
     elif number or not level.endswith("_TRANSITIVE"):
         query = query.limit(1)
     rows = [] if level == "NONE" else list(await tx.db.execute(query))
-    contracts = [(row.number, msgspec.json.decode(row.contract, type=Contract)) for row in rows]
-    earlier = [Party(str(version), contract, version) for version, contract in contracts]
-    return await store.conclude(tx, judge, drafted.reading.contract, earlier[::-1], level)
+    contracts = [(row.number, msgspec.json.decode(row.contract, type=Contract)) for row in reversed(rows)]
+    return [Party(str(version), contract, version) for version, contract in contracts]
 
 
 async def find_registered(

@@ -14,24 +14,25 @@ from jobcompat.checks import offline  # noqa: F401 (imported before the first ta
 from jobcompat.checks.attempts import supervisor
 from jobcompat.checks.catalogue import catalogue
 from jobcompat.errors import JobcompatError
+from jobcompat.loading.timer import Timer
 from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
 
 
+class _Timer(Timer):
+    def __init__(self, task: Task, answers: BinaryIO) -> None:
+        super().__init__(task.seconds)
+        self._given_up, self._answers = task.given_up, answers
+
+    def may_attempt(self, job: str) -> bool:
+        return super().may_attempt(job) and self._given_up is not None and job not in self._given_up
+
+    def announce(self, job: str | None) -> None:
+        self._answers.write(framed(Message("job", job)))
+        self._answers.flush()
+
+
 def _perform(task: Task, answers: BinaryIO) -> Message:
-    current = None
-
-    def may_attempt(job: str) -> bool:
-        nonlocal current
-        if job != current:
-            current = job
-            # This counts CPU time, which load does not stretch.
-            # Nothing handles its signal, so it ends the process even inside native code.
-            signal.setitimer(signal.ITIMER_PROF, task.seconds)
-            answers.write(framed(Message("job", job)))
-            answers.flush()
-        return task.given_up is not None and job not in task.given_up
-
-    supervisor.set(may_attempt)
+    supervisor.set(_Timer(task, answers))
     signal.setitimer(signal.ITIMER_PROF, task.seconds)
     try:
         return Message("result", task.function(*task.arguments))

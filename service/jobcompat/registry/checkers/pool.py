@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Final, TypeVar
 
+from jobcompat.checks.attempts import JOBS_TO_GIVE_UP, SECONDS_FOR_A_JOB
 from jobcompat.errors import InvalidInput
 from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
 from jobcompat.registry.checkers.shares import MOST_CHECKERS, Shares
@@ -19,9 +20,7 @@ from jobcompat.registry.db.connections import Unavailable
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-SECONDS_FOR_A_JOB: Final = 20.0
 MOST_MEMORY_MIB: Final = 2048
-_JOBS_TO_GIVE_UP: Final = 3
 _MOST_LOST_CHECKERS: Final = 3
 _AT_A_LIMIT: Final = (-signal.SIGPROF, OUT_OF_MEMORY)
 # How native code ends where it runs out of memory or of stack.
@@ -91,7 +90,7 @@ class Checkers:
                         f"reading {whose} takes more than {limits}, which are the limits"
                     ) from None
                 given_up = task.given_up | {death.job}
-                task = task._replace(given_up=given_up if len(given_up) < _JOBS_TO_GIVE_UP else None)
+                task = task._replace(given_up=given_up if len(given_up) < JOBS_TO_GIVE_UP else None)
 
     async def _despite_kills(self, task: Task) -> Message:
         """A kill from outside says nothing of the contracts. A crash does, once it has been repeated."""

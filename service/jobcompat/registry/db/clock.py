@@ -27,6 +27,9 @@ class DatabaseClock:
         return self._reading + timedelta(seconds=monotonic() - self._read_at)
 
     async def set_by(self, db: AsyncConnection) -> None:
-        self._reading = (await db.execute(_NOW)).scalar_one()
+        self.set_to((await db.execute(_NOW)).scalar_one())
+
+    def set_to(self, reading: datetime) -> None:
+        self._reading = reading
         self._read_at = monotonic()
         self._is_set = True

@@ -8,7 +8,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 from weakref import WeakSet
 
 import asyncpg
@@ -27,6 +27,7 @@ _SILENT_SECONDS: Final = 4
 # Longer than the heartbeat takes to notice, or a request would go on to wait for a new connection.
 _PING_SECONDS: Final = 6
 _POOL_SECONDS: Final = 10
+_GLANCE_SECONDS: Final = 0.5
 
 
 class Unavailable(JobcompatError):
@@ -36,11 +37,36 @@ class Unavailable(JobcompatError):
         return "the database does not answer: try again shortly"
 
 
+class Glance:
+    """For one statement by itself. The pool's ping and a transaction would take three more round trips."""
+
+    def __init__(self, connections: "_Connections") -> None:
+        self._connections = connections
+        self._connection: asyncpg.Connection | None = None
+        self._turn = asyncio.Lock()
+
+    async def row(self, statement: str, *arguments: object) -> tuple[Any, ...] | None:
+        """None also where it fails. The caller then goes through the pool, which can say why."""
+        try:
+            async with asyncio.timeout(_GLANCE_SECONDS), self._turn:
+                if self._connection is None or self._connection.is_closed():
+                    self._connection = await self._connections.open()
+                try:
+                    found = await self._connection.fetchrow(statement, *arguments)
+                except BaseException:
+                    self._connection.terminate()
+                    raise
+        except DRIVER_ERRORS:
+            return None
+        return found and tuple(found)
+
+
 class Engines(NamedTuple):
     """`spare` has one connection, for a question that must not queue behind the requests."""
 
     main: AsyncEngine
     spare: AsyncEngine
+    glance: Glance
 
 
 @asynccontextmanager
@@ -49,13 +75,13 @@ async def watched_engines(
 ) -> AsyncIterator[Engines]:
     """`name` is what `pg_stat_activity` shows."""
     connections = _Connections(connector, name, statement_seconds)
-    engines = Engines(_engine(connections, kept=10, more=10), _engine(connections, kept=1, more=0))
+    main, spare = _engine(connections, kept=10, more=10), _engine(connections, kept=1, more=0)
     watching = asyncio.create_task(connections.watch())
     try:
-        yield engines
+        yield Engines(main, spare, Glance(connections))
     finally:
         try:
-            for engine in engines:
+            for engine in main, spare:
                 await engine.dispose()
         finally:
             watching.cancel()

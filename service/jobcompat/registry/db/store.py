@@ -1,12 +1,12 @@
 """The registry's hold on its database: snapshots for reading, and one write to an app at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from time import monotonic
-from typing import Any, Final, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Final, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 from sqlalchemy import Row, exc, select
 from sqlalchemy.dialects.postgresql import insert
@@ -22,10 +22,11 @@ from jobcompat.registry.db import locks
 from jobcompat.registry.db.answers import Answers, Unanswered
 from jobcompat.registry.db.callers import while_awaited
 from jobcompat.registry.db.clock import DatabaseClock
-from jobcompat.registry.db.connections import DRIVER_ERRORS, Unavailable
+from jobcompat.registry.db.connections import DRIVER_ERRORS, Glance, Unavailable
 from jobcompat.registry.db.locks import Busy
+from jobcompat.registry.db.memory import STAMP_OF_APP, Forgotten, Memory
 from jobcompat.registry.db.tables import apps, audit, json_text
-from jobcompat.values import Path
+from jobcompat.values import MISSING, Missing, Path
 
 T = TypeVar("T")
 
@@ -51,14 +52,38 @@ class Runner(Protocol):
     def __call__(self, function: Callable[..., T], /, *arguments: Any) -> Awaitable[T]: ...
 
 
+class QuickRunner(Protocol):
+    """Runs a check at once, or gives MISSING where it is not a small one."""
+
+    def __call__(self, function: Callable[..., T], /, *arguments: Any) -> T | Missing: ...
+
+
 @dataclass(frozen=True)
 class Transaction:
-    """It has `answers` only within `Store.with_checks`."""
+    """It has `answers` only within `Store.with_checks`, and an app's `state` only within `recalling`."""
 
-    db: AsyncConnection
+    connection: AsyncConnection | None
     now: datetime
+    memory: Memory
     by: str | None = None
     answers: Answers | None = None
+    state: Hashable = None
+
+    @property
+    def db(self) -> AsyncConnection:
+        if self.connection is None:
+            raise Forgotten
+        return self.connection
+
+    async def recall(self, key: Hashable, load: Callable[[], Awaitable[T]], size: Callable[[T], int]) -> T:
+        """What `load` gives, or gave while the app was in this very state. Nobody may change it."""
+        if self.state is None:
+            return await load()
+        state, value = self.memory.get(key) or (None, None)
+        if state != self.state:
+            value = await load()
+            self.memory.keep(key, (self.state, value), size(value))
+        return cast(T, value)
 
     @property
     def stamp(self) -> dict[str, Any]:
@@ -92,9 +117,12 @@ class Store:
     wait: float = locks.WAIT_SECONDS
     lease: float = locks.LEASE_SECONDS
     spare: AsyncEngine | None = None
+    glance: Glance | None = None
+    quick: QuickRunner = lambda function, *arguments: MISSING
     reserved: Mapping[str, ReservedApp] = field(default_factory=dict)
     _turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
     _check_turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
+    _memory: Memory = field(default_factory=Memory, repr=False)
     _clock: DatabaseClock = field(default_factory=DatabaseClock, repr=False)
 
     def now(self) -> datetime:
@@ -107,7 +135,19 @@ class Store:
             await db.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
             if not self._clock.is_fresh:
                 await self._clock.set_by(db)
-            yield Transaction(db, self.now(), by)
+            yield Transaction(db, self.now(), self._memory, by)
+
+    async def recalling(
+        self, app: str, work: Callable[[Transaction], Awaitable[T]], by: str | None = None
+    ) -> T:
+        """Does `work`, which reads of no other app. Where it recalls all that, this takes one round trip."""
+        if self.glance and (stamp := await self.glance.row(STAMP_OF_APP, app)):
+            self._clock.set_to(stamp[0])
+            with suppress(Forgotten):
+                return await work(Transaction(None, self.now(), self._memory, by, state=stamp[1:]))
+        async with self.read(by) as tx:
+            row = (await tx.db.exec_driver_sql(STAMP_OF_APP, (app,))).first()
+            return await work(replace(tx, state=row and tuple(row[1:])))
 
     def write(self, names: Iterable[str], by: str | None) -> AbstractAsyncContextManager[Transaction]:
         """Holds the apps `names` from the first read to the commit.
@@ -134,7 +174,7 @@ class Store:
             async with db.begin():
                 await locks.lock(db, ordered, self.wait, self.lease)
                 await self._clock.set_by(db)
-                yield Transaction(db, self.now(), by)
+                yield Transaction(db, self.now(), self._memory, by)
 
     async def run(self, function: Callable[..., T], /, *arguments: Any) -> T:
         """Runs a check, with no transaction open. Within one, use `conclude` or `with_checks`."""
@@ -144,16 +184,26 @@ class Store:
         """Runs a check for `tx`. Outside `with_checks`, that must be a read, and it ends here."""
         if tx.answers:
             return tx.answers.get(function, *arguments)
-        await tx.db.close()
+        if tx.connection:
+            await tx.connection.close()
         return await self.run(function, *arguments)
+
+    async def conclude_quickly(self, tx: Transaction, function: Callable[..., T], /, *arguments: Any) -> T:
+        """As `conclude`, for a function that heeds `formats.haste`."""
+        result = self.quick(function, *arguments)
+        return await self.conclude(tx, function, *arguments) if result is MISSING else result
 
     async def check(
         self, tx: Transaction, changes: Sequence[Change], submitted: Sequence[tuple[Path, Contract]] = ()
     ) -> Report:
         """As `conclude`, for the check of some jobs. `submitted` are the new contracts among them."""
+        if not changes:
+            return Report.of(())
+        if (report := self.quick(check_submitted, submitted, changes)) is not MISSING:
+            return report
         if tx.answers:
             return tx.answers.report(submitted, changes)
-        return await self.conclude(tx, check_submitted, submitted, changes) if changes else Report.of(())
+        return await self.conclude(tx, check_submitted, submitted, changes)
 
     async def with_checks(
         self, begin: Begin, work: Callable[[Transaction], Awaitable[T]], answers: Answers | None = None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Final
 
 from sqlalchemy import Row, Select, bindparam, exists, select
 
@@ -21,6 +21,10 @@ from jobcompat.registry.db.tables import apps, jobs, releases, retirements, vers
 from jobcompat.registry.history import load_world
 from jobcompat.registry.releases.publication import release_digest
 from jobcompat.values import Path
+
+_LABELLED: Final = (
+    select(releases).join(apps).where(apps.c.name == bindparam("app"), releases.c.label == bindparam("label"))
+)
 
 
 @dataclass(frozen=True)
@@ -111,8 +115,7 @@ async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
     """The serial of the release, where its label is stored already."""
     if not release.release:
         return None
-    query = select(releases).join(apps).where(apps.c.name == app, releases.c.label == release.release)
-    stored = (await tx.db.execute(query)).first()
+    stored = (await tx.db.execute(_LABELLED, {"app": app, "label": release.release})).first()
     if stored and stored.digest != release_digest(release):
         cause = f"the release `{release.release}` is stored with other contracts"
         raise Conflict(f"{cause}: give these a label of their own")
@@ -121,8 +124,14 @@ async def _repeated(tx: Transaction, app: str, release: Release) -> int | None:
 
 async def _heads(tx: Transaction, app: str, serial: int | None, ids: list[str] | None) -> dict[str, Row[Any]]:
     """By digest, the versions that the app has at `serial`, or now. Their contracts are not loaded."""
-    query = _heads_query(at_serial=bool(serial), only_ids=ids is not None)
-    return {row.digest: row for row in await tx.db.execute(query, {"app": app, "at": serial, "ids": ids})}
+
+    async def load() -> dict[str, Row[Any]]:
+        query = _heads_query(at_serial=bool(serial), only_ids=ids is not None)
+        return {row.digest: row for row in await tx.db.execute(query, {"app": app, "at": serial, "ids": ids})}
+
+    return await tx.recall(
+        ("heads", app, serial, None if ids is None else tuple(ids)), load, lambda heads: 500 * len(heads)
+    )
 
 
 @cache

@@ -64,8 +64,7 @@ async def _register(
         return Registered(report, numbers, stored=accepted and drafted.is_new, submission=submission)
 
     if dry_run:
-        async with store.read(by) as tx:
-            return await attempt(tx)
+        return await store.recalling(app, attempt, by)
     async with store.turn_to_check(by, app):
         return await store.with_checks(lambda: store.write({app, *worker_apps(release)}, by), attempt)
 
