@@ -1,5 +1,5 @@
 """`python -m jobcompat`."""
 
-from jobcompat.cli import main
+from jobcompat.cli.program import run
 
-main(prog_name="jobcompat")
+run()

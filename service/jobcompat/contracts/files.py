@@ -61,6 +61,8 @@ def _contract_files(folder: File, seen: set[File]) -> Iterator[File]:
             continue
         if not entry.is_dir():
             if entry.name.lower().endswith(SUFFIXES):
+                if entry.is_fifo() or entry.is_char_device():
+                    raise InvalidInput(f"{entry}: this is a pipe or a device, and no file")
                 yield entry
         elif entry.name not in FOREIGN and not any((entry / mark).exists() for mark in ENVIRONMENT_MARKS):
             yield from _contract_files(entry, seen)

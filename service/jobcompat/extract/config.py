@@ -99,7 +99,7 @@ def stated_in(folder: File, tree: Tree) -> ProjectConfig | None:
 
 def _in_file(file: File, tree: Tree) -> ProjectConfig | None:
     """jobcompat.toml has the keys at its top, or in the same table as pyproject.toml."""
-    if not tree.holds(file):
+    if not tree.holds(file) or not file.is_file():
         return None
     try:
         document = tomllib.loads(file.read_text(encoding="utf-8-sig"))

@@ -12,9 +12,9 @@ def launch(arguments: list[str]) -> None:
         arguments = arguments[1:]
     # Last, so that it is asked only for what is missing.
     sys.meta_path.append(PartFinder())
-    from jobcompat.cli import main
+    from jobcompat.cli.program import run
 
-    main(arguments, prog_name="jobcompat")
+    run(arguments)
 
 
 if __name__ == "__main__":

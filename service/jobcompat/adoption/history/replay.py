@@ -11,6 +11,7 @@ from jobcompat.adoption.history.judge import Judge
 from jobcompat.adoption.history.outcome import History, Verdicts
 from jobcompat.adoption.history.shares import in_shares
 from jobcompat.adoption.history.steps import steps
+from jobcompat.checks.attempts import starts_reading
 from jobcompat.checks.history.settings import duration
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Rollout
@@ -79,6 +80,7 @@ class Replay(NamedTuple):
             retention = duration(self._policy_for(self.today).retention)
             for step in steps(branch, self.today, indexes, retention, passed):
                 judge.take(step)
+                starts_reading()
             judge.reach(indexes.start - 1)
         return verdicts
 

@@ -9,7 +9,9 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
+from jobcompat.checks.attempts import supervisor
 from jobcompat.errors import JobcompatError
+from jobcompat.loading.timer import Timer, limit_in_force
 
 T = TypeVar("T")
 # It replays the commits of a range of indexes, and says how many it has done.
@@ -30,7 +32,9 @@ def in_shares(work: Work[T], commits: int, processes: int | None, progress: Call
     try:
         for start, end in reversed(list(pairwise(bounds))):
             ours, theirs = context.Pipe(duplex=False)
-            child = context.Process(target=_run, args=(work, range(start, end), theirs), daemon=True)
+            child = context.Process(
+                target=_run, args=(work, range(start, end), theirs, limit_in_force()), daemon=True
+            )
             child.start()
             children[ours] = child
             theirs.close()
@@ -50,7 +54,7 @@ def _gathered(pipes: list[Connection], progress: Callable[[int], None]) -> list[
             try:
                 kind, value = pipe.recv()
             except EOFError:
-                message = "a process of the replay died, perhaps for lack of memory: try `--processes 1`"
+                message = "a process of the replay ran out of time or memory: try `--processes 1`"
                 raise JobcompatError(message) from None
             if kind == "error":
                 raise value
@@ -62,7 +66,9 @@ def _gathered(pipes: list[Connection], progress: Callable[[int], None]) -> list[
     return [results[pipe] for pipe in pipes]
 
 
-def _run(work: Work[T], indexes: range, pipe: Connection) -> None:
+def _run(work: Work[T], indexes: range, pipe: Connection, seconds: float | None) -> None:
+    if seconds:
+        supervisor.set(Timer(seconds))
     # The parent answers an interrupt. Being ended by it must still remove the temporary folder.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
