@@ -16,7 +16,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from server import Server, contract, serving
+from harness import Server, serving
+from payloads import contract
 
 from jobcompat.registry.db.embedded import embedded_postgres
 

@@ -1,121 +1,25 @@
-"""What a request costs one server, beside bare routes on the same stack: uv run benchmarks/server.py
-
-CPU is that of the server and its checkers, without Postgres. Time is the median that a client waits.
-"""
+"""What a request costs one server, as an app or a job grows: uv run benchmarks/server.py"""
 
 import argparse
 import asyncio
-import http.client
 import json
-import socket
-import statistics
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from functools import partial
 from itertools import count
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import psutil
+from harness import HEADER, Cost, Server, bare_costs, database, registry, row
+from payloads import contract
 
 from jobcompat.checks.report import JobReport, Report
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import parse
 from jobcompat.registry.db.database import connect
-from jobcompat.registry.db.embedded import embedded_postgres
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.releases.registration import register_job
 
-TYPES = [
-    {"type": "string", "maxLength": 200},
-    {"type": "integer", "minimum": 0},
-    {"type": "boolean"},
-    {"enum": ["a", "b", "c"]},
-    {"type": "array", "items": {"type": "string"}},
-]
 FRESH = count(1000)
-
-
-class Cost(NamedTuple):
-    cpu: float
-    seconds: float
-
-
-class Server:
-    def __init__(self, process: subprocess.Popen[bytes], port: int) -> None:
-        self.port = port
-        self._process = psutil.Process(process.pid)
-        self._http = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
-
-    def call(self, path: str, body: Any = None) -> Any:
-        self._http.request("GET" if body is None else "POST", path, body and json.dumps(body).encode())
-        answer = self._http.getresponse()
-        text = answer.read()
-        if answer.status >= 300:
-            raise RuntimeError(f"{path}: {answer.status} {text[:300]!r}")
-        return text
-
-    def reconnect(self) -> None:
-        """The server closes a connection that has been idle."""
-        self._http.close()
-
-    def _family(self) -> list[psutil.Process]:
-        return [self._process, *self._process.children(recursive=True)]
-
-    def memory(self) -> float:
-        """In MB. Pages that the processes share count once."""
-        return float(sum(process.memory_full_info().pss for process in self._family())) / 1e6
-
-    def cpu(self) -> float:
-        return float(sum(sum(process.cpu_times()[:2]) for process in self._family()))
-
-    def cost(self, request: Callable[[], Any], times: int) -> Cost:
-        self.reconnect()
-        for _ in range(times // 10):
-            request()
-        before, waits = self.cpu(), []
-        for _ in range(times):
-            start = time.perf_counter()
-            request()
-            waits.append(time.perf_counter() - start)
-        return Cost((self.cpu() - before) / times, statistics.median(waits))
-
-
-@contextmanager
-def serving(*command: str) -> Iterator[Server]:
-    """`command` takes the port as its last word."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with subprocess.Popen(
-        [sys.executable, *command, str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        try:
-            for _ in range(300):
-                with socket.socket() as attempt:
-                    if not attempt.connect_ex(("127.0.0.1", port)):
-                        break
-                time.sleep(0.1)
-            yield Server(process, port)
-        finally:
-            process.terminate()
-
-
-def contract(name: str, revision: int) -> dict[str, Any]:
-    """Twenty fields. Each revision sends another value in one of them, and reads any."""
-    fields = {f"field{n}": TYPES[n % len(TYPES)] for n in range(19)}
-    schema = {"type": "object", "required": [*list(fields)[:8], "revision"]}
-    sent, read = (
-        schema | {"properties": fields | {"revision": each}} for each in ({"const": revision}, TYPES[1])
-    )
-    return {
-        "name": name,
-        "input": {"schema": sent},
-        "reads": [{"schema": read | {"title": f"Revision {revision}"}}],
-    }
 
 
 def register(server: Server, app: str, dry: bool = False) -> None:
@@ -132,85 +36,39 @@ def release(server: Server, app: str, jobs: int) -> None:
     server.call(f"/v1/apps/{app}/releases", {"release": "r1", "jobs": contracts})
 
 
-def row(work: str, cost: Cost, beside: str, base: Cost, target: str) -> None:
-    print(
-        f"| {work} | {cost.cpu * 1000:.2f} ms | {cost.seconds * 1000:.2f} ms "
-        f"| {cost.cpu / base.cpu:.1f}x {beside} | {target} |",
-        flush=True,
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="how long to watch the memory under load")
     minutes = parser.parse_args().minutes
-    with ExitStack() as stack:
-        url = stack.enter_context(
-            embedded_postgres(Path(stack.enter_context(tempfile.TemporaryDirectory())) / "data")
-        )
-        serve = "-m", "jobcompat", "serve", "--database", url, "--port"
-        server = stack.enter_context(serving(*serve))
+    with database() as url, registry(url) as server:
         for app, versions in ("one", 1), ("fifty", 50):
             for _ in range(versions):
                 register(server, app)
         id = json.loads(server.call("/confluent/subjects/a/versions", {"schema": '"long"'}))["id"]
-        bare = stack.enter_context(serving(str(Path(__file__).with_name("bare.py")), url))
-
-        print("| Work | CPU | Time | Ratio of CPU | Target |\n" + "| --- " * 5 + "|")
-        memory = bare.cost(lambda: bare.call("/memory/1"), 10_000)
-        read = bare.cost(lambda: bare.call("/row/one"), 3000)
-        row("bare route, from memory", memory, "itself", memory, "")
-        row("bare route, one row", read, "itself", read, "")
-        loads: list[tuple[str, Callable[[], Any], int, str, Cost, str]] = [
-            (
-                "a stored schema by id",
-                lambda: server.call(f"/confluent/schemas/ids/{id}"),
-                10_000,
-                "memory",
-                memory,
-                "2x",
-            ),
-            (
-                "a dry run of a new 20-field schema",
-                lambda: register(server, "one", True),
-                500,
-                "one row",
-                read,
-                "3x",
-            ),
-            (
-                "the same against 50 versions",
-                lambda: register(server, "fifty", True),
-                40,
-                "one row",
-                read,
-                "30x",
-            ),
-        ]
-        for work, request, times, beside, base, target in loads:
-            row(work, server.cost(request, times), beside, base, target)
-
-        scaling(serve, url)
+        by_id = partial(server.call, f"/confluent/schemas/ids/{id}")
+        print(HEADER)
+        memory, _ = bare_costs(url)
+        row("a stored schema by id", server.cost(by_id, 5000), "memory", memory, "2x")
+        scaling(url)
 
         server.reconnect()
         levels, start = [], time.monotonic()
         for tenth in range(1, 11):
             while time.monotonic() < start + tenth * minutes * 6:
-                for _, request, times, *_ in loads:
-                    for _ in range(min(times // 40, 20)):
-                        request()
+                for _ in range(12):
+                    by_id()
+                    register(server, "one", dry=True)
+                register(server, "fifty", dry=True)
             levels.append(f"{server.memory():.0f}")
-        print(
-            f"\nMemory in MB, at each tenth of {minutes:g} minutes under the three loads: {', '.join(levels)}"
-        )
+        print(f"\nMemory in MB, at each tenth of {minutes:g} minutes of dry runs: {', '.join(levels)}")
 
 
-def scaling(serve: tuple[str, ...], url: str) -> None:
+def scaling(url: str) -> None:
     """Each size gets a new server, so that the memory which it adds is its own."""
     grown = {}
 
     def on_a_new_server(name: str, request: Callable[[Server], None], times: int = 1) -> Cost:
-        with serving(*serve) as server:
+        with registry(url) as server:
             register(server, "one", dry=True)
             before = server.memory()
             cost = server.cost(lambda: request(server), times)
@@ -226,7 +84,7 @@ def scaling(serve: tuple[str, ...], url: str) -> None:
     row("a dry run against 1,000 versions", many, "100 versions", few, "10x")
     few, many = (on_a_new_server(f"{n:,} jobs", lambda s, n=n: release(s, f"app{n}", n)) for n in (200, 2000))
     row("a release of 2,000 jobs", many, "200 jobs", few, "10x")
-    with serving(*serve) as server:
+    with registry(url) as server:
         costs = []
         for jobs in 10, 10_000:
             small = [{"name": f"job{n}", "inputSchemaHash": "0"} for n in range(jobs)]
