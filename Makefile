@@ -20,8 +20,9 @@ run: $(UV) ## Serve the examples on an embedded Postgres (PORT=8080)
 	$(UV) sync --frozen --no-dev --inexact
 	exec $(BIN)/jobcompat serve --data .data --examples --port $(PORT)
 
+# The tests start hundreds of processes, and without bytecode each would compile all that it imports.
 test: install $(SCHEMATHESIS)/bin/schemathesis $(FRAMEWORKS)/installed $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install ## Check style, types and the direction of imports
 	$(BIN)/ruff check --extend-exclude .tools .

@@ -8,6 +8,7 @@ from pathlib import Path as File
 from jobcompat.cli.terminal import complain, counted
 from jobcompat.contracts.files import Loaded
 from jobcompat.loading import previous, release
+from jobcompat.loading.readers import Readers, is_large
 
 
 @contextmanager
@@ -23,7 +24,7 @@ def uncollected() -> Iterator[None]:
 
 def load_release(path: File) -> Loaded:
     with uncollected():
-        loaded = release.new_release(path)
+        loaded = release.new_release(path, Readers(keeps=is_large(path)))
     for warning in loaded.warnings:
         complain("warning", warning)
     if count := release.unresolved_places(loaded):

@@ -64,6 +64,12 @@ class Tree:
         """Whether there is such a file or folder. It is fetched."""
         return os.path.exists(file)  # noqa: PTH110 (Path.exists raises on some errors)
 
+    def identity(self, folder: File) -> str | None:
+        """What a reading of the folder depends on, besides the files that it asks the disk for."""
+        place = folder.absolute()
+        tops = [(each / ".git").exists() for each in (place, *place.parents)]
+        return repr((place, File.cwd(), tops))
+
     def location(self, file: File, line: int) -> Location:
         return Location(file, line)
 

@@ -92,6 +92,10 @@ class Reader:
         """`frameworks` are the classes `Source` of those in this language."""
         self.frameworks = frameworks
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy in another process has kept nothing."""
+        return type(self), (self.frameworks,)
+
     def shows_in(self, folder: Folder) -> bool:
         """Whether there may be jobs. Every app with such files is asked, so this parses nothing."""
         raise NotImplementedError

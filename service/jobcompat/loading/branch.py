@@ -11,8 +11,7 @@ from typing import NamedTuple
 from jobcompat.contracts.files import Loaded, NoContracts
 from jobcompat.frameworks import SOURCE_SUFFIXES
 from jobcompat.loading.git import Repository
-from jobcompat.loading.readers import Readers
-from jobcompat.loading.release import Extracted, read
+from jobcompat.loading.release import Extracted, read, readers_of
 from jobcompat.loading.snapshot import Snapshot
 
 # The user's own configuration must not change what is printed.
@@ -59,7 +58,7 @@ class Branch:
     ) -> None:
         self.repository, self.tip, self.place, self._like = repository, tip, place, like
         self._stack, self._skipped = stack, skipped
-        self._readers = Readers()
+        self._readers = readers_of(like).without_keeping()
         self._tree: Snapshot | None = None
         self._logs: dict[tuple[str, ...], dict[int, str]] = {}
 

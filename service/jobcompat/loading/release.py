@@ -29,9 +29,15 @@ class Extracted(Loaded):
     """The contracts of the tasks in source, but for the jobs `without`. Each is located at its function."""
 
     def __init__(
-        self, extraction: "Extraction", folder: File, tree: Tree, without: Collection[str] = ()
+        self,
+        extraction: "Extraction",
+        folder: File,
+        tree: Tree,
+        without: Collection[str] = (),
+        readers: Readers | None = None,
     ) -> None:
         super().__init__(tree)
+        self.readers = readers or Readers()
         self.extraction, self.folder, self.tree = extraction, folder, tree
         self._lines = {job: line for job, line in extraction.locations.items() if job not in without}
         for document in extraction.contracts:
@@ -99,16 +105,34 @@ def _extraction(folder: File, tree: Tree, like: Loaded | None, readers: list["Re
             gc.enable()
 
 
+def readers_of(release: Loaded | None) -> Readers:
+    """Most files of two releases are the same, and those of its readers have been parsed."""
+    return release.readers if isinstance(release, Extracted) else Readers()
+
+
+def _source(folder: File, tree: Tree, like: Loaded | None, readers: Readers) -> "Extraction | None":
+    def afresh(tree: Tree) -> "Extraction | None":
+        # Most folders of contracts have no source, and are spared the import.
+        present = readers.of(folder, tree)
+        return _extraction(folder, tree, like, present) if present else None
+
+    if not readers.keeps:
+        return afresh(tree)
+    from jobcompat.loading.kept_readings import kept_or
+
+    return kept_or(afresh, folder, tree, like.extraction if isinstance(like, Extracted) else None)
+
+
 def unresolved_places(loaded: Loaded) -> int:
     """How many lines of the release's source could not be followed. Its caller warns of them."""
     remarks = loaded.extraction.remarks if isinstance(loaded, Extracted) else []
     return len({remark.location for remark in remarks})
 
 
-def new_release(path: File) -> Loaded:
+def new_release(path: File, readers: Readers | None = None) -> Loaded:
     """The release that is to be checked. Only for that one does it matter what could not be read."""
     try:
-        loaded = read(path)
+        loaded = read(path, readers=readers)
     except NoContracts as error:
         raise nothing_to_check(str(error), unread_jobs(path, (), {})) from None
     tasks = loaded.extraction.locations if isinstance(loaded, Extracted) else {}
@@ -136,9 +160,8 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None, readers: Rea
         files, lack = load(path, tree), None
     except NoContracts as error:
         files, lack = Loaded(tree), error
-    # Most folders of contracts have no source, and are spared the import.
-    present = (readers or Readers()).of(path, tree) if path.is_dir() else []
-    found = _extraction(path, tree, like, present) if present else None
+    readers = readers or readers_of(like)
+    found = _source(path, tree, like, readers) if path.is_dir() else None
     if not found or not found.contracts:
         if lack:
             raise NoContracts(f"{lack}, and there is {NO_TASK}") if found else lack
@@ -146,7 +169,7 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None, readers: Rea
     # What a person wrote is merged with the source, which wins over what was once extracted from it.
     stale = {tree.shown(file) for file in files.files if file.read_bytes().startswith(EXTRACTED.encode())}
     written = {job.id for job in files.contracts if (at := files.locate(job.id)) and at.name not in stale}
-    loaded = Extracted(found, path, tree, without=written)
+    loaded = Extracted(found, path, tree, without=written, readers=readers)
     loaded.adopt(files, written)
     loaded.merge_tasks()
     loaded.add_acknowledgements(path)

@@ -81,6 +81,12 @@ class Snapshot(Tree):
     def location(self, file: File, line: int) -> Location:
         return Location(File(os.path.relpath(file, self.root)), line, self._ref)
 
+    def identity(self, folder: File) -> str | None:
+        # What a submodule gives depends on whether it is checked out.
+        if ".gitmodules" in (top := self._folders[()]):
+            return None
+        return repr(([(name, entry.id) for name, entry in top.items()], self.location(folder, 1)))
+
     def fetch(self, file: File) -> None:
         self._reach(file)
 

@@ -76,7 +76,7 @@ def _makes_tasks(own: Own, uses: Uses, framework: PythonFramework) -> bool:
         re.search(other.mark, home.text, re.MULTILINE) for other in UNREAD if ".py" in other.language.suffixes
     ):
         return False
-    is_near = registers or re.search(framework.marks, home.text) is not None
+    is_near = registers or any(re.search(mark, home.text) for mark in framework.marks)
     forms = framework.usage.enqueues
     methods = {name for name in forms if not forms[name].is_partial} if is_near else framework.usage.telling
     # One with a `delay` of its own may start a thread.

@@ -1,7 +1,5 @@
 """What one reading of a folder leaves for the next, since most files of two commits are the same."""
 
-from pathlib import Path as File
-
 from jobcompat.extract.python.analysis.project import Module
 from jobcompat.extract.python.texts import Text
 
@@ -16,8 +14,9 @@ class SourceCache:
         self.modules: dict[Text, Module] = {}
         self._texts: dict[str, list[Text]] = {}
 
-    def text(self, file: File, data: bytes) -> Text:
-        versions = self._texts.setdefault(str(file), [])
+    def text(self, name: str, data: bytes) -> Text:
+        """`name` is the file's within its folder, since two releases lie in different ones."""
+        versions = self._texts.setdefault(name, [])
         found = next((text for text in versions if text.data == data), None) or Text(data)
         versions[:] = [found, *(text for text in versions if text is not found)]
         if len(versions) > _VERSIONS:

@@ -36,7 +36,7 @@ def _is_foreign(path: File) -> bool:
 def _text(file: File, folder: Folder, kept: SourceCache) -> Text:
     data = folder.bytes_of(file)
     try:
-        return kept.text(file, data)
+        return kept.text(str(file).removeprefix(str(folder.path)), data)
     except (SyntaxError, ValueError) as error:
         raise InvalidInput(f"cannot read {folder.tree.shown(file)}: {str(error).lower()}") from None
 

@@ -20,7 +20,8 @@ class PythonFramework:
     """How tasks are defined. How they are enqueued is the matter of `usage`."""
 
     name: ClassVar[str]  # As in `framework = "…"` in the settings: that of its folder.
-    marks: ClassVar[str]  # A pattern. The framework is looked for only in an app whose text has it.
+    # It is looked for only where some file has one of these patterns. Those that start with a word are fast.
+    marks: ClassVar[tuple[str, ...]]
     vocabulary: ClassVar[Vocabulary]
     usage: ClassVar[type[Usage]]
     decorators: ClassVar[tuple[str, ...]] = ()  # The last word of each.
@@ -35,7 +36,7 @@ class PythonFramework:
 
     @classmethod
     def shows_in(cls, texts: Iterable[Text]) -> bool:
-        return any(text.has(cls.marks) for text in texts)
+        return any(text.has(mark) for text in texts for mark in cls.marks)
 
     def decorator_words(self) -> Sequence[str]:
         """With the names of the app's subclasses, where a decorator is a class."""

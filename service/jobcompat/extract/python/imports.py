@@ -4,7 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import cached_property
 
 from jobcompat.contracts.model import Reach
@@ -57,6 +57,7 @@ class ImportGraph:
         self._project, self._later, self._ids = project, later, ids
         self.sure: set[Module] = set()
         self._doubted: list[Module] = []
+        self._by_pattern: dict[str, list[Module]] = {}
         self._by_last_word: dict[str, list[Module]] = defaultdict(list)
         for module in project.modules:
             self._by_last_word[module.name.rpartition(".")[2]].append(module)
@@ -102,11 +103,13 @@ class ImportGraph:
 
     def _matching(self, pattern: str, importer: Module | None = None) -> list[Module]:
         if "*" in pattern:
-            return [
-                m
-                for m in self._project.modules
-                if fnmatchcase(m.name, pattern) or fnmatchcase(m.name, f"*.{pattern}")
-            ]
+            if pattern not in self._by_pattern:
+                fits = re.compile(rf"(?:.*\.)?{translate(pattern)}").match
+                clue = max(re.split(r"[*?]|\[.*", pattern), key=len)
+                self._by_pattern[pattern] = [
+                    m for m in self._project.modules if clue in m.name and fits(m.name)
+                ]
+            return self._by_pattern[pattern]
         found = _along(self._project, pattern, importer)
         if self._project.module(pattern, importer):
             return found
@@ -189,9 +192,12 @@ def taken_by(alias: ast.alias) -> Module | None:
 
 def _along(project: Project, name: str, importer: Module | None = None) -> list[Module]:
     """The module, and the packages that it is in."""
-    parts = name.split(".")
-    found = (project.module(".".join(parts[: end + 1]), importer) for end in range(len(parts)))
-    return [module for module in found if module]
+    found, outer = [], ""
+    for part in name.split("."):
+        if module := project.module(outer + part, importer):
+            found.append(module)
+        outer += f"{part}."
+    return found
 
 
 def late_senders(project: Project, methods: Collection[str]) -> set[Function]:

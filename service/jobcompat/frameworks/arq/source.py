@@ -54,7 +54,7 @@ def _codec(node: ast.AST) -> str:
 
 class Source(PythonFramework):
     name = "arq"
-    marks = r"\b(import|from) arq\b|\bclass WorkerSettings\b"
+    marks = (r"import arq\b", r"from arq\b", r"class WorkerSettings\b")
     vocabulary = Vocabulary(
         packages=("arq",), exports=("arq.func", "arq.cron", "arq.Worker", "arq.run_worker")
     )

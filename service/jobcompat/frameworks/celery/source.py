@@ -45,7 +45,7 @@ _CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
 
 class Source(PythonFramework):
     name = "celery"
-    marks = r"celery|\.task\b"
+    marks = ("celery", r"\.task\b")
     vocabulary = Vocabulary(
         packages=("celery",),
         exports=tuple(f"celery.{name}" for name in _EXPORTS.split()),

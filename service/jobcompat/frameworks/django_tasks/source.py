@@ -59,7 +59,7 @@ class DjangoUsage(FluentUsage):
 
 class Source(PythonFramework):
     name = "django_tasks"
-    marks = r"django[._]tasks|from django import [^\n]*\btasks\b"
+    marks = (r"django[._]tasks", r"from django import [^\n]*\btasks\b")
     vocabulary = Vocabulary(
         packages=("django_tasks",),
         exports=("django.tasks.task", "django_tasks.task"),

@@ -96,7 +96,7 @@ class DramatiqUsage(Usage):
 
 class Source(PythonFramework):
     name = "dramatiq"
-    marks = r"dramatiq|@actor\b"
+    marks = ("dramatiq", r"@actor\b")
     vocabulary = Vocabulary(
         packages=("dramatiq",),
         exports=tuple(f"dramatiq.{name}" for name in _EXPORTS),

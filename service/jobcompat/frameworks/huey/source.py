@@ -32,7 +32,7 @@ _IMPORTED = re.compile(r"(django_)?huey\..*|.*huey\.\w+", re.IGNORECASE)
 
 class Source(PythonFramework):
     name = "huey"
-    marks = r"huey|Huey|HUEY"
+    marks = ("huey", "Huey", "HUEY")
     vocabulary = Vocabulary(
         packages=("huey", "django_huey"),
         exports=(

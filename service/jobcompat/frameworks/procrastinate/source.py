@@ -31,7 +31,7 @@ _HOOKS: dict[str, Carried] = {"json_dumps": "perhaps sent", "json_loads": "sent"
 
 class Source(PythonFramework):
     name = "procrastinate"
-    marks = r"procrastinate|\.defer_async\b"
+    marks = ("procrastinate", r"\.defer_async\b")
     vocabulary = Vocabulary(
         packages=("procrastinate",),
         exports=("procrastinate.App", "procrastinate.Blueprint", "procrastinate.contrib.django.app"),

@@ -30,7 +30,7 @@ _NAME_POSITIONS = {"task": 0, "register_task": 1}
 
 class Source(PythonFramework):
     name = "taskiq"
-    marks = r"taskiq|\.kiq\b"
+    marks = ("taskiq", r"\.kiq\b")
     vocabulary = Vocabulary(
         packages=("taskiq", "taskiq_redis", "taskiq_aio_pika", "taskiq_nats", "taskiq_pipelines"),
         exports=("taskiq.TaskiqDepends", "taskiq.InMemoryBroker", "taskiq.async_shared_broker"),

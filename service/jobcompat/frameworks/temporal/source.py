@@ -22,7 +22,7 @@ from jobcompat.frameworks.temporal.workers import find_workers
 
 class Source(PythonFramework):
     name = "temporal"
-    marks = r"\b(import|from) temporalio\b"
+    marks = (r"import temporalio\b", r"from temporalio\b")
     vocabulary = Vocabulary(packages=("temporalio",), packing=tuple(SENDERS))
     usage = TemporalUsage
     decorators = ("defn",)

@@ -74,7 +74,7 @@ class Project:
             if text not in earlier or earlier[text].name != names[file][0]:
                 earlier[text] = Module(self, file, names[file][0], text.code)
             module = earlier[text]
-            module.project, self._words[module] = self, text.words
+            module.project, module.file, self._words[module] = self, file, text.words
             for name in names[file]:
                 self._by_name[name].append(module)
         self.modules = list(self._words)
