@@ -64,7 +64,7 @@ def _unread(reading: Reading, sent: Difference, once: bool) -> Iterator[Problem]
         )
         problems = ignored(FIELD_IGNORED, writer, landing.payloads, landing, differing)
         unread += (problem for problem in problems if not Writer(since[0]).may_send(t.at(problem.path)))
-    candidates = _maybe_given_up(writer, landing, sent, once) if since and unread else []
+    candidates = _maybe_given_up(writer, landing, sent if once else ANY, once) if since and unread else []
     for problem in {(problem.path, digest(problem.identity)): problem for problem in unread}.values():
         yield _as_a_rename(problem, writer, landing, since, candidates) if since and candidates else problem
 

@@ -42,10 +42,13 @@ def find_enqueue_sites(
             usage.find_sites_by_name()
             _through_getattr(usage)
             _through_its_path(usage)
-    for find in (_from_the_task, _by_its_names):
-        for usage in usages:
-            for task in usage.senders.tasks:
-                find(task, usage)
+    for usage in usages:
+        for task in usage.senders.tasks:
+            _from_the_task(task, usage)
+    for usage in usages:
+        unexplained: dict[tuple[str, ...], list[ast.AST]] = {}
+        for task in usage.senders.tasks:
+            _by_its_names(task, usage, unexplained)
     for usage in usages:
         _on_the_unknown(usage)
         usage.finish()
@@ -101,17 +104,20 @@ def _from_the_task(task: Task, usage: Usage) -> None:
         log.schedule(ref, [NOTHING], task.definition)
 
 
-def _by_its_names(task: Task, usage: Usage) -> None:
-    """Its id in a text, and its name where it is not known what that stands for."""
+def _by_its_names(task: Task, usage: Usage, unexplained: dict[tuple[str, ...], list[ast.AST]]) -> None:
+    """Its id in a text, and its name where it is not known what that stands for. Many tasks may share one."""
     for node in usage.project.mentions(task.id):
         if isinstance(node, ast.Constant):
             usage.follow(node, TaskRef((task,), "name"))
     variables = (target for handle in task.handles for target in getattr(parent(handle), "targets", ()))
-    names = {task.definition.name, *map(last_word, variables)}
-    for node in reads(usage.project, *sorted(filter(None, names))):
-        method = parent(node)
-        is_enqueued = usage.is_enqueuing(last_word(method)) and method not in usage.log.visited
-        if is_enqueued and all(value is node or isinstance(value, str) for value in values(node)):
+    names = tuple(sorted(filter(None, {task.definition.name, *map(last_word, variables)})))
+    if names not in unexplained:
+        enqueued = (
+            node for node in reads(usage.project, *names) if usage.is_enqueuing(last_word(parent(node)))
+        )
+        unexplained[names] = [n for n in enqueued if all(v is n or isinstance(v, str) for v in values(n))]
+    for node in unexplained[names]:
+        if parent(node) not in usage.log.visited:
             usage.follow(node, TaskRef((task,), is_sure=False))
 
 

@@ -4,11 +4,13 @@ import ast
 import builtins
 import typing
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
     Project,
+    enclosing,
     module_of,
     opened,
     parent,
@@ -78,15 +80,45 @@ def _source(statement: ast.ImportFrom) -> Module | str:
 
 def _starred(module: Module, name: str, seen: Seen) -> list[Value]:
     """The last `import *` that has the name."""
-    for star in reversed(module.scope.bindings.get("*", [])):
-        if (star, name) not in seen and isinstance(statement := parent(star), ast.ImportFrom):
-            source = _source(statement)
-            is_exported = f"{source}.{name}" in module.project.vocabulary.exports
-            if isinstance(source, str) and not (name in _TYPING if source == "typing" else is_exported):
-                continue
-            if found := member(source, name, module.project, seen | {(star, name)}):
-                return found
+    project = module.project
+    for source, is_done in _star_sources(module) if "*" in module.scope.bindings else ():
+        if isinstance(source, str):
+            is_exported = (
+                name in _TYPING if source == "typing" else f"{source}.{name}" in project.vocabulary.exports
+            )
+            found = member(source, name, project) if is_exported else []
+        elif is_done:
+            found = list(filter(None, [project.module(f"{source.name}.{name}", source)]))
+        else:
+            found = _imported(source.scope.bindings.get(name, []), seen)
+        if found:
+            return found
     return []
+
+
+def _star_sources(module: Module) -> list[tuple[Module | str, bool]]:
+    """Where to look, in order. Each module comes for its own names, and again once its own stars are done."""
+    if (found := module.project.star_sources.get(module)) is None:
+        found, entered = module.project.star_sources.setdefault(module, []), set()
+        todo: list[tuple[Module | str, bool]] = [(module, False)]
+        while todo:
+            source, is_done = step = todo.pop()
+            if not is_done and source in entered:
+                continue
+            entered.add(source)
+            if source is not module:
+                found.append(step)
+            if isinstance(source, Module) and not is_done:
+                todo.append((source, True))
+                todo += [(each, False) for each in _own_stars(source) if each not in entered]
+    return found
+
+
+def _own_stars(module: Module) -> list[Module | str]:
+    if module not in (known := module.project.own_stars):
+        statements = map(parent, module.scope.bindings.get("*", []))
+        known[module] = [_source(each) for each in statements if isinstance(each, ast.ImportFrom)]
+    return known[module]
 
 
 def values(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
@@ -230,10 +262,33 @@ def references(binding: ast.AST) -> list[ast.expr]:
     module = module_of(binding)
     home = scope_of(binding) if isinstance(scope_of(binding).node, ast.ClassDef) else module.scope
     is_public = any(binding in scope.bindings.get(name, ()) for scope in (module.scope, home))
-    nodes = aliased(module.project, [name]) if is_public else module.mentions(name)
-    kind = ast.expr if is_public else ast.Name
-    read = (node for node in nodes if isinstance(node, kind) and is_read(node))
-    return [node for node in read if binding in origins(node)]
+    if not is_public:
+        read = (node for node in module.mentions(name) if isinstance(node, ast.Name) and is_read(node))
+        return [node for node in read if binding in origins(node)]
+    by_origin = _reads_by_origin(module.project, name)
+    varying = (entry for entry in by_origin.get(None, ()) if binding in origins(entry[1]))
+    return [node for _, node in sorted([*by_origin.get(binding, ()), *varying], key=itemgetter(0))]
+
+
+def _reads_by_origin(project: Project, name: str) -> dict[object, list[tuple[int, ast.expr]]]:
+    """Each has its place among them all. Under None are those whose origin may depend on a call."""
+    if (found := project.reads_by_origin.get(name)) is None:
+        found = {}
+        for place, node in enumerate(reads(project, name)):
+            assert isinstance(node, ast.expr)
+            for origin in dict.fromkeys(origins(node)) if _has_fixed_origins(node) else [None]:
+                found.setdefault(origin, []).append((place, node))
+        project.reads_by_origin[name] = found
+    return found
+
+
+def _has_fixed_origins(node: ast.expr) -> bool:
+    if not isinstance(node, ast.Attribute):
+        return isinstance(node, ast.Name)
+    return _has_fixed_origins(node.value) and all(
+        isinstance(owner, Module | str) or (isinstance(owner, ast.ClassDef) and not any(enclosing(owner)))
+        for owner in origins(node.value)
+    )
 
 
 def aliased(project: Project, words: Iterable[str]) -> Iterator[ast.AST]:

@@ -22,6 +22,8 @@ N = TypeVar("N", bound=ast.AST)
 
 _WORD = re.compile(r"\w+")
 _LIBRARIES = {*sys.stdlib_module_names, "pydantic", "django"}
+# Past so many words, an index of them all costs less than going through the modules for each.
+_MOST_SEARCHES = 400
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _OPENERS = {*_DEFINITIONS, ast.Lambda, *COMPREHENSIONS}
@@ -66,6 +68,9 @@ class Project:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
         self.footprint, self.texts = Footprint(), list(texts.values())
         self.lineages: dict[ast.ClassDef, list[ast.ClassDef | str]] = {}
+        self.own_stars: dict[Module, list[Module | str]] = {}
+        self.star_sources: dict[Module, list[tuple[Module | str, bool]]] = {}
+        self.reads_by_origin: dict[str, dict[object, list[tuple[int, ast.expr]]]] = {}
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         self._by_word: dict[str, list[Module]] = {}
         self._mentions: dict[str, list[ast.AST]] = {}
@@ -108,9 +113,19 @@ class Project:
         return [node for module in self._having(name) for node in module.functions if node.name == name]
 
     def _having(self, word: str) -> list["Module"]:
+        if len(self._by_word) > _MOST_SEARCHES:
+            return self._index.get(word, [])
         if word not in self._by_word:
             self._by_word[word] = [module for module, words in self._words.items() if word in words]
         return self._by_word[word]
+
+    @cached_property
+    def _index(self) -> dict[str, list["Module"]]:
+        found = defaultdict(list)
+        for module, words in self._words.items():
+            for word in words:
+                found[word].append(module)
+        return found
 
     @cached_property
     def django_settings(self) -> list["Module"]:
