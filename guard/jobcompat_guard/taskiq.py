@@ -1,4 +1,4 @@
-"""The guard for Taskiq's workers on Redis. Taskiq's brokers cannot delay a job, so it waits in a sorted set."""
+"""The guard for Taskiq on Redis. Its brokers cannot delay a job, so that waits in a sorted set."""
 
 from __future__ import annotations
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import Final
+from typing import Final, NamedTuple
 
 from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem
@@ -18,6 +18,22 @@ WITH_THE_GUARD: Final = (
 )
 
 
+class _Reach(NamedTuple):
+    """What differs between the frameworks' guards."""
+
+    sees_pickles: bool = False  # The worker does not fail before that on a class that it lacks.
+    sees_validation: bool = True  # A model that fails stops the job. Taskiq passes the raw value on.
+    keeps_jobs_itself: bool = False  # So only workers with the guard get them back.
+
+
+_REACH: Final = {
+    "rq": _Reach(sees_pickles=True, keeps_jobs_itself=True),
+    "huey": _Reach(sees_pickles=True),
+    "arq": _Reach(sees_pickles=True),
+    "taskiq": _Reach(sees_pickles=True, sees_validation=False, keeps_jobs_itself=True),
+}
+
+
 def would_put_back(problem: Problem, writer: Party, reader: Party) -> bool:
     """Whether these workers would, if they had the guard. Nothing says that another app's get newer."""
     is_older = reader.age < writer.age and not writer.foreign and not reader.foreign
@@ -25,6 +41,8 @@ def would_put_back(problem: Problem, writer: Party, reader: Party) -> bool:
         return False
     sent = writer.contract.input
     if not sent or any(shape.format != "call" for shape in (sent, *shapes)):
+        return False
+    if reader.contract.guarded and not _gets_them_back(writer.contract):
         return False
     return _reaches_the_guard(writer.contract) and all(
         _stops_before_the_body(problem, parse(shape.schema)) for shape in shapes
@@ -35,7 +53,8 @@ def are_guarded(job: Contract, release: Iterable[Contract]) -> bool:
     """Whether the workers of a release that lacks the job have the guard."""
     run = (each for each in release if not each.worker_app and not each.lacks_workers)
     alike = [each for each in run if not _frameworks(job) or _frameworks(each) & _frameworks(job)]
-    return bool(alike) and all(each.guarded for each in alike) and _reaches_the_guard(job)
+    is_put_back = bool(alike) and all(each.guarded for each in alike) and _reaches_the_guard(job)
+    return is_put_back and _gets_them_back(job)
 
 
 def with_the_guard(help: str, job: Contract) -> str:
@@ -52,7 +71,8 @@ def _stops_before_the_body(problem: Problem, read: Signature) -> bool:
         case "additionalProperties", ("kwargs", _):
             return not read.variadic("var-keyword")
         case keyword, ("args" | "kwargs", argument, *within):
-            if (parameter := read.taking(argument)) is not None and parameter.name in read.validated:
+            is_seen = all(_reach(name).sees_validation for name in read.accepts)
+            if is_seen and (parameter := read.taking(argument)) and parameter.name in read.validated:
                 return keyword != "type" or not _converts(
                     reduce(Outline.child, within, Outline.of(parameter.type))
                 )
@@ -65,11 +85,21 @@ def _converts(expected: Outline) -> bool:
 
 
 def _reaches_the_guard(job: Contract) -> bool:
-    """A worker fails before that on a pickled class that it lacks, and on a callback that it makes itself."""
+    """A worker fails before that on a callback that it makes itself, and some on a pickled class."""
     if not job.input or job.input.format != "call":
         return True
     sent = parse(job.input.schema)
-    return not sent.called_back and not any("pickle" in name.lower() for name in sent.serializers)
+    pickles = (name for name in sent.serializers if "pickle" in name.lower())
+    return not sent.called_back and all(_reach(name).sees_pickles for name in pickles)
+
+
+def _gets_them_back(job: Contract) -> bool:
+    """Whether the workers of its release get the jobs that older ones have put back."""
+    return job.guarded or not any(_reach(name).keeps_jobs_itself for name in _frameworks(job))
+
+
+def _reach(serializer: str) -> _Reach:
+    return _REACH.get(serializer.partition(":")[0], _Reach())
 
 
 def _frameworks(job: Contract) -> set[str]:

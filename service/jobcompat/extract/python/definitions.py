@@ -35,7 +35,7 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
                 names = names_of(function, use, maker.wrapper)
                 if task := by_name[maker.framework].task(function, names, maker):
                     task.outer_decorators = _outer_decorators(function, use, maker)
-                    task.wrapper = maker.wrapper
+                    task.made_by, task.wrapper = use, maker.wrapper
                     read_inner_decorators(task)
                     task.namings = namings(use, maker.name_keyword)
                     made.append((task, maker, handle or function))

@@ -2,14 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import takewhile
 
-from jobcompat.extract.python.analysis.calls import argument, calls_of
+from jobcompat.extract.python.analysis.calls import argument, calls_of, plain_function, results
 from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.instances import annotated
 from jobcompat.extract.python.analysis.names import (
+    Value,
     is_named,
+    is_read,
     last_word,
     lineage,
     only,
@@ -22,22 +24,66 @@ from jobcompat.extract.python.imports import ImportGraph
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import copies_all, wrapper_of
 
+_HARMLESS = re.compile(r"atomic|staticmethod|classmethod|app_context|test_request_context")
 # What a worker's command line is taken to name: the first kind that the app has.
-_HARMLESS = re.compile(r"atomic|staticmethod|app_context|test_request_context")
 _ENTRIES = (re.compile(r"celery|worker"), re.compile(r"^(main|run|app)$"))
+_DEEPEST = 4
 
 
 def protected(project: Project, framework: str, tasks: list[Task], homes: Iterable[Module]) -> list[ast.expr]:
     """What workers surely give to `protect` as they start. `homes` are modules that they load."""
-    name = f"jobcompat_guard.{framework}.protect"
-    calls = [call for node in reads(project, "protect") if values(node) == [name] for call in calls_of(node)]
+    named = ([each for each in project.modules if entry.search(each.file.stem)] for entry in _ENTRIES)
+    modules = [*homes, *(module_of(task.definition) for task in tasks), *next(filter(None, named), ())]
+    return protected_by(project, framework, tasks, modules)
+
+
+def protected_by(
+    project: Project, framework: str, tasks: list[Task], modules: Iterable[Module]
+) -> list[ast.expr]:
+    """What is surely given to `protect` when these modules are imported."""
+    calls = [call for node in uses_of_protect(project, framework) for call in calls_of(node)]
     if not calls:
         return []
-    named = ([each for each in project.modules if entry.search(each.file.stem)] for entry in _ENTRIES)
     graph = ImportGraph(project, {task.function for task in tasks}, ())
-    graph.load([*homes, *(module_of(task.definition) for task in tasks), *next(filter(None, named), ())])
-    given = (argument(call, 0, "app", "broker") for call in calls if _runs_at_import(call, graph.sure))
-    return [each for each in given if each]
+    graph.load(modules)
+    return list(filter(None, (given_to(call) for call in calls if _runs_at_import(call, graph.sure))))
+
+
+def uses_of_protect(project: Project, framework: str) -> list[ast.AST]:
+    return [node for node in reads(project, "protect") if values(node) == [f"jobcompat_guard.{framework}.protect"]]
+
+
+def given_to(call: ast.Call) -> ast.expr | None:
+    return argument(call, 0, "app", "broker", "huey", "worker")
+
+
+def owners(task: Task, decorators: Collection[str]) -> list[Value]:
+    """The objects whose method makes the task, or the names of a library's. Empty where that is not known."""
+    use = task.made_by
+    while isinstance(use, ast.Call):
+        use = use.func
+    found: list[Value] = []
+    for value in values(use) if use else ():
+        # The app's own decorator has the framework's within it.
+        within = filter(is_read, ast.walk(value)) if isinstance(value, Function) else ()
+        for each in [each for node in within for each in values(node)] or [value]:
+            if isinstance(each, ast.Attribute) and each.attr in decorators:
+                found += values(each.value)
+            elif isinstance(each, str) and each.rpartition(".")[2] in decorators:
+                found.append(each.rpartition(".")[0])
+    return found
+
+
+def sources(value: Value, known: Collection[Value] = (), depth: int = 0) -> list[Value]:
+    """What makes the object, past the app's factories and methods such as `with_middlewares`, or is `known`."""
+    inner: list[ast.expr | None] = []
+    if isinstance(value, ast.Call) and value not in known and depth < _DEEPEST:
+        if factory := plain_function(value.func):
+            inner = [*results(factory)]
+        elif isinstance(value.func, ast.Attribute) and value.func.attr.startswith("with_"):
+            inner = [value.func.value]
+    found = (each for node in inner if node for each in values(node) if each is not value)
+    return [source for each in found for source in sources(each, known, depth + 1)] or [value]
 
 
 def binds_late(task: Task) -> bool:
@@ -45,7 +91,7 @@ def binds_late(task: Task) -> bool:
     spec = task.function.args
     is_unpacked = spec.kwarg is not None and isinstance(spec.kwarg.annotation, ast.Subscript)
     is_forwarded = spec.vararg is not None and spec.vararg not in task.declared
-    inner = task.function.decorator_list[len(task.outer_decorators) + (task.function in task.handles) :]
+    inner = [each for each in task.function.decorator_list if each not in (*task.outer_decorators, task.made_by)]
     wrappers = [wrapper_of(each) for each in inner if not _is_harmless(each)]
     wrappers += filter(None, [task.wrapper])
     stated = module_of(task.function).project.settings.decorators

@@ -49,6 +49,7 @@ class Task:
     stand_ins: tuple[str, ...] = ()
     options: dict[str, Json] = field(default_factory=dict)
     classes: list[ast.ClassDef] = field(default_factory=list)  # The app's classes that give it methods.
+    made_by: ast.AST | None = None  # The use of a decorator that makes it a task, if one does.
     outer_decorators: list[ast.expr] = field(default_factory=list)  # Callers meet these before the task.
     wrapper: Function | None = None  # What the app's own decorator makes the task of, around the function.
     entries: tuple[Function, ...] = ()  # Methods of its base classes that workers call before it.

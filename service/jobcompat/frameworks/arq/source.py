@@ -49,6 +49,7 @@ from jobcompat.extract.python.injections import keeps_its_first
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
+from jobcompat.frameworks.arq.guard import is_guarded
 from jobcompat.frameworks.arq.reach import Listings
 from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, as_started, pool_queues, workers
 from jobcompat.values import MISSING
@@ -197,6 +198,9 @@ class Source(PythonFramework):
         )
         defaults = pool_queues(self.project) if by_default else set()
         return task.other_queues | (defaults if len(defaults) == 1 else set())
+
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        return is_guarded(self.project, tasks)
 
     def worker_queues(self) -> list[str | Unknown]:
         return [worker.queue for worker in as_started(list(workers(self.project)))] or [DEFAULT_QUEUE]

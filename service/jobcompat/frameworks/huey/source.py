@@ -24,6 +24,7 @@ from jobcompat.extract.python.encodings import stored_in
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.huey.guard import is_guarded
 from jobcompat.frameworks.huey.instances import Instance, Instances, instances_of
 from jobcompat.frameworks.huey.pipelines import HueyUsage
 from jobcompat.frameworks.huey.reach import find_reach
@@ -115,6 +116,9 @@ class Source(PythonFramework):
         # A consumer has only the tasks of its own instance.
         for task in tasks if len({each.queue for each in tasks}) > 1 else ():
             task.served_in = frozenset(each.queue for each in task.options["instances"] if each.queue)
+
+    def is_guarded(self, tasks: list[Task]) -> bool:
+        return is_guarded(self.project, tasks, self.decorators)
 
 
 def _is_traced(node: ast.AST) -> bool:
