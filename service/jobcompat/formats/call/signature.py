@@ -14,7 +14,7 @@ from jobcompat.values import Json
 ParameterKind = Literal[
     "positional-only", "positional-or-keyword", "var-positional", "keyword-only", "var-keyword"
 ]
-Binding = Literal["python", "ruby"]
+Binding = Literal["python", "ruby", "javascript"]
 MOST_ARGUMENTS: Final = 255
 
 

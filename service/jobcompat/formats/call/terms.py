@@ -38,6 +38,9 @@ def seen_calls(signature: Signature) -> t.Term:
 
 def one_call(call: SeenCall, signature: Signature) -> t.Term:
     def value(argument: int | str, known: Json) -> t.Term:
+        if known != {} and signature.binding == "javascript":
+            # There a type is what the handler reads, and a call may well send more.
+            return schema_of(known).sends
         declared = sent_as(signature.taking(argument))
         both = t.all_of(declared, schema_of(known).declared)
         # Python does not hold a caller to an annotation, and such a call is made all the same.
