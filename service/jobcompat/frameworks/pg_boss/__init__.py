@@ -2,4 +2,10 @@
 
 from jobcompat.frameworks.base import TYPESCRIPT, Framework
 
-FRAMEWORK = Framework("pg_boss", "pg-boss", TYPESCRIPT)
+FRAMEWORK = Framework(
+    "pg_boss",
+    "pg-boss",
+    TYPESCRIPT,
+    on_error="pg-boss checks no data, so the handler runs with it, and may fail or do the wrong thing.",
+    on_unknown_id="pg-boss keeps a job whose queue has no worker, by default for 14 days, and then drops it.",
+)

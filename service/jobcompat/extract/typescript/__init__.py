@@ -1,0 +1,1 @@
+"""Jobs in TypeScript and JavaScript. The scripts in `node/` read them, with a pinned compiler."""

@@ -1,0 +1,33 @@
+"""Which files of a folder are the app's TypeScript and JavaScript."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from pathlib import Path as File
+from typing import Final
+
+from jobcompat.extract.language import Folder
+
+SUFFIXES: Final = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+_MANIFEST = re.compile(r"package\.json|[tj]sconfig.*\.json")
+_TESTS = re.compile(r"tests?|__tests__|__mocks__|e2e|.*[.-](?:test|spec|stories|min)\.[cm]?[jt]sx?")
+_BUILDS = ("dist", "build", "out", "coverage")
+
+
+def scripts(folder: Folder) -> Iterator[File]:
+    return folder.files(SUFFIXES, _is_foreign)
+
+
+def manifests(folder: Folder) -> Iterator[File]:
+    """They say where imports lead."""
+    return (file for file in folder.files((".json",), _is_foreign) if _MANIFEST.fullmatch(file.name))
+
+
+def _is_foreign(path: File) -> bool:
+    """Within the sources, the name of a build is only a name."""
+    return bool(_TESTS.fullmatch(path.name)) or (path.name in _BUILDS and "src" not in path.parts[-4:])
+
+
+def text_of(data: bytes) -> str:
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")

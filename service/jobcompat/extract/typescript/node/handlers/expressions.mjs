@@ -1,0 +1,156 @@
+// What each expression of a handler holds of the job. See held.mjs.
+
+import { Syntax, ts } from "../compiler.mjs";
+import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping, unwrapped } from "../syntax.mjs";
+import { DERIVED, excused, isOfData, named, stronger } from "./held.mjs";
+
+const EQUAL = ["===", "=="];
+const UNEQUAL = ["!==", "!="];
+
+export class Expressions {
+  #run;
+
+  constructor(run) {
+    this.#run = run;
+  }
+
+  of(node, frame) {
+    const run = this.#run;
+    if (isWrapping(node)) {
+      const held = this.of(node.expression, frame);
+      return isCast(node) ? run.typed(held, node.type, true) : held;
+    }
+    if (isFunction(node)) return { kind: "closure", node, scope: frame.scope };
+    if (isAccess(node)) return this.#accessed(node, frame);
+    switch (node.kind) {
+      case Syntax.Identifier:
+        return this.#named(node, frame);
+      case Syntax.CallExpression:
+      case Syntax.NewExpression:
+        return run.calls.of(node, frame);
+      case Syntax.BinaryExpression:
+        return this.#binary(node, frame);
+      case Syntax.ObjectLiteralExpression:
+        return this.#record(node, frame);
+      case Syntax.ConditionalExpression: {
+        const test = this.test(node.condition, frame);
+        if (test?.kind === "name") return this.of(test.value ? node.whenTrue : node.whenFalse, frame);
+        const branch = (each) => run.under(test, () => this.#alone(each, frame, test));
+        return run.oneOf([branch(node.whenTrue), branch(node.whenFalse)]) ?? (test && DERIVED);
+      }
+      case Syntax.TypeOfExpression:
+        return this.test(node.expression, frame) && DERIVED;
+      case Syntax.PrefixUnaryExpression:
+        if (node.operator !== Syntax.ExclamationToken) return this.#opaque(node, frame);
+        return negated(this.test(node.operand, frame));
+      default:
+        return this.#opaque(node, frame);
+    }
+  }
+
+  /** Under a test of the data, a value is used there and then, and not where the result goes. */
+  #alone(node, frame, test) {
+    const held = this.of(node, frame);
+    return isOfData(test) && held?.kind === "data" ? this.#run.consume(held) : held;
+  }
+
+  /** As a condition, which allows for a missing value. */
+  test(node, frame) {
+    const inner = unwrapped(node);
+    const operator = ts.isBinaryExpression(inner) && inner.operatorToken.getText();
+    if (operator === "&&" || operator === "||") {
+      const left = this.test(inner.left, frame);
+      if (left?.kind === "name") return Boolean(left.value) === (operator === "||") ? left : this.test(inner.right, frame);
+      const right = this.#run.under(left, () => this.test(inner.right, frame));
+      if (right?.kind === "name" && Boolean(right.value) === (operator === "||")) return right;
+      return [left, right].some(isOfData) ? DERIVED : undefined;
+    }
+    return this.#run.tested(this.of(node, frame));
+  }
+
+  #opaque(node, frame) {
+    let result;
+    ts.forEachChild(node, (child) => {
+      if (ts.isTypeNode(child)) return;
+      if (ts.isStatement(child)) this.#run.statements.one(child, frame);
+      else result = this.#run.consume(this.of(child, frame)) ?? result;
+    });
+    return result;
+  }
+
+  #named(node, frame) {
+    const declaration = this.#run.project.symbolOf(node)?.valueDeclaration;
+    const isLocal = declaration && isFunction(declaration) && this.#run.open.some((each) => contains(each.body, declaration));
+    return isLocal ? { kind: "closure", node: declaration, scope: frame.scope } : this.#run.bound.get(declaration);
+  }
+
+  #accessed(node, frame) {
+    const run = this.#run;
+    const whole = this.of(node.expression, frame);
+    const reached = node.questionDotToken ? excused(whole) : whole;
+    if (node.name) return run.member(reached, node.name.text);
+    const key = this.of(node.argumentExpression, frame);
+    if (key?.kind === "name" && whole?.kind !== "data") return run.lookUp(whole, node.expression, key, frame);
+    if (key?.kind === "data") run.compareWithKeys(key, node.expression, frame);
+    run.consume(key);
+    const { value } = (whole && run.constantOf(node.argumentExpression, frame)) ?? {};
+    return typeof value === "string" ? run.member(reached, value) : run.itemOf(reached) ?? (key && DERIVED);
+  }
+
+  #binary(node, frame) {
+    const run = this.#run;
+    const operator = node.operatorToken.getText();
+    if (isAssignment(node)) return this.#assigned(node, frame);
+    if (operator === "&&") {
+      const test = this.test(node.left, frame);
+      if (test?.kind === "name" && !test.value) return test;
+      return run.under(test, () => this.#alone(node.right, frame, test)) ?? (isOfData(test) ? DERIVED : undefined);
+    }
+    const left = this.of(node.left, frame);
+    if (operator === "??" || operator === "||") {
+      if (left?.kind === "name") return left.value ? left : this.of(node.right, frame);
+      run.fallBack(left, node.right, frame);
+      const right = run.under(left, () => run.consume(excused(this.of(node.right, frame))));
+      return stronger(excused(left), right);
+    }
+    const right = this.of(node.right, frame);
+    if (EQUAL.includes(operator) || UNEQUAL.includes(operator)) {
+      const [held, other] = left ? [left, node.right] : [right, node.left];
+      if (left && right) run.consume(right);
+      const result = isNothing(other) ? run.tested(held) && DERIVED : run.compared(held, other, frame);
+      return EQUAL.includes(operator) ? result : negated(result);
+    }
+    if (operator === "in" && left?.kind === "name") return run.isAmongKeys(left, node.right, frame);
+    if (operator === "in" && right?.kind === "data" && ts.isStringLiteralLike(node.left)) {
+      return run.tested(run.member(right, node.left.text));
+    }
+    return stronger(run.consume(left), run.consume(right));
+  }
+
+  #assigned(node, frame) {
+    const run = this.#run;
+    const [target, held] = [unwrapped(node.left), this.of(node.right, frame)];
+    if (node.operatorToken.kind !== Syntax.EqualsToken) run.tested(this.of(target, frame));
+    else if (!ts.isIdentifier(target)) this.of(target.expression ?? target, frame);
+    const variable = ts.isIdentifier(target) && run.project.declarationOf(target);
+    // What a variable gets under a test, or outside the handler, is followed no further.
+    const isLocal = variable && run.open.some((each) => contains(each, variable));
+    if (!isLocal || run.isConditional || run.bound.get(variable)) return run.consume(held);
+    run.bind(variable, held, frame);
+    return held;
+  }
+
+  #record(node, frame) {
+    const run = this.#run;
+    const fields = new Map();
+    for (const each of node.properties) {
+      const held = this.of(isFunction(each) ? each : each.initializer ?? each.expression ?? each.name, frame);
+      const key = each.name && (ts.isComputedPropertyName(each.name) ? run.constantOf(each.name.expression, frame)?.value : each.name.text);
+      if (key === undefined) run.consume(excused(held));
+      else if (held) fields.set(String(key), held);
+    }
+    return fields.size ? { kind: "record", fields } : undefined;
+  }
+}
+
+const negated = (held) => (held?.kind === "name" ? named(!held.value) : held);

@@ -1,0 +1,19 @@
+// What an expression in a handler holds of the job. Anything else is undefined. The kinds are:
+//
+//   job       the job, or a batch of them, with the `use` of its data
+//   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it
+//   name      the job's name, or a `value` that follows from it
+//   derived   what was computed from the data
+//   record    an object that the handler makes, with `fields`
+//   closure   a function of the handler's, with its `node` and `scope`
+
+export const DERIVED = { kind: "derived" };
+export const data = (use, excused = []) => ({ kind: "data", use, excused });
+export const named = (value) => ({ kind: "name", value });
+export const isOfData = (held) => held?.kind === "data" || held?.kind === "derived";
+
+/** The same value, in code that allows for its being missing. */
+export const excused = (held) => (held?.kind === "data" ? data(held.use, [...held.excused, held.use.subject]) : held);
+
+/** Of two that one expression may hold. */
+export const stronger = (one, other) => (one && one.kind !== "derived" ? one : other ?? one);

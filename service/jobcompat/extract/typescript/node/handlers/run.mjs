@@ -1,0 +1,252 @@
+// One handler, followed for a job of one name: what it reads of the data, and which names it tests for.
+
+import { ts } from "../compiler.mjs";
+import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, union } from "../schemas/model.mjs";
+import { declaredSchema } from "../schemas/types.mjs";
+import { parametersOf } from "../syntax.mjs";
+import { UNKNOWN, collection, constant } from "../values/model.mjs";
+import { Calls } from "./calls.mjs";
+import { Expressions } from "./expressions.mjs";
+import { DERIVED, data, excused, isOfData, named } from "./held.mjs";
+import { Statements } from "./statements.mjs";
+import { Use } from "./use.mjs";
+
+const DEEPEST_CALL = 8;
+const MOST_CALLS = 400;
+
+export class Run {
+  use = new Use();
+  names = new Set(); // Those that it tests for.
+  hasOtherNames = false; // It tests for some that cannot be listed.
+  works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
+  bound = new Map();
+  open = [];
+  isConditional = false; // A test of the data decides whether the code gets here.
+  #isIdle = false;
+  #entered = 0;
+
+  constructor(values, name) {
+    Object.assign(this, { values, name, project: values.project });
+    Object.assign(this, { statements: new Statements(this), expressions: new Expressions(this), calls: new Calls(this) });
+  }
+
+  /** `declared` is the data's type where the handler states none. Without a handler, all of it may be read. */
+  start(handler, declared) {
+    const job = { kind: "job", use: this.use };
+    const [first] = handler ? parametersOf(handler.node) : [];
+    const stated = first && this.typed(job, first, true);
+    const held = stated && stated !== job ? stated : this.viewed(job, declared ?? {});
+    const entries = [{ key: constant("name"), item: constant(this.name) }, { key: UNKNOWN, item: UNKNOWN }];
+    if (handler) this.consume(this.enter(handler, [held], { given: [collection(() => entries)] }));
+    else this.consume(held);
+    return this;
+  }
+
+  enter(callee, args, { node, frame, written = [], given }) {
+    if (this.open.includes(callee.node)) return args.map((each) => each?.kind !== "closure" && this.consume(each)).find(Boolean) || undefined;
+    if (this.open.length > DEEPEST_CALL || ++this.#entered > MOST_CALLS) {
+      if (callee.kind !== "closure") return args.map((each) => this.consume(each)).find(Boolean);
+    }
+    const references = given ?? written.map((each) => ({ node: each, scope: frame.scope }));
+    const scope = this.values.scopes.entered(callee, [...references, ...Array(4).fill(UNKNOWN)], node && { node, scope: frame.scope });
+    const [inner, wasConditional] = [{ scope, results: [] }, this.isConditional];
+    this.project.noteUse(callee.node.name ? callee.node : callee.node.parent);
+    this.open.push(callee.node);
+    parametersOf(callee.node).forEach((parameter, index) => {
+      if (parameter.dotDotDotToken) args.slice(index).forEach((each) => this.consume(each));
+      else this.bind(parameter, args[index], inner);
+    });
+    const { body } = callee.node;
+    if (ts.isBlock(body)) this.statements.one(body, inner);
+    else inner.results.push(this.expressions.of(body, inner));
+    this.open.pop();
+    const result = this.under(this.isConditional && DERIVED, () => this.oneOf(inner.results));
+    this.isConditional = wasConditional;
+    return result;
+  }
+
+  /** `node` declares a variable, a parameter or a part of a pattern. */
+  bind(node, given, frame) {
+    let held = node.type || ts.getJSDocType(node) ? this.typed(given, node, false) : given;
+    if (node.initializer && !ts.isVariableDeclaration(node)) {
+      this.fallBack(held, node.initializer, frame);
+      this.consume(excused(this.expressions.of(node.initializer, frame)));
+      held = excused(held);
+    }
+    if (ts.isIdentifier(node.name)) return void this.bound.set(node, held);
+    for (const element of node.name.elements.filter(ts.isBindingElement)) {
+      const key = (element.propertyName ?? element.name).text;
+      if (ts.isArrayBindingPattern(node.name)) this.bind(element, element.dotDotDotToken ? held : this.itemOf(held), frame);
+      else this.bind(element, element.dotDotDotToken || key === undefined ? this.consume(held) : this.member(held, key), frame);
+    }
+    return undefined;
+  }
+
+  member(held, key) {
+    if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
+    if (held?.kind === "record") return held.fields.get(key);
+    if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
+    if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
+    if (key === "length") return this.need(held);
+    return data(held.use.key(key), held.excused);
+  }
+
+  itemOf(held) {
+    if (held?.kind === "job") return held;
+    if (held?.kind !== "data") return this.consume(held);
+    this.need(held);
+    return data(held.use.item(), held.excused);
+  }
+
+  need(held) {
+    if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
+    held.use.need(this.isConditional, held.excused);
+    return DERIVED;
+  }
+
+  /** It goes to code that is not followed. */
+  consume(held) {
+    if (held?.kind === "closure") return this.consume(this.enter(held, [], { given: [] }));
+    if (held?.kind === "record") return [...held.fields.values()].map((each) => this.consume(each)).find(Boolean);
+    if (held?.use) held.use.isWhole = true;
+    return held?.kind === "job" ? DERIVED : this.need(held);
+  }
+
+  /** One value is followed further, and several are not. */
+  oneOf(options) {
+    const some = options.filter(Boolean);
+    return some.length === 1 && (options.length === 1 || some[0].kind !== "name") ? some[0] : some.map((each) => this.consume(each)).find(Boolean);
+  }
+
+  tested(held) {
+    if (held?.kind === "lookUp") return held.isFound === undefined ? undefined : named(held.isFound);
+    if (held?.kind !== "data") return ["name", "derived"].includes(held?.kind) ? held : undefined;
+    held.use.subject.isTested = true;
+    return this.need(excused(held));
+  }
+
+  fallBack(held, node, frame) {
+    const { value } = (held?.kind === "data" && this.constantOf(node, frame)) || {};
+    if (held?.kind === "data") held.use.subject.isTested = true;
+    if (["string", "number", "boolean"].includes(typeof value)) held.use.subject.fallback ??= { value };
+  }
+
+  under(test, walk) {
+    const was = this.isConditional;
+    this.isConditional ||= isOfData(test);
+    try {
+      return walk();
+    } finally {
+      if (isOfData(test)) this.isConditional = was;
+    }
+  }
+
+  /** For code that only reports. */
+  idly(walk) {
+    const was = this.#isIdle;
+    this.#isIdle = true;
+    const result = walk();
+    this.#isIdle = was;
+    return result;
+  }
+
+  work(node, hasData) {
+    if (!this.#isIdle) this.works.set(node, hasData);
+  }
+
+  /** With the type that `node` states. A cast overrules a type that is known, and an annotation only picks from it. */
+  typed(held, node, isCast, type = this.project.typeOf(node)) {
+    if (!held?.use) return held;
+    const origin = node.type ?? node;
+    const schema = held.kind === "job" ? this.dataSchema(type, origin) : declaredSchema(this.project, type, origin);
+    const known = held.use.declared;
+    const isOpen = isBlank(known) || (!this.isConditional && (isCast || branchesOf(known).filter(isObject).length > 1));
+    if (isCast && ts.isTypeNode(node) && !isBlank(schema)) this.works.set(node, true);
+    const result = isOpen && !isAbsent(schema) ? this.viewed(held, present(schema)) : held;
+    return mayBeAbsent(schema) ? excused(result) : result;
+  }
+
+  passed(held, node) {
+    const type = held?.use && this.project.checker.getContextualType(node);
+    return type && !(type.flags & ts.TypeFlags.Any) ? this.typed(held, node, false, type) : held;
+  }
+
+  viewed(held, schema) {
+    return isBlank(schema) ? held : { ...held, use: held.use.view(schema, this.isConditional) };
+  }
+
+  validate(held, schema) {
+    Object.assign(held.use.view(present(schema), this.isConditional), { isValidated: true });
+    this.need(mayBeAbsent(schema) ? excused(held) : held);
+  }
+
+  /** Of a `Job<T>`, a list of those, or a union of them by name. */
+  dataSchema(type, origin) {
+    const { checker } = this.project;
+    const job = checker.getNonNullableType(type.getNumberIndexType() ?? type);
+    const partOf = (each, key) => each.getProperty(key) && checker.getTypeOfSymbol(each.getProperty(key));
+    const isOther = (name) => name && (name.types ?? [name]).every((each) => each.isStringLiteral() && each.value !== this.name);
+    const jobs = job.isUnion() ? job.types.filter((each) => !isOther(partOf(each, "name"))) : [job];
+    const types = jobs.flatMap((each) => partOf(each, "data") ?? []);
+    return types.length ? union(types.map((each) => declaredSchema(this.project, each, origin))) : {};
+  }
+
+  constantOf(node, frame) {
+    const found = this.values.all(() => this.values.of({ node, scope: frame.scope }));
+    return found.length === 1 && found[0].kind === "constant" ? found[0] : undefined;
+  }
+
+  noteTest(names, isOpen = false) {
+    if (this.#isIdle) return;
+    names.forEach((name) => this.names.add(name));
+    this.hasOtherNames ||= isOpen;
+    this.works.clear();
+  }
+
+  #textsOf(references) {
+    const { values } = this;
+    const found = references.flatMap((each) => values.all(() => values.texts.of(each)));
+    const texts = found.filter((each) => !each.isUnknown).map((each) => each.text ?? `<${each.spelling}>`);
+    return { texts, isOpen: texts.length < found.length };
+  }
+
+  #among(held, { texts, isOpen }) {
+    if (held.kind === "data") texts.forEach((text) => held.use.subject.cases.add(text));
+    else this.noteTest(held.value === this.name ? texts : [], isOpen);
+    return held.kind === "data" || (isOpen && !texts.includes(held.value)) ? undefined : texts.includes(held.value);
+  }
+
+  compared(held, node, frame) {
+    if (held?.kind !== "name" && held?.kind !== "data") return this.tested(held) && DERIVED;
+    const isText = held.kind === "name" || typeof this.constantOf(node, frame)?.value === "string";
+    const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;
+    return held.kind === "data" ? this.tested(held) : isIt === undefined ? undefined : named(isIt);
+  }
+
+  /** The keys of a table, the items of a list or the methods of an object. */
+  #keysOf(node, frame) {
+    const { values } = this;
+    const found = values.all(() => {
+      const table = values.of({ node, scope: frame.scope });
+      if (table.kind === "instance") return { texts: values.classes.methodNames(table), isOpen: false };
+      return this.#textsOf(values.collections.entriesOf(table).map((each) => (table.isList ? each.item : each.key)));
+    });
+    const texts = found.flatMap((each) => each.texts);
+    return { texts, isOpen: !texts.length || found.some((each) => each.isOpen) };
+  }
+
+  compareWithKeys(held, table, frame) {
+    this.#among(held, this.#keysOf(table, frame));
+  }
+
+  isAmongKeys(held, table, frame) {
+    const isIt = this.#among(held, this.#keysOf(table, frame));
+    return isIt === undefined ? undefined : named(isIt);
+  }
+
+  /** `table[job.name]` */
+  lookUp(whole, table, key, frame) {
+    const isFound = this.#among(key, this.#keysOf(table, frame));
+    return whole?.fields?.get(key.value) ?? { kind: "lookUp", isFound };
+  }
+}

@@ -1,0 +1,124 @@
+// The statements of a handler that a job of one name can reach. Each gives how it is sure to end, if it is.
+
+import { Syntax, ts } from "../compiler.mjs";
+import { isFunction, unwrapped } from "../syntax.mjs";
+import { isOfData } from "./held.mjs";
+
+const [EXIT, BREAK] = ["exit", "break"];
+
+export class Statements {
+  #run;
+
+  constructor(run) {
+    this.#run = run;
+  }
+
+  all(statements, frame) {
+    for (const statement of statements) {
+      const end = this.one(statement, frame);
+      if (end) return end;
+    }
+    return undefined;
+  }
+
+  one(node, frame) {
+    const run = this.#run;
+    if (!node || isFunction(node) || ts.isTypeAliasDeclaration(node) || ts.isInterfaceDeclaration(node)) return undefined;
+    switch (node.kind) {
+      case Syntax.Block:
+        return this.all(node.statements, frame);
+      case Syntax.ExpressionStatement:
+        return void run.expressions.of(node.expression, frame);
+      case Syntax.VariableDeclaration:
+        return void run.bind(node, node.initializer && run.expressions.of(node.initializer, frame), frame);
+      case Syntax.ReturnStatement:
+        if (node.expression) frame.results.push(run.expressions.of(node.expression, frame));
+        return EXIT;
+      case Syntax.ThrowStatement:
+        run.idly(() => run.consume(run.expressions.of(node.expression, frame)));
+        return EXIT;
+      case Syntax.BreakStatement:
+      case Syntax.ContinueStatement:
+        return BREAK;
+      case Syntax.IfStatement:
+        return this.#if(node, frame);
+      case Syntax.SwitchStatement:
+        return this.#switch(node, frame);
+      case Syntax.TryStatement: {
+        const end = this.one(node.tryBlock, frame);
+        const caught = run.idly(() => this.one(node.catchClause?.block, frame));
+        return run.idly(() => this.one(node.finallyBlock, frame)) ?? (caught || !node.catchClause ? end : undefined);
+      }
+      case Syntax.ForOfStatement: {
+        const item = run.itemOf(run.expressions.of(node.expression, frame));
+        const [variable] = node.initializer.declarations ?? [];
+        if (variable) run.bind(variable, item, frame);
+        else run.consume(item);
+        return void this.one(node.statement, frame);
+      }
+      default:
+        ts.forEachChild(node, (child) => {
+          if (ts.isExpression(child)) run.consume(run.expressions.of(child, frame));
+          else this.one(child, frame);
+        });
+        return undefined;
+    }
+  }
+
+  #if(node, frame) {
+    const run = this.#run;
+    const isRefusal = !node.elseStatement && exits(node.thenStatement) && this.#needs(node.expression, frame);
+    const test = isRefusal ? undefined : run.expressions.test(node.expression, frame);
+    if (test?.kind === "name") return this.one(test.value ? node.thenStatement : node.elseStatement, frame);
+    const ends = [node.thenStatement, node.elseStatement].map((each) => run.under(test, () => this.one(each, frame)));
+    if (isOfData(test) && ends.some(Boolean)) run.isConditional = true;
+    return ends.every(Boolean) ? (ends.includes(BREAK) ? BREAK : EXIT) : undefined;
+  }
+
+  /** `if (!data.a || !data.b) return` leaves a job without them undone. */
+  #needs(test, frame) {
+    const parts = alternatives(test);
+    const isNegated = (each) => ts.isPrefixUnaryExpression(each) && each.operator === Syntax.ExclamationToken;
+    if (!parts.every(isNegated)) return false;
+    const held = parts.map((each) => this.#run.expressions.of(each.operand, frame));
+    if (!held.some((each) => each?.kind === "data")) return false;
+    held.forEach((each) => this.#run.need(each));
+    return true;
+  }
+
+  #switch(node, frame) {
+    const run = this.#run;
+    const { clauses } = node.caseBlock;
+    const subject = run.expressions.of(node.expression, frame);
+    const from = (index) => this.all(clauses.slice(index).flatMap((each) => each.statements), frame);
+    const isTrue = node.expression.kind === Syntax.TrueKeyword;
+    const tests = clauses.map(({ expression }) => {
+      if (!expression) return undefined;
+      return isTrue ? run.expressions.test(expression, frame) : run.compared(subject, expression, frame);
+    });
+    if (clauses.every((each, index) => !each.expression || tests[index]?.kind === "name")) {
+      const match = tests.findIndex((each) => each?.value);
+      const index = match < 0 ? clauses.findIndex(ts.isDefaultClause) : match;
+      return index >= 0 && from(index) === EXIT ? EXIT : undefined;
+    }
+    run.need(subject);
+    const test = tests.find(isOfData);
+    const ends = clauses.map((each, index) => run.under(test, () => this.all(each.statements, frame)) ?? index);
+    if (test && ends.includes(EXIT)) run.isConditional = true;
+    return undefined;
+  }
+}
+
+function alternatives(node) {
+  const inner = unwrapped(node);
+  const isEither = ts.isBinaryExpression(inner) && inner.operatorToken.kind === Syntax.BarBarToken;
+  return isEither ? [...alternatives(inner.left), ...alternatives(inner.right)] : [inner];
+}
+
+/** Without doing the job in another way. */
+function exits(node) {
+  const last = ts.isBlock(node) ? node.statements.at(-1) : node;
+  if (!last) return false;
+  const isBare = ts.isReturnStatement(last) && !ts.isCallExpression(unwrapped(last.expression ?? last));
+  return isBare || ts.isThrowStatement(last) || ts.isContinueStatement(last);
+}

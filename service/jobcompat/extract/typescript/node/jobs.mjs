@@ -1,0 +1,96 @@
+// From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
+
+import { Run } from "./handlers/run.mjs";
+import { both, either, filled } from "./schemas/merging.mjs";
+import { CASES, HANDED_ON, NAMES, NEEDED_LATER, STAND_IN, branchesOf, isBlank, isObject } from "./schemas/model.mjs";
+import { propertyOf, union, withParts, without, withoutNotes } from "./schemas/model.mjs";
+import { distinct, kept } from "./syntax.mjs";
+
+const NO_SUCH_NAME = "\0";
+
+export function jobsOf(values, framework, workers, sends) {
+  const queues = new Set([...workers, ...sends].flatMap((each) => each.queue ?? []));
+  const jobs = [...queues].sort().flatMap((queue) => {
+    const inQueue = (each) => each.queue === queue;
+    return new Queue(values, framework, queue, workers.filter(inQueue), sends.filter(inQueue)).jobs();
+  });
+  const doubt = (kind) => ({ place, queue }) => ({ kind, place, queue });
+  const isUnsorted = (send) => !send.queue || (framework.hasNames && !send.name && jobs.some((job) => job.queue === send.queue && job.name));
+  const doubts = [
+    ...sends.filter(isUnsorted).map(doubt("send")),
+    ...workers.filter((each) => !each.isKnown).map(doubt("queue")),
+    ...workers.filter((each) => !each.handler).map(doubt("handler")),
+  ];
+  return { jobs, doubts };
+}
+
+class Queue {
+  #runs = new Map();
+
+  constructor(values, framework, queue, workers, sends) {
+    Object.assign(this, { values, framework, queue, workers, sends });
+    const types = distinct(sends.flatMap((each) => each.declared ?? []));
+    this.declared = types.length ? union(types) : undefined;
+  }
+
+  /** Each worker's, for a job of this name. */
+  #runsOf(name) {
+    const start = (worker) => new Run(this.values, name).start(worker.handler, worker.declared ?? this.declared);
+    const make = () => this.workers.flatMap((worker) => worker.resume(() => Object.assign(start(worker), { worker })));
+    return kept(this.#runs, name, make);
+  }
+
+  jobs() {
+    const { framework, workers, sends } = this;
+    if (!framework.hasNames) return [this.#job(undefined, this.#runsOf(this.queue), sends)];
+    const sent = new Set(sends.flatMap((each) => each.name ?? []));
+    const named = (name) => sends.filter((each) => each.name === name);
+    if (!workers.length) return [...new Set(sends.map((each) => each.name))].map((name) => this.#job(name, [], named(name)));
+    const others = this.#runsOf(NO_SUCH_NAME);
+    const names = new Set(others.flatMap((run) => [...run.names, ...(run.hasOtherNames ? sent : [])]));
+    for (const name of names) this.#runsOf(name).forEach((run) => run.names.forEach((each) => names.add(each)));
+    if (!names.size && !others.some((run) => run.hasOtherNames)) return [this.#job(undefined, others, sends)];
+    const jobs = [...names].sort().map((name) => this.#job(name, this.#runsOf(name), named(name)));
+    // An `else` that does work takes all other names. One that only logs or throws takes none.
+    const isShared = (call) => [...names].some((name) => this.#runsOf(name).some((run) => run.works.has(call)));
+    const takesRest = others.some((run) => !run.hasOtherNames && [...run.works].some(([call, hasData]) => hasData || !isShared(call)));
+    if (takesRest) return [...jobs, this.#job(undefined, others, sends.filter((each) => !names.has(each.name)))];
+    const lost = [...sent].filter((name) => !names.has(name));
+    return [...jobs, ...lost.map((name) => ({ ...this.#job(name, others, named(name)), hasWorker: false }))];
+  }
+
+  #job(name, runs, sends) {
+    const isRead = runs.length > 0;
+    const uses = (isRead ? runs : [new Run(this.values, name).start(undefined, this.declared)]).map((run) => run.use);
+    const [demand, entire] = [false, true].map((isEntire) => uses.map((use) => use.demand(isEntire)).reduce(both));
+    const [type, declared] = [demand, entire].map((each) => withoutNotes(each, CASES, HANDED_ON, NEEDED_LATER));
+    const isTyped = uses.some((use) => use.isTyped);
+    const call = (data) => asFarAsRead(withoutNotes(isTyped ? filled(data, declared) : data, "default"), demand);
+    return {
+      framework: this.framework.name,
+      queue: this.queue,
+      name,
+      place: (runs[0]?.worker ?? this.workers[0] ?? sends[0]).place,
+      hasWorker: this.workers.length > 0,
+      isQueueRead: this.workers.length > 0,
+      type: isTyped && !isBlank(type) ? type : undefined,
+      uses: outline(demand),
+      sites: sends.map(({ place, data, isRecurring }) => ({ place, data: call(data), isRecurring })),
+      standIns: [...new Set([...this.workers, ...sends].flatMap((each) => each.standIns))],
+    };
+  }
+}
+
+/** With the objects of a union as one, so that each key is in sight. */
+function outline(schema) {
+  const objects = branchesOf(schema).filter(isObject);
+  return withParts(objects.length > 1 ? either([schema]) : without(schema, NAMES), outline);
+}
+
+/** A stand-in in what is sent matters only where the handler gets to it. */
+function asFarAsRead(sent, demand) {
+  if (!demand) return withoutNotes(sent, STAND_IN, NAMES);
+  const readers = demand.anyOf ?? [demand];
+  if (readers.some((each) => each[HANDED_ON] || each[STAND_IN]) || !sent.properties) return sent;
+  return withParts(sent, (inner, key) => asFarAsRead(inner, readers.map((each) => propertyOf(each, key)).find(Boolean)));
+}

@@ -1,0 +1,27 @@
+// For the replay of a history: the lines of each definition in a file.
+
+import { ts } from "./compiler.mjs";
+
+export function partsOf(name, text) {
+  if (name.endsWith(".json")) return { [name]: text.split("\n") };
+  const file = ts.createSourceFile(name, text, ts.ScriptTarget.Latest, true);
+  if (file.parseDiagnostics.length) return null;
+  const parts = Object.create(null);
+  const add = (title, code) => (parts[title] ??= []).push(...code.split("\n"));
+  for (const statement of file.statements) {
+    if (!ts.isClassDeclaration(statement)) {
+      add(titleOf(statement), statement.getText());
+      continue;
+    }
+    const header = text.slice(statement.getStart(), statement.members.pos);
+    for (const member of statement.members) {
+      add(`${titleOf(statement)}.${titleOf(member)}`, `${header}\n${member.getText()}`);
+    }
+  }
+  return parts;
+}
+
+function titleOf(node) {
+  const name = node.name ?? node.declarationList?.declarations[0]?.name;
+  return (name ?? node).getText().split("\n")[0];
+}

@@ -1,0 +1,51 @@
+// Declarations for the types of libraries and of generated files, which are not there.
+//
+// Left alone, the compiler takes such a type for `any`, and with it each union and intersection that it is
+// in. Here each is an interface with one marked key, which lasts through those and through `extends` and `Omit`.
+
+import { kept } from "../syntax.mjs";
+import { catalogueOf } from "./catalogue.mjs";
+import { packageOf } from "./modules.mjs";
+
+export const MARK = "~absent ";
+const PARAMETERS = [..."ABCDEF"];
+
+/** The text of a declaration file for each specifier that leads nowhere. */
+export function absentTypes(files, fileOf) {
+  const wanted = new Map();
+
+  function want({ specifier, name }, inner, from, seen) {
+    const path = name === "*" ? inner : [name, ...inner];
+    const file = fileOf(specifier, from);
+    if (!path.length) return false;
+    if (!file) return Boolean(kept(wanted, specifier, () => new Set()).add(path.join(".")));
+    if (seen.includes(file)) return false;
+    const { exports, stars } = catalogueOf(file);
+    const passOn = (origin, rest) => want(origin, rest, file, [...seen, file]);
+    if (exports.has(path[0])) return !exports.get(path[0]) || passOn(exports.get(path[0]), path.slice(1));
+    const present = stars.filter((star) => fileOf(star, file));
+    const ordered = [...present, ...stars.filter((star) => !present.includes(star))];
+    return ordered.some((star) => passOn({ specifier: star, name: "*" }, path));
+  }
+
+  for (const file of files) {
+    const { imports, typeNames } = catalogueOf(file);
+    for (const name of new Set(typeNames.map((parts) => parts.join(".")))) {
+      const [first, ...inner] = name.split(".");
+      if (imports.has(first)) want(imports.get(first), inner, file, []);
+    }
+  }
+  const text = (specifier, names) => [...names].sort().map((name) => declaration(specifier, name)).join("\n");
+  return new Map([...wanted].map(([specifier, names]) => [specifier, text(specifier, names)]));
+}
+
+function declaration(specifier, name) {
+  // The path of a generated file is no part of its types' names, since it may move.
+  const isLibrary = /^(@\w|\w)/.test(specifier) && !specifier.startsWith("src/");
+  const key = JSON.stringify(MARK + (isLibrary ? `${packageOf(specifier)}.${name}` : name));
+  const path = name.replace(/^default\b/, "Default").split(".");
+  const parameters = PARAMETERS.map((each) => `${each} = never`).join(", ");
+  const own = `export interface ${path.at(-1)}<${parameters}> { ${key}: [${PARAMETERS}] }`;
+  const nested = path.length > 1 ? `export declare namespace ${path.slice(0, -1).join(".")} { ${own} }` : own;
+  return /^default\b/.test(name) ? `${nested}\nexport default Default;` : nested;
+}

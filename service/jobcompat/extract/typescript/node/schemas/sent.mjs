@@ -1,0 +1,152 @@
+// What an expression sends. Its type says that, but for literals, and where the type is vague, as in a wrapper.
+
+import { Syntax, ts } from "../compiler.mjs";
+import { isAccess, isCast, isFunction, isWrapping, lastName, unwrapped } from "../syntax.mjs";
+import { literalOf } from "../values/texts.mjs";
+import { filled } from "./merging.mjs";
+import { ABSENT, STAND_IN, array, branchesOf, entriesOf, isAbsent, isObject, isUnknown, mayBeAbsent } from "./model.mjs";
+import { object, ofConstant, optional, present, union, withEntries, without } from "./model.mjs";
+import { sentSchema } from "./types.mjs";
+
+const DEEPEST = 24;
+const MOST_STEPS = 4000;
+const CLOSED = { additionalProperties: false };
+
+export class Sent {
+  #values;
+  #depth = 0;
+  #steps = 0;
+  /** The argument of a wrapper's caller, where the whole value comes from one. */
+  origin;
+
+  constructor(values) {
+    this.#values = values;
+  }
+
+  of(reference, isWhole = true) {
+    if (reference.kind) return reference.kind === "constant" ? ofConstant(reference.value) : this.#ofValue(reference);
+    if (this.#depth > DEEPEST || ++this.#steps > MOST_STEPS) return reference.node ? this.#ofType(reference.node) : {};
+    this.#depth++;
+    try {
+      return reference.later ? this.of(reference.later(), isWhole) : this.#ofNode(reference, isWhole);
+    } finally {
+      this.#depth--;
+    }
+  }
+
+  #ofType(node) {
+    return sentSchema(this.#values.project, this.#values.project.typeOf(node));
+  }
+
+  #ofValue(value) {
+    return value.kind === "function" ? ABSENT : {};
+  }
+
+  /** Over all that a part may be, so that the parts of one object do not multiply its worlds. */
+  #part(node, scope) {
+    const found = this.#values.all(() => this.of({ node, scope }, false));
+    return found.length && !found.isPartial ? union(found) : this.#ofType(node);
+  }
+
+  #ofNode({ node, scope }, isWhole) {
+    const inner = (each) => this.of({ node: each, scope }, isWhole);
+    if (isCast(node)) return filled(inner(node.expression), this.#ofType(node));
+    if (ts.isNonNullExpression(node)) return union(branchesOf(inner(node.expression)).filter(isSomething));
+    if (ts.isAwaitExpression(node)) return this.#followed(node, { node: unwrapped(node), scope }, isWhole);
+    if (isWrapping(node)) return inner(node.expression);
+    if (literalOf(node)) return ofConstant(literalOf(node).value);
+    if (ts.isObjectLiteralExpression(node)) return this.#object(node, scope);
+    if (ts.isConditionalExpression(node)) return union([inner(node.whenTrue), inner(node.whenFalse)]);
+    if (ts.isArrayLiteralExpression(node) && node.elements.length && !node.elements.some(ts.isSpreadElement)) {
+      const type = this.#ofType(node);
+      return type.prefixItems ? type : array(union(node.elements.map((each) => this.#part(each, scope))));
+    }
+    if (ts.isCallExpression(node) && lastName(node.expression) === "toISOString") return { type: "string", format: "date-time" };
+    return this.#followed(node, { node, scope }, isWhole);
+  }
+
+  #followed(typed, reference, isWhole) {
+    const { project, collections } = this.#values;
+    const [own, { node }] = [this.#ofType(typed), reference];
+    if (!ts.isIdentifier(node) && !isAccess(node) && !ts.isCallExpression(node)) return own;
+    const declaration = ts.isIdentifier(node) && project.declarationOf(node);
+    if (declaration) project.noteUse(declaration);
+    const isGeneric = project.typeOf(typed).flags & ts.TypeFlags.Instantiable;
+    const isList = own.enum?.length > 1 && !ts.isCallExpression(node);
+    if (!isGeneric && !isVague(own) && !isList && !isLiteralConstant(declaration)) return own;
+    const next = this.#values.step(reference);
+    if (isWhole && next.parameter && next.node) this.origin = next.node;
+    const found = this.of(next, isWhole);
+    if (isList) return found.enum?.every((each) => own.enum.includes(each)) ? { ...own, enum: found.enum } : own;
+    const changes = declaration ? collections.changesOf(declaration) : [];
+    if (changes.length && (declaration.type || !isObject(found)) && !isVague(own)) return own;
+    // The compiler has seen the tests that rule out a missing value.
+    const isThere = !isUnknown(own) && branchesOf(own).every(isSomething);
+    const narrowed = isThere && !branchesOf(found).some(isSomething) ? own : isThere ? union(branchesOf(found).filter(isSomething)) : found;
+    return filled(changes.reduce((schema, change) => this.#changed(schema, change), narrowed), own);
+  }
+
+  /** After `data.key = value`, `delete data.key` or `Object.assign(data, …)`, which may not run for every job. */
+  #changed(schema, change) {
+    if (!isObject(schema)) return schema.type === "array" ? array({}) : schema;
+    const key = ts.isCallExpression(change) ? undefined : unwrapped(change.left ?? change.expression).name?.text;
+    if (key === undefined) return without(schema, "additionalProperties");
+    const entries = new Map(entriesOf(schema));
+    const now = change.right ? this.#ofType(change.right) : ABSENT;
+    const isSure = ts.isExpressionStatement(change.parent) && isFunction(change.parent.parent.parent ?? change);
+    return withEntries(schema, entries.set(key, isSure ? now : union([entries.get(key) ?? ABSENT, now])));
+  }
+
+  #object(node, scope) {
+    let options = [object([], CLOSED)];
+    for (const each of node.properties) {
+      const added = ts.isSpreadAssignment(each) ? this.#spread(each.expression, scope) : [this.#property(each, scope)];
+      options = options.flatMap((before) => added.map((more) => overlaid(before, more)));
+      if (options.length > 32) return this.#ofType(node);
+    }
+    return union(options);
+  }
+
+  #spread(node, scope) {
+    const isGuarded = ts.isBinaryExpression(unwrapped(node)) && unwrapped(node).operatorToken.kind === Syntax.AmpersandAmpersandToken;
+    const whole = isGuarded ? optional(this.#part(unwrapped(node).right, scope)) : this.#part(node, scope);
+    const branches = branchesOf(whole).map((each) => (isObject(each) || isUnknown(each) ? each : object([], CLOSED)));
+    const some = branches.filter((each) => !isEmpty(each));
+    if (some.length !== 1 || some.length === branches.length || !isObject(some[0])) return branches;
+    return [withEntries(some[0], entriesOf(some[0]).map(([key, inner]) => [key, optional(inner)]))];
+  }
+
+  #property(node, scope) {
+    const values = this.#values;
+    const keys = values.all(() => values.of(values.collections.keyOf(node.name, scope)));
+    if (keys.length !== 1 || keys[0].kind !== "constant") return {};
+    const schema = isFunction(node) ? this.#ofType(node) : this.#part(node.initializer ?? node.name, scope);
+    return { ...object([[String(keys[0].value), schema]], CLOSED), removed: isAbsent(schema) && String(keys[0].value) };
+  }
+}
+
+const isSomething = (schema) => !isAbsent(schema) && schema.type !== "null";
+const isEmpty = (schema) => schema.additionalProperties === false && !Object.keys(schema.properties).length;
+
+function isVague(schema) {
+  const branches = branchesOf(schema).filter(isSomething);
+  const isOpen = (each) => isUnknown(each) || (isObject(each) && each.additionalProperties !== false);
+  return branches.some(isOpen) || branches.filter(isObject).length > 1;
+}
+
+function isLiteralConstant(declaration) {
+  const isConstant = declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
+  return isConstant && declaration.initializer && ts.isObjectLiteralExpression(unwrapped(declaration.initializer));
+}
+
+/** `{...before, ...more}` */
+function overlaid(before, more) {
+  const entries = new Map(entriesOf(before));
+  entries.delete(more.removed);
+  for (const [key, inner] of entriesOf(more)) {
+    entries.set(key, mayBeAbsent(inner) && entries.has(key) ? union([entries.get(key), present(inner)]) : inner);
+  }
+  const isClosed = [before, more].every((each) => each.additionalProperties === false);
+  const standIn = [before[STAND_IN], more[STAND_IN]].filter(Boolean).join(" & ");
+  return object(entries, { ...(isClosed && CLOSED), ...(standIn && { [STAND_IN]: standIn }) });
+}

@@ -1,0 +1,130 @@
+// A type of TypeScript's as the JSON that `JSON.stringify` makes of its values.
+
+import { Syntax, ts } from "../compiler.mjs";
+import { digest, digestOf } from "../digests.mjs";
+import { MARK } from "../project/absent_types.mjs";
+import { isBuiltIn, isOwn } from "../project/project.mjs";
+import { ABSENT, NAMES, NULL, STAND_IN, array, object, ofConstant, optional, present, union } from "./model.mjs";
+
+const Is = ts.TypeFlags;
+const DEEPEST = 12;
+const MOST_PARTS = 3000;
+const EMPTY = ["Map", "Set", "ReadonlyMap", "ReadonlySet", "WeakMap", "WeakSet", "RegExp", "Error", "Promise"];
+
+/** What a worker may count on. `origin` is the code that states the type. */
+export const declaredSchema = (project, type, origin) => new Conversion(project, false).of(type, origin);
+
+/** What a value of this type is sent as. Its objects have no other keys. */
+export const sentSchema = (project, type) => new Conversion(project, true).of(type);
+
+class Conversion {
+  #open = [];
+  #parts = 0;
+
+  constructor(project, isSent) {
+    Object.assign(this, { project, checker: project.checker, isSent });
+  }
+
+  of(type, origin) {
+    // A type that holds itself is described at its first level.
+    if (this.#open.includes(type)) return {};
+    if (this.#open.length > DEEPEST || ++this.#parts > MOST_PARTS) return this.#unresolved(origin);
+    for (const symbol of [type.aliasSymbol, type.symbol]) symbol?.declarations?.forEach((each) => this.project.noteUse(each));
+    this.#open.push(type);
+    const schema = this.#converted(type, origin);
+    this.#open.pop();
+    return schema;
+  }
+
+  #converted(type, origin) {
+    const { checker } = this;
+    if (type.flags & Is.Any) return type === checker.getAnyType() ? {} : this.#unresolved(origin);
+    if (type.flags & Is.Unknown) return isPicked(origin) ? this.#unresolved(origin) : {};
+    if (type.flags & Is.Never) return this.isSent ? {} : ABSENT;
+    if (type.flags & (Is.Undefined | Is.Void | Is.ESSymbolLike)) return ABSENT;
+    if (type.flags & Is.Null) return NULL;
+    if (type.isUnion()) return union(type.types.map((each) => this.of(each, origin)));
+    if (type.flags & Is.BigIntLike) return { [STAND_IN]: "bigint" };
+    if (type.flags & Is.BooleanLiteral) return ofConstant(type.intrinsicName === "true");
+    if (type.isLiteral()) {
+      return { ...ofConstant(type.value), ...(type.flags & Is.EnumLiteral && { [NAMES]: { [type.symbol.name]: type.value } }) };
+    }
+    if (type.flags & (Is.TemplateLiteral | Is.StringMapping) && !this.isSent) {
+      return { type: "string", [STAND_IN]: checker.typeToString(type) };
+    }
+    if (type.flags & Is.StringLike) return { type: "string" };
+    if (type.flags & Is.NumberLike) return { type: "number" };
+    if (type.flags & Is.Instantiable) {
+      const bound = checker.getBaseConstraintOfType(type);
+      return bound && bound !== type ? this.of(bound, origin) : {};
+    }
+    const branded = type.isIntersection() && type.types.find((each) => each.flags & (Is.StringLike | Is.NumberLike));
+    return branded ? this.of(branded, origin) : this.#structure(type, origin);
+  }
+
+  #structure(type, origin) {
+    const { checker } = this;
+    if (checker.isTupleType(type)) return this.#tuple(type, origin);
+    if (checker.isArrayType(type)) return array(this.of(checker.getTypeArguments(type)[0], origin));
+    if (type.getCallSignatures().length) return ABSENT;
+    const builtIn = type.symbol?.declarations?.some(isBuiltIn) && type.symbol.name;
+    if (builtIn === "Date") return { type: "string", format: "date-time" };
+    if (EMPTY.includes(builtIn)) return object([], this.isSent ? { additionalProperties: false } : { [STAND_IN]: builtIn });
+    if (builtIn === "Object") return {};
+    if (/^[A-Z]\w*(Array|Buffer)$/.test(builtIn)) return { [STAND_IN]: builtIn };
+    const toJson = type.getProperty("toJSON");
+    const [signature] = toJson ? checker.getTypeOfSymbol(toJson).getCallSignatures() : [];
+    return signature ? this.of(signature.getReturnType(), signature.declaration) : this.#object(type, origin);
+  }
+
+  #tuple(type, origin) {
+    const { minLength, fixedLength, combinedFlags } = type.target;
+    const items = this.checker.getTypeArguments(type).map((each) => present(this.of(each, origin), NULL));
+    const rest = combinedFlags & ts.ElementFlags.Variable ? { items: union(items.slice(fixedLength)) } : { maxItems: fixedLength };
+    return { type: "array", ...(fixedLength && { prefixItems: items.slice(0, fixedLength) }), minItems: minLength, ...rest };
+  }
+
+  #object(type, origin) {
+    const { checker } = this;
+    const members = checker.getPropertiesOfType(type).filter(isData);
+    const marks = members.filter((each) => each.name.startsWith(MARK));
+    const entries = members.filter((each) => !marks.includes(each)).map((member) => {
+      const [declaration] = member.declarations ?? [];
+      if (declaration?.parent?.name) this.project.noteUse(declaration.parent);
+      const stated = declaration && isOwn(declaration) ? declaration.type ?? declaration : origin;
+      const schema = this.of(checker.getTypeOfSymbol(member), stated);
+      return [member.name, member.flags & ts.SymbolFlags.Optional && schema !== ABSENT ? optional(schema) : schema];
+    });
+    if (marks.length) {
+      const standIn = { [STAND_IN]: marks.map((each) => this.#absent(each, origin)).sort().join(" & ") };
+      return entries.length ? object(entries, standIn) : standIn;
+    }
+    const [index] = checker.getIndexInfosOfType(type);
+    if (index) return object(entries, { additionalProperties: present(this.of(index.type, origin)) });
+    return entries.length ? object(entries, this.isSent ? { additionalProperties: false } : {}) : {};
+  }
+
+  /** The name of a type that is not there, and a digest of what it is given. */
+  #absent(mark, origin) {
+    const { checker } = this;
+    const name = mark.name.slice(MARK.length);
+    const tuple = checker.getNonNullableType(checker.getTypeOfSymbol(mark));
+    const given = checker.isTupleType(tuple) ? checker.getTypeArguments(tuple).filter((each) => !(each.flags & Is.Never)) : [];
+    if (this.isSent || !given.length) return name;
+    const described = (each) => (each.flags & Is.Any ? this.#unresolved(origin) : this.of(each, origin));
+    return `${name} #${digest(given.map(described))}`;
+  }
+
+  #unresolved(origin) {
+    return this.isSent || !origin ? {} : { [STAND_IN]: `an unresolved type #${digestOf(this.project, origin)}` };
+  }
+}
+
+/** `Pick` gives `unknown` for each key of a type that is not there. */
+const isPicked = (origin) => origin && /\bPick</.test(origin.getText());
+
+/** Not what a class has on its prototype, nor what has a symbol or a private name for a key. */
+function isData(member) {
+  const isOfClass = member.declarations?.some((each) => ts.isClassLike(each.parent) && each.kind === Syntax.GetAccessor);
+  return !isOfClass && !(member.flags & ts.SymbolFlags.Method) && !/^__[@#]/.test(member.escapedName);
+}

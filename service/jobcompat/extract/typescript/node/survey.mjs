@@ -1,0 +1,98 @@
+// The workers of an app and the lines that enqueue, as its frameworks point them out.
+//
+// A framework's module has `name`, `declarations`, `hasNames`, `noData`, perhaps `memberOf`, and:
+//   workers(values)  pairs of some code and a function, which gives `{queue, handler, type, stores}` or nothing
+//   sends(values)    likewise, with a list of `{queue, name, data, type, stores, isRecurring}`
+// `type` is a node that states the data's type. `stores` has the settings that say where the queue is kept.
+
+import { ts } from "./compiler.mjs";
+import { jobsOf } from "./jobs.mjs";
+import { Project, placeOf } from "./project/project.mjs";
+import { filled } from "./schemas/merging.mjs";
+import { branchesOf, isBlank, present } from "./schemas/model.mjs";
+import { Sent } from "./schemas/sent.mjs";
+import { declaredSchema } from "./schemas/types.mjs";
+import { descendants, distinct } from "./syntax.mjs";
+import { UNDEFINED, UNKNOWN } from "./values/model.mjs";
+import { Values } from "./values/values.mjs";
+import * as zod from "./zod/schemas.mjs";
+
+export function survey(sources, roots, frameworks) {
+  const libraries = [zod, ...frameworks];
+  const project = new Project(sources, roots, Object.assign({}, ...libraries.map((each) => each.declarations)));
+  const values = new Values(project, libraries);
+  const found = frameworks.map((framework) => {
+    const sends = framework.sends(values).flatMap(([node, find]) => sendsAt(values, framework, node, find));
+    const workers = framework.workers(values).flatMap(([node, find]) => workersAt(values, node, find));
+    return jobsOf(values, framework, workers, sends);
+  });
+  return {
+    jobs: found.flatMap((each) => each.jobs),
+    doubts: found.flatMap((each) => each.doubts),
+    footprint: [...project.footprint],
+    faults: project.faults(),
+  };
+}
+
+function sendsAt(values, framework, node, find) {
+  const worlds = values.afresh(() =>
+    find().flatMap((send) => {
+      const common = { ...addressOf(values, send), isRecurring: send.isRecurring ?? false };
+      const name = framework.hasNames ? textOf(values.texts.of(send.name)) : undefined;
+      const options = values.all(() => {
+        const sent = new Sent(values);
+        return { schema: present(sent.of(send.data ?? UNDEFINED), framework.noData), origin: sent.origin };
+      });
+      if (options.isPartial || !options.length) options.push({ schema: {} });
+      return options.flatMap(({ schema, origin }) => {
+        const place = placeOf(ts.findAncestor(origin, ts.isCallExpression) ?? node);
+        return branchesOf(filled(schema, common.declared)).map((data) => ({ ...common, name, data, place }));
+      });
+    }),
+  );
+  const sends = distinct(worlds.flat());
+  if (sends.length) values.project.noteOwner(node);
+  return worlds.isPartial && sends.length ? [...sends, { ...sends[0], name: undefined, data: {} }] : sends;
+}
+
+function workersAt(values, node, find) {
+  const worlds = values.afresh(() => {
+    const worker = find();
+    if (!worker) return [];
+    values.project.noteOwner(node);
+    const [address, handler] = [addressOf(values, worker), handlerOf(values, worker.handler ?? UNKNOWN)];
+    const spelled = `<${(worker.queue?.node ?? node).getText().split("\n")[0]}>`;
+    const place = placeOf(handler?.node ?? node);
+    return { ...address, queue: address.queue ?? spelled, isKnown: Boolean(address.queue), handler, place, resume: values.worlds.resumed() };
+  });
+  return worlds.flat();
+}
+
+const textOf = ({ text, spelling, isUnknown }) => text ?? (isUnknown ? undefined : `<${spelling}>`);
+
+function addressOf(values, { queue, type, stores = {} }) {
+  const name = values.texts.of(queue);
+  const settings = Object.entries(stores).map(([key, each]) => {
+    const { text, spelling } = values.texts.of(each);
+    return `${key} #${spelling ?? text}`;
+  });
+  const declared = type && present(declaredSchema(values.project, values.project.typeOf(type), type));
+  return {
+    queue: textOf(name),
+    standIns: name.text && name.spelling ? [...settings, `the queue's name #${name.spelling}`] : settings,
+    declared: declared && !isBlank(declared) && !declared.not ? declared : undefined,
+  };
+}
+
+/** A function, also within a library's wrapper, or as the default export of a file that is named by its path. */
+function handlerOf(values, reference) {
+  const trail = [];
+  const value = values.of(reference, trail);
+  if (value.kind === "function") return value;
+  const wrapped = (value.args ?? []).map((each) => values.of(each)).find((each) => each.kind === "function");
+  const isText = (node) => ts.isStringLiteralLike(node) || ts.isTemplateTail(node);
+  const texts = trail.flatMap(({ node }) => [node, ...descendants(node, isText)].filter(isText));
+  const [file] = texts.flatMap((each) => values.project.fileOf(`./${each.text}`, each.getSourceFile()) ?? []);
+  const exported = file && values.of(values.member(values.of(values.names.wholeOf(file)), "default", true));
+  return wrapped ?? (exported?.kind === "function" ? exported : undefined);
+}

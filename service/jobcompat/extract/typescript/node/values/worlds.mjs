@@ -1,0 +1,56 @@
+// An expression may have several values: one for each branch, each caller, each turn of a loop. The code that
+// evaluates it takes one of them, and is run again for the others. Within one run, or world, a choice stands,
+// so the name and the data that a wrapper passes on are those of the same caller.
+
+const MOST_WORLDS = 600;
+
+/** Thrown in a world that cannot be, as where a key was chosen that is not the one that is looked up. */
+export const IMPOSSIBLE = Symbol("impossible");
+
+export class Worlds {
+  #choices = new Map();
+  #todo = [];
+
+  /** What `run` gives in each world that agrees with this one. `isPartial` where there were too many. */
+  all(run, start = this.#choices) {
+    const outer = [this.#choices, this.#todo];
+    const [results, todo] = [[], [new Map(start)]];
+    try {
+      for (let count = 0; todo.length && count < MOST_WORLDS; count++) {
+        [this.#choices, this.#todo] = [todo.pop(), todo];
+        try {
+          results.push(run());
+        } catch (error) {
+          if (error !== IMPOSSIBLE) throw error;
+        }
+      }
+    } finally {
+      [this.#choices, this.#todo] = outer;
+    }
+    return Object.assign(results, { isPartial: todo.length > 0 });
+  }
+
+  /** The same, whatever has been chosen so far. */
+  afresh(run) {
+    return this.all(run, new Map());
+  }
+
+  /** A function that runs code in this world, later. */
+  resumed() {
+    const choices = new Map(this.#choices);
+    return (run) => this.all(run, choices);
+  }
+
+  choose(question, options) {
+    if (options.length === 0) throw IMPOSSIBLE;
+    if (options.length === 1) return options[0];
+    const key = `${question}/${options.length}`;
+    if (!this.#choices.has(key)) {
+      for (let index = options.length - 1; index > 0; index--) {
+        this.#todo.push(new Map(this.#choices).set(key, index));
+      }
+      this.#choices.set(key, 0);
+    }
+    return options[this.#choices.get(key)];
+  }
+}

@@ -1,0 +1,51 @@
+"""From a folder of TypeScript or JavaScript to its jobs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jobcompat.extract.config import ProjectConfig
+from jobcompat.extract.language import Folder, Found, Reader
+from jobcompat.extract.model import Definition
+from jobcompat.extract.typescript.files import SUFFIXES, manifests, scripts, text_of
+from jobcompat.extract.typescript.framework import ScriptFramework
+from jobcompat.extract.typescript.process import NodeProcess
+from jobcompat.extract.typescript.survey import Survey, found_in
+
+
+class TypeScriptReader(Reader):
+    endings = (*SUFFIXES, "package.json", "config.json", "config.base.json")
+
+    def __init__(self, frameworks: Sequence[type[ScriptFramework]]) -> None:
+        super().__init__(frameworks)
+        self._process: NodeProcess | None = None
+        self._sent: dict[str, bytes] = {}  # The files that the process has.
+
+    def shows_in(self, folder: Folder) -> bool:
+        codes = map(folder.bytes_of, scripts(folder))
+        return any(framework.shows_in(code) for code in codes for framework in self.frameworks)
+
+    def read(self, folder: Folder) -> Found:
+        node = self._node()
+        files = (*scripts(folder), *manifests(folder))
+        contents = {file.relative_to(folder.path).as_posix(): folder.bytes_of(file) for file in files}
+        changed = {name: text_of(data) for name, data in contents.items() if self._sent.get(name) != data}
+        self._sent = contents
+        used = [each for each in self.frameworks if any(map(each.shows_in, contents.values()))]
+        urls = [each.script.absolute().as_uri() for each in used]
+        return found_in(node.ask("read", Survey, changed=changed, names=list(contents), frameworks=urls), folder)
+
+    def parts(self, name: str, data: bytes) -> dict[str, list[str]] | None:
+        kind: Any = dict[str, list[str]] | None
+        found: dict[str, list[str]] | None = self._node().ask("parts", kind, name=name, text=text_of(data))
+        return found
+
+    def signs(self, settings: ProjectConfig, jobs: Sequence[Definition]) -> list[str]:
+        return [framework.signs for framework in self.frameworks]
+
+    def _node(self) -> NodeProcess:
+        if not self._process or not self._process.is_running:
+            self._process, self._sent = NodeProcess(), {}
+        return self._process
+
+
+READER = TypeScriptReader

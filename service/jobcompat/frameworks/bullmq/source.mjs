@@ -1,0 +1,119 @@
+// BullMQ's workers and the calls that enqueue, plain and under NestJS. See extract/typescript/node/survey.mjs.
+
+import { ts } from "../../extract/typescript/node/compiler.mjs";
+import { object } from "../../extract/typescript/node/schemas/model.mjs";
+import { descendants, idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
+import { UNKNOWN, constant, isExport } from "../../extract/typescript/node/values/model.mjs";
+
+const [LIBRARY, NEST] = ["bullmq", "@nestjs/bullmq"];
+const DEEPEST_FLOW = 6;
+
+export const name = "bullmq";
+export const hasNames = true;
+export const noData = object([], { additionalProperties: false });
+export const declarations = { [LIBRARY]: new URL("bullmq.d.ts", import.meta.url) };
+
+export function memberOf(values, whole, key) {
+  return key === "name" ? queueOf(values, whole)?.queue : undefined;
+}
+
+export function workers(values) {
+  const { project, scopes, classes } = values;
+  const heirs = project.classes.filter((each) => each.heritageClauses && project.isOfClass(each, LIBRARY, ["Worker"]));
+  const made = (node, value) => {
+    const { callee, args } = (value.kind === "instance" ? classes.foundation(value) : value) ?? {};
+    if (!isExport(callee, LIBRARY, "Worker")) return undefined;
+    return { queue: args[0], handler: args[1], type: node.typeArguments?.[0], stores: storesOf(values, args[2]) };
+  };
+  const decorators = project.callsNamed("Processor").filter((call) => ts.isDecorator(call.parent) && ts.isClassLike(call.parent.parent));
+  return [
+    ...project.callsNamed("Worker").map((node) => [node, () => made(node, values.of(scopes.at(node)))]),
+    ...heirs.map((node) => [node, () => made(node, classes.anyInstance(node))]),
+    ...decorators.map((call) => [call, () => processorOf(values, call)]),
+  ];
+}
+
+function processorOf(values, call) {
+  const { callee, args } = values.of({ node: call });
+  if (!isExport(callee, NEST, "Processor")) return undefined;
+  const self = { kind: "instance", type: { kind: "class", node: call.parent.parent } };
+  const queue = values.option(args[0], "name") ?? args[0] ?? constant("default");
+  return { queue, handler: values.member(self, "process"), stores: { ...registeredStores(values, queue), ...storesOf(values, args[1]) } };
+}
+
+export function sends(values) {
+  const { project, scopes } = values;
+  const calls = ["add", "addBulk", "upsertJobScheduler"].flatMap((method) => project.find("calls", method));
+  return project.methodCalls(calls).map((call) => {
+    const find = () => {
+      const { scope } = scopes.at(call);
+      const receiver = call.expression.expression;
+      const [value, args] = [values.of({ node: receiver, scope }), values.argumentsOf(call, scope)];
+      const [method, question] = [lastName(call.expression), idOf(call)];
+      const each = () => (method === "addBulk" ? values.collections.anyEntry(args[0], question).item : args[0]);
+      if (isFlowProducer(values, value, receiver)) return flowOf(values, each(), storesOf(values, value.args?.[0]));
+      const isOfApp = value.kind === "instance" && values.of(values.member(value, method)).kind === "function";
+      if (value.kind === "constant" || (isOfApp && receiver.kind !== ts.SyntaxKind.SuperKeyword)) return [];
+      const queue = queueOf(values, value) ?? (project.isOfClass(receiver, LIBRARY, ["Queue"]) && { queue: UNKNOWN });
+      return queue ? [{ ...queue, ...jobOf(values, method, args, each) }] : [];
+    };
+    return [call, find];
+  });
+}
+
+function jobOf(values, method, args, each) {
+  if (method === "add") return { name: args[0], data: args[1], isRecurring: Boolean(values.option(args[2], "repeat")) };
+  if (method === "addBulk") return partsOf(values, each());
+  const { data } = args[2] ? partsOf(values, args[2]) : {};
+  return { name: values.option(args[2], "name") ?? args[0], data, isRecurring: true };
+}
+
+function partsOf(values, job) {
+  return { name: values.later(job, "name"), data: values.later(job, "data") };
+}
+
+function flowOf(values, job, stores, depth = 0) {
+  const own = { ...partsOf(values, job), queue: values.later(job, "queueName"), stores };
+  const children = depth < DEEPEST_FLOW && values.option(job, "children");
+  const all = children ? values.collections.entriesOf(children) : [];
+  return [own, ...all.flatMap(({ item }) => flowOf(values, item, stores, depth + 1))];
+}
+
+function isFlowProducer(values, value, node) {
+  return isExport(value.callee, LIBRARY, "FlowProducer") || values.project.isOfClass(node, LIBRARY, ["FlowProducer"]);
+}
+
+/** One that is made, injected, or asked of a container. */
+function queueOf(values, given) {
+  const value = (given.kind === "instance" && values.classes.foundation(given)) || given;
+  if (isExport(value.callee, LIBRARY, "Queue")) {
+    return { queue: value.args[0] ?? UNKNOWN, type: value.call?.node.typeArguments?.[0], stores: storesOf(values, value.args[1]) };
+  }
+  const calls = [...(value.decorators ?? []).map((each) => values.of(each)), ...(/^(get|resolve)$/.test(value.callee?.key) ? [value] : [])];
+  const tokens = calls.flatMap((call) => [call, ...(call.args ?? []).slice(0, 1).map((each) => values.of(each))]);
+  const token = tokens.find(({ callee }) => isExport(callee, NEST, "InjectQueue") || isExport(callee, NEST, "getQueueToken"));
+  if (!token) return undefined;
+  const queue = token.args[0] ?? constant("default");
+  return { queue, type: value.declaration?.type?.typeArguments?.[0], stores: registeredStores(values, queue) };
+}
+
+function storesOf(values, options) {
+  const prefix = values.option(options, "prefix");
+  return prefix && ![undefined, "bull"].some((each) => isConstant(values.of(prefix), each)) ? { prefix } : {};
+}
+
+const isConstant = (value, constantValue) => value.kind === "constant" && value.value === constantValue;
+
+/** The prefix that `BullModule` gives all queues, or this one. */
+function registeredStores(values, queue) {
+  const { project, scopes, texts } = values;
+  const calls = ["forRoot", "forRootAsync", "registerQueue", "registerQueueAsync"].flatMap((method) => project.find("calls", method));
+  const isPrefix = (node) => node.name?.text === "prefix" && ts.isObjectLiteralExpression(node.parent);
+  const isForIt = (argument) => {
+    const named = values.option(scopes.at(argument), "name");
+    return !named || texts.of(named).text === texts.of(queue).text;
+  };
+  const given = calls.filter((call) => lastName(call.expression.expression ?? call) === "BullModule").flatMap((call) => call.arguments);
+  const holders = given.flatMap((each) => descendants(each, isPrefix).filter(() => isForIt(each))).map((each) => each.parent);
+  return Object.assign({}, ...holders.map((each) => storesOf(values, scopes.at(each))));
+}

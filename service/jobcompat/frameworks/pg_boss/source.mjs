@@ -1,0 +1,75 @@
+// pg-boss's workers and the calls that enqueue. See extract/typescript/node/survey.mjs.
+
+import { NULL } from "../../extract/typescript/node/schemas/model.mjs";
+import { idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
+import { isExport } from "../../extract/typescript/node/values/model.mjs";
+
+const LIBRARY = "pg-boss";
+const SENDING = ["send", "sendAfter", "sendThrottled", "sendDebounced", "sendOnce", "sendSingleton", "schedule", "insert", "publish"];
+
+export const name = "pg_boss";
+export const hasNames = false;
+export const noData = NULL;
+export const declarations = { [LIBRARY]: new URL("pg-boss.d.ts", import.meta.url) };
+
+export function workers(values) {
+  return callsOf(values, ["work", "fetch"], (method, args, call) => ({
+    queue: args[0],
+    handler: method === "work" ? args.at(-1) : undefined,
+    type: call.typeArguments?.[0],
+  }));
+}
+
+export function sends(values) {
+  const found = callsOf(values, SENDING, (method, args, call) => jobsOf(values, method, args, call));
+  return found.map(([call, find]) => [call, () => listed(find())]);
+}
+
+const listed = (found) => found?.jobs.map((job) => ({ ...job, stores: found.stores })) ?? [];
+
+function jobsOf(values, method, args, call) {
+  const [first, second, third] = args;
+  const whole = (job) => ({ queue: values.later(job, "name"), data: values.later(job, "data") });
+  const any = (list) => values.collections.anyEntry(list, idOf(call)).item;
+  if (method === "schedule") return { jobs: [{ queue: first, data: third, isRecurring: true }] };
+  if (method === "publish") return { jobs: subscribersOf(values, first).map((queue) => ({ queue, data: second })) };
+  const isObject = values.of(first).kind === "collection";
+  // From version 11, `insert` takes the queue first.
+  if (method === "insert") return { jobs: [isObject || !second ? whole(any(first)) : { ...whole(any(second)), queue: first }] };
+  return { jobs: [isObject ? whole(first) : { queue: first, data: second }] };
+}
+
+function subscribersOf(values, event) {
+  const { text } = values.texts.of(event);
+  const subscriptions = callsOf(values, ["subscribe"], (_, args) => ({ event: values.texts.of(args[0]).text, queue: values.of(args[1] ?? args[0]) }));
+  return subscriptions.flatMap(([, find]) => values.afresh(find)).flatMap((each) => (each && each.event === text ? each.queue : []));
+}
+
+/** Pairs of a call of one of these methods and a function, which gives what `describe` does if it is pg-boss's. */
+function callsOf(values, methods, describe) {
+  const { project, scopes } = values;
+  const calls = project.methodCalls(methods.flatMap((method) => project.find("calls", method)));
+  return calls.map((call) => {
+    const find = () => {
+      const { scope } = scopes.at(call);
+      const stores = bossOf(values, call, scope);
+      return stores && { ...describe(lastName(call.expression), values.argumentsOf(call, scope), call), stores };
+    };
+    return [call, find];
+  });
+}
+
+/** Where the receiver of a call keeps its jobs. Undefined if it is no pg-boss. */
+function bossOf(values, call, scope) {
+  const node = call.expression.expression;
+  const isTyped = values.project.isOfClass(node, LIBRARY, ["PgBoss"]);
+  const given = values.of({ node, scope });
+  let value = (given.kind === "instance" && values.classes.foundation(given)) || given;
+  if (value.callee?.key === "start") value = value.callee.of;
+  const isMade = isExport(value.callee, LIBRARY, "PgBoss") || isExport(value.callee, LIBRARY, "default");
+  // In JavaScript, one that a framework hands over is known by its name alone.
+  const isNamed = value.kind === "outside" && /^_?(pg_?)?boss$/i.test(lastName(node));
+  if (!isMade && !isTyped && !isNamed) return undefined;
+  const schema = isMade && values.option(value.args[0], "schema");
+  return schema && ![undefined, "pgboss"].includes(values.texts.spelling(values.of(schema)).replaceAll("'", "")) ? { schema } : {};
+}
