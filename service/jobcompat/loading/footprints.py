@@ -53,4 +53,7 @@ class Footprints:
 
 def _definitions(patch: str) -> list[str]:
     """The functions and classes in it, and the variables at the top of a module."""
-    return re.findall(r"^.(?:\s*(?:async )?def |\s*class |(?=\w+\s*[:=]))(\w+)", patch, re.MULTILINE)
+    in_python = r"\s*(?:async )?def |\s*class |(?=\w+\s*[:=])"
+    modifiers = r"(?:(?:export|default|declare|abstract|public|private|protected|static|readonly|async) )"
+    in_scripts = rf"{modifiers}*(?:function|const enum|const|let|var|interface|type|enum|class) |\s*{modifiers}+"
+    return re.findall(rf"^.(?:{in_python}|{in_scripts}|(?=\w+\())(\w+)", patch, re.MULTILINE)
