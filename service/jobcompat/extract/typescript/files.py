@@ -11,6 +11,7 @@ from jobcompat.extract.language import Folder
 SUFFIXES: Final = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 _MANIFEST = re.compile(r"package\.json|[tj]sconfig.*\.json")
 _TESTS = re.compile(r"tests?|__tests__|__mocks__|e2e|.*[.-](?:test|spec|stories|min)\.[cm]?[jt]sx?")
+_LONGEST_LINE = 500  # On average.
 _BUILDS = ("dist", "build", "out", "coverage")
 
 
@@ -26,6 +27,11 @@ def manifests(folder: Folder) -> Iterator[File]:
 def _is_foreign(path: File) -> bool:
     """Within the sources, the name of a build is only a name."""
     return bool(_TESTS.fullmatch(path.name)) or (path.name in _BUILDS and "src" not in path.parts[-4:])
+
+
+def is_bundle(code: bytes) -> bool:
+    """What a minifier writes has few lines."""
+    return len(code) > _LONGEST_LINE * (code.count(b"\n") + 10)
 
 
 def text_of(data: bytes) -> str:

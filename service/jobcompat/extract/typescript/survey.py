@@ -47,7 +47,6 @@ class Job(_Part, frozen=True):
     queue: str
     place: Place
     has_worker: bool
-    is_queue_read: bool
     uses: Any
     sites: list[Site]
     stand_ins: list[str]
@@ -75,6 +74,7 @@ class Survey(_Part, frozen=True):
     jobs: list[Job]
     doubts: list[Doubt]
     footprint: list[str]
+    called: list[str]
     faults: list[Fault]
 
 
@@ -85,8 +85,7 @@ def found_in(survey: Survey, folder: Folder) -> Found:
     sends = [doubt for doubt in survey.doubts if doubt.kind == "send"]
     definitions = [_definition(job, any(_may_send(each, job, folder) for each in sends), folder) for job in survey.jobs]
     unsettled = (doubt for doubt in survey.doubts if doubt.kind != "send" or _stated(doubt, folder) is None)
-    names = set(survey.footprint)
-    return Found(definitions, [_remark(doubt, folder) for doubt in unsettled], Footprint(called=names))
+    return Found(definitions, [_remark(doubt, folder) for doubt in unsettled], Footprint(set(survey.footprint), set(survey.called)))
 
 
 def _location(place: Place | Fault, folder: Folder) -> Location:
@@ -139,7 +138,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         only_named_queues=True,
         worker=None if job.has_worker else "none",
         binding="javascript",
-        waits_for_workers=job.name is None or not job.is_queue_read,
+        waits_for_workers=job.name is None,
     )
 
 

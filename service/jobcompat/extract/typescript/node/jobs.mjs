@@ -41,11 +41,10 @@ class Queue {
   }
 
   jobs() {
-    const { framework, workers, sends } = this;
+    const { framework, sends } = this;
     if (!framework.hasNames) return [this.#job(undefined, this.#runsOf(this.queue), sends)];
     const sent = new Set(sends.flatMap((each) => each.name ?? []));
     const named = (name) => sends.filter((each) => each.name === name);
-    if (!workers.length) return [...new Set(sends.map((each) => each.name))].map((name) => this.#job(name, [], named(name)));
     const others = this.#runsOf(NO_SUCH_NAME);
     const names = new Set(others.flatMap((run) => [...run.names, ...(run.hasOtherNames ? sent : [])]));
     for (const name of names) this.#runsOf(name).forEach((run) => run.names.forEach((each) => names.add(each)));
@@ -72,7 +71,6 @@ class Queue {
       name,
       place: (runs[0]?.worker ?? this.workers[0] ?? sends[0]).place,
       hasWorker: this.workers.length > 0,
-      isQueueRead: this.workers.length > 0,
       type: isTyped && !isBlank(type) ? type : undefined,
       uses: outline(demand),
       sites: sends.map(({ place, data, isRecurring }) => ({ place, data: call(data), isRecurring })),

@@ -1,6 +1,8 @@
 // For the replay of a history: the lines of each definition in a file.
 
 import { ts } from "./compiler.mjs";
+import { importOf } from "./project/catalogue.mjs";
+import { descendants } from "./syntax.mjs";
 
 export function partsOf(name, text) {
   if (name.endsWith(".json")) return { [name]: text.split("\n") };
@@ -9,6 +11,11 @@ export function partsOf(name, text) {
   const parts = Object.create(null);
   const add = (title, code) => (parts[title] ??= []).push(...code.split("\n"));
   for (const statement of file.statements) {
+    if (ts.isImportDeclaration(statement)) {
+      // Each name by itself, and without the keyword, which may be a queue's name too.
+      for (const each of descendants(statement, importOf)) add(each.name.text, `${each.name.text} = ${JSON.stringify(Object.values(importOf(each)))}`);
+      continue;
+    }
     if (!ts.isClassDeclaration(statement)) {
       add(titleOf(statement), statement.getText());
       continue;

@@ -22,14 +22,15 @@ export function survey(sources, roots, frameworks) {
   const project = new Project(sources, roots, Object.assign({}, ...libraries.map((each) => each.declarations)));
   const values = new Values(project, libraries);
   const found = frameworks.map((framework) => {
-    const sends = framework.sends(values).flatMap(([node, find]) => sendsAt(values, framework, node, find));
-    const workers = framework.workers(values).flatMap(([node, find]) => workersAt(values, node, find));
+    const sends = framework.sends(values).flatMap((each) => project.searched(() => sendsAt(values, framework, ...each)));
+    const workers = framework.workers(values).flatMap((each) => project.searched(() => workersAt(values, ...each)));
     return jobsOf(values, framework, workers, sends);
   });
   return {
     jobs: found.flatMap((each) => each.jobs),
     doubts: found.flatMap((each) => each.doubts),
     footprint: [...project.footprint],
+    called: [...project.called],
     faults: project.faults(),
   };
 }

@@ -6,7 +6,7 @@ import { withStandIn } from "../schemas/model.mjs";
 import { isAccess, lastName, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { isZod, zodSchema } from "../zod/schemas.mjs";
-import { DERIVED, excused, named } from "./held.mjs";
+import { DERIVED, excused, isWorthFollowing, named } from "./held.mjs";
 
 const LOGGING = /(^|\.)_?(console|log|logger|logging|debug)\b|Logger\b/;
 const VALIDATING = /^(safeParse|parse|spa|validate|assert|decode|cast|plainTo|Check|Parse|Decode|Assert)(?:[A-Z]\w*)?$/;
@@ -33,7 +33,7 @@ export class Calls {
     if (callee?.kind === "closure") return run.enter(callee, args, call);
     const known = this.#ofHeld(receiver, call) ?? this.#ofName(call) ?? this.#validated(call);
     if (known) return known.held;
-    const callees = !isLogging && (args.some(Boolean) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
+    const callees = !isLogging && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
     if (!isLogging && !callees.length) run.work(node, args.some((each) => each && each.kind !== "name"));
     if (callees.length) return run.oneOf(callees.map((each) => run.under(callees.length > 1 && DERIVED, () => run.enter(each, args, call))));
     if (callee?.kind === "lookUp") run.work(node, true);

@@ -5,7 +5,10 @@
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data
 //   record    an object that the handler makes, with `fields`
+//   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
+
+import { STAND_IN } from "../schemas/model.mjs";
 
 export const DERIVED = { kind: "derived" };
 export const data = (use, excused = []) => ({ kind: "data", use, excused });
@@ -14,6 +17,14 @@ export const isOfData = (held) => held?.kind === "data" || held?.kind === "deriv
 
 /** The same value, in code that allows for its being missing. */
 export const excused = (held) => (held?.kind === "data" ? data(held.use, [...held.excused, held.use.subject]) : held);
+
+/** Whether there is more to learn from the function that gets it. Of a plain text or number, there is not. */
+export function isWorthFollowing(held) {
+  if (held?.kind === "record") return [...held.fields.values()].some(isWorthFollowing);
+  if (held?.kind !== "data") return held?.kind === "job" || held?.kind === "name";
+  const { declared } = held.use;
+  return !declared[STAND_IN] && (declared.enum?.length > 1 || !["string", "number", "boolean"].includes(declared.type));
+}
 
 /** Of two that one expression may hold. */
 export const stronger = (one, other) => (one && one.kind !== "derived" ? one : other ?? one);

@@ -12,7 +12,7 @@ const PARAMETERS = [..."ABCDEF"];
 
 /** The text of a declaration file for each specifier that leads nowhere. */
 export function absentTypes(files, fileOf) {
-  const wanted = new Map();
+  const [wanted, exported] = [new Map(), new Map()];
 
   function want({ specifier, name }, inner, from, seen) {
     const path = name === "*" ? inner : [name, ...inner];
@@ -23,14 +23,22 @@ export function absentTypes(files, fileOf) {
     const { exports, stars } = catalogueOf(file);
     const passOn = (origin, rest) => want(origin, rest, file, [...seen, file]);
     if (exports.has(path[0])) return !exports.get(path[0]) || passOn(exports.get(path[0]), path.slice(1));
-    const present = stars.filter((star) => fileOf(star, file));
-    const ordered = [...present, ...stars.filter((star) => !present.includes(star))];
-    return ordered.some((star) => passOn({ specifier: star, name: "*" }, path));
+    // Only a name that none of the app's files has may be an absent one's.
+    const having = stars.filter((star) => namesOf(fileOf(star, file)).has(path[0]));
+    return (having.length ? having : stars).some((star) => passOn({ specifier: star, name: "*" }, path));
+  }
+
+  function namesOf(file) {
+    return kept(exported, file, () => {
+      exported.set(file, new Set());
+      const { exports, stars } = file ? catalogueOf(file) : { exports: new Map(), stars: [] };
+      return new Set([...exports.keys(), ...stars.flatMap((star) => [...namesOf(fileOf(star, file))])]);
+    });
   }
 
   for (const file of files) {
     const { imports, typeNames } = catalogueOf(file);
-    for (const name of new Set(typeNames.map((parts) => parts.join(".")))) {
+    for (const name of typeNames) {
       const [first, ...inner] = name.split(".");
       if (imports.has(first)) want(imports.get(first), inner, file, []);
     }

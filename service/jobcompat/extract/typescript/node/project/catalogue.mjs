@@ -15,7 +15,7 @@ class Catalogue {
   imports = new Map(); // `{specifier, name}` by local name. The name of a whole module is `*`.
   exports = new Map(); // Likewise by exported name, and null for what is the file's own.
   stars = [];
-  typeNames = []; // Each as the list of its parts.
+  typeNames = new Set();
 
   constructor(file) {
     descendants(file, (node) => this.#note(node));
@@ -35,7 +35,7 @@ class Catalogue {
       this.classes.push(node);
     } else if (ts.isTypeReferenceNode(node) || ts.isExpressionWithTypeArguments(node)) {
       const name = (node.typeName ?? node.expression).getText();
-      if (/^[\w$.]+$/.test(name)) this.typeNames.push(name.split("."));
+      if (/^[\w$.]+$/.test(name)) this.typeNames.add(name);
     } else if (importOf(node)) {
       this.imports.set(node.name.text, importOf(node));
     }

@@ -5,7 +5,6 @@ import { ts } from "../compiler.mjs";
 import { kept } from "../syntax.mjs";
 import { absentTypes } from "./absent_types.mjs";
 import { catalogueOf } from "./catalogue.mjs";
-import { Modules } from "./modules.mjs";
 import { APP, BUILT_IN } from "./sources.mjs";
 
 const DECLARED = "/declared/";
@@ -27,24 +26,21 @@ const OPTIONS = {
 export class Project {
   /** Names of the definitions on which the jobs rest. */
   footprint = new Set();
+  /** Those of the functions whose callers count too. */
+  called = new Set();
   #used = new Set();
   #tables = new Map();
 
   /** `declarations` has a file of ours for each library whose types matter. */
   constructor(sources, roots, declarations) {
-    const modules = new Modules(sources.texts);
+    const { modules } = sources;
     const declared = new Map(Object.entries(declarations).map(([name, url]) => [name, readFileSync(url, "utf8")]));
     const pathOf = (specifier) => `${DECLARED}${encodeURIComponent(specifier)}.d.ts`;
     const resolve = (specifier, from) =>
       specifier in declarations ? undefined : modules.resolve(specifier, from.fileName);
     this.fileOf = (specifier, from) => sources.parsed(resolve(specifier, from));
 
-    const reached = new Set(roots.map((name) => sources.parsed(APP + name)));
-    for (const file of reached) {
-      const { imports, exports, stars } = catalogueOf(file);
-      const named = [...imports.values(), ...exports.values()].flatMap((each) => each?.specifier ?? []);
-      for (const specifier of [...named, ...stars]) reached.add(this.fileOf(specifier, file) ?? file);
-    }
+    const reached = roots.map((name) => sources.parsed(APP + name));
     const texts = new Map([...absentTypes(reached, this.fileOf), ...declared].map(([name, text]) => [pathOf(name), text]));
 
     const host = {
@@ -130,14 +126,23 @@ export class Project {
 
   noteUse(declaration) {
     const isLocal = ts.findAncestor(declaration.parent, ts.isFunctionLike);
-    if (!isOwn(declaration)) return;
+    if (!isOwn(declaration) || ts.isSourceFile(declaration)) return;
     this.#used.add(declaration.getSourceFile());
     if (declaration.name?.text && !isLocal) this.footprint.add(declaration.name.text);
   }
 
   /** Notes the definitions that this code is in. */
   noteOwner(node) {
-    for (let each = node.parent; each; each = each.parent) this.noteUse(each);
+    for (let each = node.parent; each; each = each.parent) if (!ts.isClassLike(each)) this.noteUse(each);
+  }
+
+  /** What `find` gives. A search that comes to nothing leaves no footprint. */
+  searched(find) {
+    const before = [this.footprint, this.called, this.#used];
+    [this.footprint, this.called, this.#used] = before.map((each) => new Set(each));
+    const found = find();
+    if (!found.length) [this.footprint, this.called, this.#used] = before;
+    return found;
   }
 
   /** The first syntax error of each file that has a definition in the footprint. */

@@ -4,18 +4,22 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIBRARY, ts } from "../compiler.mjs";
 import { kept } from "../syntax.mjs";
+import { Modules } from "./modules.mjs";
 
 export const APP = "/app/";
 export const BUILT_IN = "/built-in/";
 
 export class Sources {
   texts = new Map();
+  modules = new Modules(this.texts);
   #parsed = new Map();
   #builtIn = new Map();
 
   update(changed, names) {
     const current = names.map((name) => [APP + name, changed[name] ?? this.texts.get(APP + name)]);
+    const isSameLayout = current.length === this.texts.size && current.every(([path]) => this.texts.has(path));
     this.texts = new Map(current);
+    if (!isSameLayout || Object.keys(changed).some((name) => name.endsWith(".json"))) this.modules = new Modules(this.texts);
     for (const path of this.#parsed.keys()) {
       if (path.startsWith(APP) && !this.texts.has(path)) this.#parsed.delete(path);
     }

@@ -8,7 +8,8 @@ import { ABSENT, STAND_IN, array, branchesOf, entriesOf, isAbsent, isObject, isU
 import { object, ofConstant, optional, present, union, withEntries, without } from "./model.mjs";
 import { sentSchema } from "./types.mjs";
 
-const DEEPEST = 24;
+const DEEPEST = 16;
+const NEAREST = 5;
 const MOST_STEPS = 4000;
 const CLOSED = { additionalProperties: false };
 
@@ -74,6 +75,8 @@ export class Sent {
     const isGeneric = project.typeOf(typed).flags & ts.TypeFlags.Instantiable;
     const isList = own.enum?.length > 1 && !ts.isCallExpression(node);
     if (!isGeneric && !isVague(own) && !isList && !isLiteralConstant(declaration)) return own;
+    // A part is followed through variables and members. A search for what any call or caller gives would not end.
+    if (!isWhole && (ts.isCallExpression(node) || (!isList && !isGeneric && !this.#isNear(reference)))) return own;
     const next = this.#values.step(reference);
     if (isWhole && next.parameter && next.node) this.origin = next.node;
     const found = this.of(next, isWhole);
@@ -84,6 +87,13 @@ export class Sent {
     const isThere = !isUnknown(own) && branchesOf(own).every(isSomething);
     const narrowed = isThere && !branchesOf(found).some(isSomething) ? own : isThere ? union(branchesOf(found).filter(isSomething)) : found;
     return filled(changes.reduce((schema, change) => this.#changed(schema, change), narrowed), own);
+  }
+
+  /** Whether it starts at a constant, or at a parameter of a wrapper. */
+  #isNear({ node }) {
+    while (isAccess(node)) node = unwrapped(node.expression);
+    const declaration = ts.isIdentifier(node) && this.#values.project.declarationOf(node);
+    return isLiteralConstant(declaration) || (declaration && ts.isParameter(declaration) && this.#depth < NEAREST);
   }
 
   /** After `data.key = value`, `delete data.key` or `Object.assign(data, …)`, which may not run for every job. */

@@ -33,6 +33,7 @@ export class Callers {
       return { args: method.name.text === "then" ? [receiver] : each };
     }
     const calls = this.#callsOf(node);
+    this.namesOf(node).forEach((name) => values.project.called.add(name));
     const call = values.worlds.choose(`caller ${idOf(node)}`, calls.length ? calls : [OUT_OF_SIGHT]);
     if (call === OUT_OF_SIGHT) return {};
     const { scope } = values.scopes.at(call);
@@ -45,12 +46,11 @@ export class Callers {
     return kept(this.#calls, node, () => {
       this.#calls.set(node, []); // For a function that calls itself.
       const { project } = this.#values;
-      const names = [...new Set(this.#namesOf(node, 0))];
+      const names = this.namesOf(node);
       const named = new Set(names.flatMap((name) => project.callsNamed(name)));
       const calls = [...named].filter((call) => ts.isCallExpression(call) && this.#mayCall(call, node));
       const means = (argument) => names.includes(lastName(argument)) && this.#mayBe(argument, node);
       const isPassed = names.some((name) => project.find("passed", name).some((call) => call.arguments.some(means)));
-      if (calls.length) names.forEach((name) => project.footprint.add(name));
       return isPassed ? [...calls, OUT_OF_SIGHT] : calls;
     });
   }

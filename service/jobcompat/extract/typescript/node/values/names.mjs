@@ -26,7 +26,7 @@ export class Names {
     const [imported, library] = [importOf(node), libraryOf(node)];
     if (library) return outside({ of: outside({ library }), key: node.name?.text });
     if (imported) return this.#imported(imported, node);
-    project.noteUse(node);
+    if (!ts.isClassLike(node)) project.noteUse(node);
     if (isFunction(node) || ts.isClassLike(node)) {
       return { kind: isFunction(node) ? "function" : "class", node, scope: scopes.at(node, near).scope };
     }

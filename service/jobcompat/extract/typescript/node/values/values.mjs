@@ -68,7 +68,7 @@ export class Values {
   /** `trail` gets the expressions on the way. */
   of(reference, trail = []) {
     if (reference.kind) return reference;
-    if (this.#open.size > LONGEST_TRAIL) return UNKNOWN;
+    if (this.#open.size > LONGEST_TRAIL || !this.worlds.mayStep()) return UNKNOWN;
     if (reference.node) trail.push(reference);
     const key = reference.node && `${idOf(reference.node)}@${reference.scope?.id}`;
     const value = this.guarded(key, () => this.of(this.step(reference), trail));

@@ -3,6 +3,7 @@
 // so the name and the data that a wrapper passes on are those of the same caller.
 
 const MOST_WORLDS = 600;
+const MOST_STEPS = 100_000;
 
 /** Thrown in a world that cannot be, as where a key was chosen that is not the one that is looked up. */
 export const IMPOSSIBLE = Symbol("impossible");
@@ -10,13 +11,21 @@ export const IMPOSSIBLE = Symbol("impossible");
 export class Worlds {
   #choices = new Map();
   #todo = [];
+  #depth = 0;
+  #steps = 0;
+
+  /** Whether the outermost run may take one more step. Its worlds could else grow without bound. */
+  mayStep() {
+    return ++this.#steps < MOST_STEPS;
+  }
 
   /** What `run` gives in each world that agrees with this one. `isPartial` where there were too many. */
   all(run, start = this.#choices) {
     const outer = [this.#choices, this.#todo];
     const [results, todo] = [[], [new Map(start)]];
+    if (this.#depth++ === 0) this.#steps = 0;
     try {
-      for (let count = 0; todo.length && count < MOST_WORLDS; count++) {
+      for (let count = 0; todo.length && count < MOST_WORLDS && (!count || this.mayStep()); count++) {
         [this.#choices, this.#todo] = [todo.pop(), todo];
         try {
           results.push(run());
@@ -26,8 +35,9 @@ export class Worlds {
       }
     } finally {
       [this.#choices, this.#todo] = outer;
+      this.#depth--;
     }
-    return Object.assign(results, { isPartial: todo.length > 0 });
+    return Object.assign(results, { isPartial: todo.length > 0 || !this.mayStep() });
   }
 
   /** The same, whatever has been chosen so far. */
