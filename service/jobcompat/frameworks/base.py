@@ -11,11 +11,25 @@ class Language(NamedTuple):
 
     name: str
     suffixes: tuple[str, ...]
+    # Findings are written in Python's words. Each pair has a phrase of theirs, and this language's for it.
+    phrases: tuple[tuple[str, str], ...] = ()
 
 
+_IN_TYPESCRIPT = (
+    ("with `.get` or `in`", "with `?` in its type and `??` where it is read"),
+    ("with `.get`", "with `??`"),
+    ("No task has this id", "No handler takes this job"),
+    ("Use the id of a task, or keep a task under this one", "Give it a worker, or a branch for its name"),
+    ("[tool.jobcompat]", "jobcompat.toml"),
+    ("keep the function", "keep its handler"),
+    ("the function", "the handler"),
+    ("parameter", "key"),
+    ("dict", "object"),
+    ("task", "handler"),
+)
 PYTHON: Final = Language("python", (".py",))
 RUBY: Final = Language("ruby", (".rb",))
-TYPESCRIPT: Final = Language("typescript", (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"))
+TYPESCRIPT: Final = Language("typescript", (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"), _IN_TYPESCRIPT)
 LANGUAGES: Final = (PYTHON, RUBY, TYPESCRIPT)
 
 

@@ -1,5 +1,6 @@
 """What only the side with the source can add to a report: the framework's ways, and the lines concerned."""
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import UNSET
@@ -84,7 +85,15 @@ def _advised(finding: Finding, framework: Framework, task: "Definition | None") 
     is_excused = finding.severity == "warning" and finding.code in ("PAYLOAD_REJECTED", "NO_WORKER_READY")
     if is_excused and any(site.is_in_a_task for site in _like_the_witness(task, finding)):
         said.append(_FROM_A_TASK)
-    return replace(finding, message=" ".join(said))
+    message, help = (_in_words_of(framework, text) for text in (" ".join(said), finding.help))
+    return replace(finding, message=message, help=help)
+
+
+def _in_words_of(framework: Framework, text: str) -> str:
+    """What is quoted is the app's own, and stays."""
+    phrases = dict(framework.language.phrases)
+    whole = (rf"(?<!\w){re.escape(phrase)}(?!\w)" for phrase in phrases)
+    return re.sub("|".join([*whole, '`[^`]*`|"[^"]*"']), lambda found: phrases.get(found[0], found[0]), text)
 
 
 def _is_only_annotated(finding: Finding, task: "Definition | None") -> bool:

@@ -7,7 +7,7 @@ from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.formats.call.signature import Signature, parse
-from jobcompat.values import MISSING, get
+from jobcompat.values import MISSING, get, show
 
 _MEND = "Mend the call or the function, so that they fit."
 _NEW_PARAMETER = (
@@ -37,6 +37,10 @@ def in_their_words(problem: Problem, writer: Party, reader: Party) -> Problem:
             raises = f"`{contract.name}` raises ArgumentError"
         return replace(problem, detail=fault, help=help, refused_by=raises)
     detail = problem.detail.replace(named(problem.path), _place(problem, written, read))
+    if written.binding == "javascript" and written.calls and problem.keyword in ("type", "enum"):
+        # The sentence has the type of the writer's own handler, to which nothing holds its callers.
+        sent, (start, may_send, _) = get(problem.witness, problem.path), detail.partition(" may send ")
+        detail = f"{start}{may_send}{show(sent)}" if may_send and sent is not MISSING else detail
     return replace(problem, detail=detail, help=_help(problem, writer, reader))
 
 
