@@ -4,7 +4,7 @@ PORT ?= 8080
 UV := .tools/bin/uv
 UV_REQUIREMENT := uv>=0.14,<0.15
 BIN := .venv/bin
-BULLMQ := tests/scan/bullmq
+NODE_MODULES := tests/scan/bullmq/node_modules tests/typescript/node_modules
 SCHEMATHESIS := .tools/schemathesis
 FRAMEWORKS := .tools/frameworks
 
@@ -20,7 +20,7 @@ run: $(UV) ## Serve the examples on an embedded Postgres (PORT=8080)
 	$(UV) sync --frozen --no-dev --inexact
 	exec $(BIN)/jobcompat serve --data .data --examples --port $(PORT)
 
-test: install $(SCHEMATHESIS)/bin/schemathesis $(FRAMEWORKS)/installed $(if $(shell command -v npm),$(BULLMQ)/node_modules) ## Run the tests (ARGS='-k avro' goes to pytest)
+test: install $(SCHEMATHESIS)/bin/schemathesis $(FRAMEWORKS)/installed $(if $(shell command -v npm),$(NODE_MODULES)) ## Run the tests (ARGS='-k avro' goes to pytest)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install ## Check style, types and the direction of imports
@@ -32,8 +32,8 @@ lint: install ## Check style, types and the direction of imports
 install: $(UV) ## Install the locked dependencies into .venv
 	$(UV) sync --frozen
 
-$(BULLMQ)/node_modules: $(BULLMQ)/package.json
-	cd $(BULLMQ) && npm install --no-audit --no-fund --cache $(CURDIR)/.tools/npm
+$(NODE_MODULES): %/node_modules: %/package.json
+	cd $* && npm install --no-audit --no-fund --cache $(CURDIR)/.tools/npm
 	@touch $@
 
 # In an environment of its own, since it needs another jsonschema-rs than ours.

@@ -9,6 +9,7 @@ from typing import Final
 from jobcompat.extract.language import Folder
 
 SUFFIXES: Final = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+WIDE: Final = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MANIFEST = re.compile(r"package\.json|[tj]sconfig.*\.json")
 _TESTS = re.compile(r"tests?|__tests__|__mocks__|e2e|.*[.-](?:test|spec|stories|min)\.[cm]?[jt]sx?")
 _LONGEST_LINE = 500  # On average.
@@ -35,5 +36,4 @@ def is_bundle(code: bytes) -> bool:
 
 
 def text_of(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    return data.decode("utf-16" if data.startswith(WIDE) else "utf-8-sig", errors="replace")

@@ -4,6 +4,8 @@ import re
 from pathlib import Path as File
 from typing import ClassVar
 
+from jobcompat.extract.typescript.files import WIDE, text_of
+
 
 class ScriptFramework:
     name: ClassVar[str]
@@ -14,6 +16,7 @@ class ScriptFramework:
     @classmethod
     def shows_in(cls, code: bytes) -> bool:
         """Whether this imports it."""
+        code = text_of(code).encode() if code.startswith(WIDE) else code
         names = [name.encode() for name in cls.packages]
         imports = rb"""\b(?:from|require\s*\(|import\s*\()\s*["'`]%b["'`]"""
         return any(name in code and re.search(imports % re.escape(name), code) for name in names)

@@ -3,7 +3,7 @@
 import { ts } from "../../extract/typescript/node/compiler.mjs";
 import { object } from "../../extract/typescript/node/schemas/model.mjs";
 import { descendants, idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
-import { UNKNOWN, constant, isExport } from "../../extract/typescript/node/values/model.mjs";
+import { UNKNOWN, constant, isExport, rootOf } from "../../extract/typescript/node/values/model.mjs";
 
 const [LIBRARY, NEST] = ["bullmq", "@nestjs/bullmq"];
 const DEEPEST_FLOW = 6;
@@ -54,7 +54,7 @@ export function sends(values) {
       if (isFlowProducer(values, value, receiver)) return flowOf(values, each(), storesOf(values, value.args?.[0]));
       const isOfApp = value.kind === "instance" && values.of(values.member(value, method)).kind === "function";
       if (value.kind === "constant" || (isOfApp && receiver.kind !== ts.SyntaxKind.SuperKeyword)) return [];
-      const queue = queueOf(values, value) ?? (project.isOfClass(receiver, LIBRARY, ["Queue"]) && { queue: UNKNOWN });
+      const queue = queueOf(values, value) ?? (mayBeQueue(values, value, receiver, args) && { queue: UNKNOWN });
       return queue ? [{ ...queue, ...jobOf(values, method, args, each) }] : [];
     };
     return [call, find];
@@ -77,6 +77,12 @@ function flowOf(values, job, stores, depth = 0) {
   const children = depth < DEEPEST_FLOW && values.option(job, "children");
   const all = children ? values.collections.entriesOf(children) : [];
   return [own, ...all.flatMap(({ item }) => flowOf(values, item, stores, depth + 1))];
+}
+
+/** By its type, or else by its name. */
+function mayBeQueue(values, value, node, args) {
+  const isUnseen = value.kind === "outside" && !rootOf(value).library && args.length > 1;
+  return values.project.isOfClass(node, LIBRARY, ["Queue"]) || (isUnseen && /queue$/i.test(lastName(node)));
 }
 
 function isFlowProducer(values, value, node) {

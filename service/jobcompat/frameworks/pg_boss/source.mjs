@@ -71,5 +71,5 @@ function bossOf(values, call, scope) {
   const isNamed = value.kind === "outside" && /^_?(pg_?)?boss$/i.test(lastName(node));
   if (!isMade && !isTyped && !isNamed) return undefined;
   const schema = isMade && values.option(value.args[0], "schema");
-  return schema && ![undefined, "pgboss"].includes(values.texts.spelling(values.of(schema)).replaceAll("'", "")) ? { schema } : {};
+  return schema && values.of(schema).value !== "pgboss" ? { schema } : {};
 }

@@ -46,13 +46,13 @@ class Queue {
     const sent = new Set(sends.flatMap((each) => each.name ?? []));
     const named = (name) => sends.filter((each) => each.name === name);
     const others = this.#runsOf(NO_SUCH_NAME);
-    const names = new Set(others.flatMap((run) => [...run.names, ...(run.hasOtherNames ? sent : [])]));
-    for (const name of names) this.#runsOf(name).forEach((run) => run.names.forEach((each) => names.add(each)));
-    if (!names.size && !others.some((run) => run.hasOtherNames)) return [this.#job(undefined, others, sends)];
+    const names = new Set(others.flatMap((run) => [...run.cases.names, ...(run.cases.hasOtherNames ? sent : [])]));
+    for (const name of names) this.#runsOf(name).forEach((run) => run.cases.names.forEach((each) => names.add(each)));
+    if (!names.size) return [this.#job(undefined, others, sends)];
     const jobs = [...names].sort().map((name) => this.#job(name, this.#runsOf(name), named(name)));
     // An `else` that does work takes all other names. One that only logs or throws takes none.
     const isShared = (call) => [...names].some((name) => this.#runsOf(name).some((run) => run.works.has(call)));
-    const takesRest = others.some((run) => !run.hasOtherNames && [...run.works].some(([call, hasData]) => hasData || !isShared(call)));
+    const takesRest = others.some((run) => !run.cases.hasOtherNames && [...run.works].some(([call, hasData]) => hasData || !isShared(call)));
     if (takesRest) return [...jobs, this.#job(undefined, others, sends.filter((each) => !names.has(each.name)))];
     const lost = [...sent].filter((name) => !names.has(name));
     return [...jobs, ...lost.map((name) => ({ ...this.#job(name, others, named(name)), hasWorker: false }))];

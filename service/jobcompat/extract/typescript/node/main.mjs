@@ -23,7 +23,7 @@ for await (const line of createInterface({ input: process.stdin, crlfDelay: Infi
   const reply = await Promise.resolve(request)
     .then(answers[request.ask])
     .then((answer) => ({ answer }))
-    .catch((error) => ({ error: error.stack }));
+    .catch((error) => ({ error: error.cause ? error.message : error.stack.split("\n", 3).join(" ") }));
   const whole = (_, value) => (typeof value === "string" ? value.toWellFormed?.() ?? value : value);
   process.stdout.write(`${JSON.stringify(reply, whole)}\n`);
 }

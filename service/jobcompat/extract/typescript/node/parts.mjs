@@ -6,8 +6,8 @@ import { descendants } from "./syntax.mjs";
 
 export function partsOf(name, text) {
   if (name.endsWith(".json")) return { [name]: text.split("\n") };
-  const file = ts.createSourceFile(name, text, ts.ScriptTarget.Latest, true);
-  if (file.parseDiagnostics.length) return null;
+  const file = parsed(name, text);
+  if (!file || file.parseDiagnostics.length) return null;
   const parts = Object.create(null);
   const add = (title, code) => (parts[title] ??= []).push(...code.split("\n"));
   for (const statement of file.statements) {
@@ -26,6 +26,14 @@ export function partsOf(name, text) {
     }
   }
   return parts;
+}
+
+function parsed(name, text) {
+  try {
+    return ts.createSourceFile(name, text, ts.ScriptTarget.Latest, true);
+  } catch {
+    return undefined; // It is nested too deeply.
+  }
 }
 
 function titleOf(node) {

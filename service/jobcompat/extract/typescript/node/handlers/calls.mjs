@@ -9,7 +9,7 @@ import { isZod, zodSchema } from "../zod/schemas.mjs";
 import { DERIVED, excused, isWorthFollowing, named } from "./held.mjs";
 
 const LOGGING = /(^|\.)_?(console|log|logger|logging|debug)\b|Logger\b/;
-const VALIDATING = /^(safeParse|parse|spa|validate|assert|decode|cast|plainTo|Check|Parse|Decode|Assert)(?:[A-Z]\w*)?$/;
+const VALIDATING = /^(safeParse|parse|validate|assert|decode|cast|plainTo(Instance|Class))(Async|Sync|OrReject)?$/i;
 const OF_TEXT = ["startsWith", "endsWith", "includes", "toLowerCase", "toUpperCase", "trim", "split", "slice", "replace", "match"];
 
 export class Calls {
@@ -57,7 +57,7 @@ export class Calls {
     if (receiver?.kind === "name") {
       const given = written.map((each) => run.constantOf(each, frame));
       if (!OF_TEXT.includes(method) || !given.every(Boolean) || !receiver.value?.[method]) return { held: undefined };
-      run.noteTest([], true);
+      run.cases.noteTest([], true);
       return { held: named(receiver.value[method](...given.map((each) => each.value))) };
     }
     if (receiver?.kind !== "job" && receiver?.kind !== "data") return undefined;
@@ -79,12 +79,12 @@ export class Calls {
   #ofName({ method, args, target, frame, written }) {
     const run = this.#run;
     const [first, second] = args;
-    if (second?.kind === "name" && method === "hasOwn") return { held: run.isAmongKeys(second, written[0], frame) };
+    if (second?.kind === "name" && method === "hasOwn") return { held: run.cases.isAmongKeys(second, written[0], frame) };
     if (first?.kind !== "name") return undefined;
-    if (["includes", "has", "hasOwnProperty"].includes(method)) return { held: run.isAmongKeys(first, target.expression, frame) };
-    if (method === "get") return { held: run.lookUp(undefined, target.expression, first, frame) };
+    if (["includes", "has", "hasOwnProperty"].includes(method)) return { held: run.cases.isAmongKeys(first, target.expression, frame) };
+    if (method === "get") return { held: run.cases.lookUp(undefined, target.expression, first, frame) };
     const pattern = method === "test" && run.constantOf(target.expression, frame)?.value;
-    if (pattern || lastName(target) === "match") run.noteTest([], true);
+    if (pattern || lastName(target) === "match") run.cases.noteTest([], true);
     return pattern instanceof RegExp ? { held: named(pattern.test(first.value)) } : undefined;
   }
 
@@ -95,7 +95,7 @@ export class Calls {
     const { target, args, written, frame, node } = call;
     const held = args.find((each) => each?.kind === "data");
     const name = lastName(target);
-    if (!held || !VALIDATING.test(name) || /^(JSON|Date|Number)\.|^parse(Int|Float|ISO)$/.test(target.getText())) return undefined;
+    if (!held || !VALIDATING.test(name) || /^(JSON|Date|Number)\./.test(target.getText())) return undefined;
     const others = written.filter((each, index) => !args[index]);
     const candidates = [...(isAccess(target) ? [target.expression] : []), ...others];
     const schemas = values.all(() => {
@@ -104,7 +104,7 @@ export class Calls {
       return schema && zodSchema(values, schema);
     });
     if (!schemas.length || !schemas.every(Boolean)) {
-      if (this.#functionsOf(call).length || !candidates.length || !/^(safeP|parse$|parseAsync|[^p]|plainTo)/.test(name)) return undefined;
+      if (this.#functionsOf(call).length || !candidates.length) return undefined;
       const code = candidates.filter((each) => each.kind !== Syntax.ThisKeyword).map((each) => digestOf(project, each));
       run.consume(run.viewed(held, withStandIn({}, `${name} #${code.join("")}`)));
       return { held: run.consume(held) };

@@ -90,8 +90,8 @@ export class Expressions {
     const reached = node.questionDotToken ? excused(whole) : whole;
     if (node.name) return run.member(reached, node.name.text);
     const key = this.of(node.argumentExpression, frame);
-    if (key?.kind === "name" && whole?.kind !== "data") return run.lookUp(whole, node.expression, key, frame);
-    if (key?.kind === "data") run.compareWithKeys(key, node.expression, frame);
+    if (key?.kind === "name" && whole?.kind !== "data") return run.cases.lookUp(whole, node.expression, key, frame);
+    if (key?.kind === "data") run.cases.compareWithKeys(key, node.expression, frame);
     run.consume(key);
     const { value } = (whole && run.constantOf(node.argumentExpression, frame)) ?? {};
     return typeof value === "string" ? run.member(reached, value) : run.itemOf(reached) ?? (key && DERIVED);
@@ -117,10 +117,10 @@ export class Expressions {
     if (EQUAL.includes(operator) || UNEQUAL.includes(operator)) {
       const [held, other] = left ? [left, node.right] : [right, node.left];
       if (left && right) run.consume(right);
-      const result = isNothing(other) ? run.tested(held) && DERIVED : run.compared(held, other, frame);
+      const result = isNothing(other) ? run.tested(held) && DERIVED : run.cases.compared(held, other, frame);
       return EQUAL.includes(operator) ? result : negated(result);
     }
-    if (operator === "in" && left?.kind === "name") return run.isAmongKeys(left, node.right, frame);
+    if (operator === "in" && left?.kind === "name") return run.cases.isAmongKeys(left, node.right, frame);
     if (operator === "in" && right?.kind === "data" && ts.isStringLiteralLike(node.left)) {
       return run.tested(run.member(right, node.left.text));
     }

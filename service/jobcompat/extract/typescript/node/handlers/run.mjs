@@ -6,6 +6,7 @@ import { declaredSchema } from "../schemas/types.mjs";
 import { parametersOf } from "../syntax.mjs";
 import { UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Calls } from "./calls.mjs";
+import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
 import { DERIVED, data, excused, isOfData, named } from "./held.mjs";
 import { Statements } from "./statements.mjs";
@@ -16,18 +17,16 @@ const MOST_CALLS = 400;
 
 export class Run {
   use = new Use();
-  names = new Set(); // Those that it tests for.
-  hasOtherNames = false; // It tests for some that cannot be listed.
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
   bound = new Map();
   open = [];
   isConditional = false; // A test of the data decides whether the code gets here.
-  #isIdle = false;
+  isIdle = false;
   #entered = 0;
 
   constructor(values, name) {
     Object.assign(this, { values, name, project: values.project });
-    Object.assign(this, { statements: new Statements(this), expressions: new Expressions(this), calls: new Calls(this) });
+    Object.assign(this, { statements: new Statements(this), expressions: new Expressions(this), calls: new Calls(this), cases: new Cases(this) });
   }
 
   /** `declared` is the data's type where the handler states none. Without a handler, all of it may be read. */
@@ -143,21 +142,22 @@ export class Run {
 
   /** For code that only reports. */
   idly(walk) {
-    const was = this.#isIdle;
-    this.#isIdle = true;
+    const was = this.isIdle;
+    this.isIdle = true;
     const result = walk();
-    this.#isIdle = was;
+    this.isIdle = was;
     return result;
   }
 
   work(node, hasData) {
-    if (!this.#isIdle) this.works.set(node, hasData);
+    if (!this.isIdle) this.works.set(node, hasData);
   }
 
   /** With the type that `node` states. A cast overrules a type that is known, and an annotation only picks from it. */
   typed(held, node, isCast, type = this.project.typeOf(node)) {
     if (!held?.use) return held;
-    const origin = node.type ?? node;
+    // A handler that is written in place has its type from the call that takes it.
+    const origin = node.type ?? (ts.isParameter(node) ? node.parent.parent.typeArguments?.[0] : node) ?? node;
     const schema = held.kind === "job" ? this.dataSchema(type, origin) : declaredSchema(this.project, type, origin);
     const known = held.use.declared;
     const isOpen = isBlank(known) || (!this.isConditional && (isCast || branchesOf(known).filter(isObject).length > 1));
@@ -194,59 +194,5 @@ export class Run {
   constantOf(node, frame) {
     const found = this.values.all(() => this.values.of({ node, scope: frame.scope }));
     return found.length === 1 && found[0].kind === "constant" ? found[0] : undefined;
-  }
-
-  noteTest(names, isOpen = false) {
-    if (this.#isIdle) return;
-    names.forEach((name) => this.names.add(name));
-    this.hasOtherNames ||= isOpen;
-    this.works.clear();
-  }
-
-  #textsOf(references) {
-    const { values } = this;
-    const found = references.flatMap((each) => values.all(() => values.texts.of(each)));
-    const texts = found.filter((each) => !each.isUnknown).map((each) => each.text ?? `<${each.spelling}>`);
-    return { texts, isOpen: texts.length < found.length };
-  }
-
-  #among(held, { texts, isOpen }) {
-    if (held.kind === "data") texts.forEach((text) => held.use.subject.cases.add(text));
-    else this.noteTest(held.value === this.name ? texts : [], isOpen);
-    return held.kind === "data" || (isOpen && !texts.includes(held.value)) ? undefined : texts.includes(held.value);
-  }
-
-  compared(held, node, frame) {
-    if (held?.kind !== "name" && held?.kind !== "data") return this.tested(held) && DERIVED;
-    const isText = held.kind === "name" || typeof this.constantOf(node, frame)?.value === "string";
-    const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;
-    return held.kind === "data" ? this.tested(held) : isIt === undefined ? undefined : named(isIt);
-  }
-
-  /** The keys of a table, the items of a list or the methods of an object. */
-  #keysOf(node, frame) {
-    const { values } = this;
-    const found = values.all(() => {
-      const table = values.of({ node, scope: frame.scope });
-      if (table.kind === "instance") return { texts: values.classes.methodNames(table), isOpen: false };
-      return this.#textsOf(values.collections.entriesOf(table).map((each) => (table.isList ? each.item : each.key)));
-    });
-    const texts = found.flatMap((each) => each.texts);
-    return { texts, isOpen: !texts.length || found.some((each) => each.isOpen) };
-  }
-
-  compareWithKeys(held, table, frame) {
-    this.#among(held, this.#keysOf(table, frame));
-  }
-
-  isAmongKeys(held, table, frame) {
-    const isIt = this.#among(held, this.#keysOf(table, frame));
-    return isIt === undefined ? undefined : named(isIt);
-  }
-
-  /** `table[job.name]` */
-  lookUp(whole, table, key, frame) {
-    const isFound = this.#among(key, this.#keysOf(table, frame));
-    return whole?.fields?.get(key.value) ?? { kind: "lookUp", isFound };
   }
 }

@@ -94,7 +94,7 @@ export class Statements {
     const isTrue = node.expression.kind === Syntax.TrueKeyword;
     const tests = clauses.map(({ expression }) => {
       if (!expression) return undefined;
-      return isTrue ? run.expressions.test(expression, frame) : run.compared(subject, expression, frame);
+      return isTrue ? run.expressions.test(expression, frame) : run.cases.compared(subject, expression, frame);
     });
     if (clauses.every((each, index) => !each.expression || tests[index]?.kind === "name")) {
       const match = tests.findIndex((each) => each?.value);
@@ -103,7 +103,7 @@ export class Statements {
     }
     run.need(subject);
     const test = tests.find(isOfData);
-    const ends = clauses.map((each, index) => run.under(test, () => this.all(each.statements, frame)) ?? index);
+    const ends = clauses.map((each) => run.under(test, () => this.all(each.statements, frame)));
     if (test && ends.includes(EXIT)) run.isConditional = true;
     return undefined;
   }

@@ -30,7 +30,11 @@ export class Sources {
     if (this.#parsed.get(path)?.text !== text) {
       const jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeInfo;
       const options = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode };
-      this.#parsed.set(path, ts.createSourceFile(path, text, options, true));
+      try {
+        this.#parsed.set(path, ts.createSourceFile(path, text, options, true));
+      } catch (error) {
+        throw new Error(`${path.slice(APP.length)} is nested too deeply. Leave it out with \`exclude\``, { cause: error });
+      }
     }
     return this.#parsed.get(path);
   }

@@ -44,7 +44,7 @@ export function union(schemas) {
     const names = Object.assign({}, ...listed(branch.type).map((each) => each[NAMES]));
     return { ...plain, enum: values, ...(Object.keys(names).length && { [NAMES]: names }) };
   });
-  const rest = distinct(joined.some(isBlank) ? [{}, ...joined.filter(isAbsent)] : joined);
+  const rest = distinct(joined.some(isBlank) ? [Object.assign({}, ...joined.filter(isBlank)), ...joined.filter(isAbsent)] : joined);
   rest.sort((one, other) => (JSON.stringify(one) < JSON.stringify(other) ? -1 : 1));
   return rest.length === 1 ? rest[0] : rest.length ? { anyOf: rest } : { not: {} };
 }

@@ -25,7 +25,7 @@ export class Sent {
   }
 
   of(reference, isWhole = true) {
-    if (reference.kind) return reference.kind === "constant" ? ofConstant(reference.value) : this.#ofValue(reference);
+    if (reference.kind) return reference.kind === "constant" ? ofConstant(reference.value) : {};
     if (this.#depth > DEEPEST || ++this.#steps > MOST_STEPS) return reference.node ? this.#ofType(reference.node) : {};
     this.#depth++;
     try {
@@ -37,10 +37,6 @@ export class Sent {
 
   #ofType(node) {
     return sentSchema(this.#values.project, this.#values.project.typeOf(node));
-  }
-
-  #ofValue(value) {
-    return value.kind === "function" ? ABSENT : {};
   }
 
   /** Over all that a part may be, so that the parts of one object do not multiply its worlds. */
@@ -108,6 +104,7 @@ export class Sent {
   }
 
   #object(node, scope) {
+    if (node.properties.some((each) => each.name?.text === "toJSON")) return this.#ofType(node);
     let options = [object([], CLOSED)];
     for (const each of node.properties) {
       const added = ts.isSpreadAssignment(each) ? this.#spread(each.expression, scope) : [this.#property(each, scope)];

@@ -121,7 +121,9 @@ export class Collections {
     const question = `${idOf(call.node)} ${call.scope?.id}`;
     const entries = () => this.entriesOf(container);
     if (container.isMap && name === "get") return this.item(container, values.of(args[0] ?? UNKNOWN), question);
-    if (!container.isList && !container.isMap) return undefined;
+    // What `map` makes of a list that is not known is still in sight.
+    const isMapped = container.kind === "outside" && ["map", "flatMap"].includes(name) && args[0] && values.of(args[0]).kind === "function";
+    if (!container.isList && !container.isMap && !isMapped) return undefined;
     if (KEEPING.includes(name)) return container;
     if (["find", "at", "pop", "shift"].includes(name)) return this.anyEntry(container, question).item;
     if (["keys", "values", "entries"].includes(name)) return this.#view(container, name);

@@ -9,7 +9,8 @@ import { checked } from "./checks.mjs";
 
 const SPECIFIERS = ["zod", "zod/v3", "zod/v4"];
 const TYPES = new URL("zod.d.ts", import.meta.url);
-const NOTES = ["describe", "meta", "brand", "readonly", "register", "openapi", "passthrough", "loose", "strip"];
+const NOTES = ["describe", "meta", "brand", "readonly", "register", "openapi"];
+const OPENING = ["passthrough", "loose", "strip"];
 const NOTHING = { not: {} };
 const PLAIN = {
   string: { type: "string" },
@@ -63,7 +64,7 @@ class Reading {
     const { args } = call;
     const [first, second] = args;
     const all = (list) => this.#items(list)?.map((each) => this.of(each));
-    if (group === "coerce") return optional({ [STAND_IN]: `coerce.${name}()` });
+    if (group === "coerce") return { [STAND_IN]: `coerce.${name}()` };
     if (group === "iso" || FORMATS.test(name)) return this.#method(PLAIN.string, name, call);
     if (Object.hasOwn(PLAIN, name)) return PLAIN[name];
     const makers = {
@@ -80,7 +81,7 @@ class Reading {
       nativeEnum: () => this.#constants(this.#items(first)),
       record: () => this.#record(args),
       lazy: () => this.of(this.#values.called(this.#values.of(first), [], call.call)),
-      preprocess: () => optional({ [STAND_IN]: `preprocess #${digest([this.#code(first), this.of(second)])}` }),
+      preprocess: () => ({ [STAND_IN]: `preprocess #${digest([this.#code(first), this.of(second)])}` }),
       ...Object.fromEntries(["optional", "nullable", "nullish"].map((key) => [key, () => this.#method(this.of(first), key, call)])),
     };
     return (Object.hasOwn(makers, name) && makers[name]()) || { [STAND_IN]: `${name} #${this.#code(call.call)}` };
@@ -88,7 +89,8 @@ class Reading {
 
   #method(schema, name, { args }) {
     const [first] = args;
-    if (NOTES.includes(name)) return schema.additionalProperties === false && NOTES.indexOf(name) > 5 ? without(schema, "additionalProperties") : schema;
+    if (NOTES.includes(name)) return schema;
+    if (OPENING.includes(name)) return without(schema, "additionalProperties");
     const methods = {
       optional: () => optional(schema),
       nullable: () => this.#union([schema, NULL]),

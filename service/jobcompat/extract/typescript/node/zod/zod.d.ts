@@ -65,6 +65,5 @@ declare function oneOf<const T extends object>(values: T, options?: any): ZodTyp
 declare const nothing: Maker<null>;
 export { oneOf as enum, oneOf as nativeEnum, nothing as null, object as strictObject, object as looseObject };
 
-import * as z from "zod";
-export { z };
-export default z;
+export * as z from "zod";
+export * as default from "zod";

@@ -1,0 +1,67 @@
+// The texts that a handler compares the job's name with, or a value in its data.
+
+import { DERIVED, named } from "./held.mjs";
+
+export class Cases {
+  names = new Set();
+  hasOtherNames = false; // It tests for some that cannot be listed.
+  #run;
+
+  constructor(run) {
+    this.#run = run;
+  }
+
+  noteTest(names, isOpen = false) {
+    if (this.#run.isIdle) return;
+    names.forEach((name) => this.names.add(name));
+    this.hasOtherNames ||= isOpen;
+    this.#run.works.clear();
+  }
+
+  #textsOf(references) {
+    const { values } = this.#run;
+    const found = references.flatMap((each) => values.all(() => values.texts.of(each)));
+    const texts = found.filter((each) => !each.isUnknown).map((each) => each.text ?? `<${each.spelling}>`);
+    return { texts, isOpen: texts.length < found.length };
+  }
+
+  #among(held, { texts, isOpen }) {
+    if (held.kind === "data") texts.forEach((text) => held.use.subject.cases.add(text));
+    else this.noteTest(held.value === this.#run.name ? texts : [], isOpen);
+    return held.kind === "data" || (isOpen && !texts.includes(held.value)) ? undefined : texts.includes(held.value);
+  }
+
+  compared(held, node, frame) {
+    if (held?.kind !== "name" && held?.kind !== "data") return this.#run.tested(held) && DERIVED;
+    const isText = held.kind === "name" || typeof this.#run.constantOf(node, frame)?.value === "string";
+    const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;
+    return held.kind === "data" ? this.#run.tested(held) : isIt === undefined ? undefined : named(isIt);
+  }
+
+  /** The keys of a table, the items of a list or the methods of an object. */
+  #keysOf(node, frame) {
+    const { values } = this.#run;
+    const found = values.all(() => {
+      const table = values.of({ node, scope: frame.scope });
+      if (table.kind === "instance") return { texts: values.classes.methodNames(table), isOpen: false };
+      return this.#textsOf(values.collections.entriesOf(table).map((each) => (table.isList ? each.item : each.key)));
+    });
+    const texts = found.flatMap((each) => each.texts);
+    return { texts, isOpen: !texts.length || found.some((each) => each.isOpen) };
+  }
+
+  compareWithKeys(held, table, frame) {
+    this.#among(held, this.#keysOf(table, frame));
+  }
+
+  isAmongKeys(held, table, frame) {
+    const isIt = this.#among(held, this.#keysOf(table, frame));
+    return isIt === undefined ? undefined : named(isIt);
+  }
+
+  /** `table[job.name]` */
+  lookUp(whole, table, key, frame) {
+    const isFound = this.#among(key, this.#keysOf(table, frame));
+    return whole?.fields?.get(key.value) ?? { kind: "lookUp", isFound };
+  }
+}
