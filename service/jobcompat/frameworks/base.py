@@ -20,6 +20,11 @@ _IN_TYPESCRIPT = (
     ("with `.get`", "with `??`"),
     ("No task has this id", "No handler takes this job"),
     ("Use the id of a task, or keep a task under this one", "Give it a worker, or a branch for its name"),
+    (
+        "Have every worker of its queue load the task: list it, or import its module from one that they load",
+        "Keep its worker",
+    ),
+    ("If their command line names the module", "If the worker is in code that is not in this folder"),
     ("[tool.jobcompat]", "jobcompat.toml"),
     ("keep the function", "keep its handler"),
     ("the function", "the handler"),
@@ -29,7 +34,9 @@ _IN_TYPESCRIPT = (
 )
 PYTHON: Final = Language("python", (".py",))
 RUBY: Final = Language("ruby", (".rb",))
-TYPESCRIPT: Final = Language("typescript", (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"), _IN_TYPESCRIPT)
+TYPESCRIPT: Final = Language(
+    "typescript", (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"), _IN_TYPESCRIPT
+)
 LANGUAGES: Final = (PYTHON, RUBY, TYPESCRIPT)
 
 

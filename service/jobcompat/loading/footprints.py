@@ -55,5 +55,7 @@ def _definitions(patch: str) -> list[str]:
     """The functions and classes in it, and the variables at the top of a module."""
     in_python = r"\s*(?:async )?def |\s*class |(?=\w+\s*[:=])"
     modifiers = r"(?:(?:export|default|declare|abstract|public|private|protected|static|readonly|async) )"
-    in_scripts = rf"{modifiers}*(?:function|const enum|const|let|var|interface|type|enum|class) |\s*{modifiers}+"
+    in_scripts = (
+        rf"{modifiers}*(?:function|const enum|const|let|var|interface|type|enum|class) |\s*{modifiers}+"
+    )
     return re.findall(rf"^.(?:{in_python}|{in_scripts}|(?=\w+\())(\w+)", patch, re.MULTILINE)
