@@ -1,13 +1,16 @@
 """Finding jobs across files, and what a folder may hold."""
 
 import json
+import pickle
 
 import pytest
 
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.typescript.reader import TypeScriptReader
 
-WORKER = 'import { Queue, Worker } from "bullmq";\nnew Worker<Data>("mail", (job) => console.log(job.data));\n'
+WORKER = (
+    'import { Queue, Worker } from "bullmq";\nnew Worker<Data>("mail", (job) => console.log(job.data));\n'
+)
 
 
 def keys(source, id="mail"):
@@ -21,8 +24,8 @@ def test_imports_lead_through_the_workspace_and_tsconfig_and_past_generated_file
             "packages/db/src/index.ts": 'export * from "./client"; export * from "./rows";',
             "packages/db/src/client.ts": 'export * from "./generated";',
             "packages/db/src/rows.ts": "export interface Row { id: number }",
-            "worker/tsconfig.json": '{ /* a comment */ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }',
-            "worker/src/data.ts": 'import type { Row } from "@shop/db"; export type Data = Row & { to: string };',
+            "worker/tsconfig.json": '{ /**/ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }',
+            "worker/src/data.ts": 'import { Row } from "@shop/db"; export type Data = Row & { to: 1 };',
             "worker/src/main.ts": f'import type {{ Data }} from "@/data.js";\n{WORKER}',
         }
     )
@@ -48,7 +51,9 @@ def test_a_name_that_is_not_known_is_named_until_the_settings_say_what_it_is(app
         new Queue("mail").add("a");
         export function flush(row) { new Queue("mail").add(row.name, row.data); }"""
     unsure = app({"src/outbox.ts": code})
-    assert [remark.setting for remark in unsure.remarks] == ['senders."src.outbox.flush" = ["ID", "PATTERN*"]']
+    assert [remark.setting for remark in unsure.remarks] == [
+        'senders."src.outbox.flush" = ["ID", "PATTERN*"]'
+    ]
     assert unsure.jobs["mail:a"].input.assumed
     settled = app({"src/outbox.ts": code, "jobcompat.toml": 'senders."src.outbox" = []'})
     assert not settled.remarks and not settled.jobs["mail:a"].input.assumed
@@ -62,7 +67,12 @@ def test_encodings_and_line_ends(app, encoding):
 
 def test_tests_bundles_and_broken_files_elsewhere_are_passed_over(app):
     other = WORKER.replace("mail", "other")
-    files = {"a.test.ts": other, "dist/a.js": other, "vendor.js": other + "x();" * 9000, "page.tsx": "const = <"}
+    files = {
+        "a.test.ts": other,
+        "dist/a.js": other,
+        "vendor.js": other + "x();" * 9000,
+        "page.tsx": "const = <",
+    }
     assert list(app({"app.ts": WORKER, **files}).jobs) == ["mail"]
 
 
@@ -74,6 +84,11 @@ def test_a_syntax_error_in_what_a_job_rests_on_is_named(app):
 def test_deep_nesting_is_a_message_that_names_the_file(app):
     with pytest.raises(InvalidInput, match=r"deep\.ts is nested too deeply"):
         app({"app.ts": WORKER, "deep.ts": "x = " + "[\n" * 50_000})
+
+
+def test_a_release_can_go_to_another_process_as_in_a_history(app):
+    release = pickle.loads(pickle.dumps(app({"app.ts": WORKER}).release))
+    assert list(release.extraction.readers[0].parts("a.ts", b"let a;")) == ["a"]
 
 
 def test_a_file_has_a_part_for_each_definition(compiler):

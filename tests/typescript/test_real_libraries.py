@@ -25,7 +25,8 @@ new Worker("mail", async (job) => {{
   if (["one", "empty", "bulk", "tick", "named", "parent"].includes(job.name)) return job.data;
 }}, {{ connection }}).on("completed", (job) => {{
   completed[`${{job.queueName}}:${{job.name}}`] = job.data;
-  if (Object.keys(completed).length === 7) process.stdout.write(JSON.stringify(completed), () => process.exit());
+  if (Object.keys(completed).length === 7)
+    process.stdout.write(JSON.stringify(completed), () => process.exit());
 }});
 """
 PG_BOSS = f"""
@@ -44,7 +45,8 @@ const got = {{}};
 for (const name of QUEUES) {{
   await boss.work(name, async ([job]) => {{
     got[job.name] = job.data;
-    if (Object.keys(got).length === QUEUES.length) process.stdout.write(JSON.stringify(got), () => process.exit());
+    if (Object.keys(got).length === QUEUES.length)
+      process.stdout.write(JSON.stringify(got), () => process.exit());
   }});
 }}
 """

@@ -37,20 +37,45 @@ TYPES = {
     "a needed key": (typed("{ id: number«¦; to: string» }"), REJECTED),
     "a key that nothing reads": (typed("{ id: number«¦; to: string» }", "send(job.data.id)"), PASSES),
     "an unread key goes": (typed("{ id: number«; to: string¦» }", "send(job.data.id)"), PASSES),
-    "a sent key is first read": (typed("{ id: number; to: string }", "send(job.data.id«¦, job.data.to»)"), PASSES),
-    "a key with a fallback": (typed("{ id: number«¦; to: string» }", "send(job.data.id«¦, job.data.to ?? 1»)"), PASSES),
-    "an optional key is renamed": (typed("{ id: number; «cc¦copy»?: string }"), {"FIELD_REMOVED", "INTENT_CHANGED"}),
+    "a sent key is first read": (
+        typed("{ id: number; to: string }", "send(job.data.id«¦, job.data.to»)"),
+        PASSES,
+    ),
+    "a key with a fallback": (
+        typed("{ id: number«¦; to: string» }", "send(job.data.id«¦, job.data.to ?? 1»)"),
+        PASSES,
+    ),
+    "a promised key is only compared": (
+        typed("{ id: number«¦; fast: boolean» }", "send(job.data.id); «¦if (job.data.fast) send()»"),
+        REJECTED,
+    ),
+    "an optional key is renamed": (
+        typed("{ id: number; «cc¦copy»?: string }"),
+        {"FIELD_REMOVED", "INTENT_CHANGED"},
+    ),
     "a number becomes text": (typed("{ id: «number¦string» }"), REJECTED),
     "null is allowed and sent": (typed("{ id: number«¦ | null» }"), REJECTED),
-    "an alias and the order": (typed("«{ a: 1; b: 2 }¦Readonly<{ b: 2 } & Pick<{ a: 1; c: 3 }, 'a'>>»"), PASSES),
+    "an alias and the order": (
+        typed("«{ a: 1; b: 2 }¦Readonly<{ b: 2 } & Pick<{ a: 1; c: 3 }, 'a'>>»"),
+        PASSES,
+    ),
     "a record becomes a Map": (typed("{ tags: «Record¦Map»<string, string> }"), UNPROVEN),
     "a Date becomes a number": (typed("{ at: «Date¦number» }"), REJECTED),
-    "an item's key": (typed("{ to: { id: 1«¦; x: 1» }[] }", "job.data.to.map((each) => send(each))"), REJECTED),
+    "an item's key": (
+        typed("{ to: { id: 1«¦; x: 1» }[] }", "job.data.to.map((each) => send(each))"),
+        REJECTED,
+    ),
     "a type that holds itself": (typed("{ id: number; next?: Data«¦; note?: string» }"), PASSES),
     "another type of a library": (typed("{ row: «Row¦Row<'user'>» }"), UNPROVEN),
-    "a library's schema": ("const S = db.object({ id: db.«int¦text»() });" + typed("Row<typeof S>"), UNPROVEN),
+    "a library's schema": (
+        "const S = db.object({ id: db.«int¦text»() });" + typed("Row<typeof S>"),
+        UNPROVEN,
+    ),
     "a global that is not there": (typed("{ file: «Buffer¦URL» }"), UNPROVEN),
-    "an enum is reordered": ("enum Level { «Low, High¦High, Low» }" + typed("{ level: Level }"), {"INTENT_CHANGED"}),
+    "an enum is reordered": (
+        "enum Level { «Low, High¦High, Low» }" + typed("{ level: Level }"),
+        {"INTENT_CHANGED"},
+    ),
     "a member that is not sent yet": (
         """type Data = { kind: "a"; id: number }«¦ | { kind: "b"; to: string }»;
         new Worker<Data>("mail", async ({ data }) => {
@@ -59,7 +84,10 @@ TYPES = {
         PASSES,
     ),
     "a member that is sent": (typed("{ kind: 'a' }«¦ | { kind: 'b' }»", "send(job.data.kind)"), REJECTED),
-    "only the producer changes": (untyped("send(job.data as { id: number })", "queue.add('a', { id«¦: text» })"), REJECTED),
+    "only the producer changes": (
+        untyped("send(job.data as { id: number })", "queue.add('a', { id«¦: text» })"),
+        REJECTED,
+    ),
     "the queue alone has the type": (
         """const typed = new Queue<{ id: «number¦string» }>("sms");
         new Worker(typed.name, (job) => send(job.data.id)); typed.add("a", db.row);""",
@@ -67,54 +95,151 @@ TYPES = {
     ),
 }
 READS = {
-    "destructuring": (untyped("const { id«¦, text» } = job.data; send(id«¦, text»)", "queue.add('a', { id«¦, text» })"), REJECTED),
-    "with a default": (untyped("const { id«¦, text = ''» } = job.data; send(id«¦, text»)", "queue.add('a', { id«¦, text» })"), PASSES),
-    "under a test": (untyped("send(job.data.id); «¦if (job.data.text) send(job.data.text)»", "queue.add('a', { id«¦, text» })"), PASSES),
-    "refused without it": (untyped("«¦if (!job.data.text) throw 1;» send(job.data.id)", "queue.add('a', { id«¦, text» })"), REJECTED),
-    "another default": (untyped("send(job.data.id, job.data.to ?? «'en'¦'de'»)", "queue.add('a', { id })"), {"INTENT_CHANGED"}),
+    "destructuring": (
+        untyped("const { id«¦, text» } = job.data; send(id«¦, text»)", "queue.add('a', { id«¦, text» })"),
+        REJECTED,
+    ),
+    "with a default": (
+        untyped(
+            "const { id«¦, text = ''» } = job.data; send(id«¦, text»)", "queue.add('a', { id«¦, text» })"
+        ),
+        PASSES,
+    ),
+    "under a test": (
+        untyped(
+            "send(job.data.id); «¦if (job.data.text) send(job.data.text)»", "queue.add('a', { id«¦, text» })"
+        ),
+        PASSES,
+    ),
+    "refused without it": (
+        untyped("«¦if (!job.data.text) throw 1;» send(job.data.id)", "queue.add('a', { id«¦, text» })"),
+        REJECTED,
+    ),
+    "another default": (
+        untyped("send(job.data.id, job.data.to ?? «'en'¦'de'»)", "queue.add('a', { id })"),
+        {"INTENT_CHANGED"},
+    ),
     "in a helper": (
-        "function work({ id«¦, text» }) { send(id«¦, text») }" + untyped("work(job.data)", "queue.add('a', { id«¦, text» })"),
+        "function work({ id«¦, text» }) { send(id«¦, text») }"
+        + untyped("work(job.data)", "queue.add('a', { id«¦, text» })"),
         REJECTED,
     ),
     "into an optional parameter": (
-        "function work(id: number«¦, text?: string») {}" + untyped("work(job.data.id«¦, job.data.text»)", "queue.add('a', { id«¦, text» })"),
+        "function work(id: number«¦, text?: string») {}"
+        + untyped("work(job.data.id«¦, job.data.text»)", "queue.add('a', { id«¦, text» })"),
         PASSES,
     ),
-    "in a callback": (untyped("db.run(() => send(job.data.id«¦, job.data.text»))", "queue.add('a', { id«¦, text» })"), REJECTED),
-    "a sender drops it": (untyped("send(job.data.id, job.data.text)", "queue.add('a', { id«, text¦» })"), REJECTED),
-    "a sender may drop it": (untyped("send(job.data.text)", "queue.add('a', «{ text }¦{ ...(id && { text }) }»)"), REJECTED),
-    "set after the literal": (untyped("send(job.data.text)", "«queue.add('a', { text })¦const d: any = {}; d.text = text; queue.add('a', d)»"), PASSES),
+    "in a callback": (
+        untyped("db.run(() => send(job.data.id«¦, job.data.text»))", "queue.add('a', { id«¦, text» })"),
+        REJECTED,
+    ),
+    "a sender drops it": (
+        untyped("send(job.data.id, job.data.text)", "queue.add('a', { id«, text¦» })"),
+        REJECTED,
+    ),
+    "a sender may drop it": (
+        untyped("send(job.data.text)", "queue.add('a', «{ text }¦{ ...(id && { text }) }»)"),
+        REJECTED,
+    ),
+    "set after the literal": (
+        untyped(
+            "send(job.data.text)",
+            "«queue.add('a', { text })¦const d: any = {}; d.text = text; queue.add('a', d)»",
+        ),
+        PASSES,
+    ),
     "for one kind": (
-        untyped("if (job.data.kind === 'a') send(job.data.id«¦, job.data.text»)", "queue.add('a', { kind: 'a', id«¦, text» })"),
+        untyped(
+            "if (job.data.kind === 'a') send(job.data.id«¦, job.data.text»)",
+            "queue.add('a', { kind: 'a', id«¦, text» })",
+        ),
         UNPROVEN,
     ),
-    "a kind is renamed": (untyped("if (job.data.kind === «'a'¦'b'») send()", "queue.add('a', { kind: «'a'¦'b'» })"), UNPROVEN),
-    "a type is written down": (untyped("send((job.data«¦ as { id: number }»).id)", "queue.add('a', { id })"), PASSES),
-    "a type comes with a key": (untyped("send(job.data«¦ as { id: number; text: string }»)", "queue.add('a', { id«¦, text» })"), REJECTED),
-    "the name is logged": (untyped("«¦console.log(`${job.name}`); db.count({ name: job.name });» send(job.data.id)", "queue.add('a', { id })"), PASSES),
+    "a kind is renamed": (
+        untyped("if (job.data.kind === «'a'¦'b'») send()", "queue.add('a', { kind: «'a'¦'b'» })"),
+        UNPROVEN,
+    ),
+    "a type is written down": (
+        untyped("send((job.data«¦ as { id: number }»).id)", "queue.add('a', { id })"),
+        PASSES,
+    ),
+    "a type comes with a key": (
+        untyped("send(job.data«¦ as { id: number; text: string }»)", "queue.add('a', { id«¦, text» })"),
+        REJECTED,
+    ),
+    "the name is logged": (
+        untyped(
+            "«¦console.log(`${job.name}`); db.count({ name: job.name });» send(job.data.id)",
+            "queue.add('a', { id })",
+        ),
+        PASSES,
+    ),
 }
 NAMES = {
-    "a new name is sent at once": (untyped("switch (job.name) { case 'a': send(); «¦break; case 'b': send()» }", "queue.add('a'); «¦queue.add('b')»"), NO_WORKER),
-    "a new name is not sent yet": (untyped("switch (job.name) { case 'a': send(); «¦break; case 'b': send()» }", "queue.add('a')"), PASSES),
-    "a sender's name alone": (untyped("if (job.name === 'a') send(); else console.warn(job.name)", "queue.add(«'a'¦'b'»)"), NO_WORKER),
-    "an else takes the rest": (untyped("if (job.name === 'a') send(); else db.other()", "queue.add('a'); queue.add(«'b'¦'c'»)"), PASSES),
-    "a case goes": (untyped("if (job.name === 'a') send(); «if (job.name === 'b') send()¦»", "queue.add('a'); queue.add('b')"), REMOVED),
+    "a new name is sent at once": (
+        untyped(
+            "switch (job.name) { case 'a': send(); «¦break; case 'b': send()» }",
+            "queue.add('a'); «¦queue.add('b')»",
+        ),
+        NO_WORKER,
+    ),
+    "a new name is not sent yet": (
+        untyped("switch (job.name) { case 'a': send(); «¦break; case 'b': send()» }", "queue.add('a')"),
+        PASSES,
+    ),
+    "a sender's name alone": (
+        untyped("if (job.name === 'a') send(); else console.warn(job.name)", "queue.add(«'a'¦'b'»)"),
+        NO_WORKER,
+    ),
+    "an else takes the rest": (
+        untyped("if (job.name === 'a') send(); else db.other()", "queue.add('a'); queue.add(«'b'¦'c'»)"),
+        PASSES,
+    ),
+    "an empty case goes": (
+        untyped("switch (job.name) { case 'a': send(); break; «case 'b':¦» }", "queue.add('a')"),
+        PASSES,
+    ),
+    "a case goes": (
+        untyped(
+            "if (job.name === 'a') send(); «if (job.name === 'b') send()¦»", "queue.add('a'); queue.add('b')"
+        ),
+        REMOVED,
+    ),
     "a switch becomes a table": (
         "const table = { a: (data) => send(data.id), b: ({ text }) => send(text) };"
         + untyped(
-            "«if (job.name === 'a') send(job.data.id); if (job.name === 'b') send(job.data.text)¦table[job.name](job.data)»",
+            "«if (job.name === 'a') send(job.data.id); if (job.name === 'b') send(job.data.text)¦"
+            "table[job.name](job.data)»",
             "queue.add('a', { id }); queue.add('b', { text })",
         ),
         PASSES,
     ),
     "a handler in a map": (
         "const table = new Map(); table.set('a', (job) => send(job.data.id«¦, job.data.text»));"
-        + untyped("const run = table.get(job.name); if (!run) throw 1; await run(job)", "queue.add('a', { id«¦, text» })"),
+        + untyped(
+            "const run = table.get(job.name); if (!run) throw 1; await run(job)",
+            "queue.add('a', { id«¦, text» })",
+        ),
         REJECTED,
     ),
-    "a prefix of the name": (untyped("if (job.name.startsWith('a.')) send()", "queue.add('«a¦b».one')"), {"PINNED_JOB_ID_CHANGED"}),
-    "a new queue waits": ("new Worker('mail', send); «¦new Worker('sms', send); new Queue('sms').add('a');»", PASSES),
+    "a prefix of the name": (
+        untyped("if (job.name.startsWith('a.')) send()", "queue.add('«a¦b».one')"),
+        {"PINNED_JOB_ID_CHANGED"},
+    ),
+    "a new queue waits": (
+        "new Worker('mail', send); «¦new Worker('sms', send); new Queue('sms').add('a');»",
+        PASSES,
+    ),
     "the worker goes": ("«new Worker('mail', send);¦» queue.add('a');", REMOVED),
+    "a sender's queue alone": ("new Worker('mail', send); new Queue('«mail¦mails»').add('a');", NO_WORKER),
+    "a worker may be in absent code": (
+        "try { require('./ee') } catch {} queue.add('a'); «¦new Queue('ai').add('a')»",
+        PASSES,
+    ),
+    "a worker goes beside absent code": (
+        "try { require('./ee') } catch {} queue.add('a'); «new Worker('mail', send)¦»",
+        UNPROVEN,
+    ),
     "the prefix in Redis": ("new Worker('mail', send«¦, { prefix: 'shop' }»); queue.add('a');", UNPROVEN),
     "Nest's prefix": (
         """BullModule.forRootAsync({ useFactory: () => ({ prefix: "«a¦b»" }) });
@@ -123,7 +248,8 @@ NAMES = {
     ),
     "a wrapper": (
         """function enqueue<T>(name: string, data: T) { return queue.add(name, data); }
-        new Worker("mail", (job) => job.name === "a" ? send(job.data.id) : job.name === "b" && send(job.data.to));
+        new Worker("mail", (job) =>
+          job.name === "a" ? send(job.data.id) : job.name === "b" && send(job.data.to));
         enqueue("a", { id: 1 }); enqueue("b", { «to¦address»: "x" });""",
         REJECTED,
     ),
@@ -133,39 +259,98 @@ NAMES = {
           children: [{ name: "c", queueName: "mail", data: { «id¦key»: 1 } }] });""",
         REJECTED,
     ),
-    "a bulk from a map": (untyped("send(job.data.id)", "queue.addBulk(row.map((each) => ({ name: 'a', data: { «id¦key»: each } })))"), REJECTED),
-    "a scheduler": (untyped("send(job.data.id)", "queue.upsertJobScheduler('a', { every: 1 }, { data: { «id¦key»: 1 } })"), REJECTED),
-    "a base class": (
-        """abstract class Base<T> extends WorkerHost { process(job: Job<T>) { return this.run(job.data); } abstract run(data: T); }
-        @Processor("sms") class Sms extends Base<any> { run(data: { id: «number¦string» }) { send(data); } }
-        class Service { constructor(@InjectQueue("sms") private sms: Queue) {} go() { this.sms.add("a", { id: «1¦"1"» }); } }""",
+    "a bulk from a map": (
+        untyped(
+            "send(job.data.id)", "queue.addBulk(row.map((each) => ({ name: 'a', data: { «id¦key»: each } })))"
+        ),
         REJECTED,
     ),
-    "pg-boss: a new queue waits": ("boss.work('a', send); «¦boss.work('b', send); boss.send('b', {});»", PASSES),
-    "pg-boss: a batch": ("boss.work('a', (jobs) => jobs.map((job) => send(job.data.«id¦key»))); boss.insert([{ name: 'a', data: { «id¦key»: 1 } }]);", REJECTED),
-    "pg-boss: a schedule": ("boss.work('a', ([job]) => send(job.data.id)); boss.schedule('a', '* * * * *', { «id¦key»: 1 });", REJECTED),
-    "pg-boss: an event": ("boss.work('a', ([job]) => send(job.data.id)); boss.subscribe('e', 'a'); boss.publish('e', { «id¦key»: 1 });", REJECTED),
+    "a scheduler": (
+        untyped(
+            "send(job.data.id)", "queue.upsertJobScheduler('a', { every: 1 }, { data: { «id¦key»: 1 } })"
+        ),
+        REJECTED,
+    ),
+    "a base class": (
+        """abstract class Base<T> extends WorkerHost {
+          process(job: Job<T>) { return this.run(job.data); } abstract run(data: T); }
+        @Processor("sms") class Sms extends Base<any> { run(data: { id: «number¦string» }) { send(data); } }
+        class Service { constructor(@InjectQueue("sms") private sms: Queue) {}
+          go() { this.sms.add("a", { id: «1¦"1"» }); } }""",
+        REJECTED,
+    ),
+    "pg-boss: a new queue waits": (
+        "boss.work('a', send); «¦boss.work('b', send); boss.send('b', {});»",
+        PASSES,
+    ),
+    "pg-boss: a batch": (
+        "boss.work('a', (jobs) => jobs.map((job) => send(job.data.«id¦key»)));"
+        "boss.insert([{ name: 'a', data: { «id¦key»: 1 } }]);",
+        REJECTED,
+    ),
+    "pg-boss: a schedule": (
+        "boss.work('a', ([job]) => send(job.data.id)); boss.schedule('a', '* * * * *', { «id¦key»: 1 });",
+        REJECTED,
+    ),
+    "pg-boss: an event": (
+        "boss.work('a', ([job]) => send(job.data.id));"
+        "boss.subscribe('e', 'a'); boss.publish('e', { «id¦key»: 1 });",
+        REJECTED,
+    ),
 }
 ZOD = {
     "an optional key": (validated("z.object({ id: z.number()«¦, to: z.string().optional()» })"), PASSES),
-    "a key with a default": (validated("z.object({ id: z.number()«¦, to: z.string().default('a')» })"), PASSES),
+    "a key with a default": (
+        validated("z.object({ id: z.number()«¦, to: z.string().default('a')» })"),
+        PASSES,
+    ),
     "a needed key": (validated("z.object({ id: z.number() })«¦.extend({ to: z.string() })»"), REJECTED),
-    "a strict object grows": (validated("z.object({ id: z.number()«¦, to: z.string().optional()» }).strict()"), REJECTED),
+    "a strict object grows": (
+        validated("z.object({ id: z.number()«¦, to: z.string().optional()» }).strict()"),
+        REJECTED,
+    ),
     "a bound": (validated("z.object({ to: z.string().min(«1¦3») })"), REJECTED),
-    "a message": (validated("z.object({ to: z.string().min(1«¦, 'short'»).email(«¦{ message: 'no' }») })"), PASSES),
+    "a message": (
+        validated("z.object({ to: z.string().min(1«¦, 'short'»).email(«¦{ message: 'no' }») })"),
+        PASSES,
+    ),
     "the words of version 4": (validated("z.object({ to: «z.string().email()¦z.email()» })"), PASSES),
     "a flag": (validated("z.object({ to: z.string().regex(/^a$/«i¦m») })"), UNPROVEN),
     "coerce": (validated("z.object({ id: z«.coerce¦».number() })"), UNPROVEN),
     "catch": (validated("z.object({ id: z.number().catch(«0¦1») })"), UNPROVEN),
-    "preprocess": (validated("z.object({ id: z.preprocess((v) => «Number¦parseInt»(v), z.number()) })"), UNPROVEN),
+    "preprocess": (
+        validated("z.object({ id: z.preprocess((v) => «Number¦parseInt»(v), z.number()) })"),
+        UNPROVEN,
+    ),
     "pipe": (validated("z.object({ to: z.string().pipe(z.string().max(«9¦5»)) })"), UNPROVEN),
     "trim": (validated("z.object({ to: z.string()«¦.trim()» })"), UNPROVEN),
     "a transform": (validated("z.object({ id: z.number().transform((v) => v * «1¦60») })"), UNPROVEN),
-    "a refinement's constant": ("const MOST = «9¦5»;" + validated("z.object({ id: z.number() }).refine((v) => v.id < MOST)"), UNPROVEN),
-    "a refinement's layout": (validated("z.object({ id: z.number().refine(«(v) => v > 1¦value => (value > 1) /* why */») })"), PASSES),
-    "a spread shape": ("const Base = z.object({ id: z.«number¦string»() });" + validated("z.object({ ...Base.shape })"), REJECTED),
-    "only its type is used": ("const S = z.object({ id: z.«number¦string»() });" + typed("z.infer<typeof S>"), REJECTED),
-    "another library": ("const S = db.object(«1¦2»);" + untyped("send(S.validate(job.data))", "queue.add('a', row)"), UNPROVEN),
+    "a refinement's constant": (
+        "const MOST = «9¦5»;" + validated("z.object({ id: z.number() }).refine((v) => v.id < MOST)"),
+        UNPROVEN,
+    ),
+    "a refinement's layout": (
+        validated("z.object({ id: z.number().refine(«(v) => v > 1¦value => (value > 1) /* why */») })"),
+        PASSES,
+    ),
+    "a spread shape": (
+        "const Base = z.object({ id: z.«number¦string»() });" + validated("z.object({ ...Base.shape })"),
+        REJECTED,
+    ),
+    "only its type is used": (
+        "const S = z.object({ id: z.«number¦string»() });" + typed("z.infer<typeof S>"),
+        REJECTED,
+    ),
+    "a subclass has no schema": (
+        """class Base { schema() { return null; }
+          run(job) { if (this.schema()) this.schema().parse(job.data); send(job.data.id); } }
+        new Worker("mail", (job) => new Base().run(job)); queue.add("a", { id: 1«¦, to: 1» });""",
+        PASSES,
+    ),
+    "another library": (
+        "const S = db.object(«1¦2»);" + untyped("send(S.validate(job.data))", "queue.add('a', row)"),
+        UNPROVEN,
+    ),
 }
 CHANGES = {
     f"{group}: {name}": case
@@ -181,4 +366,6 @@ def test_a_change(app, code, errors):
     codes = {finding.code for finding in found}
     assert errors <= codes if errors else not codes, [finding.message for finding in found]
     words = " ".join(f"{finding.message} {finding.help}" for finding in found)
-    assert not re.search(r"TypeError|parameter|\bdef\b|dict|`\.get`|\btask|annotation|guard|args\b", words), words
+    assert not re.search(r"TypeError|parameter|\bdef\b|dict|`\.get`|\btask|annotation|guard|args\b", words), (
+        words
+    )

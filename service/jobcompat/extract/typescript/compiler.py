@@ -35,7 +35,9 @@ def library() -> File:
         if not (folder / _SCRIPT).is_file():
             _fetch(folder)
     except OSError as error:
-        raise InvalidInput(f"cannot keep the TypeScript compiler in {folder}: {error}. Or {_OR_A_COPY}") from None
+        raise InvalidInput(
+            f"cannot keep the TypeScript compiler in {folder}: {error}. Or {_OR_A_COPY}"
+        ) from None
     return folder
 
 
@@ -54,7 +56,9 @@ def _fetch(folder: File) -> None:
 
 def _download(scratch: File) -> File:
     if not (npm := shutil.which("npm")):
-        raise InvalidInput(f"reading TypeScript needs npm once, to fetch the compiler. Install it, or {_OR_A_COPY}")
+        raise InvalidInput(
+            f"reading TypeScript needs npm once, to fetch the compiler. Install it, or {_OR_A_COPY}"
+        )
     command = [npm, "pack", f"typescript@{VERSION}", "--ignore-scripts", "--loglevel=error"]
     try:
         # Away from the project, whose .npmrc is no more to be trusted than its code.

@@ -29,12 +29,14 @@ class NodeProcess:
         """Raises InvalidInput."""
         if not (node := shutil.which("node")):
             raise InvalidInput(
-                "this app has jobs in TypeScript or JavaScript, and reading them needs Node 18 or later, which "
-                "is not on the PATH. Install it, or leave those folders out with `exclude` in the settings"
+                "this app has jobs in TypeScript or JavaScript, and reading them needs Node 18 or later, "
+                "which is not on the PATH. Install it, or leave those folders out with `exclude` in the settings"
             )
         command = [node, str(_MAIN), str(compiler.library())]
         # These could make Node load the project's code, such as a tracer.
-        variables = {name: value for name, value in os.environ.items() if name not in ("NODE_OPTIONS", "NODE_PATH")}
+        variables = {
+            name: value for name, value in os.environ.items() if name not in ("NODE_OPTIONS", "NODE_PATH")
+        }
         resources = ExitStack()
         self._errors = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = subprocess.Popen(
@@ -43,7 +45,9 @@ class NodeProcess:
         resources.callback(_stop, self._process)
         weakref.finalize(self, resources.close)
         if (version := self.ask("version", str)) != compiler.VERSION:
-            raise InvalidInput(f"{compiler.VARIABLE} has TypeScript {version}, and must have {compiler.VERSION}")
+            raise InvalidInput(
+                f"{compiler.VARIABLE} has TypeScript {version}, and must have {compiler.VERSION}"
+            )
 
     @property
     def is_running(self) -> bool:
@@ -58,7 +62,9 @@ class NodeProcess:
         if not (line := self._process.stdout.readline()).endswith(b"\n"):
             status = self._process.wait()
             self._errors.seek(0)
-            said = [each for each in self._errors.read().decode(errors="replace").splitlines() if "rror" in each]
+            said = [
+                each for each in self._errors.read().decode(errors="replace").splitlines() if "rror" in each
+            ]
             raise InvalidInput(f"Node ended with status {status} while it read the app. {' '.join(said[:1])}")
         reply = msgspec.json.decode(line, type=_Reply)
         if reply.error:

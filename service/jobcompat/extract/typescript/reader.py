@@ -20,6 +20,10 @@ class TypeScriptReader(Reader):
         self._process: NodeProcess | None = None
         self._sent: dict[str, bytes] = {}  # The files that the process has.
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy in another process starts its own Node."""
+        return type(self), (self.frameworks,)
+
     def shows_in(self, folder: Folder) -> bool:
         codes = map(folder.bytes_of, scripts(folder))
         return any(framework.shows_in(code) for code in codes for framework in self.frameworks)
@@ -33,7 +37,9 @@ class TypeScriptReader(Reader):
         self._sent = contents
         used = [each for each in self.frameworks if any(map(each.shows_in, contents.values()))]
         urls = [each.script.absolute().as_uri() for each in used]
-        return found_in(node.ask("read", Survey, changed=changed, names=list(contents), frameworks=urls), folder)
+        return found_in(
+            node.ask("read", Survey, changed=changed, names=list(contents), frameworks=urls), folder
+        )
 
     def parts(self, name: str, data: bytes) -> dict[str, list[str]] | None:
         kind: Any = dict[str, list[str]] | None

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from jobcompat.contracts.model import Reach
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.language import Folder, Found
 from jobcompat.extract.model import (
@@ -46,7 +47,7 @@ class Job(_Part, frozen=True):
     framework: str
     queue: str
     place: Place
-    has_worker: bool
+    worker: Reach
     uses: Any
     sites: list[Site]
     stand_ins: list[str]
@@ -83,9 +84,15 @@ def found_in(survey: Survey, folder: Folder) -> Found:
     for fault in survey.faults:
         raise Unparsable(f"{_location(fault, folder)}: {fault.message}")
     sends = [doubt for doubt in survey.doubts if doubt.kind == "send"]
-    definitions = [_definition(job, any(_may_send(each, job, folder) for each in sends), folder) for job in survey.jobs]
+    definitions = [
+        _definition(job, any(_may_send(each, job, folder) for each in sends), folder) for job in survey.jobs
+    ]
     unsettled = (doubt for doubt in survey.doubts if doubt.kind != "send" or _stated(doubt, folder) is None)
-    return Found(definitions, [_remark(doubt, folder) for doubt in unsettled], Footprint(set(survey.footprint), set(survey.called)))
+    return Found(
+        definitions,
+        [_remark(doubt, folder) for doubt in unsettled],
+        Footprint(set(survey.footprint), set(survey.called)),
+    )
 
 
 def _location(place: Place | Fault, folder: Folder) -> Location:
@@ -136,7 +143,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         stand_ins=frozenset(job.stand_ins),
         has_stored_schedule=any(site.is_recurring for site in sites),
         only_named_queues=True,
-        worker=None if job.has_worker else "none",
+        worker=job.worker,
         binding="javascript",
         waits_for_workers=job.name is None,
     )
@@ -146,7 +153,11 @@ def _remark(doubt: Doubt, folder: Folder) -> Remark:
     location = _location(doubt.place, folder)
     if doubt.kind == "send":
         message = "this may enqueue a job whose queue or name is not known until the app runs"
-        return Remark(location, message, f'senders."{doubt.place.path}" = ["ID", "PATTERN*"]', is_by_unknown_id=True)
+        return Remark(
+            location, message, f'senders."{doubt.place.path}" = ["ID", "PATTERN*"]', is_by_unknown_id=True
+        )
     if doubt.kind == "queue":
         return Remark(location, "this worker's queue is not known until the app runs", hides_tasks=True)
-    return Remark(location, f"the handler of `{doubt.queue}` cannot be followed, so all of its data counts as read")
+    return Remark(
+        location, f"the handler of `{doubt.queue}` cannot be followed, so all of its data counts as read"
+    )

@@ -25,7 +25,9 @@ export function workers(values) {
     if (!isExport(callee, LIBRARY, "Worker")) return undefined;
     return { queue: args[0], handler: args[1], type: node.typeArguments?.[0], stores: storesOf(values, args[2]) };
   };
-  const decorators = project.callsNamed("Processor").filter((call) => ts.isDecorator(call.parent) && ts.isClassLike(call.parent.parent));
+  const decorators = project
+    .callsNamed("Processor")
+    .filter((call) => ts.isDecorator(call.parent) && ts.isClassLike(call.parent.parent));
   return [
     ...project.callsNamed("Worker").map((node) => [node, () => made(node, values.of(scopes.at(node)))]),
     ...heirs.map((node) => [node, () => made(node, classes.anyInstance(node))]),
@@ -38,7 +40,11 @@ function processorOf(values, call) {
   if (!isExport(callee, NEST, "Processor")) return undefined;
   const self = { kind: "instance", type: { kind: "class", node: call.parent.parent } };
   const queue = values.option(args[0], "name") ?? args[0] ?? constant("default");
-  return { queue, handler: values.member(self, "process"), stores: { ...registeredStores(values, queue), ...storesOf(values, args[1]) } };
+  return {
+    queue,
+    handler: values.member(self, "process"),
+    stores: { ...registeredStores(values, queue), ...storesOf(values, args[1]) },
+  };
 }
 
 export function sends(values) {
@@ -93,11 +99,20 @@ function isFlowProducer(values, value, node) {
 function queueOf(values, given) {
   const value = (given.kind === "instance" && values.classes.foundation(given)) || given;
   if (isExport(value.callee, LIBRARY, "Queue")) {
-    return { queue: value.args[0] ?? UNKNOWN, type: value.call?.node.typeArguments?.[0], stores: storesOf(values, value.args[1]) };
+    return {
+      queue: value.args[0] ?? UNKNOWN,
+      type: value.call?.node.typeArguments?.[0],
+      stores: storesOf(values, value.args[1]),
+    };
   }
-  const calls = [...(value.decorators ?? []).map((each) => values.of(each)), ...(/^(get|resolve)$/.test(value.callee?.key) ? [value] : [])];
+  const calls = [
+    ...(value.decorators ?? []).map((each) => values.of(each)),
+    ...(/^(get|resolve)$/.test(value.callee?.key) ? [value] : []),
+  ];
   const tokens = calls.flatMap((call) => [call, ...(call.args ?? []).slice(0, 1).map((each) => values.of(each))]);
-  const token = tokens.find(({ callee }) => isExport(callee, NEST, "InjectQueue") || isExport(callee, NEST, "getQueueToken"));
+  const token = tokens.find(
+    ({ callee }) => isExport(callee, NEST, "InjectQueue") || isExport(callee, NEST, "getQueueToken"),
+  );
   if (!token) return undefined;
   const queue = token.args[0] ?? constant("default");
   return { queue, type: value.declaration?.type?.typeArguments?.[0], stores: registeredStores(values, queue) };
@@ -113,13 +128,19 @@ const isConstant = (value, constantValue) => value.kind === "constant" && value.
 /** The prefix that `BullModule` gives all queues, or this one. */
 function registeredStores(values, queue) {
   const { project, scopes, texts } = values;
-  const calls = ["forRoot", "forRootAsync", "registerQueue", "registerQueueAsync"].flatMap((method) => project.find("calls", method));
+  const calls = ["forRoot", "forRootAsync", "registerQueue", "registerQueueAsync"].flatMap((method) =>
+    project.find("calls", method),
+  );
   const isPrefix = (node) => node.name?.text === "prefix" && ts.isObjectLiteralExpression(node.parent);
   const isForIt = (argument) => {
     const named = values.option(scopes.at(argument), "name");
     return !named || texts.of(named).text === texts.of(queue).text;
   };
-  const given = calls.filter((call) => lastName(call.expression.expression ?? call) === "BullModule").flatMap((call) => call.arguments);
-  const holders = given.flatMap((each) => descendants(each, isPrefix).filter(() => isForIt(each))).map((each) => each.parent);
+  const given = calls
+    .filter((call) => lastName(call.expression.expression ?? call) === "BullModule")
+    .flatMap((call) => call.arguments);
+  const holders = given
+    .flatMap((each) => descendants(each, isPrefix).filter(() => isForIt(each)))
+    .map((each) => each.parent);
   return Object.assign({}, ...holders.map((each) => storesOf(values, scopes.at(each))));
 }

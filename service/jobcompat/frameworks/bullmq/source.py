@@ -9,4 +9,7 @@ class Source(ScriptFramework):
     name = "bullmq"
     packages = ("bullmq", "@nestjs/bullmq")
     script = File(__file__).with_suffix(".mjs")
-    signs = r"\b(?:Queue|Worker|FlowProducer|Processor|BullModule|addBulk|upsertJobScheduler)\b|(?i:queue|flow)\w*\s*\.add\b"
+    signs = (
+        r"\b(?:Queue|Worker|FlowProducer|Processor|BullModule|addBulk|upsertJobScheduler)\b"
+        r"|(?i:queue|flow)\w*\s*\.add\b"
+    )

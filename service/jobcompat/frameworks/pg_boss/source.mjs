@@ -5,7 +5,17 @@ import { idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
 import { isExport } from "../../extract/typescript/node/values/model.mjs";
 
 const LIBRARY = "pg-boss";
-const SENDING = ["send", "sendAfter", "sendThrottled", "sendDebounced", "sendOnce", "sendSingleton", "schedule", "insert", "publish"];
+const SENDING = [
+  "send",
+  "sendAfter",
+  "sendThrottled",
+  "sendDebounced",
+  "sendOnce",
+  "sendSingleton",
+  "schedule",
+  "insert",
+  "publish",
+];
 
 export const name = "pg_boss";
 export const hasNames = false;
@@ -35,14 +45,20 @@ function jobsOf(values, method, args, call) {
   if (method === "publish") return { jobs: subscribersOf(values, first).map((queue) => ({ queue, data: second })) };
   const isObject = values.of(first).kind === "collection";
   // From version 11, `insert` takes the queue first.
-  if (method === "insert") return { jobs: [isObject || !second ? whole(any(first)) : { ...whole(any(second)), queue: first }] };
+  if (method === "insert")
+    return { jobs: [isObject || !second ? whole(any(first)) : { ...whole(any(second)), queue: first }] };
   return { jobs: [isObject ? whole(first) : { queue: first, data: second }] };
 }
 
 function subscribersOf(values, event) {
   const { text } = values.texts.of(event);
-  const subscriptions = callsOf(values, ["subscribe"], (_, args) => ({ event: values.texts.of(args[0]).text, queue: values.of(args[1] ?? args[0]) }));
-  return subscriptions.flatMap(([, find]) => values.afresh(find)).flatMap((each) => (each && each.event === text ? each.queue : []));
+  const subscriptions = callsOf(values, ["subscribe"], (_, args) => ({
+    event: values.texts.of(args[0]).text,
+    queue: values.of(args[1] ?? args[0]),
+  }));
+  return subscriptions
+    .flatMap(([, find]) => values.afresh(find))
+    .flatMap((each) => (each && each.event === text ? each.queue : []));
 }
 
 /** Pairs of a call of one of these methods and a function, which gives what `describe` does if it is pg-boss's. */

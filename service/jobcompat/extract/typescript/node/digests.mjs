@@ -30,7 +30,8 @@ export function digestOf(project, root) {
   return digest(words);
 }
 
-const isShorthand = (node) => ts.isShorthandPropertyAssignment(node) || (ts.isBindingElement(node) && !node.propertyName);
+const isShorthand = (node) =>
+  ts.isShorthandPropertyAssignment(node) || (ts.isBindingElement(node) && !node.propertyName);
 
 function isKey(name) {
   const { parent } = name;

@@ -4,7 +4,7 @@ import { Run } from "./handlers/run.mjs";
 import { both, either, filled } from "./schemas/merging.mjs";
 import { CASES, HANDED_ON, NAMES, NEEDED_LATER, STAND_IN, branchesOf, isBlank, isObject } from "./schemas/model.mjs";
 import { propertyOf, union, withParts, without, withoutNotes } from "./schemas/model.mjs";
-import { distinct, kept } from "./syntax.mjs";
+import { distinct, idOf } from "./syntax.mjs";
 
 const NO_SUCH_NAME = "\0";
 
@@ -14,8 +14,11 @@ export function jobsOf(values, framework, workers, sends) {
     const inQueue = (each) => each.queue === queue;
     return new Queue(values, framework, queue, workers.filter(inQueue), sends.filter(inQueue)).jobs();
   });
-  const doubt = (kind) => ({ place, queue }) => ({ kind, place, queue });
-  const isUnsorted = (send) => !send.queue || (framework.hasNames && !send.name && jobs.some((job) => job.queue === send.queue && job.name));
+  const doubt =
+    (kind) =>
+    ({ place, queue }) => ({ kind, place, queue });
+  const isUnsorted = (send) =>
+    !send.queue || (framework.hasNames && !send.name && jobs.some((job) => job.queue === send.queue && job.name));
   const doubts = [
     ...sends.filter(isUnsorted).map(doubt("send")),
     ...workers.filter((each) => !each.isKnown).map(doubt("queue")),
@@ -25,8 +28,6 @@ export function jobsOf(values, framework, workers, sends) {
 }
 
 class Queue {
-  #runs = new Map();
-
   constructor(values, framework, queue, workers, sends) {
     Object.assign(this, { values, framework, queue, workers, sends });
     const types = distinct(sends.flatMap((each) => each.declared ?? []));
@@ -35,9 +36,12 @@ class Queue {
 
   /** Each worker's, for a job of this name. */
   #runsOf(name) {
-    const start = (worker) => new Run(this.values, name).start(worker.handler, worker.declared ?? this.declared);
-    const make = () => this.workers.flatMap((worker) => worker.resume(() => Object.assign(start(worker), { worker })));
-    return kept(this.#runs, name, make);
+    return this.workers.flatMap(({ handler, declared = this.declared, resume }) => {
+      const { node, scope, self } = handler ?? {};
+      const owner = self?.id ?? (self && idOf(self.type?.node ?? self));
+      const key = JSON.stringify([node && idOf(node), scope?.id, owner, name, declared]);
+      return resume(key, () => new Run(this.values, name).start(handler, declared));
+    });
   }
 
   jobs() {
@@ -52,10 +56,20 @@ class Queue {
     const jobs = [...names].sort().map((name) => this.#job(name, this.#runsOf(name), named(name)));
     // An `else` that does work takes all other names. One that only logs or throws takes none.
     const isShared = (call) => [...names].some((name) => this.#runsOf(name).some((run) => run.works.has(call)));
-    const takesRest = others.some((run) => !run.cases.hasOtherNames && [...run.works].some(([call, hasData]) => hasData || !isShared(call)));
-    if (takesRest) return [...jobs, this.#job(undefined, others, sends.filter((each) => !names.has(each.name)))];
+    const takesRest = others.some(
+      (run) => !run.cases.hasOtherNames && [...run.works].some(([call, hasData]) => hasData || !isShared(call)),
+    );
+    if (takesRest)
+      return [
+        ...jobs,
+        this.#job(
+          undefined,
+          others,
+          sends.filter((each) => !names.has(each.name)),
+        ),
+      ];
     const lost = [...sent].filter((name) => !names.has(name));
-    return [...jobs, ...lost.map((name) => ({ ...this.#job(name, others, named(name)), hasWorker: false }))];
+    return [...jobs, ...lost.map((name) => ({ ...this.#job(name, others, named(name)), worker: "none" }))];
   }
 
   #job(name, runs, sends) {
@@ -69,8 +83,8 @@ class Queue {
       framework: this.framework.name,
       queue: this.queue,
       name,
-      place: (runs[0]?.worker ?? this.workers[0] ?? sends[0]).place,
-      hasWorker: this.workers.length > 0,
+      place: (this.workers[0] ?? sends[0]).place,
+      worker: this.workers.length ? "loaded" : this.values.project.loadsAbsentCode ? "not-shown" : "none",
       type: isTyped && !isBlank(type) ? type : undefined,
       uses: outline(demand),
       sites: sends.map(({ place, data, isRecurring }) => ({ place, data: call(data), isRecurring })),
@@ -90,5 +104,7 @@ function asFarAsRead(sent, demand) {
   if (!demand) return withoutNotes(sent, STAND_IN, NAMES);
   const readers = demand.anyOf ?? [demand];
   if (readers.some((each) => each[HANDED_ON] || each[STAND_IN]) || !sent.properties) return sent;
-  return withParts(sent, (inner, key) => asFarAsRead(inner, readers.map((each) => propertyOf(each, key)).find(Boolean)));
+  return withParts(sent, (inner, key) =>
+    asFarAsRead(inner, readers.map((each) => propertyOf(each, key)).find(Boolean)),
+  );
 }

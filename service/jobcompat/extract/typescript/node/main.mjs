@@ -14,7 +14,11 @@ const answers = {
   async read({ changed, names, frameworks }) {
     sources.update(changed, names);
     const loaded = await Promise.all(frameworks.map((url) => import(url)));
-    return survey(sources, names.filter((name) => !name.endsWith(".json")), loaded);
+    return survey(
+      sources,
+      names.filter((name) => !name.endsWith(".json")),
+      loaded,
+    );
   },
 };
 
@@ -24,6 +28,6 @@ for await (const line of createInterface({ input: process.stdin, crlfDelay: Infi
     .then(answers[request.ask])
     .then((answer) => ({ answer }))
     .catch((error) => ({ error: error.cause ? error.message : error.stack.split("\n", 3).join(" ") }));
-  const whole = (_, value) => (typeof value === "string" ? value.toWellFormed?.() ?? value : value);
+  const whole = (_, value) => (typeof value === "string" ? (value.toWellFormed?.() ?? value) : value);
   process.stdout.write(`${JSON.stringify(reply, whole)}\n`);
 }

@@ -13,7 +13,8 @@ export function partsOf(name, text) {
   for (const statement of file.statements) {
     if (ts.isImportDeclaration(statement)) {
       // Each name by itself, and without the keyword, which may be a queue's name too.
-      for (const each of descendants(statement, importOf)) add(each.name.text, `${each.name.text} = ${JSON.stringify(Object.values(importOf(each)))}`);
+      for (const each of descendants(statement, importOf))
+        add(each.name.text, `${each.name.text} = ${JSON.stringify(Object.values(importOf(each)))}`);
       continue;
     }
     if (!ts.isClassDeclaration(statement)) {

@@ -22,7 +22,9 @@ export function survey(sources, roots, frameworks) {
   const project = new Project(sources, roots, Object.assign({}, ...libraries.map((each) => each.declarations)));
   const values = new Values(project, libraries);
   const found = frameworks.map((framework) => {
-    const sends = framework.sends(values).flatMap((each) => project.searched(() => sendsAt(values, framework, ...each)));
+    const sends = framework
+      .sends(values)
+      .flatMap((each) => project.searched(() => sendsAt(values, framework, ...each)));
     const workers = framework.workers(values).flatMap((each) => project.searched(() => workersAt(values, ...each)));
     return jobsOf(values, framework, workers, sends);
   });
@@ -64,7 +66,14 @@ function workersAt(values, node, find) {
     const [address, handler] = [addressOf(values, worker), handlerOf(values, worker.handler ?? UNKNOWN)];
     const spelled = `<${(worker.queue?.node ?? node).getText().split("\n")[0]}>`;
     const place = placeOf(handler?.node ?? node);
-    return { ...address, queue: address.queue ?? spelled, isKnown: Boolean(address.queue), handler, place, resume: values.worlds.resumed() };
+    return {
+      ...address,
+      queue: address.queue ?? spelled,
+      isKnown: Boolean(address.queue),
+      handler,
+      place,
+      resume: values.worlds.resumed(),
+    };
   });
   return worlds.flat();
 }

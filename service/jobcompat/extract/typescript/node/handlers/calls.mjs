@@ -5,12 +5,24 @@ import { digestOf } from "../digests.mjs";
 import { withStandIn } from "../schemas/model.mjs";
 import { isAccess, lastName, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
+import { IMPOSSIBLE } from "../values/worlds.mjs";
 import { isZod, zodSchema } from "../zod/schemas.mjs";
 import { DERIVED, excused, isWorthFollowing, named } from "./held.mjs";
 
 const LOGGING = /(^|\.)_?(console|log|logger|logging|debug)\b|Logger\b/;
 const VALIDATING = /^(safeParse|parse|validate|assert|decode|cast|plainTo(Instance|Class))(Async|Sync|OrReject)?$/i;
-const OF_TEXT = ["startsWith", "endsWith", "includes", "toLowerCase", "toUpperCase", "trim", "split", "slice", "replace", "match"];
+const OF_TEXT = [
+  "startsWith",
+  "endsWith",
+  "includes",
+  "toLowerCase",
+  "toUpperCase",
+  "trim",
+  "split",
+  "slice",
+  "replace",
+  "match",
+];
 
 export class Calls {
   #run;
@@ -33,9 +45,17 @@ export class Calls {
     if (callee?.kind === "closure") return run.enter(callee, args, call);
     const known = this.#ofHeld(receiver, call) ?? this.#ofName(call) ?? this.#validated(call);
     if (known) return known.held;
-    const callees = !isLogging && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
-    if (!isLogging && !callees.length) run.work(node, args.some((each) => each && each.kind !== "name"));
-    if (callees.length) return run.oneOf(callees.map((each) => run.under(callees.length > 1 && DERIVED, () => run.enter(each, args, call))));
+    const callees =
+      !isLogging && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
+    if (!isLogging && !callees.length)
+      run.work(
+        node,
+        args.some((each) => each && each.kind !== "name"),
+      );
+    if (callees.length)
+      return run.oneOf(
+        callees.map((each) => run.under(callees.length > 1 && DERIVED, () => run.enter(each, args, call))),
+      );
     if (callee?.kind === "lookUp") run.work(node, true);
     const handed = args.map((held, index) => run.consume(run.passed(held, written[index])));
     return [run.consume(receiver), ...handed].find(Boolean);
@@ -44,8 +64,11 @@ export class Calls {
   /** The app's functions that it may call. None where one of them is not known. */
   #functionsOf({ node, frame, target, method }) {
     const { values } = this.#run;
-    if (ts.isNewExpression(node) || node.arguments.some(ts.isSpreadElement) || method === "call" || method === "apply") return [];
-    const found = values.all(() => values.of({ node: target, scope: frame.scope })).filter((each) => each.kind !== "constant");
+    if (ts.isNewExpression(node) || node.arguments.some(ts.isSpreadElement) || method === "call" || method === "apply")
+      return [];
+    const found = values
+      .all(() => values.of({ node: target, scope: frame.scope }))
+      .filter((each) => each.kind !== "constant");
     const isKnown = !found.isPartial && found.every((each) => each.kind === "function" && !each.bound?.length);
     return isKnown ? [...new Map(found.map((each) => [each.node, each])).values()] : [];
   }
@@ -64,7 +87,8 @@ export class Calls {
     const reached = target.questionDotToken ? excused(receiver) : receiver;
     if (FOR_EACH_ITEM.includes(method)) {
       const item = run.itemOf(reached);
-      const [callback] = args[0]?.kind === "closure" ? [args[0]] : this.#functionsOf({ ...call, target: written[0] ?? target });
+      const [callback] =
+        args[0]?.kind === "closure" ? [args[0]] : this.#functionsOf({ ...call, target: written[0] ?? target });
       run.consume(callback ? run.enter(callback, [item], { ...call, written: [] }) : item);
       return { held: { filter: receiver, find: item }[method] ?? DERIVED };
     }
@@ -79,9 +103,11 @@ export class Calls {
   #ofName({ method, args, target, frame, written }) {
     const run = this.#run;
     const [first, second] = args;
-    if (second?.kind === "name" && method === "hasOwn") return { held: run.cases.isAmongKeys(second, written[0], frame) };
+    if (second?.kind === "name" && method === "hasOwn")
+      return { held: run.cases.isAmongKeys(second, written[0], frame) };
     if (first?.kind !== "name") return undefined;
-    if (["includes", "has", "hasOwnProperty"].includes(method)) return { held: run.cases.isAmongKeys(first, target.expression, frame) };
+    if (["includes", "has", "hasOwnProperty"].includes(method))
+      return { held: run.cases.isAmongKeys(first, target.expression, frame) };
     if (method === "get") return { held: run.cases.lookUp(undefined, target.expression, first, frame) };
     const pattern = method === "test" && run.constantOf(target.expression, frame)?.value;
     if (pattern || lastName(target) === "match") run.cases.noteTest([], true);
@@ -100,10 +126,12 @@ export class Calls {
     const candidates = [...(isAccess(target) ? [target.expression] : []), ...others];
     const schemas = values.all(() => {
       const found = candidates.map((each) => values.of({ node: each, scope: frame.scope }));
+      if (isAccess(target) && found[0].kind === "constant") throw IMPOSSIBLE;
       const schema = found.find((each) => isZod(each) && (each.callee || each.schema));
       return schema && zodSchema(values, schema);
     });
-    if (!schemas.length || !schemas.every(Boolean)) {
+    if (!schemas.length) return { held };
+    if (!schemas.every(Boolean)) {
       if (this.#functionsOf(call).length || !candidates.length) return undefined;
       const code = candidates.filter((each) => each.kind !== Syntax.ThisKeyword).map((each) => digestOf(project, each));
       run.consume(run.viewed(held, withStandIn({}, `${name} #${code.join("")}`)));

@@ -60,7 +60,8 @@ export class Expressions {
     const operator = ts.isBinaryExpression(inner) && inner.operatorToken.getText();
     if (operator === "&&" || operator === "||") {
       const left = this.test(inner.left, frame);
-      if (left?.kind === "name") return Boolean(left.value) === (operator === "||") ? left : this.test(inner.right, frame);
+      if (left?.kind === "name")
+        return Boolean(left.value) === (operator === "||") ? left : this.test(inner.right, frame);
       const right = this.#run.under(left, () => this.test(inner.right, frame));
       if (right?.kind === "name" && Boolean(right.value) === (operator === "||")) return right;
       return [left, right].some(isOfData) ? DERIVED : undefined;
@@ -80,7 +81,8 @@ export class Expressions {
 
   #named(node, frame) {
     const declaration = this.#run.project.symbolOf(node)?.valueDeclaration;
-    const isLocal = declaration && isFunction(declaration) && this.#run.open.some((each) => contains(each.body, declaration));
+    const isLocal =
+      declaration && isFunction(declaration) && this.#run.open.some((each) => contains(each.body, declaration));
     return isLocal ? { kind: "closure", node: declaration, scope: frame.scope } : this.#run.bound.get(declaration);
   }
 
@@ -94,7 +96,7 @@ export class Expressions {
     if (key?.kind === "data") run.cases.compareWithKeys(key, node.expression, frame);
     run.consume(key);
     const { value } = (whole && run.constantOf(node.argumentExpression, frame)) ?? {};
-    return typeof value === "string" ? run.member(reached, value) : run.itemOf(reached) ?? (key && DERIVED);
+    return typeof value === "string" ? run.member(reached, value) : (run.itemOf(reached) ?? (key && DERIVED));
   }
 
   #binary(node, frame) {
@@ -144,8 +146,10 @@ export class Expressions {
     const run = this.#run;
     const fields = new Map();
     for (const each of node.properties) {
-      const held = this.of(isFunction(each) ? each : each.initializer ?? each.expression ?? each.name, frame);
-      const key = each.name && (ts.isComputedPropertyName(each.name) ? run.constantOf(each.name.expression, frame)?.value : each.name.text);
+      const held = this.of(isFunction(each) ? each : (each.initializer ?? each.expression ?? each.name), frame);
+      const key =
+        each.name &&
+        (ts.isComputedPropertyName(each.name) ? run.constantOf(each.name.expression, frame)?.value : each.name.text);
       if (key === undefined) run.consume(excused(held));
       else if (held) fields.set(String(key), held);
     }

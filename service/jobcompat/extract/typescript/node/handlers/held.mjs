@@ -27,4 +27,4 @@ export function isWorthFollowing(held) {
 }
 
 /** Of two that one expression may hold. */
-export const stronger = (one, other) => (one && one.kind !== "derived" ? one : other ?? one);
+export const stronger = (one, other) => (one && one.kind !== "derived" ? one : (other ?? one));

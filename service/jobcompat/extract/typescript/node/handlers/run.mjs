@@ -26,7 +26,12 @@ export class Run {
 
   constructor(values, name) {
     Object.assign(this, { values, name, project: values.project });
-    Object.assign(this, { statements: new Statements(this), expressions: new Expressions(this), calls: new Calls(this), cases: new Cases(this) });
+    Object.assign(this, {
+      statements: new Statements(this),
+      expressions: new Expressions(this),
+      calls: new Calls(this),
+      cases: new Cases(this),
+    });
   }
 
   /** `declared` is the data's type where the handler states none. Without a handler, all of it may be read. */
@@ -35,19 +40,27 @@ export class Run {
     const [first] = handler ? parametersOf(handler.node) : [];
     const stated = first && this.typed(job, first, true);
     const held = stated && stated !== job ? stated : this.viewed(job, declared ?? {});
-    const entries = [{ key: constant("name"), item: constant(this.name) }, { key: UNKNOWN, item: UNKNOWN }];
+    const entries = [
+      { key: constant("name"), item: constant(this.name) },
+      { key: UNKNOWN, item: UNKNOWN },
+    ];
     if (handler) this.consume(this.enter(handler, [held], { given: [collection(() => entries)] }));
     else this.consume(held);
     return this;
   }
 
   enter(callee, args, { node, frame, written = [], given }) {
-    if (this.open.includes(callee.node)) return args.map((each) => each?.kind !== "closure" && this.consume(each)).find(Boolean) || undefined;
+    if (this.open.includes(callee.node))
+      return args.map((each) => each?.kind !== "closure" && this.consume(each)).find(Boolean) || undefined;
     if (this.open.length > DEEPEST_CALL || ++this.#entered > MOST_CALLS) {
       if (callee.kind !== "closure") return args.map((each) => this.consume(each)).find(Boolean);
     }
     const references = given ?? written.map((each) => ({ node: each, scope: frame.scope }));
-    const scope = this.values.scopes.entered(callee, [...references, ...Array(4).fill(UNKNOWN)], node && { node, scope: frame.scope });
+    const scope = this.values.scopes.entered(
+      callee,
+      [...references, ...Array(4).fill(UNKNOWN)],
+      node && { node, scope: frame.scope },
+    );
     const [inner, wasConditional] = [{ scope, results: [] }, this.isConditional];
     this.project.noteUse(callee.node.name ? callee.node : callee.node.parent);
     this.open.push(callee.node);
@@ -75,8 +88,14 @@ export class Run {
     if (ts.isIdentifier(node.name)) return void this.bound.set(node, held);
     for (const element of node.name.elements.filter(ts.isBindingElement)) {
       const key = (element.propertyName ?? element.name).text;
-      if (ts.isArrayBindingPattern(node.name)) this.bind(element, element.dotDotDotToken ? held : this.itemOf(held), frame);
-      else this.bind(element, element.dotDotDotToken || key === undefined ? this.consume(held) : this.member(held, key), frame);
+      if (ts.isArrayBindingPattern(node.name))
+        this.bind(element, element.dotDotDotToken ? held : this.itemOf(held), frame);
+      else
+        this.bind(
+          element,
+          element.dotDotDotToken || key === undefined ? this.consume(held) : this.member(held, key),
+          frame,
+        );
     }
     return undefined;
   }
@@ -114,7 +133,9 @@ export class Run {
   /** One value is followed further, and several are not. */
   oneOf(options) {
     const some = options.filter(Boolean);
-    return some.length === 1 && (options.length === 1 || some[0].kind !== "name") ? some[0] : some.map((each) => this.consume(each)).find(Boolean);
+    return some.length === 1 && (options.length === 1 || some[0].kind !== "name")
+      ? some[0]
+      : some.map((each) => this.consume(each)).find(Boolean);
   }
 
   tested(held) {
@@ -126,7 +147,7 @@ export class Run {
 
   fallBack(held, node, frame) {
     const { value } = (held?.kind === "data" && this.constantOf(node, frame)) || {};
-    if (held?.kind === "data") held.use.subject.isTested = true;
+    if (held?.kind === "data") Object.assign(held.use.subject, { isTested: true, hasFallback: true });
     if (["string", "number", "boolean"].includes(typeof value)) held.use.subject.fallback ??= { value };
   }
 
@@ -185,7 +206,8 @@ export class Run {
     const { checker } = this.project;
     const job = checker.getNonNullableType(type.getNumberIndexType() ?? type);
     const partOf = (each, key) => each.getProperty(key) && checker.getTypeOfSymbol(each.getProperty(key));
-    const isOther = (name) => name && (name.types ?? [name]).every((each) => each.isStringLiteral() && each.value !== this.name);
+    const isOther = (name) =>
+      name && (name.types ?? [name]).every((each) => each.isStringLiteral() && each.value !== this.name);
     const jobs = job.isUnion() ? job.types.filter((each) => !isOther(partOf(each, "name"))) : [job];
     const types = jobs.flatMap((each) => partOf(each, "data") ?? []);
     return types.length ? union(types.map((each) => declaredSchema(this.project, each, origin))) : {};

@@ -23,7 +23,8 @@ export class Statements {
 
   one(node, frame) {
     const run = this.#run;
-    if (!node || isFunction(node) || ts.isTypeAliasDeclaration(node) || ts.isInterfaceDeclaration(node)) return undefined;
+    if (!node || isFunction(node) || ts.isTypeAliasDeclaration(node) || ts.isInterfaceDeclaration(node))
+      return undefined;
     switch (node.kind) {
       case Syntax.Block:
         return this.all(node.statements, frame);
@@ -88,9 +89,15 @@ export class Statements {
 
   #switch(node, frame) {
     const run = this.#run;
-    const { clauses } = node.caseBlock;
+    // A case with no code after it handles nothing.
+    const written = node.caseBlock.clauses;
+    const clauses = written.slice(0, written.findLastIndex((each) => each.statements.length) + 1);
     const subject = run.expressions.of(node.expression, frame);
-    const from = (index) => this.all(clauses.slice(index).flatMap((each) => each.statements), frame);
+    const from = (index) =>
+      this.all(
+        clauses.slice(index).flatMap((each) => each.statements),
+        frame,
+      );
     const isTrue = node.expression.kind === Syntax.TrueKeyword;
     const tests = clauses.map(({ expression }) => {
       if (!expression) return undefined;

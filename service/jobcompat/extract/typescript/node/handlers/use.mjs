@@ -1,7 +1,17 @@
 // What a handler does with a job's data, or with one value within it.
 
 import { both, either } from "../schemas/merging.mjs";
-import { CASES, HANDED_ON, NEEDED_LATER, STAND_IN, branchesOf, entriesOf, isBlank, isObject, isUnknown } from "../schemas/model.mjs";
+import {
+  CASES,
+  HANDED_ON,
+  NEEDED_LATER,
+  STAND_IN,
+  branchesOf,
+  entriesOf,
+  isBlank,
+  isObject,
+  isUnknown,
+} from "../schemas/model.mjs";
 import { array, object, optional, present, propertyOf, union, withEntries } from "../schemas/model.mjs";
 import { kept } from "../syntax.mjs";
 
@@ -14,9 +24,10 @@ export class Use {
   isNeeded = false;
   isNeededLater = false; // Only where a test of the data lets the code get there.
   isTested = false;
+  hasFallback = false;
   isValidated = false;
   isConditional = false; // For a view.
-  fallback; // `{value}`
+  fallback; // `{value}`, where that is a constant.
 
   constructor(declared = {}, parent = undefined, isView = false) {
     Object.assign(this, { declared, parent, isView });
@@ -100,12 +111,15 @@ export class Use {
     const isAll = this.isWhole || this.items !== undefined || isEntire;
     const entries = new Map(isAll ? entriesOf(declared) : []);
     // In a union, a key that some other branch declares is that branch's.
-    const isOfOther = (key) => !propertyOf(declared, key) && branchesOf(this.declared).some((each) => propertyOf(each, key));
+    const isOfOther = (key) =>
+      !propertyOf(declared, key) && branchesOf(this.declared).some((each) => propertyOf(each, key));
     const later = [];
     for (const [key, use] of [...this.keys].filter(([key]) => !isOfOther(key))) {
       const stated = propertyOf(declared, key);
       const isLater = use.isNeededLater && !use.isTested;
-      const isRequired = stated ? declared.required?.includes(key) && (use.isNeeded || isLater || isAll) : use.isNeeded;
+      // Against a type that promises the key, a mere test does not show that the code allows for its absence.
+      const isRelied = isAll || use.isNeeded || (!use.hasFallback && (use.isTested || use.isNeededLater));
+      const isRequired = stated ? declared.required?.includes(key) && isRelied : use.isNeeded;
       if (!stated && isLater && !isRequired) later.push(key);
       const schema = use.#as(stated ?? use.declared, isAll, isEntire);
       entries.set(key, isRequired ? schema : optional(schema));

@@ -43,7 +43,11 @@ export function absentTypes(files, fileOf) {
       if (imports.has(first)) want(imports.get(first), inner, file, []);
     }
   }
-  const text = (specifier, names) => [...names].sort().map((name) => declaration(specifier, name)).join("\n");
+  const text = (specifier, names) =>
+    [...names]
+      .sort()
+      .map((name) => declaration(specifier, name))
+      .join("\n");
   return new Map([...wanted].map(([specifier, names]) => [specifier, text(specifier, names)]));
 }
 

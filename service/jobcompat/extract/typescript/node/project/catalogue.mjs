@@ -48,7 +48,7 @@ class Catalogue {
       else if (ts.isNamespaceExport(clause)) this.exports.set(clause.name.text, { specifier, name: "*" });
       for (const each of clause?.elements ?? []) {
         const name = (each.propertyName ?? each.name).text;
-        this.exports.set(each.name.text, specifier ? { specifier, name } : this.imports.get(name) ?? null);
+        this.exports.set(each.name.text, specifier ? { specifier, name } : (this.imports.get(name) ?? null));
       }
     } else if (hasModifier(statement, Syntax.ExportKeyword)) {
       for (const each of statement.declarationList?.declarations ?? [statement]) {

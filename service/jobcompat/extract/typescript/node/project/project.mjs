@@ -41,14 +41,19 @@ export class Project {
     this.fileOf = (specifier, from) => sources.parsed(resolve(specifier, from));
 
     const reached = roots.map((name) => sources.parsed(APP + name));
-    const texts = new Map([...absentTypes(reached, this.fileOf), ...declared].map(([name, text]) => [pathOf(name), text]));
+    const texts = new Map(
+      [...absentTypes(reached, this.fileOf), ...declared].map(([name, text]) => [pathOf(name), text]),
+    );
 
     const host = {
-      getSourceFile: (path) => (path.startsWith(BUILT_IN) ? sources.builtIn(path) : sources.parsed(path, texts.get(path))),
+      getSourceFile: (path) =>
+        path.startsWith(BUILT_IN) ? sources.builtIn(path) : sources.parsed(path, texts.get(path)),
       resolveModuleNameLiterals: (literals, _from, _redirect, _options, file) =>
         literals.map(({ text }) => {
           const path = resolve(text, file) ?? (texts.has(pathOf(text)) && pathOf(text));
-          return { resolvedModule: path ? { resolvedFileName: path, extension: ts.extensionFromPath(path) } : undefined };
+          return {
+            resolvedModule: path ? { resolvedFileName: path, extension: ts.extensionFromPath(path) } : undefined,
+          };
         }),
       getDefaultLibLocation: () => BUILT_IN,
       getDefaultLibFileName: () => `${BUILT_IN}lib.d.ts`,
@@ -59,9 +64,16 @@ export class Project {
       fileExists: () => false,
       readFile: () => undefined,
     };
-    const program = ts.createProgram(roots.map((name) => APP + name), OPTIONS, host);
+    const program = ts.createProgram(
+      roots.map((name) => APP + name),
+      OPTIONS,
+      host,
+    );
     this.checker = program.getTypeChecker();
-    this.files = program.getSourceFiles().filter(isOwn).sort((a, b) => (a.fileName < b.fileName ? -1 : 1));
+    this.files = program
+      .getSourceFiles()
+      .filter(isOwn)
+      .sort((a, b) => (a.fileName < b.fileName ? -1 : 1));
   }
 
   /** From one table of the catalogues of all files. */
@@ -86,19 +98,32 @@ export class Project {
     });
   }
 
+  /** Whether it tries to load code of its own that is not there, as a private edition. A worker may be in that. */
+  get loadsAbsentCode() {
+    const isAbsent = (call) => {
+      const path = call.arguments?.[0]?.text ?? "";
+      return /^\.\.?\//.test(path) && !/\.(json|node|css)$/.test(path) && !this.fileOf(path, call.getSourceFile());
+    };
+    return this.find("calls", "require").some((call) => ts.findAncestor(call, ts.isTryStatement) && isAbsent(call));
+  }
+
   /** Those with arguments, of a method that is not built in. */
   methodCalls(calls) {
     const isOfLanguage = (call) => {
       const declaration = this.declarationOf(call.expression);
       return declaration && isBuiltIn(declaration);
     };
-    return calls.filter((call) => call.arguments?.length && ts.isPropertyAccessExpression(call.expression) && !isOfLanguage(call));
+    return calls.filter(
+      (call) => call.arguments?.length && ts.isPropertyAccessExpression(call.expression) && !isOfLanguage(call),
+    );
   }
 
   symbolOf(name) {
     const isShorthand = ts.isShorthandPropertyAssignment(name.parent) && name.parent.name === name;
     const { checker } = this;
-    const symbol = isShorthand ? checker.getShorthandAssignmentValueSymbol(name.parent) : checker.getSymbolAtLocation(name);
+    const symbol = isShorthand
+      ? checker.getShorthandAssignmentValueSymbol(name.parent)
+      : checker.getSymbolAtLocation(name);
     return symbol && checker.getExportSymbolOfSymbol(symbol);
   }
 
@@ -179,7 +204,11 @@ export function placeOf(node) {
   return {
     file: file.fileName.slice(APP.length),
     line: lineOf(file, node.getStart()),
-    code: file.text.slice(file.text.lastIndexOf("\n", node.getStart()) + 1).split("\n", 1)[0].trim().slice(0, 200),
+    code: file.text
+      .slice(file.text.lastIndexOf("\n", node.getStart()) + 1)
+      .split("\n", 1)[0]
+      .trim()
+      .slice(0, 200),
     within: names,
   };
 }

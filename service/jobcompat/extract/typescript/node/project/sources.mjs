@@ -19,7 +19,8 @@ export class Sources {
     const current = names.map((name) => [APP + name, changed[name] ?? this.texts.get(APP + name)]);
     const isSameLayout = current.length === this.texts.size && current.every(([path]) => this.texts.has(path));
     this.texts = new Map(current);
-    if (!isSameLayout || Object.keys(changed).some((name) => name.endsWith(".json"))) this.modules = new Modules(this.texts);
+    if (!isSameLayout || Object.keys(changed).some((name) => name.endsWith(".json")))
+      this.modules = new Modules(this.texts);
     for (const path of this.#parsed.keys()) {
       if (path.startsWith(APP) && !this.texts.has(path)) this.#parsed.delete(path);
     }
@@ -33,7 +34,9 @@ export class Sources {
       try {
         this.#parsed.set(path, ts.createSourceFile(path, text, options, true));
       } catch (error) {
-        throw new Error(`${path.slice(APP.length)} is nested too deeply. Leave it out with \`exclude\``, { cause: error });
+        throw new Error(`${path.slice(APP.length)} is nested too deeply. Leave it out with \`exclude\``, {
+          cause: error,
+        });
       }
     }
     return this.#parsed.get(path);

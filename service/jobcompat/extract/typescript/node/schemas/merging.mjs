@@ -1,7 +1,27 @@
 // Two schemas of one value, made one.
 
-import { CASES, HANDED_ON, NEEDED_LATER, STAND_IN, branchesOf, entriesOf, isAbsent, isBlank, isObject } from "./model.mjs";
-import { isUnknown, kindOf, mayBeAbsent, optional, present, propertyOf, union, withEntries, without } from "./model.mjs";
+import {
+  CASES,
+  HANDED_ON,
+  NEEDED_LATER,
+  STAND_IN,
+  branchesOf,
+  entriesOf,
+  isAbsent,
+  isBlank,
+  isObject,
+} from "./model.mjs";
+import {
+  isUnknown,
+  kindOf,
+  mayBeAbsent,
+  optional,
+  present,
+  propertyOf,
+  union,
+  withEntries,
+  without,
+} from "./model.mjs";
 
 const MOST_BRANCHES = 200;
 
@@ -33,7 +53,10 @@ export function filled(sent, declared) {
 }
 
 function filledObject(sent, declared) {
-  const own = entriesOf(sent).map(([key, inner]) => [key, filled(inner, propertyOf(declared, key) ?? valuesOf(declared))]);
+  const own = entriesOf(sent).map(([key, inner]) => [
+    key,
+    filled(inner, propertyOf(declared, key) ?? valuesOf(declared)),
+  ]);
   if (sent.additionalProperties === false) return withEntries(sent, own);
   const values = filled(valuesOf(sent) ?? {}, valuesOf(declared));
   const rest = isBlank(values) ? without(sent, "additionalProperties") : { ...sent, additionalProperties: values };
@@ -51,7 +74,9 @@ export function both(one, other) {
   const notes = notesOf(one, other);
   if (isUnknown(one) || isUnknown(other)) return { ...one, ...other, ...notes };
   if (one.anyOf || other.anyOf) {
-    const pairs = (one.anyOf ?? [one]).flatMap((a) => (other.anyOf ?? [other]).filter((b) => mayMeet(a, b)).map((b) => [a, b]));
+    const pairs = (one.anyOf ?? [one]).flatMap((a) =>
+      (other.anyOf ?? [other]).filter((b) => mayMeet(a, b)).map((b) => [a, b]),
+    );
     const isUsable = pairs.length && pairs.length <= MOST_BRANCHES;
     return { ...(isUsable ? union(pairs.map(([a, b]) => both(a, b))) : other), ...notes };
   }
@@ -59,7 +84,8 @@ export function both(one, other) {
   if (one.items && other.items) return { ...one, ...other, items: both(one.items, other.items), ...notes };
   if (!isObject(one)) return { ...one, ...other, ...notes };
   const entries = new Map(entriesOf(one));
-  for (const [key, inner] of entriesOf(other)) entries.set(key, entries.has(key) ? both(entries.get(key), inner) : inner);
+  for (const [key, inner] of entriesOf(other))
+    entries.set(key, entries.has(key) ? both(entries.get(key), inner) : inner);
   return withEntries({ ...one, ...other, ...notes }, entries);
 }
 
@@ -80,7 +106,11 @@ export function either(schemas) {
 
 function notesOf(one, other) {
   const joined = (key) => [...new Set([one[key], other[key]].flat().filter(Boolean))].sort();
-  const notes = { [CASES]: joined(CASES), [NEEDED_LATER]: joined(NEEDED_LATER), [STAND_IN]: joined(STAND_IN).join("; ") };
+  const notes = {
+    [CASES]: joined(CASES),
+    [NEEDED_LATER]: joined(NEEDED_LATER),
+    [STAND_IN]: joined(STAND_IN).join("; "),
+  };
   const filledIn = Object.entries(notes).filter(([, value]) => value.length);
   return { ...Object.fromEntries(filledIn), ...((one[HANDED_ON] || other[HANDED_ON]) && { [HANDED_ON]: true }) };
 }

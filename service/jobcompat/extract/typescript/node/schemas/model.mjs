@@ -20,7 +20,8 @@ export const isBlank = (schema) => isUnknown(schema) && !schema[STAND_IN];
 export const kindOf = (schema) => (schema.type === "integer" ? "number" : schema.type);
 export const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value, key)]));
-export const propertyOf = (schema, key) => (Object.hasOwn(schema.properties ?? {}, key) ? schema.properties[key] : undefined);
+export const propertyOf = (schema, key) =>
+  Object.hasOwn(schema.properties ?? {}, key) ? schema.properties[key] : undefined;
 
 export function without(schema, ...keys) {
   return Object.fromEntries(Object.entries(schema).filter(([key]) => !keys.includes(key)));
@@ -44,7 +45,9 @@ export function union(schemas) {
     const names = Object.assign({}, ...listed(branch.type).map((each) => each[NAMES]));
     return { ...plain, enum: values, ...(Object.keys(names).length && { [NAMES]: names }) };
   });
-  const rest = distinct(joined.some(isBlank) ? [Object.assign({}, ...joined.filter(isBlank)), ...joined.filter(isAbsent)] : joined);
+  const rest = distinct(
+    joined.some(isBlank) ? [Object.assign({}, ...joined.filter(isBlank)), ...joined.filter(isAbsent)] : joined,
+  );
   rest.sort((one, other) => (JSON.stringify(one) < JSON.stringify(other) ? -1 : 1));
   return rest.length === 1 ? rest[0] : rest.length ? { anyOf: rest } : { not: {} };
 }
@@ -53,7 +56,7 @@ export function union(schemas) {
 export function present(schema, instead) {
   if (!mayBeAbsent(schema)) return schema;
   const notes = schema.anyOf ? without(schema, "anyOf") : {};
-  return { ...union(branchesOf(schema).flatMap((each) => (isAbsent(each) ? instead ?? [] : each))), ...notes };
+  return { ...union(branchesOf(schema).flatMap((each) => (isAbsent(each) ? (instead ?? []) : each))), ...notes };
 }
 
 /** From pairs of a key and a schema. JSON leaves out a key whose value is undefined. */
@@ -88,9 +91,11 @@ export function withStandIn(schema, text) {
 export function withParts(schema, change) {
   const result = { ...schema };
   if (schema.properties) result.properties = mapValues(schema.properties, change);
-  for (const key of ["items", "additionalProperties"]) if (schema[key]?.constructor === Object) result[key] = change(schema[key]);
+  for (const key of ["items", "additionalProperties"])
+    if (schema[key]?.constructor === Object) result[key] = change(schema[key]);
   for (const key of ["anyOf", "prefixItems"]) if (schema[key]) result[key] = schema[key].map((each) => change(each));
   return result;
 }
 
-export const withoutNotes = (schema, ...notes) => withParts(without(schema, ...notes), (each) => withoutNotes(each, ...notes));
+export const withoutNotes = (schema, ...notes) =>
+  withParts(without(schema, ...notes), (each) => withoutNotes(each, ...notes));

@@ -4,7 +4,17 @@ import { Syntax, ts } from "../compiler.mjs";
 import { isAccess, isCast, isFunction, isWrapping, lastName, unwrapped } from "../syntax.mjs";
 import { literalOf } from "../values/texts.mjs";
 import { filled } from "./merging.mjs";
-import { ABSENT, STAND_IN, array, branchesOf, entriesOf, isAbsent, isObject, isUnknown, mayBeAbsent } from "./model.mjs";
+import {
+  ABSENT,
+  STAND_IN,
+  array,
+  branchesOf,
+  entriesOf,
+  isAbsent,
+  isObject,
+  isUnknown,
+  mayBeAbsent,
+} from "./model.mjs";
 import { object, ofConstant, optional, present, union, withEntries, without } from "./model.mjs";
 import { sentSchema } from "./types.mjs";
 
@@ -58,7 +68,8 @@ export class Sent {
       const type = this.#ofType(node);
       return type.prefixItems ? type : array(union(node.elements.map((each) => this.#part(each, scope))));
     }
-    if (ts.isCallExpression(node) && lastName(node.expression) === "toISOString") return { type: "string", format: "date-time" };
+    if (ts.isCallExpression(node) && lastName(node.expression) === "toISOString")
+      return { type: "string", format: "date-time" };
     return this.#followed(node, { node, scope }, isWhole);
   }
 
@@ -81,8 +92,16 @@ export class Sent {
     if (changes.length && (declaration.type || !isObject(found)) && !isVague(own)) return own;
     // The compiler has seen the tests that rule out a missing value.
     const isThere = !isUnknown(own) && branchesOf(own).every(isSomething);
-    const narrowed = isThere && !branchesOf(found).some(isSomething) ? own : isThere ? union(branchesOf(found).filter(isSomething)) : found;
-    return filled(changes.reduce((schema, change) => this.#changed(schema, change), narrowed), own);
+    const narrowed =
+      isThere && !branchesOf(found).some(isSomething)
+        ? own
+        : isThere
+          ? union(branchesOf(found).filter(isSomething))
+          : found;
+    return filled(
+      changes.reduce((schema, change) => this.#changed(schema, change), narrowed),
+      own,
+    );
   }
 
   /** Whether it starts at a constant, or at a parameter of a wrapper. */
@@ -115,12 +134,18 @@ export class Sent {
   }
 
   #spread(node, scope) {
-    const isGuarded = ts.isBinaryExpression(unwrapped(node)) && unwrapped(node).operatorToken.kind === Syntax.AmpersandAmpersandToken;
+    const isGuarded =
+      ts.isBinaryExpression(unwrapped(node)) && unwrapped(node).operatorToken.kind === Syntax.AmpersandAmpersandToken;
     const whole = isGuarded ? optional(this.#part(unwrapped(node).right, scope)) : this.#part(node, scope);
     const branches = branchesOf(whole).map((each) => (isObject(each) || isUnknown(each) ? each : object([], CLOSED)));
     const some = branches.filter((each) => !isEmpty(each));
     if (some.length !== 1 || some.length === branches.length || !isObject(some[0])) return branches;
-    return [withEntries(some[0], entriesOf(some[0]).map(([key, inner]) => [key, optional(inner)]))];
+    return [
+      withEntries(
+        some[0],
+        entriesOf(some[0]).map(([key, inner]) => [key, optional(inner)]),
+      ),
+    ];
   }
 
   #property(node, scope) {
@@ -142,7 +167,8 @@ function isVague(schema) {
 }
 
 function isLiteralConstant(declaration) {
-  const isConstant = declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
+  const isConstant =
+    declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
   return isConstant && declaration.initializer && ts.isObjectLiteralExpression(unwrapped(declaration.initializer));
 }
 

@@ -29,7 +29,8 @@ class Conversion {
     // A type that holds itself is described at its first level.
     if (this.#open.includes(type)) return {};
     if (this.#open.length > DEEPEST || ++this.#parts > MOST_PARTS) return this.#unresolved(origin);
-    for (const symbol of [type.aliasSymbol, type.symbol]) symbol?.declarations?.forEach((each) => this.project.noteUse(each));
+    for (const symbol of [type.aliasSymbol, type.symbol])
+      symbol?.declarations?.forEach((each) => this.project.noteUse(each));
     this.#open.push(type);
     const schema = this.#converted(type, origin);
     this.#open.pop();
@@ -47,7 +48,10 @@ class Conversion {
     if (type.flags & Is.BigIntLike) return { [STAND_IN]: "bigint" };
     if (type.flags & Is.BooleanLiteral) return ofConstant(type.intrinsicName === "true");
     if (type.isLiteral()) {
-      return { ...ofConstant(type.value), ...(type.flags & Is.EnumLiteral && { [NAMES]: { [type.symbol.name]: type.value } }) };
+      return {
+        ...ofConstant(type.value),
+        ...(type.flags & Is.EnumLiteral && { [NAMES]: { [type.symbol.name]: type.value } }),
+      };
     }
     if (type.flags & (Is.TemplateLiteral | Is.StringMapping) && !this.isSent) {
       return { type: "string", [STAND_IN]: checker.typeToString(type) };
@@ -69,7 +73,8 @@ class Conversion {
     if (type.getCallSignatures().length) return ABSENT;
     const builtIn = type.symbol?.declarations?.some(isBuiltIn) && type.symbol.name;
     if (builtIn === "Date") return { type: "string", format: "date-time" };
-    if (EMPTY.includes(builtIn)) return object([], this.isSent ? { additionalProperties: false } : { [STAND_IN]: builtIn });
+    if (EMPTY.includes(builtIn))
+      return object([], this.isSent ? { additionalProperties: false } : { [STAND_IN]: builtIn });
     if (builtIn === "Object") return {};
     if (/^[A-Z]\w*(Array|Buffer)$/.test(builtIn)) return { [STAND_IN]: builtIn };
     const toJson = type.getProperty("toJSON");
@@ -80,23 +85,36 @@ class Conversion {
   #tuple(type, origin) {
     const { minLength, fixedLength, combinedFlags } = type.target;
     const items = this.checker.getTypeArguments(type).map((each) => present(this.of(each, origin), NULL));
-    const rest = combinedFlags & ts.ElementFlags.Variable ? { items: union(items.slice(fixedLength)) } : { maxItems: fixedLength };
-    return { type: "array", ...(fixedLength && { prefixItems: items.slice(0, fixedLength) }), minItems: minLength, ...rest };
+    const rest =
+      combinedFlags & ts.ElementFlags.Variable ? { items: union(items.slice(fixedLength)) } : { maxItems: fixedLength };
+    return {
+      type: "array",
+      ...(fixedLength && { prefixItems: items.slice(0, fixedLength) }),
+      minItems: minLength,
+      ...rest,
+    };
   }
 
   #object(type, origin) {
     const { checker } = this;
     const members = checker.getPropertiesOfType(type).filter(isData);
     const marks = members.filter((each) => each.name.startsWith(MARK));
-    const entries = members.filter((each) => !marks.includes(each)).map((member) => {
-      const [declaration] = member.declarations ?? [];
-      if (declaration?.parent?.name) this.project.noteUse(declaration.parent);
-      const stated = declaration && isOwn(declaration) ? declaration.type ?? declaration : origin;
-      const schema = this.of(checker.getTypeOfSymbol(member), stated);
-      return [member.name, member.flags & ts.SymbolFlags.Optional && schema !== ABSENT ? optional(schema) : schema];
-    });
+    const entries = members
+      .filter((each) => !marks.includes(each))
+      .map((member) => {
+        const [declaration] = member.declarations ?? [];
+        if (declaration?.parent?.name) this.project.noteUse(declaration.parent);
+        const stated = declaration && isOwn(declaration) ? (declaration.type ?? declaration) : origin;
+        const schema = this.of(checker.getTypeOfSymbol(member), stated);
+        return [member.name, member.flags & ts.SymbolFlags.Optional && schema !== ABSENT ? optional(schema) : schema];
+      });
     if (marks.length) {
-      const standIn = { [STAND_IN]: marks.map((each) => this.#absent(each, origin)).sort().join(" & ") };
+      const standIn = {
+        [STAND_IN]: marks
+          .map((each) => this.#absent(each, origin))
+          .sort()
+          .join(" & "),
+      };
       return entries.length ? object(entries, standIn) : standIn;
     }
     const [index] = checker.getIndexInfosOfType(type);
@@ -109,7 +127,9 @@ class Conversion {
     const { checker } = this;
     const name = mark.name.slice(MARK.length);
     const tuple = checker.getNonNullableType(checker.getTypeOfSymbol(mark));
-    const given = checker.isTupleType(tuple) ? checker.getTypeArguments(tuple).filter((each) => !(each.flags & Is.Never)) : [];
+    const given = checker.isTupleType(tuple)
+      ? checker.getTypeArguments(tuple).filter((each) => !(each.flags & Is.Never))
+      : [];
     if (this.isSent || !given.length) return name;
     const described = (each) => (each.flags & Is.Any ? this.#unresolved(origin) : this.of(each, origin));
     return `${name} #${digest(given.map(described))}`;
@@ -125,6 +145,8 @@ const isPicked = (origin) => origin && /\bPick</.test(origin.getText());
 
 /** Not what a class has on its prototype, nor what has a symbol or a private name for a key. */
 function isData(member) {
-  const isOfClass = member.declarations?.some((each) => ts.isClassLike(each.parent) && each.kind === Syntax.GetAccessor);
+  const isOfClass = member.declarations?.some(
+    (each) => ts.isClassLike(each.parent) && each.kind === Syntax.GetAccessor,
+  );
   return !isOfClass && !(member.flags & ts.SymbolFlags.Method) && !/^__[@#]/.test(member.escapedName);
 }

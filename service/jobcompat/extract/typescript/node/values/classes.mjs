@@ -2,7 +2,17 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { isOwn } from "../project/project.mjs";
-import { contains, descendants, hasModifier, idOf, isFunction, isNothing, kept, ownerOf, unwrapped } from "../syntax.mjs";
+import {
+  contains,
+  descendants,
+  hasModifier,
+  idOf,
+  isFunction,
+  isNothing,
+  kept,
+  ownerOf,
+  unwrapped,
+} from "../syntax.mjs";
 import { UNKNOWN, outside } from "./model.mjs";
 import { Scope } from "./scopes.mjs";
 import { IMPOSSIBLE } from "./worlds.mjs";
@@ -41,7 +51,9 @@ export class Classes {
   byTypeOf(declaration) {
     const { project } = this.#values;
     const type = project.checker.getNonNullableType(project.typeOf(declaration));
-    const node = type.getSymbol()?.declarations?.find((each) => ts.isClassLike(each) || ts.isInterfaceDeclaration(each));
+    const node = type
+      .getSymbol()
+      ?.declarations?.find((each) => ts.isClassLike(each) || ts.isInterfaceDeclaration(each));
     return node && isOwn(node) && this.#makingsOf(node).length ? this.anyInstance(node, declaration) : undefined;
   }
 
@@ -52,7 +64,10 @@ export class Classes {
       const { project, callers } = this.#values;
       const inherited = this.#heirsOf(node).flatMap((heir) => this.#makingsOf(heir));
       if (!ts.isClassLike(node)) return inherited;
-      const named = callers.namesOf(node).flatMap((name) => project.callsNamed(name)).filter(ts.isNewExpression);
+      const named = callers
+        .namesOf(node)
+        .flatMap((name) => project.callsNamed(name))
+        .filter(ts.isNewExpression);
       const makes = (call) => this.#values.afresh(() => this.#values.of(this.#values.scopes.at(call.expression)));
       const own = [...new Set(named)].filter((call) => makes(call).some((value) => value.node === node));
       const isInjected = !hasModifier(node, Syntax.AbstractKeyword) && (!inherited.length || ts.getDecorators(node));
@@ -107,7 +122,9 @@ export class Classes {
 
   methodNames(self) {
     const own = [...this.#levels(self)].flatMap(({ type }) => type.node?.members ?? []);
-    const methods = own.filter((each) => ts.isMethodDeclaration(each) || (each.initializer && isFunction(each.initializer)));
+    const methods = own.filter(
+      (each) => ts.isMethodDeclaration(each) || (each.initializer && isFunction(each.initializer)),
+    );
     return methods.flatMap((each) => each.name.text ?? []);
   }
 
@@ -123,7 +140,10 @@ export class Classes {
         if (type.node === above) above = undefined;
         continue;
       }
-      const members = [...type.node.members, ...(constructorOf(type.node)?.parameters.filter((each) => each.modifiers) ?? [])];
+      const members = [
+        ...type.node.members,
+        ...(constructorOf(type.node)?.parameters.filter((each) => each.modifiers) ?? []),
+      ];
       const named = members.filter((each) => each.name?.text === key && isStatic(each) === (self.kind === "class"));
       const found = this.#held(self, key, type, scope, named);
       if (found) return found;
@@ -142,7 +162,8 @@ export class Classes {
     const [field] = named;
     if (field) values.project.noteUse(field);
     if (field && ts.isParameter(field)) return values.names.declared(field, scope);
-    const isOfSelf = (target) => target?.kind === Syntax.ThisKeyword || (target && target.getText() === type.node.name?.text);
+    const isOfSelf = (target) =>
+      target?.kind === Syntax.ThisKeyword || (target && target.getText() === type.node.name?.text);
     const assigned = values.project
       .find("assignments", key)
       .filter((each) => contains(type.node, each) && isOfSelf(unwrapped(each.left).expression))

@@ -40,7 +40,9 @@ export class Collections {
   }
 
   ofEnum(node) {
-    return collection(() => node.members.map((each) => ({ key: constant(each.name.text), item: this.#values.names.declared(each) })));
+    return collection(() =>
+      node.members.map((each) => ({ key: constant(each.name.text), item: this.#values.names.declared(each) })),
+    );
   }
 
   #spread(reference) {
@@ -122,17 +124,23 @@ export class Collections {
     const entries = () => this.entriesOf(container);
     if (container.isMap && name === "get") return this.item(container, values.of(args[0] ?? UNKNOWN), question);
     // What `map` makes of a list that is not known is still in sight.
-    const isMapped = container.kind === "outside" && ["map", "flatMap"].includes(name) && args[0] && values.of(args[0]).kind === "function";
+    const isMapped =
+      container.kind === "outside" &&
+      ["map", "flatMap"].includes(name) &&
+      args[0] &&
+      values.of(args[0]).kind === "function";
     if (!container.isList && !container.isMap && !isMapped) return undefined;
     if (KEEPING.includes(name)) return container;
     if (["find", "at", "pop", "shift"].includes(name)) return this.anyEntry(container, question).item;
     if (["keys", "values", "entries"].includes(name)) return this.#view(container, name);
-    if (name === "concat") return list(() => [container, ...args].flatMap((each) => this.entriesOf(each)).map((each) => each.item));
+    if (name === "concat")
+      return list(() => [container, ...args].flatMap((each) => this.entriesOf(each)).map((each) => each.item));
     if (name !== "map" && name !== "flatMap") return undefined;
     const result = ({ key, item }, index) => ({
       later: () => values.called(values.of(args[0]), [item, key], { ...call, turn: index }),
     });
-    const spread = (item) => (name === "flatMap" && values.of(item).isList ? this.entriesOf(item).map((each) => each.item) : item);
+    const spread = (item) =>
+      name === "flatMap" && values.of(item).isList ? this.entriesOf(item).map((each) => each.item) : item;
     return list(() => entries().map(result).flatMap(spread));
   }
 

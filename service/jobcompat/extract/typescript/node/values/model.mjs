@@ -22,7 +22,7 @@ export const collection = (entries, more = {}) => ({ kind: "collection", entries
 export const list = (items, more = {}) =>
   collection(() => items().map((item, index) => ({ key: constant(index), item })), { isList: true, ...more });
 
-export const rootOf = (value) => (value.of ?? value.callee ? rootOf(value.of ?? value.callee) : value);
+export const rootOf = (value) => ((value.of ?? value.callee) ? rootOf(value.of ?? value.callee) : value);
 
 /** Whether it is that export of the library, however it was imported. */
 export function isExport(value, library, name) {

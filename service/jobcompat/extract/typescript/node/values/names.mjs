@@ -18,7 +18,9 @@ export class Names {
     if (node.text === "exports") return { kind: "module", file: node.getSourceFile() };
     const declaration = implementationOf(this.#values.project.symbolOf(node));
     const isGlobal = !declaration || isBuiltIn(declaration) || declaration.flags & ts.NodeFlags.Ambient;
-    return isGlobal || ts.isIdentifier(declaration) ? outside({ global: node.text }) : this.declared(declaration, scope);
+    return isGlobal || ts.isIdentifier(declaration)
+      ? outside({ global: node.text })
+      : this.declared(declaration, scope);
   }
 
   declared(node, near) {
@@ -73,7 +75,8 @@ export class Names {
       const { key, item } = collections.anyEntry(container, `${idOf(node)} ${source.scope?.id}`);
       return ts.isForInStatement(loop) ? key : container.isMap ? list(() => [key, item]) : item;
     }
-    const isIt = (each) => ts.isIdentifier(unwrapped(each.left)) && project.declarationOf(unwrapped(each.left)) === node;
+    const isIt = (each) =>
+      ts.isIdentifier(unwrapped(each.left)) && project.declarationOf(unwrapped(each.left)) === node;
     const isFixed = node.parent.flags & ts.NodeFlags.Const;
     const assigned = isFixed ? [] : project.find("assignments", node.name.text ?? "").filter(isIt);
     const written = [node.initializer, ...assigned.map((each) => each.right)].filter(Boolean);
@@ -99,7 +102,9 @@ export class Names {
     const whole = values.of(this.declared(node.parent.parent, near));
     const { scope } = values.scopes.at(node, near);
     const isPlace = ts.isArrayBindingPattern(node.parent);
-    const key = isPlace ? constant(node.parent.elements.indexOf(node)) : values.collections.keyOf(node.propertyName ?? node.name, scope);
+    const key = isPlace
+      ? constant(node.parent.elements.indexOf(node))
+      : values.collections.keyOf(node.propertyName ?? node.name, scope);
     const found = values.lookUp(whole, values.of(key), `${idOf(node)} ${scope?.id}`);
     if (!node.initializer) return found;
     const fallback = { node: node.initializer, scope };
@@ -114,7 +119,9 @@ export class Names {
 
   #imported({ specifier, name }, from) {
     const module = this.moduleOf(specifier, from);
-    return name === "*" ? module : { later: () => this.#values.member(this.#values.of(module), name, name === "default") };
+    return name === "*"
+      ? module
+      : { later: () => this.#values.member(this.#values.of(module), name, name === "default") };
   }
 
   /** What `require` gives. */

@@ -79,7 +79,10 @@ export class Texts {
     };
     const fallbacks = parts.map((each) => fallbackOf(each)?.value);
     const inner = parts.map(spelled).join("");
-    return { ...computed(`\`${inner}\``, fallbacks.includes(undefined) ? undefined : constant(fallbacks.join(""))), inner };
+    return {
+      ...computed(`\`${inner}\``, fallbacks.includes(undefined) ? undefined : constant(fallbacks.join(""))),
+      inner,
+    };
   }
 
   template(node, scope) {
@@ -155,6 +158,10 @@ export function literalOf(node) {
       return UNKNOWN; // It is for a later Node than this.
     }
   }
-  const keywords = { [ts.SyntaxKind.TrueKeyword]: true, [ts.SyntaxKind.FalseKeyword]: false, [ts.SyntaxKind.NullKeyword]: null };
+  const keywords = {
+    [ts.SyntaxKind.TrueKeyword]: true,
+    [ts.SyntaxKind.FalseKeyword]: false,
+    [ts.SyntaxKind.NullKeyword]: null,
+  };
   return node.kind in keywords ? constant(keywords[node.kind]) : undefined;
 }

@@ -112,7 +112,8 @@ export class Values {
 
   /** Only a test of constants and of the environment is worked out. Others would ask for callers in vain. */
   condition(node, scope) {
-    const isLocal = (name) => ts.isIdentifier(name) && ownerOf(this.project.declarationOf(name) ?? name.getSourceFile());
+    const isLocal = (name) =>
+      ts.isIdentifier(name) && ownerOf(this.project.declarationOf(name) ?? name.getSourceFile());
     const isOpen = (each) => ts.isCallExpression(each) || each.kind === Syntax.ThisKeyword || isLocal(each);
     return isOpen(node) || descendants(node, isOpen).length ? UNKNOWN : this.of({ node, scope });
   }
@@ -123,7 +124,9 @@ export class Values {
     if (!owner) return UNKNOWN;
     const scope = this.scopes.of(owner, near);
     if (ts.isClassLike(owner) || ts.isClassLike(owner.parent)) return this.classes.selfIn(owner, scope);
-    return scope.known.self ?? (ts.isObjectLiteralExpression(owner.parent) ? this.scopes.at(owner.parent, scope) : UNKNOWN);
+    return (
+      scope.known.self ?? (ts.isObjectLiteralExpression(owner.parent) ? this.scopes.at(owner.parent, scope) : UNKNOWN)
+    );
   }
 
   #accessed(node, scope) {
@@ -137,7 +140,8 @@ export class Values {
 
   lookUp(whole, key, question, node) {
     if (whole.kind === "collection") return this.collections.item(whole, key, question);
-    if (key.kind !== "constant") return whole.kind === "module" ? this.collections.anyEntry(whole, question).item : UNKNOWN;
+    if (key.kind !== "constant")
+      return whole.kind === "module" ? this.collections.anyEntry(whole, question).item : UNKNOWN;
     const found = this.member(whole, key.value);
     // Of an object that is out of sight, the type may say what it holds.
     const isUnseen = node && found.kind === "outside" && found.of && !this.texts.isSetting(found.of);
@@ -199,7 +203,8 @@ export class Values {
 
   called(callee, args, call) {
     if (callee.kind === "function") return this.resultOf(callee, args, call);
-    if (callee.kind === "class") return { kind: "instance", type: callee, args, id: `${idOf(call.node)}@${call.scope?.id}` };
+    if (callee.kind === "class")
+      return { kind: "instance", type: callee, args, id: `${idOf(call.node)}@${call.scope?.id}` };
     const builtIn = this.collections.builtIn(callee, args);
     if (builtIn) return builtIn;
     // A container gives an object of the class that it is asked for.
@@ -220,8 +225,13 @@ export class Values {
     if (!ts.isCaseClause(clause)) return true;
     const { clauses, parent } = clause.parent;
     const given = this.of({ node: parent.expression, scope });
-    const index = clauses.findIndex((each) => each.expression && this.of({ node: each.expression, scope }).value === given.value);
-    return given.kind !== "constant" || (index >= 0 && clauses.slice(index).find((each) => each.statements.length) === clause);
+    const index = clauses.findIndex(
+      (each) => each.expression && this.of({ node: each.expression, scope }).value === given.value,
+    );
+    return (
+      given.kind !== "constant" ||
+      (index >= 0 && clauses.slice(index).find((each) => each.statements.length) === clause)
+    );
   }
 
   /** A member, as a reference. */

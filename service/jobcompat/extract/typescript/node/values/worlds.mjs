@@ -2,6 +2,8 @@
 // evaluates it takes one of them, and is run again for the others. Within one run, or world, a choice stands,
 // so the name and the data that a wrapper passes on are those of the same caller.
 
+import { kept } from "../syntax.mjs";
+
 const MOST_WORLDS = 600;
 const MOST_STEPS = 100_000;
 
@@ -11,6 +13,8 @@ export const IMPOSSIBLE = Symbol("impossible");
 export class Worlds {
   #choices = new Map();
   #todo = [];
+  #asked = new Set();
+  #results = new Map();
   #depth = 0;
   #steps = 0;
 
@@ -45,16 +49,25 @@ export class Worlds {
     return this.all(run, new Map());
   }
 
-  /** A function that runs code in this world, later. */
+  /** A function that runs code in this world, later. Worlds that agree on all it asks share the results of one `key`. */
   resumed() {
     const choices = new Map(this.#choices);
-    return (run) => this.all(run, choices);
+    return (key, run) => {
+      const earlier = kept(this.#results, key, () => []);
+      const same = earlier.find(({ asked }) => asked.every(([question, answer]) => choices.get(question) === answer));
+      if (same) return same.results;
+      this.#asked = new Set();
+      const results = this.all(run, choices);
+      earlier.push({ results, asked: [...this.#asked].map((question) => [question, choices.get(question)]) });
+      return results;
+    };
   }
 
   choose(question, options) {
     if (options.length === 0) throw IMPOSSIBLE;
     if (options.length === 1) return options[0];
     const key = `${question}/${options.length}`;
+    this.#asked.add(key);
     if (!this.#choices.has(key)) {
       for (let index = options.length - 1; index > 0; index--) {
         this.#todo.push(new Map(this.#choices).set(key, index));

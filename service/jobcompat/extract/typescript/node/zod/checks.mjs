@@ -5,9 +5,22 @@ import { STAND_IN, kindOf, withStandIn, without } from "../schemas/model.mjs";
 const LIMITS = {
   string: { min: ["minLength"], max: ["maxLength"], length: ["minLength", "maxLength"] },
   array: { min: ["minItems"], max: ["maxItems"], length: ["minItems", "maxItems"] },
-  number: { min: ["minimum"], gte: ["minimum"], gt: ["exclusiveMinimum"], max: ["maximum"], lte: ["maximum"], lt: ["exclusiveMaximum"] },
+  number: {
+    min: ["minimum"],
+    gte: ["minimum"],
+    gt: ["exclusiveMinimum"],
+    max: ["maximum"],
+    lte: ["maximum"],
+    lt: ["exclusiveMaximum"],
+  },
 };
-const SHORT = { nonempty: ["min", 1], positive: ["gt", 0], negative: ["lt", 0], nonnegative: ["gte", 0], nonpositive: ["lte", 0] };
+const SHORT = {
+  nonempty: ["min", 1],
+  positive: ["gt", 0],
+  negative: ["lt", 0],
+  nonnegative: ["gte", 0],
+  nonpositive: ["lte", 0],
+};
 const OWN_CODE = ["refine", "superRefine", "check", "transform", "overwrite", "prefault"];
 // After one of these, a check is of another value than the one that was sent.
 const CHANGING = /\b(trim|toLowerCase|toUpperCase|normalize|overwrite|transform|pipe|coerce)\b/;
@@ -35,7 +48,8 @@ function exactly(schema, name, value) {
 
 /** Flags have no place in a pattern of JSON Schema, and some escapes mean other things there. */
 function patternOf(name, value) {
-  if (name === "regex") return value instanceof RegExp && !value.flags && !/\\[^dDwWsSbBnrt\W]/.test(value.source) && value.source;
+  if (name === "regex")
+    return value instanceof RegExp && !value.flags && !/\\[^dDwWsSbBnrt\W]/.test(value.source) && value.source;
   const text = typeof value === "string" && value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return text && { startsWith: `^${text}`, endsWith: `${text}$` }[name];
 }
@@ -44,5 +58,8 @@ function patternOf(name, value) {
 function spelled(name, value) {
   if (WITH_A_VALUE.test(name)) return value instanceof RegExp ? String(value) : JSON.stringify(value);
   const options = value?.constructor === Object ? Object.entries(without(value, "message", "error")) : [];
-  return options.map(([key, each]) => `${key}: ${each}`).sort().join(", ");
+  return options
+    .map(([key, each]) => `${key}: ${each}`)
+    .sort()
+    .join(", ");
 }

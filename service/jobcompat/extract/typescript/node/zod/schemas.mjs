@@ -2,7 +2,17 @@
 
 import { digest, digestOf } from "../digests.mjs";
 import { both } from "../schemas/merging.mjs";
-import { ABSENT, NULL, STAND_IN, array, entriesOf, isObject, mayBeAbsent, object, ofConstant } from "../schemas/model.mjs";
+import {
+  ABSENT,
+  NULL,
+  STAND_IN,
+  array,
+  entriesOf,
+  isObject,
+  mayBeAbsent,
+  object,
+  ofConstant,
+} from "../schemas/model.mjs";
 import { optional, present, union, withEntries, withStandIn, without } from "../schemas/model.mjs";
 import { UNDEFINED, collection, constant, outside, rootOf } from "../values/model.mjs";
 import { checked } from "./checks.mjs";
@@ -82,7 +92,9 @@ class Reading {
       record: () => this.#record(args),
       lazy: () => this.of(this.#values.called(this.#values.of(first), [], call.call)),
       preprocess: () => ({ [STAND_IN]: `preprocess #${digest([this.#code(first), this.of(second)])}` }),
-      ...Object.fromEntries(["optional", "nullable", "nullish"].map((key) => [key, () => this.#method(this.of(first), key, call)])),
+      ...Object.fromEntries(
+        ["optional", "nullable", "nullish"].map((key) => [key, () => this.#method(this.of(first), key, call)]),
+      ),
     };
     return (Object.hasOwn(makers, name) && makers[name]()) || { [STAND_IN]: `${name} #${this.#code(call.call)}` };
   }
@@ -107,7 +119,8 @@ class Reading {
     const exact = Object.hasOwn(methods, name) && methods[name]();
     const given = args.map((each) => this.#json(each));
     // All but the first argument of a check are its message.
-    const code = () => (first === undefined ? "" : isZod(this.#values.of(first)) ? digest(this.of(first)) : this.#code(first));
+    const code = () =>
+      first === undefined ? "" : isZod(this.#values.of(first)) ? digest(this.of(first)) : this.#code(first);
     return exact || checked(schema, name, given) || withStandIn(schema, `${name} #${code() || digest(name)}`);
   }
 
@@ -115,7 +128,8 @@ class Reading {
     const entries = entriesOf(schema);
     const isPicked = (key) => !first || this.#json(first)?.[key] === true;
     const changed = (change) => (!first || this.#json(first)) && withEntries(schema, entries.flatMap(change));
-    const extended = (other) => other && isObject(other) && withEntries({ ...schema, ...other }, [...entries, ...entriesOf(other)]);
+    const extended = (other) =>
+      other && isObject(other) && withEntries({ ...schema, ...other }, [...entries, ...entriesOf(other)]);
     return {
       strict: () => ({ ...schema, additionalProperties: false }),
       catchall: () => ({ ...schema, additionalProperties: present(this.of(first)) }),
@@ -128,14 +142,21 @@ class Reading {
       pick: () => changed((entry) => (isPicked(entry[0]) ? [entry] : [])),
       omit: () => changed((entry) => (isPicked(entry[0]) ? [] : [entry])),
       partial: () => changed(([key, inner]) => [[key, isPicked(key) ? optional(inner) : inner]]),
-      required: () => changed(([key, inner]) => [[key, isPicked(key) && !("default" in inner) ? present(inner) : inner]]),
+      required: () =>
+        changed(([key, inner]) => [[key, isPicked(key) && !("default" in inner) ? present(inner) : inner]]),
       keyof: () => union(entries.map(([key]) => ofConstant(key))),
     };
   }
 
   #object(shape, more) {
     const entries = this.#entries(shape);
-    return entries && object(entries.map(([key, item]) => [key, this.of(item)]), more);
+    return (
+      entries &&
+      object(
+        entries.map(([key, item]) => [key, this.of(item)]),
+        more,
+      )
+    );
   }
 
   /** Exact only where no key is asked for twice. */
@@ -146,7 +167,10 @@ class Reading {
 
   #union(schemas) {
     const [withDefault] = schemas.filter((each) => "default" in each);
-    return { ...union(schemas.map((each) => without(each, "default"))), ...(withDefault && { default: withDefault.default }) };
+    return {
+      ...union(schemas.map((each) => without(each, "default"))),
+      ...(withDefault && { default: withDefault.default }),
+    };
   }
 
   #item(reference) {
@@ -174,14 +198,18 @@ class Reading {
   #withDefault(schema, reference) {
     const value = this.#json(reference);
     const inner = without(present(schema), "default");
-    return optional(value === undefined ? withStandIn(inner, `default #${this.#code(reference)}`) : { ...inner, default: value });
+    return optional(
+      value === undefined ? withStandIn(inner, `default #${this.#code(reference)}`) : { ...inner, default: value },
+    );
   }
 
   /** Pairs of a key and a reference. Undefined where one is not known. */
   #entries(reference = UNDEFINED) {
     const values = this.#values;
     const entries = values.collections.entriesOf(reference).map(({ key, item }) => [values.of(key).value, item]);
-    return values.of(reference).kind === "collection" && entries.every(([key]) => key !== undefined) ? entries : undefined;
+    return values.of(reference).kind === "collection" && entries.every(([key]) => key !== undefined)
+      ? entries
+      : undefined;
   }
 
   #items(reference) {
@@ -192,14 +220,15 @@ class Reading {
   #json(reference) {
     const value = this.#values.of(reference);
     const entries = value.kind === "collection" && this.#entries(value)?.map(([key, item]) => [key, this.#json(item)]);
-    if (!entries || entries.some(([, each]) => each === undefined)) return value.kind === "constant" ? value.value : undefined;
+    if (!entries || entries.some(([, each]) => each === undefined))
+      return value.kind === "constant" ? value.value : undefined;
     return value.isList ? entries.map(([, each]) => each) : Object.fromEntries(entries);
   }
 
   #code(reference) {
     const trail = [];
     const value = this.#values.of(reference, trail);
-    const node = value.kind === "function" ? value.node : reference.node ?? trail[0]?.node;
+    const node = value.kind === "function" ? value.node : (reference.node ?? trail[0]?.node);
     return value.kind === "constant" || !node ? digest(String(value.value)) : digestOf(this.#values.project, node);
   }
 }
