@@ -7,6 +7,7 @@ import pytest
 
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.typescript.reader import TypeScriptReader
+from jobcompat.loading.footprints import Footprints
 
 WORKER = (
     'import { Queue, Worker } from "bullmq";\nnew Worker<Data>("mail", (job) => console.log(job.data));\n'
@@ -94,3 +95,11 @@ def test_a_release_can_go_to_another_process_as_in_a_history(app):
 def test_a_file_has_a_part_for_each_definition(compiler):
     code = b'import { a } from "a";\nexport const b = 1; // why\nclass C { d() {} }'
     assert TypeScriptReader([]).parts("a.ts", code).keys() == {"a", "b", "C.d"}
+
+
+def test_history_sees_a_change_to_a_type_in_another_file(app):
+    files = {"app.ts": f'import {{ Data }} from "./data";\n{WORKER}', "data.ts": "export interface Data {}"}
+    source = app(files)
+    prints = Footprints(source.release, source.folder, source.release.contracts)
+    assert prints.are_in_patch("+export interface Data {\n+  id: number;\n+}")
+    assert not prints.are_in_patch("+export interface Page {\n+  id: number;\n+}")

@@ -214,6 +214,22 @@ NAMES = {
         ),
         PASSES,
     ),
+    "a table lacks the name": (
+        "const table = { a: send };"
+        + untyped("table[job.name](job.data)", "queue.add('a'); «¦queue.add('b')»"),
+        NO_WORKER,
+    ),
+    "a table has a fallback": (
+        "const table = { a: send };"
+        + untyped("(table[job.name] ?? db.other)(job.data)", "queue.add('a'); queue.add('«b¦c»')"),
+        PASSES,
+    ),
+    "a factory has the type": (
+        """function make<T>(name: string, run: (data: T) => void) {
+          new Worker(name, (job) => run(job.data)); return (data: T) => new Queue(name).add("a", data); }
+        make<{ id: «number¦string» }>("sms", (data) => send(data.id))(db.row);""",
+        REJECTED,
+    ),
     "a handler in a map": (
         "const table = new Map(); table.set('a', (job) => send(job.data.id«¦, job.data.text»));"
         + untyped(

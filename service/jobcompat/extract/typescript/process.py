@@ -30,7 +30,7 @@ class NodeProcess:
         if not (node := shutil.which("node")):
             raise InvalidInput(
                 "this app has jobs in TypeScript or JavaScript, and reading them needs Node 18 or later, "
-                "which is not on the PATH. Install it, or leave those folders out with `exclude` in the settings"
+                "which is not on the PATH. Install it, or name those folders in the setting `exclude`"
             )
         command = [node, str(_MAIN), str(compiler.library())]
         # These could make Node load the project's code, such as a tracer.

@@ -42,6 +42,8 @@ export class Calls {
     const evaluate = () => written.map((each) => run.expressions.of(each, frame));
     const args = isLogging ? run.idly(evaluate) : evaluate();
     const call = { node, frame, target, method, args, written };
+    // A table that lacks the name gives nothing to call.
+    if ([callee, receiver].some((each) => each?.isFound === false)) return undefined;
     if (callee?.kind === "closure") return run.enter(callee, args, call);
     const known = this.#ofHeld(receiver, call) ?? this.#ofName(call) ?? this.#validated(call);
     if (known) return known.held;

@@ -111,6 +111,7 @@ export class Expressions {
     const left = this.of(node.left, frame);
     if (operator === "??" || operator === "||") {
       if (left?.kind === "name") return left.value ? left : this.of(node.right, frame);
+      if (left?.isFound === false) return this.of(node.right, frame);
       run.fallBack(left, node.right, frame);
       const right = run.under(left, () => run.consume(excused(this.of(node.right, frame))));
       return stronger(excused(left), right);

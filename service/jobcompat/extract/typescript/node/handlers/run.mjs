@@ -79,7 +79,7 @@ export class Run {
 
   /** `node` declares a variable, a parameter or a part of a pattern. */
   bind(node, given, frame) {
-    let held = node.type || ts.getJSDocType(node) ? this.typed(given, node, false) : given;
+    let held = node.type || ts.isParameter(node) || ts.getJSDocType(node) ? this.typed(given, node, false) : given;
     if (node.initializer && !ts.isVariableDeclaration(node)) {
       this.fallBack(held, node.initializer, frame);
       this.consume(excused(this.expressions.of(node.initializer, frame)));
