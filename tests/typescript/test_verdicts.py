@@ -196,7 +196,7 @@ NAMES = {
         PASSES,
     ),
     "an empty case goes": (
-        untyped("switch (job.name) { case 'a': send(); break; «case 'b':¦» }", "queue.add('a')"),
+        untyped("switch (job.name) { case 'a': send(); break; «case 'b': break¦» }", "queue.add('a')"),
         PASSES,
     ),
     "a case goes": (

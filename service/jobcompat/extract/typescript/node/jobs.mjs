@@ -53,7 +53,10 @@ class Queue {
     const names = new Set(others.flatMap((run) => [...run.cases.names, ...(run.cases.hasOtherNames ? sent : [])]));
     for (const name of names) this.#runsOf(name).forEach((run) => run.cases.names.forEach((each) => names.add(each)));
     if (!names.size) return [this.#job(undefined, others, sends)];
-    const jobs = [...names].sort().map((name) => this.#job(name, this.#runsOf(name), named(name)));
+    // A case that does nothing, for a name that nothing sends, is only a placeholder.
+    const isIdle = (run) => run.cases.hasEmptyCase && !run.works.size;
+    const real = [...names].filter((name) => sent.has(name) || !this.#runsOf(name).every(isIdle));
+    const jobs = real.sort().map((name) => this.#job(name, this.#runsOf(name), named(name)));
     // An `else` that does work takes all other names. One that only logs or throws takes none.
     const isShared = (call) => [...names].some((name) => this.#runsOf(name).some((run) => run.works.has(call)));
     const takesRest = others.some(

@@ -5,6 +5,7 @@ import { DERIVED, named } from "./held.mjs";
 export class Cases {
   names = new Set();
   hasOtherNames = false; // It tests for some that cannot be listed.
+  hasEmptyCase = false;
   #run;
 
   constructor(run) {

@@ -89,9 +89,7 @@ export class Statements {
 
   #switch(node, frame) {
     const run = this.#run;
-    // A case with no code after it handles nothing.
-    const written = node.caseBlock.clauses;
-    const clauses = written.slice(0, written.findLastIndex((each) => each.statements.length) + 1);
+    const { clauses } = node.caseBlock;
     const subject = run.expressions.of(node.expression, frame);
     const from = (index) =>
       this.all(
@@ -106,6 +104,8 @@ export class Statements {
     if (clauses.every((each, index) => !each.expression || tests[index]?.kind === "name")) {
       const match = tests.findIndex((each) => each?.value);
       const index = match < 0 ? clauses.findIndex(ts.isDefaultClause) : match;
+      const [first] = clauses.slice(index).flatMap((each) => each.statements);
+      if (match >= 0 && (!first || ts.isBreakStatement(first))) run.cases.hasEmptyCase = true;
       return index >= 0 && from(index) === EXIT ? EXIT : undefined;
     }
     run.need(subject);
