@@ -27,6 +27,13 @@ def untyped(handler, sent):
         export function add(id: number, text: string, row: any) {{ {sent} }}"""
 
 
+def ticks(members, kinds):
+    return f"""type Data = {{ kind: "a" }} | {{ kind: "b" }} {members};
+        new Worker<Data>("mail", (job) => send(job.data.kind));
+        for (const kind of ["a", "b" {kinds}] as const)
+          queue.upsertJobScheduler(kind, {{ every: 1 }}, {{ data: {{ kind }} }});"""
+
+
 def validated(schema):
     return f"""const Data = {schema};
         new Worker("mail", async (job) => send(Data.parse(job.data)));
@@ -287,6 +294,8 @@ NAMES = {
         ),
         REJECTED,
     ),
+    "a schedule of a new kind": (ticks("«¦| { kind: 'c' }»", "«¦, 'c'»"), PASSES),
+    "a schedule's kind goes": (ticks("«| { kind: 'c' }¦»", "«, 'c'¦»"), REJECTED),
     "a base class": (
         """abstract class Base<T> extends WorkerHost {
           process(job: Job<T>) { return this.run(job.data); } abstract run(data: T); }

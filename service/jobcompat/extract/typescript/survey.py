@@ -39,8 +39,8 @@ class Place(_Part, frozen=True):
 
 class Site(_Part, frozen=True):
     place: Place
-    data: Any
     is_recurring: bool
+    data: Any = None  # Without it, the handler's type says what is sent.
 
 
 class Job(_Part, frozen=True):
@@ -117,7 +117,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
     sites = [
         EnqueueSite(
             _location(site.place, folder),
-            [Arguments((site.data,))],
+            [] if site.data is None else [Arguments((site.data,))],
             is_in_the_job=False,
             code=site.place.code,
             is_recurring=site.is_recurring,
@@ -135,7 +135,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         parameters=[Parameter("data", location, "positional-only", job.type, uses=job.uses)],
         sites=sites,
         schedules=[],
-        has_other_calls=has_other_calls,
+        has_other_calls=has_other_calls or not all(site.calls for site in sites),
         has_other_callers=has_other_calls,
         serializers={f"{job.framework}:json"},
         accepts={f"{job.framework}:json"},

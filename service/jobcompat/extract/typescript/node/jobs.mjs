@@ -90,10 +90,21 @@ class Queue {
       worker: this.workers.length ? "loaded" : this.values.project.loadsAbsentCode ? "not-shown" : "none",
       type: isTyped && !isBlank(type) ? type : undefined,
       uses: outline(demand),
-      sites: sends.map(({ place, data, isRecurring }) => ({ place, data: call(data), isRecurring })),
+      sites: sends.map(({ place, data, isRecurring }) => ({
+        place,
+        data: isRecurring && isOnlyATag(data, type) ? undefined : call(data),
+        isRecurring,
+      })),
       standIns: [...new Set([...this.workers, ...sends].flatMap((each) => each.standIns))],
     };
   }
+}
+
+/** A schedule that only picks a member of a union. If an old worker misses a run, the next one comes. */
+function isOnlyATag(data, type) {
+  const isTag = Object.values(data.properties ?? {}).every((each) => each.enum?.length === 1);
+  const isIt = (each) => isObject(each) && JSON.stringify(each.properties) === JSON.stringify(data.properties);
+  return isTag && (type.anyOf ?? []).some(isIt);
 }
 
 /** With the objects of a union as one, so that each key is in sight. */

@@ -5,7 +5,6 @@
 
 import { kept } from "../syntax.mjs";
 import { catalogueOf } from "./catalogue.mjs";
-import { packageOf } from "./modules.mjs";
 
 export const MARK = "~absent ";
 const PARAMETERS = [..."ABCDEF"];
@@ -52,9 +51,8 @@ export function absentTypes(files, fileOf) {
 }
 
 function declaration(specifier, name) {
-  // The path of a generated file is no part of its types' names, since it may move.
-  const isLibrary = /^(@\w|\w)/.test(specifier) && !specifier.startsWith("src/");
-  const key = JSON.stringify(MARK + (isLibrary ? `${packageOf(specifier)}.${name}` : name));
+  // Where it comes from is no part of its name: a library's type may become a generated file's.
+  const key = JSON.stringify(MARK + (name.startsWith("default") ? `${specifier}.${name}` : name));
   const path = name.replace(/^default\b/, "Default").split(".");
   const parameters = PARAMETERS.map((each) => `${each} = never`).join(", ");
   const own = `export interface ${path.at(-1)}<${parameters}> { ${key}: [${PARAMETERS}] }`;

@@ -96,7 +96,7 @@ export class Modules {
   }
 }
 
-export const packageOf = (specifier) => specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
+const packageOf = (specifier) => specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
 
 function foldersAbove(folder) {
   return folder === "/" ? [] : [folder, ...foldersAbove(paths.dirname(folder))];
