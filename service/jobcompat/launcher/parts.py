@@ -15,12 +15,11 @@ from urllib.request import url2pathname
 
 # What jobcompat imports from each of the groups `part-*` in pyproject.toml.
 MODULES = {
-    "core": ["click", "jsonschema_rs", "msgspec", "rich", "rich_click", "ruamel"],
+    "core": ["click", "jsonschema_rs", "msgspec", "platformdirs", "rich", "rich_click", "ruamel"],
     "client": ["httpx", "tenacity"],
     "avro": ["fastavro"],
     "protobuf": ["google", "grpc_tools"],
     "ruby": ["tree_sitter", "tree_sitter_ruby"],
-    "typescript": ["platformdirs"],
     "intent": ["cel", "cel_expr_python"],
 }
 
