@@ -114,6 +114,15 @@ def with_calls(rng, parameters):
     return {"parameters": parameters, "calls": calls}
 
 
+def with_further_parameters(rng, original):
+    kinds = sorted(rng.choices(["positional-or-keyword", "keyword-only"], k=rng.randint(0, 2)), reverse=True)
+    further = [
+        {"name": name, "kind": kind, "default": rng.choice([1, 1, True]), "uses": {"required": ["k"]}}
+        for name, kind in zip(rng.choice(["ef", "ef", "fe"]), kinds, strict=False)
+    ]
+    return original | {"parameters": original["parameters"] + further}
+
+
 def edited_signature(rng, original):
     parameters = deepcopy(original["parameters"])
     some = rng.choice(parameters)

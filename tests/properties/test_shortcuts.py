@@ -15,6 +15,7 @@ def by_search_alone():
     with (
         patch("jobcompat.checks.asker.judge", judge.judge.__wrapped__),
         patch("jobcompat.checks.judge.is_plainly_safe", return_value=False),
+        patch("jobcompat.checks.judge.without_unsent_parameters", return_value=None),
         patch("jobcompat.checks.pairs.field_diff.difference", return_value=ANY),
         patch("jobcompat.checks.pairs.first_fit.implies", return_value=False),
         patch("jobcompat.checks.rules.rejections.implies", return_value=False),
@@ -55,6 +56,14 @@ def test_any_json_schema(rng):
 def test_calls(rng):
     old = models.signature(rng)
     hold(old, models.edited_signature(rng, old), format="call")
+
+
+@for_many_seeds
+def test_calls_with_further_parameters(rng):
+    shared = models.signature(rng) | {"traced": rng.random() < 0.5, "binding": rng.choice(["python", "ruby"])}
+    if rng.random() < 0.3:
+        shared["calls"].append(rng.choice([{"args": len(shared["parameters"]) + 1}, {"kwargs": ["e"]}]))
+    hold(*(models.with_further_parameters(rng, shared) for _ in range(2)), format="call")
 
 
 @for_many_seeds

@@ -8,6 +8,7 @@ from typing import Final
 import msgspec
 
 from jobcompat.checks.calls.comparison import beyond_signatures, is_made_up_for
+from jobcompat.checks.calls.unsent import without_unsent_parameters
 from jobcompat.checks.catalogue import hooks
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.pairs.differences import ANY
@@ -48,6 +49,10 @@ _ACCEPTED: Final = Answer("accepted", (), ())
 
 @lru_cache(maxsize=256)
 def judge(question: Question) -> Answer:
+    if question.writer.schema.format == "call":
+        simpler = without_unsent_parameters(question)
+        if simpler and judge(simpler) == _ACCEPTED:
+            return _ACCEPTED
     first, writer = _answer(question), question.writer
     if not is_disputed(writer, (*question.reader, *question.unless)):
         return first

@@ -64,6 +64,20 @@ class CallSchema(Schema):
     def takes(self, writer: Self) -> t.Term:
         return _taken(writer, self)
 
+    def only_adds_to(self, other: Self) -> bool:
+        """Whether both have the same calls, all of them seen, and differ only in last, optional parameters."""
+        signature, count = self.signature, len(other.signature.parameters)
+        if not signature.calls or signature.other_calls or signature.converted:
+            return False
+        # In Ruby, any parameter has a say in where keywords go.
+        if signature.binding == "ruby" and any(call.kwargs for call in signature.calls):
+            return False
+        if any(each.is_variadic for each in signature.parameters):
+            return False
+        are_optional = all(each.default is not UNSET for each in signature.parameters[count:])
+        shortened = replace(signature, parameters=signature.parameters[:count])
+        return are_optional and msgspec.json.encode(shortened) == msgspec.json.encode(other.signature)
+
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         args, kwargs = payload["args"], payload["kwargs"]
         if kwargs and self.signature.gathering(len(args)):

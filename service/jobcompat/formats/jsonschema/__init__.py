@@ -75,4 +75,8 @@ class JsonSchema(Schema):
         return comparable and same_draft and validator.proves(writer._source, self._source, self._draft)
 
     def slips(self) -> list[tuple[Path, str]]:
+        return self._slips
+
+    @cached_property
+    def _slips(self) -> list[tuple[Path, str]]:
         return list(slips(self._source, self._draft))
