@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jobcompat.contracts.model import Reach, ScheduleStore
 from jobcompat.contracts.sources import Location
 from jobcompat.errors import InvalidInput
-from jobcompat.formats.call.signature import Binding
+from jobcompat.formats.call.signature import Binding, Labels
 from jobcompat.values import MISSING, Json
 
 
@@ -131,6 +131,7 @@ class Definition:
     namings: tuple[Naming, ...] = ()
     binding: Binding = "python"
     converted: tuple[str, ...] = ()  # These get their types only in a call that passes every parameter.
+    labels: Labels = field(default_factory=Labels)
     is_alias: bool = False  # Workers answer to this id too, and producers write another.
     waits_for_workers: bool = False  # Its jobs outlast the workers that do not know it.
     result: "Definition | None" = None  # What it returns, as a call of the code that takes it.

@@ -24,12 +24,12 @@ def added_to(keywords: ast.arg) -> Forms:
 def _added(variable: ast.arg | ast.Name, steps: int) -> Iterator[tuple[object, bool]]:
     for use in references(variable) if steps else ():
         is_sure = always_runs(use, (), ())
-        yield from ((key, is_sure) for key in _keys_put_in(use))
+        yield from ((key, is_sure) for key in keys_put_in(use))
         for other in _other_names(use):
             yield from ((key, is_sure and always) for key, always in _added(other, steps - 1))
 
 
-def _keys_put_in(use: ast.expr) -> list[object]:
+def keys_put_in(use: ast.expr) -> list[object]:
     match above := parent(use):
         case ast.Subscript(base, key, ast.Store()) if base is use:
             return [constant(key)]

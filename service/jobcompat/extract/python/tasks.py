@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.names import outside
 from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
 from jobcompat.extract.python.annotations import NULL, Codec, schema_of, union
 from jobcompat.extract.python.forwarding import Kinds, in_place_of_args
+from jobcompat.formats.call.signature import Labels
 from jobcompat.values import MISSING, Json
 
 _ABSENT = "<absent>"
@@ -54,7 +55,8 @@ class Task:
     wrapper: Function | None = None  # What the app's own decorator makes the task of, around the function.
     entries: tuple[Function, ...] = ()  # Methods of its base classes that workers call before it.
     namings: tuple[Naming, ...] = ()
-    # These three are as in a `Definition`.
+    # These four are as in a `Definition`.
+    labels: Labels = field(default_factory=Labels)
     converted: tuple[str, ...] = ()
     is_alias: bool = False
     waits_for_workers: bool = False

@@ -74,6 +74,14 @@ class SeenCall(_Part, frozen=True):
         return len(self.positional), frozenset(self.kwargs)
 
 
+class Labels(_Part, frozen=True):
+    """Values that go with a job, beside its arguments. Workers fail without those that are `needed`."""
+
+    sent: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    needed: tuple[str, ...] = ()
+
+
 class Signature(_Part, frozen=True, dict=True):
     """Without `calls`, or with `other_calls`, producers may make any call that the parameters allow.
 
@@ -96,6 +104,7 @@ class Signature(_Part, frozen=True, dict=True):
     traced: bool = False
     binding: Binding = "python"
     converted: tuple[str, ...] = ()
+    labels: Labels = Labels()
 
     @cached_property
     def python(self) -> inspect.Signature:
