@@ -7,10 +7,13 @@ from dataclasses import dataclass, field, replace
 from jobcompat.extract.config import Decorator, Slot
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, positional, running
+from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import Seen, Value, is_named, outside, values
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
+from jobcompat.extract.python.analysis.reaching import is_marked
 from jobcompat.values import Json
 
 
@@ -138,4 +141,19 @@ def _functions(node: ast.AST) -> list[Function]:
     """Also that of another task, which thus gets a second id."""
     if isinstance(node, ast.Attribute) and node.attr in ("func", "original_func", "call_local"):
         return _functions(node.value)
-    return [value for value in values(node) if isinstance(value, Function)]
+    found = (_method(value) or value for value in values(node))
+    return [value for value in found if isinstance(value, Function)]
+
+
+def _method(value: Value) -> Function | None:
+    if isinstance(value, ast.Attribute) and (cls := class_of(value.value)):
+        return method(cls, value.attr)
+    return None
+
+
+def is_given_bound(use: ast.AST, function: Function) -> bool:
+    """Whether what this call makes a task of is a method that has its `self` or `cls` already."""
+    given = argument(use, 0, "func") if isinstance(use, ast.Call) and decorated(use)[1] else None
+    if given is None or is_marked(function, "staticmethod"):
+        return False
+    return is_marked(function, "classmethod") or function in map(_method, values(given))

@@ -14,9 +14,9 @@ from jobcompat.extract.python.analysis.project import (
     parent,
 )
 from jobcompat.extract.python.analysis.spans import namings
-from jobcompat.extract.python.decorators import Decorators, Maker, decorated
+from jobcompat.extract.python.decorators import Decorators, Maker, decorated, is_given_bound
 from jobcompat.extract.python.framework import PythonFramework
-from jobcompat.extract.python.injections import read_inner_decorators
+from jobcompat.extract.python.injections import fill_self, read_inner_decorators
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import is_a_wrapper, names_of, wrapper_of
 
@@ -36,6 +36,8 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
                 if task := by_name[maker.framework].task(function, names, maker):
                     task.outer_decorators = _outer_decorators(function, use, maker)
                     task.made_by, task.wrapper = use, maker.wrapper
+                    if is_given_bound(use, function):
+                        fill_self(task)
                     read_inner_decorators(task)
                     task.namings = namings(use, maker.name_keyword)
                     made.append((task, maker, handle or function))

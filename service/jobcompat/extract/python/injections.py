@@ -26,12 +26,27 @@ def read_inner_decorators(task: Task) -> None:
         free = [name for place, name in enumerate(free) if place not in places]
 
 
+def fill_self(task: Task) -> None:
+    """For a bound method: what the worker passes first comes after its `self`."""
+    count = 1 + task.is_bound + len(task.injected)
+    task.injected = tuple(parameter.arg for parameter in positional(task.function)[:count])
+
+
 def context_of(function: Function, outermost: Function | None) -> tuple[str, ...]:
     """The parameter that gets what a worker passes first. A wrapper may keep that to itself."""
     wrappers = filter(None, [outermost, *map(wrapper_of, function.decorator_list)])
     if any(map(keeps_its_first, wrappers)):
         return ()
     return tuple(first.arg for first in positional(function)[:1])
+
+
+def through_context(task: Task, attributes: tuple[str, ...]) -> list[ast.AST]:
+    """Where its function reads these of its context, each of the one before."""
+    contexts = (each for each in positional(task.function)[:1] if each.arg in task.injected)
+    nodes: list[ast.AST] = [use for context in contexts for use in references(context)]
+    for word in attributes:
+        nodes = [up for up in map(parent, nodes) if isinstance(up, ast.Attribute) and up.attr == word]
+    return nodes
 
 
 def keeps_its_first(wrapper: Function) -> bool:
