@@ -4,10 +4,12 @@ import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import islice
 
 from jobcompat.extract.config import Slot, Wrapper
 from jobcompat.extract.model import Remark
 from jobcompat.extract.python.added_keywords import added_to
+from jobcompat.extract.python.analysis.callers import callers_of, each_run
 from jobcompat.extract.python.analysis.calls import (
     argument,
     calls_of,
@@ -133,11 +135,25 @@ class Senders:
                 if not calls:
                     act(replace(self.guess(), entry=use))
             return None
+        if not is_in_wrapper(where):
+            self._through_methods(name, act, depth)
         for value in values(name):
             ref = self._job(value, where)
             if not (ref.is_guess and is_in_wrapper(where)):
                 act(replace(ref, entry=where if depth else None))
         return None
+
+    def _through_methods(self, name: ast.AST, act: Act, depth: int) -> None:
+        """Other objects may have such a method, so this adds calls of known jobs, and removes no doubt."""
+        for function in islice(_takers(name), 1) if depth < _DEEPEST else ():
+            self._project.footprint.called.add(function.name)
+            for caller in callers_of(function).seen:
+                for _ in each_run(caller.frames):
+                    ids = list(map(configured, values(name)))
+                    if tasks := tuple(task for task in self.tasks if task.id in ids):
+                        self._log.claimed.add(caller.node)
+                        act(TaskRef(tasks, is_by_id=True, is_sure=caller.is_sure, entry=caller.node))
+                    self._through_methods(name, act, depth + 1)
 
     def _job(self, value: Value, where: ast.AST) -> TaskRef:
         words, named = self._project.vocabulary, [value]
@@ -209,15 +225,15 @@ def _slots(slot: Slot | None, names: list[str]) -> tuple[Slot, ...]:
 
 
 def _taker(name: ast.AST) -> Function | None:
-    """The plain function whose parameter the name is made of, unless that is known already."""
+    plain = (each for each in _takers(name) if not isinstance(parent(each), ast.ClassDef))
+    return next((each for each in plain if not each.decorator_list), None)
+
+
+def _takers(name: ast.AST) -> Iterator[Function]:
+    """The functions whose parameters the name is made of, unless those are known already."""
     parts = (part for value in values(name) if isinstance(value, ast.AST) for part in ast.walk(value))
     for value in (value for part in parts if isinstance(part, ast.Name | ast.arg) for value in values(part)):
-        function = parent(parent(value)) if isinstance(value, ast.arg) else None
-        is_plain = isinstance(function, Function) and not isinstance(parent(function), ast.ClassDef)
-        if (
-            isinstance(function, Function)
-            and is_plain
-            and not (function.decorator_list or opened(function).given)
-        ):
-            return function
-    return None
+        is_given = isinstance(value, ast.arg) and value.arg not in ("self", "cls")
+        function = parent(parent(value)) if isinstance(value, ast.arg) and is_given else None
+        if isinstance(function, Function) and not opened(function).given:
+            yield function
