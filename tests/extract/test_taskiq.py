@@ -290,3 +290,79 @@ def test_each_task_is_of_the_framework_that_its_object_comes_from(app):
         found.schema(name)["accepts"][0].partition(":")[0] for name in ("one", "two", "three", "four", "five")
     ]
     assert accepted == ["taskiq", "procrastinate", "huey", "celery", "django_tasks"] and not found.remarks
+
+
+def labelled(body="...", calls="job.kiq(1)", more="ctx: Context = TaskiqDepends()", decorator="broker.task"):
+    return task(f"a, {more}", calls, decorator, body)
+
+
+NEEDS, MAY_USE = "ctx.message.labels['shop']", "ctx.message.labels.get('shop')"
+LABELS = "job.kicker().with_labels(shop=1).kiq(1)"
+PROVIDER = "def shop(c: Context = TaskiqDepends()): return c.message.labels['shop']\n"
+HOOK = "import taskiq\nclass Own(taskiq.TaskiqMiddleware):\n def {}(self, m): m.labels['shop']{}\n"
+IN_STEPS = "def go(late):\n k = job.kicker()\n {}k.with_labels(shop=1)\n k.kiq(1)"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "errors"),
+    [
+        (labelled(), labelled(NEEDS, LABELS), UNPROVEN),
+        (labelled(), labelled(MAY_USE, LABELS), set()),
+        (labelled(), labelled(NEEDS, decorator="broker.task(shop=1)"), UNPROVEN),
+        (labelled(decorator="broker.task(shop=1)"), labelled(NEEDS, LABELS), set()),
+        (labelled(calls=LABELS), labelled(NEEDS, LABELS), set()),
+        (labelled(NEEDS, LABELS), labelled(), UNPROVEN),
+        (labelled(NEEDS, LABELS), labelled(calls=LABELS), set()),
+        (labelled(NEEDS), labelled(NEEDS, LABELS), set()),
+        (labelled(NEEDS, LABELS), labelled(NEEDS, f"{LABELS}; job.kiq(2)"), UNPROVEN),
+        (labelled(MAY_USE, LABELS), labelled(MAY_USE, LABELS).replace("shop", "store"), UNPROVEN),
+        (labelled(), PROVIDER + labelled(more="s=TaskiqDepends(shop)"), UNPROVEN),
+        (labelled(), PROVIDER + labelled(more="s: Annotated[int, TaskiqDepends(shop)]"), UNPROVEN),
+        (labelled(), PROVIDER + labelled("shop(ctx)"), UNPROVEN),
+        (labelled(), HOOK.format("pre_execute", "") + labelled(), UNPROVEN),
+        (labelled(NEEDS, LABELS), HOOK.format("pre_send", " = 1") + labelled(NEEDS), set()),
+        (labelled(NEEDS, LABELS), labelled(NEEDS, IN_STEPS.format("")), set()),
+        (labelled(NEEDS, LABELS), labelled(NEEDS, IN_STEPS.format("k = ")), set()),
+        (labelled(NEEDS, LABELS), labelled(NEEDS, IN_STEPS.format("if late: ")), UNPROVEN),
+        (labelled(NEEDS, LABELS), labelled(NEEDS, IN_STEPS.format("if late: k = ")), UNPROVEN),
+    ],
+)
+def test_a_label_is_sent_before_it_is_needed(depot, old, new, errors):
+    assert depot(new).errors_after(depot(old)) == errors
+
+
+def test_a_keyword_may_be_needed_through_the_message(depot):
+    more = "ctx: Context = TaskiqDepends(), **rest"
+    new = labelled("ctx.message.kwargs['b']", "job.kiq(1, b=2)", more)
+    assert depot(new).errors_after(depot(labelled(more=more))) == REJECTED
+
+
+SENDS_B = "job.kiq(1, b=2)"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "errors"),
+    [
+        (task("a, b", SENDS_B), task("a, b=TaskiqDepends(get)", SENDS_B), set()),
+        (task("a, b: int = TaskiqDepends(get)"), task("a, b: int = TaskiqDepends(get)", SENDS_B), set()),
+        (task("a, b: int = TaskiqDepends(get)"), task(), set()),
+        (task("a, b=TaskiqDepends(get)", SENDS_B), task(), REJECTED),
+    ],
+)
+def test_a_keyword_takes_the_place_of_a_dependency(depot, old, new, errors):
+    assert depot(new).errors_after(depot(old)) == errors
+
+
+@pytest.mark.parametrize(
+    ("mark", "own", "registration"),
+    [
+        ("", "self, ", "job = broker.register_task(Mail().go, 'go')\njob.kiq(1)"),
+        ("", "self, ", " def add(self): broker.register_task(self.go, 'go').kiq(1)"),
+        (" @classmethod\n", "cls, ", "broker.register_task(Mail.go, 'go').kiq(1)"),
+        (" @staticmethod\n", "", "broker.task('go')(Mail().go).kiq(1)"),
+    ],
+)
+def test_a_bound_method_is_a_task(depot, mark, own, registration):
+    found = depot(f"class Mail:\n{mark} async def go({own}to): ...\n{registration}")
+    assert [each["name"] for each in found.schema("go")["parameters"]] == ["to"]
+    assert (found.calls("go"), found.remarks) == ({"1"}, [])

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Iterable
 
 from jobcompat.extract.python.analysis.classes import own_classes
-from jobcompat.extract.python.analysis.names import Value, dotted, values
-from jobcompat.extract.python.analysis.project import Function
+from jobcompat.extract.python.analysis.names import Value, dotted, is_read, last_word, values
+from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.code_digests import digest, digest_of
 from jobcompat.formats.call.type_hooks import TypeHook
 
 _MOST_PARTS = 40
+_EDITING = ("pop", "update", "setdefault", "append", "insert", "extend", "clear")
 
 
 def codec_digest(*given: Value) -> str:
@@ -39,3 +40,22 @@ def stored_in(what: str, kinds: Iterable[str]) -> tuple[str, ...]:
     """In a store of another kind, no worker finds the queued jobs. A first one strands nothing."""
     known = sorted(set(kinds))
     return (str(TypeHook(what, digest_of(known), "perhaps sent")),) if known else ()
+
+
+def editing_hooks(hooks: Iterable[Function]) -> tuple[str, ...]:
+    """A stand-in for each of these that edits a job's name or arguments."""
+    editing = ((hook, parent(hook)) for hook in hooks if any(map(_is_edited, ast.walk(hook))))
+    return tuple(
+        f"{hook.name} #{digest(hook, cls=cls)}"
+        if isinstance(cls, ast.ClassDef)
+        else f"a hook #{digest(hook)}"
+        for hook, cls in editing
+    )
+
+
+def _is_edited(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Attribute) or node.attr not in ("args", "kwargs", "task_name"):
+        return False
+    above = parent(node)
+    is_item = isinstance(above, ast.Subscript) and above.value is node and not isinstance(above.ctx, ast.Load)
+    return is_item or not is_read(node) or last_word(above) in _EDITING

@@ -19,7 +19,7 @@ from jobcompat.extract.python.analysis.names import Value, assigned, is_read, la
 from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
 from jobcompat.extract.python.code_digests import digest
-from jobcompat.extract.python.encodings import codec_digest
+from jobcompat.extract.python.encodings import codec_digest, editing_hooks
 
 _BROKER = re.compile(r"taskiq\w*\.(\w+\.)*(\w*Broker|async_shared_broker)")
 _SHARED = ("async_shared_broker", "AsyncSharedBroker")
@@ -34,7 +34,6 @@ _ENCODINGS = {
     "CBORSerializer": "cbor",
     "PickleSerializer": "pickle",
 }
-_EDITING = ("pop", "update", "setdefault", "append", "insert", "extend", "clear")
 
 
 class Broker(NamedTuple):
@@ -163,14 +162,18 @@ class Brokers:
 
     @cached_property
     def middleware(self) -> tuple[str, ...]:
-        """A stand-in for each hook of the app's that edits a job's name or arguments."""
-        hooks = (each for word in ("pre_send", "pre_execute") for each in self._project.definitions(word))
-        own = ((hook, cls) for hook in hooks if isinstance(cls := parent(hook), ast.ClassDef))
-        return tuple(
-            f"{hook.name} #{digest(hook, cls=cls)}"
-            for hook, cls in own
-            if _edits_jobs(hook) and any(name.startswith("taskiq") for name in class_names(cls))
-        )
+        return editing_hooks(middleware_hooks(self._project))
+
+
+def middleware_hooks(project: Project) -> list[Function]:
+    """The app's own, which get each job as it is sent or before it is run."""
+    hooks = (each for word in ("pre_send", "pre_execute") for each in project.definitions(word))
+    return [
+        hook
+        for hook in hooks
+        if isinstance(cls := parent(hook), ast.ClassDef)
+        and any(name.startswith("taskiq") for name in class_names(cls))
+    ]
 
 
 def _at_a_call(making: ast.Call, _: ast.Call) -> list[Broker]:
@@ -198,17 +201,3 @@ def _encoding(source: Value) -> list[str]:
     if any(name.endswith(".ProxyFormatter") for name in class_names(source)):
         return []
     return known[:1] or [str(stand_in(source))]
-
-
-def _edits_jobs(hook: Function) -> bool:
-    for node in ast.walk(hook):
-        if isinstance(node, ast.Attribute) and node.attr in ("args", "kwargs", "task_name"):
-            above = parent(node)
-            is_item = isinstance(above, ast.Subscript) and above.value is node
-            if not is_read(node) or last_word(above) in _EDITING or (is_item and _is_written(above)):
-                return True
-    return False
-
-
-def _is_written(node: ast.AST) -> bool:
-    return not isinstance(getattr(node, "ctx", None), ast.Load)

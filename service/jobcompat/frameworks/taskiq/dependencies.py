@@ -3,13 +3,17 @@
 import ast
 
 from jobcompat.extract.python.analysis.calls import argument, defaults
+from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.names import Seen, Value, outside, values
+from jobcompat.extract.python.analysis.names import Seen, Value, only, outside, values
 from jobcompat.extract.python.analysis.objects import class_names, sources_of
 from jobcompat.extract.python.analysis.project import Function, unquoted
+from jobcompat.extract.python.annotations import schema_of
+from jobcompat.extract.python.tasks import Task
 
 # By their last word, since apps often import them from a module of their own.
 _MARKS = ("TaskiqDepends", "Depends", "Security", "Provide", "FromDishka", "FromComponent")
+_PLAIN = ("string", "integer", "number", "boolean")
 
 
 def dependencies_of(function: Function) -> tuple[str, ...]:
@@ -20,6 +24,36 @@ def dependencies_of(function: Function) -> tuple[str, ...]:
         if (parameter in stated and _is_a_mark(stated[parameter]))
         or (parameter.annotation and _has_a_mark(parameter.annotation))
     )
+
+
+def may_be_passed(name: str, task: Task) -> bool:
+    """A keyword takes a dependency's place. That counts where a call has one, or the type is a plain one."""
+    calls = [call for site in task.sites for call in site.calls]
+    if name not in dependencies_of(task.function) or any(name in call.kwargs for call in calls):
+        return True
+    annotations = (
+        each.annotation
+        for each in ast.walk(task.function.args)
+        if isinstance(each, ast.arg) and each.arg == name
+    )
+    is_plain = any(each and schema_of(each, task.codec).get("type") in _PLAIN for each in annotations)
+    return is_plain and bool(calls) and not task.has_other_calls
+
+
+def providers_of(function: Function) -> list[Function]:
+    """The app's functions that make its dependencies."""
+    parameters = (each for each in ast.iter_child_nodes(function.args) if isinstance(each, ast.arg))
+    found: list[Function] = []
+    for parameter in parameters:
+        annotations = values(parameter.annotation) if parameter.annotation else []
+        parts = (part for each in annotations if isinstance(each, ast.Subscript) for part in ast.walk(each))
+        for mark in filter(None, map(only, filter(None, [defaults(function).get(parameter), *parts]))):
+            if isinstance(mark, ast.Call) and _is_a_mark(mark):
+                given = argument(mark, 0, "dependency") or parameter.annotation
+                made = only(given) if given else None
+                made = method(made, "__init__") if isinstance(made, ast.ClassDef) else made
+                found += [made] if isinstance(made, Function) else []
+    return found
 
 
 def _is_a_mark(node: ast.AST) -> bool:

@@ -23,11 +23,13 @@ from jobcompat.extract.python.arguments import (
     spread,
     written_in,
 )
-from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.fluent_usage import FluentUsage
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm
-from jobcompat.frameworks.taskiq.brokers import brokers_of
+from jobcompat.frameworks.taskiq.brokers import brokers_of, middleware_hooks
+from jobcompat.frameworks.taskiq.dependencies import may_be_passed
+from jobcompat.frameworks.taskiq.labels import JobLabels
 
 # The keyword that says when, after the source.
 _SCHEDULING = {"schedule_by_cron": "cron", "schedule_by_interval": "interval", "schedule_by_time": "time"}
@@ -47,6 +49,16 @@ class TaskiqUsage(FluentUsage):
     fluent = ("kicker", "with_labels", "with_task_id", "with_schedule_id", "with_broker", *_STEPS)
     telling = ("kiq", "kicker", *_SCHEDULING)
     local = ("original_func",)
+
+    def __init__(self, log: CallLog, framework: str) -> None:
+        super().__init__(log, framework)
+        self._labels = JobLabels(self.project, middleware_hooks(self.project))
+
+    def finish(self) -> None:
+        super().finish()
+        for task in self.senders.tasks:
+            task.labels = self._labels.of(task)
+            task.kept = tuple(name for name in task.kept if may_be_passed(name, task))
 
     def find_sites_by_name(self) -> None:
         for call in filter(None, map(call_of, reads(self.project, "find_task"))):
@@ -99,8 +111,14 @@ class TaskiqUsage(FluentUsage):
                 self.log.schedule(ref, forms, where, label)
 
     def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
-        if ref.method not in _SCHEDULING:
-            return super().task_method(call, ref)
+        counts = [len(task.sites) for task in ref.tasks]
+        is_read = self._schedule(call, ref) if ref.method in _SCHEDULING else super().task_method(call, ref)
+        for task, count in zip(ref.tasks, counts, strict=True):
+            if ref.method not in self.fluent and isinstance(call.func, ast.Attribute):
+                self._labels.note(task, task.sites[count:], call.func.value)
+        return is_read
+
+    def _schedule(self, call: ast.Call, ref: TaskRef) -> bool:
         options = ("source", _SCHEDULING[ref.method])
         self.log.send(ref, forwarded(lambda: spread(call, 2, options), call), call)
         self._note_stored(call, ref, recurs=ref.method != "schedule_by_time")

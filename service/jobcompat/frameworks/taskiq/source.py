@@ -23,6 +23,7 @@ from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.taskiq import guard
 from jobcompat.frameworks.taskiq.brokers import Brokers, brokers_of, is_shared
 from jobcompat.frameworks.taskiq.dependencies import dependencies_of, loses_its_module
+from jobcompat.frameworks.taskiq.labels import needed_keywords
 from jobcompat.frameworks.taskiq.senders import TaskiqUsage
 
 _NAME_POSITIONS = {"task": 0, "register_task": 1}
@@ -94,6 +95,8 @@ class Source(PythonFramework):
             is_named=bool(name),
             queue=queue_name(label) if label else one_of(queues) if queues else None,
             injected_by_name=dependencies_of(function),
+            kept=dependencies_of(function),  # Until its calls are known.
+            needed=needed_keywords(function),
             codec=Codec(validates=True),
             falls_back=True,
             dumps_objects=True,
