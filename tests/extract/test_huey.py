@@ -190,3 +190,40 @@ def stacked(*names):
 )
 def test_changes_around_the_task(app, old, new, errors):
     assert app(**new).errors_after(app(**old)) == errors
+
+
+def subclassed(member):
+    return f"from huey import *\nclass Own(RedisHuey):\n {member}\nhuey = Own('depot')\n"
+
+
+def in_a_file(name):
+    return f"from huey import SqliteHuey\nhuey = SqliteHuey('depot', filename={name})\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_refused"),
+    [
+        (HUEY, HUEY.replace("'depot'", "'depot', utc=False"), True),
+        (HUEY, HUEY.replace("'depot'", "'depot', utc=True"), False),
+        (HUEY, subclassed("def serialize_task(self, task): return dumps(task)"), True),
+        (HUEY, subclassed("storage_class = storage.PriorityRedisStorage"), True),
+        (HUEY, subclassed("def enqueue(self, t): t.kwargs['b'] = 1; return super().enqueue(t)"), True),
+        (HUEY, subclassed("def enqueue(self, t): print(t.kwargs); return super().enqueue(t)"), False),
+        (HUEY, HUEY + "@huey.pre_execute()\ndef hook(t): t.kwargs.pop('shop')\n", True),
+        (HUEY, HUEY + "@huey.pre_execute()\ndef hook(t): print(t.kwargs)\n", False),
+        (in_a_file("'a.db'"), in_a_file("'b.db'"), True),
+        (in_a_file("'a.db'"), "import os\n" + in_a_file("os.getenv('JOBS', 'a.db')"), False),
+    ],
+)
+def test_what_else_decides_how_jobs_are_kept(depot, old, new, is_refused):
+    jobs = task("a, b=1", "job(1)")
+    assert depot(jobs, new).errors_after(depot(jobs, old)) == ({"UNPROVEN"} if is_refused else set())
+
+
+@pytest.mark.parametrize(("options", "errors"), [("{}", {"QUEUE_CHANGED"}), ("{'name': 'a'}", set())])
+def test_djhuey_names_the_queue_after_the_database(depot, options, errors):
+    def release(database, options):
+        settings = f"DATABASES = {{'default': {{'NAME': '{database}'}}}}\nHUEY = {options}"
+        return depot("@task()\ndef job(): ...\njob()", DJANGO, **{"depot/settings.py": settings})
+
+    assert release("b", options).errors_after(release("a", "{}")) == errors

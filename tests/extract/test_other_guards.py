@@ -197,6 +197,19 @@ def test_it_must_be_the_huey_of_the_tasks(app, options, expected):
     assert is_guarded(huey(app, [BREW], **options)) == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("return super().dequeue()", True),
+        ("return self.deserialize_task(self.storage.dequeue())", True),
+        ("return load(self.storage.dequeue())", False),
+    ],
+)
+def test_a_hueys_own_dequeue_must_lead_to_it(app, body, expected):
+    setup = f"class Own(RedisHuey):\n def dequeue(self): {body}\nhuey = Own()"
+    assert is_guarded(huey(app, [BREW], setup=setup)) == expected
+
+
 OTHER_SETTINGS = "from shop.more import tidy\nclass WorkerSettings:\n functions = [tidy]\n queue_name = 'b'"
 
 

@@ -1,13 +1,22 @@
 """Whether Huey's consumers have jobcompat-guard."""
 
 import ast
+import re
 from collections.abc import Collection
 
-from jobcompat.extract.python.analysis.calls import call_of
-from jobcompat.extract.python.analysis.names import Value, bound, member, reads, values
-from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
-from jobcompat.extract.python.guard import may_turn_jobs_away, objects_of, owners, protected_by, sources
+from jobcompat.extract.python.analysis.classes import method
+from jobcompat.extract.python.analysis.names import bound, member
+from jobcompat.extract.python.analysis.project import Project, module_of
+from jobcompat.extract.python.guard import (
+    may_turn_jobs_away,
+    objects_of,
+    owners,
+    protected_by,
+    replaces,
+    sources,
+)
 from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.huey.instances import hooks_of
 
 _DJHUEY = "huey.contrib.djhuey"
 
@@ -28,13 +37,19 @@ def is_guarded(project: Project, tasks: list[Task], decorators: Collection[str])
 
 def limit(project: Project, tasks: list[Task]) -> None:
     """Only a job that the consumer knows gets as far as the hooks."""
-    calls = filter(None, map(call_of, reads(project, "pre_execute")))
-    hooks = (hook for call in calls for hook in _decorated(call) if isinstance(hook, Function))
-    if any(map(may_turn_jobs_away, hooks)):
-        for task in tasks:
-            task.binds_late = True
+    binds_late = any(map(may_turn_jobs_away, hooks_of(project, "pre_execute")))
+    for task in tasks:
+        classes = [each.cls for each in task.options.get("instances", ()) if each.cls]
+        task.binds_late = binds_late or any(replaces(cls, "execute", "_execute") for cls in classes)
+        task.can_be_guarded = not any(map(_loads_jobs_itself, classes))
 
 
-def _decorated(decorator: ast.Call) -> list[Value]:
-    call = call_of(decorator)
-    return values(call.args[0]) if call and call.args else [parent(decorator)]
+def _loads_jobs_itself(cls: ast.ClassDef) -> bool:
+    """The guard is within `deserialize_task`."""
+    for own in filter(None, (method(cls, word) for word in ("dequeue", "read_schedule"))):
+        called = {ast.unparse(node.func) for node in ast.walk(own) if isinstance(node, ast.Call)}
+        if not any(
+            re.fullmatch(rf"(super\(.*\)|\w*Huey)\.{own.name}|.*\.deserialize_task", each) for each in called
+        ):
+            return True
+    return False

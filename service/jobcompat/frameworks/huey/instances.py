@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from jobcompat.extract.model import Unknown, queue_name
-from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of
-from jobcompat.extract.python.analysis.classes import is_app, subclasses
-from jobcompat.extract.python.analysis.constants import evaluated, stand_in
+from jobcompat.extract.model import Unknown, one_of, queue_name
+from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of, calls_of
+from jobcompat.extract.python.analysis.classes import is_app, method, subclasses
+from jobcompat.extract.python.analysis.constants import configured, evaluated, stand_in
 from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import (
     Value,
     assigned,
@@ -22,15 +23,20 @@ from jobcompat.extract.python.analysis.names import (
     outside,
     reads,
     references,
+    resolved,
+    values,
 )
 from jobcompat.extract.python.analysis.objects import class_names, own_class, sources_of, traced
-from jobcompat.extract.python.analysis.project import Project
-from jobcompat.extract.python.encodings import codec_digest
+from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
+from jobcompat.extract.python.code_digests import digest
+from jobcompat.extract.python.encodings import codec_digest, editing_hooks
 
 _CLASS = re.compile(r"\b\w*Huey\b")
 _ENCODING = ("serializer", "compression", "use_zlib")
+_CODING = ("serialize_task", "deserialize_task", "create_storage", "get_storage")
+_HANDLING = ("enqueue", "dequeue", "execute", "_execute")
+_FILES = ("filename", "path")
 _STORELESS = ("", "Memory", "BlackHole")
-_OF_THE_DATABASE = Unknown("the name of the default database")
 
 
 class Instance(NamedTuple):
@@ -39,6 +45,19 @@ class Instance(NamedTuple):
     queue: str | Unknown | None
     store: str | None
     encoding: str
+    cls: ast.ClassDef | None = None  # The app's subclass.
+    is_in_utc: bool = True
+
+    @property
+    def stand_ins(self) -> Iterator[str]:
+        """The times of queued jobs have no zone, and a subclass may write or read jobs in its own way."""
+        if not self.is_in_utc:
+            yield "utc #False"
+        if cls := self.cls:
+            module_of(cls).project.footprint.defined.add(cls.name)
+            for own in filter(None, (method(cls, word) for word in _CODING)):
+                yield f"{own.name} #{digest(own, cls=cls)}"
+            yield from editing_hooks(filter(None, (method(cls, word) for word in _HANDLING)))
 
 
 def instances_of(node: ast.AST) -> list[Instance]:
@@ -51,22 +70,40 @@ def _made(source: Value) -> list[Instance]:
     form = entries(as_dict(source.keywords, source))[-1]
     stated = argument(source, 0) or form.nodes.get("name")
     queue = queue_name(evaluated(stated)) if stated else None if form.is_open or source.args else "huey"
-    kind = next((name for name in class_names(source) if name.startswith("huey.")), "")
-    return [Instance(queue, _store(kind, form.nodes), _encoding(form.nodes))]
+    kind = _kind_of(source)
+    return [_instance(queue, kind, own_class(source), form.nodes)]
 
 
 def _configured(options: Mapping[str, ast.expr], name: str | Unknown | None) -> Instance:
     stated = options.get("huey_class") or options.get("backend_class")
     kind = str(stand_in(stated)) if stated else "RedisHuey"
     queue = queue_name(evaluated(options["name"])) if "name" in options else name
-    return Instance(queue, _store(kind, options), _encoding(options))
+    path = configured(stated) if stated else None
+    named = resolved(module_of(stated).project, path) if stated and isinstance(path, str) else []
+    cls = next((each for each in named if isinstance(each, ast.ClassDef)), None)
+    return _instance(queue, _kind_of(cls) if cls else kind, cls, options)
+
+
+def _kind_of(source: Value) -> str:
+    return next((name for name in class_names(source) if name.startswith("huey.")), "")
+
+
+def _instance(
+    queue: str | Unknown | None, kind: str, cls: ast.ClassDef | None, options: Mapping[str, ast.expr]
+) -> Instance:
+    stored = member(cls, "storage_class", module_of(cls).project) if cls else []
+    if stored and isinstance(stored[-1], ast.AST) and (storage := assigned(stored[-1])):
+        options = {"storage_class": storage, **options}
+    is_in_utc = "utc" not in options or unless_overridden(options["utc"]) is not False
+    return Instance(queue, _store(kind, options), _encoding(options), cls, is_in_utc)
 
 
 def _store(kind: str, options: Mapping[str, ast.expr]) -> str | None:
     """A priority queue in Redis is a sorted set, and no list. That results expire changes no queue."""
     kind = str(stand_in(options["storage_class"])) if "storage_class" in options else kind
     word = re.sub(r"Huey|Storage|Expire", "", kind.rpartition(".")[2])
-    return None if word in _STORELESS else word
+    files = (str(unless_overridden(options[key])) for key in _FILES if key in options)
+    return None if word in _STORELESS else " ".join([word, *files])
 
 
 def _encoding(options: Mapping[str, ast.expr]) -> str:
@@ -101,16 +138,27 @@ class Instances:
         """The setting `HUEY` is an instance, or a dict of its options. Without it, the defaults hold."""
         found: list[Instance] = []
         if self._project.django_settings and not any(self._project.mentions("HUEY")):
-            return [_configured({}, _OF_THE_DATABASE)]
+            return [_configured({}, self._database)]
         for value in self._setting("HUEY"):
             forms = (
                 []
                 if isinstance(value, ast.Call) and outside(value.func) != "builtins.dict"
                 else entries(value)
             )
-            found += [_configured(nodes, None if is_open else _OF_THE_DATABASE) for nodes, is_open in forms]
+            found += [_configured(nodes, None if is_open else self._database) for nodes, is_open in forms]
             found += [] if forms else instances_of(value)
         return found
+
+    @cached_property
+    def _database(self) -> str | Unknown:
+        """The name of Django's default database, which djhuey gives a queue that has none."""
+        self._project.footprint.defined.add("DATABASES")
+        forms = (form for value in self._setting("DATABASES") for form in entries(value))
+        defaults = (each for form in forms for each in entries(form.nodes.get("default")))
+        names = {
+            queue_name(unless_overridden(each.nodes["NAME"])) for each in defaults if "NAME" in each.nodes
+        }
+        return one_of(names) if names else Unknown("the name of the default database")
 
     def of_django_huey(self, key: object) -> list[Instance]:
         """`DJANGO_HUEY` has the options of several, and says which is the default."""
@@ -138,3 +186,12 @@ class Instances:
 
 def _is_huey(cls: ast.ClassDef) -> bool:
     return any(isinstance(base, str) and base.startswith("huey.") for base in lineage(cls))
+
+
+def hooks_of(project: Project, word: str) -> list[Function]:
+    """The app's functions that an instance's decorator of this name gets."""
+    found: list[Value] = []
+    for decorator in filter(None, map(call_of, reads(project, word))):
+        call = call_of(decorator)
+        found += values(call.args[0]) if call and call.args else [parent(decorator)]
+    return [each for each in found if isinstance(each, Function)]

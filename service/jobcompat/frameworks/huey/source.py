@@ -14,12 +14,12 @@ from jobcompat.extract.python.analysis.objects import class_names, sources_of
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, location
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.decorators import Maker
-from jobcompat.extract.python.encodings import stored_in
+from jobcompat.extract.python.encodings import editing_hooks, stored_in
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.huey import guard
-from jobcompat.frameworks.huey.instances import Instance, Instances, instances_of
+from jobcompat.frameworks.huey.instances import Instance, Instances, hooks_of, instances_of
 from jobcompat.frameworks.huey.pipelines import HueyUsage
 from jobcompat.frameworks.huey.reach import find_reach
 from jobcompat.values import Json
@@ -53,6 +53,10 @@ class Source(PythonFramework):
     @cached_property
     def _instances(self) -> Instances:
         return Instances(self.project)
+
+    @cached_property
+    def _hooks(self) -> tuple[str, ...]:
+        return editing_hooks(hooks_of(self.project, "pre_execute"))
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         match value:
@@ -101,7 +105,11 @@ class Source(PythonFramework):
             codec=Codec(revives=True, pickles=True),
             serializers=set(encodings),
             accepts=encodings,
-            stand_ins=stored_in("the storage", (each.store for each in instances if each.store)),
+            stand_ins=(
+                *stored_in("the storage", (each.store for each in instances if each.store)),
+                *(text for each in instances for text in each.stand_ins),
+                *self._hooks,
+            ),
             options=options | {"instances": instances},
         )
 
