@@ -145,3 +145,62 @@ def encoding(name, code):
 )
 def test_changes_around_the_function(app, old, new, errors):
     assert app(**new).errors_after(app(**old)) == errors
+
+
+QUEUE = """
+class Queue:
+    async def put(self, name, *args, **kwargs): await self.pool.enqueue_job(name, *args, **kwargs)
+    async def soon(self, name, *args): await self.put(name, *args, _defer_by=5)
+"""
+
+
+@pytest.mark.parametrize(
+    ("caller", "calls"),
+    [
+        ("queue = Queue()\nqueue.put('weigh', 1, b=2)", {"1 b"}),
+        ("def view(request): request.queue.put('weigh', 1, 2)", {"2"}),
+        ("def view(queue: Queue): queue.soon('weigh', 1)", {"1"}),
+        ("def send(name, *args): Queue().put(name, *args)\nsend('weigh', 1, 2)", {"2"}),
+        ("def log(lines): lines.put('hello', 1)", set()),
+    ],
+)
+def test_a_method_that_hands_a_name_on_is_read_at_its_calls(depot, caller, calls):
+    found = depot(LISTED + QUEUE + caller)
+    assert (set(found.jobs), found.calls("weigh")) == ({"weigh"}, {*calls, "?"})
+
+
+REGISTRY = """
+from arq import func
+ALL = []
+def job(name=None):
+    def add(f):
+        ALL.append(func(f, name=name or f.__name__))
+        return f
+    return add
+"""
+
+
+def registered(app, decorator="@job()", imports="import depot.jobs"):
+    jobs = f"@job()\nasync def scan(ctx): ...\n{decorator}\nasync def weigh(ctx): ..."
+    files = {
+        "registry": REGISTRY,
+        "jobs": f"from depot.registry import job\n{jobs}",
+        "worker": f"from depot.registry import ALL\n{imports}\nclass WorkerSettings:\n functions = ALL",
+        "views": "def view(pool): pool.enqueue_job('weigh')",
+    }
+    return app(**{f"depot/{name}.py": text for name, text in files.items()})
+
+
+@pytest.mark.parametrize(
+    ("change", "is_refused"),
+    [
+        ({"decorator": "@job('weigh')"}, False),
+        ({"decorator": "@job('other')"}, True),
+        ({"decorator": ""}, True),
+        ({"imports": ""}, True),
+    ],
+)
+def test_a_decorator_may_list_the_functions(app, change, is_refused):
+    old = registered(app)
+    assert (set(old.jobs), old.remarks) == ({"scan", "weigh"}, [])
+    assert bool(registered(app, **change).errors_after(old)) == is_refused

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable
 from jobcompat.contracts.model import Reach
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.lists import listed
+from jobcompat.extract.python.analysis.project import Project, module_of
+from jobcompat.extract.python.imports import ImportGraph
 from jobcompat.extract.python.tasks import Task
-from jobcompat.frameworks.arq.workers import Worker
+from jobcompat.frameworks.arq.workers import Worker, workers
 
 
 class Listings:
@@ -47,3 +49,14 @@ class Listings:
     def _may_list(self, queue: str | Unknown, id: str) -> bool:
         listed_ids = (each for ids in self._ids.get(queue, {}).values() for each in ids)
         return any(each == id or not isinstance(each, str) for each in listed_ids)
+
+
+def check_imports(project: Project, tasks: list[Task]) -> None:
+    """For functions that their decorator lists: a worker has one only if it imports its module."""
+    if not tasks:
+        return
+    graph = ImportGraph(project, {task.function for task in tasks}, {task.id for task in tasks})
+    graph.load(module_of(worker.holder) for worker in workers(project))
+    for task in (each for each in tasks if each.worker == "loaded"):
+        reach = graph.reach(task.handles, task.handles)
+        task.worker = "not-shown" if reach == "not-loaded" else reach

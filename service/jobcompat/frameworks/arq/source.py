@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
 from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.callers import callers_of, each_run
 from jobcompat.extract.python.analysis.calls import (
     argument,
     calls_of,
@@ -21,7 +22,13 @@ from jobcompat.extract.python.analysis.calls import (
 from jobcompat.extract.python.analysis.constants import configured, constant, evaluated, stand_in
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import Value, bound, last_word, outside, reads, resolved, values
-from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, parent
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Vocabulary,
+    enclosing,
+    location,
+    parent,
+)
 from jobcompat.extract.python.analysis.spans import namings
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.arguments import option
@@ -32,7 +39,7 @@ from jobcompat.extract.python.injections import keeps_its_first
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
 from jobcompat.frameworks.arq import guard
-from jobcompat.frameworks.arq.reach import Listings
+from jobcompat.frameworks.arq.reach import Listings, check_imports
 from jobcompat.frameworks.arq.senders import ArqUsage
 from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, as_started, pool_queues, workers
 from jobcompat.values import MISSING
@@ -66,6 +73,11 @@ class Source(PythonFramework):
     @cached_property
     def _serializers(self) -> set[str]:
         return {_codec(node) for node in self._given("job_serializer")} or {"pickle"}
+
+    @cached_property
+    def _self_listing(self) -> set[Function]:
+        """Those that their decorator puts in a list."""
+        return set()
 
     @cached_property
     def _stand_ins(self) -> tuple[str, ...]:
@@ -142,6 +154,7 @@ class Source(PythonFramework):
                 task.served_in = listings.only_queues(task.id)
                 if task.worker == "loaded" and listings.lacks(task.id, self._sent_to(task)):
                     task.worker = "not-loaded"
+        check_imports(self.project, [task for task in tasks if task.function in self._self_listing])
 
     def _sent_to(self, task: Task) -> set[str | Unknown]:
         """The queues that its callers surely use. Within a job, the pool has the worker's own."""
@@ -166,15 +179,29 @@ class Source(PythonFramework):
 
     def _entry(self, entry: ast.AST) -> list[Task] | None:
         """None where some of what it may be cannot be found."""
-        found = [self._listed(value) for value in values(entry)]
-        return None if None in found else [task for tasks in found for task in tasks or ()]
+        tasks = self._read(entry)
+        return self._registered(entry) if tasks is None else tasks
+
+    def _read(self, entry: ast.AST) -> list[Task] | None:
+        return _all_of([self._listed(value) for value in values(entry)])
+
+    def _registered(self, entry: ast.AST) -> list[Task] | None:
+        """What a decorator or a function of the app's adds to a list, at each use of it."""
+        if not isinstance(function := next(enclosing(entry), None), Function):
+            return None
+        self.project.footprint.called.update(each.name for each in enclosing(entry))
+        callers, found = callers_of(function), []
+        for caller in callers.seen:
+            found += [self._read(entry) for _ in each_run(caller.frames)]
+            self._self_listing.update(filter(None, [caller.decorated]))
+        return None if callers.has_others or not callers.seen else _all_of(found)
 
     def _listed(self, value: Value) -> list[Task] | None:
         """A function, its import path, or `func` or `cron` of either."""
         if isinstance(value, Function):
             return self._through_its_decorator(value) or self._plain(value)
         if isinstance(value, ast.Call) and outside(value.func) in _ENTRIES:
-            tasks = self._entry(argument(value, 0, "coroutine") or value.func)
+            tasks = self._read(argument(value, 0, "coroutine") or value.func)
             return tasks and [_named(task, value) for task in tasks]
         if isinstance(path := configured(value), str):
             functions = [each for origin in resolved(self.project, path) for each in bound(origin)]
@@ -213,6 +240,10 @@ class Source(PythonFramework):
             likely = [f for f in functions if any(_CONTEXT.search(p.arg) for p in positional(f)[:2])]
             tasks += [replace(task, id=id) for function in likely[:1] for task in self._plain(function)]
         return tasks
+
+
+def _all_of(found: list[list[Task] | None]) -> list[Task] | None:
+    return None if None in found else [task for tasks in found for task in tasks or ()]
 
 
 def _named(task: Task, entry: ast.Call) -> Task:
