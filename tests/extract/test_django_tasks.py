@@ -114,3 +114,15 @@ MOVED = {"store": task()}
 def test_changes(depot, old, new, errors):
     old, new = (depot(each) if isinstance(each, str) else depot(*each) for each in (old, new))
     assert new.errors_after(old) == errors
+
+
+@pytest.mark.parametrize("backend", ["default_task_backend", "task_backends['default']", "job.get_backend()"])
+def test_a_backend_takes_a_task_with_its_arguments(depot, backend):
+    imports = "from django.tasks import default_task_backend, task_backends\n"
+    calls = f"{imports}{backend}.enqueue(job, [1], {{'b': 2}})"
+    assert depot(task("a, b=1", calls)).calls("job") == {"1 b"}
+
+
+def test_a_worker_finds_no_task_behind_an_outer_wrapper(depot):
+    hiding = "def timed(f):\n def run(*a): return f.enqueue(*a)\n return run\n@timed\n"
+    assert depot(hiding + task(calls="job(1)")).errors_after(depot(task()))

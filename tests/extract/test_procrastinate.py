@@ -208,3 +208,16 @@ def test_an_app_from_another_package_is_known_by_its_calls(app):
 def test_an_unknown_decorator_is_pointed_out(depot):
     (remark,) = depot(f"from company import job\n{OTHER}@job\ndef f(): ...\nf.defer()").remarks
     assert remark.setting == 'decorators."company.job" = {framework = "procrastinate"}'
+
+
+def test_a_bound_method_gets_the_context_after_itself(depot):
+    found = depot("class M:\n def go(self, context, a): ...\napp.task(pass_context=True)(M().go).defer(a=1)")
+    assert [each["name"] for each in found.schema("go")["parameters"]] == ["a"]
+
+
+def test_a_keyword_may_be_needed_through_the_context(depot):
+    old = task("context, **rest", options="pass_context=True")
+    new = task(
+        "context, **rest", "job.defer(a=1, b=2)", "pass_context=True", body="context.job.task_kwargs['b']"
+    )
+    assert depot(new).errors_after(depot(old)) == REJECTED

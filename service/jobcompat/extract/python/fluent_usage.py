@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, queue_name
-from jobcompat.extract.python.analysis.calls import calls_of, positional
+from jobcompat.extract.python.analysis.calls import calls_of
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import (
     aliased,
@@ -13,13 +13,13 @@ from jobcompat.extract.python.analysis.names import (
     last_word,
     only,
     outside,
-    references,
     values,
 )
 from jobcompat.extract.python.analysis.objects import decorated_alike, sources_of
 from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.injections import through_context
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
 
@@ -65,11 +65,7 @@ class FluentUsage(Usage):
         self._on_the_unknown()
 
     def _through_its_context(self, task: Task) -> None:
-        contexts = (each for each in positional(task.function)[:1] if each.arg in task.injected)
-        nodes: list[ast.AST] = [use for context in contexts for use in references(context)]
-        for word in self.own_task:
-            nodes = [up for up in map(parent, nodes) if isinstance(up, ast.Attribute) and up.attr == word]
-        for node in nodes:
+        for node in through_context(task, self.own_task):
             if self.is_enqueuing(last_word(parent(node))):
                 self.follow(node, TaskRef((task,)))
 

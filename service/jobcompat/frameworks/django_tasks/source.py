@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown
-from jobcompat.extract.python.analysis.names import Value, bound, last_word, member, resolved
+from jobcompat.extract.python.analysis.calls import argument, call_around
+from jobcompat.extract.python.analysis.names import Value, bound, last_word, member, only, resolved
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
@@ -17,6 +18,7 @@ from jobcompat.extract.python.analysis.project import (
     module_of,
     parent,
 )
+from jobcompat.extract.python.arguments import forwarded, packed
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.encodings import stored_in
@@ -25,7 +27,7 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import context_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm
-from jobcompat.extract.python.wrappers import Names
+from jobcompat.extract.python.wrappers import Names, wrapper_of
 from jobcompat.frameworks.django_tasks.backends import DEFAULT, Backends, queue_of
 
 _DECORATORS = [
@@ -53,8 +55,23 @@ class DjangoUsage(FluentUsage):
         return ref
 
     def other_use(self, node: ast.AST, ref: TaskRef) -> bool:
-        """In `job = task(job)`, the name also stands for the function."""
+        call = call_around(node)
+        if ref.kind == "task" and call and _is_a_backends(call) and argument(call, 0, "task") is node:
+            self.log.send(ref, forwarded(lambda: packed(call, (1, "args"), (2, "kwargs")), call), call)
+            return True
+        # In `job = task(job)`, the name also stands for the function.
         return parent(node) in self.senders.by_handle or super().other_use(node, ref)
+
+
+def _is_a_backends(call: ast.Call) -> bool:
+    if not isinstance(call.func, ast.Attribute) or call.func.attr not in DjangoUsage.enqueues:
+        return False
+    match backend := only(call.func.value):
+        case ast.Subscript(table):
+            return last_word(table) == "task_backends"
+        case ast.Call(function):
+            return last_word(function) == "get_backend"
+    return str(backend).endswith(".default_task_backend")
 
 
 class Source(PythonFramework):
@@ -94,7 +111,8 @@ class Source(PythonFramework):
         """No module needs loading, but the path must lead to the task, and not to its bare function."""
         for task in tasks:
             found = {value for origin in resolved(self.project, task.id) for value in bound(origin)}
-            if found & set(task.handles) and not any(enclosing(task.function)):
+            is_hidden = any(enclosing(task.function)) or any(map(wrapper_of, task.outer_decorators))
+            if found & set(task.handles) and not is_hidden:
                 task.worker = "loaded"
             elif not self.project.settings.overlay(task.id, task.path).id:
                 task.worker = "not-loaded"

@@ -13,11 +13,12 @@ from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import Value, values
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, location, parent
+from jobcompat.extract.python.body.tracer import uses_at
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.encodings import codec_digest
 from jobcompat.extract.python.framework import PythonFramework
-from jobcompat.extract.python.injections import context_of
+from jobcompat.extract.python.injections import context_of, through_context
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
@@ -83,6 +84,7 @@ class Source(PythonFramework):
             injected=context_of(function, maker.wrapper) if options.get("pass_context") else (),
             options=options | {"aliases": aliases, "is_adrift": bool(found) and not prefixes},
         )
+        task.needed = _needed_through_context(task)
         task.stand_ins = (*self._namespaces(task, prefixes), *self._hooks(task))
         self._schedule_of_decorator(task, maker)
         return task
@@ -169,6 +171,11 @@ class Source(PythonFramework):
 
     def worker_queues(self) -> list[str | Unknown]:
         return self._queues
+
+
+def _needed_through_context(task: Task) -> tuple[str, ...]:
+    """The keys of `context.job.task_kwargs` that it fails without."""
+    return tuple(uses_at(through_context(task, ("job", "task_kwargs"))).get("required", ()))
 
 
 def _has_a_place(function: Function) -> bool:
