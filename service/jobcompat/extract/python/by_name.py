@@ -151,7 +151,6 @@ class Senders:
                 for _ in each_run(caller.frames):
                     ids = list(map(configured, values(name)))
                     if tasks := tuple(task for task in self.tasks if task.id in ids):
-                        self._log.claimed.add(caller.node)
                         act(TaskRef(tasks, is_by_id=True, is_sure=caller.is_sure, entry=caller.node))
                     self._through_methods(name, act, depth + 1)
 
