@@ -114,7 +114,10 @@ def _other_facts(old: Contract, new: Contract) -> list[str]:
 
 def _without_calls(contract: Contract) -> list[object]:
     signatures = (parse(shape.schema) for shape in contract.reads)
-    return [[(p.name, p.kind, p.type, p.default) for p in each.parameters] for each in signatures]
+    return [
+        ([(p.name, p.kind, p.type, p.default) for p in each.parameters], each.labels.read, each.labels.needed)
+        for each in signatures
+    ]
 
 
 def _sending(old: Contract, new: Contract, renames: dict[str, str]) -> Iterator[Step]:
@@ -135,8 +138,14 @@ def _sending(old: Contract, new: Contract, renames: dict[str, str]) -> Iterator[
         "pass-by-position": (name for name in later if name in before and name not in placed),
     }
     steps = list(_named(found))
-    is_told = steps or (new.input and new.input.format == "call" and before == after)
+    is_call = new.input and new.input.format == "call"
+    is_told = steps or (is_call and before == after and _labels_sent(old) == _labels_sent(new))
     yield from steps if is_told else [Step("change-sending")]
+
+
+def _labels_sent(contract: Contract) -> tuple[str, ...]:
+    sent = contract.input
+    return parse(sent.schema).labels.sent if sent and sent.format == "call" else ()
 
 
 def _renamed(found: Fields, renames: dict[str, str]) -> Fields:
