@@ -1,5 +1,7 @@
 import pytest
 
+import jobcompat
+
 BROKER = "from taskiq_redis import *\nfrom taskiq_redis import ListQueueBroker, RedisStreamBroker\n"
 LIST = "broker = ListQueueBroker(URL)"
 HEAD = """\
@@ -329,6 +331,12 @@ IN_STEPS = "def go(late):\n k = job.kicker()\n {}k.with_labels(shop=1)\n k.kiq(1
 )
 def test_a_label_is_sent_before_it_is_needed(depot, old, new, errors):
     assert depot(new).errors_after(depot(old)) == errors
+
+
+def test_a_plan_sends_a_label_first(depot):
+    plan = jobcompat.plan(depot(labelled()).folder, depot(labelled(NEEDS, LABELS)).folder)
+    steps = [each["actions"][0]["steps"][0]["kind"] for each in plan["releases"]]
+    assert steps == ["change-sending", "change-reading"]
 
 
 def test_a_keyword_may_be_needed_through_the_message(depot):
