@@ -21,7 +21,7 @@ from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED, removed_for
 from jobcompat.checks.rules.deploy_order import waits_for
 from jobcompat.checks.rules.dropped_readers import dropped_readers, kept_for_earlier_jobs
-from jobcompat.checks.rules.queues import left_behind, queues_read, waits_for_new_workers
+from jobcompat.checks.rules.queues import left_behind, newly_unlisted, queues_read, waits_for_new_workers
 from jobcompat.checks.rules.ready_workers import too_early
 from jobcompat.checks.rules.unproven import unreadable_commit, unseen_workers
 from jobcompat.checks.validation import validate
@@ -71,13 +71,13 @@ class _Comparison:
         kept = {contract.id for contract in matched.values()}
         changes += (self._removed(old) for old in self.previous if old.id not in kept)
         unchanged = [each for each in changes if each.previous and each.previous.contract == each.submitted]
-        return [self._with_left_queues(change, queues, unchanged) for change in changes]
+        return [self._with_queues(change, queues, unchanged) for change in changes]
 
-    @staticmethod
-    def _with_left_queues(change: Change, queues: frozenset[str], unchanged: list[Change]) -> Change:
+    def _with_queues(self, change: Change, queues: frozenset[str], unchanged: list[Change]) -> Change:
         others = (writer for each in unchanged for writer in each.writers if not writer.new)
         notices = left_behind(change.previous, queues, others) if change.previous else ()
-        return replace(change, notices=(*change.notices, *notices))
+        unlisted = newly_unlisted(change, self.previous) if self.previous else ()
+        return replace(change, notices=(*change.notices, *notices, *unlisted))
 
     def with_the_order(self, change: Change) -> Change:
         """With the commit of the last day, if any, without which the change would be refused."""

@@ -17,7 +17,7 @@ from jobcompat.checks.predecessors import match
 from jobcompat.checks.report import Acknowledged
 from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED, removed_for
-from jobcompat.checks.rules.queues import left_behind
+from jobcompat.checks.rules.queues import left_behind, newly_unlisted
 from jobcompat.checks.rules.ready_workers import is_exposed, too_early, unknown_to_its_app
 from jobcompat.contracts.model import Acknowledgement, Contract
 
@@ -85,7 +85,12 @@ class Registration:
         steps += (Step(job, self._removal(job)) for job in gone if job not in renamed.values())
         touched = {step.job for step in steps}
         unchanged = [job for job in self.world.jobs.values() if job not in touched and not job.is_removed]
-        return [self._with_left_queues(step, unchanged) for step in steps]
+        return [self._with_unlisted_queues(self._with_left_queues(step, unchanged)) for step in steps]
+
+    def _with_unlisted_queues(self, step: Step) -> Step:
+        before = (job.latest.contract for job in self.world.jobs.values() if not job.is_removed)
+        notices = newly_unlisted(step.change, before) if self.replaces_a_release else ()
+        return replace(step, change=replace(step.change, notices=(*step.change.notices, *notices)))
 
     def _with_left_queues(self, step: Step, unchanged: list[Job]) -> Step:
         if not step.job or step.job.is_removed or not self.replaces_a_release:

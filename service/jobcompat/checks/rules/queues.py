@@ -22,6 +22,9 @@ QUEUE_CHANGED = Rule(
 
 _DECLARE = "Declare the queue again. If the workers' command line names it, acknowledge this."
 _SERVE = "Give it to a worker of that queue. If such a worker is out of sight, acknowledge this."
+_LIST = (
+    "Add it to the queues in the workers' configuration. If their command line names it, acknowledge this."
+)
 
 
 def queues_read(release: Iterable[Contract]) -> frozenset[str]:
@@ -104,6 +107,19 @@ def left_behind(old: Party, read: frozenset[str], others: Iterable[Party]) -> It
             )
 
 
+def newly_unlisted(change: Change, old_release: Iterable[Contract]) -> Iterator[Notice]:
+    """Where a command line can add queues, it must name each that the old release used and did not list."""
+    new, old = change.submitted, change.previous and change.previous.contract
+    if not new or new.only_named_queues or not (queues := _unlisted(new)):
+        return
+    for each in old_release:
+        queues -= _queues(each).difference(each.served_in) if each.is_sent else set()
+    for queue in sorted(queues):
+        if not (old and queue == new.queue and _is_undeclared(old, new)):
+            message = f"This job now goes to the queue {show(queue)}, which no worker is seen to read."
+            yield Notice(UNPROVEN, message, ("servedIn", queue), ("queue",), help=_LIST)
+
+
 def is_out_of_reach(sent: Contract, change: Change) -> bool:
     """Whether these jobs wait in a queue that the new workers have left."""
     old, new = change.previous, change.submitted
@@ -114,13 +130,18 @@ def is_out_of_reach(sent: Contract, change: Change) -> bool:
 
 def _is_read(queue: str, new: Contract, read: frozenset[str]) -> bool:
     """Where workers list their jobs queue by queue, another job's queue is of no use to this one."""
-    return "*" in new.served_in or queue in (new.served_in or read)
+    homes = new.served_in if new.served_in and new.only_named_queues else {*new.served_in, *read}
+    return "*" in new.served_in or queue in homes
 
 
 def _unserved(contract: Contract) -> set[str]:
     """The queues that it is sent to, though only the workers of others have it."""
+    return _unlisted(contract) if contract.only_named_queues else set()
+
+
+def _unlisted(contract: Contract) -> set[str]:
     homes = contract.served_in
-    is_sure = contract.only_named_queues and homes and "*" not in homes and all(map(_is_known, homes))
+    is_sure = homes and "*" not in homes and all(map(_is_known, homes))
     if not is_sure or not contract.is_sent or contract.worker_app or contract.lacks_workers:
         return set()
     return set(filter(_is_known, _queues(contract))).difference(homes)
