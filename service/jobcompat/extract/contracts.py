@@ -80,6 +80,7 @@ def _schema(job: Definition, calls: list[dict[str, Json]], has_others: bool) -> 
         accepts=sorted(job.accepts),
         validated=list(job.validated),
         converted=list(job.converted),
+        ignored=list(job.ignored),
         bindsLate=job.binds_late,
         calledBack=job.is_called_back,
         standIns=sorted(job.stand_ins),

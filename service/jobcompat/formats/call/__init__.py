@@ -49,7 +49,8 @@ class CallSchema(Schema):
     def without_notes(source: Json) -> Json:
         kept = ("name", "kind", "type", "default")
         parameters = [{key: each[key] for key in kept if key in each} for each in source["parameters"]]
-        return {"parameters": parameters} | {k: source[k] for k in ("binding", "converted") if k in source}
+        rules = {key: source[key] for key in ("binding", "converted", "ignored") if key in source}
+        return {"parameters": parameters} | rules
 
     @cached_property
     def sends(self) -> t.Term:
@@ -66,6 +67,8 @@ class CallSchema(Schema):
 
     def deliver(self, payload: Json, writer: Self) -> Json | Rejected:
         args, kwargs = payload["args"], payload["kwargs"]
+        if ignored := self.signature.ignored:
+            kwargs = {name: value for name, value in kwargs.items() if name not in ignored}
         if kwargs and self.signature.gathering(len(args)):
             args, kwargs = [*args, kwargs], {}
         binding = _binding(self, writer, len(args), tuple(kwargs))

@@ -79,7 +79,10 @@ def taken(writer: Signature, reader: Signature) -> t.Term:
     term = t.all_of(_bound(writer, reader), *_converted(reader))
     for count in _counts_before_keywords(writer):
         if parameter := reader.gathering(count):
-            is_such = t.Props((("args", _so_many(count)), ("kwargs", t.Size("object", 1, upper=False))))
+            some = (
+                t.Not(t.no_fields_but(reader.ignored)) if reader.ignored else t.Size("object", 1, upper=False)
+            )
+            is_such = t.Props((("args", _so_many(count)), ("kwargs", some)))
             term = t.If(is_such, _gathered(writer, reader, count, parameter), term)
     return term
 
@@ -139,7 +142,7 @@ def _bound(writer: Signature, reader: Signature) -> t.Term:
         too_many = t.Refusal("parameters", needs, Form.PASS_MORE())
         args = t.all_of(args, t.If(t.Size("array", most, upper=True), t.TRUE, too_many))
     named = t.Props(tuple((name, typed(name)) for name in reader.by_keyword))
-    others = [t.no_fields_but(reader.by_keyword)]
+    others = [t.no_fields_but([*reader.by_keyword, *reader.ignored])]
     if reader.variadic("var-keyword"):
         unknown = [name for name in writer.by_keyword if name not in reader.by_keyword]
         others = [t.Each(t.Values((name,)), typed(name)) for name in unknown]
