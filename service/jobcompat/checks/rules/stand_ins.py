@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from jobcompat.checks.calls.pair import CallPair, Place
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.checks.rules.unproven import UNPROVEN
-from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.outline import BY_KIND, ID, Outline
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path, canonical, show
 
@@ -25,7 +26,8 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places:
         if not place.own.type.stand_in or not place.reader.type.stand_in:
             yield from _other_objects(pair, place)
-        yield from _other_conversions(place)
+        if place.reader.uses.conversion != BY_KIND:
+            yield from list(_object_or_its_id(place)) or _other_conversions(place)
 
 
 def _compared(
@@ -87,6 +89,19 @@ def _other_objects(pair: CallPair, place: Place) -> Iterator[Problem]:
     # That a call has merely gone says nothing of its class.
     if expected and sent - expected and (expected - sent or not pair.is_reader_newer):
         yield _unproven(place, (), min(sent - expected), min(expected - sent or expected))
+
+
+def _object_or_its_id(place: Place) -> Iterator[Problem]:
+    """One release passes an object where the other passes an id. What the task then does need not show."""
+    sent, expected = (
+        {str(each.value.stand_in or each.value.conversion) for each in passed} - {""}
+        for passed in (place.sent, place.expected)
+    )
+    objects = {str(each.value.stand_in) for each in (*place.sent, *place.expected)}
+    for written, read in product(sorted(sent - expected), sorted(expected - sent)):
+        if ID in (written, read) and not objects.isdisjoint([written, read]):
+            yield _unproven(place, (), written, read)
+            return
 
 
 def _other_conversions(place: Place) -> Iterator[Problem]:
