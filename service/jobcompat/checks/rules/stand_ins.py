@@ -86,8 +86,9 @@ def _other_objects(pair: CallPair, place: Place) -> Iterator[Problem]:
         {str(each.value.stand_in) for each in passed if each.value.stand_in and not each.is_declared}
         for passed in (place.sent, place.expected)
     )
-    # That a call has merely gone says nothing of its class.
-    if expected and sent - expected and (expected - sent or not pair.is_reader_newer):
+    # That a call has merely gone says nothing of its class. In Ruby, workers load a record of any model.
+    may_be_unknown = not pair.is_reader_newer and pair.read.binding != "ruby"
+    if expected and sent - expected and (expected - sent or may_be_unknown):
         yield _unproven(place, (), min(sent - expected), min(expected - sent or expected))
 
 
