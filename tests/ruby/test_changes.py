@@ -141,6 +141,17 @@ NEW_ACTIVE = "class AJob < ActiveJob::Base; {}; def perform; end; end\nAJob.perf
 NEW_JOBS = {
     "Sidekiq retries it": (new_job(NEW.format("", "")), ""),
     "not without retries": (new_job(NEW.format("sidekiq_options retry: false", "")), NO_WORKER),
+    "nor with a few": (new_job(NEW.format("sidekiq_options retry: 4", "")), NO_WORKER),
+    "five last long enough": (new_job(NEW.format("sidekiq_options retry: 5", "")), ""),
+    "the workers allow few": (
+        new_job(NEW.format("", "")) + "--- config/sidekiq.yml\n:max_retries: 1",
+        NO_WORKER,
+    ),
+    "Delayed Job makes few attempts": (
+        new_job(NEW_ACTIVE.format(""))
+        + "config.active_job.queue_adapter = :delayed_job\nDelayed::Worker.max_attempts = 2",
+        NO_WORKER,
+    ),
     "nor where a call turns them off": (new_job(NEW.format("", ".set(retry: 0)")), NO_WORKER),
     "nor where the app does": (
         new_job(NEW.format("", "") + "Sidekiq.default_job_options = {'retry' => false}"),
@@ -305,6 +316,25 @@ MAIL = {
         mailer("def sent = use(params[:a]«→, params[:b]»)", "with(a: x«→, b: y»).sent.deliver_later"),
         "",
     ),
+    "the first param is optional": (
+        mailer("def sent(a, b = 1) = use(«→params&.dig(:c)»)", "«→with(c: x).»sent(1).deliver_later"),
+        "",
+    ),
+    "the first param is needed": (
+        mailer("def sent(a) = use(«→params[:c].name»)", "«→with(c: x).»sent(1).deliver_later"),
+        REJECTED,
+    ),
+    "a template needs a new param": (
+        mailer("def sent; end", "with(a: x«→, b: y»).sent.deliver_later")
+        + "--- app/views/post_mailer/sent.html.erb\n<% # Why. %><p><%= render 'row' %></p>\n"
+        + "--- app/views/post_mailer/_row.html.erb\n<%= params[:a].name %>«→<%= params[:b].name -%>»",
+        REJECTED,
+    ),
+    "the job that delivers it goes": (
+        "«class PostJob < ActionMailer::MailDeliveryJob; end→»\n"
+        + mailer("«self.delivery_job = PostJob→»\ndef sent; end", "sent.deliver_later"),
+        UNPROVEN,
+    ),
     "another action's callback changes": (
         mailer(
             "before_action :load, only: :lost\ndef load = params.fetch(:«b→c»)\ndef sent; end",
@@ -314,6 +344,9 @@ MAIL = {
     ),
 }
 READ = "\n--- config/sidekiq.yml\n:queues:\n  - [default, 2]\n  - high\n"
+TO_LOW = "sidekiq_options queue: :«high→low»\ndef perform(a); end"
+AS_LOW = "queue_as :«high→low»\ndef perform(a); end"
+SOLID = "--- config/queue.yml\nproduction:\n  workers:\n    - queues: [{}]"
 SETTINGS = {
     "the old queue is still read": (
         sidekiq("sidekiq_options queue: «:low→'high'»\ndef perform(a); end") + READ + "  - low",
@@ -323,6 +356,20 @@ SETTINGS = {
         sidekiq("sidekiq_options queue: «:low→:high»\ndef perform(a); end") + READ + "«  - low→»",
         QUEUE,
     ),
+    "the new one is not listed": (sidekiq(TO_LOW) + READ, UNPROVEN),
+    "nor is that of a new job": (new_job(NEW.format("", ".set(queue: :low)")) + READ, UNPROVEN),
+    "but another job used it": (sidekiq(TO_LOW, more=NEW.format("", ".set(queue: :low)")) + READ, ""),
+    "or a command line names it": (
+        sidekiq(TO_LOW) + READ + "--- Procfile\na: bundle exec sidekiq\n«→b: bundle exec sidekiq -q low,2»",
+        "",
+    ),
+    "a job leaves an unlisted queue to another": (
+        sidekiq(TO_LOW.replace("high→low", "low→high"), more=NEW.format("", ".set(queue: :low)")) + READ,
+        "",
+    ),
+    "Solid Queue does not list it": (active_job(AS_LOW, more=SOLID.format("high")), UNPROVEN),
+    "but for a pattern": (active_job(AS_LOW, more=SOLID.format("high, lo*")), ""),
+    "a job gets another pool": (sidekiq("sidekiq_options pool: «A→B»\ndef perform(a); end"), UNPROVEN),
     "a queue in use is dropped": (
         sidekiq("sidekiq_options queue: :low\ndef perform(a); end") + READ + "«  - low→»",
         UNPROVEN,
@@ -402,7 +449,56 @@ SERIALIZERS = {
     "the job sends only ids": (active_job("def perform(a); end", "order.id", CENTS), ""),
     "one is written otherwise": (active_job("def perform(a); end", "order.total", RESPELLED), ""),
 }
-CHANGES = SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
+MODELS = "class Box < ApplicationRecord; scope :open, -> { all }; end\n"
+EITHER = "data = Box.find(data) unless data.is_a?(Box)"
+RECORDS = {
+    "a library gets an id for a record": (
+        reading("Post.it(data)", "«box→box.id»", active_job, MODELS),
+        UNPROVEN,
+    ),
+    "a record for an id": (reading("Post.it(data)", "«params[:box_id]→@box»", active_job, MODELS), UNPROVEN),
+    "an id for some object": (reading("«data→Depot.get(data)».ship", "«a→a.id»", active_job), UNPROVEN),
+    "ids for records": (
+        reading("«data→Box.where(id: data)».each(&:ship)", "a.«to_a→pluck(:id)»", active_job),
+        UNPROVEN,
+    ),
+    "an id for a job that takes either": (reading(EITHER, "«box→box.id»", active_job, MODELS), ""),
+    "which old workers do not": (reading(f"«→{EITHER}»", "«box→box.id»", active_job, MODELS), UNPROVEN),
+    "a guard takes one kind": (
+        reading("return unless data.is_a?(Box)\nItem.where(box: data)", "«box→box.id»", active_job, MODELS),
+        UNPROVEN,
+    ),
+    "the model of a query is renamed": (
+        "class PackJob < ActiveJob::Base; def perform(it); end; end\n"
+        + MODELS.replace("Box", "«Box→Crate»")
+        + "«Box→Crate».open.where(a: 1).find_each { |one| PackJob.perform_later(one) }",
+        UNPROVEN,
+    ),
+    "one of two models is renamed": (
+        reading(
+            "", "box", active_job, MODELS + "class «A→B» < Box; def x = PackJob.perform_later(self); end"
+        ),
+        UNPROVEN,
+    ),
+    "a class that is passed is renamed": (reading("", "«A→B»", active_job, "class «A→B»; end"), UNPROVEN),
+    "or one whose name is": (reading("data.constantize", "«A→B».name", more="class «A→B»; end"), UNPROVEN),
+    "or a method that is named": (reading("send(data)", "'«pack→wrap»'"), UNPROVEN),
+    "another column finds it": (reading("Box.find_by(«id→uuid»: data)", "box.«id→uuid»"), UNPROVEN),
+    "a foreign key for an id": (sidekiq("def perform(«id→box_id»); end", "item.«box.id→box_id»", MODELS), ""),
+    "a hash for JSON text": (reading("Post.it(«JSON.parse(data)→data»)", "box.«to_json→as_json»"), UNPROVEN),
+    "where the job takes either": (
+        reading("data = JSON.parse(data) if data.is_a?(String)\ndata.fetch('a')", "{a: 1}«.to_json→»"),
+        "",
+    ),
+    "a callback needs a new key": (
+        active_job(
+            "«→before_perform { |job| job.arguments.first.fetch(:b) }»\ndef perform(data) = data[:a]",
+            "{a: 1«→, b: 2»}",
+        ),
+        REJECTED,
+    ),
+}
+CHANGES = RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
 
 
 @pytest.mark.parametrize("name", CHANGES)

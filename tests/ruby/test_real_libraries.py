@@ -9,9 +9,11 @@ from functools import cache
 from itertools import combinations, product
 from pathlib import Path
 
+import jsonschema_rs
 import pytest
 
 from jobcompat.checks import offline
+from jobcompat.frameworks.active_job.arguments import call_of, mail_in
 
 MOST_PAIRS = int(os.environ.get("JOBCOMPAT_TEST_PAIRS", "60"))
 SIGNATURES = [
@@ -46,10 +48,13 @@ def has_the_libraries():
 
 
 def really(releases):
+    return in_ruby([Path(__file__).with_name("real_workers.rb")], json.dumps(releases))
+
+
+def in_ruby(arguments, given):
     if not has_the_libraries():
         pytest.skip("Ruby with sidekiq, activejob and actionmailer is not installed")
-    command = ["ruby", "-W0", Path(__file__).with_name("real_workers.rb")]
-    done = subprocess.run(command, input=json.dumps(releases), capture_output=True, text=True)
+    done = subprocess.run(["ruby", "-W0", *arguments], input=given, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -81,6 +86,37 @@ def test_no_pair_passes_in_which_a_key_is_really_missing(app, kind):
     )
     assert any(fails for _, fails, _ in found)
     assert [pair for pair, fails, codes in found if fails and not codes] == []
+
+
+def test_a_scan_spells_arguments_as_the_contract_does(app):
+    sent = [
+        *(":full, 'full', nil", "{k: :a, 'j' => {i: 'b'}}", "1, k: {j: :a}, 'i' => 2", "[{k: 1}]"),
+        *("{k: {j: 1}, i: [{h: 2}]}.with_indifferent_access", "{k: {j: :a}}.deep_stringify_keys"),
+    ]
+    code = "".join(
+        f"class Probe{n} < ActiveJob::Base; def perform(*a, **k); end; end; Probe{n}.perform_later({each})\n"
+        for n, each in enumerate(sent)
+    )
+    code += "class Post < ActionMailer::Base; def a(n, k:); end; def b(options); end; end\n"
+    code += (
+        "Post.with(to: :x, 'by' => 1).a(:y, k: 1).deliver_later; Post.with(to: 1).b(k: :z).deliver_later\n"
+    )
+    jobs = in_ruby(
+        ["-ractive_job", "-raction_mailer", "-ractive_support/all", "-rjson"],
+        "ActiveJob::Base.logger = nil; ActiveJob::Base.queue_adapter = :test\n"
+        f"ActionMailer::Base.delivery_job = ActionMailer::MailDeliveryJob\n{code}"
+        "puts JSON.dump(ActiveJob::Base.queue_adapter.enqueued_jobs.map { [_1[:job].name, _1[:args]] })",
+    )
+    found = app(code)
+    assert len(jobs) == len(sent) + 2
+    for name, arguments in jobs:
+        id, forms = mail_in(name, arguments) or (name, [call_of(arguments)])
+        (call,) = found.schema(id)["calls"]
+        keywords = call.get("kwargs", {})
+        args = {"prefixItems": call["args"], "items": False, "minItems": len(call["args"])}
+        kwargs = {"properties": keywords, "required": [*keywords], "additionalProperties": False}
+        schema = {"properties": {"args": args, "kwargs": kwargs}}
+        assert any(jsonschema_rs.is_valid(schema, form) for form in forms), (call, forms)
 
 
 def test_ids_and_queues_are_those_of_the_real_jobs(app):

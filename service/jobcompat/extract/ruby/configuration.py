@@ -7,7 +7,10 @@ from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Literal, Symbol, Values
+from jobcompat.extract.ruby.analysis.values import Literal, Symbol, Value, Values
+
+# The waits grow with the fourth power of the count: four retries last some three minutes, and five eight.
+_FEWEST_RETRIES = 5
 
 
 def in_production(nodes: Iterable[Node]) -> list[Node]:
@@ -37,6 +40,16 @@ def attribute_of(evaluator: Evaluator, cls: Namespace, name: str) -> Values:
     """As the class sets it, or else the app."""
     own = [each.parts[-1] for each in cls.declarations(name) if each.kind == "assignment"]
     return evaluator.at(own[-1]) if own else configured(evaluator, name)
+
+
+def is_too_few(retries: Value) -> bool:
+    """Whether they may be used up before a rollout ends."""
+    match retries:
+        case Literal(bool(is_on)):
+            return not is_on
+        case Literal(int(count)):
+            return count < _FEWEST_RETRIES
+    return False
 
 
 def queues_in(values: Values) -> list[str | Unknown]:

@@ -14,10 +14,11 @@ from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job, Site
+from jobcompat.extract.ruby.records import with_foreign_key
 from jobcompat.extract.ruby.sent import arguments_of, schema_of
 from jobcompat.extract.ruby.signatures import Takers
-from jobcompat.formats.call.outline import STAND_IN, Outline
-from jobcompat.values import MISSING, Json
+from jobcompat.formats.call.outline import Outline
+from jobcompat.values import MISSING
 
 # Files whose calls a clock makes: whenever's and Clockwork's.
 _CLOCKS = ("schedule.rb", "clock.rb", "recurring.yml")
@@ -41,7 +42,6 @@ class Description:
             job.method.node if job.method and job.method.owner is job.cls else job.cls.bodies[0]
         )
         location, sites = self._program.location(node), [self._site(site) for site in job.sites]
-        _forget_mixed_records(sites)
         vague = [site for site in sites if any(call.more_args or call.more_kwargs for call in site.calls)]
         for site in vague:
             message = f"the arguments that this passes to `{job.id}` are not known until the app runs"
@@ -61,6 +61,7 @@ class Description:
             stand_ins=frozenset(self._takers.stand_ins),
             runs_inline=job.runs_inline,
             has_stored_schedule=any(site.sending.how == "stored" for site in job.sites),
+            ignored=(CONTEXT,) if job.method_in_id and all(p.name != CONTEXT for p in parameters) else (),
             is_alias=job.alias is not None and not job.sites,
         )
         return job.framework.amended(job, definition)
@@ -79,7 +80,7 @@ class Description:
         method = self._program.method_around(site.calls[0]) if site.calls else None
         is_again = is_own and self._is_its_own(sending.passed.positional.source)
         passed = self._as_first_sent(sending.passed) if is_own else sending.passed
-        calls = [] if is_again else arguments_of(passed, self._encoding)
+        calls = [] if is_again else arguments_of(passed, self._encoding, self._program)
         return EnqueueSite(
             site.location,
             [self._with_context(call, sending.context) for call in calls],
@@ -119,7 +120,7 @@ class Description:
         if call.kwargs and not any(each.declared.kind.startswith("keyword") for each in takers):
             hash = {"properties": call.kwargs, "required": sorted(call.kwargs), "additionalProperties": False}
             call = replace(call, args=(*call.args, hash), kwargs={})
-        added = {CONTEXT: schema_of([context], self._encoding)} if context else {}
+        added = {CONTEXT: schema_of([context], self._encoding, self._program)} if context else {}
         return replace(call, kwargs=call.kwargs | added)
 
     def _parameters(self, location: Location, sent: set[str]) -> Iterator[Parameter]:
@@ -137,6 +138,10 @@ class Description:
                 Tracer(self._evaluator, resends).parameter(
                     taker.declared, View(reads, self._encoding, taker.frame)
                 )
+            for node in (
+                self._job.framework.argument_reads(self._job, index) if taker.declared.is_positional else ()
+            ):
+                self._follow(node, reads)
             passed = self._passed(index) if taker.declared.is_positional else ()
             yield replace(parameter, uses=reads.schema(sent), passed=passed)
         if self._has_context and not last:
@@ -145,19 +150,21 @@ class Description:
     def _context(self, location: Location, sent: set[str]) -> Parameter:
         reads = Reads()
         for node in self._context_reads:
-            frame = replace(self._evaluator.frame_at(node), selves=[Instance(self._job.cls)])
-            Tracer(self._evaluator, set()).follow(node, View(reads, self._encoding, frame))
+            self._follow(node, reads)
         uses = reads.schema(sent)
         parameter = Parameter(CONTEXT, location, "keyword-only", uses=uses)
         return parameter if "required" in uses else replace(parameter, default={})
+
+    def _follow(self, node: Node, reads: Reads) -> None:
+        frame = replace(self._evaluator.frame_at(node), selves=[Instance(self._job.cls)])
+        Tracer(self._evaluator, set()).follow(node, View(reads, self._encoding, frame))
 
     def _passed(self, index: int) -> tuple[str, ...]:
         items = (
             site.sending.passed.positional.items for site in self._job.sites if site.calls not in self._own
         )
-        return tuple(
-            sorted({spelled(value) for each in items for item in each[index:][:1] for value in item})
-        )
+        values = (value for each in items for item in each[index:][:1] for value in item)
+        return tuple(sorted({with_foreign_key(spelled(each), self._program) for each in values}))
 
 
 def blank_definition(id: str, location: Location, header: str, sites: list[EnqueueSite]) -> Definition:
@@ -203,19 +210,6 @@ def _fits(call: Arguments, parameters: list[Parameter]) -> bool:
     needed = [each for each in parameters if each.default is MISSING]
     count = sum(each.kind == "positional-only" for each in needed)
     return len(call.args) >= count and all(p.name in call.kwargs for p in needed if p.kind == "keyword-only")
-
-
-def _forget_mixed_records(sites: list[EnqueueSite]) -> None:
-    """An argument that takes records of several classes may well take one more."""
-    by_place: dict[int | str, list[Json]] = {}
-    for call in (call for site in sites for call in site.calls):
-        arguments: list[tuple[int | str, Json]] = [*enumerate(call.args), *call.kwargs.items()]
-        for place, schema in arguments:
-            by_place.setdefault(place, []).extend([schema] if STAND_IN in schema else [])
-    for schemas in by_place.values():
-        if len({each[STAND_IN] for each in schemas}) > 1:
-            for each in schemas:
-                each.clear()
 
 
 def _keys_in(sites: list[EnqueueSite]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Which files of a folder are read: its Ruby, and the YAML that configures it."""
+"""Which files of a folder are read: its Ruby, its views, and the YAML that configures it."""
 
 import codecs
 import re
@@ -10,13 +10,38 @@ from jobcompat.extract.language import Folder
 
 CODE: Final = (".rb", ".rake")
 DOCUMENTS: Final = (".yml", ".yaml", ".yml.erb")
+TEMPLATE: Final = ".erb"
+PROCFILE: Final = "Procfile"
 _NOT_THE_APPS = ("spec", "test", "tests", "features", "vendor", "tmp", "log", "coverage")
 _TESTS = ("_spec.rb", "_test.rb")
+_TAG = re.compile(rb"<%(?![%#])[=-]*((?:(?!<%).)*?)-?%>", re.DOTALL)
 _CODING = re.compile(rb"\A(?:#!.*\n)?[ \t]*#.*coding[:=][ \t]*([\w.-]+)")
 
 
 def ruby_files(folder: Folder) -> dict[File, bytes]:
-    return _read(folder, CODE)
+    """With the Ruby in the templates of its views."""
+    found = _read(folder, (*CODE, TEMPLATE))
+    return {file: code for file, data in found.items() if (code := ruby_in(file, data)) is not None}
+
+
+def ruby_in(file: File, data: bytes) -> bytes | None:
+    """A template's code keeps its lines. None for a template that is no view."""
+    if file.suffix != TEMPLATE:
+        return data
+    if "views" not in file.parts:
+        return None
+    pieces = _TAG.split(data)
+    # A comment ends with its tag.
+    code = (re.sub(rb"(?:^|\s)#(?!\{)[^\n\"']*\Z", b"", each) + b";" for each in pieces[1::2])
+    return b"".join(b"\n" * text.count(b"\n") + tag for text, tag in zip(pieces[::2], code, strict=False))
+
+
+def command_lines(folder: Folder) -> list[str]:
+    """All lines of the files that may say how workers are started."""
+    texts, procfile = list(document_files(folder).values()), folder.path / PROCFILE
+    if folder.tree.holds(procfile) and procfile.is_file() and not folder.excludes(procfile):
+        texts.append(in_utf8(folder.bytes_of(procfile)))
+    return [line.partition("#")[0] for text in texts for line in text.decode().splitlines()]
 
 
 def document_files(folder: Folder) -> dict[File, bytes]:

@@ -39,6 +39,10 @@ class RubyFramework:
         """The expressions that give a job the `context` of its sending."""
         return []
 
+    def argument_reads(self, job: Job, index: int) -> list[Node]:
+        """The expressions beside its parameter that give a job the argument at this position."""
+        return []
+
     def retries_inline_runs(self, job: Job) -> bool:
         """Whether a run on the spot that fails puts the job on the queue."""
         return False

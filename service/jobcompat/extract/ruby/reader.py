@@ -14,7 +14,7 @@ from jobcompat.extract.ruby.changes import parts_of
 from jobcompat.extract.ruby.definitions import Description, blank_definition
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.enqueue_sites import SiteFinder
-from jobcompat.extract.ruby.files import CODE, DOCUMENTS
+from jobcompat.extract.ruby.files import CODE, DOCUMENTS, PROCFILE, TEMPLATE
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
 from jobcompat.extract.ruby.sent import arguments_of
@@ -22,11 +22,11 @@ from jobcompat.extract.ruby.sources import Sources, scheduled_code, sections_in,
 from jobcompat.extract.ruby.targets import Targets
 from jobcompat.extract.ruby.wrappers import method_of, stated_sites
 
-_SIGNS = r"\bdef perform\b|\bclass \S*(?:Job|Worker)\b|\b(?:queues|cron|schedule|every):"
+_SIGNS = r"\bdef perform\b|\bclass \S*(?:Job|Worker)\b|\b(?:queues|cron|schedule|every|max_retries):"
 
 
 class RubyReader(Reader):
-    endings = (*CODE, *DOCUMENTS)
+    endings = (*CODE, *DOCUMENTS, TEMPLATE, PROCFILE)
 
     def __init__(self, frameworks: Sequence[type[RubyFramework]]) -> None:
         super().__init__(frameworks)
@@ -63,7 +63,7 @@ class RubyReader(Reader):
                 found.definitions.append(definition)
             elif job.method:
                 found.functions.append(definition)
-        found.definitions += (_missing(id, sites) for id, sites in targets.missing.items())
+        found.definitions += (_missing(program, id, sites) for id, sites in targets.missing.items())
         found.remarks = remarks
         return found
 
@@ -104,10 +104,12 @@ def _find_sites(
     return targets
 
 
-def _missing(id: str, sites: list[Site]) -> Definition:
+def _missing(program: Program, id: str, sites: list[Site]) -> Definition:
     """Of an id that is sent, and that no class has."""
     lines = [
-        EnqueueSite(site.location, arguments_of(site.sending.passed, Encoding("#" in id)), False, site.code)
+        EnqueueSite(
+            site.location, arguments_of(site.sending.passed, Encoding("#" in id), program), False, site.code
+        )
         for site in sites
     ]
     definition = blank_definition(id, sites[0].location, sites[0].code, lines)

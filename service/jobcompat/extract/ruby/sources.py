@@ -11,7 +11,7 @@ from jobcompat.extract.ruby.analysis.syntax import SourceFile, call_named_by, te
 from jobcompat.extract.ruby.documents import Section, sections_of
 from jobcompat.extract.ruby.files import document_files, ruby_files
 
-_ABOUT_JOBS = re.compile(rb"\b(?:queues|cron|schedule|every):")
+_ABOUT_JOBS = re.compile(rb"\b(?:queues|cron|schedule|every|max_retries):")
 
 
 class Sources:

@@ -57,10 +57,15 @@ class Queues:
         listed, queue = self._of_solid_queue, definition.queue
         if "*" in listed or (not listed and adapters and adapters <= _READING_ANY_QUEUE):
             return replace(definition, served_in=frozenset(["*"]))
+        own = (queue, *definition.other_queues)
+        matched = {
+            each for each in own if each and any(fnmatchcase(str(each), pattern) for pattern in listed)
+        }
         return replace(
             definition,
             worker_queues=frozenset(listed or ["default"]) - {queue},
-            is_queue_declared=any(fnmatchcase(str(queue), pattern) for pattern in listed),
+            is_queue_declared=queue in matched,
+            served_in=frozenset([*listed, *matched]),
         )
 
     @cached_property

@@ -10,6 +10,7 @@ from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node
 from jobcompat.extract.ruby.analysis.variables import change_of
+from jobcompat.extract.ruby.records import OTHER_KEYS
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 
@@ -60,8 +61,8 @@ def _carried(job: Definition, classes: set[str]) -> Carried:
 
 
 def _is_known(value: Outline) -> bool:
-    """A list may hold anything."""
-    is_converted = CONVERSION in value.schema and value.conversion != "to_a"
+    """A list may hold anything, and a name such as `token` may be an object's."""
+    is_converted = CONVERSION in value.schema and value.conversion not in ("to_a", *OTHER_KEYS)
     return value.is_closed or is_converted or not value.schema.keys().isdisjoint(["const", "enum", STAND_IN])
 
 

@@ -6,17 +6,19 @@ from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.values import Class, Literal, Values, texts
-from jobcompat.extract.ruby.configuration import attribute_of, in_production
+from jobcompat.extract.ruby.configuration import attribute_of, configured, in_production, is_too_few
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.active_job.queues import Queues
 from jobcompat.frameworks.active_job.serializers import Serializers
+from jobcompat.frameworks.sidekiq.queues import Workers
 from jobcompat.frameworks.sidekiq.settings import Settings as SidekiqSettings
 from jobcompat.values import digest
 
 _IN_MEMORY = ("async", "inline", "test")
-_RETRYING = {"sidekiq", "delayed_job", "que"}
+# By adapter, the setting that limits how often a job is tried.
+_LIMITS = {"delayed_job": "max_attempts", "que": "maximum_retry_count"}
 _ANY_ERROR = ("Exception", "StandardError", "NameError", "NoMethodError")
 
 
@@ -24,7 +26,7 @@ class Settings:
     def __init__(self, framework: RubyFramework) -> None:
         self._framework, self._evaluator = framework, framework.evaluator
         self._sidekiq, self._queues = SidekiqSettings(framework), Queues(framework)
-        self._serializers = Serializers(framework.program)
+        self._serializers, self._workers = Serializers(framework.program), Workers(framework)
 
     def amended(self, job: Job, definition: Definition) -> Definition:
         runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
@@ -34,6 +36,8 @@ class Settings:
         if adapters:
             # As a hook, it counts only where the older release had one, and so had jobs in a store.
             stand_ins.add(str(TypeHook("queue_adapter", digest(sorted(adapters))[:8], "perhaps sent")))
+        if job.method_in_id and runner.bodies and runner.name != "ActiveJob::Base":
+            stand_ins.add(f"the job that delivers it #{digest(runner.name)[:8]}")
         if "sidekiq" in adapters:
             stand_ins |= self._sidekiq.stand_ins(runner)
         queue, *others = self._queues.of(job, runner)
@@ -44,8 +48,8 @@ class Settings:
             waits_for_workers=self._retries(replace(job, cls=runner), values, adapters),
             stand_ins=frozenset(stand_ins),
         )
-        if "sidekiq" in adapters or (not texts(values) and self._sidekiq.queues_read):
-            return self._sidekiq.with_workers(definition)
+        if "sidekiq" in adapters or (not texts(values) and self._workers.queues):
+            return self._workers.serving(definition)
         return self._queues.with_workers(definition, adapters)
 
     def _delivery_job(self, mailer: Namespace) -> Namespace:
@@ -64,6 +68,9 @@ class Settings:
         if not texts(values):
             assignments = self._framework.program.assignments_to("queue_adapter")
             return self._framework.assumes_retries(in_production(assignments))
-        if not adapters or not adapters <= _RETRYING:
+        if not adapters or not adapters <= {"sidekiq", *_LIMITS}:
+            return False
+        limits = (v for each in adapters & _LIMITS.keys() for v in configured(self._evaluator, _LIMITS[each]))
+        if any(map(is_too_few, limits)):
             return False
         return "sidekiq" not in adapters or self._sidekiq.retries(job)

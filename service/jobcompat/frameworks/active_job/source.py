@@ -21,6 +21,7 @@ from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_libr
 from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending, Site
 from jobcompat.extract.ruby.schedules import entries_with
 from jobcompat.frameworks.active_job import mailers
+from jobcompat.frameworks.active_job.callbacks import reads_of_argument
 from jobcompat.frameworks.active_job.settings import Settings
 
 
@@ -30,7 +31,8 @@ class Source(RubyFramework):
     verbs = ("perform_later", "perform_now", "perform_all_later", "enqueue", *mailers.VERBS)
     signs = (
         r"\bActiveJob\b|\b(?:active_job|perform_(?:all_)?later|perform_now|deliver_(?:all_)?later\w*)\b"
-        r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|load_defaults)\b|\bclass \S*Mailer\b"
+        r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|load_defaults|delivery_job|max_attempts)\b"
+        r"|\bmaximum_retry_count\b|\bclass \S*Mailer\b|<%.*\bparams\b"
     )
     encoding = Encoding(keeps_symbols=True)
 
@@ -84,7 +86,10 @@ class Source(RubyFramework):
                 yield from (entry.site(Sending(each, passed, options, "recurring")) for each in entry.classes)
 
     def context_reads(self, job: Job) -> list[Node]:
-        return mailers.reads_of_params(job) if job.method_in_id else []
+        return mailers.reads_of_params(self.program, job) if job.method_in_id else []
+
+    def argument_reads(self, job: Job, index: int) -> list[Node]:
+        return list(reads_of_argument(job.cls, index))
 
     def retries_inline_runs(self, job: Job) -> bool:
         return any(macro.name == "retry_on" for macro in job.cls.macros)

@@ -1,19 +1,20 @@
-"""What an app tells Sidekiq: the options of its jobs, the queues of its workers, and its middleware."""
+"""What an app tells Sidekiq: the options of its jobs, where they are stored, and its middleware."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 
-from jobcompat.extract.model import Definition, Remark, Unknown
 from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
-from jobcompat.extract.ruby.analysis.values import Array, Hash, Literal, Values, as_array
+from jobcompat.extract.ruby.analysis.values import Hash, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import change_of
-from jobcompat.extract.ruby.configuration import configured, in_production, queues_in
+from jobcompat.extract.ruby.configuration import configured, in_production, is_too_few
 from jobcompat.extract.ruby.documents import value_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.frameworks.sidekiq.queues import stated
+from jobcompat.values import digest
 
 
 class Settings:
@@ -42,10 +43,11 @@ class Settings:
     def retries(self, job: Job) -> bool:
         """Whether each of its jobs is tried again after a worker did not know it."""
         own = self.option(job.cls, "retry")
-        counts = (
-            [v for site in job.sites for v in site.sending.options.get("retry") or own] if job.sites else own
-        )
-        if any(each in (Literal(False), Literal(0)) for each in counts):
+        chosen = [site.sending.options.get("retry") or own for site in job.sites] or [own]
+        counts = [each for values in chosen for each in values]
+        if not all(chosen) or Literal(True) in counts:
+            counts += self._max_retries
+        if any(map(is_too_few, counts)):
             return False
         if all(isinstance(each, Literal) for each in counts):
             return Literal(None) not in counts
@@ -53,52 +55,31 @@ class Settings:
         return self._framework.assumes_retries([each for each in macros if "retry" in each.text])
 
     @cached_property
-    def queues_read(self) -> frozenset[str | Unknown]:
-        """By any file of configuration. Production's own list takes the place of the general one."""
-        lists = {
-            section.file: as_array(value_of(section.entries["queues"]))
-            for section in sorted(self._framework.sections, key=lambda each: len(each.keys))
-            if "sidekiq" in section.file.as_posix().rpartition("config/")[2] and "queues" in section.entries
-            if section.keys in ((), ("production",))
-        }
-        listed = [each for array in lists.values() for each in array.members]
-        for call in self._program.assignments_to("queues"):
-            if b"Sidekiq" in call.file.code:
-                listed += (each for v in self._evaluator.at(call.parts[-1]) for each in as_array(v).members)
-        # A queue may come with its weight: `[name, 2]`, or `"name,2"`.
-        names = queues_in(
-            [v for each in listed for v in (each.members[:1] if isinstance(each, Array) else [each])]
-        )
-        return frozenset(each.partition(",")[0] if isinstance(each, str) else each for each in names)
-
-    def with_workers(self, definition: Definition) -> Definition:
-        read, queue = self.queues_read, definition.queue
-        if (
-            read
-            and all(isinstance(each, str) for each in (*read, queue))
-            and queue not in read
-            and definition.sites
-        ):
-            message = (
-                f'`{definition.id}` goes to the queue "{queue}", which Sidekiq\'s configuration does not list'
-            )
-            self._framework.remarks.append(Remark(definition.location, message))
-        return replace(
-            definition,
-            is_queue_declared=queue in read,
-            worker_queues=(read or frozenset(["default"])) - {queue},
-        )
+    def _max_retries(self) -> Values:
+        """For the jobs that state no number."""
+        found = [value_of(each) for each in stated(self._framework, "max_retries").values()]
+        for word in self._program.mentions("max_retries"):
+            if word.parent.is_assigned and b"Sidekiq" in word.file.code:
+                found += self._evaluator.at(word.parent.parent.parts[-1])
+        return found
 
     def stand_ins(self, cls: Namespace) -> frozenset[str]:
         own = [stand_in(self._program, each, cls) for each in cls.chain("client_push", is_singleton=True)]
+        for name in ("pool", "encrypt"):
+            if values := {spelled(each, is_whole=True) for each in self.option(cls, name)} - {"false", "nil"}:
+                own.append(f"its option {name} #{digest(sorted(values))[:8]}")
         return frozenset([*own, *self._shared_stand_ins])
 
     @cached_property
     def _shared_stand_ins(self) -> list[str]:
         program = self._program
         assignments = (each for each in program.assignments_to("redis") if b"Sidekiq" in each.file.code)
-        names = [name for each in in_production(assignments) if (name := _namespace_in(each))]
-        found = [f"the namespace in Redis #{digest_of(program, [name])}" for name in names]
+        pairs = (each for node in in_production(assignments) for each in node.walk() if each.kind == "pair")
+        found = [
+            f"the {key} in Redis #{digest_of(program, [pair.value])}"
+            for pair in pairs
+            if (key := text_of(pair.parts[0])) in ("namespace", "db") and pair.value.text != "0"
+        ]
         return [*found, *(f"Sidekiq's middleware #{digest_of(program, [each])}" for each in self._rewrites())]
 
     def _rewrites(self) -> Iterator[Node]:
@@ -113,8 +94,3 @@ class Settings:
                     if is_payload and (change := change_of(use)):
                         self._program.note(method)
                         yield change
-
-
-def _namespace_in(assignment: Node) -> Node | None:
-    pairs = (each for each in assignment.walk() if each.kind == "pair")
-    return next((pair.value for pair in pairs if text_of(pair.parts[0]) == "namespace"), None)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from jobcompat.extract.model import Definition
-from jobcompat.extract.ruby.analysis.values import Result
+from jobcompat.extract.model import Definition, Remark
+from jobcompat.extract.ruby.analysis.values import Class, Result
 from jobcompat.extract.ruby.configuration import queues_in
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
 from jobcompat.frameworks.sidekiq import calls
+from jobcompat.frameworks.sidekiq.queues import Workers
 from jobcompat.frameworks.sidekiq.schedules import scheduled
 from jobcompat.frameworks.sidekiq.settings import Settings
 
@@ -23,12 +24,19 @@ class Source(RubyFramework):
         r"\bSidekiq::(?:Job|Worker|IterableJob|Client)\b|\.perform_async\b",
         calls.VERBS,
     )
-    signs = r"\bSidekiq\b|\bsidekiq_options\b|\b(?:perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
+    signs = (
+        r"\bSidekiq\b|\b(?:sidekiq_options|max_retries|perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
+        r"|\bsidekiq .*-q"
+    )
     encoding = Encoding(keeps_symbols=False)
 
     @cached_property
     def _settings(self) -> Settings:
         return Settings(self)
+
+    @cached_property
+    def _workers(self) -> Workers:
+        return Workers(self)
 
     def jobs(self) -> Iterator[Job]:
         for cls in self.program.classes:
@@ -36,6 +44,10 @@ class Source(RubyFramework):
                 yield self.job_of(cls)
 
     def sendings(self, invoked: Result) -> Iterator[Sending]:
+        is_of_ours = isinstance(invoked.receiver, Class) and invoked.receiver.namespace.bodies
+        if invoked.name in calls.DELAYS and is_of_ours and invoked.call.role == "receiver":
+            message = f"this enqueues a method with `{invoked.name}`, which is not checked"
+            self.remarks.append(Remark(self.program.location(invoked.call), message))
         return calls.sendings(self.evaluator, invoked)
 
     def schedules(self) -> Iterator[Site]:
@@ -52,4 +64,4 @@ class Source(RubyFramework):
             waits_for_workers=settings.retries(job),
             stand_ins=definition.stand_ins | settings.stand_ins(job.cls),
         )
-        return settings.with_workers(definition)
+        return self._workers.serving(definition)

@@ -1,6 +1,7 @@
 """What the methods of Ruby's and Active Support's own hashes, arrays and texts give."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Final
 
@@ -98,7 +99,7 @@ def _of_hash(hash: Hash, name: str, passed: Passed) -> Values | None:
         case "to_h" | "to_hash":
             return [hash]
         case "with_indifferent_access":
-            return [replace(hash, is_indifferent=True)]
+            return [_indifferent(hash)]
         case "to_json":
             return [Text(content=[hash])]
         case "compact" | "compact_blank":
@@ -133,15 +134,30 @@ def _unless_nil(entry: Entry) -> Entry:
 
 
 def with_keys(value: Value, kind: type[Key], is_deep: bool) -> Value:
-    def inner(values: Values) -> Values:
-        return [with_keys(each, kind, is_deep) for each in values] if is_deep else values
-
-    if isinstance(value, Array):
-        return replace(value, items=tuple(map(inner, value.items)), rest=inner(value.rest))
+    if is_deep:
+        value = _within(value, lambda each: with_keys(each, kind, is_deep))
     if not isinstance(value, Hash):
         return value
-    entries = {kind(str(key.value)): Entry(inner(e.values), e.is_sure) for key, e in value.entries.items()}
-    return Hash(entries, value.others)
+    return Hash({kind(str(key.value)): entry for key, entry in value.entries.items()}, value.others)
+
+
+def _indifferent(value: Value) -> Value:
+    """So are the hashes within it."""
+    value = _within(value, _indifferent)
+    return replace(value, is_indifferent=True) if isinstance(value, Hash) else value
+
+
+def _within(value: Value, change: Callable[[Value], Value]) -> Value:
+    def changed(values: Values) -> Values:
+        return list(map(change, values))
+
+    if isinstance(value, Array):
+        return replace(value, items=tuple(map(changed, value.items)), rest=changed(value.rest))
+    if isinstance(value, Hash):
+        return replace(
+            value, entries={k: Entry(changed(e.values), e.is_sure) for k, e in value.entries.items()}
+        )
+    return value
 
 
 def _of_array(array: Array, name: str, passed: Passed) -> Values | None:

@@ -14,6 +14,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     is_on_self,
 )
 from jobcompat.extract.ruby.analysis.values import (
+    EACH,
     Array,
     Class,
     Entry,
@@ -24,6 +25,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Key,
     Opaque,
     Passed,
+    Result,
     Symbol,
     Value,
     Values,
@@ -149,6 +151,8 @@ def _yielded(evaluator: "Evaluator", block: Node, index: int, count: int, frame:
             found += (
                 each for listed in of_builtin(value, part, Passed()) or () for each in as_array(listed).rest
             )
+        elif isinstance(value, Class | Result | Given | Opaque) and count <= 1 and call.name in LOOPS:
+            found.append(Result(value, EACH, call, frame))
         elif not isinstance(value, Array):
             found.append(Opaque("[]"))
         elif call.name == "each_slice":

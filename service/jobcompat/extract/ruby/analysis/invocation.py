@@ -152,7 +152,7 @@ def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:
         return [Array(rest=(members(items) if name == "flat_map" else items) or [Opaque()])]
     if name == "pluck" and len(call.arguments) > 1:
         return [Array(rest=[Array(tuple([Opaque()] for _ in call.arguments))])]
-    if name == "zip" and not block:
+    if name in ("zip", "product") and not block:
         lists = [[receiver], *(evaluator.values(each, frame) for each in call.arguments)]
         return [Array(rest=[Array(tuple(members(each) or [Opaque()] for each in lists))])]
     if name in ("tap", "then") and block:

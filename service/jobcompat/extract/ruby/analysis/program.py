@@ -1,5 +1,6 @@
 """An app's Ruby files, taken together."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, Node, SourceFile, call_named_by
 from jobcompat.extract.ruby.analysis.variables import occurrences
 
+_RECORDS = ("ActiveRecord::Base", "ApplicationRecord", "Mongoid::Document", "GlobalID::Identification")
+
 
 class Program:
     def __init__(self, folder: Folder, files: list[SourceFile]) -> None:
@@ -23,6 +26,22 @@ class Program:
     @cached_property
     def classes(self) -> list[Namespace]:
         return [each for each in self.constants.namespaces.values() if each.is_class]
+
+    @cached_property
+    def models(self) -> dict[str, Namespace]:
+        """By their last names in lower case, where no other has the same."""
+        found = [each for each in self.classes if each.bodies and each.inherits(*_RECORDS)]
+        counts = Counter(each.short_name.lower() for each in found)
+        return {name: each for each in found if counts[name := each.short_name.lower()] == 1}
+
+    @cached_property
+    def views(self) -> dict[str, list[SourceFile]]:
+        """By the class whose folder they are in. Its name is in lower case, and has no underscores."""
+        found: dict[str, list[SourceFile]] = {}
+        for file in (each for each in self.files if each.path.suffix == ".erb"):
+            folder = file.path.parent.as_posix().rpartition("views/")[2]
+            found.setdefault(folder.replace("/", "::").replace("_", ""), []).append(file)
+        return found
 
     @cached_property
     def _heirs(self) -> dict[tuple[Namespace, bool], list[Namespace]]:

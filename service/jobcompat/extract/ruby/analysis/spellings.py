@@ -4,6 +4,7 @@ import json
 
 from jobcompat.extract.ruby.analysis.syntax import text_of
 from jobcompat.extract.ruby.analysis.values import (
+    EACH,
     Array,
     Given,
     Hash,
@@ -41,8 +42,24 @@ def spelled(value: Value, is_whole: bool = False) -> str:
             return (
                 f"{{{', '.join(sorted(f'{key.value}: {any_of(e.values)}' for key, e in entries.items()))}}}"
             )
+        case Result(name=name) if name == EACH:
+            return "[]"
         case Result(receiver, name, call):
             texts = (text_of(each) or (each.text if is_whole else "...") for each in call.arguments)
             given = ", ".join("".join(text.split()) for text in texts)
             return f"{spelled(receiver, is_whole)}.{name}".removeprefix("self.") + (given and f"({given})")
     return pattern_of(value)
+
+
+def name_of(value: Value) -> str:
+    """That of the parameter, the attribute or the key from which it comes, if any."""
+    match value:
+        case Given(method, index):
+            return method.parameters[index].name
+        case Opaque(spelling):
+            return spelling.removeprefix("@")
+        case Result(name="[]" | "fetch", call=call) if call.arguments:
+            return text_of(call.arguments[0]) or ""
+        case Result(name=name):
+            return name
+    return ""

@@ -1,10 +1,12 @@
 """What is known of a value before the app runs. An expression has a list of them: any may be the one."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
+
+EACH: Final = "each member"  # The name of the `Result` that a loop gives to its block.
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,14 @@ def is_a_test(node: Node) -> bool:
     return node.role == "condition" or above.kind == "unary"
 
 
+def is_a_guard(test: Node) -> bool:
+    """Whether the job gives up where this test fails."""
+    above = test.parent
+    body = (above["body"] or above["consequence"]) if above.kind.startswith("unless") else None
+    last = body.parts[-1] if body and body.kind == "then" and body.parts else body
+    return last is not None and (raises(last) or (last.kind == "return" and not last.arguments))
+
+
 def methods_of(cls: Namespace) -> list[Method]:
     return [method for side in cls.sides() for method in side.methods.values()]
 

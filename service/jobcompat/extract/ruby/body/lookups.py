@@ -1,18 +1,20 @@
 """What Ruby's own methods and tests read of a value."""
 
+import re
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, SELECTING
 from jobcompat.extract.ruby.analysis.flow import LOOPS
+from jobcompat.extract.ruby.analysis.invocation import SENDING
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, Node, raises, text_of
-from jobcompat.extract.ruby.analysis.values import Hash, Key, Symbol, members
+from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, members
 from jobcompat.extract.ruby.analysis.variables import parameters_of
-from jobcompat.extract.ruby.body.conditions import Certainty, is_a_test
+from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import View, change_in
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.signatures import as_json
-from jobcompat.formats.call.outline import ANY_CASE
+from jobcompat.formats.call.outline import ANY_CASE, ID
 from jobcompat.values import MISSING
 
 if TYPE_CHECKING:
@@ -23,14 +25,21 @@ _TESTING = ("nil?", "present?", "blank?", "presence", "is_a?", "kind_of?", "resp
 _FINE_WITH_NIL = ("to_s", "to_i", "to_f", "to_a", "to_h", "to_json", "inspect", "class", "in?", *COPYING)
 _BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *_TESTING)
 _KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "compact", "except", "uniq")
-_CONVERTING = {"find": "find", "find_by": "find", "find_by!": "find", "where": "find"} | {
-    name: name for name in ("parse", "at", "iso8601", "locate", "locate_signed", "find_signed")
-}
+_CONVERTING = ("parse", "at", "iso8601", "locate", "locate_signed", "find_signed")
+_FINDING = re.compile(r"(?:find|where|exists\?|(?:friendly_)?find_(?:sole_|or_create_)?by(?:_(\w+))?)!?")
+_ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
+# The value is the name of a class or a method.
+_RESOLVING = ("constantize", "safe_constantize")
+_DISPATCHING = (*SENDING, "const_get")
 
 
 def called(tracer: "Tracer", call: Node, view: View) -> None:
     """The value is the receiver."""
     name, block = change_in(call), call["block"]
+    if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
+        view.reads.is_asked_its_kind |= not is_a_guard(call)
+    if name in _RESOLVING:
+        view.reads.cases.add(ANY_CASE)
     if name in _TESTING or call.operator == "&.":
         view.reads.is_tested = True
     elif name not in _FINE_WITH_NIL:
@@ -47,6 +56,7 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
         _for_each(tracer, block, view)
     elif name not in _BLIND:
         view.reads.is_handed_on = True
+        view.reads.is_an_object |= view.encoding.keeps_symbols and name not in _FINE_WITH_NIL
 
 
 def _for_each(tracer: "Tracer", block: Node, view: View) -> None:
@@ -146,6 +156,8 @@ def _compared(tracer: "Tracer", others: list[Node], view: View) -> None:
             tracer.evaluator.values(node.parts[0] if node.kind == "splat_argument" else node, view.frame)
         ):
             view.reads.cases |= view.cases(value) if isinstance(value, Key) else set()
+            if isinstance(value, Class) and node.parent.role == "pattern":
+                view.reads.is_asked_its_kind = True
 
 
 def _matched(test: Node, view: View) -> None:
@@ -180,8 +192,13 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
             keys = table.entries if isinstance(table, Hash) else ()
             view.reads.cases |= {case for key in keys for case in view.cases(key)} if is_known else {ANY_CASE}
     else:
-        if name in _CONVERTING and receiver:
-            view.reads.conversions.add(_CONVERTING[name])
+        if name in _DISPATCHING and argument is call.arguments[0]:
+            view.reads.cases.add(ANY_CASE)
+        elif name in _CONVERTING and receiver:
+            view.reads.conversions.add(name)
+        elif (finder := _FINDING.fullmatch(name)) and receiver:
+            column = text_of(argument["key"]) or finder[1] or ID
+            view.reads.conversions.add("find" if column.rpartition("_")[2] == ID else f"find by {column}")
         if name in ("find", "parse", "Integer") and argument.kind != "pair":
             view.fails_without(call)
         return False

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from jobcompat.extract.ruby.body.conditions import Certainty
-from jobcompat.formats.call.outline import CASES, CONVERSION, HANDED_ON, NEEDED_LATER
+from jobcompat.formats.call.outline import BY_KIND, CASES, CONVERSION, HANDED_ON, NEEDED_LATER
 from jobcompat.values import Json, canonical
 
 # The spellings under which a key may have been sent. Any of them will do.
@@ -19,6 +19,8 @@ class Reads:
     closing: Certainty = Certainty.PERHAPS  # How surely it fails on a key that is not among `keys`.
     is_tested: bool = False
     is_handed_on: bool = False
+    is_asked_its_kind: bool = False
+    is_an_object: bool = False  # It has a method that plain data lacks.
     defaults: list[Json] = field(default_factory=list)
     conversions: set[str] = field(default_factory=set)
     cases: set[str] = field(default_factory=set)
@@ -29,10 +31,19 @@ class Reads:
     def is_needed(self, certainty: Certainty) -> None:
         self.need = max(self.need, certainty)
 
+    @property
+    def _conversion(self) -> str:
+        """A body that asks for the kind, and converts nothing, only tells objects apart."""
+        if found := min(self.conversions, default="[]" if self.keys else "each" if self.items else ""):
+            return BY_KIND if self.is_asked_its_kind else found
+        return "object" if self.is_an_object else ""
+
     def schema(self, sent: set[str]) -> dict[str, Json]:
         """Of two spellings, the one that is needed is the one that the release has `sent`."""
+        if self.decoded and not self.is_asked_its_kind:
+            return {"type": "string", "contentSchema": self.decoded.schema(sent), CONVERSION: "JSON.parse"}
         if self.decoded:
-            return {"type": "string", "contentSchema": self.decoded.schema(sent)}
+            return {"contentSchema": self.decoded.schema(sent), CONVERSION: BY_KIND}
 
         def needed(certainty: Certainty) -> list[str]:
             tested = {name for names, each in self.keys.items() if each.is_tested for name in names}
@@ -49,10 +60,10 @@ class Reads:
             NEEDED_LATER: needed(Certainty.PAST_A_RETURN),
             "items": self.items and self.items.schema(sent),
             CASES: sorted(self.cases),
-            CONVERSION: min(self.conversions, default="[]" if self.keys else "each" if self.items else ""),
+            CONVERSION: self._conversion,
             HANDED_ON: self.is_handed_on and bool(self.keys),
         }
         schema = {key: value for key, value in schema.items() if value}
-        schema |= {"type": "object"} if "required" in schema else {}
+        schema |= {"type": "object"} if "required" in schema and not self.is_asked_its_kind else {}
         schema |= {"additionalProperties": False} if self.closing == Certainty.ALWAYS else {}
         return schema | {"default": self.defaults[0]} if len(defaults) == 1 else schema
