@@ -17,6 +17,14 @@ def test_a_queue_may_be_left_while_another_job_keeps_it(app):
     app.release("r2", [on("fast") | {"workerQueues": ["slow"]}, on("fast", "report")])
 
 
+def test_an_unlisted_queue_must_have_been_in_use(app):
+    listed = {"servedIn": ["fast"], "waitsForWorkers": True}
+    jobs = [on("fast") | listed, on("slow", "report") | listed]
+    app.release("r1", jobs)
+    assert codes(app.release("r2", [*jobs, on("other", "export") | listed], 409)) == {"UNPROVEN"}
+    app.release("r2", [*jobs, on("slow", "export") | listed])
+
+
 def test_a_task_that_workers_lose_is_removed(app):
     app.release("r1", [LOADED])
     app.deploy("r1")

@@ -110,7 +110,7 @@ def left_behind(old: Party, read: frozenset[str], others: Iterable[Party]) -> It
 def newly_unlisted(change: Change, old_release: Iterable[Contract]) -> Iterator[Notice]:
     """Where a command line can add queues, it must name each that the old release used and did not list."""
     new, old = change.submitted, change.previous and change.previous.contract
-    if not new or new.only_named_queues or not (queues := _unlisted(new)):
+    if not new or new.only_named_queues or not (queues := unlisted(new)):
         return
     for each in old_release:
         queues -= _queues(each).difference(each.served_in) if each.is_sent else set()
@@ -136,10 +136,11 @@ def _is_read(queue: str, new: Contract, read: frozenset[str]) -> bool:
 
 def _unserved(contract: Contract) -> set[str]:
     """The queues that it is sent to, though only the workers of others have it."""
-    return _unlisted(contract) if contract.only_named_queues else set()
+    return unlisted(contract) if contract.only_named_queues else set()
 
 
-def _unlisted(contract: Contract) -> set[str]:
+def unlisted(contract: Contract) -> set[str]:
+    """The queues that it is sent to, and that are not in its `served_in`."""
     homes = contract.served_in
     is_sure = homes and "*" not in homes and all(map(_is_known, homes))
     if not is_sure or not contract.is_sent or contract.worker_app or contract.lacks_workers:
