@@ -81,6 +81,7 @@ def _schema(job: Definition, calls: list[dict[str, Json]], has_others: bool) -> 
         validated=list(job.validated),
         converted=list(job.converted),
         labels=msgspec.json.decode(msgspec.json.encode(job.labels)),
+        ignored=list(job.ignored),
         bindsLate=job.binds_late,
         calledBack=job.is_called_back,
         standIns=sorted(job.stand_ins),
