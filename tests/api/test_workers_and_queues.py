@@ -25,6 +25,12 @@ def test_an_unlisted_queue_must_have_been_in_use(app):
     app.release("r2", [*jobs, on("slow", "export") | listed])
 
 
+def test_a_job_may_move_to_an_unlisted_queue_that_an_unchanged_job_uses(app):
+    listed = {"servedIn": ["fast"], "workerQueues": ["fast"]}
+    app.release("r1", [on("fast") | listed, on("slow", "report") | listed])
+    app.release("r2", [on("slow") | listed, on("slow", "report") | listed])
+
+
 def test_a_task_that_workers_lose_is_removed(app):
     app.release("r1", [LOADED])
     app.deploy("r1")

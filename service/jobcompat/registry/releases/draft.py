@@ -10,7 +10,7 @@ from jobcompat.checks.functions import index_in
 from jobcompat.checks.history.hotfix import runs_without
 from jobcompat.checks.history.records import World
 from jobcompat.checks.history.registration import Registration, Step
-from jobcompat.checks.rules.queues import given_up, queues_read
+from jobcompat.checks.rules.queues import given_up, queues_read, unlisted
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.parser import check_unique
 from jobcompat.errors import Conflict, InvalidInput, inside
@@ -85,9 +85,9 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
 
 
 def _concerns_all_jobs(world: World, changed: list[Contract], queues: frozenset[str]) -> bool:
-    """Jobs that do not change may have payloads in a queue that is given up."""
+    """Jobs that do not change may have payloads in a queue that is given up, or use an unlisted one."""
     gives_up = any(given_up(job.latest.contract, queues) for job in world.jobs.values() if not job.is_removed)
-    return gives_up or any(_may_meet_strangers(world, contract) for contract in changed)
+    return gives_up or any(unlisted(new) or _may_meet_strangers(world, new) for new in changed)
 
 
 def _may_meet_strangers(world: World, contract: Contract) -> bool:
