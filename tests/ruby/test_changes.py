@@ -498,7 +498,27 @@ RECORDS = {
         REJECTED,
     ),
 }
-CHANGES = RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
+SIG = "sig {{ params({}).void }}\ndef perform({}); end"
+LOCATOR = "GlobalID::Locator.use(:shop) { |id| id.model_class.«find→find_by_uuid»(id.model_id) }"
+OBSTACLES = {
+    "perform becomes private": (sidekiq("«→private»\ndef perform(a); end"), UNPROVEN),
+    "Active Job may have it private": (active_job("«→private»\ndef perform(a); end"), ""),
+    "initialize needs an argument": (sidekiq("«→def initialize(api); end»\ndef perform(a); end"), UNPROVEN),
+    "initialize has a default": (sidekiq("«→def initialize(api = 1); end»\ndef perform(a); end"), ""),
+    "a delegated perform gets more": (sidekiq("delegate :perform, to: :packer", "1«→, 2»"), UNPROVEN),
+    "a delegated perform gets the same": (sidekiq("delegate :perform, to: :packer", "«1→2»"), ""),
+    "Sorbet asks for another type": (sidekiq(SIG.format("a: «Integer→String»", "a"), "x"), UNPROVEN),
+    "Sorbet gets an optional one": (
+        sidekiq(SIG.format("a: Integer«→, b: Integer»", "a«→, b = 1»")),
+        "",
+    ),
+    "records are found anew": (
+        active_job("def perform(a); end", "Box.first", MODELS + LOCATOR),
+        UNPROVEN,
+    ),
+    "that is nothing to a job with no record": (active_job("def perform(a); end", "1", MODELS + LOCATOR), ""),
+}
+CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
 
 
 @pytest.mark.parametrize("name", CHANGES)

@@ -1,4 +1,4 @@
-"""A new optional parameter that no call passes: the commonest change to a task, and one that alters no job."""
+"""A new optional parameter that no call passes: the commonest change, and one that alters no job."""
 
 from jobcompat.checks.pairs.question import Question
 from jobcompat.formats.call import CallSchema

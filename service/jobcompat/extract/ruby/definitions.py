@@ -14,10 +14,11 @@ from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job, Site
+from jobcompat.extract.ruby.obstacles import obstacles, sorbet_type
 from jobcompat.extract.ruby.records import with_foreign_key
 from jobcompat.extract.ruby.sent import arguments_of, schema_of
 from jobcompat.extract.ruby.signatures import Takers
-from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.outline import STAND_IN, Outline
 from jobcompat.values import MISSING
 
 # Files whose calls a clock makes: whenever's and Clockwork's.
@@ -58,7 +59,7 @@ class Description:
             has_other_callers=job.has_other_callers,
             serializers={f"{job.framework.name}:json"},
             accepts={f"{job.framework.name}:json"},
-            stand_ins=frozenset(self._takers.stand_ins),
+            stand_ins=frozenset([*self._takers.stand_ins, *obstacles(job, sites)]),
             runs_inline=job.runs_inline,
             has_stored_schedule=any(site.sending.how == "stored" for site in job.sites),
             ignored=(CONTEXT,) if job.method_in_id and all(p.name != CONTEXT for p in parameters) else (),
@@ -143,7 +144,10 @@ class Description:
             ):
                 self._follow(node, reads)
             passed = self._passed(index) if taker.declared.is_positional else ()
-            yield replace(parameter, uses=reads.schema(sent), passed=passed)
+            uses = reads.schema(sent)
+            if (type := sorbet_type(taker.frame.method, taker.declared.name)) not in (None, "T.untyped"):
+                uses[STAND_IN] = type
+            yield replace(parameter, uses=uses, passed=passed)
         if self._has_context and not last:
             yield self._context(location, sent)
 

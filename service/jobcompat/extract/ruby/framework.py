@@ -19,6 +19,7 @@ class RubyFramework:
     verbs: ClassVar[tuple[str, ...]]  # The methods whose calls may send or run a job.
     signs: ClassVar[str]  # A pattern for the lines that may bring a job, a call or a setting.
     encoding: ClassVar[Encoding]
+    calls_from_outside: ClassVar[bool] = False  # Then `perform` must be public.
 
     def __init__(self, evaluator: Evaluator, sections: list[Section], remarks: list[Remark]) -> None:
         self.evaluator, self.program = evaluator, evaluator.program

@@ -66,7 +66,7 @@ class CallSchema(Schema):
         return _taken(writer, self)
 
     def only_adds_to(self, other: Self) -> bool:
-        """Whether both have the same calls, all of them seen, and differ only in last, optional parameters."""
+        """Whether they differ only in last, optional parameters, and all their calls were seen."""
         signature, count = self.signature, len(other.signature.parameters)
         if not signature.calls or signature.other_calls or signature.converted:
             return False

@@ -34,6 +34,16 @@ class Serializers:
                 yield f"what changes `arguments` #{digest_of(self._program, [change], cls)}"
         for each in self._custom:
             yield str(TypeHook(each.name, each.digest, _carried(job, each.classes)))
+        if self._locators:
+            models = {each.name for each in self._program.models.values()}
+            yield str(TypeHook("GlobalID::Locator", self._locators, _carried(job, models)))
+
+    @cached_property
+    def _locators(self) -> str:
+        """A digest of the app's own ways to find the record that a job names."""
+        uses = (call for call in self._program.calls_of("use") if call.receiver)
+        calls = [call for call in uses if call.receiver and call.receiver.text.endswith("GlobalID::Locator")]
+        return digest_of(self._program, calls) if calls else ""
 
     @cached_property
     def _custom(self) -> list[_Serializer]:

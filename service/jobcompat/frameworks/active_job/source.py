@@ -32,7 +32,7 @@ class Source(RubyFramework):
     signs = (
         r"\bActiveJob\b|\b(?:active_job|perform_(?:all_)?later|perform_now|deliver_(?:all_)?later\w*)\b"
         r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|load_defaults|delivery_job|max_attempts)\b"
-        r"|\bmaximum_retry_count\b|\bclass \S*Mailer\b|<%.*\bparams\b"
+        r"|\bmaximum_retry_count\b|GlobalID::Locator|\bclass \S*Mailer\b|<%.*\bparams\b"
     )
     encoding = Encoding(keeps_symbols=True)
 

@@ -29,6 +29,7 @@ class Source(RubyFramework):
         r"|\bsidekiq .*-q"
     )
     encoding = Encoding(keeps_symbols=False)
+    calls_from_outside = True
 
     @cached_property
     def _settings(self) -> Settings:
