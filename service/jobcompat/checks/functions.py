@@ -49,5 +49,13 @@ def changed_functions(old: Iterable[Contract], new: Iterable[Contract]) -> Itera
     before, after = index_in(old), index_in(new) or Contract(ANY_FUNCTION)
     for id, schema in before.functions.items() if before else ():
         if after.functions.get(id) != schema:
-            job = Contract(id.rpartition(".")[2] or id, id, id_source="name")
-            yield from filter(None, [as_function(before, job)])
+            yield from filter(None, [as_function(before, _job(id))])
+
+
+def any_function(index: Contract | None) -> list[Contract]:
+    """One at most. Before an app's first job, nothing else shows what its workers are like."""
+    return list(filter(None, [as_function(index, _job(min(index.functions)))])) if index else []
+
+
+def _job(id: str) -> Contract:
+    return Contract(id.rpartition(".")[2] or id, id, id_source="name")

@@ -9,7 +9,7 @@ from msgspec import structs
 from jobcompat.checks.callers import ends_with_its_source, has_lost_its_callers
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.check import check
-from jobcompat.checks.functions import jobs_in, with_functions
+from jobcompat.checks.functions import any_function, index_in, jobs_in, with_functions
 from jobcompat.checks.guard import are_guarded
 from jobcompat.checks.history.commits import Past, lacks_a_caller
 from jobcompat.checks.planning import planner
@@ -62,6 +62,7 @@ class _Comparison:
     rollout: Rollout
     waivers: Waivers
     past: Past | None
+    indexes: tuple[Contract | None, Contract | None]  # Each side's contract named `*`.
 
     def changes(self) -> list[Change]:
         ids, queues = {contract.id for contract in self.next}, queues_read(self.next)
@@ -114,7 +115,7 @@ class _Comparison:
             contract.id, contract, None, (new,), (new,), waivers=self.waivers, rollout=self.rollout
         )
         is_unknown = old is None or (old.lacks_workers and not old.is_sent)
-        too_soon = tuple(self._too_early(contract)) if is_unknown and self.previous else ()
+        too_soon = tuple(self._too_early(contract)) if is_unknown and (self.previous or self.indexes[0]) else ()
         if old is None:
             return replace(change, notices=(ADDED, *too_soon), strangers=("previous",) if too_soon else ())
         previous = Party("previous", old, age=1, lenient=self.rollout == "workers-first")
@@ -130,8 +131,9 @@ class _Comparison:
         )
 
     def _too_early(self, new: Contract) -> Iterator[Notice]:
+        workers = self.previous or any_function(self.indexes[0])
         is_queued = new.only_named_queues and waits_for_new_workers(new, self.previous)
-        return too_early(new, is_queued or self.rollout == "workers-first", are_guarded(new, self.previous))
+        return too_early(new, is_queued or self.rollout == "workers-first", are_guarded(new, workers))
 
     def _removed(self, old: Contract) -> Change:
         previous = Party("previous", old, age=1)
@@ -194,6 +196,7 @@ def _comparison(
                     validate(contract, is_new=side == "next" and contract.digest not in unchanged)
     lately = [party.contract for party in past.all_payloads()] if past else []
     wanted = [*jobs_in(previous), *jobs_in(next), *reversed(lately)]
+    indexes = index_in(previous), index_in(next)
     previous, next = with_functions(previous, wanted), with_functions(next, wanted)
     waivers = {given.key: [Waiver(Acknowledged(given.reason))] for given in acknowledge}
-    return _Comparison(previous, next, rollout, waivers, past)
+    return _Comparison(previous, next, rollout, waivers, past, indexes)

@@ -30,8 +30,9 @@ def beyond_signatures(writer: Writer, question: Question, known: Sequence[Proble
         pair = CallPair(writer, written, own, read, expected, is_reader_newer=False)
         older = CallPair(writer, before, workers, workers, expected=before, is_reader_newer=True)
     found = _found("in_call", pair)
+    has_sent = since != () or question.reader == question.own
     # A fault that the older release had with itself is not this change's.
-    for identity in _found("in_call", older) if found else ():
+    for identity in _found("in_call", older) if found and has_sent else ():
         found.pop(identity, None)
     if not pair.is_one_release:
         found |= _found("between_releases", pair)
