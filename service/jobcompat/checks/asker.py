@@ -1,7 +1,7 @@
 """From two versions of a job to the answer for their pair."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import groupby
@@ -27,7 +27,14 @@ _AGE = attrgetter("age")
 class Asker:
     """Puts the question for a pair of versions. Equal shapes give equal questions, which are judged once."""
 
-    def __init__(self, history: Iterable[Party], field_rules: bool) -> None:
+    def __init__(
+        self,
+        history: Iterable[Party],
+        field_rules: bool,
+        old_classes: Mapping[str, Json],
+        new_classes: Mapping[str, Json],
+    ) -> None:
+        self._old_classes, self._new_classes = old_classes, new_classes
         self._field_rules = field_rules
         self._ready: dict[str, CompiledShape] = {}
         self._answers = cache(judge)
@@ -66,7 +73,7 @@ class Asker:
         own = self._shapes(*(writer.own_workers or writer.contract).reads) or (sent,)
         since = None if writer.age < reader.age else self._since(writer, reader.age, reader.contract)
         examples = msgspec.json.encode(writer.contract.examples)
-        reads = self._shapes(*reader.contract.reads)
+        reads = self._shapes(*self._reads(reader, writer))
         if not self._field_rules:
             # Those rules compare a reader with the writer's own workers.
             return Question(sent, reads, own=(), examples=examples, allows_promotions=True)
@@ -74,6 +81,17 @@ class Asker:
         since = None if reads == own and set(since or ()) <= {sent} else since
         senders = "callers" if writer.contract.is_from_source else "producers"
         return Question(sent, reads, own, since, examples, senders=senders)
+
+    def _reads(self, reader: Party, writer: Party) -> Iterable[Shape]:
+        """Workers have the classes that their own release sends."""
+        classes = self._new_classes if reader.new else self._old_classes
+        for shape in reader.contract.reads:
+            is_told = classes and shape.format == "call" and writer.contract.input != reader.contract.input
+            yield (
+                msgspec.structs.replace(shape, schema=shape.schema | {"classes": classes})
+                if is_told
+                else shape
+            )
 
     def _since(self, writer: Party, age: int, reader: Contract) -> tuple[CompiledShape, ...]:
         """What producers sent from the reader's time until the writer's, each change of it once.

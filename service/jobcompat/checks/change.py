@@ -8,6 +8,7 @@ from typing import TypeAlias
 from jobcompat.checks.report import Acknowledged, StillCounts
 from jobcompat.checks.rule import Notice
 from jobcompat.contracts.model import Contract, Rollout
+from jobcompat.values import Json
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class Change:
     `history` is the job's earlier versions. Without `field_rules`, a reader may ignore a field or have
     another default. `queues` are those that the workers of the whole new release are known to read.
     `strangers` are the labels of workers that do not know the job at all, of which `next` are the new ones.
+    `old_classes` and `new_classes` are what each side's workers have of the classes that writers pickle.
     """
 
     id: str
@@ -93,6 +95,8 @@ class Change:
     queues: frozenset[str] = frozenset()
     strangers: tuple[str, ...] = ()
     is_hotfix: bool = False  # `previous` is the version that runs, and not the latest that is registered.
+    old_classes: Mapping[str, Json] = field(default_factory=dict)
+    new_classes: Mapping[str, Json] = field(default_factory=dict)
 
     @property
     def may_be_queued(self) -> bool:

@@ -56,7 +56,7 @@ def _job(change: Change) -> JobReport:
         stopped = tuple(from_notice(change.id, notice, change.waivers) for notice in notices)
         return JobReport(change.id, verdict_of(stopped), stopped)
 
-    ask = Asker(change.history, change.field_rules)
+    ask = Asker(change.history, change.field_rules, change.old_classes, change.new_classes)
     pairs: list[Pair] = []
     met: dict[str, list[Pair]] = {phase: [] for phase in PHASES}
     sightings: list[Sighting] = []

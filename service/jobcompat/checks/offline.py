@@ -9,6 +9,7 @@ from msgspec import structs
 from jobcompat.checks.callers import ends_with_its_source, has_lost_its_callers
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.check import check
+from jobcompat.checks.classes import with_classes
 from jobcompat.checks.functions import any_function, index_in, jobs_in, with_functions
 from jobcompat.checks.guard import are_guarded
 from jobcompat.checks.history.commits import Past, lacks_a_caller
@@ -71,6 +72,7 @@ class _Comparison:
         changes = [replace(self._continued(matched.get(new.id), new), queues=queues) for new in self.next]
         kept = {contract.id for contract in matched.values()}
         changes += (self._removed(old) for old in self.previous if old.id not in kept)
+        changes = [with_classes(change, self.indexes[:1], self.indexes[1]) for change in changes]
         unchanged = [each for each in changes if each.previous and each.previous.contract == each.submitted]
         return [self._with_left_queues(change, queues, unchanged) for change in changes]
 
@@ -115,7 +117,9 @@ class _Comparison:
             contract.id, contract, None, (new,), (new,), waivers=self.waivers, rollout=self.rollout
         )
         is_unknown = old is None or (old.lacks_workers and not old.is_sent)
-        too_soon = tuple(self._too_early(contract)) if is_unknown and (self.previous or self.indexes[0]) else ()
+        too_soon = (
+            tuple(self._too_early(contract)) if is_unknown and (self.previous or self.indexes[0]) else ()
+        )
         if old is None:
             return replace(change, notices=(ADDED, *too_soon), strangers=("previous",) if too_soon else ())
         previous = Party("previous", old, age=1, lenient=self.rollout == "workers-first")

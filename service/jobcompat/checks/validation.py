@@ -44,6 +44,8 @@ def validate(contract: Contract, is_new: bool = True) -> None:
             if lists and place[0] == "reads" and shape != contract.input:
                 cause = "a worker reads a fact in one way: only `input` takes a list"
                 raise InvalidInput(cause, ("intent", lists[0]))
+    if contract.classes is not None and not contract.functions:
+        raise InvalidInput("these belong beside `functions`", ("classes",))
     if contract.functions:
         _check_functions(contract)
     if contract.worker_app and contract.reads:

@@ -158,6 +158,12 @@ class Contract(Model, frozen=True, dict=True):
             max_length=MOST_JOBS,
         ),
     ] = {}
+    classes: Annotated[
+        dict[Name, Any] | None,
+        _says(
+            "Only beside `functions`: by path, a schema with the stand-in of each class that workers have."
+        ),
+    ] = None
     examples: Annotated[tuple[Example, ...], Meta(max_length=MOST_EXAMPLES)] = ()
 
     def __post_init__(self) -> None:

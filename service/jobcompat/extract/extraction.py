@@ -67,7 +67,8 @@ def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction 
     contracts = [contract(definition, settings) for definition in by_id.values()]
     # An app may have lost the last caller of its last job. With a remark, it may have jobs out of sight.
     if functions and (contracts or not any(each.remarks for each in found)):
-        contracts.append(of_functions(functions.values(), settings))
+        classes = next(({"classes": each.classes} for each in found if each.classes is not None), {})
+        contracts.append(of_functions(functions.values(), settings) | classes)
     prints = [each.footprint for each in found]
     return Extraction(
         contracts=contracts,

@@ -12,6 +12,7 @@ from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.model import Definition, Footprint, Remark
+from jobcompat.values import Json
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,16 @@ class Folder:
 
 @dataclass
 class Found:
-    """`functions` are no jobs in this release, and its workers would run them if a job named them."""
+    """`functions` are no jobs in this release, and its workers would run them if a job named them.
+
+    `classes` has, by path, a schema for each class that those workers could load from a pickle.
+    """
 
     definitions: list[Definition] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     footprint: Footprint = field(default_factory=Footprint)
     functions: list[Definition] = field(default_factory=list)
+    classes: dict[str, Json] | None = None
 
 
 class Reader:

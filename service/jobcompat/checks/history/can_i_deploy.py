@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from jobcompat.checks.change import Change, Party
+from jobcompat.checks.classes import with_classes
 from jobcompat.checks.history.deploy import Deploy, Gate
 from jobcompat.checks.history.heard_workers import beside_recorded, unregistered
 from jobcompat.checks.history.live_versions import Count, counted
@@ -104,7 +105,7 @@ def _change(gate: Gate, job: Job) -> Change | None:
         strangers = ("previous",)
     if not notices and all(party.new for party in writers + readers):
         return None
-    return Change(
+    change = Change(
         version.contract.id if version else job.id,
         writers=tuple(writers),
         readers=tuple(readers),
@@ -113,3 +114,5 @@ def _change(gate: Gate, job: Job) -> Change | None:
         waivers=parties.waivers(job, job.id, worker_app),
         strangers=strangers,
     )
+    index = world.index_at(deploy.release)
+    return with_classes(change, parties.indexes(), index.contract) if index else change

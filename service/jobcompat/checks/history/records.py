@@ -154,9 +154,12 @@ class World:
     serving: dict[tuple[str, str], Job] = field(default_factory=dict)
     sending: dict[str, list[Job]] = field(default_factory=dict)
 
+    def index_at(self, release: int | None) -> Version | None:
+        return self.jobs[ANY_FUNCTION].at(release) if ANY_FUNCTION in self.jobs else None
+
     def function_at(self, release: int | None, job: Contract) -> tuple[Contract, int] | None:
         """The job as a release has it that knows it only as a function, and the age of that."""
-        index = self.jobs[ANY_FUNCTION].at(release) if ANY_FUNCTION in self.jobs else None
+        index = self.index_at(release)
         function = as_function(index.contract, job) if index else None
         return (function, index.age) if index and function else None
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from jobcompat.checks.callers import ends_with_its_source
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
+from jobcompat.checks.classes import with_classes
 from jobcompat.checks.functions import as_function
 from jobcompat.checks.history.hotfix import running_as, runs_without
 from jobcompat.checks.history.live_versions import for_registration
@@ -83,6 +84,8 @@ class Registration:
         jobs = self.world.jobs | renamed
         steps = [Step(jobs.get(c.id), self._change(jobs.get(c.id), c, None), contract=c) for c in changed]
         steps += (Step(job, self._removal(job)) for job in gone if job not in renamed.values())
+        indexes = self.parties.indexes()
+        steps = [replace(step, change=with_classes(step.change, indexes, index)) for step in steps]
         touched = {step.job for step in steps}
         unchanged = [job for job in self.world.jobs.values() if job not in touched and not job.is_removed]
         return [self._with_left_queues(step, unchanged) for step in steps]

@@ -9,6 +9,7 @@ from jobcompat.checks.history.environment import ROLES
 from jobcompat.checks.history.live_versions import counted
 from jobcompat.checks.history.records import Job, World
 from jobcompat.contracts.model import ANY_FUNCTION
+from jobcompat.values import digest
 
 
 class Settlement:
@@ -20,6 +21,8 @@ class Settlement:
         self._is_calm = all(self._pools) and not (self._environment.heard_running or self._environment.parked)
         running = (release for role in ROLES for releases in pools[role].values() for release in releases)
         self._oldest = min([deploy.release or 0, *running])
+        deployed = world.index_at(deploy.release)
+        self._classes = deployed and digest(deployed.contract.classes)
         index = world.jobs.get(ANY_FUNCTION)
         counts = counted(index, "workers", self._environment, now) if index else ()
         self._functions = {ANY_FUNCTION, *(id for count in counts for id in count.version.contract.functions)}
@@ -33,7 +36,13 @@ class Settlement:
             return None
         if job.id in self._functions or job.id in self._world.sending:
             return None
-        return job.settings, job.first_release, self._pools, self._environment.stamp_before(since)
+        return (
+            job.settings,
+            job.first_release,
+            self._pools,
+            self._classes,
+            self._environment.stamp_before(since),
+        )
 
 
 def first_expiry(change: Change | None) -> datetime | None:

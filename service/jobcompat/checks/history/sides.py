@@ -61,6 +61,10 @@ class Parties:
             if (function := as_function(party.contract, job))
         ]
 
+    def indexes(self) -> list[Contract]:
+        """The contracts named `*` of the workers that count."""
+        return [party.contract for party in self.workers(self.world.jobs.get(ANY_FUNCTION), lambda *_: False)]
+
     def payloads(self, job: Job | None, id: str) -> list[Party]:
         """The job's own, and those that other apps send to its workers."""
         parties = [self._counted(job, c, "payloads") for c in self.count(job, "payloads")] if job else []

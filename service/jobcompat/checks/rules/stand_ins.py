@@ -8,6 +8,7 @@ from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.pickles import Pickled
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path, canonical, show
 
@@ -81,12 +82,24 @@ def _moved_names(
 def _other_objects(pair: CallPair, place: Place) -> Iterator[Problem]:
     """Objects that callers are seen to pass, whatever the annotation says."""
     sent, expected = (
-        {str(each.value.stand_in) for each in passed if each.value.stand_in and not each.is_declared}
+        {
+            str(each.value.stand_in): each.value
+            for each in passed
+            if each.value.stand_in and not each.is_declared
+        }
         for passed in (place.sent, place.expected)
     )
+    loaded = set()
+    for stand_in, value in list(sent.items()):
+        if (found := Pickled.of(value.schema)) and found.path in pair.read.classes:
+            if not (had := Pickled.of(pair.read.classes[found.path])) or not found.fits(had):
+                return  # That is the matter of another rule.
+            del sent[stand_in]
+            loaded.add(stand_in.replace(found.path, had.path, 1))
+    other, gone = (sent.keys() | loaded) - expected.keys(), expected.keys() - sent.keys() - loaded
     # That a call has merely gone says nothing of its class.
-    if expected and sent - expected and (expected - sent or not pair.is_reader_newer):
-        yield _unproven(place, (), min(sent - expected), min(expected - sent or expected))
+    if expected and other and (gone or (other - loaded and not pair.is_reader_newer)):
+        yield _unproven(place, (), min(other), min(gone or expected))
 
 
 def _other_conversions(place: Place) -> Iterator[Problem]:

@@ -58,7 +58,9 @@ class PythonReader(Reader):
         found = reading.definitions(), reading.remarks, reading.project.footprint
         # What only those functions rest on is no reason to read a commit.
         reading.project.footprint = Footprint()
-        return Found(*found, [definition_of([task]) for task in functions])
+        others = [definition_of([task]) for task in functions]
+        listed = (each.classes(found[0]) for each in reading.frameworks)
+        return Found(*found, others, next((each for each in listed if each is not None), None))
 
     def parts(self, name: str, data: bytes) -> dict[str, list[str]] | None:
         return parts_of(data)

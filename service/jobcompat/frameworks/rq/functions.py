@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterator
 
 from jobcompat.extract.python.analysis.classes import method, own_classes
-from jobcompat.extract.python.analysis.names import Value, bound, is_read, lineage, member
+from jobcompat.extract.python.analysis.names import lineage
 from jobcompat.extract.python.analysis.project import Function, Module, Project, opened, parent
 from jobcompat.extract.python.analysis.reaching import family, is_marked, is_property
-from jobcompat.frameworks.rq.paths import Target, is_there_at_run_time
+from jobcompat.frameworks.rq.paths import Target, is_for_others, is_there_at_run_time, members
 from jobcompat.frameworks.rq.targets import of_method
 
 _FOR_JOBS = {"tasks", "jobs", "worker", "workers"}
@@ -36,25 +36,24 @@ def _of_module(module: Module, jobs: Collection[Target]) -> Iterator[Target]:
         if name == "*":
             named = {each.name for job in jobs if (each := job.cls or job.function)}
             for starred in sorted(named - module.scope.bindings.keys()):
-                yield from _under_another_name(module, starred, jobs, is_for_others=False)
+                yield from _under_another_name(module, starred, jobs, is_offered=False)
         elif isinstance(last := bindings[-1], ast.ClassDef):
             yield from _of_class(last, module)
         elif isinstance(last, Function):
             yield Target(f"{module.name}.{name}", last)
         else:
-            is_for_others = isinstance(last, ast.Name) or not any(map(is_read, module.mentions(name)))
-            yield from _under_another_name(module, name, jobs, is_for_others)
+            yield from _under_another_name(module, name, jobs, is_for_others(module, name, last))
 
 
 def _under_another_name(
-    module: Module, name: str, jobs: Collection[Target], is_for_others: bool
+    module: Module, name: str, jobs: Collection[Target], is_offered: bool
 ) -> Iterator[Target]:
     """An import or an assignment. One that the module has for its own use counts only for a job."""
-    found: list[Value] = [value for origin in member(module, name, module.project) for value in bound(origin)]
+    found = members(module, name, module.project)
     path = f"{module.name}.{name}"
     functions = [each for each in found if isinstance(each, Function)]
     for function in (each for each in functions[-1:] if not isinstance(parent(each), ast.ClassDef)):
-        if is_for_others or any(job.function is function for job in jobs):
+        if is_offered or any(job.function is function for job in jobs):
             yield Target(path, function)
     for job in jobs:
         if job.function and job.cls in found:

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import positional
-from jobcompat.extract.python.analysis.names import Value, bound, member, only
+from jobcompat.extract.python.analysis.names import Value, bound, is_read, member, only
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
@@ -33,18 +33,31 @@ def imported(project: Project, path: str) -> tuple[Value | None, list[Value]]:
     steps = path.split(".")
     for end in range(len(steps) - 1, max(len(steps) - 3, 0), -1):
         if module := project.module(".".join(steps[:end])):
-            owners = [module] if end == len(steps) - 1 else _members(module, steps[end], project)
-            return next(((owner, _members(owner, steps[-1], project)) for owner in owners), (module, []))
+            owners = [module] if end == len(steps) - 1 else members(module, steps[end], project)
+            return next(((owner, members(owner, steps[-1], project)) for owner in owners), (module, []))
     return None, []
 
 
-def _members(owner: Value, name: str, project: Project) -> list[Value]:
+def members(owner: Value, name: str, project: Project) -> list[Value]:
     bindings = owner.scope.bindings.get(name) if isinstance(owner, Module) else None
-    if bindings and not any(map(is_there_at_run_time, bindings)):
+    if bindings and (not any(map(is_there_at_run_time, bindings)) or _takes_it_away(bindings[-1])):
         return []
     if isinstance(owner, ast.Call) and isinstance(cls := only(owner.func), ast.ClassDef):
         owner = cls
     return [value for origin in member(owner, name, project) for value in bound(origin)]
+
+
+def _takes_it_away(binding: ast.AST) -> bool:
+    """`del f` or `f = None`, under no condition."""
+    match statement := parent(binding):
+        case ast.Delete() | ast.Assign(value=ast.Constant()) | ast.AnnAssign(value=ast.Constant()):
+            return isinstance(parent(statement), ast.Module)
+    return False
+
+
+def is_for_others(module: Module, name: str, binding: ast.AST) -> bool:
+    """An assignment, or an import that its module does not use."""
+    return isinstance(binding, ast.Name) or not any(map(is_read, module.mentions(name)))
 
 
 def is_there_at_run_time(binding: ast.AST) -> bool:

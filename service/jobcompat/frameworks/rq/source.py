@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import ClassVar
 
-from jobcompat.extract.model import Remark, Unknown
+from jobcompat.extract.model import Definition, Remark, Unknown
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.names import Value, dotted
 from jobcompat.extract.python.analysis.project import Function, Module, Project, Vocabulary, place_name
@@ -24,7 +24,9 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.formats.call.pickles import objects_in
 from jobcompat.frameworks.rq import guard
+from jobcompat.frameworks.rq.classes import loadable
 from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
 from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
@@ -39,6 +41,7 @@ from jobcompat.frameworks.rq.serializers import PICKLE
 from jobcompat.frameworks.rq.sites import WORDS
 from jobcompat.frameworks.rq.targets import Aim, aims_of, takes_an_object
 from jobcompat.frameworks.rq.usage import DECORATOR, RQUsage
+from jobcompat.values import Json
 
 
 class Source(PythonFramework):
@@ -210,6 +213,16 @@ class Source(PythonFramework):
                 self._place(task, [])
                 task.is_guarded, task.worker_queues = has_guard, queues
                 yield task
+
+    def classes(self, jobs: list[Definition]) -> dict[str, Json] | None:
+        if not (self._is_in_use or self._targets):
+            return None
+        calls = (call for job in jobs for site in job.sites for call in site.calls)
+        schemas = [
+            *([*call.args, call.kwargs] for call in calls),
+            *(p.type for job in jobs for p in job.parameters),
+        ]
+        return loadable(self.project, {each.path.rpartition(".")[2] for each in objects_in(schemas)})
 
     def worker_queues(self) -> set[str | Unknown]:
         """Where it is not known which queue a call has, that may be any that the app makes."""

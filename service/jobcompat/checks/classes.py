@@ -1,0 +1,24 @@
+"""The app's classes that a job carries in a pickle, and what the workers of each side have of them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from jobcompat.checks.change import Change
+from jobcompat.contracts.model import Contract
+from jobcompat.formats.call.pickles import objects_in
+
+
+def with_classes(change: Change, old: Iterable[Contract | None], new: Contract | None) -> Change:
+    """`old` are the contracts named `*` of the workers that count, and `new` is that of the new release."""
+    if not new or (own := new.classes) is None:
+        return change
+    older = [index.classes for index in old if index and index.classes is not None]
+    shapes = (writer.contract.input for writer in change.writers)
+    sent = {each.path for shape in shapes if shape for each in objects_in(shape.schema)}
+    of_old, of_new = {}, {}
+    for path in sorted(path for path in sent if any(path in each for each in (own, *older))):
+        of_new[path] = own.get(path)
+        if older:
+            differing = (each.get(path) for each in older if each.get(path) != of_new[path])
+            of_old[path] = next(differing, of_new[path])
+    return replace(change, old_classes=of_old, new_classes=of_new)
