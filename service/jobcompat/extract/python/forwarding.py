@@ -1,13 +1,16 @@
 """A task that hands its `*args` to a function of the app takes what that function does."""
 
 import ast
+from collections.abc import Iterator
 
 from jobcompat.extract.python.analysis.calls import defaults, passed, positional, running
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import references
 from jobcompat.extract.python.analysis.project import Function, opened, parent
+from jobcompat.extract.python.body.dispatch import handlers_by_key
 from jobcompat.extract.python.code_digests import digest_of
+from jobcompat.formats.call.type_hooks import TypeHook
 
 # By parameter, its kind in the words of the `call` format.
 Kinds = dict[ast.arg, str]
@@ -39,17 +42,28 @@ def in_place_of_args(function: Function, depth: int = 0) -> Kinds | None:
 def outlines(function: Function) -> list[str]:
     """A stand-in for the functions that get its `*args`, where their parameters cannot take its place."""
     targets = sorted({_outline(target) for target, _ in _forwards(function)})
-    return [f"*args #{digest_of(targets)}"] if targets else []
+    whole = [f"*args #{digest_of(targets)}"] if targets else []
+    return [*whole, *(text for call in _spreading(function) for text in _of_handlers(call))]
+
+
+def _of_handlers(call: ast.Call) -> Iterator[str]:
+    """One for each key of a table, so that a new handler changes nothing."""
+    for key, handler in handlers_by_key(call.func):
+        digest = digest_of([len(call.args), _outline(handler), bool(handler.args.vararg)])
+        yield str(TypeHook(f"the handler of {key!r}", digest, "perhaps sent"))
 
 
 def _forwards(function: Function) -> list[tuple[Function, ast.Call]]:
+    return [found for found in map(callee, _spreading(function)) if found and found[0] is not function]
+
+
+def _spreading(function: Function) -> list[ast.Call]:
     args = function.args.vararg
     if not args or opened(function).bindings[args.arg] != [args]:
         return []
     spreads = (above for above in map(parent, references(args)) if isinstance(above, ast.Starred))
     calls = (call for each in spreads if isinstance(call := parent(each), ast.Call) and call.args[-1] is each)
-    plain = (call for call in calls if not any(isinstance(arg, ast.Starred) for arg in call.args[:-1]))
-    return [found for found in map(callee, plain) if found and found[0] is not function]
+    return [call for call in calls if not any(isinstance(arg, ast.Starred) for arg in call.args[:-1])]
 
 
 def _is_keywords(keyword: ast.keyword, function: Function) -> bool:

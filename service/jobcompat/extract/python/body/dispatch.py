@@ -32,10 +32,14 @@ def told_apart(node: ast.AST) -> Iterator[str]:
 
 def handlers(looked_up: ast.expr) -> list[Function]:
     """The app's functions that `TABLE[kind]` or `TABLE.get(kind)` may be."""
+    return list(dict.fromkeys(handler for _, handler in handlers_by_key(looked_up)))
+
+
+def handlers_by_key(looked_up: ast.expr) -> list[tuple[str, Function]]:
     match only(looked_up):
         case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")):
-            found = (plain_function(node) for form in entries(table) for node in form.nodes.values())
-            return list(dict.fromkeys(filter(None, found)))
+            pairs = dict.fromkeys(each for form in entries(table) for each in form.nodes.items())
+            return [(key, found) for key, node in pairs if (found := plain_function(node))]
     return []
 
 
