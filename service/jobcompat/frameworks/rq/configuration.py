@@ -1,6 +1,7 @@
 """The queues that the app makes and declares, and those that its workers read."""
 
 import ast
+from collections.abc import Iterator
 from functools import cached_property
 
 from jobcompat.extract.model import Unknown
@@ -18,7 +19,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Project, parent
+from jobcompat.extract.python.analysis.project import Project, module_of, parent
 from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, Queue, is_one_of, names_of, queues_of
 from jobcompat.frameworks.rq.serializers import PICKLE, encodings_in, encodings_of
 
@@ -70,9 +71,19 @@ class Queues:
     def declared(self) -> set[str | Unknown]:
         """Those that the workers in the source list, or else those of the settings."""
         lists = filter(None, (argument(call, 0, "queues") for call in self._workers))
-        items = [item for each in lists for item in listed(_mapped(each))]
+        items = [item for each in (*lists, *self._in_worker_settings()) for item in listed(_mapped(each))]
         names = [name for item in items for name in [each.name for each in queues_of(item)] or names_of(item)]
         return {name for name in names if name} or {queue.name for queue in self._in_settings if queue.name}
+
+    def _in_worker_settings(self) -> Iterator[ast.expr]:
+        """The `QUEUES` of a module for `rq worker -c`, which nothing else reads."""
+        for node in self._project.mentions("QUEUES"):
+            names = module_of(node).scope.bindings
+            is_for_rq = node in names.get("QUEUES", ()) and not names.keys().isdisjoint(
+                ("REDIS_URL", "REDIS_HOST")
+            )
+            if is_for_rq and not references(node) and (value := assigned(node)):
+                yield value
 
     def encodings(self, queue: Queue) -> set[str]:
         if queue.encoding:

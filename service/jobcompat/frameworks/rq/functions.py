@@ -8,7 +8,7 @@ from jobcompat.extract.python.analysis.classes import method, own_classes
 from jobcompat.extract.python.analysis.names import lineage
 from jobcompat.extract.python.analysis.project import Function, Module, Project, opened, parent
 from jobcompat.extract.python.analysis.reaching import family, is_marked, is_property
-from jobcompat.frameworks.rq.paths import Target, is_for_others, is_there_at_run_time, members
+from jobcompat.frameworks.rq.paths import Target, is_for_others, is_gone, is_there_at_run_time, members
 from jobcompat.frameworks.rq.targets import of_method
 
 _FOR_JOBS = {"tasks", "jobs", "worker", "workers"}
@@ -31,13 +31,13 @@ def importable(project: Project, jobs: Collection[Target]) -> Iterator[Target]:
 
 def _of_module(module: Module, jobs: Collection[Target]) -> Iterator[Target]:
     for name, bindings in module.scope.bindings.items():
-        if not (bindings := list(filter(is_there_at_run_time, bindings))):
+        if is_gone(module, name):
             continue
         if name == "*":
             named = {each.name for job in jobs if (each := job.cls or job.function)}
             for starred in sorted(named - module.scope.bindings.keys()):
                 yield from _under_another_name(module, starred, jobs, is_offered=False)
-        elif isinstance(last := bindings[-1], ast.ClassDef):
+        elif isinstance(last := [*filter(is_there_at_run_time, bindings)][-1], ast.ClassDef):
             yield from _of_class(last, module)
         elif isinstance(last, Function):
             yield Target(f"{module.name}.{name}", last)

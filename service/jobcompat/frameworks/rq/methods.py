@@ -6,10 +6,9 @@ from functools import cached_property
 
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.classes import method
-from jobcompat.extract.python.analysis.names import dotted, last_word, only, outside, references
-from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent
+from jobcompat.extract.python.analysis.names import dotted, last_word, references
+from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.analysis.reaching import is_marked, owners_of
-from jobcompat.extract.python.body.tracer import uses_at
 from jobcompat.extract.python.class_notes import pickling
 from jobcompat.extract.python.forwarding import Kinds
 from jobcompat.extract.python.tasks import Task
@@ -55,20 +54,6 @@ def handed_to(entry: Function, cls: ast.ClassDef) -> tuple[Function, bool] | Non
 def pickled_object(cls: ast.ClassDef) -> str:
     """A stand-in for what a method finds in its object. The job's id has the path of the class."""
     return f"the pickled object #{'; '.join(pickling(cls)).removeprefix(dotted(cls))}"
-
-
-def needs_of_meta(function: Function) -> list[str]:
-    """A stand-in for the keys that it must find in `get_current_job().meta`."""
-    uses = (node for node in module_of(function).mentions("meta") if function in enclosing(node))
-    metas = [
-        node
-        for node in uses
-        if isinstance(node, ast.Attribute)
-        and isinstance(job := only(node.value), ast.Call)
-        and outside(job.func) == "rq.get_current_job"
-    ]
-    needed = uses_at(metas).get("required")
-    return [f"the keys of `meta` #{', '.join(needed)}"] if needed else []
 
 
 def is_abstract(function: Function) -> bool:

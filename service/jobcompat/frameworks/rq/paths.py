@@ -39,19 +39,28 @@ def imported(project: Project, path: str) -> tuple[Value | None, list[Value]]:
 
 
 def members(owner: Value, name: str, project: Project) -> list[Value]:
-    bindings = owner.scope.bindings.get(name) if isinstance(owner, Module) else None
-    if bindings and (not any(map(is_there_at_run_time, bindings)) or _takes_it_away(bindings[-1])):
+    if isinstance(owner, Module) and is_gone(owner, name):
         return []
     if isinstance(owner, ast.Call) and isinstance(cls := only(owner.func), ast.ClassDef):
         owner = cls
     return [value for origin in member(owner, name, project) for value in bound(origin)]
 
 
-def _takes_it_away(binding: ast.AST) -> bool:
-    """`del f` or `f = None`, under no condition."""
-    match statement := parent(binding):
-        case ast.Delete() | ast.Assign(value=ast.Constant()) | ast.AnnAssign(value=ast.Constant()):
-            return isinstance(parent(statement), ast.Module)
+def is_gone(module: Module, name: str) -> bool:
+    """The module binds it only for other readers than a worker, or ends with `del f` or `f = None`."""
+    if not (bindings := module.scope.bindings.get(name)):
+        return False
+    if not (lines := [getattr(each, "lineno", 0) for each in bindings if is_there_at_run_time(each)]):
+        return True
+    return any(_clears(node) and getattr(node, "lineno", 0) >= max(lines) for node in module.mentions(name))
+
+
+def _clears(node: ast.AST) -> bool:
+    match statement := parent(node):
+        case ast.Delete(targets) | ast.Assign(targets, ast.Constant()):
+            return (
+                isinstance(node, ast.Name) and node in targets and isinstance(parent(statement), ast.Module)
+            )
     return False
 
 

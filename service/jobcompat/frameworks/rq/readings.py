@@ -108,6 +108,7 @@ class Reading(NamedTuple):
         form, override = self.site.form, self.site.override
         forms = form.arguments(call) if call is self.site.call else unplaced(form.arguments(call))
         if self.chain:
+            forms = _with_sure_keys(forms, self.chain)
             forms = [placed_at(self.chain[-1], each, form.options or ()) for each in forms]
         if override and override.args.kwarg and form.options is not None:
             forms = joined(forms, [_without(each, form.options) for each in added_to(override.args.kwarg)])
@@ -194,6 +195,14 @@ def _is_keywords(parameter: ast.arg) -> bool:
 
 def _is_a_job(node: ast.AST) -> bool:
     return any(aim.function for aim in aims_of(node))
+
+
+def _with_sure_keys(forms: Forms, chain: Collection[Caller]) -> Forms:
+    """No job lacks a keyword that a wrapper always adds, so such a form must not excuse the others."""
+    spreads = filter(None, (function.args.kwarg for caller in chain for function, _ in caller.frames))
+    sure = {key for each in spreads for key in min((form.kwargs for form in added_to(each)), key=len)}
+    sent = sure.intersection(key for form in forms for key in form.kwargs)
+    return [form for form in forms if sent <= form.kwargs.keys()] or forms
 
 
 def _without(form: Arguments, options: Collection[str]) -> Arguments:

@@ -9,7 +9,15 @@ from jobcompat.extract.python.analysis.callers import calls_through, keys_taken
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.names import Value, last_word, outside, reads, values
-from jobcompat.extract.python.analysis.project import Function, Module, Project, enclosing, module_of
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Module,
+    Project,
+    enclosing,
+    module_of,
+    parent,
+    placed,
+)
 from jobcompat.extract.python.analysis.reaching import owners_of, reaching
 from jobcompat.frameworks.rq.forms import OF_JOBS, OF_QUEUES, OF_SCHEDULERS, Form
 from jobcompat.frameworks.rq.queues import DEFAULT, QUEUES, Queue, is_one_of, queues_of
@@ -53,29 +61,36 @@ class Site(NamedTuple):
 
 def sites_in(project: Project) -> list[Site]:
     """The sure ones come first, and then those in the app's own methods of such a name."""
-    found = [site for node in reads(project, *WORDS) for site in _sites(node)]
+    found = [site for node in reads(project, *WORDS) for site in _sites(node, node)]
+    found += (site for word in WORDS for node in project.mentions(word) for site in _looked_up(node))
     return sorted(
         found, key=lambda site: (not site.is_sure, not any(e.name in WORDS for e in enclosing(site.node)))
     )
 
 
-def _sites(node: ast.AST) -> Iterator[Site]:
+def _looked_up(node: ast.AST) -> Iterator[Site]:
+    match call := parent(node):
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(word)) as name, *_]) if name is node:
+            yield from _sites(placed(ast.Attribute(owner, word, ast.Load()), call), call)
+
+
+def _sites(node: ast.AST, written: ast.AST) -> Iterator[Site]:
     match node:
         case ast.Attribute(owner, "create"):
             if any(is_one_of(value, "Job") for value in values(owner)):
-                yield from _calls(node, OF_JOBS["create"])
+                yield from _calls(node, written, OF_JOBS["create"])
         case _ if outside(node) == "rq.EnqueueData":
-            yield from _calls(node, OF_JOBS["EnqueueData"])
+            yield from _calls(node, written, OF_JOBS["EnqueueData"])
         case ast.Attribute(ast.Call(ast.Name("super")), word):
             # The calls of a method that overrides one of RQ's are read as those of RQ's own.
             match list(enclosing(node)):
                 case [own, cls, *_] if own.name not in WORDS and is_one_of(cls, *QUEUES):
-                    yield from _calls(node, OF_QUEUES[word]) if word in OF_QUEUES else ()
+                    yield from _calls(node, written, OF_QUEUES[word]) if word in OF_QUEUES else ()
         case ast.Attribute(owner, word) if queues := queues_of(owner):
             form = (OF_SCHEDULERS if queues[0].is_scheduler else OF_QUEUES).get(word)
             override = method(queues[0].cls, word) if queues[0].cls else None
             if form:
-                yield from _calls(node, _overridden(form, override), override)
+                yield from _calls(node, written, _overridden(form, override), override)
         case ast.Attribute(owner, word) if word != "register" and not all(
             _is_foreign(each, word) for each in reaching(owner)
         ):
@@ -83,16 +98,16 @@ def _sites(node: ast.AST) -> Iterator[Site]:
             form = (OF_SCHEDULERS.get(word) if is_scheduler else None) or OF_QUEUES.get(word)
             if form:
                 yield from (
-                    Site(node, call, form, _is_only_rqs(call, owner, word)) for call in calls_through(node)
+                    Site(node, call, form, _is_only_rqs(call, owner, word)) for call in calls_through(written)
                 )
         case ast.Name() if outside(node) == "django_rq.enqueue":
-            yield from _calls(node, OF_QUEUES["enqueue"])
+            yield from _calls(node, written, OF_QUEUES["enqueue"])
         case ast.Name() if values(node) == ["rq.cron.register"]:
-            yield from _calls(node, OF_SCHEDULERS["register"])
+            yield from _calls(node, written, OF_SCHEDULERS["register"])
 
 
-def _calls(node: ast.AST, form: Form, override: Function | None = None) -> list[Site]:
-    calls: list[ast.Call | None] = [*calls_through(node)]
+def _calls(node: ast.AST, written: ast.AST, form: Form, override: Function | None = None) -> list[Site]:
+    calls: list[ast.Call | None] = [*calls_through(written)]
     return [Site(node, call, form, True, override) for call in calls or [None]]
 
 

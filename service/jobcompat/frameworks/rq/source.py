@@ -31,7 +31,8 @@ from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
 from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
 from jobcompat.frameworks.rq.functions import importable
-from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, needs_of_meta, pickled_object
+from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, pickled_object
+from jobcompat.frameworks.rq.needs import Needs
 from jobcompat.frameworks.rq.overrides import stand_ins_of
 from jobcompat.frameworks.rq.paths import Target, by_path, imported
 from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, Queue, is_one_of
@@ -193,7 +194,11 @@ class Source(PythonFramework):
         task.accepts = self._queues.accepted or set(task.serializers)
         pickles = any(PICKLE in each for each in task.serializers)
         task.codec = Codec(revives=pickles, pickles=pickles)
-        task.stand_ins += (*self._overrides, *needs_of_meta(task.function))
+        task.stand_ins += (*self._overrides, *self._needs.of(task.function))
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self.project)
 
     @cached_property
     def _overrides(self) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ from jobcompat.extract.python.analysis.reaching import (
 )
 from jobcompat.extract.python.arguments import NOTHING, Forms, joined, spread
 from jobcompat.extract.python.wrappers import names_of
-from jobcompat.frameworks.rq.paths import Target, by_path
+from jobcompat.frameworks.rq.paths import Target, by_path, is_gone
 
 _IMPORTERS = ("import_string", "import_attribute", "resolve_name", "locate")
 _FIELD = re.compile(r"\{\}|%s")
@@ -99,7 +99,8 @@ def _imported_by(path: ast.expr, project: Project) -> list[Aim]:
 def of_function(function: Function, decorator: ast.AST | None = None) -> Target:
     """No worker can import a function within another, as the wrapper of a decorator without `wraps` is."""
     names = names_of(function, decorator)
-    return Target(f"{names.module}.{names.qualname}", None if "<locals>" in names.qualname else function)
+    is_lost = "<locals>" in names.qualname or is_gone(module_of(function), names.qualname)
+    return Target(f"{names.module}.{names.qualname}", None if is_lost else function)
 
 
 def of_method(cls: ast.ClassDef, function: Function) -> Target:
