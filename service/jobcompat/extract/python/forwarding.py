@@ -1,13 +1,15 @@
 """A task that hands its `*args` to a function of the app takes what that function does."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import defaults, passed, positional, running
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import callee
-from jobcompat.extract.python.analysis.names import references
+from jobcompat.extract.python.analysis.names import Value, only, references
 from jobcompat.extract.python.analysis.project import Function, opened, parent
+from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.body.dispatch import handlers_by_key
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.type_hooks import TypeHook
@@ -42,24 +44,44 @@ def in_place_of_args(function: Function, depth: int = 0) -> Kinds | None:
 def outlines(function: Function) -> list[str]:
     """A stand-in for the functions that get its `*args`, where their parameters cannot take its place."""
     targets = sorted({_outline(target) for target, _ in _forwards(function)})
-    whole = [f"*args #{digest_of(targets)}"] if targets else []
-    return [*whole, *(text for call in _spreading(function) for text in _of_handlers(call))]
+    return [f"*args #{digest_of(targets)}"] if targets else []
 
 
-def _of_handlers(call: ast.Call) -> Iterator[str]:
-    """One for each key of a table, so that a new handler changes nothing."""
-    for key, handler in handlers_by_key(call.func):
-        digest = digest_of([len(call.args), _outline(handler), bool(handler.args.vararg)])
-        yield str(TypeHook(f"the handler of {key!r}", digest, "perhaps sent"))
+def of_handlers(function: Function, parameters: Iterable[ast.arg]) -> Iterator[str]:
+    """A stand-in for each function in a table over which one is spread, so that a new one changes nothing."""
+    for call in (call for each in parameters for call in _spreading(function, each)):
+        for key, handler in handlers_by_key(call.func) or _registered(call.func):
+            digest = digest_of([len(call.args), _outline(handler), bool(handler.args.vararg)])
+            yield str(TypeHook(f"the handler {key!r}", digest, "perhaps sent"))
+
+
+def _registered(looked_up: ast.expr) -> list[tuple[str, Function]]:
+    """By their own names, where the keys are no texts or a decorator fills the table."""
+    found: list[Value | None] = []
+    match only(looked_up):
+        case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")) if not isinstance(
+            only(table), ast.arg
+        ):
+            for value in reaching(looked_up):
+                home = parent(parent(value)) if isinstance(value, ast.arg) else None
+                found += (
+                    [each.decorated for each in callers_of(home).seen]
+                    if isinstance(home, Function)
+                    else [value]
+                )
+    return [(each.name, each) for each in found if isinstance(each, Function)]
 
 
 def _forwards(function: Function) -> list[tuple[Function, ast.Call]]:
-    return [found for found in map(callee, _spreading(function)) if found and found[0] is not function]
+    return [
+        found
+        for found in map(callee, _spreading(function, function.args.vararg))
+        if found and found[0] is not function
+    ]
 
 
-def _spreading(function: Function) -> list[ast.Call]:
-    args = function.args.vararg
-    if not args or opened(function).bindings[args.arg] != [args]:
+def _spreading(function: Function, args: ast.arg | None) -> list[ast.Call]:
+    if not args or opened(function).bindings.get(args.arg) != [args]:
         return []
     spreads = (above for above in map(parent, references(args)) if isinstance(above, ast.Starred))
     calls = (call for each in spreads if isinstance(call := parent(each), ast.Call) and call.args[-1] is each)

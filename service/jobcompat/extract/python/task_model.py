@@ -7,7 +7,7 @@ from jobcompat.extract.python.analysis.project import code_of, location
 from jobcompat.extract.python.arguments import PASSED
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_of
-from jobcompat.extract.python.forwarding import outlines
+from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import STAND_IN
@@ -70,7 +70,8 @@ def definition_of(tasks: list[Task]) -> Definition:
 
 
 def _forwarded_to(task: Task) -> list[str]:
-    return outlines(task.function) if task.function.args.vararg in task.declared else []
+    whole = outlines(task.function) if task.function.args.vararg in task.declared else []
+    return [*whole, *of_handlers(task.function, task.declared)]
 
 
 def _is_ours(task: Task) -> bool:
