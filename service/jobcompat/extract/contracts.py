@@ -9,6 +9,7 @@ from jobcompat.contracts.model import ANY_FUNCTION, Callers
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import Overlay, ProjectConfig
 from jobcompat.extract.model import Arguments, Definition, Parameter, Unknown
+from jobcompat.formats.call.outline import STAND_IN
 from jobcompat.values import MISSING, Json, canonical, digest
 
 _LONGEST_NAME = 255
@@ -82,6 +83,7 @@ def _schema(job: Definition, calls: list[dict[str, Json]], has_others: bool) -> 
         converted=list(job.converted),
         bindsLate=job.binds_late,
         calledBack=job.is_called_back,
+        pickled=[{STAND_IN: each} for each in sorted(job.pickled)],
         standIns=sorted(job.stand_ins),
         traced=True,
     )

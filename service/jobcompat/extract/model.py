@@ -131,6 +131,7 @@ class Definition:
     namings: tuple[Naming, ...] = ()
     binding: Binding = "python"
     converted: tuple[str, ...] = ()  # These get their types only in a call that passes every parameter.
+    pickled: frozenset[str] = frozenset()  # The stand-in of each class whose objects its calls hold.
     is_alias: bool = False  # Workers answer to this id too, and producers write another.
     waits_for_workers: bool = False  # Its jobs outlast the workers that do not know it.
     result: "Definition | None" = None  # What it returns, as a call of the code that takes it.

@@ -44,6 +44,11 @@ def _objects(pair: CallPair) -> Iterator[tuple[Path, Pickled]]:
             compared = {each.path for each in declared} if _type(pair.read.taking(at)) else set()
             sent = declared if Outline.of(value).is_blank else objects_in(value)
             yield from ((path, each) for each in sent if each.path not in compared)
+    types = [_type(parameter) for parameter in pair.written.parameters]
+    placed = {
+        each.path for each in objects_in([types, [[*c.positional, c.named] for c in pair.written.calls]])
+    }
+    yield from (((), each) for each in objects_in([*pair.written.pickled]) if each.path not in placed)
 
 
 def _type(parameter: Parameter | None) -> Json:

@@ -55,6 +55,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         has_other_calls=any(each.has_other_calls for each in tasks),
         has_other_callers=any(each.has_other_callers for each in tasks),
         validated=() if task.falls_back else tuple(validated(task)),
+        pickled=frozenset(text for each in tasks for text in each.pickled if pickles),
         converted=task.converted,
         is_alias=all(each.is_alias for each in tasks),
         waits_for_workers=all(each.waits_for_workers for each in tasks),

@@ -60,6 +60,7 @@ class Task:
     waits_for_workers: bool = False
 
     sites: list[EnqueueSite] = field(default_factory=list)
+    pickled: set[str] = field(default_factory=set)
     schedules: list[str] = field(default_factory=list)
     schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False
