@@ -1,12 +1,17 @@
-"""The classes that a worker finds when it loads a pickle, each under all its paths."""
+"""The classes that a worker finds when it loads a pickle, and those that a call puts in one."""
 
 import ast
 from collections.abc import Iterator
 from functools import cache
 
+from jobcompat.extract.python.analysis.calls import passed
 from jobcompat.extract.python.analysis.constants import is_enum
-from jobcompat.extract.python.analysis.project import Module, Project
+from jobcompat.extract.python.analysis.instances import bound_method
+from jobcompat.extract.python.analysis.names import only, outside, references
+from jobcompat.extract.python.analysis.project import Module, Project, module_of, parent
+from jobcompat.extract.python.analysis.reaching import owners_of, reaching
 from jobcompat.extract.python.annotations import Codec, schema_of
+from jobcompat.extract.python.class_fields import kind_of
 from jobcompat.extract.python.class_notes import pickling
 from jobcompat.extract.python.missing_tasks import LONGEST_ID
 from jobcompat.formats.call.outline import STAND_IN
@@ -14,6 +19,8 @@ from jobcompat.frameworks.rq.paths import is_for_others, is_there_at_run_time, m
 from jobcompat.values import Json
 
 _OPTIONS = ("Meta", "Config", "Media")
+_COLLECTIONS = ("builtins.dict", "builtins.list", "builtins.tuple")
+_MOST_VALUES = 200
 
 
 def loadable(project: Project, sent: set[str]) -> dict[str, Json]:
@@ -40,6 +47,51 @@ def _with_inner(path: str, cls: ast.ClassDef) -> Iterator[tuple[str, ast.ClassDe
     for inner in cls.body:
         if isinstance(inner, ast.ClassDef) and inner.name not in _OPTIONS:
             yield from _with_inner(f"{path}.{inner.name}", inner)
+
+
+def held_in(call: ast.Call) -> frozenset[str]:
+    """The stand-ins of the app's classes whose objects are among the arguments, or within them."""
+    seen: set[ast.AST] = set()
+    classes = {cls for node in _arguments(call) for cls in _classes_in(node, seen)}
+    for cls in classes:
+        module_of(cls).project.footprint.defined.add(cls.name)
+    return frozenset(schema[STAND_IN] for schema in map(_schema, classes) if schema)
+
+
+def _arguments(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(each.value for each in call.keywords)]
+
+
+def _classes_in(node: ast.AST, seen: set[ast.AST]) -> Iterator[ast.ClassDef]:
+    for value in reaching(node):
+        if not isinstance(value, ast.AST) or value in seen or len(seen) > _MOST_VALUES:
+            continue
+        seen.add(value)
+        classes = [owner.cls for owner in owners_of(value) if owner.is_object]
+        # Nothing shows that a parameter ever has an object of a subclass.
+        yield from classes[:1]
+        for part in _parts(value, next(iter(classes), None)):
+            yield from _classes_in(part, seen)
+
+
+def _parts(value: ast.AST, cls: ast.ClassDef | None) -> list[ast.AST]:
+    match value:
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items) | ast.Dict(_, items):
+            return [*items]
+        case ast.ListComp(item) | ast.SetComp(item) | ast.DictComp(_, item) | ast.Starred(item):
+            return [item]
+        case ast.Call(function) if outside(function) in _COLLECTIONS or (
+            cls and only(function) is cls and kind_of(cls)
+        ):
+            return [*_arguments(value)]
+        case ast.Call(function) if cls and only(function) is cls and (made := bound_method(value)):
+            given = passed(*made).items()
+            return [
+                node
+                for each, node in given
+                if any(isinstance(parent(use), ast.Assign) for use in references(each))
+            ]
+    return []
 
 
 def _schema(cls: ast.ClassDef) -> Json:

@@ -3,29 +3,48 @@
 import ast
 from collections.abc import Iterator
 
-from jobcompat.extract.python.analysis.callers import each_run
-from jobcompat.extract.python.analysis.calls import positional
+from jobcompat.extract.python.analysis.callers import Frame, each_run
+from jobcompat.extract.python.analysis.calls import call_around, plain_function, positional
 from jobcompat.extract.python.analysis.instances import with_self
-from jobcompat.extract.python.analysis.names import only, values
-from jobcompat.extract.python.analysis.project import Function
+from jobcompat.extract.python.analysis.names import only, references, values
+from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.analysis.reaching import own_class
 from jobcompat.extract.python.arguments import Forms, joined, spread
 from jobcompat.frameworks.rq.forms import unplaced
 from jobcompat.frameworks.rq.targets import Aim, aims_of
 
+_DEEPEST = 3
+
 
 def dispatched(job: Aim, call: ast.Call) -> list[tuple[Aim, Forms]]:
     """What the job calls, and with which arguments. `call` has those of the job."""
-    function = job.function
-    if not (job.target and function and (inner := list(_calls_of_arguments(function)))):
+    if not (job.target and (function := job.function)):
         return []
     frame = with_self(function, call) if job.target.cls and not job.lacks_object else (function, call)
-    return [
-        (aim, unplaced(joined(aim.bound, spread(each))))
-        for _ in each_run([frame])
-        for each in inner
-        for aim in aims_of(each.func)
-    ]
+    return list(_called_in(frame, frozenset()))
+
+
+def _called_in(frame: Frame, outer: frozenset[Function]) -> Iterator[tuple[Aim, Forms]]:
+    function = frame[0]
+    if function in outer or len(outer) > _DEEPEST:
+        return
+    inner, helpers = list(_calls_of_arguments(function)), list(_helpers(function))
+    for _ in each_run([frame]) if inner or helpers else ():
+        for each in inner:
+            yield from ((aim, unplaced(joined(aim.bound, spread(each)))) for aim in aims_of(each.func))
+        for helper in helpers:
+            yield from _called_in(helper, outer | {function})
+
+
+def _helpers(function: Function) -> Iterator[Frame]:
+    """The app's functions to which it hands its `*args` or `**kwargs`."""
+    spreads = (
+        use for each in (function.args.vararg, function.args.kwarg) if each for use in references(each)
+    )
+    calls = (call_around(parent(use) if isinstance(parent(use), ast.Starred) else use) for use in spreads)
+    for call in filter(None, dict.fromkeys(calls)):
+        if helper := plain_function(call.func):
+            yield helper, call
 
 
 def _calls_of_arguments(function: Function) -> Iterator[ast.Call]:

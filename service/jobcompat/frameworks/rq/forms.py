@@ -114,6 +114,8 @@ OF_SCHEDULERS = {
 }
 OF_JOBS = {"create": Form((0, "func"), 1, queue=("origin",)), "EnqueueData": _PACKED}
 
+# In a task's options, the package of the `job` that decorates it.
+DECORATOR = "decorator"
 # The methods that a function gets from `job`, by the package of that decorator.
 _DELAY = Form((), 0, DELAY_OPTIONS)
 OF_FUNCTIONS = {

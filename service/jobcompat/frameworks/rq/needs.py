@@ -48,12 +48,8 @@ def _holders(call: ast.Call) -> list[ast.expr]:
 def _needed(jobs: list[ast.expr], part: str) -> list[str]:
     """Not the keys that the code sets itself, as for its progress."""
     parts = [each for each in map(parent, jobs) if isinstance(each, ast.Attribute) and each.attr == part]
-    stores = (each for each in map(parent, parts) if isinstance(each, ast.Subscript))
-    own = {
-        constant(each.slice)
-        for each in stores
-        if isinstance(parent(each), ast.Assign) and isinstance(each.ctx, ast.Store)
-    }
+    items = (each for each in map(parent, parts) if isinstance(each, ast.Subscript))
+    own = [constant(each.slice) for each in items if each in getattr(parent(each), "targets", ())]
     return [key for key in uses_at(parts).get("required", ()) if key not in own]
 
 

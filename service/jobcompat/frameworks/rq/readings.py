@@ -15,6 +15,7 @@ from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.analysis.reaching import is_property, reaching
 from jobcompat.extract.python.analysis.rows import rows_of
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, joined, option
+from jobcompat.frameworks.rq.classes import held_in
 from jobcompat.frameworks.rq.dispatchers import dispatched
 from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, placed_at, unplaced
 from jobcompat.frameworks.rq.queues import Queue, is_one_of, names_of
@@ -32,6 +33,7 @@ class Send:
     is_sure: bool = True  # The line can mean no other function.
     is_callback: bool = False
     named: ast.AST | None = None  # The argument that gives the function.
+    pickled: frozenset[str] = frozenset()  # The stand-ins of the classes in its arguments.
 
 
 class Reading(NamedTuple):
@@ -91,11 +93,11 @@ class Reading(NamedTuple):
             own = tuple([queue._replace(name=name) for queue in queues for name in names] or queues)
             aims = self._aims_of(call)
             sends = [*self._of_the_job(call, aims, where), *_callbacks_of(call, where)]
-            sends += (each for each in self._within(call, aims, where) if each.aim.function not in foreign)
+            sends += (each for each in self.within(call, aims, where) if each.aim.function not in foreign)
             found += (each for send in sends if (each := replace(send, queues=own)) not in found)
         return found
 
-    def _within(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
+    def within(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
         """The functions that the job is given. Each is pickled by its path, and most likely called."""
         called = [(aim, forms) for aim, forms in self._dispatched(call, aims) if aim.function]
         yield from (Send(aim, forms, where, is_sure=len(called) == 1) for aim, forms in called)
@@ -112,6 +114,7 @@ class Reading(NamedTuple):
             forms = [placed_at(self.chain[-1], each, form.options or ()) for each in forms]
         if override and override.args.kwarg and form.options is not None:
             forms = joined(forms, [_without(each, form.options) for each in added_to(override.args.kwarg)])
+        pickled = held_in(form.as_run(call))
         for aim in aims:
             sent = joined(aim.bound, forms)
             if aim.lacks_object:
@@ -123,6 +126,7 @@ class Reading(NamedTuple):
                 timing=form.timing_of(call),
                 is_sure=len(aims) == 1,
                 named=argument(call, *form.job),
+                pickled=pickled,
             )
 
 

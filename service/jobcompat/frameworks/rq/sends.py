@@ -17,9 +17,12 @@ from jobcompat.extract.python.analysis.project import Function, Project, enclosi
 from jobcompat.extract.python.analysis.spans import as_written
 from jobcompat.extract.python.arguments import ANYTHING
 from jobcompat.extract.python.by_name import is_in_wrapper
+from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.rq.forms import DECORATOR, OF_FUNCTIONS
+from jobcompat.frameworks.rq.paths import Target
 from jobcompat.frameworks.rq.queues import Queue, queues_of
 from jobcompat.frameworks.rq.readings import Reading, Send
-from jobcompat.frameworks.rq.sites import sites_in
+from jobcompat.frameworks.rq.sites import Site, sites_in
 from jobcompat.frameworks.rq.targets import Aim
 
 _DEEPEST = 12
@@ -44,6 +47,16 @@ class Sends:
                 self._read(Reading(site, site.call, site.call))
             else:
                 self.found.append(Send(Aim(), [ANYTHING], site.node))
+
+    def find_within(self, job: Task, queues: tuple[Queue, ...]) -> None:
+        """The functions that `delay` gives a decorated one."""
+        uses, aims = references(job.function), [Aim(Target(str(job.id), job.function))]
+        for word, form in OF_FUNCTIONS[job.options[DECORATOR]].items():
+            for call in calls_of_attribute(uses, word):
+                sends = Reading(Site(call.func, call, form, True), call, call).within(call, aims, call)
+                self.found += (
+                    replace(each, queues=queues) for each in sends if each.aim.function not in self._foreign
+                )
 
     def _read(self, reading: Reading) -> None:
         self._readings += 1

@@ -24,12 +24,13 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.formats.call.outline import STAND_IN
 from jobcompat.formats.call.pickles import objects_in
 from jobcompat.frameworks.rq import guard
 from jobcompat.frameworks.rq.classes import loadable
 from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
-from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
+from jobcompat.frameworks.rq.forms import DECORATOR, OF_FUNCTIONS
 from jobcompat.frameworks.rq.functions import importable
 from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, pickled_object
 from jobcompat.frameworks.rq.needs import Needs
@@ -41,7 +42,7 @@ from jobcompat.frameworks.rq.sends import Sends
 from jobcompat.frameworks.rq.serializers import PICKLE
 from jobcompat.frameworks.rq.sites import WORDS
 from jobcompat.frameworks.rq.targets import Aim, aims_of, takes_an_object
-from jobcompat.frameworks.rq.usage import DECORATOR, RQUsage
+from jobcompat.frameworks.rq.usage import RQUsage
 from jobcompat.values import Json
 
 
@@ -114,6 +115,7 @@ class Source(PythonFramework):
             queues[id] += maker.queues
             self._sends.found += (replace(each, queues=maker.queues) for each in maker.callbacks)
             self._targets[id] = Target(id, task.function)
+            self._sends.find_within(task, maker.queues)
             _read_all_decorators(task)
         for send in (*self._sends.found, *self._stated(foreign)):
             for target in self._targets_of(send):
@@ -223,7 +225,9 @@ class Source(PythonFramework):
         if not (self._is_in_use or self._targets):
             return None
         calls = (call for job in jobs for site in job.sites for call in site.calls)
+        held = [{STAND_IN: each} for job in jobs for each in job.pickled]
         schemas = [
+            *held,
             *([*call.args, call.kwargs] for call in calls),
             *(p.type for job in jobs for p in job.parameters),
         ]

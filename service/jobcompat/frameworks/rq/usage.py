@@ -14,13 +14,11 @@ from jobcompat.extract.python.arguments import Forms, forwarded
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
-from jobcompat.frameworks.rq.forms import DELAY_OPTIONS, OF_FUNCTIONS, Timing
+from jobcompat.frameworks.rq.classes import held_in
+from jobcompat.frameworks.rq.forms import DECORATOR, DELAY_OPTIONS, OF_FUNCTIONS, Timing
 from jobcompat.frameworks.rq.queues import names_of
 from jobcompat.frameworks.rq.readings import Send
 from jobcompat.frameworks.rq.sends import Sends
-
-# In a task's options, the package of the `job` that decorates it.
-DECORATOR = "decorator"
 
 
 class RQUsage(Usage):
@@ -57,6 +55,8 @@ class RQUsage(Usage):
         # An entry that sends its own job again hands on what it was given.
         if not any(entry in enclosing(send.where) for task in ref.tasks for entry in task.entries):
             self._put(ref, send.forms, send.where, send.timing)
+            for task in ref.tasks:
+                task.pickled |= send.pickled
         if send.is_callback:
             self.log.call_back(ref)
 
@@ -101,6 +101,8 @@ class RQUsage(Usage):
             if tasks and (form := forms.get(ref.method)):
                 sent = forwarded(partial(form.arguments, call), call)
                 self._put(replace(ref, tasks=tasks), sent, call, form.timing_of(call))
+                for task in tasks:
+                    task.pickled |= held_in(form.as_run(call))
                 for task in tasks if (queue := argument(call, *form.queue)) else ():
                     task.other_queues.update(filter(None, names_of(queue or call)))
             elif tasks:
