@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from jobcompat.contracts.model import ANY_FUNCTION, Contract, Shape
+from jobcompat.formats.call.pickles import objects_in
+from jobcompat.values import Json
 
 
 def index_in(release: Iterable[Contract]) -> Contract | None:
@@ -25,7 +27,7 @@ def as_function(index: Contract | None, job: Contract) -> Contract | None:
     return replace(
         job,
         input=None,
-        reads=(Shape(index.functions[job.id], "call"),),
+        reads=(Shape(index.functions[job.id] | _classes(index, job), "call"),),
         examples=(),
         callers="inline",
         worker=None,
@@ -33,6 +35,15 @@ def as_function(index: Contract | None, job: Contract) -> Contract | None:
         workers_enqueue=False,
         schedule_ids=(),
     )
+
+
+def _classes(index: Contract, job: Contract) -> dict[str, Json]:
+    """Those that its jobs have held. With them it changes when one goes, and so is checked again."""
+    kept = (shape.schema.get("classes", ()) for shape in job.reads if shape.format == "call")
+    sent = (each.path for each in objects_in(job.input.schema if job.input else None))
+    classes = index.classes or {}
+    had = {path: classes[path] for path in sorted(set(sent).union(*kept)) if path in classes}
+    return {"classes": had} if had else {}
 
 
 def with_functions(release: Sequence[Contract], wanted: Iterable[Contract]) -> list[Contract]:

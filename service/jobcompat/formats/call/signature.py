@@ -81,9 +81,10 @@ class Signature(_Part, frozen=True, dict=True):
     The framework holds the `validated` parameters to their types before the body starts. Where it
     `binds_late`, a call that does not fit may fail within the app's own code. One that is `called_back` is
     looked up or run by the worker of another job. The `converted` parameters get their types only in a call
-    that passes every parameter, and plain data in any other. `pickled` has a schema for each class whose objects
-    the calls hold, at any depth. The check itself fills `classes`: by path,
-    what the workers have of each class that the other release pickles, and None where they lack it.
+    that passes every parameter, and plain data in any other.
+
+    `pickled` has a schema for each class whose objects the calls hold, at any depth. The check itself fills
+    `classes`: by path, what the workers have of each that another release pickles, or None.
     """
 
     parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
