@@ -21,6 +21,7 @@ from jobcompat.checks.report import (
     phases_of,
 )
 from jobcompat.checks.rule import Notice
+from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.values import Path, canonical, digest, pointer
 
 MOST_COUNTS = 1000
@@ -216,7 +217,9 @@ def _place(problem: Problem, writer: Party, reader: Party) -> Path:
 
 def _named(what: str, parties: Sequence[Party]) -> str:
     """Such as "new workers", "queued jobs" or "the jobs of versions 1 and 2"."""
-    labels = list(dict.fromkeys(party.label for party in sorted(parties, key=lambda party: party.age)))
+    # Workers that know the job only as a function have no version of it.
+    by_age = (party.label for party in sorted(parties, key=lambda party: party.age))
+    labels = list(dict.fromkeys("previous" if each.startswith(ANY_FUNCTION) else each for each in by_age))
     plain = {"previous": "queued jobs" if what == "jobs" else "old workers", "next": f"new {what}"}
     phrases = [plain[label] for label in labels if label in plain]
     if versions := [label for label in labels if label not in plain]:

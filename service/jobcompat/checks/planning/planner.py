@@ -15,7 +15,7 @@ from jobcompat.checks.rules.dropped_readers import READER_DROPPED
 from jobcompat.checks.rules.ready_workers import NO_WORKER_READY
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.checks.validation import validate_all
-from jobcompat.contracts.model import Contract
+from jobcompat.contracts.model import ANY_FUNCTION, Contract
 from jobcompat.values import Path
 
 # By job id, today's contract and the legs from it.
@@ -40,8 +40,8 @@ def plan(changes: Sequence[Change], wanted: Sequence[Contract], pinner: Pinner |
     today: dict[str, Contract | None] = {contract.id: contract for contract in wanted}
     routes: dict[str, list[Leg]] = {}
     dead_ends = []
-    for change in changes:
-        if isinstance(ways := _ways(change, pinner), DeadEnd):
+    for change in (each for each in changes if each.id != ANY_FUNCTION):
+        if isinstance(ways := _ways(_from_its_function(change), pinner), DeadEnd):
             dead_ends.append(ways)
             continue
         for id, (start, legs) in ways.items():
@@ -49,6 +49,12 @@ def plan(changes: Sequence[Change], wanted: Sequence[Contract], pinner: Pinner |
     if dead_ends:
         return Plan(found=False, dead_ends=tuple(dead_ends))
     return Plan(found=True, releases=tuple(_releases(today, routes)))
+
+
+def _from_its_function(change: Change) -> Change:
+    """A function that workers have already is the job's previous version, though no registry stores one."""
+    known = [party for party in change.readers if party.label.startswith(ANY_FUNCTION)]
+    return change if change.previous or not known else replace(change, previous=known[-1])
 
 
 def _ways(change: Change, pinner: Pinner | None) -> _Ways | DeadEnd:
