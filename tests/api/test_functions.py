@@ -5,6 +5,7 @@ import pytest
 from api.scenario import codes, findings
 from jobcompat.checks import offline
 from jobcompat.checks.report import app_of
+from jobcompat.client import Client
 from jobcompat.contracts.parser import parse_contracts
 
 
@@ -22,6 +23,7 @@ def release(*jobs, **functions):
 
 
 SENT, IDLE = release(job("sweep", "shop")), release(sweep=function("shop"))
+CUP = {"x-stand-in": "shop.Cup(size)"}
 WIDER = release(sweep=function("shop", "day"))
 
 
@@ -89,6 +91,32 @@ def test_a_rollback_onto_another_signature_is_refused(app):
 def test_functions_are_checked_and_stand_alone(app):
     assert "functions" in app.release("r1", [job("mail") | {"functions": {"a": function()}}], 422)["detail"]
     assert "functions" in app.release("r1", release(broken={"parameters": 1}), 422)["detail"]
+
+
+def with_a_cup(contracts, has_it=True):
+    *jobs, index = contracts
+    return [*jobs, index | {"classes": {"shop.Cup": CUP} if has_it else {}}]
+
+
+def test_a_class_comes_before_its_first_call_and_outlasts_its_last(app):
+    sweep = job("sweep", "shop")
+    sweep["input"]["schema"]["calls"] = [{"args": [CUP]}]
+    sent = with_a_cup(release(sweep))
+    app.release("r1", with_a_cup(IDLE, has_it=False))
+    app.deploy("r1")
+    assert codes(app.release("r2", sent, 409)) == {"UNPROVEN"}
+    for label, contracts in {"r2": with_a_cup(IDLE), "r3": sent, "r4": with_a_cup(IDLE)}.items():
+        app.release(label, contracts)
+        app.deploy(label)
+    assert codes(app.deploy("r1", 409, state="started")) == {"UNPROVEN"}
+    assert codes(app.release("r5", with_a_cup(IDLE, has_it=False), 409)) == {"UNPROVEN"}
+
+
+def test_the_client_registers_and_plans_a_release_with_functions(server, app_name):
+    with Client(server.url, app_name) as client:
+        assert client.register(IDLE, "r1").versions == {"mail": 1}
+        assert len(client.plan(SENT).releases) == 1
+        assert len(client.plan(release(job("sweep", "shop", "day"))).releases) > 1
 
 
 def test_the_functions_are_not_taken_for_another_app(app):

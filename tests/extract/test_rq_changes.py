@@ -130,9 +130,94 @@ THE_REST = {
     "a worker changes them": (OWN_WORKER.format("job.kwargs['b'] = 1"), UNPROVEN),
     "a worker logs them": (OWN_WORKER.format("print(job.kwargs)"), None),
 }
+P, NEW_P, OLD_P = "class P: ...\n", "«¦class P: ...»\n", "«class P: ...¦»\n"
+RENAMED_P = "class «P¦R»: ...\n"
+ENUM = "import enum\nclass K(enum.Enum):\n A = 1\n «¦B = 2»\n" + F + "q.enqueue(f, K.A)\n"
+CLASSES = {
+    "comes with the first call": (NEW_P + F + "«¦q.enqueue(f, P())»", UNPROVEN),
+    "is there before it": (P + F + "«¦q.enqueue(f, P())»", None),
+    "goes with the last call": (OLD_P + F + "«q.enqueue(f, P())¦»", UNPROVEN),
+    "changes with it": (
+        "class P:\n def __init__(self): self.«a¦b» = 1\n" + F + "«q.enqueue(f, P())¦»",
+        UNPROVEN,
+    ),
+    "moves with it, and is imported back": (
+        "«class P: ...¦from shop.new import P»\n" + F + "«q.enqueue(f, P())¦»\n# new\n" + NEW_P,
+        None,
+    ),
+    "moves to where it was imported": (
+        "«class P: ...¦from shop.new import P»\n" + F + "q.enqueue(f, P())\n"
+        "# new\n«from shop.tasks import P¦class P: ...»",
+        None,
+    ),
+    "is a second one": (f"{P}class R: ...\n{F}q.enqueue(f, P())\n«¦q.enqueue(f, R())»", None),
+    "is a second one, and new": (
+        f"{NEW_P}class R: ...\n{F}q.enqueue(f, R())\n«¦q.enqueue(f, P())»",
+        UNPROVEN,
+    ),
+    "takes the place of another": (f"{P}class R: ...\n{F}q.enqueue(f, «P¦R»())", UNPROVEN),
+    "comes with an annotation": (NEW_P + "def f(a«¦: P»): ...\nq.enqueue(f, x)", UNPROVEN),
+    "gets a member": (ENUM, None),
+    "gets a member that is sent": (ENUM + "«¦q.enqueue(f, K.B)»", UNPROVEN),
+    "is renamed within a tuple": (RENAMED_P + F + "q.enqueue(f, (1, «P¦R»()))", UNPROVEN),
+    "is renamed within an object": (
+        RENAMED_P + "class O:\n def __init__(self, a): self.a = a\n" + F + "q.enqueue(f, O(«P¦R»()))",
+        UNPROVEN,
+    ),
+    "is renamed, and only makes an object": (
+        RENAMED_P + "class O:\n def __init__(self, a): self.a = a.id\n" + F + "q.enqueue(f, O(«P¦R»()))",
+        None,
+    ),
+    "is renamed, and sends itself": (
+        "@django_rq.job\n" + F + "class «P¦R»:\n def save(self): f.delay(self)",
+        UNPROVEN,
+    ),
+    "gets a subclass": (f"{P}«¦class R(P): ...»\n{F}def send(p: P): q.enqueue(f, p)", None),
+}
+WIDER = "def f(a«¦, b=0»): ...\n"
+TABLE = "T = {{{}}}\ndef run(kind, *args): T[kind](*args)\nq.enqueue(run, 'f', 1{})"
+WAYS = {
+    "an app's first job": (f"def g(): ...\n«¦{F}{SEND}»", EARLY),
+    "a first call with another key": ("def f(a): a['«x¦y»']\n«¦q.enqueue(f, {'y': 1})»", REJECTED),
+    "getattr": (WIDER + "getattr(q, 'enqueue')(f, 1«¦, 2»)", REJECTED),
+    "a name that is cleared": (f"{F}«¦f = None»\n{SEND}", REMOVED),
+    "a name that is deleted": (f"{F}«¦del f»\nq.enqueue('shop.tasks.f', 1)", REMOVED),
+    "a name that starts as None": (f"«¦f = None»\n{F}{SEND}", None),
+    "a wrapper that adds a keyword": (
+        F + "def later(job, *a, **k):\n «¦k['trace'] = 1»\n q.enqueue(job, *a, **k)\nlater(f, 1)",
+        REJECTED,
+    ),
+    "a handler that takes more": (WIDER + TABLE.format("'f': f", "«¦, 2»"), UNPROVEN),
+    "a handler under a key that is no text": (WIDER + TABLE.format("Kind.F: f", "«¦, 2»"), UNPROVEN),
+    "a new handler": (F + "«¦def g(a, b): ...»\n" + TABLE.format("'f': f«¦, 'g': g»", ""), None),
+    "a function that delay is given": (
+        WIDER + "@django_rq.job\ndef run(job, *a, **k): job(*a, **k)\nrun.delay(f, 1«¦, b=2»)",
+        REJECTED,
+    ),
+    "a function that a job hands on": (
+        WIDER + "def call(job, *a, **k): job(*a, **k)\ndef run(job, *a, **k): call(job, *a, **k)\n"
+        "q.enqueue(run, f, 1«¦, b=2»)",
+        REJECTED,
+    ),
+    "meta in a helper": ("def g(): rq.get_current_job().meta['«a¦b»']\ndef f(a): g()\n" + SEND, UNPROVEN),
+    "meta that a job sets itself": (
+        "def f(a):\n job = rq.get_current_job()\n «¦job.meta['n'] = 0; print(job.meta['n'])»\n" + SEND,
+        None,
+    ),
+    "meta in a callback": (
+        F + "def ok(job, c, r): job.meta['«a¦b»']\nq.enqueue(f, 1, on_success=ok)",
+        UNPROVEN,
+    ),
+    "a worker's settings": (
+        f"{F}{SEND}# rq_settings\nREDIS_URL = ''\nQUEUES = [«'main', ¦»'other']",
+        UNPROVEN,
+    ),
+}
 CASES = (
     {f"a function {name}": case for name, case in FUNCTIONS.items()}
     | {f"a method {name}": case for name, case in METHODS.items()}
+    | {f"a class {name}": (f"def view(): ...\n{source}", code) for name, (source, code) in CLASSES.items()}
+    | WAYS
     | THE_REST
 )
 
