@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import cache
 
+from jobcompat.extract.model import Definition
 from jobcompat.extract.python.analysis.calls import passed
 from jobcompat.extract.python.analysis.constants import is_enum
 from jobcompat.extract.python.analysis.instances import bound_method
@@ -15,6 +16,7 @@ from jobcompat.extract.python.class_fields import kind_of
 from jobcompat.extract.python.class_notes import pickling
 from jobcompat.extract.python.missing_tasks import LONGEST_ID
 from jobcompat.formats.call.outline import STAND_IN
+from jobcompat.formats.call.pickles import objects_in
 from jobcompat.frameworks.rq.paths import is_for_others, is_there_at_run_time, members
 from jobcompat.values import Json
 
@@ -23,11 +25,20 @@ _COLLECTIONS = ("builtins.dict", "builtins.list", "builtins.tuple")
 _MOST_VALUES = 200
 
 
-def loadable(project: Project, sent: set[str]) -> dict[str, Json]:
-    """An import that its module has for its own use counts only for the class names that are `sent`."""
-    schema = cache(_schema)
+def loadable(project: Project, jobs: list[Definition]) -> dict[str, Json]:
+    """An import that its module has for its own use counts only for the classes that these jobs hold."""
+    schema, sent = cache(_schema), _names_in(jobs)
     found = (each for module in project.modules for each in _of_module(module, sent))
     return {path: schema(cls) for path, cls in found if len(path) <= LONGEST_ID and schema(cls)}
+
+
+def _names_in(jobs: list[Definition]) -> set[str]:
+    schemas: list[Json] = []
+    for job in jobs:
+        schemas += ([*call.args, call.kwargs] for site in job.sites for call in site.calls)
+        schemas += (parameter.type for parameter in job.parameters)
+        schemas += ({STAND_IN: each} for each in job.pickled)
+    return {each.path.rpartition(".")[2] for each in objects_in(schemas)}
 
 
 def _of_module(module: Module, sent: set[str]) -> Iterator[tuple[str, ast.ClassDef]]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import positional
@@ -89,3 +90,18 @@ def by_path(project: Project, path: str) -> Target:
     if isinstance(owner, ast.ClassDef):
         return Target(path, function, owner)
     return Target(path, function, home, is_of_a_global=True)
+
+
+def may_be_imported(project: Project, id: str) -> bool:
+    """A library's function, or a name that the app gives to something that cannot be read."""
+    if "<" in id:
+        return False
+    owner, found = imported(project, id)
+    if owner:
+        return bool(found) or not isinstance(owner, Module) or "__getattr__" in owner.scope.bindings
+    package = id.partition(".")[0]
+    if any(module.name.partition(".")[0] == package for module in project.modules):
+        return False
+    imports = (each for text in project.texts for each in text.imports)
+    libraries = {(module or plain).partition(".")[0] for module, _, plain in imports}
+    return package in libraries or package in sys.stdlib_module_names

@@ -1,7 +1,6 @@
 """RQ has no list of tasks: its jobs are the functions that some call enqueues, and those with `@job`."""
 
 import ast
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,7 +11,7 @@ from typing import ClassVar
 from jobcompat.extract.model import Definition, Remark, Unknown
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.names import Value, dotted
-from jobcompat.extract.python.analysis.project import Function, Module, Project, Vocabulary, place_name
+from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary, place_name
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.by_name import given_to_wrappers
 from jobcompat.extract.python.call_log import CallLog
@@ -24,8 +23,6 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
-from jobcompat.formats.call.outline import STAND_IN
-from jobcompat.formats.call.pickles import objects_in
 from jobcompat.frameworks.rq import guard
 from jobcompat.frameworks.rq.classes import loadable
 from jobcompat.frameworks.rq.configuration import Queues
@@ -35,7 +32,7 @@ from jobcompat.frameworks.rq.functions import importable
 from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, pickled_object
 from jobcompat.frameworks.rq.needs import Needs
 from jobcompat.frameworks.rq.overrides import stand_ins_of
-from jobcompat.frameworks.rq.paths import Target, by_path, imported
+from jobcompat.frameworks.rq.paths import Target, by_path, may_be_imported
 from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, Queue, is_one_of
 from jobcompat.frameworks.rq.readings import Send
 from jobcompat.frameworks.rq.sends import Sends
@@ -222,16 +219,7 @@ class Source(PythonFramework):
                 yield task
 
     def classes(self, jobs: list[Definition]) -> dict[str, Json] | None:
-        if not (self._is_in_use or self._targets):
-            return None
-        calls = (call for job in jobs for site in job.sites for call in site.calls)
-        held = [{STAND_IN: each} for job in jobs for each in job.pickled]
-        schemas = [
-            *held,
-            *([*call.args, call.kwargs] for call in calls),
-            *(p.type for job in jobs for p in job.parameters),
-        ]
-        return loadable(self.project, {each.path.rpartition(".")[2] for each in objects_in(schemas)})
+        return loadable(self.project, jobs) if self._is_in_use or self._targets else None
 
     def worker_queues(self) -> set[str | Unknown]:
         """Where it is not known which queue a call has, that may be any that the app makes."""
@@ -246,18 +234,7 @@ class Source(PythonFramework):
         guard.limit(tasks, self._sends.found)
 
     def may_have(self, id: str) -> bool:
-        """A library's function, or a name that the app gives to something that cannot be read."""
-        if "<" in id:
-            return False
-        owner, found = imported(self.project, id)
-        if owner:
-            return bool(found) or not isinstance(owner, Module) or "__getattr__" in owner.scope.bindings
-        package = id.partition(".")[0]
-        if any(module.name.partition(".")[0] == package for module in self.project.modules):
-            return False
-        imports = (each for text in self.project.texts for each in text.imports)
-        libraries = {(module or plain).partition(".")[0] for module, _, plain in imports}
-        return package in libraries or package in sys.stdlib_module_names
+        return may_be_imported(self.project, id)
 
 
 def _is_narrow(pattern: str) -> bool:
