@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from jobcompat.extract.model import Definition
-from jobcompat.extract.python.analysis.calls import passed
+from jobcompat.extract.python.analysis.calls import passed, results
 from jobcompat.extract.python.analysis.constants import is_enum
-from jobcompat.extract.python.analysis.instances import bound_method
-from jobcompat.extract.python.analysis.names import only, outside, references
-from jobcompat.extract.python.analysis.project import Module, Project, module_of, parent
-from jobcompat.extract.python.analysis.reaching import owners_of, reaching
+from jobcompat.extract.python.analysis.instances import bound_method, class_of
+from jobcompat.extract.python.analysis.names import last_word, only, outside, references, values
+from jobcompat.extract.python.analysis.project import Function, Module, Project, module_of, parent
 from jobcompat.extract.python.annotations import Codec, schema_of
 from jobcompat.extract.python.class_fields import kind_of
 from jobcompat.extract.python.class_notes import pickling
@@ -74,15 +73,28 @@ def _arguments(call: ast.Call) -> list[ast.expr]:
 
 
 def _classes_in(node: ast.AST, seen: set[ast.AST]) -> Iterator[ast.ClassDef]:
-    for value in reaching(node):
-        if not isinstance(value, ast.AST) or value in seen or len(seen) > _MOST_VALUES:
+    """`reaching` would find more, and takes far too long for every argument of a large app."""
+    for value in values(node):
+        if not isinstance(value, ast.expr | ast.arg) or value in seen or len(seen) > _MOST_VALUES:
             continue
         seen.add(value)
-        classes = [owner.cls for owner in owners_of(value) if owner.is_object]
-        # Nothing shows that a parameter ever has an object of a subclass.
-        yield from classes[:1]
-        for part in _parts(value, next(iter(classes), None)):
+        if cls := _class_of(value):
+            yield cls
+        for part in _parts(value, cls):
             yield from _classes_in(part, seen)
+
+
+def _class_of(value: ast.AST) -> ast.ClassDef | None:
+    match value:
+        case ast.Call(function, [model, *_]) if last_word(function).endswith("get_object_or_404"):
+            return class_of(model)
+        case ast.Call(ast.Attribute(owner)) if (made := bound_method(value)) and _is_a_factory(made[0]):
+            return class_of(owner)
+    return class_of(value)
+
+
+def _is_a_factory(function: Function) -> bool:
+    return any(isinstance(each, ast.Call) and last_word(each.func) == "cls" for each in results(function))
 
 
 def _parts(value: ast.AST, cls: ast.ClassDef | None) -> list[ast.AST]:
