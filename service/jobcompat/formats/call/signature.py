@@ -91,6 +91,9 @@ class Signature(_Part, frozen=True, dict=True):
     looked up or run by the worker of another job. The `converted` parameters get their types only in a call
     that passes every parameter, and plain data in any other. A call may have the `ignored` keywords,
     which never get to the function.
+
+    `pickled` has a schema for each class whose objects the calls hold, at any depth. The check itself fills
+    `classes`: by path, what the workers have of each that another release pickles, or None.
     """
 
     parameters: Annotated[tuple[Parameter, ...], msgspec.Meta(max_length=MOST_ARGUMENTS)]
@@ -107,6 +110,8 @@ class Signature(_Part, frozen=True, dict=True):
     converted: tuple[str, ...] = ()
     labels: Labels = Labels()
     ignored: tuple[str, ...] = ()
+    pickled: tuple[Any, ...] = ()
+    classes: dict[str, Any] = {}
 
     @cached_property
     def python(self) -> inspect.Signature:

@@ -2,10 +2,11 @@
 
 import ast
 import re
+import sys
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import positional
-from jobcompat.extract.python.analysis.names import Value, bound, member, only
+from jobcompat.extract.python.analysis.names import Value, bound, is_read, member, only
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
@@ -33,18 +34,40 @@ def imported(project: Project, path: str) -> tuple[Value | None, list[Value]]:
     steps = path.split(".")
     for end in range(len(steps) - 1, max(len(steps) - 3, 0), -1):
         if module := project.module(".".join(steps[:end])):
-            owners = [module] if end == len(steps) - 1 else _members(module, steps[end], project)
-            return next(((owner, _members(owner, steps[-1], project)) for owner in owners), (module, []))
+            owners = [module] if end == len(steps) - 1 else members(module, steps[end], project)
+            return next(((owner, members(owner, steps[-1], project)) for owner in owners), (module, []))
     return None, []
 
 
-def _members(owner: Value, name: str, project: Project) -> list[Value]:
-    bindings = owner.scope.bindings.get(name) if isinstance(owner, Module) else None
-    if bindings and not any(map(is_there_at_run_time, bindings)):
+def members(owner: Value, name: str, project: Project) -> list[Value]:
+    if isinstance(owner, Module) and is_gone(owner, name):
         return []
     if isinstance(owner, ast.Call) and isinstance(cls := only(owner.func), ast.ClassDef):
         owner = cls
     return [value for origin in member(owner, name, project) for value in bound(origin)]
+
+
+def is_gone(module: Module, name: str) -> bool:
+    """The module binds it only for other readers than a worker, or ends with `del f` or `f = None`."""
+    if not (bindings := module.scope.bindings.get(name)):
+        return False
+    if not (lines := [getattr(each, "lineno", 0) for each in bindings if is_there_at_run_time(each)]):
+        return True
+    return any(_clears(node) and getattr(node, "lineno", 0) >= max(lines) for node in module.mentions(name))
+
+
+def _clears(node: ast.AST) -> bool:
+    match statement := parent(node):
+        case ast.Delete(targets) | ast.Assign(targets, ast.Constant()):
+            return (
+                isinstance(node, ast.Name) and node in targets and isinstance(parent(statement), ast.Module)
+            )
+    return False
+
+
+def is_for_others(module: Module, name: str, binding: ast.AST) -> bool:
+    """An assignment, or an import that its module does not use."""
+    return isinstance(binding, ast.Name) or not any(map(is_read, module.mentions(name)))
 
 
 def is_there_at_run_time(binding: ast.AST) -> bool:
@@ -67,3 +90,18 @@ def by_path(project: Project, path: str) -> Target:
     if isinstance(owner, ast.ClassDef):
         return Target(path, function, owner)
     return Target(path, function, home, is_of_a_global=True)
+
+
+def may_be_imported(project: Project, id: str) -> bool:
+    """A library's function, or a name that the app gives to something that cannot be read."""
+    if "<" in id:
+        return False
+    owner, found = imported(project, id)
+    if owner:
+        return bool(found) or not isinstance(owner, Module) or "__getattr__" in owner.scope.bindings
+    package = id.partition(".")[0]
+    if any(module.name.partition(".")[0] == package for module in project.modules):
+        return False
+    imports = (each for text in project.texts for each in text.imports)
+    libraries = {(module or plain).partition(".")[0] for module, _, plain in imports}
+    return package in libraries or package in sys.stdlib_module_names

@@ -1,7 +1,6 @@
 """RQ has no list of tasks: its jobs are the functions that some call enqueues, and those with `@job`."""
 
 import ast
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,10 +8,10 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import ClassVar
 
-from jobcompat.extract.model import Remark, Unknown
+from jobcompat.extract.model import Definition, Remark, Unknown
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.names import Value, dotted
-from jobcompat.extract.python.analysis.project import Function, Module, Project, Vocabulary, place_name
+from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary, place_name
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.by_name import given_to_wrappers
 from jobcompat.extract.python.call_log import CallLog
@@ -25,20 +24,23 @@ from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.rq import guard
+from jobcompat.frameworks.rq.classes import loadable
 from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
-from jobcompat.frameworks.rq.forms import OF_FUNCTIONS
+from jobcompat.frameworks.rq.forms import DECORATOR, OF_FUNCTIONS
 from jobcompat.frameworks.rq.functions import importable
-from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, needs_of_meta, pickled_object
+from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, pickled_object
+from jobcompat.frameworks.rq.needs import Needs
 from jobcompat.frameworks.rq.overrides import stand_ins_of
-from jobcompat.frameworks.rq.paths import Target, by_path, imported
+from jobcompat.frameworks.rq.paths import Target, by_path, may_be_imported
 from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, Queue, is_one_of
 from jobcompat.frameworks.rq.readings import Send
 from jobcompat.frameworks.rq.sends import Sends
 from jobcompat.frameworks.rq.serializers import PICKLE
 from jobcompat.frameworks.rq.sites import WORDS
 from jobcompat.frameworks.rq.targets import Aim, aims_of, takes_an_object
-from jobcompat.frameworks.rq.usage import DECORATOR, RQUsage
+from jobcompat.frameworks.rq.usage import RQUsage
+from jobcompat.values import Json
 
 
 class Source(PythonFramework):
@@ -110,6 +112,7 @@ class Source(PythonFramework):
             queues[id] += maker.queues
             self._sends.found += (replace(each, queues=maker.queues) for each in maker.callbacks)
             self._targets[id] = Target(id, task.function)
+            self._sends.find_within(task, maker.queues)
             _read_all_decorators(task)
         for send in (*self._sends.found, *self._stated(foreign)):
             for target in self._targets_of(send):
@@ -190,7 +193,11 @@ class Source(PythonFramework):
         task.accepts = self._queues.accepted or set(task.serializers)
         pickles = any(PICKLE in each for each in task.serializers)
         task.codec = Codec(revives=pickles, pickles=pickles)
-        task.stand_ins += (*self._overrides, *needs_of_meta(task.function))
+        task.stand_ins += (*self._overrides, *self._needs.of(task.function))
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self.project)
 
     @cached_property
     def _overrides(self) -> tuple[str, ...]:
@@ -211,6 +218,9 @@ class Source(PythonFramework):
                 task.is_guarded, task.worker_queues = has_guard, queues
                 yield task
 
+    def classes(self, jobs: list[Definition]) -> dict[str, Json] | None:
+        return loadable(self.project, jobs) if self._is_in_use or self._targets else None
+
     def worker_queues(self) -> set[str | Unknown]:
         """Where it is not known which queue a call has, that may be any that the app makes."""
         is_unsure = any(not queue.name for send in self._sends.found for queue in send.queues)
@@ -224,18 +234,7 @@ class Source(PythonFramework):
         guard.limit(tasks, self._sends.found)
 
     def may_have(self, id: str) -> bool:
-        """A library's function, or a name that the app gives to something that cannot be read."""
-        if "<" in id:
-            return False
-        owner, found = imported(self.project, id)
-        if owner:
-            return bool(found) or not isinstance(owner, Module) or "__getattr__" in owner.scope.bindings
-        package = id.partition(".")[0]
-        if any(module.name.partition(".")[0] == package for module in self.project.modules):
-            return False
-        imports = (each for text in self.project.texts for each in text.imports)
-        libraries = {(module or plain).partition(".")[0] for module, _, plain in imports}
-        return package in libraries or package in sys.stdlib_module_names
+        return may_be_imported(self.project, id)
 
 
 def _is_narrow(pattern: str) -> bool:
