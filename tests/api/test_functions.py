@@ -125,3 +125,29 @@ def test_the_functions_are_not_taken_for_another_app(app):
     (report,) = [job for job in app.release("r2", SENT, 409)["report"]["jobs"] if job["id"] == "sweep"]
     assert {app_of(pair["reader"]) for pair in report["pairs"]} == {None}
     assert len(report["pairs"]) == 2
+
+
+def test_a_check_asks_for_the_versions_of_the_functions_that_run_or_may(app):
+    """Those between are not loaded."""
+    for number in range(1, 6):
+        app.release(f"r{number}", release(sweep=function("shop"), **{f"f{number}": function()}))
+        app.deploy(f"r{number}")
+    app.release("r6", WIDER)
+    app.release("r7", IDLE)
+    assert codes(app.release("r8", SENT, 409)) == {"PAYLOAD_REJECTED"}
+    app.retire("*", workers=[6])
+    app.release("r8", SENT)
+    app.deploy("r8")
+    assert codes(app.deploy("r6", 409, state="started")) == {"PAYLOAD_REJECTED"}
+    app.deploy("r3", state="started")
+
+
+def test_a_call_cannot_bring_a_class_that_running_workers_lack(app):
+    sweep = job("sweep", "shop")
+    app.release("r1", with_a_cup(release(sweep), has_it=False))
+    app.deploy("r1")
+    app.release("r2", with_a_cup(release(sweep)))
+    sweep["input"]["schema"]["calls"] = [{"args": [CUP]}]
+    assert codes(app.release("r3", with_a_cup(release(sweep)), 409)) == {"UNPROVEN"}
+    app.deploy("r2")
+    app.release("r3", with_a_cup(release(sweep)))

@@ -14,7 +14,7 @@ from jobcompat.checks.report import JobReport, Report
 from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import acknowledgements, apps, jobs, retirements, versions
-from jobcompat.registry.history import add_histories, load_bare_jobs, version_of
+from jobcompat.registry.history import Focus, add_histories, load_bare_jobs, version_of
 from jobcompat.registry.redaction import redact_job
 from jobcompat.registry.viewer import Viewer
 
@@ -73,7 +73,8 @@ async def report_on(
 ) -> Report:
     world, by_row = await load_bare_jobs(tx, app, None, worker_apps)
     rows = {job: row for row, job in by_row.items()}
-    await add_histories(tx.db, {row: job for row, job in by_row.items() if job.id == ANY_FUNCTION})
+    indexes = {row: job for row, job in by_row.items() if job.id == ANY_FUNCTION}
+    await add_histories(tx, indexes, Focus(deploy.release, deploy.environment))
     settlement = Settlement(world, deploy, tx.now)
 
     def key(job: Job) -> Hashable:
@@ -87,7 +88,7 @@ async def report_on(
             if (kept := tx.memory.get(key(job))) and kept.holds(stamp, tx.now):
                 job.versions, reports[job] = [version_of(latest)], kept.report
 
-    await add_histories(tx.db, {row: job for row, job in by_row.items() if not job.versions})
+    await add_histories(tx, {row: job for row, job in by_row.items() if not job.versions})
     others = (job for job in world.jobs.values() if job not in reports)
     changes = changes_of(world, others, deploy, tx.now, viewer.sees)
     checked = iter((await store.check(tx, list(filter(None, changes.values())))).jobs)

@@ -3,24 +3,48 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import msgspec
-from sqlalchemy import ARRAY, BigInteger, ColumnElement, CompoundSelect, Row, Text, bindparam, func, select
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    CompoundSelect,
+    Row,
+    Select,
+    Text,
+    bindparam,
+    case,
+    func,
+    select,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from jobcompat.checks.change import Waiver
 from jobcompat.checks.history.environment import Record
+from jobcompat.checks.history.live_versions import may_have_workers
 from jobcompat.checks.history.records import OPEN, App, Job, Retirement, Version, World
 from jobcompat.checks.history.settings import Settings
 from jobcompat.checks.report import Acknowledged
+from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.errors import NotFound
 from jobcompat.registry.db import tables
 from jobcompat.registry.db.conditions import among_given
 from jobcompat.registry.db.store import Transaction
-from jobcompat.registry.db.tables import apps, deployments, jobs, releases, retirements, versions
+from jobcompat.registry.db.tables import IS_A_JOB, apps, deployments, jobs, releases, retirements, versions
 from jobcompat.registry.hearings import load_hearings
 from jobcompat.values import Json
+
+
+class Focus(NamedTuple):
+    """What a request is about. With one, `*` has only the versions that a check can ask for.
+
+    That contract is large, and most releases bring a new version of it.
+    """
+
+    release: int | None = None
+    environment: str | None = None
 
 
 @cache
@@ -51,13 +75,16 @@ _RETIRED: Final = (
     *retirements.c["role", "environment", "serial"],
     retirements.c.created_at.label("retired_at"),
 )
-_VERSIONS: Final = (
-    select(versions, releases.c.label, *_RETIRED)
+_TEXT: Final = case((IS_A_JOB | bindparam("whole"), versions.c.contract), else_="").label("contract")
+_BESIDE_TEXT: Final = versions.c["id", "job_id", "number", "since", "until", "created_at"]
+_VERSIONS: Final[Select[Any]] = (
+    select(*_BESIDE_TEXT, _TEXT, releases.c.label, *_RETIRED)
     .select_from(versions.join(jobs).outerjoin(releases, _BROUGHT_IT))
     .outerjoin(retirements, (retirements.c.version_id == versions.c.id) & ~retirements.c.lifted)
     .where(among_given(versions.c.job_id, "jobs"))
     .order_by(versions.c.id)
 )
+_TEXTS: Final = select(versions.c.id, versions.c.contract).where(among_given(versions.c.id, "versions"))
 _waivers = tables.acknowledgements
 _WAIVERS: Final = select(_waivers).where(among_given(_waivers.c.job_id, "jobs")).order_by(_waivers.c.id)
 
@@ -95,18 +122,22 @@ async def worker_apps_of(db: AsyncConnection, which: ColumnElement[bool]) -> lis
 
 
 async def load_world(
-    tx: Transaction, name: str, ids: Collection[str] | None, worker_apps: Collection[str] = ()
+    tx: Transaction,
+    name: str,
+    ids: Collection[str] | None,
+    worker_apps: Collection[str] = (),
+    focus: Focus | None = None,
 ) -> World:
     """An app's jobs `ids`, or all, with the same jobs in `worker_apps` and in the apps that send to it."""
 
     async def load() -> World:
         world, by_row = await load_bare_jobs(tx, name, ids, worker_apps)
-        await add_histories(tx.db, by_row)
+        await add_histories(tx, by_row, focus)
         return world
 
     if worker_apps:
         return await load()
-    return await tx.recall(("world", name, ids if ids is None else tuple(ids)), load, _size_of)
+    return await tx.recall(("world", name, ids if ids is None else tuple(ids), focus), load, _size_of)
 
 
 def _size_of(world: World) -> int:
@@ -146,10 +177,10 @@ async def load_bare_jobs(
     return world, loaded
 
 
-async def add_histories(db: AsyncConnection, loaded: dict[int, Job]) -> None:
+async def add_histories(tx: Transaction, loaded: dict[int, Job], focus: Focus | None = None) -> None:
     if loaded:
-        await add_versions(db, loaded)
-        await _add_waivers(db, loaded)
+        await add_versions(tx, loaded, focus)
+        await _add_waivers(tx.db, loaded)
 
 
 def version_of(row: Row[Any], label: str | None = None) -> Version:
@@ -184,13 +215,26 @@ async def _with_new_records(tx: Transaction, known: list[App]) -> list[App]:
     return current + (await _with_new_records(tx, outdated) if outdated else [])
 
 
-async def add_versions(db: AsyncConnection, loaded: dict[int, Job]) -> None:
-    for row in await db.execute(_VERSIONS, {"jobs": list(loaded)}):
+async def add_versions(tx: Transaction, loaded: dict[int, Job], focus: Focus | None = None) -> None:
+    for row in await tx.db.execute(_VERSIONS, {"jobs": list(loaded), "whole": focus is None}):
         job = loaded[row.job_id]
         if not job.versions or job.latest.age != row.id:
             job.versions.append(version_of(row, row.label))
         if row.role:
             job.latest.retirements.append(Retirement(row.role, row.environment, row.serial, row.retired_at))
+    for job in loaded.values():
+        if focus and job.id == ANY_FUNCTION:
+            await _narrow(tx, job, focus)
+
+
+async def _narrow(tx: Transaction, index: Job, focus: Focus) -> None:
+    environments = {*index.settings.environments, *index.app.environments, *filter(None, [focus.environment])}
+    named = filter(None, [index.latest, index.at(index.first_release), index.at(focus.release)])
+    numbers = may_have_workers(index, environments, tx.now) | {version.number for version in named}
+    kept = {version.age: version for version in index.versions if version.number in numbers}
+    for row in await tx.db.execute(_TEXTS, {"versions": list(kept)}):
+        kept[row.id].text = row.contract
+    index.versions = list(kept.values())
 
 
 async def _add_waivers(db: AsyncConnection, loaded: dict[int, Job]) -> None:

@@ -25,7 +25,7 @@ from jobcompat.registry.db.conditions import within
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import apps, json_text, retirements, scans
 from jobcompat.registry.drains import Drains, OtherScan, payloads_counted
-from jobcompat.registry.history import load_world, need_app
+from jobcompat.registry.history import Focus, load_world, need_app
 from jobcompat.values import show
 
 
@@ -103,7 +103,7 @@ def _replaces(scan: Scan, stored: ScanEntry) -> bool:
 
 
 async def _retire(tx: Transaction, app: Row[Any], drains: Drains) -> list[Decision]:
-    scan, jobs = drains.scan, (await load_world(tx, app.name, None)).jobs.values()
+    scan, jobs = drains.scan, (await load_world(tx, app.name, None, focus=Focus())).jobs.values()
     outcomes = [outcome for job in jobs for outcome in drains.of(job)]
     here, drained = _in(app.id, scan.environment), [each.age for each in outcomes if each.is_drained_here]
     await tx.db.execute(update(scans).where(here, scans.c.broker == scan.broker).values(drained=drained))

@@ -1,6 +1,6 @@
 """Whether a version's workers or payloads count. Nothing is gone until something says so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -38,6 +38,12 @@ def counted(
         version = count.version
         if job.is_enqueued_by(version) if role == "payloads" else not version.contract.worker_app:
             yield count
+
+
+def may_have_workers(job: Job, environments: Iterable[str], now: datetime) -> set[int]:
+    """The numbers of all versions that may count as workers there. No contract is decoded for this."""
+    counts = (_live(job, "workers", job.app.environment(name), now, ahead=True) for name in environments)
+    return {count.version.number for each in counts for count in each}
 
 
 def _live(job: Job, role: Role, environment: Environment, now: datetime, ahead: bool) -> Iterator[Count]:

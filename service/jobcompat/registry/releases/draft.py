@@ -18,7 +18,7 @@ from jobcompat.messages import Release
 from jobcompat.registry.db.conditions import among_given
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import apps, jobs, releases, retirements, versions
-from jobcompat.registry.history import load_world
+from jobcompat.registry.history import Focus, load_world
 from jobcompat.registry.releases.publication import release_digest
 from jobcompat.values import Path
 
@@ -65,16 +65,19 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
 
     steps: list[Step] = []
     if touched := [*(contract.id for contract in changed), *absent, *(head.name for head in returning)]:
-        world = await load_world(tx, app, touched, worker_apps(release))
+        index = index_in(release.jobs)
+        ids = list(dict.fromkeys([*touched, index.id])) if index else touched
+        world = await load_world(tx, app, ids, worker_apps(release), Focus(repeated))
         others = [] if whole else await _others(tx, world, changed)
         queues = queues_read([*release.jobs, *others])
         if whole and _concerns_all_jobs(world, changed, queues):
-            world = await load_world(tx, app, None, worker_apps(release))
+            world = await load_world(tx, app, None, worker_apps(release), Focus(repeated))
         registration = Registration(world, release.acknowledge, tx.by, tx.now, queues, whole and bool(heads))
-        steps = registration.steps(changed, absent, index_in(release.jobs))
+        steps = registration.steps(changed, absent, index)
         for head in returning:
             job = world.jobs[head.name]
-            steps.append(registration.revival(job, job.versions[head.number - 1]))
+            version = next(each for each in job.versions if each.number == head.number)
+            steps.append(registration.revival(job, version))
     numbers = {id: head.number for id, head in same.items()}
     numbers |= {step.contract.id: step.number for step in steps if step.contract}
     placed = [(places[contract.id], contract) for contract in changed]
@@ -103,7 +106,7 @@ async def _others(tx: Transaction, world: World, changed: list[Contract]) -> lis
         return []
     heads = await _heads(tx, world.app.name, None, None)
     ids = {head.name for head in heads.values()} - {contract.id for contract in changed}
-    rest = await load_world(tx, world.app.name, sorted(ids), set())
+    rest = await load_world(tx, world.app.name, sorted(ids), focus=Focus())
     return [rest.jobs[id].latest.contract for id in ids]
 
 

@@ -45,7 +45,7 @@ async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page
     rows = [*page.items, *await tx.db.execute(senders)]
     by_name = await load_apps(tx, {row.app for row in rows})
     loaded = {row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config)) for row in rows}
-    await add_versions(tx.db, loaded)
+    await add_versions(tx, loaded)
 
     found = []
     for job in (loaded[row.id] for row in page.items):
