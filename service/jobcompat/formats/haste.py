@@ -6,6 +6,7 @@ Such a check is dropped as soon as it proves large, and starts over in a checker
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Final
 
 _MOST_BYTES: Final = 8192
@@ -35,7 +36,11 @@ def leave_to_a_checker() -> None:
 
 def admit(format: str, schema: bytes) -> None:
     if is_late.get():
-        is_large = len(schema) > _MOST_BYTES or schema.count(b'"fields"') > _MOST_RECORDS
-        if format == "protobuf" or is_large or _COSTLY.search(schema):
+        if format == "protobuf" or len(schema) > _MOST_BYTES or _may_be_slow(schema):
             raise NotQuick
         keep_time()
+
+
+@lru_cache(maxsize=512)
+def _may_be_slow(schema: bytes) -> bool:
+    return schema.count(b'"fields"') > _MOST_RECORDS or bool(_COSTLY.search(schema))
