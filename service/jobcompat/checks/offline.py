@@ -12,6 +12,7 @@ from jobcompat.checks.check import check
 from jobcompat.checks.functions import jobs_in, with_functions
 from jobcompat.checks.guard import are_guarded
 from jobcompat.checks.history.commits import Past, lacks_a_caller
+from jobcompat.checks.named_jobs import split_like
 from jobcompat.checks.planning import planner
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.planning.search import errors_of
@@ -195,5 +196,6 @@ def _comparison(
     lately = [party.contract for party in past.all_payloads()] if past else []
     wanted = [*jobs_in(previous), *jobs_in(next), *reversed(lately)]
     previous, next = with_functions(previous, wanted), with_functions(next, wanted)
+    previous, next = split_like(previous, next, past), split_like(next, previous, None)
     waivers = {given.key: [Waiver(Acknowledged(given.reason))] for given in acknowledge}
     return _Comparison(previous, next, rollout, waivers, past)

@@ -132,7 +132,7 @@ def _call(call: Arguments) -> dict[str, Json]:
     """In the shortest form that says as much."""
     kwargs = dict(sorted(call.kwargs.items()))
     args = list(call.args) if any(call.args) else len(call.args)
-    return {"args": args} | _filled(kwargs=kwargs if any(kwargs.values()) else list(kwargs))
+    return {"args": args} | _filled(kwargs=kwargs if any(kwargs.values()) else list(kwargs), name=call.name)
 
 
 def _distinct(calls: list[dict[str, Json]]) -> list[dict[str, Json]]:

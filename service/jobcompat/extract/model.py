@@ -71,6 +71,7 @@ class Arguments:
     more_args: bool = False
     more_kwargs: bool = False
     lists: tuple[ArgumentList, ...] = field(default=(), compare=False)
+    name: str | None = None  # That of the job, where its id does not have it.
 
     def __add__(self, other: "Arguments") -> "Arguments":
         # After a spread, no position is known: only that there are at least so many.

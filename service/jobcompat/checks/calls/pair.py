@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.formats.call import terms
-from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.outline import BY_NAME, Outline
 from jobcompat.formats.call.signature import Parameter, SeenCall, Signature
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path
@@ -27,6 +27,10 @@ class Sent(NamedTuple):
     def is_whole(self) -> bool:
         """Whether it is a dict, and all its keys are known."""
         return self.value.is_closed or (self.is_declared and bool(self.value.keys))
+
+    @property
+    def job_name(self) -> str | None:
+        return self.call.name if self.call else None
 
 
 class Reader(NamedTuple):
@@ -68,6 +72,22 @@ class Place:
     @property
     def is_keywords(self) -> bool:
         return self.path == ("kwargs",)
+
+    def for_each_name(self) -> list["Place"]:
+        """Where code out of sight may tell jobs apart by name, one for each name that both releases send."""
+        if not all(BY_NAME in side.uses.schema for side in (self.own, self.reader)):
+            return [self]
+        sent, expected = ({each.job_name for each in passed} for passed in (self.sent, self.expected))
+        if None in sent ^ expected:
+            return [self]
+        return [
+            replace(
+                self,
+                sent=[each for each in self.sent if each.job_name == name],
+                expected=[each for each in self.expected if each.job_name == name],
+            )
+            for name in sorted(sent & expected, key=str)
+        ]
 
     def and_within(self) -> Iterator["Place"]:
         yield self
@@ -112,7 +132,7 @@ class CallPair:
     @cached_property
     def arguments(self) -> list[Place]:
         """One for each parameter of the reader that gets something, and one for all that `**kwargs` gets."""
-        return list(self._arguments())
+        return [each for place in self._arguments() for each in place.for_each_name()]
 
     def _arguments(self) -> Iterator[Place]:
         for parameter in self.read.parameters:

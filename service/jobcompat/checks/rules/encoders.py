@@ -9,13 +9,24 @@ from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.signature import Signature
 from jobcompat.formats.call.type_hooks import TypeHook
 
+_VARIABLE = "the variable for "
+
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    texts = set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)
+    texts = (set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)) - _new_variables(pair)
     if differing := sorted({*(text for text in texts if not TypeHook.of(text)), *_differing_hooks(pair)}):
         names = sorted({text.partition(" #")[0] for text in differing})
         detail = f"`{'` and `'.join(names)}` differs, and it decides how jobs are named, encoded or stored"
         yield Problem(UNPROVEN, (), detail, differing, help=CHECK_IT)
+
+
+def _new_variables(pair: CallPair) -> set[str]:
+    """Those that may overrule what was a constant. Their default counts, and is compared apart."""
+    older, newer = (pair.written, pair.expected) if pair.is_reader_newer else (pair.expected, pair.written)
+    had = {text.partition(" #")[0] for text in older.stand_ins}
+    return {
+        text for text in newer.stand_ins if text.startswith(_VARIABLE) and text.partition(" #")[0] not in had
+    }
 
 
 def _differing_hooks(pair: CallPair) -> Iterator[str]:

@@ -14,6 +14,7 @@ CONVERSION: Final = "x-conversion"
 CASES: Final = "x-cases"
 ANY_CASE: Final = "*"
 NEEDED_LATER: Final = "x-needed-later"
+BY_NAME: Final = "x-by-name"
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
@@ -38,7 +39,7 @@ class Outline:
 
     @property
     def is_blank(self) -> bool:
-        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION, CASES}
+        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION, CASES, BY_NAME}
 
     @property
     def stand_in(self) -> Json:

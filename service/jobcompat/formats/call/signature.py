@@ -56,10 +56,14 @@ class Parameter(_Part, frozen=True):
 
 
 class SeenCall(_Part, frozen=True):
-    """The arguments of one call. A JSON Schema for one says more than its parameter's type does."""
+    """The arguments of one call. A JSON Schema for one says more than its parameter's type does.
+
+    `name` is what it calls the job, where the contract is for a queue whose workers take jobs of any name.
+    """
 
     args: Annotated[int, msgspec.Meta(ge=0, le=MOST_ARGUMENTS)] | tuple[Any, ...] = 0
     kwargs: tuple[str, ...] | dict[str, Any] = ()
+    name: str | None = None
 
     @property
     def positional(self) -> tuple[Json, ...]:
