@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition
@@ -25,6 +26,7 @@ class TypeScriptReader(Reader):
         return any(framework.shows_in(code) for code in codes for framework in self.frameworks)
 
     def read(self, folder: Folder) -> Found:
+        _refuse_wrappers(folder)
         node = self._node()
         files = (*scripts(folder), *manifests(folder))
         contents = {file.relative_to(folder.path).as_posix(): folder.bytes_of(file) for file in files}
@@ -49,6 +51,15 @@ class TypeScriptReader(Reader):
         if not self._process or not self._process.is_running:
             self._process, self._sent = NodeProcess(), {}
         return self._process
+
+
+def _refuse_wrappers(folder: Folder) -> None:
+    """Beside code in another language, they are for that."""
+    if folder.settings.wrappers and not any(folder.files((".py", ".rb"), is_foreign=lambda _: False)):
+        raise InvalidInput(
+            "the setting `wrappers` is not for TypeScript or JavaScript, where your own wrappers are followed "
+            'without it. Remove it. For calls through a library, set `jobs."ID".other-calls = true`'
+        )
 
 
 READER = TypeScriptReader

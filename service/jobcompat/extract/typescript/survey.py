@@ -40,6 +40,8 @@ class Place(_Part, frozen=True):
 class Site(_Part, frozen=True):
     place: Place
     is_recurring: bool
+    is_pruned: bool = False
+    name: str | None = None
     data: Any = None  # Without it, the handler's type says what is sent.
 
 
@@ -117,7 +119,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
     sites = [
         EnqueueSite(
             _location(site.place, folder),
-            [] if site.data is None else [Arguments((site.data,))],
+            [] if site.data is None else [Arguments((site.data,), name=site.name)],
             is_in_the_job=False,
             code=site.place.code,
             is_recurring=site.is_recurring,
@@ -141,7 +143,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         accepts={f"{job.framework}:json"},
         other_queues=frozenset(),
         stand_ins=frozenset(job.stand_ins),
-        has_stored_schedule=any(site.is_recurring for site in sites),
+        has_stored_schedule=any(site.is_recurring and not site.is_pruned for site in job.sites),
         only_named_queues=True,
         worker=job.worker,
         binding="javascript",

@@ -3,7 +3,8 @@
 import { ts } from "../../extract/typescript/node/compiler.mjs";
 import { object } from "../../extract/typescript/node/schemas/model.mjs";
 import { descendants, idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
-import { UNKNOWN, constant, isExport, rootOf } from "../../extract/typescript/node/values/model.mjs";
+import { UNKNOWN, constant, isExport, isUndefined, rootOf } from "../../extract/typescript/node/values/model.mjs";
+import { isPruned } from "./schedules.mjs";
 
 const [LIBRARY, NEST] = ["bullmq", "@nestjs/bullmq"];
 const DEEPEST_FLOW = 6;
@@ -61,7 +62,7 @@ export function sends(values) {
       const isOfApp = value.kind === "instance" && values.of(values.member(value, method)).kind === "function";
       if (value.kind === "constant" || (isOfApp && receiver.kind !== ts.SyntaxKind.SuperKeyword)) return [];
       const queue = queueOf(values, value) ?? (mayBeQueue(values, value, receiver, args) && { queue: UNKNOWN });
-      return queue ? [{ ...queue, ...jobOf(values, method, args, each) }] : [];
+      return queue ? [{ ...queue, ...jobOf(values, method, args, each), isPruned: isPruned(call) }] : [];
     };
     return [call, find];
   });
@@ -120,10 +121,8 @@ function queueOf(values, given) {
 
 function storesOf(values, options) {
   const prefix = values.option(options, "prefix");
-  return prefix && ![undefined, "bull"].some((each) => isConstant(values.of(prefix), each)) ? { prefix } : {};
+  return prefix && !isUndefined(values.of(prefix)) ? { prefix: { value: prefix, usual: "bull" } } : {};
 }
-
-const isConstant = (value, constantValue) => value.kind === "constant" && value.value === constantValue;
 
 /** The prefix that `BullModule` gives all queues, or this one. */
 function registeredStores(values, queue) {

@@ -2,7 +2,7 @@
 
 import { NULL } from "../../extract/typescript/node/schemas/model.mjs";
 import { idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
-import { isExport } from "../../extract/typescript/node/values/model.mjs";
+import { isExport, isUndefined } from "../../extract/typescript/node/values/model.mjs";
 
 const LIBRARY = "pg-boss";
 const SENDING = [
@@ -87,5 +87,5 @@ function bossOf(values, call, scope) {
   const isNamed = value.kind === "outside" && /^_?(pg_?)?boss$/i.test(lastName(node));
   if (!isMade && !isTyped && !isNamed) return undefined;
   const schema = isMade && values.option(value.args[0], "schema");
-  return schema && values.of(schema).value !== "pgboss" ? { schema } : {};
+  return schema && !isUndefined(values.of(schema)) ? { schema: { value: schema, usual: "pgboss" } } : {};
 }

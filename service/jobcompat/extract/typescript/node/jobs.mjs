@@ -2,7 +2,7 @@
 
 import { Run } from "./handlers/run.mjs";
 import { both, either, filled } from "./schemas/merging.mjs";
-import { CASES, HANDED_ON, NAMES, NEEDED_LATER, STAND_IN, branchesOf, isBlank, isObject } from "./schemas/model.mjs";
+import { BY_NAME, CASES, HANDED_ON, NAMES, NEEDED_LATER, STAND_IN, branchesOf, isBlank, isObject } from "./schemas/model.mjs";
 import { propertyOf, union, withParts, without, withoutNotes } from "./schemas/model.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 
@@ -82,6 +82,7 @@ class Queue {
     const [type, declared] = [demand, entire].map((each) => withoutNotes(each, CASES, HANDED_ON, NEEDED_LATER));
     const isTyped = uses.some((use) => use.isTyped);
     const call = (data) => asFarAsRead(withoutNotes(isTyped ? filled(data, declared) : data, "default"), demand);
+    const isUnseen = this.framework.hasNames && !this.workers.some((each) => each.handler);
     return {
       framework: this.framework.name,
       queue: this.queue,
@@ -89,11 +90,13 @@ class Queue {
       place: (this.workers[0] ?? sends[0]).place,
       worker: this.workers.length ? "loaded" : this.values.project.loadsAbsentCode ? "not-shown" : "none",
       type: isTyped && !isBlank(type) ? type : undefined,
-      uses: outline(demand),
-      sites: sends.map(({ place, data, isRecurring }) => ({
-        place,
-        data: isRecurring && isOnlyATag(data, type) ? undefined : call(data),
-        isRecurring,
+      uses: { ...outline(demand), ...(isUnseen && { [BY_NAME]: true }) },
+      sites: sends.map((send) => ({
+        place: send.place,
+        name: name === undefined ? send.name : undefined,
+        data: send.isRecurring && isOnlyATag(send.data, type) ? undefined : call(send.data),
+        isRecurring: send.isRecurring,
+        isPruned: send.isPruned,
       })),
       standIns: [...new Set([...this.workers, ...sends].flatMap((each) => each.standIns))],
     };

@@ -2,8 +2,10 @@
 //
 // A framework's module has `name`, `declarations`, `hasNames`, `noData`, perhaps `memberOf`, and:
 //   workers(values)  pairs of some code and a function, which gives `{queue, handler, type, stores}` or nothing
-//   sends(values)    likewise, with a list of `{queue, name, data, type, stores, isRecurring}`
-// `type` is a node that states the data's type. `stores` has the settings that say where the queue is kept.
+//   sends(values)    likewise, with a list of `{queue, name, data, type, stores, isRecurring, isPruned}`
+// `type` is a node that states the data's type. `stores` has the settings that say where the queue is kept,
+// each as its `value` and the `usual` one.
+// A schedule `isPruned` if the code that saves it also deletes those that are no longer in the source.
 
 import { ts } from "./compiler.mjs";
 import { jobsOf } from "./jobs.mjs";
@@ -40,7 +42,7 @@ export function survey(sources, roots, frameworks) {
 function sendsAt(values, framework, node, find) {
   const worlds = values.afresh(() =>
     find().flatMap((send) => {
-      const common = { ...addressOf(values, send), isRecurring: send.isRecurring ?? false };
+      const common = { ...addressOf(values, send), isRecurring: send.isRecurring ?? false, isPruned: send.isPruned };
       const name = framework.hasNames ? textOf(values.texts.of(send.name)) : undefined;
       const options = values.all(() => {
         const sent = new Sent(values);
@@ -80,16 +82,23 @@ function workersAt(values, node, find) {
 
 const textOf = ({ text, spelling, isUnknown }) => text ?? (isUnknown ? undefined : `<${spelling}>`);
 
+/** A stand-in for what may overrule a default. `NODE_ENV` is set wherever the app runs, so it leaves no default. */
+function variablesOf(what, { text, spelling }) {
+  if (!text || !spelling) return [];
+  return [`${spelling.includes("NODE_ENV") ? "" : "the variable for "}${what} #${spelling}`];
+}
+
 function addressOf(values, { queue, type, stores = {} }) {
   const name = values.texts.of(queue);
-  const settings = Object.entries(stores).map(([key, each]) => {
-    const { text, spelling } = values.texts.of(each);
-    return `${key} #${spelling ?? text}`;
+  const settings = Object.entries(stores).flatMap(([key, { value, usual }]) => {
+    const setting = values.texts.of(value);
+    if (setting.text === undefined) return `${key} #${setting.spelling}`;
+    return [...(setting.text === usual ? [] : [`${key} #${setting.text}`]), ...variablesOf(key, setting)];
   });
   const declared = type && present(declaredSchema(values.project, values.project.typeOf(type), type));
   return {
     queue: textOf(name),
-    standIns: name.text && name.spelling ? [...settings, `the queue's name #${name.spelling}`] : settings,
+    standIns: [...settings, ...variablesOf("the queue's name", name)],
     declared: declared && !isBlank(declared) && !declared.not ? declared : undefined,
   };
 }

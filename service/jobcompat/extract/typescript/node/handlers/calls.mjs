@@ -10,6 +10,7 @@ import { isZod, zodSchema } from "../zod/schemas.mjs";
 import { DERIVED, excused, isWorthFollowing, named } from "./held.mjs";
 
 const LOGGING = /(^|\.)_?(console|log|logger|logging|debug)\b|Logger\b/;
+const TO_A_LOG = /^(log|trace|verbose|debug|info|warn|error|fatal|child)$/;
 const VALIDATING = /^(safeParse|parse|validate|assert|decode|cast|plainTo(Instance|Class))(Async|Sync|OrReject)?$/i;
 const OF_TEXT = [
   "startsWith",
@@ -47,6 +48,7 @@ export class Calls {
     if (callee?.kind === "closure") return run.enter(callee, args, call);
     const known = this.#ofHeld(receiver, call) ?? this.#ofName(call) ?? this.#validated(call);
     if (known) return known.held;
+    if (isLogging && this.#onlyLogs(call)) return void args.forEach(run.log, run);
     const callees =
       !isLogging && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
     if (!isLogging && !callees.length)
@@ -61,6 +63,12 @@ export class Calls {
     if (callee?.kind === "lookUp") run.work(node, true);
     const handed = args.map((held, index) => run.consume(run.passed(held, written[index])));
     return [run.consume(receiver), ...handed].find(Boolean);
+  }
+
+  /** A method of the app's, such as that of an audit log, may keep what it gets. */
+  #onlyLogs(call) {
+    const isLogger = TO_A_LOG.test(call.method) && /^_?(console|log)$|logger$/i.test(lastName(call.target.expression));
+    return isLogger && call.args.some(isWorthFollowing) && !this.#functionsOf(call).length;
   }
 
   /** The app's functions that it may call. None where one of them is not known. */

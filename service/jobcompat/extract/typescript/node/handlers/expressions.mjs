@@ -2,7 +2,7 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping, unwrapped } from "../syntax.mjs";
-import { DERIVED, excused, isOfData, named, stronger } from "./held.mjs";
+import { DERIVED, excused, isOfData, named, partsOf, stronger } from "./held.mjs";
 
 const EQUAL = ["===", "=="];
 const UNEQUAL = ["!==", "!="];
@@ -92,7 +92,8 @@ export class Expressions {
     const reached = node.questionDotToken ? excused(whole) : whole;
     if (node.name) return run.member(reached, node.name.text);
     const key = this.of(node.argumentExpression, frame);
-    if (key?.kind === "name" && whole?.kind !== "data") return run.cases.lookUp(whole, node.expression, key, frame);
+    if (key?.kind === "name" && (whole?.base ?? whole)?.kind !== "data")
+      return run.cases.lookUp(whole, node.expression, key, frame);
     if (key?.kind === "data") run.cases.compareWithKeys(key, node.expression, frame);
     run.consume(key);
     const { value } = (whole && run.constantOf(node.argumentExpression, frame)) ?? {};
@@ -145,16 +146,17 @@ export class Expressions {
 
   #record(node, frame) {
     const run = this.#run;
-    const fields = new Map();
+    const record = { kind: "record", fields: new Map() };
     for (const each of node.properties) {
       const held = this.of(isFunction(each) ? each : (each.initializer ?? each.expression ?? each.name), frame);
       const key =
         each.name &&
         (ts.isComputedPropertyName(each.name) ? run.constantOf(each.name.expression, frame)?.value : each.name.text);
-      if (key === undefined) run.consume(excused(held));
-      else if (held) fields.set(String(key), held);
+      if (ts.isSpreadAssignment(each) && each === node.properties[0] && held?.kind === "data") record.base = held;
+      else if (key === undefined) run.consume(excused(held));
+      else record.fields.set(String(key), held);
     }
-    return fields.size ? { kind: "record", fields } : undefined;
+    return partsOf(record).some(Boolean) ? record : undefined;
   }
 }
 

@@ -4,7 +4,7 @@
 //   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data
-//   record    an object that the handler makes, with `fields`
+//   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 
@@ -18,9 +18,12 @@ export const isOfData = (held) => held?.kind === "data" || held?.kind === "deriv
 /** The same value, in code that allows for its being missing. */
 export const excused = (held) => (held?.kind === "data" ? data(held.use, [...held.excused, held.use.subject]) : held);
 
+/** Of a record. A spread allows for a missing value. */
+export const partsOf = (record) => [excused(record.base), ...record.fields.values()];
+
 /** Whether there is more to learn from the function that gets it. Of a plain text or number, there is not. */
 export function isWorthFollowing(held) {
-  if (held?.kind === "record") return [...held.fields.values()].some(isWorthFollowing);
+  if (held?.kind === "record") return partsOf(held).some(isWorthFollowing);
   if (held?.kind !== "data") return held?.kind === "job" || held?.kind === "name";
   const { declared } = held.use;
   return !declared[STAND_IN] && (declared.enum?.length > 1 || !["string", "number", "boolean"].includes(declared.type));

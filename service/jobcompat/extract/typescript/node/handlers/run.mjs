@@ -8,7 +8,7 @@ import { UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
-import { DERIVED, data, excused, isOfData, named } from "./held.mjs";
+import { DERIVED, data, excused, isOfData, named, partsOf } from "./held.mjs";
 import { Statements } from "./statements.mjs";
 import { Use } from "./use.mjs";
 
@@ -23,6 +23,7 @@ export class Run {
   isConditional = false; // A test of the data decides whether the code gets here.
   isIdle = false;
   #entered = 0;
+  #logged = new Set();
 
   constructor(values, name) {
     Object.assign(this, { values, name, project: values.project });
@@ -46,6 +47,7 @@ export class Run {
     ];
     if (handler) this.consume(this.enter(handler, [held], { given: [collection(() => entries)] }));
     else this.consume(held);
+    for (const use of this.#logged) use.isWhole ||= !use.subject.isReadInPart;
     return this;
   }
 
@@ -102,7 +104,7 @@ export class Run {
 
   member(held, key) {
     if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
-    if (held?.kind === "record") return held.fields.get(key);
+    if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
     if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
     if (key === "length") return this.need(held);
@@ -125,9 +127,17 @@ export class Run {
   /** It goes to code that is not followed. */
   consume(held) {
     if (held?.kind === "closure") return this.consume(this.enter(held, [], { given: [] }));
-    if (held?.kind === "record") return [...held.fields.values()].map((each) => this.consume(each)).find(Boolean);
+    if (held?.kind === "record") return partsOf(held).map(this.consume, this).find(Boolean);
     if (held?.use) held.use.isWhole = true;
     return held?.kind === "job" ? DERIVED : this.need(held);
+  }
+
+  /** A logger asks for no key of an object that the handler picks its keys from. */
+  log(held) {
+    if (held?.kind === "record") return partsOf(held).forEach(this.log, this);
+    if (!held?.use) return void this.consume(held);
+    this.#logged.add(held.use);
+    return void this.need(held);
   }
 
   /** One value is followed further, and several are not. */

@@ -65,6 +65,10 @@ export class Use {
     return this.isView ? this.parent.subject : this;
   }
 
+  get isReadInPart() {
+    return this.keys.size > 0 || [...this.views.values()].some((each) => each.isReadInPart);
+  }
+
   get isTyped() {
     return !isBlank(this.declared) || [...this.views.values()].some((each) => each.isTyped);
   }
@@ -125,6 +129,9 @@ export class Use {
       entries.set(key, isRequired ? schema : optional(schema));
     }
     const notes = { ...(this.isWhole && { [HANDED_ON]: true }), ...(later.length && { [NEEDED_LATER]: later.sort() }) };
+    // A map that is handed on loses no key, whichever of them its type names.
+    const isOpenMap = declared.additionalProperties && isBlank(declared.additionalProperties);
+    if (isOpenMap && this.isWhole && !this.keys.size) notes.patternProperties = { "^": {} };
     return withEntries({ ...declared, ...notes }, entries);
   }
 

@@ -6,6 +6,7 @@ export const STAND_IN = "x-stand-in";
 export const HANDED_ON = "x-handed-on";
 export const CASES = "x-cases";
 export const NEEDED_LATER = "x-needed-later";
+export const BY_NAME = "x-by-name";
 export const NAMES = "x-names";
 
 export const ABSENT = { type: "undefined" };

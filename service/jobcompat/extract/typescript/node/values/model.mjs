@@ -16,6 +16,7 @@
 export const constant = (value) => ({ kind: "constant", value });
 export const outside = (parts) => ({ kind: "outside", ...parts });
 export const UNDEFINED = constant(undefined);
+export const isUndefined = (value) => value.kind === "constant" && value.value === undefined;
 export const UNKNOWN = outside({});
 
 export const collection = (entries, more = {}) => ({ kind: "collection", entries, ...more });
