@@ -25,6 +25,15 @@ def ends_with_its_source(contract: Contract) -> bool:
     return contract.callers == "schedule" and contract.schedule_store != "database"
 
 
+def is_picked_by_schedules(contract: Contract) -> bool:
+    """Whether only the tags of a union are sent, each by a schedule that ends with its source."""
+    sent = contract.input
+    is_assumed = (
+        sent and sent.assumed and sent.format == "call" and sent.schema.get("binding") == "javascript"
+    )
+    return bool(is_assumed) and ends_with_its_source(contract)
+
+
 def may_be_rolled_back(contract: Contract) -> bool:
     """Whether workers without the job can take over from those of its release at any time."""
     is_idle = contract.callers in ("none", "itself") and contract.schedule_store != "database"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from jobcompat.checks.callers import is_picked_by_schedules
 from jobcompat.checks.calls.wording import in_their_words
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
 from jobcompat.checks.guard import FINISH, PUT_BACK, WITH_THE_GUARD, would_put_back
@@ -41,7 +42,13 @@ class Sighting(NamedTuple):
         sent = self.writer.contract.input
         assumed = sent and sent.assumed and not self.problem.observed
         excused = (self.writer.new and self.reader.lenient) or (assumed and self.reader.age < self.writer.age)
+        excused = excused or (assumed and self._misses_a_run)
         return self.problem.outcome is not None and not (excused or self.is_old or self.is_put_back)
+
+    @property
+    def _misses_a_run(self) -> bool:
+        sides = self.writer.contract, self.reader.contract
+        return self.writer.age != self.reader.age and all(map(is_picked_by_schedules, sides))
 
     @property
     def is_put_back(self) -> bool:

@@ -1,59 +1,57 @@
-"""A queue whose workers take jobs of any name, against a release that has a job `queue:name` for some."""
+"""A queue whose workers pay no heed to names, against a release that has a job `queue:name` for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from jobcompat.checks.history.commits import Past
-from jobcompat.contracts.model import Contract
+from jobcompat.checks.rules.job_names import goes_by_name
+from jobcompat.contracts.model import Contract, Shape
+from jobcompat.formats.call.signature import parse
 from jobcompat.values import Json
 
 
 def split_like(release: Sequence[Contract], other: Sequence[Contract], past: Past | None) -> list[Contract]:
-    """The release, with the names that only `other` tells apart as jobs of their own."""
-    ours, theirs = {job.id for job in release}, {job.id for job in other}
+    """The release, with each name that it sends, and that only `other` branches on, as a job of its own."""
+    queues, ids = _branching(other) - _branching(release), {job.id for job in other}
     jobs: list[Contract] = []
     for job in release:
-        named = [each for each in other if each.id not in ours and _is_a_name_in(each, job)]
-        if not named:
+        if job.id in queues and job.input and not job.lacks_workers and _ignores_names(job.input):
+            jobs += _split(job, job.input, ids, past)
+        else:
             jobs.append(job)
-            continue
-        names = {each.id.removeprefix(f"{job.id}:"): each for each in named}
-        jobs += (_with_calls(_as_job(job, like), _calls(job, name)) for name, like in names.items())
-        rest = [call for call in _calls(job) if call.get("name") not in names]
-        if rest or job.id in theirs or _may_have_others(job, past):
-            jobs.append(_with_calls(job, rest))
     return jobs
 
 
-def _is_a_name_in(named: Contract, queue: Contract) -> bool:
-    is_within = named.queue == queue.queue == queue.id and named.id.startswith(f"{queue.id}:")
-    return is_within and queue.worker == "loaded" and queue.is_from_source and len(queue.reads) == 1
+def _branching(release: Sequence[Contract]) -> set[str | None]:
+    return {job.queue for job in release if job.id.startswith(f"{job.queue}:")}
 
 
-def _as_job(queue: Contract, like: Contract) -> Contract:
-    return replace(queue, name=like.name, id=like.id, task_id=like.task_id, waits_for_workers=False)
+def _ignores_names(shape: Shape) -> bool:
+    signature = parse(shape.schema) if shape.format == "call" else None
+    return bool(signature and signature.binding == "javascript" and not goes_by_name(signature))
 
 
-def _calls(job: Contract, name: str | None = None) -> list[dict[str, Json]]:
-    """With a name, those that may have it."""
-    calls = job.input.schema.get("calls", []) if job.input else []
-    return [call for call in calls if name is None or call.get("name", name) == name]
+def _split(queue: Contract, shape: Shape, wanted: set[str], past: Past | None) -> Iterator[Contract]:
+    calls: dict[str, list[Json]] = {}
+    for call in _calls(queue):
+        id = f"{queue.id}:{call['name']}" if "name" in call else queue.id
+        calls.setdefault(id if id in wanted else queue.id, []).append(call)
+    if not calls or (queue.id not in calls and (queue.id in wanted or _may_have_others(queue, past))):
+        calls[queue.id] = []
+    for id, its_calls in calls.items():
+        # A worker that branches does not leave a job of another name in the queue.
+        job = replace(queue, name=id, id=id, task_id=id, waits_for_workers=False)
+        sent = replace(shape, schema=shape.schema | {"calls": its_calls})
+        yield replace(job, input=sent, reads=(sent,)) if its_calls else job
 
 
-def _with_calls(job: Contract, calls: list[dict[str, Json]]) -> Contract:
-    if not job.input or not _calls(job):
-        return job
-    if not calls and not job.input.assumed:
-        return replace(job, input=None, examples=(), callers="inline")
-    shape = replace(job.input, schema=job.input.schema | {"calls": calls})
-    return replace(job, input=shape, reads=(shape,))
+def _calls(job: Contract) -> list[Json]:
+    return job.input.schema.get("calls", []) if job.input and job.input.format == "call" else []
 
 
-def _may_have_others(job: Contract, past: Past | None) -> bool:
+def _may_have_others(queue: Contract, past: Past | None) -> bool:
     """Whether jobs may be queued that none of its calls explains."""
-    earlier = [party.contract for party in past.payloads(job.id)] if past else []
-    senders = [each for each in (job, *earlier) if each.input]
-    return any(each.input and each.input.assumed for each in senders) or any(
-        call not in _calls(job) for each in senders for call in _calls(each)
-    )
+    senders = [queue, *(party.contract for party in (past.payloads(queue.id) if past else ()))]
+    is_assumed = any(each.input and each.input.assumed for each in senders)
+    return is_assumed or any(call not in _calls(queue) for each in senders for call in _calls(each))

@@ -74,6 +74,8 @@ class Tally:
                 self._senders.setdefault(sender.contract.id, []).append(sender)
         self._trials = {contract.id: Trial(contract) for contract in jobs_in(new or ())}
         self._functions = Functions(senders, index_in(new or ()))
+        contracts = [*(sender.contract for sender in senders), *(new or ())]
+        self._whole_queues = {contract.id for contract in contracts if contract.id == contract.queue}
         self._modules = Modules(setup.new_files)
         self._places: dict[str, Counter[JobPlace]] = defaultdict(Counter)
         self._versions: dict[str, dict[str, _Count]] = defaultdict(lambda: defaultdict(_Count))
@@ -89,7 +91,8 @@ class Tally:
             self.nameless += 1
             self._note("unreadable", None, job, job.unreadable or "")
             return
-        ids = job.contract_ids or (job.name,)
+        # A contract that stands for a whole queue is not for a job of that name in another.
+        ids = [id for id in job.contract_ids if id == job.queue or id not in self._whole_queues] or [job.name]
         senders, *others = [self._senders[id] for id in ids if id in self._senders] or [[]]
         trial = next((self._trials[id] for id in ids if id in self._trials), None)
         senders = senders or self._functions.senders(job.name)

@@ -8,7 +8,7 @@ from jobcompat.checks.rules.ready_workers import NO_WORKER_READY
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
 from jobcompat.formats.call.outline import BY_NAME, Outline
-from jobcompat.formats.call.signature import parse
+from jobcompat.formats.call.signature import Signature, parse
 
 _UNSEEN = "The queue's handler is not in sight, and may not know that name."
 _HANDLER_FIRST = "Have the handler take the new name before callers send it."
@@ -27,12 +27,16 @@ def in_change(old: Contract, new: Contract) -> Iterator[Notice]:
             yield Notice(NO_WORKER_READY, message, name, ("input",), "warning", help=_HANDLER_FIRST)
 
 
+def goes_by_name(signature: Signature) -> bool:
+    return any(BY_NAME in Outline.of(each.uses).schema for each in signature.parameters)
+
+
 def _keys_by_name(contract: Contract) -> dict[str, set[str]]:
     """The keys of the data that is sent under each name."""
     if not contract.input or not contract.is_from_source or contract.input.format != "call":
         return {}
     signature, found = parse(contract.input.schema), defaultdict[str, set[str]](set)
-    if any(BY_NAME in Outline.of(each.uses).schema for each in signature.parameters):
+    if goes_by_name(signature):
         for call in signature.calls:
             if call.name is not None:
                 found[call.name].update(key for each in call.positional for key in Outline.of(each).keys)

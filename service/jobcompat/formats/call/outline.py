@@ -15,6 +15,7 @@ CASES: Final = "x-cases"
 ANY_CASE: Final = "*"
 NEEDED_LATER: Final = "x-needed-later"
 BY_NAME: Final = "x-by-name"
+LOST: Final = "x-lost"
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
@@ -39,7 +40,7 @@ class Outline:
 
     @property
     def is_blank(self) -> bool:
-        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION, CASES, BY_NAME}
+        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION, CASES, BY_NAME, LOST}
 
     @property
     def stand_in(self) -> Json:
