@@ -103,3 +103,10 @@ def test_history_sees_a_change_to_a_type_in_another_file(app):
     prints = Footprints(source.release, source.folder, source.release.contracts)
     assert prints.are_in_patch("+export interface Data {\n+  id: number;\n+}")
     assert not prints.are_in_patch("+export interface Page {\n+  id: number;\n+}")
+
+
+def test_the_setting_for_wrappers_is_refused_unless_another_language_may_use_it(app):
+    files = {"worker.ts": WORKER, "jobcompat.toml": 'wrappers."enqueue" = {job = 0}'}
+    with pytest.raises(InvalidInput, match="`wrappers` is not for TypeScript"):
+        app(files)
+    assert "mail" in app(files | {"tool.py": ""}).jobs

@@ -3,6 +3,9 @@
 import json
 
 import jsonschema_rs
+from click.testing import CliRunner
+
+from jobcompat.cli import main
 
 DATA = """{
   id: 7, at: new Date(0), seen: new Map([["a", 1]]), gone: undefined, list: [undefined, "a"],
@@ -83,6 +86,32 @@ def test_bullmq_has_these_ids_and_payloads_and_completes_a_name_without_a_branch
     source = app({"app.mjs": BULLMQ})
     holds_against_the_source(source, source.run("app.mjs", str(redis_port)))
     assert [id for id, job in source.jobs.items() if job.lacks_workers] == ["mail:lost"]
+
+
+def test_a_scan_tries_bullmqs_jobs_on_the_source(app, redis_port):
+    producer = """import { Queue } from "bullmq";
+        const connection = { host: "127.0.0.1", port: Number(process.argv[2]) };
+        const [mail, sms] = ["mail", "sms"].map((name) => new Queue(name, { connection, prefix: "scanned" }));
+        await mail.add("welcome", { id: 1 }); await sms.add("report", { id: 1 });
+        process.stdout.write("1", () => process.exit());"""
+    workers = """import { Worker } from "bullmq"; import { send } from "library";
+        new Worker("mail", (job) => job.name === "welcome" && send(job.data.KEY), { prefix: "scanned" });
+        new Worker<{ id: number }>("sms", (job) => send(job.data.id), { prefix: "scanned" });
+        new Worker<{ day: string }>("report", (job) => send(job.data.day), { prefix: "scanned" });"""
+    old, new = (app({"add.mjs": producer, "work.ts": workers.replace("KEY", key)}) for key in ("id", "to"))
+    old.run("add.mjs", str(redis_port))
+
+    def troubles(release):
+        words = (
+            f"scan redis://127.0.0.1:{redis_port} --framework bullmq --prefix scanned --watch 0 --format json"
+        )
+        folders = ["--against", str(old.folder), "--next", str(release.folder)]
+        found = json.loads(CliRunner().invoke(main, [*words.split(), *folders]).stdout)
+        assert found["counts"]["jobs"].keys() >= {"mail:welcome", "sms"}
+        return [(each["kind"], each["job"]) for each in found["troubles"]]
+
+    assert troubles(old) == []
+    assert troubles(new) == [("rejected", "mail:welcome")]
 
 
 def test_pg_boss_has_these_ids_and_payloads_and_keeps_jobs_for_a_later_worker(app, database_url):

@@ -34,6 +34,25 @@ def ticks(members, kinds):
           queue.upsertJobScheduler(kind, {{ every: 1 }}, {{ data: {{ kind }} }});"""
 
 
+def guarded(handler, type=""):
+    """A new key, which callers always send and the handler meets in this way."""
+    cast = f"as {{ id: number«¦; {type}» }}" if type else ""
+    body = f"const data = job.data {cast}; «¦{handler};» send(data.id)"
+    return untyped(body, "queue.add('a', { id«¦, text» })")
+
+
+def pruned(removal):
+    return f"""type Data = {{ kind: "a" }} | {{ kind: "«b¦c»" }};
+        new Worker<Data>("mail", (job) => send(job.data.kind));
+        const kinds = ["a", "«b¦c»"] as const;
+        for (const each of await queue.getJobSchedulers()) {removal} await queue.removeJobScheduler(each.key);
+        for (const kind of kinds) queue.upsertJobScheduler(kind, {{ every: 1 }}, {{ data: {{ kind }} }});"""
+
+
+def in_queue(name):
+    return f"const name = {name}; new Worker(name, (job) => send(job.data)); new Queue(name).add('a', {{}});"
+
+
 def validated(schema):
     return f"""const Data = {schema};
         new Worker("mail", async (job) => send(Data.parse(job.data)));
@@ -377,11 +396,144 @@ ZOD = {
         UNPROVEN,
     ),
 }
-CHANGES = {
-    f"{group}: {name}": case
-    for group, cases in {"types": TYPES, "reads": READS, "names": NAMES, "zod": ZOD}.items()
-    for name, case in cases.items()
+GUARDS = {
+    "undefined throws": (guarded("if (data.text === undefined) throw 1"), REJECTED),
+    "only null throws": (guarded("if (data.text === null) throw 1"), PASSES),
+    "typeof": (guarded("if (typeof data.text !== 'string') throw 1"), REJECTED),
+    "an else throws": (guarded("if (data.text) send(); else throw 1"), REJECTED),
+    "two keys, of which one will do": (guarded("if (data.text == null && data.id == null) throw 1"), PASSES),
+    "a function tells": (
+        "const fits = (data) => data.id > 0 && typeof data.text === 'string';"
+        + guarded("if (!fits(data)) throw 1"),
+        REJECTED,
+    ),
+    "optional in the type": (guarded("if (!data.text) throw 1", "text?: string"), REJECTED),
+    "asserted": (guarded("send(data.text!.trim())", "text?: string"), REJECTED),
+    "a return after the work": (guarded("send(data.id); if (!data.text) return", "text?: string"), PASSES),
+    "a version": (
+        untyped("if (job.data.v !== «1¦2») throw 1; send()", "queue.add('a', { v: «1¦2» })"),
+        REJECTED,
+    ),
 }
+WAYS = {
+    "a key is only logged": (guarded("console.log(`${data.text}`, data)", "text: string"), PASSES),
+    "logging it would fail": (guarded("console.log(data.text.length)"), REJECTED),
+    "logging is all the work": (typed("{ id: number«¦; to: string» }", "console.log(job.data)"), REJECTED),
+    "an audit log keeps it": (
+        "const logger = { log: (data) => db.save(data) };" + guarded("logger.log(data)", "text: string"),
+        REJECTED,
+    ),
+    "spread and read": (
+        "const use = (all) => send(all.text);" + guarded("use({ ...data, at: 1 })"),
+        REJECTED,
+    ),
+    "spread and overwritten": (
+        "const use = (all) => send(all.text);" + guarded("use({ ...data, text: '' })", "text: string"),
+        PASSES,
+    ),
+    "spread and handed on": (guarded("send({ ...data, at: 1 })", "text: string"), REJECTED),
+    "the rest": (guarded("const { id, ...rest } = data; send(rest.text)"), REJECTED),
+    "an optional property": (
+        "function use(all: { text?: string }) { send(all.text) }" + guarded("use({ text: data.text })"),
+        PASSES,
+    ),
+    "an annotated pattern": (guarded("const { text }: { text?: string } = data; send(text)"), PASSES),
+    "a map is handed on": (typed("{ tags: Record<string, unknown> «& { trace?: string }¦» }"), PASSES),
+    "an event": (guarded("db.emit('mail', data)"), UNPROVEN),
+    "a parse of picked keys": (guarded("z.object({ to: z.string() }).parse({ to: data.text })"), REJECTED),
+    "past an open schema": (guarded("send(z.record(z.string(), z.any()).parse(data).text)"), REJECTED),
+    "a batch is mapped": (
+        """boss.work('a', (jobs) => { for (const data of jobs.map((job) => job.data)) send(data.«id¦key»); });
+        boss.send('a', { «id¦key»: 1 });""",
+        REJECTED,
+    ),
+    "an untyped value": (untyped("send(job.data.id)", "queue.add('a', { id«¦: text» })"), UNPROVEN),
+    "an unread untyped value": (
+        untyped("send(job.data.id)", "queue.add('a', { id, at: «id¦text» })"),
+        PASSES,
+    ),
+    "a dead letter": (
+        """boss.createQueue('a', { deadLetter: 'b' }); boss.send('a', { id: 1«, to: 1¦» });
+        boss.work('a', ([job]) => send(job.data.id)); boss.work('b', ([job]) => send(job.data.to));""",
+        REJECTED,
+    ),
+}
+ABSENT = "try { require('./ee') } catch {}"
+BRANCH = "if (job.name === 'a')"
+QUEUES = {
+    "branching starts": (untyped(f"«¦{BRANCH}» send(job.data.id)", "queue.add('a', { id })"), PASSES),
+    "branching stops": (untyped(f"«{BRANCH}¦» send(job.data.id)", "queue.add('a', { id })"), PASSES),
+    "branching leaves a name out": (
+        untyped(f"«¦{BRANCH}» send()", "queue.add('a'); «queue.add('b')¦»"),
+        REMOVED,
+    ),
+    "branching comes with a key": (
+        untyped(f"«¦{BRANCH}» send(job.data.«id¦key»)", "queue.add('a', { «id¦key»: 1 })"),
+        REJECTED,
+    ),
+    "branching comes with a name": (
+        untyped(f"«¦{BRANCH} return db.other();» send()", "queue.add('b'); «¦queue.add('a')»"),
+        NO_WORKER,
+    ),
+    "branching goes as a name comes": (
+        untyped(f"«{BRANCH}¦» send()", "queue.add('a'); «¦queue.add('b')»"),
+        NO_WORKER,
+    ),
+    "a case only throws": (
+        untyped("switch (job.name) { case 'a': «send()¦throw 1» }", "queue.add('a')"),
+        REMOVED,
+    ),
+    "no worker, and another name": ("queue.add('«a¦b»', { id: 1 });", UNPROVEN),
+    "no worker, and one more name": (
+        ABSENT + "queue.add('a', { id: 1 }); «¦queue.add('b', { to: 1 });»",
+        PASSES,
+    ),
+    "no worker, and a key goes": (
+        ABSENT + "queue.add('a', { «id¦to»: 1 }); queue.add('b', { id: 1 });",
+        UNPROVEN,
+    ),
+    "a new variable": (in_queue("«¦process.env.QUEUE ??» 'sms'"), PASSES),
+    "another variable": (in_queue("process.env.«QUEUE¦NAME» ?? 'sms'"), UNPROVEN),
+    "a variable goes": (in_queue("«process.env.QUEUE ??¦» 'sms'"), UNPROVEN),
+    "a variable that is always set": (
+        in_queue("«¦process.env.NODE_ENV === 'production' ? 'x' :» 'sms'"),
+        UNPROVEN,
+    ),
+    "a default in a schema": (
+        in_queue("z.object({ QUEUE: z.string().default('«a¦b»') }).parse(process.env).QUEUE"),
+        REMOVED,
+    ),
+    "another database": (
+        "new Worker('mail', send, { connection: { db: «0¦1» } }); queue.add('a');",
+        UNPROVEN,
+    ),
+    "a queue in a container": (
+        """db.decorate('texts', new Queue('sms')); new Worker('sms', (job) => send(job.data.id));
+        export const add = (app: any) => app.texts.add('a', { «id¦key»: 1 });""",
+        REJECTED,
+    ),
+    "nothing starts the worker": (
+        "function start() { new Worker('mail', send) } «start();¦» queue.add('a');",
+        UNPROVEN,
+    ),
+    "no module lists the worker": (
+        """@Processor("mail") class Mail extends WorkerHost { process(job: Job) {} } queue.add("a");
+        @Module({ providers: [«Mail¦»] }) class App {}""",
+        UNPROVEN,
+    ),
+    "old schedules are removed": (pruned("if (!kinds.includes(each.key))"), PASSES),
+    "only some are": (pruned("if (each.key === 'x')"), REJECTED),
+}
+GROUPS = {
+    "types": TYPES,
+    "reads": READS,
+    "names": NAMES,
+    "zod": ZOD,
+    "guards": GUARDS,
+    "ways": WAYS,
+    "queues": QUEUES,
+}
+CHANGES = {f"{group}: {name}": case for group, cases in GROUPS.items() for name, case in cases.items()}
 
 
 @pytest.mark.parametrize(("code", "errors"), CHANGES.values(), ids=CHANGES)

@@ -57,8 +57,8 @@ def _refuse_wrappers(folder: Folder) -> None:
     """Beside code in another language, they are for that."""
     if folder.settings.wrappers and not any(folder.files((".py", ".rb"), is_foreign=lambda _: False)):
         raise InvalidInput(
-            "the setting `wrappers` is not for TypeScript or JavaScript, where your own wrappers are followed "
-            'without it. Remove it. For calls through a library, set `jobs."ID".other-calls = true`'
+            "the setting `wrappers` is not for TypeScript or JavaScript, where your own wrappers are "
+            'followed without it. Remove it. For calls through a library, set `jobs."ID".other-calls = true`'
         )
 
 

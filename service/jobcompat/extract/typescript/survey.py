@@ -53,6 +53,7 @@ class Job(_Part, frozen=True):
     uses: Any
     sites: list[Site]
     stand_ins: list[str]
+    is_alone: bool = False  # The only one in its queue.
     name: str | None = None
     type: Any = None
 
@@ -147,7 +148,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         only_named_queues=True,
         worker=job.worker,
         binding="javascript",
-        waits_for_workers=job.name is None,
+        waits_for_workers=job.is_alone,
     )
 
 

@@ -4,6 +4,7 @@ import { ts } from "../../extract/typescript/node/compiler.mjs";
 import { object } from "../../extract/typescript/node/schemas/model.mjs";
 import { descendants, idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
 import { UNKNOWN, constant, isExport, isUndefined, rootOf } from "../../extract/typescript/node/values/model.mjs";
+import { madeAs } from "./labels.mjs";
 import { isPruned } from "./schedules.mjs";
 
 const [LIBRARY, NEST] = ["bullmq", "@nestjs/bullmq"];
@@ -61,7 +62,9 @@ export function sends(values) {
       if (isFlowProducer(values, value, receiver)) return flowOf(values, each(), storesOf(values, value.args?.[0]));
       const isOfApp = value.kind === "instance" && values.of(values.member(value, method)).kind === "function";
       if (value.kind === "constant" || (isOfApp && receiver.kind !== ts.SyntaxKind.SuperKeyword)) return [];
-      const queue = queueOf(values, value) ?? (mayBeQueue(values, value, receiver, args) && { queue: UNKNOWN });
+      const made = value.kind === "outside" && !queueOf(values, value) && madeAs(values, receiver, value);
+      const found = made ? values.of(scopes.at(made)) : value;
+      const queue = queueOf(values, found) ?? (mayBeQueue(values, value, receiver, args) && { queue: UNKNOWN });
       return queue ? [{ ...queue, ...jobOf(values, method, args, each), isPruned: isPruned(call) }] : [];
     };
     return [call, find];
@@ -120,26 +123,38 @@ function queueOf(values, given) {
 }
 
 function storesOf(values, options) {
-  const prefix = values.option(options, "prefix");
-  return prefix && !isUndefined(values.of(prefix)) ? { prefix: { value: prefix, usual: "bull" } } : {};
+  const [prefix, configKey] = ["prefix", "configKey"].map((key) => values.option(options, key));
+  const db = values.option(values.option(options, "connection"), "db");
+  return {
+    ...(prefix && !isUndefined(values.of(prefix)) && { prefix: { value: prefix, usual: "bull" } }),
+    ...(configKey && { configKey: { value: configKey } }),
+    ...(db && typeof values.of(db).value === "number" && { db: { value: db, usual: "0" } }),
+  };
 }
 
-/** The prefix that `BullModule` gives all queues, or this one. */
+/** Where `BullModule` keeps all queues, or this one. */
 function registeredStores(values, queue) {
   const { project, scopes, texts } = values;
   const calls = ["forRoot", "forRootAsync", "registerQueue", "registerQueueAsync"].flatMap((method) =>
     project.find("calls", method),
   );
-  const isPrefix = (node) => node.name?.text === "prefix" && ts.isObjectLiteralExpression(node.parent);
+  const isStore = (node) =>
+    /^(prefix|configKey|connection)$/.test(node.name?.text) && ts.isObjectLiteralExpression(node.parent);
   const isForIt = (argument) => {
     const named = values.option(scopes.at(argument), "name");
     return !named || texts.of(named).text === texts.of(queue).text;
   };
+  const classesIn = (argument) =>
+    descendants(argument, (node) => node.name?.text === "useClass" && node.initializer).flatMap(
+      (node) => project.declarationOf(node.initializer) ?? [],
+    );
   const given = calls
     .filter((call) => lastName(call.expression.expression ?? call) === "BullModule")
     .flatMap((call) => call.arguments);
   const holders = given
-    .flatMap((each) => descendants(each, isPrefix).filter(() => isForIt(each)))
+    .flatMap((each) =>
+      [each, ...classesIn(each)].flatMap((code) => descendants(code, isStore)).filter(() => isForIt(each)),
+    )
     .map((each) => each.parent);
   return Object.assign({}, ...holders.map((each) => storesOf(values, scopes.at(each))));
 }

@@ -32,7 +32,21 @@ export function workers(values) {
 
 export function sends(values) {
   const found = callsOf(values, SENDING, (method, args, call) => jobsOf(values, method, args, call));
-  return found.map(([call, find]) => [call, () => listed(find())]);
+  return found.map(([call, find]) => [
+    call,
+    () => listed(find()).flatMap((job) => [job, ...deadLettersOf(values, job)]),
+  ]);
+}
+
+/** A job that fails for good goes, with its data, to the queue that its own names for that. */
+function deadLettersOf(values, job) {
+  const { text } = values.texts.of(job.queue);
+  const queues = callsOf(values, ["createQueue"], (_, [queue, options]) => {
+    const deadLetter = values.option(options, "deadLetter");
+    return { text: values.texts.of(queue).text, next: deadLetter && values.of(deadLetter) };
+  });
+  const found = queues.flatMap(([, find]) => values.afresh(find));
+  return found.filter((each) => text && each?.text === text && each.next).map(({ next }) => ({ ...job, queue: next }));
 }
 
 const listed = (found) => found?.jobs.map((job) => ({ ...job, stores: found.stores })) ?? [];

@@ -1,18 +1,29 @@
 // From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
 
-import { Run } from "./handlers/run.mjs";
+import { runOf } from "./handlers/run.mjs";
 import { both, either, filled } from "./schemas/merging.mjs";
-import { BY_NAME, CASES, HANDED_ON, NAMES, NEEDED_LATER, STAND_IN, branchesOf, isBlank, isObject } from "./schemas/model.mjs";
-import { propertyOf, union, withParts, without, withoutNotes } from "./schemas/model.mjs";
+import { BY_NAME, CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, STAND_IN } from "./schemas/model.mjs";
+import {
+  branchesOf,
+  isBlank,
+  isObject,
+  propertyOf,
+  union,
+  withParts,
+  without,
+  withoutNotes,
+} from "./schemas/model.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 
 const NO_SUCH_NAME = "\0";
+const NOTES_OF_USE = [CASES, HANDED_ON, INSISTED, LOST, NEEDED_LATER];
 
 export function jobsOf(values, framework, workers, sends) {
   const queues = new Set([...workers, ...sends].flatMap((each) => each.queue ?? []));
   const jobs = [...queues].sort().flatMap((queue) => {
     const inQueue = (each) => each.queue === queue;
-    return new Queue(values, framework, queue, workers.filter(inQueue), sends.filter(inQueue)).jobs();
+    const found = new Queue(values, framework, queue, workers.filter(inQueue), sends.filter(inQueue)).jobs();
+    return found.map((job) => ({ ...job, isAlone: found.every((each) => each.name === undefined) }));
   });
   const doubt =
     (kind) =>
@@ -40,7 +51,7 @@ class Queue {
       const { node, scope, self } = handler ?? {};
       const owner = self?.id ?? (self && idOf(self.type?.node ?? self));
       const key = JSON.stringify([node && idOf(node), scope?.id, owner, name, declared]);
-      return resume(key, () => new Run(this.values, name).start(handler, declared));
+      return resume(key, () => runOf(this.values, name, handler, declared));
     });
   }
 
@@ -56,7 +67,10 @@ class Queue {
     // A case that does nothing, for a name that nothing sends, is only a placeholder.
     const isIdle = (run) => run.cases.hasEmptyCase && !run.works.size;
     const real = [...names].filter((name) => sent.has(name) || !this.#runsOf(name).every(isIdle));
-    const jobs = real.sort().map((name) => this.#job(name, this.#runsOf(name), named(name)));
+    const jobs = real.sort().map((name) => {
+      const job = this.#job(name, this.#runsOf(name), named(name));
+      return this.#runsOf(name).every((run) => run.cases.hasThrowingCase) ? { ...job, worker: "none" } : job;
+    });
     // An `else` that does work takes all other names. One that only logs or throws takes none.
     const isShared = (call) => [...names].some((name) => this.#runsOf(name).some((run) => run.works.has(call)));
     const takesRest = others.some(
@@ -75,11 +89,16 @@ class Queue {
     return [...jobs, ...lost.map((name) => ({ ...this.#job(name, others, named(name)), worker: "none" }))];
   }
 
+  get #reach() {
+    if (this.workers.some((each) => !each.isUnused)) return "loaded";
+    return this.workers.length || this.values.project.loadsAbsentCode ? "not-shown" : "none";
+  }
+
   #job(name, runs, sends) {
     const isRead = runs.length > 0;
-    const uses = (isRead ? runs : [new Run(this.values, name).start(undefined, this.declared)]).map((run) => run.use);
+    const uses = (isRead ? runs : [runOf(this.values, name, undefined, this.declared)]).map((run) => run.use);
     const [demand, entire] = [false, true].map((isEntire) => uses.map((use) => use.demand(isEntire)).reduce(both));
-    const [type, declared] = [demand, entire].map((each) => withoutNotes(each, CASES, HANDED_ON, NEEDED_LATER));
+    const [type, declared] = [demand, entire].map((each) => withoutNotes(each, ...NOTES_OF_USE));
     const isTyped = uses.some((use) => use.isTyped);
     const call = (data) => asFarAsRead(withoutNotes(isTyped ? filled(data, declared) : data, "default"), demand);
     const isUnseen = this.framework.hasNames && !this.workers.some((each) => each.handler);
@@ -88,7 +107,7 @@ class Queue {
       queue: this.queue,
       name,
       place: (this.workers[0] ?? sends[0]).place,
-      worker: this.workers.length ? "loaded" : this.values.project.loadsAbsentCode ? "not-shown" : "none",
+      worker: this.#reach,
       type: isTyped && !isBlank(type) ? type : undefined,
       uses: { ...outline(demand), ...(isUnseen && { [BY_NAME]: true }) },
       sites: sends.map((send) => ({
@@ -113,7 +132,9 @@ function isOnlyATag(data, type) {
 /** With the objects of a union as one, so that each key is in sight. */
 function outline(schema) {
   const objects = branchesOf(schema).filter(isObject);
-  return withParts(objects.length > 1 ? either([schema]) : without(schema, NAMES), outline);
+  const one = objects.length > 1 ? either([schema]) : without(schema, NAMES);
+  const insisted = one[INSISTED] && { required: distinct([...(one.required ?? []), ...one[INSISTED]]).sort() };
+  return withParts({ ...without(one, INSISTED), ...insisted }, outline);
 }
 
 /** A stand-in in what is sent matters only where the handler gets to it. */

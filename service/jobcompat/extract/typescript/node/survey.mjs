@@ -9,6 +9,7 @@
 
 import { ts } from "./compiler.mjs";
 import { jobsOf } from "./jobs.mjs";
+import { isUnused } from "./project/unused.mjs";
 import { Project, placeOf } from "./project/project.mjs";
 import { filled } from "./schemas/merging.mjs";
 import { branchesOf, isBlank, present } from "./schemas/model.mjs";
@@ -72,6 +73,7 @@ function workersAt(values, node, find) {
       ...address,
       queue: address.queue ?? spelled,
       isKnown: Boolean(address.queue),
+      isUnused: isUnused(values.project, node),
       handler,
       place,
       resume: values.worlds.resumed(),

@@ -6,6 +6,7 @@ export class Cases {
   names = new Set();
   hasOtherNames = false; // It tests for some that cannot be listed.
   hasEmptyCase = false;
+  hasThrowingCase = false; // That is all that it does for this name.
   #run;
 
   constructor(run) {
@@ -36,7 +37,10 @@ export class Cases {
     if (held?.kind !== "name" && held?.kind !== "data") return this.#run.tested(held) && DERIVED;
     const isText = held.kind === "name" || typeof this.#run.constantOf(node, frame)?.value === "string";
     const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;
-    return held.kind === "data" ? this.#run.tested(held) : isIt === undefined ? undefined : named(isIt);
+    if (held.kind === "name") return isIt === undefined ? undefined : named(isIt);
+    this.#run.tested(held);
+    const value = this.#run.constantOf(node, frame)?.value;
+    return ["string", "number"].includes(typeof value) ? { ...DERIVED, falseWithout: [{ ...held, value }] } : DERIVED;
   }
 
   /** The keys of a table, the items of a list or the methods of an object. */

@@ -2,7 +2,7 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping, unwrapped } from "../syntax.mjs";
-import { DERIVED, excused, isOfData, named, partsOf, stronger } from "./held.mjs";
+import { DERIVED, excused, isOfData, joined, negated, partsOf, record, stronger } from "./held.mjs";
 
 const EQUAL = ["===", "=="];
 const UNEQUAL = ["!==", "!="];
@@ -18,6 +18,7 @@ export class Expressions {
     const run = this.#run;
     if (isWrapping(node)) {
       const held = this.of(node.expression, frame);
+      if (ts.isNonNullExpression(node)) run.guards.insist(held);
       return isCast(node) ? run.typed(held, node.type, true) : held;
     }
     if (isFunction(node)) return { kind: "closure", node, scope: frame.scope };
@@ -64,7 +65,7 @@ export class Expressions {
         return Boolean(left.value) === (operator === "||") ? left : this.test(inner.right, frame);
       const right = this.#run.under(left, () => this.test(inner.right, frame));
       if (right?.kind === "name" && Boolean(right.value) === (operator === "||")) return right;
-      return [left, right].some(isOfData) ? DERIVED : undefined;
+      return joined(left, operator, right);
     }
     return this.#run.tested(this.of(node, frame));
   }
@@ -107,7 +108,13 @@ export class Expressions {
     if (operator === "&&") {
       const test = this.test(node.left, frame);
       if (test?.kind === "name" && !test.value) return test;
-      return run.under(test, () => this.#alone(node.right, frame, test)) ?? (isOfData(test) ? DERIVED : undefined);
+      const right = run.under(test, () => this.#alone(node.right, frame, test));
+      return right && right.kind !== "derived" ? right : joined(test, operator, right);
+    }
+    if (ts.isTypeOfExpression(node.left) && ts.isStringLiteralLike(node.right)) {
+      const test = this.test(node.left.expression, frame);
+      if (!isOfData(test)) return test && DERIVED;
+      return EQUAL.includes(operator) === (node.right.text === "undefined") ? negated(test) : test;
     }
     const left = this.of(node.left, frame);
     if (operator === "??" || operator === "||") {
@@ -115,13 +122,13 @@ export class Expressions {
       if (left?.isFound === false) return this.of(node.right, frame);
       run.fallBack(left, node.right, frame);
       const right = run.under(left, () => run.consume(excused(this.of(node.right, frame))));
-      return stronger(excused(left), right);
+      return stronger(left?.kind === "derived" ? DERIVED : excused(left), right);
     }
     const right = this.of(node.right, frame);
     if (EQUAL.includes(operator) || UNEQUAL.includes(operator)) {
       const [held, other] = left ? [left, node.right] : [right, node.left];
       if (left && right) run.consume(right);
-      const result = isNothing(other) ? run.tested(held) && DERIVED : run.cases.compared(held, other, frame);
+      const result = isNothing(other) ? this.#isMissing(held, other, operator) : run.cases.compared(held, other, frame);
       return EQUAL.includes(operator) ? result : negated(result);
     }
     if (operator === "in" && left?.kind === "name") return run.cases.isAmongKeys(left, node.right, frame);
@@ -129,6 +136,12 @@ export class Expressions {
       return run.tested(run.member(right, node.left.text));
     }
     return stronger(run.consume(left), run.consume(right));
+  }
+
+  #isMissing(held, nothing, operator) {
+    const test = this.#run.tested(held);
+    const isOnlyNull = nothing.kind === Syntax.NullKeyword && ["===", "!=="].includes(operator);
+    return held?.kind === "data" && !isOnlyNull ? negated(test) : test && DERIVED;
   }
 
   #assigned(node, frame) {
@@ -139,25 +152,23 @@ export class Expressions {
     const variable = ts.isIdentifier(target) && run.project.declarationOf(target);
     // What a variable gets under a test, or outside the handler, is followed no further.
     const isLocal = variable && run.open.some((each) => contains(each, variable));
-    if (!isLocal || run.isConditional || run.bound.get(variable)) return run.consume(held);
+    if (!isLocal || run.isConditional || run.bound.get(variable)) return run.lose(held);
     run.bind(variable, held, frame);
     return held;
   }
 
   #record(node, frame) {
     const run = this.#run;
-    const record = { kind: "record", fields: new Map() };
+    const made = record();
     for (const each of node.properties) {
       const held = this.of(isFunction(each) ? each : (each.initializer ?? each.expression ?? each.name), frame);
       const key =
         each.name &&
         (ts.isComputedPropertyName(each.name) ? run.constantOf(each.name.expression, frame)?.value : each.name.text);
-      if (ts.isSpreadAssignment(each) && each === node.properties[0] && held?.kind === "data") record.base = held;
+      if (ts.isSpreadAssignment(each) && each === node.properties[0] && held?.kind === "data") made.base = held;
       else if (key === undefined) run.consume(excused(held));
-      else record.fields.set(String(key), held);
+      else made.fields.set(String(key), held);
     }
-    return partsOf(record).some(Boolean) ? record : undefined;
+    return partsOf(made).some(Boolean) ? made : undefined;
   }
 }
-
-const negated = (held) => (held?.kind === "name" ? named(!held.value) : held);

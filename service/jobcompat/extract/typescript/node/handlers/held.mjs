@@ -3,8 +3,10 @@
 //   job       the job, or a batch of them, with the `use` of its data
 //   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it
 //   name      the job's name, or a `value` that follows from it
-//   derived   what was computed from the data
-//   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`
+//   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
+//             or without its having a certain `value`
+//   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
+//             A list that it makes has an `item`
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 
@@ -18,8 +20,25 @@ export const isOfData = (held) => held?.kind === "data" || held?.kind === "deriv
 /** The same value, in code that allows for its being missing. */
 export const excused = (held) => (held?.kind === "data" ? data(held.use, [...held.excused, held.use.subject]) : held);
 
+export const record = (fields, more) => ({ kind: "record", fields: new Map(fields), ...more });
+
+export function negated(held) {
+  if (held?.kind === "name") return named(!held.value);
+  return held?.kind === "derived"
+    ? { ...DERIVED, falseWithout: held.trueWithout, trueWithout: held.falseWithout }
+    : held;
+}
+
+/** Two tests, joined by `&&` or `||`. */
+export function joined(left, operator, right) {
+  const key = operator === "&&" ? "falseWithout" : "trueWithout";
+  return [left, right].some(isOfData)
+    ? { ...DERIVED, [key]: [left, right].flatMap((each) => each?.[key] ?? []) }
+    : undefined;
+}
+
 /** Of a record. A spread allows for a missing value. */
-export const partsOf = (record) => [excused(record.base), ...record.fields.values()];
+export const partsOf = (record) => [excused(record.base), record.item, ...record.fields.values()];
 
 /** Whether there is more to learn from the function that gets it. Of a plain text or number, there is not. */
 export function isWorthFollowing(held) {

@@ -1,37 +1,55 @@
 // One handler, followed for a job of one name: what it reads of the data, and which names it tests for.
 
 import { ts } from "../compiler.mjs";
-import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, union } from "../schemas/model.mjs";
+import {
+  branchesOf,
+  isAbsent,
+  isBlank,
+  isObject,
+  mayBeAbsent,
+  present,
+  union,
+  withoutKeys,
+} from "../schemas/model.mjs";
 import { declaredSchema } from "../schemas/types.mjs";
 import { parametersOf } from "../syntax.mjs";
 import { UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
-import { DERIVED, data, excused, isOfData, named, partsOf } from "./held.mjs";
+import { Guards } from "./guards.mjs";
+import { DERIVED, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
 import { Statements } from "./statements.mjs";
 import { Use } from "./use.mjs";
 
 const DEEPEST_CALL = 8;
 const MOST_CALLS = 400;
 
-export class Run {
+/** Where a handler does nothing with the data but log it, that is its work. */
+export function runOf(values, name, handler, declared) {
+  const run = new Run(values, name, false).start(handler, declared);
+  return run.logsData && !run.usesData ? new Run(values, name, true).start(handler, declared) : run;
+}
+
+class Run {
   use = new Use();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
   bound = new Map();
   open = [];
   isConditional = false; // A test of the data decides whether the code gets here.
   isIdle = false;
+  logsData = false;
+  usesData = false;
   #entered = 0;
-  #logged = new Set();
 
-  constructor(values, name) {
-    Object.assign(this, { values, name, project: values.project });
+  constructor(values, name, countsLogs) {
+    Object.assign(this, { values, name, countsLogs, project: values.project });
     Object.assign(this, {
       statements: new Statements(this),
       expressions: new Expressions(this),
       calls: new Calls(this),
       cases: new Cases(this),
+      guards: new Guards(this),
     });
   }
 
@@ -47,7 +65,6 @@ export class Run {
     ];
     if (handler) this.consume(this.enter(handler, [held], { given: [collection(() => entries)] }));
     else this.consume(held);
-    for (const use of this.#logged) use.isWhole ||= !use.subject.isReadInPart;
     return this;
   }
 
@@ -81,17 +98,30 @@ export class Run {
 
   /** `node` declares a variable, a parameter or a part of a pattern. */
   bind(node, given, frame) {
-    let held = node.type || ts.isParameter(node) || ts.getJSDocType(node) ? this.typed(given, node, false) : given;
+    const isStated = node.type || ts.isParameter(node) || ts.getJSDocType(node);
+    const stated = (ts.isVariableDeclaration(node) && node.type) || node;
+    let held = isStated && given ? this.typed(given, node, false, this.project.typeOf(stated)) : given;
     if (node.initializer && !ts.isVariableDeclaration(node)) {
       this.fallBack(held, node.initializer, frame);
       this.consume(excused(this.expressions.of(node.initializer, frame)));
       held = excused(held);
     }
     if (ts.isIdentifier(node.name)) return void this.bound.set(node, held);
-    for (const element of node.name.elements.filter(ts.isBindingElement)) {
-      const key = (element.propertyName ?? element.name).text;
+    const elements = node.name.elements.filter(ts.isBindingElement);
+    const keyOf = (element) => (element.propertyName ?? element.name).text;
+    for (const element of elements) {
+      const key = keyOf(element);
       if (ts.isArrayBindingPattern(node.name))
         this.bind(element, element.dotDotDotToken ? held : this.itemOf(held), frame);
+      else if (element.dotDotDotToken && held?.kind === "data")
+        this.bind(
+          element,
+          record(
+            elements.slice(0, -1).map((each) => [keyOf(each)]),
+            { base: held },
+          ),
+          frame,
+        );
       else
         this.bind(
           element,
@@ -113,12 +143,19 @@ export class Run {
 
   itemOf(held) {
     if (held?.kind === "job") return held;
+    if (held?.item) return held.item;
     if (held?.kind !== "data") return this.consume(held);
     this.need(held);
     return data(held.use.item(), held.excused);
   }
 
   need(held) {
+    this.usesData ||= held?.kind === "data";
+    return this.reach(held);
+  }
+
+  /** It must be there, if only so that one of its keys can be logged. */
+  reach(held) {
     if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
     held.use.need(this.isConditional, held.excused);
     return DERIVED;
@@ -128,16 +165,15 @@ export class Run {
   consume(held) {
     if (held?.kind === "closure") return this.consume(this.enter(held, [], { given: [] }));
     if (held?.kind === "record") return partsOf(held).map(this.consume, this).find(Boolean);
-    if (held?.use) held.use.isWhole = true;
+    if (held?.use) this.usesData = held.use.isWhole = true;
     return held?.kind === "job" ? DERIVED : this.need(held);
   }
 
-  /** A logger asks for no key of an object that the handler picks its keys from. */
-  log(held) {
-    if (held?.kind === "record") return partsOf(held).forEach(this.log, this);
-    if (!held?.use) return void this.consume(held);
-    this.#logged.add(held.use);
-    return void this.need(held);
+  /** It goes to code of the app's that is not followed, and that may change along with the callers. */
+  lose(held) {
+    const { use } = held?.base ?? held ?? {};
+    if (use) use.isLost = true;
+    return this.consume(held);
   }
 
   /** One value is followed further, and several are not. */
@@ -152,7 +188,8 @@ export class Run {
     if (held?.kind === "lookUp") return held.isFound === undefined ? undefined : named(held.isFound);
     if (held?.kind !== "data") return ["name", "derived"].includes(held?.kind) ? held : undefined;
     held.use.subject.isTested = true;
-    return this.need(excused(held));
+    this.need(excused(held));
+    return { ...DERIVED, falseWithout: [held] };
   }
 
   fallBack(held, node, frame) {
@@ -186,6 +223,7 @@ export class Run {
 
   /** With the type that `node` states. A cast overrules a type that is known, and an annotation only picks from it. */
   typed(held, node, isCast, type = this.project.typeOf(node)) {
+    if (held?.kind === "record") return this.#typedRecord(held, type, node);
     if (!held?.use) return held;
     // A handler that is written in place has its type from the call that takes it.
     const origin = node.type ?? (ts.isParameter(node) ? node.parent.parent.typeArguments?.[0] : node) ?? node;
@@ -197,18 +235,25 @@ export class Run {
     return mayBeAbsent(schema) ? excused(result) : result;
   }
 
+  /** Untyped data that was spread has the type of the object, less the keys that come from elsewhere. */
+  #typedRecord(held, type, node) {
+    const isOptional = (key) => type.getProperty(key)?.flags & ts.SymbolFlags.Optional;
+    const fields = new Map([...held.fields].map(([key, each]) => [key, isOptional(key) ? excused(each) : each]));
+    const schema = held.base && isBlank(held.base.use.declared) ? declaredSchema(this.project, type, node) : {};
+    return {
+      ...held,
+      fields,
+      base: isObject(schema) ? this.viewed(held.base, withoutKeys(schema, fields)) : held.base,
+    };
+  }
+
   passed(held, node) {
-    const type = held?.use && this.project.checker.getContextualType(node);
+    const type = (held?.use ?? held?.base) && this.project.checker.getContextualType(node);
     return type && !(type.flags & ts.TypeFlags.Any) ? this.typed(held, node, false, type) : held;
   }
 
   viewed(held, schema) {
     return isBlank(schema) ? held : { ...held, use: held.use.view(schema, this.isConditional) };
-  }
-
-  validate(held, schema) {
-    Object.assign(held.use.view(present(schema), this.isConditional), { isValidated: true });
-    this.need(mayBeAbsent(schema) ? excused(held) : held);
   }
 
   /** Of a `Job<T>`, a list of those, or a union of them by name. */

@@ -1,7 +1,7 @@
 // The statements of a handler that a job of one name can reach. Each gives how it is sure to end, if it is.
 
 import { Syntax, ts } from "../compiler.mjs";
-import { isFunction, unwrapped } from "../syntax.mjs";
+import { isFunction } from "../syntax.mjs";
 import { isOfData } from "./held.mjs";
 
 const [EXIT, BREAK] = ["exit", "break"];
@@ -68,23 +68,11 @@ export class Statements {
 
   #if(node, frame) {
     const run = this.#run;
-    const isRefusal = !node.elseStatement && exits(node.thenStatement) && this.#needs(node.expression, frame);
-    const test = isRefusal ? undefined : run.expressions.test(node.expression, frame);
+    const test = run.guards.test(node, frame);
     if (test?.kind === "name") return this.one(test.value ? node.thenStatement : node.elseStatement, frame);
     const ends = [node.thenStatement, node.elseStatement].map((each) => run.under(test, () => this.one(each, frame)));
     if (isOfData(test) && ends.some(Boolean)) run.isConditional = true;
     return ends.every(Boolean) ? (ends.includes(BREAK) ? BREAK : EXIT) : undefined;
-  }
-
-  /** `if (!data.a || !data.b) return` leaves a job without them undone. */
-  #needs(test, frame) {
-    const parts = alternatives(test);
-    const isNegated = (each) => ts.isPrefixUnaryExpression(each) && each.operator === Syntax.ExclamationToken;
-    if (!parts.every(isNegated)) return false;
-    const held = parts.map((each) => this.#run.expressions.of(each.operand, frame));
-    if (!held.some((each) => each?.kind === "data")) return false;
-    held.forEach((each) => this.#run.need(each));
-    return true;
   }
 
   #switch(node, frame) {
@@ -106,6 +94,7 @@ export class Statements {
       const index = match < 0 ? clauses.findIndex(ts.isDefaultClause) : match;
       const [first] = clauses.slice(index).flatMap((each) => each.statements);
       if (match >= 0 && (!first || ts.isBreakStatement(first))) run.cases.hasEmptyCase = true;
+      if (match >= 0 && first && ts.isThrowStatement(first.statements?.[0] ?? first)) run.cases.hasThrowingCase = true;
       return index >= 0 && from(index) === EXIT ? EXIT : undefined;
     }
     run.need(subject);
@@ -114,18 +103,4 @@ export class Statements {
     if (test && ends.includes(EXIT)) run.isConditional = true;
     return undefined;
   }
-}
-
-function alternatives(node) {
-  const inner = unwrapped(node);
-  const isEither = ts.isBinaryExpression(inner) && inner.operatorToken.kind === Syntax.BarBarToken;
-  return isEither ? [...alternatives(inner.left), ...alternatives(inner.right)] : [inner];
-}
-
-/** Without doing the job in another way. */
-function exits(node) {
-  const last = ts.isBlock(node) ? node.statements.at(-1) : node;
-  if (!last) return false;
-  const isBare = ts.isReturnStatement(last) && !ts.isCallExpression(unwrapped(last.expression ?? last));
-  return isBare || ts.isThrowStatement(last) || ts.isContinueStatement(last);
 }

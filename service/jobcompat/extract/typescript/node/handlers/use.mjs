@@ -4,6 +4,8 @@ import { both, either } from "../schemas/merging.mjs";
 import {
   CASES,
   HANDED_ON,
+  INSISTED,
+  LOST,
   NEEDED_LATER,
   STAND_IN,
   branchesOf,
@@ -12,8 +14,14 @@ import {
   isObject,
   isUnknown,
 } from "../schemas/model.mjs";
-import { array, object, optional, present, propertyOf, union, withEntries } from "../schemas/model.mjs";
+import { array, object, optional, present, propertyOf, union, withEntries, withParts } from "../schemas/model.mjs";
 import { kept } from "../syntax.mjs";
+
+// A map that is handed on loses no key, whichever of them its type names.
+const ALL_KEYS = { patternProperties: { "^": {} } };
+const isOpenMap = (schema) => schema.additionalProperties && isBlank(schema.additionalProperties);
+const handedOn = (schema) => ({ ...withParts(schema, handedOn), ...(isOpenMap(schema) && ALL_KEYS) });
+const listed = (note, keys) => keys.length > 0 && { [note]: keys.sort() };
 
 export class Use {
   keys = new Map();
@@ -21,8 +29,11 @@ export class Use {
   views = new Map(); // The same value as a cast, an annotation or a validator has it.
   cases = new Set();
   isWhole = false; // It goes to code that is not followed.
+  isLost = false; // That code is the app's own.
   isNeeded = false;
   isNeededLater = false; // Only where a test of the data lets the code get there.
+  isInsisted = false; // The code refuses a job without it.
+  isInsistedLater = false;
   isTested = false;
   hasFallback = false;
   isValidated = false;
@@ -65,10 +76,6 @@ export class Use {
     return this.isView ? this.parent.subject : this;
   }
 
-  get isReadInPart() {
-    return this.keys.size > 0 || [...this.views.values()].some((each) => each.isReadInPart);
-  }
-
   get isTyped() {
     return !isBlank(this.declared) || [...this.views.values()].some((each) => each.isTyped);
   }
@@ -80,12 +87,13 @@ export class Use {
     const validators = this.#validators();
     const isSilent = views.length && !this.isWhole && !this.keys.size && !this.items;
     let schema = isSilent ? {} : this.#own(this.declared, isEntire);
-    if (validators.length) schema = validators.map((each) => each.declared).reduce(both);
+    if (validators.length) schema = validators.map((each) => each.#validated(each.declared)).reduce(both);
     else schema = sure.map((each) => each.demand(isEntire)).reduce(both, schema);
     if (some.length) {
       const branches = some.map((each) => each.demand(isEntire));
       schema = both(schema, either(branches.some(isObject) ? [object([]), ...branches] : branches));
     }
+    if (this.isLost && isBlank(this.declared)) schema = both(schema, { [LOST]: true });
     if (this.cases.size) schema = both(schema, { [CASES]: [...this.cases] });
     return this.fallback ? { ...schema, default: this.fallback.value } : schema;
   }
@@ -96,8 +104,29 @@ export class Use {
     return sure.flatMap((each) => (each.isValidated ? each : each.#validators()));
   }
 
+  /** What a validator takes, with what the code goes on to ask of the parts that it leaves open. */
+  #validated(declared) {
+    if (declared[STAND_IN] || !isObject(declared)) return declared;
+    const entries = new Map(entriesOf(declared));
+    for (const [key, use] of this.keys) {
+      const stated = propertyOf(declared, key);
+      if (stated && "default" in stated) continue;
+      if (stated) {
+        const schema = isBlank(stated) ? use.demand() : use.#validated(stated);
+        entries.set(key, declared.required?.includes(key) ? schema : optional(schema));
+      } else if (declared.additionalProperties && use.isNeeded) entries.set(key, use.demand());
+    }
+    const isSent = (key) => entries.has(key) && !("default" in entries.get(key));
+    return withEntries({ ...declared, ...listed(INSISTED, this.#keysThat("isInsisted").filter(isSent)) }, entries);
+  }
+
+  #keysThat(quality) {
+    return [...this.keys].flatMap(([key, use]) => (use[quality] ? key : []));
+  }
+
   #own(declared, isEntire) {
-    if (declared[STAND_IN] || this.isValidated) return declared;
+    if (this.isValidated) return this.#validated(declared);
+    if (declared[STAND_IN]) return declared;
     if (declared.anyOf) return union(declared.anyOf.map((each) => this.#own(each, isEntire)));
     const isAll = this.isWhole || isEntire;
     if (isUnknown(declared) && !this.keys.size) {
@@ -113,7 +142,7 @@ export class Use {
 
   #object(declared, isEntire) {
     const isAll = this.isWhole || this.items !== undefined || isEntire;
-    const entries = new Map(isAll ? entriesOf(declared) : []);
+    const entries = new Map(isAll ? entriesOf(withParts(declared, handedOn)) : []);
     // In a union, a key that some other branch declares is that branch's.
     const isOfOther = (key) =>
       !propertyOf(declared, key) && branchesOf(this.declared).some((each) => propertyOf(each, key));
@@ -124,15 +153,18 @@ export class Use {
       // Against a type that promises the key, a mere test does not show that the code allows for its absence.
       const isRelied = isAll || use.isNeeded || (!use.hasFallback && (use.isTested || use.isNeededLater));
       const isRequired = stated ? declared.required?.includes(key) && isRelied : use.isNeeded;
-      if (!stated && isLater && !isRequired) later.push(key);
+      if (((!stated && isLater) || use.isInsistedLater) && !isRequired) later.push(key);
       const schema = use.#as(stated ?? use.declared, isAll, isEntire);
       entries.set(key, isRequired ? schema : optional(schema));
     }
-    const notes = { ...(this.isWhole && { [HANDED_ON]: true }), ...(later.length && { [NEEDED_LATER]: later.sort() }) };
-    // A map that is handed on loses no key, whichever of them its type names.
-    const isOpenMap = declared.additionalProperties && isBlank(declared.additionalProperties);
-    if (isOpenMap && this.isWhole && !this.keys.size) notes.patternProperties = { "^": {} };
-    return withEntries({ ...declared, ...notes }, entries);
+    const insisted = this.#keysThat("isInsisted").filter((key) => entries.has(key));
+    const notes = {
+      ...(this.isWhole && { [HANDED_ON]: true }),
+      ...listed(NEEDED_LATER, later),
+      ...listed(INSISTED, insisted),
+    };
+    const keepsAll = this.isWhole && !this.keys.size && isOpenMap(declared);
+    return withEntries({ ...declared, ...notes, ...(keepsAll && ALL_KEYS) }, entries);
   }
 
   /** Its demand in one branch of a union. */

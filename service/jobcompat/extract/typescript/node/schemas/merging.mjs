@@ -3,6 +3,8 @@
 import {
   CASES,
   HANDED_ON,
+  INSISTED,
+  LOST,
   NEEDED_LATER,
   STAND_IN,
   branchesOf,
@@ -108,9 +110,11 @@ function notesOf(one, other) {
   const joined = (key) => [...new Set([one[key], other[key]].flat().filter(Boolean))].sort();
   const notes = {
     [CASES]: joined(CASES),
+    [INSISTED]: joined(INSISTED),
     [NEEDED_LATER]: joined(NEEDED_LATER),
     [STAND_IN]: joined(STAND_IN).join("; "),
   };
   const filledIn = Object.entries(notes).filter(([, value]) => value.length);
-  return { ...Object.fromEntries(filledIn), ...((one[HANDED_ON] || other[HANDED_ON]) && { [HANDED_ON]: true }) };
+  const marks = [HANDED_ON, LOST].filter((key) => one[key] || other[key]).map((key) => [key, true]);
+  return Object.fromEntries([...filledIn, ...marks]);
 }

@@ -6,6 +6,8 @@ export const STAND_IN = "x-stand-in";
 export const HANDED_ON = "x-handed-on";
 export const CASES = "x-cases";
 export const NEEDED_LATER = "x-needed-later";
+export const INSISTED = "x-insisted"; // Keys without which the code refuses a job, whatever the type says.
+export const LOST = "x-lost";
 export const BY_NAME = "x-by-name";
 export const NAMES = "x-names";
 
@@ -81,6 +83,11 @@ export function entriesOf(schema) {
 }
 
 export const withEntries = (schema, entries) => object(entries, without(schema, "properties", "required"));
+export const withoutKeys = (schema, keys) =>
+  withEntries(
+    schema,
+    entriesOf(schema).filter(([key]) => !keys.has(key)),
+  );
 export const array = (items) => ({ type: "array", items: present(items, NULL) });
 
 export function withStandIn(schema, text) {

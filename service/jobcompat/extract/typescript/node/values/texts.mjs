@@ -6,7 +6,7 @@ import { UNKNOWN, constant, globalName, rootOf } from "./model.mjs";
 
 const ANY = "…";
 const METHODS = ["toLowerCase", "toUpperCase", "trim", "toString", "replace", "replaceAll", "concat", "slice"];
-const computed = (spelling, fallback) => ({ kind: "computed", spelling, fallback });
+export const computed = (spelling, fallback) => ({ kind: "computed", spelling, fallback });
 const isVariable = (value) => value.of && /^(process|Bun|import\.meta)\.env$/.test(globalName(value.of) ?? "");
 
 /** The constant that it is where the environment sets nothing. */

@@ -13,8 +13,9 @@ import {
   object,
   ofConstant,
 } from "../schemas/model.mjs";
-import { optional, present, union, withEntries, withStandIn, without } from "../schemas/model.mjs";
-import { UNDEFINED, collection, constant, outside, rootOf } from "../values/model.mjs";
+import { optional, present, propertyOf, union, withEntries, withStandIn, without } from "../schemas/model.mjs";
+import { UNDEFINED, collection, constant, globalName, outside, rootOf } from "../values/model.mjs";
+import { computed } from "../values/texts.mjs";
 import { checked } from "./checks.mjs";
 
 const SPECIFIERS = ["zod", "zod/v3", "zod/v4"];
@@ -41,9 +42,14 @@ export const declarations = Object.fromEntries(SPECIFIERS.map((name) => [name, T
 export const isZod = (value) => SPECIFIERS.includes(rootOf(value).library);
 export const zodSchema = (values, reference) => new Reading(values).of(reference);
 
-/** For `...Base.shape` and `Base.shape.id`. */
+/** For `...Base.shape`, `Base.shape.id`, and a variable of `Schema.parse(process.env)` that has a default. */
 export function memberOf(values, whole, key) {
-  if (key !== "shape" || !isZod(whole)) return undefined;
+  if (!isZod(whole)) return undefined;
+  if (whole.callee?.key === "parse" && globalName(values.of(whole.args[0] ?? UNDEFINED)) === "process.env") {
+    const text = propertyOf(zodSchema(values, whole.callee.of), key)?.default;
+    return typeof text === "string" ? computed(`process.env.${key} ?? '${text}'`, constant(text)) : undefined;
+  }
+  if (key !== "shape") return undefined;
   const schema = zodSchema(values, whole);
   const entry = ([name, inner]) => ({ key: constant(name), item: outside({ library: "zod", schema: inner }) });
   return isObject(schema) ? collection(() => entriesOf(schema).map(entry)) : undefined;

@@ -1,0 +1,68 @@
+// The tests by which a handler refuses a job that lacks something.
+
+import { Syntax, ts } from "../compiler.mjs";
+import { ofConstant } from "../schemas/model.mjs";
+import { descendants, unwrapped } from "../syntax.mjs";
+import { isLogging } from "./logs.mjs";
+
+export class Guards {
+  #run;
+
+  constructor(run) {
+    this.#run = run;
+  }
+
+  /** What the condition of an `if` holds. Nothing where it only turns away jobs that lack a key. */
+  test({ expression, thenStatement, elseStatement }, frame) {
+    const run = this.#run;
+    // A later `return`, or one in a helper, may skip only a part of the work.
+    const isAtTheStart = run.open.length === 1 && !run.works.size;
+    const refuses = (branch) => throws(branch) || (isAtTheStart && exits(branch) && onlyReports(branch));
+    const lacking = !elseStatement && exits(thenStatement) && this.#lacking(expression, frame);
+    if (lacking) return void lacking.forEach((held) => (refuses(thenStatement) ? this.insist(held) : run.need(held)));
+    const test = run.expressions.test(expression, frame);
+    for (const [branch, missed = []] of [
+      [thenStatement, test?.trueWithout],
+      [elseStatement, test?.falseWithout],
+    ]) {
+      for (const held of missed) if ("value" in held ? throws(branch) : refuses(branch)) this.insist(held);
+    }
+    return test;
+  }
+
+  /** A job is refused without it, even where the type says that it may be missing. */
+  insist(held) {
+    const run = this.#run;
+    if (held?.kind !== "data" || held.excused.includes(held.use.subject) || run.isIdle) return;
+    run.need(held);
+    held.use.subject[run.isConditional ? "isInsistedLater" : "isInsisted"] = true;
+    if ("value" in held && !run.isConditional) run.viewed(held, ofConstant(held.value));
+  }
+
+  /** The values in `!data.a || !data.b`. */
+  #lacking(test, frame) {
+    const parts = alternatives(test);
+    const isNegated = (each) => each.operator === Syntax.ExclamationToken;
+    const held = parts.every(isNegated) ? parts.map((each) => this.#run.expressions.of(each.operand, frame)) : [];
+    return held.some((each) => each?.kind === "data") && held;
+  }
+}
+
+function alternatives(node) {
+  const inner = unwrapped(node);
+  const isEither = ts.isBinaryExpression(inner) && inner.operatorToken.kind === Syntax.BarBarToken;
+  return isEither ? [...alternatives(inner.left), ...alternatives(inner.right)] : [inner];
+}
+
+const lastOf = (node) => (node && ts.isBlock(node) ? node.statements.at(-1) : node);
+const throws = (node) => lastOf(node)?.kind === Syntax.ThrowStatement;
+
+const onlyReports = (node) => descendants(node, ts.isCallExpression).every(isLogging);
+
+/** Without doing the job in another way. */
+function exits(node) {
+  const last = lastOf(node);
+  if (!last) return false;
+  const isBare = ts.isReturnStatement(last) && !ts.isCallExpression(unwrapped(last.expression ?? last));
+  return isBare || throws(last) || ts.isContinueStatement(last);
+}
