@@ -1,17 +1,8 @@
 // One handler, followed for a job of one name: what it reads of the data, and which names it tests for.
 
 import { ts } from "../compiler.mjs";
-import {
-  branchesOf,
-  isAbsent,
-  isBlank,
-  isObject,
-  mayBeAbsent,
-  present,
-  union,
-  withoutKeys,
-} from "../schemas/model.mjs";
-import { declaredSchema } from "../schemas/types.mjs";
+import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, withoutKeys } from "../schemas/model.mjs";
+import { dataSchema, declaredSchema } from "../schemas/types.mjs";
 import { parametersOf } from "../syntax.mjs";
 import { UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Calls } from "./calls.mjs";
@@ -227,7 +218,10 @@ class Run {
     if (!held?.use) return held;
     // A handler that is written in place has its type from the call that takes it.
     const origin = node.type ?? (ts.isParameter(node) ? node.parent.parent.typeArguments?.[0] : node) ?? node;
-    const schema = held.kind === "job" ? this.dataSchema(type, origin) : declaredSchema(this.project, type, origin);
+    const schema =
+      held.kind === "job"
+        ? dataSchema(this.project, this.name, type, origin)
+        : declaredSchema(this.project, type, origin);
     const known = held.use.declared;
     const isOpen = isBlank(known) || (!this.isConditional && (isCast || branchesOf(known).filter(isObject).length > 1));
     if (isCast && ts.isTypeNode(node) && !isBlank(schema)) this.works.set(node, true);
@@ -254,18 +248,6 @@ class Run {
 
   viewed(held, schema) {
     return isBlank(schema) ? held : { ...held, use: held.use.view(schema, this.isConditional) };
-  }
-
-  /** Of a `Job<T>`, a list of those, or a union of them by name. */
-  dataSchema(type, origin) {
-    const { checker } = this.project;
-    const job = checker.getNonNullableType(type.getNumberIndexType() ?? type);
-    const partOf = (each, key) => each.getProperty(key) && checker.getTypeOfSymbol(each.getProperty(key));
-    const isOther = (name) =>
-      name && (name.types ?? [name]).every((each) => each.isStringLiteral() && each.value !== this.name);
-    const jobs = job.isUnion() ? job.types.filter((each) => !isOther(partOf(each, "name"))) : [job];
-    const types = jobs.flatMap((each) => partOf(each, "data") ?? []);
-    return types.length ? union(types.map((each) => declaredSchema(this.project, each, origin))) : {};
   }
 
   constantOf(node, frame) {

@@ -17,6 +17,18 @@ export const declaredSchema = (project, type, origin) => new Conversion(project,
 /** What a value of this type is sent as. Its objects have no other keys. */
 export const sentSchema = (project, type) => new Conversion(project, true).of(type);
 
+/** Of a `Job<T>`, a list of those, or a union of them, for a job of this name. */
+export function dataSchema(project, name, type, origin) {
+  const { checker } = project;
+  const job = checker.getNonNullableType(type.getNumberIndexType() ?? type);
+  const partOf = (each, key) => each.getProperty(key) && checker.getTypeOfSymbol(each.getProperty(key));
+  const isOther = (names) =>
+    names && (names.types ?? [names]).every((each) => each.isStringLiteral() && each.value !== name);
+  const jobs = job.isUnion() ? job.types.filter((each) => !isOther(partOf(each, "name"))) : [job];
+  const types = jobs.flatMap((each) => partOf(each, "data") ?? []);
+  return types.length ? union(types.map((each) => declaredSchema(project, each, origin))) : {};
+}
+
 class Conversion {
   #open = [];
   #parts = 0;
