@@ -1,36 +1,46 @@
 // One handler, followed for a job of one name: what it reads of the data, and which names it tests for.
 
 import { ts } from "../compiler.mjs";
-import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, union } from "../schemas/model.mjs";
-import { declaredSchema } from "../schemas/types.mjs";
+import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, withoutKeys } from "../schemas/model.mjs";
+import { dataSchema, declaredSchema } from "../schemas/types.mjs";
 import { parametersOf } from "../syntax.mjs";
 import { UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
-import { DERIVED, data, excused, isOfData, named } from "./held.mjs";
+import { Guards } from "./guards.mjs";
+import { DERIVED, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
 import { Statements } from "./statements.mjs";
 import { Use } from "./use.mjs";
 
 const DEEPEST_CALL = 8;
 const MOST_CALLS = 400;
 
-export class Run {
+/** Where a handler does nothing with the data but log it, that is its work. */
+export function runOf(values, name, handler, declared) {
+  const run = new Run(values, name, false).start(handler, declared);
+  return run.logsData && !run.usesData ? new Run(values, name, true).start(handler, declared) : run;
+}
+
+class Run {
   use = new Use();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
   bound = new Map();
   open = [];
   isConditional = false; // A test of the data decides whether the code gets here.
   isIdle = false;
+  logsData = false;
+  usesData = false;
   #entered = 0;
 
-  constructor(values, name) {
-    Object.assign(this, { values, name, project: values.project });
+  constructor(values, name, countsLogs) {
+    Object.assign(this, { values, name, countsLogs, project: values.project });
     Object.assign(this, {
       statements: new Statements(this),
       expressions: new Expressions(this),
       calls: new Calls(this),
       cases: new Cases(this),
+      guards: new Guards(this),
     });
   }
 
@@ -79,17 +89,30 @@ export class Run {
 
   /** `node` declares a variable, a parameter or a part of a pattern. */
   bind(node, given, frame) {
-    let held = node.type || ts.isParameter(node) || ts.getJSDocType(node) ? this.typed(given, node, false) : given;
+    const isStated = node.type || ts.isParameter(node) || ts.getJSDocType(node);
+    const stated = (ts.isVariableDeclaration(node) && node.type) || node;
+    let held = isStated && given ? this.typed(given, node, false, this.project.typeOf(stated)) : given;
     if (node.initializer && !ts.isVariableDeclaration(node)) {
       this.fallBack(held, node.initializer, frame);
       this.consume(excused(this.expressions.of(node.initializer, frame)));
       held = excused(held);
     }
     if (ts.isIdentifier(node.name)) return void this.bound.set(node, held);
-    for (const element of node.name.elements.filter(ts.isBindingElement)) {
-      const key = (element.propertyName ?? element.name).text;
+    const elements = node.name.elements.filter(ts.isBindingElement);
+    const keyOf = (element) => (element.propertyName ?? element.name).text;
+    for (const element of elements) {
+      const key = keyOf(element);
       if (ts.isArrayBindingPattern(node.name))
         this.bind(element, element.dotDotDotToken ? held : this.itemOf(held), frame);
+      else if (element.dotDotDotToken && held?.kind === "data")
+        this.bind(
+          element,
+          record(
+            elements.slice(0, -1).map((each) => [keyOf(each)]),
+            { base: held },
+          ),
+          frame,
+        );
       else
         this.bind(
           element,
@@ -102,7 +125,7 @@ export class Run {
 
   member(held, key) {
     if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
-    if (held?.kind === "record") return held.fields.get(key);
+    if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
     if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
     if (key === "length") return this.need(held);
@@ -111,12 +134,19 @@ export class Run {
 
   itemOf(held) {
     if (held?.kind === "job") return held;
+    if (held?.item) return held.item;
     if (held?.kind !== "data") return this.consume(held);
     this.need(held);
     return data(held.use.item(), held.excused);
   }
 
   need(held) {
+    this.usesData ||= held?.kind === "data";
+    return this.reach(held);
+  }
+
+  /** It must be there, if only so that one of its keys can be logged. */
+  reach(held) {
     if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
     held.use.need(this.isConditional, held.excused);
     return DERIVED;
@@ -125,9 +155,16 @@ export class Run {
   /** It goes to code that is not followed. */
   consume(held) {
     if (held?.kind === "closure") return this.consume(this.enter(held, [], { given: [] }));
-    if (held?.kind === "record") return [...held.fields.values()].map((each) => this.consume(each)).find(Boolean);
-    if (held?.use) held.use.isWhole = true;
+    if (held?.kind === "record") return partsOf(held).map(this.consume, this).find(Boolean);
+    if (held?.use) this.usesData = held.use.isWhole = true;
     return held?.kind === "job" ? DERIVED : this.need(held);
+  }
+
+  /** It goes to code of the app's that is not followed, and that may change along with the callers. */
+  lose(held) {
+    const { use } = held?.base ?? held ?? {};
+    if (use) use.isLost = true;
+    return this.consume(held);
   }
 
   /** One value is followed further, and several are not. */
@@ -142,7 +179,8 @@ export class Run {
     if (held?.kind === "lookUp") return held.isFound === undefined ? undefined : named(held.isFound);
     if (held?.kind !== "data") return ["name", "derived"].includes(held?.kind) ? held : undefined;
     held.use.subject.isTested = true;
-    return this.need(excused(held));
+    this.need(excused(held));
+    return { ...DERIVED, falseWithout: [held] };
   }
 
   fallBack(held, node, frame) {
@@ -176,10 +214,14 @@ export class Run {
 
   /** With the type that `node` states. A cast overrules a type that is known, and an annotation only picks from it. */
   typed(held, node, isCast, type = this.project.typeOf(node)) {
+    if (held?.kind === "record") return this.#typedRecord(held, type, node);
     if (!held?.use) return held;
     // A handler that is written in place has its type from the call that takes it.
     const origin = node.type ?? (ts.isParameter(node) ? node.parent.parent.typeArguments?.[0] : node) ?? node;
-    const schema = held.kind === "job" ? this.dataSchema(type, origin) : declaredSchema(this.project, type, origin);
+    const schema =
+      held.kind === "job"
+        ? dataSchema(this.project, this.name, type, origin)
+        : declaredSchema(this.project, type, origin);
     const known = held.use.declared;
     const isOpen = isBlank(known) || (!this.isConditional && (isCast || branchesOf(known).filter(isObject).length > 1));
     if (isCast && ts.isTypeNode(node) && !isBlank(schema)) this.works.set(node, true);
@@ -187,30 +229,25 @@ export class Run {
     return mayBeAbsent(schema) ? excused(result) : result;
   }
 
+  /** Untyped data that was spread has the type of the object, less the keys that come from elsewhere. */
+  #typedRecord(held, type, node) {
+    const isOptional = (key) => type.getProperty(key)?.flags & ts.SymbolFlags.Optional;
+    const fields = new Map([...held.fields].map(([key, each]) => [key, isOptional(key) ? excused(each) : each]));
+    const schema = held.base && isBlank(held.base.use.declared) ? declaredSchema(this.project, type, node) : {};
+    return {
+      ...held,
+      fields,
+      base: isObject(schema) ? this.viewed(held.base, withoutKeys(schema, fields)) : held.base,
+    };
+  }
+
   passed(held, node) {
-    const type = held?.use && this.project.checker.getContextualType(node);
+    const type = (held?.use ?? held?.base) && this.project.checker.getContextualType(node);
     return type && !(type.flags & ts.TypeFlags.Any) ? this.typed(held, node, false, type) : held;
   }
 
   viewed(held, schema) {
     return isBlank(schema) ? held : { ...held, use: held.use.view(schema, this.isConditional) };
-  }
-
-  validate(held, schema) {
-    Object.assign(held.use.view(present(schema), this.isConditional), { isValidated: true });
-    this.need(mayBeAbsent(schema) ? excused(held) : held);
-  }
-
-  /** Of a `Job<T>`, a list of those, or a union of them by name. */
-  dataSchema(type, origin) {
-    const { checker } = this.project;
-    const job = checker.getNonNullableType(type.getNumberIndexType() ?? type);
-    const partOf = (each, key) => each.getProperty(key) && checker.getTypeOfSymbol(each.getProperty(key));
-    const isOther = (name) =>
-      name && (name.types ?? [name]).every((each) => each.isStringLiteral() && each.value !== this.name);
-    const jobs = job.isUnion() ? job.types.filter((each) => !isOther(partOf(each, "name"))) : [job];
-    const types = jobs.flatMap((each) => partOf(each, "data") ?? []);
-    return types.length ? union(types.map((each) => declaredSchema(this.project, each, origin))) : {};
   }
 
   constantOf(node, frame) {
