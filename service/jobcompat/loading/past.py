@@ -19,7 +19,7 @@ from jobcompat.loading.git import DEEPEN, TooShallow
 
 # For a last caller beyond `retention`: how many commits are searched at once, and how many releases read.
 _STRIDE = 250
-_MOST_READINGS = 12
+_MOST_READINGS = 32
 
 
 # A commit's contracts by id, or why it cannot be read.
