@@ -110,3 +110,9 @@ def test_the_setting_for_wrappers_is_refused_unless_another_language_may_use_it(
     with pytest.raises(InvalidInput, match="`wrappers` is not for TypeScript"):
         app(files)
     assert "mail" in app(files | {"tool.py": ""}).jobs
+
+
+def test_a_name_may_come_from_a_json_file(app):
+    code = """import { Worker } from "bullmq"; import names from "./config/names.json";
+        new Worker(names.mail, (job) => job.data.id);"""
+    assert list(app({"app.ts": code, "config/names.json": '{"mail": "letters"}'}).jobs) == ["letters"]

@@ -524,7 +524,34 @@ QUEUES = {
     "old schedules are removed": (pruned("if (!kinds.includes(each.key))"), PASSES),
     "only some are": (pruned("if (each.key === 'x')"), REJECTED),
 }
+CASES = "switch (job.data.kind) { case 'a': return send(1); «case 'b': return send(2);¦» default: %s }"
+OUT_OF_SIGHT = {
+    "a case goes, default throws": (
+        typed("{ kind: 'a' } | { kind: 'b' }", CASES % "throw 1"),
+        REJECTED,
+    ),
+    "the default does the work": (typed("{ kind: 'a' } | { kind: 'b' }", CASES % "send(3)"), PASSES),
+    "a key in JSON text is renamed": (
+        untyped("send(JSON.parse(job.data))", "queue.add('a', JSON.stringify({ «id¦key: id» }))"),
+        UNPROVEN,
+    ),
+    "that text is not read": (
+        untyped("send(job.data.id)", "queue.add('a', { id, row: JSON.stringify({ «id¦key: id» }) })"),
+        PASSES,
+    ),
+    "a loop tests the keys": (guarded("for (const key of ['id', 'text']) if (!data[key]) throw 1"), UNPROVEN),
+    "jobs are fetched by hand": ("new Worker('mail'); queue.add('a', { id: 1«¦, text: 'a'» });", UNPROVEN),
+    "the worker is never run": (
+        "new Worker('mail', (job) => {}, { «¦autorun: false» }); queue.add('a');",
+        UNPROVEN,
+    ),
+    "it is run later": (
+        "new Worker('mail', (job) => {}, { «¦autorun: false» })«¦.run()»; queue.add('a');",
+        PASSES,
+    ),
+}
 GROUPS = {
+    "out of sight": OUT_OF_SIGHT,
     "types": TYPES,
     "reads": READS,
     "names": NAMES,

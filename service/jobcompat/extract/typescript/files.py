@@ -11,6 +11,7 @@ from jobcompat.extract.language import Folder
 SUFFIXES: Final = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 WIDE: Final = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MANIFEST = re.compile(r"package\.json|[tj]sconfig.*\.json")
+_IMPORTED_JSON = re.compile(rb"""(?:from|require\()\s*["'][^"'\n]*/([\w.-]+\.json)["']""")
 _TESTS = re.compile(r"tests?|__tests__|__mocks__|e2e|.*[.-](?:test|spec|stories|min)\.[cm]?[jt]sx?")
 _LONGEST_LINE = 500  # On average.
 _BUILDS = ("dist", "build", "out", "coverage")
@@ -20,9 +21,13 @@ def scripts(folder: Folder) -> Iterator[File]:
     return folder.files(SUFFIXES, _is_foreign)
 
 
-def manifests(folder: Folder) -> Iterator[File]:
-    """They say where imports lead."""
-    return (file for file in folder.files((".json",), _is_foreign) if _MANIFEST.fullmatch(file.name))
+def documents(folder: Folder) -> Iterator[File]:
+    """The JSON that says where imports lead, and that which is imported."""
+    codes = (code for code in map(folder.bytes_of, scripts(folder)) if b".json" in code)
+    imported = {name.decode() for code in codes for name in _IMPORTED_JSON.findall(code)}
+    for file in folder.files((".json",), _is_foreign):
+        if _MANIFEST.fullmatch(file.name) or file.name in imported:
+            yield file
 
 
 def _is_foreign(path: File) -> bool:

@@ -7,7 +7,7 @@ from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition
-from jobcompat.extract.typescript.files import SUFFIXES, is_bundle, manifests, scripts, text_of
+from jobcompat.extract.typescript.files import SUFFIXES, documents, is_bundle, scripts, text_of
 from jobcompat.extract.typescript.framework import ScriptFramework
 from jobcompat.extract.typescript.process import NodeProcess
 from jobcompat.extract.typescript.survey import Survey, found_in
@@ -28,7 +28,7 @@ class TypeScriptReader(Reader):
     def read(self, folder: Folder) -> Found:
         _refuse_wrappers(folder)
         node = self._node()
-        files = (*scripts(folder), *manifests(folder))
+        files = (*scripts(folder), *documents(folder))
         contents = {file.relative_to(folder.path).as_posix(): folder.bytes_of(file) for file in files}
         contents = {name: data for name, data in contents.items() if not is_bundle(data)}
         changed = {name: text_of(data) for name, data in contents.items() if self._sent.get(name) != data}

@@ -25,7 +25,10 @@ export function workers(values) {
   const made = (node, value) => {
     const { callee, args } = (value.kind === "instance" ? classes.foundation(value) : value) ?? {};
     if (!isExport(callee, LIBRARY, "Worker")) return undefined;
-    return { queue: args[0], handler: args[1], type: node.typeArguments?.[0], stores: storesOf(values, args[2]) };
+    const autorun = values.option(args[2], "autorun");
+    const isNeverRun = autorun && values.of(autorun).value === false && !project.find("calls", "run").length;
+    const stores = storesOf(values, args[2]);
+    return { queue: args[0], handler: args[1], type: node.typeArguments?.[0], stores, isNeverRun };
   };
   const decorators = project
     .callsNamed("Processor")

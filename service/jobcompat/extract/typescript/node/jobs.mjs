@@ -1,6 +1,6 @@
 // From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
 
-import { runOf } from "./handlers/run.mjs";
+import { runOf, runOutOfSight } from "./handlers/run.mjs";
 import { both, either, filled } from "./schemas/merging.mjs";
 import { BY_NAME, CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, STAND_IN } from "./schemas/model.mjs";
 import {
@@ -51,7 +51,9 @@ class Queue {
       const { node, scope, self } = handler ?? {};
       const owner = self?.id ?? (self && idOf(self.type?.node ?? self));
       const key = JSON.stringify([node && idOf(node), scope?.id, owner, name, declared]);
-      return resume(key, () => runOf(this.values, name, handler, declared));
+      return resume(key, () =>
+        handler ? runOf(this.values, name, handler, declared) : runOutOfSight(this.values, name, declared),
+      );
     });
   }
 
@@ -139,7 +141,7 @@ function outline(schema) {
 
 /** A stand-in in what is sent matters only where the handler gets to it. */
 function asFarAsRead(sent, demand) {
-  if (!demand) return withoutNotes(sent, STAND_IN, NAMES);
+  if (!demand) return withoutNotes(sent, STAND_IN, NAMES, "contentSchema");
   const readers = demand.anyOf ?? [demand];
   if (readers.some((each) => each[HANDED_ON] || each[STAND_IN]) || !sent.properties) return sent;
   return withParts(sent, (inner, key) =>

@@ -1,7 +1,7 @@
 // The workers of an app and the lines that enqueue, as its frameworks point them out.
 //
 // A framework's module has `name`, `declarations`, `hasNames`, `noData`, perhaps `memberOf`, and:
-//   workers(values)  pairs of some code and a function, which gives `{queue, handler, type, stores}` or nothing
+//   workers(values)  pairs of some code and a function, which gives `{queue, handler, type, stores, isNeverRun}` or nothing
 //   sends(values)    likewise, with a list of `{queue, name, data, type, stores, isRecurring, isPruned}`
 // `type` is a node that states the data's type. `stores` has the settings that say where the queue is kept,
 // each as its `value` and the `usual` one.
@@ -73,7 +73,7 @@ function workersAt(values, node, find) {
       ...address,
       queue: address.queue ?? spelled,
       isKnown: Boolean(address.queue),
-      isUnused: isUnused(values.project, node),
+      isUnused: worker.isNeverRun || isUnused(values.project, node),
       handler,
       place,
       resume: values.worlds.resumed(),

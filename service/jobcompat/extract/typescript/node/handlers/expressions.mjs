@@ -98,7 +98,10 @@ export class Expressions {
     if (key?.kind === "data") run.cases.compareWithKeys(key, node.expression, frame);
     run.consume(key);
     const { value } = (whole && run.constantOf(node.argumentExpression, frame)) ?? {};
-    return typeof value === "string" ? run.member(reached, value) : (run.itemOf(reached) ?? (key && DERIVED));
+    if (typeof value === "string") return run.member(reached, value);
+    // It may be any key, also one that is new.
+    if (whole?.kind === "data" && value === undefined) whole.use.isLost = true;
+    return run.itemOf(reached) ?? (key && DERIVED);
   }
 
   #binary(node, frame) {

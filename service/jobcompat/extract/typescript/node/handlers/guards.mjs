@@ -1,7 +1,7 @@
 // The tests by which a handler refuses a job that lacks something.
 
 import { Syntax, ts } from "../compiler.mjs";
-import { ofConstant } from "../schemas/model.mjs";
+import { ofConstant, union } from "../schemas/model.mjs";
 import { descendants, unwrapped } from "../syntax.mjs";
 import { isLogging } from "./logs.mjs";
 
@@ -37,6 +37,16 @@ export class Guards {
     run.need(held);
     held.use.subject[run.isConditional ? "isInsistedLater" : "isInsisted"] = true;
     if ("value" in held && !run.isConditional) run.viewed(held, ofConstant(held.value));
+  }
+
+  /** Where `default` throws, the value must be that of a `case`. */
+  closedSwitch(held, clauses, frame) {
+    const run = this.#run;
+    const [first] = clauses.find(ts.isDefaultClause)?.statements ?? [];
+    if (held?.kind !== "data" || !throws(first) || run.isConditional || run.isIdle) return;
+    const cases = clauses.filter(ts.isCaseClause).map((each) => run.constantOf(each.expression, frame));
+    if (cases.length && cases.every((each) => typeof each?.value === "string"))
+      run.viewed(held, union(cases.map((each) => ofConstant(each.value))));
   }
 
   /** The values in `!data.a || !data.b`. */

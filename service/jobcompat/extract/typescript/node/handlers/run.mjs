@@ -22,6 +22,13 @@ export function runOf(values, name, handler, declared) {
   return run.logsData && !run.usesData ? new Run(values, name, true).start(handler, declared) : run;
 }
 
+/** Of a worker that the app has, and whose handler was not found. */
+export function runOutOfSight(values, name, declared) {
+  const run = runOf(values, name, undefined, declared);
+  run.use.isLost = !declared;
+  return run;
+}
+
 class Run {
   use = new Use();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.

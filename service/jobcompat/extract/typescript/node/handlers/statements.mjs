@@ -98,6 +98,7 @@ export class Statements {
       return index >= 0 && from(index) === EXIT ? EXIT : undefined;
     }
     run.need(subject);
+    run.guards.closedSwitch(subject, clauses, frame);
     const test = tests.find(isOfData);
     const ends = clauses.map((each) => run.under(test, () => this.all(each.statements, frame)));
     if (test && ends.includes(EXIT)) run.isConditional = true;

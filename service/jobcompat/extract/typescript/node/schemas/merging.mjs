@@ -45,7 +45,7 @@ export function filled(sent, declared) {
   const options = declared.anyOf ?? [declared];
   const alike = options.filter((each) => kindOf(each) === kindOf(sent));
   const fitting = alike.length > 1 ? alike.filter((each) => mayMeet(sent, each)) : alike;
-  if (!fitting.length || sent.enum || sent.format) return sent;
+  if (!fitting.length || sent.enum || sent.format || sent.contentSchema) return sent;
   if (sent.type === "array") return sent.items ? { ...sent, items: filled(sent.items, fitting[0].items) } : sent;
   if (!isObject(sent)) return sent[STAND_IN] ? sent : union(fitting);
   if (fitting.length === 1) return filledObject(sent, fitting[0]);

@@ -70,6 +70,10 @@ export class Sent {
     }
     if (ts.isCallExpression(node) && lastName(node.expression) === "toISOString")
       return { type: "string", format: "date-time" };
+    if (ts.isCallExpression(node) && node.expression.getText() === "JSON.stringify" && node.arguments.length) {
+      const content = this.#part(node.arguments[0], scope);
+      return { type: "string", ...(isObject(content) && { contentSchema: content }) };
+    }
     return this.#followed(node, { node, scope }, isWhole);
   }
 
