@@ -110,6 +110,21 @@ def test_a_commit_with_settings_of_its_own_is_judged_by_those(history, edit, mer
     assert refused(history()) == {}
 
 
+def test_a_job_that_another_app_runs_today_is_taken_to_have_been_run_there(history, edit, merge, write):
+    edit(None)
+    merge(30)
+    edit(None, "from celery import current_app; current_app.send_task('brew', [cup])")
+    sent = merge(20)
+    assert list(refused(history())) == [sent]
+    write("pyproject.toml", '[tool.jobcompat]\njobs.brew.worker-app = "bar"\n')
+    assert refused(history()) == {}
+
+
+def test_but_not_where_this_app_had_its_task(history, hasty, write):
+    write("pyproject.toml", '[tool.jobcompat]\njobs.brew.worker-app = "bar"\n')
+    assert list(refused(history())) == [hasty]
+
+
 def test_todays_paths_start_where_todays_settings_are(history, hasty, write, merge):
     write("mill/attic/old.py", "print 'two'")
     merge(0)

@@ -43,6 +43,16 @@ SEEN = [
         ["crops a.ts:2"],
     ),
     (
+        "BullMQ Pro",
+        {"a.ts": "import { WorkerPro } from '@taskforcesh/bullmq-pro';\nnew WorkerPro('crop', run);"},
+        ["crop a.ts:2"],
+    ),
+    (
+        "GroupMQ",
+        {"a.ts": "import { Queue } from 'groupmq';\nnew Queue({ namespace: 'crop' });"},
+        ["crop a.ts:2"],
+    ),
+    (
         "Graphile Worker",
         {"a.js": "const w = require('graphile-worker');\nutils.addJob('crop');"},
         ["crop a.js:2"],

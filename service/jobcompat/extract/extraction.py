@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.contracts.sources import Location, Tree
 from jobcompat.errors import InvalidInput
-from jobcompat.extract.config import ProjectConfig, nearest, settings_file
+from jobcompat.extract.config import Overlay, ProjectConfig, nearest, settings_file
 from jobcompat.extract.contracts import contract, of_functions
 from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition, Footprint, Remark
@@ -63,6 +63,8 @@ def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction 
     found = [reader.read(folder) for reader in used]
     by_id = _by_id(found)
     _check_overlays(folder, by_id)
+    if like and like.settings and not stated:
+        settings = replace(settings, jobs=_run_elsewhere(like.settings, by_id))
     functions = {job.id: job for each in found for job in each.functions if job.id not in by_id}
     contracts = [contract(definition, settings) for definition in by_id.values()]
     # An app may have lost the last caller of its last job. With a remark, it may have jobs out of sight.
@@ -97,6 +99,12 @@ def _by_id(found: list[Found]) -> dict[str, Definition]:
             )
         by_id[job.id] = max(other, job, key=lambda each: (bool(each.accepts), len(each.sites)))
     return by_id
+
+
+def _run_elsewhere(later: ProjectConfig, by_id: dict[str, Definition]) -> dict[str, Overlay]:
+    """The app that runs a job today is taken to have run it where this one had no worker for it."""
+    unserved = {id for id, job in by_id.items() if job.worker in ("none", "not-shown")}
+    return {id: Overlay(worker_app=job.worker_app) for id, job in later.jobs.items() if id in unserved}
 
 
 def _check_overlays(folder: Folder, by_id: dict[str, Definition]) -> None:

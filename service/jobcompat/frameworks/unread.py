@@ -96,6 +96,20 @@ UNREAD: Final = (
         "Bull", SCRIPT, ("bull",), _requires("bull"), (rf"(?:new (?:Bull|Queue)|@Processor){_NAMED}",)
     ),
     UnreadFramework(
+        "BullMQ Pro",
+        SCRIPT,
+        ("bullmq-pro",),
+        _requires("@taskforcesh/bullmq-pro"),
+        (rf"new (?:Queue|Worker)Pro{_NAMED}",),
+    ),
+    UnreadFramework(
+        "GroupMQ",
+        SCRIPT,
+        ("groupmq",),
+        _requires("groupmq"),
+        (r"""\bnamespace:\s*["'`]?(?P<name>[\w.:/-]+)""",),
+    ),
+    UnreadFramework(
         "Graphile Worker", SCRIPT, ("graphile-worker",), _requires("graphile-worker"), (rf"\.addJob{_NAMED}",)
     ),
     UnreadFramework(

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, TypeAlias
 
+from msgspec.structs import replace
+
 from jobcompat.checks.planning import fields
 from jobcompat.checks.planning.fields import Fields
 from jobcompat.checks.report import Part
@@ -115,7 +117,7 @@ def _other_facts(old: Contract, new: Contract) -> list[str]:
 def _without_calls(contract: Contract) -> list[object]:
     signatures = (parse(shape.schema) for shape in contract.reads)
     return [
-        ([(p.name, p.kind, p.type, p.default) for p in each.parameters], each.labels.read, each.labels.needed)
+        ([replace(p, passed=()) for p in each.parameters], each.labels.read, each.labels.needed)
         for each in signatures
     ]
 

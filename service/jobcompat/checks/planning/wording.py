@@ -50,7 +50,8 @@ _STEPS: Final[dict[StepKind, _Words]] = {
     "change-default": _Words("Workers take another default for {names}.", "Change the default of {names}."),
     "change-intent": _Words("Workers work out {names} in another way."),
     "change-reading": _Words(
-        "Workers accept other payloads, with the same fields.", "Change how the task takes its arguments."
+        "Workers accept other payloads, with the same fields.",
+        "Change what the task takes or reads of its arguments.",
     ),
     "start-enqueuing": _Words("Producers start to enqueue it.", "Start to enqueue it."),
     "stop-enqueuing": _Words("Producers stop enqueuing it.", "Remove its calls, and keep the function."),
