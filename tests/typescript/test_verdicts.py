@@ -550,7 +550,25 @@ OUT_OF_SIGHT = {
         PASSES,
     ),
 }
+MEMBERS = """type A = { kind: "a"; row: { id: number%s } }; type B = { kind: "b"; row: { page: number } };
+    const a = (job: Job<A>) => send(job.data.row.id, %s), b = (job: Job<B>) => send(job.data.row.page);
+    new Worker<A | B>("mail", (job) => (job.data.kind === "a" ? a(job as Job<A>) : b(job as Job<B>)));
+    export const add = (data: A | B) => queue.add("a", data);"""
+HARMLESS = {
+    "a member of a union gains a key": (MEMBERS % ("«¦; cc?: string»", "«1¦job.data.row.cc»"), PASSES),
+    "it needs that key": (MEMBERS % ("«¦; cc: string»", "«1¦job.data.row.cc»"), REJECTED),
+    "an empty text is spelled out": (typed("{ cc?: string }", "send(job.data.cc «¦?? ''»)"), PASSES),
+    "another text is not": (
+        typed("{ cc?: string }", "send(job.data.cc «¦?? 'x'»)"),
+        {"INTENT_CHANGED"},
+    ),
+    "a new logger gets the data": (
+        untyped("«logger().child(job.data);¦» send(job.data.id)", "queue.add('a', { id, text })"),
+        PASSES,
+    ),
+}
 GROUPS = {
+    "harmless": HARMLESS,
     "out of sight": OUT_OF_SIGHT,
     "types": TYPES,
     "reads": READS,

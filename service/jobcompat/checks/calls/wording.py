@@ -41,6 +41,8 @@ def in_their_words(problem: Problem, writer: Party, reader: Party) -> Problem:
             raises = f"`{contract.name}` raises ArgumentError"
         return replace(problem, detail=fault, help=help, refused_by=raises)
     detail = problem.detail.replace(named(problem.path), _place(problem, written, read))
+    if written.binding == "javascript":
+        detail = detail.replace("`args[0].", "`data.")
     if written.binding == "javascript" and written.calls and problem.keyword in ("type", "enum"):
         # The sentence has the type of the writer's own handler, to which nothing holds its callers.
         sent, (start, may_send, _) = get(problem.witness, problem.path), detail.partition(" may send ")

@@ -10,9 +10,10 @@ from jobcompat.checks.pairs.first_fit import Landing
 from jobcompat.checks.pairs.problem import Problem, named, where
 from jobcompat.checks.pairs.writer import Writer
 from jobcompat.checks.rules.intent import INTENT_CHANGED
+from jobcompat.formats.call import CallSchema
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.view import View
-from jobcompat.values import MISSING, digest, show, thaw
+from jobcompat.values import MISSING, digest, freeze, show, thaw
 
 # To a worker, these defaults are as good as none.
 _NOTHING: tuple[Hashable, ...] = (MISSING, None, (), frozenset())
@@ -34,7 +35,7 @@ def changed_defaults(
         omitted = t.all_of(payloads, place.base_reads, place.other_reads, t.omitted(place.path))
         defaults = product(place.base.defaults.items(), place.other.defaults.items())
         for (meant, here), (taken, there) in defaults:
-            if _alike(meant, taken, place.base, place.other):
+            if _alike(meant, taken, place.base, place.other) or _are_blank(meant, taken, writer):
                 continue
             shown_by, sender = t.all_of(omitted, here, there), writer
             if meant is not MISSING and writer.shape.intent and not writer.may_send(shown_by):
@@ -58,6 +59,13 @@ def changed_defaults(
                     keyword="default",
                     help=_HELP,
                 )
+
+
+def _are_blank(meant: Hashable, taken: Hashable, writer: Writer) -> bool:
+    """JavaScript's `?? ""` and `?? false` only spell out that a value is missing."""
+    schema = writer.shape.schema
+    is_javascript = isinstance(schema, CallSchema) and schema.signature.binding == "javascript"
+    return is_javascript and {meant, taken} in ({MISSING, freeze("")}, {MISSING, freeze(False)})
 
 
 def _alike(meant: Hashable, taken: Hashable, base: View, other: View) -> bool:

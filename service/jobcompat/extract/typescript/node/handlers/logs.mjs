@@ -10,7 +10,8 @@ export const isLogging = (call) => LOGGING.test(unwrapped(call.expression).getTe
 
 /** Such as `logger.info`, and not `db.log.create`. */
 export function isMethodOfALogger(target) {
-  return LEVEL.test(target.name?.text) && /^_?(console|log)$|logger$/i.test(lastName(target.expression));
+  const owner = target.expression && ts.isCallExpression(target.expression) ? target.expression : target;
+  return LEVEL.test(target.name?.text) && /^_?(console|log)$|logger$/i.test(lastName(owner.expression));
 }
 
 /** Follows an argument of a logger only as far as it can fail. Tells whether it shows the job's data. */

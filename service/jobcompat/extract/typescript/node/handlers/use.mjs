@@ -42,6 +42,7 @@ export class Use {
 
   constructor(declared = {}, parent = undefined, isView = false) {
     Object.assign(this, { declared, parent, isView });
+    this.inAnyBranch = declared; // Also while `declared` is that of one branch of a union further out.
   }
 
   key(name) {
@@ -145,7 +146,7 @@ export class Use {
     const entries = new Map(isAll ? entriesOf(withParts(declared, handedOn)) : []);
     // In a union, a key that some other branch declares is that branch's.
     const isOfOther = (key) =>
-      !propertyOf(declared, key) && branchesOf(this.declared).some((each) => propertyOf(each, key));
+      !propertyOf(declared, key) && branchesOf(this.inAnyBranch).some((each) => propertyOf(each, key));
     const later = [];
     for (const [key, use] of [...this.keys].filter(([key]) => !isOfOther(key))) {
       const stated = propertyOf(declared, key);
