@@ -31,6 +31,11 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if a test is skipped")
 
 
+def pytest_collection_modifyitems(items):
+    """The tests that mostly wait go first, so that the others run meanwhile."""
+    items.sort(key=lambda item: item.path.parent.name not in ("guard", "faults"))
+
+
 def pytest_sessionfinish(session):
     if session.config.getoption("--no-skips"):
         terminal = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -114,5 +114,6 @@ async def _serve(settings: ServerOptions, listener: socket.socket) -> None:
         )
         async with upkeep(store, settings.keep_refused):
             config.load()
+            gc.freeze()  # A search through all that was imported would take longer than a small check may.
             exit_if_signalled()
             await uvicorn.Server(config).serve([listener])
