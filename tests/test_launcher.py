@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from jobcompat import cli
+from jobcompat.cli import program
 from jobcompat.launcher.__main__ import launch
 from jobcompat.launcher.parts import MODULES
 from jobcompat.launcher.pins import pins
@@ -96,6 +96,6 @@ def test_only_the_hook_says_that_it_is_one(monkeypatch, flags, expected):
     seen = []
     monkeypatch.setattr(os, "environ", {})
     monkeypatch.setattr(sys, "meta_path", [*sys.meta_path])
-    monkeypatch.setattr(cli, "main", lambda given, **_: seen.append((given, os.getenv("JOBCOMPAT_HOOK"))))
+    monkeypatch.setattr(program, "run", lambda given: seen.append((given, os.getenv("JOBCOMPAT_HOOK"))))
     launch([*flags, "check", "."])
     assert seen == [(["check", "."], expected)]
