@@ -6,6 +6,7 @@ from typing import Final
 
 from msgspec import UNSET
 
+from jobcompat.extract.python.tasks import ABSENT
 from jobcompat.formats.call.signature import Parameter
 from jobcompat.patching.draft import Draft
 from jobcompat.patching.listing import Item, Listing
@@ -36,6 +37,12 @@ class Bridge:
         self._own = {each.arg: each for each in parameters(self._function)}
         self._old = {each.name: each for each in change.old.parameters}
         self._new = {each.name: each for each in change.new.parameters}
+        # A keyword that a decorator or the framework takes needs nothing of the function.
+        self._needed = [
+            each
+            for each in change.old.parameters
+            if each.default != ABSENT or each != self._new.get(each.name)
+        ]
 
     @cached_property
     def indispensable(self) -> list[Parameter]:
@@ -62,7 +69,7 @@ class Bridge:
         for name, item in items.items():
             if name in wanted:
                 item.parts.append(_assigning(self._own[name].annotation is not None) + wanted[name])
-        for old in change.old.parameters:
+        for old in self._needed:
             if change.kept_name(old.name) not in items and not old.is_variadic:
                 items[old.name] = listing.new(self._returning(old, wanted[old.name], restorer))
         self._arrange(listing, items, {*wanted, *defaults(self._function)})
@@ -79,7 +86,7 @@ class Bridge:
         for each in change.added:
             is_absent = each in self.indispensable and each.type is not UNSET
             found[each.name] = _ABSENT if is_absent else placeholder(each)
-        for old in change.old.parameters:
+        for old in self._needed:
             name = change.kept_name(old.name)
             if old.default is not UNSET and name not in stated:
                 found[name] = self._old_default(old, restorer)

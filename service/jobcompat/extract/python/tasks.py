@@ -19,7 +19,7 @@ from jobcompat.extract.python.forwarding import Kinds, in_place_of_args
 from jobcompat.formats.call.signature import Labels
 from jobcompat.values import MISSING, Json
 
-_ABSENT = "<absent>"
+ABSENT = "<absent>"
 
 
 @dataclass(eq=False, kw_only=True)
@@ -125,7 +125,7 @@ class Task:
         more = [
             *self._unpacked(codec),
             *(Parameter(name, where, "keyword-only") for name in self.needed if name.isidentifier()),
-            *(Parameter(name, where, "keyword-only", default=_ABSENT) for name in self.kept),
+            *(Parameter(name, where, "keyword-only", default=ABSENT) for name in self.kept),
         ]
         listed += (key for key in more if key.name not in {p.name for p in listed})
         return [*listed, self._parameter(spec.kwarg, "var-keyword", codec)] if spec.kwarg else listed
@@ -137,7 +137,7 @@ class Task:
                 schema = schema_of(keys, codec)
                 for name, typed in schema.get("properties", {}).items():
                     if name.isidentifier() and not iskeyword(name):
-                        default = MISSING if name in schema.get("required", ()) else _ABSENT
+                        default = MISSING if name in schema.get("required", ()) else ABSENT
                         type = None if "$defs" in schema else typed
                         yield Parameter(name, location(keys), "keyword-only", type, default)
 
