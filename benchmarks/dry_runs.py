@@ -58,7 +58,7 @@ def loads(server: Server) -> Iterator[tuple[str, Callable[[], None], int, str]]:
         for _ in range(versions):
             revision(server, f"of{versions}")
         again = partial(revision, server, f"of{versions}", "?dryRun=true")
-        yield f"native, with `reads`, against {versions}", again, 200 // versions + 30, target
+        yield f"native, with `reads`, against {versions}", again, 200, target
     for format in TYPES:
         subject = f"{format}50"
         for version in range(50):
@@ -66,7 +66,7 @@ def loads(server: Server) -> Iterator[tuple[str, Callable[[], None], int, str]]:
                 f"/confluent/subjects/{subject}/versions?force=true", offer(format, list(range(version)))
             )
         server.call(f"/confluent/config/{subject}", {"compatibility": "BACKWARD_TRANSITIVE"}, "PUT")
-        yield f"Confluent, {format}, against 50", partial(confluent, server, subject, format, 49), 20, "15x"
+        yield f"Confluent, {format}, against 50", partial(confluent, server, subject, format, 49), 100, "15x"
 
 
 def main() -> None:

@@ -60,7 +60,8 @@ def test_calls(rng):
 
 @for_many_seeds
 def test_calls_with_further_parameters(rng):
-    shared = models.signature(rng) | {"traced": rng.random() < 0.5, "binding": rng.choice(["python", "ruby"])}
+    shared = models.signature(rng, model=lambda _: {})
+    shared |= {"traced": rng.random() < 0.5, "binding": rng.choice(["python", "ruby"])}
     if rng.random() < 0.3:
         shared["calls"].append(rng.choice([{"args": len(shared["parameters"]) + 1}, {"kwargs": ["e"]}]))
     hold(*(models.with_further_parameters(rng, shared) for _ in range(2)), format="call")
