@@ -98,11 +98,7 @@ def signature(rng, model=schema):
     optional = rng.randint(0, len(names))
     parameters = [
         {"name": name}
-        | (
-            {"type": rng.choice([*SCALARS[:5], schema(rng) if has_models else {}])}
-            if rng.random() < 0.6
-            else {}
-        )
+        | ({"type": rng.choice([*SCALARS[:5], model(rng)])} if rng.random() < 0.6 else {})
         | ({"default": rng.choice([None, 1, 2])} if index >= len(names) - optional else {})
         for index, name in enumerate(names)
     ]

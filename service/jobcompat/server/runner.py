@@ -1,7 +1,6 @@
 """Runs the API on a socket, until a signal says to stop."""
 
 import asyncio
-import gc
 import os
 import socket
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ import uvicorn
 
 from jobcompat.api.access import Access
 from jobcompat.errors import JobcompatError
+from jobcompat.registry.checkers.garbage import collect_for_checks
 from jobcompat.registry.checkers.pool import Checkers
 from jobcompat.registry.db.database import migrate, serving_engines
 from jobcompat.registry.db.store import Store
@@ -72,7 +72,7 @@ def run(settings: ServerOptions, listener: socket.socket) -> None:
     if settings.workers == 1:
         asyncio.run(_serve(settings, listener))
     else:
-        work = partial(_work, settings, listener, gc.get_threshold())
+        work = partial(_work, settings, listener)
         supervise(work, settings.workers, listener.close, _SECONDS_TO_FINISH + 10)
 
 
@@ -82,8 +82,7 @@ async def _load_examples(settings: ServerOptions, url: str) -> str:
         return await load_examples(Store(engines.main, checkers), access, url)
 
 
-def _work(settings: ServerOptions, listener: socket.socket, collecting: tuple[int, ...]) -> None:
-    gc.set_threshold(*collecting)
+def _work(settings: ServerOptions, listener: socket.socket) -> None:
     with logging_as_json(settings.log_level):
         asyncio.run(_serve(settings, listener))
 
@@ -114,6 +113,6 @@ async def _serve(settings: ServerOptions, listener: socket.socket) -> None:
         )
         async with upkeep(store, settings.keep_refused):
             config.load()
-            gc.freeze()  # A search through all that was imported would take longer than a small check may.
+            collect_for_checks()
             exit_if_signalled()
             await uvicorn.Server(config).serve([listener])

@@ -1,6 +1,5 @@
 """One checker. It ends once its server is gone, at its time limit, or at its limit of memory."""
 
-import gc
 import os
 import pickle
 import resource
@@ -15,6 +14,7 @@ from jobcompat.checks.attempts import supervisor
 from jobcompat.checks.catalogue import catalogue
 from jobcompat.errors import JobcompatError
 from jobcompat.loading.timer import Timer
+from jobcompat.registry.checkers.garbage import collect_for_checks
 from jobcompat.registry.checkers.protocol import LENGTH, OUT_OF_MEMORY, Message, Task, framed
 
 
@@ -54,9 +54,7 @@ def main(most_bytes: int) -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
     catalogue()  # The rules are imported before the first task too.
-    gc.freeze()
-    # Parsed schemas are cycles that die old, so the older generations must be looked at often too.
-    gc.set_threshold(10_000, 3, 3)
+    collect_for_checks()
     with suppress(BrokenPipeError):
         while length := sys.stdin.buffer.read(LENGTH.size):
             task = pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(length)))
