@@ -46,7 +46,7 @@ def cause_and_place(error: ValidationError) -> tuple[str, Path]:
     cause, found, location = str(error).rpartition(" - at `$")
     if not found:
         return str(error), ()
-    steps = re.findall(r"\.(\w+)|\[(\d+)\]", location)
+    steps = re.findall(r"\.([\w-]+)|\[(\d+)\]", location)
     return cause, tuple(int(index) if index else name for name, index in steps)
 
 

@@ -107,6 +107,8 @@ def test_another_apps_job_has_its_calls(app):
         ("wrappers.put = {option = []}", 'wrappers."put".*unknown key `option`.*options'),
         ("decorators.job.framework = 'saq'", "not one of celery, dramatiq"),
         ("roots = [", "pyproject.toml"),
+        ("assume-retries = 1", "assume-retries.*bool"),
+        ("jobs.audit.other-calls = 1", "other-calls.*bool"),
     ],
 )
 def test_a_wrong_setting_is_an_error(app, settings, message):
