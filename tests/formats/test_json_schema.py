@@ -2,7 +2,8 @@
 
 import pytest
 
-from jobcompat import can_read
+from jobcompat import can_read, formats
+from jobcompat.formats.solver.membership import holds
 from scenarios import INT, NUMBER, TEXT, Result, obj
 
 DRAFT4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
@@ -206,3 +207,11 @@ def test_a_discriminator_is_always_sent_even_where_it_has_a_default():
 
     assert can_read(writer=union("a"), reader=union("a", "b")).verdict == "yes"
     assert can_read(writer=obj("x", x=INT), reader=union("a")).verdict == "no"
+
+
+def test_a_type_that_holds_itself_in_two_ways_is_asked_once_about_each_part():
+    within = {"properties": {"a": {"$ref": "#"}}}
+    schema, value = {"oneOf": [within, within | {"required": ["b"]}]}, {}
+    for _ in range(40):
+        value = {"a": value}
+    assert holds(formats.parse("jsonschema", schema).declared, value)

@@ -1,6 +1,7 @@
 """Whether a value is in a term."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from jobcompat.formats.solver import terms as t
@@ -15,6 +16,8 @@ _KINDS: dict[type, t.Kind] = {
     list: "array",
     type(None): "null",
 }
+# Each answer comes with its value, so that no other can get that id.
+_answers: ContextVar[dict[tuple[t.Ref, int], tuple[bool, Json]] | None] = ContextVar("answers", default=None)
 
 
 def kind_of(value: Json) -> t.Kind:
@@ -59,6 +62,21 @@ def _all(term: t.AllOf, value: Json) -> bool:
     return True
 
 
+def _ref(term: t.Ref, value: Json) -> bool:
+    """A type that holds itself in two ways would be asked about a part twice as often at each level."""
+    if type(value) is not dict and type(value) is not list:
+        return holds(term.target, value)
+    if (answers := _answers.get()) is None:
+        outer = _answers.set({})
+        try:
+            return holds(term.target, value)
+        finally:
+            _answers.reset(outer)
+    if (key := (term, id(value))) not in answers:
+        answers[key] = holds(term.target, value), value
+    return answers[key][0]
+
+
 def _each(term: t.Each, value: Json) -> bool:
     if type(value) is not dict:
         return True
@@ -88,7 +106,7 @@ _RULES: dict[type, Callable[[Any, Json], bool]] = {
     t.AtMostOne: lambda term, value: sum(holds(part, value) for part in term.parts) <= 1,
     t.Not: lambda term, value: not holds(term.term, value),
     t.If: lambda term, value: holds(term.then if holds(term.condition, value) else term.otherwise, value),
-    t.Ref: lambda term, value: holds(term.target, value),
+    t.Ref: _ref,
     t.Kinds: lambda term, value: kind_of(value) in term.kinds,
     t.Values: lambda term, value: freeze(value) in term.members,
     t.Bound: _bound,
