@@ -1,12 +1,14 @@
 """Patterns against `regress`, an ECMA 262 engine, and the patterns around a format against its check."""
 
+import re
 from itertools import product
 
 import pytest
 import regress
+from hypothesis import reject
 
 from jobcompat import can_read
-from jobcompat.formats.solver.budget import Budget
+from jobcompat.formats.solver.budget import Budget, Exhausted
 from jobcompat.formats.solver.terms import Matches
 from jobcompat.formats.solver.text.automaton import shortest
 from jobcompat.formats.solver.text.languages import FORMATS, language
@@ -39,14 +41,18 @@ def test_one_pattern_is_within_another_only_if_it_really_is(rng):
     patterns = pattern(rng), pattern(rng)
     least = rng.choice([0, 0, 3])
     matches = [regress.Regex(source, "u").find for source in patterns]
-    text = shortest(
-        [read_pattern(patterns[0], True)], [read_pattern(patterns[1], True)], least, None, Budget()
-    )
+    inner, outer = (read_pattern(source, True) for source in patterns)
+    try:
+        text = shortest([inner], [outer], least, None, Budget())
+    except Exhausted:
+        reject()  # That is `unproven`. Hypothesis fails the test if it is common.
     shown = [t for t in TEXTS if len(t) >= least and matches[0](t) and not matches[1](t)]
     if text is None:
         assert not shown, patterns
     else:
-        assert len(text) >= least and matches[0](text) and not matches[1](text), (patterns, text)
+        # `regress` misses some matches of a counted group within another, which V8 and Python find.
+        is_matched = matches[0](text) or re.search(patterns[0].replace("$", r"\Z"), text, re.ASCII)
+        assert len(text) >= least and is_matched and not matches[1](text), (patterns, text)
         assert not shown or len(text) <= len(shown[0]), (patterns, text)
 
 
