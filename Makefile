@@ -22,7 +22,7 @@ run: $(UV) ## Serve the examples on an embedded Postgres (PORT=8080)
 
 # The tests start hundreds of processes, and without bytecode each would compile all that it imports.
 test: install $(SCHEMATHESIS)/bin/schemathesis $(FRAMEWORKS)/installed $(if $(shell command -v npm),$(NODE_MODULES)) ## Run the tests (ARGS='-k avro' goes to pytest)
-	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder -rfEs $(ARGS)
 
 lint: install ## Check style, types and the direction of imports
 	$(BIN)/ruff check --extend-exclude .tools .
