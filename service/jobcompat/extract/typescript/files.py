@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path as File
 from typing import Final
 
@@ -21,10 +21,10 @@ def scripts(folder: Folder) -> Iterator[File]:
     return folder.files(SUFFIXES, _is_foreign)
 
 
-def documents(folder: Folder) -> Iterator[File]:
-    """The JSON that says where imports lead, and that which is imported."""
-    codes = (code for code in map(folder.bytes_of, scripts(folder)) if b".json" in code)
-    imported = {name.decode() for code in codes for name in _IMPORTED_JSON.findall(code)}
+def documents(folder: Folder, codes: Iterable[bytes]) -> Iterator[File]:
+    """The JSON that says where imports lead, and that which these scripts import."""
+    naming = (code for code in codes if b".json" in code)
+    imported = {name.decode() for code in naming for name in _IMPORTED_JSON.findall(code)}
     for file in folder.files((".json",), _is_foreign):
         if _MANIFEST.fullmatch(file.name) or file.name in imported:
             yield file

@@ -28,8 +28,9 @@ class TypeScriptReader(Reader):
     def read(self, folder: Folder) -> Found:
         _refuse_wrappers(folder)
         node = self._node()
-        files = (*scripts(folder), *documents(folder))
-        contents = {file.relative_to(folder.path).as_posix(): folder.bytes_of(file) for file in files}
+        codes = {file: folder.bytes_of(file) for file in scripts(folder)}
+        files = codes | {file: folder.bytes_of(file) for file in documents(folder, codes.values())}
+        contents = {file.relative_to(folder.path).as_posix(): data for file, data in files.items()}
         contents = {name: data for name, data in contents.items() if not is_bundle(data)}
         changed = {name: text_of(data) for name, data in contents.items() if self._sent.get(name) != data}
         self._sent = contents
