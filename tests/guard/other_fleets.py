@@ -6,8 +6,9 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -57,19 +58,36 @@ class OtherFleet(Fleet):
 
         def is_empty_handed():
             self._signal_all(signal.SIGSTOP)
-            eventually(self._are_stopped, psutil.NoSuchProcess)
-            if self.count_stored() == count_unfinished() == self.count_stored():
+            if self._come_to_rest() and self.count_stored() == count_unfinished() == self.count_stored():
                 return True
-            return self._signal_all(signal.SIGCONT)
+            return self._go_on()
 
         eventually(is_empty_handed)
         self._kill(name)
-        self._signal_all(signal.SIGCONT)
+        self._go_on()
+
+    def _come_to_rest(self):
+        """Some never do until the others go on, as one that waits for a child which was stopped at birth."""
+        for _ in range(50):
+            with suppress(psutil.NoSuchProcess):
+                if self._are_stopped():
+                    return True
+            time.sleep(0.02)
+        return False
 
     def _are_stopped(self):
+        return all(each.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE) for each in self._family())
+
+    def _family(self):
         parents = [psutil.Process(each.pid) for each in self.workers.values() if each.returncode is None]
-        family = (each for parent in parents for each in (parent, *parent.children()))
-        return all(each.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE) for each in family)
+        return [each for parent in parents for each in (parent, *parent.children())]
+
+    def _go_on(self):
+        """RQ's work horse may have left its worker's group in the moment that it was stopped."""
+        self._signal_all(signal.SIGCONT)
+        for each in self._family():
+            with suppress(psutil.NoSuchProcess):
+                each.resume()
 
     def _kill(self, name):
         os.killpg(self.workers[name].pid, signal.SIGKILL)
