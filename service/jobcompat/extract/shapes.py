@@ -12,6 +12,9 @@ def either(schemas: list[Json]) -> Json:
         return schemas[0] if schemas else {}
     if all("items" in each or each == EMPTY_LIST for each in schemas):
         return array_of(either([each["items"] for each in schemas if "items" in each]))
+    if all(each.keys() in ({"const"}, {"enum"}) for each in schemas):
+        listed = {repr(value): value for each in schemas for value in each.get("enum", [each.get("const")])}
+        return {"enum": [listed[key] for key in sorted(listed)]}
     if not all("properties" in each for each in schemas):
         return {}
     values: dict[str, list[Json]] = {}
@@ -37,7 +40,9 @@ def merged(parts: list[Json]) -> Json:
 
 def joined(first: Json, second: Json) -> Json:
     """Two lists, one after the other."""
-    return either([first, second]) if "items" in first or first == EMPTY_LIST else {}
+    return (
+        array_of(either([first, second]).get("items", {})) if "items" in first or first == EMPTY_LIST else {}
+    )
 
 
 def entry(name: Json, value: Json) -> Json:

@@ -95,7 +95,7 @@ class Place:
             return
         values = [self.reader.uses, self.own.uses, *(each.value for each in self.sent)]
         steps: list[str | int] = sorted({key for value in values for key in value.keys})
-        if any(not value.items.is_blank for value in values):
+        if any(value.items.schema for value in values):
             steps.append(0)
         for step in steps:
             yield from self._child(step).and_within()
@@ -190,7 +190,11 @@ def _as_a_dict(keywords: dict[str, Json], call: SeenCall) -> tuple[Path, Sent]:
 
 def _one(writer: Signature, argument: int | str, known: Outline, call: SeenCall | None) -> tuple[Path, Sent]:
     path = ("args" if isinstance(argument, int) else "kwargs", argument)
-    if known.is_blank and (parameter := writer.taking(argument)):
-        declared = Outline.of(parameter.type)
+    parameter = writer.taking(argument)
+    declared = Outline.of(parameter and parameter.type)
+    # The length of a list says less than the keys of its items do.
+    if parameter and (
+        known.is_blank or ("minItems" in known.schema and declared.items.keys and not known.parts)
+    ):
         return path, Sent(replace(declared, schema=declared.schema | known.schema), call, is_declared=True)
     return path, Sent(known, call)

@@ -58,7 +58,9 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
     """What an enum or a model in the body refuses. A value that is not known suits its own release."""
     asked = place.reader.uses.outermost
     seen = {} if sent.is_declared else sent.value.outermost
-    given = seen or place.own.uses.outermost
+    given = seen or _suiting(place.own.uses.outermost, pair)
+    if not seen and "maxItems" not in asked:
+        asked.pop("minItems", None)  # Of an unknown list, a further item only warns.
     sendable = schema_of(given).declared
     if place.reader.uses.has_hidden_keys and place.own.uses.has_hidden_keys:
         asked, given = place.reader.uses.schema, place.own.uses.schema
@@ -70,6 +72,12 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
         detail = f"{place.shown} may be {show(value)}, which the task's body refuses"
         problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=READ_BOTH)
         yield pair.shown(problem, sent, t.at(place.path, refused))
+
+
+def _suiting(asked: dict[str, Json], pair: CallPair) -> dict[str, Json]:
+    """New callers are not taken to fill an optional place in a list unless they are seen to."""
+    is_open_ended = {"minItems", "maxItems"} <= asked.keys() and not pair.is_reader_newer
+    return asked | {"maxItems": asked["minItems"]} if is_open_ended else asked
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
@@ -132,6 +140,10 @@ def _of_unknown_senders(place: Place) -> Iterator[Problem]:
         )
         # A scan has the real jobs, and can tell.
         yield replace(problem, shown_by=t.omitted(problem.path))
+    needed = reader.uses.schema.get("minItems", 0)
+    if needed > own.uses.schema.get("minItems", 0) and not all(each.value.outermost for each in place.sent):
+        detail = f"{place.shown} needs {needed} items now, and may have fewer"
+        yield Problem(KEYS_READ_CHANGED, place.path, detail, (place.name, needed))
     if _sees_all(place, reader):
         for key in sorted(own.uses.keys.keys() - reader.keys - known):
             yield _problem(KEYS_READ_CHANGED, place, key, "is no longer read, and may be sent")

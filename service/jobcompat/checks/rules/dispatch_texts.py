@@ -30,7 +30,13 @@ def _unknown_to_the_reader(place: Place) -> set[str]:
     sent, expected = _texts(place.sent), _texts(place.expected)
     # Of a table that cannot be read, a text that gives way to another is all that shows.
     is_renamed = ANY_CASE in read and ANY_CASE in own and bool(expected - sent)
-    return (sent if is_renamed else own if read - {ANY_CASE} else set()) - read - expected
+    handled = {text for text in sent if _has_a_case(own, text)} if read - {ANY_CASE} else set()
+    return {text for text in (sent if is_renamed else handled) - expected if not _has_a_case(read, text)}
+
+
+def _has_a_case(cases: set[str], text: str) -> bool:
+    starts = tuple(case.removesuffix(ANY_CASE) for case in cases - {ANY_CASE} if case.endswith(ANY_CASE))
+    return text in cases or text.startswith(starts)
 
 
 def _texts(passed: list[Sent]) -> set[str]:

@@ -9,7 +9,7 @@ from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.terms import is_renamed
 from jobcompat.formats.solver import terms as t
 
-_NEW_PARAMETER = (
+NEW_PARAMETER = (
     "Add a new parameter, and keep the old one until its jobs have drained. If it is the same value under "
     "another name, acknowledge this."
 )
@@ -30,7 +30,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
                 f"`{read.name}`, passed as `{_shown(new, gone)}`",
             )
             detail = f"argument {index + 1} is written as {sides[0]}, and read as {sides[1]}"
-            problem = Problem(UNPROVEN, place.path, detail, sorted(sides), help=_NEW_PARAMETER)
+            problem = Problem(UNPROVEN, place.path, detail, sorted(sides), help=NEW_PARAMETER)
             yield pair.shown(problem, place.sent[0], t.at(place.path))
 
 

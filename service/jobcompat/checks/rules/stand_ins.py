@@ -8,7 +8,7 @@ from jobcompat.checks.calls.pair import CallPair, Place
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rules.intent import INTENT_CHANGED
 from jobcompat.checks.rules.unproven import UNPROVEN
-from jobcompat.formats.call.outline import BY_KIND, ID, Outline
+from jobcompat.formats.call.outline import AND, BY_KIND, ID, TIME_FORMAT, Outline
 from jobcompat.formats.call.pickles import Pickled
 from jobcompat.formats.solver import terms as t
 from jobcompat.values import Json, Path, canonical, show
@@ -121,13 +121,19 @@ def _object_or_its_id(place: Place) -> Iterator[Problem]:
 def _other_conversions(place: Place) -> Iterator[Problem]:
     """Callers convert a value in another way, as a date to text, and so does the task."""
     sent, expected = ({each.value.conversion for each in passed} for passed in (place.sent, place.expected))
-    if (
-        sent
-        and expected
-        and sent.isdisjoint(expected)
-        and place.own.uses.conversion != place.reader.uses.conversion
+    meant, taken = place.own.uses.conversion, place.reader.uses.conversion
+    if not sent or meant == taken:
+        return
+    if expected and sent.isdisjoint(expected):
+        yield _unproven(place, (), _spoken(max(sent)), _spoken(max(expected)))
+    elif (
+        all(each.startswith(TIME_FORMAT) and AND not in each for each in (meant, taken)) and taken not in sent
     ):
-        yield _unproven(place, (), *(word and f"{word}()" for word in (max(sent), max(expected))))
+        yield _unproven(place, (), meant, taken)
+
+
+def _spoken(conversion: str) -> str:
+    return f"{conversion}()" if re.fullmatch(r"[\w.]+", conversion) else conversion
 
 
 def _unproven(place: Place, steps: Path, written: Json, read: Json) -> Problem:

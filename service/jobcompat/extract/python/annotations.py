@@ -1,11 +1,13 @@
 """Annotations as the JSON Schemas of what is on the queue. `{}` is a type that is not known."""
 
 import ast
+from itertools import takewhile
 from typing import NamedTuple
 
 from jobcompat.extract.python import class_fields, class_notes, class_schemas
+from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum, is_flag
-from jobcompat.extract.python.analysis.names import Value, assigned, last_word, lineage, outside, values
+from jobcompat.extract.python.analysis.names import Value, assigned, last_word, lineage, only, outside, values
 from jobcompat.extract.python.analysis.project import module_of, unquoted
 from jobcompat.extract.python.code_digests import digest, digest_of
 from jobcompat.extract.python.constraints import constrained, unmodelled
@@ -82,6 +84,10 @@ def schema_of(annotation: ast.AST, codec: Codec) -> Json:
     return schema | {"$defs": types.recursive} if types.recursive and not is_unknown(schema) else schema
 
 
+def _listed(arguments: ast.expr) -> list[ast.expr]:
+    return arguments.elts if isinstance(arguments, ast.Tuple) else [arguments]
+
+
 def _one_of(options: list[Json]) -> Json:
     return {} if MISSING in options else union([{"enum": options}])
 
@@ -147,8 +153,7 @@ class Types:
             case ast.BinOp(left, ast.BitOr(), right):
                 return union([self.of(left), self.of(right)])
             case ast.Subscript(base, inner):
-                arguments = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-                name = outside(base)
+                name, arguments = outside(base), _listed(inner)
                 return self._named(name, arguments) if name else self._generic(base, arguments)
             case ast.Call(function, [_, base]) if outside(function) == "typing.NewType":
                 return self.of(base)
@@ -218,11 +223,25 @@ class Types:
         return noted(schema, notes)
 
     def _field(self, cls: ast.ClassDef, field: class_fields.Field, config: class_fields.Options) -> Json:
-        typed = self.of(field.statement.annotation)
+        typed = self._of_field(cls, field)
         if not self._builds:
             return constrained(typed, field.stated)
         notes = [*unmodelled(typed, field.stated), *class_notes.of_field(cls, field, config)]
         return self._noted(constrained(typed, field.stated), notes)
+
+    def _of_field(self, cls: ast.ClassDef, field: class_fields.Field) -> Json:
+        """`class Mail(Envelope[Body])` says what the type variables in the fields of `Envelope` are."""
+        before = self.variables
+        for each in takewhile(lambda each: each is not field.owner, own_classes(cls)):
+            for base in each.bases:
+                if isinstance(base, ast.Subscript) and isinstance(only(base.value), ast.ClassDef):
+                    self.variables = self.variables | self._bound(base.value, _listed(base.slice))
+        schema = self.of(field.statement.annotation)
+        self.variables = before
+        return schema
+
+    def _bound(self, generic: ast.expr, arguments: list[ast.expr]) -> dict[str, Json]:
+        return dict(zip(class_schemas.type_variables(generic), map(self.of, arguments), strict=False))
 
     def _annotated(self, first: ast.expr, extras: list[ast.expr]) -> Json:
         typed = self.of(first)
@@ -239,7 +258,7 @@ class Types:
 
     def _generic(self, base: ast.expr, arguments: list[ast.expr]) -> Json:
         before = self.variables
-        self.variables = dict(zip(class_schemas.type_variables(base), map(self.of, arguments), strict=False))
+        self.variables = self._bound(base, arguments)
         schema = self.of(base)
         self.variables = before
         return schema

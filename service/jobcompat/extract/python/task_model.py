@@ -10,7 +10,7 @@ from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.outline import STAND_IN
+from jobcompat.formats.call.outline import KIND, STAND_IN
 from jobcompat.values import Json
 
 
@@ -29,7 +29,7 @@ def definition_of(tasks: list[Task]) -> Definition:
     )
     calls = [call for site in sites for call in site.calls]
     parameters = task.parameters_under(codec)
-    hidden = {PASSED} if pickles else {PASSED, STAND_IN}
+    hidden = {PASSED} if pickles else {PASSED, STAND_IN, KIND}
     return Definition(
         name=task.id if task.worker == "none" or task.is_alias else task.definition.name,
         path=task.path,
@@ -94,18 +94,23 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
     node = next((node for node in declared if node.arg == parameter.name), None)
     if not node or parameter.kind == "var-positional":
         return parameter
-    return replace(parameter, uses=uses_of(node, keys_of(parameter.type) if task.codec.validates else None))
+    model = parameter.type if task.codec.validates or task.codec.pickles else None
+    return replace(
+        parameter, uses=uses_of(node, keys_of(parameter.type) if task.codec.validates else None, model=model)
+    )
 
 
 def _without(call: Arguments, notes: set[str]) -> Arguments:
-    def bare(schema: Json) -> Json:
-        kept = {key: value for key, value in schema.items() if key not in notes}
-        if "properties" in kept:
-            kept["properties"] = {name: bare(inner) for name, inner in kept["properties"].items()}
-        if "items" in kept:
-            return kept | {"items": items} if (items := bare(kept["items"])) else {}
-        return kept
+    args = tuple(_bare(each, notes) for each in call.args)
+    return replace(call, args=args, kwargs={name: _bare(each, notes) for name, each in call.kwargs.items()})
 
-    return replace(
-        call, args=tuple(map(bare, call.args)), kwargs={k: bare(v) for k, v in call.kwargs.items()}
-    )
+
+def _bare(schema: Json, notes: set[str]) -> Json:
+    kept = {key: value for key, value in schema.items() if key not in notes}
+    if "properties" in kept:
+        kept["properties"] = {name: _bare(inner, notes) for name, inner in kept["properties"].items()}
+    if "contentSchema" in kept:
+        kept["contentSchema"] = _bare(kept["contentSchema"], {*notes, KIND})
+    if "items" in kept and (items := _bare(kept.pop("items"), notes)):
+        kept["items"] = items
+    return {} if kept == {"type": "array"} else kept

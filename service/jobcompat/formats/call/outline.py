@@ -13,11 +13,19 @@ HANDED_ON: Final = "x-handed-on"
 CONVERSION: Final = "x-conversion"
 BY_KIND: Final = "by kind"  # The conversion of a body that first asks what kind of value it has.
 ID: Final = "id"  # That of a caller which passes an object's id.
+AND: Final = " and "  # Between the conversions of a body that has several.
 CASES: Final = "x-cases"
 ANY_CASE: Final = "*"
 NEEDED_LATER: Final = "x-needed-later"
 BY_NAME: Final = "x-by-name"
 LOST: Final = "x-lost"
+TIME_FORMAT: Final = "time as "  # So starts the conversion of `strftime` and `strptime`.
+ROWS: Final = "x-rows"
+KIND: Final = "x-kind"
+KINDS: Final = "x-kinds"
+NOT_NONE: Final = "x-not-none"
+HOOKS: Final = "x-hooks"
+_OF_THE_USE = {"default", HANDED_ON, CONVERSION, CASES, BY_NAME, LOST, ROWS, KIND, KINDS, NOT_NONE, HOOKS}
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
@@ -42,7 +50,7 @@ class Outline:
 
     @property
     def is_blank(self) -> bool:
-        return self.schema.keys() <= {"default", HANDED_ON, CONVERSION, CASES, BY_NAME, LOST}
+        return self.schema.keys() <= _OF_THE_USE
 
     @property
     def stand_in(self) -> Json:
@@ -54,7 +62,10 @@ class Outline:
 
     @property
     def names(self) -> dict[str, Json]:
-        return _part(self.schema, NAMES, dict)
+        return self.notes(NAMES)
+
+    def notes(self, key: str) -> dict[str, Json]:
+        return _part(self.schema, key, dict)
 
     @property
     def default(self) -> Json:
@@ -94,10 +105,22 @@ class Outline:
         return set(map(str, _part(self.schema, CASES, list)))
 
     @property
+    def rows(self) -> set[str]:
+        return {row for row in map(str, _part(self.schema, ROWS, list)) if "." in row}
+
+    @property
+    def kinds(self) -> set[str]:
+        return set(map(str, _part(self.schema, KINDS, list)))
+
+    @property
+    def listed(self) -> list[Json]:
+        """The values that it is limited to, if it is."""
+        return [self.schema["const"]] if "const" in self.schema else _part(self.schema, "enum", list)
+
+    @property
     def texts(self) -> set[str] | None:
         """All the texts that the value may be. None where it may be any."""
-        listed = [self.schema["const"]] if "const" in self.schema else _part(self.schema, "enum", list)
-        return {value for value in listed if isinstance(value, str)} if listed else None
+        return {value for value in self.listed if isinstance(value, str)} if self.listed else None
 
     @property
     def is_closed(self) -> bool:

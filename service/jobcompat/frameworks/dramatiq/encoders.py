@@ -12,9 +12,9 @@ from jobcompat.extract.python.analysis.names import only, outside, reads, resolv
 from jobcompat.extract.python.analysis.project import Project
 from jobcompat.extract.python.cargo import Cargo
 from jobcompat.extract.python.code_digests import digest, digest_of
+from jobcompat.extract.python.default_hooks import Branch, branches_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.type_hooks import TypeHook
-from jobcompat.frameworks.dramatiq.default_hooks import Branch, branches_of
 
 _OWN = {"dramatiq.JSONEncoder": "json", "dramatiq.PickleEncoder": "pickle"}
 

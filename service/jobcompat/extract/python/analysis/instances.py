@@ -34,6 +34,8 @@ def _class_of(value: Value) -> Value | None:
             return only(cls)
         case ast.Call(ast.Attribute(query, "get" | "create" | "first" | "last")) if model := _queried(query):
             return model
+        case ast.Call(ast.Subscript(generic)) if isinstance(only(generic), ast.ClassDef):
+            return only(generic)
         case ast.Call(function):
             own = plain_function(function)
             return only(own.returns if own and own.returns else function)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from jobcompat.extract.python.analysis.calls import plain_function
+from jobcompat.extract.python.analysis.calls import call_of, plain_function
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, origins, values
@@ -25,9 +25,29 @@ def told_apart(node: ast.AST) -> Iterator[str]:
             yield from (list(_members(table)) or _unknown(table, parent(node))) if key is node else ()
         case ast.Call(function, args) if last_word(function) in _FINDING and node in args[-2:]:
             yield ANY_CASE
+        case ast.FormattedValue() | ast.BinOp(op=ast.Add()) if _is_found_by(parent(node)):
+            yield ANY_CASE
+        case ast.Attribute(_, "startswith") as method if (call := call_of(method)) and call.args:
+            yield from (start + ANY_CASE for start in (*_texts(call.args), *_members(call.args[0])))
         case ast.Match(subject, cases) if subject is node:
-            patterns = (each for case in cases for each in ast.walk(case.pattern))
-            yield from _texts([each.value for each in patterns if isinstance(each, ast.MatchValue)])
+            yield from (text for case in cases for text in matched_by(case.pattern))
+
+
+def matched_by(pattern: ast.pattern) -> Iterator[str]:
+    """The texts that a pattern names, but for those within a mapping."""
+    match pattern:
+        case ast.MatchValue(value):
+            yield from _texts([value])
+        case ast.MatchOr(options):
+            yield from (text for option in options for text in matched_by(option))
+        case ast.MatchAs(ast.pattern() as inner):
+            yield from matched_by(inner)
+
+
+def _is_found_by(part: ast.AST) -> bool:
+    """`getattr(self, f"on_{kind}")`."""
+    name = parent(part) if isinstance(part, ast.FormattedValue) else part
+    return isinstance(call := parent(name), ast.Call) and last_word(call.func) in _FINDING
 
 
 def handlers(looked_up: ast.expr) -> list[Function]:

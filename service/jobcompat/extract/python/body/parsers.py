@@ -95,6 +95,18 @@ def _constructed(cls: ast.ClassDef, call: ast.Call, parsing: Codec) -> Json:
     return schema if kind == "model" else keys_of(schema, is_deep=False) | {"additionalProperties": False}
 
 
+def is_model(schema: Json) -> bool:
+    return isinstance(schema, dict) and bool(schema.get("properties"))
+
+
+def is_open(schema: Json) -> bool:
+    """Whether a field may hold a dict with any keys."""
+    branches = [each for each in schema.get("anyOf", [schema]) if each.get("type") != "null"]
+    return all(
+        each.keys() <= {"type", "default"} and each.get("type", "object") == "object" for each in branches
+    )
+
+
 def keys_of(schema: Json, is_deep: bool = True) -> Json:
     """A model's schema, less what it asks of the values."""
     fields = schema.get("properties", {})

@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 from typing import Final, Protocol
 
 from jobcompat.extract.python.body.conditions import branch_of
-from jobcompat.formats.call.outline import CASES, CONVERSION, HANDED_ON, NEEDED_LATER
+from jobcompat.formats.call.outline import (
+    AND,
+    CASES,
+    CONVERSION,
+    HANDED_ON,
+    KINDS,
+    NAMES,
+    NEEDED_LATER,
+    NOT_NONE,
+    ROWS,
+    STAND_IN,
+)
 from jobcompat.values import Json, canonical
 
 # The nodes on the way from the task's function to a read: one in each function that is entered.
@@ -34,14 +45,26 @@ class Reads:
         default_factory=set
     )  # The texts that the value is compared with, or looked up among.
     tried: set[str] = field(default_factory=set)  # These keys are also read with `.get`, or under a `try`.
+    names: dict[str, int] = field(default_factory=dict)  # What the body calls the item in each place.
+    indexes: list[tuple[int, Way]] = field(default_factory=list)
+    rows: set[str] = field(default_factory=set)
+    kinds: list[tuple[frozenset[str], Way]] = field(default_factory=list)
+    failing_on_none: list[Way] = field(default_factory=list)
+    hooks: set[str] = field(default_factory=set)  # The code by which `json.loads` made it.
+    model: Json = None  # The value is an object of this schema, so its attributes are its keys.
+    is_tested: bool = False
     is_handed_on: bool = False
 
     def key(self, name: str) -> "Reads":
         return self.keys.setdefault(name, Reads())
 
+    def need(self, keys: list[str], way: Way) -> None:
+        self.needs += ((key, way) for key in keys)
+        self.keys |= {key: self.key(key) for key in keys}
+
     def schema(self, is_always: IsAlways) -> dict[str, Json]:
         if self.decoded:
-            return {"type": "string", "contentSchema": self.decoded.schema(is_always)}
+            return {"type": "string", "contentSchema": self.decoded.schema(is_always), CONVERSION: "json"}
         schema: dict[str, Json] = {}
         needs = [*self.needs, *_in_both_branches(self.needs)]
         for parsed, way in self.parsers:
@@ -67,11 +90,25 @@ class Reads:
             schema[CASES] = sorted(self.cases)
         if self.items and (items := self.items.schema(is_always)):
             schema["items"] = items
-        if self.conversions:
-            schema[CONVERSION] = min(self.conversions)
+        schema |= self._form(is_always, least=schema.get("minItems", 0))
         if len(set(map(canonical, self.defaults))) == 1:
             schema["default"] = self.defaults[0]
         return schema | {HANDED_ON: True} if self.is_handed_on and "properties" in schema else schema
+
+    def _form(self, is_always: IsAlways, least: int) -> dict[str, Json]:
+        """What it asks of the value itself. A body that tests the value may have a way for each form."""
+        notes: dict[str, Json] = {
+            CONVERSION: AND.join(sorted(self.conversions)),
+            NAMES: self.names,
+            ROWS: sorted(self.rows),
+            STAND_IN: AND.join(sorted(self.hooks)),
+        }
+        if not self.is_tested:
+            kinds = [kinds for kinds, way in self.kinds if is_always(way)]
+            notes[KINDS] = sorted(frozenset.intersection(*kinds)) if kinds else []
+            notes[NOT_NONE] = any(map(is_always, self.failing_on_none))
+            notes["minItems"] = max([least, *(index + 1 for index, way in self.indexes if is_always(way))])
+        return {key: value for key, value in notes.items() if value}
 
 
 def _in_both_branches(needs: list[tuple[str, Way]]) -> Iterator[tuple[str, Way]]:

@@ -16,39 +16,46 @@ from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import (
     is_read,
-    last_word,
     outside,
     references,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, reaching
 from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure, is_tried
+from jobcompat.extract.python.body.destructuring import matched, spread_by_position, unpacked
 from jobcompat.extract.python.body.dispatch import handlers, told_apart
 from jobcompat.extract.python.body.fallbacks import in_place_of_none
 from jobcompat.extract.python.body.parsers import (
     formatted_by,
+    is_model,
+    is_open,
     looked_up_by,
     member_names,
     parser_of,
     parses_text,
 )
 from jobcompat.extract.python.body.reads import BY_KIND, Reads, Way
+from jobcompat.extract.python.body.treatments import conversion_by, note_the_form
+from jobcompat.extract.python.encodings import codec_digest
 from jobcompat.formats.call.outline import HANDED_ON
 from jobcompat.values import MISSING, Json
 
 _LOOKING = {f"builtins.{name}" for name in ("len", "isinstance", "print", "repr", "str", "bool", "type")}
-_CONVERTING = ("fromisoformat", "fromtimestamp", "strptime", "parse_datetime", "isoparse", "UUID", "Decimal")
 _LOOKS = (ast.Expr, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
+_HOOKS = ("object_hook", "object_pairs_hook", "cls", "parse_float", "parse_int")
 _MOST_FUNCTIONS = 6
 _MOST_STEPS = 4000
 _DEEPEST = 40
 _OWN = ("self", "cls", "ctx")
 
 
-def uses_of(parameter: ast.arg, parsed_as: Json = None, twins: Iterable[ast.arg] = ()) -> Json:
+def uses_of(
+    parameter: ast.arg, parsed_as: Json = None, twins: Iterable[ast.arg] = (), model: Json = None
+) -> Json:
     """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first.
 
-    `twins` are parameters of other functions that get the same value.
+    `twins` are parameters of other functions that get the same value. `model` is its type, where it
+    arrives as an object.
     """
     siblings = (each for each in ast.iter_child_nodes(parent(parameter)) if isinstance(each, ast.arg))
     others = {
@@ -57,6 +64,8 @@ def uses_of(parameter: ast.arg, parsed_as: Json = None, twins: Iterable[ast.arg]
     tracer, reads = _Tracer({*others}), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
     for each in (parameter, *twins):
         tracer.variable(each, reads, ())
+        if is_model(model):
+            tracer.variable(each, Reads(keys=reads.keys, model=model), ())
     reads.defaults += in_place_of_none(parameter)
     schema = reads.schema(tracer.is_always)
     # Keywords that nothing looks at are harmless, so for them it matters even where no key is known.
@@ -79,7 +88,7 @@ class _Tracer:
         """`others` are the uses of the task's other parameters."""
         self.payload: set[ast.AST] = set()
         self._others = others
-        self._seen: set[tuple[ast.AST, int, object]] = set()
+        self._seen: set[tuple[ast.AST, int, bool, object]] = set()
         self._depth = 0
 
     def is_always(self, way: Way, past_returns: bool = False) -> bool:
@@ -100,11 +109,16 @@ class _Tracer:
                 self.follow(use, reads, (*way, None))
 
     def follow(self, node: ast.AST, reads: Reads, way: Way) -> None:
-        visit = node, id(reads), next((step for step in reversed(way) if isinstance(step, ast.Call)), None)
+        visit = (
+            node,
+            id(reads.keys),
+            bool(reads.model),
+            next((step for step in reversed(way) if isinstance(step, ast.Call)), None),
+        )
         if visit in self._seen:
             return
         self._seen.add(visit)
-        reads.cases.update(told_apart(node))
+        note_the_form(node, reads, way)
         self._depth += 1
         is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
         if is_lost or not (self._use(node, reads, way) or _is_logged(node)):
@@ -123,6 +137,10 @@ class _Tracer:
                 return self._subscript(above, key, context, reads, way)
             case ast.Subscript(base) if members := member_names(base):
                 reads.parsers.append((members, (*way, above)))
+            case ast.Attribute(_, name) if reads.model and name in reads.model["properties"]:
+                self._field(name, above, reads, way)
+            case ast.Starred() if (call := call_around(above)) and (found := callee(call)):
+                return spread_by_position(*found, above, reads, (*way, call))
             case ast.Attribute(_, name) if call := call_of(above):
                 return self._method(name, call, reads, way)
             case ast.Compare(key, [ast.NotIn()]) if key is not node and _insists(above):
@@ -138,7 +156,7 @@ class _Tracer:
             case ast.Assign([ast.Attribute(ast.Name("self"), name)]):
                 return self._attribute(name, above, reads, way)
             case ast.Assign([ast.Tuple() as parts]):
-                self._unpacked(parts, reads, (*way, above))
+                unpacked(parts, reads, (*way, above))
                 return False
             case ast.Dict(keys, items) if node in items and keys[items.index(node)] is None:
                 reads.guarded.update(str(constant(key)) for key in keys if key)
@@ -150,9 +168,9 @@ class _Tracer:
                 self._items(node, target, reads, way)
                 return False  # A loop over a dict sees all its keys.
             case ast.Match(subject, cases) if subject is node:
-                return self._matched([case.pattern for case in cases], reads, (*way, above, BY_KIND))
+                return matched([case.pattern for case in cases], reads, (*way, above, BY_KIND))
             case ast.BinOp(template, ast.Mod()) if fields := formatted_by(template):
-                self._need(fields, reads, (*way, above))
+                reads.need(fields, (*way, above))
             case ast.BoolOp() | ast.Await():
                 follow(above, reads, way)
             case ast.IfExp(test) if node is not test:
@@ -170,23 +188,18 @@ class _Tracer:
         if isinstance(target, ast.Name):
             self.variable(target, reads.items, way)
         elif isinstance(target, ast.Tuple):
-            self._unpacked(target, reads.items, (*way, source))
+            unpacked(target, reads.items, (*way, source))
 
-    def _need(self, keys: list[str], reads: Reads, way: Way) -> None:
-        reads.needs += ((key, way) for key in keys)
-        reads.keys |= {key: reads.key(key) for key in keys}
-
-    def _matched(self, patterns: list[ast.pattern], reads: Reads, way: Way) -> bool:
-        """A key that only some of the mappings have is one that it may use."""
-        mappings = [each for each in patterns if isinstance(each, ast.MatchMapping)]
-        forms = [{key for key in map(constant, each.keys) if isinstance(key, str)} for each in mappings]
-        for keys in forms:
-            self._need(sorted(keys), reads, way if keys == set.intersection(*forms) else (*way, None))
-        return all(isinstance(each, ast.MatchValue) for each in patterns[:-1]) and not mappings
-
-    def _unpacked(self, parts: ast.Tuple, reads: Reads, way: Way) -> None:
-        if not any(isinstance(part, ast.Starred) for part in parts.elts):
-            reads.parsers.append(({"minItems": len(parts.elts), "maxItems": len(parts.elts)}, way))
+    def _field(self, name: str, node: ast.AST, reads: Reads, way: Way) -> None:
+        """The model has checked the field, unless that may be any dict."""
+        typed = reads.model["properties"][name]
+        if is_model(typed):
+            self.follow(node, Reads(keys=reads.key(name).keys, model=typed), way)
+        elif is_open(typed):
+            self._part(node, reads.key(name), way)
+            reads.key(name).is_handed_on = True  # With the object, wherever that goes.
+        elif cases := set(told_apart(node)):
+            reads.key(name).cases |= cases
 
     def _attribute(self, name: str, store: ast.AST, reads: Reads, way: Way) -> bool:
         """`self.name = value`. The class's other methods are taken to run."""
@@ -210,7 +223,10 @@ class _Tracer:
         if isinstance(context, ast.Store):
             reads.guarded.update(name for name in constants(key) if isinstance(name, str))
             return True
-        if isinstance(constant(key), int):
+        if isinstance(index := constant(key), int):
+            reads.indexes.append((index, (*way, node)))
+            if isinstance(above := parent(node), ast.Assign) and isinstance(above.targets[0], ast.Name):
+                reads.names[above.targets[0].id] = index
             reads.items = reads.items or Reads()
             self._part(node, reads.items, (*way, None))
             return True
@@ -253,27 +269,34 @@ class _Tracer:
     def _passed(self, call: ast.Call, node: ast.AST, reads: Reads, way: Way) -> bool:
         name = outside(call.func)
         if name in _LOOKING:
-            self.payload.update([node] if name == "builtins.isinstance" else ())
+            self.payload.update([node] if name in ("builtins.isinstance", "builtins.len") else ())
         elif name in COPYING and (not call.keywords or name == "builtins.sorted"):
+            kinds = list(reads.kinds)
             self.follow(call, reads, way)
+            reads.kinds = kinds  # The copy is of the kind that the body made it.
         elif name == "builtins.enumerate":
             match parent(call):
                 case ast.For(ast.Tuple([_, item])) | ast.comprehension(ast.Tuple([_, item])):
                     self._items(call, item, reads, way)
             return False
-        elif last_word(call.func) in _CONVERTING:
-            reads.conversions.add(last_word(call.func))
+        elif conversion := conversion_by(call):
+            reads.conversions.add(conversion)
         elif keys := looked_up_by(call):
-            self._need(keys, reads, (*way, call))
+            reads.need(keys, (*way, call))
         elif name in ("json.loads", "orjson.loads"):
             # Under a condition, the value need not be text.
             if always_runs(call, (), ()):
                 reads.decoded = reads = reads.decoded or Reads()
+                reads.hooks.update(
+                    f"{each.arg} #{codec_digest(each.value)}" for each in call.keywords if each.arg in _HOOKS
+                )
             self.follow(call, reads, way)
         elif schema := parser_of(call, node):
             if parses_text(call):
                 reads.decoded = reads = reads.decoded or Reads()
             reads.parsers.append((schema, (*way, call)))
+            if is_model(schema):
+                self.follow(call, Reads(keys=reads.keys, model=schema), way)
         elif len(way) < _MOST_FUNCTIONS and (found := callee(call)):
             return self._enter(*found, node, reads, (*way, call))
         elif len(way) < _MOST_FUNCTIONS and (functions := handlers(call.func)):

@@ -1,8 +1,9 @@
 """The dict that `model_dump`, `asdict` or `to_builtins` makes of an object."""
 
 import ast
+from collections.abc import Callable
 
-from jobcompat.extract.python import class_fields
+from jobcompat.extract.python import class_fields, class_notes
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import last_word, only, outside
 from jobcompat.extract.python.analysis.project import placed
@@ -12,6 +13,8 @@ from jobcompat.extract.python.constraints import constrained
 from jobcompat.formats.call.outline import NOTES
 from jobcompat.values import MISSING, Json
 
+# What is known of the value that an object was given for a field.
+Given = Callable[[Field], Json]
 _KINDS = {
     "model_dump": ("model",),
     "dict": ("model",),
@@ -24,14 +27,14 @@ _UNDERSTOOD |= {"warnings", "context", "str_keys", "order"}
 _SERIALISERS = ("pydantic.PlainSerializer", "pydantic.WrapSerializer")
 
 
-def dumped(cls: ast.ClassDef, call: ast.Call) -> Json:
+def dumped(cls: ast.ClassDef, call: ast.Call, given: Given | None = None) -> Json:
     """The closed object that the call gives for an object of the class, or `{}`."""
     options = {keyword.arg or "**": keyword.value for keyword in call.keywords}
     word = outside(call.func).rpartition(".")[2] or last_word(call.func)
     if word not in _KINDS or options.keys() - _UNDERSTOOD:
         return {}
     dump = _Dump(word, options, is_shallow=outside(call.func) in ("builtins.dict", "msgspec.asdict"))
-    return _bare(dump.whole(cls, options.get("include"), options.get("exclude")))
+    return _bare(dump.whole(cls, options.get("include"), options.get("exclude"), given))
 
 
 def encoded(annotation: ast.AST, by_alias: bool) -> Json:
@@ -57,7 +60,13 @@ class _Dump(Types):
         is_rewritten = any(outside(call.func) in _SERIALISERS for call in class_fields.calls_among(extras))
         return {} if is_rewritten else super()._annotated(first, extras)
 
-    def whole(self, cls: ast.ClassDef, include: ast.expr | None, exclude: ast.expr | None) -> Json:
+    def whole(
+        self,
+        cls: ast.ClassDef,
+        include: ast.expr | None,
+        exclude: ast.expr | None,
+        given: Given | None = None,
+    ) -> Json:
         config, kept, dropped = class_fields.config_of(cls), _selection(include), _selection(exclude)
         if not self._is_plain(cls, config) or MISSING in (kept, dropped):
             return {}
@@ -73,7 +82,9 @@ class _Dump(Types):
                 return {}
             is_partial = not (kept or {}).get(name, True) or name in (dropped or {})
             is_known = not is_partial and not rewritten & {name, "*"}
-            value = self._value(field) if field and is_known else {}
+            value = self._value(cls, field) if field and is_known else {}
+            if given and field and is_known and _says_little(value) and not _is_validated(cls, field, config):
+                value = _narrowed(value, given(field))
             if not self._may_be_dropped(field, value, config):
                 required.append(key)
             if "exclude_none" in self._options and constant(self._options["exclude_none"]) is True:
@@ -126,8 +137,8 @@ class _Dump(Types):
         alias = field.written_as(config)
         return alias if by_alias is True or alias == field.name else None
 
-    def _value(self, field: Field) -> Json:
-        value = _bare(constrained(self.of(field.statement.annotation), field.stated))
+    def _value(self, cls: ast.ClassDef, field: Field) -> Json:
+        value = _bare(constrained(self._of_field(cls, field), field.stated))
         # No default is validated, so `limit: int = None` writes a null.
         return union([value, NULL]) if field.default is None else value
 
@@ -142,6 +153,21 @@ class _Dump(Types):
         drops_defaults |= self._word == "to_builtins" and is_on(config, "omit_defaults")
         is_unset = str(field.default).endswith(("UNSET>", "MISSING>"))
         return field.default is not MISSING and (drops_defaults or is_unset)
+
+
+def _says_little(value: Json) -> bool:
+    """A field of no type, a bare `dict` or a `str` is written as it was given."""
+    return all(
+        each in ({}, NULL, {"type": "object"}, {"type": "string"}) for each in value.get("anyOf", [value])
+    )
+
+
+def _is_validated(cls: ast.ClassDef, field: Field, config: Options) -> bool:
+    return bool(class_notes.parsing(cls) or class_notes.of_field(cls, field, config))
+
+
+def _narrowed(declared: Json, given: Json) -> Json:
+    return given if given.keys() & {"properties", "const", "enum"} else declared
 
 
 def _selection(node: ast.expr | None) -> Json:

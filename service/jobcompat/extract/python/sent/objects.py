@@ -1,6 +1,7 @@
 """The dict that a library makes of one of the app's objects, found by the class of that object."""
 
 import ast
+from collections.abc import Callable
 
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute, own_classes
@@ -12,19 +13,22 @@ from jobcompat.extract.python.analysis.names import (
     lineage,
     member,
     only,
+    origins,
+    references,
 )
 from jobcompat.extract.python.analysis.project import (
     module_of,
     opened,
     placed,
 )
+from jobcompat.extract.python.class_fields import Field, fields_of
 from jobcompat.extract.python.sent.dumps import dumped
 from jobcompat.extract.shapes import entry, merged
 from jobcompat.formats.call.outline import CONVERSION
 from jobcompat.values import Json
 
 
-def dump(instance: ast.expr, word: str, call: ast.Call) -> Json:
+def dump(instance: ast.expr, word: str, call: ast.Call, known: Callable[[ast.AST], Json]) -> Json:
     """`word` is the method or the function of `dumps.py` that the call acts like."""
     if not (cls := class_of(instance)):
         return {}
@@ -32,17 +36,36 @@ def dump(instance: ast.expr, word: str, call: ast.Call) -> Json:
     if last_word(call.func) == "jsonable_encoder":
         keywords.insert(0, ast.keyword("by_alias", placed(ast.Constant(True), call)))
     function = placed(ast.Attribute(instance, word, ast.Load()), call)
-    schema = dumped(cls, placed(ast.Call(function, [], keywords), call))
+
+    def given(field: Field) -> Json:
+        if not (node := _argument_for(field, instance, cls)):
+            return {}
+        return dump(node, word, call, known) if class_of(node) and class_of(node) is not cls else known(node)
+
+    schema = dumped(cls, placed(ast.Call(function, [], keywords), call), given)
     # `exclude_unset` keeps the fields that the object was made with.
     if schema and [keyword.arg for keyword in keywords if str(keyword.arg).startswith("exclude_")] == [
         "exclude_unset"
     ]:
-        given = {keyword.arg for keyword in getattr(only(instance), "keywords", ())}
-        schema["required"] = sorted({*schema["required"], *given & schema["properties"].keys()})
+        named = {keyword.arg for keyword in getattr(only(instance), "keywords", ())}
+        schema["required"] = sorted({*schema["required"], *named & schema["properties"].keys()})
     if (mode := argument(call, "mode")) and constant(mode) == "json":
         for field in (each for each in schema.get("properties", {}).values() if "format" in each):
             field[CONVERSION] = "json"
     return schema
+
+
+def _argument_for(field: Field, instance: ast.expr, cls: ast.ClassDef) -> ast.expr | None:
+    """What the object was made with, unless anything else had it before it was dumped."""
+    made = only(instance)
+    is_untouched = made is instance or all(
+        references(each) == [instance] for each in origins(instance) if isinstance(each, ast.AST)
+    )
+    if not is_untouched or not isinstance(made, ast.Call):
+        return None
+    if only(made.func.value if isinstance(made.func, ast.Subscript) else made.func) is not cls:
+        return None
+    return argument(made, field.name, [each.name for each in fields_of(cls)].index(field.name))
 
 
 def serialized(instance: ast.expr) -> Json:

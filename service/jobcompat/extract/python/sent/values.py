@@ -33,10 +33,12 @@ from jobcompat.extract.python.analysis.project import (
     scope_of,
 )
 from jobcompat.extract.python.annotations import Codec, schema_of
+from jobcompat.extract.python.default_hooks import branches_in
+from jobcompat.extract.python.sent.codings import conversion_by, encoding_by, template_of
 from jobcompat.extract.python.sent.objects import dump, serialized
 from jobcompat.extract.python.sent.variables import Options, held_at
 from jobcompat.extract.shapes import EMPTY_LIST, array_of, either, entry, joined, merged, text_of
-from jobcompat.formats.call.outline import CONVERSION, STAND_IN
+from jobcompat.formats.call.outline import CONVERSION, HOOKS, KIND, STAND_IN
 from jobcompat.values import MISSING, Json
 
 _DUMPING_METHODS = {"model_dump": "model_dump", "dict": "dict", "model_dump_json": "model_dump"}
@@ -46,7 +48,6 @@ _DUMPING = {
     "fastapi.jsonable_encoder": "model_dump",
 }
 _TO_TEXT = ("model_dump_json", "encode")
-_CONVERSIONS = ("isoformat", "timestamp", "strftime", "total_seconds", "str")
 _DEEPEST = 8
 
 
@@ -156,13 +157,20 @@ def _made(value: Value, seen: Seen) -> Options:
             return [merged([first, known(right, seen)])]
         case ast.BinOp(left, ast.Add(), right):
             return [joined(known(left, seen), known(right, seen))]
-        case ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
-            return [{"type": "array", "minItems": len(items), "maxItems": len(items)}]
+        case ast.Tuple(items):
+            return [_as_long_as(items) | {KIND: "tuple"}]
         case ast.List(items) if items:
             array = array_of(either([known(item, seen) for item in items]))
-            return [array or ({CONVERSION: "list"} if len(items) == 1 else {})]
-        case ast.ListComp(item) | ast.GeneratorExp(item):
+            array = array or ({CONVERSION: "list"} if len(items) == 1 else {})
+            return [array | _as_long_as(items) | {KIND: "list"}]
+        case ast.ListComp(item):
+            return [array_of(known(item, seen)) | {KIND: "list"}]
+        case ast.GeneratorExp(item):
             return [array_of(known(item, seen))]
+        case ast.Set() | ast.SetComp():
+            return [{KIND: "set"}]
+        case ast.JoinedStr() if template := template_of(value):
+            return [{CONVERSION: template}]
         case ast.DictComp(_, item):
             # The values of a map are outlined as the items of a list are.
             return [{"items": each["items"]} if (each := array_of(known(item, seen))) else {}]
@@ -171,12 +179,22 @@ def _made(value: Value, seen: Seen) -> Options:
         case ast.ClassDef():
             return [{STAND_IN: f"type[{dotted(value)}]"}]
         case ast.Attribute(instance, "__dict__"):
-            return [dump(instance, "asdict", placed(ast.Call(value, [], []), value))]
+            return [
+                dump(
+                    instance, "asdict", placed(ast.Call(value, [], []), value), lambda node: known(node, seen)
+                )
+            ]
         case ast.Attribute(instance, "data"):
             return [serialized(instance)]
         case ast.Call():
             return _through_own(value, seen) or [_of_a_library(value, seen)]
     return [{}]
+
+
+def _as_long_as(items: list[ast.expr]) -> Json:
+    if any(isinstance(item, ast.Starred) for item in items):
+        return {}
+    return {"type": "array", "minItems": len(items), "maxItems": len(items)}
 
 
 def _through_own(call: ast.Call, seen: Seen) -> Options | None:
@@ -196,15 +214,22 @@ def _of_a_library(call: ast.Call, seen: Seen) -> Json:
     name, function, word = outside(call.func), call.func, last_word(call.func)
     if name == "builtins.dict":
         return merged([*(known(arg, seen) for arg in call.args), known(as_dict(call.keywords, call), seen)])
-    if name in ("builtins.list", "json.dumps") and call.args:
+    if name in ("builtins.list", "builtins.tuple", "builtins.set") and call.args:
+        return array_of(known(call.args[0], seen).get("items", {})) | {KIND: word}
+    if name in ("json.dumps", "orjson.dumps") and call.args:
+        hooks = {branch.name: branch.digest for branch in branches_in(call)}
+        return _as_json(known(call.args[0], seen)) | ({HOOKS: hooks} if hooks else {})
+    if encoding := encoding_by(call):
         inner = known(call.args[0], seen)
-        return text_of(inner) if word == "dumps" else array_of(inner.get("items", {}))
+        return text_of(inner.get("contentSchema", inner)) | {CONVERSION: encoding}
+    if isinstance(function, ast.Attribute) and word in ("encode", "decode") and not name:
+        return inner if "const" not in (inner := known(function.value, seen)) and "enum" not in inner else {}
     if name == "json.loads" and call.args:
         return known(call.args[0], seen).get("contentSchema", {})
     if name in _DUMPING and call.args:
-        schema = dump(call.args[0], _DUMPING[name], call)
+        schema = dump(call.args[0], _DUMPING[name], call, lambda node: known(node, seen))
     elif isinstance(function, ast.Attribute) and word in _DUMPING_METHODS:
-        schema = dump(function.value, _DUMPING_METHODS[word], call)
+        schema = dump(function.value, _DUMPING_METHODS[word], call, lambda node: known(node, seen))
     elif isinstance(function, ast.Attribute) and word == "values" and call.args:
         # The rows of a Django query.
         keys = [*map(constant, call.args), *(keyword.arg for keyword in call.keywords)]
@@ -217,8 +242,12 @@ def _of_a_library(call: ast.Call, seen: Seen) -> Json:
     elif word in ("get", "create", "first", "last") and (model := class_of(call)):
         return _note(model)
     else:
-        return {CONVERSION: word} if word in _CONVERSIONS else {}
-    return text_of(schema) if word in _TO_TEXT else schema
+        return {CONVERSION: conversion} if (conversion := conversion_by(call)) else {}
+    return _as_json(schema) if word in _TO_TEXT else schema
+
+
+def _as_json(content: Json) -> Json:
+    return text_of(content) | {CONVERSION: "json"}
 
 
 def _pickled(cls: ast.expr) -> Json:

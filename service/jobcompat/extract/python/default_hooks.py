@@ -26,17 +26,22 @@ class Branch(NamedTuple):
 
 def branches_of(encode: Function, encoder: ast.ClassDef) -> Iterator[Branch]:
     for call in _calls_within([encode, *filter(None, [method(encoder, "__init__")])]):
-        if hook := argument(call, "default", "enc_hook"):
-            is_own = isinstance(hook, ast.Attribute) and last_word(hook.value) in ("self", "cls")
-            function = method(encoder, last_word(hook)) if is_own else only(hook)
-            if isinstance(function, Function):
-                yield from _Hook(function, encoder).branches()
-            else:
-                yield Branch("*", None, digest(hook, cls=encoder))
-        if given := argument(call, "cls"):
-            yield from _of_class(given)
-        elif isinstance(cls := only(call.func), ast.ClassDef) and method(cls, "default"):
-            yield from _of_class(call.func)
+        yield from branches_in(call, encoder)
+
+
+def branches_in(call: ast.Call, owner: ast.ClassDef | None = None) -> Iterator[Branch]:
+    """Of the hook or the class that one call of `dumps` or the like is given."""
+    if hook := argument(call, "default", "enc_hook"):
+        is_own = isinstance(hook, ast.Attribute) and last_word(hook.value) in ("self", "cls")
+        function = method(owner, last_word(hook)) if owner and is_own else only(hook)
+        if isinstance(function, Function):
+            yield from _Hook(function, owner).branches()
+        else:
+            yield Branch("*", None, digest(hook, cls=owner))
+    if given := argument(call, "cls"):
+        yield from _of_class(given)
+    elif isinstance(cls := only(call.func), ast.ClassDef) and method(cls, "default"):
+        yield from _of_class(call.func)
 
 
 def _calls_within(functions: list[Function]) -> Iterator[ast.Call]:
@@ -64,7 +69,7 @@ def _of_class(node: ast.expr) -> Iterator[Branch]:
 
 
 class _Hook:
-    def __init__(self, function: Function, owner: ast.ClassDef) -> None:
+    def __init__(self, function: Function, owner: ast.ClassDef | None) -> None:
         self._function, self._owner = function, owner
         self._found: list[Branch] = []
 

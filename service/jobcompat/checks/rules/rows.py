@@ -1,0 +1,37 @@
+"""A value by which one release finds a row, and the other release a row of another kind."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.rules.reused_positions import NEW_PARAMETER
+from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.solver import terms as t
+
+
+def between_releases(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.places:
+        meant, taken = place.own.uses.rows, place.reader.uses.rows
+        rivals = [rows for rows in product(sorted(meant), sorted(taken)) if _are_rivals(*rows)]
+        if place.sent and rivals and meant.isdisjoint(taken) and not _is_passed_as_before(pair, place):
+            detail = f"{place.shown} is written as `{rivals[0][0]}`, and looked up as `{rivals[0][1]}`"
+            identity = (place.name, sorted(rivals[0]))
+            problem = Problem(UNPROVEN, place.path, detail, identity, help=NEW_PARAMETER)
+            yield pair.shown(problem, place.sent[0], t.at(place.path))
+
+
+def _are_rivals(one: str, other: str) -> bool:
+    """`Line.order_id` may well be `Order.id`, and any other field may have got a new name."""
+    (model, field), (other_model, other_field) = one.split(".", 1), other.split(".", 1)
+    return "id" in (field, other_field) if model == other_model else field == other_field == "id"
+
+
+def _is_passed_as_before(pair: CallPair, place: Place) -> bool:
+    """Then it is the model that has a new name."""
+    if len(place.path) != 2:
+        return False
+    written, read = pair.written.taking(place.path[1]), pair.expected.taking(place.path[1])
+    return bool(
+        written and read and written.passed and (written.name, written.passed) == (read.name, read.passed)
+    )

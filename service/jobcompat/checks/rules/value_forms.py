@@ -1,0 +1,50 @@
+"""A value in a form that the body cannot work on: None, another kind of sequence, or text of another make."""
+
+from collections.abc import Iterator
+
+from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.pairs.problem import Problem
+from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
+from jobcompat.checks.rules.stand_ins import CHECK_IT
+from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.call.outline import ANY_CASE, HOOKS, KIND, NOT_NONE
+from jobcompat.formats.solver import terms as t
+
+_TAKE_BOTH = "Have the task take both forms. Callers can switch one release later."
+
+
+def in_call(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.places:
+        uses = place.reader.uses
+        for sent in place.sent:
+            if NOT_NONE in uses.schema and not sent.is_declared and None in sent.value.listed:
+                detail = f"{place.shown} may be None, on which the task's body fails"
+                problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, None), help=_TAKE_BOTH)
+                yield pair.shown(problem, sent, t.at(place.path, t.one_of_values([None])))
+            if (kind := sent.value.schema.get(KIND)) and uses.kinds and kind not in uses.kinds:
+                detail = f"{place.shown} is pickled as a {kind}, and the task needs a {min(uses.kinds)}"
+                problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, kind), help=_TAKE_BOTH)
+                yield pair.shown(problem, sent, t.at(place.path))
+
+
+def between_releases(pair: CallPair) -> Iterator[Problem]:
+    for place in pair.places:
+        if changed := _changed_hooks(pair, place):
+            what = "objects" if ANY_CASE in changed else f"a `{min(changed)}`"
+            detail = f"{place.shown} is JSON, in which the two releases write {what} by different code"
+            yield Problem(UNPROVEN, place.path, detail, (place.name, sorted(changed)), help=CHECK_IT)
+
+
+def _changed_hooks(pair: CallPair, place: Place) -> set[str]:
+    """The types that a caller's `default=` wrote, and writes in another way now. `*` is all others."""
+    sides = [
+        {(name, code) for each in passed for name, code in each.value.notes(HOOKS).items()}
+        for passed in (place.sent, place.expected)
+    ]
+    older, newer = sides if pair.is_reader_newer else sides[::-1]
+    written_now = {name for name, _ in newer}
+    return {
+        name
+        for name, _ in older - newer
+        if newer - older and (name in written_now or ANY_CASE in (name, *written_now))
+    }

@@ -1,0 +1,111 @@
+"""What one use of a value says of its form: how it is decoded, what it finds, and which kinds it suits."""
+
+import ast
+
+from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.names import last_word, outside
+from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.body.dispatch import told_apart
+from jobcompat.extract.python.body.reads import Reads, Way
+from jobcompat.extract.python.body.rows import row_found_by
+from jobcompat.formats.call.outline import TIME_FORMAT
+
+_CONVERTING = ("fromisoformat", "fromtimestamp", "strptime", "parse_datetime", "isoparse", "UUID", "Decimal")
+_DECODING = (
+    "loads",
+    "decompress",
+    "decrypt",
+    "unpackb",
+    "safe_load",
+    "literal_eval",
+    "deserialize",
+    "fromhex",
+)
+_SPLITTING = ("split", "rsplit", "partition", "rpartition")
+_KINDS_WITH = {
+    **dict.fromkeys(["append", "extend", "insert", "sort", "reverse"], frozenset(["list"])),
+    **dict.fromkeys(
+        ["add", "discard", "union", "intersection", "difference", "issubset"], frozenset(["set"])
+    ),
+}
+
+
+def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
+    reads.cases.update(told_apart(node))
+    reads.conversions.update(filter(None, [_decoding_of(node)]))
+    reads.rows.update(filter(None, [row_found_by(node)]))
+    reads.is_tested |= _is_tested(node)
+    if kinds := _kinds_for(node):
+        reads.kinds.append((kinds, (*way, node)))
+    if _fails_on_none(node):
+        reads.failing_on_none.append((*way, node))
+
+
+def conversion_by(call: ast.Call) -> str:
+    """The word for a call that makes an object of a plain value, or else nothing."""
+    word = last_word(call.func)
+    if word == "strptime" and isinstance(layout := constant(argument(call, 1) or call), str):
+        return f"{TIME_FORMAT}{layout}"
+    return word if word in _CONVERTING else ""
+
+
+def _decoding_of(node: ast.AST) -> str:
+    """How this use takes a text or bytes apart. What comes out is not followed."""
+    above = parent(node)
+    if isinstance(above, ast.Attribute) and (call := call_of(above)):
+        if above.attr in ("encode", "decode"):
+            return _decoding_of(call)
+        separator = constant(argument(call, 0, "sep") or call) if above.attr in _SPLITTING else None
+        return f"split {separator!r}{_parts(call)}" if isinstance(separator, str) else ""
+    if (call := call_around(node)) and node in call.args:
+        name, word = outside(call.func), last_word(call.func)
+        if (word in _DECODING or name.startswith("base64.")) and "json" not in name:
+            return name or word
+    return ""
+
+
+def _parts(call: ast.Call) -> str:
+    match parent(call):
+        case ast.Assign([ast.Tuple(parts)]) if "split" in last_word(call.func):
+            return f" in {len(parts)}"
+    return ""
+
+
+def _kinds_for(node: ast.AST) -> frozenset[str] | None:
+    """Of `list`, `tuple` and `set`, those on which this use works. None where it does not tell them apart."""
+    match parent(node):
+        case ast.Attribute(_, name):
+            return _KINDS_WITH.get(name)
+        case ast.Subscript(base, key) if base is node and (
+            isinstance(key, ast.Slice) or isinstance(constant(key), int)
+        ):
+            return frozenset(["list", "tuple"])
+        case ast.BinOp(left, ast.Add(), right):
+            other = right if left is node else left
+            return (
+                frozenset([type(other).__name__.lower()]) if isinstance(other, ast.List | ast.Tuple) else None
+            )
+    return None
+
+
+def _is_tested(node: ast.AST) -> bool:
+    """Whether this use asks if the value is there, how long it is or of what type."""
+    match parent(node):
+        case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.Assert(test) | ast.Match(test):
+            return node is test
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [table]) if table is node:
+            return False
+        case ast.Call(function) as call:
+            return outside(function) in ("builtins.len", "builtins.isinstance") or _is_tested(call)
+        case above:
+            return isinstance(above, ast.UnaryOp | ast.BoolOp | ast.Compare)
+
+
+def _fails_on_none(node: ast.AST) -> bool:
+    match parent(node):
+        case (
+            ast.Subscript(source) | ast.Attribute(source) | ast.For(_, source) | ast.comprehension(_, source)
+        ):
+            return source is node
+    return False
