@@ -58,14 +58,6 @@ def text(node):
     return f"{parts[0]} ? {parts[1]} : {parts[2]}" if node[0] == "?" else f" {node[0]} ".join(parts)
 
 
-def has_an_equation(node):
-    """A test for equality with arithmetic in which fields stand more than twice."""
-    if isinstance(node, str):
-        return False
-    is_one = node[0] in ("==", "!=") and text(node).count("payload.") > 2
-    return is_one or any(map(has_an_equation, node[1:]))
-
-
 def result(program, payload):
     value = program.eval(data={"payload": payload})
     return "fails" if value.type() == cel.Type.ERROR else value.plain_value()
@@ -94,8 +86,8 @@ def test_preserved_intent_is_never_refuted_and_a_witness_always_holds(rng):
     if pair["outcome"] == "preserves-intent":
         assert not any(map(differs, PAYLOADS)), sources
     elif pair["outcome"] == "unproven":
-        # The search solves no equation, and may run out of its budget. Else it must not miss a difference.
-        may_miss = has_an_equation(tree) or "too many cases" in job["findings"][-1]["message"]
+        # The search may run out of its budget. Else it must not miss a difference.
+        may_miss = "too many cases" in job["findings"][-1]["message"]
         assert may_miss or not any(map(differs, PAYLOADS)), sources
     else:
         assert differs(pair["witness"]), (sources, pair)

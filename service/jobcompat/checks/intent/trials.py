@@ -18,6 +18,7 @@ _STOCK: list[Json] = [
     *[True, False, None, [], {}],
 ]
 _COMBINATIONS = 1500
+_SHORT_RANGE = 400
 
 
 def trials(writer: Writer, region: t.Term, paths: list[Path], literals: list[Json]) -> Iterator[Json]:
@@ -41,7 +42,7 @@ def trials(writer: Writer, region: t.Term, paths: list[Path], literals: list[Jso
             yield from found
             bounds = [float(b.limit) for _, b in View.of(writer.shape.schema.declared, place).each(t.Bound)]
             own, others = get(base, place), [get(payload, place) for payload in found]
-            values = [own, *others, *_around(literals), *_STOCK, *_around(bounds)]
+            values = [own, *others, *_around(literals), *_STOCK, *_around(bounds), *_between(bounds)]
             unique = {freeze(value): value for value in values if value is not MISSING}
             fitting = [value for value in unique.values() if holds(allowed, put(base, place, value))]
             pools[place] = fitting or [own]
@@ -73,6 +74,12 @@ def _found(writer: Writer, goal: t.Term, place: Path, first: Json) -> Iterator[J
     others.append(t.at(place, t.all_of(t.ARRAY, t.Size("array", 2, upper=False), t.Unique())))
     others.append(t.at(place, t.all_of(t.OBJECT, t.Size("object", 1, upper=False))))
     yield from (payload for other in others if (payload := writer.try_to_find(goal, other)) is not MISSING)
+
+
+def _between(bounds: list[float]) -> range:
+    """All of a short range, such as that of a percentage, so that no root of an equation is missed."""
+    is_short = bounds and max(bounds) - min(bounds) <= _SHORT_RANGE
+    return range(int(min(bounds)), int(max(bounds)) + 1) if is_short else range(0)
 
 
 def _around(values: list[Json]) -> Iterator[Json]:

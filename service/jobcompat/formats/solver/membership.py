@@ -1,6 +1,7 @@
 """Whether a value is in a term."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -17,11 +18,22 @@ _KINDS: dict[type, t.Kind] = {
     type(None): "null",
 }
 # Each answer comes with its value, so that no other can get that id.
-_answers: ContextVar[dict[tuple[t.Ref, int], tuple[bool, Json]] | None] = ContextVar("answers", default=None)
+Answers = dict[tuple[t.Ref, int], tuple[bool, Json]]
+_answers: ContextVar[Answers | None] = ContextVar("answers", default=None)
 
 
 def kind_of(value: Json) -> t.Kind:
     return _KINDS.get(type(value)) or ("whole" if value.is_integer() else "fraction")
+
+
+@contextmanager
+def remembering(answers: Answers) -> Iterator[None]:
+    """Within, a reference is asked once about each array or object. None of them may be changed."""
+    outer = _answers.set(answers)
+    try:
+        yield
+    finally:
+        _answers.reset(outer)
 
 
 def holds(term: t.Term, value: Json) -> bool:
@@ -67,11 +79,8 @@ def _ref(term: t.Ref, value: Json) -> bool:
     if type(value) is not dict and type(value) is not list:
         return holds(term.target, value)
     if (answers := _answers.get()) is None:
-        outer = _answers.set({})
-        try:
+        with remembering({}):
             return holds(term.target, value)
-        finally:
-            _answers.reset(outer)
     if (key := (term, id(value))) not in answers:
         answers[key] = holds(term.target, value), value
     return answers[key][0]

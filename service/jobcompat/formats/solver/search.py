@@ -9,7 +9,7 @@ from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.arrays import find_array
 from jobcompat.formats.solver.branch import Branch
 from jobcompat.formats.solver.budget import TOO_DEEP, Budget, Exhausted, Undecided
-from jobcompat.formats.solver.membership import holds
+from jobcompat.formats.solver.membership import Answers, holds, remembering
 from jobcompat.formats.solver.numbers import find_number
 from jobcompat.formats.solver.objects import find_object
 from jobcompat.formats.solver.text.strings import find_string
@@ -25,12 +25,15 @@ class Solver:
         self.budget = budget or Budget()
         self._answers: dict[frozenset[t.Term], Json] = {}
         self._open: dict[frozenset[t.Term], bool] = {}
+        self._memberships: Answers = {}
         self._empty: list[frozenset[t.Term]] = []
 
     def find(self, *terms: t.Term) -> Json:
         """A small value that is in all `terms`, or MISSING as proof that none is. Raises Undecided."""
         try:
-            return self._find(t.all_of(*terms))
+            # Its values are made of those that it found before.
+            with remembering(self._memberships):
+                return self._find(t.all_of(*terms))
         except RecursionError:
             raise Exhausted(TOO_DEEP) from None
 
