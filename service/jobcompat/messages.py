@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Annotated, Any, Final, Generic, Literal, TypeAlias, TypeVar, get_args
+from urllib.parse import quote
 
 from msgspec import UNSET, Meta, UnsetType, convert, field
 
@@ -92,6 +93,10 @@ class Registered(Part, frozen=True):
 
     def __bool__(self) -> bool:
         return self.report.verdict == "compatible"
+
+
+def path_of(*steps: str) -> str:
+    return "".join(f"/{quote(step, safe='')}" for step in steps)
 
 
 def page_of(submission: int) -> str:
@@ -407,3 +412,40 @@ class AuditEntry(Part, frozen=True):
     action: str
     app: str | None
     detail: dict[str, Any]
+
+
+EventType: TypeAlias = Literal[
+    "registration.refused",
+    "finding.acknowledged",
+    "deployment.refused",
+    "workers.differ",
+    "jobs.parked",
+    "hold.ended",
+]
+EVENT_TYPES: Final[tuple[EventType, ...]] = get_args(EventType)
+Url: TypeAlias = Annotated[str, Meta(max_length=2000)]
+
+
+class NewWebhook(Model, frozen=True):
+    """With no `events`, it gets all. With the registry's URL as `dashboard`, texts link to a page."""
+
+    url: Url
+    events: Annotated[tuple[EventType, ...], Meta(min_length=1, max_length=len(EVENT_TYPES))] | None = None
+    dashboard: Url | None = None
+
+
+class Webhook(Part, frozen=True):
+    """Only the `origin` of its URL is shown. `givenUp` counts the events of the last 30 days."""
+
+    id: int
+    origin: str
+    events: tuple[str, ...] | None
+    waiting: int
+    given_up: int
+    last_attempt: datetime | None
+    last_outcome: str | None
+    is_gone: bool
+
+
+class AddedWebhook(Webhook, frozen=True, kw_only=True):
+    secret: str

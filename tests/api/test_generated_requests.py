@@ -35,6 +35,7 @@ def test_no_request_gives_a_server_error(database_url, start_server, tmp_path):
         *(SCHEMATHESIS, "run", f"{server.url}/openapi.json"),
         *("--header", "Authorization: Bearer secret", "--checks", "not_a_server_error"),
         *("--phases", "fuzzing", "--max-examples", os.environ.get("JOBCOMPAT_TEST_REQUESTS", "5")),
+        *("--exclude-operation-id", "add_webhook"),  # Its events would leave this machine.
         *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
     ]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

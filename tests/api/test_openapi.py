@@ -18,12 +18,16 @@ def test_the_document_is_valid(document):
 
 
 def test_every_call_works_with_its_example_and_answers_as_described(document, database_url, start_server):
-    http = start_server("--database", database_url, JOBCOMPAT_ADMIN_TOKEN="secret").http
+    options = "--database", database_url, "--webhook-networks", "127.0.0.1"
+    http = start_server(*options, JOBCOMPAT_ADMIN_TOKEN="secret").http
     http.headers["Authorization"] = "Bearer secret"
     steps = {"app": "billing", "name": "billing-ci", "id": "send_invoice", "version": "latest"}
     calls = [(path, *entry) for path, methods in document["paths"].items() for entry in methods.items()]
     for path, method, operation in calls:
         body = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("example")
+        if path.endswith("/webhooks") and body:
+            # So that its events stay on this machine.
+            body, steps["webhook"] = body | {"url": str(http.base_url)}, 1
         query = {"environment": "production", "release": "v1"} if "can-i-deploy" in path else {}
         for mistake in ({}, {"unknown": "1"}):
             answer = http.request(method, path.format(**steps), json=body, params=query | mistake)

@@ -47,6 +47,7 @@ LEAST = {
     "POST /v1/apps/{app}/jobs/{id}/retire": "deploy",
     "GET /v1/tokens": "admin",
     "GET /v1/audit": "admin",
+    "GET /v1/apps/{app}/webhooks": "admin",
 }
 SECRET_APP, SECRET_JOB = "hidden-app", "hidden-job"
 

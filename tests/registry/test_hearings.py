@@ -9,7 +9,7 @@ from jobcompat.errors import Conflict
 from jobcompat.messages import Deployment
 from jobcompat.registry import deployments, queries
 from jobcompat.registry.db.tables import apps, worker_reports
-from jobcompat.registry.db.upkeep import fold_reports
+from jobcompat.registry.upkeep import fold_reports
 from jobcompat.registry.views.heard import list_heard
 from registry.team import blocking, job, need
 

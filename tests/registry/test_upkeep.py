@@ -10,7 +10,7 @@ from databases import execute
 from faults.tools import until
 from jobcompat.registry.db.database import connect, migrate
 from jobcompat.registry.db.store import Store
-from jobcompat.registry.db.upkeep import prune
+from jobcompat.registry.upkeep import prune
 
 
 def submit(url, verdict, days_ago, count=1):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Final, TypeVar
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import parse_qsl, unquote
 
 from litestar import Request
 from litestar.exceptions import ClientException, HTTPException, InternalServerException
@@ -113,10 +113,6 @@ def unescape_parameters(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, send)
 
     return handled
-
-
-def path_of(*steps: str) -> str:
-    return "".join(f"/{quote(step, safe='')}" for step in steps)
 
 
 def _decoded(name: str, text: str) -> str:

@@ -42,6 +42,7 @@ _EXAMPLES: Final[dict[str, Json]] = {
     "Choice": {"queued": "1"},
     "Retire": {"workers": [1], "reason": "Version 2 runs everywhere."},
     "NewToken": {"name": "billing-ci", "role": "deploy", "apps": ["billing"], "expiresIn": "90d"},
+    "NewWebhook": {"url": "https://chat.example.com/hooks/1", "events": ["hold.ended"]},
     "Configure": {"retention": "30d"},
     "Deployment": {"environment": "production", "release": "v1"},
     "WorkerReport": {"environment": "production", "release": "v1", "worker": "host:1", "parked": 0},

@@ -31,6 +31,7 @@ COMMANDS = {
     "explain": "explain.explain",
     "serve": "serve.serve",
     "token": "token.token",
+    "webhook": "webhook.webhook",
     "audit": "audit.audit",
     "export": "transfer.export",
     "import": "transfer.import_",

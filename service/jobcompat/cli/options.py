@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path as File
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from urllib.parse import urlsplit
 
 import rich_click as click
 from click import ParameterSource, get_current_context
@@ -130,6 +131,12 @@ def request(model: type[T], **options: Json) -> T:
 def listed(values: Sequence[str]) -> list[str]:
     """The items of an option that may be repeated, and may have commas."""
     return [item.strip() for value in values for item in value.split(",")]
+
+
+def without_password(url: str) -> str:
+    """For a link that others read, as in a build's log."""
+    parts = urlsplit(url.strip().rstrip("/"))
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
 def connect(url: str, app: str, token: str | None) -> "Client":

@@ -22,6 +22,7 @@ from jobcompat.library import Acknowledgements, Contracts, acknowledged, load
 from jobcompat.loading.advice import advised
 from jobcompat.loading.unread_jobs import plan_with
 from jobcompat.messages import (
+    AddedWebhook,
     AuditEntry,
     Checked,
     Configure,
@@ -33,6 +34,7 @@ from jobcompat.messages import (
     IssuedToken,
     JobState,
     NewToken,
+    NewWebhook,
     Page,
     Registered,
     Retire,
@@ -43,6 +45,7 @@ from jobcompat.messages import (
     Senders,
     Token,
     Validated,
+    Webhook,
     Workers,
 )
 from jobcompat.values import Json, suggestion
@@ -272,6 +275,18 @@ class Administration:
     def tokens(self) -> Iterator[Token]:
         return self._all("v1/tokens", Page[Token])
 
+    def add_webhook(self, app: str, request: NewWebhook) -> AddedWebhook:
+        return self._registry.call(AddedWebhook, "POST", _webhooks(app), request, repeatable=False)
+
+    def webhooks(self, app: str) -> Iterator[Webhook]:
+        return self._all(_webhooks(app), Page[Webhook])
+
+    def test_webhook(self, app: str, id: int) -> Webhook:
+        return self._registry.call(Webhook, "POST", f"{_webhooks(app)}/{id}/test")
+
+    def remove_webhook(self, app: str, id: int) -> Webhook:
+        return self._registry.call(Webhook, "DELETE", f"{_webhooks(app)}/{id}", repeatable=False)
+
     def audit(self, app: str | None) -> Iterator[AuditEntry]:
         return self._all("v1/audit" if app is None else f"v1/apps/{segment(app)}/audit", Page[AuditEntry])
 
@@ -283,3 +298,7 @@ class Administration:
             if page.next is None:
                 return
             query = f"?{urlencode({'after': page.next})}"
+
+
+def _webhooks(app: str) -> str:
+    return f"v1/apps/{segment(app)}/webhooks"

@@ -1,5 +1,6 @@
 """Deployment records, and the gate before them."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Final
 
@@ -11,12 +12,15 @@ from jobcompat.checks.report import Report, Role
 from jobcompat.errors import InvalidInput, NotFound
 from jobcompat.messages import Deployed, Deployment, DeployRole, Page, Running
 from jobcompat.registry.db.callers import check_still_there
+from jobcompat.registry.db.connections import Unavailable
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import deployments, jobs, releases
 from jobcompat.registry.gate import report_on
 from jobcompat.registry.history import need_app, worker_apps_of
 from jobcompat.registry.viewer import UNLIMITED, Viewer
 from jobcompat.registry.views.pools import pools_by_role
+from jobcompat.registry.webhooks import events
+from jobcompat.registry.webhooks.outbox import announce
 
 _ROLES: Final[dict[DeployRole, tuple[Role, ...]]] = {
     "worker": ("workers",),
@@ -29,7 +33,13 @@ async def can_i_deploy(store: Store, app: str, deployment: Deployment, viewer: V
     """With the state `stopped`, whether the pool can stop."""
     async with store.read() as tx:
         deploy, worker_apps = await _resolved(tx, app, deployment)
-        return await report_on(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
+        report = await report_on(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
+    if report.verdict != "compatible":
+        # The no stands even where nothing can be written.
+        with suppress(Unavailable):
+            async with store.write((), None) as tx:
+                await _tell_of_the_no(tx, app, deployment, report)
+    return report
 
 
 async def record(
@@ -48,6 +58,7 @@ async def record(
     async def start(tx: Transaction) -> Deployed:
         report = await report_on(store, tx, app, deploy, worker_apps=worker_apps, viewer=viewer)
         if report.verdict != "compatible":
+            await _tell_of_the_no(tx, app, deployment, report)
             return Deployed(stored=False, report=report)
         await _insert(tx, app, deployment, deploy)
         # Who has not heard the yes deploys nothing, and would never record an end to this start.
@@ -56,6 +67,10 @@ async def record(
 
     async with store.turn_to_check(by, app):
         return await store.with_checks(begin, start)
+
+
+async def _tell_of_the_no(tx: Transaction, app: str, deployment: Deployment, report: Report) -> None:
+    await announce(tx, app, lambda is_linked: [events.barred(app, deployment, report, is_linked)])
 
 
 async def _insert(tx: Transaction, app: str, deployment: Deployment, deploy: Deploy) -> None:

@@ -21,6 +21,7 @@ from jobcompat.api.routes import (
     releases,
     scans,
     views,
+    webhooks,
     worker_reports,
 )
 from jobcompat.confluent.compatibility.levels import meet_versions
@@ -43,6 +44,7 @@ def create_app(store: Store, access: Access) -> ASGIApp:
         deployments,
         worker_reports,
         scans,
+        webhooks,
         views,
         lab,
         health,

@@ -16,7 +16,8 @@ from jobcompat.registry.checkers.garbage import collect_for_checks
 from jobcompat.registry.checkers.pool import Checkers
 from jobcompat.registry.db.database import migrate, serving_engines
 from jobcompat.registry.db.store import Store
-from jobcompat.registry.db.upkeep import upkeep
+from jobcompat.registry.upkeep import upkeep
+from jobcompat.registry.webhooks.addresses import Networks
 from jobcompat.server.app import create_app
 from jobcompat.server.examples import load_examples
 from jobcompat.server.logs import logging_as_json
@@ -37,6 +38,7 @@ class ServerOptions:
     check_seconds: float
     lock_seconds: float
     keep_refused: timedelta | None
+    webhook_networks: Networks
     log_level: str
     examples: bool
 
@@ -96,6 +98,7 @@ async def _serve(settings: ServerOptions, listener: socket.socket) -> None:
             lease=settings.lock_seconds,
             spare=engines.spare,
             glance=engines.glance,
+            webhook_networks=settings.webhook_networks,
             quick=MeteredQuickChecks(),
         )
         config = uvicorn.Config(

@@ -6,14 +6,13 @@ from litestar import Response
 from msgspec import Meta
 from msgspec.structs import replace
 
-from jobcompat.api.inputs import path_of
 from jobcompat.api.operations import Routes
 from jobcompat.api.problems import Refused
 from jobcompat.checks import offline
 from jobcompat.checks.report import Part, Report
 from jobcompat.contracts.model import Acknowledgement, Contract, Model, Name
 from jobcompat.errors import InvalidInput
-from jobcompat.messages import Comparison, Registered, Release
+from jobcompat.messages import Comparison, Registered, Release, path_of
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.redaction import redact_report
 from jobcompat.registry.releases import registration

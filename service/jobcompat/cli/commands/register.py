@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path as File
-from urllib.parse import urlsplit
 
 import rich_click as click
 
@@ -50,16 +49,10 @@ def register(
         outcome = "is registered" if answer.stored else "was registered already"
     note = f"Release {release} of {app} {outcome}."
     if not answer and answer.submission:
-        note += f" See {_page(url, answer.submission)}"
+        note += f" See {options.without_password(url)}{page_of(answer.submission)}"
     if lasts_forever:
         command = shlex.join(["jobcompat", "config", "--app", app, "--retention", "14d"])
         complain(
             "warning", f"{_FOREVER} Set how long a job can live, as in `{command}`, and record deployments."
         )
     finish(Result.of_registry(answer.report, new, note, answer.versions), format, keys)
-
-
-def _page(url: str, submission: int) -> str:
-    """This goes into a build's log, so it leaves out a password in the URL."""
-    parts = urlsplit(url.strip().rstrip("/"))
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl() + page_of(submission)

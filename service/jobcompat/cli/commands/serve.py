@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from datetime import timedelta
-from ipaddress import ip_network
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +31,12 @@ def _age(ctx: object, param: object, text: str) -> timedelta | None:
 
 
 def _proxies(ctx: object, param: object, text: str | None) -> list[str]:
-    if text == "*":
-        return [text]
+    return [text] if text == "*" else list(map(str, _networks(ctx, param, text)))
+
+
+def _networks(ctx: object, param: object, text: str | None) -> list[IPv4Network | IPv6Network]:
     try:
-        return [str(ip_network(item)) for item in listed([text] if text else [])]
+        return [ip_network(item) for item in listed([text] if text else [])]
     except ValueError as error:
         raise click.BadParameter(f"{error}.") from None
 
@@ -81,6 +83,12 @@ def _proxies(ctx: object, param: object, text: str | None) -> list[str]:
     metavar="AGE",
     callback=_age,
     help="How long refused submissions are kept, or forever.",
+)
+@option(
+    "--webhook-networks",
+    metavar="LIST",
+    callback=_networks,
+    help="Private addresses or networks that webhooks may call, such as 10.0.8.0/24.",
 )
 @option(
     "--log-level",

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterab
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from ipaddress import IPv4Network, IPv6Network
 from time import monotonic
 from typing import Any, Final, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
@@ -109,6 +110,7 @@ class Store:
     """A write waits `wait` seconds for its turn, and loses it where its server is silent for `lease`.
 
     `shift` moves Postgres's time, to play out a story. `spare` is the engine for `ping`.
+    Webhooks may lead to the `webhook_networks`, though those are private.
     """
 
     engine: AsyncEngine
@@ -120,6 +122,7 @@ class Store:
     glance: Glance | None = None
     quick: QuickRunner = lambda function, *arguments: MISSING
     reserved: Mapping[str, ReservedApp] = field(default_factory=dict)
+    webhook_networks: Sequence[IPv4Network | IPv6Network] = ()
     _turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
     _check_turns: locks.Turns = field(default_factory=locks.Turns, repr=False)
     _memory: Memory = field(default_factory=Memory, repr=False)

@@ -226,6 +226,46 @@ tokens = Table(
     *_stamp(),
 )
 
+webhooks = Table(
+    "webhooks",
+    metadata,
+    _id(),
+    _owner("app"),
+    Column("url", Text, nullable=False),
+    Column("secret", Text, nullable=False),
+    Column("events", ARRAY(Text), comment="Null for all."),
+    Column("dashboard", Text),
+    Column("last_attempt", DateTime(timezone=True)),
+    Column("last_outcome", Text),
+    _flag("is_gone", "It answered 410."),
+    *_stamp(),
+    Index(None, "app_id"),
+)
+
+webhook_events = Table(
+    "webhook_events",
+    metadata,
+    _id(),
+    Column("webhook_id", ForeignKey("webhooks.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("message_id", Text, nullable=False),
+    Column("subject", Text, index=True, comment="The same for events that repeat each other."),
+    Column("body", Text, nullable=False),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("due_at", DateTime(timezone=True), comment="Null once it is delivered or given up."),
+    _flag("is_delivered", "It got a 2xx."),
+    *_stamp(),
+    Index(None, "due_at", postgresql_where=sa.text("due_at IS NOT NULL")),
+)
+
+# What was so in an app when a server last looked for news.
+webhook_watches = Table(
+    "webhook_watches",
+    metadata,
+    _owner("app", primary_key=True),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("seen", JSONB, nullable=False),
+)
+
 # A trigger forbids changing or removing a row.
 audit = Table(
     "audit",

@@ -13,6 +13,8 @@ from jobcompat.messages import Release
 from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import acknowledgements, jobs, json_text, releases, retirements, versions
+from jobcompat.registry.webhooks import events
+from jobcompat.registry.webhooks.outbox import announce
 from jobcompat.values import digest
 
 
@@ -120,6 +122,7 @@ async def _acknowledge(
     if rows:
         await tx.db.execute(insert(acknowledgements), rows)
         await tx.audit("acknowledged", app, *entries)
+        await announce(tx, app, lambda linked: (events.acknowledged(app, tx.by, e, linked) for e in entries))
 
 
 def _newly_accepted(finding: Finding, waivers: Waivers) -> dict[str, str]:

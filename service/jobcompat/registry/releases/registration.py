@@ -14,6 +14,8 @@ from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import json_text, submissions
 from jobcompat.registry.releases.draft import draft, worker_apps
 from jobcompat.registry.releases.publication import publish
+from jobcompat.registry.webhooks import events
+from jobcompat.registry.webhooks.outbox import announce
 
 
 async def register_release(
@@ -75,4 +77,6 @@ async def keep_submission(
     texts = {"contracts": json_text([each.document() for each in changed]), "report": json_text(report)}
     query = insert(submissions).values(app=app, release=label, verdict=report.verdict, **texts, **tx.stamp)
     id: int = (await tx.db.execute(query.returning(submissions.c.id))).scalar_one()
+    if report.verdict != "compatible":
+        await announce(tx, app, lambda is_linked: [events.refused(app, label, id, report, is_linked)])
     return id

@@ -14,26 +14,38 @@ from jobcompat.registry.db import locks
 from jobcompat.registry.db.connections import Unavailable
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import submissions, worker_reports
+from jobcompat.registry.webhooks.delivery import Courier, forget_old_events
+from jobcompat.registry.webhooks.watch import watch
 
 logger = logging.getLogger(__name__)
 
 _PRUNE_SECONDS: Final = 3600
 _FOLD_SECONDS: Final = 300
+_DELIVERY_SECONDS: Final = 2
+_WATCH_SECONDS: Final = 10
 _BATCH: Final = 500
 
 
 @asynccontextmanager
 async def upkeep(store: Store, keep_refused: timedelta | None) -> AsyncIterator[None]:
-    chores = [asyncio.create_task(_every(store.lease / 3, lambda: _free_locks(store)))]
-    chores.append(asyncio.create_task(_every(_FOLD_SECONDS, lambda: fold_reports(store))))
+    courier = Courier(store)
+    loops = [
+        _every(store.lease / 3, lambda: _free_locks(store)),
+        _every(_FOLD_SECONDS, lambda: fold_reports(store)),
+        _every(_DELIVERY_SECONDS, courier.start_rounds),
+        _every(_WATCH_SECONDS, lambda: watch(store)),
+        _every(_PRUNE_SECONDS, lambda: forget_old_events(store)),
+    ]
     if keep_refused is not None:
-        chores.append(asyncio.create_task(_every(_PRUNE_SECONDS, lambda: prune(store, keep_refused))))
+        loops.append(_every(_PRUNE_SECONDS, lambda: prune(store, keep_refused)))
+    chores = list(map(asyncio.create_task, loops))
     try:
         yield
     finally:
         for chore in chores:
             chore.cancel()
         await asyncio.wait(chores)
+        await courier.stop()
 
 
 async def prune(store: Store, age: timedelta) -> int:

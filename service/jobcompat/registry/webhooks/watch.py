@@ -1,0 +1,88 @@
+"""Noticing what no request causes: a hold that runs out, and what workers' reports add up to.
+
+What was so at the last look is stored. An event goes in with the change to that, so each is told once.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, Final
+
+from msgspec import Struct, convert, to_builtins
+from sqlalchemy import Row, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from jobcompat.messages import HeardPool
+from jobcompat.registry.db.store import Store, Transaction
+from jobcompat.registry.db.tables import apps, webhook_watches, webhooks
+from jobcompat.registry.views.heard import heard_pools
+from jobcompat.registry.views.migrations import Migration, migrations
+from jobcompat.registry.webhooks import events
+from jobcompat.registry.webhooks.events import Event
+from jobcompat.registry.webhooks.outbox import announce, viewer_for
+
+EVERY: Final = timedelta(seconds=30)
+
+
+class _Seen(Struct, frozen=True):
+    """`held` has the latest version of each job whose migration waits."""
+
+    held: dict[str, int] = {}
+    strays: frozenset[tuple[str, str, str]] = frozenset()
+    parked: frozenset[tuple[str, str]] = frozenset()
+
+
+async def watch(store: Store) -> None:
+    """Looks at each app that has a webhook, unless a server has just done so."""
+    async with store.read() as tx:
+        is_due = or_(webhook_watches.c.at.is_(None), webhook_watches.c.at <= tx.now - EVERY)
+        listening = select(webhooks.c.app_id).where(~webhooks.c.is_gone)
+        query = select(*apps.c["id", "name"], *webhook_watches.c["at", "seen"]).outerjoin(webhook_watches)
+        due = (await tx.db.execute(query.where(apps.c.id.in_(listening), is_due))).all()
+    for app in due:
+        await _look_at(store, app)
+
+
+async def _look_at(store: Store, app: Row[Any]) -> None:
+    async with store.read() as tx:
+        pools, migrating = await heard_pools(tx, app), await _migrations(tx, app.name)
+    before = convert(app.seen or {}, _Seen)
+    strays = {key: event for pool in pools for key, event in _strays(app.name, pool)}
+    parked = {(pool.environment, pool.pool): pool for pool in pools if pool.parked or pool.parked_jobs}
+    news = [event for key, event in strays.items() if key not in before.strays]
+    news += (events.parked(app.name, pool) for key, pool in parked.items() if key not in before.parked)
+    news += (
+        events.hold_ended(app.name, each.job, each.latest, "Ship the next release of its plan.")
+        for each in migrating
+        if not each.holds and before.held.get(each.job) == each.latest
+    )
+    now = _Seen(
+        {each.job: each.latest for each in migrating if each.holds}, frozenset(strays), frozenset(parked)
+    )
+    async with store.write((), None) as tx:
+        if await _replace(tx, app.id, app.at, now):
+            await announce(tx, app.name, lambda _: news)
+
+
+def _strays(app: str, pool: HeardPool) -> Iterator[tuple[tuple[str, str, str], Event]]:
+    for heard in pool.releases:
+        if heard.standing in ("unrecorded", "unregistered"):
+            yield (pool.environment, pool.pool, heard.release), events.workers_differ(app, pool, heard)
+
+
+async def _migrations(tx: Transaction, app: str) -> list[Migration]:
+    page = await migrations(tx, viewer_for(app), None)
+    found = list(page.items)
+    while page.next:
+        page = await migrations(tx, viewer_for(app), page.next)
+        found += page.items
+    return found
+
+
+async def _replace(tx: Transaction, app: int, last_look: datetime | None, seen: _Seen) -> bool:
+    """False where another server has looked meanwhile, and so tells of it."""
+    row = {"at": tx.now, "seen": to_builtins(seen)}
+    if last_look is None:
+        first = insert(webhook_watches).values(app_id=app, **row).on_conflict_do_nothing()
+        return bool((await tx.db.execute(first)).rowcount)
+    same = webhook_watches.c.app_id == app, webhook_watches.c.at == last_look
+    return bool((await tx.db.execute(update(webhook_watches).where(*same).values(row))).rowcount)
