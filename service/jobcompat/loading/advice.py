@@ -103,7 +103,7 @@ def _in_words_of(framework: Framework, text: str) -> str:
 
 
 def _is_only_annotated(finding: Finding, task: "Definition | None") -> bool:
-    if task is None or task.validated or any(parameter.uses for parameter in task.parameters):
+    if task is None or task.validated or any("properties" in (each.uses or ()) for each in task.parameters):
         return False
     return finding.keyword not in (UNSET, "parameters", "additionalProperties", "required")
 

@@ -50,7 +50,8 @@ def is_made_up_for(problem: Problem, question: Question) -> bool:
 
 def _default(parameter: Parameter) -> Json:
     stated, replacement = parameter.default, Outline.of(parameter.uses).default
-    return replacement if stated is None and replacement is not MISSING else stated
+    is_replaced = replacement is not MISSING and (stated is None or (not stated and replacement is False))
+    return replacement if is_replaced else stated
 
 
 def _covers(known: Problem, problem: Problem) -> bool:

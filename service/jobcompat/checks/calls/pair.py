@@ -152,6 +152,13 @@ class CallPair:
             return Reader.of(gathering).child(path[1]) if len(path) > 1 else Reader.of(gathering)
         return Reader.of(own.taking(path[1]) if len(path) > 1 else own.variadic("var-keyword"))
 
+    def spellings_at(self, place: Place) -> tuple[set[str], set[str]]:
+        """What the writer's calls and those of the reader's release pass there. Empty within an argument."""
+        if len(place.path) != 2:
+            return set(), set()
+        written, expected = (side.taking(place.path[1]) for side in (self.written, self.expected))
+        return set(written.passed if written else ()), set(expected.passed if expected else ())
+
     def shown(self, problem: Problem, sent: Sent, showing: t.Term) -> Problem:
         """The problem with a witness: a call like `sent`, in which `showing` holds."""
         shown_by = t.all_of(terms.one_call(sent.call, self.written) if sent.call else t.TRUE, showing)

@@ -11,6 +11,7 @@ from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.checks.rules.unread_fields import FIELD_IGNORED, FIELD_REMOVED
 from jobcompat.formats.call.annotations import schema_of
+from jobcompat.formats.call.outline import LOGGED
 from jobcompat.formats.call.signature import SeenCall
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.search import Solver
@@ -28,6 +29,10 @@ KEYS_READ_CHANGED = Rule(
 )
 
 READ_BOTH = "Have the task take both forms, with `.get` or `in`. Callers can switch one release later."
+_STOP_SENDING = (
+    "Stop sending the key first, and read it with `.get` until those jobs have drained. If they run as well "
+    "without it, acknowledge this."
+)
 _MAY_BE_NEEDED = "Keep sending the key. If nothing that gets the dict needs it, acknowledge this."
 
 
@@ -83,7 +88,7 @@ def _suiting(asked: dict[str, Json], pair: CallPair) -> dict[str, Json]:
 def between_releases(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places:
         yield from _other_defaults(pair, place)
-        yield from _needed_past_a_return(pair, place)
+        yield from _needed_on_some_way(pair, place)
         # Where both annotate the dict, the field rules have compared the annotations.
         if not (place.own.type.keys and place.reader.type.keys):
             yield from (
@@ -99,7 +104,9 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
         if key in reader.keys:
             continue
         if key in own.uses.keys and sees_all:
-            problem = _problem(FIELD_REMOVED, place, key, "is no longer read")
+            if LOGGED in own.uses.keys[key].schema:
+                continue
+            problem = _problem(FIELD_REMOVED, place, key, "is no longer read", _STOP_SENDING)
             yield pair.shown(problem, sent, t.at(problem.path))
         elif key in dropped and (key in own.keys or not _sees_all(place, own)):
             yield _no_longer_sent(pair, place, key, sent)
@@ -107,7 +114,7 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
         yield from _of_unknown_senders(place)
 
 
-def _needed_past_a_return(pair: CallPair, place: Place) -> Iterator[Problem]:
+def _needed_on_some_way(pair: CallPair, place: Place) -> Iterator[Problem]:
     """A job without the key is safe only if it takes another way, so something else in it must differ."""
     uses = place.reader.uses
     deciding = uses.keys.keys() - uses.needed_later
@@ -115,11 +122,8 @@ def _needed_past_a_return(pair: CallPair, place: Place) -> Iterator[Problem]:
     def kind(sent: Sent) -> object:
         call = sent.call or SeenCall()
         keys = {key: value.schema.get("const") for key, value in sent.value.keys.items() if key in deciding}
-        arguments: list[tuple[Json, Json]] = [*enumerate(call.positional), *call.named.items()]
-        fixed = {
-            at: value["const"] for at, value in arguments if isinstance(value, dict) and "const" in value
-        }
-        return keys, {at: value for at, value in fixed.items() if at not in uses.needed_later}
+        fixed = {at: value for at, value in _constants(call).items() if at not in uses.needed_later}
+        return keys, fixed, len(call.positional), call.named.keys() - uses.needed_later
 
     for key in sorted(uses.needed_later - place.own.uses.needed_later):
         for sent in (each for each in place.sent if each.is_whole and key not in each.value.keys):
@@ -134,16 +138,19 @@ def _of_unknown_senders(place: Place) -> Iterator[Problem]:
     for key in sorted(reader.uses.required - own.uses.required - known):
         # Where only the newer callers build the dict, both sides have changed for this key.
         is_built = bool(place.expected) and all(key in each.value.keys for each in place.expected)
-        is_new = is_built and not own.keys and not any(each.value.keys for each in place.sent)
         problem = _problem(
-            UNPROVEN if is_new else KEYS_READ_CHANGED, place, key, "is needed now, and may not be sent"
+            UNPROVEN if is_built else KEYS_READ_CHANGED, place, key, "is needed now, and may not be sent"
         )
         # A scan has the real jobs, and can tell.
         yield replace(problem, shown_by=t.omitted(problem.path))
     needed = reader.uses.schema.get("minItems", 0)
     if needed > own.uses.schema.get("minItems", 0) and not all(each.value.outermost for each in place.sent):
         detail = f"{place.shown} needs {needed} items now, and may have fewer"
-        yield Problem(KEYS_READ_CHANGED, place.path, detail, (place.name, needed))
+        is_built = bool(place.expected) and all("minItems" in each.value.schema for each in place.expected)
+        if is_built and not any("minItems" in each.value.schema for each in place.sent):
+            yield Problem(UNPROVEN, place.path, detail, (place.name, needed), help=READ_BOTH)
+        else:
+            yield Problem(KEYS_READ_CHANGED, place.path, detail, (place.name, needed))
     if _sees_all(place, reader):
         for key in sorted(own.uses.keys.keys() - reader.keys - known):
             yield _problem(KEYS_READ_CHANGED, place, key, "is no longer read, and may be sent")
@@ -199,12 +206,24 @@ def _given_up(older: list[Sent], newer: list[Sent]) -> set[str]:
     if not all(each.is_whole for each in newer):
         return set()
     before = [set(each.value.keys) for each in older if each.is_whole]
-    after = [set(each.value.keys) for each in newer]
+    after = [set(each.value.keys) for each in newer if not _is_of_a_new_kind(each, older, newer)]
     unlike = [now for now in after if not any(keys <= now for keys in before)]
     if not unlike or not before:
         return set()
     common = set.intersection(*before) if len(before) == len(older) else set()
     return (_senders(older).keys() - _senders(newer).keys()) | (common - set.intersection(*unlike))
+
+
+def _is_of_a_new_kind(sent: Sent, older: list[Sent], newer: list[Sent]) -> bool:
+    """A further call, which names another template or event than those that stay."""
+    kinds = [_constants(each.call) for each in older]
+    stay = all(kind in [_constants(each.call) for each in newer] for kind in kinds)
+    return stay and all(kinds) and _constants(sent.call) not in kinds
+
+
+def _constants(call: SeenCall | None) -> dict[Json, Json]:
+    arguments: list[tuple[Json, Json]] = [*enumerate(call.positional), *call.named.items()] if call else []
+    return {at: value["const"] for at, value in arguments if isinstance(value, dict) and "const" in value}
 
 
 def _no_longer_sent(pair: CallPair, place: Place, key: str, sent: Sent) -> Problem:

@@ -24,7 +24,8 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         if not written or not read or not is_renamed(written, read, pair.written, pair.expected):
             continue
         gone, new = set(written.passed) - set(read.passed), set(read.passed) - set(written.passed)
-        if gone and new:
+        finds_the_same = not place.own.uses.rows.isdisjoint(place.reader.uses.rows)
+        if gone and new and not finds_the_same and not _end_alike(gone | new):
             sides = (
                 f"`{written.name}`, passed as `{_shown(gone, new)}`",
                 f"`{read.name}`, passed as `{_shown(new, gone)}`",
@@ -34,7 +35,13 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
             yield pair.shown(problem, place.sent[0], t.at(place.path))
 
 
+def _end_alike(spellings: set[str]) -> bool:
+    """`POST["email"]` and `form.email`. An id may be that of anything."""
+    ends = {re.sub(r".*[.\[](\w+)\]?$", r".\1", each) for each in spellings}
+    return len(ends) == 1 and ends != {".id"}
+
+
 def _shown(spellings: set[str], others: set[str]) -> str:
     """`#0` is the caller's first parameter, which a person needs to know only where nothing else differs."""
     short, other = (re.sub(r"#\d+", "…", min(each)) for each in (spellings, others))
-    return min(spellings) if short == other else short
+    return re.sub(r"\.{3}", "…", min(spellings) if short == other else short)

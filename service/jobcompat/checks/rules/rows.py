@@ -7,6 +7,7 @@ from jobcompat.checks.calls.pair import CallPair, Place
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.reused_positions import NEW_PARAMETER
 from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.call.outline import BY_KIND
 from jobcompat.formats.solver import terms as t
 
 
@@ -19,6 +20,25 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
             identity = (place.name, sorted(rivals[0]))
             problem = Problem(UNPROVEN, place.path, detail, identity, help=NEW_PARAMETER)
             yield pair.shown(problem, place.sent[0], t.at(place.path))
+        elif place.sent and bool(meant) != bool(taken) and _is_a_row_or_its_id(pair, place):
+            sides = f"the `{min(meant | taken)}` of a row in one release, and its data in the other"
+            problem = Problem(
+                UNPROVEN, place.path, f"{place.shown} is {sides}", (place.name, "row"), help=NEW_PARAMETER
+            )
+            yield pair.shown(problem, place.sent[0], t.at(place.path))
+
+
+def _is_a_row_or_its_id(pair: CallPair, place: Place) -> bool:
+    """One release looks the value up, and the other needs its keys, or is passed the object itself."""
+    if BY_KIND in (place.own.uses.conversion, place.reader.uses.conversion):
+        return False
+    written, expected = pair.spellings_at(place)
+    gains_id = any(
+        f"{each}.id" in others - own
+        for own, others in ((written, expected), (expected, written))
+        for each in own - others
+    )
+    return gains_id or bool(place.own.uses.required or place.reader.uses.required)
 
 
 def _are_rivals(one: str, other: str) -> bool:

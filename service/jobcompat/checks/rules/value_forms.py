@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.calls.pair import CallPair, Place, Sent
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.checks.rules.stand_ins import CHECK_IT
 from jobcompat.checks.rules.unproven import UNPROVEN
-from jobcompat.formats.call.outline import ANY_CASE, HOOKS, KIND, NOT_NONE
+from jobcompat.formats.call.outline import ANY_CASE, HOOKS, KIND, NOT_NONE, Outline
 from jobcompat.formats.solver import terms as t
 
 _TAKE_BOTH = "Have the task take both forms. Callers can switch one release later."
+_DO_WITHOUT = "Have the body test for the default, and do without the value until the old jobs have drained."
 
 
 def in_call(pair: CallPair) -> Iterator[Problem]:
+    yield from _left_to_a_default(pair)
     for place in pair.places:
         uses = place.reader.uses
         for sent in place.sent:
@@ -25,6 +27,20 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
                 detail = f"{place.shown} is pickled as a {kind}, and the task needs a {min(uses.kinds)}"
                 problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, kind), help=_TAKE_BOTH)
                 yield pair.shown(problem, sent, t.at(place.path))
+
+
+def _left_to_a_default(pair: CallPair) -> Iterator[Problem]:
+    """A default lets the call bind, and does not help a body that needs the value."""
+    read = pair.read
+    # A decorator that is out of sight may pass what the job does not.
+    for parameter in (each for each in read.parameters if each.fails_on_its_default and not read.binds_late):
+        for call in pair.written.calls:
+            filled = [each.name for each in read.positional[: len(call.positional)]]
+            if parameter.name not in (*filled, *call.kwargs):
+                detail = f"`{parameter.name}` is left out, and the task's body fails on its default"
+                path, identity = ("kwargs", parameter.name), (parameter.name, "unusable default")
+                problem = Problem(PAYLOAD_REJECTED, path, detail, identity, help=_DO_WITHOUT)
+                yield pair.shown(problem, Sent(Outline(), call), t.TRUE)
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:

@@ -22,7 +22,7 @@ from jobcompat.extract.python.sent.values import known
 from jobcompat.extract.shapes import is_closed
 from jobcompat.values import MISSING, Json
 
-# A note on a positional argument, until it is moved to the parameter.
+# A note on an argument, until it is moved to the parameter.
 PASSED = "x-passed"
 _DEEPEST = 12
 _MOST_HELPERS = 3
@@ -132,19 +132,26 @@ def _items(items: list[ast.expr], seen: Seen) -> Forms:
     def forms(item: ast.expr) -> Forms:
         if isinstance(item, ast.Starred):
             return by_position(item.value, seen)
-        return [Arguments((known(item) | {PASSED: spelling(item)},))]
+        return [Arguments((_argument(item),))]
 
     return joined(*map(forms, items))
 
 
+def _argument(node: ast.AST) -> Json:
+    return known(node) | {PASSED: spelling(node)}
+
+
 def by_name(node: ast.AST | None) -> Forms:
-    if node and any(is_open for _, is_open in entries(node)) and is_closed(whole := known(node)):
+    whole = known(node) if node and any(is_open for _, is_open in entries(node)) else {}
+    if is_closed(whole):
         # As from `model_dump()`: with only what is always there, and with all.
         fields = whole["properties"]
         return [
             Arguments((), {name: fields[name] for name in names}) for names in (whole["required"], fields)
         ]
     return [
-        Arguments((), {k: {} if is_open else known(v) for k, v in nodes.items()}, more_kwargs=is_open)
+        Arguments((), {key: {} for key in (*nodes, *whole.get("required", ()))}, more_kwargs=True)
+        if is_open
+        else Arguments((), {key: _argument(value) for key, value in nodes.items()})
         for nodes, is_open in entries(node)
     ]

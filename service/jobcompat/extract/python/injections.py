@@ -1,8 +1,9 @@
 """What the app's decorators below a task's own pass to its function, and which keywords they need."""
 
 import ast
+import re
 
-from jobcompat.extract.python.analysis.calls import positional
+from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import last_word, only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
@@ -23,7 +24,15 @@ def read_inner_decorators(task: Task) -> None:
         task.injected_by_name += names
         task.kept += tuple(key for key in keywords_used(wrapper, "pop") if key not in task.kept)
         task.needed += needed_keywords(wrapper.args.kwarg)
+        task.taken = (*_taken_by(wrapper, task), *task.taken)
         free = [name for place, name in enumerate(free) if place not in places]
+
+
+def _taken_by(wrapper: Function, task: Task) -> list[ast.arg]:
+    """The first arguments of a job, where `wrapper(tenant, *args)` calls on with only the rest."""
+    first = positional(wrapper)
+    is_the_workers = task.is_bound or any(re.search("self|ctx|context|task$", each.arg) for each in first)
+    return first if keeps_its_first(wrapper) and not is_the_workers and not defaults(wrapper) else []
 
 
 def fill_self(task: Task) -> None:

@@ -82,14 +82,11 @@ def _is_ours(task: Task) -> bool:
 
 
 def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]) -> Parameter:
+    given = [call.kwargs[parameter.name] for call in calls if parameter.name in call.kwargs]
     if parameter.kind in ("", "positional-only"):
-        given = (call.args[index] for call in calls if index < len(call.args))
-        parameter = replace(
-            parameter,
-            passed=tuple(
-                sorted({way for each in given if PASSED in each for way in each[PASSED].split(" or ")})
-            ),
-        )
+        given += (call.args[index] for call in calls if index < len(call.args))
+    ways = {way for each in given if PASSED in each for way in each[PASSED].split(" or ")}
+    parameter = replace(parameter, passed=tuple(sorted(ways)))
     declared = filter(None, [*task.declared, task.function.args.kwarg])
     node = next((node for node in declared if node.arg == parameter.name), None)
     if not node or parameter.kind == "var-positional":

@@ -38,6 +38,7 @@ class Task:
     needs_instance: bool = False  # It is not the class that is enqueued, but an object of it.
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
     injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
+    taken: tuple[ast.arg, ...] = ()  # Parameters of its decorators that get the first arguments.
     kept: tuple[str, ...] = ()  # Keywords that the worker takes, and keeps from the function.
     needed: tuple[str, ...] = ()  # Keywords without which the code around the function fails.
     added: tuple[tuple[str, ...], ...] = ()  # Each set of keywords that a base class may add to a call.
@@ -105,7 +106,11 @@ class Task:
             kinds |= self._in_place_of(spec.vararg)
         kinds |= dict.fromkeys(spec.kwonlyargs, "keyword-only")
         filled = {*self.injected, *self.injected_by_name, *(p.arg for p in places[:1] if self.is_bound)}
-        return {parameter: kind for parameter, kind in kinds.items() if parameter.arg not in filled}
+        own = {each.arg for each in kinds}
+        taken = {
+            each: "positional-only" if spec.posonlyargs else "" for each in self.taken if each.arg not in own
+        }
+        return taken | {parameter: kind for parameter, kind in kinds.items() if parameter.arg not in filled}
 
     def _in_place_of(self, args: ast.arg) -> Kinds:
         """Only where the two functions' parameters make one signature."""
@@ -144,6 +149,8 @@ class Task:
     def _parameter(self, parameter: ast.arg, kind: str, codec: Codec) -> Parameter:
         stated = defaults(cast(Function, parent(parent(parameter)))).get(parameter)
         default = stand_in(stated) if stated else MISSING
+        if isinstance(stated, ast.Subscript) and outside(stated.value) == "dependency_injector.Provide":
+            default = ABSENT  # The worker's own container fills it.
         schema = schema_of(parameter.annotation, codec) if parameter.annotation else {}
         # `limit: int = None` means what `int | None` does.
         if schema and default is None and "$defs" not in schema:

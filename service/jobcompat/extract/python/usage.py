@@ -256,5 +256,5 @@ def _step_before(node: ast.AST, chain: ast.AST) -> ast.AST | None:
 
 
 def _keys_only(result: Json) -> Json:
-    """A result that is plain data is taken to suit the next step."""
-    return result if result.keys() & {"properties", "items", "minItems"} else {}
+    """A result that is plain data is taken to suit the next step, unless there is none."""
+    return result if result.keys() & {"properties", "items", "minItems"} or result == {"const": None} else {}

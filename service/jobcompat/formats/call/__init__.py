@@ -75,7 +75,8 @@ class CallSchema(Schema):
             return False
         if any(each.is_variadic for each in signature.parameters):
             return False
-        are_optional = all(each.default is not UNSET for each in signature.parameters[count:])
+        added = signature.parameters[count:]
+        are_optional = all(each.default is not UNSET and not each.fails_on_its_default for each in added)
         shortened = replace(signature, parameters=signature.parameters[:count])
         return are_optional and msgspec.json.encode(shortened) == msgspec.json.encode(other.signature)
 

@@ -25,7 +25,21 @@ KIND: Final = "x-kind"
 KINDS: Final = "x-kinds"
 NOT_NONE: Final = "x-not-none"
 HOOKS: Final = "x-hooks"
-_OF_THE_USE = {"default", HANDED_ON, CONVERSION, CASES, BY_NAME, LOST, ROWS, KIND, KINDS, NOT_NONE, HOOKS}
+LOGGED: Final = "x-logged"
+_OF_THE_USE = {
+    "default",
+    HANDED_ON,
+    CONVERSION,
+    CASES,
+    BY_NAME,
+    LOST,
+    ROWS,
+    KIND,
+    KINDS,
+    NOT_NONE,
+    HOOKS,
+    LOGGED,
+}
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import UNSET
 
 from jobcompat.errors import InvalidInput, cause_and_place
+from jobcompat.formats.call.outline import NOT_NONE, Outline
 from jobcompat.values import Json
 
 ParameterKind = Literal[
@@ -25,7 +26,7 @@ class _Part(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=T
 class Parameter(_Part, frozen=True):
     """`type` is its annotation, and `uses` what the body reads of it: both are JSON Schemas.
 
-    `passed` has the expressions that callers give it by position, in a spelling that few edits change.
+    `passed` has the expressions that callers give it, in a spelling that few edits change.
     """
 
     name: str
@@ -38,6 +39,13 @@ class Parameter(_Part, frozen=True):
     @property
     def is_variadic(self) -> bool:
         return self.kind.startswith("var-")
+
+    @property
+    def fails_on_its_default(self) -> bool:
+        uses = Outline.of(self.uses)
+        return (self.default is None and NOT_NONE in uses.schema) or (
+            self.default == {} and bool(uses.required)
+        )
 
     @property
     def optional(self) -> "Parameter":

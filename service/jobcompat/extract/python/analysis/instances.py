@@ -7,7 +7,9 @@ from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.names import Value, last_word, only, values
 from jobcompat.extract.python.analysis.project import Function, parent, placed, unquoted
 
+_GIVING_ONE = ("get", "create", "first", "last", "one", "get_or_404", "first_or_404")
 _NARROWING = (
+    "filter_by",
     "filter",
     "exclude",
     "all",
@@ -32,8 +34,10 @@ def _class_of(value: Value) -> Value | None:
             return value
         case ast.Call(ast.Attribute(cls, "model_validate" | "parse_obj" | "model_construct")):
             return only(cls)
-        case ast.Call(ast.Attribute(query, "get" | "create" | "first" | "last")) if model := _queried(query):
+        case ast.Call(ast.Attribute(query, word)) if word in _GIVING_ONE and (model := _queried(query)):
             return model
+        case ast.Call(function, [model, *_]) if last_word(function) == "get_object_or_404":
+            return only(model)
         case ast.Call(ast.Subscript(generic)) if isinstance(only(generic), ast.ClassDef):
             return only(generic)
         case ast.Call(function):
@@ -65,14 +69,16 @@ def annotated(annotation: ast.expr) -> Value | None:
 
 
 def _queried(query: ast.expr) -> Value | None:
-    """The model of Django's `Model.objects.filter(…)`."""
+    """The model of `Model.objects.filter(…)` or `Model.query.filter_by(…)`."""
     while (
         isinstance(query, ast.Call)
         and last_word(query.func) in _NARROWING
         and isinstance(query.func, ast.Attribute)
     ):
         query = query.func.value
-    return only(query.value) if isinstance(query, ast.Attribute) and query.attr == "objects" else None
+    return (
+        only(query.value) if isinstance(query, ast.Attribute) and query.attr in ("objects", "query") else None
+    )
 
 
 def callee(call: ast.Call) -> tuple[Function, ast.Call] | None:

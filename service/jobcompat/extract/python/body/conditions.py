@@ -6,6 +6,8 @@ from collections.abc import Collection
 from jobcompat.extract.python.analysis.names import last_word
 from jobcompat.extract.python.analysis.project import COMPREHENSIONS, Function, parent
 
+_FOR_A_MISSING_KEY = {"KeyError", "LookupError", "TypeError", "ValueError", "ValidationError"}
+
 
 def always_runs(node: ast.AST, payload: Collection[ast.AST], deciding: Collection[ast.AST]) -> bool:
     """`payload` are the expressions that hold a part of the value, and a loop over one runs for each item.
@@ -20,12 +22,25 @@ def always_runs(node: ast.AST, payload: Collection[ast.AST], deciding: Collectio
 
 
 def is_tried(node: ast.AST) -> bool:
-    """Whether a handler goes on, or returns, where it fails."""
+    """Whether a handler does without a key that is missing here."""
     while not isinstance(above := parent(node), Function | ast.Module):
-        if isinstance(above, ast.Try) and node in above.body and _may_skip(above, node, ()):
+        if isinstance(above, ast.Try) and node in above.body and any(map(_does_without, above.handlers)):
+            return True
+        if isinstance(above, ast.With) and _may_skip(above, node, ()):
             return True
         node = above
     return False
+
+
+def _does_without(handler: ast.ExceptHandler) -> bool:
+    """One that catches everything, and only logs or returns, drops the job."""
+    caught = {last_word(each) for each in ast.walk(handler.type)} if handler.type else {"Exception"}
+    if ends_in_failure(handler.body):
+        return False
+    if caught & _FOR_A_MISSING_KEY:
+        return True
+    goes_on = any(isinstance(each, ast.Assign | ast.Pass) for each in handler.body)
+    return goes_on and bool(caught & {"Exception", "BaseException"})
 
 
 def branch_of(node: ast.AST) -> tuple[ast.expr, bool] | None:

@@ -7,7 +7,7 @@ from jobcompat.extract.python.analysis.calls import call_of, plain_function
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, origins, values
-from jobcompat.extract.python.analysis.project import Function, enclosing, parent
+from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
 from jobcompat.formats.call.outline import ANY_CASE
 
 # These find code by its name.
@@ -31,6 +31,16 @@ def told_apart(node: ast.AST) -> Iterator[str]:
             yield from (start + ANY_CASE for start in (*_texts(call.args), *_members(call.args[0])))
         case ast.Match(subject, cases) if subject is node:
             yield from (text for case in cases for text in matched_by(case.pattern))
+
+
+def numbers_told_apart(node: ast.AST) -> dict[str, int]:
+    """By name, the constant in `action == CREATE`, which may get another number."""
+    match parent(node):
+        case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
+            other = right if left is node else left
+            if last_word(other).isupper() and type(number := constant(other)) is int:
+                return {last_word(other): number}
+    return {}
 
 
 def matched_by(pattern: ast.pattern) -> Iterator[str]:
@@ -60,6 +70,16 @@ def handlers_by_key(looked_up: ast.expr) -> list[tuple[str, Function]]:
         case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")):
             pairs = dict.fromkeys(each for form in entries(table) for each in form.nodes.items())
             return [(key, found) for key, node in pairs if (found := plain_function(node))]
+    return []
+
+
+def classes_by_key(call: ast.Call) -> list[ast.Call]:
+    """For `TABLE[kind](…)`, the same call of each of the app's classes in the table."""
+    match only(call.func):
+        case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")):
+            nodes = dict.fromkeys(node for form in entries(table) for node in form.nodes.values())
+            classes = (node for node in nodes if isinstance(only(node), ast.ClassDef))
+            return [placed(ast.Call(cls, call.args, call.keywords), call) for cls in classes]
     return []
 
 

@@ -4,7 +4,7 @@ import ast
 
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import references
-from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.values import MISSING, Json
 
 
@@ -13,6 +13,8 @@ def in_place_of_none(parameter: ast.arg) -> list[Json]:
     uses = sorted(references(parameter), key=lambda use: (use.lineno, use.col_offset))
     if not uses:
         return []
+    if all(map(_only_if_true, uses)):
+        return [False]
     value: ast.expr | None = None
     match parent(uses[0]), parent(parent(uses[0])):
         case ast.BoolOp(ast.Or(), [first, fallback]), above if first is uses[0]:
@@ -24,3 +26,17 @@ def in_place_of_none(parameter: ast.arg) -> list[Json]:
         ):
             value = fallback
     return [fixed] if value and (fixed := constant(value)) is not MISSING else []
+
+
+def _only_if_true(use: ast.expr) -> bool:
+    """Whether all that is false is alike here: `if note:`, and whatever that guards."""
+    node: ast.AST = use
+    match parent(use):
+        case ast.UnaryOp(ast.Not()):
+            return True
+    while not isinstance(above := parent(node), Function | ast.Module):
+        is_guard = isinstance(above, ast.If) and ast.dump(above.test) == ast.dump(use)
+        if is_guard and node not in getattr(above, "orelse", ()):
+            return True
+        node = above
+    return False

@@ -5,19 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final, Protocol
 
-from jobcompat.extract.python.body.conditions import branch_of
+from jobcompat.extract.python.body.conditions import branch_of, is_tried
 from jobcompat.formats.call.outline import (
     AND,
     CASES,
     CONVERSION,
     HANDED_ON,
     KINDS,
+    LOGGED,
     NAMES,
     NEEDED_LATER,
     NOT_NONE,
     ROWS,
     STAND_IN,
 )
+from jobcompat.formats.call.outline import BY_KIND as BY_KIND_OF_VALUE
 from jobcompat.values import Json, canonical
 
 # The nodes on the way from the task's function to a read: one in each function that is entered.
@@ -52,6 +54,8 @@ class Reads:
     failing_on_none: list[Way] = field(default_factory=list)
     hooks: set[str] = field(default_factory=set)  # The code by which `json.loads` made it.
     model: Json = None  # The value is an object of this schema, so its attributes are its keys.
+    logged: set[bool] = field(default_factory=set)  # For each use, whether it goes to a logger.
+    is_asked_its_type: bool = False
     is_tested: bool = False
     is_handed_on: bool = False
 
@@ -73,8 +77,8 @@ class Reads:
                 continue
             # An early return spares some jobs, and the model still refuses a strange key of the others.
             is_later = BY_KIND not in way and is_always(way, past_returns=True)
-            schema |= _optional(parsed, stays_closed=is_later)
-            needs += ((key, way) for key in parsed.get("required", ()) if is_later)
+            schema = _optional(parsed, stays_closed=is_later, beside=schema)
+            needs += ((key, way) for key in parsed.get("required", ()))
         if self.keys:
             keys = dict(schema.get("properties", {}))
             for name, reads in self.keys.items():
@@ -83,7 +87,7 @@ class Reads:
         needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
         if required := sorted(needed - self.guarded):
             schema = {"type": "object"} | schema | {"required": required}
-        later = {key for key, way in needs if is_always(way, past_returns=True)}
+        later = {key for key, way in needs if _may_fail_on(way)}
         if later := later - needed - self.guarded - self.tried:
             schema[NEEDED_LATER] = sorted(later)
         if self.cases:
@@ -98,7 +102,8 @@ class Reads:
     def _form(self, is_always: IsAlways, least: int) -> dict[str, Json]:
         """What it asks of the value itself. A body that tests the value may have a way for each form."""
         notes: dict[str, Json] = {
-            CONVERSION: AND.join(sorted(self.conversions)),
+            CONVERSION: BY_KIND_OF_VALUE if self.is_asked_its_type else AND.join(sorted(self.conversions)),
+            LOGGED: self.logged == {True},
             NAMES: self.names,
             ROWS: sorted(self.rows),
             STAND_IN: AND.join(sorted(self.hooks)),
@@ -111,6 +116,11 @@ class Reads:
         return {key: value for key, value in notes.items() if value}
 
 
+def _may_fail_on(way: Way) -> bool:
+    """Whether a job that goes this way fails, or is dropped, where a key is missing."""
+    return all(node is BY_KIND or (node and not is_tried(node)) for node in way)
+
+
 def _in_both_branches(needs: list[tuple[str, Way]]) -> Iterator[tuple[str, Way]]:
     """A key that the `if` and the `else` both need is needed wherever the test is reached."""
     arms: dict[tuple[str, Way], set[bool]] = {}
@@ -121,12 +131,12 @@ def _in_both_branches(needs: list[tuple[str, Way]]) -> Iterator[tuple[str, Way]]
     yield from (need for need, seen in arms.items() if len(seen) == 2)
 
 
-def _optional(parsed: dict[str, Json], stays_closed: bool) -> dict[str, Json]:
+def _optional(parsed: dict[str, Json], stays_closed: bool, beside: dict[str, Json]) -> dict[str, Json]:
     """What is left of a model that may not run: the keys that it may use, and its notes."""
     if "properties" not in parsed:
-        return {}
+        return beside
     kept = {key: value for key, value in parsed.items() if key.startswith("x-")}
     if stays_closed and parsed.get("additionalProperties") is False:
         kept["additionalProperties"] = False
-    keys = {name: _optional(inner, stays_closed) for name, inner in parsed["properties"].items()}
-    return kept | {"properties": keys}
+    keys = {name: _optional(inner, stays_closed, {}) for name, inner in parsed["properties"].items()}
+    return beside | kept | {"properties": keys | beside.get("properties", {})}

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from jobcompat.extract.python.analysis.calls import (
+    argument,
     call_around,
     call_of,
     defaults,
@@ -12,18 +13,17 @@ from jobcompat.extract.python.analysis.calls import (
     running,
 )
 from jobcompat.extract.python.analysis.constants import constant, constants
-from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import (
     is_read,
     outside,
     references,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, parent
+from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
 from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, reaching
 from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure, is_tried
 from jobcompat.extract.python.body.destructuring import matched, spread_by_position, unpacked
-from jobcompat.extract.python.body.dispatch import handlers, told_apart
+from jobcompat.extract.python.body.dispatch import classes_by_key, handlers, told_apart
 from jobcompat.extract.python.body.fallbacks import in_place_of_none
 from jobcompat.extract.python.body.parsers import (
     formatted_by,
@@ -35,13 +35,14 @@ from jobcompat.extract.python.body.parsers import (
     parses_text,
 )
 from jobcompat.extract.python.body.reads import BY_KIND, Reads, Way
-from jobcompat.extract.python.body.treatments import conversion_by, note_the_form
+from jobcompat.extract.python.body.treatments import conversion_by, is_logged, note_the_form
 from jobcompat.extract.python.encodings import codec_digest
 from jobcompat.formats.call.outline import HANDED_ON
 from jobcompat.values import MISSING, Json
 
 _LOOKING = {f"builtins.{name}" for name in ("len", "isinstance", "print", "repr", "str", "bool", "type")}
 _LOOKS = (ast.Expr, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue, ast.Delete)
+_ORDERING = {f"builtins.{name}" for name in ("sorted", "min", "max")} | {"itertools.groupby"}
 _HOOKS = ("object_hook", "object_pairs_hook", "cls", "parse_float", "parse_int")
 _MOST_FUNCTIONS = 6
 _MOST_STEPS = 4000
@@ -121,7 +122,7 @@ class _Tracer:
         note_the_form(node, reads, way)
         self._depth += 1
         is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
-        if is_lost or not (self._use(node, reads, way) or _is_logged(node)):
+        if is_lost or not (self._use(node, reads, way) or is_logged(node)):
             reads.is_handed_on = True
         self._depth -= 1
 
@@ -201,6 +202,13 @@ class _Tracer:
         elif cases := set(told_apart(node)):
             reads.key(name).cases |= cases
 
+    def _order(self, key: ast.expr, reads: Reads, way: Way) -> None:
+        """`key=lambda row: row["k"]`, or `key=itemgetter("k")`."""
+        reads.items = reads.items or Reads()
+        reads.items.need(looked_up_by(placed(ast.Call(key, [], []), key)), way)
+        if isinstance(key, ast.Lambda) and key.args.args:
+            self.variable(key.args.args[0], reads.items, way)
+
     def _attribute(self, name: str, store: ast.AST, reads: Reads, way: Way) -> bool:
         """`self.name = value`. The class's other methods are taken to run."""
         cls = next((outer for outer in enclosing(store) if isinstance(outer, ast.ClassDef)), None)
@@ -255,7 +263,7 @@ class _Tracer:
             return True
         if name not in ("get", "pop", "setdefault") or not call.args:
             return False
-        is_needed = name == "pop" and len(call.args) == 1
+        is_needed = name != "setdefault" and len(call.args) == 1 and (name == "pop" or _is_used_at_once(call))
         names = self._keys(call.args[0], reads, is_guard=name == "setdefault")
         reads.tried.update(() if is_needed else names or ())
         for key in names or ():
@@ -268,6 +276,8 @@ class _Tracer:
 
     def _passed(self, call: ast.Call, node: ast.AST, reads: Reads, way: Way) -> bool:
         name = outside(call.func)
+        if name in _ORDERING and (key := argument(call, "key")):
+            self._order(key, reads, (*way, call))
         if name in _LOOKING:
             self.payload.update([node] if name in ("builtins.isinstance", "builtins.len") else ())
         elif name in COPYING and (not call.keywords or name == "builtins.sorted"):
@@ -299,6 +309,8 @@ class _Tracer:
                 self.follow(call, Reads(keys=reads.keys, model=schema), way)
         elif len(way) < _MOST_FUNCTIONS and (found := callee(call)):
             return self._enter(*found, node, reads, (*way, call))
+        elif models := [each for cls in classes_by_key(call) if (each := parser_of(cls, node))]:
+            reads.parsers += ((each, (*way, call, BY_KIND)) for each in models)
         elif len(way) < _MOST_FUNCTIONS and (functions := handlers(call.func)):
             entered = [self._enter(each, call, node, reads, (*way, call, BY_KIND)) for each in functions]
             return all(entered)
@@ -333,14 +345,11 @@ class _Tracer:
         return True
 
 
+def _is_used_at_once(call: ast.Call) -> bool:
+    """`p.get("k").lower()` fails without the key, as `p["k"]` does."""
+    return isinstance(above := parent(call), ast.Attribute | ast.Subscript) and above.value is call
+
+
 def _insists(test: ast.Compare) -> bool:
     """`if "key" not in value: raise`."""
     return isinstance(statement := parent(test), ast.If) and ends_in_failure(statement.body)
-
-
-def _is_logged(node: ast.AST) -> bool:
-    """Whether it is somewhere within the arguments of a logger's method, and not within another call's."""
-    while isinstance(node := parent(node), ast.expr | ast.keyword):
-        if isinstance(node, ast.Call):
-            return isinstance(node.func, ast.Attribute) and node.func.attr in LOGGING
-    return False

@@ -4,9 +4,11 @@ import ast
 
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.names import last_word, outside
 from jobcompat.extract.python.analysis.project import parent
-from jobcompat.extract.python.body.dispatch import told_apart
+from jobcompat.extract.python.body.conditions import ends_in_failure
+from jobcompat.extract.python.body.dispatch import numbers_told_apart, told_apart
 from jobcompat.extract.python.body.reads import Reads, Way
 from jobcompat.extract.python.body.rows import row_found_by
 from jobcompat.formats.call.outline import TIME_FORMAT
@@ -35,10 +37,13 @@ def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
     reads.cases.update(told_apart(node))
     reads.conversions.update(filter(None, [_decoding_of(node)]))
     reads.rows.update(filter(None, [row_found_by(node)]))
-    reads.is_tested |= _is_tested(node)
+    reads.is_tested |= _is_tested(node) and not _insists_on(node)
+    reads.is_asked_its_type |= outside(getattr(parent(node), "func", node)) == "builtins.isinstance"
+    reads.logged.add(is_logged(node))
+    reads.names |= numbers_told_apart(node)
     if kinds := _kinds_for(node):
         reads.kinds.append((kinds, (*way, node)))
-    if _fails_on_none(node):
+    if _fails_on_none(node) or _insists_on(node):
         reads.failing_on_none.append((*way, node))
 
 
@@ -47,6 +52,7 @@ def conversion_by(call: ast.Call) -> str:
     word = last_word(call.func)
     if word == "strptime" and isinstance(layout := constant(argument(call, 1) or call), str):
         return f"{TIME_FORMAT}{layout}"
+    word = word.removeprefix("utc")
     return word if word in _CONVERTING else ""
 
 
@@ -108,4 +114,24 @@ def _fails_on_none(node: ast.AST) -> bool:
             ast.Subscript(source) | ast.Attribute(source) | ast.For(_, source) | ast.comprehension(_, source)
         ):
             return source is node
+        case ast.Call(function, [first]) if first is node:
+            return last_word(function) in ("int", "float", *_CONVERTING)
+        case ast.keyword() if (call := call_around(node)) and last_word(call.func) in ("get", "aget"):
+            return row_found_by(node).endswith(".id")
+    return False
+
+
+def _insists_on(node: ast.AST) -> bool:
+    """`if value is None: raise`."""
+    match test := parent(node):
+        case ast.Compare(_, [ast.Is()], [ast.Constant(None)]) | ast.UnaryOp(ast.Not()):
+            return isinstance(statement := parent(test), ast.If) and ends_in_failure(statement.body)
+    return False
+
+
+def is_logged(node: ast.AST) -> bool:
+    """Whether it is somewhere within the arguments of a logger's method, and not within another call's."""
+    while isinstance(node := parent(node), ast.expr | ast.keyword):
+        if isinstance(node, ast.Call):
+            return isinstance(node.func, ast.Attribute) and node.func.attr in LOGGING
     return False

@@ -18,6 +18,8 @@ def conversion_by(call: ast.Call) -> str:
         return f"{TIME_FORMAT}{layout}"
     if isinstance(call.func, ast.Attribute) and word == "join":
         return f"join {separator!r}" if isinstance(separator := constant(call.func.value), str) else ""
+    if outside(call.func) == "time.time":
+        return "timestamp"
     return word if word in _CONVERSIONS else ""
 
 

@@ -25,8 +25,12 @@ def _spelling(value: Value, seen: Seen) -> str:
     if not isinstance(value, ast.AST):
         return dotted(value).rpartition(".")[2]
     if (fixed := constant(value)) is not MISSING:
-        return type(fixed).__name__
+        return str(fixed) if isinstance(fixed, bool) else type(fixed).__name__
     match value:
+        case ast.JoinedStr():
+            return "str"
+        case ast.Dict() | ast.DictComp():
+            return "{}"
         case ast.arg() if passed := _at_callers(value, seen):
             return " or ".join(sorted(set(passed)))
         case ast.arg():

@@ -3,6 +3,7 @@
 import ast
 
 from jobcompat.extract.python.analysis.calls import (
+    argument,
     as_dict,
     at_each_call,
     passed,
@@ -35,7 +36,8 @@ from jobcompat.extract.python.analysis.project import (
 from jobcompat.extract.python.annotations import Codec, schema_of
 from jobcompat.extract.python.default_hooks import branches_in
 from jobcompat.extract.python.sent.codings import conversion_by, encoding_by, template_of
-from jobcompat.extract.python.sent.objects import dump, serialized
+from jobcompat.extract.python.sent.forms import serialized, validated
+from jobcompat.extract.python.sent.objects import dump
 from jobcompat.extract.python.sent.variables import Options, held_at
 from jobcompat.extract.shapes import EMPTY_LIST, array_of, either, entry, joined, merged, text_of
 from jobcompat.formats.call.outline import CONVERSION, HOOKS, KIND, STAND_IN
@@ -61,13 +63,21 @@ def returned_by(function: Function, seen: Seen = frozenset()) -> Json:
 
 
 def _results(function: Function, seen: Seen) -> Options:
-    """Nothing is known of a function that may end without a `return`, or is a generator."""
+    """Nothing is known of a function that only sometimes gives a value, or is a generator."""
     is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
+    if not is_generator and not any(results(function)) and not _is_a_stub(function):
+        return [{"const": None}]
     if is_generator or isinstance(function.body[-1], ast.Expr | ast.Pass | ast.Assign | ast.For):
         return [{}]
     return [
         each for result in results(function) for each in (_options(result, seen) if result else [{}])
     ] or [{}]
+
+
+def _is_a_stub(function: Function) -> bool:
+    """A subclass has the real one."""
+    last = function.body[-1]
+    return isinstance(last, ast.Pass | ast.Raise) or isinstance(getattr(last, "value", None), ast.Constant)
 
 
 def _options(node: ast.AST, seen: Seen) -> Options:
@@ -186,6 +196,8 @@ def _made(value: Value, seen: Seen) -> Options:
             ]
         case ast.Attribute(instance, "data"):
             return [serialized(instance)]
+        case ast.Attribute(instance, "validated_data" | "cleaned_data"):
+            return [validated(instance)]
         case ast.Call():
             return _through_own(value, seen) or [_of_a_library(value, seen)]
     return [{}]
@@ -224,6 +236,10 @@ def _of_a_library(call: ast.Call, seen: Seen) -> Json:
         return text_of(inner.get("contentSchema", inner)) | {CONVERSION: encoding}
     if isinstance(function, ast.Attribute) and word in ("encode", "decode") and not name:
         return inner if "const" not in (inner := known(function.value, seen)) and "enum" not in inner else {}
+    if isinstance(function, ast.Attribute) and word == "dump" and (keys := validated(function.value)):
+        return {} if argument(call, "many") else keys
+    if word == "model_to_dict" and isinstance(listed := constant(argument(call, 1, "fields") or call), list):
+        return merged([{}, *(entry(key, {}) for key in listed)])
     if name == "json.loads" and call.args:
         return known(call.args[0], seen).get("contentSchema", {})
     if name in _DUMPING and call.args:
