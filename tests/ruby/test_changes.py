@@ -20,7 +20,7 @@ def mailer(body, call):
     return f"class PostMailer < ActionMailer::Base\n{body}\nend\nPostMailer.{call}\n"
 
 
-def reading(code, sent, kind=sidekiq, more=""):
+def reading(code, sent="1", kind=sidekiq, more=""):
     return kind(f"def perform(data)\n{code}\nend", sent, more)
 
 
@@ -518,7 +518,107 @@ OBSTACLES = {
     ),
     "that is nothing to a job with no record": (active_job("def perform(a); end", "1", MODELS + LOCATOR), ""),
 }
+TWO = MODELS + "class Bag < ApplicationRecord; end; class Crate < Box; end\n"
+TABLES = {
+    "the id is of another model": (reading("«Box→Bag».find(data)", "x"), UNPROVEN),
+    "also under a key": (reading("«Box→Bag».find_by(id: data['id'])", "id: x", more=TWO), UNPROVEN),
+    "or through an association": (reading("shop.«boxes→bags».find(data)", "x", more=TWO), UNPROVEN),
+    "or by a foreign key": (reading("Item.where(«box→bag»_id: data)", "x", more=TWO), UNPROVEN),
+    "or in a finder of the model's": (
+        reading(
+            "«Box→Bag».get(data)", "x", more=TWO + "class ApplicationRecord; def self.get(id) = find(id); end"
+        ),
+        UNPROVEN,
+    ),
+    "or only by its callers": (reading("Post.it(data)", "«box→bag».id", more=TWO), UNPROVEN),
+    "it is found in another way": (reading("Box.«find(data)→open.find_by(id: data)»", "x", more=TWO), ""),
+    "a subclass finds it": (reading("«Box→Crate».find(data)", "x", more=TWO), ""),
+    "its items are found too": (reading("«→Bag.where(box_id: data)»\nBox.find(data)", "x", more=TWO), ""),
+    "a library finds it": (reading("«Box.find→Post.it»(data)", "x", more=TWO), ""),
+    "it may be of one more model": (reading("a ? Box.find(data) : «nil→Bag.find(data)»", "x", more=TWO), ""),
+    "a renamed model keeps its table": (
+        reading(
+            "«Box→Case».find(data)",
+            "x",
+            more="class «Box→Case» < ApplicationRecord\n«→self.table_name = 'boxes'»\nend",
+        ),
+        "",
+    ),
+    "Sorbet's first type for it": (
+        sidekiq("«→sig { params(a: Integer).void }»\ndef perform(a) = Box.find(a)"),
+        "",
+    ),
+}
+NILS = {
+    "a nil is new": (reading("data.strip", "«x→nil»"), REJECTED),
+    "it comes with its guard": (reading("data«→&».strip", "«x→nil»"), REJECTED),
+    "its guard came first": (reading("data&.strip", "«x→nil»"), ""),
+    "a value may now be nil": (reading("«→return unless data»\nBox.find(data)", "box«→&».id"), REJECTED),
+    "but for a fallback": (reading("Box.find(data)", "box«.id→&.id || 1»"), ""),
+    "or a condition": (reading("Box.find(data)", "box«→&».id) if (box"), ""),
+    "a variable is tested first": (
+        reading("data.strip", more="«→x = a ? b : nil\nPackJob.perform_async(x) unless x.nil?»"),
+        "",
+    ),
+    "or it is not": (reading("data.strip", more="«→x = a ? b : nil\nPackJob.perform_async(x)»"), REJECTED),
+    "the guard goes with the nil": (reading("data«&→».strip", "«nil→x»"), REJECTED),
+    "a nil that failed gets its guard": (reading("data«→&».strip", "nil"), ""),
+    "or is sent no more": (reading("data.strip", "«nil→x»"), ""),
+    "a keyword is nil": (active_job("def perform(a:) = a«→&».strip", "a: «x→nil»"), REJECTED),
+    "a key is nil": (reading("data['a']«→&».strip", "a: «x→nil»"), REJECTED),
+    "a key that is only fetched is": (reading("use(data.fetch('a'))", "a: «x→nil»"), ""),
+}
+EXHAUSTED = "sidekiq_retries_exhausted do |message, error|\n{}\nend\ndef perform(a, b = nil); end"
+HOOKS = {
+    "the last hook needs a new key": (
+        sidekiq(EXHAUSTED.format("«→message['args'].first.fetch('b')»"), "a: x«→, b: y»"),
+        REJECTED,
+    ),
+    "or only uses it": (
+        sidekiq(EXHAUSTED.format("«→use(message.dig('args', 0, 'b'))»"), "a: x«→, b: y»"),
+        "",
+    ),
+    "it needs a new argument": (
+        sidekiq(EXHAUSTED.format("«→a, b = message['args']; Box.find(b)»"), "x«→, y»"),
+        REJECTED,
+    ),
+    "or one that was always passed": (
+        sidekiq(EXHAUSTED.format("«→Box.find(message['args'][1])»"), "x, y"),
+        "",
+    ),
+    "it hands them to a method that needs more": (
+        sidekiq(EXHAUSTED.format("new.lost(*message['args'])") + "\ndef lost(a«→, b»); end", "x«→, y»"),
+        REJECTED,
+    ),
+    "it takes the id for another model's": (
+        sidekiq(EXHAUSTED.format("«Box→Bag».find(message['args'][0])")),
+        UNPROVEN,
+    ),
+    "it only logs them": (sidekiq(EXHAUSTED.format("«→logger.warn(message['args'][1].inspect)»")), ""),
+    "the wait depends on a new key": (
+        sidekiq(
+            "«→sidekiq_retry_in { |n, e, job| job['args'][0].fetch('b') }»\ndef perform(a); end",
+            "a: x«→, b: y»",
+        ),
+        REJECTED,
+    ),
+    "a discarded job needs a new keyword": (
+        active_job(
+            "«→discard_on(Lost) { |job| job.arguments.last[:b].close }»\ndef perform(a, b: nil); end",
+            "1«→, b: y»",
+        ),
+        REJECTED,
+    ),
+    "a retried one does without it": (
+        active_job(
+            "«→retry_on(Lost) { |job| job.arguments.last[:b]&.close }»\ndef perform(a, b: nil); end",
+            "1«→, b: y»",
+        ),
+        "",
+    ),
+}
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
+CHANGES |= TABLES | NILS | HOOKS
 
 
 @pytest.mark.parametrize("name", CHANGES)

@@ -1,24 +1,18 @@
 """From a job whose callers have been found to its definition, which holds no syntax tree."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter, Remark
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import code_of
-from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Array, Class, Given, Instance, Passed, Value, Values
-from jobcompat.extract.ruby.body.reads import Reads
-from jobcompat.extract.ruby.body.tracer import Tracer
-from jobcompat.extract.ruby.body.views import View
+from jobcompat.extract.ruby.analysis.values import Array, Class, Given, Passed, Value, Values
 from jobcompat.extract.ruby.jobs import CONTEXT, Job, Site
-from jobcompat.extract.ruby.obstacles import obstacles, sorbet_type
-from jobcompat.extract.ruby.records import with_foreign_key
+from jobcompat.extract.ruby.obstacles import obstacles, sorbet_types
+from jobcompat.extract.ruby.parameters import Parameters, open_parameters
 from jobcompat.extract.ruby.sent import arguments_of, schema_of
 from jobcompat.extract.ruby.signatures import Takers
-from jobcompat.formats.call.outline import STAND_IN, Outline
 from jobcompat.values import MISSING
 
 # Files whose calls a clock makes: whenever's and Clockwork's.
@@ -48,7 +42,7 @@ class Description:
             message = f"the arguments that this passes to `{job.id}` are not known until the app runs"
             setting = f'jobs."{job.id}" = {{calls = [{{args = 1}}], other-calls = false}}'
             job.framework.remarks.append(Remark(site.location, message, setting, (job.id,)))
-        parameters = list(self._parameters(location, _keys_in(sites)))
+        parameters = self._parameters(location, sites)
         blank = blank_definition(job.id, location, code_of(node), _merged(sites, parameters))
         definition = replace(
             blank,
@@ -59,7 +53,9 @@ class Description:
             has_other_callers=job.has_other_callers,
             serializers={f"{job.framework.name}:json"},
             accepts={f"{job.framework.name}:json"},
-            stand_ins=frozenset([*self._takers.stand_ins, *obstacles(job, sites)]),
+            stand_ins=frozenset(
+                [*self._takers.stand_ins, *obstacles(job, sites), *sorbet_types(self._takers, sites)]
+            ),
             runs_inline=job.runs_inline,
             has_stored_schedule=any(site.sending.how == "stored" for site in job.sites),
             ignored=(CONTEXT,) if job.method_in_id and all(p.name != CONTEXT for p in parameters) else (),
@@ -124,51 +120,13 @@ class Description:
         added = {CONTEXT: schema_of([context], self._encoding, self._program)} if context else {}
         return replace(call, kwargs=call.kwargs | added)
 
-    def _parameters(self, location: Location, sent: set[str]) -> Iterator[Parameter]:
+    def _parameters(self, location: Location, sites: list[EnqueueSite]) -> list[Parameter]:
         if self._takers.found is None:
-            yield from _open_parameters(location)
-            return
-        resends, taken = {call for calls in self._own for call in calls}, set[str]()
-        last = [each for each in self._takers.found if each.declared.kind == "keywords"]
-        for index, taker in enumerate(self._takers.found):
-            if taker in last and self._has_context:
-                yield self._context(location, sent)
-            parameter, reads = self._takers.parameter(taker, taken), Reads()
-            taken.add(parameter.name)
-            if taker.declared.kind != "rest":
-                Tracer(self._evaluator, resends).parameter(
-                    taker.declared, View(reads, self._encoding, taker.frame)
-                )
-            for node in (
-                self._job.framework.argument_reads(self._job, index) if taker.declared.is_positional else ()
-            ):
-                self._follow(node, reads)
-            passed = self._passed(index) if taker.declared.is_positional else ()
-            uses = reads.schema(sent)
-            if (type := sorbet_type(taker.frame.method, taker.declared.name)) not in (None, "T.untyped"):
-                uses[STAND_IN] = type
-            yield replace(parameter, uses=uses, passed=passed)
-        if self._has_context and not last:
-            yield self._context(location, sent)
-
-    def _context(self, location: Location, sent: set[str]) -> Parameter:
-        reads = Reads()
-        for node in self._context_reads:
-            self._follow(node, reads)
-        uses = reads.schema(sent)
-        parameter = Parameter(CONTEXT, location, "keyword-only", uses=uses)
-        return parameter if "required" in uses else replace(parameter, default={})
-
-    def _follow(self, node: Node, reads: Reads) -> None:
-        frame = replace(self._evaluator.frame_at(node), selves=[Instance(self._job.cls)])
-        Tracer(self._evaluator, set()).follow(node, View(reads, self._encoding, frame))
-
-    def _passed(self, index: int) -> tuple[str, ...]:
-        items = (
-            site.sending.passed.positional.items for site in self._job.sites if site.calls not in self._own
-        )
-        values = (value for each in items for item in each[index:][:1] for value in item)
-        return tuple(sorted({with_foreign_key(spelled(each), self._program) for each in values}))
+            return list(open_parameters(location))
+        parameters = Parameters(self._job, self._takers, sites, self._own)
+        found = parameters.declared()
+        found += [parameters.context(location, self._context_reads)] if self._has_context else []
+        return sorted(found, key=lambda each: each.kind == "var-keyword")
 
 
 def blank_definition(id: str, location: Location, header: str, sites: list[EnqueueSite]) -> Definition:
@@ -181,7 +139,7 @@ def blank_definition(id: str, location: Location, header: str, sites: list[Enque
         id=id,
         is_named=False,
         queue=None,
-        parameters=list(_open_parameters(location)),
+        parameters=list(open_parameters(location)),
         sites=sites,
         schedules=[],
         has_other_calls=False,
@@ -192,11 +150,6 @@ def blank_definition(id: str, location: Location, header: str, sites: list[Enque
         stand_ins=frozenset(),
         binding="ruby",
     )
-
-
-def _open_parameters(location: Location) -> Iterator[Parameter]:
-    yield Parameter("args", location, "var-positional")
-    yield Parameter("kwargs", location, "var-keyword")
 
 
 def _merged(sites: list[EnqueueSite], parameters: list[Parameter]) -> list[EnqueueSite]:
@@ -214,16 +167,3 @@ def _fits(call: Arguments, parameters: list[Parameter]) -> bool:
     needed = [each for each in parameters if each.default is MISSING]
     count = sum(each.kind == "positional-only" for each in needed)
     return len(call.args) >= count and all(p.name in call.kwargs for p in needed if p.kind == "keyword-only")
-
-
-def _keys_in(sites: list[EnqueueSite]) -> set[str]:
-    """At any depth."""
-    calls = (call for site in sites for call in site.calls)
-    todo, found = (
-        [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())],
-        set[str](),
-    )
-    for outline in todo:
-        found |= outline.keys.keys()
-        todo += outline.parts.values()
-    return found

@@ -7,7 +7,7 @@ from jobcompat.extract.model import Definition, Remark
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Hash, Result, Value
+from jobcompat.extract.ruby.analysis.values import Hash, Instance, Result, Value
 from jobcompat.extract.ruby.documents import Section
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
@@ -40,9 +40,13 @@ class RubyFramework:
         """The expressions that give a job the `context` of its sending."""
         return []
 
-    def argument_reads(self, job: Job, index: int) -> list[Node]:
-        """The expressions beside its parameter that give a job the argument at this position."""
+    def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
+        """Where its hooks get the list of its arguments: as it is, or in a hash under this key."""
         return []
+
+    def self_at(self, job: Job, node: Node) -> Value:
+        """In code that runs for the job, as that of a hook."""
+        return Instance(job.cls)
 
     def retries_inline_runs(self, job: Job) -> bool:
         """Whether a run on the spot that fails puts the job on the queue."""

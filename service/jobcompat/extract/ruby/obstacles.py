@@ -7,6 +7,8 @@ from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import text_of
 from jobcompat.extract.ruby.analysis.variables import Declared
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.extract.ruby.signatures import Takers
+from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.values import digest
 
 
@@ -29,7 +31,20 @@ def _is_required(parameter: Declared) -> bool:
     return parameter.kind == "required" or (parameter.kind == "keyword" and not parameter.default)
 
 
-def sorbet_type(method: Method | None, name: str) -> str | None:
+def sorbet_types(takers: Takers, sites: list[EnqueueSite]) -> Iterator[str]:
+    """As hooks, since a type that is newly stated is taken to be what callers have always passed."""
+    calls = [call for site in sites for call in site.calls]
+    for index, (declared, frame) in enumerate(takers.found or ()):
+        if (type := _sorbet_type(frame.method, declared.name)) not in (None, "T.untyped"):
+            name = declared.name if declared.kind == "keyword" else f"argument {index + 1}"
+            is_passed = not calls or any(index < len(call.args) or name in call.kwargs for call in calls)
+            is_sent = is_passed or declared.kind == "keywords"
+            yield str(
+                TypeHook(f"the type of {name}", digest(type)[:8], "perhaps sent" if is_sent else "never sent")
+            )
+
+
+def _sorbet_type(method: Method | None, name: str) -> str | None:
     """What the `sig` above it says of a parameter. Sorbet raises where an argument is of another type."""
     siblings = method.node.parent.parts if method else []
     if not method or method.node not in siblings[1:]:

@@ -1,10 +1,12 @@
 """Which values are records of the app's models, and which are keys by which a record is found."""
 
 import re
+from itertools import takewhile
 from typing import Final
 
+from jobcompat.extract.ruby.analysis.constants import camelized
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
-from jobcompat.extract.ruby.analysis.program import Program
+from jobcompat.extract.ruby.analysis.program import Program, is_a_model
 from jobcompat.extract.ruby.analysis.spellings import name_of
 from jobcompat.extract.ruby.analysis.syntax import text_of
 from jobcompat.extract.ruby.analysis.values import EACH, Array, Class, Instance, Result, Value, root_of
@@ -12,6 +14,7 @@ from jobcompat.formats.call.outline import ID
 
 OTHER_KEYS: Final = ("uuid", "guid", "slug", "token", "email", "username")
 _IDS = "ids"
+_ABSTRACT = ("abstract_class", "primary_abstract_class")
 _FINDERS = (
     "find",
     "find_by",
@@ -36,6 +39,8 @@ _QUERIES = (
     "lock",
     "unscoped",
     "to_a",
+    "friendly",
+    "with_deleted",
 )
 _KEY = re.compile(rf"(?:^|_)(ids?|{'|'.join(OTHER_KEYS)})$")
 
@@ -98,3 +103,51 @@ def key_in(value: Value) -> str | None:
 
 def _key_named(name: str) -> str | None:
     return found[1] if (found := _KEY.search(name)) else None
+
+
+def table_queried(value: Value, program: Program) -> str | None:
+    """That of `User`, of `User.active`, or of `account.users`."""
+    start, root = _unqueried(value), root_of(value)
+    if isinstance(start, Class):
+        return _table_of(start.namespace, program)
+    if model := _model_named(program, _singulars(name_of(start))):
+        return _table_of(model, program)
+    # A concern or a gem may have given the model this scope.
+    is_a_scope = isinstance(start, Result) and start.receiver is root
+    if is_a_scope and isinstance(root, Class) and is_a_model(root.namespace):
+        return _table_of(root.namespace, program)
+    return None
+
+
+def table_named(key: str, program: Program) -> str | None:
+    """That of the foreign key `user_id`."""
+    model = _model_named(program, [key.removesuffix("_id")]) if key.endswith("_id") else None
+    return _table_of(model, program) if model else None
+
+
+def table_of_id(value: Value, program: Program) -> str | None:
+    """That of `user.id`, or of `order.user_id`."""
+    if isinstance(value, Result) and value.name == ID:
+        model = program.constants.namespaces.get(class_of(value.receiver, program) or "")
+        return _table_of(model, program) if model and is_a_model(model) else None
+    return table_named(name_of(value), program)
+
+
+def _table_of(cls: Namespace, program: Program) -> str:
+    """By the name that Rails gives its model. Subclasses share it, and `table_name` keeps it."""
+    for each in cls.lineage:
+        stated = [
+            text_of(macro.parts[-1]) for macro in each.macros if macro.text.startswith("self.table_name ")
+        ]
+        if stated and stated[-1]:
+            return camelized(re.sub("(?:(?<=ss|ch|sh)|(?<=x))es$|s$", "", re.sub("ies$", "y", stated[-1])))
+    kin = takewhile(_has_a_table, cls.lineage) if is_a_model(cls) else ()
+    base = [cls, *kin][-1]
+    return base.short_name if base in program.models.values() else base.name
+
+
+def _has_a_table(cls: Namespace) -> bool:
+    is_abstract = any((macro["left"] or macro).name in _ABSTRACT for macro in cls.macros)
+    return (
+        bool(cls.bodies) and not is_abstract and cls.name not in ("ApplicationRecord", "ActiveRecord::Base")
+    )

@@ -1,7 +1,11 @@
 """What a call sends, as a JSON Schema for each argument."""
 
+from typing import Final
+
 from jobcompat.extract.model import Arguments
+from jobcompat.extract.ruby.analysis.presence import is_checked
 from jobcompat.extract.ruby.analysis.program import Program
+from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Hash,
@@ -21,6 +25,7 @@ from jobcompat.formats.call.outline import CONVERSION, STAND_IN
 from jobcompat.values import Json, canonical
 
 _CONVERSIONS = ("iso8601", "to_i", "to_f", "to_json", "to_global_id", "to_gid", "to_sgid", "signed_id")
+OR_NIL: Final[Json] = {"anyOf": [{"type": "null"}, {}]}
 
 
 def arguments_of(passed: Passed, encoding: Encoding, program: Program) -> list[Arguments]:
@@ -43,7 +48,26 @@ def schema_of(values: Values, encoding: Encoding, program: Program) -> Json:
     if len(values) > 1 and all(isinstance(each, Key) for each in values):
         fixed = (encoding.sent(each) for each in values if isinstance(each, Key))
         return {"enum": [value for _, value in sorted({canonical(each): each for each in fixed}.items())]}
-    return either([_schema(each, encoding, program) for each in values])
+    schema = either([_schema(each, encoding, program) for each in values])
+    return schema | OR_NIL if "const" not in schema and any(map(_may_be_nil, values)) else schema
+
+
+def _may_be_nil(value: Value) -> bool:
+    """By what the source says, as with `user&.id`. Any value that is not known could be nil too."""
+    if not isinstance(value, Result):
+        return value == Literal(None)
+    call = value.call
+    if call.receiver and (call.operator == "&." or call.name == "try"):
+        return not (is_checked(call.receiver) or is_checked(call) or _has_a_fallback(call))
+    return False
+
+
+def _has_a_fallback(call: Node) -> bool:
+    return call.role == "left" and call.parent.operator in ("||", "or")
+
+
+def holds_nil(schema: Json) -> bool:
+    return None in schema.get("enum", [schema.get("const", "")]) or "anyOf" in schema
 
 
 def _schema(value: Value, encoding: Encoding, program: Program) -> Json:

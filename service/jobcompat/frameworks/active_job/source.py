@@ -21,7 +21,7 @@ from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_libr
 from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending, Site
 from jobcompat.extract.ruby.schedules import entries_with
 from jobcompat.frameworks.active_job import mailers
-from jobcompat.frameworks.active_job.callbacks import reads_of_argument
+from jobcompat.frameworks.active_job.callbacks import reads_of_arguments
 from jobcompat.frameworks.active_job.settings import Settings
 
 
@@ -31,7 +31,7 @@ class Source(RubyFramework):
     verbs = ("perform_later", "perform_now", "perform_all_later", "enqueue", *mailers.VERBS)
     signs = (
         r"\bActiveJob\b|\b(?:active_job|perform_(?:all_)?later|perform_now|deliver_(?:all_)?later\w*)\b"
-        r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|load_defaults|delivery_job|max_attempts)\b"
+        r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|after_discard|arguments|load_defaults|delivery_job|max_attempts)\b"
         r"|\bmaximum_retry_count\b|GlobalID::Locator|\bclass \S*Mailer\b|<%.*\bparams\b"
     )
     encoding = Encoding(keeps_symbols=True)
@@ -88,8 +88,8 @@ class Source(RubyFramework):
     def context_reads(self, job: Job) -> list[Node]:
         return mailers.reads_of_params(self.program, job) if job.method_in_id else []
 
-    def argument_reads(self, job: Job, index: int) -> list[Node]:
-        return list(reads_of_argument(job.cls, index))
+    def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
+        return [] if job.method_in_id else [(each, "") for each in reads_of_arguments(job.cls)]
 
     def retries_inline_runs(self, job: Job) -> bool:
         return any(macro.name == "retry_on" for macro in job.cls.macros)

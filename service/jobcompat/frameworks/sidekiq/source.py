@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from jobcompat.extract.model import Definition, Remark
-from jobcompat.extract.ruby.analysis.values import Class, Result
+from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.values import Class, Result, Value
+from jobcompat.extract.ruby.analysis.variables import parameters_of
 from jobcompat.extract.ruby.configuration import queues_in
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library
@@ -16,6 +18,8 @@ from jobcompat.frameworks.sidekiq.schedules import scheduled
 from jobcompat.frameworks.sidekiq.settings import Settings
 
 _MODULES = ("Sidekiq::Job", "Sidekiq::Worker", "Sidekiq::IterableJob")
+# Which parameter of each one's block is the job's message.
+_HOOKS = {"sidekiq_retries_exhausted": 0, "sidekiq_retry_in": 2}
 
 
 class Source(RubyFramework):
@@ -26,7 +30,7 @@ class Source(RubyFramework):
     )
     signs = (
         r"\bSidekiq\b|\b(?:sidekiq_options|max_retries|perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
-        r"|\bsidekiq .*-q"
+        r"|\bsidekiq .*-q|\bsidekiq_retr"
     )
     encoding = Encoding(keeps_symbols=False)
     calls_from_outside = True
@@ -53,6 +57,16 @@ class Source(RubyFramework):
 
     def schedules(self) -> Iterator[Site]:
         return scheduled(self)
+
+    def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
+        found = []
+        for name, place in _HOOKS.items():
+            for block in filter(None, (macro["block"] for macro in job.cls.declarations(name)[-1:])):
+                found += [(each.node, "args") for each in parameters_of(block)[place:][:1]]
+        return found
+
+    def self_at(self, job: Job, node: Node) -> Value:
+        return Class(job.cls)
 
     def amended(self, job: Job, definition: Definition) -> Definition:
         settings = self._settings

@@ -7,6 +7,7 @@ from math import isfinite
 
 from jobcompat.extract.ruby.analysis import flow, invocation
 from jobcompat.extract.ruby.analysis.builtins import of_builtin
+from jobcompat.extract.ruby.analysis.presence import is_checked
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.syntax import (
     CONSTANTS,
@@ -92,6 +93,8 @@ class Evaluator:
             found = self._values(node, frame)
         finally:
             self._active.remove(node)
+        if len(found) > 1 and Literal(None) in found and is_checked(node):
+            found = [each for each in found if each != Literal(None)]
         return distinct(found) if len(found) <= _MOST_VALUES else [Opaque()]
 
     def _values(self, node: Node, frame: Frame) -> Values:

@@ -30,7 +30,7 @@ class Program:
     @cached_property
     def models(self) -> dict[str, Namespace]:
         """By their last names in lower case, where no other has the same."""
-        found = [each for each in self.classes if each.bodies and each.inherits(*_RECORDS)]
+        found = [each for each in self.classes if is_a_model(each)]
         counts = Counter(each.short_name.lower() for each in found)
         return {name: each for each in found if counts[name := each.short_name.lower()] == 1}
 
@@ -110,6 +110,10 @@ class Program:
         if method and method.owner.name:
             return method.title
         return owner.name or node.file.path.relative_to(self.folder.home).as_posix()
+
+
+def is_a_model(cls: Namespace) -> bool:
+    return bool(cls.bodies) and cls.inherits(*_RECORDS)
 
 
 def code_of(node: Node) -> str:

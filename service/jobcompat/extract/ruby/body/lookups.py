@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, SELECTING
 from jobcompat.extract.ruby.analysis.flow import LOOPS
-from jobcompat.extract.ruby.analysis.invocation import SENDING
+from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, Node, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, members
 from jobcompat.extract.ruby.analysis.variables import parameters_of
 from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test
-from jobcompat.extract.ruby.body.reads import Reads
+from jobcompat.extract.ruby.body.places import place_at, place_picked
+from jobcompat.extract.ruby.body.reads import Lookup, Reads
 from jobcompat.extract.ruby.body.views import View, change_in
 from jobcompat.extract.ruby.encoding import Encoding
+from jobcompat.extract.ruby.records import table_named, table_queried
 from jobcompat.extract.ruby.signatures import as_json
 from jobcompat.formats.call.outline import ANY_CASE, ID
 from jobcompat.values import MISSING
@@ -22,11 +24,26 @@ if TYPE_CHECKING:
 
 _ASKING = ("key?", "has_key?", "include?", "member?")
 _TESTING = ("nil?", "present?", "blank?", "presence", "is_a?", "kind_of?", "respond_to?", "try")
-_FINE_WITH_NIL = ("to_s", "to_i", "to_f", "to_a", "to_h", "to_json", "inspect", "class", "in?", *COPYING)
+_FINE_WITH_NIL = (
+    "to_s",
+    "to_i",
+    "to_f",
+    "to_a",
+    "to_h",
+    "to_json",
+    "inspect",
+    "class",
+    "in?",
+    "as_json",
+    "to_param",
+    "eql?",
+    *COPYING,
+)
 _BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *_TESTING)
 _KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "compact", "except", "uniq")
 _CONVERTING = ("parse", "at", "iso8601", "locate", "locate_signed", "find_signed")
 _FINDING = re.compile(r"(?:find|where|exists\?|(?:friendly_)?find_(?:sole_|or_create_)?by(?:_(\w+))?)!?")
+_OWN_KEYS = (ID, "uuid", "guid", "slug")
 _ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
 # The value is the name of a class or a method.
 _RESOLVING = ("constantize", "safe_constantize")
@@ -36,6 +53,9 @@ _DISPATCHING = (*SENDING, "const_get")
 def called(tracer: "Tracer", call: Node, view: View) -> None:
     """The value is the receiver."""
     name, block = change_in(call), call["block"]
+    if view.reads.places and (place := place_picked(call, len(view.reads.places))) is not None:
+        _picked(tracer, call, view.within(view.reads.places[place]))
+        return
     if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
         view.reads.is_asked_its_kind |= not is_a_guard(call)
     if name in _RESOLVING:
@@ -43,7 +63,7 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     if name in _TESTING or call.operator == "&.":
         view.reads.is_tested = True
     elif name not in _FINE_WITH_NIL:
-        view.fails_without(call)
+        view.fails_on_nil(call)
     if changed := view.changed_by(name):
         tracer.follow(call, changed)
     elif name in ("[]", "fetch", "dig", "delete") and call.arguments:
@@ -57,6 +77,24 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     elif name not in _BLIND:
         view.reads.is_handed_on = True
         view.reads.is_an_object |= view.encoding.keeps_symbols and name not in _FINE_WITH_NIL
+
+
+def _picked(tracer: "Tracer", call: Node, view: View) -> None:
+    """The call takes the value out of the job's arguments."""
+    if call.name == "dig":
+        view = _dug(tracer, call.arguments[1:], view)
+    elif call.name == "fetch" and len(call.arguments) == 1 and not call["block"]:
+        view.fails_without(call)
+    tracer.follow(call, view)
+
+
+def _dug(tracer: "Tracer", steps: list[Node], view: View) -> View:
+    for step in steps:
+        if (place := place_at(step.text, len(view.reads.places))) is not None:
+            view = view.within(view.reads.places[place])
+        elif keys := _keys_in(tracer, step, view):
+            view = view.at(keys[0])
+    return view
 
 
 def _for_each(tracer: "Tracer", block: Node, view: View) -> None:
@@ -91,8 +129,7 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
                 defaulted(tracer, call.parent.parts[-1], inner)
             continue
         if call.name == "dig":
-            for further in (each for node in others for each in _keys_in(tracer, node, inner)[:1]):
-                inner = inner.at(further)
+            inner = _dug(tracer, others, inner)
         elif call.name == "fetch" and (fallback := call["block"] or next(iter(others), None)):
             inner = defaulted(
                 tracer, (fallback.statements or [fallback])[-1] if call["block"] else fallback, inner
@@ -116,7 +153,10 @@ def _listed(tracer: "Tracer", call: Node, view: View) -> None:
 def defaulted(tracer: "Tracer", fallback: Node, view: View) -> View:
     """The value, or else what `fallback` gives."""
     if raises(fallback):
-        view.fails_without(fallback.parent.parent if fallback.role != "right" else fallback.parent)
+        if fallback.role == "right":
+            view.fails_on_nil(fallback.parent)
+        else:
+            view.fails_without(fallback.parent.parent)
         return view
     values = tracer.evaluator.values(fallback, view.frame)
     if len(values) == 1 and (fixed := as_json(values[0])) is not MISSING:
@@ -142,7 +182,7 @@ def tested(tracer: "Tracer", node: Node, view: View) -> bool:
         and above.kind.startswith("unless")
         and raises(above["body"] or above["consequence"])
     ):
-        view.fails_without(above)
+        view.fails_on_nil(above)
     elif is_a_test(node):
         view.reads.is_tested = True
     else:
@@ -175,7 +215,7 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
     name, receiver = call.name, call.receiver
     owner = receiver.text.rpartition("::")[2] if receiver else ""
     if owner in ("JSON", "Oj") and name in ("parse", "load", "decode"):
-        view.fails_without(call)
+        view.fails_on_nil(call)
         view.reads.decoded = view.reads.decoded or Reads()
         decoded = View(view.reads.decoded, Encoding(False), view.frame, way=view.way, caller=view.caller)
         is_symbolized = any("symbol" in each.text and "true" in each.text for each in call.arguments[1:])
@@ -196,10 +236,20 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
             view.reads.cases.add(ANY_CASE)
         elif name in _CONVERTING and receiver:
             view.reads.conversions.add(name)
-        elif (finder := _FINDING.fullmatch(name)) and receiver:
-            column = text_of(argument["key"]) or finder[1] or ID
-            view.reads.conversions.add("find" if column.rpartition("_")[2] == ID else f"find by {column}")
+        elif finder := _FINDING.fullmatch(name):
+            _queried(tracer, call, text_of(argument["key"]) or finder[1] or ID, view)
         if name in ("find", "parse", "Integer") and argument.kind != "pair":
-            view.fails_without(call)
+            view.fails_on_nil(call)
         return False
     return True
+
+
+def _queried(tracer: "Tracer", call: Node, column: str, view: View) -> None:
+    """A finder of the app's own is followed instead."""
+    program, is_own = tracer.evaluator.program, column in _OWN_KEYS
+    if call.receiver:
+        view.reads.conversions.add("find" if column.rpartition("_")[2] == ID else f"find by {column}")
+    for invoked in invocations(tracer.evaluator, call, view.frame):
+        table = table_queried(invoked.receiver, program) if is_own else table_named(column, program)
+        if table and not callee(invoked):
+            view.reads.lookups.add(Lookup(view.certainty_at(call) > Certainty.PERHAPS, is_own, table))

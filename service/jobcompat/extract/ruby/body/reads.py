@@ -1,21 +1,33 @@
 """What is read of one value, and of the values within it."""
 
 from dataclasses import dataclass, field
+from typing import Final, NamedTuple
 
 from jobcompat.extract.ruby.body.conditions import Certainty
-from jobcompat.formats.call.outline import BY_KIND, CASES, CONVERSION, HANDED_ON, NEEDED_LATER
+from jobcompat.formats.call.outline import BY_KIND, CASES, CONVERSION, HANDED_ON, NEEDED_LATER, STAND_IN
 from jobcompat.values import Json, canonical
 
 # The spellings under which a key may have been sent. Any of them will do.
 Names = tuple[str, ...]
+NOT_NIL: Final = ["array", "boolean", "number", "object", "string"]
+
+
+class Lookup(NamedTuple):
+    """A query that takes the value for an id in `table`."""
+
+    is_sure: bool
+    is_by_its_own_key: bool  # Not by a foreign one.
+    table: str
 
 
 @dataclass(eq=False)
 class Reads:
     keys: dict[Names, "Reads"] = field(default_factory=dict)
     items: "Reads | None" = None
+    places: list["Reads"] = field(default_factory=list)  # The value is the list of a job's arguments.
     decoded: "Reads | None" = None  # The value is JSON text, and this is read of what it holds.
     need: Certainty = Certainty.PERHAPS  # How surely the job fails where the value is missing.
+    use: Certainty = Certainty.PERHAPS  # And how surely where it is nil.
     closing: Certainty = Certainty.PERHAPS  # How surely it fails on a key that is not among `keys`.
     is_tested: bool = False
     is_handed_on: bool = False
@@ -24,12 +36,31 @@ class Reads:
     defaults: list[Json] = field(default_factory=list)
     conversions: set[str] = field(default_factory=set)
     cases: set[str] = field(default_factory=set)
+    lookups: set[Lookup] = field(default_factory=set)
+    sent_tables: set[str] = field(default_factory=set)  # Those whose ids callers are seen to pass.
 
     def key(self, names: Names) -> "Reads":
         return self.keys.setdefault(names, Reads())
 
     def is_needed(self, certainty: Certainty) -> None:
         self.need = max(self.need, certainty)
+
+    def fails_on_nil(self, certainty: Certainty) -> bool:
+        return self.use >= certainty and not self.is_tested
+
+    @property
+    def _table(self) -> str | None:
+        """By its surest queries, or else by its callers. An id that may be of several is of none."""
+        if (self.keys or self.items) and not self.is_asked_its_kind:
+            return None
+        best = [each for each in self.lookups if each[:2] == max(self.lookups)[:2]]
+        tables = {each.table for each in best} or self.sent_tables
+        return min(tables) if len(tables) == 1 else None
+
+    def _as_a_key(self, sent: set[str]) -> dict[str, Json]:
+        schema = self.schema(sent)
+        is_plain = not (self.keys or self.items or self.decoded)
+        return schema | {"type": NOT_NIL} if is_plain and self.fails_on_nil(Certainty.ALWAYS) else schema
 
     @property
     def _conversion(self) -> str:
@@ -52,13 +83,14 @@ class Reads:
                 {next((name for name in names if name in sent), names[0]) for names in keys} - tested
             )
 
-        within = [(names, each.schema(sent)) for names, each in self.keys.items()]
+        within = [(names, each._as_a_key(sent)) for names, each in self.keys.items()]
         defaults = {canonical(each): each for each in self.defaults}
         schema = {
             "properties": dict(sorted({name: each for names, each in within for name in names}.items())),
             "required": needed(Certainty.ALWAYS),
             NEEDED_LATER: needed(Certainty.PAST_A_RETURN),
             "items": self.items and self.items.schema(sent),
+            STAND_IN: self._table and f"id of {self._table}",
             CASES: sorted(self.cases),
             CONVERSION: self._conversion,
             HANDED_ON: self.is_handed_on and bool(self.keys),

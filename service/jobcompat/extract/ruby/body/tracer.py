@@ -1,5 +1,7 @@
 """Following an argument through variables, and through the app's own methods."""
 
+from itertools import takewhile
+
 from jobcompat.extract.ruby.analysis.binding import places, takes_keywords
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.invocation import entered, invocations
@@ -105,6 +107,11 @@ class Tracer:
         if target.kind == "identifier":
             self.variable(target, view)
             return
+        if target.kind == "left_assignment_list" and view.reads.places:
+            names = takewhile(lambda each: each.kind != "rest_assignment", target.parts)
+            for each, reads in zip(names, view.reads.places, strict=False):
+                self._assigned(each, view.within(reads))
+            return
         is_own = target.kind == "instance_variable" or target.text.startswith("self.")
         owners = [each.namespace for each in view.frame.selves if isinstance(each, Instance)]
         view.reads.is_handed_on |= not (is_own and owners)
@@ -136,6 +143,9 @@ class Tracer:
 
     def _passed(self, node: Node, view: View) -> None:
         above = node.parent
+        if above.kind == "splat_argument" and view.reads.places:
+            self._splatted(above, view)
+            return
         argument = above if above.kind in ("pair", "hash_splat_argument") else node
         call = call_around(argument)
         if call is None or argument not in call.arguments:
@@ -150,6 +160,19 @@ class Tracer:
             plain = [each for each in call.arguments if each.kind not in ("pair", "hash_splat_argument")]
             view.reads.is_handed_on |= any(each.kind == "splat_argument" for each in plain)
             self._enter(call, view, plain.index(node), len(plain))
+
+    def _splatted(self, splat: Node, view: View) -> None:
+        """The job's arguments are those of another method too."""
+        if (call := call_around(splat)) is None or call in self._resends:
+            return
+        before, places = call.arguments.index(splat), view.reads.places
+        is_last = all(each.kind == "pair" for each in call.arguments[before + 1 :])
+        for target in filter(None, map(entered, invocations(self.evaluator, call, view.frame))):
+            for taker, reads in zip(target[0].parameters[before:] if is_last else (), places, strict=False):
+                if taker.kind == "required":
+                    view.within(reads).fails_without(call)
+        for place, reads in enumerate(places, before):
+            self._enter(call, view.within(reads), place, before + len(places))
 
     def _enter(self, call: Node, view: View, place: int | str | None, count: int = 0) -> None:
         """`place` is a position among `count`, or a keyword. With None, the value's keys are keywords."""

@@ -41,6 +41,11 @@ class View(NamedTuple):
         if not self.is_present:
             self.reads.is_needed(self.certainty_at(node))
 
+    def fails_on_nil(self, node: Node) -> None:
+        self.fails_without(node)
+        if not self.is_present:
+            self.reads.use = max(self.reads.use, self.certainty_at(node))
+
     def names(self, key: Key) -> Names:
         """A key of the wrong kind is in no job, and gets a name that none is sent under."""
         if self.keys == "as sent":

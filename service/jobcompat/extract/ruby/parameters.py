@@ -1,0 +1,127 @@
+"""A job's parameters, each with what the job reads of it and what its callers pass."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from jobcompat.contracts.sources import Location
+from jobcompat.extract.model import Arguments, EnqueueSite, Parameter
+from jobcompat.extract.ruby.analysis.spellings import spelled
+from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.values import Frame, Values
+from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
+from jobcompat.extract.ruby.body.conditions import Certainty
+from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads
+from jobcompat.extract.ruby.body.tracer import Tracer
+from jobcompat.extract.ruby.body.views import View
+from jobcompat.extract.ruby.jobs import CONTEXT, Job
+from jobcompat.extract.ruby.records import table_of_id, with_foreign_key
+from jobcompat.extract.ruby.sent import OR_NIL, holds_nil
+from jobcompat.extract.ruby.signatures import Takers
+from jobcompat.formats.call.outline import Outline
+from jobcompat.values import MISSING, Json
+
+
+class Parameters:
+    """`own` are the calls with which the job sends itself."""
+
+    def __init__(
+        self, job: Job, takers: Takers, sites: list[EnqueueSite], own: set[tuple[Node, ...]]
+    ) -> None:
+        self._job, self._takers, self._framework = job, takers, job.framework
+        self._calls = [call for site in sites for call in site.calls]
+        self._keys = _keys_in(self._calls)
+        self._resends = {call for calls in own for call in calls}
+        self._passed = [site.sending.passed for site in job.sites if site.calls not in own]
+
+    def declared(self) -> list[Parameter]:
+        takers = self._takers.found or []
+        reads = [Reads() for _ in takers]
+        needed = self._read_by_hooks([each.declared for each in takers], reads)
+        found: list[Parameter] = []
+        for index, taker in enumerate(takers):
+            parameter = self._takers.parameter(taker, {each.name for each in found})
+            if taker.declared.kind != "rest":
+                self._tracer().parameter(taker.declared, self._view(reads[index], taker.frame))
+            parameter = replace(parameter, default=MISSING) if index in needed else parameter
+            found.append(self._described(parameter, index, reads[index]))
+        return found
+
+    def context(self, location: Location, nodes: list[Node]) -> Parameter:
+        reads = Reads()
+        for node in nodes:
+            self._follow(node, reads)
+        uses = reads.schema(self._keys)
+        parameter = Parameter(CONTEXT, location, "keyword-only", uses=uses)
+        return parameter if "required" in uses else replace(parameter, default={})
+
+    def _read_by_hooks(self, declared: list[Declared], reads: list[Reads]) -> set[int]:
+        """Gives those without which a hook fails. No default fills the list that a hook gets."""
+        count = sum(each.is_positional for each in declared)
+        keywords: dict[Names, Reads] = {
+            (d.name,): each for d, each in zip(declared, reads, strict=True) if d.kind == "keyword"
+        }
+        arguments = Reads(places=reads[:count])
+        if declared[count:] and declared[count].kind != "rest":
+            arguments.places.append(Reads(keywords) if keywords else reads[count])
+        for node, key in self._framework.hook_reads(self._job):
+            self._follow(node, Reads({(key,): arguments}) if key else arguments)
+        needed = {i for i, each in enumerate(reads) if each.need == Certainty.ALWAYS and not each.is_tested}
+        return needed | {index for index in range(count) if needed.intersection(range(index, count))}
+
+    def _described(self, parameter: Parameter, index: int, reads: Reads) -> Parameter:
+        program, is_positional = self._framework.program, parameter.kind == "positional-only"
+        values: Values = []
+        schemas: list[Json] = []
+        if is_positional:
+            values = [v for each in self._passed for item in each.positional.items[index:][:1] for v in item]
+            schemas = [each for call in self._calls for each in call.args[index:][:1]]
+        elif parameter.kind == "keyword-only":
+            values = [v for each in self._passed if each.keywords for v in each.keywords.get(parameter.name)]
+            schemas = [call.kwargs.get(parameter.name, {}) for call in self._calls]
+        reads.sent_tables = {table for each in values if (table := table_of_id(each, program))}
+        passed = {with_foreign_key(spelled(each), program) for each in values if is_positional}
+        parameter = replace(parameter, uses=reads.schema(self._keys), passed=tuple(sorted(passed)))
+        return parameter if parameter.kind.startswith("var-") else _about_nil(parameter, reads, schemas)
+
+    def _follow(self, node: Node, reads: Reads) -> None:
+        """`node` gives the value, or is the parameter of a block that gets it."""
+        frame = self._framework.evaluator.frame_at(node)
+        view = self._view(reads, replace(frame, selves=[self._framework.self_at(self._job, node)]))
+        if is_parameter(node):
+            self._tracer().variable(node, view)
+        else:
+            self._tracer().follow(node, view)
+
+    def _tracer(self) -> Tracer:
+        return Tracer(self._framework.evaluator, self._resends)
+
+    def _view(self, reads: Reads, frame: Frame) -> View:
+        return View(reads, self._framework.encoding, frame)
+
+
+def _about_nil(parameter: Parameter, reads: Reads, sent: list[Json]) -> Parameter:
+    """Types are compared only where both releases have one: here, where one sends nil and one fails on it.
+
+    A release that does both is at fault by itself, which `uses` shows, so that the fix is not refused.
+    """
+    if not any(map(holds_nil, sent)):
+        is_strict = reads.fails_on_nil(Certainty.PAST_A_RETURN)
+        return replace(parameter, type={"not": {"type": "null"}}) if is_strict else parameter
+    if reads.fails_on_nil(Certainty.ALWAYS):
+        return replace(parameter, uses={"type": NOT_NIL} | parameter.uses)
+    return replace(parameter, type=OR_NIL)
+
+
+def open_parameters(location: Location) -> Iterator[Parameter]:
+    yield Parameter("args", location, "var-positional")
+    yield Parameter("kwargs", location, "var-keyword")
+
+
+def _keys_in(calls: list[Arguments]) -> set[str]:
+    """At any depth."""
+    todo = [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())]
+    found = set[str]()
+    for outline in todo:
+        found |= outline.keys.keys()
+        todo += outline.parts.values()
+    return found
