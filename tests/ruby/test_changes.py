@@ -617,8 +617,174 @@ HOOKS = {
         "",
     ),
 }
+ENABLED = "Sidekiq::Extensions.enable_delay!\n"
+
+
+def delayed(body, call, more=ENABLED):
+    return f"class Box < ApplicationRecord\n{body}\nend\n{call}\n{more}"
+
+
+DELAYED = {
+    "a delayed method is renamed": (delayed("def self.«a→b»(id); end", "Box.delay.«a→b»(1)"), RENAMED),
+    "its old name stays": (delayed("def self.a(id); end; def self.b(id); end", "Box.delay.«a→b»(1)"), ""),
+    "it takes more": (
+        delayed("def self.a(id«→, n»); end", "Box.delay_for(5, retry: 9).a(1«→, 2»)"),
+        REJECTED,
+    ),
+    "it may take more": (delayed("def self.a(id«→, n = 1»); end", "Box.delay_until(noon).a(1)"), ""),
+    "a record's method takes more": (delayed("def a(«→n»); end", "item.owner.delay.a(«→2»)"), REJECTED),
+    "a record delays its own": (delayed("def «a→b»; end; def later = delay.«a→b»", ""), RENAMED),
+    "one that is not delayed changes": (delayed("def a; end; def «b→c»(«→n»); end", "box.delay.a"), ""),
+    "it is delayed no more": (delayed("def self.a; end", "Box«.delay→».a"), ""),
+    "it is delayed from now on": (delayed("def self.a; end", "Box«→.delay».a"), ""),
+    "the extension is turned off": (
+        sidekiq("def perform(a); end") + delayed("def self.a; end", "Box.delay.a", f"«{ENABLED}→»"),
+        UNPROVEN,
+    ),
+    "delayed mail takes more": (mailer("def sent(a«→, b»); end", "delay.sent(1«→, 2»)") + ENABLED, REJECTED),
+    "delayed mail is delivered later": (
+        mailer("def sent(a); end", "«delay.sent(1)→sent(1).deliver_later»") + ENABLED + READ + "  - mailers",
+        "",
+    ),
+}
+
+
+def batch(body, call):
+    return f"class Done\n{body}\nend\nbatch = Sidekiq::Batch.new\n{call}\n" + sidekiq("def perform(a); end")
+
+
+BATCHES = {
+    "a callback's class is renamed": (
+        batch("def on_success(status, options); end", "batch.on(:success, Done)").replace(
+            "Done", "«Done→Over»"
+        ),
+        RENAMED,
+    ),
+    "its method is": (batch("def «a→b»(s, options); end", "batch.on(:complete, 'Done#«a→b»')"), RENAMED),
+    "it needs a new option": (
+        batch("def on_success(_, o) = use(«→o.fetch('b')»)", "batch.on(:success, Done, a: 1«→, b: 2»)"),
+        REJECTED,
+    ),
+    "it may use one": (
+        batch("def on_success(_, o) = use(«→o['b']»)", "batch.on(:success, Done, a: 1«→, b: 2»)"),
+        "",
+    ),
+    "it is no longer asked for": (batch("def on_death(_, o); end", "«batch.on(:death, Done)→»"), ""),
+    "it comes with its call": (batch("«→def on_death(_, o); end»", "«→batch.on(:death, Done)»"), ""),
+}
+SLIP = "Slip = Struct.new(:a«→, :b», keyword_init: true)"
+STRUCTS = {
+    "a Struct gets a field that is sent": (
+        reading("Slip.new(**data.symbolize_keys)", "Slip.new(a: 1).to_h", more=SLIP),
+        REJECTED,
+    ),
+    "or one that is not": (reading("Slip.new(data)", "a: 1", more=SLIP), ""),
+    "but is needed": (reading("slip = Slip.new(data)\n«→slip.b.strip»", "a: 1", more=SLIP), REJECTED),
+    "a Data needs each": (
+        reading("Slip.new(**data)", "a: 1", active_job, "Slip = Data.define(:a«→, :b»)"),
+        REJECTED,
+    ),
+    "named fields change places": (
+        reading(
+            "Slip.new(**data)", "Slip.new(a: 1, b: 2).to_h", active_job, "Slip = Data.define(«:a, :b→:b, :a»)"
+        ),
+        "",
+    ),
+    "those that get `*args` do": (
+        sidekiq(
+            "def perform(*args) = Slip.new(*args)", "1, 2", "class Slip < Struct.new(«:a, :b→:b, :a»); end"
+        ),
+        "INTENT_CHANGED",
+    ),
+    "a Struct that a serialiser names changes": (
+        active_job(
+            "def perform(a); end",
+            "x",
+            SERIALIZER.format("").replace("\nend", "\ndef deserialize(h) = Slip.new(h)\nend") + SLIP,
+        ),
+        UNPROVEN,
+    ),
+}
+NEEDED = "«→params[:b].name»"
+
+
+def viewing(views, body="def sent; end"):
+    files = (f"--- app/{name}\n{text}\n" for name, text in views.items())
+    return mailer(body, "with(a: x«→, b: y»).sent.deliver_later") + "".join(files)
+
+
+VIEWS = {
+    "Haml needs a param": (viewing({"views/post_mailer/sent.html.haml": f"%p.a Hi #{{{NEEDED}}}"}), REJECTED),
+    "Haml may use it": (viewing({"views/post_mailer/sent.html.haml": f"- if a\n  %p= {NEEDED}"}), ""),
+    "Slim needs it": (viewing({"views/post_mailer/sent.html.slim": f"a href=url({NEEDED}) Go"}), REJECTED),
+    "a layout does": (
+        viewing({"views/layouts/post.html.erb": f"<%= {NEEDED} %>"}, "layout 'post'\ndef sent; end"),
+        REJECTED,
+    ),
+    "or another layout": (viewing({"views/layouts/application.html.erb": f"<%= {NEEDED} %>"}), ""),
+    "a helper does": (
+        viewing(
+            {
+                "views/post_mailer/sent.text.erb": "<%= greeting %>",
+                "helpers/post_helper.rb": f"module PostHelper; def greeting = use({NEEDED}); end",
+            }
+        ),
+        REJECTED,
+    ),
+    "or one that it does not call": (
+        viewing({"helpers/post_helper.rb": f"module PostHelper; def greeting = use({NEEDED}); end"}),
+        "",
+    ),
+    "another folder's partial does": (
+        viewing(
+            {
+                "views/post_mailer/sent.html.slim": "== render 'shared/foot'",
+                "views/shared/_foot.haml": f"= {NEEDED}",
+            }
+        ),
+        REJECTED,
+    ),
+    "or a template that it names": (
+        viewing(
+            {"views/post/note.text.erb": f"<%= {NEEDED} %>"},
+            "def sent = mail(template_path: 'post', template_name: 'note')",
+        ),
+        REJECTED,
+    ),
+    "an option beside params is renamed": (
+        mailer(
+            "def sent(o = {}) = use(o.fetch(:«n→m»), params[:c])", "with(c: x).sent(«n→m»: 2).deliver_later"
+        ),
+        f"{UNREAD} {REJECTED}",
+    ),
+}
+KINDS = 'KINDS = %w[{}].freeze\nKINDS.each {{ |kind| define_method("#{{kind}}_note") {{ |{}| }} }}'
+MIGRATIONS = (
+    "--- db/migrate/20200101000000_fill.rb\nPackJob.perform_async(1, 2)\n--- db/migrate/{}000000_last.rb\n"
+)
+COMPUTED = {
+    "a computed action takes more": (
+        mailer(KINDS.format("a b", "x«→, y»"), "b_note(1«→, 2»).deliver_later"),
+        REJECTED,
+    ),
+    "another one is added": (mailer(KINDS.format("a b«→ c»", "x"), "b_note(1).deliver_later"), ""),
+    "a macro's action is renamed": (
+        mailer("def self.note(name) = define_method(name) { |x| }\nnote :«a→b»", "«a→b»(1).deliver_later"),
+        RENAMED,
+    ),
+    "an evaluated perform takes more": (
+        sidekiq("class_eval <<~RUBY\ndef perform(a«→, b»)\nend\nRUBY"),
+        UNPROVEN,
+    ),
+    "its body changes": (sidekiq("class_eval <<~RUBY\ndef perform(a)\n«a→b»\nend\nRUBY"), ""),
+    "an old migration passed more": (
+        sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20220101),
+        "",
+    ),
+    "a recent one does": (sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20200301), REJECTED),
+}
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
-CHANGES |= TABLES | NILS | HOOKS
+CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED
 
 
 @pytest.mark.parametrize("name", CHANGES)

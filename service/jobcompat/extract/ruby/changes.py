@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path as File
 
 from jobcompat.extract.ruby.analysis.syntax import METHODS, NAMESPACES, Node, SourceFile
-from jobcompat.extract.ruby.files import DOCUMENTS, PROCFILE, TEMPLATE, in_utf8
+from jobcompat.extract.ruby.files import DOCUMENTS, PROCFILE, TEMPLATES, in_utf8
 
 _DEEPEST = 30
 
 
 def parts_of(name: str, data: bytes) -> dict[str, list[str]] | None:
     file = SourceFile(File(name), in_utf8(data))
-    if name.endswith((*DOCUMENTS, TEMPLATE, PROCFILE)):
+    if name.endswith((*DOCUMENTS, *TEMPLATES, PROCFILE)):
         return {} if "locales" in file.path.parts else {name: file.lines}
     if file.root.has_error:
         return None

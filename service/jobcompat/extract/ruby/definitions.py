@@ -44,6 +44,8 @@ class Description:
             job.framework.remarks.append(Remark(site.location, message, setting, (job.id,)))
         parameters = self._parameters(location, sites)
         blank = blank_definition(job.id, location, code_of(node), _merged(sites, parameters))
+        serializer = f"{job.framework.name}:{job.framework.serializer}"
+        is_mail = job.method_in_id and not job.framework.runs_plain_methods
         definition = replace(
             blank,
             name=job.name,
@@ -51,14 +53,14 @@ class Description:
             schedules=[site.schedule for site in job.sites if site.schedule],
             has_other_calls=job.has_other_callers or bool(vague),
             has_other_callers=job.has_other_callers,
-            serializers={f"{job.framework.name}:json"},
-            accepts={f"{job.framework.name}:json"},
+            serializers={serializer},
+            accepts={serializer},
             stand_ins=frozenset(
                 [*self._takers.stand_ins, *obstacles(job, sites), *sorbet_types(self._takers, sites)]
             ),
             runs_inline=job.runs_inline,
             has_stored_schedule=any(site.sending.how == "stored" for site in job.sites),
-            ignored=(CONTEXT,) if job.method_in_id and all(p.name != CONTEXT for p in parameters) else (),
+            ignored=(CONTEXT,) if is_mail and all(p.name != CONTEXT for p in parameters) else (),
             is_alias=job.alias is not None and not job.sites,
         )
         return job.framework.amended(job, definition)
@@ -113,8 +115,8 @@ class Description:
     def _with_context(self, call: Arguments, context: Value | None) -> Arguments:
         if not self._has_context:
             return call
-        takers = self._takers.found or []
-        if call.kwargs and not any(each.declared.kind.startswith("keyword") for each in takers):
+        takes_keywords = any(each.declared.kind.startswith("keyword") for each in self._takers.found or ())
+        if call.kwargs and not takes_keywords:
             hash = {"properties": call.kwargs, "required": sorted(call.kwargs), "additionalProperties": False}
             call = replace(call, args=(*call.args, hash), kwargs={})
         added = {CONTEXT: schema_of([context], self._encoding, self._program)} if context else {}

@@ -7,33 +7,32 @@ from pathlib import Path as File
 from typing import Final
 
 from jobcompat.extract.language import Folder
+from jobcompat.extract.ruby.templates import ruby_in_erb, ruby_in_outline
 
 CODE: Final = (".rb", ".rake")
 DOCUMENTS: Final = (".yml", ".yaml", ".yml.erb")
-TEMPLATE: Final = ".erb"
+TEMPLATES: Final = (".erb", ".haml", ".slim")
 PROCFILE: Final = "Procfile"
 _NOT_THE_APPS = ("spec", "test", "tests", "features", "vendor", "tmp", "log", "coverage")
 _TESTS = ("_spec.rb", "_test.rb")
-_TAG = re.compile(rb"<%(?![%#])[=-]*((?:(?!<%).)*?)-?%>", re.DOTALL)
 _CODING = re.compile(rb"\A(?:#!.*\n)?[ \t]*#.*coding[:=][ \t]*([\w.-]+)")
 
 
 def ruby_files(folder: Folder) -> dict[File, bytes]:
     """With the Ruby in the templates of its views."""
-    found = _read(folder, (*CODE, TEMPLATE))
+    found = _read(folder, (*CODE, *TEMPLATES))
     return {file: code for file, data in found.items() if (code := ruby_in(file, data)) is not None}
 
 
 def ruby_in(file: File, data: bytes) -> bytes | None:
     """A template's code keeps its lines. None for a template that is no view."""
-    if file.suffix != TEMPLATE:
+    if file.suffix not in TEMPLATES:
         return data
     if "views" not in file.parts:
         return None
-    pieces = _TAG.split(data)
-    # A comment ends with its tag.
-    code = (re.sub(rb"(?:^|\s)#(?!\{)[^\n\"']*\Z", b"", each) + b";" for each in pieces[1::2])
-    return b"".join(b"\n" * text.count(b"\n") + tag for text, tag in zip(pieces[::2], code, strict=False))
+    return (
+        ruby_in_erb(data) if file.suffix == ".erb" else ruby_in_outline(data, is_slim=file.suffix == ".slim")
+    )
 
 
 def command_lines(folder: Folder) -> list[str]:

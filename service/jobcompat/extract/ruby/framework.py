@@ -7,7 +7,7 @@ from jobcompat.extract.model import Definition, Remark
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Hash, Instance, Result, Value
+from jobcompat.extract.ruby.analysis.values import Hash, Result, Value
 from jobcompat.extract.ruby.documents import Section
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
@@ -20,6 +20,10 @@ class RubyFramework:
     signs: ClassVar[str]  # A pattern for the lines that may bring a job, a call or a setting.
     encoding: ClassVar[Encoding]
     calls_from_outside: ClassVar[bool] = False  # Then `perform` must be public.
+    runs_plain_methods: ClassVar[bool] = False  # Its jobs are methods that the app also calls by itself.
+    makes_the_object: ClassVar[bool] = True
+    serializer: ClassVar[str] = "json"
+    extensions: ClassVar[tuple[type["RubyFramework"], ...]] = ()  # For its jobs of other kinds.
 
     def __init__(self, evaluator: Evaluator, sections: list[Section], remarks: list[Remark]) -> None:
         self.evaluator, self.program = evaluator, evaluator.program
@@ -34,7 +38,7 @@ class RubyFramework:
 
     def schedules(self) -> Iterator[Site]:
         """They may name a job of any framework."""
-        raise NotImplementedError
+        return iter(())
 
     def context_reads(self, job: Job) -> list[Node]:
         """The expressions that give a job the `context` of its sending."""
@@ -46,7 +50,7 @@ class RubyFramework:
 
     def self_at(self, job: Job, node: Node) -> Value:
         """In code that runs for the job, as that of a hook."""
-        return Instance(job.cls)
+        return job.receiver
 
     def retries_inline_runs(self, job: Job) -> bool:
         """Whether a run on the spot that fails puts the job on the queue."""

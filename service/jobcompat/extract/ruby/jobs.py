@@ -1,12 +1,13 @@
 """Jobs, and the calls that send them, while they are still syntax and values."""
 
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Array, Hash, Opaque, Passed, Value
+from jobcompat.extract.ruby.analysis.values import Array, Class, Hash, Instance, Opaque, Passed, Value
 
 if TYPE_CHECKING:
     from jobcompat.extract.ruby.framework import RubyFramework
@@ -25,6 +26,7 @@ class Sending(NamedTuple):
     how: Literal["queued", "inline", "recurring", "stored"] = "queued"
     method: str = ""
     context: Value | None = None
+    is_foreign: bool = False  # It does not go by way of the job's own framework, nor to the job's queue.
 
 
 class Site(NamedTuple):
@@ -54,8 +56,14 @@ class Job:
 
     @property
     def method_in_id(self) -> str:
-        return self.id.partition("#")[2]
+        """`welcome` for `Mailer#welcome`, and `.sync` for the class's own `User.sync`."""
+        return re.sub(r"^[^#.]*#?", "", self.id)
+
+    @property
+    def receiver(self) -> Value:
+        """What a worker calls its method on."""
+        return Class(self.cls) if self.method_in_id.startswith(".") else Instance(self.cls)
 
     @property
     def name(self) -> str:
-        return self.method_in_id or self.id.rpartition("::")[2]
+        return self.method_in_id.removeprefix(".") or self.id.rpartition("::")[2]

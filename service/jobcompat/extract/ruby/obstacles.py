@@ -7,6 +7,7 @@ from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import text_of
 from jobcompat.extract.ruby.analysis.variables import Declared
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.extract.ruby.metaprogramming import evaluated_signatures
 from jobcompat.extract.ruby.signatures import Takers
 from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.values import digest
@@ -19,10 +20,12 @@ def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
         if forms:
             yield f"what is passed to a `perform` that is out of sight #{digest(forms)[:8]}"
     elif not job.method.is_public and job.framework.calls_from_outside:
-        yield "a private `perform` #"
+        yield f"a private `{job.method.name}` #"
+    if not job.method_in_id:
+        yield from evaluated_signatures(job.framework.program, job.cls)
     # Workers make the object with no arguments.
     making = job.cls.method("initialize")
-    if making and any(map(_is_required, making.parameters)):
+    if making and job.framework.makes_the_object and any(map(_is_required, making.parameters)):
         job.framework.program.note(making)
         yield "an `initialize` that needs arguments #"
 

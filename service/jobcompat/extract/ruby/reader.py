@@ -14,9 +14,10 @@ from jobcompat.extract.ruby.changes import parts_of
 from jobcompat.extract.ruby.definitions import Description, blank_definition
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.enqueue_sites import SiteFinder
-from jobcompat.extract.ruby.files import CODE, DOCUMENTS, PROCFILE, TEMPLATE
+from jobcompat.extract.ruby.files import CODE, DOCUMENTS, PROCFILE, TEMPLATES
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
+from jobcompat.extract.ruby.metaprogramming import define_computed_methods, unread_code
 from jobcompat.extract.ruby.sent import arguments_of
 from jobcompat.extract.ruby.sources import Sources, scheduled_code, sections_in, syntax_errors
 from jobcompat.extract.ruby.targets import Targets
@@ -26,13 +27,14 @@ _SIGNS = r"\bdef perform\b|\bclass \S*(?:Job|Worker)\b|\b(?:queues|cron|schedule
 
 
 class RubyReader(Reader):
-    endings = (*CODE, *DOCUMENTS, TEMPLATE, PROCFILE)
+    endings = (*CODE, *DOCUMENTS, *TEMPLATES, PROCFILE)
 
     def __init__(self, frameworks: Sequence[type[RubyFramework]]) -> None:
         super().__init__(frameworks)
+        self._kinds = [kind for each in frameworks for kind in (each, *each.extensions)]
         self._sources = Sources()
-        self._marks = re.compile("|".join(each.marks for each in frameworks).encode())
-        self._signs = re.compile("|".join([_SIGNS, *(each.signs for each in frameworks)]))
+        self._marks = re.compile("|".join(each.marks for each in self._kinds).encode())
+        self._signs = re.compile("|".join([_SIGNS, *(each.signs for each in self._kinds)]))
 
     def shows_in(self, folder: Folder) -> bool:
         return any(self._marks.search(file.code) for file in self._sources.code(folder))
@@ -51,11 +53,13 @@ class RubyReader(Reader):
         sections = list(sections_in(folder, remarks))
         program = Program(folder, [*files, *scheduled_code(files, sections)])
         evaluator = Evaluator(program)
-        frameworks = [each(evaluator, sections, remarks) for each in self.frameworks]
+        define_computed_methods(evaluator)
+        frameworks = [each(evaluator, sections, remarks) for each in self._kinds]
         jobs = list({job.id: job for framework in frameworks for job in framework.jobs()}.values())
         jobs += _aliases(program, jobs)
         targets = _find_sites(evaluator, frameworks, jobs, remarks)
-        found, classes = Found(footprint=program.footprint), {job.cls for job in jobs}
+        found = Found(footprint=program.footprint)
+        classes = {job.cls for job in jobs if not job.framework.runs_plain_methods}
         for job in jobs:
             definition = Description(job, classes).definition()
             is_sent = job.has_other_callers or any(not site.is_in_the_job for site in definition.sites)
@@ -64,7 +68,7 @@ class RubyReader(Reader):
             elif job.method:
                 found.functions.append(definition)
         found.definitions += (_missing(program, id, sites) for id, sites in targets.missing.items())
-        found.remarks = remarks
+        found.remarks = [*remarks, *unread_code(program, classes)]
         return found
 
     def parts(self, name: str, data: bytes) -> dict[str, list[str]] | None:
@@ -91,7 +95,8 @@ def _find_sites(
     evaluator: Evaluator, frameworks: list[RubyFramework], jobs: list[Job], remarks: list[Remark]
 ) -> Targets:
     targets = Targets(evaluator.program, jobs, remarks)
-    finder = SiteFinder(evaluator, {job.method for job in jobs if job.method})
+    entries = {job.method for job in jobs if job.method and not job.framework.runs_plain_methods}
+    finder = SiteFinder(evaluator, entries)
     for framework in frameworks:
         for verb in framework.verbs:
             for site in finder.sites(verb, framework.sendings):

@@ -48,6 +48,8 @@ _KEY = re.compile(rf"(?:^|_)(ids?|{'|'.join(OTHER_KEYS)})$")
 def class_of(value: Value, program: Program) -> str | None:
     """Of an object of the app's, whose name the job carries."""
     match value:
+        case Instance(cls) if cls.fields:
+            return f"{cls.name}({', '.join(sorted(cls.fields.nodes))})"
         case Instance(cls) if cls.is_class:
             return cls.name
         case Class(cls) if cls.bodies:

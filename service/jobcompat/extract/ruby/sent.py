@@ -9,6 +9,7 @@ from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Hash,
+    Instance,
     Key,
     Literal,
     Passed,
@@ -80,6 +81,9 @@ def _schema(value: Value, encoding: Encoding, program: Program) -> Json:
             return array_of(schema_of(value.members, encoding, program)) or {
                 CONVERSION: key_in(value) or "to_a"
             }
+        case Instance(cls) if cls.fields and not encoding.keeps_symbols:
+            # Active Support writes it as a hash.
+            return object_of({name: {} for name in cls.fields.nodes}, set(cls.fields.nodes), closed=True)
         case Text(content=[_, *_]):
             return text_of(schema_of(value.content, Encoding(keeps_symbols=False), program))
     if encoding.keeps_symbols and (record := class_of(value, program)):

@@ -8,7 +8,7 @@ from jobcompat.extract.model import Parameter
 from jobcompat.extract.ruby.analysis.binding import bound
 from jobcompat.extract.ruby.analysis.digests import digest_of
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.invocation import entered, invocations
+from jobcompat.extract.ruby.analysis.invocation import entered, invocations, struct_made_by
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node, is_logged
@@ -17,12 +17,13 @@ from jobcompat.extract.ruby.analysis.values import (
     Frame,
     Given,
     Hash,
-    Instance,
     Key,
     Opaque,
     Passed,
+    Result,
     Value,
     Values,
+    pattern_of,
 )
 from jobcompat.extract.ruby.analysis.variables import Declared, reads_of
 from jobcompat.extract.ruby.encoding import constant
@@ -59,7 +60,7 @@ class Takers:
         if broken := _unparsed(job):
             self.stand_ins.add(f"code that does not parse #{digest(broken.text.split())[:8]}")
         elif method:
-            takers = self._of(Frame([Instance(job.cls)], method), method, 0, self._keeps_keywords, 0)
+            takers = self._of(Frame([job.receiver], method), method, 0, self._keeps_keywords, 0)
             # The worker passes the cursor of a job that can be interrupted.
             is_iterating = method.name == "build_enumerator"
             takers = [each for each in takers if not (is_iterating and each.declared.name == "cursor")]
@@ -98,6 +99,7 @@ class Takers:
             ]
         gets_keywords = gets_keywords and (bool(after) or method.passes_keywords)
         inner = [self._of(*each, gets_keywords, depth + 1) for each in self._receivers(frame, method)]
+        inner += ([Taker(each, frame) for each in listed] for listed in self._structs(frame, method))
         inner = [each for each in inner if [taker.declared.kind for taker in each][:1] != ["rest"]]
         if len(outlines := {digest(_outline(each)) for each in inner}) > 1:
             self.stand_ins.add(f"what takes its arguments #{digest(sorted(outlines))[:8]}")
@@ -110,6 +112,19 @@ class Takers:
 
     def _receivers(self, frame: Frame, method: Method) -> Iterator[tuple[Frame, Method, int]]:
         """The methods that get the `*args`, each with how many arguments come before those."""
+        for invoked, passed in self._handed_on(frame, method):
+            if target := entered(invoked):
+                inner = Frame([target[1]], target[0], bound(target[0], Passed(passed)))
+                yield inner, target[0], len(passed.items)
+
+    def _structs(self, frame: Frame, method: Method) -> Iterator[list[Declared]]:
+        """The fields that get them."""
+        for invoked, passed in self._handed_on(frame, method):
+            if fields := struct_made_by(invoked):
+                self._evaluator.program.footprint.called.add(pattern_of(invoked.receiver).rpartition("::")[2])
+                yield fields.parameters[len(passed.items) :]
+
+    def _handed_on(self, frame: Frame, method: Method) -> Iterator[tuple[Result, Array]]:
         evaluator = self._evaluator
         given: dict[str, Values] = {each.name: [Opaque()] for each in method.parameters}
         given |= frame.given or {}
@@ -119,11 +134,9 @@ class Takers:
         frame = replace(frame, given=given)
         for call in filter(_spreads, method.node.walk()):
             for invoked in invocations(evaluator, call, frame):
-                if target := entered(invoked):
-                    for passed in evaluator.passed_to(invoked):
-                        if passed.positional.source == _UNPLACED:
-                            inner = Frame([target[1]], target[0], bound(target[0], Passed(passed.positional)))
-                            yield inner, target[0], len(passed.positional.items)
+                for passed in evaluator.passed_to(invoked):
+                    if passed.positional.source == _UNPLACED:
+                        yield invoked, passed.positional
 
     def parameter(self, taker: Taker, taken: set[str]) -> Parameter:
         """Ruby lets several be called `_`, and some have no name."""

@@ -2,7 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache
 
 from jobcompat.extract.model import Remark
 from jobcompat.extract.ruby.analysis.binding import bound
@@ -13,6 +13,7 @@ from jobcompat.extract.ruby.analysis.values import Class, Literal, Passed, SomeC
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
 from jobcompat.extract.ruby.loose_uses import is_indirect, loose_uses
+from jobcompat.extract.ruby.migrations import Migrations
 
 _UNKNOWN = "this may enqueue a job whose id is not known until the app runs"
 
@@ -22,12 +23,14 @@ class Targets:
 
     def __init__(self, program: Program, jobs: list[Job], remarks: list[Remark]) -> None:
         self._program, self._remarks = program, remarks
+        self._migrations = Migrations(program.files)
         self._by_id = {job.id: job for job in jobs}
         self._of_class: dict[Namespace, list[Job]] = {}
         for job in jobs:
             self._of_class.setdefault(job.cls, []).extend(() if job.alias else [job])
         self._unresolved: list[tuple[Site, RubyFramework | None]] = []
         self._accounted: dict[Namespace, set[Node]] = {}
+        self._loose_uses = cache(lambda cls: list(loose_uses(program, cls, self._accounted.get(cls, set()))))
         self.missing: dict[str, list[Site]] = {}
 
     def add(self, site: Site, framework: RubyFramework | None) -> None:
@@ -35,7 +38,7 @@ class Targets:
         target, method = site.sending.target, site.sending.method
         if isinstance(target, Literal | Symbol):
             name = str(target.value).removeprefix("::")
-            if job := self._by_id.get(name):
+            if job := self._by_id.get(f"{name}#{method}".removesuffix("#")):
                 self._give(site, job)
                 return
             target = Class(self._program.constants.by_text(name))
@@ -48,17 +51,20 @@ class Targets:
 
     def _give(self, site: Site, job: Job) -> None:
         self._accounted.setdefault(job.cls, set()).update(site.constants, site.calls)
+        if site.sending.how == "queued" and site.calls and self._migrations.is_old(site.calls[0].file):
+            return
         job.runs_inline |= site.sending.how == "inline"
         if site.sending.how != "inline" or job.framework.retries_inline_runs(job):
             job.sites.append(site)
 
     def _not_a_job(self, site: Site, cls: Namespace) -> None:
-        id = f"{cls.name}#{site.sending.method}".removesuffix("#")
+        id = f"{cls.name}#{site.sending.method}".removesuffix("#").replace("#.", ".")
         outermost = cls.name.partition("::")[0]
         is_ours = outermost == cls.name or outermost in self._program.constants.namespaces
         # A gem may define any constant, and is seldom named by a text.
         is_lost = not cls.bodies and is_ours and isinstance(site.sending.target, Literal)
-        has_lost_its_method = cls in self._of_class and _is_all_in_sight(cls)
+        has_jobs = any(not job.framework.runs_plain_methods for job in self._of_class.get(cls, ()))
+        has_lost_its_method = has_jobs and _is_all_in_sight(cls)
         if is_lost or has_lost_its_method or self._program.folder.settings.overlay(id, id).worker_app:
             self.missing.setdefault(id, []).append(site)
         else:
@@ -69,14 +75,12 @@ class Targets:
 
     def finish(self) -> None:
         """Once all lines have been added."""
-        for cls, uses in self._loose_uses.items():
-            for use in (each for each in uses if not is_indirect(each)):
-                jobs = [job for job in self._of_class[cls] if not job.method_in_id]
-                for job in jobs:
-                    job.has_other_callers = True
-                    message = f"`{job.id}` goes to code that cannot be followed, which may enqueue it"
-                    setting = f'jobs."{job.id}".other-calls = false'
-                    self._remarks.append(Remark(self._program.location(use), message, setting, (job.id,)))
+        for job in (job for jobs in self._of_class.values() for job in jobs if not job.method_in_id):
+            for use in (each for each in self._loose_uses(job.cls) if not is_indirect(each)):
+                job.has_other_callers = True
+                message = f"`{job.id}` goes to code that cannot be followed, which may enqueue it"
+                setting = f'jobs."{job.id}".other-calls = false'
+                self._remarks.append(Remark(self._program.location(use), message, setting, (job.id,)))
         for site, framework in self._unresolved:
             self._resolve(site, framework)
 
@@ -96,7 +100,7 @@ class Targets:
         elif jobs := [job for job in jobs if not job.alias and self._may_name(site, job)]:
             for job in jobs:
                 job.has_other_callers = True
-            handed_on = [job for job in jobs if self._loose_uses[job.cls]]
+            handed_on = [job for job in jobs if self._loose_uses(job.cls)]
             if len(handed_on) == 1 and _may_bind(handed_on[0], site) and not site.sending.method:
                 self._give(site, handed_on[0])
             setting, ids = f'senders."{places[-1]}" = ["ID", "PATTERN*"]', tuple(job.id for job in jobs)
@@ -111,14 +115,7 @@ class Targets:
             return not is_a_base and fnmatchcase(job.cls.name, pattern_of(target))
         # A class that the source hands on nowhere can only be one for which nothing else accounts.
         is_named = bool(method) and "*" not in method
-        return is_named or bool(self._loose_uses[job.cls]) or not (job.sites or job.is_optional)
-
-    @cached_property
-    def _loose_uses(self) -> dict[Namespace, list[Node]]:
-        accounted = self._accounted
-        return {
-            cls: list(loose_uses(self._program, cls, accounted.get(cls, set()))) for cls in self._of_class
-        }
+        return is_named or bool(self._loose_uses(job.cls)) or not (job.sites or job.is_optional)
 
 
 def _may_bind(job: Job, site: Site) -> bool:
@@ -131,5 +128,6 @@ def _is_all_in_sight(cls: Namespace) -> bool:
     """Whether a method that it lacks can come from nowhere else."""
     modules = [each for each in cls.ancestors if each not in cls.lineage]
     is_plain = all(each.bodies for each in modules) and not cls.method("method_missing")
-    has_macros = any("define_method" in macro.text for each in cls.ancestors for macro in each.macros)
+    macros = (macro for each in cls.ancestors for macro in each.macros)
+    has_macros = any(re.search(r"define_method|eval\b", macro.text) for macro in macros)
     return is_plain and not has_macros and cls.lineage[-1].name.endswith("::Base")

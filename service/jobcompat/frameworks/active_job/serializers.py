@@ -64,7 +64,7 @@ def _carried(job: Definition, classes: set[str]) -> Carried:
     sent = [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())]
     for outline in sent:
         sent += outline.keys.values()
-    if any(each.stand_in in classes for each in sent):
+    if any(str(each.stand_in).partition("(")[0] in classes for each in sent):
         return "sent"
     is_known = bool(job.sites) and not job.has_other_calls and all(map(_is_known, sent))
     return "never sent" if is_known or not job.parameters else "perhaps sent"

@@ -40,6 +40,12 @@ class Settings:
             stand_ins.add(f"the job that delivers it #{digest(runner.name)[:8]}")
         if "sidekiq" in adapters:
             stand_ins |= self._sidekiq.stand_ins(runner)
+        is_delayed = [site.sending.is_foreign for site in job.sites]
+        if job.method_in_id:
+            stand_ins |= self._sidekiq.delay_hook(any(is_delayed))
+        if is_delayed and all(is_delayed):
+            # Such mail goes straight to Sidekiq.
+            return replace(self._sidekiq.amended(job, definition), stand_ins=frozenset(stand_ins))
         queue, *others = self._queues.of(job, runner)
         definition = replace(
             definition,

@@ -22,6 +22,7 @@ from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending, Site
 from jobcompat.extract.ruby.schedules import entries_with
 from jobcompat.frameworks.active_job import mailers
 from jobcompat.frameworks.active_job.callbacks import reads_of_arguments
+from jobcompat.frameworks.active_job.mail_params import reads_of_params
 from jobcompat.frameworks.active_job.settings import Settings
 
 
@@ -32,7 +33,8 @@ class Source(RubyFramework):
     signs = (
         r"\bActiveJob\b|\b(?:active_job|perform_(?:all_)?later|perform_now|deliver_(?:all_)?later\w*)\b"
         r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|after_discard|arguments|load_defaults|delivery_job|max_attempts)\b"
-        r"|\bmaximum_retry_count\b|GlobalID::Locator|\bclass \S*Mailer\b|<%.*\bparams\b"
+        r"|\bmaximum_retry_count\b|GlobalID::Locator|\bclass \S*Mailer\b"
+        r"|(?:<%|#\{|^.[ \t]*[-=%]).*\bparams\b"
     )
     encoding = Encoding(keeps_symbols=True)
 
@@ -86,7 +88,7 @@ class Source(RubyFramework):
                 yield from (entry.site(Sending(each, passed, options, "recurring")) for each in entry.classes)
 
     def context_reads(self, job: Job) -> list[Node]:
-        return mailers.reads_of_params(self.program, job) if job.method_in_id else []
+        return reads_of_params(self.evaluator, job) if job.method_in_id else []
 
     def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
         return [] if job.method_in_id else [(each, "") for each in reads_of_arguments(job.cls)]

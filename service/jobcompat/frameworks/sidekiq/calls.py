@@ -23,10 +23,8 @@ from jobcompat.extract.ruby.jobs import Sending
 _SPREAD = {"perform_async": 0, "perform_in": 1, "perform_at": 1, "perform_inline": 0, "perform_sync": 0}
 # Where the client's methods take the class.
 _OF_THE_CLIENT = {"enqueue": 0, "enqueue_to": 1, "enqueue_in": 1, "enqueue_to_in": 2}
-DELAYS: Final = ("delay", "delay_for", "delay_until")
 VERBS: Final = (
     *_SPREAD,
-    *DELAYS,
     *_OF_THE_CLIENT,
     "perform_bulk",
     "push_bulk",

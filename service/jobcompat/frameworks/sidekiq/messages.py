@@ -14,6 +14,7 @@ _OF_LIBRARIES: Final = (
     *("ActionMailbox::", "ActionMailer::", "ActiveRecord::", "ActiveStorage::"),
     *("Devise::Mailer#", "Sidekiq::Batch::", "Turbo::"),
 )
+_DELAYED: Final = ("Sidekiq::Extensions::Delayed", "Sidekiq::DelayExtensions::Delayed")
 # Sidekiq 8 counts in milliseconds, which as seconds would be past the year 5000.
 _MILLISECONDS: Final = 1e11
 
@@ -74,12 +75,20 @@ def _read(job: Queued, message: _Message, known: Collection[str]) -> list[Queued
             raise Undecodable("it wraps no job of Active Job")
         case _ if message.encrypt:
             raise Undecodable("its last argument is encrypted")
-        case _ if message.job_class == "Sidekiq::Extensions::DelayedMailer":
-            job.name = "#".join(message.display_class.rsplit(".", 1)) if message.display_class else None
+        case _ if message.job_class.startswith(_DELAYED):
+            job.name = _delayed_name(message, known)
             raise Undecodable("its arguments are in YAML")
         case args:
             job.encoding, job.forms = "sidekiq:json", (call(args, {}),)
     return []
+
+
+def _delayed_name(message: _Message, known: Collection[str]) -> str | None:
+    """A record is shown with its address, and may be a subclass's. Without a name, it may be any job."""
+    name = str(message.display_class or "")
+    if message.job_class.endswith("Mailer"):
+        return "#".join(name.rsplit(".", 1)) or None
+    return name if name in known else None
 
 
 def _wraps(message: _Message) -> bool:

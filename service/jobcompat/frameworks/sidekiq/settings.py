@@ -1,28 +1,49 @@
 """What an app tells Sidekiq: the options of its jobs, where they are stored, and its middleware."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 
+from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import change_of
-from jobcompat.extract.ruby.configuration import configured, in_production, is_too_few
+from jobcompat.extract.ruby.configuration import configured, in_production, is_too_few, queues_in
 from jobcompat.extract.ruby.documents import value_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job
-from jobcompat.frameworks.sidekiq.queues import stated
+from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.frameworks.sidekiq.queues import Workers, stated
 from jobcompat.values import digest
 
 
 class Settings:
     def __init__(self, framework: RubyFramework) -> None:
         self._framework, self._evaluator, self._program = framework, framework.evaluator, framework.program
+        self._workers = Workers(framework)
         self._arguments_of = cache(
             lambda call: self._evaluator.arguments(call.arguments, self._evaluator.frame_at(call))
         )
+
+    def amended(self, job: Job, definition: Definition) -> Definition:
+        queue, *others = queues_in(self.option(job.cls, "queue")) or ["default"]
+        others += queues_in([value for site in job.sites for value in site.sending.options.get("queue")])
+        definition = replace(
+            definition,
+            queue=queue,
+            other_queues=frozenset(others) - {queue},
+            waits_for_workers=self.retries(job),
+            stand_ins=definition.stand_ins | self.stand_ins(job.cls),
+        )
+        return self._workers.serving(definition)
+
+    def delay_hook(self, is_delayed: bool) -> set[str]:
+        """Workers run a delayed method only once the app has enabled that."""
+        hook = TypeHook("enable_delay!", "on", "perhaps sent" if is_delayed else "never sent")
+        return {str(hook)} if self._program.mentions("enable_delay!") else set()
 
     @cached_property
     def _defaults(self) -> Values:

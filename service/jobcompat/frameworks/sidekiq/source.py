@@ -1,19 +1,18 @@
 """Sidekiq's jobs, and the calls that send them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
-from jobcompat.extract.model import Definition, Remark
+from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Class, Result, Value
 from jobcompat.extract.ruby.analysis.variables import parameters_of
-from jobcompat.extract.ruby.configuration import queues_in
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
 from jobcompat.frameworks.sidekiq import calls
-from jobcompat.frameworks.sidekiq.queues import Workers
+from jobcompat.frameworks.sidekiq.batches import Batches
+from jobcompat.frameworks.sidekiq.delayed import Delayed
 from jobcompat.frameworks.sidekiq.schedules import scheduled
 from jobcompat.frameworks.sidekiq.settings import Settings
 
@@ -34,14 +33,11 @@ class Source(RubyFramework):
     )
     encoding = Encoding(keeps_symbols=False)
     calls_from_outside = True
+    extensions = (Delayed, Batches)
 
     @cached_property
     def _settings(self) -> Settings:
         return Settings(self)
-
-    @cached_property
-    def _workers(self) -> Workers:
-        return Workers(self)
 
     def jobs(self) -> Iterator[Job]:
         for cls in self.program.classes:
@@ -49,10 +45,6 @@ class Source(RubyFramework):
                 yield self.job_of(cls)
 
     def sendings(self, invoked: Result) -> Iterator[Sending]:
-        is_of_ours = isinstance(invoked.receiver, Class) and invoked.receiver.namespace.bodies
-        if invoked.name in calls.DELAYS and is_of_ours and invoked.call.role == "receiver":
-            message = f"this enqueues a method with `{invoked.name}`, which is not checked"
-            self.remarks.append(Remark(self.program.location(invoked.call), message))
         return calls.sendings(self.evaluator, invoked)
 
     def schedules(self) -> Iterator[Site]:
@@ -69,14 +61,4 @@ class Source(RubyFramework):
         return Class(job.cls)
 
     def amended(self, job: Job, definition: Definition) -> Definition:
-        settings = self._settings
-        queue, *others = queues_in(settings.option(job.cls, "queue")) or ["default"]
-        others += queues_in([value for site in job.sites for value in site.sending.options.get("queue")])
-        definition = replace(
-            definition,
-            queue=queue,
-            other_queues=frozenset(others) - {queue},
-            waits_for_workers=settings.retries(job),
-            stand_ins=definition.stand_ins | settings.stand_ins(job.cls),
-        )
-        return self._workers.serving(definition)
+        return self._settings.amended(job, definition)

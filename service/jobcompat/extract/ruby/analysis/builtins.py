@@ -1,11 +1,10 @@
 """What the methods of Ruby's and Active Support's own hashes, arrays and texts give."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Final
 
-from jobcompat.extract.ruby.analysis.constants import camelized
+from jobcompat.extract.ruby.analysis.constants import camelized, underscored
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Class,
@@ -68,7 +67,7 @@ def _of_text(receiver: Value, name: str, passed: Passed) -> Values | None:
         case "demodulize":
             return [text_like(pattern.rpartition("::")[2])]
         case "underscore":
-            return [text_like(re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", pattern).replace("::", "/").lower())]
+            return [text_like(underscored(pattern))]
         case "+" if isinstance(receiver, Text) or isinstance(receiver.value, str):
             return [text_like(pattern + pattern_of(each)) for each in passed.at(0)]
     return None

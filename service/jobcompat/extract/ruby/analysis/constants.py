@@ -17,10 +17,15 @@ from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
 
 CONDITIONALS: Final = ("if", "unless", "elsif", "if_modifier", "unless_modifier")
 _MOST_ALIASES = 10
+_MAKERS = ("Class.new", "Struct.new", "Data.define")
 
 
 def camelized(text: str) -> str:
     return re.sub(r"(?:^|_|(/))([a-z\d])", lambda m: ("::" if m[1] else "") + m[2].upper(), text)
+
+
+def underscored(text: str) -> str:
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", text).replace("::", "/").lower()
 
 
 def flattened(statements: Iterable[Node]) -> Iterator[Node]:
@@ -35,8 +40,8 @@ def flattened(statements: Iterable[Node]) -> Iterator[Node]:
 
 
 def class_made_by(node: Node | None) -> Node | None:
-    """The call `Class.new`, where the node is one."""
-    is_such = node and node.name == "new" and node.receiver and node.receiver.text.lstrip(":") == "Class"
+    """The call `Class.new`, `Struct.new` or `Data.define`, where the node is one."""
+    is_such = node and node.receiver and f"{node.receiver.text.lstrip(':')}.{node.name}" in _MAKERS
     return node if is_such else None
 
 

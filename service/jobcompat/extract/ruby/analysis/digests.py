@@ -59,8 +59,9 @@ class _Speller:
         if node.kind in CONSTANTS:
             name = self._program.constants.name_of(node)
             values = self._program.constants.assigned.get(name)
-            self._program.footprint.called.update([name.rpartition("::")[2]] if values else ())
-            return [self._referred(values[-1]) if values else name]
+            fields = self._program.constants.named(name).fields
+            self._program.footprint.called.update([name.rpartition("::")[2]] if values or fields else ())
+            return [self._referred(values[-1]) if values else name, *(fields.nodes if fields else ())]
         if node.kind == "identifier":
             return [self._name(node)]
         if node.kind in (*SEQUENCES, "argument_list"):

@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING, Final
 from jobcompat.extract.ruby.analysis import flow
 from jobcompat.extract.ruby.analysis.binding import bound
 from jobcompat.extract.ruby.analysis.builtins import of_builtin
+from jobcompat.extract.ruby.analysis.fields import Fields
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, Node, is_on_self
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Class,
+    Entry,
     Frame,
     Given,
     Hash,
     Instance,
+    Key,
     Literal,
     Opaque,
     Passed,
@@ -182,8 +185,8 @@ def _of_an_object(evaluator: "Evaluator", receiver: Class | Instance, invoked: R
         return [Class(namespace, is_named=receiver.made_by is not None)]
     if any(name in side.readers for side in namespace.sides(is_class)):
         return flow.of_attribute(evaluator, f"@{name}", Frame([receiver]))
-    if not is_class:
-        return []
+    if isinstance(receiver, Instance):
+        return _of_a_struct(evaluator, receiver, name)
     if name == "new" and namespace.bodies:
         return [Instance(namespace, invoked)]
     if name == "const_get":
@@ -199,6 +202,29 @@ def _of_an_object(evaluator: "Evaluator", receiver: Class | Instance, invoked: R
     if namespace.name == "Array" and name == "wrap":
         return [replace(as_array(each), source=None) for each in first()]
     return []
+
+
+def struct_made_by(invoked: Result) -> Fields | None:
+    """Where the call is the `new` of a Struct or a Data, and no method of the app's takes its arguments."""
+    is_new = invoked.name == "new" and isinstance(invoked.receiver, Class) and not entered(invoked)
+    return invoked.receiver.namespace.fields if is_new and isinstance(invoked.receiver, Class) else None
+
+
+def _of_a_struct(evaluator: "Evaluator", struct: Instance, name: str) -> Values:
+    fields, made_by = struct.namespace.fields, struct.made_by
+    if not fields or name not in (*fields.nodes, "to_h", "as_json", "to_json", "to_a"):
+        return []
+    evaluator.program.footprint.called.add(struct.namespace.short_name)
+    forms = evaluator.passed_to(made_by) if made_by and struct_made_by(made_by) else []
+    entries: dict[Key, Entry] = {}
+    for index, field in enumerate(fields.nodes):
+        given = (each.keywords.get(field) if each.keywords else each.at(index) for each in forms)
+        entries[Symbol(field)] = Entry([value for values in given for value in values] or [Opaque()])
+    if name == "to_a":
+        return [Array(tuple(each.values for each in entries.values()))]
+    if name in fields.nodes:
+        return entries[Symbol(name)].values
+    return of_builtin(Hash(entries), name, Passed()) or []
 
 
 def _class_named(evaluator: "Evaluator", pattern: str) -> Values:

@@ -1,11 +1,14 @@
 """Running the bodies of classes and modules, as far as they define methods and mix modules in."""
 
 from dataclasses import replace
+from typing import Final
 
 from jobcompat.extract.ruby.analysis.constants import Constants, camelized, class_made_by, flattened
+from jobcompat.extract.ruby.analysis.fields import fields_in
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace, Side
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, METHODS, Node, SourceFile, is_on_self, text_of
 
+DEFINING: Final = ("define_method", "define_singleton_method")
 _MIXING = ("include", "prepend", "extend")
 _REOPENING = ("class_eval", "module_eval", "class_exec", "instance_eval")
 _HOOKS = ("included", "prepended", "extended")
@@ -36,7 +39,9 @@ class Members:
         for body in namespace.bodies:
             made = class_made_by(body) or class_made_by(body.parent)
             bases = made.arguments if made else base.parts if (base := body["superclass"]) else []
-            if bases:
+            if fields := fields_in(made) or (bases and fields_in(class_made_by(bases[0]))):
+                namespace.own_fields = fields
+            elif bases:
                 namespace.superclass = self._constants.namespace_of(bases[0])
                 self._fill(namespace.superclass)
         for body in namespace.bodies:
@@ -48,7 +53,7 @@ class Members:
         for node in flattened(statements):
             receiver = node.receiver
             if node.kind in METHODS:
-                self._define(node, owner, side, is_public)
+                self.define(node, owner, side, is_public)
             elif node.kind == "singleton_class":
                 self._run(node.statements, owner, owner.singleton)
             elif node.kind == "alias":
@@ -79,7 +84,7 @@ class Members:
         elif block and owner is self._constants.top:
             self._run(block.statements, owner, owner.instance)
 
-    def _define(self, node: Node, owner: Namespace, side: Side, is_public: bool, name: str = "") -> Method:
+    def define(self, node: Node, owner: Namespace, side: Side, is_public: bool, name: str = "") -> Method:
         side = owner.singleton if node.kind == "singleton_method" else side
         name = name or (node["name"] or node).text
         method = Method(name, node, owner, side is owner.singleton, is_public)
@@ -100,7 +105,7 @@ class Members:
         name, arguments, block = call.name, call.arguments, call["block"]
         if name == "send" and arguments:
             name, arguments = text_of(arguments[0]) or "", arguments[1:]
-        defined = [self._define(each, owner, side, True) for each in arguments if each.kind in METHODS]
+        defined = [self.define(each, owner, side, True) for each in arguments if each.kind in METHODS]
         names = [*filter(None, map(text_of, arguments)), *(method.name for method in defined)]
         if name in _MIXING:
             for each in reversed(arguments):
@@ -118,8 +123,8 @@ class Members:
         elif name in _REOPENING and block:
             self.owners.setdefault(block, owner)
             self._run(block.statements, owner, side)
-        elif name in ("define_method", "define_singleton_method") and names and (body := _body_given(call)):
-            self._define(body, owner, side if name == "define_method" else owner.singleton, True, names[0])
+        elif name in DEFINING and names and (body := body_given(call)):
+            self.define(body, owner, side if name == "define_method" else owner.singleton, True, names[0])
         elif name == "alias_method":
             self._alias(side, *names)
         elif name in ("attr_reader", "attr_accessor", "attr_writer"):
@@ -163,5 +168,5 @@ def _changes_a_class(call: Node) -> bool:
     return name in (*_MIXING, *_REOPENING, *_BY_EDITION)
 
 
-def _body_given(call: Node) -> Node | None:
+def body_given(call: Node) -> Node | None:
     return call["block"] or next((each for each in call.arguments if each.kind == "lambda"), None)

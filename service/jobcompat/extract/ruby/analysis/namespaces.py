@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from jobcompat.extract.ruby.analysis.fields import Fields
 from jobcompat.extract.ruby.analysis.syntax import METHODS, Node
 from jobcompat.extract.ruby.analysis.variables import Declared, parameters_of
 
@@ -63,6 +64,7 @@ class Namespace:
     # Its statements that define no method, such as `queue_as :low`, with those that its modules run in it.
     macros: list[Node] = field(default_factory=list)
     hooks: list[Node] = field(default_factory=list)  # These run in each class that includes it.
+    own_fields: Fields | None = None
 
     def __repr__(self) -> str:
         return self.name
@@ -80,6 +82,11 @@ class Namespace:
             found.append(current)
             current = current.superclass
         return found
+
+    @property
+    def fields(self) -> Fields | None:
+        """Those of a Struct or a Data."""
+        return next(filter(None, (each.own_fields for each in self.lineage)), None)
 
     def find_ancestors(self) -> list["Namespace"]:
         found: list[Namespace] = []

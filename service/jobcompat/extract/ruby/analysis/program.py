@@ -12,6 +12,7 @@ from jobcompat.extract.ruby.analysis.members import Members
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, Node, SourceFile, call_named_by
 from jobcompat.extract.ruby.analysis.variables import occurrences
+from jobcompat.extract.ruby.files import TEMPLATES
 
 _RECORDS = ("ActiveRecord::Base", "ApplicationRecord", "Mongoid::Document", "GlobalID::Identification")
 
@@ -36,11 +37,10 @@ class Program:
 
     @cached_property
     def views(self) -> dict[str, list[SourceFile]]:
-        """By the class whose folder they are in. Its name is in lower case, and has no underscores."""
+        """By their paths below `views/`, without any endings."""
         found: dict[str, list[SourceFile]] = {}
-        for file in (each for each in self.files if each.path.suffix == ".erb"):
-            folder = file.path.parent.as_posix().rpartition("views/")[2]
-            found.setdefault(folder.replace("/", "::").replace("_", ""), []).append(file)
+        for file in (each for each in self.files if each.path.suffix in TEMPLATES):
+            found.setdefault(file.path.as_posix().rpartition("views/")[2].partition(".")[0], []).append(file)
         return found
 
     @cached_property
@@ -68,6 +68,12 @@ class Program:
         for method in self._members.methods.values():
             found.setdefault(method.name, []).append(method)
         return found
+
+    def define(self, body: Node, owner: Namespace, name: str, is_singleton: bool) -> None:
+        """One more method, once its name has been worked out."""
+        known = self.methods.setdefault(name, [])
+        side = owner.singleton if is_singleton else owner.instance
+        known.append(self._members.define(body, owner, side, True, name))
 
     def method_around(self, node: Node) -> Method | None:
         return next(filter(None, map(self._members.methods.get, node.outwards())), None)

@@ -56,6 +56,9 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     if view.reads.places and (place := place_picked(call, len(view.reads.places))) is not None:
         _picked(tracer, call, view.within(view.reads.places[place]))
         return
+    if name in view.fields:
+        tracer.follow(call, view.at(Symbol(name)))
+        return
     if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
         view.reads.is_asked_its_kind |= not is_a_guard(call)
     if name in _RESOLVING:

@@ -4,7 +4,8 @@ from itertools import takewhile
 
 from jobcompat.extract.ruby.analysis.binding import places, takes_keywords
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.invocation import entered, invocations
+from jobcompat.extract.ruby.analysis.fields import Fields
+from jobcompat.extract.ruby.analysis.invocation import entered, invocations, struct_made_by
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import (
     BLOCKS,
@@ -16,7 +17,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     is_logged,
     text_of,
 )
-from jobcompat.extract.ruby.analysis.values import Frame, Instance, Symbol
+from jobcompat.extract.ruby.analysis.values import Frame, Instance, Result, Symbol, pattern_of
 from jobcompat.extract.ruby.analysis.variables import (
     ASSIGNMENTS,
     Declared,
@@ -178,6 +179,9 @@ class Tracer:
         """`place` is a position among `count`, or a keyword. With None, the value's keys are keywords."""
         targets = [(each, entered(each)) for each in invocations(self.evaluator, call, view.frame)]
         for invoked, target in targets:
+            if fields := struct_made_by(invoked):
+                self._into_a_struct(invoked, fields, view, place)
+                continue
             if target is None:
                 view.reads.is_handed_on = True
                 continue
@@ -195,6 +199,23 @@ class Tracer:
                 self._spread(method, inner)
             else:
                 view.reads.is_handed_on = True
+
+    def _into_a_struct(self, invoked: Result, fields: Fields, view: View, place: int | str | None) -> None:
+        """With `keyword_init`, a lone hash of either kind of key serves as keywords."""
+        call, cls = invoked.call, pattern_of(invoked.receiver)
+        is_a_hash = place == 0 and len(call.arguments) == 1 and fields.takes_a_hash
+        if not (place is None or is_a_hash):
+            view.reads.is_handed_on = True
+            return
+        self.evaluator.program.footprint.called.add(cls.rpartition("::")[2])
+        view = view._replace(keys="any", fields=tuple(fields.nodes))
+        stated = {text_of(each["key"]) for each in call.arguments if each.kind == "pair"}
+        for name in fields.nodes:
+            inner = view.at(Symbol(name))
+            if fields.are_required and name not in stated:
+                inner.fails_without(call)
+        view.reads.closing = max(view.reads.closing, view.certainty_at(call))
+        self.follow(call, view)
 
     def _by_position(self, method: Method, view: View, place: int, count: int) -> None:
         # The keywords of the call may be one more argument.

@@ -33,6 +33,7 @@ class View(NamedTuple):
     way: Certainty = Certainty.ALWAYS
     caller: "tuple[Node, View] | None" = None
     is_present: bool = False  # Something has taken the place of a missing value.
+    fields: tuple[str, ...] = ()  # It has become a Struct, which has a method for each of these keys.
 
     def certainty_at(self, node: Node) -> Certainty:
         return min(self.way, certainty_of(node))
@@ -61,7 +62,7 @@ class View(NamedTuple):
         return {constant(key)} if self.keys == "as sent" and isinstance(key.value, str) else set()
 
     def within(self, reads: Reads) -> "View":
-        return self._replace(reads=reads, keys=self.inner_keys, is_present=False)
+        return self._replace(reads=reads, keys=self.inner_keys, is_present=False, fields=())
 
     def at(self, key: Key) -> "View":
         return self.within(self.reads.key(self.names(key)))

@@ -1,0 +1,98 @@
+"""Where the code that makes a mail reads the `params` that it was given through `with`."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from jobcompat.extract.ruby.analysis.constants import underscored
+from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.namespaces import Method
+from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, is_on_self, option, text_of
+from jobcompat.extract.ruby.analysis.values import Frame, Literal, Symbol, Text, pattern_of
+from jobcompat.extract.ruby.analysis.variables import occurrences
+from jobcompat.extract.ruby.files import TEMPLATES
+from jobcompat.extract.ruby.jobs import Job
+
+_CALLBACKS = ("before_action", "after_action", "around_action", "prepend_before_action", "default")
+
+
+def reads_of_params(evaluator: Evaluator, job: Job) -> list[Node]:
+    """In the action, its callbacks, templates and layout, and the methods and partials that those name."""
+    cls, views = job.cls, _Views(evaluator, job)
+    macros = [*cls.declarations(*_CALLBACKS), *cls.declarations("layout")[-1:]]
+    macros = [each for each in macros if _applies(each, job.method_in_id)]
+    named = (cls.method(text_of(each) or "") for macro in macros for each in macro.arguments)
+    todo = [*macros, *(method.node for method in (job.method, *named) if method), *views.by_default()]
+    found = []
+    for code in todo:
+        words = (word for words in code.names.values() for word in words if not occurrences(word))
+        for call in (each for each in map(call_named_by, words) if each and is_on_self(each)):
+            methods = _methods(evaluator, job, call)
+            if call.name == "params" and not methods:
+                found.append(call)
+            reached = dict.fromkeys([*(method.node for method in methods), *views.named_by(call)])
+            todo += [each for each in reached if each not in todo]
+    return found
+
+
+def _methods(evaluator: Evaluator, job: Job, call: Node) -> list[Method]:
+    """The mailer's own, or in a view those of helpers."""
+    if call.name == "super" and (method := evaluator.program.method_around(call)):
+        return job.cls.chain(method.name)
+    alike = evaluator.program.methods.get(call.name, ())
+    is_in_a_view = call.file.path.suffix in TEMPLATES or "helpers" in call.file.path.parts
+    helpers = [each for each in alike if is_in_a_view and each.owner.name.endswith(("Helper", "Helpers"))]
+    return helpers or job.cls.chain(call.name)[:1]
+
+
+class _Views:
+    def __init__(self, evaluator: Evaluator, job: Job) -> None:
+        self._evaluator, self._job = evaluator, job
+        self._folders = [underscored(cls.name) for cls in job.cls.lineage]
+        for macro in job.cls.declarations("default"):
+            self._folders += self._names(option(macro, "template_path"))
+
+    def by_default(self) -> Iterator[Node]:
+        yield from self._at(self._in_folders([self._job.method_in_id], self._folders))
+        if not self._job.cls.declarations("layout"):
+            yield from self._at([f"layouts/{folder}" for folder in self._folders])
+
+    def named_by(self, call: Node) -> Iterator[Node]:
+        if call.name not in ("render", "render_to_string", "mail", "layout"):
+            return
+        first = next((each for each in call.arguments[:1] if each.kind != "pair"), None)
+        layouts = self._names(first if call.name == "layout" else option(call, "layout"))
+        yield from self._at([f"layouts/{name.removeprefix('layouts/')}" for name in layouts])
+        folders = self._names(option(call, "template_path")) or self._folders
+        if call.name == "mail":
+            names = self._names(option(call, "template_name")) or [self._job.method_in_id]
+            yield from self._at(self._in_folders(names, folders))
+        elif call.name != "layout":
+            given = [first, *(option(call, key) for key in ("partial", "template", "action", "layout"))]
+            paths = self._in_folders([name for each in given for name in self._names(each)], folders)
+            yield from self._at([*paths, *("/_".join(path.rsplit("/", 1)) for path in paths)])
+
+    def _names(self, node: Node | None) -> list[str]:
+        """With a `*` for a part that is computed. `layout :name` may be a method's."""
+        job = self._job
+        frame = Frame([job.receiver], self._evaluator.program.method_around(node) if node else None)
+        values = self._evaluator.values(node, frame) if node else []
+        for each in [each for each in values if isinstance(each, Symbol)]:
+            if node and node.parent.parent.name == "layout" and (method := job.cls.method(each.value)):
+                values += self._evaluator.last_of(method.node.statements, Frame([job.receiver], method))
+        texts = (pattern_of(each) for each in values if isinstance(each, Literal | Symbol | Text))
+        return [text.lstrip("/").partition(".")[0] for text in texts if text.strip("*")]
+
+    def _in_folders(self, names: list[str], folders: list[str]) -> list[str]:
+        return [name if "/" in name else f"{folder}/{name}" for name in names for folder in folders]
+
+    def _at(self, paths: list[str]) -> Iterator[Node]:
+        views = self._evaluator.program.views
+        for path in dict.fromkeys(paths):
+            matching = [each for each in views if fnmatchcase(each, path)] if "*" in path else [path]
+            yield from (file.root for each in matching for file in views.get(each, ()))
+
+
+def _applies(macro: Node, action: str) -> bool:
+    only, but = option(macro, "only"), option(macro, "except")
+    is_listed = (listed := only or but) is not None and action in map(text_of, listed.walk())
+    return is_listed if only else not is_listed
