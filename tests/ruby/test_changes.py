@@ -783,8 +783,41 @@ COMPUTED = {
     ),
     "a recent one does": (sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20200301), REJECTED),
 }
+FORMS = {
+    "the members of a list change places": (reading("«a, b→b, a» = data", "[x, y]"), "INTENT_CHANGED"),
+    "each row gets one ahead": (reading("data.each { |«→kind, »id, n| use(id) }", "rows"), "INTENT_CHANGED"),
+    "or other names": (reading("data.each { |«id, n→key, count»| use }", "rows"), ""),
+    "a flag becomes a text": (reading("use if data«→ == 'full'»", "«true→'full'»"), UNPROVEN),
+    "a text is encoded": (reading("use(«data→Base64.decode64(data)»)", "«x→Base64.encode64(x)»"), UNPROVEN),
+    "a record becomes its attributes": (reading("data«.a→['a']»", "x«→.attributes»", active_job), UNPROVEN),
+    "a nil default is no longer enough": (
+        sidekiq("def perform(a, b = nil) = b«&→».strip", "1«→, x»"),
+        REJECTED,
+    ),
+    "it was always passed": (sidekiq("def perform(a, b = nil) = b«&→».strip", "1, x"), ""),
+    "another spelling is read too": (reading("Box.find(data[:a]«→ || data['a']»)", "{a: 1}", active_job), ""),
+    "neither was sent": (reading("«→Box.find(data['b'] || data['c'])»", "a: 1«→, b: 2»"), REJECTED),
+    "a hook calls a record's method": (
+        active_job("«→discard_on(Lost) { |job| job.arguments.first.cancel! }»\ndef perform(a); end"),
+        "",
+    ),
+    "a view needs a param through a variable": (
+        viewing(
+            {"views/post_mailer/sent.haml": "«→= @b.name»"},
+            "before_action { @b = params[:b] }\ndef sent; end",
+        ),
+        REJECTED,
+    ),
+    "only another action's does": (
+        viewing(
+            {"views/post_mailer/lost.haml": "«→= @b.name»"},
+            "before_action { @b = params[:b] }\ndef sent; end",
+        ),
+        "",
+    ),
+}
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
-CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED
+CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED | FORMS
 
 
 @pytest.mark.parametrize("name", CHANGES)

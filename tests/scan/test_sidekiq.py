@@ -142,6 +142,12 @@ def test_a_call_is_bound_as_ruby_binds_it(push, scan, raw, old, new, kind):
     assert (troubles(found), found["exit"]) == (({(kind, "Job"): 1}, 1) if kind else ({}, 0))
 
 
+@pytest.mark.parametrize(("shown", "name"), [("Report.build", "Report.build"), ("#<User:0x01>.sync", None)])
+def test_a_delayed_method_cannot_be_read(push, scan, shown, name):
+    push(message("Sidekiq::Extensions::DelayedClass", "---", display_class=shown))
+    assert troubles(scan("sidekiq", "--against", [perform("Report.build")])) == {("unreadable", name): 1}
+
+
 def test_a_class_that_changes_its_framework_cannot_run_its_jobs(push, scan):
     push(wrapped("Job"))
     new = perform("Job")

@@ -8,6 +8,7 @@ from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Hash, Result, Value
+from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.documents import Section
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
@@ -43,6 +44,10 @@ class RubyFramework:
     def context_reads(self, job: Job) -> list[Node]:
         """The expressions that give a job the `context` of its sending."""
         return []
+
+    def code_run(self, job: Job) -> CodeRun | None:
+        """Where more shares a job's instance variables than its methods, as a mail's views do."""
+        return None
 
     def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
         """Where its hooks get the list of its arguments: as it is, or in a hash under this key."""

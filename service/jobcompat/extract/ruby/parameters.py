@@ -31,20 +31,27 @@ class Parameters:
         self._calls = [call for site in sites for call in site.calls]
         self._keys = _keys_in(self._calls)
         self._resends = {call for calls in own for call in calls}
+        self._run = job.framework.code_run(job)
         self._passed = [site.sending.passed for site in job.sites if site.calls not in own]
 
     def declared(self) -> list[Parameter]:
         takers = self._takers.found or []
         reads = [Reads() for _ in takers]
-        needed = self._read_by_hooks([each.declared for each in takers], reads)
+        self._read_by_hooks([each.declared for each in takers], reads)
+        # No default fills the list that a hook gets, and one that is nil helps no body that fails on it.
+        needed = [each.need == Certainty.ALWAYS and not each.is_tested for each in reads]
         found: list[Parameter] = []
-        for index, taker in enumerate(takers):
+        for index, (taker, read) in enumerate(zip(takers, reads, strict=True)):
             parameter = self._takers.parameter(taker, {each.name for each in found})
             if taker.declared.kind != "rest":
-                self._tracer().parameter(taker.declared, self._view(reads[index], taker.frame))
-            parameter = replace(parameter, default=MISSING) if index in needed else parameter
-            found.append(self._described(parameter, index, reads[index]))
-        return found
+                self._tracer().parameter(taker.declared, self._view(read, taker.frame))
+            needed[index] |= parameter.default is None and read.fails_on_nil(Certainty.ALWAYS)
+            found.append(self._described(parameter, index, read))
+        count = sum(each.declared.is_positional for each in takers)
+        return [
+            replace(each, default=MISSING) if needed[index] or any(needed[index:count]) else each
+            for index, each in enumerate(found)
+        ]
 
     def context(self, location: Location, nodes: list[Node]) -> Parameter:
         reads = Reads()
@@ -54,8 +61,7 @@ class Parameters:
         parameter = Parameter(CONTEXT, location, "keyword-only", uses=uses)
         return parameter if "required" in uses else replace(parameter, default={})
 
-    def _read_by_hooks(self, declared: list[Declared], reads: list[Reads]) -> set[int]:
-        """Gives those without which a hook fails. No default fills the list that a hook gets."""
+    def _read_by_hooks(self, declared: list[Declared], reads: list[Reads]) -> None:
         count = sum(each.is_positional for each in declared)
         keywords: dict[Names, Reads] = {
             (d.name,): each for d, each in zip(declared, reads, strict=True) if d.kind == "keyword"
@@ -65,8 +71,6 @@ class Parameters:
             arguments.places.append(Reads(keywords) if keywords else reads[count])
         for node, key in self._framework.hook_reads(self._job):
             self._follow(node, Reads({(key,): arguments}) if key else arguments)
-        needed = {i for i, each in enumerate(reads) if each.need == Certainty.ALWAYS and not each.is_tested}
-        return needed | {index for index in range(count) if needed.intersection(range(index, count))}
 
     def _described(self, parameter: Parameter, index: int, reads: Reads) -> Parameter:
         program, is_positional = self._framework.program, parameter.kind == "positional-only"
@@ -93,7 +97,7 @@ class Parameters:
             self._tracer().follow(node, view)
 
     def _tracer(self) -> Tracer:
-        return Tracer(self._framework.evaluator, self._resends)
+        return Tracer(self._framework.evaluator, self._resends, self._run)
 
     def _view(self, reads: Reads, frame: Frame) -> View:
         return View(reads, self._framework.encoding, frame)

@@ -9,7 +9,6 @@ from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Hash,
-    Instance,
     Key,
     Literal,
     Passed,
@@ -25,7 +24,22 @@ from jobcompat.extract.shapes import array_of, either, object_of, text_of
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN
 from jobcompat.values import Json, canonical
 
-_CONVERSIONS = ("iso8601", "to_i", "to_f", "to_json", "to_global_id", "to_gid", "to_sgid", "signed_id")
+_CONVERSIONS = (
+    *(
+        "iso8601",
+        "to_i",
+        "to_f",
+        "to_json",
+        "to_global_id",
+        "to_gid",
+        "to_sgid",
+        "signed_id",
+        "to_yaml",
+        "dump",
+    ),
+    *("attributes", "serializable_hash", "encode64", "strict_encode64", "urlsafe_encode64", "deflate"),
+    *("compress", "encrypt", "encrypt_and_sign"),
+)
 OR_NIL: Final[Json] = {"anyOf": [{"type": "null"}, {}]}
 
 
@@ -73,6 +87,8 @@ def holds_nil(schema: Json) -> bool:
 
 def _schema(value: Value, encoding: Encoding, program: Program) -> Json:
     match value:
+        case Literal(bool(flag)):
+            return {"const": flag, CONVERSION: "boolean"}
         case Literal() | Symbol():
             return {"const": encoding.sent(value)}
         case Hash():
@@ -81,9 +97,6 @@ def _schema(value: Value, encoding: Encoding, program: Program) -> Json:
             return array_of(schema_of(value.members, encoding, program)) or {
                 CONVERSION: key_in(value) or "to_a"
             }
-        case Instance(cls) if cls.fields and not encoding.keeps_symbols:
-            # Active Support writes it as a hash.
-            return object_of({name: {} for name in cls.fields.nodes}, set(cls.fields.nodes), closed=True)
         case Text(content=[_, *_]):
             return text_of(schema_of(value.content, Encoding(keeps_symbols=False), program))
     if encoding.keeps_symbols and (record := class_of(value, program)):

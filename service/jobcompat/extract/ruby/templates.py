@@ -92,7 +92,7 @@ def _pieces(text: str, is_slim: bool) -> Iterator[str]:
             rest = rest[attribute.end() + len(value) :]
         elif rest[0] in "({[" and (end := _end_of(rest, 0)):
             if rest[0] == "{" and not is_slim:
-                yield f"({rest[:end]})"
+                yield f"[{rest[1 : end - 1]}]"
             else:
                 yield from _values_in(rest[1 : end - 1])
             rest = rest[end:]

@@ -1,5 +1,6 @@
 """The app's own code that decides how an Active Job's arguments are written and read."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +16,10 @@ from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 
 _CODING = ("serialize", "deserialize", "serialize_arguments", "deserialize_arguments")
+_OF_PLAIN_DATA = re.compile(
+    r"[a-z_]+|(?:\w*merge|\w+_keys|\w+_values|compact\w*|slice|except|extract|select|reject|filter|map|flatten"
+    r"|uniq|sort\w*|reverse|g?sub|strip|\w+case)!"
+)
 
 
 class _Serializer(NamedTuple):
@@ -78,4 +83,9 @@ def _is_known(value: Outline) -> bool:
 
 def _change_of_arguments(word: Node) -> Node | None:
     use = word.parent if word.role == "method" else word
-    return use.parent if use.is_assigned and use.kind == "call" else change_of(use)
+    if use.is_assigned and use.kind == "call":
+        return use.parent
+    change = change_of(use)
+    # `arguments.first.cancel!` is a record's own affair.
+    is_a_records = change and change.kind == "call" and change.receiver is not use
+    return None if change and is_a_records and not _OF_PLAIN_DATA.fullmatch(change.name) else change

@@ -16,13 +16,14 @@ from jobcompat.extract.ruby.analysis.values import (
     Value,
     as_array,
 )
+from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library, without_options
 from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending, Site
 from jobcompat.extract.ruby.schedules import entries_with
 from jobcompat.frameworks.active_job import mailers
 from jobcompat.frameworks.active_job.callbacks import reads_of_arguments
-from jobcompat.frameworks.active_job.mail_params import reads_of_params
+from jobcompat.frameworks.active_job.mail_code import code_of_mail, reads_of_params
 from jobcompat.frameworks.active_job.settings import Settings
 
 
@@ -88,7 +89,10 @@ class Source(RubyFramework):
                 yield from (entry.site(Sending(each, passed, options, "recurring")) for each in entry.classes)
 
     def context_reads(self, job: Job) -> list[Node]:
-        return reads_of_params(self.evaluator, job) if job.method_in_id else []
+        return reads_of_params(run) if (run := self.code_run(job)) else []
+
+    def code_run(self, job: Job) -> CodeRun | None:
+        return code_of_mail(self.evaluator, job) if job.method_in_id else None
 
     def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
         return [] if job.method_in_id else [(each, "") for each in reads_of_arguments(job.cls)]

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import METHODS, Node, call_named_by, is_on_self, raises
@@ -19,6 +20,13 @@ class Certainty(IntEnum):
     PERHAPS = 0
     PAST_A_RETURN = 1
     ALWAYS = 2
+
+
+class CodeRun(NamedTuple):
+    """All code that runs with the instance variables of an object of this class, and how surely."""
+
+    cls: Namespace
+    code: dict[Node, Certainty]
 
 
 def certainty_of(node: Node) -> Certainty:

@@ -41,7 +41,18 @@ _FINE_WITH_NIL = (
 )
 _BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *_TESTING)
 _KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "compact", "except", "uniq")
-_CONVERTING = ("parse", "at", "iso8601", "locate", "locate_signed", "find_signed")
+_CONVERTING = (
+    *("parse", "at", "iso8601", "locate", "locate_signed", "find_signed", "load", "safe_load", "unsafe_load"),
+    *(
+        "decode64",
+        "strict_decode64",
+        "urlsafe_decode64",
+        "inflate",
+        "decompress",
+        "decrypt",
+        "decrypt_and_verify",
+    ),
+)
 _FINDING = re.compile(r"(?:find|where|exists\?|(?:friendly_)?find_(?:sole_|or_create_)?by(?:_(\w+))?)!?")
 _OWN_KEYS = (ID, "uuid", "guid", "slug")
 _ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
@@ -78,6 +89,9 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     elif name in (*LOOPS, *SELECTING) and block and len(parameters_of(block)) <= 1:
         _for_each(tracer, block, view)
     elif name not in _BLIND:
+        if name in LOOPS and not name.startswith("each_with") and block:
+            view.reads.items = view.reads.items or Reads()
+            view.reads.items.is_unpacked([each.name for each in parameters_of(block)])
         view.reads.is_handed_on = True
         view.reads.is_an_object |= view.encoding.keeps_symbols and name not in _FINE_WITH_NIL
 
@@ -123,7 +137,7 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
     first, *others = call.arguments
     keys = _keys_in(tracer, first, view)
     for key in keys:
-        inner = view.at(key)
+        inner = view.within(view.reads.key((*_tried_before(tracer, call, view), *view.names(key))))
         if len(keys) > 1:
             inner = inner._replace(way=Certainty.PERHAPS)
         if call.is_assigned:
@@ -140,6 +154,16 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
         elif call.name == "fetch":
             inner.fails_without(call)
         tracer.follow(call, inner)
+
+
+def _tried_before(tracer: "Tracer", call: Node, view: View) -> list[str]:
+    """In `h["new"] || h["old"]`, either key will do."""
+    first = call.parent.parts[0]
+    if call.role != "right" or call.parent.operator != "||" or first.name != "[]" or not first.arguments:
+        return []
+    is_of_it = first.receiver and call.receiver and first.receiver.text == call.receiver.text
+    keys = _keys_in(tracer, first.arguments[0], view) if is_of_it else []
+    return [name for key in keys for name in view.names(key)]
 
 
 def _listed(tracer: "Tracer", call: Node, view: View) -> None:

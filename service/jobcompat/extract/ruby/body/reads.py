@@ -1,10 +1,19 @@
 """What is read of one value, and of the values within it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from jobcompat.extract.ruby.body.conditions import Certainty
-from jobcompat.formats.call.outline import BY_KIND, CASES, CONVERSION, HANDED_ON, NEEDED_LATER, STAND_IN
+from jobcompat.formats.call.outline import (
+    BY_KIND,
+    CASES,
+    CONVERSION,
+    HANDED_ON,
+    NAMES,
+    NEEDED_LATER,
+    STAND_IN,
+)
 from jobcompat.values import Json, canonical
 
 # The spellings under which a key may have been sent. Any of them will do.
@@ -35,6 +44,7 @@ class Reads:
     is_an_object: bool = False  # It has a method that plain data lacks.
     defaults: list[Json] = field(default_factory=list)
     conversions: set[str] = field(default_factory=set)
+    members: dict[str, int] = field(default_factory=dict)  # The value is a list that is unpacked into these.
     cases: set[str] = field(default_factory=set)
     lookups: set[Lookup] = field(default_factory=set)
     sent_tables: set[str] = field(default_factory=set)  # Those whose ids callers are seen to pass.
@@ -44,6 +54,9 @@ class Reads:
 
     def is_needed(self, certainty: Certainty) -> None:
         self.need = max(self.need, certainty)
+
+    def is_unpacked(self, names: list[str]) -> None:
+        self.members |= {name: place for place, name in enumerate(names) if re.fullmatch(r"@?[a-z]\w*", name)}
 
     def fails_on_nil(self, certainty: Certainty) -> bool:
         return self.use >= certainty and not self.is_tested
@@ -67,7 +80,7 @@ class Reads:
         """A body that asks for the kind, and converts nothing, only tells objects apart."""
         if found := min(self.conversions, default="[]" if self.keys else "each" if self.items else ""):
             return BY_KIND if self.is_asked_its_kind else found
-        return "object" if self.is_an_object else ""
+        return "object" if self.is_an_object else "==" if self.cases else ""
 
     def schema(self, sent: set[str]) -> dict[str, Json]:
         """Of two spellings, the one that is needed is the one that the release has `sent`."""
@@ -91,6 +104,7 @@ class Reads:
             NEEDED_LATER: needed(Certainty.PAST_A_RETURN),
             "items": self.items and self.items.schema(sent),
             STAND_IN: self._table and f"id of {self._table}",
+            NAMES: self.members,
             CASES: sorted(self.cases),
             CONVERSION: self._conversion,
             HANDED_ON: self.is_handed_on and bool(self.keys),

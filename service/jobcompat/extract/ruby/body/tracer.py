@@ -26,7 +26,7 @@ from jobcompat.extract.ruby.analysis.variables import (
     precedes_surely,
 )
 from jobcompat.extract.ruby.body import lookups
-from jobcompat.extract.ruby.body.conditions import Certainty, methods_of, own_calls, reach_of
+from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, methods_of, own_calls, reach_of
 from jobcompat.extract.ruby.body.views import View, change_in
 
 _SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
@@ -37,8 +37,8 @@ _MOST_STEPS = 5000
 class Tracer:
     """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way."""
 
-    def __init__(self, evaluator: Evaluator, resends: set[Node]) -> None:
-        self.evaluator, self._resends = evaluator, resends
+    def __init__(self, evaluator: Evaluator, resends: set[Node], run: CodeRun | None) -> None:
+        self.evaluator, self._resends, self._run = evaluator, resends, run
         self._active: set[tuple[Node, object]] = set()
         self._steps = 0
 
@@ -108,7 +108,9 @@ class Tracer:
         if target.kind == "identifier":
             self.variable(target, view)
             return
-        if target.kind == "left_assignment_list" and view.reads.places:
+        if target.kind == "left_assignment_list" and not view.reads.places:
+            view.reads.is_unpacked([each.text for each in target.parts])
+        elif target.kind == "left_assignment_list":
             names = takewhile(lambda each: each.kind != "rest_assignment", target.parts)
             for each, reads in zip(names, view.reads.places, strict=False):
                 self._assigned(each, view.within(reads))
@@ -119,10 +121,20 @@ class Tracer:
         name = (target.name or target.text).removeprefix("@")
         for cls in owners[:1] if is_own else ():
             uses = [(m, use) for m in methods_of(cls) for use in m.node.names.get(f"@{name}", ())]
+            if self._run and cls is self._run.cls:
+                self._in_code_run(self._run, f"@{name}", view)
+                uses = []
             uses += own_calls(cls, name) if any(name in side.readers for side in cls.sides()) else []
             for method, use in uses:
                 if not is_binding(use) and not (use.kind == "identifier" and occurrences(use)):
                     self._elsewhere(method, use, view)
+
+    def _in_code_run(self, run: CodeRun, name: str, view: View) -> None:
+        for code, certainty in run.code.items():
+            frame = Frame(view.frame.selves, self.evaluator.program.method_around(code))
+            inner = view._replace(frame=frame, way=min(view.way, certainty), caller=None)
+            for use in (each for each in code.names.get(name, ()) if not is_binding(each)):
+                self.follow(use, inner)
 
     def _elsewhere(self, method: Method, use: Node, view: View) -> None:
         """In another method of the same object."""

@@ -1,7 +1,8 @@
-"""Where the code that makes a mail reads the `params` that it was given through `with`."""
+"""The code that makes a mail, and where it reads the `params` that it was given through `with`."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from jobcompat.extract.ruby.analysis.constants import underscored
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
@@ -9,29 +10,40 @@ from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, is_on_self, option, text_of
 from jobcompat.extract.ruby.analysis.values import Frame, Literal, Symbol, Text, pattern_of
 from jobcompat.extract.ruby.analysis.variables import occurrences
+from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, certainty_of
 from jobcompat.extract.ruby.files import TEMPLATES
 from jobcompat.extract.ruby.jobs import Job
 
 _CALLBACKS = ("before_action", "after_action", "around_action", "prepend_before_action", "default")
 
 
-def reads_of_params(evaluator: Evaluator, job: Job) -> list[Node]:
-    """In the action, its callbacks, templates and layout, and the methods and partials that those name."""
+def code_of_mail(evaluator: Evaluator, job: Job) -> CodeRun:
+    """The action, its callbacks, templates and layout, and the methods and partials that those name."""
     cls, views = job.cls, _Views(evaluator, job)
     macros = [*cls.declarations(*_CALLBACKS), *cls.declarations("layout")[-1:]]
     macros = [each for each in macros if _applies(each, job.method_in_id)]
     named = (cls.method(text_of(each) or "") for macro in macros for each in macro.arguments)
     todo = [*macros, *(method.node for method in (job.method, *named) if method), *views.by_default()]
-    found = []
+    found = dict.fromkeys(todo, Certainty.ALWAYS)
     for code in todo:
-        words = (word for words in code.names.values() for word in words if not occurrences(word))
-        for call in (each for each in map(call_named_by, words) if each and is_on_self(each)):
-            methods = _methods(evaluator, job, call)
-            if call.name == "params" and not methods:
-                found.append(call)
-            reached = dict.fromkeys([*(method.node for method in methods), *views.named_by(call)])
-            todo += [each for each in reached if each not in todo]
-    return found
+        for call in _own_calls(code):
+            certainty = min(found[code], certainty_of(call))
+            for reached in (*(each.node for each in _methods(evaluator, job, call)), *views.named_by(call)):
+                if certainty > found.get(reached, -1):
+                    found[reached] = certainty
+                    todo.append(reached)
+    return CodeRun(cls, found)
+
+
+def reads_of_params(run: CodeRun) -> list[Node]:
+    calls = (call for code in run.code for call in _own_calls(code) if call.name == "params")
+    return [] if run.cls.method("params") else list(calls)
+
+
+@lru_cache(maxsize=256)
+def _own_calls(code: Node) -> list[Node]:
+    words = (word for words in code.names.values() for word in words if not occurrences(word))
+    return [call for call in map(call_named_by, words) if call and is_on_self(call)]
 
 
 def _methods(evaluator: Evaluator, job: Job, call: Node) -> list[Method]:
