@@ -783,7 +783,23 @@ COMPUTED = {
     ),
     "a recent one does": (sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20200301), REJECTED),
 }
+EVALUATED = "eval 'class PackJob < ApplicationJob; def perform({}); {}; end; end'\nPackJob.perform_later({})"
+USER = "def user\nreturn unless session\nUser.first\nend\ndef go = use(«→PackJob.perform_async(user)»)"
 FORMS = {
+    "an evaluated class takes more": (EVALUATED.format("a«→, b»", "", "1«→, 2»"), UNPROVEN),
+    "or does more": (EVALUATED.format("a", "«→a.pack»", "1"), ""),
+    "a row needs one more member": (
+        reading("data.each { |a, b«→, c»| use(«→c.strip») }", "all.map { [1, 2«→, x»] }"),
+        REJECTED,
+    ),
+    "or may use it": (reading("data.each { |a, b«→, c»| use(«→c») }", "all.map { [1, 2«→, x»] }"), ""),
+    "a Struct takes a list in another order": (
+        reading("Span.new(*data)", "x", more="Span = Struct.new(«:a, :b→:b, :a»)"),
+        "INTENT_CHANGED",
+    ),
+    "a nil is added to": (reading("use(«data→data.to_i» + 1)", "«1→nil»"), REJECTED),
+    "a nil default is converted": (sidekiq("def perform(a, b = nil) = use(«→b.to_h['a']»)"), ""),
+    "a method may return early": (reading("data.strip", more=f"class Page\n{USER}\nend"), ""),
     "the members of a list change places": (reading("«a, b→b, a» = data", "[x, y]"), "INTENT_CHANGED"),
     "each row gets one ahead": (reading("data.each { |«→kind, »id, n| use(id) }", "rows"), "INTENT_CHANGED"),
     "or other names": (reading("data.each { |«id, n→key, count»| use }", "rows"), ""),

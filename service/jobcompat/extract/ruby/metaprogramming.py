@@ -44,8 +44,7 @@ def _runs_of(evaluator: Evaluator, call: Node) -> Iterator[tuple[Namespace, Fram
 def unread_code(program: Program, job_classes: set[Namespace]) -> Iterator[Remark]:
     """Where it may make a job or send one."""
     related = {each for cls in job_classes for each in cls.ancestors if each.bodies}
-    made = (call for call in program.calls_of("const_set") if "Class.new" in call.text)
-    for call in (*_evals(program), *made):
+    for call in _unread_calls(program):
         if _ABOUT_JOBS.search(_code_in(call)) or program.owner_around(call)[0] in related:
             message = f"what `{call.name}` makes here is not read, so a job or a call may be missed"
             yield Remark(program.location(call), message, hides_tasks=True)
@@ -59,6 +58,23 @@ def evaluated_signatures(program: Program, cls: Namespace) -> Iterator[str]:
             for header in _HEADER.findall(_code_in(call)):
                 if "perform" in header or not cls.method("perform"):
                     yield f"a `perform` made by `eval` #{digest(''.join(header.split()))[:8]}"
+
+
+def makers_of(program: Program, cls: Namespace, method: str) -> list[str]:
+    """The `def` lines of each piece of such code that may make this class, or this method of it."""
+    found = []
+    for call in _unread_calls(program):
+        code = _code_in(call)
+        makes_a_job = not cls.bodies and re.search(r"\bclass |Class\.new", code) and _ABOUT_JOBS.search(code)
+        if program.owner_around(call)[0] in cls.ancestors if method and cls.bodies else makes_a_job:
+            headers = re.findall(rf"\bdef +(?:{re.escape(method or 'perform')}\b|\w*#\{{)[^\n;)]*", code)
+            found.append("".join("".join(headers).split()))
+    return found
+
+
+def _unread_calls(program: Program) -> Iterator[Node]:
+    yield from _evals(program)
+    yield from (call for call in program.calls_of("const_set") if "Class.new" in call.text)
 
 
 def _evals(program: Program) -> Iterator[Node]:

@@ -16,9 +16,7 @@ from jobcompat.values import digest
 def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
     """As stand-ins."""
     if job.method is None:
-        forms = sorted({(len(call.args), *sorted(call.kwargs)) for site in sites for call in site.calls})
-        if forms:
-            yield f"what is passed to a `perform` that is out of sight #{digest(forms)[:8]}"
+        yield from calls_out_of_sight(sites)
     elif not job.method.is_public and job.framework.calls_from_outside:
         yield f"a private `{job.method.name}` #"
     if not job.method_in_id:
@@ -28,6 +26,11 @@ def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
     if making and job.framework.makes_the_object and any(map(_is_required, making.parameters)):
         job.framework.program.note(making)
         yield "an `initialize` that needs arguments #"
+
+
+def calls_out_of_sight(sites: list[EnqueueSite]) -> Iterator[str]:
+    if forms := sorted({(len(call.args), *sorted(call.kwargs)) for site in sites for call in site.calls}):
+        yield f"what is passed to a `perform` that is out of sight #{digest(forms)[:8]}"
 
 
 def _is_required(parameter: Declared) -> bool:

@@ -17,11 +17,13 @@ from jobcompat.extract.ruby.enqueue_sites import SiteFinder
 from jobcompat.extract.ruby.files import CODE, DOCUMENTS, PROCFILE, TEMPLATES
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
-from jobcompat.extract.ruby.metaprogramming import define_computed_methods, unread_code
+from jobcompat.extract.ruby.metaprogramming import define_computed_methods, makers_of, unread_code
+from jobcompat.extract.ruby.obstacles import calls_out_of_sight
 from jobcompat.extract.ruby.sent import arguments_of
 from jobcompat.extract.ruby.sources import Sources, scheduled_code, sections_in, syntax_errors
 from jobcompat.extract.ruby.targets import Targets
 from jobcompat.extract.ruby.wrappers import method_of, stated_sites
+from jobcompat.values import digest
 
 _SIGNS = r"\bdef perform\b|\bclass \S*(?:Job|Worker)\b|\b(?:queues|cron|schedule|every|max_retries):"
 
@@ -68,6 +70,7 @@ class RubyReader(Reader):
             elif job.method:
                 found.functions.append(definition)
         found.definitions += (_missing(program, id, sites) for id, sites in targets.missing.items())
+        found.definitions += (_unseen(program, id, sites) for id, sites in targets.unseen.items())
         found.remarks = [*remarks, *unread_code(program, classes)]
         return found
 
@@ -119,3 +122,12 @@ def _missing(program: Program, id: str, sites: list[Site]) -> Definition:
     ]
     definition = blank_definition(id, sites[0].location, sites[0].code, lines)
     return replace(definition, worker="none", schedules=[site.schedule for site in sites if site.schedule])
+
+
+def _unseen(program: Program, id: str, sites: list[Site]) -> Definition:
+    """Of an id that is sent, and that code which is not read may make."""
+    name, _, method = id.partition("#")
+    headers = sorted(filter(None, makers_of(program, program.constants.by_text(name), method)))
+    definition = _missing(program, id, sites)
+    stand_ins = {f"a method made by `eval` #{digest(headers)[:8]}", *calls_out_of_sight(definition.sites)}
+    return replace(definition, worker=None, stand_ins=frozenset(stand_ins))

@@ -70,7 +70,7 @@ def schema_of(values: Values, encoding: Encoding, program: Program) -> Json:
 def _may_be_nil(value: Value) -> bool:
     """By what the source says, as with `user&.id`. Any value that is not known could be nil too."""
     if not isinstance(value, Result):
-        return value == Literal(None)
+        return isinstance(value, Literal) and value.value is None and value.is_meant
     call = value.call
     if call.receiver and (call.operator == "&." or call.name == "try"):
         return not (is_checked(call.receiver) or is_checked(call) or _has_a_fallback(call))
@@ -94,14 +94,20 @@ def _schema(value: Value, encoding: Encoding, program: Program) -> Json:
         case Hash():
             return _of_hash(value, encoding, program)
         case Array():
-            return array_of(schema_of(value.members, encoding, program)) or {
-                CONVERSION: key_in(value) or "to_a"
-            }
+            return _of_array(value, encoding, program)
         case Text(content=[_, *_]):
             return text_of(schema_of(value.content, Encoding(keeps_symbols=False), program))
     if encoding.keeps_symbols and (record := class_of(value, program)):
         return {STAND_IN: record}
     return {CONVERSION: conversion} if (conversion := _conversion_of(value)) else {}
+
+
+def _of_array(array: Array, encoding: Encoding, program: Program) -> Json:
+    if schema := array_of(schema_of(array.members, encoding, program)):
+        return schema
+    count = 0 if array.rest else len(array.items)
+    length = {"type": "array", "minItems": count, "maxItems": count} if count else {}
+    return length | {CONVERSION: key_in(array) or "to_a"}
 
 
 def _of_hash(hash: Hash, encoding: Encoding, program: Program) -> Json:

@@ -13,13 +13,14 @@ from jobcompat.extract.ruby.analysis.values import Class, Literal, Passed, SomeC
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Site
 from jobcompat.extract.ruby.loose_uses import is_indirect, loose_uses
+from jobcompat.extract.ruby.metaprogramming import makers_of
 from jobcompat.extract.ruby.migrations import Migrations
 
 _UNKNOWN = "this may enqueue a job whose id is not known until the app runs"
 
 
 class Targets:
-    """`missing` has the lines that name an id which no class has."""
+    """`missing` has the lines that name an id which no class has, `unseen` one that `eval` may make."""
 
     def __init__(self, program: Program, jobs: list[Job], remarks: list[Remark]) -> None:
         self._program, self._remarks = program, remarks
@@ -32,6 +33,7 @@ class Targets:
         self._accounted: dict[Namespace, set[Node]] = {}
         self._loose_uses = cache(lambda cls: list(loose_uses(program, cls, self._accounted.get(cls, set()))))
         self.missing: dict[str, list[Site]] = {}
+        self.unseen: dict[str, list[Site]] = {}
 
     def add(self, site: Site, framework: RubyFramework | None) -> None:
         """Without a framework, it may send a job of any."""
@@ -65,7 +67,9 @@ class Targets:
         is_lost = not cls.bodies and is_ours and isinstance(site.sending.target, Literal)
         has_jobs = any(not job.framework.runs_plain_methods for job in self._of_class.get(cls, ()))
         has_lost_its_method = has_jobs and _is_all_in_sight(cls)
-        if is_lost or has_lost_its_method or self._program.folder.settings.overlay(id, id).worker_app:
+        if is_ours and makers_of(self._program, cls, site.sending.method):
+            self.unseen.setdefault(id, []).append(site)
+        elif is_lost or has_lost_its_method or self._program.folder.settings.overlay(id, id).worker_app:
             self.missing.setdefault(id, []).append(site)
         else:
             message = (

@@ -31,6 +31,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Values,
     as_array,
     distinct,
+    in_passing,
     spread_out,
 )
 from jobcompat.extract.ruby.analysis.variables import (
@@ -221,7 +222,7 @@ def of_attribute(evaluator: "Evaluator", name: str, frame: Frame) -> Values:
                     if is_binding(use):
                         evaluator.program.note(method)
                         inner = frame if method is frame.method else Frame(frame.selves, method)
-                        found += _assigned(evaluator, use, owner, inner)
+                        found += map(in_passing, _assigned(evaluator, use, owner, inner))
     return [opened(each) if is_changed else each for each in found] or [Opaque(name)]
 
 

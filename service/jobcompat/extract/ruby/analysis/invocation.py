@@ -29,6 +29,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Value,
     Values,
     as_array,
+    in_passing,
     members,
     pattern_of,
     root_of,
@@ -117,11 +118,11 @@ def _returned(evaluator: "Evaluator", method: Method, alike: list[Result]) -> Va
         found += evaluator.last_of(method.node.statements, inner)
         for arguments in (each.arguments for each in exits):
             if len(arguments) == 1 and arguments[0].kind != "pair":
-                found += evaluator.values(arguments[0], inner)
+                found += map(in_passing, evaluator.values(arguments[0], inner))
             else:
                 forms = (each.gathered for each in evaluator.arguments(arguments, inner))
                 found += (
-                    v
+                    in_passing(v)
                     for a in forms
                     for v in (a.items[0] if len(a.items) == 1 else [a if a.items else Literal(None)])
                 )

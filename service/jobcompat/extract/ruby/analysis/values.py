@@ -11,7 +11,10 @@ EACH: Final = "each member"  # The name of the `Result` that a loop gives to its
 
 @dataclass(frozen=True)
 class Literal:
+    """A nil that is not `is_meant` comes of an early return, or is what an attribute starts with."""
+
     value: str | int | float | bool | None
+    is_meant: bool = field(default=True, compare=False)
 
 
 @dataclass(frozen=True)
@@ -210,6 +213,10 @@ def pattern_of(value: Value) -> str:
 
 def text_like(pattern: str) -> Value:
     return Text(pattern) if "*" in pattern else Literal(pattern)
+
+
+def in_passing(value: Value) -> Value:
+    return Literal(None, is_meant=False) if value == Literal(None) else value
 
 
 def root_of(value: Value) -> Value:

@@ -85,13 +85,14 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     elif name in (*_ASKING, "slice", "values_at", "fetch_values", "extract"):
         _listed(tracer, call, view)
     elif name in _KEEPING:
+        view = view._replace(is_present=True) if name in ("to_h", "to_a") else view
         tracer.follow(call, view._replace(way=Certainty.PERHAPS) if name in DEFAULTING else view)
     elif name in (*LOOPS, *SELECTING) and block and len(parameters_of(block)) <= 1:
         _for_each(tracer, block, view)
     elif name not in _BLIND:
         if name in LOOPS and not name.startswith("each_with") and block:
             view.reads.items = view.reads.items or Reads()
-            view.reads.items.is_unpacked([each.name for each in parameters_of(block)])
+            tracer.unpack([each.node for each in parameters_of(block)], view.within(view.reads.items))
         view.reads.is_handed_on = True
         view.reads.is_an_object |= view.encoding.keeps_symbols and name not in _FINE_WITH_NIL
 

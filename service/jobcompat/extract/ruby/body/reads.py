@@ -45,6 +45,7 @@ class Reads:
     defaults: list[Json] = field(default_factory=list)
     conversions: set[str] = field(default_factory=set)
     members: dict[str, int] = field(default_factory=dict)  # The value is a list that is unpacked into these.
+    length: int = 0  # The job fails if that list is shorter.
     cases: set[str] = field(default_factory=set)
     lookups: set[Lookup] = field(default_factory=set)
     sent_tables: set[str] = field(default_factory=set)  # Those whose ids callers are seen to pass.
@@ -105,6 +106,7 @@ class Reads:
             "items": self.items and self.items.schema(sent),
             STAND_IN: self._table and f"id of {self._table}",
             NAMES: self.members,
+            "minItems": 0 if self.is_asked_its_kind else self.length,
             CASES: sorted(self.cases),
             CONVERSION: self._conversion,
             HANDED_ON: self.is_handed_on and bool(self.keys),

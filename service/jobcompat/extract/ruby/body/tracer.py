@@ -27,9 +27,11 @@ from jobcompat.extract.ruby.analysis.variables import (
 )
 from jobcompat.extract.ruby.body import lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, methods_of, own_calls, reach_of
+from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import View, change_in
 
 _SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
+_ARITHMETIC = ("+", "-", "*", "/", "%", "<", ">", "<=", ">=")
 _DEEPEST = 60
 _MOST_STEPS = 5000
 
@@ -73,6 +75,15 @@ class Tracer:
                 if use.role == "receiver" and use.parent.name.endswith("!"):
                     view = view.changed_by(change_in(use.parent)) or view
 
+    def unpack(self, names: list[Node], view: View) -> None:
+        """The value is a list, whose members get these names."""
+        view.reads.is_unpacked([each.text for each in names])
+        for count, name in enumerate(takewhile(lambda each: each.kind == "identifier", names), 1):
+            member = Reads()
+            self.variable(name, view.within(member))
+            if count > 1 and member.fails_on_nil(Certainty.ALWAYS):
+                view.reads.length = max(view.reads.length, count)
+
     def follow(self, node: Node, view: View) -> None:
         """`node` gives the value."""
         self._steps += 1
@@ -109,7 +120,7 @@ class Tracer:
             self.variable(target, view)
             return
         if target.kind == "left_assignment_list" and not view.reads.places:
-            view.reads.is_unpacked([each.text for each in target.parts])
+            self.unpack(target.parts, view)
         elif target.kind == "left_assignment_list":
             names = takewhile(lambda each: each.kind != "rest_assignment", target.parts)
             for each, reads in zip(names, view.reads.places, strict=False):
@@ -159,6 +170,10 @@ class Tracer:
         if above.kind == "splat_argument" and view.reads.places:
             self._splatted(above, view)
             return
+        if above.kind == "splat_argument" and (spread_in := call_around(above)):
+            view.reads.is_unpacked(self._names_taking(spread_in, view)[spread_in.arguments.index(above) :])
+        elif above.kind == "binary" and node.role == "left" and above.operator in _ARITHMETIC:
+            view.fails_on_nil(above)
         argument = above if above.kind in ("pair", "hash_splat_argument") else node
         call = call_around(argument)
         if call is None or argument not in call.arguments:
@@ -173,6 +188,15 @@ class Tracer:
             plain = [each for each in call.arguments if each.kind not in ("pair", "hash_splat_argument")]
             view.reads.is_handed_on |= any(each.kind == "splat_argument" for each in plain)
             self._enter(call, view, plain.index(node), len(plain))
+
+    def _names_taking(self, call: Node, view: View) -> list[str]:
+        """Those of the positional parameters of the app's method, or of a Struct's fields."""
+        for invoked in invocations(self.evaluator, call, view.frame):
+            if fields := struct_made_by(invoked):
+                return list(fields.nodes)
+            if target := entered(invoked):
+                return [each.name for each in target[0].parameters if each.is_positional]
+        return []
 
     def _splatted(self, splat: Node, view: View) -> None:
         """The job's arguments are those of another method too."""
