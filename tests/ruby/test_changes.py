@@ -20,7 +20,7 @@ def mailer(body, call):
     return f"class PostMailer < ActionMailer::Base\n{body}\nend\nPostMailer.{call}\n"
 
 
-def reading(code, sent, kind=sidekiq, more=""):
+def reading(code, sent="1", kind=sidekiq, more=""):
     return kind(f"def perform(data)\n{code}\nend", sent, more)
 
 
@@ -518,7 +518,322 @@ OBSTACLES = {
     ),
     "that is nothing to a job with no record": (active_job("def perform(a); end", "1", MODELS + LOCATOR), ""),
 }
+TWO = MODELS + "class Bag < ApplicationRecord; end; class Crate < Box; end\n"
+TABLES = {
+    "the id is of another model": (reading("«Box→Bag».find(data)", "x"), UNPROVEN),
+    "also under a key": (reading("«Box→Bag».find_by(id: data['id'])", "id: x", more=TWO), UNPROVEN),
+    "or through an association": (reading("shop.«boxes→bags».find(data)", "x", more=TWO), UNPROVEN),
+    "or by a foreign key": (reading("Item.where(«box→bag»_id: data)", "x", more=TWO), UNPROVEN),
+    "or in a finder of the model's": (
+        reading(
+            "«Box→Bag».get(data)", "x", more=TWO + "class ApplicationRecord; def self.get(id) = find(id); end"
+        ),
+        UNPROVEN,
+    ),
+    "or only by its callers": (reading("Post.it(data)", "«box→bag».id", more=TWO), UNPROVEN),
+    "it is found in another way": (reading("Box.«find(data)→open.find_by(id: data)»", "x", more=TWO), ""),
+    "a subclass finds it": (reading("«Box→Crate».find(data)", "x", more=TWO), ""),
+    "its items are found too": (reading("«→Bag.where(box_id: data)»\nBox.find(data)", "x", more=TWO), ""),
+    "a library finds it": (reading("«Box.find→Post.it»(data)", "x", more=TWO), ""),
+    "it may be of one more model": (reading("a ? Box.find(data) : «nil→Bag.find(data)»", "x", more=TWO), ""),
+    "a renamed model keeps its table": (
+        reading(
+            "«Box→Case».find(data)",
+            "x",
+            more="class «Box→Case» < ApplicationRecord\n«→self.table_name = 'boxes'»\nend",
+        ),
+        "",
+    ),
+    "Sorbet's first type for it": (
+        sidekiq("«→sig { params(a: Integer).void }»\ndef perform(a) = Box.find(a)"),
+        "",
+    ),
+}
+NILS = {
+    "a nil is new": (reading("data.strip", "«x→nil»"), REJECTED),
+    "it comes with its guard": (reading("data«→&».strip", "«x→nil»"), REJECTED),
+    "its guard came first": (reading("data&.strip", "«x→nil»"), ""),
+    "a value may now be nil": (reading("«→return unless data»\nBox.find(data)", "box«→&».id"), REJECTED),
+    "but for a fallback": (reading("Box.find(data)", "box«.id→&.id || 1»"), ""),
+    "or a condition": (reading("Box.find(data)", "box«→&».id) if (box"), ""),
+    "a variable is tested first": (
+        reading("data.strip", more="«→x = a ? b : nil\nPackJob.perform_async(x) unless x.nil?»"),
+        "",
+    ),
+    "or it is not": (reading("data.strip", more="«→x = a ? b : nil\nPackJob.perform_async(x)»"), REJECTED),
+    "the guard goes with the nil": (reading("data«&→».strip", "«nil→x»"), REJECTED),
+    "a nil that failed gets its guard": (reading("data«→&».strip", "nil"), ""),
+    "or is sent no more": (reading("data.strip", "«nil→x»"), ""),
+    "a keyword is nil": (active_job("def perform(a:) = a«→&».strip", "a: «x→nil»"), REJECTED),
+    "a key is nil": (reading("data['a']«→&».strip", "a: «x→nil»"), REJECTED),
+    "a key that is only fetched is": (reading("use(data.fetch('a'))", "a: «x→nil»"), ""),
+}
+EXHAUSTED = "sidekiq_retries_exhausted do |message, error|\n{}\nend\ndef perform(a, b = nil); end"
+HOOKS = {
+    "the last hook needs a new key": (
+        sidekiq(EXHAUSTED.format("«→message['args'].first.fetch('b')»"), "a: x«→, b: y»"),
+        REJECTED,
+    ),
+    "or only uses it": (
+        sidekiq(EXHAUSTED.format("«→use(message.dig('args', 0, 'b'))»"), "a: x«→, b: y»"),
+        "",
+    ),
+    "it needs a new argument": (
+        sidekiq(EXHAUSTED.format("«→a, b = message['args']; Box.find(b)»"), "x«→, y»"),
+        REJECTED,
+    ),
+    "or one that was always passed": (
+        sidekiq(EXHAUSTED.format("«→Box.find(message['args'][1])»"), "x, y"),
+        "",
+    ),
+    "it hands them to a method that needs more": (
+        sidekiq(EXHAUSTED.format("new.lost(*message['args'])") + "\ndef lost(a«→, b»); end", "x«→, y»"),
+        REJECTED,
+    ),
+    "it takes the id for another model's": (
+        sidekiq(EXHAUSTED.format("«Box→Bag».find(message['args'][0])")),
+        UNPROVEN,
+    ),
+    "it only logs them": (sidekiq(EXHAUSTED.format("«→logger.warn(message['args'][1].inspect)»")), ""),
+    "the wait depends on a new key": (
+        sidekiq(
+            "«→sidekiq_retry_in { |n, e, job| job['args'][0].fetch('b') }»\ndef perform(a); end",
+            "a: x«→, b: y»",
+        ),
+        REJECTED,
+    ),
+    "a discarded job needs a new keyword": (
+        active_job(
+            "«→discard_on(Lost) { |job| job.arguments.last[:b].close }»\ndef perform(a, b: nil); end",
+            "1«→, b: y»",
+        ),
+        REJECTED,
+    ),
+    "a retried one does without it": (
+        active_job(
+            "«→retry_on(Lost) { |job| job.arguments.last[:b]&.close }»\ndef perform(a, b: nil); end",
+            "1«→, b: y»",
+        ),
+        "",
+    ),
+}
+ENABLED = "Sidekiq::Extensions.enable_delay!\n"
+
+
+def delayed(body, call, more=ENABLED):
+    return f"class Box < ApplicationRecord\n{body}\nend\n{call}\n{more}"
+
+
+DELAYED = {
+    "a delayed method is renamed": (delayed("def self.«a→b»(id); end", "Box.delay.«a→b»(1)"), RENAMED),
+    "its old name stays": (delayed("def self.a(id); end; def self.b(id); end", "Box.delay.«a→b»(1)"), ""),
+    "it takes more": (
+        delayed("def self.a(id«→, n»); end", "Box.delay_for(5, retry: 9).a(1«→, 2»)"),
+        REJECTED,
+    ),
+    "it may take more": (delayed("def self.a(id«→, n = 1»); end", "Box.delay_until(noon).a(1)"), ""),
+    "a record's method takes more": (delayed("def a(«→n»); end", "item.owner.delay.a(«→2»)"), REJECTED),
+    "a record delays its own": (delayed("def «a→b»; end; def later = delay.«a→b»", ""), RENAMED),
+    "one that is not delayed changes": (delayed("def a; end; def «b→c»(«→n»); end", "box.delay.a"), ""),
+    "it is delayed no more": (delayed("def self.a; end", "Box«.delay→».a"), ""),
+    "it is delayed from now on": (delayed("def self.a; end", "Box«→.delay».a"), ""),
+    "the extension is turned off": (
+        sidekiq("def perform(a); end") + delayed("def self.a; end", "Box.delay.a", f"«{ENABLED}→»"),
+        UNPROVEN,
+    ),
+    "delayed mail takes more": (mailer("def sent(a«→, b»); end", "delay.sent(1«→, 2»)") + ENABLED, REJECTED),
+    "delayed mail is delivered later": (
+        mailer("def sent(a); end", "«delay.sent(1)→sent(1).deliver_later»") + ENABLED + READ + "  - mailers",
+        "",
+    ),
+}
+
+
+def batch(body, call):
+    return f"class Done\n{body}\nend\nbatch = Sidekiq::Batch.new\n{call}\n" + sidekiq("def perform(a); end")
+
+
+BATCHES = {
+    "a callback's class is renamed": (
+        batch("def on_success(status, options); end", "batch.on(:success, Done)").replace(
+            "Done", "«Done→Over»"
+        ),
+        RENAMED,
+    ),
+    "its method is": (batch("def «a→b»(s, options); end", "batch.on(:complete, 'Done#«a→b»')"), RENAMED),
+    "it needs a new option": (
+        batch("def on_success(_, o) = use(«→o.fetch('b')»)", "batch.on(:success, Done, a: 1«→, b: 2»)"),
+        REJECTED,
+    ),
+    "it may use one": (
+        batch("def on_success(_, o) = use(«→o['b']»)", "batch.on(:success, Done, a: 1«→, b: 2»)"),
+        "",
+    ),
+    "it is no longer asked for": (batch("def on_death(_, o); end", "«batch.on(:death, Done)→»"), ""),
+    "it comes with its call": (batch("«→def on_death(_, o); end»", "«→batch.on(:death, Done)»"), ""),
+}
+SLIP = "Slip = Struct.new(:a«→, :b», keyword_init: true)"
+STRUCTS = {
+    "a Struct gets a field that is sent": (
+        reading("Slip.new(**data.symbolize_keys)", "Slip.new(a: 1).to_h", more=SLIP),
+        REJECTED,
+    ),
+    "or one that is not": (reading("Slip.new(data)", "a: 1", more=SLIP), ""),
+    "but is needed": (reading("slip = Slip.new(data)\n«→slip.b.strip»", "a: 1", more=SLIP), REJECTED),
+    "a Data needs each": (
+        reading("Slip.new(**data)", "a: 1", active_job, "Slip = Data.define(:a«→, :b»)"),
+        REJECTED,
+    ),
+    "named fields change places": (
+        reading(
+            "Slip.new(**data)", "Slip.new(a: 1, b: 2).to_h", active_job, "Slip = Data.define(«:a, :b→:b, :a»)"
+        ),
+        "",
+    ),
+    "those that get `*args` do": (
+        sidekiq(
+            "def perform(*args) = Slip.new(*args)", "1, 2", "class Slip < Struct.new(«:a, :b→:b, :a»); end"
+        ),
+        "INTENT_CHANGED",
+    ),
+    "a Struct that a serialiser names changes": (
+        active_job(
+            "def perform(a); end",
+            "x",
+            SERIALIZER.format("").replace("\nend", "\ndef deserialize(h) = Slip.new(h)\nend") + SLIP,
+        ),
+        UNPROVEN,
+    ),
+}
+NEEDED = "«→params[:b].name»"
+
+
+def viewing(views, body="def sent; end"):
+    files = (f"--- app/{name}\n{text}\n" for name, text in views.items())
+    return mailer(body, "with(a: x«→, b: y»).sent.deliver_later") + "".join(files)
+
+
+VIEWS = {
+    "Haml needs a param": (viewing({"views/post_mailer/sent.html.haml": f"%p.a Hi #{{{NEEDED}}}"}), REJECTED),
+    "Haml may use it": (viewing({"views/post_mailer/sent.html.haml": f"- if a\n  %p= {NEEDED}"}), ""),
+    "Slim needs it": (viewing({"views/post_mailer/sent.html.slim": f"a href=url({NEEDED}) Go"}), REJECTED),
+    "a layout does": (
+        viewing({"views/layouts/post.html.erb": f"<%= {NEEDED} %>"}, "layout 'post'\ndef sent; end"),
+        REJECTED,
+    ),
+    "or another layout": (viewing({"views/layouts/application.html.erb": f"<%= {NEEDED} %>"}), ""),
+    "a helper does": (
+        viewing(
+            {
+                "views/post_mailer/sent.text.erb": "<%= greeting %>",
+                "helpers/post_helper.rb": f"module PostHelper; def greeting = use({NEEDED}); end",
+            }
+        ),
+        REJECTED,
+    ),
+    "or one that it does not call": (
+        viewing({"helpers/post_helper.rb": f"module PostHelper; def greeting = use({NEEDED}); end"}),
+        "",
+    ),
+    "another folder's partial does": (
+        viewing(
+            {
+                "views/post_mailer/sent.html.slim": "== render 'shared/foot'",
+                "views/shared/_foot.haml": f"= {NEEDED}",
+            }
+        ),
+        REJECTED,
+    ),
+    "or a template that it names": (
+        viewing(
+            {"views/post/note.text.erb": f"<%= {NEEDED} %>"},
+            "def sent = mail(template_path: 'post', template_name: 'note')",
+        ),
+        REJECTED,
+    ),
+    "an option beside params is renamed": (
+        mailer(
+            "def sent(o = {}) = use(o.fetch(:«n→m»), params[:c])", "with(c: x).sent(«n→m»: 2).deliver_later"
+        ),
+        f"{UNREAD} {REJECTED}",
+    ),
+}
+KINDS = 'KINDS = %w[{}].freeze\nKINDS.each {{ |kind| define_method("#{{kind}}_note") {{ |{}| }} }}'
+MIGRATIONS = (
+    "--- db/migrate/20200101000000_fill.rb\nPackJob.perform_async(1, 2)\n--- db/migrate/{}000000_last.rb\n"
+)
+COMPUTED = {
+    "a computed action takes more": (
+        mailer(KINDS.format("a b", "x«→, y»"), "b_note(1«→, 2»).deliver_later"),
+        REJECTED,
+    ),
+    "another one is added": (mailer(KINDS.format("a b«→ c»", "x"), "b_note(1).deliver_later"), ""),
+    "a macro's action is renamed": (
+        mailer("def self.note(name) = define_method(name) { |x| }\nnote :«a→b»", "«a→b»(1).deliver_later"),
+        RENAMED,
+    ),
+    "an evaluated perform takes more": (
+        sidekiq("class_eval <<~RUBY\ndef perform(a«→, b»)\nend\nRUBY"),
+        UNPROVEN,
+    ),
+    "its body changes": (sidekiq("class_eval <<~RUBY\ndef perform(a)\n«a→b»\nend\nRUBY"), ""),
+    "an old migration passed more": (
+        sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20220101),
+        "",
+    ),
+    "a recent one does": (sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20200301), REJECTED),
+}
+EVALUATED = "eval 'class PackJob < ApplicationJob; def perform({}); {}; end; end'\nPackJob.perform_later({})"
+USER = "def user\nreturn unless session\nUser.first\nend\ndef go = use(«→PackJob.perform_async(user)»)"
+FORMS = {
+    "an evaluated class takes more": (EVALUATED.format("a«→, b»", "", "1«→, 2»"), UNPROVEN),
+    "or does more": (EVALUATED.format("a", "«→a.pack»", "1"), ""),
+    "a row needs one more member": (
+        reading("data.each { |a, b«→, c»| use(«→c.strip») }", "all.map { [1, 2«→, x»] }"),
+        REJECTED,
+    ),
+    "or may use it": (reading("data.each { |a, b«→, c»| use(«→c») }", "all.map { [1, 2«→, x»] }"), ""),
+    "a Struct takes a list in another order": (
+        reading("Span.new(*data)", "x", more="Span = Struct.new(«:a, :b→:b, :a»)"),
+        "INTENT_CHANGED",
+    ),
+    "a nil is added to": (reading("use(«data→data.to_i» + 1)", "«1→nil»"), REJECTED),
+    "a nil default is converted": (sidekiq("def perform(a, b = nil) = use(«→b.to_h['a']»)"), ""),
+    "a method may return early": (reading("data.strip", more=f"class Page\n{USER}\nend"), ""),
+    "the members of a list change places": (reading("«a, b→b, a» = data", "[x, y]"), "INTENT_CHANGED"),
+    "each row gets one ahead": (reading("data.each { |«→kind, »id, n| use(id) }", "rows"), "INTENT_CHANGED"),
+    "or other names": (reading("data.each { |«id, n→key, count»| use }", "rows"), ""),
+    "a flag becomes a text": (reading("use if data«→ == 'full'»", "«true→'full'»"), UNPROVEN),
+    "a text is encoded": (reading("use(«data→Base64.decode64(data)»)", "«x→Base64.encode64(x)»"), UNPROVEN),
+    "a record becomes its attributes": (reading("data«.a→['a']»", "x«→.attributes»", active_job), UNPROVEN),
+    "a nil default is no longer enough": (
+        sidekiq("def perform(a, b = nil) = b«&→».strip", "1«→, x»"),
+        REJECTED,
+    ),
+    "it was always passed": (sidekiq("def perform(a, b = nil) = b«&→».strip", "1, x"), ""),
+    "another spelling is read too": (reading("Box.find(data[:a]«→ || data['a']»)", "{a: 1}", active_job), ""),
+    "neither was sent": (reading("«→Box.find(data['b'] || data['c'])»", "a: 1«→, b: 2»"), REJECTED),
+    "a hook calls a record's method": (
+        active_job("«→discard_on(Lost) { |job| job.arguments.first.cancel! }»\ndef perform(a); end"),
+        "",
+    ),
+    "a view needs a param through a variable": (
+        viewing(
+            {"views/post_mailer/sent.haml": "«→= @b.name»"},
+            "before_action { @b = params[:b] }\ndef sent; end",
+        ),
+        REJECTED,
+    ),
+    "only another action's does": (
+        viewing(
+            {"views/post_mailer/lost.haml": "«→= @b.name»"},
+            "before_action { @b = params[:b] }\ndef sent; end",
+        ),
+        "",
+    ),
+}
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
+CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED | FORMS
 
 
 @pytest.mark.parametrize("name", CHANGES)

@@ -8,6 +8,7 @@ from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Hash, Result, Value
+from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.documents import Section
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
@@ -20,6 +21,10 @@ class RubyFramework:
     signs: ClassVar[str]  # A pattern for the lines that may bring a job, a call or a setting.
     encoding: ClassVar[Encoding]
     calls_from_outside: ClassVar[bool] = False  # Then `perform` must be public.
+    runs_plain_methods: ClassVar[bool] = False  # Its jobs are methods that the app also calls by itself.
+    makes_the_object: ClassVar[bool] = True
+    serializer: ClassVar[str] = "json"
+    extensions: ClassVar[tuple[type["RubyFramework"], ...]] = ()  # For its jobs of other kinds.
 
     def __init__(self, evaluator: Evaluator, sections: list[Section], remarks: list[Remark]) -> None:
         self.evaluator, self.program = evaluator, evaluator.program
@@ -34,15 +39,23 @@ class RubyFramework:
 
     def schedules(self) -> Iterator[Site]:
         """They may name a job of any framework."""
-        raise NotImplementedError
+        return iter(())
 
     def context_reads(self, job: Job) -> list[Node]:
         """The expressions that give a job the `context` of its sending."""
         return []
 
-    def argument_reads(self, job: Job, index: int) -> list[Node]:
-        """The expressions beside its parameter that give a job the argument at this position."""
+    def code_run(self, job: Job) -> CodeRun | None:
+        """Where more shares a job's instance variables than its methods, as a mail's views do."""
+        return None
+
+    def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
+        """Where its hooks get the list of its arguments: as it is, or in a hash under this key."""
         return []
+
+    def self_at(self, job: Job, node: Node) -> Value:
+        """In code that runs for the job, as that of a hook."""
+        return job.receiver
 
     def retries_inline_runs(self, job: Job) -> bool:
         """Whether a run on the spot that fails puts the job on the queue."""

@@ -7,29 +7,50 @@ from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import text_of
 from jobcompat.extract.ruby.analysis.variables import Declared
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.extract.ruby.metaprogramming import evaluated_signatures
+from jobcompat.extract.ruby.signatures import Takers
+from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.values import digest
 
 
 def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
     """As stand-ins."""
     if job.method is None:
-        forms = sorted({(len(call.args), *sorted(call.kwargs)) for site in sites for call in site.calls})
-        if forms:
-            yield f"what is passed to a `perform` that is out of sight #{digest(forms)[:8]}"
+        yield from calls_out_of_sight(sites)
     elif not job.method.is_public and job.framework.calls_from_outside:
-        yield "a private `perform` #"
+        yield f"a private `{job.method.name}` #"
+    if not job.method_in_id:
+        yield from evaluated_signatures(job.framework.program, job.cls)
     # Workers make the object with no arguments.
     making = job.cls.method("initialize")
-    if making and any(map(_is_required, making.parameters)):
+    if making and job.framework.makes_the_object and any(map(_is_required, making.parameters)):
         job.framework.program.note(making)
         yield "an `initialize` that needs arguments #"
+
+
+def calls_out_of_sight(sites: list[EnqueueSite]) -> Iterator[str]:
+    if forms := sorted({(len(call.args), *sorted(call.kwargs)) for site in sites for call in site.calls}):
+        yield f"what is passed to a `perform` that is out of sight #{digest(forms)[:8]}"
 
 
 def _is_required(parameter: Declared) -> bool:
     return parameter.kind == "required" or (parameter.kind == "keyword" and not parameter.default)
 
 
-def sorbet_type(method: Method | None, name: str) -> str | None:
+def sorbet_types(takers: Takers, sites: list[EnqueueSite]) -> Iterator[str]:
+    """As hooks, since a type that is newly stated is taken to be what callers have always passed."""
+    calls = [call for site in sites for call in site.calls]
+    for index, (declared, frame) in enumerate(takers.found or ()):
+        if (type := _sorbet_type(frame.method, declared.name)) not in (None, "T.untyped"):
+            name = declared.name if declared.kind == "keyword" else f"argument {index + 1}"
+            is_passed = not calls or any(index < len(call.args) or name in call.kwargs for call in calls)
+            is_sent = is_passed or declared.kind == "keywords"
+            yield str(
+                TypeHook(f"the type of {name}", digest(type)[:8], "perhaps sent" if is_sent else "never sent")
+            )
+
+
+def _sorbet_type(method: Method | None, name: str) -> str | None:
     """What the `sig` above it says of a parameter. Sorbet raises where an argument is of another type."""
     siblings = method.node.parent.parts if method else []
     if not method or method.node not in siblings[1:]:

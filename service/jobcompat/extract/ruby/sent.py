@@ -1,7 +1,11 @@
 """What a call sends, as a JSON Schema for each argument."""
 
+from typing import Final
+
 from jobcompat.extract.model import Arguments
+from jobcompat.extract.ruby.analysis.presence import is_checked
 from jobcompat.extract.ruby.analysis.program import Program
+from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Hash,
@@ -20,7 +24,23 @@ from jobcompat.extract.shapes import array_of, either, object_of, text_of
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN
 from jobcompat.values import Json, canonical
 
-_CONVERSIONS = ("iso8601", "to_i", "to_f", "to_json", "to_global_id", "to_gid", "to_sgid", "signed_id")
+_CONVERSIONS = (
+    *(
+        "iso8601",
+        "to_i",
+        "to_f",
+        "to_json",
+        "to_global_id",
+        "to_gid",
+        "to_sgid",
+        "signed_id",
+        "to_yaml",
+        "dump",
+    ),
+    *("attributes", "serializable_hash", "encode64", "strict_encode64", "urlsafe_encode64", "deflate"),
+    *("compress", "encrypt", "encrypt_and_sign"),
+)
+OR_NIL: Final[Json] = {"anyOf": [{"type": "null"}, {}]}
 
 
 def arguments_of(passed: Passed, encoding: Encoding, program: Program) -> list[Arguments]:
@@ -43,24 +63,51 @@ def schema_of(values: Values, encoding: Encoding, program: Program) -> Json:
     if len(values) > 1 and all(isinstance(each, Key) for each in values):
         fixed = (encoding.sent(each) for each in values if isinstance(each, Key))
         return {"enum": [value for _, value in sorted({canonical(each): each for each in fixed}.items())]}
-    return either([_schema(each, encoding, program) for each in values])
+    schema = either([_schema(each, encoding, program) for each in values])
+    return schema | OR_NIL if "const" not in schema and any(map(_may_be_nil, values)) else schema
+
+
+def _may_be_nil(value: Value) -> bool:
+    """By what the source says, as with `user&.id`. Any value that is not known could be nil too."""
+    if not isinstance(value, Result):
+        return isinstance(value, Literal) and value.value is None and value.is_meant
+    call = value.call
+    if call.receiver and (call.operator == "&." or call.name == "try"):
+        return not (is_checked(call.receiver) or is_checked(call) or _has_a_fallback(call))
+    return False
+
+
+def _has_a_fallback(call: Node) -> bool:
+    return call.role == "left" and call.parent.operator in ("||", "or")
+
+
+def holds_nil(schema: Json) -> bool:
+    return None in schema.get("enum", [schema.get("const", "")]) or "anyOf" in schema
 
 
 def _schema(value: Value, encoding: Encoding, program: Program) -> Json:
     match value:
+        case Literal(bool(flag)):
+            return {"const": flag, CONVERSION: "boolean"}
         case Literal() | Symbol():
             return {"const": encoding.sent(value)}
         case Hash():
             return _of_hash(value, encoding, program)
         case Array():
-            return array_of(schema_of(value.members, encoding, program)) or {
-                CONVERSION: key_in(value) or "to_a"
-            }
+            return _of_array(value, encoding, program)
         case Text(content=[_, *_]):
             return text_of(schema_of(value.content, Encoding(keeps_symbols=False), program))
     if encoding.keeps_symbols and (record := class_of(value, program)):
         return {STAND_IN: record}
     return {CONVERSION: conversion} if (conversion := _conversion_of(value)) else {}
+
+
+def _of_array(array: Array, encoding: Encoding, program: Program) -> Json:
+    if schema := array_of(schema_of(array.members, encoding, program)):
+        return schema
+    count = 0 if array.rest else len(array.items)
+    length = {"type": "array", "minItems": count, "maxItems": count} if count else {}
+    return length | {CONVERSION: key_in(array) or "to_a"}
 
 
 def _of_hash(hash: Hash, encoding: Encoding, program: Program) -> Json:

@@ -1,8 +1,11 @@
 """Following an argument through variables, and through the app's own methods."""
 
+from itertools import takewhile
+
 from jobcompat.extract.ruby.analysis.binding import places, takes_keywords
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.invocation import entered, invocations
+from jobcompat.extract.ruby.analysis.fields import Fields
+from jobcompat.extract.ruby.analysis.invocation import entered, invocations, struct_made_by
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import (
     BLOCKS,
@@ -14,7 +17,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     is_logged,
     text_of,
 )
-from jobcompat.extract.ruby.analysis.values import Frame, Instance, Symbol
+from jobcompat.extract.ruby.analysis.values import Frame, Instance, Result, Symbol, pattern_of
 from jobcompat.extract.ruby.analysis.variables import (
     ASSIGNMENTS,
     Declared,
@@ -23,10 +26,12 @@ from jobcompat.extract.ruby.analysis.variables import (
     precedes_surely,
 )
 from jobcompat.extract.ruby.body import lookups
-from jobcompat.extract.ruby.body.conditions import Certainty, methods_of, own_calls, reach_of
+from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, methods_of, own_calls, reach_of
+from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import View, change_in
 
 _SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
+_ARITHMETIC = ("+", "-", "*", "/", "%", "<", ">", "<=", ">=")
 _DEEPEST = 60
 _MOST_STEPS = 5000
 
@@ -34,8 +39,8 @@ _MOST_STEPS = 5000
 class Tracer:
     """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way."""
 
-    def __init__(self, evaluator: Evaluator, resends: set[Node]) -> None:
-        self.evaluator, self._resends = evaluator, resends
+    def __init__(self, evaluator: Evaluator, resends: set[Node], run: CodeRun | None) -> None:
+        self.evaluator, self._resends, self._run = evaluator, resends, run
         self._active: set[tuple[Node, object]] = set()
         self._steps = 0
 
@@ -69,6 +74,15 @@ class Tracer:
                 self.follow(use, view._replace(way=Certainty.PERHAPS) if done else view)
                 if use.role == "receiver" and use.parent.name.endswith("!"):
                     view = view.changed_by(change_in(use.parent)) or view
+
+    def unpack(self, names: list[Node], view: View) -> None:
+        """The value is a list, whose members get these names."""
+        view.reads.is_unpacked([each.text for each in names])
+        for count, name in enumerate(takewhile(lambda each: each.kind == "identifier", names), 1):
+            member = Reads()
+            self.variable(name, view.within(member))
+            if count > 1 and member.fails_on_nil(Certainty.ALWAYS):
+                view.reads.length = max(view.reads.length, count)
 
     def follow(self, node: Node, view: View) -> None:
         """`node` gives the value."""
@@ -105,16 +119,33 @@ class Tracer:
         if target.kind == "identifier":
             self.variable(target, view)
             return
+        if target.kind == "left_assignment_list" and not view.reads.places:
+            self.unpack(target.parts, view)
+        elif target.kind == "left_assignment_list":
+            names = takewhile(lambda each: each.kind != "rest_assignment", target.parts)
+            for each, reads in zip(names, view.reads.places, strict=False):
+                self._assigned(each, view.within(reads))
+            return
         is_own = target.kind == "instance_variable" or target.text.startswith("self.")
         owners = [each.namespace for each in view.frame.selves if isinstance(each, Instance)]
         view.reads.is_handed_on |= not (is_own and owners)
         name = (target.name or target.text).removeprefix("@")
         for cls in owners[:1] if is_own else ():
             uses = [(m, use) for m in methods_of(cls) for use in m.node.names.get(f"@{name}", ())]
+            if self._run and cls is self._run.cls:
+                self._in_code_run(self._run, f"@{name}", view)
+                uses = []
             uses += own_calls(cls, name) if any(name in side.readers for side in cls.sides()) else []
             for method, use in uses:
                 if not is_binding(use) and not (use.kind == "identifier" and occurrences(use)):
                     self._elsewhere(method, use, view)
+
+    def _in_code_run(self, run: CodeRun, name: str, view: View) -> None:
+        for code, certainty in run.code.items():
+            frame = Frame(view.frame.selves, self.evaluator.program.method_around(code))
+            inner = view._replace(frame=frame, way=min(view.way, certainty), caller=None)
+            for use in (each for each in code.names.get(name, ()) if not is_binding(each)):
+                self.follow(use, inner)
 
     def _elsewhere(self, method: Method, use: Node, view: View) -> None:
         """In another method of the same object."""
@@ -136,6 +167,13 @@ class Tracer:
 
     def _passed(self, node: Node, view: View) -> None:
         above = node.parent
+        if above.kind == "splat_argument" and view.reads.places:
+            self._splatted(above, view)
+            return
+        if above.kind == "splat_argument" and (spread_in := call_around(above)):
+            view.reads.is_unpacked(self._names_taking(spread_in, view)[spread_in.arguments.index(above) :])
+        elif above.kind == "binary" and node.role == "left" and above.operator in _ARITHMETIC:
+            view.fails_on_nil(above)
         argument = above if above.kind in ("pair", "hash_splat_argument") else node
         call = call_around(argument)
         if call is None or argument not in call.arguments:
@@ -151,10 +189,35 @@ class Tracer:
             view.reads.is_handed_on |= any(each.kind == "splat_argument" for each in plain)
             self._enter(call, view, plain.index(node), len(plain))
 
+    def _names_taking(self, call: Node, view: View) -> list[str]:
+        """Those of the positional parameters of the app's method, or of a Struct's fields."""
+        for invoked in invocations(self.evaluator, call, view.frame):
+            if fields := struct_made_by(invoked):
+                return list(fields.nodes)
+            if target := entered(invoked):
+                return [each.name for each in target[0].parameters if each.is_positional]
+        return []
+
+    def _splatted(self, splat: Node, view: View) -> None:
+        """The job's arguments are those of another method too."""
+        if (call := call_around(splat)) is None or call in self._resends:
+            return
+        before, places = call.arguments.index(splat), view.reads.places
+        is_last = all(each.kind == "pair" for each in call.arguments[before + 1 :])
+        for target in filter(None, map(entered, invocations(self.evaluator, call, view.frame))):
+            for taker, reads in zip(target[0].parameters[before:] if is_last else (), places, strict=False):
+                if taker.kind == "required":
+                    view.within(reads).fails_without(call)
+        for place, reads in enumerate(places, before):
+            self._enter(call, view.within(reads), place, before + len(places))
+
     def _enter(self, call: Node, view: View, place: int | str | None, count: int = 0) -> None:
         """`place` is a position among `count`, or a keyword. With None, the value's keys are keywords."""
         targets = [(each, entered(each)) for each in invocations(self.evaluator, call, view.frame)]
         for invoked, target in targets:
+            if fields := struct_made_by(invoked):
+                self._into_a_struct(invoked, fields, view, place)
+                continue
             if target is None:
                 view.reads.is_handed_on = True
                 continue
@@ -172,6 +235,23 @@ class Tracer:
                 self._spread(method, inner)
             else:
                 view.reads.is_handed_on = True
+
+    def _into_a_struct(self, invoked: Result, fields: Fields, view: View, place: int | str | None) -> None:
+        """With `keyword_init`, a lone hash of either kind of key serves as keywords."""
+        call, cls = invoked.call, pattern_of(invoked.receiver)
+        is_a_hash = place == 0 and len(call.arguments) == 1 and fields.takes_a_hash
+        if not (place is None or is_a_hash):
+            view.reads.is_handed_on = True
+            return
+        self.evaluator.program.footprint.called.add(cls.rpartition("::")[2])
+        view = view._replace(keys="any", fields=tuple(fields.nodes))
+        stated = {text_of(each["key"]) for each in call.arguments if each.kind == "pair"}
+        for name in fields.nodes:
+            inner = view.at(Symbol(name))
+            if fields.are_required and name not in stated:
+                inner.fails_without(call)
+        view.reads.closing = max(view.reads.closing, view.certainty_at(call))
+        self.follow(call, view)
 
     def _by_position(self, method: Method, view: View, place: int, count: int) -> None:
         # The keywords of the call may be one more argument.

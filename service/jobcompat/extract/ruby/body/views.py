@@ -33,6 +33,7 @@ class View(NamedTuple):
     way: Certainty = Certainty.ALWAYS
     caller: "tuple[Node, View] | None" = None
     is_present: bool = False  # Something has taken the place of a missing value.
+    fields: tuple[str, ...] = ()  # It has become a Struct, which has a method for each of these keys.
 
     def certainty_at(self, node: Node) -> Certainty:
         return min(self.way, certainty_of(node))
@@ -40,6 +41,11 @@ class View(NamedTuple):
     def fails_without(self, node: Node) -> None:
         if not self.is_present:
             self.reads.is_needed(self.certainty_at(node))
+
+    def fails_on_nil(self, node: Node) -> None:
+        self.fails_without(node)
+        if not self.is_present:
+            self.reads.use = max(self.reads.use, self.certainty_at(node))
 
     def names(self, key: Key) -> Names:
         """A key of the wrong kind is in no job, and gets a name that none is sent under."""
@@ -56,7 +62,7 @@ class View(NamedTuple):
         return {constant(key)} if self.keys == "as sent" and isinstance(key.value, str) else set()
 
     def within(self, reads: Reads) -> "View":
-        return self._replace(reads=reads, keys=self.inner_keys, is_present=False)
+        return self._replace(reads=reads, keys=self.inner_keys, is_present=False, fields=())
 
     def at(self, key: Key) -> "View":
         return self.within(self.reads.key(self.names(key)))
