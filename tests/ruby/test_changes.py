@@ -786,6 +786,16 @@ COMPUTED = {
 EVALUATED = "eval 'class PackJob < ApplicationJob; def perform({}); {}; end; end'\nPackJob.perform_later({})"
 USER = "def user\nreturn unless session\nUser.first\nend\ndef go = use(«→PackJob.perform_async(user)»)"
 FORMS = {
+    "callers switch to a spelling that is read": (
+        reading("data.with_indifferent_access.fetch(:a)", "{«a:→'a' =>» 1}", active_job),
+        "",
+    ),
+    "or to a key that is": (reading("Box.find(data['b'] || data['a'])", "«a→b»: 1"), ""),
+    "or to one that is not": (reading("Box.find(data['b'] || data['a'])", "«a→c»: 1"), REJECTED),
+    "an id under a key goes to a library": (
+        reading("«Box.find(data['a'])→Post.it(data['a'].strip)»", "a: x"),
+        "",
+    ),
     "an evaluated class takes more": (EVALUATED.format("a«→, b»", "", "1«→, 2»"), UNPROVEN),
     "or does more": (EVALUATED.format("a", "«→a.pack»", "1"), ""),
     "a row needs one more member": (

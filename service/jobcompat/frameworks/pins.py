@@ -17,7 +17,8 @@ def framework_of(contract: Contract) -> Framework | None:
 
 def pinning(framework: Framework, id: str) -> str:
     module, _, name = id.rpartition(".")
-    template = framework.method_pinning if "#" in id and framework.method_pinning else framework.pinning
+    is_a_method = framework.method_pinning and ("#" in id or "." in id)
+    template = framework.method_pinning if is_a_method else framework.pinning
     code = template.format(id=json.dumps(id), name=json.dumps(name), module=module, function=name)
     may_have_one = framework.has_namespaces and ":" in id
     return f"{code}, less any namespace that its blueprint puts before it" if may_have_one else code

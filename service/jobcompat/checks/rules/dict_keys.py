@@ -41,7 +41,7 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
         uses = place.reader.uses
         for sent in place.sent:
             known = sent.value.keys.keys()
-            for key in sorted(uses.required - sent.value.required):
+            for key in sorted(uses.missing_from(sent.value.required)):
                 if sent.is_whole or key in known:
                     how = "may leave it out" if key in known else "do not send it"
                     problem = _problem(PAYLOAD_REJECTED, place, key, f"is needed, but callers {how}")

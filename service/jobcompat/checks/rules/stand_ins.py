@@ -41,6 +41,9 @@ def _compared(
         # Without one of its kind, the payload is rejected, and that is said already.
         alike = [other for other in read.branches if _may_be_one_kind(branch, other)]
         same = [other for other in alike if _unnamed(other) == _unnamed(branch) or other.is_blank]
+        if pair.read.binding == "ruby":
+            # There a stand-in says whose id a value is, and a body may well not show that.
+            same = same or [other for other in alike if not (branch.stand_in and other.stand_in)]
         if alike and not same:
             yield _unproven(place, steps, branch.stand_in, alike[0].stand_in)
         if same:

@@ -17,6 +17,7 @@ AND: Final = " and "  # Between the conversions of a body that has several.
 CASES: Final = "x-cases"
 ANY_CASE: Final = "*"
 NEEDED_LATER: Final = "x-needed-later"
+EITHER: Final = "x-either"
 BY_NAME: Final = "x-by-name"
 LOST: Final = "x-lost"
 TIME_FORMAT: Final = "time as "  # So starts the conversion of `strftime` and `strptime`.
@@ -113,6 +114,11 @@ class Outline:
     @property
     def needed_later(self) -> set[str]:
         return set(map(str, _part(self._single, NEEDED_LATER, list)))
+
+    def missing_from(self, sent: set[str]) -> set[str]:
+        """The required keys that are not sent, nor any that will do in their place."""
+        others = _part(self._single, EITHER, dict)
+        return {key for key in self.required if sent.isdisjoint([key, *others.get(key, ())])}
 
     @property
     def cases(self) -> set[str]:

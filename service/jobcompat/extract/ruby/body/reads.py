@@ -9,6 +9,7 @@ from jobcompat.formats.call.outline import (
     BY_KIND,
     CASES,
     CONVERSION,
+    EITHER,
     HANDED_ON,
     NAMES,
     NEEDED_LATER,
@@ -71,6 +72,12 @@ class Reads:
         tables = {each.table for each in best} or self.sent_tables
         return min(tables) if len(tables) == 1 else None
 
+    def _alternatives(self, needed: list[str]) -> dict[str, list[str]]:
+        """For each of these keys, the others that will do wherever it is needed."""
+        groups = [set(names) for names, each in self.keys.items() if each.need == Certainty.ALWAYS]
+        shared = {key: set.intersection(*(each for each in groups if key in each)) for key in needed}
+        return {key: sorted(names - {key}) for key, names in shared.items() if len(names) > 1}
+
     def _as_a_key(self, sent: set[str]) -> dict[str, Json]:
         schema = self.schema(sent)
         is_plain = not (self.keys or self.items or self.decoded)
@@ -102,6 +109,7 @@ class Reads:
         schema = {
             "properties": dict(sorted({name: each for names, each in within for name in names}.items())),
             "required": needed(Certainty.ALWAYS),
+            EITHER: self._alternatives(needed(Certainty.ALWAYS)),
             NEEDED_LATER: needed(Certainty.PAST_A_RETURN),
             "items": self.items and self.items.schema(sent),
             STAND_IN: self._table and f"id of {self._table}",
