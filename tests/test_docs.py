@@ -15,8 +15,8 @@ from jobcompat.cli import main
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
-GUIDE = ROOT / "docs/guide.md"
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("schemas/**/*.md")])
+TUTORIALS = [ROOT / "docs/guide.md", ROOT / "docs/quick-start.md"]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("schemas/**/*.md")])
 FENCE = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A command goes on over line ends for as long as a single quote is open.
 COMMAND = re.compile(r"^\$ ((?:[^'\n]|'[^']*')*)\n(.*?)(?=^\$ |\Z)", re.MULTILINE | re.DOTALL)
@@ -27,8 +27,8 @@ def blocks(page, language):
 
 
 def every_block(language):
-    """The guide's blocks need each other, and have a test of their own."""
-    pages = (page for page in PAGES if page != GUIDE)
+    """A tutorial's blocks need each other, and have a test of their own."""
+    pages = (page for page in PAGES if page not in TUTORIALS)
     return [pytest.param(text, id=page.name) for page in pages for text in blocks(page, language)]
 
 
@@ -59,7 +59,7 @@ def replay(steps):
         if program == "jobcompat":
             results.append(CliRunner().invoke(main, arguments))
             assert_shown(shown, results[-1].output)
-        elif program in ("cp", "rm"):
+        elif program in ("cp", "rm", "touch", "git"):
             subprocess.run([program, *arguments], check=True)
         elif command == "echo $?":
             assert results[-1].exit_code == int(shown)
@@ -84,7 +84,25 @@ def test_every_relative_link_resolves(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in prose(README)] == []
+    pages = (page.relative_to(ROOT) for page in ROOT.glob("docs/**/*.md"))
+    assert [page for page in pages if f"({page})" not in prose(README)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_safe"),
+    [
+        pytest.param(*block.values, info == "diff", id=block.id)
+        for info in ("diff", "diff refused")
+        for block in every_block(info)
+    ],
+)
+def test_an_edit_gets_the_verdict_that_its_page_gives(text, is_safe, tmp_path):
+    for side, other in ("old", "+"), ("new", "-"):
+        (package := tmp_path / side / "shop").mkdir(parents=True)
+        lines = (line[1:] for line in text.splitlines(keepends=True) if not line.startswith(other))
+        (package / "__init__.py").touch()
+        (package / "tasks.py").write_text("".join(["from celery import shared_task\n", *lines]))
+    assert (compare(tmp_path / "old", tmp_path / "new")["verdict"] == "compatible") == is_safe
 
 
 @pytest.mark.parametrize("text", every_block("yaml"))
@@ -120,12 +138,15 @@ def test_the_readmes_request_is_refused_as_it_shows(start_server, database_url):
     assert_shown(shown, f"{answer.http_version} {answer.status_code} {answer.reason_phrase}\n\n{answer.text}")
 
 
-def test_the_guide_goes_as_it_shows(start_server, database_url, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
+def test_a_tutorial_goes_as_it_shows(page, start_server, database_url, tmp_path, monkeypatch):
     url, commands = start_server("--database", database_url).url, 0
     monkeypatch.chdir(tmp_path)
-    for info, text in FENCE.findall(GUIDE.read_text(encoding="utf-8")):
-        if info.startswith("yaml file="):
-            file = Path(info.removeprefix("yaml file="))
+    for name in "AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL":
+        monkeypatch.setenv(f"GIT_{name}", "test")
+    for info, text in FENCE.findall(page.read_text(encoding="utf-8")):
+        if " file=" in info:
+            file = Path(info.partition(" file=")[2])
             file.parent.mkdir(exist_ok=True)
             file.write_text(text, encoding="utf-8")
         elif info == "python":
@@ -134,7 +155,7 @@ def test_the_guide_goes_as_it_shows(start_server, database_url, tmp_path, monkey
             for name, value in re.findall(r"(JOBCOMPAT_\w+)=(\S+)", text):
                 monkeypatch.setenv(name, url if name == "JOBCOMPAT_URL" else value)
             commands += replay(COMMAND.findall(text))
-    assert commands == GUIDE.read_text(encoding="utf-8").count("$ jobcompat ")
+    assert commands == page.read_text(encoding="utf-8").count("$ jobcompat ")
 
 
 def test_the_findings_page_is_current():
