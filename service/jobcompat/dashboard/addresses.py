@@ -12,6 +12,8 @@ STATIC_TYPES: Final = {
     "dashboard.css": "text/css",
     "dashboard.js": "text/javascript",
     "icon.svg": "image/svg+xml",
+    "lab.css": "text/css",
+    "lab.js": "text/javascript",
 }
 
 

@@ -1,1 +1,1 @@
-"""The lab: one intended job, tried through a rollout by the real check."""
+"""The lab: beside the verdict on a change, one intended job that is followed through its rollout."""

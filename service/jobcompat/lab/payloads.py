@@ -18,38 +18,44 @@ _FEW: Final = 12
 class Carried(NamedTuple):
     """A payload, and the facts that it means: `intended`.
 
-    `lost` are wanted facts that the shape provably cannot express. `kept` are those for which no payload
-    was found, so `intended` has the payload's own value.
+    `lost` are wanted facts that the shape provably cannot express, and `fixed` has those of them that it
+    has no field for, with their one value. `kept` are those for which no payload was found, so `intended`
+    has the payload's own value.
     """
 
     payload: Json
     intended: dict[str, Json]
-    lost: tuple[str, ...] = ()
-    kept: tuple[str, ...] = ()
+    lost: tuple[str, ...]
+    kept: tuple[str, ...]
+    fixed: dict[str, Json]
 
 
 def carry(contract: Contract, intent: Mapping[str, Json]) -> Carried:
-    """The payload is as like an example as it can be. It is MISSING where the search gives up."""
+    """The payload is as like an example as it can be. It is MISSING where the search gives up.
+
+    Of two facts that exclude each other, it says the first.
+    """
     assert contract.input
     shape = compile_shape(contract.input)
     examples = tuple(shape.schema.admit(example.payload) for example in contract.examples)
-    wanted = {fact: intent[fact] for fact in shape.intent if fact in intent}
+    wanted = {fact: value for fact, value in intent.items() if fact in shape.intent}
     try:
         payload = Writer(shape, examples).witness()
     except Undecided:
         payload = MISSING
     if payload is MISSING:
-        return Carried(MISSING, {})
+        return Carried(MISSING, {}, (), (), {})
 
-    fixed: list[t.Term] = []
-    hopeless = {fact for fact in wanted if not shape.intent[fact][0].uses}
+    settled: list[t.Term] = []
+    constant = [fact for fact in wanted if not shape.intent[fact][0].uses]
+    hopeless = set(constant)
     for fact, value in wanted.items():
         for path in _paths(shape, fact):
             term = t.at(path, t.one_of_values([value]))
             with suppress(Undecided):
-                found = Writer(shape, (payload, *examples)).witness(*fixed, term)
+                found = Writer(shape, (payload, *examples)).witness(*settled, term)
                 if found is not MISSING and same(shape.facts(found, shape)[fact], value):
-                    payload, fixed = found, [*fixed, term]
+                    payload, settled = found, [*settled, term]
                     break
                 if found is MISSING and _field(shape, fact):
                     hopeless.add(fact)
@@ -57,7 +63,8 @@ def carry(contract: Contract, intent: Mapping[str, Json]) -> Carried:
     missed = [fact for fact, value in wanted.items() if not same(meant[fact], value)]
     lost = tuple(fact for fact in missed if fact in hopeless)
     kept = tuple(fact for fact in missed if fact not in hopeless)
-    return Carried(payload, meant | {fact: wanted[fact] for fact in lost}, lost, kept)
+    fixed = {fact: meant[fact] for fact in constant if fact in lost}
+    return Carried(payload, meant | {fact: wanted[fact] for fact in lost}, lost, kept, fixed)
 
 
 def choices_of(contracts: Sequence[Contract]) -> dict[str, list[Json]]:

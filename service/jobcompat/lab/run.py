@@ -1,50 +1,31 @@
-"""The lab: one intended job, sent in each payload and delivered to each reader, by the real check."""
+"""The worksheet: the check's report, and one intended job in each payload on each reader."""
 
-import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, Final
 
-from msgspec import structs
-
-from jobcompat.checks.change import Change, Party
-from jobcompat.checks.pair_report import Meeting, meet
-from jobcompat.checks.report import PHASES, Outcome, Part, PhaseName, or_unset, phases_of
-from jobcompat.contracts.model import Example
-from jobcompat.errors import InvalidInput, JobcompatError
-from jobcompat.lab.payloads import Carried, carry, choices_of
-from jobcompat.lab.scenarios import MOST_OPTIONS, Choice, Scenario
-from jobcompat.values import MISSING
+from jobcompat.checks.change import Party
+from jobcompat.checks.report import PHASES, Pair, Part, PhaseName, Report, or_unset, phases_of
+from jobcompat.lab.intents import completed, mistakes_in, samples_of
+from jobcompat.lab.payloads import carry, choices_of
+from jobcompat.lab.scenarios import MOST_OPTIONS, Checked, Choice, Scenario, Sides
+from jobcompat.lab.trials import Trial, trial_of
 
 _MOST_PAYLOADS: Final = 3
 _MOST_READERS: Final = 4
-_SAFE: Final = (None, "accepted", "preserves-intent")
 
 
 class Sent(Part, frozen=True):
-    """A payload for the intent. It has no room for the facts `lost`, and keeps its own value of `kept`."""
+    """A payload for the intent. It cannot say the facts `lost`, and keeps its own value of `kept`.
+
+    `fixed` has the lost facts that it has no field for, each with the value that it always means.
+    """
 
     label: str
     payload: Any
     lost: tuple[str, ...]
     kept: tuple[str, ...]
-
-
-class Trial(Part, frozen=True):
-    """`outcome` is for the chosen intent, and null where the two never meet. `overall` is for any payload."""
-
-    outcome: Outcome | None
-    intended: dict[str, Any]
-    read: dict[str, Any]
-    overall: Meeting
-
-    @property
-    def fails(self) -> bool:
-        return self.outcome not in _SAFE
-
-    @property
-    def others_fail(self) -> bool:
-        return not self.fails and self.overall.outcome not in _SAFE
+    fixed: dict[str, Any]
 
 
 class TrialPhase(Part, frozen=True):
@@ -57,70 +38,67 @@ class TrialPhase(Part, frozen=True):
 
 
 class Worksheet(Part, frozen=True):
-    """`trials` has a row for each of `sent`, and in it a cell for each of `readers`.
+    """`report` is that of `jobcompat check`, and has the verdict. The rest follows one job, and has none.
 
-    `values` lists what a fact can be, where that is few.
+    `trials` has a row for each of `sent`, and in it a cell for each of `readers`. `samples` has a value
+    for each fact, and `values` lists what it can be, where that is few. `mistakes` says of a fact that no
+    payload can have the chosen value.
     """
 
     job: str
     choice: Choice
+    report: Report
+    caveats: list[str]
     phases: list[TrialPhase]
     sent: list[Sent]
     readers: list[str]
     trials: list[list[Trial]]
     payload_options: list[str]
     reader_options: list[str]
+    samples: dict[str, Any]
     values: dict[str, list[Any]]
+    mistakes: dict[str, str]
     about: dict[str, str]
 
 
-def experiment(scenario: Scenario | Callable[[], Scenario], choice: Choice) -> Worksheet:
-    """Raises InvalidInput."""
-    try:
-        return _worksheet(scenario if isinstance(scenario, Scenario) else scenario(), choice)
-    except (JobcompatError, MemoryError):
-        raise
-    except Exception as error:
-        # A fault is logged, and its message could quote what was typed. So only its place goes on.
-        place = "".join(traceback.format_tb(error.__traceback__))
-        raise RuntimeError(f"{type(error).__name__} in the lab:\n{place}") from None
+def experiment(scenario: Scenario, choice: Choice, checked: Checked) -> Worksheet:
+    """Passes over a fact that no payload declares. Raises InvalidInput."""
+    sides = scenario.sides(choice)
+    shown = _around(scenario.writers, (sides.queued, sides.new), _MOST_PAYLOADS)
+    writers = [party for party in shown if party.contract.input]
+    readers = _around(scenario.readers, (sides.previous_reader, sides.new_reader), _MOST_READERS)
 
-
-def _worksheet(scenario: Scenario, choice: Choice) -> Worksheet:
-    start = scenario.start
-    queued = _named(scenario.writers, choice.queued or start.queued, "queued")
-    new = _named(scenario.writers, choice.new or start.new, "new")
-    old_reader = _named(scenario.readers, choice.previous_reader or start.previous_reader, "previousReader")
-    new_reader = _named(scenario.readers, choice.new_reader or start.new_reader, "newReader")
-    writers = _around(scenario.writers, (queued, new), _MOST_PAYLOADS)
-    readers = _around(scenario.readers, (old_reader, new_reader), _MOST_READERS)
-
-    known = {fact for w in scenario.writers if w.contract.input for fact in w.contract.input.intent}
-    if unknown := [fact for fact in choice.intent if fact not in known]:
-        raise InvalidInput("no payload declares this fact", ("intent", unknown[0]))
-    usual = {f: v for w in (*writers, new, queued) for f, v in carry(w.contract, {}).intended.items()}
-    intent = {fact: choice.intent.get(fact, value) for fact, value in usual.items() if fact in known}
+    senders = [party.contract for party in (sides.queued, sides.new) if party.contract.input]
+    samples = samples_of([*senders, *(w.contract for w in writers if w.contract not in senders)])
+    values = choices_of([writer.contract for writer in writers])
+    chosen = {fact: choice.intent[fact] for fact in samples if fact in choice.intent}
+    intent = completed(chosen, senders, {fact: own + values.get(fact, []) for fact, own in samples.items()})
     carried = {writer.label: carry(writer.contract, intent) for writer in writers}
-    trials = {(w.label, r.label): _trial(scenario, w, carried[w.label], r) for w in writers for r in readers}
+
+    failed = dict(_failing(checked.report, scenario.job, sides))
+    trials = {
+        (w.label, r.label): trial_of(scenario, w, carried[w.label], r, failed.get((w.label, r.label)))
+        for w, r in product(writers, readers)
+    }
+    queued, new, previous_reader, new_reader = (party.label for party in sides)
     return Worksheet(
         job=scenario.job,
-        choice=Choice(queued.label, new.label, old_reader.label, new_reader.label, intent),
-        phases=list(_phases(trials, (queued.label, new.label), (old_reader.label, new_reader.label))),
-        sent=[Sent(label, or_unset(c.payload), c.lost, c.kept) for label, c in carried.items()],
+        choice=Choice(
+            queued, new, previous_reader, new_reader, {f: intent[f] for f in samples if f in intent}
+        ),
+        report=checked.report,
+        caveats=checked.caveats,
+        phases=list(_phases(trials, sides)),
+        sent=[Sent(label, or_unset(c.payload), c.lost, c.kept, c.fixed) for label, c in carried.items()],
         readers=[reader.label for reader in readers],
         trials=[[trials[w.label, r.label] for r in readers] for w in writers],
-        payload_options=[party.label for party in _around(scenario.writers, writers, MOST_OPTIONS)],
+        payload_options=[party.label for party in _around(scenario.writers, shown, MOST_OPTIONS)],
         reader_options=[party.label for party in _around(scenario.readers, readers, MOST_OPTIONS)],
-        values=choices_of([writer.contract for writer in writers]),
+        samples={fact: own[0] for fact, own in samples.items()},
+        values=values,
+        mistakes=dict(mistakes_in(chosen, list(carried.values()), samples)),
         about=dict(scenario.about),
     )
-
-
-def _named(parties: Sequence[Party], label: str | None, key: str) -> Party:
-    for party in parties:
-        if party.label == label:
-            return party
-    raise InvalidInput(f"there is no `{label}` to choose here", (key,))
 
 
 def _around(parties: Sequence[Party], chosen: Sequence[Party], most: int) -> list[Party]:
@@ -129,26 +107,21 @@ def _around(parties: Sequence[Party], chosen: Sequence[Party], most: int) -> lis
     return [party for party in parties if party.label in labels]
 
 
-def _trial(scenario: Scenario, writer: Party, carried: Carried, reader: Party) -> Trial:
-    """The engine judges the payload as it does any example: against the intent that is stated for it."""
-    ours = () if carried.payload is MISSING else (Example(carried.payload, carried.intended),)
-    examples = (*ours, *writer.contract.examples)
-    stating = replace(writer, contract=structs.replace(writer.contract, examples=examples))
-    met = meet(Change(scenario.job, writers=(stating,), readers=(reader,), history=tuple(scenario.writers)))
-    if not (ours and met.examples):
-        return Trial(met.outcome, carried.intended, {}, met)
-    example = met.examples[0]
-    return Trial(example.outcome, example.intended, example.read, met)
+def _labels(sides: Sides, is_new: bool, by_new: bool) -> tuple[str, str]:
+    writer = sides.new if is_new else sides.queued
+    reader = sides.new_reader if by_new else sides.previous_reader
+    return writer.label, reader.label
 
 
-def _phases(
-    trials: Mapping[tuple[str, str], Trial], writers: tuple[str, str], readers: tuple[str, str]
-) -> Iterator[TrialPhase]:
+def _failing(report: Report, id: str, sides: Sides) -> Iterator[tuple[tuple[str, str], Pair]]:
+    for pair in (pair for job in report.jobs if job.id == id for pair in job.pairs if pair.fails):
+        yield _labels(sides, pair.writer == "next", pair.reader == "next"), pair
+
+
+def _phases(trials: Mapping[tuple[str, str], Trial], sides: Sides) -> Iterator[TrialPhase]:
     for phase in PHASES:
-        met = [
-            trial
-            for is_new, writer in zip((False, True), writers, strict=True)
-            for by_new, reader in zip((False, True), readers, strict=True)
-            if phase in phases_of(is_new, by_new) and (trial := trials[writer, reader]).outcome
-        ]
+        pairs = (
+            _labels(sides, *ages) for ages in product((False, True), repeat=2) if phase in phases_of(*ages)
+        )
+        met = [trials[pair] for pair in pairs if pair in trials and trials[pair].outcome]
         yield TrialPhase(phase, len(met), sum(t.fails for t in met), sum(t.others_fail for t in met))

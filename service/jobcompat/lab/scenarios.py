@@ -1,20 +1,19 @@
-"""What the lab works on: a sample job, two contracts, or a registered job's versions."""
+"""What the lab works on: the payloads and the readers of one job, and a choice of two of each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Final
+from typing import Annotated, Any, Final, NamedTuple
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from jobcompat.checks.change import Party
-from jobcompat.checks.validation import validate_all
-from jobcompat.contracts.documents import Malformed
+from jobcompat.checks.report import Report
 from jobcompat.contracts.model import Contract, Example, Model, Shape
 from jobcompat.contracts.parser import parse
 from jobcompat.contracts.scalars import model_value
 from jobcompat.contracts.yaml_parser import yaml_nodes
-from jobcompat.errors import InvalidInput, inside
+from jobcompat.errors import InvalidInput
 from jobcompat.values import Json
 
 MOST_OPTIONS: Final = 50
@@ -32,15 +31,69 @@ class Choice(Model, frozen=True):
     )
 
 
+class Sides(NamedTuple):
+    """What a `Choice` names."""
+
+    queued: Party
+    new: Party
+    previous_reader: Party
+    new_reader: Party
+
+    def contracts(self) -> tuple[Contract, Contract]:
+        """The previous and the next one, as `check` takes them."""
+        return _joined(self.queued, self.previous_reader), _joined(self.new, self.new_reader)
+
+
+def _joined(writer: Party, reader: Party) -> Contract:
+    """The contract of a release that sends the one's payloads, and has the other's workers."""
+    sender, workers = writer.contract, reader.contract
+    if writer.label == reader.label:
+        return workers
+    return structs.replace(
+        workers,
+        input=sender.input,
+        examples=sender.examples,
+        callers=sender.callers,
+        reads=tuple(shape.for_workers() for shape in workers.reads),
+        # One contract has one generation. Where these have two, no pair may be left out.
+        task_version=sender.task_version,
+        routing=workers.routing if workers.can_get(sender) else "shared",
+    )
+
+
+class Checked(NamedTuple):
+    """What `jobcompat check` says of two releases. `caveats` are what it leaves out for their frameworks."""
+
+    report: Report
+    caveats: list[str]
+
+
 @dataclass(frozen=True)
 class Scenario:
-    """What there is to choose from, oldest first. `about` describes payloads and readers by label."""
+    """What there is to choose from, oldest first. `about` describes payloads and readers by label.
+
+    One that is `checked` is a job of two whole releases, whose verdict no choice changes.
+    """
 
     job: str
     writers: Sequence[Party]
     readers: Sequence[Party]
     start: Choice
     about: Mapping[str, str] = field(default_factory=dict)
+    checked: Checked | None = None
+
+    @property
+    def facts(self) -> set[str]:
+        return {fact for w in self.writers if w.contract.input for fact in w.contract.input.intent}
+
+    def sides(self, choice: Choice) -> Sides:
+        """Raises InvalidInput."""
+        return Sides(
+            _named(self.writers, choice.queued or self.start.queued, "queued"),
+            _named(self.writers, choice.new or self.start.new, "new"),
+            _named(self.readers, choice.previous_reader or self.start.previous_reader, "previousReader"),
+            _named(self.readers, choice.new_reader or self.start.new_reader, "newReader"),
+        )
 
     def around(self, choice: Choice) -> "Scenario":
         """Of a long history, only the newest versions and the chosen ones, each with its past."""
@@ -49,18 +102,17 @@ class Scenario:
         return replace(self, writers=writers, readers=readers)
 
 
+def _named(parties: Sequence[Party], label: str | None, key: str) -> Party:
+    for party in parties:
+        if party.label == label:
+            return party
+    raise InvalidInput(f"there is no `{label}` to choose here", (key,))
+
+
 def _around(parties: Sequence[Party], labels: Sequence[str | None]) -> list[Party]:
     ends = [index for index, party in enumerate(parties) if party.label in labels or party is parties[-1]]
     kept = {index for end in ends for index in range(max(end + 1 - MOST_OPTIONS, 0), end + 1)}
     return [parties[index] for index in sorted(kept)]
-
-
-def scenario_of(previous: Contract, next: Contract) -> Scenario:
-    """Raises InvalidInput."""
-    validate_all([(("previous",), previous), (("next",), next)])
-    both = Party("previous", previous, age=1), Party("next", next, age=2)
-    writers = [party for party in both if party.contract.input]
-    return scenario_of_parties(next.id, writers, [party for party in both if party.contract.reads])
 
 
 def scenario_of_parties(job: str, writers: Sequence[Party], readers: Sequence[Party]) -> Scenario:
@@ -68,21 +120,13 @@ def scenario_of_parties(job: str, writers: Sequence[Party], readers: Sequence[Pa
     if not (writers and readers):
         lacking = "`reads`" if writers else "`input` with a schema"
         raise InvalidInput(f"the lab needs a payload and a reader, and no version has {lacking}")
+    if not any(party.foreign for party in writers):
+        # A version that has stopped sending is a step of a rollout too.
+        silent = (party for party in readers if not (party.foreign or party.contract.input))
+        writers = sorted([*writers, *silent], key=lambda party: party.age)
     ends = (side[-2:][index].label for side in (writers, readers) for index in (0, -1))
     queued, new, previous_reader, new_reader = ends
     return Scenario(job, writers, readers, Choice(queued, new, previous_reader, new_reader))
-
-
-def pasted(side: str, text: str) -> Contract:
-    """One contract, in YAML or JSON. Raises InvalidInput, whose place starts with `side`."""
-    with inside(side):
-        try:
-            nodes = yaml_nodes(text)
-        except Malformed as error:
-            raise InvalidInput(f"line {error.line}: {error.cause}") from None
-        if len(nodes) != 1:
-            raise InvalidInput("paste one contract here")
-        return parse(model_value(nodes[0], Contract), Contract)
 
 
 class _Entry(Model, frozen=True):
