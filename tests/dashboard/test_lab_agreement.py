@@ -108,7 +108,7 @@ def assert_agreement(server, folder, previous, next):
     # Below the verdict, nothing says the opposite.
     (tone,) = re.findall(r'class="notice (\w+)" data-journey', page)
     assert tone != ("good" if checked.exit_code else "bad"), case
-    assert "cannot have" not in words and "has no room" not in words, case
+    assert not re.search("cannot have|has no room|keeps its own value", words), case
     assert "not safe" not in words and "is safe" not in words.partition("Follow one job")[2], case
     return checked.exit_code, tone
 

@@ -87,6 +87,10 @@ def test_the_texts_survive_a_lost_connection_an_error_and_a_reload(page):
     page.route("**/lab/contracts", lambda route: route.fulfill(status=502, body="Bad Gateway"), times=1)
     page.get_by_role("button", name="Download the worksheet").click()
     expect_outcome(page, "The server gave no verdict")
+    away = {"status": 303, "headers": {"Location": "../sign-in"}}
+    page.route("**/lab/contracts", lambda route: route.fulfill(**away), times=1)
+    page.get_by_role("button", name="Try again").click()
+    expect_outcome(page, "Your sign-in has ended")
     page.get_by_role("button", name="Try again").click()
     expect_outcome(page, "Incompatible.")
     page.reload()

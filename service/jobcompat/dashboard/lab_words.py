@@ -12,7 +12,8 @@ from jobcompat.values import same, show
 
 LIMITS: Final = (
     "The verdict is that of `jobcompat check` on the two releases alone. In your repository or in a "
-    "registry, earlier versions, the app's other jobs, its rollout setting and acknowledgements can change it.",
+    "registry, earlier versions, the app's other jobs, its rollout setting and acknowledgements can "
+    "change it.",
     "The verdict is for every payload. The phases and the pairs follow just one job, which can get through "
     "where the change is refused.",
     "Only contracts are judged. Your workers' code is never run.",
@@ -109,7 +110,7 @@ def _let_through(sheet: Worksheet, job: JobReport) -> str:
         return f"{loss} The verdict is only about jobs that producers can send."
     if any(finding.severity == "warning" for finding in job.findings):
         return "The check does not refuse the change for that: see its warnings above."
-    return "The check does not refuse the change for that: such a job failed before it, or is not expected."
+    return "The check does not hold that against this change."
 
 
 def losses(sheet: Worksheet, sent: Sent) -> Iterator[str]:
@@ -143,11 +144,15 @@ def reasons(sheet: Worksheet, sent: Sent, trial: Trial) -> list[str]:
         if fact in trial.intended and not same(value, meant := trial.intended[fact]):
             said.append(f"The producer means {show(meant)} as `{fact}`, and the workers read {show(value)}.")
     if trial.objection:
-        said.append(f"The workers reject this job: {trial.objection.removesuffix('.')}.")
+        said.append(ended(f"The workers reject this job: {trial.objection}"))
     # The engine takes every label for the number of a version.
     of = " of version " if trial.overall.reader[-1].isdecimal() else " of "
     said += (finding.message.replace(" of version ", of) for finding in trial.overall.findings)
     return said or ["The cause is not in the payload: see the findings under the verdict."]
+
+
+def ended(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."
 
 
 def payload_name(label: str) -> str:

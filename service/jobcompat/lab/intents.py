@@ -36,16 +36,16 @@ def completed(
     The lab must not itself make up a job that nobody can send, and then report that it fails.
     """
 
-    def lost(intent: Mapping[str, Json]) -> list[str]:
-        found = {fact for sender in senders for fact in carry(sender, intent).lost}
+    def missed(intent: Mapping[str, Json]) -> list[str]:
+        found = {fact for sender in senders for fact in carry(sender, intent).missed}
         return [fact for fact in intent if fact in found and fact not in chosen]
 
     intent = {**chosen, **{fact: values[0] for fact, values in candidates.items() if fact not in chosen}}
-    disputed = lost(intent)
+    disputed = missed(intent)
     intent = {fact: value for fact, value in intent.items() if fact not in disputed}
     for fact in disputed:
         tries = (intent | {fact: value} for value in candidates[fact])
-        intent = next((each for each in tries if not lost(each)), intent)
+        intent = next((each for each in tries if not missed(each)), intent)
     return intent
 
 
@@ -55,7 +55,7 @@ def mistakes_in(
     """Each fact whose value no payload can have, with a sentence for whoever typed it."""
     for fact, value in chosen.items():
         having = [each for each in carried if fact in each.intended]
-        if not having or not all(fact in (*each.lost, *each.kept) for each in having):
+        if not having or not all(fact in each.missed for each in having):
             continue
         if why := _wrong_kind(value, samples[fact][0]):
             yield fact, f"`{fact}` {why}"

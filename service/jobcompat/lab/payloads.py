@@ -29,6 +29,10 @@ class Carried(NamedTuple):
     kept: tuple[str, ...]
     fixed: dict[str, Json]
 
+    @property
+    def missed(self) -> tuple[str, ...]:
+        return *self.lost, *self.kept
+
 
 def carry(contract: Contract, intent: Mapping[str, Json]) -> Carried:
     """The payload is as like an example as it can be. It is MISSING where the search gives up.

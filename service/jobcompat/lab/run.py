@@ -75,9 +75,9 @@ def experiment(scenario: Scenario, choice: Choice, checked: Checked) -> Workshee
     intent = completed(chosen, senders, {fact: own + values.get(fact, []) for fact, own in samples.items()})
     carried = {writer.label: carry(writer.contract, intent) for writer in writers}
 
-    failed = dict(_failing(checked.report, scenario.job, sides))
+    judged = _judged(checked.report, scenario.job, sides)
     trials = {
-        (w.label, r.label): trial_of(scenario, w, carried[w.label], r, failed.get((w.label, r.label)))
+        (w.label, r.label): trial_of(scenario, w, carried[w.label], r, judged.get((w.label, r.label)))
         for w, r in product(writers, readers)
     }
     queued, new, previous_reader, new_reader = (party.label for party in sides)
@@ -113,9 +113,10 @@ def _labels(sides: Sides, is_new: bool, by_new: bool) -> tuple[str, str]:
     return writer.label, reader.label
 
 
-def _failing(report: Report, id: str, sides: Sides) -> Iterator[tuple[tuple[str, str], Pair]]:
-    for pair in (pair for job in report.jobs if job.id == id for pair in job.pairs if pair.fails):
-        yield _labels(sides, pair.writer == "next", pair.reader == "next"), pair
+def _judged(report: Report, id: str, sides: Sides) -> dict[tuple[str, str], Pair]:
+    """The report's pairs by the lab's labels. Where one version is on both sides, a failing pair stands."""
+    pairs = sorted((pair for job in report.jobs if job.id == id for pair in job.pairs), key=lambda p: p.fails)
+    return {_labels(sides, pair.writer == "next", pair.reader == "next"): pair for pair in pairs}
 
 
 def _phases(trials: Mapping[tuple[str, str], Trial], sides: Sides) -> Iterator[TrialPhase]:

@@ -42,14 +42,16 @@ class Trial(Part, frozen=True):
 
 
 def trial_of(
-    scenario: Scenario, writer: Party, carried: Carried, reader: Party, failed: Pair | None
+    scenario: Scenario, writer: Party, carried: Carried, reader: Party, judged: Pair | None
 ) -> Trial:
-    """`failed` is this pair in the verdict's report, if it fails there."""
+    """`judged` is this pair in the verdict's report. A cell is never better than that."""
+    if scenario.checked and not judged:
+        return Trial(None, carried.intended, {}, Meeting(writer.label, reader.label))
     met, is_tried = _meeting(scenario, writer, carried.payload, reader)
-    if failed and met.outcome and met.outcome in _SAFE:
+    if judged and judged.fails and met.outcome and met.outcome in _SAFE:
         # The check has seen the whole release, such as that no worker reads the job's queue any more.
-        overall = Meeting(writer.label, reader.label, failed.outcome, failed.witness)
-        return Trial(failed.outcome, carried.intended, {}, overall)
+        overall = Meeting(writer.label, reader.label, judged.outcome, judged.witness)
+        return Trial(judged.outcome, carried.intended, {}, overall)
     outcome, read = (met.examples[0].outcome, met.examples[0].read) if is_tried else (met.outcome, {})
     if outcome and carried.lost:
         outcome = worst([outcome, "changes-intent"])

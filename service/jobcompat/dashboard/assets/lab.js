@@ -16,9 +16,9 @@ function remember(body, isCompared) {
 }
 
 function recall() {
-  const body = history.state?.body ? new URLSearchParams(history.state.body) : fields();
+  const body = new URLSearchParams(history.state.body);
   for (const field of form.querySelectorAll("textarea, .lab-sides select")) field.value = body.get(field.name);
-  if (history.state?.isCompared) run(body);
+  if (history.state.isCompared) run(body);
   else if (texts.some((text) => text.value !== text.defaultValue)) withdraw();
 }
 
@@ -32,7 +32,7 @@ function tell(template) {
   one("#outcome").replaceChildren(one(template).content.cloneNode(true));
   one("#trial").replaceChildren();
   for (const mistake of form.querySelectorAll("[data-mistake]")) mistake.remove();
-  form.ariaBusy = null;
+  form.classList.remove("busy");
   announce();
 }
 
@@ -58,7 +58,7 @@ function show(page) {
   else if (one("#fields", page)) replaceFields(page);
   one("#controls").hidden = !one("#outcome [data-verdict]", page);
   for (const part of ["#outcome", "#trial"]) one(part).replaceWith(one(part, page));
-  form.ariaBusy = null;
+  form.classList.remove("busy");
   announce();
 }
 
@@ -78,7 +78,7 @@ async function post(body) {
 async function run(body = fields()) {
   clearTimeout(timer);
   latest = body;
-  form.ariaBusy = "true";
+  form.classList.add("busy");
   remember(body, true);
   const { text, failure } = await post(body);
   if (latest !== body) return false;
@@ -119,12 +119,15 @@ form.addEventListener("input", ({ target }) => {
   latest = null;
   if (target.matches("textarea")) {
     withdraw();
-    remember(fields(), false);
+    timer = setTimeout(() => remember(fields(), false), 300);
   } else {
-    form.ariaBusy = "true";
+    form.classList.add("busy");
     timer = setTimeout(async () => (await run()) && reveal(false), target.matches("select") ? 0 : 300);
   }
 });
+
+// A link that is followed at once must not outrun that timer.
+for (const text of texts) text.addEventListener("change", () => remember(fields(), false));
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
@@ -141,4 +144,4 @@ form.addEventListener("click", (event) => {
   goToLine(event.target);
 });
 
-recall();
+if (history.state?.body) recall();
