@@ -190,7 +190,7 @@ def test_a_mistake_is_named(server, body, pointer):
             ["Incompatible.", "Celery marks such a job as failed", "This job fails in 3 of 5 phases."],
         ),
         (task("to", "locale"), task("to", "locale", passed=2), ["does not get locale"]),
-        (task("to"), task("to", name="post"), ["Incompatible.", "they have no job with the id mail"]),
+        (task("to"), task("to", name="post"), ["Incompatible.", "they have no task with the id mail"]),
         (task("to"), task("to", taskId="post"), ["Incompatible.", "gets through, but the change is refused"]),
         (task("to", queue="a"), task("to", queue="b"), ["QUEUE_CHANGED", "fails in 3 of 5 phases"]),
         (job(), {"name": "mail"}, ["Incompatible.", "so they read nothing"]),
@@ -225,7 +225,7 @@ def test_several_jobs_have_one_verdict_and_a_choice(server):
         assert '<option value="mail" selected>' in paste(server, *texts, job=chosen).text
     page = words(paste(server, *texts, job="clean"))
     assert "Incompatible." in page
-    assert "the change is refused, for another job" in page
+    assert "the change is refused, for another task" in page
 
 
 def test_a_registered_version_that_sends_nothing_is_a_step_too(app):

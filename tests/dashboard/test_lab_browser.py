@@ -65,13 +65,13 @@ def test_the_texts_survive_back(visit, server, script):
     page = visit(f"{server.url}/lab/contracts", java_script_enabled=script)
     compare(page, BREAKING)
     expect_outcome(page, "Incompatible.")
-    page.get_by_role("link", name="Jobs", exact=True).click()
+    page.get_by_role("link", name="A registered task").click()
     page.go_back()
     expect_outcome(page, "Incompatible.")
     expect_text(page, BREAKING)
 
     page.get_by_label("Next contracts").fill("name: not-yet-compared")
-    page.get_by_role("link", name="Jobs", exact=True).click()
+    page.get_by_role("link", name="A registered task").click()
     page.go_back()
     expect_text(page, "name: not-yet-compared")
     assert "whispered" not in page.url + server.errors + str(page.context.storage_state())
@@ -113,7 +113,7 @@ def test_on_a_phone_a_typo_and_the_verdict_are_in_sight(page, browser):
     expect(page.get_by_role("heading", name="Incompatible.")).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert [v["id"] for v in Axe().run(page).response["violations"]] == []
-    page.get_by_role("combobox", name="Job").select_option("other")
+    page.get_by_role("combobox", name="Task").select_option("other")
     expect(page.locator("#sent")).not_to_contain_text("cc")
 
 

@@ -12,7 +12,7 @@ from jobcompat.values import same, show
 
 LIMITS: Final = (
     "The verdict is that of `jobcompat check` on the two releases alone. In your repository or in a "
-    "registry, earlier versions, the app's other jobs, its rollout setting and acknowledgements can "
+    "registry, earlier versions, the app's other tasks, its rollout setting and acknowledgements can "
     "change it.",
     "The verdict is for every payload. The phases and the pairs follow just one job, which can get through "
     "where the change is refused.",
@@ -96,7 +96,7 @@ def journey(sheet: Worksheet) -> Headline:
 
 
 def _cause(job: JobReport) -> str:
-    return "another job" if job.verdict == "compatible" else "the reasons above"
+    return "another task" if job.verdict == "compatible" else "the reasons above"
 
 
 def _is_sure(sheet: Worksheet) -> bool:

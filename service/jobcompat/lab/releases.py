@@ -16,7 +16,7 @@ def scenario_of(
 ) -> Scenario:
     """The job `id`, or if there is none, the one that most needs a look. Raises InvalidInput."""
     if not checked.report.jobs:
-        raise InvalidInput("neither release has a job")
+        raise InvalidInput("neither release has a task")
     job = max(checked.report.jobs, key=lambda job: (job.id == id, _urgency(job)))
     old_id = max((finding.previous_id or "" for finding in job.findings), default="") or job.id
     # The report's jobs are those that the check makes of the contracts.

@@ -73,7 +73,7 @@ def _meeting(scenario: Scenario, writer: Party, payload: Json, reader: Party) ->
 
 def _objection(payload: Json, sender: Contract, workers: Contract) -> str | None:
     if workers.id != sender.id or workers.lacks_workers:
-        return f"they have no job with the id `{sender.id}`"
+        return f"they have no task with the id `{sender.id}`"
     if not workers.reads:
         return "their contract has neither `input` nor `reads`, so they read nothing"
     if payload is MISSING or not sender.input:
