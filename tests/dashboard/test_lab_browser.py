@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from api.scenario import job
 
@@ -78,6 +78,7 @@ def test_the_texts_survive_back(visit, server, script):
 
 
 def test_the_texts_survive_a_lost_connection_an_error_and_a_reload(page):
+    address = page.url
     compare(page, OLD)
     expect_outcome(page, "Compatible.")
     page.context.set_offline(True)
@@ -93,7 +94,10 @@ def test_the_texts_survive_a_lost_connection_an_error_and_a_reload(page):
     expect_outcome(page, "Your sign-in has ended")
     page.get_by_role("button", name="Try again").click()
     expect_outcome(page, "Incompatible.")
-    page.reload()
+    page.route("**/lab/contracts", lambda route: route.abort(), times=1)
+    with page.expect_event("load"), pytest.raises(Error):
+        page.reload()
+    page.goto(address)
     expect_outcome(page, "Incompatible.")
     expect_text(page, BREAKING)
 

@@ -6,20 +6,24 @@ const texts = [...form.querySelectorAll("textarea")];
 const fields = () => new URLSearchParams(new FormData(form));
 let latest, timer;
 
-// In this tab's history, where Back and a reload find it. It is in no address, and no server sees it.
+// In this tab alone, and until it closes. The history's state would not outlast a reload with no connection.
 function remember(body, isCompared) {
+  if (!texts.length) return;
   try {
-    history.replaceState({ body: body.toString(), isCompared }, "");
+    sessionStorage.removeItem(location.pathname);
+    sessionStorage.setItem(location.pathname, JSON.stringify({ body: body.toString(), isCompared }));
   } catch {
-    // A browser limits how often that is done. The form itself still has everything.
+    // The storage is full or forbidden. The form itself still has everything.
   }
 }
 
 function recall() {
-  const body = new URLSearchParams(history.state.body);
-  for (const field of form.querySelectorAll("textarea, .lab-sides select")) field.value = body.get(field.name);
-  if (history.state.isCompared) run(body);
-  else if (texts.some((text) => text.value !== text.defaultValue)) withdraw();
+  const kept = JSON.parse(sessionStorage.getItem(location.pathname));
+  if (!kept) return;
+  const body = new URLSearchParams(kept.body);
+  for (const text of texts) text.value = body.get(text.name);
+  if (kept.isCompared) run(body);
+  else withdraw();
 }
 
 function announce() {
@@ -144,4 +148,4 @@ form.addEventListener("click", (event) => {
   goToLine(event.target);
 });
 
-if (history.state?.body) recall();
+if (texts.length) recall();
