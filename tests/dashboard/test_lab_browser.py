@@ -37,6 +37,12 @@ def compare(page, next):
     page.get_by_role("button", name="Compare them").click()
 
 
+def leave_and_go_back(page):
+    page.get_by_role("link", name="A registered task").click()
+    page.wait_for_url("**/lab/jobs")
+    page.go_back()
+
+
 def expect_outcome(page, text):
     expect(page.locator("#outcome")).to_contain_text(text)
 
@@ -65,14 +71,12 @@ def test_the_texts_survive_back(visit, server, script):
     page = visit(f"{server.url}/lab/contracts", java_script_enabled=script)
     compare(page, BREAKING)
     expect_outcome(page, "Incompatible.")
-    page.get_by_role("link", name="A registered task").click()
-    page.go_back()
+    leave_and_go_back(page)
     expect_outcome(page, "Incompatible.")
     expect_text(page, BREAKING)
 
     page.get_by_label("Next contracts").fill("name: not-yet-compared")
-    page.get_by_role("link", name="A registered task").click()
-    page.go_back()
+    leave_and_go_back(page)
     expect_text(page, "name: not-yet-compared")
     assert "whispered" not in page.url + server.errors + str(page.context.storage_state())
 
