@@ -25,7 +25,7 @@ class InvalidInput(JobcompatError, ValueError):
 
 
 class NotFound(JobcompatError, LookupError):
-    """No such app, job, version or release."""
+    """No such app, task, version or release."""
 
 
 class Forbidden(JobcompatError):

@@ -28,7 +28,7 @@ class Comparison(Model, frozen=True):
 
 
 class Release(Model, frozen=True):
-    """All of an app's jobs at once, under a label such as a commit. A dry run needs no label."""
+    """All of an app's tasks at once, under a label such as a commit. A dry run needs no label."""
 
     jobs: Jobs
     release: Name | None = None
@@ -45,7 +45,7 @@ class Retire(Model, frozen=True):
 
 
 class Configure(Model, frozen=True):
-    """The settings to change. Null takes one back to its default: for a job, that is the app's."""
+    """The settings to change. Null takes one back to its default: for a task, that is the app's."""
 
     rollout: Rollout | UnsetType | None = UNSET
     retention: Retention | UnsetType | None = UNSET
@@ -154,7 +154,7 @@ class VersionEntry(Part, frozen=True):
 
 
 class JobState(Part, frozen=True):
-    """A job, with the versions that a registration counts now, and those that people have retired."""
+    """A task, with the versions that are live now, and those that people have retired."""
 
     id: str
     latest: int
@@ -165,7 +165,7 @@ class JobState(Part, frozen=True):
 
 
 class Workers(Part, frozen=True):
-    """A job's latest contract, and by version those of the workers that count."""
+    """A task's latest contract, and by version those of the live versions' workers."""
 
     latest: dict[str, Any]
     workers: dict[str, dict[str, Any]]
@@ -225,7 +225,7 @@ class JobTally(Model, frozen=True):
 
 
 class Depth(Model, frozen=True):
-    """How many messages a queue has, where they cannot be looked at. Each may be of any job."""
+    """How many messages a queue has, where they cannot be looked at. Each may be a job of any task."""
 
     ready: Amount
     unacknowledged: Amount
@@ -236,7 +236,7 @@ class Depth(Model, frozen=True):
 
 
 class Counts(Model, frozen=True):
-    """What a scan found in `queues`, by job id. With `gaps` it is incomplete. The `nameless` have no id.
+    """What a scan found in `queues`, by task id. With `gaps` it is incomplete. The `nameless` have no id.
 
     A broker that gives counts alone has no `jobs`, and `depths` by queue.
     """
@@ -286,7 +286,7 @@ class ForgetScan(Model, frozen=True):
 
 
 class SenderEntry(Part, frozen=True):
-    """`counts` says whether this version's payloads count in the environment."""
+    """`counts` says whether this version's payloads are live in the environment."""
 
     job: str
     version: int
@@ -295,14 +295,14 @@ class SenderEntry(Part, frozen=True):
 
 
 class Senders(Part, frozen=True):
-    """Every version of an app's jobs. `serial` changes with each write to the app."""
+    """Every version of an app's tasks. `serial` changes with each write to the app."""
 
     serial: int
     items: list[SenderEntry]
 
 
 class Decision(Part, frozen=True):
-    """`kept` is why an old version's payloads still count. It is null where the scan retired them."""
+    """`kept` is why an old version's payloads are still live. It is null where the scan retired them."""
 
     job: str
     version: int

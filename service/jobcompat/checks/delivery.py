@@ -40,12 +40,12 @@ class Audience:
 
     def validate(self, payload: Json) -> Validation:
         if self._writer is None or not self._readers:
-            lacking = "no worker that can get this job counts" if self._writer else "the job has no schema"
+            lacking = "no live worker can get this job" if self._writer else "the task has no schema"
             return Validation(False, (Objection(None, lacking),))
         try:
             payload = payload if self._writer.schema.verbatim else admitted(payload, self._writer)
         except InvalidInput as error:
-            reason = f"it cannot be written with the job's schema: {error}"
+            reason = f"it cannot be written with the task's schema: {error}"
             return Validation(False, (Objection(None, reason),))
         objections = []
         for reader, versions in self._readers.items():
@@ -70,7 +70,7 @@ def facts_of(payload: Json, contract: Contract) -> dict[str, Json]:
         raise InvalidInput("an intent cannot read a NUL, a NaN, an infinity or an integer beyond 64 bits")
     reader = tuple(map(compile_shape, contract.reads))
     sent = (compile_shape(contract.input),) if contract.input else ()
-    reason = "the contract has no shape to read it with"
+    reason = "the contract has no schema to read it with"
     # Avro and Protobuf need the schema that the payload is written with.
     for writer in (*sent, *reader):
         try:

@@ -27,7 +27,7 @@ from jobcompat.values import Path, canonical, digest, pointer
 
 MOST_COUNTS = 1000
 OLD_FAULT = "That was so before this change."
-_AT_THE_GATE = "Wait until the other versions no longer count, or take a release that can run beside them."
+_AT_THE_GATE = "Wait until the other versions are no longer live, or take a release that can run beside them."
 
 
 class Sighting(NamedTuple):

@@ -45,7 +45,7 @@ class Acknowledged(Part, frozen=True):
 
 
 class Reason(Part, frozen=True, omit_defaults=True):
-    """Why a version of `job` counts in `environment`.
+    """Why a version of the task `job` is live in `environment`.
 
     It is `running` in `pools`; `assumed` to, with no record; `on-its-way` there; or its producers have `left`
     and its jobs may be `queued`, until `retention` `ends` that. One that is `withheld` is another app's.
@@ -66,7 +66,7 @@ class Reason(Part, frozen=True, omit_defaults=True):
 
 
 class StillCounts(Part, frozen=True):
-    """That the workers or the payloads of an earlier version count. `why` and `until` word the `reason`."""
+    """That an earlier version's workers or payloads are live. `why` and `until` word the `reason`."""
 
     version: str
     role: Role

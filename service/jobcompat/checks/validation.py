@@ -89,7 +89,7 @@ def _check_example(example: Example, shape: CompiledShape, facts: list[str]) -> 
             raise InvalidInput(f"no producer sends this, since {_why_unmet(shape, fact, payload)}")
     for fact in example.intent.keys() - facts:
         if near := get_close_matches(fact, facts, n=1, cutoff=0.8):
-            raise InvalidInput(f"no shape declares `{fact}`; did you mean `{near[0]}`?", ("intent", fact))
+            raise InvalidInput(f"no schema declares `{fact}`; did you mean `{near[0]}`?", ("intent", fact))
 
 
 def _check_sends_something(shape: CompiledShape) -> None:

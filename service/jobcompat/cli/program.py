@@ -54,7 +54,9 @@ def within_limits(command: Callable[[], object], seconds: int, may_give_up: bool
     while (status := _in_a_child(command, _Timer(seconds, board, given_up))) == -signal.SIGPROF:
         job = board[:].rstrip(b"\0").decode(errors="replace")
         if not job or job in given_up or not may_give_up or len(given_up) >= JOBS_TO_GIVE_UP:
-            what, limit = (f"the job `{job}`", seconds) if job else ("reading this", seconds * READING_FACTOR)
+            what, limit = (
+                (f"the task `{job}`", seconds) if job else ("reading this", seconds * READING_FACTOR)
+            )
             _fail(f"{what} takes more than {limit} seconds, which is the limit. {_VARIABLE} raises it")
         given_up.add(job)
     if status < 0:

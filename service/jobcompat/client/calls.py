@@ -194,13 +194,13 @@ class Client:
     def prefetch(self, *jobs: str) -> None:
         """Fetch the workers of some jobs, or of all that `contracts` enqueue, so that no enqueue has to."""
         if not jobs and self._own is None:
-            raise InvalidInput("name the jobs to fetch, or give the client its `contracts`")
+            raise InvalidInput("name the tasks to fetch, or give the client its `contracts`")
         for job in jobs or [id for id, contract in (self._own or {}).items() if contract.input]:
             self._audiences.get(job)
 
     def _audience(self, job: str) -> Audience:
         if self._own is not None and job not in self._own:
-            raise InvalidInput(f"this client's `contracts` have no job `{job}`{suggestion(job, self._own)}")
+            raise InvalidInput(f"this client's `contracts` have no task `{job}`{suggestion(job, self._own)}")
         path = self._path(f"jobs/{segment(job)}/workers")
         response = self._registry.send("GET", path, patience=_FETCH_SECONDS)
         try:

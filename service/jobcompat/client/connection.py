@@ -135,7 +135,7 @@ def refusal(response: httpx.Response) -> Refusal | None:
 def segment(name: str) -> str:
     """A name as one step of a path. Dots are encoded too, or `..` would be a step up."""
     if not name:
-        raise InvalidInput("the name of an app or a job cannot be empty")
+        raise InvalidInput("the name of an app or a task cannot be empty")
     return quote(name, safe="", errors="replace").replace(".", "%2E")
 
 

@@ -128,7 +128,7 @@ class Loaded:
             try:
                 contract = self._inlined(parse(entry, Contract), entry, source.file)
                 if first := self.locate(contract.id, "/id"):
-                    raise InvalidInput(f"duplicate job id `{contract.id}`; it is at {first} too", ("id",))
+                    raise InvalidInput(f"duplicate task id `{contract.id}`; it is at {first} too", ("id",))
             except InvalidInput as error:
                 location = self._locate((source, start), error.place)
                 raise Located(location.blame(error.cause, error.place)) from None

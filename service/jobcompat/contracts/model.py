@@ -75,7 +75,7 @@ class Example(Model, frozen=True):
 
 
 class Legacy(Model, frozen=True):
-    """How the job is configured in a framework that has an older and a newer way."""
+    """How the task is configured in a framework that has an older and a newer way."""
 
     uses_function_target: bool = False
     legacy_jobs_enabled: bool = False
@@ -84,14 +84,14 @@ class Legacy(Model, frozen=True):
 
 
 class Contract(Model, frozen=True, dict=True):
-    """One job in one release."""
+    """One task in one release."""
 
-    name: Annotated[Name, _says("The job's name in the source.")]
+    name: Annotated[Name, _says("The task's name in the source.")]
     id: Annotated[Name, _says("The durable public id: what is on the queue. Default: `name`.")] = ""
     id_source: (
         Annotated[Literal["explicit", "name"], _says("Default: `explicit` where `id` is given.")] | None
     ) = None
-    task_id: Annotated[Name, _says("The task behind the job. Default: `id`.")] = ""
+    task_id: Annotated[Name, _says("The id of the code that runs its jobs. Default: `id`.")] = ""
     task_version: Annotated[Name | int, _says("A label for the task's generation.")] = "1"
     binding: Literal["implicit", "default", "explicit"] = "implicit"
     routing: Annotated[
@@ -101,25 +101,24 @@ class Contract(Model, frozen=True, dict=True):
     queue_declared: Annotated[bool, _says("The configuration tells workers to read `queue`.")] = False
     other_queues: Annotated[tuple[Name, ...], _says("Queues that some of its jobs go to instead.")] = ()
     worker_app: (
-        Annotated[Name, _says("The app whose workers run this job; this one only enqueues it.")] | None
+        Annotated[Name, _says("The app whose workers run this task; this one only enqueues it.")] | None
     ) = None
     worker: (
-        Annotated[Reach, _says("Whether workers import the job's task; `none` where no task has this id.")]
-        | None
+        Annotated[Reach, _says("Whether workers import the task; `none` where no task has this id.")] | None
     ) = None
     worker_queues: Annotated[
-        tuple[Name, ...], _says("Queues that the release's workers read, besides those of its jobs.")
+        tuple[Name, ...], _says("Queues that the release's workers read, besides those of its tasks.")
     ] = ()
     only_named_queues: Annotated[
         bool, _says("Its workers read no queue but those that the release names.")
     ] = False
     served_in: Annotated[
         tuple[Name, ...],
-        _says("The queues whose workers have this job, where not all do. `*` is for workers that read any."),
+        _says("The queues whose workers have this task, where not all do. `*` is for workers that read any."),
     ] = ()
-    callers: Annotated[Callers, _says("What enqueues the job, where that is not a call in sight.")] | None = (
-        None
-    )
+    callers: (
+        Annotated[Callers, _says("What enqueues the task, where that is not a call in sight.")] | None
+    ) = None
     guarded: Annotated[bool, _says("Its workers put back a job that they cannot start, for newer ones.")] = (
         False
     )
@@ -137,7 +136,7 @@ class Contract(Model, frozen=True, dict=True):
     client_fingerprint: Name | None = None
     has_historical_runs: bool = False
     legacy: Legacy | None = None
-    input_schema_hash: Annotated[Name, _says("Stands in for `input` where there is only a hash.")] | None = (
+    input_schema_hash: Annotated[Name, _says("In place of `input`, where there is only a hash.")] | None = (
         None
     )
     input: Annotated[Shape, _says("What this release's producers put on the queue.")] | None = None
@@ -149,11 +148,11 @@ class Contract(Model, frozen=True, dict=True):
             max_length=MOST_SHAPES,
         ),
     ] = ()
-    output: Annotated[Shape, _says("The job's result.")] | None = None
+    output: Annotated[Shape, _says("The task's result.")] | None = None
     functions: Annotated[
         dict[Name, Any],
         _says(
-            "Only in the contract named `*`: by id, the `call` schema of each function that is no job, and "
+            "Only in the contract named `*`: by id, the `call` schema of each function that is no task, and "
             "that workers would run if a job named it.",
             max_length=MOST_JOBS,
         ),
@@ -161,7 +160,7 @@ class Contract(Model, frozen=True, dict=True):
     classes: Annotated[
         dict[Name, Any] | None,
         _says(
-            "Only beside `functions`: by path, a schema with the stand-in of each class that workers have."
+            "Only beside `functions`: by path, a schema with the fingerprint of each class that workers have."
         ),
     ] = None
     examples: Annotated[tuple[Example, ...], Meta(max_length=MOST_EXAMPLES)] = ()

@@ -41,7 +41,7 @@ def check_unique(contracts: Sequence[Contract]) -> None:
     seen = set()
     for index, contract in enumerate(contracts):
         if contract.id in seen:
-            raise InvalidInput(f"two contracts have the job id `{contract.id}`", (index, "id"))
+            raise InvalidInput(f"two contracts have the task id `{contract.id}`", (index, "id"))
         seen.add(contract.id)
 
 

@@ -4,7 +4,7 @@ import msgspec
 
 
 class UnreadJob(msgspec.Struct, frozen=True):
-    """A job in the source whose framework is not read. With no `name`, only the framework was seen."""
+    """A task in the source whose framework is not read. With no `name`, only the framework was seen."""
 
     framework: str
     name: str | None

@@ -94,7 +94,7 @@ def _by_id(found: list[Found]) -> dict[str, Definition]:
         other = by_id.setdefault(job.id, job)
         if other is not job and job.accepts and other.accepts:
             raise InvalidInput(
-                f"{job.location}: `{job.id}` is also the id of the job at {other.location}. Check the "
+                f"{job.location}: `{job.id}` is also the id of the task at {other.location}. Check the "
                 "folder of each by itself, as an app of its own"
             )
         by_id[job.id] = max(other, job, key=lambda each: (bool(each.accepts), len(each.sites)))

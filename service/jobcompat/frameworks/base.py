@@ -18,7 +18,7 @@ class Language(NamedTuple):
 _IN_TYPESCRIPT = (
     ("with `.get` or `in`", "with `?` in its type and `??` where it is read"),
     ("with `.get`", "with `??`"),
-    ("No task has this id", "No handler takes this job"),
+    ("No task has this id", "No handler takes this task"),
     ("Use the id of a task, or keep a task under this one", "Give it a worker, or a branch for its name"),
     (
         "Have every worker of its queue load the task: list it, or import its module from one that they load",
@@ -30,7 +30,6 @@ _IN_TYPESCRIPT = (
     ("the function", "the handler"),
     ("parameter", "key"),
     ("dict", "object"),
-    ("task", "handler"),
 )
 PYTHON: Final = Language("python", (".py",))
 RUBY: Final = Language("ruby", (".rb",))

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from jobcompat.loading.source_plan import Patches
 
 _SPENT = (
-    "The entry for `{key}` in acknowledged.yaml does not count: the previous release had it already, so it "
+    "The entry for `{key}` in acknowledged.yaml does not apply: the previous release had it already, so it "
     "was for an earlier change. To accept this one too, give the entry a new reason."
 )
 

@@ -66,7 +66,7 @@ def sentences(unread: Collection[UnreadJob]) -> list[str]:
         named = [f"{f'`{job.name}`' if job.name else 'used'} at {job.file}:{job.line}" for job in jobs]
         more = f", and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
         listed = ", ".join(named[:_MOST_NAMED]) + more
-        said.append(f"Jobs of {framework} are not read from source, and so not checked: {listed}.")
+        said.append(f"Tasks of {framework} are not read from source, and so not checked: {listed}.")
     return said
 
 

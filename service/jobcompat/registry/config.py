@@ -27,7 +27,7 @@ async def retire(store: Store, app: str, id: str, request: Retire, *, by: str | 
         environments = [request.environment] if request.environment else job.app.environments
         for role, number in listed:
             if number > job.latest.number:
-                raise NotFound(f"the job `{id}` has no version {number}")
+                raise NotFound(f"the task `{id}` has no version {number}")
             for name in environments:
                 _check_gone(job.versions[number - 1], role, job.app.environment(name))
         serial = (await tx.advance(app)).serial

@@ -111,7 +111,7 @@ async def need_job(db: AsyncConnection, app: str, id: str) -> Row[Any]:
     query = select(jobs).join(apps).where(apps.c.name == app, jobs.c.name == id)
     if (job := (await db.execute(query)).first()) is None:
         await need_app(db, app)
-        raise NotFound(f"the app `{app}` has no job `{id}`")
+        raise NotFound(f"the app `{app}` has no task `{id}`")
     return job
 
 

@@ -93,7 +93,7 @@ async def get_version(store: Store, app: str, id: str, number: int | None) -> me
     async with store.read() as tx:
         job = await need_job(tx.db, app, id)
         if number is not None and not 1 <= number <= job.latest:
-            raise NotFound(f"the job `{id}` has no version {number}: its latest is {job.latest}")
+            raise NotFound(f"the task `{id}` has no version {number}: its latest is {job.latest}")
         query = versions_of(job).where(versions.c.number == (number or job.latest))
         return _version((await tx.db.execute(query)).one())
 

@@ -36,7 +36,7 @@ def scan(url: str, kind: type[Layout], setup: Setup, tally: Tally, progress: Pro
     else:
         gaps += [f"the queue `{name}` was not found" for name in setup.queues if name not in layout.queues]
     if tally.nameless:
-        gaps.append("some messages cannot be read, and might be any job")
+        gaps.append("some messages cannot be read, and might be jobs of any task")
     unopened = sum(depth.total for depth in layout.depths.values())
     if unopened and tally.has_new_release:
         gaps.append("the queued messages can only be counted, and not tried on the new workers")

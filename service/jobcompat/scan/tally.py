@@ -130,7 +130,7 @@ class Tally:
         elif not trial and not senders:
             self._note("unknown", name, job, "no contract has this id")
         elif not trial and self.has_new_release:
-            self._note("unknown", name, job, "the new release has no such job")
+            self._note("unknown", name, job, "the new release has no such task")
         elif not fits:
             self._note("unfit", name, job, "no version could have sent it")
 

@@ -174,7 +174,7 @@ class _Pair:
         by_shape = (faults(shape.takes(self._writer), payload, View.of(declared)) for shape in self._reader)
         found = min(by_shape, key=len)
         if not found:
-            return "it fits no shape that the workers read"
+            return "it fits no schema that the workers read"
         return f"{named(self._masked(found[0].path))} {word(found[0].atom, found[0].path, declared).needs}"
 
     def _masked(self, path: Path) -> Path:

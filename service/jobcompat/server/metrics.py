@@ -39,7 +39,7 @@ _checks: Final = Histogram(
     registry=_own,
 )
 _stopped: Final = Counter(
-    "jobcompat_checks_stopped", "Checks of a job that ran past the limit of time or memory.", registry=_own
+    "jobcompat_checks_stopped", "Checks of a task that ran past the limit of time or memory.", registry=_own
 )
 
 

@@ -67,7 +67,7 @@ class Judge:
         if _digests(self._old.contracts) == _digests(new.contracts):
             return None
         if not new.contracts:
-            return self._cannot_read(index, "no job is left in it, or its jobs were moved")
+            return self._cannot_read(index, "no task is left in it, or its tasks were moved")
         self._verdicts.changed += _digests(jobs_in(self._old.contracts)) != _digests(jobs_in(new.contracts))
         try:
             with new.blaming("next"), self._old.blaming("previous"):

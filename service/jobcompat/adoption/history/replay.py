@@ -50,7 +50,7 @@ class Replay(NamedTuple):
             partial(self._judged, branch.tip), count, processes, lambda done: progress(done, count)
         )
         if not any(share.has_jobs or share.unreadable for share in shares):
-            raise GitError(f"no commit of `{ref}` since {start:%Y-%m-%d} has these jobs: commit them first")
+            raise GitError(f"no commit of `{ref}` since {start:%Y-%m-%d} has these tasks: commit them first")
         refused = tuple(each for share in shares for each in share.refused)
         policy = policy_of(self.path, self.rollout, self.retention)
         return History(

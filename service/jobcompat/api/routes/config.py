@@ -12,10 +12,10 @@ from jobcompat.registry.db.store import Store
 routes = Routes("Retire and configure")
 
 _OF_APP: Final = {200: "The settings that now hold.", 404: "No such app."}
-_OF_JOB: Final = _OF_APP | {404: "No such app or job."}
+_OF_JOB: Final = _OF_APP | {404: "No such app or task."}
 _RETIRED: Final = {
-    200: "Retired. The job as it now stands.",
-    404: "No such app, job or version.",
+    200: "Retired. The task as it now stands.",
+    404: "No such app, task or version.",
     409: "One of the versions is recorded as running, so none is retired.",
 }
 
@@ -24,7 +24,7 @@ _RETIRED: Final = {
 async def retire(store: Store, by: str | None, app: Name, id: Name, body: Retire) -> JobState:
     """Say that some versions' workers are gone, or that their jobs have drained.
 
-    With no `environment`, this holds for all. A version that is submitted or deployed again counts again.
+    With no `environment`, this holds for all. A version that is submitted or deployed again is live again.
     """
     return await config.retire(store, app, id, body, by=by)
 
@@ -43,11 +43,11 @@ async def configure_app(store: Store, by: str | None, app: Name, body: Configure
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}/config", _OF_JOB)
 async def get_job_config(store: Store, app: Name, id: Name) -> Settings:
-    """Get a job's settings: its own, else its app's."""
+    """Get a task's settings: its own, else its app's."""
     return await queries.get_config(store, app, id)
 
 
 @routes.add("PUT", "/v1/apps/{app}/jobs/{id}/config", _OF_JOB)
 async def configure_job(store: Store, by: str | None, app: Name, id: Name, body: Configure) -> Settings:
-    """Change some of a job's settings."""
+    """Change some of a task's settings."""
     return await config.configure(store, app, id, body, by=by)

@@ -20,7 +20,7 @@ from jobcompat.registry.viewer import Viewer
 routes = Routes("Plan and validate")
 
 _PLANNED: Final = {200: "The releases; or, where `found` is false, the dead ends."}
-_NO_JOB: Final = "No such app or job."
+_NO_JOB: Final = "No such app or task."
 
 
 @routes.add("POST", "/v1/plan", _PLANNED, stateless=True)
@@ -36,14 +36,14 @@ async def plan(store: Store, body: Comparison) -> Plan:
 
 @routes.add("POST", "/v1/apps/{app}/plan", _PLANNED, role="read")
 async def plan_release(store: Store, viewer: Viewer, app: Name, body: Release) -> Plan:
-    """Plan the safe releases from the versions that count to all of an app's wanted jobs."""
+    """Plan the safe releases from the live versions to all of an app's wanted tasks."""
     viewer.check_sends_to(job.worker_app for job in body.jobs)
     return redact_plan(viewer, await plans.plan_release(store, app, body))
 
 
 @routes.add("POST", "/v1/apps/{app}/jobs/{id}/plan", _PLANNED, role="read")
 async def plan_job(store: Store, viewer: Viewer, app: Name, id: Name, body: NewVersion) -> Plan:
-    """Plan the safe versions of one job. The app's other jobs are left out."""
+    """Plan the safe versions of one task. The app's other tasks are left out."""
     viewer.check_sends_to([body.worker_app])
     release = Release((body.contract(id),), acknowledge=body.acknowledge)
     return redact_plan(viewer, await plans.plan_release(store, app, release, whole=False))
@@ -52,13 +52,13 @@ async def plan_job(store: Store, viewer: Viewer, app: Name, id: Name, body: NewV
 @routes.add(
     "POST",
     "/v1/apps/{app}/jobs/{id}/validate",
-    {200: "Every worker that counts reads it.", 404: _NO_JOB, 409: "Some do not: see `objections`."},
+    {200: "The workers of every live version read it.", 404: _NO_JOB, 409: "Some do not: see `objections`."},
     role="read",
 )
 async def validate(store: Store, viewer: Viewer, app: Name, id: Name, body: Payload) -> Validation:
-    """Ask whether every worker that counts reads one payload."""
+    """Ask whether the workers of every live version read one payload."""
     if body.contract is not None and body.contract.id != id:
-        raise InvalidInput(f"this is the job `{body.contract.id}`, and the path names `{id}`", ("contract",))
+        raise InvalidInput(f"this is the task `{body.contract.id}`, and the path names `{id}`", ("contract",))
     latest, workers = (await plans.workers(store, app, id, viewer)).contracts()
     if body.contract is None:
         validation = await store.run(validate_payload, body.payload, latest, workers)
@@ -71,5 +71,5 @@ async def validate(store: Store, viewer: Viewer, app: Name, id: Name, body: Payl
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}/workers", {200: "The contracts.", 404: _NO_JOB})
 async def get_workers(store: Store, viewer: Viewer, app: Name, id: Name) -> Workers:
-    """Get the contracts of the workers that count, to validate payloads with no further request."""
+    """Get the contracts of the live versions' workers, to validate payloads with no further request."""
     return await plans.workers(store, app, id, viewer)

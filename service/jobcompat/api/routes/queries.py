@@ -17,8 +17,8 @@ from jobcompat.registry.viewer import Viewer
 routes = Routes("Browse")
 
 _NO_APP: Final = {200: "A page.", 404: "No such app."}
-_NO_JOB: Final = "No such app or job."
-_VERSION: Final = {200: "The version.", 404: "No such app, job or version."}
+_NO_JOB: Final = "No such app or task."
+_VERSION: Final = {200: "The version.", 404: "No such app, task or version."}
 _SUBMISSION: Final = {200: "The submission.", 404: "No such submission."}
 
 
@@ -30,19 +30,19 @@ async def list_apps(store: Store, viewer: Viewer, query: Paging) -> Page[message
 
 @routes.add("GET", "/v1/apps/{app}/jobs", _NO_APP)
 async def list_jobs(store: Store, app: Name, query: Paging) -> Page[messages.JobEntry]:
-    """List an app's jobs, by id."""
+    """List an app's tasks, by id."""
     return await queries.list_jobs(store, app, query)
 
 
-@routes.add("GET", "/v1/apps/{app}/jobs/{id}", {200: "The job.", 404: _NO_JOB})
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}", {200: "The task.", 404: _NO_JOB})
 async def get_job(store: Store, app: Name, id: Name) -> JobState:
-    """See which versions of a job still count, and why."""
+    """See which versions of a task are live, and why."""
     return await queries.get_job(store, app, id)
 
 
 @routes.add("GET", "/v1/apps/{app}/jobs/{id}/versions", {200: "A page.", 404: _NO_JOB})
 async def list_versions(store: Store, app: Name, id: Name, query: Paging) -> Page[VersionEntry]:
-    """List a job's versions, oldest first."""
+    """List a task's versions, oldest first."""
     return await queries.list_versions(store, app, id, query)
 
 

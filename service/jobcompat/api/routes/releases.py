@@ -41,7 +41,7 @@ class NewVersion(Contract, frozen=True):
         """`id` is the job that the path names."""
         if self.id != id:
             key = "name" if self.id_source == "name" and self.id == self.name else "id"
-            raise InvalidInput(f"the contract's id is `{self.id}`, and the path names the job `{id}`", (key,))
+            raise InvalidInput(f"the contract's id is `{self.id}`, and the path names `{id}`", (key,))
         return Contract(**{name: getattr(self, name) for name in Contract.__struct_fields__})
 
 
@@ -67,10 +67,10 @@ async def compare(store: Store, body: Comparison) -> Report:
 async def register_release(
     store: Store, by: str | None, viewer: Viewer, app: Name, query: Trial, body: Release
 ) -> Response[Registered]:
-    """Register all of an app's jobs.
+    """Register all of an app's tasks.
 
-    Each changed job is checked against every version that still counts, and a job that is left out is
-    removed. The release is stored whole or not at all.
+    Each changed task is checked against every live version, and a task that is left out is removed.
+    The release is stored whole or not at all.
     """
     viewer.check_sends_to(job.worker_app for job in body.jobs)
     done = await registration.register_release(store, app, body, dry_run=query.dry_run, by=by)
@@ -82,9 +82,9 @@ async def register_release(
 async def register_job(
     store: Store, by: str | None, viewer: Viewer, app: Name, id: Name, query: Trial, body: NewVersion
 ) -> Response[RegisteredJob]:
-    """Register one job.
+    """Register one task.
 
-    It is checked against every version that still counts. The app's other jobs stay as they are.
+    It is checked against every live version. The app's other tasks stay as they are.
     """
     viewer.check_sends_to([body.worker_app])
     contract = body.contract(id)

@@ -19,7 +19,7 @@ class Where(Model, frozen=True):
 
 @routes.add("GET", "/v1/apps/{app}/senders", {200: "All versions.", 404: "No such app."})
 async def list_senders(store: Store, app: Name, query: Where) -> Senders:
-    """Get every version of an app's jobs at once, to count queued jobs by."""
+    """Get every version of an app's tasks at once, to count queued jobs by."""
     return await scans.senders(store, app, query.environment)
 
 

@@ -14,7 +14,7 @@ routes = Routes("Workers")
 async def report_worker(store: Store, app: Name, body: WorkerReport) -> None:
     """Report that a worker runs a release.
 
-    The guard sends this every 30 seconds. The release then counts as running for two minutes, whatever the
+    The guard sends this every 30 seconds. The release is then taken to run for two minutes, whatever the
     deployment records say. The roles `deploy` and `admin` may report too.
     """
     await worker_reports.record(store, app, body)

@@ -16,12 +16,12 @@ _NEW_PARAMETER = (
     "later."
 )
 _READ_BOTH_IN_RUBY = (
-    "Have the job take both forms, with `key?` or a default for `fetch`. Callers can switch a release later."
+    "Have the task take both forms, with `key?` or a default for `fetch`. Callers can switch a release later."
 )
 _BY_CODE = {
     "INTENT_CHANGED": _NEW_PARAMETER,
     "FIELD_REMOVED": "Stop passing it first, and keep it in the task until those jobs have drained.",
-    "FIELD_IGNORED": "If the job is wrong without it, release the task first, and pass it one release later.",
+    "FIELD_IGNORED": "If a job goes wrong without it, release the task first, and pass it one release later.",
 }
 
 

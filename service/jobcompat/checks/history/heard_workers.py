@@ -27,7 +27,7 @@ def unregistered(gate: Gate, job: Job, app: App) -> Iterator[Notice]:
     whose = "" if app is job.app else f" of `{app.name}`"
     which = f": {_named(unknown)}" if gate.shows(app.name) else ""
     message = (
-        f"Workers{whose} in {where} report a release that is not registered, so nothing says which jobs "
+        f"Workers{whose} in {where} report a release that is not registered, so nothing says which tasks "
         f"they can run{which}."
     )
     are_replaced = app is job.app and all(each.pool == gate.deploy.pool for each in unknown)

@@ -21,7 +21,7 @@ class WayOut(Part, frozen=True):
 
 
 class Hold(Part, frozen=True):
-    """Some old versions that count for one reason. `until` is `wayOut` as one text."""
+    """Some old versions that are live for one reason. `until` is `wayOut` as one text."""
 
     why: str
     until: str

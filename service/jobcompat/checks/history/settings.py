@@ -11,7 +11,7 @@ Retention: TypeAlias = Annotated[
     str,
     Meta(
         pattern=r"^(?:[0-9]{1,9}s|[0-9]{1,7}m|[0-9]{1,6}h|[0-9]{1,5}d|forever)$(?!\n)",
-        description="The longest that a job can live, such as `90s`, `15m`, `12h` or `30d`; or `forever`.",
+        description="The longest that a job can wait, such as `90s`, `15m`, `12h` or `30d`; or `forever`.",
     ),
 ]
 Environments: TypeAlias = Annotated[tuple[Name, ...], Meta(min_length=1, max_length=100)]
@@ -19,7 +19,7 @@ _UNITS: Final = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
 class Settings(Model, frozen=True, omit_defaults=False):
-    """What holds for a job: its own settings, else its app's, else these."""
+    """What holds for a task: its own settings, else its app's, else these."""
 
     rollout: Rollout = "mixed"
     retention: Retention = "forever"

@@ -68,7 +68,7 @@ class Delivery:
 
 def deliver(payload: Json, writer: CompiledShape, reader: Sequence[CompiledShape]) -> Delivery:
     """Through the real codecs, to the first shape that fits."""
-    value: Json = Rejected("these workers read no shape")
+    value: Json = Rejected("these workers read no schema")
     for shape in reader:
         if not isinstance(value := shape.deliver(payload, writer), Rejected):
             return Delivery(payload, writer, shape, value)

@@ -11,7 +11,7 @@ from jobcompat.contracts.model import Contract
 
 
 class Wait(Part, frozen=True):
-    """Something that must be over before a release: the earlier `workers` of a job, or its `payloads`."""
+    """Something that must be over before a release: the earlier `workers` of a task, or its `payloads`."""
 
     job: str
     role: Role
@@ -40,7 +40,7 @@ class Action(Part, frozen=True):
 
 
 class Release(Part, frozen=True):
-    """`contracts` are all of the app's jobs. `acknowledge` are breaks that no order of releases avoids."""
+    """`contracts` are all of the app's tasks. `acknowledge` are breaks that no order of releases avoids."""
 
     number: int
     wait_for: tuple[Wait, ...]
@@ -50,7 +50,7 @@ class Release(Part, frozen=True):
 
 
 class DeadEnd(Part, frozen=True):
-    """A job for which there is no plan: what stands in the way, and changes that would have one."""
+    """A task for which there is no plan: what stands in the way, and changes that would have one."""
 
     job: str
     why: str
@@ -64,7 +64,7 @@ class DeadEnd(Part, frozen=True):
 
 
 class Plan(Part, frozen=True):
-    """There are releases only where no job is a dead end, and none where nothing changes."""
+    """There are releases only where no task is a dead end, and none where nothing changes."""
 
     found: bool
     releases: tuple[Release, ...] = ()

@@ -29,15 +29,17 @@ class _Words(NamedTuple):
 
 
 _STEPS: Final[dict[StepKind, _Words]] = {
-    "add-job": _Words("Add the job.", "Add the task, with its calls."),
+    "add-job": _Words("Add the task.", "Add the task, with its calls."),
     "add-workers": _Words(
-        "Add the job's workers, and enqueue nothing yet.", "Add the task, and enqueue nothing yet."
+        "Add the task's workers, and enqueue nothing yet.", "Add the task, and enqueue nothing yet."
     ),
-    "remove-job": _Words("Remove the job.", "Delete the task."),
+    "remove-job": _Words("Remove the task.", "Delete the task."),
     "pin-id": _Words("Keep the id that queued jobs have, with {code}."),
-    "read-new-shape": _Words("Workers also read the new shape{having}.", "The task takes the new calls too."),
+    "read-new-shape": _Words(
+        "Workers also read the new schema{having}.", "The task takes the new calls too."
+    ),
     "drop-old-shape": _Words(
-        "Workers stop reading the old shape{having}.", "The task no longer takes the old calls."
+        "Workers stop reading the old schema{having}.", "The task no longer takes the old calls."
     ),
     "add-optional": _Words("Workers accept {names}, as optional.", "Add {parameters}, with a default."),
     "add-required": _Words("Workers require the new {names}.", "Add {parameters}, with no default."),
@@ -61,7 +63,7 @@ _STEPS: Final[dict[StepKind, _Words]] = {
     "pass-other-values": _Words("Producers send other values in {names}.", "Pass other values as {names}."),
     "pass-by-name": _Words("Pass {names} by name."),
     "pass-by-position": _Words("Pass {names} by position."),
-    "change-sending": _Words("Producers send the new shape.", "Change its calls."),
+    "change-sending": _Words("Producers send the new schema.", "Change its calls."),
     "send-as-before": _Words("Producers send what they did.", "Its calls pass what they did."),
     "nothing": _Words(
         "Its payloads and workers stay as they are.", "Its parameters and arguments stay as they are."
@@ -87,7 +89,7 @@ _WHY: Final = {
         "Another app's workers or producers stand in the way, so that app must release first."
     ),
     Obstacle.NO_SCHEMA: _Words(
-        "With no schema, a contract cannot say that the job is still run and no longer enqueued."
+        "With no schema, a contract cannot say that the task is still run and no longer enqueued."
     ),
     Obstacle.UNPROVEN: _Words("No order of releases can be proved safe."),
     Obstacle.ALIKE: _Words(
@@ -100,7 +102,7 @@ _NEW_SHAPES: Final = (
     "Add a version field with a constant, such as `schemaVersion: 2`, so that workers can tell the "
     "two apart.",
     "Leave the old field as it is, and put the new meaning in a new field.",
-    "Give the new payload a new job id, and remove the old job once it has drained.",
+    "Give the new payload a new task id, and remove the old task once its jobs have drained.",
 )
 _NEW_PARAMETERS: Final = (
     "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "

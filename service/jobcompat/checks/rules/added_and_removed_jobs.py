@@ -12,29 +12,29 @@ JOB_ADDED = Rule(
     "JOB_ADDED",
     "warning",
     rank=160,
-    when="There is no previous job.",
-    why="A worker that gets a job which it does not know fails it, and most frameworks do not retry that.",
+    when="There is no previous task.",
+    why="A worker fails a job whose task it does not know, and most frameworks do not retry that.",
     help="Have its workers running before anything enqueues it.",
 )
 JOB_REMOVED = Rule(
     "JOB_REMOVED",
     "error",
     rank=170,
-    when="The release lacks a job whose payloads still count, or its workers no longer have the task.",
+    when="The release lacks a task whose jobs may still be queued, or its workers no longer have it.",
     why="Jobs that are queued, delayed or waiting for a retry would reach workers that do not know them.",
-    help="Keep the job with `reads` and no `input` until its jobs have drained, and then remove it.",
-    exceptions="a warning for a periodic job that goes with its schedule, and for a "
+    help="Keep the task with `reads` and no `input` until its jobs have drained, and then remove it.",
+    exceptions="a warning for a periodic task that goes with its schedule, and for a "
     "rollback onto guarded workers",
     plan_avoids=True,
 )
 
-ADDED: Final = Notice(JOB_ADDED, "This job is new: old workers do not know it.", place=("name",))
-_GONE: Final = "The job is gone, and jobs of it may still be queued."
+ADDED: Final = Notice(JOB_ADDED, "This task is new: old workers do not know it.", place=("name",))
+_GONE: Final = "The task is gone, and jobs of it may still be queued."
 _WITH_ITS_SCHEDULE: Final = Notice(
     JOB_REMOVED,
-    "The job is gone, and only a schedule sent it. A run that is still queued will be lost.",
+    "The task is gone, and only a schedule sent it. A run that is still queued will be lost.",
     severity="warning",
-    help="If that run matters, keep the job until it has been done.",
+    help="If that run matters, keep the task until it has been done.",
 )
 _IF_NONE = "If nothing does, acknowledge this."
 _HELP_BY_CALLERS: Final = {

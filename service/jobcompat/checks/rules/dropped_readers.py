@@ -18,8 +18,8 @@ READER_DROPPED = Rule(
     "READER_DROPPED",
     "error",
     rank=230,
-    when="Offline, the new release cannot read a shape that the previous one read and did not send.",
-    why="Earlier releases sent that shape, and only a registry can know that their jobs are gone.",
+    when="Offline, the new release cannot read a schema that the previous one read and did not send.",
+    why="Earlier releases sent that schema, and only a registry can know that their jobs are gone.",
     help="Check against the registry, which knows which jobs may still be queued; or acknowledge this once "
     "they have drained.",
     plan_avoids=True,

@@ -31,7 +31,7 @@ def try_example(
     delivery = deliver(payload, writer.shape, reader)
     if (shape := delivery.shape) is None:
         explained = holds(writer.sends, payload) and any(p.rule == PAYLOAD_REJECTED for p in known)
-        detail = f"an example fits no shape: {delivery.value.reason}"
+        detail = f"an example fits no schema: {delivery.value.reason}"
         problem = Problem(PAYLOAD_REJECTED, (), detail, payload, witness=payload, help=advice)
         return ExampleOutcome("rejected", intended, {}), [] if explained else [problem]
 

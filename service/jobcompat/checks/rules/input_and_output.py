@@ -21,7 +21,7 @@ TASK_OUTPUT_SCHEMA_CHANGED = Rule(
     "TASK_OUTPUT_SCHEMA_CHANGED",
     "info",
     rank=100,
-    when="The job's result changed.",
+    when="The task's result changed.",
     why="Stored results outlive a release, and old code may wait for a result that a new worker writes.",
     help="Keep the result readable both ways: add optional fields, and keep those that were required.",
     exceptions="an error unless each side reads the other's results",
@@ -41,7 +41,7 @@ def _input(old: Contract, new: Contract) -> Iterator[Notice]:
             message = "The input changes, and with only a hash nothing can tell whether that is safe."
             yield Notice(TASK_INPUT_SCHEMA_CHANGED, message, (hashes, inputs), ("inputSchemaHash",), "error")
     elif inputs[0] != inputs[1]:
-        message = "What producers send changes." if new.input else "This release no longer enqueues the job."
+        message = "What producers send changes." if new.input else "This release no longer enqueues the task."
         yield Notice(TASK_INPUT_SCHEMA_CHANGED, message, inputs, ("input",))
 
 
@@ -50,7 +50,7 @@ def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
     if sides[0] == sides[1]:
         return
     if not old or not new:
-        message = "The job no longer has a result." if old else "The job now declares a result."
+        message = "The task no longer has a result." if old else "The task now declares a result."
         yield Notice(rule, message, sides, ("output",), "error" if old else None)
         return
     before, after = compile_shape(old), compile_shape(new)

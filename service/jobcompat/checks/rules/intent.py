@@ -125,6 +125,6 @@ def _forgotten(
     detail = f"new workers no longer declare `{fact}`, so nothing says that they read it as it was meant"
     identity = fact, [expression.source for expression in expressions], landing.shape.digest
     path = next((concrete(writer.view, use.path) for use in writer.uses(expressions)), ())
-    help = f"Keep `{fact}` in the `intent` of the shape that reads those jobs, until they have drained."
+    help = f"Keep `{fact}` in the `intent` of the schema that reads those jobs, until they have drained."
     problem = partial(Problem, shown_by=landing.payloads, shape=landing.index, fact=fact)
     return [problem(UNPROVEN, path, detail, identity, help=help)]

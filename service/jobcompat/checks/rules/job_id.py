@@ -11,9 +11,9 @@ PINNED_JOB_ID_CHANGED = Rule(
     "PINNED_JOB_ID_CHANGED",
     "error",
     rank=40,
-    when="The job's `id` changed, and the previous one was explicit.",
+    when="The task's `id` changed, and the previous one was explicit.",
     why="Queued jobs carry the old id, which no new worker answers to; old workers do not know the new one.",
-    help="Keep the old `id`. To really change it, add a job with the new id, and remove the old one once "
+    help="Keep the old `id`. To really change it, add a task with the new id, and remove the old one once "
     "it has drained.",
     plan_avoids=True,
 )
@@ -21,7 +21,7 @@ DEFAULT_DERIVED_JOB_ID_RENAME = Rule(
     "DEFAULT_DERIVED_JOB_ID_RENAME",
     "error",
     rank=50,
-    when="The job's `id` changed, and the previous one came from its name.",
+    when="The task's `id` changed, and the previous one came from its name.",
     why="Renaming or moving the function changed what goes on the queue. Queued jobs keep the old id.",
     help="Pin the old id, in the source and as `id`. The name is then free to change.",
     plan_avoids=True,
@@ -38,7 +38,7 @@ HISTORICAL_RUNS_PINNED = Rule(
     "HISTORICAL_RUNS_PINNED",
     "warning",
     rank=140,
-    when="The job's `id` changed, and the previous job `hasHistoricalRuns`.",
+    when="The task's `id` changed, and the previous task `hasHistoricalRuns`.",
     why="Those runs stay under the old id, in dashboards and for replays.",
     help="Keep the old id, or keep a way to look those runs up and replay them.",
 )

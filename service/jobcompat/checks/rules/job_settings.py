@@ -11,8 +11,8 @@ IMPLICIT_TO_EXPLICIT_BINDING = Rule(
     "warning",
     rank=60,
     when="`binding` is no longer `implicit`.",
-    why="The job may now resolve to another task or service than queued jobs were meant for.",
-    help="Check that the binding leads to the task that ran this job before.",
+    why="The id may now lead to other code, or to another service, than queued jobs were meant for.",
+    help="Check that the binding leads to the code that ran these jobs before.",
 )
 TASK_VERSION_CHANGED = Rule(
     "TASK_VERSION_CHANGED",
@@ -30,7 +30,7 @@ PUBLIC_CLIENT_FINGERPRINT_CHANGED = Rule(
     "error",
     rank=110,
     when="`publicFingerprint` or `clientFingerprint` changed.",
-    why="Clients that were generated from the old contract may no longer be able to call the job.",
+    why="Clients that were generated from the old contract may no longer be able to call the task.",
     help="Regenerate and release the clients, then acknowledge this.",
 )
 DEDUPE_SCOPE_CHANGED = Rule(

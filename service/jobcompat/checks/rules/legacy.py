@@ -9,9 +9,9 @@ LEGACY_JOBS_DISABLED = Rule(
     "LEGACY_JOBS_DISABLED",
     "error",
     rank=10,
-    when="The job uses a function target, and legacy jobs are not enabled.",
-    why="Without the opt-in, the framework has nothing to run for this job.",
-    help="Set `legacy.legacyJobsEnabled`, or move the job to a task.",
+    when="The task uses a function target, and legacy jobs are not enabled.",
+    why="Without the opt-in, the framework has nothing to run for this task.",
+    help="Set `legacy.legacyJobsEnabled`, or replace the function target with a task.",
 )
 LEGACY_ALIAS_CONFLICT = Rule(
     "LEGACY_ALIAS_CONFLICT",
@@ -26,7 +26,7 @@ LEGACY_ALIAS_DEPRECATED = Rule(
     "LEGACY_ALIAS_DEPRECATED",
     "warning",
     rank=30,
-    when="The job is configured with legacy keys.",
+    when="The task is configured with legacy keys.",
     why="They work today, and may not after an upgrade of the framework.",
     help="Move to the keys that replace them.",
 )
@@ -45,5 +45,5 @@ def in_contract(contract: Contract) -> Iterator[Notice]:
         message = f"The legacy key `{key}` stands beside its replacement, `{_REPLACED_BY[key]}`."
         yield Notice(LEGACY_ALIAS_CONFLICT, message, key, ("legacy", "legacyKeys"))
     if keys and not conflicts:
-        message = f"The job is configured with legacy keys: {', '.join(f'`{key}`' for key in keys)}."
+        message = f"The task is configured with legacy keys: {', '.join(f'`{key}`' for key in keys)}."
         yield Notice(LEGACY_ALIAS_DEPRECATED, message, keys, ("legacy", "legacyKeys"))

@@ -20,7 +20,7 @@ LOSSY_PROMOTION = Rule(
     rank=270,
     when="A promotion that the format allows, though it changes some values: Avro's int or long to float, "
     "long to double, or bytes to string.",
-    why="The specification counts it as readable, yet the job runs with another value than was sent, or "
+    why="The specification calls it readable, yet the job runs with another value than was sent, or "
     "fails. The witness is such a value.",
     help="Keep the old type, and add a field of the new one. If no such value can occur, acknowledge this.",
     exceptions="A warning for a symbol that is read as its Avro enum's default, for a number that an open "

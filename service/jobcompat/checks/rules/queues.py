@@ -56,10 +56,10 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
         else:
             yield replace(notice, age=age)
     if _is_undeclared(old, new) and (change.may_be_queued or new.enqueues):
-        message = f"The queue {show(new.queue)} is no longer declared, and this job still goes to it."
+        message = f"The queue {show(new.queue)} is no longer declared, and this task's jobs still go to it."
         yield Notice(UNPROVEN, message, ("queueDeclared", new.queue), ("queue",), age=age, help=_DECLARE)
     for queue in sorted(_unserved(new) - _unserved(old)):
-        message = f"This job now goes to the queue {show(queue)}, where no worker is seen to have it."
+        message = f"Its jobs now go to the queue {show(queue)}, where no worker is seen to have the task."
         yield Notice(UNPROVEN, message, ("servedIn", queue), ("queue",), age=age, help=_SERVE)
     if change.may_be_queued and not new.worker_app and not old.lacks_workers:
         # Workers may have been kept on a queue for the jobs of a still earlier version.
@@ -116,7 +116,7 @@ def newly_unlisted(change: Change, old_release: Iterable[Contract]) -> Iterator[
         queues -= _queues(each).difference(each.served_in) if each.is_sent else set()
     for queue in sorted(queues):
         if not (old and queue == new.queue and _is_undeclared(old, new)):
-            message = f"This job now goes to the queue {show(queue)}, which no worker is seen to read."
+            message = f"Its jobs now go to the queue {show(queue)}, which no worker is seen to read."
             yield Notice(UNPROVEN, message, ("servedIn", queue), ("queue",), help=_LIST)
 
 

@@ -18,8 +18,8 @@ NO_WORKER_READY = Rule(
     "NO_WORKER_READY",
     "error",
     rank=180,
-    when="A release enqueues a job that a worker which can get it does not know, or while none would "
-    "run; the `workerApp` has no such job; or a job is enqueued whose task workers do not load, or "
+    when="A release enqueues a task that a worker which can get its jobs does not know, or while none "
+    "would run; the `workerApp` has no such task; or a job is enqueued whose task workers do not load, or "
     "whose id no task has.",
     why="The first jobs would fail as unknown, or wait with nobody to run them.",
     help="Deploy the workers first (`--role worker`), record that as finished, and then deploy the "
@@ -55,7 +55,7 @@ def too_early(
     """For a release whose job some workers do not know. `after` is an earlier release that has it."""
     if not is_exposed(new):
         return
-    message = "This release enqueues a job that old workers do not know."
+    message = "This release enqueues a task that old workers do not know."
     if is_guarded:
         yield _put_back(Notice(NO_WORKER_READY, message, _NEW_JOB, ("name",), age=age))
         return
@@ -92,8 +92,8 @@ def unknown_to_its_app(contract: Contract, serving: Job | None) -> Iterator[Noti
     app = contract.worker_app
     theirs = serving.latest.contract if serving and not serving.is_removed else None
     if theirs is None or theirs.worker_app or theirs.lacks_workers:
-        help = f"Register the job in `{app}` first, with what its workers read."
-        message = f"The app `{app}` has no workers for this job."
+        help = f"Register the task in `{app}` first, with what its workers read."
+        message = f"The app `{app}` has no workers for this task."
         yield Notice(NO_WORKER_READY, message, identity=app, place=("workerApp",), help=help)
 
 
@@ -101,7 +101,7 @@ def sent_by_workers(gate: Gate, job: Job, new: Party) -> Iterator[Notice]:
     """For a deploy of workers alone, which enqueue the job as soon as they start."""
     is_alone = gate.deploy.roles == ("workers",) and job.settings.rollout == "mixed"
     if is_alone and new.contract.workers_enqueue and is_exposed(new.contract):
-        message = "These workers enqueue the job, and others that still run do not know it."
+        message = "These workers enqueue the task, and others that still run do not know it."
         for notice in unready(gate, job, job.app, job, new):
             if notice.accepted_as:
                 yield notice if notice.severity else replace(notice, message=message, help=_TASK_FIRST)
@@ -123,7 +123,7 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
     if unaware and (routing == "shared" or not serving):
         names = sorted(unaware)
         which = f": pool {', '.join(names)}" if gate.shows(app.name) else ""
-        message = f"Producers would start while workers{whose} in {where} do not know this job{which}."
+        message = f"Producers would start while workers{whose} in {where} do not know this task{which}."
         only_warns = names == [replaced] and gate.replaces_workers_first(job)
         notice = Notice(NO_WORKER_READY, message, (where, names), age=new.age, help=help)
         if is_own:
@@ -143,7 +143,7 @@ def unready(gate: Gate, job: Job, app: App, serving: Job | None, new: Party) -> 
         staying = [] if gate.replaces_workers_first(job) else pools.get(replaced, [])
         pools[replaced] = [new.contract, *(filter(None, staying) if routing == "shared" else staying)]
     if not serves(pools, new.contract):
-        message = f"Producers would start while no pool of workers{whose} in {where} is sure to run this job."
+        message = f"Producers would start while no pool of workers{whose} in {where} is sure to run the task."
         yield Notice(NO_WORKER_READY, message, (where, new.contract.task_version), age=new.age)
 
 

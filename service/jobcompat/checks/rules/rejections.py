@@ -21,9 +21,9 @@ PAYLOAD_REJECTED = Rule(
     "PAYLOAD_REJECTED",
     "error",
     rank=200,
-    when="Some payload fits no shape of a worker that may get it, or the worker's intent fails on it.",
+    when="Some payload fits no schema of a worker that may get it, or the worker's intent fails on it.",
     why="The job fails on every attempt, until it is dropped or a worker that can read it gets it.",
-    help="Ship it in three releases: read both shapes; once those workers are everywhere, write the new "
+    help="Ship it in three releases: read both schemas; once those workers are everywhere, write the new "
     "one; once the old jobs have drained, stop reading the old one.",
     exceptions="a warning where older workers have the guard, and it would put the job back",
     sentence="{workers} reject {jobs}",
@@ -31,9 +31,9 @@ PAYLOAD_REJECTED = Rule(
     plan_avoids=True,
 )
 
-_KEEP_READING = "Keep a shape in `reads` that takes those jobs, until they have drained."
+_KEEP_READING = "Keep a schema in `reads` that takes those jobs, until they have drained."
 _WORKERS_FIRST = (
-    "Release the workers first: add the new shape to `reads`, and leave `input` as it was. Change `input` "
+    "Release the workers first: add the new schema to `reads`, and leave `input` as it was. Change `input` "
     "once those workers run everywhere."
 )
 
@@ -114,5 +114,5 @@ def advice(writer: Party, reader: Party, both_ways: bool) -> str:
             return "Mend the call or the function, so that they fit."
         return _FOR_OLDER_CALLS if writer.age < reader.age else _FOR_NEWER_CALLS
     if writer.age == reader.age:
-        return "Give `reads` a shape that takes all that `input` allows."
+        return "Give `reads` a schema that takes all that `input` allows."
     return _KEEP_READING if writer.age < reader.age else _WORKERS_FIRST

@@ -17,12 +17,12 @@ GENERATION_STILL_NEEDED = Rule(
     "GENERATION_STILL_NEEDED",
     "error",
     rank=190,
-    when="The last workers that can get some counted payloads would go.",
+    when="The last workers that can get the jobs of a live version would go.",
     why="Those jobs would wait for ever: pinned workers get only the jobs of their own `taskVersion`.",
     help="Keep these workers until those jobs are over, and deploy the new ones to another pool.",
 )
 
-_WAIT = "Wait until those jobs no longer count, or take a release that has the job."
+_WAIT = "Wait until those jobs have drained, or take a release that has the task."
 
 
 def stranded(
@@ -64,7 +64,7 @@ def stranded(
 
 def _unknown_to_them(gate: Gate, job: Job, lost: list[Party]) -> Iterator[Notice]:
     release, versions = gate.deploy.release or 0, versions_named([party.label for party in lost])
-    message = f"These workers do not know the job, and the jobs of {versions} may be queued."
+    message = f"These workers do not know the task, and the jobs of {versions} may be queued."
     later = {version.age for version in job.versions if version.releases.start > release}
     if any(party.foreign or party.age not in later for party in lost):
         yield from removed_for(lost, message, _WAIT)

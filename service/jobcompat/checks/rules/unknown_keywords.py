@@ -13,7 +13,7 @@ UNKNOWN_KEYWORD = Rule(
     "warning",
     rank=260,
     when="A schema keyword looks misspelt, or is one that the schema's draft ignores.",
-    why="Validators pass over it, so it constrains nothing, and the check does not count on it.",
+    why="Validators pass over it, so it constrains nothing, and the check does not rely on it.",
     help="Mend the keyword, or start it with `x-` if it is your own.",
 )
 

@@ -12,7 +12,7 @@ from jobcompat.contracts.model import Contract
 
 _FAULTS = {"none": "No task has this id", "not-loaded": "Workers do not load this task"}
 _HELP = {
-    "none": "Use the id of a task, or keep a task under this one. If another app runs the job, name that "
+    "none": "Use the id of a task, or keep a task under this one. If another app runs the task, name that "
     "app as its `worker-app` in [tool.jobcompat].",
     "not-loaded": "Have every worker of its queue load the task: list it, or import its module from one "
     "that they load.",

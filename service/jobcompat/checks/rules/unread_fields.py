@@ -33,7 +33,7 @@ FIELD_IGNORED = Rule(
     rank=250,
     when="Old workers ignore a field that new producers send.",
     why="During the rollout and after a rollback, some jobs run as if it were not there.",
-    help="If the job is wrong without the field, declare that as `intent`, and deploy the workers first.",
+    help="If a job goes wrong without the field, declare that as `intent`, and deploy the workers first.",
     sentence="{workers} ignore part of {jobs}",
 )
 TURN = 4

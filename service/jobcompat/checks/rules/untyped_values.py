@@ -9,7 +9,9 @@ from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.outline import LOST
 from jobcompat.formats.solver import terms as t
 
-_STATE_A_TYPE = "Give the job a type, as in `Job<Data>`. If that code does without the key, acknowledge this."
+_STATE_A_TYPE = (
+    "Give the data a type, as in `Job<Data>`. If that code does without the key, acknowledge this."
+)
 _WORDS = {
     "string": "text",
     "number": "a number",

@@ -37,9 +37,9 @@ def check(
 ) -> None:
     """Check a release, and store nothing.
 
-    PATH has all of the app's jobs: a file of contracts, or a folder with such files or with the source
-    of its tasks. They are checked against the previous release (--against), against every version that
-    still counts (--url and --app), or on their own.
+    PATH has all of the app's tasks: a file of contracts, or a folder with such files or with their source.
+    They are checked against the previous release (--against), against every live version
+    (--url and --app), or on their own.
     """
     against, url = options.against_or_url(against, url)
     if url is not None and not app:

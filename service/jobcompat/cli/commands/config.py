@@ -22,13 +22,13 @@ from jobcompat.values import Json
     type=click.Choice(get_args(Rollout)),
     help="With workers-first, new jobs on old workers only warn.",
 )
-@click.option("--retention", metavar="30d", help="The longest that a job can live: 90s, 12h, 30d or forever.")
-@click.option("--environments", metavar="A,B", multiple=True, help="Those that a registration counts.")
+@click.option("--retention", metavar="30d", help="The longest that a job can wait: 90s, 12h, 30d or forever.")
+@click.option("--environments", metavar="A,B", multiple=True, help="Those that a registration looks at.")
 @click.option(
     "--reset",
     type=click.Choice(Configure.__struct_encode_fields__),
     multiple=True,
-    help="Take a setting back to its default, which for a job is the app's.",
+    help="Take a setting back to its default, which for a task is the app's.",
 )
 @options.format_option(["text", "json"])
 def config(
@@ -42,7 +42,7 @@ def config(
     reset: Sequence[str],
     format: str,
 ) -> None:
-    """Show or change the settings of an app, or of its job JOB."""
+    """Show or change the settings of an app, or of one task. JOB is the task's id."""
     given = {"rollout": rollout, "retention": retention, "environments": options.listed(environments) or None}
     changes: dict[str, Json] = {name: value for name, value in given.items() if value is not None}
     if name := next((name for name in reset if name in changes), None):

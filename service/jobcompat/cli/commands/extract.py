@@ -61,7 +61,7 @@ def extract(folder: File, output: File | None) -> None:
     assumed = sum(bool(contract.input and contract.input.assumed) for contract in loaded.contracts)
     doubted = len({job for remark in loaded.extraction.remarks for job in remark.jobs})
     causes = f": {doubted} with a caller that cannot be resolved, {assumed - doubted} with none in sight"
-    jobs = counted(len(loaded.extraction.definitions), "job")
+    jobs = counted(len(loaded.extraction.definitions), "task")
     say(f"{jobs}, {assumed} of them assumed{causes if assumed else ''}.", err=True)
 
 

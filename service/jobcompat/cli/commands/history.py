@@ -98,7 +98,7 @@ def _print(found: History) -> None:
     if found.refused or found.unreadable:
         say("")
     summary = (
-        f"{counted(found.commits, 'commit')} since {found.since:%Y-%m-%d}: {found.changed} changed a job, "
+        f"{counted(found.commits, 'commit')} since {found.since:%Y-%m-%d}: {found.changed} changed a task, "
         f"and {len(found.refused)} would have been refused."
     )
     if found.unreadable:

@@ -69,7 +69,7 @@ def _jobs(release: Loaded) -> str:
     ]
     if written := sum(job.id not in tasks for job in jobs_in(release.contracts)):
         found.append(counted(written, "written contract"))
-    return " and ".join(found) or counted(len(release.contracts), "job")
+    return " and ".join(found) or counted(len(release.contracts), "task")
 
 
 def _settings(survey: "Survey") -> None:

@@ -13,7 +13,7 @@ from jobcompat.cli.terminal import complain
 from jobcompat.messages import page_of
 
 _FOREVER = (
-    "`retention` is forever, so old jobs never drain, and no job or parameter can be deleted by waiting."
+    "`retention` is forever, so old jobs never drain, and no task or parameter can be deleted by waiting."
 )
 
 
@@ -36,7 +36,7 @@ def register(
     """Check a release, and store it if it is compatible.
 
     PATH is a file of contracts, or a folder with such files or with the source of tasks. It has all of
-    the app's jobs: one that is left out is removed.
+    the app's tasks: one that is left out is removed.
     """
     given = options.acknowledgements(keys, reasons)
     new = load_release(path)
@@ -53,6 +53,6 @@ def register(
     if lasts_forever:
         command = shlex.join(["jobcompat", "config", "--app", app, "--retention", "14d"])
         complain(
-            "warning", f"{_FOREVER} Set how long a job can live, as in `{command}`, and record deployments."
+            "warning", f"{_FOREVER} Set how long a job can wait, as in `{command}`, and record deployments."
         )
     finish(Result.of_registry(answer.report, new, note, answer.versions), format, keys)

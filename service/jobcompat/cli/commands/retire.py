@@ -33,9 +33,9 @@ def retire(
     reason: str,
     format: str,
 ) -> None:
-    """Say that old versions of a job are gone.
+    """Say that old versions of a task are gone.
 
-    Their workers, or their queued jobs, then no longer block a change. JOB is the job's id.
+    Their workers, or their queued jobs, then no longer block a change. JOB is the task's id.
     """
     versions = {"workers": _numbers("workers", workers), "payloads": _numbers("payloads", payloads)}
     if not workers and not payloads:

@@ -68,7 +68,7 @@ def _networks(ctx: object, param: object, text: str | None) -> list[IPv4Network 
     type=click.IntRange(1, 3600),
     default=20,
     metavar="N",
-    help="Stop the check of a job after this long. It is then unproven.",
+    help="Stop the check of a task after this long. It is then unproven.",
 )
 @option(
     "--lock-seconds",

@@ -25,7 +25,7 @@ class Status(Page[Running], frozen=True):
 @options.registry_options()
 @options.format_option(["text", "json"])
 def status(job: str | None, url: str, app: str, token: str | None, format: str) -> None:
-    """Show what runs where, or which versions of the job JOB still count."""
+    """Show what runs where, or which versions of one task are live. JOB is the task's id."""
     with options.connect(url, app, token) as client:
         if job is not None:
             state = client.job(job)
@@ -48,7 +48,7 @@ def _job(state: JobState) -> Iterator[str]:
     earlier = [count for count in state.counts if state.removed or count.version != str(state.latest)]
     yield from still_counts(earlier)
     if not earlier:
-        yield paragraph(f"No {'' if state.removed else 'earlier '}version counts.")
+        yield paragraph(f"No {'' if state.removed else 'earlier '}version is live.")
 
 
 def _pools(running: Sequence[Running], environments: Sequence[str]) -> Iterator[str]:
@@ -60,7 +60,7 @@ def _pools(running: Sequence[Running], environments: Sequence[str]) -> Iterator[
     # Most often the pipeline records under another name, and so ends nothing.
     for name in environments:
         if all(each.environment != name for each in running):
-            yield escaped(f"Nothing is recorded as running in {name}, which registrations count.")
+            yield escaped(f"Nothing is recorded as running in {name}, which registrations look at.")
 
 
 def _heard(pools: Sequence[HeardPool]) -> Iterator[str]:
@@ -84,16 +84,16 @@ def _notes(pool: HeardPool) -> Iterator[str]:
         match each.standing:
             case "unrecorded":
                 recorded = ", ".join(pool.recorded) or "no workers"
-                yield f"{each.release} is heard and counts as running, though the records have {recorded}."
+                yield f"{each.release} is heard and taken to run, though the records have {recorded}."
             case "unregistered":
                 yield f"{each.release} is heard and not registered. Until it is, producers are unproven."
             case "silent":
-                yield f"{each.release} is silent, and counts until a record replaces or stops it."
+                yield f"{each.release} is silent, and stays live until a record replaces or stops it."
     if ids := pool.parked_jobs:
         more = f" and {len(ids) - _MOST_IDS} more" if len(ids) > _MOST_IDS else ""
-        yield f"parked jobs keep old versions counted, of {', '.join(ids[:_MOST_IDS])}{more}."
+        yield f"parked jobs keep old versions live, of {', '.join(ids[:_MOST_IDS])}{more}."
     elif pool.parked:
-        yield "parked jobs keep old versions counted, of all jobs, since no id is known."
+        yield "parked jobs keep old versions live, of all tasks, since no id is known."
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -92,7 +92,7 @@ def has_rollout(result: Result, job: JobReport) -> bool:
 def counts(result: Result) -> str:
     """Such as `1 of 2 jobs changed, 1 error.`"""
     found = Counter(standing(finding) for job in result.report.jobs for finding in job.findings)
-    jobs = counted(len(result.report.jobs), "job")
+    jobs = counted(len(result.report.jobs), "task")
     parts = [f"{len(result.changed)} of {jobs} changed" if _has_files(result) else jobs]
     parts += [counted(found[severity], severity) for severity in ("error", "warning") if found[severity]]
     if found["acknowledged"]:
@@ -132,7 +132,7 @@ def _details(finding: Finding, can_acknowledge: bool) -> Iterator[tuple[str, str
     if finding.help:
         yield "help", finding.help
     for hold in holds_of(finding.still_counts):
-        yield "still counted", hold.why
+        yield "still live", hold.why
         yield "to end that", hold.until
     if finding.blocks and can_acknowledge:
         yield "if intended", in_the_file(finding)

@@ -47,12 +47,12 @@ def _matrix(result: Result) -> Iterator[str]:
     jobs = [job for job in result.report.jobs if has_rollout(result, job)]
     jobs.sort(key=lambda job: job.verdict == "compatible")
     if jobs:
-        yield f"| job | verdict | {' | '.join(PHASES)} |"
+        yield f"| task | verdict | {' | '.join(PHASES)} |"
         yield "| --- " * (2 + len(PHASES)) + "|"
     for job in jobs[:_MOST_ROWS]:
         yield f"| {_literal(escaped(job.id))} | {job.verdict} | {' | '.join(map(_tally, job.phases))} |"
     if more := jobs[_MOST_ROWS:]:
-        yield f"\nAnd {counted(len(more), 'more job')}."
+        yield f"\nAnd {counted(len(more), 'more task')}."
 
 
 def _tally(phase: Phase) -> str:

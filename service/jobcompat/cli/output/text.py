@@ -76,7 +76,7 @@ def heading(severity: str, code: str) -> str:
 
 def still_counts(counts: Iterable[StillCounts]) -> Iterator[str]:
     for hold in holds_of(counts):
-        yield paragraph(hold.why, "still counted")
+        yield paragraph(hold.why, "still live")
         yield paragraph(hold.until, "to end that", indent=4)
 
 
@@ -119,10 +119,10 @@ def _is_only_added(job: JobReport) -> bool:
 
 
 def _added(result: Result, jobs: list[JobReport]) -> Iterator[str]:
-    yield f"{heading('warning', 'JOB_ADDED')} {style(counted(len(jobs), 'job'), bold=True)}"
+    yield f"{heading('warning', 'JOB_ADDED')} {style(counted(len(jobs), 'task'), bold=True)}"
     for job in jobs:
         yield f"  {style('-->', fg='cyan')} " + escaped(f"{result.locate(job.id, job.findings[0])} {job.id}")
-    yield paragraph("These jobs are new: old workers do not know them.")
+    yield paragraph("These tasks are new: old workers do not know them.")
     yield paragraph("Have their workers running before anything enqueues them.", "help")
 
 

@@ -68,7 +68,7 @@ class RubyFramework:
     def assumes_retries(self, deciding: list[Node]) -> bool:
         """For where this code does not show whether jobs are tried again."""
         is_assumed = self.program.folder.settings.assume_retries
-        message = "this does not show whether jobs are retried, so a new job may not come with its calls"
+        message = "this does not show whether jobs are retried, so a new task may not come with its calls"
         for node in [] if is_assumed else deciding[-1:]:
             self.remarks.append(Remark(self.program.location(node), message, "assume-retries = true"))
         return is_assumed

@@ -46,7 +46,7 @@ def unread_code(program: Program, job_classes: set[Namespace]) -> Iterator[Remar
     related = {each for cls in job_classes for each in cls.ancestors if each.bodies}
     for call in _unread_calls(program):
         if _ABOUT_JOBS.search(_code_in(call)) or program.owner_around(call)[0] in related:
-            message = f"what `{call.name}` makes here is not read, so a job or a call may be missed"
+            message = f"what `{call.name}` makes here is not read, so a task or a call may be missed"
             yield Remark(program.location(call), message, hides_tasks=True)
 
 

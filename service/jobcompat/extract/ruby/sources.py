@@ -60,5 +60,5 @@ def syntax_errors(folder: Folder, files: list[SourceFile], signs: re.Pattern[str
             node = file.root
             while node.kind != "ERROR" and (inner := next((c for c in node.children if c.has_error), None)):
                 node = inner
-            message = "this does not parse as Ruby, so a job or a call here may be missed"
+            message = "this does not parse as Ruby, so a task or a call here may be missed"
             yield Remark(folder.tree.location(file.path, node.line), message, hides_tasks=True)

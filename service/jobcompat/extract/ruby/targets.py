@@ -73,7 +73,7 @@ class Targets:
             self.missing.setdefault(id, []).append(site)
         else:
             message = (
-                f"this enqueues `{id}`, which the source does not show to be a job, so it is not checked"
+                f"this enqueues `{id}`, which the source does not show to be a task, so it is not checked"
             )
             self._remarks.append(Remark(site.location, message, hides_tasks=bool(cls.bodies)))
 

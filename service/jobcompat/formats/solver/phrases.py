@@ -23,7 +23,7 @@ class Form(Enum):
     MUST_BE_IN_FORMAT = "must be in {}"
     MUST_BE_UTF8 = "must be UTF-8 text"
     MUST_BE_IN_ENUM = "must be a number of {}"
-    HAS_NO_SHAPE = "has no shape to fit"
+    HAS_NO_SHAPE = "has no schema to fit"
     FROM_ONE_FIELD = "must come from one field"
     HAS_NO_DEFAULT = "is required, as it has no default"
     HAS_LATE_DEFAULT = "is required, as its default is not of its union's first branch"

@@ -167,7 +167,7 @@ class Store:
     def check_native(self, names: Iterable[str]) -> None:
         if name := next((name for name in names if name in self.reserved), None):
             cause = f"the app `{name}` holds the subjects of the protocol at {self.reserved[name].path}"
-            rule = "they change only there, and no job can name it as its `workerApp`"
+            rule = "they change only there, and no task can name it as its `workerApp`"
             raise InvalidInput(f"{cause}: {rule}")
 
     @asynccontextmanager

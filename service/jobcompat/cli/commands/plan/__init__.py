@@ -54,8 +54,8 @@ def plan(
 ) -> None:
     """Find the fewest safe releases that lead to the tasks or contracts you want.
 
-    PATH has all of the app's jobs as they should end up. The plan starts from today's release (--against),
-    or from every version that still counts (--url and --app). Exit 0: there is a plan. 1: there is none.
+    PATH has all of the app's tasks as they should end up. The plan starts from today's release (--against),
+    or from every live version (--url and --app). Exit 0: there is a plan. 1: there is none.
     """
     against, url = options.against_or_url(against, url)
     if not against and (url is None or not app):

@@ -26,7 +26,7 @@ _CONTRACTS = " `--output DIR` writes the contracts of each."
 _PATCHES = " `--output DIR` writes a patch for each."
 _HELD_BACK = "a comment marks each call that is held back. See that this release can do without that work."
 _BY_HAND = (
-    "take its steps above by hand. No release is safe without them, so the other jobs get their patches "
+    "take its steps above by hand. No release is safe without them, so the other tasks get their patches "
     "when you plan again after that."
 )
 

@@ -22,7 +22,7 @@ _KINDS: Final[dict[TroubleKind, tuple[str, str]]] = {
     "unchecked": ("that cannot be tried on the new workers", "Run `jobcompat check` to see what is lacking."),
     "unknown": (
         "that no worker knows",
-        "Keep the job until these have drained. If they are another app's, name your queues with --queue.",
+        "Keep the task until these have drained. If they are another app's, name your queues with --queue.",
     ),
     "unreadable": ("that cannot be read", "Wait until these have drained, or remove them."),
     "unfit": ("of no known version", "Compare them with the contract: --show-payloads prints them."),
@@ -54,12 +54,12 @@ def _table(counts: Counts, senders: Sequence[Sender]) -> Iterator[str]:
     versions: dict[str, list[Sender]] = {}
     for sender in senders:
         versions.setdefault(sender.job, []).append(sender)
-    rows = [("job", "version", "queued", "oldest")]
+    rows = [("task", "version", "queued", "oldest")]
     for name, job in counts.jobs.items():
         labelled = []
         for sender in versions.get(name, ()):
             if sender.version in job.versions or (sender.counts and sender.contract.enqueues):
-                label = sender.version if sender.counts else f"{sender.version} (counts no more)"
+                label = sender.version if sender.counts else f"{sender.version} (no longer live)"
                 labelled.append((label, job.versions.get(sender.version, Waiting(0))))
         if FUNCTION in job.versions:
             labelled.append((FUNCTION, job.versions[FUNCTION]))
