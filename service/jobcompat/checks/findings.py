@@ -22,6 +22,7 @@ from jobcompat.checks.report import (
     phases_of,
 )
 from jobcompat.checks.rule import Notice
+from jobcompat.checks.rules.rejections import MEND
 from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.values import Path, canonical, digest, pointer
 
@@ -114,6 +115,8 @@ def _merged(change: Change, key: str, alike: list[Sighting]) -> Finding:
     ways = _by_direction(shown)
     is_linked = any(sighting.writer.foreign or sighting.reader.foreign for sighting in shown)
     help = problem.help(writer, reader, len(ways) > 1) if callable(problem.help) else problem.help
+    if any(sighting.problem.help == MEND and sighting.writer.new for sighting in shown):
+        help = MEND  # No order of releases helps a release whose own calls fail.
     help = _way_out(change, blocking) or help or problem.rule.help
     said = [*map(_sentence, ways), *([OLD_FAULT] if all(s.is_old for s in shown) else [])]
     if all(sighting.is_put_back for sighting in shown):
@@ -173,6 +176,8 @@ def _examples_of(quoted: list[Sighting]) -> tuple[str, ...]:
 
 def _sentence(alike: list[Sighting]) -> str:
     workers, jobs = _named("workers", [s.reader for s in alike]), _named("jobs", [s.writer for s in alike])
+    if _is_mutual(alike):
+        jobs = "each other's jobs"
     start = alike[0].problem.rule.sentence.format(workers=workers, jobs=jobs)
     said = _latest(alike) if alike[0].reader.contract.is_from_source else alike[:1]
     problems = [sighting.problem for sighting in said]
@@ -182,6 +187,12 @@ def _sentence(alike: list[Sighting]) -> str:
         causes = f"{', '.join(others)} and {last}" if others else last
         details.insert(0, f"{unbound[0].refused_by} there, as it {causes}")
     return f"{start[0].upper()}{start[1:]}: {'; '.join(dict.fromkeys(details))}."
+
+
+def _is_mutual(alike: list[Sighting]) -> bool:
+    """Whether these are two versions, each with the other's jobs."""
+    pairs = {(sighting.writer.label, sighting.reader.label) for sighting in alike}
+    return len(pairs) == 2 and all(one != other and (other, one) in pairs for one, other in pairs)
 
 
 def _latest(sightings: list[Sighting]) -> list[Sighting]:
@@ -227,8 +238,9 @@ def _named(what: str, parties: Sequence[Party]) -> str:
     # Workers that know the job only as a function have no version of it.
     by_age = (party.label for party in sorted(parties, key=lambda party: party.age))
     labels = list(dict.fromkeys("previous" if each.startswith(ANY_FUNCTION) else each for each in by_age))
-    plain = {"previous": "queued jobs" if what == "jobs" else "old workers", "next": f"new {what}"}
-    phrases = [plain[label] for label in labels if label in plain]
+    plain = {"previous": "queued" if what == "jobs" else "old", "next": "new"}
+    kinds = " and ".join(plain[label] for label in labels if label in plain)
+    phrases = [f"{kinds} {what}"] if kinds else []
     if versions := [label for label in labels if label not in plain]:
         phrases.insert(0, f"the {what} of {versions_named(versions)}")
     return " and ".join(phrases)

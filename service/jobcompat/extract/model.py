@@ -118,6 +118,7 @@ class Definition:
     stand_ins: frozenset[str]  # For code of the app that decides how all of its jobs are named or encoded.
     is_queue_declared: bool = False
     validated: tuple[str, ...] = ()  # Workers hold these parameters to their annotations.
+    bound: str | None = None  # The parameter that gets the task itself, and no argument.
     binds_late: bool = False
     is_called_back: bool = False
     is_guarded: bool = False

@@ -54,6 +54,9 @@ class Framework:
     has_guard: bool = False  # jobcompat-guard has a module for it.
     on_error: str = ""  # What a worker does with a job whose function raises.
     on_unknown_id: str = ""
+    options: tuple[str, ...] = ()  # Those of one job, which a user may give as arguments by mistake.
+    giving_options: str = ""  # The call of a `{task}` that takes such an `{option}`.
+    binding_option: str = ""  # With it, a function's first parameter gets the task itself.
     pinning: str = (
         ""  # The code that gives a task an `{id}`, or a `{name}` in its module, and where that goes.
     )

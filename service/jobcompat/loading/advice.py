@@ -1,6 +1,7 @@
 """What only the side with the source can add to a report: the framework's ways, and the lines concerned."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import UNSET
@@ -8,14 +9,17 @@ from msgspec.structs import replace
 
 from jobcompat.checks.guard import PUT_BACK, WITH_THE_GUARD
 from jobcompat.checks.report import Finding, JobReport, Report
+from jobcompat.checks.rules.rejections import MEND
 from jobcompat.contracts.files import Loaded
+from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
+from jobcompat.formats.call.outline import Outline
 from jobcompat.frameworks.base import Framework
 from jobcompat.frameworks.pins import framework_of, pinning
 from jobcompat.loading.release import Extracted
 
 if TYPE_CHECKING:
-    from jobcompat.extract.model import Definition, EnqueueSite
+    from jobcompat.extract.model import Definition, EnqueueSite, Parameter
 
 _MOST_CALLS = 3
 _KEEP_THE_ID = "Keep the id that queued jobs have, with {pin}."
@@ -23,7 +27,14 @@ _IF_THE_SAME = (
     "If this is the same task, keep the id that queued jobs have, with {pin}. If it is another, keep the old "
     "one beside it."
 )
-_UNCHECKED = "Nothing enforces an annotation, so the body gets that value, and may fail on it."
+_UNCHECKED = "Nothing enforces an annotation, so the body runs with what was sent, and may fail on it."
+_ADD_SELF = (
+    "Mend the function: with `{option}`, its first parameter gets the task itself, and that is now `{name}`. "
+    "Put `self` before it."
+)
+_DROP_SELF = "Mend the function: without `{option}`, nothing fills `self`. Drop it, or add `{option}`."
+_NAMES_A_TASK = re.compile(r"(self|task|this|cls|^_)$")
+_BY_POSITION = ("", "positional-only", "positional-or-keyword")
 _FROM_A_TASK = (
     "A task makes this call, so new workers send it as soon as they start: that is safe only if the old ones "
     "have stopped by then."
@@ -42,9 +53,9 @@ def advised(report: Report, new: Loaded, old: Loaded | None = None) -> Report:
         framework = framework_of(contracts[job.id]) if job.id in contracts else None
         if framework is None:
             return job
-        return replace(
-            job, findings=tuple(_advised(each, framework, _definition(new, job.id)) for each in job.findings)
-        )
+        task, before = _definition(new, job.id), _definition(old, job.id)
+        findings = _with_mending(job.findings, framework, task) if task else job.findings
+        return replace(job, findings=tuple(_advised(each, framework, task, before) for each in findings))
 
     return replace(report, jobs=tuple(map(job_with_advice, report.jobs)), unread=new.unread or UNSET)
 
@@ -72,7 +83,42 @@ def excerpts(job: str, finding: Finding, new: Loaded | None, old: Loaded | None)
     return list({line.location: line for line in lines}.values())[: 1 + _MOST_CALLS]
 
 
-def _advised(finding: Finding, framework: Framework, task: "Definition | None") -> Finding:
+def _with_mending(findings: Sequence[Finding], framework: Framework, task: "Definition") -> Sequence[Finding]:
+    """Where the release's own calls do not fit, the help names the slip that is the likely cause."""
+    if not any(each.help == MEND and each.severity == "error" for each in findings):
+        return findings
+    if help := _for_self(framework, task):
+        # Every argument has moved by one place, so those that still bind are misread.
+        moved = ("PAYLOAD_REJECTED", "INTENT_CHANGED")
+        return [replace(each, help=help) if each.code in moved else each for each in findings]
+    help = _for_an_option(framework, task) or MEND
+    return [replace(each, help=help) if each.help == MEND else each for each in findings]
+
+
+def _for_self(framework: Framework, task: "Definition") -> str | None:
+    if not framework.binding_option:
+        return None
+    if task.bound and not _NAMES_A_TASK.search(task.bound):
+        return _ADD_SELF.format(option=framework.binding_option, name=task.bound)
+    if not task.bound and task.parameters and task.parameters[0].name == "self":
+        return _DROP_SELF.format(option=framework.binding_option)
+    return None
+
+
+def _for_an_option(framework: Framework, task: "Definition") -> str | None:
+    if any(each.kind == "var-keyword" for each in task.parameters):
+        return None
+    passed = {name for site in task.sites for call in site.calls for name in call.kwargs}
+    strays = passed.intersection(framework.options) - {each.name for each in task.parameters}
+    if not strays:
+        return None
+    call = framework.giving_options.format(task=task.name, option=min(strays))
+    return f"{MEND} If `{min(strays)}` is meant as {framework.title}'s option, write `{call}`."
+
+
+def _advised(
+    finding: Finding, framework: Framework, task: "Definition | None", before: "Definition | None"
+) -> Finding:
     if finding.message.endswith(PUT_BACK):
         return finding
     if not framework.has_guard or (task and not task.can_be_guarded):
@@ -83,7 +129,9 @@ def _advised(finding: Finding, framework: Framework, task: "Definition | None") 
         is_moved = task is not None and task.name == finding.previous_id.rpartition(".")[2]
         finding = replace(finding, help=(_KEEP_THE_ID if is_moved else _IF_THE_SAME).format(pin=pin))
     if finding.code == "PAYLOAD_REJECTED":
-        said.append(_UNCHECKED if _is_only_annotated(finding, task) else framework.on_error)
+        # Both functions may be meant: the old one gets the new jobs.
+        fails = task is None or any(_is_enforced(finding, each) for each in (task, before) if each)
+        said.append(framework.on_error if fails else _UNCHECKED)
     elif finding.previous_id or (
         finding.code in ("JOB_REMOVED", "NO_WORKER_READY") and finding.severity == "error"
     ):
@@ -102,10 +150,35 @@ def _in_words_of(framework: Framework, text: str) -> str:
     return re.sub("|".join([*whole, '`[^`]*`|"[^"]*"']), lambda found: phrases.get(found[0], found[0]), text)
 
 
-def _is_only_annotated(finding: Finding, task: "Definition | None") -> bool:
-    if task is None or task.validated or any("properties" in (each.uses or ()) for each in task.parameters):
-        return False
-    return finding.keyword not in (UNSET, "parameters", "additionalProperties", "required")
+def _is_enforced(finding: Finding, task: "Definition") -> bool:
+    """Whether the job is sure to fail: in binding its arguments, in the framework's check, or in the body."""
+    steps = list(map(str, steps_of(finding.path or "")))
+    if finding.keyword in (UNSET, "parameters") or len(steps) < 2:
+        return True
+    _, argument, *within = steps
+    if not within and finding.keyword in ("additionalProperties", "required"):
+        return True
+    if not (parameter := _taking(task, argument)):
+        return bool(task.validated)
+    if parameter.name in task.validated:
+        return True
+    outer = uses = Outline.of(parameter.uses)
+    for step in within:
+        outer, uses = uses, uses.child(int(step) if step.isdecimal() else step)
+    match finding.keyword:
+        case "required":
+            return within[-1] in outer.required
+        case "additionalProperties":
+            return outer.is_closed
+    return bool(uses.outermost)
+
+
+def _taking(task: "Definition", argument: str) -> "Parameter | None":
+    """The parameter that gets the argument of this position or name."""
+    if argument.isdecimal():
+        positional = [each for each in task.parameters if each.kind in _BY_POSITION]
+        return positional[int(argument)] if int(argument) < len(positional) else None
+    return next((each for each in task.parameters if each.name == argument), None)
 
 
 def _definition(release: Loaded | None, job: str) -> "Definition | None":

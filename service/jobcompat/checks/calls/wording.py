@@ -6,11 +6,10 @@ from jobcompat.checks.calls.bridge import AS_A_FIELD, steps_between
 from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rules.dict_keys import KEYS_READ_CHANGED, READ_BOTH
-from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
+from jobcompat.checks.rules.rejections import MEND, PAYLOAD_REJECTED
 from jobcompat.formats.call.signature import Signature, parse
 from jobcompat.values import MISSING, get, show
 
-_MEND = "Mend the call or the function, so that they fit."
 _NEW_PARAMETER = (
     "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "
     "later."
@@ -35,7 +34,7 @@ def in_their_words(problem: Problem, writer: Party, reader: Party) -> Problem:
     written, read = parse(sent.schema), parse(contract.reads[0].schema)
     if problem.rule == PAYLOAD_REJECTED and (fault := _binding_fault(problem, written, read)):
         older, newer = (written, read) if writer.age < reader.age else (read, written)
-        help = _MEND if writer.age == reader.age else steps_between(contract.name, older, newer)
+        help = MEND if writer.age == reader.age else steps_between(contract.name, older, newer)
         raises = f"`{contract.name}()` raises TypeError"
         if read.binding == "ruby":
             raises = f"`{contract.name}` raises ArgumentError"
@@ -85,7 +84,7 @@ def _help(problem: Problem, writer: Party, reader: Party) -> str | None:
         return AS_A_FIELD
     if callable(problem.help):
         if writer.age == reader.age:
-            return _MEND
+            return MEND
         return (
             "Have the task take both the old and the new values first. Callers can switch one release later."
         )

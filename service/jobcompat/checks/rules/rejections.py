@@ -37,6 +37,7 @@ _WORKERS_FIRST = (
     "once those workers run everywhere."
 )
 
+MEND = "Mend the call or the function, so that they fit."
 _FOR_OLDER_CALLS = (
     "Keep taking those calls until they have drained: keep old parameters, and give new ones a default."
 )
@@ -111,7 +112,7 @@ def advice(writer: Party, reader: Party, both_ways: bool) -> str:
         return f"Send what the workers of `{reader.other_app}` read, or have them read this first."
     if formats == {"call"}:
         if writer.age == reader.age:
-            return "Mend the call or the function, so that they fit."
+            return MEND
         return _FOR_OLDER_CALLS if writer.age < reader.age else _FOR_NEWER_CALLS
     if writer.age == reader.age:
         return "Give `reads` a schema that takes all that `input` allows."

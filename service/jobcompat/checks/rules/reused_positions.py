@@ -26,12 +26,12 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         gone, new = set(written.passed) - set(read.passed), set(read.passed) - set(written.passed)
         finds_the_same = not place.own.uses.rows.isdisjoint(place.reader.uses.rows)
         if gone and new and not finds_the_same and not _end_alike(gone | new):
-            sides = (
-                f"`{written.name}`, passed as `{_shown(gone, new)}`",
-                f"`{read.name}`, passed as `{_shown(new, gone)}`",
+            identity = sorted([_tag(written.name, gone, new), _tag(read.name, new, gone)])
+            detail = (
+                f"argument {index + 1} is written as `{written.name}` and read as `{read.name}`, "
+                f"and callers pass {_difference(gone, new)}"
             )
-            detail = f"argument {index + 1} is written as {sides[0]}, and read as {sides[1]}"
-            problem = Problem(UNPROVEN, place.path, detail, sorted(sides), help=NEW_PARAMETER)
+            problem = Problem(UNPROVEN, place.path, detail, identity, help=NEW_PARAMETER)
             yield pair.shown(problem, place.sent[0], t.at(place.path))
 
 
@@ -41,7 +41,22 @@ def _end_alike(spellings: set[str]) -> bool:
     return len(ends) == 1 and ends != {".id"}
 
 
-def _shown(spellings: set[str], others: set[str]) -> str:
-    """`#0` is the caller's first parameter, which a person needs to know only where nothing else differs."""
+def _difference(gone: set[str], new: set[str]) -> str:
+    written, read = _spoken(min(gone)), _spoken(min(new))
+    if written and read and written != read:
+        return f"{written} for the one and {read} for the other"
+    return "different values for the two"
+
+
+def _spoken(spelling: str) -> str | None:
+    """None for one that a person would not know as their code. `#0` is the caller's first parameter."""
+    if attribute := re.fullmatch(r"(?:#\d+|\.{3})\.([\w.]+)", spelling):
+        return f"an object's `{attribute[1]}`"
+    return None if re.search(r"#\d|\.{3}|\[\]", spelling) else f"`{spelling}`"
+
+
+def _tag(name: str, spellings: set[str], others: set[str]) -> str:
+    """One side's part of the key, so it must never change."""
     short, other = (re.sub(r"#\d+", "…", min(each)) for each in (spellings, others))
-    return re.sub(r"\.{3}", "…", min(spellings) if short == other else short)
+    passed = re.sub(r"\.{3}", "…", min(spellings) if short == other else short)
+    return f"`{name}`, passed as `{passed}`"

@@ -141,6 +141,10 @@ def _spoken(conversion: str) -> str:
 
 def _unproven(place: Place, steps: Path, written: Json, read: Json) -> Problem:
     where, sides = (*place.name, *steps), [f"`{each}`" if each else "plain data" for each in (written, read)]
-    words = [f"left to the code {side}" if " #" in side else side for side in sides]
-    detail = f"{named(where)} is {words[0]} in the release that writes it, and {words[1]} in the other"
+    if all(" #" in side for side in sides):
+        fingerprints = " and ".join(sorted(sides))
+        detail = f"the code that handles {named(where)} differs, as its fingerprints show: {fingerprints}"
+    else:
+        words = [f"handled by code with the fingerprint {side}" if " #" in side else side for side in sides]
+        detail = f"{named(where)} is {words[0]} in the release that writes it, and {words[1]} in the other"
     return Problem(UNPROVEN, (*place.path, *steps), detail, (where, sorted(sides)), help=CHECK_IT)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from jobcompat.extract.model import Arguments, Definition, Parameter
+from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.project import code_of, location
 from jobcompat.extract.python.arguments import PASSED
 from jobcompat.extract.python.body.parsers import keys_of
@@ -55,6 +56,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         has_other_calls=any(each.has_other_calls for each in tasks),
         has_other_callers=any(each.has_other_callers for each in tasks),
         validated=() if task.falls_back else tuple(validated(task)),
+        bound=next((each.arg for each in positional(task.function) if task.is_bound), None),
         labels=task.labels,
         pickled=frozenset(text for each in tasks for text in each.pickled if pickles),
         converted=task.converted,
