@@ -28,7 +28,7 @@ def test_a_malformed_name_is_named(server, name):
 
 def test_a_contract_must_have_the_id_in_the_path(app):
     problem = app.call("POST", "jobs/mail/versions", 422, job("mail") | {"id": "shop.mail"})
-    assert problem["detail"] == "id: the contract's id is `shop.mail`, and the path names the job `mail`"
+    assert problem["detail"] == "id: the contract's id is `shop.mail`, and the path names `mail`"
 
 
 @pytest.mark.parametrize(

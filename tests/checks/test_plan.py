@@ -62,10 +62,10 @@ def test_workers_first_saves_the_release_that_only_reads():
 
 def test_the_releases_say_what_changes():
     assert [release.actions[0].does for release in plan(V1, V2).releases] == [
-        "Workers also read the new shape, which has `total`. Producers send what they did.",
+        "Workers also read the new schema, which has `total`. Producers send what they did.",
         "Producers start to send `total`. Producers stop sending `cents`. "
         "Producers send other values in `v`.",
-        "Workers stop reading the old shape, which has `cents`. Producers send what they did.",
+        "Workers stop reading the old schema, which has `cents`. Producers send what they did.",
     ]
 
 
@@ -134,7 +134,7 @@ def test_the_same_shape_with_a_new_meaning_has_no_plan():
     (dead_end,) = found.dead_ends
     assert (found.found, found.releases) == (False, ())
     assert {finding.code for finding in dead_end.findings} == {"INTENT_CHANGED"}
-    assert all(way in " ".join(dead_end.proposals) for way in ("version field", "new field", "new job id"))
+    assert all(way in " ".join(dead_end.proposals) for way in ("version field", "new field", "new task id"))
 
 
 def test_a_contract_that_cannot_read_itself_has_no_plan():

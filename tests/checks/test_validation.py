@@ -85,7 +85,7 @@ def nested(depth):
             job({"format": "protobuf", "schema": {"source": "", "imports": {"../a.proto": ""}}}),
             "an import is a relative path",
         ),
-        ([job(N), job(N)], "next[1].id: two contracts have the job id `job`"),
+        ([job(N), job(N)], "next[1].id: two contracts have the task id `job`"),
     ],
 )
 def test_the_error_names_the_place_and_the_cause(contract, message):

@@ -8,7 +8,7 @@ import pytest
 import jobcompat
 from repositories import commit, start
 
-SPENT = "does not count: the previous release had it already"
+SPENT = "does not apply: the previous release had it already"
 
 
 def blocking(report):

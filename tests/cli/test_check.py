@@ -29,7 +29,7 @@ def test_a_break_is_shown_with_its_line_witness_and_matrix(run, snapshot):
 
 def test_unchanged_jobs_are_quiet(run):
     result = run("check", "old", "--against", "old")
-    assert (result.exit_code, result.output) == (0, "compatible: 0 of 2 jobs changed.\n")
+    assert (result.exit_code, result.output) == (0, "compatible: 0 of 2 tasks changed.\n")
 
 
 def test_a_check_against_nothing_says_so(run, snapshot):

@@ -154,7 +154,7 @@ def test_a_wrong_input_fails_the_action(action, inputs, message):
 def test_the_action_registers_and_asks_the_gate(action, server, app_name):
     registry = {"url": server.url, "app": app_name, "release": "r1"}
     assert "is registered" in action(command="register", **registry).stdout
-    assert "0 of 2 jobs changed" in action(**registry).stdout
+    assert "0 of 2 tasks changed" in action(**registry).stdout
     for role, exit_code in (("producer", 1), ("worker", 0)):
         assert (
             action(command="can-i-deploy", environment="production", role=role, **registry).returncode

@@ -74,7 +74,7 @@ def test_charge_goes_from_v1_to_v3_with_no_word_from_a_person_and_no_shortcut(as
             break
         time.sleep(0.1)
     ship(ask, "plan/release-3", "v3")
-    assert "0 of 1 job changed" in ask(f"check {wanted}")
+    assert "0 of 1 task changed" in ask(f"check {wanted}")
     assert json.loads(ask("status charge --format json"))["retired"] == []
     for label in ("v1", "read-both"):
         assert ask(f"can-i-deploy --release {label}", 1).startswith("no: ")
@@ -105,10 +105,10 @@ def test_ten_versions_give_one_command_which_ends_them_all(ask, write, retention
         ask(f"deployment --release r{number}")
     (command,) = re.findall("`jobcompat (retire [^`]*)`", ask("can-i-deploy --release r0", 1))
     assert " --payloads 1,2,3,4,5,6,7,8,9,10 " in command
-    assert ask("status job").count("still counted") == 1
+    assert ask("status job").count("still live") == 1
     ask(command)
     assert ask("can-i-deploy --release r0").startswith("yes: ")
-    assert "No earlier version counts." in ask("status job")
+    assert "No earlier version is live." in ask("status job")
 
 
 def test_status_shows_what_is_heard_and_where_it_differs(ask, switched, server, app_name, snapshot):

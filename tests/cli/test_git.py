@@ -62,9 +62,9 @@ def test_what_main_did_since_the_branch_began_is_not_its_change(check, branch, w
     commit()
     git("switch", "work")
     commit()
-    assert "compatible: 0 of 1 job changed" in check().stdout
+    assert "compatible: 0 of 1 task changed" in check().stdout
     git("merge", "--no-commit", "main")
-    assert "compatible: 0 of 1 job changed" in check().stdout
+    assert "compatible: 0 of 1 task changed" in check().stdout
 
 
 def test_export_attributes_have_no_say(check, write):
@@ -137,7 +137,7 @@ def test_links_lead_where_they_led_at_the_base(check, write):
     for name, target in {**links, "jobs/far": "/no/such/place", "jobs/loop": "loop"}.items():
         Path(name).symlink_to(target)
     commit()
-    assert "compatible: 0 of 1 job changed" in check().stdout
+    assert "compatible: 0 of 1 task changed" in check().stdout
     Path("current.json").unlink()
     Path("current.json").symlink_to("v2/root.json")
     assert breaks(check())
@@ -297,4 +297,4 @@ def test_uncommitted_work_on_a_branch_that_is_behind_is_compared_with_its_start(
 
 
 def test_a_head_that_is_the_ref_passes(check, branch):
-    assert "compatible: 0 of 1 job changed" in check().stdout
+    assert "compatible: 0 of 1 task changed" in check().stdout

@@ -89,7 +89,7 @@ def test_a_refusal_is_one_line_and_the_exit_is_0(run, hasty):
     assert result.stderr == ""
     line, _, summary, spared = result.stdout.splitlines()
     assert line == f"{hasty[:7]} 2024-05-12 Add sugar  PAYLOAD_REJECTED brew"
-    assert summary == "3 commits since 2023-06-02: 2 changed a job, and 1 would have been refused."
+    assert summary == "3 commits since 2023-06-02: 2 changed a task, and 1 would have been refused."
     assert spared.startswith('`rollout = "workers-first"` would have spared 1 of them.')
 
 

@@ -68,7 +68,7 @@ def test_a_parameter_cannot_go_while_a_commit_that_sent_it_counts(edit, merge, c
     edit("cup", "tasks.brew.delay(cup)")
     result = check()
     assert errors(result) == ["PAYLOAD_REJECTED"]
-    assert f"still counted: the payloads of commit {sender}" in result.stdout
+    assert f"still live: the payloads of commit {sender}" in result.stdout
     assert f"wait until {datetime.now(UTC) + timedelta(days=11):%Y-%m-%d}" in result.stdout
 
 

@@ -121,7 +121,7 @@ def test_each_format_names_them(run, app, format):
     result = run("check", "app", "--against", "app", "--format", format)
     assert result.exit_code == 0
     assert (
-        "Jobs of Django Q are not read from source, and so not checked: `resize` at app/images.py:2."
+        "Tasks of Django Q are not read from source, and so not checked: `resize` at app/images.py:2."
         in result.stdout
     )
 

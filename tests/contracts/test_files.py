@@ -232,7 +232,7 @@ def test_a_shared_schema_is_read_once_and_no_json_lines_are_computed(write, monk
 def test_a_duplicate_job_id_names_both_places(write):
     write("jobs/a.job.yaml", "name: a\nid: same")
     write("jobs/b.job.yaml", "- name: b\n- name: same")
-    assert error_of("jobs") == "jobs/b.job.yaml:2: duplicate job id `same`; it is at jobs/a.job.yaml:2 too"
+    assert error_of("jobs") == "jobs/b.job.yaml:2: duplicate task id `same`; it is at jobs/a.job.yaml:2 too"
 
 
 BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))

@@ -78,14 +78,14 @@ def test_a_package_has_the_same_name_in_git_as_on_disk():
     write("src/shop/__init__.py", "")
     write("src/shop/mail/tasks.py", "import celery\n@celery.shared_task\ndef send(): ...")
     commit()
-    assert "compatible: 0 of 1 job changed" in run("check src/shop/mail --against git:main").stdout
+    assert "compatible: 0 of 1 task changed" in run("check src/shop/mail --against git:main").stdout
 
 
 def test_the_top_of_the_repository_is_no_package():
     write("__init__.py", "")
     write("tasks.py", "import celery\n@celery.shared_task\ndef send(): ...")
     commit()
-    assert "compatible: 0 of 2 jobs changed" in run("check . --against git:main").stdout
+    assert "compatible: 0 of 2 tasks changed" in run("check . --against git:main").stdout
 
 
 def test_a_removed_task_is_found_at_the_base():
@@ -114,7 +114,7 @@ def test_an_extracted_file_never_hides_the_source_and_a_written_one_stands_for_i
     write("src/other.job.yaml", "name: other\ninput: {schema: {type: string}}")
     commit()
     write("src/shop/tasks.py", NEW)
-    assert "incompatible: 1 of 2 jobs changed" in run("check src --against git:main").stdout
+    assert "incompatible: 1 of 2 tasks changed" in run("check src --against git:main").stdout
     Path("src/tasks.job.yaml").unlink()
     write("src/audit.job.yaml", "name: audit\nqueue: written")
     assert [job.queue for job in read(Path("src")).contracts if job.id == "audit"] == ["written"]
