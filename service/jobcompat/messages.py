@@ -217,7 +217,7 @@ class Waiting(Model, frozen=True, omit_defaults=False):
 
 
 class JobTally(Model, frozen=True):
-    """A job counts for every version that could have sent it. The `unknown` fit none, or are unreadable."""
+    """A job is counted for each version that could have sent it. The `unknown` fit none or are unreadable."""
 
     places: dict[JobPlace, Amount]
     versions: dict[str, Waiting]
@@ -324,8 +324,8 @@ class ScanEntry(Part, frozen=True):
 class WorkerReport(Model, frozen=True):
     """`putBack` counts since the worker started. `parked` is what the pool's parking queue has now, if known.
 
-    `parkedJobs` are the ids that this worker has parked since its last accepted report, each with the time
-    at which the oldest was first put back.
+    `parkedJobs` are the ids of the tasks whose jobs this worker has parked since its last accepted report,
+    each with the time at which the oldest was first put back.
     """
 
     environment: Name

@@ -41,7 +41,7 @@ def _says(description: str, **limits: Any) -> Meta:
 
 
 class Shape(Model, frozen=True, dict=True):
-    """A form that a payload can have, and what a payload of that form means."""
+    """The schema of a payload, with its format, and what such a payload means."""
 
     schema: Annotated[Any, _says("The schema itself or, in a file, a path relative to that file.")]
     format: Annotated[FormatName, _says("In a file, the schema's suffix gives the default.")] = "jsonschema"
