@@ -588,6 +588,4 @@ def test_a_change(app, code, errors):
     codes = {finding.code for finding in found}
     assert errors <= codes if errors else not codes, [finding.message for finding in found]
     words = " ".join(f"{finding.message} {finding.help}" for finding in found)
-    assert not re.search(r"TypeError|parameter|\bdef\b|dict|`\.get`|\btask|annotation|guard|args\b", words), (
-        words
-    )
+    assert not re.search(r"TypeError|parameter|\bdef\b|dict|`\.get`|annotation|guard|args\b", words), words

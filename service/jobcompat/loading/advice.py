@@ -14,7 +14,7 @@ from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.positions import steps_of
 from jobcompat.contracts.sources import Location
 from jobcompat.formats.call.outline import Outline
-from jobcompat.frameworks.base import Framework
+from jobcompat.frameworks.base import PYTHON, Framework
 from jobcompat.frameworks.pins import framework_of, pinning
 from jobcompat.loading.release import Extracted
 
@@ -131,7 +131,7 @@ def _advised(
     if finding.code == "PAYLOAD_REJECTED":
         # Both functions may be meant: the old one gets the new jobs.
         fails = task is None or any(_is_enforced(finding, each) for each in (task, before) if each)
-        said.append(framework.on_error if fails else _UNCHECKED)
+        said.append(_UNCHECKED if framework.language is PYTHON and not fails else framework.on_error)
     elif finding.previous_id or (
         finding.code in ("JOB_REMOVED", "NO_WORKER_READY") and finding.severity == "error"
     ):
