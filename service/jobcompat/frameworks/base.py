@@ -18,7 +18,7 @@ class Language(NamedTuple):
 _IN_TYPESCRIPT = (
     ("with `.get` or `in`", "with `?` in its type and `??` where it is read"),
     ("with `.get`", "with `??`"),
-    ("No task has this id", "No handler takes this job"),
+    ("No task has this id", "No handler takes this task"),
     ("Use the id of a task, or keep a task under this one", "Give it a worker, or a branch for its name"),
     (
         "Have every worker of its queue load the task: list it, or import its module from one that they load",
@@ -30,7 +30,6 @@ _IN_TYPESCRIPT = (
     ("the function", "the handler"),
     ("parameter", "key"),
     ("dict", "object"),
-    ("task", "handler"),
 )
 PYTHON: Final = Language("python", (".py",))
 RUBY: Final = Language("ruby", (".rb",))
@@ -55,6 +54,9 @@ class Framework:
     has_guard: bool = False  # jobcompat-guard has a module for it.
     on_error: str = ""  # What a worker does with a job whose function raises.
     on_unknown_id: str = ""
+    options: tuple[str, ...] = ()  # Those of one job, which a user may give as arguments by mistake.
+    giving_options: str = ""  # The call of a `{task}` that takes such an `{option}`.
+    binding_option: str = ""  # With it, a function's first parameter gets the task itself.
     pinning: str = (
         ""  # The code that gives a task an `{id}`, or a `{name}` in its module, and where that goes.
     )
