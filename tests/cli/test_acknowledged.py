@@ -94,3 +94,12 @@ def test_an_entry_counts_in_whichever_release_of_a_plan_needs_it(run, releases, 
     run("plan", "new", "--against", "old", "--output", "plan")
     assert run("check", "plan/release-1", "--against", "old").exit_code == 0
     assert "(release 2 of the plan)" in Path("plan/release-2/acknowledged.yaml").read_text()
+
+
+def test_a_committed_placeholder_can_be_mended(run, keys, accept, monkeypatch, tmp_path):
+    accept("old", keys, "WHY")
+    start(monkeypatch, tmp_path)
+    commit()
+    assert "is a placeholder" in run("check", "old", "--against", "git:main").stderr
+    accept("old", keys)
+    assert run("check", "old", "--against", "git:main").exit_code == 0

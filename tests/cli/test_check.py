@@ -93,6 +93,7 @@ def test_against_wins_over_a_url_from_the_environment(run, stand_in):
         (["--acknowledge", "k"], "a --reason"),
         (["--reason", "why"], "a --reason"),
         (["--acknowledge", "k", "--reason", " "], "--reason: "),
+        (["--acknowledge", "k", "--reason", "WHY"], "is a placeholder"),
     ],
 )
 def test_options_that_do_not_fit_are_never_a_pass(run, stand_in, arguments, cause):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from jobcompat import formats
 from jobcompat.contracts.model import Acknowledgement, Contract, Shape
-from jobcompat.contracts.parser import parse
+from jobcompat.contracts.parser import is_placeholder, parse
 from jobcompat.contracts.positions import Locator, steps_of
 from jobcompat.contracts.protos import Proto, field_at
 from jobcompat.contracts.sources import DISK, Located, Location, Source, Tree
@@ -120,6 +120,9 @@ class Loaded:
             self.acknowledged_in.add(folder.resolve())
             source = Source(file, self._tree)
             for start, entry in source.entries(Acknowledgement):
+                # Nobody can mend a past commit, so there such an entry is only void.
+                if self._tree is not DISK and isinstance(entry, dict) and is_placeholder(entry.get("reason")):
+                    continue
                 with source.blaming(start):
                     self.acknowledgements.append(parse(entry, Acknowledgement))
 

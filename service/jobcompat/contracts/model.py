@@ -19,7 +19,10 @@ ANY_FUNCTION: Final = "*"
 # No control characters, and no space at either end: names go into addresses, logs and commands.
 NAME = r"^[^\x00-\x20\x7f](?:[^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$(?!\n)"
 Name: TypeAlias = Annotated[str, Meta(pattern=NAME, max_length=255)]
-Reason: TypeAlias = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=2000)]
+# What stands for a reason in a command to copy, and explains nothing.
+PLACEHOLDER: Final = r"\s*(?:WHY|TEXT|REASON|TODO|<[A-Za-z ]*>|\.\.\.)\s*$"
+REASON: Final = rf"^(?!{PLACEHOLDER})\s*[^\s\x00][^\x00]*$"
+Reason: TypeAlias = Annotated[str, Meta(pattern=REASON, max_length=2000)]
 Rollout: TypeAlias = Literal["mixed", "workers-first"]
 Reach: TypeAlias = Literal["loaded", "not-loaded", "not-shown", "none"]
 Callers: TypeAlias = Literal["none", "itself", "inline", "schedule", "stored-schedule", "unresolved"]

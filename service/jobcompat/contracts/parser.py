@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from jobcompat.contracts.model import NAME, Contract
+from jobcompat.contracts.model import NAME, PLACEHOLDER, REASON, Contract
 from jobcompat.errors import InvalidInput, cause_and_place
 from jobcompat.values import Json, Path, get, show, suggestion
 
@@ -69,6 +69,10 @@ def check_json(value: object, depth: int = 0) -> None:
         raise InvalidInput(f"a {type(value).__name__} is not a JSON value")
 
 
+def is_placeholder(reason: Json) -> bool:
+    return isinstance(reason, str) and re.match(PLACEHOLDER, reason) is not None
+
+
 def _is_text(text: str) -> bool:
     return text.isascii() or not re.search("[\ud800-\udfff]", text)
 
@@ -104,6 +108,8 @@ def _explained(cause: str, place: Path, value: Json, expected: inspect.Type) -> 
         cause = f"this has {len(value):,} entries, and {int(limit[1]):,} is the limit"
     elif isinstance(expected, inspect.LiteralType):
         cause = f"{show(value)} is not one of {', '.join(map(str, expected.values))}"
+    elif isinstance(expected, inspect.StrType) and expected.pattern == REASON and is_placeholder(value):
+        cause = f"{show(value)} is a placeholder: give the reason in your own words"
     elif isinstance(expected, inspect.StrType) and "matching regex" in cause:
         cause = f"{show(value)} {_NO_NAME if expected.pattern == NAME else _WRONG_FORM}"
     elif isinstance(expected, inspect.StrType) and isinstance(value, int | float):
