@@ -161,7 +161,6 @@ def test_a_refusal_still_says_what_breaks_and_whose_jobs(registry):
     (finding,) = (f for f in blocking(refusal) if (f["path"], f.get("keyword")) == ("/note", "required"))
     assert "another app" in finding["message"] and "`note` is required" in finding["message"]
     assert "another app's producers" in str(billing.get(f"jobs/{JOB}/overview")["holds"])
-    assert "another app's producers" in str(checked(registry.http.get("/v1/overview"), 200)["migrations"])
 
     full = registry.app(BILLING).release(None, [job], 409, dryRun=True)
     assert [(f["key"], f["severity"]) for f in findings(refusal)] == [

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 from contextlib import closing
@@ -7,6 +8,9 @@ import pytest
 from api.scenario import App
 from databases import new_database
 from servers import Server
+
+# The path of a Firefox to use in place of Chromium.
+FIREFOX = os.environ.get("JOBCOMPAT_TEST_FIREFOX")
 
 
 @pytest.fixture
@@ -24,14 +28,18 @@ def demo(postgres_url):
 @pytest.fixture(scope="module")
 def browser():
     """For one module only: Playwright keeps an event loop running, beside which `asyncio.run` fails."""
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if FIREFOX:
+        kind, program, options = "firefox", FIREFOX, {"channel": "moz-firefox"}
+    else:
+        programs = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+        kind, program, options = "chromium", next(filter(None, programs), None), {}
     if not program:
         pytest.skip("this needs a browser: put `chromium` on the PATH")
     from playwright.sync_api import sync_playwright
 
     with (
         sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=program)) as opened,
+        closing(playwright[kind].launch(executable_path=program, **options)) as opened,
     ):
         yield opened
 
@@ -49,7 +57,9 @@ def visit(browser):
             route.abort()
 
         contexts.append(browser.new_context(**options))
-        contexts[-1].route(re.compile(f"^(?!{re.escape(origin)})"), refuse)
+        # In Firefox, Playwright never ends a redirect while it intercepts requests.
+        if not FIREFOX:
+            contexts[-1].route(re.compile(f"^(?!{re.escape(origin)})"), refuse)
         page = contexts[-1].new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))

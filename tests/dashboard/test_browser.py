@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from api.scenario import App, job
 from dashboard import hostile
+from dashboard.proxy import PREFIX, tls_proxy
 from databases import new_database
 from servers import Server
 
@@ -54,10 +55,11 @@ def test_from_the_overview_to_a_refusals_witness_and_plan(visit, demo):
     page = visit(demo.url, permissions=["clipboard-read", "clipboard-write"])
     page.get_by_role("link", name="accounting · 9a6d374").click()
     expect(page.get_by_role("figure", name="Witness")).to_contain_text('"cents": 4250')
-    expect(page.locator("#plan")).to_contain_text("wait for the old payloads of charge_card")
+    expect(page.locator("#plan")).to_contain_text("wait for the old queued jobs of charge_card")
     page.get_by_role("button", name="Copy").first.click()
     expect(page.get_by_role("status")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()").startswith("jobcompat retire charge_card ")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == f"jobcompat plan --url {demo.url} PATH --app accounting --output .plan"
 
 
 def test_a_cell_opens_by_keyboard(visit, demo):
@@ -157,10 +159,30 @@ def test_an_empty_registry_behind_a_sign_in(visit, locked):
     page.get_by_role("combobox", name="currency").select_option("EUR")
     expect_phases(page, "1/1 3/4 1/2 2/2 1/2")
     page.get_by_role("link", name="Overview").click()
-    expect(page.get_by_text("jobcompat register jobs")).to_contain_text(locked.url)
+    expect(page.get_by_text("--release r1").first).to_contain_text(locked.url)
     assert_usable(page)
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_signing_in_behind_a_tls_proxy_under_a_prefix(visit, locked, tmp_path):
+    with tls_proxy(locked.url, tmp_path) as url:
+        page = visit(f"{url}/jobs?q=a", ignore_https_errors=True)
+        page.get_by_label("Token").fill("secret")
+        page.keyboard.press("Enter")
+        expect(page).to_have_url(f"{url}/jobs?q=a")
+        (cookie,) = page.context.cookies()
+        assert (cookie["path"].rstrip("/"), cookie["secure"], cookie["httpOnly"]) == (PREFIX, True, True)
+
+        page.get_by_role("link", name="Overview").click()
+        expect(page.get_by_text("--release r1").first).to_contain_text(f"--url {url} jobs --app")
+        address = page.get_by_role("link", name="This page as JSON").evaluate("link => link.href")
+        assert page.request.get(address).json()["totals"]["apps"] == 0
+        assert "no app <code>a/b</code>" in page.request.get(f"{url}/apps/a%2Fb").text()
+
+        page.get_by_role("button", name="Sign out").click()
+        expect(page).to_have_url(f"{url}/sign-in")
+        assert page.context.cookies() == []
 
 
 def test_an_app_shows_what_its_workers_report(visit, server, app):

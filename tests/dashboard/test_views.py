@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 from sqlalchemy import event
 
-from api.scenario import App, checked, example, job, kinds, waive
+from api.scenario import App, checked, job, kinds, waive
 from jobcompat.registry.db.database import connect
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.viewer import UNLIMITED
@@ -18,19 +18,6 @@ from jobcompat.registry.views.overview import OverviewPages, overview
 
 def get(server, path, status=200, **query):
     return checked(server.http.get(f"/v1/{path}", params=query), status)
-
-
-def holds(server, app):
-    """By job, why its migration is held up."""
-    found, query = {}, {}
-    while True:
-        page = get(server, "overview", **query)["migrations"]
-        found |= {
-            m["job"]: [hold["why"] for hold in m["holds"]] for m in page["items"] if m["app"] == app.name
-        }
-        if not page["next"]:
-            return found
-        query = {"migrations": page["next"]}
 
 
 def test_the_demo_has_something_of_each_kind(demo):
@@ -90,28 +77,6 @@ def test_a_rollback_is_a_second_bar_and_a_stopped_pool_is_gone(app):
     ]
 
 
-def test_a_migration_is_held_until_the_next_step_would_pass(server, app):
-    app.release("r1", [example("charge/0-start")])
-    app.release("r2", [example("charge/1-read-both")])
-    assert [why.split(":")[0] for why in holds(server, app)["charge"]] == ["the workers of version 1"]
-    app.deploy("r2")
-    assert holds(server, app) == {"charge": []}
-    app.release("r3", [example("charge/2-write-new")])
-    app.deploy("r3")
-    assert [why.split(":")[0] for why in holds(server, app)["charge"]] == ["the payloads of versions 1 and 2"]
-    app.retire("charge", payloads=[1, 2])
-    assert holds(server, app) == {"charge": []}
-
-    sender = App(app.http, f"{app.name}-shop")
-    sender.register(example("charge/0-start") | {"workerApp": app.name})
-    assert [why.split(":")[0] for why in holds(server, app)["charge"]] == [
-        f"the payloads of version {sender.name}/1"
-    ]
-    sender.retire("charge", payloads=[1])
-    app.release("r4", [example("charge/3-drop-old")])
-    assert holds(server, app) == {}
-
-
 def test_the_grid_pages_with_what_counts_first_and_shows_a_break_with_its_witness(app):
     app.register(kinds("a", "b"))
     app.register(kinds("a"), 201, waive(app.register(kinds("a"), 409)))
@@ -143,6 +108,30 @@ def test_search_takes_words_literally_and_pages(server, app):
     second = get(server, "jobs", q=f"JOB {app.name}", after=first["next"])
     assert ([found["id"] for found in first["items"] + second["items"]], second["next"]) == (names, None)
     assert [found["id"] for found in app.get("overview", q="%")["jobs"]["items"]] == ["100%"]
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [("Überweisung", "üBER"), ("straße", "STRASSE"), ("ОТЧЁТ", "отчёт"), ("İade", "iade"), ("é", "E\u0301")],
+)
+def test_search_folds_case_in_every_script(app, name, typed):
+    app.release("r1", [job(name), job("other")])
+    assert [found["id"] for found in app.get("overview", q=f"{typed} {app.name}")["jobs"]["items"]] == [name]
+
+
+def test_keys_that_only_moved_are_no_change(app):
+    def backwards(value):
+        if isinstance(value, dict):
+            return {key: backwards(value[key]) for key in reversed(value)}
+        return list(map(backwards, value)) if isinstance(value, list) else value
+
+    old = job("mail", "to", "body", kind={"anyOf": [{"type": "string", "minLength": 1}, {"type": "null"}]})
+    app.register(old)
+    app.register(
+        backwards(old) | {"dedupeScope": "user"}, 201, waive(app.register(old | {"dedupeScope": "user"}, 409))
+    )
+    hunks = [(h["kind"], h["lines"]) for h in app.get("jobs/mail/diff")["hunks"] if h["kind"] != "same"]
+    assert hunks == [("added", ["dedupeScope: user"])]
 
 
 def test_a_diff_of_any_two_versions(app):

@@ -8,6 +8,8 @@ from urllib.parse import quote, urlencode
 
 from litestar import Request
 
+from jobcompat.dashboard.login_cookie import is_https
+
 STATIC_TYPES: Final = {
     "dashboard.css": "text/css",
     "dashboard.js": "text/javascript",
@@ -23,6 +25,9 @@ class Addresses:
         depth = self._path.count("/") - 1
         self.root = "../" * depth if depth > 0 else "./"
         self.section = self._path.split("/")[1]
+        # For commands. A proxy may keep its host or its prefix from us, so the script corrects this.
+        host, prefix = request.headers.get("host", "localhost"), request.headers.get("x-forwarded-prefix", "")
+        self.registry = f"{'https' if is_https(request) else 'http'}://{host}{prefix.rstrip('/')}"
 
     def __call__(self, *steps: object, **query: object) -> str:
         return self.root + "/".join(map(self.step, steps)) + _query(query)

@@ -33,6 +33,13 @@ def unbroken(command: str) -> Markup:
     return _marked(command, r"(--[a-z-]+)", Markup('<span class="tight">{}</span>'))
 
 
+def addressed(command: str, registry: str) -> Markup:
+    """With `--url` after the subcommand, since all that follows a `--` is no option."""
+    program, subcommand, rest = command.split(" ", 2)
+    form = Markup('{} {} <span class="tight">--url</span> <span data-registry>{}</span> {}')
+    return form.format(program, subcommand, shlex.quote(registry), unbroken(rest))
+
+
 def _marked(text: str, pattern: str, form: Markup) -> Markup:
     """`join` and `format` escape the text."""
     parts = re.split(pattern, text)  # Every second one is a match.
@@ -95,7 +102,7 @@ TEMPLATES: Final = Environment(
     auto_reload=False,
 )
 _FILTERS: Final = (prose, unbroken, sentence, as_json, counted, when, stamp, version, meeting, markdown)
-TEMPLATES.filters |= {function.__name__: function for function in (*_FILTERS, shlex.quote)}
+TEMPLATES.filters |= {function.__name__: function for function in (*_FILTERS, addressed, shlex.quote)}
 TEMPLATES.tests["given"] = lambda value: value is not UNSET
 TEMPLATES.globals["Chart"] = Chart
 TEMPLATES.tests["has"] = operator.contains

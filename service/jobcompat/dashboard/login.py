@@ -11,7 +11,7 @@ from jobcompat.dashboard.pages import Form, Pages, Screen, Visit
 pages = Pages()
 
 # What `Addresses.here` gives. It is put after `./`, so it cannot name another host.
-_PAGE: Final = re.compile(r"(?:\w[\w%.~/?=&+-]*)?", re.ASCII)
+_PAGE: Final = re.compile(r"(?:[\w?][\w%.~/?=&+-]*)?", re.ASCII)
 
 
 @pages.add("GET", "/sign-in", open=True)

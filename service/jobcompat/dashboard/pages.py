@@ -28,13 +28,18 @@ _MOST_FIELDS: Final = 500
 
 @dataclass(frozen=True)
 class Screen:
+    """`json` is what it shows. `?format=json` gives that, since a signed-in browser cannot call the API."""
+
     template: str
     context: Mapping[str, Any] = field(default_factory=dict)
     status: int = 200
+    json: object = None
 
-    def response(self, request: Visit) -> Response[str]:
+    def response(self, request: Visit) -> Response[Any]:
+        if self.json is not None and request.query_params.get("format") == "json":
+            return Response(self.json, media_type=MediaType.JSON)
         to, user, now = Addresses(request), holder(request), request.app.state.store.now()
-        shared = {"to": to, "user": user, "registry_time": now}
+        shared = {"to": to, "user": user, "registry_time": now, "has_json": self.json is not None}
         text = TEMPLATES.get_template(self.template).render(**shared, **self.context)
         return Response(text, status_code=self.status, media_type=MediaType.HTML)
 

@@ -1,15 +1,18 @@
 """All pages as one router, with their headers and their errors."""
 
-from typing import Any, Final
+from collections.abc import Callable
+from typing import Any, Final, TypeAlias
 
 from litestar import Response, Router
-from litestar.exceptions import NotAuthorizedException
+from litestar.exceptions import MethodNotAllowedException, NotAuthorizedException, NotFoundException
 
 from jobcompat.api.problems import respond
 from jobcompat.dashboard import lab, login, registry_pages
 from jobcompat.dashboard.addresses import STATIC_TYPES, Addresses, static_file
 from jobcompat.dashboard.pages import Pages, Screen, Visit
 from jobcompat.errors import NotFound
+
+Responder: TypeAlias = Callable[[Visit, Exception], Response[Any]]
 
 _HEADERS: Final = {
     "Content-Security-Policy": (
@@ -41,6 +44,20 @@ def router() -> Router:
     return Router(
         "/", route_handlers=handlers, after_request=_guarded, exception_handlers={Exception: _failed}
     )
+
+
+def or_page(respond: Responder, *apis: str) -> Responder:
+    """A browser that strays outside the prefixes `apis` gets a page, where no route has its address."""
+
+    def answer(request: Visit, error: Exception) -> Response[Any]:
+        is_api = f"{request.scope['path']}/".startswith(tuple(f"{prefix}/" for prefix in apis))
+        if is_api or "text/html" not in request.headers.get("accept", ""):
+            return respond(request, error)
+        if isinstance(error, NotFoundException | MethodNotAllowedException):
+            return _failed(request, NotFound("there is no page at this address"))
+        return respond(request, error)
+
+    return answer
 
 
 def _failed(request: Visit, error: Exception) -> Response[Any]:

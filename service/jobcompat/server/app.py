@@ -55,7 +55,7 @@ def create_app(store: Store, access: Access) -> ASGIApp:
         state=State({"store": store, "guard": guard, "access": access}),
         guards=[guard],
         middleware=[unescape_parameters],
-        exception_handlers={Exception: reworded(respond)},
+        exception_handlers={Exception: site.or_page(reworded(respond), "/v1", PREFIX)},
         request_max_body_size=MOST_BODY_BYTES,
         openapi_config=None,
         logging_config=None,

@@ -8,7 +8,11 @@ async function load(address, options) {
   return new DOMParser().parseFromString(await answer.text(), "text/html");
 }
 
-function showCopyButtons() {
+function prepareCommands() {
+  // Only the browser knows the address under which a proxy serves the registry.
+  const address = one(".brand").href.replace(/\/$/, "");
+  const quoted = /^[\w@%+=:,./-]+$/.test(address) ? address : `'${address.replaceAll("'", "%27")}'`;
+  for (const place of document.querySelectorAll("[data-registry]")) place.textContent = quoted;
   for (const button of document.querySelectorAll("[data-copy]")) button.hidden = false;
 }
 
@@ -32,7 +36,7 @@ async function include(place) {
   const part = await load(link.href).then((page) => one("[data-included]", page), () => null);
   if (part) place.replaceWith(part);
   else place.replaceChildren(link);
-  showCopyButtons();
+  prepareCommands();
 }
 
 function enliven(form) {
@@ -69,6 +73,6 @@ function enliven(form) {
 document.addEventListener("click", (event) => {
   if (event.target.matches("[data-copy]")) copy(event.target);
 });
-showCopyButtons();
+prepareCommands();
 document.querySelectorAll("[data-include]").forEach(include);
 document.querySelectorAll("[data-live]").forEach(enliven);

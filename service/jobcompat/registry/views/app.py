@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Final
 
+from msgspec import structs
 from sqlalchemy import func, select
 
 from jobcompat.checks.history.settings import Settings
@@ -47,11 +48,20 @@ class ScanSummary(Part, frozen=True):
     created_at: datetime
 
 
+class AppPool(Pool, frozen=True):
+    """`othersHeard` are the releases, besides its last, whose workers report from it now."""
+
+    others_heard: list[str]
+
+
 class AppView(Part, frozen=True):
+    """`unrecorded` are those of the settings' environments in which nothing is recorded to run."""
+
     name: str
     config: Settings
     job_count: int
-    pools: Page[Pool]
+    pools: Page[AppPool]
+    unrecorded: list[str]
     heard: Page[HeardPool]
     jobs: Page[JobSummary]
     releases: Page[ReleaseEntry]
@@ -65,17 +75,27 @@ async def app_view(store: Store, viewer: Viewer, name: str, pages: AppPages) -> 
         job_count = await tx.db.scalar(
             select(func.count()).where(jobs.c.app_id == app.id, ~jobs.c.removed, IS_A_JOB)
         )
+        config, running, heard = settings(app.config), await pools(tx, [name]), await heard_pools(tx, app)
         return AppView(
             name,
-            config=settings(app.config),
+            config=config,
             job_count=job_count or 0,
-            pools=sliced(await pools(tx, [name]), pages.pools, _POOLS),
-            heard=sliced(await heard_pools(tx, app), pages.heard, _POOLS),
+            pools=sliced([_beside(pool, heard) for pool in running], pages.pools, _POOLS),
+            unrecorded=[e for e in config.environments if all(pool.environment != e for pool in running)],
+            heard=sliced(heard, pages.heard, _POOLS),
             jobs=await find_jobs(tx, [name], pages.q, pages.jobs),
             releases=await releases_of(tx, app, Paging(pages.releases, _FEW)),
             registrations=await recent(tx, viewer, [name], Paging(pages.registrations, _FEW)),
             scans=[_summary(scan) for _, scan in await last_scans(tx, [name])],
         )
+
+
+def _beside(pool: Pool, heard: list[HeardPool]) -> AppPool:
+    here = (each for each in heard if (each.environment, each.pool) == (pool.environment, pool.pool))
+    # One that a record has ended is not listed, however lately it was heard.
+    labels = [release.release for each in here for release in each.releases if release.workers]
+    others = [label for label in labels if pool.role != "producer" and label != pool.releases[-1]]
+    return AppPool(**structs.asdict(pool), others_heard=others)
 
 
 def _summary(scan: ScanEntry) -> ScanSummary:

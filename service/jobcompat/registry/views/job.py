@@ -1,7 +1,7 @@
-"""One job: why its old versions count, its timeline, and a window on its grid of payloads and readers."""
+"""One job in one environment: the old versions still in use, its timeline, and a window on its grid."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Final
@@ -9,21 +9,26 @@ from typing import Annotated, Any, Final
 from msgspec import Meta
 
 from jobcompat.checks.change import Change, Party
-from jobcompat.checks.history.reasons import Hold, holds_of
+from jobcompat.checks.history.live_versions import Count
+from jobcompat.checks.history.reasons import Hold
+from jobcompat.checks.history.records import Job
 from jobcompat.checks.history.settings import Settings
-from jobcompat.checks.history.sides import counts_of
+from jobcompat.checks.history.sides import Parties
 from jobcompat.checks.pair_report import Meeting, meet_all
-from jobcompat.checks.report import Part
+from jobcompat.checks.report import Part, Role
 from jobcompat.contracts.model import Model, Name
+from jobcompat.errors import NotFound
 from jobcompat.messages import JobTally, Page, ScanEntry
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import jobs
 from jobcompat.registry.paging import Cursor, Paging, sliced
-from jobcompat.registry.redaction import redact_counts
 from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged
+from jobcompat.registry.views.holds import counted_in, holds, leftovers
+from jobcompat.registry.views.next_steps import next_steps
 from jobcompat.registry.views.related_jobs import Family, load_family
+from jobcompat.registry.views.sightings import Sightings
 from jobcompat.registry.views.timeline import Timeline, timeline
 
 _SIDE: Final = 5
@@ -34,7 +39,7 @@ _NOT_IDENTITY: Final = ("input", "reads", "output", "examples")
 
 
 class JobPages(Model, frozen=True):
-    environment: Annotated[Name | None, Meta(description="The timeline's. Default: the job's first.")] = None
+    environment: Annotated[Name | None, Meta(description="Default: the job's first.")] = None
     versions: Cursor = None
     writers: Cursor = None
     readers: Cursor = None
@@ -42,7 +47,7 @@ class JobPages(Model, frozen=True):
 
 
 class Side(Part, frozen=True):
-    """A version, as `3` or another app's `shop/3`. `counts`: a registration counts it in this role."""
+    """A version, as `3` or another app's `shop/3`. `counts`: it is in use there, in this role."""
 
     label: str
     counts: bool
@@ -70,6 +75,8 @@ class JobScan(Part, frozen=True):
 class JobView(Part, frozen=True):
     """`identity` is the latest contract less its shapes. `holds` are about all versions but the latest.
 
+    They and the grid are for the timeline's environment. The others that have holds are `heldElsewhere`.
+
     A job of another protocol has no `rollsOut`: nothing of it is deployed, retired or planned.
     """
 
@@ -80,6 +87,7 @@ class JobView(Part, frozen=True):
     config: Settings
     identity: dict[str, Any]
     holds: list[Hold]
+    held_elsewhere: list[str]
     environments: list[str]
     timeline: Timeline
     grid: Grid
@@ -92,15 +100,25 @@ async def job_view(store: Store, viewer: Viewer, app: str, id: str, pages: JobPa
     async with store.read() as tx:
         family = await load_family(tx, viewer, app, id)
         job = family.job
-        environments = list(dict.fromkeys([*job.settings.environments, *job.app.environments]))
-        drawn = await timeline(tx, family, pages.environment or environments[0], pages.versions)
+        linked = [each.app.name for each in (*family.serving, *family.parties.world.sending.get(id, ()))]
+        scans = await last_scans(tx, [app, *filter(viewer.sees, linked)])
+        scanned = (scan.environment for name, scan in scans if name == app)
+        environments = list(dict.fromkeys([*job.settings.environments, *job.app.environments, *scanned]))
+        if (where := pages.environment or environments[0]) not in environments:
+            known = ", ".join(f"`{name}`" for name in environments)
+            raise NotFound(f"the app `{app}` has no environment `{where}`: it has {known}")
+        sightings = Sightings(scans)
+        drawn = await timeline(tx, family, where, pages.versions, sightings)
         given = await acknowledged(tx, viewer, jobs.c.id == family.row.id, Paging(pages.acknowledged, _FEW))
-        scans = await last_scans(tx, [app])
-    payloads = family.parties.payloads(job, id)
-    workers = [p for each in (job, *family.serving) for p in family.parties.workers(each, lambda *_: False)]
-    newest = {each.latest.age for each in (job, *family.serving, *family.parties.world.sending.get(id, ()))}
     rolls_out = app not in store.reserved
-    held = [party for party in (*workers, *payloads) if rolls_out and party.age not in newest]
+    in_use = {name: _in_use(family, name, tx.now) for name in environments}
+
+    def held_in(name: str) -> list[Hold]:
+        earlier = holds(viewer, _earlier(family, *in_use[name]), sightings)
+        return [*earlier, *leftovers(job, [name], sightings, lambda _: True)]
+
+    held = {name: held_in(name) if rolls_out else [] for name in environments}
+    workers, payloads = in_use[where]
     contract = job.latest.contract
     identity = {"name": contract.name, "taskId": contract.task_id, "taskVersion": contract.task_version}
     identity |= {"routing": contract.routing, **contract.document()}
@@ -111,14 +129,41 @@ async def job_view(store: Store, viewer: Viewer, app: str, id: str, pages: JobPa
         removed=job.is_removed,
         config=job.settings,
         identity={key: value for key, value in identity.items() if key not in _NOT_IDENTITY},
-        holds=holds_of(redact_counts(viewer, counts_of(held))),
+        holds=held.pop(where),
+        held_elsewhere=[name for name, found in held.items() if found],
         environments=environments,
         timeline=drawn,
         grid=await _grid(store, family, {p.label for p in payloads}, {p.label for p in workers}, pages),
         acknowledged=given,
-        scans=[_job_scan(scan, id) for _, scan in scans],
+        scans=[_job_scan(scan, id) for name, scan in scans if name == app],
         rolls_out=rolls_out,
     )
+
+
+def _in_use(family: Family, where: str, now: datetime) -> tuple[list[Party], list[Party]]:
+    """The workers and the payloads."""
+    job, guarded = family.job, family.job.settings.environments
+
+    def count(each: Job, role: Role) -> Iterator[Count]:
+        # A registration also counts a linked app in the environments that only that app guards.
+        more = [name for name in each.settings.environments if where in guarded and name not in guarded]
+        return counted_in(each, role, [where, *more], now)
+
+    parties = Parties(family.parties.world, count)
+    workers = [party for each in (job, *family.serving) for party in parties.workers(each, lambda *_: False)]
+    return workers, parties.payloads(job, job.id)
+
+
+def _earlier(family: Family, workers: list[Party], payloads: list[Party]) -> list[Party]:
+    """All but the latest of each app. Those of the apps that send it stay where they hold up a migration."""
+    job, senders = family.job, family.parties.world.sending.get(family.job.id, [])
+    current = {each.latest.age for each in (job, *family.serving) if not each.is_removed}
+    sending = {each.latest.age for each in senders if not each.is_removed}
+    steps = list(next_steps(job, senders)) if senders else []
+    current |= {
+        p.age for p in payloads if p.age in sending and not any(s.payloads(p.contract) for s in steps)
+    }
+    return [party for party in (*workers, *payloads) if party.age not in current]
 
 
 def _job_scan(scan: ScanEntry, id: str) -> JobScan:

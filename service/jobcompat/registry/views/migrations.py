@@ -1,82 +1,99 @@
 """Migrations under way, and the old versions that hold each up."""
 
-from functools import partial
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
 from typing import Final
 
 from sqlalchemy import select
 
-from jobcompat.checks.history.live_versions import for_registration
-from jobcompat.checks.history.reasons import Hold, holds_of
+from jobcompat.checks.history.reasons import Hold
 from jobcompat.checks.history.records import Job, World
-from jobcompat.checks.history.sides import Parties, counts_of
-from jobcompat.checks.report import Part, StillCounts
-from jobcompat.contracts.model import Contract
+from jobcompat.checks.history.sides import Parties
+from jobcompat.checks.report import Part
 from jobcompat.messages import Page
 from jobcompat.registry.db.conditions import among, within
 from jobcompat.registry.db.store import Transaction
-from jobcompat.registry.db.tables import apps, jobs, versions
+from jobcompat.registry.db.tables import IS_A_JOB, apps, jobs, versions
 from jobcompat.registry.history import add_versions, load_apps, settings
-from jobcompat.registry.paging import Paging
-from jobcompat.registry.redaction import redact_counts
+from jobcompat.registry.paging import cursor_number, sliced
+from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
+from jobcompat.registry.views.holds import counted_in, holds, leftovers
+from jobcompat.registry.views.next_steps import next_steps
 from jobcompat.registry.views.search import LATEST
+from jobcompat.registry.views.sightings import Sightings
 
 _LIMIT: Final = 5
+# Only spares loading the jobs that can have no next step. A task's is a default, or the loss of its callers.
+_has = versions.c.contract.contains
+_MAY_MIGRATE: Final = versions.c.transitional | (_has('"calls"') & _has('"default"')) | _has('"callers"')
 
 
 class Migration(Part, frozen=True):
-    """A job between two shapes. With no `holds`, no old version stands in the way of its next step."""
+    """A job halfway through a change. With no `holds`, nothing in `environments` delays its `nextStep`."""
 
     app: str
     job: str
     latest: int
     holds: list[Hold]
+    next_step: str
+    environments: tuple[str, ...]
 
 
 async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page[Migration]:
+    """Those that are held up come first."""
+    found = _held_first(await under_way(tx, viewer))
+    return sliced(list(islice(found, cursor_number(after) + _LIMIT + 1)), after, _LIMIT)
+
+
+async def under_way(tx: Transaction, viewer: Viewer) -> Iterator[Migration]:
+    """By app and job. Each is worked out as it is asked for, with no further query."""
     every = select(jobs, apps.c.name.label("app"), apps.c.config.label("app_config")).join_from(jobs, apps)
-    marked = every.join(versions, LATEST).where(versions.c.transitional, jobs.c.latest > 1, ~jobs.c.removed)
-    marked = marked.where(within(apps.c.name, viewer.apps))
-    page = await Paging(after, _LIMIT).of(tx, marked, jobs.c.id, lambda row: row)
+    changed = every.join(versions, LATEST).where(_MAY_MIGRATE, jobs.c.latest > 1, ~jobs.c.removed, IS_A_JOB)
+    changed = changed.where(within(apps.c.name, viewer.apps)).order_by(apps.c.name, jobs.c.name)
+    own = (await tx.db.execute(changed)).all()
 
     # Other apps' producers hold a migration up too, whoever may see them.
-    sends = select(versions.c.job_id).where(among(versions.c.worker_app, [row.app for row in page.items]))
-    senders = every.where(among(jobs.c.name, [row.name for row in page.items]), jobs.c.id.in_(sends))
-    rows = [*page.items, *await tx.db.execute(senders)]
+    sends = select(versions.c.job_id).where(among(versions.c.worker_app, {row.app for row in own}))
+    linked = every.where(among(jobs.c.name, {row.name for row in own}), jobs.c.id.in_(sends))
+    others = (await tx.db.execute(linked)).all()
+    rows = [*own, *others]
     by_name = await load_apps(tx, {row.app for row in rows})
     loaded = {row.id: Job(by_name[row.app], row.name, settings(row.app_config, row.config)) for row in rows}
     await add_versions(tx, loaded)
+    sightings = Sightings(await last_scans(tx, list(filter(viewer.sees, by_name))))
 
-    found = []
-    for job in (loaded[row.id] for row in page.items):
-        sending = [other for other in loaded.values() if other.id == job.id and other is not job]
-        world = World(job.app, job.settings, sending={job.id: sending})
-        parties = Parties(world, partial(for_registration, now=tx.now))
-        held = holds_of(redact_counts(viewer, _held(parties, job)))
-        # A job that only ever ran what others send is transitional too, and is going nowhere.
-        if _has_spare(job) or (held and job.latest.contract.input):
-            found.append(Migration(job.app.name, job.id, job.latest.number, held))
-    return Page(found, page.next)
+    senders: dict[str, list[Job]] = {}
+    for row in others:
+        senders.setdefault(row.name, []).append(loaded[row.id])
+    found = (_migration(loaded[row.id], senders.get(row.name, []), viewer, sightings, tx.now) for row in own)
+    return filter(None, found)
 
 
-def _held(parties: Parties, job: Job) -> tuple[StillCounts, ...]:
-    """The workers that read something else than the latest do, and the payloads that it no longer sends."""
-    latest = job.latest.contract
-    current = latest.input.schema if latest.input else None
-    workers = [p for p in parties.workers(job, lambda *_: False) if _differs(p.contract, latest)]
+def _migration(
+    job: Job, senders: list[Job], viewer: Viewer, sightings: Sightings, now: datetime
+) -> Migration | None:
+    senders = [other for other in senders if other is not job]
+    world, guarded = World(job.app, job.settings, sending={job.id: senders}), job.settings.environments
+    parties = Parties(world, lambda each, role: counted_in(each, role, each.settings.environments, now))
+    for step in next_steps(job, senders):
+        # Under `workers-first` no release waits for old workers, unless they are pinned.
+        waits = job.settings.rollout == "mixed" or job.latest.contract.routing == "pinned"
+        workers = [p for p in parties.workers(job, lambda *_: False) if waits and step.workers(p.contract)]
+        payloads = [party for party in parties.payloads(job, job.id) if step.payloads(party.contract)]
+        held = holds(viewer, [*workers, *payloads], sightings)
+        held += leftovers(job, guarded, sightings, step.payloads)
+        if held or not step.is_guessed:
+            return Migration(job.app.name, job.id, job.latest.number, held, step.words, guarded)
+    return None
 
-    def is_outdated(sent: Contract) -> bool:
-        return not latest.can_get(sent) or bool(sent.input and sent.input.schema != current)
 
-    payloads = [party for party in parties.payloads(job, job.id) if is_outdated(party.contract)]
-    return counts_of([*workers, *payloads])
-
-
-def _differs(old: Contract, latest: Contract) -> bool:
-    return old.reads != latest.reads or not latest.can_get(old)
-
-
-def _has_spare(job: Job) -> bool:
-    """Whether its workers read a shape that is left to be sent, or to be dropped."""
-    latest = job.latest.contract
-    return len(latest.reads) > 1 or (not latest.input and any(v.contract.input for v in job.versions))
+def _held_first(found: Iterable[Migration]) -> Iterator[Migration]:
+    clear = []
+    for migration in found:
+        if migration.holds:
+            yield migration
+        else:
+            clear.append(migration)
+    yield from clear

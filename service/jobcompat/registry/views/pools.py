@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from msgspec import structs
@@ -18,7 +18,10 @@ from jobcompat.registry.history import record_of
 
 
 class Pool(Part, frozen=True):
-    """`releases` are in the order of their coming. `since` is when the rollout began, or else finished."""
+    """The last of `releases` is the one last started. `since` is when that was, or else when it finished.
+
+    A rollout that `rollsBack` is to an older release than one that it replaces.
+    """
 
     app: str
     environment: str
@@ -27,6 +30,7 @@ class Pool(Part, frozen=True):
     releases: list[str]
     rolling_out: bool
     since: datetime
+    rolls_back: bool
 
 
 async def pools(tx: Transaction, names: Collection[str] | None) -> list[Pool]:
@@ -61,12 +65,12 @@ def _pool(rows: list[Row[Any]], by_age: bool) -> Pool:
     """`rows` are one pool's records that name a release, from its last `finished` or `stopped` on."""
     serials: tuple[int, ...] = ()
     for row in rows:
-        serials = running_after(serials, record_of(row))
+        # A release that is started again, as in a rollback, is the one on its way in.
+        serials = running_after(tuple(each for each in serials if each != row.release), record_of(row))
     labels = {row.release: row.label for row in rows}
-    started = [row for row in rows if row.state == "started"]
-    is_rolling = len(serials) > 1 or started == rows
-    first = started[0] if is_rolling else rows[0]
+    is_rolling = len(serials) > 1 or rows[0].state == "started"
+    *_, first = takewhile(lambda row: row.release == serials[-1], reversed(rows))
     role: DeployRole = "worker" if first.role == "workers" else "producer"
     releases = [labels[serial] for serial in (sorted(serials) if by_age else serials)]
-    app, since = first.name, first.created_at
-    return Pool(app, first.environment, first.pool, role, releases, rolling_out=is_rolling, since=since)
+    place, is_back = (first.name, first.environment, first.pool, role), serials[-1] < max(serials)
+    return Pool(*place, releases, rolling_out=is_rolling, since=first.created_at, rolls_back=is_back)

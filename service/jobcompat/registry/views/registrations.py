@@ -182,6 +182,11 @@ async def plan(store: Store, viewer: Viewer, id: int) -> Plan:
     return redact_plan(viewer, await plan_release(store, row.app, Release(wanted, acknowledge=given)))
 
 
+async def app_of(store: Store, viewer: Viewer, id: int) -> str:
+    async with store.read() as tx:
+        return str((await _need(tx, viewer, id)).app)
+
+
 async def _need(tx: Transaction, viewer: Viewer, id: int) -> Row[Any]:
     seen = within(submissions.c.app, viewer.apps)
     query = select(submissions, _FOLLOWED).where(submissions.c.id == id, seen)

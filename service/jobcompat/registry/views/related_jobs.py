@@ -1,7 +1,7 @@
 """A job's versions as payloads and as workers, with those of the apps that `workerApp` links it to."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Row
@@ -35,7 +35,7 @@ async def load_family(tx: Transaction, viewer: Viewer, app: str, id: str) -> Fam
     row = await need_job(tx.db, app, id)
     worker_apps = await worker_apps_of(tx.db, jobs.c.id == row.id)
     world = await load_world(tx, app, [id], worker_apps)
-    job, parties = world.jobs[id], Parties(world, cache(partial(for_registration, now=tx.now)))
+    job, parties = world.jobs[id], Parties(world, partial(for_registration, now=tx.now))
 
     visible = filter(viewer.sees, worker_apps)
     serving = [other for name in visible if (other := world.serving.get((name, id)))]

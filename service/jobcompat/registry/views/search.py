@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated, Any, Final, TypeAlias
+from unicodedata import normalize
 
 import msgspec
 from sqlalchemy import Row, select, tuple_
@@ -11,7 +12,7 @@ from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Contract, Model
 from jobcompat.messages import Page
 from jobcompat.registry.db import tables
-from jobcompat.registry.db.conditions import within
+from jobcompat.registry.db.conditions import among, within
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import IS_A_JOB, jobs, versions
 from jobcompat.registry.paging import Cursor, cursor_number
@@ -52,10 +53,14 @@ async def find_jobs(
     tx: Transaction, apps: Collection[str] | None, words: str, after: str | None
 ) -> Page[JobSummary]:
     app = tables.apps.c.name
-    has_words = [(app + " " + jobs.c.name).icontains(word, autoescape=True) for word in words.split()]
     query = select(jobs, app.label("app"), versions.c.contract, versions.c.created_at)
     query = query.select_from(jobs.join(tables.apps).join(versions, LATEST))
-    query = query.where(within(app, apps), IS_A_JOB, *has_words).order_by(jobs.c.name, jobs.c.id)
+    query = query.where(within(app, apps), IS_A_JOB).order_by(jobs.c.name, jobs.c.id)
+    if wanted := _folded(words).split():
+        # Postgres folds case by the database's locale, which may know only ASCII.
+        names = select(jobs.c.id, app + " " + jobs.c.name).join(tables.apps).where(within(app, apps))
+        folded = ((id, _folded(name)) for id, name in await tx.db.execute(names))
+        query = query.where(among(jobs.c.id, [id for id, name in folded if all(w in name for w in wanted)]))
     if after:
         last = jobs.alias()
         position = select(last.c.name, last.c.id).where(last.c.id == cursor_number(after)).scalar_subquery()
@@ -63,6 +68,11 @@ async def find_jobs(
     rows = (await tx.db.execute(query.limit(_LIMIT + 1))).all()
     more = str(rows[_LIMIT - 1].id) if len(rows) > _LIMIT else None
     return Page(list(map(_summary, rows[:_LIMIT])), more)
+
+
+def _folded(text: str) -> str:
+    # Turkish İ folds to an i with a second dot.
+    return normalize("NFKC", text).casefold().replace("i\N{COMBINING DOT ABOVE}", "i")
 
 
 def _summary(row: Row[Any]) -> JobSummary:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Final, Literal
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import ColumnElement, Row, func, select
 
 from jobcompat.checks.history.environment import ROLES
-from jobcompat.checks.history.live_versions import Count, counted
+from jobcompat.checks.history.live_versions import Count
 from jobcompat.checks.history.reasons import WayOut, still_counts, way_out
 from jobcompat.checks.history.records import Job, Version
 from jobcompat.checks.report import Part, Role
@@ -17,7 +17,9 @@ from jobcompat.registry.db.store import Transaction
 from jobcompat.registry.db.tables import deployments, releases, retirements, versions
 from jobcompat.registry.paging import sliced
 from jobcompat.registry.queries import retired_versions, versions_of
+from jobcompat.registry.views.holds import RUNNING, counted_in, sighting_of, without_command
 from jobcompat.registry.views.related_jobs import Family
+from jobcompat.registry.views.sightings import Sightings
 
 _VERSIONS: Final = 8
 _MOST_SPANS: Final = 50
@@ -35,7 +37,10 @@ class Span(Part, frozen=True):
 
 
 class Lane(Part, frozen=True):
-    """A version's workers or its payloads. They count where there is a `why`."""
+    """A version's workers or its payloads. They count where there is a `why`.
+
+    `running`: its processes are recorded or heard to run. `stopped`: the last went with their pool.
+    """
 
     role: Role
     spans: list[Span]
@@ -43,6 +48,8 @@ class Lane(Part, frozen=True):
     until: str | None
     retired: Retired | None
     way_out: WayOut | None = None
+    running: bool = False
+    stopped: bool = False
 
 
 class Track(Part, frozen=True):
@@ -58,7 +65,9 @@ class Timeline(Part, frozen=True):
     versions: Page[Track]
 
 
-async def timeline(tx: Transaction, family: Family, where: str, after: str | None) -> Timeline:
+async def timeline(
+    tx: Transaction, family: Family, where: str, after: str | None, sightings: Sightings
+) -> Timeline:
     job, page = family.job, sliced(family.job.versions[::-1], after, _VERSIONS)
     shown = among(versions.c.id, [version.age for version in page.items])
     query = versions_of(family.row).with_only_columns(versions.c.id, versions.c.created_at, releases.c.label)
@@ -66,18 +75,22 @@ async def timeline(tx: Transaction, family: Family, where: str, after: str | Non
     here = retirements.c.environment.is_(None) | (retirements.c.environment == where)
     retired = {(each.version, each.role): each for each in await retired_versions(tx, shown, here)}
     runs = await _runs(tx, family.row.app_id, where, page.items)
-    counts = {(c.version.age, role): c for role in ROLES for c in _counts(family, role, where, tx.now)}
+    counts = {(c.version.age, role): c for role in ROLES for c in counted_in(job, role, [where], tx.now)}
 
     def lane(version: Version, role: Role) -> Lane:
         count, retirement = counts.get((version.age, role)), retired.get((version.number, role))
-        spans = _merged(run for run in runs if run.role == role and run.release in version.releases)
-        created = stored[version.age].created_at
+        own = [run for run in runs if run.role == role and run.release in version.releases]
+        if retirement and own and retirement.at < own[-1].start:
+            retirement = None  # It was deployed again since.
+        spans, created = _merged(own), stored[version.age].created_at
         spans += _unrecorded(job, role, spans, count, retired=retirement, created=created)
+        spans = spans[-_MOST_SPANS:]
         if count:
-            said = still_counts(str(version.number), role, count.reason)
-            ending = way_out(role, count.reason, [version.number])
-            return Lane(role, spans[-_MOST_SPANS:], said.why, said.until, retired=None, way_out=ending)
-        return Lane(role, spans[-_MOST_SPANS:], why=None, until=None, retired=retirement)
+            return _live_lane(role, spans, count, sightings)
+        last = max(own, key=lambda run: run.end or tx.now, default=None)
+        return Lane(
+            role, spans, why=None, until=None, retired=retirement, stopped=bool(last and last.stopped)
+        )
 
     tracks = [
         Track(
@@ -91,12 +104,14 @@ async def timeline(tx: Transaction, family: Family, where: str, after: str | Non
     return Timeline(where, tx.now, Page(tracks, page.next))
 
 
-def _counts(family: Family, role: Role, where: str, now: datetime) -> Iterable[Count]:
-    job, guarded = family.job, family.job.settings.environments
-    if guarded == (where,):
-        # The same as for a registration, which the rest of the page needs too.
-        return family.parties.count(job, role)
-    return counted(job, role, job.app.environment(where), now, ahead=where in guarded)
+def _live_lane(role: Role, spans: list[Span], count: Count, sightings: Sightings) -> Lane:
+    version, reason = count.version, count.reason
+    said, ending = still_counts(str(version.number), role, reason), way_out(role, reason, [version.number])
+    why, until = said.why, said.until
+    if sighting := sighting_of(said, version.contract, sightings):
+        ending = without_command(ending)
+        why, until = f"{why}. {sighting.words.removesuffix('.')}", ending.words
+    return Lane(role, spans, why, until, retired=None, way_out=ending, running=reason.kind in RUNNING)
 
 
 def _roles(job: Job, version: Version) -> list[Role]:
@@ -105,11 +120,18 @@ def _roles(job: Job, version: Version) -> list[Role]:
 
 
 async def _runs(tx: Transaction, app: int, where: str, shown: Sequence[Version]) -> Sequence[Row[Any]]:
-    """Each record of these versions' releases, and when the next `finished` or `stopped` replaced it."""
+    """Each record of these versions' releases, and when the next `finished` or `stopped` ended it."""
     record = deployments.c
-    ended = func.min(record.created_at).filter(record.state != "started")
-    end = ended.over(partition_by=[record.pool, record.role], order_by=record.serial.desc(), rows=(None, -1))
-    columns = record.role, record.release, record.created_at.label("start"), end.label("end")
+
+    def next_of(*states: str) -> ColumnElement[datetime]:
+        at = func.min(record.created_at).filter(record.state.in_(states))
+        return at.over(
+            partition_by=[record.pool, record.role], order_by=record.serial.desc(), rows=(None, -1)
+        )
+
+    end = next_of("finished", "stopped")
+    ending = end.label("end"), (end == next_of("stopped")).label("stopped")
+    columns = record.role, record.release, record.created_at.label("start"), *ending
     runs = select(*columns).where(record.app_id == app, record.environment == where).subquery()
     first = min((version.releases.start for version in shown), default=0)
     last = max((version.releases.stop for version in shown), default=0)
