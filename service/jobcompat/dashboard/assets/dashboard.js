@@ -1,10 +1,10 @@
-// Every page works without this. It adds copying, a live lab, and the plan in its registration's page.
+// Every page works without this. It adds copying, and the plan in its registration's page.
 
 const one = (selector, within = document) => within.querySelector(selector);
 const say = (words) => (one("#said").textContent = words);
 
-async function load(address, options) {
-  const answer = await fetch(address, options);
+async function load(address) {
+  const answer = await fetch(address);
   return new DOMParser().parseFromString(await answer.text(), "text/html");
 }
 
@@ -39,40 +39,8 @@ async function include(place) {
   prepareCommands();
 }
 
-function enliven(form) {
-  const fields = (intent) => [...intent.elements].map((field) => field.name).join();
-  let latest, timer;
-
-  async function run() {
-    clearTimeout(timer);
-    const body = new URLSearchParams(new FormData(form));
-    latest = body;
-    const page = await load(form.action, { method: "POST", body }).catch(() => null);
-    if (latest !== body) return;
-    // Old results must not stand beside new choices, so let the browser show what went wrong.
-    if (!page || !one("#results", page)) return form.submit();
-    const intent = one("#intent", page);
-    if (intent && fields(intent) !== fields(one("#intent"))) one("#intent").replaceWith(intent);
-    one("#results").replaceWith(one("#results", page));
-    say(one("[data-outcome]").textContent);
-  }
-
-  form.addEventListener("input", (event) => {
-    clearTimeout(timer);
-    latest = null;
-    one("#results").ariaBusy = "true";
-    if (form.checkValidity()) timer = setTimeout(run, event.target.matches("select") ? 0 : 300);
-  });
-  form.addEventListener("submit", (event) => {
-    if (event.submitter?.name === "worksheet") return;
-    event.preventDefault();
-    run();
-  });
-}
-
 document.addEventListener("click", (event) => {
   if (event.target.matches("[data-copy]")) copy(event.target);
 });
 prepareCommands();
 document.querySelectorAll("[data-include]").forEach(include);
-document.querySelectorAll("[data-live]").forEach(enliven);
