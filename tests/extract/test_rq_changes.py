@@ -213,12 +213,155 @@ WAYS = {
         UNPROVEN,
     ),
 }
+ON = "from redis import Redis, from_url\n" + F + "Queue('a', connection={}).enqueue(f, 1)\n"
+DJANGO = F + "django_rq.get_queue('a').enqueue(f, 1)\n# settings\n{}\nRQ_QUEUES = {{'a': {}, 'b': {}}}"
+SERVERS = {
+    "a queue that no worker lists": (f"{F}Queue('«a¦b»').enqueue(f, 1)\nrq.Worker(['a'])", UNPROVEN),
+    "one that a worker does": (f"{F}Queue('«a¦b»').enqueue(f, 1)\nrq.Worker(['a', 'b'])", None),
+    "one that is listed at once": (f"{F}Queue('«a¦b»').enqueue(f, 1)\nrq.Worker(['a'«¦, 'b'»])", None),
+    "one that the settings lack": (
+        f"{F}django_rq.get_queue('«default¦b»').enqueue(f, 1)\n{QUEUES}",
+        UNPROVEN,
+    ),
+    "a first call to such a queue": (f"{F}«¦Queue('b').enqueue(f, 1)»\nrq.Worker(['a'])", UNPROVEN),
+    "another database": (ON.format("Redis(«¦db=1»)"), UNPROVEN),
+    "another host": (ON.format("Redis('«a¦b»')"), UNPROVEN),
+    "another password": (ON.format("from_url('redis://:«a¦b»@host/1«¦?socket_timeout=3»')"), None),
+    "a URL for the same server": (ON.format("«Redis('h', db=2)¦Redis.from_url('redis://h:6379/2')»"), None),
+    "a variable with that default": (ON.format("from_url(«¦os.getenv('U', »'redis://h'«¦)»)"), None),
+    "a variable with another": (ON.format("from_url(os.getenv('U', 'redis://h/«0¦1»'))"), UNPROVEN),
+    "a database after a variable": (ON.format("from_url(f'{os.environ[\"U\"]}/«0¦1»')"), UNPROVEN),
+    "a server in a variable's place": (ON.format("from_url(«os.environ['U']¦'redis://h'»)"), UNPROVEN),
+    "a connection from a function": ("def c(n): return Redis(db=n)\n" + ON.format("c(«1¦2»)"), UNPROVEN),
+    "a connection moves to a function": (
+        "def c(): return Redis(db=1)\n" + ON.format("«Redis(db=1)¦c()»"),
+        None,
+    ),
+    "the cache's database": (ON.format("Redis()") + "cache = Redis(db=«1¦2»)", None),
+    "the worker's database": (ON.format("Redis()") + "rq.Worker(['a'], connection=Redis(«¦db=1»))", UNPROVEN),
+    "the decorator's database": (
+        f"from redis import Redis\nfrom rq.decorators import job\n@job('a', Redis(db=«1¦2»))\n{F}f.delay(1)",
+        UNPROVEN,
+    ),
+    "the database in the settings": (DJANGO.format("", "{'HOST': 'h', 'DB': «0¦1»}", "{}"), UNPROVEN),
+    "that of another queue": (DJANGO.format("", "{'HOST': 'h'}", "{'DB': «0¦1»}"), None),
+    "that of the cache that it shares": (
+        DJANGO.format("CACHES = {'c': {'LOCATION': 'redis://h/«1¦2»'}}", "{'USE_REDIS_CACHE': 'c'}", "{}"),
+        UNPROVEN,
+    ),
+    "that of a worker's settings": (
+        f"{F}{SEND}# rq_settings\nREDIS_URL = 'redis://h/«0¦1»'\nQUEUES = ['main']",
+        UNPROVEN,
+    ),
+    "a last call goes, with two servers": (
+        F + "«django_rq.get_queue('a').enqueue(f, 1)¦»\n# settings\nRQ_QUEUES = {'a': {}, 'b': {'DB': 1}}",
+        None,
+    ),
+}
+NEEDS_A = "def f(): rq.get_current_job().meta['a']\n"
+CALLED_BACK = "def f(a, b=0, c=0): ...\ndef ok(j, c, r): {}\nq.enqueue(f, {}, on_success=ok)"
+IN_WORKER = "class Own(rq.Worker):\n def perform_job(s, job, queue): {}\n" + F + "q.enqueue(f, 1, meta={})"
+LABELS = {
+    "a call drops a key of meta": (NEEDS_A + "q.enqueue(f«, meta={'a': 1}¦»)", UNPROVEN),
+    "it drops one that is not needed": (NEEDS_A + "q.enqueue(f, meta={'a': 1«, 'b': 2¦»})", None),
+    "a second call lacks it": (NEEDS_A + "q.enqueue(f, meta={'a': 1})\n«¦q.enqueue(f)»", UNPROVEN),
+    "a first call has it": (NEEDS_A + "«¦q.enqueue(f, meta={'a': 1})»", None),
+    "the last call goes": (NEEDS_A + "«q.enqueue(f, meta={'a': 1})¦»", None),
+    "meta comes from elsewhere": (NEEDS_A + "q.enqueue(f, meta=«{'a': 1}¦made()»)", None),
+    "it no longer does": (NEEDS_A + "q.enqueue(f, meta=«made()¦{'b': 1}»)", UNPROVEN),
+    "it is set after the call": (NEEDS_A + "j = q.enqueue(f)\nj.meta['«a¦b»'] = 1", UNPROVEN),
+    "a wrapper stops setting it": (
+        NEEDS_A + "def later(job, *a): q.enqueue(job, *a, meta={'«a¦b»': 1})\nlater(f)",
+        UNPROVEN,
+    ),
+    "a decorator does": ("@django_rq.job(meta={'«a¦b»': 1})\n" + NEEDS_A + "f.delay()", UNPROVEN),
+    "a queue does": (
+        "class Own(Queue):\n def enqueue_job(s, job): job.meta['«a¦b»'] = 1\n" + NEEDS_A + "Own().enqueue(f)",
+        UNPROVEN,
+    ),
+    "a key that was sent is needed": (
+        "def f(): rq.get_current_job().meta«¦['a']»\nq.enqueue(f, meta={'a': 1})",
+        None,
+    ),
+    "a key within one is dropped": (
+        "def f(): rq.get_current_job().meta['a']['b']\nq.enqueue(f, meta={'a': {'«b¦c»': 1}})",
+        UNPROVEN,
+    ),
+    "a class in meta is renamed": (
+        f"def g(): ...\n{RENAMED_P}{F}q.enqueue(f, 1, meta={{'a': «P¦R»()}})",
+        UNPROVEN,
+    ),
+    "a worker needs a new key": (IN_WORKER.format("job.meta['«a¦b»']", "{'«a¦b»': 1}"), UNPROVEN),
+    "a worker may use one": (IN_WORKER.format("job.meta«¦.get('b')»", "{'a': 1«¦, 'b': 1»}"), None),
+    "a worker needs a keyword": (IN_WORKER.format("job.kwargs«¦['a']»", "{}"), UNPROVEN),
+    "an exception handler needs a key": (
+        f"def h(job, *e): job.meta«¦['a']»\n{F}{SEND}rq.Worker([q], exception_handlers=[h])",
+        UNPROVEN,
+    ),
+    "a callback loses its key": (CALLED_BACK.format("j.meta['a']", "1«, meta={'a': 1}¦»"), UNPROVEN),
+    "a callback loses its position": (CALLED_BACK.format("j.args[0]", "«¦a=»1"), UNPROVEN),
+    "a callback loses its keyword": (CALLED_BACK.format("j.kwargs['a']", "«a=¦»1"), UNPROVEN),
+    "a callback keeps it": (CALLED_BACK.format("j.kwargs['a']", "a=1«¦, b=2»"), None),
+    "a callback reads a new argument": (CALLED_BACK.format("j.args[«0¦1»]", "1«¦, 2»"), UNPROVEN),
+    "a callback reads an old one": (CALLED_BACK.format("j.args[«0¦1»]", "1, 2"), None),
+    "a callback unpacks too many": (CALLED_BACK.format("a, b = j.args", "1, 2«¦, 3»"), UNPROVEN),
+    "a callback spreads too many": (
+        "def g(a): ...\n" + CALLED_BACK.format("g(*j.args)", "1«¦, 2»"),
+        UNPROVEN,
+    ),
+    "a decorator's callback loses its position": (
+        f"def ok(j, c, r): j.args[0]\n@django_rq.job(on_success=ok)\n{F}f.delay(«¦a=»1)",
+        UNPROVEN,
+    ),
+}
+MADE = "class A:\n def __init__(s, a«¦, b=0»): ...\n"
+BY_NAME = "T = {{'f': f, 'g': g}}\ndef run(kind, **k): T[kind](**k)\nq.enqueue(run, {})"
+TWO = WIDER + "def g(a, b=0): ...\n"
+CALLED = {
+    "a class by its path takes more": (MADE + "q.enqueue('shop.tasks.A', 1«¦, 2»)", REJECTED),
+    "it may take more": (MADE + "q.enqueue('shop.tasks.A', 1)", None),
+    "it loses its last caller": (MADE + "«q.enqueue('shop.tasks.A', 1)¦»", None),
+    "a dataclass needs more": (
+        "@dataclasses.dataclass\nclass A:\n a: int\n «¦b: int»\nq.enqueue('shop.tasks.A', 1«¦, 2»)",
+        UNPROVEN,
+    ),
+    "a class itself is enqueued": (f"{MADE}{F}q.enqueue(«f¦A», 1)", EARLY),
+    "a job makes the class that it is given": (
+        MADE + "def run(cls, *a): cls(*a)\nq.enqueue(run, A, 1«¦, 2»)",
+        REJECTED,
+    ),
+    "a handler gets a new keyword": (TWO + BY_NAME.format("'f', a=1«¦, b=2»"), UNPROVEN),
+    "it only takes one": (TWO + BY_NAME.format("'f', a=1"), None),
+    "another handler gets it": (TWO + BY_NAME.format("'g', a=1«¦, b=2»"), None),
+    "a handler does not take it": (TWO + BY_NAME.format("'f', a=1«¦, c=2»"), UNPROVEN),
+    "a handler needs a new one": ("def f(a«¦, b»): ...\n" + BY_NAME.format("'f', a=1"), UNPROVEN),
+    "a handler drops one": ("def f(a«, b=0¦»): ...\n" + BY_NAME.format("'f', a=1«, b=2¦»"), UNPROVEN),
+    "a handler takes any": ("def f(a, «¦b=0, »**k): ...\n" + BY_NAME.format("'f', a=1«¦, b=2»"), None),
+    "a handler that is not known gets one": (TWO + BY_NAME.format("kind, a=1«¦, b=2»"), UNPROVEN),
+    "it only takes it": (TWO + BY_NAME.format("kind, a=1"), None),
+    "it needs it": ("def f(a«¦, b»): ...\n" + BY_NAME.format("kind, **row"), UNPROVEN),
+    "it is new": (F + "«¦def g(a, c=0): ...»\n" + BY_NAME.format("kind, a=1"), None),
+    "a handler that a decorator lists gets one": (
+        "T = {}\ndef handles(f):\n T[f.__name__] = f\n return f\n@handles\n"
+        + WIDER
+        + "def call(kind, **k): T[kind](**k)\ndef run(kind, **k): call(kind, **k)\n"
+        + "q.enqueue(run, 'f', a=1«¦, b=2»)",
+        UNPROVEN,
+    ),
+    "a handler gets a new key of a dict": (
+        WIDER + "T = {Kind.F: f}\ndef run(kind, p): T[kind](**p)\nq.enqueue(run, k, {'a': 1«¦, 'b': 2»})",
+        UNPROVEN,
+    ),
+}
 CASES = (
     {f"a function {name}": case for name, case in FUNCTIONS.items()}
     | {f"a method {name}": case for name, case in METHODS.items()}
     | {f"a class {name}": (f"def view(): ...\n{source}", code) for name, (source, code) in CLASSES.items()}
     | WAYS
     | THE_REST
+    | SERVERS
+    | LABELS
+    | CALLED
 )
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from jobcompat.contracts.model import ANY_FUNCTION, Contract, Shape
 from jobcompat.formats.call.pickles import objects_in
+from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.values import Json
 
 
@@ -21,13 +22,15 @@ def as_function(index: Contract | None, job: Contract) -> Contract | None:
     """The job of another release, as the release with this index has it: its workers run it, and no more."""
     if index is None or job.id not in index.functions or job.worker_app:
         return None
+    schema = index.functions[job.id]
     if read := index.worker_queues:
         others = tuple(queue for queue in read if queue != job.queue)
         job = replace(job, queue_declared=job.queue_declared and job.queue in read, worker_queues=others)
     return replace(
         job,
         input=None,
-        reads=(Shape(index.functions[job.id] | _classes(index, job), "call"),),
+        reads=(Shape(schema | _classes(index, job) | _narrowed(schema, job), "call"),),
+        served_in=(),
         examples=(),
         callers="inline",
         worker=None,
@@ -44,6 +47,20 @@ def _classes(index: Contract, job: Contract) -> dict[str, Json]:
     classes = index.classes or {}
     had = {path: classes[path] for path in sorted(set(sent).union(*kept)) if path in classes}
     return {"classes": had} if had else {}
+
+
+def _narrowed(function: Json, job: Contract) -> dict[str, Json]:
+    """A function has a stand-in for each server that a job may be in. Of those, only this job's count."""
+    own = {text for shape in job.reads if shape.format == "call" for text in shape.schema.get("standIns", ())}
+    listed = function.get("standIns", ())
+    others = own.difference(listed)
+    settled = {_subject(text) for text in own} - {_subject(text) for text in others}
+    kept = [text for text in listed if text in own or _subject(text) not in settled or not TypeHook.of(text)]
+    return {"standIns": kept} if kept else {}
+
+
+def _subject(stand_in: str) -> str:
+    return stand_in.partition(" #")[0]
 
 
 def with_functions(release: Sequence[Contract], wanted: Iterable[Contract]) -> list[Contract]:

@@ -59,10 +59,10 @@ def _with_inner(path: str, cls: ast.ClassDef) -> Iterator[tuple[str, ast.ClassDe
             yield from _with_inner(f"{path}.{inner.name}", inner)
 
 
-def held_in(call: ast.Call) -> frozenset[str]:
+def held_in(call: ast.Call, meta: ast.expr | None = None) -> frozenset[str]:
     """The stand-ins of the app's classes whose objects are among the arguments, or within them."""
     seen: set[ast.AST] = set()
-    classes = {cls for node in _arguments(call) for cls in _classes_in(node, seen)}
+    classes = {cls for node in filter(None, [*_arguments(call), meta]) for cls in _classes_in(node, seen)}
     for cls in classes:
         module_of(cls).project.footprint.defined.add(cls.name)
     return frozenset(schema[STAND_IN] for schema in map(_schema, classes) if schema)

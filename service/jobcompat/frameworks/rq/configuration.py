@@ -20,7 +20,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
-from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, Queue, is_one_of, names_of, queues_of
+from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, Name, Queue, is_one_of, names_of, queues_of
 from jobcompat.frameworks.rq.serializers import PICKLE, encodings_in, encodings_of
 
 
@@ -30,7 +30,7 @@ class Queues:
     def __init__(self, project: Project) -> None:
         self._project = project
 
-    def _calls(self, words: tuple[str, ...]) -> list[ast.Call]:
+    def calls(self, words: tuple[str, ...]) -> list[ast.Call]:
         uses = [node for node in reads(self._project, *words) if is_one_of(values(node)[0], *words)]
         for word in words:
             own = subclasses(self._project, word, lambda cls: is_one_of(cls, *words))
@@ -39,23 +39,35 @@ class Queues:
 
     @cached_property
     def made(self) -> list[Queue]:
-        return [queue for call in self._calls(QUEUES) for queue in queues_of(call)]
+        return [queue for call in self.calls(QUEUES) for queue in queues_of(call)]
+
+    def _tables(self) -> Iterator[tuple[ast.AST, ast.AST | None]]:
+        """Each `RQ_QUEUES`, and its value."""
+        for stated in AppSettings(self._project).stated("RQ_QUEUES"):
+            yield stated, assigned(stated) if isinstance(stated, ast.Name) and not is_read(stated) else stated
 
     @cached_property
-    def _in_settings(self) -> list[Queue]:
-        found: list[Queue] = []
-        for stated in AppSettings(self._project).stated("RQ_QUEUES"):
-            table = assigned(stated) if isinstance(stated, ast.Name) and not is_read(stated) else stated
+    def options_in_settings(self) -> list[tuple[Name, ast.expr]]:
+        found: list[tuple[Name, ast.expr]] = []
+        for stated, table in self._tables():
             pairs = [each for form in entries(table) for each in form.nodes.items()]
             for use in map(parent, references(stated) if table is not stated else ()):
                 if isinstance(use, ast.Subscript):
                     pairs += (
                         (constant(use.slice), each) for each in given_to(use) if isinstance(each, ast.expr)
                     )
-            for name, options in dict.fromkeys(pairs):
-                nodes = (form.nodes["SERIALIZER"] for form in entries(options) if "SERIALIZER" in form.nodes)
-                encodings = [each for node in nodes for each in encodings_in(node)] or [PICKLE]
-                found += (Queue(name if isinstance(name, str) else None, each) for each in encodings)
+            pairs += [("", table.value)] if isinstance(table, ast.DictComp) else []
+            found += ((name if name and isinstance(name, str) else None, options) for name, options in pairs)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _in_settings(self) -> list[Queue]:
+        found: list[Queue] = []
+        for name, options in self.options_in_settings:
+            nodes = (form.nodes["SERIALIZER"] for form in entries(options) if "SERIALIZER" in form.nodes)
+            encodings = [each for node in nodes for each in encodings_in(node)] or [PICKLE]
+            found += (Queue(name, each) for each in encodings)
+        for stated, table in self._tables():
             found += (
                 Queue(name, PICKLE)
                 for each in listed(table or stated)
@@ -64,18 +76,17 @@ class Queues:
         return found
 
     @cached_property
-    def _workers(self) -> list[ast.Call]:
-        return self._calls(WORKERS)
+    def workers(self) -> list[ast.Call]:
+        return self.calls(WORKERS)
 
     @cached_property
     def declared(self) -> set[str | Unknown]:
         """Those that the workers in the source list, or else those of the settings."""
-        lists = filter(None, (argument(call, 0, "queues") for call in self._workers))
-        items = [item for each in (*lists, *self._in_worker_settings()) for item in listed(_mapped(each))]
-        names = [name for item in items for name in [each.name for each in queues_of(item)] or names_of(item)]
+        lists = (argument(call, 0, "queues") for call in self.workers)
+        names = [name for each in (*lists, *self.in_worker_settings()) for name in listed_in(each)]
         return {name for name in names if name} or {queue.name for queue in self._in_settings if queue.name}
 
-    def _in_worker_settings(self) -> Iterator[ast.expr]:
+    def in_worker_settings(self) -> Iterator[ast.expr]:
         """The `QUEUES` of a module for `rq worker -c`, which nothing else reads."""
         for node in self._project.mentions("QUEUES"):
             names = module_of(node).scope.bindings
@@ -95,8 +106,13 @@ class Queues:
     @cached_property
     def accepted(self) -> set[str]:
         """Empty unless a worker in the source is given a serialiser. A command line may give it any."""
-        stated = list(map(encodings_of, self._workers))
+        stated = list(map(encodings_of, self.workers))
         return {encoding for each in stated for encoding in each or [PICKLE]} if any(stated) else set()
+
+
+def listed_in(queues: ast.expr | None) -> list[Name]:
+    items = listed(_mapped(queues)) if queues else ()
+    return [name for item in items for name in [each.name for each in queues_of(item)] or names_of(item)]
 
 
 def _mapped(node: ast.expr) -> ast.expr:

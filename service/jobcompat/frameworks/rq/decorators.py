@@ -8,6 +8,7 @@ from jobcompat.extract.python.analysis.names import Value, outside, values
 from jobcompat.extract.python.analysis.project import Function
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.frameworks.rq.forms import CALLBACKS
+from jobcompat.frameworks.rq.labels import Sent, in_meta
 from jobcompat.frameworks.rq.queues import DEFAULT, Queue, extension_of, names_of, queues_of, words_of
 from jobcompat.frameworks.rq.readings import Send, callbacks
 from jobcompat.frameworks.rq.serializers import PICKLE
@@ -18,6 +19,8 @@ class JobMaker(Maker):
     package: str = "rq"
     queues: tuple[Queue, ...] = (Queue(),)
     callbacks: tuple[Send, ...] = ()
+    labels: Sent = frozenset()
+    connection: ast.expr | None = None
 
     def given(self, call: ast.Call) -> "JobMaker":
         maker = super().given(call)
@@ -38,7 +41,13 @@ class JobMaker(Maker):
             if (node := argument(call, word))
             for each in callbacks(node, word, call)
         )
-        return replace(maker, callbacks=(*self.callbacks, *found), is_open=False)
+        return replace(
+            maker,
+            callbacks=(*self.callbacks, *found),
+            labels=self.labels | in_meta(call),
+            connection=argument(call, first + 1, "connection") or self.connection,
+            is_open=False,
+        )
 
 
 def package_of(value: Value) -> str | None:

@@ -8,7 +8,14 @@ from jobcompat.extract.python.analysis.classes import method, own_classes
 from jobcompat.extract.python.analysis.names import lineage
 from jobcompat.extract.python.analysis.project import Function, Module, Project, opened, parent
 from jobcompat.extract.python.analysis.reaching import family, is_marked, is_property
-from jobcompat.frameworks.rq.paths import Target, is_for_others, is_gone, is_there_at_run_time, members
+from jobcompat.frameworks.rq.paths import (
+    Target,
+    is_for_others,
+    is_gone,
+    is_there_at_run_time,
+    members,
+    of_class,
+)
 from jobcompat.frameworks.rq.targets import of_method
 
 _FOR_JOBS = {"tasks", "jobs", "worker", "workers"}
@@ -21,7 +28,7 @@ def importable(project: Project, jobs: Collection[Target]) -> Iterator[Target]:
     for module in project.modules:
         yield from _of_module(module, jobs)
     for job in jobs:
-        if not (job.cls and job.function):
+        if not (job.cls and job.function) or job.is_a_class:
             continue
         root = [each for each in own_classes(job.cls) if job.function.name in opened(each).bindings][-1]
         yield from _methods(job.cls, [job.cls], takes_objects=True)
@@ -57,15 +64,16 @@ def _under_another_name(
             yield Target(path, function)
     for job in jobs:
         if job.function and job.cls in found:
-            yield job._replace(id=f"{path}.{job.function.name}")
+            yield job._replace(id=path if job.is_a_class else f"{path}.{job.function.name}")
 
 
 def _of_class(cls: ast.ClassDef, module: Module) -> Iterator[Target]:
-    bases = lineage(cls)
-    if _FOR_JOBS.isdisjoint(module.name.split(".")):
-        is_plain = all(_PLAIN_BASE.fullmatch(base) for base in bases if isinstance(base, str))
-        return _methods(cls, [cls], takes_objects=is_plain)
-    return _methods(cls, [base for base in bases if isinstance(base, ast.ClassDef)], takes_objects=True)
+    bases, is_for_jobs = lineage(cls), not _FOR_JOBS.isdisjoint(module.name.split("."))
+    takes_objects = is_for_jobs or all(_PLAIN_BASE.fullmatch(base) for base in bases if isinstance(base, str))
+    homes = [base for base in bases if isinstance(base, ast.ClassDef)] if is_for_jobs else [cls]
+    yield from _methods(cls, homes, takes_objects)
+    if takes_objects and any("__init__" in opened(each).bindings for each in homes):
+        yield of_class(f"{module.name}.{cls.name}", cls)
 
 
 def _methods(cls: ast.ClassDef, homes: list[ast.ClassDef], takes_objects: bool) -> Iterator[Target]:

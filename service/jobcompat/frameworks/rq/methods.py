@@ -9,7 +9,9 @@ from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.names import dotted, last_word, references
 from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.analysis.reaching import is_marked, owners_of
+from jobcompat.extract.python.class_fields import fields_of
 from jobcompat.extract.python.class_notes import pickling
+from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.forwarding import Kinds
 from jobcompat.extract.python.tasks import Task
 
@@ -54,6 +56,12 @@ def handed_to(entry: Function, cls: ast.ClassDef) -> tuple[Function, bool] | Non
 def pickled_object(cls: ast.ClassDef) -> str:
     """A stand-in for what a method finds in its object. The job's id has the path of the class."""
     return f"the pickled object #{'; '.join(pickling(cls)).removeprefix(dotted(cls))}"
+
+
+def made_of_fields(cls: ast.ClassDef) -> str:
+    """A stand-in for the parameters of a class without an `__init__`, such as a dataclass."""
+    fields = [(each.name, each.statement.value is not None) for each in fields_of(cls)]
+    return f"the fields of the class #{digest_of(fields)}"
 
 
 def is_abstract(function: Function) -> bool:

@@ -1,56 +1,152 @@
-"""Stand-ins for the keys that code must find in a job itself, and not in its own arguments."""
+"""The labels that code reads in a job itself: a job's function, a callback, or the app's own worker."""
 
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
+from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.callers import callers_of
-from jobcompat.extract.python.analysis.calls import call_of, positional
+from jobcompat.extract.python.analysis.calls import call_around, call_of, defaults, passed, positional
+from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.names import outside, reads, references
+from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.instances import callee
+from jobcompat.extract.python.analysis.names import last_word, outside, reads, references
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
+from jobcompat.extract.python.body.conditions import always_runs
 from jobcompat.extract.python.body.tracer import uses_at
+from jobcompat.extract.python.tasks import Task
+from jobcompat.formats.call.outline import NEEDED_LATER
+from jobcompat.formats.call.signature import Labels
+from jobcompat.frameworks.rq.labels import OTHERS, Sent, common, count, may_have, put_in
+from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, is_one_of
+from jobcompat.frameworks.rq.targets import aims_of
+from jobcompat.values import Json
 
 _MOST_STEPS = 3
+# A label, and whether the code fails without it.
+Read = tuple[str, bool]
 
 
 class Needs:
     def __init__(self, project: Project) -> None:
-        self._of_meta: dict[Function, set[str]] = defaultdict(set)
+        self._project = project
+        self._current: dict[Function, list[ast.expr]] = defaultdict(list)
         for node in reads(project, "get_current_job"):
-            call = call_of(node) if outside(node) == "rq.get_current_job" else None
-            if call and (needed := _needed(_holders(call), "meta")):
-                for function in _reaching(call):
-                    self._of_meta[function].update(needed)
+            if outside(node) == "rq.get_current_job" and (call := call_of(node)):
+                jobs = _holders(call)
+                for function in _reaching(call) if any(_reads(jobs)) else ():
+                    self._current[function] += jobs
+        self._of_workers = [use for each in self._given_every_job() for use in _uses(each)]
+        self._stamped = self._put_by_queues()
 
-    def of(self, function: Function) -> Iterator[str]:
-        """Any function with the parameters of a callback may be one, and is then given the job."""
-        if needed := sorted(self._of_meta.get(function, ())):
-            yield f"the keys of `meta` #{', '.join(needed)}"
-        places = positional(function)
-        if places and ("job" in places[0].arg or [each.arg for each in places[1:2]] == ["connection"]):
-            for part in ("meta", "kwargs"):
-                if needed := _needed(references(places[0]), part):
-                    yield f"the keys of `job.{part}` #{', '.join(needed)}"
+    def labels(self, task: Task, calls: list[Sent]) -> Labels:
+        """`calls` has what each of its calls sends. One that is out of sight has what the code needs."""
+        given = _uses(job) if (job := _job_parameter(task)) else []
+        found = set(_reads([*self._current.get(task.function, ()), *given, *self._of_workers]))
+        read, needed = {label for label, _ in found}, {label for label, is_needed in found if is_needed}
+        sent = common(calls) | self._stamped if calls else frozenset(needed)
+        # The arguments are in the contract already, and few jobs are asked for them as labels.
+        asks = job or any(not label.startswith("meta") for label in read)
+        seen = {each for each in sent if not each.endswith(OTHERS) and (asks or each.startswith("meta"))}
+        seen.update(label for label in needed if may_have(sent, label))
+        return Labels(tuple(sorted(seen)), tuple(sorted(read)), tuple(sorted(needed)))
+
+    def _methods(self, *bases: str) -> Iterator[Function]:
+        for word in bases:
+            for cls in subclasses(self._project, word, lambda each: is_one_of(each, *bases)):
+                yield from (each for each in cls.body if isinstance(each, Function))
+
+    def _given_every_job(self) -> Iterator[ast.arg]:
+        """The parameters by which the app's workers, class of jobs and exception handlers get it."""
+        for method in self._methods(*WORKERS):
+            yield from (each for each in positional(method) if each.arg == "job")
+        for method in self._methods("Job"):
+            yield from positional(method)[:1]
+        settings = AppSettings(self._project)
+        lists = [*settings.stated("exception_handlers"), *settings.stated("RQ_EXCEPTION_HANDLERS")]
+        handlers = [each for listing in lists for each in settings.within(listing)]
+        handlers += (each for call in settings.calls("push_exc_handler") for each in call.args)
+        for aim in (aim for each in handlers for aim in aims_of(each)):
+            yield from positional(aim.function)[:1] if aim.function else ()
+
+    def _put_by_queues(self) -> Sent:
+        """What the app's own class of queues adds to every job's `meta`."""
+        nodes = [node for method in self._methods(*QUEUES) for node in ast.walk(method)]
+        metas = [each for each in nodes if last_word(each) == "meta"]
+        metas += (parent(each) for each in nodes if isinstance(each, ast.Constant) and each.value == "meta")
+        written = (each.value for each in nodes if isinstance(each, ast.keyword) and each.arg == "meta")
+        return put_in(metas) | {f"meta[{key!r}]" for each in written for key in entries(each)[0].nodes}
 
 
-def _holders(call: ast.Call) -> list[ast.expr]:
-    match parent(call):
+def _job_parameter(task: Task) -> ast.arg | None:
+    """Any function with the parameters of a callback may be one, and is then given the job."""
+    places = positional(task.function)[task.is_bound :]
+    looks_so = len(places) > 1 and ("job" in places[0].arg or places[1].arg in ("connection", "conn"))
+    has_rest = bool(places and task.function.args.vararg and "job" in places[0].arg)
+    return places[0] if places and (task.is_called_back or looks_so or has_rest) else None
+
+
+def _holders(node: ast.expr) -> list[ast.expr]:
+    """The places that read what it gives."""
+    match parent(node):
         case (
             ast.Assign([ast.Name() as variable])
             | ast.AnnAssign(ast.Name() as variable)
             | ast.NamedExpr(variable)
         ):
             return references(variable)
-    return [call]
+    return [node]
 
 
-def _needed(jobs: list[ast.expr], part: str) -> list[str]:
-    """Not the keys that the code sets itself, as for its progress."""
-    parts = [each for each in map(parent, jobs) if isinstance(each, ast.Attribute) and each.attr == part]
-    items = (each for each in map(parent, parts) if isinstance(each, ast.Subscript))
-    own = [constant(each.slice) for each in items if each in getattr(parent(each), "targets", ())]
-    return [key for key in uses_at(parts).get("required", ()) if key not in own]
+def _uses(job: ast.arg, steps: int = _MOST_STEPS) -> list[ast.expr]:
+    """With those in the functions to which it is handed."""
+    found = list(references(job))
+    for use in [*found] if steps else ():
+        if (call := call_around(use)) and (called := callee(call)):
+            takers = (each for each, value in passed(*called).items() if value is use)
+            found += (
+                inner for each in takers if isinstance(each, ast.arg) for inner in _uses(each, steps - 1)
+            )
+    return found
+
+
+def _reads(jobs: list[ast.expr]) -> Iterator[Read]:
+    parts: dict[str, list[ast.expr]] = defaultdict(list)
+    for above in map(parent, jobs):
+        if isinstance(above, ast.Attribute):
+            parts[above.attr] += [call_of(above) or above]
+    for name, nodes in ("meta", [*parts["meta"], *parts["get_meta"]]), ("kwargs", parts["kwargs"]):
+        yield from _keys(name, uses_at(nodes) if nodes else {}, True)
+    for use in (use for each in parts["args"] for use in _holders(each)):
+        yield from _of_args(use)
+
+
+def _keys(owner: str, uses: Json, is_needed: bool) -> Iterator[Read]:
+    needed = (*uses.get("required", ()), *uses.get(NEEDED_LATER, ())) if is_needed else ()
+    for key, inner in uses.get("properties", {}).items():
+        yield (label := f"{owner}[{key!r}]"), key in needed
+        yield from _keys(label, inner, key in needed)
+
+
+def _of_args(use: ast.expr) -> Iterator[Read]:
+    is_sure = always_runs(use, (), ())
+    match above := parent(use):
+        case ast.Subscript(_, key, ast.Load()) if isinstance(index := constant(key), int):
+            label = f"args[{index if index >= 0 else -index - 1}]"
+            yield label, is_sure
+            yield from _keys(label, uses_at([above]) if index >= 0 else {}, is_sure)
+        case ast.Assign([ast.Tuple(items) | ast.List(items)]):
+            is_open = any(isinstance(each, ast.Starred) for each in items)
+            yield from ((f"args[{index}]", is_sure) for index in range(len(items) - is_open))
+            yield from [] if is_open else [(count(len(items)), is_sure)]
+        case ast.Starred() if (call := call_around(above)) and (called := callee(call)):
+            function, made = called
+            places = positional(function)[made.args.index(above) :]
+            given = {*defaults(function), *passed(function, made)}
+            yield from ((f"args[{i}]", is_sure) for i, each in enumerate(places) if each not in given)
+            if not function.args.vararg and given.isdisjoint(places):
+                yield count(len(places)), is_sure
 
 
 def _reaching(node: ast.AST) -> set[Function]:

@@ -6,16 +6,19 @@ import sys
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import positional
+from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.names import Value, bound, is_read, member, only
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
     Project,
+    module_of,
     parent,
 )
 from jobcompat.extract.python.analysis.reaching import (
     is_marked,
 )
+from jobcompat.extract.python.missing_tasks import open_function
 
 _NEVER = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == '__main__'")
 
@@ -27,6 +30,14 @@ class Target(NamedTuple):
     function: Function | None = None  # None where the id names no function of the app.
     cls: ast.ClassDef | None = None
     is_of_a_global: bool = False  # The path goes through an object that workers have, so none is pickled.
+    is_a_class: bool = False  # A worker calls `cls` itself.
+
+
+def of_class(path: str, cls: ast.ClassDef) -> Target:
+    """Without an `__init__` of the app's, it is taken to accept any call."""
+    module = module_of(cls)
+    function = method(cls, "__init__") or open_function(module.project, module.file)
+    return Target(path, function, cls, is_of_a_global=True, is_a_class=True)
 
 
 def imported(project: Project, path: str) -> tuple[Value | None, list[Value]]:
@@ -83,6 +94,8 @@ def is_there_at_run_time(binding: ast.AST) -> bool:
 def by_path(project: Project, path: str) -> Target:
     owner, found = imported(project, path)
     function = next((each for each in reversed(found) if isinstance(each, Function)), None)
+    if not function and (classes := [each for each in found if isinstance(each, ast.ClassDef)]):
+        return of_class(path, classes[-1])
     if not function or not isinstance(home := parent(function), ast.ClassDef):
         return Target(path, function)
     if is_marked(function, "staticmethod") or not positional(function):

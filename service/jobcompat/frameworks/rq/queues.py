@@ -25,7 +25,7 @@ from jobcompat.frameworks.rq.serializers import PICKLE, encodings_of
 PACKAGES = ("rq", "django_rq", "rq_scheduler", "flask_rq", "flask_rq2")
 DEFAULT = "default"
 QUEUES = ("Queue", "DjangoRQ", "get_queue", "get_queue_by_index", "RQ")
-_SCHEDULERS = ("Scheduler", "DjangoScheduler", "CronScheduler", "DjangoCronScheduler", "get_scheduler")
+SCHEDULERS = ("Scheduler", "DjangoScheduler", "CronScheduler", "DjangoCronScheduler", "get_scheduler")
 WORKERS = ("Worker", "SimpleWorker", "SpawnWorker", "HerokuWorker", "RoundRobinWorker", "WorkerPool")
 
 Name = str | Unknown | None
@@ -101,9 +101,9 @@ def _stated(node: ast.AST, seen: Seen) -> list[Queue]:
 
 
 def _typed(cls: Value | None) -> list[Queue]:
-    if not is_one_of(cls, *QUEUES, *_SCHEDULERS):
+    if not is_one_of(cls, *QUEUES, *SCHEDULERS):
         return []
-    return [Queue(None, None, is_one_of(cls, *_SCHEDULERS), cls if isinstance(cls, ast.ClassDef) else None)]
+    return [Queue(None, None, is_one_of(cls, *SCHEDULERS), cls if isinstance(cls, ast.ClassDef) else None)]
 
 
 def _made(call: ast.Call, maker: Value) -> list[Queue]:

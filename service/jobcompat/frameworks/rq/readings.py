@@ -18,6 +18,8 @@ from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, joined,
 from jobcompat.frameworks.rq.classes import held_in
 from jobcompat.frameworks.rq.dispatchers import dispatched
 from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, placed_at, unplaced
+from jobcompat.frameworks.rq.labels import Sent, in_arguments, in_meta
+from jobcompat.frameworks.rq.paths import Target
 from jobcompat.frameworks.rq.queues import Queue, is_one_of, names_of
 from jobcompat.frameworks.rq.sites import Site
 from jobcompat.frameworks.rq.targets import Aim, aims_of, of_function
@@ -34,6 +36,7 @@ class Send:
     is_callback: bool = False
     named: ast.AST | None = None  # The argument that gives the function.
     pickled: frozenset[str] = frozenset()  # The stand-ins of the classes in its arguments.
+    labels: Sent = frozenset()
 
 
 class Reading(NamedTuple):
@@ -57,7 +60,10 @@ class Reading(NamedTuple):
 
     def _aims_of(self, call: ast.Call) -> list[Aim]:
         job = argument(call, *self.site.form.job)
-        return [_below_decorator(aim, self.chain) for aim in aims_of(job)] if job else [Aim()]
+        aims = [_below_decorator(aim, self.chain) for aim in aims_of(job)] if job else [Aim()]
+        # RQ refuses a class, and another library's `enqueue` may take one.
+        refused = [Aim(Target(f"{aim.target.id}.<class>")) for aim in aims if aim.is_a_class and aim.target]
+        return [aim for aim in aims if not aim.is_a_class] + (refused if self.site.is_sure else [])
 
     def _dispatched(self, call: ast.Call, aims: list[Aim]) -> list[tuple[Aim, Forms]]:
         return [each for aim in aims for each in dispatched(aim, self.site.form.as_run(call))]
@@ -94,7 +100,10 @@ class Reading(NamedTuple):
             aims = self._aims_of(call)
             sends = [*self._of_the_job(call, aims, where), *_callbacks_of(call, where)]
             sends += (each for each in self.within(call, aims, where) if each.aim.function not in foreign)
-            found += (each for send in sends if (each := replace(send, queues=own)) not in found)
+            labels = in_meta(call) | in_arguments(self.site.form.arguments(call))
+            sends = [replace(send, queues=own, labels=labels) for send in sends]
+            for send in sends:
+                found += [] if send in found else [send]
         return found
 
     def within(self, call: ast.Call, aims: list[Aim], where: ast.AST) -> Iterator[Send]:
@@ -114,7 +123,7 @@ class Reading(NamedTuple):
             forms = [placed_at(self.chain[-1], each, form.options or ()) for each in forms]
         if override and override.args.kwarg and form.options is not None:
             forms = joined(forms, [_without(each, form.options) for each in added_to(override.args.kwarg)])
-        pickled = held_in(form.as_run(call))
+        pickled = held_in(form.as_run(call), argument(call, "meta"))
         for aim in aims:
             sent = joined(aim.bound, forms)
             if aim.lacks_object:
@@ -142,7 +151,7 @@ def callbacks(node: ast.AST, word: str, where: ast.AST) -> Iterator[Send]:
         if isinstance(value, ast.Call) and any(is_one_of(each, "Callback") for each in reaching(value.func)):
             value = argument(value, 0, "func") or value
         for aim in aims_of(value) if isinstance(value, ast.AST) else ():
-            if aim.target or aim.open:
+            if (aim.target or aim.open) and not aim.is_a_class:
                 yield Send(aim, [Arguments(({},) * CALLBACKS[word])], where, is_callback=True)
 
 

@@ -19,6 +19,7 @@ from jobcompat.extract.python.arguments import ANYTHING
 from jobcompat.extract.python.by_name import is_in_wrapper
 from jobcompat.extract.python.tasks import Task
 from jobcompat.frameworks.rq.forms import DECORATOR, OF_FUNCTIONS
+from jobcompat.frameworks.rq.labels import Sent
 from jobcompat.frameworks.rq.paths import Target
 from jobcompat.frameworks.rq.queues import Queue, queues_of
 from jobcompat.frameworks.rq.readings import Reading, Send
@@ -48,14 +49,16 @@ class Sends:
             else:
                 self.found.append(Send(Aim(), [ANYTHING], site.node))
 
-    def find_within(self, job: Task, queues: tuple[Queue, ...]) -> None:
+    def find_within(self, job: Task, queues: tuple[Queue, ...], labels: Sent) -> None:
         """The functions that `delay` gives a decorated one."""
         uses, aims = references(job.function), [Aim(Target(str(job.id), job.function))]
         for word, form in OF_FUNCTIONS[job.options[DECORATOR]].items():
             for call in calls_of_attribute(uses, word):
                 sends = Reading(Site(call.func, call, form, True), call, call).within(call, aims, call)
                 self.found += (
-                    replace(each, queues=queues) for each in sends if each.aim.function not in self._foreign
+                    replace(each, queues=queues, labels=labels)
+                    for each in sends
+                    if each.aim.function not in self._foreign
                 )
 
     def _read(self, reading: Reading) -> None:

@@ -27,9 +27,11 @@ from jobcompat.frameworks.rq import guard
 from jobcompat.frameworks.rq.classes import loadable
 from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
-from jobcompat.frameworks.rq.forms import DECORATOR, OF_FUNCTIONS
+from jobcompat.frameworks.rq.forms import DECORATOR, OF_FUNCTIONS, OF_QUEUES
 from jobcompat.frameworks.rq.functions import importable
-from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, pickled_object
+from jobcompat.frameworks.rq.handlers import keywords_of_handlers
+from jobcompat.frameworks.rq.labels import ANY, Sent
+from jobcompat.frameworks.rq.methods import PathTask, handed_to, is_abstract, made_of_fields, pickled_object
 from jobcompat.frameworks.rq.needs import Needs
 from jobcompat.frameworks.rq.overrides import stand_ins_of
 from jobcompat.frameworks.rq.paths import Target, by_path, may_be_imported
@@ -37,6 +39,7 @@ from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, Queue, is_one_of
 from jobcompat.frameworks.rq.readings import Send
 from jobcompat.frameworks.rq.sends import Sends
 from jobcompat.frameworks.rq.serializers import PICKLE
+from jobcompat.frameworks.rq.servers import Servers
 from jobcompat.frameworks.rq.sites import WORDS
 from jobcompat.frameworks.rq.targets import Aim, aims_of, takes_an_object
 from jobcompat.frameworks.rq.usage import RQUsage
@@ -106,13 +109,16 @@ class Source(PythonFramework):
         self._sends = Sends(self.project, foreign)
         if self._is_in_use:
             self._sends.find()
+            # So that a commit is read in which a job comes or goes that this release does not have.
+            self.project.footprint.called.update([*OF_QUEUES, "delay"])
         queues: dict[str, list[Queue]] = defaultdict(list)
         for id, task in own.items():
             maker = self._made[task]
             queues[id] += maker.queues
-            self._sends.found += (replace(each, queues=maker.queues) for each in maker.callbacks)
+            self._servers.note([each.name for each in maker.queues], [maker.connection])
+            self._sends.found += (replace(each, queues=maker.queues, labels=ANY) for each in maker.callbacks)
             self._targets[id] = Target(id, task.function)
-            self._sends.find_within(task, maker.queues)
+            self._sends.find_within(task, maker.queues, maker.labels)
             _read_all_decorators(task)
         for send in (*self._sends.found, *self._stated(foreign)):
             for target in self._targets_of(send):
@@ -161,7 +167,10 @@ class Source(PythonFramework):
         if not target.cls:
             return PathTask(framework=self.name, function=function, id=target.id, is_named=False)
         task = PathTask(framework=self.name, function=function, id=target.id, is_named=False, is_bound=True)
-        if handed := handed_to(function, target.cls):
+        if target.is_a_class:
+            task.cls = target.cls
+            task.stand_ins = () if function.name == "__init__" else (made_of_fields(target.cls),)
+        elif handed := handed_to(function, target.cls):
             task.function, task.takes_positions = handed
             task.cls, task.entries = target.cls, (function,)
             task.kept, task.needed = (
@@ -193,7 +202,17 @@ class Source(PythonFramework):
         task.accepts = self._queues.accepted or set(task.serializers)
         pickles = any(PICKLE in each for each in task.serializers)
         task.codec = Codec(revives=pickles, pickles=pickles)
-        task.stand_ins += (*self._overrides, *self._needs.of(task.function))
+        task.served_in = frozenset(self._queues.declared)
+        task.stand_ins += (*self._overrides, *self._servers.stand_ins([queue.name for queue in queues]))
+
+    def _finish(self, task: Task, calls: list[Sent]) -> None:
+        """Once its calls are known. `calls` has the labels of each."""
+        task.labels = self._needs.labels(task, calls)
+        task.stand_ins += tuple(keywords_of_handlers(task))
+
+    @cached_property
+    def _servers(self) -> Servers:
+        return Servers(self.project, self._queues)
 
     @cached_property
     def _needs(self) -> Needs:
@@ -204,7 +223,7 @@ class Source(PythonFramework):
         return stand_ins_of(self.project)
 
     def new_usage(self, log: CallLog) -> Usage:
-        return RQUsage(log, self.name, self._sends)
+        return RQUsage(log, self.name, self._sends, self._made, self._finish)
 
     def other_functions(self, tasks: list[Task]) -> Iterator[Task]:
         if not (self._is_in_use or self._targets):
@@ -215,6 +234,7 @@ class Source(PythonFramework):
             if target.id not in ids and len(target.id) <= LONGEST_ID and (task := self._plain(target)):
                 ids.add(target.id)
                 self._place(task, [])
+                self._finish(task, [])
                 task.is_guarded, task.worker_queues = has_guard, queues
                 yield task
 

@@ -28,7 +28,7 @@ from jobcompat.extract.python.analysis.reaching import (
 )
 from jobcompat.extract.python.arguments import NOTHING, Forms, joined, spread
 from jobcompat.extract.python.wrappers import names_of
-from jobcompat.frameworks.rq.paths import Target, by_path, is_gone
+from jobcompat.frameworks.rq.paths import Target, by_path, is_gone, of_class
 
 _IMPORTERS = ("import_string", "import_attribute", "resolve_name", "locate")
 _FIELD = re.compile(r"\{\}|%s")
@@ -44,6 +44,7 @@ class Aim(NamedTuple):
     bound: Forms = [NOTHING]  # noqa: RUF012 (What a `partial` passes before the job's own arguments.)
     lacks_object: bool = False  # The job's first argument is the method's `self`.
     is_guess: bool = False
+    is_a_class: bool = False  # The class itself is given, and not its path.
 
     @property
     def function(self) -> Function | None:
@@ -62,7 +63,12 @@ def _aims(value: Value, project: Project) -> list[Aim]:
             return [Aim(Target(f"{module_of(value).name}.<lambda>"))]
         case str():
             return [Aim() if value.startswith("django.conf.settings.") else Aim(Target(value))]
-        case Module() | ast.ClassDef():
+        case ast.ClassDef():
+            path = f"{module_of(value).name}.{qualified_name(value)}"
+            return [
+                Aim(of_class(path, value) if method(value, "__init__") else Target(path), is_a_class=True)
+            ]
+        case Module():
             return []
         case ast.Call(function, [inner, *_]) if outside(function) == "functools.partial":
             given = spread(value, 1)

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import ClassVar
@@ -15,7 +16,9 @@ from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.frameworks.rq.classes import held_in
+from jobcompat.frameworks.rq.decorators import JobMaker
 from jobcompat.frameworks.rq.forms import DECORATOR, DELAY_OPTIONS, OF_FUNCTIONS, Timing
+from jobcompat.frameworks.rq.labels import Sent, in_arguments, in_meta
 from jobcompat.frameworks.rq.queues import names_of
 from jobcompat.frameworks.rq.readings import Send
 from jobcompat.frameworks.rq.sends import Sends
@@ -26,9 +29,17 @@ class RQUsage(Usage):
     special = (*OF_FUNCTIONS["flask_rq"], *OF_FUNCTIONS["flask_rq2"])
     telling = ("delay",)
 
-    def __init__(self, log: CallLog, framework: str, sends: Sends) -> None:
+    def __init__(
+        self,
+        log: CallLog,
+        framework: str,
+        sends: Sends,
+        makers: Mapping[Task, JobMaker],
+        finish: Callable[[Task, list[Sent]], None],
+    ) -> None:
         super().__init__(log, framework)
-        self._sends = sends
+        self._sends, self._makers, self._finish = sends, makers, finish
+        self._labels: dict[str, list[Sent]] = defaultdict(list)  # By id, those of each call.
         log.claimed |= sends.read
         log.visited |= sends.read
         if not self.senders.tasks:
@@ -48,6 +59,10 @@ class RQUsage(Usage):
             tasks = tuple(task for task in self.senders.tasks if task.id in ids)
             self.log.send(TaskRef(tasks, is_guess=True), sends[-1].forms, where)
 
+    def finish(self) -> None:
+        for task in self.senders.tasks:
+            self._finish(task, self._labels[task.id])
+
     def _of_one_job(self, send: Send, id: str) -> None:
         if send.aim.function and not any(task.id == id for task in self.senders.tasks):
             return
@@ -55,6 +70,7 @@ class RQUsage(Usage):
         # An entry that sends its own job again hands on what it was given.
         if not any(entry in enclosing(send.where) for task in ref.tasks for entry in task.entries):
             self._put(ref, send.forms, send.where, send.timing)
+            self._labels[id].append(send.labels)
             for task in ref.tasks:
                 task.pickled |= send.pickled
         if send.is_callback:
@@ -103,11 +119,19 @@ class RQUsage(Usage):
                 self._put(replace(ref, tasks=tasks), sent, call, form.timing_of(call))
                 for task in tasks:
                     task.pickled |= held_in(form.as_run(call))
+                    own = in_meta(call) if "meta" in (form.options or ()) else frozenset()
+                    self._note_labels(task, own | in_arguments(sent))
                 for task in tasks if (queue := argument(call, *form.queue)) else ():
                     task.other_queues.update(filter(None, names_of(queue or call)))
             elif tasks:
                 return False
         return True
+
+    def _note_labels(self, task: Task, of_the_call: Sent) -> None:
+        """Its decorator adds its own, and the callbacks of that get the same job."""
+        maker = self._makers[task]
+        for id in (task.id, *(each.aim.target.id for each in maker.callbacks if each.aim.target)):
+            self._labels[id].append(maker.labels | of_the_call)
 
 
 def _is_decorated(task: Task) -> bool:

@@ -1,0 +1,204 @@
+"""The server and the database in which a Python app keeps its jobs, as far as the source states them.
+
+An address is `host:port/database`, without what is the default. Passwords and options are no part of it.
+"""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, product
+
+from jobcompat.extract.model import Unknown
+from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.calls import argument, as_dict, results
+from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.environment import unless_overridden
+from jobcompat.extract.python.analysis.names import Seen, Value, assigned, is_read, last_word
+from jobcompat.extract.python.analysis.objects import class_names
+from jobcompat.extract.python.analysis.project import Project, module_of
+from jobcompat.extract.python.analysis.reaching import reaching
+from jobcompat.extract.python.code_digests import digest_of
+from jobcompat.formats.call.type_hooks import TypeHook
+
+UNSTATED = "*"
+LOCAL = "localhost"
+# The options that hold a whole address, and those that hold a part of one.
+_WHOLE = ["connection_pool", "connection", "url", "dsn", "conninfo", "location", "kwargs"]
+_WHOLE += ["servers", "bootstrap_servers", "startup_nodes"]
+_HOST = ("unix_socket_path", "host")
+_DATABASE = ("db", "dbname", "database", "virtualhost")
+_SENTINELS = ("sentinels", "master_name")
+_CLIENT = re.compile(r"Redis|Valkey|ConnectionPool")
+_URL = re.compile(r"[\w+*]+://(?:[^/]*@)?([^/?]*?)(?::([^:/?\]]*))?(?:/([^?]*))?(?:\?(.*))?")
+_FIELD = re.compile(r"\{(\w*)\}|%[sd]")
+_USUAL_PORTS = ("", "6379", "5432", "3306", "5672", "4222", "9092", "7233")
+_DEEPEST = 12
+_MOST_TEXTS = 32
+
+Options = Mapping[str, ast.expr]
+
+
+def stand_ins_at(what: str, addresses: Iterable[str]) -> tuple[str, ...]:
+    """One for each. That none is stated counts too, since one that is stated later may be another."""
+    found = set(addresses)
+    return tuple(
+        str(TypeHook(what, digest_of(each), "perhaps sent")) for each in sorted(found - {UNSTATED} or found)
+    )
+
+
+def addresses_of(node: ast.AST, seen: Seen = frozenset()) -> set[str]:
+    """Of a URL, a client, a pool, a dict of options, or a list of these."""
+    if node in seen or len(seen) > _DEEPEST:
+        return {UNSTATED}
+    _note(node)
+    return {each for value in reaching(node) for each in _of_value(value, seen | {node})} or {UNSTATED}
+
+
+def _of_value(value: Value, seen: Seen) -> set[str]:
+    match value:
+        case ast.List(items) | ast.Tuple(items):
+            return {each for item in items for each in addresses_of(item, seen)}
+        case ast.Dict() | ast.Call(ast.Name("dict")):
+            return {each for form in entries(value) for each in in_options(*form, seen=seen)}
+        case ast.Call(function) if last_word(function) in ("from_url", "from_dsn", "parse"):
+            return of_call(value, "url", seen=seen)
+        case ast.Call(function) if any(_CLIENT.search(each) for each in class_names(value)):
+            places = ("url",) if last_word(function).endswith("Dsn") else ("host", "port", "db")
+            return of_call(value, *places, seen=seen)
+    return set(map(_of_text, _texts_of(value, seen)))
+
+
+def of_call(call: ast.Call, *places: str, seen: Seen = frozenset()) -> set[str]:
+    """`places` are the options that it takes by position."""
+    placed = {name: node for index, name in enumerate(places) if (node := argument(call, index))}
+    is_spread = any(isinstance(each, ast.Starred) for each in call.args)
+    module_of(call).project.footprint.called.add(last_word(call.func))
+    return {
+        each
+        for nodes, is_open in entries(as_dict(call.keywords, call))
+        for each in in_options(nodes | placed, is_open or is_spread, seen)
+    }
+
+
+def in_options(options: Options, is_open: bool = False, seen: Seen = frozenset()) -> set[str]:
+    given = {name.lower(): node for name, node in options.items() if configured(node) not in (None, "")}
+
+    def part(names: Iterable[str], default: str) -> list[str]:
+        return next((_texts(given[name], seen) for name in names if name in given), [default])
+
+    databases = part(_DATABASE, "")
+    if wholes := [each for name in _WHOLE if name in given for each in addresses_of(given[name], seen)]:
+        wholes = [each for each in wholes if each != LOCAL] or wholes
+        return {each if "/" in each else _address(each, "", db) for each in wholes for db in databases}
+    is_found_later = is_open or not given.keys().isdisjoint(_SENTINELS)
+    hosts = part(_HOST, UNSTATED if is_found_later else LOCAL)
+    return {_address(*parts) for parts in product(hosts, part(["port"], ""), databases)}
+
+
+def _of_text(text: str) -> str:
+    if url := _URL.fullmatch(text):
+        in_query = re.search(r"\bdb=([^&]*)", url[4] or "")
+        return _address(url[1], url[2] or "", in_query[1] if in_query else url[3] or "")
+    if pairs := dict(re.findall(r"\b(host|port|dbname)=(\S+)", text)):
+        return _address(pairs.get("host", LOCAL), pairs.get("port", ""), pairs.get("dbname", ""))
+    return _of_text(f"*://{text}") if "://" not in text and "\n" not in text else UNSTATED
+
+
+def _address(host: str, port: str, database: str) -> str:
+    host = LOCAL if host in ("", "127.0.0.1") else host
+    port = "" if port in (*_USUAL_PORTS, UNSTATED) else f":{port}"
+    return host + port + ("" if database in ("", "0", UNSTATED) else f"/{database}")
+
+
+def _texts(node: ast.AST, seen: Seen) -> list[str]:
+    """What it may be, with `*` for what is not stated."""
+    if node in seen or len(seen) > _DEEPEST:
+        return [UNSTATED]
+    _note(node)
+    found = {text for value in reaching(node) for text in _texts_of(value, seen | {node})}
+    return sorted(found - {UNSTATED}) or [UNSTATED]
+
+
+def _texts_of(value: Value, seen: Seen) -> list[str]:
+    if isinstance(fixed := configured(value), str | int):
+        return [str(fixed)]
+    match value:
+        case ast.JoinedStr(parts):
+            return _joined(
+                [each.value if isinstance(each, ast.FormattedValue) else each for each in parts], seen
+            )
+        case ast.BinOp(left, ast.Add(), right):
+            return _joined([left, right], seen)
+        case ast.BinOp(left, ast.Div(), right):
+            return _joined([left, "/", right], seen)
+        case ast.BinOp(template, ast.Mod(), fields):
+            return _joined(_filled(template, getattr(fields, "elts", [fields]), {}), seen)
+        case ast.Call(ast.Attribute(template, "format"), args, keywords):
+            return _joined(_filled(template, args, {each.arg: each.value for each in keywords}), seen)
+        case ast.Call(ast.Name("str" | "int"), [inner]):
+            return _texts(inner, seen)
+        case ast.Call():
+            return _default_of(value, seen)
+    return [UNSTATED]
+
+
+def _default_of(call: ast.Call, seen: Seen) -> list[str]:
+    """What a variable of the environment, or a field of the settings, is unless it is set."""
+    first = argument(call, 0)
+    slots = [0] if last_word(call.func) == "Field" else [1] if first and configured(first) else []
+    if default := argument(call, "default", *slots):
+        return _texts(default, seen)
+    declared = unless_overridden(call)
+    return [UNSTATED if isinstance(declared, Unknown) else str(declared)]
+
+
+def _filled(
+    template: ast.expr, placed: list[ast.expr], named: Mapping[str | None, ast.expr]
+) -> list[ast.expr | str]:
+    if not isinstance(text := configured(template), str):
+        return [UNSTATED]
+    pieces: list[ast.expr | str] = [*_FIELD.split(text)]
+    for index, name in enumerate(pieces[1::2]):
+        place = int(str(name)) if str(name).isdigit() else index
+        pieces[2 * index + 1] = named.get(str(name)) or next(iter(placed[place:]), UNSTATED)
+    return pieces
+
+
+def _joined(parts: Iterable[ast.expr | str], seen: Seen) -> list[str]:
+    choices = product(*([part] if isinstance(part, str) else _texts(part, seen) for part in parts))
+    return [re.sub(r"\*+", UNSTATED, "".join(each)) for each in islice(choices, _MOST_TEXTS)]
+
+
+def _note(node: ast.AST) -> None:
+    """So that a commit which changes this setting is read."""
+    if last_word(node).isupper():
+        module_of(node).project.footprint.defined.add(last_word(node))
+
+
+def settings_named(project: Project, name: str) -> Iterator[ast.AST]:
+    """What is given to a setting whose name means nothing else."""
+    project.footprint.defined.add(name)
+    for stated in AppSettings(project).stated(name):
+        is_a_variable = isinstance(stated, ast.Name) and not is_read(stated)
+        yield from filter(None, [assigned(stated)] if is_a_variable else given_to(stated) or [stated])
+
+
+def entries_in(project: Project, setting: str, keys: Iterable[str]) -> Iterator[ast.expr]:
+    """Those of a setting that is a dict, as Django's `CACHES`."""
+    forms = [form for table in settings_named(project, setting) for form in entries(table)]
+    yield from dict.fromkeys(form.nodes[key] for key in keys for form in forms if key in form.nodes)
+
+
+def of_djangos_database(project: Project, app: str, aliases: Iterable[str] = ()) -> set[str]:
+    """That of an app's tables: under one of these aliases, where a router names the app, or the default."""
+    routers = (each for each in project.definitions("db_for_write") if app in module_of(each).text)
+    routed = (
+        text for each in routers for node in results(each) if node for text in _texts(node, frozenset())
+    )
+    found: set[str] = set()
+    for database in entries_in(project, "DATABASES", {*aliases, *routed} - {UNSTATED} or {"default"}):
+        for nodes, is_open in entries(database):
+            named = {"database" if key == "NAME" else key: node for key, node in nodes.items()}
+            found |= in_options(named, is_open) if nodes else addresses_of(database)
+    return found
