@@ -204,3 +204,12 @@ def test_a_decorator_may_list_the_functions(app, change, is_refused):
     old = registered(app)
     assert (set(old.jobs), old.remarks) == ({"scan", "weigh"}, [])
     assert bool(registered(app, **change).errors_after(old)) == is_refused
+
+
+@pytest.mark.parametrize(("decorator", "is_refused"), [("", True), ("@job('weigh')", False)])
+def test_the_last_decorator_may_not_go(app, decorator, is_refused):
+    def release(decorator):
+        rest = "class WorkerSettings:\n functions = ALL\ndef view(pool): pool.enqueue_job('weigh')"
+        return app(f"{REGISTRY}{decorator}\nasync def weigh(ctx): ...\n{rest}")
+
+    assert bool(release(decorator).errors_after(release("@job()"))) == is_refused

@@ -374,3 +374,43 @@ def test_a_bound_method_is_a_task(depot, mark, own, registration):
     found = depot(f"class Mail:\n{mark} async def go({own}to): ...\n{registration}")
     assert [each["name"] for each in found.schema("go")["parameters"]] == ["to"]
     assert (found.calls("go"), found.remarks) == ({"1"}, [])
+
+
+ORDER = "class Order(BaseModel):\n id: int\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_refused"),
+    [
+        (task("a: uuid.UUID", "job.kiq(x)", body="a.hex"), task("a", "job.kiq(x)", body="a.hex"), True),
+        (task("a: datetime.date", "job.kiq(a=x)"), task("a: object", "job.kiq(a=x)"), True),
+        (task("a: Order", "job.kiq(x)", body="a.id"), task("a", "job.kiq(x)", body="a.id"), True),
+        (task("a: list[uuid.UUID]", ""), task("a: list", ""), True),
+        (task("a: uuid.UUID", "job.kiq(x)"), task("b: uuid.UUID", "job.kiq(x)"), False),
+        (task("a: uuid.UUID", "job.kiq(x)"), task("a: uuid.UUID", "job.kiq(a=x)"), False),
+        (task("a: uuid.UUID, b", "job.kiq(a=x, b=1)"), task("b, a: uuid.UUID", "job.kiq(a=x, b=1)"), False),
+        (task("a: uuid.UUID", "job.kiq(x)"), task("a", "job.kiq(x)", body="uuid.UUID(a)"), False),
+        (task("a, b: uuid.UUID = None"), task("a"), False),
+        (task("a: int"), task("a"), False),
+        (task("a", "job.kiq(x)"), task("a: uuid.UUID", "job.kiq(x)"), False),
+    ],
+)
+def test_a_parameter_that_is_no_longer_parsed_is_refused(depot, old, new, is_refused):
+    assert bool(depot(ORDER + new).errors_after(depot(ORDER + old))) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("function", "name", "is_refused"),
+    [
+        ("lambda b, c=0: helper(b)", "own", False),
+        ("lambda a, b: helper(a)", "own", True),
+        ("lambda a: helper(a) + a['n']", "own", True),
+        ("lambda a: helper(a)", "other", True),
+        ("helper", "own", False),
+    ],
+)
+def test_a_lambda_with_a_name_is_a_task(depot, function, name, is_refused):
+    source = "def helper(a): return a['k']\njob = broker.register_task({}, '{}')\njob.kiq({{'k': 1}})"
+    old = depot(source.format("lambda a: helper(a)", "own"))
+    assert (set(old.jobs), old.remarks) == ({"own"}, [])
+    assert bool(depot(source.format(function, name)).errors_after(old)) == is_refused

@@ -38,10 +38,11 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import keeps_its_first
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
+from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.arq import guard
 from jobcompat.frameworks.arq.reach import Listings, check_imports
 from jobcompat.frameworks.arq.senders import ArqUsage
-from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, as_started, pool_queues, workers
+from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, addresses, as_started, pool_queues, workers
 from jobcompat.values import MISSING
 
 _CONFIGURING = ("WorkerSettings", "cron_jobs", "create_pool", "job_serializer", "job_deserializer")
@@ -82,7 +83,8 @@ class Source(PythonFramework):
     @cached_property
     def _stand_ins(self) -> tuple[str, ...]:
         codecs = {_codec(node) for node in self._given("job_deserializer")} - {"pickle"}
-        return tuple(sorted(f"job_deserializer #{each}" for each in codecs))
+        servers = stand_ins_at("the Redis server or database", addresses(self.project))
+        return (*sorted(f"job_deserializer #{each}" for each in codecs), *servers)
 
     def _given(self, setting: str) -> list[ast.AST]:
         stated = AppSettings(self.project).stated(setting)
@@ -194,7 +196,9 @@ class Source(PythonFramework):
         for caller in callers.seen:
             found += [self._read(entry) for _ in each_run(caller.frames)]
             self._self_listing.update(filter(None, [caller.decorated]))
-        return None if callers.has_others or not callers.seen else _all_of(found)
+        # A library may call a method, or what another decorator is given.
+        is_idle = not any(isinstance(each, ast.ClassDef) or each.decorator_list for each in enclosing(entry))
+        return None if callers.has_others or not (callers.seen or is_idle) else _all_of(found)
 
     def _listed(self, value: Value) -> list[Task] | None:
         """A function, its import path, or `func` or `cron` of either."""

@@ -22,6 +22,7 @@ from jobcompat.extract.python.analysis.names import (
 )
 from jobcompat.extract.python.analysis.project import Project, opened, parent, scope_of
 from jobcompat.extract.python.arguments import option
+from jobcompat.frameworks.addresses import LOCAL, addresses_of
 
 DEFAULT_QUEUE = "arq:queue"
 _LISTS = ("functions", "cron_jobs")
@@ -99,6 +100,20 @@ def as_started(found: list[Worker]) -> list[Worker]:
         if worker.holder not in bases:
             started += (worker._replace(settings=settings | worker.settings) for settings in inherited)
     return [worker for worker in started if worker.lists]
+
+
+def addresses(project: Project) -> set[str]:
+    """Those of the workers and of the pools. A worker without any uses the local server."""
+    found: set[str] = set()
+    for worker in as_started(list(workers(project))):
+        given = worker.settings.get("redis_pool") or worker.settings.get("redis_settings")
+        value = assigned(given) if isinstance(given, ast.Name) and not is_read(given) else given
+        found |= addresses_of(value) if value else {LOCAL}
+    for node in reads(project, "create_pool"):
+        if outside(node).startswith("arq.") and (call := call_of(node)):
+            stated = argument(call, 0, "settings_")
+            found |= addresses_of(stated) if stated else set()
+    return found
 
 
 def pool_queues(project: Project) -> set[str | Unknown]:

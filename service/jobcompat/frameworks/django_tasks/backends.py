@@ -10,6 +10,7 @@ from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import values
 from jobcompat.extract.python.analysis.project import Project
+from jobcompat.frameworks.addresses import addresses_of, entries_in, of_djangos_database
 
 DEFAULT = "default"
 _STORELESS = ("ImmediateBackend", "DummyBackend")
@@ -36,6 +37,15 @@ class Backends:
                 for alias, backend in (each for form in entries(node) for each in form.nodes.items()):
                     for form in entries(backend):
                         self._add(alias, form.nodes)
+
+    def addresses(self, alias: str, queue: object) -> set[str]:
+        """A backend keeps its jobs in Django's database, or in a queue of django-rq's."""
+        project, found = self._settings.project, set()
+        if "DatabaseBackend" in self.kinds.get(alias, ()):
+            found |= of_djangos_database(project, "django_tasks")
+        if "RQBackend" in self.kinds.get(alias, ()):
+            found.update(*map(addresses_of, entries_in(project, "RQ_QUEUES", [str(queue)])))
+        return found
 
     def _add(self, alias: str, options: dict[str, ast.expr]) -> None:
         if "BACKEND" not in options:

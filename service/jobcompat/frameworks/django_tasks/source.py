@@ -28,6 +28,7 @@ from jobcompat.extract.python.injections import context_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm
 from jobcompat.extract.python.wrappers import Names, wrapper_of
+from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.django_tasks.backends import DEFAULT, Backends, queue_of
 
 _DECORATORS = [
@@ -95,15 +96,18 @@ class Source(PythonFramework):
 
     def task(self, function: Function, names: Names, maker: Maker) -> Task:
         backend = maker.options.get("backend", DEFAULT)
-        queue = queue_of(backend, maker.options.get("queue") or DEFAULT)
+        name = maker.options.get("queue") or DEFAULT
         return Task(
             framework=self.name,
             function=function,
             id=f"{names.module}.{names.qualname}",
             is_named=False,
-            queue=queue,
+            queue=queue_of(backend, name),
             injected=context_of(function, maker.wrapper) if maker.options.get("takes_context") else (),
-            stand_ins=stored_in("the backend", self._backends.kinds.get(str(backend), ())),
+            stand_ins=(
+                *stored_in("the backend", self._backends.kinds.get(str(backend), ())),
+                *stand_ins_at("the backend's address", self._backends.addresses(str(backend), name)),
+            ),
             options=maker.options,
         )
 

@@ -30,6 +30,7 @@ from jobcompat.extract.python.analysis.objects import class_names, own_class, so
 from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.encodings import codec_digest, editing_hooks
+from jobcompat.frameworks.addresses import in_options
 
 _CLASS = re.compile(r"\b\w*Huey\b")
 _ENCODING = ("serializer", "compression", "use_zlib")
@@ -47,6 +48,7 @@ class Instance(NamedTuple):
     encoding: str
     cls: ast.ClassDef | None = None  # The app's subclass.
     is_in_utc: bool = True
+    addresses: frozenset[str] = frozenset()
 
     @property
     def stand_ins(self) -> Iterator[str]:
@@ -71,7 +73,7 @@ def _made(source: Value) -> list[Instance]:
     stated = argument(source, 0) or form.nodes.get("name")
     queue = queue_name(evaluated(stated)) if stated else None if form.is_open or source.args else "huey"
     kind = _kind_of(source)
-    return [_instance(queue, kind, own_class(source), form.nodes)]
+    return [_instance(queue, kind, own_class(source), form.nodes, form.is_open)]
 
 
 def _configured(options: Mapping[str, ast.expr], name: str | Unknown | None) -> Instance:
@@ -89,13 +91,22 @@ def _kind_of(source: Value) -> str:
 
 
 def _instance(
-    queue: str | Unknown | None, kind: str, cls: ast.ClassDef | None, options: Mapping[str, ast.expr]
+    queue: str | Unknown | None,
+    kind: str,
+    cls: ast.ClassDef | None,
+    options: Mapping[str, ast.expr],
+    is_open: bool = False,
 ) -> Instance:
     stored = member(cls, "storage_class", module_of(cls).project) if cls else []
     if stored and isinstance(stored[-1], ast.AST) and (storage := assigned(stored[-1])):
         options = {"storage_class": storage, **options}
     is_in_utc = "utc" not in options or unless_overridden(options["utc"]) is not False
-    return Instance(queue, _store(kind, options), _encoding(options), cls, is_in_utc)
+    store = _store(kind, options)
+    has_a_server = store and options.keys().isdisjoint(_FILES) and not store.startswith(("Sqlite", "File"))
+    # The `database` of SqlHuey is a whole URL.
+    named = {"url" if key == "database" else key: node for key, node in options.items()}
+    addresses = in_options(named, is_open) if has_a_server else ()
+    return Instance(queue, store, _encoding(options), cls, is_in_utc, frozenset(addresses))
 
 
 def _store(kind: str, options: Mapping[str, ast.expr]) -> str | None:

@@ -18,6 +18,7 @@ from jobcompat.extract.python.encodings import editing_hooks, stored_in
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.huey import guard
 from jobcompat.frameworks.huey.instances import Instance, Instances, hooks_of, instances_of
 from jobcompat.frameworks.huey.pipelines import HueyUsage
@@ -107,6 +108,7 @@ class Source(PythonFramework):
             accepts=encodings,
             stand_ins=(
                 *stored_in("the storage", (each.store for each in instances if each.store)),
+                *stand_ins_at("the storage's address", (at for each in instances for at in each.addresses)),
                 *(text for each in instances for text in each.stand_ins),
                 *self._hooks,
             ),

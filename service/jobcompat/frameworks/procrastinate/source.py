@@ -22,7 +22,9 @@ from jobcompat.extract.python.injections import context_of, through_context
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
+from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.procrastinate.blueprints import Blueprints, holders, is_app, is_blueprint
+from jobcompat.frameworks.procrastinate.connectors import addresses
 from jobcompat.frameworks.procrastinate.reach import find_reach, stated_queues, too_late
 from jobcompat.frameworks.procrastinate.senders import ProcrastinateUsage
 
@@ -85,7 +87,7 @@ class Source(PythonFramework):
             options=options | {"aliases": aliases, "is_adrift": bool(found) and not prefixes},
         )
         task.needed = _needed_through_context(task)
-        task.stand_ins = (*self._namespaces(task, prefixes), *self._hooks(task))
+        task.stand_ins = (*self._namespaces(task, prefixes), *self._hooks(task), *self._database)
         self._schedule_of_decorator(task, maker)
         return task
 
@@ -100,6 +102,10 @@ class Source(PythonFramework):
                     Remark(location(call), message, 'jobs."PATH".id = "NAMESPACE:NAME"', hides_tasks=True)
                 )
                 yield f"add_tasks_from #{digest(_with_its_loops(call))}"
+
+    @cached_property
+    def _database(self) -> tuple[str, ...]:
+        return stand_ins_at("the database", addresses(self.project))
 
     @cached_property
     def _codecs(self) -> dict[str, str]:

@@ -20,6 +20,7 @@ from jobcompat.extract.python.analysis.objects import class_names, own_class, tr
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.encodings import codec_digest, editing_hooks
+from jobcompat.frameworks.addresses import of_call
 
 _BROKER = re.compile(r"taskiq\w*\.(\w+\.)*(\w*Broker|async_shared_broker)")
 _SHARED = ("async_shared_broker", "AsyncSharedBroker")
@@ -43,6 +44,7 @@ class Broker(NamedTuple):
     kind: str
     queues: tuple[str | Unknown, ...] = ()
     store: str | None = None
+    addresses: frozenset[str] = frozenset()
 
 
 def brokers_of(node: ast.AST) -> list[Broker]:
@@ -67,7 +69,17 @@ def _broker(source: Value) -> list[Broker]:
     )
     # Sentinel is only another way to find the same server.
     store = [kind.replace("Sentinel", ""), *groups, *([digest(*own_way, cls=cls)] if own_way else [])]
-    return [Broker(source, kind, tuple(queues), " ".join(store))]
+    return [Broker(source, kind, tuple(queues), " ".join(store), frozenset(_addresses(source, kind, cls)))]
+
+
+def _addresses(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> set[str]:
+    """A subclass of the app's may have parameters of its own, and give its base the address."""
+    first = "sentinels" if "Sentinel" in kind else "url"
+    if not (cls and (start := method(cls, "__init__"))):
+        return of_call(call, first)
+    with running(start, passed(*with_self(start, call))):
+        inner = (node for node in ast.walk(start) if isinstance(node, ast.Call))
+        return {each for node in inner if last_word(node.func) == "__init__" for each in of_call(node, first)}
 
 
 def _options(call: ast.Call, cls: ast.ClassDef | None) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -19,11 +20,13 @@ from jobcompat.extract.python.entry_modules import EntryModules
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.imports import ImportGraph, late_senders
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.python.wrappers import Names
+from jobcompat.extract.python.wrappers import Names, names_of
+from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.taskiq import guard
 from jobcompat.frameworks.taskiq.brokers import Brokers, brokers_of, is_shared
 from jobcompat.frameworks.taskiq.dependencies import dependencies_of, loses_its_module
 from jobcompat.frameworks.taskiq.labels import needed_keywords
+from jobcompat.frameworks.taskiq.lambdas import as_function, named_lambda
 from jobcompat.frameworks.taskiq.senders import TaskiqUsage
 
 _NAME_POSITIONS = {"task": 0, "register_task": 1}
@@ -56,6 +59,8 @@ class Source(PythonFramework):
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         match value:
+            case ast.Attribute(_, "register_task") if (call := call_of(value)) and named_lambda(call):
+                return None  # It is one of the `other_tasks`.
             case str() if value.startswith("taskiq.") and value.rpartition(".")[2] in self.decorators:
                 return self._maker(value.rpartition(".")[2], node)
             case ast.Attribute(owner, word) if word in _NAME_POSITIONS and brokers_of(owner):
@@ -102,9 +107,25 @@ class Source(PythonFramework):
             dumps_objects=True,
             serializers=set(encodings),
             accepts=encodings,
-            stand_ins=(*stored_in("the broker", stores), *self._brokers.middleware),
+            stand_ins=(
+                *stored_in("the broker", stores),
+                *stand_ins_at(
+                    "the broker's address", (each for broker in brokers for each in broker.addresses)
+                ),
+                *self._brokers.middleware,
+            ),
             options=maker.options | {"schedule": maker.written.get("schedule", [])},
         )
+
+    def other_tasks(self) -> Iterator[Task]:
+        for call in AppSettings(self.project).calls("register_task"):
+            if isinstance(call.func, ast.Attribute) and (given := named_lambda(call)):
+                owner, function = call.func.value, as_function(given)
+                if outside(owner).startswith("taskiq.") or brokers_of(owner) or _states_a_name(call):
+                    task = self.task(
+                        function, names_of(function), self._maker("register_task", owner).given(call)
+                    )
+                    yield replace(task, handles=[call], made_by=call)
 
     def find_reach(self, tasks: list[Task]) -> None:
         settings = AppSettings(self.project)

@@ -1,4 +1,4 @@
-"""How the app's clients encode payloads, and in which namespace they keep them."""
+"""How the app's clients encode payloads, and on which server and in which namespace they keep them."""
 
 import ast
 import re
@@ -22,6 +22,7 @@ from jobcompat.extract.python.analysis.project import Function, Project, enclosi
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.class_fields import keywords_of, members_of
 from jobcompat.extract.python.code_digests import digest, digest_of
+from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
 from jobcompat.frameworks.temporal.choices import choices, is_fixed
 
 PYDANTIC = "pydantic_data_converter"
@@ -54,7 +55,8 @@ class Converters:
         if parts and any(map(_is_bare, clients)):
             parts.add("a client with the default converter")
         parts.update(f"the namespace {name}" for call in clients for name in _namespaces(call))
-        self.stand_ins = sorted(parts - {PYDANTIC})
+        servers = (each for call in clients for each in _addresses(call))
+        self.stand_ins = [*sorted(parts - {PYDANTIC}), *stand_ins_at("the server", servers)]
 
 
 def _given(mention: ast.AST) -> ast.expr | None:
@@ -158,6 +160,11 @@ def _carries_jobs(client: ast.Call) -> bool:
 
 def _options(call: ast.Call, name: str) -> list[ast.expr]:
     return [each for each in option(call, name) if isinstance(each, ast.expr)]
+
+
+def _addresses(client: ast.Call) -> set[str]:
+    stated = [each for each in option(client, 0, "target_host") if isinstance(each, ast.expr)]
+    return {each for node in stated for each in addresses_of(node)} or {UNSTATED}
 
 
 def _namespaces(client: ast.Call) -> Iterator[str]:

@@ -72,8 +72,7 @@ class DefaultHints(Hints):
     def _of_class(self, cls: ast.ClassDef) -> list[str]:
         kind = class_fields.kind_of(cls)
         if is_enum(cls):
-            bases = (base for base in lineage(cls) if isinstance(base, str))
-            is_built = any(re.search(r"\.(str|int)$|(Str|Int)Enum$|(Text|Integer)Choices$", b) for b in bases)
+            is_built = not is_plain_enum(cls)
         else:
             is_dataclass = any(name.endswith(".dataclass") for name in class_fields.decorator_names(cls))
             is_built = kind in (None, "model", "root", "dict") or is_dataclass
@@ -94,6 +93,12 @@ class DefaultHints(Hints):
         """A TypedDict takes any dict."""
         is_dict = isinstance(cls := only(member), ast.ClassDef) and class_fields.kind_of(cls) == "dict"
         return [] if is_dict else super()._needed(member, schema)
+
+
+def is_plain_enum(cls: ast.ClassDef) -> bool:
+    """Its members are neither texts nor numbers."""
+    bases = (base for base in lineage(cls) if isinstance(base, str))
+    return not any(re.search(r"\.(str|int)$|(Str|Int)Enum$|(Text|Integer)Choices$", base) for base in bases)
 
 
 def codec_of(uses_pydantic: bool) -> Codec:

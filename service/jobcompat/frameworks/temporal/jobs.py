@@ -21,9 +21,11 @@ from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import copies_all, wrapper_of
 from jobcompat.formats.call.outline import NOTES, Outline
+from jobcompat.formats.call.signature import Labels
 from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.temporal.converters import PYDANTIC, Converters
 from jobcompat.frameworks.temporal.hints import is_built
+from jobcompat.frameworks.temporal.unencodable import in_type, in_value
 from jobcompat.values import MISSING, Json, canonical
 
 Kind = Literal["workflow", "activity", "signal", "update"]
@@ -42,6 +44,7 @@ class Job(Task):
     gives_up: bool = False  # Some call has it tried only a few times, or for a short while.
     awaited: list[ast.AST] = field(default_factory=list)  # The calls whose result goes into a history.
     result_types: list[ast.expr] = field(default_factory=list)
+    unencodable: set[str] = field(default_factory=set)  # The types in its calls that no converter writes.
     _parameters: dict[Codec, list[Parameter]] = field(default_factory=dict)
 
     @cached_property
@@ -67,6 +70,7 @@ class Job(Task):
         """What is `known` of an argument, and of an object that all its fields are sent."""
         annotation = next((each.annotation for each in [*self.declared][index : index + 1]), None)
         cls = class_of(node) if node else None
+        self.unencodable |= in_value(node, self.converters.has_pydantic) if node else set()
         # A call by name may pass any dict where the function takes a class.
         typed = cls or (annotation if is_typed else None)
         if not typed or known.keys() - {*NOTES, PASSED}:
@@ -82,6 +86,7 @@ class Job(Task):
     def amended(self, definition: Definition) -> Definition:
         built = tuple(each.arg for each in self.declared if is_built(each.annotation))
         stand_ins = {*definition.stand_ins, self.kind, *self._encodings(), *self._decoded_by_hand()}
+        stand_ins.update(self._unencodable() if self.converters.is_known else ())
         if not (has_hints := self._has_hints()) and built:
             stand_ins.add("a signature without hints")
         return replace(
@@ -107,6 +112,14 @@ class Job(Task):
         has_objects = any(each is None for each in annotations[:-1]) or any(map(is_built, annotations))
         hook = TypeHook(PYDANTIC, "0", "sent" if has_objects or self.name is None else "never sent")
         return [*self.converters.stand_ins, *([str(hook)] if self.converters.has_pydantic else [])]
+
+    def _unencodable(self) -> list[str]:
+        """For the parameters that a call fills, and for the result."""
+        counts = [len(call.args) for site in self.sites for call in site.calls]
+        filled = [*self.declared][: None if self.has_other_calls else max(counts, default=None)]
+        annotations = filter(None, [*(each.annotation for each in filled), self.function.returns])
+        names = self.unencodable.union(*(in_type(each, self.converters.has_pydantic) for each in annotations))
+        return [str(TypeHook(f"{name}, which the converter cannot encode", "0", "sent")) for name in names]
 
     def _decoded_by_hand(self) -> list[str]:
         """The types to which it converts raw payloads."""
@@ -149,6 +162,7 @@ class Job(Task):
             serializers=set(),
             accepts=set(),
             validated=(),
+            labels=Labels(),
             binds_late=False,
             stand_ins=frozenset([f"result_type #{digest_of(others)}"] if others else []),
         )

@@ -12,8 +12,11 @@ from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.formats.call.signature import Labels
 from jobcompat.frameworks.temporal.classes import Declaration, declared_classes, handlers_of, marked, name_by
 from jobcompat.frameworks.temporal.converters import Converters
+from jobcompat.frameworks.temporal.headers import headers_of
+from jobcompat.frameworks.temporal.heartbeats import Heartbeats
 from jobcompat.frameworks.temporal.hints import codec_of
 from jobcompat.frameworks.temporal.jobs import Job, own_parameter
 from jobcompat.frameworks.temporal.sites import SENDERS, TemporalUsage
@@ -59,6 +62,14 @@ class Source(PythonFramework):
         return Converters(self.project)
 
     @cached_property
+    def _headers(self) -> Labels:
+        return headers_of(self.project)
+
+    @cached_property
+    def _heartbeats(self) -> Heartbeats:
+        return Heartbeats(self.project)
+
+    @cached_property
     def _classes(self) -> list[Job]:
         return [self._job(each) for each in declared_classes(self.project, self.bare, self.remarks)]
 
@@ -79,6 +90,8 @@ class Source(PythonFramework):
             handles=[function, *filter(None, [cls])],
             injected=own_parameter(function),
             converters=self._converters,
+            labels=self._headers,
+            stand_ins=tuple(self._heartbeats.stand_ins(function) if kind == "activity" else ()),
             codec=codec_of(self._converters.uses_pydantic),
             namings=namings(use, "name") if use else (),
         )
