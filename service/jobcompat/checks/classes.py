@@ -5,7 +5,28 @@ from dataclasses import replace
 
 from jobcompat.checks.change import Change
 from jobcompat.contracts.model import Contract
-from jobcompat.formats.call.pickles import objects_in
+from jobcompat.formats.call.pickles import Pickled, objects_in
+from jobcompat.values import Json
+
+
+def lost_classes(old: Contract | None, new: Contract | None) -> set[str]:
+    """The paths of those that the workers of one contract named `*` load, and those of the next may not."""
+    if not old or not new or old.classes is None or new.classes is None:
+        return set()
+    return {path for path, schema in old.classes.items() if not _loads(new.classes.get(path), schema)}
+
+
+def _loads(had: Json, sent: Json) -> bool:
+    own, other = Pickled.of(had), Pickled.of(sent)
+    if own and other:
+        return other.fits(own) and all(member in own.members for member in other.members)
+    return bool(had == sent)
+
+
+def carries(job: Contract | None, classes: set[str]) -> bool:
+    """Whether its calls pickle an object of one of these."""
+    sent = objects_in(job.input.schema) if job and job.input else ()
+    return any(each.path in classes for each in sent)
 
 
 def with_classes(change: Change, old: Iterable[Contract | None], new: Contract | None) -> Change:
