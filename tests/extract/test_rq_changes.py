@@ -353,6 +353,18 @@ CALLED = {
         UNPROVEN,
     ),
 }
+SAVING = "def f(a=0): ...\ns = django_rq.get_scheduler()\n"
+CLEARING = "def clear():\n for job in s.get_jobs(): s.cancel(job)\n"
+SCHEDULES = {
+    "a saved schedule loses its code": (SAVING + "«s.cron('0 * * * *', f)¦»", UNPROVEN),
+    "its job keeps another call": (SAVING + "«s.schedule(now, f, interval=9)¦»\nq.enqueue(f)", UNPROVEN),
+    "it is saved with other arguments": (SAVING + "s.cron('0 * * * *', f«¦, args=[1]»)", UNPROVEN),
+    "it is saved for another time": (SAVING + "s.cron('«0¦5» * * * *', f)", None),
+    "it is new": (SAVING + "«¦s.cron('0 * * * *', f)»", None),
+    "it runs only once": (SAVING + "«s.enqueue_in(hour, f)¦»", None),
+    "the app clears its schedules": (SAVING + CLEARING + "«s.cron('0 * * * *', f)¦»", None),
+    "it starts to": (f"{SAVING}«¦{CLEARING}»s.cron('0 * * * *', f)", None),
+}
 CASES = (
     {f"a function {name}": case for name, case in FUNCTIONS.items()}
     | {f"a method {name}": case for name, case in METHODS.items()}
@@ -362,6 +374,7 @@ CASES = (
     | SERVERS
     | LABELS
     | CALLED
+    | SCHEDULES
 )
 
 

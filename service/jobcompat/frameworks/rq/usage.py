@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import ClassVar
 
-from jobcompat.extract.model import Remark
+from jobcompat.extract.model import Arguments, Remark
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.names import reads
 from jobcompat.extract.python.analysis.project import enclosing, location, place_name
@@ -15,6 +15,7 @@ from jobcompat.extract.python.arguments import Forms, forwarded
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
+from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.rq.classes import held_in
 from jobcompat.frameworks.rq.decorators import JobMaker
 from jobcompat.frameworks.rq.forms import DECORATOR, DELAY_OPTIONS, OF_FUNCTIONS, Timing
@@ -88,6 +89,8 @@ class RQUsage(Usage):
             self.log.remarks.append(Remark(location(send.where), message, setting))
 
     def _put(self, ref: TaskRef, forms: Forms, where: ast.AST, timing: Timing) -> None:
+        for task in ref.tasks if timing == "stored" and not ref.is_guess else ():
+            task.stand_ins += tuple(_saved(form, self._clears_schedules) for form in forms)
         if timing == "recurring" or (timing == "stored" and self._clears_schedules):
             self.log.schedule(ref, forms, where)
             return
@@ -132,6 +135,13 @@ class RQUsage(Usage):
         maker = self._makers[task]
         for id in (task.id, *(each.aim.target.id for each in maker.callbacks if each.aim.target)):
             self._labels[id].append(maker.labels | of_the_call)
+
+
+def _saved(form: Arguments, is_cleared: bool) -> str:
+    """Once its code has gone, nothing shows a schedule that still runs. So the loss of that code counts."""
+    arguments = ", ".join([*["_"] * len(form.args), *(f"{name}=" for name in sorted(form.kwargs))])
+    name = f"the schedule with ({arguments}), which stays in Redis until it is cancelled"
+    return str(TypeHook(name, "0", "never sent" if is_cleared else "perhaps sent"))
 
 
 def _is_decorated(task: Task) -> bool:
