@@ -237,6 +237,21 @@ SERVERS = {
         "def c(): return Redis(db=1)\n" + ON.format("«Redis(db=1)¦c()»"),
         None,
     ),
+    "a connection from a caller": (
+        f"import redis\n{F}def own(c): return Queue(connection=c)\nown(redis.Redis(db=«1¦2»)).enqueue(f, 1)",
+        UNPROVEN,
+    ),
+    "one from Flask's config": (
+        "app.config['U'] = 'redis://«a¦b»'\n" + ON.format("from_url(app.config['U'])"),
+        UNPROVEN,
+    ),
+    "one from a parsed URL": ("u = urlparse('redis://«a¦b»')\n" + ON.format("Redis(u.hostname)"), UNPROVEN),
+    "one from a sentinel": (ON.format("sentinel.master_for('«a¦b»')"), UNPROVEN),
+    "one from Django's cache": (
+        ON.format("get_redis_connection()")
+        + "# settings\nCACHES = {'default': {'LOCATION': 'redis://«a¦b»'}}",
+        UNPROVEN,
+    ),
     "the cache's database": (ON.format("Redis()") + "cache = Redis(db=«1¦2»)", None),
     "the worker's database": (ON.format("Redis()") + "rq.Worker(['a'], connection=Redis(«¦db=1»))", UNPROVEN),
     "the decorator's database": (
@@ -277,6 +292,19 @@ LABELS = {
     "a decorator does": ("@django_rq.job(meta={'«a¦b»': 1})\n" + NEEDS_A + "f.delay()", UNPROVEN),
     "a queue does": (
         "class Own(Queue):\n def enqueue_job(s, job): job.meta['«a¦b»'] = 1\n" + NEEDS_A + "Own().enqueue(f)",
+        UNPROVEN,
+    ),
+    "it is needed if there is a job": (
+        "def f():\n job = rq.get_current_job()\n if job: job.meta['a']\nq.enqueue(f«, meta={'a': 1}¦»)",
+        UNPROVEN,
+    ),
+    "it is tested for": (
+        "def f():\n m = rq.get_current_job().meta\n if 'a' in m: m['a']\nq.enqueue(f«, meta={'a': 1}¦»)",
+        None,
+    ),
+    "a helper gives meta": (
+        "def m():\n j = rq.get_current_job()\n return j.meta if j else {}\n"
+        "def f(): m()['a']\nq.enqueue(f«, meta={'a': 1}¦»)",
         UNPROVEN,
     ),
     "a key that was sent is needed": (

@@ -10,13 +10,14 @@ from itertools import islice, product
 
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
-from jobcompat.extract.python.analysis.calls import argument, as_dict, results
+from jobcompat.extract.python.analysis.callers import callers_of
+from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, results
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.environment import unless_overridden
-from jobcompat.extract.python.analysis.names import Seen, Value, assigned, is_read, last_word
+from jobcompat.extract.python.analysis.names import Seen, Value, assigned, is_read, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names
-from jobcompat.extract.python.analysis.project import Project, module_of
+from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
 from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.type_hooks import TypeHook
@@ -26,14 +27,14 @@ LOCAL = "localhost"
 # The options that hold a whole address, and those that hold a part of one.
 _WHOLE = ["connection_pool", "connection", "url", "dsn", "conninfo", "location", "kwargs"]
 _WHOLE += ["servers", "bootstrap_servers", "startup_nodes"]
-_HOST = ("unix_socket_path", "host")
+_HOST = ("master_name", "service_name", "unix_socket_path", "host")
 _DATABASE = ("db", "dbname", "database", "virtualhost")
-_SENTINELS = ("sentinels", "master_name")
 _CLIENT = re.compile(r"Redis|Valkey|ConnectionPool")
 _URL = re.compile(r"[\w+*]+://(?:[^/]*@)?([^/?]*?)(?::([^:/?\]]*))?(?:/([^?]*))?(?:\?(.*))?")
 _FIELD = re.compile(r"\{(\w*)\}|%[sd]")
 _USUAL_PORTS = ("", "6379", "5432", "3306", "5672", "4222", "9092", "7233")
 _DEEPEST = 12
+_MOST_STEPS = 3
 _MOST_TEXTS = 32
 
 Options = Mapping[str, ast.expr]
@@ -51,8 +52,7 @@ def addresses_of(node: ast.AST, seen: Seen = frozenset()) -> set[str]:
     """Of a URL, a client, a pool, a dict of options, or a list of these."""
     if node in seen or len(seen) > _DEEPEST:
         return {UNSTATED}
-    _note(node)
-    return {each for value in reaching(node) for each in _of_value(value, seen | {node})} or {UNSTATED}
+    return {each for value in _sources(node) for each in _of_value(value, seen | {node})} or {UNSTATED}
 
 
 def _of_value(value: Value, seen: Seen) -> set[str]:
@@ -63,6 +63,12 @@ def _of_value(value: Value, seen: Seen) -> set[str]:
             return {each for form in entries(value) for each in in_options(*form, seen=seen)}
         case ast.Call(function) if last_word(function) in ("from_url", "from_dsn", "parse"):
             return of_call(value, "url", seen=seen)
+        case ast.Call(ast.Attribute(_, "master_for")):
+            return of_call(value, "master_name", seen=seen)
+        case ast.Call(function) if last_word(function) == "get_redis_connection":
+            aliases = _texts(alias, seen) if (alias := argument(value, 0, "alias")) else ["default"]
+            caches = entries_in(module_of(value).project, "CACHES", aliases)
+            return {each for cache in caches for each in addresses_of(cache, seen)}
         case ast.Call(function) if any(_CLIENT.search(each) for each in class_names(value)):
             places = ("url",) if last_word(function).endswith("Dsn") else ("host", "port", "db")
             return of_call(value, *places, seen=seen)
@@ -91,7 +97,7 @@ def in_options(options: Options, is_open: bool = False, seen: Seen = frozenset()
     if wholes := [each for name in _WHOLE if name in given for each in addresses_of(given[name], seen)]:
         wholes = [each for each in wholes if each != LOCAL] or wholes
         return {each if "/" in each else _address(each, "", db) for each in wholes for db in databases}
-    is_found_later = is_open or not given.keys().isdisjoint(_SENTINELS)
+    is_found_later = is_open or "sentinels" in given
     hosts = part(_HOST, UNSTATED if is_found_later else LOCAL)
     return {_address(*parts) for parts in product(hosts, part(["port"], ""), databases)}
 
@@ -115,8 +121,7 @@ def _texts(node: ast.AST, seen: Seen) -> list[str]:
     """What it may be, with `*` for what is not stated."""
     if node in seen or len(seen) > _DEEPEST:
         return [UNSTATED]
-    _note(node)
-    found = {text for value in reaching(node) for text in _texts_of(value, seen | {node})}
+    found = {text for value in _sources(node) for text in _texts_of(value, seen | {node})}
     return sorted(found - {UNSTATED}) or [UNSTATED]
 
 
@@ -138,6 +143,8 @@ def _texts_of(value: Value, seen: Seen) -> list[str]:
             return _joined(_filled(template, args, {each.arg: each.value for each in keywords}), seen)
         case ast.Call(ast.Name("str" | "int"), [inner]):
             return _texts(inner, seen)
+        case ast.Attribute(url, "hostname") if isinstance(parsed := only(url), ast.Call) and parsed.args:
+            return sorted(addresses_of(parsed.args[0], seen))
         case ast.Call():
             return _default_of(value, seen)
     return [UNSTATED]
@@ -170,10 +177,27 @@ def _joined(parts: Iterable[ast.expr | str], seen: Seen) -> list[str]:
     return [re.sub(r"\*+", UNSTATED, "".join(each)) for each in islice(choices, _MOST_TEXTS)]
 
 
-def _note(node: ast.AST) -> None:
-    """So that a commit which changes this setting is read."""
+def _sources(node: ast.AST, depth: int = 0) -> Iterator[Value]:
+    """As `reaching`, and on to the callers of a function and to the keys of a `config`."""
+    project = module_of(node).project
     if last_word(node).isupper():
-        module_of(node).project.footprint.defined.add(last_word(node))
+        # So that a commit which changes this setting is read.
+        project.footprint.defined.add(last_word(node))
+    match node:
+        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key]) if (
+            last_word(table) == "config" and depth < _MOST_STEPS
+        ):
+            for each in settings_named(project, str(configured(key))):
+                yield from _sources(each, depth + 1)
+            return
+    for value in reaching(node):
+        function = parent(parent(value)) if isinstance(value, ast.arg) and depth < _MOST_STEPS else None
+        if not isinstance(function, Function):
+            yield value
+            continue
+        for caller in (each for each in callers_of(function).seen if each.is_sure):
+            if isinstance(value, ast.arg) and (given := passed(*caller.frames[-1]).get(value)):
+                yield from _sources(given, depth + 1)
 
 
 def settings_named(project: Project, name: str) -> Iterator[ast.AST]:

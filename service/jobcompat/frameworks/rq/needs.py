@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
+from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import call_around, call_of, defaults, passed, positional
@@ -13,7 +14,7 @@ from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import last_word, outside, reads, references
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
-from jobcompat.extract.python.body.conditions import always_runs
+from jobcompat.extract.python.body.conditions import is_tried
 from jobcompat.extract.python.body.tracer import uses_at
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import NEEDED_LATER
@@ -24,25 +25,28 @@ from jobcompat.frameworks.rq.targets import aims_of
 from jobcompat.values import Json
 
 _MOST_STEPS = 3
+_PARTS = ("meta", "args", "kwargs")
 # A label, and whether the code fails without it.
 Read = tuple[str, bool]
+# One of `_PARTS`, and an expression that gives it.
+Part = tuple[str, ast.expr]
 
 
 class Needs:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._current: dict[Function, list[ast.expr]] = defaultdict(list)
+        self._current: dict[Function, list[Part]] = defaultdict(list)
         for node in reads(project, "get_current_job"):
             if outside(node) == "rq.get_current_job" and (call := call_of(node)):
-                jobs = _holders(call)
-                for function in _reaching(call) if any(_reads(jobs)) else ():
-                    self._current[function] += jobs
-        self._of_workers = [use for each in self._given_every_job() for use in _uses(each)]
+                for part in _parts(_holders(call)):
+                    for function in _reaching(part[1]):
+                        self._current[function].append(part)
+        self._of_workers = _parts([use for each in self._given_every_job() for use in _uses(each)])
         self._stamped = self._put_by_queues()
 
     def labels(self, task: Task, calls: list[Sent]) -> Labels:
         """`calls` has what each of its calls sends. One that is out of sight has what the code needs."""
-        given = _uses(job) if (job := _job_parameter(task)) else []
+        given = _parts(_uses(job)) if (job := _job_parameter(task)) else []
         found = set(_reads([*self._current.get(task.function, ()), *given, *self._of_workers]))
         read, needed = {label for label, _ in found}, {label for label, is_needed in found if is_needed}
         sent = common(calls) | self._stamped if calls else frozenset(needed)
@@ -87,15 +91,24 @@ def _job_parameter(task: Task) -> ast.arg | None:
     return places[0] if places and (task.is_called_back or looks_so or has_rest) else None
 
 
-def _holders(node: ast.expr) -> list[ast.expr]:
+def _holders(node: ast.expr, steps: int = _MOST_STEPS) -> list[ast.expr]:
     """The places that read what it gives."""
     match parent(node):
+        case ast.Return() if steps > 0 and isinstance(function := next(enclosing(node)), Function):
+            calls = (each.node for each in callers_of(function).seen if each.is_sure)
+            return [use for call in calls for use in _holders(call, steps - 1)]
+        case ast.IfExp() | ast.BoolOp() as choice:
+            return [node, *_holders(choice, steps)] if node is not getattr(choice, "test", None) else []
         case (
             ast.Assign([ast.Name() as variable])
             | ast.AnnAssign(ast.Name() as variable)
             | ast.NamedExpr(variable)
         ):
-            return references(variable)
+            return (
+                [each for use in references(variable) for each in _holders(use, steps - 1)]
+                if steps > 0
+                else []
+            )
     return [node]
 
 
@@ -111,15 +124,36 @@ def _uses(job: ast.arg, steps: int = _MOST_STEPS) -> list[ast.expr]:
     return found
 
 
-def _reads(jobs: list[ast.expr]) -> Iterator[Read]:
-    parts: dict[str, list[ast.expr]] = defaultdict(list)
+def _parts(jobs: list[ast.expr]) -> list[Part]:
+    found: list[Part] = []
     for above in map(parent, jobs):
-        if isinstance(above, ast.Attribute):
-            parts[above.attr] += [call_of(above) or above]
-    for name, nodes in ("meta", [*parts["meta"], *parts["get_meta"]]), ("kwargs", parts["kwargs"]):
-        yield from _keys(name, uses_at(nodes) if nodes else {}, True)
-    for use in (use for each in parts["args"] for use in _holders(each)):
-        yield from _of_args(use)
+        if isinstance(above, ast.Attribute) and (name := above.attr.removeprefix("get_")) in _PARTS:
+            found += ((name, each) for each in _holders(call_of(above) or above))
+    return found
+
+
+def _reads(parts: list[Part]) -> Iterator[Read]:
+    for name in "meta", "kwargs":
+        if nodes := [node for each, node in parts if each == name]:
+            uses = uses_at(nodes)
+            yield from _keys(name, uses | {"required": [*uses.get("required", ()), *_unguarded(nodes)]}, True)
+    yield from (read for name, use in parts if name == "args" for read in _of_args(use))
+
+
+def _unguarded(nodes: list[ast.expr]) -> set[str]:
+    """The keys that are taken with no test for them. A condition such as `if job:` spares no job."""
+    taken: list[object] = []
+    guarded: list[object] = []
+    for node in nodes:
+        guarded += keys_put_in(node)
+        match above := parent(node):
+            case ast.Subscript(base, key, ast.Load()) if base is node and not is_tried(above):
+                taken.append(constant(key))
+            case ast.Compare(key, [ast.In() | ast.NotIn()]):
+                guarded.append(constant(key))
+            case ast.Attribute(_, "get") if (call := call_of(above)) and call.args:
+                guarded.append(constant(call.args[0]))
+    return {key for key in taken if isinstance(key, str) and key not in guarded}
 
 
 def _keys(owner: str, uses: Json, is_needed: bool) -> Iterator[Read]:
@@ -130,7 +164,7 @@ def _keys(owner: str, uses: Json, is_needed: bool) -> Iterator[Read]:
 
 
 def _of_args(use: ast.expr) -> Iterator[Read]:
-    is_sure = always_runs(use, (), ())
+    is_sure = not is_tried(use)
     match above := parent(use):
         case ast.Subscript(_, key, ast.Load()) if isinstance(index := constant(key), int):
             label = f"args[{index if index >= 0 else -index - 1}]"

@@ -74,12 +74,14 @@ def _broker(source: Value) -> list[Broker]:
 
 def _addresses(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> set[str]:
     """A subclass of the app's may have parameters of its own, and give its base the address."""
-    first = "sentinels" if "Sentinel" in kind else "url"
+    places = ("sentinels", "master_name") if "Sentinel" in kind else ("url",)
     if not (cls and (start := method(cls, "__init__"))):
-        return of_call(call, first)
+        return of_call(call, *places)
     with running(start, passed(*with_self(start, call))):
         inner = (node for node in ast.walk(start) if isinstance(node, ast.Call))
-        return {each for node in inner if last_word(node.func) == "__init__" for each in of_call(node, first)}
+        return {
+            each for node in inner if last_word(node.func) == "__init__" for each in of_call(node, *places)
+        }
 
 
 def _options(call: ast.Call, cls: ast.ClassDef | None) -> dict[str, object]:
