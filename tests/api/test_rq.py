@@ -17,3 +17,17 @@ def test_a_function_outlasts_its_last_caller(app, tmp_path):
     assert codes(app.release("r3", release(""), 409)) == {"JOB_REMOVED"}
     assert codes(app.release("r3", release("def brew(cup, sugar): ..."), 409)) == {"PAYLOAD_REJECTED"}
     app.release("r3", release(sent))
+
+
+def test_a_class_outlasts_its_last_call(app, tmp_path):
+    def release(code):
+        head = "import django_rq\ndef other(): ...\ndef brew(cup): ...\ndjango_rq.enqueue(brew, row)\n"
+        (tmp_path / "work.py").write_text(head + code)
+        return extraction(tmp_path).contracts
+
+    cup, mug = "class Cup: ...\n", "class Mug: ...\n"
+    for label, code in ("r1", f"{cup}{mug}django_rq.enqueue(brew, Cup())"), ("r2", cup + mug):
+        app.release(label, release(code))
+        app.deploy(label)
+    assert codes(app.release("r3", release(mug), 409)) == {"UNPROVEN"}
+    app.release("r3", release(cup))

@@ -126,3 +126,34 @@ def test_each_patch_of_a_plan_passes(edit, merge, run, write, tmp_path_factory, 
         git("apply", str(output / f"release-{number}.patch"))
         assert run("check", ".", "--against", "git:main").exit_code == 0
         merge(90 - 20 * number)
+
+
+@pytest.mark.parametrize("left", ["", "django_rq.enqueue(brew, row)"])
+@pytest.mark.parametrize(("days_ago", "exit_code"), [(3, 1), (20, 0)])
+def test_a_class_is_held_until_its_jobs_have_drained(write, merge, run, left, days_ago, exit_code):
+    def release(classes, call):
+        write("cups.py", f"class Mug: ...\n{classes}")
+        write("work.py", f"import cups, django_rq\ndef other(): ...\ndef brew(cup): ...\n{left}\n{call}")
+
+    release("class Cup: ...", "")
+    merge(60)
+    release("class Cup: ...", "django_rq.enqueue(brew, cups.Cup())")
+    merge(days_ago + 2)
+    release("class Cup: ...", "")
+    merge(days_ago)
+    write("cups.py", "class Cup: ...")
+    assert run("check", ".", "--against", "git:main").exit_code == 0
+    release("", "")
+    result = run("check", ".", "--against", "git:main")
+    assert result.exit_code == exit_code, result.output
+
+
+@pytest.mark.parametrize(("days_ago", "exit_code"), [(3, 1), (20, 0)])
+def test_a_key_of_meta_is_needed_only_once_all_jobs_have_it(write, merge, run, days_ago, exit_code):
+    source = "import django_rq, rq\ndef brew(): rq.get_current_job().meta{}\ndjango_rq.enqueue(brew, meta={})"
+    write("work.py", source.format("", "{}"))
+    merge(40)
+    write("work.py", source.format("", "{'shop': 1}"))
+    merge(days_ago)
+    write("work.py", source.format("['shop']", "{'shop': 1}"))
+    assert run("check", ".", "--against", "git:main").exit_code == exit_code

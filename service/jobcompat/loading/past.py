@@ -4,7 +4,15 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from jobcompat.checks.functions import as_function, changed_functions, jobs_in, with_functions
+from jobcompat.checks.classes import carries, lost_classes
+from jobcompat.checks.functions import (
+    any_function,
+    as_function,
+    changed_functions,
+    index_in,
+    jobs_in,
+    with_functions,
+)
 from jobcompat.checks.history.commits import LATELY, Earlier, Past, lacks_a_caller, sends_more, takes_away
 from jobcompat.checks.history.settings import duration
 from jobcompat.checks.rules.queues import given_up, queues_read
@@ -45,12 +53,14 @@ def look_back(
         # Any job may have been in that queue.
         losing += (job for job in before if job == later.get(job.id))
     gaining = [job for job in changed if job.id in later and sends_more(job, later[job.id])]
-    if not losing and not gaining:
+    lost = lost_classes(index_in(old.contracts), index_in(new))
+    if not losing and not gaining and not lost:
         return Past(now, retention)
     search, lifetime = _Search(branch, old, start, {} if known is None else known), duration(retention)
     lately = max(start, branch.oldest_current_after(now - LATELY))
     jobs = search.versions(gaining, lately)
-    if losing:
+    carrying: dict[str, list[Earlier]] = {}
+    if losing or lost:
         since = None if lifetime is None else now - lifetime
         end = branch.oldest_current_after(since)
         if since is None or branch.commits[end].at > since:
@@ -59,7 +69,10 @@ def look_back(
         jobs |= search.versions(losing, end)
         for job in (job for job in losing if job != later.get(job.id)):
             jobs[job.id] += search.last_caller(job, jobs[job.id], end)
-    return Past(now, retention, jobs, frozenset(job.id for job in losing), search.unreadable)
+        carrying = search.carrying(lost, end) if lost else {}
+    settled = {job.id for job in losing}
+    jobs |= {id: versions for id, versions in carrying.items() if id not in settled}
+    return Past(now, retention, jobs, frozenset([*settled, *carrying]), search.unreadable)
 
 
 class _Search:
@@ -96,6 +109,15 @@ class _Search:
         while halves := _halves(sorted(marks), state):
             marks |= halves
         return {job.id: self._changes(job, [runs[number] for number in sorted(marks)]) for job in jobs}
+
+    def carrying(self, classes: set[str], end: int) -> dict[str, list[Earlier]]:
+        """The versions of each job that has pickled one of these, though it may be a mere function by now."""
+        own, index = jobs_in(self._tip.contracts), index_in(self._tip.contracts)
+        self.versions(own or any_function(index), end)
+        read = [self._release(each) for each in sorted(self._releases) if self._start <= each <= end]
+        sent = [job for release in filter(None, read) for job in release.values() if carries(job, classes)]
+        ids = {job.id for job in sent}
+        return self.versions([job for job in with_functions(self._tip.contracts, sent) if job.id in ids], end)
 
     def last_caller(self, job: Contract, known: list[Earlier], start: int) -> list[Earlier]:
         """From that index on, the versions up to one that shows who calls the job, if it has had any."""

@@ -26,7 +26,9 @@ def beyond_signatures(writer: Writer, question: Question, known: Sequence[Proble
     else:
         before = _traced(*since[:1]) or written
         # A release's own workers expect its own calls, and ran the function of `before` until now.
-        expected, workers = (written, before) if question.reader == question.own else (before, read)
+        # Those of a release that sent nothing expect what their function says.
+        theirs = before if since else read
+        expected, workers = (written, before) if question.reader == question.own else (theirs, read)
         pair = CallPair(writer, written, own, read, expected, is_reader_newer=False)
         older = CallPair(writer, before, workers, workers, expected=before, is_reader_newer=True)
     found = _found("in_call", pair)

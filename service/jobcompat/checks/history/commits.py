@@ -101,4 +101,6 @@ def _reads_as_much(old: Shape, new: Shape) -> bool:
     before, after = parameters(old.schema), parameters(new.schema)
     is_extended = after[: len(before)] == before and all("default" in each for each in after[len(before) :])
     accepts_as_much = {*old.schema.get("accepts", ())} <= {*new.schema.get("accepts", ())}
+    needed = [{*each.schema.get("labels", {}).get("needed", ())} for each in (old, new)]
+    is_extended = is_extended and needed[1] <= needed[0]
     return is_extended and accepts_as_much and old.schema.get("standIns") == new.schema.get("standIns")

@@ -7,7 +7,7 @@ from functools import partial
 
 from jobcompat.checks.callers import ends_with_its_source
 from jobcompat.checks.change import Change, Party, Waiver, Waivers
-from jobcompat.checks.classes import with_classes
+from jobcompat.checks.classes import carries, lost_classes, with_classes
 from jobcompat.checks.functions import as_function
 from jobcompat.checks.history.hotfix import running_as, runs_without
 from jobcompat.checks.history.live_versions import for_registration
@@ -20,7 +20,7 @@ from jobcompat.checks.rule import Notice
 from jobcompat.checks.rules.added_and_removed_jobs import ADDED, removed_for
 from jobcompat.checks.rules.queues import left_behind, newly_unlisted
 from jobcompat.checks.rules.ready_workers import is_exposed, too_early, unknown_to_its_app
-from jobcompat.contracts.model import Acknowledgement, Contract
+from jobcompat.contracts.model import ANY_FUNCTION, Acknowledgement, Contract
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,25 @@ class Registration:
         jobs = self.world.jobs | renamed
         steps = [Step(jobs.get(c.id), self._change(jobs.get(c.id), c, None), contract=c) for c in changed]
         steps += (Step(job, self._removal(job)) for job in gone if job not in renamed.values())
+        steps += self._with_lost_classes(index, {step.job for step in steps})
         indexes = self.parties.indexes()
         steps = [replace(step, change=with_classes(step.change, indexes, index)) for step in steps]
         touched = {step.job for step in steps}
         unchanged = [job for job in self.world.jobs.values() if job not in touched and not job.is_removed]
         return [self._with_unlisted_queues(self._with_left_queues(step, unchanged)) for step in steps]
+
+    def _with_lost_classes(self, index: Contract | None, touched: set[Job | None]) -> list[Step]:
+        """A job that does not change is judged again where its earlier payloads hold a class that goes."""
+        before = self.world.jobs.get(ANY_FUNCTION)
+        lost = lost_classes(before.latest.contract if before else None, index)
+        others = [
+            job for job in self.world.jobs.values() if lost and job not in touched and not job.is_removed
+        ]
+        return [
+            self.revival(job, job.latest)
+            for job in others
+            if any(carries(party.contract, lost) for party in self._stranded(job))
+        ]
 
     def _with_unlisted_queues(self, step: Step) -> Step:
         before = (job.latest.contract for job in self.world.jobs.values() if not job.is_removed)

@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from sqlalchemy import Row, Select, bindparam, exists, select
 
+from jobcompat.checks.classes import lost_classes
 from jobcompat.checks.functions import index_in
 from jobcompat.checks.history.hotfix import runs_without
 from jobcompat.checks.history.records import World
@@ -77,7 +78,8 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
         for head in returning:
             job = world.jobs[head.name]
             version = next(each for each in job.versions if each.number == head.number)
-            steps.append(registration.revival(job, version))
+            if not any(step.revived is version for step in steps):
+                steps.append(registration.revival(job, version))
     numbers = {id: head.number for id, head in same.items()}
     numbers |= {step.contract.id: step.number for step in steps if step.contract}
     placed = [(places[contract.id], contract) for contract in changed]
@@ -88,9 +90,11 @@ async def draft(tx: Transaction, app: str, release: Release, whole: bool) -> Dra
 
 
 def _concerns_all_jobs(world: World, changed: list[Contract], queues: frozenset[str]) -> bool:
-    """Jobs that do not change may have payloads in a queue that is given up, or use an unlisted one."""
+    """Jobs that do not change may have payloads in a queue or of a class that goes, or an unlisted queue."""
     gives_up = any(given_up(job.latest.contract, queues) for job in world.jobs.values() if not job.is_removed)
-    return gives_up or any(unlisted(new) or _may_meet_strangers(world, new) for new in changed)
+    index = index_in(job.latest.contract for job in world.jobs.values())
+    loses = bool(lost_classes(index, index_in(changed)))
+    return gives_up or loses or any(unlisted(new) or _may_meet_strangers(world, new) for new in changed)
 
 
 def _may_meet_strangers(world: World, contract: Contract) -> bool:
