@@ -76,7 +76,7 @@ class Refused(Exception):
             sentences.append(f"This {verb} {', '.join(where)}.")
         sentences.append(finding.help)
         if holds := holds_of(finding.still_counts):
-            sentences.append(f"Still counted are {holds[0].why} To end that, {holds[0].until}")
+            sentences.append(f"Still live are {holds[0].why} To end that, {holds[0].until}")
         if others:
             sentences.append(f"The report has {len(others)} more to mend.")
         if self.plan and is_plannable(self.report):

@@ -27,7 +27,7 @@ _DONE: Final = {200: "The check's report, and the five phases and the pairs for 
 
 
 class Experiment(Choice, frozen=True):
-    """With two contracts, their labels are `previous` and `next`. With none, it is the charge job."""
+    """With two contracts, their labels are `previous` and `next`. With none, it is the charge task."""
 
     previous: Contract | None = None
     next: Contract | None = None
@@ -35,7 +35,7 @@ class Experiment(Choice, frozen=True):
 
 @routes.add("POST", "/v1/lab", _DONE, stateless=True)
 async def run_lab(store: Store, body: Experiment) -> Worksheet:
-    """Check a rollout of the charge job, or of two contracts, and follow one job through it."""
+    """Check a rollout of the charge task, or of two contracts, and follow one job through it."""
     if body.previous and body.next:
         try:
             scenario = await scenario_of_releases(store, [body.previous], [body.next], None)
@@ -52,9 +52,9 @@ async def run_lab(store: Store, body: Experiment) -> Worksheet:
     return await worksheet(store, scenario, choice)
 
 
-@routes.add("POST", "/v1/apps/{app}/jobs/{id}/lab", _DONE | {404: "No such app or job."}, role="read")
+@routes.add("POST", "/v1/apps/{app}/jobs/{id}/lab", _DONE | {404: "No such app or task."}, role="read")
 async def run_job_lab(store: Store, viewer: Viewer, app: Name, id: Name, body: Choice) -> Worksheet:
-    """Check a rollout between versions of a registered job, and follow one job through it."""
+    """Check a rollout between versions of a registered task, and follow one job through it."""
     scenario = await related_jobs.scenario(store, viewer, app, id)
     _refuse_unknown_facts(scenario, body)
     return await worksheet(store, scenario, body)

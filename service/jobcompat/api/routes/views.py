@@ -33,25 +33,25 @@ async def view_overview(store: Store, viewer: Viewer, query: OverviewPages) -> O
 
 @routes.add("GET", "/v1/jobs", {200: "A page."})
 async def search_jobs(store: Store, viewer: Viewer, query: Search) -> Page[JobSummary]:
-    """Search the jobs of all apps, by id and by app."""
+    """Search the tasks of all apps, by id and by app."""
     return await search(store, viewer.apps, query)
 
 
 @routes.add("GET", "/v1/apps/{app}/overview", {200: "The view.", 404: "No such app."})
 async def view_app(store: Store, viewer: Viewer, app: Name, query: AppPages) -> AppView:
-    """See an app's jobs, releases and settings, and what runs where."""
+    """See an app's tasks, releases and settings, and what runs where."""
     return await app_view(store, viewer, app, query)
 
 
-@routes.add("GET", "/v1/apps/{app}/jobs/{id}/overview", {200: "The view.", 404: "No such app or job."})
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}/overview", {200: "The view.", 404: "No such app or task."})
 async def view_job(store: Store, viewer: Viewer, app: Name, id: Name, query: JobPages) -> JobView:
-    """See a job's timeline, and a window on its grid of payloads and readers."""
+    """See a task's timeline, and a window on its grid of payloads and readers."""
     return await job_view(store, viewer, app, id, query)
 
 
-@routes.add("GET", "/v1/apps/{app}/jobs/{id}/diff", {200: "The diff.", 404: "No such app, job or version."})
+@routes.add("GET", "/v1/apps/{app}/jobs/{id}/diff", {200: "The diff.", 404: "No such app, task or version."})
 async def view_diff(store: Store, app: Name, id: Name, query: Ends) -> Diff:
-    """Compare two versions of a job, line by line."""
+    """Compare two versions of a task, line by line."""
     return await diff(store, app, id, query)
 
 

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Final
 
+import msgspec
+
 from jobcompat.checks.callers import has_caller, has_lost_its_callers
 from jobcompat.checks.change import Party
 from jobcompat.checks.history.reasons import moment
 from jobcompat.checks.history.settings import duration
 from jobcompat.checks.report import COMMIT, StillCounts
 from jobcompat.contracts.model import Contract, Shape
+from jobcompat.formats.call.signature import Parameter
 from jobcompat.values import Json
 
 # A commit that is younger may not be deployed yet.
@@ -89,6 +92,10 @@ def lacks_a_caller(old: Contract, earlier: Sequence[Contract]) -> bool:
     return (old.callers == "none" or not old.enqueues) and not any(map(has_caller, [old, *earlier]))
 
 
+def _can_be_left_out(parameter: Json) -> bool:
+    return "default" in parameter and not msgspec.convert(parameter, Parameter).fails_on_its_default
+
+
 def _reads_as_much(old: Shape, new: Shape) -> bool:
     if (old.format, new.format) != ("call", "call") or old.intent != new.intent:
         return old.digest == new.digest
@@ -99,7 +106,7 @@ def _reads_as_much(old: Shape, new: Shape) -> bool:
         ]
 
     before, after = parameters(old.schema), parameters(new.schema)
-    is_extended = after[: len(before)] == before and all("default" in each for each in after[len(before) :])
+    is_extended = after[: len(before)] == before and all(map(_can_be_left_out, after[len(before) :]))
     accepts_as_much = {*old.schema.get("accepts", ())} <= {*new.schema.get("accepts", ())}
     needed = [{*each.schema.get("labels", {}).get("needed", ())} for each in (old, new)]
     is_extended = is_extended and needed[1] <= needed[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from math import inf
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,8 +26,15 @@ def for_registration(job: Job, role: Role, now: datetime, ahead: bool = True) ->
     counts: dict[int, Count] = {}
     for name in job.settings.environments:
         for count in counted(job, role, job.app.environment(name), now, ahead):
-            counts.setdefault(count.version.number, count)
+            number = count.version.number
+            counts[number] = max(counts.get(number, count), count, key=_staying_power)
     return [counts[number] for number in sorted(counts)]
+
+
+def _staying_power(count: Count) -> tuple[bool, float]:
+    """Of several environments, the one to name is that in which the version stays longest."""
+    ends = count.reason.ends
+    return count.reason.kind in ("running", "heard"), ends.timestamp() if ends else inf
 
 
 def counted(

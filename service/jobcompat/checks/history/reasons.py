@@ -114,7 +114,8 @@ def _steps(role: Role, reason: Reason, numbers: Sequence[int], retire: str) -> s
         case "assumed":
             return f"{gone}, {retire}; or record your deployments."
         case "on-its-way":
-            return f"deploy a later release there; or, if it will not run, {retire}."
+            unless = "" if role == "workers" else " and none of its jobs is queued"
+            return f"deploy a later release there; or, if it will not run{unless}, {retire}."
         case "queued":
             first = f"wait until {moment(reason.ends)}" if reason.ends else "set `retention`"
             return f"{first}; or, {gone}, {retire}."

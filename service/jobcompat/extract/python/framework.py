@@ -81,6 +81,9 @@ class PythonFramework:
     def find_reach(self, tasks: list[Task]) -> None:
         """Set `worker` on those of its tasks where the source shows whether workers load them."""
 
+    def find_labels(self, tasks: list[Task]) -> None:
+        """Set `labels` on its tasks, once their calls are known."""
+
     def is_guarded(self, tasks: list[Task]) -> bool:
         """Whether its workers have jobcompat-guard."""
         return False

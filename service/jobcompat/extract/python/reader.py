@@ -110,6 +110,7 @@ def _note_schedule(task: Task, settings: ProjectConfig) -> None:
 def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
     if tasks:
         framework.find_reach(tasks)
+        framework.find_labels(tasks)
         queues = frozenset(framework.worker_queues())
         _find_the_guard(framework, tasks)
         for task in tasks:

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from jobcompat.contracts.model import ScheduleStore
 from jobcompat.extract.model import Remark, Unknown
+from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute, is_app, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.containers import entries
@@ -28,8 +29,10 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
 from jobcompat.frameworks.celery.bases import added_keywords, app_bases, dropped_keywords, through_call
 from jobcompat.frameworks.celery.configuration import Configuration
+from jobcompat.frameworks.celery.headers import Headers
 from jobcompat.frameworks.celery.reach import Loader
 from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.schedulers import schedule_store
@@ -74,6 +77,11 @@ class Source(PythonFramework):
 
     def find_reach(self, tasks: list[Task]) -> None:
         self._loader.find_reach(tasks)
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        headers = Headers(self.project)
+        for task in tasks:
+            task.labels = headers.of(task)
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         """Workers may run any one of several apps."""
@@ -153,6 +161,12 @@ class Source(PythonFramework):
         given = (nodes.get("global_keyprefix") for each in options for nodes, _ in entries(each))
         return sorted({f"global_keyprefix #{stand_in(node)}" for node in given if node})
 
+    @cached_property
+    def _brokers(self) -> tuple[str, ...]:
+        given = (argument(app, "broker") for app in self._configuration.apps)
+        urls = [*filter(None, given), *(self._configuration.items("broker_url") or ())]
+        return stand_ins_at("the broker", {each for url in urls for each in addresses_of(url)} - {UNSTATED})
+
     def _with_bases(self, task: Task, bases: list[ast.ClassDef], serializer: Json = None) -> Task:
         bases = bases or self._app_bases
         serializer = serializer or next((attribute(base, "serializer") for base in bases), None)
@@ -160,7 +174,7 @@ class Source(PythonFramework):
         task.accepts = self._serializers.accepted
         task.is_queue_declared = self._routes.declares(task.queue)
         task.other_queues = self._routes.of_routers(task.id)
-        task.stand_ins = (*self._serializers.registered_for(task), *self._prefixes)
+        task.stand_ins = (*self._serializers.registered_for(task), *self._prefixes, *self._brokers)
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)
         task.schedule_store = self._schedule_store

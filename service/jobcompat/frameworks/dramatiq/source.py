@@ -23,13 +23,16 @@ from jobcompat.extract.python.analysis.project import Function, Vocabulary, modu
 from jobcompat.extract.python.arguments import ONE, Forms
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.encodings import stored_in
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.frameworks.addresses import LOCAL, UNSTATED, of_call, stand_ins_at
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
 from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
+from jobcompat.frameworks.dramatiq.message_options import MessageOptions
 from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.frameworks.dramatiq.reach import find_reach
 from jobcompat.values import Json
@@ -120,9 +123,28 @@ class Source(PythonFramework):
         names = {stand_in(given) for call in brokers if (given := argument(call, "namespace"))}
         return tuple(sorted(f"namespace #{name}" for name in names if name != "dramatiq"))
 
+    @cached_property
+    def _brokers(self) -> tuple[str, ...]:
+        made = [
+            call for node in reads(self.project, "RedisBroker", "RabbitmqBroker") for call in calls_of(node)
+        ]
+        addresses = {each for call in made for each in of_call(call)} - {UNSTATED, LOCAL}
+        kinds = stored_in("the kind of broker", (last_word(call.func) for call in made))
+        return (*kinds, *stand_ins_at("the broker", addresses))
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        options = MessageOptions(self.project)
+        for task in tasks:
+            task.labels = options.of(task)
+
     def _encoded(self, task: Task) -> Task:
         names, stand_ins = self._encoding.serializers, self._encoding.stand_ins_for(task)
-        return replace(task, serializers=set(names), accepts=set(names), stand_ins=stand_ins + self._spaces)
+        return replace(
+            task,
+            serializers=set(names),
+            accepts=set(names),
+            stand_ins=stand_ins + self._spaces + self._brokers,
+        )
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
         return self.bare if isinstance(value, str) and outside(node) == "dramatiq.actor" else None

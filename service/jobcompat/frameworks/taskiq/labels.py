@@ -21,15 +21,14 @@ from jobcompat.extract.python.analysis.project import Function, Project, enclosi
 from jobcompat.extract.python.body.bindings import reaching
 from jobcompat.extract.python.body.conditions import always_runs
 from jobcompat.extract.python.body.tracer import uses_at
+from jobcompat.extract.python.labels import common, labels_of, run_for
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.outline import NEEDED_LATER
 from jobcompat.formats.call.signature import Labels
 from jobcompat.frameworks.taskiq.dependencies import providers_of
 
 # These are for Taskiq itself.
 _OPTIONS = {"task_name", "func", "queue_name", "schedule", "retry_on_error", "max_retries", "timeout"}
 _OPTIONS |= {"delay", "priority"}
-_MOST_FUNCTIONS = 60
 _DEEPEST = 12
 
 
@@ -45,14 +44,10 @@ class JobLabels:
 
     def of(self, task: Task) -> Labels:
         noted = self._sent.get(task, [])
-        sent = _common(noted) if len(noted) == len(task.sites) else set()
+        sent = common(noted) if len(noted) == len(task.sites) else set()
         sent |= _keywords(task.made_by) | self._stamped
-        functions = [*self._middleware, *_run_for(task.function)] if self._reads else []
-        uses = uses_at(node for function in functions for node in self._reads.get(function, ()))
-        needed = [*uses.get("required", ()), *uses.get(NEEDED_LATER, ())]
-        return Labels(
-            *(tuple(sorted({*each} - _OPTIONS)) for each in (sent, uses.get("properties", ()), needed))
-        )
+        functions = [*self._middleware, *run_for(task.function, providers_of)] if self._reads else []
+        return labels_of(sent, (node for each in functions for node in self._reads.get(each, ())), _OPTIONS)
 
     @cached_property
     def _stamped(self) -> set[str]:
@@ -79,9 +74,9 @@ def _labels_of(kicker: Value | None, seen: Seen = frozenset()) -> set[str]:
     match kicker:
         case ast.Name():
             made = (assigned(each) or only(kicker) for each in reaching(kicker))
-            return _common([_labels_of(each, seen) for each in made]) | _added_before(kicker)
+            return common([_labels_of(each, seen) for each in made]) | _added_before(kicker)
         case ast.Call() if found := callee(kicker):
-            return _common([_labels_of(each, seen) for each in results(found[0])])
+            return common([_labels_of(each, seen) for each in results(found[0])])
         case ast.Call(ast.Attribute(before, word)):
             return _labels_of(before, seen) | (_keywords(kicker) if word == "with_labels" else set())
     return set()
@@ -97,13 +92,9 @@ def _added_before(kicker: ast.Name) -> set[str]:
     return added
 
 
-def _common(sets: list[set[str]]) -> set[str]:
-    return set.intersection(*sets) if sets else set()
-
-
 def _keywords(call: ast.AST | None) -> set[str]:
     forms = entries(as_dict(call.keywords, call)) if isinstance(call, ast.Call) else []
-    return _common([set(form.nodes) for form in forms])
+    return common([set(form.nodes) for form in forms])
 
 
 def _is_a_message(node: ast.AST) -> bool:
@@ -111,16 +102,6 @@ def _is_a_message(node: ast.AST) -> bool:
         case ast.arg(annotation=ast.expr() as annotation):
             return last_word(annotation) == "TaskiqMessage"
     return isinstance(value, ast.Attribute) and value.attr == "message"
-
-
-def _run_for(function: Function) -> list[Function]:
-    """It, its dependencies, and the app's functions that they call, the nearest first."""
-    found = [function]
-    for each in found:
-        calls = (callee(node) for node in ast.walk(each) if isinstance(node, ast.Call))
-        more = dict.fromkeys([*providers_of(each), *(called[0] for called in calls if called)])
-        found += [new for new in more if new not in found][: _MOST_FUNCTIONS - len(found)]
-    return found
 
 
 def needed_keywords(function: Function) -> tuple[str, ...]:

@@ -13,9 +13,9 @@ from sqlalchemy.dialects.postgresql import insert
 
 from jobcompat.messages import HeardPool
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import apps, webhook_watches, webhooks
+from jobcompat.registry.db.tables import apps, jobs, webhook_watches, webhooks
 from jobcompat.registry.views.heard import heard_pools
-from jobcompat.registry.views.migrations import Migration, migrations
+from jobcompat.registry.views.migrations import under_way
 from jobcompat.registry.webhooks import events
 from jobcompat.registry.webhooks.events import Event
 from jobcompat.registry.webhooks.outbox import announce, viewer_for
@@ -23,10 +23,15 @@ from jobcompat.registry.webhooks.outbox import announce, viewer_for
 EVERY: Final = timedelta(seconds=30)
 
 
-class _Seen(Struct, frozen=True):
-    """`held` has the latest version of each job whose migration waits."""
+class _Held(Struct, frozen=True):
+    latest: int
+    next_step: str
 
-    held: dict[str, int] = {}
+
+class _Seen(Struct, frozen=True):
+    """`held` has each task whose migration waits."""
+
+    held: dict[str, _Held] = {}
     strays: frozenset[tuple[str, str, str]] = frozenset()
     parked: frozenset[tuple[str, str]] = frozenset()
 
@@ -44,20 +49,21 @@ async def watch(store: Store) -> None:
 
 async def _look_at(store: Store, app: Row[Any]) -> None:
     async with store.read() as tx:
-        pools, migrating = await heard_pools(tx, app), await _migrations(tx, app.name)
+        pools, migrations = await heard_pools(tx, app), await under_way(tx, viewer_for(app.name))
+        listed = select(*jobs.c["name", "latest"]).where(jobs.c.app_id == app.id)
+        latest = {row.name: row.latest for row in await tx.db.execute(listed)}
     before = convert(app.seen or {}, _Seen)
+    held = {each.job: _Held(each.latest, each.next_step) for each in migrations if each.holds}
     strays = {key: event for pool in pools for key, event in _strays(app.name, pool)}
     parked = {(pool.environment, pool.pool): pool for pool in pools if pool.parked or pool.parked_jobs}
     news = [event for key, event in strays.items() if key not in before.strays]
     news += (events.parked(app.name, pool) for key, pool in parked.items() if key not in before.parked)
-    news += (
-        events.hold_ended(app.name, each.job, each.latest, "Ship the next release of its plan.")
-        for each in migrating
-        if not each.holds and before.held.get(each.job) == each.latest
+    # Where the task has a new version, its team has gone on already.
+    ended = (
+        (job, was) for job, was in before.held.items() if job not in held and latest.get(job) == was.latest
     )
-    now = _Seen(
-        {each.job: each.latest for each in migrating if each.holds}, frozenset(strays), frozenset(parked)
-    )
+    news += (events.hold_ended(app.name, job, was.latest, was.next_step) for job, was in ended)
+    now = _Seen(held, frozenset(strays), frozenset(parked))
     async with store.write((), None) as tx:
         if await _replace(tx, app.id, app.at, now):
             await announce(tx, app.name, lambda _: news)
@@ -67,15 +73,6 @@ def _strays(app: str, pool: HeardPool) -> Iterator[tuple[tuple[str, str, str], E
     for heard in pool.releases:
         if heard.standing in ("unrecorded", "unregistered"):
             yield (pool.environment, pool.pool, heard.release), events.workers_differ(app, pool, heard)
-
-
-async def _migrations(tx: Transaction, app: str) -> list[Migration]:
-    page = await migrations(tx, viewer_for(app), None)
-    found = list(page.items)
-    while page.next:
-        page = await migrations(tx, viewer_for(app), page.next)
-        found += page.items
-    return found
 
 
 async def _replace(tx: Transaction, app: int, last_look: datetime | None, seen: _Seen) -> bool:

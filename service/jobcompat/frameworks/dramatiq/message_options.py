@@ -1,0 +1,63 @@
+"""The options that an app's messages are sent with, and what an actor reads of them."""
+
+import ast
+from functools import cached_property
+
+from jobcompat.contracts.sources import Location
+from jobcompat.extract.python.added_keywords import keys_put_in
+from jobcompat.extract.python.analysis.calls import call_of, uses_of_result
+from jobcompat.extract.python.analysis.names import last_word, reads
+from jobcompat.extract.python.analysis.project import Project, enclosing, location, parent
+from jobcompat.extract.python.labels import labels_of, run_for, sent_by_all
+from jobcompat.extract.python.tasks import Task
+from jobcompat.formats.call.signature import Labels
+
+# These are for Dramatiq itself.
+_OWN = [
+    "args",
+    "delay",
+    "eta",
+    "kwargs",
+    "max_age",
+    "max_backoff",
+    "max_retries",
+    "min_backoff",
+    "on_failure",
+    "on_success",
+    "pipe_ignore",
+    "pipe_target",
+    "redis_message_id",
+    "requeue_timestamp",
+    "retries",
+    "time_limit",
+    "traceback",
+]
+
+
+class MessageOptions:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def of(self, task: Task) -> Labels:
+        functions = run_for(task.function) if self._tables else []
+        tables = (node for node in self._tables if next(enclosing(node), None) in functions)
+        sent = sent_by_all(task, self._at_calls) | self._stamped
+        return labels_of(sent, tables, _OWN)
+
+    @cached_property
+    def _tables(self) -> list[ast.AST]:
+        calls = filter(None, map(call_of, reads(self._project, "get_current_message")))
+        attributes = (parent(use) for call in calls for use in uses_of_result(call))
+        return [each for each in attributes if last_word(each) == "options"]
+
+    @cached_property
+    def _at_calls(self) -> dict[Location, set[str]]:
+        calls = map(call_of, reads(self._project, "send_with_options", "message_with_options"))
+        return {location(call): {each.arg for each in call.keywords if each.arg} for call in calls if call}
+
+    @cached_property
+    def _stamped(self) -> set[str]:
+        """Those that a middleware gives every message."""
+        nodes = (node for hook in self._project.definitions("before_enqueue") for node in ast.walk(hook))
+        tables = (node for node in nodes if isinstance(node, ast.Attribute) and node.attr == "options")
+        return {key for table in tables for key in keys_put_in(table) if isinstance(key, str)}
