@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -55,3 +56,17 @@ def compiler():
 def app(compiler, tmp_path_factory):
     readers = Readers()
     return lambda files: App(tmp_path_factory.mktemp("app"), files, readers)
+
+
+@pytest.fixture(scope="module")
+def errors(app):
+    """The codes of the errors for a change to these files, in which `«old¦new»` marks what differs."""
+
+    def of(files):
+        old, new = (
+            app({name: re.sub("«(.*?)¦(.*?)»", side, text, flags=re.DOTALL) for name, text in files.items()})
+            for side in (r"\1", r"\2")
+        )
+        return {finding.code for finding in new.errors_after(old)}
+
+    return of

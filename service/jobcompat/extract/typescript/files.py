@@ -9,6 +9,8 @@ from typing import Final
 from jobcompat.extract.language import Folder
 
 SUFFIXES: Final = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+# Prisma's schema, the versions in pnpm's catalog, and the commands that start the app.
+OTHERS: Final = (".prisma", "pnpm-workspace.yaml", "Dockerfile", "Procfile", "compose.yml", "compose.yaml")
 WIDE: Final = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MANIFEST = re.compile(r"package\.json|[tj]sconfig.*\.json")
 _IMPORTED_JSON = re.compile(rb"""(?:from|require\()\s*["'][^"'\n]*/([\w.-]+\.json)["']""")
@@ -22,11 +24,11 @@ def scripts(folder: Folder) -> Iterator[File]:
 
 
 def documents(folder: Folder, codes: Iterable[bytes]) -> Iterator[File]:
-    """The JSON that says where imports lead, and that which these scripts import."""
+    """The JSON that says where imports lead, that which these scripts import, and the `OTHERS`."""
     naming = (code for code in codes if b".json" in code)
     imported = {name.decode() for code in naming for name in _IMPORTED_JSON.findall(code)}
-    for file in folder.files((".json",), _is_foreign):
-        if _MANIFEST.fullmatch(file.name) or file.name in imported:
+    for file in folder.files((".json", *OTHERS), _is_foreign):
+        if _MANIFEST.fullmatch(file.name) or file.name in imported or file.name.endswith(OTHERS):
             yield file
 
 

@@ -7,14 +7,14 @@ from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition
-from jobcompat.extract.typescript.files import SUFFIXES, documents, is_bundle, scripts, text_of
+from jobcompat.extract.typescript.files import OTHERS, SUFFIXES, documents, is_bundle, scripts, text_of
 from jobcompat.extract.typescript.framework import ScriptFramework
 from jobcompat.extract.typescript.process import NodeProcess
 from jobcompat.extract.typescript.survey import Survey, found_in
 
 
 class TypeScriptReader(Reader):
-    endings = (*SUFFIXES, "package.json", "config.json", "config.base.json")
+    endings = (*SUFFIXES, *OTHERS, "package.json", "config.json", "config.base.json")
 
     def __init__(self, frameworks: Sequence[type[ScriptFramework]]) -> None:
         super().__init__(frameworks)

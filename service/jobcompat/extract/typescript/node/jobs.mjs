@@ -14,6 +14,7 @@ import {
   withoutNotes,
 } from "./schemas/model.mjs";
 import { distinct, idOf } from "./syntax.mjs";
+import { versionStandIns } from "./zod/versions.mjs";
 
 const NO_SUCH_NAME = "\0";
 const NOTES_OF_USE = [CASES, HANDED_ON, INSISTED, LOST, NEEDED_LATER];
@@ -119,7 +120,10 @@ class Queue {
         isRecurring: send.isRecurring,
         isPruned: send.isPruned,
       })),
-      standIns: [...new Set([...this.workers, ...sends].flatMap((each) => each.standIns))],
+      standIns: distinct([
+        ...[...this.workers, ...sends].flatMap((each) => each.standIns),
+        ...versionStandIns(runs.flatMap((run) => run.zodVersions)),
+      ]),
     };
   }
 }

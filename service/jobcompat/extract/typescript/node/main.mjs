@@ -3,7 +3,7 @@
 import { createInterface } from "node:readline";
 import { ts } from "./compiler.mjs";
 import { partsOf } from "./parts.mjs";
-import { Sources } from "./project/sources.mjs";
+import { Sources, isScript } from "./project/sources.mjs";
 import { survey } from "./survey.mjs";
 
 const sources = new Sources();
@@ -16,7 +16,7 @@ const answers = {
     const loaded = await Promise.all(frameworks.map((url) => import(url)));
     return survey(
       sources,
-      names.filter((name) => !name.endsWith(".json")),
+      names.filter((name) => isScript(name)),
       loaded,
     );
   },

@@ -2,11 +2,12 @@
 
 import { ts } from "./compiler.mjs";
 import { importOf } from "./project/catalogue.mjs";
+import { isScript } from "./project/sources.mjs";
 import { descendants } from "./syntax.mjs";
 
 export function partsOf(name, text) {
   if (name.endsWith(".json")) return { [name]: text.split("\n") };
-  const file = parsed(name, text);
+  const file = isScript(name) && parsed(name, text);
   if (!file || file.parseDiagnostics.length) return null;
   const parts = Object.create(null);
   const add = (title, code) => (parts[title] ??= []).push(...code.split("\n"));

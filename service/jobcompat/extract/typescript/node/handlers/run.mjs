@@ -32,6 +32,7 @@ export function runOutOfSight(values, name, declared) {
 class Run {
   use = new Use();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
+  zodVersions = [];
   bound = new Map();
   open = [];
   isConditional = false; // A test of the data decides whether the code gets here.

@@ -7,6 +7,7 @@ import { withStandIn, withoutKeys } from "../schemas/model.mjs";
 import { isAccess, lastName } from "../syntax.mjs";
 import { IMPOSSIBLE } from "../values/worlds.mjs";
 import { isZod, zodSchema } from "../zod/schemas.mjs";
+import { withVersions } from "../zod/versions.mjs";
 import { DERIVED, data, excused, partsOf, record } from "./held.mjs";
 
 const VALIDATING = /^(safeParse|parse|validate|assert|decode|cast|plainTo(Instance|Class))(Async|Sync|OrReject)?$/i;
@@ -23,12 +24,13 @@ export function validated(run, { target, args, written, frame, node }, ownFuncti
   if (!held || !VALIDATING.test(name) || /^(JSON|Date|Number)\./.test(target.getText())) return undefined;
   const others = written.filter((each, index) => !args[index]);
   const candidates = [...(isAccess(target) ? [target.expression] : []), ...others];
-  const schemas = values.all(() => {
+  const read = () => {
     const found = candidates.map((each) => values.of({ node: each, scope: frame.scope }));
     if (isAccess(target) && found[0].kind === "constant") throw IMPOSSIBLE;
     const schema = found.find((each) => isZod(each) && (each.callee || each.schema));
     return schema && zodSchema(values, schema);
-  });
+  };
+  const schemas = withVersions(run.zodVersions, () => values.all(read));
   if (!schemas.length) return { held };
   if (!schemas.every(Boolean)) {
     if (ownFunctions().length || !candidates.length) return undefined;

@@ -7,24 +7,31 @@ import { kept } from "../syntax.mjs";
 import { catalogueOf } from "./catalogue.mjs";
 
 export const MARK = "~absent ";
+const DECLARED_NAME = /(?<=export (?:type|interface) )\w+/g;
 const PARAMETERS = [..."ABCDEF"];
 
-/** The text of a declaration file for each specifier that leads nowhere. */
-export function absentTypes(files, fileOf) {
-  const [wanted, exported] = [new Map(), new Map()];
+/** The text of a declaration file for each library, by its name. Those that are `partial` get what they lack. */
+export function absentTypes(files, fileOf, nameOf, partial) {
+  const [wanted, exported] = [new Map([...partial.keys()].map((name) => [name, new Set()])), new Map()];
+  const declared = new Map([...partial].map(([name, text]) => [name, new Set(text.match(DECLARED_NAME))]));
 
   function want({ specifier, name }, inner, from, seen) {
     const path = name === "*" ? inner : [name, ...inner];
     const file = fileOf(specifier, from);
     if (!path.length) return false;
-    if (!file) return Boolean(kept(wanted, specifier, () => new Set()).add(path.join(".")));
+    if (isDeclared(specifier, from, path)) return true;
+    if (!file) return Boolean(kept(wanted, nameOf(specifier, from), () => new Set()).add(path.join(".")));
     if (seen.includes(file)) return false;
     const { exports, stars } = catalogueOf(file);
     const passOn = (origin, rest) => want(origin, rest, file, [...seen, file]);
     if (exports.has(path[0])) return !exports.get(path[0]) || passOn(exports.get(path[0]), path.slice(1));
     // Only a name that none of the app's files has may be an absent one's.
-    const having = stars.filter((star) => namesOf(fileOf(star, file)).has(path[0]));
+    const having = stars.filter((star) => namesOf(fileOf(star, file)).has(path[0]) || isDeclared(star, file, path));
     return (having.length ? having : stars).some((star) => passOn({ specifier: star, name: "*" }, path));
+  }
+
+  function isDeclared(specifier, from, path) {
+    return declared.get(nameOf(specifier, from))?.has(path.at(-1));
   }
 
   function namesOf(file) {
@@ -47,7 +54,9 @@ export function absentTypes(files, fileOf) {
       .sort()
       .map((name) => declaration(specifier, name))
       .join("\n");
-  return new Map([...wanted].map(([specifier, names]) => [specifier, text(specifier, names)]));
+  return new Map(
+    [...wanted].map(([specifier, names]) => [specifier, (partial.get(specifier) ?? "") + text(specifier, names)]),
+  );
 }
 
 function declaration(specifier, name) {

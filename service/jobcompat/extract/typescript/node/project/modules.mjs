@@ -20,17 +20,28 @@ export class Modules {
     this.#texts = texts;
     for (const path of texts.keys()) {
       const [folder, name] = [paths.dirname(path), paths.basename(path)];
-      if (name === "package.json") kept(this.#packages, this.#document(path).name, () => []).push(folder);
+      if (name === "package.json") kept(this.#packages, this.document(path).name, () => []).push(folder);
       if (/^[tj]sconfig.*\.json$/.test(name)) kept(this.#configs, folder, () => []).push(path);
     }
   }
 
   /** Undefined for a library, and for a file that is not there. */
   resolve(specifier, from) {
+    return this.#found(specifier, from).file;
+  }
+
+  /** The paths that it may mean, whether or not a file is there. */
+  candidatesOf(specifier, from) {
+    return this.#found(specifier, from).candidates;
+  }
+
+  #found(specifier, from) {
     const folder = paths.dirname(from);
     return kept(this.#resolved, `${folder}\0${specifier}`, () => {
-      if (specifier.startsWith(".")) return this.#first([paths.join(folder, specifier)]);
-      return this.#first(this.#aliased(specifier, folder)) ?? this.#first(this.#inPackage(specifier, folder));
+      const ways = specifier.startsWith(".")
+        ? [[paths.join(folder, specifier)]]
+        : [this.#aliased(specifier, folder), this.#inPackage(specifier, folder)];
+      return { candidates: ways.flat(), file: ways.map((each) => this.#first(each)).find(Boolean) };
     });
   }
 
@@ -46,7 +57,7 @@ export class Modules {
     return undefined;
   }
 
-  #document(path) {
+  document(path) {
     const parse = () => ts.parseConfigFileTextToJson(path, this.#texts.get(path) ?? "{}").config ?? {};
     return kept(this.#documents, path, parse);
   }
@@ -55,7 +66,7 @@ export class Modules {
     const above = foldersAbove(folder);
     if (specifier.startsWith("#")) {
       const home = above.find((each) => this.#texts.has(`${each}/package.json`)) ?? folder;
-      return mapped(this.#document(`${home}/package.json`).imports, specifier).map((to) => paths.join(home, to));
+      return mapped(this.document(`${home}/package.json`).imports, specifier).map((to) => paths.join(home, to));
     }
     // The shortest name is that of the main file.
     const configs = above.flatMap((each) => [...(this.#configs.get(each) ?? [])].sort((a, b) => a.length - b.length));
@@ -70,7 +81,7 @@ export class Modules {
     if (this.#aliases.has(config)) return this.#aliases.get(config);
     const found = {};
     this.#aliases.set(config, found);
-    const [document, home] = [this.#document(config), paths.dirname(config)];
+    const [document, home] = [this.document(config), paths.dirname(config)];
     for (const parent of textsIn(document.extends)) {
       const places = parent.startsWith(".") ? [paths.join(home, parent)] : this.#inPackage(parent, home);
       const files = places.flatMap((place) => [place, `${place}.json`, `${place}/tsconfig.json`]);
@@ -88,7 +99,7 @@ export class Modules {
     const nearest = foldersAbove(folder).flatMap((above) => homes.filter((each) => `${each}/`.startsWith(`${above}/`)));
     if (!nearest.length) return [];
     const [home, inner] = [nearest[0], `.${specifier.slice(name.length)}`];
-    const { exports, source, types, module, main } = this.#document(`${home}/package.json`);
+    const { exports, source, types, module, main } = this.document(`${home}/package.json`);
     const hasPaths = Object.keys(exports ?? {}).some((key) => key.startsWith("."));
     const exported = mapped(hasPaths ? exports : { ".": exports }, inner);
     const entries = inner === "." ? textsIn([source, main, module, types]) : [];
@@ -98,11 +109,11 @@ export class Modules {
 
 const packageOf = (specifier) => specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
 
-function foldersAbove(folder) {
+export function foldersAbove(folder) {
   return folder === "/" ? [] : [folder, ...foldersAbove(paths.dirname(folder))];
 }
 
-function textsIn(value) {
+export function textsIn(value) {
   return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(textsIn);
 }
 

@@ -1,10 +1,11 @@
 // One release as a program of the compiler's, made of the app's files alone.
 
-import { readFileSync } from "node:fs";
 import { ts } from "../compiler.mjs";
 import { kept } from "../syntax.mjs";
 import { absentTypes } from "./absent_types.mjs";
 import { catalogueOf } from "./catalogue.mjs";
+import { Libraries } from "./libraries.mjs";
+import { Packages } from "./packages.mjs";
 import { APP, BUILT_IN } from "./sources.mjs";
 
 const DECLARED = "/declared/";
@@ -34,23 +35,30 @@ export class Project {
   /** `declarations` has a file of ours for each library whose types matter. */
   constructor(sources, roots, declarations) {
     const { modules } = sources;
-    const declared = new Map(Object.entries(declarations).map(([name, url]) => [name, readFileSync(url, "utf8")]));
-    const pathOf = (specifier) => `${DECLARED}${encodeURIComponent(specifier)}.d.ts`;
+    const libraries = new Libraries(sources, declarations);
+    const pathOf = (name) => `${DECLARED}${encodeURIComponent(name)}.d.ts`;
+    const nameOf = (specifier, from) => libraries.nameOf(specifier, from.fileName) ?? specifier;
     const resolve = (specifier, from) =>
-      specifier in declarations ? undefined : modules.resolve(specifier, from.fileName);
+      libraries.nameOf(specifier, from.fileName) ? undefined : modules.resolve(specifier, from.fileName);
     this.fileOf = (specifier, from) => sources.parsed(resolve(specifier, from));
+    this.packages = new Packages(sources);
 
-    const reached = roots.map((name) => sources.parsed(APP + name));
-    const texts = new Map(
-      [...absentTypes(reached, this.fileOf), ...declared].map(([name, text]) => [pathOf(name), text]),
+    const own = roots.map((name) => APP + name).filter((path) => !libraries.generatorOf(path));
+    const absent = absentTypes(
+      own.map((path) => sources.parsed(path)),
+      this.fileOf,
+      nameOf,
+      libraries.partial,
     );
+    const texts = new Map([...absent, ...libraries.whole].map(([name, text]) => [pathOf(name), text]));
 
     const host = {
       getSourceFile: (path) =>
         path.startsWith(BUILT_IN) ? sources.builtIn(path) : sources.parsed(path, texts.get(path)),
       resolveModuleNameLiterals: (literals, _from, _redirect, _options, file) =>
         literals.map(({ text }) => {
-          const path = resolve(text, file) ?? (texts.has(pathOf(text)) && pathOf(text));
+          const declared = pathOf(nameOf(text, file));
+          const path = resolve(text, file) ?? (texts.has(declared) && declared);
           return {
             resolvedModule: path ? { resolvedFileName: path, extension: ts.extensionFromPath(path) } : undefined,
           };
@@ -64,11 +72,7 @@ export class Project {
       fileExists: () => false,
       readFile: () => undefined,
     };
-    const program = ts.createProgram(
-      roots.map((name) => APP + name),
-      OPTIONS,
-      host,
-    );
+    const program = ts.createProgram(own, OPTIONS, host);
     this.checker = program.getTypeChecker();
     this.files = program
       .getSourceFiles()

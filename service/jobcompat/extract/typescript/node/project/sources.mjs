@@ -8,6 +8,7 @@ import { Modules } from "./modules.mjs";
 
 export const APP = "/app/";
 export const BUILT_IN = "/built-in/";
+export const isScript = (name) => /\.[cm]?[jt]sx?$/.test(name);
 
 export class Sources {
   texts = new Map();

@@ -17,6 +17,7 @@ import { optional, present, propertyOf, union, withEntries, withStandIn, without
 import { UNDEFINED, collection, constant, globalName, outside, rootOf } from "../values/model.mjs";
 import { computed } from "../values/texts.mjs";
 import { checked } from "./checks.mjs";
+import { noteCall } from "./versions.mjs";
 
 const SPECIFIERS = ["zod", "zod/v3", "zod/v4"];
 const TYPES = new URL("zod.d.ts", import.meta.url);
@@ -51,7 +52,10 @@ export function memberOf(values, whole, key) {
   }
   if (key !== "shape") return undefined;
   const schema = zodSchema(values, whole);
-  const entry = ([name, inner]) => ({ key: constant(name), item: outside({ library: "zod", schema: inner }) });
+  const entry = ([name, inner]) => ({
+    key: constant(name),
+    item: outside({ library: rootOf(whole).library, schema: inner }),
+  });
   return isObject(schema) ? collection(() => entriesOf(schema).map(entry)) : undefined;
 }
 
@@ -71,7 +75,9 @@ class Reading {
     this.#open.push(value.call.node);
     const { of: owner, key } = value.callee;
     const isMethod = owner && (owner.callee || owner.schema);
-    const schema = isMethod ? this.#method(this.of(owner), key, value) : this.#made(owner?.key, key, value);
+    const before = isMethod ? this.of(owner) : undefined;
+    const schema = before ? this.#method(before, key, value) : this.#made(owner?.key, key, value);
+    noteCall(this.#values.project, value, before, schema);
     this.#open.pop();
     return schema;
   }

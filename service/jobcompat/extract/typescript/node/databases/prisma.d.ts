@@ -1,0 +1,55 @@
+// What every Prisma client has. prisma_client.mjs adds `$Models`, with the `row` and the `relations` of each model.
+// No model's name can start with a `$`.
+
+type $Each<Key extends string, Value> = { [K in Key]: Value };
+type $Name = keyof $Models;
+type $Wanted<Choice> = { [K in keyof Choice]-?: [Choice[K]] extends [false | undefined] ? never : K }[keyof Choice];
+
+// `Extra` has, for each model, the fields that extensions of the client compute.
+type $Computed<N extends $Name, Extra> = Uncapitalize<N> extends keyof Extra ? Extra[Uncapitalize<N>] : {};
+type $Row<N extends $Name, Extra> = Omit<$Models[N]["row"], keyof $Computed<N, Extra>> & {
+  [K in keyof $Computed<N, Extra>]: any;
+};
+type $Related<Relation, Query, Extra> = Relation extends { model: infer N extends $Name; form: infer Form }
+  ? Form extends "list"
+    ? $Result<N, Query, Extra>[]
+    : $Result<N, Query, Extra> | (Form extends "optional" ? null : never)
+  : never;
+type $Chosen<N extends $Name, Choice, Extra> = {
+  -readonly [K in $Wanted<Choice>]: K extends keyof $Models[N]["relations"]
+    ? $Related<$Models[N]["relations"][K], Choice[K], Extra>
+    : K extends keyof $Row<N, Extra>
+      ? $Row<N, Extra>[K]
+      : any;
+};
+type $Result<N extends $Name, Query, Extra = {}> = 0 extends 1 & Query
+  ? any
+  : Query extends { select: infer Choice extends object }
+    ? $Chosen<N, Choice, Extra>
+    : Omit<$Row<N, Extra>, Query extends { omit: infer Choice } ? $Wanted<Choice> : never> &
+        (Query extends { include: infer Choice extends object } ? $Chosen<N, Choice, Extra> : {});
+
+type $Table<N extends $Name, Extra> = $Each<"findUnique" | "findFirst", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra> | null>> &
+  $Each<"findUniqueOrThrow" | "findFirstOrThrow" | "create" | "update" | "upsert" | "delete", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>>> &
+  $Each<"findMany" | "createManyAndReturn" | "updateManyAndReturn", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>[]>>;
+type $Client<Extra> = { [N in $Name as Uncapitalize<N>]: $Table<N, Extra> } & {
+  $extends<E>(extension: E): $Client<Extra & (0 extends 1 & E ? {} : E extends { result: infer More } ? More : {})>;
+  $transaction<T>(work: (client: $Client<Extra>) => T, options?: any): T;
+};
+
+export interface PrismaClient<A = any, B = any, C = any> extends $Client<{}> {}
+export declare const PrismaClient: new <A = any, B = any, C = any>(options?: any) => PrismaClient;
+
+export declare namespace Prisma {
+  export type TransactionClient = PrismaClient;
+  export type JsonValue = any;
+  export type InputJsonValue = any;
+  export type JsonObject = $Each<string, any>;
+  export type InputJsonObject = JsonObject;
+  export type JsonArray = any[];
+  export interface Decimal {
+    toJSON(): string;
+  }
+  export function validator<Kind>(): <const T>(query: T) => T;
+}
+export {};

@@ -1,0 +1,134 @@
+"""What Prisma's schema, Kysely's types and the versions in package.json say of a job."""
+
+import pytest
+
+PASSES, REJECTED, UNPROVEN = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
+SCHEMA = """generator client {
+  provider = "prisma-client-js"
+  %s
+}
+enum Role {
+  USER @map("user") // The usual one.
+  %s
+}
+model User {
+  id    Int     @id @default(autoincrement())
+  role  Role
+  posts Post[]
+  %s
+}
+model Post {
+  id     Int  @id
+  userId Int
+  user   User @relation(fields: [userId], references: [id])
+  %s
+}
+"""
+RETYPED = "email «String¦Int»"
+
+
+def job(type, imports, reads="job.data", sender=""):
+    sender = sender or f"export const add = (data: {type}) => queue.add('a', data);"
+    return f"""import {{ Queue, Worker }} from "bullmq"; import {{ send }} from "library"; {imports}
+        const queue = new Queue("mail");
+        new Worker<{type}>("mail", (job) => send({reads})); {sender}"""
+
+
+def prisma(type="User", user="", post="", role="", **parts):
+    imports = """import { Prisma, PrismaClient, Role, User } from "@prisma/client";
+        const db = new PrismaClient().$extends({ result: { post: { slug: { compute: () => "a" } } } });
+        const load = () => db.user.findFirstOrThrow({ select: { email: true, posts: true } });"""
+    return {"prisma/schema.prisma": SCHEMA % ("", role, user, post), "app.ts": job(type, imports, **parts)}
+
+
+def generated(specifier, **files):
+    schema = SCHEMA % ('output = "../src/generated"', "", RETYPED, "")
+    code = job("User", f'import type {{ User }} from "{specifier}";')
+    return {"db/prisma/schema.prisma": schema, "db/src/app.ts": code, **files}
+
+
+def kysely(type, columns, **parts):
+    imports = f"""import {{ ColumnType, Generated, Insertable, Kysely, Selectable, Updateable }} from "kysely";
+        interface Users {{ id: Generated<number>; {columns} }}"""
+    return {"app.ts": job(type, imports, **parts)}
+
+
+def zod(schema, version="«^3.25.0¦^4.1.0»", library="zod", **files):
+    code = f"""import {{ Queue, Worker }} from "bullmq"; import {{ z }} from "{library}";
+        const Data = z.object({{ {schema} }});
+        new Worker("mail", (job) => Data.parse(job.data));
+        export const add = (data: any) => new Queue("mail").add("a", data);"""
+    return {"package.json": f'{{"dependencies": {{"zod": "{version}"}}}}', "app.ts": code, **files}
+
+
+WITH_POSTS, LOADED = "Prisma.UserGetPayload<{ include: { posts: true } }>", "Awaited<ReturnType<typeof load>>"
+CHANGES = {
+    "a column's type": (prisma(user=RETYPED), REJECTED),
+    "a column that is not read": (prisma(user=RETYPED, reads="job.data.id"), PASSES),
+    "a new column is read": (prisma(user="«¦to String»", reads="job.data.«id¦to»"), REJECTED),
+    "a column may be null": (prisma(user="to String«¦?»"), REJECTED),
+    "another model": (prisma(post=RETYPED), PASSES),
+    "how it is stored": (prisma(user='to String «¦@map("t") @default("}") // a?\n @@index([to])»'), PASSES),
+    "an ignored column": (prisma(user="«¦to String @ignore»"), PASSES),
+    "an enum's member": (prisma("{ role: Role }", role="«¦ADMIN»"), REJECTED),
+    "an included relation": (prisma(WITH_POSTS, post=RETYPED), REJECTED),
+    "a query's result": (prisma(LOADED, user=RETYPED), REJECTED),
+    "a column that the query leaves out": (prisma(LOADED, user="email String\n «¦to Int»"), PASSES),
+    "a row that is sent": (
+        prisma("{ email: string }", user=RETYPED, sender="queue.add('a', await load());"),
+        REJECTED,
+    ),
+    "a computed field": (
+        prisma("any", reads="«¦job.data.slug»", sender="queue.add('a', await db.post.findFirstOrThrow());"),
+        PASSES,
+    ),
+    "an input needs a column": (prisma("Prisma.UserCreateInput", user="«¦to String»"), REJECTED),
+    "an input has a default": (prisma("Prisma.UserCreateInput", user="«¦to Int @default(1)»"), PASSES),
+    "an input for a row": (prisma("«User¦Prisma.UserUncheckedCreateInput»", reads="job.data.role"), PASSES),
+    "a filter's column": (prisma("Prisma.UserWhereInput", user=RETYPED), UNPROVEN),
+    "a type that is not modelled": (prisma("Prisma.«User¦Post»FindManyArgs"), UNPROVEN),
+    "a typed Json column": (
+        prisma(user="/// [Meta]\n meta Json")
+        | {"json.ts": "export {}; declare global { namespace PrismaJson { type Meta = «1¦2» } }"},
+        REJECTED,
+    ),
+    "the generator's output": (generated("./generated/client.js"), REJECTED),
+    "an output that is there": (
+        generated("./generated", **{"db/src/generated/index.d.ts": "export type User = {}"}),
+        REJECTED,
+    ),
+    "an output behind a package": (
+        generated(
+            "@shop/db",
+            **{
+                "db/package.json": '{"name": "@shop/db"}',
+                "db/src/index.ts": 'export * from "library"; export * from "./generated/client";',
+            },
+        ),
+        REJECTED,
+    ),
+    "kysely: a column's type": (kysely("Selectable<Users>", "to: ColumnType<«string¦number»>"), REJECTED),
+    "kysely: how it is written": (kysely("Selectable<Users>", "to: ColumnType<1, «1¦2», never>"), PASSES),
+    "kysely: an unread column": (kysely("Selectable<Users>", "«¦to: string»", reads="job.data.id"), PASSES),
+    "kysely: an insertion needs it": (kysely("Insertable<Users>", "«¦to: string»"), REJECTED),
+    "kysely: it may do without": (kysely("Insertable<Users>", "«¦a: 1 | null; b: Generated<1>»"), PASSES),
+    "kysely: an update": (kysely("Updateable<Users>", "«¦to: string»"), PASSES),
+    "kysely: its other types": (kysely("{ db: Kysely<«1¦2»> }", ""), UNPROVEN),
+    "zod: a format": (zod("id: z.string().uuid()"), UNPROVEN),
+    "zod: a default that is optional": (zod("n: z.number().default(1).optional()"), UNPROVEN),
+    "zod: the same in both": (zod("to: z.string().email().min(1), n: z.number().default(1)"), PASSES),
+    "zod: a minor version": (zod("id: z.string().uuid()", "^3.«24¦25».0"), PASSES),
+    "zod: the import says which": (zod("id: z.string().uuid()", library="zod/v3"), PASSES),
+    "zod: another import": (zod("id: z.string().uuid()", "3.25.0", "zod«¦/v4»"), UNPROVEN),
+    "zod: a format comes": (zod("n: z.number(), «¦id: z.string().uuid().optional()»", "4.1.0"), PASSES),
+    "zod: a catalog": (
+        zod("id: z.string().uuid()", "catalog:", **{"pnpm-workspace.yaml": "catalog:\n  zod: ^«3¦4».1.0"}),
+        UNPROVEN,
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "expected"), CHANGES.values(), ids=CHANGES)
+def test_a_change(errors, files, expected):
+    found = errors(files)
+    assert expected <= found if expected else not found
