@@ -93,8 +93,9 @@ class Queue {
   }
 
   get #reach() {
-    if (this.workers.some((each) => !each.isUnused)) return "loaded";
-    return this.workers.length || this.values.project.loadsAbsentCode ? "not-shown" : "none";
+    const has = (reach) => this.workers.some((each) => each.reach === reach);
+    if (has("loaded")) return "loaded";
+    return has("not-shown") || this.values.project.loadsAbsentCode ? "not-shown" : "none";
   }
 
   #job(name, runs, sends) {

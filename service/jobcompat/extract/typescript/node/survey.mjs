@@ -9,8 +9,8 @@
 
 import { ts } from "./compiler.mjs";
 import { jobsOf } from "./jobs.mjs";
-import { isUnused } from "./project/unused.mjs";
 import { Project, placeOf } from "./project/project.mjs";
+import { Reach } from "./project/reach.mjs";
 import { filled } from "./schemas/merging.mjs";
 import { branchesOf, isBlank, present } from "./schemas/model.mjs";
 import { Sent } from "./schemas/sent.mjs";
@@ -24,11 +24,14 @@ export function survey(sources, roots, frameworks) {
   const libraries = [zod, ...frameworks];
   const project = new Project(sources, roots, Object.assign({}, ...libraries.map((each) => each.declarations)));
   const values = new Values(project, libraries);
+  const reach = new Reach(values);
   const found = frameworks.map((framework) => {
     const sends = framework
       .sends(values)
       .flatMap((each) => project.searched(() => sendsAt(values, framework, ...each)));
-    const workers = framework.workers(values).flatMap((each) => project.searched(() => workersAt(values, ...each)));
+    const workers = framework
+      .workers(values)
+      .flatMap((each) => project.searched(() => workersAt(values, reach, ...each)));
     return jobsOf(values, framework, workers, sends);
   });
   return {
@@ -61,7 +64,7 @@ function sendsAt(values, framework, node, find) {
   return worlds.isPartial && sends.length ? [...sends, { ...sends[0], name: undefined, data: {} }] : sends;
 }
 
-function workersAt(values, node, find) {
+function workersAt(values, reach, node, find) {
   const worlds = values.afresh(() => {
     const worker = find();
     if (!worker) return [];
@@ -73,7 +76,7 @@ function workersAt(values, node, find) {
       ...address,
       queue: address.queue ?? spelled,
       isKnown: Boolean(address.queue),
-      isUnused: worker.isNeverRun || isUnused(values.project, node),
+      reach: reach.of(node, handler?.isByPath ? undefined : handler?.node, worker.isNeverRun),
       handler,
       place,
       resume: values.worlds.resumed(),
@@ -115,5 +118,6 @@ function handlerOf(values, reference) {
   const texts = trail.flatMap(({ node }) => [node, ...descendants(node, isText)].filter(isText));
   const [file] = texts.flatMap((each) => values.project.fileOf(`./${each.text}`, each.getSourceFile()) ?? []);
   const exported = file && values.of(values.member(values.of(values.names.wholeOf(file)), "default", true));
-  return wrapped ?? (exported?.kind === "function" ? exported : undefined);
+  if (wrapped) return { ...wrapped, isWrapped: true };
+  return exported?.kind === "function" ? { ...exported, isByPath: true } : undefined;
 }

@@ -39,6 +39,15 @@ export function lastName(node) {
   return ts.isIdentifier(inner) ? inner.text : undefined;
 }
 
+/** Whether it is a name that code uses when it runs: not one in a type, an import or an export, nor a new one. */
+export function isMention(node) {
+  if (!ts.isIdentifier(node)) return false;
+  const { parent } = node;
+  const isUsing = ts.isPropertyAccessExpression(parent) || ts.isShorthandPropertyAssignment(parent);
+  const isAside = (each) => ts.isImportDeclaration(each) || ts.isExportDeclaration(each) || ts.isPartOfTypeNode(each);
+  return (parent.name !== node || isUsing) && !ts.findAncestor(parent, isAside);
+}
+
 /** The function that runs this code, or the class whose field it sets. */
 export function ownerOf(node) {
   return ts.findAncestor(node.parent, (each) => isFunction(each) || ts.isClassLike(each));

@@ -15,6 +15,7 @@ class Catalogue {
   imports = new Map(); // `{specifier, name}` by local name. The name of a whole module is `*`.
   exports = new Map(); // Likewise by exported name, and null for what is the file's own.
   stars = [];
+  loads = []; // `{specifier, node}` for each import, `require` and export from another file.
   typeNames = new Set();
 
   constructor(file) {
@@ -24,6 +25,8 @@ class Catalogue {
 
   #note(node) {
     const add = (table, named) => kept(table, lastName(named), () => []).push(node);
+    const specifier = loadedBy(node)?.text;
+    if (specifier) this.loads.push({ specifier, node });
     if (ts.isCallExpression(node) || ts.isNewExpression(node)) {
       add(this.calls, node.expression);
       node.arguments?.filter(lastName).forEach((argument) => add(this.passed, argument));
@@ -56,6 +59,12 @@ class Catalogue {
       }
     }
   }
+}
+
+function loadedBy(node) {
+  if (!ts.isCallExpression(node)) return node.moduleSpecifier ?? node.moduleReference?.expression;
+  const isLoading = node.expression.kind === Syntax.ImportKeyword || node.expression.text === "require";
+  return isLoading && node.arguments[0] && ts.isStringLiteralLike(node.arguments[0]) ? node.arguments[0] : undefined;
 }
 
 /** What the declaration of an imported name imports. */
