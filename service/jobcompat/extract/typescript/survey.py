@@ -1,6 +1,7 @@
 """What the scripts report of an app, as definitions and remarks."""
 
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
@@ -41,8 +42,15 @@ class Site(_Part, frozen=True):
     place: Place
     is_recurring: bool
     is_pruned: bool = False
+    is_in_the_job: bool = False  # Its handler saves this data for the next attempt.
     name: str | None = None
     data: Any = None  # Without it, the handler's type says what is sent.
+
+
+class Result(_Part, frozen=True):
+    uses: Any
+    sent: list[Any]
+    type: Any = None
 
 
 class Job(_Part, frozen=True):
@@ -56,6 +64,7 @@ class Job(_Part, frozen=True):
     is_alone: bool = False  # The only one in its queue.
     name: str | None = None
     type: Any = None
+    result: Result | None = None
 
     @property
     def id(self) -> str:
@@ -121,13 +130,14 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         EnqueueSite(
             _location(site.place, folder),
             [] if site.data is None else [Arguments((site.data,), name=site.name)],
-            is_in_the_job=False,
+            is_in_the_job=site.is_in_the_job,
+            is_retry=site.is_in_the_job,
             code=site.place.code,
             is_recurring=site.is_recurring,
         )
         for site in job.sites
     ]
-    return Definition(
+    definition = Definition(
         name=job.id,
         path=job.place.path,
         location=location,
@@ -149,6 +159,17 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         worker=job.worker,
         binding="javascript",
         waits_for_workers=job.is_alone,
+    )
+    return replace(definition, result=_result(job.result, definition)) if job.result else definition
+
+
+def _result(result: Result, job: Definition) -> Definition:
+    calls = [Arguments((each,)) for each in result.sent]
+    return replace(
+        job,
+        parameters=[Parameter("result", job.location, "positional-only", result.type, uses=result.uses)],
+        sites=[EnqueueSite(job.location, calls, is_in_the_job=False)],
+        stand_ins=frozenset(),
     )
 
 

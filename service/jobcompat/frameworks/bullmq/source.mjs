@@ -2,14 +2,16 @@
 
 import { ts } from "../../extract/typescript/node/compiler.mjs";
 import { object } from "../../extract/typescript/node/schemas/model.mjs";
-import { descendants, idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
-import { UNKNOWN, constant, isExport, isUndefined, rootOf } from "../../extract/typescript/node/values/model.mjs";
+import { idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
+import { UNKNOWN, isExport, rootOf } from "../../extract/typescript/node/values/model.mjs";
+import { originOf } from "./events.mjs";
 import { madeAs } from "./labels.mjs";
+import { LIBRARY, processorOf, queueOf, storesOf } from "./queues.mjs";
 import { isPruned } from "./schedules.mjs";
 
-const [LIBRARY, NEST] = ["bullmq", "@nestjs/bullmq"];
 const DEEPEST_FLOW = 6;
 
+export { listeners, waits } from "./events.mjs";
 export const name = "bullmq";
 export const hasNames = true;
 export const noData = object([], { additionalProperties: false });
@@ -40,21 +42,11 @@ export function workers(values) {
   ];
 }
 
-function processorOf(values, call) {
-  const { callee, args } = values.of({ node: call });
-  if (!isExport(callee, NEST, "Processor")) return undefined;
-  const self = { kind: "instance", type: { kind: "class", node: call.parent.parent } };
-  const queue = values.option(args[0], "name") ?? args[0] ?? constant("default");
-  return {
-    queue,
-    handler: values.member(self, "process"),
-    stores: { ...registeredStores(values, queue), ...storesOf(values, args[1]) },
-  };
-}
-
 export function sends(values) {
   const { project, scopes } = values;
-  const calls = ["add", "addBulk", "upsertJobScheduler"].flatMap((method) => project.find("calls", method));
+  const calls = ["add", "addBulk", "upsertJobScheduler", "updateData"].flatMap((method) =>
+    project.find("calls", method),
+  );
   return project.methodCalls(calls).map((call) => {
     const find = () => {
       const { scope } = scopes.at(call);
@@ -62,6 +54,8 @@ export function sends(values) {
       const [value, args] = [values.of({ node: receiver, scope }), values.argumentsOf(call, scope)];
       const [method, question] = [lastName(call.expression), idOf(call)];
       const each = () => (method === "addBulk" ? values.collections.anyEntry(args[0], question).item : args[0]);
+      if (method === "updateData")
+        return [originOf(values, value)].flatMap((job) => (job ? { ...job, data: args[0] } : []));
       if (isFlowProducer(values, value, receiver)) return flowOf(values, each(), storesOf(values, value.args?.[0]));
       const isOfApp = value.kind === "instance" && values.of(values.member(value, method)).kind === "function";
       if (value.kind === "constant" || (isOfApp && receiver.kind !== ts.SyntaxKind.SuperKeyword)) return [];
@@ -75,7 +69,10 @@ export function sends(values) {
 }
 
 function jobOf(values, method, args, each) {
-  if (method === "add") return { name: args[0], data: args[1], isRecurring: Boolean(values.option(args[2], "repeat")) };
+  if (method === "add") {
+    const [isRecurring, isAwaited] = ["repeat", "parent"].map((key) => Boolean(values.option(args[2], key)));
+    return { name: args[0], data: args[1], isRecurring, isAwaited };
+  }
   if (method === "addBulk") return partsOf(values, each());
   const { data } = args[2] ? partsOf(values, args[2]) : {};
   return { name: values.option(args[2], "name") ?? args[0], data, isRecurring: true };
@@ -85,11 +82,11 @@ function partsOf(values, job) {
   return { name: values.later(job, "name"), data: values.later(job, "data") };
 }
 
-function flowOf(values, job, stores, depth = 0) {
-  const own = { ...partsOf(values, job), queue: values.later(job, "queueName"), stores };
+function flowOf(values, job, stores, parent, depth = 0) {
+  const own = { ...partsOf(values, job), queue: values.later(job, "queueName"), stores, parent };
   const children = depth < DEEPEST_FLOW && values.option(job, "children");
   const all = children ? values.collections.entriesOf(children) : [];
-  return [own, ...all.flatMap(({ item }) => flowOf(values, item, stores, depth + 1))];
+  return [own, ...all.flatMap(({ item }) => flowOf(values, item, stores, own, depth + 1))];
 }
 
 /** By its type, or else by its name. */
@@ -100,64 +97,4 @@ function mayBeQueue(values, value, node, args) {
 
 function isFlowProducer(values, value, node) {
   return isExport(value.callee, LIBRARY, "FlowProducer") || values.project.isOfClass(node, LIBRARY, ["FlowProducer"]);
-}
-
-/** One that is made, injected, or asked of a container. */
-function queueOf(values, given) {
-  const value = (given.kind === "instance" && values.classes.foundation(given)) || given;
-  if (isExport(value.callee, LIBRARY, "Queue")) {
-    return {
-      queue: value.args[0] ?? UNKNOWN,
-      type: value.call?.node.typeArguments?.[0],
-      stores: storesOf(values, value.args[1]),
-    };
-  }
-  const calls = [
-    ...(value.decorators ?? []).map((each) => values.of(each)),
-    ...(/^(get|resolve)$/.test(value.callee?.key) ? [value] : []),
-  ];
-  const tokens = calls.flatMap((call) => [call, ...(call.args ?? []).slice(0, 1).map((each) => values.of(each))]);
-  const token = tokens.find(
-    ({ callee }) => isExport(callee, NEST, "InjectQueue") || isExport(callee, NEST, "getQueueToken"),
-  );
-  if (!token) return undefined;
-  const queue = token.args[0] ?? constant("default");
-  return { queue, type: value.declaration?.type?.typeArguments?.[0], stores: registeredStores(values, queue) };
-}
-
-function storesOf(values, options) {
-  const [prefix, configKey] = ["prefix", "configKey"].map((key) => values.option(options, key));
-  const db = values.option(values.option(options, "connection"), "db");
-  return {
-    ...(prefix && !isUndefined(values.of(prefix)) && { prefix: { value: prefix, usual: "bull" } }),
-    ...(configKey && { configKey: { value: configKey } }),
-    ...(db && typeof values.of(db).value === "number" && { db: { value: db, usual: "0" } }),
-  };
-}
-
-/** Where `BullModule` keeps all queues, or this one. */
-function registeredStores(values, queue) {
-  const { project, scopes, texts } = values;
-  const calls = ["forRoot", "forRootAsync", "registerQueue", "registerQueueAsync"].flatMap((method) =>
-    project.find("calls", method),
-  );
-  const isStore = (node) =>
-    /^(prefix|configKey|connection)$/.test(node.name?.text) && ts.isObjectLiteralExpression(node.parent);
-  const isForIt = (argument) => {
-    const named = values.option(scopes.at(argument), "name");
-    return !named || texts.of(named).text === texts.of(queue).text;
-  };
-  const classesIn = (argument) =>
-    descendants(argument, (node) => node.name?.text === "useClass" && node.initializer).flatMap(
-      (node) => project.declarationOf(node.initializer) ?? [],
-    );
-  const given = calls
-    .filter((call) => lastName(call.expression.expression ?? call) === "BullModule")
-    .flatMap((call) => call.arguments);
-  const holders = given
-    .flatMap((each) =>
-      [each, ...classesIn(each)].flatMap((code) => descendants(code, isStore)).filter(() => isForIt(each)),
-    )
-    .map((each) => each.parent);
-  return Object.assign({}, ...holders.map((each) => storesOf(values, scopes.at(each))));
 }

@@ -27,7 +27,25 @@ export function workers(values) {
     queue: args[0],
     handler: method === "work" ? args.at(-1) : undefined,
     type: call.typeArguments?.[0],
+    isBatch: getsBatches(values, args, call),
+    standIns: eventsOf(values, args[0]).map((event) => `the subscription to ${event} #0, perhaps sent`),
   }));
+}
+
+/** Up to version 9, a handler gets one job unless it asks for more. Undefined where its options are out of sight. */
+function getsBatches(values, args, call) {
+  if ((values.project.packages.majorOf(LIBRARY, call.getSourceFile()) ?? Infinity) > 9) return true;
+  if (args.length < 3) return false;
+  return values.of(args[1]).kind === "collection" ? Boolean(values.option(args[1], "batchSize")) : undefined;
+}
+
+/** Those that this queue subscribes to. As stand-ins in the form of a type's hook, they may come and may not go. */
+function eventsOf(values, queue) {
+  const { text } = values.texts.of(queue);
+  const [made, ended] = ["subscribe", "unsubscribe"].map((method) =>
+    subscriptionsOf(values, method).flatMap((each) => (text && each.name === text ? (each.event ?? "an event") : [])),
+  );
+  return made.filter((event) => !ended.includes(event));
 }
 
 export function sends(values) {
@@ -66,13 +84,16 @@ function jobsOf(values, method, args, call) {
 
 function subscribersOf(values, event) {
   const { text } = values.texts.of(event);
-  const subscriptions = callsOf(values, ["subscribe"], (_, args) => ({
-    event: values.texts.of(args[0]).text,
-    queue: values.of(args[1] ?? args[0]),
+  return subscriptionsOf(values, "subscribe").flatMap((each) => (each.event === text ? each.queue : []));
+}
+
+function subscriptionsOf(values, method) {
+  const calls = callsOf(values, [method], (_, [event, queue = event]) => ({
+    event: values.texts.of(event).text,
+    queue: values.of(queue),
+    name: values.texts.of(queue).text,
   }));
-  return subscriptions
-    .flatMap(([, find]) => values.afresh(find))
-    .flatMap((each) => (each && each.event === text ? each.queue : []));
+  return calls.flatMap(([, find]) => values.afresh(find)).filter(Boolean);
 }
 
 /** Pairs of a call of one of these methods and a function, which gives what `describe` does if it is pg-boss's. */

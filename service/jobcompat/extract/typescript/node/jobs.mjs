@@ -1,30 +1,23 @@
 // From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
 
-import { runOf, runOutOfSight } from "./handlers/run.mjs";
-import { both, either, filled } from "./schemas/merging.mjs";
-import { BY_NAME, CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, STAND_IN } from "./schemas/model.mjs";
-import {
-  branchesOf,
-  isBlank,
-  isObject,
-  propertyOf,
-  union,
-  withParts,
-  without,
-  withoutNotes,
-} from "./schemas/model.mjs";
+import { Demand } from "./demands.mjs";
+import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
+import { resultOf } from "./results.mjs";
+import { BY_NAME, isObject, union } from "./schemas/model.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 import { versionStandIns } from "./zod/versions.mjs";
 
 const NO_SUCH_NAME = "\0";
-const NOTES_OF_USE = [CASES, HANDED_ON, INSISTED, LOST, NEEDED_LATER];
 
-export function jobsOf(values, framework, workers, sends) {
-  const queues = new Set([...workers, ...sends].flatMap((each) => each.queue ?? []));
-  const jobs = [...queues].sort().flatMap((queue) => {
-    const inQueue = (each) => each.queue === queue;
-    const found = new Queue(values, framework, queue, workers.filter(inQueue), sends.filter(inQueue)).jobs();
-    return found.map((job) => ({ ...job, isAlone: found.every((each) => each.name === undefined) }));
+/** `found` has the `workers`, `sends`, `listeners` and `waits` of survey.mjs. */
+export function jobsOf(values, framework, found) {
+  const { workers, sends } = found;
+  const queues = new Map();
+  for (const name of distinct([...workers, ...sends].flatMap((each) => each.queue ?? [])).sort())
+    queues.set(name, new Queue(values, framework, name, found, queues));
+  const jobs = [...queues.values()].flatMap((queue) => {
+    const own = queue.jobs();
+    return own.map((job) => ({ ...job, isAlone: own.every((each) => each.name === undefined) }));
   });
   const doubt =
     (kind) =>
@@ -40,22 +33,42 @@ export function jobsOf(values, framework, workers, sends) {
 }
 
 class Queue {
-  constructor(values, framework, queue, workers, sends) {
-    Object.assign(this, { values, framework, queue, workers, sends });
-    const types = distinct(sends.flatMap((each) => each.declared ?? []));
+  constructor(values, framework, queue, found, queues) {
+    Object.assign(this, { values, framework, queue, queues });
+    for (const [kind, all] of Object.entries(found))
+      this[kind] = all.filter((each) => each.queue === queue || each.isOfAnyQueue);
+    const types = distinct(this.sends.flatMap((each) => each.declared ?? []));
     this.declared = types.length ? union(types) : undefined;
   }
 
   /** Each worker's, for a job of this name. */
   #runsOf(name) {
-    return this.workers.flatMap(({ handler, declared = this.declared, resume }) => {
-      const { node, scope, self } = handler ?? {};
-      const owner = self?.id ?? (self && idOf(self.type?.node ?? self));
-      const key = JSON.stringify([node && idOf(node), scope?.id, owner, name, declared]);
-      return resume(key, () =>
+    return this.workers.flatMap(({ handler, declared = this.declared, resume }) =>
+      resume(keyOf(handler, name, declared), () =>
         handler ? runOf(this.values, name, handler, declared) : runOutOfSight(this.values, name, declared),
-      );
+      ),
+    );
+  }
+
+  /** Those of the listeners that read something of the job. */
+  #listenersOf(name = NO_SUCH_NAME, declared) {
+    const runs = this.listeners.flatMap((listener) => {
+      const code = listener.handler ?? { node: listener.source };
+      const run = () => runOfListener(this.values, name, listener, declared);
+      return code.node ? listener.resume(`listener ${keyOf(code, name, declared)}`, run) : [];
     });
+    return runs.filter((run) => run.usesData || run.readsResult);
+  }
+
+  #resultOf(name, runs, sends, listeners) {
+    const parents = distinct(sends.flatMap((each) => each.parent ?? []));
+    const theirs = parents.map((each) => this.queues.get(each.queue)?.#runsOf(each.name ?? NO_SUCH_NAME) ?? []);
+    const waits = this.waits.filter((wait) => !name || !wait.name || wait.name === name);
+    const isFetched = !waits.length && listeners.some((run) => run.readsResult);
+    const isOutOfSight = isFetched || sends.some((each) => each.isAwaited) || theirs.some((each) => !each.length);
+    const sources = [...new Set(waits.map((each) => each.source)), ...(isOutOfSight ? [undefined] : [])];
+    const waiters = sources.flatMap((source) => this.values.afresh(() => runOfWaiter(this.values, source)));
+    return resultOf(this.values, runs, [...theirs.flat(), ...waiters]);
   }
 
   jobs() {
@@ -99,12 +112,14 @@ class Queue {
   }
 
   #job(name, runs, sends) {
-    const isRead = runs.length > 0;
-    const uses = (isRead ? runs : [runOf(this.values, name, undefined, this.declared)]).map((run) => run.use);
-    const [demand, entire] = [false, true].map((isEntire) => uses.map((use) => use.demand(isEntire)).reduce(both));
-    const [type, declared] = [demand, entire].map((each) => withoutNotes(each, ...NOTES_OF_USE));
-    const isTyped = uses.some((use) => use.isTyped);
-    const call = (data) => asFarAsRead(withoutNotes(isTyped ? filled(data, declared) : data, "default"), demand);
+    const handlers = runs.length ? runs : [runOf(this.values, name, undefined, this.declared)];
+    const demandOf = (all) => new Demand(all.map((run) => run.use));
+    const listeners = this.listeners.length ? this.#listenersOf(name, demandOf(handlers).declared) : [];
+    const readers = [...handlers, ...listeners];
+    const demand = demandOf(readers);
+    const all = [...sends, ...distinct(readers.flatMap((run) => run.updates.sendsAfter(sends)))];
+    const sent = all.map((each) => each.data);
+    const uses = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
     const isUnseen = this.framework.hasNames && !this.workers.some((each) => each.handler);
     return {
       framework: this.framework.name,
@@ -112,44 +127,36 @@ class Queue {
       name,
       place: (this.workers[0] ?? sends[0]).place,
       worker: this.#reach,
-      type: isTyped && !isBlank(type) ? type : undefined,
-      uses: { ...outline(demand), ...(isUnseen && { [BY_NAME]: true }) },
-      sites: sends.map((send) => ({
+      type: demand.type,
+      uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }) },
+      sites: all.map((send) => ({
         place: send.place,
         name: name === undefined ? send.name : undefined,
-        data: send.isRecurring && isOnlyATag(send.data, type) ? undefined : call(send.data),
+        data: send.isRecurring && isOnlyATag(send.data, demand.type) ? undefined : demand.given(send.data),
         isRecurring: send.isRecurring,
         isPruned: send.isPruned,
+        isInTheJob: send.isInTheJob,
       })),
+      result: this.#resultOf(name, runs, sends, listeners),
       standIns: distinct([
         ...[...this.workers, ...sends].flatMap((each) => each.standIns),
-        ...versionStandIns(runs.flatMap((run) => run.zodVersions)),
+        ...runs.flatMap((run) => run.batches.standIns),
+        ...readers.flatMap((run) => run.methods.standInsBeside(uses, run.use)),
+        ...versionStandIns(readers.flatMap((run) => run.zodVersions)),
       ]),
     };
   }
+}
+
+function keyOf(handler, name, declared) {
+  const { node, scope, self, isBatch } = handler ?? {};
+  const owner = self?.id ?? (self && idOf(self.type?.node ?? self));
+  return JSON.stringify([node && idOf(node), scope?.id, owner, isBatch, name, declared]);
 }
 
 /** A schedule that only picks a member of a union. If an old worker misses a run, the next one comes. */
 function isOnlyATag(data, type) {
   const isTag = Object.values(data.properties ?? {}).every((each) => each.enum?.length === 1);
   const isIt = (each) => isObject(each) && JSON.stringify(each.properties) === JSON.stringify(data.properties);
-  return isTag && (type.anyOf ?? []).some(isIt);
-}
-
-/** With the objects of a union as one, so that each key is in sight. */
-function outline(schema) {
-  const objects = branchesOf(schema).filter(isObject);
-  const one = objects.length > 1 ? either([schema]) : without(schema, NAMES);
-  const insisted = one[INSISTED] && { required: distinct([...(one.required ?? []), ...one[INSISTED]]).sort() };
-  return withParts({ ...without(one, INSISTED), ...insisted }, outline);
-}
-
-/** A stand-in in what is sent matters only where the handler gets to it. */
-function asFarAsRead(sent, demand) {
-  if (!demand) return withoutNotes(sent, STAND_IN, NAMES, "contentSchema");
-  const readers = demand.anyOf ?? [demand];
-  if (readers.some((each) => each[HANDED_ON] || each[STAND_IN]) || !sent.properties) return sent;
-  return withParts(sent, (inner, key) =>
-    asFarAsRead(inner, readers.map((each) => propertyOf(each, key)).find(Boolean)),
-  );
+  return isTag && (type?.anyOf ?? []).some(isIt);
 }

@@ -1,8 +1,13 @@
 // The workers of an app and the lines that enqueue, as its frameworks point them out.
 //
 // A framework's module has `name`, `declarations`, `hasNames`, `noData`, perhaps `memberOf`, and:
-//   workers(values)  pairs of some code and a function, which gives `{queue, handler, type, stores, isNeverRun}` or nothing
-//   sends(values)    likewise, with a list of `{queue, name, data, type, stores, isRecurring, isPruned}`
+//   workers(values)    pairs of some code and a function, which gives nothing or
+//                      `{queue, handler, type, stores, isNeverRun, isBatch, standIns}`
+//   sends(values)      likewise, with a list of `{queue, name, data, type, stores, isRecurring, isPruned, parent, isAwaited}`
+//   listeners(values)  perhaps; likewise, with `{queue, handler or source}` for other code that gets a worker's jobs
+//   waits(values)      perhaps; likewise, with `{queue, name, source, isOfAnyQueue}` for code that gets their results
+// A `source` is the expression that gives the job or the result.
+// A `parent` is the job that gets the result of this one, which `isAwaited` where other code does.
 // `type` is a node that states the data's type. `stores` has the settings that say where the queue is kept,
 // each as its `value` and the `usual` one.
 // A schedule `isPruned` if the code that saves it also deletes those that are no longer in the source.
@@ -32,7 +37,10 @@ export function survey(sources, roots, frameworks) {
     const workers = framework
       .workers(values)
       .flatMap((each) => project.searched(() => workersAt(values, reach, ...each)));
-    return jobsOf(values, framework, workers, sends);
+    const [listeners, waits] = [framework.listeners, framework.waits].map((list) =>
+      (list?.(values) ?? []).flatMap((each) => project.searched(() => readersAt(values, ...each))),
+    );
+    return jobsOf(values, framework, { workers, sends, listeners, waits });
   });
   return {
     jobs: found.flatMap((each) => each.jobs),
@@ -46,7 +54,13 @@ export function survey(sources, roots, frameworks) {
 function sendsAt(values, framework, node, find) {
   const worlds = values.afresh(() =>
     find().flatMap((send) => {
-      const common = { ...addressOf(values, send), isRecurring: send.isRecurring ?? false, isPruned: send.isPruned };
+      const common = {
+        ...addressOf(values, send),
+        isRecurring: send.isRecurring ?? false,
+        isPruned: send.isPruned,
+        isAwaited: send.isAwaited,
+        parent: send.parent && idIn(values, send.parent),
+      };
       const name = framework.hasNames ? textOf(values.texts.of(send.name)) : undefined;
       const options = values.all(() => {
         const sent = new Sent(values);
@@ -75,15 +89,33 @@ function workersAt(values, reach, node, find) {
     return {
       ...address,
       queue: address.queue ?? spelled,
+      standIns: [...address.standIns, ...(worker.standIns ?? [])],
       isKnown: Boolean(address.queue),
       reach: reach.of(node, handler?.isByPath ? undefined : handler?.node, worker.isNeverRun),
-      handler,
+      handler: handler && { ...handler, isBatch: handler.isWrapped ? undefined : worker.isBatch },
       place,
       resume: values.worlds.resumed(),
     };
   });
   return worlds.flat();
 }
+
+function readersAt(values, node, find) {
+  const worlds = values.afresh(() => {
+    const reader = find();
+    if (!reader) return [];
+    values.project.noteOwner(node);
+    const handler = reader.handler && handlerOf(values, reader.handler);
+    const { source, isOfAnyQueue } = reader;
+    return { ...idIn(values, reader), handler, source, isOfAnyQueue, resume: values.worlds.resumed() };
+  });
+  return worlds.flat();
+}
+
+const idIn = (values, { queue, name }) => ({
+  queue: textOf(values.texts.of(queue)),
+  name: textOf(values.texts.of(name)),
+});
 
 const textOf = ({ text, spelling, isUnknown }) => text ?? (isUnknown ? undefined : `<${spelling}>`);
 

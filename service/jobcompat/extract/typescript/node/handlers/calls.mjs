@@ -2,9 +2,11 @@
 
 import { ts } from "../compiler.mjs";
 import { isOwn } from "../project/project.mjs";
+import { present } from "../schemas/model.mjs";
+import { declaredSchema } from "../schemas/types.mjs";
 import { lastName, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
-import { DERIVED, excused, isOfData, isWorthFollowing, named, record } from "./held.mjs";
+import { DERIVED, data, excused, isOfData, isWorthFollowing, named, record } from "./held.mjs";
 import { isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
 import { validated } from "./validators.mjs";
 
@@ -43,6 +45,7 @@ export class Calls {
     const isLog = isLogging(node);
     const evaluate = () => written.map((each) => run.expressions.of(each, frame));
     const args = isLog ? run.idly(evaluate) : evaluate();
+    if (/^is[A-Z]/.test(lastName(target))) run.methods.checked(args[0]);
     const call = { node, frame, target, method, args, written };
     // A table that lacks the name gives nothing to call.
     if ([callee, receiver].some((each) => each?.isFound === false)) return undefined;
@@ -86,13 +89,34 @@ export class Calls {
     return isKnown ? [...new Map(found.map((each) => [each.node, each])).values()] : [];
   }
 
-  #builtIn({ target, args: [held] }) {
+  #builtIn({ target, written, args: [held] }) {
     const [run, name] = [this.#run, target.getText()];
     if (name === "structuredClone") return { held };
+    if (name === "JSON.parse" && held?.kind === "data") return { held: this.#decoded(held, written.length > 1) };
+    if (/^Object\.(values|entries)$/.test(name) && held?.item)
+      return {
+        held: name === "Object.values" ? held : record([], { item: record([], { places: [undefined, held.item] }) }),
+      };
+    if (/^Object\.(assign|setPrototypeOf)$/.test(name)) run.methods.replaced(held);
+    if (name === "Array.isArray" && held?.kind === "job") run.batches.takesBoth = true;
     if (name === "Array.isArray" && held?.kind === "data") return { held: run.tested(held) };
     if (!/^(assert(\.ok)?|invariant|ok)$/.test(name) || !isOfData(held)) return undefined;
     run.tested(held).falseWithout?.forEach((each) => run.guards.insist(each));
     return { held: undefined };
+  }
+
+  #decoded(text, hasReviver) {
+    this.#run.need(text);
+    const held = data(text.use.decoded(), text.excused);
+    if (hasReviver) this.#run.methods.replaced(held);
+    return held;
+  }
+
+  /** A map of the results of the jobs that this one has waited for. */
+  #children({ typeArguments: [type] = [] }) {
+    const { project, children } = this.#run;
+    const schema = type ? declaredSchema(project, project.typeOf(type), type) : {};
+    return record([], { item: this.#run.viewed(data(children), present(schema)) });
   }
 
   /** A method of the job, of its name or of a value in its data. */
@@ -107,6 +131,13 @@ export class Calls {
     }
     if (receiver?.kind !== "job" && receiver?.kind !== "data" && !receiver?.item) return undefined;
     const reached = target.questionDotToken ? excused(receiver) : receiver;
+    if (!call.node.questionDotToken) run.methods.called(receiver, method);
+    if (receiver.kind === "job" && method === "getChildrenValues") return { held: this.#children(call.node) };
+    if (receiver.kind === "job" && method === "getDependencies") run.consume(data(run.children));
+    if (receiver.kind === "job" && method === "updateData" && written.length)
+      return { held: void run.updates.saved(args[0], written[0], frame) };
+    if (method === "reduce" && receiver.item && args[0]?.kind === "closure")
+      return { held: run.consume(run.enter(args[0], [undefined, receiver.item], { ...call, written: [] })) };
     if (FOR_EACH_ITEM.includes(method)) {
       const item = run.itemOf(reached);
       const [callback] =
@@ -118,8 +149,9 @@ export class Calls {
     }
     args.forEach((each) => run.consume(each));
     if (receiver.kind !== "job") return { held: run.consume(reached) };
-    if (["at", "pop", "shift", "slice"].includes(method)) return { held: receiver };
-    const isOwnMethod = /^(update|log$|moveTo|extendLock|get|is|remove|discard|retry|done)/.test(method);
+    if (["at", "pop", "shift"].includes(method)) return { held: run.itemOf(receiver) };
+    if (method === "slice") return { held: receiver };
+    const isOwnMethod = /^(update|log$|moveTo|extendLock|get|is|remove|discard|retry|done|promote|change|waitUntil)/.test(method);
     return { held: isOwnMethod ? undefined : run.consume(receiver) };
   }
 

@@ -39,6 +39,7 @@ export class Cases {
     const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;
     if (held.kind === "name") return isIt === undefined ? undefined : named(isIt);
     this.#run.tested(held);
+    this.#run.places.compared(held, node);
     const value = this.#run.constantOf(node, frame)?.value;
     return ["string", "number"].includes(typeof value) ? { ...DERIVED, falseWithout: [{ ...held, value }] } : DERIVED;
   }

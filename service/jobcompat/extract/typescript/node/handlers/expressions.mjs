@@ -16,6 +16,7 @@ export class Expressions {
 
   of(node, frame) {
     const run = this.#run;
+    if (node === run.source?.node) return run.source.held;
     if (isWrapping(node)) {
       const held = this.of(node.expression, frame);
       if (ts.isNonNullExpression(node)) run.guards.insist(held);
@@ -40,7 +41,7 @@ export class Expressions {
         return run.oneOf([branch(node.whenTrue), branch(node.whenFalse)]) ?? (test && DERIVED);
       }
       case Syntax.TypeOfExpression:
-        return this.test(node.expression, frame) && DERIVED;
+        return this.#kindOf(node.expression, frame) && DERIVED;
       case Syntax.PrefixUnaryExpression:
         if (node.operator !== Syntax.ExclamationToken) return this.#opaque(node, frame);
         return negated(this.test(node.operand, frame));
@@ -68,6 +69,12 @@ export class Expressions {
       return joined(left, operator, right);
     }
     return this.#run.tested(this.of(node, frame));
+  }
+
+  #kindOf(node, frame) {
+    const held = this.of(node, frame);
+    this.#run.methods.checked(held);
+    return this.#run.tested(held);
   }
 
   #opaque(node, frame) {
@@ -101,6 +108,8 @@ export class Expressions {
     if (typeof value === "string") return run.member(reached, value);
     // It may be any key, also one that is new.
     if (whole?.kind === "data" && value === undefined) whole.use.isLost = true;
+    if (Number.isInteger(value) && value >= 0)
+      return run.itemAt(reached, value, ts.isVariableDeclaration(node.parent) ? node.parent.name.text : undefined);
     return run.itemOf(reached) ?? (key && DERIVED);
   }
 
@@ -115,7 +124,10 @@ export class Expressions {
       return right && right.kind !== "derived" ? right : joined(test, operator, right);
     }
     if (ts.isTypeOfExpression(node.left) && ts.isStringLiteralLike(node.right)) {
-      const test = this.test(node.left.expression, frame);
+      const test =
+        node.right.text === "undefined"
+          ? this.test(node.left.expression, frame)
+          : this.#kindOf(node.left.expression, frame);
       if (!isOfData(test)) return test && DERIVED;
       return EQUAL.includes(operator) === (node.right.text === "undefined") ? negated(test) : test;
     }
@@ -138,6 +150,8 @@ export class Expressions {
     if (operator === "in" && right?.kind === "data" && ts.isStringLiteralLike(node.left)) {
       return run.tested(run.member(right, node.left.text));
     }
+    if (operator === "instanceof") run.methods.checked(left);
+    run.methods.computedWith(left, operator, right, [node.left, node.right]);
     return stronger(run.consume(left), run.consume(right));
   }
 
@@ -151,13 +165,24 @@ export class Expressions {
     const run = this.#run;
     const [target, held] = [unwrapped(node.left), this.of(node.right, frame)];
     if (node.operatorToken.kind !== Syntax.EqualsToken) run.tested(this.of(target, frame));
-    else if (!ts.isIdentifier(target)) this.of(target.expression ?? target, frame);
+    else this.#overwritten(target, node.right, frame);
     const variable = ts.isIdentifier(target) && run.project.declarationOf(target);
     // What a variable gets under a test, or outside the handler, is followed no further.
     const isLocal = variable && run.open.some((each) => contains(each, variable));
     if (!isLocal || run.isConditional || run.bound.get(variable)) return run.lose(held);
     run.bind(variable, held, frame);
     return held;
+  }
+
+  /** Takes note of the place in the data that gets `value`, and reads nothing of it. */
+  #overwritten(target, value, frame) {
+    const run = this.#run;
+    const whole = this.of(target.expression ?? target, frame);
+    const key = isAccess(target) ? target.name?.text : undefined;
+    if (whole?.kind === "job" && key === "data") run.methods.replaced(whole);
+    if (whole?.kind !== "data") return;
+    run.methods.replaced(whole, key);
+    if (key !== undefined && !whole.use.path.length) run.updates.assigned(key, value, frame);
   }
 
   #record(node, frame) {

@@ -1,16 +1,17 @@
 // What an expression in a handler holds of the job. Anything else is undefined. The kinds are:
 //
-//   job       the job, or a batch of them, with the `use` of its data
+//   job       the job, or a batch of them, with the `use` of its data. `isBatch` says which, where that is known
 //   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
 //             or without its having a certain `value`
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
-//             A list that it makes has an `item`
+//             A list or a map that it makes has an `item`, and a pair its `places`
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 
 import { STAND_IN } from "../schemas/model.mjs";
+import { isCollection, isDate } from "./methods.mjs";
 
 export const DERIVED = { kind: "derived" };
 export const data = (use, excused = []) => ({ kind: "data", use, excused });
@@ -38,12 +39,18 @@ export function joined(left, operator, right) {
 }
 
 /** Of a record. A spread allows for a missing value. */
-export const partsOf = (record) => [excused(record.base), record.item, ...record.fields.values()];
+export const partsOf = (record) => [
+  excused(record.base),
+  record.item,
+  ...(record.places ?? []),
+  ...record.fields.values(),
+];
 
 /** Whether there is more to learn from the function that gets it. Of a plain text or number, there is not. */
 export function isWorthFollowing(held) {
   if (held?.kind === "record") return partsOf(held).some(isWorthFollowing);
   if (held?.kind !== "data") return held?.kind === "job" || held?.kind === "name";
+  if (isDate(held.use) || isCollection(held.use)) return true;
   const { declared } = held.use;
   return !declared[STAND_IN] && (declared.enum?.length > 1 || !["string", "number", "boolean"].includes(declared.type));
 }

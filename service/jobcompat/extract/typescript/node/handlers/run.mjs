@@ -3,14 +3,18 @@
 import { ts } from "../compiler.mjs";
 import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, withoutKeys } from "../schemas/model.mjs";
 import { dataSchema, declaredSchema } from "../schemas/types.mjs";
-import { parametersOf } from "../syntax.mjs";
+import { isFunction, parametersOf } from "../syntax.mjs";
 import { UNKNOWN, collection, constant } from "../values/model.mjs";
+import { Batches } from "./batches.mjs";
 import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Guards } from "./guards.mjs";
 import { DERIVED, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
+import { Methods } from "./methods.mjs";
+import { Places } from "./places.mjs";
 import { Statements } from "./statements.mjs";
+import { Updates } from "./updates.mjs";
 import { Use } from "./use.mjs";
 
 const DEEPEST_CALL = 8;
@@ -22,6 +26,21 @@ export function runOf(values, name, handler, declared) {
   return run.logsData && !run.usesData ? new Run(values, name, true).start(handler, declared) : run;
 }
 
+/** Of other code that gets the job. The names that it tests for and the jobs that it turns away decide nothing. */
+export function runOfListener(values, name, { handler, source }, declared) {
+  const run = new Run(values, name, false);
+  const job = () => run.viewed({ kind: "job", use: run.use }, declared ?? {});
+  return run.idly(() => (source ? run.startAround(source, job()) : run.start(handler, declared)));
+}
+
+/** Of code that gets the job's result from `source`. Without that, it may read all of it. */
+export function runOfWaiter(values, source) {
+  const run = new Run(values, undefined, false);
+  if (source) run.startAround(source, data(run.children));
+  else run.consume(data(run.children));
+  return run;
+}
+
 /** Of a worker that the app has, and whose handler was not found. */
 export function runOutOfSight(values, name, declared) {
   const run = runOf(values, name, undefined, declared);
@@ -31,6 +50,10 @@ export function runOutOfSight(values, name, declared) {
 
 class Run {
   use = new Use();
+  children = new Use(); // Of the result of each job that this one has waited for.
+  returned = [];
+  source; // `{node, held}`, where the code is no handler.
+  batches = new Batches();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
   zodVersions = [];
   bound = new Map();
@@ -39,6 +62,7 @@ class Run {
   isIdle = false;
   logsData = false;
   usesData = false;
+  readsResult = false; // Of a job that it has fetched.
   #entered = 0;
 
   constructor(values, name, countsLogs) {
@@ -49,12 +73,15 @@ class Run {
       calls: new Calls(this),
       cases: new Cases(this),
       guards: new Guards(this),
+      methods: new Methods(this),
+      places: new Places(this),
+      updates: new Updates(this),
     });
   }
 
   /** `declared` is the data's type where the handler states none. Without a handler, all of it may be read. */
   start(handler, declared) {
-    const job = { kind: "job", use: this.use };
+    const job = { kind: "job", use: this.use, isBatch: handler?.isBatch };
     const [first] = handler ? parametersOf(handler.node) : [];
     const stated = first && this.typed(job, first, true);
     const held = stated && stated !== job ? stated : this.viewed(job, declared ?? {});
@@ -65,6 +92,20 @@ class Run {
     if (handler) this.consume(this.enter(handler, [held], { given: [collection(() => entries)] }));
     else this.consume(held);
     return this;
+  }
+
+  /** Follows the function in which the expression `node` gives `held`. */
+  startAround(node, held) {
+    this.source = { node, held };
+    const owner = ts.findAncestor(node, isFunction);
+    if (owner) this.consume({ kind: "closure", node: owner, scope: this.values.scopes.at(owner).scope });
+    else this.consume(held);
+    return this;
+  }
+
+  /** The demand of `root`, with what the code asks beyond keys and types. */
+  notedIn(schema, root, sent) {
+    return this.methods.notedIn(this.places.notedIn(schema, root, sent), root);
   }
 
   enter(callee, args, { node, frame, written = [], given }) {
@@ -88,11 +129,17 @@ class Run {
     });
     const { body } = callee.node;
     if (ts.isBlock(body)) this.statements.one(body, inner);
-    else inner.results.push(this.expressions.of(body, inner));
+    else this.give(body, inner);
     this.open.pop();
     const result = this.under(this.isConditional && DERIVED, () => this.oneOf(inner.results));
     this.isConditional = wasConditional;
     return result;
+  }
+
+  /** `node` is what a function returns. */
+  give(node, frame) {
+    if (this.open.length === 1) this.returned.push({ node, scope: frame.scope });
+    frame.results.push(this.expressions.of(node, frame));
   }
 
   /** `node` declares a variable, a parameter or a part of a pattern. */
@@ -111,7 +158,11 @@ class Run {
     for (const element of elements) {
       const key = keyOf(element);
       if (ts.isArrayBindingPattern(node.name))
-        this.bind(element, element.dotDotDotToken ? held : this.itemOf(held), frame);
+        this.bind(
+          element,
+          element.dotDotDotToken ? held : this.itemAt(held, node.name.elements.indexOf(element), key),
+          frame,
+        );
       else if (element.dotDotDotToken && held?.kind === "data")
         this.bind(
           element,
@@ -132,6 +183,9 @@ class Run {
   }
 
   member(held, key) {
+    this.methods.read(held);
+    if (held?.kind === "job" && key === "data") this.batches.asOne(held);
+    if (held?.kind === "job" && key === "returnvalue" && this.source) this.readsResult = true;
     if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
     if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
@@ -140,8 +194,14 @@ class Run {
     return data(held.use.key(key), held.excused);
   }
 
+  /** `name` is that of the variable that gets it. */
+  itemAt(held, index, name) {
+    this.places.taken(held, index, name);
+    return held?.places ? held.places[index] : this.itemOf(held);
+  }
+
   itemOf(held) {
-    if (held?.kind === "job") return held;
+    if (held?.kind === "job") return this.batches.asList(held);
     if (held?.item) return held.item;
     if (held?.kind !== "data") return this.consume(held);
     this.need(held);
@@ -150,6 +210,7 @@ class Run {
 
   need(held) {
     this.usesData ||= held?.kind === "data";
+    this.methods.read(held);
     return this.reach(held);
   }
 
@@ -164,6 +225,7 @@ class Run {
   consume(held) {
     if (held?.kind === "closure") return this.consume(this.enter(held, [], { given: [] }));
     if (held?.kind === "record") return partsOf(held).map(this.consume, this).find(Boolean);
+    this.places.handedOn(held);
     if (held?.use) this.usesData = held.use.isWhole = true;
     return held?.kind === "job" ? DERIVED : this.need(held);
   }

@@ -33,7 +33,7 @@ export class Statements {
       case Syntax.VariableDeclaration:
         return void run.bind(node, node.initializer && run.expressions.of(node.initializer, frame), frame);
       case Syntax.ReturnStatement:
-        if (node.expression) frame.results.push(run.expressions.of(node.expression, frame));
+        if (node.expression) run.give(node.expression, frame);
         return EXIT;
       case Syntax.ThrowStatement:
         run.idly(() => run.consume(run.expressions.of(node.expression, frame)));

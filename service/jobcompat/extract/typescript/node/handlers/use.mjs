@@ -14,7 +14,18 @@ import {
   isObject,
   isUnknown,
 } from "../schemas/model.mjs";
-import { array, object, optional, present, propertyOf, union, withEntries, withParts } from "../schemas/model.mjs";
+import {
+  array,
+  object,
+  optional,
+  present,
+  propertyOf,
+  union,
+  withEntries,
+  withParts,
+  without,
+} from "../schemas/model.mjs";
+import { CONTENT, ITEM } from "../schemas/paths.mjs";
 import { kept } from "../syntax.mjs";
 
 // A map that is handed on loses no key, whichever of them its type names.
@@ -26,6 +37,8 @@ const listed = (note, keys) => keys.length > 0 && { [note]: keys.sort() };
 export class Use {
   keys = new Map();
   items; // Of a list, or the values of a map.
+  content; // The JSON in a text that the code parses.
+  path = [];
   views = new Map(); // The same value as a cast, an annotation or a validator has it.
   cases = new Set();
   isWhole = false; // It goes to code that is not followed.
@@ -47,21 +60,27 @@ export class Use {
 
   key(name) {
     const inner = (branch) => propertyOf(branch, name) ?? (branch.additionalProperties || []);
-    return kept(this.keys, name, () => this.#within(inner));
+    return kept(this.keys, name, () => this.#within(inner, name));
   }
 
   item() {
     const inner = (branch) => [branch.prefixItems ?? [], branch.items ?? (branch.additionalProperties || [])].flat();
-    return (this.items ??= this.#within(inner));
+    return (this.items ??= this.#within(inner, ITEM));
   }
 
-  #within(inner) {
+  decoded() {
+    return (this.content ??= this.#within(() => [], CONTENT));
+  }
+
+  #within(inner, step) {
     const found = (this.declared.anyOf ?? [this.declared]).flatMap(inner);
-    return new Use(found.length ? union(found) : {}, this);
+    return Object.assign(new Use(found.length ? union(found) : {}, this), { path: [...this.path, step] });
   }
 
-  view(declared, isConditional) {
-    const make = () => Object.assign(new Use(declared, this, true), { isConditional });
+  view(declared, isUnderATest) {
+    // What a text holds is the same under whichever test it is parsed.
+    const isConditional = isUnderATest && this.path.at(-1) !== CONTENT;
+    const make = () => Object.assign(new Use(declared, this, true), { isConditional, path: this.path });
     return kept(this.views, JSON.stringify([declared, isConditional]), make);
   }
 
@@ -77,8 +96,18 @@ export class Use {
     return this.isView ? this.parent.subject : this;
   }
 
+  get root() {
+    return this.parent?.root ?? this;
+  }
+
+  /** Whether a validator gave it, which may have made another kind of value of it. */
+  get isParsed() {
+    return this.isValidated || Boolean(this.parent?.isParsed);
+  }
+
   get isTyped() {
-    return !isBlank(this.declared) || [...this.views.values()].some((each) => each.isTyped);
+    const hasTypedContent = (use) => use.content?.isTyped || [...use.keys.values()].some(hasTypedContent);
+    return !isBlank(this.declared) || [...this.views.values()].some((each) => each.isTyped) || hasTypedContent(this);
   }
 
   /** The declared type less all that is not read, with what the code needs beyond it. `isEntire` leaves nothing out. */
@@ -94,9 +123,20 @@ export class Use {
       const branches = some.map((each) => each.demand(isEntire));
       schema = both(schema, either(branches.some(isObject) ? [object([]), ...branches] : branches));
     }
+    schema = this.#withContent(schema, isEntire);
     if (this.isLost && isBlank(this.declared)) schema = both(schema, { [LOST]: true });
     if (this.cases.size) schema = both(schema, { [CASES]: [...this.cases] });
     return this.fallback ? { ...schema, default: this.fallback.value } : schema;
+  }
+
+  /** Code that also reads it as an object takes both forms. A text that is sent has just the keys of its content's type. */
+  #withContent(schema, isEntire) {
+    if (!this.content || this.keys.size || (isEntire && !this.content.isTyped)) return schema;
+    const content = this.content.demand(isEntire);
+    const contentSchema = isEntire && isObject(content) ? { additionalProperties: false, ...content } : content;
+    const text = (each) =>
+      (each.type ?? "string") === "string" ? { ...without(each, HANDED_ON), contentSchema } : each;
+    return schema.anyOf ? { ...schema, anyOf: schema.anyOf.map(text) } : text(schema);
   }
 
   /** What these refuse never gets further, and what they fill in need not be sent. */
@@ -113,7 +153,7 @@ export class Use {
       const stated = propertyOf(declared, key);
       if (stated && "default" in stated) continue;
       if (stated) {
-        const schema = isBlank(stated) ? use.demand() : use.#validated(stated);
+        const schema = isBlank(stated) ? use.demand() : use.#withContent(use.#validated(stated), false);
         entries.set(key, declared.required?.includes(key) ? schema : optional(schema));
       } else if (declared.additionalProperties && use.isNeeded) entries.set(key, use.demand());
     }

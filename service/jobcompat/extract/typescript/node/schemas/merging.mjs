@@ -45,7 +45,8 @@ export function filled(sent, declared) {
   const options = declared.anyOf ?? [declared];
   const alike = options.filter((each) => kindOf(each) === kindOf(sent));
   const fitting = alike.length > 1 ? alike.filter((each) => mayMeet(sent, each)) : alike;
-  if (!fitting.length || sent.enum || sent.format || sent.contentSchema) return sent;
+  if (sent.contentSchema) return { ...sent, contentSchema: filled(sent.contentSchema, fitting[0]?.contentSchema) };
+  if (!fitting.length || sent.enum || sent.format) return sent;
   if (sent.type === "array") return sent.items ? { ...sent, items: filled(sent.items, fitting[0].items) } : sent;
   if (!isObject(sent)) return sent[STAND_IN] ? sent : union(fitting);
   if (fitting.length === 1) return filledObject(sent, fitting[0]);
@@ -84,6 +85,8 @@ export function both(one, other) {
   }
   if (kindOf(one) !== kindOf(other)) return { ...other, ...notes };
   if (one.items && other.items) return { ...one, ...other, items: both(one.items, other.items), ...notes };
+  if (one.contentSchema && other.contentSchema)
+    return { ...one, ...other, contentSchema: both(one.contentSchema, other.contentSchema), ...notes };
   if (!isObject(one)) return { ...one, ...other, ...notes };
   const entries = new Map(entriesOf(one));
   for (const [key, inner] of entriesOf(other))

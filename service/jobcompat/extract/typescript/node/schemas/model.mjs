@@ -10,6 +10,7 @@ export const INSISTED = "x-insisted"; // Keys without which the code refuses a j
 export const LOST = "x-lost";
 export const BY_NAME = "x-by-name";
 export const NAMES = "x-names";
+export const PLACES = "x-places"; // What a caller calls each item of a list that it writes out.
 
 export const ABSENT = { type: "undefined" };
 export const NULL = { type: "null" };
@@ -99,7 +100,7 @@ export function withStandIn(schema, text) {
 export function withParts(schema, change) {
   const result = { ...schema };
   if (schema.properties) result.properties = mapValues(schema.properties, change);
-  for (const key of ["items", "additionalProperties"])
+  for (const key of ["items", "additionalProperties", "contentSchema"])
     if (schema[key]?.constructor === Object) result[key] = change(schema[key]);
   for (const key of ["anyOf", "prefixItems"]) if (schema[key]) result[key] = schema[key].map((each) => change(each));
   return result;

@@ -6,6 +6,7 @@ import { literalOf } from "../values/texts.mjs";
 import { filled } from "./merging.mjs";
 import {
   ABSENT,
+  PLACES,
   STAND_IN,
   array,
   branchesOf,
@@ -25,13 +26,15 @@ const CLOSED = { additionalProperties: false };
 
 export class Sent {
   #values;
+  #isAwaited;
   #depth = 0;
   #steps = 0;
   /** The argument of a wrapper's caller, where the whole value comes from one. */
   origin;
 
-  constructor(values) {
-    this.#values = values;
+  /** What a handler returns `isAwaited`. */
+  constructor(values, isAwaited = false) {
+    [this.#values, this.#isAwaited] = [values, isAwaited];
   }
 
   of(reference, isWhole = true) {
@@ -46,7 +49,9 @@ export class Sent {
   }
 
   #ofType(node) {
-    return sentSchema(this.#values.project, this.#values.project.typeOf(node));
+    const { project } = this.#values;
+    const type = project.typeOf(node);
+    return sentSchema(project, (this.#isAwaited && project.checker.getAwaitedType(type)) || type);
   }
 
   /** Over all that a part may be, so that the parts of one object do not multiply its worlds. */
@@ -66,13 +71,15 @@ export class Sent {
     if (ts.isConditionalExpression(node)) return union([inner(node.whenTrue), inner(node.whenFalse)]);
     if (ts.isArrayLiteralExpression(node) && node.elements.length && !node.elements.some(ts.isSpreadElement)) {
       const type = this.#ofType(node);
-      return type.prefixItems ? type : array(union(node.elements.map((each) => this.#part(each, scope))));
+      const items = node.elements.map((each) => this.#part(each, scope));
+      const names = node.elements.map((each, index) => lastName(each) ?? items[index].type);
+      return { ...(type.prefixItems ? type : array(union(items))), ...(names.length > 1 && { [PLACES]: names }) };
     }
     if (ts.isCallExpression(node) && lastName(node.expression) === "toISOString")
       return { type: "string", format: "date-time" };
-    if (ts.isCallExpression(node) && node.expression.getText() === "JSON.stringify" && node.arguments.length) {
+    if (isJsonText(node)) {
       const content = this.#part(node.arguments[0], scope);
-      return { type: "string", ...(isObject(content) && { contentSchema: content }) };
+      return { type: "string", ...((isObject(content) || content.items) && { contentSchema: content }) };
     }
     return this.#followed(node, { node, scope }, isWhole);
   }
@@ -164,6 +171,10 @@ export class Sent {
 const isSomething = (schema) => !isAbsent(schema) && schema.type !== "null";
 const isEmpty = (schema) => schema.additionalProperties === false && !Object.keys(schema.properties).length;
 
+const isRow = (node) => ts.isArrayLiteralExpression(node) && node.elements.length > 1;
+const isJsonText = (node) =>
+  ts.isCallExpression(node) && node.expression.getText() === "JSON.stringify" && node.arguments.length > 0;
+
 function isVague(schema) {
   const branches = branchesOf(schema).filter(isSomething);
   const isOpen = (each) => isUnknown(each) || (isObject(each) && each.additionalProperties !== false);
@@ -173,11 +184,12 @@ function isVague(schema) {
 function isLiteralConstant(declaration) {
   const isConstant =
     declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
-  return isConstant && declaration.initializer && ts.isObjectLiteralExpression(unwrapped(declaration.initializer));
+  const value = isConstant && declaration.initializer && unwrapped(declaration.initializer);
+  return value && (ts.isObjectLiteralExpression(value) || isRow(value) || isJsonText(value));
 }
 
 /** `{...before, ...more}` */
-function overlaid(before, more) {
+export function overlaid(before, more) {
   const entries = new Map(entriesOf(before));
   entries.delete(more.removed);
   for (const [key, inner] of entriesOf(more)) {

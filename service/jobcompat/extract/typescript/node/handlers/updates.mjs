@@ -1,0 +1,55 @@
+// The data that a handler saves in its own job. The next attempt gets that, perhaps on another release.
+
+import { placeOf } from "../project/project.mjs";
+import { branchesOf, entriesOf, isObject, object, optional } from "../schemas/model.mjs";
+import { Sent, overlaid } from "../schemas/sent.mjs";
+
+const CLOSED = { additionalProperties: false };
+
+export class Updates {
+  #run;
+  #saved = [];
+  #assigned = new Map();
+
+  constructor(run) {
+    this.#run = run;
+  }
+
+  /** `job.data.key = value`, which counts if the data is saved afterwards. */
+  assigned(key, node, frame) {
+    this.#assigned.set(key, { node, scope: frame.scope });
+  }
+
+  saved(held, node, frame) {
+    const base = held?.base ?? held;
+    const isOnTop = base?.kind === "data" && !base.use.path.length;
+    const add = (data) => this.#saved.push({ data, isOnTop, place: placeOf(node) });
+    if (!isOnTop) {
+      this.#run.consume(held);
+      return this.#schemasOf({ node, scope: frame.scope }).forEach(add);
+    }
+    held.fields?.forEach((each) => this.#run.consume(each));
+    const earlier = [...this.#assigned].map(([key, value]) => [key, optional(this.#schemasOf(value)[0] ?? {})]);
+    const given = held.fields ? this.#schemasOf({ node, scope: frame.scope }).filter(isObject) : [];
+    const own = (schema) => entriesOf(schema).filter(([key]) => held.fields.has(key));
+    return (given.length ? given.map(own) : [[]]).forEach((entries) => add(object([...earlier, ...entries], CLOSED)));
+  }
+
+  #schemasOf(reference) {
+    const { values } = this.#run;
+    return values.all(() => new Sent(values).of(reference)).flatMap(branchesOf);
+  }
+
+  /** One for each of the `sends` whose data it builds on. */
+  sendsAfter(sends) {
+    const bases = sends.length ? sends : [{ data: {} }];
+    return this.#saved.flatMap(({ data, isOnTop, place }) =>
+      (isOnTop ? bases.map((each) => overlaid(each.data, data)) : [data]).map((each) => ({
+        data: each,
+        place,
+        isRecurring: false,
+        isInTheJob: true,
+      })),
+    );
+  }
+}

@@ -1,0 +1,80 @@
+// Which of BullMQ's queues a value or a processor stands for, and where that is kept.
+
+import { ts } from "../../extract/typescript/node/compiler.mjs";
+import { descendants, lastName } from "../../extract/typescript/node/syntax.mjs";
+import { UNKNOWN, constant, isExport, isUndefined } from "../../extract/typescript/node/values/model.mjs";
+
+export const LIBRARY = "bullmq";
+const NEST = "@nestjs/bullmq";
+
+export function processorOf(values, call) {
+  const { callee, args } = values.of({ node: call });
+  if (!isExport(callee, NEST, "Processor")) return undefined;
+  const self = { kind: "instance", type: { kind: "class", node: call.parent.parent } };
+  const queue = values.option(args[0], "name") ?? args[0] ?? constant("default");
+  return {
+    queue,
+    handler: values.member(self, "process"),
+    stores: { ...registeredStores(values, queue), ...storesOf(values, args[1]) },
+  };
+}
+
+/** One that is made, injected, or asked of a container. */
+export function queueOf(values, given) {
+  const value = (given.kind === "instance" && values.classes.foundation(given)) || given;
+  if (isExport(value.callee, LIBRARY, "Queue")) {
+    return {
+      queue: value.args[0] ?? UNKNOWN,
+      type: value.call?.node.typeArguments?.[0],
+      stores: storesOf(values, value.args[1]),
+    };
+  }
+  const calls = [
+    ...(value.decorators ?? []).map((each) => values.of(each)),
+    ...(/^(get|resolve)$/.test(value.callee?.key) ? [value] : []),
+  ];
+  const tokens = calls.flatMap((call) => [call, ...(call.args ?? []).slice(0, 1).map((each) => values.of(each))]);
+  const token = tokens.find(
+    ({ callee }) => isExport(callee, NEST, "InjectQueue") || isExport(callee, NEST, "getQueueToken"),
+  );
+  if (!token) return undefined;
+  const queue = token.args[0] ?? constant("default");
+  return { queue, type: value.declaration?.type?.typeArguments?.[0], stores: registeredStores(values, queue) };
+}
+
+export function storesOf(values, options) {
+  const [prefix, configKey] = ["prefix", "configKey"].map((key) => values.option(options, key));
+  const db = values.option(values.option(options, "connection"), "db");
+  return {
+    ...(prefix && !isUndefined(values.of(prefix)) && { prefix: { value: prefix, usual: "bull" } }),
+    ...(configKey && { configKey: { value: configKey } }),
+    ...(db && typeof values.of(db).value === "number" && { db: { value: db, usual: "0" } }),
+  };
+}
+
+/** Where `BullModule` keeps all queues, or this one. */
+function registeredStores(values, queue) {
+  const { project, scopes, texts } = values;
+  const calls = ["forRoot", "forRootAsync", "registerQueue", "registerQueueAsync"].flatMap((method) =>
+    project.find("calls", method),
+  );
+  const isStore = (node) =>
+    /^(prefix|configKey|connection)$/.test(node.name?.text) && ts.isObjectLiteralExpression(node.parent);
+  const isForIt = (argument) => {
+    const named = values.option(scopes.at(argument), "name");
+    return !named || texts.of(named).text === texts.of(queue).text;
+  };
+  const classesIn = (argument) =>
+    descendants(argument, (node) => node.name?.text === "useClass" && node.initializer).flatMap(
+      (node) => project.declarationOf(node.initializer) ?? [],
+    );
+  const given = calls
+    .filter((call) => lastName(call.expression.expression ?? call) === "BullModule")
+    .flatMap((call) => call.arguments);
+  const holders = given
+    .flatMap((each) =>
+      [each, ...classesIn(each)].flatMap((code) => descendants(code, isStore)).filter(() => isForIt(each)),
+    )
+    .map((each) => each.parent);
+  return Object.assign({}, ...holders.map((each) => storesOf(values, scopes.at(each))));
+}

@@ -1,0 +1,212 @@
+"""What a handler does beyond reading keys: methods, batches, positions, JSON text, saved data and results."""
+
+import pytest
+
+IMPORTS = """\
+import { FlowProducer, Job, Queue, QueueEvents, Worker } from "bullmq";
+import { OnWorkerEvent, Processor } from "@nestjs/bullmq";
+import PgBoss from "pg-boss";
+import { z } from "zod";
+import { send, db } from "library";
+const queue = new Queue("mail"), boss = new PgBoss();
+"""
+PASSES, REJECTED, UNPROVEN, MOVED = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}, {"INTENT_CHANGED"}
+RESULT = {"TASK_OUTPUT_SCHEMA_CHANGED"}
+
+
+def typed(type, handler):
+    return f"""class Money {{ cents = 1; show() {{ return "" }} }}
+        const day = (at: Date) => at.getDay(); type Data = {{ id: number; value: {type} }};
+        new Worker<Data>("mail", async (job) => {{ const {{ data }} = job; send(data.id); {handler} }});
+        export const add = (data: Data) => queue.add("a", data);"""
+
+
+def untyped(handler, sent, more=""):
+    return f"""const worker = new Worker("mail", async (job) => {{ const {{ data }} = job; {handler} }});
+        export function add(id: number, from: string, to: string, row: any) {{ queue.add("a", {sent}) }}
+        {more}"""
+
+
+def listened(listener):
+    return untyped("send(data.id)", "{ id«¦, to» }", f"worker.on('failed', (job) => {{ «¦{listener}» }});")
+
+
+def flow(returned, parent):
+    return f"""async function count() {{ return {returned}; }}
+        new Worker("part", async (job) => count());
+        new Worker("mail", async (job) => {{ {parent} }});
+        new FlowProducer().add({{ name: "a", queueName: "mail",
+          children: [{{ name: "b", queueName: "part" }}] }});"""
+
+
+def awaited(returned, wait):
+    return untyped(f"return {returned}", "{}", f"export async function get() {{ {wait} }}")
+
+
+EACH = "for (const each of Object.values(await job.getChildrenValues%s())) send(each.%s)"
+WAIT = "const job = await queue.add('a', {}); return (await job.waitUntilFinished(db.events)).rows"
+RENAMED, GROWN = "{ «rows¦count»: 1 }", "{ rows: 1«¦, more: 1» }"
+CHANGES = {
+    "a Date's method": (typed("Date", "«¦data.value.getTime()»"), REJECTED),
+    "in a helper": (typed("Date | null", "«¦if (data.value) day(data.value)»"), REJECTED),
+    "in an item": (typed("{ at: Date }[]", "data.value.map((each) => each.at«¦.getDay()»)"), REJECTED),
+    "without a type": (untyped("send(data.at«¦.getTime()»)", "{ at: new Date() }"), REJECTED),
+    "compared with a Date": (typed("Date", "«¦if (data.value < new Date()) send()»"), REJECTED),
+    "the Date is made again": (typed("Date", "«¦day(new Date(data.value))»"), PASSES),
+    "it is put back": (typed("Date", "«¦data.value = new Date(data.value); day(data.value)»"), PASSES),
+    "in a variable": (typed("Date", "«¦let at = data.value; at = new Date(at); day(at)»"), PASSES),
+    "its kind is asked": (typed("Date", "«¦if (data.value instanceof Date) day(data.value)»"), PASSES),
+    "the call is put right": (typed("Date", "«data.value¦new Date(data.value)».getTime()"), PASSES),
+    "zod makes the Date": (
+        untyped("z.object({ at: z.coerce.date() }).parse(data).at«¦.getTime()»", "{ at: new Date() }"),
+        PASSES,
+    ),
+    "in a map's value": (typed("Record<string, Date>", "send(data.value[db.key]«¦.getTime()»)"), UNPROVEN),
+    "compared with a text": (typed("Date", "«¦if (data.value < new Date().toISOString()) send()»"), PASSES),
+    "a text's method": (typed("string", "send(data.value«¦.trim()»)"), PASSES),
+    "a Map's method": (typed("Map<string, 1>", "«¦data.value.get('a')»"), REJECTED),
+    "a Set's items": (typed("Set<string>", "«¦for (const each of data.value) send(each)»"), REJECTED),
+    "an untyped Set": (untyped("«¦data.ids.forEach(send)»", "{ ids: new Set([1]) }"), REJECTED),
+    "an untyped list": (untyped("«¦data.ids.forEach(send)»", "{ ids: [id] }"), PASSES),
+    "a class's method": (typed("Money", "send(data.value.«cents¦show()»)"), REJECTED),
+    "items swap on both sides": (
+        untyped("const [«a, b¦b, a»] = data; send(a, b)", "[«from, to¦to, from»]"),
+        MOVED,
+    ),
+    "in the handler": (untyped("const [«a, b¦b, a»] = data.pair; send(a, b)", "{ pair: row }"), MOVED),
+    "at the caller": (untyped("send(data.pair[0], data.pair[1])", "{ pair: [«from, to¦to, from»] }"), MOVED),
+    "items of two kinds": (untyped("send(data[0], data[1])", "[«1, 'a'¦'a', 1»]"), MOVED),
+    "items get other names": (
+        untyped("const [«a, b¦c, d»] = data; send(«a, b¦c, d»)", "[from, «to¦row.x»]"),
+        PASSES,
+    ),
+    "a library gets the list": (untyped("send(...data.args)", "{ args: [«from, to¦to, from»] }"), MOVED),
+    "an untyped enum is reordered": (
+        "enum Step { «A, B¦B, A» }"
+        + untyped("if (data.at === Step.A) send(); if (data.at === Step.B) db.b()", "row"),
+        MOVED,
+    ),
+    "their order is not read": (untyped("data.to.forEach(send)", "{ to: [«from, to¦to, from»] }"), PASSES),
+    "JSON text needs a key": (
+        untyped(
+            "const b = JSON.parse(data.body); send(b.id«¦, b.to»)", "{ body: JSON.stringify({ id«¦, to» }) }"
+        ),
+        REJECTED,
+    ),
+    "it may use one": (
+        untyped("const b = JSON.parse(data); send(b.id«¦, b.to ?? 1»)", "JSON.stringify({ id«¦, to» })"),
+        PASSES,
+    ),
+    "it drops an unread one": (untyped("send(JSON.parse(data).id)", "JSON.stringify({ id«, to¦» })"), PASSES),
+    "its type gains a key": (typed("string", "send(JSON.parse(data.value) as { a: 1«¦; b: 1» })"), REJECTED),
+    "under a test": (
+        typed("string | null", "if (data.value) send(JSON.parse(data.value) as { a: 1«¦; b: 1» })"),
+        REJECTED,
+    ),
+    "or an optional one": (typed("string", "send(JSON.parse(data.value) as { a: 1«¦; b?: 1» })"), PASSES),
+    "zod parses it": (
+        untyped("z.object({ a: z.«number¦string»() }).parse(JSON.parse(data.text))", "row"),
+        REJECTED,
+    ),
+    "a saved key is renamed": (
+        untyped(
+            "send(data.id, data.«at¦page» ?? 0); await job.updateData({ ...data, «at¦page»: 1 })", "{ id }"
+        ),
+        {"FIELD_REMOVED"},
+    ),
+    "one that is set first": (
+        untyped(
+            "send(data.id, data.«at¦page» ?? 0); data.«at¦page» = 1; await job.updateData(data)", "{ id }"
+        ),
+        {"FIELD_REMOVED"},
+    ),
+    "saving drops a key": (
+        untyped("send(data.id); «¦await job.updateData({ step: 1 })»", "{ id }"),
+        REJECTED,
+    ),
+    "saving adds one": (
+        untyped("send(data.id); «¦await job.updateData({ ...data, step: 1 })»", "{ id }"),
+        PASSES,
+    ),
+    "other code saves": (
+        untyped("send(data.id)", "{ id }", "(await queue.getJob('1')).updateData({ «id¦key»: 1 });"),
+        REJECTED,
+    ),
+    "a listener needs a key": (listened("send(job.data.to)"), REJECTED),
+    "a fetched job needs it": (
+        untyped(
+            "send(data.id)",
+            "{ id«¦, to» }",
+            "«¦db.run(async (id) => send((await queue.getJob(id)).data.to))»",
+        ),
+        REJECTED,
+    ),
+    "it only logs one": (listened("console.error(job.data.to, job.data)"), PASSES),
+    "it tests for a name": (listened("if (job.name === 'b') send(job.id)"), PASSES),
+    "it hears another queue": (
+        untyped(
+            "send(data.id)", "{ id«¦, to» }", "new Worker('sms', send).on('failed', (job) => job.data.to.a)"
+        ),
+        PASSES,
+    ),
+    "Nest's listener": (
+        """@Processor("mail") class Mail { process(job: Job) { send(job.data.id) }
+          @OnWorkerEvent("completed") done(job: Job) { «¦send(job.data.to)» } }
+        queue.add("a", { id: 1«¦, to: 1» });""",
+        REJECTED,
+    ),
+    "a child's key is renamed": (flow(RENAMED, EACH % ("", "«rows¦count»")), RESULT),
+    "its parent starts to read": (flow(GROWN, f"«¦{EACH % ('', 'more')}»"), RESULT),
+    "or reads what was there": (flow(GROWN, f"«¦{EACH % ('', 'rows')}»"), PASSES),
+    "its type changes": (flow("db.count()", EACH % ("<{ rows: «number¦string» }>", "rows")), RESULT),
+    "it is summed": (
+        flow(RENAMED, "Object.values(await job.getChildrenValues()).reduce((n, each) => n + each.rows, 0)"),
+        RESULT,
+    ),
+    "a child returns more": (flow(GROWN, EACH % ("", "rows")), PASSES),
+    "nothing reads the result": (flow(RENAMED, "send()"), PASSES),
+    "a caller waits": (awaited(RENAMED, WAIT), RESULT),
+    "and gets more": (awaited(GROWN, WAIT), PASSES),
+    "a caller asks later": (awaited(RENAMED, "return (await queue.getJob('1'))?.returnvalue"), RESULT),
+    "or listens": (
+        awaited(RENAMED, "new QueueEvents('mail').on('completed', ({ returnvalue }) => send(returnvalue))"),
+        RESULT,
+    ),
+    "or lists the jobs": (
+        awaited(RENAMED, "return (await queue.getCompleted()).map((job) => job.returnvalue)"),
+        RESULT,
+    ),
+    "no caller waits": (awaited(RENAMED, ""), PASSES),
+    "a subscription goes": (
+        "boss.work('a', send); «boss.subscribe('e', 'a');¦» boss.publish('e', {});",
+        UNPROVEN,
+    ),
+    "it is ended": (
+        "boss.work('a', send); boss.subscribe('e', 'a'); «¦boss.unsubscribe('e', 'a');»",
+        UNPROVEN,
+    ),
+    "one comes": ("boss.work('a', send); boss.send('a', {}); «¦boss.subscribe('e', 'a');»", PASSES),
+}
+ONE, MANY = "(job) => send(job.data.id)", "([job]) => send(job.data.id)"
+BATCHES = {
+    "the upgrade leaves the handler": ("«9¦10»", ONE, UNPROVEN),
+    "the upgrade changes it": ("«9¦10»", f"«{ONE}¦{MANY}»", PASSES),
+    "it changes too early": ("9", f"«{ONE}¦{MANY}»", UNPROVEN),
+    "it asks for batches": ("9", f"«{ONE}¦{{ batchSize: 2 }}, {MANY}»", PASSES),
+    "it had asked for them": ("«9¦10»", f"{{ batchSize: 2 }}, {MANY}", PASSES),
+    "it takes a batch for a job": ("10", f"«{MANY}¦{ONE}»", UNPROVEN),
+    "it takes both": ("«9¦10»", "(got) => send((Array.isArray(got) ? got[0] : got).data.id)", PASSES),
+}
+
+
+@pytest.mark.parametrize(("code", "expected"), CHANGES.values(), ids=CHANGES)
+def test_a_change(errors, code, expected):
+    found = errors({"app.ts": IMPORTS + code})
+    assert expected <= found if expected else not found
+
+
+@pytest.mark.parametrize(("version", "handler", "expected"), BATCHES.values(), ids=BATCHES)
+def test_a_handler_takes_what_its_version_of_pg_boss_gives(errors, version, handler, expected):
+    code = f"{IMPORTS} boss.work('a', {handler}); boss.send('a', {{ id: 1 }});"
+    manifest = f'{{"dependencies": {{"pg-boss": "^{version}.0.0"}}}}'
+    assert errors({"app.ts": code, "package.json": manifest}) == expected
