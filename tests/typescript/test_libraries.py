@@ -87,6 +87,21 @@ CHANGES = {
     "an input for a row": (prisma("«User¦Prisma.UserUncheckedCreateInput»", reads="job.data.role"), PASSES),
     "a filter's column": (prisma("Prisma.UserWhereInput", user=RETYPED), UNPROVEN),
     "a type that is not modelled": (prisma("Prisma.«User¦Post»FindManyArgs"), UNPROVEN),
+    "its model changes": (prisma("Prisma.UserFindManyArgs", user=RETYPED), UNPROVEN),
+    "another than its model does": (prisma("Prisma.UserFindManyArgs", post=RETYPED), PASSES),
+    "an enum that zod takes": (
+        prisma(role="«ADMIN¦»")
+        | {"app.ts": 'import { Role } from "@prisma/client";' + zod("role: z.enum(Role)")["app.ts"]},
+        REJECTED,
+    ),
+    "a schema in several files": (
+        prisma()
+        | {
+            "prisma/schema.prisma": 'generator a { provider = "prisma-client" }',
+            "prisma/models/user.prisma": "model User {\r\n id «Int¦String»\r\n}",
+        },
+        REJECTED,
+    ),
     "a typed Json column": (
         prisma(user="/// [Meta]\n meta Json")
         | {"json.ts": "export {}; declare global { namespace PrismaJson { type Meta = «1¦2» } }"},

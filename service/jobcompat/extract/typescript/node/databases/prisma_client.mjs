@@ -1,6 +1,7 @@
 // The declarations that Prisma would generate from a schema, as far as a job's data can hold them.
 
 import { readFileSync } from "node:fs";
+import { digest } from "../digests.mjs";
 import { MARK } from "../project/absent_types.mjs";
 
 const COMMON = new URL("prisma.d.ts", import.meta.url);
@@ -34,9 +35,22 @@ export class PrismaClient {
       ${all(enums, enumOf)}
       ${all([...models, ...composites], (model) => this.#row(...model))}
       interface $Models { ${all(models, (model) => this.#entry(...model))} }
-      export declare namespace $Enums { ${all(enums, enumOf).replaceAll("declare ", "")} }
+      export declare namespace $Enums { ${all(enums, enumOf)} }
       export declare namespace Prisma { ${inputs} }
       ${inputs}`;
+  }
+
+  /** For the stand-in of a type such as `UserFindManyArgs`: a digest of the columns of its model. */
+  versionOf(type) {
+    const model = [...this.models.keys()]
+      .filter((name) => type.startsWith(name))
+      .sort()
+      .at(-1);
+    const columns = this.#columns(this.models.get(model) ?? []);
+    const described = columns.map(({ name, type, form, hasDefault }) =>
+      String([name, type, form, hasDefault, this.enums.get(type)]),
+    );
+    return model ? ` #${digest(described.sort())}` : "";
   }
 
   #columns(fields) {
@@ -67,7 +81,8 @@ export class PrismaClient {
     const isForeign = (column) => relations.some((each) => each.foreignKeys.includes(column.name));
     const key = (each) => `${each.name}${each.form === "one" && !each.hasDefault ? "" : "?"}`;
     const column = (each) => `${key(each)}: ${this.#type(each, ALSO_TAKEN[each.type])};`;
-    const relation = (each) => `${key(each)}: ${standIn(`a nested write of ${each.type}`)};`;
+    const relation = (each) =>
+      `${key(each)}: ${standIn(`a nested write of ${each.type}${this.versionOf(each.type)}`)};`;
     const loose = (each) => `${each.name}?: ${standIn(`Prisma's input for ${each.type}`)};`;
     const inverse = relations.filter((each) => !each.foreignKeys.length);
     const types = {
@@ -87,6 +102,5 @@ export class PrismaClient {
 }
 
 function enumOf([name, members]) {
-  return `export type ${name} = ${members.map((each) => `"${each}"`).join(" | ") || "never"};
-    export declare const ${name}: { [Member in ${name}]: Member };`;
+  return `export enum ${name} { ${all(members, (each) => `${each} = "${each}",`)} }`;
 }

@@ -3,7 +3,7 @@
 import { posix as paths } from "node:path";
 import { kept } from "../syntax.mjs";
 
-const BLOCK = /^[ \t]*(model|view|type|enum|generator)\s+(\w+)\s*\{([^]*?)^[ \t]*\}/gm;
+const BLOCK = /^[ \t]*(model|view|type|enum|generator)\s+(\w+)\s*\{(.*(?=\}[ \t]*$)|[^]*?(?=^[ \t]*\}))/gm;
 const FIELD = /^(\w+)\s+(\w+)(\[\]|\?)?(.*)/;
 
 /** For each client: its `home`, the folder of its `output` if it has one, its `models` and its `enums`. */
@@ -15,6 +15,7 @@ export function schemasIn(texts) {
   const generators = blocks.filter(
     (each) => each.kind === "generator" && /^prisma-client(-js)?$/.test(setting(each, "provider")),
   );
+  if (blocks.length && !generators.length) generators.push({ path: files[0], body: "" });
   // A schema may be split over the files in and below the folder of its generator.
   const owned = new Map();
   for (const block of blocks) {
@@ -39,7 +40,7 @@ function schemaOf(generator, blocks) {
   };
 }
 
-const setting = ({ body }, key) => body.match(new RegExp(`^\\s*${key}\\s*=\\s*"([^"]*)"`, "m"))?.[1];
+const setting = ({ body }, key) => body.match(new RegExp(`^[^/\\n]*\\b${key}\\s*=\\s*"([^"]*)"`, "m"))?.[1];
 
 function fieldsOf({ body }) {
   const lines = body.split("\n").map((line) => line.trim());

@@ -7,13 +7,13 @@ import { kept } from "../syntax.mjs";
 import { catalogueOf } from "./catalogue.mjs";
 
 export const MARK = "~absent ";
-const DECLARED_NAME = /(?<=export (?:type|interface) )\w+/g;
+const DECLARED_NAME = /(?<=export (?:type|interface|enum) )\w+/g;
 const PARAMETERS = [..."ABCDEF"];
 
 /** The text of a declaration file for each library, by its name. Those that are `partial` get what they lack. */
 export function absentTypes(files, fileOf, nameOf, partial) {
   const [wanted, exported] = [new Map([...partial.keys()].map((name) => [name, new Set()])), new Map()];
-  const declared = new Map([...partial].map(([name, text]) => [name, new Set(text.match(DECLARED_NAME))]));
+  const declared = new Map([...partial].map(([name, { text }]) => [name, new Set(text.match(DECLARED_NAME))]));
 
   function want({ specifier, name }, inner, from, seen) {
     const path = name === "*" ? inner : [name, ...inner];
@@ -52,16 +52,16 @@ export function absentTypes(files, fileOf, nameOf, partial) {
   const text = (specifier, names) =>
     [...names]
       .sort()
-      .map((name) => declaration(specifier, name))
+      .map((name) => declaration(specifier, name, partial.get(specifier)?.versionOf(name.split(".").at(-1))))
       .join("\n");
   return new Map(
-    [...wanted].map(([specifier, names]) => [specifier, (partial.get(specifier) ?? "") + text(specifier, names)]),
+    [...wanted].map(([specifier, names]) => [specifier, (partial.get(specifier)?.text ?? "") + text(specifier, names)]),
   );
 }
 
-function declaration(specifier, name) {
+function declaration(specifier, name, version = "") {
   // Where it comes from is no part of its name: a library's type may become a generated file's.
-  const key = JSON.stringify(MARK + (name.startsWith("default") ? `${specifier}.${name}` : name));
+  const key = JSON.stringify(MARK + (name.startsWith("default") ? `${specifier}.${name}` : name) + version);
   const path = name.replace(/^default\b/, "Default").split(".");
   const parameters = PARAMETERS.map((each) => `${each} = never`).join(", ");
   const own = `export interface ${path.at(-1)}<${parameters}> { ${key}: [${PARAMETERS}] }`;

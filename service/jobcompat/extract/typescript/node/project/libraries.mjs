@@ -12,8 +12,8 @@ const IN_OUTPUT = /^(\/(index|client|browser|edge|default|wasm|enums|models(\/\w
 export class Libraries {
   /** Those of the frameworks and of zod, by specifier. */
   whole;
-  /** Those of the databases' clients, by name. A type that one of them lacks is as that of any other library. */
-  partial = new Map([["kysely", readFileSync(KYSELY, "utf8")]]);
+  /** Those of the databases' clients, by name. A type that their `text` lacks is a stand-in, with its `versionOf`. */
+  partial = new Map([["kysely", { text: readFileSync(KYSELY, "utf8"), versionOf: () => "" }]]);
   #modules;
   #schemas;
 
@@ -23,7 +23,7 @@ export class Libraries {
     this.#schemas = schemasIn(texts).map((schema, index) => ({ ...schema, name: `prisma ${index}` }));
     const hasJsonTypes =
       this.#schemas.length && [...texts.values()].some((text) => text.includes("namespace PrismaJson"));
-    for (const schema of this.#schemas) this.partial.set(schema.name, new PrismaClient(schema, hasJsonTypes).text);
+    for (const schema of this.#schemas) this.partial.set(schema.name, new PrismaClient(schema, hasJsonTypes));
   }
 
   /** Undefined where we have none for it. */
@@ -38,6 +38,10 @@ export class Libraries {
   generatorOf(path) {
     const has = ({ output }) => output && path.startsWith(output) && IN_OUTPUT.test(path.slice(output.length));
     return this.#schemas.find(has)?.name;
+  }
+
+  isEnum(name) {
+    return this.#schemas.some((each) => each.enums.has(name));
   }
 
   #nearest(from) {

@@ -1,7 +1,7 @@
 // One release as a program of the compiler's, made of the app's files alone.
 
 import { ts } from "../compiler.mjs";
-import { kept } from "../syntax.mjs";
+import { kept, lastName } from "../syntax.mjs";
 import { absentTypes } from "./absent_types.mjs";
 import { catalogueOf } from "./catalogue.mjs";
 import { Libraries } from "./libraries.mjs";
@@ -29,13 +29,14 @@ export class Project {
   footprint = new Set();
   /** Those of the functions whose callers count too. */
   called = new Set();
+  #libraries;
   #used = new Set();
   #tables = new Map();
 
   /** `declarations` has a file of ours for each library whose types matter. */
   constructor(sources, roots, declarations) {
     const { modules } = sources;
-    const libraries = new Libraries(sources, declarations);
+    const libraries = (this.#libraries = new Libraries(sources, declarations));
     const pathOf = (name) => `${DECLARED}${encodeURIComponent(name)}.d.ts`;
     const nameOf = (specifier, from) => libraries.nameOf(specifier, from.fileName) ?? specifier;
     const resolve = (specifier, from) =>
@@ -136,6 +137,12 @@ export class Project {
     const symbol = this.symbolOf(name);
     const target = symbol && symbol.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(symbol) : symbol;
     return target?.valueDeclaration ?? target?.declarations?.[0];
+  }
+
+  /** The declaration of one of Prisma's enums, if this names it. Their values are known, unlike a library's others. */
+  generatedEnumOf(node) {
+    const declaration = this.#libraries.isEnum(lastName(node)) && this.declarationOf(node);
+    return declaration && ts.isEnumDeclaration(declaration) && libraryOf(declaration) ? declaration : undefined;
   }
 
   typeOf(node) {

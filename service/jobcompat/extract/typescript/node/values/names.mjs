@@ -26,7 +26,7 @@ export class Names {
   declared(node, near) {
     const { project, scopes, collections } = this.#values;
     const [imported, library] = [importOf(node), libraryOf(node)];
-    if (library) return outside({ of: outside({ library }), key: node.name?.text });
+    if (library && !ts.isEnumMember(node)) return outside({ of: outside({ library }), key: node.name?.text });
     if (imported) return this.#imported(imported, node);
     if (!ts.isClassLike(node)) project.noteUse(node);
     if (isFunction(node) || ts.isClassLike(node)) {

@@ -81,6 +81,8 @@ export class Values {
     if (isWrapping(node)) return { node: node.expression, scope };
     if (isFunction(node)) return { kind: "function", node, scope };
     if (ts.isClassLike(node)) return { kind: "class", node, scope };
+    const generated = this.project.generatedEnumOf(node);
+    if (generated) return this.collections.ofEnum(generated);
     if (isAccess(node)) return this.#accessed(node, scope);
     switch (node.kind) {
       case Syntax.Identifier:
