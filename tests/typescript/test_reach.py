@@ -93,6 +93,14 @@ CHANGES = {
         ),
         UNPROVEN,
     ),
+    "a factory has the handler": (
+        started(
+            "import { make } from './make'; make('sms'); «import './mail';¦»",
+            "import { make } from './make'; make('mail');",
+            **{"src/make.ts": FACTORY.replace("(name, run) =>", "(name, run = (job) => job.data.id) =>")},
+        ),
+        UNPROVEN,
+    ),
     "a file by itself never starts it": (
         started("", STARTER.replace("export f", "f") + "«start();¦»"),
         REMOVED,

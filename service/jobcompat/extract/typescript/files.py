@@ -10,7 +10,9 @@ from jobcompat.extract.language import Folder
 
 SUFFIXES: Final = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 # Prisma's schema, the versions in pnpm's catalog, and the commands that start the app.
-OTHERS: Final = (".prisma", "pnpm-workspace.yaml", "Dockerfile", "Procfile", "compose.yml", "compose.yaml")
+_NAMES = (".prisma", "pnpm-workspace.yaml", "Dockerfile", "Procfile", "compose.yml", "compose.yaml")
+# A git tree looks for them in lower case.
+OTHERS: Final = tuple(sorted({*_NAMES, *map(str.lower, _NAMES)}))
 WIDE: Final = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MANIFEST = re.compile(r"package\.json|[tj]sconfig.*\.json")
 _IMPORTED_JSON = re.compile(rb"""(?:from|require\()\s*["'][^"'\n]*/([\w.-]+\.json)["']""")

@@ -86,12 +86,15 @@ function workersAt(values, reach, node, find) {
     const [address, handler] = [addressOf(values, worker), handlerOf(values, worker.handler ?? UNKNOWN)];
     const spelled = `<${(worker.queue?.node ?? node).getText().split("\n")[0]}>`;
     const place = placeOf(handler?.node ?? node);
+    const trail = [];
+    values.of(worker.queue ?? UNKNOWN, trail);
+    const args = trail.map((each) => each.node).filter((each) => each.parent.arguments?.includes(each));
     return {
       ...address,
       queue: address.queue ?? spelled,
       standIns: [...address.standIns, ...(worker.standIns ?? [])],
       isKnown: Boolean(address.queue),
-      reach: reach.of(node, handler?.isByPath ? undefined : handler?.node, worker.isNeverRun),
+      reach: reach.of(node, handler?.isByPath ? undefined : handler?.node, args, worker.isNeverRun),
       handler: handler && { ...handler, isBatch: handler.isWrapped ? undefined : worker.isBatch },
       place,
       resume: values.worlds.resumed(),

@@ -3,7 +3,7 @@
 import { posix as paths } from "node:path";
 import { foldersAbove, textsIn } from "./modules.mjs";
 
-const DEPLOYMENT = /(Dockerfile|Procfile|compose\.ya?ml)$/;
+const DEPLOYMENT = /(Dockerfile|Procfile|compose\.ya?ml)$/i;
 const RUNNER = /\b(node|nodemon|tsx|ts-node(-dev)?|bun|deno|pm2(-runtime)?|CMD)\b/;
 
 export class Packages {

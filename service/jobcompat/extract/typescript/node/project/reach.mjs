@@ -19,14 +19,14 @@ export class Reach {
     [this.#project, this.#callers, this.#entries] = [project, callers, new Entries(project)];
   }
 
-  /** Of the worker that `node` makes. `handler` is its function, which another file may give to a factory. */
-  of(node, handler, isNeverRun) {
+  /** Of the worker that `node` makes. Other files may give a factory its `handler`, and the `args` that name its queue. */
+  of(node, handler, args, isNeverRun) {
     const home = node.getSourceFile();
     if (isNeverRun || this.#isDead(node)) return this.#entries.isLoaded(home, home) ? "not-shown" : "none";
     // A worker calls the method that handles its jobs, so there only the class needs a way to it.
     const given = handler && (ts.isClassLike(handler.parent) ? handler.parent : handler);
     const runs = (each) => this.#runs(each, each.getSourceFile(), new Set());
-    return runs(node) && (!given || runs(given)) ? "loaded" : "not-shown";
+    return [node, given, ...args].filter(Boolean).every(runs) ? "loaded" : "not-shown";
   }
 
   /** In a function that its file keeps to itself, and never names. */
