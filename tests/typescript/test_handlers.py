@@ -141,6 +141,10 @@ CHANGES = {
         ),
         REJECTED,
     ),
+    "a fetched job is only returned": (
+        untyped("send(data.id)", "{ id«, to¦» }", "export const find = (id) => queue.getJob(id);"),
+        PASSES,
+    ),
     "it only logs one": (listened("console.error(job.data.to, job.data)"), PASSES),
     "it tests for a name": (listened("if (job.name === 'b') send(job.id)"), PASSES),
     "it hears another queue": (

@@ -98,8 +98,10 @@ class Run {
   startAround(node, held) {
     this.source = { node, held };
     const owner = ts.findAncestor(node, isFunction);
-    if (owner) this.consume({ kind: "closure", node: owner, scope: this.values.scopes.at(owner).scope });
-    else this.consume(held);
+    const closure = owner && { kind: "closure", node: owner, scope: this.values.scopes.at(owner).scope };
+    const left = closure ? this.enter(closure, [], { given: [] }) : held;
+    // A job that is fetched and returned is mostly there to be delayed or removed. A result is there to be read.
+    if (held.kind !== "job") this.consume(left);
     return this;
   }
 
