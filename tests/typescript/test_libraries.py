@@ -48,7 +48,8 @@ def generated(specifier, **files):
 
 
 def kysely(type, columns, **parts):
-    imports = f"""import {{ ColumnType, Generated, Insertable, Kysely, Selectable, Updateable }} from "kysely";
+    imports = f"""import {{ ColumnType, Generated, Insertable, Kysely, Selectable, Updateable }}
+          from "kysely";
         interface Users {{ id: Generated<number>; {columns} }}"""
     return {"app.ts": job(type, imports, **parts)}
 
