@@ -151,7 +151,8 @@ export class Calls {
     if (receiver.kind !== "job") return { held: run.consume(reached) };
     if (["at", "pop", "shift"].includes(method)) return { held: run.itemOf(receiver) };
     if (method === "slice") return { held: receiver };
-    const isOwnMethod = /^(update|log$|moveTo|extendLock|get|is|remove|discard|retry|done|promote|change|waitUntil)/.test(method);
+    const isOwnMethod =
+      /^(update|log$|moveTo|extendLock|get|is|remove|discard|retry|done|promote|change|waitUntil)/.test(method);
     return { held: isOwnMethod ? undefined : run.consume(receiver) };
   }
 
