@@ -161,6 +161,7 @@ CHANGES = {
     ),
     "a child's key is renamed": (flow(RENAMED, EACH % ("", "«rows¦count»")), RESULT),
     "its parent starts to read": (flow(GROWN, f"«¦{EACH % ('', 'more')}»"), RESULT),
+    "or to read what none returns": (flow("{ rows: 1 }", EACH % ("", "«rows¦more»")), RESULT),
     "or reads what was there": (flow(GROWN, f"«¦{EACH % ('', 'rows')}»"), PASSES),
     "its type changes": (flow("db.count()", EACH % ("<{ rows: «number¦string» }>", "rows")), RESULT),
     "it is summed": (

@@ -153,7 +153,8 @@ def _in_words_of(framework: Framework, text: str) -> str:
 def _is_enforced(finding: Finding, task: "Definition") -> bool:
     """Whether the job is sure to fail: in binding its arguments, in the framework's check, or in the body."""
     steps = list(map(str, steps_of(finding.path or "")))
-    if finding.keyword in (UNSET, "parameters") or len(steps) < 2:
+    # Of several parts, the finding has only the first one's place.
+    if finding.keyword in (UNSET, "parameters") or len(steps) < 2 or finding.parts:
         return True
     _, argument, *within = steps
     if not within and finding.keyword in ("additionalProperties", "required"):

@@ -6,8 +6,7 @@ from typing import Final
 
 from msgspec import UNSET
 
-from jobcompat.extract.python.tasks import ABSENT
-from jobcompat.formats.call.signature import Parameter
+from jobcompat.formats.call.signature import ABSENT, Parameter
 from jobcompat.patching.draft import Draft
 from jobcompat.patching.listing import Item, Listing
 from jobcompat.patching.refusal import CannotPatch

@@ -82,6 +82,7 @@ def _run(work: Work[T], indexes: range, pipe: Connection, seconds: float | None)
         answer = "error", RuntimeError(f"{type(error).__name__}: {error}")
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     pipe.send(answer)
+    gc.freeze()  # Or Python would search all the trees for garbage as it ends.
 
 
 def _leave(*_: object) -> None:

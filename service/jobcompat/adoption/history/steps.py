@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from jobcompat.adoption.history.changed_code import ChangedCode
+from jobcompat.adoption.history.garbage import Sweeper
 from jobcompat.adoption.history.signs import Signs
 from jobcompat.checks.functions import index_in, jobs_in, with_functions
 from jobcompat.contracts.files import Loaded
@@ -52,12 +53,14 @@ class _Search:
 
     def __init__(self, branch: Branch, today: Loaded) -> None:
         self._branch, self._today, self._code = branch, today, ChangedCode(branch.repository)
+        self._sweeper = Sweeper()
         self._waiting: list[int] = []
         self._touched: dict[int, set[str]] = {}
         # Nearly every commit changes some function. Only those that have been jobs count.
         self._jobs: dict[str, Contract] = {}
 
     def _read(self, index: int) -> Reading:
+        self._sweeper.sweep()
         release = reading(self._branch, index)
         if isinstance(release, Loaded):
             self._jobs |= {job.id: job for job in jobs_in(release.contracts)}

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import UNSET
+
 from jobcompat.checks.calls.pair import CallPair
 from jobcompat.checks.catalogue import hooks
 from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.rules.unread_fields import FIELD_REMOVED
 from jobcompat.formats.call import CallSchema
 from jobcompat.formats.call.outline import Outline
-from jobcompat.formats.call.signature import Parameter, Signature
+from jobcompat.formats.call.signature import ABSENT, Parameter, Signature
 from jobcompat.values import MISSING, Json, same
 
 
@@ -42,12 +45,17 @@ def beyond_signatures(writer: Writer, question: Question, known: Sequence[Proble
 
 
 def is_made_up_for(problem: Problem, question: Question) -> bool:
-    """Whether it is about two defaults, and the body that has None for one puts the other in its place."""
-    sides = _traced(*question.own), _traced(*question.reader)
-    if problem.keyword != "default" or len(problem.path) != 2:
+    """Whether the signatures differ there, and the two bodies come to the same."""
+    if len(problem.path) != 2:
         return False
+    sides = _traced(*question.own), _traced(*question.reader)
     meant, taken = (side and side.taking(problem.path[1]) for side in sides)
-    return bool(meant and taken and same(_default(meant), _default(taken)))
+    if not meant or not taken:
+        return False
+    if problem.rule == FIELD_REMOVED:
+        # A key of `**kwargs: Unpack[…]` goes on with the others, whether it is declared or not.
+        return meant.default == ABSENT and meant.type is not UNSET and Outline.of(taken.uses).is_handed_on
+    return problem.keyword == "default" and same(_default(meant), _default(taken))
 
 
 def _default(parameter: Parameter) -> Json:

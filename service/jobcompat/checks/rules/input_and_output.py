@@ -55,7 +55,9 @@ def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
         return
     before, after = compile_shape(old), compile_shape(new)
     for whose, writer, reader in ("New", after, before), ("Old", before, after):
-        answer = judge(Question(writer, (reader,), (writer,), since=(reader,), senders="workers"))
+        # A function's newer reader may need what no release returns, and that is this change's doing.
+        since = None if whose == "Old" and writer.schema.format == "call" else (reader,)
+        answer = judge(Question(writer, (reader,), (writer,), since=since, senders="workers"))
         if problem := next((problem for problem in answer.problems if problem.outcome), None):
             message = f"{whose} results cannot be read by the other release: {problem.detail}."
             yield Notice(rule, message, sides, place=("output",), severity="error", witness=problem.witness)

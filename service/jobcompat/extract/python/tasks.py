@@ -16,10 +16,8 @@ from jobcompat.extract.python.analysis.names import outside
 from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
 from jobcompat.extract.python.annotations import NULL, Codec, schema_of, union
 from jobcompat.extract.python.forwarding import Kinds, in_place_of_args
-from jobcompat.formats.call.signature import Labels
+from jobcompat.formats.call.signature import ABSENT, Labels
 from jobcompat.values import MISSING, Json
-
-ABSENT = "<absent>"
 
 
 @dataclass(eq=False, kw_only=True)

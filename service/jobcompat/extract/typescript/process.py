@@ -29,7 +29,7 @@ class NodeProcess:
         """Raises InvalidInput."""
         if not (node := shutil.which("node")):
             raise InvalidInput(
-                "this app has jobs in TypeScript or JavaScript, and reading them needs Node 18 or later, "
+                "this app has tasks in TypeScript or JavaScript, and reading them needs Node 18 or later, "
                 "which is not on the PATH. Install it, or name those folders in the setting `exclude`"
             )
         command = [node, str(_MAIN), str(compiler.library())]

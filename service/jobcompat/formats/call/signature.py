@@ -17,6 +17,9 @@ ParameterKind = Literal[
 ]
 Binding = Literal["python", "ruby", "javascript"]
 MOST_ARGUMENTS: Final = 255
+ABSENT: Final = (
+    "<absent>"  # The default of a keyword that may be left out, and is no parameter of the function.
+)
 
 
 class _Part(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
