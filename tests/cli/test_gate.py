@@ -106,7 +106,7 @@ def test_ten_versions_give_one_command_which_ends_them_all(ask, write, retention
     (command,) = re.findall("`jobcompat (retire [^`]*)`", ask("can-i-deploy --release r0", 1))
     assert " --payloads 1,2,3,4,5,6,7,8,9,10 " in command
     assert ask("status job").count("still live") == 1
-    ask(command)
+    ask(command.replace("WHY", "drained"))
     assert ask("can-i-deploy --release r0").startswith("yes: ")
     assert "No earlier version is live." in ask("status job")
 

@@ -183,6 +183,7 @@ def test_signing_in_behind_a_tls_proxy_under_a_prefix(visit, locked, tmp_path):
         page.get_by_role("button", name="Sign out").click()
         expect(page).to_have_url(f"{url}/sign-in")
         assert page.context.cookies() == []
+        page.close()  # Before the proxy goes, from which it may still be loading.
 
 
 def test_an_app_shows_what_its_workers_report(visit, server, app):

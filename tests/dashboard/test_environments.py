@@ -69,7 +69,7 @@ def test_the_whole_page_is_for_the_chosen_environment(app, released):
     assert in_use("production") == ({"2"}, 0, ["staging"])
     assert in_use("staging") == ({"1"}, 2, [])
     page = f"{released}/jobs/mail"
-    assert "in production. Earlier versions are still in use in staging." in text(app.http, page, "holds")
+    assert "in production. Earlier versions are still live in staging." in text(app.http, page, "holds")
     assert "they run in staging" in text(app.http, f"{page}?environment=staging", "holds")
 
 

@@ -284,7 +284,7 @@ def test_users_text_stays_text_in_the_answer_and_the_worksheet(server):
         ("a: b\nc: [", "line 2: this is not YAML"),
         ("name: a\n---\nname: b\nqeue: c", "line 4: unknown key qeue; did you mean queue? qeue: c"),
         ("name: a\ninput:\n  schema:\n    type: 1", "line 4: "),
-        ("- name: a\n- name: a", "line 2: two contracts have the job id a"),
+        ("- name: a\n- name: a", "line 2: two contracts have the task id a"),
         ("def mail(to) pass", "line 1: this is no contract"),
         ("# nothing", "line 1: there is no contract here"),
     ],

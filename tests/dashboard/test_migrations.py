@@ -2,8 +2,9 @@
 
 import pytest
 
-from api.scenario import App, example, job
+from api.scenario import App, blocking, example, job, waive
 from dashboard.reading import migration_pages, migrations, run
+from jobcompat.loading.release import extraction
 
 START, READ_BOTH, WRITE_NEW, DROP_OLD = (
     example(f"charge/{name}") for name in ("0-start", "1-read-both", "2-write-new", "3-drop-old")
@@ -126,6 +127,7 @@ def test_a_task_from_source(app, register, first, second, third, step):
     app.deploy("r2")
     app.configure(retention="0s")
     assert not held_by(app, "tasks.mail") and register("r3", *third)
+    app.deploy("r3")
     assert migrations(app) == {}
 
 
@@ -133,3 +135,36 @@ def test_a_parameter_that_an_unseen_call_may_pass_is_not_to_be_dropped(app, regi
     assert register("r1", "to, locale='en'", "mail.delay(1, locale='de')")
     assert register("r2", "to, locale='en'", "mail.delay(1); mail.delay(1, **load())")
     assert migrations(app) == {}
+
+
+def test_a_second_migration_does_not_hide_the_first(app, register):
+    app_steps = {
+        "r1": ("to, old=1", "mail.delay(1, old=2)"),
+        "r2": ("to, old=1, new=1", "mail.delay(1)"),
+        "r3": ("to, old=1, new=1, later=1", "mail.delay(1, new=2)"),
+    }
+    for label, code in app_steps.items():
+        assert register(label, *code)
+        app.deploy(label)
+    listed = [each for page in migration_pages(app) for each in page if each["app"] == app.name]
+    steps = {each["nextStep"][:20]: bool(each["holds"]) for each in listed}
+    assert steps == {
+        "If `new` is to be re": True,
+        "Drop the parameter `": True,
+        "Start to pass `later": False,
+    }
+
+
+def test_a_finding_with_parts_is_one_acknowledged_break(app, tmp_path):
+    def contracts(parameters, call):
+        (tmp_path / "tasks.py").write_text(
+            f"import celery\n@celery.shared_task\ndef mail({parameters}): ...\n{call}"
+        )
+        return extraction(tmp_path).contracts
+
+    app.release("r1", contracts("to", "mail.delay(1)"))
+    breaking = contracts("to, why", "mail.delay(1, why=2)")
+    refusal = app.release("r2", breaking, 409)
+    assert [len(each["parts"]) for each in blocking(refusal)] == [2]
+    app.release("r2", breaking, acknowledge=waive(refusal))
+    assert len(app.get("jobs/tasks.mail/overview")["acknowledged"]["items"]) == 1

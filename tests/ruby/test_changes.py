@@ -786,6 +786,13 @@ COMPUTED = {
 EVALUATED = "eval 'class PackJob < ApplicationJob; def perform({}); {}; end; end'\nPackJob.perform_later({})"
 USER = "def user\nreturn unless session\nUser.first\nend\ndef go = use(«→PackJob.perform_async(user)»)"
 FORMS = {
+    "one value becomes a list": (
+        reading("«data.downcase→Array(data).each(&:downcase)»", "«u.email→[u.email]»"),
+        UNPROVEN,
+    ),
+    "once the job takes both": (reading("Array(data).each(&:downcase)", "«u.email→[u.email]»"), ""),
+    "or asks which it is": (reading("Post.it(data.is_a?(Array) ? data : [data])", "«u.email→[u.email]»"), ""),
+    "a place is reused": (sidekiq("def perform(id, «notify→purge» = false); end", "1«, true→»"), UNPROVEN),
     "callers switch to a spelling that is read": (
         reading("data.with_indifferent_access.fetch(:a)", "{«a:→'a' =>» 1}", active_job),
         "",

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.calls.pair import CallPair, Place, Sent
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.outline import BY_KIND
 from jobcompat.formats.solver import terms as t
 
-_TAKE_BOTH = "Have the task take both forms, with `isinstance`. Callers can switch one release later."
+_TAKE_BOTH = "Have the task test the type, and take both forms. Callers can switch one release later."
 _LIST, _DICT, _ONE = "a list", "a dict", "a single value"
 _SINGLE = {"str": "a text", "int": "a number", "float": "a number", "True": "a flag", "False": "a flag"}
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    for place in pair.arguments if pair.read.binding == "python" else ():
-        passed = pair.spellings_at(place)
-        if place.reader.uses.conversion == BY_KIND or not all(passed):
+    # JavaScript has a rule of its own, which knows more of what a value is.
+    for place in pair.arguments if pair.read.binding != "javascript" else ():
+        written, expected = _forms(pair, place)
+        if place.reader.uses.conversion == BY_KIND or not (written and expected):
             continue
-        written, expected = ({_form(each, others) for each in own} for own, others in (passed, passed[::-1]))
         if (
             "" not in written | expected
             and written.isdisjoint(expected)
@@ -28,6 +28,20 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
             identity = (place.name, sorted([min(written), min(expected)]))
             problem = Problem(UNPROVEN, place.path, f"{place.shown} is {sides}", identity, help=_TAKE_BOTH)
             yield pair.shown(problem, place.sent[0], t.at(place.path))
+
+
+def _forms(pair: CallPair, place: Place) -> tuple[set[str], set[str]]:
+    """In the writer's calls, and in those of the reader's release."""
+    if pair.read.binding == "ruby":
+        return {*map(_form_in_ruby, place.sent)}, {*map(_form_in_ruby, place.expected)}
+    written, expected = pair.spellings_at(place)
+    return {_form(each, expected) for each in written}, {_form(each, written) for each in expected}
+
+
+def _form_in_ruby(sent: Sent) -> str:
+    if sent.value.schema.get("type") == "array" or sent.value.conversion in ("to_a", "ids"):
+        return _LIST
+    return _ONE if sent.value.conversion or sent.value.texts else ""
 
 
 def _matters(place: Place, forms: set[str]) -> bool:

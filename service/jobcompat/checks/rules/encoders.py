@@ -13,6 +13,8 @@ _VARIABLE = "the variable for "
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
+    if bool(pair.written.serializers) != bool(pair.expected.serializers):
+        return  # Nothing is known of how the jobs of a task that is elsewhere are encoded.
     texts = (set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)) - _new_variables(pair)
     if differing := sorted({*(text for text in texts if not TypeHook.of(text)), *_differing_hooks(pair)}):
         names = sorted({text.partition(" #")[0] for text in differing})

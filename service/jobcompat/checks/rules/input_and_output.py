@@ -41,7 +41,12 @@ def _input(old: Contract, new: Contract) -> Iterator[Notice]:
             message = "The input changes, and with only a hash nothing can tell whether that is safe."
             yield Notice(TASK_INPUT_SCHEMA_CHANGED, message, (hashes, inputs), ("inputSchemaHash",), "error")
     elif inputs[0] != inputs[1]:
-        message = "What producers send changes." if new.input else "This release no longer enqueues the task."
+        changes = (
+            "Its parameters, its calls or what it reads change."
+            if new.is_from_source
+            else "What producers send changes."
+        )
+        message = changes if new.input else "This release no longer enqueues the task."
         yield Notice(TASK_INPUT_SCHEMA_CHANGED, message, inputs, ("input",))
 
 

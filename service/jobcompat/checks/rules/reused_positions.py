@@ -23,6 +23,14 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         written, read = pair.written.taking(index), pair.expected.taking(index)
         if not written or not read or not is_renamed(written, read, pair.written, pair.expected):
             continue
+        # One release fills the place, and the other has a new name for it and leaves it empty.
+        is_given_up = pair.expected.calls and not place.expected and any(each.call for each in place.sent)
+        if is_given_up and not any(name.startswith("_") for name in (written.name, read.name)):
+            detail = f"argument {index + 1} is written as `{written.name}`, and read as `{read.name}`"
+            problem = Problem(
+                UNPROVEN, place.path, detail, sorted([written.name, read.name]), help=NEW_PARAMETER
+            )
+            yield pair.shown(problem, place.sent[0], t.at(place.path))
         gone, new = set(written.passed) - set(read.passed), set(read.passed) - set(written.passed)
         finds_the_same = not place.own.uses.rows.isdisjoint(place.reader.uses.rows)
         if gone and new and not finds_the_same and not _end_alike(gone | new):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Final
 
 from sqlalchemy import select
@@ -67,13 +67,13 @@ async def under_way(tx: Transaction, viewer: Viewer) -> Iterator[Migration]:
     senders: dict[str, list[Job]] = {}
     for row in others:
         senders.setdefault(row.name, []).append(loaded[row.id])
-    found = (_migration(loaded[row.id], senders.get(row.name, []), viewer, sightings, tx.now) for row in own)
-    return filter(None, found)
+    found = (_migrations(loaded[row.id], senders.get(row.name, []), viewer, sightings, tx.now) for row in own)
+    return chain.from_iterable(found)
 
 
-def _migration(
+def _migrations(
     job: Job, senders: list[Job], viewer: Viewer, sightings: Sightings, now: datetime
-) -> Migration | None:
+) -> Iterator[Migration]:
     senders = [other for other in senders if other is not job]
     world, guarded = World(job.app, job.settings, sending={job.id: senders}), job.settings.environments
     parties = Parties(world, lambda each, role: counted_in(each, role, each.settings.environments, now))
@@ -85,8 +85,7 @@ def _migration(
         held = holds(viewer, [*workers, *payloads], sightings)
         held += leftovers(job, guarded, sightings, step.payloads)
         if held or not step.is_guessed:
-            return Migration(job.app.name, job.id, job.latest.number, held, step.words, guarded)
-    return None
+            yield Migration(job.app.name, job.id, job.latest.number, held, step.words, guarded)
 
 
 def _held_first(found: Iterable[Migration]) -> Iterator[Migration]:

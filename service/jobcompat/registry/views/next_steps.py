@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from jobcompat.checks.callers import has_lost_its_callers
 from jobcompat.checks.history.records import Job
@@ -75,9 +76,15 @@ def _of_schemas(job: Job, senders: Sequence[Job]) -> Iterator[NextStep]:
 
 def _of_parameters(job: Job, signature: Signature) -> Iterator[NextStep]:
     optional = {each.name for each in signature.parameters if each.default is not UNSET}
-    if not (idle := optional - _passed(signature, signature)):
-        return
+    idle = optional - _passed(signature, signature)
     earlier = list(filter(None, (_signature(version.contract) for version in job.versions[:-1])))
+    if newly := {
+        name for name in optional & _always_passed(signature) if any(name not in old.names for old in earlier)
+    }:
+        words = f"If {_listed(newly)} is to be required, take its default away. Every call passes it now."
+        yield NextStep(
+            words, payloads=lambda old: not newly <= _always_passed(_signature(old)), is_guessed=True
+        )
     dropped = {name for old in earlier if old.calls for name in idle & old.names & _seen(old, signature)}
     added = {name for old in earlier for name in idle - dropped - old.names}
 
@@ -95,6 +102,14 @@ def _of_parameters(job: Job, signature: Signature) -> Iterator[NextStep]:
         noun = "parameter" if len(dropped) == 1 else "parameters"
         words = f"Drop the {noun} {_listed(dropped)}, which its calls no longer pass."
         yield NextStep(words, payloads=passes_one)
+
+
+def _always_passed(signature: Signature | None) -> set[str]:
+    if not signature or not _shows_all_calls(signature):
+        return set()
+    return set.intersection(
+        *(_seen(replace(signature, calls=(call,)), signature) for call in signature.calls)
+    )
 
 
 def _passed(sender: Signature, reader: Signature) -> set[str]:

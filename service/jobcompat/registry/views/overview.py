@@ -14,7 +14,7 @@ from jobcompat.registry.db.tables import IS_A_JOB, acknowledgements, apps, jobs,
 from jobcompat.registry.paging import Cursor, Paging, sliced
 from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.acknowledgements import AcknowledgedBreak, acknowledged
+from jobcompat.registry.views.acknowledgements import IS_A_FINDING, AcknowledgedBreak, acknowledged
 from jobcompat.registry.views.migrations import Migration, migrations
 from jobcompat.registry.views.pools import Pool, pools
 from jobcompat.registry.views.registrations import RegistrationSummary, recent
@@ -104,7 +104,7 @@ async def _totals(tx: Transaction, viewer: Viewer, rollouts: int, unknown: int) 
         "apps": count.select_from(apps).where(seen),
         "jobs": count.select_from(jobs.join(apps)).where(seen, ~jobs.c.removed, IS_A_JOB),
         "refusals": count.where(within(submissions.c.app, viewer.apps), *refused),
-        "acknowledged": given.where(seen, acknowledgements.c.created_at > since),
+        "acknowledged": given.where(seen, IS_A_FINDING, acknowledgements.c.created_at > since),
     }
     result = await tx.db.execute(select(*(query.label(name) for name, query in counts.items())))
     return Totals(**result.one()._asdict(), rollouts=rollouts, unknown=unknown)

@@ -1,7 +1,7 @@
 """What a webhook is told: data for a program, and a text for a chat."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
 from msgspec.structs import asdict
@@ -86,9 +86,10 @@ def parked(app: str, pool: HeardPool) -> Event:
     return Event("jobs.parked", app, words, _place(pool) | {"count": pool.parked, "jobs": jobs}, _page(app))
 
 
-def hold_ended(app: str, job: str, version: int, next_step: str) -> Event:
-    words = f"no earlier version of `{job}` holds up its migration any more. {next_step}"
-    data = {"job": job, "version": version, "nextStep": next_step}
+def hold_ended(app: str, job: str, version: int, next_step: str, environments: Sequence[str]) -> Event:
+    where = " or ".join(environments)
+    words = f"no earlier version of `{job}` in {where} holds up its migration any more. {next_step}"
+    data = {"job": job, "version": version, "nextStep": next_step, "environments": environments}
     return Event("hold.ended", app, words, data, _page(app, job))
 
 

@@ -24,14 +24,14 @@ EVERY: Final = timedelta(seconds=30)
 
 
 class _Held(Struct, frozen=True):
+    job: str
     latest: int
     next_step: str
+    environments: tuple[str, ...]
 
 
 class _Seen(Struct, frozen=True):
-    """`held` has each task whose migration waits."""
-
-    held: dict[str, _Held] = {}
+    held: frozenset[_Held] = frozenset()
     strays: frozenset[tuple[str, str, str]] = frozenset()
     parked: frozenset[tuple[str, str]] = frozenset()
 
@@ -53,16 +53,16 @@ async def _look_at(store: Store, app: Row[Any]) -> None:
         listed = select(*jobs.c["name", "latest"]).where(jobs.c.app_id == app.id)
         latest = {row.name: row.latest for row in await tx.db.execute(listed)}
     before = convert(app.seen or {}, _Seen)
-    held = {each.job: _Held(each.latest, each.next_step) for each in migrations if each.holds}
+    held = frozenset(convert(each, _Held, from_attributes=True) for each in migrations if each.holds)
     strays = {key: event for pool in pools for key, event in _strays(app.name, pool)}
     parked = {(pool.environment, pool.pool): pool for pool in pools if pool.parked or pool.parked_jobs}
     news = [event for key, event in strays.items() if key not in before.strays]
     news += (events.parked(app.name, pool) for key, pool in parked.items() if key not in before.parked)
     # Where the task has a new version, its team has gone on already.
-    ended = (
-        (job, was) for job, was in before.held.items() if job not in held and latest.get(job) == was.latest
+    ended = (was for was in before.held - held if latest.get(was.job) == was.latest)
+    news += (
+        events.hold_ended(app.name, was.job, was.latest, was.next_step, was.environments) for was in ended
     )
-    news += (events.hold_ended(app.name, job, was.latest, was.next_step) for job, was in ended)
     now = _Seen(held, frozenset(strays), frozenset(parked))
     async with store.write((), None) as tx:
         if await _replace(tx, app.id, app.at, now):

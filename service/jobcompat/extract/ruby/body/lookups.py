@@ -72,6 +72,7 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
         return
     if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
         view.reads.is_asked_its_kind |= not is_a_guard(call)
+        view.reads.conversions.update(each.text for each in call.arguments if each.text == "Array")
     if name in _RESOLVING:
         view.reads.cases.add(ANY_CASE)
     if name in _TESTING or call.operator == "&.":
@@ -240,6 +241,10 @@ def _matched(test: Node, view: View) -> None:
 
 def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View) -> bool:
     """Whether it is known what the call makes of the value."""
+    if call.name == "Array" or (call.name == "wrap" and call.receiver and call.receiver.text == "Array"):
+        # It makes a list of one value, so the job takes both.
+        view.reads.is_asked_its_kind = True
+        view.reads.conversions.add("Array")
     name, receiver = call.name, call.receiver
     owner = receiver.text.rpartition("::")[2] if receiver else ""
     if owner in ("JSON", "Oj") and name in ("parse", "load", "decode"):
