@@ -35,7 +35,7 @@ from jobcompat.extract.python.body.parsers import (
     parses_text,
 )
 from jobcompat.extract.python.body.reads import BY_KIND, Reads, Way
-from jobcompat.extract.python.body.treatments import conversion_by, is_logged, note_the_form
+from jobcompat.extract.python.body.treatments import conversion_by, logger_of, note_the_form
 from jobcompat.extract.python.encodings import codec_digest
 from jobcompat.formats.call.outline import HANDED_ON
 from jobcompat.values import MISSING, Json
@@ -122,7 +122,7 @@ class _Tracer:
         note_the_form(node, reads, way)
         self._depth += 1
         is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
-        if is_lost or not (self._use(node, reads, way) or is_logged(node)):
+        if is_lost or not (self._use(node, reads, way) or logger_of(node)):
             reads.is_handed_on = True
         self._depth -= 1
 

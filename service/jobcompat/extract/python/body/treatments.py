@@ -1,6 +1,7 @@
 """What one use of a value says of its form: how it is decoded, what it finds, and which kinds it suits."""
 
 import ast
+import re
 
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import constant
@@ -24,6 +25,7 @@ _DECODING = (
     "deserialize",
     "fromhex",
 )
+_LOGGER = re.compile(r"(?i)_?log|logging|\w*logger")
 _SPLITTING = ("split", "rsplit", "partition", "rpartition")
 _KINDS_WITH = {
     **dict.fromkeys(["append", "extend", "insert", "sort", "reverse"], frozenset(["list"])),
@@ -38,8 +40,9 @@ def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
     reads.conversions.update(filter(None, [_decoding_of(node)]))
     reads.rows.update(filter(None, [row_found_by(node)]))
     reads.is_tested |= _is_tested(node) and not _insists_on(node)
-    reads.is_asked_its_type |= outside(getattr(parent(node), "func", node)) == "builtins.isinstance"
-    reads.logged.add(is_logged(node))
+    reads.is_asked_its_type |= _tells_types_apart(parent(node))
+    # `messages.info(…)` shows a person what it is given.
+    reads.logged.add(bool((logger := logger_of(node)) and _LOGGER.fullmatch(last_word(logger))))
     reads.names |= numbers_told_apart(node)
     if kinds := _kinds_for(node):
         reads.kinds.append((kinds, (*way, node)))
@@ -108,6 +111,13 @@ def _is_tested(node: ast.AST) -> bool:
             return isinstance(above, ast.UnaryOp | ast.BoolOp | ast.Compare)
 
 
+def _tells_types_apart(call: ast.AST) -> bool:
+    """An `isinstance` that only refuses the other types takes no second form."""
+    if not isinstance(call, ast.Call) or outside(call.func) != "builtins.isinstance":
+        return False
+    return not isinstance(parent(call), ast.Assert) and not _insists_on(call)
+
+
 def _fails_on_none(node: ast.AST) -> bool:
     match parent(node):
         case (
@@ -129,9 +139,13 @@ def _insists_on(node: ast.AST) -> bool:
     return False
 
 
-def is_logged(node: ast.AST) -> bool:
-    """Whether it is somewhere within the arguments of a logger's method, and not within another call's."""
+def logger_of(node: ast.AST) -> ast.expr | None:
+    """The object whose `info` or the like gets it, and not through another call."""
     while isinstance(node := parent(node), ast.expr | ast.keyword):
         if isinstance(node, ast.Call):
-            return isinstance(node.func, ast.Attribute) and node.func.attr in LOGGING
-    return False
+            return (
+                node.func.value
+                if isinstance(node.func, ast.Attribute) and node.func.attr in LOGGING
+                else None
+            )
+    return None
