@@ -1,6 +1,10 @@
 """Shapes of app whose reading must not grow faster than they do."""
 
-from jobcompat.loading.release import read
+import gc
+
+from jobcompat.extract.python.analysis.project import Project
+from jobcompat.loading.readers import Readers
+from jobcompat.loading.release import extraction, read
 
 
 def contracts(tmp_path, files):
@@ -34,3 +38,14 @@ def test_tasks_of_one_name_each_get_their_own_calls(tmp_path):
     files["c"] = "from shop import jobs2\nmodule = jobs2\nmodule.run.delay(id, id)\n"
     found = contracts(tmp_path, files)
     assert [calls[0].get("args", 0) for calls in found.values() if len(calls) == 1] == [0, 1, 2]
+
+
+def test_a_reading_keeps_no_earlier_one_alive(tmp_path):
+    readers = Readers()
+    for number in range(4):
+        (tmp_path / f"tasks{number}.py").write_text("import celery\n@celery.shared_task\ndef job(): ...")
+        (tmp_path / f"tasks{number - 1}.py").unlink(missing_ok=True)
+        extraction(tmp_path, readers=readers)
+    gc.collect()
+    projects = [each for each in gc.get_objects() if type(each) is Project]
+    assert sum(module.file.parent == tmp_path for each in projects for module in each.modules) == 1

@@ -75,11 +75,14 @@ class Project:
         self._by_word: dict[str, list[Module]] = {}
         self._mentions: dict[str, list[ast.AST]] = {}
         self._words: dict[Module, frozenset[str]] = {}
+        # Also those that this release lacks, or each would keep a whole earlier project alive.
+        for module in earlier.values():
+            module.project = self
         for file, text in texts.items():
             if text not in earlier or earlier[text].name != names[file][0]:
                 earlier[text] = Module(self, file, names[file][0], text.code)
             module = earlier[text]
-            module.project, module.file, self._words[module] = self, file, text.words
+            module.file, self._words[module] = file, text.words
             for name in names[file]:
                 self._by_name[name].append(module)
         self.modules = list(self._words)
