@@ -9,9 +9,9 @@ from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.calls import call_of, positional
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import last_word, only, outside, reads, references
-from jobcompat.extract.python.analysis.project import Function, Project, enclosing, location, parent
+from jobcompat.extract.python.analysis.project import Function, Project, location, parent
 from jobcompat.extract.python.body.conditions import is_tried
-from jobcompat.extract.python.labels import common, labels_of, run_for, sent_by_all
+from jobcompat.extract.python.labels import common, labels_of, reached_from, sent_by_all
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.signature import Labels
 
@@ -77,14 +77,15 @@ class Headers:
         """Where the code that runs for a job has the task: as `self`, or as `current_task`."""
         bound = [*task.entries, *([task.function] if task.is_bound else [])]
         own = (use for function in bound for first in positional(function)[:1] for use in references(first))
-        functions = run_for(task.function) if self._current else []
-        return [*own, *(use for use in self._current if next(enclosing(use), None) in functions)]
+        return [*own, *reached_from(task.function, self._current)]
 
     @cached_property
     def _current(self) -> list[ast.AST]:
-        return [
+        """Only where more than Celery's own attributes may be read, since finding who reaches one is slow."""
+        nodes = (
             node for node in reads(self._project, "current_task") if outside(node) == "celery.current_task"
-        ]
+        )
+        return [node for node in nodes if last_word(parent(parent(node))) not in {"", *_OWN} - {"headers"}]
 
     @cached_property
     def _at_calls(self) -> dict[Location, set[str]]:

@@ -7,8 +7,8 @@ from jobcompat.contracts.sources import Location
 from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.calls import call_of, uses_of_result
 from jobcompat.extract.python.analysis.names import last_word, reads
-from jobcompat.extract.python.analysis.project import Project, enclosing, location, parent
-from jobcompat.extract.python.labels import labels_of, run_for, sent_by_all
+from jobcompat.extract.python.analysis.project import Project, location, parent
+from jobcompat.extract.python.labels import labels_of, reached_from, sent_by_all
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.signature import Labels
 
@@ -39,16 +39,17 @@ class MessageOptions:
         self._project = project
 
     def of(self, task: Task) -> Labels:
-        functions = run_for(task.function) if self._tables else []
-        tables = (node for node in self._tables if next(enclosing(node), None) in functions)
+        tables = reached_from(task.function, self._tables)
         sent = sent_by_all(task, self._at_calls) | self._stamped
         return labels_of(sent, tables, _OWN)
 
     @cached_property
     def _tables(self) -> list[ast.AST]:
+        """Only those of which the app reads an option of its own, since finding who reaches one is slow."""
         calls = filter(None, map(call_of, reads(self._project, "get_current_message")))
         attributes = (parent(use) for call in calls for use in uses_of_result(call))
-        return [each for each in attributes if last_word(each) == "options"]
+        tables = (each for each in attributes if last_word(each) == "options")
+        return [each for each in tables if labels_of((), [each], _OWN).read]
 
     @cached_property
     def _at_calls(self) -> dict[Location, set[str]]:
