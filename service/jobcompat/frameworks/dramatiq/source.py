@@ -9,7 +9,6 @@ from typing import ClassVar
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import argument, call_of, calls_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
-from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import (
     Value,
     last_word,
@@ -23,14 +22,13 @@ from jobcompat.extract.python.analysis.project import Function, Vocabulary, modu
 from jobcompat.extract.python.arguments import ONE, Forms
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
-from jobcompat.extract.python.encodings import stored_in
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
-from jobcompat.frameworks.addresses import LOCAL, UNSTATED, of_call, stand_ins_at
 from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
+from jobcompat.frameworks.dramatiq.brokers import store_of
 from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.message_options import MessageOptions
 from jobcompat.frameworks.dramatiq.queues import declared_queues
@@ -117,20 +115,8 @@ class Source(PythonFramework):
         return encoding_of(self.project)
 
     @cached_property
-    def _spaces(self) -> tuple[str, ...]:
-        """Under another namespace in Redis, every queue is another one."""
-        brokers = (call for node in reads(self.project, "RedisBroker") for call in calls_of(node))
-        names = {stand_in(given) for call in brokers if (given := argument(call, "namespace"))}
-        return tuple(sorted(f"namespace #{name}" for name in names if name != "dramatiq"))
-
-    @cached_property
-    def _brokers(self) -> tuple[str, ...]:
-        made = [
-            call for node in reads(self.project, "RedisBroker", "RabbitmqBroker") for call in calls_of(node)
-        ]
-        addresses = {each for call in made for each in of_call(call)} - {UNSTATED, LOCAL}
-        kinds = stored_in("the kind of broker", (last_word(call.func) for call in made))
-        return (*kinds, *stand_ins_at("the broker", addresses))
+    def _store(self) -> tuple[str, ...]:
+        return store_of(self.project)
 
     def find_labels(self, tasks: list[Task]) -> None:
         options = MessageOptions(self.project)
@@ -143,7 +129,7 @@ class Source(PythonFramework):
             task,
             serializers=set(names),
             accepts=set(names),
-            stand_ins=stand_ins + self._spaces + self._brokers,
+            stand_ins=stand_ins + self._store,
         )
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:
