@@ -17,7 +17,7 @@ def test_two_servers_give_gapless_versions_and_no_conflicting_pair(pair, app_nam
     def register(server, number):
         # Each suits version 1, and none suits one that has the other type.
         contract = job("mail", "to", extra={"type": ("string", "integer")[number % 2]}) | {
-            "taskVersion": number
+            "taskVersion": f"v{number}"
         }
         return server.http.post(f"/v1/apps/{app_name}/jobs/mail/versions", json=contract)
 
@@ -31,7 +31,7 @@ def test_two_servers_give_gapless_versions_and_no_conflicting_pair(pair, app_nam
     assert sorted(accepted) == list(range(2, 18))
     assert len({number % 2 for number in accepted.values()}) == 1
     for version, number in accepted.items():
-        assert str(app.get(f"jobs/mail/versions/{version}")["contract"]["taskVersion"]) == str(number)
+        assert app.get(f"jobs/mail/versions/{version}")["contract"]["taskVersion"] == f"v{number}"
 
 
 def test_a_crowd_that_waits_for_one_app_stalls_no_other(postgres, pair, app_name):
