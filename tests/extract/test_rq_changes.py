@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from marked_edits import NEW, OLD, side_of
+
 HEAD = (
     "import django_rq, rq\nfrom functools import wraps\nfrom rq import Callback, Queue\nq = Queue('main')\n"
 )
@@ -411,10 +413,10 @@ CASES = (
 @pytest.mark.parametrize("name", CASES)
 def test_verdicts(app, name):
     def release(side):
-        tasks, *others = re.split(r"^# (\w+)\n", re.sub(r"(?s)«(.*?)¦(.*?)»", side, source), flags=re.M)
+        tasks, *others = re.split(r"^# (\w+)\n", side_of(source, side), flags=re.M)
         files = {f"shop/{file}.py": HEAD + text for file, text in zip(others[::2], others[1::2], strict=True)}
         return app(HEAD + tasks, **files)
 
     source, code = CASES[name]
-    errors = release(r"\2").errors_after(release(r"\1"))
+    errors = release(NEW).errors_after(release(OLD))
     assert code in errors if code else not errors

@@ -1,8 +1,8 @@
 """Another server or database for the jobs. `«before¦after»` marks what changes."""
 
-import re
-
 import pytest
+
+from marked_edits import NEW, OLD, side_of
 
 TASKIQ = "from taskiq_redis import ListQueueBroker\n{}\n@broker.task\nasync def f(a): ...\nf.kiq(1)"
 HUEY = "from huey import RedisHuey\nhuey = RedisHuey('a', {})\n@huey.task()\ndef f(a): ...\nf(1)"
@@ -94,13 +94,13 @@ THE_SAME = [
 @pytest.fixture
 def errors(app):
     def release(source, side):
-        tasks, _, settings = re.sub(r"(?s)«(.*?)¦(.*?)»", side, source).partition("# settings\n")
+        tasks, _, settings = side_of(source, side).partition("# settings\n")
         return app(tasks, **({"shop/settings.py": settings} if settings else {}))
 
     def errors(source):
-        old = release(source, r"\1")
+        old = release(source, OLD)
         assert old.jobs
-        return release(source, r"\2").errors_after(old)
+        return release(source, NEW).errors_after(old)
 
     return errors
 

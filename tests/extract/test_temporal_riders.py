@@ -1,8 +1,8 @@
 """Temporal's heartbeats and headers, and what it cannot encode. `«before¦after»` marks what changes."""
 
-import re
-
 import pytest
+
+from marked_edits import NEW, OLD, side_of
 
 HEAD = """\
 from datetime import date, timedelta
@@ -74,7 +74,7 @@ PASSING = [
 @pytest.fixture
 def errors(app):
     def errors(source):
-        old, new = (app(HEAD + re.sub(r"(?s)«(.*?)¦(.*?)»", side, source)) for side in (r"\1", r"\2"))
+        old, new = (app(HEAD + side_of(source, side)) for side in (OLD, NEW))
         return new.errors_after(old)
 
     return errors

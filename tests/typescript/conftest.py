@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +9,7 @@ from jobcompat.checks import offline
 from jobcompat.loading.advice import advised
 from jobcompat.loading.readers import Readers
 from jobcompat.loading.release import read
+from marked_edits import NEW, OLD, side_of
 
 MODULES = Path(__file__).with_name("node_modules")
 
@@ -63,10 +63,7 @@ def errors(app):
     """The codes of the errors for a change to these files, in which `«old¦new»` marks what differs."""
 
     def of(files):
-        old, new = (
-            app({name: re.sub("«(.*?)¦(.*?)»", side, text, flags=re.DOTALL) for name, text in files.items()})
-            for side in (r"\1", r"\2")
-        )
+        old, new = (app({name: side_of(text, side) for name, text in files.items()}) for side in (OLD, NEW))
         return {finding.code for finding in new.errors_after(old)}
 
     return of

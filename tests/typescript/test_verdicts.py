@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from marked_edits import NEW, OLD, side_of
+
 IMPORTS = """\
 import { FlowProducer, Job, Queue, Worker } from "bullmq";
 import { InjectQueue, Processor, WorkerHost, BullModule } from "@nestjs/bullmq";
@@ -583,7 +585,7 @@ CHANGES = {f"{group}: {name}": case for group, cases in GROUPS.items() for name,
 
 @pytest.mark.parametrize(("code", "errors"), CHANGES.values(), ids=CHANGES)
 def test_a_change(app, code, errors):
-    old, new = (app({"app.ts": IMPORTS + re.sub("«(.*?)¦(.*?)»", side, code)}) for side in (r"\1", r"\2"))
+    old, new = (app({"app.ts": IMPORTS + side_of(code, side)}) for side in (OLD, NEW))
     found = new.errors_after(old)
     codes = {finding.code for finding in found}
     assert errors <= codes if errors else not codes, [finding.message for finding in found]
