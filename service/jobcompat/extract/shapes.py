@@ -1,9 +1,10 @@
 """JSON Schemas of what is known of a value, and how they combine. `{}` is nothing."""
 
-from jobcompat.formats.call.outline import STAND_IN
+from jobcompat.formats.call.outline import MAKERS, STAND_IN
 from jobcompat.values import Json
 
 EMPTY_LIST: Json = {"type": "array", "maxItems": 0}
+_TELLING = {"properties", "minItems", STAND_IN, MAKERS}
 
 
 def either(schemas: list[Json]) -> Json:
@@ -26,6 +27,21 @@ def either(schemas: list[Json]) -> Json:
     )
 
 
+def makers_among(schemas: list[Json]) -> Json:
+    makers = {name: made for each in schemas for name, made in each.get(MAKERS, {}).items()}
+    return {MAKERS: dict(sorted(makers.items()))} if makers else {}
+
+
+def keys_in(schema: Json) -> Json:
+    """Only the keys that it has, at any depth."""
+    if "properties" in schema:
+        fields = {name: keys_in(each) for name, each in schema["properties"].items()}
+        return {"properties": fields} | ({"additionalProperties": False} if is_closed(schema) else {})
+    if "contentSchema" in schema:
+        return keys_in(schema["contentSchema"])
+    return {"items": items} if "items" in schema and (items := keys_in(schema["items"])) else {}
+
+
 def merged(parts: list[Json]) -> Json:
     """Each dict overwrites those before it. One that is not known may have any key."""
     fields: dict[str, Json] = {}
@@ -35,7 +51,7 @@ def merged(parts: list[Json]) -> Json:
             overwrites = name in part.get("required", ()) or name not in fields
             fields[name] = value if overwrites else either([fields[name], value])
     required = {name for part in parts for name in part.get("required", ())}
-    return object_of(fields, required, all(map(is_closed, parts)))
+    return object_of(fields, required, all(map(is_closed, parts))) | makers_among(parts)
 
 
 def joined(first: Json, second: Json) -> Json:
@@ -61,8 +77,9 @@ def object_of(fields: dict[str, Json], required: set[str], closed: bool) -> Json
 
 
 def array_of(items: Json) -> Json:
-    return {"type": "array", "items": items} if items.keys() & {"properties", "minItems", STAND_IN} else {}
+    return {"type": "array", "items": items} if items.keys() & _TELLING else {}
 
 
 def text_of(content: Json) -> Json:
-    return {"type": "string", "contentSchema": content} if content.keys() & {"properties", "items"} else {}
+    is_known = content.keys() & {"properties", "items", MAKERS}
+    return {"type": "string", "contentSchema": content} if is_known else {}

@@ -1,6 +1,7 @@
 """Runs the rules about calls, where both releases were traced in their source."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from msgspec import UNSET
 
@@ -46,12 +47,16 @@ def beyond_signatures(writer: Writer, question: Question, known: Sequence[Proble
 
 def is_made_up_for(problem: Problem, question: Question) -> bool:
     """Whether the signatures differ there, and the two bodies come to the same."""
-    if len(problem.path) != 2:
+    if len(problem.path) < 2:
         return False
     sides = _traced(*question.own), _traced(*question.reader)
     meant, taken = (side and side.taking(problem.path[1]) for side in sides)
     if not meant or not taken:
         return False
+    if len(problem.path) > 2:
+        # The annotation has lost a key that the body now takes out of the dict itself.
+        holder = reduce(Outline.child, problem.path[2:-1], Outline.of(taken.uses))
+        return problem.rule == FIELD_REMOVED and problem.path[-1] in holder.keys
     if problem.rule == FIELD_REMOVED:
         # A key of `**kwargs: Unpack[…]` goes on with the others, whether it is declared or not.
         return meant.default == ABSENT and meant.type is not UNSET and Outline.of(taken.uses).is_handed_on

@@ -73,6 +73,10 @@ class Place:
     def is_keywords(self) -> bool:
         return self.path == ("kwargs",)
 
+    def sees_all(self, reader: Reader) -> bool:
+        """Whether the keys that it is seen to read are all that it reads."""
+        return not reader.uses.is_handed_on and (bool(reader.uses.keys) or self.is_keywords)
+
     def for_each_name(self) -> list["Place"]:
         """Where code out of sight may tell jobs apart by name, one for each name that both releases send."""
         if not all(BY_NAME in side.uses.schema for side in (self.own, self.reader)):
@@ -98,9 +102,9 @@ class Place:
         if any(value.items.schema for value in values):
             steps.append(0)
         for step in steps:
-            yield from self._child(step).and_within()
+            yield from self.child(step).and_within()
 
-    def _child(self, step: str | int) -> "Place":
+    def child(self, step: str | int) -> "Place":
         def within(passed: list[Sent]) -> list[Sent]:
             having = (each for each in passed if not each.is_whole or step in each.value.keys)
             return [each._replace(value=each.value.child(step)) for each in having]

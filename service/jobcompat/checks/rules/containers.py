@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from jobcompat.checks.calls.pair import CallPair, Place, Sent
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.unproven import UNPROVEN
-from jobcompat.formats.call.outline import BY_KIND
+from jobcompat.formats.call.outline import AND, BY_KIND
 from jobcompat.formats.solver import terms as t
 
 _TAKE_BOTH = "Have the task test the type, and take both forms. Callers can switch one release later."
@@ -19,8 +19,11 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         written, expected = _forms(pair, place)
         if place.reader.uses.conversion == BY_KIND or not (written and expected):
             continue
+        if expected == {_LIST} and "for" in place.reader.uses.conversion.split(AND):
+            written -= {_LIST, _DICT, ""} if _LIST in written else set()  # One such call is enough.
         if (
-            "" not in written | expected
+            written
+            and "" not in written | expected
             and written.isdisjoint(expected)
             and _matters(place, written | expected)
         ):

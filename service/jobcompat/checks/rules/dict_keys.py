@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from jobcompat.checks.calls.pair import CallPair, Place, Reader, Sent
+from jobcompat.checks.calls.pair import CallPair, Place, Sent
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rule import Rule
 from jobcompat.checks.rules.intent import INTENT_CHANGED
@@ -63,6 +63,8 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
     """What an enum or a model in the body refuses. A value that is not known suits its own release."""
     asked = place.reader.uses.outermost
     seen = {} if sent.is_declared else sent.value.outermost
+    if isinstance(kinds := seen.get("type"), list) and pair.read.binding == "python":
+        seen["type"] = [kind for kind in kinds if kind != "null"]  # A None is another rule's.
     given = seen or _suiting(place.own.uses.outermost, pair)
     if not seen and "maxItems" not in asked:
         asked.pop("minItems", None)  # Of an unknown list, a further item only warns.
@@ -98,7 +100,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
 
 def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
     own, reader = place.own, place.reader
-    sees_all = _sees_all(place, reader)
+    sees_all = place.sees_all(reader)
     dropped = _given_up(older=place.sent, newer=place.expected)
     for key, sent in _senders(place.sent).items():
         if key in reader.keys:
@@ -108,7 +110,7 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
                 continue
             problem = _problem(FIELD_REMOVED, place, key, "is no longer read", _STOP_SENDING)
             yield pair.shown(problem, sent, t.at(problem.path))
-        elif key in dropped and (key in own.keys or not _sees_all(place, own)):
+        elif key in dropped and (key in own.keys or not place.sees_all(own)):
             yield _no_longer_sent(pair, place, key, sent)
     if not all(sent.is_whole for sent in place.sent):
         yield from _of_unknown_senders(place)
@@ -151,7 +153,7 @@ def _of_unknown_senders(place: Place) -> Iterator[Problem]:
             yield Problem(UNPROVEN, place.path, detail, (place.name, needed), help=READ_BOTH)
         else:
             yield Problem(KEYS_READ_CHANGED, place.path, detail, (place.name, needed))
-    if _sees_all(place, reader):
+    if place.sees_all(reader):
         for key in sorted(own.uses.keys.keys() - reader.keys - known):
             yield _problem(KEYS_READ_CHANGED, place, key, "is no longer read, and may be sent")
 
@@ -174,7 +176,7 @@ def _on_older_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
             words = f"is read and no longer sent, while {named((*place.name, added[0]))} is sent and not read"
             problem = _problem(INTENT_CHANGED, place, key, words)
             yield pair.shown(problem, senders[added[0]], t.omitted(problem.path))
-        elif key not in reader.keys and not _sees_all(place, reader):
+        elif key not in reader.keys and not place.sees_all(reader):
             yield _no_longer_sent(pair, place, key, place.sent[0])
     for key in added if not reader.uses.is_closed else ():
         problem = _problem(FIELD_IGNORED, place, key, "is new, and the task is not seen to read it")
@@ -189,11 +191,6 @@ def _other_defaults(pair: CallPair, place: Place) -> Iterator[Problem]:
             words = f"means {show(meant)} where it is left out, and these workers take it for {show(taken)}"
             problem = _problem(INTENT_CHANGED, place, key, words, "Have callers send the key first.")
             yield pair.shown(problem, omitting[0], t.omitted(problem.path))
-
-
-def _sees_all(place: Place, reader: Reader) -> bool:
-    """Whether the keys that it is seen to read are all that it reads."""
-    return not reader.uses.is_handed_on and (bool(reader.uses.keys) or place.is_keywords)
 
 
 def _senders(passed: list[Sent]) -> dict[str, Sent]:

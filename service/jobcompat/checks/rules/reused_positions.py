@@ -37,7 +37,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
             identity = sorted([_tag(written.name, gone, new), _tag(read.name, new, gone)])
             detail = (
                 f"argument {index + 1} is written as `{written.name}` and read as `{read.name}`, "
-                f"and callers pass {_difference(gone, new)}"
+                f"and callers pass {difference(gone, new)}"
             )
             problem = Problem(UNPROVEN, place.path, detail, identity, help=NEW_PARAMETER)
             yield pair.shown(problem, place.sent[0], t.at(place.path))
@@ -49,7 +49,7 @@ def _end_alike(spellings: set[str]) -> bool:
     return len(ends) == 1 and ends != {".id"}
 
 
-def _difference(gone: set[str], new: set[str]) -> str:
+def difference(gone: set[str], new: set[str]) -> str:
     written, read = _spoken(min(gone)), _spoken(min(new))
     if written and read and written != read:
         return f"{written} for the one and {read} for the other"

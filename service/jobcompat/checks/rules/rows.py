@@ -42,9 +42,9 @@ def _is_a_row_or_its_id(pair: CallPair, place: Place) -> bool:
 
 
 def _are_rivals(one: str, other: str) -> bool:
-    """`Line.order_id` may well be `Order.id`, and any other field may have got a new name."""
+    """`Line.order_id` may well be `Order.id`."""
     (model, field), (other_model, other_field) = one.split(".", 1), other.split(".", 1)
-    return "id" in (field, other_field) if model == other_model else field == other_field == "id"
+    return model == other_model or field == other_field == "id"
 
 
 def _is_passed_as_before(pair: CallPair, place: Place) -> bool:

@@ -7,10 +7,11 @@ from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.checks.rules.stand_ins import CHECK_IT
 from jobcompat.checks.rules.unproven import UNPROVEN
-from jobcompat.formats.call.outline import ANY_CASE, HOOKS, KIND, NOT_NONE, Outline
+from jobcompat.formats.call.outline import ANY_CASE, ATTRIBUTE, HOOKS, KIND, NOT_NONE, OR_NONE, Outline
 from jobcompat.formats.solver import terms as t
 
 _TAKE_BOTH = "Have the task take both forms. Callers can switch one release later."
+_REBUILD = "Send plain data, such as an id or a dict, and have the task make the object from it."
 _DO_WITHOUT = "Have the body test for the default, and do without the value until the old jobs have drained."
 
 
@@ -19,7 +20,7 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places:
         uses = place.reader.uses
         for sent in place.sent:
-            if NOT_NONE in uses.schema and not sent.is_declared and None in sent.value.listed:
+            if _is_a_fatal_none(sent, uses):
                 detail = f"{place.shown} may be None, on which the task's body fails"
                 problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, None), help=_TAKE_BOTH)
                 yield pair.shown(problem, sent, t.at(place.path, t.one_of_values([None])))
@@ -27,6 +28,26 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
                 detail = f"{place.shown} is pickled as a {kind}, and the task needs a {min(uses.kinds)}"
                 problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, kind), help=_TAKE_BOTH)
                 yield pair.shown(problem, sent, t.at(place.path))
+            if sent.call and (attribute := uses.schema.get(ATTRIBUTE)):
+                detail = f"{place.shown} arrives as plain data, and the task's body reads its `.{attribute}`"
+                problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "object"), help=_REBUILD)
+                yield pair.shown(problem, sent, t.at(place.path))
+            if sent.value.keys and not sent.is_declared and (row := _row_by_id(uses)):
+                detail = f"{place.shown} is a dict, and the task looks it up as `{row}`"
+                problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, row), help=_TAKE_BOTH)
+                yield pair.shown(problem, sent, t.at(place.path))
+
+
+def _is_a_fatal_none(sent: Sent, uses: Outline) -> bool:
+    if OR_NONE in sent.value.schema:
+        return NOT_NONE in uses.schema or uses.schema.get("type") == "object"
+    return NOT_NONE in uses.schema and not sent.is_declared and None in sent.value.listed
+
+
+def _row_by_id(uses: Outline) -> str:
+    """Where that is all that the body takes it for."""
+    is_only_use = NOT_NONE in uses.schema and not uses.keys and not uses.conversion
+    return min((row for row in uses.rows if is_only_use and row.endswith(".id")), default="")
 
 
 def _left_to_a_default(pair: CallPair) -> Iterator[Problem]:

@@ -11,7 +11,7 @@ from jobcompat.extract.python.analysis.names import Value, assigned, last_word, 
 from jobcompat.extract.python.analysis.project import module_of, unquoted
 from jobcompat.extract.python.code_digests import digest, digest_of
 from jobcompat.extract.python.constraints import constrained, unmodelled
-from jobcompat.extract.python.type_notes import NULL, hides_notes, is_unknown, noted, union
+from jobcompat.extract.python.type_notes import NULL, built, hides_notes, is_unknown, noted, union
 from jobcompat.formats.call.outline import NAMES, STAND_IN
 from jobcompat.values import MISSING, Json
 
@@ -43,6 +43,8 @@ _FORMATS = {
     "datetime.time": "time",
     "datetime.timedelta": "duration",
 }
+_PARSED_FROM_PLAIN = {"builtins.bytes", "decimal.Decimal", "pathlib.Path", "pydantic.SecretStr"}
+_PARSED_FROM_PLAIN |= {"pydantic.AnyUrl", "pydantic.HttpUrl"}
 _CONSTRAINED = {"pydantic.conint": "integer", "pydantic.confloat": "number", "pydantic.constr": "string"}
 _ARRAYS = {"list", "tuple", "set", "frozenset", "deque"}
 _ARRAYS |= {"sequence", "mutablesequence", "iterable", "collection", "abstractset"}
@@ -191,7 +193,7 @@ class Types:
     def _class(self, cls: ast.ClassDef) -> Json:
         plain = [base for base in lineage(cls) if isinstance(base, str) and base in _PLAIN]
         if is_enum(cls) or is_flag(cls):
-            schema = _enum(cls)
+            schema = self._built(_enum(cls))
         elif plain:
             schema = self._named(plain[0], [])
         elif class_fields.kind_of(cls):
@@ -220,7 +222,10 @@ class Types:
         if self.codec.is_strict and self.parses:
             notes.append("parsed strictly")
         self.parses, self.in_model, self._hidden = before
-        return noted(schema, notes)
+        return noted(schema if kind == "dict" else self._built(schema), notes)
+
+    def _built(self, schema: Json) -> Json:
+        return built(schema) if self.codec.validates else schema
 
     def _field(self, cls: ast.ClassDef, field: class_fields.Field, config: class_fields.Options) -> Json:
         typed = self._of_field(cls, field)
@@ -268,9 +273,10 @@ class Types:
         if name in _FORMATS:
             is_typed = self.codec.revives or self.codec.validates or self.in_model
             stated = {"format": _FORMATS[name]} if is_typed else {}
-            return noted({"type": "string"} | stated, self._about(name, []))
+            return noted(self._built({"type": "string"} | stated), self._about(name, []))
         if name in _PLAIN or package not in _LANGUAGE:
-            return noted(_PLAIN.get(name, {}), self._about(name, arguments))
+            schema = noted(_PLAIN.get(name, {}), self._about(name, arguments))
+            return self._built(schema) if name in _PARSED_FROM_PLAIN or name not in _PLAIN else schema
         match arguments:
             case [first, *extras] if name == "typing.Annotated":
                 return self._annotated(first, extras)
@@ -288,7 +294,8 @@ class Types:
                 return noted(fixed, self._kind_of_array(word))
         if word in _ARRAYS:
             items = self.of(arguments[0]) if arguments else {}
-            return noted({"type": "array"} | ({"items": items} if items else {}), self._kind_of_array(word))
+            array = noted({"type": "array"} | ({"items": items} if items else {}), self._kind_of_array(word))
+            return self._built(array) if word in ("set", "frozenset") else array
         if word in _OBJECTS:
             items = self.of(arguments[-1]) if arguments else {}
             notes = self._keys(arguments[0]) if len(arguments) == 2 else []

@@ -92,10 +92,11 @@ class CallLog:
         for task in ref.tasks:
             calls = [call for call in map(task.least, forms) if task.takes(call)]
             one = replace(ref, tasks=(task,))
-            if not calls and ref.is_sure and not is_open:
-                calls = forms
+            if not calls and ref.is_sure:
+                # No spread makes up for an argument too many.
+                calls = [*map(task.least, forms)]
                 self._refused(task, where)
-            elif is_open or not calls:
+            if is_open or not calls:
                 self.doubt(one, where, "is enqueued with arguments that cannot be read")
             around = set(enclosing(where))
             is_own, is_in_a_task = task.definition in around, not around.isdisjoint(self._definitions)

@@ -94,9 +94,15 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
     if not node or parameter.kind == "var-positional":
         return parameter
     model = parameter.type if task.codec.validates or task.codec.pickles else None
-    return replace(
-        parameter, uses=uses_of(node, keys_of(parameter.type) if task.codec.validates else None, model=model)
-    )
+    parsed_as = keys_of(parameter.type) if task.codec.validates else None
+    return replace(parameter, uses=uses_of(node, parsed_as, model=model, is_plain=_gets_plain_data(task)))
+
+
+def _gets_plain_data(task: Task) -> bool:
+    """A decorator or a base class may make objects of the arguments, and an errback is given some."""
+    is_bare = len(task.function.decorator_list) <= 1 and not (task.wrapper or task.entries or task.cls)
+    is_json = task.is_decoded_plainly and task.serializers == {"json"} and not task.codec.validates
+    return is_bare and is_json and not task.is_called_back and not binds_late(task)
 
 
 def _without(call: Arguments, notes: set[str]) -> Arguments:

@@ -43,6 +43,7 @@ class Task:
     dropped: tuple[str, ...] = ()  # Those that it takes out of each call.
     codec: Codec = field(default_factory=Codec)
     falls_back: bool = False  # An argument that cannot be parsed reaches the function as it is.
+    is_decoded_plainly: bool = False  # No code of the app's makes objects as a job is decoded.
     dumps_objects: bool = False  # They become plain data before any serialiser gets them, pickle too.
     serializers: set[str] = field(default_factory=lambda: {"json"})
     accepts: set[str] = field(default_factory=lambda: {"json"})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from jobcompat.extract.python.code_digests import digest_of
-from jobcompat.formats.call.outline import NAMES, NOTES, STAND_IN
+from jobcompat.formats.call.outline import BUILT, NAMES, NOTES, STAND_IN
 from jobcompat.values import Json, canonical
 
 NULL: Json = {"type": "null"}
@@ -23,6 +23,13 @@ def noted(schema: Json, notes: Iterable[str]) -> Json:
     return schema | {STAND_IN: _AND.join(filter(None, [schema.get(STAND_IN), *notes]))}
 
 
+def built(schema: Json) -> Json:
+    """With the note that a parser makes an object of it."""
+    if "anyOf" in schema:
+        return schema | {"anyOf": [*map(built, schema["anyOf"])]}
+    return schema if schema in ({}, NULL) else schema | {BUILT: True}
+
+
 def hides_notes(schema: Json) -> bool:
     """The check passes over what has no type, and looks only at what a `$ref` leads to."""
     return any(is_unknown(branch) or "$ref" in branch for branch in schema.get("anyOf", [schema]))
@@ -36,13 +43,14 @@ def union(schemas: Iterable[Json]) -> Json:
         return {}
     if any(map(is_unknown, branches)):
         return _unknown([branch for branch in branches if branch != NULL])
-    enums = [branch for branch in branches if branch.keys() - {NAMES} == {"enum"}]
+    enums = [branch for branch in branches if branch.keys() - {NAMES, BUILT} == {"enum"}]
     listed = [value for branch in enums for value in branch["enum"]]
     branches = [branch for branch in branches if branch not in enums]
     if None in listed:
         branches.append(NULL)
     if listed := _distinct(value for value in listed if value is not None):
-        branches.append({"enum": listed} | _names(enums))
+        merged = {"enum": listed} | _names(enums)
+        branches.append(built(merged) if any(BUILT in each for each in enums) else merged)
     branches = sorted(_distinct(branches), key=lambda branch: (branch == NULL, canonical(_unnoted(branch))))
     return branches[0] if len(branches) == 1 else {"anyOf": branches} if branches else {}
 
@@ -53,7 +61,8 @@ def _unknown(branches: list[Json]) -> Json:
     known = [branch for branch in branches if not is_unknown(branch)]
     if texts and known:
         texts.append(f"#{digest_of(known)}")
-    return ({STAND_IN: " or ".join(texts)} if texts else {}) | _names(branches)
+    schema = ({STAND_IN: " or ".join(texts)} if texts else {}) | _names(branches)
+    return built(schema) if any(BUILT in each for each in branches) else schema
 
 
 def _names(branches: list[Json]) -> Json:

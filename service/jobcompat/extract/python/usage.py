@@ -21,9 +21,10 @@ from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed,
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
+from jobcompat.extract.python.sent.nones import NONE, one_of
 from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.shapes import either
+from jobcompat.formats.call.outline import MAKERS, OR_NONE
 from jobcompat.values import Json
 
 ARGS, KWARGS = (0, "args"), (1, "kwargs")
@@ -198,7 +199,7 @@ class Usage(Dataflow):
         """What is known of the result of a signature, a chain, a group, or a list of signatures."""
         last = self.last_tasks(node)
         if last:
-            return either([_keys_only(returned_by(task.function)) for task in last])
+            return one_of([_handed_on_by(task) for task in last])
         match only(node) if node else None:
             case ast.Call(function, members) if outside(function) in self.groups and members:
                 is_single = len(members) == 1 and not self.last_tasks(members[0])
@@ -210,7 +211,7 @@ class Usage(Dataflow):
         return {}
 
     def _results_of(self, members: Sequence[ast.AST]) -> Json:
-        items = either([self.result_of(member) for member in members])
+        items = one_of([self.result_of(member) for member in members])
         return {"type": "array", "items": items} if items else {}
 
     def last_tasks(self, node: ast.AST | None) -> list[Task]:
@@ -255,6 +256,9 @@ def _step_before(node: ast.AST, chain: ast.AST) -> ast.AST | None:
     return None
 
 
-def _keys_only(result: Json) -> Json:
-    """A result that is plain data is taken to suit the next step, unless there is none."""
-    return result if result.keys() & {"properties", "items", "minItems"} or result == {"const": None} else {}
+def _handed_on_by(task: Task) -> Json:
+    """A result that is plain data is taken to suit the next step, unless there may be none."""
+    result = returned_by(task.function)
+    if result.keys() & {"properties", "items", "minItems", MAKERS} or result == NONE:
+        return result
+    return {OR_NONE: True} if OR_NONE in result or None in result.get("enum", ()) else {}

@@ -27,6 +27,10 @@ KINDS: Final = "x-kinds"
 NOT_NONE: Final = "x-not-none"
 HOOKS: Final = "x-hooks"
 LOGGED: Final = "x-logged"
+ATTRIBUTE: Final = "x-attribute"
+BUILT: Final = "x-built"
+MAKERS: Final = "x-makers"
+OR_NONE: Final = "x-or-none"
 _OF_THE_USE = {
     "default",
     HANDED_ON,
@@ -40,8 +44,11 @@ _OF_THE_USE = {
     NOT_NONE,
     HOOKS,
     LOGGED,
+    ATTRIBUTE,
+    MAKERS,
+    OR_NONE,
 }
-NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION}
+NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
 T = TypeVar("T")
@@ -81,6 +88,15 @@ class Outline:
 
     def notes(self, key: str) -> dict[str, Json]:
         return _part(self.schema, key, dict)
+
+    @property
+    def is_built(self) -> bool:
+        """Whether a parser makes an object of it."""
+        return any(BUILT in each.schema for each in self.branches)
+
+    @property
+    def makers(self) -> dict[str, "Outline"]:
+        return {name: Outline.of(made) for name, made in _part(self._single, MAKERS, dict).items()}
 
     @property
     def default(self) -> Json:

@@ -174,7 +174,9 @@ class Source(PythonFramework):
         task.accepts = self._serializers.accepted
         task.is_queue_declared = self._routes.declares(task.queue)
         task.other_queues = self._routes.of_routers(task.id)
-        task.stand_ins = (*self._serializers.registered_for(task), *self._prefixes, *self._brokers)
+        registered = tuple(self._serializers.registered_for(task))
+        task.stand_ins = (*registered, *self._prefixes, *self._brokers)
+        task.is_decoded_plainly = not registered
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)
         task.schedule_store = self._schedule_store

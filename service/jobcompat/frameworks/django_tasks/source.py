@@ -108,6 +108,7 @@ class Source(PythonFramework):
                 *stored_in("the backend", self._backends.kinds.get(str(backend), ())),
                 *stand_ins_at("the backend's address", self._backends.addresses(str(backend), name)),
             ),
+            is_decoded_plainly=True,
             options=maker.options,
         )
 

@@ -130,6 +130,7 @@ class Source(PythonFramework):
             serializers=set(names),
             accepts=set(names),
             stand_ins=stand_ins + self._store,
+            is_decoded_plainly=not self._encoding.stand_ins,
         )
 
     def maker(self, node: ast.AST, value: Value) -> Maker | None:

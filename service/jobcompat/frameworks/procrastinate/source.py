@@ -87,7 +87,9 @@ class Source(PythonFramework):
             options=options | {"aliases": aliases, "is_adrift": bool(found) and not prefixes},
         )
         task.needed = _needed_through_context(task)
-        task.stand_ins = (*self._namespaces(task, prefixes), *self._hooks(task), *self._database)
+        hooks = tuple(self._hooks(task))
+        task.stand_ins = (*self._namespaces(task, prefixes), *hooks, *self._database)
+        task.is_decoded_plainly = not hooks
         self._schedule_of_decorator(task, maker)
         return task
 

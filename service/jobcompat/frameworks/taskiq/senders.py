@@ -30,7 +30,6 @@ from jobcompat.extract.python.usage import EnqueueForm
 from jobcompat.frameworks.taskiq.brokers import brokers_of, middleware_hooks
 from jobcompat.frameworks.taskiq.dependencies import may_be_passed
 from jobcompat.frameworks.taskiq.labels import JobLabels
-from jobcompat.frameworks.taskiq.parsing import parsed_arguments
 
 # The keyword that says when, after the source.
 _SCHEDULING = {"schedule_by_cron": "cron", "schedule_by_interval": "interval", "schedule_by_time": "time"}
@@ -60,7 +59,6 @@ class TaskiqUsage(FluentUsage):
         for task in self.senders.tasks:
             task.labels = self._labels.of(task)
             task.kept = tuple(name for name in task.kept if may_be_passed(name, task))
-            task.stand_ins += tuple(parsed_arguments(task))
 
     def find_sites_by_name(self) -> None:
         for call in filter(None, map(call_of, reads(self.project, "find_task"))):

@@ -105,7 +105,7 @@ class Project:
     def mentions(self, word: str) -> Iterator[ast.AST]:
         """The names, attributes, imports and keywords that are `word`, and the texts that are."""
         if word not in self._mentions:
-            having = self._having((_WORD.findall(word) or [""])[-1])
+            having = self.having((_WORD.findall(word) or [""])[-1])
             self._mentions[word] = [
                 node for each in having if word in each.text for node in each.mentions(word)
             ]
@@ -113,9 +113,9 @@ class Project:
 
     def definitions(self, name: str) -> list[Function]:
         """The functions and methods with this name, at any depth."""
-        return [node for module in self._having(name) for node in module.functions if node.name == name]
+        return [node for module in self.having(name) for node in module.functions if node.name == name]
 
-    def _having(self, word: str) -> list["Module"]:
+    def having(self, word: str) -> list["Module"]:
         if len(self._by_word) > _MOST_SEARCHES:
             return self._index.get(word, [])
         if word not in self._by_word:

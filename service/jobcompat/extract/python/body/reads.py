@@ -8,6 +8,7 @@ from typing import Final, Protocol
 from jobcompat.extract.python.body.conditions import branch_of, is_tried
 from jobcompat.formats.call.outline import (
     AND,
+    ATTRIBUTE,
     CASES,
     CONVERSION,
     HANDED_ON,
@@ -52,6 +53,7 @@ class Reads:
     rows: set[str] = field(default_factory=set)
     kinds: list[tuple[frozenset[str], Way]] = field(default_factory=list)
     failing_on_none: list[Way] = field(default_factory=list)
+    attributes: list[tuple[str, Way]] = field(default_factory=list)  # Those that no plain value has.
     hooks: set[str] = field(default_factory=set)  # The code by which `json.loads` made it.
     model: Json = None  # The value is an object of this schema, so its attributes are its keys.
     logged: set[bool] = field(default_factory=set)  # For each use, whether it goes to a logger.
@@ -87,6 +89,8 @@ class Reads:
         needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
         if required := sorted(needed - self.guarded):
             schema = {"type": "object"} | schema | {"required": required}
+            if self.is_tested and not any(is_always(way) for _, way in self.parsers):
+                schema["type"] = ["object", "null"]
         later = {key for key, way in needs if _may_fail_on(way)}
         if later := later - needed - self.guarded - self.tried:
             schema[NEEDED_LATER] = sorted(later)
@@ -111,6 +115,7 @@ class Reads:
         if not self.is_tested:
             kinds = [kinds for kinds, way in self.kinds if is_always(way)]
             notes[KINDS] = sorted(frozenset.intersection(*kinds)) if kinds else []
+            notes[ATTRIBUTE] = min((name for name, way in self.attributes if is_always(way)), default="")
             notes[NOT_NONE] = any(map(is_always, self.failing_on_none))
             notes["minItems"] = max([least, *(index + 1 for index, way in self.indexes if is_always(way))])
         return {key: value for key, value in notes.items() if value}

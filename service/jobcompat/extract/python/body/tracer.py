@@ -35,7 +35,12 @@ from jobcompat.extract.python.body.parsers import (
     parses_text,
 )
 from jobcompat.extract.python.body.reads import BY_KIND, Reads, Way
-from jobcompat.extract.python.body.treatments import conversion_by, logger_of, note_the_form
+from jobcompat.extract.python.body.treatments import (
+    attribute_of_an_object,
+    conversion_by,
+    logger_of,
+    note_the_form,
+)
 from jobcompat.extract.python.encodings import codec_digest
 from jobcompat.formats.call.outline import HANDED_ON
 from jobcompat.values import MISSING, Json
@@ -51,18 +56,22 @@ _OWN = ("self", "cls", "ctx")
 
 
 def uses_of(
-    parameter: ast.arg, parsed_as: Json = None, twins: Iterable[ast.arg] = (), model: Json = None
+    parameter: ast.arg,
+    parsed_as: Json = None,
+    twins: Iterable[ast.arg] = (),
+    model: Json = None,
+    is_plain: bool = False,
 ) -> Json:
     """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first.
 
     `twins` are parameters of other functions that get the same value. `model` is its type, where it
-    arrives as an object.
+    arrives as an object. One that `is_plain` is sure to arrive as no object of the app's.
     """
     siblings = (each for each in ast.iter_child_nodes(parent(parameter)) if isinstance(each, ast.arg))
     others = {
         use for each in siblings if each is not parameter and each.arg not in _OWN for use in references(each)
     }
-    tracer, reads = _Tracer({*others}), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
+    tracer, reads = _Tracer({*others}, is_plain), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
     for each in (parameter, *twins):
         tracer.variable(each, reads, ())
         if is_model(model):
@@ -85,10 +94,10 @@ def uses_at(expressions: Iterable[ast.AST]) -> Json:
 class _Tracer:
     """A `way` has the calls that led into the current function. A None in it: the value may be another."""
 
-    def __init__(self, others: set[ast.AST]) -> None:
+    def __init__(self, others: set[ast.AST], is_plain: bool = False) -> None:
         """`others` are the uses of the task's other parameters."""
         self.payload: set[ast.AST] = set()
-        self._others = others
+        self._others, self._is_plain = others, is_plain
         self._seen: set[tuple[ast.AST, int, bool, object]] = set()
         self._depth = 0
 
@@ -120,6 +129,8 @@ class _Tracer:
             return
         self._seen.add(visit)
         note_the_form(node, reads, way)
+        if self._is_plain and (attribute := attribute_of_an_object(node)):
+            reads.attributes.append((attribute, (*way, node)))
         self._depth += 1
         is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
         if is_lost or not (self._use(node, reads, way) or logger_of(node)):
@@ -294,6 +305,7 @@ class _Tracer:
         elif keys := looked_up_by(call):
             reads.need(keys, (*way, call))
         elif name in ("json.loads", "orjson.loads"):
+            self._is_plain &= not call.keywords
             # Under a condition, the value need not be text.
             if always_runs(call, (), ()):
                 reads.decoded = reads = reads.decoded or Reads()

@@ -1,7 +1,10 @@
 """What one use of a value says of its form: how it is decoded, what it finds, and which kinds it suits."""
 
 import ast
+import datetime
+import decimal
 import re
+import uuid
 
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import constant
@@ -33,6 +36,9 @@ _KINDS_WITH = {
         ["add", "discard", "union", "intersection", "difference", "issubset"], frozenset(["set"])
     ),
 }
+# Those of JSON's values, and of the objects that kombu hands back.
+_PLAIN = (str, bytes, int, float, list, dict, datetime.datetime, datetime.time, decimal.Decimal, uuid.UUID)
+_PLAIN_ATTRIBUTES = {name for kind in _PLAIN for name in dir(kind)} | {"is_integer"}
 
 
 def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
@@ -48,6 +54,12 @@ def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
         reads.kinds.append((kinds, (*way, node)))
     if _fails_on_none(node) or _insists_on(node):
         reads.failing_on_none.append((*way, node))
+
+
+def attribute_of_an_object(node: ast.AST) -> str:
+    """The attribute that this use reads, unless plain data may have it."""
+    above = parent(node)
+    return above.attr if isinstance(above, ast.Attribute) and above.attr not in _PLAIN_ATTRIBUTES else ""
 
 
 def conversion_by(call: ast.Call) -> str:

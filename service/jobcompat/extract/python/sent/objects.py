@@ -17,14 +17,24 @@ from jobcompat.extract.python.analysis.project import (
 )
 from jobcompat.extract.python.class_fields import Field, fields_of
 from jobcompat.extract.python.sent.dumps import dumped
-from jobcompat.formats.call.outline import CONVERSION
+from jobcompat.extract.python.sent.makers import model_named_by
+from jobcompat.extract.shapes import keys_in
+from jobcompat.formats.call.outline import CONVERSION, MAKERS
 from jobcompat.values import Json
 
 
 def dump(instance: ast.expr, word: str, call: ast.Call, known: Callable[[ast.AST], Json]) -> Json:
     """`word` is the method or the function of `dumps.py` that the call acts like."""
-    if not (cls := class_of(instance)):
-        return {}
+    if cls := class_of(instance):
+        return _dump(cls, instance, word, call, known)
+    if (cls := model_named_by(instance)) and (keys := keys_in(_dump(cls, instance, word, call, known))):
+        return {MAKERS: {cls.name: keys}}
+    return {}
+
+
+def _dump(
+    cls: ast.ClassDef, instance: ast.expr, word: str, call: ast.Call, known: Callable[[ast.AST], Json]
+) -> Json:
     keywords = list(call.keywords)
     if last_word(call.func) == "jsonable_encoder":
         keywords.insert(0, ast.keyword("by_alias", placed(ast.Constant(True), call)))
@@ -43,7 +53,7 @@ def dump(instance: ast.expr, word: str, call: ast.Call, known: Callable[[ast.AST
         named = {keyword.arg for keyword in getattr(only(instance), "keywords", ())}
         schema["required"] = sorted({*schema["required"], *named & schema["properties"].keys()})
     if (mode := argument(call, "mode")) and constant(mode) == "json":
-        for field in (each for each in schema.get("properties", {}).values() if "format" in each):
+        for field in (each for each in schema.get("properties", {}).values() if "format" in each or not each):
             field[CONVERSION] = "json"
     return schema
 

@@ -1,9 +1,11 @@
 """What a caller passes, in words that outlast a rename of its variables: `user.pk` is `#0.id`."""
 
 import ast
+import re
 
-from jobcompat.extract.python.analysis.calls import at_each_call
+from jobcompat.extract.python.analysis.calls import at_each_call, passed, plain_function, results, running
 from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.instances import bound_method
 from jobcompat.extract.python.analysis.names import Seen, Value, dotted, last_word, outside, values
 from jobcompat.extract.python.analysis.project import Function, opened, parent
 from jobcompat.values import MISSING
@@ -31,8 +33,8 @@ def _spelling(value: Value, seen: Seen) -> str:
             return "str"
         case ast.Dict() | ast.DictComp():
             return "{}"
-        case ast.arg() if passed := _at_callers(value, seen):
-            return " or ".join(sorted(set(passed)))
+        case ast.arg() if ways := _at_callers(value, seen):
+            return " or ".join(sorted(set(ways)))
         case ast.arg():
             parameters = [each for each in ast.iter_child_nodes(parent(value)) if isinstance(each, ast.arg)]
             # `order_id` is `order.id`.
@@ -51,6 +53,8 @@ def _spelling(value: Value, seen: Seen) -> str:
             return spelling(inner, seen)
         case ast.Call(function, [*_, inner]) if outside(function) in _CONVERTING:
             return spelling(inner, seen)
+        case ast.Call() if given := _given_by_own(value, seen):
+            return given
         case ast.Call(ast.Attribute(base, word), args):
             fields = [name for arg in args if word in _SELECTING and isinstance(name := constant(arg), str)]
             # How a query is narrowed does not change what it gives.
@@ -62,6 +66,16 @@ def _spelling(value: Value, seen: Seen) -> str:
         case ast.Call(function):
             return f"{last_word(function)}()"
     return getattr(value, "name", "...")
+
+
+def _given_by_own(call: ast.Call, seen: Seen) -> str:
+    """What a function of the app's returns, where that is just a part of what it is given."""
+    own = plain_function(call.func)
+    if not (found := (own, call) if own else bound_method(call)) or len(given := results(found[0])) != 1:
+        return ""
+    with running(found[0], passed(*found)):
+        spelled = spelling(given[0], seen | {call}) if given[0] else ""
+    return spelled if re.fullmatch(r"\[?#\d+[\w.\[\]]*", spelled) else ""
 
 
 def _at_callers(parameter: ast.arg, seen: Seen) -> list[str]:

@@ -2,26 +2,14 @@
 
 import ast
 
-from jobcompat.extract.python.analysis.calls import (
-    argument,
-    as_dict,
-    at_each_call,
-    passed,
-    plain_function,
-    results,
-    running,
-)
-from jobcompat.extract.python.analysis.constants import constant, constants, is_enum
+from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.containers import changes
-from jobcompat.extract.python.analysis.instances import bound_method, class_of
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
     dotted,
     last_word,
-    only,
     origins,
-    outside,
     values,
 )
 from jobcompat.extract.python.analysis.project import (
@@ -33,51 +21,34 @@ from jobcompat.extract.python.analysis.project import (
     placed,
     scope_of,
 )
-from jobcompat.extract.python.annotations import Codec, schema_of
-from jobcompat.extract.python.default_hooks import branches_in
-from jobcompat.extract.python.sent.codings import conversion_by, encoding_by, template_of
+from jobcompat.extract.python.analysis.reaching import owners_of
+from jobcompat.extract.python.sent.codings import template_of
 from jobcompat.extract.python.sent.forms import serialized, validated
+from jobcompat.extract.python.sent.functions import called_in, given_to, kept_in, results_of
+from jobcompat.extract.python.sent.libraries import made_by_a_library, pickled
+from jobcompat.extract.python.sent.nones import NONES, is_straight_from, one_of, unsure_of_none, without_none
 from jobcompat.extract.python.sent.objects import dump
 from jobcompat.extract.python.sent.variables import Options, held_at
-from jobcompat.extract.shapes import EMPTY_LIST, array_of, either, entry, joined, merged, text_of
-from jobcompat.formats.call.outline import CONVERSION, HOOKS, KIND, STAND_IN
+from jobcompat.extract.shapes import (
+    EMPTY_LIST,
+    array_of,
+    entry,
+    joined,
+    merged,
+)
+from jobcompat.formats.call.outline import CONVERSION, KIND, STAND_IN
 from jobcompat.values import MISSING, Json
 
-_DUMPING_METHODS = {"model_dump": "model_dump", "dict": "dict", "model_dump_json": "model_dump"}
-_DUMPING = {
-    **dict.fromkeys(["dataclasses.asdict", "attrs.asdict", "attr.asdict", "builtins.vars"], "asdict"),
-    **dict.fromkeys(["msgspec.to_builtins", "msgspec.encode"], "to_builtins"),
-    "fastapi.jsonable_encoder": "model_dump",
-}
-_TO_TEXT = ("model_dump_json", "encode")
 _DEEPEST = 8
 
 
 def known(node: ast.AST, seen: Seen = frozenset()) -> Json:
-    schema = either(_options(node, seen))
+    schema = one_of(_options(node, seen))
     return {} if schema == EMPTY_LIST and not seen else schema
 
 
 def returned_by(function: Function, seen: Seen = frozenset()) -> Json:
-    return either(_results(function, seen))
-
-
-def _results(function: Function, seen: Seen) -> Options:
-    """Nothing is known of a function that only sometimes gives a value, or is a generator."""
-    is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
-    if not is_generator and not any(results(function)) and not _is_a_stub(function):
-        return [{"const": None}]
-    if is_generator or isinstance(function.body[-1], ast.Expr | ast.Pass | ast.Assign | ast.For):
-        return [{}]
-    return [
-        each for result in results(function) for each in (_options(result, seen) if result else [{}])
-    ] or [{}]
-
-
-def _is_a_stub(function: Function) -> bool:
-    """A subclass has the real one."""
-    last = function.body[-1]
-    return isinstance(last, ast.Pass | ast.Raise) or isinstance(getattr(last, "value", None), ast.Constant)
+    return one_of(results_of(function, _options, seen))
 
 
 def _options(node: ast.AST, seen: Seen) -> Options:
@@ -87,11 +58,14 @@ def _options(node: ast.AST, seen: Seen) -> Options:
         return [EMPTY_LIST]
     _note_its_definition(node)
     if fixed := _constant(node):
-        return [fixed | _pickled(node.value) if isinstance(node, ast.Attribute) else fixed]
+        return [fixed | pickled(node.value) if isinstance(node, ast.Attribute) else fixed]
     seen |= {node}
     match node:
         case ast.IfExp(_, first, second):
             return [*_options(first, seen), *_options(second, seen)]
+        case ast.BoolOp(ast.Or(), [*earlier, last]) if any(isinstance(each, ast.Call) for each in earlier):
+            tried = (each for option in earlier for each in _options(option, seen))
+            return [*(without_none(each) for each in tried if each not in NONES), *_options(last, seen)]
         case ast.Name() if (local := _local(node, seen)) is not None:
             return local
     # Any statement may change a variable that several functions share.
@@ -119,30 +93,11 @@ def _local(use: ast.Name, seen: Seen) -> Options | None:
         each
         for binding in bindings
         if isinstance(binding, ast.arg)
-        for each in _given(binding, function, seen)
+        for each in given_to(binding, function, _options, seen)
     ]
-    return held_at(use, function, start, lambda node: _options(node, seen))
-
-
-def _given(parameter: ast.arg, function: Function, seen: Seen) -> Options:
-    """What the call that is being read passes, or else what all calls of a plain function do."""
-
-    def passed_now() -> Options:
-        value = opened(function).given.get(parameter)
-        return _options(value, seen) if value else [{}]
-
-    if opened(function).given:
-        return passed_now()
-    return [each for options in at_each_call(function, lambda _: passed_now()) for each in options] or [
-        _members(parameter)
-    ]
-
-
-def _members(parameter: ast.arg) -> Json:
-    """A caller that is handed a member of an enum may send any."""
-    cls = only(parameter.annotation) if parameter.annotation else None
-    listed = schema_of(cls, Codec()).get("enum") if isinstance(cls, ast.ClassDef) and is_enum(cls) else None
-    return {"enum": listed} if listed else {}
+    held = held_at(use, function, start, lambda node: _options(node, seen))
+    is_straight = len(bindings) == 1 and is_straight_from(bindings[0], use, function)
+    return held if is_straight else unsure_of_none(held)
 
 
 def _constant(node: ast.AST) -> Json:
@@ -170,7 +125,7 @@ def _made(value: Value, seen: Seen) -> Options:
         case ast.Tuple(items):
             return [_as_long_as(items) | {KIND: "tuple"}]
         case ast.List(items) if items:
-            array = array_of(either([known(item, seen) for item in items]))
+            array = array_of(one_of([known(item, seen) for item in items]))
             array = array or ({CONVERSION: "list"} if len(items) == 1 else {})
             return [array | _as_long_as(items) | {KIND: "list"}]
         case ast.ListComp(item):
@@ -194,12 +149,20 @@ def _made(value: Value, seen: Seen) -> Options:
                     instance, "asdict", placed(ast.Call(value, [], []), value), lambda node: known(node, seen)
                 )
             ]
-        case ast.Attribute(instance, "data"):
-            return [serialized(instance)]
+        case ast.Attribute(instance, "data") if keys := serialized(instance):
+            return [keys]
         case ast.Attribute(instance, "validated_data" | "cleaned_data"):
             return [validated(instance)]
+        case ast.Attribute(
+            ast.Call(ast.Name("type"), [instance]) | ast.Attribute(instance, "__class__"), "__name__"
+        ) if owners := owners_of(instance):
+            return [{"const": owner.cls.name} for owner in owners]
+        case ast.Attribute() | ast.Subscript():
+            return kept_in(value, _options, seen)
         case ast.Call():
-            return _through_own(value, seen) or [_of_a_library(value, seen)]
+            return called_in(value, _options, seen) or [
+                made_by_a_library(value, lambda node: known(node, seen))
+            ]
     return [{}]
 
 
@@ -207,73 +170,3 @@ def _as_long_as(items: list[ast.expr]) -> Json:
     if any(isinstance(item, ast.Starred) for item in items):
         return {}
     return {"type": "array", "minItems": len(items), "maxItems": len(items)}
-
-
-def _through_own(call: ast.Call, seen: Seen) -> Options | None:
-    own = plain_function(call.func)
-    callee = (own, call) if own else bound_method(call)
-    if (
-        not callee
-        or callee[0].name == "__init__"
-        or any(last_word(each) != "staticmethod" for each in callee[0].decorator_list)
-    ):
-        return None
-    with running(callee[0], passed(*callee)):
-        return _results(callee[0], seen)
-
-
-def _of_a_library(call: ast.Call, seen: Seen) -> Json:
-    name, function, word = outside(call.func), call.func, last_word(call.func)
-    if name == "builtins.dict":
-        return merged([*(known(arg, seen) for arg in call.args), known(as_dict(call.keywords, call), seen)])
-    if name in ("builtins.list", "builtins.tuple", "builtins.set") and call.args:
-        return array_of(known(call.args[0], seen).get("items", {})) | {KIND: word}
-    if name in ("json.dumps", "orjson.dumps") and call.args:
-        hooks = {branch.name: branch.digest for branch in branches_in(call)}
-        return _as_json(known(call.args[0], seen)) | ({HOOKS: hooks} if hooks else {})
-    if encoding := encoding_by(call):
-        inner = known(call.args[0], seen)
-        return text_of(inner.get("contentSchema", inner)) | {CONVERSION: encoding}
-    if isinstance(function, ast.Attribute) and word in ("encode", "decode") and not name:
-        return inner if "const" not in (inner := known(function.value, seen)) and "enum" not in inner else {}
-    if isinstance(function, ast.Attribute) and word == "dump" and (keys := validated(function.value)):
-        return {} if argument(call, "many") else keys
-    if word == "model_to_dict" and isinstance(listed := constant(argument(call, 1, "fields") or call), list):
-        return merged([{}, *(entry(key, {}) for key in listed)])
-    if name == "json.loads" and call.args:
-        return known(call.args[0], seen).get("contentSchema", {})
-    if name in _DUMPING and call.args:
-        schema = dump(call.args[0], _DUMPING[name], call, lambda node: known(node, seen))
-    elif isinstance(function, ast.Attribute) and word in _DUMPING_METHODS:
-        schema = dump(function.value, _DUMPING_METHODS[word], call, lambda node: known(node, seen))
-    elif isinstance(function, ast.Attribute) and word == "values" and call.args:
-        # The rows of a Django query.
-        keys = [*map(constant, call.args), *(keyword.arg for keyword in call.keywords)]
-        return array_of(merged([entry(key, {}) for key in keys]))
-    elif isinstance(only(function), ast.ClassDef):
-        is_dict = (
-            "properties" in (typed := schema_of(function, Codec(pickles=True))) and STAND_IN not in typed
-        )
-        return known(as_dict(call.keywords, call), seen) if is_dict and not call.args else _pickled(function)
-    elif word in ("get", "create", "first", "last") and (model := class_of(call)):
-        return _note(model)
-    else:
-        return {CONVERSION: conversion} if (conversion := conversion_by(call)) else {}
-    return _as_json(schema) if word in _TO_TEXT else schema
-
-
-def _as_json(content: Json) -> Json:
-    return text_of(content) | {CONVERSION: "json"}
-
-
-def _pickled(cls: ast.expr) -> Json:
-    """The note for an object of the app's class. It is dropped again unless the task's jobs are pickled."""
-    found = only(cls)
-    if not isinstance(found, ast.ClassDef) or not (is_enum(found) or isinstance(parent(cls), ast.Call)):
-        return {}
-    return _note(cls)
-
-
-def _note(cls: ast.AST) -> Json:
-    note = schema_of(cls, Codec(revives=True, pickles=True)).get(STAND_IN)
-    return {STAND_IN: note} if note else {}

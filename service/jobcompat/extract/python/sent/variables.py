@@ -7,7 +7,16 @@ from jobcompat.extract.python.analysis.calls import as_dict
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import only_reads
 from jobcompat.extract.python.analysis.project import Function, parent
-from jobcompat.extract.shapes import array_of, either, entry, is_closed, joined, merged, object_of
+from jobcompat.extract.python.sent.nones import one_of
+from jobcompat.extract.shapes import (
+    array_of,
+    entry,
+    is_closed,
+    joined,
+    makers_among,
+    merged,
+    object_of,
+)
 from jobcompat.values import Json, canonical
 
 # Each thing that the variable may hold. There is none after a `return`.
@@ -33,7 +42,7 @@ class _Flow:
             if self.found and not self._loops:
                 break
             held = list({canonical(each): each for each in self._statement(statement, held)}.values())
-            held = held if len(held) <= _MOST_OPTIONS else [either(held)]
+            held = held if len(held) <= _MOST_OPTIONS else [one_of(held)]
         return held
 
     def _statement(self, statement: ast.stmt, held: Options) -> Options:
@@ -86,17 +95,17 @@ class _Flow:
                     self._touched(value, held)
                     return self._read(value)
                 if isinstance(target, ast.Subscript) and self._is_it(target.value):
-                    added = entry(constant(target.slice), either(self._read(value)))
+                    added = entry(constant(target.slice), one_of(self._read(value)))
                     return [self._with(each, added) for each in self._touched(value, held)]
             case ast.AugAssign(target, operator, value) if self._is_it(target):
                 combine = self._with if isinstance(operator, ast.BitOr) else joined
-                return [combine(each, either(self._read(value))) for each in held]
+                return [combine(each, one_of(self._read(value))) for each in held]
             case ast.Expr(ast.Call(ast.Attribute(owner, method), args, keywords) as call) if self._is_it(
                 owner
             ):
-                given = [either(self._read(arg)) for arg in args]
+                given = [one_of(self._read(arg)) for arg in args]
                 if method == "update":
-                    added = merged([*given, either(self._read(as_dict(keywords, call)))])
+                    added = merged([*given, one_of(self._read(as_dict(keywords, call)))])
                     return [self._with(each, added) for each in held]
                 if method == "setdefault" and args:
                     return [self._with(each, entry(constant(args[0]), {})) for each in held]
@@ -134,8 +143,8 @@ def _after(mention: ast.AST, schema: Json) -> Json:
         return {}
     required = set(schema.get("required", ()))
     if not only_reads(mention):
-        return object_of({name: {} for name in fields}, required, closed=False)
+        return object_of({name: {} for name in fields}, required, closed=False) | makers_among([schema])
     # What is taken out of it may be changed.
     if isinstance(above, ast.Subscript) and isinstance(key := constant(above.slice), str) and key in fields:
-        return object_of(fields | {key: {}}, required, is_closed(schema))
+        return object_of(fields | {key: {}}, required, is_closed(schema)) | makers_among([schema])
     return schema
