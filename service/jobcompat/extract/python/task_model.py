@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jobcompat.extract.model import Arguments, Definition, Parameter
+from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.project import code_of, location
 from jobcompat.extract.python.arguments import PASSED
@@ -10,15 +10,15 @@ from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
+from jobcompat.extract.python.sent.key_words import words_before
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.outline import KIND, STAND_IN
+from jobcompat.formats.call.outline import KIND, STAND_IN, WORDS, Outline
 from jobcompat.values import Json
 
 
 def definition_of(tasks: list[Task]) -> Definition:
     """Several tasks have one id while an app moves to another framework."""
     task = tasks[0]
-    sites = [site for each in tasks for site in each.sites]
     senders = [each for each in tasks if each.sites] or tasks
     pickled = [
         "pickle" in name.lower() and not each.dumps_objects for each in senders for name in each.serializers
@@ -28,8 +28,10 @@ def definition_of(tasks: list[Task]) -> Definition:
     codec = task.codec._replace(
         pickles=pickles, validates=task.codec.validates or (pickles and not all(pickled))
     )
-    calls = [call for site in sites for call in site.calls]
+    calls = [call for each in tasks for site in each.sites for call in site.calls]
     parameters = task.parameters_under(codec)
+    parameters = [_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)]
+    sites = [_with_words(site, parameters, each) for each in tasks for site in each.sites]
     hidden = {PASSED} if pickles else {PASSED, STAND_IN, KIND}
     return Definition(
         name=task.id if task.worker == "none" or task.is_alias else task.definition.name,
@@ -39,7 +41,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         id=task.id,
         is_named=task.is_named,
         queue=task.queue,
-        parameters=[_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)],
+        parameters=parameters,
         sites=[site._replace(calls=[_without(call, hidden) for call in site.calls]) for site in sites],
         schedules=[schedule for each in tasks for schedule in each.schedules],
         runs_inline=any(each.runs_inline for each in tasks),
@@ -103,6 +105,33 @@ def _gets_plain_data(task: Task) -> bool:
     is_bare = len(task.function.decorator_list) <= 1 and not (task.wrapper or task.entries or task.cls)
     is_json = task.is_decoded_plainly and task.serializers == {"json"} and not task.codec.validates
     return is_bare and is_json and not task.is_called_back and not binds_late(task)
+
+
+def _with_words(site: EnqueueSite, parameters: list[Parameter], task: Task) -> EnqueueSite:
+    """On each argument of which the task reads keys, where the call does not show them all."""
+    by_name = {each.name: each.uses for each in parameters}
+    by_place = dict(enumerate(each.uses for each in parameters if each.kind in ("", "positional-only")))
+
+    def noted(sent: Json, uses: Json) -> Json:
+        if site.location not in task.sent_from or _shows_its_keys(Outline.of(sent), Outline.of(uses)):
+            return sent
+        words = words_before(task.sent_from[site.location], task.definition)
+        return sent | {WORDS: words} if words else sent
+
+    def with_notes(call: Arguments) -> Arguments:
+        args = tuple(noted(each, by_place.get(index)) for index, each in enumerate(call.args))
+        return replace(
+            call, args=args, kwargs={key: noted(each, by_name.get(key)) for key, each in call.kwargs.items()}
+        )
+
+    return site._replace(calls=[*map(with_notes, site.calls)])
+
+
+def _shows_its_keys(sent: Outline, uses: Outline) -> bool:
+    if uses.keys and not sent.is_closed:
+        return False
+    steps: list[str | int] = [*(uses.keys.keys() & sent.keys.keys()), *([0] if uses.items.schema else [])]
+    return all(_shows_its_keys(sent.child(step), uses.child(step)) for step in steps)
 
 
 def _without(call: Arguments, notes: set[str]) -> Arguments:

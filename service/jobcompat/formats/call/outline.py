@@ -31,6 +31,7 @@ ATTRIBUTE: Final = "x-attribute"
 BUILT: Final = "x-built"
 MAKERS: Final = "x-makers"
 OR_NONE: Final = "x-or-none"
+WORDS: Final = "x-words"
 _OF_THE_USE = {
     "default",
     HANDED_ON,
@@ -47,6 +48,7 @@ _OF_THE_USE = {
     ATTRIBUTE,
     MAKERS,
     OR_NONE,
+    WORDS,
 }
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
@@ -139,6 +141,10 @@ class Outline:
     @property
     def cases(self) -> set[str]:
         return set(map(str, _part(self.schema, CASES, list)))
+
+    @property
+    def words(self) -> set[str]:
+        return set(map(str, _part(self.schema, WORDS, list)))
 
     @property
     def rows(self) -> set[str]:

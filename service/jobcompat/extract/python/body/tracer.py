@@ -13,7 +13,8 @@ from jobcompat.extract.python.analysis.calls import (
     running,
 )
 from jobcompat.extract.python.analysis.constants import constant, constants
-from jobcompat.extract.python.analysis.instances import callee
+from jobcompat.extract.python.analysis.instances import callee, with_self
+from jobcompat.extract.python.analysis.methods import methods_at
 from jobcompat.extract.python.analysis.names import (
     is_read,
     outside,
@@ -99,6 +100,7 @@ class _Tracer:
         self.payload: set[ast.AST] = set()
         self._others, self._is_plain = others, is_plain
         self._seen: set[tuple[ast.AST, int, bool, object]] = set()
+        self._guesses: list[Reads] = []  # Kept, since `_seen` knows them by their address.
         self._depth = 0
 
     def is_always(self, way: Way, past_returns: bool = False) -> bool:
@@ -320,15 +322,33 @@ class _Tracer:
             if is_model(schema):
                 self.follow(call, Reads(keys=reads.keys, model=schema), way)
         elif len(way) < _MOST_FUNCTIONS and (found := callee(call)):
-            return self._enter(*found, node, reads, (*way, call))
+            is_followed = self._enter(*found, node, reads, (*way, call))
+            self._other_methods(call, node, reads, way, entered=found[0])
+            return is_followed
         elif models := [each for cls in classes_by_key(call) if (each := parser_of(cls, node))]:
             reads.parsers += ((each, (*way, call, BY_KIND)) for each in models)
         elif len(way) < _MOST_FUNCTIONS and (functions := handlers(call.func)):
             entered = [self._enter(each, call, node, reads, (*way, call, BY_KIND)) for each in functions]
             return all(entered)
         else:
+            self._other_methods(call, node, reads, way)
             return False
         return True
+
+    def _other_methods(
+        self, call: ast.Call, node: ast.AST, reads: Reads, way: Way, entered: Function | None = None
+    ) -> None:
+        """Those that the call may run. Of one that only has the name, just the keys that it needs count."""
+        if not isinstance(call.func, ast.Attribute) or len(way) >= _MOST_FUNCTIONS:
+            return
+        functions, is_sure = methods_at(call.func, is_called=True, is_choosy=BY_KIND in way)
+        for function in (each for each in functions if each is not entered and (is_sure or not entered)):
+            found = reads if is_sure else Reads()
+            if not self._enter(*with_self(function, call), node, found, (*way, call, BY_KIND)):
+                reads.is_handed_on = True
+            if not is_sure:
+                reads.needs += (need for need in found.needs if need[0] not in found.guarded | found.tried)
+            self._guesses.append(found)
 
     def _enter(self, function: Function, call: ast.Call, node: ast.AST, reads: Reads, way: Way) -> bool:
         given = passed(function, call)

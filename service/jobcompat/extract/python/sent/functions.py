@@ -7,6 +7,7 @@ from jobcompat.extract.python.analysis.callers import callers_of, each_run
 from jobcompat.extract.python.analysis.calls import at_each_call, passed, plain_function, results, running
 from jobcompat.extract.python.analysis.constants import is_enum
 from jobcompat.extract.python.analysis.instances import with_self
+from jobcompat.extract.python.analysis.methods import is_transparent, methods_at
 from jobcompat.extract.python.analysis.names import Seen, only
 from jobcompat.extract.python.analysis.project import (
     Function,
@@ -19,7 +20,6 @@ from jobcompat.extract.python.analysis.project import (
 from jobcompat.extract.python.analysis.reaching import own_class, reaching
 from jobcompat.extract.python.annotations import Codec, schema_of
 from jobcompat.extract.python.sent.libraries import DUMPING_METHODS
-from jobcompat.extract.python.sent.makers import is_transparent, methods_at
 from jobcompat.extract.python.sent.nones import NONE, ends_its_chain, falls_off, one_of, unsure_of_none
 from jobcompat.extract.python.sent.variables import Options
 from jobcompat.extract.shapes import keys_in, makers_among

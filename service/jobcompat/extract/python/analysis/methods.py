@@ -1,4 +1,4 @@
-"""The app's code that makes a value, where no plain function does: methods, properties and models."""
+"""The app's methods that an attribute may be, also where the class of its object does not show."""
 
 import ast
 from typing import NamedTuple
@@ -7,7 +7,6 @@ from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.names import last_word, only, outside
 from jobcompat.extract.python.analysis.project import Function, module_of, parent
 from jobcompat.extract.python.analysis.reaching import is_property, owners_of
-from jobcompat.extract.python.class_fields import kind_of
 
 _OF_PLAIN_VALUES = {name for kind in (dict, list, set, str) for name in dir(kind)}
 _TRANSPARENT = {"staticmethod", "classmethod", "property", "cached_property", "cache", "lru_cache", "atomic"}
@@ -47,23 +46,11 @@ def is_transparent(function: Function) -> bool:
     return all(last_word(getattr(each, "func", each)) in _TRANSPARENT for each in function.decorator_list)
 
 
-def model_named_by(instance: ast.expr) -> ast.ClassDef | None:
-    """`Receipt` for `order.receipt`, where the app has one such class with fields."""
-    name = "".join(map(str.title, _word(instance).split("_")))
-    found = [
-        binding
-        for module in module_of(instance).project.having(name)
-        for binding in module.scope.bindings.get(name, ())
-        if isinstance(binding, ast.ClassDef) and kind_of(binding)
-    ]
-    return found[0] if len(found) == 1 else None
-
-
 def _is_named_for(instance: ast.expr, cls: ast.AST) -> bool:
-    return _word(instance).replace("_", "") == getattr(cls, "name", "").lower()
+    return name_of(instance).replace("_", "") == getattr(cls, "name", "").lower()
 
 
-def _word(instance: ast.expr) -> str:
+def name_of(instance: ast.expr) -> str:
     """That of the caller's variable, where it comes through a parameter."""
     given = only(instance)
     return (last_word(given) if isinstance(given, ast.Attribute) else last_word(instance)).lower()
