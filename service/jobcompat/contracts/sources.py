@@ -64,6 +64,10 @@ class Tree:
         """Whether there is such a file or folder. It is fetched."""
         return os.path.exists(file)  # noqa: PTH110 (Path.exists raises on some errors)
 
+    def lacking(self) -> tuple[str, ...]:
+        """The names of the files whose content could not be gathered. Each is empty, and `fetch` raises."""
+        return ()
+
     def identity(self, folder: File) -> str | None:
         """What a reading of the folder depends on, besides the files that it asks the disk for."""
         place = folder.absolute()

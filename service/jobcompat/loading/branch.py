@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from jobcompat.contracts.files import Loaded, NoContracts
 from jobcompat.frameworks import SOURCE_SUFFIXES
-from jobcompat.loading.git import Repository
+from jobcompat.loading.git import GitError, Repository
 from jobcompat.loading.release import Extracted, read, readers_of
 from jobcompat.loading.snapshot import Snapshot
 
@@ -95,11 +96,19 @@ class Branch:
         found = self._log(end, "--raw", "--no-abbrev", "--", start=start)
         return {index: [edit(line) for line in text.split("\n") if line] for index, text in found.items()}
 
-    def definitions_changed(self, end: int, start: int = 0) -> dict[int, str]:
-        """Likewise, a patch with the whole of each function or class that it changes, but for tests."""
+    def definitions_changed(self, end: int, start: int = 0) -> Mapping[int, str | None]:
+        """Likewise, a patch with the whole of each function or class that it changes, but for tests.
+
+        It is None where git lacks one of the files.
+        """
         endings = self._like.extraction.endings if isinstance(self._like, Extracted) else SOURCE_SUFFIXES
         paths = (*(f"*{ending}" for ending in endings), *_WITHOUT_TESTS)
-        return self._log(end, "--patch", "--function-context", "--", *paths, start=start)
+        try:
+            return self._log(end, "--patch", "--function-context", "--", *paths, start=start)
+        except GitError:
+            if (middle := (start + end) // 2) == start:
+                return {start: None}
+        return {**self.definitions_changed(middle, start), **self.definitions_changed(end, middle)}
 
     def _log(self, end: int, *arguments: str, start: int = 0) -> dict[int, str]:
         """Git is asked about each commit once."""

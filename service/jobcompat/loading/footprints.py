@@ -40,15 +40,16 @@ class Footprints:
         endings = _DOCUMENTS if self._has_files else SUFFIXES
         return any(name.lower().endswith(endings) or File(name) == self._place for name in names)
 
-    def are_in_patch(self, patch: str) -> bool:
-        if self.are_named_in(patch):
+    def are_in_patch(self, patch: str | None) -> bool:
+        """None is for a patch that is not known."""
+        if patch is None or self.are_named_in(patch):
             return True
         return not (
             self._called.isdisjoint(_WORD.findall(patch)) and self._defined.isdisjoint(_definitions(patch))
         )
 
-    def are_named_in(self, patch: str) -> bool:
-        return self._has_source and self._names.search(patch) is not None
+    def are_named_in(self, patch: str | None) -> bool:
+        return self._has_source and (patch is None or self._names.search(patch) is not None)
 
 
 def _definitions(patch: str) -> list[str]:

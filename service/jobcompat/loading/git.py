@@ -71,7 +71,7 @@ class Repository(AbstractContextManager["Repository"]):
 
     def __exit__(self, *_: object) -> None:
         if "_reader" in vars(self):
-            self._reader.communicate()
+            vars(self).pop("_reader").communicate()
 
     def ask(self, *arguments: str) -> str:
         """The answer, which is empty where git says no."""
@@ -138,8 +138,11 @@ class Repository(AbstractContextManager["Repository"]):
         match answers.readline().split():
             case [_, _, size] if len(data := answers.read(int(size) + 1)) > int(size):
                 return data[:-1]
+        # Git ends where it fails to fetch an object, and the next may well be here.
+        self.__exit__()
         why, hint = _why(_run(self.top, "cat-file", "-t", name)), self._hint("Fetch it")
-        raise GitError(f"the repository at {shown(self.top)} lacks the object {name[:12]}. {hint} ({why})")
+        what = name.partition(":")[2] or name[:12]
+        raise GitError(f"the repository at {shown(self.top)} lacks the object {what}. {hint} ({why})")
 
     def entries(self, id: str) -> dict[str, Entry]:
         """What a tree or a commit holds, by name."""

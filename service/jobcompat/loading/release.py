@@ -1,6 +1,7 @@
 """A release from any PATH: its files of contracts, and the tasks in its source."""
 
 import gc
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path as File
@@ -95,14 +96,32 @@ def extraction(
 def _extraction(folder: File, tree: Tree, like: Loaded | None, readers: list["Reader"]) -> "Extraction":
     from jobcompat.extract.extraction import extract
 
+    earlier = like.extraction if isinstance(like, Extracted) else None
     # Syntax trees are millions of objects, and looking through them takes longer than making them.
     if was_collecting := gc.isenabled():
         gc.disable()
     try:
-        return extract(folder, tree, readers, like.extraction if isinstance(like, Extracted) else None)
+        return extract(folder, tree, readers, earlier)
     finally:
         if was_collecting:
             gc.enable()
+        # Also after an error, which may stem from a file that only seemed empty.
+        if tree.lacking():
+            _need_what_is_not_excluded(folder, tree, earlier)
+
+
+def _need_what_is_not_excluded(folder: File, tree: Tree, like: "Extraction | None") -> None:
+    """By the settings that `extract` has used."""
+    from jobcompat.extract.config import ProjectConfig, nearest
+    from jobcompat.extract.language import Folder
+
+    folder = File(os.path.abspath(folder))  # noqa: PTH100 (as `extract` does)
+    settings, home = nearest(folder, tree)
+    if not settings and like and like.settings:
+        settings, home = like.settings, [folder, *folder.parents][: like.depth + 1][-1]
+    app = Folder(folder, tree, settings or ProjectConfig(), home)
+    for file in app.files(tree.lacking(), is_foreign=lambda _: False):
+        tree.fetch(file)
 
 
 def readers_of(release: Loaded | None) -> Readers:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
 from jobcompat.contracts.sources import Location, Tree
 from jobcompat.errors import InvalidInput
+from jobcompat.frameworks import SOURCE_SUFFIXES
 from jobcompat.loading.git import Entry, GitError, Repository
 
 # A path from the top of the repository, with no link on the way.
@@ -43,6 +44,7 @@ class Snapshot(Tree):
         self._top, self._ref, self._stack = repository.top, ref, stack
         self._folders: dict[TreePath, dict[str, Entry]] = {(): repository.entries(commit)}
         self._copied: set[TreePath] = set()
+        self._lacking: dict[TreePath, str] = {}  # What git said of each.
         # For each folder, the endings whose files it has been given. The value is its inner folders.
         self._gathered: dict[TreePath, dict[tuple[str, ...], list[TreePath]]] = {}
 
@@ -75,6 +77,7 @@ class Snapshot(Tree):
         todo = [place]
         for each in todo:
             self._copied.discard(each)
+            self._lacking.pop(each, None)
             self._gathered.pop(each, None)
             todo += ((*each, name) for name in self._folders.pop(each, ()))
 
@@ -87,8 +90,12 @@ class Snapshot(Tree):
             return None
         return repr(([(name, entry.id) for name, entry in top.items()], self.location(folder, 1)))
 
+    def lacking(self) -> tuple[str, ...]:
+        return tuple(place[-1] for place in self._lacking)
+
     def fetch(self, file: File) -> None:
-        self._reach(file)
+        if (place := self._reach(file)) in self._lacking:
+            raise GitError(f"cannot read {self.shown(file)}: {self._lacking[place]}")
 
     def gather(self, folder: File, endings: tuple[str, ...]) -> None:
         todo, seen = [self._reach(folder)], set()
@@ -115,6 +122,9 @@ class Snapshot(Tree):
                 continue
             if name.lower().endswith(endings):
                 reached = self._follow(place, (name,))
+                if entry.kind == "link":
+                    # Its name is not among those that are `lacking`.
+                    self.fetch(self.root.joinpath(*place, name))
                 found.append(None if entry.kind == "file" else reached)
             elif entry.kind == "link":
                 found.append(self._linked_folder(place, name))
@@ -133,7 +143,12 @@ class Snapshot(Tree):
                     self._follow(folder, (name,))
 
     def holds(self, file: File) -> bool:
-        return file.is_relative_to(self.root) and self._reach(file) is not None
+        if not file.is_relative_to(self.root):
+            return False
+        # Source is read only once it is gathered, and an excluded module may be asked after.
+        if not file.name.endswith(SOURCE_SUFFIXES):
+            self.fetch(file)
+        return self._reach(file) is not None
 
     def _reach(self, file: File) -> TreePath | None:
         if not file.is_relative_to(self.root):
@@ -177,11 +192,16 @@ class Snapshot(Tree):
             self._copy(place[:-1], self._folders[place[:-2]][place[-2]])
         # Each of these fails on a name that is taken, as where the file system ignores case.
         if entry.kind == "file":
-            content = entry.content(likely=self._top.joinpath(*place))
             with file.open("xb") as written:
-                written.write(content)
+                try:
+                    written.write(entry.content(likely=self._top.joinpath(*place)))
+                except GitError as error:
+                    self._lacking[place] = str(error)
         elif entry.kind == "link":
-            file.symlink_to(os.fsdecode(entry.repository.read(entry.id)))
+            try:
+                file.symlink_to(os.fsdecode(entry.repository.read(entry.id)))
+            except GitError as error:
+                raise GitError(f"cannot read {self.shown(file)}: {error}") from None
         else:
             file.mkdir()
         self._copied.add(place)
