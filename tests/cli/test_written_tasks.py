@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import jobcompat
+from jobcompat.contracts.parser import parse_contracts
 from jobcompat.loading.release import read
 from jobcompat.loading.written_tasks import merged
 
@@ -67,6 +68,40 @@ def test_a_file_that_stays_the_same_hides_no_break(run, release, before, after, 
     assert run("check", "new", "--against", "old").exit_code == 1
     assert jobcompat.compare("old", "new")["verdict"] != "compatible"
     assert run("check", "old", "--against", "old").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        ("queue='hot'", "queue='cold'", "QUEUE_CHANGED"),
+        ("include=['shop.jobs']", "include=[]", "JOB_REMOVED"),
+    ],
+)
+def test_a_file_hides_no_change_of_what_it_leaves_unsaid(run, write, before, after, code):
+    files = {
+        "shop/__init__.py": "",
+        "shop/main.py": "from celery import Celery\napp = Celery(include=['shop.jobs'])\n",
+        "shop/jobs.py": "from .main import app\n@app.task(queue='hot')\ndef bake(): ...\nbake.delay()\n",
+        "bake.job.yaml": "{name: bake, id: shop.jobs.bake}",
+    }
+    for name, text in files.items():
+        write(f"old/{name}", text)
+        write(f"new/{name}", text.replace(before, after))
+    assert f"error[{code}]" in run("check", "new", "--against", "old").stdout
+
+
+def test_a_file_that_states_no_result_has_that_of_the_source():
+    written, task = parse_contracts([{"name": "bake"}, {"name": "task", "input": ONE, "output": ONE}])
+    assert merged(written, task).output == task.output
+
+
+def test_a_file_may_describe_an_id_that_no_task_here_has(run, write):
+    write(
+        "app/views.py",
+        "from celery import Celery\napp = Celery()\n@app.task\ndef f(): app.send_task('bake')\n",
+    )
+    write("app/bake.job.yaml", "name: bake")
+    assert [job.worker for job in read(Path("app")).contracts if job.id == "bake"] == [None]
 
 
 def test_a_safe_change_passes_and_the_stale_file_is_named(run, release):

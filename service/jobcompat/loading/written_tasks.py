@@ -15,13 +15,21 @@ from jobcompat.values import Json
 
 # All else in a schema of the `call` format is a fact that only the source knows.
 _STATED = ("parameters", "calls", "otherCalls")
+_OF_THE_TASK = (
+    "queue",
+    "other_queues",
+    "output",
+    "schedule_ids",
+    "schedule_store",
+    "workers_enqueue",
+    "guarded",
+)
+_OF_ITS_WORKERS = ("worker", "queue_declared", "worker_queues", "only_named_queues", "served_in")
 
 
 def merged(written: Contract, task: Contract) -> Contract:
     """`written`, with the signature and the seen calls of `task`. Shapes of other formats stay."""
-    written = replace(written, schedule_store=written.schedule_store or task.schedule_store)
-    written = replace(written, workers_enqueue=written.workers_enqueue or task.workers_enqueue)
-    written = replace(written, guarded=written.guarded or task.guarded)
+    written = _completed(written, task)
     shapes = [shape for shape in (written.input, *written.reads) if shape]
     if not shapes and not written.input_schema_hash:
         reads = task.reads if task.states_reads and not written.worker_app else ()
@@ -59,6 +67,13 @@ def differs(written: Contract, whole: Contract) -> bool:
         return [outline(contract.input, calls=True), *(outline(s, calls=False) for s in contract.reads)]
 
     return whole != written and bool(written.input or written.reads) and outlines(written) != outlines(whole)
+
+
+def _completed(written: Contract, task: Contract) -> Contract:
+    """What the file leaves unsaid is as the source has it. Its workers may be others than the source's."""
+    are_elsewhere = written.worker_app or task.worker == "none" or written.queue not in (None, task.queue)
+    keys = _OF_THE_TASK if are_elsewhere else (*_OF_THE_TASK, *_OF_ITS_WORKERS)
+    return replace(written, **{key: getattr(written, key) or getattr(task, key) for key in keys})
 
 
 def _reading(shape: Shape, source: Json) -> Shape:
