@@ -182,3 +182,13 @@ def test_version_and_help(run):
     assert run("--version").output.startswith("jobcompat 0.")
     assert "Run the registry." in run("--help").output
     assert "did you mean `check`?" in run("chek").stderr
+
+
+def test_source_that_lies_only_behind_a_link_is_read(run, write, tmp_path):
+    for side, parameters in ("one", "to"), ("two", "to, cc"):
+        task = f"@shared_task\ndef mail({parameters}): ...\nmail.delay({parameters})\n"
+        write(f"sources/{side}/tasks.py", f"from celery import shared_task\n{task}")
+        write(f"{side}/other.job.yaml", "name: other")
+        (tmp_path / side / "shop").symlink_to(f"../sources/{side}")
+        (tmp_path / side / "circle").symlink_to(".")
+    assert "error[PAYLOAD_REJECTED]" in run("check", "two", "--against", "one").stdout

@@ -82,6 +82,13 @@ def test_jobs_are_found_with_their_places(found, framework, files, jobs):
     ]
 
 
+def test_jobs_behind_a_link_are_found(write):
+    write("app/tasks.py", CELERY)
+    write("shared/a.py", DJANGO_Q)
+    Path("app/shared").symlink_to("../shared")
+    assert [job.name for job in new_release(Path("app")).unread] == ["resize"]
+
+
 def test_each_entry_has_a_case_and_no_reader():
     titles = {framework.title for framework in UNREAD}
     assert titles == {framework for framework, _, _ in SEEN}

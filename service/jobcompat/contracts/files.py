@@ -68,6 +68,17 @@ def _contract_files(folder: File, seen: set[File]) -> Iterator[File]:
             yield from _contract_files(entry, seen)
 
 
+def is_walked(folder: File, top: File) -> bool:
+    """For source below `top`. A link is followed, unless it leads above itself or back into `top`."""
+    if folder.name.startswith(".") or folder.name in FOREIGN:
+        return False
+    if not folder.is_symlink():
+        return True
+    target = folder.resolve()
+    is_above = any(way.resolve().is_relative_to(target) for way in folder.parents)
+    return not is_above and not target.is_relative_to(top.resolve())
+
+
 class Loaded:
     """Contracts that know where they were written. Those `given` come from no file, and have no line."""
 

@@ -1,11 +1,13 @@
 """The readers of the languages that a folder has."""
 
 import os
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path as File
 from typing import TYPE_CHECKING
 
 from jobcompat.checks.attempts import starts_reading
-from jobcompat.contracts.files import FOREIGN
+from jobcompat.contracts.files import is_walked
 from jobcompat.contracts.sources import Tree
 from jobcompat.frameworks import SOURCE_SUFFIXES, new_reader
 from jobcompat.frameworks.base import LANGUAGES
@@ -32,10 +34,7 @@ class Readers:
     def of(self, folder: File, tree: Tree) -> list["Reader"]:
         starts_reading()
         tree.gather(folder, SOURCE_SUFFIXES)
-        suffixes = set()
-        for _, folders, names in os.walk(folder):
-            folders[:] = [name for name in folders if not name.startswith(".") and name not in FOREIGN]
-            suffixes |= {name[name.rfind(".") :] for name in names}
+        suffixes = {name[name.rfind(".") :] for name in _sources(folder)}
         present = [language.name for language in LANGUAGES if suffixes.intersection(language.suffixes)]
         self._made |= {name: new_reader(name) for name in present if name not in self._made}
         return [reader for name in present if (reader := self._made[name])]
@@ -43,9 +42,11 @@ class Readers:
 
 def is_large(folder: File) -> bool:
     """Whether reading its source takes longer than looking it up would."""
-    count = 0
-    for _, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in FOREIGN]
-        if (count := count + sum(name.endswith(SOURCE_SUFFIXES) for name in names)) >= _LARGE:
-            return True
-    return False
+    return len(list(islice(_sources(folder), _LARGE))) == _LARGE
+
+
+def _sources(folder: File) -> Iterator[str]:
+    """The names of its source files."""
+    for place, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if is_walked(File(place, name), folder)]
+        yield from (name for name in names if name.endswith(SOURCE_SUFFIXES))

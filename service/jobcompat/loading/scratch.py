@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path as File
 
-from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
+from jobcompat.contracts.files import ENVIRONMENT_MARKS, is_walked
 from jobcompat.contracts.sources import Location, Tree
 
 
@@ -50,7 +50,7 @@ class Scratch(Tree):
         for place, folders, files in os.walk(top, followlinks=True):
             here = File(place)
             is_foreign = here != top and any(mark in (*files, *folders) for mark in ENVIRONMENT_MARKS)
-            folders[:] = [] if is_foreign else [name for name in folders if _is_walked(here / name, top)]
+            folders[:] = [] if is_foreign else [name for name in folders if is_walked(here / name, top)]
             for name in [] if is_foreign else files:
                 if name.lower().endswith(endings):
                     self.fetch(self._copy_of(here / name))
@@ -64,13 +64,3 @@ class Scratch(Tree):
 
     def _real(self, file: File) -> File:
         return self._anchor / file.relative_to(self._root) if file.is_relative_to(self._root) else file
-
-
-def _is_walked(folder: File, top: File) -> bool:
-    if folder.name.startswith(".") or folder.name in FOREIGN:
-        return False
-    if not folder.is_symlink():
-        return True
-    target = folder.resolve()
-    is_above = any(way.resolve().is_relative_to(target) for way in folder.parents)
-    return not is_above and not target.is_relative_to(top.resolve())

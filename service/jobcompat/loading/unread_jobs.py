@@ -12,23 +12,13 @@ from msgspec import UNSET, UnsetType, structs
 
 from jobcompat.checks.planning.plan import Plan
 from jobcompat.checks.report import Part
-from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
+from jobcompat.contracts.files import ENVIRONMENT_MARKS, is_walked
 from jobcompat.contracts.model import Contract
 from jobcompat.contracts.sources import DISK, shown
 from jobcompat.contracts.unread import UnreadJob
 from jobcompat.frameworks.unread import CLASS, CLASS_BODY, SCRIPT, UNREAD, Language, UnreadFramework
 
-_NOT_THE_APP = {
-    *FOREIGN,
-    "vendor",
-    "vendored",
-    "_vendor",
-    "third_party",
-    "test",
-    "tests",
-    "spec",
-    "__tests__",
-}
+_NOT_THE_APP = {"vendor", "vendored", "_vendor", "third_party", "test", "tests", "spec", "__tests__"}
 _BUILT = ("build", "dist")
 _NOT_SOURCE = re.compile(r"test_.*|conftest\.py|tests\.py|.*[._](?:test|spec)\.\w+|.*\.(?:d|min)\.\w+")
 _MOST_NAMED = 20
@@ -87,12 +77,14 @@ def unread_jobs(
 
 def _files(folder: File) -> Iterator[File]:
     suffixes = tuple({suffix for framework in UNREAD for suffix in framework.language.suffixes})
-    for place, folders, names in os.walk(folder):
+    for place, folders, names in os.walk(folder, followlinks=True):
         is_built = File(place).name in _BUILT and "__init__.py" not in names
         if File(place) != folder and (is_built or any(mark in names + folders for mark in ENVIRONMENT_MARKS)):
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_THE_APP)
+        folders[:] = sorted(
+            name for name in set(folders) - _NOT_THE_APP if is_walked(File(place, name), folder)
+        )
         for name in sorted(names):
             if name.endswith(suffixes) and not name.startswith(".") and not _NOT_SOURCE.fullmatch(name):
                 yield File(place, name)
