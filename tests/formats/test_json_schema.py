@@ -127,6 +127,11 @@ def test_in_draft_4_a_listed_number_may_come_with_a_fraction():
     assert repr(answer.witness) == "{'n': 2.0}"
 
 
+def test_a_large_listed_number_is_sent():
+    answer = can_read(writer={"enum": [1, 1e16]}, reader={"enum": [1]})
+    assert (answer.verdict, answer.witness) == ("no", 10**16)
+
+
 def test_equal_text_is_not_taken_for_equal_meaning_where_a_reference_leads_elsewhere():
     writer, reader = (
         obj(a={"$ref": "#/$defs/b"}) | {"$defs": {"b": {"$ref": "#/$defs/c"}, "c": c}} for c in (TEXT, INT)

@@ -168,6 +168,9 @@ def _respelled(value: Json) -> Iterator[Json]:
         yield from (dict(zip(value, items, strict=True)) for items in _respelled(list(value.values())))
     elif isinstance(value, list):
         yield from map(list, product(*map(_respelled, value)))
+    elif type(value) is float and value.is_integer():
+        # `freeze` leaves one of 2**53 or more a float.
+        yield from (value, int(value))
     else:
         yield from (value, float(value)) if type(value) is int and abs(value) < 2**53 else (value,)
 
