@@ -1,8 +1,10 @@
 """What a JSON Schema writer sends, and the keywords on which checkers go wrong."""
 
+import sys
+
 import pytest
 
-from jobcompat import can_read, formats
+from jobcompat import can_read, compare, formats
 from jobcompat.formats.solver.membership import holds
 from scenarios import INT, NUMBER, TEXT, Result, obj
 
@@ -130,6 +132,12 @@ def test_in_draft_4_a_listed_number_may_come_with_a_fraction():
 def test_a_large_listed_number_is_sent():
     answer = can_read(writer={"enum": [1, 1e16]}, reader={"enum": [1]})
     assert (answer.verdict, answer.witness) == ("no", 10**16)
+
+
+def test_the_largest_double_may_be_a_bound():
+    bounded = NUMBER | {"minimum": -sys.float_info.max, "maximum": sys.float_info.max}
+    old, new = ({"name": "job", "input": {"schema": obj(a=bounded, **more)}} for more in ({}, {"b": INT}))
+    assert compare(old, new)["verdict"] == "compatible"
 
 
 def test_equal_text_is_not_taken_for_equal_meaning_where_a_reference_leads_elsewhere():

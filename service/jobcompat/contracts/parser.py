@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -63,7 +64,7 @@ def check_json(value: object, depth: int = 0) -> None:
         if not _is_text(value):
             raise InvalidInput("this text has a lone surrogate, which is no character")
     elif isinstance(value, (float, int)):
-        if abs(value) > 1e308 * 1.79 or math.isnan(value):
+        if abs(value) > sys.float_info.max or math.isnan(value):
             raise InvalidInput("this is not a number that a double can hold")
     elif value is not None:
         raise InvalidInput(f"a {type(value).__name__} is not a JSON value")
