@@ -68,3 +68,12 @@ def test_a_broken_entry_is_passed_over(check, cache, monkeypatch):
     assert check() == (0, 2)
     monkeypatch.setenv("JOBCOMPAT_CACHE", "off")
     assert check() == (0, 2)
+
+
+def test_the_copies_that_a_plan_tries_are_not_kept(check, run, write, cache):
+    write("shop/tasks.py", TASKS.format(", cc=None"))
+    write("shop/views.py", CALLER.format(", cc=1"))
+    assert check()[0] == 1
+    kept = set(cache.glob("readings/*"))
+    assert "plan: 2 releases" in run("plan", "shop", "--against", "git:main").stdout
+    assert set(cache.glob("readings/*")) == kept

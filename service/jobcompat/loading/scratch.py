@@ -30,6 +30,9 @@ class Scratch(Tree):
     def location(self, file: File, line: int) -> Location:
         return Location(self._real(file), line)
 
+    def identity(self, folder: File) -> None:
+        """No later command has this copy, so a reading of it is not worth keeping."""
+
     def fetch(self, file: File) -> None:
         file = File(os.path.normpath(file))
         if not file.is_relative_to(self._root) or os.path.exists(file):  # noqa: PTH110 (as in `Tree`)
