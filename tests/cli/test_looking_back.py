@@ -239,3 +239,14 @@ def test_a_task_that_enqueues_itself_never_drains(edit, merge, check, write):
     merge(60)
     edit(None)
     assert "The task enqueues itself" in (result := check()).output and result.exit_code == 1
+
+
+def test_a_caller_is_found_in_a_file_whose_name_git_quotes(edit, merge, check, write):
+    edit("cup, sugar=0", "tasks.brew.delay(cup)")
+    merge(40)
+    write('mill/a"b.py', "from . import tasks\ntasks.brew.delay(1, sugar=1)\n")
+    merge(5)
+    write('mill/a"b.py', "")
+    merge(3)
+    edit("cup", "tasks.brew.delay(cup)")
+    assert errors(check()) == ["PAYLOAD_REJECTED"]

@@ -77,15 +77,11 @@ class Branch:
         is_later = (moment is None or commit.at > moment for commit in self.commits[:-1])
         return sum(is_later)
 
-    def files_changed(self, end: int, start: int = 0) -> dict[int, list[str]]:
-        """For each commit from `start` and before `end`, from the top of the repository."""
-        return {
-            index: text.split("\n")
-            for index, text in self._log(end, "--name-only", "--", start=start).items()
-        }
+    def files_changed(self, end: int, start: int) -> dict[int, list[str]]:
+        return {index: [edit.name for edit in edits] for index, edits in self.edits(end, start).items()}
 
-    def edits(self, end: int, start: int = 0) -> dict[int, list[Edit]]:
-        """For the same commits. A link or a submodule counts as no file."""
+    def edits(self, end: int, start: int) -> dict[int, list[Edit]]:
+        """For each commit from `start` and before `end`. A link or a submodule counts as no file."""
 
         def edit(line: str) -> Edit:
             header, _, name = line.partition("\t")
@@ -96,7 +92,7 @@ class Branch:
         found = self._log(end, "--raw", "--no-abbrev", "--", start=start)
         return {index: [edit(line) for line in text.split("\n") if line] for index, text in found.items()}
 
-    def definitions_changed(self, end: int, start: int = 0) -> Mapping[int, str | None]:
+    def definitions_changed(self, end: int, start: int) -> Mapping[int, str | None]:
         """Likewise, a patch with the whole of each function or class that it changes, but for tests.
 
         It is None where git lacks one of the files.
@@ -110,7 +106,7 @@ class Branch:
                 return {start: None}
         return {**self.definitions_changed(middle, start), **self.definitions_changed(end, middle)}
 
-    def _log(self, end: int, *arguments: str, start: int = 0) -> dict[int, str]:
+    def _log(self, end: int, *arguments: str, start: int) -> dict[int, str]:
         """Git is asked about each commit once."""
         known = self._logs.setdefault(arguments, {})
         if indexes := {self.commits[i].id: i for i in range(start, end) if i not in known}:
