@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path as File
 from typing import NamedTuple
 
@@ -98,13 +97,16 @@ def _text(file: File) -> str:
 
 
 def _without_excluded(folder: File, texts: dict[File, str]) -> dict[File, str]:
-    # Only a folder that has such jobs pays for this import.
+    # Only a folder that has such jobs pays for these imports.
     from jobcompat.extract.config import nearest
+    from jobcompat.extract.language import Folder
 
-    settings, home = nearest(File(os.path.abspath(folder)), DISK)  # noqa: PTH100 (as `extract` does)
-    patterns = [each.removeprefix("./").rstrip("/") + "/*" for each in (settings.exclude if settings else ())]
-    names = {file: File(os.path.relpath(file, home)).as_posix() + "/" for file in texts}
-    return {file: texts[file] for file in texts if not any(fnmatchcase(names[file], p) for p in patterns)}
+    top = File(os.path.abspath(folder))  # noqa: PTH100 (as `extract` does)
+    settings, home = nearest(top, DISK)
+    if not settings:
+        return texts
+    app = Folder(top, DISK, settings, home)
+    return {file: texts[file] for file in texts if not app.excludes(top / file.relative_to(folder))}
 
 
 def _matches(

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from jobcompat.extract.python.analysis import calls
 from jobcompat.extract.python.analysis.project import Function
 
 
@@ -18,10 +19,7 @@ def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
 
 
 def defaults(function: Function) -> dict[str, ast.expr]:
-    spec = function.args
-    placed = zip(reversed([*spec.posonlyargs, *spec.args]), reversed(spec.defaults), strict=False)
-    named = zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
-    return {parameter.arg: default for parameter, default in (*placed, *named) if default}
+    return {parameter.arg: default for parameter, default in calls.defaults(function).items()}
 
 
 def without_docstring(block: Function | ast.ClassDef | ast.Module) -> list[ast.stmt]:
