@@ -87,27 +87,24 @@ class Extracted(Loaded):
                 raise
 
 
-def extraction(
-    folder: File, tree: Tree = DISK, like: Loaded | None = None, readers: Readers | None = None
-) -> "Extraction":
-    return _extraction(folder, tree, like, (readers or Readers()).of(folder, tree))
+def extraction(folder: File, readers: Readers | None = None) -> "Extraction":
+    return _extraction(folder, DISK, None, (readers or Readers()).of(folder, DISK))
 
 
-def _extraction(folder: File, tree: Tree, like: Loaded | None, readers: list["Reader"]) -> "Extraction":
+def _extraction(folder: File, tree: Tree, like: "Extraction | None", readers: list["Reader"]) -> "Extraction":
     from jobcompat.extract.extraction import extract
 
-    earlier = like.extraction if isinstance(like, Extracted) else None
     # Syntax trees are millions of objects, and looking through them takes longer than making them.
     if was_collecting := gc.isenabled():
         gc.disable()
     try:
-        return extract(folder, tree, readers, earlier)
+        return extract(folder, tree, readers, like)
     finally:
         if was_collecting:
             gc.enable()
         # Also after an error, which may stem from a file that only seemed empty.
         if tree.lacking():
-            _need_what_is_not_excluded(folder, tree, earlier)
+            _need_what_is_not_excluded(folder, tree, like)
 
 
 def _need_what_is_not_excluded(folder: File, tree: Tree, like: "Extraction | None") -> None:
@@ -129,7 +126,7 @@ def readers_of(release: Loaded | None) -> Readers:
     return release.readers if isinstance(release, Extracted) else Readers()
 
 
-def _source(folder: File, tree: Tree, like: Loaded | None, readers: Readers) -> "Extraction | None":
+def _source(folder: File, tree: Tree, like: "Extraction | None", readers: Readers) -> "Extraction | None":
     def afresh(tree: Tree) -> "Extraction | None":
         # Most folders of contracts have no source, and are spared the import.
         present = readers.of(folder, tree)
@@ -139,7 +136,7 @@ def _source(folder: File, tree: Tree, like: Loaded | None, readers: Readers) -> 
         return afresh(tree)
     from jobcompat.loading.kept_readings import kept_or
 
-    return kept_or(afresh, folder, tree, like.extraction if isinstance(like, Extracted) else None)
+    return kept_or(afresh, folder, tree, like)
 
 
 def unresolved_places(loaded: Loaded) -> int:
@@ -180,7 +177,8 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None, readers: Rea
     except NoContracts as error:
         files, lack = Loaded(tree), error
     readers = readers or readers_of(like)
-    found = _source(path, tree, like, readers) if path.is_dir() else None
+    later = like.extraction if isinstance(like, Extracted) else None
+    found = _source(path, tree, later, readers) if path.is_dir() else None
     if not found or not found.contracts:
         if lack:
             raise NoContracts(f"{lack}, and there is {NO_TASK}") if found else lack
