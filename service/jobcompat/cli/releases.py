@@ -22,6 +22,15 @@ def uncollected() -> Iterator[None]:
         gc.enable()
 
 
+def validated(loaded: Loaded) -> Loaded:
+    """For a command that runs no check, which would find the same faults."""
+    from jobcompat.checks.validation import validate_all
+
+    with loaded.blaming("jobs"):
+        validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
+    return loaded
+
+
 def load_release(path: File) -> Loaded:
     with uncollected():
         loaded = release.new_release(path, Readers(keeps=is_large(path)))

@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import textwrap
+from collections.abc import Collection, Iterator, Sequence
 
 import click
 
@@ -30,6 +31,14 @@ def paragraph(text: str, label: str = "", indent: int = 2) -> str:
         lines = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
         text = ("\n" + " " * len(lead)).join(lines).replace("\0", " ")
     return (click.style(lead, fg="cyan") if label else lead) + text
+
+
+def table(rows: Sequence[Sequence[str]], numbers: Collection[int] = ()) -> Iterator[str]:
+    """The columns of `numbers` are aligned to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (f"{cell:{'>' if i in numbers else '<'}{widths[i]}}" for i, cell in enumerate(row))
+        yield "  ".join(cells).rstrip()
 
 
 def counted(number: int, noun: str) -> str:

@@ -8,7 +8,7 @@ import rich_click as click
 
 from jobcompat.cli import options
 from jobcompat.cli.commands.plan.contract_file import as_yaml
-from jobcompat.cli.releases import uncollected
+from jobcompat.cli.releases import uncollected, validated
 from jobcompat.cli.terminal import complain, counted, paragraph, say
 from jobcompat.contracts.files import load
 from jobcompat.contracts.model import Contract
@@ -36,8 +36,6 @@ def extract(folder: File, output: File | None) -> None:
 
     The source is read, and never imported or run. What cannot be resolved is listed on standard error.
     """
-    from jobcompat.checks.validation import validate_all
-
     if output and output.suffix.lower() == ".json":
         raise click.UsageError("The contracts are written in YAML: name a file such as tasks.job.yaml.")
     with uncollected():
@@ -46,8 +44,7 @@ def extract(folder: File, output: File | None) -> None:
     if not loaded.contracts:
         _list(loaded.extraction.remarks)
         raise nothing_to_check(f"{DISK.shown(folder)}: there is {NO_TASK} here", unread)
-    with loaded.blaming("jobs"):
-        validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
+    validated(loaded)
     documents = loaded.extraction.contracts
     text = _HEADER + "".join(f"---\n{as_yaml(_unshared(document))}" for document in documents)
     if output:

@@ -1,6 +1,5 @@
 """`jobcompat history`."""
 
-import json
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -8,12 +7,12 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path as File
 
-import msgspec
 import rich_click as click
 
 from jobcompat.adoption.history.outcome import History, Refusal, Unreadable
 from jobcompat.checks.history.settings import duration
 from jobcompat.cli import options
+from jobcompat.cli.output.json import encoded
 from jobcompat.cli.releases import load_release
 from jobcompat.cli.terminal import complain, counted, escaped, paragraph, say
 from jobcompat.contracts.model import Rollout
@@ -71,7 +70,7 @@ def history(
     with _progress() as progress:
         found = replay.run(ref, since, processes, progress)
     if format == "json":
-        click.echo(json.dumps(msgspec.to_builtins(found), indent=2))
+        say(encoded(found))
     else:
         _print(found)
 

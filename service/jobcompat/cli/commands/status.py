@@ -9,7 +9,7 @@ from jobcompat.checks.history.reasons import moment
 from jobcompat.cli import options
 from jobcompat.cli.output.json import encoded
 from jobcompat.cli.output.text import still_counts
-from jobcompat.cli.terminal import escaped, paragraph, say
+from jobcompat.cli.terminal import escaped, paragraph, say, table
 from jobcompat.errors import NotFound
 from jobcompat.messages import HeardPool, JobState, Page, Running
 
@@ -56,7 +56,7 @@ def _pools(running: Sequence[Running], environments: Sequence[str]) -> Iterator[
     for each in sorted(running, key=lambda each: (each.environment, each.pool)):
         releases = ", ".join(each.releases) + (" (rolling out)" if len(each.releases) > 1 else "")
         rows.append((escaped(each.environment), escaped(each.pool), each.role, escaped(releases)))
-    yield from _table(rows)
+    yield from table(rows)
     # Most often the pipeline records under another name, and so ends nothing.
     for name in environments:
         if all(each.environment != name for each in running):
@@ -73,7 +73,7 @@ def _heard(pools: Sequence[HeardPool]) -> Iterator[str]:
             parked = ""  # It is the pool's, and so stands once.
     if rows[1:]:
         yield ""
-        yield from _table(rows)
+        yield from table(rows)
     for pool in pools:
         yield from (escaped(f"{pool.environment}, pool {pool.pool}: {note}") for note in _notes(pool))
 
@@ -94,9 +94,3 @@ def _notes(pool: HeardPool) -> Iterator[str]:
         yield f"parked jobs keep old versions live, of {', '.join(ids[:_MOST_IDS])}{more}."
     elif pool.parked:
         yield "parked jobs keep old versions live, of all tasks, since no id is known."
-
-
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()

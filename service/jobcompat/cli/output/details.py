@@ -90,7 +90,7 @@ def has_rollout(result: Result, job: JobReport) -> bool:
 
 
 def counts(result: Result) -> str:
-    """Such as `1 of 2 jobs changed, 1 error.`"""
+    """Such as `1 of 2 tasks changed, 1 error.`"""
     found = Counter(standing(finding) for job in result.report.jobs for finding in job.findings)
     jobs = counted(len(result.report.jobs), "task")
     parts = [f"{len(result.changed)} of {jobs} changed" if _has_files(result) else jobs]

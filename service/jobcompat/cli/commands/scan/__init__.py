@@ -13,11 +13,10 @@ from click import get_current_context
 from click.exceptions import Exit
 
 from jobcompat.checks.functions import jobs_in
-from jobcompat.checks.validation import validate_all
 from jobcompat.cli import options
 from jobcompat.cli.commands.scan.text import render
 from jobcompat.cli.output.json import encoded
-from jobcompat.cli.releases import load_release, previous_release
+from jobcompat.cli.releases import load_release, previous_release, validated
 from jobcompat.cli.terminal import escaped, say
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
@@ -136,7 +135,7 @@ def scan(
         watch = framework.watch_to_retire if retire else framework.watch
     broker_name = broker_name or default_name(broker_url, name, prefix)
 
-    new = _valid(load_release(path)) if path else None
+    new = validated(load_release(path)) if path else None
     with ExitStack() as stack:
         client = stack.enter_context(options.connect(url, app, token)) if url is not None and app else None
         if client and environment:
@@ -184,12 +183,6 @@ def scan(
     raise Exit({"incompatible": 1, "incomplete": 2}.get(report.verdict, 0))
 
 
-def _valid(loaded: Loaded) -> Loaded:
-    with loaded.blaming("jobs"):
-        validate_all((("jobs", index), contract) for index, contract in enumerate(loaded.contracts))
-    return loaded
-
-
 def _files_of(release: Loaded) -> dict[str, File]:
     return {job.id: place.file for job in release.contracts if (place := release.locate(job.id))}
 
@@ -204,7 +197,7 @@ def _from_files(against: Sequence[str], path: File | None, new: Loaded | None) -
         if not place or (lacks_path and not path):
             raise click.UsageError("--against takes a path, git:REF:PATH or, with --next, git:REF.")
         with previous_release(place, path or File(), new or Loaded()) as (old, _, _):
-            senders += [Sender(contract.id, place, contract) for contract in _valid(old).contracts]
+            senders += [Sender(contract.id, place, contract) for contract in validated(old).contracts]
     return senders
 
 

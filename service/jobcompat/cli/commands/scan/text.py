@@ -7,7 +7,7 @@ import click
 from msgspec import UNSET, to_builtins
 
 from jobcompat.checks.findings import versions_named
-from jobcompat.cli.terminal import escaped, paragraph
+from jobcompat.cli.terminal import escaped, paragraph, table
 from jobcompat.messages import Counts, JobPlace, Waiting
 from jobcompat.scan.attribution import Sender
 from jobcompat.scan.functions import FUNCTION
@@ -68,9 +68,7 @@ def _table(counts: Counts, senders: Sequence[Sender]) -> Iterator[str]:
         for index, (label, waiting) in enumerate(labelled):
             oldest = waiting.oldest.strftime("%Y-%m-%d %H:%M:%S UTC") if waiting.oldest else "-"
             rows.append(("" if index else escaped(name), escaped(label), f"{waiting.count:,}", oldest))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for name, version, count, oldest in rows:
-        yield f"{name:{widths[0]}}  {version:{widths[1]}}  {count:>{widths[2]}}  {oldest}"
+    yield from table(rows, numbers=[2])
 
 
 def _depths(counts: Counts) -> Iterator[str]:
@@ -78,9 +76,7 @@ def _depths(counts: Counts) -> Iterator[str]:
         return
     rows = [("queue", "ready", "unacknowledged")]
     rows += [(escaped(q), f"{d.ready:,}", f"{d.unacknowledged:,}") for q, d in counts.unopened.items()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for queue, ready, unacknowledged in rows:
-        yield f"{queue:{widths[0]}}  {ready:>{widths[1]}}  {unacknowledged:>{widths[2]}}"
+    yield from table(rows, numbers=[1, 2])
 
 
 def _trouble(trouble: Trouble) -> Iterator[str]:
