@@ -8,7 +8,6 @@ import http.client
 import json
 import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +15,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from harness import Server, serving
+from harness import Server, database, registry, serving
 from payloads import contract
-
-from jobcompat.registry.db.embedded import embedded_postgres
 
 WORKERS, SECONDS = 2000, 30
 ADMIN = "benchmark"
@@ -54,9 +51,8 @@ def paced(server: Server, request: Callable[[int], Any]) -> tuple[float, list[fl
 def main() -> None:
     os.environ["JOBCOMPAT_ADMIN_TOKEN"] = ADMIN
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        url = stack.enter_context(embedded_postgres(folder / "data"))
-        server = stack.enter_context(serving("-m", "jobcompat", "serve", "--database", url, "--port"))
+        url = stack.enter_context(database())
+        server = stack.enter_context(registry(url))
         call(server, "/v1/apps/shop/releases", {"release": "r1", "jobs": [contract("job", 1)]})
         call(server, "/v1/apps/shop/deployments", {"environment": "production", "release": "r1"})
         token = json.loads(call(server, "/v1/tokens", {"name": "workers", "role": "reporter"}))["secret"]
