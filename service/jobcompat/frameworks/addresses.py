@@ -15,7 +15,7 @@ from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, r
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.environment import unless_overridden
-from jobcompat.extract.python.analysis.names import Seen, Value, assigned, is_read, last_word, only
+from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names
 from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
 from jobcompat.extract.python.analysis.reaching import reaching
@@ -204,8 +204,7 @@ def settings_named(project: Project, name: str) -> Iterator[ast.AST]:
     """What is given to a setting whose name means nothing else."""
     project.footprint.defined.add(name)
     for stated in AppSettings(project).stated(name):
-        is_a_variable = isinstance(stated, ast.Name) and not is_read(stated)
-        yield from filter(None, [assigned(stated)] if is_a_variable else given_to(stated) or [stated])
+        yield from given_to(stated) or [stated]
 
 
 def entries_in(project: Project, setting: str, keys: Iterable[str]) -> Iterator[ast.expr]:

@@ -8,11 +8,10 @@ from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Remark, Unknown, one_of
-from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.callers import callers_of, each_run
 from jobcompat.extract.python.analysis.calls import (
     argument,
-    calls_of,
     passed,
     plain_function,
     positional,
@@ -21,14 +20,14 @@ from jobcompat.extract.python.analysis.calls import (
 )
 from jobcompat.extract.python.analysis.constants import configured, constant, evaluated, stand_in
 from jobcompat.extract.python.analysis.lists import listed
-from jobcompat.extract.python.analysis.names import Value, bound, last_word, outside, reads, resolved, values
+from jobcompat.extract.python.analysis.names import Value, bound, last_word, outside, resolved, values
 from jobcompat.extract.python.analysis.project import (
     Function,
     Vocabulary,
     enclosing,
     location,
-    parent,
 )
+from jobcompat.extract.python.analysis.reaching import own_class
 from jobcompat.extract.python.analysis.spans import namings
 from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.arguments import option
@@ -38,7 +37,7 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import keeps_its_first
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
-from jobcompat.frameworks.addresses import stand_ins_at
+from jobcompat.frameworks.addresses import settings_named, stand_ins_at
 from jobcompat.frameworks.arq import guard
 from jobcompat.frameworks.arq.reach import Listings, check_imports
 from jobcompat.frameworks.arq.senders import ArqUsage
@@ -87,14 +86,12 @@ class Source(PythonFramework):
         return (*sorted(f"job_deserializer #{each}" for each in codecs), *servers)
 
     def _given(self, setting: str) -> list[ast.AST]:
-        stated = AppSettings(self.project).stated(setting)
-        return [each for node in stated for each in given_to(node) or [node] if constant(each) is not None]
+        return [each for each in settings_named(self.project, setting) if constant(each) is not None]
 
     def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
         """The context comes first, under any name. Only a wrapper may keep it from the function."""
         parameters = positional(function)
-        is_static = "staticmethod" in map(last_word, function.decorator_list)
-        own = 1 if isinstance(parent(function), ast.ClassDef) and not is_static else 0
+        own = 1 if parameters and own_class(parameters[0]) else 0
         is_wrapped = any(
             last_word(each) not in ("staticmethod", "classmethod") for each in function.decorator_list
         )
@@ -232,7 +229,7 @@ class Source(PythonFramework):
 
     def _sent_by_name(self) -> list[Task]:
         """A list that cannot be read is taken to have the async functions whose names are enqueued."""
-        calls = (call for node in reads(self.project, "enqueue_job") for call in calls_of(node))
+        calls = AppSettings(self.project).calls("enqueue_job")
         ids = [configured(name) for call in calls if (name := argument(call, 0, "function"))]
         tasks = []
         for id in sorted({id for id in ids if isinstance(id, str)}):

@@ -4,13 +4,13 @@ import ast
 from collections import defaultdict
 
 from jobcompat.extract.model import Unknown, queue_name
-from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import values
 from jobcompat.extract.python.analysis.project import Project
-from jobcompat.frameworks.addresses import addresses_of, entries_in, of_djangos_database
+from jobcompat.frameworks.addresses import addresses_of, entries_in, of_djangos_database, settings_named
 
 DEFAULT = "default"
 _STORELESS = ("ImmediateBackend", "DummyBackend")
@@ -31,12 +31,10 @@ class Backends:
         self.queues: set[str | Unknown] = set()
         self.kinds: dict[str, set[str]] = defaultdict(set)
         self._settings = AppSettings(project)
-        project.footprint.defined.add("TASKS")
-        for stated in self._settings.stated("TASKS"):
-            for node in given_to(stated) or [stated]:
-                for alias, backend in (each for form in entries(node) for each in form.nodes.items()):
-                    for form in entries(backend):
-                        self._add(alias, form.nodes)
+        for node in settings_named(project, "TASKS"):
+            for alias, backend in (each for form in entries(node) for each in form.nodes.items()):
+                for form in entries(backend):
+                    self._add(alias, form.nodes)
 
     def addresses(self, alias: str, queue: object) -> set[str]:
         """A backend keeps its jobs in Django's database, or in a queue of django-rq's."""

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.calls import argument, call_of, calls_of
+from jobcompat.extract.python.analysis.app_settings import AppSettings
+from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.names import (
     Value,
@@ -154,7 +155,7 @@ class Source(PythonFramework):
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         """It must be the broker that the actors have."""
-        settings = [call for node in reads(self.project, "set_broker") for call in calls_of(node)]
+        settings = AppSettings(self.project).calls("set_broker")
         brokers = {only(given) for call in settings if (given := argument(call, 0, "broker"))}
 
         def is_theirs(node: ast.expr) -> bool:

@@ -18,7 +18,6 @@ from jobcompat.extract.python.analysis.names import (
     bound,
     is_read,
     last_word,
-    lineage,
     member,
     outside,
     reads,
@@ -139,7 +138,7 @@ class Instances:
         project = self._project
         words = sorted({word for module in project.modules for word in _CLASS.findall(module.text)})
         classes = [node for node in reads(project, *words) if outside(node).startswith("huey.")]
-        own = (cls for word in words for cls in subclasses(project, word, _is_huey))
+        own = (cls for word in words for cls in subclasses(project, word, lambda c: bool(_kind_of(c))))
         classes += (use for cls in own for use in references(cls))
         project.footprint.called.update(map(last_word, classes))
         return [call for node in classes for call in calls_of(node)]
@@ -193,10 +192,6 @@ class Instances:
         replaced = {_encoding({"serializer": node}) for node in later if node}
         instances = instances or [each for call in self.calls for each in _made(call)]
         return replaced or {each.encoding for each in instances} or {"pickle"}
-
-
-def _is_huey(cls: ast.ClassDef) -> bool:
-    return any(isinstance(base, str) and base.startswith("huey.") for base in lineage(cls))
 
 
 def hooks_of(project: Project, word: str) -> list[Function]:

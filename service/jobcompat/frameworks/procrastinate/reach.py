@@ -3,7 +3,7 @@
 import ast
 
 from jobcompat.extract.model import Unknown, queue_name
-from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
@@ -12,6 +12,7 @@ from jobcompat.extract.python.django import Django
 from jobcompat.extract.python.entry_modules import EntryModules
 from jobcompat.extract.python.imports import ImportGraph, imported_by, late_senders
 from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.addresses import settings_named
 from jobcompat.frameworks.procrastinate.blueprints import Blueprints, is_app
 
 _SEARCHED = "PROCRASTINATE_AUTODISCOVER_MODULE_NAME"
@@ -79,7 +80,6 @@ def stated_queues(project: Project) -> list[str | Unknown]:
         argument(call, "queues") for call in settings.calls("run_worker", "run_worker_async")
     ]
     for word in ("worker_defaults", "PROCRASTINATE_WORKER_DEFAULTS"):
-        for stated in settings.stated(word):
-            for node in given_to(stated) or [stated]:
-                holders += (form.nodes.get("queues") for form in entries(node))
+        for node in settings_named(project, word):
+            holders += (form.nodes.get("queues") for form in entries(node))
     return [queue_name(evaluated(item)) for each in holders if each for item in settings.within(each)]

@@ -5,18 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from jobcompat.extract.python.analysis.calls import calls_of
-from jobcompat.extract.python.analysis.instances import callee, class_of
+from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import outside, reads, references
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
 from jobcompat.extract.python.arguments import PASSED, spread
 from jobcompat.extract.python.body.tracer import uses_at
 from jobcompat.extract.python.code_digests import digest_of
+from jobcompat.extract.python.labels import run_for
 from jobcompat.extract.python.sent.dumps import encoded
 from jobcompat.extract.python.wrappers import wrapper_of
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.values import Json, canonical
-
-_MOST_FUNCTIONS = 60
 
 
 class Heartbeats:
@@ -33,7 +32,7 @@ class Heartbeats:
 
     def stand_ins(self, activity: Function) -> Iterator[str]:
         """Details that nothing reads concern no job. A first attempt has none, so the first ones are safe."""
-        functions = _run_for(activity) if any(self._calls.values()) else []
+        functions = run_for(activity, _wrappers) if any(self._calls.values()) else []
         calls = [call for each in functions for call in self._calls.get(each, ())]
         details = list(dict.fromkeys(node for each in functions for node in self._details.get(each, ())))
         carried: Carried = "perhaps sent" if details else "never sent"
@@ -79,11 +78,5 @@ def _unpacking(use: ast.AST) -> list[ast.Tuple]:
     return [each for each in getattr(parent(use), "targets", ()) if isinstance(each, ast.Tuple)]
 
 
-def _run_for(activity: Function) -> list[Function]:
-    """It, the wrappers of its decorators, and the app's functions that they call."""
-    found = [activity, *filter(None, map(wrapper_of, activity.decorator_list))]
-    for each in found:
-        called = (callee(node) for node in ast.walk(each) if isinstance(node, ast.Call))
-        more = dict.fromkeys(one[0] for one in called if one and one[0] not in found)
-        found += [*more][: _MOST_FUNCTIONS - len(found)]
-    return found
+def _wrappers(function: Function) -> Iterator[Function]:
+    return filter(None, map(wrapper_of, function.decorator_list))

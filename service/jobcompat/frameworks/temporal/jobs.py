@@ -9,7 +9,8 @@ from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Paramete
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import last_word, outside
-from jobcompat.extract.python.analysis.project import Function, location, parent
+from jobcompat.extract.python.analysis.project import Function, location
+from jobcompat.extract.python.analysis.reaching import own_class
 from jobcompat.extract.python.annotations import Codec, schema_of
 from jobcompat.extract.python.arguments import PASSED
 from jobcompat.extract.python.body.parsers import keys_of
@@ -170,9 +171,7 @@ class Job(Task):
 
 def own_parameter(function: Function) -> tuple[str, ...]:
     """`self` or `cls`, which no argument fills."""
-    is_static = "staticmethod" in map(last_word, function.decorator_list)
-    is_method = isinstance(parent(function), ast.ClassDef) and not is_static
-    return tuple(each.arg for each in positional(function)[:1] if is_method)
+    return tuple(each.arg for each in positional(function)[:1] if own_class(each))
 
 
 def _is_self(annotation: ast.expr | None) -> bool:

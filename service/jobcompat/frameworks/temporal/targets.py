@@ -9,7 +9,7 @@ from jobcompat.extract.model import Remark
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.instances import class_of
-from jobcompat.extract.python.analysis.names import Value, dotted, last_word, lineage, origins, values
+from jobcompat.extract.python.analysis.names import Value, last_word, lineage, origins, values
 from jobcompat.extract.python.analysis.project import Function, enclosing, location, module_of, qualified_name
 from jobcompat.extract.python.by_name import Act, Senders, is_in_wrapper
 from jobcompat.extract.python.call_log import CallLog, TaskRef
@@ -97,7 +97,7 @@ def defined_by(value: Value, node: ast.AST, among: list[Job]) -> list[Job]:
         case ast.Call() | ast.arg() if cls := class_of(value):
             value = cls
     jobs = [job for job in among if value in (job.function, job.cls, *job.handles)]
-    if not jobs and isinstance(value, ast.Attribute) and not dotted(value) and not origins(value):
+    if not jobs and isinstance(value, ast.Attribute) and not origins(value):
         # An object of no known class most likely has one of the app's methods.
         jobs = [job for job in among if job.function.name == last_word(value) and job.kind == "activity"]
     if isinstance(value, str):
