@@ -20,9 +20,10 @@ from jobcompat.values import Json
 MOST_MIB: Final = 16
 BINDING: Final = b"_kombu.binding."
 CONTROL_EXCHANGES: Final = (".pidbox", "celeryev")
+# `rpc://` names a queue of results by its caller's UUID.
+RESULT_QUEUE: Final = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # A key of every signature, which is plain to see in these serializations even where they are not decoded.
 _SIGNATURE: Final = b"subtask_type"
-_UUID: Final = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PLAIN: Final = tuple(f"application/{kind}" for kind in ("json", "x-python-serialize", "x-msgpack", "x-yaml"))
 _DECOMPRESSORS: Final[dict[str, Callable[[], Any]]] = {
     # Despite its name, kombu fills this one with zlib's format.
@@ -52,10 +53,10 @@ class Properties(msgspec.Struct):
 
     @property
     def is_result(self) -> bool:
-        """`rpc://` sends it straight to a queue that is named by its caller's UUID, and wants no reply."""
+        """`rpc://` sends it straight to its caller's queue, and wants no reply."""
         if self.delivery_info.exchange or self.reply_to is not None or not self.correlation_id:
             return False
-        return _UUID.fullmatch(self.delivery_info.routing_key or "") is not None
+        return RESULT_QUEUE.fullmatch(self.delivery_info.routing_key or "") is not None
 
 
 class Envelope(msgspec.Struct, rename={"content_type": "content-type"}):

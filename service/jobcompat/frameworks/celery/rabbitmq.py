@@ -6,13 +6,12 @@ from typing import Final
 
 from jobcompat.errors import InvalidInput
 from jobcompat.frameworks.celery import periodic_tasks
+from jobcompat.frameworks.celery.messages import RESULT_QUEUE
 from jobcompat.frameworks.celery.redbeat import Schedules
 from jobcompat.scan.brokers.rabbitmq.layout import RabbitLayout
 from jobcompat.scan.job import Queued
 
 _OF_WORKERS: Final = re.compile(r".*\.pidbox|celeryev\..*")
-# `rpc://` names a queue of results by its caller's UUID.
-_OF_RESULTS: Final = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _OF_DELAYS: Final = re.compile(r"(.*_)?celery_delayed_\d+")
 _VOUCH: Final = "give --workers-idle if you know that the workers have stopped, or run no task"
 
@@ -30,7 +29,7 @@ class Layout(RabbitLayout):
 
     def has_no_jobs(self, name: str) -> bool:
         is_named = name in self.setup.queues or name in self.setup.contract_queues
-        return not is_named and bool(_OF_WORKERS.fullmatch(name) or _OF_RESULTS.fullmatch(name))
+        return not is_named and bool(_OF_WORKERS.fullmatch(name) or RESULT_QUEUE.fullmatch(name))
 
     def serves(self, name: str, own: set[str]) -> bool:
         # Each worker has a queue of its own for a broadcast, and one for `worker_direct`.

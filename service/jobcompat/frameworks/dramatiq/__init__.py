@@ -3,6 +3,7 @@
 from jobcompat.frameworks.base import Framework
 
 DEFAULT_QUEUE = "default"
+CALLBACKS = ("on_success", "on_failure", "on_retry_exhausted")  # The options that name an actor.
 FRAMEWORK = Framework(
     "dramatiq",
     "Dramatiq",

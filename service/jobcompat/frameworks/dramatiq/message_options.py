@@ -11,9 +11,11 @@ from jobcompat.extract.python.analysis.project import Project, location, parent
 from jobcompat.extract.python.labels import labels_of, reached_from, sent_by_all
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.signature import Labels
+from jobcompat.frameworks.dramatiq import CALLBACKS
 
 # These are for Dramatiq itself.
 _OWN = [
+    *CALLBACKS,
     "args",
     "delay",
     "eta",
@@ -22,8 +24,6 @@ _OWN = [
     "max_backoff",
     "max_retries",
     "min_backoff",
-    "on_failure",
-    "on_success",
     "pipe_ignore",
     "pipe_target",
     "redis_message_id",

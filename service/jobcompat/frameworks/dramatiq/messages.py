@@ -6,10 +6,9 @@ from typing import Any, Final
 
 import msgspec
 
+from jobcompat.frameworks.dramatiq import CALLBACKS
 from jobcompat.messages import JobPlace
 from jobcompat.scan.job import MALFORMED, PENDING, Queued, call
-
-_CALLBACKS: Final = ("on_success", "on_failure", "on_retry_exhausted")
 
 
 class _Name(msgspec.Struct):
@@ -44,7 +43,7 @@ def _steps(message: _Message, carrier: Queued) -> Iterator[Queued]:
     todo = [message]
     while todo:
         options = todo.pop().options
-        for key in _CALLBACKS:
+        for key in CALLBACKS:
             if name := options.get(key):
                 yield carrier.step(name=msgspec.convert(name, str), forms=(call([PENDING, PENDING], {}),))
         piped = options.get("pipe_target")

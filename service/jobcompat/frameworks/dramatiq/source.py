@@ -28,7 +28,7 @@ from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
-from jobcompat.frameworks.dramatiq import DEFAULT_QUEUE
+from jobcompat.frameworks.dramatiq import CALLBACKS, DEFAULT_QUEUE
 from jobcompat.frameworks.dramatiq.brokers import store_of
 from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.message_options import MessageOptions
@@ -37,7 +37,6 @@ from jobcompat.frameworks.dramatiq.reach import find_reach
 from jobcompat.values import Json
 
 _EXPORTS = ("actor", "GenericActor", "Message", "group", "pipeline")
-_CALLBACKS = ("on_success", "on_failure", "on_retry_exhausted")
 
 
 class DramatiqUsage(Usage):
@@ -80,7 +79,7 @@ class DramatiqUsage(Usage):
         for node in reads(self.project, "Message"):
             if outside(node) == "dramatiq.Message" and (call := call_of(node)):
                 self.sign_by_id(call, argument(call, 1, "actor_name"), forms_at=2)
-        for node in (node for word in _CALLBACKS for node in self.project.mentions(word)):
+        for node in (node for word in CALLBACKS for node in self.project.mentions(word)):
             if isinstance(node, ast.keyword):
                 self._callback(node.value, parent(node))
 
