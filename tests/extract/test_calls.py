@@ -140,6 +140,7 @@ def test_what_cannot_be_followed_leaves_other_calls_and_a_remark(app, code, call
         ("audit.send_with_options(args=(x,), kwargs={'c': x}, delay=1)", ["1 c"]),
         ("broker.enqueue(audit.message(x, x))", ["2"]),
         ("broker.get_actor('audit').send(x, x)", ["2"]),
+        ("broker.actors.get('audit').send(x, x)", ["2"]),
         ("broker.enqueue(dramatiq.Message('q', 'audit', (x,), {'b': x}, {}))", ["1 b"]),
         ("first.send_with_options(on_failure='audit')", ["2"]),
         ("all = dramatiq.group([first.message()])\nall.add_completion_callback(audit.message(x, x))", ["2"]),

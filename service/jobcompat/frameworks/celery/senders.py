@@ -27,6 +27,7 @@ from jobcompat.extract.python.arguments import (
 )
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.frameworks.celery.canvas import SIGNATURES, Canvas
+from jobcompat.frameworks.registries import lookup_in
 
 _CREATING = ("create", "get_or_create", "update_or_create", "acreate", "aget_or_create", "aupdate_or_create")
 
@@ -41,12 +42,8 @@ class CeleryUsage(Canvas):
             if (is_apps or outside(node) in SIGNATURES) and (call := call_of(node)):
                 self.sign_by_id(call, argument(call, 0, "task", "varies"), forms_at=1)
         for node in reads(self.project, "tasks"):
-            if isinstance(node, ast.Attribute) and _is_app(node.value):
-                match above := parent(node):
-                    case ast.Subscript(_, key, ast.Load()):
-                        self.look_up(key, above)
-                    case ast.Attribute(_, "get") if call := call_of(above):
-                        self.look_up(argument(call, 0), call)
+            if isinstance(node, ast.Attribute) and _is_app(node.value) and (lookup := lookup_in(node)):
+                self.look_up(*lookup)
         for node in reads(self.project, "current_task"):
             if outside(node) == "celery.current_task":
                 own = tuple(task for task in self.log.tasks if task.function in enclosing(node))

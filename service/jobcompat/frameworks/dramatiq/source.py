@@ -34,6 +34,7 @@ from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.message_options import MessageOptions
 from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.frameworks.dramatiq.reach import find_reach
+from jobcompat.frameworks.registries import lookup_in
 from jobcompat.values import Json
 
 _EXPORTS = ("actor", "GenericActor", "Message", "group", "pipeline")
@@ -74,8 +75,8 @@ class DramatiqUsage(Usage):
             if call := call_of(node):
                 self.look_up(argument(call, 0, "actor_name"), call)
         for node in reads(self.project, "actors"):
-            if isinstance(above := parent(node), ast.Subscript) and "broker" in ast.unparse(node):
-                self.look_up(above.slice, above)
+            if "broker" in ast.unparse(node) and (lookup := lookup_in(node)):
+                self.look_up(*lookup)
         for node in reads(self.project, "Message"):
             if outside(node) == "dramatiq.Message" and (call := call_of(node)):
                 self.sign_by_id(call, argument(call, 1, "actor_name"), forms_at=2)

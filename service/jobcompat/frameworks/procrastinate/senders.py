@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.calls import argument, call_around, call_
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import last_word, only, outside, reads
-from jobcompat.extract.python.analysis.project import Function, parent
+from jobcompat.extract.python.analysis.project import Function
 from jobcompat.extract.python.arguments import (
     NOTHING,
     Forms,
@@ -26,6 +26,7 @@ from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.fluent_usage import FluentUsage
 from jobcompat.extract.python.usage import EnqueueForm
 from jobcompat.frameworks.procrastinate.blueprints import holders
+from jobcompat.frameworks.registries import lookup_in
 
 _BATCHES = ("batch_defer", "batch_defer_async")
 # These look for jobs by the name of their task.
@@ -56,12 +57,8 @@ class ProcrastinateUsage(FluentUsage):
             if outside(node).startswith("procrastinate.") and (job := call_of(node)):
                 self.senders.by_id(argument(job, "task_name"), job, partial(self._job, job))
         for node in reads(self.project, "tasks"):
-            if isinstance(node, ast.Attribute) and holders(node.value):
-                match above := parent(node):
-                    case ast.Subscript(_, key, ast.Load()):
-                        self.look_up(key, above)
-                    case ast.Attribute(_, "get") if lookup := call_of(above):
-                        self.look_up(argument(lookup, 0), lookup)
+            if isinstance(node, ast.Attribute) and holders(node.value) and (lookup := lookup_in(node)):
+                self.look_up(*lookup)
         for task in self.senders.tasks:
             ref = TaskRef((task,))
             # The settings, or a decorator of the app's, say that it has a schedule.

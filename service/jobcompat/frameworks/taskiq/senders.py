@@ -27,6 +27,7 @@ from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.fluent_usage import FluentUsage
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm
+from jobcompat.frameworks.registries import lookup_in
 from jobcompat.frameworks.taskiq.brokers import brokers_of, middleware_hooks
 from jobcompat.frameworks.taskiq.dependencies import may_be_passed
 from jobcompat.frameworks.taskiq.labels import JobLabels
@@ -83,11 +84,9 @@ class TaskiqUsage(FluentUsage):
         self.follow(call, ref)
 
     def _registry(self, node: ast.AST) -> None:
-        match above := parent(node):
-            case ast.Subscript(_, key, ast.Load()):
-                self.look_up(key, above)
-            case ast.Attribute(_, "get") if call := call_of(above):
-                self.look_up(argument(call, 0), call)
+        if lookup := lookup_in(node):
+            self.look_up(*lookup)
+        match parent(node):
             case ast.Assign([ast.Name() as variable]):
                 for use in references(variable):
                     if not isinstance(parent(use), ast.Assign):
