@@ -31,6 +31,11 @@ FUNCTIONS = {
     "gets one without": (WRAPPER.format("") + SEND, EARLY),
     "gets one without, and is sent by path": (WRAPPER.format("") + "q.enqueue('shop.tasks.f', 1)", None),
     "is a library's": (f"from shutil import rmtree\n{F}{SEND}«¦q.enqueue(rmtree, 1)»", None),
+    "is imported by a wrapper": (
+        "def f(a«¦, b=0»): ...\ndef put(job, *a):\n if isinstance(job, str): job = import_string(job)\n"
+        " q.enqueue(job, *a)\nput('shop.tasks.f', 1«¦, 2»)",
+        REJECTED,
+    ),
     "is misspelt": (f"{F}q.enqueue('shop.tasks.«f¦ff»', 1)", EARLY),
     "moves": (f"«{F}¦from shop.new import f\n»{SEND}# new\n«¦{F}»", EARLY),
     "moves, and is sent by its old path": (

@@ -46,6 +46,7 @@ REFUSED = [
     sending("order: Order", "Order(1)", "class K(enum.Enum):\n A = 1\n" + ORDER.format("«¦k: K = K.A»")),
     sending("wait", "«60¦timedelta(minutes=1)»"),
     sending("when", "{'at': «text¦date(2020, 1, 1)»}"),
+    sending("when", "data", "data = {'at': «text¦date(2020, 1, 1)», 'more': data or {}}"),
     beating(FIRST, "activity.heartbeat(«n¦{'n': n}»)"),
     beating(FIRST, "activity.heartbeat(row.«id¦offset»)"),
     beating("if details: a, b«¦, c» = details", "activity.heartbeat(a, b«¦, c»)"),

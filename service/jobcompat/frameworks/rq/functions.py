@@ -30,9 +30,9 @@ def importable(project: Project, jobs: Collection[Target]) -> Iterator[Target]:
     for job in jobs:
         if not (job.cls and job.function) or job.is_a_class:
             continue
-        root = [each for each in own_classes(job.cls) if job.function.name in opened(each).bindings][-1]
+        homes = [each for each in own_classes(job.cls) if job.function.name in opened(each).bindings]
         yield from _methods(job.cls, [job.cls], takes_objects=True)
-        for cls in family(root):
+        for cls in family(homes[-1]) if homes else ():
             yield from (of_method(cls, each) for each in [method(cls, job.function.name)] if each)
 
 

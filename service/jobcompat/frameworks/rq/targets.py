@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.environment import unless_overridden
-from jobcompat.extract.python.analysis.names import Value, last_word, only, outside, values
+from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only, outside, values
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
@@ -51,11 +51,12 @@ class Aim(NamedTuple):
         return self.target.function if self.target else None
 
 
-def aims_of(node: ast.AST) -> list[Aim]:
-    return [aim for value in reaching(node) for aim in _aims(value, module_of(node).project)]
+def aims_of(node: ast.AST, seen: Seen = frozenset()) -> list[Aim]:
+    unseen = (value for value in reaching(node) if value not in seen)
+    return [aim for value in unseen for aim in _aims(value, module_of(node).project, seen | {value})]
 
 
-def _aims(value: Value, project: Project) -> list[Aim]:
+def _aims(value: Value, project: Project, seen: Seen) -> list[Aim]:
     match value:
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             return [Aim(of_function(value))]
@@ -72,15 +73,15 @@ def _aims(value: Value, project: Project) -> list[Aim]:
             return []
         case ast.Call(function, [inner, *_]) if outside(function) == "functools.partial":
             given = spread(value, 1)
-            return [aim._replace(bound=joined(aim.bound, given)) for aim in aims_of(inner)]
+            return [aim._replace(bound=joined(aim.bound, given)) for aim in aims_of(inner, seen)]
         case ast.Call(function, [path]) if last_word(function) in _IMPORTERS:
-            return _imported_by(path, project)
+            return _imported_by(path, seen)
         case ast.Call(function) if "env" in ast.unparse(function) and isinstance(
             unless_overridden(value), str
         ):
             return [_by_text(unless_overridden(value), value, project)]
         case ast.Call(ast.Name("getattr"), [owner, name, *_]):
-            return _looked_up(owner, name)
+            return _looked_up(owner, name, seen)
         case ast.Attribute(owner, name) if not isinstance(configured(value), str):
             return _methods(owner, name) or _of_any_object(value)
     if not isinstance(value, ast.AST):
@@ -91,14 +92,13 @@ def _aims(value: Value, project: Project) -> list[Aim]:
     )
 
 
-def _imported_by(path: ast.expr, project: Project) -> list[Aim]:
+def _imported_by(path: ast.expr, seen: Seen) -> list[Aim]:
     """The function itself is enqueued, and so under the path of its definition."""
-    found = [aim for value in reaching(path) for aim in _aims(value, project)]
     return [
         aim._replace(target=of_function(aim.function))
         if aim.target and aim.function and not aim.target.cls
         else aim
-        for aim in found
+        for aim in aims_of(path, seen)
     ]
 
 
@@ -161,7 +161,7 @@ def _is_a_librarys_class(node: ast.expr) -> bool:
     return outside(node).rpartition(".")[2][:1].isupper()
 
 
-def _looked_up(owner: ast.expr, name: ast.expr) -> list[Aim]:
+def _looked_up(owner: ast.expr, name: ast.expr, seen: Seen) -> list[Aim]:
     found: list[Aim] = []
     for text in (text for value in reaching(name) for text in _texts(value)):
         if (
@@ -173,7 +173,7 @@ def _looked_up(owner: ast.expr, name: ast.expr) -> list[Aim]:
             aims = (_by_text(path, name, module_of(owner).project) for path in paths)
             found += (aim if aim.target else aim._replace(open=_parameters_in(name)) for aim in aims)
         elif "*" not in text:
-            found += aims_of(placed(ast.Attribute(owner, text, ast.Load()), owner))
+            found += aims_of(placed(ast.Attribute(owner, text, ast.Load()), owner), seen)
         elif isinstance(module := only(owner), Module):
             found.append(Aim(pattern=f"{module.name}.{text}", open=_parameters_in(name)))
         elif owners := owners_of(owner):

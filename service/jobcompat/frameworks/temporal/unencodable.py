@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from jobcompat.extract.python import class_fields
 from jobcompat.extract.python.analysis.constants import is_enum
 from jobcompat.extract.python.analysis.instances import class_of
-from jobcompat.extract.python.analysis.names import Value, last_word, lineage, only, outside, values
+from jobcompat.extract.python.analysis.names import Seen, Value, last_word, lineage, only, outside, values
 from jobcompat.extract.python.analysis.project import unquoted
 from jobcompat.frameworks.temporal.hints import is_plain_enum
 
@@ -36,14 +36,14 @@ def in_type(annotation: ast.AST, has_pydantic: bool) -> set[str]:
     return found
 
 
-def in_value(node: ast.AST, has_pydantic: bool) -> set[str]:
+def in_value(node: ast.AST, has_pydantic: bool, seen: Seen = frozenset()) -> set[str]:
     """Those that an argument is seen to be made of."""
     found: set[str] = set()
-    for value in values(node):
+    for value in (each for each in values(node) if each not in seen):
         match value:
             case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items):
                 inner = (each for each in items if not isinstance(each, ast.Name))
-                found.update(*(in_value(each, has_pydantic) for each in inner))
+                found.update(*(in_value(each, has_pydantic, seen | {value}) for each in inner))
             case ast.Call(made) if outside(made) in _OF_LIBRARIES or isinstance(only(made), ast.ClassDef):
                 found |= in_type(made, has_pydantic)
             case ast.arg(annotation=ast.expr() as annotation) if not class_of(value):
