@@ -63,6 +63,11 @@ METHODS = {
         "class A:\n @classmethod\n def f(c): ...\nclass B(A): ...\n«q.enqueue(B.f)¦»",
         None,
     ),
+    "refuses only some jobs": (
+        "class A:\n def f(s, a«¦, b=0»):\n  if a: return\n  raise NotImplementedError\n"
+        "q.enqueue(A().f, 1«¦, 2»)",
+        REJECTED,
+    ),
     "has its class renamed": ("class «A¦B»:\n def f(s): ...\nq.enqueue(«A¦B»().f)", RENAMED),
     "has both names before and after": (
         "class «A¦B»:\n def f(s): ...\n«B = A¦A = B»\nq.enqueue(«A¦B»().f)",

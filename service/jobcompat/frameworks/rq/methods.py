@@ -65,7 +65,9 @@ def made_of_fields(cls: ast.ClassDef) -> str:
 
 
 def is_abstract(function: Function) -> bool:
-    match function.body[-1]:
-        case ast.Raise(ast.Call(error) | (ast.Name() as error)) if len(function.body) <= 2:
+    *before, last = function.body
+    always_ends_so = all(isinstance(each, ast.Expr | ast.Assign) for each in before)
+    match last:
+        case ast.Raise(ast.Call(error) | (ast.Name() as error)) if always_ends_so:
             return last_word(error) == "NotImplementedError"
     return is_marked(function, "abstractmethod")
