@@ -93,6 +93,7 @@ METHODS = {
 }
 OWN_QUEUE = "class Own(Queue):\n def {}\n" + F + "Own().enqueue(f, 1)"
 OWN_WORKER = "class Own(rq.Worker):\n def perform_job(s, job, queue):\n  «pass¦{}»\n" + F + SEND
+GUARD = "from jobcompat_guard.rq import Worker, protect\n"
 THE_REST = {
     "a keyword is discarded": ("def f(a, b): ...\nq.enqueue(f, «1¦args=[1]», b=2)", REJECTED),
     "a keyword is taken for an option": ("def f(a, meta): ...\nq.enqueue(f, 1, «¦meta=»2)", REJECTED),
@@ -123,6 +124,9 @@ THE_REST = {
         None,
     ),
     "a worker drops a queue": (f"{F}{SEND}rq.Worker([«'main', ¦»'other'])", UNPROVEN),
+    "so does a random one": (f"{F}{SEND}rq.worker.RandomWorker([«'main', ¦»'other'])", UNPROVEN),
+    "so does the guard's": (f"{GUARD}{F}{SEND}Worker([«'main', ¦»'other'])", UNPROVEN),
+    "so does a protected one": (f"{GUARD}{F}{SEND}protect(rq.Worker)([«'main', ¦»'other'])", UNPROVEN),
     "queues get a prefix": (
         f"class Own(Queue):\n redis_queue_namespace_prefix = '«a¦b»:'\n{F}{SEND}",
         UNPROVEN,

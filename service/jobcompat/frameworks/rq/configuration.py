@@ -6,6 +6,7 @@ from functools import cached_property
 
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.callers import calls_through
 from jobcompat.extract.python.analysis.calls import argument, calls_of
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.constants import constant
@@ -20,6 +21,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
+from jobcompat.extract.python.guard import uses_of_protect
 from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, Name, Queue, is_one_of, names_of, queues_of
 from jobcompat.frameworks.rq.serializers import PICKLE, encodings_in, encodings_of
 
@@ -77,7 +79,9 @@ class Queues:
 
     @cached_property
     def workers(self) -> list[ast.Call]:
-        return self.calls(WORKERS)
+        """`protect` gives its class back, as in `protect(Worker)(queues)`."""
+        protected = (call for use in uses_of_protect(self._project, "rq") for call in calls_of(use))
+        return [*self.calls(WORKERS), *(call for cls in protected for call in calls_through(cls))]
 
     @cached_property
     def declared(self) -> set[str | Unknown]:

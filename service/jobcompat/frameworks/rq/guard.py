@@ -32,11 +32,10 @@ from jobcompat.extract.python.guard import (
     uses_of_protect,
 )
 from jobcompat.extract.python.tasks import Task
+from jobcompat.frameworks.rq.queues import BELOW_WORKER, WORKER_CLASSES
 from jobcompat.frameworks.rq.readings import Send
 
-_FORKING = ("RoundRobinWorker", "RandomWorker", "HerokuWorker")
-_CLASSES = ("BaseWorker", "Worker", "SimpleWorker", "SpawnWorker", *_FORKING)
-_RQS = re.compile(rf"rq\.(?:\w+\.)*({'|'.join(_CLASSES)})")
+_RQS = re.compile(rf"rq\.(?:\w+\.)*({'|'.join(WORKER_CLASSES)})")
 _GUARDS = re.compile(r"jobcompat_guard\.rq\.(Simple)?Worker")
 _SETTINGS = ("WORKER_CLASS", "RQ_WORKER_CLASS")
 # The guard is within these, so a subclass must pass them on.
@@ -74,11 +73,13 @@ class _Workers:
         self._project, self._tasks = project, tasks
         self._uses = uses_of_protect(project, "rq")
         self._calls = [call for use in self._uses for call in calls_of(use)]
-        own = (cls for word in _CLASSES for cls in subclasses(project, word, _is_a_worker))
+        own = (cls for word in WORKER_CLASSES for cls in subclasses(project, word, _is_a_worker))
         self._own = list(dict.fromkeys(own))
 
     def started(self) -> Iterator[_Start]:
-        named = (node for node in reads(self._project, *_CLASSES) if any(map(_is_a_worker, values(node))))
+        named = (
+            node for node in reads(self._project, *WORKER_CLASSES) if any(map(_is_a_worker, values(node)))
+        )
         for node in dict.fromkeys([*named, *(use for cls in self._own for use in references(cls))]):
             yield from (_Start(values(node), call) for call in calls_of(node))
         for made in self._calls:  # As in `protect(Worker)(queues)`.
@@ -131,7 +132,7 @@ class _Workers:
         if any(_GUARDS.fullmatch(str(each)) for each in family) or any(map(self._is_decorated, own)):
             return True
         words = {found[1] for each in family if (found := _RQS.fullmatch(str(each)))}
-        words |= {"Worker"} if words & {*_FORKING} else set()
+        words |= {"Worker"} if words & {*BELOW_WORKER} else set()
         # A spawned process imports the class, and nothing else.
         is_spawned = "SpawnWorker" in words
         homes = [*map(module_of, own)]

@@ -26,7 +26,9 @@ PACKAGES = ("rq", "django_rq", "rq_scheduler", "flask_rq", "flask_rq2")
 DEFAULT = "default"
 QUEUES = ("Queue", "DjangoRQ", "get_queue", "get_queue_by_index", "RQ")
 SCHEDULERS = ("Scheduler", "DjangoScheduler", "CronScheduler", "DjangoCronScheduler", "get_scheduler")
-WORKERS = ("Worker", "SimpleWorker", "SpawnWorker", "HerokuWorker", "RoundRobinWorker", "WorkerPool")
+BELOW_WORKER = ("RoundRobinWorker", "RandomWorker", "HerokuWorker")
+WORKER_CLASSES = ("BaseWorker", "Worker", "SimpleWorker", "SpawnWorker", *BELOW_WORKER)
+WORKERS = (*WORKER_CLASSES, "WorkerPool")
 
 Name = str | Unknown | None
 
@@ -43,7 +45,8 @@ class Queue(NamedTuple):
 def words_of(value: Value | None) -> list[str]:
     """`package.Name` for what is RQ's, and for what a class of the app's has from it."""
     names = lineage(value) if isinstance(value, ast.ClassDef) else [value]
-    parts = (name.split(".") for name in names if isinstance(name, str))
+    # The guard has subclasses of RQ's workers, under their names.
+    parts = (name.removeprefix("jobcompat_guard.").split(".") for name in names if isinstance(name, str))
     return [f"{each[0]}.{each[-1]}" for each in parts if each[0] in PACKAGES]
 
 
