@@ -112,6 +112,15 @@ THE_REST = {
         f"{F}Queue(serializer=«'json'¦rq.serializers.JSONSerializer»).enqueue(f, 1)",
         None,
     ),
+    "a serialiser is given another function": (
+        f"import cbor2, msgpack\nclass S: loads = «cbor2¦msgpack».loads\n{F}Queue(serializer=S).enqueue(f, 1)",
+        UNPROVEN,
+    ),
+    "a module that serialises changes": (
+        f"from shop import codec\n{F}Queue(serializer=codec).enqueue(f, 1)\n"
+        "# codec\nfrom «cbor2¦msgpack» import dumps, loads",
+        UNPROVEN,
+    ),
     "only the worker goes to JSON": (f"{F}{SEND}rq.Worker([q]«¦, serializer='json'»)", REJECTED),
     "django-rq goes to JSON": (
         F + "django_rq.enqueue(f, 1)\n# settings\n"
