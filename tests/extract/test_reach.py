@@ -173,6 +173,12 @@ def test_arq_misses_a_name_only_where_its_lists_are_whole(app):
     assert "post" not in app(ARQ.replace('"pack"', '"post"').replace("ship]", "*plugins()]")).jobs
 
 
+def test_routes_in_a_namespace_of_the_apps(app):
+    source = "app.config_from_object('django.conf:settings', namespace='JOBS')\n"
+    source += "JOBS_TASK_ROUTES = {'shop.*': 'bulk'}\n"
+    assert app(source + JOB).jobs["shop.tasks.pack"].queue == "bulk"
+
+
 def routed(app, route, queues=""):
     return app(
         f"import re\nfrom kombu import Exchange, Queue\napp.conf.task_routes = {route}\n{queues}\n{JOB}"

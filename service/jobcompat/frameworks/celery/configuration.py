@@ -22,6 +22,13 @@ from jobcompat.extract.python.analysis.names import (
 from jobcompat.extract.python.analysis.project import Module, module_of, parent
 
 _UPDATES = ("update", "add_defaults")
+_OLD_NAMES = {
+    "task_routes": "CELERY_ROUTES",
+    "task_queues": "CELERY_QUEUES",
+    "task_default_queue": "CELERY_DEFAULT_QUEUE",
+    "task_default_exchange_type": "CELERY_DEFAULT_EXCHANGE_TYPE",
+    "beat_scheduler": "CELERYBEAT_SCHEDULER",
+}
 
 
 class Configuration(AppSettings):
@@ -77,9 +84,13 @@ class Configuration(AppSettings):
             target = parent(node) if isinstance(node, ast.Constant) else node
             if isinstance(target, ast.Attribute | ast.Subscript) and last_word(target.value) == "conf":
                 holders += given_to(target)
-        for prefix in {"CELERY", *self._namespaces}:
-            holders += self.stated(f"{prefix}_{name.upper()}")
+        holders += (each for word in self.other_names(name) for each in self.stated(word))
         return [item for holder in holders for item in self.within(holder)] if holders else None
+
+    def other_names(self, name: str) -> list[str]:
+        """A setting's name in each namespace, and before Celery 4."""
+        prefixed = [f"{prefix}_{name.upper()}" for prefix in sorted({"CELERY", *self._namespaces})]
+        return [*prefixed, *filter(None, [_OLD_NAMES.get(name)])]
 
     @cached_property
     def _namespaces(self) -> list[str]:

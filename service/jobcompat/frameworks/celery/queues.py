@@ -27,9 +27,6 @@ class Declared(NamedTuple):
 
 def declared_queues(configuration: Configuration) -> list[Declared]:
     items = configuration.items("task_queues") or []
-    items += (
-        item for holder in configuration.stated("CELERY_QUEUES") for item in configuration.within(holder)
-    )
     return [queue for item in items for queue in _declared(item)]
 
 

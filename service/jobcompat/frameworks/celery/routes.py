@@ -26,13 +26,6 @@ from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.queues import Declared, declared_queues, name_of
 from jobcompat.values import Json
 
-_ROUTES = ("task_routes", "CELERY_TASK_ROUTES", "CELERY_ROUTES")
-_DEFAULT_QUEUE = ("task_default_queue", "CELERY_TASK_DEFAULT_QUEUE", "CELERY_DEFAULT_QUEUE")
-_EXCHANGE_TYPE = (
-    "task_default_exchange_type",
-    "CELERY_TASK_DEFAULT_EXCHANGE_TYPE",
-    "CELERY_DEFAULT_EXCHANGE_TYPE",
-)
 _Route = tuple[str | re.Pattern[str], ast.AST]
 
 
@@ -68,7 +61,9 @@ class Routes:
     def _routers(self) -> list[ast.AST]:
         """Functions and classes, given as they are or by their paths."""
         found: list[Value] = []
-        for item in (item for node in self._stated(_ROUTES) for item in self._configuration.within(node)):
+        for item in (
+            item for node in self._stated("task_routes") for item in self._configuration.within(node)
+        ):
             path = configured(item)
             found += (
                 resolved(self._project, path)
@@ -113,7 +108,7 @@ class Routes:
 
     @cached_property
     def _is_direct(self) -> bool:
-        kinds: list[ast.AST | None] = [*self._stated(_EXCHANGE_TYPE)]
+        kinds: list[ast.AST | None] = [*self._stated("task_default_exchange_type")]
         for queue in self._declared:
             is_default = queue.name in (self._defaults or {"celery"})
             if is_default and queue.exchange and isinstance(made := only(queue.exchange), ast.Call):
@@ -126,14 +121,18 @@ class Routes:
 
     @cached_property
     def _defaults(self) -> set[str | Unknown]:
-        return {name_of(node) for node in self._stated(_DEFAULT_QUEUE)}
+        return {name_of(node) for node in self._stated("task_default_queue")}
 
     @cached_property
     def _tables(self) -> list[list[_Route]]:
-        return [list(_routes(node)) for node in self._stated(_ROUTES)]
+        return [list(_routes(node)) for node in self._stated("task_routes")]
 
-    def _stated(self, names: tuple[str, ...]) -> Iterator[ast.expr]:
-        for node in (node for name in names for node in self._project.mentions(name)):
+    def _mentions(self, setting: str) -> Iterator[ast.AST]:
+        for name in setting, *self._configuration.other_names(setting):
+            yield from self._project.mentions(name)
+
+    def _stated(self, setting: str) -> Iterator[ast.expr]:
+        for node in self._mentions(setting):
             above = parent(node)
             if isinstance(node, ast.keyword):
                 yield node.value

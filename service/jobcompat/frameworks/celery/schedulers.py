@@ -9,7 +9,7 @@ _OF_REDBEAT = ("redbeat_redis_url", "CELERY_REDBEAT_REDIS_URL", "REDBEAT_REDIS_U
 
 
 def schedule_store(configuration: Configuration) -> ScheduleStore | None:
-    named = [*(configuration.items("beat_scheduler") or ()), *configuration.stated("CELERYBEAT_SCHEDULER")]
+    named = configuration.items("beat_scheduler") or ()
     schedulers = [str(unless_overridden(node)) for node in named]
     # `celery beat -S django` needs no setting but the installed app.
     if Django(configuration).installs("django_celery_beat") or any(map(_keeps_rows, schedulers)):
