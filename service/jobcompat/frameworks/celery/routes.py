@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from jobcompat.extract.model import Unknown, one_of
-from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries
@@ -87,9 +87,9 @@ class Routes:
         patterns = (route for name, route in table if _fits(name, id))
         if (route := next(exact, None) or next(patterns, None)) is None:
             return None
-        if not any(isinstance(value, ast.Dict) for value in values(route)):
-            return name_of(route)
         options = entries(route)[-1].nodes
+        if not options and not any(isinstance(value, ast.Dict) for value in values(route)):
+            return name_of(route)
         if "queue" in options:
             return name_of(options["queue"])
         if "routing_key" not in options:
@@ -125,7 +125,8 @@ class Routes:
 
     @cached_property
     def _tables(self) -> list[list[_Route]]:
-        return [list(_routes(node)) for node in self._stated("task_routes")]
+        stated = [list(_routes(node)) for node in self._stated("task_routes")]
+        return [*stated, *(list(_added_to(node)) for node in self._mentions("task_routes"))]
 
     def _mentions(self, setting: str) -> Iterator[ast.AST]:
         for name in setting, *self._configuration.other_names(setting):
@@ -177,6 +178,15 @@ def _routes(node: ast.AST, depth: int = 0) -> Iterator[_Route]:
                 if any(isinstance(pattern, re.Pattern) for pattern, _ in pairs):
                     yield from ((pattern, route) for pattern, route in pairs if pattern)
             yield from entries(node)[-1].nodes.items()
+
+
+def _added_to(table: ast.AST) -> Iterator[_Route]:
+    match above := parent(table):
+        case ast.Subscript(base, key, ast.Store()) if base is table:
+            if (pattern := _pattern(key)) and (route := assigned(above)):
+                yield pattern, route
+        case ast.Attribute(_, "update") if (call := call_of(above)) and call.args:
+            yield from _routes(call.args[0])
 
 
 def _pattern(node: ast.AST) -> str | re.Pattern[str] | None:
