@@ -207,6 +207,13 @@ def test_routes(app, route, queue):
     assert routed(app, route, BOUND).jobs["shop.tasks.pack"].queue == queue
 
 
+@pytest.mark.parametrize("base", ["Base", "'shop.tasks:Base'"])
+@pytest.mark.parametrize("options", ["queue = 'bulk'", "exchange, routing_key = 'x', 'b.pack'"])
+def test_the_apps_base_class_gives_the_queue(app, base, options):
+    source = f"class Base(celery.Task): {options}\napp = Celery(task_cls={base})\n{BOUND}"
+    assert routed(app, "{}", source).jobs["shop.tasks.pack"].queue == "bulk"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "queues", "severity"),
     [

@@ -7,7 +7,8 @@ from typing import cast
 
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
-from jobcompat.extract.python.analysis.names import Value, assigned, last_word, values
+from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.names import Value, assigned, last_word, resolved, values
 from jobcompat.extract.python.analysis.project import Function, Project
 from jobcompat.extract.python.arguments import packed, spread
 from jobcompat.extract.python.injections import keywords_used, needed_keywords
@@ -26,7 +27,11 @@ def app_bases(project: Project) -> list[Value]:
             and is_app(node.value, "celery")
         ):
             given += filter(None, [assigned(node)])
-    return [value for node in given for value in values(node)]
+    found: list[Value] = []
+    for value in (value for node in given for value in values(node)):
+        path = configured(value)
+        found += resolved(project, path.replace(":", ".")) if isinstance(path, str) else [value]
+    return found
 
 
 def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:

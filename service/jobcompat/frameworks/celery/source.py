@@ -135,14 +135,12 @@ class Source(PythonFramework):
         bases = [base for base in maker.bases if isinstance(base, ast.ClassDef)]
         name = maker.options.get("name")
         id = name or f"{names.module}.{names.name}"
-        queue = maker.options.get("queue") or next((attribute(base, "queue") for base in bases), None)
-        queue = queue or self._routes.bound(maker.options.get("routing_key"), maker.options.get("exchange"))
         task = Task(
             framework=self.name,
             function=function,
             id=id,
             is_named=bool(name),
-            queue=queue or self._routes.queue(id),
+            queue=self._queue(id, maker.options, bases if maker.bases else self._app_bases),
             is_bound=bool(maker.options.get("bind")),
             codec=Codec(
                 revives=True,
@@ -153,6 +151,13 @@ class Source(PythonFramework):
             classes=[cls for base in bases for cls in own_classes(base)],
         )
         return self._with_bases(task, bases, maker.options.get("serializer"))
+
+    def _queue(self, id: str, options: dict[str, Json], bases: list[ast.ClassDef]) -> str | Unknown:
+        queue, key, exchange = (
+            options.get(word) or next((attribute(base, word) for base in bases), None)
+            for word in ("queue", "routing_key", "exchange")
+        )
+        return queue or self._routes.bound(key, exchange) or self._routes.queue(id)
 
     @cached_property
     def _prefixes(self) -> list[str]:
@@ -201,7 +206,7 @@ class Source(PythonFramework):
                     handles=[cls],
                     id=id,
                     is_named=bool(name),
-                    queue=attribute(cls, "queue") or self._routes.queue(id),
+                    queue=self._queue(id, {}, [cls]),
                     is_bound=True,
                     needs_instance=True,
                     codec=Codec(revives=True),
