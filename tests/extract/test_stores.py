@@ -4,6 +4,7 @@ import pytest
 
 from marked_edits import NEW, OLD, side_of
 
+CELERY = "app.config_from_object('django.conf:settings')\n@app.task\ndef f(a): ...\nf.delay(1)\n# settings\n"
 TASKIQ = "from taskiq_redis import ListQueueBroker\n{}\n@broker.task\nasync def f(a): ...\nf.kiq(1)"
 HUEY = "from huey import RedisHuey\nhuey = RedisHuey('a', {})\n@huey.task()\ndef f(a): ...\nf(1)"
 DJHUEY = "from huey.contrib.djhuey import task\n@task()\ndef f(a): ...\nf(1)\n"
@@ -71,6 +72,8 @@ MOVED = [
     + "import dj_database_url\nDATABASES = {'default': dj_database_url.config(default='postgres:///«a¦b»')}",
     DJANGO.replace("DatabaseBackend", "RQBackend") + "RQ_QUEUES = {'default': {'DB': «0¦1»}}",
     TEMPORAL.format("'«a¦b»:7233'"),
+    CELERY + "BROKER_URL = 'redis://h/«0¦1»'",
+    CELERY + "BROKER_TRANSPORT_OPTIONS = {'queue_name_prefix': '«a¦b»'}",
 ]
 THE_SAME = [
     TASKIQ.format(
@@ -88,6 +91,7 @@ THE_SAME = [
     IN_DJANGO + "DATABASES = {'default': {'NAME': 'a', 'USER': '«a¦b»'}, 'b': {'NAME': '«b¦c»'}}",
     DJANGO + "DATABASES = {'default': {'NAME': 'a'«¦, 'CONN_MAX_AGE': 9»}}",
     TEMPORAL.format("«'a:7233'¦os.getenv('T', 'a:7233'), tls=True»"),
+    "BROKER_URL = 'mqtt://«a¦b»'\n" + CELERY,
 ]
 
 

@@ -73,9 +73,10 @@ class Configuration(AppSettings):
         return isinstance(source, Module) or not any(is_open for _, is_open in entries(source))
 
     def items(self, name: str) -> list[ast.AST] | None:
-        """What is in the list that a setting holds, by its lower-case name. None where it is not set."""
+        """What is in the list that a setting holds. None where it is not set."""
         holders: list[ast.AST] = []
-        for source in self.sources:
+        has_djangos = name.isupper() and DJANGOS in self.sources
+        for source in *self.sources, *(self.project.django_settings if has_djangos else ()):
             if isinstance(source, Module | ast.ClassDef):
                 holders += (each for each in member(source, name, self.project) if isinstance(each, ast.AST))
             elif isinstance(source, ast.AST):
@@ -86,6 +87,10 @@ class Configuration(AppSettings):
                 holders += given_to(target)
         holders += (each for word in self.other_names(name) for each in self.stated(word))
         return [item for holder in holders for item in self.within(holder)] if holders else None
+
+    def of_the_broker(self, name: str) -> list[ast.AST]:
+        """Its old name, such as `BROKER_URL`, may be another library's, so only Celery's sources count."""
+        return list(dict.fromkeys([*(self.items(name) or ()), *(self.items(name.upper()) or ())]))
 
     def other_names(self, name: str) -> list[str]:
         """A setting's name in each namespace, and before Celery 4."""

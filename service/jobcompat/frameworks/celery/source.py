@@ -43,6 +43,7 @@ from jobcompat.values import Json
 _EXPORTS = "Celery Task shared_task current_app current_task chain chord group signature"
 _OPTIONS = ("name", "queue", "routing_key", "exchange", "periodic", "bind", "base", "serializer")
 _OPTIONS_OF_PYDANTIC = ("pydantic", "pydantic_strict")
+_PREFIXES = ("global_keyprefix", "queue_name_prefix")
 _CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
 
 
@@ -161,15 +162,15 @@ class Source(PythonFramework):
 
     @cached_property
     def _prefixes(self) -> list[str]:
-        """Under another prefix in Redis, every queue is another one."""
-        options = self._configuration.items("broker_transport_options") or ()
-        given = (nodes.get("global_keyprefix") for each in options for nodes, _ in entries(each))
-        return sorted({f"global_keyprefix #{stand_in(node)}" for node in given if node})
+        """Under another prefix in Redis or SQS, every queue is another one."""
+        options = self._configuration.of_the_broker("broker_transport_options")
+        given = (pair for each in options for nodes, _ in entries(each) for pair in nodes.items())
+        return sorted({f"{word} #{stand_in(node)}" for word, node in given if word in _PREFIXES})
 
     @cached_property
     def _brokers(self) -> tuple[str, ...]:
         given = (argument(app, "broker") for app in self._configuration.apps)
-        urls = [*filter(None, given), *(self._configuration.items("broker_url") or ())]
+        urls = [*filter(None, given), *self._configuration.of_the_broker("broker_url")]
         return stand_ins_at("the broker", {each for url in urls for each in addresses_of(url)} - {UNSTATED})
 
     def _with_bases(self, task: Task, bases: list[ast.ClassDef], serializer: Json = None) -> Task:
