@@ -5,6 +5,13 @@ import pytest
 from marked_edits import NEW, OLD, side_of
 
 CELERY = "app.config_from_object('django.conf:settings')\n@app.task\ndef f(a): ...\nf.delay(1)\n# settings\n"
+DRAMATIQ = """import redis
+from dramatiq.brokers.rabbitmq import RabbitmqBroker
+from dramatiq.brokers.redis import RedisBroker
+@dramatiq.actor
+def f(a): ...
+f.send(1)
+"""
 TASKIQ = "from taskiq_redis import ListQueueBroker\n{}\n@broker.task\nasync def f(a): ...\nf.kiq(1)"
 HUEY = "from huey import RedisHuey\nhuey = RedisHuey('a', {})\n@huey.task()\ndef f(a): ...\nf(1)"
 DJHUEY = "from huey.contrib.djhuey import task\n@task()\ndef f(a): ...\nf(1)\n"
@@ -74,6 +81,12 @@ MOVED = [
     TEMPORAL.format("'«a¦b»:7233'"),
     CELERY + "BROKER_URL = 'redis://h/«0¦1»'",
     CELERY + "BROKER_TRANSPORT_OPTIONS = {'queue_name_prefix': '«a¦b»'}",
+    DRAMATIQ + "RabbitmqBroker(host='h', virtual_host='«a¦b»')",
+    DRAMATIQ + "RabbitmqBroker(parameters=[{'host': '«a¦b»'}])",
+    DRAMATIQ + "RedisBroker(client=redis.Redis('«a¦b»'))",
+    DRAMATIQ + "RedisBroker(**{'namespace': '«a¦b»'})",
+    DRAMATIQ + "DRAMATIQ_BROKER = {'OPTIONS': {'url': 'redis://h/«0¦1»'}}",
+    DRAMATIQ + "DRAMATIQ_BROKER = {'BROKER': 'dramatiq.brokers.«redis.Redis¦rabbitmq.Rabbitmq»Broker'}",
 ]
 THE_SAME = [
     TASKIQ.format(
@@ -92,6 +105,8 @@ THE_SAME = [
     DJANGO + "DATABASES = {'default': {'NAME': 'a'«¦, 'CONN_MAX_AGE': 9»}}",
     TEMPORAL.format("«'a:7233'¦os.getenv('T', 'a:7233'), tls=True»"),
     "BROKER_URL = 'mqtt://«a¦b»'\n" + CELERY,
+    DRAMATIQ + "RabbitmqBroker(«url='amqp://h/%2F'¦host='h', virtual_host='/'»)",
+    CELERY + "CELERY_BROKER_URL = 'amqp://h«¦//»'",
 ]
 
 

@@ -26,9 +26,9 @@ UNSTATED = "*"
 LOCAL = "localhost"
 # The options that hold a whole address, and those that hold a part of one.
 _WHOLE = ["connection_pool", "connection", "url", "dsn", "conninfo", "location", "kwargs"]
-_WHOLE += ["servers", "bootstrap_servers", "startup_nodes"]
+_WHOLE += ["servers", "bootstrap_servers", "startup_nodes", "client", "parameters"]
 _HOST = ("master_name", "service_name", "unix_socket_path", "host")
-_DATABASE = ("db", "dbname", "database", "virtualhost")
+_DATABASE = ("db", "dbname", "database", "virtualhost", "virtual_host")
 _CLIENT = re.compile(r"Redis|Valkey|ConnectionPool")
 _URL = re.compile(r"[\w+*]+://(?:[^/]*@)?([^/?]*?)(?::([^:/?\]]*))?(?:/([^?]*))?(?:\?(.*))?")
 _FIELD = re.compile(r"\{(\w*)\}|%[sd]")
@@ -114,7 +114,7 @@ def _of_text(text: str) -> str:
 def _address(host: str, port: str, database: str) -> str:
     host = LOCAL if host in ("", "127.0.0.1") else host
     port = "" if port in (*_USUAL_PORTS, UNSTATED) else f":{port}"
-    return host + port + ("" if database in ("", "0", UNSTATED) else f"/{database}")
+    return host + port + ("" if database in ("", "0", "/", "%2F", UNSTATED) else f"/{database}")
 
 
 def _texts(node: ast.AST, seen: Seen) -> list[str]:
