@@ -414,3 +414,8 @@ def test_a_lambda_with_a_name_is_a_task(depot, function, name, is_refused):
     old = depot(source.format("lambda a: helper(a)", "own"))
     assert (set(old.jobs), old.remarks) == ({"own"}, [])
     assert bool(depot(source.format(function, name)).errors_after(old)) == is_refused
+
+
+def test_a_stream_may_be_named_by_position(app):
+    source = "from taskiq_redis import RedisStreamBroker\nbroker = RedisStreamBroker(URL, 'mail')\n"
+    assert app(source + "@broker.task\nasync def send(): ...").jobs["shop.tasks:send"].queue == "mail"

@@ -59,7 +59,7 @@ def _broker(source: Value) -> list[Broker]:
     own_way = [each for word in ("kick", "listen") if cls and (each := method(cls, word))]
     if not isinstance(source, ast.Call) or (kind in _STORELESS and not own_way):
         return [Broker(source, kind)]
-    options = _options(source, cls)
+    options = _options(source, kind, cls)
     queues = [queue_name(options[word]) for word in _QUEUE_KEYWORDS if options.get(word)][:1]
     queues = queues or _queues_in(argument(source, "task_queues"))
     queues = queues or [_DEFAULT_QUEUES.get(name.partition(".")[0], "taskiq")]
@@ -72,21 +72,22 @@ def _broker(source: Value) -> list[Broker]:
     return [Broker(source, kind, tuple(queues), " ".join(store), frozenset(_addresses(source, kind, cls)))]
 
 
-def _addresses(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> set[str]:
-    """A subclass of the app's may have parameters of its own, and give its base the address."""
-    places = ("sentinels", "master_name") if "Sentinel" in kind else ("url",)
+def _constructions(call: ast.Call, cls: ast.ClassDef | None) -> Iterator[ast.Call]:
+    """The calls that the library's class gets. A subclass of the app's may have parameters of its own."""
     if not (cls and (start := method(cls, "__init__"))):
-        return of_call(call, *places)
+        yield call
+        return
     with running(start, passed(*with_self(start, call))):
         inner = (node for node in ast.walk(start) if isinstance(node, ast.Call))
-        return {
-            each for node in inner if last_word(node.func) == "__init__" for each in of_call(node, *places)
-        }
+        yield from (node for node in inner if last_word(node.func) == "__init__")
 
 
-def _options(call: ast.Call, cls: ast.ClassDef | None) -> dict[str, object]:
-    """With those that a subclass of the app's passes to its base."""
+def _addresses(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> set[str]:
+    places = ("sentinels", "master_name") if "Sentinel" in kind else ("url",)
+    return {each for made in _constructions(call, cls) for each in of_call(made, *places)}
 
+
+def _options(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> dict[str, object]:
     def given(each: ast.Call) -> dict[str, object]:
         nodes = entries(as_dict(each.keywords, each))[-1].nodes
         return {
@@ -94,11 +95,10 @@ def _options(call: ast.Call, cls: ast.ClassDef | None) -> dict[str, object]:
         }
 
     options = given(call)
-    if cls and (start := method(cls, "__init__")):
-        with running(start, passed(*with_self(start, call))):
-            for node in ast.walk(start):
-                if isinstance(node, ast.Call) and last_word(node.func) == "__init__":
-                    options |= given(node)
+    for made in _constructions(call, cls):
+        options |= given(made)
+        if kind == "RedisStreamBroker" and (queue := argument(made, 1)):
+            options["queue_name"] = evaluated(queue)
     return options
 
 
