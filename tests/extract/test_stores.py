@@ -87,6 +87,9 @@ MOVED = [
     DRAMATIQ + "RedisBroker(**{'namespace': '«a¦b»'})",
     DRAMATIQ + "DRAMATIQ_BROKER = {'OPTIONS': {'url': 'redis://h/«0¦1»'}}",
     DRAMATIQ + "DRAMATIQ_BROKER = {'BROKER': 'dramatiq.brokers.«redis.Redis¦rabbitmq.Rabbitmq»Broker'}",
+    CELERY + "CELERY_BROKER_URL = 'redis://%(host)s' % {'host': '«a¦b»'}",
+    ARQ.format("if DEBUG: redis_settings = None\n else: redis_settings = RedisSettings('«a¦b»')", ""),
+    DJHUEY.format("'huey_class': 'huey.SqliteHuey', 'connection': {'filename': '«a¦b»'}"),
 ]
 THE_SAME = [
     TASKIQ.format(

@@ -138,7 +138,8 @@ def _texts_of(value: Value, seen: Seen) -> list[str]:
         case ast.BinOp(left, ast.Div(), right):
             return _joined([left, "/", right], seen)
         case ast.BinOp(template, ast.Mod(), fields):
-            return _joined(_filled(template, getattr(fields, "elts", [fields]), {}), seen)
+            named: dict[str | None, ast.expr] = dict(entries(fields)[-1].nodes.items())
+            return _joined(_filled(template, getattr(fields, "elts", [fields]), named), seen)
         case ast.Call(ast.Attribute(template, "format"), args, keywords):
             return _joined(_filled(template, args, {each.arg: each.value for each in keywords}), seen)
         case ast.Call(ast.Name("str" | "int"), [inner]):
@@ -165,7 +166,7 @@ def _filled(
 ) -> list[ast.expr | str]:
     if not isinstance(text := configured(template), str):
         return [UNSTATED]
-    pieces: list[ast.expr | str] = [*_FIELD.split(text)]
+    pieces: list[ast.expr | str] = [*_FIELD.split(re.sub(r"%\((\w+)\)[sd]", r"{\1}", text))]
     for index, name in enumerate(pieces[1::2]):
         place = int(str(name)) if str(name).isdigit() else index
         pieces[2 * index + 1] = named.get(str(name)) or next(iter(placed[place:]), UNSTATED)

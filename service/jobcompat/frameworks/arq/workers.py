@@ -107,8 +107,7 @@ def addresses(project: Project) -> set[str]:
     found: set[str] = set()
     for worker in as_started(list(workers(project))):
         given = worker.settings.get("redis_pool") or worker.settings.get("redis_settings")
-        value = assigned(given) if isinstance(given, ast.Name) and not is_read(given) else given
-        found |= addresses_of(value) if value else {LOCAL}
+        found |= addresses_of(given) if given else {LOCAL}
     for node in reads(project, "create_pool"):
         if outside(node).startswith("arq.") and (call := call_of(node)):
             stated = argument(call, 0, "settings_")

@@ -76,6 +76,7 @@ def _made(source: Value) -> list[Instance]:
 
 
 def _configured(options: Mapping[str, ast.expr], name: str | Unknown | None) -> Instance:
+    options = {**options, **entries(options.get("connection"))[-1].nodes}
     stated = options.get("huey_class") or options.get("backend_class")
     kind = str(stand_in(stated)) if stated else "RedisHuey"
     queue = queue_name(evaluated(options["name"])) if "name" in options else name
