@@ -77,7 +77,17 @@ def job(amount: Money): ...
 """
 
 
-@pytest.mark.parametrize("source", [ENCODER, NAMING, TYPED])
+FROM_A_FACTORY = ENCODER.replace("(Own())", "(made())") + "def made(): return Own()"
+INHERITED = """
+import streams
+@dramatiq.actor
+def job(): ...
+class Own(streams.Encoder): ...
+dramatiq.set_encoder(Own())
+"""
+
+
+@pytest.mark.parametrize("source", [ENCODER, FROM_A_FACTORY, INHERITED, NAMING, TYPED])
 def test_the_apps_own_code_for_all_jobs_is_compared(app, source):
     assert app(source.replace("str", "repr")).errors_after(app(source)) == {"UNPROVEN"}
     assert not app(source.replace("Own", "Ours").replace("data", "message")).errors_after(app(source))

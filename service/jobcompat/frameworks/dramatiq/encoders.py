@@ -8,7 +8,8 @@ from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.names import only, outside, reads, resolved, values
+from jobcompat.extract.python.analysis.names import lineage, only, outside, reads, resolved
+from jobcompat.extract.python.analysis.objects import sources_of
 from jobcompat.extract.python.analysis.project import Project
 from jobcompat.extract.python.cargo import Cargo
 from jobcompat.extract.python.code_digests import digest, digest_of
@@ -50,7 +51,7 @@ def encoding_of(project: Project) -> Encoding:
 def _encoders(project: Project) -> Iterator[ast.ClassDef | str]:
     """The app's classes, and the names of any others."""
     calls = filter(None, map(call_of, reads(project, "set_encoder")))
-    given = (value for call in calls if (made := argument(call, 0, "encoder")) for value in values(made))
+    given = (each for call in calls if (made := argument(call, 0, "encoder")) for each in sources_of(made))
     for node in (getattr(value, "func", value) for value in given if isinstance(value, ast.AST)):
         if isinstance(cls := only(node), ast.ClassDef):
             yield cls
@@ -68,6 +69,8 @@ def _stand_ins(cls: ast.ClassDef) -> Iterator[str]:
     """Any JSON is read alike, however it was made. So of `encode`, only its other libraries count."""
     if decode := method(cls, "decode"):
         yield f"decode #{digest(decode, cls=cls)}"
+    elif bases := [base for base in lineage(cls) if isinstance(base, str) and not _leaves_json(base)]:
+        yield f"decode #{digest_of(bases)}"
     if encode := method(cls, "encode"):
         called = {outside(node.func) for node in ast.walk(encode) if isinstance(node, ast.Call)}
         if others := sorted(name for name in called if name and not _leaves_json(name)):
