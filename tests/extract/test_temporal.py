@@ -191,6 +191,11 @@ def new_activity(options):
     return PAIR, "activities=[ => activities=[pair, ", f"van = => {call}"
 
 
+def giving_up_on(errors):
+    policy = f"RetryPolicy(non_retryable_error_types={errors})"
+    return change(*new_activity(f"execute_activity(pair, retry_policy={policy})"))
+
+
 def typed(before, after, *more):
     """The annotation of `reserve` changes."""
     edit = "reserve(parcel_id: int) => reserve(parcel_id: {})"
@@ -313,6 +318,7 @@ SAFE = {
     "a result gains a field with a default": change("plate: str => plate: str\n    seats: int = 2"),
     "the result of a workflow that is no child changes": change("Shipment) -> int => Shipment) -> str"),
     "a new activity is retried": change(*new_activity("execute_activity(pair)")),
+    "and but for other errors": giving_up_on("['Declined', KeyError.__name__]"),
     "and with no limit": change(*new_activity("start_activity(pair, retry_policy=RetryPolicy(MINUTE))")),
     "a new workflow waits": change(*NEW_WORKFLOW),
     "a new activity reaches one of a queue's workers": both(SHARING, *new_activity("execute_activity(pair)")),
@@ -422,6 +428,8 @@ UNSAFE = {
         change(*new_activity("execute_activity(pair, schedule_to_close_timeout=MINUTE)")),
         "NO_WORKER_READY",
     ),
+    "or not if unknown": (giving_up_on("['NotFoundError', KeyError.__name__]"), "NO_WORKER_READY"),
+    "or perhaps not": (giving_up_on("fatal_errors()"), "NO_WORKER_READY"),
     "or locally": (change(*new_activity("execute_local_activity(pair)")), "NO_WORKER_READY"),
     "a new workflow soon times out": (
         change(*NEW_WORKFLOW, "id=i => id=i, execution_timeout=MINUTE"),

@@ -4,7 +4,8 @@ import ast
 import re
 
 from jobcompat.extract.python.analysis.constants import configured, evaluated
-from jobcompat.extract.python.analysis.names import Value, outside
+from jobcompat.extract.python.analysis.lists import listed
+from jobcompat.extract.python.analysis.names import Value, last_word, outside
 from jobcompat.extract.python.arguments import option
 from jobcompat.frameworks.temporal.choices import choices
 from jobcompat.values import MISSING
@@ -39,14 +40,22 @@ def _is_patient(policy: Value) -> bool:
     if not isinstance(policy, ast.Call) or outside(policy.func) != "temporalio.RetryPolicy":
         return False
     counts, fatal = _stated(policy, 3, "maximum_attempts"), _stated(policy, 4, "non_retryable_error_types")
-    # A worker fails an activity that it does not know with this.
-    if counts is None or any("NotFoundError" in (configured(each) or ()) for each in _lists(fatal)):
+    if counts is None or fatal is None or any(map(_may_have_not_found, fatal)):
         return False
     return all(isinstance(n, int) and not 0 < n < _MANY_ATTEMPTS for n in map(configured, counts))
 
 
-def _lists(found: list[Value] | None) -> list[Value]:
-    return [each for each in found or () if isinstance(configured(each), list)]
+def _may_have_not_found(errors: Value) -> bool:
+    """A worker fails an activity that it does not know with that error."""
+    if not isinstance(errors, ast.AST):
+        return True
+    return any(_error_name(each) in ("NotFoundError", MISSING) for each in listed(errors))
+
+
+def _error_name(node: ast.AST) -> object:
+    if isinstance(node, ast.Attribute) and node.attr == "__name__":
+        return last_word(node.value) or MISSING
+    return configured(node)
 
 
 def _seconds(span: Value) -> float:
