@@ -195,6 +195,8 @@ BOUND = "app.conf.task_queues = [Queue('celery'), Queue('bulk', Exchange('x', 't
         ("([(re.compile('shop'), {'queue': 'bulk'})],)", "bulk"),
         ("{re.compile('tasks'): {'queue': 'bulk'}}", "celery"),
         ("{'shop.*': {'queue': Queue('bulk')}}", "bulk"),
+        ("{'shop.*': 'bulk'} if IS_LIVE else {}", "bulk"),
+        ("made()\ndef made(): return {'shop.*': 'bulk'}", "bulk"),
         ("{'shop.*': dict(queue='bulk', priority=1)}", "bulk"),
         ("{}\napp.conf.task_routes['shop.*'] = {'queue': 'bulk'}", "bulk"),
         ("{}\napp.conf.task_routes.update({'shop.*': 'bulk'})", "bulk"),

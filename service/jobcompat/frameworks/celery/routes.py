@@ -21,6 +21,7 @@ from jobcompat.extract.python.analysis.names import (
     resolved,
     values,
 )
+from jobcompat.extract.python.analysis.objects import sources_of
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.queues import Declared, declared_queues, name_of
@@ -125,7 +126,7 @@ class Routes:
 
     @cached_property
     def _tables(self) -> list[list[_Route]]:
-        stated = [list(_routes(node)) for node in self._stated("task_routes")]
+        stated = [list(_routes(each)) for node in self._stated("task_routes") for each in _choices(node)]
         return [*stated, *(list(_added_to(node)) for node in self._mentions("task_routes"))]
 
     def _mentions(self, setting: str) -> Iterator[ast.AST]:
@@ -156,6 +157,12 @@ def _fallbacks(router: ast.AST) -> Iterator[str | Unknown]:
                 yield name
             elif queue := entries(statement.value)[-1].nodes.get("queue"):
                 yield name_of(queue)
+
+
+def _choices(table: ast.expr) -> list[ast.AST]:
+    """The tables that it may be. It stands for the last itself, with what is added to its variable."""
+    last = values(table)[-1]
+    return [table, *(each for each in sources_of(table) if isinstance(each, ast.AST) and each is not last)]
 
 
 def _routes(node: ast.AST, depth: int = 0) -> Iterator[_Route]:
