@@ -90,6 +90,7 @@ MOVED = [
     CELERY + "CELERY_BROKER_URL = 'redis://%(host)s' % {'host': '«a¦b»'}",
     ARQ.format("if DEBUG: redis_settings = None\n else: redis_settings = RedisSettings('«a¦b»')", ""),
     DJHUEY.format("'huey_class': 'huey.SqliteHuey', 'connection': {'filename': '«a¦b»'}"),
+    CELERY + "CELERY_BROKER_READ_URL = 'redis://«a¦b»'",
 ]
 THE_SAME = [
     TASKIQ.format(

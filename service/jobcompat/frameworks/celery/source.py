@@ -43,6 +43,7 @@ from jobcompat.values import Json
 _EXPORTS = "Celery Task shared_task current_app current_task chain chord group signature"
 _OPTIONS = ("name", "queue", "routing_key", "exchange", "periodic", "bind", "base", "serializer")
 _OPTIONS_OF_PYDANTIC = ("pydantic", "pydantic_strict")
+_URLS = ("broker_url", "broker_read_url", "broker_write_url")
 _PREFIXES = ("global_keyprefix", "queue_name_prefix")
 _CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
 
@@ -170,7 +171,8 @@ class Source(PythonFramework):
     @cached_property
     def _brokers(self) -> tuple[str, ...]:
         given = (argument(app, "broker") for app in self._configuration.apps)
-        urls = [*filter(None, given), *self._configuration.of_the_broker("broker_url")]
+        stated = (each for name in _URLS for each in self._configuration.of_the_broker(name))
+        urls = [*filter(None, given), *stated]
         return stand_ins_at("the broker", {each for url in urls for each in addresses_of(url)} - {UNSTATED})
 
     def _with_bases(self, task: Task, bases: list[ast.ClassDef], serializer: Json = None) -> Task:
