@@ -113,7 +113,7 @@ THE_REST = {
         None,
     ),
     "a serialiser is given another function": (
-        f"import cbor2, msgpack\nclass S: loads = «cbor2¦msgpack».loads\n{F}Queue(serializer=S).enqueue(f, 1)",
+        f"import bson, ujson\nclass S: loads = «bson¦ujson».loads\n{F}Queue(serializer=S).enqueue(f, 1)",
         UNPROVEN,
     ),
     "a module that serialises changes": (
@@ -128,6 +128,10 @@ THE_REST = {
         REJECTED,
     ),
     "a queue is renamed": (f"{F}Queue('«a¦b»').enqueue(f, 1)", QUEUE),
+    "so is one in spread options": (
+        "@django_rq.job(**{'func_or_queue': '«a¦b»'})\n" + F + "f.delay(1)",
+        QUEUE,
+    ),
     "a job moves among declared queues": (
         F + "django_rq.get_queue('«a¦b»').enqueue(f, 1)\n# settings\nRQ_QUEUES = {'a': {}, 'b': {}}",
         None,

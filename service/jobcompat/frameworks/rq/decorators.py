@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.names import Value, outside, values
 from jobcompat.extract.python.analysis.project import Function
+from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.frameworks.rq.forms import CALLBACKS
 from jobcompat.frameworks.rq.labels import Sent, in_meta
@@ -26,9 +27,8 @@ class JobMaker(Maker):
         maker = super().given(call)
         assert isinstance(maker, JobMaker)
         first = 1 if outside(call.func) == "functools.partial" else 0
-        queue = argument(
-            call, *([self.setting.queue] if self.setting.queue else (first, "queue", "func_or_queue"))
-        )
+        slots = [self.setting.queue] if self.setting.queue else (first, "queue", "func_or_queue")
+        queue = next((each for each in option(call, *slots) if isinstance(each, ast.expr)), None)
         if queue and not any(isinstance(value, Function) for value in values(queue)):
             # RQ's own makes a plain queue of a name, and the others look it up.
             encoding = PICKLE if self.package == "rq" and not self.setting.framework else None
