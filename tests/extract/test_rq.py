@@ -186,6 +186,7 @@ def test_a_function_that_is_not_known_is_listed_with_the_setting_that_names_it(s
     [
         "a = b\nb = a\nclass C(C): x = C.x\nq.enqueue(a); q.enqueue(C.x)",
         "def r(): return r()\nq.enqueue(r())",
+        "import rq_scheduler\ndef later(s):\n s = rq_scheduler.Scheduler(queue=s)\n s.enqueue_in(1, brew, 1)",
         "def put(f):\n f = partial(f, 1)\n q.enqueue(f)",
         "class A:\n def f(s): ...\nclass B: g = A.f\nq.enqueue('shop.tasks.B.g')",
         "q.enqueue(); q.enqueue(*x, **y); q.enqueue(''); q.enqueue('.'); q.enqueue('a b*['); q.enqueue(3)",

@@ -419,3 +419,8 @@ def test_a_lambda_with_a_name_is_a_task(depot, function, name, is_refused):
 def test_a_stream_may_be_named_by_position(app):
     source = "from taskiq_redis import RedisStreamBroker\nbroker = RedisStreamBroker(URL, 'mail')\n"
     assert app(source + "@broker.task\nasync def send(): ...").jobs["shop.tasks:send"].queue == "mail"
+
+
+def test_a_lambda_in_a_package_that_no_statement_can_import(app):
+    source = "from taskiq import InMemoryBroker\nONE = 1\nInMemoryBroker().register_task(lambda: ONE, 'one')"
+    assert set(app(**{"lambda/__init__.py": "", "lambda/jobs.py": source}).jobs) == {"one"}

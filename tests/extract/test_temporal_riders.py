@@ -2,6 +2,7 @@
 
 import pytest
 
+from jobcompat.errors import InvalidInput
 from marked_edits import NEW, OLD, side_of
 
 HEAD = """\
@@ -89,3 +90,10 @@ def test_a_change_is_unproven(errors, source):
 @pytest.mark.parametrize("source", PASSING, ids=range(len(PASSING)))
 def test_a_near_miss_passes(errors, source):
     assert not errors(source)
+
+
+def test_a_signal_and_an_update_with_one_unknown_name_ask_for_an_id(app):
+    handlers = "    @workflow.signal(name=NAME)\n    def tell(self): ...\n"
+    handlers += "    @workflow.update(name=NAME)\n    def ask(self): ...\n"
+    with pytest.raises(InvalidInput, match="not known until the app runs"):
+        app(HEAD + sending("a", "1") + handlers)

@@ -75,11 +75,11 @@ def _queues(value: Value, seen: Seen) -> list[Queue]:
         case "rq.cron":
             return [Queue(is_scheduler=True)]
         case ast.Call(ast.Attribute(app, "get_queue" | "get_scheduler" as word)) if extension_of(app):
-            return _made(value, f"flask_rq.{word}")
+            return _made(value, f"flask_rq.{word}", seen)
         case ast.Attribute(app, "queue" | "queues" as word) if extension_of(app):
             return [Queue(DEFAULT if word == "queue" else None)]
         case ast.Call(function):
-            return [queue for made in values(function) for queue in _made(value, made)]
+            return [queue for made in values(function) for queue in _made(value, made, seen)]
         case ast.arg() if own := own_class(value):
             return _typed(own.cls)
         case ast.arg(annotation=ast.expr() as hint):
@@ -109,14 +109,14 @@ def _typed(cls: Value | None) -> list[Queue]:
     return [Queue(None, None, is_one_of(cls, *SCHEDULERS), cls if isinstance(cls, ast.ClassDef) else None)]
 
 
-def _made(call: ast.Call, maker: Value) -> list[Queue]:
+def _made(call: ast.Call, maker: Value, seen: Seen) -> list[Queue]:
     if not (typed := _typed(maker)):
         return []
     (kind,) = typed
     if is_one_of(maker, "get_queue_by_index") or (kind.cls and _has_its_own_arguments(kind.cls)):
         return typed
     if kind.is_scheduler and (queue := argument(call, "queue")):
-        return [kind._replace(name=each.name) for each in queues_of(queue) or typed]
+        return [kind._replace(name=each.name) for each in queues_of(queue, seen) or typed]
     if is_one_of(maker, "RQ"):
         return [Queue(DEFAULT)]
     # django-rq has the serialiser in its settings.

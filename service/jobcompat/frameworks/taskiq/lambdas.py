@@ -1,6 +1,7 @@
 """A lambda that is given to `register_task`, read as the function that it is."""
 
 import ast
+from keyword import iskeyword
 
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.names import only
@@ -22,7 +23,7 @@ def as_function(given: ast.Lambda) -> Function:
     used = {each.id for each in ast.walk(given) if isinstance(each, ast.Name)}
     lines = [""] * (given.lineno - 1)
     lines.append(f"def {_NAME}({ast.unparse(given.args)}): return {ast.unparse(given.body)}")
-    if all(each.isidentifier() for each in home.name.split(".")):
+    if all(each.isidentifier() and not iskeyword(each) for each in home.name.split(".")):
         lines += (f"from {home.name} import {name}" for name in sorted(used & home.scope.bindings.keys()))
     function = Module(home.project, home.file, home.name, "\n".join(lines)).scope.bindings[_NAME][0]
     assert isinstance(function, ast.FunctionDef)

@@ -49,7 +49,7 @@ class Source(PythonFramework):
                 self._tell_apart(job, self._classes)
             elif job.cls:
                 handlers = [self._job(each, job) for each in handlers_of(job.cls)]
-                for handler in handlers:
+                for handler in (each for each in handlers if isinstance(each.id, str)):
                     if handler.kind == "update" and [each.id for each in handlers].count(handler.id) > 1:
                         handler.id += ":update"
                 yield from handlers
