@@ -31,7 +31,7 @@ def origins(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
     """Where a name or an attribute is bound, past any import."""
     match node:
         case ast.Name(name):
-            if bindings := scope_of(node).lookup(name):
+            if bindings := _not_yet_hidden(node) or scope_of(node).lookup(name):
                 return _imported(bindings, seen)
             # Every module has a `__name__` of its own.
             is_builtin = hasattr(builtins, name) and name != "__name__"
@@ -40,6 +40,22 @@ def origins(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
             project = module_of(node).project
             return [found for owner in values(base, seen) for found in member(owner, name, project, seen)]
     return []
+
+
+def _not_yet_hidden(node: ast.Name) -> list[ast.AST]:
+    """In a class's body, `queue = queue` reads the outer one."""
+    scope = scope_of(node)
+    if (
+        not isinstance(scope.node, ast.ClassDef)
+        or not scope.outer
+        or isinstance(getattr(node, "ctx", None), ast.Store)
+    ):
+        return []
+    statements = (
+        parent(each) if isinstance(each, ast.Name) else each for each in scope.bindings.get(node.id, ())
+    )
+    is_hidden = any(getattr(each, "end_lineno", 0) < node.lineno for each in statements)
+    return [] if is_hidden else scope.outer.lookup(node.id)
 
 
 def member(owner: Value, name: str, project: Project, seen: Seen = _NONE) -> list[Value]:

@@ -19,7 +19,7 @@ _SIGNALLING = ("send", "send_robust")
 def words_before(call: ast.AST, task: ast.AST) -> list[str]:
     """Only code that the call's values come from is read, and never the task itself."""
     words: set[str] = set()
-    seen: set[ast.AST] = {task}
+    seen: set[ast.AST] = set()
     todo = deque([(_statement_of(call), 0)])
     while todo:
         code, hops = todo.popleft()
@@ -28,7 +28,7 @@ def words_before(call: ast.AST, task: ast.AST) -> list[str]:
         seen.add(code)
         for node in ast.walk(code):
             words.update(filter(None, [_word_in(node)]))
-            for other, is_a_hop in _sources(node):
+            for other, is_a_hop in _sources(node, task):
                 (todo.append if is_a_hop else todo.appendleft)((other, hops + is_a_hop))
     return sorted(words)
 
@@ -48,14 +48,14 @@ def _word_in(node: ast.AST) -> str:
     return ""
 
 
-def _sources(node: ast.AST) -> Iterator[tuple[ast.AST, bool]]:
+def _sources(node: ast.AST, task: ast.AST) -> Iterator[tuple[ast.AST, bool]]:
     """The code that has a say in what it is, and whether that is in another function."""
     if not isinstance(node, ast.Name | ast.Attribute) or _gives_a_field(node):
         return
     found = [each for each in origins(node) if isinstance(each, ast.AST)]
     if not found and isinstance(node, ast.Attribute):
         found += methods_at(node, is_called=bool(call_of(node)), is_choosy=True).functions
-    for origin in found:
+    for origin in (each for each in found if each is not task):
         if isinstance(origin, ast.ClassDef | Function):
             module_of(origin).project.footprint.defined.add(origin.name)
             yield from ((each, True) for each in _within(origin))
