@@ -90,6 +90,41 @@ def test_a_file_hides_no_change_of_what_it_leaves_unsaid(run, write, before, aft
     assert f"error[{code}]" in run("check", "new", "--against", "old").stdout
 
 
+@pytest.mark.parametrize("input", ["", ", input: {format: call, schema: {parameters: []}}"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("queue='hot'", "queue='cold'"),
+        ("include=['shop.jobs']", "include=[]"),
+        ("def bake(): ...\nbake.delay()", "def other(): ..."),
+        ("def bake(): ...\nbake.delay()", "def other(): app.send_task('shop.jobs.bake')"),
+    ],
+)
+def test_a_file_hides_no_change_of_what_it_states(run, write, before, after, input):
+    files = {
+        "shop/__init__.py": "",
+        "shop/main.py": "from celery import Celery\napp = Celery(include=['shop.jobs'])\n",
+        "shop/jobs.py": "from .main import app\n@app.task(queue='hot')\ndef bake(): ...\nbake.delay()\n",
+        "bake.job.yaml": f"{{name: bake, id: shop.jobs.bake, queue: hot, worker: loaded{input}}}",
+    }
+    for name, text in files.items():
+        write(f"old/{name}", text)
+        write(f"new/{name}", text.replace(before, after))
+    assert "error[UNPROVEN]" in run("check", "new", "--against", "old").stdout
+    assert run("check", "new", "--against", "new").exit_code == 0
+
+
+def test_what_was_extracted_does_not_outlast_the_last_task(run, write):
+    app = "from celery import Celery\napp = Celery()\n"
+    write("old/tasks.py", f"{app}@app.task\ndef bake(): ...\nbake.delay()\n")
+    write("new/tasks.py", app)
+    write("kept/script.py", "print()\n")
+    for folder in "new", "kept":
+        run("extract", "old", "--output", f"{folder}/tasks.job.yaml")
+    assert run("check", "new", "--against", "old").exit_code == 2
+    assert run("check", "kept", "--against", "old").exit_code == 0
+
+
 def test_a_file_that_states_no_result_has_that_of_the_source():
     written, task = parse_contracts([{"name": "bake"}, {"name": "task", "input": ONE, "output": ONE}])
     assert merged(written, task).output == task.output

@@ -30,6 +30,7 @@ class Extraction:
     depth: int  # How many folders it lies below that of its settings.
     readers: list[Reader]  # Those of its languages.
     functions: dict[str, Definition]
+    shows_a_framework: bool
 
     @property
     def endings(self) -> tuple[str, ...]:
@@ -56,7 +57,7 @@ def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction 
     elif like and like.settings:
         settings, home = replace(like.settings, jobs={}), [path, *path.parents][: like.depth + 1][-1]
     folder = Folder(path, tree, settings, home)
-    used = [reader for reader in readers if reader.shows_in(folder)]
+    used = showing = [reader for reader in readers if reader.shows_in(folder)]
     if not used and (stated or like):
         # Python's tasks may all come from a library of the company's, and so name no framework.
         used = [reader for reader in readers if ".py" in reader.endings]
@@ -84,6 +85,7 @@ def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction 
         depth=len(path.parts) - len(home.parts),
         readers=used,
         functions=functions,
+        shows_a_framework=bool(showing),
     )
 
 

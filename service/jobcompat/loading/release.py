@@ -179,13 +179,17 @@ def read(path: File, tree: Tree = DISK, like: Loaded | None = None, readers: Rea
     readers = readers or readers_of(like)
     later = like.extraction if isinstance(like, Extracted) else None
     found = _source(path, tree, later, readers) if path.is_dir() else None
-    if not found or not found.contracts:
-        if lack:
-            raise NoContracts(f"{lack}, and there is {NO_TASK}") if found else lack
+    if lack and not (found and found.contracts):
+        raise NoContracts(f"{lack}, and there is {NO_TASK}") if found else lack
+    if not found or not (found.contracts or found.shows_a_framework):
         return files
     # What a person wrote is merged with the source, which wins over what was once extracted from it.
     stale = {tree.shown(file) for file in files.files if file.read_bytes().startswith(EXTRACTED.encode())}
     written = {job.id for job in files.contracts if (at := files.locate(job.id)) and at.name not in stale}
+    if not found.contracts and not stale:
+        return files
+    if not found.contracts and not written:
+        raise NoContracts(f"{min(stale)} was extracted from source in which there is now {NO_TASK}")
     loaded = Extracted(found, path, tree, without=written, readers=readers)
     loaded.adopt(files, written)
     loaded.merge_tasks()

@@ -29,7 +29,7 @@ _OF_ITS_WORKERS = ("worker", "queue_declared", "worker_queues", "only_named_queu
 
 def merged(written: Contract, task: Contract) -> Contract:
     """`written`, with the signature and the seen calls of `task`. Shapes of other formats stay."""
-    written = _completed(written, task)
+    written, task = _completed(written, task), _with_what_is_overruled(task, written)
     shapes = [shape for shape in (written.input, *written.reads) if shape]
     if not shapes and not written.input_schema_hash:
         reads = task.reads if task.states_reads and not written.worker_app else ()
@@ -74,6 +74,25 @@ def _completed(written: Contract, task: Contract) -> Contract:
     are_elsewhere = written.worker_app or task.worker == "none" or written.queue not in (None, task.queue)
     keys = _OF_THE_TASK if are_elsewhere else (*_OF_THE_TASK, *_OF_ITS_WORKERS)
     return replace(written, **{key: getattr(written, key) or getattr(task, key) for key in keys})
+
+
+def _with_what_is_overruled(task: Contract, written: Contract) -> Contract:
+    """The file may know better, and a change in the source is still a change."""
+    sides = {"queue": (written.queue, task.queue), "worker": (written.worker, task.worker)}
+    overruled = [
+        f"the {key} in the source #{shown}"
+        for key, (stated, shown) in sides.items()
+        if stated and shown not in (None, "none", stated)
+    ]
+
+    def noted(shape: Shape) -> Shape:
+        return replace(
+            shape, schema=shape.schema | {"standIns": [*shape.schema.get("standIns", ()), *overruled]}
+        )
+
+    if not overruled or written.worker_app:
+        return task
+    return replace(task, input=task.input and noted(task.input), reads=tuple(map(noted, task.reads)))
 
 
 def _reading(shape: Shape, source: Json) -> Shape:

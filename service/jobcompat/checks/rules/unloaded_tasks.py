@@ -25,6 +25,9 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
         message = "Workers loaded this task, and the source no longer shows any way by which they get it."
         help = f"{_HELP['not-loaded']} If their command line names the module, acknowledge this."
         yield Notice(UNPROVEN, message, ("worker", new.worker), ("worker",), age=previous.age, help=help)
+    if previous and _is_left_to_a_file(previous.contract, new) and (change.may_be_queued or _is_sent(new)):
+        message = "The source had a task with this id, and now only a contract file says that there is one."
+        yield Notice(UNPROVEN, message, ("worker", "file"), age=previous.age, help=_HELP["none"])
     if not new.lacks_workers:
         return
     if previous and _is_lost(previous.contract, new) and (change.may_be_queued or _is_sent(new)):
@@ -62,6 +65,21 @@ def _is_lost(old: Contract, new: Contract) -> bool:
 def _is_out_of_sight(old: Contract, new: Contract) -> bool:
     """Alone, `not-shown` is no fault: many apps name their tasks on the workers' command line."""
     return old.worker == "loaded" and new.worker == "not-shown"
+
+
+def _is_left_to_a_file(old: Contract, new: Contract) -> bool:
+    """A file in another format than `call` takes nothing from its task, so it does not show."""
+    if new.worker_app or new.lacks_workers or old.lacks_workers or not old.is_from_source:
+        return False
+    if any(shape.format != "call" for shape in (new.input, *new.reads) if shape):
+        return False
+    return not new.is_from_source or (_names_what_it_accepts(old) and not _names_what_it_accepts(new))
+
+
+def _names_what_it_accepts(contract: Contract) -> bool:
+    """An id that is only sent has no worker's serialisers."""
+    shapes = filter(None, (contract.input, *contract.reads))
+    return any(shape.format == "call" and shape.schema.get("accepts") for shape in shapes)
 
 
 def _is_sent(contract: Contract) -> bool:
