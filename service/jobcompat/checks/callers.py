@@ -17,7 +17,7 @@ def has_caller(contract: Contract) -> bool:
     """Whether its release shows who calls it."""
     if contract.callers or not (sent := contract.input):
         return contract.callers in ("inline", "schedule", "stored-schedule")
-    return not sent.assumed or (sent.format == "call" and bool(sent.schema.get("calls")))
+    return not sent.assumed or sent.lists_calls
 
 
 def ends_with_its_source(contract: Contract) -> bool:

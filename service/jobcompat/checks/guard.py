@@ -36,7 +36,7 @@ def would_put_back(problem: Problem, writer: Party, reader: Party) -> bool:
 
 def are_guarded(job: Contract, release: Iterable[Contract]) -> bool:
     """Whether the workers of a release that lacks the job have the guard."""
-    run = (each for each in release if not each.worker_app and not each.lacks_workers)
+    run = (each for each in release if each.is_run_here)
     alike = [each for each in run if not _frameworks(job) or _frameworks(each) & _frameworks(job)]
     is_put_back = bool(alike) and all(each.guarded for each in alike) and _reaches_the_guard(job)
     return is_put_back and _gets_them_back(job)

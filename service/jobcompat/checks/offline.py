@@ -142,7 +142,7 @@ class _Comparison:
 
     def _removed(self, old: Contract) -> Change:
         previous = Party("previous", old, age=1)
-        lost = tuple(p for p in self._payloads(previous) if p.contract.enqueues and _waits_here(p.contract))
+        lost = tuple(p for p in self._payloads(previous) if p.contract.enqueues and p.contract.is_run_here)
         notices = [*removed_for(lost), *self._unreadable(old)]
         if not (old.lacks_workers or old.enqueues or lost or self._is_settled(old)):
             notices += dropped_readers(old, None)
@@ -177,11 +177,6 @@ class _Comparison:
     def _is_needed(self, old: Contract) -> bool:
         payloads = (party.contract for party in self._payloads(Party("previous", old, age=1)))
         return not all(each.callers == "inline" or ends_with_its_source(each) for each in payloads)
-
-
-def _waits_here(sent: Contract) -> bool:
-    """Whether its jobs are for this app's workers, and those could run them."""
-    return not sent.worker_app and not sent.lacks_workers
 
 
 def _comparison(

@@ -64,6 +64,10 @@ class Shape(Model, frozen=True, dict=True):
     def digest(self) -> str:
         return digest(self)
 
+    @property
+    def lists_calls(self) -> bool:
+        return self.format == "call" and bool(self.schema.get("calls"))
+
     def for_workers(self) -> "Shape":
         """As one of `reads`: a worker reads a fact in one way."""
         intent = {fact: cel if isinstance(cel, str) else cel[0] for fact, cel in self.intent.items()}
@@ -210,6 +214,11 @@ class Contract(Model, frozen=True, dict=True):
     def lacks_workers(self) -> bool:
         """Whether it is known that the release's workers cannot run the job."""
         return self.worker in ("not-loaded", "none")
+
+    @property
+    def is_run_here(self) -> bool:
+        """Whether its jobs are for this app's workers, and those can run them."""
+        return not self.worker_app and not self.lacks_workers
 
     @property
     def has_only_a_hash(self) -> bool:

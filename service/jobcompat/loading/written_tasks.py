@@ -125,7 +125,7 @@ def _widened(parameter: Json, real: Signature) -> Json:
     stated = parameter["type"]
     passed: list[tuple[int | str, Json]] = []
     for call in real.calls:
-        passed += [*enumerate(call.positional), *call.named.items()]
+        passed += call.arguments.items()
     values = [value for argument, value in passed if real.taking(argument) == actual]
     constants = (value for value in values if isinstance(value, dict) and "const" in value)
     others = [value for value in constants if not _is_within(value, stated)]

@@ -104,7 +104,7 @@ def _outlines(schema: CallSchema | None, path: Path, with_calls: bool = True) ->
         parameter = schema.signature.taking(step)
         found = [Outline.of(parameter.type)] if parameter else []
         if with_calls and all(each.is_blank for each in found):
-            calls = ({**dict(enumerate(call.positional)), **call.named} for call in schema.signature.calls)
+            calls = (call.arguments for call in schema.signature.calls)
             found = [Outline.of(call[step]) for call in calls if _has_notes(call.get(step))]
     return [branch for each in found for branch in each.branches if not branch.is_blank]
 

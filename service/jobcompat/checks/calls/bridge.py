@@ -13,6 +13,10 @@ from jobcompat.formats.call.signature import Parameter, ParameterKind, Signature
 from jobcompat.formats.call.terms import is_renamed
 from jobcompat.values import Json, is_stand_in
 
+ADD_A_PARAMETER = (
+    "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "
+    "later."
+)
 AS_A_FIELD = (
     "Keep the number of parameters. Give the class of one of them a new field with a default, which can be "
     "sent at once."

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jobcompat.checks.calls.bridge import AS_A_FIELD, steps_between
+from jobcompat.checks.calls.bridge import ADD_A_PARAMETER, AS_A_FIELD, steps_between
 from jobcompat.checks.change import Party
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rules.dict_keys import KEYS_READ_CHANGED, READ_BOTH
@@ -10,15 +10,11 @@ from jobcompat.checks.rules.rejections import MEND, PAYLOAD_REJECTED
 from jobcompat.formats.call.signature import Signature, parse
 from jobcompat.values import MISSING, get, show
 
-_NEW_PARAMETER = (
-    "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "
-    "later."
-)
 _READ_BOTH_IN_RUBY = (
     "Have the task take both forms, with `key?` or a default for `fetch`. Callers can switch a release later."
 )
 _BY_CODE = {
-    "INTENT_CHANGED": _NEW_PARAMETER,
+    "INTENT_CHANGED": ADD_A_PARAMETER,
     "FIELD_REMOVED": "Stop passing it first, and keep it in the task until those jobs have drained.",
     "FIELD_IGNORED": "If a job goes wrong without it, release the task first, and pass it one release later.",
 }

@@ -50,9 +50,7 @@ def workers_by_pool(environment: Environment, job: Job | None, world: World) -> 
         if job and not version and job.app is world.app:
             function = world.function_at(release, job.latest.contract)
             return function[0] if function else None
-        if not version or version.contract.worker_app or version.contract.lacks_workers:
-            return None
-        return version.contract
+        return version.contract if version and version.contract.is_run_here else None
 
     return {pool: list(map(known, releases)) for pool, releases in environment.workers().items()}
 

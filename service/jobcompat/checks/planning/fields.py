@@ -42,7 +42,7 @@ def sent(contract: Contract) -> Fields:
         return {}
     if contract.input.format != "call" or not (signature := parse(contract.input.schema)).calls:
         return {} if contract.is_from_source else _of_shape(contract.input)
-    calls = [dict(_passed(signature, [*enumerate(c.positional), *c.named.items()])) for c in signature.calls]
+    calls = [dict(_passed(signature, call.arguments)) for call in signature.calls]
     return {
         name: Field(
             all(name in call for call in calls), frozenset(call[name] for call in calls if name in call)
@@ -74,8 +74,8 @@ def _parameters(signature: Signature) -> Iterator[tuple[str, Field]]:
         yield name, Field(each.default is UNSET and not each.is_variadic, type, default)
 
 
-def _passed(signature: Signature, arguments: list[tuple[int | str, Json]]) -> Iterator[tuple[str, Hashable]]:
-    for slot, schema in arguments:
+def _passed(signature: Signature, arguments: dict[int | str, Json]) -> Iterator[tuple[str, Hashable]]:
+    for slot, schema in arguments.items():
         parameter = signature.taking(slot)
         name = slot if isinstance(slot, str) else parameter.name if parameter else f"argument {slot + 1}"
         keys = schema.get("properties", {}) if isinstance(schema, dict) else {}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
+from jobcompat.checks.calls.bridge import ADD_A_PARAMETER
 from jobcompat.checks.planning.steps import Step, StepKind
 from jobcompat.checks.report import Role
 
@@ -105,8 +106,7 @@ _NEW_SHAPES: Final = (
     "Give the new payload a new task id, and remove the old task once its jobs have drained.",
 )
 _NEW_PARAMETERS: Final = (
-    "Leave the parameters as they are, and add a new one at the end, with a default. Pass it one release "
-    "later.",
+    ADD_A_PARAMETER,
     "Add a second task for the new calls, and delete this one once its jobs have drained.",
 )
 

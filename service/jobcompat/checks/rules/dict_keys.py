@@ -219,7 +219,7 @@ def _is_of_a_new_kind(sent: Sent, older: list[Sent], newer: list[Sent]) -> bool:
 
 
 def _constants(call: SeenCall | None) -> dict[Json, Json]:
-    arguments: list[tuple[Json, Json]] = [*enumerate(call.positional), *call.named.items()] if call else []
+    arguments = call.arguments.items() if call else ()
     return {at: value["const"] for at, value in arguments if isinstance(value, dict) and "const" in value}
 
 

@@ -37,17 +37,14 @@ def _lack(sent: Pickled, had: Pickled | None) -> str | None:
 def _objects(pair: CallPair) -> Iterator[tuple[Path, Pickled]]:
     """Where both functions annotate a parameter, those two types are compared already."""
     for call in pair.written.calls:
-        arguments: list[tuple[int | str, Json]] = [*enumerate(call.positional), *call.named.items()]
-        for at, value in arguments:
+        for at, value in call.arguments.items():
             path = ("args" if isinstance(at, int) else "kwargs", at)
             declared = list(objects_in(_type(pair.written.taking(at))))
             compared = {each.path for each in declared} if _type(pair.read.taking(at)) else set()
             sent = declared if Outline.of(value).is_blank else objects_in(value)
             yield from ((path, each) for each in sent if each.path not in compared)
     types = [_type(parameter) for parameter in pair.written.parameters]
-    placed = {
-        each.path for each in objects_in([types, [[*c.positional, c.named] for c in pair.written.calls]])
-    }
+    placed = {each.path for each in objects_in([types, [call.arguments for call in pair.written.calls]])}
     yield from (((), each) for each in objects_in([*pair.written.pickled]) if each.path not in placed)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import permutations
 
 from jobcompat.checks.change import Change, Party
+from jobcompat.checks.history.sides import counts_of
 from jobcompat.checks.rule import Notice, Rule, changed_key
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
@@ -32,14 +33,14 @@ def queues_read(release: Iterable[Contract]) -> frozenset[str]:
     queues: set[str] = set()
     for contract in release:
         queues.update(contract.worker_queues)
-        if not contract.worker_app and not contract.lacks_workers:
+        if contract.is_run_here:
             queues |= _queues(contract)
     return frozenset(queues)
 
 
 def waits_for_new_workers(new: Contract, old_release: Sequence[Contract]) -> bool:
     """Whether the old release's workers are known to read none of the job's queues."""
-    run = [contract for contract in old_release if not contract.worker_app and not contract.lacks_workers]
+    run = [contract for contract in old_release if contract.is_run_here]
     read, own = queues_read(run), {new.queue, *new.other_queues}
     are_known = all(map(_is_known, [*own, *read, *(contract.queue for contract in run)]))
     return bool(run) and all(each.only_named_queues for each in run) and are_known and own.isdisjoint(read)
@@ -80,8 +81,7 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
 
 def given_up(old: Contract, read: frozenset[str]) -> set[str]:
     """The queues that the job kept workers on, and that those of the new release do not read."""
-    is_run = not old.worker_app and not old.lacks_workers
-    return {queue for queue in _queues(old) - read if is_run and _is_known(queue)}
+    return {queue for queue in _queues(old) - read if old.is_run_here and _is_known(queue)}
 
 
 def left_behind(old: Party, read: frozenset[str], others: Iterable[Party]) -> Iterator[Notice]:
@@ -94,7 +94,6 @@ def left_behind(old: Party, read: frozenset[str], others: Iterable[Party]) -> It
             ids = sorted({party.contract.id for party in waiting})
             message = f"No new worker is known to read the queue {show(queue)}, where others' jobs may wait"
             message += f": `{'`, `'.join(ids)}`."
-            counts = tuple(party.counts for party in waiting if party.counts)
             yield Notice(
                 QUEUE_CHANGED,
                 message,
@@ -102,7 +101,7 @@ def left_behind(old: Party, read: frozenset[str], others: Iterable[Party]) -> It
                 ("queue",),
                 "error",
                 age=old.age,
-                counts=counts,
+                counts=counts_of(waiting),
                 help=_keep_reading(old.contract),
             )
 
@@ -143,7 +142,7 @@ def unlisted(contract: Contract) -> set[str]:
     """The queues that it is sent to, and that are not in its `served_in`."""
     homes = contract.served_in
     is_sure = homes and "*" not in homes and all(map(_is_known, homes))
-    if not is_sure or not contract.is_sent or contract.worker_app or contract.lacks_workers:
+    if not is_sure or not contract.is_sent or not contract.is_run_here:
         return set()
     return set(filter(_is_known, _queues(contract))).difference(homes)
 

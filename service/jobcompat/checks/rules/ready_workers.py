@@ -73,7 +73,7 @@ def _put_back(notice: Notice) -> Notice:
 
 def is_exposed(new: Contract) -> bool:
     """Whether its jobs would go to any worker of the app. Other rules are for a job that has none."""
-    return new.is_sent and new.routing == "shared" and not new.worker_app and not new.lacks_workers
+    return new.is_sent and new.routing == "shared" and new.is_run_here
 
 
 def _is_excused(new: Contract) -> bool:
@@ -82,16 +82,14 @@ def _is_excused(new: Contract) -> bool:
         return True
     if new.callers:
         return new.callers == "schedule"
-    return bool(
-        (sent := new.input) and sent.assumed and not (sent.format == "call" and sent.schema.get("calls"))
-    )
+    return bool((sent := new.input) and sent.assumed and not sent.lists_calls)
 
 
 def unknown_to_its_app(contract: Contract, serving: Job | None) -> Iterator[Notice]:
     """For a registration with a `workerApp`. `serving` is the job in that app."""
     app = contract.worker_app
     theirs = serving.latest.contract if serving and not serving.is_removed else None
-    if theirs is None or theirs.worker_app or theirs.lacks_workers:
+    if theirs is None or not theirs.is_run_here:
         help = f"Register the task in `{app}` first, with what its workers read."
         message = f"The app `{app}` has no workers for this task."
         yield Notice(NO_WORKER_READY, message, identity=app, place=("workerApp",), help=help)

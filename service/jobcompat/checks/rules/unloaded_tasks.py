@@ -69,7 +69,7 @@ def _is_out_of_sight(old: Contract, new: Contract) -> bool:
 
 def _is_left_to_a_file(old: Contract, new: Contract) -> bool:
     """A file in another format than `call` takes nothing from its task, so it does not show."""
-    if new.worker_app or new.lacks_workers or old.lacks_workers or not old.is_from_source:
+    if not new.is_run_here or old.lacks_workers or not old.is_from_source:
         return False
     if any(shape.format != "call" for shape in (new.input, *new.reads) if shape):
         return False
@@ -85,5 +85,5 @@ def _names_what_it_accepts(contract: Contract) -> bool:
 def _is_sent(contract: Contract) -> bool:
     """An input that is only assumed, with no call in sight, shows no producer."""
     if (shape := contract.input) and shape.assumed:
-        return bool(contract.schedule_ids or (shape.format == "call" and shape.schema.get("calls")))
+        return bool(contract.schedule_ids) or shape.lists_calls
     return contract.enqueues

@@ -85,6 +85,11 @@ class SeenCall(_Part, frozen=True):
         return self.kwargs if isinstance(self.kwargs, dict) else {name: {} for name in self.kwargs}
 
     @property
+    def arguments(self) -> dict[int | str, Json]:
+        """By position, and by name."""
+        return dict([*enumerate(self.positional), *self.named.items()])
+
+    @property
     def form(self) -> tuple[int, frozenset[str]]:
         return len(self.positional), frozenset(self.kwargs)
 
