@@ -1,7 +1,7 @@
 """A job's definition and its calls as a contract."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -38,12 +38,12 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
         idSource=None if job.is_named else "name",
         queue=_shortened(overlay.queue or _queue(job.queue, settings)),
         queueDeclared=job.is_queue_declared and not (overlay.queue or overlay.worker_app),
-        otherQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.other_queues} - {""}),
+        otherQueues=_queues(job.other_queues, settings),
         workerApp=overlay.worker_app,
         worker=not overlay.worker_app and job.worker,
-        workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in job.worker_queues} - {""}),
+        workerQueues=_queues(job.worker_queues, settings),
         onlyNamedQueues=job.only_named_queues,
-        servedIn=sorted({_shortened(_queue(queue, settings)) for queue in job.served_in} - {""}),
+        servedIn=_queues(job.served_in, settings),
         guarded=job.is_guarded,
         waitsForWorkers=job.waits_for_workers,
         callers=callers,
@@ -62,7 +62,7 @@ def of_functions(functions: Collection[Definition], settings: ProjectConfig) -> 
     schemas = {each.id: _schema(each, [], has_others=False) for each in functions}
     queues = {queue for each in functions for queue in each.worker_queues}
     return {"name": ANY_FUNCTION, "id": ANY_FUNCTION, "functions": dict(sorted(schemas.items()))} | _filled(
-        workerQueues=sorted({_shortened(_queue(queue, settings)) for queue in queues} - {""}),
+        workerQueues=_queues(queues, settings),
         guarded=all(each.is_guarded for each in functions),
     )
 
@@ -121,6 +121,10 @@ def _queue(queue: str | Unknown | None, settings: ProjectConfig) -> str | Unknow
     """The settings can say what a variable is in production."""
     words = re.findall(r"\w+", queue.spelling) if isinstance(queue, Unknown) else []
     return next((settings.queues[word] for word in words if word in settings.queues), queue)
+
+
+def _queues(queues: Iterable[str | Unknown], settings: ProjectConfig) -> list[str]:
+    return sorted({_shortened(_queue(queue, settings)) for queue in queues} - {""})
 
 
 def _filled(**keys: Json) -> dict[str, Json]:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path as File
 from typing import Any, ClassVar
 
-from jobcompat.contracts.files import ENVIRONMENT_MARKS, FOREIGN
+from jobcompat.contracts.files import ENVIRONMENT_MARKS, is_walked
 from jobcompat.contracts.sources import Tree
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import ProjectConfig
@@ -57,12 +57,9 @@ class Folder:
 
     def may_enter(self, folder: File) -> bool:
         """Not installed packages, and not a link to a folder that is read anyway, or that it is in."""
-        if folder.name in FOREIGN or any((folder / mark).exists() for mark in ENVIRONMENT_MARKS):
-            return False
-        if not folder.is_symlink():
-            return True
-        target, ways = folder.resolve(), (way.resolve() for way in folder.parents)
-        return not (target.is_relative_to(self.path.resolve()) or any(w.is_relative_to(target) for w in ways))
+        return is_walked(folder, self.path) and not any(
+            (folder / mark).exists() for mark in ENVIRONMENT_MARKS
+        )
 
     def bytes_of(self, file: File) -> bytes:
         try:

@@ -34,6 +34,7 @@ from jobcompat.extract.python.analysis.project import (
     parent,
     scope_of,
 )
+from jobcompat.extract.python.analysis.reaching import is_property
 from jobcompat.extract.python.arguments import ANYTHING, joined
 from jobcompat.extract.python.call_log import CallLog, Position, TaskRef
 
@@ -193,11 +194,10 @@ class Dataflow:
 
     def _return(self, statement: ast.Return, ref: TaskRef) -> bool:
         function = next(enclosing(statement))
-        if isinstance(parent(function), ast.ClassDef):
+        if isinstance(function, Function) and isinstance(parent(function), ast.ClassDef):
             # As with an attribute, this adds calls and removes no doubt.
-            is_property = any(last_word(each).endswith("property") for each in function.decorator_list)
             for read in _known_reads(function):
-                if result := read if is_property else call_of(read):
+                if result := read if is_property(function) else call_of(read):
                     self.follow(result, ref.unsure)
             return False
         if function.decorator_list:

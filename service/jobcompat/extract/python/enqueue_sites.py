@@ -9,7 +9,6 @@ from jobcompat.extract.python.analysis.calls import argument, call_of, calls_of,
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.names import (
     Value,
-    dotted,
     last_word,
     member,
     only,
@@ -18,7 +17,7 @@ from jobcompat.extract.python.analysis.names import (
     resolved,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, Module, Project, location, parent
+from jobcompat.extract.python.analysis.project import Function, Module, Project, parent
 from jobcompat.extract.python.arguments import NOTHING
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
@@ -128,12 +127,8 @@ def _on_the_unknown(usage: Usage) -> None:
         if not isinstance(node, ast.Attribute) or node in log.visited or not calls_of(node):
             continue
         for value in values(node.value):
-            if isinstance(value, Function) and value.decorator_list:
-                used = getattr(value.decorator_list[0], "func", value.decorator_list[0])
-                message = f"`{value.name}` is enqueued, and `@{ast.unparse(used)}` is not known to make tasks"
-                name = dotted(only(used)) or ast.unparse(used)
-                setting = f'decorators."{name}" = {{framework = "{usage.senders.framework}"}}'
-                log.remarks.append(Remark(location(value), message, setting, hides_tasks=True))
+            if isinstance(value, Function):
+                usage.note_its_decorator(value)
             elif _is_looked_up(value, usage):
                 usage.follow(node.value, usage.senders.guess())
 

@@ -4,19 +4,18 @@ import ast
 from dataclasses import replace
 from typing import ClassVar
 
-from jobcompat.extract.model import Remark, Unknown, queue_name
+from jobcompat.extract.model import Unknown, queue_name
 from jobcompat.extract.python.analysis.calls import calls_of
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import (
     aliased,
-    dotted,
     last_word,
     only,
     outside,
     values,
 )
 from jobcompat.extract.python.analysis.objects import decorated_alike, sources_of
-from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
+from jobcompat.extract.python.analysis.project import Function, module_of, parent
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.injections import through_context
@@ -80,15 +79,7 @@ class FluentUsage(Usage):
             if any(isinstance(v, ast.Call) and last_word(v.func) in _LOOKUPS for v in sources_of(owner)):
                 self.follow(owner, self.senders.guess())
             elif node.attr in self.shared_words and isinstance(function := only(owner), Function):
-                self._note_its_decorator(function)
-
-    def _note_its_decorator(self, function: Function) -> None:
-        if function.decorator_list and function not in self.senders.by_handle:
-            used = getattr(function.decorator_list[0], "func", function.decorator_list[0])
-            message = f"`{function.name}` is enqueued, and `@{ast.unparse(used)}` is not known to make tasks"
-            name = dotted(only(used)) or ast.unparse(used)
-            setting = f'decorators."{name}" = {{framework = "{self.senders.framework}"}}'
-            self.log.remarks.append(Remark(location(function), message, setting, hides_tasks=True))
+                self.note_its_decorator(function)
 
 
 def stated_names(call: ast.Call, keyword: str) -> list[str | Unknown]:

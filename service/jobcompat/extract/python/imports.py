@@ -10,7 +10,15 @@ from functools import cached_property
 from jobcompat.contracts.model import Reach
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
 from jobcompat.extract.python.analysis.constants import text_pattern
-from jobcompat.extract.python.analysis.names import aliased, is_read, last_word, outside, reads, values
+from jobcompat.extract.python.analysis.names import (
+    aliased,
+    is_read,
+    last_word,
+    outside,
+    reads,
+    source_name,
+    values,
+)
 from jobcompat.extract.python.analysis.project import (
     Function,
     Module,
@@ -235,9 +243,6 @@ def _names(statement: ast.Import | ast.ImportFrom) -> list[str]:
     """What `from` takes out of a package may be a module too."""
     if isinstance(statement, ast.Import):
         return [alias.name for alias in statement.names]
-    source = statement.module or ""
-    if statement.level:
-        package = module_of(statement).package.split(".")
-        source = ".".join(filter(None, [*package[: len(package) + 1 - statement.level], source]))
+    source = source_name(statement)
     taken = (alias.name for alias in statement.names if alias.name != "*")
     return [source, *(f"{source}.{name}".lstrip(".") for name in taken)]

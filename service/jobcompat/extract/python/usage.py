@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
-from jobcompat.extract.model import Arguments
+from jobcompat.extract.model import Arguments, Remark
 from jobcompat.extract.python.analysis.calls import (
     argument,
     call_around,
@@ -15,13 +15,13 @@ from jobcompat.extract.python.analysis.calls import (
     uses_of_result,
 )
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.names import last_word, only, outside, values
-from jobcompat.extract.python.analysis.project import opened, parent
+from jobcompat.extract.python.analysis.names import dotted, last_word, only, outside, values
+from jobcompat.extract.python.analysis.project import Function, location, opened, parent
 from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
-from jobcompat.extract.python.sent.nones import NONE, one_of
+from jobcompat.extract.python.sent.nones import NONE, union_of
 from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import MAKERS, OR_NONE
@@ -199,7 +199,7 @@ class Usage(Dataflow):
         """What is known of the result of a signature, a chain, a group, or a list of signatures."""
         last = self.last_tasks(node)
         if last:
-            return one_of([_handed_on_by(task) for task in last])
+            return union_of([_handed_on_by(task) for task in last])
         match only(node) if node else None:
             case ast.Call(function, members) if outside(function) in self.groups and members:
                 is_single = len(members) == 1 and not self.last_tasks(members[0])
@@ -211,7 +211,7 @@ class Usage(Dataflow):
         return {}
 
     def _results_of(self, members: Sequence[ast.AST]) -> Json:
-        items = one_of([self.result_of(member) for member in members])
+        items = union_of([self.result_of(member) for member in members])
         return {"type": "array", "items": items} if items else {}
 
     def last_tasks(self, node: ast.AST | None) -> list[Task]:
@@ -232,6 +232,16 @@ class Usage(Dataflow):
             value for value in values(node) if isinstance(value, ast.AST) and value in self.senders.by_handle
         ]
         return [self.senders.by_handle[each] for each in handles] if handles == values(node) else []
+
+    def note_its_decorator(self, function: Function) -> None:
+        """For a function that is enqueued, and was not taken for a task."""
+        if not function.decorator_list or function in self.senders.by_handle:
+            return
+        used = getattr(function.decorator_list[0], "func", function.decorator_list[0])
+        message = f"`{function.name}` is enqueued, and `@{ast.unparse(used)}` is not known to make tasks"
+        name = dotted(only(used)) or ast.unparse(used)
+        setting = f'decorators."{name}" = {{framework = "{self.senders.framework}"}}'
+        self.log.remarks.append(Remark(location(function), message, setting, hides_tasks=True))
 
     def look_up(self, name: ast.AST | None, result: ast.AST) -> None:
         """`result` is the task whose id is `name`."""

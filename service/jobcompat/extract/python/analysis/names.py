@@ -87,11 +87,15 @@ def _imported(bindings: list[ast.AST], seen: Seen) -> list[Value]:
 
 
 def _source(statement: ast.ImportFrom) -> Module | str:
-    module, name = module_of(statement), statement.module or ""
-    if statement.level:
-        package = module.package.split(".")
-        name = ".".join(filter(None, [*package[: len(package) + 1 - statement.level], name]))
+    module, name = module_of(statement), source_name(statement)
     return module.project.module(name, module) or name
+
+
+def source_name(statement: ast.ImportFrom) -> str:
+    """The full name of the module that it imports from."""
+    package = module_of(statement).package.split(".")
+    outer = package[: len(package) + 1 - statement.level] if statement.level else []
+    return ".".join(filter(None, [*outer, statement.module]))
 
 
 def _starred(module: Module, name: str, seen: Seen) -> list[Value]:

@@ -20,7 +20,7 @@ from jobcompat.extract.python.analysis.project import (
 from jobcompat.extract.python.analysis.reaching import own_class, reaching
 from jobcompat.extract.python.annotations import Codec, schema_of
 from jobcompat.extract.python.sent.libraries import DUMPING_METHODS
-from jobcompat.extract.python.sent.nones import NONE, ends_its_chain, falls_off, one_of, unsure_of_none
+from jobcompat.extract.python.sent.nones import NONE, ends_its_chain, falls_off, union_of, unsure_of_none
 from jobcompat.extract.python.sent.variables import Options
 from jobcompat.extract.shapes import keys_in, makers_among
 from jobcompat.formats.call.outline import MAKERS
@@ -59,7 +59,7 @@ def kept_in(node: ast.Attribute | ast.Subscript, read: Read, seen: Seen) -> Opti
     return [_guess((_name_of_the_code(each), read(each, seen | {_GUESSING})) for each in made)]
 
 
-def given_to(parameter: ast.arg, function: Function, read: Read, seen: Seen) -> Options:
+def arguments_for(parameter: ast.arg, function: Function, read: Read, seen: Seen) -> Options:
     """What the call that is being read passes, or else what all its calls do."""
 
     def passed_now(seen: Seen) -> Options:
@@ -105,7 +105,7 @@ def _guess(made: Iterable[tuple[str, Options]]) -> Json:
     by_name: dict[str, Options] = {}
     for name, options in made:
         by_name.setdefault(name, []).extend(options)
-    schemas = {name: one_of(options) for name, options in by_name.items()}
+    schemas = {name: union_of(options) for name, options in by_name.items()}
     own = {name: keys for name, schema in schemas.items() if (keys := keys_in(schema))}
     return makers_among([*schemas.values(), {MAKERS: own}])
 

@@ -16,7 +16,7 @@ NONES = (NONE, PERHAPS_NONE)
 _CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.Assert, ast.While, ast.Match, ast.comprehension)
 
 
-def one_of(options: list[Json]) -> Json:
+def union_of(options: list[Json]) -> Json:
     """As `either`, but neither a None nor an unknown value hides the keys of the others."""
     if all(map(_is_listed, options)):
         return either(options)

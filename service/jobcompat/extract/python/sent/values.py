@@ -24,9 +24,15 @@ from jobcompat.extract.python.analysis.project import (
 from jobcompat.extract.python.analysis.reaching import owners_of
 from jobcompat.extract.python.sent.codings import template_of
 from jobcompat.extract.python.sent.forms import serialized, validated
-from jobcompat.extract.python.sent.functions import called_in, given_to, kept_in, results_of
+from jobcompat.extract.python.sent.functions import arguments_for, called_in, kept_in, results_of
 from jobcompat.extract.python.sent.libraries import made_by_a_library, pickled
-from jobcompat.extract.python.sent.nones import NONES, is_straight_from, one_of, unsure_of_none, without_none
+from jobcompat.extract.python.sent.nones import (
+    NONES,
+    is_straight_from,
+    union_of,
+    unsure_of_none,
+    without_none,
+)
 from jobcompat.extract.python.sent.objects import dump
 from jobcompat.extract.python.sent.variables import Options, held_at
 from jobcompat.extract.shapes import (
@@ -43,12 +49,12 @@ _DEEPEST = 8
 
 
 def known(node: ast.AST, seen: Seen = frozenset()) -> Json:
-    schema = one_of(_options(node, seen))
+    schema = union_of(_options(node, seen))
     return {} if schema == EMPTY_LIST and not seen else schema
 
 
 def returned_by(function: Function, seen: Seen = frozenset()) -> Json:
-    return one_of(results_of(function, _options, seen))
+    return union_of(results_of(function, _options, seen))
 
 
 def _options(node: ast.AST, seen: Seen) -> Options:
@@ -93,7 +99,7 @@ def _local(use: ast.Name, seen: Seen) -> Options | None:
         each
         for binding in bindings
         if isinstance(binding, ast.arg)
-        for each in given_to(binding, function, _options, seen)
+        for each in arguments_for(binding, function, _options, seen)
     ]
     held = held_at(use, function, start, lambda node: _options(node, seen))
     is_straight = len(bindings) == 1 and is_straight_from(bindings[0], use, function)
@@ -125,7 +131,7 @@ def _made(value: Value, seen: Seen) -> Options:
         case ast.Tuple(items):
             return [_as_long_as(items) | {KIND: "tuple"}]
         case ast.List(items) if items:
-            array = array_of(one_of([known(item, seen) for item in items]))
+            array = array_of(union_of([known(item, seen) for item in items]))
             array = array or ({CONVERSION: "list"} if len(items) == 1 else {})
             return [array | _as_long_as(items) | {KIND: "list"}]
         case ast.ListComp(item):

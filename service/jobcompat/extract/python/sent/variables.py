@@ -7,7 +7,7 @@ from jobcompat.extract.python.analysis.calls import as_dict
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import only_reads
 from jobcompat.extract.python.analysis.project import Function, parent
-from jobcompat.extract.python.sent.nones import one_of
+from jobcompat.extract.python.sent.nones import union_of
 from jobcompat.extract.shapes import (
     array_of,
     entry,
@@ -42,7 +42,7 @@ class _Flow:
             if self.found and not self._loops:
                 break
             held = list({canonical(each): each for each in self._statement(statement, held)}.values())
-            held = held if len(held) <= _MOST_OPTIONS else [one_of(held)]
+            held = held if len(held) <= _MOST_OPTIONS else [union_of(held)]
         return held
 
     def _statement(self, statement: ast.stmt, held: Options) -> Options:
@@ -95,17 +95,17 @@ class _Flow:
                     self._touched(value, held)
                     return self._read(value)
                 if isinstance(target, ast.Subscript) and self._is_it(target.value):
-                    added = entry(constant(target.slice), one_of(self._read(value)))
+                    added = entry(constant(target.slice), union_of(self._read(value)))
                     return [self._with(each, added) for each in self._touched(value, held)]
             case ast.AugAssign(target, operator, value) if self._is_it(target):
                 combine = self._with if isinstance(operator, ast.BitOr) else joined
-                return [combine(each, one_of(self._read(value))) for each in held]
+                return [combine(each, union_of(self._read(value))) for each in held]
             case ast.Expr(ast.Call(ast.Attribute(owner, method), args, keywords) as call) if self._is_it(
                 owner
             ):
-                given = [one_of(self._read(arg)) for arg in args]
+                given = [union_of(self._read(arg)) for arg in args]
                 if method == "update":
-                    added = merged([*given, one_of(self._read(as_dict(keywords, call)))])
+                    added = merged([*given, union_of(self._read(as_dict(keywords, call)))])
                     return [self._with(each, added) for each in held]
                 if method == "setdefault" and args:
                     return [self._with(each, entry(constant(args[0]), {})) for each in held]
