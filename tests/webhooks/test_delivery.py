@@ -7,6 +7,7 @@ from ipaddress import ip_network
 
 import pytest
 from sqlalchemy import update
+from sqlalchemy.event import listen
 
 from api.scenario import job, kinds
 from jobcompat.contracts.parser import parse
@@ -16,7 +17,7 @@ from jobcompat.registry.db.database import connect
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import apps
 from jobcompat.registry.releases.registration import register_release
-from jobcompat.registry.webhooks import delivery, events, subscriptions
+from jobcompat.registry.webhooks import delivery, episodes, events, subscriptions
 from jobcompat.registry.webhooks.outbox import announce
 from jobcompat.registry.webhooks.watch import watch
 
@@ -31,8 +32,8 @@ class Shop:
     async def release(self, label, *jobs, app="shop"):
         return await register_release(self.store, app, parse({"release": label, "jobs": [*jobs]}, Release))
 
-    async def deploy(self, label):
-        await deployments.record(self.store, "shop", Deployment("production", label, state="finished"))
+    async def deploy(self, label, **more):
+        assert await deployments.record(self.store, "shop", Deployment("production", label, **more))
 
     async def report(self, label, **more):
         said = {"environment": "production", "pool": "default", "release": label, "worker": "host:1"}
@@ -180,19 +181,107 @@ def test_a_hold_that_runs_out_is_told_once(play, receive):
     assert event["text"].endswith(event["data"]["nextStep"])
 
 
-def test_stray_workers_and_parked_jobs_are_told_as_they_begin(play, receive):
+def test_stray_workers_and_parked_jobs_are_told_however_soon_they_are_over(play, receive):
     receiver = receive()
 
     @play
     async def _(shop):
         await shop.listen(receiver.url)
         await shop.deploy("r1")
-        for label, parked in ("r1", 0), ("r0", 0), ("r0", 4), ("r0", 5), ("r1", 0), ("r1", 1):
+        for label, parked in ("r1", 0), ("r0", 0), ("r0", 4), ("r0", None), ("r0", 5), ("r1", 0):
             await shop.report(label, parked=parked)
-            await shop.wait(seconds=31)
+        for _ in range(2):
+            await shop.report("r1", parked=0, parkedJobs={"sync": "2020-01-01T00:00:00Z"})
+        await shop.report("r1", parked=0)
+        await shop.deploy("r1")
+        await shop.wait()
 
-    assert [event["type"] for event in receiver.events()] == ["workers.differ", "jobs.parked", "jobs.parked"]
-    assert "run `r0`, which is not registered, and the records have `r1`" in receiver.events()[0]["text"]
+    (differ,), parked = receiver.events("workers.differ"), receiver.events("jobs.parked")
+    assert "run `r0`, which is not registered, and the records have `r1`" in differ["text"]
+    assert differ["data"]["workers"] == 1
+    assert sorted((each["data"]["count"], each["data"]["jobs"]) for each in parked) == [
+        (0, ["sync"]),
+        (4, []),
+    ]
+
+
+def test_a_stray_is_told_again_only_after_silence_or_a_record_of_it(play, receive):
+    @play
+    async def _(shop):
+        async def told_after(seconds):
+            shop.later += timedelta(seconds=seconds)
+            await shop.report("r2")
+            return (await shop.webhook()).waiting
+
+        await shop.release("r2", job(), kinds("a", "b"))
+        await shop.report("r2")
+        await shop.listen(receive().url)
+        assert [await told_after(seconds) for seconds in (0, 90, 90, 90, 121)] == [1, 1, 1, 1, 2]
+        await shop.deploy("r1")
+        assert await told_after(0) == 2
+        await shop.deploy("r2")
+        assert await told_after(0) == 2
+        await shop.deploy("r1")
+        assert [await told_after(0), await told_after(0)] == [3, 3]
+
+
+def test_an_ordinary_deploy_raises_no_alarm(play, receive, monkeypatch):
+    @play
+    async def _(shop):
+        async def finish_first(*arguments):
+            await shop.deploy("r2")
+            await tell(*arguments)
+
+        await shop.listen(receive().url)
+        await shop.deploy("r1")
+        await shop.release("r2", job(), kinds("a", "b"))
+        await shop.deploy("r2", state="started")
+        for label in "r1", "r2":
+            await shop.report(label, parked=0)
+        # The end is recorded while the last report of an old worker is being stored.
+        tell = episodes.tell
+        monkeypatch.setattr(episodes, "tell", finish_first)
+        await shop.report("r1")
+        assert (await shop.webhook()).waiting == 0
+
+
+def test_a_report_that_is_rolled_back_tells_nothing(play, receive, monkeypatch):
+    async def fail_after(*arguments):
+        await announce(*arguments)
+        raise ZeroDivisionError
+
+    @play
+    async def _(shop):
+        await shop.listen(receive().url)
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(episodes, "announce", fail_after)
+            await shop.report("r0", parked=1)
+        assert (await shop.webhook()).waiting == 0
+        await shop.report("r0", parked=1)
+        assert (await shop.webhook()).waiting == 2
+
+
+def test_of_reports_that_come_together_one_tells_and_none_waits_for_the_app(play, receive):
+    @play
+    async def _(shop):
+        await shop.listen(receive().url)
+        for episode in range(1, 6):
+            async with shop.store.write(["shop"], None):
+                await asyncio.gather(
+                    *(shop.report("r0", worker=f"w{n}", parked=n % 2 or None) for n in range(16))
+                )
+            assert (await shop.webhook()).waiting == 2 * episode
+            await shop.report("r0", parked=0)
+            shop.later += timedelta(minutes=3)
+
+
+def test_a_report_takes_no_statement_for_webhooks_where_there_is_none(play):
+    @play
+    async def _(shop):
+        statements = []
+        listen(shop.store.engine.sync_engine, "before_cursor_execute", lambda *of: statements.append(of[2]))
+        await shop.report("r0", parked=1)
+        assert len(statements) == 3, "the time, the report and the parked jobs"
 
 
 def test_nothing_is_told_of_another_app(play, receive):

@@ -3,6 +3,7 @@
 import ssl
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from standardwebhooks import Webhook
@@ -81,6 +82,23 @@ def test_a_start_that_is_refused_is_told(app, receive):
     assert event["text"].startswith(
         "shop: `r1` may not start in production, pool default.\n• NO_WORKER_READY"
     )
+
+
+def test_workers_that_report_through_two_servers_at_once_are_told_of_once(
+    database_url, start_server, app, receive
+):
+    receiver = receive()
+    app.call("POST", "webhooks", 201, {"url": receiver.url})
+    servers = app.http, start_server("--database", database_url, "--webhook-networks", "127.0.0.1").http
+
+    def report(worker):
+        said = {"environment": "production", "release": "r0", "worker": str(worker), "parked": 1}
+        return servers[worker % 2].post("/v1/apps/shop/worker-reports", json=said).status_code
+
+    with ThreadPoolExecutor(16) as threads:
+        assert set(threads.map(report, range(64))) == {204}
+    eventually(lambda: not app.get("webhooks")["items"][0]["waiting"])
+    assert sorted(event["type"] for event in receiver.events()) == ["jobs.parked", "workers.differ"]
 
 
 def test_a_certificate_is_held_to_the_name_and_not_the_address(database_url, start_server, receive, tmp_path):

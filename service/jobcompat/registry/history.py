@@ -194,9 +194,14 @@ def record_of(row: Row[Any]) -> Record:
 
 
 async def load_apps(tx: Transaction, names: set[str]) -> dict[str, App]:
-    recorded = await _with_new_records(tx, [tx.memory.get(("records", name)) or App(name) for name in names])
+    recorded = await load_records(tx, names)
     hearings, parked = await load_hearings(tx, names)
     return {app.name: replace(app, hearings=hearings.get(app.name, ()), parked=parked) for app in recorded}
+
+
+async def load_records(tx: Transaction, names: Collection[str]) -> list[App]:
+    """The apps, as if no worker had reported."""
+    return await _with_new_records(tx, [tx.memory.get(("records", name)) or App(name) for name in names])
 
 
 async def _with_new_records(tx: Transaction, known: list[App]) -> list[App]:

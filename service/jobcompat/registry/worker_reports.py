@@ -1,4 +1,4 @@
-"""Taking what workers say they run. A report takes no lock, no serial and no audit entry."""
+"""Taking what workers say they run. A report takes no app's lock, no serial and no audit entry."""
 
 import re
 from datetime import UTC, datetime
@@ -12,8 +12,9 @@ from jobcompat.contracts.model import NAME
 from jobcompat.errors import InvalidInput
 from jobcompat.messages import WorkerReport
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import ANY_JOB, apps, parked_jobs, worker_reports
+from jobcompat.registry.db.tables import ANY_JOB, apps, parked_jobs, webhooks, worker_reports
 from jobcompat.registry.history import no_app
+from jobcompat.registry.webhooks import episodes
 
 # With a job's id, they must fit an entry of Postgres's index.
 _MOST_NAME_BYTES: Final = 1500
@@ -25,10 +26,11 @@ _OF_THE_APP: Final = select(apps.c.id, *(bindparam(c.name, type_=c.type) for c i
 _report = insert(worker_reports).from_select(
     [worker_reports.c.app_id, *_SAID], _OF_THE_APP.where(apps.c.name == bindparam("app"))
 )
+_LISTENING: Final = select(webhooks).join(apps).where(apps.c.name == bindparam("app"), ~webhooks.c.is_gone)
 _REPORT: Final = _report.on_conflict_do_update(
     constraint=worker_reports.primary_key,
     set_={name: _report.excluded[name] for name in ("put_back", "parked", "heard_at")},
-).returning(worker_reports.c.app_id)
+).returning(worker_reports.c.app_id, _LISTENING.exists().label("has_webhook"))
 
 _parked = insert(parked_jobs)
 _NAMED: Final = _parked.on_conflict_do_update(
@@ -54,13 +56,17 @@ async def record(store: Store, app: str, report: WorkerReport) -> None:
     who = {"app": app, "release": report.release, "worker": report.worker}
     async with store.write((), None) as tx:
         counts = {"put_back": report.put_back, "parked": report.parked, "heard_at": tx.now}
-        app_id = await tx.db.scalar(_REPORT, {**place, **who, **counts})
-        if app_id is None:
+        stored = (await tx.db.execute(_REPORT, {**place, **who, **counts})).first()
+        if stored is None:
             raise no_app(app)
-        await _note_parked(tx, {"app_id": app_id, **place}, report)
+        pool = {"app_id": stored.app_id, **place}
+        has_parked = await _note_parked(tx, pool, report)
+        if stored.has_webhook:
+            await episodes.tell(tx, app, pool, report, has_parked)
 
 
-async def _note_parked(tx: Transaction, pool: dict[str, object], report: WorkerReport) -> None:
+async def _note_parked(tx: Transaction, pool: dict[str, object], report: WorkerReport) -> bool | None:
+    """Gives whether the pool now has parked jobs, if the report says."""
     heard = {**pool, "first_heard": tx.now, "last_heard": tx.now}
     if report.parked == 0:
         await tx.db.execute(_EMPTIED, pool)
@@ -74,3 +80,5 @@ async def _note_parked(tx: Transaction, pool: dict[str, object], report: WorkerR
     ]
     if named:
         await tx.db.execute(_NAMED, named)
+        return True
+    return None if report.parked is None else report.parked > 0

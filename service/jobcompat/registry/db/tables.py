@@ -257,7 +257,18 @@ webhook_events = Table(
     Index(None, "due_at", postgresql_where=sa.text("due_at IS NOT NULL")),
 )
 
-# What was so in an app when a server last looked for news.
+# The stray workers and the parked jobs that an app's webhooks have been told of.
+webhook_episodes = Table(
+    "webhook_episodes",
+    metadata,
+    _owner("app", primary_key=True),
+    Column("environment", _NAME, primary_key=True),
+    Column("pool", _NAME, primary_key=True),
+    Column("release", _NAME, primary_key=True, comment="Empty for the pool's parked jobs."),
+    Column("heard_at", DateTime(timezone=True), nullable=False),
+)
+
+# The migrations of an app that were held up when a server last looked.
 webhook_watches = Table(
     "webhook_watches",
     metadata,

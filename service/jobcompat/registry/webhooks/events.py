@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from jobcompat.checks.catalogue import catalogue
 from jobcompat.checks.report import Report
-from jobcompat.messages import Deployment, EventType, Heard, HeardPool, page_of, path_of
+from jobcompat.messages import Deployment, EventType, WorkerReport, page_of, path_of
 from jobcompat.values import Json
 
 _MOST_FINDINGS: Final = 10
@@ -65,25 +65,28 @@ def acknowledged(app: str, by: str | None, entry: Mapping[str, Json], is_linked:
     return Event("finding.acknowledged", app, words, data, _page(app, entry["job"]))
 
 
-def workers_differ(app: str, pool: HeardPool, heard: Heard) -> Event:
-    recorded = " and ".join(f"`{label}`" for label in pool.recorded) or "nothing"
-    unknown = ", which is not registered" if heard.standing == "unregistered" else ""
+def workers_differ(
+    app: str, report: WorkerReport, workers: int, recorded: Sequence[str], is_registered: bool
+) -> Event:
+    labels = " and ".join(f"`{label}`" for label in recorded) or "nothing"
+    unknown = "" if is_registered else ", which is not registered"
     words = (
-        f"workers in {pool.environment}, pool {pool.pool}, run `{heard.release}`{unknown}, and the records "
-        f"have {recorded} there. Stop those workers, or record their deployment."
+        f"workers in {report.environment}, pool {report.pool}, run `{report.release}`{unknown}, "
+        f"and the records have {labels} there. Stop those workers, or record their deployment."
     )
-    data = _place(pool) | {"release": heard.release, "workers": heard.workers, "recorded": pool.recorded}
+    data = _place(report) | {"release": report.release, "workers": workers, "recorded": recorded}
     return Event("workers.differ", app, words, data, _page(app))
 
 
-def parked(app: str, pool: HeardPool) -> Event:
-    jobs = pool.parked_jobs[:_MOST_FINDINGS]
+def parked(app: str, report: WorkerReport, ids: Sequence[str]) -> Event:
+    jobs = ids[:_MOST_FINDINGS]
     which = f" Among them: {', '.join(f'`{job}`' for job in jobs)}." if jobs else ""
     words = (
-        f"jobs are parked in {pool.environment}, pool {pool.pool}, since no worker could run them.{which} "
-        "Deploy workers that can, and send them again with `jobcompat-guard`."
+        f"jobs are parked in {report.environment}, pool {report.pool}, since no worker could run them."
+        f"{which} Deploy workers that can, and send them again with `jobcompat-guard`."
     )
-    return Event("jobs.parked", app, words, _place(pool) | {"count": pool.parked, "jobs": jobs}, _page(app))
+    data = _place(report) | {"count": report.parked, "jobs": jobs}
+    return Event("jobs.parked", app, words, data, _page(app))
 
 
 def hold_ended(app: str, job: str, version: int, next_step: str, environments: Sequence[str]) -> Event:
@@ -110,8 +113,8 @@ def _listed(findings: list[dict[str, str]]) -> str:
     return "".join(lines) + (f"\n• and {more} more" if more else "")
 
 
-def _place(pool: HeardPool) -> dict[str, Json]:
-    return {"environment": pool.environment, "pool": pool.pool}
+def _place(report: WorkerReport) -> dict[str, Json]:
+    return {"environment": report.environment, "pool": report.pool}
 
 
 def _page(app: str, job: str | None = None) -> str:

@@ -1,9 +1,8 @@
-"""Noticing what no request causes: a hold that runs out, and what workers' reports add up to.
+"""Noticing that a hold has ended, which time alone can cause.
 
 What was so at the last look is stored. An event goes in with the change to that, so each is told once.
 """
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, Final
 
@@ -11,13 +10,10 @@ from msgspec import Struct, convert, to_builtins
 from sqlalchemy import Row, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from jobcompat.messages import HeardPool
 from jobcompat.registry.db.store import Store, Transaction
 from jobcompat.registry.db.tables import apps, jobs, webhook_watches, webhooks
-from jobcompat.registry.views.heard import heard_pools
 from jobcompat.registry.views.migrations import under_way
 from jobcompat.registry.webhooks import events
-from jobcompat.registry.webhooks.events import Event
 from jobcompat.registry.webhooks.outbox import announce, viewer_for
 
 EVERY: Final = timedelta(seconds=30)
@@ -32,8 +28,6 @@ class _Held(Struct, frozen=True):
 
 class _Seen(Struct, frozen=True):
     held: frozenset[_Held] = frozenset()
-    strays: frozenset[tuple[str, str, str]] = frozenset()
-    parked: frozenset[tuple[str, str]] = frozenset()
 
 
 async def watch(store: Store) -> None:
@@ -49,30 +43,17 @@ async def watch(store: Store) -> None:
 
 async def _look_at(store: Store, app: Row[Any]) -> None:
     async with store.read() as tx:
-        pools, migrations = await heard_pools(tx, app), await under_way(tx, viewer_for(app.name))
+        migrations = await under_way(tx, viewer_for(app.name))
         listed = select(*jobs.c["name", "latest"]).where(jobs.c.app_id == app.id)
         latest = {row.name: row.latest for row in await tx.db.execute(listed)}
     before = convert(app.seen or {}, _Seen)
     held = frozenset(convert(each, _Held, from_attributes=True) for each in migrations if each.holds)
-    strays = {key: event for pool in pools for key, event in _strays(app.name, pool)}
-    parked = {(pool.environment, pool.pool): pool for pool in pools if pool.parked or pool.parked_jobs}
-    news = [event for key, event in strays.items() if key not in before.strays]
-    news += (events.parked(app.name, pool) for key, pool in parked.items() if key not in before.parked)
     # Where the task has a new version, its team has gone on already.
     ended = (was for was in before.held - held if latest.get(was.job) == was.latest)
-    news += (
-        events.hold_ended(app.name, was.job, was.latest, was.next_step, was.environments) for was in ended
-    )
-    now = _Seen(held, frozenset(strays), frozenset(parked))
+    news = [events.hold_ended(app.name, e.job, e.latest, e.next_step, e.environments) for e in ended]
     async with store.write((), None) as tx:
-        if await _replace(tx, app.id, app.at, now):
+        if await _replace(tx, app.id, app.at, _Seen(held)):
             await announce(tx, app.name, lambda _: news)
-
-
-def _strays(app: str, pool: HeardPool) -> Iterator[tuple[tuple[str, str, str], Event]]:
-    for heard in pool.releases:
-        if heard.standing in ("unrecorded", "unregistered"):
-            yield (pool.environment, pool.pool, heard.release), events.workers_differ(app, pool, heard)
 
 
 async def _replace(tx: Transaction, app: int, last_look: datetime | None, seen: _Seen) -> bool:
