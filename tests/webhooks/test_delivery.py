@@ -11,8 +11,8 @@ from sqlalchemy.event import listen
 
 from api.scenario import job, kinds
 from jobcompat.contracts.parser import parse
-from jobcompat.messages import Deployment, NewWebhook, Release, WorkerReport
-from jobcompat.registry import deployments, worker_reports
+from jobcompat.messages import Configure, Deployment, NewWebhook, Release, WorkerReport
+from jobcompat.registry import config, deployments, worker_reports
 from jobcompat.registry.db.database import connect
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.db.tables import apps
@@ -20,6 +20,7 @@ from jobcompat.registry.releases.registration import register_release
 from jobcompat.registry.webhooks import delivery, episodes, events, subscriptions
 from jobcompat.registry.webhooks.outbox import announce
 from jobcompat.registry.webhooks.watch import watch
+from registry.team import blocking
 
 
 class Shop:
@@ -29,8 +30,9 @@ class Shop:
             engine, shift=lambda now: now + self.later, webhook_networks=[ip_network("127.0.0.1")]
         )
 
-    async def release(self, label, *jobs, app="shop"):
-        return await register_release(self.store, app, parse({"release": label, "jobs": [*jobs]}, Release))
+    async def release(self, label, *jobs, app="shop", **more):
+        release = parse({"release": label, "jobs": [*jobs], **more}, Release)
+        return await register_release(self.store, app, release)
 
     async def deploy(self, label, **more):
         assert await deployments.record(self.store, "shop", Deployment("production", label, **more))
@@ -179,6 +181,46 @@ def test_a_hold_that_runs_out_is_told_once(play, receive):
     (event,) = receiver.events()
     assert (event["type"], event["data"]["job"], event["data"]["version"]) == ("hold.ended", "sync", 2)
     assert event["text"].endswith(event["data"]["nextStep"])
+
+
+async def hold_up(shop, url):
+    """The workers of r1 run, and do not read the schema that r2 adds."""
+    await shop.listen(url, events=("hold.ended",))
+    await shop.deploy("r1")
+    await shop.release(
+        "r2", job(), kinds("a", "b") | {"reads": [kinds(*each)["input"] for each in ("ab", "c")]}
+    )
+    await shop.wait()
+
+
+def test_a_hold_does_not_end_with_a_stop_of_the_old_release(play, receive):
+    receiver = receive()
+
+    @play
+    async def _(shop):
+        await hold_up(shop, receiver.url)
+        counts = []
+        for label in None, "r1", None, "r2", None, "r2":
+            await shop.deploy(label, state="finished" if label else "stopped")
+            await shop.wait(seconds=31)
+            counts.append(len(receiver.requests))
+        assert counts == [0, 0, 0, 1, 1, 1]
+
+
+def test_a_hold_does_not_end_with_another_environment_or_with_its_task(play, receive):
+    receiver = receive()
+
+    @play
+    async def _(shop):
+        await hold_up(shop, receiver.url)
+        await config.configure(shop.store, "shop", None, Configure(environments=("production", "eu")))
+        await shop.wait(seconds=31)
+        assert not receiver.requests
+        refused = (await shop.release("r3", job())).report
+        given = [{"key": finding.key, "reason": "It is unused."} for finding in blocking(refused)]
+        assert (await shop.release("r3", job(), acknowledge=given)).stored
+        await shop.wait(seconds=31)
+        assert not receiver.requests
 
 
 def test_stray_workers_and_parked_jobs_are_told_however_soon_they_are_over(play, receive):

@@ -10,9 +10,12 @@ from msgspec import Struct, convert, to_builtins
 from sqlalchemy import Row, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
+from jobcompat.checks.history.environment import Environment
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import apps, jobs, webhook_watches, webhooks
+from jobcompat.registry.db.tables import apps, jobs, versions, webhook_watches, webhooks
+from jobcompat.registry.history import load_records, settings
 from jobcompat.registry.views.migrations import under_way
+from jobcompat.registry.views.search import LATEST
 from jobcompat.registry.webhooks import events
 from jobcompat.registry.webhooks.outbox import announce, viewer_for
 
@@ -23,7 +26,6 @@ class _Held(Struct, frozen=True):
     job: str
     latest: int
     next_step: str
-    environments: tuple[str, ...]
 
 
 class _Seen(Struct, frozen=True):
@@ -35,7 +37,7 @@ async def watch(store: Store) -> None:
     async with store.read() as tx:
         is_due = or_(webhook_watches.c.at.is_(None), webhook_watches.c.at <= tx.now - EVERY)
         listening = select(webhooks.c.app_id).where(~webhooks.c.is_gone)
-        query = select(*apps.c["id", "name"], *webhook_watches.c["at", "seen"]).outerjoin(webhook_watches)
+        query = select(apps, *webhook_watches.c["at", "seen"]).outerjoin(webhook_watches)
         due = (await tx.db.execute(query.where(apps.c.id.in_(listening), is_due))).all()
     for app in due:
         await _look_at(store, app)
@@ -43,17 +45,29 @@ async def watch(store: Store) -> None:
 
 async def _look_at(store: Store, app: Row[Any]) -> None:
     async with store.read() as tx:
-        migrations = await under_way(tx, viewer_for(app.name))
-        listed = select(*jobs.c["name", "latest"]).where(jobs.c.app_id == app.id)
-        latest = {row.name: row.latest for row in await tx.db.execute(listed)}
-    before = convert(app.seen or {}, _Seen)
-    held = frozenset(convert(each, _Held, from_attributes=True) for each in migrations if each.holds)
-    # Where the task has a new version, its team has gone on already.
-    ended = (was for was in before.held - held if latest.get(was.job) == was.latest)
-    news = [events.hold_ended(app.name, e.job, e.latest, e.next_step, e.environments) for e in ended]
+        migrations, (records,) = await under_way(tx, viewer_for(app.name)), await load_records(tx, [app.name])
+        listed = select(*jobs.c["name", "latest", "config"], versions.c.since).join(versions, LATEST)
+        rows = await tx.db.execute(listed.where(jobs.c.app_id == app.id, ~jobs.c.removed))
+        tasks = {(row.name, row.latest): row for row in rows}
+    held = {convert(each, _Held, from_attributes=True) for each in migrations if each.holds}
+    steps, news = {(each.job, each.next_step) for each in held}, []
+    for was in convert(app.seen or {}, _Seen).held:
+        # Where the task has a new version or is removed, its team has gone on already.
+        if not (task := tasks.get((was.job, was.latest))) or (was.job, was.next_step) in steps:
+            continue
+        environments = settings(app.config, task.config).environments
+        if any(_stopped_before(task.since, records.environment(name)) for name in environments):
+            held.add(was)
+        else:
+            news.append(events.hold_ended(app.name, was.job, was.latest, was.next_step, environments))
     async with store.write((), None) as tx:
-        if await _replace(tx, app.id, app.at, _Seen(held)):
+        if await _replace(tx, app.id, app.at, _Seen(frozenset(held))):
             await announce(tx, app.name, lambda _: news)
+
+
+def _stopped_before(release: int, environment: Environment) -> bool:
+    """Whether all workers stopped on an older release. That is no step of a migration: they may come back."""
+    return not environment.pools["workers"] and 0 < environment.oldest["workers"] < release
 
 
 async def _replace(tx: Transaction, app: int, last_look: datetime | None, seen: _Seen) -> bool:
