@@ -53,6 +53,18 @@ def test_a_hold_names_every_environment_and_what_still_runs_first(app):
     assert "in eu until" in eu["why"] and eu["until"].startswith("wait until")
 
 
+def test_during_a_rollback_nobody_is_told_to_finish_the_release_that_is_taken_back(app):
+    def way_out():
+        (hold,) = migrations(app)["charge"]["holds"]
+        return hold["wayOut"]["words"]
+
+    ship(app, "r1", START)
+    ship(app, "r2", READ_BOTH, state="started")
+    assert way_out().startswith("record a finished deployment of a release without version 1")
+    app.deploy("r1", state="started")
+    assert way_out().startswith("first finish the rollback to `r1`")
+
+
 def test_only_migrations_fill_a_page_and_those_held_up_come_first(app):
     for label in ("r1", "r2"):
         workers = [{"name": f"a{n}", "reads": [job()["input"]], "scheduleIds": [label]} for n in range(6)]

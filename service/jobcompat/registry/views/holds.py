@@ -1,6 +1,6 @@
 """Why old versions are still in use, environment by environment, and what would end that."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Final
 
@@ -13,6 +13,7 @@ from jobcompat.checks.report import Role, StillCounts
 from jobcompat.contracts.model import Contract
 from jobcompat.registry.redaction import redact_counts
 from jobcompat.registry.viewer import Viewer
+from jobcompat.registry.views.pools import Pool
 from jobcompat.registry.views.sightings import Sighting, Sightings
 
 RUNNING: Final = ("running", "heard")
@@ -25,7 +26,9 @@ def counted_in(job: Job, role: Role, environments: Iterable[str], now: datetime)
         yield from counted(job, role, job.app.environment(name), now, ahead=name in job.settings.environments)
 
 
-def holds(viewer: Viewer, parties: Iterable[Party], sightings: Sightings) -> list[Hold]:
+def holds(
+    viewer: Viewer, parties: Iterable[Party], sightings: Sightings, running: Sequence[Pool] = ()
+) -> list[Hold]:
     """What still runs comes first: no wait ends that."""
     groups: dict[Hashable, list[StillCounts]] = {}
     seen: dict[Hashable, Sighting] = {}
@@ -38,7 +41,11 @@ def holds(viewer: Viewer, parties: Iterable[Party], sightings: Sightings) -> lis
         if sighting:
             seen[key] = max(sighting, seen.get(key, sighting))
     ordered = sorted(groups, key=lambda key: not _is_running(groups[key][0]))
-    return [_with(hold, seen.get(key)) for key in ordered for hold in holds_of(groups[key])]
+    return [
+        _with(hold, seen.get(key), _rollback(groups[key], running))
+        for key in ordered
+        for hold in holds_of(groups[key])
+    ]
 
 
 def leftovers(
@@ -63,7 +70,18 @@ def without_command(way_out: WayOut) -> WayOut:
     return WayOut(f"{way_out.words} {_RESCAN}")
 
 
-def _with(hold: Hold, sighting: Sighting | None) -> Hold:
+def _rollback(counts: list[StillCounts], running: Sequence[Pool]) -> Pool | None:
+    """One that is under way where these versions run."""
+    reasons = (count.reason for count in counts if count.reason and count.reason.kind == "running")
+    places = {(reason.app, reason.environment, pool) for reason in reasons for pool in reason.pools}
+    return next((p for p in running if p.rolls_back and (p.app, p.environment, p.pool) in places), None)
+
+
+def _with(hold: Hold, sighting: Sighting | None, rollback: Pool | None) -> Hold:
+    if rollback:
+        # The usual way out would be to finish the very release that is being taken back.
+        words = f"first finish the rollback to `{rollback.releases[-1]}`, and then deploy a mended release."
+        return Hold(hold.why, words, WayOut(words))
     if sighting is None:
         return hold
     way_out = without_command(hold.way_out)

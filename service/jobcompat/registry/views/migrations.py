@@ -1,6 +1,6 @@
 """Migrations under way, and the old versions that hold each up."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, islice
 from typing import Final
@@ -21,6 +21,7 @@ from jobcompat.registry.scans import last_scans
 from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.holds import counted_in, holds, leftovers
 from jobcompat.registry.views.next_steps import next_steps
+from jobcompat.registry.views.pools import Pool
 from jobcompat.registry.views.search import LATEST
 from jobcompat.registry.views.sightings import Sightings
 
@@ -41,13 +42,15 @@ class Migration(Part, frozen=True):
     environments: tuple[str, ...]
 
 
-async def migrations(tx: Transaction, viewer: Viewer, after: str | None) -> Page[Migration]:
+async def migrations(
+    tx: Transaction, viewer: Viewer, running: Sequence[Pool], after: str | None
+) -> Page[Migration]:
     """Those that are held up come first."""
-    found = _held_first(await under_way(tx, viewer))
+    found = _held_first(await under_way(tx, viewer, running))
     return sliced(list(islice(found, cursor_number(after) + _LIMIT + 1)), after, _LIMIT)
 
 
-async def under_way(tx: Transaction, viewer: Viewer) -> Iterator[Migration]:
+async def under_way(tx: Transaction, viewer: Viewer, running: Sequence[Pool] = ()) -> Iterator[Migration]:
     """By app and job. Each is worked out as it is asked for, with no further query."""
     every = select(jobs, apps.c.name.label("app"), apps.c.config.label("app_config")).join_from(jobs, apps)
     changed = every.join(versions, LATEST).where(_MAY_MIGRATE, jobs.c.latest > 1, ~jobs.c.removed, IS_A_JOB)
@@ -67,12 +70,15 @@ async def under_way(tx: Transaction, viewer: Viewer) -> Iterator[Migration]:
     senders: dict[str, list[Job]] = {}
     for row in others:
         senders.setdefault(row.name, []).append(loaded[row.id])
-    found = (_migrations(loaded[row.id], senders.get(row.name, []), viewer, sightings, tx.now) for row in own)
+    found = (
+        _migrations(loaded[row.id], senders.get(row.name, []), viewer, sightings, running, tx.now)
+        for row in own
+    )
     return chain.from_iterable(found)
 
 
 def _migrations(
-    job: Job, senders: list[Job], viewer: Viewer, sightings: Sightings, now: datetime
+    job: Job, senders: list[Job], viewer: Viewer, sightings: Sightings, running: Sequence[Pool], now: datetime
 ) -> Iterator[Migration]:
     senders = [other for other in senders if other is not job]
     world, guarded = World(job.app, job.settings, sending={job.id: senders}), job.settings.environments
@@ -82,7 +88,7 @@ def _migrations(
         waits = job.settings.rollout == "mixed" or job.latest.contract.routing == "pinned"
         workers = [p for p in parties.workers(job, lambda *_: False) if waits and step.workers(p.contract)]
         payloads = [party for party in parties.payloads(job, job.id) if step.payloads(party.contract)]
-        held = holds(viewer, [*workers, *payloads], sightings)
+        held = holds(viewer, [*workers, *payloads], sightings, running)
         held += leftovers(job, guarded, sightings, step.payloads)
         if held or not step.is_guessed:
             yield Migration(job.app.name, job.id, job.latest.number, held, step.words, guarded)

@@ -90,7 +90,7 @@ async def overview(store: Store, viewer: Viewer, pages: OverviewPages) -> Overvi
             apps=await Paging(pages.apps, _APPS).of(tx, listed, apps.c.name, summary),
             rollouts=sliced(rollouts, pages.rollouts, _FEW),
             refusals=await recent(tx, viewer, viewer.apps, Paging(pages.refusals, _FEW), only_refused=True),
-            migrations=await migrations(tx, viewer, pages.migrations),
+            migrations=await migrations(tx, viewer, running, pages.migrations),
             acknowledged=await acknowledged(tx, viewer, seen, Paging(pages.acknowledged, _FEW)),
             unknown_jobs=sliced(unknown, pages.unknown_jobs, _FEW),
         )
