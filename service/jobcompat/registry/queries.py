@@ -70,7 +70,7 @@ async def retired_versions(tx: Transaction, *conditions: ColumnElement[bool]) ->
     ]
 
 
-def versions_of(job: Row[Any]) -> Select[Any]:
+def _versions_of(job: Row[Any]) -> Select[Any]:
     """Each with the `label` of the release that brought it, if any."""
     brought_by = (releases.c.app_id == job.app_id) & (releases.c.serial == versions.c.since)
     query = select(versions, releases.c.label).outerjoin(releases, brought_by)
@@ -85,7 +85,7 @@ def _version(row: Row[Any]) -> messages.VersionEntry:
 async def list_versions(store: Store, app: str, id: str, paging: Paging) -> Page[messages.VersionEntry]:
     async with store.read() as tx:
         job = await need_job(tx.db, app, id)
-        return await paging.of(tx, versions_of(job), versions.c.number, _version)
+        return await paging.of(tx, _versions_of(job), versions.c.number, _version)
 
 
 async def get_version(store: Store, app: str, id: str, number: int | None) -> messages.VersionEntry:
@@ -94,7 +94,7 @@ async def get_version(store: Store, app: str, id: str, number: int | None) -> me
         job = await need_job(tx.db, app, id)
         if number is not None and not 1 <= number <= job.latest:
             raise NotFound(f"the task `{id}` has no version {number}: its latest is {job.latest}")
-        query = versions_of(job).where(versions.c.number == (number or job.latest))
+        query = _versions_of(job).where(versions.c.number == (number or job.latest))
         return _version((await tx.db.execute(query)).one())
 
 

@@ -14,9 +14,9 @@ from jobcompat.checks.report import Part, Role
 from jobcompat.messages import Page, Retired
 from jobcompat.registry.db.conditions import among
 from jobcompat.registry.db.store import Transaction
-from jobcompat.registry.db.tables import deployments, releases, retirements, versions
+from jobcompat.registry.db.tables import deployments, retirements, versions
 from jobcompat.registry.paging import sliced
-from jobcompat.registry.queries import retired_versions, versions_of
+from jobcompat.registry.queries import retired_versions
 from jobcompat.registry.views.holds import RUNNING, counted_in, sighting_of, without_command
 from jobcompat.registry.views.related_jobs import Family
 from jobcompat.registry.views.sightings import Sightings
@@ -70,8 +70,6 @@ async def timeline(
 ) -> Timeline:
     job, page = family.job, sliced(family.job.versions[::-1], after, _VERSIONS)
     shown = among(versions.c.id, [version.age for version in page.items])
-    query = versions_of(family.row).with_only_columns(versions.c.id, versions.c.created_at, releases.c.label)
-    stored = {row.id: row for row in await tx.db.execute(query.where(shown))}
     here = retirements.c.environment.is_(None) | (retirements.c.environment == where)
     retired = {(each.version, each.role): each for each in await retired_versions(tx, shown, here)}
     runs = await _runs(tx, family.row.app_id, where, page.items)
@@ -82,8 +80,8 @@ async def timeline(
         own = [run for run in runs if run.role == role and run.release in version.releases]
         if retirement and own and retirement.at < own[-1].start:
             retirement = None  # It was deployed again since.
-        spans, created = _merged(own), stored[version.age].created_at
-        spans += _unrecorded(job, role, spans, count, retired=retirement, created=created)
+        spans = _merged(own)
+        spans += _unrecorded(job, role, spans, count, retired=retirement, created=version.registered_at)
         spans = spans[-_MOST_SPANS:]
         if count:
             return _live_lane(role, spans, count, sightings)
@@ -93,12 +91,7 @@ async def timeline(
         )
 
     tracks = [
-        Track(
-            v.number,
-            stored[v.age].label,
-            stored[v.age].created_at,
-            [lane(v, role) for role in _roles(family.job, v)],
-        )
+        Track(v.number, v.release, v.registered_at, [lane(v, role) for role in _roles(job, v)])
         for v in page.items
     ]
     return Timeline(where, tx.now, Page(tracks, page.next))
