@@ -1,9 +1,9 @@
 """Every error as an RFC 9457 problem document."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
-from typing import Any, Final
+from typing import Any, Final, TypeAlias
 
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException
@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 MEDIA_TYPE: Final = "application/problem+json"
 _LONGEST_WITNESS: Final = 300
+
+Responder: TypeAlias = Callable[[Request[Any, Any, Any], Exception], Response[Any]]
 
 
 class Problem(Part, frozen=True):

@@ -1,18 +1,15 @@
 """All pages as one router, with their headers and their errors."""
 
-from collections.abc import Callable
-from typing import Any, Final, TypeAlias
+from typing import Any, Final
 
 from litestar import Response, Router
 from litestar.exceptions import MethodNotAllowedException, NotAuthorizedException, NotFoundException
 
-from jobcompat.api.problems import respond
+from jobcompat.api.problems import Responder, respond
 from jobcompat.dashboard import lab, login, registry_pages
 from jobcompat.dashboard.addresses import STATIC_TYPES, Addresses, static_file
 from jobcompat.dashboard.pages import Pages, Screen, Visit
 from jobcompat.errors import NotFound
-
-Responder: TypeAlias = Callable[[Visit, Exception], Response[Any]]
 
 _HEADERS: Final = {
     "Content-Security-Policy": (

@@ -13,7 +13,7 @@ from jobcompat.checks.history.settled import Settlement, first_expiry
 from jobcompat.checks.report import JobReport, Report
 from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import acknowledgements, apps, jobs, retirements, versions
+from jobcompat.registry.db.tables import IS_LATEST, acknowledgements, apps, jobs, retirements, versions
 from jobcompat.registry.history import Focus, add_histories, load_bare_jobs, version_of
 from jobcompat.registry.redaction import redact_job
 from jobcompat.registry.viewer import Viewer
@@ -49,7 +49,7 @@ _WAIVED: Final = (
 _STAMP: Final = (*versions.c["id", "until", "created_at"], *_RETIRED.c[1:], *_WAIVED.c[1:])
 _LATEST: Final = (
     select(*_STAMP, *versions.c["job_id", "number", "since", "contract", "worker_app"])
-    .join(jobs, (jobs.c.id == versions.c.job_id) & (jobs.c.latest == versions.c.number))
+    .join(jobs, IS_LATEST)
     .outerjoin(_RETIRED, _RETIRED.c.job_id == jobs.c.id)
     .outerjoin(_WAIVED, _WAIVED.c.job_id == jobs.c.id)
     .where(_OF_THE_APP)

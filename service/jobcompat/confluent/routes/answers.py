@@ -1,13 +1,12 @@
 """Schemas, findings and errors in the protocol's JSON."""
 
-from collections.abc import Callable
-from typing import Any, Final, TypeAlias
+from typing import Any, Final
 
 import msgspec
 from litestar import Request, Response
 from msgspec import UNSET
 
-from jobcompat.api.problems import encodable
+from jobcompat.api.problems import Responder, encodable
 from jobcompat.checks.report import Report
 from jobcompat.confluent.model import Entry, Fault, Stored
 from jobcompat.values import Json, show
@@ -16,8 +15,6 @@ PREFIX: Final = "/confluent"
 MEDIA_TYPE: Final = "application/vnd.schemaregistry.v1+json"
 _LONGEST_WITNESS: Final = 1000
 _NOT_SERVED: Final = "This call of the schema registry protocol is not served here."
-
-Responder: TypeAlias = Callable[[Request[Any, Any, Any], Exception], Response[Any]]
 
 
 def schema_text(schema: Stored, serialized: bool) -> str:

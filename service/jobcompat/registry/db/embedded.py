@@ -53,7 +53,11 @@ def embedded_postgres(data: Path) -> Iterator[str]:
         except OSError as error:
             raise JobcompatError(f"Cannot run the embedded Postgres in {data}: {error}") from error
         stack.enter_context(_kept_alive(server))
-        yield f"postgresql://{_USER}@/postgres?host={programs.scratch}&port={_PORT}"
+        yield socket_url(programs.scratch, _PORT)
+
+
+def socket_url(folder: Path, port: int) -> str:
+    return f"postgresql://{_USER}@/postgres?host={folder}&port={port}"
 
 
 class _Server:

@@ -102,6 +102,8 @@ versions = Table(
     Index(None, "worker_app", postgresql_where=sa.text("worker_app IS NOT NULL")),
 )
 
+IS_LATEST = (versions.c.job_id == jobs.c.id) & (versions.c.number == jobs.c.latest)
+
 retirements = Table(
     "retirements",
     metadata,

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from jobcompat.errors import JobcompatError
-from jobcompat.registry.db.embedded import embedded_postgres
+from jobcompat.registry.db.embedded import embedded_postgres, socket_url
 
 
 def reach(place: Path | str, create: bool) -> AbstractContextManager[str]:
@@ -29,4 +29,4 @@ def _running(cluster: Path) -> str | None:
             probe.connect(f"{folder}/.s.PGSQL.{port}")
     except (OSError, ValueError):
         return None
-    return f"postgresql://jobcompat@/postgres?host={folder}&port={port}"
+    return socket_url(Path(folder), int(port))

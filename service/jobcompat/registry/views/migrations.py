@@ -14,7 +14,7 @@ from jobcompat.checks.report import Part
 from jobcompat.messages import Page
 from jobcompat.registry.db.conditions import among, within
 from jobcompat.registry.db.store import Transaction
-from jobcompat.registry.db.tables import IS_A_JOB, apps, jobs, versions
+from jobcompat.registry.db.tables import IS_A_JOB, IS_LATEST, apps, jobs, versions
 from jobcompat.registry.history import add_versions, load_apps, settings
 from jobcompat.registry.paging import cursor_number, sliced
 from jobcompat.registry.scans import last_scans
@@ -22,7 +22,6 @@ from jobcompat.registry.viewer import Viewer
 from jobcompat.registry.views.holds import counted_in, holds, leftovers
 from jobcompat.registry.views.next_steps import next_steps
 from jobcompat.registry.views.pools import Pool
-from jobcompat.registry.views.search import LATEST
 from jobcompat.registry.views.sightings import Sightings
 
 _LIMIT: Final = 5
@@ -53,7 +52,9 @@ async def migrations(
 async def under_way(tx: Transaction, viewer: Viewer, running: Sequence[Pool] = ()) -> Iterator[Migration]:
     """By app and job. Each is worked out as it is asked for, with no further query."""
     every = select(jobs, apps.c.name.label("app"), apps.c.config.label("app_config")).join_from(jobs, apps)
-    changed = every.join(versions, LATEST).where(_MAY_MIGRATE, jobs.c.latest > 1, ~jobs.c.removed, IS_A_JOB)
+    changed = every.join(versions, IS_LATEST).where(
+        _MAY_MIGRATE, jobs.c.latest > 1, ~jobs.c.removed, IS_A_JOB
+    )
     changed = changed.where(within(apps.c.name, viewer.apps)).order_by(apps.c.name, jobs.c.name)
     own = (await tx.db.execute(changed)).all()
 

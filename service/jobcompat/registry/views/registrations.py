@@ -20,13 +20,12 @@ from jobcompat.messages import Page, Release
 from jobcompat.registry.db import tables
 from jobcompat.registry.db.conditions import among, within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import jobs, submissions, versions
+from jobcompat.registry.db.tables import IS_LATEST, jobs, submissions, versions
 from jobcompat.registry.history import find_app
 from jobcompat.registry.paging import Paging, sliced
 from jobcompat.registry.plans import plan_release
 from jobcompat.registry.redaction import redact_job, redact_plan
 from jobcompat.registry.viewer import Viewer
-from jobcompat.registry.views.search import LATEST
 
 _JOBS: Final = 10
 _MOST_PAIRS: Final = 24
@@ -164,7 +163,7 @@ async def plan(store: Store, viewer: Viewer, id: int) -> Plan:
     """From what counts now to what the registration wanted."""
     async with store.read() as tx:
         row = await _need(tx, viewer, id)
-        query = select(versions.c.contract).select_from(jobs.join(tables.apps).join(versions, LATEST))
+        query = select(versions.c.contract).select_from(jobs.join(tables.apps).join(versions, IS_LATEST))
         texts = await tx.db.scalars(query.where(tables.apps.c.name == row.app, ~jobs.c.removed))
         today = [msgspec.json.decode(text, type=Contract) for text in texts]
     report = msgspec.json.decode(row.report, type=Report)

@@ -14,10 +14,9 @@ from jobcompat.messages import Page
 from jobcompat.registry.db import tables
 from jobcompat.registry.db.conditions import among, within
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import IS_A_JOB, jobs, versions
+from jobcompat.registry.db.tables import IS_A_JOB, IS_LATEST, jobs, versions
 from jobcompat.registry.paging import Cursor, cursor_number
 
-LATEST: Final = (versions.c.job_id == jobs.c.id) & (versions.c.number == jobs.c.latest)
 _LIMIT: Final = 25
 
 Words: TypeAlias = Annotated[
@@ -54,7 +53,7 @@ async def find_jobs(
 ) -> Page[JobSummary]:
     app = tables.apps.c.name
     query = select(jobs, app.label("app"), versions.c.contract, versions.c.created_at)
-    query = query.select_from(jobs.join(tables.apps).join(versions, LATEST))
+    query = query.select_from(jobs.join(tables.apps).join(versions, IS_LATEST))
     query = query.where(within(app, apps), IS_A_JOB).order_by(jobs.c.name, jobs.c.id)
     if wanted := _folded(words).split():
         # Postgres folds case by the database's locale, which may know only ASCII.

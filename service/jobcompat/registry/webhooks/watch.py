@@ -12,10 +12,9 @@ from sqlalchemy.dialects.postgresql import insert
 
 from jobcompat.checks.history.environment import Environment
 from jobcompat.registry.db.store import Store, Transaction
-from jobcompat.registry.db.tables import apps, jobs, versions, webhook_watches, webhooks
+from jobcompat.registry.db.tables import IS_LATEST, apps, jobs, versions, webhook_watches, webhooks
 from jobcompat.registry.history import load_records, settings
 from jobcompat.registry.views.migrations import under_way
-from jobcompat.registry.views.search import LATEST
 from jobcompat.registry.webhooks import events
 from jobcompat.registry.webhooks.outbox import announce, viewer_for
 
@@ -46,7 +45,7 @@ async def watch(store: Store) -> None:
 async def _look_at(store: Store, app: Row[Any]) -> None:
     async with store.read() as tx:
         migrations, (records,) = await under_way(tx, viewer_for(app.name)), await load_records(tx, [app.name])
-        listed = select(*jobs.c["name", "latest", "config"], versions.c.since).join(versions, LATEST)
+        listed = select(*jobs.c["name", "latest", "config"], versions.c.since).join(versions, IS_LATEST)
         rows = await tx.db.execute(listed.where(jobs.c.app_id == app.id, ~jobs.c.removed))
         tasks = {(row.name, row.latest): row for row in rows}
     held = {convert(each, _Held, from_attributes=True) for each in migrations if each.holds}
