@@ -24,7 +24,6 @@ from jobcompat.messages.requests import (
     Configure,
     Deployment,
     DeployRole,
-    Jobs,
     Number,
     Payload,
     Release,
@@ -46,8 +45,8 @@ from jobcompat.messages.scans import (
     Senders,
     Waiting,
 )
-from jobcompat.messages.tokens import ROLES, Apps, AuditEntry, IssuedToken, NewToken, Token, TokenRole
-from jobcompat.messages.webhooks import EVENT_TYPES, AddedWebhook, EventType, NewWebhook, Url, Webhook
+from jobcompat.messages.tokens import ROLES, AuditEntry, IssuedToken, NewToken, Token, TokenRole
+from jobcompat.messages.webhooks import EVENT_TYPES, AddedWebhook, EventType, NewWebhook, Webhook
 from jobcompat.messages.worker_reports import Heard, HeardPool, Standing, WorkerReport
 
 __all__ = [
@@ -57,7 +56,6 @@ __all__ = [
     "AddedWebhook",
     "Amount",
     "AppEntry",
-    "Apps",
     "AuditEntry",
     "Checked",
     "Comparison",
@@ -77,7 +75,6 @@ __all__ = [
     "JobPlace",
     "JobState",
     "JobTally",
-    "Jobs",
     "NewToken",
     "NewWebhook",
     "Number",
@@ -99,7 +96,6 @@ __all__ = [
     "SubmissionEntry",
     "Token",
     "TokenRole",
-    "Url",
     "Validated",
     "VersionEntry",
     "Waiting",

@@ -147,6 +147,3 @@ class Running(Part, frozen=True):
     pool: str
     role: Literal["worker", "producer"]
     releases: list[str]
-
-
-# A `step` is not a message yet: it rides in another, or is a scheduler's template.

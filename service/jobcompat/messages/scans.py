@@ -8,6 +8,7 @@ from msgspec import Meta, field
 from jobcompat.checks.report import Part
 from jobcompat.contracts.model import Model, Name
 
+# A `step` is not a message yet: it rides in another, or is a scheduler's template.
 JobPlace: TypeAlias = Literal["ready", "delayed", "reserved", "dead", "step"]
 Amount: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
 
