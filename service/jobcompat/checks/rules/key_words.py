@@ -19,26 +19,38 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
 
 
 def _lacking(pair: CallPair, argument: Place, place: Place) -> Iterator[Problem]:
+    own, uses = place.own.uses, place.reader.uses
     written, expected = _words(argument.sent, place.sent), _words(argument.expected, place.expected)
     changed = [(sent, words) for sent, words in written if words not in [each for _, each in expected]]
-    is_renamed = any(_count(key, written) > _count(key, expected) for key in place.own.uses.keys)
-    uses = place.reader.uses
+    unread = own.keys.keys() - uses.keys.keys()
+    is_renamed = any(_count(key, written) > _count(key, expected) for key in unread)
     for key in sorted(uses.keys.keys() if is_renamed else uses.required | uses.needed_later):
-        lacking = [sent for sent, words in changed if key not in words and not sent.is_whole]
+        lacking = [(sent, words) for sent, words in changed if key not in words and not sent.is_whole]
+        if key in own.needed_later:
+            continue
+        if key in own.required:
+            # Its own task needs the key too, so the word may only have gone out of sight.
+            lacking = (
+                [] if pair.is_reader_newer else [each for each in lacking if _is_a_slip(each[1], expected)]
+            )
         if lacking and _count(key, written) < _count(key, expected):
             name, path = (*place.name, key), (*place.path, key)
             detail = f"{named(name)} is read, and the code that makes the dict names it in only one release"
             problem = Problem(UNPROVEN, path, detail, (name, UNPROVEN.code), help=READ_BOTH)
-            yield pair.shown(problem, lacking[0], t.omitted(path))
+            yield pair.shown(problem, lacking[0][0], t.omitted(path))
+
+
+def _is_a_slip(words: set[str], before: list[tuple[Sent, set[str]]]) -> bool:
+    """Whether one word has gone or been replaced, and the code is otherwise what it was."""
+    return bool(words) and any(len(each - words) == 1 and len(words - each) <= 1 for _, each in before)
 
 
 def _words(arguments: list[Sent], within: list[Sent]) -> list[tuple[Sent, set[str]]]:
-    return [
-        (sent, whole.value.words | sent.value.keys.keys())
-        for whole in arguments
-        for sent in within
-        if sent.call and sent.call is whole.call
-    ]
+    def of(whole: Sent, part: Outline) -> set[str]:
+        return whole.value.words.union(part.keys, *(made.keys for made in part.makers.values()))
+
+    calls = (each for each in arguments if each.call)
+    return [(sent, of(whole, sent.value)) for whole in calls for sent in within if sent.call is whole.call]
 
 
 def _count(key: str, calls: list[tuple[Sent, set[str]]]) -> int:

@@ -32,7 +32,16 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         for one, other in product(gone, new):
             # Where only one differs, it may have a new name too.
             is_one_maker = one.by == other.by or len(gone) == len(new) == 1
-            if is_one_maker and _may_be_the_maker(place, one.keys | other.keys, [*written, *expected]):
+            # Its own task needs what it has lost, and another still gives that.
+            needed = place.own.uses.required
+            is_another = not needed <= one.keys and any(
+                needed <= each.keys for each in written if each in expected
+            )
+            if (
+                is_one_maker
+                and not is_another
+                and _may_be_the_maker(place, one.keys | other.keys, [*written, *expected])
+            ):
                 yield from _lacking(pair, place, _spoken(min(one.by, other.by)), one.value, other.value)
 
 
@@ -54,7 +63,9 @@ def _lacking(
 ) -> Iterator[Problem]:
     """The keys that it gives only in the reader's release."""
     reader = place.reader
-    is_renamed = bool((written.keys.keys() - expected.keys.keys()) & place.own.keys)
+    if expected.is_closed and not written.is_closed:
+        return  # They may have moved to code that is not followed.
+    is_renamed = bool((written.keys.keys() - expected.keys.keys()) & (place.own.keys - reader.keys))
     is_hidden = not pair.is_reader_newer and not place.sees_all(reader)
     for key in sorted(expected.keys.keys() - written.keys.keys()):
         is_added = all(key in each.value.required for each in place.sent)

@@ -18,9 +18,13 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         is_looked_up_alike = not own.rows.isdisjoint(reader.rows)
         if is_looked_up_alike or reader.conversion == BY_KIND or not _keeps_its_name(pair, place):
             continue
+        is_looked_up_once = bool(own.rows or own.items.rows) != bool(reader.rows or reader.items.rows)
         for one, other in product(sorted(written - expected), sorted(expected - written)):
-            if _is_an_id_for_a_field(one, other) or (
-                _is_within(one, other) and own.required != reader.required
+            one, other = _items_of(one, other)
+            if (
+                _is_an_id_for_a_field(one, other)
+                or (is_looked_up_once and _are_fields(one, other))
+                or (_is_within(one, other) and own.required != reader.required)
             ):
                 detail = f"{place.shown} keeps its name, and callers pass {difference({one}, {other})}"
                 problem = Problem(UNPROVEN, place.path, detail, (place.name, "part"), help=NEW_PARAMETER)
@@ -37,6 +41,16 @@ def _is_an_id_for_a_field(one: str, other: str) -> bool:
     """`user.id` and `user.email`."""
     (owner, _, field), (other_owner, _, other_field) = one.rpartition("."), other.rpartition(".")
     return bool(owner) and owner == other_owner and "id" in (field, other_field)
+
+
+def _are_fields(one: str, other: str) -> bool:
+    """Of one object: `customer.id` and `customer.stripe_id`."""
+    (owner, _, field), (other_owner, _, other_field) = one.partition("."), other.partition(".")
+    return owner == other_owner and bool(field and other_field)
+
+
+def _items_of(one: str, other: str) -> tuple[str, str]:
+    return (one[1:-1], other[1:-1]) if one[:1] == other[:1] == "[" else (one, other)
 
 
 def _is_within(one: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from jobcompat.checks.calls.pair import CallPair, Place
 from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.reused_positions import NEW_PARAMETER
 from jobcompat.checks.rules.unproven import UNPROVEN
-from jobcompat.formats.call.outline import BY_KIND
+from jobcompat.formats.call.outline import BY_KIND, FIELD
 from jobcompat.formats.solver import terms as t
 
 
@@ -26,6 +26,19 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
                 UNPROVEN, place.path, f"{place.shown} is {sides}", (place.name, "row"), help=NEW_PARAMETER
             )
             yield pair.shown(problem, place.sent[0], t.at(place.path))
+        elif bool(meant) != bool(taken) and (fields := _other_fields(place)):
+            detail = f"{place.shown} is an object's {fields}, and only one release looks it up"
+            problem = Problem(UNPROVEN, place.path, detail, (place.name, "field"), help=NEW_PARAMETER)
+            yield pair.shown(problem, place.sent[0], t.at(place.path))
+
+
+def _other_fields(place: Place) -> str:
+    """The words for two fields, of which one is `id`. Empty unless callers are seen to differ so."""
+    sides = [{each.value.schema.get(FIELD) for each in passed} for passed in (place.sent, place.expected)]
+    names = sorted({"id" if name == "pk" else str(name) for side in sides for name in side})
+    if not all(len(side) == 1 and None not in side for side in sides) or len(names) < 2 or "id" not in names:
+        return ""
+    return f"`{names[0]}` in one release and its `{names[1]}` in the other"
 
 
 def _is_a_row_or_its_id(pair: CallPair, place: Place) -> bool:

@@ -20,8 +20,10 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places:
         uses = place.reader.uses
         for sent in place.sent:
-            if _is_a_fatal_none(sent, uses):
-                detail = f"{place.shown} may be None, on which the task's body fails"
+            if _is_a_fatal_none(sent, uses) and not (pair.read.binds_late and OR_NONE in sent.value.schema):
+                detail = (
+                    f"{place.shown} may be {sent.value.schema.get(OR_NONE)}, on which the task's body fails"
+                )
                 problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, None), help=_TAKE_BOTH)
                 yield pair.shown(problem, sent, t.at(place.path, t.one_of_values([None])))
             if (kind := sent.value.schema.get(KIND)) and uses.kinds and kind not in uses.kinds:

@@ -20,10 +20,13 @@ from jobcompat.extract.python.analysis.spans import as_written, span_of
 from jobcompat.extract.python.sent.spellings import spelling
 from jobcompat.extract.python.sent.values import known
 from jobcompat.extract.shapes import is_closed
+from jobcompat.formats.call.outline import FIELD
 from jobcompat.values import MISSING, Json
 
-# A note on an argument, until it is moved to the parameter.
+# Notes on an argument, until the task's definition is made.
 PASSED = "x-passed"
+WRITTEN_AS = "x-written-as"
+PASSING_NOTES = {PASSED, WRITTEN_AS}
 _DEEPEST = 12
 _MOST_HELPERS = 3
 
@@ -138,7 +141,9 @@ def _items(items: list[ast.expr], seen: Seen) -> Forms:
 
 
 def _argument(node: ast.AST) -> Json:
-    return known(node) | {PASSED: spelling(node)}
+    """Its spelling says more than the field does."""
+    schema = {key: value for key, value in known(node).items() if key != FIELD}
+    return schema | {PASSED: spelling(node), WRITTEN_AS: node}
 
 
 def by_name(node: ast.AST | None) -> Forms:

@@ -110,7 +110,6 @@ class CallLog:
                 is_retry=ref.method == "retry",
             )
             task.sites.append(site._replace(span=span_of(where)))
-            task.sent_from[site.location] = ref.entry or where
         return None
 
     def schedule(self, ref: TaskRef, forms: Forms, where: ast.AST, label: object = None) -> None:

@@ -36,7 +36,7 @@ _PICKLING = (
 # Options that change how a value is written or read, and that the schema does not show.
 _OPTIONS = re.compile(
     r"strict|str_|(min_|max_)?anystr_|ser_json_|val_|url_|json_encoders|coerce_numbers|regex_engine"
-    r"|serialize_by_alias|validate_default|fields|\*\*"
+    r"|serialize_by_alias|validate_default|use_enum_values|fields|\*\*"
 )
 _ON_BY_DEFAULT = ("allow_inf_nan", "validate_by_alias")
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.project import code_of, location
-from jobcompat.extract.python.arguments import PASSED
+from jobcompat.extract.python.arguments import PASSED, PASSING_NOTES, WRITTEN_AS
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
-from jobcompat.extract.python.sent.key_words import words_before
+from jobcompat.extract.python.sent.key_words import words_in
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import KIND, STAND_IN, WORDS, Outline
 from jobcompat.values import Json
@@ -31,8 +31,8 @@ def definition_of(tasks: list[Task]) -> Definition:
     calls = [call for each in tasks for site in each.sites for call in site.calls]
     parameters = task.parameters_under(codec)
     parameters = [_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)]
-    sites = [_with_words(site, parameters, each) for each in tasks for site in each.sites]
-    hidden = {PASSED} if pickles else {PASSED, STAND_IN, KIND}
+    sites = [_with_words(site, parameters) for each in tasks for site in each.sites]
+    hidden = PASSING_NOTES if pickles else {*PASSING_NOTES, STAND_IN, KIND}
     return Definition(
         name=task.id if task.worker == "none" or task.is_alias else task.definition.name,
         path=task.path,
@@ -107,15 +107,14 @@ def _gets_plain_data(task: Task) -> bool:
     return is_bare and is_json and not task.is_called_back and not binds_late(task)
 
 
-def _with_words(site: EnqueueSite, parameters: list[Parameter], task: Task) -> EnqueueSite:
+def _with_words(site: EnqueueSite, parameters: list[Parameter]) -> EnqueueSite:
     """On each argument of which the task reads keys, where the call does not show them all."""
     by_name = {each.name: each.uses for each in parameters}
     by_place = dict(enumerate(each.uses for each in parameters if each.kind in ("", "positional-only")))
 
     def noted(sent: Json, uses: Json) -> Json:
-        if site.location not in task.sent_from or _shows_its_keys(Outline.of(sent), Outline.of(uses)):
-            return sent
-        words = words_before(task.sent_from[site.location], task.definition)
+        is_hidden = WRITTEN_AS in sent and not _shows_its_keys(Outline.of(sent), Outline.of(uses))
+        words = words_in(sent[WRITTEN_AS]) if is_hidden else []
         return sent | {WORDS: words} if words else sent
 
     def with_notes(call: Arguments) -> Arguments:

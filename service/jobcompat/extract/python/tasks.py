@@ -9,7 +9,6 @@ from keyword import iskeyword
 from typing import cast
 
 from jobcompat.contracts.model import Reach, ScheduleStore
-from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Naming, Parameter, Unknown
 from jobcompat.extract.python.analysis.calls import defaults, positional
 from jobcompat.extract.python.analysis.constants import stand_in
@@ -63,7 +62,6 @@ class Task:
     waits_for_workers: bool = False
 
     sites: list[EnqueueSite] = field(default_factory=list)
-    sent_from: dict[Location, ast.AST] = field(default_factory=dict)
     pickled: set[str] = field(default_factory=set)
     schedules: list[str] = field(default_factory=list)
     schedule_store: ScheduleStore | None = None

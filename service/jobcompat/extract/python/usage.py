@@ -12,10 +12,12 @@ from jobcompat.extract.python.analysis.calls import (
     call_of,
     calls_of,
     plain_function,
+    results,
     uses_of_result,
 )
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.names import dotted, last_word, only, outside, values
+from jobcompat.extract.python.analysis.containers import changes
+from jobcompat.extract.python.analysis.names import dotted, last_word, only, origins, outside, values
 from jobcompat.extract.python.analysis.project import Function, location, opened, parent
 from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.by_name import Senders
@@ -24,7 +26,7 @@ from jobcompat.extract.python.dataflow import Dataflow, is_first
 from jobcompat.extract.python.sent.nones import NONE, union_of
 from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.outline import MAKERS, OR_NONE
+from jobcompat.formats.call.outline import FIELD, MAKERS, OR_NONE
 from jobcompat.values import Json
 
 ARGS, KWARGS = (0, "args"), (1, "kwargs")
@@ -198,6 +200,10 @@ class Usage(Dataflow):
     def result_of(self, node: ast.AST | None) -> Json:
         """What is known of the result of a signature, a chain, a group, or a list of signatures."""
         last = self.last_tasks(node)
+        step = node.right if isinstance(node, ast.BinOp) else node
+        before = _step_before(step, parent(step)) if step and last and all(map(_passes_it_on, last)) else None
+        if before and before is not step:
+            return self.result_of(before)
         if last:
             return union_of([_handed_on_by(task) for task in last])
         match only(node) if node else None:
@@ -266,9 +272,17 @@ def _step_before(node: ast.AST, chain: ast.AST) -> ast.AST | None:
     return None
 
 
+def _passes_it_on(task: Task) -> bool:
+    """Whether it returns just what the step before it gave."""
+    given, returned = [*task.declared][:1], results(task.function)
+    is_unchanged = all(each and origins(each) == given and changes(each) == ([], False) for each in returned)
+    return bool(given and returned and is_unchanged)
+
+
 def _handed_on_by(task: Task) -> Json:
     """A result that is plain data is taken to suit the next step, unless there may be none."""
     result = returned_by(task.function)
     if result.keys() & {"properties", "items", "minItems", MAKERS} or result == NONE:
         return result
-    return {OR_NONE: True} if OR_NONE in result or None in result.get("enum", ()) else {}
+    field = {FIELD: result[FIELD]} if FIELD in result else {}
+    return field | ({OR_NONE: "None"} if OR_NONE in result or None in result.get("enum", ()) else {})

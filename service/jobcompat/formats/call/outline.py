@@ -29,6 +29,8 @@ HOOKS: Final = "x-hooks"
 LOGGED: Final = "x-logged"
 ATTRIBUTE: Final = "x-attribute"
 BUILT: Final = "x-built"
+FIELD: Final = "x-field"
+NOT_NONE_LATER: Final = "x-not-none-later"
 MAKERS: Final = "x-makers"
 OR_NONE: Final = "x-or-none"
 WORDS: Final = "x-words"
@@ -46,6 +48,8 @@ _OF_THE_USE = {
     HOOKS,
     LOGGED,
     ATTRIBUTE,
+    FIELD,
+    NOT_NONE_LATER,
     MAKERS,
     OR_NONE,
     WORDS,

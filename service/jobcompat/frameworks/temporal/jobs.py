@@ -12,7 +12,7 @@ from jobcompat.extract.python.analysis.names import last_word, outside
 from jobcompat.extract.python.analysis.project import Function, location
 from jobcompat.extract.python.analysis.reaching import own_class
 from jobcompat.extract.python.annotations import Codec, schema_of
-from jobcompat.extract.python.arguments import PASSED
+from jobcompat.extract.python.arguments import PASSING_NOTES
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_at, uses_of
 from jobcompat.extract.python.code_digests import digest_of
@@ -74,9 +74,9 @@ class Job(Task):
         self.unencodable |= in_value(node, self.converters.has_pydantic) if node else set()
         # A call by name may pass any dict where the function takes a class.
         typed = cls or (annotation if is_typed else None)
-        if not typed or known.keys() - {*NOTES, PASSED}:
+        if not typed or known.keys() - {*NOTES, *PASSING_NOTES}:
             return known
-        return self._fields(typed) | {key: known[key] for key in known.keys() & {PASSED}}
+        return self._fields(typed) | {key: known[key] for key in known.keys() & PASSING_NOTES}
 
     def _fields(self, annotation: ast.AST) -> Json:
         if not self.converters.is_known:

@@ -106,7 +106,7 @@ def _add_method(found: Callers, function: Function, cls: ast.ClassDef, node: ast
     is_sure = True
     around = next((each for each in enclosing(node) if isinstance(parent(each), ast.ClassDef)), None)
     if isinstance(own, ast.Call) and last_word(own.func) == "super" and isinstance(around, Function):
-        if _inherited(around, function.name) is not function or not positional(around):
+        if inherited(around, function.name) is not function or not positional(around):
             return
         own = placed(ast.Name(positional(around)[0].arg, ast.Load()), node)
     elif owners := [owner for owner in owners_of(node.value) if not _is_a_protocol(owner.cls)]:
@@ -135,7 +135,7 @@ def _is_a_protocol(cls: ast.ClassDef) -> bool:
     return "Protocol" in map(last_word, cls.bases)
 
 
-def _inherited(own: Function, name: str) -> ast.AST | None:
+def inherited(own: Function, name: str) -> ast.AST | None:
     """What `super()` gives in that method."""
     cls = parent(own)
     bases = lineage(cls)[1:] if isinstance(cls, ast.ClassDef) else []

@@ -68,12 +68,14 @@ class Project:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
         self.footprint, self.texts = Footprint(), list(texts.values())
         self.lineages: dict[ast.ClassDef, list[ast.ClassDef | str]] = {}
+        self.families: dict[ast.ClassDef, list[ast.ClassDef]] = {}
         self.own_stars: dict[Module, list[Module | str]] = {}
         self.star_sources: dict[Module, list[tuple[Module | str, bool]]] = {}
         self.reads_by_origin: dict[str, dict[object, list[tuple[int, ast.expr]]]] = {}
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         self._by_word: dict[str, list[Module]] = {}
         self._mentions: dict[str, list[ast.AST]] = {}
+        self._definitions: dict[str, list[Function]] = {}
         self._words: dict[Module, frozenset[str]] = {}
         # Also those that this release lacks, or each would keep a whole earlier project alive.
         for module in earlier.values():
@@ -113,7 +115,11 @@ class Project:
 
     def definitions(self, name: str) -> list[Function]:
         """The functions and methods with this name, at any depth."""
-        return [node for module in self.having(name) for node in module.functions if node.name == name]
+        if name not in self._definitions:
+            header = re.compile(rf"def\s+{re.escape(name)}\b").search
+            homes = (module for module in self.having(name) if header(module.text))
+            self._definitions[name] = [node for home in homes for node in home.functions if node.name == name]
+        return list(self._definitions[name])
 
     def having(self, word: str) -> list["Module"]:
         if len(self._by_word) > _MOST_SEARCHES:

@@ -260,8 +260,11 @@ def own_class(parameter: ast.arg) -> Owner | None:
 
 def family(cls: ast.ClassDef) -> list[ast.ClassDef]:
     """The class, and those below it."""
-    below = subclasses(module_of(cls).project, cls.name, lambda each: cls in lineage(each))
-    return list(dict.fromkeys([cls, *below]))
+    project = module_of(cls).project
+    if cls not in project.families:
+        below = subclasses(project, cls.name, lambda each: cls in lineage(each))
+        project.families[cls] = list(dict.fromkeys([cls, *below]))
+    return list(project.families[cls])
 
 
 def is_marked(function: Function, decorator: str) -> bool:

@@ -2,12 +2,16 @@
 
 import ast
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from jobcompat.extract.python.analysis.calls import call_of, plain_function
-from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.classes import method
+from jobcompat.extract.python.analysis.constants import constant, text_pattern
 from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.instances import bound_method, class_of, with_self
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, origins, values
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
+from jobcompat.extract.python.class_fields import members_of
 from jobcompat.formats.call.outline import ANY_CASE
 
 # These find code by its name.
@@ -60,12 +64,21 @@ def _is_found_by(part: ast.AST) -> bool:
     return isinstance(call := parent(name), ast.Call) and last_word(call.func) in _FINDING
 
 
-def handlers(looked_up: ast.expr) -> list[Function]:
-    """The app's functions that `TABLE[kind]` or `TABLE.get(kind)` may be."""
-    return list(dict.fromkeys(handler for _, handler in handlers_by_key(looked_up)))
+def dispatched(call: ast.Call) -> list[tuple[Function, ast.Call]]:
+    """The app's functions that a call may run through a table, through `getattr`, or as an object's."""
+    functions = dict.fromkeys(handler for _, handler in handlers_by_key(call.func))
+    found = [*((each, call) for each in functions), *filter(None, map(bound_method, classes_by_key(call)))]
+    match only(call.func):
+        case ast.Call(ast.Name("getattr"), [owner, name, *_]) if cls := class_of(owner):
+            members = [each for key, each in members_of(cls).items() if fnmatchcase(key, text_pattern(name))]
+            found += (with_self(each, call) for each in members if isinstance(each, Function))
+        case ast.Call() if (cls := class_of(call.func)) and (own := method(cls, "__call__")):
+            found.append(with_self(own, call))
+    return found
 
 
 def handlers_by_key(looked_up: ast.expr) -> list[tuple[str, Function]]:
+    """The app's functions that `TABLE[kind]` or `TABLE.get(kind)` may be."""
     match only(looked_up):
         case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")):
             pairs = dict.fromkeys(each for form in entries(table) for each in form.nodes.items())

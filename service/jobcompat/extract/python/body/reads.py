@@ -17,11 +17,12 @@ from jobcompat.formats.call.outline import (
     NAMES,
     NEEDED_LATER,
     NOT_NONE,
+    NOT_NONE_LATER,
     ROWS,
     STAND_IN,
 )
 from jobcompat.formats.call.outline import BY_KIND as BY_KIND_OF_VALUE
-from jobcompat.values import Json, canonical
+from jobcompat.values import MISSING, Json, canonical
 
 # The nodes on the way from the task's function to a read: one in each function that is entered.
 Way = tuple[ast.AST | None, ...]
@@ -59,6 +60,7 @@ class Reads:
     logged: set[bool] = field(default_factory=set)  # For each use, whether it goes to a logger.
     is_asked_its_type: bool = False
     is_tested: bool = False
+    may_test_for_none: bool = False
     is_handed_on: bool = False
 
     def key(self, name: str) -> "Reads":
@@ -70,7 +72,8 @@ class Reads:
 
     def schema(self, is_always: IsAlways) -> dict[str, Json]:
         if self.decoded:
-            return {"type": "string", "contentSchema": self.decoded.schema(is_always), CONVERSION: "json"}
+            text = {"type": "string", "contentSchema": self.decoded.schema(is_always), CONVERSION: "json"}
+            return text if self.may_test_for_none else text | {NOT_NONE: True}
         schema: dict[str, Json] = {}
         needs = [*self.needs, *_in_both_branches(self.needs)]
         for parsed, way in self.parsers:
@@ -87,6 +90,9 @@ class Reads:
                 keys[name] = reads.schema(is_always) | keys.get(name, {})
             schema["properties"] = dict(sorted(keys.items()))
         needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
+        needed.update(
+            key for key, each in schema.get("properties", {}).items() if _fails_on_its_default(each)
+        )
         if required := sorted(needed - self.guarded):
             schema = {"type": "object"} | schema | {"required": required}
             if self.is_tested and not any(is_always(way) for _, way in self.parsers):
@@ -116,9 +122,15 @@ class Reads:
             kinds = [kinds for kinds, way in self.kinds if is_always(way)]
             notes[KINDS] = sorted(frozenset.intersection(*kinds)) if kinds else []
             notes[ATTRIBUTE] = min((name for name, way in self.attributes if is_always(way)), default="")
-            notes[NOT_NONE] = any(map(is_always, self.failing_on_none))
             notes["minItems"] = max([least, *(index + 1 for index, way in self.indexes if is_always(way))])
+        if not self.may_test_for_none:
+            notes[NOT_NONE] = any(map(is_always, self.failing_on_none))
+            notes[NOT_NONE_LATER] = not notes[NOT_NONE] and any(map(_may_fail_on, self.failing_on_none))
         return {key: value for key, value in notes.items() if value}
+
+
+def _fails_on_its_default(schema: Json) -> bool:
+    return NOT_NONE in schema and schema.get("default", MISSING) is None
 
 
 def _may_fail_on(way: Way) -> bool:

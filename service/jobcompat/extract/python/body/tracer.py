@@ -9,6 +9,7 @@ from jobcompat.extract.python.analysis.calls import (
     call_of,
     defaults,
     passed,
+    plain_function,
     positional,
     running,
 )
@@ -17,14 +18,16 @@ from jobcompat.extract.python.analysis.instances import callee, with_self
 from jobcompat.extract.python.analysis.methods import methods_at
 from jobcompat.extract.python.analysis.names import (
     is_read,
+    last_word,
     outside,
     references,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
+from jobcompat.extract.python.analysis.reaching import family
 from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, reaching
 from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure, is_tried
 from jobcompat.extract.python.body.destructuring import matched, spread_by_position, unpacked
-from jobcompat.extract.python.body.dispatch import classes_by_key, handlers, told_apart
+from jobcompat.extract.python.body.dispatch import classes_by_key, dispatched, told_apart
 from jobcompat.extract.python.body.fallbacks import in_place_of_none
 from jobcompat.extract.python.body.parsers import (
     formatted_by,
@@ -40,6 +43,7 @@ from jobcompat.extract.python.body.treatments import (
     attribute_of_an_object,
     conversion_by,
     logger_of,
+    note_a_none,
     note_the_form,
 )
 from jobcompat.extract.python.encodings import codec_digest
@@ -199,7 +203,7 @@ class _Tracer:
         self.payload.add(source)
         reads.conversions.add("for")
         reads.items = reads.items or Reads()
-        if isinstance(target, ast.Name):
+        if isinstance(target, ast.Name | ast.arg):
             self.variable(target, reads.items, way)
         elif isinstance(target, ast.Tuple):
             unpacked(target, reads.items, (*way, source))
@@ -207,6 +211,9 @@ class _Tracer:
     def _field(self, name: str, node: ast.AST, reads: Reads, way: Way) -> None:
         """The model has checked the field, unless that may be any dict."""
         typed = reads.model["properties"][name]
+        if "anyOf" in typed and typed.get("default", MISSING) is None:
+            reads.key(name).defaults.append(None)
+            note_a_none(node, reads.key(name), way)
         if is_model(typed):
             self.follow(node, Reads(keys=reads.key(name).keys, model=typed), way)
         elif is_open(typed):
@@ -223,11 +230,12 @@ class _Tracer:
             self.variable(key.args.args[0], reads.items, way)
 
     def _attribute(self, name: str, store: ast.AST, reads: Reads, way: Way) -> bool:
-        """`self.name = value`. The class's other methods are taken to run."""
+        """`self.name = value`. The class's other methods are taken to run, and a subclass's may."""
         cls = next((outer for outer in enclosing(store) if isinstance(outer, ast.ClassDef)), None)
-        for node in ast.walk(cls) if cls else ():
-            if isinstance(node, ast.Attribute) and node.attr == name and is_read(node):
-                self.follow(node, reads, (*way, store))
+        for owner in family(cls) if cls else ():
+            for node in ast.walk(owner):
+                if isinstance(node, ast.Attribute) and node.attr == name and is_read(node):
+                    self.follow(node, reads, (*way, store) if owner is cls else (*way, store, BY_KIND))
         return False  # Whoever has the object may read it too.
 
     def _keys(self, key: ast.expr, reads: Reads, is_guard: bool) -> list[str] | None:
@@ -327,9 +335,15 @@ class _Tracer:
             return is_followed
         elif models := [each for cls in classes_by_key(call) if (each := parser_of(cls, node))]:
             reads.parsers += ((each, (*way, call, BY_KIND)) for each in models)
-        elif len(way) < _MOST_FUNCTIONS and (functions := handlers(call.func)):
-            entered = [self._enter(each, call, node, reads, (*way, call, BY_KIND)) for each in functions]
+        elif len(way) < _MOST_FUNCTIONS and (called := dispatched(call)):
+            entered = [self._enter(*each, node, reads, (*way, call, BY_KIND)) for each in called]
             return all(entered)
+        elif (
+            last_word(call.func) == "map" and node in call.args[1:] and (own := plain_function(call.args[0]))
+        ):
+            for parameter in positional(own)[call.args.index(node) - 1 :][:1]:
+                self._items(node, parameter, reads, (*way, call))
+            return False
         else:
             self._other_methods(call, node, reads, way)
             return False
@@ -344,7 +358,8 @@ class _Tracer:
         functions, is_sure = methods_at(call.func, is_called=True, is_choosy=BY_KIND in way)
         for function in (each for each in functions if each is not entered and (is_sure or not entered)):
             found = reads if is_sure else Reads()
-            if not self._enter(*with_self(function, call), node, found, (*way, call, BY_KIND)):
+            onward = (*way, call) if is_sure and len(functions) == 1 else (*way, call, BY_KIND)
+            if not self._enter(*with_self(function, call), node, found, onward):
                 reads.is_handed_on = True
             if not is_sure:
                 reads.needs += (need for need in found.needs if need[0] not in found.guarded | found.tried)

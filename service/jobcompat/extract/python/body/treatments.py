@@ -29,6 +29,7 @@ _DECODING = (
     "fromhex",
 )
 _LOGGER = re.compile(r"(?i)_?log|logging|\w*logger")
+_NEEDING_A_VALUE = ("open", "len", "sum", "sorted", "list", "set", "tuple", "join", "extend", "loads")
 _SPLITTING = ("split", "rsplit", "partition", "rpartition")
 _KINDS_WITH = {
     **dict.fromkeys(["append", "extend", "insert", "sort", "reverse"], frozenset(["list"])),
@@ -52,8 +53,17 @@ def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
     reads.names |= numbers_told_apart(node)
     if kinds := _kinds_for(node):
         reads.kinds.append((kinds, (*way, node)))
+    note_a_none(node, reads, way)
+    if (call := call_around(node)) and call.args == [node] and last_word(call.func) in ("sum", "join"):
+        reads.items = reads.items or Reads()
+        reads.items.failing_on_none.append((*way, node))
+
+
+def note_a_none(node: ast.AST, reads: Reads, way: Way) -> None:
     if _fails_on_none(node) or _insists_on(node):
         reads.failing_on_none.append((*way, node))
+    else:
+        reads.may_test_for_none |= _is_tested(node)
 
 
 def attribute_of_an_object(node: ast.AST) -> str:
@@ -137,15 +147,27 @@ def _fails_on_none(node: ast.AST) -> bool:
         ):
             return source is node
         case ast.Call(function, [first]) if first is node:
-            return last_word(function) in ("int", "float", *_CONVERTING)
+            return last_word(function) in ("int", "float", *_CONVERTING, *_NEEDING_A_VALUE)
+        case ast.Call(function, [first, *_]) if first is node:
+            return outside(function) == "builtins.open"
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [table]):
+            return table is node
+        case ast.BinOp(left, operator):
+            return not isinstance(operator, ast.BitOr) and (left is node or not isinstance(operator, ast.Mod))
+        case ast.Starred() | ast.keyword(None) | ast.Assign([ast.Tuple()]):
+            return True
         case ast.keyword() if (call := call_around(node)) and last_word(call.func) in ("get", "aget"):
             return row_found_by(node).endswith(".id")
     return False
 
 
 def _insists_on(node: ast.AST) -> bool:
-    """`if value is None: raise`."""
+    """`if value is None: raise`, or `assert value`."""
     match test := parent(node):
+        case ast.Assert(asserted):
+            return asserted is node
+        case ast.Compare(_, [ast.IsNot()], [ast.Constant(None)]):
+            return isinstance(parent(test), ast.Assert)
         case ast.Compare(_, [ast.Is()], [ast.Constant(None)]) | ast.UnaryOp(ast.Not()):
             return isinstance(statement := parent(test), ast.If) and ends_in_failure(statement.body)
     return False

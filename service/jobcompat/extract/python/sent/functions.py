@@ -3,11 +3,10 @@
 import ast
 from collections.abc import Callable, Iterable
 
-from jobcompat.extract.python.analysis.callers import callers_of, each_run
 from jobcompat.extract.python.analysis.calls import at_each_call, passed, plain_function, results, running
 from jobcompat.extract.python.analysis.constants import is_enum
 from jobcompat.extract.python.analysis.instances import with_self
-from jobcompat.extract.python.analysis.methods import is_transparent, methods_at
+from jobcompat.extract.python.analysis.methods import calls_by_name, is_transparent, methods_at
 from jobcompat.extract.python.analysis.names import Seen, only
 from jobcompat.extract.python.analysis.project import (
     Function,
@@ -19,8 +18,16 @@ from jobcompat.extract.python.analysis.project import (
 )
 from jobcompat.extract.python.analysis.reaching import own_class, reaching
 from jobcompat.extract.python.annotations import Codec, schema_of
+from jobcompat.extract.python.sent.guards import are_arguments_tested
 from jobcompat.extract.python.sent.libraries import DUMPING_METHODS
-from jobcompat.extract.python.sent.nones import NONE, ends_its_chain, falls_off, union_of, unsure_of_none
+from jobcompat.extract.python.sent.nones import (
+    NONE,
+    ends_its_chain,
+    falls_off,
+    follows_a_retry,
+    union_of,
+    unsure_of_none,
+)
 from jobcompat.extract.python.sent.variables import Options
 from jobcompat.extract.shapes import keys_in, makers_among
 from jobcompat.formats.call.outline import MAKERS
@@ -36,7 +43,9 @@ def results_of(function: Function, read: Read, seen: Seen) -> Options:
     is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
     if is_generator or not any(results(function)):
         return [{} if is_generator or _is_a_stub(function) else NONE]
-    found = [each for result in results(function) for each in (read(result, seen) if result else [NONE])]
+    returns = (each for each in ast.walk(function) if isinstance(each, ast.Return))
+    own = [each for each in returns if next(enclosing(each)) is function and not follows_a_retry(each)]
+    found = [option for each in own for option in (read(each.value, seen) if each.value else [NONE])]
     found += [NONE] if falls_off(function.body) else []
     return unsure_of_none(found) if ends_its_chain(function) else found
 
@@ -45,14 +54,16 @@ def called_in(call: ast.Call, read: Read, seen: Seen) -> Options:
     """Empty where it is no code of the app's."""
     if own := plain_function(call.func):
         options = _run(own, call, read, seen)
-        return options if is_transparent(own) else [_guess([(own.name, options)])]
-    return _of_methods(call.func, call, read, seen) if isinstance(call.func, ast.Attribute) else []
+        options = options if is_transparent(own) else [_guess([(own.name, options)])]
+    else:
+        options = _of_methods(call.func, call, read, seen) if isinstance(call.func, ast.Attribute) else []
+    return unsure_of_none(options) if options and are_arguments_tested(call) else options
 
 
 def kept_in(node: ast.Attribute | ast.Subscript, read: Read, seen: Seen) -> Options:
     """What a property gives. What was put in an object or a table may have been changed since."""
     if isinstance(node, ast.Attribute) and (options := _of_methods(node, None, read, seen)):
-        return options
+        return unsure_of_none(options) if are_arguments_tested(node) else options
     if _GUESSING in seen:
         return [{}]
     made = (each for each in reaching(node) if isinstance(each, ast.Dict | ast.Call))
@@ -62,21 +73,20 @@ def kept_in(node: ast.Attribute | ast.Subscript, read: Read, seen: Seen) -> Opti
 def arguments_for(parameter: ast.arg, function: Function, read: Read, seen: Seen) -> Options:
     """What the call that is being read passes, or else what all its calls do."""
 
-    def passed_now(seen: Seen) -> Options:
+    def passed_now() -> Options:
         value = opened(function).given.get(parameter)
         return read(value, seen) if value else [{}]
 
     if opened(function).given:
-        return passed_now(seen)
-    if calls := at_each_call(function, lambda _: passed_now(seen)):
+        return passed_now()
+    if calls := at_each_call(function, lambda _: passed_now()):
         return [each for options in calls for each in options]
     if (members := _members(parameter)) or _GUESSING in seen or own_class(parameter):
         return [members]
     # Only some of its callers may be in sight.
+    given = ((call, passed(function, call).get(parameter)) for call in calls_by_name(function))
     guess = _guess(
-        (_name_of_the_code(caller.node), passed_now(seen | {_GUESSING}))
-        for caller in callers_of(function).seen
-        for _ in each_run(caller.frames)
+        (_name_of_the_code(call), read(value, seen | {_GUESSING})) for call, value in given if value
     )
     module_of(function).project.footprint.called.update([function.name] if guess else ())
     return [guess]
@@ -90,9 +100,10 @@ def _of_methods(node: ast.Attribute, call: ast.Call | None, read: Read, seen: Se
     call, seen = call or placed(ast.Call(node, [], []), node), seen if is_sure else seen | {_GUESSING}
     real = (each for each in functions if any(results(each)) or not _is_a_stub(each))
     made = [(qualified_name(each), _run(*with_self(each, call), read, seen)) for each in real]
-    if is_sure:
-        return [each for _, options in made for each in options]
-    return [guess] if (guess := _guess(made)) else []
+    guess = {} if is_sure else _guess(made)
+    found = [guess] if guess else [each for _, options in made for each in options if is_sure]
+    module_of(node).project.footprint.defined.update([node.attr] if any(found) else ())
+    return found
 
 
 def _run(function: Function, call: ast.Call, read: Read, seen: Seen) -> Options:

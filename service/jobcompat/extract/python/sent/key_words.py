@@ -1,106 +1,232 @@
-"""The words that may become keys in the code that leads up to a call, however that builds its dicts."""
+"""The words that may become keys of a value, however the code that it comes from builds its dicts."""
 
 import ast
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from jobcompat.extract.python.analysis.callers import callers_of
-from jobcompat.extract.python.analysis.calls import call_around, call_of
-from jobcompat.extract.python.analysis.containers import LOGGING
-from jobcompat.extract.python.analysis.methods import methods_at
-from jobcompat.extract.python.analysis.names import last_word, lineage, origins, references
+from jobcompat.extract.python.analysis.calls import (
+    call_around,
+    call_of,
+    defaults,
+    passed,
+    plain_function,
+)
+from jobcompat.extract.python.analysis.classes import method, own_classes
+from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.instances import class_of
+from jobcompat.extract.python.analysis.methods import calls_by_name, methods_at
+from jobcompat.extract.python.analysis.names import assigned, is_read, last_word, only, origins, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, scope_of
+from jobcompat.extract.python.analysis.reaching import family, own_class
 
-_MOST_HOPS = 2
-_LOOKING_UP = ("get", "pop", *LOGGING)
-_SIGNALLING = ("send", "send_robust")
+# Code that has a say in a value: an expression, a variable or a definition. Or a word that it gives.
+Source = ast.AST | str
+
+_MOST_FUNCTIONS = 4
+_GROWING = ("append", "add", "extend", "insert", "update", "setdefault")
+# What these give has the keys of their object.
+_COPYING = ("copy", "items", "values", "get", "pop", "_asdict", "model_dump", "dict", "data", "__dict__")
+_OF_A_WHOLE_OBJECT = ("getattr", "vars", "model_to_dict", "asdict")
 
 
-def words_before(call: ast.AST, task: ast.AST) -> list[str]:
-    """Only code that the call's values come from is read, and never the task itself."""
+def words_in(value: ast.AST) -> list[str]:
     words: set[str] = set()
     seen: set[ast.AST] = set()
-    todo = deque([(_statement_of(call), 0)])
+    todo = deque([(value, 0)])
     while todo:
-        code, hops = todo.popleft()
-        if code in seen or hops > _MOST_HOPS:
+        node, depth = todo.popleft()
+        if node in seen or depth > _MOST_FUNCTIONS:
             continue
-        seen.add(code)
-        for node in ast.walk(code):
-            words.update(filter(None, [_word_in(node)]))
-            for other, is_a_hop in _sources(node, task):
-                (todo.append if is_a_hop else todo.appendleft)((other, hops + is_a_hop))
+        seen.add(node)
+        for source in _sources(node):
+            if isinstance(source, str):
+                words.add(source)
+            elif isinstance(source, Function | ast.ClassDef) or isinstance(node, ast.arg):
+                todo.append((source, depth + 1))
+            else:
+                todo.appendleft((source, depth))
     return sorted(words)
 
 
-def _word_in(node: ast.AST) -> str:
-    """A key that is only looked up, or logged, is made elsewhere."""
+def _sources(node: ast.AST) -> Iterator[Source]:
     match node:
-        case ast.keyword(str(name)) if last_word(getattr(parent(node), "func", node)) not in LOGGING:
-            return name
-        case ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]):
-            return name if isinstance(parent(node), ast.ClassDef) else ""
-        case ast.Constant(str(text)) if text.replace("-", "_").isidentifier():
-            above, call = parent(node), call_around(node)
-            is_read = isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Load)
-            is_asked = isinstance(above, ast.Compare) or (call and last_word(call.func) in _LOOKING_UP)
-            return "" if is_read or is_asked else text
-    return ""
+        case ast.Dict(keys, items):
+            yield from _words(filter(None, keys))
+            yield from (
+                item for key, item in zip(keys, items, strict=True) if not key or _may_hold_keys(item)
+            )
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            yield from _words(items)
+            yield from items
+        case ast.ListComp(item) | ast.SetComp(item) | ast.GeneratorExp(item):
+            yield item
+        case ast.DictComp(key, item):
+            yield from (key, item)
+        case ast.IfExp(_, first, second) | ast.BinOp(first, _, second):
+            yield from (first, second)
+        case ast.BoolOp(_, options):
+            yield from options
+        case ast.Subscript(inner, key):
+            yield inner
+            yield from _signalled(inner, constant(key))
+        case ast.Starred(inner) | ast.Await(inner) | ast.NamedExpr(_, inner):
+            yield inner
+        case ast.Call():
+            yield from _of_a_call(node)
+        case ast.Name() | ast.Attribute() if is_read(node):
+            yield from _of_a_name(node)
+        case ast.Name():
+            yield from _of_a_variable(node)
+        case ast.arg():
+            yield from _of_a_parameter(node)
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            module_of(node).project.footprint.defined.add(node.name)
+            given = (
+                each for each in ast.walk(node) if isinstance(each, ast.Return | ast.Yield | ast.YieldFrom)
+            )
+            yield from (each.value for each in given if each.value)
+        case ast.ClassDef():
+            yield from _of_a_class(node)
 
 
-def _sources(node: ast.AST, task: ast.AST) -> Iterator[tuple[ast.AST, bool]]:
-    """The code that has a say in what it is, and whether that is in another function."""
-    if not isinstance(node, ast.Name | ast.Attribute) or _gives_a_field(node):
+def _words(nodes: Iterable[ast.expr]) -> Iterator[str]:
+    return (text for text in map(constant, nodes) if isinstance(text, str) and " " not in text)
+
+
+def _may_hold_keys(item: ast.expr) -> bool:
+    """Most values in a dict are some object's field, and to follow those would lead everywhere."""
+    return not isinstance(item, ast.Attribute | ast.Subscript)
+
+
+def _of_a_call(call: ast.Call) -> Iterator[Source]:
+    word, made = last_word(call.func), only(call.func)
+    if isinstance(made, Function | ast.ClassDef):
+        yield made
+    elif isinstance(made, ast.Subscript):
+        yield made.value  # A table of functions.
+    elif isinstance(call.func, ast.Attribute):
+        yield from methods_at(call.func, is_called=True, is_choosy=True).functions
+        if word in _COPYING:
+            yield call.func.value
+    if word in _OF_A_WHOLE_OBJECT and call.args:
+        yield from _classes_of(call.args[0])
+    elif word in ("dict", "values") or isinstance(made, ast.ClassDef):
+        yield from (*_words(call.args), *(keyword.arg or keyword.value for keyword in call.keywords))
+    if not isinstance(made, ast.ClassDef) and not _is_a_request(call):
+        yield from call.args
+        yield from (keyword.value for keyword in call.keywords if not keyword.arg or word == "dict")
+
+
+def _is_a_request(call: ast.Call) -> bool:
+    """What a client or a query is given is not what comes back."""
+    return isinstance(call.func, ast.Attribute) and call.func.attr in ("get", "post", "filter", "execute")
+
+
+def _of_a_name(node: ast.Name | ast.Attribute) -> Iterator[Source]:
+    yield from (found := [each for each in origins(node) if isinstance(each, ast.AST)])
+    if found or not isinstance(node, ast.Attribute):
         return
-    found = [each for each in origins(node) if isinstance(each, ast.AST)]
-    if not found and isinstance(node, ast.Attribute):
-        found += methods_at(node, is_called=bool(call_of(node)), is_choosy=True).functions
-    for origin in (each for each in found if each is not task):
-        if isinstance(origin, ast.ClassDef | Function):
-            module_of(origin).project.footprint.defined.add(origin.name)
-            yield from ((each, True) for each in _within(origin))
-        elif isinstance(origin, ast.Name | ast.arg):
-            is_local = isinstance(scope_of(origin).node, Function) or isinstance(origin, ast.arg)
-            uses = (use for use in references(origin) if not _gives_a_field(use)) if is_local else ()
-            yield from ((_statement_of(each), False) for each in (origin, *uses))
-        if isinstance(origin, ast.arg) and isinstance(function := parent(parent(origin)), Function):
-            yield from ((_statement_of(each), True) for each in _callers(function, origin))
+    if node.attr in _COPYING:
+        yield node.value
+    yield from methods_at(node, is_called=False, is_choosy=True).functions
+    # An attribute of `self` is its class's. Any other is known only by a dict that is put there.
+    is_own, home = last_word(node.value) == "self", module_of(node)
+    for each in home.mentions(node.attr) if is_own else home.project.mentions(node.attr):
+        if isinstance(each, ast.Attribute | ast.Name) and not is_read(each) and (value := assigned(each)):
+            is_member = isinstance(each, ast.Attribute) or isinstance(scope_of(each).node, ast.ClassDef)
+            if is_member and (is_own or (isinstance(each, ast.Attribute) and isinstance(value, ast.Dict))):
+                yield value
+        elif is_own and isinstance(each, ast.Attribute):
+            yield from _put_in(each)
 
 
-def _gives_a_field(node: ast.expr) -> bool:
-    """`order.id` is no dict that the code around `order` builds."""
-    above = parent(node)
-    return isinstance(above, ast.Attribute) and not call_of(above) and not origins(above)
-
-
-def _within(definition: ast.ClassDef | Function) -> list[ast.stmt]:
-    if isinstance(definition, Function):
-        return definition.body
-    classes = (each for each in lineage(definition) if isinstance(each, ast.ClassDef))
-    return [each for cls in classes for each in cls.body if not isinstance(each, Function)]
-
-
-def _callers(function: Function, parameter: ast.arg) -> Iterator[ast.AST]:
-    """Also those that enqueue it, or send a signal that it receives."""
-    yield from (each.node for each in callers_of(function).seen if each.is_sure)
-    if function.decorator_list and not any(enclosing(function)):
-        yield from references(function)
-        for keyword in module_of(function).project.mentions(parameter.arg):
-            if (
-                isinstance(keyword, ast.keyword)
-                and last_word(getattr(parent(keyword), "func", keyword)) in _SIGNALLING
-            ):
-                yield keyword
-
-
-def _statement_of(node: ast.AST) -> ast.AST:
-    """Of a statement with a body, only the part that holds the node. For a loop's variable, its source."""
-    while not isinstance(above := parent(node), ast.stmt | ast.Module | ast.arguments):
-        node = above
-    if isinstance(above, ast.For | ast.AsyncFor):
-        return above.iter
-    return (
-        node
-        if isinstance(above, ast.arguments) or hasattr(above, "body") or hasattr(above, "cases")
-        else above
+def _of_a_variable(variable: ast.Name) -> Iterator[Source]:
+    binder = parent(variable)
+    while isinstance(binder, ast.Tuple | ast.Starred):
+        binder = parent(binder)
+    if not isinstance(scope_of(variable).node, Function):
+        module_of(variable).project.footprint.defined.update([variable.id] if variable.id.isupper() else ())
+    yield from filter(
+        None, [assigned(variable) or getattr(binder, "iter", None) or getattr(binder, "value", None)]
     )
+    for use in references(variable):
+        yield from _put_in(use, may_enter=True)
+
+
+def _put_in(use: ast.AST, may_enter: bool = False) -> Iterator[Source]:
+    """What this use of a dict or a list adds to it, or to something within it."""
+    match above := parent(use):
+        case ast.Subscript(base, key, ast.Store()) if base is use:
+            yield from _words([key])
+            yield from filter(None, [assigned(above)])
+        case ast.Subscript(base) if base is use:
+            yield from _put_in(above)
+        case ast.Attribute(_, word) if word in _GROWING and (call := call_of(above)):
+            yield from (*_words(call.args), *call.args, *(each.arg or each.value for each in call.keywords))
+            yield from _put_in(call)
+        case _ if may_enter and (call := call_around(use)) and (helper := plain_function(call.func)):
+            for parameter in (each for each, value in passed(helper, call).items() if value is use):
+                found = [source for each in references(parameter) for source in _put_in(each)]
+                module_of(use).project.footprint.defined.update([helper.name] if found else ())
+                yield from found
+
+
+def _of_a_parameter(parameter: ast.arg) -> Iterator[Source]:
+    function = parent(parent(parameter))
+    if not isinstance(function, Function) or own_class(parameter):
+        return
+    yield from (source for use in references(parameter) for source in _put_in(use))
+    if parameter.annotation and isinstance(cls := only(parameter.annotation), ast.ClassDef):
+        yield cls
+    yield from filter(None, [defaults(function).get(parameter)])
+    for call in calls_by_name(function):
+        yield from filter(None, [passed(function, call).get(parameter)])
+    # A task gets what is enqueued, and a signal's receiver what is sent.
+    if function.decorator_list and not any(enclosing(function)):
+        enqueuing = (
+            call_of(each) for each in map(parent, references(function)) if isinstance(each, ast.Attribute)
+        )
+        for call in filter(None, enqueuing):
+            yield from (*call.args, *(keyword.value for keyword in call.keywords))
+        yield from _sent_as(parameter.arg, parameter)
+
+
+def _signalled(keywords: ast.expr, key: object) -> Iterator[Source]:
+    """`kwargs["data"]` in a signal's receiver."""
+    function = next(enclosing(keywords), None)
+    if (
+        isinstance(function, Function)
+        and function.decorator_list
+        and origins(keywords) == [function.args.kwarg]
+    ):
+        yield from _sent_as(str(key), keywords)
+
+
+def _sent_as(name: str, where: ast.AST) -> Iterator[ast.expr]:
+    for keyword in module_of(where).project.mentions(name):
+        is_sent = last_word(getattr(parent(keyword), "func", keyword)) in ("send", "send_robust")
+        if isinstance(keyword, ast.keyword) and is_sent and name not in ("sender", "instance"):
+            yield keyword.value
+
+
+def _classes_of(instance: ast.expr) -> list[ast.ClassDef]:
+    cls = class_of(instance)
+    return [] if not cls else family(cls) if last_word(instance) == "self" else [cls]
+
+
+def _of_a_class(cls: ast.ClassDef) -> Iterator[Source]:
+    """Its fields. Those of a serialiser may be listed in its `Meta`, or be its model's."""
+    for statement in (each for owner in own_classes(cls) for each in owner.body):
+        match statement:
+            case ast.ClassDef("Meta"):
+                stated = (each for each in statement.body if isinstance(each, ast.Assign))
+                yield from (
+                    each.value for each in stated if last_word(each.targets[0]) in ("fields", "model")
+                )
+            case ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]):
+                yield name
+    yield "id"  # A model has it unsaid.
+    yield from filter(None, [method(cls, "to_representation")])
+    for node in ast.walk(method(cls, "__init__") or ast.Pass()):
+        if isinstance(node, ast.Attribute) and not is_read(node):
+            yield node.attr

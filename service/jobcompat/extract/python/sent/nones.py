@@ -2,6 +2,7 @@
 
 import ast
 
+from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.names import last_word
 from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.body.conditions import ends_in_failure
@@ -12,13 +13,16 @@ from jobcompat.values import Json
 NONE: Json = {"const": None}
 # A None that a condition may keep from being sent.
 PERHAPS_NONE: Json = {"type": "null"}
-NONES = (NONE, PERHAPS_NONE)
-_CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.Assert, ast.While, ast.Match, ast.comprehension)
+# Some functions give False where they have no result.
+_EMPTY = (NONE, {"const": False})
+NONES = (*_EMPTY, PERHAPS_NONE)
 
 
 def union_of(options: list[Json]) -> Json:
     """As `either`, but neither a None nor an unknown value hides the keys of the others."""
-    if all(map(_is_listed, options)):
+    if all(map(_is_listed, options)) or (
+        _EMPTY[1] in options and not any("properties" in each for each in options)
+    ):
         return either(options)
     others = [without_none(each) for each in options if each not in NONES]
     schema = either(others)
@@ -28,8 +32,8 @@ def union_of(options: list[Json]) -> Json:
     if others == options:
         return schema
     typed = {"type": [schema["type"], "null"]} if "type" in schema else {}
-    is_sure = any(each == NONE or OR_NONE in each for each in options)
-    return {} if _is_listed(schema) else schema | typed | ({OR_NONE: True} if is_sure else {})
+    sure = [each.get(OR_NONE) or repr(each["const"]) for each in options if each in _EMPTY or OR_NONE in each]
+    return {} if _is_listed(schema) else schema | typed | ({OR_NONE: max(sure)} if sure else {})
 
 
 def without_none(schema: Json) -> Json:
@@ -38,9 +42,10 @@ def without_none(schema: Json) -> Json:
 
 
 def unsure_of_none(options: list[Json]) -> list[Json]:
-    """Among constants it stays one of them."""
-    others = [without_none(each) for each in options if each != NONE]
-    return options if others == options or all(map(_is_listed, options)) else [*others, PERHAPS_NONE]
+    others = [without_none(each) for each in options if each not in _EMPTY]
+    if others == options or not others or (all(map(_is_listed, options)) and NONE not in options):
+        return options
+    return others if all(map(_is_listed, others)) else [*others, PERHAPS_NONE]
 
 
 def _is_listed(schema: Json) -> bool:
@@ -58,31 +63,20 @@ def falls_off(block: list[ast.stmt]) -> bool:
             return any(map(falls_off, [otherwise or body, *(handler.body for handler in handlers)]))
         case ast.With(_, body) | ast.AsyncWith(_, body):
             return falls_off(body)
-    return isinstance(block[-1], ast.Expr | ast.Pass | ast.Assign) and not ends_in_failure(block)
+        case ast.Expr(ast.Call(function)):
+            # Any other call may raise, as `abort` does.
+            return last_word(function) in (*LOGGING, "print", "capture_exception")
+    return isinstance(block[-1], ast.Pass | ast.Assign)
+
+
+def follows_a_retry(statement: ast.Return) -> bool:
+    """That raises, so this is not reached."""
+    blocks = (each for _, each in ast.iter_fields(parent(statement)) if isinstance(each, list))
+    before = next(block[: block.index(statement)] for block in blocks if statement in block)
+    return bool(before) and isinstance(before[-1], ast.Expr) and ends_in_failure(before)
 
 
 def ends_its_chain(function: Function) -> bool:
     """`self.request.chain = None`, after which its result goes nowhere."""
     requests = (node for node in ast.walk(function) if last_word(getattr(node, "value", node)) == "request")
     return any(last_word(node) in ("chain", "callbacks") for node in requests)
-
-
-def is_straight_from(binding: ast.AST, use: ast.AST, function: Function) -> bool:
-    """Whether no condition stands between a variable's binding and this use of it."""
-    first = parent(binding)
-    while not isinstance(use, ast.stmt):
-        if isinstance(use := parent(use), _CONDITIONS):
-            return False
-    block = next(each for _, each in ast.iter_fields(parent(use)) if _holds(each, use))
-    if first in block:
-        start = block.index(first) + 1
-    elif isinstance(binding, ast.arg) and block is function.body:
-        start = 0
-    else:
-        return False
-    between = (node for statement in block[start : block.index(use)] for node in ast.walk(statement))
-    return not any(isinstance(node, _CONDITIONS) for node in between)
-
-
-def _holds(block: object, statement: ast.stmt) -> bool:
-    return isinstance(block, list) and statement in block

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import class_of
-from jobcompat.extract.python.analysis.methods import name_of
+from jobcompat.extract.python.analysis.methods import classes_named_for
 from jobcompat.extract.python.analysis.names import (
     last_word,
     only,
@@ -14,7 +14,6 @@ from jobcompat.extract.python.analysis.names import (
     references,
 )
 from jobcompat.extract.python.analysis.project import (
-    module_of,
     placed,
 )
 from jobcompat.extract.python.class_fields import Field, fields_of, kind_of
@@ -28,21 +27,10 @@ def dump(instance: ast.expr, word: str, call: ast.Call, known: Callable[[ast.AST
     """`word` is the method or the function of `dumps.py` that the call acts like."""
     if cls := class_of(instance):
         return _dump(cls, instance, word, call, known)
-    if (cls := _model_named_by(instance)) and (keys := keys_in(_dump(cls, instance, word, call, known))):
-        return {MAKERS: {cls.name: keys}}
+    match [*filter(kind_of, classes_named_for(instance))]:
+        case [cls] if keys := keys_in(_dump(cls, instance, word, call, known)):
+            return {MAKERS: {cls.name: keys}}
     return {}
-
-
-def _model_named_by(instance: ast.expr) -> ast.ClassDef | None:
-    """`Receipt` for `order.receipt`, where the app has one such class with fields."""
-    name = "".join(map(str.title, name_of(instance).split("_")))
-    found = [
-        binding
-        for module in module_of(instance).project.having(name)
-        for binding in module.scope.bindings.get(name, ())
-        if isinstance(binding, ast.ClassDef) and kind_of(binding)
-    ]
-    return found[0] if len(found) == 1 else None
 
 
 def _dump(

@@ -3,7 +3,14 @@
 import ast
 import re
 
-from jobcompat.extract.python.analysis.calls import at_each_call, passed, plain_function, results, running
+from jobcompat.extract.python.analysis.calls import (
+    argument,
+    at_each_call,
+    passed,
+    plain_function,
+    results,
+    running,
+)
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import bound_method
 from jobcompat.extract.python.analysis.names import Seen, Value, dotted, last_word, outside, values
@@ -35,6 +42,8 @@ def _spelling(value: Value, seen: Seen) -> str:
             return "{}"
         case ast.arg() if ways := _at_callers(value, seen):
             return " or ".join(sorted(set(ways)))
+        case ast.arg("instance") if sender := _sender_of(value):
+            return sender
         case ast.arg():
             parameters = [each for each in ast.iter_child_nodes(parent(value)) if isinstance(each, ast.arg)]
             # `order_id` is `order.id`.
@@ -76,6 +85,13 @@ def _given_by_own(call: ast.Call, seen: Seen) -> str:
     with running(found[0], passed(*found)):
         spelled = spelling(given[0], seen | {call}) if given[0] else ""
     return spelled if re.fullmatch(r"\[?#\d+[\w.\[\]]*", spelled) else ""
+
+
+def _sender_of(instance: ast.arg) -> str:
+    """The model, in the receiver of one of Django's signals."""
+    decorators = getattr(parent(parent(instance)), "decorator_list", ())
+    senders = (argument(each, "sender") for each in decorators if isinstance(each, ast.Call))
+    return next((last_word(each) for each in senders if each), "")
 
 
 def _at_callers(parameter: ast.arg, seen: Seen) -> list[str]:

@@ -25,10 +25,11 @@ from jobcompat.extract.python.analysis.reaching import owners_of
 from jobcompat.extract.python.sent.codings import template_of
 from jobcompat.extract.python.sent.forms import serialized, validated
 from jobcompat.extract.python.sent.functions import arguments_for, called_in, kept_in, results_of
+from jobcompat.extract.python.sent.guards import is_ruled_out
 from jobcompat.extract.python.sent.libraries import made_by_a_library, pickled
 from jobcompat.extract.python.sent.nones import (
+    NONE,
     NONES,
-    is_straight_from,
     union_of,
     unsure_of_none,
     without_none,
@@ -42,7 +43,7 @@ from jobcompat.extract.shapes import (
     joined,
     merged,
 )
-from jobcompat.formats.call.outline import CONVERSION, KIND, STAND_IN
+from jobcompat.formats.call.outline import CONVERSION, FIELD, KIND, STAND_IN
 from jobcompat.values import MISSING, Json
 
 _DEEPEST = 8
@@ -69,7 +70,7 @@ def _options(node: ast.AST, seen: Seen) -> Options:
     match node:
         case ast.IfExp(_, first, second):
             return [*_options(first, seen), *_options(second, seen)]
-        case ast.BoolOp(ast.Or(), [*earlier, last]) if any(isinstance(each, ast.Call) for each in earlier):
+        case ast.BoolOp(ast.Or(), [*earlier, last]) if constant(last) is None or _has_a_call(earlier):
             tried = (each for option in earlier for each in _options(option, seen))
             return [*(without_none(each) for each in tried if each not in NONES), *_options(last, seen)]
         case ast.Name() if (local := _local(node, seen)) is not None:
@@ -77,6 +78,10 @@ def _options(node: ast.AST, seen: Seen) -> Options:
     # Any statement may change a variable that several functions share.
     found = [each for value in values(node) for each in _made(value, seen)]
     return found if changes(node) == ([], False) else [merged([each, {}]) for each in found]
+
+
+def _has_a_call(nodes: list[ast.expr]) -> bool:
+    return any(isinstance(each, ast.Call) for each in nodes)
 
 
 def _note_its_definition(node: ast.AST) -> None:
@@ -92,7 +97,8 @@ def _local(use: ast.Name, seen: Seen) -> Options | None:
     """None for a variable that is not the function's own."""
     function, bindings = next(enclosing(use), None), scope_of(use).lookup(use.id)
     if len(bindings) == 1 and isinstance(loop := parent(bindings[0]), ast.comprehension):
-        return [each.get("items", {}) for each in _options(loop.iter, seen)]
+        items = [each.get("items", {}) for each in _options(loop.iter, seen)]
+        return [*map(without_none, items)] if loop.ifs else items
     if not isinstance(function, Function) or bindings is not opened(function).bindings.get(use.id):
         return None
     start = [
@@ -102,8 +108,8 @@ def _local(use: ast.Name, seen: Seen) -> Options | None:
         for each in arguments_for(binding, function, _options, seen)
     ]
     held = held_at(use, function, start, lambda node: _options(node, seen))
-    is_straight = len(bindings) == 1 and is_straight_from(bindings[0], use, function)
-    return held if is_straight else unsure_of_none(held)
+    unsure = unsure_of_none(held)
+    return unsure if unsure != held and is_ruled_out(use, bindings) else held
 
 
 def _constant(node: ast.AST) -> Json:
@@ -134,8 +140,9 @@ def _made(value: Value, seen: Seen) -> Options:
             array = array_of(union_of([known(item, seen) for item in items]))
             array = array or ({CONVERSION: "list"} if len(items) == 1 else {})
             return [array | _as_long_as(items) | {KIND: "list"}]
-        case ast.ListComp(item):
-            return [array_of(known(item, seen)) | {KIND: "list"}]
+        case ast.ListComp(item, loops):
+            each = without_none(known(item, seen)) if loops[-1].ifs else known(item, seen)
+            return [array_of(each) | {KIND: "list"}]
         case ast.GeneratorExp(item):
             return [array_of(known(item, seen))]
         case ast.Set() | ast.SetComp():
@@ -163,8 +170,12 @@ def _made(value: Value, seen: Seen) -> Options:
             ast.Call(ast.Name("type"), [instance]) | ast.Attribute(instance, "__class__"), "__name__"
         ) if owners := owners_of(instance):
             return [{"const": owner.cls.name} for owner in owners]
-        case ast.Attribute() | ast.Subscript():
+        case ast.Attribute(_, name):
+            return [each or {FIELD: name} for each in kept_in(value, _options, seen)]
+        case ast.Subscript():
             return kept_in(value, _options, seen)
+        case ast.Call(ast.Name("getattr" | "next"), [_, *_, ast.Constant(None)]):
+            return [{}, NONE]
         case ast.Call():
             return called_in(value, _options, seen) or [
                 made_by_a_library(value, lambda node: known(node, seen))

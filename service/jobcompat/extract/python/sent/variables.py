@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Callable
 
-from jobcompat.extract.python.analysis.calls import as_dict
+from jobcompat.extract.python.analysis.calls import as_dict, passed, plain_function, running
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import only_reads
-from jobcompat.extract.python.analysis.project import Function, parent
+from jobcompat.extract.python.analysis.names import origins
+from jobcompat.extract.python.analysis.project import Function, module_of, opened, parent
 from jobcompat.extract.python.sent.nones import union_of
 from jobcompat.extract.shapes import (
     array_of,
@@ -35,6 +36,7 @@ class _Flow:
     def __init__(self, use: ast.Name, read: Callable[[ast.AST], Options]) -> None:
         self._use, self._read = use, read
         self.found: Options = []
+        self.left: Options = []  # What it holds at each `return`.
         self._loops = 0
 
     def block(self, statements: list[ast.stmt], held: Options) -> Options:
@@ -49,6 +51,8 @@ class _Flow:
         match statement:
             case ast.If(test, body, otherwise):
                 held = self._touched(test, held)
+                if isinstance(flag := _given_flag(test), bool):
+                    return self.block(body if flag else otherwise, held)
                 filled = [each for each in held if each.get("properties") != {}]
                 is_negated = isinstance(test, ast.UnaryOp) and self._is_it(test.operand)
                 taken = self.block(body, filled if self._is_it(test) else held)
@@ -67,7 +71,8 @@ class _Flow:
                 held = self._touched(subject, held)
                 return held + [each for case in cases for each in self.block(case.body, held)]
             case ast.Return() | ast.Raise():
-                self._touched(statement, held)
+                held = self._touched(statement, held)
+                self.left += held if isinstance(statement, ast.Return) else ()
                 return []
         changed = self._change(statement, held)
         return self._touched(statement, held) if changed is None else changed
@@ -113,6 +118,22 @@ class _Flow:
                     return [
                         joined(each, array_of(given[0]) if method == "append" else given[0]) for each in held
                     ]
+            case ast.Expr(ast.Call(function) as call) if any(held) and (helper := plain_function(function)):
+                if self._use not in ast.walk(call) and sum(map(self._is_it, ast.walk(call))) == 1:
+                    return self._filled_by(helper, call, held)
+        return None
+
+    def _filled_by(self, helper: Function, call: ast.Call, held: Options) -> Options | None:
+        """None unless the helper gets the variable, and never gives that name to anything else."""
+        given, scope = passed(helper, call), opened(helper)
+        match [each for each, value in given.items() if self._is_it(value)]:
+            case [ast.arg(name) as taker] if scope.bindings[name] == [taker] and not (
+                scope.given or helper.decorator_list
+            ):
+                inner = _Flow(ast.Name(name), self._read)
+                module_of(helper).project.footprint.defined.add(helper.name)
+                with running(helper, given):
+                    return inner.block(helper.body, held) + inner.left
         return None
 
     @staticmethod
@@ -133,12 +154,30 @@ class _Flow:
         return isinstance(node, ast.Name) and node.id == self._use.id
 
 
+def _given_flag(test: ast.expr) -> object:
+    """The value of a parameter in the call that is being read."""
+    match origins(test):
+        case [ast.arg() as parameter] if given := opened(parent(parent(parameter))).given.get(parameter):
+            return constant(given)
+    return None
+
+
+def _key_taken(node: ast.AST) -> object:
+    match node, parent(node):
+        case (ast.Subscript(_, key, ast.Del()), _) | (ast.Attribute(_, "pop"), ast.Call(_, [key, *_])):
+            return constant(key)
+    return None
+
+
 def _after(mention: ast.AST, schema: Json) -> Json:
     above, fields = parent(mention), schema.get("properties", {})
     is_rebound = not isinstance(getattr(mention, "ctx", None), ast.Load)
     loses_keys = getattr(above, "attr", "") in ("pop", "clear") or isinstance(
         getattr(above, "ctx", None), ast.Del
     )
+    if fields and isinstance(key := _key_taken(above), str):
+        left = {name: value for name, value in fields.items() if name != key}
+        return object_of(left, set(schema.get("required", ())) - {key}, is_closed(schema))
     if is_rebound or loses_keys:
         return {}
     required = set(schema.get("required", ()))
