@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
+from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, results
 from jobcompat.extract.python.analysis.constants import configured
@@ -188,7 +188,7 @@ def _sources(node: ast.AST, depth: int = 0) -> Iterator[Value]:
         case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key]) if (
             last_word(table) == "config" and depth < _MOST_STEPS
         ):
-            for each in settings_named(project, str(configured(key))):
+            for each in AppSettings(project).named(str(configured(key))):
                 yield from _sources(each, depth + 1)
             return
     for value in reaching(node):
@@ -201,16 +201,9 @@ def _sources(node: ast.AST, depth: int = 0) -> Iterator[Value]:
                 yield from _sources(given, depth + 1)
 
 
-def settings_named(project: Project, name: str) -> Iterator[ast.AST]:
-    """What is given to a setting whose name means nothing else."""
-    project.footprint.defined.add(name)
-    for stated in AppSettings(project).stated(name):
-        yield from given_to(stated) or [stated]
-
-
 def entries_in(project: Project, setting: str, keys: Iterable[str]) -> Iterator[ast.expr]:
     """Those of a setting that is a dict, as Django's `CACHES`."""
-    forms = [form for table in settings_named(project, setting) for form in entries(table)]
+    forms = [form for table in AppSettings(project).named(setting) for form in entries(table)]
     yield from dict.fromkeys(form.nodes[key] for key in keys for form in forms if key in form.nodes)
 
 

@@ -37,7 +37,7 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import keeps_its_first
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
-from jobcompat.frameworks.addresses import settings_named, stand_ins_at
+from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.arq import guard
 from jobcompat.frameworks.arq.reach import Listings, check_imports
 from jobcompat.frameworks.arq.senders import ArqUsage
@@ -86,7 +86,7 @@ class Source(PythonFramework):
         return (*sorted(f"job_deserializer #{each}" for each in codecs), *servers)
 
     def _given(self, setting: str) -> list[ast.AST]:
-        return [each for each in settings_named(self.project, setting) if constant(each) is not None]
+        return [each for each in AppSettings(self.project).named(setting) if constant(each) is not None]
 
     def task(self, function: Function, names: Names, maker: Maker) -> Task | None:
         """The context comes first, under any name. Only a wrapper may keep it from the function."""

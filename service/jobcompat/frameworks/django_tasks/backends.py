@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import values
 from jobcompat.extract.python.analysis.project import Project
-from jobcompat.frameworks.addresses import addresses_of, entries_in, of_djangos_database, settings_named
+from jobcompat.frameworks.addresses import addresses_of, entries_in, of_djangos_database
 
 DEFAULT = "default"
 _STORELESS = ("ImmediateBackend", "DummyBackend")
@@ -31,7 +31,7 @@ class Backends:
         self.queues: set[str | Unknown] = set()
         self.kinds: dict[str, set[str]] = defaultdict(set)
         self._settings = AppSettings(project)
-        for node in settings_named(project, "TASKS"):
+        for node in self._settings.named("TASKS"):
             for alias, backend in (each for form in entries(node) for each in form.nodes.items()):
                 for form in entries(backend):
                     self._add(alias, form.nodes)

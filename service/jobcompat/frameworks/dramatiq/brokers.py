@@ -2,6 +2,7 @@
 
 import ast
 
+from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import calls_of
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.constants import stand_in
@@ -10,7 +11,7 @@ from jobcompat.extract.python.analysis.names import reads, references
 from jobcompat.extract.python.analysis.project import Project
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.encodings import stored_in
-from jobcompat.frameworks.addresses import LOCAL, UNSTATED, in_options, of_call, settings_named, stand_ins_at
+from jobcompat.frameworks.addresses import LOCAL, UNSTATED, in_options, of_call, stand_ins_at
 
 
 def store_of(project: Project) -> tuple[str, ...]:
@@ -19,7 +20,8 @@ def store_of(project: Project) -> tuple[str, ...]:
     kinds = set(filter(made.get, made))
     namespaces = [each for call in made["RedisBroker"] for each in option(call, "namespace")]
     addresses = {each for calls in made.values() for call in calls for each in of_call(call)}
-    for stated, _ in (form for node in settings_named(project, "DRAMATIQ_BROKER") for form in entries(node)):
+    settings = AppSettings(project).named("DRAMATIQ_BROKER")
+    for stated, _ in (form for node in settings for form in entries(node)):
         kinds.update(kind for kind in made if "BROKER" in stated and kind in str(stand_in(stated["BROKER"])))
         for options in entries(stated.get("OPTIONS")):
             namespaces.append(options.nodes.get("namespace"))

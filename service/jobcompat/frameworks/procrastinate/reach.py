@@ -12,7 +12,6 @@ from jobcompat.extract.python.django import Django
 from jobcompat.extract.python.entry_modules import EntryModules
 from jobcompat.extract.python.imports import ImportGraph, imported_by, late_senders
 from jobcompat.extract.python.tasks import Task
-from jobcompat.frameworks.addresses import settings_named
 from jobcompat.frameworks.procrastinate.blueprints import Blueprints, is_app
 
 _SEARCHED = "PROCRASTINATE_AUTODISCOVER_MODULE_NAME"
@@ -80,6 +79,6 @@ def stated_queues(project: Project) -> list[str | Unknown]:
         argument(call, "queues") for call in settings.calls("run_worker", "run_worker_async")
     ]
     for word in ("worker_defaults", "PROCRASTINATE_WORKER_DEFAULTS"):
-        for node in settings_named(project, word):
+        for node in settings.named(word):
             holders += (form.nodes.get("queues") for form in entries(node))
     return [queue_name(evaluated(item)) for each in holders if each for item in settings.within(each)]

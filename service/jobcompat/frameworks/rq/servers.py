@@ -11,7 +11,7 @@ from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import assigned, outside
 from jobcompat.extract.python.analysis.project import Project, module_of
 from jobcompat.extract.python.arguments import option
-from jobcompat.frameworks.addresses import addresses_of, entries_in, in_options, settings_named, stand_ins_at
+from jobcompat.frameworks.addresses import addresses_of, entries_in, in_options, stand_ins_at
 from jobcompat.frameworks.rq.configuration import Queues, listed_in
 from jobcompat.frameworks.rq.queues import QUEUES, SCHEDULERS, Name, queues_of
 
@@ -39,7 +39,7 @@ class Servers:
         for call in AppSettings(project).calls(*_STACK):
             if outside(call.func).startswith("rq."):
                 self.note([], option(call, 0, "connection", "redis"))
-        self.note([], [node for name in _OF_FLASK for node in settings_named(project, name)])
+        self.note([], [node for name in _OF_FLASK for node in AppSettings(project).named(name)])
 
     def note(self, names: Iterable[Name], connections: Iterable[object]) -> None:
         found = {each for node in connections if isinstance(node, ast.AST) for each in addresses_of(node)}

@@ -33,6 +33,12 @@ class AppSettings:
             elif isinstance(node, ast.Attribute) or isinstance(above, ast.Subscript):
                 yield from given_to(node if isinstance(node, ast.Attribute) else above)
 
+    def named(self, name: str) -> Iterator[ast.AST]:
+        """What is given to a setting whose name means nothing else."""
+        self.project.footprint.defined.add(name)
+        for stated in self.stated(name):
+            yield from given_to(stated) or [stated]
+
     def within(self, holder: ast.AST, depth: int = 0) -> Iterator[ast.AST]:
         """The items of a list, which may be behind a lambda or be one of Django's settings."""
         holder = holder.body if isinstance(holder, ast.Lambda) else holder
