@@ -176,6 +176,8 @@ def _of_args(use: ast.expr) -> Iterator[Read]:
             yield from [] if is_open else [(count(len(items)), is_sure)]
         case ast.Starred() if (call := call_around(above)) and (called := callee(call)):
             function, made = called
+            if above not in made.args:
+                return  # A runner such as `run_in_executor` keeps these for itself.
             places = positional(function)[made.args.index(above) :]
             given = {*defaults(function), *passed(function, made)}
             yield from ((f"args[{i}]", is_sure) for i, each in enumerate(places) if each not in given)
