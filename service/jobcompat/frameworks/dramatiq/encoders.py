@@ -6,9 +6,17 @@ from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import argument, call_of
-from jobcompat.extract.python.analysis.classes import method
+from jobcompat.extract.python.analysis.classes import method, own_classes
 from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.names import lineage, only, outside, reads, resolved
+from jobcompat.extract.python.analysis.names import (
+    is_read,
+    last_word,
+    lineage,
+    only,
+    outside,
+    reads,
+    resolved,
+)
 from jobcompat.extract.python.analysis.objects import sources_of
 from jobcompat.extract.python.analysis.project import Project
 from jobcompat.extract.python.cargo import Cargo
@@ -39,7 +47,7 @@ def encoding_of(project: Project) -> Encoding:
     branches: list[Branch] = []
     for encoder in _encoders(project):
         if isinstance(encoder, ast.ClassDef):
-            names.add("pickle" if "pickle" in ast.unparse(encoder).lower() else "json")
+            names.add("pickle" if _pickles(encoder) else "json")
             stand_ins += _stand_ins(encoder)
             if encode := method(encoder, "encode"):
                 branches += branches_of(encode, encoder)
@@ -63,6 +71,12 @@ def _encoders(project: Project) -> Iterator[ast.ClassDef | str]:
         yield from classes
         if not classes:
             yield short if short in _OWN else f"<{path}>"
+
+
+def _pickles(cls: ast.ClassDef) -> bool:
+    """By the names that its code uses. Its texts may say anything."""
+    nodes = (node for each in own_classes(cls) for node in ast.walk(each) if is_read(node))
+    return any("pickle" in (outside(node) or last_word(node)).lower() for node in nodes)
 
 
 def _stand_ins(cls: ast.ClassDef) -> Iterator[str]:
