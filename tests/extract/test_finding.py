@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from jobcompat import InvalidInput
-from jobcompat.extract.python.analysis.syntax import respelled
+from jobcompat.python_syntax import respelled
 
 TASK = "from celery import shared_task\n@shared_task\ndef job(): ..."
 

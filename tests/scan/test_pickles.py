@@ -140,6 +140,9 @@ def test_a_damaged_pickle_is_read_or_said_to_be_unreadable(protocol, edits):
     [
         ("shop.own:Order", False),
         ("shop.own:Gone", True),
+        ("shop.generic:Box", False),
+        ("shop.generic:Pair", False),
+        ("shop.generic:Gone", True),
         *(
             (path, False)
             for path in ("shop.models:Order.Line", "shop:Sale", "shop.all:Any", "shop.newer:Any")
@@ -158,6 +161,7 @@ def test_a_class_is_looked_for_in_the_source_of_the_app_alone(tmp_path, path, is
         "shop/all.py": "from library import *",
         "shop/own.py": "from .models import *\nfrom shop.own import *",
         "shop/newer.py": "syntax of a later Python",
+        "shop/generic.py": "class Box[T = int]: ...\ntype Pair[T] = tuple[T, T]\nlabel = t'{Box}'",
         "bills.py": "Bill = make()",
         "redis/redis.conf": "",
     }

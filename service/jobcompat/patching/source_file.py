@@ -11,8 +11,8 @@ from typing import Any
 
 from jobcompat.extract.model import Span
 from jobcompat.extract.python.analysis.project import Function
-from jobcompat.extract.python.analysis.syntax import parse, respelled
 from jobcompat.patching.refusal import CannotPatch
+from jobcompat.python_syntax import parse, respelled
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 

@@ -7,8 +7,8 @@ from importlib.util import decode_source
 
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.model import Definition
-from jobcompat.extract.python.analysis.syntax import parse
 from jobcompat.extract.python.framework import Frameworks
+from jobcompat.python_syntax import parse
 
 
 def signs_of(frameworks: Frameworks, settings: ProjectConfig, jobs: Sequence[Definition]) -> list[str]:

@@ -3,9 +3,11 @@
 import ast
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property, lru_cache
-from importlib.util import resolve_name
+from importlib.util import decode_source, resolve_name
 from pathlib import Path as File
 from typing import Final
+
+from jobcompat.python_syntax import parse
 
 _ANY_NAME: Final = frozenset(["__getattr__", "globals"])  # A module with one of these may have any.
 _LONGEST_STEP: Final = 200  # A file's name has no room for more.
@@ -70,7 +72,7 @@ def _files_of(module: File) -> list[File]:
 def _names_in(file: File) -> tuple[Collection[str], list[str]]:
     """With the modules from which it imports all."""
     try:
-        todo: list[ast.AST] = [ast.parse(file.read_bytes())]
+        todo: list[ast.AST] = [parse(decode_source(file.read_bytes()))]
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return _ANY_NAME, []
     names, starred = set(), []

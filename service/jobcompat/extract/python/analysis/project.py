@@ -14,8 +14,8 @@ from typing import NamedTuple, TypeVar
 from jobcompat.contracts.sources import Location, Tree
 from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.model import Footprint, Unparsable
-from jobcompat.extract.python.analysis.syntax import parse
 from jobcompat.extract.python.texts import Text
+from jobcompat.python_syntax import parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 N = TypeVar("N", bound=ast.AST)
