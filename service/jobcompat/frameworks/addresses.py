@@ -14,7 +14,7 @@ from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, results
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.environment import unless_overridden
+from jobcompat.extract.python.analysis.environment import defaults_of
 from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names
 from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
@@ -138,10 +138,11 @@ def _texts_of(value: Value, seen: Seen) -> list[str]:
         case ast.BinOp(left, ast.Div(), right):
             return _joined([left, "/", right], seen)
         case ast.BinOp(template, ast.Mod(), fields):
-            named: dict[str | None, ast.expr] = dict(entries(fields)[-1].nodes.items())
-            return _joined(_filled(template, getattr(fields, "elts", [fields]), named), seen)
+            placed = getattr(fields, "elts", [fields])
+            filled = (_filled(template, placed, form.nodes) for form in entries(fields))
+            return [text for parts in filled for text in _joined(parts, seen)]
         case ast.Call(ast.Attribute(template, "format"), args, keywords):
-            return _joined(_filled(template, args, {each.arg: each.value for each in keywords}), seen)
+            return _joined(_filled(template, args, {str(each.arg): each.value for each in keywords}), seen)
         case ast.Call(ast.Name("str" | "int"), [inner]):
             return _texts(inner, seen)
         case ast.Attribute(url, "hostname") if isinstance(parsed := only(url), ast.Call) and parsed.args:
@@ -157,13 +158,10 @@ def _default_of(call: ast.Call, seen: Seen) -> list[str]:
     slots = [0] if last_word(call.func) == "Field" else [1] if first and configured(first) else []
     if default := argument(call, "default", *slots):
         return _texts(default, seen)
-    declared = unless_overridden(call)
-    return [UNSTATED if isinstance(declared, Unknown) else str(declared)]
+    return [UNSTATED if isinstance(each, Unknown) else str(each) for each in defaults_of(call)]
 
 
-def _filled(
-    template: ast.expr, placed: list[ast.expr], named: Mapping[str | None, ast.expr]
-) -> list[ast.expr | str]:
+def _filled(template: ast.expr, placed: list[ast.expr], named: Options) -> list[ast.expr | str]:
     if not isinstance(text := configured(template), str):
         return [UNSTATED]
     pieces: list[ast.expr | str] = [*_FIELD.split(re.sub(r"%\((\w+)\)[sd]", r"{\1}", text))]

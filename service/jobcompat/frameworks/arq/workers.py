@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of
+from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.constants import evaluated
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import keyword_entries, later_entries
 from jobcompat.extract.python.analysis.names import (
     Value,
     assigned,
@@ -57,12 +57,13 @@ def workers(project: Project) -> Iterator[Worker]:
                 isinstance(parent(u), ast.ClassDef) for u in references(holder)
             ):
                 continue
-            name, settings = holder.name, {key: found[0] for key, found in opened(holder).bindings.items()}
+            name, forms = holder.name, [{key: found[0] for key, found in opened(holder).bindings.items()}]
         else:
             name = " ".join(map(last_word, getattr(parent(holder), "targets", ())))
-            settings = dict(entries(holder)[-1].nodes)
-        if re.search(r"worker|^settings$|arq", name, re.IGNORECASE) or _OTHER_SETTINGS & settings.keys():
-            yield Worker(settings, holder)
+            forms = [dict(form.nodes) for form in later_entries(holder)]
+        is_named_so = re.search(r"worker|^settings$|arq", name, re.IGNORECASE)
+        if is_named_so or any(_OTHER_SETTINGS & settings.keys() for settings in forms):
+            yield from (Worker(settings, holder) for settings in forms)
     for node in (node for word in _LISTS for node in project.mentions(word)):
         if isinstance(node, ast.Attribute) and not is_read(node) and not origins(node):
             owner, value = only(node.value), assigned(node)
@@ -73,11 +74,11 @@ def workers(project: Project) -> Iterator[Worker]:
                 )
     for node in reads(project, *_STARTERS):
         if outside(node).startswith("arq.") and (call := call_of(node)):
-            settings = dict(entries(as_dict(call.keywords, call))[-1].nodes)
-            if outside(node) == "arq.Worker" and (functions := argument(call, 0)):
-                settings["functions"] = functions
+            functions = argument(call, 0) if outside(node) == "arq.Worker" else None
             base = None if outside(node) == "arq.Worker" else argument(call, 0, "settings_cls")
-            yield Worker(settings, call, only(base) if base else None)
+            for form in keyword_entries(call):
+                nodes = form.nodes | ({"functions": functions} if functions else {})
+                yield Worker(dict(nodes), call, only(base) if base else None)
 
 
 def _holder(node: ast.AST) -> ast.AST | None:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.constants import configured, constant, constants, evaluated
+from jobcompat.extract.python.analysis.containers import keyword_entries, possible
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.arguments import (
@@ -105,12 +106,12 @@ class Canvas(Usage):
     def _note_options(self, call: ast.Call, ref: TaskRef) -> None:
         if ref.is_guess or ref.method in ("delay", "delay_on_commit", "s", "si"):
             return
-        serializer, queue = argument(call, "serializer"), argument(call, "queue")
-        for task in ref.tasks:
-            if serializer:
-                task.serializers.add(name_of(evaluated(serializer)))
-            if queue:
-                task.other_queues.update(name for name in constants(queue) if isinstance(name, str))
+        for word, node in possible(keyword_entries(call)):
+            for task in ref.tasks:
+                if word == "serializer":
+                    task.serializers.add(name_of(evaluated(node)))
+                elif word == "queue":
+                    task.other_queues.update(name for name in constants(node) if isinstance(name, str))
 
     def finish(self) -> None:
         """A retry keeps the half of the arguments that it does not give, from any call."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jobcompat.extract.model import Unknown, queue_name
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured, evaluated
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import entries, later_entries, possible
 from jobcompat.extract.python.analysis.names import outside, values
 from jobcompat.frameworks.celery.configuration import Configuration
 
@@ -38,11 +38,10 @@ def _declared(item: ast.AST) -> Iterator[Declared]:
             for each in values(name) if name else ():
                 yield Declared(queue_name(evaluated(each)), _key(key), argument(value, 1, "exchange"))
         elif isinstance(value, ast.Dict):
-            for queue, options in entries(value)[-1].nodes.items():
-                nodes = entries(options)[-1].nodes
-                yield Declared(
-                    queue, _key(nodes.get("routing_key") or nodes.get("binding_key")), nodes.get("exchange")
-                )
+            for queue, options in possible(later_entries(value)):
+                for nodes, _ in entries(options):
+                    key = nodes.get("routing_key") or nodes.get("binding_key")
+                    yield Declared(queue, _key(key), nodes.get("exchange"))
         else:
             yield Declared(queue_name(evaluated(value)))
 

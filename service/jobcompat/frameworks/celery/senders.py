@@ -5,12 +5,13 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from jobcompat.extract.model import Arguments, EnqueueSite
-from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of
+from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import is_app
 from jobcompat.extract.python.analysis.constants import configured
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import Entries, entries, keyword_entries, possible
 from jobcompat.extract.python.analysis.names import last_word, only, outside, reads, values
 from jobcompat.extract.python.analysis.project import Module, enclosing, module_of, parent
 from jobcompat.extract.python.arguments import (
@@ -78,10 +79,13 @@ class CeleryUsage(Canvas):
         """A row of django-celery-beat, which has its arguments as JSON."""
         if not call:
             return
-        fields, is_open = entries(as_dict(call.keywords, call))[-1]
-        for name in ("create_defaults", "defaults"):
-            more = entries(fields.get(name))[-1]
-            fields, is_open = fields | more.nodes, is_open or more.is_open
+        for fields, is_open in keyword_entries(call):
+            defaults = (entries(fields.get(name)) for name in ("create_defaults", "defaults"))
+            for first, second in product(*defaults):
+                nodes = fields | first.nodes | second.nodes
+                self._row(call, nodes, is_open or first.is_open or second.is_open)
+
+    def _row(self, call: ast.Call, fields: dict[str, ast.expr], is_open: bool) -> None:
         if "task" not in fields:
             return
         args = _from_json(fields.get("args"), by_position, ANY_ARGS)
@@ -118,8 +122,10 @@ class CeleryUsage(Canvas):
 
     def _schedule(self, entry: ast.Dict | ast.Call) -> None:
         forms = entries(entry)
-        if "task" not in forms[-1].nodes:
-            return
+        for task in (node for key, node in possible(forms) if key == "task"):
+            self._schedule_of(task, entry, [form for form in forms if form.nodes.get("task") is task])
+
+    def _schedule_of(self, task: ast.expr, entry: ast.Dict | ast.Call, forms: list[Entries]) -> None:
         match above := parent(entry):
             case ast.Dict(keys, items):
                 label = configured(key) if (key := keys[items.index(entry)]) else None
@@ -136,7 +142,7 @@ class CeleryUsage(Canvas):
                 calls = joined(place, args, kwargs, [ANYTHING if is_open else NOTHING])
                 self.log.schedule(ref, calls, entry, label)
 
-        self.senders.by_id(forms[-1].nodes["task"], entry, act)
+        self.senders.by_id(task, entry, act)
 
 
 def _from_json(node: ast.AST | None, read: Callable[[ast.AST | None], Forms], anything: Arguments) -> Forms:

@@ -80,7 +80,8 @@ class Needs:
         metas = [each for each in nodes if last_word(each) == "meta"]
         metas += (parent(each) for each in nodes if isinstance(each, ast.Constant) and each.value == "meta")
         written = (each.value for each in nodes if isinstance(each, ast.keyword) and each.arg == "meta")
-        return put_in(metas) | {f"meta[{key!r}]" for each in written for key in entries(each)[0].nodes}
+        sure = (set.intersection(*(set(form.nodes) for form in entries(each))) for each in written)
+        return put_in(metas) | {f"meta[{key!r}]" for keys in sure for key in keys}
 
 
 def _job_parameter(task: Task) -> ast.arg | None:

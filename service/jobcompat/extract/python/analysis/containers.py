@@ -46,6 +46,25 @@ def entries(node: ast.AST | None, seen: Seen = frozenset()) -> list[Entries]:
     )
 
 
+def possible(forms: list[Entries]) -> list[tuple[str, ast.expr]]:
+    """Each key of any of the forms, with each value that it may have."""
+    return list(dict.fromkeys(pair for form in forms for pair in form.nodes.items()))
+
+
+def later_entries(value: ast.AST) -> list[Entries]:
+    """Of a dict where it is written, with the keys that are set in its variable afterwards."""
+    stores = [store for variable in variables_given(value) for store in changes(variable)[0]]
+    return _changed(entries(value), stores, False)
+
+
+def variables_given(value: ast.AST) -> list[ast.Name]:
+    above = parent(value)
+    if isinstance(above, ast.IfExp):
+        return variables_given(above)
+    targets = getattr(above, "targets", [getattr(above, "target", None)])
+    return [each for each in targets if isinstance(each, ast.Name) and assigned(each) is value]
+
+
 def keyword_entries(call: ast.Call) -> list[Entries]:
     """The distinct forms of its keywords. A variable that is used for several dicts has only the latest."""
     parts = [
@@ -111,6 +130,11 @@ def _entry(key: ast.expr, value: ast.expr) -> Entries:
 
 def _merged(parts: list[list[Entries]]) -> list[Entries]:
     choices = list(islice(product(*parts), MOST_FORMS + 1))
+    if len(choices) > MOST_FORMS:
+        # Those would leave out the other forms of the early parts.
+        first = choices[0]
+        each_once = ((*first[:i], form, *first[i + 1 :]) for i, part in enumerate(parts) for form in part[1:])
+        choices += [choice for choice in each_once if choice not in choices]
     return [
         Entries(
             {name: node for part in choice for name, node in part.nodes.items()},
