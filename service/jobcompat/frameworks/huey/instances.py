@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from jobcompat.extract.model import Unknown, one_of, queue_name
-from jobcompat.extract.python.analysis.calls import argument, as_dict, call_of, calls_of
+from jobcompat.extract.python.analysis.calls import argument, call_of, calls_of
 from jobcompat.extract.python.analysis.classes import is_app, method, subclasses
 from jobcompat.extract.python.analysis.constants import configured, evaluated, stand_in
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import entries, keyword_entries, later_entries
 from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import (
     Value,
@@ -26,10 +26,11 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.objects import class_names, own_class, sources_of, traced
-from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
+from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent, placed
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.encodings import codec_digest, editing_hooks
 from jobcompat.frameworks.addresses import in_options
+from jobcompat.frameworks.constructions import constructions
 
 _CLASS = re.compile(r"\b\w*Huey\b")
 _ENCODING = ("serializer", "compression", "use_zlib")
@@ -66,24 +67,37 @@ def instances_of(node: ast.AST) -> list[Instance]:
 
 
 def _made(source: Value) -> list[Instance]:
-    if not isinstance(source, ast.Call):
-        return []
-    form = entries(as_dict(source.keywords, source))[-1]
-    stated = argument(source, 0) or form.nodes.get("name")
-    queue = queue_name(evaluated(stated)) if stated else None if form.is_open or source.args else "huey"
-    kind = _kind_of(source)
-    return [_instance(queue, kind, own_class(source), form.nodes, form.is_open)]
+    return _constructed(source, _kind_of(source), own_class(source)) if isinstance(source, ast.Call) else []
 
 
-def _configured(options: Mapping[str, ast.expr], name: str | Unknown | None) -> Instance:
-    options = {**options, **entries(options.get("connection"))[-1].nodes}
+def _constructed(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> list[Instance]:
+    found = []
+    for made in constructions(call, cls):
+        for nodes, is_open in keyword_entries(made):
+            stated = argument(made, 0, "name")
+            queue = queue_name(evaluated(stated)) if stated else None if is_open or made.args else "huey"
+            found.append(_instance(queue, kind, cls, nodes, is_open))
+    return found
+
+
+def _configured(options: Mapping[str, ast.expr], name: str | Unknown | None) -> list[Instance]:
+    forms = ({**options, **each.nodes} for each in entries(options.get("connection")))
+    return [instance for form in forms for instance in _of_options(form, name)]
+
+
+def _of_options(options: Mapping[str, ast.expr], name: str | Unknown | None) -> list[Instance]:
     stated = options.get("huey_class") or options.get("backend_class")
     kind = str(stand_in(stated)) if stated else "RedisHuey"
     queue = queue_name(evaluated(options["name"])) if "name" in options else name
     path = configured(stated) if stated else None
     named = resolved(module_of(stated).project, path) if stated and isinstance(path, str) else []
     cls = next((each for each in named if isinstance(each, ast.ClassDef)), None)
-    return _instance(queue, _kind_of(cls) if cls else kind, cls, options)
+    if not (cls and queue and method(cls, "__init__")):
+        return [_instance(queue, _kind_of(cls) if cls else kind, cls, options)]
+    # Django's integrations pass the name by position, and the other options by keyword.
+    keywords = [ast.keyword(key, node) for key, node in options.items() if key != "name"]
+    call = ast.Call(placed(ast.Name(cls.name), cls), [placed(ast.Constant(str(queue)), cls)], keywords)
+    return _constructed(placed(call, cls), _kind_of(cls), cls)
 
 
 def _kind_of(source: Value) -> str:
@@ -149,14 +163,15 @@ class Instances:
         """The setting `HUEY` is an instance, or a dict of its options. Without it, the defaults hold."""
         found: list[Instance] = []
         if self._project.django_settings and not any(self._project.mentions("HUEY")):
-            return [_configured({}, self._database)]
+            return _configured({}, self._database)
         for value in self._setting("HUEY"):
             forms = (
                 []
                 if isinstance(value, ast.Call) and outside(value.func) != "builtins.dict"
-                else entries(value)
+                else later_entries(value)
             )
-            found += [_configured(nodes, None if is_open else self._database) for nodes, is_open in forms]
+            for nodes, is_open in forms:
+                found += _configured(nodes, None if is_open else self._database)
             found += [] if forms else instances_of(value)
         return found
 
@@ -164,7 +179,7 @@ class Instances:
     def _database(self) -> str | Unknown:
         """The name of Django's default database, which djhuey gives a queue that has none."""
         self._project.footprint.defined.add("DATABASES")
-        forms = (form for value in self._setting("DATABASES") for form in entries(value))
+        forms = (form for value in self._setting("DATABASES") for form in later_entries(value))
         defaults = (each for form in forms for each in entries(form.nodes.get("default")))
         names = {
             queue_name(unless_overridden(each.nodes["NAME"])) for each in defaults if "NAME" in each.nodes
@@ -174,11 +189,12 @@ class Instances:
     def of_django_huey(self, key: object) -> list[Instance]:
         """`DJANGO_HUEY` has the options of several, and says which is the default."""
         found: list[Instance] = []
-        for nodes, _ in (form for value in self._setting("DJANGO_HUEY") for form in entries(value)):
+        for nodes, _ in (form for value in self._setting("DJANGO_HUEY") for form in later_entries(value)):
             wanted = key or (evaluated(nodes["default"]) if "default" in nodes else None)
             for queues, _ in entries(nodes.get("queues")):
                 if isinstance(wanted, str) and wanted in queues:
-                    found += (_configured(form.nodes, wanted) for form in entries(queues[wanted]))
+                    for form in entries(queues[wanted]):
+                        found += _configured(form.nodes, wanted)
         return found
 
     def _setting(self, name: str) -> Iterator[ast.AST]:

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from jobcompat.extract.model import Unknown, queue_name
 from jobcompat.extract.python.analysis.app_settings import AppSettings
-from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call, passed, running
+from jobcompat.extract.python.analysis.calls import argument, at_each_call
 from jobcompat.extract.python.analysis.classes import method, own_classes, subclasses
 from jobcompat.extract.python.analysis.constants import evaluated, stand_in
-from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.instances import with_self
+from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
@@ -21,6 +20,7 @@ from jobcompat.extract.python.analysis.project import Function, Project, enclosi
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.encodings import codec_digest, editing_hooks
 from jobcompat.frameworks.addresses import of_call
+from jobcompat.frameworks.constructions import constructions
 
 _BROKER = re.compile(r"taskiq\w*\.(\w+\.)*(\w*Broker|async_shared_broker)")
 _SHARED = ("async_shared_broker", "AsyncSharedBroker")
@@ -29,6 +29,14 @@ _STORELESS = ("InMemoryBroker", "AsyncBroker", *_SHARED)
 _QUEUE_KEYWORDS = ("queue_name", "subject", "kafka_topic", "channel_name", "sqs_queue_url")
 _DEFAULT_QUEUES = {"taskiq_nats": "taskiq_tasks", "taskiq_aio_kafka": "taskiq_topic"}
 _GROUP_KEYWORDS = ("consumer_group_name", "stream_name", "durable", "table_name")
+# Where the classes of taskiq-redis take `queue_name`, and then `consumer_group_name`.
+_POSITIONS = {
+    **dict.fromkeys(("ListQueueBroker", "PubSubBroker"), (3,)),
+    **dict.fromkeys(("ListQueueSentinelBroker", "PubSubSentinelBroker"), (4,)),
+    **dict.fromkeys(("RedisStreamBroker", "RedisStreamClusterBroker"), (1, 3)),
+    "ListQueueClusterBroker": (1,),
+    "RedisStreamSentinelBroker": (3, 4),
+}
 _ENCODINGS = {
     **dict.fromkeys(("JSONSerializer", "ORJSONSerializer", "JSONFormatter"), "json"),
     "MSGPackSerializer": "msgpack",
@@ -59,47 +67,31 @@ def _broker(source: Value) -> list[Broker]:
     own_way = [each for word in ("kick", "listen") if cls and (each := method(cls, word))]
     if not isinstance(source, ast.Call) or (kind in _STORELESS and not own_way):
         return [Broker(source, kind)]
-    options = _options(source, kind, cls)
-    queues = [queue_name(options[word]) for word in _QUEUE_KEYWORDS if options.get(word)][:1]
-    queues = queues or _queues_in(argument(source, "task_queues"))
-    queues = queues or [_DEFAULT_QUEUES.get(name.partition(".")[0], "taskiq")]
-    queues += entries(argument(source, "additional_streams"))[-1].nodes
-    groups = (
-        f"{word}={options[word]}" for word in _GROUP_KEYWORDS if options.get(word, "taskiq") != "taskiq"
-    )
-    # Sentinel is only another way to find the same server.
-    store = [kind.replace("Sentinel", ""), *groups, *([digest(*own_way, cls=cls)] if own_way else [])]
-    return [Broker(source, kind, tuple(queues), " ".join(store), frozenset(_addresses(source, kind, cls)))]
-
-
-def _constructions(call: ast.Call, cls: ast.ClassDef | None) -> Iterator[ast.Call]:
-    """The calls that the library's class gets. A subclass of the app's may have parameters of its own."""
-    if not (cls and (start := method(cls, "__init__"))):
-        yield call
-        return
-    with running(start, passed(*with_self(start, call))):
-        inner = (node for node in ast.walk(start) if isinstance(node, ast.Call))
-        yield from (node for node in inner if last_word(node.func) == "__init__")
-
-
-def _addresses(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> set[str]:
-    places = ("sentinels", "master_name") if "Sentinel" in kind else ("url",)
-    return {each for made in _constructions(call, cls) for each in of_call(made, *places)}
-
-
-def _options(call: ast.Call, kind: str, cls: ast.ClassDef | None) -> dict[str, object]:
-    def given(each: ast.Call) -> dict[str, object]:
-        nodes = entries(as_dict(each.keywords, each))[-1].nodes
-        return {
+    found = []
+    for made in constructions(source, cls):
+        nodes = _options(source, made, kind)
+        options = {
             word: evaluated(nodes[word]) for word in (*_QUEUE_KEYWORDS, *_GROUP_KEYWORDS) if word in nodes
         }
+        queues = [queue_name(options[word]) for word in _QUEUE_KEYWORDS if options.get(word)][:1]
+        queues = queues or _queues_in(nodes.get("task_queues"))
+        queues = queues or [_DEFAULT_QUEUES.get(name.partition(".")[0], "taskiq")]
+        queues += (stream for stream, _ in possible(entries(nodes.get("additional_streams"))))
+        groups = (
+            f"{word}={options[word]}" for word in _GROUP_KEYWORDS if options.get(word, "taskiq") != "taskiq"
+        )
+        # Sentinel is only another way to find the same server.
+        store = [kind.replace("Sentinel", ""), *groups, *([digest(*own_way, cls=cls)] if own_way else [])]
+        addresses = of_call(made, *(("sentinels", "master_name") if "Sentinel" in kind else ("url",)))
+        found.append(Broker(source, kind, tuple(queues), " ".join(store), frozenset(addresses)))
+    return list(dict.fromkeys(found))
 
-    options = given(call)
-    for made in _constructions(call, cls):
-        options |= given(made)
-        if kind == "RedisStreamBroker" and (queue := argument(made, 1)):
-            options["queue_name"] = evaluated(queue)
-    return options
+
+def _options(call: ast.Call, made: ast.Call, kind: str) -> dict[str, ast.expr]:
+    """The library's class gets `made`. A subclass may keep a keyword of `call`, and set it itself."""
+    places = zip(("queue_name", "consumer_group_name"), _POSITIONS.get(kind, ()), strict=False)
+    given = {word: node for word, place in places if (node := argument(made, place))}
+    return {each.arg: each.value for each in (*call.keywords, *made.keywords) if each.arg} | given
 
 
 def _queues_in(*holders: ast.AST | None) -> list[str | Unknown]:
