@@ -1,6 +1,7 @@
 """Celery's apps, and the settings that they are given."""
 
 import ast
+from collections.abc import Iterator
 from functools import cached_property
 
 from jobcompat.extract.python.analysis.app_settings import DJANGOS, AppSettings, given_to
@@ -10,6 +11,7 @@ from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
     Value,
+    assigned,
     last_word,
     lineage,
     member,
@@ -24,6 +26,7 @@ from jobcompat.extract.python.analysis.project import Module, module_of, parent
 _UPDATES = ("update", "add_defaults")
 _OLD_NAMES = {
     "task_routes": "CELERY_ROUTES",
+    "task_annotations": "CELERY_ANNOTATIONS",
     "task_queues": "CELERY_QUEUES",
     "task_default_queue": "CELERY_DEFAULT_QUEUE",
     "task_default_exchange_type": "CELERY_DEFAULT_EXCHANGE_TYPE",
@@ -87,6 +90,19 @@ class Configuration(AppSettings):
                 holders += given_to(target)
         holders += (each for word in self.other_names(name) for each in self.stated(word))
         return [item for holder in holders for item in self.within(holder)] if holders else None
+
+    def values_of(self, setting: str) -> Iterator[ast.expr]:
+        """What it is given as a whole, wherever one of its names is."""
+        for node in (each for name in (setting, *self.other_names(setting)) for each in self.mentions(name)):
+            above = parent(node)
+            if isinstance(node, ast.keyword):
+                yield node.value
+            elif isinstance(above, ast.Dict):
+                yield from (value for key, value in zip(above.keys, above.values, strict=True) if key is node)
+            else:
+                target = above if isinstance(above, ast.Subscript) else node
+                if isinstance(getattr(target, "ctx", None), ast.Store) and (value := assigned(target)):
+                    yield value
 
     def of_the_broker(self, name: str) -> list[ast.AST]:
         """Its old name, such as `BROKER_URL`, may be another library's, so only Celery's sources count."""

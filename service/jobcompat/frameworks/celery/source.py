@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.contracts.model import ScheduleStore
-from jobcompat.extract.model import Remark, Unknown
+from jobcompat.extract.model import Remark, Unknown, one_of, queue_name
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute, is_app, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.constants import stand_in
@@ -30,6 +30,7 @@ from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
+from jobcompat.frameworks.celery.annotations import Annotations
 from jobcompat.frameworks.celery.bases import added_keywords, app_bases, dropped_keywords, through_call
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.headers import Headers
@@ -38,7 +39,6 @@ from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.schedulers import schedule_store
 from jobcompat.frameworks.celery.senders import CeleryUsage
 from jobcompat.frameworks.celery.serializers import Serializers, name_of
-from jobcompat.values import Json
 
 _EXPORTS = "Celery Task shared_task current_app current_task chain chord group signature"
 _OPTIONS = ("name", "queue", "routing_key", "exchange", "periodic", "bind", "base", "serializer")
@@ -72,6 +72,10 @@ class Source(PythonFramework):
     @cached_property
     def _routes(self) -> Routes:
         return Routes(self._configuration)
+
+    @cached_property
+    def _annotations(self) -> Annotations:
+        return Annotations(self._configuration)
 
     @cached_property
     def _loader(self) -> Loader:
@@ -142,7 +146,6 @@ class Source(PythonFramework):
             function=function,
             id=id,
             is_named=bool(name),
-            queue=self._queue(id, maker.options, bases if maker.bases else self._app_bases),
             is_bound=bool(maker.options.get("bind")),
             codec=Codec(
                 revives=True,
@@ -152,14 +155,24 @@ class Source(PythonFramework):
             options=maker.options,
             classes=[cls for base in bases for cls in own_classes(base)],
         )
-        return self._with_bases(task, bases, maker.options.get("serializer"))
+        return self._with_bases(task, bases if maker.bases else self._app_bases)
 
-    def _queue(self, id: str, options: dict[str, Json], bases: list[ast.ClassDef]) -> str | Unknown:
-        queue, key, exchange = (
-            options.get(word) or next((attribute(base, word) for base in bases), None)
-            for word in ("queue", "routing_key", "exchange")
-        )
-        return queue or self._routes.bound(key, exchange) or self._routes.queue(id)
+    def _route(self, task: Task, bases: list[ast.ClassDef]) -> None:
+        """Set its queue and its serialisers."""
+        own = {
+            word: task.options.get(word) or next((attribute(base, word) for base in bases), None)
+            for word in ("queue", "routing_key", "exchange", "serializer")
+        }
+        id, routes = str(task.id), self._routes
+        forms = [own | each for each in self._annotations.of(id)]
+        queues = [each["queue"] or routes.bound(each["routing_key"], each["exchange"]) for each in forms]
+        task.queue = one_of({queue_name(each or routes.queue(id)) for each in queues})
+        task.is_queue_declared = routes.declares(task.queue)
+        task.other_queues = routes.of_routers(id)
+        task.stand_ins = (*self._annotations.stand_ins(id), *(() if all(queues) else routes.stand_ins(id)))
+        named = [each["serializer"] for each in forms]
+        task.serializers = {name_of(each) for each in named if each}
+        task.serializers |= set() if all(named) else self._serializers.default
 
     @cached_property
     def _prefixes(self) -> list[str]:
@@ -175,15 +188,12 @@ class Source(PythonFramework):
         urls = [*filter(None, given), *stated]
         return stand_ins_at("the broker", {each for url in urls for each in addresses_of(url)} - {UNSTATED})
 
-    def _with_bases(self, task: Task, bases: list[ast.ClassDef], serializer: Json = None) -> Task:
+    def _with_bases(self, task: Task, bases: list[ast.ClassDef]) -> Task:
+        self._route(task, bases)
         bases = bases or self._app_bases
-        serializer = serializer or next((attribute(base, "serializer") for base in bases), None)
-        task.serializers = {name_of(serializer)} if serializer else set(self._serializers.default)
         task.accepts = self._serializers.accepted
-        task.is_queue_declared = self._routes.declares(task.queue)
-        task.other_queues = self._routes.of_routers(task.id)
         registered = tuple(self._serializers.registered_for(task))
-        task.stand_ins = (*registered, *self._prefixes, *self._brokers)
+        task.stand_ins += (*registered, *self._prefixes, *self._brokers)
         task.is_decoded_plainly = not registered
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)
@@ -209,7 +219,6 @@ class Source(PythonFramework):
                     handles=[cls],
                     id=id,
                     is_named=bool(name),
-                    queue=self._queue(id, {}, [cls]),
                     is_bound=True,
                     needs_instance=True,
                     codec=Codec(revives=True),

@@ -20,9 +20,12 @@ class AppSettings:
     def calls(self, *methods: str) -> list[ast.Call]:
         return [call for node in reads(self.project, *methods) for call in calls_of(node)]
 
+    def mentions(self, name: str) -> list[ast.AST]:
+        return list(self.project.mentions(name))
+
     def stated(self, name: str) -> Iterator[ast.AST]:
         """Each variable or value of a setting whose name means nothing else, wherever it is."""
-        for node in self.project.mentions(name):
+        for node in self.mentions(name):
             above = parent(node)
             if isinstance(node, ast.keyword):
                 yield node.value
