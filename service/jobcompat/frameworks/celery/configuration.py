@@ -12,6 +12,7 @@ from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
     Value,
     assigned,
+    dotted,
     last_word,
     lineage,
     member,
@@ -21,6 +22,7 @@ from jobcompat.extract.python.analysis.names import (
     resolved,
     values,
 )
+from jobcompat.extract.python.analysis.objects import sources_of
 from jobcompat.extract.python.analysis.project import Module, module_of, parent
 
 _UPDATES = ("update", "add_defaults")
@@ -84,7 +86,7 @@ class Configuration(AppSettings):
                 holders += (each for each in member(source, name, self.project) if isinstance(each, ast.AST))
             elif isinstance(source, ast.AST):
                 holders += (nodes[name] for nodes, _ in entries(source) if name in nodes)
-        for node in self.project.mentions(name):
+        for node in self.mentions(name):
             target = parent(node) if isinstance(node, ast.Constant) else node
             if isinstance(target, ast.Attribute | ast.Subscript) and last_word(target.value) == "conf":
                 holders += given_to(target)
@@ -127,6 +129,61 @@ class Configuration(AppSettings):
             for source in found
             if not isinstance(source, ast.Dict)
         ] + [module_of(app) for app in self.apps]
+
+
+class OwnConfiguration(Configuration):
+    """That of one app: all the settings but those that surely are another's."""
+
+    def __init__(self, whole: Configuration, app: ast.Call) -> None:
+        super().__init__(whole.project)
+        self._whole, self.apps = whole, [app]
+
+    def calls(self, *methods: str) -> list[ast.Call]:
+        return [call for call in super().calls(*methods) if not self._is_said_of_another(call)]
+
+    def mentions(self, name: str) -> list[ast.AST]:
+        found = (node for node in super().mentions(name) if not self._is_said_of_another(node))
+        return [node for node in found if self._others.isdisjoint(_holders(node)) or self._has(name, node)]
+
+    @cached_property
+    def _others(self) -> set[Value]:
+        """The sources of the other apps. One that cannot be read may be any of them."""
+        others = {*self._whole.sources} - {*self.sources} if self.is_whole else set()
+        # Celery loads this module unasked.
+        return {each for each in others if not dotted(each).endswith("celeryconfig")}
+
+    def _has(self, name: str, node: ast.AST) -> bool:
+        """Whether it gets this setting all the same, as through a base class."""
+        classes = (each for each in self.sources if isinstance(each, Module | ast.ClassDef))
+        forms = (form for each in self.sources if isinstance(each, ast.AST) for form in entries(each))
+        return (
+            self.apps[0] in self._named_by(node)
+            or any(node in member(each, name, self.project) for each in classes)
+            or any(name in nodes and parent(nodes[name]) in _holders(node) for nodes, _ in forms)
+        )
+
+    def _is_said_of_another(self, node: ast.AST) -> bool:
+        return bool(named := self._named_by(node)) and self.apps[0] not in named
+
+    def _named_by(self, node: ast.AST) -> set[Value]:
+        """The apps that the call or the assignment around it makes or sets up."""
+        for above in _holders(node):
+            if isinstance(above, ast.Call) and above in self._whole.apps:
+                return {above}
+            subject = above.targets[0] if isinstance(above, ast.Assign) else getattr(above, "func", None)
+            while isinstance(subject, ast.Attribute | ast.Subscript):
+                subject = subject.value
+                if (made := set(sources_of(subject))) and made <= {*self._whole.apps}:
+                    return made
+        return set()
+
+
+def _holders(node: ast.AST) -> Iterator[Value]:
+    """Itself, and all that it stands in."""
+    while not isinstance(node, ast.Module):
+        yield node
+        node = parent(node)
+    yield module_of(node)
 
 
 def _is_celery(base: ast.ClassDef | str) -> bool:

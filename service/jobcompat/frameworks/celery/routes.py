@@ -25,13 +25,14 @@ class Routes:
 
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
+        self.defaults = {*map(name_of, configuration.values_of("task_default_queue"))} or {"celery"}
         self._tables = Tables(configuration, "task_routes")
         routers = (Unread([router]) for router in self._tables.own_code if not _names_its_queues(router))
         self._unread = [(each, each.fingerprint) for each in (*self._tables.unread, *routers)]
 
     def queue(self, id: str) -> str | Unknown:
         routed = {queue for table in self._tables.read for queue in self._routed(str(id), table) if queue}
-        return one_of(routed or self._defaults or {"celery"})
+        return one_of(routed or self.defaults)
 
     def stand_ins(self, id: str) -> Iterator[str]:
         return (f"task_routes #{code}" for each, code in self._unread if each.concerns(id))
@@ -61,7 +62,7 @@ class Routes:
         """A worker reads the declared queues, and the default one only where there are none."""
         names = {queue.name for queue in self._declared}
         is_whole = bool(names) and all(isinstance(name, str) for name in names)
-        return names if is_whole else names | (self._defaults or {"celery"})
+        return names if is_whole else names | self.defaults
 
     def _routed(self, id: str, table: Table) -> Iterator[str | Unknown | None]:
         exact = (route for name, route in table if name == id)
@@ -91,7 +92,7 @@ class Routes:
     def _is_direct(self) -> bool:
         kinds: list[ast.AST | None] = [*self._configuration.values_of("task_default_exchange_type")]
         for queue in self._declared:
-            is_default = queue.name in (self._defaults or {"celery"})
+            is_default = queue.name in self.defaults
             if is_default and queue.exchange and isinstance(made := only(queue.exchange), ast.Call):
                 kinds.append(argument(made, 1, "type"))
         return all(configured(kind) == "direct" for kind in kinds if kind)
@@ -99,10 +100,6 @@ class Routes:
     @cached_property
     def _declared(self) -> list[Declared]:
         return declared_queues(self._configuration)
-
-    @cached_property
-    def _defaults(self) -> set[str | Unknown]:
-        return {name_of(node) for node in self._configuration.values_of("task_default_queue")}
 
 
 def _functions(router: Function | ast.ClassDef) -> list[Function]:

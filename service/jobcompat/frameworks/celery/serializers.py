@@ -29,14 +29,7 @@ class Serializers:
 
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
-
-    @cached_property
-    def default(self) -> set[str]:
-        return self._names("task_serializer")
-
-    @cached_property
-    def accepted(self) -> set[str]:
-        return self._names("accept_content")
+        self.default, self.accepted = self._names("task_serializer"), self._names("accept_content")
 
     def registered_for(self, task: Task) -> Iterator[str]:
         """A stand-in for each serialiser of the app's own, and each type that it teaches kombu's JSON."""

@@ -2,15 +2,13 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
 from jobcompat.contracts.model import ScheduleStore
 from jobcompat.extract.model import Remark, Unknown, one_of, queue_name
-from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute, is_app, method, own_classes, subclasses
-from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import (
     Value,
     aliased,
@@ -29,22 +27,19 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
-from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
-from jobcompat.frameworks.celery.annotations import Annotations
+from jobcompat.frameworks.celery.apps import App, Apps
 from jobcompat.frameworks.celery.bases import added_keywords, app_bases, dropped_keywords, through_call
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.headers import Headers
 from jobcompat.frameworks.celery.reach import Loader
-from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.schedulers import schedule_store
 from jobcompat.frameworks.celery.senders import CeleryUsage
-from jobcompat.frameworks.celery.serializers import Serializers, name_of
+from jobcompat.frameworks.celery.serializers import name_of
+from jobcompat.frameworks.homes import tell_apart
 
 _EXPORTS = "Celery Task shared_task current_app current_task chain chord group signature"
 _OPTIONS = ("name", "queue", "routing_key", "exchange", "periodic", "bind", "base", "serializer")
 _OPTIONS_OF_PYDANTIC = ("pydantic", "pydantic_strict")
-_URLS = ("broker_url", "broker_read_url", "broker_write_url")
-_PREFIXES = ("global_keyprefix", "queue_name_prefix")
 _CONFIRMING = ("delay", "apply_async", "delay_on_commit", "s", "si")
 
 
@@ -70,12 +65,12 @@ class Source(PythonFramework):
         return Configuration(self.project)
 
     @cached_property
-    def _routes(self) -> Routes:
-        return Routes(self._configuration)
+    def _apps(self) -> Apps:
+        return Apps(self._configuration)
 
     @cached_property
-    def _annotations(self) -> Annotations:
-        return Annotations(self._configuration)
+    def _in_use(self) -> set[App]:
+        return set()
 
     @cached_property
     def _loader(self) -> Loader:
@@ -83,6 +78,10 @@ class Source(PythonFramework):
 
     def find_reach(self, tasks: list[Task]) -> None:
         self._loader.find_reach(tasks)
+        apps = {task: app for task in tasks if (app := task.options.get("app"))}
+        tell_apart("the task's app", {task: app.home for task, app in apps.items()})
+        for task, app in apps.items():
+            task.stand_ins += tuple(self._apps.stand_ins(app, str(task.id)))
 
     def find_labels(self, tasks: list[Task]) -> None:
         headers = Headers(self.project)
@@ -96,14 +95,10 @@ class Source(PythonFramework):
         return bool(given) and (len(apps) < 2 or {*apps} <= {*map(only, given)})
 
     def worker_queues(self) -> set[str | Unknown]:
-        return self._routes.read
+        return {queue for app in self._in_use for queue in app.routes.read}
 
     def may_have(self, id: str) -> bool:
         return self._loader.may_have(id)
-
-    @cached_property
-    def _serializers(self) -> Serializers:
-        return Serializers(self._configuration)
 
     @cached_property
     def _schedule_store(self) -> ScheduleStore | None:
@@ -118,8 +113,9 @@ class Source(PythonFramework):
             is_imported = outside(node) in ("celery.task", "celery.shared_task", "celery.periodic_task")
             is_apps = value.endswith(".task") and "celery" in value.lower()
             return self.bare if is_imported or is_apps else None
-        is_apps = isinstance(value, ast.Attribute) and value.attr == "task" and is_app(value.value, "celery")
-        return self.bare if is_apps else None
+        if isinstance(value, ast.Attribute) and value.attr == "task" and is_app(value.value, "celery"):
+            return replace(self.bare, options={"app": self._apps.of(value.value)})
+        return None
 
     def likely_maker(self, use: ast.AST, function: Function) -> Maker | Remark | None:
         """`@app.task` of an app that cannot be found is Celery's, if the function is enqueued as its are."""
@@ -157,43 +153,31 @@ class Source(PythonFramework):
         )
         return self._with_bases(task, bases if maker.bases else self._app_bases)
 
-    def _route(self, task: Task, bases: list[ast.ClassDef]) -> None:
+    def _route(self, task: Task, app: App, bases: list[ast.ClassDef]) -> None:
         """Set its queue and its serialisers."""
         own = {
             word: task.options.get(word) or next((attribute(base, word) for base in bases), None)
             for word in ("queue", "routing_key", "exchange", "serializer")
         }
-        id, routes = str(task.id), self._routes
-        forms = [own | each for each in self._annotations.of(id)]
+        id, routes = str(task.id), app.routes
+        forms = [own | each for each in app.annotations.of(id)]
         queues = [each["queue"] or routes.bound(each["routing_key"], each["exchange"]) for each in forms]
         task.queue = one_of({queue_name(each or routes.queue(id)) for each in queues})
         task.is_queue_declared = routes.declares(task.queue)
         task.other_queues = routes.of_routers(id)
-        task.stand_ins = (*self._annotations.stand_ins(id), *(() if all(queues) else routes.stand_ins(id)))
+        task.stand_ins = (*app.annotations.stand_ins(id), *(() if all(queues) else routes.stand_ins(id)))
         named = [each["serializer"] for each in forms]
         task.serializers = {name_of(each) for each in named if each}
-        task.serializers |= set() if all(named) else self._serializers.default
-
-    @cached_property
-    def _prefixes(self) -> list[str]:
-        """Under another prefix in Redis or SQS, every queue is another one."""
-        options = self._configuration.of_the_broker("broker_transport_options")
-        given = (pair for each in options for nodes, _ in entries(each) for pair in nodes.items())
-        return sorted({f"{word} #{stand_in(node)}" for word, node in given if word in _PREFIXES})
-
-    @cached_property
-    def _brokers(self) -> tuple[str, ...]:
-        given = (argument(app, "broker") for app in self._configuration.apps)
-        stated = (each for name in _URLS for each in self._configuration.of_the_broker(name))
-        urls = [*filter(None, given), *stated]
-        return stand_ins_at("the broker", {each for url in urls for each in addresses_of(url)} - {UNSTATED})
+        task.serializers |= set() if all(named) else app.serializers.default
 
     def _with_bases(self, task: Task, bases: list[ast.ClassDef]) -> Task:
-        self._route(task, bases)
+        app = task.options.get("app") or self._apps.any
+        self._in_use.add(app)
+        self._route(task, app, bases)
         bases = bases or self._app_bases
-        task.accepts = self._serializers.accepted
-        registered = tuple(self._serializers.registered_for(task))
-        task.stand_ins += (*registered, *self._prefixes, *self._brokers)
+        task.accepts = app.serializers.accepted
+        registered = tuple(app.serializers.registered_for(task))
+        task.stand_ins += (*registered, *app.stand_ins)
         task.is_decoded_plainly = not registered
         if not task.is_named and (namers := self.project.definitions("gen_task_name")):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)

@@ -1,0 +1,86 @@
+"""What the configuration of one Celery app, or of all, decides for its tasks."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.constants import stand_in
+from jobcompat.extract.python.analysis.containers import entries, possible
+from jobcompat.extract.python.analysis.names import Value, values
+from jobcompat.extract.python.analysis.objects import sources_of, traced
+from jobcompat.extract.python.code_digests import digest_of
+from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
+from jobcompat.frameworks.celery.annotations import Annotations
+from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration
+from jobcompat.frameworks.celery.routes import Routes
+from jobcompat.frameworks.celery.serializers import Serializers
+from jobcompat.frameworks.homes import Home
+
+_URLS = ("broker_url", "broker_read_url", "broker_write_url")
+_PREFIXES = ("global_keyprefix", "queue_name_prefix")
+
+
+class App:
+    """It is read at once, since a factory has its arguments only now."""
+
+    def __init__(self, configuration: Configuration) -> None:
+        self.calls = configuration.apps
+        self.routes = Routes(configuration)
+        self.annotations = Annotations(configuration)
+        self.serializers = Serializers(configuration)
+        given = (argument(app, "broker") for app in configuration.apps)
+        urls = [*filter(None, given), *(each for name in _URLS for each in configuration.of_the_broker(name))]
+        addresses = {each for url in urls for each in addresses_of(url)} - {UNSTATED}
+        self.stand_ins = (*_prefixes(configuration), *stand_ins_at("the broker", addresses))
+        variables = (str(stand_in(url)) for url in urls if not addresses)
+        self.home = Home(frozenset(addresses), frozenset([*variables, *map(str, self.routes.defaults)]))
+
+
+def _prefixes(configuration: Configuration) -> list[str]:
+    """Under another prefix in Redis or SQS, every queue is another one."""
+    options = configuration.of_the_broker("broker_transport_options")
+    given = (pair for each in options for pair in possible(entries(each)))
+    return sorted({f"{word} #{stand_in(node)}" for word, node in given if word in _PREFIXES})
+
+
+class Apps:
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration = configuration
+        self._known: dict[tuple[Value, ...], App | None] = {}
+
+    @cached_property
+    def any(self) -> App:
+        """For a task that does not show its app. It has the settings of all."""
+        return App(self._configuration)
+
+    def of(self, node: ast.AST) -> App | None:
+        """None unless it is surely one that the source makes."""
+        if (key := tuple(values(node))) not in self._known:
+            is_one = len(sources := sources_of(node)) == 1 and sources[0] in self._configuration.apps
+            found = traced(node, self._read) if is_one else []
+            self._known[key] = found[0] if len(found) == 1 else None
+        return self._known[key]
+
+    def stand_ins(self, own: App, id: str) -> Iterator[str]:
+        """An app that has no tasks, or sends by name, may send or run those of another."""
+        for app in (each for each in self._helping if each.calls != own.calls):
+            default, accepted = app.serializers.default, app.serializers.accepted
+            stated = {*app.stand_ins, str(app.routes.queue(id)), *app.routes.stand_ins(id), *default}
+            if stated | accepted != {"celery", "json"}:
+                yield str(
+                    TypeHook("another app", digest_of([sorted(stated), sorted(accepted)]), "perhaps sent")
+                )
+
+    @cached_property
+    def _helping(self) -> list[App]:
+        def having(word: str) -> set[Value]:
+            uses = (each for each in self._configuration.mentions(word) if isinstance(each, ast.Attribute))
+            return {source for each in uses for source in sources_of(each.value)}
+
+        apart = having("task") - having("send_task")
+        return [app for call in self._configuration.apps if call not in apart for app in self._read(call)]
+
+    def _read(self, call: Value) -> list[App]:
+        return [App(OwnConfiguration(self._configuration, call))] if isinstance(call, ast.Call) else []
