@@ -1,40 +1,128 @@
 """Where an app keeps Dramatiq's messages. In another place, every queue is another one."""
 
 import ast
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.app_settings import AppSettings
-from jobcompat.extract.python.analysis.calls import calls_of
+from jobcompat.extract.python.analysis.calls import argument, calls_of
 from jobcompat.extract.python.analysis.classes import subclasses
-from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.containers import entries
-from jobcompat.extract.python.analysis.names import reads, references
-from jobcompat.extract.python.analysis.project import Project
-from jobcompat.extract.python.arguments import option
+from jobcompat.extract.python.analysis.constants import constant, stand_in
+from jobcompat.extract.python.analysis.containers import Entries, entries, keyword_entries
+from jobcompat.extract.python.analysis.names import Value, last_word, reads, references
+from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
+from jobcompat.extract.python.analysis.project import Project, module_of, parent
 from jobcompat.extract.python.encodings import stored_in
-from jobcompat.frameworks.addresses import LOCAL, UNSTATED, in_options, of_call, stand_ins_at
+from jobcompat.frameworks.addresses import LOCAL, UNSTATED, in_options, stand_ins_at
+from jobcompat.frameworks.constructions import constructions
+from jobcompat.frameworks.homes import Home
+
+_KINDS = ("RedisBroker", "RabbitmqBroker")
+_ADDRESSING = ("url", "host", "port", "db", "client", "connection_pool", "parameters", "virtual_host")
 
 
-def store_of(project: Project) -> tuple[str, ...]:
-    """The stand-ins for the kind of broker, its address, and its namespace in Redis."""
-    made = {kind: _made(project, kind) for kind in ("RedisBroker", "RabbitmqBroker")}
-    kinds = set(filter(made.get, made))
-    namespaces = [each for call in made["RedisBroker"] for each in option(call, "namespace")]
-    addresses = {each for calls in made.values() for call in calls for each in of_call(call)}
-    settings = AppSettings(project).named("DRAMATIQ_BROKER")
-    for stated, _ in (form for node in settings for form in entries(node)):
-        kinds.update(kind for kind in made if "BROKER" in stated and kind in str(stand_in(stated["BROKER"])))
-        for options in entries(stated.get("OPTIONS")):
-            namespaces.append(options.nodes.get("namespace"))
-            addresses |= in_options(*options)
-    names = {stand_in(each) for each in namespaces if isinstance(each, ast.AST)}
-    return (
-        *sorted(f"namespace #{name}" for name in names if name != "dramatiq"),
-        *stored_in("the kind of broker", kinds),
-        *stand_ins_at("the broker", addresses - {UNSTATED, LOCAL}),
+class Store(NamedTuple):
+    """That of one broker, or of any of several. `variables` spell the addresses that are not stated."""
+
+    kinds: frozenset[str] = frozenset()
+    namespaces: frozenset[str] = frozenset()
+    addresses: frozenset[str] = frozenset()
+    variables: frozenset[str] = frozenset()
+
+    @property
+    def stand_ins(self) -> tuple[str, ...]:
+        return (
+            *sorted(f"namespace #{name}" for name in self.namespaces - {"dramatiq"}),
+            *stored_in("the kind of broker", self.kinds),
+            *stand_ins_at("the broker", self.addresses),
+        )
+
+    @property
+    def home(self) -> Home:
+        return Home(self.addresses, self.variables)
+
+
+class Stores:
+    def __init__(self, project: Project) -> None:
+        self._project, self._settings = project, AppSettings(project)
+
+    def of(self, actor: ast.stmt, given: Iterable[Value]) -> Store:
+        """`given` is its option `broker`. Without one, it gets the global broker as it is declared."""
+        stated = [each for each in given if constant(each) is not None and not _is_the_global(each)]
+        if stated:
+            return self._traced(stated)
+        own = (call for call in self._setters if module_of(call) is module_of(actor))
+        earlier = (call for call in own if call.lineno < actor.lineno)
+        last = max(earlier, key=lambda call: call.lineno, default=None)
+        return self._set_by([last]) if last and isinstance(parent(parent(last)), ast.Module) else self._global
+
+    @cached_property
+    def _setters(self) -> list[ast.Call]:
+        return self._settings.calls("set_broker")
+
+    def _set_by(self, calls: list[ast.Call]) -> Store:
+        return self._traced([argument(call, 0, "broker") or call for call in calls])
+
+    @cached_property
+    def _global(self) -> Store:
+        return _any_of([self._set_by(self._setters), *self._of_django]) if self._setters else self._all
+
+    def _traced(self, given: Iterable[Value]) -> Store:
+        found = (
+            traced(each, self._read) if isinstance(each, ast.AST) else self._read(each) for each in given
+        )
+        return _any_of(store for stores in found for store in stores or [self._all])
+
+    def _read(self, source: Value) -> list[Store]:
+        """One that cannot be found may be any that the app makes."""
+        kind = next((kind for kind in _KINDS for name in class_names(source) if name.endswith(kind)), None)
+        if kind and isinstance(source, ast.Call):
+            return _made(source, kind)
+        return [self._all, Store(variables=frozenset([str(stand_in(source))]))]
+
+    @cached_property
+    def _all(self) -> Store:
+        found = list(self._of_django)
+        for kind in _KINDS:
+            own = (use for cls in subclasses(self._project, kind, lambda _: True) for use in references(cls))
+            calls = (call for node in (*reads(self._project, kind), *own) for call in calls_of(node))
+            found += (store for call in calls for store in _made(call, kind))
+        return _any_of(found)
+
+    @cached_property
+    def _of_django(self) -> list[Store]:
+        found: list[Store] = []
+        for stated, _ in (form for node in self._settings.named("DRAMATIQ_BROKER") for form in entries(node)):
+            kinds = [
+                kind for kind in _KINDS if "BROKER" in stated and kind in str(stand_in(stated["BROKER"]))
+            ]
+            found += (_store(kinds, options) for options in entries(stated.get("OPTIONS")))
+        return found
+
+
+def _made(call: ast.Call, kind: str) -> list[Store]:
+    """A subclass may keep an option, and use it in a way of its own."""
+    made = chain([call], constructions(call, own_class(call)))
+    return [_store([kind], options) for each in made for options in keyword_entries(each)]
+
+
+def _store(kinds: list[str], options: Entries) -> Store:
+    namespaces = (str(stand_in(node)) for word, node in options.nodes.items() if word == "namespace")
+    addresses = in_options(*options) - {UNSTATED, LOCAL}
+    variables = (str(stand_in(node)) for word, node in options.nodes.items() if word in _ADDRESSING)
+    return Store(
+        frozenset(kinds),
+        frozenset(namespaces),
+        frozenset(addresses),
+        frozenset(() if addresses else variables),
     )
 
 
-def _made(project: Project, kind: str) -> list[ast.Call]:
-    """With the objects of the app's own subclasses."""
-    own = (use for cls in subclasses(project, kind, lambda _: True) for use in references(cls))
-    return [call for node in (*reads(project, kind), *own) for call in calls_of(node)]
+def _any_of(stores: Iterable[Store]) -> Store:
+    return Store(*(frozenset().union(*part) for part in zip(*stores, strict=True)))
+
+
+def _is_the_global(broker: Value) -> bool:
+    return isinstance(broker, ast.Call) and last_word(broker.func) == "get_broker"

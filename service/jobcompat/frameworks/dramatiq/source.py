@@ -12,6 +12,7 @@ from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
 from jobcompat.extract.python.analysis.names import (
     Value,
+    bound,
     last_word,
     lineage,
     member,
@@ -29,11 +30,12 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import CALLBACKS, DEFAULT_QUEUE
-from jobcompat.frameworks.dramatiq.brokers import store_of
+from jobcompat.frameworks.dramatiq.brokers import Stores
 from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.message_options import MessageOptions
 from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.frameworks.dramatiq.reach import find_reach
+from jobcompat.frameworks.homes import tell_apart
 from jobcompat.frameworks.registries import lookup_in
 from jobcompat.values import Json
 
@@ -109,28 +111,30 @@ class Source(PythonFramework):
     decorators = ("actor",)
     only_named_queues = True
     options: ClassVar = {"actor_name": "name", "queue_name": "queue"}
-    options.update({word: word for word in ("periodic", "pipe_ignore")})
+    options.update({word: word for word in ("periodic", "pipe_ignore", "broker")})
 
     @cached_property
     def _encoding(self) -> Encoding:
         return encoding_of(self.project)
 
     @cached_property
-    def _store(self) -> tuple[str, ...]:
-        return store_of(self.project)
+    def _stores(self) -> Stores:
+        return Stores(self.project)
 
     def find_labels(self, tasks: list[Task]) -> None:
         options = MessageOptions(self.project)
         for task in tasks:
             task.labels = options.of(task)
 
-    def _encoded(self, task: Task) -> Task:
+    def _encoded(self, task: Task, brokers: list[Value]) -> Task:
+        store = self._stores.of(task.definition, brokers)
         names, stand_ins = self._encoding.serializers, self._encoding.stand_ins_for(task)
         return replace(
             task,
             serializers=set(names),
             accepts=set(names),
-            stand_ins=stand_ins + self._store,
+            stand_ins=stand_ins + store.stand_ins,
+            options=task.options | {"home": store.home},
             is_decoded_plainly=not self._encoding.stand_ins,
         )
 
@@ -148,10 +152,11 @@ class Source(PythonFramework):
             queue=maker.options.get("queue", None if maker.setting.framework else DEFAULT_QUEUE),
             options=maker.options,
         )
-        return self._encoded(task)
+        return self._encoded(task, maker.written.get("broker", []))
 
     def find_reach(self, tasks: list[Task]) -> None:
         find_reach(self.project, tasks)
+        tell_apart("the actor's broker", {task: task.options["home"] for task in tasks})
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         """It must be the broker that the actors have."""
@@ -189,7 +194,8 @@ class Source(PythonFramework):
                     options=options,
                     classes=own_classes(cls),
                 )
-                yield self._encoded(task)
+                given = (each for meta in metas for each in opened(meta).bindings.get("broker", ()))
+                yield self._encoded(task, [value for each in given for value in bound(each)])
 
 
 def _is_generic(cls: ast.ClassDef) -> bool:
