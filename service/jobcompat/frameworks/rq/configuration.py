@@ -7,7 +7,7 @@ from functools import cached_property
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
 from jobcompat.extract.python.analysis.callers import calls_through
-from jobcompat.extract.python.analysis.calls import argument, calls_of
+from jobcompat.extract.python.analysis.calls import calls_of
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import entries
@@ -16,13 +16,25 @@ from jobcompat.extract.python.analysis.names import (
     assigned,
     is_read,
     last_word,
+    only,
+    outside,
     reads,
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Project, module_of, parent
+from jobcompat.extract.python.analysis.project import Project, module_of, parent, placed
+from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.guard import uses_of_protect
-from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, Name, Queue, is_one_of, names_of, queues_of
+from jobcompat.frameworks.rq.queues import (
+    DEFAULT,
+    QUEUES,
+    WORKERS,
+    Name,
+    Queue,
+    is_one_of,
+    names_of,
+    queues_of,
+)
 from jobcompat.frameworks.rq.serializers import PICKLE, encodings_in, encodings_of
 
 
@@ -81,12 +93,15 @@ class Queues:
     def workers(self) -> list[ast.Call]:
         """`protect` gives its class back, as in `protect(Worker)(queues)`."""
         protected = (call for use in uses_of_protect(self._project, "rq") for call in calls_of(use))
-        return [*self.calls(WORKERS), *(call for cls in protected for call in calls_through(cls))]
+        return [
+            *self.calls((*WORKERS, "get_worker")),
+            *(call for cls in protected for call in calls_through(cls)),
+        ]
 
     @cached_property
     def declared(self) -> set[str | Unknown]:
         """Those that the workers in the source list, or else those of the settings."""
-        lists = (argument(call, 0, "queues") for call in self.workers)
+        lists = (each for call in self.workers for each in queues_given(call))
         names = [name for each in (*lists, *self.in_worker_settings()) for name in listed_in(each)]
         return {name for name in names if name} or {queue.name for queue in self._in_settings if queue.name}
 
@@ -114,14 +129,31 @@ class Queues:
         return {encoding for each in stated for encoding in each or [PICKLE]} if any(stated) else set()
 
 
+def is_djangos_worker(call: ast.Call) -> bool:
+    return outside(call.func) == "django_rq.get_worker"
+
+
+def queues_given(worker: ast.Call) -> list[ast.expr]:
+    if is_djangos_worker(worker):
+        return [_names_given(worker)]
+    return [each for each in option(worker, 0, "queues") if isinstance(each, ast.expr)]
+
+
+def _names_given(call: ast.Call) -> ast.expr:
+    """django-rq takes each as an argument of its own."""
+    return placed(ast.Tuple(call.args or [placed(ast.Constant(DEFAULT), call)]), call)
+
+
 def listed_in(queues: ast.expr | None) -> list[Name]:
     items = listed(_mapped(queues)) if queues else ()
     return [name for item in items for name in [each.name for each in queues_of(item)] or names_of(item)]
 
 
 def _mapped(node: ast.expr) -> ast.expr:
-    """The names in `list(map(Queue, names))`."""
+    """The names in `list(map(Queue, names))` or `get_queues(*names)`."""
     match node:
         case ast.Call(function, [*_, names]) if last_word(function) in ("map", "list"):
             return _mapped(names)
+    if isinstance(call := only(node), ast.Call) and outside(call.func) == "django_rq.get_queues":
+        return _names_given(call)
     return node

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from jobcompat.extract.python.analysis.app_settings import AppSettings
-from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.names import assigned, outside
 from jobcompat.extract.python.analysis.project import Project, module_of
 from jobcompat.extract.python.arguments import option
 from jobcompat.frameworks.addresses import addresses_of, entries_in, in_options, stand_ins_at
-from jobcompat.frameworks.rq.configuration import Queues, listed_in
+from jobcompat.frameworks.rq.configuration import Queues, is_djangos_worker, listed_in, queues_given
 from jobcompat.frameworks.rq.queues import QUEUES, SCHEDULERS, Name, queues_of
 
 # Before RQ 2, these set the connection of every queue that is given none.
@@ -30,7 +29,9 @@ class Servers:
         for call in queues.calls(SCHEDULERS):
             self.note([each.name for each in queues_of(call)], option(call, "connection"))
         for call in queues.workers:
-            self.note(listed_in(argument(call, 0, "queues")), option(call, 2, "connection"))
+            if not is_djangos_worker(call):
+                names = (name for each in queues_given(call) for name in listed_in(each))
+                self.note(names, option(call, 2, "connection"))
         for name, options in queues.options_in_settings:
             self._by_queue[name] |= self._of_django_rq(options)
         for listing in queues.in_worker_settings():
