@@ -91,6 +91,11 @@ MOVED = [
     ARQ.format("if DEBUG: redis_settings = None\n else: redis_settings = RedisSettings('«a¦b»')", ""),
     DJHUEY.format("'huey_class': 'huey.SqliteHuey', 'connection': {'filename': '«a¦b»'}"),
     CELERY + "CELERY_BROKER_READ_URL = 'redis://«a¦b»'",
+    PROCRASTINATE.format("conninfo=os.environ['U']«¦, kwargs={'options': '-c search_path=jobs'}»"),
+    PROCRASTINATE.format("conninfo='postgresql://h/a?options=-c%20search_path%3D«a¦b»'"),
+    PROCRASTINATE.format("conninfo='host=h options=-csearch_path=«a¦b»,public'"),
+    "def prepare(c): c.execute('SET search_path TO «a¦b»')\n" + PROCRASTINATE.format("configure=prepare"),
+    IN_DJANGO + "DATABASES = {'default': {'NAME': 'a', 'OPTIONS': {'options': '-c search_path=«a¦b»'}}}",
 ]
 THE_SAME = [
     TASKIQ.format(
@@ -111,6 +116,9 @@ THE_SAME = [
     "BROKER_URL = 'mqtt://«a¦b»'\n" + CELERY,
     DRAMATIQ + "RabbitmqBroker(«url='amqp://h/%2F'¦host='h', virtual_host='/'»)",
     CELERY + "CELERY_BROKER_URL = 'amqp://h«¦//»'",
+    PROCRASTINATE.format("kwargs={'host': 'h'«¦, 'options': '-c search_path=public'»}"),
+    PROCRASTINATE.format("kwargs={'options': '-c search_path=a«¦ -c statement_timeout=5»'}"),
+    PROCRASTINATE.format("conninfo='«postgresql://h?¦host=h »options=-csearch_path=a'"),
 ]
 
 

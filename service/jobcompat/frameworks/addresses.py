@@ -1,19 +1,21 @@
 """The server and the database in which a Python app keeps its jobs, as far as the source states them.
 
 An address is `host:port/database`, without what is the default. Passwords and options are no part of it.
+A `search_path` of Postgres is one more address, since the tables of another schema hold other jobs.
 """
 
 import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
+from urllib.parse import unquote
 
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.callers import callers_of
-from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, results
+from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, plain_function, results
 from jobcompat.extract.python.analysis.constants import configured
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.environment import defaults_of
 from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names
@@ -29,6 +31,8 @@ _WHOLE = ["connection_pool", "connection", "url", "dsn", "conninfo", "location",
 _WHOLE += ["servers", "bootstrap_servers", "startup_nodes", "client", "parameters"]
 _HOST = ("master_name", "service_name", "unix_socket_path", "host")
 _DATABASE = ("db", "dbname", "database", "virtualhost", "virtual_host")
+_SESSION = ("options", "connect_args", "configure")
+_SEARCH_PATH = re.compile(r"search_path\s*(?:=|\bto\b)\s*((?:,\\?\s*|[^\s&;])+)", re.IGNORECASE)
 _CLIENT = re.compile(r"Redis|Valkey|ConnectionPool")
 _URL = re.compile(r"[\w+*]+://(?:[^/]*@)?([^/?]*?)(?::([^:/?\]]*))?(?:/([^?]*))?(?:\?(.*))?")
 _FIELD = re.compile(r"\{(\w*)\}|%[sd]")
@@ -72,7 +76,8 @@ def _of_value(value: Value, seen: Seen) -> set[str]:
         case ast.Call(function) if any(_CLIENT.search(each) for each in class_names(value)):
             places = ("url",) if last_word(function).endswith("Dsn") else ("host", "port", "db")
             return of_call(value, *places, seen=seen)
-    return set(map(_of_text, _texts_of(value, seen)))
+    texts = _texts_of(value, seen)
+    return {*map(_of_text, texts), *_search_paths(texts)}
 
 
 def of_call(call: ast.Call, *places: str, seen: Seen = frozenset()) -> set[str]:
@@ -88,6 +93,26 @@ def of_call(call: ast.Call, *places: str, seen: Seen = frozenset()) -> set[str]:
 
 
 def in_options(options: Options, is_open: bool = False, seen: Seen = frozenset()) -> set[str]:
+    sessions = (node for name, node in options.items() if name.lower() in _SESSION)
+    texts = (text for node in sessions for text in _of_sessions(node, seen))
+    return _servers(options, is_open, seen) | _search_paths(texts)
+
+
+def _of_sessions(node: ast.AST, seen: Seen) -> list[str]:
+    """The texts that set a session up: an option, one in a dict, or what a function executes."""
+    inner = [each for name, each in possible(entries(node)) if name in _SESSION]
+    if function := plain_function(node):
+        inner += (each.args[0] for each in ast.walk(function) if isinstance(each, ast.Call) and each.args)
+    return [text for each in inner or [node] for text in _texts(each, seen)]
+
+
+def _search_paths(texts: Iterable[str]) -> set[str]:
+    found = (path for text in texts for path in _SEARCH_PATH.findall(unquote(text)))
+    paths = {re.sub(r"""[\s'"\\]""", "", path) for path in found}
+    return {f"/search_path={path}" for path in paths - {"public", "$user,public"}}
+
+
+def _servers(options: Options, is_open: bool, seen: Seen) -> set[str]:
     given = {name.lower(): node for name, node in options.items() if configured(node) not in (None, "")}
 
     def part(names: Iterable[str], default: str) -> list[str]:
