@@ -1,7 +1,7 @@
 """Where an app keeps Dramatiq's messages. In another place, every queue is another one."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -14,7 +14,9 @@ from jobcompat.extract.python.analysis.containers import Entries, entries, keywo
 from jobcompat.extract.python.analysis.names import Value, last_word, reads, references
 from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
+from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.encodings import stored_in
+from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.addresses import LOCAL, UNSTATED, in_options, stand_ins_at
 from jobcompat.frameworks.constructions import constructions
 from jobcompat.frameworks.homes import Home
@@ -58,6 +60,20 @@ class Stores:
         last = max(earlier, key=lambda call: call.lineno, default=None)
         return self._set_by([last]) if last and isinstance(parent(parent(last)), ast.Module) else self._global
 
+    def others(self, own: Store) -> Iterator[str]:
+        """A stand-in for each other broker on which code sends or runs messages, which may be any actor's."""
+        for store in self._in_direct_use:
+            if not set(store.stand_ins) <= set(own.stand_ins):
+                yield str(TypeHook("another broker", digest_of(store.stand_ins), "perhaps sent"))
+
+    @cached_property
+    def _in_direct_use(self) -> list[Store]:
+        uses = [
+            getattr(call.func, "value", None) for call in self._settings.calls("enqueue", "declare_actor")
+        ]
+        uses += (argument(call, 0, "broker") for call in self._settings.calls("Worker"))
+        return [store for node in uses if node for store in traced(node, _of_source)]
+
     @cached_property
     def _setters(self) -> list[ast.Call]:
         return self._settings.calls("set_broker")
@@ -77,10 +93,9 @@ class Stores:
 
     def _read(self, source: Value) -> list[Store]:
         """One that cannot be found may be any that the app makes."""
-        kind = next((kind for kind in _KINDS for name in class_names(source) if name.endswith(kind)), None)
-        if kind and isinstance(source, ast.Call):
-            return _made(source, kind)
-        return [self._all, Store(variables=frozenset([str(stand_in(source))]))]
+        if any(name.endswith("StubBroker") for name in class_names(source)):
+            return [Store()]
+        return _of_source(source) or [self._all, Store(variables=frozenset([str(stand_in(source))]))]
 
     @cached_property
     def _all(self) -> Store:
@@ -100,6 +115,11 @@ class Stores:
             ]
             found += (_store(kinds, options) for options in entries(stated.get("OPTIONS")))
         return found
+
+
+def _of_source(source: Value) -> list[Store]:
+    kind = next((kind for kind in _KINDS for name in class_names(source) if name.endswith(kind)), None)
+    return _made(source, kind) if kind and isinstance(source, ast.Call) else []
 
 
 def _made(call: ast.Call, kind: str) -> list[Store]:

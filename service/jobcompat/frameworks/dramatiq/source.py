@@ -133,7 +133,7 @@ class Source(PythonFramework):
             task,
             serializers=set(names),
             accepts=set(names),
-            stand_ins=stand_ins + store.stand_ins,
+            stand_ins=(*stand_ins, *store.stand_ins, *self._stores.others(store)),
             options=task.options | {"home": store.home},
             is_decoded_plainly=not self._encoding.stand_ins,
         )
