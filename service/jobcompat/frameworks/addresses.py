@@ -98,7 +98,7 @@ def in_options(options: Options, is_open: bool = False, seen: Seen = frozenset()
     return _servers(options, is_open, seen) | _search_paths(texts)
 
 
-def _of_sessions(node: ast.AST, seen: Seen) -> list[str]:
+def _of_sessions(node: ast.expr, seen: Seen) -> list[str]:
     """The texts that set a session up: an option, one in a dict, or what a function executes."""
     inner = [each for name, each in possible(entries(node)) if name in _SESSION]
     if function := plain_function(node):

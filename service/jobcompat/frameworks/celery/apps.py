@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.names import Value, values
 from jobcompat.extract.python.analysis.objects import sources_of, traced
 from jobcompat.extract.python.code_digests import digest_of
-from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
 from jobcompat.frameworks.celery.annotations import Annotations
 from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration
@@ -69,9 +69,9 @@ class Apps:
             default, accepted = app.serializers.default, app.serializers.accepted
             stated = {*app.stand_ins, str(app.routes.queue(id)), *app.routes.stand_ins(id), *default}
             if stated | accepted != {"celery", "json"}:
-                yield str(
-                    TypeHook("another app", digest_of([sorted(stated), sorted(accepted)]), "perhaps sent")
-                )
+                # A first one counts only if its jobs are elsewhere.
+                carried: Carried = "perhaps sent" if {*app.stand_ins} <= {*own.stand_ins} else "sent"
+                yield str(TypeHook("another app", digest_of([sorted(stated), sorted(accepted)]), carried))
 
     @cached_property
     def _helping(self) -> list[App]:

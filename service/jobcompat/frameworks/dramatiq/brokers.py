@@ -16,7 +16,6 @@ from jobcompat.extract.python.analysis.objects import class_names, own_class, tr
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.encodings import stored_in
-from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.addresses import LOCAL, UNSTATED, in_options, stand_ins_at
 from jobcompat.frameworks.constructions import constructions
 from jobcompat.frameworks.homes import Home
@@ -64,7 +63,7 @@ class Stores:
         """A stand-in for each other broker on which code sends or runs messages, which may be any actor's."""
         for store in self._in_direct_use:
             if not set(store.stand_ins) <= set(own.stand_ins):
-                yield str(TypeHook("another broker", digest_of(store.stand_ins), "perhaps sent"))
+                yield f"another broker #{digest_of(store.stand_ins)}"
 
     @cached_property
     def _in_direct_use(self) -> list[Store]:
