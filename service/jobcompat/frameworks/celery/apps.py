@@ -13,7 +13,7 @@ from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
 from jobcompat.frameworks.celery.annotations import Annotations
-from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration
+from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration, apps_behind
 from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.serializers import Serializers
 from jobcompat.frameworks.homes import Home
@@ -77,7 +77,7 @@ class Apps:
     def _helping(self) -> list[App]:
         def having(word: str) -> set[Value]:
             uses = (each for each in self._configuration.mentions(word) if isinstance(each, ast.Attribute))
-            return {source for each in uses for source in sources_of(each.value)}
+            return {source for each in uses for source in apps_behind(each.value)}
 
         apart = having("task") - having("send_task")
         return [app for call in self._configuration.apps if call not in apart for app in self._read(call)]

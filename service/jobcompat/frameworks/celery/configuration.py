@@ -173,9 +173,14 @@ class OwnConfiguration(Configuration):
             subject = above.targets[0] if isinstance(above, ast.Assign) else getattr(above, "func", None)
             while isinstance(subject, ast.Attribute | ast.Subscript):
                 subject = subject.value
-                if (made := set(sources_of(subject))) and made <= {*self._whole.apps}:
+                if (made := apps_behind(subject)) and made <= {*self._whole.apps}:
                     return made
         return set()
+
+
+def apps_behind(node: ast.AST) -> set[Value]:
+    """What makes it, if it is an app. To trace just any object can take very long."""
+    return set(sources_of(node) if is_app(node, "celery") else ())
 
 
 def _holders(node: ast.AST) -> Iterator[Value]:

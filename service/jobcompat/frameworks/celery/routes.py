@@ -9,10 +9,7 @@ from jobcompat.extract.python.analysis.calls import argument, results
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries, possible
-from jobcompat.extract.python.analysis.names import (
-    only,
-    values,
-)
+from jobcompat.extract.python.analysis.names import only, values
 from jobcompat.extract.python.analysis.project import Function
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.queues import Declared, declared_queues, name_of

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import argument, calls_of
-from jobcompat.extract.python.analysis.classes import subclasses
+from jobcompat.extract.python.analysis.classes import is_app, subclasses
 from jobcompat.extract.python.analysis.constants import constant, stand_in
 from jobcompat.extract.python.analysis.containers import Entries, entries, keyword_entries
 from jobcompat.extract.python.analysis.names import Value, last_word, reads, references
@@ -71,7 +71,8 @@ class Stores:
             getattr(call.func, "value", None) for call in self._settings.calls("enqueue", "declare_actor")
         ]
         uses += (argument(call, 0, "broker") for call in self._settings.calls("Worker"))
-        return [store for node in uses if node for store in traced(node, _of_source)]
+        brokers = (node for node in uses if node and is_app(node, "broker"))
+        return [store for node in brokers for store in traced(node, _of_source)]
 
     @cached_property
     def _setters(self) -> list[ast.Call]:
