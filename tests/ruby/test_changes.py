@@ -568,6 +568,48 @@ NILS = {
     "a key is nil": (reading("data['a']«→&».strip", "a: «x→nil»"), REJECTED),
     "a key that is only fetched is": (reading("use(data.fetch('a'))", "a: «x→nil»"), ""),
 }
+
+
+def page(body, sent, code="data.strip"):
+    """A class that begins to send the job, at its `SEND`."""
+    return reading(code, more=f"class Page\n{body}\nend".replace("SEND", f"«→PackJob.perform_async({sent})»"))
+
+
+EARLY = "def note\nreturn unless shown\nrow.note\nend\n"
+UNSET = "def initialize = @note = nil\ndef load = @note = row.note\n"
+UNSET_VALUES = {
+    "a method returns early": (page(EARLY + "def go\nSEND\nend", "note"), REJECTED),
+    "its result is tested": (page(EARLY + "def go\nreturn unless note\nSEND\nend", "note"), ""),
+    "its result has a fallback": (page(EARLY + "def go\nSEND\nend", "note || ''"), ""),
+    "its condition is tested": (page(EARLY + "def go\nif shown\nSEND\nend\nend", "note"), ""),
+    "the job takes its nil": (page(EARLY + "def go\nSEND\nend", "note", "data&.strip"), ""),
+    "a block ends early": (
+        reading("data.strip", more="«→PackJob.perform_bulk(all.map { next [nil] if a; [x] })»"),
+        REJECTED,
+    ),
+    "a hash that may be nil loses a key": (
+        reading("data&.fetch('a')", "row", more="def row\nreturn if x\n{«a: 1, →»b: 2}\nend"),
+        REJECTED,
+    ),
+    "an attribute starts as nil": (page(UNSET + "def go\nSEND\nend", "@note"), REJECTED),
+    "it is set first": (page(UNSET + "def go\n@note = x\nSEND\nend", "@note"), ""),
+    "or by a method": (page(UNSET + "def go\nload\nSEND\nend", "@note"), ""),
+    "or by its caller": (page(UNSET + "def go\nload\npost\nend\ndef post\nSEND\nend", "@note"), ""),
+    "or by a callback": (page(UNSET + "before_action :load\ndef go\nSEND\nend", "@note"), ""),
+    "or before its reader": (page(UNSET + "attr_reader :note\ndef go\nload\nSEND\nend", "note"), ""),
+    "or it is a memo": (page(UNSET + "def note = @note ||= row.note\ndef go\nSEND\nend", "note"), ""),
+    "or a memo with a guard": (
+        page("def note\nreturn @n if defined?(@n)\n@n = row.note\nend\ndef go\nSEND\nend", "note"),
+        "",
+    ),
+    "or it is given at the start": (page("def initialize(n) = @n = n\ndef go\nSEND\nend", "@n"), ""),
+    "an attribute is set only sometimes": (page("def go\n@n = x if a\nSEND\nend", "@n"), REJECTED),
+    "a variable is": (page("def go\nn = x if a\nSEND\nend", "n"), REJECTED),
+    "each branch sets it": (
+        page("def go\nn = nil\nif a then n = x\nelsif b then n = y\nelse return\nend\nSEND\nend", "n"),
+        "",
+    ),
+}
 EXHAUSTED = "sidekiq_retries_exhausted do |message, error|\n{}\nend\ndef perform(a, b = nil); end"
 HOOKS = {
     "the last hook needs a new key": (
@@ -784,7 +826,6 @@ COMPUTED = {
     "a recent one does": (sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20200301), REJECTED),
 }
 EVALUATED = "eval 'class PackJob < ApplicationJob; def perform({}); {}; end; end'\nPackJob.perform_later({})"
-USER = "def user\nreturn unless session\nUser.first\nend\ndef go = use(«→PackJob.perform_async(user)»)"
 FORMS = {
     "one value becomes a list": (
         reading("«data.downcase→Array(data).each(&:downcase)»", "«u.email→[u.email]»"),
@@ -816,7 +857,6 @@ FORMS = {
     ),
     "a nil is added to": (reading("use(«data→data.to_i» + 1)", "«1→nil»"), REJECTED),
     "a nil default is converted": (sidekiq("def perform(a, b = nil) = use(«→b.to_h['a']»)"), ""),
-    "a method may return early": (reading("data.strip", more=f"class Page\n{USER}\nend"), ""),
     "the members of a list change places": (reading("«a, b→b, a» = data", "[x, y]"), "INTENT_CHANGED"),
     "each row gets one ahead": (reading("data.each { |«→kind, »id, n| use(id) }", "rows"), "INTENT_CHANGED"),
     "or other names": (reading("data.each { |«id, n→key, count»| use }", "rows"), ""),
@@ -851,6 +891,7 @@ FORMS = {
 }
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
 CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED | FORMS
+CHANGES |= UNSET_VALUES
 
 
 @pytest.mark.parametrize("name", CHANGES)

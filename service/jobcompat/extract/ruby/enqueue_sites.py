@@ -10,7 +10,17 @@ from jobcompat.extract.ruby.analysis.invocation import callee, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.program import code_of
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Class, Frame, Given, Hash, Literal, Result, Value, Values
+from jobcompat.extract.ruby.analysis.values import (
+    Class,
+    Frame,
+    Given,
+    Hash,
+    Literal,
+    Result,
+    Value,
+    Values,
+    without_nil,
+)
 from jobcompat.extract.ruby.callers import Step, calls_named, frames_after, steps_into
 from jobcompat.extract.ruby.jobs import Sending, Site
 
@@ -49,7 +59,7 @@ class SiteFinder:
         for method in self._program.methods.get(value.name, ()):
             found += self._evaluator.last_of(method.node.statements, self._evaluator.frame_at(method.node))
             self._program.note(method)
-        found = [each for each in found if each != Literal(None)]
+        found = without_nil(found)
         return found if found and all(isinstance(each, Class) for each in found) else [value]
 
     def _follow(

@@ -17,6 +17,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Text,
     Value,
     Values,
+    without_nil,
 )
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.records import class_of, key_in
@@ -63,14 +64,16 @@ def schema_of(values: Values, encoding: Encoding, program: Program) -> Json:
     if len(values) > 1 and all(isinstance(each, Key) for each in values):
         fixed = (encoding.sent(each) for each in values if isinstance(each, Key))
         return {"enum": [value for _, value in sorted({canonical(each): each for each in fixed}.items())]}
-    schema = either([_schema(each, encoding, program) for each in values])
-    return schema | OR_NIL if "const" not in schema and any(map(_may_be_nil, values)) else schema
+    schema = either([_schema(each, encoding, program) for each in without_nil(values) or values])
+    if not any(map(_may_be_nil, values)) or schema == {"const": None}:
+        return schema
+    return {"anyOf": [{"type": "null"}, schema]} if "type" in schema else schema | OR_NIL
 
 
 def _may_be_nil(value: Value) -> bool:
     """By what the source says, as with `user&.id`. Any value that is not known could be nil too."""
     if not isinstance(value, Result):
-        return isinstance(value, Literal) and value.value is None and value.is_meant
+        return value == Literal(None)
     call = value.call
     if call.receiver and (call.operator == "&." or call.name == "try"):
         return not (is_checked(call.receiver) or is_checked(call) or _has_a_fallback(call))

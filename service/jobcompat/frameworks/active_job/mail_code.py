@@ -7,7 +7,14 @@ from functools import lru_cache
 from jobcompat.extract.ruby.analysis.constants import underscored
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Method
-from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, is_on_self, option, text_of
+from jobcompat.extract.ruby.analysis.syntax import (
+    Node,
+    applies_to,
+    call_named_by,
+    is_on_self,
+    option,
+    text_of,
+)
 from jobcompat.extract.ruby.analysis.values import Frame, Literal, Symbol, Text, pattern_of
 from jobcompat.extract.ruby.analysis.variables import occurrences
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, certainty_of
@@ -21,7 +28,7 @@ def code_of_mail(evaluator: Evaluator, job: Job) -> CodeRun:
     """The action, its callbacks, templates and layout, and the methods and partials that those name."""
     cls, views = job.cls, _Views(evaluator, job)
     macros = [*cls.declarations(*_CALLBACKS), *cls.declarations("layout")[-1:]]
-    macros = [each for each in macros if _applies(each, job.method_in_id)]
+    macros = [each for each in macros if applies_to(each, job.method_in_id)]
     named = (cls.method(text_of(each) or "") for macro in macros for each in macro.arguments)
     todo = [*macros, *(method.node for method in (job.method, *named) if method), *views.by_default()]
     found = dict.fromkeys(todo, Certainty.ALWAYS)
@@ -102,9 +109,3 @@ class _Views:
         for path in dict.fromkeys(paths):
             matching = [each for each in views if fnmatchcase(each, path)] if "*" in path else [path]
             yield from (file.root for each in matching for file in views.get(each, ()))
-
-
-def _applies(macro: Node, action: str) -> bool:
-    only, but = option(macro, "only"), option(macro, "except")
-    is_listed = (listed := only or but) is not None and action in map(text_of, listed.walk())
-    return is_listed if only else not is_listed

@@ -22,6 +22,7 @@ from jobcompat.extract.ruby.analysis.values import (
     pattern_of,
     text_like,
     texts,
+    without_nil,
 )
 
 COPYING: Final = ("dup", "clone", "deep_dup", "freeze", "itself", "presence")
@@ -129,7 +130,7 @@ def _all_in(hash: Hash) -> Values:
 
 def _unless_nil(entry: Entry) -> Entry:
     is_there = all(each != Literal(None) and isinstance(each, Key | Text | Hash) for each in entry.values)
-    return Entry(entry.values, entry.is_sure and is_there)
+    return Entry(without_nil(entry.values), entry.is_sure and is_there)
 
 
 def with_keys(value: Value, kind: type[Key], is_deep: bool) -> Value:
@@ -170,7 +171,8 @@ def _of_array(array: Array, name: str, passed: Passed) -> Values | None:
     if name in _PICKING:
         return array.members or None
     if name in SELECTING:
-        return [Array(rest=array.members)]
+        drops_nil = name in ("compact", "compact_blank", "select", "filter", "reject")
+        return [Array(rest=without_nil(array.members) if drops_nil else array.members)]
     match name:
         case "to_a":
             return [array]

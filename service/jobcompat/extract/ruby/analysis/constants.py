@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Final
 
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import (
     BLOCKS,
+    CONDITIONALS,
     CONSTANTS,
     NAMESPACES,
     SEQUENCES,
@@ -15,7 +15,6 @@ from jobcompat.extract.ruby.analysis.syntax import (
 )
 from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
 
-CONDITIONALS: Final = ("if", "unless", "elsif", "if_modifier", "unless_modifier")
 _MOST_ALIASES = 10
 _MAKERS = ("Class.new", "Struct.new", "Data.define")
 

@@ -15,7 +15,6 @@ from jobcompat.extract.ruby.analysis.syntax import (
     SEQUENCES,
     SYMBOLS,
     Node,
-    raises,
     text_of,
     unescaped,
 )
@@ -40,16 +39,16 @@ from jobcompat.extract.ruby.analysis.values import (
     pattern_of,
     spread_out,
     text_like,
+    without_nil,
 )
 from jobcompat.extract.ruby.analysis.variables import KEYWORDS, REST, change_of, occurrences
+from jobcompat.extract.ruby.analysis.ways import CHOICES, arms_of, leaves
 
 _MOST_STEPS = 3000
 _DEEPEST = 40
 _MOST_FORMS = 16
 _MOST_VALUES = 400
 _WORDS = {"nil": None, "true": True, "false": False}
-_BRANCHES = ("consequence", "alternative", "body", "handler")
-_CHOOSING = ("if", "unless", "elsif", "conditional", "if_modifier", "unless_modifier", "rescue_modifier")
 
 
 class Evaluator:
@@ -94,7 +93,7 @@ class Evaluator:
         finally:
             self._active.remove(node)
         if len(found) > 1 and Literal(None) in found and is_checked(node):
-            found = [each for each in found if each != Literal(None)]
+            found = without_nil(found)
         return distinct(found) if len(found) <= _MOST_VALUES else [Opaque()]
 
     def _values(self, node: Node, frame: Frame) -> Values:
@@ -103,7 +102,7 @@ class Evaluator:
             if occurrences(node):
                 return flow.of_local(self, node, frame)
             return flow.of_implicit(self, node, frame) or invocation.result(self, node, frame)
-        if raises(node) or kind in ("return", "next", "break"):
+        if leaves(node):
             return []
         if kind in ("call", "element_reference", "super"):
             return invocation.result(self, node, frame)
@@ -113,9 +112,8 @@ class Evaluator:
             return self._text(node, frame)
         if kind in (*SEQUENCES, "interpolation"):
             return self.last_of(node.parts, frame)
-        if kind in _CHOOSING:
-            branches = [part for part in node.parts if part.role in _BRANCHES]
-            return self._any_of([*branches, None][: max(2, len(branches))], frame)
+        if kind in CHOICES:
+            return self._any_of(arms_of(node), frame)
         return self._of_other(node, frame)
 
     def _of_other(self, node: Node, frame: Frame) -> Values:
@@ -127,20 +125,17 @@ class Evaluator:
             case "self":
                 return self.selves(frame)
             case "instance_variable":
-                return flow.of_attribute(self, node.text, frame)
+                return flow.of_attribute(self, node.text, frame, node, frame)
             case "hash":
                 return [*self.hashes(node.parts, frame)]
             case "array" | "string_array" | "symbol_array" | "right_assignment_list":
                 return [each.gathered for each in self.arguments(node.parts, frame)]
-            case "case" | "case_match":
-                arms = (
-                    arm if arm.kind == "else" else arm["body"] for arm in node.parts if arm.role != "value"
-                )
-                return self._any_of(list(arms), frame)
+            case "rescue_modifier":
+                return self._any_of([*node.parts], frame)
             case "assignment":
                 return self.values(node["right"], frame)
             case "operator_assignment" if node.operator == "||=":
-                return self.values(node["left"], frame) + self.values(node["right"], frame)
+                return without_nil(self.values(node["left"], frame)) + self.values(node["right"], frame)
             case "binary":
                 return self._binary(node, frame)
             case "heredoc_beginning":

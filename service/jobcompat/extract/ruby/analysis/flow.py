@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.binding import bound
 from jobcompat.extract.ruby.analysis.builtins import of_builtin
+from jobcompat.extract.ruby.analysis.presence import Attribute, is_assigned_before
 from jobcompat.extract.ruby.analysis.syntax import (
     BLOCKS,
+    LOOPS,
     SEQUENCES,
     Node,
     call_around,
@@ -23,6 +25,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Hash,
     Instance,
     Key,
+    Literal,
     Opaque,
     Passed,
     Result,
@@ -31,8 +34,8 @@ from jobcompat.extract.ruby.analysis.values import (
     Values,
     as_array,
     distinct,
-    in_passing,
     spread_out,
+    without_nil,
 )
 from jobcompat.extract.ruby.analysis.variables import (
     ASSIGNMENTS,
@@ -48,10 +51,6 @@ from jobcompat.extract.ruby.analysis.variables import (
 if TYPE_CHECKING:
     from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 
-LOOPS = (
-    *("each", "map", "flat_map", "filter_map", "collect", "each_with_index", "each_with_object", "select"),
-    *("reject", "find_each", "reverse_each", "each_pair", "each_value", "sum", "any?", "all?", "find"),
-)
 _MOST_FORMS = 16
 
 
@@ -74,16 +73,26 @@ def of_local(evaluator: "Evaluator", use: Node, frame: Frame, name: Node | None 
                 steps.clear()
             steps.append((each, step))
     found: Values = []
+    bindings = [
+        (each.parent.parent if each.parent.kind == "left_assignment_list" else step)
+        for each, step in steps
+        if is_binding(each)
+    ]
     for each, step in steps:
         if not is_binding(each):
             found = [after for v in found for after in _changed(evaluator, v, each, step, use, frame)]
         elif step.kind == "operator_assignment" and step.operator != "||=":
             found = [opened(v) if isinstance(v, Array) else Opaque() for v in found]
         else:
-            found += _bound_to(evaluator, each, frame)
+            values = _bound_to(evaluator, each, frame)
+            later = [other for other in bindings if other.start > step.start]
+            found += without_nil(values) if is_assigned_before(use, each.text, later) else values
         found = distinct(found)
         if sum(isinstance(value, Hash | Array) for value in found) > _MOST_FORMS:
             found = [Opaque()]
+    is_unset = bool(bindings) and all(each.kind in ASSIGNMENTS for each in bindings)
+    if is_unset and not is_assigned_before(use, (name or use).text, bindings):
+        found.append(Literal(None))
     return found
 
 
@@ -204,25 +213,27 @@ def passed_on(evaluator: "Evaluator", call: Node, frame: Frame) -> list[Passed]:
     return [Passed(array, keywords) if keywords else spread_out(array) for array in arrays]
 
 
-def of_attribute(evaluator: "Evaluator", name: str, frame: Frame) -> Values:
-    """All that any method of the object assigns to this instance variable."""
-    found: Values = []
-    is_changed, seen = False, set()
-    for owner in frame.selves:
-        if not isinstance(owner, Instance | Class):
-            continue
-        for side in owner.namespace.sides(isinstance(owner, Class)):
-            if side in seen:
-                continue
-            seen.add(side)
-            found += [Opaque()] if name[1:] in side.writers else []
-            for method in side.methods.values():
-                for use in method.node.names.get(name, ()) if name in method.node.text else ():
-                    is_changed |= change_of(use) is not None
-                    if is_binding(use):
-                        evaluator.program.note(method)
-                        inner = frame if method is frame.method else Frame(frame.selves, method)
-                        found += map(in_passing, _assigned(evaluator, use, owner, inner))
+def of_attribute(evaluator: "Evaluator", name: str, frame: Frame, use: Node, at: Frame) -> Values:
+    """All that any method of the object assigns to this instance variable. `at` is the frame of `use`."""
+    owners = [each for each in frame.selves if isinstance(each, Instance | Class)]
+    attributes = [Attribute(each.namespace, name) for each in owners if isinstance(each, Instance)]
+    is_set = any(each.is_set_at(use, at.method) for each in attributes)
+    sides = {side: each for each in owners[::-1] for side in each.namespace.sides(isinstance(each, Class))}
+    has_a_writer = any(name[1:] in side.writers for side in sides)
+    found: Values = [Opaque()] if has_a_writer else []
+    is_changed = False
+    for side, owner in sides.items():
+        for method in side.methods.values():
+            for place in method.node.names.get(name, ()) if name in method.node.text else ():
+                is_changed |= change_of(place) is not None
+                if is_binding(place):
+                    evaluator.program.note(method)
+                    inner = frame if method is frame.method else Frame(frame.selves, method)
+                    values = _assigned(evaluator, place, owner, inner)
+                    is_a_start = method.name == "initialize" or place.parent.parts[-1].kind == "nil"
+                    found += without_nil(values) if is_set and is_a_start and inner is not frame else values
+    if found and attributes and not (is_set or has_a_writer or any(a.may_start_set for a in attributes)):
+        found.append(Literal(None))
     return [opened(each) if is_changed else each for each in found] or [Opaque(name)]
 
 

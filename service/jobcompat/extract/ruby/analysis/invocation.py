@@ -29,11 +29,12 @@ from jobcompat.extract.ruby.analysis.values import (
     Value,
     Values,
     as_array,
-    in_passing,
     members,
     pattern_of,
     root_of,
+    without_nil,
 )
+from jobcompat.extract.ruby.analysis.ways import rules_out
 
 if TYPE_CHECKING:
     from jobcompat.extract.ruby.analysis.evaluation import Evaluator
@@ -110,27 +111,29 @@ def result(evaluator: "Evaluator", call: Node, frame: Frame) -> Values:
 
 def _returned(evaluator: "Evaluator", method: Method, alike: list[Result]) -> Values:
     found: Values = []
-    exits = method.returns
+    call = alike[0].call
+    exits = [each for each in method.returns if not (is_on_self(call) and rules_out(each, call))]
     for passed in evaluator.passed_to(alike[0]):
         inner = Frame([each.receiver for each in alike], method, bound(method, passed))
         if inner.given is None:
             return [alike[0]]
         found += evaluator.last_of(method.node.statements, inner)
-        for arguments in (each.arguments for each in exits):
-            if len(arguments) == 1 and arguments[0].kind != "pair":
-                found += map(in_passing, evaluator.values(arguments[0], inner))
-            else:
-                forms = (each.gathered for each in evaluator.arguments(arguments, inner))
-                found += (
-                    in_passing(v)
-                    for a in forms
-                    for v in (a.items[0] if len(a.items) == 1 else [a if a.items else Literal(None)])
-                )
+        found += (value for exit in exits for value in _given_by(evaluator, exit, inner))
     # Of any other method, its name says more than its code, and lasts longer.
     if found and all(isinstance(root_of(v), Opaque | Given | Instance) and not _is_made(v) for v in found):
         return [alike[0]]
     evaluator.program.note(method)
     return found
+
+
+def _given_by(evaluator: "Evaluator", exit: Node, frame: Frame) -> Values:
+    """By a `return` or a `next`."""
+    if len(exit.arguments) == 1 and exit.arguments[0].kind != "pair":
+        return evaluator.values(exit.arguments[0], frame)
+    forms = [each.gathered for each in evaluator.arguments(exit.arguments, frame)] if exit.arguments else []
+    return [v for each in forms for v in (each.items[0] if len(each.items) == 1 else [each])] or [
+        Literal(None)
+    ]
 
 
 def _is_made(value: Value) -> bool:
@@ -145,14 +148,10 @@ def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:
     if name in ("constantize", "safe_constantize"):
         return _class_named(evaluator, pattern_of(receiver))
     if name in _MAPPING and block:
-        exits = (
-            each.arguments
-            for each in block.walk()
-            if each.kind == "next" and each.enclosing(*BLOCKS) is block
-        )
+        exits = (each for each in block.walk() if each.kind == "next" and each.enclosing(*BLOCKS) is block)
         items = evaluator.last_of(block.statements, frame)
-        items += (value for given in exits if given for value in evaluator.values(given[0], frame))
-        items = [each for each in items if each != Literal(None) or name == "map"]
+        items += (value for exit in exits for value in _given_by(evaluator, exit, frame))
+        items = items if name in ("map", "collect") else without_nil(items)
         return [Array(rest=(members(items) if name == "flat_map" else items) or [Opaque()])]
     if name == "pluck" and len(call.arguments) > 1:
         return [Array(rest=[Array(tuple([Opaque()] for _ in call.arguments))])]
@@ -185,7 +184,7 @@ def _of_an_object(evaluator: "Evaluator", receiver: Class | Instance, invoked: R
     if name == "class" and isinstance(receiver, Instance):
         return [Class(namespace, is_named=receiver.made_by is not None)]
     if any(name in side.readers for side in namespace.sides(is_class)):
-        return flow.of_attribute(evaluator, f"@{name}", Frame([receiver]))
+        return flow.of_attribute(evaluator, f"@{name}", Frame([receiver]), invoked.call, invoked.frame)
     if isinstance(receiver, Instance):
         return _of_a_struct(evaluator, receiver, name)
     if name == "new" and namespace.bodies:

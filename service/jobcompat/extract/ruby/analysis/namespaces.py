@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from jobcompat.extract.ruby.analysis.fields import Fields
-from jobcompat.extract.ruby.analysis.syntax import METHODS, Node
+from jobcompat.extract.ruby.analysis.syntax import METHODS, Node, call_named_by, is_on_self
 from jobcompat.extract.ruby.analysis.variables import Declared, parameters_of
 
 
@@ -123,6 +123,18 @@ class Namespace:
 
     def method(self, name: str, is_singleton: bool = False) -> Method | None:
         return next(iter(self.chain(name, is_singleton)), None)
+
+    def places_of(self, name: str) -> list[tuple[Method, Node]]:
+        """Where the name stands in the methods of its objects."""
+        methods = (method for side in self.sides() for method in side.methods.values())
+        return [(method, word) for method in methods for word in method.node.names.get(name, ())]
+
+    def calls_of(self, name: str) -> list[tuple[Method, Node]]:
+        """Where the methods of an object call this one on it."""
+        words = self.places_of(name)
+        return [
+            (method, call) for method, word in words if (call := call_named_by(word)) and is_on_self(call)
+        ]
 
     def runs(self, method: Method, is_singleton: bool) -> bool:
         """Whether no method of its own has taken the place of this one."""

@@ -1,38 +1,117 @@
 """Whether code has made sure that a value is not nil."""
 
-from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.variables import scope_of
+from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
+from jobcompat.extract.ruby.analysis.syntax import Node, applies_to, is_on_self, raises, text_of
+from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
+from jobcompat.extract.ruby.analysis.ways import (
+    Fact,
+    comes_after,
+    conditions_at,
+    facts_at,
+    is_on_each_way,
+    leaves,
+)
 
-_ASKING = ("nil?", "present?", "blank?", "is_a?", "persisted?")
+_TRUE_OF_NIL = ("nil?", "blank?")
+_DEEPEST = 4
 
 
 def is_checked(node: Node) -> bool:
-    """Whether the same expression is tested before it, or in a condition that it stands under."""
+    """Whether a test of the same expression keeps nil away from it, or has put something in its place."""
     text = _plain(node)
-    name = node.name or text
-    for word in scope_of(node).names.get(name, ()):
-        other = word.parent if word.role == "method" else word
-        other = other.parent if other.is_assigned else other
-        if other is not node and _plain(other.parts[0] if other.kind == "assignment" else other) == text:
-            test = _test_of(other)
-            if test and (test.end <= node.start or test.parent.holds(node)) and not test.holds(node):
-                return True
-    return False
+    facts = facts_at(node, lambda code: leaves(code) or _assigns(code, text))
+    return any(_plain(each) == text for fact in facts for each in present_by(fact))
 
 
 def _plain(node: Node) -> str:
     return node.text.replace("&.", ".")
 
 
-def _test_of(node: Node) -> Node | None:
-    above = node.parent
-    if node.role == "condition" or (node.role == "left" and above.operator in ("&&", "and", "||", "or")):
-        return node
-    is_asked = node.role == "receiver" and (above.name in _ASKING or above.operator == "&.")
-    is_within = above.kind in ("unary", "parenthesized_statements") or above.operator in (
-        "&&",
-        "||",
-        "==",
-        "!=",
-    )
-    return _test_of(above) if is_asked or is_within else None
+def present_by(fact: Fact) -> list[Node]:
+    """The expressions that cannot be nil then."""
+    test, holds = fact
+    if test.operator in ("==", "!="):
+        sides = [each for each in test.parts if each.kind != "nil"]
+        return (
+            _with_receivers(sides[0])
+            if sides and holds == ((test.operator == "==") == (len(sides) == 2))
+            else []
+        )
+    if test.name in _TRUE_OF_NIL and test.receiver:
+        return [] if holds else _with_receivers(test.receiver)
+    return _with_receivers(test) if holds else []
+
+
+def _with_receivers(node: Node) -> list[Node]:
+    if node.kind in ("assignment", "parenthesized_statements") or node.operator in ("defined?", "<", ">"):
+        return [each for part in node.parts for each in _with_receivers(part)]
+    return [node, *(_with_receivers(node.receiver) if node.receiver else ())]
+
+
+def _assigns(code: Node, name: str) -> bool:
+    if code.kind not in ASSIGNMENTS or code.parts[-1].kind == "nil":
+        return False
+    left = code.parts[0]
+    return any(each.text == name for each in (left.parts if left.kind == "left_assignment_list" else [left]))
+
+
+def is_assigned_before(use: Node, name: str, steps: list[Node]) -> bool:
+    """By one of these on each way, or by one that has no condition but those of the use."""
+    steps = [each for each in steps if _assigns(each, name) and each.end <= use.start]
+    if not steps or comes_after(use, steps.__contains__):
+        return bool(steps)
+    return any(set() < conditions_at(each) <= conditions_at(use) for each in steps)
+
+
+class Attribute:
+    """An instance variable of the objects of one class."""
+
+    def __init__(self, cls: Namespace, name: str) -> None:
+        self._cls, self._name = cls, name
+
+    @property
+    def may_start_set(self) -> bool:
+        """A gem may fill those of a controller."""
+        is_a_controller = self._cls.name.endswith("Controller")
+        return is_a_controller or any(self._is_set_by(each, 0) for each in self._cls.chain("initialize"))
+
+    def is_set_at(self, use: Node, method: Method | None, depth: int = 0) -> bool:
+        """Earlier in the method, by a callback, or before each call of the method."""
+        receiver = None if is_on_self(use) else use.receiver
+        if comes_after(use, lambda code: self._sets(code, receiver, 0)):
+            return True
+        if receiver or method is None or depth > _DEEPEST:
+            return False
+        steps = [each.parent for each in method.node.names.get(self._name, ())]
+        if is_assigned_before(use, self._name, steps) or self._has_a_callback(method):
+            return True
+        calls = [(caller, call) for caller, call in self._cls.calls_of(method.name) if caller is not method]
+        return bool(calls) and all(self.is_set_at(call, caller, depth + 1) for caller, call in calls)
+
+    def _sets(self, code: Node, receiver: Node | None, depth: int) -> bool:
+        """`receiver` is the object, where that is not `self`."""
+        if receiver is None and _assigns(code, self._name):
+            return True
+        is_on_it = (
+            is_on_self(code) if receiver is None else code.receiver and code.receiver.text == receiver.text
+        )
+        method = self._cls.method(code.name) if code.name and is_on_it and depth < _DEEPEST else None
+        return method is not None and self._is_set_by(method, depth + 1)
+
+    def _is_set_by(self, method: Method, depth: int) -> bool:
+        def sets(code: Node) -> bool:
+            return self._sets(code, None, depth) or raises(code)
+
+        early = (each for each in method.returns if self._name not in each.parent.text)
+        return is_on_each_way(method.node["body"], sets) and all(comes_after(each, sets) for each in early)
+
+    def _has_a_callback(self, action: Method) -> bool:
+        """One that returns early is taken to stop the action."""
+        for macro in (
+            each for cls in self._cls.lineage for each in cls.macros if applies_to(each, action.name)
+        ):
+            named = filter(None, (self._cls.method(text_of(each) or "") for each in macro.arguments))
+            for code in (macro["block"], *(each.node["body"] for each in named if each is not action)):
+                if is_on_each_way(code, lambda each: self._sets(each, None, 1)):
+                    return True
+        return False

@@ -21,6 +21,11 @@ SEQUENCES: Final = (
     "parenthesized_statements",
 )
 HANDLERS: Final = ("rescue", "ensure")
+CONDITIONALS: Final = ("if", "unless", "elsif", "if_modifier", "unless_modifier")
+LOOPS: Final = (
+    *("each", "map", "flat_map", "filter_map", "collect", "each_with_index", "each_with_object", "select"),
+    *("reject", "find_each", "reverse_each", "each_pair", "each_value", "sum", "any?", "all?", "find"),
+)
 _PROSE = ("comment", "empty_statement")
 _ESCAPES = {"\\n": "\n", "\\t": "\t", "\\s": " "}
 _LOG_LEVELS = ("debug", "info", "warn", "error", "fatal")
@@ -220,6 +225,13 @@ def option(call: Node, name: str) -> Node | None:
     """What a call is given under this key, with braces or without."""
     pairs = (pair for each in call.arguments for pair in (each.parts if each.kind == "hash" else [each]))
     return next((p.value for p in pairs if p.kind == "pair" and text_of(p["key"]) == name), None)
+
+
+def applies_to(macro: Node, action: str) -> bool:
+    """Whether a callback runs for this action."""
+    only, but = option(macro, "only"), option(macro, "except")
+    is_listed = (listed := only or but) is not None and action in map(text_of, listed.walk())
+    return is_listed if only else not is_listed
 
 
 def call_named_by(word: Node) -> Node | None:

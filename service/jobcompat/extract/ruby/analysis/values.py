@@ -11,10 +11,7 @@ EACH: Final = "each member"  # The name of the `Result` that a loop gives to its
 
 @dataclass(frozen=True)
 class Literal:
-    """A nil that is not `is_meant` comes of an early return, or is what an attribute starts with."""
-
     value: str | int | float | bool | None
-    is_meant: bool = field(default=True, compare=False)
 
 
 @dataclass(frozen=True)
@@ -215,8 +212,8 @@ def text_like(pattern: str) -> Value:
     return Text(pattern) if "*" in pattern else Literal(pattern)
 
 
-def in_passing(value: Value) -> Value:
-    return Literal(None, is_meant=False) if value == Literal(None) else value
+def without_nil(values: Values) -> Values:
+    return [each for each in values if each != Literal(None)]
 
 
 def root_of(value: Value) -> Value:

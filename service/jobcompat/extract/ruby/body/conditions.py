@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
-from jobcompat.extract.ruby.analysis.syntax import METHODS, Node, call_named_by, is_on_self, raises
+from jobcompat.extract.ruby.analysis.syntax import METHODS, Node, raises
 
 _BRANCHING = (
     *("if", "unless", "elsif", "conditional", "if_modifier", "unless_modifier", "case", "case_match"),
@@ -78,21 +78,11 @@ def is_a_guard(test: Node) -> bool:
     return last is not None and (raises(last) or (last.kind == "return" and not last.arguments))
 
 
-def methods_of(cls: Namespace) -> list[Method]:
-    return [method for side in cls.sides() for method in side.methods.values()]
-
-
-def own_calls(cls: Namespace, name: str) -> list[tuple[Method, Node]]:
-    """Where the methods of an object call this one on it."""
-    words = ((method, word) for method in methods_of(cls) for word in method.node.names.get(name, ()))
-    return [(method, call) for method, word in words if (call := call_named_by(word)) and is_on_self(call)]
-
-
 def reach_of(cls: Namespace, method: Method, within: frozenset[Method] = frozenset()) -> Certainty:
     """How surely one of an object's methods runs."""
     if method.name in _STARTS:
         return Certainty.ALWAYS
-    calls = own_calls(cls, method.name) if len(within) < 3 else []
+    calls = cls.calls_of(method.name) if len(within) < 3 else []
     ways = (
         min(certainty_of(call), reach_of(cls, caller, within | {method}))
         for caller, call in calls

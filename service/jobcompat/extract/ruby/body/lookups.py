@@ -4,9 +4,8 @@ import re
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, SELECTING
-from jobcompat.extract.ruby.analysis.flow import LOOPS
 from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
-from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, Node, raises, text_of
+from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, LOOPS, Node, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, members
 from jobcompat.extract.ruby.analysis.variables import parameters_of
 from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test

@@ -26,7 +26,7 @@ from jobcompat.extract.ruby.analysis.variables import (
     precedes_surely,
 )
 from jobcompat.extract.ruby.body import lookups
-from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, methods_of, own_calls, reach_of
+from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, reach_of
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import View, change_in
 
@@ -131,11 +131,11 @@ class Tracer:
         view.reads.is_handed_on |= not (is_own and owners)
         name = (target.name or target.text).removeprefix("@")
         for cls in owners[:1] if is_own else ():
-            uses = [(m, use) for m in methods_of(cls) for use in m.node.names.get(f"@{name}", ())]
+            uses = cls.places_of(f"@{name}")
             if self._run and cls is self._run.cls:
                 self._in_code_run(self._run, f"@{name}", view)
                 uses = []
-            uses += own_calls(cls, name) if any(name in side.readers for side in cls.sides()) else []
+            uses += cls.calls_of(name) if any(name in side.readers for side in cls.sides()) else []
             for method, use in uses:
                 if not is_binding(use) and not (use.kind == "identifier" and occurrences(use)):
                     self._elsewhere(method, use, view)
@@ -162,7 +162,7 @@ class Tracer:
             call, outer = view.caller
             self.follow(call, view._replace(frame=outer.frame, way=outer.way, caller=outer.caller))
         elif method and isinstance(owner, Instance):
-            for caller, call in own_calls(owner.namespace, method.name):
+            for caller, call in owner.namespace.calls_of(method.name):
                 self._elsewhere(caller, call, view)
 
     def _passed(self, node: Node, view: View) -> None:
