@@ -610,6 +610,68 @@ UNSET_VALUES = {
         "",
     ),
 }
+NEW_KEY = "a: x«→, b: y»"
+NOTE = "def perform(a, b = nil)\n{}\nend"
+BY_CASE = "case a\nwhen 'one' then b.strip\nwhen 'all' then use\nend"
+CONDITIONS = {
+    "a new key is needed under a condition": (reading("«→data.fetch('b') if late?»", NEW_KEY), UNPROVEN),
+    "or in a method that runs under one": (
+        sidekiq("def perform(d) = late? && tell(d)\ndef tell(d) = use(«→d['b'].strip»)", NEW_KEY),
+        UNPROVEN,
+    ),
+    "or by one of several handlers": (
+        reading(
+            "[A, B].sample.run(data)",
+            NEW_KEY,
+            more="class A; def self.run(d) = use(«→d.fetch('b')»); end; class B; end",
+        ),
+        UNPROVEN,
+    ),
+    "or by a service's method": (
+        reading(
+            "Pack.new(data).ship",
+            NEW_KEY,
+            more="class Pack; def initialize(d) = @d = d; def ship = use(«→@d.fetch('b')»); end",
+        ),
+        UNPROVEN,
+    ),
+    "or in each branch": (reading("«→late? ? data.fetch('b') : data['b'].strip»", "a: x"), REJECTED),
+    "a handler only logs its lack": (
+        reading("«→data.fetch('b')»\nrescue => e\nlogger.warn(e)", NEW_KEY),
+        UNPROVEN,
+    ),
+    "or does without it": (reading("«→data.fetch('b')»\nrescue KeyError\nuse", NEW_KEY), ""),
+    "it was sent before": (reading("«→data.fetch('b') if late?»", "a: x, b: y"), ""),
+    "another key tells the new jobs": (reading("«→data.fetch('b') if data['v']»", "a: x«→, v: 2, b: y»"), ""),
+    "or another argument does": (
+        sidekiq(
+            "def perform(n, d) = n == 2 && use(«→d.fetch('b')»)",
+            "1, a: x",
+            "«→PackJob.perform_async(2, b: y)»",
+        ),
+        "",
+    ),
+    "an argument is needed under a condition": (sidekiq(NOTE.format("«→b.strip if a»"), "x«→, y»"), REJECTED),
+    "it was passed before": (sidekiq(NOTE.format("«→b.strip if a»"), "x, y"), ""),
+    "or is tested": (sidekiq(NOTE.format("«→b.strip if a && b»"), "x«→, y»"), ""),
+    "or only a new kind of job has it": (
+        sidekiq(NOTE.format(BY_CASE), "'all'", "«→PackJob.perform_async('one', y)»"),
+        "",
+    ),
+    "the kind without it is sent no more": (
+        sidekiq(NOTE.format(BY_CASE), "'one', y", "«PackJob.perform_async('all')→»"),
+        "",
+    ),
+    "a nil fails under a condition": (reading("data.strip if late?", "«x→nil»"), REJECTED),
+    "so does one under a key": (reading("data['a'].strip if late?", "a: «x→nil»"), REJECTED),
+    "a test raises": (reading("«→raise Lost if data['b'].blank?»", NEW_KEY), REJECTED),
+    "so does one for the key": (reading("«→raise Lost unless data.key?('b')»", NEW_KEY), REJECTED),
+    "or only for a wrong value": (reading("«→raise Lost if data['b'] && data['b'].empty?»", NEW_KEY), ""),
+    "what is fetched is tested": (reading("«→use if data.fetch('b')»", NEW_KEY), REJECTED),
+    "a test guards another line": (reading("use if data['b']\n«→data['b'].strip»", NEW_KEY), REJECTED),
+    "or fills the key": (reading("«→data['b'] = '' unless data['b']; data['b'].strip»", NEW_KEY), ""),
+    "it has always been sent": (reading("«→data['a'].strip if data['b']»", "a: nil, b: false"), ""),
+}
 EXHAUSTED = "sidekiq_retries_exhausted do |message, error|\n{}\nend\ndef perform(a, b = nil); end"
 HOOKS = {
     "the last hook needs a new key": (
@@ -757,7 +819,10 @@ def viewing(views, body="def sent; end"):
 
 VIEWS = {
     "Haml needs a param": (viewing({"views/post_mailer/sent.html.haml": f"%p.a Hi #{{{NEEDED}}}"}), REJECTED),
-    "Haml may use it": (viewing({"views/post_mailer/sent.html.haml": f"- if a\n  %p= {NEEDED}"}), ""),
+    "Haml may use it": (
+        viewing({"views/post_mailer/sent.html.haml": f"- if params[:b]\n  %p= {NEEDED}"}),
+        "",
+    ),
     "Slim needs it": (viewing({"views/post_mailer/sent.html.slim": f"a href=url({NEEDED}) Go"}), REJECTED),
     "a layout does": (
         viewing({"views/layouts/post.html.erb": f"<%= {NEEDED} %>"}, "layout 'post'\ndef sent; end"),
@@ -891,7 +956,7 @@ FORMS = {
 }
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
 CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED | FORMS
-CHANGES |= UNSET_VALUES
+CHANGES |= UNSET_VALUES | CONDITIONS
 
 
 @pytest.mark.parametrize("name", CHANGES)

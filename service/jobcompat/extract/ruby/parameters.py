@@ -9,15 +9,14 @@ from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Values
 from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
-from jobcompat.extract.ruby.body.conditions import Certainty
-from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads
+from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads, SentKeys
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
 from jobcompat.extract.ruby.records import table_of_id, with_foreign_key
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil
 from jobcompat.extract.ruby.signatures import Takers
-from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.outline import ANY_CASE, Outline
 from jobcompat.values import MISSING, Json
 
 
@@ -39,19 +38,31 @@ class Parameters:
         reads = [Reads() for _ in takers]
         self._read_by_hooks([each.declared for each in takers], reads)
         # No default fills the list that a hook gets, and one that is nil helps no body that fails on it.
-        needed = [each.need == Certainty.ALWAYS and not each.is_tested for each in reads]
+        needed = [each.need.is_sure for each in reads]
         found: list[Parameter] = []
         for index, (taker, read) in enumerate(zip(takers, reads, strict=True)):
             parameter = self._takers.parameter(taker, {each.name for each in found})
             if taker.declared.kind != "rest":
                 self._tracer().parameter(taker.declared, self._view(read, taker.frame))
-            needed[index] |= parameter.default is None and read.fails_on_nil(Certainty.ALWAYS)
             found.append(self._described(parameter, index, read))
+        for index, (parameter, read) in enumerate(zip(found, reads, strict=True)):
+            fails = read.use.is_sure or (read.may_fail_on_nil and self._is_always_given(index, found))
+            needed[index] |= parameter.default is None and fails
         count = sum(each.declared.is_positional for each in takers)
         return [
             replace(each, default=MISSING) if needed[index] or any(needed[index:count]) else each
             for index, each in enumerate(found)
         ]
+
+    def _is_always_given(self, index: int, parameters: list[Parameter]) -> bool:
+        """Then no condition is there to spare a job without it, unless for a kind that is not sent."""
+        cases = {case for each in parameters for case in Outline.of(each.uses).cases}
+        sent = (Outline.of(each) for call in self._calls for each in (*call.args, *call.kwargs.values()))
+        if not self._calls or cases.difference([ANY_CASE], *(each.texts or () for each in sent)):
+            return False
+        if parameters[index].kind == "keyword-only":
+            return all(parameters[index].name in call.kwargs for call in self._calls)
+        return all(index < len(call.args) for call in self._calls)
 
     def context(self, location: Location, nodes: list[Node]) -> Parameter:
         reads = Reads()
@@ -109,9 +120,8 @@ def _about_nil(parameter: Parameter, reads: Reads, sent: list[Json]) -> Paramete
     A release that does both is at fault by itself, which `uses` shows, so that the fix is not refused.
     """
     if not any(map(holds_nil, sent)):
-        is_strict = reads.fails_on_nil(Certainty.PAST_A_RETURN)
-        return replace(parameter, type={"not": {"type": "null"}}) if is_strict else parameter
-    if reads.fails_on_nil(Certainty.ALWAYS):
+        return replace(parameter, type={"not": {"type": "null"}}) if reads.may_fail_on_nil else parameter
+    if reads.use.is_sure:
         return replace(parameter, uses={"type": NOT_NIL} | parameter.uses)
     return replace(parameter, type=OR_NIL)
 
@@ -121,11 +131,11 @@ def open_parameters(location: Location) -> Iterator[Parameter]:
     yield Parameter("kwargs", location, "var-keyword")
 
 
-def _keys_in(calls: list[Arguments]) -> set[str]:
+def _keys_in(calls: list[Arguments]) -> SentKeys:
     """At any depth."""
     todo = [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())]
-    found = set[str]()
+    found: SentKeys = {}
     for outline in todo:
-        found |= outline.keys.keys()
+        found |= {key: found.get(key) or holds_nil(each.schema) for key, each in outline.keys.items()}
         todo += outline.parts.values()
     return found

@@ -97,10 +97,10 @@ def facts_at(node: Node, ends_a_way: IsSuch = leaves) -> Iterator[Fact]:
         elif above.kind == "binary" and inner.role == "right" and above.operator in _CONNECTIVES:
             yield from facts_in(above.parts[0], _CONNECTIVES[above.operator])
         for guard in earlier:
-            yield from _past(guard, ends_a_way)
+            yield from facts_past(guard, ends_a_way)
 
 
-def _past(guard: Node, ends_a_way: IsSuch) -> Iterator[Fact]:
+def facts_past(guard: Node, ends_a_way: IsSuch) -> Iterator[Fact]:
     if guard.kind in CONDITIONALS and (test := guard["condition"]):
         for arm, holds in zip(arms_of(guard), (False, True), strict=True):
             if is_on_each_way(arm, ends_a_way):

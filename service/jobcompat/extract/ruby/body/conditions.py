@@ -2,24 +2,28 @@
 
 from enum import IntEnum
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
-from jobcompat.extract.ruby.analysis.syntax import METHODS, Node, raises
+from jobcompat.extract.ruby.analysis.presence import present_by
+from jobcompat.extract.ruby.analysis.syntax import HANDLERS, METHODS, Node, raises
+from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
+from jobcompat.extract.ruby.analysis.ways import CHOICES, EXITS, facts_past, is_on_each_way
 
-_BRANCHING = (
-    *("if", "unless", "elsif", "conditional", "if_modifier", "unless_modifier", "case", "case_match"),
-    *("while", "until", "while_modifier", "until_modifier"),
-)
-_FOR_A_MISSING_KEY = ("Exception", "StandardError", "KeyError", "IndexError", "NoMethodError", "NameError")
+_LOOPS = ("while", "until", "while_modifier", "until_modifier")
+_FOR_A_MISSING_KEY = ("KeyError", "IndexError", "NoMethodError", "NameError")
+_FOR_ANYTHING = ("Exception", "StandardError")
 # An object that is made in order to be run is run by one of these.
 _STARTS = ("initialize", "perform", "call", "run", "execute", "process")
 
 
 class Certainty(IntEnum):
     PERHAPS = 0
-    PAST_A_RETURN = 1
-    ALWAYS = 2
+    UNDER_A_CONDITION = 1
+    PAST_A_RETURN = 2
+    ALWAYS = 3
+    AT_ONCE = 4  # All the way to it is in sight, so a test elsewhere does not guard it.
 
 
 class CodeRun(NamedTuple):
@@ -31,36 +35,61 @@ class CodeRun(NamedTuple):
 
 def certainty_of(node: Node) -> Certainty:
     """That it runs, and that the job fails if it raises."""
+    found = Certainty.AT_ONCE
     for inner in node.outwards():
         if inner.kind in METHODS:
             is_later = (exit := _first_exit(inner)) is not None and exit.end <= node.start
-            return Certainty.PAST_A_RETURN if is_later else Certainty.ALWAYS
-        if _is_optional(inner):
-            return Certainty.PERHAPS
-    return Certainty.ALWAYS
+            return min(found, Certainty.PAST_A_RETURN) if is_later else found
+        found = min(found, _within_its_parent(inner))
+    return found
+
+
+def certainty_of_any(nodes: list[Node]) -> Certainty:
+    """That the last of them runs, or one in its place in another branch."""
+    choices = (each for each in nodes[-1].outwards() if each.kind in CHOICES)
+    whole = (each for each in choices if is_on_each_way(each, nodes.__contains__))
+    return max(map(certainty_of, (nodes[-1], *whole)))
 
 
 @lru_cache(maxsize=64)
 def _first_exit(method: Node) -> Node | None:
-    exits = (each for each in method.walk() if each.kind in ("return", "next"))
+    exits = (each for each in method.walk() if each.kind in EXITS or each.name == "throw")
     return next((each.parent if each.parent.kind.endswith("_modifier") else each for each in exits), None)
 
 
-def _is_optional(node: Node) -> bool:
+def _within_its_parent(node: Node) -> Certainty:
     above = node.parent
-    if above.kind in _BRANCHING:
-        return node.role not in ("condition", "value")
-    if above.kind in ("binary", "operator_assignment"):
-        return node.role == "right" and above.operator in ("&&", "||", "and", "or", "||=", "&&=")
-    is_rescued = above.kind in ("body_statement", "begin") and any(map(_goes_on, above.parts[-4:]))
-    return is_rescued or above.kind in ("rescue", "rescue_modifier", "lambda")
+    if above.kind in ("body_statement", "begin") and node.kind not in HANDLERS:
+        return min(map(_despite, above.parts[-4:]))
+    if above.kind == "rescue_modifier" and node.role == "body":
+        return Certainty.PERHAPS
+    if above.kind in (*CHOICES, *_LOOPS):
+        is_optional = node.role not in ("condition", "value")
+    elif above.kind in ("binary", "operator_assignment"):
+        is_optional = node.role == "right" and above.operator in ("&&", "||", "and", "or", "||=", "&&=")
+    else:
+        is_optional = above.kind in ("rescue", "rescue_modifier", "lambda")
+    return Certainty.UNDER_A_CONDITION if is_optional else Certainty.AT_ONCE
 
 
-def _goes_on(clause: Node) -> bool:
-    if clause.kind != "rescue" or raises(clause["body"]):
-        return False
+def _despite(clause: Node) -> Certainty:
+    """A handler that catches everything, and puts nothing in the value's place, drops the job."""
+    if clause.kind != "rescue" or raises(body := clause["body"]):
+        return Certainty.AT_ONCE
     listed = clause["exceptions"]
-    return listed is None or any(each.text.lstrip(":") in _FOR_A_MISSING_KEY for each in listed.parts)
+    caught = {each.text.lstrip(":") for each in listed.parts} if listed else {*_FOR_ANYTHING}
+    if caught.isdisjoint((*_FOR_A_MISSING_KEY, *_FOR_ANYTHING)):
+        return Certainty.AT_ONCE
+    goes_on = body and any(each.kind in ASSIGNMENTS for each in body.parts)
+    return Certainty.PERHAPS if goes_on or caught & {*_FOR_A_MISSING_KEY} else Certainty.UNDER_A_CONDITION
+
+
+def raising_guard(node: Node) -> Node | None:
+    """The statement that tests this, and raises where it is nil or false."""
+    for guard in takewhile(lambda each: each.kind not in METHODS, node.outwards()):
+        if any(node in present_by(fact) for fact in facts_past(guard, raises)):
+            return guard
+    return None
 
 
 def is_a_test(node: Node) -> bool:
@@ -88,4 +117,4 @@ def reach_of(cls: Namespace, method: Method, within: frozenset[Method] = frozens
         for caller, call in calls
         if caller not in within
     )
-    return max(ways, default=Certainty.PERHAPS)
+    return max(ways, default=Certainty.UNDER_A_CONDITION)

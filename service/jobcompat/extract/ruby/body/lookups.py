@@ -8,7 +8,7 @@ from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocati
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, LOOPS, Node, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, members
 from jobcompat.extract.ruby.analysis.variables import parameters_of
-from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test
+from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test, raising_guard
 from jobcompat.extract.ruby.body.places import place_at, place_picked
 from jobcompat.extract.ruby.body.reads import Lookup, Reads
 from jobcompat.extract.ruby.body.views import View, change_in
@@ -75,7 +75,8 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     if name in _RESOLVING:
         view.reads.cases.add(ANY_CASE)
     if name in _TESTING or call.operator == "&.":
-        view.reads.is_tested = True
+        view.is_tested_by(call.parts[0])
+        view = view._replace(is_present=view.is_present or call.operator == "&.")
     elif name not in _FINE_WITH_NIL:
         view.fails_on_nil(call)
     if changed := view.changed_by(name):
@@ -140,9 +141,9 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
     for key in keys:
         inner = view.within(view.reads.key((*_tried_before(tracer, call, view), *view.names(key))))
         if len(keys) > 1:
-            inner = inner._replace(way=Certainty.PERHAPS)
+            inner = inner.at_most(Certainty.UNDER_A_CONDITION)
         if call.is_assigned:
-            inner.reads.is_tested = True
+            inner.reads.need.is_averted = inner.reads.use.is_averted = True
             if call.parent.operator == "||=":
                 defaulted(tracer, call.parent.parts[-1], inner)
             continue
@@ -154,6 +155,7 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
             )
         elif call.name == "fetch":
             inner.fails_without(call)
+            inner = inner._replace(is_fetched=True)
         tracer.follow(call, inner)
 
 
@@ -170,9 +172,12 @@ def _tried_before(tracer: "Tracer", call: Node, view: View) -> list[str]:
 def _listed(tracer: "Tracer", call: Node, view: View) -> None:
     found = [view.at(key) for node in call.arguments for key in _keys_in(tracer, node, view)]
     for inner in found:
-        inner.reads.is_tested |= call.name in _ASKING
         if call.name == "fetch_values":
             inner.fails_without(call)
+        elif call.name in _ASKING and (guard := raising_guard(call)):
+            inner.fails_without(guard)
+        elif call.name in _ASKING:
+            inner.reads.need.is_tested = True
     if call.name.endswith("values_at") and call.role == "right":
         for name, inner in zip(call.parent.parts[0].parts, found, strict=False):
             tracer.variable(name, inner)
@@ -200,19 +205,15 @@ def tested(tracer: "Tracer", node: Node, view: View) -> bool:
         tracer.follow(above, defaulted(tracer, above.parts[-1], view) if is_first else view)
     elif above.kind == "binary" and above.operator in ("==", "!="):
         _compared(tracer, [each for each in above.parts if each is not node], view)
+        if any(each.kind == "nil" for each in above.parts):
+            view.is_tested_by(node)
     elif above.kind == "case" and node.role == "value":
         patterns = (each for arm in above.parts if arm.kind == "when" for each in arm.parts)
         _compared(tracer, [each.parts[0] for each in patterns if each.role == "pattern"], view)
     elif above.kind in ("case_match", "match_pattern", "test_pattern") and node.role == "value":
         _matched(above, view)
-    elif (
-        node.role == "condition"
-        and above.kind.startswith("unless")
-        and raises(above["body"] or above["consequence"])
-    ):
-        view.fails_on_nil(above)
     elif is_a_test(node):
-        view.reads.is_tested = True
+        view.is_tested_by(node)
     else:
         return False
     return True
@@ -284,4 +285,4 @@ def _queried(tracer: "Tracer", call: Node, column: str, view: View) -> None:
     for invoked in invocations(tracer.evaluator, call, view.frame):
         table = table_queried(invoked.receiver, program) if is_own else table_named(column, program)
         if table and not callee(invoked):
-            view.reads.lookups.add(Lookup(view.certainty_at(call) > Certainty.PERHAPS, is_own, table))
+            view.reads.lookups.add(Lookup(view.certainty_at(call) >= Certainty.PAST_A_RETURN, is_own, table))

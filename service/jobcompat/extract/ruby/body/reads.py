@@ -1,10 +1,12 @@
 """What is read of one value, and of the values within it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from jobcompat.extract.ruby.body.conditions import Certainty
+from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of_any
 from jobcompat.formats.call.outline import (
     BY_KIND,
     CASES,
@@ -19,6 +21,8 @@ from jobcompat.values import Json, canonical
 
 # The spellings under which a key may have been sent. Any of them will do.
 Names = tuple[str, ...]
+# The keys in any call of a release, each with whether it may be nil.
+SentKeys = dict[str, bool]
 NOT_NIL: Final = ["array", "boolean", "number", "object", "string"]
 
 
@@ -30,16 +34,42 @@ class Lookup(NamedTuple):
     table: str
 
 
+@dataclass
+class Failure:
+    """The places at which a job fails for one reason."""
+
+    nodes: list[Node] = field(default_factory=list)
+    surest: Certainty = Certainty.PERHAPS
+    is_tested: bool = False
+    is_averted: bool = False  # The job puts a value there itself.
+
+    def add(self, node: Node, way: Certainty) -> None:
+        if way > Certainty.PERHAPS:
+            self.nodes.append(node)
+            self.surest = max(self.surest, min(way, certainty_of_any(self.nodes)))
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.is_averted or (self.is_tested and self.surest < Certainty.AT_ONCE)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.surest >= Certainty.ALWAYS and not self.is_guarded
+
+    @property
+    def is_possible(self) -> bool:
+        return self.surest > Certainty.PERHAPS and not self.is_guarded
+
+
 @dataclass(eq=False)
 class Reads:
     keys: dict[Names, "Reads"] = field(default_factory=dict)
     items: "Reads | None" = None
     places: list["Reads"] = field(default_factory=list)  # The value is the list of a job's arguments.
     decoded: "Reads | None" = None  # The value is JSON text, and this is read of what it holds.
-    need: Certainty = Certainty.PERHAPS  # How surely the job fails where the value is missing.
-    use: Certainty = Certainty.PERHAPS  # And how surely where it is nil.
+    need: Failure = field(default_factory=Failure)  # Where the value is missing.
+    use: Failure = field(default_factory=Failure)  # Where it is nil.
     closing: Certainty = Certainty.PERHAPS  # How surely it fails on a key that is not among `keys`.
-    is_tested: bool = False
     is_handed_on: bool = False
     is_asked_its_kind: bool = False
     is_an_object: bool = False  # It has a method that plain data lacks.
@@ -54,14 +84,13 @@ class Reads:
     def key(self, names: Names) -> "Reads":
         return self.keys.setdefault(names, Reads())
 
-    def is_needed(self, certainty: Certainty) -> None:
-        self.need = max(self.need, certainty)
-
     def is_unpacked(self, names: list[str]) -> None:
         self.members |= {name: place for place, name in enumerate(names) if re.fullmatch(r"@?[a-z]\w*", name)}
 
-    def fails_on_nil(self, certainty: Certainty) -> bool:
-        return self.use >= certainty and not self.is_tested
+    @property
+    def may_fail_on_nil(self) -> bool:
+        """A condition that compares it with a text keeps nil away."""
+        return self.use.is_sure or (self.use.is_possible and not self.cases)
 
     @property
     def _table(self) -> str | None:
@@ -74,14 +103,16 @@ class Reads:
 
     def _alternatives(self, needed: list[str]) -> dict[str, list[str]]:
         """For each of these keys, the others that will do wherever it is needed."""
-        groups = [set(names) for names, each in self.keys.items() if each.need == Certainty.ALWAYS]
+        groups = [set(names) for names, each in self.keys.items() if each.need.is_sure]
         shared = {key: set.intersection(*(each for each in groups if key in each)) for key in needed}
         return {key: sorted(names - {key}) for key, names in shared.items() if len(names) > 1}
 
-    def _as_a_key(self, sent: set[str]) -> dict[str, Json]:
+    def _as_a_key(self, names: Names, sent: SentKeys) -> dict[str, Json]:
+        """Where its own release sends nil, a condition is taken to spare those jobs."""
+        fails = self.use.is_sure if any(map(sent.get, names)) else self.may_fail_on_nil
         schema = self.schema(sent)
         is_plain = not (self.keys or self.items or self.decoded)
-        return schema | {"type": NOT_NIL} if is_plain and self.fails_on_nil(Certainty.ALWAYS) else schema
+        return schema | {"type": NOT_NIL} if is_plain and fails else schema
 
     @property
     def _conversion(self) -> str:
@@ -90,27 +121,26 @@ class Reads:
             return BY_KIND if self.is_asked_its_kind else found
         return "object" if self.is_an_object else "==" if self.cases else ""
 
-    def schema(self, sent: set[str]) -> dict[str, Json]:
+    def schema(self, sent: SentKeys) -> dict[str, Json]:
         """Of two spellings, the one that is needed is the one that the release has `sent`."""
         if self.decoded and not self.is_asked_its_kind:
             return {"type": "string", "contentSchema": self.decoded.schema(sent), CONVERSION: "JSON.parse"}
         if self.decoded:
             return {"contentSchema": self.decoded.schema(sent), CONVERSION: BY_KIND}
 
-        def needed(certainty: Certainty) -> list[str]:
-            tested = {name for names, each in self.keys.items() if each.is_tested for name in names}
-            keys = (names for names, each in self.keys.items() if each.need == certainty)
-            return sorted(
-                {next((name for name in names if name in sent), names[0]) for names in keys} - tested
-            )
+        def spelled(keys: Iterable[Names]) -> set[str]:
+            return {next((name for name in names if name in sent), names[0]) for names in keys}
 
-        within = [(names, each._as_a_key(sent)) for names, each in self.keys.items()]
+        tested = {name for names, each in self.keys.items() if each.need.is_guarded for name in names}
+        required = spelled(names for names, each in self.keys.items() if each.need.is_sure) - tested
+        needed = spelled(names for names, each in self.keys.items() if each.need.is_possible) - tested
+        within = [(names, each._as_a_key(names, sent)) for names, each in self.keys.items()]
         defaults = {canonical(each): each for each in self.defaults}
         schema = {
             "properties": dict(sorted({name: each for names, each in within for name in names}.items())),
-            "required": needed(Certainty.ALWAYS),
-            EITHER: self._alternatives(needed(Certainty.ALWAYS)),
-            NEEDED_LATER: needed(Certainty.PAST_A_RETURN),
+            "required": sorted(required),
+            EITHER: self._alternatives(sorted(required)),
+            NEEDED_LATER: sorted(needed - required),
             "items": self.items and self.items.schema(sent),
             STAND_IN: self._table and f"id of {self._table}",
             NAMES: self.members,
@@ -121,5 +151,5 @@ class Reads:
         }
         schema = {key: value for key, value in schema.items() if value}
         schema |= {"type": "object"} if "required" in schema and not self.is_asked_its_kind else {}
-        schema |= {"additionalProperties": False} if self.closing == Certainty.ALWAYS else {}
+        schema |= {"additionalProperties": False} if self.closing >= Certainty.ALWAYS else {}
         return schema | {"default": self.defaults[0]} if len(defaults) == 1 else schema

@@ -71,7 +71,7 @@ class Tracer:
             elif is_binding(use):
                 replacements.append(use.parent)
             else:
-                self.follow(use, view._replace(way=Certainty.PERHAPS) if done else view)
+                self.follow(use, view.at_most(Certainty.UNDER_A_CONDITION) if done else view)
                 if use.role == "receiver" and use.parent.name.endswith("!"):
                     view = view.changed_by(change_in(use.parent)) or view
 
@@ -81,7 +81,7 @@ class Tracer:
         for count, name in enumerate(takewhile(lambda each: each.kind == "identifier", names), 1):
             member = Reads()
             self.variable(name, view.within(member))
-            if count > 1 and member.fails_on_nil(Certainty.ALWAYS):
+            if count > 1 and member.use.is_sure:
                 view.reads.length = max(view.reads.length, count)
 
     def follow(self, node: Node, view: View) -> None:
@@ -130,6 +130,7 @@ class Tracer:
         owners = [each.namespace for each in view.frame.selves if isinstance(each, Instance)]
         view.reads.is_handed_on |= not (is_own and owners)
         name = (target.name or target.text).removeprefix("@")
+        view = view.at_most(Certainty.ALWAYS)
         for cls in owners[:1] if is_own else ():
             uses = cls.places_of(f"@{name}")
             if self._run and cls is self._run.cls:
@@ -221,7 +222,8 @@ class Tracer:
             if target is None:
                 view.reads.is_handed_on = True
                 continue
-            method, way = target[0], view.certainty_at(call) if len(targets) == 1 else Certainty.PERHAPS
+            method, way = target[0], view.certainty_at(call)
+            way = way if len(targets) == 1 else min(way, Certainty.UNDER_A_CONDITION)
             self.evaluator.program.note(method)
             caller = None if method.name == "initialize" else (call, view)
             inner = view._replace(frame=Frame([target[1]], method), way=way, caller=caller)
@@ -282,7 +284,7 @@ class Tracer:
                 if each.default:
                     inner = lookups.defaulted(self, each.default, inner)
                 elif is_alone:
-                    inner.reads.is_needed(view.way)
+                    inner.reads.need.add(each.node, view.way)
                 self.parameter(each, inner)
         if not takes_keywords(method.parameters):
             others = [each for each in method.parameters if each.is_positional][-1:]

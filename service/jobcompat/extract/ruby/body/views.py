@@ -4,7 +4,7 @@ from typing import Final, Literal, NamedTuple
 
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Key, Symbol
-from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of
+from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of, raising_guard
 from jobcompat.extract.ruby.body.reads import Names, Reads
 from jobcompat.extract.ruby.encoding import Encoding, constant
 
@@ -30,22 +30,33 @@ class View(NamedTuple):
     frame: Frame
     keys: Keys = "as sent"
     inner_keys: Keys = "as sent"
-    way: Certainty = Certainty.ALWAYS
+    way: Certainty = Certainty.AT_ONCE
     caller: "tuple[Node, View] | None" = None
     is_present: bool = False  # Something has taken the place of a missing value.
+    is_fetched: bool = False  # The job has failed by now, if its key is missing.
     fields: tuple[str, ...] = ()  # It has become a Struct, which has a method for each of these keys.
 
     def certainty_at(self, node: Node) -> Certainty:
         return min(self.way, certainty_of(node))
 
+    def at_most(self, way: Certainty) -> "View":
+        return self._replace(way=min(self.way, way))
+
     def fails_without(self, node: Node) -> None:
         if not self.is_present:
-            self.reads.is_needed(self.certainty_at(node))
+            self.reads.need.add(node, self.way)
 
     def fails_on_nil(self, node: Node) -> None:
         self.fails_without(node)
         if not self.is_present:
-            self.reads.use = max(self.reads.use, self.certainty_at(node))
+            self.reads.use.add(node, self.way)
+
+    def is_tested_by(self, test: Node) -> None:
+        if guard := raising_guard(test):
+            self.fails_on_nil(guard)
+        else:
+            self.reads.use.is_tested = True
+            self.reads.need.is_tested |= not self.is_fetched
 
     def names(self, key: Key) -> Names:
         """A key of the wrong kind is in no job, and gets a name that none is sent under."""
@@ -62,7 +73,7 @@ class View(NamedTuple):
         return {constant(key)} if self.keys == "as sent" and isinstance(key.value, str) else set()
 
     def within(self, reads: Reads) -> "View":
-        return self._replace(reads=reads, keys=self.inner_keys, is_present=False, fields=())
+        return self._replace(reads=reads, keys=self.inner_keys, is_present=False, is_fetched=False, fields=())
 
     def at(self, key: Key) -> "View":
         return self.within(self.reads.key(self.names(key)))
