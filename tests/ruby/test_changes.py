@@ -91,7 +91,10 @@ SIGNATURES = {
         sidekiq("def perform(*args)\n«→b = args.first»\na = args[«0→1»]\nend", "«→y, »x"),
         "INTENT_CHANGED",
     ),
-    "or from the end": (sidekiq("def perform(*args) = use(args.«last→first»)", "x, y"), UNPROVEN),
+    "or from the end": (
+        sidekiq("def perform(*args) = use(args.«last→first»)", "x, y"),
+        f"INTENT_CHANGED {UNPROVEN}",
+    ),
     "a default before a required parameter": (sidekiq("def perform(a = 1, b«→, c»); end", "1, 2"), UNPROVEN),
     "a job that can be interrupted": (
         "class PackJob; include Sidekiq::IterableJob; def build_enumerator(a«→, b», cursor:); end; end\n"
@@ -721,6 +724,33 @@ HOOKS = {
         "",
     ),
 }
+
+
+def handing_on(hook, call, body="Gem.run(*args)"):
+    return sidekiq(f"sidekiq_retries_exhausted do |m|\n{hook}\nend\ndef perform(*args)\n{body}\nend", call)
+
+
+SPLATS = {
+    "a hook needs a new one of `*args`": (
+        handing_on("«→Box.find(m['args'][1])»", "x«→, y»"),
+        REJECTED,
+    ),
+    "or one of them that was passed": (handing_on("«→Box.find(m['args'].last)»", "x, y"), ""),
+    "or it reads them all": (handing_on("«→tell(m['args'])»", "x, y"), ""),
+    "or it takes another place": (handing_on("tell(m['args'][«0→1»])", "«x, y→y, x»"), "INTENT_CHANGED"),
+    "or unpacks them in another order": (handing_on("«a, b→b, a» = m['args']", "x, y"), "INTENT_CHANGED"),
+    "or gives one to another method": (handing_on("«tell→warn_of»(m['args'][0])", "x, y"), ""),
+    "or needs a key of one": (handing_on("«→m['args'][0].fetch('b')»", NEW_KEY), REJECTED),
+    "a callback takes another place": (
+        active_job(
+            "after_perform { |j| tell(j.arguments.«first→second») }\ndef perform(*a) = Gem.run(*a)", "x, y"
+        ),
+        "INTENT_CHANGED",
+    ),
+    "a gem gets one more of `*args`": (handing_on("", "x«→, y»"), ""),
+    "the body needs a key of its last": (handing_on("", NEW_KEY, "o = args.last\n«→o.fetch('b')»"), REJECTED),
+    "it takes any number of them": (handing_on("", "x«→, y»", "args.each { use(_1) }"), ""),
+}
 ENABLED = "Sidekiq::Extensions.enable_delay!\n"
 
 
@@ -956,7 +986,7 @@ FORMS = {
 }
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
 CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED | FORMS
-CHANGES |= UNSET_VALUES | CONDITIONS
+CHANGES |= UNSET_VALUES | CONDITIONS | SPLATS
 
 
 @pytest.mark.parametrize("name", CHANGES)

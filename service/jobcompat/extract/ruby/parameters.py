@@ -15,9 +15,11 @@ from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
 from jobcompat.extract.ruby.records import table_of_id, with_foreign_key
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil
-from jobcompat.extract.ruby.signatures import Takers
+from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
 from jobcompat.formats.call.outline import ANY_CASE, Outline
 from jobcompat.values import MISSING, Json
+
+_UNSEEN = 10  # So many arguments are told apart in a `*args` of which no call is seen.
 
 
 class Parameters:
@@ -34,28 +36,51 @@ class Parameters:
         self._passed = [site.sending.passed for site in job.sites if site.calls not in own]
 
     def declared(self) -> list[Parameter]:
-        takers = self._takers.found or []
-        reads = [Reads() for _ in takers]
-        self._read_by_hooks([each.declared for each in takers], reads)
+        takers = [(each, Reads()) for each in self._takers.found or ()]
+        count = sum(each.declared.is_positional for each, _ in takers)
+        has_rest = any(each.declared.kind == "rest" for each, _ in takers)
+        within = self._places_after(count) if has_rest else []
+        self._read_by_hooks(takers, within)
         # No default fills the list that a hook gets, and one that is nil helps no body that fails on it.
-        needed = [each.need.is_sure for each in reads]
+        hooks_need = {read for read in (*(read for _, read in takers), *within) if read.need.is_sure}
+        for (declared, frame), read in takers:
+            if declared.kind != "rest":
+                self._tracer().parameter(declared, self._view(read, frame))
+            elif is_left_whole(declared):
+                self._tracer().variable(declared.node, self._view(Reads(places=within), frame))
+        takers[count:count] = self._picked(takers[count][0], within) if within else []
         found: list[Parameter] = []
-        for index, (taker, read) in enumerate(zip(takers, reads, strict=True)):
+        for index, (taker, read) in enumerate(takers):
             parameter = self._takers.parameter(taker, {each.name for each in found})
-            if taker.declared.kind != "rest":
-                self._tracer().parameter(taker.declared, self._view(read, taker.frame))
             found.append(self._described(parameter, index, read))
-        for index, (parameter, read) in enumerate(zip(found, reads, strict=True)):
-            fails = read.use.is_sure or (read.may_fail_on_nil and self._is_always_given(index, found))
-            needed[index] |= parameter.default is None and fails
-        count = sum(each.declared.is_positional for each in takers)
+        needed = [
+            read in hooks_need or (found[index].default is None and self._fails_without(index, found, read))
+            for index, (_, read) in enumerate(takers)
+        ]
+        count = sum(each.kind == "positional-only" for each in found)
         return [
             replace(each, default=MISSING) if needed[index] or any(needed[index:count]) else each
             for index, each in enumerate(found)
         ]
 
-    def _is_always_given(self, index: int, parameters: list[Parameter]) -> bool:
-        """Then no condition is there to spare a job without it, unless for a kind that is not sent."""
+    def _places_after(self, count: int) -> list[Reads]:
+        """For the arguments that `*args` gets."""
+        has_keywords = any(each.declared.kind.startswith("keyword") for each in self._takers.found or ())
+        lengths = [len(call.args) + bool(call.kwargs and not has_keywords) for call in self._calls]
+        return [Reads(is_handed_on=True) for _ in range(max(lengths, default=count + _UNSEEN) - count)]
+
+    def _picked(self, rest: Taker, within: list[Reads]) -> list[tuple[Taker, Reads]]:
+        """A parameter for each of them, up to the last that is read. Without calls, `last` has no place."""
+        within = within if self._calls else within[:-1]
+        end = max((end for end, each in enumerate(within, 1) if each.name or each.need.nodes), default=0)
+        names = (each.name.strip("_") or f"_{place}" for place, each in enumerate(within[:end], 1))
+        takers = (Taker(Declared("optional", name, rest.declared.node), rest.frame) for name in names)
+        return list(zip(takers, within, strict=False))
+
+    def _fails_without(self, index: int, parameters: list[Parameter], reads: Reads) -> bool:
+        """A condition spares no job where all calls pass it, unless one of a kind that is not sent."""
+        if reads.use.is_sure or not reads.may_fail_on_nil:
+            return reads.use.is_sure
         cases = {case for each in parameters for case in Outline.of(each.uses).cases}
         sent = (Outline.of(each) for call in self._calls for each in (*call.args, *call.kwargs.values()))
         if not self._calls or cases.difference([ANY_CASE], *(each.texts or () for each in sent)):
@@ -72,14 +97,11 @@ class Parameters:
         parameter = Parameter(CONTEXT, location, "keyword-only", uses=uses)
         return parameter if "required" in uses else replace(parameter, default={})
 
-    def _read_by_hooks(self, declared: list[Declared], reads: list[Reads]) -> None:
-        count = sum(each.is_positional for each in declared)
-        keywords: dict[Names, Reads] = {
-            (d.name,): each for d, each in zip(declared, reads, strict=True) if d.kind == "keyword"
-        }
-        arguments = Reads(places=reads[:count])
-        if declared[count:] and declared[count].kind != "rest":
-            arguments.places.append(Reads(keywords) if keywords else reads[count])
+    def _read_by_hooks(self, takers: list[tuple[Taker, Reads]], within: list[Reads]) -> None:
+        arguments = Reads(places=[*(read for each, read in takers if each.declared.is_positional), *within])
+        keywords: dict[Names, Reads] = {(d.name,): read for (d, _), read in takers if d.kind == "keyword"}
+        others = [read for each, read in takers if each.declared.kind == "keywords"]
+        arguments.places += [Reads(keywords)] if keywords else others
         for node, key in self._framework.hook_reads(self._job):
             self._follow(node, Reads({(key,): arguments}) if key else arguments)
 

@@ -25,7 +25,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Values,
     pattern_of,
 )
-from jobcompat.extract.ruby.analysis.variables import Declared, reads_of
+from jobcompat.extract.ruby.analysis.variables import Declared, change_of, reads_of
 from jobcompat.extract.ruby.encoding import constant
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.values import MISSING, Json, digest
@@ -199,6 +199,12 @@ def _spreads(node: Node) -> bool:
     return node.kind == "call" and any(
         a.kind in ("splat_argument", "forward_argument") for a in node.arguments
     )
+
+
+def is_left_whole(rest: Declared) -> bool:
+    """Whether the members of this `*args` keep their places, and are no parameters already."""
+    is_named = rest.node.kind == "identifier"
+    return is_named and not _unpacked(rest)[0] and not any(map(change_of, reads_of(rest.node)))
 
 
 def _name_of(taker: Node) -> str:

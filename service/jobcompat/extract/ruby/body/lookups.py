@@ -64,7 +64,7 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     """The value is the receiver."""
     name, block = change_in(call), call["block"]
     if view.reads.places and (place := place_picked(call, len(view.reads.places))) is not None:
-        _picked(tracer, call, view.within(view.reads.places[place]))
+        _picked(tracer, call, view.picked(place, call))
         return
     if name in view.fields:
         tracer.follow(call, view.at(Symbol(name)))
@@ -110,7 +110,7 @@ def _picked(tracer: "Tracer", call: Node, view: View) -> None:
 def _dug(tracer: "Tracer", steps: list[Node], view: View) -> View:
     for step in steps:
         if (place := place_at(step.text, len(view.reads.places))) is not None:
-            view = view.within(view.reads.places[place])
+            view = view.picked(place, step.parent.parent)
         elif keys := _keys_in(tracer, step, view):
             view = view.at(keys[0])
     return view

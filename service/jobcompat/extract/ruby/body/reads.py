@@ -66,6 +66,7 @@ class Reads:
     keys: dict[Names, "Reads"] = field(default_factory=dict)
     items: "Reads | None" = None
     places: list["Reads"] = field(default_factory=list)  # The value is the list of a job's arguments.
+    name: str = ""  # The value is picked from that list, for a variable or a method of this name.
     decoded: "Reads | None" = None  # The value is JSON text, and this is read of what it holds.
     need: Failure = field(default_factory=Failure)  # Where the value is missing.
     use: Failure = field(default_factory=Failure)  # Where it is nil.

@@ -1,6 +1,6 @@
 """Following an argument through variables, and through the app's own methods."""
 
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from jobcompat.extract.ruby.analysis.binding import places, takes_keywords
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
@@ -123,8 +123,8 @@ class Tracer:
             self.unpack(target.parts, view)
         elif target.kind == "left_assignment_list":
             names = takewhile(lambda each: each.kind != "rest_assignment", target.parts)
-            for each, reads in zip(names, view.reads.places, strict=False):
-                self._assigned(each, view.within(reads))
+            for place, each in enumerate(islice(names, len(view.reads.places))):
+                self._assigned(each, view.picked(place, each))
             return
         is_own = target.kind == "instance_variable" or target.text.startswith("self.")
         owners = [each.namespace for each in view.frame.selves if isinstance(each, Instance)]

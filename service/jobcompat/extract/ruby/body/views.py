@@ -5,6 +5,7 @@ from typing import Final, Literal, NamedTuple
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Key, Symbol
 from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of, raising_guard
+from jobcompat.extract.ruby.body.places import name_for
 from jobcompat.extract.ruby.body.reads import Names, Reads
 from jobcompat.extract.ruby.encoding import Encoding, constant
 
@@ -74,6 +75,12 @@ class View(NamedTuple):
 
     def within(self, reads: Reads) -> "View":
         return self._replace(reads=reads, keys=self.inner_keys, is_present=False, is_fetched=False, fields=())
+
+    def picked(self, place: int, node: Node) -> "View":
+        """`node` gives, or is assigned, the argument at this place."""
+        reads = self.reads.places[place]
+        reads.name = reads.name.strip("_") or name_for(node)
+        return self.within(reads)
 
     def at(self, key: Key) -> "View":
         return self.within(self.reads.key(self.names(key)))
