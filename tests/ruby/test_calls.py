@@ -206,7 +206,7 @@ def test_a_mailers_method_is_a_job_only_where_it_is_delivered_later(app):
         ("--- config/schedule.yml\ncron: [", "not read", ""),
         ('eval("class #{kind}Job < ApplicationJob; end")', "`eval` makes", ""),
         ("Object.const_set(name, Class.new(ApplicationJob))", "`const_set` makes", ""),
-        ("eval('1 + 1')\nclass Box; end\nBox.delay.delete_all", "`delay`", ""),
+        ("eval('1 + 1')\nclass Box; end\nBox.delay.send(name)", "`delay`", ""),
     ],
 )
 def test_what_cannot_be_resolved_is_remarked(app, code, words, setting):

@@ -758,6 +758,10 @@ def delayed(body, call, more=ENABLED):
     return f"class Box < ApplicationRecord\n{body}\nend\n{call}\n{more}"
 
 
+def report(body, call, start=""):
+    return f"class Report\ndef initialize\n{start}\nend\n{body}\nend\nReport.new.delay.{call}\n{ENABLED}"
+
+
 DELAYED = {
     "a delayed method is renamed": (delayed("def self.«a→b»(id); end", "Box.delay.«a→b»(1)"), RENAMED),
     "its old name stays": (delayed("def self.a(id); end; def self.b(id); end", "Box.delay.«a→b»(1)"), ""),
@@ -771,6 +775,39 @@ DELAYED = {
     "one that is not delayed changes": (delayed("def a; end; def «b→c»(«→n»); end", "box.delay.a"), ""),
     "it is delayed no more": (delayed("def self.a; end", "Box«.delay→».a"), ""),
     "it is delayed from now on": (delayed("def self.a; end", "Box«→.delay».a"), ""),
+    "an object's method is renamed": (report("def «a→b»; end", "«a→b»"), RENAMED),
+    "or takes more": (report("def a(«→n»); end", "a(«→1»)"), REJECTED),
+    "or needs an attribute that is new": (
+        report("def a = b\ndef b = use(«→@m»)", "a", "«→@m = 1»"),
+        UNPROVEN,
+    ),
+    "or one that was there": (report("def a = use(«→@m»)", "a", "@m = 1"), ""),
+    "or has no use for a new one": (report("def a = @k ||= 1\ndef b = use(«→@m»)", "a", "«→@m = 1»"), ""),
+    "or is delayed no more": (report("def a = @m", "a", "@m = 1").replace(".delay", "«.delay→»"), ""),
+    "the object is not known": (
+        "class Report; def a(«→n»); end; end\nlatest.delay.a(«→1»)\n" + active_job(""),
+        REJECTED,
+    ),
+    "the class of a gem's method is renamed": (
+        delayed("", "Box.delay.delete_all").replace("Box", "«Box→Bag»"),
+        RENAMED,
+    ),
+    "its alias stays": (
+        "class «Box→Bag» < ApplicationRecord; end\n«→Box = Bag»\n«Box→Bag».delay.delete_all\n" + ENABLED,
+        "",
+    ),
+    "a method that a gem makes is renamed": (
+        delayed("event :«ship→post»", "box.delay.«ship→post»!"),
+        RENAMED,
+    ),
+    "a gem's class gives way to another": (delayed("", "«Old→New»::Client.delay.track(1)"), RENAMED),
+    "a gem's method gets more": (delayed("", "Box.delay.update_all(a: 1«→, b: 2»)"), ""),
+    "a delegated one gets more": (delayed("delegate :a, to: :bag", "box.delay.a(«→1»)"), UNPROVEN),
+    "a column is called delay": (delayed("def a; end", "box.delay.a\nwait = box.delay.«minutes→hours»"), ""),
+    "a variable holds what delays": (
+        delayed("def self.a(«→n»); end", "later = Box.delay\nlater.a(«→1»)"),
+        REJECTED,
+    ),
     "the extension is turned off": (
         sidekiq("def perform(a); end") + delayed("def self.a; end", "Box.delay.a", f"«{ENABLED}→»"),
         UNPROVEN,
@@ -899,6 +936,7 @@ KINDS = 'KINDS = %w[{}].freeze\nKINDS.each {{ |kind| define_method("#{{kind}}_no
 MIGRATIONS = (
     "--- db/migrate/20200101000000_fill.rb\nPackJob.perform_async(1, 2)\n--- db/migrate/{}000000_last.rb\n"
 )
+IN_A_TEXT = "class_eval <<~RUBY\ndef perform(a)\n{}\nend\nRUBY"
 COMPUTED = {
     "a computed action takes more": (
         mailer(KINDS.format("a b", "x«→, y»"), "b_note(1«→, 2»).deliver_later"),
@@ -914,6 +952,10 @@ COMPUTED = {
         UNPROVEN,
     ),
     "its body changes": (sidekiq("class_eval <<~RUBY\ndef perform(a)\n«a→b»\nend\nRUBY"), ""),
+    "it reads another key": (sidekiq(IN_A_TEXT.format("a['«b→c»']"), "x"), UNPROVEN),
+    "or it needs the one that it read": (sidekiq(IN_A_TEXT.format("a«['b']→.fetch('b')»"), "x"), UNPROVEN),
+    "or its callers send another": (sidekiq(IN_A_TEXT.format("Pack.call(a)"), "«b→c»: x"), UNPROVEN),
+    "or it does more with the same": (sidekiq(IN_A_TEXT.format("«a['b']→tell(a[\"b\"])»"), "b: «1→2»"), ""),
     "an old migration passed more": (
         sidekiq("def perform(a«, b = 1→»); end") + MIGRATIONS.format(20220101),
         "",
@@ -941,6 +983,12 @@ FORMS = {
     ),
     "an evaluated class takes more": (EVALUATED.format("a«→, b»", "", "1«→, 2»"), UNPROVEN),
     "or does more": (EVALUATED.format("a", "«→a.pack»", "1"), ""),
+    "or reads another key": (EVALUATED.format("a", "a.dig(:b, :«c→d»)", "x"), UNPROVEN),
+    "or is sent another": (EVALUATED.format("a", "Pack.call(a)", "{b: {«c→d»: 1}}"), UNPROVEN),
+    "an evaluated action reads another key": (
+        mailer("class_eval 'def sent(o) = mail(to: o[:«a→b»])'", "sent(x).deliver_later"),
+        UNPROVEN,
+    ),
     "a row needs one more member": (
         reading("data.each { |a, b«→, c»| use(«→c.strip») }", "all.map { [1, 2«→, x»] }"),
         REJECTED,

@@ -33,9 +33,8 @@ class Description:
 
     def definition(self) -> Definition:
         job = self._job
-        node = job.alias or (
-            job.method.node if job.method and job.method.owner is job.cls else job.cls.bodies[0]
-        )
+        own = job.method.node if job.method and job.method.owner is job.cls else None
+        node = job.alias or own or (job.cls.bodies or job.sites[0].calls)[0]
         location, sites = self._program.location(node), [self._site(site) for site in job.sites]
         vague = [site for site in sites if any(call.more_args or call.more_kwargs for call in site.calls)]
         for site in vague:

@@ -33,6 +33,10 @@ class RubyFramework:
     def jobs(self) -> Iterator[Job]:
         raise NotImplementedError
 
+    def job_out_of_sight(self, id: str, cls: Namespace) -> Job | None:
+        """For a method that is sent, and that a gem may give the class."""
+        return None
+
     def sendings(self, invoked: Result) -> Iterator[Sending]:
         """For a call of one of its verbs, which is no method of the app's."""
         raise NotImplementedError

@@ -16,6 +16,10 @@ from jobcompat.values import digest
 _EVALUATING = ("eval", "class_eval", "module_eval", "instance_eval")
 _ABOUT_JOBS = re.compile(r"perform|deliver_later|\.delay|Sidekiq|(?:Job|Worker|Mailer)\b")
 _HEADER = re.compile(r"\bdef +(?:perform|#\{[^}]*\})[^\n;)]*")
+_KEY_READ = re.compile(
+    r'(?<=[\w)\]])\[ *[:"][^\]\n]*\]|\.(?:fetch|dig|delete|slice|values_at|fetch_values)\b[^)\n;]*'
+    r"|\.\w+_keys\b|\.with_indifferent_access|\*\*\w+"
+)
 
 
 def define_computed_methods(evaluator: Evaluator) -> None:
@@ -57,19 +61,26 @@ def evaluated_signatures(program: Program, cls: Namespace) -> Iterator[str]:
         if is_on_it or program.owner_around(call)[0] in cls.ancestors:
             for header in _HEADER.findall(_code_in(call)):
                 if "perform" in header or not cls.method("perform"):
-                    yield f"a `perform` made by `eval` #{digest(''.join(header.split()))[:8]}"
+                    yield f"a `perform` made by `eval` #{digest(_outline([header], _code_in(call)))[:8]}"
 
 
 def makers_of(program: Program, cls: Namespace, method: str) -> list[str]:
-    """The `def` lines of each piece of such code that may make this class, or this method of it."""
+    """An outline of each piece of such code that may make this class, or this method of it."""
     found = []
     for call in _unread_calls(program):
         code = _code_in(call)
         makes_a_job = not cls.bodies and re.search(r"\bclass |Class\.new", code) and _ABOUT_JOBS.search(code)
         if program.owner_around(call)[0] in cls.ancestors if method and cls.bodies else makes_a_job:
-            headers = re.findall(rf"\bdef +(?:{re.escape(method or 'perform')}\b|\w*#\{{)[^\n;)]*", code)
-            found.append("".join("".join(headers).split()))
+            name = re.escape(method.removeprefix(".") or "perform")
+            headers = re.findall(rf"\bdef +(?:self\.)?(?:{name}\b|\w*#\{{)[^\n;)]*", code)
+            found.append(_outline(headers, code))
     return found
+
+
+def _outline(headers: list[str], code: str) -> str:
+    """Those `def` lines, and how the code reads keys."""
+    reads = sorted(set(_KEY_READ.findall(code.replace("\\", "").replace("'", '"')))) if headers else []
+    return "".join("".join([*headers, *reads]).split())
 
 
 def _unread_calls(program: Program) -> Iterator[Node]:

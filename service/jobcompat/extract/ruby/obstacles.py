@@ -8,6 +8,7 @@ from jobcompat.extract.ruby.analysis.syntax import text_of
 from jobcompat.extract.ruby.analysis.variables import Declared
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.extract.ruby.metaprogramming import evaluated_signatures
+from jobcompat.extract.ruby.sent import keys_in
 from jobcompat.extract.ruby.signatures import Takers
 from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.values import digest
@@ -15,12 +16,12 @@ from jobcompat.values import digest
 
 def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
     """As stand-ins."""
-    if job.method is None:
+    evaluated = [] if job.method_in_id else list(evaluated_signatures(job.framework.program, job.cls))
+    yield from evaluated
+    if evaluated or (job.method is None and not _is_a_gems(job)):
         yield from calls_out_of_sight(sites)
-    elif not job.method.is_public and job.framework.calls_from_outside:
+    if job.method and not job.method.is_public and job.framework.calls_from_outside:
         yield f"a private `{job.method.name}` #"
-    if not job.method_in_id:
-        yield from evaluated_signatures(job.framework.program, job.cls)
     # Workers make the object with no arguments.
     making = job.cls.method("initialize")
     if making and job.framework.makes_the_object and any(map(_is_required, making.parameters)):
@@ -28,8 +29,16 @@ def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
         yield "an `initialize` that needs arguments #"
 
 
+def _is_a_gems(job: Job) -> bool:
+    """A method in which the app has no say is the same in both releases, and takes the calls of both."""
+    macros = (macro for each in job.cls.ancestors for macro in each.macros)
+    is_declared = any(job.name.rstrip("!") in macro.text for macro in macros)
+    return bool(job.method_in_id) and not is_declared and not job.cls.method("method_missing")
+
+
 def calls_out_of_sight(sites: list[EnqueueSite]) -> Iterator[str]:
-    if forms := sorted({(len(call.args), *sorted(call.kwargs)) for site in sites for call in site.calls}):
+    calls = [call for site in sites for call in site.calls]
+    if forms := sorted({(len(call.args), *sorted(call.kwargs), *sorted(keys_in([call]))) for call in calls}):
         yield f"what is passed to a `perform` that is out of sight #{digest(forms)[:8]}"
 
 

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jobcompat.contracts.sources import Location
-from jobcompat.extract.model import Arguments, EnqueueSite, Parameter
+from jobcompat.extract.model import EnqueueSite, Parameter
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Values
 from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
-from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads, SentKeys
+from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
 from jobcompat.extract.ruby.records import table_of_id, with_foreign_key
-from jobcompat.extract.ruby.sent import OR_NIL, holds_nil
+from jobcompat.extract.ruby.sent import OR_NIL, holds_nil, keys_in
 from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
 from jobcompat.formats.call.outline import ANY_CASE, Outline
 from jobcompat.values import MISSING, Json
@@ -30,7 +30,7 @@ class Parameters:
     ) -> None:
         self._job, self._takers, self._framework = job, takers, job.framework
         self._calls = [call for site in sites for call in site.calls]
-        self._keys = _keys_in(self._calls)
+        self._keys = keys_in(self._calls)
         self._resends = {call for calls in own for call in calls}
         self._run = job.framework.code_run(job)
         self._passed = [site.sending.passed for site in job.sites if site.calls not in own]
@@ -151,13 +151,3 @@ def _about_nil(parameter: Parameter, reads: Reads, sent: list[Json]) -> Paramete
 def open_parameters(location: Location) -> Iterator[Parameter]:
     yield Parameter("args", location, "var-positional")
     yield Parameter("kwargs", location, "var-keyword")
-
-
-def _keys_in(calls: list[Arguments]) -> SentKeys:
-    """At any depth."""
-    todo = [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())]
-    found: SentKeys = {}
-    for outline in todo:
-        found |= {key: found.get(key) or holds_nil(each.schema) for key, each in outline.keys.items()}
-        todo += outline.parts.values()
-    return found

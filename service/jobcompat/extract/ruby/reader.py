@@ -60,6 +60,8 @@ class RubyReader(Reader):
         jobs = list({job.id: job for framework in frameworks for job in framework.jobs()}.values())
         jobs += _aliases(program, jobs)
         targets = _find_sites(evaluator, frameworks, jobs, remarks)
+        added = [job for job in targets.added if job.sites]
+        jobs += [*added, *_aliases(program, added)]
         found = Found(footprint=program.footprint)
         classes = {job.cls for job in jobs if not job.framework.runs_plain_methods}
         for job in jobs:
@@ -126,7 +128,7 @@ def _missing(program: Program, id: str, sites: list[Site]) -> Definition:
 
 def _unseen(program: Program, id: str, sites: list[Site]) -> Definition:
     """Of an id that is sent, and that code which is not read may make."""
-    name, _, method = id.partition("#")
+    name, _, method = id.replace(".", "#.").partition("#")
     headers = sorted(filter(None, makers_of(program, program.constants.by_text(name), method)))
     definition = _missing(program, id, sites)
     stand_ins = {f"a method made by `eval` #{digest(headers)[:8]}", *calls_out_of_sight(definition.sites)}

@@ -22,7 +22,7 @@ from jobcompat.extract.ruby.analysis.values import (
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.records import class_of, key_in
 from jobcompat.extract.shapes import array_of, either, object_of, text_of
-from jobcompat.formats.call.outline import CONVERSION, STAND_IN
+from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
 from jobcompat.values import Json, canonical
 
 _CONVERSIONS = (
@@ -86,6 +86,16 @@ def _has_a_fallback(call: Node) -> bool:
 
 def holds_nil(schema: Json) -> bool:
     return None in schema.get("enum", [schema.get("const", "")]) or "anyOf" in schema
+
+
+def keys_in(calls: list[Arguments]) -> dict[str, bool]:
+    """At any depth, each with whether it may be nil."""
+    todo = [Outline.of(each) for call in calls for each in (*call.args, *call.kwargs.values())]
+    found: dict[str, bool] = {}
+    for outline in todo:
+        found |= {key: found.get(key) or holds_nil(each.schema) for key, each in outline.keys.items()}
+        todo += outline.parts.values()
+    return found
 
 
 def _schema(value: Value, encoding: Encoding, program: Program) -> Json:

@@ -32,6 +32,7 @@ class Targets:
         self._unresolved: list[tuple[Site, RubyFramework | None]] = []
         self._accounted: dict[Namespace, set[Node]] = {}
         self._loose_uses = cache(lambda cls: list(loose_uses(program, cls, self._accounted.get(cls, set()))))
+        self.added: list[Job] = []  # Only their calls show them.
         self.missing: dict[str, list[Site]] = {}
         self.unseen: dict[str, list[Site]] = {}
 
@@ -49,7 +50,7 @@ class Targets:
         elif jobs := [job for job in self._of_class.get(target.namespace, ()) if job.method_in_id == method]:
             self._give(site, jobs[0])
         elif target.is_named and site.sending.how != "inline":
-            self._not_a_job(site, target.namespace)
+            self._not_a_job(site, target.namespace, framework)
 
     def _give(self, site: Site, job: Job) -> None:
         self._accounted.setdefault(job.cls, set()).update(site.constants, site.calls)
@@ -59,7 +60,7 @@ class Targets:
         if site.sending.how != "inline" or job.framework.retries_inline_runs(job):
             job.sites.append(site)
 
-    def _not_a_job(self, site: Site, cls: Namespace) -> None:
+    def _not_a_job(self, site: Site, cls: Namespace, framework: RubyFramework | None) -> None:
         id = f"{cls.name}#{site.sending.method}".removesuffix("#").replace("#.", ".")
         outermost = cls.name.partition("::")[0]
         is_ours = outermost == cls.name or outermost in self._program.constants.namespaces
@@ -71,6 +72,10 @@ class Targets:
             self.unseen.setdefault(id, []).append(site)
         elif is_lost or has_lost_its_method or self._program.folder.settings.overlay(id, id).worker_app:
             self.missing.setdefault(id, []).append(site)
+        elif framework and (job := framework.job_out_of_sight(id, cls)):
+            self._of_class.setdefault(cls, []).append(job)
+            self.added.append(job)
+            self._give(site, job)
         else:
             message = (
                 f"this enqueues `{id}`, which the source does not show to be a task, so it is not checked"

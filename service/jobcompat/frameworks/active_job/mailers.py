@@ -18,10 +18,7 @@ def is_a_mailer(cls: Namespace) -> bool:
 
 
 def actions(cls: Namespace) -> Iterator[tuple[str, Method]]:
-    names = dict.fromkeys(name for side in cls.sides() for name in (*side.methods, *side.aliases))
-    for name in names:
-        if (method := cls.method(name)) and method.is_public and name != "initialize":
-            yield name, method
+    return ((name, each) for name, each in cls.methods() if each.is_public and name != "initialize")
 
 
 def sendings(evaluator: Evaluator, invoked: Result, options: Passed) -> Iterator[Sending]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from jobcompat.extract.ruby.analysis.fields import Fields
-from jobcompat.extract.ruby.analysis.syntax import METHODS, Node, call_named_by, is_on_self
+from jobcompat.extract.ruby.analysis.syntax import METHODS, Node, call_named_by, is_on_self, text_of
 from jobcompat.extract.ruby.analysis.variables import Declared, parameters_of
 
 
@@ -124,6 +124,11 @@ class Namespace:
     def method(self, name: str, is_singleton: bool = False) -> Method | None:
         return next(iter(self.chain(name, is_singleton)), None)
 
+    def methods(self, is_singleton: bool = False) -> list[tuple[str, Method]]:
+        """All that it answers to, each under each of its names."""
+        names = (name for side in self.sides(is_singleton) for name in (*side.methods, *side.aliases))
+        return [(name, each) for name in dict.fromkeys(names) if (each := self.method(name, is_singleton))]
+
     def places_of(self, name: str) -> list[tuple[Method, Node]]:
         """Where the name stands in the methods of its objects."""
         methods = (method for side in self.sides() for method in side.methods.values())
@@ -135,6 +140,16 @@ class Namespace:
         return [
             (method, call) for method, word in words if (call := call_named_by(word)) and is_on_self(call)
         ]
+
+    def reached_from(self, start: list[Node]) -> list[Node]:
+        """That code, and each method of its own that the code names, directly or not."""
+        found = [*start]
+        for code in found:
+            symbols = (text_of(node) or "" for node in code.walk() if node.kind == "simple_symbol")
+            for name in (*code.names, *symbols):
+                method = self.method(name) or self.method(name, is_singleton=True)
+                found += [method.node] if method and method.node not in found else []
+        return found
 
     def runs(self, method: Method, is_singleton: bool) -> bool:
         """Whether no method of its own has taken the place of this one."""
