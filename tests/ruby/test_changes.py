@@ -675,6 +675,108 @@ CONDITIONS = {
     "or fills the key": (reading("«→data['b'] = '' unless data['b']; data['b'].strip»", NEW_KEY), ""),
     "it has always been sent": (reading("«→data['a'].strip if data['b']»", "a: nil, b: false"), ""),
 }
+
+
+def model(body):
+    return f"class Box < ApplicationRecord\n{body}\nend\n"
+
+
+WRAPPER = "def later(n: nil) = PackJob.perform_async(a: n)\nlater(n: 1)\n«→later»"
+NEXT_JOB = "class NextJob; include Sidekiq::Job; def perform(d) = use(«→d.fetch('b')»); end"
+SENT = {
+    "nil skips the rest of a chain": (reading("data.strip", "box«→&».owner.name"), REJECTED),
+    "what it gives is tested": (page("def go\nn = box&.id\nreturn unless n\nSEND\nend", "n"), ""),
+    "or the test guards nothing": (page("def go\nn = box&.id\nuse if n\nSEND\nend", "n"), REJECTED),
+    "a blank becomes nil": (reading("data.strip", "row.n«→.presence»"), REJECTED),
+    "a case loses its else": (reading("data.strip", "case k\nwhen 1 then a\n«else b→»\nend"), REJECTED),
+    "a wrapper's default goes under a key": (reading("data['a'].strip", "a: 1", more=WRAPPER), REJECTED),
+    "a list gets a nil": (reading("data.map(&:strip)", "all.map { _1«→&».name }"), REJECTED),
+    "that is taken out again": (reading("data.map(&:strip)", "all.map { _1«→&».name }.compact"), ""),
+    "a Struct's field is left out": (
+        reading("data.strip", "Slip.new(1«, 2→»).b", more="Slip = Struct.new(:a, :b)"),
+        REJECTED,
+    ),
+    "a controller sets it only sometimes": (
+        page("def go\n@n = x if a\nSEND\nend", "@n").replace("Page", "PageController"),
+        REJECTED,
+    ),
+    "a record's method returns early": (
+        reading("data.strip", "box.n", more=model("def n\n«→return if a»\nb\nend")),
+        REJECTED,
+    ),
+    "or leaves out a key": (
+        reading("data.fetch('a')", "box.n", more=model("def n = {«a: 1, →»b: 2}")),
+        REJECTED,
+    ),
+    "a job hands its hash to another": (
+        reading("NextJob.perform_async(data)", NEW_KEY, more=NEXT_JOB),
+        REJECTED,
+    ),
+    "which had the key already": (reading("NextJob.perform_async(data)", "a: x, b: y", more=NEXT_JOB), ""),
+}
+ROWS = "all.map { {a: 1«→, b: 2»} }"
+FETCH = "use(«→d.fetch('b')»)"
+ITERATING = "include Sidekiq::IterableJob\ndef build_enumerator(d, cursor:); end\ndef each_iteration(_, d) = "
+DEATH = "config.death_handlers << ->(job, _) {{ use(«→job['args'][0].fetch('b')») if job['class'] == '{}' }}"
+NEEDS = {
+    "a number is added to nil": (reading("use(1 + data)", "«x→nil»"), REJECTED),
+    "a time is made of a new key": (reading("«→Time.zone.at(data['b'])»", NEW_KEY), REJECTED),
+    "a record must be found by it": (reading("«→Box.find_by!(id: data['b'])»", NEW_KEY), REJECTED),
+    "a log line needs it": (reading("«→logger.info(data['b'].upcase)»", NEW_KEY), REJECTED),
+    "or only shows it": (reading("«→logger.info(data['b'].inspect)»", NEW_KEY), ""),
+    "such a line goes": (reading("use(data['a'])\n«logger.info(data['b'].upcase)→»", "a: x, b: y"), ""),
+    "a pattern needs it": (reading("«→case data.symbolize_keys\nin {b:} then b\nend»", NEW_KEY), REJECTED),
+    "or has an else": (reading("«→case data.symbolize_keys\nin {b:} then b\nelse 1\nend»", NEW_KEY), ""),
+    "what is dug out is needed": (reading("«→data.dig('b', 'c').strip»", "a: x«→, b: {c: y}»"), REJECTED),
+    "or has a fallback": (reading("«→(data.dig('b', 'c') || '').strip»", "a: x«→, b: {c: y}»"), ""),
+    "only known keys are valid": (reading("data.assert_valid_keys('a'«→, 'b'»)", NEW_KEY), REJECTED),
+    "an OpenStruct needs it": (reading("o = OpenStruct.new(data)\n«→o.b.strip»", NEW_KEY), REJECTED),
+    "a slice does": (reading("«→data.slice('a', 'b').fetch('b')»", NEW_KEY), REJECTED),
+    "the block of then does": (reading(f"data.then {{ |d| {FETCH} }}", NEW_KEY), REJECTED),
+    "or one that it is yielded to": (
+        sidekiq(f"def perform(h) = on(h) {{ |d| {FETCH} }}\ndef on(h) = yield(h)", NEW_KEY),
+        REJECTED,
+    ),
+    "each row with its index does": (reading(f"data.each_with_index {{ |d, i| {FETCH} }}", ROWS), REJECTED),
+    "or each of a slice": (reading(f"data.each_slice(5) {{ |s| s.each {{ |d| {FETCH} }} }}", ROWS), REJECTED),
+    "or each that is selected": (
+        reading(f"data.select {{ _1['a'] }}.each {{ |d| {FETCH} }}", ROWS),
+        REJECTED,
+    ),
+    "or each with symbols": (
+        reading("data.map(&:symbolize_keys).each { use(«→_1.fetch(:b)») }", ROWS),
+        REJECTED,
+    ),
+    "or each of a for": (reading(f"for d in data do {FETCH} end", ROWS), REJECTED),
+    "or the first": (reading(f"d = data.first\n{FETCH}", ROWS), REJECTED),
+    "the job takes nils out of its list": (reading("data.compact.map(&:strip)", "[x, «y→nil»]"), ""),
+    "a record's method needs it": (
+        reading("Box.find(1).call(data)", NEW_KEY, more=model(f"def call(d) = {FETCH}")),
+        UNPROVEN,
+    ),
+    "or the one method of that name": (
+        reading("depot.stow(data)", NEW_KEY, more=model(f"def stow(d) = {FETCH}")),
+        UNPROVEN,
+    ),
+    "or a class that is named by a text": (
+        reading(
+            '"On#{kind}".constantize.new.call(data)', NEW_KEY, more=f"class OnA; def call(d) = {FETCH}; end"
+        ),
+        UNPROVEN,
+    ),
+    "or a method that is": (
+        sidekiq(f'def perform(h) = send("on_#{{a}}", h)\ndef on_a(d) = {FETCH}', NEW_KEY),
+        UNPROVEN,
+    ),
+    "an empty default lacks it": (
+        sidekiq(f"def perform(a, d = {{}}) = a && {FETCH}", "x«→, b: y»"),
+        REJECTED,
+    ),
+    "each iteration needs it": (sidekiq(ITERATING + FETCH, NEW_KEY), REJECTED),
+    "a lock does": (reading("end\ndef self.lock_args(a)\nuse(«→a[0].fetch('b')»)", NEW_KEY), REJECTED),
+    "the handler of dead jobs does": (reading("", NEW_KEY, more=DEATH.format("PackJob")), UNPROVEN),
+    "but for another class": (reading("", NEW_KEY, more=DEATH.format("BoxJob")), ""),
+}
 EXHAUSTED = "sidekiq_retries_exhausted do |message, error|\n{}\nend\ndef perform(a, b = nil); end"
 HOOKS = {
     "the last hook needs a new key": (
@@ -925,6 +1027,15 @@ VIEWS = {
         ),
         REJECTED,
     ),
+    "a partial's local does": (
+        viewing(
+            {
+                "views/post_mailer/sent.haml": "= render 'row', b: params[:b]",
+                "views/post_mailer/_row.haml": "«→= b.name»",
+            }
+        ),
+        REJECTED,
+    ),
     "an option beside params is renamed": (
         mailer(
             "def sent(o = {}) = use(o.fetch(:«n→m»), params[:c])", "with(c: x).sent(«n→m»: 2).deliver_later"
@@ -1034,7 +1145,7 @@ FORMS = {
 }
 CHANGES = OBSTACLES | RECORDS | SIGNATURES | IDS | NEW_JOBS | KEYS | MAIL | SETTINGS | SERIALIZERS
 CHANGES |= TABLES | NILS | HOOKS | DELAYED | BATCHES | STRUCTS | VIEWS | COMPUTED | FORMS
-CHANGES |= UNSET_VALUES | CONDITIONS | SPLATS
+CHANGES |= UNSET_VALUES | CONDITIONS | SPLATS | NEEDS | SENT
 
 
 @pytest.mark.parametrize("name", CHANGES)

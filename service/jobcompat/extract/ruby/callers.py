@@ -40,9 +40,13 @@ def calls_named(program: Program, name: str) -> list[Node]:
     return list(dict.fromkeys(found))
 
 
+def is_distinct(program: Program, name: str) -> bool:
+    """Whether the name alone tells which method a call runs."""
+    return len(program.methods.get(name, ())) == 1 and name not in _COMMON
+
+
 def steps_into(evaluator: Evaluator, method: Method) -> Iterator[Step]:
     program = evaluator.program
-    is_distinct = len(program.methods.get(method.name, ())) == 1 and method.name not in _COMMON
     calls = calls_named(program, method.name)
     if method.name == "initialize":
         uses = (word for cls in program.heirs(method.owner) for word in program.mentions(cls.short_name))
@@ -54,7 +58,7 @@ def steps_into(evaluator: Evaluator, method: Method) -> Iterator[Step]:
         if any(_enters(each, method) for each in invoked):
             yield step
         elif any(_may_enter(each, method) for each in invoked):
-            yield step._replace(is_guessed=not is_distinct)
+            yield step._replace(is_guessed=not is_distinct(program, method.name))
 
 
 def frames_after(evaluator: Evaluator, step: Step, frame: Frame) -> Iterator[Frame]:

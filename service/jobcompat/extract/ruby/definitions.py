@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter, Remark
-from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.builtins import with_keys
+from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.program import code_of
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Array, Class, Given, Passed, Value, Values
+from jobcompat.extract.ruby.analysis.values import Class, Given, Hash, Literal, Passed, Value, Values
 from jobcompat.extract.ruby.jobs import CONTEXT, Job, Site
 from jobcompat.extract.ruby.obstacles import obstacles, sorbet_types
 from jobcompat.extract.ruby.parameters import Parameters, open_parameters
@@ -20,10 +21,12 @@ _CLOCKS = ("schedule.rb", "clock.rb", "recurring.yml")
 
 
 class Description:
-    """Of one job. `job_classes` are those of all jobs."""
+    """Of one job. `job_classes` are those of all jobs, and `by_method` has the jobs that run each method."""
 
-    def __init__(self, job: Job, job_classes: set[Namespace]) -> None:
-        self._job, self._job_classes = job, job_classes
+    def __init__(
+        self, job: Job, job_classes: set[Namespace], by_method: dict[Method | None, list[Job]]
+    ) -> None:
+        self._job, self._job_classes, self._by_method = job, job_classes, by_method
         self._evaluator, self._program = job.framework.evaluator, job.framework.program
         self._encoding = job.framework.encoding
         self._own = {site.calls for site in job.sites if self._is_in_the_job(site)}
@@ -77,7 +80,7 @@ class Description:
         sending, is_own = site.sending, site.calls in self._own
         method = self._program.method_around(site.calls[0]) if site.calls else None
         is_again = is_own and self._is_its_own(sending.passed.positional.source)
-        passed = self._as_first_sent(sending.passed) if is_own else sending.passed
+        passed = self._as_first_sent(sending.passed, is_own)
         calls = [] if is_again else arguments_of(passed, self._encoding, self._program)
         return EnqueueSite(
             site.location,
@@ -98,24 +101,27 @@ class Description:
     def _is_its_own(self, value: Value | None) -> bool:
         return isinstance(value, Given) and value.method is self._job.method
 
-    def _as_first_sent(self, passed: Passed) -> Passed:
-        """A parameter that the job passes to itself has what its other callers pass."""
-        others = [site.sending.passed for site in self._job.sites if site.calls not in self._own]
+    def _as_first_sent(self, passed: Passed, is_own: bool) -> Passed:
+        """A parameter that a job passes to itself, or a hash that it hands on, has what its callers pass."""
 
         def first(value: Value) -> Values:
-            if not (isinstance(value, Given) and self._is_its_own(value)):
+            if not (isinstance(value, Given) and value.method.parameters[value.index].is_positional):
                 return [value]
-            given = [each for other in others for each in other.at(value.index)]
-            return given if value.method.parameters[value.index].is_positional and given else [value]
+            if is_own and self._is_its_own(value):
+                others = (site for site in self._job.sites if site.calls not in self._own)
+                return [each for site in others for each in site.sending.passed.at(value.index)] or [value]
+            given = [
+                each for job in self._by_method.get(value.method, ()) for each in _arriving(job, value.index)
+            ]
+            return given if given and all(isinstance(each, Hash) for each in given) else [value]
 
         items = tuple([each for value in item for each in first(value)] for item in passed.positional.items)
-        return passed._replace(positional=Array(items, passed.positional.rest))
+        return passed._replace(positional=replace(passed.positional, items=items))
 
     def _with_context(self, call: Arguments, context: Value | None) -> Arguments:
         if not self._has_context:
             return call
-        takes_keywords = any(each.declared.kind.startswith("keyword") for each in self._takers.found or ())
-        if call.kwargs and not takes_keywords:
+        if call.kwargs and not self._takers.have_keywords:
             hash = {"properties": call.kwargs, "required": sorted(call.kwargs), "additionalProperties": False}
             call = replace(call, args=(*call.args, hash), kwargs={})
         added = {CONTEXT: schema_of([context], self._encoding, self._program)} if context else {}
@@ -128,6 +134,11 @@ class Description:
         found = parameters.declared()
         found += [parameters.context(location, self._context_reads)] if self._has_context else []
         return sorted(found, key=lambda each: each.kind == "var-keyword")
+
+
+def _arriving(job: Job, index: int) -> Values:
+    sent = [each for site in job.sites for each in site.sending.passed.at(index)]
+    return sent if job.framework.encoding.keeps_symbols else [with_keys(each, Literal, True) for each in sent]
 
 
 def blank_definition(id: str, location: Location, header: str, sites: list[EnqueueSite]) -> Definition:

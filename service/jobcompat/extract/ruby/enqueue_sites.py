@@ -115,7 +115,8 @@ def _is_an_heir(target: Value) -> bool:
 
 def _is_given(value: Value) -> bool:
     if isinstance(value, Hash):
-        return value.others is not None and _is_given(value.others)
+        within = (each for entry in value.entries.values() for each in entry.values)
+        return any(map(_is_given, filter(None, (value.others, *within))))
     if isinstance(value, Result) and value.name.endswith(("_keys", "_access", "_json", "to_s", "to_h")):
         return _is_given(value.receiver)
     return isinstance(value, Given)

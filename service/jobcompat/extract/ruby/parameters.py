@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import EnqueueSite, Parameter
+from jobcompat.extract.ruby.analysis.records import table_of_id, with_foreign_key
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Values
 from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
+from jobcompat.extract.ruby.body.conditions import Certainty
 from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
-from jobcompat.extract.ruby.records import table_of_id, with_foreign_key
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil, keys_in
 from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
 from jobcompat.formats.call.outline import ANY_CASE, Outline
@@ -30,6 +31,10 @@ class Parameters:
     ) -> None:
         self._job, self._takers, self._framework = job, takers, job.framework
         self._calls = [call for site in sites for call in site.calls]
+        self._lengths = [
+            len(call.args) + bool(call.kwargs.keys() - {CONTEXT} and not takers.have_keywords)
+            for call in self._calls
+        ]
         self._keys = keys_in(self._calls)
         self._resends = {call for calls in own for call in calls}
         self._run = job.framework.code_run(job)
@@ -41,6 +46,7 @@ class Parameters:
         has_rest = any(each.declared.kind == "rest" for each, _ in takers)
         within = self._places_after(count) if has_rest else []
         self._read_by_hooks(takers, within)
+        self._read_by_iterations([*(read for _, read in takers[:count]), *within])
         # No default fills the list that a hook gets, and one that is nil helps no body that fails on it.
         hooks_need = {read for read in (*(read for _, read in takers), *within) if read.need.is_sure}
         for (declared, frame), read in takers:
@@ -54,7 +60,7 @@ class Parameters:
             parameter = self._takers.parameter(taker, {each.name for each in found})
             found.append(self._described(parameter, index, read))
         needed = [
-            read in hooks_need or (found[index].default is None and self._fails_without(index, found, read))
+            read in hooks_need or self._fails_on_its_default(index, found, read)
             for index, (_, read) in enumerate(takers)
         ]
         count = sum(each.kind == "positional-only" for each in found)
@@ -65,9 +71,7 @@ class Parameters:
 
     def _places_after(self, count: int) -> list[Reads]:
         """For the arguments that `*args` gets."""
-        has_keywords = any(each.declared.kind.startswith("keyword") for each in self._takers.found or ())
-        lengths = [len(call.args) + bool(call.kwargs and not has_keywords) for call in self._calls]
-        return [Reads(is_handed_on=True) for _ in range(max(lengths, default=count + _UNSEEN) - count)]
+        return [Reads(is_handed_on=True) for _ in range(max(self._lengths, default=count + _UNSEEN) - count)]
 
     def _picked(self, rest: Taker, within: list[Reads]) -> list[tuple[Taker, Reads]]:
         """A parameter for each of them, up to the last that is read. Without calls, `last` has no place."""
@@ -77,17 +81,21 @@ class Parameters:
         takers = (Taker(Declared("optional", name, rest.declared.node), rest.frame) for name in names)
         return list(zip(takers, within, strict=False))
 
-    def _fails_without(self, index: int, parameters: list[Parameter], reads: Reads) -> bool:
+    def _fails_on_its_default(self, index: int, parameters: list[Parameter], reads: Reads) -> bool:
         """A condition spares no job where all calls pass it, unless one of a kind that is not sent."""
-        if reads.use.is_sure or not reads.may_fail_on_nil:
-            return reads.use.is_sure
+        parameter = parameters[index]
+        if parameter.default is None and reads.use.is_sure:
+            return True
+        lacks_a_key = parameter.default == {} and Outline.of(parameter.uses).needed_later
+        if not (lacks_a_key or (parameter.default is None and reads.may_fail_on_nil)):
+            return False
         cases = {case for each in parameters for case in Outline.of(each.uses).cases}
         sent = (Outline.of(each) for call in self._calls for each in (*call.args, *call.kwargs.values()))
         if not self._calls or cases.difference([ANY_CASE], *(each.texts or () for each in sent)):
             return False
-        if parameters[index].kind == "keyword-only":
-            return all(parameters[index].name in call.kwargs for call in self._calls)
-        return all(index < len(call.args) for call in self._calls)
+        if parameter.kind == "keyword-only":
+            return all(parameter.name in call.kwargs for call in self._calls)
+        return all(index < count for count in self._lengths)
 
     def context(self, location: Location, nodes: list[Node]) -> Parameter:
         reads = Reads()
@@ -104,6 +112,15 @@ class Parameters:
         arguments.places += [Reads(keywords)] if keywords else others
         for node, key in self._framework.hook_reads(self._job):
             self._follow(node, Reads({(key,): arguments}) if key else arguments)
+
+    def _read_by_iterations(self, arguments: list[Reads]) -> None:
+        """A job that can be interrupted gets them again after each item."""
+        method = self._job.cls.method("each_iteration")
+        for declared, reads in zip(method.parameters[1:] if method else (), arguments, strict=False):
+            if declared.is_positional:
+                self._follow(declared.node, reads)
+            if declared.kind == "required":
+                reads.need.add(declared.node, Certainty.ALWAYS)
 
     def _described(self, parameter: Parameter, index: int, reads: Reads) -> Parameter:
         program, is_positional = self._framework.program, parameter.kind == "positional-only"

@@ -9,6 +9,7 @@ from jobcompat.extract.config import ProjectConfig
 from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition, EnqueueSite, Remark
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.changes import parts_of
 from jobcompat.extract.ruby.definitions import Description, blank_definition
@@ -63,9 +64,12 @@ class RubyReader(Reader):
         added = [job for job in targets.added if job.sites]
         jobs += [*added, *_aliases(program, added)]
         found = Found(footprint=program.footprint)
-        classes = {job.cls for job in jobs if not job.framework.runs_plain_methods}
+        by_method: dict[Method | None, list[Job]] = {}
+        for job in (job for job in jobs if not job.framework.runs_plain_methods):
+            by_method.setdefault(job.method, []).append(job)
+        classes = {job.cls for alike in by_method.values() for job in alike}
         for job in jobs:
-            definition = Description(job, classes).definition()
+            definition = Description(job, classes, by_method).definition()
             is_sent = job.has_other_callers or any(not site.is_in_the_job for site in definition.sites)
             if is_sent or not job.is_optional or job.id in folder.settings.jobs:
                 found.definitions.append(definition)

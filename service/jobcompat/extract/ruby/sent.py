@@ -3,9 +3,8 @@
 from typing import Final
 
 from jobcompat.extract.model import Arguments
-from jobcompat.extract.ruby.analysis.presence import is_checked
 from jobcompat.extract.ruby.analysis.program import Program
-from jobcompat.extract.ruby.analysis.syntax import Node
+from jobcompat.extract.ruby.analysis.records import class_of, key_in
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Hash,
@@ -20,7 +19,6 @@ from jobcompat.extract.ruby.analysis.values import (
     without_nil,
 )
 from jobcompat.extract.ruby.encoding import Encoding
-from jobcompat.extract.ruby.records import class_of, key_in
 from jobcompat.extract.shapes import array_of, either, object_of, text_of
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
 from jobcompat.values import Json, canonical
@@ -65,23 +63,9 @@ def schema_of(values: Values, encoding: Encoding, program: Program) -> Json:
         fixed = (encoding.sent(each) for each in values if isinstance(each, Key))
         return {"enum": [value for _, value in sorted({canonical(each): each for each in fixed}.items())]}
     schema = either([_schema(each, encoding, program) for each in without_nil(values) or values])
-    if not any(map(_may_be_nil, values)) or schema == {"const": None}:
+    if Literal(None) not in values or schema == {"const": None}:
         return schema
     return {"anyOf": [{"type": "null"}, schema]} if "type" in schema else schema | OR_NIL
-
-
-def _may_be_nil(value: Value) -> bool:
-    """By what the source says, as with `user&.id`. Any value that is not known could be nil too."""
-    if not isinstance(value, Result):
-        return value == Literal(None)
-    call = value.call
-    if call.receiver and (call.operator == "&." or call.name == "try"):
-        return not (is_checked(call.receiver) or is_checked(call) or _has_a_fallback(call))
-    return False
-
-
-def _has_a_fallback(call: Node) -> bool:
-    return call.role == "left" and call.parent.operator in ("||", "or")
 
 
 def holds_nil(schema: Json) -> bool:
@@ -120,7 +104,8 @@ def _of_array(array: Array, encoding: Encoding, program: Program) -> Json:
         return schema
     count = 0 if array.rest else len(array.items)
     length = {"type": "array", "minItems": count, "maxItems": count} if count else {}
-    return length | {CONVERSION: key_in(array) or "to_a"}
+    nils = {"type": "array", "items": OR_NIL} if Literal(None) in array.members else {}
+    return length | nils | {CONVERSION: key_in(array) or "to_a"}
 
 
 def _of_hash(hash: Hash, encoding: Encoding, program: Program) -> Json:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from jobcompat.extract.model import Parameter
-from jobcompat.extract.ruby.analysis.binding import bound
+from jobcompat.extract.ruby.analysis.binding import bound, takes_keywords
 from jobcompat.extract.ruby.analysis.digests import digest_of
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.invocation import entered, invocations, struct_made_by
@@ -69,6 +69,10 @@ class Takers:
                 self.found = takers
             else:
                 self.stand_ins.add(f"the order of its parameters #{digest(_outline(takers))[:8]}")
+
+    @property
+    def have_keywords(self) -> bool:
+        return takes_keywords([each.declared for each in self.found or ()])
 
     def _of(self, frame: Frame, method: Method, skipped: int, gets_keywords: bool, depth: int) -> list[Taker]:
         """Keywords with defaults are left out where no job can pass them."""

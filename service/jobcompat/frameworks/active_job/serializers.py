@@ -9,9 +9,9 @@ from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import Program
+from jobcompat.extract.ruby.analysis.records import OTHER_KEYS
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node
 from jobcompat.extract.ruby.analysis.variables import change_of
-from jobcompat.extract.ruby.records import OTHER_KEYS
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 

@@ -9,13 +9,13 @@ from jobcompat.extract.model import Definition, Remark
 from jobcompat.extract.ruby.analysis.invocation import invocations
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import is_a_model
+from jobcompat.extract.ruby.analysis.records import class_of
 from jobcompat.extract.ruby.analysis.syntax import Node, call_around
 from jobcompat.extract.ruby.analysis.values import Class, Hash, Instance, Result, Value
 from jobcompat.extract.ruby.analysis.variables import reads_of
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job, Sending
-from jobcompat.extract.ruby.records import class_of
 from jobcompat.frameworks.active_job.mailers import is_a_mailer
 from jobcompat.frameworks.sidekiq.settings import Settings
 from jobcompat.frameworks.sidekiq.stored_objects import attribute_hooks

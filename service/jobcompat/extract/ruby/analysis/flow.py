@@ -232,7 +232,11 @@ def of_attribute(evaluator: "Evaluator", name: str, frame: Frame, use: Node, at:
                     values = _assigned(evaluator, place, owner, inner)
                     is_a_start = method.name == "initialize" or place.parent.parts[-1].kind == "nil"
                     found += without_nil(values) if is_set and is_a_start and inner is not frame else values
-    if found and attributes and not (is_set or has_a_writer or any(a.may_start_set for a in attributes)):
+    if (
+        found
+        and attributes
+        and not (is_set or has_a_writer or any(a.may_start_set(at.method) for a in attributes))
+    ):
         found.append(Literal(None))
     return [opened(each) if is_changed else each for each in found] or [Opaque(name)]
 

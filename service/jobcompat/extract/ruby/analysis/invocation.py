@@ -9,6 +9,8 @@ from jobcompat.extract.ruby.analysis.binding import bound
 from jobcompat.extract.ruby.analysis.builtins import of_builtin
 from jobcompat.extract.ruby.analysis.fields import Fields
 from jobcompat.extract.ruby.analysis.namespaces import Method
+from jobcompat.extract.ruby.analysis.presence import is_checked
+from jobcompat.extract.ruby.analysis.records import objects_like
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, Node, is_on_self
 from jobcompat.extract.ruby.analysis.values import (
     Array,
@@ -96,6 +98,8 @@ def result(evaluator: "Evaluator", call: Node, frame: Frame) -> Values:
     for invoked in invocations(evaluator, call, frame):
         if method := callee(invoked):
             by_method.setdefault(method, []).append(invoked)
+        elif values := _of_a_record(evaluator, invoked):
+            found += values
         else:
             unknown.append(invoked)
     for method, alike in by_method.items():
@@ -106,7 +110,30 @@ def result(evaluator: "Evaluator", call: Node, frame: Frame) -> Values:
         unknown = unknown if is_class and not by_method else [] if by_method else unknown[:1]
     if is_on_self(call):
         evaluator.selves(frame)
-    return found + [value for invoked in unknown for value in _of_a_library(evaluator, invoked)]
+    found += (value for invoked in unknown for value in _of_a_library(evaluator, invoked))
+    return [*found, Literal(None)] if _may_give_nil(call) else found
+
+
+def _may_give_nil(call: Node) -> bool:
+    """By what the source says. After a `&.`, nil skips the rest of the chain."""
+    if call.name in ("presence", "try") and call.receiver and not is_checked(call.receiver):
+        return True
+    while call.receiver:
+        if call.operator == "&." and not is_checked(call.receiver):
+            return True
+        call = call.receiver
+    return False
+
+
+def _of_a_record(evaluator: "Evaluator", invoked: Result) -> Values:
+    """By the method of its model. What that does not show still goes by the call."""
+    is_ours = invoked.name in evaluator.program.methods
+    by_method: dict[Method, Result] = {}
+    for record in objects_like(invoked.receiver, evaluator.program) if is_ours else ():
+        if method := callee(own := replace(invoked, receiver=record)):
+            by_method.setdefault(method, own)
+    found = (value for method, own in by_method.items() for value in _returned(evaluator, method, [own]))
+    return [each if isinstance(each, Hash | Array) or each == Literal(None) else invoked for each in found]
 
 
 def _returned(evaluator: "Evaluator", method: Method, alike: list[Result]) -> Values:
@@ -219,7 +246,9 @@ def _of_a_struct(evaluator: "Evaluator", struct: Instance, name: str) -> Values:
     entries: dict[Key, Entry] = {}
     for index, field in enumerate(fields.nodes):
         given = (each.keywords.get(field) if each.keywords else each.at(index) for each in forms)
-        entries[Symbol(field)] = Entry([value for values in given for value in values] or [Opaque()])
+        is_known = bool(forms) and not (fields.takes_a_hash or any(each.keywords for each in forms))
+        unknown = Literal(None) if is_known and not any(evaluator.program.assignments_to(field)) else Opaque()
+        entries[Symbol(field)] = Entry([value for values in given for value in values] or [unknown])
     if name == "to_a":
         return [Array(tuple(each.values for each in entries.values()))]
     if name in fields.nodes:

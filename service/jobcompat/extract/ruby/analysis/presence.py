@@ -69,11 +69,11 @@ class Attribute:
     def __init__(self, cls: Namespace, name: str) -> None:
         self._cls, self._name = cls, name
 
-    @property
-    def may_start_set(self) -> bool:
-        """A gem may fill those of a controller."""
-        is_a_controller = self._cls.name.endswith("Controller")
-        return is_a_controller or any(self._is_set_by(each, 0) for each in self._cls.chain("initialize"))
+    def may_start_set(self, method: Method | None) -> bool:
+        """A gem may fill those of a controller that an action does not assign itself."""
+        places = method.node.names.get(self._name, ()) if method else ()
+        is_a_gems = self._cls.name.endswith("Controller") and not any(each.is_assigned for each in places)
+        return is_a_gems or any(self._is_set_by(each, 0) for each in self._cls.chain("initialize"))
 
     def is_set_at(self, use: Node, method: Method | None, depth: int = 0) -> bool:
         """Earlier in the method, by a callback, or before each call of the method."""

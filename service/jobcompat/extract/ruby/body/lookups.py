@@ -1,63 +1,28 @@
 """What Ruby's own methods and tests read of a value."""
 
-import re
 from typing import TYPE_CHECKING
 
-from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, SELECTING
-from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
-from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, LOOPS, Node, raises, text_of
-from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, members
-from jobcompat.extract.ruby.analysis.variables import parameters_of
+from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING
+from jobcompat.extract.ruby.analysis.syntax import Node, raises, text_of
+from jobcompat.extract.ruby.analysis.values import Class, Key, Symbol, members
 from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test, raising_guard
+from jobcompat.extract.ruby.body.members import looped_over
 from jobcompat.extract.ruby.body.places import place_at, place_picked
-from jobcompat.extract.ruby.body.reads import Lookup, Reads
-from jobcompat.extract.ruby.body.views import View, change_in
-from jobcompat.extract.ruby.encoding import Encoding
-from jobcompat.extract.ruby.records import table_named, table_queried
+from jobcompat.extract.ruby.body.reads import Reads
+from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View, change_in
 from jobcompat.extract.ruby.signatures import as_json
-from jobcompat.formats.call.outline import ANY_CASE, ID
+from jobcompat.formats.call.outline import ANY_CASE
 from jobcompat.values import MISSING
 
 if TYPE_CHECKING:
     from jobcompat.extract.ruby.body.tracer import Tracer
 
 _ASKING = ("key?", "has_key?", "include?", "member?")
-_TESTING = ("nil?", "present?", "blank?", "presence", "is_a?", "kind_of?", "respond_to?", "try")
-_FINE_WITH_NIL = (
-    "to_s",
-    "to_i",
-    "to_f",
-    "to_a",
-    "to_h",
-    "to_json",
-    "inspect",
-    "class",
-    "in?",
-    "as_json",
-    "to_param",
-    "eql?",
-    *COPYING,
-)
-_BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *_TESTING)
-_KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "compact", "except", "uniq")
-_CONVERTING = (
-    *("parse", "at", "iso8601", "locate", "locate_signed", "find_signed", "load", "safe_load", "unsafe_load"),
-    *(
-        "decode64",
-        "strict_decode64",
-        "urlsafe_decode64",
-        "inflate",
-        "decompress",
-        "decrypt",
-        "decrypt_and_verify",
-    ),
-)
-_FINDING = re.compile(r"(?:find|where|exists\?|(?:friendly_)?find_(?:sole_|or_create_)?by(?:_(\w+))?)!?")
-_OWN_KEYS = (ID, "uuid", "guid", "slug")
+_BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *TESTING)
+_KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "except")
 _ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
-# The value is the name of a class or a method.
+# The value is the name of a class.
 _RESOLVING = ("constantize", "safe_constantize")
-_DISPATCHING = (*SENDING, "const_get")
 
 
 def called(tracer: "Tracer", call: Node, view: View) -> None:
@@ -66,7 +31,8 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     if view.reads.places and (place := place_picked(call, len(view.reads.places))) is not None:
         _picked(tracer, call, view.picked(place, call))
         return
-    if name in view.fields:
+    is_plain = call.kind == "call" and not call.arguments and name not in (*TESTING, *FINE_WITH_NIL)
+    if name in view.fields or ("*" in view.fields and is_plain):
         tracer.follow(call, view.at(Symbol(name)))
         return
     if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
@@ -74,28 +40,26 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
         view.reads.conversions.update(each.text for each in call.arguments if each.text == "Array")
     if name in _RESOLVING:
         view.reads.cases.add(ANY_CASE)
-    if name in _TESTING or call.operator == "&.":
+    if name in TESTING or call.operator == "&.":
         view.is_tested_by(call.parts[0])
         view = view._replace(is_present=view.is_present or call.operator == "&.")
-    elif name not in _FINE_WITH_NIL:
+    elif name not in FINE_WITH_NIL:
         view.fails_on_nil(call)
     if changed := view.changed_by(name):
         tracer.follow(call, changed)
     elif name in ("[]", "fetch", "dig", "delete") and call.arguments:
         _looked_up(tracer, call, view)
-    elif name in (*_ASKING, "slice", "values_at", "fetch_values", "extract"):
+    elif name in (*_ASKING, "slice", "values_at", "fetch_values", "extract", "assert_valid_keys"):
         _listed(tracer, call, view)
     elif name in _KEEPING:
         view = view._replace(is_present=True) if name in ("to_h", "to_a") else view
         tracer.follow(call, view._replace(way=Certainty.PERHAPS) if name in DEFAULTING else view)
-    elif name in (*LOOPS, *SELECTING) and block and len(parameters_of(block)) <= 1:
-        _for_each(tracer, block, view)
-    elif name not in _BLIND:
-        if name in LOOPS and not name.startswith("each_with") and block:
-            view.reads.items = view.reads.items or Reads()
-            tracer.unpack([each.node for each in parameters_of(block)], view.within(view.reads.items))
+    elif name in ("then", "yield_self", "tap") and block:
+        tracer.block(block, view)
         view.reads.is_handed_on = True
-        view.reads.is_an_object |= view.encoding.keeps_symbols and name not in _FINE_WITH_NIL
+    elif not looped_over(tracer, call, view) and name not in _BLIND:
+        view.reads.is_handed_on = True
+        view.reads.is_an_object |= view.encoding.keeps_symbols and name not in FINE_WITH_NIL
 
 
 def _picked(tracer: "Tracer", call: Node, view: View) -> None:
@@ -112,18 +76,8 @@ def _dug(tracer: "Tracer", steps: list[Node], view: View) -> View:
         if (place := place_at(step.text, len(view.reads.places))) is not None:
             view = view.picked(place, step.parent.parent)
         elif keys := _keys_in(tracer, step, view):
-            view = view.at(keys[0])
+            view = view.at(keys[0])._replace(holders=(*view.holders, view.reads))
     return view
-
-
-def _for_each(tracer: "Tracer", block: Node, view: View) -> None:
-    view.reads.items = view.reads.items or Reads()
-    item = view.within(view.reads.items)
-    for declared in parameters_of(block):
-        tracer.variable(declared.node, item)
-    for use in (*block.names.get("it", ()), *block.names.get("_1", ())):
-        if use.enclosing(*BLOCKS) is block and not block["parameters"]:
-            tracer.follow(use, item)
 
 
 def _keys_in(tracer: "Tracer", node: Node, view: View) -> list[Key]:
@@ -178,9 +132,21 @@ def _listed(tracer: "Tracer", call: Node, view: View) -> None:
             inner.fails_without(guard)
         elif call.name in _ASKING:
             inner.reads.need.is_tested = True
-    if call.name.endswith("values_at") and call.role == "right":
+    if call.name == "slice":
+        _sliced(tracer, call, view, found)
+    elif call.name == "assert_valid_keys" and not view.reads.is_handed_on:
+        view.reads.closing = max(view.reads.closing, view.certainty_at(call))
+    elif call.name.endswith("values_at") and call.role == "right":
         for name, inner in zip(call.parent.parts[0].parts, found, strict=False):
             tracer.variable(name, inner)
+
+
+def _sliced(tracer: "Tracer", call: Node, view: View, kept: list[View]) -> None:
+    """Whatever gets the slice, it reads no other keys than these."""
+    part = Reads(
+        {names: each for names, each in view.reads.keys.items() if any(v.reads is each for v in kept)}
+    )
+    tracer.follow(call, view._replace(reads=part))
 
 
 def defaulted(tracer: "Tracer", fallback: Node, view: View) -> View:
@@ -232,57 +198,10 @@ def _compared(tracer: "Tracer", others: list[Node], view: View) -> None:
 def _matched(test: Node, view: View) -> None:
     """A pattern's keys are always symbols."""
     arms = [each for each in test.parts if each.kind == "in_clause"] or [test]
-    for pattern in filter(None, (arm["pattern"] for arm in arms)):
-        for key in filter(None, (text_of(each["key"]) for each in pattern.parts)):
-            inner = view.at(Symbol(key))
-            if test.kind == "match_pattern":
-                inner.fails_without(test)
-
-
-def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View) -> bool:
-    """Whether it is known what the call makes of the value."""
-    if call.name == "Array" or (call.name == "wrap" and call.receiver and call.receiver.text == "Array"):
-        # It makes a list of one value, so the job takes both.
-        view.reads.is_asked_its_kind = True
-        view.reads.conversions.add("Array")
-    name, receiver = call.name, call.receiver
-    owner = receiver.text.rpartition("::")[2] if receiver else ""
-    if owner in ("JSON", "Oj") and name in ("parse", "load", "decode"):
-        view.fails_on_nil(call)
-        view.reads.decoded = view.reads.decoded or Reads()
-        decoded = View(view.reads.decoded, Encoding(False), view.frame, way=view.way, caller=view.caller)
-        is_symbolized = any("symbol" in each.text and "true" in each.text for each in call.arguments[1:])
-        tracer.follow(call, (is_symbolized and decoded.changed_by("deep_symbolize_keys")) or decoded)
-    elif owner == "HashWithIndifferentAccess":
-        tracer.follow(call, view.changed_by("with_indifferent_access") or view)
-    elif name in MERGING[:2] and argument.kind != "pair":
-        tracer.follow(call, view._replace(way=Certainty.PERHAPS))
-    elif (
-        name in ("[]", "fetch") and receiver and receiver.kind in CONSTANTS and argument is call.arguments[0]
-    ):
-        for table in tracer.evaluator.values(receiver, view.frame):
-            is_known = isinstance(table, Hash) and not table.others
-            keys = table.entries if isinstance(table, Hash) else ()
-            view.reads.cases |= {case for key in keys for case in view.cases(key)} if is_known else {ANY_CASE}
-    else:
-        if name in _DISPATCHING and argument is call.arguments[0]:
-            view.reads.cases.add(ANY_CASE)
-        elif name in _CONVERTING and receiver:
-            view.reads.conversions.add(name)
-        elif finder := _FINDING.fullmatch(name):
-            _queried(tracer, call, text_of(argument["key"]) or finder[1] or ID, view)
-        if name in ("find", "parse", "Integer") and argument.kind != "pair":
-            view.fails_on_nil(call)
-        return False
-    return True
-
-
-def _queried(tracer: "Tracer", call: Node, column: str, view: View) -> None:
-    """A finder of the app's own is followed instead."""
-    program, is_own = tracer.evaluator.program, column in _OWN_KEYS
-    if call.receiver:
-        view.reads.conversions.add("find" if column.rpartition("_")[2] == ID else f"find by {column}")
-    for invoked in invocations(tracer.evaluator, call, view.frame):
-        table = table_queried(invoked.receiver, program) if is_own else table_named(column, program)
-        if table and not callee(invoked):
-            view.reads.lookups.add(Lookup(view.certainty_at(call) >= Certainty.PAST_A_RETURN, is_own, table))
+    patterns = filter(None, (arm["pattern"] for arm in arms))
+    keys = [[key for each in pattern.parts if (key := text_of(each["key"]))] for pattern in patterns]
+    raises_otherwise = test.kind != "test_pattern" and not test["else"]
+    for key in (key for listed in keys for key in listed):
+        inner = view.at(Symbol(key))
+        if raises_otherwise and all(key in listed for listed in keys):
+            inner.fails_without(test)

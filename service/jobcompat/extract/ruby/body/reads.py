@@ -13,6 +13,7 @@ from jobcompat.formats.call.outline import (
     CONVERSION,
     EITHER,
     HANDED_ON,
+    LOGGED,
     NAMES,
     NEEDED_LATER,
     STAND_IN,
@@ -71,6 +72,7 @@ class Reads:
     need: Failure = field(default_factory=Failure)  # Where the value is missing.
     use: Failure = field(default_factory=Failure)  # Where it is nil.
     closing: Certainty = Certainty.PERHAPS  # How surely it fails on a key that is not among `keys`.
+    logged: set[bool] = field(default_factory=set)  # For each use, whether it goes to a logger.
     is_handed_on: bool = False
     is_asked_its_kind: bool = False
     is_an_object: bool = False  # It has a method that plain data lacks.
@@ -111,9 +113,12 @@ class Reads:
     def _as_a_key(self, names: Names, sent: SentKeys) -> dict[str, Json]:
         """Where its own release sends nil, a condition is taken to spare those jobs."""
         fails = self.use.is_sure if any(map(sent.get, names)) else self.may_fail_on_nil
+        return self._within(fails, sent) | ({LOGGED: True} if self.logged == {True} else {})
+
+    def _within(self, fails_on_nil: bool, sent: SentKeys) -> dict[str, Json]:
         schema = self.schema(sent)
         is_plain = not (self.keys or self.items or self.decoded)
-        return schema | {"type": NOT_NIL} if is_plain and fails else schema
+        return schema | {"type": NOT_NIL} if is_plain and fails_on_nil else schema
 
     @property
     def _conversion(self) -> str:
@@ -142,7 +147,7 @@ class Reads:
             "required": sorted(required),
             EITHER: self._alternatives(sorted(required)),
             NEEDED_LATER: sorted(needed - required),
-            "items": self.items and self.items.schema(sent),
+            "items": self.items and self.items._within(self.items.use.is_sure, sent),
             STAND_IN: self._table and f"id of {self._table}",
             NAMES: self.members,
             "minItems": 0 if self.is_asked_its_kind else self.length,

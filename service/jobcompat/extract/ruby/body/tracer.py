@@ -15,6 +15,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     Node,
     call_around,
     is_logged,
+    is_on_self,
     text_of,
 )
 from jobcompat.extract.ruby.analysis.values import Frame, Instance, Result, Symbol, pattern_of
@@ -23,15 +24,18 @@ from jobcompat.extract.ruby.analysis.variables import (
     Declared,
     is_binding,
     occurrences,
+    parameters_of,
     precedes_surely,
 )
 from jobcompat.extract.ruby.body import lookups
+from jobcompat.extract.ruby.body.callees import guessed_callees
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, reach_of
+from jobcompat.extract.ruby.body.libraries import passed_to_a_library
 from jobcompat.extract.ruby.body.reads import Reads
-from jobcompat.extract.ruby.body.views import View, change_in
+from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View, change_in
 
 _SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
-_ARITHMETIC = ("+", "-", "*", "/", "%", "<", ">", "<=", ">=")
+_ARITHMETIC = ("+", "-", "*", "/", "<", ">", "<=", ">=")
 _DEEPEST = 60
 _MOST_STEPS = 5000
 
@@ -75,6 +79,14 @@ class Tracer:
                 if use.role == "receiver" and use.parent.name.endswith("!"):
                     view = view.changed_by(change_in(use.parent)) or view
 
+    def block(self, block: Node, view: View, place: int = 0) -> None:
+        """The value is yielded to it."""
+        for declared in parameters_of(block)[place:][:1]:
+            self.variable(declared.node, view)
+        for use in (*block.names.get("it", ()), *block.names.get("_1", ())):
+            if use.enclosing(*BLOCKS) is block and not block["parameters"]:
+                self.follow(use, view)
+
     def unpack(self, names: list[Node], view: View) -> None:
         """The value is a list, whose members get these names."""
         view.reads.is_unpacked([each.text for each in names])
@@ -87,7 +99,10 @@ class Tracer:
     def follow(self, node: Node, view: View) -> None:
         """`node` gives the value."""
         self._steps += 1
-        if (node, view.reads) in self._active or (is_logged(node) and node.parent.name != "fetch"):
+        view.reads.logged.add(is_in_a_log := is_logged(node))
+        if is_in_a_log and node.role == "receiver" and _fails_on_nil(node.parent):
+            view.fails_on_nil(node.parent)
+        if (node, view.reads) in self._active or (is_in_a_log and not _takes_a_needed_key(node.parent)):
             return
         if len(self._active) > _DEEPEST or self._steps > _MOST_STEPS:
             view.reads.is_handed_on = True
@@ -105,6 +120,8 @@ class Tracer:
         elif above.kind in ASSIGNMENTS:
             self._assigned(above.parts[0], view)
             self.follow(above, view)
+        elif above.kind == "in" and (loop := above.parent)["pattern"]:
+            self._assigned(loop.parts[0], view.member())
         elif above.kind in METHODS or above.parent.kind == "return":
             self._returned(view)
         elif above.kind in SEQUENCES:
@@ -142,10 +159,13 @@ class Tracer:
                     self._elsewhere(method, use, view)
 
     def _in_code_run(self, run: CodeRun, name: str, view: View) -> None:
+        """`name` is that of an instance variable, or of a partial's local."""
+        view = view.at_most(Certainty.ALWAYS)
         for code, certainty in run.code.items():
             frame = Frame(view.frame.selves, self.evaluator.program.method_around(code))
             inner = view._replace(frame=frame, way=min(view.way, certainty), caller=None)
-            for use in (each for each in code.names.get(name, ()) if not is_binding(each)):
+            is_shared = name.startswith("@") or code.file.path.name.startswith("_")
+            for use in (each for each in code.names.get(name, ()) if is_shared and not is_binding(each)):
                 self.follow(use, inner)
 
     def _elsewhere(self, method: Method, use: Node, view: View) -> None:
@@ -161,7 +181,7 @@ class Tracer:
         method, owner = view.frame.method, view.frame.selves[0]
         if view.caller:
             call, outer = view.caller
-            self.follow(call, view._replace(frame=outer.frame, way=outer.way, caller=outer.caller))
+            self.follow(call, view.returned(outer, outer.way))
         elif method and isinstance(owner, Instance):
             for caller, call in owner.namespace.calls_of(method.name):
                 self._elsewhere(caller, call, view)
@@ -173,14 +193,21 @@ class Tracer:
             return
         if above.kind == "splat_argument" and (spread_in := call_around(above)):
             view.reads.is_unpacked(self._names_taking(spread_in, view)[spread_in.arguments.index(above) :])
-        elif above.kind == "binary" and node.role == "left" and above.operator in _ARITHMETIC:
+        elif above.kind == "binary" and above.operator in _ARITHMETIC:
             view.fails_on_nil(above)
         argument = above if above.kind in ("pair", "hash_splat_argument") else node
         call = call_around(argument)
         if call is None or argument not in call.arguments:
             view.reads.is_handed_on |= not any(each in self._resends for each in node.outwards())
-        elif call in self._resends or lookups.passed_to_a_library(self, call, argument, view):
+        elif call in self._resends or passed_to_a_library(self, call, argument, view):
             return
+        elif call.kind == "yield" and view.caller and (block := view.caller[0]["block"]):
+            self.block(
+                block, view.returned(view.caller[1], view.certainty_at(call)), call.arguments.index(argument)
+            )
+        elif call.name == "render" and is_on_self(call) and above.kind == "pair" and self._run:
+            self._in_code_run(self._run, text_of(above.parts[0]) or "", view.at_most(view.certainty_at(call)))
+            view.reads.is_handed_on = True
         elif above.kind == "hash_splat_argument":
             self._enter(call, view, None)
         elif above.kind == "pair":
@@ -216,27 +243,36 @@ class Tracer:
         """`place` is a position among `count`, or a keyword. With None, the value's keys are keywords."""
         targets = [(each, entered(each)) for each in invocations(self.evaluator, call, view.frame)]
         for invoked, target in targets:
+            inner = view.at_most(view.certainty_at(call))
             if fields := struct_made_by(invoked):
                 self._into_a_struct(invoked, fields, view, place)
                 continue
-            if target is None:
-                view.reads.is_handed_on = True
-                continue
-            method, way = target[0], view.certainty_at(call)
-            way = way if len(targets) == 1 else min(way, Certainty.UNDER_A_CONDITION)
-            self.evaluator.program.note(method)
-            caller = None if method.name == "initialize" else (call, view)
-            inner = view._replace(frame=Frame([target[1]], method), way=way, caller=caller)
-            if isinstance(place, int):
-                self._by_position(method, inner, place - invoked.skipped, count - invoked.skipped)
-            elif place is not None and (taker := _keyword(method, place)):
-                self.parameter(taker, inner)
-            elif (calls := _relays(method)) and (place or _only_relays(method)):
-                self._relay(calls, inner, place, count)
-            elif place is None:
-                self._spread(method, inner)
-            else:
-                view.reads.is_handed_on = True
+            callees = dict([target]) if target else guessed_callees(invoked, self.evaluator.program)
+            view.reads.is_handed_on |= target is None
+            if target is None or len(targets) > 1:
+                inner = inner.at_most(Certainty.UNDER_A_CONDITION)
+            for method, owner in callees.items():
+                caller = None if method.name == "initialize" else (call, view)
+                at = place - invoked.skipped if isinstance(place, int) else place
+                self._into(
+                    method,
+                    inner._replace(frame=Frame([owner], method), caller=caller),
+                    at,
+                    count - invoked.skipped,
+                )
+
+    def _into(self, method: Method, view: View, place: int | str | None, count: int) -> None:
+        self.evaluator.program.note(method)
+        if isinstance(place, int):
+            self._by_position(method, view, place, count)
+        elif place is not None and (taker := _keyword(method, place)):
+            self.parameter(taker, view)
+        elif (calls := _relays(method)) and (place or _only_relays(method)):
+            self._relay(calls, view, place, count)
+        elif place is None:
+            self._spread(method, view)
+        else:
+            view.reads.is_handed_on = True
 
     def _into_a_struct(self, invoked: Result, fields: Fields, view: View, place: int | str | None) -> None:
         """With `keyword_init`, a lone hash of either kind of key serves as keywords."""
@@ -292,6 +328,17 @@ class Tracer:
             self.parameter(each, view)
         if not others and takes_keywords(method.parameters):
             view.reads.closing = max(view.reads.closing, view.way)
+
+
+def _fails_on_nil(call: Node) -> bool:
+    return call.operator != "&." and call.name not in (*FINE_WITH_NIL, *TESTING)
+
+
+def _takes_a_needed_key(call: Node) -> bool:
+    """Even a line that only logs a key can fail without it."""
+    if call.name == "[]" and call.role in ("receiver", "object"):
+        return _fails_on_nil(call.parent)
+    return call.name == "fetch"
 
 
 def _keyword(method: Method, name: str) -> Declared | None:

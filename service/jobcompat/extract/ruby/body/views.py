@@ -2,6 +2,7 @@
 
 from typing import Final, Literal, NamedTuple
 
+from jobcompat.extract.ruby.analysis.builtins import COPYING
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Key, Symbol
 from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of, raising_guard
@@ -9,6 +10,11 @@ from jobcompat.extract.ruby.body.places import name_for
 from jobcompat.extract.ruby.body.reads import Names, Reads
 from jobcompat.extract.ruby.encoding import Encoding, constant
 
+TESTING: Final = ("nil?", "present?", "blank?", "presence", "is_a?", "kind_of?", "respond_to?", "try")
+FINE_WITH_NIL: Final = (
+    *("to_s", "to_i", "to_f", "to_a", "to_h", "to_json", "as_json", "to_param", "inspect", "class", "in?"),
+    *("eql?", *COPYING),
+)
 Keys = Literal["as sent", "texts", "symbols", "any"]
 # What each makes of the keys, and whether also of those further within.
 _CHANGES: Final[dict[str, tuple[Keys, bool]]] = {
@@ -35,7 +41,9 @@ class View(NamedTuple):
     caller: "tuple[Node, View] | None" = None
     is_present: bool = False  # Something has taken the place of a missing value.
     is_fetched: bool = False  # The job has failed by now, if its key is missing.
-    fields: tuple[str, ...] = ()  # It has become a Struct, which has a method for each of these keys.
+    is_filtered: bool = False  # It is a list that has lost its nils.
+    fields: tuple[str, ...] = ()  # It has become a Struct, with a method for each of these keys, or for `*`.
+    holders: tuple[Reads, ...] = ()  # It was dug out of these, and is nil where any of them is missing.
 
     def certainty_at(self, node: Node) -> Certainty:
         return min(self.way, certainty_of(node))
@@ -43,9 +51,13 @@ class View(NamedTuple):
     def at_most(self, way: Certainty) -> "View":
         return self._replace(way=min(self.way, way))
 
+    def returned(self, outer: "View", way: Certainty) -> "View":
+        """Back in the method of its caller."""
+        return self._replace(frame=outer.frame, way=way, caller=outer.caller)
+
     def fails_without(self, node: Node) -> None:
-        if not self.is_present:
-            self.reads.need.add(node, self.way)
+        for reads in () if self.is_present else (*self.holders, self.reads):
+            reads.need.add(node, self.way)
 
     def fails_on_nil(self, node: Node) -> None:
         self.fails_without(node)
@@ -57,7 +69,8 @@ class View(NamedTuple):
             self.fails_on_nil(guard)
         else:
             self.reads.use.is_tested = True
-            self.reads.need.is_tested |= not self.is_fetched
+            for reads in (*self.holders, self.reads):
+                reads.need.is_tested |= not self.is_fetched
 
     def names(self, key: Key) -> Names:
         """A key of the wrong kind is in no job, and gets a name that none is sent under."""
@@ -74,7 +87,11 @@ class View(NamedTuple):
         return {constant(key)} if self.keys == "as sent" and isinstance(key.value, str) else set()
 
     def within(self, reads: Reads) -> "View":
-        return self._replace(reads=reads, keys=self.inner_keys, is_present=False, is_fetched=False, fields=())
+        return View(reads, self.encoding, self.frame, self.inner_keys, self.inner_keys, self.way, self.caller)
+
+    def member(self) -> "View":
+        self.reads.items = self.reads.items or Reads()
+        return self.within(self.reads.items)._replace(is_present=self.is_filtered)
 
     def picked(self, place: int, node: Node) -> "View":
         """`node` gives, or is assigned, the argument at this place."""

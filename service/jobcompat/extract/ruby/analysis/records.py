@@ -63,6 +63,16 @@ def class_of(value: Value, program: Program) -> str | None:
     return found.name if found else None
 
 
+def objects_like(value: Value, program: Program) -> list[Value]:
+    """One of each class that a record may have."""
+    cls = (
+        None
+        if isinstance(value, Class | Instance)
+        else program.constants.namespaces.get(class_of(value, program) or "")
+    )
+    return [Instance(each) for each in program.heirs(cls)] if cls and is_a_model(cls) else []
+
+
 def _unqueried(value: Value) -> Value:
     """The class or the association at which a query starts."""
     root = root_of(value)

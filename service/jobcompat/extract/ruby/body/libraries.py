@@ -1,0 +1,91 @@
+"""What the methods of Ruby, of Rails and of gems make of a value that they are passed."""
+
+import re
+from typing import TYPE_CHECKING
+
+from jobcompat.extract.ruby.analysis.builtins import MERGING
+from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
+from jobcompat.extract.ruby.analysis.records import table_named, table_queried
+from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, text_of
+from jobcompat.extract.ruby.analysis.values import Hash
+from jobcompat.extract.ruby.body.conditions import Certainty
+from jobcompat.extract.ruby.body.reads import Lookup, Reads
+from jobcompat.extract.ruby.body.views import View
+from jobcompat.extract.ruby.encoding import Encoding
+from jobcompat.formats.call.outline import ANY_CASE, ID
+
+if TYPE_CHECKING:
+    from jobcompat.extract.ruby.body.tracer import Tracer
+
+_CONVERTING = (
+    *("parse", "at", "iso8601", "locate", "locate_signed", "find_signed", "load", "safe_load", "unsafe_load"),
+    *("decode64", "strict_decode64", "urlsafe_decode64", "inflate", "decompress", "decrypt"),
+    "decrypt_and_verify",
+)
+_FINDING = re.compile(r"(?:find|where|exists\?|(?:friendly_)?find_(?:sole_|or_create_)?by(?:_(\w+))?)!?")
+_OWN_KEYS = (ID, "uuid", "guid", "slug")
+_FAILING_ON_NIL = (
+    "find",
+    "Integer",
+    "Float",
+    "BigDecimal",
+    "parse",
+    "at",
+    "iso8601",
+    "decode64",
+    "strict_decode64",
+)
+# The value is the name of a class or a method.
+_DISPATCHING = (*SENDING, "const_get")
+
+
+def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View) -> bool:
+    """Whether it is known what the call makes of the value."""
+    if call.name == "Array" or (call.name == "wrap" and call.receiver and call.receiver.text == "Array"):
+        # It makes a list of one value, so the job takes both.
+        view.reads.is_asked_its_kind = True
+        view.reads.conversions.add("Array")
+    name, receiver = call.name, call.receiver
+    owner = receiver.text.rpartition("::")[2] if receiver else ""
+    if owner in ("JSON", "Oj") and name in ("parse", "load", "decode"):
+        view.fails_on_nil(call)
+        view.reads.decoded = view.reads.decoded or Reads()
+        decoded = View(view.reads.decoded, Encoding(False), view.frame, way=view.way, caller=view.caller)
+        is_symbolized = any("symbol" in each.text and "true" in each.text for each in call.arguments[1:])
+        tracer.follow(call, (is_symbolized and decoded.changed_by("deep_symbolize_keys")) or decoded)
+    elif owner == "HashWithIndifferentAccess":
+        tracer.follow(call, view.changed_by("with_indifferent_access") or view)
+    elif owner == "OpenStruct":
+        tracer.follow(call, view._replace(keys="any", fields=("*",), is_present=True))
+    elif name in MERGING[:2] and argument.kind != "pair":
+        tracer.follow(call, view._replace(way=Certainty.PERHAPS))
+    elif (
+        name in ("[]", "fetch") and receiver and receiver.kind in CONSTANTS and argument is call.arguments[0]
+    ):
+        for table in tracer.evaluator.values(receiver, view.frame):
+            is_known = isinstance(table, Hash) and not table.others
+            keys = table.entries if isinstance(table, Hash) else ()
+            view.reads.cases |= {case for key in keys for case in view.cases(key)} if is_known else {ANY_CASE}
+    else:
+        if name in _DISPATCHING and argument is call.arguments[0]:
+            view.reads.cases.add(ANY_CASE)
+        elif name in _CONVERTING and receiver:
+            view.reads.conversions.add(name)
+        elif finder := _FINDING.fullmatch(name):
+            _queried(tracer, call, text_of(argument["key"]) or finder[1] or ID, view)
+        is_the_id = name == "find_by!" and text_of(argument["key"]) in _OWN_KEYS
+        if is_the_id or (name in _FAILING_ON_NIL and argument.kind != "pair"):
+            view.fails_on_nil(call)
+        return False
+    return True
+
+
+def _queried(tracer: "Tracer", call: Node, column: str, view: View) -> None:
+    """A finder of the app's own is followed instead."""
+    program, is_own = tracer.evaluator.program, column in _OWN_KEYS
+    if call.receiver:
+        view.reads.conversions.add("find" if column.rpartition("_")[2] == ID else f"find by {column}")
+    for invoked in invocations(tracer.evaluator, call, view.frame):
+        table = table_queried(invoked.receiver, program) if is_own else table_named(column, program)
+        if table and not callee(invoked):
+            view.reads.lookups.add(Lookup(view.certainty_at(call) >= Certainty.PAST_A_RETURN, is_own, table))
