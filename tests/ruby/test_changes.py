@@ -667,6 +667,8 @@ CONDITIONS = {
     ),
     "a nil fails under a condition": (reading("data.strip if late?", "«x→nil»"), REJECTED),
     "so does one under a key": (reading("data['a'].strip if late?", "a: «x→nil»"), REJECTED),
+    "a case keeps nil away": (reading("case data\nwhen String then data.strip\nend", "«x→nil»"), ""),
+    "an attribute gets a default": (reading("@b = data['b']\n«→@b ||= ''; @b.strip»", NEW_KEY), ""),
     "a test raises": (reading("«→raise Lost if data['b'].blank?»", NEW_KEY), REJECTED),
     "so does one for the key": (reading("«→raise Lost unless data.key?('b')»", NEW_KEY), REJECTED),
     "or only for a wrong value": (reading("«→raise Lost if data['b'] && data['b'].empty?»", NEW_KEY), ""),
@@ -681,12 +683,27 @@ def model(body):
     return f"class Box < ApplicationRecord\n{body}\nend\n"
 
 
+MAYBE = "def n = box&.name\n"
 WRAPPER = "def later(n: nil) = PackJob.perform_async(a: n)\nlater(n: 1)\n«→later»"
 NEXT_JOB = "class NextJob; include Sidekiq::Job; def perform(d) = use(«→d.fetch('b')»); end"
 SENT = {
     "nil skips the rest of a chain": (reading("data.strip", "box«→&».owner.name"), REJECTED),
     "what it gives is tested": (page("def go\nn = box&.id\nreturn unless n\nSEND\nend", "n"), ""),
     "or the test guards nothing": (page("def go\nn = box&.id\nuse if n\nSEND\nend", "n"), REJECTED),
+    "or a predicate tests it": (
+        page(MAYBE + "def ok? = n.present?\ndef go\nif ok?\nSEND\nend\nend", "n"),
+        "",
+    ),
+    "or the method's caller": (page(MAYBE + "def go = n && post\ndef post\nSEND\nend", "n"), ""),
+    "or a list": (page(MAYBE + "def go\nhead :ok and return unless A.include?(n)\nSEND\nend", "n"), ""),
+    "a service is asked whether it has a result": (
+        reading(
+            "data.strip",
+            more=f"class Pack\nattr_reader :note\n{UNSET}end\np = Pack.new\n"
+            "«→PackJob.perform_async(p.note) if p.done?»",
+        ),
+        "",
+    ),
     "a blank becomes nil": (reading("data.strip", "row.n«→.presence»"), REJECTED),
     "a case loses its else": (reading("data.strip", "case k\nwhen 1 then a\n«else b→»\nend"), REJECTED),
     "a wrapper's default goes under a key": (reading("data['a'].strip", "a: 1", more=WRAPPER), REJECTED),

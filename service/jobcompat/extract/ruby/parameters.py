@@ -87,7 +87,7 @@ class Parameters:
         if parameter.default is None and reads.use.is_sure:
             return True
         lacks_a_key = parameter.default == {} and Outline.of(parameter.uses).needed_later
-        if not (lacks_a_key or (parameter.default is None and reads.may_fail_on_nil)):
+        if not (lacks_a_key or (parameter.default is None and reads.use.is_possible)):
             return False
         cases = {case for each in parameters for case in Outline.of(each.uses).cases}
         sent = (Outline.of(each) for call in self._calls for each in (*call.args, *call.kwargs.values()))
@@ -159,7 +159,7 @@ def _about_nil(parameter: Parameter, reads: Reads, sent: list[Json]) -> Paramete
     A release that does both is at fault by itself, which `uses` shows, so that the fix is not refused.
     """
     if not any(map(holds_nil, sent)):
-        return replace(parameter, type={"not": {"type": "null"}}) if reads.may_fail_on_nil else parameter
+        return replace(parameter, type={"not": {"type": "null"}}) if reads.use.is_possible else parameter
     if reads.use.is_sure:
         return replace(parameter, uses={"type": NOT_NIL} | parameter.uses)
     return replace(parameter, type=OR_NIL)

@@ -92,8 +92,9 @@ class Evaluator:
             found = self._values(node, frame)
         finally:
             self._active.remove(node)
-        if len(found) > 1 and Literal(None) in found and is_checked(node):
-            found = without_nil(found)
+        if len(found) > 1 and Literal(None) in found:
+            cls = next((each.namespace for each in frame.selves if isinstance(each, Instance)), None)
+            found = without_nil(found) if is_checked(node, cls, frame.method) else found
         return distinct(found) if len(found) <= _MOST_VALUES else [Opaque()]
 
     def _values(self, node: Node, frame: Frame) -> Values:

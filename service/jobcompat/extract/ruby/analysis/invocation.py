@@ -127,12 +127,17 @@ def _may_give_nil(call: Node) -> bool:
 
 def _of_a_record(evaluator: "Evaluator", invoked: Result) -> Values:
     """By the method of its model. What that does not show still goes by the call."""
-    is_ours = invoked.name in evaluator.program.methods
-    by_method: dict[Method, Result] = {}
-    for record in objects_like(invoked.receiver, evaluator.program) if is_ours else ():
-        if method := callee(own := replace(invoked, receiver=record)):
-            by_method.setdefault(method, own)
-    found = (value for method, own in by_method.items() for value in _returned(evaluator, method, [own]))
+    records = (
+        objects_like(invoked.receiver, evaluator.program) if invoked.name in evaluator.program.methods else []
+    )
+    by_method = {callee(own): own for own in (replace(invoked, receiver=each) for each in records)}
+    if not any(by_method):
+        return []
+    found = (
+        v
+        for method, own in by_method.items()
+        for v in (_returned(evaluator, method, [own]) if method else [own])
+    )
     return [each if isinstance(each, Hash | Array) or each == Literal(None) else invoked for each in found]
 
 

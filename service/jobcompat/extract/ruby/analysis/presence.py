@@ -2,12 +2,13 @@
 
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node, applies_to, is_on_self, raises, text_of
-from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
+from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS, occurrences
 from jobcompat.extract.ruby.analysis.ways import (
     Fact,
     comes_after,
     conditions_at,
     facts_at,
+    facts_in,
     is_on_each_way,
     leaves,
 )
@@ -16,11 +17,28 @@ _TRUE_OF_NIL = ("nil?", "blank?")
 _DEEPEST = 4
 
 
-def is_checked(node: Node) -> bool:
-    """Whether a test of the same expression keeps nil away from it, or has put something in its place."""
+def is_checked(node: Node, cls: Namespace | None = None, method: Method | None = None) -> bool:
+    """Whether a test of the same expression keeps nil away from it, or has put something in its place.
+
+    With the class and the method that it stands in, the test may be in another method of the object.
+    """
     text = _plain(node)
-    facts = facts_at(node, lambda code: leaves(code) or _assigns(code, text))
-    return any(_plain(each) == text for fact in facts for each in present_by(fact))
+
+    def is_told_by(fact: Fact) -> bool:
+        own = cls.method(fact.test.name) if cls and is_on_self(fact.test) else None
+        within = (
+            [each for last in own.node.statements[-1:] for each in facts_in(last, fact.holds)] if own else []
+        )
+        return any(_plain(each) == text for told in (fact, *within) for each in present_by(told))
+
+    def is_known_at(place: Node, method: Method | None, depth: int) -> bool:
+        if any(map(is_told_by, facts_at(place, lambda code: leaves(code) or _assigns(code, text)))):
+            return True
+        calls = cls.calls_of(method.name) if cls and method and depth < _DEEPEST else []
+        return bool(calls) and all(is_known_at(call, caller, depth + 1) for caller, call in calls)
+
+    cls = None if any(occurrences(each) for each in node.walk() if each.kind == "identifier") else cls
+    return is_known_at(node, method, 0)
 
 
 def _plain(node: Node) -> str:
@@ -39,11 +57,17 @@ def present_by(fact: Fact) -> list[Node]:
         )
     if test.name in _TRUE_OF_NIL and test.receiver:
         return [] if holds else _with_receivers(test.receiver)
-    return _with_receivers(test) if holds else []
+    compared = test.arguments if test.name in ("include?", "match?") else []
+    return [each for node in (test, *compared) for each in _with_receivers(node)] if holds else []
 
 
 def _with_receivers(node: Node) -> list[Node]:
-    if node.kind in ("assignment", "parenthesized_statements") or node.operator in ("defined?", "<", ">"):
+    if node.kind in ("assignment", "parenthesized_statements") or node.operator in (
+        "defined?",
+        "<",
+        ">",
+        "=~",
+    ):
         return [each for part in node.parts for each in _with_receivers(part)]
     return [node, *(_with_receivers(node.receiver) if node.receiver else ())]
 
@@ -80,7 +104,10 @@ class Attribute:
         receiver = None if is_on_self(use) else use.receiver
         if comes_after(use, lambda code: self._sets(code, receiver, 0)):
             return True
-        if receiver or method is None or depth > _DEEPEST:
+        if receiver:
+            # A test of the object may well tell whether it has done its work.
+            return is_checked(receiver) or self._sets(receiver, receiver.receiver, 0)
+        if method is None or depth > _DEEPEST:
             return False
         steps = [each.parent for each in method.node.names.get(self._name, ())]
         if is_assigned_before(use, self._name, steps) or self._has_a_callback(method):

@@ -19,6 +19,7 @@ EXITS: Final = ("return", "next", "break")
 CHOICES: Final = (*CONDITIONALS, "conditional", "case", "case_match")
 # What the left side is, where the right one runs.
 _CONNECTIVES = {"&&": True, "and": True, "||": False, "or": False}
+_RESPONDING = ("render", "redirect_to", "head")  # These are true, as in `head :ok and return`.
 
 
 class Fact(NamedTuple):
@@ -59,6 +60,7 @@ def is_on_each_way(code: Node | None, is_such: IsSuch) -> bool:
     if code.kind.startswith(("while", "until", "for", "lambda")) or code.name in LOOPS:
         return is_on_each_way(code.receiver, is_such)
     is_lazy = code.operator in ("&&", "||", "and", "or", "&.") or code.kind == "rescue_modifier"
+    is_lazy &= not (code.kind == "binary" and code.parts[0].name in _RESPONDING)
     return any(is_on_each_way(each, is_such) for each in (code.parts[:1] if is_lazy else code.parts))
 
 
@@ -96,6 +98,8 @@ def facts_at(node: Node, ends_a_way: IsSuch = leaves) -> Iterator[Fact]:
             yield from facts_in(test, is_first != above.kind.startswith(("unless", "until")))
         elif above.kind == "binary" and inner.role == "right" and above.operator in _CONNECTIVES:
             yield from facts_in(above.parts[0], _CONNECTIVES[above.operator])
+        elif above.kind == "when" and inner.role == "body" and (value := above.parent["value"]):
+            yield from () if any(each.text == "nil" for each in above.parts) else [Fact(value, True)]
         for guard in earlier:
             yield from facts_past(guard, ends_a_way)
 

@@ -91,11 +91,6 @@ class Reads:
         self.members |= {name: place for place, name in enumerate(names) if re.fullmatch(r"@?[a-z]\w*", name)}
 
     @property
-    def may_fail_on_nil(self) -> bool:
-        """A condition that compares it with a text keeps nil away."""
-        return self.use.is_sure or (self.use.is_possible and not self.cases)
-
-    @property
     def _table(self) -> str | None:
         """By its surest queries, or else by its callers. An id that may be of several is of none."""
         if (self.keys or self.items) and not self.is_asked_its_kind:
@@ -112,7 +107,7 @@ class Reads:
 
     def _as_a_key(self, names: Names, sent: SentKeys) -> dict[str, Json]:
         """Where its own release sends nil, a condition is taken to spare those jobs."""
-        fails = self.use.is_sure if any(map(sent.get, names)) else self.may_fail_on_nil
+        fails = self.use.is_sure if any(map(sent.get, names)) else self.use.is_possible
         return self._within(fails, sent) | ({LOGGED: True} if self.logged == {True} else {})
 
     def _within(self, fails_on_nil: bool, sent: SentKeys) -> dict[str, Json]:

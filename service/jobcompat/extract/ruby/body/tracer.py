@@ -7,6 +7,7 @@ from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.fields import Fields
 from jobcompat.extract.ruby.analysis.invocation import entered, invocations, struct_made_by
 from jobcompat.extract.ruby.analysis.namespaces import Method
+from jobcompat.extract.ruby.analysis.presence import is_checked
 from jobcompat.extract.ruby.analysis.syntax import (
     BLOCKS,
     HANDLERS,
@@ -29,7 +30,7 @@ from jobcompat.extract.ruby.analysis.variables import (
 )
 from jobcompat.extract.ruby.body import lookups
 from jobcompat.extract.ruby.body.callees import guessed_callees
-from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, reach_of
+from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
 from jobcompat.extract.ruby.body.libraries import passed_to_a_library
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View, change_in
@@ -99,6 +100,10 @@ class Tracer:
     def follow(self, node: Node, view: View) -> None:
         """`node` gives the value."""
         self._steps += 1
+        if is_checked(node):
+            view = view._replace(is_present=True)
+        elif guard := raising_guard(node):
+            view.fails_on_nil(guard)
         view.reads.logged.add(is_in_a_log := is_logged(node))
         if is_in_a_log and node.role == "receiver" and _fails_on_nil(node.parent):
             view.fails_on_nil(node.parent)
@@ -150,6 +155,8 @@ class Tracer:
         view = view.at_most(Certainty.ALWAYS)
         for cls in owners[:1] if is_own else ():
             uses = cls.places_of(f"@{name}")
+            if any(use is not target and use.parent.operator == "||=" and use.is_assigned for _, use in uses):
+                view = view._replace(is_present=True)
             if self._run and cls is self._run.cls:
                 self._in_code_run(self._run, f"@{name}", view)
                 uses = []

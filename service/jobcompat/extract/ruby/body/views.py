@@ -65,9 +65,7 @@ class View(NamedTuple):
             self.reads.use.add(node, self.way)
 
     def is_tested_by(self, test: Node) -> None:
-        if guard := raising_guard(test):
-            self.fails_on_nil(guard)
-        else:
+        if not raising_guard(test):
             self.reads.use.is_tested = True
             for reads in (*self.holders, self.reads):
                 reads.need.is_tested |= not self.is_fetched
