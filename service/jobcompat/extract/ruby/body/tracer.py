@@ -2,10 +2,7 @@
 
 from itertools import islice, takewhile
 
-from jobcompat.extract.ruby.analysis.binding import places, takes_keywords
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.fields import Fields
-from jobcompat.extract.ruby.analysis.invocation import entered, invocations, struct_made_by
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.presence import is_checked
 from jobcompat.extract.ruby.analysis.syntax import (
@@ -19,7 +16,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     is_on_self,
     text_of,
 )
-from jobcompat.extract.ruby.analysis.values import Frame, Instance, Result, Symbol, pattern_of
+from jobcompat.extract.ruby.analysis.values import Frame, Instance
 from jobcompat.extract.ruby.analysis.variables import (
     ASSIGNMENTS,
     Declared,
@@ -28,14 +25,12 @@ from jobcompat.extract.ruby.analysis.variables import (
     parameters_of,
     precedes_surely,
 )
-from jobcompat.extract.ruby.body import lookups
-from jobcompat.extract.ruby.body.callees import guessed_callees
+from jobcompat.extract.ruby.body import handovers, lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
 from jobcompat.extract.ruby.body.libraries import passed_to_a_library
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View, change_in
 
-_SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
 _ARITHMETIC = ("+", "-", "*", "/", "<", ">", "<=", ">=")
 _DEEPEST = 60
 _MOST_STEPS = 5000
@@ -45,8 +40,8 @@ class Tracer:
     """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way."""
 
     def __init__(self, evaluator: Evaluator, resends: set[Node], run: CodeRun | None) -> None:
-        self.evaluator, self._resends, self._run = evaluator, resends, run
-        self._active: set[tuple[Node, object]] = set()
+        self.evaluator, self.resends, self._run = evaluator, resends, run
+        self.active: set[tuple[Node, object]] = set()
         self._steps = 0
 
     def parameter(self, declared: Declared, view: View) -> None:
@@ -54,13 +49,14 @@ class Tracer:
             self.follow(declared.node, view)
             return
         self.variable(declared.node, view)
-        method = view.frame.method
-        for call in (each for each in method.supers if each.kind == "super") if method else ():
-            positional = [each for each in method.parameters if each.is_positional] if method else []
+        if (method := view.frame.method) is None:
+            return
+        positional = [each for each in method.parameters if each.is_positional]
+        for call in (each for each in method.supers if each.kind == "super"):
             if declared.is_positional and declared in positional:
-                self._enter(call, view, positional.index(declared), len(positional))
+                handovers.enter(self, call, view, positional.index(declared), len(positional))
             elif declared.kind.startswith("keyword"):
-                self._enter(call, view, declared.name if declared.kind == "keyword" else None)
+                handovers.enter(self, call, view, declared.name if declared.kind == "keyword" else None)
 
     def variable(self, name: Node, view: View) -> None:
         """From where it gets the value, until it surely has another."""
@@ -107,14 +103,14 @@ class Tracer:
         view.reads.logged.add(is_in_a_log := is_logged(node))
         if is_in_a_log and node.role == "receiver" and _fails_on_nil(node.parent):
             view.fails_on_nil(node.parent)
-        if (node, view.reads) in self._active or (is_in_a_log and not _takes_a_needed_key(node.parent)):
+        if (node, view.reads) in self.active or (is_in_a_log and not _takes_a_needed_key(node.parent)):
             return
-        if len(self._active) > _DEEPEST or self._steps > _MOST_STEPS:
+        if len(self.active) > _DEEPEST or self._steps > _MOST_STEPS:
             view.reads.is_handed_on = True
             return
-        self._active.add((node, view.reads))
+        self.active.add((node, view.reads))
         self._used(node, view)
-        self._active.remove((node, view.reads))
+        self.active.remove((node, view.reads))
 
     def _used(self, node: Node, view: View) -> None:
         above = node.parent
@@ -167,10 +163,9 @@ class Tracer:
 
     def _in_code_run(self, run: CodeRun, name: str, view: View) -> None:
         """`name` is that of an instance variable, or of a partial's local."""
-        view = view.at_most(Certainty.ALWAYS)
         for code, certainty in run.code.items():
             frame = Frame(view.frame.selves, self.evaluator.program.method_around(code))
-            inner = view._replace(frame=frame, way=min(view.way, certainty), caller=None)
+            inner = view._replace(frame=frame, way=min(view.way, certainty, Certainty.ALWAYS), caller=None)
             is_shared = name.startswith("@") or code.file.path.name.startswith("_")
             for use in (each for each in code.names.get(name, ()) if is_shared and not is_binding(each)):
                 self.follow(use, inner)
@@ -196,145 +191,34 @@ class Tracer:
     def _passed(self, node: Node, view: View) -> None:
         above = node.parent
         if above.kind == "splat_argument" and view.reads.places:
-            self._splatted(above, view)
+            handovers.splatted(self, above, view)
             return
         if above.kind == "splat_argument" and (spread_in := call_around(above)):
-            view.reads.is_unpacked(self._names_taking(spread_in, view)[spread_in.arguments.index(above) :])
+            view.reads.is_unpacked(
+                handovers.names_taking(self, spread_in, view)[spread_in.arguments.index(above) :]
+            )
         elif above.kind == "binary" and above.operator in _ARITHMETIC:
             view.fails_on_nil(above)
         argument = above if above.kind in ("pair", "hash_splat_argument") else node
         call = call_around(argument)
         if call is None or argument not in call.arguments:
-            view.reads.is_handed_on |= not any(each in self._resends for each in node.outwards())
-        elif call in self._resends or passed_to_a_library(self, call, argument, view):
+            view.reads.is_handed_on |= not any(each in self.resends for each in node.outwards())
+        elif call in self.resends or passed_to_a_library(self, call, argument, view):
             return
         elif call.kind == "yield" and view.caller and (block := view.caller[0]["block"]):
-            self.block(
-                block, view.returned(view.caller[1], view.certainty_at(call)), call.arguments.index(argument)
-            )
+            outer = view.returned(view.caller[1], view.certainty_at(call))
+            self.block(block, outer, call.arguments.index(argument))
         elif call.name == "render" and is_on_self(call) and above.kind == "pair" and self._run:
             self._in_code_run(self._run, text_of(above.parts[0]) or "", view.at_most(view.certainty_at(call)))
             view.reads.is_handed_on = True
         elif above.kind == "hash_splat_argument":
-            self._enter(call, view, None)
+            handovers.enter(self, call, view, None)
         elif above.kind == "pair":
-            self._enter(call, view, text_of(above.parts[0]) or "")
+            handovers.enter(self, call, view, text_of(above.parts[0]) or "")
         else:
             plain = [each for each in call.arguments if each.kind not in ("pair", "hash_splat_argument")]
             view.reads.is_handed_on |= any(each.kind == "splat_argument" for each in plain)
-            self._enter(call, view, plain.index(node), len(plain))
-
-    def _names_taking(self, call: Node, view: View) -> list[str]:
-        """Those of the positional parameters of the app's method, or of a Struct's fields."""
-        for invoked in invocations(self.evaluator, call, view.frame):
-            if fields := struct_made_by(invoked):
-                return list(fields.nodes)
-            if target := entered(invoked):
-                return [each.name for each in target[0].parameters if each.is_positional]
-        return []
-
-    def _splatted(self, splat: Node, view: View) -> None:
-        """The job's arguments are those of another method too."""
-        if (call := call_around(splat)) is None or call in self._resends:
-            return
-        before, places = call.arguments.index(splat), view.reads.places
-        is_last = all(each.kind == "pair" for each in call.arguments[before + 1 :])
-        for target in filter(None, map(entered, invocations(self.evaluator, call, view.frame))):
-            for taker, reads in zip(target[0].parameters[before:] if is_last else (), places, strict=False):
-                if taker.kind == "required":
-                    view.within(reads).fails_without(call)
-        for place, reads in enumerate(places, before):
-            self._enter(call, view.within(reads), place, before + len(places))
-
-    def _enter(self, call: Node, view: View, place: int | str | None, count: int = 0) -> None:
-        """`place` is a position among `count`, or a keyword. With None, the value's keys are keywords."""
-        targets = [(each, entered(each)) for each in invocations(self.evaluator, call, view.frame)]
-        for invoked, target in targets:
-            inner = view.at_most(view.certainty_at(call))
-            if fields := struct_made_by(invoked):
-                self._into_a_struct(invoked, fields, view, place)
-                continue
-            callees = dict([target]) if target else guessed_callees(invoked, self.evaluator.program)
-            view.reads.is_handed_on |= target is None
-            if target is None or len(targets) > 1:
-                inner = inner.at_most(Certainty.UNDER_A_CONDITION)
-            for method, owner in callees.items():
-                caller = None if method.name == "initialize" else (call, view)
-                at = place - invoked.skipped if isinstance(place, int) else place
-                self._into(
-                    method,
-                    inner._replace(frame=Frame([owner], method), caller=caller),
-                    at,
-                    count - invoked.skipped,
-                )
-
-    def _into(self, method: Method, view: View, place: int | str | None, count: int) -> None:
-        self.evaluator.program.note(method)
-        if isinstance(place, int):
-            self._by_position(method, view, place, count)
-        elif place is not None and (taker := _keyword(method, place)):
-            self.parameter(taker, view)
-        elif (calls := _relays(method)) and (place or _only_relays(method)):
-            self._relay(calls, view, place, count)
-        elif place is None:
-            self._spread(method, view)
-        else:
-            view.reads.is_handed_on = True
-
-    def _into_a_struct(self, invoked: Result, fields: Fields, view: View, place: int | str | None) -> None:
-        """With `keyword_init`, a lone hash of either kind of key serves as keywords."""
-        call, cls = invoked.call, pattern_of(invoked.receiver)
-        is_a_hash = place == 0 and len(call.arguments) == 1 and fields.takes_a_hash
-        if not (place is None or is_a_hash):
-            view.reads.is_handed_on = True
-            return
-        self.evaluator.program.footprint.called.add(cls.rpartition("::")[2])
-        view = view._replace(keys="any", fields=tuple(fields.nodes))
-        stated = {text_of(each["key"]) for each in call.arguments if each.kind == "pair"}
-        for name in fields.nodes:
-            inner = view.at(Symbol(name))
-            if fields.are_required and name not in stated:
-                inner.fails_without(call)
-        view.reads.closing = max(view.reads.closing, view.certainty_at(call))
-        self.follow(call, view)
-
-    def _by_position(self, method: Method, view: View, place: int, count: int) -> None:
-        # The keywords of the call may be one more argument.
-        takers = places(method.parameters, count) or places(method.parameters, count + 1) or []
-        taker = takers[place] if 0 <= place < len(takers) else None
-        if taker and taker.is_positional:
-            self.parameter(taker, view)
-        elif taker and (calls := _relays(method)):
-            self._relay(calls, view, place - takers.index(taker), takers.count(taker))
-        else:
-            view.reads.is_handed_on = True
-
-    def _relay(self, calls: list[Node], view: View, place: int | str | None, count: int) -> None:
-        """As in `def self.call(...) = new(...).call`."""
-        for call in (each for each in calls if (each, view.reads) not in self._active):
-            before = next(index for index, each in enumerate(call.arguments) if each.kind in _SPREADS)
-            self._active.add((call, view.reads))
-            self._enter(call, view, place + before if isinstance(place, int) else place, count + before)
-            self._active.remove((call, view.reads))
-
-    def _spread(self, method: Method, view: View) -> None:
-        """A caller may pass some of the keywords itself."""
-        is_alone = not view.caller or not any(each.kind == "pair" for each in view.caller[0].arguments)
-        others = [each for each in method.parameters if each.kind == "keywords"]
-        for each in method.parameters:
-            if each.kind == "keyword":
-                inner = view.at(Symbol(each.name))
-                if each.default:
-                    inner = lookups.defaulted(self, each.default, inner)
-                elif is_alone:
-                    inner.reads.need.add(each.node, view.way)
-                self.parameter(each, inner)
-        if not takes_keywords(method.parameters):
-            others = [each for each in method.parameters if each.is_positional][-1:]
-        for each in others:
-            self.parameter(each, view)
-        if not others and takes_keywords(method.parameters):
-            view.reads.closing = max(view.reads.closing, view.way)
+            handovers.enter(self, call, view, plain.index(node), len(plain))
 
 
 def _fails_on_nil(call: Node) -> bool:
@@ -346,21 +230,3 @@ def _takes_a_needed_key(call: Node) -> bool:
     if call.name == "[]" and call.role in ("receiver", "object"):
         return _fails_on_nil(call.parent)
     return call.name == "fetch"
-
-
-def _keyword(method: Method, name: str) -> Declared | None:
-    return next((each for each in method.parameters if (each.kind, each.name) == ("keyword", name)), None)
-
-
-def _relays(method: Method) -> list[Node]:
-    """The calls to which it passes its `*args` or `**options` as they are."""
-    names = {"", *(each.name for each in method.parameters if each.kind in ("rest", "keywords"))}
-    spreads = (
-        each for each in method.node.walk() if each.kind in _SPREADS and each.text.strip("*.") in names
-    )
-    return list(dict.fromkeys(filter(None, map(call_around, spreads))))
-
-
-def _only_relays(method: Method) -> bool:
-    """It has no keywords of its own, and no name under which it could read the others."""
-    return not any(each.kind.startswith("keyword") and each.name.isidentifier() for each in method.parameters)
