@@ -167,8 +167,9 @@ def test_a_constant_is_looked_up_where_it_stands(app):
     assert (found.calls("Depot::PackJob"), found.calls("PackJob")) == ({"1"}, {"2"})
 
 
-def test_a_job_that_runs_on_the_spot_may_be_queued_by_its_own_retry(app):
-    found = app(ACTIVE_JOB + "class PackJob; retry_on Timeout::Error; end\nPackJob.perform_now(1)")
+@pytest.mark.parametrize("cls", ["PackJob", "ApplicationJob"])
+def test_a_job_that_runs_on_the_spot_may_be_queued_by_its_own_retry(app, cls):
+    found = app(ACTIVE_JOB + f"class {cls}; retry_on Timeout::Error; end\nPackJob.perform_now(1)")
     assert found.jobs["PackJob"].input and found.calls("PackJob") == {"1", "?"}
 
 

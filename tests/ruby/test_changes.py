@@ -638,6 +638,7 @@ CONDITIONS = {
         ),
         UNPROVEN,
     ),
+    "or as the value of a branch": (reading("«→(late? ? data['b'] : '').strip»", NEW_KEY), UNPROVEN),
     "or in each branch": (reading("«→late? ? data.fetch('b') : data['b'].strip»", "a: x"), REJECTED),
     "a handler only logs its lack": (
         reading("«→data.fetch('b')»\nrescue => e\nlogger.warn(e)", NEW_KEY),

@@ -98,7 +98,7 @@ class Source(RubyFramework):
         return [] if job.method_in_id else [(each, "") for each in reads_of_arguments(job.cls)]
 
     def retries_inline_runs(self, job: Job) -> bool:
-        return any(macro.name == "retry_on" for macro in job.cls.macros)
+        return bool(job.cls.declarations("retry_on"))
 
     def amended(self, job: Job, definition: Definition) -> Definition:
         return self._settings.amended(job, definition)

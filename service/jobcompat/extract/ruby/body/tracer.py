@@ -129,7 +129,7 @@ class Tracer:
             if node is [each for each in above.parts if each.kind not in HANDLERS][-1]:
                 self.follow(above, view)
         elif node.role in ("consequence", "alternative", "body") and above.kind not in BLOCKS:
-            self.follow(above, view._replace(is_present=True))
+            self.follow(above, view.at_most(Certainty.UNDER_A_CONDITION))
         elif above.kind not in ("interpolation", "when", *HANDLERS):
             self._passed(node, view)
 
