@@ -21,12 +21,12 @@ from jobcompat.extract.ruby.jobs import Job, Site
 from jobcompat.extract.ruby.metaprogramming import define_computed_methods, makers_of, unread_code
 from jobcompat.extract.ruby.obstacles import calls_out_of_sight
 from jobcompat.extract.ruby.sent import arguments_of
-from jobcompat.extract.ruby.sources import Sources, scheduled_code, sections_in, syntax_errors
+from jobcompat.extract.ruby.sources import KEYS_FOR_JOBS, Sources, scheduled_code, sections_in, syntax_errors
 from jobcompat.extract.ruby.targets import Targets
 from jobcompat.extract.ruby.wrappers import method_of, stated_sites
 from jobcompat.values import digest
 
-_SIGNS = r"\bdef perform\b|\bclass \S*(?:Job|Worker)\b|\b(?:queues|cron|schedule|every|max_retries):"
+_SIGNS = rf"\bdef perform\b|\bclass \S*(?:Job|Worker)\b|{KEYS_FOR_JOBS}"
 
 
 class RubyReader(Reader):

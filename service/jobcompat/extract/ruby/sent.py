@@ -24,20 +24,9 @@ from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
 from jobcompat.values import Json, canonical
 
 _CONVERSIONS = (
-    *(
-        "iso8601",
-        "to_i",
-        "to_f",
-        "to_json",
-        "to_global_id",
-        "to_gid",
-        "to_sgid",
-        "signed_id",
-        "to_yaml",
-        "dump",
-    ),
-    *("attributes", "serializable_hash", "encode64", "strict_encode64", "urlsafe_encode64", "deflate"),
-    *("compress", "encrypt", "encrypt_and_sign"),
+    *("iso8601", "to_i", "to_f", "to_json", "to_global_id", "to_gid", "to_sgid", "signed_id", "to_yaml"),
+    *("dump", "attributes", "serializable_hash", "encode64", "strict_encode64", "urlsafe_encode64"),
+    *("deflate", "compress", "encrypt", "encrypt_and_sign"),
 )
 OR_NIL: Final[Json] = {"anyOf": [{"type": "null"}, {}]}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path as File
+from typing import Final
 
 from jobcompat.contracts.documents import Malformed
 from jobcompat.extract.language import Folder
@@ -11,7 +12,7 @@ from jobcompat.extract.ruby.analysis.syntax import SourceFile, call_named_by, te
 from jobcompat.extract.ruby.documents import Section, sections_of
 from jobcompat.extract.ruby.files import document_files, ruby_files
 
-_ABOUT_JOBS = re.compile(rb"\b(?:queues|cron|schedule|every|max_retries):")
+KEYS_FOR_JOBS: Final = r"\b(?:queues|cron|schedule|every|max_retries):"  # In YAML.
 
 
 class Sources:
@@ -32,7 +33,7 @@ class Sources:
 def sections_in(folder: Folder, remarks: list[Remark]) -> Iterator[Section]:
     for file, data in document_files(folder).items():
         try:
-            yield from sections_of(file, data) if _ABOUT_JOBS.search(data) else ()
+            yield from sections_of(file, data) if re.search(KEYS_FOR_JOBS, data.decode()) else ()
         except Malformed as error:
             message = f"any schedules and queues in this file are not read: {error}"
             remarks.append(Remark(folder.tree.location(file, error.line), message))

@@ -24,11 +24,8 @@ _OF_LOCKS = ("lock_args", "unique_args")
 
 
 class Source(RubyFramework):
-    name, marks, verbs = (
-        "sidekiq",
-        r"\bSidekiq::(?:Job|Worker|IterableJob|Client)\b|\.perform_async\b",
-        calls.VERBS,
-    )
+    name, verbs = "sidekiq", calls.VERBS
+    marks = r"\bSidekiq::(?:Job|Worker|IterableJob|Client)\b|\.perform_async\b"
     signs = (
         r"\bSidekiq\b|\b(?:sidekiq_options|max_retries|perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
         r"|\bsidekiq .*-q|\bsidekiq_retr|\b(?:death_handlers|lock_args|unique_args)\b"

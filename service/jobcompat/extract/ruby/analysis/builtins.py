@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Final
 
 from jobcompat.extract.ruby.analysis.constants import camelized, underscored
+from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Class,
@@ -34,6 +35,17 @@ SELECTING: Final = (
 )
 _PICKING = ("[]", "fetch", "first", "last", "sample", "find", "detect")
 _BY_KEYS: dict[str, type[Key]] = {"stringify_keys": Literal, "symbolize_keys": Symbol, "as_json": Literal}
+
+
+def plain_name(call: Node) -> str:
+    """The name of its method, or of the one that does the same."""
+    name = call.name.removesuffix("!")
+    if not name.endswith("transform_keys"):
+        return name
+    block = call["block"]
+    each = call.block_symbol or (block.statements[-1].name if block and block.statements else "")
+    same = {"to_sym": "symbolize_keys", "to_s": "stringify_keys"}.get(each, "transform_keys")
+    return name.removesuffix("transform_keys") + same
 
 
 def of_builtin(receiver: Value, name: str, passed: Passed) -> Values | None:

@@ -19,6 +19,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     unescaped,
 )
 from jobcompat.extract.ruby.analysis.values import (
+    MOST_FORMS,
     Array,
     Class,
     Entry,
@@ -46,7 +47,6 @@ from jobcompat.extract.ruby.analysis.ways import CHOICES, arms_of, leaves
 
 _MOST_STEPS = 3000
 _DEEPEST = 40
-_MOST_FORMS = 16
 _MOST_VALUES = 400
 _WORDS = {"nil": None, "true": True, "false": False}
 
@@ -206,7 +206,7 @@ class Evaluator:
         forms = [Hash()]
         for pair in pairs:
             parts = list(self._entries(pair, frame)) or [Opaque()]
-            parts = parts if len(forms) * len(parts) <= _MOST_FORMS else [Opaque()]
+            parts = parts if len(forms) * len(parts) <= MOST_FORMS else [Opaque()]
             forms = [form.merged(part) for form in forms for part in parts]
         return forms
 
@@ -231,7 +231,7 @@ class Evaluator:
                 spread = (
                     self.values(node.parts[0], frame) if node.parts else flow.of_parameter(self, REST, frame)
                 )
-                spread = spread if 0 < len(arrays) * len(spread) <= _MOST_FORMS else [Opaque()]
+                spread = spread if 0 < len(arrays) * len(spread) <= MOST_FORMS else [Opaque()]
                 arrays = [array + as_array(each) for array in arrays for each in spread]
             elif node not in pairs[-1:]:
                 item = Array((self.values(node, frame) or [Opaque()],))

@@ -17,6 +17,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
 )
 from jobcompat.extract.ruby.analysis.values import (
     EACH,
+    MOST_FORMS,
     Array,
     Class,
     Entry,
@@ -50,8 +51,6 @@ from jobcompat.extract.ruby.analysis.variables import (
 
 if TYPE_CHECKING:
     from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-
-_MOST_FORMS = 16
 
 
 def opened(value: Value) -> Value:
@@ -88,7 +87,7 @@ def of_local(evaluator: "Evaluator", use: Node, frame: Frame, name: Node | None 
             later = [other for other in bindings if other.start > step.start]
             found += without_nil(values) if is_assigned_before(use, each.text, later) else values
         found = distinct(found)
-        if sum(isinstance(value, Hash | Array) for value in found) > _MOST_FORMS:
+        if sum(isinstance(value, Hash | Array) for value in found) > MOST_FORMS:
             found = [Opaque()]
     is_unset = bool(bindings) and all(each.kind in ASSIGNMENTS for each in bindings)
     if is_unset and not is_assigned_before(use, (name or use).text, bindings):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Final
 
 from jobcompat.extract.ruby.analysis import flow
 from jobcompat.extract.ruby.analysis.binding import bound
-from jobcompat.extract.ruby.analysis.builtins import of_builtin
+from jobcompat.extract.ruby.analysis.builtins import of_builtin, plain_name
 from jobcompat.extract.ruby.analysis.fields import Fields
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.presence import is_checked
@@ -43,7 +43,6 @@ if TYPE_CHECKING:
 
 SENDING: Final = ("send", "public_send", "__send__", "try", "try!")
 _MAPPING = ("map", "collect", "filter_map", "flat_map")
-_KEY_CHANGES = {"to_s": "stringify_keys", "to_sym": "symbolize_keys"}
 _MOST_RECEIVERS = 200
 
 
@@ -192,8 +191,8 @@ def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:
         return [Array(rest=[Array(tuple(members(each) or [Opaque()] for each in lists))])]
     if name in ("tap", "then") and block:
         return [flow.opened(receiver)] if name == "tap" else evaluator.last_of(block.statements, frame)
-    if name.endswith("transform_keys") and (change := _KEY_CHANGES.get(call.block_symbol or "")):
-        name = name.removesuffix("transform_keys") + change
+    if name.endswith("transform_keys"):
+        name, block = plain_name(call), None
     if name in _MAPPING and call.block_symbol in ("constantize", "safe_constantize"):
         named = (each for v in as_array(receiver).members for each in _class_named(evaluator, pattern_of(v)))
         return [Array(rest=list(named))]

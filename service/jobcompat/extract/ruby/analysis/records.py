@@ -16,31 +16,12 @@ OTHER_KEYS: Final = ("uuid", "guid", "slug", "token", "email", "username")
 _IDS = "ids"
 _ABSTRACT = ("abstract_class", "primary_abstract_class")
 _FINDERS = (
-    "find",
-    "find_by",
-    "create",
-    "find_or_create_by",
-    "first",
-    "last",
-    "take",
-    "sole",
-    "find_sole_by",
+    *("find", "find_by", "create", "find_or_create_by", "first", "last", "take", "sole", "find_sole_by"),
     EACH,
 )
 _QUERIES = (
-    "all",
-    "where",
-    "not",
-    "order",
-    "includes",
-    "preload",
-    "joins",
-    "limit",
-    "lock",
-    "unscoped",
-    "to_a",
-    "friendly",
-    "with_deleted",
+    *("all", "where", "not", "order", "includes", "preload", "joins", "limit", "lock", "unscoped", "to_a"),
+    *("friendly", "with_deleted"),
 )
 _KEY = re.compile(rf"(?:^|_)(ids?|{'|'.join(OTHER_KEYS)})$")
 

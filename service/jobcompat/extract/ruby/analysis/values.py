@@ -7,6 +7,7 @@ from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
 
 EACH: Final = "each member"  # The name of the `Result` that a loop gives to its block.
+MOST_FORMS: Final = 16  # Of one hash or list. With more, it is taken to be unknown.
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING
+from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, plain_name
 from jobcompat.extract.ruby.analysis.syntax import Node, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Key, Symbol, members
 from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test, raising_guard
 from jobcompat.extract.ruby.body.members import looped_over
 from jobcompat.extract.ruby.body.places import place_at, place_picked
 from jobcompat.extract.ruby.body.reads import Reads
-from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View, change_in
+from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
 from jobcompat.extract.ruby.signatures import as_json
 from jobcompat.formats.call.outline import ANY_CASE
 from jobcompat.values import MISSING
@@ -27,7 +27,7 @@ _RESOLVING = ("constantize", "safe_constantize")
 
 def called(tracer: "Tracer", call: Node, view: View) -> None:
     """The value is the receiver."""
-    name, block = change_in(call), call["block"]
+    name, block = plain_name(call), call["block"]
     if view.reads.places and (place := place_picked(call, len(view.reads.places))) is not None:
         _picked(tracer, call, view.picked(place, call))
         return

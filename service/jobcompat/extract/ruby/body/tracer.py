@@ -2,6 +2,7 @@
 
 from itertools import islice, takewhile
 
+from jobcompat.extract.ruby.analysis.builtins import plain_name
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.presence import is_checked
@@ -29,7 +30,7 @@ from jobcompat.extract.ruby.body import handovers, lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
 from jobcompat.extract.ruby.body.libraries import passed_to_a_library
 from jobcompat.extract.ruby.body.reads import Reads
-from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View, change_in
+from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
 
 _ARITHMETIC = ("+", "-", "*", "/", "<", ">", "<=", ">=")
 _DEEPEST = 60
@@ -74,7 +75,7 @@ class Tracer:
             else:
                 self.follow(use, view.at_most(Certainty.UNDER_A_CONDITION) if done else view)
                 if use.role == "receiver" and use.parent.name.endswith("!"):
-                    view = view.changed_by(change_in(use.parent)) or view
+                    view = view.changed_by(plain_name(use.parent)) or view
 
     def block(self, block: Node, view: View, place: int = 0) -> None:
         """The value is yielded to it."""

@@ -108,14 +108,3 @@ class View(NamedTuple):
         return self._replace(
             keys=keys, inner_keys=keys if is_deep else self.inner_keys, is_present=is_present
         )
-
-
-def change_in(call: Node) -> str:
-    """The name of its method, or of the one that does the same."""
-    name = call.name.removesuffix("!")
-    if not name.endswith("transform_keys"):
-        return name
-    block = call["block"]
-    each = call.block_symbol or (block.statements[-1].name if block and block.statements else "")
-    same = {"to_sym": "symbolize_keys", "to_s": "stringify_keys"}.get(each, "transform_keys")
-    return name.removesuffix("transform_keys") + same
