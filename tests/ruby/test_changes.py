@@ -691,6 +691,10 @@ SENT = {
     "nil skips the rest of a chain": (reading("data.strip", "box«→&».owner.name"), REJECTED),
     "what it gives is tested": (page("def go\nn = box&.id\nreturn unless n\nSEND\nend", "n"), ""),
     "or the test guards nothing": (page("def go\nn = box&.id\nuse if n\nSEND\nend", "n"), REJECTED),
+    "or it was of an earlier value": (
+        page("def go(n)\nreturn unless n\nn = box&.id\nSEND\nend", "n"),
+        REJECTED,
+    ),
     "or a predicate tests it": (
         page(MAYBE + "def ok? = n.present?\ndef go\nif ok?\nSEND\nend\nend", "n"),
         "",

@@ -2,7 +2,7 @@
 
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node, applies_to, is_on_self, raises, text_of
-from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS, occurrences
+from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS, occurrences, precedes_surely
 from jobcompat.extract.ruby.analysis.ways import (
     Fact,
     comes_after,
@@ -23,8 +23,12 @@ def is_checked(node: Node, cls: Namespace | None = None, method: Method | None =
     With the class and the method that it stands in, the test may be in another method of the object.
     """
     text = _plain(node)
+    steps = (each.parent for each in occurrences(node) if each.is_assigned and each.parent.end <= node.start)
+    assigned_at = max((each.start for each in steps if precedes_surely(each, node)), default=0)
 
     def is_told_by(fact: Fact) -> bool:
+        if fact.test.end < assigned_at:
+            return False
         own = cls.method(fact.test.name) if cls and is_on_self(fact.test) else None
         within = (
             [each for last in own.node.statements[-1:] for each in facts_in(last, fact.holds)] if own else []
