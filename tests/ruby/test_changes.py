@@ -662,6 +662,14 @@ CONDITIONS = {
         sidekiq(NOTE.format(BY_CASE), "'all'", "«→PackJob.perform_async('one', y)»"),
         "",
     ),
+    "one kind of job begins to pass it, and to need it": (
+        sidekiq(
+            NOTE.format(BY_CASE.replace("b.strip", "«use→b.strip»")),
+            "'all'",
+            "PackJob.perform_async('one'«→, y»)",
+        ),
+        UNPROVEN,
+    ),
     "the kind without it is sent no more": (
         sidekiq(NOTE.format(BY_CASE), "'one', y", "«PackJob.perform_async('all')→»"),
         "",

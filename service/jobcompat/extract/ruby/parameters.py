@@ -17,7 +17,7 @@ from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil, keys_in
 from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
-from jobcompat.formats.call.outline import ANY_CASE, Outline
+from jobcompat.formats.call.outline import ANY_CASE, NOT_NONE_LATER, Outline
 from jobcompat.values import MISSING, Json
 
 _UNSEEN = 10  # So many arguments are told apart in a `*args` of which no call is seen.
@@ -134,7 +134,9 @@ class Parameters:
             schemas = [call.kwargs.get(parameter.name, {}) for call in self._calls]
         reads.sent_tables = {table for each in values if (table := table_of_id(each, program))}
         passed = {with_foreign_key(spelled(each), program) for each in values if is_positional}
-        parameter = replace(parameter, uses=reads.schema(self._keys), passed=tuple(sorted(passed)))
+        is_needed_later = parameter.default is None and reads.use.is_possible
+        uses = reads.schema(self._keys) | ({NOT_NONE_LATER: True} if is_needed_later else {})
+        parameter = replace(parameter, uses=uses, passed=tuple(sorted(passed)))
         return parameter if parameter.kind.startswith("var-") else _about_nil(parameter, reads, schemas)
 
     def _follow(self, node: Node, reads: Reads) -> None:
