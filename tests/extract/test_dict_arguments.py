@@ -90,7 +90,7 @@ def test_what_a_body_reads(app, body, before, expected):
         ("job.delay(dict({'a': 1}, b=user))", "", "a! b! ."),
         ("d = {'a': 1}\nd['b'] = 2\nif user: d['c'] = 3\njob.delay(d)", "", "a! b! c ."),
         ("d = {'a': 1}\nfill(d)\njob.delay(d)", "", "a!"),
-        ("d = {'a': 1}\nd.pop('a')\njob.delay(d)", "", ""),
+        ("d = {'a': 1}\nd.pop('a')\njob.delay(d)", "", "."),
         ("job.delay({**request.json, 'a': 1})", "", "a!"),
         ("job.delay({'a': 1} if user else {'a': 1, 'b': 2})", "", "a! b ."),
         ("job.delay(made(user))", "def made(u): return {'a': {'b': u.id}}", "a!(b! .) ."),

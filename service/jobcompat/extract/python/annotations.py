@@ -7,7 +7,16 @@ from typing import NamedTuple
 from jobcompat.extract.python import class_fields, class_notes, class_schemas
 from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum, is_flag
-from jobcompat.extract.python.analysis.names import Value, assigned, last_word, lineage, only, outside, values
+from jobcompat.extract.python.analysis.names import (
+    Value,
+    assigned,
+    last_word,
+    lineage,
+    only,
+    outside,
+    short_path,
+    values,
+)
 from jobcompat.extract.python.analysis.project import module_of, unquoted
 from jobcompat.extract.python.code_digests import digest, digest_of
 from jobcompat.extract.python.constraints import constrained, unmodelled
@@ -147,7 +156,7 @@ class Types:
     def _schema(self, value: Value, annotation: ast.AST) -> Json:
         match value:
             case str():
-                return self._named(outside(annotation), [])
+                return self._named(short_path(value), [])
             case ast.Constant(None):
                 return NULL
             case ast.Constant(str(text)):
@@ -159,7 +168,7 @@ class Types:
                 return self._named(name, arguments) if name else self._generic(base, arguments)
             case ast.Call(function, [_, base]) if outside(function) == "typing.NewType":
                 return self.of(base)
-            case ast.Call(function, [_, ast.Dict()]) if outside(function) == "typing.TypedDict":
+            case ast.Call(function, [_, _]) if outside(function) == "typing.TypedDict":
                 return class_schemas.typed_dict(value, self.of)
             case ast.Call(function) if kind := _CONSTRAINED.get(outside(function)):
                 return self._limited({"type": kind}, [value])

@@ -9,7 +9,7 @@ from functools import cached_property
 from jobcompat.extract.python.analysis.calls import argument, as_dict
 from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant, stand_in
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import entries, joined
 from jobcompat.extract.python.analysis.names import assigned, last_word, lineage, only, outside, values
 from jobcompat.extract.python.analysis.project import Function, opened, placed
 from jobcompat.values import MISSING, Json
@@ -89,7 +89,7 @@ def calls_among(nodes: list[ast.expr] | list[ast.expr | None]) -> list[ast.Call]
 
 
 def keywords_of(call: ast.Call | ast.ClassDef) -> Options:
-    return entries(as_dict(call.keywords, call))[0].nodes
+    return joined(entries(as_dict(call.keywords, call))).nodes
 
 
 def is_on(options: Options, name: str) -> bool:

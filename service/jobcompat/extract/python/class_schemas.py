@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jobcompat.extract.python import class_fields
 from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import entries, joined
 from jobcompat.extract.python.analysis.names import only
 from jobcompat.extract.python.analysis.project import module_of
 from jobcompat.extract.python.class_fields import Field, Options, kind_of
@@ -64,7 +64,7 @@ def _key(field: Field, names: list[str], typed: Json, kind: str | None) -> _Key:
 
 def typed_dict(call: ast.Call, typed_as: Typer) -> Json:
     """`TypedDict("Name", {...})`."""
-    fields = entries(call.args[1])[0].nodes.items()
+    fields = joined(entries(call.args[1])).nodes.items()
     keys = [_Key([name], typed_as(node), _is_key_required(node, call.keywords)) for name, node in fields]
     return _object(keys)
 

@@ -9,7 +9,7 @@ from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, positional, running
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import evaluated
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import entries, joined
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import Seen, Value, is_named, outside, values
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
@@ -38,7 +38,7 @@ class Maker:
         return self.setting.name or str(next(keywords, "name"))
 
     def given(self, call: ast.Call) -> "Maker":
-        *_, form = entries(as_dict(call.keywords, call))
+        form = joined(entries(as_dict(call.keywords, call)))
         setting = self.setting
         own = {setting.name: "name", setting.queue: "queue", setting.schedule: "periodic"}
         placed_ones = ((index, arg) for index, arg in enumerate(call.args) if not _functions(arg))

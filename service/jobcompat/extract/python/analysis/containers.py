@@ -16,7 +16,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
     values,
 )
-from jobcompat.extract.python.analysis.project import Function, module_of, opened, parent
+from jobcompat.extract.python.analysis.project import Function, module_of, opened, parent, placed
 from jobcompat.values import MISSING
 
 MOST_FORMS = 64
@@ -49,6 +49,14 @@ def entries(node: ast.AST | None, seen: Seen = frozenset()) -> list[Entries]:
 def possible(forms: list[Entries]) -> list[tuple[str, ast.expr]]:
     """Each key of any of the forms, with each value that it may have."""
     return list(dict.fromkeys(pair for form in forms for pair in form.nodes.items()))
+
+
+def joined(forms: list[Entries]) -> Entries:
+    """All forms in one. A key with several values gets a choice among them."""
+    nodes: dict[str, ast.expr] = {}
+    for key, node in possible(forms):
+        nodes[key] = placed(ast.IfExp(ast.Constant(...), nodes[key], node), node) if key in nodes else node
+    return Entries(nodes, any(form.is_open for form in forms))
 
 
 def later_entries(value: ast.AST) -> list[Entries]:

@@ -228,7 +228,10 @@ def dotted(value: Value | None) -> str:
 
 def outside(node: ast.AST) -> str:
     """`package.name` for something from outside the app, whichever of the package's modules it came from."""
-    name = next((value for value in values(node) if isinstance(value, str)), "")
+    return short_path(next((value for value in values(node) if isinstance(value, str)), ""))
+
+
+def short_path(name: str) -> str:
     parts = name.replace("typing_extensions", "typing").split(".")
     return f"{parts[0]}.{parts[-1]}" if len(parts) > 1 else name
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from jobcompat.extract.python.analysis.calls import as_dict
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.containers import entries, joined
 from jobcompat.extract.python.analysis.names import origins, outside
 from jobcompat.extract.python.analysis.project import module_of, parent, placed
 from jobcompat.extract.python.analysis.reaching import reaching
@@ -49,7 +49,7 @@ def _as_dict(node: object) -> ast.Dict | None:
 
 
 def _cells(row: ast.Dict) -> dict[str, ast.expr]:
-    return entries(row)[-1].nodes
+    return joined(entries(row)).nodes
 
 
 def _with_cells(call: ast.Call, variable: ast.Name, row: ast.Dict) -> ast.Call:
