@@ -7,7 +7,7 @@ from itertools import chain, islice, product
 
 from jobcompat.extract.config import Slot
 from jobcompat.extract.model import ArgumentList, Arguments
-from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call
+from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call, plain_function
 from jobcompat.extract.python.analysis.containers import MOST_FORMS, changes, entries
 from jobcompat.extract.python.analysis.names import (
     Seen,
@@ -147,7 +147,8 @@ def _argument(node: ast.AST) -> Json:
 
 
 def by_name(node: ast.AST | None) -> Forms:
-    whole = known(node) if node and any(is_open for _, is_open in entries(node)) else {}
+    is_written_out = not any(is_open for _, is_open in entries(node)) and not _spreads_a_result(node)
+    whole = known(node) if node and not is_written_out else {}
     if is_closed(whole):
         # As from `model_dump()`: with only what is always there, and with all.
         fields = whole["properties"]
@@ -160,3 +161,12 @@ def by_name(node: ast.AST | None) -> Forms:
         else Arguments((), {key: _argument(value) for key, value in nodes.items()})
         for nodes, is_open in entries(node)
     ]
+
+
+def _spreads_a_result(node: ast.AST | None) -> bool:
+    """Of a function of the app's, in which `known` tells the keys that are always set from the others."""
+    found = values(node) if node else []
+    for each in [value for value in found if isinstance(value, ast.Dict)]:
+        spreads = (item for key, item in zip(each.keys, each.values, strict=True) if key is None)
+        found += (value for item in spreads for value in values(item))
+    return any(isinstance(each, ast.Call) and plain_function(each.func) for each in found)

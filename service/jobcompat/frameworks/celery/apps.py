@@ -4,9 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.containers import entries, possible
+from jobcompat.extract.python.analysis.containers import entries, keyword_entries, possible
 from jobcompat.extract.python.analysis.names import Value, values
 from jobcompat.extract.python.analysis.objects import sources_of, traced
 from jobcompat.extract.python.code_digests import digest_of
@@ -30,8 +29,9 @@ class App:
         self.routes = Routes(configuration)
         self.annotations = Annotations(configuration)
         self.serializers = Serializers(configuration)
-        given = (argument(app, "broker") for app in configuration.apps)
-        urls = [*filter(None, given), *(each for name in _URLS for each in configuration.of_the_broker(name))]
+        options = (pair for app in configuration.apps for pair in possible(keyword_entries(app)))
+        given = (node for word, node in options if word == "broker")
+        urls = [*given, *(each for name in _URLS for each in configuration.of_the_broker(name))]
         addresses = {each for url in urls for each in addresses_of(url)} - {UNSTATED}
         self.stand_ins = (*_prefixes(configuration), *stand_ins_at("the broker", addresses))
         variables = (str(stand_in(url)) for url in urls if not addresses)

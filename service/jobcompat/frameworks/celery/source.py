@@ -194,7 +194,9 @@ class Source(PythonFramework):
                 continue
             uses, name = references(cls), attribute(cls, "name")
             is_base = cls in bases or any(getattr(parent(u), "arg", "") in ("base", "task_cls") for u in uses)
-            if not is_base or _is_registered(cls, uses):
+            registries = _registries(cls, uses)
+            if not is_base or registries:
+                apps = [self._apps.of(each.value) for each in registries if isinstance(each, ast.Attribute)]
                 id = name or f"{module_of(cls).name}.{cls.name}"
                 task = Task(
                     framework=self.name,
@@ -206,6 +208,7 @@ class Source(PythonFramework):
                     is_bound=True,
                     needs_instance=True,
                     codec=Codec(revives=True),
+                    options={"app": apps[0]} if len(apps) == 1 else {},
                     classes=own_classes(cls),
                 )
                 yield self._with_bases(task, [cls])
@@ -219,7 +222,9 @@ def _is_task_class(cls: ast.ClassDef) -> bool:
     )
 
 
-def _is_registered(cls: ast.ClassDef, uses: list[ast.expr]) -> bool:
+def _registries(cls: ast.ClassDef, uses: list[ast.expr]) -> list[ast.expr]:
+    """Each `app.register_task` that gets it."""
     around = (outer for use in uses for outer in (parent(use), parent(parent(use))))
     callers = (call.func for call in around if isinstance(call, ast.Call))
-    return any(last_word(node) in ("register_task", "register") for node in (*cls.decorator_list, *callers))
+    found = (*cls.decorator_list, *callers)
+    return [node for node in found if last_word(node) in ("register_task", "register")]

@@ -4,8 +4,8 @@ import ast
 from itertools import islice, product
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.calls import as_dict, call_of
-from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.calls import as_dict, call_of, passed, plain_function, results, running
+from jobcompat.extract.python.analysis.constants import configured, constant
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
@@ -129,7 +129,33 @@ def _mapping(value: Value, seen: Seen) -> list[Entries]:
             return _merged([entries(left, seen), entries(right, seen)])
         case ast.Call(function, args, keywords) if outside(function) == "builtins.dict":
             return _merged([*(entries(arg, seen) for arg in args), _mapping(as_dict(keywords, value), seen)])
+        case ast.Call(function) if isinstance(maker := plain_function(function), ast.FunctionDef):
+            return _returned(maker, value, seen) or [Entries({}, True)]
     return [Entries({}, True)]
+
+
+def _returned(maker: ast.FunctionDef, call: ast.Call, seen: Seen) -> list[Entries]:
+    """Any other decorator than a cache may give something else than the function does."""
+    if not all(last_word(getattr(each, "func", each)).endswith("cache") for each in maker.decorator_list):
+        return []
+    with running(maker, given := passed(maker, call)):
+        forms = [form for each in results(maker) for form in entries(each, seen)]
+        if any(form.nodes for form in forms):
+            module_of(maker).project.footprint.defined.add(maker.name)
+        return [
+            form._replace(nodes={key: _filled_in(node, given) for key, node in form.nodes.items()})
+            for form in forms
+        ]
+
+
+def _filled_in(node: ast.expr, given: dict[ast.AST, ast.AST]) -> ast.expr:
+    """The parameters stand for their arguments only while the function is being read."""
+    names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+    arguments = [given[origin] for each in names for origin in origins(each) if origin in given]
+    if isinstance(node, ast.Name) and len(origins(node)) == 1 and arguments:
+        return arguments[0] if isinstance(arguments[0], ast.expr) else node
+    text = configured(node) if arguments else None
+    return placed(ast.Constant(text), node) if isinstance(text, str) else node
 
 
 def _entry(key: ast.expr, value: ast.expr) -> Entries:
