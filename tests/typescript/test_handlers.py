@@ -21,6 +21,10 @@ def typed(type, handler):
         export const add = (data: Data) => queue.add("a", data);"""
 
 
+def dated(handler):
+    return typed("Date", f"«¦let at = data.value; {handler}»")
+
+
 def untyped(handler, sent, more=""):
     return f"""const worker = new Worker("mail", async (job) => {{ const {{ data }} = job; {handler} }});
         export function add(id: number, from: string, to: string, row: any) {{ queue.add("a", {sent}) }}
@@ -45,6 +49,7 @@ def awaited(returned, wait):
 
 EACH = "for (const each of Object.values(await job.getChildrenValues%s())) send(each.%s)"
 WAIT = "const job = await queue.add('a', {}); return (await job.waitUntilFinished(db.events)).rows"
+REBUILT = "function as(it) { if (typeof it === '%s') return new Date(it); return it } as(at).getDay()"
 RENAMED, GROWN = "{ «rows¦count»: 1 }", "{ rows: 1«¦, more: 1» }"
 CHANGES = {
     "a Date's method": (typed("Date", "«¦data.value.getTime()»"), REJECTED),
@@ -56,6 +61,34 @@ CHANGES = {
     "it is put back": (typed("Date", "«¦data.value = new Date(data.value); day(data.value)»"), PASSES),
     "in a variable": (typed("Date", "«¦let at = data.value; at = new Date(at); day(at)»"), PASSES),
     "its kind is asked": (typed("Date", "«¦if (data.value instanceof Date) day(data.value)»"), PASSES),
+    "it is asked in vain": (typed("Date", "«¦if (typeof data.value) day(data.value)»"), REJECTED),
+    "the call is beside the test": (dated("if (at instanceof Date) send(); day(at)"), REJECTED),
+    "it is in the text's branch": (dated("if (typeof at === 'string') day(at)"), REJECTED),
+    "in the other one": (dated("send(typeof at === 'string' ? at : day(at))"), PASSES),
+    "after a return for texts": (dated("if (typeof at !== 'object') return; day(at)"), PASSES),
+    "after one for numbers": (dated("if (typeof at === 'number') return; day(at)"), REJECTED),
+    "that return may not come": (
+        dated("if (db.on) { if (typeof at === 'string') return } day(at)"),
+        REJECTED,
+    ),
+    "a text is rebuilt": (dated("if (typeof at === 'string') at = new Date(at); day(at)"), PASSES),
+    "only a number is": (dated("if (typeof at === 'number') at = new Date(at); day(at)"), REJECTED),
+    "a choice keeps the text": (dated("day(typeof at === 'number' ? new Date(at) : at)"), REJECTED),
+    "it keeps only a Date": (dated("day(at instanceof Date ? at : new Date(at))"), PASSES),
+    "a helper keeps the text": (dated(REBUILT % "number"), REJECTED),
+    "it rebuilds it": (dated(REBUILT % "string"), PASSES),
+    "a choice is rebuilt": (dated("let it = data.id ? at : 0; it = new Date(it); day(it)"), PASSES),
+    "it is rebuilt too late": (dated("day(at); at = new Date(at)"), REJECTED),
+    "one of two tests will do": (dated("if (at instanceof Date || db.on) day(at)"), REJECTED),
+    "both must hold": (dated("db.on && at instanceof Date && day(at)"), PASSES),
+    "the method is asked for": (dated("if (typeof at.getDay === 'function') day(at)"), PASSES),
+    "a helper asks": (dated("const is = (it) => it instanceof Date; if (is(at)) day(at)"), PASSES),
+    "a library asks": (dated("if (db.isDate(at)) day(at)"), PASSES),
+    "it asks something else": (dated("if (!db.isEmpty(at)) day(at)"), REJECTED),
+    "a switch asks": (dated("switch (typeof at) { case 'string': break; default: day(at) }"), PASSES),
+    "it falls through": (dated("switch (typeof at) { case 'string': send(); default: day(at) }"), REJECTED),
+    "all but a Date is refused": (dated("if (!(at instanceof Date)) throw 1"), REJECTED),
+    "a Set is asked in vain": (typed("Set<1>", "«¦if (typeof data.value) send(...data.value)»"), REJECTED),
     "the call is put right": (typed("Date", "«data.value¦new Date(data.value)».getTime()"), PASSES),
     "zod makes the Date": (
         untyped("z.object({ at: z.coerce.date() }).parse(data).at«¦.getTime()»", "{ at: new Date() }"),

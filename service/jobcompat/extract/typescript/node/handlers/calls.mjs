@@ -45,7 +45,7 @@ export class Calls {
     const isLog = isLogging(node);
     const evaluate = () => written.map((each) => run.expressions.of(each, frame));
     const args = isLog ? run.idly(evaluate) : evaluate();
-    if (/^is[A-Z]/.test(lastName(target))) run.methods.checked(args[0]);
+    const told = run.methods.asked(args[0], lastName(target));
     const call = { node, frame, target, method, args, written };
     // A table that lacks the name gives nothing to call.
     if ([callee, receiver].some((each) => each?.isFound === false)) return undefined;
@@ -53,7 +53,7 @@ export class Calls {
     const known =
       this.#ofHeld(receiver, call) ??
       this.#ofName(call) ??
-      this.#builtIn(call) ??
+      this.#builtIn(call, told) ??
       validated(run, call, () => this.#functionsOf(call));
     if (known) return known.held;
     const callees = !isLog && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
@@ -74,7 +74,8 @@ export class Calls {
       (declaration && ts.isClassLike(declaration) && isOwn(declaration));
     const typed = args.map((held, index) => run.passed(held, written[index]));
     const handed = typed.map((held) => (staysInApp ? run.lose(held) : run.consume(held)));
-    return [run.consume(receiver), ...handed].find(Boolean);
+    const result = [run.consume(receiver), ...handed].find(Boolean);
+    return told ? { ...DERIVED, ...told } : result;
   }
 
   /** The app's functions that it may call. None where one of them is not known. */
@@ -89,7 +90,7 @@ export class Calls {
     return isKnown ? [...new Map(found.map((each) => [each.node, each])).values()] : [];
   }
 
-  #builtIn({ target, written, args: [held] }) {
+  #builtIn({ target, written, args: [held] }, told) {
     const [run, name] = [this.#run, target.getText()];
     if (name === "structuredClone") return { held };
     if (name === "JSON.parse" && held?.kind === "data") return { held: this.#decoded(held, written.length > 1) };
@@ -99,7 +100,7 @@ export class Calls {
       };
     if (/^Object\.(assign|setPrototypeOf)$/.test(name)) run.methods.replaced(held);
     if (name === "Array.isArray" && held?.kind === "job") run.batches.takesBoth = true;
-    if (name === "Array.isArray" && held?.kind === "data") return { held: run.tested(held) };
+    if (name === "Array.isArray" && held?.kind === "data") return { held: { ...run.tested(held), ...told } };
     if (!/^(assert(\.ok)?|invariant|ok)$/.test(name) || !isOfData(held)) return undefined;
     run.tested(held).falseWithout?.forEach((each) => run.guards.insist(each));
     return { held: undefined };
@@ -129,9 +130,9 @@ export class Calls {
       run.cases.noteTest([], true);
       return { held: named(receiver.value[method](...given.map((each) => each.value))) };
     }
+    if (!call.node.questionDotToken) run.methods.called(receiver, method);
     if (receiver?.kind !== "job" && receiver?.kind !== "data" && !receiver?.item) return undefined;
     const reached = target.questionDotToken ? excused(receiver) : receiver;
-    if (!call.node.questionDotToken) run.methods.called(receiver, method);
     if (receiver.kind === "job" && method === "getChildrenValues") return { held: this.#children(call.node) };
     if (receiver.kind === "job" && method === "getDependencies") run.consume(data(run.children));
     if (receiver.kind === "job" && method === "updateData" && written.length)

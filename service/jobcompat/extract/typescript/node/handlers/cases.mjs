@@ -1,6 +1,6 @@
 // The texts that a handler compares the job's name with, or a value in its data.
 
-import { DERIVED, named } from "./held.mjs";
+import { DERIVED, isOfData, named } from "./held.mjs";
 
 export class Cases {
   names = new Set();
@@ -34,6 +34,9 @@ export class Cases {
   }
 
   compared(held, node, frame) {
+    const type = isOfData(held?.typeOf) && this.#run.constantOf(node, frame)?.value;
+    if (type && type !== "undefined")
+      return { ...this.#run.tested(held.typeOf), ...this.#run.methods.hasType(held.typeOf, type) };
     if (held?.kind !== "name" && held?.kind !== "data") return this.#run.tested(held) && DERIVED;
     const isText = held.kind === "name" || typeof this.#run.constantOf(node, frame)?.value === "string";
     const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;

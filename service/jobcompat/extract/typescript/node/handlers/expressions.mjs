@@ -1,8 +1,9 @@
 // What each expression of a handler holds of the job. See held.mjs.
 
 import { Syntax, ts } from "../compiler.mjs";
-import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping, unwrapped } from "../syntax.mjs";
-import { DERIVED, excused, isOfData, joined, negated, partsOf, record, stronger } from "./held.mjs";
+import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping } from "../syntax.mjs";
+import { lastName, unwrapped } from "../syntax.mjs";
+import { DERIVED, choicesOf, excused, isOfData, joined, negated, partsOf, record, stronger } from "./held.mjs";
 
 const EQUAL = ["===", "=="];
 const UNEQUAL = ["!==", "!="];
@@ -37,11 +38,15 @@ export class Expressions {
       case Syntax.ConditionalExpression: {
         const test = this.test(node.condition, frame);
         if (test?.kind === "name") return this.of(test.value ? node.whenTrue : node.whenFalse, frame);
-        const branch = (each) => run.under(test, () => this.#alone(each, frame, test));
-        return run.oneOf([branch(node.whenTrue), branch(node.whenFalse)]) ?? (test && DERIVED);
+        const branch = (each, facts) => run.under(test, () => this.#alone(each, frame, test), facts);
+        const branches = [branch(node.whenTrue, test?.ifTrue), branch(node.whenFalse, test?.ifFalse)];
+        return run.oneOf(branches) ?? (test && DERIVED);
       }
-      case Syntax.TypeOfExpression:
-        return this.#kindOf(node.expression, frame) && DERIVED;
+      case Syntax.TypeOfExpression: {
+        const held = this.of(node.expression, frame);
+        run.methods.checked(held);
+        return run.tested(held) && { ...DERIVED, typeOf: held };
+      }
       case Syntax.PrefixUnaryExpression:
         if (node.operator !== Syntax.ExclamationToken) return this.#opaque(node, frame);
         return negated(this.test(node.operand, frame));
@@ -52,8 +57,8 @@ export class Expressions {
 
   /** Under a test of the data, a value is used there and then, and not where the result goes. */
   #alone(node, frame, test) {
-    const held = this.of(node, frame);
-    return isOfData(test) && held?.kind === "data" ? this.#run.consume(held) : held;
+    const held = this.#run.methods.withFacts(this.of(node, frame));
+    return isOfData(test) && held?.kind === "data" ? { ...this.#run.consume(held), mayBe: [held] } : held;
   }
 
   /** As a condition, which allows for a missing value. */
@@ -64,17 +69,12 @@ export class Expressions {
       const left = this.test(inner.left, frame);
       if (left?.kind === "name")
         return Boolean(left.value) === (operator === "||") ? left : this.test(inner.right, frame);
-      const right = this.#run.under(left, () => this.test(inner.right, frame));
+      const facts = operator === "&&" ? left?.ifTrue : left?.ifFalse;
+      const right = this.#run.under(left, () => this.test(inner.right, frame), facts);
       if (right?.kind === "name" && Boolean(right.value) === (operator === "||")) return right;
       return joined(left, operator, right);
     }
     return this.#run.tested(this.of(node, frame));
-  }
-
-  #kindOf(node, frame) {
-    const held = this.of(node, frame);
-    this.#run.methods.checked(held);
-    return this.#run.tested(held);
   }
 
   #opaque(node, frame) {
@@ -120,23 +120,20 @@ export class Expressions {
     if (operator === "&&") {
       const test = this.test(node.left, frame);
       if (test?.kind === "name" && !test.value) return test;
-      const right = run.under(test, () => this.#alone(node.right, frame, test));
+      const right = run.under(test, () => this.#alone(node.right, frame, test), test?.ifTrue);
       return right && right.kind !== "derived" ? right : joined(test, operator, right);
     }
-    if (ts.isTypeOfExpression(node.left) && ts.isStringLiteralLike(node.right)) {
-      const test =
-        node.right.text === "undefined"
-          ? this.test(node.left.expression, frame)
-          : this.#kindOf(node.left.expression, frame);
+    if (ts.isTypeOfExpression(node.left) && ts.isStringLiteralLike(node.right) && node.right.text === "undefined") {
+      const test = this.test(node.left.expression, frame);
       if (!isOfData(test)) return test && DERIVED;
-      return EQUAL.includes(operator) === (node.right.text === "undefined") ? negated(test) : test;
+      return EQUAL.includes(operator) ? negated(test) : test;
     }
     const left = this.of(node.left, frame);
     if (operator === "??" || operator === "||") {
       if (left?.kind === "name") return left.value ? left : this.of(node.right, frame);
       if (left?.isFound === false) return this.of(node.right, frame);
       run.fallBack(left, node.right, frame);
-      const right = run.under(left, () => run.consume(excused(this.of(node.right, frame))));
+      const right = run.under(left, () => run.consume(excused(this.of(node.right, frame))), left?.ifFalse);
       return stronger(left?.kind === "derived" ? DERIVED : excused(left), right);
     }
     const right = this.of(node.right, frame);
@@ -150,9 +147,10 @@ export class Expressions {
     if (operator === "in" && right?.kind === "data" && ts.isStringLiteralLike(node.left)) {
       return run.tested(run.member(right, node.left.text));
     }
-    if (operator === "instanceof") run.methods.checked(left);
+    const told = operator === "instanceof" && run.methods.hasClass(left, lastName(node.right));
     run.methods.computedWith(left, operator, right, [node.left, node.right]);
-    return stronger(run.consume(left), run.consume(right));
+    const result = stronger(run.consume(left), run.consume(right));
+    return told ? { ...DERIVED, ...told } : result;
   }
 
   #isMissing(held, nothing, operator) {
@@ -180,9 +178,8 @@ export class Expressions {
     const whole = this.of(target.expression ?? target, frame);
     const key = isAccess(target) ? target.name?.text : undefined;
     if (whole?.kind === "job" && key === "data") run.methods.replaced(whole);
-    if (whole?.kind !== "data") return;
-    run.methods.replaced(whole, key);
-    if (key !== undefined && !whole.use.path.length) run.updates.assigned(key, value, frame);
+    choicesOf(whole).forEach((each) => run.methods.replaced(each, key));
+    if (key !== undefined && whole?.kind === "data" && !whole.use.path.length) run.updates.assigned(key, value, frame);
   }
 
   #record(node, frame) {

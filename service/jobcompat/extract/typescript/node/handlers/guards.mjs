@@ -21,10 +21,11 @@ export class Guards {
     const lacking = !elseStatement && exits(thenStatement) && this.#lacking(expression, frame);
     if (lacking) return void lacking.forEach((held) => (refuses(thenStatement) ? this.insist(held) : run.need(held)));
     const test = run.expressions.test(expression, frame);
-    for (const [branch, missed = []] of [
-      [thenStatement, test?.trueWithout],
-      [elseStatement, test?.falseWithout],
+    for (const [branch, missed = [], otherwise] of [
+      [thenStatement, test?.trueWithout, test?.ifFalse],
+      [elseStatement, test?.falseWithout, test?.ifTrue],
     ]) {
+      if (throws(branch) && !run.isConditional && !run.isIdle) run.methods.insist(otherwise);
       for (const held of missed) if ("value" in held ? throws(branch) : refuses(branch)) this.insist(held);
     }
     return test;

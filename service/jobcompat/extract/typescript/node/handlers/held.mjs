@@ -1,22 +1,26 @@
 // What an expression in a handler holds of the job. Anything else is undefined. The kinds are:
 //
 //   job       the job, or a batch of them, with the `use` of its data. `isBatch` says which, where that is known
-//   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it
+//   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it,
+//             and `facts` are what tests have told of kinds there
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
-//             or without its having a certain `value`
+//             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds
+//             of some values. What `typeof` gives has the value that it is the `typeOf`, and a choice the
+//             data that it `mayBe`
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
 //             A list or a map that it makes has an `item`, and a pair its `places`
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 
 import { STAND_IN } from "../schemas/model.mjs";
-import { isCollection, isDate } from "./methods.mjs";
 
 export const DERIVED = { kind: "derived" };
 export const data = (use, excused = []) => ({ kind: "data", use, excused });
 export const named = (value) => ({ kind: "name", value });
 export const isOfData = (held) => held?.kind === "data" || held?.kind === "derived";
+
+export const choicesOf = (held) => (held?.kind === "data" ? [held] : (held?.mayBe ?? []));
 
 /** The same value, in code that allows for its being missing. */
 export const excused = (held) => (held?.kind === "data" ? data(held.use, [...held.excused, held.use.subject]) : held);
@@ -25,17 +29,16 @@ export const record = (fields, more) => ({ kind: "record", fields: new Map(field
 
 export function negated(held) {
   if (held?.kind === "name") return named(!held.value);
-  return held?.kind === "derived"
-    ? { ...DERIVED, falseWithout: held.trueWithout, trueWithout: held.falseWithout }
-    : held;
+  if (held?.kind !== "derived") return held;
+  const { falseWithout, trueWithout, ifTrue, ifFalse } = held;
+  return { ...DERIVED, falseWithout: trueWithout, trueWithout: falseWithout, ifTrue: ifFalse, ifFalse: ifTrue };
 }
 
 /** Two tests, joined by `&&` or `||`. */
 export function joined(left, operator, right) {
-  const key = operator === "&&" ? "falseWithout" : "trueWithout";
-  return [left, right].some(isOfData)
-    ? { ...DERIVED, [key]: [left, right].flatMap((each) => each?.[key] ?? []) }
-    : undefined;
+  const keys = operator === "&&" ? ["falseWithout", "ifTrue"] : ["trueWithout", "ifFalse"];
+  const ofBoth = (key) => [key, [left, right].flatMap((each) => each?.[key] ?? [])];
+  return [left, right].some(isOfData) ? { ...DERIVED, ...Object.fromEntries(keys.map(ofBoth)) } : undefined;
 }
 
 /** Of a record. A spread allows for a missing value. */
@@ -46,9 +49,15 @@ export const partsOf = (record) => [
   ...record.fields.values(),
 ];
 
+/** What its type allows for, but for null. */
+export const optionsOf = ({ declared }) => (declared.anyOf ?? [declared]).filter((each) => each.type !== "null");
+export const isDate = (use) => optionsOf(use).some((each) => each.format === "date-time");
+export const isCollection = (use) => optionsOf(use).some((each) => /^(Readonly)?(Map|Set)$/.test(each[STAND_IN]));
+
 /** Whether there is more to learn from the function that gets it. Of a plain text or number, there is not. */
 export function isWorthFollowing(held) {
   if (held?.kind === "record") return partsOf(held).some(isWorthFollowing);
+  if (held?.mayBe) return held.mayBe.some(({ use }) => isDate(use));
   if (held?.kind !== "data") return held?.kind === "job" || held?.kind === "name";
   if (isDate(held.use) || isCollection(held.use)) return true;
   const { declared } = held.use;

@@ -1,44 +1,51 @@
 // The methods that a handler calls on its data. JSON delivers no Date, Map or object of a class, whatever the type says.
 
 import { ts } from "../compiler.mjs";
-import { STAND_IN, kindOf } from "../schemas/model.mjs";
+import { kindOf } from "../schemas/model.mjs";
 import { ITEM, changedAt, partsWithin } from "../schemas/paths.mjs";
+import { choicesOf, isCollection, isDate, optionsOf } from "./held.mjs";
 
 const PROTOTYPES = { array: [], boolean: true, number: 0, object: {}, string: "" };
 // Node 18 lacks these, and the app may run on a later one.
 const NEWER = { array: /^(toSorted|toReversed|toSpliced|with)$/, string: /^(is|to)WellFormed$/ };
 const OF_A_PROMISE = ["then", "catch", "finally"];
+const KINDS = Object.keys(PROTOTYPES);
+const OF_TYPEOF = { object: ["array", "object"], boolean: ["boolean"], number: ["number"], string: ["string"] };
+const OF_A_CLASS = { Array: ["array"], Object: OF_TYPEOF.object };
+const ASKING = /^is(Array|Boolean|Number|String|Object|Date|Map|Set|RegExp|Buffer|Moment|Dayjs|DateTime|Decimal)$/;
 
-const kindsWith = (method) =>
-  Object.keys(PROTOTYPES).filter((kind) => method in Object(PROTOTYPES[kind]) || NEWER[kind]?.test(method));
-const optionsOf = ({ declared }) => (declared.anyOf ?? [declared]).filter((each) => each.type !== "null");
-
-export const isDate = (use) => optionsOf(use).some((each) => each.format === "date-time");
-export const isCollection = (use) => optionsOf(use).some((each) => /^(Readonly)?(Map|Set)$/.test(each[STAND_IN]));
+const kindsWith = (method) => KINDS.filter((kind) => method in Object(PROTOTYPES[kind]) || NEWER[kind]?.test(method));
+const allBut = (kinds) => KINDS.filter((kind) => !kinds.includes(kind));
+const inAll = (lists) => KINDS.filter((kind) => lists.every((each) => each.includes(kind)));
+const isAt = (one, other) => one.root === other.root && JSON.stringify(one.path) === JSON.stringify(other.path);
 
 export class Methods {
   #run;
   #needs = [];
-  #checked = []; // The handler asks what kind of value these are.
-  #replaced = []; // It puts other values in their place, or within them.
+  #known = []; // `{use, kinds}`: the tests on the way here let only these kinds of JSON pass.
+  #checked = []; // The handler has asked what kind of value these are.
+  #replaced = []; // It has put other values in their place, or within them, where they were of these `kinds`.
 
   constructor(run) {
     this.#run = run;
   }
 
   called(held, method) {
+    if (held?.mayBe && !kindsWith(method).length) held.mayBe.forEach((each) => this.called(each, method));
     if (held?.kind !== "data" || OF_A_PROMISE.includes(method)) return;
     const [kinds, declared] = [kindsWith(method), optionsOf(held.use).map(kindOf)];
     const isTyped = !declared.includes(undefined);
     // Without a type, a test of the data may pick a way for each kind.
     const needsAList = String(kinds) === "array" && !this.#run.isConditional;
     const isAtOdds = isTyped ? !declared.some((each) => kinds.includes(each)) : needsAList;
-    if (isAtOdds || !kinds.length) this.#need(held.use, kinds, method);
+    if (isAtOdds || !kinds.length) this.knowing(held.facts, () => this.#need(held.use, kinds, method));
   }
 
-  /** A Map or a Set arrives as `{}`, so that any reading of it goes wrong. */
+  /** A Map or a Set arrives as `{}`, so that any reading of it goes wrong, unless it may be something else. */
   read(held) {
-    if (held?.kind === "data" && isCollection(held.use)) this.#need(held.use, ["array"]);
+    if (held?.kind !== "data" || !isCollection(held.use)) return;
+    const isToldApart = optionsOf(held.use).length > 1 && this.#checked.some((each) => isAt(each, held.use));
+    if (!isToldApart) this.#need(held.use, ["array"]);
   }
 
   /** In a difference, or compared with a Date, the text of a date is NaN. */
@@ -50,38 +57,90 @@ export class Methods {
   }
 
   checked(held) {
-    if (held?.kind === "data") this.#checked.push(JSON.stringify(held.use.path));
+    if (held?.kind === "data") this.#checked.push(held.use);
+  }
+
+  /** What `typeof held === name` tells. That a key has a function tells of the value that has the key. */
+  hasType(held, name) {
+    const key = held?.use?.path.at(-1);
+    if (name !== "function" || typeof key !== "string") return this.#told(held, OF_TYPEOF[name] ?? []);
+    return this.#told({ ...held, use: held.use.subject.parent }, kindsWith(key));
+  }
+
+  /** What `held instanceof name` tells. */
+  hasClass(held, name) {
+    return this.#told(held, OF_A_CLASS[name] ?? []);
+  }
+
+  /** What a library's function tells, if its name is such as `isDate`. */
+  asked(held, name) {
+    const [, kind] = name?.match(ASKING) ?? [];
+    return kind && this.#told(held, OF_A_CLASS[kind] ?? OF_TYPEOF[kind.toLowerCase()] ?? []);
+  }
+
+  #told(held, kinds) {
+    const facts = (kinds) => choicesOf(held).map(({ use }) => ({ use, kinds }));
+    this.checked(held);
+    return choicesOf(held).length ? { ifTrue: facts(kinds), ifFalse: facts(allBut(kinds)) } : undefined;
+  }
+
+  /** For a value that leaves the code in which these tests hold. */
+  withFacts(held) {
+    return held?.kind === "data" ? { ...held, facts: [...(held.facts ?? []), ...this.#known] } : held;
+  }
+
+  /** For the rest of the walk that `knowing` has begun. */
+  learn(facts = []) {
+    this.#known = [...this.#known, ...facts];
+  }
+
+  knowing(facts, walk) {
+    const known = this.#known;
+    this.learn(facts);
+    const result = walk();
+    this.#known = known;
+    return result;
+  }
+
+  /** A job is refused unless these hold. */
+  insist(facts = []) {
+    facts.forEach(({ use, kinds }) => this.#need(use, kinds));
   }
 
   replaced(held, key) {
-    if (held?.use) this.#replaced.push(key === undefined ? held.use.path : [...held.use.path, key]);
+    if (!held?.use) return;
+    const place = { root: held.use.root, path: key === undefined ? held.use.path : [...held.use.path, key] };
+    this.#replaced.push({ ...place, kinds: this.#possible(place) });
   }
 
-  #need(use, kinds, method) {
-    if (!use.isParsed) this.#needs.push({ use, path: use.path, kinds, method });
+  #possible(place) {
+    return inAll(this.#known.flatMap(({ use, kinds }) => (isAt(use, place) ? [kinds] : [])));
   }
 
-  #needsOf(root) {
-    const leadsTo = (path) => (start) => start.every((step, index) => step === path[index] || step === ITEM);
-    const isSafe = ({ path, method }) =>
-      this.#replaced.some(leadsTo(path)) ||
-      [path, [...path, method]].some((each) => this.#checked.includes(JSON.stringify(each)));
-    return this.#needs.filter((each) => each.use.root === root && !isSafe(each));
+  /** A value of another kind will do if it does not get here, or has been replaced. */
+  #need(use, fitting, method) {
+    const leadsHere = ({ root, path }) =>
+      root === use.root && path.every((step, index) => step === use.path[index] || step === ITEM);
+    const replaced = this.#replaced.filter(leadsHere).flatMap((each) => (isAt(each, use) ? each.kinds : KINDS));
+    const kinds = inAll([[...fitting, ...allBut(this.#possible(use)), ...replaced]]);
+    const isMet = !allBut(kinds).length || optionsOf(use).every((each) => kinds.includes(kindOf(each)));
+    if (!isMet && !use.isParsed) this.#needs.push({ root: use.root, path: use.path, kinds, method });
   }
 
-  /** The demand of `root`, with the kinds that each value must be of. The strictest need of a value comes last. */
+  /** The demand of `root`, with the kinds that each value must be of. */
   notedIn(schema, root) {
-    const byDepth = (one, other) => other.path.length - one.path.length || other.kinds.length - one.kinds.length;
-    return this.#needsOf(root).sort(byDepth).reduce(noted, schema);
+    const needs = this.#needs.filter((each) => each.root === root);
+    const kindsAt = (place) => inAll(needs.filter((each) => isAt(each, place)).map((each) => each.kinds));
+    // That a value is null or missing is the matter of other rules.
+    const noted = (whole, need) =>
+      changedAt(whole, need.path, (inner) => ({ ...inner, type: [...kindsAt(need), "null"] }));
+    return needs.sort((one, other) => other.path.length - one.path.length).reduce(noted, schema);
   }
 
   /** For the values of maps and tuples, which have no place of their own in a demand. */
   standInsBeside(schema, root) {
     const hasPlace = ({ path }) => partsWithin(schema).some((each) => String(each.path) === String(path));
-    const lacking = this.#needsOf(root).filter((each) => !hasPlace(each));
+    const lacking = this.#needs.filter((each) => each.root === root && !hasPlace(each));
     return lacking.map(({ method }) => `the use of ${method ? `${method}()` : "an object"} that JSON does not deliver`);
   }
 }
-
-// That a value is null or missing is the matter of other rules.
-const noted = (schema, { path, kinds }) => changedAt(schema, path, (inner) => ({ ...inner, type: [...kinds, "null"] }));

@@ -10,7 +10,7 @@ import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Guards } from "./guards.mjs";
-import { DERIVED, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
+import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
 import { Methods } from "./methods.mjs";
 import { Places } from "./places.mjs";
 import { Statements } from "./statements.mjs";
@@ -141,7 +141,7 @@ class Run {
   /** `node` is what a function returns. */
   give(node, frame) {
     if (this.open.length === 1) this.returned.push({ node, scope: frame.scope });
-    frame.results.push(this.expressions.of(node, frame));
+    frame.results.push(this.methods.withFacts(this.expressions.of(node, frame)));
   }
 
   /** `node` declares a variable, a parameter or a part of a pattern. */
@@ -242,9 +242,10 @@ class Run {
   /** One value is followed further, and several are not. */
   oneOf(options) {
     const some = options.filter(Boolean);
-    return some.length === 1 && (options.length === 1 || some[0].kind !== "name")
-      ? some[0]
-      : some.map((each) => this.consume(each)).find(Boolean);
+    if (some.length === 1 && (options.length === 1 || some[0].kind !== "name")) return some[0];
+    return some.map((each) => this.consume(each)).some(Boolean)
+      ? { ...DERIVED, mayBe: some.flatMap(choicesOf) }
+      : undefined;
   }
 
   tested(held) {
@@ -261,11 +262,12 @@ class Run {
     if (["string", "number", "boolean"].includes(typeof value)) held.use.subject.fallback ??= { value };
   }
 
-  under(test, walk) {
+  /** `facts` are what the test tells on this way. */
+  under(test, walk, facts) {
     const was = this.isConditional;
     this.isConditional ||= isOfData(test);
     try {
-      return walk();
+      return this.methods.knowing(facts, walk);
     } finally {
       if (isOfData(test)) this.isConditional = was;
     }

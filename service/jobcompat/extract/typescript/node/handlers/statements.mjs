@@ -14,11 +14,8 @@ export class Statements {
   }
 
   all(statements, frame) {
-    for (const statement of statements) {
-      const end = this.one(statement, frame);
-      if (end) return end;
-    }
-    return undefined;
+    const next = (end, statement) => end ?? this.one(statement, frame);
+    return this.#run.methods.knowing([], () => statements.reduce(next, undefined));
   }
 
   one(node, frame) {
@@ -70,7 +67,9 @@ export class Statements {
     const run = this.#run;
     const test = run.guards.test(node, frame);
     if (test?.kind === "name") return this.one(test.value ? node.thenStatement : node.elseStatement, frame);
-    const ends = [node.thenStatement, node.elseStatement].map((each) => run.under(test, () => this.one(each, frame)));
+    const branch = (each, facts) => run.under(test, () => this.one(each, frame), facts);
+    const ends = [branch(node.thenStatement, test?.ifTrue), branch(node.elseStatement, test?.ifFalse)];
+    if (node.parent.statements && ends.some(Boolean)) run.methods.learn(ends[0] ? test?.ifFalse : test?.ifTrue);
     if (isOfData(test) && ends.some(Boolean)) run.isConditional = true;
     return ends.every(Boolean) ? (ends.includes(BREAK) ? BREAK : EXIT) : undefined;
   }
@@ -100,7 +99,12 @@ export class Statements {
     run.need(subject);
     run.guards.closedSwitch(subject, clauses, frame);
     const test = tests.find(isOfData);
-    const ends = clauses.map((each) => run.under(test, () => this.all(each.statements, frame)));
+    const ends = [];
+    for (const [index, { expression, statements }] of clauses.entries()) {
+      const facts = expression ? tests[index]?.ifTrue : tests.flatMap((each) => each?.ifFalse ?? []);
+      const isFallenInto = index > 0 && !ends.at(-1);
+      ends.push(run.under(test, () => this.all(statements, frame), isFallenInto ? [] : facts));
+    }
     if (test && ends.includes(EXIT)) run.isConditional = true;
     return undefined;
   }
