@@ -73,7 +73,8 @@ def _moved_names(
     """The members of an enum, or the fields of a named tuple."""
     for name, value in written.names.items():
         taken_for = [other for other, its_value in read.names.items() if its_value == value]
-        if taken_for and name not in taken_for and (name in read.names or taken_for[0] in written.names):
+        has_come = any(written.names.get(other, value) != value for other in taken_for)
+        if taken_for and name not in taken_for and (name in read.names or has_come):
             path, where = (*place.path, *steps), (*place.name, *steps)
             detail = (
                 f"in {named(where)}, `{name}` is written as {show(value)}, which is read as `{taken_for[0]}`"
