@@ -11,6 +11,7 @@ import { send, db } from "library";
 const queue = new Queue("mail"), boss = new PgBoss();
 """
 PASSES, REJECTED, UNPROVEN, MOVED = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}, {"INTENT_CHANGED"}
+BOTH = "send(data[0], data[1])"
 RESULT = {"TASK_OUTPUT_SCHEMA_CHANGED"}
 
 
@@ -29,6 +30,10 @@ def untyped(handler, sent, more=""):
     return f"""const worker = new Worker("mail", async (job) => {{ const {{ data }} = job; {handler} }});
         export function add(id: number, from: string, to: string, row: any) {{ queue.add("a", {sent}) }}
         {more}"""
+
+
+def swapped(one, other, more=""):
+    return untyped(BOTH, f"[«{one}, {other}¦{other}, {one}»]", more)
 
 
 def listened(listener):
@@ -109,6 +114,22 @@ CHANGES = {
     "in the handler": (untyped("const [«a, b¦b, a»] = data.pair; send(a, b)", "{ pair: row }"), MOVED),
     "at the caller": (untyped("send(data.pair[0], data.pair[1])", "{ pair: [«from, to¦to, from»] }"), MOVED),
     "items of two kinds": (untyped("send(data[0], data[1])", "[«1, 'a'¦'a', 1»]"), MOVED),
+    "items that are computed": (swapped("db.a(id)", "db.b(id)"), MOVED),
+    "keys of one name": (swapped("row.from.id", "row.to.id"), MOVED),
+    "two constants": (swapped("'a'", "'b'"), MOVED),
+    "beside another caller": (swapped("from", "to", "queue.add('a', [db.a, db.b]);"), MOVED),
+    "one of two callers goes": (untyped(BOTH, "[from, to]", "«queue.add('a', [db.a, db.b]);¦»"), PASSES),
+    "items are computed anew": (untyped(BOTH, "[db.a(«id¦to»), id + «1¦2»]"), PASSES),
+    "arguments swap": (untyped("send(data[«0¦1»], data[«1¦0»])", "row"), MOVED),
+    "keys swap": (untyped("send({ a: data[«0¦1»], b: data[«1¦0»] })", "row"), MOVED),
+    "two calls swap them": (untyped("db.a(data[«0¦1»]); db.b(data[«1¦0»])", "row"), MOVED),
+    "an argument comes first": (untyped("send(«¦1, »data[0], data[1])", "row"), PASSES),
+    "another item is logged": (untyped(f"console.log(data[«0¦1»]); {BOTH}", "row"), PASSES),
+    "keys are sorted": (untyped("send({ «b: data[1], ¦»a: data[0]«¦, b: data[1]» })", "row"), PASSES),
+    "a helper's parameters move too": (
+        untyped("use(data[«0¦1»], data[«1¦0»])", "row", "function use(«a, b¦b, a») { send(a, b) }"),
+        PASSES,
+    ),
     "items get other names": (
         untyped("const [«a, b¦c, d»] = data; send(«a, b¦c, d»)", "[from, «to¦row.x»]"),
         PASSES,

@@ -4,6 +4,7 @@ import { Syntax, ts } from "../compiler.mjs";
 import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping } from "../syntax.mjs";
 import { lastName, unwrapped } from "../syntax.mjs";
 import { DERIVED, choicesOf, excused, isOfData, joined, negated, partsOf, record, stronger } from "./held.mjs";
+import { nameOfItem } from "./places.mjs";
 
 const EQUAL = ["===", "=="];
 const UNEQUAL = ["!==", "!="];
@@ -108,8 +109,7 @@ export class Expressions {
     if (typeof value === "string") return run.member(reached, value);
     // It may be any key, also one that is new.
     if (whole?.kind === "data" && value === undefined) whole.use.isLost = true;
-    if (Number.isInteger(value) && value >= 0)
-      return run.itemAt(reached, value, ts.isVariableDeclaration(node.parent) ? node.parent.name.text : undefined);
+    if (Number.isInteger(value) && value >= 0) return run.itemAt(reached, value, nameOfItem(run.project, node));
     return run.itemOf(reached) ?? (key && DERIVED);
   }
 

@@ -1,9 +1,11 @@
 // What only names tell: that two items of a list have swapped places, or two members of an enum their values.
 
 import { ts } from "../compiler.mjs";
+import { isOwn } from "../project/project.mjs";
 import { NAMES, PLACES } from "../schemas/model.mjs";
 import { changedAt, partsWithin, startsWith } from "../schemas/paths.mjs";
-import { distinct, kept } from "../syntax.mjs";
+import { contains, descendants, isFunction, kept, lastName, parametersOf, unwrapped } from "../syntax.mjs";
+import { isLogging } from "./logs.mjs";
 
 export class Places {
   #project;
@@ -15,7 +17,7 @@ export class Places {
     this.#project = project;
   }
 
-  /** `name` is that of the variable that gets the item, if one does. */
+  /** `name` is that of what gets the item, if anything does. */
   taken(held, index, name) {
     if (held?.kind !== "data") return;
     this.#taken.push(held.use);
@@ -33,12 +35,12 @@ export class Places {
       this.#names.push({ use: held.use, name: type.symbol.name, value: type.value });
   }
 
-  /** The demand of `root`, with the handler's name for each place, and that of the callers where they agree. */
+  /** The demand of `root`, with the handler's names for each place, and those of the callers. */
   notedIn(schema, root, sent) {
     const found = new Map();
     for (const { path, name, value } of [...this.#own(root), ...this.#ofCallers(root, sent)]) {
       const names = kept(found, JSON.stringify(path), () => new Map());
-      if (!names.has(name) && ![...names.values()].includes(value)) names.set(name, value);
+      if (!names.has(name)) names.set(name, value);
     }
     const noted = (whole, [path, names]) =>
       changedAt(whole, JSON.parse(path), (inner) => ({ ...inner, [NAMES]: Object.fromEntries(names) }));
@@ -54,16 +56,28 @@ export class Places {
       this.#taken.some((use) => use.root === root && use.path.length === path.length && startsWith(path, use.path)) ||
       this.#handedOn.some((use) => use.root === root && startsWith(path, use.path));
     const written = sent.flatMap((each) => partsWithin(each)).filter(({ path, part }) => part[PLACES] && isRead(path));
-    const lists = distinct(written.map(({ path, part }) => ({ path, names: part[PLACES] })));
-    const isAlone = (list) => lists.every((each) => each === list || String(each.path) !== String(list.path));
-    return lists
-      .filter(isAlone)
-      .flatMap(({ path, names }) =>
-        names.flatMap((name, index) =>
-          name && names.indexOf(name) === names.lastIndexOf(name)
-            ? { path, name: `a caller's ${name}`, value: `item ${index}` }
-            : [],
-        ),
-      );
+    const items = written.flatMap(({ path, part }) =>
+      part[PLACES].flatMap((name, index) => (name ? { path, name: `a caller's ${name}`, value: `item ${index}` } : [])),
+    );
+    const agrees = (one, other) =>
+      one.name !== other.name || one.value === other.value || String(one.path) !== String(other.path);
+    return items.filter((one) => items.every((other) => agrees(one, other)));
   }
+}
+
+const isItem = (node) => ts.isElementAccessExpression(node) && ts.isNumericLiteral(node.argumentExpression);
+const isTaker = (node) =>
+  ts.isVariableDeclaration(node) || ts.isPropertyAssignment(node) || node.arguments || ts.isStatement(node);
+
+/** For `list[0]`: the variable, the key, the parameter or the call that it goes to, and which of its items it is. */
+export function nameOfItem(project, node) {
+  const taker = ts.findAncestor(node, (each) => isTaker(each) && !(each.arguments && contains(each.expression, node)));
+  if (taker.arguments && isLogging(taker)) return undefined;
+  const callee = taker.arguments && project.declarationOf(unwrapped(taker.expression));
+  const own = callee && isOwn(callee) && (callee.initializer ?? callee);
+  const index = taker.arguments?.findIndex((each) => contains(each, node));
+  const parameter = own && isFunction(own) && parametersOf(own)[index];
+  const name = (parameter || taker).name?.text ?? (taker.arguments && lastName(taker.expression)) ?? "a statement";
+  const items = descendants(taker, isItem).filter((each) => !parameter || contains(taker.arguments[index], each));
+  return items.length > 1 ? `${name} (${items.indexOf(node) + 1})` : name;
 }

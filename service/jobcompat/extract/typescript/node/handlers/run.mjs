@@ -196,7 +196,7 @@ class Run {
     return data(held.use.key(key), held.excused);
   }
 
-  /** `name` is that of the variable that gets it. */
+  /** `name` is that of what gets it. */
   itemAt(held, index, name) {
     this.places.taken(held, index, name);
     return held?.places ? held.places[index] : this.itemOf(held);

@@ -72,7 +72,7 @@ export class Sent {
     if (ts.isArrayLiteralExpression(node) && node.elements.length && !node.elements.some(ts.isSpreadElement)) {
       const type = this.#ofType(node);
       const items = node.elements.map((each) => this.#part(each, scope));
-      const names = node.elements.map((each, index) => lastName(each) ?? items[index].type);
+      const names = namesOf(node.elements, items);
       return { ...(type.prefixItems ? type : array(union(items))), ...(names.length > 1 && { [PLACES]: names }) };
     }
     if (ts.isCallExpression(node) && lastName(node.expression) === "toISOString")
@@ -174,6 +174,15 @@ const isEmpty = (schema) => schema.additionalProperties === false && !Object.key
 const isRow = (node) => ts.isArrayLiteralExpression(node) && node.elements.length > 1;
 const isJsonText = (node) =>
   ts.isCallExpression(node) && node.expression.getText() === "JSON.stringify" && node.arguments.length > 0;
+
+/** For each item of a list, the plainest thing that tells it from the others. */
+function namesOf(nodes, schemas) {
+  const called = (node) => (unwrapped(node).arguments ? lastName(unwrapped(node).expression) : undefined);
+  const spelled = (node) => node.getText().replace(/\s/g, "").replaceAll('"', "'").slice(0, 80);
+  const ways = [nodes.map(lastName), schemas.map((each) => each.type), nodes.map(called), nodes.map(spelled)];
+  const tells = (names, name) => name && names.indexOf(name) === names.lastIndexOf(name);
+  return nodes.map((_, index) => ways.find((names) => tells(names, names[index]))?.[index]);
+}
 
 function isVague(schema) {
   const branches = branchesOf(schema).filter(isSomething);
