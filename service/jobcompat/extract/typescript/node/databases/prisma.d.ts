@@ -6,9 +6,10 @@ type $Name = keyof $Models;
 type $Wanted<Choice> = { [K in keyof Choice]-?: [Choice[K]] extends [false | undefined] ? never : K }[keyof Choice];
 
 // `Extra` has, for each model, the fields that extensions of the client compute.
-type $Computed<N extends $Name, Extra> = Uncapitalize<N> extends keyof Extra ? Extra[Uncapitalize<N>] : {};
+type $Of<Extra, Key> = Key extends keyof Extra ? Extra[Key] : {};
+type $Computed<N extends $Name, Extra> = $Of<Extra, "$allModels"> & $Of<Extra, Uncapitalize<N>>;
 type $Row<N extends $Name, Extra> = Omit<$Models[N]["row"], keyof $Computed<N, Extra>> & {
-  [K in keyof $Computed<N, Extra>]: any;
+  [K in keyof $Computed<N, Extra>]: $Computed<N, Extra>[K] extends { compute(row: any): infer Value } ? Value : any;
 };
 type $Related<Relation, Query, Extra> = Relation extends { model: infer N extends $Name; form: infer Form }
   ? Form extends "list"
@@ -32,8 +33,16 @@ type $Result<N extends $Name, Query, Extra = {}> = 0 extends 1 & Query
 type $Table<N extends $Name, Extra> = $Each<"findUnique" | "findFirst", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra> | null>> &
   $Each<"findUniqueOrThrow" | "findFirstOrThrow" | "create" | "update" | "upsert" | "delete", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>>> &
   $Each<"findMany" | "createManyAndReturn" | "updateManyAndReturn", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>[]>>;
+type $Computing<Row> = $Each<string, { compute?(row: Row): unknown; needs?: unknown }>;
+// This gives each `compute` the type of its row.
+type $Extension = {
+  result?: { [N in $Name as Uncapitalize<N>]?: $Computing<$Models[N]["row"]> } & { $allModels?: $Computing<$Models[$Name]["row"]> };
+  [other: string]: unknown;
+};
 type $Client<Extra> = { [N in $Name as Uncapitalize<N>]: $Table<N, Extra> } & {
-  $extends<E>(extension: E): $Client<Extra & (0 extends 1 & E ? {} : E extends { result: infer More } ? More : {})>;
+  "~extra": Extra;
+  $extends<More>(extension: (client: $Client<{}>) => { "~extra": More }): $Client<Extra & More>;
+  $extends<E extends $Extension>(extension: E): $Client<Extra & (0 extends 1 & E ? {} : E extends { result: infer More } ? More : {})>;
   $transaction<T>(work: (client: $Client<Extra>) => T, options?: any): T;
 };
 
@@ -50,6 +59,8 @@ export declare namespace Prisma {
   export interface Decimal {
     toJSON(): string;
   }
+  export function defineExtension<Made>(extension: (client: $Client<{}>) => Made): (client: any) => Made;
+  export function defineExtension<E extends $Extension>(extension: E): E;
   export function validator<Kind>(): <const T>(query: T) => T;
 }
 export {};

@@ -1,9 +1,10 @@
 // A type of TypeScript's as the JSON that `JSON.stringify` makes of its values.
 
 import { Syntax, ts } from "../compiler.mjs";
+import { mayBeOmitted } from "../databases/prisma_omissions.mjs";
 import { digest, digestOf } from "../digests.mjs";
 import { MARK } from "../project/absent_types.mjs";
-import { isBuiltIn, isOwn } from "../project/project.mjs";
+import { isBuiltIn, isOwn, libraryOf } from "../project/project.mjs";
 import { ABSENT, NAMES, NULL, STAND_IN, array, object, ofConstant, optional, present, union } from "./model.mjs";
 
 const Is = ts.TypeFlags;
@@ -118,7 +119,9 @@ class Conversion {
         if (declaration?.parent?.name) this.project.noteUse(declaration.parent);
         const stated = declaration && isOwn(declaration) ? (declaration.type ?? declaration) : origin;
         const schema = this.of(checker.getTypeOfSymbol(member), stated);
-        return [member.name, member.flags & ts.SymbolFlags.Optional && schema !== ABSENT ? optional(schema) : schema];
+        const isOmitted = declaration && libraryOf(declaration) && mayBeOmitted(this.project, declaration);
+        const isOptional = member.flags & ts.SymbolFlags.Optional || isOmitted;
+        return [member.name, isOptional && schema !== ABSENT ? optional(schema) : schema];
       });
     if (marks.length) {
       const standIn = {
