@@ -62,6 +62,29 @@ def zod(schema, version="«^3.25.0¦^4.1.0»", library="zod", **files):
     return {"package.json": f'{{"dependencies": {{"zod": "{version}"}}}}', "app.ts": code, **files}
 
 
+def validator(library, version, imports, schema, call):
+    code = f"""import {{ Queue, Worker }} from "bullmq"; import {imports} from "{library}"; {schema};
+        new Worker("mail", (job) => {call}); new Queue("mail").add("a", {{ id: 1 }});"""
+    manifest = f'{{"dependencies": {{"{library}": "{version}", "unrelated": "^«1¦2».0.0"}}}}'
+    return {"package.json": manifest, "app.ts": code}
+
+
+def client(making, user="email String", reads="job.data"):
+    imports = f"""import {{ Prisma, PrismaClient }} from "@prisma/client"; {making};
+        const load = () => db.user.findFirstOrThrow();"""
+    code = job(LOADED, imports, reads, "queue.add('a', await load());")
+    return {"prisma/schema.prisma": SCHEMA % ("", "", user, ""), "app.ts": code}
+
+
+def computing(compute, model="user", way="%s", **parts):
+    extension = f"{{ result: {{ {model}: {{ label: {{ needs: {{ id: true }}, {compute} }} }} }} }}"
+    return client(f"const db = new PrismaClient().$extends({way % extension})", **parts)
+
+
+JOI = "Joi", "const Data = Joi.object({ id: Joi.number() })", "Data.validate(job.data)"
+VALIBOT = "* as v", "const Data = v.object({ id: v.number() })", "v.parse(Data, job.data)"
+AJV = "Ajv", "const fits = new Ajv().compile({ minProperties: %s })", "fits(job.data)"
+COLUMN, OMIT = "compute: (user) => user.«id¦email»", "{ omit: { user: { «¦email: true» } } }"
 WITH_POSTS, LOADED = "Prisma.UserGetPayload<{ include: { posts: true } }>", "Awaited<ReturnType<typeof load>>"
 CHANGES = {
     "a column's type": (prisma(user=RETYPED), REJECTED),
@@ -83,6 +106,26 @@ CHANGES = {
         prisma("any", reads="«¦job.data.slug»", sender="queue.add('a', await db.post.findFirstOrThrow());"),
         PASSES,
     ),
+    "it changes its type": (computing("compute() { return «1¦'a'» }"), REJECTED),
+    "it takes another column": (computing(COLUMN), REJECTED),
+    "for all models": (computing("compute: (row) => «row.id¦`${row.id}`»", "$allModels"), REJECTED),
+    "in a defined extension": (computing(COLUMN, way="Prisma.defineExtension(%s)"), REJECTED),
+    "in one that is a function": (
+        computing(COLUMN, way="Prisma.defineExtension((client) => client.$extends(%s))"),
+        REJECTED,
+    ),
+    "a library computes it": (computing("compute: (user) => send.«a¦b»(user)"), UNPROVEN),
+    "it keeps its type": (computing("compute: (user) => user.id + «1¦2»"), PASSES),
+    "it is not read": (computing(COLUMN, reads="job.data.id"), PASSES),
+    "it is another model's": (computing("compute: () => «1¦'a'»", "post"), PASSES),
+    "the client omits a column": (client(f"const db = new PrismaClient({OMIT})"), REJECTED),
+    "by a constant": (client(f"const all = {OMIT}, db: PrismaClient = new PrismaClient(all)"), REJECTED),
+    "in a subclass": (
+        client(f"class Db extends PrismaClient {{ constructor() {{ super({OMIT}) }} }} const db = new Db()"),
+        REJECTED,
+    ),
+    "one that is not read": (client(f"const db = new PrismaClient({OMIT})", reads="job.data.id"), PASSES),
+    "it says not to": (client(f"const db = new PrismaClient({OMIT.replace('true', 'false')})"), PASSES),
     "an input needs a column": (prisma("Prisma.UserCreateInput", user="«¦to String»"), REJECTED),
     "an input has a default": (prisma("Prisma.UserCreateInput", user="«¦to Int @default(1)»"), PASSES),
     "an input for a row": (prisma("«User¦Prisma.UserUncheckedCreateInput»", reads="job.data.role"), PASSES),
@@ -137,6 +180,32 @@ CHANGES = {
     "zod: the import says which": (zod("id: z.string().uuid()", library="zod/v3"), PASSES),
     "zod: another import": (zod("id: z.string().uuid()", "3.25.0", "zod«¦/v4»"), UNPROVEN),
     "zod: a format comes": (zod("n: z.number(), «¦id: z.string().uuid().optional()»", "4.1.0"), PASSES),
+    "joi: a major version": (validator("joi", "^«17¦18».0.0", *JOI), UNPROVEN),
+    "joi: a minor version": (validator("joi", "^17.«1¦2».0", *JOI), PASSES),
+    "valibot: a minor version below 1": (validator("valibot", "^0.«30¦31».0", *VALIBOT), UNPROVEN),
+    "valibot: a patch": (validator("valibot", "~0.30.«0¦1»", *VALIBOT), PASSES),
+    "ajv: a major version": (validator("ajv", "«6¦8»", AJV[0], AJV[1] % 1, AJV[2]), UNPROVEN),
+    "ajv: another schema": (validator("ajv", "8", AJV[0], AJV[1] % "«1¦2»", AJV[2]), UNPROVEN),
+    "a class's decorators": (
+        validator(
+            "class-validator",
+            "^0.«13¦14».0",
+            "{ IsUrl }",
+            "import { plainToInstance } from 'class-transformer'; class Data { @IsUrl() id: string }",
+            "plainToInstance(Data, job.data)",
+        ),
+        UNPROVEN,
+    ),
+    "a library in a refinement": (
+        validator(
+            "validator",
+            "«12¦13»",
+            "isUrl",
+            "import { z } from 'zod'; const Data = z.object({ id: z.any().refine(isUrl) })",
+            "Data.parse(job.data)",
+        ),
+        UNPROVEN,
+    ),
     "zod: a catalog": (
         zod("id: z.string().uuid()", "catalog:", **{"pnpm-workspace.yaml": "catalog:\n  zod: ^«3¦4».1.0"}),
         UNPROVEN,

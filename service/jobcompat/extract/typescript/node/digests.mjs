@@ -2,19 +2,43 @@
 
 import { createHash } from "node:crypto";
 import { ts } from "./compiler.mjs";
+import { catalogueOf, importOf } from "./project/catalogue.mjs";
+import { packageOf } from "./project/modules.mjs";
 import { isOwn } from "./project/project.mjs";
-import { kept } from "./syntax.mjs";
+import { contains, distinct, kept } from "./syntax.mjs";
 
 export const digest = (value) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 8);
 
-export function digestOf(project, root) {
+export const digestOf = (project, root) => digest(wordsOf(project, root).words);
+
+/** For code that decides which values are taken: with the version of each library that it names. */
+export function versionedDigestOf(project, ...roots) {
+  const found = roots.map((root) => wordsOf(project, root));
+  const versions = found.flatMap(({ names }) => names.flatMap((name) => versionOf(project, name) ?? []));
+  return [digest(found.flatMap(({ words }) => words)), ...distinct(versions).sort()].join(" with ");
+}
+
+/** Of the library that this name is imported from. */
+function versionOf(project, name) {
+  const [file, [declaration] = []] = [name.getSourceFile(), project.symbolOf(name)?.declarations];
+  const required = declaration && ts.findAncestor(declaration, ts.isVariableDeclaration);
+  const load = required && catalogueOf(file).loads.find(({ node }) => contains(required, node));
+  const { specifier } = (declaration && importOf(declaration)) ?? load ?? {};
+  const series = specifier && !project.fileOf(specifier, file) && project.packages.seriesOf(packageOf(specifier), file);
+  return series ? `${packageOf(specifier)} ${series}` : undefined;
+}
+
+function wordsOf(project, root) {
+  const names = [];
   const [words, numbers, todo] = [[], new Map(), [root]];
   const visited = new Set();
   while (todo.length) {
     const node = todo.pop();
     if (visited.has(node) || ts.isModifier(node)) continue;
     visited.add(node);
-    const declaration = ts.isIdentifier(node) && !isKey(node) && project.declarationOf(node);
+    const isName = ts.isIdentifier(node) && !isKey(node);
+    const declaration = isName && project.declarationOf(node);
+    if (isName) names.push(node);
     if (declaration && isOwn(declaration) && !ts.isSourceFile(declaration)) {
       project.noteUse(declaration);
       words.push(`#${kept(numbers, declaration, () => numbers.size)}`);
@@ -27,7 +51,7 @@ export function digestOf(project, root) {
     ts.forEachChild(node, (child) => void children.push(child));
     todo.push(...children.reverse());
   }
-  return digest(words);
+  return { words, names };
 }
 
 const isShorthand = (node) =>

@@ -1,16 +1,20 @@
 // The calls that validate a job's data. zod is read, and the schema of another library is a stand-in.
 
 import { Syntax } from "../compiler.mjs";
-import { digest, digestOf } from "../digests.mjs";
+import { digest, versionedDigestOf } from "../digests.mjs";
+import { packageOf } from "../project/modules.mjs";
 import { STAND_IN, branchesOf, entriesOf, isObject, mayBeAbsent, present, propertyOf } from "../schemas/model.mjs";
 import { withStandIn, withoutKeys } from "../schemas/model.mjs";
 import { isAccess, lastName } from "../syntax.mjs";
+import { rootOf } from "../values/model.mjs";
 import { IMPOSSIBLE } from "../values/worlds.mjs";
 import { isZod, zodSchema } from "../zod/schemas.mjs";
 import { withVersions } from "../zod/versions.mjs";
 import { DERIVED, data, excused, partsOf, record } from "./held.mjs";
 
 const VALIDATING = /^(safeParse|parse|validate|assert|decode|cast|plainTo(Instance|Class))(Async|Sync|OrReject)?$/i;
+// What these compile, or have under other names, validates too.
+const VALIDATORS = /^(ajv|arktype|io-ts|joi|runtypes|superstruct|(@sinclair\/)?typebox|valibot|yup)$/;
 
 /** The values of the data in what an expression holds. */
 const dataIn = (held) =>
@@ -21,7 +25,10 @@ export function validated(run, { target, args, written, frame, node }, ownFuncti
   const { values, project } = run;
   const held = args.find((each) => each?.kind === "data") ?? args.find((each) => dataIn(each).length);
   const name = lastName(target);
-  if (!held || !VALIDATING.test(name) || /^(JSON|Date|Number)\./.test(target.getText())) return undefined;
+  if (!held || /^(JSON|Date|Number)\./.test(target.getText())) return undefined;
+  const libraries = values.all(() => rootOf(values.of({ node: target, scope: frame.scope })).library);
+  const isOfValidator = libraries.some((each) => each && VALIDATORS.test(packageOf(each)));
+  if (!isOfValidator && !VALIDATING.test(name)) return undefined;
   const others = written.filter((each, index) => !args[index]);
   const candidates = [...(isAccess(target) ? [target.expression] : []), ...others];
   const read = () => {
@@ -33,9 +40,11 @@ export function validated(run, { target, args, written, frame, node }, ownFuncti
   const schemas = withVersions(run.zodVersions, () => values.all(read));
   if (!schemas.length) return { held };
   if (!schemas.every(Boolean)) {
-    if (ownFunctions().length || !candidates.length) return undefined;
-    const code = candidates.filter((each) => each.kind !== Syntax.ThisKeyword).map((each) => digestOf(project, each));
-    return { held: leftTo(run, held, `${name} #${code.join("")}`) };
+    if (ownFunctions().length || !(candidates.length || isOfValidator)) return undefined;
+    const code = [...candidates, ...(isAccess(target) ? [] : [target])].filter(
+      (each) => each.kind !== Syntax.ThisKeyword,
+    );
+    return { held: leftTo(run, held, `${name} #${versionedDigestOf(project, ...code)}`) };
   }
   run.work(node, true);
   const results = schemas.map((schema) => run.under(schemas.length > 1 && DERIVED, () => parsed(run, held, schema)));

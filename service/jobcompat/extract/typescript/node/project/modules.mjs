@@ -107,7 +107,7 @@ export class Modules {
   }
 }
 
-const packageOf = (specifier) => specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
+export const packageOf = (specifier) => specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
 
 export function foldersAbove(folder) {
   return folder === "/" ? [] : [folder, ...foldersAbove(paths.dirname(folder))];

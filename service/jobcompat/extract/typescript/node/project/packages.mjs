@@ -21,6 +21,12 @@ export class Packages {
 
   /** The major version that this file gets. Undefined where no manifest says. */
   majorOf(library, file) {
+    const series = this.seriesOf(library, file);
+    return series && Math.floor(series);
+  }
+
+  /** The part of that version within which a library promises to stay the same, such as `17` or `0.14`. */
+  seriesOf(library, file) {
     const manifests = foldersAbove(paths.dirname(file.fileName)).map((each) =>
       this.#modules.document(`${each}/package.json`),
     );
@@ -31,8 +37,8 @@ export class Packages {
     const range = stated?.startsWith("catalog:")
       ? this.#inCatalog(library, stated.slice("catalog:".length), manifests)
       : stated;
-    const [major] = String(range).match(/\d+/) ?? [];
-    return major && Number(major);
+    // An alias, as in `npm:zod3@3`, has the version last.
+    return range?.replace(/^npm:.+@/, "").match(/0\.\d+|\d+/)?.[0];
   }
 
   /** That of pnpm's workspace, or of Bun's. */

@@ -1,6 +1,6 @@
 // A zod schema, of version 3 or 4, as the JSON that its `parse` takes. What is not exact is a stand-in.
 
-import { digest, digestOf } from "../digests.mjs";
+import { digest, versionedDigestOf } from "../digests.mjs";
 import { both } from "../schemas/merging.mjs";
 import {
   ABSENT,
@@ -241,6 +241,8 @@ class Reading {
     const trail = [];
     const value = this.#values.of(reference, trail);
     const node = value.kind === "function" ? value.node : (reference.node ?? trail[0]?.node);
-    return value.kind === "constant" || !node ? digest(String(value.value)) : digestOf(this.#values.project, node);
+    return value.kind === "constant" || !node
+      ? digest(String(value.value))
+      : versionedDigestOf(this.#values.project, node);
   }
 }
