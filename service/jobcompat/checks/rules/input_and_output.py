@@ -7,6 +7,8 @@ from jobcompat.checks.judge import judge
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.rule import Notice, Rule
 from jobcompat.contracts.model import Contract, Shape
+from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.signature import parse
 
 TASK_INPUT_SCHEMA_CHANGED = Rule(
     "TASK_INPUT_SCHEMA_CHANGED",
@@ -50,9 +52,21 @@ def _input(old: Contract, new: Contract) -> Iterator[Notice]:
         yield Notice(TASK_INPUT_SCHEMA_CHANGED, message, inputs, ("input",))
 
 
+def _needs_keys(output: Shape) -> bool:
+    """In JavaScript, a contract has a result only once some code reads it."""
+    if output.format != "call" or (signature := parse(output.schema)).binding != "javascript":
+        return False
+    return any(Outline.of(each.uses).required for each in signature.parameters)
+
+
 def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
     rule, sides = TASK_OUTPUT_SCHEMA_CHANGED, [side and side.digest for side in (old, new)]
     if sides[0] == sides[1]:
+        return
+    if not old and new and _needs_keys(new):
+        message = "This release starts to need keys of a result, and nothing shows what old workers leave."
+        help = "If the previous release returns or saves those keys already, acknowledge this."
+        yield Notice(rule, message, sides, ("output",), "error", help=help)
         return
     if not old or not new:
         message = "The task no longer has a result." if old else "The task now declares a result."
