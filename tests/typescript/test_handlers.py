@@ -40,6 +40,21 @@ def listened(listener):
     return untyped("send(data.id)", "{ id«¦, to» }", f"worker.on('failed', (job) => {{ «¦{listener}» }});")
 
 
+def fetched(caller):
+    more = f"""const find = (id, from = queue) => from.getJob(id); db.run(() => find(1).remove());
+        export async function get(id) {{ «¦{caller}» }}"""
+    return untyped("send(data.id)", "{ id«¦, to» }", more)
+
+
+def progress(saved, reader):
+    return untyped(f"await job.updateProgress({saved})", "{}", f"export async function get() {{ {reader} }}")
+
+
+def output(returned, reader, more=""):
+    return f"""boss.work("a", async () => ({returned})); boss.send("a", {{}}); {more}
+        export async function get(id) {{ {reader} }}"""
+
+
 def flow(returned, parent):
     return f"""async function count() {{ return {returned}; }}
         new Worker("part", async (job) => count());
@@ -55,6 +70,8 @@ def awaited(returned, wait):
 EACH = "for (const each of Object.values(await job.getChildrenValues%s())) send(each.%s)"
 WAIT = "const job = await queue.add('a', {}); return (await job.waitUntilFinished(db.events)).rows"
 REBUILT = "function as(it) { if (typeof it === '%s') return new Date(it); return it } as(at).getDay()"
+PROGRESS, OUTPUT = "send((await queue.getJob('1')).progress%s)", "send((await boss.getJobById('a', id)).%s)"
+HEARD = "new QueueEvents('mail').on('%s', (event) => send(event.%s))"
 RENAMED, GROWN = "{ «rows¦count»: 1 }", "{ rows: 1«¦, more: 1» }"
 CHANGES = {
     "a Date's method": (typed("Date", "«¦data.value.getTime()»"), REJECTED),
@@ -199,6 +216,42 @@ CHANGES = {
         untyped("send(data.id)", "{ id«, to¦» }", "export const find = (id) => queue.getJob(id);"),
         PASSES,
     ),
+    "its caller needs a key": (fetched("send((await find(id)).data.to)"), REJECTED),
+    "it may use one, too": (fetched("send((await find(id)).data.to ?? 1)"), PASSES),
+    "it only removes the job": (fetched("(await find(id)).remove()"), PASSES),
+    "it fetches from another queue": (fetched("send((await find(id, new Queue('sms'))).data.to)"), PASSES),
+    "its caller's caller needs it": (
+        fetched(
+            "const data = async () => (await find(id)).data; db.run(async () => send((await data()).to))"
+        ),
+        REJECTED,
+    ),
+    "it comes within an object": (
+        fetched("const get = async () => ({ job: await find(id) }); send((await get()).job.data.to)"),
+        REJECTED,
+    ),
+    "in a promise": (fetched("find(id).then((job) => send(job.data.to))"), REJECTED),
+    "in a list": (
+        fetched("for (const job of await Promise.all(db.ids.map((id) => find(id)))) send(job.data.to)"),
+        REJECTED,
+    ),
+    "beside another value": (
+        fetched("const [job] = await Promise.all([find(id), 1]); send(job.data.to)"),
+        REJECTED,
+    ),
+    "the function is passed on": (
+        fetched("db.ids.map(find)").replace("from.getJob", "queue.getJob"),
+        UNPROVEN,
+    ),
+    "at the top of a file": (
+        untyped("send(data.id)", "{ id«¦, to» }", "«¦send((await queue.getJob('1')).data.to)»"),
+        REJECTED,
+    ),
+    "pg-boss: a fetched job needs it": (
+        """boss.work('a', ([job]) => send(job.data.id)); boss.send('a', { id: 1«¦, to: 1» });
+        export async function get(id) { «¦send((await boss.getJobById('a', id)).data.to)» }""",
+        REJECTED,
+    ),
     "it only logs one": (listened("console.error(job.data.to, job.data)"), PASSES),
     "it tests for a name": (listened("if (job.name === 'b') send(job.id)"), PASSES),
     "it hears another queue": (
@@ -236,6 +289,40 @@ CHANGES = {
         RESULT,
     ),
     "no caller waits": (awaited(RENAMED, ""), PASSES),
+    "a listener needs more": (awaited(GROWN, HEARD % ("completed", "returnvalue.«rows¦more»")), RESULT),
+    "it needs only the id": (awaited(RENAMED, HEARD % ("completed", "jobId")), PASSES),
+    "a first reader needs a key": (awaited("«¦{ rows: 1 }»", f"«¦{WAIT}»"), RESULT),
+    "it does without": (awaited(GROWN, f"«¦{WAIT} ?? 0»".replace(").rows", ")?.rows")), PASSES),
+    "progress is renamed": (progress(RENAMED, PROGRESS % ".«rows¦count»"), RESULT),
+    "it becomes an object": (progress("«1¦{ rows: 1 }»", PROGRESS % ""), RESULT),
+    "a listener gets it": (progress(RENAMED, HEARD % ("progress", "data.«rows¦count»")), RESULT),
+    "the next attempt gets it": (
+        untyped(f"send(job.progress.«rows¦count»); job.updateProgress({RENAMED})", "{}"),
+        RESULT,
+    ),
+    "other code saves it": (
+        progress("{ rows: 1 }", f"queue.updateJobProgress('1', {RENAMED}); {PROGRESS % '.rows'}"),
+        RESULT,
+    ),
+    "progress gains a key": (progress(GROWN, PROGRESS % ".rows"), PASSES),
+    "nothing reads it": (progress(RENAMED, "send((await queue.getJob('1')).id)"), PASSES),
+    "only the result is read": (progress(RENAMED, WAIT.removesuffix(".rows")), PASSES),
+    "only its own worker hears it": (
+        progress(RENAMED, "worker.on('progress', (job) => send(job.progress.«rows¦count»))"),
+        PASSES,
+    ),
+    "pg-boss: an output is renamed": (output(RENAMED, OUTPUT % "output.«rows¦count»"), RESULT),
+    "pg-boss: it gains a key": (output(GROWN, OUTPUT % "output.rows"), PASSES),
+    "pg-boss: nothing reads it": (output(RENAMED, OUTPUT % "state"), PASSES),
+    "pg-boss: a number is wrapped": (output("«1¦{ value: 1 }»", OUTPUT % "output.value"), PASSES),
+    "pg-boss: it is completed by hand": (
+        output("{ rows: 1 }", OUTPUT % "output.rows", f"boss.complete('a', '1', {RENAMED});"),
+        RESULT,
+    ),
+    "pg-boss: onComplete gets it": (
+        output(RENAMED, "boss.onComplete('a', (job) => send(job.data.response.«rows¦count»))"),
+        RESULT,
+    ),
     "a subscription goes": (
         "boss.work('a', send); «boss.subscribe('e', 'a');¦» boss.publish('e', {});",
         UNPROVEN,

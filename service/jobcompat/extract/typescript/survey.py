@@ -47,7 +47,10 @@ class Site(_Part, frozen=True):
     data: Any = None  # Without it, the handler's type says what is sent.
 
 
-class Result(_Part, frozen=True):
+class Outcome(_Part, frozen=True):
+    """A job's result, or its progress."""
+
+    name: str
     uses: Any
     sent: list[Any]
     type: Any = None
@@ -61,10 +64,10 @@ class Job(_Part, frozen=True):
     uses: Any
     sites: list[Site]
     stand_ins: list[str]
+    outcomes: list[Outcome]
     is_alone: bool = False  # The only one in its queue.
     name: str | None = None
     type: Any = None
-    result: Result | None = None
 
     @property
     def id(self) -> str:
@@ -160,14 +163,19 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
         binding="javascript",
         waits_for_workers=job.is_alone,
     )
-    return replace(definition, result=_result(job.result, definition)) if job.result else definition
+    return replace(definition, result=_result(job.outcomes, definition)) if job.outcomes else definition
 
 
-def _result(result: Result, job: Definition) -> Definition:
-    calls = [Arguments((each,)) for each in result.sent]
+def _result(outcomes: list[Outcome], job: Definition) -> Definition:
+    """Each is an argument. They do not depend on each other, so it is enough that each value is in some call."""
+    count = max(len(each.sent) for each in outcomes)
+    calls = [Arguments(tuple(each.sent[n % len(each.sent)] for each in outcomes)) for n in range(count)]
     return replace(
         job,
-        parameters=[Parameter("result", job.location, "positional-only", result.type, uses=result.uses)],
+        parameters=[
+            Parameter(each.name, job.location, "positional-only", each.type, uses=each.uses)
+            for each in outcomes
+        ],
         sites=[EnqueueSite(job.location, calls, is_in_the_job=False)],
         stand_ins=frozenset(),
     )

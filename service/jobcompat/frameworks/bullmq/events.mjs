@@ -1,4 +1,4 @@
-// The code beside a worker's handler that gets its jobs, or what they return.
+// The code beside a worker's handler that gets its jobs, or their results and progress.
 
 import { ts } from "../../extract/typescript/node/compiler.mjs";
 import { descendants, isFunction, lastName } from "../../extract/typescript/node/syntax.mjs";
@@ -7,19 +7,26 @@ import { LIBRARY, processorOf, queueOf } from "./queues.mjs";
 
 const WITH_A_JOB = ["active", "completed", "failed", "progress", "waiting"];
 const FETCHING = ["getJob", "getJobs", "getWaiting", "getActive", "getDelayed", "getCompleted", "getFailed", "fromId"];
+const OUTCOMES = { returnvalue: "result", progress: "progress" };
+const EVENTS = {
+  completed: { outcome: "result", keys: ["returnvalue"] },
+  progress: { outcome: "progress", keys: ["data"] },
+};
 
 export function listeners(values) {
   const { project, scopes, classes } = values;
   const added = (call) => {
     const emitter = emitterOf(values, call);
     const queue = isExport(emitter.callee, LIBRARY, "Worker") ? emitter.args[0] : queueOf(values, emitter)?.queue;
-    return queue && { queue, handler: scopes.at(call.arguments[1]) };
+    return (
+      queue && { queue, handler: scopes.at(call.arguments[1]), hasOwnProgress: call.arguments[0].text === "progress" }
+    );
   };
-  const decorated = (method) => {
+  const decorated = (method, event) => {
     const self = classes.anyInstance(method.parent);
     const decorators = ts.getDecorators(self.type?.node ?? method.parent) ?? [];
     const queue = decorators.map((each) => processorOf(values, each.expression)).find(Boolean)?.queue;
-    return queue && { queue, handler: { kind: "function", node: method, self } };
+    return queue && { queue, handler: { kind: "function", node: method, self }, hasOwnProgress: event === "progress" };
   };
   const fetched = (call) => {
     const origin = originOf(values, values.of(scopes.at(call)));
@@ -27,7 +34,10 @@ export function listeners(values) {
   };
   return [
     ...listening(project, WITH_A_JOB).map((call) => [call, () => added(call)]),
-    ...methodsFor(project, "OnWorkerEvent", WITH_A_JOB).map((method) => [method.body, () => decorated(method)]),
+    ...methodsFor(project, "OnWorkerEvent", WITH_A_JOB).map(([method, event]) => [
+      method.body,
+      () => decorated(method, event),
+    ]),
     ...FETCHING.flatMap((method) => project.find("calls", method)).map((call) => [call, () => fetched(call)]),
   ];
 }
@@ -36,27 +46,45 @@ export function waits(values) {
   const { project, scopes } = values;
   const originAt = (node) => originOf(values, values.of(scopes.at(node)));
   const waiting = (call) => ({ ...(originAt(call.expression.expression) ?? { isOfAnyQueue: true }), source: call });
-  const asking = (node) => originAt(node.expression) && { ...originAt(node.expression), source: node };
-  const takesIt = (code) => code?.getText().includes("returnvalue");
+  const asking = (node) =>
+    originAt(node.expression) && { ...originAt(node.expression), source: node, outcome: OUTCOMES[node.name.text] };
   const listened = (call) => {
     const { callee, args } = emitterOf(values, call);
-    const isIt = isExport(callee, LIBRARY, "QueueEvents") && takesIt(values.of(scopes.at(call.arguments[1])).node);
-    return isIt && { queue: args[0] };
+    const [event, handler] = call.arguments;
+    return (
+      isExport(callee, LIBRARY, "QueueEvents") && { queue: args[0], handler: scopes.at(handler), ...EVENTS[event.text] }
+    );
   };
-  const decorated = (method) => {
+  const decorated = (method, event) => {
     const decorators = (ts.getDecorators(method.parent) ?? []).map((each) => each.expression);
     const [queue] =
       decorators.find((each) => lastName(each.expression ?? each) === "QueueEventsListener")?.arguments ?? [];
-    return queue && takesIt(method) && { queue: scopes.at(queue) };
+    const handler = queue && { kind: "function", node: method, self: values.classes.anyInstance(method.parent) };
+    return queue && { queue: scopes.at(queue), handler, ...EVENTS[event] };
   };
-  const isResult = (node) => ts.isPropertyAccessExpression(node) && node.name.text === "returnvalue";
-  const reads = project.files.flatMap((file) => (file.text.includes("returnvalue") ? descendants(file, isResult) : []));
+  const isOutcome = (node) => ts.isPropertyAccessExpression(node) && Object.hasOwn(OUTCOMES, node.name.text);
+  const reads = project.files.flatMap((file) =>
+    /\.(returnvalue|progress)\b/.test(file.text) ? descendants(file, isOutcome) : [],
+  );
+  const events = Object.keys(EVENTS);
   return [
     ...project.methodCalls(project.find("calls", "waitUntilFinished")).map((call) => [call, () => waiting(call)]),
     ...reads.map((node) => [node, () => asking(node)]),
-    ...listening(project, ["completed"]).map((call) => [call, () => listened(call)]),
-    ...methodsFor(project, "OnQueueEvent", ["completed"]).map((method) => [method.body, () => decorated(method)]),
+    ...listening(project, events).map((call) => [call, () => listened(call)]),
+    ...methodsFor(project, "OnQueueEvent", events).map(([method, event]) => [
+      method.body,
+      () => decorated(method, event),
+    ]),
   ];
+}
+
+export function saves(values) {
+  const { project, scopes } = values;
+  const saving = ({ expression, arguments: [, value] }) => {
+    const { queue } = queueOf(values, values.of(scopes.at(expression.expression))) ?? {};
+    return queue && value && { queue, outcome: "progress", value: scopes.at(value) };
+  };
+  return project.methodCalls(project.find("calls", "updateJobProgress")).map((call) => [call, () => saving(call)]);
 }
 
 /** The queue of a job that was added to it or fetched from it, with the name if that shows. */
@@ -78,7 +106,9 @@ function emitterOf(values, call) {
   return (value.kind === "instance" && values.classes.foundation(value)) || value;
 }
 
+/** Each with its event. */
 function methodsFor(project, decorator, events) {
   const calls = project.callsNamed(decorator).filter((call) => events.includes(call.arguments?.[0]?.text));
-  return calls.flatMap(({ parent }) => (ts.isDecorator(parent) && isFunction(parent.parent) ? parent.parent : []));
+  const decorating = calls.filter(({ parent }) => ts.isDecorator(parent) && isFunction(parent.parent));
+  return decorating.map((call) => [call.parent.parent, call.arguments[0].text]);
 }

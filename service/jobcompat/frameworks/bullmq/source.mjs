@@ -11,9 +11,10 @@ import { isPruned } from "./schedules.mjs";
 
 const DEEPEST_FLOW = 6;
 
-export { listeners, waits } from "./events.mjs";
+export { listeners, saves, waits } from "./events.mjs";
 export const name = "bullmq";
 export const hasNames = true;
+export const outcomes = ["result", "progress"];
 export const noData = object([], { additionalProperties: false });
 export const declarations = { [LIBRARY]: new URL("bullmq.d.ts", import.meta.url) };
 

@@ -11,6 +11,6 @@ class Source(ScriptFramework):
     script = File(__file__).with_suffix(".mjs")
     signs = (
         r"\b(?:Queue|Worker|FlowProducer|Processor|BullModule|addBulk|upsertJobScheduler)\b"
-        r"|\b(?:updateData|waitUntilFinished|returnvalue|OnWorkerEvent)\b"
+        r"|\b(?:updateData|waitUntilFinished|returnvalue|OnWorkerEvent|update(?:Job)?Progress)\b"
         r"|(?i:queue|flow)\w*\s*\.add\b"
     )

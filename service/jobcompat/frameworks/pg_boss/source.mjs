@@ -1,6 +1,6 @@
 // pg-boss's workers and the calls that enqueue. See extract/typescript/node/survey.mjs.
 
-import { NULL } from "../../extract/typescript/node/schemas/model.mjs";
+import { NULL, branchesOf, object, union } from "../../extract/typescript/node/schemas/model.mjs";
 import { idOf, lastName } from "../../extract/typescript/node/syntax.mjs";
 import { isExport, isUndefined } from "../../extract/typescript/node/values/model.mjs";
 
@@ -19,6 +19,7 @@ const SENDING = [
 
 export const name = "pg_boss";
 export const hasNames = false;
+export const outcomes = ["result"];
 export const noData = NULL;
 export const declarations = { [LIBRARY]: new URL("pg-boss.d.ts", import.meta.url) };
 
@@ -46,6 +47,34 @@ function eventsOf(values, queue) {
     subscriptionsOf(values, method).flatMap((each) => (text && each.name === text ? (each.event ?? "an event") : [])),
   );
   return made.filter((event) => !ended.includes(event));
+}
+
+/** Up to version 9, `getJobById` takes no queue. */
+export function listeners(values) {
+  return callsOf(values, ["getJobById", "findJobs"], (method, args, call) => ({
+    queue: args[0],
+    source: call,
+    isOfAnyQueue: method === "getJobById" && args.length === 1,
+  }));
+}
+
+export function waits(values) {
+  return callsOf(values, ["onComplete"], (_, args) => ({
+    queue: args[0],
+    handler: args.at(-1),
+    keys: ["data", "response"],
+  }));
+}
+
+export function saves(values) {
+  return callsOf(values, ["complete"], (_, [queue, , value]) => value && { queue, outcome: "result", value });
+}
+
+/** A result that is no object is put into one. */
+export function stored(schema) {
+  const isPlain = (each) => ["string", "number", "boolean"].includes(each.type);
+  const wrapped = (each) => (isPlain(each) ? object([["value", each]], { additionalProperties: false }) : each);
+  return union(branchesOf(schema).map(wrapped));
 }
 
 export function sends(values) {

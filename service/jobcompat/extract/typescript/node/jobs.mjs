@@ -2,14 +2,14 @@
 
 import { Demand } from "./demands.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
-import { resultOf } from "./results.mjs";
+import { outcomeOf, savedAs } from "./results.mjs";
 import { BY_NAME, isObject, union } from "./schemas/model.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 import { versionStandIns } from "./zod/versions.mjs";
 
 const NO_SUCH_NAME = "\0";
 
-/** `found` has the `workers`, `sends`, `listeners` and `waits` of survey.mjs. */
+/** `found` has the `workers`, `sends`, `listeners`, `waits` and `saves` of survey.mjs. */
 export function jobsOf(values, framework, found) {
   const { workers, sends } = found;
   const queues = new Map();
@@ -57,18 +57,36 @@ class Queue {
       const run = () => runOfListener(this.values, name, listener, declared);
       return code.node ? listener.resume(`listener ${keyOf(code, name, declared)}`, run) : [];
     });
-    return runs.filter((run) => run.usesData || run.readsResult);
+    return runs.filter((run) => run.usesData || run.saved.progress.length);
   }
 
-  #resultOf(name, runs, sends, listeners) {
+  /** Nothing where no code reads any of them. `readers` are the runs of all the code that gets the job. */
+  #outcomesOf(name, runs, readers, sends) {
+    const { values, framework } = this;
+    const isOfIt = (each) => !name || !each.name || each.name === name;
     const parents = distinct(sends.flatMap((each) => each.parent ?? []));
     const theirs = parents.map((each) => this.queues.get(each.queue)?.#runsOf(each.name ?? NO_SUCH_NAME) ?? []);
-    const waits = this.waits.filter((wait) => !name || !wait.name || wait.name === name);
-    const isFetched = !waits.length && listeners.some((run) => run.readsResult);
-    const isOutOfSight = isFetched || sends.some((each) => each.isAwaited) || theirs.some((each) => !each.length);
-    const sources = [...new Set(waits.map((each) => each.source)), ...(isOutOfSight ? [undefined] : [])];
-    const waiters = sources.flatMap((source) => this.values.afresh(() => runOfWaiter(this.values, source)));
-    return resultOf(this.values, runs, [...theirs.flat(), ...waiters]);
+    const isOutOfSight = sends.some((each) => each.isAwaited) || theirs.some((each) => !each.length);
+    const waiters = [
+      ...this.waits
+        .filter(isOfIt)
+        .flatMap((wait) => wait.resume(`wait ${idOf(wait)}`, () => runOfWaiter(values, wait))),
+      ...(isOutOfSight ? [runOfWaiter(values, {})] : []),
+    ];
+    const all = framework.outcomes.map((outcome) => {
+      const uses = [...readers, ...waiters].map((run) => [run, run.outcomes[outcome]]).filter(([, use]) => use.isRead);
+      const ofParents = outcome === "result" ? theirs.flat().map((run) => [run, run.children]) : [];
+      // What other code returns is not the job's result.
+      const own = (outcome === "result" ? runs : readers).flatMap((run) => run.saved[outcome]);
+      const saves = this.saves.filter((each) => each.outcome === outcome);
+      const saved = () =>
+        [
+          ...own.flatMap((each) => savedAs(values, each)),
+          ...saves.flatMap((each) => each.resume(`save ${idOf(each)}`, () => savedAs(values, each.value)).flat()),
+        ].map(framework.stored ?? ((schema) => schema));
+      return outcomeOf(outcome, [...ofParents, ...uses], saved);
+    });
+    return runs.length && all.some((each) => Object.keys(each.uses).length) ? all : [];
   }
 
   jobs() {
@@ -137,7 +155,7 @@ class Queue {
         isPruned: send.isPruned,
         isInTheJob: send.isInTheJob,
       })),
-      result: this.#resultOf(name, runs, sends, listeners),
+      outcomes: this.#outcomesOf(name, runs, readers, sends),
       standIns: distinct([
         ...[...this.workers, ...sends].flatMap((each) => each.standIns),
         ...runs.flatMap((run) => run.batches.standIns),

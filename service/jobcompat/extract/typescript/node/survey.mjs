@@ -1,12 +1,15 @@
 // The workers of an app and the lines that enqueue, as its frameworks point them out.
 //
-// A framework's module has `name`, `declarations`, `hasNames`, `noData`, perhaps `memberOf`, and:
+// A framework's module has `name`, `declarations`, `hasNames`, `noData`, the names of its jobs' `outcomes`,
+// perhaps `memberOf`, perhaps `stored` for the form in which it keeps an outcome, and:
 //   workers(values)    pairs of some code and a function, which gives nothing or
 //                      `{queue, handler, type, stores, isNeverRun, isBatch, standIns}`
 //   sends(values)      likewise, with a list of `{queue, name, data, type, stores, isRecurring, isPruned, parent, isAwaited}`
-//   listeners(values)  perhaps; likewise, with `{queue, handler or source}` for other code that gets a worker's jobs
-//   waits(values)      perhaps; likewise, with `{queue, name, source, isOfAnyQueue}` for code that gets their results
-// A `source` is the expression that gives the job or the result.
+//   listeners(values)  likewise, with `{queue, handler or source}` for other code that gets a worker's jobs
+//   waits(values)      likewise, with `{queue, name, outcome, handler or source, isOfAnyQueue}` for code that gets an outcome
+//   saves(values)      likewise, with `{queue, outcome, value}` for code that saves one without having the job
+// A `source` is the expression that gives the job or the outcome. A wait's `keys` lead to that in what its handler gets.
+// A listener `hasOwnProgress` if it gets only what its own process saves.
 // A `parent` is the job that gets the result of this one, which `isAwaited` where other code does.
 // `type` is a node that states the data's type. `stores` has the settings that say where the queue is kept,
 // each as its `value` and the `usual` one.
@@ -37,10 +40,10 @@ export function survey(sources, roots, frameworks) {
     const workers = framework
       .workers(values)
       .flatMap((each) => project.searched(() => workersAt(values, reach, ...each)));
-    const [listeners, waits] = [framework.listeners, framework.waits].map((list) =>
-      (list?.(values) ?? []).flatMap((each) => project.searched(() => readersAt(values, ...each))),
+    const [listeners, waits, saves] = [framework.listeners, framework.waits, framework.saves].map((list) =>
+      list(values).flatMap((each) => project.searched(() => readersAt(values, ...each))),
     );
-    return jobsOf(values, framework, { workers, sends, listeners, waits });
+    return jobsOf(values, framework, { workers, sends, listeners, waits, saves });
   });
   return {
     jobs: found.flatMap((each) => each.jobs),
@@ -109,8 +112,7 @@ function readersAt(values, node, find) {
     if (!reader) return [];
     values.project.noteOwner(node);
     const handler = reader.handler && handlerOf(values, reader.handler);
-    const { source, isOfAnyQueue } = reader;
-    return { ...idIn(values, reader), handler, source, isOfAnyQueue, resume: values.worlds.resumed() };
+    return { ...reader, ...idIn(values, reader), handler, resume: values.worlds.resumed() };
   });
   return worlds.flat();
 }

@@ -92,7 +92,8 @@ export class Calls {
 
   #builtIn({ target, written, args: [held] }, told) {
     const [run, name] = [this.#run, target.getText()];
-    if (name === "structuredClone") return { held };
+    if (name === "structuredClone" || (/^Promise\.(all|resolve)$/.test(name) && isWorthFollowing(held)))
+      return { held };
     if (name === "JSON.parse" && held?.kind === "data") return { held: this.#decoded(held, written.length > 1) };
     if (/^Object\.(values|entries)$/.test(name) && held?.item)
       return {
@@ -130,22 +131,33 @@ export class Calls {
       run.cases.noteTest([], true);
       return { held: named(receiver.value[method](...given.map((each) => each.value))) };
     }
+    const callback = () =>
+      args[0]?.kind === "closure" ? args[0] : this.#functionsOf({ ...call, target: written[0] ?? target })[0];
+    if (method === "then" && isWorthFollowing(receiver) && callback()) {
+      run.consume(args[1]);
+      return { held: run.enter(callback(), [receiver], { ...call, written: [] }) };
+    }
+    if ((method === "catch" || method === "finally") && isWorthFollowing(receiver)) {
+      run.consume(args[0]);
+      return { held: receiver };
+    }
     if (!call.node.questionDotToken) run.methods.called(receiver, method);
     if (receiver?.kind !== "job" && receiver?.kind !== "data" && !receiver?.item) return undefined;
     const reached = target.questionDotToken ? excused(receiver) : receiver;
     if (receiver.kind === "job" && method === "getChildrenValues") return { held: this.#children(call.node) };
     if (receiver.kind === "job" && method === "getDependencies") run.consume(data(run.children));
+    if (receiver.kind === "job" && method === "updateProgress" && written.length)
+      run.saved.progress.push({ node: written[0], scope: frame.scope });
     if (receiver.kind === "job" && method === "updateData" && written.length)
       return { held: void run.updates.saved(args[0], written[0], frame) };
     if (method === "reduce" && receiver.item && args[0]?.kind === "closure")
       return { held: run.consume(run.enter(args[0], [undefined, receiver.item], { ...call, written: [] })) };
     if (FOR_EACH_ITEM.includes(method)) {
       const item = run.itemOf(reached);
-      const [callback] =
-        args[0]?.kind === "closure" ? [args[0]] : this.#functionsOf({ ...call, target: written[0] ?? target });
-      const result = callback && run.enter(callback, [item], { ...call, written: [] });
+      const each = callback();
+      const result = each && run.enter(each, [item], { ...call, written: [] });
       if (method === "map" && receiver.kind === "job" && result) return { held: record([], { item: result }) };
-      run.consume(callback ? result : item);
+      run.consume(each ? result : item);
       return { held: { filter: receiver, find: item }[method] ?? DERIVED };
     }
     args.forEach((each) => run.consume(each));

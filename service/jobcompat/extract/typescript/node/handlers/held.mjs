@@ -49,6 +49,8 @@ export const partsOf = (record) => [
   ...record.fields.values(),
 ];
 
+export const leavesOf = (held) => (held?.kind === "record" ? partsOf(held).flatMap(leavesOf) : held ? [held] : []);
+
 /** What its type allows for, but for null. */
 export const optionsOf = ({ declared }) => (declared.anyOf ?? [declared]).filter((each) => each.type !== "null");
 export const isDate = (use) => optionsOf(use).some((each) => each.format === "date-time");

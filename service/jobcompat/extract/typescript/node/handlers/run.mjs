@@ -3,7 +3,7 @@
 import { ts } from "../compiler.mjs";
 import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, withoutKeys } from "../schemas/model.mjs";
 import { dataSchema, declaredSchema } from "../schemas/types.mjs";
-import { isFunction, parametersOf } from "../syntax.mjs";
+import { parametersOf } from "../syntax.mjs";
 import { UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Batches } from "./batches.mjs";
 import { Calls } from "./calls.mjs";
@@ -13,12 +13,14 @@ import { Guards } from "./guards.mjs";
 import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
 import { Methods } from "./methods.mjs";
 import { Places } from "./places.mjs";
+import { followFrom } from "./sources.mjs";
 import { Statements } from "./statements.mjs";
 import { Updates } from "./updates.mjs";
 import { Use } from "./use.mjs";
 
 const DEEPEST_CALL = 8;
 const MOST_CALLS = 400;
+const RESULT = ["returnvalue", "output"];
 
 /** Where a handler does nothing with the data but log it, that is its work. */
 export function runOf(values, name, handler, declared) {
@@ -27,17 +29,20 @@ export function runOf(values, name, handler, declared) {
 }
 
 /** Of other code that gets the job. The names that it tests for and the jobs that it turns away decide nothing. */
-export function runOfListener(values, name, { handler, source }, declared) {
-  const run = new Run(values, name, false);
+export function runOfListener(values, name, { handler, source, hasOwnProgress }, declared) {
+  const run = Object.assign(new Run(values, name, false), { hasOwnProgress });
   const job = () => run.viewed({ kind: "job", use: run.use }, declared ?? {});
-  return run.idly(() => (source ? run.startAround(source, job()) : run.start(handler, declared)));
+  run.idly(() => (source ? followFrom(run, source, job()) : run.start(handler, declared)));
+  return run;
 }
 
-/** Of code that gets the job's result from `source`. Without that, it may read all of it. */
-export function runOfWaiter(values, source) {
+/** Of code that gets an `outcome` of the job. Without a `source` or a `handler`, it may read all of it. */
+export function runOfWaiter(values, { outcome = "result", source, handler, keys }) {
   const run = new Run(values, undefined, false);
-  if (source) run.startAround(source, data(run.children));
-  else run.consume(data(run.children));
+  const held = data(run.outcomes[outcome]);
+  const event = keys?.reduceRight((inner, key) => record([[key, inner]]), held);
+  if (source) followFrom(run, source, held);
+  else run.consume(handler ? run.enter(handler, [event], { given: [] }) : held);
   return run;
 }
 
@@ -51,7 +56,9 @@ export function runOutOfSight(values, name, declared) {
 class Run {
   use = new Use();
   children = new Use(); // Of the result of each job that this one has waited for.
-  returned = [];
+  outcomes = { result: new Use(), progress: new Use() }; // Of this job's, as an earlier attempt has left them.
+  saved = { result: [], progress: [] };
+  hasOwnProgress = false; // It gets only the progress that its own process has just saved.
   source; // `{node, held}`, where the code is no handler.
   batches = new Batches();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
@@ -62,7 +69,6 @@ class Run {
   isIdle = false;
   logsData = false;
   usesData = false;
-  readsResult = false; // Of a job that it has fetched.
   #entered = 0;
 
   constructor(values, name, countsLogs) {
@@ -91,17 +97,6 @@ class Run {
     ];
     if (handler) this.consume(this.enter(handler, [held], { given: [collection(() => entries)] }));
     else this.consume(held);
-    return this;
-  }
-
-  /** Follows the function in which the expression `node` gives `held`. */
-  startAround(node, held) {
-    this.source = { node, held };
-    const owner = ts.findAncestor(node, isFunction);
-    const closure = owner && { kind: "closure", node: owner, scope: this.values.scopes.at(owner).scope };
-    const left = closure ? this.enter(closure, [], { given: [] }) : held;
-    // A job that is fetched and returned is mostly there to be delayed or removed. A result is there to be read.
-    if (held.kind !== "job") this.consume(left);
     return this;
   }
 
@@ -140,7 +135,7 @@ class Run {
 
   /** `node` is what a function returns. */
   give(node, frame) {
-    if (this.open.length === 1) this.returned.push({ node, scope: frame.scope });
+    if (this.open.length === 1) this.saved.result.push({ node, scope: frame.scope });
     frame.results.push(this.methods.withFacts(this.expressions.of(node, frame)));
   }
 
@@ -187,7 +182,8 @@ class Run {
   member(held, key) {
     this.methods.read(held);
     if (held?.kind === "job" && key === "data") this.batches.asOne(held);
-    if (held?.kind === "job" && key === "returnvalue" && this.source) this.readsResult = true;
+    if (held?.kind === "job" && RESULT.includes(key) && this.source) return data(this.outcomes.result);
+    if (held?.kind === "job" && key === "progress" && !this.hasOwnProgress) return data(this.outcomes.progress);
     if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
     if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
@@ -234,7 +230,7 @@ class Run {
 
   /** It goes to code of the app's that is not followed, and that may change along with the callers. */
   lose(held) {
-    const { use } = held?.base ?? held ?? {};
+    const { use } = held?.base ?? held?.item ?? held ?? {};
     if (use) use.isLost = true;
     return this.consume(held);
   }
@@ -242,6 +238,7 @@ class Run {
   /** One value is followed further, and several are not. */
   oneOf(options) {
     const some = options.filter(Boolean);
+    if (some.length && some.every((each) => each.kind === "job")) return some[0];
     if (some.length === 1 && (options.length === 1 || some[0].kind !== "name")) return some[0];
     return some.map((each) => this.consume(each)).some(Boolean)
       ? { ...DERIVED, mayBe: some.flatMap(choicesOf) }

@@ -105,6 +105,12 @@ export class Use {
     return this.isValidated || Boolean(this.parent?.isParsed);
   }
 
+  get isRead() {
+    return (
+      this.isNeeded || this.isNeededLater || this.isWhole || this.isTested || this.keys.size > 0 || this.views.size > 0
+    );
+  }
+
   get isTyped() {
     const hasTypedContent = (use) => use.content?.isTyped || [...use.keys.values()].some(hasTypedContent);
     return !isBlank(this.declared) || [...this.views.values()].some((each) => each.isTyped) || hasTypedContent(this);

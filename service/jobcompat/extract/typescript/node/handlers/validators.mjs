@@ -10,15 +10,14 @@ import { rootOf } from "../values/model.mjs";
 import { IMPOSSIBLE } from "../values/worlds.mjs";
 import { isZod, zodSchema } from "../zod/schemas.mjs";
 import { withVersions } from "../zod/versions.mjs";
-import { DERIVED, data, excused, partsOf, record } from "./held.mjs";
+import { DERIVED, data, excused, leavesOf, record } from "./held.mjs";
 
 const VALIDATING = /^(safeParse|parse|validate|assert|decode|cast|plainTo(Instance|Class))(Async|Sync|OrReject)?$/i;
 // What these compile, or have under other names, validates too.
 const VALIDATORS = /^(ajv|arktype|io-ts|joi|runtypes|superstruct|(@sinclair\/)?typebox|valibot|yup)$/;
 
 /** The values of the data in what an expression holds. */
-const dataIn = (held) =>
-  held?.kind === "record" ? partsOf(held).flatMap(dataIn) : held?.kind === "data" ? [held] : [];
+const dataIn = (held) => leavesOf(held).filter((each) => each.kind === "data");
 
 /** `{held}` with the result. Undefined for any other call, as for one of the `ownFunctions`. */
 export function validated(run, { target, args, written, frame, node }, ownFunctions) {

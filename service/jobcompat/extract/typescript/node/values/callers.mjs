@@ -8,7 +8,7 @@ import { parametersOf, unwrapped, withWrapping } from "../syntax.mjs";
 import { IMPOSSIBLE } from "./worlds.mjs";
 
 export const FOR_EACH_ITEM = ["map", "flatMap", "forEach", "filter", "find", "some", "every"];
-const OUT_OF_SIGHT = {};
+export const OUT_OF_SIGHT = {};
 
 export class Callers {
   #values;
@@ -32,14 +32,20 @@ export class Callers {
       const each = [{ later: () => entry().item }, { later: () => entry().key }];
       return { args: method.name.text === "then" ? [receiver] : each };
     }
-    const calls = this.#callsOf(node);
-    this.namesOf(node).forEach((name) => values.project.called.add(name));
-    const call = values.worlds.choose(`caller ${idOf(node)}`, calls.length ? calls : [OUT_OF_SIGHT]);
-    if (call === OUT_OF_SIGHT) return {};
+    const call = this.anyCall(node);
+    if (!call || call === OUT_OF_SIGHT) return {};
     const { scope } = values.scopes.at(call);
     const callee = values.of({ node: call.expression, scope });
     if (callee.node !== node) throw IMPOSSIBLE;
     return { args: values.argumentsOf(call, scope), self: callee.self, parent: callee.scope };
+  }
+
+  /** Undefined where nothing names the function. One that is passed on has a call `OUT_OF_SIGHT`. */
+  anyCall(node) {
+    const { project, worlds } = this.#values;
+    const calls = this.#callsOf(node);
+    this.namesOf(node).forEach((name) => project.called.add(name));
+    return calls.length ? worlds.choose(`caller ${idOf(node)}`, calls) : undefined;
   }
 
   #callsOf(node) {
