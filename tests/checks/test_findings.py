@@ -20,6 +20,12 @@ def reading(*keys):
     return job({"format": "call", "schema": {"parameters": [parameter], "traced": True}})
 
 
+def relaying(*keys):
+    parameter = {"name": "p", "uses": {"x-handed-on": True, "x-relayed": [{"path": [], "to": "a"}]}}
+    call = {"args": [obj(*keys, **dict.fromkeys(keys, INT))]}
+    return job({"format": "call", "schema": {"parameters": [parameter], "calls": [call], "traced": True}})
+
+
 # For each code, a change that gives it and a near miss that does not.
 CASES = {
     "LEGACY_JOBS_DISABLED": (
@@ -67,6 +73,7 @@ CASES = {
     "UNPROVEN": (job(obj("code", code=TEXT)), job(HARD), job(HARD, obj("code", code=TEXT))),
     "FIELD_IGNORED": (BASE, job(obj("id", id=INT, note=TEXT)), job(USER, obj("id", id=INT, note=TEXT))),
     "KEYS_READ_CHANGED": (reading("a"), reading("a", "b"), reading("a") | {"queue": "other"}),
+    "RELAYED_KEYS_CHANGED": (relaying("a"), relaying("a", "b"), relaying("b")),
     "UNKNOWN_KEYWORD": (
         BASE,
         job(USER | {"mexProperties": 3}),

@@ -111,7 +111,7 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
             problem = _problem(FIELD_REMOVED, place, key, "is no longer read", _STOP_SENDING)
             yield pair.shown(problem, sent, t.at(problem.path))
         elif key in dropped and (key in own.keys or not place.sees_all(own)):
-            yield _no_longer_sent(pair, place, key, sent)
+            yield from _no_longer_sent(pair, place, key, sent)
     if not all(sent.is_whole for sent in place.sent):
         yield from _of_unknown_senders(place)
 
@@ -177,7 +177,7 @@ def _on_older_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
             problem = _problem(INTENT_CHANGED, place, key, words)
             yield pair.shown(problem, senders[added[0]], t.omitted(problem.path))
         elif key not in reader.keys and not place.sees_all(reader):
-            yield _no_longer_sent(pair, place, key, place.sent[0])
+            yield from _no_longer_sent(pair, place, key, place.sent[0])
     for key in added if not reader.uses.is_closed else ():
         problem = _problem(FIELD_IGNORED, place, key, "is new, and the task is not seen to read it")
         yield pair.shown(problem, senders[key], t.at(problem.path))
@@ -223,9 +223,12 @@ def _constants(call: SeenCall | None) -> dict[Json, Json]:
     return {at: value["const"] for at, value in arguments if isinstance(value, dict) and "const" in value}
 
 
-def _no_longer_sent(pair: CallPair, place: Place, key: str, sent: Sent) -> Problem:
+def _no_longer_sent(pair: CallPair, place: Place, key: str, sent: Sent) -> Iterator[Problem]:
+    """What is only sent on has a rule of its own."""
     words = "is no longer sent, and the dict goes to code that cannot be followed"
-    return pair.shown(_problem(UNPROVEN, place, key, words, _MAY_BE_NEEDED), sent, t.TRUE)
+    arguments = (each for each in pair.arguments if each.path == place.path[: len(each.path)])
+    if not any(each.reader.uses.destination(place.name[1:]) for each in arguments):
+        yield pair.shown(_problem(UNPROVEN, place, key, words, _MAY_BE_NEEDED), sent, t.TRUE)
 
 
 def _problem(rule: Rule, place: Place, key: str, words: str, help: str = READ_BOTH) -> Problem:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final, TypeVar
 
-from jobcompat.values import MISSING, Json
+from jobcompat.values import MISSING, Json, Path
 
 # Notes that validators pass over. docs/formats.md says what each means.
 STAND_IN: Final = "x-stand-in"
@@ -34,6 +34,8 @@ NOT_NONE_LATER: Final = "x-not-none-later"
 MAKERS: Final = "x-makers"
 OR_NONE: Final = "x-or-none"
 WORDS: Final = "x-words"
+RELAYED: Final = "x-relayed"
+NO_EFFECT: Final = "x-no-effect"
 _OF_THE_USE = {
     "default",
     HANDED_ON,
@@ -53,6 +55,8 @@ _OF_THE_USE = {
     MAKERS,
     OR_NONE,
     WORDS,
+    RELAYED,
+    NO_EFFECT,
 }
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
@@ -175,6 +179,13 @@ class Outline:
     @property
     def is_handed_on(self) -> bool:
         return bool(self._single.get(HANDED_ON))
+
+    def destination(self, steps: Path) -> str:
+        """A digest of where the part at `steps` is sent on to as text. Empty if it is not, or not only."""
+        notes = [each for each in _part(self.schema, RELAYED, list) if isinstance(each, dict)]
+        places = {repr(each.get("path")): str(each.get("to", "")) for each in notes}
+        starts = (repr(list(steps[:length])) for length in range(len(steps), -1, -1))
+        return next((places[start] for start in starts if start in places), "")
 
     @property
     def items(self) -> "Outline":
