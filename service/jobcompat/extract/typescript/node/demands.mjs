@@ -3,24 +3,33 @@
 import { both, either, filled } from "./schemas/merging.mjs";
 import { CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, PLACES, STAND_IN } from "./schemas/model.mjs";
 import { branchesOf, isBlank, isObject, propertyOf, withParts, without, withoutNotes } from "./schemas/model.mjs";
+import { loosened, withRelays } from "./schemas/relayed.mjs";
 import { distinct } from "./syntax.mjs";
 
 const NOTES_OF_USE = [CASES, HANDED_ON, INSISTED, LOST, NEEDED_LATER];
 
 export class Demand {
   #read;
+  #strict; // With what is only sent on.
   #entire;
+  #relays;
 
   /** There is one of the `uses` for each piece of code. */
   constructor(uses) {
-    const [read, entire] = [false, true].map((isEntire) => uses.map((use) => use.demand(isEntire)).reduce(both));
-    [this.#read, this.#entire] = [read, withoutNotes(entire, ...NOTES_OF_USE)];
+    const demandOf = (each, isEntire) => each.map((use) => use.demand(isEntire)).reduce(both);
+    const [all, strict] = [uses.flatMap((use) => use.all), uses.map((use) => use.strictly())];
+    // A validator may refuse a key that nothing else reads.
+    this.#relays = all.some((use) => use.isValidated) ? [] : all.filter((use) => use.destinations.size);
+    this.#strict = demandOf(strict, false);
+    this.#read = this.#relays.length ? demandOf(uses, false) : this.#strict;
+    this.#entire = withoutNotes(demandOf(strict, true), ...NOTES_OF_USE);
     this.isTyped = uses.some((use) => use.isTyped);
   }
 
   /** As far as it is read. Undefined where the code states none. */
   get type() {
-    const type = withoutNotes(this.#read, ...NOTES_OF_USE);
+    const asked = this.#relays.length ? loosened(this.#strict, this.#read, this.#relays) : this.#strict;
+    const type = withoutNotes(asked, ...NOTES_OF_USE);
     return this.isTyped && !isBlank(type) ? type : undefined;
   }
 
@@ -30,12 +39,12 @@ export class Demand {
   }
 
   get uses() {
-    return outline(this.#read);
+    return withRelays(outline(this.#read), this.#read, this.#relays);
   }
 
   /** A value that is sent, with its unknown parts as this code has them. */
   given(sent) {
-    return asFarAsRead(withoutNotes(filled(sent, this.declared), "default", PLACES), this.#read);
+    return asFarAsRead(withoutNotes(filled(sent, this.declared), "default", PLACES), this.#strict);
   }
 }
 

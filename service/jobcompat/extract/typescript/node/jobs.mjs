@@ -1,9 +1,10 @@
 // From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
 
 import { Demand } from "./demands.mjs";
+import { hasNoEffect } from "./handlers/effects.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
 import { outcomeOf, savedAs } from "./results.mjs";
-import { BY_NAME, isObject, union } from "./schemas/model.mjs";
+import { BY_NAME, NO_EFFECT, isObject, union } from "./schemas/model.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 import { versionStandIns } from "./zod/versions.mjs";
 
@@ -129,6 +130,13 @@ class Queue {
     return has("not-shown") || this.values.project.loadsAbsentCode ? "not-shown" : "none";
   }
 
+  /** Whether nothing would come of its jobs, and nothing waits for them. */
+  #hasNoEffect(sends) {
+    const isIdle = ({ handler }) => !handler?.isWrapped && hasNoEffect(this.values, handler?.node);
+    const isAwaited = sends.some((each) => each.isAwaited || each.parent);
+    return this.workers.length > 0 && !isAwaited && [...this.workers, ...this.listeners, ...this.waits].every(isIdle);
+  }
+
   #job(name, runs, sends) {
     const handlers = runs.length ? runs : [runOf(this.values, name, undefined, this.declared)];
     const demandOf = (all) => new Demand(all.map((run) => run.use));
@@ -146,7 +154,7 @@ class Queue {
       place: (this.workers[0] ?? sends[0]).place,
       worker: this.#reach,
       type: demand.type,
-      uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }) },
+      uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }), ...(this.#hasNoEffect(sends) && { [NO_EFFECT]: true }) },
       sites: all.map((send) => ({
         place: send.place,
         name: name === undefined ? send.name : undefined,

@@ -54,6 +54,7 @@ export class Calls {
       this.#ofHeld(receiver, call) ??
       this.#ofName(call) ??
       this.#builtIn(call, told) ??
+      run.relays.serialised(call) ??
       validated(run, call, () => this.#functionsOf(call));
     if (known) return known.held;
     const callees = !isLog && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
@@ -72,7 +73,7 @@ export class Calls {
       callee?.kind === "lookUp" ||
       /^emit(Async)?$/.test(method) ||
       (declaration && ts.isClassLike(declaration) && isOwn(declaration));
-    const typed = args.map((held, index) => run.passed(held, written[index]));
+    const typed = run.relays.withoutTexts(call).map((held, index) => run.passed(held, written[index]));
     const handed = typed.map((held) => (staysInApp ? run.lose(held) : run.consume(held)));
     const result = [run.consume(receiver), ...handed].find(Boolean);
     return told ? { ...DERIVED, ...told } : result;

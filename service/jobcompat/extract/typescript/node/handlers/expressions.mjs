@@ -169,7 +169,9 @@ export class Expressions {
     const variable = ts.isIdentifier(target) && run.project.declarationOf(target);
     // What a variable gets under a test, or outside the handler, is followed no further.
     const isLocal = variable && run.open.some((each) => contains(each, variable));
-    if (!isLocal || run.isConditional || run.bound.get(variable)) return run.lose(held);
+    if (!isLocal) return run.lose(held);
+    if (run.isConditional || run.bound.get(variable))
+      return run.relays.gathered(variable, node, held, frame) ? held : run.lose(held);
     run.bind(variable, held, frame);
     return held;
   }

@@ -9,7 +9,8 @@
 //             of some values. What `typeof` gives has the value that it is the `typeOf`, and a choice the
 //             data that it `mayBe`
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
-//             A list or a map that it makes has an `item`, and a pair its `places`
+//             A list or a map that it makes has an `item`, and a pair its `places`. What it has serialised is
+//             the `text` of one. See relays.mjs
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 
@@ -45,6 +46,7 @@ export function joined(left, operator, right) {
 export const partsOf = (record) => [
   excused(record.base),
   record.item,
+  record.text,
   ...(record.places ?? []),
   ...record.fields.values(),
 ];

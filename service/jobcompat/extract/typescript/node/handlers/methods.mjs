@@ -2,7 +2,7 @@
 
 import { ts } from "../compiler.mjs";
 import { kindOf } from "../schemas/model.mjs";
-import { ITEM, changedAt, partsWithin } from "../schemas/paths.mjs";
+import { ITEM, changedAt, partsWithin, startsWith } from "../schemas/paths.mjs";
 import { choicesOf, isCollection, isDate, optionsOf } from "./held.mjs";
 
 const PROTOTYPES = { array: [], boolean: true, number: 0, object: {}, string: "" };
@@ -111,6 +111,13 @@ export class Methods {
     if (!held?.use) return;
     const place = { root: held.use.root, path: key === undefined ? held.use.path : [...held.use.path, key] };
     this.#replaced.push({ ...place, kinds: this.#possible(place) });
+  }
+
+  /** Whether the handler has put another value there, within it or around it. */
+  isAltered({ root, path }) {
+    return this.#replaced.some(
+      (each) => each.root === root && (startsWith(path, each.path) || startsWith(each.path, path)),
+    );
   }
 
   #possible(place) {

@@ -13,6 +13,7 @@ import { Guards } from "./guards.mjs";
 import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
 import { Methods } from "./methods.mjs";
 import { Places } from "./places.mjs";
+import { Relays } from "./relays.mjs";
 import { followFrom } from "./sources.mjs";
 import { Statements } from "./statements.mjs";
 import { Updates } from "./updates.mjs";
@@ -81,6 +82,7 @@ class Run {
       guards: new Guards(this),
       methods: new Methods(this),
       places: new Places(this),
+      relays: new Relays(this),
       updates: new Updates(this),
     });
   }
@@ -181,6 +183,7 @@ class Run {
 
   member(held, key) {
     this.methods.read(held);
+    if (held?.text) return this.consume(held);
     if (held?.kind === "job" && key === "data") this.batches.asOne(held);
     if (held?.kind === "job" && RESULT.includes(key) && this.source) return data(this.outcomes.result);
     if (held?.kind === "job" && key === "progress" && !this.hasOwnProgress) return data(this.outcomes.progress);
@@ -246,6 +249,7 @@ class Run {
   }
 
   tested(held) {
+    if (held?.text) return this.consume(held);
     if (held?.kind === "lookUp") return held.isFound === undefined ? undefined : named(held.isFound);
     if (held?.kind !== "data") return ["name", "derived"].includes(held?.kind) ? held : undefined;
     held.use.subject.isTested = true;

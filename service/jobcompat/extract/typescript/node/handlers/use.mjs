@@ -2,6 +2,7 @@
 
 import { both, either } from "../schemas/merging.mjs";
 import {
+  ALL_KEYS,
   CASES,
   HANDED_ON,
   INSISTED,
@@ -29,7 +30,6 @@ import { CONTENT, ITEM } from "../schemas/paths.mjs";
 import { kept } from "../syntax.mjs";
 
 // A map that is handed on loses no key, whichever of them its type names.
-const ALL_KEYS = { patternProperties: { "^": {} } };
 const isOpenMap = (schema) => schema.additionalProperties && isBlank(schema.additionalProperties);
 const handedOn = (schema) => ({ ...withParts(schema, handedOn), ...(isOpenMap(schema) && ALL_KEYS) });
 const listed = (note, keys) => keys.length > 0 && { [note]: keys.sort() };
@@ -41,6 +41,7 @@ export class Use {
   path = [];
   views = new Map(); // The same value as a cast, an annotation or a validator has it.
   cases = new Set();
+  destinations = new Set(); // A digest of each place that it is sent on to as text.
   isWhole = false; // It goes to code that is not followed.
   isLost = false; // That code is the app's own.
   isNeeded = false;
@@ -103,6 +104,24 @@ export class Use {
   /** Whether a validator gave it, which may have made another kind of value of it. */
   get isParsed() {
     return this.isValidated || Boolean(this.parent?.isParsed);
+  }
+
+  /** This one, and all those within it. */
+  get all() {
+    const inner = [...this.keys.values(), ...this.views.values(), this.items, this.content];
+    return [this, ...inner.flatMap((each) => each?.all ?? [])];
+  }
+
+  /** A copy in which what is sent on counts as read. */
+  strictly() {
+    const copied = (uses) => new Map([...uses].map(([key, use]) => [key, use.strictly()]));
+    return Object.assign(new Use(), this, {
+      keys: copied(this.keys),
+      views: copied(this.views),
+      items: this.items?.strictly(),
+      content: this.content?.strictly(),
+      isWhole: this.isWhole || this.destinations.size > 0,
+    });
   }
 
   get isRead() {

@@ -9,11 +9,14 @@ export const NEEDED_LATER = "x-needed-later";
 export const INSISTED = "x-insisted"; // Keys without which the code refuses a job, whatever the type says.
 export const LOST = "x-lost";
 export const BY_NAME = "x-by-name";
+export const RELAYED = "x-relayed";
+export const NO_EFFECT = "x-no-effect";
 export const NAMES = "x-names";
 export const PLACES = "x-places"; // What a caller calls each item of a list that it writes out.
 
 export const ABSENT = { type: "undefined" };
 export const NULL = { type: "null" };
+export const ALL_KEYS = { patternProperties: { "^": {} } }; // A reader with this drops no key.
 
 export const branchesOf = (schema) => (schema.anyOf && !schema[STAND_IN] ? schema.anyOf : [schema]);
 export const mayBeAbsent = (schema) => branchesOf(schema).some(isAbsent);

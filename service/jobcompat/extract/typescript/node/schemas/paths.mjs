@@ -5,7 +5,7 @@ import { propertyOf } from "./model.mjs";
 export const ITEM = 0;
 export const CONTENT = null; // The JSON within a text.
 
-const partOf = (schema, step) =>
+export const partOf = (schema, step) =>
   step === ITEM ? schema.items : step === CONTENT ? schema.contentSchema : propertyOf(schema, step);
 
 export const startsWith = (path, start) => start.every((step, index) => step === path[index]);

@@ -1,0 +1,94 @@
+// Data that a handler only turns into text and sends on. Whichever release runs the job, the same text goes out.
+
+import { ts } from "../compiler.mjs";
+import { digest } from "../digests.mjs";
+import { CONTENT } from "../schemas/paths.mjs";
+import { descendants, isAssignment, lastName, ownerOf, unwrapped, withWrapping } from "../syntax.mjs";
+import { globalName, rootOf } from "../values/model.mjs";
+import { excused, isCollection, isWorthFollowing, leavesOf, partsOf, record } from "./held.mjs";
+import { isLogging } from "./logs.mjs";
+
+const SERIALISERS = ["devalue", "flatted", "safe-stable-stringify", "superjson"];
+const DEEPEST = 3;
+
+export class Relays {
+  #run;
+
+  constructor(run) {
+    this.#run = run;
+  }
+
+  /** `{held}` with the text, for a call that only serialises. */
+  serialised({ node, frame, args: [held], written }) {
+    if (!isWorthFollowing(held) || !this.#serialises(node, frame)) return undefined;
+    this.#run.work(node, true);
+    if (!held.isPicked) this.#pick(held);
+    return { held: record([], { text: held, words: [keysIn(held), this.#spelled(written[0], frame)] }) };
+  }
+
+  /** Whether `assignment` could give its value to a variable that is only ever serialised. That may hold several. */
+  gathered(variable, assignment, held, frame) {
+    const { project, bound } = this.#run;
+    const isIt = (each) => ts.isIdentifier(each) && each !== variable.name && each.text === variable.name.text;
+    const isHarmless = (mention) => {
+      const { parent } = withWrapping(mention);
+      if (project.declarationOf(mention) !== variable || (isAssignment(parent) && parent.left === mention)) return true;
+      return ts.isCallExpression(parent) && mention.pos > assignment.pos && this.#serialises(parent, frame);
+    };
+    if (!isWorthFollowing(held) || !descendants(ownerOf(variable), isIt).every(isHarmless)) return false;
+    const earlier = bound.get(variable);
+    [held, ...(earlier?.isPicked ? [] : [earlier])].forEach((each) => this.#pick(each));
+    bound.set(variable, record([], { places: [earlier, held], isPicked: true }));
+    return true;
+  }
+
+  /** The arguments of a call of outside code, less the texts that it only sends on. */
+  withoutTexts({ node, frame, target, method, args, written }) {
+    const isFetch = ts.isIdentifier(target) && target.text === "fetch";
+    if (!isFetch && method !== "publish" && !isLogging(node)) return args;
+    const address = () => (isLogging(node) ? [] : written.map((each) => this.#spelled(each, frame)));
+    const sent = (held) => (held?.text ? this.#relay(held.text, digest([held.words, address()])) : held);
+    if (!isFetch) return args.map(sent);
+    const fields = new Map(args[1]?.fields);
+    if (!fields.has("body")) return args;
+    return [args[0], { ...args[1], fields: fields.set("body", sent(fields.get("body"))) }];
+  }
+
+  #relay(whole, destination) {
+    const run = this.#run;
+    for (const held of leavesOf(whole)) {
+      const isPlain = held.kind === "data" && !held.use.path.includes(CONTENT) && !isCollection(held.use);
+      if (!isPlain || !isWorthFollowing(held) || run.methods.isAltered(held.use)) run.consume(excused(held));
+      else held.use.destinations.add(destination);
+      run.places.handedOn(held);
+    }
+  }
+
+  /** The code chooses these values, so they must be there. What is within them need not. */
+  #pick(held) {
+    leavesOf(held).forEach((each) => this.#run.need(each));
+  }
+
+  /** A replacer would get the data. */
+  #serialises({ expression, arguments: [, replacer] = [] }, { scope }) {
+    const { values } = this.#run;
+    if (lastName(expression) !== "stringify" || (replacer && unwrapped(replacer).getText() !== "null")) return false;
+    const callees = values.all(() => values.of({ node: expression, scope }));
+    return callees.every((each) => globalName(each) === "JSON.stringify" || SERIALISERS.includes(rootOf(each).library));
+  }
+
+  /** The constants and the settings in an address, in options or in what is sent beside the data. */
+  #spelled(node, { scope }) {
+    const { values } = this.#run;
+    const spell = (reference, depth) => {
+      const value = values.of(reference);
+      if (value.kind !== "collection" || depth > DEEPEST) return values.texts.spelling(value);
+      return values.collections
+        .entriesOf(value)
+        .map(({ key, item }) => [key, item].map((each) => spell(each, depth + 1)));
+    };
+    return [...new Set(values.all(() => JSON.stringify(spell({ node, scope }, 0))))].sort();
+  }
+}
+
+const keysIn = (held) => (held?.kind === "record" ? [...held.fields.keys(), ...partsOf(held).flatMap(keysIn)] : []);

@@ -1,0 +1,114 @@
+"""Handlers that only send their data on as text, and those that do nothing."""
+
+import pytest
+
+IMPORTS = """\
+import { Queue, QueueEvents, Worker } from "bullmq";
+import superjson from "superjson";
+import { z } from "zod";
+import { send, db } from "library";
+const queue = new Queue("mail");
+"""
+PASSES, REJECTED, UNPROVEN, REMOVED = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}, {"JOB_REMOVED"}
+POST = "fetch(db.url, { method: 'POST', body: JSON.stringify(%s) });"
+ALL, GAINED, DROPPED = POST % "data", "{ id: 1«¦; to: string» }", "{ id: 1«; to?: string¦» }"
+
+
+def typed(type, handler=ALL):
+    return f"""type Data = {type}; new Worker<Data>("mail", async ({{ data }}) => {{ {handler} }});
+        export const add = (data: Data) => queue.add("a", data);"""
+
+
+def untyped(sent, handler=ALL):
+    return f"""new Worker("mail", async ({{ data }}) => {{ {handler} }});
+        export function add(id: number, to: string) {{ queue.add("a", {sent}) }}"""
+
+
+def deleted(handler, more="", call="«queue.add('a', { id: 1 });¦»"):
+    return f"""const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms)); let count = 0;
+        new Worker("sms", send); {call}
+        «const worker = new Worker("mail", async (job) => {{ {handler} }}); {more}¦»"""
+
+
+SENT_ON = {
+    "a key is gained": (typed(GAINED), PASSES),
+    "one is dropped": (typed("{ id: 1«; to: string¦» }"), PASSES),
+    "one is made optional": (typed("{ id: 1; to«¦?»: string }"), PASSES),
+    "within a union and a list": (typed(f"{{ kind: 'a' }} | {{ kind: 'b'; rows: {GAINED}[] }}"), PASSES),
+    "two objects change": (typed(f"{{ a: {GAINED}; b: {{ id: 1«; cc: 1¦» }} }}"), PASSES),
+    "without a type": (untyped("{ id, row: { id«, to¦» } }"), PASSES),
+    "a helper publishes it": (
+        typed(GAINED, "const text = (it: any) => superjson.stringify(it); db.publish('a', text(data))"),
+        PASSES,
+    ),
+    "it is logged": (typed(GAINED, "console.log(JSON.stringify(data, null, 2))"), PASSES),
+    "a variable may hold it": (typed(GAINED, f"let it; if (data.id) it = data; {POST % 'it'}"), PASSES),
+    "a key is renamed": (typed("{ id: 1; «to¦cc»: string }"), UNPROVEN),
+    "an optional one is": (typed("{ id: 1; «to¦cc»?: string }"), UNPROVEN),
+    "an untyped one is": (untyped("{ row: { «to¦cc: to» } }"), UNPROVEN),
+    "one caller renames it": (untyped("{ id, to }); queue.add('a', { id, «to¦cc: to» }"), UNPROVEN),
+    "one member renames it": (typed("{ kind: 'a'; «to¦cc»: 1 } | { kind: 'b'; to: 1; cc: 1 }"), UNPROVEN),
+    "it moves into an object": (typed("{ «to: 1;¦» row: { id: 1«¦; to: 1» } }"), UNPROVEN),
+    "a value changes its kind": (typed("{ row: { id: «number¦string» } }"), REJECTED),
+    "an untyped one does": (untyped("{ row: { id«¦: to» } }"), UNPROVEN),
+    "a text is renamed": (typed("{ state: '«on¦up»' }"), REJECTED),
+    "the address changes too": (typed(GAINED, ALL.replace("db.url", "`${db.url}/v«1¦2»`")), UNPROVEN),
+    "what is sent beside it does": (typed(GAINED, POST % "{ version: «1¦2», data }"), UNPROVEN),
+    "a key is no longer held back": (
+        typed(DROPPED, f"const {{ «to, ¦»...rest }} = data; {POST % 'rest'}"),
+        UNPROVEN,
+    ),
+    "the handler changes the data": (typed(GAINED, f"data.id = «1¦2»; {ALL}"), REJECTED),
+    "the sending is new": (typed(GAINED, f"send(data.id); «¦{ALL}»"), UNPROVEN),
+    "the new key is read": (typed(GAINED, f"{ALL} «¦send(data.to)»"), REJECTED),
+    "it is picked": (typed(GAINED, POST % "{ id: data.id«¦, to: data.to» }"), REJECTED),
+    "it alone is sent": (typed("{ id: 1«¦; row: { id: 1 }» }", POST % "data«¦.row»"), REJECTED),
+    "the dropped key was read": (typed(DROPPED, f"{ALL} «if (data.to) send(data.to)¦»"), UNPROVEN),
+    "a library gets the data too": (typed(GAINED, f"{ALL} send(data)"), REJECTED),
+    "it gets a part": (typed(f"{{ row: {GAINED} }}", f"{ALL} send(data.row)"), REJECTED),
+    "it gets a list": (typed(f"{{ rows: {DROPPED}[] }}", f"{ALL} send(data.rows)"), UNPROVEN),
+    "it gets an untyped part": (untyped("{ row: { id«, to¦» } }", f"{ALL} send(data.row)"), UNPROVEN),
+    "it gets the variable": (
+        typed(GAINED, f"let it; if (data.id) it = data; {POST % 'it'} send(it)"),
+        REJECTED,
+    ),
+    "it gets the text": (typed(GAINED, "db.save(JSON.stringify(data))"), REJECTED),
+    "it publishes the object": (typed(GAINED, "db.publish('a', data)"), REJECTED),
+    "a replacer gets it": (typed(GAINED, POST % "data, send"), REJECTED),
+    "the text is parsed again": (typed(GAINED, "send(JSON.parse(JSON.stringify(data)).to)"), REJECTED),
+    "a schema takes it first": (
+        typed(GAINED, f"z.object({{ id: z.number() }}).strict().parse(data); {ALL}"),
+        REJECTED,
+    ),
+}
+IDLE = {
+    "it waits and logs": (deleted("await sleep(5); console.log(job.data.id); return 'done'"), PASSES),
+    "its listener logs": (deleted("", "worker.on('failed', (job) => console.error(job.id))"), PASSES),
+    "it calls a library": (deleted("await sleep(5); send()"), REMOVED),
+    "a helper does": (deleted("work()", "function work() { db.save() }"), REMOVED),
+    "a timer does": (deleted("setTimeout(send, 5)"), REMOVED),
+    "what it logs does": (deleted("console.log(await db.purge())"), REMOVED),
+    "its logger is the app's": (
+        deleted("logger.log(1)", "const logger = { log: (it) => db.save(it) }"),
+        REMOVED,
+    ),
+    "it counts": (deleted("count++"), REMOVED),
+    "it awaits a query": (deleted("await query", "const query = db.purge()"), REMOVED),
+    "its listener works": (deleted("await sleep(5)", "worker.on('completed', () => send())"), REMOVED),
+    "other code hears of it": (deleted("", "new QueueEvents('mail').on('completed', () => send())"), REMOVED),
+    "a caller waits for it": (
+        deleted("", "(await queue.add('a', {})).waitUntilFinished(db.events)"),
+        REMOVED,
+    ),
+    "a parent does": (deleted("", "queue.add('a', {}, { parent: db.parent })"), REMOVED),
+    "its caller stays": (deleted("", call="queue.add('a', { id: 1 });"), REMOVED),
+    "it had no caller in sight": (deleted("", call=""), REMOVED),
+    "a schedule is left": (deleted("", "queue.upsertJobScheduler('a', { every: 1 })"), REMOVED),
+}
+CHANGES = SENT_ON | IDLE
+
+
+@pytest.mark.parametrize(("code", "expected"), CHANGES.values(), ids=CHANGES)
+def test_a_change(errors, code, expected):
+    found = errors({"app.ts": IMPORTS + code})
+    assert expected <= found if expected else not found, found
