@@ -556,7 +556,14 @@ MEMBERS = """type A = { kind: "a"; row: { id: number%s } }; type B = { kind: "b"
     const a = (job: Job<A>) => send(job.data.row.id, %s), b = (job: Job<B>) => send(job.data.row.page);
     new Worker<A | B>("mail", (job) => (job.data.kind === "a" ? a(job as Job<A>) : b(job as Job<B>)));
     export const add = (data: A | B) => queue.add("a", data);"""
+LOOSER = """new Worker("mail", (job) => send(job.data.to));
+    const add = (data: { id: number; to«¦?»: string }) => queue.add("a", { ...data }); add({ id: 1, to: "a" }); %s"""
 HARMLESS = {
+    "all callers give an optional key": (LOOSER % "const data = { id: 1, to: 'b' }; add(data);", PASSES),
+    "one does not": (LOOSER % "add({ id: 1«, to: 'b'¦» });", REJECTED),
+    "one may not": (LOOSER % "add({ id: 1, to: db.to });", REJECTED),
+    "one deletes it": (LOOSER % "const data = { id: 1, to: 'b' }; «¦delete data.to;» add(data);", REJECTED),
+    "one is out of sight": (LOOSER % "db.rows.map(add);", REJECTED),
     "a member of a union gains a key": (MEMBERS % ("«¦; cc?: string»", "«1¦job.data.row.cc»"), PASSES),
     "it needs that key": (MEMBERS % ("«¦; cc: string»", "«1¦job.data.row.cc»"), REJECTED),
     "an empty text is spelled out": (typed("{ cc?: string }", "send(job.data.cc «¦?? ''»)"), PASSES),

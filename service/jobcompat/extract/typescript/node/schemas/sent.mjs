@@ -92,7 +92,8 @@ export class Sent {
     if (declaration) project.noteUse(declaration);
     const isGeneric = project.typeOf(typed).flags & ts.TypeFlags.Instantiable;
     const isList = own.enum?.length > 1 && !ts.isCallExpression(node);
-    if (!isGeneric && !isVague(own) && !isList && !isLiteralConstant(declaration)) return own;
+    if (!isGeneric && !isVague(own) && !isList && !isLiteralConstant(declaration))
+      return declaration && ts.isParameter(declaration) ? this.#asAlwaysGiven(own, reference) : own;
     // A part is followed through variables and members. A search for what any call or caller gives would not end.
     if (!isWhole && (ts.isCallExpression(node) || (!isList && !isGeneric && !this.#isNear(reference)))) return own;
     const next = this.#values.step(reference);
@@ -112,6 +113,27 @@ export class Sent {
     return filled(
       changes.reduce((schema, change) => this.#changed(schema, change), narrowed),
       own,
+    );
+  }
+
+  /** An optional key of a parameter's type is there if each caller writes it out. */
+  #asAlwaysGiven(own, reference) {
+    const values = this.#values;
+    if (!entriesOf(own).some(([, inner]) => mayBeAbsent(inner))) return own;
+    const literals = values.all(() => {
+      const trail = [];
+      values.of(reference, trail);
+      const holders = trail.flatMap((each) => each.holder ?? each.parameter ?? []);
+      const isKept = holders.every((each) => !values.collections.changesOf(each).length);
+      const { node } = trail.at(-1) ?? reference;
+      return isKept && ts.isObjectLiteralExpression(node) ? branchesOf(this.#ofType(node)) : [{}];
+    });
+    if (!literals.length || literals.isPartial) return own;
+    const isGiven = (key) =>
+      literals.flat().every((each) => each.required?.includes(key) && !isUnknown(each.properties[key]));
+    return withEntries(
+      own,
+      entriesOf(own).map(([key, inner]) => [key, isGiven(key) ? present(inner) : inner]),
     );
   }
 
