@@ -326,7 +326,10 @@ class Run {
   }
 
   constantOf(node, frame) {
-    const found = this.values.all(() => this.values.of({ node, scope: frame.scope }));
+    // The search for the other values of what is no constant may be long.
+    let last;
+    const next = () => (last && last.kind !== "constant" ? last : this.values.of({ node, scope: frame.scope }));
+    const found = this.values.all(() => (last = next()));
     return found.length === 1 && found[0].kind === "constant" ? found[0] : undefined;
   }
 }

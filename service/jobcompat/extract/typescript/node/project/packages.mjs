@@ -38,7 +38,9 @@ export class Packages {
       ? this.#inCatalog(library, stated.slice("catalog:".length), manifests)
       : stated;
     // An alias, as in `npm:zod3@3`, has the version last.
-    return range?.replace(/^npm:.+@/, "").match(/0\.\d+|\d+/)?.[0];
+    return String(range)
+      .replace(/^npm:.+@/, "")
+      .match(/0\.\d+|\d+/)?.[0];
   }
 
   /** That of pnpm's workspace, or of Bun's. */
