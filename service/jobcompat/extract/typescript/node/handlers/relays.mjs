@@ -6,7 +6,7 @@ import { CONTENT } from "../schemas/paths.mjs";
 import { descendants, isAssignment, lastName, ownerOf, unwrapped, withWrapping } from "../syntax.mjs";
 import { globalName, rootOf } from "../values/model.mjs";
 import { excused, isCollection, isWorthFollowing, leavesOf, partsOf, record } from "./held.mjs";
-import { isLogging } from "./logs.mjs";
+import { isMethodOfALogger } from "./logs.mjs";
 
 const SERIALISERS = ["devalue", "flatted", "safe-stable-stringify", "superjson"];
 const DEEPEST = 3;
@@ -43,20 +43,22 @@ export class Relays {
   }
 
   /** The arguments of a call of outside code, less the texts that it only sends on. */
-  withoutTexts({ node, frame, target, method, args, written }) {
+  withoutTexts({ frame, target, method, args, written }) {
     const isFetch = ts.isIdentifier(target) && target.text === "fetch";
-    if (!isFetch && method !== "publish" && !isLogging(node)) return args;
-    const address = () => (isLogging(node) ? [] : written.map((each) => this.#spelled(each, frame)));
-    const sent = (held) => (held?.text ? this.#relay(held.text, digest([held.words, address()])) : held);
+    const isLog = this.#run.countsLogs && isMethodOfALogger(target);
+    if (!isFetch && !isLog && method !== "publish") return args;
+    const address = () => (isLog ? [] : written.map((each) => this.#spelled(each, frame)));
+    const sent = (held) => (held?.text ? this.sent(held, address()) : held);
     if (!isFetch) return args.map(sent);
     const fields = new Map(args[1]?.fields);
     if (!fields.has("body")) return args;
     return [args[0], { ...args[1], fields: fields.set("body", sent(fields.get("body"))) }];
   }
 
-  #relay(whole, destination) {
-    const run = this.#run;
-    for (const held of leavesOf(whole)) {
+  /** A log has no `address`. */
+  sent({ text, words }, address = []) {
+    const [run, destination] = [this.#run, digest([words, address])];
+    for (const held of leavesOf(text)) {
       const isPlain = held.kind === "data" && !held.use.path.includes(CONTENT) && !isCollection(held.use);
       if (!isPlain || !isWorthFollowing(held) || run.methods.isAltered(held.use)) run.consume(excused(held));
       else held.use.destinations.add(destination);
