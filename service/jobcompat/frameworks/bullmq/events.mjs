@@ -103,7 +103,7 @@ function listening(project, events) {
 function emitterOf(values, call) {
   let value = values.of(values.scopes.at(call.expression.expression));
   while (/^(on|once)$/.test(value.callee?.key)) value = value.callee.of;
-  return (value.kind === "instance" && values.classes.foundation(value)) || value;
+  return values.classes.foundation(value);
 }
 
 /** Each with its event. */

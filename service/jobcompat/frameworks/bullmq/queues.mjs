@@ -21,7 +21,7 @@ export function processorOf(values, call) {
 
 /** One that is made, injected, or asked of a container. */
 export function queueOf(values, given) {
-  const value = (given.kind === "instance" && values.classes.foundation(given)) || given;
+  const value = values.classes.foundation(given);
   if (isExport(value.callee, LIBRARY, "Queue")) {
     return {
       queue: value.args[0] ?? UNKNOWN,

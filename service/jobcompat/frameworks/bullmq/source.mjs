@@ -26,7 +26,7 @@ export function workers(values) {
   const { project, scopes, classes } = values;
   const heirs = project.classes.filter((each) => each.heritageClauses && project.isOfClass(each, LIBRARY, ["Worker"]));
   const made = (node, value) => {
-    const { callee, args } = (value.kind === "instance" ? classes.foundation(value) : value) ?? {};
+    const { callee, args } = classes.foundation(value);
     if (!isExport(callee, LIBRARY, "Worker")) return undefined;
     const autorun = values.option(args[2], "autorun");
     const isNeverRun = autorun && values.of(autorun).value === false && !project.find("calls", "run").length;

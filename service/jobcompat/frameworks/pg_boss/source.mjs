@@ -143,8 +143,7 @@ function callsOf(values, methods, describe) {
 function bossOf(values, call, scope) {
   const node = call.expression.expression;
   const isTyped = values.project.isOfClass(node, LIBRARY, ["PgBoss"]);
-  const given = values.of({ node, scope });
-  let value = (given.kind === "instance" && values.classes.foundation(given)) || given;
+  let value = values.classes.foundation(values.of({ node, scope }));
   if (value.callee?.key === "start") value = value.callee.of;
   const isMade = isExport(value.callee, LIBRARY, "PgBoss") || isExport(value.callee, LIBRARY, "default");
   // In JavaScript, one that a framework hands over is known by its name alone.

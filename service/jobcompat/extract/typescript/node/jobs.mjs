@@ -40,6 +40,8 @@ class Queue {
       this[kind] = all.filter((each) => each.queue === queue || each.isOfAnyQueue);
     const types = distinct(this.sends.flatMap((each) => each.declared ?? []));
     this.declared = types.length ? union(types) : undefined;
+    const isInert = ({ handler }) => !handler?.isWrapped && hasNoEffect(values, handler?.node);
+    this.isInert = this.workers.length > 0 && [...this.workers, ...this.listeners, ...this.waits].every(isInert);
   }
 
   /** Each worker's, for a job of this name. */
@@ -130,13 +132,6 @@ class Queue {
     return has("not-shown") || this.values.project.loadsAbsentCode ? "not-shown" : "none";
   }
 
-  /** Whether nothing would come of its jobs, and nothing waits for them. */
-  #hasNoEffect(sends) {
-    const isIdle = ({ handler }) => !handler?.isWrapped && hasNoEffect(this.values, handler?.node);
-    const isAwaited = sends.some((each) => each.isAwaited || each.parent);
-    return this.workers.length > 0 && !isAwaited && [...this.workers, ...this.listeners, ...this.waits].every(isIdle);
-  }
-
   #job(name, runs, sends) {
     const handlers = runs.length ? runs : [runOf(this.values, name, undefined, this.declared)];
     const demandOf = (all) => new Demand(all.map((run) => run.use));
@@ -146,6 +141,7 @@ class Queue {
     const all = [...sends, ...distinct(readers.flatMap((run) => run.updates.sendsAfter(sends)))];
     const sent = all.map((each) => each.data);
     const uses = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
+    const isInert = this.isInert && !sends.some((each) => each.isAwaited || each.parent);
     const isUnseen = this.framework.hasNames && !this.workers.some((each) => each.handler);
     return {
       framework: this.framework.name,
@@ -154,7 +150,7 @@ class Queue {
       place: (this.workers[0] ?? sends[0]).place,
       worker: this.#reach,
       type: demand.type,
-      uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }), ...(this.#hasNoEffect(sends) && { [NO_EFFECT]: true }) },
+      uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }), ...(isInert && { [NO_EFFECT]: true }) },
       sites: all.map((send) => ({
         place: send.place,
         name: name === undefined ? send.name : undefined,

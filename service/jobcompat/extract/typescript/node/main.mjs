@@ -14,11 +14,7 @@ const answers = {
   async read({ changed, names, frameworks }) {
     sources.update(changed, names);
     const loaded = await Promise.all(frameworks.map((url) => import(url)));
-    return survey(
-      sources,
-      names.filter((name) => isScript(name)),
-      loaded,
-    );
+    return survey(sources, names.filter(isScript), loaded);
   },
 };
 

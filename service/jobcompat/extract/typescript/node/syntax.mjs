@@ -22,6 +22,7 @@ export function withWrapping(node) {
 }
 
 export const isAccess = (node) => ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+export const isSuperCall = (node) => ts.isCallExpression(node) && node.expression.kind === Syntax.SuperKeyword;
 export const isFunction = (node) => ts.isFunctionLike(node) && node.body !== undefined;
 
 const ASSIGNING = [Syntax.EqualsToken, Syntax.QuestionQuestionEqualsToken, Syntax.BarBarEqualsToken];

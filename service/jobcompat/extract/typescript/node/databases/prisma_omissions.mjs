@@ -1,7 +1,7 @@
 // The columns that a Prisma client leaves out of its rows. No type says which client a row is from, so any may lack them.
 
 import { Syntax, ts } from "../compiler.mjs";
-import { descendants, kept, lastName } from "../syntax.mjs";
+import { descendants, isSuperCall, kept, lastName } from "../syntax.mjs";
 
 const found = new WeakMap();
 
@@ -16,8 +16,7 @@ function omittedIn(project) {
   const { checker } = project;
   const isClient = (base) => lastName(base.expression) === "PrismaClient";
   const heirs = project.classes.filter((each) => each.heritageClauses?.[0].types.some(isClient));
-  const isSuper = (each) => ts.isCallExpression(each) && each.expression.kind === Syntax.SuperKeyword;
-  const calls = [...project.callsNamed("PrismaClient"), ...heirs.flatMap((each) => descendants(each, isSuper))];
+  const calls = [...project.callsNamed("PrismaClient"), ...heirs.flatMap((each) => descendants(each, isSuperCall))];
   const keysOf = (type) => (type.types ?? [type]).flatMap((each) => each.getProperties());
   const within = (symbol) => keysOf(checker.getTypeOfSymbol(symbol));
   const isOn = (column) => column.valueDeclaration?.initializer?.kind !== Syntax.FalseKeyword;

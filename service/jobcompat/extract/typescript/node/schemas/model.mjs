@@ -25,7 +25,7 @@ export const isObject = (schema) => schema.type === "object";
 export const isUnknown = (schema) => !["type", "anyOf", "not"].some((key) => key in schema);
 export const isBlank = (schema) => isUnknown(schema) && !schema[STAND_IN];
 export const kindOf = (schema) => (schema.type === "integer" ? "number" : schema.type);
-export const mapValues = (object, change) =>
+const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value, key)]));
 export const propertyOf = (schema, key) =>
   Object.hasOwn(schema.properties ?? {}, key) ? schema.properties[key] : undefined;

@@ -2,17 +2,8 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { isOwn } from "../project/project.mjs";
-import {
-  contains,
-  descendants,
-  hasModifier,
-  idOf,
-  isFunction,
-  isNothing,
-  kept,
-  ownerOf,
-  unwrapped,
-} from "../syntax.mjs";
+import { contains, descendants, hasModifier, idOf, isFunction, isNothing, isSuperCall, kept } from "../syntax.mjs";
+import { ownerOf, unwrapped } from "../syntax.mjs";
 import { UNKNOWN, outside } from "./model.mjs";
 import { Scope } from "./scopes.mjs";
 import { IMPOSSIBLE } from "./worlds.mjs";
@@ -107,17 +98,16 @@ export class Classes {
       const scope = new Scope(maker ?? type.node, id, { args, self, parent: type.scope });
       yield { type, args, scope };
       if (!base) return;
-      const isSuper = (each) => ts.isCallExpression(each) && each.expression.kind === Syntax.SuperKeyword;
-      const [call] = maker ? descendants(maker, isSuper) : [];
+      const [call] = maker ? descendants(maker, isSuperCall) : [];
       if (call) args = this.#values.argumentsOf(call, scope);
       type = this.#values.of({ node: base.expression, scope: type.scope });
     }
   }
 
-  /** The object of a library's class that this is too. */
-  foundation(self) {
-    const { type, args } = [...this.#levels(self)].at(-1);
-    return type.kind === "outside" ? outside({ callee: type, args: args ?? [UNKNOWN] }) : undefined;
+  /** The object of a library's class that this value is too, or else the value itself. */
+  foundation(value) {
+    const { type, args } = value.kind === "instance" ? [...this.#levels(value)].at(-1) : {};
+    return type?.kind === "outside" ? outside({ callee: type, args: args ?? [UNKNOWN] }) : value;
   }
 
   methodNames(self) {

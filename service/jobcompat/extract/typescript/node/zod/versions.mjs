@@ -22,8 +22,8 @@ const watching = [];
 
 export function noteCall(project, call, before, after) {
   const named = rootOf(call).library.match(/\/v(\d+)$/)?.[1];
-  const major = () => named ?? project.packages.majorOf("zod", call.call.node.getSourceFile()) ?? "unknown";
-  watching.at(-1)?.push({ major: String(major()), differs: differs(call, before, after) });
+  const major = named ?? project.packages.majorOf("zod", call.call.node.getSourceFile()) ?? "unknown";
+  watching.at(-1)?.push({ major: String(major), differs: differs(call, before, after) });
 }
 
 /** What `read` gives. `found` gets the version of each call of zod's on the way, and whether that matters. */
