@@ -557,7 +557,8 @@ MEMBERS = """type A = { kind: "a"; row: { id: number%s } }; type B = { kind: "b"
     new Worker<A | B>("mail", (job) => (job.data.kind === "a" ? a(job as Job<A>) : b(job as Job<B>)));
     export const add = (data: A | B) => queue.add("a", data);"""
 LOOSER = """new Worker("mail", (job) => send(job.data.to));
-    const add = (data: { id: number; to«¦?»: string }) => queue.add("a", { ...data }); add({ id: 1, to: "a" }); %s"""
+    const add = (data: { id: number; to«¦?»: string }) => queue.add("a", { ...data });
+    add({ id: 1, to: "a" }); %s"""
 HARMLESS = {
     "all callers give an optional key": (LOOSER % "const data = { id: 1, to: 'b' }; add(data);", PASSES),
     "one does not": (LOOSER % "add({ id: 1«, to: 'b'¦» });", REJECTED),

@@ -167,7 +167,7 @@ def _definition(job: Job, has_other_calls: bool, folder: Folder) -> Definition:
 
 
 def _result(outcomes: list[Outcome], job: Definition) -> Definition:
-    """Each is an argument. They do not depend on each other, so it is enough that each value is in some call."""
+    """Each is an argument. None depends on another, so it is enough that each value is in some call."""
     count = max(len(each.sent) for each in outcomes)
     calls = [Arguments(tuple(each.sent[n % len(each.sent)] for each in outcomes)) for n in range(count)]
     return replace(
