@@ -60,7 +60,8 @@ def _changes(steps: Path, sent: list[Outline], expected: list[Outline]) -> Itera
         if ours and theirs:
             yield from (_Change(steps, key, False) for key in _beyond(ours, theirs))
             yield from (_Change(steps, key, True) for key in _beyond(theirs, ours))
-        for step in {0, *(key for each in ours for key in each.keys)}:
+        children: set[str | int] = {0, *(key for each in ours for key in each.keys)}
+        for step in children:
             if all(inner := [_within(side, step) for side in sides]):
                 yield from _changes((*steps, step), *inner)
 

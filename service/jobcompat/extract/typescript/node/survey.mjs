@@ -4,11 +4,13 @@
 // perhaps `memberOf`, perhaps `stored` for the form in which it keeps an outcome, and:
 //   workers(values)    pairs of some code and a function, which gives nothing or
 //                      `{queue, handler, type, stores, isNeverRun, isBatch, standIns}`
-//   sends(values)      likewise, with a list of `{queue, name, data, type, stores, isRecurring, isPruned, parent, isAwaited}`
+//   sends(values)      likewise, with a list of
+//                      `{queue, name, data, type, stores, isRecurring, isPruned, parent, isAwaited}`
 //   listeners(values)  likewise, with `{queue, handler or source}` for other code that gets a worker's jobs
-//   waits(values)      likewise, with `{queue, name, outcome, handler or source, isOfAnyQueue}` for code that gets an outcome
+//   waits(values)      likewise, with `{queue, name, outcome, handler or source}` for code that gets an outcome
 //   saves(values)      likewise, with `{queue, outcome, value}` for code that saves one without having the job
-// A `source` is the expression that gives the job or the outcome. A wait's `keys` lead to that in what its handler gets.
+// A `source` is the expression that gives the job or the outcome. Where its queue does not show, it `isOfAnyQueue`.
+// The `keys` of a wait lead to the outcome in what its handler gets.
 // A listener `hasOwnProgress` if it gets only what its own process saves.
 // A `parent` is the job that gets the result of this one, which `isAwaited` where other code does.
 // `type` is a node that states the data's type. `stores` has the settings that say where the queue is kept,

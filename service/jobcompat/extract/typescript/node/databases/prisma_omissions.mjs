@@ -1,4 +1,4 @@
-// The columns that a Prisma client leaves out of its rows. No type says which client a row is from, so any may lack them.
+// The columns that a Prisma client leaves out of its rows. No type says whose a row is, so any may lack them.
 
 import { Syntax, ts } from "../compiler.mjs";
 import { descendants, isSuperCall, kept, lastName } from "../syntax.mjs";

@@ -1,4 +1,4 @@
-// The methods that a handler calls on its data. JSON delivers no Date, Map or object of a class, whatever the type says.
+// The methods that a handler calls on its data. Whatever the type says, JSON has no Date, Map or class.
 
 import { ts } from "../compiler.mjs";
 import { kindOf } from "../schemas/model.mjs";
