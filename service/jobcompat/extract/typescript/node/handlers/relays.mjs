@@ -23,7 +23,8 @@ export class Relays {
     if (!isWorthFollowing(held) || !this.#serialises(node, frame)) return undefined;
     this.#run.work(node, true);
     if (!held.isPicked) this.#pick(held);
-    return { held: record([], { text: held, words: [keysIn(held), this.#spelled(written[0], frame)] }) };
+    const words = () => (held.kind === "record" ? [keysIn(held), this.#spelled(written[0], frame)] : []);
+    return { held: record([], { text: held, words }) };
   }
 
   /** Whether `assignment` could give its value to a variable that is only ever serialised. That may hold several. */
@@ -57,7 +58,7 @@ export class Relays {
 
   /** A log has no `address`. */
   sent({ text, words }, address = []) {
-    const [run, destination] = [this.#run, digest([words, address])];
+    const [run, destination] = [this.#run, digest([words(), address])];
     for (const held of leavesOf(text)) {
       const isPlain = held.kind === "data" && !held.use.path.includes(CONTENT) && !isCollection(held.use);
       if (!isPlain || !isWorthFollowing(held) || run.methods.isAltered(held.use)) run.consume(excused(held));

@@ -326,10 +326,9 @@ class Run {
   }
 
   constantOf(node, frame) {
-    // The search for the other values of what is no constant may be long.
-    let last;
-    const next = () => (last && last.kind !== "constant" ? last : this.values.of({ node, scope: frame.scope }));
-    const found = this.values.all(() => (last = next()));
-    return found.length === 1 && found[0].kind === "constant" ? found[0] : undefined;
+    // Two values rule it out, and the search for the others may be long.
+    const seen = [];
+    this.values.all(() => seen.length < 2 && seen.push(this.values.of({ node, scope: frame.scope })));
+    return seen.length === 1 && seen[0].kind === "constant" ? seen[0] : undefined;
   }
 }
