@@ -69,6 +69,7 @@ def awaited(returned, wait):
 
 EACH = "for (const each of Object.values(await job.getChildrenValues%s())) send(each.%s)"
 WAIT = "const job = await queue.add('a', {}); return (await job.waitUntilFinished(db.events)).rows"
+SAVED = "await job.updateData({ ...data, %s: { ...data.value, n: data.value.n } })"
 REBUILT = "function as(it) { if (typeof it === '%s') return new Date(it); return it } as(at).getDay()"
 PROGRESS, OUTPUT = "send((await queue.getJob('1')).progress%s)", "send((await boss.getJobById('a', id)).%s)"
 HEARD = "new QueueEvents('mail').on('%s', (event) => send(event.%s))"
@@ -199,6 +200,8 @@ CHANGES = {
         untyped("send(data.id); «¦await job.updateData({ ...data, step: 1 })»", "{ id }"),
         PASSES,
     ),
+    "a part is put back": (typed("{ n: 1«; to: 1¦» }", SAVED % "value"), PASSES),
+    "it is put elsewhere": (typed("{ n: 1«; to: 1¦» }", SAVED % "copy"), REJECTED),
     "other code saves": (
         untyped("send(data.id)", "{ id }", "(await queue.getJob('1')).updateData({ «id¦key»: 1 });"),
         REJECTED,

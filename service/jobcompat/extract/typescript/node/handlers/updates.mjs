@@ -28,11 +28,19 @@ export class Updates {
       this.#run.consume(held);
       return this.#schemasOf({ node, scope: frame.scope }).forEach(add);
     }
-    held.fields?.forEach((each) => this.#run.consume(each));
+    this.#readBeside(held, []);
     const earlier = [...this.#assigned].map(([key, value]) => [key, optional(this.#schemasOf(value)[0] ?? {})]);
     const given = held.fields ? this.#schemasOf({ node, scope: frame.scope }).filter(isObject) : [];
     const own = (schema) => entriesOf(schema).filter(([key]) => held.fields.has(key));
     return (given.length ? given.map(own) : [[]]).forEach((entries) => add(object([...earlier, ...entries], CLOSED)));
+  }
+
+  /** What is put back at the `path` that it came from is not read. */
+  #readBeside(held, path) {
+    const base = held?.base ?? held;
+    const isKept = base?.kind === "data" && base.use.root === this.#run.use && String(base.use.path) === String(path);
+    if (isKept) held.fields?.forEach((each, key) => this.#readBeside(each, [...path, key]));
+    else this.#run.consume(held);
   }
 
   #schemasOf(reference) {
