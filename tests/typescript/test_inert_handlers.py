@@ -12,6 +12,8 @@ const queue = new Queue("mail");
 PASSES, REJECTED, UNPROVEN, REMOVED = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}, {"JOB_REMOVED"}
 POST = "fetch(db.url, { method: 'POST', body: JSON.stringify(%s) });"
 ALL, GAINED, DROPPED = POST % "data", "{ id: 1«¦; to: string» }", "{ id: 1«; to?: string¦» }"
+MEMBERS = "{ row: { kind: 'a'; one: { id: 1%s } } | { kind: 'b'; all: { id: 1 }[] } | null }"
+MEMBER = "if (data.row?.kind === 'a') send(data.row.one)"
 
 
 def typed(type, handler=ALL):
@@ -35,6 +37,9 @@ SENT_ON = {
     "one is dropped": (typed("{ id: 1«; to: string¦» }"), PASSES),
     "one is made optional": (typed("{ id: 1; to«¦?»: string }"), PASSES),
     "within a union and a list": (typed(f"{{ kind: 'a' }} | {{ kind: 'b'; rows: {GAINED}[] }}"), PASSES),
+    "a member is read beside it": (typed(MEMBERS % "«¦; cc?: 1»", f"{ALL} {MEMBER}"), PASSES),
+    "a member drops a key": (typed("{ kind: 'a'; id: 1«; to: 1¦» } | { kind: 'b'; cc: 1 }"), PASSES),
+    "it starts to be": (typed(MEMBERS % "", f"{ALL} «¦{MEMBER}»"), PASSES),
     "two objects change": (typed(f"{{ a: {GAINED}; b: {{ id: 1«; cc: 1¦» }} }}"), PASSES),
     "without a type": (untyped("{ id, row: { id«, to¦» } }"), PASSES),
     "a helper publishes it": (

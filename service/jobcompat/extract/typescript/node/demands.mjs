@@ -1,7 +1,7 @@
 // What the code that gets a value asks of it, in the form that a contract has.
 
 import { both, either, filled } from "./schemas/merging.mjs";
-import { CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, PLACES, STAND_IN } from "./schemas/model.mjs";
+import { CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, NULL, PLACES, STAND_IN } from "./schemas/model.mjs";
 import { branchesOf, isBlank, isObject, propertyOf, withParts, without, withoutNotes } from "./schemas/model.mjs";
 import { loosened, withRelays } from "./schemas/relayed.mjs";
 import { distinct } from "./syntax.mjs";
@@ -53,7 +53,10 @@ function outline(schema) {
   const objects = branchesOf(schema).filter(isObject);
   const one = objects.length > 1 ? either([schema]) : without(schema, NAMES);
   const insisted = one[INSISTED] && { required: distinct([...(one.required ?? []), ...one[INSISTED]]).sort() };
-  return withParts({ ...without(one, INSISTED), ...insisted }, outline);
+  const whole = withParts({ ...without(one, INSISTED), ...insisted }, outline);
+  return objects.length > 1 && branchesOf(schema).some((each) => each.type === "null")
+    ? { anyOf: [NULL, whole] }
+    : whole;
 }
 
 /** A stand-in in what is sent matters only where the handler gets to it. */

@@ -11,22 +11,37 @@ const partsAt = (schema, path) =>
 const isHandedOn = (read, path) =>
   [...path.keys(), path.length].some((length) => partsAt(read, path.slice(0, length)).some((each) => each[HANDED_ON]));
 
-/** `strict` takes all that is sent on for read. Its keys become optional there, but for those that the code needs. */
-export function loosened(strict, read, relays, path = []) {
+/**
+ * `strict` takes all that is sent on for read. Its keys become optional there, but for those that the code needs,
+ * and those that tell apart the `members` of a union.
+ */
+export function loosened(strict, read, relays, path = [], members = []) {
   if (strict[STAND_IN] || isHandedOn(read, path)) return strict;
-  if (strict.anyOf) return { ...strict, anyOf: strict.anyOf.map((each) => loosened(each, read, relays, path)) };
+  if (strict.anyOf)
+    return {
+      ...strict,
+      anyOf: strict.anyOf.map((each) => loosened(each, read, relays, path, strict.anyOf.filter(isObject))),
+    };
   const schema = withParts(strict, (part, key) =>
     key !== undefined || part === strict.items ? loosened(part, read, relays, [...path, key ?? ITEM]) : part,
   );
   if (!relays.some((each) => startsWith(path, each.path))) return schema;
   const parts = partsAt(read, path);
   if (!isObject(schema)) return parts.length ? schema : without(schema, "format");
-  const required = schema.required?.filter((key) => parts.some((each) => each.required?.includes(key)));
+  const isTag = (key) => members.length > 1 && members.every((each) => partOf(each, key)?.enum);
+  const required = schema.required?.filter((key) => isTag(key) || parts.some((each) => each.required?.includes(key)));
   return {
     ...without(schema, "required"),
     ...(required?.length && { required }),
-    ...(!("additionalProperties" in schema) && ALL_KEYS),
+    ...(!("additionalProperties" in schema) && keysBeside(schema, members)),
   };
+}
+
+/** All keys but those of other members, which would else seem to have gone from this one. */
+function keysBeside(schema, members) {
+  const others = members.flatMap((each) => Object.keys(each.properties ?? {})).filter((key) => !partOf(schema, key));
+  const names = distinct(others).map((key) => key.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return names.length ? { patternProperties: { [`^(?!(${names.join("|")})$)`]: {} } } : ALL_KEYS;
 }
 
 /** `uses`, with where each part goes. A part within those that other code gets as an object has no destination. */
