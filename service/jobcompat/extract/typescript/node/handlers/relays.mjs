@@ -3,13 +3,13 @@
 import { ts } from "../compiler.mjs";
 import { digest } from "../digests.mjs";
 import { CONTENT } from "../schemas/paths.mjs";
-import { descendants, isAssignment, lastName, ownerOf, unwrapped, withWrapping } from "../syntax.mjs";
+import { descendants, distinct, isAssignment, lastName, ownerOf, unwrapped, withWrapping } from "../syntax.mjs";
 import { globalName, rootOf } from "../values/model.mjs";
 import { excused, isCollection, isWorthFollowing, leavesOf, partsOf, record } from "./held.mjs";
 import { isMethodOfALogger } from "./logs.mjs";
 
 const SERIALISERS = ["devalue", "flatted", "safe-stable-stringify", "superjson"];
-const DEEPEST = 3;
+const DEEPEST = 1;
 
 export class Relays {
   #run;
@@ -23,7 +23,8 @@ export class Relays {
     if (!isWorthFollowing(held) || !this.#serialises(node, frame)) return undefined;
     this.#run.work(node, true);
     if (!held.isPicked) this.#pick(held);
-    const words = () => (held.kind === "record" ? [keysIn(held), this.#spelled(written[0], frame)] : []);
+    const words = () =>
+      held.kind === "record" ? [keysIn(held), this.#spelled({ node: written[0], scope: frame.scope })] : [];
     return { held: record([], { text: held, words }) };
   }
 
@@ -48,7 +49,7 @@ export class Relays {
     const isFetch = ts.isIdentifier(target) && target.text === "fetch";
     const isLog = this.#run.countsLogs && isMethodOfALogger(target);
     if (!isFetch && !isLog && method !== "publish") return args;
-    const address = () => (isLog ? [] : written.map((each) => this.#spelled(each, frame)));
+    const address = () => (isLog ? [] : written.map((node) => this.#spelled({ node, scope: frame.scope })));
     const sent = (held) => (held?.text ? this.sent(held, address()) : held);
     if (!isFetch) return args.map(sent);
     const fields = new Map(args[1]?.fields);
@@ -81,16 +82,15 @@ export class Relays {
   }
 
   /** The constants and the settings in an address, in options or in what is sent beside the data. */
-  #spelled(node, { scope }) {
+  #spelled(reference, depth = 0) {
     const { values } = this.#run;
-    const spell = (reference, depth) => {
+    const spellings = values.worlds.briefly(() => {
       const value = values.of(reference);
       if (value.kind !== "collection" || depth > DEEPEST) return values.texts.spelling(value);
-      return values.collections
-        .entriesOf(value)
-        .map(({ key, item }) => [key, item].map((each) => spell(each, depth + 1)));
-    };
-    return [...new Set(values.all(() => JSON.stringify(spell({ node, scope }, 0))))].sort();
+      const parts = values.collections.entriesOf(value).flatMap(({ key, item }) => [key, item]);
+      return digest(parts.map((each) => this.#spelled(each, depth + 1)));
+    });
+    return distinct(spellings).sort();
   }
 }
 

@@ -6,6 +6,7 @@ import { kept } from "../syntax.mjs";
 
 const MOST_WORLDS = 600;
 const MOST_STEPS = 100_000;
+const FEW_STEPS = 500;
 
 /** Thrown in a world that cannot be, as where a key was chosen that is not the one that is looked up. */
 export const IMPOSSIBLE = Symbol("impossible");
@@ -44,7 +45,16 @@ export class Worlds {
     return Object.assign(results, { isPartial: todo.length > 0 || !this.mayStep() });
   }
 
-  /** The same, whatever has been chosen so far. */
+  /** As far as a few steps lead. They are not taken from those that the run around it has left. */
+  briefly(run) {
+    const steps = this.#steps;
+    this.#steps = MOST_STEPS - FEW_STEPS;
+    const results = this.all(run);
+    this.#steps = steps;
+    return results;
+  }
+
+  /** As `all`, whatever has been chosen so far. */
   afresh(run) {
     return this.all(run, new Map());
   }
