@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 
 from jobcompat.contracts.model import Contract
-from jobcompat.formats.call.outline import NO_EFFECT, Outline
-from jobcompat.formats.call.signature import parse
 
 
 def has_lost_its_callers(contract: Contract, earlier: Iterable[Contract]) -> bool:
@@ -25,14 +23,6 @@ def has_caller(contract: Contract) -> bool:
 def ends_with_its_source(contract: Contract) -> bool:
     """Whether only a recurring schedule sends it, which goes when the source that states it does."""
     return contract.callers == "schedule" and contract.schedule_store != "database"
-
-
-def has_no_effect(contract: Contract) -> bool:
-    """Whether its task only logs and waits, and all its callers are in sight."""
-    sent = contract.input
-    if not sent or sent.format != "call" or sent.assumed or contract.callers:
-        return False
-    return any(NO_EFFECT in Outline.of(each.uses).schema for each in parse(sent.schema).parameters)
 
 
 def is_picked_by_schedules(contract: Contract) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from jobcompat.checks.callers import ends_with_its_source, has_no_effect
+from jobcompat.checks.callers import ends_with_its_source
 from jobcompat.checks.change import Party
 from jobcompat.checks.history.sides import counts_of
 from jobcompat.checks.rule import Notice, Rule
@@ -23,8 +23,8 @@ JOB_REMOVED = Rule(
     when="The release lacks a task whose jobs may still be queued, or its workers no longer have it.",
     why="Jobs that are queued, delayed or waiting for a retry would reach workers that do not know them.",
     help="Keep the task with `reads` and no `input` until its jobs have drained, and then remove it.",
-    exceptions="a warning for a periodic task that goes with its schedule, for a handler with no effect "
-    "that goes with its callers, and for a rollback onto guarded workers",
+    exceptions="a warning for a periodic task that goes with its schedule, and for a "
+    "rollback onto guarded workers",
     plan_avoids=True,
 )
 
@@ -35,12 +35,6 @@ _WITH_ITS_SCHEDULE: Final = Notice(
     "The task is gone, and only a schedule sent it. A run that is still queued will be lost.",
     severity="warning",
     help="If that run matters, keep the task until it has been done.",
-)
-_WITHOUT_EFFECT: Final = Notice(
-    JOB_REMOVED,
-    "The task is gone with its callers. Its queued jobs will not run, but it only logged or waited.",
-    severity="warning",
-    help="If another service watches those jobs, keep the task until they have drained.",
 )
 _IF_NONE = "If nothing does, acknowledge this."
 _HELP_BY_CALLERS: Final = {
@@ -61,10 +55,7 @@ _IN_THE_DATABASE: Final = (
 
 def removed_for(payloads: Sequence[Party], message: str = _GONE, help: str | None = None) -> Iterator[Notice]:
     """`payloads` would reach workers that do not know the job."""
-    lost = [party for party in payloads if not ends_with_its_source(party.contract)]
-    if lost and all(has_no_effect(party.contract) for party in lost):
-        yield _WITHOUT_EFFECT
-    elif lost:
+    if lost := [party for party in payloads if not ends_with_its_source(party.contract)]:
         newest = max(lost, key=lambda party: party.age)
         yield Notice(JOB_REMOVED, message, age=newest.age, counts=counts_of(lost), help=help or _help(newest))
     elif payloads:

@@ -35,7 +35,6 @@ MAKERS: Final = "x-makers"
 OR_NONE: Final = "x-or-none"
 WORDS: Final = "x-words"
 RELAYED: Final = "x-relayed"
-NO_EFFECT: Final = "x-no-effect"
 _OF_THE_USE = {
     "default",
     HANDED_ON,
@@ -56,7 +55,6 @@ _OF_THE_USE = {
     OR_NONE,
     WORDS,
     RELAYED,
-    NO_EFFECT,
 }
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")

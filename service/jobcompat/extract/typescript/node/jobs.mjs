@@ -1,10 +1,9 @@
 // From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
 
 import { Demand } from "./demands.mjs";
-import { hasNoEffect } from "./handlers/effects.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
 import { outcomeOf, savedAs } from "./results.mjs";
-import { BY_NAME, NO_EFFECT, isObject, union } from "./schemas/model.mjs";
+import { BY_NAME, isObject, union } from "./schemas/model.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 import { versionStandIns } from "./zod/versions.mjs";
 
@@ -40,8 +39,6 @@ class Queue {
       this[kind] = all.filter((each) => each.queue === queue || each.isOfAnyQueue);
     const types = distinct(this.sends.flatMap((each) => each.declared ?? []));
     this.declared = types.length ? union(types) : undefined;
-    const isInert = ({ handler }) => !handler?.isWrapped && hasNoEffect(values, handler?.node);
-    this.isInert = this.workers.length > 0 && [...this.workers, ...this.listeners, ...this.waits].every(isInert);
   }
 
   /** Each worker's, for a job of this name. */
@@ -141,7 +138,6 @@ class Queue {
     const all = [...sends, ...distinct(readers.flatMap((run) => run.updates.sendsAfter(sends)))];
     const sent = all.map((each) => each.data);
     const uses = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
-    const isInert = this.isInert && !sends.some((each) => each.isAwaited || each.parent);
     const isUnseen = this.framework.hasNames && !this.workers.some((each) => each.handler);
     return {
       framework: this.framework.name,
@@ -150,7 +146,7 @@ class Queue {
       place: (this.workers[0] ?? sends[0]).place,
       worker: this.#reach,
       type: demand.type,
-      uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }), ...(isInert && { [NO_EFFECT]: true }) },
+      uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }) },
       sites: all.map((send) => ({
         place: send.place,
         name: name === undefined ? send.name : undefined,

@@ -10,7 +10,6 @@ export const INSISTED = "x-insisted"; // Keys without which the code refuses a j
 export const LOST = "x-lost";
 export const BY_NAME = "x-by-name";
 export const RELAYED = "x-relayed";
-export const NO_EFFECT = "x-no-effect";
 export const NAMES = "x-names";
 export const PLACES = "x-places"; // What a caller calls each item of a list that it writes out.
 

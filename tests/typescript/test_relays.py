@@ -1,15 +1,15 @@
-"""Handlers that only send their data on as text, and those that do nothing."""
+"""Handlers that only send their data on as text."""
 
 import pytest
 
 IMPORTS = """\
-import { Queue, QueueEvents, Worker } from "bullmq";
+import { Queue, Worker } from "bullmq";
 import superjson from "superjson";
 import { z } from "zod";
 import { send, db } from "library";
 const queue = new Queue("mail");
 """
-PASSES, REJECTED, UNPROVEN, REMOVED = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}, {"JOB_REMOVED"}
+PASSES, REJECTED, UNPROVEN = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
 POST = "fetch(db.url, { method: 'POST', body: JSON.stringify(%s) });"
 ALL, GAINED, DROPPED = POST % "data", "{ id: 1«¦; to: string» }", "{ id: 1«; to?: string¦» }"
 MEMBERS = "{ row: { kind: 'a'; one: { id: 1%s } } | { kind: 'b'; all: { id: 1 }[] } | null }"
@@ -26,13 +26,7 @@ def untyped(sent, handler=ALL):
         export function add(id: number, to: string) {{ queue.add("a", {sent}) }}"""
 
 
-def deleted(handler, more="", call="«queue.add('a', { id: 1 });¦»"):
-    return f"""const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms)); let count = 0;
-        new Worker("sms", send); {call}
-        «const worker = new Worker("mail", async (job) => {{ {handler} }}); {more}¦»"""
-
-
-SENT_ON = {
+CHANGES = {
     "a key is gained": (typed(GAINED), PASSES),
     "one is dropped": (typed("{ id: 1«; to: string¦» }"), PASSES),
     "one is made optional": (typed("{ id: 1; to«¦?»: string }"), PASSES),
@@ -97,31 +91,6 @@ SENT_ON = {
         REJECTED,
     ),
 }
-IDLE = {
-    "it waits and logs": (deleted("await sleep(5); console.log(job.data.id); return 'done'"), PASSES),
-    "its listener logs": (deleted("", "worker.on('failed', (job) => console.error(job.id))"), PASSES),
-    "it calls a library": (deleted("await sleep(5); send()"), REMOVED),
-    "a helper does": (deleted("work()", "function work() { db.save() }"), REMOVED),
-    "a timer does": (deleted("setTimeout(send, 5)"), REMOVED),
-    "what it logs does": (deleted("console.log(await db.purge())"), REMOVED),
-    "its logger is the app's": (
-        deleted("logger.log(1)", "const logger = { log: (it) => db.save(it) }"),
-        REMOVED,
-    ),
-    "it counts": (deleted("count++"), REMOVED),
-    "it awaits a query": (deleted("await query", "const query = db.purge()"), REMOVED),
-    "its listener works": (deleted("await sleep(5)", "worker.on('completed', () => send())"), REMOVED),
-    "other code hears of it": (deleted("", "new QueueEvents('mail').on('completed', () => send())"), REMOVED),
-    "a caller waits for it": (
-        deleted("", "(await queue.add('a', {})).waitUntilFinished(db.events)"),
-        REMOVED,
-    ),
-    "a parent does": (deleted("", "queue.add('a', {}, { parent: db.parent })"), REMOVED),
-    "its caller stays": (deleted("", call="queue.add('a', { id: 1 });"), REMOVED),
-    "it had no caller in sight": (deleted("", call=""), REMOVED),
-    "a schedule is left": (deleted("", "queue.upsertJobScheduler('a', { every: 1 })"), REMOVED),
-}
-CHANGES = SENT_ON | IDLE
 
 
 @pytest.mark.parametrize(("code", "expected"), CHANGES.values(), ids=CHANGES)
