@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 
 from jobcompat.contracts.model import Contract
+from jobcompat.formats.call.signature import Signature, parse
+
+
+def sent_signature(contract: Contract) -> Signature | None:
+    return parse(contract.input.schema) if contract.input and contract.input.format == "call" else None
 
 
 def has_lost_its_callers(contract: Contract, earlier: Iterable[Contract]) -> bool:

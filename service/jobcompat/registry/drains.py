@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Final, NamedTuple
 
+from jobcompat.checks.callers import sent_signature
 from jobcompat.checks.history.live_versions import Count, counted, parked_of
 from jobcompat.checks.history.reasons import why
 from jobcompat.checks.history.records import Job
 from jobcompat.contracts.model import Contract
-from jobcompat.formats.call.signature import Signature, parse
+from jobcompat.formats.call.signature import Signature
 from jobcompat.frameworks import FRAMEWORKS
 from jobcompat.messages import Counts, Decision, Scan, ScanEntry
 from jobcompat.values import is_stand_in
@@ -134,7 +135,7 @@ def _why_foreign(contract: Contract, scanned: str) -> str | None:
     if senders and scanned not in senders:
         own = FRAMEWORKS[min(senders)]
         return f"it is sent through {own.title}, and this is a scan for {framework.title}"
-    signature = _signature(contract)
+    signature = sent_signature(contract)
     if signature and not framework.carries_calls and not _takes_only_data(signature):
         return f"it is a function's call, which {framework.title} does not carry"
     return None
@@ -144,13 +145,9 @@ def _takes_only_data(signature: Signature) -> bool:
     return len(signature.parameters) == len(signature.positional) == 1
 
 
-def _signature(contract: Contract) -> Signature | None:
-    return parse(contract.input.schema) if contract.input and contract.input.format == "call" else None
-
-
 def _frameworks_of(contract: Contract) -> set[str]:
     """Those whose scans would see its jobs, where its contract tells."""
-    if not (signature := _signature(contract)):
+    if not (signature := sent_signature(contract)):
         return set()
     if signature.binding == "ruby":
         return {"sidekiq"}  # Active Job has no queues of its own.

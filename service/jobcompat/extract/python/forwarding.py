@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import defaults, passed, positional, running
-from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import callee
+from jobcompat.extract.python.analysis.key_changes import keywords_set
 from jobcompat.extract.python.analysis.names import Value, only, references
 from jobcompat.extract.python.analysis.project import Function, opened, parent
 from jobcompat.extract.python.analysis.reaching import reaching
@@ -25,7 +25,7 @@ def in_place_of_args(function: Function, depth: int = 0) -> Kinds | None:
     if depth > _DEEPEST or len({(target, len(call.args)) for target, call in forwards}) != 1:
         return None
     (target, call), *_ = forwards
-    given = {keyword.arg for keyword in call.keywords} | _keys_set(function)
+    given = {*(keyword.arg for keyword in call.keywords), *keywords_set(function)}
     by_name = any(_is_keywords(keyword, function) for keyword in call.keywords)
     kinds: Kinds = {}
     for parameter in positional(target)[len(call.args) - 1 :]:
@@ -91,21 +91,6 @@ def _spreading(function: Function, args: ast.arg | None) -> list[ast.Call]:
 def _is_keywords(keyword: ast.keyword, function: Function) -> bool:
     own = function.args.kwarg
     return keyword.arg is None and own is not None and keyword.value in references(own)
-
-
-def _keys_set(function: Function) -> set[str]:
-    """Those that it puts in its `**kwargs` itself."""
-    keys = set()
-    for above in map(parent, references(function.args.kwarg) if function.args.kwarg else ()):
-        match above, parent(above):
-            case (ast.Subscript(_, key, ast.Store()), _) | (
-                ast.Attribute(_, "setdefault"),
-                ast.Call(_, [key, *_]),
-            ):
-                keys.add(str(constant(key)))
-            case ast.Attribute(_, "update"), ast.Call(keywords=keywords):
-                keys.update(str(keyword.arg) for keyword in keywords)
-    return keys
 
 
 def _outline(function: Function) -> str:

@@ -4,8 +4,8 @@ import ast
 import re
 
 from jobcompat.extract.python.analysis.calls import defaults, positional
-from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.names import last_word, only, references
+from jobcompat.extract.python.analysis.key_changes import keywords_taken
+from jobcompat.extract.python.analysis.names import only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.tasks import Task
@@ -22,7 +22,7 @@ def read_inner_decorators(task: Task) -> None:
         ((places, names),) = passing
         task.injected += tuple(free[place] for place in places if place < len(free))
         task.injected_by_name += names
-        task.kept += tuple(key for key in keywords_used(wrapper, "pop") if key not in task.kept)
+        task.kept += tuple(key for key in keywords_taken(wrapper) if key not in task.kept)
         task.needed += needed_keywords(wrapper.args.kwarg)
         task.taken = (*_taken_by(wrapper, task), *task.taken)
         free = [name for place, name in enumerate(free) if place not in places]
@@ -70,17 +70,6 @@ def keeps_its_first(wrapper: Function) -> bool:
 def needed_keywords(keywords: ast.arg | None) -> tuple[str, ...]:
     """Those that code around the task's function takes from a job's keywords, and fails without."""
     return tuple(uses_of(keywords).get("required", ())) if keywords else ()
-
-
-def keywords_used(entry: Function, how: str) -> list[str]:
-    """The keys of its `**kwargs` that it takes out with `pop`, or puts in."""
-    keys = []
-    for above in map(parent, references(entry.args.kwarg) if entry.args.kwarg else ()):
-        if isinstance(call := parent(above), ast.Call) and last_word(above) == how and call.args:
-            keys.append(constant(call.args[0]))
-        elif how != "pop" and isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
-            keys.append(constant(above.slice))
-    return [key for key in keys if isinstance(key, str)]
 
 
 def _calls_on(wrapper: Function, node: ast.AST) -> bool:

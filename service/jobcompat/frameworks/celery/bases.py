@@ -8,10 +8,11 @@ from typing import cast
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
 from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.key_changes import keywords_set, keywords_taken
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, resolved, values
 from jobcompat.extract.python.analysis.project import Function, Project
 from jobcompat.extract.python.arguments import packed, spread
-from jobcompat.extract.python.injections import keywords_used, needed_keywords
+from jobcompat.extract.python.injections import needed_keywords
 from jobcompat.extract.python.tasks import Task
 
 _SENDING = ("delay", "apply_async")
@@ -47,14 +48,14 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
     if not entry:
         return task
     parameters = [parameter.arg for parameter in positional(task.function)][1 if task.is_bound else 0 :]
-    kept, named, leading = keywords_used(entry, "pop"), keywords_used(entry, "setdefault"), 0
+    kept, named, leading = keywords_taken(entry), keywords_set(entry), 0
     for call in ast.walk(entry):
         if isinstance(call, ast.Call) and last_word(call.func) in ("run", "__call__"):
             own = sum(last_word(arg) == "self" for arg in call.args[:1])
             leading = max(leading, (_before_the_spread(call.args) or own) - own)
             named += (keyword.arg for keyword in call.keywords if keyword.arg)
     injected = (*task.injected, *parameters[:leading])
-    return replace(task, injected=injected, injected_by_name=tuple(named), kept=tuple(dict.fromkeys(kept)))
+    return replace(task, injected=injected, injected_by_name=tuple(named), kept=tuple(kept))
 
 
 def added_keywords(bases: list[ast.ClassDef]) -> tuple[tuple[str, ...], ...]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from jobcompat.contracts.sources import Location
-from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.calls import call_of, positional
 from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.key_changes import keys_put_in
 from jobcompat.extract.python.analysis.names import last_word, only, outside, reads, references
 from jobcompat.extract.python.analysis.project import Function, Project, location, parent
 from jobcompat.extract.python.body.conditions import is_tried

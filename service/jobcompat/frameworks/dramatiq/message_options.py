@@ -4,8 +4,8 @@ import ast
 from functools import cached_property
 
 from jobcompat.contracts.sources import Location
-from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.calls import call_of, uses_of_result
+from jobcompat.extract.python.analysis.key_changes import keys_put_in
 from jobcompat.extract.python.analysis.names import last_word, reads
 from jobcompat.extract.python.analysis.project import Project, location, parent
 from jobcompat.extract.python.labels import labels_of, reached_from, sent_by_all

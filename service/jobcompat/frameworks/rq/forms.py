@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 from jobcompat.extract.config import Slot
 from jobcompat.extract.model import ArgumentList, Arguments
-from jobcompat.extract.python.analysis.callers import Caller, keys_taken, spelled_out
+from jobcompat.extract.python.analysis.callers import Caller, spelled_out
 from jobcompat.extract.python.analysis.calls import argument, positional
 from jobcompat.extract.python.analysis.containers import latest_entries
+from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.project import placed
 from jobcompat.extract.python.analysis.spans import span_of
 from jobcompat.extract.python.arguments import Forms, packed, spread
@@ -90,7 +91,7 @@ def placed_at(caller: Caller, form: Arguments, options: tuple[str, ...]) -> Argu
         return form
     handed = len(call.args[len(positional(function)) :])
     own = (each.arg for each in (*function.args.args, *function.args.kwonlyargs))
-    kept = (*options, *own, *sorted(keys_taken(function)))
+    kept = (*options, *own, *sorted(keywords_taken(function)))
     place = ArgumentList(span, len(caller.node.args) - handed, kept, offset=max(len(form.args) - handed, 0))
     return replace(form, lists=(place,))
 

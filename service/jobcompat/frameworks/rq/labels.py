@@ -6,8 +6,8 @@ Each is a label, spelt as it is read: `meta['shop']`, `args[0]`.
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.calls import uses_of_result
+from jobcompat.extract.python.analysis.key_changes import keys_put_in
 from jobcompat.extract.python.analysis.names import last_word
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.arguments import Forms, option

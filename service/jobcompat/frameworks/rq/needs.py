@@ -4,7 +4,6 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import call_around, call_of, defaults, passed, positional
@@ -12,6 +11,7 @@ from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.instances import callee
+from jobcompat.extract.python.analysis.key_changes import keys_put_in
 from jobcompat.extract.python.analysis.names import last_word, outside, reads, references
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
 from jobcompat.extract.python.body.conditions import is_tried

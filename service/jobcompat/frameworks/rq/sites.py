@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.callers import calls_through, keys_taken
+from jobcompat.extract.python.analysis.callers import calls_through
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import method
+from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.names import Value, last_word, outside, reads, values
 from jobcompat.extract.python.analysis.project import (
     Function,
@@ -115,7 +116,7 @@ def _overridden(form: Form, override: Function | None) -> Form:
     if not override or form.options is None:
         return form
     own = [each.arg for each in (*positional(override)[form.start + 1 :], *override.args.kwonlyargs)]
-    return form._replace(options=(*form.options, *own, *sorted(keys_taken(override))))
+    return form._replace(options=(*form.options, *own, *sorted(keywords_taken(override))))
 
 
 def _is_foreign(value: Value, word: str) -> bool:

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from jobcompat.extract.model import Definition, Remark, Unknown
 from jobcompat.extract.python.analysis.classes import subclasses
+from jobcompat.extract.python.analysis.key_changes import keywords_set, keywords_taken
 from jobcompat.extract.python.analysis.names import Value, dotted
 from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary, place_name
 from jobcompat.extract.python.annotations import Codec
@@ -17,7 +18,7 @@ from jobcompat.extract.python.by_name import given_to_wrappers
 from jobcompat.extract.python.call_log import CallLog
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
-from jobcompat.extract.python.injections import keywords_used, needed_keywords, read_inner_decorators
+from jobcompat.extract.python.injections import needed_keywords, read_inner_decorators
 from jobcompat.extract.python.missing_tasks import LONGEST_ID
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
@@ -174,10 +175,10 @@ class Source(PythonFramework):
             task.function, task.takes_positions = handed
             task.cls, task.entries = target.cls, (function,)
             task.kept, task.needed = (
-                tuple(keywords_used(function, "pop")),
+                tuple(keywords_taken(function)),
                 needed_keywords(function.args.kwarg),
             )
-            task.injected_by_name = tuple(keywords_used(function, "setdefault"))
+            task.injected_by_name = tuple(keywords_set(function))
         if takes_an_object(target):
             task.stand_ins = (self._pickled_object(target.cls),)
         return task

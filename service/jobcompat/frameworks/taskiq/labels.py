@@ -4,10 +4,10 @@ import ast
 from functools import cached_property
 
 from jobcompat.extract.model import EnqueueSite
-from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.calls import as_dict, call_of, results
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.instances import callee
+from jobcompat.extract.python.analysis.key_changes import keys_put_in
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,

@@ -2,8 +2,8 @@
 
 import ast
 
-from jobcompat.extract.python.added_keywords import keys_put_in
 from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.key_changes import keys_put_in
 from jobcompat.extract.python.analysis.names import assigned, is_read, only
 from jobcompat.extract.python.analysis.project import Project, module_of
 from jobcompat.extract.python.body.tracer import uses_at

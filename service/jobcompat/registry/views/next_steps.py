@@ -6,10 +6,10 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from jobcompat.checks.callers import has_lost_its_callers
+from jobcompat.checks.callers import has_lost_its_callers, sent_signature
 from jobcompat.checks.history.records import Job
 from jobcompat.contracts.model import Contract
-from jobcompat.formats.call.signature import Signature, parse
+from jobcompat.formats.call.signature import Signature
 
 
 class NextStep(NamedTuple):
@@ -42,7 +42,7 @@ def next_steps(job: Job, senders: Sequence[Job]) -> Iterator[NextStep]:
         yield NextStep("Delete the task, which this app no longer enqueues.", payloads=lambda _: True)
     elif latest.states_reads:
         yield from _of_schemas(job, senders)
-    elif (signature := _signature(latest)) and _shows_all_calls(signature):
+    elif (signature := sent_signature(latest)) and _shows_all_calls(signature):
         yield from _of_parameters(job, signature)
 
 
@@ -77,22 +77,22 @@ def _of_schemas(job: Job, senders: Sequence[Job]) -> Iterator[NextStep]:
 def _of_parameters(job: Job, signature: Signature) -> Iterator[NextStep]:
     optional = {each.name for each in signature.parameters if each.default is not UNSET}
     idle = optional - _passed(signature, signature)
-    earlier = list(filter(None, (_signature(version.contract) for version in job.versions[:-1])))
+    earlier = list(filter(None, (sent_signature(version.contract) for version in job.versions[:-1])))
     if newly := {
         name for name in optional & _always_passed(signature) if any(name not in old.names for old in earlier)
     }:
         words = f"If {_listed(newly)} is to be required, take its default away. Every call passes it now."
         yield NextStep(
-            words, payloads=lambda old: not newly <= _always_passed(_signature(old)), is_guessed=True
+            words, payloads=lambda old: not newly <= _always_passed(sent_signature(old)), is_guessed=True
         )
     dropped = {name for old in earlier if old.calls for name in idle & old.names & _seen(old, signature)}
     added = {name for old in earlier for name in idle - dropped - old.names}
 
     def lacks_one(old: Contract) -> bool:
-        return not (own := _signature(old)) or not added <= own.names
+        return not (own := sent_signature(old)) or not added <= own.names
 
     def passes_one(old: Contract) -> bool:
-        return not (own := _signature(old)) or bool(dropped & _passed(own, signature))
+        return not (own := sent_signature(old)) or bool(dropped & _passed(own, signature))
 
     if added:
         # Many a default is never meant to be overridden, so only a new one is worth a reminder.
@@ -132,10 +132,6 @@ def _seen(sender: Signature, reader: Signature) -> set[str]:
 
 def _shows_all_calls(signature: Signature) -> bool:
     return bool(signature.calls) and not signature.other_calls
-
-
-def _signature(contract: Contract) -> Signature | None:
-    return parse(contract.input.schema) if contract.input and contract.input.format == "call" else None
 
 
 def _read(contract: Contract) -> list[object]:

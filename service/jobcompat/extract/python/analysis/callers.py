@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import (
-    call_of,
     calls_of,
     passed,
     positional,
@@ -15,6 +14,7 @@ from jobcompat.extract.python.analysis.calls import (
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import changes, keyword_entries
+from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.names import Seen, is_read, last_word, lineage, only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, opened, parent, placed
 from jobcompat.extract.python.analysis.reaching import family, is_marked, owners_of
@@ -181,24 +181,12 @@ def each_run(frames: Sequence[Frame]) -> Iterator[None]:
         yield
         return
     function, call = frames[0]
-    taken = keys_taken(function)
+    taken = keywords_taken(function)
     for form in spelled_out(call):
         named = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
         kept = [each for each in form.keywords if each.arg in named or each.arg not in taken]
         with running(function, passed(function, placed(ast.Call(form.func, form.args, kept), call))):
             yield from each_run(frames[1:])
-
-
-def keys_taken(function: Function) -> set[str]:
-    """Those that it takes out of its `**kwargs`."""
-    keys = set()
-    for above in map(parent, references(function.args.kwarg) if function.args.kwarg else ()):
-        match above:
-            case ast.Subscript(_, key, ast.Del()):
-                keys.add(str(constant(key)))
-            case ast.Attribute(_, "pop") if (call := call_of(above)) and call.args:
-                keys.add(str(constant(call.args[0])))
-    return keys
 
 
 def spelled_out(call: ast.Call) -> list[ast.Call]:
