@@ -7,8 +7,9 @@ from itertools import chain, islice, product
 
 from jobcompat.extract.config import Slot
 from jobcompat.extract.model import ArgumentList, Arguments
-from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call, plain_function
+from jobcompat.extract.python.analysis.calls import argument, as_dict, at_each_call
 from jobcompat.extract.python.analysis.containers import MOST_FORMS, changes, entries
+from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
@@ -169,4 +170,4 @@ def _spreads_a_result(node: ast.AST | None) -> bool:
     for each in [value for value in found if isinstance(value, ast.Dict)]:
         spreads = (item for key, item in zip(each.keys, each.values, strict=True) if key is None)
         found += (value for item in spreads for value in values(item))
-    return any(isinstance(each, ast.Call) and plain_function(each.func) for each in found)
+    return any(isinstance(each, ast.Call) and callee(each) for each in found)

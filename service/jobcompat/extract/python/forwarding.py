@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import defaults, passed, positional, running
-from jobcompat.extract.python.analysis.instances import callee
+from jobcompat.extract.python.analysis.classes import method, own_classes
+from jobcompat.extract.python.analysis.instances import callee, with_self
 from jobcompat.extract.python.analysis.key_changes import keywords_set
 from jobcompat.extract.python.analysis.names import Value, only, references
 from jobcompat.extract.python.analysis.project import Function, opened, parent
@@ -19,9 +20,9 @@ Kinds = dict[ast.arg, str]
 _DEEPEST = 3
 
 
-def in_place_of_args(function: Function, depth: int = 0) -> Kinds | None:
+def in_place_of_args(function: Function, cls: ast.ClassDef | None, depth: int = 0) -> Kinds | None:
     """The parameters that its `*args` fill. None unless they go whole to one function."""
-    forwards = _forwards(function)
+    forwards = _forwards(function, cls)
     if depth > _DEEPEST or len({(target, len(call.args)) for target, call in forwards}) != 1:
         return None
     (target, call), *_ = forwards
@@ -35,15 +36,15 @@ def in_place_of_args(function: Function, depth: int = 0) -> Kinds | None:
     else:
         if target.args.vararg:
             with running(target, passed(target, call)):
-                further = in_place_of_args(target, depth + 1)
+                further = in_place_of_args(target, cls, depth + 1)
             kinds |= {target.args.vararg: "var-positional"} if further is None else further
     rest = [*positional(target)[len(call.args) - 1 :], *target.args.kwonlyargs] if by_name else []
     return kinds | {each: "keyword-only" for each in rest if each not in kinds and each.arg not in given}
 
 
-def outlines(function: Function) -> list[str]:
+def outlines(function: Function, cls: ast.ClassDef | None) -> list[str]:
     """A stand-in for the functions that get its `*args`, where their parameters cannot take its place."""
-    targets = sorted({_outline(target) for target, _ in _forwards(function)})
+    targets = sorted({_outline(target) for target, _ in _forwards(function, cls)})
     return [f"*args #{digest_of(targets)}"] if targets else []
 
 
@@ -72,12 +73,17 @@ def _registered(looked_up: ast.expr) -> list[tuple[str, Function]]:
     return [(each.name, each) for each in found if isinstance(each, Function)]
 
 
-def _forwards(function: Function) -> list[tuple[Function, ast.Call]]:
-    return [
-        found
-        for found in map(callee, _spreading(function, function.args.vararg))
-        if found and found[0] is not function
-    ]
+def _forwards(function: Function, cls: ast.ClassDef | None) -> list[tuple[Function, ast.Call]]:
+    """`cls` is the task's class, whose own method a base class's `self.process(*args)` runs."""
+
+    def target(call: ast.Call) -> tuple[Function, ast.Call] | None:
+        match call.func:
+            case ast.Attribute(ast.Name("self"), name) if cls and parent(function) in own_classes(cls):
+                return with_self(own, call) if (own := method(cls, name)) else None
+        return callee(call)
+
+    found = map(target, _spreading(function, function.args.vararg))
+    return [each for each in found if each and each[0] is not function]
 
 
 def _spreading(function: Function, args: ast.arg | None) -> list[ast.Call]:

@@ -143,7 +143,8 @@ def binds_late(task: Task) -> bool:
     is_unseen = any(is_named(use, name) and stated[name].framework for use in uses for name in stated)
     is_bare = all(each and copies_all(each) and _only_calls_on(each) for each in wrappers)
     is_bare = is_bare and not is_unseen and all(map(_only_calls_on, task.entries))
-    return task.binds_late or bool(task.needed) or is_unpacked or is_forwarded or not is_bare
+    is_read_first = bool(task.needed or task.needed_places)
+    return task.binds_late or is_read_first or is_unpacked or is_forwarded or not is_bare
 
 
 def validated(task: Task) -> list[str]:

@@ -76,7 +76,7 @@ def definition_of(tasks: list[Task]) -> Definition:
 
 
 def _forwarded_to(task: Task) -> list[str]:
-    whole = outlines(task.function) if task.function.args.vararg in task.declared else []
+    whole = outlines(task.function, task.cls) if task.function.args.vararg in task.declared else []
     return [*whole, *of_handlers(task.function, task.declared)]
 
 

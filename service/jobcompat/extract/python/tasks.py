@@ -3,7 +3,7 @@
 import ast
 import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from keyword import iskeyword
 from typing import cast
@@ -39,6 +39,7 @@ class Task:
     taken: tuple[ast.arg, ...] = ()  # Parameters of its decorators that get the first arguments.
     kept: tuple[str, ...] = ()  # Keywords that the worker takes, and keeps from the function.
     needed: tuple[str, ...] = ()  # Keywords without which the code around the function fails.
+    needed_places: int = 0  # And so many arguments by position.
     added: tuple[tuple[str, ...], ...] = ()  # Each set of keywords that a base class may add to a call.
     dropped: tuple[str, ...] = ()  # Those that it takes out of each call.
     codec: Codec = field(default_factory=Codec)
@@ -113,7 +114,7 @@ class Task:
 
     def _in_place_of(self, args: ast.arg) -> Kinds:
         """Only where the two functions' parameters make one signature."""
-        kinds, function = in_place_of_args(self.function), self.function
+        kinds, function = in_place_of_args(self.function, self.cls), self.function
         own = {each.arg for each in ast.iter_child_nodes(function.args) if isinstance(each, ast.arg)}
         if kinds is None or own & {each.arg for each in kinds} - {args.arg}:
             return {args: "var-positional"}
@@ -125,7 +126,7 @@ class Task:
     def parameters_under(self, codec: Codec) -> list[Parameter]:
         spec = self.function.args
         listed = [self._parameter(parameter, kind, codec) for parameter, kind in self.declared.items()]
-        where = location(self.function)
+        listed, where = self._as_needed(listed), location(self.function)
         more = [
             *self._unpacked(codec),
             *(Parameter(name, where, "keyword-only") for name in self.needed if name.isidentifier()),
@@ -133,6 +134,23 @@ class Task:
         ]
         listed += (key for key in more if key.name not in {p.name for p in listed})
         return [*listed, self._parameter(spec.kwarg, "var-keyword", codec)] if spec.kwarg else listed
+
+    def _as_needed(self, listed: list[Parameter]) -> list[Parameter]:
+        """The code around the function gets the arguments as they were sent, and no default."""
+        found, is_past_a_keyword = [], False
+        for index, parameter in enumerate(listed):
+            has_a_place = parameter.kind in ("", "positional-only")
+            if has_a_place and index < self.needed_places:
+                parameter = replace(parameter, kind="positional-only", default=MISSING)
+            elif parameter.name in self.needed and parameter.kind in ("", "keyword-only"):
+                is_past_a_keyword |= has_a_place
+                parameter = replace(parameter, kind="keyword-only", default=MISSING)
+            elif is_past_a_keyword and has_a_place:
+                parameter = replace(parameter, kind="keyword-only")
+            elif is_past_a_keyword and parameter.kind == "var-positional":
+                continue
+            found.append(parameter)
+        return found
 
     def _unpacked(self, codec: Codec) -> Iterator[Parameter]:
         """The keys of `**kwargs: Unpack[Keys]`, as parameters of their own."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.containers import entries, keyword_entries, possible
 from jobcompat.extract.python.analysis.names import Value, values
-from jobcompat.extract.python.analysis.objects import sources_of, traced
+from jobcompat.extract.python.analysis.objects import own_class, sources_of, traced
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
@@ -15,10 +15,12 @@ from jobcompat.frameworks.celery.annotations import Annotations
 from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration, apps_behind
 from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.serializers import Serializers
+from jobcompat.frameworks.constructions import constructions
 from jobcompat.frameworks.homes import Home
 
 _URLS = ("broker_url", "broker_read_url", "broker_write_url")
 _PREFIXES = ("global_keyprefix", "queue_name_prefix")
+_OF_PRIORITIES = ("priority_steps", "sep")
 
 
 class App:
@@ -29,8 +31,8 @@ class App:
         self.routes = Routes(configuration)
         self.annotations = Annotations(configuration)
         self.serializers = Serializers(configuration)
-        options = (pair for app in configuration.apps for pair in possible(keyword_entries(app)))
-        given = (node for word, node in options if word == "broker")
+        made = (each for app in configuration.apps for each in constructions(app, own_class(app)))
+        given = (node for each in made for word, node in possible(keyword_entries(each)) if word == "broker")
         urls = [*given, *(each for name in _URLS for each in configuration.of_the_broker(name))]
         addresses = {each for url in urls for each in addresses_of(url)} - {UNSTATED}
         self.stand_ins = (*_prefixes(configuration), *stand_ins_at("the broker", addresses))
@@ -41,8 +43,15 @@ class App:
 def _prefixes(configuration: Configuration) -> list[str]:
     """Under another prefix in Redis or SQS, every queue is another one."""
     options = configuration.of_the_broker("broker_transport_options")
-    given = (pair for each in options for pair in possible(entries(each)))
-    return sorted({f"{word} #{stand_in(node)}" for word, node in given if word in _PREFIXES})
+    given = [pair for each in options for pair in possible(entries(each))]
+    found = {f"{word} #{stand_in(node)}" for word, node in given if word in _PREFIXES}
+    if steps := sorted(f"{word} {stand_in(node)}" for word, node in given if word in _OF_PRIORITIES):
+        # They go into the names of Redis's lists, but for jobs with no priority.
+        has_one = any(isinstance(each, ast.keyword) for each in configuration.mentions("priority"))
+        has_one = has_one or any(configuration.values_of("task_default_priority"))
+        carried: Carried = "sent" if has_one else "never sent"
+        found.add(str(TypeHook("the priorities' lists", digest_of(steps), carried)))
+    return sorted(found)
 
 
 class Apps:

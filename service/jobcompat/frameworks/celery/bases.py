@@ -1,6 +1,7 @@
 """A task's base class in the app, which may change the arguments as they are sent or received."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from typing import cast
@@ -8,6 +9,7 @@ from typing import cast
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
 from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.containers import keyword_entries, possible
 from jobcompat.extract.python.analysis.key_changes import keywords_set, keywords_taken
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, resolved, values
 from jobcompat.extract.python.analysis.project import Function, Project
@@ -40,13 +42,9 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
     entry = next(filter(None, (method(base, "__call__") for base in bases)), None)
     starts = list(filter(None, (method(base, "before_start") for base in bases)))
     task = replace(task, entries=(*starts, *([entry] if entry else [])))
-    takers = [
-        entry.args.kwarg if entry else None,
-        *(each for start in starts for each in positional(start)[3:4]),
-    ]
-    task = replace(task, needed=tuple(name for taker in takers for name in needed_keywords(taker)))
     if not entry:
         return task
+    task.needed = needed_keywords(entry.args.kwarg)
     parameters = [parameter.arg for parameter in positional(task.function)][1 if task.is_bound else 0 :]
     kept, named, leading = keywords_taken(entry), keywords_set(entry), 0
     for call in ast.walk(entry):
@@ -60,18 +58,31 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
 
 def added_keywords(bases: list[ast.ClassDef]) -> tuple[tuple[str, ...], ...]:
     """Those that its own `delay` or `apply_async` may put in a call as it hands that on."""
+    added: set[tuple[str, ...]] = set()
+    for call, skip in _handing_on(bases):
+        forms = spread(call) if last_word(call.func) == "delay" else packed(call, (), (skip + 1, "kwargs"))
+        added.update(tuple(sorted(form.kwargs)) for form in forms)
+    return tuple(sorted(added - {()}))
+
+
+def added_queues(bases: list[ast.ClassDef]) -> set[str]:
+    """Those that its own `apply_async` may send a job to."""
+    calls = (call for call, _ in _handing_on(bases) if last_word(call.func) == "apply_async")
+    nodes = (node for call in calls for word, node in possible(keyword_entries(call)) if word == "queue")
+    return {name for node in nodes for value in values(node) if isinstance(name := configured(value), str)}
+
+
+def _handing_on(bases: list[ast.ClassDef]) -> Iterator[tuple[ast.Call, int]]:
+    """The calls in its own `delay` and `apply_async`, each with the place of its first argument."""
     classes = (cls for base in bases for cls in own_classes(base))
     own = (node for cls in classes for node in cls.body if isinstance(node, Function))
-    added: set[tuple[str, ...]] = set()
     for call in (node for each in own if each.name in _SENDING for node in ast.walk(each)):
         match call:
             case ast.Call(ast.Attribute(owner, name), args) if name in _SENDING:
                 # `Task.apply_async(self, ...)` has its arguments one place later.
                 skip = sum(last_word(arg) == "self" for arg in args[:1])
                 if skip or last_word(getattr(owner, "func", owner)) in ("self", "super"):
-                    forms = spread(call) if name == "delay" else packed(call, (), (skip + 1, "kwargs"))
-                    added.update(tuple(sorted(form.kwargs)) for form in forms)
-    return tuple(sorted(added - {()}))
+                    yield call, skip
 
 
 def dropped_keywords(bases: list[ast.ClassDef]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from jobcompat.extract.python.analysis.app_settings import DJANGOS, AppSettings, given_to
+from jobcompat.extract.python.analysis.app_settings import DJANGOS, AppSettings, at_its_calls, given_to
 from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of
 from jobcompat.extract.python.analysis.classes import is_app, subclasses
 from jobcompat.extract.python.analysis.constants import configured
@@ -91,10 +91,14 @@ class Configuration(AppSettings):
             if isinstance(target, ast.Attribute | ast.Subscript) and last_word(target.value) == "conf":
                 holders += given_to(target)
         holders += (each for word in self.other_names(name) for each in self.stated(word))
-        return [item for holder in holders for item in self.within(holder)] if holders else None
+        given = (each for holder in holders for each in at_its_calls(holder))
+        return [item for holder in given for item in self.within(holder)] if holders else None
 
     def values_of(self, setting: str) -> Iterator[ast.expr]:
         """What it is given as a whole, wherever one of its names is."""
+        return (each for node in self._written_for(setting) for each in at_its_calls(node))
+
+    def _written_for(self, setting: str) -> Iterator[ast.expr]:
         for node in (each for name in (setting, *self.other_names(setting)) for each in self.mentions(name)):
             above = parent(node)
             if isinstance(node, ast.keyword):

@@ -1,62 +1,30 @@
 """The headers that an app's jobs are sent with, and what a task reads of them."""
 
 import ast
-from collections.abc import Iterator
 from functools import cached_property
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.python.analysis.calls import call_of, positional
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.key_changes import keys_put_in
-from jobcompat.extract.python.analysis.names import last_word, only, outside, reads, references
-from jobcompat.extract.python.analysis.project import Function, Project, location, parent
+from jobcompat.extract.python.analysis.names import last_word, outside, reads, references
+from jobcompat.extract.python.analysis.project import Project, location, parent
 from jobcompat.extract.python.body.conditions import is_tried
 from jobcompat.extract.python.labels import common, labels_of, reached_from, sent_by_all
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.signature import Labels
+from jobcompat.frameworks.celery.hooks import handlers_of
 
 _SENDING = ("apply_async", "apply_async_on_commit", "send_task", "signature")
 _TABLES = ("headers", "get")
 # What a request has of itself. Any other attribute of it is a header.
 _OWN = [
-    "args",
-    "argsrepr",
-    "callbacks",
-    "called_directly",
-    "chain",
-    "children",
-    "chord",
-    "correlation_id",
-    "delivery_info",
-    "errbacks",
-    "eta",
-    "expires",
-    "group",
-    "group_index",
-    "headers",
-    "hostname",
-    "id",
-    "ignore_result",
-    "is_eager",
-    "kwargs",
-    "kwargsrepr",
-    "lang",
-    "logfile",
-    "loglevel",
-    "origin",
-    "parent_id",
-    "properties",
-    "replaced_task_nesting",
-    "reply_to",
-    "retries",
-    "root_id",
-    "shadow",
-    "stamped_headers",
-    "stamps",
-    "task",
-    "taskset",
-    "timelimit",
-    "utc",
+    *("args", "argsrepr", "callbacks", "called_directly", "chain", "children", "chord"),
+    *("correlation_id", "delivery_info", "errbacks", "eta", "expires", "group", "group_index"),
+    *("headers", "hostname", "id", "ignore_result", "is_eager", "kwargs", "kwargsrepr"),
+    *("lang", "logfile", "loglevel", "origin", "parent_id", "properties", "replaced_task_nesting"),
+    *("reply_to", "retries", "root_id", "shadow", "stamped_headers", "stamps", "task"),
+    *("taskset", "timelimit", "utc"),
 ]
 
 
@@ -98,16 +66,8 @@ class Headers:
     @cached_property
     def _stamped(self) -> set[str]:
         """Those that a handler of `before_task_publish` gives every job."""
-        hooks = (next(_handlers(node), None) for node in self._project.mentions("before_task_publish"))
+        hooks = (next(handlers_of(node), None) for node in self._project.mentions("before_task_publish"))
         nodes = (node for hook in hooks if hook for node in ast.walk(hook) if isinstance(node, ast.Name))
         return {
             key for node in nodes if node.id == "headers" for key in keys_put_in(node) if isinstance(key, str)
         }
-
-
-def _handlers(signal: ast.AST) -> Iterator[Function]:
-    connect = parent(signal)
-    call = call_of(connect)
-    for each in parent(call or connect), call and call.args and only(call.args[0]):
-        if isinstance(each, Function):
-            yield each

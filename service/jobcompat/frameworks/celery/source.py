@@ -28,9 +28,16 @@ from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.celery.apps import App, Apps
-from jobcompat.frameworks.celery.bases import added_keywords, app_bases, dropped_keywords, through_call
+from jobcompat.frameworks.celery.bases import (
+    added_keywords,
+    added_queues,
+    app_bases,
+    dropped_keywords,
+    through_call,
+)
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.headers import Headers
+from jobcompat.frameworks.celery.hooks import Hooks
 from jobcompat.frameworks.celery.reach import Loader
 from jobcompat.frameworks.celery.schedulers import schedule_store
 from jobcompat.frameworks.celery.senders import CeleryUsage
@@ -71,6 +78,10 @@ class Source(PythonFramework):
     @cached_property
     def _in_use(self) -> set[App]:
         return set()
+
+    @cached_property
+    def _hooks(self) -> Hooks:
+        return Hooks(self.project)
 
     @cached_property
     def _loader(self) -> Loader:
@@ -183,7 +194,10 @@ class Source(PythonFramework):
             task.stand_ins += (f"gen_task_name #{digest(*namers)}",)
         task.schedule_store = self._schedule_store
         task.added, task.dropped = added_keywords(bases), dropped_keywords(bases)
-        return through_call(task, bases)
+        task.other_queues |= added_queues(bases)
+        task = through_call(task, bases)
+        self._hooks.note_needs(task, bases)
+        return task
 
     def other_tasks(self) -> Iterator[Task]:
         """A class with `run` is a task unless it is only a base, of other classes or of functions."""

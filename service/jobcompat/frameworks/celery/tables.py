@@ -63,7 +63,8 @@ class Unread(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        return digest_of([self.spellings, digest(*self.functions)])
+        cls = next((each for each in self.code if isinstance(each, ast.ClassDef)), None)
+        return digest_of([self.spellings, digest(*self.functions, cls=cls)])
 
 
 class Tables:

@@ -1,13 +1,13 @@
 """The settings that the app states, wherever it does."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from jobcompat.extract.python.analysis.calls import call_of, calls_of
+from jobcompat.extract.python.analysis.calls import at_each_call, call_of, calls_of
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.lists import held_by, listed
-from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, reads, values
-from jobcompat.extract.python.analysis.project import Project, parent
+from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, only, reads, values
+from jobcompat.extract.python.analysis.project import Function, N, Project, parent
 
 DJANGOS = "django.conf.settings"
 _DEEPEST = 8
@@ -65,6 +65,15 @@ def patterns(items: list[ast.AST]) -> list[str]:
 
 def _texts(item: ast.AST) -> list[Value]:
     return [item] if isinstance(configured(item), str) else values(item)
+
+
+def at_its_calls(node: N) -> Sequence[N | ast.expr]:
+    """Itself, or what the calls pass if it is a parameter, as in `configure(app, queue)`."""
+    function = parent(parent(value)) if isinstance(value := only(node), ast.arg) else None
+    found = at_each_call(function, lambda _: values(node)) if isinstance(function, Function) else []
+    given = [each for values_there in found for each in values_there]
+    expressions = [each for each in given if isinstance(each, ast.expr)]
+    return expressions if given and expressions == given else [node]
 
 
 def given_to(target: ast.AST) -> list[ast.AST]:

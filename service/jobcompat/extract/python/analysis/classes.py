@@ -36,7 +36,11 @@ def method(cls: ast.ClassDef, name: str) -> Function | None:
 
 
 def attribute(cls: ast.ClassDef, name: str) -> Json:
-    """None where the class and its bases in the app do not set it."""
+    """None where the class and its bases in the app do not set it, in their bodies or in `__init__`."""
+    for statement in start.body if (start := method(cls, "__init__")) else ():
+        match statement:
+            case ast.Assign([ast.Attribute(ast.Name("self"), word)], value) if word == name:
+                return evaluated(value)
     found = member(cls, name, module_of(cls).project)
     return evaluated(bound(found[-1])[0]) if found else None
 

@@ -4,8 +4,10 @@ import ast
 from itertools import islice, product
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.calls import as_dict, call_of, passed, plain_function, results, running
+from jobcompat.extract.python.analysis.calls import as_dict, call_of, passed, results, running
 from jobcompat.extract.python.analysis.constants import configured, constant
+from jobcompat.extract.python.analysis.dumps import dumped_fields
+from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
@@ -129,22 +131,26 @@ def _mapping(value: Value, seen: Seen) -> list[Entries]:
             return _merged([entries(left, seen), entries(right, seen)])
         case ast.Call(function, args, keywords) if outside(function) == "builtins.dict":
             return _merged([*(entries(arg, seen) for arg in args), _mapping(as_dict(keywords, value), seen)])
-        case ast.Call(function) if isinstance(maker := plain_function(function), ast.FunctionDef):
-            return _returned(maker, value, seen) or [Entries({}, True)]
+        case ast.Call() if found := callee(value):
+            return _returned(*found, seen) or [Entries({}, True)]
+        case ast.Call():
+            return [Entries(dumped_fields(value), True)]
     return [Entries({}, True)]
 
 
-def _returned(maker: ast.FunctionDef, call: ast.Call, seen: Seen) -> list[Entries]:
-    """Any other decorator than a cache may give something else than the function does."""
-    if not all(last_word(getattr(each, "func", each)).endswith("cache") for each in maker.decorator_list):
+def _returned(maker: Function, call: ast.Call, seen: Seen) -> list[Entries]:
+    """Other decorators may change what it gives, and so may a subclass if it is a method."""
+    decorators = (last_word(getattr(each, "func", each)) for each in maker.decorator_list)
+    if not all(each.endswith(("cache", "staticmethod", "classmethod")) for each in decorators):
         return []
+    is_a_method = isinstance(parent(maker), ast.ClassDef)
     with running(maker, given := passed(maker, call)):
         forms = [form for each in results(maker) for form in entries(each, seen)]
         if any(form.nodes for form in forms):
             module_of(maker).project.footprint.defined.add(maker.name)
         return [
-            form._replace(nodes={key: _filled_in(node, given) for key, node in form.nodes.items()})
-            for form in forms
+            Entries({key: _filled_in(node, given) for key, node in nodes.items()}, is_open or is_a_method)
+            for nodes, is_open in forms
         ]
 
 
