@@ -19,14 +19,37 @@ def new_database(postgres_url, options=""):
 
 
 def execute(url, statement):
+    _connected(url, lambda db: db.execute(statement))
+
+
+def query(url, statement):
+    """The first value."""
+    return _connected(url, lambda db: db.fetchval(statement))
+
+
+def rows_with(url, word):
+    """The rows of any table that have the word, each after its table's name."""
+
+    async def read(db):
+        tables = await db.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        return [
+            f"{name}: {row}"
+            for (name,) in tables
+            for (row,) in await db.fetch(f"SELECT t::text FROM {name} t")
+        ]
+
+    return [row for row in _connected(url, read) if word in row]
+
+
+def _connected(url, work):
     async def run():
         connection = await asyncpg.connect(_plain(url))
         try:
-            await connection.execute(statement)
+            return await work(connection)
         finally:
             await connection.close()
 
-    asyncio.run(run())
+    return asyncio.run(run())
 
 
 def _plain(url, **changes):

@@ -1,6 +1,5 @@
 """Tokens and the audit log, on two servers that share a database."""
 
-import asyncio
 import json
 import os
 import subprocess
@@ -12,6 +11,7 @@ import httpx
 import pytest
 
 from api.scenario import App, checked, job, kinds, waive
+from databases import execute, rows_with
 from servers import JOBCOMPAT
 
 ADMIN = {"Authorization": "Bearer secret"}
@@ -51,17 +51,6 @@ def registry(database_url, start_server):
     registry.close()
 
 
-def sql(url, statement):
-    async def run():
-        connection = await asyncpg.connect(url)
-        try:
-            return await connection.fetch(statement)
-        finally:
-            await connection.close()
-
-    return asyncio.run(run())
-
-
 def eventually(condition):
     for _ in range(300):
         if condition():
@@ -87,8 +76,8 @@ def test_a_secret_is_shown_once_and_dies_on_every_server(registry, database_url)
     shown = registry.run("token", "list", "--format", "json").stdout, registry.run("audit").stdout
     assert [token["name"] for token in json.loads(shown[0])["items"]] == ["shop-ci"]
     assert "admin  revoked-token" in shown[1]
-    stored = sql(database_url, "SELECT tokens::text FROM tokens UNION ALL SELECT audit::text FROM audit")
-    assert secret not in str([*shown, stored, *(server.errors for server in registry.servers)])
+    assert rows_with(database_url, secret) == []
+    assert secret not in str([*shown, *(server.errors for server in registry.servers)])
 
     brief = registry.app("shop", registry.token("read", expiresIn="1s"))
     assert eventually(lambda: brief.http.get("/v1/apps").status_code == 401)
@@ -135,7 +124,7 @@ def test_the_log_says_who_did_what_and_cannot_be_changed(registry, database_url)
     assert entries[2]["detail"]["reason"] == "It is intended."
     for statement in ("DELETE FROM audit", "UPDATE audit SET created_by = NULL", "TRUNCATE audit"):
         with pytest.raises(asyncpg.RaiseError, match="append-only"):
-            sql(database_url, statement)
+            execute(database_url, statement)
 
 
 def test_no_token_is_made_where_none_would_be_asked_for(server):

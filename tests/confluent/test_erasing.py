@@ -10,8 +10,7 @@ from contextlib import closing
 import pytest
 
 from confluent.door import Door, avro, jsonschema, proto, record, reference
-from confluent.dumps import rows_with
-from databases import new_database
+from databases import new_database, rows_with
 from servers import JOBCOMPAT, Server
 
 # A schema with a field of that name, as a number or as text.

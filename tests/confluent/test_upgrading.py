@@ -8,9 +8,8 @@ import asyncpg
 import pytest
 
 from confluent.door import Door, avro, jsonschema, proto, record, reference
-from confluent.dumps import rows_with
 from confluent.revision_0001 import CART, KEPT, LEAK, MONEY, SPELT_OUT
-from databases import execute, new_database
+from databases import execute, new_database, rows_with
 from servers import JOBCOMPAT, Server
 
 SHORT = "message Order { map<string, int32> counts = 1; %s }"

@@ -9,8 +9,7 @@ import pytest
 from sqlalchemy import make_url
 
 from api.scenario import App, job
-from databases import execute, new_database
-from faults.tools import session
+from databases import execute, new_database, query
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.db.database import maintenance, migrate, upgrade
 from servers import JOBCOMPAT
@@ -64,8 +63,7 @@ def test_a_registry_that_is_already_in_one_opens_with_a_warning_and_can_move(
     with encoded(postgres_url, "LATIN1") as url:
         assert "ENCODING 'UTF8'" in transfer("import", file, url).stderr
     assert transfer("import", file, database_url).returncode == 0
-    with session(database_url) as sql:
-        assert sql("SELECT name FROM jobs") == "grüße"
+    assert query(database_url, "SELECT name FROM jobs") == "grüße"
 
 
 @pytest.mark.parametrize("theirs", ["TABLE jobs AS SELECT 7 AS n", "VIEW jobs AS SELECT 7 AS n"])
@@ -77,8 +75,8 @@ def test_another_programs_table_is_left_alone_and_the_advice_works(database_url,
     name = make_url(database_url).database
     execute(database_url, f"ALTER ROLE CURRENT_USER IN DATABASE {name} SET search_path = jobcompat")
     asyncio.run(migrate(database_url))
-    with session(database_url) as sql:
-        assert (sql("SELECT n FROM public.jobs"), sql("SELECT count(*) FROM jobcompat.jobs")) == (7, 0)
+    assert query(database_url, "SELECT n FROM public.jobs") == 7
+    assert query(database_url, "SELECT count(*) FROM jobcompat.jobs") == 0
 
 
 def test_a_user_who_cannot_create_tables_is_told_what_to_grant(postgres_url, database_url):
