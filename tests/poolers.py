@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import make_url
+
+from scan.support import free_port
 
 PASSWORD = "s3cret"
 
@@ -35,8 +36,7 @@ def pgbouncer(database_url, files=None, **settings):
     """It leads to every database of that server. `files` are the bytes that `settings` name."""
     url = make_url(database_url)
     target = {"host": url.host, "port": url.port, "user": url.username, "password": url.password, **url.query}
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     settings = {
         "pool_mode": "transaction",
         "listen_addr": "127.0.0.1",

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 from itertools import count
 
 import asyncpg
@@ -12,6 +11,7 @@ import pytest
 
 from api.scenario import App, checked, job, kinds, waive
 from databases import execute, rows_with
+from scan.support import eventually
 from servers import JOBCOMPAT
 
 ADMIN = {"Authorization": "Bearer secret"}
@@ -49,14 +49,6 @@ def registry(database_url, start_server):
     )
     yield registry
     registry.close()
-
-
-def eventually(condition):
-    for _ in range(300):
-        if condition():
-            return True
-        time.sleep(0.1)
-    return False
 
 
 def test_a_secret_is_shown_once_and_dies_on_every_server(registry, database_url):

@@ -3,7 +3,6 @@
 import base64
 import gzip
 import subprocess
-import time
 import uuid
 from contextlib import closing
 
@@ -11,6 +10,7 @@ import pytest
 
 from confluent.door import Door, avro, jsonschema, proto, record, reference
 from databases import new_database, rows_with
+from scan.support import eventually
 from servers import JOBCOMPAT, Server
 
 # A schema with a field of that name, as a number or as text.
@@ -158,8 +158,4 @@ def test_another_server_forgets_a_comment_though_the_id_is_back(door, url, subje
     assert word in other.ok("GET", path)["schema"]
     door.erase(subject)
     door.register(subject, proto(message))
-    for _ in range(300):
-        if word not in other.ok("GET", path)["schema"]:
-            break
-        time.sleep(0.1)
-    assert word not in other.ok("GET", path)["schema"]
+    eventually(lambda: word not in other.ok("GET", path)["schema"])

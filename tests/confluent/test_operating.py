@@ -1,7 +1,6 @@
 """A registry of its own, with tokens: moving in, settings of all, and a second server."""
 
 import re
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent.door import Door, avro, proto, record, reference
 from databases import new_database
 from jobcompat.confluent.routes.table import ROUTES
+from scan.support import eventually
 from servers import Server
 
 PAGE = Path(__file__).parents[2] / "docs/confluent.md"
@@ -88,10 +88,7 @@ def test_a_hard_delete_reaches_another_servers_memory(own, pair, subject):
     other.ok("GET", path)
     own.erase(subject)
     assert other.objections(subject, avro("int")) == []
-    for _ in range(600):
-        if other.send("GET", path).status_code == 404:
-            break
-        time.sleep(0.1)
+    eventually(lambda: other.send("GET", path).status_code == 404)
     assert other.error("GET", path) == 40403
 
 

@@ -8,8 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,8 +20,11 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from databases import query
 from jobcompat.errors import JobcompatError
 from jobcompat.registry.db.embedded import embedded_postgres
+from scan.support import eventually
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+
+NOT_UP_YET = OSError, asyncpg.PostgresError
 
 # Stands in for the service: prints the URL, notes each Ctrl-C, and finishes when its input ends.
 SERVICE = """
@@ -44,17 +46,6 @@ def write_note(url):
 
 def has_note(url):
     return query(url, "SELECT note FROM notes") == "Grüße 🐘"
-
-
-def eventually(condition):
-    """Wait for something that another process does. The limit only keeps a failure from hanging."""
-    deadline = time.monotonic() + 120
-    while time.monotonic() < deadline:
-        with suppress(OSError, asyncpg.PostgresError):
-            if condition():
-                return True
-        time.sleep(0.01)
-    return False
 
 
 def socket_folder(url):
@@ -181,8 +172,8 @@ def test_a_killed_postgres_comes_back_at_the_same_url(data):
         query(url, "INSERT INTO notes VALUES ('last words')")
         killed = postgres_pid(data)
         os.kill(killed, signal.SIGKILL)
-        assert eventually(lambda: postgres_pid(data) != killed)
-        assert eventually(lambda: query(url, "SELECT count(*) FROM notes") == 2)
+        assert eventually(lambda: postgres_pid(data) != killed, OSError)
+        assert eventually(lambda: query(url, "SELECT count(*) FROM notes") == 2, *NOT_UP_YET)
 
 
 def test_after_a_failed_restart_it_keeps_trying_and_says_so_once(data, caplog):
@@ -190,9 +181,9 @@ def test_after_a_failed_restart_it_keeps_trying_and_says_so_once(data, caplog):
     with embedded_postgres(data) as url:
         version.write_text("12\n")
         os.kill(postgres_pid(data), signal.SIGKILL)
-        assert eventually(lambda: log.read_text().count("files are incompatible") >= 3)
+        assert eventually(lambda: log.read_text().count("files are incompatible") >= 3, OSError)
         version.write_text("18\n")
-        assert eventually(lambda: has_note(url))
+        assert eventually(lambda: has_note(url), *NOT_UP_YET)
     stopped, failed, back = caplog.messages
     assert "has stopped" in stopped
     assert "files are incompatible" in failed
@@ -207,7 +198,7 @@ def test_a_cluster_that_is_gone_at_a_restart_is_not_replaced_by_an_empty_one(dat
         assert eventually(lambda: len(caplog.messages) == 2 or (data / "postgres").exists())
         assert not (data / "postgres").exists()
         (data / "away").rename(data / "postgres")
-        assert eventually(lambda: has_note(url))
+        assert eventually(lambda: has_note(url), *NOT_UP_YET)
 
 
 def test_a_stale_pid_file_that_names_a_live_process_is_no_obstacle(data):
