@@ -5,9 +5,12 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
+
+from databases import new_database
 
 JOBCOMPAT = Path(sys.executable).with_name("jobcompat")
 
@@ -60,3 +63,21 @@ class Server:
         self.stop()
         self.process.stdout.close()
         self._errors.close()
+
+
+@contextmanager
+def own_server(postgres_url, *arguments, **variables):
+    """On a new database, which ends with it."""
+    with (
+        new_database(postgres_url) as url,
+        closing(Server("--database", url, *arguments, **variables)) as server,
+    ):
+        yield server
+
+
+@contextmanager
+def two_servers(*arguments, **variables):
+    """They start at once."""
+    with closing(Server(*arguments, **variables)) as one, closing(Server(*arguments, **variables)) as other:
+        assert [server.http.get("/health").status_code for server in (one, other)] == [200, 200]
+        yield one, other

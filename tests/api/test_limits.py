@@ -2,15 +2,13 @@
 
 import json
 import resource
-from contextlib import closing
 
 import psutil
 import pytest
 
 from api.scenario import App, checked, job
-from databases import new_database
 from jobcompat.api.inputs import MOST_BODY_BYTES
-from servers import Server
+from servers import own_server
 
 MOST_ADDED_BYTES = 400 * 2**20
 
@@ -42,7 +40,7 @@ PAST = {
 
 @pytest.fixture(scope="module")
 def capped(postgres_url):
-    with new_database(postgres_url) as url, closing(Server("--database", url)) as server:
+    with own_server(postgres_url) as server:
         App(server.http, "warm").register(job())
         process = psutil.Process(server.process.pid)
         # Only Linux can cap another process.

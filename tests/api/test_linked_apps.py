@@ -1,16 +1,14 @@
 """Every route, with a token for one of two apps that share a job. No answer has the other app's words."""
 
 import re
-from contextlib import closing
 
 import pytest
 
 from api.scenario import App, blocking, checked, findings, kinds, waive
 from api.walk import routes, signed
-from databases import new_database
 from jobcompat import Client
 from scenarios import INT, TEXT, avro, obj, proto
-from servers import Server
+from servers import own_server
 
 JOB = "charge"
 # The shop's words start with `zs`, and billing's with `zb`. `zb-app` alone stands in the shop's contracts.
@@ -63,10 +61,7 @@ class Registry:
 @pytest.fixture(scope="module")
 def registry(postgres_url):
     """Each app has acknowledged a break with the other, and has had releases refused because of it."""
-    with (
-        new_database(postgres_url) as url,
-        closing(Server("--database", url, JOBCOMPAT_ADMIN_TOKEN="secret")) as server,
-    ):
+    with own_server(postgres_url, JOBCOMPAT_ADMIN_TOKEN="secret") as server:
         registry = Registry(server.http)
         registry.app(BILLING).release("zb-r0", [])
         registry.app(BILLING).release("zb-r1", [workers()])

@@ -1,7 +1,6 @@
 """A registry of its own, with tokens: moving in, settings of all, and a second server."""
 
 import re
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from confluent.door import Door, avro, proto, record, reference
 from databases import new_database
 from jobcompat.confluent.routes.table import ROUTES
 from scan.support import eventually
-from servers import Server
+from servers import two_servers
 
 PAGE = Path(__file__).parents[2] / "docs/confluent.md"
 
@@ -20,12 +19,11 @@ PAGE = Path(__file__).parents[2] / "docs/confluent.md"
 def pair(postgres_url):
     with (
         new_database(postgres_url) as url,
-        closing(Server("--database", url, JOBCOMPAT_ADMIN_TOKEN="secret")) as one,
-        closing(Server("--database", url, JOBCOMPAT_ADMIN_TOKEN="secret")) as other,
+        two_servers("--database", url, JOBCOMPAT_ADMIN_TOKEN="secret") as pair,
     ):
-        for server in (one, other):
+        for server in pair:
             server.http.auth = "anyone", "secret"
-        yield one, other
+        yield pair
 
 
 @pytest.fixture

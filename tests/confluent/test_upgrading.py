@@ -1,7 +1,6 @@
 """Subjects that were stored at the first revision of the tables."""
 
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import asyncpg
@@ -9,24 +8,22 @@ import pytest
 
 from confluent.door import Door, avro, jsonschema, proto, record, reference
 from confluent.revision_0001 import CART, KEPT, LEAK, MONEY, SPELT_OUT
-from databases import execute, new_database, rows_with
-from servers import JOBCOMPAT, Server
+from databases import execute, rows_with
+from servers import JOBCOMPAT
 
 SHORT = "message Order { map<string, int32> counts = 1; %s }"
 
 
 @pytest.fixture
-def url(postgres_url):
-    with new_database(postgres_url) as url:
-        file = Path(__file__).with_name("revision_0001.gz")
-        subprocess.run([JOBCOMPAT, "import", file, "--database", url], check=True)
-        yield url
+def url(database_url):
+    file = Path(__file__).with_name("revision_0001.gz")
+    subprocess.run([JOBCOMPAT, "import", file, "--database", database_url], check=True)
+    return database_url
 
 
 @pytest.fixture
-def door(url):
-    with closing(Server("--database", url)) as server:
-        yield Door(server.http)
+def door(url, start_server):
+    return Door(start_server("--database", url).http)
 
 
 def test_every_schema_is_found_as_before_and_in_its_other_forms(door):

@@ -6,8 +6,7 @@ from contextlib import closing
 import pytest
 
 from api.scenario import App
-from databases import new_database
-from servers import Server
+from servers import own_server
 
 # The path of a Firefox to use in place of Chromium.
 FIREFOX = os.environ.get("JOBCOMPAT_TEST_FIREFOX")
@@ -21,7 +20,7 @@ def app(server, app_name):
 @pytest.fixture(scope="session")
 def demo(postgres_url):
     """A server with the examples. Tests only read from it."""
-    with new_database(postgres_url) as url, closing(Server("--database", url, "--examples")) as server:
+    with own_server(postgres_url, "--examples") as server:
         yield server
 
 

@@ -1,7 +1,6 @@
 """The dashboard in Chromium. `visit` also fails a test for a console error or a request to another host."""
 
 import re
-from contextlib import closing
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -10,8 +9,7 @@ from playwright.sync_api import expect
 from api.scenario import App, job
 from dashboard import hostile
 from dashboard.proxy import PREFIX, tls_proxy
-from databases import new_database
-from servers import Server
+from servers import own_server
 
 PHONE = {"width": 360, "height": 740}
 FITS = "document.documentElement.scrollWidth <= innerWidth"
@@ -28,10 +26,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="module", autouse=True)
 def locked(postgres_url, demo, server):
     """An empty registry that needs a token. The servers start before the browser does, and end after it."""
-    with (
-        new_database(postgres_url) as url,
-        closing(Server("--database", url, JOBCOMPAT_ADMIN_TOKEN="secret")) as locked,
-    ):
+    with own_server(postgres_url, JOBCOMPAT_ADMIN_TOKEN="secret") as locked:
         yield locked
 
 

@@ -5,7 +5,7 @@ import html
 import re
 import time
 from base64 import urlsafe_b64encode
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from urllib.parse import urldefrag, urljoin
 
 import httpx
@@ -15,10 +15,9 @@ from cryptography.fernet import Fernet
 from api.scenario import App, checked, example, job, kinds, step
 from dashboard import hostile
 from dashboard.reading import commands, text
-from databases import new_database
 from jobcompat.dashboard.site import PAGES
 from scan.support import eventually
-from servers import Server
+from servers import own_server
 
 BROWSER = {"Accept": "text/html,*/*;q=0.8"}
 
@@ -114,10 +113,7 @@ def test_a_refused_first_registration_has_a_page_with_no_dead_link(app):
 @pytest.fixture(scope="module")
 def locked(postgres_url):
     """Its `http` is an admin's."""
-    with (
-        new_database(postgres_url) as url,
-        closing(Server("--database", url, JOBCOMPAT_ADMIN_TOKEN="secret")) as server,
-    ):
+    with own_server(postgres_url, JOBCOMPAT_ADMIN_TOKEN="secret") as server:
         server.http.headers["Authorization"] = "Bearer secret"
         yield server
 

@@ -1,10 +1,8 @@
-from contextlib import closing
-
 import pytest
 
 from faults.tools import Postgres
 from jobcompat.registry.db.embedded import embedded_postgres
-from servers import Server
+from servers import two_servers
 
 
 @pytest.fixture(scope="package")
@@ -18,7 +16,5 @@ def postgres(tmp_path_factory):
 @pytest.fixture(scope="package")
 def pair(postgres):
     """Two servers that start at once, on the one database."""
-    arguments = *postgres.options, "--lock-seconds", 3
-    with closing(Server(*arguments)) as one, closing(Server(*arguments)) as other:
-        assert [server.http.get("/health").status_code for server in (one, other)] == [200, 200]
-        yield one, other
+    with two_servers(*postgres.options, "--lock-seconds", 3) as servers:
+        yield servers

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -26,7 +25,7 @@ from faults.tools import (
 )
 from jobcompat.registry.db.database import connect, maintenance
 from poolers import pgbouncer
-from servers import JOBCOMPAT, Server
+from servers import JOBCOMPAT, two_servers
 
 OPTIONS = "--keep-refused", "forever", "--lock-seconds", 3
 
@@ -46,10 +45,8 @@ def pooler(direct):
 @pytest.fixture(scope="module")
 def pooled(pooler):
     """Two servers that start at once on an empty database, so one migrates while the other waits."""
-    arguments = "--database", pooler.url, *OPTIONS
-    with closing(Server(*arguments)) as one, closing(Server(*arguments)) as other:
-        assert [server.http.get("/health").status_code for server in (one, other)] == [200, 200]
-        yield one, other
+    with two_servers("--database", pooler.url, *OPTIONS) as servers:
+        yield servers
 
 
 def test_concurrent_clients_all_get_their_answers_and_take_turns_at_an_app(pooled, app_name):
