@@ -65,6 +65,16 @@ def checked(answer, status):
     return None if status == 204 else answer.json()
 
 
+def signed(secret):
+    return {"Authorization": f"Bearer {secret}"}
+
+
+def new_token(http, name, role, **more):
+    """Its secret, from a server whose admin token is `secret`."""
+    body = {"name": name, "role": role, **more}
+    return checked(http.post("/v1/tokens", json=body, headers=signed("secret")), 201)["secret"]
+
+
 def job(name="mail", *required, **optional):
     """A job whose payload has the text fields `required`, and the fields `optional` with those schemas."""
     fields = {field: {"type": "string"} for field in required} | optional

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from api.scenario import App, blocking, checked, findings, kinds, waive
-from api.walk import routes, signed
+from api.scenario import App, blocking, findings, kinds, new_token, signed, waive
+from api.walk import routes
 from jobcompat import Client
 from scenarios import INT, TEXT, avro, obj, proto
 from servers import own_server
@@ -50,8 +50,7 @@ class Registry:
         self.http = http
 
     def token(self, name, app, **more):
-        body = {"name": name, "role": "admin", "apps": [app], **more}
-        return checked(self.http.post("/v1/tokens", json=body, headers=signed("secret")), 201)["secret"]
+        return new_token(self.http, name, "admin", apps=[app], **more)
 
     def app(self, name, secret="secret"):
         self.http.headers.update(signed(secret))

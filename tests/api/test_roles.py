@@ -5,8 +5,7 @@ import re
 import pytest
 
 from api import walk
-from api.scenario import checked
-from api.walk import signed
+from api.scenario import checked, new_token, signed
 
 ROLES = ["read", "publish", "deploy", "admin"]
 OPEN = {
@@ -65,11 +64,6 @@ def http(database_url, start_server):
     return http
 
 
-def token(http, role, **more):
-    body = {"name": f"a-{role}", "role": role, **more}
-    return checked(http.post("/v1/tokens", json=body, headers=signed("secret")), 201)["secret"]
-
-
 def visit(http, route, secret):
     method, path = route.split()
     path = re.sub(r"{\w+}", "1", path.replace("{app}", SECRET_APP).replace("{id}", SECRET_JOB))
@@ -86,7 +80,9 @@ def test_the_lists_name_real_routes(routes):
 
 
 def test_each_route_takes_its_least_role_and_none_below(routes, http):
-    secrets = {None: None, "unknown": "not-a-token"} | {role: token(http, role) for role in ROLES}
+    secrets = {None: None, "unknown": "not-a-token"} | {
+        role: new_token(http, f"a-{role}", role) for role in ROLES
+    }
     for route in sorted(set(routes) - OPEN):
         least = LEAST.get(route, "read" if route.startswith("GET") else "admin")
         let_in = [role for role, secret in secrets.items() if not is_refused(visit(http, route, secret))]
@@ -94,13 +90,13 @@ def test_each_route_takes_its_least_role_and_none_below(routes, http):
 
 
 def test_a_reporter_can_report_and_do_nothing_else(routes, http):
-    secret = token(http, "reporter")
+    secret = new_token(http, "ci", "reporter")
     assert [route for route in set(routes) - OPEN if not is_refused(visit(http, route, secret))] == [REPORT]
     assert http.post("/sign-in", data={"token": secret}).status_code == 403
 
 
 def test_a_reporter_keeps_to_its_apps(http):
-    assert visit(http, REPORT, token(http, "reporter", apps=["shop"])).status_code == 403
+    assert visit(http, REPORT, new_token(http, "ci", "reporter", apps=["shop"])).status_code == 403
 
 
 def test_an_open_route_shows_nothing_stored(routes, http):
@@ -110,7 +106,7 @@ def test_an_open_route_shows_nothing_stored(routes, http):
 
 
 def test_no_route_shows_another_app(routes, http):
-    secret = token(http, "admin", apps=["shop"])
+    secret = new_token(http, "ci", "admin", apps=["shop"])
     shown = [route for route in routes if SECRET_APP in visit(http, route, "secret").text]
     assert {"GET /", "GET /v1/apps", "GET /v1/jobs", "GET /v1/registrations/{submission}"} <= set(shown)
     for route in sorted(set(routes) - OPEN):

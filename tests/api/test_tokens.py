@@ -9,27 +9,23 @@ import asyncpg
 import httpx
 import pytest
 
-from api.scenario import App, checked, job, kinds, waive
+from api.scenario import App, checked, job, kinds, new_token, signed, waive
 from databases import execute, rows_with
 from scan.support import eventually
 from servers import JOBCOMPAT
-
-ADMIN = {"Authorization": "Bearer secret"}
 
 
 class Registry:
     def __init__(self, servers):
         self.servers, self.http, self._numbers, self._clients = servers, servers[0].http, count(), []
-        self.http.headers.update(ADMIN)
+        self.http.headers.update(signed("secret"))
 
     def token(self, role, **more):
-        body = {"name": f"{role}-{next(self._numbers)}", "role": role, **more}
-        return checked(self.http.post("/v1/tokens", json=body), 201)
+        return new_token(self.http, f"{role}-{next(self._numbers)}", role, **more)
 
-    def app(self, name, token, server=0):
-        headers = {"Authorization": f"Bearer {token['secret']}"}
+    def app(self, name, secret, server=0):
         self._clients.append(
-            httpx.Client(base_url=self.servers[server].url, headers=headers, trust_env=False)
+            httpx.Client(base_url=self.servers[server].url, headers=signed(secret), trust_env=False)
         )
         return App(self._clients[-1], name)
 
@@ -57,7 +53,7 @@ def test_a_secret_is_shown_once_and_dies_on_every_server(registry, database_url)
     )
     secret = made.stdout.strip()
     assert "shop-ci: publish for shop; expires" in made.stderr
-    apps = [registry.app("shop", {"secret": secret}, server) for server in (0, 1)]
+    apps = [registry.app("shop", secret, server) for server in (0, 1)]
     apps[0].register(job())
     assert apps[1].get("jobs/mail/versions/1")["createdBy"] == "shop-ci"
 

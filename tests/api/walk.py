@@ -13,7 +13,3 @@ def routes():
     return sorted(
         f"{method} {route.path_format}" for route in app.routes for method in route.methods - {"OPTIONS"}
     )
-
-
-def signed(secret):
-    return {"Authorization": f"Bearer {secret}"}

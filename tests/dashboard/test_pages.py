@@ -12,7 +12,7 @@ import httpx
 import pytest
 from cryptography.fernet import Fernet
 
-from api.scenario import App, checked, example, job, kinds, step
+from api.scenario import App, checked, example, job, kinds, new_token, step
 from dashboard import hostile
 from dashboard.reading import commands, text
 from jobcompat.dashboard.site import PAGES
@@ -120,9 +120,9 @@ def locked(postgres_url):
 
 @contextmanager
 def signed_in(server, name, **more):
-    token = checked(server.http.post("/v1/tokens", json={"name": name, "role": "read", **more}), 201)
+    token = new_token(server.http, name, "read", **more)
     with httpx.Client(base_url=server.url, trust_env=False) as browser:
-        browser.post("/sign-in", data={"token": token["secret"]})
+        browser.post("/sign-in", data={"token": token})
         yield browser
 
 
@@ -189,7 +189,7 @@ def test_signing_in(locked):
     App(admin, "mine").register(job())
     App(admin, "theirs").register(job() | {"workerApp": "mine"})
     hidden = App(admin, "theirs").register(job("mail", "to") | {"workerApp": "nobody"}, 409)["page"]
-    token = checked(admin.post("/v1/tokens", json={"name": "one", "role": "publish", "apps": ["mine"]}), 201)
+    token = new_token(admin, "one", "publish", apps=["mine"])
 
     with httpx.Client(base_url=server.url, trust_env=False) as browser:
         for page in PAGES:
@@ -207,7 +207,7 @@ def test_signing_in(locked):
             assert sign_in("secret", elsewhere).headers["location"] == "./"
         assert sign_in("secret", Origin="https://registry.test").headers["set-cookie"].endswith("; Secure")
 
-        signed = sign_in(token["secret"], "apps/mine")
+        signed = sign_in(token, "apps/mine")
         assert signed.headers["location"] == "./apps/mine"
         assert signed.headers["set-cookie"].endswith("HttpOnly; SameSite=Lax")
         for path in ("/", "/jobs", "/lab", "/apps/mine", "/apps/mine/jobs/mail", "/apps/mine/jobs/mail/lab"):
@@ -217,10 +217,10 @@ def test_signing_in(locked):
         assert [browser.get(f"{hidden}/{part}").status_code for part in ("plan", "report")] == [404, 404]
 
         cookie = browser.cookies["jobcompat"]
-        assert token["secret"] not in cookie
+        assert token not in cookie
         checked(browser.post("/v1/apps/mine/jobs/other/versions", json=job("other")), 401)
         checked(browser.get("/v1/apps", headers={"Authorization": f"Bearer {cookie}"}), 401)
-        for forged in (cookie[:-8].encode(), token["secret"].encode(), b"\xff"):
+        for forged in (cookie[:-8].encode(), token.encode(), b"\xff"):
             assert browser.get("/", headers={b"Cookie": b"jobcompat=" + forged}).status_code == 303
         browser.post("/sign-out")
         assert browser.get("/").status_code == 303

@@ -9,8 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from api.scenario import App, checked, job
-from api.walk import signed
+from api.scenario import App, checked, job, new_token, signed
 from faults.tools import STALLING, is_gone, session, until, waiting
 
 SLOW = {"previous": [], "next": [job("stall")]}
@@ -24,11 +23,6 @@ def server(database_url, start_server):
     server = start_server(*options, PYTHONPATH=STALLING, JOBCOMPAT_ADMIN_TOKEN="secret")
     server.http.headers.update(signed("secret"))
     return server
-
-
-def token(server, name, **more):
-    body = {"name": name, "role": "deploy", **more}
-    return checked(server.http.post("/v1/tokens", json=body), 201)["secret"]
 
 
 @contextmanager
@@ -61,7 +55,7 @@ def test_a_check_ends_with_its_caller(server):
 
 
 def test_one_token_stalls_no_other_and_is_told_when_it_asks_too_much(server):
-    greedy = token(server, "greedy")
+    greedy = new_token(server.http, "greedy", "deploy")
     with ExitStack() as callers:
         for _ in range(65):
             callers.enter_context(asking(server, "/v1/compare", SLOW, greedy))
@@ -77,7 +71,7 @@ def test_one_token_stalls_no_other_and_is_told_when_it_asks_too_much(server):
 
 def test_writes_that_wait_for_their_checks_hold_no_connection_and_no_app(server, database_url):
     App(server.http, "billing").release("b1", [job()])
-    shop = token(server, "shop")
+    shop = new_token(server.http, "shop", "deploy")
     sent = SLOW_RELEASE | {"jobs": [job("stall") | {"workerApp": "billing"}]}
     with ExitStack() as callers, session(database_url) as sql:
         # More than there are connections.
@@ -120,7 +114,7 @@ def test_a_checker_that_is_killed_gives_no_verdict(server):
 def test_a_slow_registration_holds_up_no_other_token_of_its_app(server):
     app = App(server.http, "shop")
     app.release("r0", [job()])
-    with asking(server, "/v1/apps/shop/releases", SLOW_RELEASE, token(server, "slow")):
+    with asking(server, "/v1/apps/shop/releases", SLOW_RELEASE, new_token(server.http, "slow", "deploy")):
         stalled(server, 1)
         assert server.http.post(
             "/v1/apps/shop/releases", json={"release": "r2", "jobs": [job(), FAX]}, timeout=20

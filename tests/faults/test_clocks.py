@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from api.scenario import App, checked, codes, kinds
-from api.walk import signed
+from api.scenario import App, checked, codes, kinds, new_token, signed
 
 
 @pytest.fixture
@@ -35,8 +34,8 @@ def test_a_wrong_clock_ends_no_retention_no_token_and_no_sign_in(start_with_cloc
     for http in slow, fast:
         assert codes(App(http, "shop").release("r3", [kinds("a")], 409)) == {"PAYLOAD_REJECTED"}
 
-    token = checked(slow.post("/v1/tokens", json={"name": "ci", "role": "read", "expiresIn": "1h"}), 201)
-    checked(fast.get("/v1/apps", headers=signed(token["secret"])), 200)
+    token = new_token(slow, "ci", "read", expiresIn="1h")
+    checked(fast.get("/v1/apps", headers=signed(token)), 200)
 
     cookie = fast.post("/sign-in", data={"token": "secret"}).headers["set-cookie"].partition(";")[0]
     page = slow.get("/apps/shop", headers={"Authorization": "", "Cookie": cookie})
