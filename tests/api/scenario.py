@@ -27,6 +27,10 @@ class App:
         body = {"release": label, "jobs": jobs, "acknowledge": acknowledge}
         return self.call("POST", "releases", status, body, **query)
 
+    def force(self, label, jobs, reason="It is intended."):
+        """The release must be refused first. All that is in the way is then acknowledged."""
+        return self.release(label, jobs, 201, waive(self.release(label, jobs, 409), reason))
+
     def retire(self, id, status=200, **lists):
         return self.call("POST", f"jobs/{id}/retire", status, {"reason": "They are gone.", **lists})
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from api.scenario import blocking, codes, findings, held_by, job, kinds, waive
+from api.scenario import blocking, codes, findings, held_by, job, kinds
 
 
 def sync(sends, reads):
@@ -20,10 +20,6 @@ def generation(number):
 def ask(app, release, status=200, **more):
     named = {"release": release} if release else {}
     return app.get("can-i-deploy", status, **{"environment": "production", **named, **more})
-
-
-def force(app, label, jobs):
-    return app.release(label, jobs, acknowledge=waive(app.release(label, jobs, 409)))
 
 
 @pytest.fixture
@@ -123,7 +119,7 @@ def test_workers_cannot_go_back_to_before_a_job_that_is_queued(app):
 def test_a_generation_stays_until_its_jobs_are_gone(app):
     app.release("r1", [generation(1)])
     app.deploy("r1")
-    force(app, "r2", [generation(2)])
+    app.force("r2", [generation(2)])
     assert codes(ask(app, "r2", 409, role="worker")) == {"GENERATION_STILL_NEEDED"}
     app.deploy("r2", pool="green", state="started")
     app.deploy("r2", pool="green")
@@ -138,7 +134,7 @@ def test_a_pool_that_is_leaving_a_generation_does_not_serve_it(app):
     app.release("r1", [generation(1)])
     app.deploy("r1")
     app.deploy("r1", role="worker", pool="spare")
-    force(app, "r2", [generation(2)])
+    app.force("r2", [generation(2)])
     app.deploy("r2", role="worker", pool="spare", state="started")
     assert codes(ask(app, "r2", 409, role="worker")) == {"GENERATION_STILL_NEEDED"}
     assert codes(ask(app, "r2", 409, role="producer")) == {"NO_WORKER_READY"}
@@ -246,7 +242,7 @@ def test_workers_first_still_refuses_a_rollback_onto_new_jobs(switched):
 def test_the_gate_honours_an_acknowledgement(app):
     app.release("r1", [sync("a", "a")])
     app.deploy("r1")
-    force(app, "r2", [sync("b", "b")])
+    app.force("r2", [sync("b", "b")])
     broken = [f for f in findings(ask(app, "r2")) if f["code"] == "PAYLOAD_REJECTED"]
     assert {f["acknowledged"]["reason"] for f in broken} == {"It is intended."}
     assert app.deploy("r2", state="started")["stored"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from api.scenario import App, blocking, findings, kinds, new_token, signed, waive
+from api.scenario import App, blocking, findings, kinds, new_token, signed
 from api.walk import routes
 from jobcompat import Client
 from scenarios import INT, TEXT, avro, obj, proto
@@ -71,15 +71,13 @@ def registry(postgres_url):
         shop.release("zs-r1", [producers()])
         shop.deploy("zs-r1", pool="zs-pool")
         wider = [producers({"type": ["string", "integer"]})]
-        shop.release("zs-r2", wider, 201, waive(shop.release("zs-r2", wider, 409), "zs-reason"))
+        shop.force("zs-r2", wider, "zs-reason")
         shop.release("zs-r3", NEXT[SHOP][:1], 409)
 
         billing = registry.app(BILLING)
         stricter = workers("zb_card")
         stricter["reads"] = [stricter["input"], {"schema": obj("id", id=INT)}]
-        billing.release(
-            "zb-r2", [stricter], 201, waive(billing.release("zb-r2", [stricter], 409), "zb-reason")
-        )
+        billing.force("zb-r2", [stricter], "zb-reason")
         billing.release("zb-r3", NEXT[BILLING][:1], 409)
         billing.release("zb-r3", [], 409)
         yield registry

@@ -9,7 +9,7 @@ import asyncpg
 import httpx
 import pytest
 
-from api.scenario import App, checked, job, kinds, new_token, signed, waive
+from api.scenario import App, checked, job, kinds, new_token, signed
 from databases import execute, rows_with
 from scan.support import eventually
 from servers import JOBCOMPAT
@@ -94,7 +94,7 @@ def test_a_publisher_sees_and_binds_another_app_only_where_its_token_sends_there
 def test_the_log_says_who_did_what_and_cannot_be_changed(registry, database_url):
     app = registry.app("shop", registry.token("admin", apps=["shop"]))
     app.release("r1", [kinds("a", "b")])
-    app.release("r2", [kinds("a")], 201, waive(app.release("r2", [kinds("a")], 409)))
+    app.force("r2", [kinds("a")])
     app.deploy("r2")
     app.retire("sync", payloads=[1])
     app.configure(retention="30d")

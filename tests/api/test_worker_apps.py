@@ -125,7 +125,7 @@ def test_two_apps_that_send_to_each_other_take_turns(app, still_read, statuses):
 def hand_over(shop, workers):
     """The shop acknowledges a break of its own, and then sends the job to the workers."""
     shop.release("s1", [kinds("a", "b")])
-    shop.release("s2", [kinds("a")], 201, waive(shop.release("s2", [kinds("a")], 409)))
+    shop.force("s2", [kinds("a")])
     shop.release("s3", [sends("a", workers)])
 
 
@@ -146,7 +146,7 @@ def test_an_acknowledgement_covers_no_pair_that_its_app_has_no_part_in(app, shop
 def test_an_acknowledged_removal_lets_no_other_app_remove_the_job(app, shop):
     app.release("w1", [kinds("a")])
     shop.release("s1", [kinds("a")])
-    shop.release("s2", [], 201, waive(shop.release("s2", [], 409)))
+    shop.force("s2", [])
     shop.release("s3", [sends("a", app)])
     shop.retire("sync", payloads=[2])
     assert codes(app.release("w2", [], 409)) == {"JOB_REMOVED"}
@@ -155,7 +155,7 @@ def test_an_acknowledged_removal_lets_no_other_app_remove_the_job(app, shop):
 def test_a_break_that_an_app_has_with_itself_is_acknowledged_for_no_other(app, shop):
     app.release("w1", [reads("ab")])
     broken = kinds("a", "b") | reads("a")
-    shop.release("s1", [broken], 201, waive(shop.release("s1", [broken], 409)))
+    shop.force("s1", [broken])
     shop.release("s2", [sends("ab", app)])
     assert codes(app.release("w2", [reads("a")], 409)) == {"PAYLOAD_REJECTED"}
 
@@ -164,7 +164,7 @@ def test_a_break_between_two_apps_is_acknowledged_once_and_names_who_did(shop, w
     workers.deploy("w1")
     shop.release("s1", [sends("ab", workers)])
     narrower = [reads("a"), job("mail")]
-    workers.release("w2", narrower, 201, waive(workers.release("w2", narrower, 409)))
+    workers.force("w2", narrower)
     workers.deploy("w2")
     (finding,) = findings(shop.deploy("s1", state="started"))
     assert finding["acknowledged"]["app"] == workers.name
@@ -179,7 +179,7 @@ def test_an_acknowledgement_from_before_a_hand_over_covers_none_of_the_new_worke
 def test_nor_does_one_of_the_workers_cover_an_app_that_came_later(app, shop):
     shop.release("s1", [kinds("a", "b")])
     app.release("w1", [kinds("a", "b")])
-    app.release("w2", [kinds("a")], 201, waive(app.release("w2", [kinds("a")], 409)))
+    app.force("w2", [kinds("a")])
     assert codes(shop.release("s2", [sends("a", app)], 409)) == {"PAYLOAD_REJECTED"}
 
 
@@ -187,7 +187,7 @@ def test_an_acknowledgement_does_not_follow_a_job_to_a_third_app(app):
     shop, first = two_apps(app)
     for workers in app, first:
         workers.release("w1", [reads("a")])
-    shop.release("s1", [sends("ab", first)], 201, waive(shop.release("s1", [sends("ab", first)], 409)))
+    shop.force("s1", [sends("ab", first)])
     refusal = shop.release("s2", [sends("ab", app)], 409)
     shop.release("s2", [sends("ab", app)], 201, waive(refusal, "These workers may refuse it too."))
     app.deploy("w1")

@@ -39,8 +39,7 @@ def test_the_manuals_script_moves_a_registry_in(door, own, pair, server, subject
     for kind in ("int", "string", "boolean"):
         door.register(subject, avro(record(a=kind)), force=True)
     door.ok("DELETE", "/subjects/{}/versions/1", subject)
-    door.ok("DELETE", "/subjects/{}/versions/3", subject)
-    door.ok("DELETE", "/subjects/{}/versions/3", subject, permanent=True)
+    door.erase_version(subject, 3)
     door.ok("DELETE", "/subjects/{}", shared)
     door.level(subject, "FULL")
 

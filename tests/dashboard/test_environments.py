@@ -82,7 +82,7 @@ def test_an_unknown_environment_is_not_drawn(app, released):
 def test_the_last_version_of_a_removed_task_is_an_earlier_one(app):
     app.release("r1", [job(), job("kept")])
     app.deploy("r1")
-    app.release("r2", [job("kept")], 201, waive(app.release("r2", [job("kept")], 409)))
+    app.force("r2", [job("kept")])
     assert "The workers of version 1: they run" in text(app.http, f"/apps/{app.name}/jobs/mail", "holds")
 
 

@@ -12,6 +12,7 @@ from jobcompat.messages import Configure, Deployment, Release, Retire
 from jobcompat.registry import config, deployments
 from jobcompat.registry.db.store import Store
 from jobcompat.registry.releases import registration
+from registry.team import blocking
 from registry.world import PRODUCER_APP, WORKERS_APP, Build, Code, Environment, Shape
 
 RETENTION = timedelta(hours=1)
@@ -315,7 +316,3 @@ class Machine:
 
     def require(self, condition, *why):
         assert condition, "\n".join(map(str, [*self.log, *why]))
-
-
-def blocking(report):
-    return [f for job in report.jobs for f in job.findings if f.severity == "error" and not f.acknowledged]
