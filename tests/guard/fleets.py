@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -68,6 +69,10 @@ class Fleet:
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()
+
+    def logged(self, what):
+        """The ids of the jobs that the old worker says this of."""
+        return re.findall(rf"{what} \w+\[([\w-]+)\]", self.log("old"))
 
     def notes(self, event, key=None, **facts):
         *lines, _ = (self.folder / "ledger").read_text().split("\n")

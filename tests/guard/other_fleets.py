@@ -171,6 +171,9 @@ class TaskiqFleet(OtherFleet):
         return sum(self.redis.pipeline().llen("taskiq").zcard("jobcompat.waiting:taskiq").execute())
 
 
+FLEETS = {"rq": RqFleet, "huey": HueyFleet, "arq": ArqFleet, "taskiq": TaskiqFleet}
+
+
 def side_by_side(tmp_path_factory, play, kinds):
     """What `play` gives for a fleet of each kind, as futures. They mostly wait, so all run at once."""
 

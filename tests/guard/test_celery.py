@@ -1,6 +1,5 @@
 """An old worker gets every kind of job, and parks those that it cannot start. Then a new one gets them."""
 
-import re
 import time
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -80,10 +79,6 @@ def send_all(fleet, eta):
     send("topic", "added", {}, **topic("audit", "billing"))
 
 
-def logged(fleet, what):
-    return re.findall(rf"{what} \w+\[([\w-]+)\]", fleet.log("old"))
-
-
 @pytest.fixture(scope="module", params=SETUPS)
 def story(request, new_fleet, new_registry):
     kind, pool = request.param.split("-")
@@ -98,7 +93,7 @@ def story(request, new_fleet, new_registry):
         def is_settled():
             ended = {key.removeprefix("key:") for key in fleet.keys("ran") | fleet.keys("failed")}
             has_called_back = len(fleet.notes("errback")) >= len(FAULTS + ERRBACKS)
-            return has_called_back and {*WAITING, *FITS} <= {*logged(fleet, "Parked"), *ended}
+            return has_called_back and {*WAITING, *FITS} <= {*fleet.logged("Parked"), *ended}
 
         eventually(is_settled)
         eventually(lambda: registry.reports)
@@ -170,7 +165,7 @@ def test_the_command_lists_parked_jobs_and_sends_them_again(story):
 
 
 def test_each_event_is_logged_once_without_the_payload(story):
-    assert sorted(logged(story.fleet, "Put back")) == sorted(logged(story.fleet, "Parked")) == sorted(WAITING)
+    assert sorted(story.fleet.logged("Put back")) == sorted(story.fleet.logged("Parked")) == sorted(WAITING)
     assert SECRET not in story.fleet.log("old")
 
 

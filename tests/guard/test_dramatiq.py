@@ -1,6 +1,5 @@
 """An old worker gets every kind of job, and parks those that it cannot start. Then a new one gets them."""
 
-import re
 from types import SimpleNamespace
 
 import pytest
@@ -24,10 +23,6 @@ def send(fleet, id, actor, kwargs, delay=None, **options):
     fleet.broker.enqueue(
         fleet.job(actor, f"key:{id}", **kwargs).copy(message_id=id, options=options), delay=delay
     )
-
-
-def logged(fleet, what):
-    return re.findall(rf"{what} \w+\[([\w-]+)\]", fleet.log("old"))
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +82,7 @@ def test_the_command_lists_parked_jobs_and_sends_them_again(story):
 
 
 def test_each_event_is_logged_once_without_the_payload(story):
-    assert sorted(logged(story.fleet, "Put back")) == sorted(logged(story.fleet, "Parked")) == sorted(MISFITS)
+    assert sorted(story.fleet.logged("Put back")) == sorted(story.fleet.logged("Parked")) == sorted(MISFITS)
     assert SECRET not in story.fleet.log("old")
 
 

@@ -5,11 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from guard.other_fleets import ArqFleet, HueyFleet, RqFleet, TaskiqFleet, installed, side_by_side
+from guard.other_fleets import FLEETS, ArqFleet, HueyFleet, RqFleet, TaskiqFleet, installed, side_by_side
 from scan.support import eventually
 
 pytestmark = installed
-FLEETS = {"rq": RqFleet, "huey": HueyFleet, "arq": ArqFleet, "taskiq": TaskiqFleet}
 UNBOUND = {"longer": ["longer"], "shorter": ["shorter"]}
 # What each app sends under these names, and what a new worker then runs.
 EXCUSED = {

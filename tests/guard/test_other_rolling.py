@@ -4,11 +4,10 @@ from collections import Counter
 
 import pytest
 
-from guard.other_fleets import ArqFleet, HueyFleet, RqFleet, TaskiqFleet, installed, side_by_side
+from guard.other_fleets import FLEETS, installed, side_by_side
 from scan.support import eventually
 
 pytestmark = installed
-FLEETS = {"rq": RqFleet, "huey": HueyFleet, "arq": ArqFleet, "taskiq": TaskiqFleet}
 SAME, ADDED, GROWN = ("same", {}), ("added", {}), ("grown", {"colour": 1})
 
 
