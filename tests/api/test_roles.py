@@ -99,7 +99,7 @@ def test_a_reporter_keeps_to_its_apps(http):
     assert visit(http, REPORT, new_token(http, "ci", "reporter", apps=["shop"])).status_code == 403
 
 
-def test_an_open_route_shows_nothing_stored(routes, http):
+def test_an_open_route_shows_nothing_stored(http):
     for route in OPEN:
         answer = visit(http, route, None)
         assert (route, answer.status_code < 500, SECRET_APP in answer.text) == (route, True, False)

@@ -97,7 +97,7 @@ def test_the_client_carries_a_token_either_way(pair):
             assert client.get_contexts() == ["."]
 
 
-def test_every_route_takes_its_role(pair, subject):
+def test_every_route_takes_its_role(pair):
     http = pair[0].http
 
     def status(secret, method, path):

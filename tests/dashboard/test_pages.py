@@ -101,7 +101,7 @@ def test_a_command_has_the_address_that_a_proxy_passes_on(app):
     app.register(job())
     headers = {"X-Forwarded-Proto": "https", "X-Forwarded-Prefix": "/a b/", "Host": "localhost"}
     page = app.http.get(f"/apps/{app.name}", headers=headers)
-    assert all("--url 'https://localhost/a b' " in command for command in commands(page.text))
+    assert {"--url 'https://localhost/a b' " in command for command in commands(page.text)} == {True}
 
 
 def test_a_refused_first_registration_has_a_page_with_no_dead_link(app):

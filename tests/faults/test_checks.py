@@ -42,7 +42,7 @@ def logged(server, **fields):
 
 
 def stalled(server, count):
-    """The first `count` checkers that have stalled, once they have."""
+    """The checkers that have stalled, once there are at least `count`."""
     until(lambda: len(logged(server, message="stalled")) >= count)
     return [line["pid"] for line in logged(server, message="stalled")]
 

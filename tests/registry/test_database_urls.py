@@ -38,7 +38,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def places(postgres_url):
-    """What the URLs below are made of: the ports of four servers, one that refuses and one that is mute."""
+    """What the URLs below are made of: the ports of three servers, one that refuses and one that is mute."""
     files = {name: FILES[name] for name in ("ca.crt", "server.crt", "server.key")}
     tls = {f"client_tls_{part}_file": name for part, name in zip(("ca", "cert", "key"), files, strict=True)}
     with ExitStack() as stack:

@@ -116,10 +116,7 @@ def test_a_job_can_move_to_the_workers_of_another_app(team):
     carry_out(team, team.plan(*wanted), wanted)
 
 
-def test_a_job_with_only_a_hash_can_be_removed(team):
+def test_there_is_no_plan_to_remove_a_job_with_only_a_hash(team):
     team.ship("r1", MAIL, {"name": "sync", "inputSchemaHash": "9f2c"})
     plan = team.plan(MAIL)
-    if plan.found:
-        carry_out(team, plan, [MAIL])
-    else:
-        assert plan.dead_ends
+    assert (plan.found, [end.job for end in plan.dead_ends]) == (False, ["sync"])

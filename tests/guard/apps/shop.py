@@ -1,4 +1,4 @@
-"""Two releases of the functions that RQ, Huey and Taskiq run. A `new` one has more, and more parameters."""
+"""Two releases of the functions of RQ, Huey, arq and Taskiq. A `new` one has more, and more parameters."""
 
 import json
 import sys
