@@ -1,10 +1,11 @@
-"""Real Postgres and real servers for the tests that ask for them, and Hypothesis's settings."""
+"""Working folders, real Postgres and real servers for the tests that ask, and Hypothesis's settings."""
 
 import gc
 import os
 import shutil
 import subprocess
 import tempfile
+import textwrap
 import uuid
 import warnings
 from contextlib import ExitStack, closing, suppress
@@ -16,6 +17,7 @@ from hypothesis import settings
 from databases import new_database
 from guard.rabbit import SERVER, rabbitmq
 from jobcompat.registry.db.embedded import embedded_postgres
+from repositories import start
 from scan.support import PASSWORD, eventually, free_port
 from servers import Server
 
@@ -44,6 +46,31 @@ def pytest_sessionfinish(session):
             if os.geteuid() == 0 or "only root can" not in str(report.longrepr):
                 terminal.write_line(f"\nNo skip is allowed: {report.nodeid}: {report.longrepr[2]}", red=True)
                 session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def clean_room(tmp_path, monkeypatch):
+    """An empty working folder, and none of the user's variables."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith("JOBCOMPAT_") and not name.startswith("JOBCOMPAT_TEST_"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def write(clean_room, tmp_path):
+    def write(name, content):
+        file = tmp_path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        return name
+
+    return write
+
+
+@pytest.fixture
+def repository(clean_room, monkeypatch, tmp_path):
+    start(monkeypatch, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """The manual's links lead somewhere, and what it shows is what the product does."""
 
-import os
 import re
 import runpy
 import shlex
@@ -67,11 +66,8 @@ def replay(steps):
 
 
 @pytest.fixture(autouse=True)
-def in_a_fresh_shell(monkeypatch):
+def in_a_fresh_shell(clean_room, monkeypatch):
     monkeypatch.chdir(ROOT)
-    for name in list(os.environ):
-        if name.startswith("JOBCOMPAT_") and name != "JOBCOMPAT_TEST_DATABASE":
-            monkeypatch.delenv(name)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -1,6 +1,4 @@
 import json
-import os
-import textwrap
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -11,11 +9,8 @@ from jobcompat.cli import main
 
 
 @pytest.fixture(autouse=True)
-def clean_room(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in list(os.environ):
-        if name.startswith("JOBCOMPAT_") and name != "JOBCOMPAT_TEST_DATABASE":
-            monkeypatch.delenv(name)
+def clean_room(clean_room):
+    """Every test here gets one."""
 
 
 @pytest.fixture
@@ -24,17 +19,6 @@ def run():
     return lambda *arguments, **variables: CliRunner().invoke(
         main, arguments, env={"COLUMNS": "200", **variables}, catch_exceptions=False, prog_name="jobcompat"
     )
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(name, text):
-        file = tmp_path / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(textwrap.dedent(text), encoding="utf-8")
-        return name
-
-    return write
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import jobcompat
-from repositories import commit, start
+from repositories import commit
 
 SPENT = "does not apply: the previous release had it already"
 
@@ -48,8 +48,7 @@ def test_a_new_reason_or_a_typed_key_counts(run, keys, accept):
     assert (result.exit_code, SPENT in result.output) == (0, False)
 
 
-def test_the_previous_entries_are_read_from_git(run, keys, accept, monkeypatch, tmp_path):
-    start(monkeypatch, tmp_path)
+def test_the_previous_entries_are_read_from_git(run, keys, accept, repository):
     commit()
     Path("new/invoice.yaml").replace("old/invoice.yaml")
     assert SPENT in run("check", "old", "--against", "git:main").stdout
@@ -96,9 +95,8 @@ def test_an_entry_counts_in_whichever_release_of_a_plan_needs_it(run, releases, 
     assert "(release 2 of the plan)" in Path("plan/release-2/acknowledged.yaml").read_text()
 
 
-def test_a_committed_placeholder_can_be_mended(run, keys, accept, monkeypatch, tmp_path):
+def test_a_committed_placeholder_can_be_mended(run, keys, accept, repository):
     accept("old", keys, "WHY")
-    start(monkeypatch, tmp_path)
     commit()
     assert "is a placeholder" in run("check", "old", "--against", "git:main").stderr
     accept("old", keys)

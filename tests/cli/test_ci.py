@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from ruamel.yaml import YAML
 
-from repositories import commit, git, start
+from repositories import commit, git
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -22,9 +22,8 @@ OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "PIP_CONFIG_FILE": os.devn
 
 
 @pytest.fixture
-def base(releases, monkeypatch, tmp_path):
+def base(releases, repository):
     """The commit of origin/main. On HEAD, `jobs` has a break."""
-    start(monkeypatch, tmp_path)
     Path("new").rename(".new")
     Path("old").rename("jobs")
     commit()

@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from jobcompat.checks.catalogue import catalogue
-from repositories import commit, start
+from repositories import commit
 
 ODD = "a`b``<img src=x>&amp;|@team #1 [l](//x.test) https://x.test *_%0A,::{0}\\"
 CONTROLS = "\n::error::\r##[error]\x00\x1b\ufffe\u2028é"
@@ -81,8 +81,7 @@ def test_annotations_hold_any_text(odd, show):
     assert message.startswith(f"error[PAYLOAD_REJECTED] {ODD}, at ")
 
 
-def test_files_are_named_from_the_top_of_the_repository(run, write, monkeypatch, tmp_path):
-    start(monkeypatch, tmp_path)
+def test_files_are_named_from_the_top_of_the_repository(run, write, repository, monkeypatch):
     write("app/jobs/a.job.yaml", "name: gone")
     commit()
     write("app/jobs/a.job.yaml", "name: added")

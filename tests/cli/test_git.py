@@ -8,15 +8,12 @@ import pytest
 
 from jobcompat.contracts.files import load
 from jobcompat.loading.previous import previous_release
-from repositories import commit, git, start
+from repositories import commit, git
+
+pytestmark = pytest.mark.usefixtures("repository")
 
 JOB = "name: invoice\ninput: {schema: %s}\n"
 TEXT, NUMBER = '{"type": "string"}', '{"type": "integer"}'
-
-
-@pytest.fixture(autouse=True)
-def repository(monkeypatch, tmp_path):
-    start(monkeypatch, tmp_path)
 
 
 @pytest.fixture

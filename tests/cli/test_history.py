@@ -14,14 +14,11 @@ import pytest
 from jobcompat.loading.branch import Branch
 from jobcompat.loading.git import Repository
 from jobcompat.loading.release import read
-from repositories import git, start
+from repositories import git
+
+pytestmark = pytest.mark.usefixtures("repository")
 
 TIP = datetime(2024, 6, 1, tzinfo=UTC)
-
-
-@pytest.fixture(autouse=True)
-def repository(monkeypatch, tmp_path):
-    start(monkeypatch, tmp_path)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from repositories import commit, git, start
+from repositories import commit, git
 
 # The module of the tasks, a line of setup, and an edit to that line.
 CASES = {
@@ -37,8 +37,7 @@ CASES = {
 
 
 @pytest.mark.parametrize(("tasks", "setup", "edit"), CASES.values(), ids=CASES)
-def test_a_change_that_does_not_last(run, write, monkeypatch, tmp_path, tasks, setup, edit):
-    start(monkeypatch, tmp_path)
+def test_a_change_that_does_not_last(run, write, repository, tasks, setup, edit):
     write("shop/__init__.py", "")
     write("shop/tasks.py", tasks)
     for text in (setup, setup.replace(*edit), setup):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from repositories import commit, git, start
+from repositories import commit, git
 
 TASKS = """\
 from celery import Celery
@@ -25,8 +25,7 @@ LINE = 'wrappers."*.submit_job" = {job = 0, options = ["wait"]}'
 
 
 @pytest.fixture(autouse=True)
-def repository(monkeypatch, tmp_path, write):
-    start(monkeypatch, tmp_path)
+def package(repository, write):
     write("mill/__init__.py", "")
 
 

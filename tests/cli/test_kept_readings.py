@@ -5,7 +5,7 @@ import time
 import pytest
 
 from jobcompat.extract.python.reader import PythonReader
-from repositories import commit, start
+from repositories import commit
 
 TASKS = "from celery import shared_task\n@shared_task\ndef mail(to{}): ...\n"
 CALLER = "from shop.tasks import mail\ndef send(to):\n    mail.delay(to{})\n"
@@ -18,12 +18,11 @@ def cache(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def check(run, write, cache, tmp_path, monkeypatch):
+def check(run, write, cache, repository, monkeypatch):
     """Gives the exit status, and how many releases were read for it."""
     monkeypatch.setattr("jobcompat.loading.readers._LARGE", 1)
     readings, read = [], PythonReader.read
     monkeypatch.setattr(PythonReader, "read", lambda *given: readings.append(1) or read(*given))
-    start(monkeypatch, tmp_path)
     write("shop/__init__.py", "")
     write("shop/tasks.py", TASKS.format(""))
     write("shop/views.py", CALLER.format(""))

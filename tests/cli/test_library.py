@@ -11,7 +11,7 @@ import pytest
 
 import jobcompat
 from jobcompat import Client, InvalidInput, JobcompatError
-from repositories import commit, git, start
+from repositories import commit, git
 
 OLD = """\
 from celery import shared_task
@@ -26,9 +26,8 @@ UNRESOLVED = OLD + "register(refund)\n"
 
 
 @pytest.fixture(autouse=True)
-def repository(clean_room, monkeypatch, tmp_path, write):
+def changed(repository, write):
     """`src` is changed since `main`, and `old` is a copy of what it was."""
-    start(monkeypatch, tmp_path)
     write("src/shop/tasks.py", OLD)
     write("old/shop/tasks.py", OLD)
     commit()

@@ -7,12 +7,9 @@ from pathlib import Path
 import pytest
 
 from jobcompat.loading.branch import Branch
-from repositories import commit, git, start
+from repositories import commit, git
 
-
-@pytest.fixture(autouse=True)
-def repository(monkeypatch, tmp_path):
-    start(monkeypatch, tmp_path)
+pytestmark = pytest.mark.usefixtures("repository")
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from repositories import commit, git, start
+from repositories import commit, git
 
 TASKS = "from celery import shared_task\n@shared_task\ndef brew({}): ...\n"
 VIEWS = "from mill.tasks import brew\ndef view(cup):\n    brew.delay({})\n"
@@ -14,9 +14,8 @@ SCRIPT = "mill/scripts/once.py"
 
 
 @pytest.fixture(autouse=True)
-def app(monkeypatch, tmp_path, write):
+def app(repository, write):
     """Three commits. The second stops sending `sugar`, and each has another script than the work tree."""
-    start(monkeypatch, tmp_path)
     write("jobcompat.toml", SETTINGS)
     write("mill/__init__.py", "")
     write("mill/tasks.py", TASKS.format("cup, sugar=0"))

@@ -1,7 +1,6 @@
 """`jobcompat plan`: what it prints, and the files that it writes."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ from jobcompat.assets import asset
 from jobcompat.cli.commands.plan.contract_file import contract_file
 from jobcompat.contracts.files import load
 from jobcompat.contracts.parser import parse_contracts
+from repositories import commit
 from scenarios import INT, TEXT, avro, job, obj, proto, shape
 
 CHARGE = asset("schemas") / "examples/charge"
@@ -57,11 +57,9 @@ def test_an_acknowledgement_is_asked_for_and_then_goes_with_each_release(plan, r
     assert run("check", "out/release-1", "--against", "old.json").exit_code == 0
 
 
-def test_a_plan_starts_from_a_git_ref(run, write):
+def test_a_plan_starts_from_a_git_ref(run, write, repository):
     write("jobs/charge.job.yaml", (CHARGE / "0-start/charge.job.yaml").read_text())
-    who = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    for arguments in (["init"], ["add", "."], [*who, "commit", "-m", "start"]):
-        subprocess.run(["git", *arguments], check=True, capture_output=True)
+    commit()
     write("jobs/charge.job.yaml", (CHARGE / "shortcut/charge.job.yaml").read_text())
     assert (
         len(json.loads(run("plan", "jobs", "--against", "git:HEAD", "--format", "json").stdout)["releases"])

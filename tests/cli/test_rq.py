@@ -6,12 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from jobcompat.loading.branch import Branch
-from repositories import git, start
+from repositories import git
 
-
-@pytest.fixture(autouse=True)
-def repository(monkeypatch, tmp_path):
-    start(monkeypatch, tmp_path)
+pytestmark = pytest.mark.usefixtures("repository")
 
 
 @pytest.fixture

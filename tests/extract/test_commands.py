@@ -1,7 +1,6 @@
 """`extract`, and the commands that take a folder of source."""
 
 import json
-import os
 import re
 from pathlib import Path
 
@@ -10,18 +9,14 @@ from click.testing import CliRunner
 
 from jobcompat.cli import main
 from jobcompat.loading.release import read
-from repositories import commit, git, start
+from repositories import commit, git
 
 OLD = "import dramatiq\n\n@dramatiq.actor\ndef audit(a): ...\n\naudit.send(x)\n"
 NEW = OLD.replace("(a)", "(a, b=None)").replace("(x)", "(x, b=y)")
 
 
 @pytest.fixture(autouse=True)
-def repository(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if re.match("JOBCOMPAT_(?!TEST)", name)]:
-        monkeypatch.delenv(name)
-    start(monkeypatch, tmp_path)
+def committed(repository):
     write("src/shop/tasks.py", OLD)
     commit()
 

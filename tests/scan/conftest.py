@@ -1,5 +1,4 @@
 import json
-import os
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -50,12 +49,8 @@ def broker(db):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(clean_room):
     """Runs a command, with each list of contracts among its arguments in a file: v1, v2…"""
-    monkeypatch.chdir(tmp_path)
-    for name in list(os.environ):
-        if name.startswith("JOBCOMPAT_"):
-            monkeypatch.delenv(name)
 
     def run(*arguments):
         words, files = [], 0

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import pytest
 
-from repositories import commit, git, start
+from repositories import commit, git
 
 RUNNER = Path(__file__).parents[2] / "release_runner.py"
 HEADS = {
@@ -117,6 +117,5 @@ class Team:
 
 
 @pytest.fixture
-def team(run, monkeypatch, tmp_path):
-    start(monkeypatch, tmp_path)
+def team(run, repository, monkeypatch, tmp_path):
     return Team(run, monkeypatch, tmp_path)
