@@ -9,9 +9,9 @@ def git(*arguments, at="."):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
-def commit(at="."):
+def commit(at=".", subject="Change"):
     git("add", "-A", at=at)
-    git("commit", "--allow-empty", "-m", "Change", at=at)
+    git("commit", "--allow-empty", "-m", subject, at=at)
 
 
 def start(monkeypatch, folder):

@@ -1,11 +1,14 @@
 import json
 import threading
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from click.testing import CliRunner
 
 from jobcompat.cli import main
+from jobcompat.loading.branch import Branch
+from repositories import commit, git
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +40,43 @@ def releases(write):
               currency: {{enum: [USD, EUR]}}
             """,
         )
+
+
+@pytest.fixture
+def edit(write):
+    """The task `brew` with these parameters, or with None no such task, and a view with this code."""
+
+    def edit(parameters, call="pass", body="...", app="mill"):
+        task = "" if parameters is None else f"@shared_task(name='brew')\ndef brew({parameters}): {body}"
+        write(f"{app}/tasks.py", f"from celery import shared_task\n@shared_task\ndef other(): ...\n{task}")
+        write(f"{app}/views.py", f"from . import tasks, orders\ndef view(cup):\n    {call}")
+        write(f"{app}/__init__.py", "")
+
+    return edit
+
+
+@pytest.fixture
+def today():
+    return datetime.now(UTC)
+
+
+@pytest.fixture
+def merge(repository, today, monkeypatch):
+    """Commits everything, so many days before `today`. Gives the hash."""
+
+    def merge(days_ago, subject="Change"):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", (today - timedelta(days=days_ago)).isoformat())
+        commit(subject=subject)
+        return git("rev-parse", "HEAD")
+
+    return merge
+
+
+@pytest.fixture
+def readings(monkeypatch):
+    found, release = [], Branch.release
+    monkeypatch.setattr(Branch, "release", lambda self, index: found.append(index) or release(self, index))
+    return found
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pty
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -16,33 +16,10 @@ from jobcompat.loading.git import Repository
 from jobcompat.loading.release import read
 from repositories import git
 
-pytestmark = pytest.mark.usefixtures("repository")
-
-TIP = datetime(2024, 6, 1, tzinfo=UTC)
-
 
 @pytest.fixture
-def edit(write):
-    """The task `brew` with these parameters, or with None no such task, and a view with this code."""
-
-    def edit(parameters, call="pass"):
-        task = "" if parameters is None else f"@shared_task(name='brew')\ndef brew({parameters}): ..."
-        write("mill/tasks.py", f"from celery import shared_task\n@shared_task\ndef other(): ...\n{task}")
-        write("mill/views.py", f"from . import tasks\ndef view(cup):\n    {call}")
-        write("mill/__init__.py", "")
-
-    return edit
-
-
-@pytest.fixture
-def merge(monkeypatch):
-    def merge(days_ago, subject="Change"):
-        monkeypatch.setenv("GIT_COMMITTER_DATE", (TIP - timedelta(days=days_ago)).isoformat())
-        git("add", "-A")
-        git("commit", "--allow-empty", "-m", subject)
-        return git("rev-parse", "HEAD")
-
-    return merge
+def today():
+    return datetime(2024, 6, 1, tzinfo=UTC)
 
 
 @pytest.fixture
@@ -53,13 +30,6 @@ def history(run):
         return json.loads(result.stdout)
 
     return history
-
-
-@pytest.fixture
-def readings(monkeypatch):
-    found, release = [], Branch.release
-    monkeypatch.setattr(Branch, "release", lambda self, index: found.append(index) or release(self, index))
-    return found
 
 
 @pytest.fixture

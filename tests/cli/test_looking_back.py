@@ -6,45 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from jobcompat.loading.branch import Branch
-from repositories import commit, git
-
-pytestmark = pytest.mark.usefixtures("repository")
-
-
-@pytest.fixture
-def edit(write):
-    """The task `brew` with these parameters, or with None no such task, and a view with this code."""
-
-    def edit(parameters, call="pass", body="...", app="mill"):
-        task = "" if parameters is None else f"@shared_task(name='brew')\ndef brew({parameters}): {body}"
-        write(f"{app}/tasks.py", f"from celery import shared_task\n@shared_task\ndef other(): ...\n{task}")
-        write(f"{app}/views.py", f"from . import tasks, orders\ndef view(cup):\n    {call}")
-        write(f"{app}/__init__.py", "")
-
-    return edit
-
-
-@pytest.fixture
-def merge(monkeypatch):
-    def merge(days_ago):
-        monkeypatch.setenv("GIT_COMMITTER_DATE", (datetime.now(UTC) - timedelta(days=days_ago)).isoformat())
-        commit()
-        return git("rev-parse", "--short=7", "HEAD")
-
-    return merge
+from repositories import git
 
 
 @pytest.fixture
 def check(run):
     return lambda *options, path=".": run("check", path, "--against", "git:main", *options)
-
-
-@pytest.fixture
-def readings(monkeypatch):
-    found, release = [], Branch.release
-    monkeypatch.setattr(Branch, "release", lambda self, index: found.append(index) or release(self, index))
-    return found
 
 
 def errors(result):
@@ -65,7 +32,7 @@ def test_a_parameter_cannot_go_while_a_commit_that_sent_it_counts(edit, merge, c
     edit("cup", "tasks.brew.delay(cup)")
     result = check()
     assert errors(result) == ["PAYLOAD_REJECTED"]
-    assert f"still live: the payloads of commit {sender}" in result.stdout
+    assert f"still live: the payloads of commit {sender[:7]}" in result.stdout
     assert f"wait until {datetime.now(UTC) + timedelta(days=11):%Y-%m-%d}" in result.stdout
 
 
@@ -159,7 +126,7 @@ def test_a_commit_of_the_last_day_must_be_out_first(edit, merge, check, before, 
     edit("cup, sugar=0", "tasks.brew.delay(cup, sugar=1)")
     result = check()
     assert not errors(result)
-    assert (f"commit {needed}, of the last day. That one must be out first" in result.stdout) == (
+    assert (f"commit {needed[:7]}, of the last day. That one must be out first" in result.stdout) == (
         days_ago < 1
     )
 

@@ -1,14 +1,10 @@
 """An RQ function counts for as long as its jobs may be queued, in `check`, `history` and `plan`."""
 
 import json
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from jobcompat.loading.branch import Branch
 from repositories import git
-
-pytestmark = pytest.mark.usefixtures("repository")
 
 
 @pytest.fixture
@@ -23,16 +19,6 @@ def edit(write):
         write("mill/views.py", f"import django_rq\nfrom . import work\n{later}\ndef view(cup):\n    {call}\n")
 
     return edit
-
-
-@pytest.fixture
-def merge(monkeypatch):
-    def merge(days_ago, subject="Change"):
-        monkeypatch.setenv("GIT_COMMITTER_DATE", (datetime.now(UTC) - timedelta(days=days_ago)).isoformat())
-        git("add", "-A")
-        git("commit", "--allow-empty", "-m", subject)
-
-    return merge
 
 
 @pytest.fixture
@@ -75,13 +61,11 @@ def test_history_sees_a_former_job_break_for_one_commit(edit, merge, refused, op
     assert refused(*options) == ["Break"]
 
 
-def test_history_knows_a_function_from_a_commit_that_it_passed_over(edit, merge, refused, write, monkeypatch):
+def test_history_knows_a_function_from_a_commit_that_it_passed_over(edit, merge, refused, write, readings):
     def change(days_ago, parameters, call="pass", subject="Change"):
         edit(parameters, f"later(work.other, 1); {call}")
         merge(days_ago, subject)
 
-    readings, release = set(), Branch.release
-    monkeypatch.setattr(Branch, "release", lambda self, index: readings.add(index) or release(self, index))
     change(90, None)
     for number in range(12):
         write("mill/more.py", f"def rinse(cup{number}): ...")
@@ -90,7 +74,7 @@ def test_history_knows_a_function_from_a_commit_that_it_passed_over(edit, merge,
     change(50, "cup", SEND)
     change(40, "cup, sugar", "later(work.brew, cup, 1)", "Hasty")
     assert refused("--since", "85d") == ["Hasty"]
-    assert len(readings) < 12
+    assert len(set(readings)) < 12
 
 
 @pytest.mark.parametrize(

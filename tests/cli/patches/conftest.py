@@ -6,13 +6,12 @@ import shutil
 import subprocess
 import sys
 import textwrap
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from repositories import commit, git
+from repositories import git
 
 RUNNER = Path(__file__).parents[2] / "release_runner.py"
 HEADS = {
@@ -42,8 +41,8 @@ class Shipped(NamedTuple):
 
 
 class Team:
-    def __init__(self, run, monkeypatch, folder):
-        self.run, self.monkeypatch, self.folder, self.days_ago = run, monkeypatch, folder, 200
+    def __init__(self, run, merge, folder):
+        self.run, self._merge, self.folder, self.days_ago = run, merge, folder, 200
 
     def app(self, tasks, calls, framework="celery", imports="from shop import tasks", **more):
         """`calls` are the body of a view, which has `order` and `why`."""
@@ -62,9 +61,7 @@ class Team:
 
     def merge(self):
         self.days_ago -= 20
-        date = datetime.now(UTC) - timedelta(days=self.days_ago)
-        self.monkeypatch.setenv("GIT_COMMITTER_DATE", date.isoformat())
-        commit()
+        self._merge(self.days_ago)
 
     def change(self, old, new):
         Path(".git/info/exclude").write_text(".plan\n.runs\n")
@@ -117,5 +114,5 @@ class Team:
 
 
 @pytest.fixture
-def team(run, repository, monkeypatch, tmp_path):
-    return Team(run, monkeypatch, tmp_path)
+def team(run, merge, tmp_path):
+    return Team(run, merge, tmp_path)
