@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pty
 import shutil
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ import textwrap
 import uuid
 import warnings
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 import pytest
 import redis
@@ -71,6 +73,37 @@ def write(clean_room, tmp_path):
 @pytest.fixture
 def repository(clean_room, monkeypatch, tmp_path):
     start(monkeypatch, tmp_path)
+
+
+@pytest.fixture
+def on_a_terminal():
+    """Runs a command with `stream` on a terminal. Gives what is shown there, and what is piped."""
+
+    def run(command, stream, **variables):
+        ours, theirs = pty.openpty()
+        streams = {"stdout": subprocess.PIPE, stream: theirs}
+        environment = os.environ | {"TERM": "xterm"} | variables
+        with (
+            subprocess.Popen(command, env=environment, text=True, **streams) as child,
+            os.fdopen(ours, "rb", 0) as terminal,
+        ):
+            os.close(theirs)
+            shown = b""
+            # Linux reports the end of a terminal as an error.
+            with suppress(OSError):
+                while chunk := terminal.read(4096):
+                    shown += chunk
+            return shown.decode(), child.communicate()[0]
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def frameworks_python():
+    python = Path(__file__).parents[1] / ".tools/frameworks/bin/python"
+    if not python.exists():
+        pytest.skip("`make test` installs the frameworks")
+    return python
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,7 @@
 import json
 import os
-import pty
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -136,23 +134,11 @@ def test_a_huge_witness_keeps_the_field_in_question():
     assert all(part in shown for part in ('…" (5000 characters)', "… 488 more]", '"f70": 70, … 88 more}'))
 
 
-def on_a_terminal(**variables):
-    ours, theirs = pty.openpty()
+def test_a_terminal_gets_colour_unless_it_is_not_wanted(on_a_terminal):
     command = [sys.executable, "-m", "jobcompat", *CHECK]
-    environment = os.environ | {"TERM": "xterm", "NO_COLOR": "", "COLUMNS": "70"} | variables
-    with subprocess.Popen(command, stdout=theirs, env=environment), os.fdopen(ours, "rb", 0) as terminal:
-        os.close(theirs)
-        output = b""
-        # Linux reports the end of a terminal as an error.
-        with suppress(OSError):
-            while chunk := terminal.read(4096):
-                output += chunk
-    return output.decode()
-
-
-def test_a_terminal_gets_colour_unless_it_is_not_wanted():
-    assert "\x1b[31m" in on_a_terminal()
-    plain = on_a_terminal(NO_COLOR="1")
+    coloured, _ = on_a_terminal(command, "stdout", COLUMNS="70", NO_COLOR="")
+    plain, _ = on_a_terminal(command, "stdout", COLUMNS="70", NO_COLOR="1")
+    assert "\x1b[31m" in coloured
     assert "\x1b" not in plain
     assert max(map(len, plain.splitlines())) <= 70
 

@@ -1,11 +1,8 @@
 """`jobcompat history` gives each commit the verdict that `check` would have given it."""
 
 import json
-import os
-import pty
-import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -258,19 +255,11 @@ def test_a_subject_stays_text(run, edit, merge):
     assert "[red]\\u001b[2J ##\\u005berror] done" in run("history", ".").stdout
 
 
-def test_progress_shows_on_a_terminal(hasty):
-    ours, theirs = pty.openpty()
+def test_progress_shows_on_a_terminal(hasty, on_a_terminal):
     command = [sys.executable, "-m", "jobcompat", "history", ".", "--format", "json", "--processes", "2"]
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=theirs, env=environment) as child:
-        os.close(theirs)
-        shown = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                shown += chunk
-        os.close(ours)
-        assert json.load(child.stdout)["commits"] == 3
-    assert b"Replaying commits" in shown
+    shown, printed = on_a_terminal(command, "stderr", COLUMNS="100")
+    assert json.loads(printed)["commits"] == 3
+    assert "Replaying commits" in shown
 
 
 def test_commits_read_one_after_another_are_as_when_read_alone(edit, merge, write):

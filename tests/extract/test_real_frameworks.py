@@ -3,14 +3,8 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
-
-import pytest
 
 from jobcompat.checks.functions import jobs_in
-
-OTHER_PYTHON = Path(__file__).parents[2] / ".tools/frameworks/bin/python"
-installed = pytest.mark.skipif(not OTHER_PYTHON.exists(), reason="`make test` installs the frameworks")
 
 CELERY = {
     "src/mail/__init__.py": "",
@@ -417,30 +411,25 @@ def test_the_contracts_say_what_dramatiq_does(app):
     assert_same(app(**DRAMATIQ), RUN_DRAMATIQ)
 
 
-@installed
-def test_the_contracts_say_what_huey_does(app):
-    assert_same(app(**HUEY), RUN_HUEY, OTHER_PYTHON)
+def test_the_contracts_say_what_huey_does(app, frameworks_python):
+    assert_same(app(**HUEY), RUN_HUEY, frameworks_python)
 
 
-@installed
-def test_the_contracts_say_what_arq_does(app, redis_port):
-    assert_same(app(**ARQ), RUN_ARQ, OTHER_PYTHON, str(redis_port))
+def test_the_contracts_say_what_arq_does(app, redis_port, frameworks_python):
+    assert_same(app(**ARQ), RUN_ARQ, frameworks_python, str(redis_port))
 
 
-@installed
-def test_the_contracts_say_what_taskiq_does(app):
-    assert_same(app(**TASKIQ), RUN_TASKIQ, OTHER_PYTHON)
+def test_the_contracts_say_what_taskiq_does(app, frameworks_python):
+    assert_same(app(**TASKIQ), RUN_TASKIQ, frameworks_python)
 
 
-@installed
-def test_the_contracts_say_what_procrastinate_does(app):
-    assert_same(app(**PROCRASTINATE), RUN_PROCRASTINATE, OTHER_PYTHON)
+def test_the_contracts_say_what_procrastinate_does(app, frameworks_python):
+    assert_same(app(**PROCRASTINATE), RUN_PROCRASTINATE, frameworks_python)
 
 
-@installed
-def test_the_contracts_say_what_django_does(app):
+def test_the_contracts_say_what_django_does(app, frameworks_python):
     found = app(**DJANGO)
-    assert_same(found, RUN_DJANGO, OTHER_PYTHON)
+    assert_same(found, RUN_DJANGO, frameworks_python)
     assert list(found.jobs["*"].functions) == ["mail.views.simple"]
 
 

@@ -2,14 +2,8 @@
 
 import json
 import subprocess
-from pathlib import Path
-
-import pytest
 
 from jobcompat.checks.functions import jobs_in
-
-PYTHON = Path(__file__).parents[2] / ".tools/frameworks/bin/python"
-pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="`make test` installs the frameworks")
 
 APP = {
     "src/mail/__init__.py": "",
@@ -109,11 +103,11 @@ print(json.dumps(seen))
 """
 
 
-def test_the_contracts_say_what_is_stored(app, redis_port):
+def test_the_contracts_say_what_is_stored(app, redis_port, frameworks_python):
     found = app(**APP)
     functions = found.jobs["*"].functions
     done = subprocess.run(
-        [PYTHON, "-c", RUN, *functions],
+        [frameworks_python, "-c", RUN, *functions],
         cwd=found.folder / "src",
         env={"URL": f"redis://127.0.0.1:{redis_port}/9", "DJANGO_SETTINGS_MODULE": "mail.settings"},
         capture_output=True,

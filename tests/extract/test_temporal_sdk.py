@@ -4,14 +4,10 @@ import json
 import random
 import subprocess
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 
 from jobcompat.checks import offline
-
-OTHER_PYTHON = Path(__file__).parents[2] / ".tools/frameworks/bin/python"
-pytestmark = pytest.mark.skipif(not OTHER_PYTHON.exists(), reason="`make test` installs Temporal's SDK")
 
 HEAD = """
 import enum, functools
@@ -173,9 +169,9 @@ print(json.dumps([trial[0] for trial in trials if not is_read(*trial)]))
 """
 
 
-def in_the_sdk(script, given):
+def in_the_sdk(python, script, given):
     done = subprocess.run(
-        [OTHER_PYTHON, "-c", script], input=json.dumps(given), capture_output=True, text=True, check=False
+        [python, "-c", script], input=json.dumps(given), capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.splitlines()[-1])
@@ -197,7 +193,7 @@ def release(signatures, uses_pydantic):
 
 
 @pytest.mark.parametrize("uses_pydantic", [False, True])
-def test_no_compatible_edit_is_refuted_by_the_sdk(app, uses_pydantic):
+def test_no_compatible_edit_is_refuted_by_the_sdk(app, frameworks_python, uses_pydantic):
     chance = random.Random(uses_pydantic)
     edits = [((a, ""), (b, "")) for family in FAMILIES for a, b in combinations(family, 2)]
     edits = [edit[:: chance.choice([1, -1])] for edit in edits]
@@ -215,7 +211,7 @@ def test_no_compatible_edit_is_refuted_by_the_sdk(app, uses_pydantic):
         for value in VALUES[edit[1 - reader][0]]
     ]
     paths = [str(each.folder / "flows.py") for each in (old, new)]
-    broken = set(in_the_sdk(WORKER, [paths, uses_pydantic, trials]))
+    broken = set(in_the_sdk(frameworks_python, WORKER, [paths, uses_pydantic, trials]))
     assert [edits[n] for n in sorted(broken - refused)] == []
     # Neither side may win by giving one answer.
     assert len(broken) > 20
@@ -274,7 +270,7 @@ print(json.dumps({id: each.arg_types == [Box] for id, each in found.items()}))
 """
 
 
-def test_ids_and_hints_are_those_of_the_sdk(app):
+def test_ids_and_hints_are_those_of_the_sdk(app, frameworks_python):
     found = app(**{"flows.py": HEAD + NAMED})
     hinted = {id: bool(job.input.schema.get("converted")) for id, job in found.jobs.items()}
-    assert hinted == in_the_sdk(DEFINITIONS, str(found.folder / "flows.py"))
+    assert hinted == in_the_sdk(frameworks_python, DEFINITIONS, str(found.folder / "flows.py"))

@@ -7,7 +7,6 @@ import subprocess
 import textwrap
 import uuid
 import zlib
-from pathlib import Path
 
 import pytest
 
@@ -15,8 +14,6 @@ from api.scenario import App
 from jobcompat.frameworks.rq import redis as layout
 from scan.rq_changes import CHANGES, HEADER
 from scan.support import places, task, troubles, versions
-
-PYTHON = Path(__file__).parents[2] / ".tools/frameworks/bin/python"
 
 QUEUES = """
 import os
@@ -39,16 +36,14 @@ print(json.dumps([redis.hget(Job.key_for(id), "sender").decode() for id in faile
 
 
 @pytest.fixture
-def rq(db, tmp_path):
+def rq(db, tmp_path, frameworks_python):
     """Runs code with the real RQ, in a folder that has `shop.queues`."""
-    if not PYTHON.exists():
-        pytest.skip("`make test` installs the frameworks")
 
     def rq(code, folder=tmp_path, **variables):
         (folder / "shop").mkdir(parents=True, exist_ok=True)
         (folder / "shop/__init__.py").touch()
         (folder / "shop/queues.py").write_text(QUEUES)
-        command = [PYTHON, "-c", f"from shop.queues import *\n{textwrap.dedent(code)}"]
+        command = [frameworks_python, "-c", f"from shop.queues import *\n{textwrap.dedent(code)}"]
         variables = os.environ | {"REDIS_URL": db.url} | variables
         return subprocess.check_output(command, cwd=folder, env=variables, timeout=120)
 

@@ -1,11 +1,5 @@
 """What a scan says of real payloads, and what it keeps to itself."""
 
-import os
-import pty
-import subprocess
-from contextlib import suppress
-from pathlib import Path
-
 import pytest
 
 from jobcompat.formats.jsonschema import JsonSchema
@@ -133,20 +127,12 @@ def test_a_replica_is_never_the_whole_truth(db, broker, scan):
         db.replicaof("no", "one")
 
 
-def test_a_terminal_gets_a_progress_bar(db, broker, scan_text):
+def test_a_terminal_gets_a_progress_bar(db, broker, scan_text, on_a_terminal):
     broker.enqueue(message("mail", 1))
     plain = scan_text("dramatiq", "--next", V1)
-    ours, theirs = pty.openpty()
-    command = [JOBCOMPAT, "scan", "--framework", "dramatiq", "--next", Path("v1.json")]
-    variables = os.environ | {"JOBCOMPAT_REDIS": db.read_only, "TERM": "xterm"}
-    printed = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=variables, text=True).stdout
-    os.close(theirs)
-    drawn = b""
-    with suppress(OSError):
-        while part := os.read(ours, 65536):
-            drawn += part
-    os.close(ours)
-    assert (b"Scanning" in drawn, printed, plain.stderr) == (True, plain.stdout, "")
+    command = [JOBCOMPAT, "scan", "--framework", "dramatiq", "--next", "v1.json"]
+    shown, printed = on_a_terminal(command, "stderr", JOBCOMPAT_REDIS=db.read_only)
+    assert ("Scanning" in shown, printed, plain.stderr) == (True, plain.stdout, "")
 
 
 @for_many_seeds
