@@ -8,10 +8,9 @@ import sys
 import pytest
 
 
-def jobcompat(*arguments, folder):
-    command = sys.executable, "-m", "jobcompat", *arguments
+def python(*arguments):
     environment = os.environ | {"JOBCOMPAT_CHECK_SECONDS": "1"}
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
+    return subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, timeout=300)
 
 
 def test_a_job_that_takes_too_long_is_unproven_and_the_others_are_checked(tmp_path):
@@ -26,9 +25,7 @@ run()
 """
     jobs = [{"name": name, "input": {"schema": {"type": "object"}}} for name in ("easy", "hard")]
     (tmp_path / "all.job.json").write_text(json.dumps(jobs))
-    command = sys.executable, "-c", stall, "check", ".", "--format", "json"
-    environment = os.environ | {"JOBCOMPAT_CHECK_SECONDS": "1"}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, timeout=300)
+    done = python("-c", stall, "check", ".", "--format", "json")
     verdicts = {job["id"]: job["verdict"] for job in json.loads(done.stdout)["jobs"]}
     assert (done.returncode, verdicts) == (1, {"easy": "compatible", "hard": "unproven"})
 
@@ -39,4 +36,4 @@ run()
 def test_a_pipe_with_the_name_of_a_file_is_never_read(tmp_path, name, status):
     (tmp_path / "tasks.py").write_text("from celery import shared_task\n@shared_task\ndef mail(to): ...\n")
     os.mkfifo(tmp_path / name)
-    assert jobcompat("check", ".", folder=tmp_path).returncode == status
+    assert python("-m", "jobcompat", "check", ".").returncode == status

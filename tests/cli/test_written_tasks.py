@@ -19,6 +19,11 @@ def call(*parameters, **more):
 
 SIZE = {"name": "size", "default": 1}
 ONE = call("tray", calls=[{"args": 1}])
+SHOP = {
+    "shop/__init__.py": "",
+    "shop/main.py": "from celery import Celery\napp = Celery(include=['shop.jobs'])\n",
+    "shop/jobs.py": "from .main import app\n@app.task(queue='hot')\ndef bake(): ...\nbake.delay()\n",
+}
 
 
 @pytest.fixture
@@ -78,12 +83,7 @@ def test_a_file_that_stays_the_same_hides_no_break(run, release, before, after, 
     ],
 )
 def test_a_file_hides_no_change_of_what_it_leaves_unsaid(run, write, before, after, code):
-    files = {
-        "shop/__init__.py": "",
-        "shop/main.py": "from celery import Celery\napp = Celery(include=['shop.jobs'])\n",
-        "shop/jobs.py": "from .main import app\n@app.task(queue='hot')\ndef bake(): ...\nbake.delay()\n",
-        "bake.job.yaml": "{name: bake, id: shop.jobs.bake}",
-    }
+    files = SHOP | {"bake.job.yaml": "{name: bake, id: shop.jobs.bake}"}
     for name, text in files.items():
         write(f"old/{name}", text)
         write(f"new/{name}", text.replace(before, after))
@@ -101,12 +101,7 @@ def test_a_file_hides_no_change_of_what_it_leaves_unsaid(run, write, before, aft
     ],
 )
 def test_a_file_hides_no_change_of_what_it_states(run, write, before, after, input):
-    files = {
-        "shop/__init__.py": "",
-        "shop/main.py": "from celery import Celery\napp = Celery(include=['shop.jobs'])\n",
-        "shop/jobs.py": "from .main import app\n@app.task(queue='hot')\ndef bake(): ...\nbake.delay()\n",
-        "bake.job.yaml": f"{{name: bake, id: shop.jobs.bake, queue: hot, worker: loaded{input}}}",
-    }
+    files = SHOP | {"bake.job.yaml": f"{{name: bake, id: shop.jobs.bake, queue: hot, worker: loaded{input}}}"}
     for name, text in files.items():
         write(f"old/{name}", text)
         write(f"new/{name}", text.replace(before, after))

@@ -1,5 +1,4 @@
 import textwrap
-from pathlib import Path
 
 import pytest
 
@@ -47,15 +46,14 @@ class App:
         }
         return calls | ({"?"} if schema.get("otherCalls") or not calls else set())
 
-    def errors_after(self, previous, rollout="mixed"):
+    def findings_after(self, previous, rollout="mixed"):
         report = offline.compare(previous.contracts, self.contracts, rollout)
-        return {
-            finding.code for job in report.jobs for finding in job.findings if finding.severity == "error"
-        }
+        return [finding for job in report.jobs for finding in job.findings]
+
+    def errors_after(self, previous, rollout="mixed"):
+        return {each.code for each in self.findings_after(previous, rollout) if each.severity == "error"}
 
 
 @pytest.fixture
 def app(tmp_path_factory):
-    return lambda tasks="", settings="", **files: App(
-        Path(tmp_path_factory.mktemp("app")), tasks, settings, files
-    )
+    return lambda tasks="", settings="", **files: App(tmp_path_factory.mktemp("app"), tasks, settings, files)

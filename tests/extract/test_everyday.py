@@ -16,8 +16,7 @@ ACTOR = "@dramatiq.actor\ndef other(): ...\nother.send()\n"
 
 
 def findings(old, new, rollout="mixed"):
-    report = offline.compare(old.contracts, new.contracts, rollout)
-    return [finding for job in report.jobs for finding in job.findings if finding.severity != "info"]
+    return [finding for finding in new.findings_after(old, rollout) if finding.severity != "info"]
 
 
 def severity(code, found):

@@ -2,8 +2,6 @@
 
 import pytest
 
-from jobcompat.checks import offline
-
 PROTECT = "from jobcompat_guard.celery import protect\n"
 GUARD = PROTECT + "protect(app)\n"
 BREW = "@shared_task\ndef brew(cup): ...\nbrew.delay(1)\n"
@@ -19,8 +17,7 @@ CALL = "return f(*a, **k)"
 
 
 def findings(old, new):
-    report = offline.compare(old.contracts, new.contracts)
-    return [finding for job in report.jobs for finding in job.findings if finding.severity != "info"]
+    return [finding for finding in new.findings_after(old) if finding.severity != "info"]
 
 
 def decorated(*parts):

@@ -2,9 +2,11 @@
 
 import pytest
 
+from marked_edits import NEW, OLD, side_of
+
 TWO = "class Mail(BaseModel):\n    kind: Literal['mail']\nclass Text(BaseModel):\n    kind: Literal['text']\n"
-ITEM = "class Item(BaseModel):\n    a: int\n    «|b: int»\n"
-WORK = "def work(a«|, b»): ...\n"
+ITEM = "class Item(BaseModel):\n    a: int\n    «¦b: int»\n"
+WORK = "def work(a«¦, b»): ...\n"
 AROUND = (
     "def around(f):\n    @functools.wraps(f)\n    def inner(*args, **kw):\n        {}\n    return inner\n"
 )
@@ -16,18 +18,15 @@ REGISTERED = (
 
 
 def releases(app, before, task, call, decorator=""):
-    """`«old|new»` marks what differs between the two."""
     source = (
         f"import asyncio, functools, json\n{before}\n@shared_task\n{decorator}\ndef job{task}\n"
         f"def view(user, item: 'Item'): job.delay({call})\n"
     )
-    first, *rest = source.split("«")
-    parts = [(both.split("|"), after) for both, after in (each.split("»") for each in rest)]
-    return [app(first + "".join(sides[side] + after for sides, after in parts)) for side in (0, 1)]
+    return [app(side_of(source, side)) for side in (OLD, NEW)]
 
 
-KEYS = "{'a': 1«|, 'b': 1»}"
-PLAIN = "@dataclasses.dataclass\nclass Plain:\n a: int\n «|b: int{}»"
+KEYS = "{'a': 1«¦, 'b': 1»}"
+PLAIN = "@dataclasses.dataclass\nclass Plain:\n a: int\n «¦b: int{}»"
 SWAPPING = AROUND.format("return f(*args, by=load(kw.pop('by', None)), **kw)")
 REFUSED = {
     "a class that takes no new key, past an early return": (
@@ -42,58 +41,58 @@ REFUSED = {
     ),
     "a keyword that a decorator swaps does not hide a break": (
         SWAPPING,
-        "(a«|, b», *, by): ...",
-        "1«|, 2», by=1",
+        "(a«¦, b», *, by): ...",
+        "1«¦, 2», by=1",
         "@around",
     ),
     "text that is decoded into the same variable": (
         "",
-        "(p):\n p = json.loads(p)\n p['a']«|, p['b']»",
+        "(p):\n p = json.loads(p)\n p['a']«¦, p['b']»",
         f"json.dumps({KEYS})",
     ),
     "a part that takes the variable's place": (
         "",
-        "(p):\n p = p['in']\n p['a']«|, p['b']»",
+        "(p):\n p = p['in']\n p['a']«¦, p['b']»",
         f"{{'in': {KEYS}}}",
     ),
-    "a copy": ("", "(p):\n q = p.copy()\n q['a']«|, q['b']»", KEYS),
+    "a copy": ("", "(p):\n q = p.copy()\n q['a']«¦, q['b']»", KEYS),
     "a class method": (
-        "class Own:\n @classmethod\n def of(cls, d): return cls(d['a']«|, d['b']»)",
+        "class Own:\n @classmethod\n def of(cls, d): return cls(d['a']«¦, d['b']»)",
         "(p): Own.of(p)",
         KEYS,
     ),
     "a subclass's part of a template": (
         "class Base:\n def run(self, p): self.step(p)\n"
-        "class Own(Base):\n def step(self, p): p['a']«|, p['b']»",
+        "class Own(Base):\n def step(self, p): p['a']«¦, p['b']»",
         "(p): Own().run(p)",
         KEYS,
     ),
     "a handler from a table": (
-        "def on(p): p['a']«|, p['b']»\nON = {'x': on}",
+        "def on(p): p['a']«¦, p['b']»\nON = {'x': on}",
         "(kind, p): ON[kind](p)",
         f"'x', {KEYS}",
     ),
     "a helper in a thread": (
-        "def own(p): p['a']«|, p['b']»",
+        "def own(p): p['a']«¦, p['b']»",
         "(p): asyncio.run(asyncio.to_thread(own, p))",
         KEYS,
     ),
-    "a pattern": ("", "(p):\n match p:\n  case {'a': a«|, 'b': b»}: ...\n  case _: raise ValueError", KEYS),
-    "a template": ("", "(p): '%(a)s«| %(b)s»' % p", KEYS),
+    "a pattern": ("", "(p):\n match p:\n  case {'a': a«¦, 'b': b»}: ...\n  case _: raise ValueError", KEYS),
+    "a template": ("", "(p): '%(a)s«¦ %(b)s»' % p", KEYS),
     "the values of a map": (
         "",
-        "(p):\n for v in p.values(): v['a']«|, v['b']»",
+        "(p):\n for v in p.values(): v['a']«¦, v['b']»",
         f"{{u: {KEYS} for u in user}}",
     ),
     "a serialiser of Django REST framework": (
         "from rest_framework import serializers as s\n"
-        "class In(s.Serializer):\n a = s.CharField()\n «|b = s.CharField()»",
+        "class In(s.Serializer):\n a = s.CharField()\n «¦b = s.CharField()»",
         "(p): In(data=p).is_valid(raise_exception=True)",
         KEYS,
     ),
     "a schema of marshmallow's": (
         "import marshmallow as m\n"
-        "class In(m.Schema):\n a = m.fields.Int()\n «|b = m.fields.Int(required=True)»",
+        "class In(m.Schema):\n a = m.fields.Int()\n «¦b = m.fields.Int(required=True)»",
         "(p): In().load(p)",
         KEYS,
     ),
@@ -103,40 +102,40 @@ REFUSED = {
         "**item.model_dump()",
     ),
     "the tag of a union": (
-        TWO.replace("'text'", "'«text|sms»'") + "class Item(BaseModel):\n    of: Union[Mail, Text]",
+        TWO.replace("'text'", "'«text¦sms»'") + "class Item(BaseModel):\n    of: Union[Mail, Text]",
         "(p): Item.model_validate(p)",
         "item.model_dump()",
     ),
-    "arguments that go on twice": (WORK + "def via(*args): work(*args)", "(*args): via(*args)", "1«|, 2»"),
+    "arguments that go on twice": (WORK + "def via(*args): work(*args)", "(*args): via(*args)", "1«¦, 2»"),
     "a decorator that needs a keyword": (
-        AROUND.format("«|kw.pop('by'); »return f(*args, **kw)"),
+        AROUND.format("«¦kw.pop('by'); »return f(*args, **kw)"),
         "(a): ...",
-        "1«|, by=1»",
+        "1«¦, by=1»",
         "@around",
     ),
     "a decorator that stops passing an argument": (
-        AROUND.format("return f(«db(), |»*args, **kw)"),
+        AROUND.format("return f(«db(), ¦»*args, **kw)"),
         "(db, a): ...",
-        "«|user.db, »1",
+        "«¦user.db, »1",
         "@around",
     ),
-    "the app's own serialiser": (REGISTERED.format("«str|repr»", "own"), "(a): ...", "user.at"),
+    "the app's own serialiser": (REGISTERED.format("«str¦repr»", "own"), "(a): ...", "user.at"),
     "Celery's prefix in Redis": (
-        "app.conf.broker_transport_options = {«|'global_keyprefix': 'shop'»}",
+        "app.conf.broker_transport_options = {«¦'global_keyprefix': 'shop'»}",
         "(a): ...",
         "1",
     ),
 }
 PASSING = {
-    "a default moves into the body": ("", "(a=«5|None»):\n «|if a is None: a = 5»\n print(a)", ""),
+    "a default moves into the body": ("", "(a=«5¦None»):\n «¦if a is None: a = 5»\n print(a)", ""),
     "a new decorator passes a new parameter": (
         AROUND.format("return f(db(), *args, **kw)"),
-        "(«|db, »a): ...",
+        "(«¦db, »a): ...",
         "1",
-        "«|@around»",
+        "«¦@around»",
     ),
-    "a key is read under a new flag": ("", "(p, on=False):\n p['a']\n «|if on: p['b']»", "{'a': 1}"),
-    "a serialiser that no job uses yet": (REGISTERED.format("«str|repr»", "json"), "(a): ...", "user.at"),
+    "a key is read under a new flag": ("", "(p, on=False):\n p['a']\n «¦if on: p['b']»", "{'a': 1}"),
+    "a serialiser that no job uses yet": (REGISTERED.format("«str¦repr»", "json"), "(a): ...", "user.at"),
 }
 
 

@@ -3,7 +3,6 @@
 import pytest
 from click.testing import CliRunner
 
-from jobcompat.checks import offline
 from jobcompat.cli import main
 
 HUEY = "from huey import RedisHuey\nfrom jobcompat_guard.huey import protect\n"
@@ -61,8 +60,7 @@ each_framework = pytest.mark.parametrize("release", [huey, arq, rq, taskiq])
 
 
 def blocking(old, new):
-    report = offline.compare(old.contracts, new.contracts)
-    return [finding for job in report.jobs for finding in job.findings if finding.blocks]
+    return [finding for finding in new.findings_after(old) if finding.blocks]
 
 
 def is_guarded(release):

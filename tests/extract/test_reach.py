@@ -5,8 +5,6 @@ import sys
 
 import pytest
 
-from jobcompat.checks import offline
-
 JOB = "@shared_task\ndef pack(): ...\ndef order(): pack.delay()\n"
 ID = "shop.jobs.pack"
 DISCOVER = "app.autodiscover_tasks(['shop'])\n"
@@ -66,8 +64,7 @@ def loading(app, main, tasks="", **files):
 
 
 def findings(old, new):
-    report = offline.compare(old.contracts, new.contracts)
-    return {(finding.code, finding.severity) for job in report.jobs for finding in job.findings}
+    return {(finding.code, finding.severity) for finding in new.findings_after(old)}
 
 
 @pytest.mark.parametrize(("main", "tasks", "expected"), LOADS)

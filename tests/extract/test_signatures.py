@@ -4,7 +4,9 @@ import textwrap
 
 import pytest
 
-INT, TEXT, NULL = {"type": "integer"}, {"type": "string"}, {"type": "null"}
+from scenarios import INT, TEXT, obj
+
+NULL = {"type": "null"}
 
 
 def task(parameters, before=""):
@@ -21,10 +23,6 @@ def test_every_kind_of_parameter(app):
         {"name": "d", "kind": "keyword-only", "default": []},
         {"name": "more", "kind": "var-keyword"},
     ]
-
-
-def record(*required, **properties):
-    return {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})
 
 
 @pytest.mark.parametrize(
@@ -54,22 +52,22 @@ def record(*required, **properties):
             "K",
             {"enum": ["a"], "x-names": {"A": "a"}},
         ),
-        ("class D(TypedDict, total=False):\n  a: Required[int]\n  b: str", "D", record("a", a=INT, b=TEXT)),
-        ("D = TypedDict('D', {'a-b': int})", "D", record("a-b", **{"a-b": INT})),
+        ("class D(TypedDict, total=False):\n  a: Required[int]\n  b: str", "D", obj("a", a=INT, b=TEXT)),
+        ("D = TypedDict('D', {'a-b': int})", "D", obj("a-b", **{"a-b": INT})),
         (
             "@dataclasses.dataclass\nclass D:\n  a: int\n  n: ClassVar[int] = 1\n"
             "  b: list = dataclasses.field(default_factory=list)",
             "D",
-            record("a", a=INT, b={"type": "array", "default": []}),
+            obj("a", a=INT, b={"type": "array", "default": []}),
         ),
         (
             "class B(BaseModel):\n  model_config = ConfigDict(extra='forbid')\n"
             "  a: int = Field(..., alias='A', lt=9)\nclass M(B):\n  b: str = 'x'",
             "M",
-            record("A", A=INT | {"exclusiveMaximum": 9}, b=TEXT | {"default": "x"})
+            obj("A", A=INT | {"exclusiveMaximum": 9}, b=TEXT | {"default": "x"})
             | {"additionalProperties": False},
         ),
-        ("class Box[T: Any](BaseModel):\n  item: T", "Box[int]", record("item", item=INT)),
+        ("class Box[T: Any](BaseModel):\n  item: T", "Box[int]", obj("item", item=INT)),
         (
             "class P(NamedTuple):\n  x: int",
             "P",

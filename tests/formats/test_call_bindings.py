@@ -2,8 +2,7 @@
 
 import pytest
 
-from jobcompat.checks import offline
-from jobcompat.contracts.parser import parse_contracts
+from scenarios import Result
 
 ID = {"name": "id", "kind": "positional-only"}
 BOX = {"type": "object", "properties": {"size": {"type": "integer"}}, "required": ["size"]}
@@ -33,14 +32,7 @@ def converting(count, *parameters):
 
 
 def report(old, new):
-    sides = ([{"name": "job", "input": {"format": "call", "schema": schema}}] for schema in (old, new))
-    (job,) = offline.compare(*map(parse_contracts, sides)).jobs
-    return job
-
-
-def outcomes(job):
-    pairs = {(pair.writer, pair.reader): pair.outcome for pair in job.pairs}
-    return pairs["previous", "next"], pairs["next", "previous"]
+    return Result(*({"format": "call", "schema": schema} for schema in (old, new)))
 
 
 OPTIONS = placed("options", default={})
@@ -87,20 +79,20 @@ COUNTRY = keyword("country", default=None)
     ],
 )
 def test_ruby_gathers_keywords_in_a_hash_where_a_method_takes_none(old, new, expected):
-    assert outcomes(report(old, new)) == expected
-    assert report(old, old).findings == ()
+    assert report(old, new).outcomes() == expected
+    assert report(old, old).findings == []
 
 
 def test_the_help_for_ruby_is_in_ruby():
     job = report(ruby([1]), ruby([2, "from"], placed("locale", default="en"), keyword("from")))
-    assert '(id, locale = "en", from: nil)' in job.findings[0].help
+    assert '(id, locale = "en", from: nil)' in job.findings[0]["help"]
 
 
 def test_a_converted_parameter_needs_a_call_with_every_argument():
     job = report(converting(1), converting(2, placed("fast", default=False)))
-    assert outcomes(job) == ("rejected", "rejected")
-    assert all("new field" in finding.help for finding in job.findings)
-    assert outcomes(report(converting(1), converting(1))) == ("accepted", "accepted")
+    assert job.outcomes() == ("rejected", "rejected")
+    assert all("new field" in finding["help"] for finding in job.findings)
+    assert report(converting(1), converting(1)).outcomes() == ("accepted", "accepted")
 
 
 def test_calls_that_are_only_assumed_leave_no_parameter_unconverted():

@@ -9,12 +9,12 @@ import pytest
 from jobcompat.client import Client
 from repositories import git
 
-TASK = "@shared_task\ndef {name}(order_id, {0}):\n    'Rückerstattung'; done.append({0})\n"
+TASK = "@shared_task\ndef {name}(order_id, {0}):\n    'Rückerstattung'\n    done.append({0})\n"
 
 
 def app(team, parameter, name="refund"):
     call = f"print('größe'); tasks.{name}.delay(order, {parameter}=why)"
-    return team.app(TASK.format(parameter, name=name).replace("'; ", "'\n    "), call)
+    return team.app(TASK.format(parameter, name=name), call)
 
 
 @pytest.mark.parametrize(
