@@ -156,7 +156,7 @@ def model(fields):
     return f"class M(BaseModel):\n {fields}\n" + task("a: M", "job.kiq(M(x=1))")
 
 
-def labelled(parameters, entry):
+def scheduled(parameters, entry):
     return task(parameters, "", f"broker.task(schedule=[{{'cron': '* * * * *', {entry}}}])")
 
 
@@ -200,11 +200,11 @@ REJECTED, UNPROVEN = {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
         (model("x: int"), model("x: int\n y: int"), REJECTED),
         (task("a: uuid.UUID", "job.kiq(x)"), task("a: uuid.UUID | None", "job.kiq(x)"), REJECTED),
         (task("a: datetime.datetime", "job.kiq(x)"), task("a: datetime.date", "job.kiq(x)"), REJECTED),
-        (labelled("a", "'args': [1]"), labelled("a, b=1", "'args': [1], 'cron_offset': 'UTC'"), set()),
-        (labelled("a", "'args': [1]"), labelled("a, b=1", "'args': [1], 'kwargs': {'b': 2}"), REJECTED),
-        (labelled("a", "'args': [1]"), labelled("a, b", "'args': [1, 2]"), REJECTED),
-        (FIRST, FIRST + labelled("a", "'args': [1]"), set()),
-        (FIRST + labelled("", ""), FIRST, set()),
+        (scheduled("a", "'args': [1]"), scheduled("a, b=1", "'args': [1], 'cron_offset': 'UTC'"), set()),
+        (scheduled("a", "'args': [1]"), scheduled("a, b=1", "'args': [1], 'kwargs': {'b': 2}"), REJECTED),
+        (scheduled("a", "'args': [1]"), scheduled("a, b", "'args': [1, 2]"), REJECTED),
+        (FIRST, FIRST + scheduled("a", "'args': [1]"), set()),
+        (FIRST + scheduled("", ""), FIRST, set()),
         (FIRST + task("a", "job.schedule_by_cron(s, c, 1)"), FIRST, {"JOB_REMOVED"}),
         (FIRST, FIRST + task(), {"NO_WORKER_READY"}),
         (task(), task(calls="job.kiq(1); broker.find_task('other').kiq()"), {"NO_WORKER_READY"}),

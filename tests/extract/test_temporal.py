@@ -66,7 +66,7 @@ IDS = {"Deliver", "Deliver.cancel", "Deliver.redirect", "reserve", "notify"}
 
 
 def edited(text, *edits):
-    """Each is `old -> new`, with ` => ` for the arrow, or else text to add at the end."""
+    """Each is `old => new`, or else text to add at the end."""
     for edit in edits:
         old, is_replaced, new = edit.partition(" => ")
         assert not is_replaced or old in text, old

@@ -75,7 +75,7 @@ def test_a_running_task_keeps_its_version_until_its_worker_has_stopped(worker, r
     assert retire() is None
 
 
-def test_so_does_a_job_that_only_a_worker_has_until_that_is_idle(worker, retire, celery, db):
+def test_so_does_a_job_that_only_a_worker_has(worker, retire, celery, db):
     options = {"ack_emulation": False, "global_keyprefix": "shop:"}
     worker("threads", broker_transport_options=options)
     app, ask = celery(**options), ("--prefix", "shop:", "--ask-workers")

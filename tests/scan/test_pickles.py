@@ -119,7 +119,7 @@ def test_what_no_pickler_writes_is_refused(opcodes):
     assert job_of(opcodes).unreadable == "it is no whole pickle"
 
 
-def test_nor_can_a_long_one(monkeypatch):
+def test_a_pickle_with_too_many_opcodes_is_refused(monkeypatch):
     monkeypatch.setattr(machine, "MOST_OPCODES", 100)
     assert job_with(list(range(100))).unreadable == "its pickle is too large to read"
 
