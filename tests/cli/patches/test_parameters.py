@@ -252,7 +252,7 @@ def test_a_changed_type_is_left_to_the_user_in_their_words(team, app):
     call = "tasks.refund.delay(order)"
     team.change(app("order_id: int", "pass", call), app("order_id: str", "pass", call))
     result = team.plan()
-    assert "No patch for shop.tasks.refund" in result.stdout
+    assert "No plan for shop.tasks.refund" in result.stdout
     assert not re.search(r"`reads`|`input`|schema", result.stdout)
 
 
