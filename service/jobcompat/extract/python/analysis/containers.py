@@ -143,6 +143,9 @@ def _returned(maker: Function, call: ast.Call, seen: Seen) -> list[Entries]:
     decorators = (last_word(getattr(each, "func", each)) for each in maker.decorator_list)
     if not all(each.endswith(("cache", "staticmethod", "classmethod")) for each in decorators):
         return []
+    # A key that it takes out would seem to be kept too.
+    if any(isinstance(node, ast.Delete) or last_word(node) == "pop" for node in ast.walk(maker)):
+        return []
     is_a_method = isinstance(parent(maker), ast.ClassDef)
     with running(maker, given := passed(maker, call)):
         forms = [form for each in results(maker) for form in entries(each, seen)]
