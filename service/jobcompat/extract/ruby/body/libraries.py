@@ -24,6 +24,7 @@ _CONVERTING = (
 )
 _FINDING = re.compile(r"(?:find|where|exists\?|(?:friendly_)?find_(?:sole_|or_create_)?by(?:_(\w+))?)!?")
 _OWN_KEYS = (ID, "uuid", "guid", "slug")
+_ONE_OF = ("first", "last", "take")
 _FAILING_ON_NIL = (
     "find",
     "Integer",
@@ -72,12 +73,29 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
         elif name in _CONVERTING and receiver:
             view.reads.conversions.add(name)
         elif finder := _FINDING.fullmatch(name):
-            _queried(tracer, call, text_of(argument["key"]) or finder[1] or ID, view)
+            column = text_of(argument["key"]) or finder[1] or ID
+            _queried(tracer, call, column, view)
+            if column in _OWN_KEYS and (record := _record_or_nil(call)):
+                _found_by(tracer, record, view)
         is_the_id = name == "find_by!" and text_of(argument["key"]) in _OWN_KEYS
         if is_the_id or (name in _FAILING_ON_NIL and argument.kind != "pair"):
             view.fails_on_nil(call)
         return False
     return True
+
+
+def _record_or_nil(query: Node) -> Node | None:
+    if query.name == "where":
+        return query.parent if query.role == "receiver" and query.parent.name in _ONE_OF else None
+    return query if re.fullmatch(r"find_by(?:_\w+)?", query.name) else None
+
+
+def _found_by(tracer: "Tracer", record: Node, view: View) -> None:
+    """No record has nil for its own key, so the job fails on that wherever it fails without the record."""
+    found = Reads()
+    tracer.follow(record, view.within(found))
+    if found.use.is_possible:
+        view.at_most(found.use.surest).fails_on_nil(record)
 
 
 def _queried(tracer: "Tracer", call: Node, column: str, view: View) -> None:
