@@ -40,6 +40,7 @@ class Settings:
             stand_ins.add(f"the job that delivers it #{digest(runner.name)[:8]}")
         if "sidekiq" in adapters:
             stand_ins |= self._sidekiq.stand_ins(runner)
+            definition = replace(definition, labels=self._sidekiq.labels(runner, definition, []))
         is_delayed = [site.sending.is_foreign for site in job.sites]
         if job.method_in_id:
             stand_ins |= self._sidekiq.delay_hook(any(is_delayed))

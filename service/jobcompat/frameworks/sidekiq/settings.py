@@ -15,7 +15,10 @@ from jobcompat.extract.ruby.configuration import configured, in_production, is_t
 from jobcompat.extract.ruby.documents import value_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.formats.call.signature import Labels
 from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.frameworks.sidekiq.envelope import Envelope, keys_of_all
+from jobcompat.frameworks.sidekiq.hooks import Hooks
 from jobcompat.frameworks.sidekiq.queues import Workers, stated
 from jobcompat.values import digest
 
@@ -23,7 +26,8 @@ from jobcompat.values import digest
 class Settings:
     def __init__(self, framework: RubyFramework) -> None:
         self._framework, self._evaluator, self._program = framework, framework.evaluator, framework.program
-        self._workers = Workers(framework)
+        self._workers, self.hooks = Workers(framework), Hooks(self._program)
+        self._envelope = Envelope(self._evaluator, self.hooks)
         self._arguments_of = cache(
             lambda call: self._evaluator.arguments(call.arguments, self._evaluator.frame_at(call))
         )
@@ -31,14 +35,25 @@ class Settings:
     def amended(self, job: Job, definition: Definition) -> Definition:
         queue, *others = queues_in(self.option(job.cls, "queue")) or ["default"]
         others += queues_in([value for site in job.sites for value in site.sending.options.get("queue")])
+        sendings = (site.sending for site in job.sites)
         definition = replace(
             definition,
             queue=queue,
             other_queues=frozenset(others) - {queue},
             waits_for_workers=self.retries(job),
             stand_ins=definition.stand_ins | self.stand_ins(job.cls),
+            labels=self.labels(
+                job.cls, definition, [each.options for each in sendings if each.how != "inline"]
+            ),
         )
         return self._workers.serving(definition)
+
+    def labels(self, cls: Namespace, definition: Definition, at_calls: Values) -> Labels:
+        """`at_calls` has the options of each call, where those go into the message."""
+        stated = keys_of_all(at_calls) | keys_of_all(self._defaults)
+        for macro in cls.declarations("sidekiq_options"):
+            stated |= keys_of_all([each for passed in self._arguments_of(macro) for each in passed.at(0)])
+        return self._envelope.labels(cls, definition, stated)
 
     def delay_hook(self, is_delayed: bool) -> set[str]:
         """Workers run a delayed method only once the app has enabled that."""
