@@ -67,6 +67,10 @@ def awaited(returned, wait):
     return untyped(f"return {returned}", "{}", f"export async function get() {{ {wait} }}")
 
 
+def ending(handler, more=""):
+    return untyped(handler, "{}", f"{more} export async function get() {{ {WAIT} }}")
+
+
 EACH = "for (const each of Object.values(await job.getChildrenValues%s())) send(each.%s)"
 WAIT = "const job = await queue.add('a', {}); return (await job.waitUntilFinished(db.events)).rows"
 SAVED = "await job.updateData({ ...data, %s: { ...data.value, n: data.value.n } })"
@@ -282,6 +286,20 @@ CHANGES = {
     "nothing reads the result": (flow(RENAMED, "send()"), PASSES),
     "a caller waits": (awaited(RENAMED, WAIT), RESULT),
     "and gets more": (awaited(GROWN, WAIT), PASSES),
+    "a bare return is new": (ending("«¦if (db.off) return;» return { rows: 1 }"), RESULT),
+    "it can newly fall off its end": (ending("«¦if (db.on)» return { rows: 1 }"), RESULT),
+    "a catch swallows the error": (ending("try { return { rows: 1 } } catch (e) { «throw e¦» }"), RESULT),
+    "a helper returns nothing": (
+        ending("return count()", "function count(): any { «¦if (db.off) return;» return { rows: 1 } }"),
+        RESULT,
+    ),
+    "a callback returns nothing": (ending("«¦db.each(() => { return });» return { rows: 1 }"), PASSES),
+    "it throws instead": (ending("«¦if (db.on)» return { rows: 1 }; «¦throw new Error()»"), PASSES),
+    "a switch has every case": (
+        ending("«¦switch (db.n as 1 | 2) { case 1: case 2:» return { rows: 1 } «¦}»"),
+        PASSES,
+    ),
+    "nothing reads what is not returned": (untyped("«¦if (db.off) return;» return { a: 1 }", "{}"), PASSES),
     "a caller asks later": (awaited(RENAMED, "return (await queue.getJob('1'))?.returnvalue"), RESULT),
     "or listens": (
         awaited(RENAMED, "new QueueEvents('mail').on('completed', ({ returnvalue }) => send(returnvalue))"),

@@ -1,10 +1,11 @@
 // One handler, followed for a job of one name: what it reads of the data, and which names it tests for.
 
 import { ts } from "../compiler.mjs";
+import { mayFallOffItsEnd } from "../endings.mjs";
 import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, withoutKeys } from "../schemas/model.mjs";
 import { dataSchema, declaredSchema } from "../schemas/types.mjs";
 import { parametersOf } from "../syntax.mjs";
-import { UNKNOWN, collection, constant } from "../values/model.mjs";
+import { UNDEFINED, UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Batches } from "./batches.mjs";
 import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
@@ -127,18 +128,19 @@ class Run {
       else this.bind(parameter, args[index], inner);
     });
     const { body } = callee.node;
-    if (ts.isBlock(body)) this.statements.one(body, inner);
-    else this.give(body, inner);
+    if (!ts.isBlock(body)) this.give(body, inner);
+    else if (!this.statements.one(body, inner) && this.open.length === 1 && mayFallOffItsEnd(this.project, callee.node))
+      this.give(undefined, inner);
     this.open.pop();
     const result = this.under(this.isConditional && DERIVED, () => this.oneOf(inner.results));
     this.isConditional = wasConditional;
     return result;
   }
 
-  /** `node` is what a function returns. */
+  /** `node` is what a function returns, if anything. */
   give(node, frame) {
-    if (this.open.length === 1) this.saved.result.push({ node, scope: frame.scope });
-    frame.results.push(this.methods.withFacts(this.expressions.of(node, frame)));
+    if (this.open.length === 1) this.saved.result.push(node ? { node, scope: frame.scope } : UNDEFINED);
+    if (node) frame.results.push(this.methods.withFacts(this.expressions.of(node, frame)));
   }
 
   /** `node` declares a variable, a parameter or a part of a pattern. */

@@ -30,7 +30,7 @@ export class Statements {
       case Syntax.VariableDeclaration:
         return void run.bind(node, node.initializer && run.expressions.of(node.initializer, frame), frame);
       case Syntax.ReturnStatement:
-        if (node.expression) run.give(node.expression, frame);
+        run.give(node.expression, frame);
         return EXIT;
       case Syntax.ThrowStatement:
         run.idly(() => run.consume(run.expressions.of(node.expression, frame)));

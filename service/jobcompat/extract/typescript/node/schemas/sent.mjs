@@ -1,6 +1,7 @@
 // What an expression sends. Its type says that, but for literals, and where the type is vague, as in a wrapper.
 
 import { Syntax, ts } from "../compiler.mjs";
+import { mayReturnNothing } from "../endings.mjs";
 import { isAccess, isCast, isFunction, isWrapping, lastName, unwrapped } from "../syntax.mjs";
 import { literalOf } from "../values/texts.mjs";
 import { filled } from "./merging.mjs";
@@ -98,7 +99,8 @@ export class Sent {
     if (!isWhole && (ts.isCallExpression(node) || (!isList && !isGeneric && !this.#isNear(reference)))) return own;
     const next = this.#values.step(reference);
     if (isWhole && next.parameter && next.node) this.origin = next.node;
-    const found = this.of(next, isWhole);
+    const given = this.of(next, isWhole);
+    const found = this.#isAwaited && this.#mayGiveNothing(reference) ? optional(given) : given;
     if (isList) return found.enum?.every((each) => own.enum.includes(each)) ? { ...own, enum: found.enum } : own;
     const changes = declaration ? collections.changesOf(declaration) : [];
     if (changes.length && (declaration.type || !isObject(found)) && !isVague(own)) return own;
@@ -114,6 +116,12 @@ export class Sent {
       changes.reduce((schema, change) => this.#changed(schema, change), narrowed),
       own,
     );
+  }
+
+  /** Following a call leads only to the values that its function returns. */
+  #mayGiveNothing({ node, scope }) {
+    const callee = ts.isCallExpression(node) && this.#values.of({ node: node.expression, scope });
+    return callee.kind === "function" && mayReturnNothing(this.#values.project, callee.node);
   }
 
   /** An optional key of a parameter's type is there if each caller writes it out. */
