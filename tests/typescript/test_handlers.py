@@ -355,6 +355,17 @@ CHANGES = {
     "one comes": ("boss.work('a', send); boss.send('a', {}); «¦boss.subscribe('e', 'a');»", PASSES),
 }
 ONE, MANY = "(job) => send(job.data.id)", "([job]) => send(job.data.id)"
+LISTS = [
+    "return (await queue.getWaiting()).map(({ data }) => data.%s)",
+    "const [a, b] = await Promise.all([queue.getJobs(), db.a]); return [...b, ...a].map((j) => j.data.%s)",
+    "return db.jobs.concat(await queue.getActive()).map((j) => j.data.%s)",
+    "return (await queue.getJobs()).sort((a, b) => a.id - b.id).slice(1).reverse().map((j) => j.data.%s)",
+    "(await queue.getJobs()).sort((a, b) => send(b.data.%s))",
+    "(await Promise.all([queue.getWaiting(), queue.getActive()])).flat().forEach((j) => send(j.data.%s))",
+    "const all = []; all.push(...(await queue.getJobs())); for (const j of all) send(j.data.%s)",
+    "return Array.from(await queue.getJobs()).reduce((sum, j) => sum + send(j.data.%s), 0)",
+    "return (await queue.getJobs()).map((j) => j.data).reverse().map((data) => data.%s)",
+]
 BATCHES = {
     "the upgrade leaves the handler": ("«9¦10»", ONE, UNPROVEN),
     "the upgrade changes it": ("«9¦10»", f"«{ONE}¦{MANY}»", PASSES),
@@ -370,6 +381,13 @@ BATCHES = {
 def test_a_change(errors, code, expected):
     found = errors({"app.ts": IMPORTS + code})
     assert expected <= found if expected else not found
+
+
+@pytest.mark.parametrize("reader", LISTS)
+@pytest.mark.parametrize(("key", "expected"), [("row.id", REJECTED), ("row?.id", PASSES)])
+def test_fetched_jobs_are_followed_through_lists(errors, reader, key, expected):
+    more = f"export async function list() {{ «¦{reader % key}» }}"
+    assert errors({"app.ts": IMPORTS + untyped("send(data.id)", "{ id«¦, row: { id }» }", more)}) == expected
 
 
 @pytest.mark.parametrize(("version", "handler", "expected"), BATCHES.values(), ids=BATCHES)

@@ -6,7 +6,18 @@ import { isExport } from "../../extract/typescript/node/values/model.mjs";
 import { LIBRARY, processorOf, queueOf } from "./queues.mjs";
 
 const WITH_A_JOB = ["active", "completed", "failed", "progress", "waiting"];
-const FETCHING = ["getJob", "getJobs", "getWaiting", "getActive", "getDelayed", "getCompleted", "getFailed", "fromId"];
+const FETCHING = [
+  "getJob",
+  "getJobs",
+  "getWaiting",
+  "getActive",
+  "getDelayed",
+  "getCompleted",
+  "getFailed",
+  "getPrioritized",
+  "getWaitingChildren",
+  "fromId",
+];
 const OUTCOMES = { returnvalue: "result", progress: "progress" };
 const EVENTS = {
   completed: { outcome: "result", keys: ["returnvalue"] },

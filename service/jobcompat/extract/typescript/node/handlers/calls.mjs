@@ -6,10 +6,11 @@ import { present } from "../schemas/model.mjs";
 import { declaredSchema } from "../schemas/types.mjs";
 import { lastName, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
-import { DERIVED, data, excused, isOfData, isWorthFollowing, named, record } from "./held.mjs";
+import { DERIVED, data, excused, isJobs, isOfData, isWorthFollowing, listOf, named, record } from "./held.mjs";
 import { isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
 import { validated } from "./validators.mjs";
 
+const SEARCHING = ["findLast", "findIndex", "findLastIndex"];
 const OF_TEXT = [
   "startsWith",
   "endsWith",
@@ -143,6 +144,8 @@ export class Calls {
       return { held: receiver };
     }
     if (!call.node.questionDotToken) run.methods.called(receiver, method);
+    const passed = run.lists.passedThrough(receiver, call, callback);
+    if (passed) return passed;
     if (receiver?.kind !== "job" && receiver?.kind !== "data" && !receiver?.item) return undefined;
     const reached = target.questionDotToken ? excused(receiver) : receiver;
     if (receiver.kind === "job" && method === "getChildrenValues") return { held: this.#children(call.node) };
@@ -151,20 +154,21 @@ export class Calls {
       run.saved.progress.push({ node: written[0], scope: frame.scope });
     if (receiver.kind === "job" && method === "updateData" && written.length)
       return { held: void run.updates.saved(args[0], written[0], frame) };
-    if (method === "reduce" && receiver.item && args[0]?.kind === "closure")
-      return { held: run.consume(run.enter(args[0], [undefined, receiver.item], { ...call, written: [] })) };
-    if (FOR_EACH_ITEM.includes(method)) {
+    if (method === "reduce" && receiver.kind !== "data" && callback()) {
+      run.consume(args[1]);
+      return { held: run.consume(run.enter(callback(), [undefined, run.itemOf(receiver)], { ...call, written: [] })) };
+    }
+    if (FOR_EACH_ITEM.includes(method) || (receiver.kind !== "data" && SEARCHING.includes(method))) {
       const item = run.itemOf(reached);
       const each = callback();
       const result = each && run.enter(each, [item], { ...call, written: [] });
-      if (method === "map" && receiver.kind === "job" && result) return { held: record([], { item: result }) };
+      if (method === "map" && isJobs(receiver) && result) return { held: listOf(result) };
+      if (method === "flatMap" && isJobs(result)) return { held: listOf(result.item ?? result) };
       run.consume(each ? result : item);
-      return { held: { filter: receiver, find: item }[method] ?? DERIVED };
+      return { held: { filter: receiver, find: item, findLast: item }[method] ?? DERIVED };
     }
     args.forEach((each) => run.consume(each));
     if (receiver.kind !== "job") return { held: run.consume(reached) };
-    if (["at", "pop", "shift"].includes(method)) return { held: run.itemOf(receiver) };
-    if (method === "slice") return { held: receiver };
     const isOwnMethod =
       /^(update|log$|moveTo|extendLock|get|is|remove|discard|retry|done|promote|change|waitUntil)/.test(method);
     return { held: isOwnMethod ? undefined : run.consume(receiver) };

@@ -37,7 +37,9 @@ export class Expressions {
       case Syntax.ObjectLiteralExpression:
         return this.#record(node, frame);
       case Syntax.ArrayLiteralExpression:
-        return this.#list(node, frame);
+        return run.lists.written(node, frame);
+      case Syntax.SpreadElement:
+        return run.lists.spread(this.of(node.expression, frame));
       case Syntax.ConditionalExpression: {
         const test = this.test(node.condition, frame);
         if (test?.kind === "name") return this.of(test.value ? node.whenTrue : node.whenFalse, frame);
@@ -184,14 +186,6 @@ export class Expressions {
     if (whole?.kind === "job" && key === "data") run.methods.replaced(whole);
     choicesOf(whole).forEach((each) => run.methods.replaced(each, key));
     if (key !== undefined && whole?.kind === "data" && !whole.use.path.length) run.updates.assigned(key, value, frame);
-  }
-
-  /** Only jobs are followed through it, as in `Promise.all([…])`. */
-  #list(node, frame) {
-    const places = node.elements.map((each) => this.of(each, frame));
-    const hasJob = places.some((each) => each?.kind === "job") && !node.elements.some(ts.isSpreadElement);
-    const list = record([], { places });
-    return hasJob ? list : this.#run.consume(list);
   }
 
   #record(node, frame) {

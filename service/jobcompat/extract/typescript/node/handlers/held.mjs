@@ -28,6 +28,11 @@ export const excused = (held) => (held?.kind === "data" ? data(held.use, [...hel
 
 export const record = (fields, more) => ({ kind: "record", fields: new Map(fields), ...more });
 
+export const listOf = (item) => record([], { item });
+
+/** A job, or a list of them at any depth. */
+export const isJobs = (held) => held?.kind === "job" || (held?.item !== undefined && isJobs(held.item));
+
 export function negated(held) {
   if (held?.kind === "name") return named(!held.value);
   if (held?.kind !== "derived") return held;

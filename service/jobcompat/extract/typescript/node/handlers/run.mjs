@@ -12,6 +12,7 @@ import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Guards } from "./guards.mjs";
 import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
+import { Lists } from "./lists.mjs";
 import { Methods } from "./methods.mjs";
 import { Places } from "./places.mjs";
 import { Relays } from "./relays.mjs";
@@ -81,6 +82,7 @@ class Run {
       calls: new Calls(this),
       cases: new Cases(this),
       guards: new Guards(this),
+      lists: new Lists(this),
       methods: new Methods(this),
       places: new Places(this),
       relays: new Relays(this),

@@ -3,7 +3,7 @@
 import { ts } from "../compiler.mjs";
 import { isFunction, lastName, withWrapping } from "../syntax.mjs";
 import { OUT_OF_SIGHT } from "../values/callers.mjs";
-import { isWorthFollowing, leavesOf, record } from "./held.mjs";
+import { data, isWorthFollowing, leavesOf, listOf } from "./held.mjs";
 
 /** Follows the code in which the expression `node` gives `held`. */
 export function followFrom(run, node, held, seen = []) {
@@ -22,6 +22,14 @@ export function followFrom(run, node, held, seen = []) {
   const isCallback = ts.isCallExpression(parent);
   const call = isCallback ? parent : callers.anyCall(owner);
   const isForEach = isCallback && /^(map|flatMap)$/.test(lastName(parent.expression));
+  for (const each of leavesOf(left)) if (each.kind === "data") needReturned(run, each, Boolean(call));
   if (call === OUT_OF_SIGHT) run.lose(left);
-  else if (call) followFrom(run, call, isForEach ? record([], { item: left }) : left, [...seen, node]);
+  else if (call) followFrom(run, call, isForEach ? listOf(left) : left, [...seen, node]);
+}
+
+/** A caller may allow for a missing value, but not for the object that it has been read from. */
+function needReturned(run, { use, excused }, hasCaller) {
+  const tested = use.root.all.filter((each) => each.isTested);
+  const needed = hasCaller ? use.subject.parent : use;
+  if (needed) run.need(data(needed, [...excused, ...tested]));
 }
