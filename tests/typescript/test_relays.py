@@ -13,6 +13,8 @@ PASSES, REJECTED, UNPROVEN = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
 POST = "fetch(db.url, { method: 'POST', body: JSON.stringify(%s) });"
 ALL, GAINED, DROPPED = POST % "data", "{ id: 1«¦; to: string» }", "{ id: 1«; to?: string¦» }"
 MEMBERS = "{ row: { kind: 'a'; one: { id: 1%s } } | { kind: 'b'; all: { id: 1 }[] } | null }"
+PARSED = """const body = %s.stringify(data); fetch(db.url, { body });
+    const copy = %s.parse(body); «¦send(copy.%s)»"""
 MEMBER = "if (data.row?.kind === 'a') send(data.row.one)"
 
 
@@ -86,6 +88,14 @@ CHANGES = {
     "it publishes the object": (typed(GAINED, "db.publish('a', data)"), REJECTED),
     "a replacer gets it": (typed(GAINED, POST % "data, send"), REJECTED),
     "the text is parsed again": (typed(GAINED, "send(JSON.parse(JSON.stringify(data)).to)"), REJECTED),
+    "an untyped copy is read": (untyped("{ id«¦, to» }", PARSED % ("JSON", "JSON", "to.trim()")), REJECTED),
+    "superjson makes the copy": (
+        untyped("{ id«¦, to» }", PARSED % ("superjson", "superjson", "to.trim()")),
+        REJECTED,
+    ),
+    "another parser does": (untyped("{ id«¦, to» }", PARSED % ("superjson", "JSON", "json.to")), UNPROVEN),
+    "the copy may lack the key": (untyped("{ id«¦, to» }", PARSED % ("JSON", "JSON", "to?.trim()")), PASSES),
+    "an old key of the copy is read": (typed(GAINED, PARSED % ("JSON", "JSON", "id")), PASSES),
     "a schema takes it first": (
         typed(GAINED, f"z.object({{ id: z.number() }}).strict().parse(data); {ALL}"),
         REJECTED,

@@ -56,6 +56,7 @@ export class Calls {
       this.#ofName(call) ??
       this.#builtIn(call, told) ??
       run.relays.serialised(call) ??
+      run.relays.parsed(call) ??
       validated(run, call, () => this.#functionsOf(call));
     if (known) return known.held;
     const callees = !isLog && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];

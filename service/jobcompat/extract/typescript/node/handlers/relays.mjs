@@ -25,7 +25,17 @@ export class Relays {
     if (!held.isPicked) this.#pick(held);
     const words = () =>
       held.kind === "record" ? [keysIn(held), this.#spelled({ node: written[0], scope: frame.scope })] : [];
-    return { held: record([], { text: held, words }) };
+    return { held: record([], { text: held, words, format: this.#formatOf(node, frame) }) };
+  }
+
+  /** `{held}` with the value again, for a call that parses such a text. */
+  parsed({ node, frame, target, args: [held], written }) {
+    if (!held?.text || lastName(target) !== "parse") return undefined;
+    const isCopy = written.length === 1 && !held.text.isPicked && this.#formatOf(node, frame) === held.format;
+    if (isCopy) return { held: held.text };
+    // What is read of the result does not show which key that is.
+    leavesOf(held).forEach((each) => this.#run.lose(each));
+    return undefined;
   }
 
   /** Whether `assignment` could give its value to a variable that is only ever serialised. That may hold several. */
@@ -74,11 +84,20 @@ export class Relays {
   }
 
   /** A replacer would get the data. */
-  #serialises({ expression, arguments: [, replacer] = [] }, { scope }) {
-    const { values } = this.#run;
+  #serialises(call, frame) {
+    const { expression, arguments: [, replacer] = [] } = call;
     if (lastName(expression) !== "stringify" || (replacer && unwrapped(replacer).getText() !== "null")) return false;
+    return this.#formatOf(call, frame) !== undefined;
+  }
+
+  /** JSON, or the serialiser whose function is called. */
+  #formatOf({ expression }, { scope }) {
+    const { values } = this.#run;
     const callees = values.all(() => values.of({ node: expression, scope }));
-    return callees.every((each) => globalName(each) === "JSON.stringify" || SERIALISERS.includes(rootOf(each).library));
+    const formats = callees.map((each) => (globalName(each)?.startsWith("JSON.") ? "JSON" : rootOf(each).library));
+    return formats.every((each) => each === "JSON" || SERIALISERS.includes(each))
+      ? distinct(formats).join()
+      : undefined;
   }
 
   /** The constants and the settings in an address, in options or in what is sent beside the data. */
