@@ -366,6 +366,15 @@ LISTS = [
     "return Array.from(await queue.getJobs()).reduce((sum, j) => sum + send(j.data.%s), 0)",
     "return (await queue.getJobs()).map((j) => j.data).reverse().map((data) => data.%s)",
 ]
+KEY_LOOPS = [
+    "for (const key of KEYS) if (!(key in data)) %s",
+    "for (const key of KEYS) { if (data[key] === undefined) %s }",
+    "const need = (it, key) => { if (!Object.hasOwn(it, key)) %s }; for (const key of KEYS) need(data, key)",
+    "if (!KEYS.every((key) => key in data)) %s",
+    "if (KEYS.some((key) => !data[key])) %s",
+    "KEYS.forEach((key) => { if (!data.hasOwnProperty(key)) %s })",
+    "const missing = KEYS.filter((key) => !(key in data)); if (missing.length > 0) %s",
+]
 BATCHES = {
     "the upgrade leaves the handler": ("«9¦10»", ONE, UNPROVEN),
     "the upgrade changes it": ("«9¦10»", f"«{ONE}¦{MANY}»", PASSES),
@@ -388,6 +397,13 @@ def test_a_change(errors, code, expected):
 def test_fetched_jobs_are_followed_through_lists(errors, reader, key, expected):
     more = f"export async function list() {{ «¦{reader % key}» }}"
     assert errors({"app.ts": IMPORTS + untyped("send(data.id)", "{ id«¦, row: { id }» }", more)}) == expected
+
+
+@pytest.mark.parametrize("loop", KEY_LOOPS)
+@pytest.mark.parametrize(("otherwise", "expected"), [("throw new Error()", REJECTED), ("send()", PASSES)])
+def test_a_loop_over_keys_needs_those_that_it_asserts(errors, loop, otherwise, expected):
+    code = untyped(f"{loop % otherwise}; send(data.id)", "{ id«¦, to» }", "const KEYS = ['id'«¦, 'to'»];")
+    assert errors({"app.ts": IMPORTS + code}) == expected
 
 
 @pytest.mark.parametrize(("version", "handler", "expected"), BATCHES.values(), ids=BATCHES)

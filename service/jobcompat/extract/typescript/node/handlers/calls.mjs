@@ -52,6 +52,7 @@ export class Calls {
     if ([callee, receiver].some((each) => each?.isFound === false)) return undefined;
     if (callee?.kind === "closure") return run.enter(callee, args, call);
     const known =
+      run.keys.called(receiver, call) ??
       this.#ofHeld(receiver, call) ??
       this.#ofName(call) ??
       this.#builtIn(call, told) ??

@@ -140,6 +140,8 @@ export class Expressions {
       const right = run.under(left, () => run.consume(excused(this.of(node.right, frame))), left?.ifFalse);
       return stronger(left?.kind === "derived" ? DERIVED : excused(left), right);
     }
+    if (left?.isCount && node.right.getText() === "0" && [">", ...EQUAL, ...UNEQUAL].includes(operator))
+      return EQUAL.includes(operator) ? negated(left) : left;
     const right = this.of(node.right, frame);
     if (EQUAL.includes(operator) || UNEQUAL.includes(operator)) {
       const [held, other] = left ? [left, node.right] : [right, node.left];
@@ -148,9 +150,8 @@ export class Expressions {
       return EQUAL.includes(operator) ? result : negated(result);
     }
     if (operator === "in" && left?.kind === "name") return run.cases.isAmongKeys(left, node.right, frame);
-    if (operator === "in" && right?.kind === "data" && ts.isStringLiteralLike(node.left)) {
-      return run.tested(run.member(right, node.left.text));
-    }
+    const hasKey = operator === "in" && !left && run.keys.has(right, node.left, frame);
+    if (hasKey) return hasKey;
     const told = operator === "instanceof" && run.methods.hasClass(left, lastName(node.right));
     run.methods.computedWith(left, operator, right, [node.left, node.right]);
     const result = stronger(run.consume(left), run.consume(right));

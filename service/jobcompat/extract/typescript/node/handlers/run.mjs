@@ -12,6 +12,7 @@ import { Cases } from "./cases.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Guards } from "./guards.mjs";
 import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
+import { Keys } from "./keys.mjs";
 import { Lists } from "./lists.mjs";
 import { Methods } from "./methods.mjs";
 import { Places } from "./places.mjs";
@@ -82,6 +83,7 @@ class Run {
       calls: new Calls(this),
       cases: new Cases(this),
       guards: new Guards(this),
+      keys: new Keys(this),
       lists: new Lists(this),
       methods: new Methods(this),
       places: new Places(this),
@@ -194,6 +196,7 @@ class Run {
     if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
     if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
+    if (held?.length && key === "length") return held.length;
     if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
     if (key === "length") return this.need(held);
     return data(held.use.key(key), held.excused);

@@ -48,7 +48,9 @@ export class Statements {
         return run.idly(() => this.one(node.finallyBlock, frame)) ?? (caught || !node.catchClause ? end : undefined);
       }
       case Syntax.ForOfStatement: {
-        const item = run.itemOf(run.expressions.of(node.expression, frame));
+        const list = run.expressions.of(node.expression, frame);
+        if (!list && run.keys.looped(node, frame)) return undefined;
+        const item = run.itemOf(list);
         const [variable] = node.initializer.declarations ?? [];
         if (variable) run.bind(variable, item, frame);
         else run.consume(item);
