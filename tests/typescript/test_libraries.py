@@ -81,6 +81,16 @@ def computing(compute, model="user", way="%s", **parts):
     return client(f"const db = new PrismaClient().$extends({way % extension})", **parts)
 
 
+def extended(source="base.user", more="«¦, email: true»", way="model: { user: { %s } }", owner="db.user"):
+    method = f"async brief() {{ return {source}.findFirstOrThrow({{ select: {{ id: true{more} }} }}) }}"
+    code = f"""import {{ Prisma, PrismaClient }} from "@prisma/client";
+        import {{ Queue, Worker }} from "bullmq";
+        const base = new PrismaClient(), db = base.$extends({{ {way % method} }}).$extends({{}});
+        new Worker("mail", (job) => fetch(job.data.user.id «¦+ job.data.user.email.trim()»));
+        new Queue("mail").add("a", {{ user: await {owner}.brief() }});"""
+    return {"prisma/schema.prisma": SCHEMA % ("", "", "email String", ""), "app.ts": code}
+
+
 JOI = "Joi", "const Data = Joi.object({ id: Joi.number() })", "Data.validate(job.data)"
 VALIBOT = "* as v", "const Data = v.object({ id: v.number() })", "v.parse(Data, job.data)"
 AJV = "Ajv", "const fits = new Ajv().compile({ minProperties: %s })", "fits(job.data)"
@@ -118,6 +128,10 @@ CHANGES = {
     "it keeps its type": (computing("compute: (user) => user.id + «1¦2»"), PASSES),
     "it is not read": (computing(COLUMN, reads="job.data.id"), PASSES),
     "it is another model's": (computing("compute: () => «1¦'a'»", "post"), PASSES),
+    "a model's method selects a new column": (extended(), REJECTED),
+    "through its context": (extended("Prisma.getExtensionContext(this)"), REJECTED),
+    "a client's method does": (extended(way="client: { %s }", owner="db"), REJECTED),
+    "the method had selected it": (extended(more=", email: true"), PASSES),
     "the client omits a column": (client(f"const db = new PrismaClient({OMIT})"), REJECTED),
     "by a constant": (client(f"const all = {OMIT}, db: PrismaClient = new PrismaClient(all)"), REJECTED),
     "in a subclass": (

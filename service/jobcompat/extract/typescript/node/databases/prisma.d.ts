@@ -5,7 +5,7 @@ type $Each<Key extends string, Value> = { [K in Key]: Value };
 type $Name = keyof $Models;
 type $Wanted<Choice> = { [K in keyof Choice]-?: [Choice[K]] extends [false | undefined] ? never : K }[keyof Choice];
 
-// `Extra` has, for each model, the fields that extensions of the client compute.
+// `Extra` has, for each model, the fields that extensions of the client compute. Their methods are in `~model` and `~client`.
 type $Of<Extra, Key> = Key extends keyof Extra ? Extra[Key] : {};
 type $Computed<N extends $Name, Extra> = $Of<Extra, "$allModels"> & $Of<Extra, Uncapitalize<N>>;
 type $Row<N extends $Name, Extra> = Omit<$Models[N]["row"], keyof $Computed<N, Extra>> & {
@@ -34,15 +34,19 @@ type $Table<N extends $Name, Extra> = $Each<"findUnique" | "findFirst", <const Q
   $Each<"findUniqueOrThrow" | "findFirstOrThrow" | "create" | "update" | "upsert" | "delete", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>>> &
   $Each<"findMany" | "createManyAndReturn" | "updateManyAndReturn", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>[]>>;
 type $Computing<Row> = $Each<string, { compute?(row: Row): unknown; needs?: unknown }>;
-// This gives each `compute` the type of its row.
+// This gives each `compute` the type of its row, and each method of a model that of its `this`.
 type $Extension = {
   result?: { [N in $Name as Uncapitalize<N>]?: $Computing<$Models[N]["row"]> } & { $allModels?: $Computing<$Models[$Name]["row"]> };
+  model?: { [N in $Name as Uncapitalize<N>]?: $Each<string, unknown> & ThisType<$Table<N, {}>> } & { $allModels?: unknown };
   [other: string]: unknown;
 };
-type $Client<Extra> = { [N in $Name as Uncapitalize<N>]: $Table<N, Extra> } & {
+type $Added<E> = 0 extends 1 & E ? {} : $Of<E, "result"> & { "~model": $Of<E, "model">; "~client": $Of<E, "client"> };
+type $Methods<N extends $Name, Extra> = $Computed<N, $Of<Extra, "~model">>;
+// An extension's methods come first, since they may replace Prisma's own.
+type $Client<Extra> = $Of<Extra, "~client"> & { [N in $Name as Uncapitalize<N>]: $Methods<N, Extra> & $Table<N, Extra> } & {
   "~extra": Extra;
   $extends<More>(extension: (client: $Client<{}>) => { "~extra": More }): $Client<Extra & More>;
-  $extends<E extends $Extension>(extension: E): $Client<Extra & (0 extends 1 & E ? {} : E extends { result: infer More } ? More : {})>;
+  $extends<E extends $Extension>(extension: E): $Client<Extra & $Added<E>>;
   $transaction<T>(work: (client: $Client<Extra>) => T, options?: any): T;
 };
 
@@ -61,6 +65,7 @@ export declare namespace Prisma {
   }
   export function defineExtension<Made>(extension: (client: $Client<{}>) => Made): (client: any) => Made;
   export function defineExtension<E extends $Extension>(extension: E): E;
+  export function getExtensionContext<T>(model: T): T;
   export function validator<Kind>(): <const T>(query: T) => T;
 }
 export {};
