@@ -35,6 +35,7 @@ CHANGES = {
     ),
     "it tests for the key": (chains(f"«→{SET}»", f"«→{FIND} if job['shop']»"), ""),
     "or goes on without it": (chains(f"«→{SET}»", f"«→return yield unless job['shop']\n{FIND}»"), ""),
+    "or drops the job": (chains(f"«→{SET}»", "«→return unless job['shop']»"), UNPROVEN),
     "it needs one of Sidekiq's": (chains("", "«→Time.at(job['enqueued_at'])»"), ""),
     "it is only now added": (chains("", FIND, "«→chain.add Serving»"), UNPROVEN),
     "or never": (chains("", f"«→{FIND}»", ""), ""),

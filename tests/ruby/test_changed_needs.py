@@ -23,7 +23,39 @@ FOUND = {
         REJECTED,
     ),
 }
-KINDS = (FOUND,)
+
+
+def guarded(guard, sent=NEW_KEY):
+    return reading(f"«→{guard}»\nuse(data['a'])", sent)
+
+
+DROPPED = {
+    "a guard asks for a new key": (guarded("return unless data['b']"), UNPROVEN),
+    "by its name": (guarded("return unless data.key?('b')"), UNPROVEN),
+    "and logs": (guarded("b = data['b']\nif b.blank?\nlogger.warn('no')\nreturn\nend"), UNPROVEN),
+    "or for its record": (guarded(FIND + "return unless box"), UNPROVEN),
+    "or in the method that does all": (
+        sidekiq("def perform(d) = go(d)\ndef go(d)\n«→return unless d['b']»\nship\nend", NEW_KEY),
+        UNPROVEN,
+    ),
+    "or for a new argument": (
+        sidekiq("def perform(a, b = nil)\n«→return unless b»\nship\nend", "x«→, y»"),
+        REJECTED,
+    ),
+    "a guard asks for one that was sent": (guarded("return unless data['b']", "a: x, b: y"), ""),
+    "or that none sends": (guarded("return unless data['b']", "a: x"), ""),
+    "or for either": (guarded("return unless data['b'] || data['a']"), ""),
+    "old jobs go another way": (guarded("return old_way unless data['b']"), ""),
+    "or have done their work": (guarded("ship\nreturn unless data['b']"), ""),
+    "or skip only a step": (
+        sidekiq("def perform(d)\n«→go(d)»\nship\nend\ndef go(d)\nreturn unless d['b']\ntell\nend", NEW_KEY),
+        "",
+    ),
+}
+KINDS = (
+    DROPPED,
+    FOUND,
+)
 CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 

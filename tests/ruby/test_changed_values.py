@@ -37,7 +37,7 @@ KEYS = {
     "a new one is looked up": (reading("«→id = data['b']; User.find(id)»", "a: x«→, b: y»"), REJECTED),
     "a new one is tested first": (reading("«→data['b'].strip if data['b']»", "a: x«→, b: y»"), ""),
     "a new one is tested in a guard": (
-        reading("«→return unless data.key?('b'); data.fetch('b')»", "a: x«→, b: y»"),
+        reading("use(data['a'])\n«→return unless data.key?('b'); data.fetch('b')»", "a: x«→, b: y»"),
         "",
     ),
     "a new one has a method called": (reading("«→data['b'].each { use(_1) }»", "a: x«→, b: y»"), REJECTED),

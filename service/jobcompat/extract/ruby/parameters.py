@@ -87,7 +87,8 @@ class Parameters:
         if parameter.default is None and reads.use.is_sure:
             return True
         lacks_a_key = parameter.default == {} and Outline.of(parameter.uses).needed_later
-        if not (lacks_a_key or (parameter.default is None and reads.use.is_possible)):
+        lacks_it = parameter.default is None and (reads.use.is_possible or reads.drops_the_job)
+        if not (lacks_a_key or lacks_it):
             return False
         cases = {case for each in parameters for case in Outline.of(each.uses).cases}
         sent = (Outline.of(each) for call in self._calls for each in (*call.args, *call.kwargs.values()))
@@ -149,7 +150,8 @@ class Parameters:
             self._tracer().follow(node, view)
 
     def _tracer(self) -> Tracer:
-        return Tracer(self._framework.evaluator, self._resends, self._run)
+        entries = {self._job.method, *(each.frame.method for each in self._takers.found or ())}
+        return Tracer(self._framework.evaluator, self._resends, self._run, set(filter(None, entries)))
 
     def _view(self, reads: Reads, frame: Frame) -> View:
         return View(reads, self._framework.encoding, frame)

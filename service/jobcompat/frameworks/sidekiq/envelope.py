@@ -41,10 +41,10 @@ class Envelope:
 
     def _reads(self, cls: Namespace) -> Reads:
         reads = Reads()
-        serving = dict.fromkeys(each.message for each in self._middleware if not each.is_for_sending)
+        serving = {each.message: each.method for each in self._middleware if not each.is_for_sending}
         for message in (*serving, *self._hooks.messages(cls)):
             view = View(reads, Encoding(keeps_symbols=False), self._evaluator.frame_at(message))
-            tracer = Tracer(self._evaluator, set(), None)
+            tracer = Tracer(self._evaluator, set(), None, {*serving.values()})
             for use in (each for each in reads_of(message) if not self._is_for_another(each, cls)):
                 tracer.follow(use, view)
         return reads

@@ -9,7 +9,7 @@ from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.presence import present_by
 from jobcompat.extract.ruby.analysis.syntax import HANDLERS, METHODS, Node, raises
 from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
-from jobcompat.extract.ruby.analysis.ways import CHOICES, EXITS, facts_past, is_on_each_way
+from jobcompat.extract.ruby.analysis.ways import CHOICES, EXITS, IsSuch, facts_past, is_on_each_way
 
 _LOOPS = ("while", "until", "while_modifier", "until_modifier")
 _FOR_A_MISSING_KEY = ("KeyError", "IndexError", "NoMethodError", "NameError")
@@ -86,10 +86,13 @@ def _despite(clause: Node) -> Certainty:
 
 def raising_guard(node: Node) -> Node | None:
     """The statement that tests this, and raises where it is nil or false."""
-    for guard in takewhile(lambda each: each.kind not in METHODS, node.outwards()):
-        if any(node in present_by(fact) for fact in facts_past(guard, raises)):
-            return guard
-    return None
+    around = takewhile(lambda each: each.kind not in METHODS, node.outwards())
+    return next((guard for guard in around if is_demanded_by(guard, node, raises)), None)
+
+
+def is_demanded_by(guard: Node, node: Node, ends_a_way: IsSuch) -> bool:
+    """Whether the way ends at this statement where the node is nil or false."""
+    return any(node in present_by(fact) for fact in facts_past(guard, ends_a_way))
 
 
 def is_a_test(node: Node) -> bool:

@@ -94,6 +94,7 @@ def _found_by(tracer: "Tracer", record: Node, view: View) -> None:
     """No record has nil for its own key, so the job fails on that wherever it fails without the record."""
     found = Reads()
     tracer.follow(record, view.within(found))
+    view.reads.drops_the_job |= found.drops_the_job and not view.is_present
     if found.use.is_possible:
         view.at_most(found.use.surest).fails_on_nil(record)
 

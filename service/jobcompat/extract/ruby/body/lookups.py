@@ -6,6 +6,7 @@ from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGIN
 from jobcompat.extract.ruby.analysis.syntax import Node, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Key, Symbol, members
 from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test, raising_guard
+from jobcompat.extract.ruby.body.drops import drops_the_job
 from jobcompat.extract.ruby.body.members import looped_over
 from jobcompat.extract.ruby.body.places import place_at, place_picked
 from jobcompat.extract.ruby.body.reads import Reads
@@ -132,6 +133,7 @@ def _listed(tracer: "Tracer", call: Node, view: View) -> None:
             inner.fails_without(guard)
         elif call.name in _ASKING:
             inner.reads.need.is_tested = True
+            inner.reads.drops_the_job |= drops_the_job(call, inner, tracer.entries)
     if call.name == "slice":
         _sliced(tracer, call, view, found)
     elif call.name == "assert_valid_keys" and not view.reads.is_handed_on:

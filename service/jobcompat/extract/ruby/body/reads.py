@@ -71,6 +71,7 @@ class Reads:
     decoded: "Reads | None" = None  # The value is JSON text, and this is read of what it holds.
     need: Failure = field(default_factory=Failure)  # Where the value is missing.
     use: Failure = field(default_factory=Failure)  # Where it is nil.
+    drops_the_job: bool = False  # Where it is missing, the job ends before it has done anything.
     closing: Certainty = Certainty.PERHAPS  # How surely it fails on a key that is not among `keys`.
     logged: set[bool] = field(default_factory=set)  # For each use, whether it goes to a logger.
     is_handed_on: bool = False
@@ -135,6 +136,9 @@ class Reads:
         tested = {name for names, each in self.keys.items() if each.need.is_guarded for name in names}
         required = spelled(names for names, each in self.keys.items() if each.need.is_sure) - tested
         needed = spelled(names for names, each in self.keys.items() if each.need.is_possible) - tested
+        needed |= spelled(
+            names for names, each in self.keys.items() if each.drops_the_job and not each.need.is_averted
+        )
         within = [(names, each._as_a_key(names, sent)) for names, each in self.keys.items()]
         defaults = {canonical(each): each for each in self.defaults}
         schema = {

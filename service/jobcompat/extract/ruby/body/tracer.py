@@ -28,6 +28,7 @@ from jobcompat.extract.ruby.analysis.variables import (
 )
 from jobcompat.extract.ruby.body import handovers, lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
+from jobcompat.extract.ruby.body.drops import drops_the_job
 from jobcompat.extract.ruby.body.libraries import passed_to_a_library
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
@@ -38,10 +39,15 @@ _MOST_STEPS = 5000
 
 
 class Tracer:
-    """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way."""
+    """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way.
 
-    def __init__(self, evaluator: Evaluator, resends: set[Node], run: CodeRun | None) -> None:
-        self.evaluator, self.resends, self._run = evaluator, resends, run
+    `entries` are the methods that are the whole job, so that it is lost where they return at once.
+    """
+
+    def __init__(
+        self, evaluator: Evaluator, resends: set[Node], run: CodeRun | None, entries: set[Method]
+    ) -> None:
+        self.evaluator, self.resends, self._run, self.entries = evaluator, resends, run, entries
         self.active: set[tuple[Node, object]] = set()
         self._steps = 0
 
@@ -101,6 +107,7 @@ class Tracer:
             view = view._replace(is_present=True)
         elif guard := raising_guard(node):
             view.fails_on_nil(guard)
+        view.reads.drops_the_job |= drops_the_job(node, view, self.entries)
         view.reads.logged.add(is_in_a_log := is_logged(node))
         if is_in_a_log and node.role == "receiver" and _fails_on_nil(node.parent):
             view.fails_on_nil(node.parent)
