@@ -34,19 +34,20 @@ type $Table<N extends $Name, Extra> = $Each<"findUnique" | "findFirst", <const Q
   $Each<"findUniqueOrThrow" | "findFirstOrThrow" | "create" | "update" | "upsert" | "delete", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>>> &
   $Each<"findMany" | "createManyAndReturn" | "updateManyAndReturn", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>[]>>;
 type $Computing<Row> = $Each<string, { compute?(row: Row): unknown; needs?: unknown }>;
-// This gives each `compute` the type of its row, and each method of a model that of its `this`.
+// This gives each `compute` the type of its row.
 type $Extension = {
   result?: { [N in $Name as Uncapitalize<N>]?: $Computing<$Models[N]["row"]> } & { $allModels?: $Computing<$Models[$Name]["row"]> };
-  model?: { [N in $Name as Uncapitalize<N>]?: $Each<string, unknown> & ThisType<$Table<N, {}>> } & { $allModels?: unknown };
   [other: string]: unknown;
 };
+// This gives each method of a model the type of its `this`.
+type $Contexts<Extra> = { model?: { [N in $Name as Uncapitalize<N>]?: ThisType<$Table<N, Extra>> } & $Each<string, unknown> };
 type $Added<E> = 0 extends 1 & E ? {} : $Of<E, "result"> & { "~model": $Of<E, "model">; "~client": $Of<E, "client"> };
 type $Methods<N extends $Name, Extra> = $Computed<N, $Of<Extra, "~model">>;
 // An extension's methods come first, since they may replace Prisma's own.
 type $Client<Extra> = $Of<Extra, "~client"> & { [N in $Name as Uncapitalize<N>]: $Methods<N, Extra> & $Table<N, Extra> } & {
   "~extra": Extra;
   $extends<More>(extension: (client: $Client<{}>) => { "~extra": More }): $Client<Extra & More>;
-  $extends<E extends $Extension>(extension: E): $Client<Extra & $Added<E>>;
+  $extends<E extends $Extension>(extension: E & $Contexts<Extra>): $Client<Extra & $Added<E>>;
   $transaction<T>(work: (client: $Client<Extra>) => T, options?: any): T;
 };
 
@@ -64,7 +65,7 @@ export declare namespace Prisma {
     toJSON(): string;
   }
   export function defineExtension<Made>(extension: (client: $Client<{}>) => Made): (client: any) => Made;
-  export function defineExtension<E extends $Extension>(extension: E): E;
+  export function defineExtension<E extends $Extension>(extension: E & $Contexts<{}>): E;
   export function getExtensionContext<T>(model: T): T;
   export function validator<Kind>(): <const T>(query: T) => T;
 }
