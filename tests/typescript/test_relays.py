@@ -87,7 +87,8 @@ CHANGES = {
     "the sending stops": (typed("{ id: 1; to: 1 }", f"send(data.id); «{ALL}¦»"), {"FIELD_REMOVED"}),
     "it publishes the object": (typed(GAINED, "db.publish('a', data)"), REJECTED),
     "a replacer gets it": (typed(GAINED, POST % "data, send"), REJECTED),
-    "the text is parsed again": (typed(GAINED, "send(JSON.parse(JSON.stringify(data)).to)"), REJECTED),
+    "the text is parsed again": (typed(GAINED, "send(JSON.parse(JSON.stringify(data))«.id¦.to»)"), REJECTED),
+    "a library gets the copy": (typed(GAINED, "send(JSON.parse(JSON.stringify(data)))"), REJECTED),
     "an untyped copy is read": (untyped("{ id«¦, to» }", PARSED % ("JSON", "JSON", "to.trim()")), REJECTED),
     "superjson makes the copy": (
         untyped("{ id«¦, to» }", PARSED % ("superjson", "superjson", "to.trim()")),
