@@ -52,7 +52,49 @@ DROPPED = {
         "",
     ),
 }
+
+
+def taking(code, sent, kind=sidekiq):
+    return kind(f"def perform(*args)\n{code}\nend", sent)
+
+
+def last_of(hook, sent):
+    return sidekiq(f"sidekiq_retries_exhausted do |m|\n{hook}\nend\ndef perform(a, b, c = 1); end", sent)
+
+
+TAKEN = "o = args.extract_options!\nuse(args[0])\n"
+IF_A_HASH = "o = args.last.is_a?(Hash) ? args.pop : {}\nuse(args[0])\n"
+OPTIONS = {
+    "the options need a new key": (taking(TAKEN + "«→o.fetch(:b)»", "x, " + NEW_KEY, active_job), REJECTED),
+    "or may use it": (taking(TAKEN + "use(«→o[:b]»)", "x, " + NEW_KEY, active_job), ""),
+    "or need their first": (taking(TAKEN + "«→o.fetch('b')»", "x«→, b: y»"), REJECTED),
+    "or may use their first": (taking(TAKEN + "use(o['b'])", "x«→, b: y»"), ""),
+    "they follow a named member": (
+        taking("id = args[0]\nuse(«→args.extract_options!.fetch('b')»)", "x, " + NEW_KEY),
+        REJECTED,
+    ),
+    "they are popped": (taking("id = args.shift\no = args.pop\n«→o.fetch('b')»", "x, " + NEW_KEY), REJECTED),
+    "or the one before them is": (
+        taking("args.pop\no = args.pop\n«→o.fetch('b')»", f"{{{NEW_KEY}}}, b: y"),
+        REJECTED,
+    ),
+    "they are popped if a hash": (taking(IF_A_HASH + "«→o.fetch('b')»", "x, " + NEW_KEY), UNPROVEN),
+    "and had the key": (taking(IF_A_HASH + "«→o.fetch('b')»", "x, a: x, b: y"), ""),
+    "calls differ in length": (
+        taking(TAKEN + "«→o.fetch('b')»", "x, y, b: y)\nPackJob.perform_async(x, " + NEW_KEY),
+        REJECTED,
+    ),
+    "and all had the key": (
+        taking(TAKEN + "«→o.fetch('b')»", "x, y, b: y)\nPackJob.perform_async(x, b: y"),
+        "",
+    ),
+    "a hook's last argument moves": (last_of("Box.find(m['args']«.last→[1]»)", "x, y«→, 2»"), REJECTED),
+    "also if it is unpacked": (last_of("«*→_», id = m['args']\nBox.find(id)", "x, y«→, 2»"), REJECTED),
+    "the hook stops counting first": (last_of("Box.find(m['args']«.last→[1]»)", "x, y"), ""),
+    "or only logs it": (last_of("logger.warn(m['args'].last)", "x, y«→, 2»"), ""),
+}
 KINDS = (
+    OPTIONS,
     DROPPED,
     FOUND,
 )

@@ -45,8 +45,11 @@ class Parameters:
         count = sum(each.declared.is_positional for each, _ in takers)
         has_rest = any(each.declared.kind == "rest" for each, _ in takers)
         within = self._places_after(count) if has_rest else []
+        places = [*(read for _, read in takers[:count]), *within]
+        self._mark_the_ends(places)
         self._read_by_hooks(takers, within)
-        self._read_by_iterations([*(read for _, read in takers[:count]), *within])
+        self._read_by_iterations(places)
+        is_full = self._are_all_calls_seen and any(each.is_from_the_end for each in places)
         # No default fills the list that a hook gets, and one that is nil helps no body that fails on it.
         hooks_need = {read for read in (*(read for _, read in takers), *within) if read.need.is_sure}
         for (declared, frame), read in takers:
@@ -55,9 +58,14 @@ class Parameters:
             elif is_left_whole(declared):
                 self._tracer().variable(declared.node, self._view(Reads(places=within), frame))
         takers[count:count] = self._picked(takers[count][0], within) if within else []
+        if is_full:
+            # One more argument would take the place of the one that a hook counts from the end.
+            takers = [each for each in takers if not _is_spare(*each)]
         found: list[Parameter] = []
         for index, (taker, read) in enumerate(takers):
             parameter = self._takers.parameter(taker, {each.name for each in found})
+            if read.is_empty_if_missing and parameter.default is None:
+                parameter = replace(parameter, default={})
             found.append(self._described(parameter, index, read))
         needed = [
             read in hooks_need or self._fails_on_its_default(index, found, read)
@@ -72,6 +80,25 @@ class Parameters:
     def _places_after(self, count: int) -> list[Reads]:
         """For the arguments that `*args` gets."""
         return [Reads(is_handed_on=True) for _ in range(max(self._lengths, default=count + _UNSEEN) - count)]
+
+    @property
+    def _are_all_calls_seen(self) -> bool:
+        is_vague = self._job.has_other_callers or any(call.more_args for call in self._calls)
+        return bool(self._calls) and not is_vague
+
+    def _mark_the_ends(self, places: list[Reads]) -> None:
+        """Without calls, the options are taken to be the only argument."""
+        for read in places[max(self._lengths) :] if self._are_all_calls_seen else ():
+            read.is_sent = False
+        # Keywords come as one more argument.
+        lasts = [
+            (length, Outline.of(call.args[-1]) if 0 < length == len(call.args) else None)
+            for call, length in zip(self._calls, self._lengths, strict=True)
+        ]
+        hashes = {length for length, last in lasts if length and (last is None or last.keys)}
+        unknown = {length for length, last in lasts if last and last.is_blank} if lasts else {1}
+        for length, read in enumerate(places, 1):
+            read.ends_a_call = length in (hashes or unknown)
 
     def _picked(self, rest: Taker, within: list[Reads]) -> list[tuple[Taker, Reads]]:
         """A parameter for each of them, up to the last that is read. Without calls, `last` has no place."""
@@ -155,6 +182,10 @@ class Parameters:
 
     def _view(self, reads: Reads, frame: Frame) -> View:
         return View(reads, self._framework.encoding, frame)
+
+
+def _is_spare(taker: Taker, reads: Reads) -> bool:
+    return taker.declared.kind == "rest" or (taker.declared.kind == "optional" and not reads.is_sent)
 
 
 def _about_nil(parameter: Parameter, reads: Reads, sent: list[Json]) -> Parameter:

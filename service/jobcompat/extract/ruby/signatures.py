@@ -26,6 +26,7 @@ from jobcompat.extract.ruby.analysis.values import (
     pattern_of,
 )
 from jobcompat.extract.ruby.analysis.variables import Declared, change_of, reads_of
+from jobcompat.extract.ruby.body.places import takes_off
 from jobcompat.extract.ruby.encoding import constant
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.values import MISSING, Json, digest
@@ -97,7 +98,7 @@ class Takers:
         if names:
             return [
                 *before,
-                *(Taker(Declared("optional", _name_of(n), n), frame) for n in names),
+                *(Taker(Declared("optional", n.text, n), frame) for n in names),
                 rest,
                 *after,
             ]
@@ -208,11 +209,11 @@ def _spreads(node: Node) -> bool:
 def is_left_whole(rest: Declared) -> bool:
     """Whether the members of this `*args` keep their places, and are no parameters already."""
     is_named = rest.node.kind == "identifier"
-    return is_named and not _unpacked(rest)[0] and not any(map(change_of, reads_of(rest.node)))
+    return is_named and not _unpacked(rest)[0] and all(map(takes_off, _changes(rest)))
 
 
-def _name_of(taker: Node) -> str:
-    return "options" if taker.kind == "call" else taker.text
+def _changes(rest: Declared) -> list[Node]:
+    return list(filter(None, map(change_of, reads_of(rest.node))))
 
 
 def _unpacked(rest: Declared) -> tuple[list[Node], list[Node]]:
@@ -226,11 +227,11 @@ def _unpacked(rest: Declared) -> tuple[list[Node], list[Node]]:
             place = "0" if value.name == "first" else value.parts[-1].text if value.name == "[]" else ""
             if left and left.kind == "identifier" and place == str(len(names)):
                 names.append(left)
-            elif value.name == "extract_options!" and len(reads_of(rest.node)) == 1:
-                names.append(value)
             elif value.name in _PICKING and not is_logged(value):
                 picks.append(value)
         elif left and left.kind == "left_assignment_list":
             is_plain = not names and all(each.kind == "identifier" for each in left.parts)
             names, picks = (list(left.parts), picks) if is_plain else (names, [*picks, value.parent])
-    return names, picks
+    # Where members are taken off the list, only the calls tell which is where.
+    changes = _changes(rest) if names else []
+    return [] if changes and all(map(takes_off, changes)) else names, picks

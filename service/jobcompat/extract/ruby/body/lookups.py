@@ -5,10 +5,16 @@ from typing import TYPE_CHECKING
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, plain_name
 from jobcompat.extract.ruby.analysis.syntax import Node, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Key, Symbol, members
-from jobcompat.extract.ruby.body.conditions import Certainty, is_a_guard, is_a_test, raising_guard
+from jobcompat.extract.ruby.body.conditions import (
+    Certainty,
+    certainty_of,
+    is_a_guard,
+    is_a_test,
+    raising_guard,
+)
 from jobcompat.extract.ruby.body.drops import drops_the_job
 from jobcompat.extract.ruby.body.members import looped_over
-from jobcompat.extract.ruby.body.places import place_at, place_picked
+from jobcompat.extract.ruby.body.places import index_in, index_picked
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
 from jobcompat.extract.ruby.signatures import as_json
@@ -29,8 +35,11 @@ _RESOLVING = ("constantize", "safe_constantize")
 def called(tracer: "Tracer", call: Node, view: View) -> None:
     """The value is the receiver."""
     name, block = plain_name(call), call["block"]
-    if view.reads.places and (place := place_picked(call, len(view.reads.places))) is not None:
-        _picked(tracer, call, view.picked(place, call))
+    if options := view.options_taken_by(call):
+        _taken_off(tracer, call, view, options)
+        return
+    if picked := view.picked(index_picked(call), call):
+        _picked(tracer, call, picked)
         return
     is_plain = call.kind == "call" and not call.arguments and name not in (*TESTING, *FINE_WITH_NIL)
     if name in view.fields or ("*" in view.fields and is_plain):
@@ -72,10 +81,21 @@ def _picked(tracer: "Tracer", call: Node, view: View) -> None:
     tracer.follow(call, view)
 
 
+def _taken_off(tracer: "Tracer", call: Node, view: View, options: list[Reads]) -> None:
+    """The call gives the hash at the end of the job's arguments."""
+    may_lack = call.name != "pop" or certainty_of(call) < Certainty.PAST_A_RETURN
+    for reads in options:
+        # Its place may be a guess, so it gets no name that could be seen to move.
+        reads.name = reads.name or "_"
+        reads.is_handed_on = False  # What gets the rest of the list does not get this.
+        reads.is_empty_if_missing = may_lack and len(options) == 1
+        tracer.follow(call, view.within(reads)._replace(is_present=may_lack or len(options) > 1))
+
+
 def _dug(tracer: "Tracer", steps: list[Node], view: View) -> View:
     for step in steps:
-        if (place := place_at(step.text, len(view.reads.places))) is not None:
-            view = view.picked(place, step.parent.parent)
+        if picked := view.picked(index_in(step), step.parent.parent):
+            view = picked
         elif keys := _keys_in(tracer, step, view):
             view = view.at(keys[0])._replace(holders=(*view.holders, view.reads))
     return view

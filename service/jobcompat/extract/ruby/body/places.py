@@ -3,20 +3,22 @@
 import re
 
 from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_logged
+from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of
 
-_ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1}
+_ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1, "shift": 0, "pop": -1}
 
 
-def place_picked(call: Node, count: int) -> int | None:
-    """None where it is not known to be one of the first `count`."""
+def index_picked(call: Node) -> int | None:
     if call.name in _ORDINALS and not call.arguments:
-        return place_at(str(_ORDINALS[call.name]), count)
+        return _ORDINALS[call.name]
     is_by_index = call.name in ("fetch", "dig") or (call.name in ("[]", "at") and len(call.arguments) == 1)
-    return place_at(call.arguments[0].text, count) if is_by_index and call.arguments else None
+    return index_in(call.arguments[0]) if is_by_index and call.arguments else None
 
 
 def name_for(member: Node) -> str:
     """That of the variable or the method that gets it. By this, one that changes its place is known."""
+    if member.parent.kind == "conditional" and member.role != "condition":
+        member = member.parent
     if member.parent.kind == "assignment":
         member = member.parent.parts[0]
     elif (call := call_around(member)) and not is_logged(call):
@@ -27,5 +29,12 @@ def name_for(member: Node) -> str:
     return member.text.lstrip("@") if member.kind in ("identifier", "instance_variable") else "_"
 
 
-def place_at(index: str, count: int) -> int | None:
-    return int(index) % count if re.fullmatch(r"-?\d{1,3}", index) and -count <= int(index) < count else None
+def index_in(node: Node) -> int | None:
+    return int(node.text) if re.fullmatch(r"-?\d{1,3}", node.text) else None
+
+
+def takes_off(call: Node) -> bool:
+    """Whether it takes one member off an end of a list, so that it is clear where the others are."""
+    if call.name == "shift":
+        return not call.arguments and certainty_of(call) >= Certainty.PAST_A_RETURN
+    return call.name in ("pop", "extract_options!") and not call.arguments

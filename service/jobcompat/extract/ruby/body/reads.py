@@ -68,6 +68,10 @@ class Reads:
     items: "Reads | None" = None
     places: list["Reads"] = field(default_factory=list)  # The value is the list of a job's arguments.
     name: str = ""  # The value is picked from that list, for a variable or a method of this name.
+    is_sent: bool = True  # Some call fills its place in that list.
+    ends_a_call: bool = False  # The last argument of some call is there, and may be a hash.
+    is_empty_if_missing: bool = False  # An empty hash takes its place.
+    is_from_the_end: bool = False  # It is picked by counting from the end.
     decoded: "Reads | None" = None  # The value is JSON text, and this is read of what it holds.
     need: Failure = field(default_factory=Failure)  # Where the value is missing.
     use: Failure = field(default_factory=Failure)  # Where it is nil.
@@ -87,6 +91,13 @@ class Reads:
 
     def key(self, names: Names) -> "Reads":
         return self.keys.setdefault(names, Reads())
+
+    def place(self, index: int | None) -> "Reads | None":
+        """One that is below zero counts from the last argument that is sent."""
+        places = (
+            self.places if index is None or index >= 0 else [each for each in self.places if each.is_sent]
+        )
+        return places[index] if index is not None and -len(places) <= index < len(places) else None
 
     def is_unpacked(self, names: list[str]) -> None:
         self.members |= {name: place for place, name in enumerate(names) if re.fullmatch(r"@?[a-z]\w*", name)}

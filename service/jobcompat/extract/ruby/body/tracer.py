@@ -1,6 +1,6 @@
 """Following an argument through variables, and through the app's own methods."""
 
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from jobcompat.extract.ruby.analysis.builtins import plain_name
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
@@ -30,6 +30,7 @@ from jobcompat.extract.ruby.body import handovers, lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
 from jobcompat.extract.ruby.body.drops import drops_the_job
 from jobcompat.extract.ruby.body.libraries import passed_to_a_library
+from jobcompat.extract.ruby.body.places import takes_off
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
 
@@ -52,9 +53,6 @@ class Tracer:
         self._steps = 0
 
     def parameter(self, declared: Declared, view: View) -> None:
-        if declared.node.kind == "call":
-            self.follow(declared.node, view)
-            return
         self.variable(declared.node, view)
         if (method := view.frame.method) is None:
             return
@@ -80,7 +78,9 @@ class Tracer:
                 replacements.append(use.parent)
             else:
                 self.follow(use, view.at_most(Certainty.UNDER_A_CONDITION) if done else view)
-                if use.role == "receiver" and use.parent.name.endswith("!"):
+                if use.role == "receiver" and view.reads.places and takes_off(use.parent):
+                    view = view.left_by(use.parent)
+                elif use.role == "receiver" and use.parent.name.endswith("!"):
                     view = view.changed_by(plain_name(use.parent)) or view
 
     def block(self, block: Node, view: View, place: int = 0) -> None:
@@ -148,9 +148,12 @@ class Tracer:
         if target.kind == "left_assignment_list" and not view.reads.places:
             self.unpack(target.parts, view)
         elif target.kind == "left_assignment_list":
-            names = takewhile(lambda each: each.kind != "rest_assignment", target.parts)
-            for place, each in enumerate(islice(names, len(view.reads.places))):
-                self._assigned(each, view.picked(place, each))
+            start = 0
+            for place, each in enumerate(target.parts):
+                if each.kind == "rest_assignment":
+                    start = -len(target.parts)
+                elif picked := view.picked(start + place, each):
+                    self._assigned(each, picked)
             return
         is_own = target.kind == "instance_variable" or target.text.startswith("self.")
         owners = [each.namespace for each in view.frame.selves if isinstance(each, Instance)]

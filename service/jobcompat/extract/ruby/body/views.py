@@ -6,7 +6,7 @@ from jobcompat.extract.ruby.analysis.builtins import COPYING
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Key, Symbol
 from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of, raising_guard
-from jobcompat.extract.ruby.body.places import name_for
+from jobcompat.extract.ruby.body.places import name_for, takes_off
 from jobcompat.extract.ruby.body.reads import Names, Reads
 from jobcompat.extract.ruby.encoding import Encoding, constant
 
@@ -91,11 +91,28 @@ class View(NamedTuple):
         self.reads.items = self.reads.items or Reads()
         return self.within(self.reads.items)._replace(is_present=self.is_filtered)
 
-    def picked(self, place: int, node: Node) -> "View":
-        """`node` gives, or is assigned, the argument at this place."""
-        reads = self.reads.places[place]
+    def picked(self, index: int | None, node: Node) -> "View | None":
+        """`node` gives, or is assigned, the argument at this place. None where there is none."""
+        if index is None or (reads := self.reads.place(index)) is None:
+            return None
         reads.name = reads.name.strip("_") or name_for(node)
+        reads.is_from_the_end |= index < 0
         return self.within(reads)
+
+    def options_taken_by(self, call: Node) -> list[Reads]:
+        """The hashes that it takes off the job's arguments. Calls may differ in length."""
+        if not takes_off(call) or call.name == "shift":
+            return []
+        return [each for each in self.reads.places if each.ends_a_call]
+
+    def left_by(self, call: Node) -> "View":
+        """The job's arguments, once the call has taken one off."""
+        places = [each for each in self.reads.places if each.is_sent]
+        if call.name == "shift":
+            places = self.reads.places[1:]
+        elif call.name == "pop" or self.options_taken_by(call):
+            places = places[:-1]
+        return self._replace(reads=Reads(places=places))
 
     def at(self, key: Key) -> "View":
         return self.within(self.reads.key(self.names(key)))
