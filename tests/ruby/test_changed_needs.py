@@ -93,7 +93,27 @@ OPTIONS = {
     "the hook stops counting first": (last_of("Box.find(m['args']«.last→[1]»)", "x, y"), ""),
     "or only logs it": (last_of("logger.warn(m['args'].last)", "x, y«→, 2»"), ""),
 }
+
+
+def dispatching(methods, sent="'ship', x", to="send(action"):
+    return sidekiq(f"def perform(action, *args) = {to}, *args)\n{methods}", sent)
+
+
+DISPATCHED = {
+    "a named method takes more": (dispatching("def ship(a«→, b»); end", "'ship', x«→, y»"), UNPROVEN),
+    "or in another order": (dispatching("def ship(«a, b→b, a»); end", "'ship', x, y"), UNPROVEN),
+    "or it has a prefix": (dispatching("def on_ship(a«→, b»); end", to='send("on_#{action}"'), UNPROVEN),
+    "or is another class's": (
+        dispatching("class Dock; def self.ship(a«→, b»); end; end", to="Dock.public_send(action"),
+        UNPROVEN,
+    ),
+    "or its name is not known": (dispatching("def ship(a«→, b»); end", "name, x"), UNPROVEN),
+    "its body changes": (dispatching("def ship(a) = «pack→wrap»(a)"), ""),
+    "one that no call names changes": (dispatching("def ship(a); end\ndef tell(a«→, b»); end"), ""),
+    "one is added": (dispatching("def ship(a); end\n«→def tell(a); end»"), ""),
+}
 KINDS = (
+    DISPATCHED,
     OPTIONS,
     DROPPED,
     FOUND,

@@ -6,6 +6,7 @@ from jobcompat.extract.model import EnqueueSite
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import text_of
 from jobcompat.extract.ruby.analysis.variables import Declared
+from jobcompat.extract.ruby.dispatch import dispatched_signatures
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.extract.ruby.metaprogramming import evaluated_signatures
 from jobcompat.extract.ruby.sent import keys_in
@@ -18,6 +19,7 @@ def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
     """As stand-ins."""
     evaluated = [] if job.method_in_id else list(evaluated_signatures(job.framework.program, job.cls))
     yield from evaluated
+    yield from dispatched_signatures(job)
     if evaluated or (job.method is None and not _is_a_gems(job)):
         yield from calls_out_of_sight(sites)
     if job.method and not job.method.is_public and job.framework.calls_from_outside:

@@ -137,7 +137,7 @@ class Takers:
             if each.kind == "rest":
                 given[each.name] = [Array(rest=[Opaque()], source=_UNPLACED)]
         frame = replace(frame, given=given)
-        for call in filter(_spreads, method.node.walk()):
+        for call in filter(spreads, method.node.walk()):
             for invoked in invocations(evaluator, call, frame):
                 for passed in evaluator.passed_to(invoked):
                     if passed.positional.source == _UNPLACED:
@@ -198,7 +198,7 @@ def _outline(takers: list[Taker]) -> Json:
     return [[each.declared.kind, each.declared.kind == "keyword" and each.declared.name] for each in takers]
 
 
-def _spreads(node: Node) -> bool:
+def spreads(node: Node) -> bool:
     if node.kind == "super":
         return node.role != "method"
     return node.kind == "call" and any(
