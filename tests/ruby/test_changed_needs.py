@@ -112,7 +112,22 @@ DISPATCHED = {
     "one that no call names changes": (dispatching("def ship(a); end\ndef tell(a«→, b»); end"), ""),
     "one is added": (dispatching("def ship(a); end\n«→def tell(a); end»"), ""),
 }
+
+
+def owned(test, asked="box"):
+    sending = f"«→PackJob.perform_async(owner_id(box)) if tell?({asked})»"
+    methods = f"def owner_id(b) = b.owner&.id\ndef tell?(b)\n{test}\nend"
+    return reading("Box.find(data)", more=f"class Page\ndef go(box, bag)\n{sending}\nend\n{methods}\nend")
+
+
+TESTED = {
+    "a method tests what is sent": (owned("return false if shut?\nowner_id(b).present?"), ""),
+    "but of another object": (owned("owner_id(b).present?", "bag"), REJECTED),
+    "or not on each way": (owned("return true if b.urgent?\nowner_id(b).present?"), REJECTED),
+    "or after it has replaced it": (owned("b = b.parent\nowner_id(b).present?"), REJECTED),
+}
 KINDS = (
+    TESTED,
     DISPATCHED,
     OPTIONS,
     DROPPED,

@@ -1,5 +1,9 @@
 """Whether code has made sure that a value is not nil."""
 
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node, applies_to, is_on_self, raises, text_of
 from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS, occurrences, precedes_surely
@@ -30,19 +34,40 @@ def is_checked(node: Node, cls: Namespace | None = None, method: Method | None =
         if fact.test.end < assigned_at:
             return False
         own = cls.method(fact.test.name) if cls and is_on_self(fact.test) else None
-        within = (
-            [each for last in own.node.statements[-1:] for each in facts_in(last, fact.holds)] if own else []
-        )
-        return any(_plain(each) == text for told in (fact, *within) for each in present_by(told))
+        return text in (*map(_plain, present_by(fact)), *(_present_within(own, fact) if own else ()))
 
     def is_known_at(place: Node, method: Method | None, depth: int) -> bool:
         if any(map(is_told_by, facts_at(place, lambda code: leaves(code) or _assigns(code, text)))):
             return True
-        calls = cls.calls_of(method.name) if cls and method and depth < _DEEPEST else []
+        calls = cls.calls_of(method.name) if cls and method and not has_locals and depth < _DEEPEST else []
         return bool(calls) and all(is_known_at(call, caller, depth + 1) for caller, call in calls)
 
-    cls = None if any(occurrences(each) for each in node.walk() if each.kind == "identifier") else cls
+    has_locals = bool(_locals_in(node))
     return is_known_at(node, method, 0)
+
+
+def _present_within(method: Method, fact: Fact) -> Iterator[str]:
+    """What the test at the end of the method makes sure of, in the words of its caller."""
+    opposites = ("", "nil", "false") if fact.holds else ("true",)
+    if any(" ".join(each.text for each in exit.arguments) not in opposites for exit in method.returns):
+        return
+    pairs = zip(method.parameters, takewhile(_is_one_argument, fact.test.arguments), strict=False)
+    given = {
+        each.name: _plain(argument)
+        for each, argument in pairs
+        if each.is_positional and not any(use.is_assigned for use in occurrences(each.node))
+    }
+    for told in (each for last in method.node.statements[-1:] for each in facts_in(last, fact.holds)):
+        for node in (each for each in present_by(told) if _locals_in(each) <= given.keys()):
+            yield re.sub(r"(?<![.@:\w])\w+", lambda word: given.get(word[0], word[0]), _plain(node))
+
+
+def _is_one_argument(node: Node) -> bool:
+    return node.kind not in ("pair", "splat_argument", "hash_splat_argument")
+
+
+def _locals_in(node: Node) -> set[str]:
+    return {each.text for each in node.walk() if each.kind == "identifier" and occurrences(each)}
 
 
 def _plain(node: Node) -> str:
