@@ -126,7 +126,22 @@ TESTED = {
     "or not on each way": (owned("return true if b.urgent?\nowner_id(b).present?"), REJECTED),
     "or after it has replaced it": (owned("b = b.parent\nowner_id(b).present?"), REJECTED),
 }
+
+
+def delegating(options, sending):
+    model = f"class Box < ApplicationRecord; delegate :id, to: :owner, {options}; end\n"
+    return reading("Owner.find(data)", more=f"{model}«→PackJob.perform_async{sending}»")
+
+
+DELEGATED = {
+    "a delegate allows nil": (delegating("prefix: true, allow_nil: true", "(box.owner_id)"), REJECTED),
+    "or does not": (delegating("prefix: true", "(box.owner_id)"), ""),
+    "it is tested": (delegating("prefix: :boss, allow_nil: true", "(box.boss_id) if box.boss_id"), ""),
+    "or its target is": (delegating("prefix: true, allow_nil: true", "(box.owner_id) if box.owner"), ""),
+    "another object has that name": (delegating("prefix: true, allow_nil: true", "(bag.owner_id)"), ""),
+}
 KINDS = (
+    DELEGATED,
     TESTED,
     DISPATCHED,
     OPTIONS,

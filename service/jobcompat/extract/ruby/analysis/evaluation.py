@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice, product
 from math import isfinite
 
 from jobcompat.extract.ruby.analysis import flow, invocation
 from jobcompat.extract.ruby.analysis.builtins import of_builtin
+from jobcompat.extract.ruby.analysis.delegates import Delegates
 from jobcompat.extract.ruby.analysis.presence import is_checked
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.syntax import (
@@ -60,6 +62,10 @@ class Evaluator:
         self.asked: set[Frame] = set()
         self._active: set[Node] = set()
         self._steps = 0
+
+    @cached_property
+    def delegates(self) -> Delegates:
+        return Delegates(self.program)
 
     def frame_at(self, node: Node) -> Frame:
         """For code whose caller is not known. `self` is of any class that gets there."""

@@ -110,7 +110,8 @@ def result(evaluator: "Evaluator", call: Node, frame: Frame) -> Values:
     if is_on_self(call):
         evaluator.selves(frame)
     found += (value for invoked in unknown for value in _of_a_library(evaluator, invoked))
-    return [*found, Literal(None)] if _may_give_nil(call) else found
+    may_be_nil = _may_give_nil(call) or any(map(evaluator.delegates.may_give_nil, unknown))
+    return [*found, Literal(None)] if may_be_nil else found
 
 
 def _may_give_nil(call: Node) -> bool:

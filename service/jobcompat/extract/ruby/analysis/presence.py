@@ -21,12 +21,15 @@ _TRUE_OF_NIL = ("nil?", "blank?")
 _DEEPEST = 4
 
 
-def is_checked(node: Node, cls: Namespace | None = None, method: Method | None = None) -> bool:
+def is_checked(
+    node: Node, cls: Namespace | None = None, method: Method | None = None, instead: str = ""
+) -> bool:
     """Whether a test of the same expression keeps nil away from it, or has put something in its place.
 
     With the class and the method that it stands in, the test may be in another method of the object.
+    `instead` is another expression to ask about at its place.
     """
-    text = _plain(node)
+    text = instead.replace("&.", ".") or _plain(node)
     steps = (each.parent for each in occurrences(node) if each.is_assigned and each.parent.end <= node.start)
     assigned_at = max((each.start for each in steps if precedes_surely(each, node)), default=0)
 
