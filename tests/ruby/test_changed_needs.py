@@ -140,7 +140,35 @@ DELEGATED = {
     "or its target is": (delegating("prefix: true, allow_nil: true", "(box.owner_id) if box.owner"), ""),
     "another object has that name": (delegating("prefix: true, allow_nil: true", "(bag.owner_id)"), ""),
 }
+
+
+def dying(code):
+    return reading("", NEW_KEY, more=f"config.death_handlers << ->(job, _) do\n«→{code}»\nend")
+
+
+SYMBOLS = "data.symbolize_keys"
+NAMED = {
+    "each of a list of keys is demanded": (
+        reading("«→raise unless %w[a b].all? { |k| data.key?(k) }»", NEW_KEY),
+        REJECTED,
+    ),
+    "none may be missing": (reading("«→raise if %w[a b].any? { |k| !data.key?(k) }»", NEW_KEY), REJECTED),
+    "or one is enough": (reading("«→raise unless %w[a b].any? { |k| data.key?(k) }»", NEW_KEY), ""),
+    "a template names a new key": (reading(f"format('%{{a}}«→ %{{b}}»', {SYMBOLS})", NEW_KEY), REJECTED),
+    "also with `%`": (reading(f"use('%{{a}}«→ %<b>d»' % {SYMBOLS})", NEW_KEY), REJECTED),
+    "or one that was sent": (reading(f"format('%{{a}}«→ %{{b}}»', {SYMBOLS})", "a: x, b: y"), ""),
+    "or it names one no more": (reading(f"format('%{{a}}« %{{b}}→»', {SYMBOLS})", "a: x, b: y"), UNREAD),
+    "the handler of all dead jobs needs one": (
+        dying("tell(job['class'], job['args'][0].fetch('b'))"),
+        UNPROVEN,
+    ),
+    "or that of some others": (
+        dying("c = job['class']\njob['args'][0].fetch('b') if c.end_with?('Mail')"),
+        "",
+    ),
+}
 KINDS = (
+    NAMED,
     DELEGATED,
     TESTED,
     DISPATCHED,

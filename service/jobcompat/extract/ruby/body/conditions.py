@@ -9,11 +9,21 @@ from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.presence import present_by
 from jobcompat.extract.ruby.analysis.syntax import HANDLERS, METHODS, Node, raises
 from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
-from jobcompat.extract.ruby.analysis.ways import CHOICES, EXITS, IsSuch, facts_past, is_on_each_way
+from jobcompat.extract.ruby.analysis.ways import (
+    CHOICES,
+    EXITS,
+    Fact,
+    IsSuch,
+    facts_in,
+    facts_past,
+    is_on_each_way,
+)
 
 _LOOPS = ("while", "until", "while_modifier", "until_modifier")
 _FOR_A_MISSING_KEY = ("KeyError", "IndexError", "NoMethodError", "NameError")
 _FOR_ANYTHING = ("Exception", "StandardError")
+# By a method and what it gives, what its block gave for each member.
+_FOR_EACH = {("all?", True): True, ("none?", True): False, ("any?", False): False}
 # An object that is made in order to be run is run by one of these.
 _STARTS = ("initialize", "perform", "call", "run", "execute", "process")
 
@@ -92,7 +102,16 @@ def raising_guard(node: Node) -> Node | None:
 
 def is_demanded_by(guard: Node, node: Node, ends_a_way: IsSuch) -> bool:
     """Whether the way ends at this statement where the node is nil or false."""
-    return any(node in present_by(fact) for fact in facts_past(guard, ends_a_way))
+    facts = (each for fact in facts_past(guard, ends_a_way) for each in (fact, *_of_each_member(fact)))
+    return any(node in present_by(fact) for fact in facts)
+
+
+def _of_each_member(fact: Fact) -> list[Fact]:
+    """Those in the block of `all?` and the like."""
+    holds, block = _FOR_EACH.get((fact.test.name, fact.holds)), fact.test["block"]
+    if holds is None or block is None:
+        return []
+    return [each for last in block.statements[-1:] for each in facts_in(last, holds)]
 
 
 def is_a_test(node: Node) -> bool:

@@ -7,7 +7,7 @@ from jobcompat.extract.ruby.analysis.builtins import MERGING
 from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
 from jobcompat.extract.ruby.analysis.records import table_named, table_queried
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, text_of
-from jobcompat.extract.ruby.analysis.values import Hash
+from jobcompat.extract.ruby.analysis.values import Hash, Symbol, pattern_of
 from jobcompat.extract.ruby.body.conditions import Certainty
 from jobcompat.extract.ruby.body.reads import Lookup, Reads
 from jobcompat.extract.ruby.body.views import View
@@ -56,6 +56,8 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
         tracer.follow(call, (is_symbolized and decoded.changed_by("deep_symbolize_keys")) or decoded)
     elif owner == "HashWithIndifferentAccess":
         tracer.follow(call, view.changed_by("with_indifferent_access") or view)
+    elif name in ("format", "sprintf") and call.arguments[1:] == [argument] and argument.kind != "pair":
+        return formatted(tracer, call.arguments[0], view)
     elif owner == "OpenStruct":
         tracer.follow(call, view._replace(keys="any", fields=("*",), is_present=True))
     elif name in MERGING[:2] and argument.kind != "pair":
@@ -82,6 +84,17 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
             view.fails_on_nil(call)
         return False
     return True
+
+
+def formatted(tracer: "Tracer", template: Node, view: View) -> bool:
+    """Whether the template names keys of the value, as `%{k}` and `%<k>d` do. They are always symbols."""
+    forms = [pattern_of(each).replace("%%", "") for each in tracer.evaluator.values(template, view.frame)]
+    keys = [set(re.findall(r"%[-+ #\d.]*[{<](\w+)[}>]", each)) for each in forms]
+    for key in sorted(set().union(*keys)):
+        is_in_all = all(key in each for each in keys)
+        inner = view if is_in_all else view.at_most(Certainty.UNDER_A_CONDITION)
+        inner.at(Symbol(key)).fails_without(template)
+    return bool(keys) and all(keys)
 
 
 def _record_or_nil(query: Node) -> Node | None:

@@ -29,7 +29,7 @@ from jobcompat.extract.ruby.analysis.variables import (
 from jobcompat.extract.ruby.body import handovers, lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
 from jobcompat.extract.ruby.body.drops import drops_the_job
-from jobcompat.extract.ruby.body.libraries import passed_to_a_library
+from jobcompat.extract.ruby.body.libraries import formatted, passed_to_a_library
 from jobcompat.extract.ruby.body.places import takes_off
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
@@ -210,6 +210,8 @@ class Tracer:
             )
         elif above.kind == "binary" and above.operator in _ARITHMETIC:
             view.fails_on_nil(above)
+        elif above.operator == "%" and node.role == "right" and formatted(self, above.parts[0], view):
+            return
         argument = above if above.kind in ("pair", "hash_splat_argument") else node
         call = call_around(argument)
         if call is None or argument not in call.arguments:
