@@ -35,16 +35,16 @@ class Settings:
     def amended(self, job: Job, definition: Definition) -> Definition:
         queue, *others = queues_in(self.option(job.cls, "queue")) or ["default"]
         others += queues_in([value for site in job.sites for value in site.sending.options.get("queue")])
-        sendings = (site.sending for site in job.sites)
+        # The fields of a schedule's entry do not go into its jobs.
+        sendings = (site.sending for site in job.sites if site.sending.how != "inline")
+        at_calls: Values = [each.options if each.how == "queued" else Hash() for each in sendings]
         definition = replace(
             definition,
             queue=queue,
             other_queues=frozenset(others) - {queue},
             waits_for_workers=self.retries(job),
             stand_ins=definition.stand_ins | self.stand_ins(job.cls),
-            labels=self.labels(
-                job.cls, definition, [each.options for each in sendings if each.how != "inline"]
-            ),
+            labels=self.labels(job.cls, definition, at_calls),
         )
         return self._workers.serving(definition)
 

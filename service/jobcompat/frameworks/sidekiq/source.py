@@ -25,7 +25,8 @@ class Source(RubyFramework):
     marks = r"\bSidekiq::(?:Job|Worker|IterableJob|Client)\b|\.perform_async\b"
     signs = (
         r"\bSidekiq\b|\b(?:sidekiq_options|max_retries|perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
-        r"|\bsidekiq .*-q|\bsidekiq_retr|\b(?:death_handlers|lock_args|unique_args|(?:client|server)_middleware)\b"
+        r"|\bsidekiq .*-q|\bsidekiq_retr|\b(?:death_handlers|lock_args|unique_args)\b"
+        r"|\b(?:client|server)_middleware\b"
     )
     encoding = Encoding(keeps_symbols=False)
     calls_from_outside = True
