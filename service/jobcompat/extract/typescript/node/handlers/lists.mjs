@@ -35,7 +35,8 @@ export class Lists {
     const { method, args, target } = call;
     if (method === "concat") return this.#joined([receiver, ...args]);
     if (method === "push" || method === "unshift") return this.#fill(target.expression, args.find(isJobs));
-    if (method === "from" && target.getText() === "Array.from") return this.#copied(call);
+    if (["Array.from", "Set"].includes(target.getText())) return this.#copied(call);
+    if (target.getText() === "Promise.allSettled" && isJobs(args[0])) return { held: this.#settled(args[0]) };
     if (receiver?.kind !== "job" && !receiver?.item) return undefined;
     if (![...KEEPING, ...TAKING, "entries"].includes(method)) return undefined;
     const item = run.itemOf(receiver);
@@ -61,6 +62,11 @@ export class Lists {
     if (!isJobs(list) || (call.args.length > 1 && change?.kind !== "closure")) return undefined;
     const item = change ? run.enter(change, [run.itemOf(list)], { ...call, written: [] }) : run.itemOf(list);
     return { held: item && listOf(item) };
+  }
+
+  #settled(list) {
+    const outcome = (held) => held && record([["value", held]]);
+    return record([], { item: outcome(this.#run.itemOf(list)), places: list.places?.map(outcome) });
   }
 
   /** The call still counts as handing the jobs on, since other names may stand for the same list. */
