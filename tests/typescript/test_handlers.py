@@ -363,12 +363,17 @@ LISTS = [
     "(await queue.getJobs()).sort((a, b) => send(b.data.%s))",
     "(await Promise.all([queue.getWaiting(), queue.getActive()])).flat().forEach((j) => send(j.data.%s))",
     "const all = []; all.push(...(await queue.getJobs())); for (const j of all) send(j.data.%s)",
+    "return [...new Set(await queue.getJobs())].map((j) => j.data.%s)",
+    "return (await Promise.allSettled([queue.getJobs()])).flatMap((r) => r.value).map((j) => j.data.%s)",
     "return Array.from(await queue.getJobs()).reduce((sum, j) => sum + send(j.data.%s), 0)",
     "return (await queue.getJobs()).map((j) => j.data).reverse().map((data) => data.%s)",
 ]
 KEY_LOOPS = [
     "for (const key of KEYS) if (!(key in data)) %s",
     "for (const key of KEYS) { if (data[key] === undefined) %s }",
+    "const ok = (d) => { for (const k of KEYS) if (!(k in d)) return false; return true }; if (!ok(data)) %s",
+    "const lacks = []; for (const key of KEYS) if (!(key in data)) lacks.push(key); if (lacks.length) %s",
+    "if (!KEYS.every((key) => Object.keys(data).includes(key))) %s",
     "const need = (it, key) => { if (!Object.hasOwn(it, key)) %s }; for (const key of KEYS) need(data, key)",
     "if (!KEYS.every((key) => key in data)) %s",
     "if (KEYS.some((key) => !data[key])) %s",
@@ -400,7 +405,7 @@ def test_fetched_jobs_are_followed_through_lists(errors, reader, key, expected):
 
 
 @pytest.mark.parametrize("loop", KEY_LOOPS)
-@pytest.mark.parametrize(("otherwise", "expected"), [("throw new Error()", REJECTED), ("send()", PASSES)])
+@pytest.mark.parametrize(("otherwise", "expected"), [("throw 1", REJECTED), ("console.log()", PASSES)])
 def test_a_loop_over_keys_needs_those_that_it_asserts(errors, loop, otherwise, expected):
     code = untyped(f"{loop % otherwise}; send(data.id)", "{ id«¦, to» }", "const KEYS = ['id'«¦, 'to'»];")
     assert errors({"app.ts": IMPORTS + code}) == expected

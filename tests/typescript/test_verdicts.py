@@ -541,7 +541,7 @@ OUT_OF_SIGHT = {
         untyped("send(job.data.id)", "queue.add('a', { id, row: JSON.stringify({ «id¦key: id» }) })"),
         PASSES,
     ),
-    "a loop tests the keys": (guarded("for (const key of ['id', 'text']) if (!data[key]) throw 1"), UNPROVEN),
+    "a loop tests the keys": (guarded("for (const key of ['id', 'text']) if (!data[key]) send()"), UNPROVEN),
     "jobs are fetched by hand": ("new Worker('mail'); queue.add('a', { id: 1«¦, text: 'a'» });", UNPROVEN),
     "the worker is never run": (
         "new Worker('mail', (job) => {}, { «¦autorun: false» }); queue.add('a');",

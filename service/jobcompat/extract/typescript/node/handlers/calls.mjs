@@ -79,6 +79,7 @@ export class Calls {
     const typed = run.relays.withoutTexts(call).map((held, index) => run.passed(held, written[index]));
     const handed = typed.map((held) => (staysInApp ? run.lose(held) : run.consume(held)));
     const result = [run.consume(receiver), ...handed].find(Boolean);
+    if (target.getText() === "Object.keys" && args[0]?.kind === "data") return { ...DERIVED, keysOf: args[0] };
     return told ? { ...DERIVED, ...told } : result;
   }
 
@@ -164,7 +165,7 @@ export class Calls {
       const item = run.itemOf(reached);
       const each = callback();
       const result = each && run.enter(each, [item], { ...call, written: [] });
-      if (method === "map" && isJobs(receiver) && result) return { held: listOf(result) };
+      if (method === "map" && (isJobs(receiver) || isJobs(result)) && result) return { held: listOf(result) };
       if (method === "flatMap" && isJobs(result)) return { held: listOf(result.item ?? result) };
       run.consume(each ? result : item);
       return { held: { filter: receiver, find: item, findLast: item }[method] ?? DERIVED };

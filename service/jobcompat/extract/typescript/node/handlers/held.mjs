@@ -7,7 +7,8 @@
 //   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
 //             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds
 //             of some values. What `typeof` gives has the value that it is the `typeOf`, and a choice the
-//             data that it `mayBe`. The keys that a filter leaves have a `length`, a test that `isCount`
+//             data that it `mayBe`. The keys that a filter leaves have a `length`, a test that `isCount`,
+//             and `Object.keys` gives the `keysOf` some data
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
 //             A list or a map that it makes has an `item`, and a pair its `places`. What it has serialised is
 //             the `text` of one. See relays.mjs

@@ -1,8 +1,9 @@
 // Tests for keys, and loops over a constant list of keys. Such a loop is followed once for each key.
 
 import { Syntax, ts } from "../compiler.mjs";
-import { descendants, unwrapped } from "../syntax.mjs";
+import { descendants, isAccess, isAssignment, isFunction, ownerOf, unwrapped } from "../syntax.mjs";
 import { DERIVED, joined } from "./held.mjs";
+import { isLogging } from "./logs.mjs";
 
 const MOST_KEYS = 60;
 const JOINING = { every: "&&", some: "||", find: "||", filter: "||" };
@@ -10,6 +11,7 @@ const HAS_OWN = /^Object\.(hasOwn|prototype\.hasOwnProperty\.call)$/;
 
 export class Keys {
   #run;
+  #isLooping = false;
 
   constructor(run) {
     this.#run = run;
@@ -41,8 +43,33 @@ export class Keys {
     const { method, args, written, frame, target } = call;
     const held =
       (method === "hasOwnProperty" && this.has(receiver, written[0], frame)) ||
+      (method === "includes" && this.has(receiver?.keysOf, written[0], frame)) ||
       (HAS_OWN.test(target.getText()) && this.has(args[0], written[1], frame));
     return held ? { held } : receiver ? undefined : this.#forEach(call);
+  }
+
+  /** Takes note of an `if` in such a loop that finds a key missing, and leaves the refusal to other code. */
+  deferred(node, test, frame) {
+    if (!this.#isLooping || !test?.trueWithout || this.#run.isIdle) return;
+    const isAround = (each) => !ts.isBlock(each) && !ts.isForOfStatement(each);
+    const isForEachKey = isFunction(ts.findAncestor(node.parent, isAround));
+    for (const each of node.thenStatement.statements ?? [node.thenStatement]) {
+      if (isForEachKey && returnsFalse(each) && returnsBefore(node).every(returnsFalse))
+        frame.falseWithout = [...(frame.falseWithout ?? []), ...test.trueWithout];
+      else if (mayRefuse(each) && !(isForEachKey && this.#collects(each, test)))
+        test.trueWithout.forEach((held) => (held.use.subject.isInsistedLater = true));
+    }
+  }
+
+  /** Whether it adds to a list of faults, whose length is then a test. */
+  #collects(statement, test) {
+    const { project, bound } = this.#run;
+    const { name, expression } = statement.expression?.expression ?? {};
+    const list = name?.text === "push" && ts.isIdentifier(expression) && project.declarationOf(expression);
+    const earlier = bound.get(list);
+    if (!list || !ts.isVariableDeclaration(list) || (earlier && !earlier.length)) return false;
+    bound.set(list, counted(joined(earlier?.length, "||", test)));
+    return true;
   }
 
   #forEach(call) {
@@ -56,7 +83,7 @@ export class Keys {
     const results = keys.map((key) => turn(() => run.enter(callback, [], { ...call, given: [key] })));
     if (method === "forEach") return { held: void results.forEach((each) => run.consume(each)) };
     const test = results.reduce((all, each) => joined(all, JOINING[method], run.tested(each)), undefined);
-    return { held: method === "filter" && test ? { ...DERIVED, length: { ...test, isCount: true } } : test };
+    return { held: method === "filter" && test ? counted(test) : test };
   }
 
   /** That one turn may refuse the job does not make the keys of the next ones any less needed. */
@@ -64,9 +91,10 @@ export class Keys {
     const run = this.#run;
     const atFirst = run.isConditional;
     return (walk) => {
-      const soFar = run.isConditional;
-      run.isConditional = atFirst;
+      const [soFar, wasLooping] = [run.isConditional, this.#isLooping];
+      [run.isConditional, this.#isLooping] = [atFirst, true];
       const result = walk();
+      this.#isLooping = wasLooping;
       run.isConditional ||= soFar;
       return result;
     };
@@ -88,10 +116,23 @@ export class Keys {
   }
 }
 
+const counted = (test) => ({ ...DERIVED, length: { ...test, isCount: true } });
+
 const mayBeKey = ({ parent }) =>
   ts.isElementAccessExpression(parent) ||
   ts.isCallExpression(parent) ||
   ts.isAsExpression(parent) ||
   parent.operatorToken?.kind === Syntax.InKeyword;
+
+/** All but skipping the key, logging it and filling it in. */
+function mayRefuse(statement) {
+  if (!ts.isExpressionStatement(statement)) return !ts.isContinueStatement(statement);
+  const node = unwrapped(statement.expression);
+  return ts.isCallExpression(node) ? !isLogging(node) : !(isAssignment(node) && isAccess(node.left));
+}
+
+const returnsFalse = (node) => ts.isReturnStatement(node) && node.expression?.kind === Syntax.FalseKeyword;
+const returnsBefore = (node) =>
+  descendants(ownerOf(node), ts.isReturnStatement, (each) => !isFunction(each)).filter((each) => each.pos < node.pos);
 
 const isPartOfAList = (node) => ts.isCallExpression(node) && /\.(filter|slice)$/.test(node.expression.getText());

@@ -138,7 +138,8 @@ class Run {
     this.open.pop();
     const result = this.under(this.isConditional && DERIVED, () => this.oneOf(inner.results));
     this.isConditional = wasConditional;
-    return result;
+    if (!inner.falseWithout || (result && result.kind !== "derived")) return result;
+    return { ...DERIVED, falseWithout: [...inner.falseWithout, ...(result?.falseWithout ?? [])] };
   }
 
   /** `node` is what a function returns, if anything. */

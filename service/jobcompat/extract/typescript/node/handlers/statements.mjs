@@ -69,6 +69,7 @@ export class Statements {
     const run = this.#run;
     const test = run.guards.test(node, frame);
     if (test?.kind === "name") return this.one(test.value ? node.thenStatement : node.elseStatement, frame);
+    run.keys.deferred(node, test, frame);
     const branch = (each, facts) => run.under(test, () => this.one(each, frame), facts);
     const ends = [branch(node.thenStatement, test?.ifTrue), branch(node.elseStatement, test?.ifFalse)];
     if (node.parent.statements && ends.some(Boolean)) run.methods.learn(ends[0] ? test?.ifFalse : test?.ifTrue);
