@@ -32,6 +32,7 @@ def guarded(guard, sent=NEW_KEY):
 DROPPED = {
     "a guard asks for a new key": (guarded("return unless data['b']"), UNPROVEN),
     "by its name": (guarded("return unless data.key?('b')"), UNPROVEN),
+    "with nil for a fallback": (guarded("return unless data.fetch('b', nil)"), UNPROVEN),
     "and logs": (guarded("b = data['b']\nif b.blank?\nlogger.warn('no')\nreturn\nend"), UNPROVEN),
     "or for its record": (guarded(FIND + "return unless box"), UNPROVEN),
     "or in the method that does all": (

@@ -182,7 +182,7 @@ def defaulted(tracer: "Tracer", fallback: Node, view: View) -> View:
     values = tracer.evaluator.values(fallback, view.frame)
     if len(values) == 1 and (fixed := as_json(values[0])) is not MISSING:
         view.reads.defaults.append(fixed)
-    return view._replace(is_present=True)
+    return view if fallback.kind == "nil" else view._replace(is_present=True)
 
 
 def tested(tracer: "Tracer", node: Node, view: View) -> bool:
