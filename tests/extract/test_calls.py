@@ -307,3 +307,10 @@ def test_a_queue_that_a_call_or_a_router_gives_must_still_be_read(app, routing):
 def test_the_apps_base_class_puts_an_argument_in_front(app, body):
     base = f"class Base(celery.Task):\n    def __call__(self, *args, **kwargs): {body}\napp.Task = Base\n"
     assert app(base + "@app.task\ndef job(request, a): ...\njob.delay(1)").calls("job") == {"1"}
+
+
+def test_a_variable_that_is_often_made_from_itself_is_spelled_by_its_start(app):
+    narrowing = "".join(f"    if user.flag{n}: rows = rows.filter(n={n})\n" for n in range(40))
+    view = f"def view(user):\n    rows = user.orders\n{narrowing}    job.delay(rows)"
+    (parameter,) = app(f"@shared_task\ndef job(rows): ...\n{view}").schema("job")["parameters"]
+    assert parameter["passed"] == ["#0.orders"]

@@ -21,13 +21,23 @@ _CONVERTING = {f"builtins.{name}" for name in ("str", "int", "list", "tuple", "s
     "typing.cast"
 }
 _SELECTING = ("values_list", "values", "get")
-_DEEPEST = 8
+_MOST_SEEN = 20  # Each value of a variable counts, so that one with many is followed less far.
 
 
 def spelling(node: ast.AST, seen: Seen = frozenset()) -> str:
-    if node in seen or len(seen) > _DEEPEST:
+    if node in seen or len(seen) > _MOST_SEEN:
         return "..."
-    return " or ".join(sorted({_spelling(value, seen | {node}) for value in values(node)}))
+    found = values(node)
+    starts = [each for each in found if not (isinstance(node, ast.Name) and _has_the_name(each, node.id))]
+    if not seen.isdisjoint(found):
+        # As in `rows = rows.filter(…)`, which would else be tried in every order.
+        found = starts or [node]
+    return " or ".join(sorted({_spelling(value, seen | {node, value, *starts}) for value in found}))
+
+
+def _has_the_name(value: Value, name: str) -> bool:
+    nodes = ast.walk(value) if isinstance(value, ast.expr) else ()
+    return any(isinstance(each, ast.Name) and each.id == name and each is not value for each in nodes)
 
 
 def _spelling(value: Value, seen: Seen) -> str:
