@@ -314,3 +314,12 @@ def test_a_variable_that_is_often_made_from_itself_is_spelled_by_its_start(app):
     view = f"def view(user):\n    rows = user.orders\n{narrowing}    job.delay(rows)"
     (parameter,) = app(f"@shared_task\ndef job(rows): ...\n{view}").schema("job")["parameters"]
     assert parameter["passed"] == ["#0.orders"]
+
+
+@pytest.mark.parametrize("step", ["rows = rows.filter(1)", "some = rows.filter(1); rows = some.filter(2)"])
+def test_a_method_of_such_a_variable_is_looked_for_in_few_ways(app, step):
+    narrowing = "".join(f"    if user.flag{n}: {step}\n" for n in range(7))
+    own = "class Own:\n    def filter(self, n): return self\n    def to_dict(self): return {'a': 1}\n"
+    view = f"def view(user):\n    rows = user.orders\n{narrowing}    job.delay(rows.to_dict())"
+    found = app(f"{own}@shared_task\ndef job(data): data['a']\n{view}")
+    assert found.calls("job") == {"1"}

@@ -236,6 +236,11 @@ def short_path(name: str) -> str:
     return f"{parts[0]}.{parts[-1]}" if len(parts) > 1 else name
 
 
+def is_made_from(value: Value, name: str) -> bool:
+    nodes = ast.walk(value) if isinstance(value, ast.expr) else ()
+    return any(isinstance(each, ast.Name) and each.id == name and each is not value for each in nodes)
+
+
 def last_word(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 

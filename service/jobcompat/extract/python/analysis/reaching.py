@@ -24,6 +24,7 @@ from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
     assigned,
+    is_made_from,
     is_read,
     last_word,
     lineage,
@@ -36,7 +37,10 @@ from jobcompat.extract.python.analysis.project import Function, enclosing, modul
 from jobcompat.values import MISSING, Json
 
 _NONE: Seen = frozenset()
-_DEEPEST = 20
+_DEEPEST = 21
+_SHALLOW = 6  # Up to here steps are not counted, since a table may be long.
+_MOST_DEEP_STEPS = 500
+_FEW_ROUNDS = 2
 _SAME = ("builtins.staticmethod", "typing.cast")
 _COPIES = ("builtins.list", "builtins.tuple", "builtins.sorted", "builtins.reversed")
 
@@ -48,11 +52,29 @@ class Owner(NamedTuple):
     is_object: bool
 
 
+class _Steps:
+    """Those that one question has left. Variables that are made from one another have too many ways."""
+
+    def __init__(self) -> None:
+        self._left = _MOST_DEEP_STEPS
+
+    def take(self) -> bool:
+        self._left -= 1
+        return self._left >= 0
+
+
+def _steps_in(seen: Seen) -> tuple[_Steps, Seen]:
+    """They travel among what is seen, from the start of the question."""
+    steps = next((each for each in seen if isinstance(each, _Steps)), None) or _Steps()
+    return steps, seen | {steps}
+
+
 def reaching(node: ast.AST, seen: Seen = _NONE) -> Iterator[Value]:
     """Each value comes while the functions that return it are read as their calls run them."""
     if node in seen:
         return
-    if len(seen) > _DEEPEST:
+    steps, seen = _steps_in(seen)
+    if len(seen) > _DEEPEST or (len(seen) > _SHALLOW and not steps.take()):
         yield node
         return
     seen |= {node}
@@ -66,7 +88,7 @@ def reaching(node: ast.AST, seen: Seen = _NONE) -> Iterator[Value]:
         case ast.Attribute():
             yield from _attribute(node, seen)
         case ast.Name() if found := origins(node):
-            yield from _bound(found, seen)
+            yield from _bound(_without_its_rounds(found, node.id, seen), seen)
         case ast.Subscript(table, key):
             yield from _items(table, constant(key), seen)
         case ast.Call(function, [*_, inner]) if outside(function) in _SAME:
@@ -85,6 +107,15 @@ def reaching(node: ast.AST, seen: Seen = _NONE) -> Iterator[Value]:
 def _each(nodes: list[ast.expr], seen: Seen) -> Iterator[Value]:
     for node in nodes:
         yield from reaching(node, seen)
+
+
+def _without_its_rounds(bindings: list[Value], name: str, seen: Seen) -> list[Value]:
+    """Within one of many such as `rows = rows.filter(…)`, the variable is only what it started as."""
+    given = {each: assigned(each) for each in bindings if isinstance(each, ast.Name)}
+    rounds = {each: value for each, value in given.items() if value and is_made_from(value, name)}
+    if len(rounds) <= _FEW_ROUNDS or seen.isdisjoint(rounds.values()):
+        return bindings
+    return [each for each in bindings if each not in rounds]
 
 
 def _bound(bindings: list[Value], seen: Seen) -> Iterator[Value]:
@@ -223,9 +254,9 @@ def _result(call: ast.Call, seen: Seen) -> Iterator[Value]:
 
 def owners_of(node: ast.AST, seen: Seen = _NONE) -> list[Owner]:
     """A parameter may also be of any class below its own."""
-    return list(
-        dict.fromkeys(owner for value in reaching(node, seen) for owner in _owners(value, seen | {node}))
-    )
+    _, seen = _steps_in(seen)
+    found = (owner for value in reaching(node, seen) for owner in _owners(value, seen | {node, value}))
+    return list(dict.fromkeys(found))
 
 
 def _owners(value: Value, seen: Seen) -> list[Owner]:

@@ -13,7 +13,15 @@ from jobcompat.extract.python.analysis.calls import (
 )
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import bound_method
-from jobcompat.extract.python.analysis.names import Seen, Value, dotted, last_word, outside, values
+from jobcompat.extract.python.analysis.names import (
+    Seen,
+    Value,
+    dotted,
+    is_made_from,
+    last_word,
+    outside,
+    values,
+)
 from jobcompat.extract.python.analysis.project import Function, opened, parent
 from jobcompat.values import MISSING
 
@@ -28,16 +36,11 @@ def spelling(node: ast.AST, seen: Seen = frozenset()) -> str:
     if node in seen or len(seen) > _MOST_SEEN:
         return "..."
     found = values(node)
-    starts = [each for each in found if not (isinstance(node, ast.Name) and _has_the_name(each, node.id))]
+    starts = [each for each in found if not (isinstance(node, ast.Name) and is_made_from(each, node.id))]
     if not seen.isdisjoint(found):
         # As in `rows = rows.filter(…)`, which would else be tried in every order.
         found = starts or [node]
     return " or ".join(sorted({_spelling(value, seen | {node, value, *starts}) for value in found}))
-
-
-def _has_the_name(value: Value, name: str) -> bool:
-    nodes = ast.walk(value) if isinstance(value, ast.expr) else ()
-    return any(isinstance(each, ast.Name) and each.id == name and each is not value for each in nodes)
 
 
 def _spelling(value: Value, seen: Seen) -> str:
