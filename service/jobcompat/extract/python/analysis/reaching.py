@@ -34,6 +34,7 @@ from jobcompat.extract.python.analysis.names import (
     references,
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, opened, parent
+from jobcompat.extract.python.analysis.steps import take_a_step, with_steps
 from jobcompat.values import MISSING, Json
 
 _NONE: Seen = frozenset()
@@ -52,29 +53,12 @@ class Owner(NamedTuple):
     is_object: bool
 
 
-class _Steps:
-    """Those that one question has left. Variables that are made from one another have too many ways."""
-
-    def __init__(self) -> None:
-        self._left = _MOST_DEEP_STEPS
-
-    def take(self) -> bool:
-        self._left -= 1
-        return self._left >= 0
-
-
-def _steps_in(seen: Seen) -> tuple[_Steps, Seen]:
-    """They travel among what is seen, from the start of the question."""
-    steps = next((each for each in seen if isinstance(each, _Steps)), None) or _Steps()
-    return steps, seen | {steps}
-
-
 def reaching(node: ast.AST, seen: Seen = _NONE) -> Iterator[Value]:
     """Each value comes while the functions that return it are read as their calls run them."""
     if node in seen:
         return
-    steps, seen = _steps_in(seen)
-    if len(seen) > _DEEPEST or (len(seen) > _SHALLOW and not steps.take()):
+    seen = with_steps(seen, _MOST_DEEP_STEPS)
+    if len(seen) > _DEEPEST or (len(seen) > _SHALLOW and not take_a_step(seen)):
         yield node
         return
     seen |= {node}
@@ -254,7 +238,7 @@ def _result(call: ast.Call, seen: Seen) -> Iterator[Value]:
 
 def owners_of(node: ast.AST, seen: Seen = _NONE) -> list[Owner]:
     """A parameter may also be of any class below its own."""
-    _, seen = _steps_in(seen)
+    seen = with_steps(seen, _MOST_DEEP_STEPS)
     found = (owner for value in reaching(node, seen) for owner in _owners(value, seen | {node, value}))
     return list(dict.fromkeys(found))
 

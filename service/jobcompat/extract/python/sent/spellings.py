@@ -23,17 +23,20 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.project import Function, opened, parent
+from jobcompat.extract.python.analysis.steps import take_a_step, with_steps
 from jobcompat.values import MISSING
 
 _CONVERTING = {f"builtins.{name}" for name in ("str", "int", "list", "tuple", "set", "sorted")} | {
     "typing.cast"
 }
 _SELECTING = ("values_list", "values", "get")
-_MOST_SEEN = 20  # Each value of a variable counts, so that one with many is followed less far.
+_MOST_STEPS = 500
+_MOST_SEEN = 21  # Each value of a variable counts, so that one with many is followed less far.
 
 
 def spelling(node: ast.AST, seen: Seen = frozenset()) -> str:
-    if node in seen or len(seen) > _MOST_SEEN:
+    seen = with_steps(seen, _MOST_STEPS)
+    if node in seen or len(seen) > _MOST_SEEN or not take_a_step(seen):
         return "..."
     found = values(node)
     starts = [each for each in found if not (isinstance(node, ast.Name) and is_made_from(each, node.id))]

@@ -22,6 +22,7 @@ from jobcompat.extract.python.analysis.project import (
     scope_of,
 )
 from jobcompat.extract.python.analysis.reaching import owners_of
+from jobcompat.extract.python.analysis.steps import take_a_step, with_steps
 from jobcompat.extract.python.sent.codings import template_of
 from jobcompat.extract.python.sent.forms import serialized, validated
 from jobcompat.extract.python.sent.functions import arguments_for, called_in, kept_in, results_of
@@ -46,7 +47,9 @@ from jobcompat.extract.shapes import (
 from jobcompat.formats.call.outline import CONVERSION, FIELD, KIND, STAND_IN
 from jobcompat.values import MISSING, Json
 
-_DEEPEST = 8
+_DEEPEST = 9
+_SHALLOW = 4  # Up to here steps are not counted, since a dict may be long.
+_MOST_DEEP_STEPS = 400
 
 
 def known(node: ast.AST, seen: Seen = frozenset()) -> Json:
@@ -66,7 +69,9 @@ def _options(node: ast.AST, seen: Seen) -> Options:
     _note_its_definition(node)
     if fixed := _constant(node):
         return [fixed | pickled(node.value) if isinstance(node, ast.Attribute) else fixed]
-    seen |= {node}
+    seen = with_steps(seen | {node}, _MOST_DEEP_STEPS)
+    if len(seen) > _SHALLOW and not take_a_step(seen):
+        return [{}]
     match node:
         case ast.IfExp(_, first, second):
             return [*_options(first, seen), *_options(second, seen)]
