@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import cache
 
 from jobcompat.extract.python.analysis.calls import as_dict, passed, plain_function, running
 from jobcompat.extract.python.analysis.constants import constant
@@ -34,7 +35,7 @@ def held_at(use: ast.Name, function: Function, start: Options, read: Callable[[a
 
 class _Flow:
     def __init__(self, use: ast.Name, read: Callable[[ast.AST], Options]) -> None:
-        self._use, self._read = use, read
+        self._use, self._read = use, cache(read)  # Each loop goes round twice, also within another.
         self.found: Options = []
         self.left: Options = []  # What it holds at each `return`.
         self._loops = 0
