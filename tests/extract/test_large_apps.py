@@ -49,3 +49,17 @@ def test_a_reading_keeps_no_earlier_one_alive(tmp_path):
     gc.collect()
     projects = [each for each in gc.get_objects() if type(each) is Project]
     assert sum(module.file.parent == tmp_path for each in projects for module in each.modules) == 1
+
+
+def test_a_reading_that_stays_alive_keeps_no_later_one(tmp_path):
+    def alive():
+        gc.collect()
+        projects = (each for each in gc.get_objects() if type(each) is Project)
+        return [each for each in projects if any(module.file.parent == tmp_path for module in each.modules)]
+
+    readers, first = Readers(), None
+    for number in range(8):
+        (tmp_path / "tasks.py").write_text(f"import celery\n@celery.shared_task\ndef job{number}(): ...")
+        extraction(tmp_path, readers=readers)
+        first = first or alive()
+    assert len(alive()) == 2

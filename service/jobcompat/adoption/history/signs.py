@@ -21,7 +21,7 @@ _TESTS = {"test", "tests"}
 
 
 class Touch(NamedTuple):
-    """The changed functions that have to do with jobs. It `is_close` where the very lines have."""
+    """The changed functions that have to do with jobs. It `is_close` where the very lines name a job."""
 
     names: set[str]
     is_close: bool
@@ -57,10 +57,14 @@ class Signs:
             if changes is None:
                 return Touch(set(), is_close=True)
             touched += (change for change in changes if self._show_in(change.whole))
-        return Touch({each.name for each in touched}, any(self._show_in(each.nearby) for each in touched))
+        return Touch({each.name for each in touched}, any(self._name_a_job(each.nearby) for each in touched))
 
     def _show_in(self, patch: str) -> bool:
         return self._prints.are_in_patch(patch) or self._unknown.search(patch) is not None
+
+    def _name_a_job(self, patch: str) -> bool:
+        """What a job merely rests on, such as a model, changes far more often than the job does."""
+        return self._prints.are_named_in(patch) or self._unknown.search(patch) is not None
 
     def _reader_of(self, edit: Edit) -> Reader | None:
         file, place = PurePosixPath(edit.name), self._place.as_posix()

@@ -19,6 +19,7 @@ class SourceCache:
         versions = self._texts.setdefault(name, [])
         found = next((text for text in versions if text.data == data), None) or Text(data)
         versions[:] = [found, *(text for text in versions if text is not found)]
-        if len(versions) > _VERSIONS:
-            self.modules.pop(versions.pop(), None)
+        if len(versions) > _VERSIONS and (dropped := self.modules.pop(versions.pop(), None)):
+            # Or the first project, which a command never frees, would lead through these to all others.
+            del dropped.project
         return found

@@ -10,7 +10,6 @@ from jobcompat.extract.config import Slot
 from jobcompat.extract.python.analysis.names import last_word, only, outside, references
 from jobcompat.extract.python.analysis.project import (
     Function,
-    enclosing,
     module_of,
     opened,
     parent,
@@ -110,8 +109,7 @@ def defaults(function: Function) -> dict[ast.arg, ast.expr]:
 
 def results(function: Function) -> list[ast.expr | None]:
     """What each of its own `return` statements gives."""
-    returns = (node for node in ast.walk(function) if isinstance(node, ast.Return))
-    return [statement.value for statement in returns if next(enclosing(statement)) is function]
+    return [statement.value for statement in opened(function).returns]
 
 
 def plain_function(node: ast.AST) -> Function | None:

@@ -25,21 +25,30 @@ COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
 _TYPING = (*typing.__all__, "ReadOnly")
 _NONE: Seen = frozenset()
 _DEEPEST = 60
+# Among what has been seen: bases may lead back to their class, so a lineage within another may be cut short.
+_AMONG_BASES = object()
 
 
 def origins(node: ast.AST, seen: Seen = _NONE) -> list[Value]:
     """Where a name or an attribute is bound, past any import."""
     match node:
-        case ast.Name(name):
-            if bindings := _not_yet_hidden(node) or scope_of(node).lookup(name):
-                return _imported(bindings, seen)
-            # Every module has a `__name__` of its own.
-            is_builtin = hasattr(builtins, name) and name != "__name__"
-            return _starred(module_of(node), name, seen) or ([f"builtins.{name}"] if is_builtin else [])
+        case ast.Name():
+            known = module_of(node).project.origins
+            if node not in known:
+                known[node] = _origins_of_a_name(node)
+            return list(known[node])
         case ast.Attribute(base, name):
             project = module_of(node).project
             return [found for owner in values(base, seen) for found in member(owner, name, project, seen)]
     return []
+
+
+def _origins_of_a_name(node: ast.Name) -> list[Value]:
+    if bindings := _not_yet_hidden(node) or scope_of(node).lookup(node.id):
+        return _imported(bindings)
+    # Every module has a `__name__` of its own.
+    is_builtin = hasattr(builtins, node.id) and node.id != "__name__"
+    return _starred(module_of(node), node.id) or ([f"builtins.{node.id}"] if is_builtin else [])
 
 
 def _not_yet_hidden(node: ast.Name) -> list[ast.AST]:
@@ -59,19 +68,25 @@ def _not_yet_hidden(node: ast.Name) -> list[ast.AST]:
 
 
 def member(owner: Value, name: str, project: Project, seen: Seen = _NONE) -> list[Value]:
-    if isinstance(owner, str):
-        return [project.module(f"{owner}.{name}") or f"{owner}.{name}"]
     if isinstance(owner, ast.ClassDef):
         homes = (opened(cls).bindings for cls in lineage(owner, seen) if isinstance(cls, ast.ClassDef))
-        return next((_imported(home[name], seen) for home in homes if name in home), [])
-    if not isinstance(owner, Module):
+        return next((_imported(home[name]) for home in homes if name in home), [])
+    if not isinstance(owner, Module | str):
         return []
+    if (owner, name) not in project.members:
+        project.members[owner, name] = _in_a_module(owner, name, project, _NONE)
+    return list(project.members[owner, name])
+
+
+def _in_a_module(owner: Module | str, name: str, project: Project, seen: Seen) -> list[Value]:
+    """`seen` has the imports that have led here."""
+    if isinstance(owner, str):
+        return [project.module(f"{owner}.{name}") or f"{owner}.{name}"]
     found = _imported(owner.scope.bindings.get(name, []), seen) or _starred(owner, name, seen)
-    within = project.module(f"{owner.name}.{name}", owner)
-    return found or ([within] if within else [])
+    return found or list(filter(None, [project.module(f"{owner.name}.{name}", owner)]))
 
 
-def _imported(bindings: list[ast.AST], seen: Seen) -> list[Value]:
+def _imported(bindings: list[ast.AST], seen: Seen = _NONE) -> list[Value]:
     found: list[Value] = []
     for binding in bindings:
         if not isinstance(binding, ast.alias):
@@ -79,7 +94,7 @@ def _imported(bindings: list[ast.AST], seen: Seen) -> list[Value]:
         elif binding not in seen:
             module = module_of(binding)
             if isinstance(statement := parent(binding), ast.ImportFrom):
-                found += member(_source(statement), binding.name, module.project, seen | {binding})
+                found += _in_a_module(_source(statement), binding.name, module.project, seen | {binding})
             else:
                 name = binding.name if binding.asname else binding.name.partition(".")[0]
                 found.append(module.project.module(name, module) or name)
@@ -98,7 +113,7 @@ def source_name(statement: ast.ImportFrom) -> str:
     return ".".join(filter(None, [*outer, statement.module]))
 
 
-def _starred(module: Module, name: str, seen: Seen) -> list[Value]:
+def _starred(module: Module, name: str, seen: Seen = _NONE) -> list[Value]:
     """The last `import *` that has the name."""
     project = module.project
     for source, is_done in _star_sources(module) if "*" in module.scope.bindings else ():
@@ -265,22 +280,23 @@ def is_named(node: ast.AST, name: str) -> bool:
 def lineage(cls: ast.ClassDef, seen: Seen = _NONE) -> list[ast.ClassDef | str]:
     """The class and its bases, each before its own. A base that cannot be found is `?`."""
     # The bases of a class within a function may be that function's arguments.
-    if seen or not isinstance(parent(cls), ast.Module):
+    if _AMONG_BASES in seen or not isinstance(parent(cls), ast.Module):
         return _lineage(cls, seen)
     known = module_of(cls).project.lineages
     if cls not in known:
-        known[cls] = _lineage(cls, seen)
+        known[cls] = _lineage(cls, _NONE)
     return list(known[cls])
 
 
 def _lineage(cls: ast.ClassDef, seen: Seen) -> list[ast.ClassDef | str]:
     found: list[ast.ClassDef | str] = [cls]
+    seen |= {_AMONG_BASES, (cls,)}
     for base in cls.bases:
-        for value in values(base.value if isinstance(base, ast.Subscript) else base, seen | {(cls,)}):
+        for value in values(base.value if isinstance(base, ast.Subscript) else base, seen):
             if not isinstance(value, ast.ClassDef):
                 found.append(dotted(value) or "?")
-            elif (value,) not in seen and value is not cls:
-                found += lineage(value, seen | {(cls,)})
+            elif (value,) not in seen:
+                found += lineage(value, seen)
     return list(dict.fromkeys(reversed(found)))[::-1]
 
 

@@ -21,9 +21,10 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 N = TypeVar("N", bound=ast.AST)
 
 _WORD = re.compile(r"\w+")
+_HEADER = re.compile(r"def\s+(?=(\w+))")
 _LIBRARIES = {*sys.stdlib_module_names, "pydantic", "django"}
 # Past so many words, an index of them all costs less than going through the modules for each.
-_MOST_SEARCHES = 400
+_MOST_SEARCHES = 100
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _OPENERS = {*_DEFINITIONS, ast.Lambda, *COMPREHENSIONS}
@@ -67,6 +68,9 @@ class Project:
     ) -> None:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
         self.footprint, self.texts = Footprint(), list(texts.values())
+        # What names stand for, as far as that is the same in every call.
+        self.origins: dict[ast.Name, list[ast.AST | Module | str]] = {}
+        self.members: dict[tuple[Module | str, str], list[ast.AST | Module | str]] = {}
         self.lineages: dict[ast.ClassDef, list[ast.ClassDef | str]] = {}
         self.families: dict[ast.ClassDef, list[ast.ClassDef]] = {}
         self.own_stars: dict[Module, list[Module | str]] = {}
@@ -116,8 +120,7 @@ class Project:
     def definitions(self, name: str) -> list[Function]:
         """The functions and methods with this name, at any depth."""
         if name not in self._definitions:
-            header = re.compile(rf"def\s+{re.escape(name)}\b").search
-            homes = (module for module in self.having(name) if header(module.text))
+            homes = (module for module in self.having(name) if name in module.function_names)
             self._definitions[name] = [node for home in homes for node in home.functions if node.name == name]
         return list(self._definitions[name])
 
@@ -153,6 +156,16 @@ class Scope:
     shared: dict[str, "Scope"] = field(default_factory=dict)
     given: dict[ast.AST, ast.AST] = field(default_factory=dict)
 
+    @cached_property
+    def returns(self) -> list[ast.Return]:
+        """Not those of the functions within."""
+        found = (node for node in ast.walk(self.node) if isinstance(node, ast.Return))
+        return [statement for statement in found if scope_of(statement) is self]
+
+    @cached_property
+    def has_a_yield(self) -> bool:
+        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(self.node))
+
     def bind(self, name: str, node: ast.AST) -> None:
         self.shared.get(name, self).bindings.setdefault(name, []).append(node)
 
@@ -180,6 +193,11 @@ class Module:
 
     def mentions(self, word: str) -> list[ast.AST]:
         return self.scope.module._mentions.get(word, [])
+
+    @cached_property
+    def function_names(self) -> set[str]:
+        """Told without parsing, so it may have more."""
+        return set(_HEADER.findall(self.text))
 
     @cached_property
     def functions(self) -> list[Function]:

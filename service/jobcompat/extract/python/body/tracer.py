@@ -22,7 +22,7 @@ from jobcompat.extract.python.analysis.names import (
     outside,
     references,
 )
-from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
+from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, placed
 from jobcompat.extract.python.analysis.reaching import family
 from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, reaching
 from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure, is_tried
@@ -233,8 +233,8 @@ class _Tracer:
         """`self.name = value`. The class's other methods are taken to run, and a subclass's may."""
         cls = next((outer for outer in enclosing(store) if isinstance(outer, ast.ClassDef)), None)
         for owner in family(cls) if cls else ():
-            for node in ast.walk(owner):
-                if isinstance(node, ast.Attribute) and node.attr == name and is_read(node):
+            for node in module_of(owner).mentions(name):
+                if isinstance(node, ast.Attribute) and is_read(node) and owner in enclosing(node):
                     self.follow(node, reads, (*way, store) if owner is cls else (*way, store, BY_KIND))
         return False  # Whoever has the object may read it too.
 

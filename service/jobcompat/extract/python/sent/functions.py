@@ -40,11 +40,10 @@ _GUESSING = object()
 
 
 def results_of(function: Function, read: Read, seen: Seen) -> Options:
-    is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
+    is_generator = opened(function).has_a_yield
     if is_generator or not any(results(function)):
         return [{} if is_generator or _is_a_stub(function) else NONE]
-    returns = (each for each in ast.walk(function) if isinstance(each, ast.Return))
-    own = [each for each in returns if next(enclosing(each)) is function and not follows_a_retry(each)]
+    own = [each for each in opened(function).returns if not follows_a_retry(each)]
     found = [option for each in own for option in (read(each.value, seen) if each.value else [NONE])]
     found += [NONE] if falls_off(function.body) else []
     return unsure_of_none(found) if ends_its_chain(function) else found
