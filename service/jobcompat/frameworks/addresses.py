@@ -19,7 +19,7 @@ from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.environment import defaults_of
 from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names
-from jobcompat.extract.python.analysis.project import Function, Project, module_of, parent
+from jobcompat.extract.python.analysis.project import Function, Project, module_of, note_setting, parent
 from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.type_hooks import TypeHook
@@ -204,6 +204,7 @@ def _joined(parts: Iterable[ast.expr | str], seen: Seen) -> list[str]:
 def _sources(node: ast.AST, depth: int = 0) -> Iterator[Value]:
     """As `reaching`, and on to the callers of a function and to the keys of a `config`."""
     project = module_of(node).project
+    note_setting(node)
     if last_word(node).isupper():
         # So that a commit which changes this setting is read.
         project.footprint.defined.add(last_word(node))

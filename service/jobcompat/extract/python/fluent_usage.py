@@ -15,7 +15,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.objects import decorated_alike, sources_of
-from jobcompat.extract.python.analysis.project import Function, module_of, parent
+from jobcompat.extract.python.analysis.project import Function, module_of, note_setting, parent
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.injections import through_context
@@ -84,6 +84,8 @@ class FluentUsage(Usage):
 
 def stated_names(call: ast.Call, keyword: str) -> list[str | Unknown]:
     """Each queue or other name that the call may give for this keyword."""
-    nodes = (node for node in option(call, keyword) if isinstance(node, ast.AST))
+    nodes = [node for node in option(call, keyword) if isinstance(node, ast.AST)]
+    for node in nodes:
+        note_setting(node)
     options = (each for node in nodes for each in (values(node) if values(node)[1:] else [node]))
     return [queue_name(name) for name in map(evaluated, options) if name is not None]

@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.names import is_named
 from jobcompat.extract.python.analysis.project import Project, Vocabulary
 from jobcompat.extract.python.cache import SourceCache
 from jobcompat.extract.python.changes import parts_of, signs_of
+from jobcompat.extract.python.choices import with_choices
 from jobcompat.extract.python.definitions import find_tasks
 from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
 from jobcompat.extract.python.files import module_names, python_files
@@ -37,7 +38,8 @@ class Reading(NamedTuple):
         by_id: dict[str, list[Task]] = {}
         for task in self.tasks:
             by_id.setdefault(task.id, []).append(task)
-        return [alike[0].amended(definition_of(alike)) for alike in by_id.values()]
+        jobs = [alike[0].amended(definition_of(alike)) for alike in by_id.values()]
+        return with_choices(jobs, self.project)
 
 
 class PythonReader(Reader):

@@ -9,7 +9,7 @@ from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.constants import configured, constant, constants, evaluated
 from jobcompat.extract.python.analysis.containers import keyword_entries, possible
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
-from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.project import note_setting, parent
 from jobcompat.extract.python.arguments import (
     ANY_ARGS,
     ANYTHING,
@@ -111,6 +111,7 @@ class Canvas(Usage):
                 if word == "serializer":
                     task.serializers.add(name_of(evaluated(node)))
                 elif word == "queue":
+                    note_setting(node)
                     task.other_queues.update(name for name in constants(node) if isinstance(name, str))
 
     def finish(self) -> None:

@@ -23,7 +23,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.objects import sources_of
-from jobcompat.extract.python.analysis.project import Module, module_of, parent
+from jobcompat.extract.python.analysis.project import Module, module_of, note_setting, parent
 
 _UPDATES = ("update", "add_defaults")
 _OLD_NAMES = {
@@ -79,6 +79,16 @@ class Configuration(AppSettings):
 
     def items(self, name: str) -> list[ast.AST] | None:
         """What is in the list that a setting holds. None where it is not set."""
+        holders = self._given(name)
+        return [item for holder in holders for item in self.within(holder)] if holders else None
+
+    def compared_items(self, name: str) -> list[ast.AST]:
+        """As `items`, for a setting that goes into the contracts."""
+        for holder in self._given(name):
+            note_setting(holder)
+        return self.items(name) or []
+
+    def _given(self, name: str) -> list[ast.AST]:
         holders: list[ast.AST] = []
         has_djangos = name.isupper() and DJANGOS in self.sources
         for source in *self.sources, *(self.project.django_settings if has_djangos else ()):
@@ -91,8 +101,7 @@ class Configuration(AppSettings):
             if isinstance(target, ast.Attribute | ast.Subscript) and last_word(target.value) == "conf":
                 holders += given_to(target)
         holders += (each for word in self.other_names(name) for each in self.stated(word))
-        given = (each for holder in holders for each in at_its_calls(holder))
-        return [item for holder in given for item in self.within(holder)] if holders else None
+        return [each for holder in holders for each in at_its_calls(holder)]
 
     def values_of(self, setting: str) -> Iterator[ast.expr]:
         """What it is given as a whole, wherever one of its names is."""
@@ -112,7 +121,7 @@ class Configuration(AppSettings):
 
     def of_the_broker(self, name: str) -> list[ast.AST]:
         """Its old name, such as `BROKER_URL`, may be another library's, so only Celery's sources count."""
-        return list(dict.fromkeys([*(self.items(name) or ()), *(self.items(name.upper()) or ())]))
+        return list(dict.fromkeys([*self.compared_items(name), *self.compared_items(name.upper())]))
 
     def other_names(self, name: str) -> list[str]:
         """A setting's name in each namespace, and before Celery 4."""

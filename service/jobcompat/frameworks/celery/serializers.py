@@ -66,7 +66,7 @@ class Serializers:
         return [call for call in calls if outside(call.func) == "kombu.register"]
 
     def _names(self, setting: str) -> set[str]:
-        nodes = self._configuration.items(setting) or self._configuration.stated(setting)
+        nodes = self._configuration.compared_items(setting) or self._configuration.stated(setting)
         stated = [unless_overridden(node) for node in nodes]
         names = (name for value in stated for name in (value if isinstance(value, list) else [value]))
         return {self._registered.get(str(name)) or name_of(name) for name in names} or {"json"}

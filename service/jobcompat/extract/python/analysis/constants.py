@@ -25,6 +25,7 @@ from jobcompat.extract.python.analysis.names import (
 from jobcompat.extract.python.analysis.project import (
     Function,
     module_of,
+    note_setting,
     opened,
     parent,
     qualified_name,
@@ -61,6 +62,7 @@ def configured(node: Value) -> Json:
 
 def evaluated(node: Value) -> Json:
     """As `configured`, with an Unknown in place of MISSING."""
+    note_setting(node)
     reader = _Reader(configured=True)
     return Unknown(reader.spelled(node)) if (value := reader.value(node)) is MISSING else value
 
@@ -68,6 +70,11 @@ def evaluated(node: Value) -> Json:
 def stand_in(node: Value) -> Json:
     """As `evaluated`, for a contract to hold: what is unknown becomes text."""
     return str(value) if isinstance(value := evaluated(node), Unknown) else value
+
+
+def bindings_of(node: ast.AST) -> list[Value]:
+    """As `origins`, and on into the settings."""
+    return [each for origin in origins(node) or [node] for each in _in_settings(origin, node) or [origin]]
 
 
 def text_pattern(value: Value) -> str:
@@ -129,17 +136,7 @@ class _Reader:
         return [value for each in found for value in self._setting(each, node) or [each]]
 
     def _setting(self, value: Value, asked: Value) -> list[Value]:
-        if not (self._configured and isinstance(asked, ast.AST)):
-            return []
-        project = module_of(asked).project
-        owners: list[Value] = []
-        if isinstance(value, str) and value.startswith("django.conf.settings."):
-            owners, name = [*project.django_settings], value.rpartition(".")[2]
-        elif isinstance(value, ast.Attribute):
-            made, name = values(value.value), value.attr
-            owners = [cls for call in made for cls in _makers(call)]
-            owners = [cls for cls in owners if isinstance(cls, ast.ClassDef)]
-        bindings = (origin for owner in owners for origin in member(owner, name, project))
+        bindings = _in_settings(value, asked) if self._configured and isinstance(asked, ast.AST) else []
         return list(dict.fromkeys(each for binding in bindings for each in bound(binding)))
 
     def value(self, node: Value) -> Json:
@@ -258,6 +255,19 @@ class _Reader:
             else ""
         )
         return f"environ{cast}({', '.join(map(self.spelled, given))})"
+
+
+def _in_settings(value: Value, asked: ast.AST) -> list[Value]:
+    """Where Django's settings or a class of settings bind it."""
+    project = module_of(asked).project
+    owners: list[Value] = []
+    if isinstance(value, str) and value.startswith("django.conf.settings."):
+        owners, name = [*project.django_settings], value.rpartition(".")[2]
+    elif isinstance(value, ast.Attribute):
+        made, name = values(value.value), value.attr
+        owners = [cls for call in made for cls in _makers(call)]
+        owners = [cls for cls in owners if isinstance(cls, ast.ClassDef)]
+    return [origin for owner in owners for origin in member(owner, name, project)]
 
 
 def _makers(made: Value, depth: int = 0) -> list[Value]:

@@ -7,6 +7,7 @@ from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import Entries, keyword_entries
 from jobcompat.extract.python.analysis.names import only
+from jobcompat.extract.python.analysis.project import note_setting
 from jobcompat.values import MISSING, Json
 
 
@@ -18,6 +19,7 @@ def unless_overridden(node: ast.AST) -> Json:
 
 def defaults_of(node: ast.AST) -> list[Json]:
     """There are several where the variable is declared under a condition."""
+    note_setting(node)
     call = only(node)
     if not isinstance(call, ast.Call) or not isinstance(name := configured(argument(call, 0) or call), str):
         return [evaluated(node)]

@@ -68,6 +68,8 @@ class Project:
     ) -> None:
         self.settings, self.tree, self.vocabulary = settings, tree, vocabulary
         self.footprint, self.texts = Footprint(), list(texts.values())
+        # The expressions whose values go into contracts as settings.
+        self.settings_read: dict[ast.AST, None] = {}
         # What names stand for, as far as that is the same in every call.
         self.origins: dict[ast.Name, list[ast.AST | Module | str]] = {}
         self.members: dict[tuple[Module | str, str], list[ast.AST | Module | str]] = {}
@@ -288,6 +290,11 @@ def opened(node: ast.AST) -> Scope:
 
 def module_of(node: ast.AST) -> Module:
     return scope_of(node).module
+
+
+def note_setting(node: object) -> None:
+    if isinstance(node, ast.expr):
+        module_of(node).project.settings_read[node] = None
 
 
 def placed(made: N, where: ast.AST) -> N:
