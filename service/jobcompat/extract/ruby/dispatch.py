@@ -1,51 +1,162 @@
-"""The methods to which a job sends its `*args`, by a name that is among its arguments."""
+"""The methods to which a job sends its arguments, by a name that may be among them."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
 
-from jobcompat.extract.ruby.analysis.binding import bound
-from jobcompat.extract.ruby.analysis.invocation import SENDING, invocations
+from jobcompat.extract.ruby.analysis.binding import bound, takes_keywords
+from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.invocation import SENDING, entered, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Method
+from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.records import objects_like
-from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Class, Frame, Instance
+from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by
+from jobcompat.extract.ruby.analysis.values import (
+    Array,
+    Class,
+    Frame,
+    Given,
+    Hash,
+    Instance,
+    Passed,
+    Result,
+    Value,
+    root_of,
+)
+from jobcompat.extract.ruby.analysis.variables import occurrences
+from jobcompat.extract.ruby.body.callees import guessed_callees
 from jobcompat.extract.ruby.jobs import Job
-from jobcompat.extract.ruby.signatures import spreads
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.values import digest
+
+_SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
+_DEEPEST = 5
+_MOST_FRAMES = 200
+
+
+class Dispatch(NamedTuple):
+    """A call such as `send(action, *args)`, in a method that the job has led to."""
+
+    call: Node
+    frame: Frame
 
 
 def dispatched_signatures(job: Job) -> Iterator[str]:
     """As hooks, so that only the methods count that some call may name."""
-    nodes = job.method.node.walk() if job.method else ()
-    for call in (each for each in nodes if each.name in SENDING and spreads(each)):
-        named = _names_sent(job, call)
-        for name, method in _candidates(job, call):
-            job.framework.program.note(method)
+    evaluator = job.framework.evaluator
+    if job.method is None:
+        return
+    dispatches = list(_dispatches(evaluator, Frame([job.receiver], job.method), job.method))
+    if not dispatches:
+        return
+    calls = {each.call for each in dispatches}
+    reached = (each for frame in _frames_sent(job, job.method) for each in _dispatches(evaluator, frame))
+    sent = [each for call, frame in reached if call in calls for each in invocations(evaluator, call, frame)]
+    for invoked in (each for call, frame in dispatches for each in invocations(evaluator, call, frame)):
+        named = {each.name for each in sent if each.call is invoked.call} or {invoked.name}
+        for name, method in _candidates(job, invoked) if "*" in invoked.name else ():
+            evaluator.program.note(method)
             is_possible = any(fnmatchcase(name, each) for each in named)
             carried: Carried = "sent" if name in named else "perhaps sent" if is_possible else "never sent"
             outline = [
                 [each.kind, each.name, each.default and each.default.text] for each in method.parameters
             ]
             yield str(TypeHook(f"the signature of {name}", digest(outline)[:8], carried))
+    for invoked in sent:
+        methods = [method for _, method in _candidates(job, invoked)]
+        for passed in evaluator.passed_to(invoked) if methods else ():
+            if not any(_fits(each, passed) for each in methods):
+                count = len(passed.gathered.items)
+                yield f"a call that does not fit {invoked.name} #{count}"
 
 
-def _candidates(job: Job, call: Node) -> Iterator[tuple[str, Method]]:
-    evaluator = job.framework.evaluator
-    for invoked in invocations(evaluator, call, Frame([job.receiver], job.method)):
-        for receiver in objects_like(invoked.receiver, evaluator.program) or [invoked.receiver]:
-            if "*" in invoked.name and isinstance(receiver, Class | Instance):
-                methods = receiver.namespace.methods(isinstance(receiver, Class))
-                yield from (
-                    each
-                    for each in methods
-                    if fnmatchcase(each[0], invoked.name) and each[1] is not job.method
-                )
+def _dispatches(evaluator: Evaluator, start: Frame, source: Method | None = None) -> Iterator[Dispatch]:
+    """With `source`, only those that get some of that method's parameters."""
+    leading = _names_leading_to_one(evaluator.program)
+    todo = [(start, [start.method])]
+    for frame, way in todo:
+        for call in _calls_in(frame.method, leading) if frame.method else ():
+            if _is_a_dispatch(call):
+                if source is None or _gets_parameters(evaluator, Dispatch(call, frame), source):
+                    yield Dispatch(call, frame)
+            elif len(way) <= _DEEPEST and len(todo) < _MOST_FRAMES:
+                inner = (each for each in _frames_of(evaluator, call, frame) if each.method not in way)
+                todo += [(each, [*way, each.method]) for each in inner]
 
 
-def _names_sent(job: Job, call: Node) -> set[str]:
-    """As patterns."""
-    given = [bound(job.method, site.sending.passed) for site in job.sites if job.method]
-    given += [None] if job.has_other_callers or not given else []
-    frames = (Frame([job.receiver], job.method, each) for each in given)
-    return {each.name for frame in frames for each in invocations(job.framework.evaluator, call, frame)}
+def _calls_in(method: Method, names: set[str]) -> Iterator[Node]:
+    words = (word for name, words in method.node.names.items() if name in names for word in words)
+    return filter(None, (call_named_by(word) for word in words if not occurrences(word)))
+
+
+@lru_cache(maxsize=1)
+def _names_leading_to_one(program: Program) -> set[str]:
+    """Those of the methods that may get to a dispatch. Most apps have few, so few calls are followed."""
+    names: set[str] = set()
+    calls = [call for verb in SENDING for call in program.calls_of(verb) if _is_a_dispatch(call)]
+    for _ in range(_DEEPEST):
+        methods = filter(None, map(program.method_around, calls))
+        added = {"new" if each.name == "initialize" else each.name for each in methods} - names
+        names |= added
+        calls = [call for name in added - {"perform"} for call in program.calls_of(name)]
+    return names | {"super", *SENDING} if names else names
+
+
+def _is_a_dispatch(call: Node) -> bool:
+    return call.name in SENDING and any(each.kind in _SPREADS for each in call.arguments)
+
+
+def _frames_of(evaluator: Evaluator, call: Node, frame: Frame) -> Iterator[Frame]:
+    for invoked in invocations(evaluator, call, frame):
+        target = entered(invoked)
+        callees = dict([target]) if target else guessed_callees(invoked, evaluator.program)
+        for method, owner in callees.items():
+            evaluator.program.note(method)
+            yield from (Frame([owner], method, bound(method, each)) for each in evaluator.passed_to(invoked))
+
+
+def _gets_parameters(evaluator: Evaluator, dispatch: Dispatch, source: Method) -> bool:
+    def is_given(value: Value | None) -> bool:
+        root = value and root_of(value)
+        if isinstance(root, Array):
+            return any(map(is_given, (root.source, *root.members)))
+        if isinstance(root, Hash):
+            return is_given(root.others)
+        return isinstance(root, Given) and root.method is source
+
+    if dispatch.frame.method is source:
+        return True
+    name, *others = dispatch.call.arguments
+    parts = [name, *(each for each in name.walk() if each.kind == "interpolation")]
+    values = [value for each in parts for value in evaluator.values(each, dispatch.frame)]
+    for passed in evaluator.arguments([name, *others], dispatch.frame):
+        values += [passed.positional.source or Array(), passed.keywords or Hash()]
+    return any(map(is_given, values))
+
+
+def _frames_sent(job: Job, method: Method) -> Iterator[Frame]:
+    """One for each call of the job."""
+    for site in job.sites:
+        yield Frame([job.receiver], method, bound(method, site.sending.passed))
+    if job.has_other_callers or not job.sites:
+        yield Frame([job.receiver], method)
+
+
+def _candidates(job: Job, invoked: Result) -> Iterator[tuple[str, Method]]:
+    for receiver in objects_like(invoked.receiver, job.framework.program) or [invoked.receiver]:
+        if isinstance(receiver, Class | Instance):
+            for name, method in receiver.namespace.methods(isinstance(receiver, Class)):
+                if fnmatchcase(name, invoked.name) and method is not job.method:
+                    yield name, method
+
+
+def _fits(method: Method, passed: Passed) -> bool:
+    parameters, keywords = method.parameters, passed.keywords or Hash()
+    given = {key.value for key in keywords.entries}
+    needed = {each.name for each in parameters if each.kind == "keyword" and not each.default}
+    is_closed = takes_keywords(parameters) and all(each.kind != "keywords" for each in parameters)
+    if is_closed and given - {each.name for each in parameters if each.kind == "keyword"}:
+        return False
+    is_open = keywords.others or passed.positional.rest
+    return bound(method, passed) is not None and bool(is_open or needed <= given)
