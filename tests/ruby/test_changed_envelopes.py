@@ -1,8 +1,8 @@
-"""Changes to the keys that a Sidekiq job has beside its arguments, with the errors that they call for."""
+"""Changes to what Sidekiq's middleware and hooks need of a job, with the errors that they call for."""
 
 import pytest
 
-from ruby_apps import ON_SIDEKIQ, UNPROVEN, active_job, sidekiq
+from ruby_apps import NEW_KEY, ON_SIDEKIQ, REJECTED, UNPROVEN, UNREAD, active_job, sidekiq
 
 PERFORM = "def perform(a); end"
 SET, FIND = "job['shop'] = Current.shop", "Shop.find(job['shop'])"
@@ -24,7 +24,65 @@ def exhausted(code, options):
     return job.replace(".perform_async", f".set({options}).perform_async")
 
 
-CHANGES = {
+def around(serving, sent=NEW_KEY, perform="def perform(h) = use(h['a'])", kind=sidekiq, sending=""):
+    return kind(perform, sent, CHAINS.format(sending, serving, "chain.add Serving"))
+
+
+B, FIRST = "job['args'].first['b']", "h = job['args'].first\n"
+WRAPPED_B = "job['args'].first['arguments'].first['b']"
+APPENDING = "job['args'] << {'a' => 1, 'b' => 2}"
+IN_THE_ARGUMENTS = {
+    "middleware needs a new key of an argument": (around(f"«→{B}.upcase»"), REJECTED),
+    "or one that calls passed": (around(f"«→{B}.upcase»", "a: x, b: y"), ""),
+    "or may use it": (around(f"«→Shop.find({B}) if {B}»"), ""),
+    "or fetches it from the last": (around("«→job['args'].last.fetch('b')»"), REJECTED),
+    "or needs it of any hash": (around(FIRST + "«→h.fetch('b') if h.is_a?(Hash)»"), UNPROVEN),
+    "or needs it of another class's": (around(f"«→{B}.upcase if worker.is_a?(BoxJob)»") + OTHER, ""),
+    "or drops the jobs without it": (around(f"«→return unless {B}»"), UNPROVEN),
+    "or needs a new argument": (
+        around("«→Shop.find(job['args'][1])»", "x«→, y»", "def perform(a, b = 1); end"),
+        REJECTED,
+    ),
+    "or one of `*args`": (
+        around("«→job['args'][1].fetch('b')»", "x, " + NEW_KEY, "def perform(*args); end"),
+        REJECTED,
+    ),
+    "or reads another key than was sent": (around("use(job['args'][0]['«b→c»'])", "a: x, b: y"), UNREAD),
+    "or only logs the arguments": (
+        around("«→logger.info(job['args'].last)»", "x«→, y»", "def perform(a, b = 1); end"),
+        "",
+    ),
+    "its test does not guard the job": (
+        around(f"use if {B}", perform="def perform(h) = late? && use(«→h['b'].strip»)"),
+        UNPROVEN,
+    ),
+    "nor does the job's guard it": (
+        around(f"«→{B}.strip if late?»", perform="def perform(h)\nship\nuse if h['b']\nend"),
+        UNPROVEN,
+    ),
+    "a job without a hash takes one more": (
+        around("h = job['args'].last\nuse(h['b']) if h.is_a?(Hash)", "x«→, y»", "def perform(a, b = 1); end"),
+        "",
+    ),
+    "it needs one within Active Job's hash": (
+        around(f"«→{WRAPPED_B}.upcase»", "{a: x«→, b: y»}", "def perform(h); end", active_job) + ON_SIDEKIQ,
+        REJECTED,
+    ),
+    "or a keyword there": (
+        around(f"«→{WRAPPED_B}.upcase»", NEW_KEY, "def perform(a:, b: nil); end", active_job) + ON_SIDEKIQ,
+        REJECTED,
+    ),
+    "or one that was there": (
+        around(f"«→{WRAPPED_B}.upcase»", "{a: x, b: y}", "def perform(h); end", active_job) + ON_SIDEKIQ,
+        "",
+    ),
+    "it needs more of what middleware appends": (
+        around("h = job['args'].pop\n«→h.fetch('b')»", "x", sending=APPENDING),
+        UNPROVEN,
+    ),
+    "or may use more": (around("h = job['args'].pop\nuse(«→h['b']»)", "x", sending=APPENDING), ""),
+}
+CHANGES = IN_THE_ARGUMENTS | {
     "middleware needs a new key": (chains(f"«→{SET}»", f"«→{FIND}»"), UNPROVEN),
     "or one that was sent": (chains(SET, f"«→{FIND}»"), ""),
     "or merged in": (chains("job.merge!('shop' => 1)", f"«→{FIND}»"), ""),
@@ -36,6 +94,10 @@ CHANGES = {
     "it tests for the key": (chains(f"«→{SET}»", f"«→{FIND} if job['shop']»"), ""),
     "or goes on without it": (chains(f"«→{SET}»", f"«→return yield unless job['shop']\n{FIND}»"), ""),
     "or drops the job": (chains(f"«→{SET}»", "«→return unless job['shop']»"), UNPROVEN),
+    "or yields only with it": (
+        chains(f"«→{SET}»", "").replace("queue)\n\nyield", "queue)\nyield«→ if job['shop']»"),
+        UNPROVEN,
+    ),
     "it needs one of Sidekiq's": (chains("", "«→Time.at(job['enqueued_at'])»"), ""),
     "it is only now added": (chains("", FIND, "«→chain.add Serving»"), UNPROVEN),
     "or never": (chains("", f"«→{FIND}»", ""), ""),

@@ -12,7 +12,7 @@ FOUND = {
         sidekiq("def perform(d) = use(«→box(d).ship»)\ndef box(d) = Box.find_by_id(d['b'])", NEW_KEY),
         REJECTED,
     ),
-    "it may be missing": (reading(f"«→{FIND}box&.ship»", NEW_KEY), ""),
+    "it may be missing": (reading(f"ship\n«→{FIND}box&.ship»", NEW_KEY), ""),
     "or is tested": (reading(f"use(data['a'])\n«→{FIND}box.ship if box»", NEW_KEY), ""),
     "or has a fallback": (reading("«→(Box.find_by(id: data['b']) || Box.new).ship»", NEW_KEY), ""),
     "another column may be null": (reading("«→Box.find_by(note: data['b']).ship»", NEW_KEY), ""),
@@ -21,36 +21,6 @@ FOUND = {
     "its id was left out": (
         sidekiq("def perform(a, b = nil) = use(«→Box.find_by(id: b).ship»)", "x«→, y»"),
         REJECTED,
-    ),
-}
-
-
-def guarded(guard, sent=NEW_KEY):
-    return reading(f"«→{guard}»\nuse(data['a'])", sent)
-
-
-DROPPED = {
-    "a guard asks for a new key": (guarded("return unless data['b']"), UNPROVEN),
-    "by its name": (guarded("return unless data.key?('b')"), UNPROVEN),
-    "with nil for a fallback": (guarded("return unless data.fetch('b', nil)"), UNPROVEN),
-    "and logs": (guarded("b = data['b']\nif b.blank?\nlogger.warn('no')\nreturn\nend"), UNPROVEN),
-    "or for its record": (guarded(FIND + "return unless box"), UNPROVEN),
-    "or in the method that does all": (
-        sidekiq("def perform(d) = go(d)\ndef go(d)\n«→return unless d['b']»\nship\nend", NEW_KEY),
-        UNPROVEN,
-    ),
-    "or for a new argument": (
-        sidekiq("def perform(a, b = nil)\n«→return unless b»\nship\nend", "x«→, y»"),
-        REJECTED,
-    ),
-    "a guard asks for one that was sent": (guarded("return unless data['b']", "a: x, b: y"), ""),
-    "or that none sends": (guarded("return unless data['b']", "a: x"), ""),
-    "or for either": (guarded("return unless data['b'] || data['a']"), ""),
-    "old jobs go another way": (guarded("return old_way unless data['b']"), ""),
-    "or have done their work": (guarded("ship\nreturn unless data['b']"), ""),
-    "or skip only a step": (
-        sidekiq("def perform(d)\n«→go(d)»\nship\nend\ndef go(d)\nreturn unless d['b']\ntell\nend", NEW_KEY),
-        "",
     ),
 }
 
@@ -93,25 +63,6 @@ OPTIONS = {
     "also if it is unpacked": (last_of("«*→_», id = m['args']\nBox.find(id)", "x, y«→, 2»"), REJECTED),
     "the hook stops counting first": (last_of("Box.find(m['args']«.last→[1]»)", "x, y"), ""),
     "or only logs it": (last_of("logger.warn(m['args'].last)", "x, y«→, 2»"), ""),
-}
-
-
-def dispatching(methods, sent="'ship', x", to="send(action"):
-    return sidekiq(f"def perform(action, *args) = {to}, *args)\n{methods}", sent)
-
-
-DISPATCHED = {
-    "a named method takes more": (dispatching("def ship(a«→, b»); end", "'ship', x«→, y»"), UNPROVEN),
-    "or in another order": (dispatching("def ship(«a, b→b, a»); end", "'ship', x, y"), UNPROVEN),
-    "or it has a prefix": (dispatching("def on_ship(a«→, b»); end", to='send("on_#{action}"'), UNPROVEN),
-    "or is another class's": (
-        dispatching("class Dock; def self.ship(a«→, b»); end; end", to="Dock.public_send(action"),
-        UNPROVEN,
-    ),
-    "or its name is not known": (dispatching("def ship(a«→, b»); end", "name, x"), UNPROVEN),
-    "its body changes": (dispatching("def ship(a) = «pack→wrap»(a)"), ""),
-    "one that no call names changes": (dispatching("def ship(a); end\ndef tell(a«→, b»); end"), ""),
-    "one is added": (dispatching("def ship(a); end\n«→def tell(a); end»"), ""),
 }
 
 
@@ -172,9 +123,7 @@ KINDS = (
     NAMED,
     DELEGATED,
     TESTED,
-    DISPATCHED,
     OPTIONS,
-    DROPPED,
     FOUND,
 )
 CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]

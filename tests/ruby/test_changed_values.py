@@ -35,7 +35,7 @@ KEYS = {
         "",
     ),
     "a new one is looked up": (reading("«→id = data['b']; User.find(id)»", "a: x«→, b: y»"), REJECTED),
-    "a new one is tested first": (reading("«→data['b'].strip if data['b']»", "a: x«→, b: y»"), ""),
+    "a new one is tested first": (reading("ship\n«→data['b'].strip if data['b']»", "a: x«→, b: y»"), ""),
     "a new one is tested in a guard": (
         reading("use(data['a'])\n«→return unless data.key?('b'); data.fetch('b')»", "a: x«→, b: y»"),
         "",
@@ -218,7 +218,10 @@ CONDITIONS = {
     ),
     "or does without it": (reading("«→data.fetch('b')»\nrescue KeyError\nuse", NEW_KEY), ""),
     "it was sent before": (reading("«→data.fetch('b') if late?»", "a: x, b: y"), ""),
-    "another key tells the new jobs": (reading("«→data.fetch('b') if data['v']»", "a: x«→, v: 2, b: y»"), ""),
+    "another key tells the new jobs": (
+        reading("ship\n«→data.fetch('b') if data['v']»", "a: x«→, v: 2, b: y»"),
+        "",
+    ),
     "or another argument does": (
         sidekiq(
             "def perform(n, d) = n == 2 && use(«→d.fetch('b')»)",
@@ -229,7 +232,7 @@ CONDITIONS = {
     ),
     "an argument is needed under a condition": (sidekiq(NOTE.format("«→b.strip if a»"), "x«→, y»"), REJECTED),
     "it was passed before": (sidekiq(NOTE.format("«→b.strip if a»"), "x, y"), ""),
-    "or is tested": (sidekiq(NOTE.format("«→b.strip if a && b»"), "x«→, y»"), ""),
+    "or is tested": (sidekiq(NOTE.format("ship\n«→b.strip if a && b»"), "x«→, y»"), ""),
     "or only a new kind of job has it": (
         sidekiq(NOTE.format(BY_CASE), "'all'", "«→PackJob.perform_async('one', y)»"),
         "",

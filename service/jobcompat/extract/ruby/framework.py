@@ -1,7 +1,7 @@
 """What a framework in Ruby tells the reader."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from jobcompat.extract.model import Definition, Remark
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
@@ -12,6 +12,13 @@ from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.documents import Section
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
+
+
+class MessageRead(NamedTuple):
+    """`node` gives a job's whole message. `path` leads to its arguments, by keys and the first of lists."""
+
+    node: Node
+    path: tuple[str | int, ...]
 
 
 class RubyFramework:
@@ -55,6 +62,14 @@ class RubyFramework:
 
     def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
         """Where its hooks get the list of its arguments: as it is, or in a hash under this key."""
+        return []
+
+    def middleware_reads(self, job: Job) -> list[MessageRead]:
+        """Those of the code that runs around all jobs."""
+        return []
+
+    def code_around(self, job: Job) -> list[Node]:
+        """The methods and blocks that must pass the job on for it to run."""
         return []
 
     def self_at(self, job: Job, node: Node) -> Value:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import EnqueueSite, Parameter
 from jobcompat.extract.ruby.analysis.records import table_of_id, with_foreign_key
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Frame, Values
+from jobcompat.extract.ruby.analysis.values import Frame, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
 from jobcompat.extract.ruby.body.conditions import Certainty
 from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
+from jobcompat.extract.ruby.body.work import Work
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil, keys_in
 from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
@@ -49,7 +51,7 @@ class Parameters:
         self._mark_the_ends(places)
         self._read_by_hooks(takers, within)
         self._read_by_iterations(places)
-        is_full = self._are_all_calls_seen and any(each.is_from_the_end for each in places)
+        is_full = any(each.is_from_the_end for each in places)
         # No default fills the list that a hook gets, and one that is nil helps no body that fails on it.
         hooks_need = {read for read in (*(read for _, read in takers), *within) if read.need.is_sure}
         for (declared, frame), read in takers:
@@ -57,8 +59,13 @@ class Parameters:
                 self._tracer().parameter(declared, self._view(read, frame))
             elif is_left_whole(declared):
                 self._tracer().variable(declared.node, self._view(Reads(places=within), frame))
+        keywords = {each.declared.name: read for each, read in takers if each.declared.kind == "keyword"}
+        for read, around in self._read_by_middleware(places, keywords):
+            read.add_needs(around)
+            hooks_need |= {read} if around.need.is_sure else set()
+            is_full |= around.is_from_the_end
         takers[count:count] = self._picked(takers[count][0], within) if within else []
-        if is_full:
+        if is_full and self._are_all_calls_seen:
             # One more argument would take the place of the one that a hook counts from the end.
             takers = [each for each in takers if not _is_spare(*each)]
         found: list[Parameter] = []
@@ -115,6 +122,7 @@ class Parameters:
             return True
         lacks_a_key = parameter.default == {} and Outline.of(parameter.uses).needed_later
         lacks_it = parameter.default is None and (reads.use.is_possible or reads.drops_the_job)
+        lacks_it |= parameter.default is False and reads.drops_the_job
         if not (lacks_a_key or lacks_it):
             return False
         cases = {case for each in parameters for case in Outline.of(each.uses).cases}
@@ -140,6 +148,40 @@ class Parameters:
         arguments.places += [Reads(keywords)] if keywords else others
         for node, key in self._framework.hook_reads(self._job):
             self._follow(node, Reads({(key,): arguments}) if key else arguments)
+
+    def _read_by_middleware(
+        self, places: list[Reads], keywords: dict[str, Reads]
+    ) -> Iterator[tuple[Reads, Reads]]:
+        """What the job reads of an argument, with what middleware does.
+
+        Middleware serves all jobs. So what it reads under a condition is taken to be meant for those
+        that have a hash there.
+        """
+        arounds = [Reads(is_sent=each.is_sent, ends_a_call=each.ends_a_call) for each in places]
+        arounds += [Reads()] if keywords else []
+        for node, path in self._framework.middleware_reads(self._job):
+            # The message is JSON, whose keys are all texts.
+            message = self._view(Reads(), self._framework.evaluator.frame_at(node))
+            if self._framework.encoding.keeps_symbols:
+                message = message._replace(keys="texts", inner_keys="texts")
+            view = message
+            for step in path:
+                view = view.at(Literal(step)) if isinstance(step, str) else view.only_member()
+            view.reads.places = arounds
+            self._tracer().follow(node, message)
+        for index, (read, around) in enumerate(zip(places, arounds, strict=False)):
+            if around.is_demanding or (around.keys and (read.keys or self._is_sent_a_hash(index))):
+                read.name = read.name or "_"
+                yield read, around
+        for names, around in arounds[-1].keys.items() if keywords else ():
+            yield from ((keywords[name], around) for name in names if name in keywords)
+
+    def _is_sent_a_hash(self, index: int) -> bool:
+        """Keywords come as one more argument."""
+        return any(
+            Outline.of(call.args[index]).keys if index < len(call.args) else index < length
+            for call, length in zip(self._calls, self._lengths, strict=True)
+        )
 
     def _read_by_iterations(self, arguments: list[Reads]) -> None:
         """A job that can be interrupted gets them again after each item."""
@@ -177,8 +219,15 @@ class Parameters:
             self._tracer().follow(node, view)
 
     def _tracer(self) -> Tracer:
-        entries = {self._job.method, *(each.frame.method for each in self._takers.found or ())}
-        return Tracer(self._framework.evaluator, self._resends, self._run, set(filter(None, entries)))
+        return Tracer(self._framework.evaluator, self._resends, self._run, self._work)
+
+    @cached_property
+    def _work(self) -> Work:
+        job, evaluator = self._job, self._framework.evaluator
+        frames = [Frame([job.receiver], job.method), *(each.frame for each in self._takers.found or ())]
+        entries = {each.method.node: each for each in frames if each.method}
+        entries |= {each: evaluator.frame_at(each) for each in self._framework.code_around(job)}
+        return Work(evaluator, entries)
 
     def _view(self, reads: Reads, frame: Frame) -> View:
         return View(reads, self._framework.encoding, frame)

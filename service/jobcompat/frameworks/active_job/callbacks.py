@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
-from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by
+from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, text_of
 from jobcompat.extract.ruby.analysis.variables import occurrences
 
 _CALLBACKS = (
     *("before_perform", "around_perform", "after_perform"),
     *("retry_on", "discard_on", "after_discard", "rescue_from"),
 )
+
+
+def around_callbacks(cls: Namespace) -> Iterator[Node]:
+    """Their blocks and methods."""
+    for macro in cls.declarations("around_perform"):
+        named = (cls.method(text_of(each) or "") for each in macro.arguments)
+        yield from filter(None, (macro["block"], *(each and each.node for each in named)))
 
 
 def reads_of_arguments(cls: Namespace) -> Iterator[Node]:

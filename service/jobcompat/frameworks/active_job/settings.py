@@ -7,7 +7,7 @@ from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.values import Class, Literal, Values, texts
 from jobcompat.extract.ruby.configuration import attribute_of, configured, in_production, is_too_few
-from jobcompat.extract.ruby.framework import RubyFramework
+from jobcompat.extract.ruby.framework import MessageRead, RubyFramework
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.active_job.queues import Queues
@@ -25,13 +25,13 @@ _ANY_ERROR = ("Exception", "StandardError", "NameError", "NoMethodError")
 class Settings:
     def __init__(self, framework: RubyFramework) -> None:
         self._framework, self._evaluator = framework, framework.evaluator
-        self._sidekiq, self._queues = SidekiqSettings(framework), Queues(framework)
+        self.sidekiq, self._queues = SidekiqSettings(framework), Queues(framework)
         self._serializers, self._workers = Serializers(framework.program), Workers(framework)
 
     def amended(self, job: Job, definition: Definition) -> Definition:
         runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
         values = attribute_of(self._evaluator, runner, "queue_adapter")
-        adapters = {spelled(each, is_whole=True).strip(':"') for each in values}.difference(_IN_MEMORY)
+        adapters = _adapters_in(values)
         stand_ins = {*definition.stand_ins, *self._serializers.stand_ins(runner, definition)}
         if adapters:
             # As a hook, it counts only where the older release had one, and so had jobs in a store.
@@ -39,14 +39,14 @@ class Settings:
         if job.method_in_id and runner.bodies and runner.name != "ActiveJob::Base":
             stand_ins.add(f"the job that delivers it #{digest(runner.name)[:8]}")
         if "sidekiq" in adapters:
-            stand_ins |= self._sidekiq.stand_ins(runner)
-            definition = replace(definition, labels=self._sidekiq.labels(runner, definition, []))
+            stand_ins |= self.sidekiq.stand_ins(runner)
+            definition = replace(definition, labels=self.sidekiq.labels(runner, definition, []))
         is_delayed = [site.sending.is_foreign for site in job.sites]
         if job.method_in_id:
-            stand_ins |= self._sidekiq.delay_hook(any(is_delayed))
+            stand_ins |= self.sidekiq.delay_hook(any(is_delayed))
         if is_delayed and all(is_delayed):
             # Such mail goes straight to Sidekiq.
-            return replace(self._sidekiq.amended(job, definition), stand_ins=frozenset(stand_ins))
+            return replace(self.sidekiq.amended(job, definition), stand_ins=frozenset(stand_ins))
         queue, *others = self._queues.of(job, runner)
         definition = replace(
             definition,
@@ -58,6 +58,11 @@ class Settings:
         if "sidekiq" in adapters or (not texts(values) and self._workers.queues):
             return self._workers.serving(definition)
         return self._queues.with_workers(definition, adapters)
+
+    def middleware_reads(self, cls: Namespace) -> list[MessageRead]:
+        """Sidekiq's only argument is the hash that Active Job makes of the job."""
+        is_on_sidekiq = "sidekiq" in _adapters_in(attribute_of(self._evaluator, cls, "queue_adapter"))
+        return self.sidekiq.middleware_reads(cls, 0, "arguments") if is_on_sidekiq else []
 
     def _delivery_job(self, mailer: Namespace) -> Namespace:
         constants = self._framework.program.constants
@@ -80,4 +85,8 @@ class Settings:
         limits = (v for each in adapters & _LIMITS.keys() for v in configured(self._evaluator, _LIMITS[each]))
         if any(map(is_too_few, limits)):
             return False
-        return "sidekiq" not in adapters or self._sidekiq.retries(job)
+        return "sidekiq" not in adapters or self.sidekiq.retries(job)
+
+
+def _adapters_in(values: Values) -> set[str]:
+    return {spelled(each, is_whole=True).strip(':"') for each in values}.difference(_IN_MEMORY)

@@ -18,11 +18,16 @@ from jobcompat.extract.ruby.analysis.values import (
 )
 from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.encoding import Encoding
-from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library, without_options
+from jobcompat.extract.ruby.framework import (
+    MessageRead,
+    RubyFramework,
+    descends_from_a_library,
+    without_options,
+)
 from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending, Site
 from jobcompat.extract.ruby.schedules import entries_with
 from jobcompat.frameworks.active_job import mailers
-from jobcompat.frameworks.active_job.callbacks import reads_of_arguments
+from jobcompat.frameworks.active_job.callbacks import around_callbacks, reads_of_arguments
 from jobcompat.frameworks.active_job.mail_code import code_of_mail, reads_of_params
 from jobcompat.frameworks.active_job.settings import Settings
 
@@ -96,6 +101,12 @@ class Source(RubyFramework):
 
     def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
         return [] if job.method_in_id else [(each, "") for each in reads_of_arguments(job.cls)]
+
+    def middleware_reads(self, job: Job) -> list[MessageRead]:
+        return [] if job.method_in_id else self._settings.middleware_reads(job.cls)
+
+    def code_around(self, job: Job) -> list[Node]:
+        return [*around_callbacks(job.cls), *self._settings.sidekiq.envelope.serving]
 
     def retries_inline_runs(self, job: Job) -> bool:
         return bool(job.cls.declarations("retry_on"))

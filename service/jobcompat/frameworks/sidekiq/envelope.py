@@ -12,6 +12,7 @@ from jobcompat.extract.ruby.analysis.ways import comes_after, facts_at, is_on_ea
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
+from jobcompat.extract.ruby.body.work import Work
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.formats.call.outline import Outline
 from jobcompat.formats.call.signature import Labels
@@ -23,6 +24,7 @@ _SIDEKIQS_OWN = (
     *("retry", "retry_count", "retry_for", "retry_queue", "retried_at", "failed_at", "backtrace", "dead"),
     *("error_class", "error_message", "error_backtrace", "tags", "log_level", "pool", "wait", "wait_until"),
 )
+_MOST_ARGUMENTS = 10
 
 
 class Envelope:
@@ -41,13 +43,36 @@ class Envelope:
 
     def _reads(self, cls: Namespace) -> Reads:
         reads = Reads()
-        serving = {each.message: each.method for each in self._middleware if not each.is_for_sending}
-        for message in (*serving, *self._hooks.messages(cls)):
-            view = View(reads, Encoding(keeps_symbols=False), self._evaluator.frame_at(message))
-            tracer = Tracer(self._evaluator, set(), None, {*serving.values()})
-            for use in (each for each in reads_of(message) if not self._is_for_another(each, cls)):
-                tracer.follow(use, view)
+        uses = [use for message in self._hooks.messages(cls) for use in self._uses(message, cls)]
+        self._follow([*self.uses_by_middleware(cls), *uses], reads)
         return reads
+
+    def _follow(self, uses: list[Node], reads: Reads) -> None:
+        evaluator = self._evaluator
+        work = Work(evaluator, {each: evaluator.frame_at(each) for each in self.serving})
+        for use in uses:
+            view = View(reads, Encoding(keeps_symbols=False), evaluator.frame_at(use))
+            Tracer(evaluator, set(), None, work).follow(use, view)
+
+    @cached_property
+    def serving(self) -> list[Node]:
+        """The methods of server middleware."""
+        return [each.method.node for each in self._middleware if not each.is_for_sending]
+
+    def uses_by_middleware(self, cls: Namespace) -> list[Node]:
+        """Where workers read the message of such a job."""
+        messages = dict.fromkeys(each.message for each in self._middleware if not each.is_for_sending)
+        return [use for message in messages for use in self._uses(message, cls)]
+
+    def needs_of_arguments(self, cls: Namespace) -> list[list[str]]:
+        """The keys that middleware needs of each argument, whatever the job takes."""
+        places = [Reads() for _ in range(_MOST_ARGUMENTS)]
+        self._follow(self.uses_by_middleware(cls), Reads({("args",): Reads(places=places)}))
+        uses = (Outline.of(each.schema({})) for each in places)
+        return [sorted(each.required | each.needed_later) for each in uses]
+
+    def _uses(self, message: Node, cls: Namespace) -> list[Node]:
+        return [each for each in reads_of(message) if not self._is_for_another(each, cls)]
 
     def _is_for_another(self, use: Node, cls: Namespace) -> bool:
         """Under `job["class"] == "Other"`, or `worker.is_a?(Other)`."""

@@ -1,6 +1,5 @@
 """What an app tells Sidekiq: the options of its jobs, where they are stored, and its middleware."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -13,7 +12,7 @@ from jobcompat.extract.ruby.analysis.values import Hash, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import change_of
 from jobcompat.extract.ruby.configuration import configured, in_production, is_too_few, queues_in
 from jobcompat.extract.ruby.documents import value_of
-from jobcompat.extract.ruby.framework import RubyFramework
+from jobcompat.extract.ruby.framework import MessageRead, RubyFramework
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.formats.call.signature import Labels
 from jobcompat.formats.call.type_hooks import TypeHook
@@ -27,7 +26,7 @@ class Settings:
     def __init__(self, framework: RubyFramework) -> None:
         self._framework, self._evaluator, self._program = framework, framework.evaluator, framework.program
         self._workers, self.hooks = Workers(framework), Hooks(self._program)
-        self._envelope = Envelope(self._evaluator, self.hooks)
+        self.envelope = Envelope(self._evaluator, self.hooks)
         self._arguments_of = cache(
             lambda call: self._evaluator.arguments(call.arguments, self._evaluator.frame_at(call))
         )
@@ -53,7 +52,12 @@ class Settings:
         stated = keys_of_all(at_calls) | keys_of_all(self._defaults)
         for macro in cls.declarations("sidekiq_options"):
             stated |= keys_of_all([each for passed in self._arguments_of(macro) for each in passed.at(0)])
-        return self._envelope.labels(cls, definition, stated)
+        return self.envelope.labels(cls, definition, stated)
+
+    def middleware_reads(self, cls: Namespace, *path: str | int) -> list[MessageRead]:
+        """None where middleware changes the arguments, since they are then not where callers put them."""
+        uses = [] if self._rewrites else self.envelope.uses_by_middleware(cls)
+        return [MessageRead(each, ("args", *path)) for each in uses]
 
     def delay_hook(self, is_delayed: bool) -> set[str]:
         """Workers run a delayed method only once the app has enabled that."""
@@ -104,6 +108,8 @@ class Settings:
         for name in ("pool", "encrypt"):
             if values := {spelled(each, is_whole=True) for each in self.option(cls, name)} - {"false", "nil"}:
                 own.append(f"its option {name} #{digest(sorted(values))[:8]}")
+        if self._rewrites and any(needs := self.envelope.needs_of_arguments(cls)):
+            own.append(f"what middleware needs of its arguments #{digest(needs)[:8]}")
         return frozenset([*own, *self._shared_stand_ins])
 
     @cached_property
@@ -116,10 +122,12 @@ class Settings:
             for pair in pairs
             if (key := text_of(pair.parts[0])) in ("namespace", "db") and pair.value.text != "0"
         ]
-        return [*found, *(f"Sidekiq's middleware #{digest_of(program, [each])}" for each in self._rewrites())]
+        return [*found, *(f"Sidekiq's middleware #{digest_of(program, [each])}" for each in self._rewrites)]
 
-    def _rewrites(self) -> Iterator[Node]:
+    @cached_property
+    def _rewrites(self) -> list[Node]:
         """The statements with which middleware changes the class or the arguments of a job."""
+        found = []
         for method in self._program.methods.get("call", ()):
             if len(method.parameters) in (3, 4) and "yield" in method.node.text:
                 for use in method.node.names.get(method.parameters[1].name, ()):
@@ -129,4 +137,5 @@ class Settings:
                     )
                     if is_payload and (change := change_of(use)):
                         self._program.note(method)
-                        yield change
+                        found.append(change)
+        return found

@@ -7,7 +7,7 @@ from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Class, Result, Value
 from jobcompat.extract.ruby.encoding import Encoding
-from jobcompat.extract.ruby.framework import RubyFramework, descends_from_a_library
+from jobcompat.extract.ruby.framework import MessageRead, RubyFramework, descends_from_a_library
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
 from jobcompat.frameworks.sidekiq import calls
 from jobcompat.frameworks.sidekiq.batches import Batches
@@ -52,6 +52,12 @@ class Source(RubyFramework):
         for method in filter(None, (job.cls.method(name, is_singleton=True) for name in _OF_LOCKS)):
             found += [(each.node, "") for each in method.parameters[:1]]
         return found
+
+    def middleware_reads(self, job: Job) -> list[MessageRead]:
+        return self._settings.middleware_reads(job.cls)
+
+    def code_around(self, job: Job) -> list[Node]:
+        return self._settings.envelope.serving
 
     def self_at(self, job: Job, node: Node) -> Value:
         return Class(job.cls)

@@ -102,11 +102,11 @@ def raising_guard(node: Node) -> Node | None:
 
 def is_demanded_by(guard: Node, node: Node, ends_a_way: IsSuch) -> bool:
     """Whether the way ends at this statement where the node is nil or false."""
-    facts = (each for fact in facts_past(guard, ends_a_way) for each in (fact, *_of_each_member(fact)))
+    facts = (each for fact in facts_past(guard, ends_a_way) for each in (fact, *of_each_member(fact)))
     return any(node in present_by(fact) for fact in facts)
 
 
-def _of_each_member(fact: Fact) -> list[Fact]:
+def of_each_member(fact: Fact) -> list[Fact]:
     """Those in the block of `all?` and the like."""
     holds, block = _FOR_EACH.get((fact.test.name, fact.holds)), fact.test["block"]
     if holds is None or block is None:

@@ -1,53 +1,140 @@
-"""The guards with which a job gives up silently, before it has done anything."""
+"""The tests by which a job ends silently, before it has done anything."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 
-from jobcompat.extract.ruby.analysis.namespaces import Method
-from jobcompat.extract.ruby.analysis.syntax import CONDITIONALS, HANDLERS, SEQUENCES, Node, is_logging, raises
-from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS
-from jobcompat.extract.ruby.body.conditions import is_demanded_by
-from jobcompat.extract.ruby.body.views import View
+from jobcompat.extract.ruby.analysis.presence import present_by
+from jobcompat.extract.ruby.analysis.syntax import BLOCKS, HANDLERS, METHODS, SEQUENCES, Node, raises, text_of
+from jobcompat.extract.ruby.analysis.ways import (
+    CHOICES,
+    Fact,
+    arms_of,
+    facts_at,
+    facts_in,
+    facts_past,
+)
+from jobcompat.extract.ruby.body.conditions import of_each_member
+from jobcompat.extract.ruby.body.views import Fallback, View
+from jobcompat.extract.ruby.body.work import Work, is_idle, is_quiet, steps_of
+
+# What each says of an empty list or text.
+_OF_AN_EMPTY = {"empty?": True, "blank?": True, "none?": True, "present?": False, "any?": False}
+_PREDICATES = ("present?", "blank?", "nil?", "empty?", "any?", "none?", "include?")
 
 
-def drops_the_job(node: Node, view: View, entries: Collection[Method]) -> bool:
-    """Where this is nil or false. `entries` are the methods that are the whole job."""
-    if view.is_present or node.operator in ("||", "or"):
+def drops_the_job(node: Node, view: View, work: Work) -> bool:
+    """Where the value that this gives is missing."""
+    is_a_choice = node.operator in ("||", "or") and node.parts[-1].kind != "false"
+    if is_a_choice or (view.is_present and not view.fallback):
         return False
-    before, guard, _ = _around(node, view.frame.method)
-    if not (guard and is_demanded_by(guard, node, _gives_up)):
+    for guard in node.outwards():
+        if guard.kind in METHODS:
+            break
+        if _demands(facts_past(guard, _aborts), node, view):
+            return True
+        if _demands(facts_past(guard, _returns), node, view):
+            return _is_all_the_work(guard, view, work, is_left=True)
+        if _demands(facts_past(guard, _skips), node, view):
+            return _is_all_the_work(guard, view, work, is_left=True, only_its_block=True)
+        if _holds_all_under(guard, node, view):
+            return _is_all_the_work(guard, view, work, is_left=False)
+    return False
+
+
+def predicate_on(node: Node, view: View) -> tuple[Node, Fallback] | None:
+    """The test of the value that is kept for later, and what it gives where the value is missing."""
+    if view.is_present and not view.fallback:
+        return None
+    test = node
+    while _is_a_predicate(test.parent) and test.role != "method":
+        test = test.parent
+    if test is not node and test.role != "condition":
+        if _demands(facts_in(test, True), node, view):
+            return test, "false"
+        if _demands(facts_in(test, False), node, view):
+            return test, "true"
+    return None
+
+
+def _is_a_predicate(code: Node) -> bool:
+    is_logic = code.operator in ("!", "not", "&&", "and", "||", "or", "==", "!=")
+    return is_logic or code.name in _PREDICATES or code.kind == "parenthesized_statements"
+
+
+def _demands(facts: Iterable[Fact], node: Node, view: View) -> bool:
+    """Whether one of them cannot hold where the value is missing."""
+    for test, holds in (each for fact in facts for each in (fact, *of_each_member(fact))):
+        if view.fallback == "true":
+            is_ruled_out = test is node and not holds
+        elif view.fallback == "empty":
+            is_ruled_out = test.receiver is node and _OF_AN_EMPTY.get(test.name) is (not holds)
+        else:
+            is_fine = view.fallback == "false" and (
+                test.name == "nil?" or test.text.endswith(("nil", "false"))
+            )
+            is_ruled_out = node in present_by(Fact(test, holds)) and not (is_fine and test is not node)
+        if is_ruled_out:
+            return True
+    return False
+
+
+def _holds_all_under(guard: Node, node: Node, view: View) -> bool:
+    """Whether it does something, and nothing where the value is missing."""
+    if guard.operator == "&." and guard.receiver is node:
+        return not view.fallback and guard.parent.kind in (*SEQUENCES, *METHODS)
+    arms: list[Node | None] = []
+    if guard.kind in CHOICES:
+        arms = arms_of(guard)
+    elif guard.operator in ("&&", "and", "||", "or") and guard.parent.kind in (*SEQUENCES, *METHODS):
+        arms = [guard.parts[-1]]
+    if any(each and (each.holds(node) or raises(each)) for each in arms):
         return False
-    return all(map(_is_idle, before)) and _is_all_the_work(view, entries)
+    busy = [each for each in arms if each and not is_quiet(each)]
+    return bool(busy) and all(_demands(facts_at(each), node, view) for each in busy)
 
 
-def _is_all_the_work(view: View, entries: Collection[Method]) -> bool:
-    if view.caller is None:
-        return view.frame.method in entries
-    call, outer = view.caller
-    before, statement, after = _around(call, outer.frame.method)
-    return statement is call and all(map(_is_idle, (*before, *after))) and _is_all_the_work(outer, entries)
+def _is_all_the_work(
+    guard: Node, view: View, work: Work, is_left: bool, only_its_block: bool = False
+) -> bool:
+    """Whether nothing is done on the way to it. Nor after it, unless that code `is_left`."""
+    for inner in guard.outwards():
+        above = inner.parent
+        if inner.kind in (*METHODS, *BLOCKS) and work.is_all_in(inner):
+            return True
+        if inner.kind in (*METHODS, *HANDLERS) or (inner.role == "condition" and not is_left):
+            return False
+        if above.kind in CHOICES and view.reads.is_asked_for:
+            return False
+        if above.kind in SEQUENCES:
+            before = [each for each in steps_of(above) if each.end <= inner.start]
+            after = [each for each in steps_of(above) if each.start >= inner.end and not is_left]
+            if not (all(map(is_idle, before)) and all(map(is_quiet, after))):
+                return False
+        elif inner.kind in BLOCKS:
+            is_left &= not only_its_block
+        elif not (is_left or _only_runs(above, inner)):
+            return False
+    return False
 
 
-def _around(node: Node, method: Method | None) -> tuple[list[Node], Node | None, list[Node]]:
-    """The statement of the method that holds it, between the others."""
-    statements = [each for each in method.node.statements if each.kind not in HANDLERS] if method else []
-    for index, each in enumerate(statements):
-        if each.holds(node):
-            return statements[:index], each, statements[index + 1 :]
-    return [], None, []
+def _only_runs(outer: Node, inner: Node) -> bool:
+    """Whether it does nothing of its own with what the inner code gives."""
+    is_a_branch = outer.kind in (*CHOICES, "when", "in_clause", *METHODS, *BLOCKS)
+    return is_a_branch or (outer.operator in ("&&", "and") and inner.role == "right")
 
 
-def _gives_up(code: Node) -> bool:
+def _aborts(code: Node) -> bool:
+    """As a callback does to keep the job from running."""
+    return code.name == "throw" and [text_of(each) for each in code.arguments] == ["abort"]
+
+
+def _returns(code: Node) -> bool:
+    return code.kind == "return" and _gives_up(code)
+
+
+def _skips(code: Node) -> bool:
+    return code.kind == "next" and _gives_up(code)
+
+
+def _gives_up(exit: Node) -> bool:
     """A branch that does something first is another way to do the job."""
-    if code.kind != "return" or not all(
-        each.text in ("nil", "false") or is_logging(each) for each in code.arguments
-    ):
-        return False
-    return code.parent.kind not in SEQUENCES or all(
-        each is code or is_logging(each) for each in code.parent.parts
-    )
-
-
-def _is_idle(code: Node) -> bool:
-    if code.kind in (*CONDITIONALS, *SEQUENCES):
-        return all(_is_idle(each) for each in code.parts if each.role != "condition")
-    return code.kind in ASSIGNMENTS or is_logging(code) or raises(code) or _gives_up(code)
+    return is_quiet(exit.parent if exit.parent.kind in SEQUENCES else exit)

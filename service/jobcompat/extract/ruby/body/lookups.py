@@ -12,11 +12,10 @@ from jobcompat.extract.ruby.body.conditions import (
     is_a_test,
     raising_guard,
 )
-from jobcompat.extract.ruby.body.drops import drops_the_job
 from jobcompat.extract.ruby.body.members import looped_over
 from jobcompat.extract.ruby.body.places import index_in, index_picked
 from jobcompat.extract.ruby.body.reads import Reads
-from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
+from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, Fallback, View
 from jobcompat.extract.ruby.signatures import as_json
 from jobcompat.formats.call.outline import ANY_CASE
 from jobcompat.values import MISSING
@@ -28,6 +27,8 @@ _ASKING = ("key?", "has_key?", "include?", "member?")
 _BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *TESTING)
 _KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "except")
 _ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
+_FALLBACKS: dict[str, Fallback] = {"true": "true", "false": "false"}
+_FALLBACKS |= {"[]": "empty", "{}": "empty", '""': "empty", "''": "empty"}
 # The value is the name of a class.
 _RESOLVING = ("constantize", "safe_constantize")
 
@@ -153,7 +154,8 @@ def _listed(tracer: "Tracer", call: Node, view: View) -> None:
             inner.fails_without(guard)
         elif call.name in _ASKING:
             inner.reads.need.is_tested = True
-            inner.reads.drops_the_job |= drops_the_job(call, inner, tracer.entries)
+            tracer.note_a_drop(call, inner)
+            inner.reads.is_asked_for = True
     if call.name == "slice":
         _sliced(tracer, call, view, found)
     elif call.name == "assert_valid_keys" and not view.reads.is_handed_on:
@@ -182,7 +184,9 @@ def defaulted(tracer: "Tracer", fallback: Node, view: View) -> View:
     values = tracer.evaluator.values(fallback, view.frame)
     if len(values) == 1 and (fixed := as_json(values[0])) is not MISSING:
         view.reads.defaults.append(fixed)
-    return view if fallback.kind == "nil" else view._replace(is_present=True)
+    if fallback.kind == "nil" or (view.is_present and view.fallback != "false"):
+        return view
+    return view._replace(is_present=True, fallback=_FALLBACKS.get(fallback.text, ""))
 
 
 def tested(tracer: "Tracer", node: Node, view: View) -> bool:

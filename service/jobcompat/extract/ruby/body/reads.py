@@ -61,6 +61,10 @@ class Failure:
     def is_possible(self) -> bool:
         return self.surest > Certainty.PERHAPS and not self.is_guarded
 
+    def or_else(self, other: "Failure") -> "Failure":
+        """The surer of two in code that runs apart, so that a test in the one does not guard the other."""
+        return max(self, other, key=lambda each: (each.is_sure, each.is_possible))
+
 
 @dataclass(eq=False)
 class Reads:
@@ -76,6 +80,7 @@ class Reads:
     need: Failure = field(default_factory=Failure)  # Where the value is missing.
     use: Failure = field(default_factory=Failure)  # Where it is nil.
     drops_the_job: bool = False  # Where it is missing, the job ends before it has done anything.
+    is_asked_for: bool = False  # By `key?`, which tells a missing value from one that is false.
     closing: Certainty = Certainty.PERHAPS  # How surely it fails on a key that is not among `keys`.
     logged: set[bool] = field(default_factory=set)  # For each use, whether it goes to a logger.
     is_handed_on: bool = False
@@ -98,6 +103,24 @@ class Reads:
             self.places if index is None or index >= 0 else [each for each in self.places if each.is_sent]
         )
         return places[index] if index is not None and -len(places) <= index < len(places) else None
+
+    @property
+    def is_demanding(self) -> bool:
+        """Whether each job fails or is lost without the value, or without a key in it."""
+        return (
+            self.need.is_sure or self.drops_the_job or any(each.is_demanding for each in self.keys.values())
+        )
+
+    def add_needs(self, other: "Reads") -> None:
+        """Those of code that runs around the job. What that tests or converts says nothing of the job."""
+        self.need, self.use = self.need.or_else(other.need), self.use.or_else(other.use)
+        self.drops_the_job |= other.drops_the_job
+        self.logged |= other.logged
+        for names, each in other.keys.items():
+            self.key(names).add_needs(each)
+        if other.items:
+            self.items = self.items or Reads()
+            self.items.add_needs(other.items)
 
     def is_unpacked(self, names: list[str]) -> None:
         self.members |= {name: place for place, name in enumerate(names) if re.fullmatch(r"@?[a-z]\w*", name)}

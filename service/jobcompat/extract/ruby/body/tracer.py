@@ -28,11 +28,12 @@ from jobcompat.extract.ruby.analysis.variables import (
 )
 from jobcompat.extract.ruby.body import handovers, lookups
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
-from jobcompat.extract.ruby.body.drops import drops_the_job
+from jobcompat.extract.ruby.body.drops import drops_the_job, predicate_on
 from jobcompat.extract.ruby.body.libraries import formatted, passed_to_a_library
 from jobcompat.extract.ruby.body.places import takes_off
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
+from jobcompat.extract.ruby.body.work import Work
 
 _ARITHMETIC = ("+", "-", "*", "/", "<", ">", "<=", ">=")
 _DEEPEST = 60
@@ -40,15 +41,10 @@ _MOST_STEPS = 5000
 
 
 class Tracer:
-    """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way.
+    """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way."""
 
-    `entries` are the methods that are the whole job, so that it is lost where they return at once.
-    """
-
-    def __init__(
-        self, evaluator: Evaluator, resends: set[Node], run: CodeRun | None, entries: set[Method]
-    ) -> None:
-        self.evaluator, self.resends, self._run, self.entries = evaluator, resends, run, entries
+    def __init__(self, evaluator: Evaluator, resends: set[Node], run: CodeRun | None, work: Work) -> None:
+        self.evaluator, self.resends, self._run, self._work = evaluator, resends, run, work
         self.active: set[tuple[Node, object]] = set()
         self._steps = 0
 
@@ -104,10 +100,9 @@ class Tracer:
         """`node` gives the value."""
         self._steps += 1
         if is_checked(node):
-            view = view._replace(is_present=True)
+            view = view._replace(is_present=True, fallback="")
         elif guard := raising_guard(node):
             view.fails_on_nil(guard)
-        view.reads.drops_the_job |= drops_the_job(node, view, self.entries)
         view.reads.logged.add(is_in_a_log := is_logged(node))
         if is_in_a_log and node.role == "receiver" and _fails_on_nil(node.parent):
             view.fails_on_nil(node.parent)
@@ -117,8 +112,20 @@ class Tracer:
             view.reads.is_handed_on = True
             return
         self.active.add((node, view.reads))
+        self.note_a_drop(node, view)
         self._used(node, view)
         self.active.remove((node, view.reads))
+
+    def note_a_drop(self, node: Node, view: View) -> None:
+        """The test may be made here, and asked elsewhere, as that of `def wanted? = h["k"].present?` is."""
+        view.reads.drops_the_job |= drops_the_job(node, view, self._work)
+        if (predicate := predicate_on(node, view)) and (predicate[0], None) not in self.active:
+            test, fallback = predicate
+            answer = Reads(is_asked_for=view.reads.is_asked_for)
+            self.active.add((test, None))
+            self.follow(test, view.within(answer)._replace(is_present=True, fallback=fallback))
+            self.active.remove((test, None))
+            view.reads.drops_the_job |= answer.drops_the_job
 
     def _used(self, node: Node, view: View) -> None:
         above = node.parent

@@ -16,6 +16,7 @@ FINE_WITH_NIL: Final = (
     *("eql?", *COPYING),
 )
 Keys = Literal["as sent", "texts", "symbols", "any"]
+Fallback = Literal["", "true", "false", "empty"]
 # What each makes of the keys, and whether also of those further within.
 _CHANGES: Final[dict[str, tuple[Keys, bool]]] = {
     "symbolize_keys": ("symbols", False),
@@ -40,6 +41,7 @@ class View(NamedTuple):
     way: Certainty = Certainty.AT_ONCE
     caller: "tuple[Node, View] | None" = None
     is_present: bool = False  # Something has taken the place of a missing value.
+    fallback: Fallback = ""  # What that is, where a test can tell.
     is_fetched: bool = False  # The job has failed by now, if its key is missing.
     is_filtered: bool = False  # It is a list that has lost its nils.
     fields: tuple[str, ...] = ()  # It has become a Struct, with a method for each of these keys, or for `*`.
@@ -90,6 +92,10 @@ class View(NamedTuple):
     def member(self) -> "View":
         self.reads.items = self.reads.items or Reads()
         return self.within(self.reads.items)._replace(is_present=self.is_filtered)
+
+    def only_member(self) -> "View":
+        self.reads.places = [Reads()]
+        return self.within(self.reads.places[0])
 
     def picked(self, index: int | None, node: Node) -> "View | None":
         """`node` gives, or is assigned, the argument at this place. None where there is none."""
