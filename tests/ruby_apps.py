@@ -1,9 +1,15 @@
 """Small Ruby apps with an edit in them, and the codes of the errors that edits give."""
 
+import pytest
+
 REJECTED, REMOVED, UNPROVEN = "PAYLOAD_REJECTED", "JOB_REMOVED", "UNPROVEN"
 RENAMED, QUEUE, NO_WORKER = "DEFAULT_DERIVED_JOB_ID_RENAME", "QUEUE_CHANGED", "NO_WORKER_READY"
 UNREAD = "FIELD_REMOVED"
 ON_SIDEKIQ = "\n--- config/application.rb\nconfig.active_job.queue_adapter = :sidekiq\n"
+
+
+def cases(*tables):
+    return [pytest.param(*change, id=name) for table in tables for name, change in table.items()]
 
 
 def sidekiq(body, call="1", more=""):

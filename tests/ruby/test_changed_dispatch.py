@@ -2,7 +2,7 @@
 
 import pytest
 
-from ruby_apps import UNPROVEN, active_job, sidekiq
+from ruby_apps import UNPROVEN, active_job, cases, sidekiq
 
 
 def dispatching(methods, sent="'ship', x", to="send(action"):
@@ -71,10 +71,8 @@ CALLS = {
     "or a keyword that is not": (active_job(BY_KEYWORDS, "'ship', a: x«→, c: y»"), UNPROVEN),
     "or a keyword that is": (active_job(BY_KEYWORDS, "'ship', a: x«→, b: y»"), ""),
 }
-KINDS = (DISPATCHED, ELSEWHERE, CALLS)
-CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES)
+@pytest.mark.parametrize(("source", "expected"), cases(DISPATCHED, ELSEWHERE, CALLS))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ruby_apps import NEW_KEY, ON_SIDEKIQ, REJECTED, UNPROVEN, UNREAD, active_job, sidekiq
+from ruby_apps import NEW_KEY, ON_SIDEKIQ, REJECTED, UNPROVEN, UNREAD, active_job, cases, sidekiq
 
 PERFORM = "def perform(a); end"
 SET, FIND = "job['shop'] = Current.shop", "Shop.find(job['shop'])"
@@ -82,7 +82,7 @@ IN_THE_ARGUMENTS = {
     ),
     "or may use more": (around("h = job['args'].pop\nuse(«→h['b']»)", "x", sending=APPENDING), ""),
 }
-CHANGES = IN_THE_ARGUMENTS | {
+BESIDE_THEM = {
     "middleware needs a new key": (chains(f"«→{SET}»", f"«→{FIND}»"), UNPROVEN),
     "or one that was sent": (chains(SET, f"«→{FIND}»"), ""),
     "or merged in": (chains("job.merge!('shop' => 1)", f"«→{FIND}»"), ""),
@@ -109,7 +109,7 @@ CHANGES = IN_THE_ARGUMENTS | {
 }
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES.values(), ids=CHANGES)
+@pytest.mark.parametrize(("source", "expected"), cases(IN_THE_ARGUMENTS, BESIDE_THEM))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected
 

@@ -11,6 +11,7 @@ from ruby_apps import (
     UNPROVEN,
     UNREAD,
     active_job,
+    cases,
     mailer,
     new_job,
     sidekiq,
@@ -313,10 +314,8 @@ VIEWS = {
         f"{UNREAD} {REJECTED}",
     ),
 }
-KINDS = (MAIL, VIEWS, SETTINGS, DELAYED, BATCHES)
-CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES)
+@pytest.mark.parametrize(("source", "expected"), cases(MAIL, VIEWS, SETTINGS, DELAYED, BATCHES))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

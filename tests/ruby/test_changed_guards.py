@@ -2,7 +2,7 @@
 
 import pytest
 
-from ruby_apps import NEW_KEY, REJECTED, UNPROVEN, active_job, reading, sidekiq
+from ruby_apps import NEW_KEY, REJECTED, UNPROVEN, active_job, cases, reading, sidekiq
 
 FIND = "box = Box.find_by(id: data['b'])\n"
 
@@ -134,10 +134,8 @@ CALLBACKS = {
     ),
     "or skips only its own work": (called_back(f"before_perform {{ |job| tell if {B} }}"), ""),
 }
-KINDS = (DROPPED, WRAPPED, FALLBACKS, SERVICES, CALLBACKS)
-CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES)
+@pytest.mark.parametrize(("source", "expected"), cases(DROPPED, WRAPPED, FALLBACKS, SERVICES, CALLBACKS))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

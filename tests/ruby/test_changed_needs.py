@@ -2,7 +2,7 @@
 
 import pytest
 
-from ruby_apps import NEW_KEY, REJECTED, UNPROVEN, UNREAD, active_job, reading, sidekiq
+from ruby_apps import NEW_KEY, REJECTED, UNPROVEN, UNREAD, active_job, cases, reading, sidekiq
 
 FIND = "box = Box.find_by(id: data['b'])\n"
 FOUND = {
@@ -119,16 +119,8 @@ NAMED = {
         "",
     ),
 }
-KINDS = (
-    NAMED,
-    DELEGATED,
-    TESTED,
-    OPTIONS,
-    FOUND,
-)
-CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES)
+@pytest.mark.parametrize(("source", "expected"), cases(NAMED, DELEGATED, TESTED, OPTIONS, FOUND))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

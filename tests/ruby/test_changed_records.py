@@ -8,6 +8,7 @@ from ruby_apps import (
     SERIALIZER,
     UNPROVEN,
     active_job,
+    cases,
     reading,
     sidekiq,
 )
@@ -100,10 +101,8 @@ TABLES = {
         "",
     ),
 }
-KINDS = (RECORDS, TABLES, SERIALIZERS)
-CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES)
+@pytest.mark.parametrize(("source", "expected"), cases(RECORDS, TABLES, SERIALIZERS))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

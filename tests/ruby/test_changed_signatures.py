@@ -13,6 +13,7 @@ from ruby_apps import (
     RENAMED,
     UNPROVEN,
     active_job,
+    cases,
     mailer,
     new_job,
     reading,
@@ -31,15 +32,6 @@ SIGNATURES = {
     "a keyword is required of Sidekiq": (sidekiq("def perform(a, «b→b:»); end", "1, b: 2"), REJECTED),
     "an id becomes a record": (
         active_job("def perform(«user_id→user»); end", "«user.id→user»"),
-        UNPROVEN,
-    ),
-    "a record becomes an id under one name": (
-        active_job("def perform(user) = «user→User.find(user)».greet", "«user→user.id»"),
-        UNPROVEN,
-    ),
-    "a record's class is renamed": (
-        "class PackJob < ActiveJob::Base; def perform(it); end; end\n"
-        "class «Box→Crate» < ApplicationRecord; def pack = PackJob.perform_later(self); end",
         UNPROVEN,
     ),
     "it takes records of one more class": (
@@ -366,10 +358,10 @@ FORMS = {
         "",
     ),
 }
-KINDS = (SIGNATURES, IDS, NEW_JOBS, OBSTACLES, COMPUTED, FORMS, SPLATS, HOOKS)
-CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES)
+@pytest.mark.parametrize(
+    ("source", "expected"), cases(SIGNATURES, IDS, NEW_JOBS, OBSTACLES, COMPUTED, FORMS, SPLATS, HOOKS)
+)
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

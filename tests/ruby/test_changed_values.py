@@ -9,6 +9,7 @@ from ruby_apps import (
     UNPROVEN,
     UNREAD,
     active_job,
+    cases,
     reading,
     sidekiq,
 )
@@ -415,10 +416,10 @@ STRUCTS = {
         UNPROVEN,
     ),
 }
-KINDS = (KEYS, NILS, UNSET_VALUES, CONDITIONS, SENT, NEEDS, STRUCTS)
-CHANGES = [pytest.param(*change, id=name) for table in KINDS for name, change in table.items()]
 
 
-@pytest.mark.parametrize(("source", "expected"), CHANGES)
+@pytest.mark.parametrize(
+    ("source", "expected"), cases(KEYS, NILS, UNSET_VALUES, CONDITIONS, SENT, NEEDS, STRUCTS)
+)
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

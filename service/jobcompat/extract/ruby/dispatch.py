@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jobcompat.extract.ruby.analysis.binding import bound, takes_keywords
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.invocation import SENDING, entered, invocations
+from jobcompat.extract.ruby.analysis.invocation import SENDING, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.records import objects_like
@@ -25,12 +25,13 @@ from jobcompat.extract.ruby.analysis.values import (
     root_of,
 )
 from jobcompat.extract.ruby.analysis.variables import occurrences
-from jobcompat.extract.ruby.body.callees import guessed_callees
+from jobcompat.extract.ruby.body.callees import callees_of
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.values import digest
 
 _SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
+_RESOLVING = ("constantize", "safe_constantize", "const_get")
 _DEEPEST = 5
 _MOST_FRAMES = 200
 
@@ -56,19 +57,24 @@ def dispatched_signatures(job: Job) -> Iterator[str]:
     for invoked in (each for call, frame in dispatches for each in invocations(evaluator, call, frame)):
         named = {each.name for each in sent if each.call is invoked.call} or {invoked.name}
         for name, method in _candidates(job, invoked) if "*" in invoked.name else ():
-            evaluator.program.note(method)
             is_possible = any(fnmatchcase(name, each) for each in named)
             carried: Carried = "sent" if name in named else "perhaps sent" if is_possible else "never sent"
-            outline = [
-                [each.kind, each.name, each.default and each.default.text] for each in method.parameters
-            ]
-            yield str(TypeHook(f"the signature of {name}", digest(outline)[:8], carried))
+            yield _signature(job, name, method, carried)
     for invoked in sent:
         methods = [method for _, method in _candidates(job, invoked)]
+        if _is_on_a_named_class(invoked.call.receiver):
+            methods = methods or list(callees_of(invoked, evaluator.program))
+            yield from (_signature(job, each.title, each, "perhaps sent") for each in methods)
         for passed in evaluator.passed_to(invoked) if methods else ():
             if not any(_fits(each, passed) for each in methods):
                 count = len(passed.gathered.items)
                 yield f"a call that does not fit {invoked.name} #{count}"
+
+
+def _signature(job: Job, name: str, method: Method, carried: Carried) -> str:
+    job.framework.program.note(method)
+    outline = [[each.kind, each.name, each.default and each.default.text] for each in method.parameters]
+    return str(TypeHook(f"the signature of {name}", digest(outline)[:8], carried))
 
 
 def _dispatches(evaluator: Evaluator, start: Frame, source: Method | None = None) -> Iterator[Dispatch]:
@@ -94,24 +100,36 @@ def _calls_in(method: Method, names: set[str]) -> Iterator[Node]:
 def _names_leading_to_one(program: Program) -> set[str]:
     """Those of the methods that may get to a dispatch. Most apps have few, so few calls are followed."""
     names: set[str] = set()
-    calls = [call for verb in SENDING for call in program.calls_of(verb) if _is_a_dispatch(call)]
+    starts = (call for verb in (*SENDING, *_RESOLVING) for call in program.calls_of(verb))
+    methods = dict.fromkeys(filter(None, map(program.method_around, starts)))
+    calls = [each for method in methods for each in method.node.walk() if _is_a_dispatch(each)]
+    own = {"super", *(each.name for each in calls)}
     for _ in range(_DEEPEST):
-        methods = filter(None, map(program.method_around, calls))
-        added = {"new" if each.name == "initialize" else each.name for each in methods} - names
+        around = filter(None, map(program.method_around, calls))
+        added = {"new" if each.name == "initialize" else each.name for each in around} - names
         names |= added
         calls = [call for name in added - {"perform"} for call in program.calls_of(name)]
-    return names | {"super", *SENDING} if names else names
+    return names | own if names else names
 
 
 def _is_a_dispatch(call: Node) -> bool:
-    return call.name in SENDING and any(each.kind in _SPREADS for each in call.arguments)
+    if not any(each.kind in _SPREADS for each in call.arguments):
+        return False
+    return call.name in SENDING or _is_on_a_named_class(call.receiver)
+
+
+def _is_on_a_named_class(receiver: Node | None) -> bool:
+    """As in `name.constantize.new.call(*args)`, also by way of variables."""
+    while receiver and receiver.name not in _RESOLVING:
+        steps = [each.parent for each in occurrences(receiver) if each.is_assigned]
+        earlier = [each.parts[-1] for each in steps if each.end <= receiver.start]
+        receiver = earlier[-1] if earlier else receiver.receiver
+    return receiver is not None
 
 
 def _frames_of(evaluator: Evaluator, call: Node, frame: Frame) -> Iterator[Frame]:
     for invoked in invocations(evaluator, call, frame):
-        target = entered(invoked)
-        callees = dict([target]) if target else guessed_callees(invoked, evaluator.program)
-        for method, owner in callees.items():
+        for method, owner in callees_of(invoked, evaluator.program).items():
             evaluator.program.note(method)
             yield from (Frame([owner], method, bound(method, each)) for each in evaluator.passed_to(invoked))
 
@@ -146,8 +164,16 @@ def _frames_sent(job: Job, method: Method) -> Iterator[Frame]:
 def _candidates(job: Job, invoked: Result) -> Iterator[tuple[str, Method]]:
     for receiver in objects_like(invoked.receiver, job.framework.program) or [invoked.receiver]:
         if isinstance(receiver, Class | Instance):
-            for name, method in receiver.namespace.methods(isinstance(receiver, Class)):
-                if fnmatchcase(name, invoked.name) and method is not job.method:
+            cls = receiver.namespace
+            # A mailer's class hands its actions to a new object, and `new` its arguments to `initialize`.
+            is_its_own = (
+                isinstance(receiver, Class)
+                and invoked.name != "new"
+                and not cls.inherits("ActionMailer::Base")
+            )
+            pattern = "initialize" if invoked.name == "new" else invoked.name
+            for name, method in cls.methods(is_its_own):
+                if fnmatchcase(name, pattern) and method is not job.method:
                     yield name, method
 
 

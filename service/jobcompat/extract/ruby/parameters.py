@@ -6,12 +6,13 @@ from functools import cached_property
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import EnqueueSite, Parameter
+from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.records import table_of_id, with_foreign_key
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
-from jobcompat.extract.ruby.body.conditions import Certainty
+from jobcompat.extract.ruby.body.conditions import STARTS, Certainty
 from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
@@ -38,6 +39,8 @@ class Parameters:
             for call in self._calls
         ]
         self._keys = keys_in(self._calls)
+        sent = (each for call in self._calls for each in (*call.args, *call.kwargs.values()))
+        self._texts = {text.removeprefix(":") for each in sent for text in Outline.of(each).texts or ()}
         self._resends = {call for calls in own for call in calls}
         self._run = job.framework.code_run(job)
         self._passed = [site.sending.passed for site in job.sites if site.calls not in own]
@@ -219,18 +222,26 @@ class Parameters:
             self._tracer().follow(node, view)
 
     def _tracer(self) -> Tracer:
-        return Tracer(self._framework.evaluator, self._resends, self._run, self._work)
+        return Tracer(self._framework.evaluator, self._resends, self._run, self._work, self._texts)
 
     @cached_property
     def _work(self) -> Work:
         job, evaluator = self._job, self._framework.evaluator
         frames = [Frame([job.receiver], job.method), *(each.frame for each in self._takers.found or ())]
+        frames += (Frame([job.receiver], each) for each in _left_to_heirs(job))
         entries = {each.method.node: each for each in frames if each.method}
         entries |= {each: evaluator.frame_at(each) for each in self._framework.code_around(job)}
         return Work(evaluator, entries)
 
     def _view(self, reads: Reads, frame: Frame) -> View:
         return View(reads, self._framework.encoding, frame)
+
+
+def _left_to_heirs(job: Job) -> Iterator[Method]:
+    """Such as the `execute` that a base class's `perform` runs, whatever else that does."""
+    for method in filter(None, map(job.cls.method, STARTS)):
+        if job.method and method.owner not in job.method.owner.ancestors and method.name != "initialize":
+            yield method
 
 
 def _is_spare(taker: Taker, reads: Reads) -> bool:

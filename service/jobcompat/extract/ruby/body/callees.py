@@ -1,5 +1,6 @@
 """The methods of the app's that a call may run, where its receiver or its name is not plain to see."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -20,8 +21,15 @@ from jobcompat.extract.ruby.analysis.values import (
 from jobcompat.extract.ruby.callers import is_distinct
 
 
-def guessed_callees(invoked: Result, program: Program) -> dict[Method, Value]:
-    """Each with its `self`."""
+def callees_of(invoked: Result, program: Program, texts: Collection[str] = ()) -> dict[Method, Value]:
+    """Each with its `self`. Where nothing is known of the name, it is taken to be among `texts`."""
+    if invoked.name != "*":
+        return dict([target]) if (target := entered(invoked)) else _guessed(invoked, program)
+    named = (replace(invoked, name=each) for each in sorted(texts) if each in program.methods)
+    return {method: owner for each in named for method, owner in callees_of(each, program).items()}
+
+
+def _guessed(invoked: Result, program: Program) -> dict[Method, Value]:
     receiver, name = invoked.receiver, invoked.name
     if isinstance(receiver, Class | Instance):
         own = (

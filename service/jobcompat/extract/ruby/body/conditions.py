@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import lru_cache
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from jobcompat.extract.ruby.analysis.namespaces import Method, Namespace
 from jobcompat.extract.ruby.analysis.presence import present_by
@@ -25,7 +25,7 @@ _FOR_ANYTHING = ("Exception", "StandardError")
 # By a method and what it gives, what its block gave for each member.
 _FOR_EACH = {("all?", True): True, ("none?", True): False, ("any?", False): False}
 # An object that is made in order to be run is run by one of these.
-_STARTS = ("initialize", "perform", "call", "run", "execute", "process")
+STARTS: Final = ("initialize", "perform", "call", "run", "execute", "process")
 
 
 class Certainty(IntEnum):
@@ -131,7 +131,7 @@ def is_a_guard(test: Node) -> bool:
 
 def reach_of(cls: Namespace, method: Method, within: frozenset[Method] = frozenset()) -> Certainty:
     """How surely one of an object's methods runs."""
-    if method.name in _STARTS:
+    if method.name in STARTS:
         return Certainty.ALWAYS
     calls = cls.calls_of(method.name) if len(within) < 3 else []
     ways = (

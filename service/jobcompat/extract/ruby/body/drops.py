@@ -1,9 +1,19 @@
 """The tests by which a job ends silently, before it has done anything."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from jobcompat.extract.ruby.analysis.presence import present_by
-from jobcompat.extract.ruby.analysis.syntax import BLOCKS, HANDLERS, METHODS, SEQUENCES, Node, raises, text_of
+from jobcompat.extract.ruby.analysis.syntax import (
+    BLOCKS,
+    HANDLERS,
+    LOOPS,
+    METHODS,
+    SEQUENCES,
+    Node,
+    raises,
+    text_of,
+)
 from jobcompat.extract.ruby.analysis.ways import (
     CHOICES,
     Fact,
@@ -14,7 +24,7 @@ from jobcompat.extract.ruby.analysis.ways import (
 )
 from jobcompat.extract.ruby.body.conditions import of_each_member
 from jobcompat.extract.ruby.body.views import Fallback, View
-from jobcompat.extract.ruby.body.work import Work, is_idle, is_quiet, steps_of
+from jobcompat.extract.ruby.body.work import Work, is_idle, is_quiet, may_work, steps_of
 
 # What each says of an empty list or text.
 _OF_AN_EMPTY = {"empty?": True, "blank?": True, "none?": True, "present?": False, "any?": False}
@@ -23,8 +33,7 @@ _PREDICATES = ("present?", "blank?", "nil?", "empty?", "any?", "none?", "include
 
 def drops_the_job(node: Node, view: View, work: Work) -> bool:
     """Where the value that this gives is missing."""
-    is_a_choice = node.operator in ("||", "or") and node.parts[-1].kind != "false"
-    if is_a_choice or (view.is_present and not view.fallback):
+    if not _may_be_missing(node, view):
         return False
     for guard in node.outwards():
         if guard.kind in METHODS:
@@ -40,9 +49,27 @@ def drops_the_job(node: Node, view: View, work: Work) -> bool:
     return False
 
 
+def gives_nothing(node: Node, view: View) -> bool:
+    """Whether its method returns nil or false where the value is missing."""
+
+    def is_such(code: Node) -> bool:
+        return code.kind == "return" and all(each.kind in ("nil", "false") for each in code.arguments)
+
+    around = takewhile(lambda each: each.kind not in METHODS, node.outwards())
+    return _may_be_missing(node, view) and any(
+        _demands(facts_past(each, is_such), node, view) for each in around
+    )
+
+
+def _may_be_missing(node: Node, view: View) -> bool:
+    """In a way that a test can tell. Of `a || b`, either will do."""
+    is_a_choice = node.operator in ("||", "or") and node.parts[-1].kind != "false"
+    return not is_a_choice and (not view.is_present or bool(view.fallback))
+
+
 def predicate_on(node: Node, view: View) -> tuple[Node, Fallback] | None:
     """The test of the value that is kept for later, and what it gives where the value is missing."""
-    if view.is_present and not view.fallback:
+    if not _may_be_missing(node, view):
         return None
     test = node
     while _is_a_predicate(test.parent) and test.role != "method":
@@ -61,26 +88,27 @@ def _is_a_predicate(code: Node) -> bool:
 
 
 def _demands(facts: Iterable[Fact], node: Node, view: View) -> bool:
-    """Whether one of them cannot hold where the value is missing."""
-    for test, holds in (each for fact in facts for each in (fact, *of_each_member(fact))):
-        if view.fallback == "true":
-            is_ruled_out = test is node and not holds
-        elif view.fallback == "empty":
-            is_ruled_out = test.receiver is node and _OF_AN_EMPTY.get(test.name) is (not holds)
-        else:
-            is_fine = view.fallback == "false" and (
-                test.name == "nil?" or test.text.endswith(("nil", "false"))
-            )
-            is_ruled_out = node in present_by(Fact(test, holds)) and not (is_fine and test is not node)
-        if is_ruled_out:
-            return True
-    return False
+    every = (each for fact in facts for each in (fact, *of_each_member(fact)))
+    return any(_is_ruled_out(each, node, view.fallback) for each in every)
+
+
+def _is_ruled_out(fact: Fact, node: Node, fallback: Fallback) -> bool:
+    """Whether it cannot hold where the value is missing, so that `node` gives `fallback`, or else nil."""
+    test, holds = fact
+    if fallback == "empty":
+        return test.receiver is node and _OF_AN_EMPTY.get(test.name) is (not holds)
+    if test.operator in ("==", "!=") and node in test.parts:
+        is_equal_then = any(each.kind == (fallback or "nil") for each in test.parts)
+        return is_equal_then != (holds == (test.operator == "=="))
+    if fallback == "true":
+        return test is node and not holds
+    return node in present_by(fact) and not (fallback and test.name == "nil?")
 
 
 def _holds_all_under(guard: Node, node: Node, view: View) -> bool:
     """Whether it does something, and nothing where the value is missing."""
-    if guard.operator == "&." and guard.receiver is node:
-        return not view.fallback and guard.parent.kind in (*SEQUENCES, *METHODS)
+    if guard.receiver and guard.parent.kind in (*SEQUENCES, *METHODS):
+        return _is_skipped(guard, node, view)
     arms: list[Node | None] = []
     if guard.kind in CHOICES:
         arms = arms_of(guard)
@@ -90,6 +118,16 @@ def _holds_all_under(guard: Node, node: Node, view: View) -> bool:
         return False
     busy = [each for each in arms if each and not is_quiet(each)]
     return bool(busy) and all(_demands(facts_at(each), node, view) for each in busy)
+
+
+def _is_skipped(call: Node, node: Node, view: View) -> bool:
+    """Whether this last of a chain of calls on the value does nothing where that is missing."""
+    chain = list(takewhile(lambda each: each is not call, node.outwards()))
+    if not chain or any(each.role != "receiver" for each in chain):
+        return False
+    if view.fallback == "empty":
+        return call.name in LOOPS or call.name.endswith(("_all", "_batches"))
+    return not view.fallback and (node.parent.operator == "&." or node.parent.name == "try")
 
 
 def _is_all_the_work(
@@ -108,6 +146,9 @@ def _is_all_the_work(
             before = [each for each in steps_of(above) if each.end <= inner.start]
             after = [each for each in steps_of(above) if each.start >= inner.end and not is_left]
             if not (all(map(is_idle, before)) and all(map(is_quiet, after))):
+                return False
+            # A last step under a condition mostly follows the work, where a guard comes ahead of it.
+            if not is_left and any(may_work(each) for each in before if not is_quiet(each)):
                 return False
         elif inner.kind in BLOCKS:
             is_left &= not only_its_block

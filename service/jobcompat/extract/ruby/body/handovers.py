@@ -1,22 +1,20 @@
-"""Which parameter of the app's own method, or field of its Struct, gets a value that is passed."""
+"""Which parameter of the app's own method gets a value that is passed."""
 
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.binding import places, takes_keywords
-from jobcompat.extract.ruby.analysis.fields import Fields
 from jobcompat.extract.ruby.analysis.invocation import entered, invocations, struct_made_by
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import (
     Node,
     call_around,
-    text_of,
 )
-from jobcompat.extract.ruby.analysis.values import Frame, Result, Symbol, pattern_of
+from jobcompat.extract.ruby.analysis.values import Frame, Symbol
 from jobcompat.extract.ruby.analysis.variables import (
     Declared,
 )
-from jobcompat.extract.ruby.body import lookups
-from jobcompat.extract.ruby.body.callees import guessed_callees
+from jobcompat.extract.ruby.body import lookups, objects
+from jobcompat.extract.ruby.body.callees import callees_of
 from jobcompat.extract.ruby.body.conditions import Certainty
 from jobcompat.extract.ruby.body.views import View
 
@@ -26,14 +24,21 @@ if TYPE_CHECKING:
 _SPREADS = ("splat_argument", "hash_splat_argument", "forward_argument")
 
 
-def names_taking(tracer: "Tracer", call: Node, view: View) -> list[str]:
-    """Those of the positional parameters of the app's method, or of a Struct's fields."""
+def unpacked_by(tracer: "Tracer", call: Node, splat: Node, view: View) -> None:
+    """The value is a list, whose members go to the parameters of the app's method or a Struct's fields."""
     for invoked in invocations(tracer.evaluator, call, view.frame):
+        before = call.arguments.index(splat) - invoked.skipped
         if fields := struct_made_by(invoked):
-            return list(fields.nodes)
+            view.reads.is_unpacked(list(fields.nodes)[before:])
+            return
         if target := entered(invoked):
-            return [each.name for each in target[0].parameters if each.is_positional]
-    return []
+            takers = [each for each in target[0].parameters if each.is_positional][before:]
+            view.reads.is_unpacked([each.name for each in takers])
+            if splat is call.arguments[-1] and view.certainty_at(call) >= Certainty.PAST_A_RETURN:
+                view.reads.length = max(view.reads.length, sum(each.kind == "required" for each in takers))
+                is_open = any(each.kind == "rest" for each in target[0].parameters)
+                view.reads.most_items = None if is_open else len(takers)
+            return
 
 
 def splatted(tracer: "Tracer", splat: Node, view: View) -> None:
@@ -55,9 +60,12 @@ def enter(tracer: "Tracer", call: Node, view: View, place: int | str | None, cou
     targets = [(each, entered(each)) for each in invocations(tracer.evaluator, call, view.frame)]
     for invoked, target in targets:
         if fields := struct_made_by(invoked):
-            _into_a_struct(tracer, invoked, fields, view, place)
+            objects.into_a_struct(tracer, invoked, fields, view, place)
             continue
-        callees = dict([target]) if target else guessed_callees(invoked, tracer.evaluator.program)
+        if (form := objects.form_made_by(invoked)) and place in (0, None) and len(call.arguments) == 1:
+            objects.into_a_form(tracer, call, form, view)
+            continue
+        callees = callees_of(invoked, tracer.evaluator.program, tracer.texts)
         view.reads.is_handed_on |= target is None
         inner = view.at_most(view.certainty_at(call))
         if target is None or len(targets) > 1:
@@ -67,6 +75,8 @@ def enter(tracer: "Tracer", call: Node, view: View, place: int | str | None, cou
             caller = None if method.name == "initialize" else (call, view)
             there = inner._replace(frame=Frame([owner], method), caller=caller)
             _into(tracer, method, there, at, count - invoked.skipped)
+            if target and (name := objects.reader_of(method, at)):
+                tracer.aside(call, view.held_in(name)._replace(fields=(name,)))
 
 
 def _into(tracer: "Tracer", method: Method, view: View, place: int | str | None, count: int) -> None:
@@ -81,26 +91,16 @@ def _into(tracer: "Tracer", method: Method, view: View, place: int | str | None,
         _spread(tracer, method, view)
     else:
         view.reads.is_handed_on = True
+        for gathering in _gathering(method):
+            if gathering.node.kind == "identifier":
+                tracer.aside(gathering.node, view.held_in(place))
 
 
-def _into_a_struct(
-    tracer: "Tracer", invoked: Result, fields: Fields, view: View, place: int | str | None
-) -> None:
-    """With `keyword_init`, a lone hash of either kind of key serves as keywords."""
-    call, cls = invoked.call, pattern_of(invoked.receiver)
-    is_a_hash = place == 0 and len(call.arguments) == 1 and fields.takes_a_hash
-    if not (place is None or is_a_hash):
-        view.reads.is_handed_on = True
-        return
-    tracer.evaluator.program.footprint.called.add(cls.rpartition("::")[2])
-    view = view._replace(keys="any", fields=tuple(fields.nodes))
-    stated = {text_of(each["key"]) for each in call.arguments if each.kind == "pair"}
-    for name in fields.nodes:
-        inner = view.at(Symbol(name))
-        if fields.are_required and name not in stated:
-            inner.fails_without(call)
-    view.reads.closing = max(view.reads.closing, view.certainty_at(call))
-    tracer.follow(call, view)
+def _gathering(method: Method) -> list[Declared]:
+    """The parameter that gets the keywords which have none of their own."""
+    if takes_keywords(method.parameters):
+        return [each for each in method.parameters if each.kind == "keywords"]
+    return [each for each in method.parameters if each.is_positional][-1:]
 
 
 def _by_position(tracer: "Tracer", method: Method, view: View, place: int, count: int) -> None:
@@ -127,17 +127,16 @@ def _relay(tracer: "Tracer", calls: list[Node], view: View, place: int | str | N
 def _spread(tracer: "Tracer", method: Method, view: View) -> None:
     """A caller may pass some of the keywords itself."""
     is_alone = not view.caller or not any(each.kind == "pair" for each in view.caller[0].arguments)
-    others = [each for each in method.parameters if each.kind == "keywords"]
+    others = _gathering(method)
     for each in method.parameters:
         if each.kind == "keyword":
             inner = view.at(Symbol(each.name))
-            if each.default:
+            may_lack = not (view.held or each.name in dict(view.filled))
+            if may_lack and each.default:
                 inner = lookups.defaulted(tracer, each.default, inner)
-            elif is_alone:
+            elif may_lack and is_alone:
                 inner.reads.need.add(each.node, view.way)
             tracer.parameter(each, inner)
-    if not takes_keywords(method.parameters):
-        others = [each for each in method.parameters if each.is_positional][-1:]
     for each in others:
         tracer.parameter(each, view)
     if not others and takes_keywords(method.parameters):

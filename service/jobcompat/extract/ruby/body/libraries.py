@@ -7,8 +7,9 @@ from jobcompat.extract.ruby.analysis.builtins import MERGING
 from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
 from jobcompat.extract.ruby.analysis.records import table_named, table_queried
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, text_of
-from jobcompat.extract.ruby.analysis.values import Hash, Symbol, pattern_of
+from jobcompat.extract.ruby.analysis.values import Hash, Literal, Symbol, pattern_of
 from jobcompat.extract.ruby.body.conditions import Certainty
+from jobcompat.extract.ruby.body.lookups import filled_from
 from jobcompat.extract.ruby.body.reads import Lookup, Reads
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.encoding import Encoding
@@ -27,6 +28,7 @@ _OWN_KEYS = (ID, "uuid", "guid", "slug")
 _ONE_OF = ("first", "last", "take")
 _FAILING_ON_NIL = (
     "find",
+    "URI",
     "Integer",
     "Float",
     "BigDecimal",
@@ -37,7 +39,7 @@ _FAILING_ON_NIL = (
     "strict_decode64",
 )
 # The value is the name of a class or a method.
-_DISPATCHING = (*SENDING, "const_get")
+_DISPATCHING = (*SENDING, "const_get", "method")
 
 
 def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View) -> bool:
@@ -46,6 +48,7 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
         # It makes a list of one value, so the job takes both.
         view.reads.is_asked_its_kind = True
         view.reads.conversions.add("Array")
+        tracer.derived(call, view, "empty")
     name, receiver = call.name, call.receiver
     owner = receiver.text.rpartition("::")[2] if receiver else ""
     if owner in ("JSON", "Oj") and name in ("parse", "load", "decode"):
@@ -54,14 +57,14 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
         decoded = View(view.reads.decoded, Encoding(False), view.frame, way=view.way, caller=view.caller)
         is_symbolized = any("symbol" in each.text and "true" in each.text for each in call.arguments[1:])
         tracer.follow(call, (is_symbolized and decoded.changed_by("deep_symbolize_keys")) or decoded)
-    elif owner == "HashWithIndifferentAccess":
+    elif owner == "HashWithIndifferentAccess" or (owner, name) == ("Parameters", "new"):
         tracer.follow(call, view.changed_by("with_indifferent_access") or view)
     elif name in ("format", "sprintf") and call.arguments[1:] == [argument] and argument.kind != "pair":
         return formatted(tracer, call.arguments[0], view)
     elif owner == "OpenStruct":
         tracer.follow(call, view._replace(keys="any", fields=("*",), is_present=True))
     elif name in MERGING[:2] and argument.kind != "pair":
-        tracer.follow(call, view._replace(way=Certainty.PERHAPS))
+        tracer.follow(call, filled_from(tracer, receiver or call, view, are_defaults=True))
     elif (
         name in ("[]", "fetch") and receiver and receiver.kind in CONSTANTS and argument is call.arguments[0]
     ):
@@ -69,9 +72,15 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
             is_known = isinstance(table, Hash) and not table.others
             keys = table.entries if isinstance(table, Hash) else ()
             view.reads.cases |= {case for key in keys for case in view.cases(key)} if is_known else {ANY_CASE}
+            if is_known and Literal(None) not in keys:
+                _taken_from_a_table(tracer, call, view)
     else:
         if name in _DISPATCHING and argument is call.arguments[0]:
             view.reads.cases.add(ANY_CASE)
+            if not name.startswith("try") and (receiver is None or name != "send"):
+                view.fails_on_nil(call)
+        elif owner == "File" and argument is call.arguments[0] and argument.kind != "pair":
+            view.fails_on_nil(call)
         elif name in _CONVERTING and receiver:
             view.reads.conversions.add(name)
         elif finder := _FINDING.fullmatch(name):
@@ -79,6 +88,10 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
             _queried(tracer, call, column, view)
             if column in _OWN_KEYS and (record := _record_or_nil(call)):
                 _found_by(tracer, record, view)
+            elif name in ("where", "exists?") and column.rpartition("_")[2] in _OWN_KEYS:
+                tracer.derived(call, view, "empty" if name == "where" else "false")
+        elif name == "cast":
+            tracer.derived(call, view, view.fallback or "false")
         is_the_id = name == "find_by!" and text_of(argument["key"]) in _OWN_KEYS
         if is_the_id or (name in _FAILING_ON_NIL and argument.kind != "pair"):
             view.fails_on_nil(call)
@@ -97,6 +110,13 @@ def formatted(tracer: "Tracer", template: Node, view: View) -> bool:
     return bool(keys) and all(keys)
 
 
+def _taken_from_a_table(tracer: "Tracer", call: Node, view: View) -> None:
+    if call.name == "[]":
+        _found_by(tracer, call, view)
+    elif len(call.arguments) == 1 and not call["block"]:
+        view.fails_on_nil(call)
+
+
 def _record_or_nil(query: Node) -> Node | None:
     if query.name == "where":
         return query.parent if query.role == "receiver" and query.parent.name in _ONE_OF else None
@@ -106,7 +126,7 @@ def _record_or_nil(query: Node) -> Node | None:
 def _found_by(tracer: "Tracer", record: Node, view: View) -> None:
     """No record has nil for its own key, so the job fails on that wherever it fails without the record."""
     found = Reads()
-    tracer.follow(record, view.within(found))
+    tracer.aside(record, view.within(found))
     view.reads.drops_the_job |= found.drops_the_job and not view.is_present
     if found.use.is_possible:
         view.at_most(found.use.surest).fails_on_nil(record)

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, plain_name
-from jobcompat.extract.ruby.analysis.syntax import Node, raises, text_of
-from jobcompat.extract.ruby.analysis.values import Class, Key, Symbol, members
+from jobcompat.extract.ruby.analysis.syntax import Node, call_around, raises, text_of
+from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, Values, members
+from jobcompat.extract.ruby.analysis.ways import arms_of
 from jobcompat.extract.ruby.body.conditions import (
     Certainty,
     certainty_of,
@@ -27,8 +28,7 @@ _ASKING = ("key?", "has_key?", "include?", "member?")
 _BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *TESTING)
 _KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "except")
 _ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
-_FALLBACKS: dict[str, Fallback] = {"true": "true", "false": "false"}
-_FALLBACKS |= {"[]": "empty", "{}": "empty", '""': "empty", "''": "empty"}
+_RESPELLING = ("camelize", "camelcase", "classify", "underscore")
 # The value is the name of a class.
 _RESOLVING = ("constantize", "safe_constantize")
 
@@ -49,8 +49,12 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
         view.reads.is_asked_its_kind |= not is_a_guard(call)
         view.reads.conversions.update(each.text for each in call.arguments if each.text == "Array")
+    if name in ("to_i", "to_s") and (taker := call_around(call)) and taker.name == "find":
+        view.fails_on_nil(taker)  # No record has the id that nil becomes.
     if name in _RESOLVING:
         view.reads.cases.add(ANY_CASE)
+        if name == "constantize" and view.fallback:
+            view._replace(is_present=False).fails_without(call)
     if name in TESTING or call.operator == "&.":
         view.is_tested_by(call.parts[0])
         view = view._replace(is_present=view.is_present or call.operator == "&.")
@@ -58,19 +62,58 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
         view.fails_on_nil(call)
     if changed := view.changed_by(name):
         tracer.follow(call, changed)
-    elif name in ("[]", "fetch", "dig", "delete") and call.arguments:
+    elif name in ("[]", "fetch", "dig", "delete", "require") and call.arguments:
         _looked_up(tracer, call, view)
     elif name in (*_ASKING, "slice", "values_at", "fetch_values", "extract", "assert_valid_keys"):
         _listed(tracer, call, view)
     elif name in _KEEPING:
-        view = view._replace(is_present=True) if name in ("to_h", "to_a") else view
-        tracer.follow(call, view._replace(way=Certainty.PERHAPS) if name in DEFAULTING else view)
+        view = view.made_present() if name in ("to_h", "to_a") else view
+        for other in call.arguments if name in (*MERGING, *DEFAULTING) else ():
+            view = filled_from(tracer, other, view, are_defaults=name in DEFAULTING)
+        tracer.follow(call, view)
+    elif name in _RESPELLING:
+        view.reads.is_handed_on = True
+        tracer.derived(call, view, "")
     elif name in ("then", "yield_self", "tap") and block:
         tracer.block(block, view)
         view.reads.is_handed_on = True
     elif not looped_over(tracer, call, view) and name not in _BLIND:
         view.reads.is_handed_on = True
         view.reads.is_an_object |= view.encoding.keeps_symbols and name not in FINE_WITH_NIL
+
+
+def changed_in_place(tracer: "Tracer", call: Node, view: View) -> View:
+    """The value, once this call on it is done."""
+    name = plain_name(call)
+    if view.held and call.is_assigned and name == "[]":
+        is_replaced = any(map(view.held_under, _keys_in(tracer, call.parts[-1], view)))
+        return view._replace(held=None) if is_replaced else view
+    if not call.name.endswith("!"):
+        return view
+    for other in call.arguments if name in DEFAULTING else ():
+        view = filled_from(tracer, other, view, are_defaults=True)
+    return view.changed_by(name) or view
+
+
+def filled_from(tracer: "Tracer", other: Node, view: View, are_defaults: bool) -> View:
+    """The value, merged with another hash. Defaults that are not known may have any key."""
+    evaluator = tracer.evaluator
+    is_a_pair = other.kind in ("pair", "hash_splat_argument")
+    values = evaluator.hashes([other], view.frame) if is_a_pair else evaluator.values(other, view.frame)
+    hashes = [Hash().merged(each) for each in values]
+    entries = (item for each in hashes for item in each.entries.items())
+    filled = ((str(key.value), _fallback_of(entry.values) if are_defaults else "") for key, entry in entries)
+    view = view._replace(filled=(*view.filled, *filled))
+    return view.at_most(Certainty.PERHAPS) if are_defaults and any(each.others for each in hashes) else view
+
+
+def _fallback_of(values: Values) -> Fallback:
+    fixed = as_json(values[0]) if len(values) == 1 else MISSING
+    if fixed is True:
+        return "true"
+    if fixed is False or fixed is None:
+        return "false"
+    return "empty" if fixed in ([], {}, "") else ""
 
 
 def _picked(tracer: "Tracer", call: Node, view: View) -> None:
@@ -115,7 +158,11 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
     first, *others = call.arguments
     keys = _keys_in(tracer, first, view)
     for key in keys:
-        inner = view.within(view.reads.key((*_tried_before(tracer, call, view), *view.names(key))))
+        if held := view.held_under(key):
+            if not call.is_assigned:
+                tracer.follow(call, _dug(tracer, others, held) if call.name == "dig" else held)
+            continue
+        inner = view.under(key, (*_tried_before(tracer, call, view), *view.names(key)))
         if len(keys) > 1:
             inner = inner.at_most(Certainty.UNDER_A_CONDITION)
         if call.is_assigned:
@@ -129,7 +176,7 @@ def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
             inner = defaulted(
                 tracer, (fallback.statements or [fallback])[-1] if call["block"] else fallback, inner
             )
-        elif call.name == "fetch":
+        elif call.name in ("fetch", "require"):
             inner.fails_without(call)
             inner = inner._replace(is_fetched=True)
         tracer.follow(call, inner)
@@ -147,14 +194,14 @@ def _tried_before(tracer: "Tracer", call: Node, view: View) -> list[str]:
 
 def _listed(tracer: "Tracer", call: Node, view: View) -> None:
     found = [view.at(key) for node in call.arguments for key in _keys_in(tracer, node, view)]
-    for inner in found:
+    for inner in () if view.held else found:
         if call.name == "fetch_values":
             inner.fails_without(call)
         elif call.name in _ASKING and (guard := raising_guard(call)):
             inner.fails_without(guard)
         elif call.name in _ASKING:
             inner.reads.need.is_tested = True
-            tracer.note_a_drop(call, inner)
+            tracer.derived(call, inner, "false")
             inner.reads.is_asked_for = True
     if call.name == "slice":
         _sliced(tracer, call, view, found)
@@ -186,7 +233,7 @@ def defaulted(tracer: "Tracer", fallback: Node, view: View) -> View:
         view.reads.defaults.append(fixed)
     if fallback.kind == "nil" or (view.is_present and view.fallback != "false"):
         return view
-    return view._replace(is_present=True, fallback=_FALLBACKS.get(fallback.text, ""))
+    return view._replace(is_present=True, fallback=_fallback_of(values))
 
 
 def tested(tracer: "Tracer", node: Node, view: View) -> bool:
@@ -201,7 +248,10 @@ def tested(tracer: "Tracer", node: Node, view: View) -> bool:
             view.is_tested_by(node)
     elif above.kind == "case" and node.role == "value":
         patterns = (each for arm in above.parts if arm.kind == "when" for each in arm.parts)
-        _compared(tracer, [each.parts[0] for each in patterns if each.role == "pattern"], view)
+        values = [each.parts[0] for each in patterns if each.role == "pattern"]
+        _compared(tracer, values, view)
+        if raises(arms_of(above)[-1]) and not any(each.kind == "nil" for each in values):
+            view.fails_on_nil(above)
     elif above.kind in ("case_match", "match_pattern", "test_pattern") and node.role == "value":
         _matched(above, view)
     elif is_a_test(node):

@@ -90,6 +90,7 @@ class Reads:
     conversions: set[str] = field(default_factory=set)
     members: dict[str, int] = field(default_factory=dict)  # The value is a list that is unpacked into these.
     length: int = 0  # The job fails if that list is shorter.
+    most_items: int | None = None  # Or if it is longer.
     cases: set[str] = field(default_factory=set)
     lookups: set[Lookup] = field(default_factory=set)
     sent_tables: set[str] = field(default_factory=set)  # Those whose ids callers are seen to pass.
@@ -184,6 +185,7 @@ class Reads:
             STAND_IN: self._table and f"id of {self._table}",
             NAMES: self.members,
             "minItems": 0 if self.is_asked_its_kind else self.length,
+            "maxItems": None if self.is_asked_its_kind else self.most_items,
             CASES: sorted(self.cases),
             CONVERSION: self._conversion,
             HANDED_ON: self.is_handed_on and bool(self.keys),

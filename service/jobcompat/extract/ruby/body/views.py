@@ -46,6 +46,8 @@ class View(NamedTuple):
     is_filtered: bool = False  # It is a list that has lost its nils.
     fields: tuple[str, ...] = ()  # It has become a Struct, with a method for each of these keys, or for `*`.
     holders: tuple[Reads, ...] = ()  # It was dug out of these, and is nil where any of them is missing.
+    filled: tuple[tuple[str, Fallback], ...] = ()  # Something has been put under these of its keys.
+    held: "tuple[str, View] | None" = None  # It is the job's own, and holds the value under this name.
 
     def certainty_at(self, node: Node) -> Certainty:
         return min(self.way, certainty_of(node))
@@ -65,6 +67,10 @@ class View(NamedTuple):
         self.fails_without(node)
         if not self.is_present:
             self.reads.use.add(node, self.way)
+
+    def drops_the_job(self) -> None:
+        for reads in (*self.holders, self.reads):
+            reads.drops_the_job = True
 
     def is_tested_by(self, test: Node) -> None:
         if not raising_guard(test):
@@ -121,13 +127,41 @@ class View(NamedTuple):
         return self._replace(reads=Reads(places=places))
 
     def at(self, key: Key) -> "View":
-        return self.within(self.reads.key(self.names(key)))
+        if held := self.held_under(key):
+            return held
+        return self.under(key, self.names(key))
+
+    def under(self, key: Key, names: Names) -> "View":
+        """`names` are those under which the key may have been sent."""
+        inner, fallback = self.within(self.reads.key(names)), dict(self.filled).get(str(key.value))
+        return inner if fallback is None else inner._replace(is_present=True, fallback=fallback)
+
+    def held_in(self, name: str) -> "View":
+        """A hash or an object, with the value under this name."""
+        return self.within(Reads())._replace(held=(name, self))
+
+    def held_under(self, key: Key) -> "View | None":
+        if self.held is None or self.held[0] != key.value:
+            return None
+        inner = self.held[1].returned(self, self.way)
+        # With its nil gone, a default may take its place.
+        return (
+            inner.at_most(Certainty.PERHAPS) if self.is_filtered or key.value in dict(self.filled) else inner
+        )
+
+    def instead(self, fallback: Fallback) -> "View":
+        """Something that is made of the value, and is this where the value is missing."""
+        return self.within(Reads(is_asked_for=self.reads.is_asked_for))._replace(
+            is_present=True, fallback=fallback
+        )
 
     def changed_by(self, name: str) -> "View | None":
         if name not in _CHANGES:
             return None
         keys, is_deep = _CHANGES[name]
-        is_present = self.is_present or name == "to_s"
-        return self._replace(
-            keys=keys, inner_keys=keys if is_deep else self.inner_keys, is_present=is_present
-        )
+        view = self.made_present() if name == "to_s" else self
+        return view._replace(keys=keys, inner_keys=keys if is_deep else self.inner_keys)
+
+    def made_present(self) -> "View":
+        """By `to_a` or the like, which makes an empty one of nil."""
+        return self if self.is_present else self._replace(is_present=True, fallback="empty")

@@ -5,14 +5,25 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.invocation import entered, invocations
-from jobcompat.extract.ruby.analysis.syntax import HANDLERS, SEQUENCES, SYMBOLS, Node, is_logging, raises
+from jobcompat.extract.ruby.analysis.invocation import invocations
+from jobcompat.extract.ruby.analysis.syntax import (
+    CONSTANTS,
+    HANDLERS,
+    SEQUENCES,
+    SYMBOLS,
+    Node,
+    is_logging,
+    is_on_self,
+    raises,
+)
 from jobcompat.extract.ruby.analysis.values import Frame
 from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS, occurrences
 from jobcompat.extract.ruby.analysis.ways import CHOICES, arms_of
-from jobcompat.extract.ruby.body.callees import guessed_callees
+from jobcompat.extract.ruby.body.callees import callees_of
+from jobcompat.extract.ruby.body.conditions import STARTS
 
 _WRITING = re.compile(r"(?:create|update|save|destroy|insert|upsert|deliver|perform)(?:_\w+)?!?")
+_READING = re.compile(r"find|query|fetch|load|search|pars|first|last|take|_keys|merge", re.IGNORECASE)
 _REPORTING = re.compile(r"log_\w+|log|errors?|failure|success")
 _MONITORS = re.compile(r"Sentry|Raven|Bugsnag|Honeybadger|Rollbar|Airbrake|Stats[Dd]|statsd|ErrorTracking")
 _INERT = ("nil", "true", "false", "integer", "string", "self", "instance_variable", *SYMBOLS)
@@ -37,8 +48,7 @@ class Work:
         for definition, frame in found:
             calls = _sole_calls(definition["body"]) if len(found) < _MOST_METHODS else ()
             for invoked in (each for call in calls for each in invocations(self._evaluator, call, frame)):
-                target = entered(invoked)
-                callees = dict([target]) if target else guessed_callees(invoked, self._evaluator.program)
+                callees = callees_of(invoked, self._evaluator.program)
                 for method in (each for each in callees if each.node not in seen):
                     self._evaluator.program.note(method)
                     seen.add(method.node)
@@ -70,8 +80,17 @@ def is_idle(code: Node | None) -> bool:
     """Whether it at most prepares the work. An assignment is taken to, unless it is seen to write."""
     if code and code.kind in ASSIGNMENTS:
         return not any(each.kind == "call" and _WRITING.fullmatch(each.name) for each in code.walk())
+    if code and code.name.endswith(("_keys!", "merge!")):
+        return True
     inner = _branches(code)
     return is_quiet(code) if inner is None else all(map(is_idle, inner))
+
+
+def may_work(code: Node) -> bool:
+    """Whether it runs a service, or a method with `!`, that does not go by a finder's name."""
+    calls = (each for each in code.walk() if each.kind == "call")
+    named = (each for each in calls if each.name in STARTS or each.name.endswith("!"))
+    return any(not _READING.search(f"{each.parts[0].text.partition('(')[0]} {each.name}") for each in named)
 
 
 def is_quiet(code: Node | None) -> bool:
@@ -84,7 +103,9 @@ def is_quiet(code: Node | None) -> bool:
         return all(map(is_quiet, code.arguments if code.kind in ("return", "next") else code.parts))
     if code.kind == "identifier" and occurrences(code):
         return True
-    return bool(_REPORTING.fullmatch(code.name) or (code.receiver and _MONITORS.search(code.receiver.text)))
+    if code.receiver and _MONITORS.search(code.receiver.text):
+        return True
+    return bool(_REPORTING.fullmatch(code.name)) and (is_on_self(code) or code.parts[0].kind in CONSTANTS)
 
 
 def _branches(code: Node | None) -> Iterable[Node | None] | None:
