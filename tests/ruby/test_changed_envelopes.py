@@ -64,6 +64,10 @@ IN_THE_ARGUMENTS = {
         around("h = job['args'].last\nuse(h['b']) if h.is_a?(Hash)", "x«→, y»", "def perform(a, b = 1); end"),
         "",
     ),
+    "nor is its first hash Active Job's": (
+        around("job['args'][0].fetch('job_class') if job['wrapped']", "«→a: x»", "def perform(h = {}); end"),
+        "",
+    ),
     "it needs one within Active Job's hash": (
         around(f"«→{WRAPPED_B}.upcase»", "{a: x«→, b: y»}", "def perform(h); end", active_job) + ON_SIDEKIQ,
         REJECTED,

@@ -62,7 +62,13 @@ WRAPPED = {
     "a block is left": (wrapped("with_lock do\nnext unless data['b']"), UNPROVEN),
     "and the job goes on": (wrapped("with_lock do\nnext unless data['b']", "end\nship"), ""),
     "its one line gets a condition": (reading("use(data['a'])«→ if data['b']»", NEW_KEY), UNPROVEN),
-    "also by `&&`": (reading("«→data['b'] && »use(data['a'])", NEW_KEY), UNPROVEN),
+    "each of its lines does": (
+        reading("ship«→ if data['b']»\nuse(data['a'])«→ if data['b']»", NEW_KEY),
+        UNPROVEN,
+    ),
+    "or each gets another": (reading("ship«→ if data['b']»\nuse«→ if data['a']»", NEW_KEY), ""),
+    "only a check comes first": (wrapped("authorize(user)\nif data['b']"), UNPROVEN),
+    "the condition is ahead of `&&`": (reading("«→data['b'] && »use(data['a'])", NEW_KEY), UNPROVEN),
     "or by `&.`": (reading("«Box→Box.find_by(id: data['b'])&».ship(data['a'])", NEW_KEY), UNPROVEN),
     "only a log line does": (reading("n = Pack.call\n«→logger.info(n) if data['b']»", NEW_KEY), ""),
     "a new argument is the condition": (

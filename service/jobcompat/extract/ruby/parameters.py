@@ -158,7 +158,7 @@ class Parameters:
         """What the job reads of an argument, with what middleware does.
 
         Middleware serves all jobs. So what it reads under a condition is taken to be meant for those
-        that have a hash there.
+        that have a hash there, and what it needs for those that send such a key.
         """
         arounds = [Reads(is_sent=each.is_sent, ends_a_call=each.ends_a_call) for each in places]
         arounds += [Reads()] if keywords else []
@@ -173,9 +173,13 @@ class Parameters:
             view.reads.places = arounds
             self._tracer().follow(node, message)
         for index, (read, around) in enumerate(zip(places, arounds, strict=False)):
-            if around.is_demanding or (around.keys and (read.keys or self._is_sent_a_hash(index))):
-                read.name = read.name or "_"
-                yield read, around
+            if not (around.is_demanding or (around.keys and (read.keys or self._is_sent_a_hash(index)))):
+                continue
+            read.name = read.name or "_"
+            is_meant = around.is_demanding or any(
+                name in self._keys for names in around.keys for name in names
+            )
+            yield read, around if is_meant else Reads({names: Reads() for names in around.keys})
         for names, around in arounds[-1].keys.items() if keywords else ():
             yield from ((keywords[name], around) for name in names if name in keywords)
 

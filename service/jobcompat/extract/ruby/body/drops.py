@@ -143,8 +143,9 @@ def _is_all_the_work(
         if above.kind in CHOICES and view.reads.is_asked_for:
             return False
         if above.kind in SEQUENCES:
-            before = [each for each in steps_of(above) if each.end <= inner.start]
-            after = [each for each in steps_of(above) if each.start >= inner.end and not is_left]
+            steps = [each for each in steps_of(above) if is_left or not _have_one_condition(each, guard)]
+            before = [each for each in steps if each.end <= inner.start]
+            after = [each for each in steps if each.start >= inner.end and not is_left]
             if not (all(map(is_idle, before)) and all(map(is_quiet, after))):
                 return False
             # A last step under a condition mostly follows the work, where a guard comes ahead of it.
@@ -155,6 +156,13 @@ def _is_all_the_work(
         elif not (is_left or _only_runs(above, inner)):
             return False
     return False
+
+
+def _have_one_condition(step: Node, guard: Node) -> bool:
+    """So the one is skipped where the other is."""
+    ours, theirs = guard["condition"], step["condition"]
+    is_alike = step.kind == guard.kind and not step["alternative"]
+    return is_alike and ours is not None and theirs is not None and ours.text == theirs.text
 
 
 def _only_runs(outer: Node, inner: Node) -> bool:

@@ -23,6 +23,7 @@ from jobcompat.extract.ruby.body.callees import callees_of
 from jobcompat.extract.ruby.body.conditions import STARTS
 
 _WRITING = re.compile(r"(?:create|update|save|destroy|insert|upsert|deliver|perform)(?:_\w+)?!?")
+_PREPARING = re.compile(r"(?:authorize|validate|ensure|assert)\w*!?|\w+_keys!|\w*merge!")
 _READING = re.compile(r"find|query|fetch|load|search|pars|first|last|take|_keys|merge", re.IGNORECASE)
 _REPORTING = re.compile(r"log_\w+|log|errors?|failure|success")
 _MONITORS = re.compile(r"Sentry|Raven|Bugsnag|Honeybadger|Rollbar|Airbrake|Stats[Dd]|statsd|ErrorTracking")
@@ -80,7 +81,7 @@ def is_idle(code: Node | None) -> bool:
     """Whether it at most prepares the work. An assignment is taken to, unless it is seen to write."""
     if code and code.kind in ASSIGNMENTS:
         return not any(each.kind == "call" and _WRITING.fullmatch(each.name) for each in code.walk())
-    if code and code.name.endswith(("_keys!", "merge!")):
+    if code and _PREPARING.fullmatch(code.name) and (is_on_self(code) or code.name.endswith("!")):
         return True
     inner = _branches(code)
     return is_quiet(code) if inner is None else all(map(is_idle, inner))
