@@ -35,7 +35,7 @@ def outline(schema):
     [
         ("p['a'], p.get('b'), p.pop('c'), p.pop('d', 0), 'e' in p", "", "a! b c! d e"),
         ("inner = p['a']\ninner['b']", "", "a!(b!)"),
-        ("p.get('a', {})['b']", "", "a(b!)"),
+        ("p.get('a', {})['b']", "", "a!(b!)"),
         ("if flag: p['a']\nelse: p['b']", "", "a b"),
         ("try: p['a']\nexcept KeyError: pass", "", "a"),
         ("try: p['a']\nfinally: pass", "", "a!"),

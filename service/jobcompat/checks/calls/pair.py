@@ -95,9 +95,10 @@ class Place:
 
     def and_within(self) -> Iterator["Place"]:
         yield self
-        if len(self.path) > _DEEPEST:
-            return
         values = [self.reader.uses, self.own.uses, *(each.value for each in self.sent)]
+        if len(self.path) > _DEEPEST:
+            # Only by its definitions can a schema contain itself.
+            values = [each for each in values if not each.definitions]
         steps: list[str | int] = sorted({key for value in values for key in value.keys})
         if any(value.items.schema for value in values):
             steps.append(0)

@@ -20,7 +20,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
     plain = (text for text in texts if not (TypeHook.of(text) or Choice.of(text)))
     if differing := sorted({*plain, *_differing_hooks(pair), *_differing_choices(pair)}):
         names = sorted({text.partition(" #")[0] for text in differing})
-        detail = f"`{'` and `'.join(names)}` differs, and it decides how jobs are named, encoded or stored"
+        detail = f"`{'` and `'.join(names)}` differs, and it decides how jobs are named, stored or read"
         yield Problem(UNPROVEN, (), detail, differing, help=CHECK_IT)
 
 

@@ -70,7 +70,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
     for place in pair.places:
         if changed := _changed_hooks(pair, place):
             what = "objects" if ANY_CASE in changed else f"a `{min(changed)}`"
-            detail = f"{place.shown} is JSON, in which the two releases write {what} by different code"
+            detail = f"{place.shown} is text, in which the two releases write {what} by different code"
             yield Problem(UNPROVEN, place.path, detail, (place.name, sorted(changed)), help=CHECK_IT)
 
 

@@ -10,7 +10,15 @@ from jobcompat.extract.python.analysis.calls import argument, as_dict
 from jobcompat.extract.python.analysis.classes import own_classes
 from jobcompat.extract.python.analysis.constants import constant, stand_in
 from jobcompat.extract.python.analysis.containers import entries, joined
-from jobcompat.extract.python.analysis.names import assigned, last_word, lineage, only, outside, values
+from jobcompat.extract.python.analysis.names import (
+    assigned,
+    last_word,
+    lineage,
+    only,
+    outside,
+    short_path,
+    values,
+)
 from jobcompat.extract.python.analysis.project import Function, opened, placed
 from jobcompat.values import MISSING, Json
 
@@ -24,6 +32,8 @@ _BASES = {
     "NamedTuple": "tuple",
 }
 _EMPTY_BASES = {"Generic", "ABC", "Protocol", "object", "GenericModel"}
+# Those of dataclasses-json and mashumaro.
+_EMPTY_BASES |= {"DataClassJsonMixin", "DataClassDictMixin", "DataClassJSONMixin", "DataClassORJSONMixin"}
 _DECORATORS = {"dataclass", "define", "frozen", "mutable"}
 _FIELDS = {"Field", "field"}
 BY_NAME = ("populate_by_name", "validate_by_name", "allow_population_by_field_name")
@@ -61,7 +71,7 @@ _RENAMES: dict[str | None, Callable[[str], str]] = {
 
 def kind_of(cls: ast.ClassDef) -> str | None:
     """None for a class whose fields are not known."""
-    bases = [each.rpartition(".")[2] for each in lineage(cls) if isinstance(each, str)]
+    bases = [_base_name(each) for each in lineage(cls) if isinstance(each, str)]
     is_record = any(name.rpartition(".")[2] in _DECORATORS for name in decorator_names(cls))
     return next((_BASES[base] for base in bases if base in _BASES), "record" if is_record else None)
 
@@ -81,7 +91,21 @@ def is_pydantic(cls: ast.ClassDef) -> bool:
 def foreign_bases(cls: ast.ClassDef) -> list[str]:
     """Those of other libraries, which may bring fields and options of their own."""
     bases = (each for each in lineage(cls) if isinstance(each, str))
-    return [base for base in bases if base.rpartition(".")[2] not in {*_BASES, *_EMPTY_BASES}]
+    return [base for base in bases if _base_name(base) not in {*_BASES, *_EMPTY_BASES}]
+
+
+def _base_name(base: str) -> str:
+    """Django Ninja's `Schema` is a model of pydantic's."""
+    return "BaseModel" if short_path(base) == "ninja.Schema" else base.rpartition(".")[2]
+
+
+def has_plain_keys(cls: ast.ClassDef) -> bool:
+    """Whether a library that writes and reads this dataclass has nothing to go by but its fields' names."""
+    marks = (each for own in own_classes(cls) for each in own.decorator_list)
+    is_renamed = any("letter_case" in keywords_of(each) for each in marks if isinstance(each, ast.Call))
+    is_renamed |= any("metadata" in field.options for field in fields_of(cls))
+    has_options = not members_of(cls).keys().isdisjoint(["Config", "dataclass_json_config"])
+    return kind_of(cls) == "record" and not (is_renamed or has_options or foreign_bases(cls))
 
 
 def calls_among(nodes: list[ast.expr] | list[ast.expr | None]) -> list[ast.Call]:

@@ -3,7 +3,9 @@
 import ast
 from collections.abc import Iterable
 
+from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import own_classes
+from jobcompat.extract.python.analysis.constants import stand_in
 from jobcompat.extract.python.analysis.names import Value, dotted, is_read, last_word, values
 from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.code_digests import digest, digest_of
@@ -59,3 +61,8 @@ def _is_edited(node: ast.AST) -> bool:
     above = parent(node)
     is_item = isinstance(above, ast.Subscript) and above.value is node and not isinstance(above.ctx, ast.Load)
     return is_item or not is_read(node) or last_word(above) in _EDITING
+
+
+def salt_of(call: ast.Call) -> str:
+    """What Django and itsdangerous sign with one salt cannot be read with another."""
+    return f" with the salt #{digest_of(stand_in(salt))}" if (salt := argument(call, "salt")) else ""

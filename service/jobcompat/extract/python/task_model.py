@@ -12,6 +12,7 @@ from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
 from jobcompat.extract.python.sent.key_words import words_in
 from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.shapes import keys_in
 from jobcompat.formats.call.outline import KIND, STAND_IN, WORDS, Outline
 from jobcompat.values import Json
 
@@ -97,7 +98,9 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
         return parameter
     model = parameter.type if task.codec.validates or task.codec.pickles else None
     parsed_as = keys_of(parameter.type) if task.codec.validates else None
-    return replace(parameter, uses=uses_of(node, parsed_as, model=model, is_plain=_gets_plain_data(task)))
+    has_keys = parameter.kind == "var-keyword" or any(map(keys_in, [parameter.type or {}, *given]))
+    uses = uses_of(node, parsed_as, model=model, is_plain=_gets_plain_data(task), has_keys=has_keys)
+    return replace(parameter, uses=uses)
 
 
 def _gets_plain_data(task: Task) -> bool:

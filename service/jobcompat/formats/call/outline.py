@@ -21,6 +21,7 @@ EITHER: Final = "x-either"
 BY_NAME: Final = "x-by-name"
 LOST: Final = "x-lost"
 TIME_FORMAT: Final = "time as "  # So starts the conversion of `strftime` and `strptime`.
+AS_A_DATE: Final = f"{TIME_FORMAT}%Y-%m-%d"
 ROWS: Final = "x-rows"
 KIND: Final = "x-kind"
 KINDS: Final = "x-kinds"
@@ -34,6 +35,7 @@ NOT_NONE_LATER: Final = "x-not-none-later"
 MAKERS: Final = "x-makers"
 OR_NONE: Final = "x-or-none"
 WORDS: Final = "x-words"
+NAMED: Final = "x-named"
 RELAYED: Final = "x-relayed"
 _OF_THE_USE = {
     "default",
@@ -54,6 +56,7 @@ _OF_THE_USE = {
     MAKERS,
     OR_NONE,
     WORDS,
+    NAMED,
     RELAYED,
 }
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
@@ -151,6 +154,10 @@ class Outline:
     @property
     def words(self) -> set[str]:
         return set(map(str, _part(self.schema, WORDS, list)))
+
+    @property
+    def named(self) -> set[str]:
+        return set(map(str, _part(self.schema, NAMED, list)))
 
     @property
     def rows(self) -> set[str]:

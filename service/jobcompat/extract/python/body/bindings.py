@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from jobcompat.extract.python.analysis.containers import Entries, entries, joined
 from jobcompat.extract.python.analysis.names import assigned, last_word, origins, outside
-from jobcompat.extract.python.analysis.project import Function, parent, scope_of
+from jobcompat.extract.python.analysis.project import Function, parent, placed, scope_of
 
 COPYING = {"builtins.dict", "builtins.list", "builtins.sorted", "copy.copy", "copy.deepcopy", "typing.cast"}
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
@@ -66,3 +67,16 @@ def _always_precedes(binding: ast.AST, around: list[ast.AST]) -> bool:
 def _ancestors(node: ast.AST) -> Iterator[ast.AST]:
     while not isinstance(node := parent(node), Function | ast.Module):
         yield node
+
+
+def merged_with(node: ast.AST) -> Entries | None:
+    """What else goes into `{**defaults, **node}` or `defaults | node`. None for any other use."""
+    match parent(node):
+        case ast.Dict(keys, items) as whole if node in items and keys[items.index(node)] is None:
+            pairs = [(key, item) for key, item in zip(keys, items, strict=True) if item is not node]
+            rest = placed(ast.Dict([key for key, _ in pairs], [item for _, item in pairs]), whole)
+            return joined(entries(rest))
+        case ast.BinOp(left, ast.BitOr(), right):
+            other = joined(entries(right if left is node else left))
+            return other if other.nodes else None
+    return None

@@ -9,13 +9,22 @@ from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import constant, text_pattern
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.instances import bound_method, class_of, with_self
-from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, origins, values
+from jobcompat.extract.python.analysis.names import (
+    COLLECTIONS,
+    last_word,
+    only,
+    origins,
+    outside,
+    references,
+    values,
+)
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent, placed
 from jobcompat.extract.python.class_fields import members_of
 from jobcompat.formats.call.outline import ANY_CASE
 
 # These find code by its name.
 _FINDING = ("getattr", "import_string", "import_module", "symbol_by_name", "get_model")
+_FINDING_A_FILE = ("call_command", "get_template", "render_template", "render_to_string")
 
 
 def told_apart(node: ast.AST) -> Iterator[str]:
@@ -28,6 +37,8 @@ def told_apart(node: ast.AST) -> Iterator[str]:
         case ast.Subscript(table, key, ast.Load()) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
             yield from (list(_members(table)) or _unknown(table, parent(node))) if key is node else ()
         case ast.Call(function, args) if last_word(function) in _FINDING and node in args[-2:]:
+            yield ANY_CASE
+        case ast.Call(function, [name, *_]) if last_word(function) in _FINDING_A_FILE and name is node:
             yield ANY_CASE
         case ast.FormattedValue() | ast.BinOp(op=ast.Add()) if _is_found_by(parent(node)):
             yield ANY_CASE
@@ -74,7 +85,25 @@ def dispatched(call: ast.Call) -> list[tuple[Function, ast.Call]]:
             found += (with_self(each, call) for each in members if isinstance(each, Function))
         case ast.Call() if (cls := class_of(call.func)) and (own := method(cls, "__call__")):
             found.append(with_self(own, call))
+        case ast.Attribute(signal, "send" | "send_robust" | "asend") if _is_a_signal(signal):
+            named = placed(ast.Call(call.func, [], call.keywords), call)
+            found += ((each, named) for each in _receivers(signal))
     return found
+
+
+def _is_a_signal(node: ast.expr) -> bool:
+    made = only(node)
+    return isinstance(made, ast.Call) and outside(made.func) in ("django.Signal", "blinker.signal")
+
+
+def _receivers(signal: ast.expr) -> Iterator[Function]:
+    """By `@receiver(signal)`, `@signal.connect` or `signal.connect(function)`."""
+    for use in (use for each in origins(signal) if isinstance(each, ast.Name) for use in references(each)):
+        mark = parent(parent(use)) if isinstance(parent(use), COLLECTIONS) else parent(use)
+        if isinstance(decorated := parent(mark), Function) and mark in decorated.decorator_list:
+            yield decorated
+        elif last_word(mark) == "connect" and (call := call_of(mark)):
+            yield from filter(None, map(plain_function, call.args[:1]))
 
 
 def handlers_by_key(looked_up: ast.expr) -> list[tuple[str, Function]]:

@@ -4,18 +4,21 @@ import ast
 import re
 
 from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.classes import method, own_classes
 from jobcompat.extract.python.analysis.constants import constant, enum_members, is_enum
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import last_word, only, outside
-from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.annotations import Codec, schema_of
-from jobcompat.extract.python.body.serializers import declared_keys
-from jobcompat.extract.python.class_fields import kind_of
+from jobcompat.extract.python.body.serializers import declared_keys, loaded_keys
+from jobcompat.extract.python.class_fields import fields_of, has_plain_keys, kind_of
+from jobcompat.extract.python.code_digests import digest, digest_of
+from jobcompat.formats.call.outline import STAND_IN
 from jobcompat.values import MISSING, Json
 
 _VALIDATING = ("model_validate", "parse_obj", "model_validate_json", "parse_raw")
 _ADAPTING = ("validate_python", "validate_json")
-_FROM_TEXT = ("model_validate_json", "parse_raw", "validate_json", "decode")
+_FROM_TEXT = ("model_validate_json", "parse_raw", "validate_json", "decode", "from_json")
 # Where each function of a library has the type.
 _CONVERTING = {
     "msgspec.convert": (1, "type"),
@@ -45,7 +48,9 @@ def parser_of(call: ast.Call, node: ast.AST) -> Json:
         return _constructed(cls, call, parsing) if is_spread else None
     model: ast.expr | None = None
     if isinstance(function, ast.Attribute) and function.attr == "load":
-        return declared_keys(owner) if (owner := class_of(function.value)) else None
+        return loaded_keys(call, function.value)
+    if isinstance(function, ast.Attribute) and function.attr in ("from_dict", "from_json"):
+        return _of_a_library(function)
     if isinstance(function, ast.Attribute) and function.attr in _VALIDATING:
         model = function.value
     elif isinstance(function, ast.Attribute) and function.attr in _ADAPTING:
@@ -93,6 +98,18 @@ def _constructed(cls: ast.ClassDef, call: ast.Call, parsing: Codec) -> Json:
     given = {*(keyword.arg for keyword in call.keywords), *(schema["properties"] if call.args else ())}
     schema["required"] = [name for name in schema.get("required", ()) if name not in given]
     return schema if kind == "model" else keys_of(schema, is_deep=False) | {"additionalProperties": False}
+
+
+def _of_a_library(parser: ast.Attribute) -> Json:
+    """`Record.from_dict(value)`, where the app has no such method."""
+    cls = class_of(parser.value)
+    if not cls or kind_of(cls) != "record" or method(cls, parser.attr):
+        return None
+    if has_plain_keys(cls):
+        return keys_of(_without_references(schema_of(parser.value, Codec(pickles=True))), is_deep=False)
+    fields = (each for own in own_classes(cls) for each in own.body if not isinstance(each, Function))
+    names = sorted(field.name for field in fields_of(cls))
+    return {STAND_IN: f"{parser.attr} #{digest_of([names, digest(*cls.decorator_list, *fields)])}"}
 
 
 def is_model(schema: Json) -> bool:

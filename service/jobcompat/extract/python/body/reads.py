@@ -49,6 +49,8 @@ class Reads:
         default_factory=set
     )  # The texts that the value is compared with, or looked up among.
     tried: set[str] = field(default_factory=set)  # These keys are also read with `.get`, or under a `try`.
+    # For each `.get` of the value, whether it has a default.
+    has_a_default: set[bool] = field(default_factory=set)
     names: dict[str, int] = field(default_factory=dict)  # What the body calls the item in each place.
     indexes: list[tuple[int, Way]] = field(default_factory=list)
     rows: set[str] = field(default_factory=set)
@@ -90,15 +92,18 @@ class Reads:
                 keys[name] = reads.schema(is_always) | keys.get(name, {})
             schema["properties"] = dict(sorted(keys.items()))
         needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
-        needed.update(
-            key for key, each in schema.get("properties", {}).items() if _fails_on_its_default(each)
-        )
+        properties = schema.get("properties", {})
+        needed.update(key for key, each in properties.items() if _fails_on_its_default(each))
+        # Where these are missing, the body goes on with None.
+        nones = [key for key, reads in self.keys.items() if reads.has_a_default == {False}]
+        needed.update(key for key in nones if NOT_NONE in properties[key])
         if required := sorted(needed - self.guarded):
             schema = {"type": "object"} | schema | {"required": required}
             if self.is_tested and not any(is_always(way) for _, way in self.parsers):
                 schema["type"] = ["object", "null"]
-        later = {key for key, way in needs if _may_fail_on(way)}
-        if later := later - needed - self.guarded - self.tried:
+        later = {key for key, way in needs if _may_fail_on(way)} - self.tried
+        later.update(key for key in nones if NOT_NONE_LATER in properties[key])
+        if later := later - needed - self.guarded:
             schema[NEEDED_LATER] = sorted(later)
         if self.cases:
             schema[CASES] = sorted(self.cases)
@@ -130,7 +135,9 @@ class Reads:
 
 
 def _fails_on_its_default(schema: Json) -> bool:
-    return NOT_NONE in schema and schema.get("default", MISSING) is None
+    if isinstance(default := schema.get("default", MISSING), dict):
+        return not default.keys() >= set(schema.get("required", ()))
+    return NOT_NONE in schema and default is None
 
 
 def _may_fail_on(way: Way) -> bool:

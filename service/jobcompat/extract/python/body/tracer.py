@@ -24,11 +24,13 @@ from jobcompat.extract.python.analysis.names import (
 )
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, placed
 from jobcompat.extract.python.analysis.reaching import family
-from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, reaching
-from jobcompat.extract.python.body.conditions import always_runs, ends_in_failure, is_tried
+from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, merged_with, reaching
+from jobcompat.extract.python.body.conditions import always_runs, is_tried
+from jobcompat.extract.python.body.demands import insists
 from jobcompat.extract.python.body.destructuring import matched, spread_by_position, unpacked
 from jobcompat.extract.python.body.dispatch import classes_by_key, dispatched, told_apart
 from jobcompat.extract.python.body.fallbacks import in_place_of_none
+from jobcompat.extract.python.body.models import stored_by
 from jobcompat.extract.python.body.parsers import (
     formatted_by,
     is_model,
@@ -46,8 +48,9 @@ from jobcompat.extract.python.body.treatments import (
     note_a_none,
     note_the_form,
 )
+from jobcompat.extract.python.body.words import words_around
 from jobcompat.extract.python.encodings import codec_digest
-from jobcompat.formats.call.outline import HANDED_ON
+from jobcompat.formats.call.outline import HANDED_ON, NAMED
 from jobcompat.values import MISSING, Json
 
 _LOOKING = {f"builtins.{name}" for name in ("len", "isinstance", "print", "repr", "str", "bool", "type")}
@@ -66,11 +69,13 @@ def uses_of(
     twins: Iterable[ast.arg] = (),
     model: Json = None,
     is_plain: bool = False,
+    has_keys: bool = False,
 ) -> Json:
     """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first.
 
     `twins` are parameters of other functions that get the same value. `model` is its type, where it
-    arrives as an object. One that `is_plain` is sure to arrive as no object of the app's.
+    arrives as an object. One that `is_plain` is sure to arrive as no object of the app's. One that `has_keys`
+    is seen to be sent as a dict, or with one in it.
     """
     siblings = (each for each in ast.iter_child_nodes(parent(parameter)) if isinstance(each, ast.arg))
     others = {
@@ -83,6 +88,8 @@ def uses_of(
             tracer.variable(each, Reads(keys=reads.keys, model=model), ())
     reads.defaults += in_place_of_none(parameter)
     schema = reads.schema(tracer.is_always)
+    if has_keys and (words := {word for use in tracer.unfollowed for word in words_around(use)}):
+        schema[NAMED] = sorted(words)
     # Keywords that nothing looks at are harmless, so for them it matters even where no key is known.
     is_keywords = getattr(parent(parameter), "kwarg", None) is parameter
     return schema | {HANDED_ON: True} if is_keywords and reads.is_handed_on else schema
@@ -102,6 +109,7 @@ class _Tracer:
     def __init__(self, others: set[ast.AST], is_plain: bool = False) -> None:
         """`others` are the uses of the task's other parameters."""
         self.payload: set[ast.AST] = set()
+        self.unfollowed: set[ast.AST] = set()
         self._others, self._is_plain = others, is_plain
         self._seen: set[tuple[ast.AST, int, bool, object]] = set()
         self._guesses: list[Reads] = []  # Kept, since `_seen` knows them by their address.
@@ -141,6 +149,7 @@ class _Tracer:
         is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
         if is_lost or not (self._use(node, reads, way) or logger_of(node)):
             reads.is_handed_on = True
+            self.unfollowed.add(node)
         self._depth -= 1
 
     def _part(self, node: ast.AST, reads: Reads, way: Way) -> None:
@@ -161,7 +170,7 @@ class _Tracer:
                 return spread_by_position(*found, above, reads, (*way, call))
             case ast.Attribute(_, name) if call := call_of(above):
                 return self._method(name, call, reads, way)
-            case ast.Compare(key, [ast.NotIn()]) if key is not node and _insists(above):
+            case ast.Compare(key, [ast.In() | ast.NotIn()]) if key is not node and insists(above):
                 names = self._keys(key, reads, is_guard=False)
                 reads.needs += ((name, (*way, above)) for name in names or ())
             case ast.Compare(key, [ast.In() | ast.NotIn()]) if key is not node:
@@ -176,9 +185,9 @@ class _Tracer:
             case ast.Assign([ast.Tuple() as parts]):
                 unpacked(parts, reads, (*way, above))
                 return False
-            case ast.Dict(keys, items) if node in items and keys[items.index(node)] is None:
-                reads.guarded.update(str(constant(key)) for key in keys if key)
-                self.follow(above, reads, way if keys.count(None) == 1 else (*way, None))
+            case ast.Dict() | ast.BinOp(op=ast.BitOr()) if others := merged_with(node):
+                reads.guarded.update(others.nodes)
+                self.follow(above, reads, (*way, None) if others.is_open else way)
             case ast.NamedExpr(variable):
                 self.variable(variable, reads, way)
                 follow(above, reads, way)
@@ -288,6 +297,7 @@ class _Tracer:
         names = self._keys(call.args[0], reads, is_guard=name == "setdefault")
         reads.tried.update(() if is_needed else names or ())
         for key in names or ():
+            reads.key(key).has_a_default.add(len(call.args) > 1 or bool(call.keywords))
             if is_needed:
                 reads.needs.append((key, (*way, call)))
             elif len(call.args) > 1 and (default := constant(call.args[1])) is not MISSING:
@@ -323,6 +333,9 @@ class _Tracer:
                     f"{each.arg} #{codec_digest(each.value)}" for each in call.keywords if each.arg in _HOOKS
                 )
             self.follow(call, reads, way)
+        elif schema := stored_by(call, node):
+            reads.parsers.append((schema, (*way, call)))
+            return False
         elif schema := parser_of(call, node):
             if parses_text(call):
                 reads.decoded = reads = reads.decoded or Reads()
@@ -395,8 +408,3 @@ class _Tracer:
 def _is_used_at_once(call: ast.Call) -> bool:
     """`p.get("k").lower()` fails without the key, as `p["k"]` does."""
     return isinstance(above := parent(call), ast.Attribute | ast.Subscript) and above.value is call
-
-
-def _insists(test: ast.Compare) -> bool:
-    """`if "key" not in value: raise`."""
-    return isinstance(statement := parent(test), ast.If) and ends_in_failure(statement.body)

@@ -6,16 +6,19 @@ import decimal
 import re
 import uuid
 
-from jobcompat.extract.python.analysis.calls import argument, call_around, call_of
+from jobcompat.extract.python.analysis.calls import argument, call_around, call_of, uses_of_result
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import LOGGING
 from jobcompat.extract.python.analysis.names import last_word, outside
 from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.times import kind_of_time
 from jobcompat.extract.python.body.conditions import ends_in_failure
+from jobcompat.extract.python.body.demands import numbers_demanded
 from jobcompat.extract.python.body.dispatch import numbers_told_apart, told_apart
 from jobcompat.extract.python.body.reads import Reads, Way
 from jobcompat.extract.python.body.rows import row_found_by
-from jobcompat.formats.call.outline import TIME_FORMAT
+from jobcompat.extract.python.encodings import salt_of
+from jobcompat.formats.call.outline import AS_A_DATE, TIME_FORMAT
 
 _CONVERTING = ("fromisoformat", "fromtimestamp", "strptime", "parse_datetime", "isoparse", "UUID", "Decimal")
 _DECODING = (
@@ -51,6 +54,8 @@ def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
     # `messages.info(…)` shows a person what it is given.
     reads.logged.add(bool((logger := logger_of(node)) and _LOGGER.fullmatch(last_word(logger))))
     reads.names |= numbers_told_apart(node)
+    if numbers := numbers_demanded(node):
+        reads.parsers.append(({"enum": numbers}, (*way, node)))
     if kinds := _kinds_for(node):
         reads.kinds.append((kinds, (*way, node)))
     note_a_none(node, reads, way)
@@ -77,8 +82,20 @@ def conversion_by(call: ast.Call) -> str:
     word = last_word(call.func)
     if word == "strptime" and isinstance(layout := constant(argument(call, 1) or call), str):
         return f"{TIME_FORMAT}{layout}"
+    if word == "fromisoformat" and outside(getattr(call.func, "value", call)) == "datetime.date":
+        return AS_A_DATE
     word = word.removeprefix("utc")
-    return word if word in _CONVERTING else ""
+    return word + _set_against(call) if word in _CONVERTING else ""
+
+
+def _set_against(parsed: ast.Call) -> str:
+    """A time with a zone cannot be compared with one that has none."""
+    for use in uses_of_result(parsed):
+        match parent(use):
+            case ast.BinOp(left, ast.Sub(), right) | ast.Compare(left, _, [right]):
+                if kind := kind_of_time(right if left is use else left):
+                    return f", against a {kind}"
+    return ""
 
 
 def _decoding_of(node: ast.AST) -> str:
@@ -92,7 +109,7 @@ def _decoding_of(node: ast.AST) -> str:
     if (call := call_around(node)) and node in call.args:
         name, word = outside(call.func), last_word(call.func)
         if (word in _DECODING or name.startswith("base64.")) and "json" not in name:
-            return name or word
+            return (name or word) + salt_of(call)
     return ""
 
 

@@ -5,7 +5,9 @@ import ast
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.names import last_word, outside
-from jobcompat.formats.call.outline import TIME_FORMAT
+from jobcompat.extract.python.analysis.times import DATE, kind_of_time
+from jobcompat.extract.python.encodings import salt_of
+from jobcompat.formats.call.outline import AS_A_DATE, TIME_FORMAT
 
 _CONVERSIONS = ("isoformat", "timestamp", "strftime", "total_seconds", "str")
 _ENCODING = ("dumps", "compress", "encrypt", "packb", "safe_dump", "serialize")
@@ -18,6 +20,8 @@ def conversion_by(call: ast.Call) -> str:
         return f"{TIME_FORMAT}{layout}"
     if isinstance(call.func, ast.Attribute) and word == "join":
         return f"join {separator!r}" if isinstance(separator := constant(call.func.value), str) else ""
+    if word == "isoformat" and (kind := kind_of_time(getattr(call.func, "value", call))):
+        return AS_A_DATE if kind == DATE else f"isoformat of a {kind}"
     if outside(call.func) == "time.time":
         return "timestamp"
     return word if word in _CONVERSIONS else ""
@@ -26,7 +30,8 @@ def conversion_by(call: ast.Call) -> str:
 def encoding_by(call: ast.Call) -> str:
     """The name of a function that wraps its first argument whole, as base64 or a compression does."""
     name, word = outside(call.func), last_word(call.func)
-    return name or word if call.args and (word in _ENCODING or name.startswith("base64.")) else ""
+    is_encoding = call.args and (word in _ENCODING or name.startswith("base64."))
+    return (name or word) + salt_of(call) if is_encoding else ""
 
 
 def template_of(text: ast.JoinedStr) -> str:

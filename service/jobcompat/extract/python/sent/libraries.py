@@ -18,6 +18,8 @@ from jobcompat.extract.python.analysis.project import (
     parent,
 )
 from jobcompat.extract.python.annotations import Codec, schema_of
+from jobcompat.extract.python.class_fields import has_plain_keys
+from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.default_hooks import branches_in
 from jobcompat.extract.python.sent.codings import conversion_by, encoding_by
 from jobcompat.extract.python.sent.forms import validated
@@ -28,7 +30,7 @@ from jobcompat.extract.shapes import (
     merged,
     text_of,
 )
-from jobcompat.formats.call.outline import CONVERSION, HOOKS, KIND, STAND_IN
+from jobcompat.formats.call.outline import ANY_CASE, CONVERSION, HOOKS, KIND, STAND_IN
 from jobcompat.values import Json
 
 DUMPING_METHODS = {"model_dump": "model_dump", "dict": "dict", "model_dump_json": "model_dump"}
@@ -37,7 +39,7 @@ _DUMPING = {
     **dict.fromkeys(["msgspec.to_builtins", "msgspec.encode"], "to_builtins"),
     "fastapi.jsonable_encoder": "model_dump",
 }
-_TO_TEXT = ("model_dump_json", "encode")
+_TO_TEXT = ("model_dump_json", "encode", "to_json")
 
 
 def made_by_a_library(call: ast.Call, known: Callable[[ast.AST], Json]) -> Json:
@@ -48,10 +50,12 @@ def made_by_a_library(call: ast.Call, known: Callable[[ast.AST], Json]) -> Json:
         return array_of(known(call.args[0]).get("items", {})) | {KIND: word}
     if name in ("json.dumps", "orjson.dumps") and call.args:
         hooks = {branch.name: branch.digest for branch in branches_in(call)}
-        return _as_json(known(call.args[0])) | ({HOOKS: hooks} if hooks else {})
+        return _as_json(known(call.args[0])) | _noted(hooks)
     if encoding := encoding_by(call):
         inner = known(call.args[0])
-        return text_of(inner.get("contentSchema", inner)) | {CONVERSION: encoding}
+        is_pickled = encoding.endswith("pickle.dumps") and STAND_IN in inner
+        hooks = {ANY_CASE: digest_of(inner[STAND_IN])} if is_pickled else inner.get(HOOKS, {})
+        return text_of(inner.get("contentSchema", inner)) | {CONVERSION: encoding} | _noted(hooks)
     if isinstance(function, ast.Attribute) and word in ("encode", "decode") and not name:
         return inner if "const" not in (inner := known(function.value)) and "enum" not in inner else {}
     if isinstance(function, ast.Attribute) and word == "dump" and (keys := validated(function.value)):
@@ -68,6 +72,11 @@ def made_by_a_library(call: ast.Call, known: Callable[[ast.AST], Json]) -> Json:
         # The rows of a Django query.
         keys = [*map(constant, call.args), *(keyword.arg for keyword in call.keywords)]
         return array_of(merged([entry(key, {}) for key in keys]))
+    elif isinstance(function, ast.Attribute) and word == "values_list" and call.args[1:]:
+        return array_of({"type": "array", "minItems": len(call.args), "maxItems": len(call.args)})
+    elif isinstance(function, ast.Attribute) and word in ("to_dict", "to_json") and not call.keywords:
+        cls = class_of(function.value)
+        schema = dump(function.value, "asdict", call, known) if cls and has_plain_keys(cls) else {}
     elif isinstance(only(function), ast.ClassDef):
         is_dict = (
             "properties" in (typed := schema_of(function, Codec(pickles=True))) and STAND_IN not in typed
@@ -78,6 +87,10 @@ def made_by_a_library(call: ast.Call, known: Callable[[ast.AST], Json]) -> Json:
     else:
         return {CONVERSION: conversion} if (conversion := conversion_by(call)) else {}
     return _as_json(schema) if word in _TO_TEXT else schema
+
+
+def _noted(hooks: Json) -> Json:
+    return {HOOKS: hooks} if hooks else {}
 
 
 def _as_json(content: Json) -> Json:

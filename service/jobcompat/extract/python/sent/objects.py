@@ -33,6 +33,14 @@ def dump(instance: ast.expr, word: str, call: ast.Call, known: Callable[[ast.AST
     return {}
 
 
+def field_names_in(loop: ast.comprehension) -> list[str]:
+    """Those that `for field in fields(instance)` goes through."""
+    match loop:
+        case ast.comprehension(_, ast.Call(function, [instance]), []) if last_word(function) == "fields":
+            return [field.name for field in fields_of(cls)] if (cls := class_of(instance)) else []
+    return []
+
+
 def _dump(
     cls: ast.ClassDef, instance: ast.expr, word: str, call: ast.Call, known: Callable[[ast.AST], Json]
 ) -> Json:

@@ -35,7 +35,7 @@ from jobcompat.extract.python.sent.nones import (
     unsure_of_none,
     without_none,
 )
-from jobcompat.extract.python.sent.objects import dump
+from jobcompat.extract.python.sent.objects import dump, field_names_in
 from jobcompat.extract.python.sent.variables import Options, held_at
 from jobcompat.extract.shapes import (
     EMPTY_LIST,
@@ -154,6 +154,8 @@ def _made(value: Value, seen: Seen) -> Options:
             return [{KIND: "set"}]
         case ast.JoinedStr() if template := template_of(value):
             return [{CONVERSION: template}]
+        case ast.DictComp(ast.Attribute(_, "name"), _, [loop]) if names := field_names_in(loop):
+            return [merged([entry(name, {}) for name in names])]
         case ast.DictComp(_, item):
             # The values of a map are outlined as the items of a list are.
             return [{"items": each["items"]} if (each := array_of(known(item, seen))) else {}]
