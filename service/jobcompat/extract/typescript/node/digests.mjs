@@ -11,6 +11,9 @@ export const digest = (value) => createHash("sha256").update(JSON.stringify(valu
 
 export const digestOf = (project, root) => digest(wordsOf(project, root).words);
 
+/** Of what some code does: with the methods that it calls, and without its types. */
+export const digestOfCode = (project, ...roots) => digest(roots.map((root) => wordsOf(project, root, true).words));
+
 /** For code that decides which values are taken: with the version of each library that it names. */
 export function versionedDigestOf(project, ...roots) {
   const found = roots.map((root) => wordsOf(project, root));
@@ -28,13 +31,13 @@ function versionOf(project, name) {
   return series ? `${packageOf(specifier)} ${series}` : undefined;
 }
 
-function wordsOf(project, root) {
+function wordsOf(project, root, isCode = false) {
   const names = [];
   const [words, numbers, todo] = [[], new Map(), [root]];
   const visited = new Set();
   while (todo.length) {
     const node = todo.pop();
-    if (visited.has(node) || ts.isModifier(node)) continue;
+    if (visited.has(node) || ts.isModifier(node) || (isCode && ts.isPartOfTypeNode(node))) continue;
     visited.add(node);
     const isName = ts.isIdentifier(node) && !isKey(node);
     const declaration = isName && project.declarationOf(node);
@@ -47,11 +50,19 @@ function wordsOf(project, root) {
     } else if (!ts.isParenthesizedExpression(node)) {
       words.push(ts.isStringLiteralLike(node) ? "text" : node.kind, node.text ?? node.operator);
     }
+    if (isCode && ts.isPropertyAccessExpression(node)) todo.push(...memberOf(project, node));
     const children = [];
     ts.forEachChild(node, (child) => void children.push(child));
     todo.push(...children.reverse());
   }
   return { words, names };
+}
+
+function memberOf(project, access) {
+  const declaration = project.declarationOf(access);
+  if (!declaration || !isOwn(declaration) || !ts.isClassElement(declaration)) return [];
+  project.noteUse(declaration);
+  return [declaration];
 }
 
 const isShorthand = (node) =>

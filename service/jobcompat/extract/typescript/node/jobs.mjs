@@ -159,6 +159,7 @@ class Queue {
       standIns: distinct([
         ...[...this.workers, ...sends].flatMap((each) => each.standIns),
         ...runs.flatMap((run) => run.batches.standIns),
+        ...readers.flatMap((run) => run.unread.standIns),
         ...readers.flatMap((run) => run.methods.standInsBeside(uses, run.use)),
         ...versionStandIns(readers.flatMap((run) => run.zodVersions)),
       ]),

@@ -6,8 +6,10 @@ import { present } from "../schemas/model.mjs";
 import { declaredSchema } from "../schemas/types.mjs";
 import { lastName, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
+import { rootOf } from "../values/model.mjs";
 import { DERIVED, data, excused, isJobs, isOfData, isWorthFollowing, listOf, named, record } from "./held.mjs";
 import { isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
+import { noteListsBeside, readByName } from "./utilities.mjs";
 import { validated } from "./validators.mjs";
 
 const SEARCHING = ["findLast", "findIndex", "findLastIndex"];
@@ -58,6 +60,7 @@ export class Calls {
       this.#builtIn(call, told) ??
       run.relays.serialised(call) ??
       run.relays.parsed(call) ??
+      readByName(run, call) ??
       validated(run, call, () => this.#functionsOf(call));
     if (known) return known.held;
     const callees = !isLog && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
@@ -71,6 +74,7 @@ export class Calls {
         callees.map((each) => run.under(callees.length > 1 && DERIVED, () => run.enter(each, args, call))),
       );
     if (callee?.kind === "lookUp") run.work(node, true);
+    if (!isLog) noteListsBeside(run, call);
     const declaration = ts.isNewExpression(node) && run.project.declarationOf(target);
     const staysInApp =
       callee?.kind === "lookUp" ||
@@ -80,6 +84,7 @@ export class Calls {
     const handed = typed.map((held) => (staysInApp ? run.lose(held) : run.consume(held)));
     const result = [run.consume(receiver), ...handed].find(Boolean);
     if (target.getText() === "Object.keys" && args[0]?.kind === "data") return { ...DERIVED, keysOf: args[0] };
+    if (target.getText() === "Set" && args[0]?.keysOf) return args[0];
     return told ? { ...DERIVED, ...told } : result;
   }
 
@@ -91,6 +96,7 @@ export class Calls {
     const found = values
       .all(() => values.of({ node: target, scope: frame.scope }))
       .filter((each) => each.kind !== "constant");
+    for (const { unread } of found.map(rootOf)) if (unread) this.#run.unread.code(unread);
     const isKnown = !found.isPartial && found.every((each) => each.kind === "function" && !each.bound?.length);
     return isKnown ? [...new Map(found.map((each) => [each.node, each])).values()] : [];
   }

@@ -2,12 +2,18 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping } from "../syntax.mjs";
-import { lastName, unwrapped } from "../syntax.mjs";
+import { lastName, unwrapped, withWrapping } from "../syntax.mjs";
 import { DERIVED, choicesOf, excused, isOfData, joined, negated, partsOf, record, stronger } from "./held.mjs";
 import { nameOfItem } from "./places.mjs";
 
 const EQUAL = ["===", "=="];
 const UNEQUAL = ["!==", "!="];
+
+function mayBeMissing(node) {
+  const inner = withWrapping(node);
+  const { left, operatorToken, questionDotToken, expression } = inner.parent;
+  return left === inner ? ["??", "||"].includes(operatorToken.getText()) : questionDotToken && expression === inner;
+}
 
 export class Expressions {
   #run;
@@ -109,10 +115,13 @@ export class Expressions {
       return run.cases.lookUp(whole, node.expression, key, frame);
     if (key?.kind === "data") run.cases.compareWithKeys(key, node.expression, frame);
     run.consume(key);
-    const { value } = (whole && run.constantOf(node.argumentExpression, frame)) ?? {};
+    const isChosen = (whole?.base ?? whole)?.kind === "data" && !isOfData(key);
+    const value = isChosen
+      ? run.keys.named(node.argumentExpression, frame, !mayBeMissing(node))
+      : whole && run.constantOf(node.argumentExpression, frame)?.value;
     if (typeof value === "string") return run.member(reached, value);
     // It may be any key, also one that is new.
-    if (whole?.kind === "data" && value === undefined) whole.use.isLost = true;
+    if ((whole?.base ?? whole)?.kind === "data" && value === undefined) (whole.base ?? whole).use.isLost = true;
     if (Number.isInteger(value) && value >= 0) return run.itemAt(reached, value, nameOfItem(run.project, node));
     return run.itemOf(reached) ?? (key && DERIVED);
   }

@@ -2,6 +2,8 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { descendants, isAccess, isAssignment, isFunction, ownerOf, unwrapped } from "../syntax.mjs";
+import { FOR_EACH_ITEM } from "../values/callers.mjs";
+import { UNKNOWN, constant } from "../values/model.mjs";
 import { DERIVED, joined } from "./held.mjs";
 import { isLogging } from "./logs.mjs";
 
@@ -17,10 +19,19 @@ export class Keys {
     this.#run = run;
   }
 
+  /** The constant that `node` is, as a key of the data. What decides any other key is a stand-in, if it `isNeeded`. */
+  named(node, frame, isNeeded = true) {
+    const run = this.#run;
+    const { result, choices, sources } = run.values.guesses.during(() => [run.constantOf(node, frame)]);
+    const isSure = result[0] && (this.#isLooping || (!choices.length && !sources.length));
+    if (!isSure && isNeeded) run.unread.key({ node, scope: frame.scope });
+    return isSure ? result[0].value : undefined;
+  }
+
   /** The test of `key in whole`, where that is a constant key of the data. */
   has(whole, key, frame) {
     const run = this.#run;
-    const { value } = (whole?.kind === "data" && key && run.constantOf(key, frame)) || {};
+    const value = whole?.kind === "data" && key && this.named(key, frame);
     return typeof value === "string" ? run.tested(run.member(whole, value)) : undefined;
   }
 
@@ -28,12 +39,13 @@ export class Keys {
   looped({ initializer, expression, statement }, frame) {
     const { values, statements } = this.#run;
     const [variable] = initializer.declarations ?? [];
-    if (!this.#keysFor(variable, statement, expression, frame)) return false;
+    const keys = this.#keysFor(variable, statement, expression, frame);
+    if (!keys) return false;
     const turn = this.#turns();
     // Each world has one value of the variable, also in the functions that get it.
     values.all(() => {
-      values.of({ node: variable.name, scope: frame.scope });
-      turn(() => statements.one(statement, frame));
+      const { value } = values.of({ node: variable.name, scope: frame.scope });
+      if (keys.includes(value)) turn(() => statements.one(statement, frame));
     });
     return true;
   }
@@ -43,7 +55,7 @@ export class Keys {
     const { method, args, written, frame, target } = call;
     const held =
       (method === "hasOwnProperty" && this.has(receiver, written[0], frame)) ||
-      (method === "includes" && this.has(receiver?.keysOf, written[0], frame)) ||
+      (/^(includes|has)$/.test(method) && this.has(receiver?.keysOf, written[0], frame)) ||
       (HAS_OWN.test(target.getText()) && this.has(args[0], written[1], frame));
     return held ? { held } : receiver ? undefined : this.#forEach(call);
   }
@@ -76,12 +88,12 @@ export class Keys {
     const run = this.#run;
     const { method, target, frame } = call;
     const [callback] = call.args;
-    if (callback?.kind !== "closure" || (method !== "forEach" && !Object.hasOwn(JOINING, method))) return undefined;
+    if (callback?.kind !== "closure" || !FOR_EACH_ITEM.includes(method)) return undefined;
     const keys = this.#keysFor(callback.node.parameters[0], callback.node, target.expression, frame);
     if (!keys) return undefined;
     const turn = this.#turns();
-    const results = keys.map((key) => turn(() => run.enter(callback, [], { ...call, given: [key] })));
-    if (method === "forEach") return { held: void results.forEach((each) => run.consume(each)) };
+    const results = keys.map((key) => turn(() => run.enter(callback, [], { ...call, given: [constant(key)] })));
+    if (!JOINING[method]) return { held: results.map((each) => run.consume(each)).find(Boolean) };
     const test = results.reduce((all, each) => joined(all, JOINING[method], run.tested(each)), undefined);
     return { held: method === "filter" && test ? counted(test) : test };
   }
@@ -101,18 +113,23 @@ export class Keys {
   }
 
   /** The texts in `list`, if all are known and `body` may use `variable` as a key. */
-  #keysFor(variable, body, list, { scope }) {
-    const { values } = this.#run;
+  #keysFor(variable, body, list, frame) {
     const isKey = (node) => ts.isIdentifier(node) && node.text === variable.name.text && mayBeKey(node);
-    if (!variable || !descendants(body, isKey).length || isPartOfAList(unwrapped(list))) return undefined;
-    const lists = values.worlds.briefly(() => {
-      const value = values.of({ node: list, scope });
-      const entries = value.isList ? values.collections.entriesOf(value) : [];
-      return entries.some((each) => each.isAdded) ? [] : entries.map((each) => values.of(each.item));
-    });
-    const keys = lists.length === 1 && !lists.isPartial ? lists[0] : [];
-    const areTexts = keys.every((each) => each.kind === "constant" && typeof each.value === "string");
-    return areTexts && keys.length && keys.length <= MOST_KEYS ? keys : undefined;
+    return variable && descendants(body, isKey).length ? this.textsOf(list, frame, true) : undefined;
+  }
+
+  /** The texts in a list, or the one that `node` is, if they are few and the source leaves no doubt of them. */
+  textsOf(node, { scope }, mustBeAList = false) {
+    const { values } = this.#run;
+    const items = () => {
+      const value = values.of({ node, scope });
+      if (!value.isList) return mustBeAList ? [] : [value];
+      return values.collections.entriesOf(value).map((each) => (each.isAdded ? UNKNOWN : values.of(each.item)));
+    };
+    const { result, choices, sources } = values.guesses.during(() => values.worlds.briefly(items));
+    if (result.length !== 1 || result.isPartial || choices.length || sources.length) return undefined;
+    const keys = result[0].map((each) => each.value);
+    return keys.length && keys.length <= MOST_KEYS && keys.every((each) => typeof each === "string") ? keys : undefined;
   }
 }
 
@@ -134,5 +151,3 @@ function mayRefuse(statement) {
 const returnsFalse = (node) => ts.isReturnStatement(node) && node.expression?.kind === Syntax.FalseKeyword;
 const returnsBefore = (node) =>
   descendants(ownerOf(node), ts.isReturnStatement, (each) => !isFunction(each)).filter((each) => each.pos < node.pos);
-
-const isPartOfAList = (node) => ts.isCallExpression(node) && /\.(filter|slice)$/.test(node.expression.getText());

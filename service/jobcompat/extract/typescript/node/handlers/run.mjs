@@ -19,11 +19,12 @@ import { Places } from "./places.mjs";
 import { Relays } from "./relays.mjs";
 import { followFrom } from "./sources.mjs";
 import { Statements } from "./statements.mjs";
+import { Unread } from "./unread.mjs";
 import { Updates } from "./updates.mjs";
 import { Use } from "./use.mjs";
 
-const DEEPEST_CALL = 8;
-const MOST_CALLS = 400;
+const DEEPEST_CALL = 24;
+const MOST_CALLS = 2000;
 const RESULT = ["returnvalue", "output"];
 
 /** Where a handler does nothing with the data but log it, that is its work. */
@@ -88,6 +89,7 @@ class Run {
       methods: new Methods(this),
       places: new Places(this),
       relays: new Relays(this),
+      unread: new Unread(this),
       updates: new Updates(this),
     });
   }
@@ -104,6 +106,7 @@ class Run {
     ];
     if (handler) this.consume(this.enter(handler, [held], { given: [collection(() => entries)] }));
     else this.consume(held);
+    if (handler && !this.values.worlds.mayStep()) this.unread.code(handler.node);
     return this;
   }
 
@@ -115,15 +118,17 @@ class Run {
   enter(callee, args, { node, frame, written = [], given }) {
     if (this.open.includes(callee.node))
       return args.map((each) => each?.kind !== "closure" && this.consume(each)).find(Boolean) || undefined;
-    if (this.open.length > DEEPEST_CALL || ++this.#entered > MOST_CALLS) {
-      if (callee.kind !== "closure") return args.map((each) => this.consume(each)).find(Boolean);
+    if ((this.open.length > DEEPEST_CALL || ++this.#entered > MOST_CALLS) && callee.kind !== "closure") {
+      this.unread.code(callee.node);
+      return args.map((each) => this.lose(each)).find(Boolean);
     }
     const references = given ?? written.map((each) => ({ node: each, scope: frame.scope }));
     const scope = this.values.scopes.entered(
       callee,
-      [...references, ...Array(4).fill(UNKNOWN)],
+      [...references, ...callee.node.parameters.map(() => UNKNOWN)],
       node && { node, scope: frame.scope },
     );
+    scope.depth = 0; // The search for a value has a bound of its own.
     const [inner, wasConditional] = [{ scope, results: [] }, this.isConditional];
     this.project.noteUse(callee.node.name ? callee.node : callee.node.parent);
     this.open.push(callee.node);
@@ -160,7 +165,8 @@ class Run {
     }
     if (ts.isIdentifier(node.name)) return void this.bound.set(node, held);
     const elements = node.name.elements.filter(ts.isBindingElement);
-    const keyOf = (element) => (element.propertyName ?? element.name).text;
+    const keyOf = ({ name, propertyName = name }) =>
+      propertyName.expression && held ? this.keys.named(propertyName.expression, frame) : propertyName.text;
     for (const element of elements) {
       const key = keyOf(element);
       if (ts.isArrayBindingPattern(node.name))

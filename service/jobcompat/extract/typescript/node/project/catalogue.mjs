@@ -3,6 +3,8 @@
 import { Syntax, ts } from "../compiler.mjs";
 import { descendants, hasModifier, isAccess, isAssignment, kept, lastName, unwrapped } from "../syntax.mjs";
 
+const STEPPING = [Syntax.PlusPlusToken, Syntax.MinusMinusToken, Syntax.PlusEqualsToken, Syntax.MinusEqualsToken];
+
 const catalogues = new WeakMap();
 export const catalogueOf = (file) => kept(catalogues, file, () => new Catalogue(file));
 
@@ -10,6 +12,7 @@ class Catalogue {
   calls = new Map(); // With `new` too, by the last name of what is called.
   assignments = new Map(); // By the last name of the target.
   changes = new Map(); // Assignments to a member and deletions of one, by the last name of the object.
+  steps = new Map(); // Variables that are counted up or down, by name.
   passed = new Map(); // Names that are arguments.
   classes = [];
   imports = new Map(); // `{specifier, name}` by local name. The name of a whole module is `*`.
@@ -34,6 +37,8 @@ class Catalogue {
       const target = unwrapped(node.left ?? node.expression);
       if (node.left) add(this.assignments, target);
       if (isAccess(target)) add(this.changes, target.expression);
+    } else if (STEPPING.includes(node.operator ?? node.operatorToken?.kind)) {
+      kept(this.steps, (node.operand ?? node.left).text, () => []).push(node.operand ?? node.left);
     } else if (ts.isClassLike(node)) {
       this.classes.push(node);
     } else if (ts.isTypeReferenceNode(node) || ts.isExpressionWithTypeArguments(node)) {

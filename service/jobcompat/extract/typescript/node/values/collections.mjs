@@ -1,12 +1,13 @@
 // Objects, lists, maps and enums: what they are written with, and what is put into them later.
 
 import { ts } from "../compiler.mjs";
-import { idOf, isAccess, isAssignment, isFunction, lastName, unwrapped } from "../syntax.mjs";
+import { descendants, idOf, isAccess, isAssignment, isFunction, lastName, unwrapped } from "../syntax.mjs";
 import { UNDEFINED, UNKNOWN, collection, constant, globalName, list, outside } from "./model.mjs";
 import { IMPOSSIBLE } from "./worlds.mjs";
 
 const ADDING = ["set", "push", "unshift", "add"];
-const KEEPING = ["filter", "slice", "sort", "toSorted", "reverse", "flat"];
+const REMOVING = ["splice", "pop", "shift", "delete"];
+const KEEPING = ["slice", "sort", "toSorted", "reverse", "flat"];
 const ANYTHING = { key: UNKNOWN, item: UNKNOWN };
 
 export class Collections {
@@ -17,6 +18,7 @@ export class Collections {
   }
 
   ofObject(node, scope) {
+    this.#values.guesses.list(node);
     const self = collection(() =>
       node.properties.flatMap((each) => {
         if (ts.isSpreadAssignment(each)) return this.#spread({ node: each.expression, scope });
@@ -35,11 +37,13 @@ export class Collections {
   }
 
   ofList(elements, scope) {
+    if (elements.length) this.#values.guesses.list(elements[0].parent);
     const spread = (each) => this.#spread({ node: each.expression, scope }).map((entry) => entry.item);
     return list(() => elements.flatMap((each) => (ts.isSpreadElement(each) ? spread(each) : { node: each, scope })));
   }
 
   ofEnum(node) {
+    this.#values.guesses.list(node);
     return collection(() =>
       node.members.map((each) => ({ key: constant(each.name.text), item: this.#values.names.declared(each) })),
     );
@@ -64,13 +68,13 @@ export class Collections {
   }
 
   /** The code that changes what a variable, a parameter or a field holds. */
-  changesOf(holder) {
+  changesOf(holder, methods = ADDING) {
     const { project } = this.#values;
     const name = holder.name?.text;
     const declaration = ts.isPropertyAccessExpression(holder) ? project.declarationOf(holder) : holder;
     const isIt = (node) => node && lastName(node) === name && project.declarationOf(unwrapped(node)) === declaration;
     if (!name) return [];
-    const calls = ADDING.flatMap((method) => project.find("calls", method));
+    const calls = methods.flatMap((method) => project.find("calls", method));
     const merges = project.find("calls", "assign").filter((call) => isIt(call.arguments?.[0]));
     return [
       ...project.find("changes", name).filter((each) => isIt(unwrapped(each.left ?? each.expression).expression)),
@@ -94,6 +98,9 @@ export class Collections {
       if (method === "set") return { key: args[0] ?? UNKNOWN, item: args[1] ?? UNKNOWN, isAdded: true };
       return args.map((item) => ({ key: UNKNOWN, item, isAdded: true }));
     };
+    const { guesses } = this.#values;
+    if (guesses.areWanted && value.isList)
+      this.changesOf(holder, [...ADDING, ...REMOVING]).forEach((each) => guesses.change(each));
     const entries = () => [...value.entries(), ...this.changesOf(holder).flatMap(added)];
     return { ...value, id: `${idOf(holder)} ${near?.id}`, entries };
   }
@@ -130,11 +137,12 @@ export class Collections {
       args[0] &&
       values.of(args[0]).kind === "function";
     if (!container.isList && !container.isMap && !isMapped) return undefined;
+    if (name === "filter") return values.guesses.areWanted ? this.#filtered(container, args, call) : container;
+    if (["slice", "find", "at"].includes(name)) values.guesses.choice(call.node);
     if (KEEPING.includes(name)) return container;
     if (["find", "at", "pop", "shift"].includes(name)) return this.anyEntry(container, question).item;
     if (["keys", "values", "entries"].includes(name)) return this.#view(container, name);
-    if (name === "concat")
-      return list(() => [container, ...args].flatMap((each) => this.entriesOf(each)).map((each) => each.item));
+    if (name === "concat") return list(() => [container, ...args].flatMap((each) => this.#itemsOrItself(each)));
     if (name !== "map" && name !== "flatMap") return undefined;
     const result = ({ key, item }, index) => ({
       later: () => values.called(values.of(args[0]), [item, key], { ...call, turn: index }),
@@ -142,6 +150,27 @@ export class Collections {
     const spread = (item) =>
       name === "flatMap" && values.of(item).isList ? this.entriesOf(item).map((each) => each.item) : item;
     return list(() => entries().map(result).flatMap(spread));
+  }
+
+  #itemsOrItself(reference) {
+    const value = this.#values.of(reference);
+    return value.kind === "constant" ? [reference] : this.entriesOf(value).map((each) => each.item);
+  }
+
+  /** Less the items that a plain test of constants rules out. */
+  #filtered(container, [test = UNKNOWN], call) {
+    const values = this.#values;
+    const callee = values.of(test);
+    const isUnsure = (node) => ts.isCallExpression(node) || ts.isBlock(node);
+    const isPlain = callee.kind === "function" && !descendants(callee.node, isUnsure).length;
+    const mayPass = ({ item }, turn) => {
+      const result = () => values.of(values.called(callee, [item, UNKNOWN, UNKNOWN], { ...call, turn }));
+      const found = isPlain ? values.worlds.briefly(result) : [];
+      if (found.length === 1 && found[0].kind === "constant") return Boolean(found[0].value);
+      values.guesses.choice(call.node);
+      return true;
+    };
+    return { ...container, entries: () => container.entries().filter(mayPass) };
   }
 
   #view(container, name) {

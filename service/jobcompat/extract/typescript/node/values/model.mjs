@@ -8,7 +8,8 @@
 //   module      one of the app's files
 //   computed    text that rests on the environment: a `spelling`, and a `fallback` for where nothing is set
 //   outside     a `library`, a `global`, the member `key` `of` a value, what a `callee` gave for `args`,
-//               or what is known only when the app runs, perhaps with the `decorators` that inject it
+//               or what is known only when the app runs, perhaps with the `decorators` that inject it.
+//               Where a bound has ended the search, `unread` is the code that would have been next
 //
 // A reference is a value that has not been worked out yet: a `node` in a `scope`, or a function `later`.
 // Wherever one is taken, a value will do too.

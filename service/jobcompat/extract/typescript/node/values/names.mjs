@@ -78,6 +78,9 @@ export class Names {
     const isIt = (each) =>
       ts.isIdentifier(unwrapped(each.left)) && project.declarationOf(unwrapped(each.left)) === node;
     const isFixed = node.parent.flags & ts.NodeFlags.Const;
+    const steps = isFixed ? [] : project.find("steps", node.name.text ?? "");
+    const isCounter = node.initializer && ts.isNumericLiteral(node.initializer);
+    if (isCounter && steps.some((each) => project.declarationOf(each) === node)) return UNKNOWN;
     const assigned = isFixed ? [] : project.find("assignments", node.name.text ?? "").filter(isIt);
     const written = [node.initializer, ...assigned.map((each) => each.right)].filter(Boolean);
     const sources = written.length > 1 ? written.filter((each) => !isNothing(each)) : written;
@@ -90,6 +93,7 @@ export class Names {
     if (!isFunction(node.parent) || ts.getDecorators(node)) return this.injected(node);
     const scope = this.#values.scopes.of(node.parent, near);
     const [args, index] = [scope.args, parametersOf(node.parent).indexOf(node)];
+    if (!args || args[index] === UNKNOWN) this.#values.guesses.parameter(node, near);
     if (!args) return this.injected(node);
     if (node.dotDotDotToken) return list(() => args.slice(index));
     const given = args[index] ?? (node.initializer ? { node: node.initializer, scope } : UNDEFINED);

@@ -121,6 +121,7 @@ export class Texts {
         return computed(spelling, fallbackOf(fallbackOf(test).value ? yes : no));
       }
     }
+    values.guesses.choice(node.condition);
     return values.worlds.choose(`branch ${idOf(node.condition)} ${scope?.id}`, branches);
   }
 

@@ -6,6 +6,7 @@ import { ownerOf, resultsOf, unwrapped } from "../syntax.mjs";
 import { Callers } from "./callers.mjs";
 import { Classes } from "./classes.mjs";
 import { Collections } from "./collections.mjs";
+import { Guesses } from "./guesses.mjs";
 import { UNDEFINED, UNKNOWN, constant, outside } from "./model.mjs";
 import { Names } from "./names.mjs";
 import { Scopes } from "./scopes.mjs";
@@ -37,6 +38,7 @@ export class Values {
     this.classes = new Classes(this);
     this.collections = new Collections(this);
     this.texts = new Texts(this);
+    this.guesses = new Guesses(this);
   }
 
   all(run) {
@@ -47,7 +49,7 @@ export class Values {
     const open = this.#open;
     this.#open = new Set();
     try {
-      return this.worlds.afresh(run);
+      return this.guesses.aside(() => this.worlds.afresh(run));
     } finally {
       this.#open = open;
     }
@@ -68,11 +70,16 @@ export class Values {
   /** `trail` gets the expressions on the way. */
   of(reference, trail = []) {
     if (reference.kind) return reference;
-    if (this.#open.size > LONGEST_TRAIL || !this.worlds.mayStep()) return UNKNOWN;
+    if (this.#open.size > LONGEST_TRAIL || !this.worlds.mayStep()) return this.#unread(reference.node);
     if (reference.node) trail.push(reference);
     const key = reference.node && `${idOf(reference.node)}@${reference.scope?.id}`;
     const value = this.guarded(key, () => this.of(this.step(reference), trail));
     return value.kind === "collection" && reference.holder ? this.collections.withChanges(value, reference) : value;
+  }
+
+  #unread(node) {
+    if (node) this.guesses.source(node);
+    return node ? outside({ unread: node }) : UNKNOWN;
   }
 
   /** The reference or the value that this one leads to next. */
@@ -165,6 +172,7 @@ export class Values {
     const [operator, question] = [node.operatorToken.getText(), `${idOf(node)} ${scope?.id}`];
     if (isAssignment(node) || operator === ",") return right;
     if (operator === "??" || operator === "||") return this.texts.either(left, operator, right, question);
+    if (operator === "&&") this.guesses.choice(node.left);
     if (operator === "&&") return this.worlds.choose(`and ${question}`, [right, UNDEFINED]);
     if (operator !== "+" && !(operator in OPERATORS)) return UNKNOWN;
     const operands = [this.of(left), this.of(right)];
@@ -200,7 +208,9 @@ export class Values {
       const result = this.texts.method(receiver, name, args) ?? this.collections.method(receiver, name, args, call);
       if (result) return result;
     }
-    return this.called(this.of({ node: target, scope }), args, call);
+    const result = this.called(this.of({ node: target, scope }), args, call);
+    if (result.kind === "outside") this.guesses.call(node, scope);
+    return result;
   }
 
   called(callee, args, call) {
@@ -216,7 +226,7 @@ export class Values {
 
   resultOf(callee, args, call) {
     const scope = this.scopes.entered(callee, [...(callee.bound ?? []), ...args], call);
-    if (scope.depth > DEEPEST_CALL) return UNKNOWN;
+    if (scope.depth > DEEPEST_CALL) return this.#unread(call?.node ?? callee.node);
     const results = resultsOf(callee.node).filter((each) => !isNothing(each) && this.#mayReach(each, scope));
     return results.length ? { node: this.worlds.choose(`result ${scope.id}`, results), scope } : UNDEFINED;
   }
