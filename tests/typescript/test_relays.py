@@ -59,6 +59,8 @@ CHANGES = {
     "a text is renamed": (typed("{ state: '«on¦up»' }"), REJECTED),
     "the address changes too": (typed(GAINED, ALL.replace("db.url", "`${db.url}/v«1¦2»`")), UNPROVEN),
     "what is sent beside it does": (typed(GAINED, POST % "{ version: «1¦2», data }"), UNPROVEN),
+    "it does deep within": (typed(GAINED, POST % "{ a: { b: { version: «1¦2» } }, data }"), UNPROVEN),
+    "it stays as it is": (typed(GAINED, POST % "{ a: { b: { version: 1, id: data.id } }, data }"), PASSES),
     "a key is no longer held back": (
         typed(DROPPED, f"const {{ «to, ¦»...rest }} = data; {POST % 'rest'}"),
         UNPROVEN,
@@ -94,7 +96,8 @@ CHANGES = {
         untyped("{ id«¦, to» }", PARSED % ("superjson", "superjson", "to.trim()")),
         REJECTED,
     ),
-    "another parser does": (untyped("{ id«¦, to» }", PARSED % ("superjson", "JSON", "json.to")), UNPROVEN),
+    "another parser does": (untyped("{ id«¦, to» }", PARSED % ("superjson", "JSON", "json.to")), REJECTED),
+    "an unknown one does": (untyped("{ id«¦, to» }", PARSED % ("JSON", "db", "to")), UNPROVEN),
     "the copy may lack the key": (untyped("{ id«¦, to» }", PARSED % ("JSON", "JSON", "to?.trim()")), PASSES),
     "an old key of the copy is read": (typed(GAINED, PARSED % ("JSON", "JSON", "id")), PASSES),
     "a schema takes it first": (
@@ -102,6 +105,53 @@ CHANGES = {
         REJECTED,
     ),
 }
+SUBSCRIBERS = [
+    "db.on('message', (channel, text) => { const it = JSON.parse(text); %s })",
+    "db.subscribe('a', 'b'); db.on('messageBuffer', (_, raw) => { const it = JSON.parse(raw.toString()); %s })",
+    "db.psubscribe('a*'); db.on('pmessage', (pattern, channel, text) => { const it = JSON.parse(text); %s })",
+    "db.subscribe(['a'], (text) => { const it = JSON.parse(text); %s })",
+    """function listen(name, take) { db.subscribe(name);
+        db.on('message', (channel, text) => { if (channel === name) take(JSON.parse(text)) }) }
+        listen('b', (it) => send(it.id«¦, it.to.trim()»)); listen('a', (it) => { %s })""",
+    """class Bus { all = new Map();
+        start() { db.on('message', this.take.bind(this)) }
+        take(channel, text) { this.all.get(channel)?.(JSON.parse(text)) }
+        listen(name, take) { this.all.set(name, take); db.subscribe(name) } }
+        const bus = new Bus(); bus.listen('a', (it) => { %s }); bus.listen('b', (it) => send(it.id«¦, it.to»))""",
+]
+PUBLISH, NEEDS = "db.publish('a', JSON.stringify(data))", "send(it.id«¦, it.to.trim()»)"
+UNHEARD = {
+    "another channel": SUBSCRIBERS[3].replace("'a'", "'b'") % NEEDS,
+    "another pattern": SUBSCRIBERS[2].replace("a*", "b*") % NEEDS,
+    "a branch for another channel": SUBSCRIBERS[0] % f"if (channel === 'b') {NEEDS}",
+    "the text goes to a socket": "db.on('message', (channel, text) => { if (text) db.socket.send(text) })",
+    "the copy does": SUBSCRIBERS[0] % "if (it.id) db.socket.send(JSON.stringify(it))",
+    "it is published again": SUBSCRIBERS[0] % "db.publish('a', text)",
+    "a wrapper that is not used": f"function listen(name) {{ {SUBSCRIBERS[3] % NEEDS} }}".replace(
+        "['a']", "name"
+    ),
+    "a socket's message": "db.on('message', (text) => { const it = JSON.parse(text); %s })" % NEEDS,
+}
+
+
+@pytest.mark.parametrize("subscriber", SUBSCRIBERS)
+@pytest.mark.parametrize(("reads", "expected"), [(NEEDS, REJECTED), (NEEDS.replace("to.", "to?."), PASSES)])
+def test_what_a_subscriber_reads_is_read_of_the_data(errors, subscriber, reads, expected):
+    assert errors({"app.ts": IMPORTS + untyped("{ id«¦, to» }", PUBLISH) + subscriber % reads}) == expected
+
+
+@pytest.mark.parametrize("subscriber", UNHEARD.values(), ids=UNHEARD)
+def test_a_subscriber_that_does_not_read_the_key(errors, subscriber):
+    assert errors({"app.ts": IMPORTS + typed(GAINED, PUBLISH) + subscriber}) == PASSES
+
+
+@pytest.mark.parametrize(("reads", "expected"), [(NEEDS, REJECTED), ("send(it.id)", PASSES)])
+def test_a_subscriber_that_takes_json_and_superjson(errors, reads, expected):
+    subscriber = f"""function parse(text) {{ const it = JSON.parse(text);
+            return typeof it === 'object' && 'json' in it ? superjson.parse(text) : it }}
+        db.subscribe(`a:${{db.id}}`, (text) => {{ const it = parse(text); {reads} }})"""
+    handler = "db.publish(`a:${data.id}`, superjson.stringify(data))"
+    assert errors({"app.ts": IMPORTS + typed(GAINED, handler) + subscriber}) == expected
 
 
 @pytest.mark.parametrize(("code", "expected"), CHANGES.values(), ids=CHANGES)

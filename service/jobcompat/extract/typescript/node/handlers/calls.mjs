@@ -9,6 +9,7 @@ import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { rootOf } from "../values/model.mjs";
 import { DERIVED, data, excused, isJobs, isOfData, isWorthFollowing, listOf, named, record } from "./held.mjs";
 import { isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
+import { deliver } from "./subscribers.mjs";
 import { noteListsBeside, readByName } from "./utilities.mjs";
 import { validated } from "./validators.mjs";
 
@@ -59,7 +60,7 @@ export class Calls {
       this.#ofName(call) ??
       this.#builtIn(call, told) ??
       run.relays.serialised(call) ??
-      run.relays.parsed(call) ??
+      run.relays.parsed(receiver, call, () => this.#functionsOf(call)) ??
       readByName(run, call) ??
       validated(run, call, () => this.#functionsOf(call));
     if (known) return known.held;
@@ -74,6 +75,7 @@ export class Calls {
         callees.map((each) => run.under(callees.length > 1 && DERIVED, () => run.enter(each, args, call))),
       );
     if (callee?.kind === "lookUp") run.work(node, true);
+    if (/^(publish|spublish|sPublish)$/.test(method)) deliver(run, call);
     if (!isLog) noteListsBeside(run, call);
     const declaration = ts.isNewExpression(node) && run.project.declarationOf(target);
     const staysInApp =

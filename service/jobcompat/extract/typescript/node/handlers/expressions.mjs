@@ -161,6 +161,7 @@ export class Expressions {
     if (operator === "in" && left?.kind === "name") return run.cases.isAmongKeys(left, node.right, frame);
     const hasKey = operator === "in" && !left && run.keys.has(right, node.left, frame);
     if (hasKey) return hasKey;
+    if (operator === "in" && right?.isEnvelope) return undefined;
     const told = operator === "instanceof" && run.methods.hasClass(left, lastName(node.right));
     run.methods.computedWith(left, operator, right, [node.left, node.right]);
     const result = stronger(run.consume(left), run.consume(right));

@@ -11,7 +11,8 @@
 //             and `Object.keys` gives the `keysOf` some data
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
 //             A list or a map that it makes has an `item`, and a pair its `places`. What it has serialised is
-//             the `text` of one. See relays.mjs
+//             the `text` of one. See relays.mjs.
+//             What JSON makes of superjson's text `isEnvelope`
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 

@@ -1,7 +1,7 @@
 // Data that a handler only turns into text and sends on. Whichever release runs the job, the same text goes out.
 
 import { ts } from "../compiler.mjs";
-import { digest } from "../digests.mjs";
+import { digest, digestOfCode } from "../digests.mjs";
 import { CONTENT } from "../schemas/paths.mjs";
 import { descendants, distinct, isAssignment, lastName, ownerOf, unwrapped, withWrapping } from "../syntax.mjs";
 import { globalName, rootOf } from "../values/model.mjs";
@@ -9,6 +9,7 @@ import { excused, isCollection, isWorthFollowing, leavesOf, partsOf, record } fr
 import { isMethodOfALogger } from "./logs.mjs";
 
 const SERIALISERS = ["devalue", "flatted", "safe-stable-stringify", "superjson"];
+const TO_A_SOCKET = /^(send|write|emit|broadcast)$/;
 const DEEPEST = 1;
 
 export class Relays {
@@ -29,13 +30,21 @@ export class Relays {
   }
 
   /** `{held}` with the value again, for a call that parses such a text. */
-  parsed({ node, frame, target, args: [held], written }) {
-    if (!held?.text || lastName(target) !== "parse") return undefined;
-    const isCopy = written.length === 1 && !held.text.isPicked && this.#formatOf(node, frame) === held.format;
-    if (isCopy) return { held: held.text };
+  parsed(receiver, { node, frame, target, method, args: [held], written }, ownFunctions) {
+    if (receiver?.text && method === "toString") return { held: receiver };
+    if (!held?.text || lastName(target) !== "parse" || ownFunctions().length) return undefined;
+    const format = written.length === 1 && !held.text.isPicked && this.#formatOf(node, frame);
+    if (format === held.format) return { held: held.text };
+    if (format === "JSON" && held.format === "superjson")
+      return { held: record([["json", held.text]], { isEnvelope: true }) };
     // What is read of the result does not show which key that is.
     leavesOf(held).forEach((each) => this.#run.lose(each));
     return undefined;
+  }
+
+  /** A subscriber that asks whether it has got a text learns nothing of the keys. */
+  examined(held) {
+    return this.#run.upstream.length ? undefined : this.#run.consume(held);
   }
 
   /** Whether `assignment` could give its value to a variable that is only ever serialised. That may hold several. */
@@ -58,7 +67,8 @@ export class Relays {
   withoutTexts({ frame, target, method, args, written }) {
     const isFetch = ts.isIdentifier(target) && target.text === "fetch";
     const isLog = this.#run.countsLogs && isMethodOfALogger(target);
-    if (!isFetch && !isLog && method !== "publish") return args;
+    const isPassedOn = this.#run.upstream.length > 0 && TO_A_SOCKET.test(method);
+    if (!isFetch && !isLog && !isPassedOn && method !== "publish") return args;
     const address = () => (isLog ? [] : written.map((node) => this.#spelled({ node, scope: frame.scope })));
     const sent = (held) => (held?.text ? this.sent(held, address()) : held);
     if (!isFetch) return args.map(sent);
@@ -69,6 +79,7 @@ export class Relays {
 
   /** A log has no `address`. */
   sent({ text, words }, address = []) {
+    if (this.#run.upstream.length) return; // It has been sent on already.
     const [run, destination] = [this.#run, digest([words(), address])];
     for (const held of leavesOf(text)) {
       const isPlain = held.kind === "data" && !held.use.path.includes(CONTENT) && !isCollection(held.use);
@@ -105,11 +116,13 @@ export class Relays {
     const { values } = this.#run;
     const spellings = values.worlds.briefly(() => {
       const value = values.of(reference);
-      if (value.kind !== "collection" || depth > DEEPEST) return values.texts.spelling(value);
+      if (value.kind !== "collection") return values.texts.spelling(value);
+      if (depth > DEEPEST) return reference.node && digestOfCode(this.#run.project, reference.node);
       const parts = values.collections.entriesOf(value).flatMap(({ key, item }) => [key, item]);
       return digest(parts.map((each) => this.#spelled(each, depth + 1)));
     });
-    return distinct(spellings).sort();
+    const isCut = spellings.isPartial && reference.node;
+    return isCut ? digestOfCode(this.#run.project, reference.node) : distinct(spellings).sort();
   }
 }
 

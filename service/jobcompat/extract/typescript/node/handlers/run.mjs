@@ -65,6 +65,8 @@ class Run {
   saved = { result: [], progress: [] };
   hasOwnProgress = false; // It gets only the progress that its own process has just saved.
   source; // `{node, held}`, where the code is no handler.
+  subscribers = []; // The runs of those that get what it publishes.
+  upstream = []; // In such a run, the subscribers that the data has come through, its own last.
   batches = new Batches();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
   zodVersions = [];
@@ -110,9 +112,18 @@ class Run {
     return this;
   }
 
+  /** A run for the function `node`, which gets a message on this channel. */
+  subscriber(node, channel) {
+    const { isConditional, isIdle, unread, zodVersions } = this;
+    const run = new Run(this.values, channel, false);
+    this.subscribers.push(run);
+    return Object.assign(run, { isConditional, isIdle, unread, zodVersions, upstream: [...this.upstream, node] });
+  }
+
   /** The demand of `root`, with what the code asks beyond keys and types. */
   notedIn(schema, root, sent) {
-    return this.methods.notedIn(this.places.notedIn(schema, root, sent), root);
+    const own = this.methods.notedIn(this.places.notedIn(schema, root, sent), root);
+    return this.subscribers.reduce((whole, run) => run.notedIn(whole, root, sent), own);
   }
 
   enter(callee, args, { node, frame, written = [], given }) {
@@ -196,7 +207,7 @@ class Run {
 
   member(held, key) {
     this.methods.read(held);
-    if (held?.text) return this.consume(held);
+    if (held?.text) return this.relays.examined(held);
     if (held?.kind === "job" && key === "data") this.batches.asOne(held);
     if (held?.kind === "job" && RESULT.includes(key) && this.source) return data(this.outcomes.result);
     if (held?.kind === "job" && key === "progress" && !this.hasOwnProgress) return data(this.outcomes.progress);
@@ -254,7 +265,9 @@ class Run {
 
   /** One value is followed further, and several are not. */
   oneOf(options) {
-    const some = options.filter(Boolean);
+    // Code that gives either a value or its envelope has told which of the two it has.
+    const isWrapped = (each) => each.isEnvelope && options.some((other) => other && !other.isEnvelope);
+    const some = options.filter((each) => each && !isWrapped(each));
     if (some.length && some.every((each) => each.kind === "job")) return some[0];
     if (some.length === 1 && (options.length === 1 || some[0].kind !== "name")) return some[0];
     return some.map((each) => this.consume(each)).some(Boolean)
@@ -263,7 +276,7 @@ class Run {
   }
 
   tested(held) {
-    if (held?.text) return this.consume(held);
+    if (held?.text) return this.relays.examined(held);
     if (held?.kind === "lookUp") return held.isFound === undefined ? undefined : named(held.isFound);
     if (held?.kind !== "data") return ["name", "derived"].includes(held?.kind) ? held : undefined;
     held.use.subject.isTested = true;

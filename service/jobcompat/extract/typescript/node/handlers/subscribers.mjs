@@ -1,0 +1,91 @@
+// The app's own subscribers to a channel on which a handler publishes. What they read of a message is read of the data.
+
+import { ts } from "../compiler.mjs";
+import { idOf, lastName, unwrapped } from "../syntax.mjs";
+import { UNKNOWN, constant } from "../values/model.mjs";
+import { isWorthFollowing, named } from "./held.mjs";
+
+// The calls that name the channels for each of ioredis's events. node-redis gives those calls the listener.
+const SUBSCRIBING = {
+  message: ["subscribe"],
+  pmessage: ["psubscribe", "pSubscribe"],
+  smessage: ["ssubscribe", "sSubscribe"],
+};
+const ANY = "*";
+
+/** Follows each subscriber that may get what `publish(channel, message)` sends. */
+export function deliver(run, { args: [, message], written, frame }) {
+  const { values, project } = run;
+  if (!isWorthFollowing(message)) return;
+  const channels = values.all(() => patternOf(values, { node: written[0], scope: frame.scope }));
+  const name = channels.length === 1 && !channels[0].includes(ANY) ? channels[0] : undefined;
+  SUBSCRIBING.message.forEach((method) => project.called.add(method));
+  for (const { node, subscriptions, parameters } of listenersIn(project)) {
+    if (run.upstream.includes(node)) continue;
+    // In one world, a wrapper has the channel and the callback of the same caller.
+    values.all(() => {
+      const theirs = subscriptions.length
+        ? channelsOf(values, values.worlds.choose(`channel ${idOf(node)}`, subscriptions))
+        : [ANY];
+      if (!theirs.some((one) => channels.some((other) => mayMatch(one, other)))) return;
+      const listener = values.of(values.scopes.at(node));
+      if (listener.kind !== "function") return;
+      project.noteOwner(node);
+      const args = parameters.map((each) => ({ message, channel: name && named(name) })[each]);
+      const given = parameters.map((each) => (each === "channel" && name ? constant(name) : UNKNOWN));
+      run.subscriber(node, name).enter(listener, args, { given });
+    });
+  }
+}
+
+/** Each with the `node` of its function, and the calls that subscribe for it, if any are in sight. */
+function listenersIn(project) {
+  const isOfLibrary = (call) => !project.declarationOf(call.expression)?.body;
+  const calls = (methods) =>
+    project.methodCalls(methods.flatMap((each) => project.find("calls", each))).filter(isOfLibrary);
+  const direct = calls(Object.values(SUBSCRIBING).flat())
+    .filter((call) => call.arguments[1])
+    .map((call) => ({ node: call.arguments[1], subscriptions: [call], parameters: ["message", "channel"] }));
+  const ofEvents = calls(["on", "once", "addListener"]).flatMap((call) => {
+    const [event, node] = [call.arguments[0].text?.replace(/Buffer$/, ""), call.arguments[1]];
+    if (!node || !Object.hasOwn(SUBSCRIBING, event)) return [];
+    const subscriptions = calls(SUBSCRIBING[event]).filter((each) => clientOf(each) === clientOf(call));
+    return { node, subscriptions, parameters: [...(event === "pmessage" ? ["pattern"] : []), "channel", "message"] };
+  });
+  // ioredis gives the callback of a subscription only an error and a count.
+  const isOfEvents = (each) => ofEvents.some(({ subscriptions }) => subscriptions.includes(each.subscriptions[0]));
+  return [...direct.filter((each) => !isOfEvents(each)), ...ofEvents];
+}
+
+/** The `redis` of `this.redis.on(…)` and of `redis().on(…)`. */
+function clientOf(call) {
+  const client = unwrapped(call.expression.expression);
+  return lastName(ts.isCallExpression(client) ? client.expression : client);
+}
+
+function channelsOf(values, call) {
+  return values.argumentsOf(call, values.scopes.at(call).scope).flatMap((reference) => {
+    const value = values.of(reference);
+    if (value.kind === "function" || isNeverGiven(values, value)) return [];
+    const all = value.isList ? values.collections.entriesOf(value).map((each) => each.item) : [reference];
+    return all.map((each) => patternOf(values, each));
+  });
+}
+
+/** The parameter of a wrapper that nothing calls. */
+function isNeverGiven(values, { declaration }) {
+  return declaration && ts.isFunctionDeclaration(declaration.parent) && !values.callers.anyCall(declaration.parent);
+}
+
+/** With `ANY` for what only the running app knows. */
+function patternOf(values, reference) {
+  const text = values.texts.of(reference).text ?? values.of(reference).inner ?? ANY;
+  return text.replace(/\$\{.*\}|\[.*\]|\?/g, ANY);
+}
+
+function mayMatch(one, other) {
+  const [ours, theirs] = [one, other].map((each) => each.split(ANY));
+  if (ours.length === 1 && theirs.length === 1) return one === other;
+  const startAlike = ours[0].startsWith(theirs[0]) || theirs[0].startsWith(ours[0]);
+  return startAlike && (ours.at(-1).endsWith(theirs.at(-1)) || theirs.at(-1).endsWith(ours.at(-1)));
+}
