@@ -91,6 +91,21 @@ def extended(source="base.user", more="«¦, email: true»", way="model: { user:
     return {"prisma/schema.prisma": SCHEMA % ("", "", "email String", ""), "app.ts": code}
 
 
+def shared(
+    body, call="db.user.brief()", user="email String", post="", reads="«¦+ job.data.user.email.trim()»"
+):
+    code = f"""import {{ Prisma, PrismaClient }} from "@prisma/client";
+        import {{ Queue, Worker }} from "bullmq";
+        const db = new PrismaClient().$extends({{ model: {{ $allModels: {{ {body}, other: () => «1¦2» }} }} }});
+        new Worker("mail", (job) => fetch(job.data.user.id {reads}));
+        const user = await {call}; new Queue("mail").add("a", {{ user }});"""
+    return {"prisma/schema.prisma": SCHEMA % ("", "", user, post), "app.ts": code}
+
+
+SELECTING = "async brief() { return this.findFirstOrThrow({ select: { id: true%s } }) }"
+CAST = """async brief<T>(this: T, more?: any) {
+    return (Prisma.getExtensionContext(this) as any).findFirstOrThrow({ select: { id: true%s }, ...more }) }"""
+WHOLE, MORE = "async brief() { return { ...(await this.findFirstOrThrow()), at: 1 } }", "«¦, email: true»"
 JOI = "Joi", "const Data = Joi.object({ id: Joi.number() })", "Data.validate(job.data)"
 VALIBOT = "* as v", "const Data = v.object({ id: v.number() })", "v.parse(Data, job.data)"
 AJV = "Ajv", "const fits = new Ajv().compile({ minProperties: %s })", "fits(job.data)"
@@ -132,6 +147,20 @@ CHANGES = {
     "through its context": (extended("Prisma.getExtensionContext(this)"), REJECTED),
     "a client's method does": (extended(way="client: { %s }", owner="db"), REJECTED),
     "the method had selected it": (extended(more=", email: true"), PASSES),
+    "a method for all models selects it": (shared(SELECTING % MORE), REJECTED),
+    "that had selected it": (shared(SELECTING % ", email: true"), PASSES),
+    "that selects one that is not read": (shared(SELECTING % MORE, reads=""), PASSES),
+    "that spreads a row with a new column": (shared(WHOLE, user="«¦email String»"), REJECTED),
+    "that spreads one with an old column": (shared(WHOLE), PASSES),
+    "that casts its context": (shared(CAST % MORE), UNPROVEN),
+    "its caller selects the column": (
+        shared(CAST % "", f"db.user.brief({{ select: {{ id: true{MORE} }} }})"),
+        UNPROVEN,
+    ),
+    "its caller takes a part": (shared(CAST % MORE, "(await db.user.brief()).author"), UNPROVEN),
+    "its model gains the column": (shared(CAST % "", user="«¦email String»"), UNPROVEN),
+    "it is for other rows": (shared(CAST % "", "db.user.brief({ where: { id: «1¦2» } })", reads=""), PASSES),
+    "another model gains one": (shared(CAST % "", post="«¦to Int»", reads=""), PASSES),
     "the client omits a column": (client(f"const db = new PrismaClient({OMIT})"), REJECTED),
     "by a constant": (client(f"const all = {OMIT}, db: PrismaClient = new PrismaClient(all)"), REJECTED),
     "in a subclass": (

@@ -30,19 +30,54 @@ type $Result<N extends $Name, Query, Extra = {}> = 0 extends 1 & Query
     : Omit<$Row<N, Extra>, Query extends { omit: infer Choice } ? $Wanted<Choice> : never> &
         (Query extends { include: infer Choice extends object } ? $Chosen<N, Choice, Extra> : {});
 
-type $Table<N extends $Name, Extra> = $Each<"findUnique" | "findFirst", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra> | null>> &
-  $Each<"findUniqueOrThrow" | "findFirstOrThrow" | "create" | "update" | "upsert" | "delete", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>>> &
-  $Each<"findMany" | "createManyAndReturn" | "updateManyAndReturn", <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>[]>>;
+type $Maybe = "findUnique" | "findFirst";
+type $One = "findUniqueOrThrow" | "findFirstOrThrow" | "create" | "update" | "upsert" | "delete";
+type $Many = "findMany" | "createManyAndReturn" | "updateManyAndReturn";
+type $Table<N extends $Name, Extra> = $Each<$Maybe, <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra> | null>> &
+  $Each<$One, <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>>> &
+  $Each<$Many, <const Q = {}>(query?: Q) => Promise<$Result<N, Q, Extra>[]>>;
 type $Computing<Row> = $Each<string, { compute?(row: Row): unknown; needs?: unknown }>;
 // This gives each `compute` the type of its row.
 type $Extension = {
   result?: { [N in $Name as Uncapitalize<N>]?: $Computing<$Models[N]["row"]> } & { $allModels?: $Computing<$Models[$Name]["row"]> };
   [other: string]: unknown;
 };
+// In a method for all models, a query's result waits for the model on which that method is called.
+type $Pending<Query> = { "~query": Query; [column: string]: any };
+type $AnyTable = $Each<$Maybe, <const Q = {}>(query?: Q) => Promise<$Pending<Q> | null>> &
+  $Each<$One, <const Q = {}>(query?: Q) => Promise<$Pending<Q>>> &
+  $Each<$Many, <const Q = {}>(query?: Q) => Promise<$Pending<Q>[]>> & { count(query?: any): Promise<number> };
+// What it gives with no type is a stand-in for the method, the row and the arguments. So is all that is made of that.
+interface $Untyped<Call> {
+  "~untyped": Call;
+  [key: string]: $Untyped<Call>;
+  (...args: any[]): $Untyped<Call>;
+  [Symbol.iterator](): Iterator<$Untyped<Call>>;
+}
+type $Settled<T, N extends $Name, Extra, Call> = unknown extends T
+  ? $Untyped<Call>
+  : T extends { "~query": infer Q }
+    ? unknown extends Q
+      ? $Untyped<Call>
+      : $Result<N, Q, Extra> & Omit<{ [K in keyof T as string extends K ? never : K]: T[K] }, "~query">
+    : T extends Promise<infer Inner>
+      ? Promise<$Settled<Inner, N, Extra, Call>>
+      : T extends Date | Function | Map<any, any> | Set<any> | { toJSON(): any }
+        ? T
+        : { [K in keyof T]: $Settled<T[K], N, Extra, Call> };
+type $Choices<Args> = { [I in keyof Args]: Args[I] extends readonly any[] ? Args[I] : Args[I] extends object ? Omit<Args[I], $OfRows> : 0 };
+type $OfRows = "where" | "orderBy" | "take" | "skip" | "cursor" | "data";
+type $Shared<All, N extends $Name, Extra> = {
+  [K in keyof All]: All[K] extends (this: any, ...args: any[]) => infer T
+    ? <const Args extends any[]>(...args: Args) => $Settled<T, N, Extra, [All[K], $Models[N]["row"], $Choices<Args>]>
+    : All[K];
+};
 // This gives each method of a model the type of its `this`.
-type $Contexts<Extra> = { model?: { [N in $Name as Uncapitalize<N>]?: ThisType<$Table<N, Extra>> } & $Each<string, unknown> };
+type $Contexts<Extra> = {
+  model?: { [N in $Name as Uncapitalize<N>]?: ThisType<$Table<N, Extra>> } & { $allModels?: ThisType<$AnyTable> } & $Each<string, unknown>;
+};
 type $Added<E> = 0 extends 1 & E ? {} : $Of<E, "result"> & { "~model": $Of<E, "model">; "~client": $Of<E, "client"> };
-type $Methods<N extends $Name, Extra> = $Computed<N, $Of<Extra, "~model">>;
+type $Methods<N extends $Name, Extra> = $Of<$Of<Extra, "~model">, Uncapitalize<N>> & $Shared<$Of<$Of<Extra, "~model">, "$allModels">, N, Extra>;
 // An extension's methods come first, since they may replace Prisma's own.
 type $Client<Extra> = $Of<Extra, "~client"> & { [N in $Name as Uncapitalize<N>]: $Methods<N, Extra> & $Table<N, Extra> } & {
   "~extra": Extra;

@@ -2,7 +2,7 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { mayBeOmitted } from "../databases/prisma_omissions.mjs";
-import { digest, digestOf } from "../digests.mjs";
+import { digest, digestOf, digestOfCode } from "../digests.mjs";
 import { MARK } from "../project/absent_types.mjs";
 import { isBuiltIn, isOwn, libraryOf } from "../project/project.mjs";
 import { ABSENT, NAMES, NULL, STAND_IN, array, object, ofConstant, optional, present, union } from "./model.mjs";
@@ -10,6 +10,8 @@ import { ABSENT, NAMES, NULL, STAND_IN, array, object, ofConstant, optional, pre
 const Is = ts.TypeFlags;
 const DEEPEST = 12;
 const MOST_PARTS = 3000;
+const UNTYPED = "~untyped"; // See prisma.d.ts.
+const PLAIN = Is.StringLike | Is.NumberLike | Is.BooleanLike | Is.Null | Is.Undefined;
 const EMPTY = ["Map", "Set", "ReadonlyMap", "ReadonlySet", "WeakMap", "WeakSet", "RegExp", "Error", "Promise"];
 
 /** What a worker may count on. `origin` is the code that states the type. */
@@ -41,7 +43,7 @@ class Conversion {
   of(type, origin) {
     // A type that holds itself is described at its first level.
     if (this.#open.includes(type)) return {};
-    if (this.#open.length > DEEPEST || ++this.#parts > MOST_PARTS) return this.#unresolved(origin);
+    if (this.#open.length > DEEPEST || ++this.#parts > MOST_PARTS) return this.#unread(type, origin);
     for (const symbol of [type.aliasSymbol, type.symbol])
       symbol?.declarations?.forEach((each) => this.project.noteUse(each));
     this.#open.push(type);
@@ -83,6 +85,7 @@ class Conversion {
     const { checker } = this;
     if (checker.isTupleType(type)) return this.#tuple(type, origin);
     if (checker.isArrayType(type)) return array(this.of(checker.getTypeArguments(type)[0], origin));
+    if (type.getProperty(UNTYPED)) return this.#untyped(type);
     if (type.getCallSignatures().length) return ABSENT;
     const builtIn = type.symbol?.declarations?.some(isBuiltIn) && type.symbol.name;
     if (builtIn === "Date") return { type: "string", format: "date-time" };
@@ -137,6 +140,15 @@ class Conversion {
     return entries.length ? object(entries, this.isSent ? { additionalProperties: false } : {}) : {};
   }
 
+  /** What a method for all of Prisma's models gives, where no type says that. */
+  #untyped(type) {
+    const { checker } = this;
+    const [method, ...given] = checker.getTypeArguments(checker.getTypeOfSymbol(type.getProperty(UNTYPED)));
+    const code = method.getCallSignatures().flatMap((each) => each.declaration ?? []);
+    const schemas = given.map((each) => sentSchema(this.project, each));
+    return { [STAND_IN]: `a method for all models #${digest([digestOfCode(this.project, ...code), schemas])}` };
+  }
+
   /** The name of a type that is not there, and a digest of what it is given. */
   #absent(mark, origin) {
     const { checker } = this;
@@ -148,6 +160,15 @@ class Conversion {
     if (this.isSent || !given.length) return name;
     const described = (each) => (each.flags & Is.Any ? this.#unresolved(origin) : this.of(each, origin));
     return `${name} #${digest(given.map(described))}`;
+  }
+
+  /** Beyond the bounds. What has no parts costs nothing more. */
+  #unread(type, origin) {
+    const parts = type.isUnion() ? type.types : [type];
+    if (parts.every((each) => each.flags & PLAIN)) return union(parts.map((each) => this.#converted(each, origin)));
+    const code = [origin ?? [], ...parts.map((each) => (each.aliasSymbol ?? each.symbol)?.declarations ?? [])].flat();
+    const digests = code.filter(isOwn).map((each) => digestOf(this.project, each));
+    return digests.length ? { [STAND_IN]: `a type that is too large to follow #${digest(digests)}` } : {};
   }
 
   #unresolved(origin) {
