@@ -83,11 +83,14 @@ function partsOf(values, job) {
   return { name: values.later(job, "name"), data: values.later(job, "data") };
 }
 
-function flowOf(values, job, stores, parent, depth = 0) {
+function flowOf(values, job, stores, parent, open = []) {
   const own = { ...partsOf(values, job), queue: values.later(job, "queueName"), stores, parent };
-  const children = depth < DEEPEST_FLOW && values.option(job, "children");
-  const all = children ? values.collections.entriesOf(children) : [];
-  return [own, ...all.flatMap(({ item }) => flowOf(values, item, stores, own, depth + 1))];
+  const [children, trail] = [values.option(job, "children"), []];
+  const list = children && values.of(children, trail);
+  // Only code that builds a flow by calling itself comes to the same list again, and gives nothing new.
+  const isAgain = open.length >= DEEPEST_FLOW && open.includes(trail.at(-1)?.node);
+  const all = list && !isAgain ? values.collections.entriesOf(list) : [];
+  return [own, ...all.flatMap(({ item }) => flowOf(values, item, stores, own, [...open, trail.at(-1)?.node]))];
 }
 
 /** By its type, or else by its name. */

@@ -57,22 +57,16 @@ class Queue {
       const run = () => runOfListener(this.values, name, listener, declared);
       return code.node ? listener.resume(`listener ${keyOf(code, name, declared)}`, run) : [];
     });
-    return runs.filter((run) => run.usesData || run.saved.progress.length);
+    return runs.filter((run) => run.usesData || run.unread.standIns.length || run.saved.progress.length);
   }
 
   /** Nothing where no code reads any of them. `readers` are the runs of all the code that gets the job. */
-  #outcomesOf(name, runs, readers, sends) {
+  #outcomesOf(runs, readers, inSight, sends) {
     const { values, framework } = this;
-    const isOfIt = (each) => !name || !each.name || each.name === name;
     const parents = distinct(sends.flatMap((each) => each.parent ?? []));
     const theirs = parents.map((each) => this.queues.get(each.queue)?.#runsOf(each.name ?? NO_SUCH_NAME) ?? []);
     const isOutOfSight = sends.some((each) => each.isAwaited) || theirs.some((each) => !each.length);
-    const waiters = [
-      ...this.waits
-        .filter(isOfIt)
-        .flatMap((wait) => wait.resume(`wait ${idOf(wait)}`, () => runOfWaiter(values, wait))),
-      ...(isOutOfSight ? [runOfWaiter(values, {})] : []),
-    ];
+    const waiters = isOutOfSight ? [...inSight, runOfWaiter(values, {})] : inSight;
     const all = framework.outcomes.map((outcome) => {
       const uses = [...readers, ...waiters].map((run) => [run, run.outcomes[outcome]]).filter(([, use]) => use.isRead);
       const ofParents = outcome === "result" ? theirs.flat().map((run) => [run, run.children]) : [];
@@ -138,6 +132,9 @@ class Queue {
     const all = [...sends, ...distinct(readers.flatMap((run) => run.updates.sendsAfter(sends)))];
     const sent = all.map((each) => each.data);
     const uses = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
+    const waiters = this.waits
+      .filter((each) => !name || !each.name || each.name === name)
+      .flatMap((wait) => wait.resume(`wait ${idOf(wait)}`, () => runOfWaiter(this.values, wait)));
     const isUnseen = this.framework.hasNames && !this.workers.some((each) => each.handler);
     return {
       framework: this.framework.name,
@@ -155,11 +152,11 @@ class Queue {
         isPruned: send.isPruned,
         isInTheJob: send.isInTheJob,
       })),
-      outcomes: this.#outcomesOf(name, runs, readers, sends),
+      outcomes: this.#outcomesOf(runs, readers, waiters, sends),
       standIns: distinct([
         ...[...this.workers, ...sends].flatMap((each) => each.standIns),
         ...runs.flatMap((run) => run.batches.standIns),
-        ...readers.flatMap((run) => run.unread.standIns),
+        ...[...readers, ...waiters].flatMap((run) => run.unread.standIns),
         ...readers.flatMap((run) => run.methods.standInsBeside(uses, run.use)),
         ...versionStandIns(readers.flatMap((run) => run.zodVersions)),
       ]),

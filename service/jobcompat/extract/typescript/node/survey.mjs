@@ -105,7 +105,8 @@ function workersAt(values, reach, node, find) {
       resume: values.worlds.resumed(),
     };
   });
-  return worlds.flat();
+  const workers = worlds.flat();
+  return worlds.isPartial ? workers.map((each) => ({ ...each, isKnown: false })) : workers;
 }
 
 function readersAt(values, node, find) {
@@ -116,7 +117,8 @@ function readersAt(values, node, find) {
     const handler = reader.handler && handlerOf(values, reader.handler);
     return { ...reader, ...idIn(values, reader), handler, resume: values.worlds.resumed() };
   });
-  return worlds.flat();
+  // Those that were not reached may be of any queue.
+  return worlds.flat().map((each, index) => (worlds.isPartial && !index ? { ...each, isOfAnyQueue: true } : each));
 }
 
 const idIn = (values, { queue, name }) => ({

@@ -1,5 +1,6 @@
 // Two schemas of one value, made one.
 
+import { digest } from "../digests.mjs";
 import {
   CASES,
   HANDED_ON,
@@ -80,8 +81,9 @@ export function both(one, other) {
     const pairs = (one.anyOf ?? [one]).flatMap((a) =>
       (other.anyOf ?? [other]).filter((b) => mayMeet(a, b)).map((b) => [a, b]),
     );
-    const isUsable = pairs.length && pairs.length <= MOST_BRANCHES;
-    return { ...(isUsable ? union(pairs.map(([a, b]) => both(a, b))) : other), ...notes };
+    if (pairs.length > MOST_BRANCHES)
+      return { ...other, ...notesOf(notes, { [STAND_IN]: `a union that is too large to follow #${digest(one)}` }) };
+    return { ...(pairs.length ? union(pairs.map(([a, b]) => both(a, b))) : other), ...notes };
   }
   if (kindOf(one) !== kindOf(other)) return { ...other, ...notes };
   if (one.items && other.items) return { ...one, ...other, items: both(one.items, other.items), ...notes };

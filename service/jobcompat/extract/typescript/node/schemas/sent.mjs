@@ -1,6 +1,7 @@
 // What an expression sends. Its type says that, but for literals, and where the type is vague, as in a wrapper.
 
 import { Syntax, ts } from "../compiler.mjs";
+import { digest, digestOfCode } from "../digests.mjs";
 import { mayReturnNothing } from "../endings.mjs";
 import { isAccess, isCast, isFunction, isWrapping, lastName, unwrapped } from "../syntax.mjs";
 import { literalOf } from "../values/texts.mjs";
@@ -13,16 +14,20 @@ import {
   branchesOf,
   entriesOf,
   isAbsent,
+  isBlank,
   isObject,
   isUnknown,
   mayBeAbsent,
 } from "./model.mjs";
-import { object, ofConstant, optional, present, union, withEntries, without } from "./model.mjs";
+import { object, ofConstant, optional, present, union, withEntries, withStandIn, without } from "./model.mjs";
+import { partsWithin } from "./paths.mjs";
 import { sentSchema } from "./types.mjs";
 
 const DEEPEST = 16;
 const NEAREST = 5;
 const MOST_STEPS = 4000;
+const MOST_OPTIONS = 32;
+const LONGEST_NAME = 80;
 const CLOSED = { additionalProperties: false };
 
 export class Sent {
@@ -39,14 +44,32 @@ export class Sent {
   }
 
   of(reference, isWhole = true) {
+    if (reference.unread) return this.#unread(reference.unread);
     if (reference.kind) return reference.kind === "constant" ? ofConstant(reference.value) : {};
-    if (this.#depth > DEEPEST || ++this.#steps > MOST_STEPS) return reference.node ? this.#ofType(reference.node) : {};
+    if (this.#depth > DEEPEST || ++this.#steps > MOST_STEPS) return this.#atTheBound(reference);
     this.#depth++;
     try {
       return reference.later ? this.of(reference.later(), isWhole) : this.#ofNode(reference, isWhole);
     } finally {
       this.#depth--;
     }
+  }
+
+  /** Where the type is vague, that of the last expression to which the value leads may say more. */
+  #atTheBound(reference) {
+    const own = reference.node ? this.#ofType(reference.node) : {};
+    if (!isVague(own)) return own;
+    const trail = [];
+    this.#values.of(reference, trail);
+    return trail.length ? this.#unread(trail.at(-1).node) : own;
+  }
+
+  /** Code that is not followed is compared, unless its type says what it gives. */
+  #unread(node) {
+    const type = this.#ofType(node);
+    const isOpen = partsWithin(type).some(({ part }) => isBlank(part));
+    const standIn = () => `code that is too deep or too long to follow #${digestOfCode(this.#values.project, node)}`;
+    return isOpen ? withStandIn(type, standIn()) : type;
   }
 
   #ofType(node) {
@@ -58,7 +81,8 @@ export class Sent {
   /** Over all that a part may be, so that the parts of one object do not multiply its worlds. */
   #part(node, scope) {
     const found = this.#values.all(() => this.of({ node, scope }, false));
-    return found.length && !found.isPartial ? union(found) : this.#ofType(node);
+    if (found.isPartial) return this.#unread(node);
+    return found.length ? union(found) : this.#ofType(node);
   }
 
   #ofNode({ node, scope }, isWhole) {
@@ -169,7 +193,7 @@ export class Sent {
     for (const each of node.properties) {
       const added = ts.isSpreadAssignment(each) ? this.#spread(each.expression, scope) : [this.#property(each, scope)];
       options = options.flatMap((before) => added.map((more) => overlaid(before, more)));
-      if (options.length > 32) return this.#ofType(node);
+      if (options.length > MOST_OPTIONS) return this.#unread(node);
     }
     return union(options);
   }
@@ -205,10 +229,12 @@ const isRow = (node) => ts.isArrayLiteralExpression(node) && node.elements.lengt
 const isJsonText = (node) =>
   ts.isCallExpression(node) && node.expression.getText() === "JSON.stringify" && node.arguments.length > 0;
 
+const shortened = (text) => (text.length > LONGEST_NAME ? `${text.slice(0, LONGEST_NAME)} #${digest(text)}` : text);
+
 /** For each item of a list, the plainest thing that tells it from the others. */
 function namesOf(nodes, schemas) {
   const called = (node) => (unwrapped(node).arguments ? lastName(unwrapped(node).expression) : undefined);
-  const spelled = (node) => node.getText().replace(/\s/g, "").replaceAll('"', "'").slice(0, 80);
+  const spelled = (node) => shortened(node.getText().replace(/\s/g, "").replaceAll('"', "'"));
   const ways = [nodes.map(lastName), schemas.map((each) => each.type), nodes.map(called), nodes.map(spelled)];
   const tells = (names, name) => name && names.indexOf(name) === names.lastIndexOf(name);
   return nodes.map((_, index) => ways.find((names) => tells(names, names[index]))?.[index]);

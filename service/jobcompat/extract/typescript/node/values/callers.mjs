@@ -74,10 +74,10 @@ export class Callers {
 
   /** Those under which a function or a class, or the value of an expression, may be called. */
   namesOf(node) {
-    return [...new Set(this.#namesOf(node, 0))];
+    return [...new Set(this.#namesOf(node, []))];
   }
 
-  #namesOf(node, depth) {
+  #namesOf(node, open) {
     const { project } = this.#values;
     const own = (isFunction(node) || ts.isClassLike(node)) && node.name?.text ? [node.name.text] : [];
     const inner = withWrapping(node);
@@ -86,12 +86,12 @@ export class Callers {
     if (hasModifier(node, Syntax.DefaultKeyword) || ts.isExportAssignment(parent) || isExported) {
       return [...own, ...this.#importedAs(node.getSourceFile())];
     }
-    if (depth > 3) return own;
+    if (open.includes(node)) return own;
     if (parent.initializer === inner && parent.name?.text) return [...own, parent.name.text];
     if (isAssignment(parent)) return [...own, lastName(parent.left)].filter(Boolean);
     if (ts.isReturnStatement(parent) || (ts.isArrowFunction(parent) && parent.body === inner)) {
       const calls = this.#callsOf(ownerOf(inner)).filter((call) => call !== OUT_OF_SIGHT);
-      return [...own, ...calls.flatMap((call) => this.#namesOf(call, depth + 1))];
+      return [...own, ...calls.flatMap((call) => this.#namesOf(call, [...open, node]))];
     }
     if (ts.isCallExpression(parent) && parent.arguments.includes(inner)) {
       const callee = project.declarationOf(unwrapped(parent.expression));

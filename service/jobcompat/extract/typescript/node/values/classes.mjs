@@ -8,6 +8,8 @@ import { UNKNOWN, outside } from "./model.mjs";
 import { Scope } from "./scopes.mjs";
 import { IMPOSSIBLE } from "./worlds.mjs";
 
+const LONGEST_CIRCLE = 16;
+
 const constructorOf = (node) => node.members.find((each) => ts.isConstructorDeclaration(each) && each.body);
 const baseOf = (node) => node.heritageClauses?.find((each) => each.token === Syntax.ExtendsKeyword)?.types[0];
 const isStatic = (member) => hasModifier(member, Syntax.StaticKeyword);
@@ -91,8 +93,11 @@ export class Classes {
   /** Its class and those above, each with what its constructor gets. The last may be a library's. */
   *#levels(self) {
     let { type, args } = self.kind === "class" ? { type: self } : self;
-    for (let depth = 0; depth < 16; depth++) {
+    const seen = [];
+    // A mixin may come twice, so only a long chain is taken for a circle.
+    for (let depth = 0; depth < LONGEST_CIRCLE || !seen.includes(type.node); depth++) {
       if (type.kind !== "class") return yield { type, args };
+      seen.push(type.node);
       const [maker, base] = [constructorOf(type.node), baseOf(type.node)];
       const id = `${self.id ?? idOf(self.type?.node ?? self.node)}.${depth}`;
       const scope = new Scope(maker ?? type.node, id, { args, self, parent: type.scope });

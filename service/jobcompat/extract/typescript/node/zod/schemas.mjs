@@ -23,6 +23,7 @@ const SPECIFIERS = ["zod", "zod/v3", "zod/v4"];
 const TYPES = new URL("zod.d.ts", import.meta.url);
 const NOTES = ["describe", "meta", "brand", "readonly", "register", "openapi"];
 const OPENING = ["passthrough", "loose", "strip"];
+const DEEPEST = 8;
 const NOTHING = { not: {} };
 const PLAIN = {
   string: { type: "string" },
@@ -71,8 +72,14 @@ class Reading {
     const value = this.#values.of(reference);
     if (value.schema) return value.schema;
     if (!isZod(value) || !value.callee) return { [STAND_IN]: `an unresolved schema #${this.#code(reference)}` };
-    if (this.#open.includes(value.call.node) && this.#open.length > 8) return optional({});
-    this.#open.push(value.call.node);
+    const again = this.#open.length > DEEPEST ? this.#open.filter(({ node }) => node === value.call.node) : [];
+    if (again.some(({ scope }) => scope?.id === value.call.scope?.id)) return optional({});
+    // A function that makes schemas has been called again, perhaps with other arguments.
+    if (again.length) {
+      const digests = [value.call, ...(value.call.scope?.args ?? [])].map((each) => this.#code(each));
+      return { [STAND_IN]: `a schema that is too deep to follow #${digest(digests)}` };
+    }
+    this.#open.push(value.call);
     const { of: owner, key } = value.callee;
     const isMethod = owner && (owner.callee || owner.schema);
     const before = isMethod ? this.of(owner) : undefined;
