@@ -96,7 +96,8 @@ def shared(
 ):
     code = f"""import {{ Prisma, PrismaClient }} from "@prisma/client";
         import {{ Queue, Worker }} from "bullmq";
-        const db = new PrismaClient().$extends({{ model: {{ $allModels: {{ {body}, other: () => «1¦2» }} }} }});
+        const db = new PrismaClient()
+            .$extends({{ model: {{ $allModels: {{ {body}, other: () => «1¦2» }} }} }});
         new Worker("mail", (job) => fetch(job.data.user.id {reads}));
         const user = await {call}; new Queue("mail").add("a", {{ user }});"""
     return {"prisma/schema.prisma": SCHEMA % ("", "", user, post), "app.ts": code}
@@ -104,7 +105,8 @@ def shared(
 
 SELECTING = "async brief() { return this.findFirstOrThrow({ select: { id: true%s } }) }"
 CAST = """async brief<T>(this: T, more?: any) {
-    return (Prisma.getExtensionContext(this) as any).findFirstOrThrow({ select: { id: true%s }, ...more }) }"""
+    const table = Prisma.getExtensionContext(this) as any;
+    return table.findFirstOrThrow({ select: { id: true%s }, ...more }) }"""
 WHOLE, MORE = "async brief() { return { ...(await this.findFirstOrThrow()), at: 1 } }", "«¦, email: true»"
 JOI = "Joi", "const Data = Joi.object({ id: Joi.number() })", "Data.validate(job.data)"
 VALIBOT = "* as v", "const Data = v.object({ id: v.number() })", "v.parse(Data, job.data)"

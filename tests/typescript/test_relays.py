@@ -107,7 +107,8 @@ CHANGES = {
 }
 SUBSCRIBERS = [
     "db.on('message', (channel, text) => { const it = JSON.parse(text); %s })",
-    "db.subscribe('a', 'b'); db.on('messageBuffer', (_, raw) => { const it = JSON.parse(raw.toString()); %s })",
+    """db.subscribe('a', 'b');
+        db.on('messageBuffer', (_, raw) => { const it = JSON.parse(raw.toString()); %s })""",
     "db.psubscribe('a*'); db.on('pmessage', (pattern, channel, text) => { const it = JSON.parse(text); %s })",
     "db.subscribe(['a'], (text) => { const it = JSON.parse(text); %s })",
     """function listen(name, take) { db.subscribe(name);
@@ -117,7 +118,8 @@ SUBSCRIBERS = [
         start() { db.on('message', this.take.bind(this)) }
         take(channel, text) { this.all.get(channel)?.(JSON.parse(text)) }
         listen(name, take) { this.all.set(name, take); db.subscribe(name) } }
-        const bus = new Bus(); bus.listen('a', (it) => { %s }); bus.listen('b', (it) => send(it.id«¦, it.to»))""",
+        const bus = new Bus(); bus.listen('a', (it) => { %s });
+        bus.listen('b', (it) => send(it.id«¦, it.to»))""",
 ]
 PUBLISH, NEEDS = "db.publish('a', JSON.stringify(data))", "send(it.id«¦, it.to.trim()»)"
 UNHEARD = {
@@ -130,7 +132,7 @@ UNHEARD = {
     "a wrapper that is not used": f"function listen(name) {{ {SUBSCRIBERS[3] % NEEDS} }}".replace(
         "['a']", "name"
     ),
-    "a socket's message": "db.on('message', (text) => { const it = JSON.parse(text); %s })" % NEEDS,
+    "a socket's message": SUBSCRIBERS[0].replace("channel, ", "") % NEEDS,
 }
 
 

@@ -106,7 +106,7 @@ function workersAt(values, reach, node, find) {
     };
   });
   const workers = worlds.flat();
-  return worlds.isPartial ? workers.map((each) => ({ ...each, isKnown: false })) : workers;
+  return worlds.isPartial && workers.length ? [{ ...workers[0], isKnown: false }, ...workers.slice(1)] : workers;
 }
 
 function readersAt(values, node, find) {

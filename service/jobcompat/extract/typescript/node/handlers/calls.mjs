@@ -1,19 +1,31 @@
 // The calls in a handler: of the app's functions, which are followed, and of validators and other code.
 
 import { ts } from "../compiler.mjs";
-import { isOwn } from "../project/project.mjs";
 import { present } from "../schemas/model.mjs";
 import { declaredSchema } from "../schemas/types.mjs";
 import { lastName, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { rootOf } from "../values/model.mjs";
-import { DERIVED, data, excused, isJobs, isOfData, isWorthFollowing, listOf, named, record } from "./held.mjs";
+import {
+  DERIVED,
+  data,
+  excused,
+  isJobs,
+  isOfData,
+  isOptional,
+  isWorthFollowing,
+  listOf,
+  named,
+  record,
+} from "./held.mjs";
 import { isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
-import { deliver } from "./subscribers.mjs";
-import { noteListsBeside, readByName } from "./utilities.mjs";
+import { calledOutside } from "./outside.mjs";
+import { readByName } from "./utilities.mjs";
 import { validated } from "./validators.mjs";
 
 const SEARCHING = ["findLast", "findIndex", "findLastIndex"];
+const WRAPPERS = /memo|debounce|throttle|once|promisify|cache|retry/i;
+const OF_A_LIST = /^(slice|splice|concat|flat|sort|toSorted|reverse|toReversed|at|pop|shift|entries|values)$/;
 const OF_TEXT = [
   "startsWith",
   "endsWith",
@@ -39,22 +51,24 @@ export class Calls {
     const target = unwrapped(node.expression);
     const method = ts.isPropertyAccessExpression(target) ? target.name.text : undefined;
     const receiver = method && run.expressions.of(target.expression, frame);
+    if (method) run.guards.reached(receiver, target);
     const callee = method ? receiver?.fields?.get(method) : run.expressions.of(target, frame);
-    const written = node.arguments ?? [];
     // A method of the app's, such as that of an audit log, may keep what it gets.
     if (!run.countsLogs && isMethodOfALogger(target) && !this.#functionsOf({ node, frame, target }).length) {
-      const shown = run.idly(() => written.map((each) => showsData(run, each, frame)));
+      const shown = run.idly(() => (node.arguments ?? []).map((each) => showsData(run, each, frame)));
       return void (run.logsData ||= shown.includes(true));
     }
     const isLog = isLogging(node);
-    const evaluate = () => written.map((each) => run.expressions.of(each, frame));
-    const args = isLog ? run.idly(evaluate) : evaluate();
+    const evaluate = () => (node.arguments ?? []).flatMap((each) => this.#argumentsAt(each, frame));
+    const pairs = isLog ? run.idly(evaluate) : evaluate();
+    const [written, args] = [pairs.map(([each]) => each), pairs.map(([, held]) => held)];
     const told = run.methods.asked(args[0], lastName(target));
-    const call = { node, frame, target, method, args, written };
+    const call = { node, frame, target, method, callee, args, written };
     // A table that lacks the name gives nothing to call.
     if ([callee, receiver].some((each) => each?.isFound === false)) return undefined;
     if (callee?.kind === "closure") return run.enter(callee, args, call);
     const known =
+      this.#applied(receiver, call) ??
       run.keys.called(receiver, call) ??
       this.#ofHeld(receiver, call) ??
       this.#ofName(call) ??
@@ -64,42 +78,59 @@ export class Calls {
       readByName(run, call) ??
       validated(run, call, () => this.#functionsOf(call));
     if (known) return known.held;
-    const callees = !isLog && (args.some(isWorthFollowing) || callee?.kind === "lookUp") ? this.#functionsOf(call) : [];
-    if (!isLog && !callees.length)
-      run.work(
-        node,
-        args.some((each) => each && each.kind !== "name"),
-      );
-    if (callees.length)
-      return run.oneOf(
-        callees.map((each) => run.under(callees.length > 1 && DERIVED, () => run.enter(each, args, call))),
-      );
-    if (callee?.kind === "lookUp") run.work(node, true);
-    if (/^(publish|spublish|sPublish)$/.test(method)) deliver(run, call);
-    if (!isLog) noteListsBeside(run, call);
-    const declaration = ts.isNewExpression(node) && run.project.declarationOf(target);
-    const staysInApp =
-      callee?.kind === "lookUp" ||
-      /^emit(Async)?$/.test(method) ||
-      (declaration && ts.isClassLike(declaration) && isOwn(declaration));
-    const typed = run.relays.withoutTexts(call).map((held, index) => run.passed(held, written[index]));
-    const handed = typed.map((held) => (staysInApp ? run.lose(held) : run.consume(held)));
-    const result = [run.consume(receiver), ...handed].find(Boolean);
+    const isWorthIt = args.some((each) => isWorthFollowing(each) || isOptional(each)) || callee?.kind === "lookUp";
+    const callees = !isLog && (isWorthIt || run.fields.areSeenBy(target)) ? this.#functionsOf(call) : [];
+    if (callees.length) return this.#entered(callees, call);
+    const asked = run.guards.called(args[0], lastName(target));
+    if (asked) return asked.held;
+    if (!isLog) run.work(node, callee?.kind === "lookUp" || args.some((each) => each && each.kind !== "name"));
+    const result = calledOutside(run, receiver, call, (each) => this.#functionsOf({ ...call, target: each }));
     if (target.getText() === "Object.keys" && args[0]?.kind === "data") return { ...DERIVED, keysOf: args[0] };
     if (target.getText() === "Set" && args[0]?.keysOf) return args[0];
     return told ? { ...DERIVED, ...told } : result;
   }
 
-  /** The app's functions that it may call. None where one of them is not known. */
-  #functionsOf({ node, frame, target, method }) {
-    const { values } = this.#run;
-    if (ts.isNewExpression(node) || node.arguments.some(ts.isSpreadElement) || method === "call" || method === "apply")
-      return [];
-    const found = values
-      .all(() => values.of({ node: target, scope: frame.scope }))
-      .filter((each) => each.kind !== "constant");
-    for (const { unread } of found.map(rootOf)) if (unread) this.#run.unread.code(unread);
-    const isKnown = !found.isPartial && found.every((each) => each.kind === "function" && !each.bound?.length);
+  /** Pairs of a node and what it holds. A rest parameter that is spread again gives each of its arguments. */
+  #argumentsAt(node, frame) {
+    const run = this.#run;
+    if (!ts.isSpreadElement(node)) return [[node, run.expressions.of(node, frame)]];
+    const held = run.expressions.of(node.expression, frame);
+    return held?.isRest ? held.places.map((each) => [node, each]) : [[node, run.lists.spread(held)]];
+  }
+
+  #entered(callees, call) {
+    const run = this.#run;
+    const { node, frame, args, given = run.values.argumentsOf(node, frame.scope) } = call;
+    const enter = (callee, bound = []) =>
+      run.enter(callee, [...bound.map(() => undefined), ...args], { ...call, given: [...bound, ...given] });
+    return run.oneOf(callees.map((each) => run.under(callees.length > 1 && DERIVED, () => enter(each, each.bound))));
+  }
+
+  /** `{held}` for `call` and `apply` on a function of the app's. */
+  #applied(receiver, call) {
+    const { method, target, args, written, frame } = call;
+    if ((method !== "call" && method !== "apply") || !args.some(isWorthFollowing)) return undefined;
+    const inner = method === "call" ? args.slice(1) : args[1]?.places;
+    const callees =
+      receiver?.kind === "closure" ? [receiver] : this.#functionsOf({ ...call, target: target.expression });
+    if (!inner || !callees.length) return undefined;
+    this.#run.lose(args[0]);
+    const given = method === "call" ? written.slice(1).map((node) => ({ node, scope: frame.scope })) : [];
+    return { held: this.#entered(callees, { ...call, args: inner, given }) };
+  }
+
+  /** The app's functions that it may call, also within a library's wrapper. None where one of them is not known. */
+  #functionsOf({ node, frame, target }) {
+    const { values, unread } = this.#run;
+    if (ts.isNewExpression(node)) return [];
+    const within = (value) => {
+      const wrapped = value.callee && value.args[0] && WRAPPERS.test(value.callee.key ?? value.callee.library);
+      return wrapped ? within(values.of(value.args[0])) : value;
+    };
+    const all = values.all(() => within(values.of({ node: target, scope: frame.scope })));
+    const found = all.filter((each) => each.kind !== "constant");
+    for (const each of found.map(rootOf)) if (each.unread) unread.code(each.unread);
+    const isKnown = !all.isPartial && found.every((each) => each.kind === "function");
     return isKnown ? [...new Map(found.map((each) => [each.node, each])).values()] : [];
   }
 
@@ -165,9 +196,9 @@ export class Calls {
       run.saved.progress.push({ node: written[0], scope: frame.scope });
     if (receiver.kind === "job" && method === "updateData" && written.length)
       return { held: void run.updates.saved(args[0], written[0], frame) };
-    if (method === "reduce" && receiver.kind !== "data" && callback()) {
+    if (method === "reduce" && callback()) {
       run.consume(args[1]);
-      return { held: run.consume(run.enter(callback(), [undefined, run.itemOf(receiver)], { ...call, written: [] })) };
+      return { held: run.consume(run.enter(callback(), [undefined, run.itemOf(reached)], { ...call, written: [] })) };
     }
     if (FOR_EACH_ITEM.includes(method) || (receiver.kind !== "data" && SEARCHING.includes(method))) {
       const item = run.itemOf(reached);
@@ -176,10 +207,14 @@ export class Calls {
       if (method === "map" && (isJobs(receiver) || isJobs(result)) && result) return { held: listOf(result) };
       if (method === "flatMap" && isJobs(result)) return { held: listOf(result.item ?? result) };
       run.consume(each ? result : item);
-      return { held: { filter: receiver, find: item, findLast: item }[method] ?? DERIVED };
+      const made = /^(map|flatMap)$/.test(method) && run.copies.of([result]);
+      return { held: made || ({ filter: receiver, find: item, findLast: item }[method] ?? DERIVED) };
     }
     args.forEach((each) => run.consume(each));
-    if (receiver.kind !== "job") return { held: run.consume(reached) };
+    if (receiver.kind !== "job") {
+      const result = run.consume(reached);
+      return { held: (OF_A_LIST.test(method) && run.copies.of([receiver, ...args])) || result };
+    }
     const isOwnMethod =
       /^(update|log$|moveTo|extendLock|get|is|remove|discard|retry|done|promote|change|waitUntil)/.test(method);
     return { held: isOwnMethod ? undefined : run.consume(receiver) };

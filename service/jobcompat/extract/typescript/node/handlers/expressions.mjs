@@ -69,7 +69,7 @@ export class Expressions {
   /** Under a test of the data, a value is used there and then, and not where the result goes. */
   #alone(node, frame, test) {
     const held = this.#run.methods.withFacts(this.of(node, frame));
-    return isOfData(test) && held?.kind === "data" ? { ...this.#run.consume(held), mayBe: [held] } : held;
+    return isOfData(test) && held?.kind === "data" ? this.#run.anyOf([held]) : held;
   }
 
   /** As a condition, which allows for a missing value. */
@@ -108,6 +108,8 @@ export class Expressions {
   #accessed(node, frame) {
     const run = this.#run;
     const whole = this.of(node.expression, frame);
+    if (!whole && run.fields.at(node)) return run.fields.at(node);
+    run.guards.reached(whole, node);
     const reached = node.questionDotToken ? excused(whole) : whole;
     if (node.name) return run.member(reached, node.name.text);
     const key = this.of(node.argumentExpression, frame);
@@ -145,8 +147,13 @@ export class Expressions {
     if (operator === "??" || operator === "||") {
       if (left?.kind === "name") return left.value ? left : this.of(node.right, frame);
       if (left?.isFound === false) return this.of(node.right, frame);
-      run.fallBack(left, node.right, frame);
-      const right = run.under(left, () => run.consume(excused(this.of(node.right, frame))), left?.ifFalse);
+      const fails = ts.isCallExpression(node.right) && run.project.typeOf(node.right).flags & ts.TypeFlags.Never;
+      if (fails) run.guards.insist(left);
+      else run.fallBack(left, node.right, frame);
+      const other = run.under(left, () => excused(this.of(node.right, frame)), left?.ifFalse);
+      // As in `data.payload ?? data`, where jobs have two forms.
+      if (left?.kind === "data" && other?.use === left.use.parent) return run.anyOf([excused(left), other]);
+      const right = run.under(left, () => run.consume(other), left?.ifFalse);
       return stronger(left?.kind === "derived" ? DERIVED : excused(left), right);
     }
     if (left?.isCount && node.right.getText() === "0" && [">", ...EQUAL, ...UNEQUAL].includes(operator))
@@ -182,6 +189,7 @@ export class Expressions {
     const variable = ts.isIdentifier(target) && run.project.declarationOf(target);
     // What a variable gets under a test, or outside the handler, is followed no further.
     const isLocal = variable && run.open.some((each) => contains(each, variable));
+    if (target.expression?.kind === Syntax.ThisKeyword) run.fields.set(run.project.declarationOf(target), held);
     if (!isLocal) return run.lose(held);
     if (run.isConditional || run.bound.get(variable))
       return run.relays.gathered(variable, node, held, frame) ? held : run.lose(held);
@@ -201,16 +209,19 @@ export class Expressions {
 
   #record(node, frame) {
     const run = this.#run;
-    const made = record();
+    const [made, mixed, beside] = [record(), [], []];
     for (const each of node.properties) {
       const held = this.of(isFunction(each) ? each : (each.initializer ?? each.expression ?? each.name), frame);
       const key =
         each.name &&
         (ts.isComputedPropertyName(each.name) ? run.constantOf(each.name.expression, frame)?.value : each.name.text);
       if (ts.isSpreadAssignment(each) && each === node.properties[0] && held?.kind === "data") made.base = held;
-      else if (key === undefined) run.consume(excused(held));
-      else made.fields.set(String(key), held);
+      else if (key !== undefined) made.fields.set(String(key), held);
+      else if (held) mixed.push(excused(held));
+      else beside.push({ node: each.expression ?? each.name.expression, scope: frame.scope });
     }
+    mixed.forEach((each) => run.consume(each));
+    made.base ??= run.copies.of(mixed, beside);
     return partsOf(made).some(Boolean) ? made : undefined;
   }
 }

@@ -3,6 +3,7 @@
 import { Syntax, ts } from "../compiler.mjs";
 import { ofConstant, union } from "../schemas/model.mjs";
 import { descendants, unwrapped } from "../syntax.mjs";
+import { isOptional, negated } from "./held.mjs";
 import { isLogging } from "./logs.mjs";
 
 export class Guards {
@@ -34,10 +35,29 @@ export class Guards {
   /** A job is refused without it, even where the type says that it may be missing. */
   insist(held) {
     const run = this.#run;
-    if (held?.kind !== "data" || held.excused.includes(held.use.subject) || run.isIdle) return;
+    if (held?.kind !== "data" || run.isIdle) return;
+    if (held.excused.includes(held.use.subject) && !held.isOnlyStated) return;
     run.need(held);
     held.use.subject[run.isConditional ? "isInsistedLater" : "isInsisted"] = true;
     if ("value" in held && !run.isConditional) run.viewed(held, ofConstant(held.value));
+  }
+
+  /** `access` reads a member of it. That throws without it, unless a test has ruled that out. */
+  reached(held, access) {
+    const run = this.#run;
+    if (!isOptional(held) || held.use.subject.isTested || (run.isConditional && held.use.isWhole)) return;
+    const type = run.project.typeOf(unwrapped(access.expression));
+    if (type.isUnion() && type.types.some((each) => each.flags & ts.TypeFlags.Undefined) && !ts.isOptionalChain(access))
+      this.insist(held);
+  }
+
+  /** `{held}` for a library's function whose name says that it asks whether a value is there. */
+  called(held, name) {
+    const run = this.#run;
+    if (held?.kind !== "data") return undefined;
+    if (/^assert(Is)?(Defined|Exists|NotNull)/.test(name)) return { held: void this.insist(held) };
+    if (/^(Boolean|isDefined|isNotNil|isNonEmptyString)$/.test(name)) return { held: run.tested(held) };
+    return /^(isNil|isUndefined|isNullish)$/.test(name) ? { held: negated(run.tested(held)) } : undefined;
   }
 
   /** Where `default` throws, the value must be that of a `case`. */
@@ -74,6 +94,8 @@ const onlyReports = (node) => descendants(node, ts.isCallExpression).every(isLog
 function exits(node) {
   const last = lastOf(node);
   if (!last) return false;
-  const isBare = ts.isReturnStatement(last) && !ts.isCallExpression(unwrapped(last.expression ?? last));
+  const result = unwrapped(last.expression ?? last);
+  const isBare =
+    ts.isReturnStatement(last) && !ts.isCallExpression(result) && !result.properties?.some(ts.isSpreadAssignment);
   return isBare || throws(last) || ts.isContinueStatement(last);
 }

@@ -2,7 +2,7 @@
 //
 //   job       the job, or a batch of them, with the `use` of its data. `isBatch` says which, where that is known
 //   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it,
-//             and `facts` are what tests have told of kinds there
+//             and `facts` are what tests have told of kinds there. If just a type allows for that, it `isOnlyStated`
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
 //             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds
@@ -10,20 +10,21 @@
 //             data that it `mayBe`. The keys that a filter leaves have a `length`, a test that `isCount`,
 //             and `Object.keys` gives the `keysOf` some data
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
-//             A list or a map that it makes has an `item`, and a pair its `places`. What it has serialised is
+//             A list or a map that it makes has an `item`, and a pair its `places`, as has what `isRest` of some arguments.
+//             What it has serialised is
 //             the `text` of one. See relays.mjs.
 //             What JSON makes of superjson's text `isEnvelope`
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 
-import { STAND_IN } from "../schemas/model.mjs";
+import { STAND_IN, branchesOf, propertyOf } from "../schemas/model.mjs";
 
 export const DERIVED = { kind: "derived" };
 export const data = (use, excused = []) => ({ kind: "data", use, excused });
 export const named = (value) => ({ kind: "name", value });
 export const isOfData = (held) => held?.kind === "data" || held?.kind === "derived";
 
-export const choicesOf = (held) => (held?.kind === "data" ? [held] : (held?.mayBe ?? []));
+export const choicesOf = (held) => held?.mayBe ?? (held?.kind === "data" ? [held] : []);
 
 /** The same value, in code that allows for its being missing. */
 export const excused = (held) => (held?.kind === "data" ? data(held.use, [...held.excused, held.use.subject]) : held);
@@ -68,11 +69,18 @@ export const isCollection = (use) => optionsOf(use).some((each) => /^(Readonly)?
 /** Whether there is more to learn from the function that gets it. Of a plain text or number, there is not. */
 export function isWorthFollowing(held) {
   if (held?.kind === "record") return partsOf(held).some(isWorthFollowing);
-  if (held?.mayBe) return held.mayBe.some(({ use }) => isDate(use));
+  if (held?.kind === "derived" && held.mayBe) return held.mayBe.some(({ use }) => isDate(use));
   if (held?.kind !== "data") return held?.kind === "job" || held?.kind === "name";
   if (isDate(held.use) || isCollection(held.use)) return true;
   const { declared } = held.use;
   return !declared[STAND_IN] && (declared.enum?.length > 1 || !["string", "number", "boolean"].includes(declared.type));
+}
+
+/** Whether its type lets it be missing. A function that gets it may refuse that. */
+export function isOptional(held) {
+  const owner = held?.kind === "data" && held.use.subject.parent?.declared;
+  const key = owner && held.use.path.at(-1);
+  return Boolean(owner) && branchesOf(owner).some((each) => propertyOf(each, key) && !each.required?.includes(key));
 }
 
 /** Of two that one expression may hold. */

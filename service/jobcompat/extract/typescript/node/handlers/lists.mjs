@@ -22,11 +22,15 @@ export class Lists {
     const item = places.every((each) => !each || isJobs(each)) ? places.find(Boolean) : undefined;
     if (hasSpread && item) return listOf(item);
     const list = record([], { places, item });
-    return places.some(isJobs) && !hasSpread ? list : run.consume(list);
+    if (places.some(isJobs) && !hasSpread) return list;
+    const result = run.consume(list);
+    return run.copies.of(places) ?? result;
   }
 
   spread(held) {
-    return isJobs(held) ? this.#run.itemOf(held) : this.#run.consume(held);
+    if (isJobs(held)) return this.#run.itemOf(held);
+    const result = this.#run.consume(held);
+    return this.#run.copies.of([held]) ?? result;
   }
 
   /** `{held}` for a call that gives the same items again. `callback` gives the function that is its first argument. */

@@ -9,7 +9,9 @@ import { UNDEFINED, UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Batches } from "./batches.mjs";
 import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
+import { Copies } from "./copies.mjs";
 import { Expressions } from "./expressions.mjs";
+import { Fields } from "./fields.mjs";
 import { Guards } from "./guards.mjs";
 import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
 import { Keys } from "./keys.mjs";
@@ -58,6 +60,8 @@ export function runOutOfSight(values, name, declared) {
   return run;
 }
 
+const restOf = (places) => (places.some(Boolean) ? record([], { places, isRest: true }) : undefined);
+
 class Run {
   use = new Use();
   children = new Use(); // Of the result of each job that this one has waited for.
@@ -85,6 +89,8 @@ class Run {
       expressions: new Expressions(this),
       calls: new Calls(this),
       cases: new Cases(this),
+      copies: new Copies(this),
+      fields: new Fields(this),
       guards: new Guards(this),
       keys: new Keys(this),
       lists: new Lists(this),
@@ -122,7 +128,10 @@ class Run {
 
   /** The demand of `root`, with what the code asks beyond keys and types. */
   notedIn(schema, root, sent) {
-    const own = this.methods.notedIn(this.places.notedIn(schema, root, sent), root);
+    const own = [this.places, this.methods, this.copies].reduce(
+      (whole, each) => each.notedIn(whole, root, sent),
+      schema,
+    );
     return this.subscribers.reduce((whole, run) => run.notedIn(whole, root, sent), own);
   }
 
@@ -144,7 +153,7 @@ class Run {
     this.project.noteUse(callee.node.name ? callee.node : callee.node.parent);
     this.open.push(callee.node);
     parametersOf(callee.node).forEach((parameter, index) => {
-      if (parameter.dotDotDotToken) args.slice(index).forEach((each) => this.consume(each));
+      if (parameter.dotDotDotToken) this.bind(parameter, restOf(args.slice(index)), inner);
       else this.bind(parameter, args[index], inner);
     });
     const { body } = callee.node;
@@ -259,7 +268,8 @@ class Run {
   /** It goes to code of the app's that is not followed, and that may change along with the callers. */
   lose(held) {
     const { use } = held?.base ?? held?.item ?? held ?? {};
-    if (use) use.isLost = true;
+    if (use) [use, ...this.copies.sourcesOf(use)].forEach((each) => (each.isLost = true));
+    else if (held?.kind === "record") partsOf(held).forEach((each) => each?.kind !== "closure" && this.lose(each));
     return this.consume(held);
   }
 
@@ -270,9 +280,12 @@ class Run {
     const some = options.filter((each) => each && !isWrapped(each));
     if (some.length && some.every((each) => each.kind === "job")) return some[0];
     if (some.length === 1 && (options.length === 1 || some[0].kind !== "name")) return some[0];
-    return some.map((each) => this.consume(each)).some(Boolean)
-      ? { ...DERIVED, mayBe: some.flatMap(choicesOf) }
-      : undefined;
+    return this.anyOf(some);
+  }
+
+  anyOf(options) {
+    if (!options.map((each) => this.consume(each)).some(Boolean)) return undefined;
+    return { ...(this.copies.of(options) ?? DERIVED), mayBe: options.flatMap(choicesOf) };
   }
 
   tested(held) {
@@ -328,7 +341,8 @@ class Run {
     const isOpen = isBlank(known) || (!this.isConditional && (isCast || branchesOf(known).filter(isObject).length > 1));
     if (isCast && ts.isTypeNode(node) && !isBlank(schema)) this.works.set(node, true);
     const result = isOpen && !isAbsent(schema) ? this.viewed(held, present(schema)) : held;
-    return mayBeAbsent(schema) ? excused(result) : result;
+    if (!mayBeAbsent(schema)) return result;
+    return { ...excused(result), isOnlyStated: held.isOnlyStated || !held.excused?.includes(held.use.subject) };
   }
 
   /** Untyped data that was spread has the type of the object, less the keys that come from elsewhere. */

@@ -1,7 +1,7 @@
-// The app's own subscribers to a channel on which a handler publishes. What they read of a message is read of the data.
+// The app's own subscribers to what a handler publishes or emits. What they read of a message is read of the data.
 
 import { ts } from "../compiler.mjs";
-import { idOf, lastName, unwrapped } from "../syntax.mjs";
+import { idOf, isFunction, lastName, unwrapped } from "../syntax.mjs";
 import { UNKNOWN, constant } from "../values/model.mjs";
 import { isWorthFollowing, named } from "./held.mjs";
 
@@ -11,6 +11,7 @@ const SUBSCRIBING = {
   pmessage: ["psubscribe", "pSubscribe"],
   smessage: ["ssubscribe", "sSubscribe"],
 };
+const LISTENING = ["on", "once", "addListener"];
 const ANY = "*";
 
 /** Follows each subscriber that may get what `publish(channel, message)` sends. */
@@ -38,6 +39,28 @@ export function deliver(run, { args: [, message], written, frame }) {
   }
 }
 
+/** Follows the listeners for the event of `emit(name, ...args)`, also those with NestJS's `@OnEvent`. */
+export function announce(run, { args: [, ...args], written, frame }) {
+  const { values, project } = run;
+  const name = args.some(isWorthFollowing) && run.constantOf(written[0], frame)?.value;
+  if (typeof name !== "string") return;
+  const decorators = project
+    .callsNamed("OnEvent")
+    .filter(({ parent }) => ts.isDecorator(parent) && isFunction(parent.parent));
+  const calls = project.methodCalls(LISTENING.flatMap((each) => project.find("calls", each)));
+  for (const call of [...decorators, ...calls.filter((each) => each.arguments[1])]) {
+    if (run.upstream.includes(call) || !call.arguments.length) continue;
+    values.all(() => {
+      if (values.of(values.scopes.at(call.arguments[0])).value !== name) return;
+      const method = decorators.includes(call) && call.parent.parent;
+      const listener = method
+        ? { kind: "function", node: method, self: values.classes.anyInstance(method.parent) }
+        : values.of(values.scopes.at(call.arguments[1]));
+      if (listener.kind === "function") run.subscriber(call).enter(listener, args, { given: [] });
+    });
+  }
+}
+
 /** Each with the `node` of its function, and the calls that subscribe for it, if any are in sight. */
 function listenersIn(project) {
   const isOfLibrary = (call) => !project.declarationOf(call.expression)?.body;
@@ -46,7 +69,7 @@ function listenersIn(project) {
   const direct = calls(Object.values(SUBSCRIBING).flat())
     .filter((call) => call.arguments[1])
     .map((call) => ({ node: call.arguments[1], subscriptions: [call], parameters: ["message", "channel"] }));
-  const ofEvents = calls(["on", "once", "addListener"]).flatMap((call) => {
+  const ofEvents = calls(LISTENING).flatMap((call) => {
     const [event, node] = [call.arguments[0].text?.replace(/Buffer$/, ""), call.arguments[1]];
     if (!node || !Object.hasOwn(SUBSCRIBING, event)) return [];
     const subscriptions = calls(SUBSCRIBING[event]).filter((each) => clientOf(each) === clientOf(call));

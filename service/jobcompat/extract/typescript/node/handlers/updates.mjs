@@ -22,7 +22,7 @@ export class Updates {
 
   saved(held, node, frame) {
     const base = held?.base ?? held;
-    const isOnTop = base?.kind === "data" && !base.use.path.length;
+    const isOnTop = base?.kind === "data" && base.use.subject === this.#run.use;
     const add = (data) => this.#saved.push({ data, isOnTop, place: placeOf(node) });
     if (!isOnTop) {
       this.#run.consume(held);

@@ -1,11 +1,9 @@
 // The functions of lodash and its like that read keys by name.
 
-import { packageOf } from "../project/modules.mjs";
 import { lastName } from "../syntax.mjs";
-import { globalName, rootOf } from "../values/model.mjs";
+import { globalName, isUtility } from "../values/model.mjs";
 import { excused, record } from "./held.mjs";
 
-const LIBRARIES = /^(lodash([.-].*)?|es-toolkit|radashi?|ramda|remeda|underscore)$/;
 const OF_KEYS = /^(pick|pickAll|at|props|get|prop|path|has|hasIn)$/;
 const OF_ITEMS = /^(map|pluck|(sort|order|group|key|index|uniq|count|sum|min|max)By)$/;
 
@@ -16,7 +14,7 @@ export function readByName(run, call) {
   const others = written.filter((_, index) => !args[index]);
   if (!held || !others.length) return undefined;
   const name = lastName(target) ?? "";
-  if (held.keysOf || !(OF_KEYS.test(name) || OF_ITEMS.test(name)) || !isUtility(run.values, target, frame))
+  if (held.keysOf || !(OF_KEYS.test(name) || OF_ITEMS.test(name)) || !isOfUtility(run.values, target, frame))
     return undefined;
   const lists = (name === "pick" ? others : others.slice(0, 1)).map((each) => run.keys.textsOf(each, frame));
   const keys = lists.every(Boolean) ? lists.flat() : [];
@@ -48,8 +46,7 @@ export function noteListsBeside(run, { args, written, frame }) {
   }
 }
 
-function isUtility(values, node, { scope }) {
-  const isIt = (callee) =>
-    globalName(callee)?.startsWith("Reflect.") || LIBRARIES.test(packageOf(rootOf(callee).library ?? "."));
+export function isOfUtility(values, node, { scope }) {
+  const isIt = (callee) => globalName(callee)?.startsWith("Reflect.") || isUtility(callee);
   return values.all(() => values.of({ node, scope })).some(isIt);
 }

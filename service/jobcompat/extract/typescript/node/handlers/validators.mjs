@@ -54,7 +54,8 @@ export function validated(run, { target, args, written, frame, node }, ownFuncti
 
 function leftTo(run, held, standIn) {
   dataIn(held).forEach((each) => run.consume(run.viewed(each, withStandIn({}, standIn))));
-  return run.consume(held);
+  const result = run.consume(held);
+  return run.copies.of([held], [], false) ?? result;
 }
 
 /** Holds a value to a schema, and gives what the parser does. */

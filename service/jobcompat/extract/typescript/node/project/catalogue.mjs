@@ -14,6 +14,7 @@ class Catalogue {
   changes = new Map(); // Assignments to a member and deletions of one, by the last name of the object.
   steps = new Map(); // Variables that are counted up or down, by name.
   passed = new Map(); // Names that are arguments.
+  methods = new Map(); // Of classes and of objects, by name.
   classes = [];
   imports = new Map(); // `{specifier, name}` by local name. The name of a whole module is `*`.
   exports = new Map(); // Likewise by exported name, and null for what is the file's own.
@@ -39,6 +40,8 @@ class Catalogue {
       if (isAccess(target)) add(this.changes, target.expression);
     } else if (STEPPING.includes(node.operator ?? node.operatorToken?.kind)) {
       kept(this.steps, (node.operand ?? node.left).text, () => []).push(node.operand ?? node.left);
+    } else if (ts.isMethodDeclaration(node)) {
+      add(this.methods, node.name);
     } else if (ts.isClassLike(node)) {
       this.classes.push(node);
     } else if (ts.isTypeReferenceNode(node) || ts.isExpressionWithTypeArguments(node)) {

@@ -4,6 +4,7 @@ import { Syntax, ts } from "../compiler.mjs";
 import { digest, digestOfCode } from "../digests.mjs";
 import { mayReturnNothing } from "../endings.mjs";
 import { isAccess, isCast, isFunction, isWrapping, lastName, unwrapped } from "../syntax.mjs";
+import { isUtility } from "../values/model.mjs";
 import { literalOf } from "../values/texts.mjs";
 import { filled } from "./merging.mjs";
 import {
@@ -19,7 +20,17 @@ import {
   isUnknown,
   mayBeAbsent,
 } from "./model.mjs";
-import { object, ofConstant, optional, present, union, withEntries, withStandIn, without } from "./model.mjs";
+import {
+  object,
+  ofConstant,
+  optional,
+  present,
+  union,
+  withEntries,
+  withStandIn,
+  without,
+  withoutKeys,
+} from "./model.mjs";
 import { partsWithin } from "./paths.mjs";
 import { sentSchema } from "./types.mjs";
 
@@ -106,7 +117,33 @@ export class Sent {
       const content = this.#part(node.arguments[0], scope);
       return { type: "string", ...((isObject(content) || content.items) && { contentSchema: content }) };
     }
-    return this.#followed(node, { node, scope }, isWhole);
+    return (ts.isCallExpression(node) && this.#copied(node, scope)) || this.#followed(node, { node, scope }, isWhole);
+  }
+
+  /** What a call gives that copies an object, or some of its keys. Undefined for any other. */
+  #copied({ expression, arguments: [first, ...rest] }, scope) {
+    const values = this.#values;
+    const name = lastName(expression);
+    if (
+      first &&
+      expression.getText() === "JSON.parse" &&
+      isJsonText(first) &&
+      first.arguments.length + rest.length === 1
+    )
+      return this.#part(first.arguments[0], scope);
+    if (!first || !/^(pick|omit|clone|cloneDeep)$/.test(name) || !isUtility(values.of({ node: expression, scope })))
+      return undefined;
+    const keysIn = (value) =>
+      value.isList ? values.collections.entriesOf(value).map(({ item }) => values.of(item)) : value;
+    const keys = rest.flatMap((node) => keysIn(values.of({ node, scope }))).map((each) => each.value);
+    const whole = this.#part(first, scope);
+    if (!isObject(whole) || !keys.every((key) => typeof key === "string" && !key.includes("."))) return undefined;
+    if (name !== "pick") return withoutKeys(whole, new Set(keys));
+    const entries = new Map(entriesOf(whole));
+    return object(
+      keys.map((key) => [key, entries.get(key) ?? (whole.additionalProperties === false ? ABSENT : {})]),
+      CLOSED,
+    );
   }
 
   #followed(typed, reference, isWhole) {

@@ -2,7 +2,7 @@
 
 import { ts } from "../compiler.mjs";
 import { descendants, idOf, isAccess, isAssignment, isFunction, lastName, unwrapped } from "../syntax.mjs";
-import { UNDEFINED, UNKNOWN, collection, constant, globalName, list, outside } from "./model.mjs";
+import { UNDEFINED, UNKNOWN, collection, constant, globalName, isUtility, list, outside } from "./model.mjs";
 import { IMPOSSIBLE } from "./worlds.mjs";
 
 const ADDING = ["set", "push", "unshift", "add"];
@@ -188,6 +188,7 @@ export class Collections {
     if (name === "Set" || name === "Array.from") return list(() => entries().map((each) => each.item));
     if (!first) return undefined;
     if (["Object.freeze", "Promise.resolve", "Promise.all", "String"].includes(name)) return first;
+    if (callee.key === "chunk" && isUtility(callee)) return list(() => [first]);
     if (name === "Object.assign") return collection(() => [first, ...rest].flatMap((each) => this.entriesOf(each)));
     return /^Object\.(keys|values|entries)$/.test(name) ? this.#view(first, callee.key) : undefined;
   }

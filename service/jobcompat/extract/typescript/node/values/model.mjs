@@ -32,6 +32,10 @@ export function isExport(value, library, name) {
   return name === "default" ? isWhole(value) : value?.key === name && isWhole(value.of);
 }
 
+/** Whether it is of lodash or its like. */
+export const isUtility = (value) =>
+  /^(lodash|es-toolkit|radashi?|ramda|remeda|underscore)\b/.test(rootOf(value).library ?? "");
+
 /** Such as `Object.values`. */
 export function globalName(value) {
   const owner = value.of && globalName(value.of);

@@ -151,10 +151,17 @@ export class Values {
     if (whole.kind === "collection") return this.collections.item(whole, key, question);
     if (key.kind !== "constant")
       return whole.kind === "module" ? this.collections.anyEntry(whole, question).item : UNKNOWN;
-    const found = this.member(whole, key.value);
+    const found = this.#methodByType(whole, key.value) ?? this.member(whole, key.value);
     // Of an object that is out of sight, the type may say what it holds.
     const isUnseen = node && found.kind === "outside" && found.of && !this.texts.isSetting(found.of);
     return (isUnseen && this.classes.byTypeOf(node)) || found;
+  }
+
+  /** Of what a decorator injects, where its type is the app's. */
+  #methodByType({ decorators, declaration }, key) {
+    const instance = decorators?.length > 0 && this.classes.byTypeOf(declaration);
+    const method = instance && this.member(instance, key);
+    return method?.kind === "function" ? method : undefined;
   }
 
   member(whole, key, isDefaultImport = false) {
