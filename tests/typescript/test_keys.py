@@ -62,6 +62,18 @@ CHANGES = {
     ),
     "the app finds the key": (reading("", "send(data[(await db.find({ a: «1¦2» })).key])"), PASSES),
     "the data has it": (reading("", "for (const key of Object.keys(data)) send(data[key], «1¦2»)"), PASSES),
+    "the data picks the list": (
+        reading(f"const ALL = {{ a: ['id', 'to'], b: [{FEW}] }}", LOOP.replace("KEYS", "ALL[data.kind]")),
+        UNPROVEN,
+    ),
+    "its keys are deleted": (
+        reading(UNFOLLOWED["long"] % FEW, "for (const key of KEYS) delete data[key]"),
+        PASSES,
+    ),
+    "a list goes with an object": (
+        reading(f"const KEYS = [{FEW}]", "db.demand(data.row, KEYS)", "{ row: { id: 1 } }"),
+        UNPROVEN,
+    ),
     "an index": (reading("", "for (let i = 0; i < «1¦2»; i++) send(data.all[i])", "any"), PASSES),
     "a list is mapped": (untyped("send(KEYS.map((key) => data[key].trim()))"), REJECTED),
     "a key is picked": (untyped("send(_.pick(data, KEYS))"), REJECTED),

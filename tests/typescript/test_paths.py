@@ -14,6 +14,8 @@ const queue = new Queue("mail");
 function work(it) { READ }
 """
 NEEDS, MAY_USE = "send(it.id«¦, it.to.trim()»)", "send(it.id«¦, it.to?.trim()»)"
+NEXT = """const next = new Queue("next");
+    new Worker("next", (job) => { if (job.name === "b") work(job.data); else send(job.data.id) })"""
 ROW = "{ id«¦, to» }"
 
 
@@ -58,6 +60,14 @@ FOLLOWED = {
     "a choice": handled("work(data.id ? data : { ...data, id: 'a' })"),
     "a list": handled("for (const it of [data]) READ"),
     "one that is filled": handled("const all = []; all.push(data); for (const it of all) READ"),
+    "another queue": handled("next.add('b', { ...data, n: 1 })", NEXT),
+    "through a wrapper": handled(
+        "put('b', data)", f"{NEXT}; const put = (name, it: any) => next.add(name, it)"
+    ),
+    "a published buffer": handled(
+        "db.publish('a', Buffer.from(JSON.stringify(data)))",
+        "db.on('message', (_, raw) => work(JSON.parse(raw)))",
+    ),
     "a timer": handled("setTimeout(work, 1, data)"),
     "a library's loop": listed("await eachOf(data.rows, (it) => READ)"),
     "chunks": listed("for (const some of _.chunk(data.rows, 9)) for (const it of some) READ"),
@@ -98,6 +108,9 @@ KEPT = {
     ),
     "a query gives the key": handled("work(await db.find(data.id))"),
     "a result has other keys": handled("const row = await db.create(data); send(row.id«¦, row.at»)"),
+    "another name gets it": handled("next.add('c', data)", NEXT),
+    "it is tried again": handled("send(data.id); queue.add('a', data)"),
+    "an error holds it": handled("throw new MailError({ data })", "class MailError { constructor(it) {} }"),
     "a result is stored": handled("db.html = send(data)"),
     "rows go to a library": handled("const rows = []; rows.push({ ...data }); db.insert(rows)"),
     "a library is injected": injected("@Inject(db.token) private mailer: Repository"),

@@ -25,7 +25,7 @@ import { filled } from "./schemas/merging.mjs";
 import { branchesOf, isBlank, present } from "./schemas/model.mjs";
 import { Sent } from "./schemas/sent.mjs";
 import { declaredSchema } from "./schemas/types.mjs";
-import { descendants, distinct } from "./syntax.mjs";
+import { descendants, distinct, kept } from "./syntax.mjs";
 import { UNDEFINED, UNKNOWN } from "./values/model.mjs";
 import { Values } from "./values/values.mjs";
 import * as zod from "./zod/schemas.mjs";
@@ -42,6 +42,8 @@ export function survey(sources, roots, frameworks) {
     const workers = framework
       .workers(values)
       .flatMap((each) => project.searched(() => workersAt(values, reach, ...each)));
+    for (const send of sends)
+      kept(project.enqueuing, send.code().node, () => ({ sends: [], workers })).sends.push({ ...send, ...send.code() });
     const [listeners, waits, saves] = [framework.listeners, framework.waits, framework.saves].map((list) =>
       list(values).flatMap((each) => project.searched(() => readersAt(values, ...each))),
     );
@@ -74,7 +76,9 @@ function sendsAt(values, framework, node, find) {
       if (options.isPartial || !options.length) options.push({ schema: {} });
       return options.flatMap(({ schema, origin }) => {
         const place = placeOf(ts.findAncestor(origin, ts.isCallExpression) ?? node);
-        return branchesOf(filled(schema, common.declared)).map((data) => ({ ...common, name, data, place }));
+        // As a function, since sends are told apart by their JSON.
+        const code = () => ({ node, origin, argument: send.data?.node });
+        return branchesOf(filled(schema, common.declared)).map((data) => ({ ...common, name, data, place, code }));
       });
     }),
   );

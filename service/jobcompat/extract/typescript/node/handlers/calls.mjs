@@ -138,6 +138,7 @@ export class Calls {
     const [run, name] = [this.#run, target.getText()];
     if (name === "structuredClone" || (/^Promise\.(all|resolve)$/.test(name) && isWorthFollowing(held)))
       return { held };
+    if (name === "Buffer.from" && held?.text) return run.consume(held) && { held };
     if (name === "JSON.parse" && held?.kind === "data") return { held: this.#decoded(held, written.length > 1) };
     if (/^Object\.(values|entries)$/.test(name) && held?.item)
       return {

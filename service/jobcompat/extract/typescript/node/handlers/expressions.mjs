@@ -117,13 +117,15 @@ export class Expressions {
       return run.cases.lookUp(whole, node.expression, key, frame);
     if (key?.kind === "data") run.cases.compareWithKeys(key, node.expression, frame);
     run.consume(key);
-    const isChosen = (whole?.base ?? whole)?.kind === "data" && !isOfData(key);
+    const isDeleted = ts.isDeleteExpression(node.parent);
+    const isChosen = (whole?.base ?? whole)?.kind === "data" && key?.kind !== "data" && !isDeleted;
     const value = isChosen
       ? run.keys.named(node.argumentExpression, frame, !mayBeMissing(node))
       : whole && run.constantOf(node.argumentExpression, frame)?.value;
     if (typeof value === "string") return run.member(reached, value);
     // It may be any key, also one that is new.
-    if ((whole?.base ?? whole)?.kind === "data" && value === undefined) (whole.base ?? whole).use.isLost = true;
+    if ((whole?.base ?? whole)?.kind === "data" && value === undefined && !isDeleted)
+      (whole.base ?? whole).use.isLost = true;
     if (Number.isInteger(value) && value >= 0) return run.itemAt(reached, value, nameOfItem(run.project, node));
     return run.itemOf(reached) ?? (key && DERIVED);
   }

@@ -5,6 +5,7 @@ import { isOwn } from "../project/project.mjs";
 import { contains, idOf, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { rootOf } from "../values/model.mjs";
+import { forward } from "./forwards.mjs";
 import { DERIVED, isWorthFollowing, leavesOf } from "./held.mjs";
 import { announce, deliver } from "./subscribers.mjs";
 import { isOfUtility, noteListsBeside } from "./utilities.mjs";
@@ -18,6 +19,7 @@ export function calledOutside(run, receiver, call, functionsAt) {
   if (/^(publish|spublish|sPublish)$/.test(method)) deliver(run, call);
   if (EMITTING.test(method)) announce(run, call);
   if (ts.isNewExpression(node)) run.fields.constructed(call);
+  forward(run, call);
   noteListsBeside(run, call);
   const args = run.relays.withoutTexts(call).map((held, index) => run.passed(held, written[index]));
   const beside = written.filter((_, index) => !args[index]).map((each) => ({ node: each, scope: frame.scope }));
@@ -70,7 +72,9 @@ function staysInApp(run, { node, target, method, frame }) {
   if (EMITTING.test(method)) return true;
   if (ts.isNewExpression(node)) {
     const declaration = project.declarationOf(target);
-    return declaration && ts.isClassLike(declaration) && isOwn(declaration);
+    return (
+      declaration && ts.isClassLike(declaration) && isOwn(declaration) && !/(Error|Exception)$/.test(target.getText())
+    );
   }
   if (KEEPING.includes(method) && valuesOf(target.expression).some((each) => each.isList || each.isMap))
     return !localOf(run, target.expression);

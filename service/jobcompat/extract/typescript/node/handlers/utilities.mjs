@@ -1,5 +1,6 @@
 // The functions of lodash and its like that read keys by name.
 
+import { isObject } from "../schemas/model.mjs";
 import { lastName } from "../syntax.mjs";
 import { globalName, isUtility } from "../values/model.mjs";
 import { excused, record } from "./held.mjs";
@@ -36,10 +37,11 @@ export function readByName(run, call) {
   return undefined;
 }
 
-/** Any other outside code that gets all the data, or its keys, together with a list may read the keys in that. */
+/** Any other outside code that gets an object, or its keys, together with a list may read the keys in that. */
 export function noteListsBeside(run, { args, written, frame }) {
   const { values } = run;
-  if (!args.some((each) => each?.keysOf || (each?.kind === "data" && !each.use.path.length))) return;
+  const hasKeys = ({ path, declared, keys }) => !path.length || isObject(declared) || keys.size > 0;
+  if (!args.some((each) => each?.keysOf || (each?.kind === "data" && hasKeys(each.use)))) return;
   for (const node of written.filter((_, index) => !args[index])) {
     const reference = { node, scope: frame.scope };
     if (values.worlds.briefly(() => values.of(reference)).some((each) => each.isList)) run.unread.keys(reference);

@@ -29,6 +29,8 @@ export class Project {
   footprint = new Set();
   /** Those of the functions whose callers count too. */
   called = new Set();
+  /** For each call that enqueues, its `sends` and the `workers` of its framework. */
+  enqueuing = new Map();
   #libraries;
   #used = new Set();
   #tables = new Map();

@@ -1,0 +1,20 @@
+// Untyped data that a handler enqueues again. What the next handler reads of it is read of the first job.
+
+import { contains } from "../syntax.mjs";
+import { leavesOf, listOf, named, record } from "./held.mjs";
+
+export function forward(run, { node, args, written }) {
+  const { sends, workers } = run.values.project.enqueuing.get(node) ?? {};
+  if (!sends || run.upstream.includes(node)) return;
+  // A wrapper has a send for each of its callers.
+  const own = sends.filter(({ origin }) => !origin || run.open.some((each) => contains(each, origin)));
+  for (const { queue, name, argument } of own) {
+    const held = args[written.indexOf(argument)];
+    if (!leavesOf(held).some(({ use }) => use && !use.root.isTyped)) continue;
+    const job = record(Object.entries({ data: held, name: name && named(name) }));
+    for (const { handler } of workers.filter((each) => each.queue === queue && each.handler))
+      run.values.all(() =>
+        run.subscriber(node, name).enter(handler, [handler.isBatch ? listOf(job) : job], { given: [] }),
+      );
+  }
+}
