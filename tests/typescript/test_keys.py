@@ -74,6 +74,13 @@ CHANGES = {
         reading(f"const KEYS = [{FEW}]", "db.demand(data.row, KEYS)", "{ row: { id: 1 } }"),
         UNPROVEN,
     ),
+    "what is awaited picks the key": (
+        reading(
+            "async function load() { «¦send();» return db.user() }",
+            "const user = await load(); send(data[user.isNew ? 'a' : 'b'])",
+        ),
+        PASSES,
+    ),
     "an index": (reading("", "for (let i = 0; i < «1¦2»; i++) send(data.all[i])", "any"), PASSES),
     "a list is mapped": (untyped("send(KEYS.map((key) => data[key].trim()))"), REJECTED),
     "a key is picked": (untyped("send(_.pick(data, KEYS))"), REJECTED),

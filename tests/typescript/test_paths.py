@@ -109,7 +109,10 @@ KEPT = {
     "a query gives the key": handled("work(await db.find(data.id))"),
     "a result has other keys": handled("const row = await db.create(data); send(row.id«¦, row.at»)"),
     "another name gets it": handled("next.add('c', data)", NEXT),
-    "it is tried again": handled("send(data.id); queue.add('a', data)"),
+    "it is tried again": handled(
+        "if (job.name === 'b') work(data); else queue.add(job.name, data)",
+        "queue.add('b', { id: '', to: '' })",
+    ),
     "an error holds it": handled("throw new MailError({ data })", "class MailError { constructor(it) {} }"),
     "a result is stored": handled("db.html = send(data)"),
     "rows go to a library": handled("const rows = []; rows.push({ ...data }); db.insert(rows)"),

@@ -12,7 +12,12 @@ export const digest = (value) => createHash("sha256").update(JSON.stringify(valu
 export const digestOf = (project, root) => digest(wordsOf(project, root).words);
 
 /** Of what some code does: with the methods that it calls, and without its types. */
-export const digestOfCode = (project, ...roots) => digest(roots.map((root) => wordsOf(project, root, true).words));
+export const digestOfCode = (project, ...roots) =>
+  digest(roots.map((root) => wordsOf(project, root, { isCode: true }).words));
+
+/** Likewise for code that picks among constants. What it awaits comes from the running app, whichever code gets it. */
+export const digestOfChoice = (project, ...roots) =>
+  digest(roots.map((root) => wordsOf(project, root, { isCode: true, isPassedOver: ts.isAwaitExpression }).words));
 
 /** For code that decides which values are taken: with the version of each library that it names. */
 export function versionedDigestOf(project, ...roots) {
@@ -31,13 +36,14 @@ function versionOf(project, name) {
   return series ? `${packageOf(specifier)} ${series}` : undefined;
 }
 
-function wordsOf(project, root, isCode = false) {
+function wordsOf(project, root, { isCode, isPassedOver } = {}) {
   const names = [];
   const [words, numbers, todo] = [[], new Map(), [root]];
   const visited = new Set();
   while (todo.length) {
     const node = todo.pop();
-    if (visited.has(node) || ts.isModifier(node) || (isCode && ts.isPartOfTypeNode(node))) continue;
+    if (visited.has(node) || ts.isModifier(node) || isPassedOver?.(node) || (isCode && ts.isPartOfTypeNode(node)))
+      continue;
     visited.add(node);
     const isName = ts.isIdentifier(node) && !isKey(node);
     const declaration = isName && project.declarationOf(node);

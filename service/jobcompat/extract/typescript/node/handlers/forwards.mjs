@@ -8,7 +8,8 @@ export function forward(run, { node, args, written }) {
   if (!sends || run.upstream.includes(node)) return;
   // A wrapper has a send for each of its callers.
   const own = sends.filter(({ origin }) => !origin || run.open.some((each) => contains(each, origin)));
-  for (const { queue, name, argument } of own) {
+  const given = args.find((each) => each?.kind === "name");
+  for (const { queue, name = given?.value, argument } of own) {
     const held = args[written.indexOf(argument)];
     if (!leavesOf(held).some(({ use }) => use && !use.root.isTyped)) continue;
     const job = record(Object.entries({ data: held, name: name && named(name) }));

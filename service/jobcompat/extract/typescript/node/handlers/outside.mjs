@@ -72,9 +72,8 @@ function staysInApp(run, { node, target, method, frame }) {
   if (EMITTING.test(method)) return true;
   if (ts.isNewExpression(node)) {
     const declaration = project.declarationOf(target);
-    return (
-      declaration && ts.isClassLike(declaration) && isOwn(declaration) && !/(Error|Exception)$/.test(target.getText())
-    );
+    const isError = project.typeOf(node).getProperty("stack") || /(Error|Exception)$/.test(target.getText());
+    return declaration && ts.isClassLike(declaration) && isOwn(declaration) && !isError;
   }
   if (KEEPING.includes(method) && valuesOf(target.expression).some((each) => each.isList || each.isMap))
     return !localOf(run, target.expression);

@@ -1,6 +1,6 @@
 // The stand-ins for what decides how a handler reads its data, and is not followed.
 
-import { digest, digestOfCode } from "../digests.mjs";
+import { digest, digestOfChoice, digestOfCode } from "../digests.mjs";
 import { kept } from "../syntax.mjs";
 import { rootOf } from "../values/model.mjs";
 
@@ -44,7 +44,7 @@ export class Unread {
     const { choices, sources } = values.guesses.during(() => values.all(() => references().forEach(note)));
     if (!lists.size && !sources.length) return;
     const texts = [...lists.values()].map((each) => [...each].sort());
-    const code = digestOfCode(project, ...choices, ...sources);
+    const code = [digestOfChoice(project, ...choices), digestOfCode(project, ...sources)];
     this.standIns.push(`the choice of keys that the handler reads #${digest([texts, code])}`);
   }
 }
