@@ -88,6 +88,6 @@ export class Guesses {
       return values.collections.entriesOf(value).some(({ item }) => values.of(item).kind !== "outside");
     };
     const operands = [receiver ?? [], call.arguments ?? []].flat();
-    return operands.filter((node) => values.worlds.briefly(() => isWritten(node)).some(Boolean));
+    return this.aside(() => operands.filter((node) => values.worlds.briefly(() => isWritten(node)).some(Boolean)));
   }
 }
