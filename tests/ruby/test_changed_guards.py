@@ -76,6 +76,23 @@ WRAPPED = {
         REJECTED,
     ),
 }
+
+
+def exporting(start, rest):
+    return reading(f"{start}\n«→if data['b']»\n{rest}", NEW_KEY)
+
+
+EXPORT = "file = Exporter.call(data['a'])"
+PREPARED = {
+    "a service's result is used only under a new key": (exporting(EXPORT, "post(file)\n«→end»"), UNPROVEN),
+    "or only past a guard": (reading(f"{EXPORT}\n«→return unless data['b']»\npost(file)", NEW_KEY), UNPROVEN),
+    "or by way of another": (exporting(f"{EXPORT}\nrows = file.rows", "post(rows)\n«→end»"), UNPROVEN),
+    "or is kept for a method": (exporting(f"@{EXPORT}", "post\n«→end»"), UNPROVEN),
+    "it is also logged": (exporting(EXPORT, "post(file)\n«→end»\nlogger.info(file)"), UNPROVEN),
+    "only a check with `!` comes first": (exporting("authorize!(user)", "post\n«→end»"), UNPROVEN),
+    "the condition does not use it": (exporting(f"{EXPORT}\nraise unless file", "tell\n«→end»"), ""),
+    "or it is the job's result": (exporting(EXPORT, "tell(file)\n«→end»\nfile"), ""),
+}
 FALLBACKS = {
     "the fallback is false": (guarded("return unless data.fetch('b', false)"), UNPROVEN),
     "or true": (guarded("return unless data.fetch('b', true)"), ""),
@@ -142,6 +159,8 @@ CALLBACKS = {
 }
 
 
-@pytest.mark.parametrize(("source", "expected"), cases(DROPPED, WRAPPED, FALLBACKS, SERVICES, CALLBACKS))
+@pytest.mark.parametrize(
+    ("source", "expected"), cases(DROPPED, WRAPPED, PREPARED, FALLBACKS, SERVICES, CALLBACKS)
+)
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

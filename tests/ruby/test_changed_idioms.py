@@ -127,9 +127,10 @@ GUARDS = {
         UNPROVEN,
     ),
     "or only a further step is": (adding("Box.where(id: data['b']).update_all(n: 1)"), ""),
-    "a step follows a service": (
+    "a step follows a service": (reading("result = Sync.new.execute\n«→tell if data['b']»", NEW_KEY), ""),
+    "or is all that uses its result": (
         reading("result = Sync.new.execute\n«→tell(result) if data['b']»", NEW_KEY),
-        "",
+        UNPROVEN,
     ),
     "all follows a finder": (
         reading("all = BoxFinder.new.execute\ntell(all)«→ if data['b']»", NEW_KEY),

@@ -24,7 +24,7 @@ from jobcompat.extract.ruby.analysis.ways import (
 )
 from jobcompat.extract.ruby.body.conditions import of_each_member
 from jobcompat.extract.ruby.body.views import Fallback, View
-from jobcompat.extract.ruby.body.work import Work, is_idle, is_quiet, may_work, steps_of
+from jobcompat.extract.ruby.body.work import Work, is_idle, is_quiet, steps_of, works_ahead
 
 # What each says of an empty list or text.
 _OF_AN_EMPTY = {"empty?": True, "blank?": True, "none?": True, "present?": False, "any?": False}
@@ -149,7 +149,7 @@ def _is_all_the_work(
             if not (all(map(is_idle, before)) and all(map(is_quiet, after))):
                 return False
             # A last step under a condition mostly follows the work, where a guard comes ahead of it.
-            if not is_left and any(may_work(each) for each in before if not is_quiet(each)):
+            if not is_left and works_ahead(inner, before, after):
                 return False
         elif inner.kind in BLOCKS:
             is_left &= not only_its_block

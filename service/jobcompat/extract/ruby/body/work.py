@@ -12,6 +12,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     SEQUENCES,
     SYMBOLS,
     Node,
+    is_logged,
     is_logging,
     is_on_self,
     raises,
@@ -87,7 +88,23 @@ def is_idle(code: Node | None) -> bool:
     return is_quiet(code) if inner is None else all(map(is_idle, inner))
 
 
-def may_work(code: Node) -> bool:
+def works_ahead(code: Node, before: list[Node], after: list[Node]) -> bool:
+    """Whether an assignment before the code runs a service, and not just for that code to use the result."""
+    users = [code]
+    assignments = [each for step in before for each in step.walk() if each.kind in ASSIGNMENTS]
+    for step in reversed(assignments):
+        names = step.parts[0].names
+        # An instance variable may be for any method that the code calls.
+        is_used = any(name.startswith("@") or name in each.names for name in names for each in users)
+        uses_after = (use for each in after for name in names for use in each.names.get(name, ()))
+        if is_used and all(map(is_logged, uses_after)):
+            users.append(step)
+        elif _may_work(step):
+            return True
+    return False
+
+
+def _may_work(code: Node) -> bool:
     """Whether it runs a service, or a method with `!`, that does not go by a finder's name."""
     calls = (each for each in code.walk() if each.kind == "call")
     named = (each for each in calls if each.name in STARTS or each.name.endswith("!"))
