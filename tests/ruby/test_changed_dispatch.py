@@ -73,6 +73,32 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize(("source", "expected"), cases(DISPATCHED, ELSEWHERE, CALLS))
+def naming(methods, sent="box.state, x", to="send(action, id)"):
+    return sidekiq(f"def perform(action, id) = {to}\n{methods}", sent)
+
+
+RUNS_ONE = "def run(name, id) = public_send(name, id)\n"
+RENAMED = "def «ship→post»(a); end"
+WITHOUT_A_SPLAT = {
+    "a method that data may name is renamed": (naming(RENAMED), UNPROVEN),
+    "or one that a call names": (naming(RENAMED, "'«ship→post»', x"), UNPROVEN),
+    "or a service's": (
+        naming(f"class Dock; {RUNS_ONE}{RENAMED}; end", to="Dock.new.run(action, id)"),
+        UNPROVEN,
+    ),
+    "or one with the prefix": (naming("def on_«ship→post»(a); end", to='send("on_#{action}", id)'), UNPROVEN),
+    "it needs more than it is given": (naming("def ship(a«→, b»); end"), UNPROVEN),
+    "or may take more": (naming("def ship(«a→id, b = 1»); end"), ""),
+    "it is given more, and takes it": (naming("def ship(a«→, b»); end", to="send(action, id«→, 1»)"), ""),
+    "one that the call does not fit is renamed": (naming("def «ship→post»(a, b); end"), ""),
+    "or a private one": (naming(f"private {RENAMED}", to="public_send(action, id)"), ""),
+    "or one that no call names": (naming(f"def tell(a); end\n{RENAMED}", "'tell', x"), ""),
+    "the name is not in the job": (naming(RENAMED, to="send(Config.step, id)"), ""),
+    "or is that of its record's state": (naming(RENAMED, to="send(Box.find(id).state, id)"), ""),
+    "a method is added": (naming("def ship(a); end\n«→def tell(a); end»"), ""),
+}
+
+
+@pytest.mark.parametrize(("source", "expected"), cases(DISPATCHED, ELSEWHERE, CALLS, WITHOUT_A_SPLAT))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

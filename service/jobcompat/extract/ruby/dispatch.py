@@ -11,7 +11,7 @@ from jobcompat.extract.ruby.analysis.invocation import SENDING, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.records import objects_like
-from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by
+from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, text_of
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Class,
@@ -57,10 +57,12 @@ def dispatched_signatures(job: Job) -> Iterator[str]:
     for invoked in (each for call, frame in dispatches for each in invocations(evaluator, call, frame)):
         named = {each.name for each in sent if each.call is invoked.call} or {invoked.name}
         for name, method in _candidates(job, invoked) if "*" in invoked.name else ():
+            if not (_spreads(invoked.call) or _is_run_by(invoked, method, evaluator)):
+                continue
             is_possible = any(fnmatchcase(name, each) for each in named)
             carried: Carried = "sent" if name in named else "perhaps sent" if is_possible else "never sent"
-            yield _signature(job, name, method, carried)
-    for invoked in sent:
+            yield _signature(job, name, method, carried, _spreads(invoked.call))
+    for invoked in (each for each in sent if _spreads(each.call)):
         methods = [method for _, method in _candidates(job, invoked)]
         if _is_on_a_named_class(invoked.call.receiver):
             methods = methods or list(callees_of(invoked, evaluator.program))
@@ -71,9 +73,11 @@ def dispatched_signatures(job: Job) -> Iterator[str]:
                 yield f"a call that does not fit {invoked.name} #{count}"
 
 
-def _signature(job: Job, name: str, method: Method, carried: Carried) -> str:
+def _signature(job: Job, name: str, method: Method, carried: Carried, is_spread: bool = True) -> str:
+    """A call that lists its arguments changes with the method, so that only the name is in the job."""
     job.framework.program.note(method)
-    outline = [[each.kind, each.name, each.default and each.default.text] for each in method.parameters]
+    parameters = method.parameters if is_spread else []
+    outline = [[each.kind, each.name, each.default and each.default.text] for each in parameters]
     return str(TypeHook(f"the signature of {name}", digest(outline)[:8], carried))
 
 
@@ -113,9 +117,18 @@ def _names_leading_to_one(program: Program) -> set[str]:
 
 
 def _is_a_dispatch(call: Node) -> bool:
-    if not any(each.kind in _SPREADS for each in call.arguments):
-        return False
-    return call.name in SENDING or _is_on_a_named_class(call.receiver)
+    if _spreads(call):
+        return call.name in SENDING or _is_on_a_named_class(call.receiver)
+    return call.name in SENDING and any(text_of(each) is None for each in call.arguments[:1])
+
+
+def _spreads(call: Node) -> bool:
+    return any(each.kind in _SPREADS for each in call.arguments)
+
+
+def _is_run_by(invoked: Result, method: Method, evaluator: Evaluator) -> bool:
+    is_in_reach = method.is_public or invoked.call.name in ("send", "__send__")
+    return is_in_reach and any(_fits(method, each) for each in evaluator.passed_to(invoked))
 
 
 def _is_on_a_named_class(receiver: Node | None) -> bool:
@@ -143,12 +156,12 @@ def _gets_parameters(evaluator: Evaluator, dispatch: Dispatch, source: Method) -
             return is_given(root.others)
         return isinstance(root, Given) and root.method is source
 
-    if dispatch.frame.method is source:
+    if dispatch.frame.method is source and _spreads(dispatch.call):
         return True
     name, *others = dispatch.call.arguments
     parts = [name, *(each for each in name.walk() if each.kind == "interpolation")]
     values = [value for each in parts for value in evaluator.values(each, dispatch.frame)]
-    for passed in evaluator.arguments([name, *others], dispatch.frame):
+    for passed in evaluator.arguments([name, *others], dispatch.frame) if _spreads(dispatch.call) else ():
         values += [passed.positional.source or Array(), passed.keywords or Hash()]
     return any(map(is_given, values))
 
