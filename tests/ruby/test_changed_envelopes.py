@@ -2,7 +2,7 @@
 
 import pytest
 
-from ruby_apps import NEW_KEY, ON_SIDEKIQ, REJECTED, UNPROVEN, UNREAD, active_job, cases, sidekiq
+from ruby_apps import NEW_KEY, ON_SIDEKIQ, REJECTED, UNPROVEN, UNREAD, active_job, cases, mailer, sidekiq
 
 PERFORM = "def perform(a); end"
 SET, FIND = "job['shop'] = Current.shop", "Shop.find(job['shop'])"
@@ -86,6 +86,33 @@ IN_THE_ARGUMENTS = {
     ),
     "or may use more": (around("h = job['args'].pop\nuse(«→h['b']»)", "x", sending=APPENDING), ""),
 }
+
+
+def mailing(serving, call="sent(a: x«→, b: y»)", action="def sent(h); end"):
+    mail = mailer(action, f"{call}.deliver_later")
+    return mail + CHAINS.format("", f"«→{serving}»", "chain.add Serving") + ON_SIDEKIQ
+
+
+MAIL = "job['args'][0]['arguments']"
+WITH_B, IS_MAIL = "with(a: x«→, b: y»).sent(1)", "job['wrapped'] == 'ActionMailer::MailDeliveryJob'"
+IN_A_MAIL = {
+    "middleware needs a new key of a mail": (mailing(f"{MAIL}[3]['args'][0].fetch('b')"), REJECTED),
+    "or one that it had": (mailing(f"{MAIL}[3]['args'][0].fetch('b')", "sent(a: x, b: y)"), ""),
+    "or a keyword of it": (
+        mailing(f"{MAIL}.last['args'].last.fetch('b') if {IS_MAIL}", action="def sent(a:, b: 1); end"),
+        REJECTED,
+    ),
+    "or a new param": (
+        mailing(f"*, mail = {MAIL}\nmail['params'].fetch('b') if {IS_MAIL}", WITH_B),
+        UNPROVEN,
+    ),
+    "or digs for it": (
+        mailing("Shop.find(job.dig('args', 0, 'arguments', 3, 'params', 'b'))", WITH_B),
+        REJECTED,
+    ),
+    "or may use it": (mailing(f"use({MAIL}[3].dig('params', 'b'))", WITH_B), ""),
+    "a mail's first argument is not the job's": (mailing(f"{MAIL}[0].fetch('b') if late?"), ""),
+}
 BESIDE_THEM = {
     "middleware needs a new key": (chains(f"«→{SET}»", f"«→{FIND}»"), UNPROVEN),
     "or one that was sent": (chains(SET, f"«→{FIND}»"), ""),
@@ -113,7 +140,7 @@ BESIDE_THEM = {
 }
 
 
-@pytest.mark.parametrize(("source", "expected"), cases(IN_THE_ARGUMENTS, BESIDE_THEM))
+@pytest.mark.parametrize(("source", "expected"), cases(IN_THE_ARGUMENTS, IN_A_MAIL, BESIDE_THEM))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected
 

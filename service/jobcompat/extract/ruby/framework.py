@@ -8,6 +8,7 @@ from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Hash, Result, Value
+from jobcompat.extract.ruby.analysis.variables import Declared
 from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.documents import Section
 from jobcompat.extract.ruby.encoding import Encoding
@@ -15,10 +16,19 @@ from jobcompat.extract.ruby.jobs import Job, Sending, Site
 
 
 class MessageRead(NamedTuple):
-    """`node` gives a job's whole message. `path` leads to its arguments, by keys and the first of lists."""
+    """`node` gives a job's whole message. `path` leads to its arguments, and `context_path` to its `context`."""
 
     node: Node
     path: tuple[str | int, ...]
+    context_path: tuple[str | int, ...] = ()
+
+
+class Lambda(NamedTuple):
+    """Code that a worker may call with a job's arguments. One that `is_strict` fails on too few or many."""
+
+    parameters: list[Declared]
+    is_sure: bool = False
+    is_strict: bool = False
 
 
 class RubyFramework:
@@ -66,6 +76,10 @@ class RubyFramework:
 
     def middleware_reads(self, job: Job) -> list[MessageRead]:
         """Those of the code that runs around all jobs."""
+        return []
+
+    def lambdas(self, job: Job) -> list[Lambda]:
+        """Those that its class gives to macros."""
         return []
 
     def code_around(self, job: Job) -> list[Node]:

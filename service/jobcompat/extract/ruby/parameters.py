@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from math import inf
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import EnqueueSite, Parameter
@@ -13,10 +14,11 @@ from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
 from jobcompat.extract.ruby.body.conditions import STARTS, Certainty
-from jobcompat.extract.ruby.body.reads import NOT_NIL, Names, Reads
+from jobcompat.extract.ruby.body.reads import NOT_NIL, Failure, Names, Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.body.work import Work
+from jobcompat.extract.ruby.framework import Lambda
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil, keys_in
 from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
@@ -42,6 +44,7 @@ class Parameters:
         sent = (each for call in self._calls for each in (*call.args, *call.kwargs.values()))
         self._texts = {text.removeprefix(":") for each in sent for text in Outline.of(each).texts or ()}
         self._resends = {call for calls in own for call in calls}
+        self._lambdas = job.framework.lambdas(job)
         self._run = job.framework.code_run(job)
         self._passed = [site.sending.passed for site in job.sites if site.calls not in own]
 
@@ -56,7 +59,7 @@ class Parameters:
         self._read_by_iterations(places)
         is_full = any(each.is_from_the_end for each in places)
         # No default fills the list that a hook gets, and one that is nil helps no body that fails on it.
-        hooks_need = {read for read in (*(read for _, read in takers), *within) if read.need.is_sure}
+        hooks_need = {read: replace(read.need) for read in (*(read for _, read in takers), *within)}
         for (declared, frame), read in takers:
             if declared.kind != "rest":
                 self._tracer().parameter(declared, self._view(read, frame))
@@ -65,12 +68,13 @@ class Parameters:
         keywords = {each.declared.name: read for each, read in takers if each.declared.kind == "keyword"}
         for read, around in self._read_by_middleware(places, keywords):
             read.add_needs(around)
-            hooks_need |= {read} if around.need.is_sure else set()
+            hooks_need[read] = hooks_need[read].or_else(around.need)
             is_full |= around.is_from_the_end
         takers[count:count] = self._picked(takers[count][0], within) if within else []
-        if is_full and self._are_all_calls_seen:
+        if self._are_all_calls_seen:
             # One more argument would take the place of the one that a hook counts from the end.
-            takers = [each for each in takers if not _is_spare(*each)]
+            most = 0 if is_full else min(map(_most_taken, self._lambdas), default=inf)
+            takers = [each for index, each in enumerate(takers) if index < most or not _is_spare(*each)]
         found: list[Parameter] = []
         for index, (taker, read) in enumerate(takers):
             parameter = self._takers.parameter(taker, {each.name for each in found})
@@ -78,7 +82,7 @@ class Parameters:
                 parameter = replace(parameter, default={})
             found.append(self._described(parameter, index, read))
         needed = [
-            read in hooks_need or self._fails_on_its_default(index, found, read)
+            self._fails_without(index, found, read, hooks_need[read])
             for index, (_, read) in enumerate(takers)
         ]
         count = sum(each.kind == "positional-only" for each in found)
@@ -118,15 +122,17 @@ class Parameters:
         takers = (Taker(Declared("optional", name, rest.declared.node), rest.frame) for name in names)
         return list(zip(takers, within, strict=False))
 
-    def _fails_on_its_default(self, index: int, parameters: list[Parameter], reads: Reads) -> bool:
+    def _fails_without(
+        self, index: int, parameters: list[Parameter], reads: Reads, in_hooks: Failure
+    ) -> bool:
         """A condition spares no job where all calls pass it, unless one of a kind that is not sent."""
         parameter = parameters[index]
-        if parameter.default is None and reads.use.is_sure:
+        if in_hooks.is_sure or (parameter.default is None and reads.use.is_sure):
             return True
         lacks_a_key = parameter.default == {} and Outline.of(parameter.uses).needed_later
         lacks_it = parameter.default is None and (reads.use.is_possible or reads.drops_the_job)
         lacks_it |= parameter.default is False and reads.drops_the_job
-        if not (lacks_a_key or lacks_it):
+        if not (lacks_a_key or lacks_it or in_hooks.is_possible):
             return False
         cases = {case for each in parameters for case in Outline.of(each.uses).cases}
         sent = (Outline.of(each) for call in self._calls for each in (*call.args, *call.kwargs.values()))
@@ -140,6 +146,10 @@ class Parameters:
         reads = Reads()
         for node in nodes:
             self._follow(node, reads)
+        for each in (each for each in self._framework.middleware_reads(self._job) if each.context_path):
+            message, around = self._message(each.node, each.context_path)
+            self._tracer().follow(each.node, message)
+            reads.add_needs(self._as_meant(around))
         uses = reads.schema(self._keys)
         parameter = Parameter(CONTEXT, location, "keyword-only", uses=uses)
         return parameter if "required" in uses else replace(parameter, default={})
@@ -155,33 +165,53 @@ class Parameters:
     def _read_by_middleware(
         self, places: list[Reads], keywords: dict[str, Reads]
     ) -> Iterator[tuple[Reads, Reads]]:
-        """What the job reads of an argument, with what middleware does.
+        """What the job reads of an argument, with what middleware and the lambdas of macros do.
 
         Middleware serves all jobs. So what it reads under a condition is taken to be meant for those
         that have a hash there, and what it needs for those that send such a key.
         """
         arounds = [Reads(is_sent=each.is_sent, ends_a_call=each.ends_a_call) for each in places]
         arounds += [Reads()] if keywords else []
-        for node, path in self._framework.middleware_reads(self._job):
-            # The message is JSON, whose keys are all texts.
-            message = self._view(Reads(), self._framework.evaluator.frame_at(node))
-            if self._framework.encoding.keeps_symbols:
-                message = message._replace(keys="texts", inner_keys="texts")
-            view = message
-            for step in path:
-                view = view.at(Literal(step)) if isinstance(step, str) else view.only_member()
-            view.reads.places = arounds
-            self._tracer().follow(node, message)
+        for each in self._framework.middleware_reads(self._job):
+            message, arguments = self._message(each.node, each.path)
+            arguments.places = arounds
+            self._tracer().follow(each.node, message)
+        for code in self._lambdas:
+            self._read_by_a_lambda(code, arounds)
+        is_sure = any(each.is_sure for each in self._lambdas)
         for index, (read, around) in enumerate(zip(places, arounds, strict=False)):
-            if not (around.is_demanding or (around.keys and (read.keys or self._is_sent_a_hash(index)))):
-                continue
-            read.name = read.name or "_"
-            is_meant = around.is_demanding or any(
-                name in self._keys for names in around.keys for name in names
-            )
-            yield read, around if is_meant else Reads({names: Reads() for names in around.keys})
+            is_needed = around.is_demanding or (is_sure and around.need.is_possible)
+            if is_needed or (around.keys and (read.keys or self._is_sent_a_hash(index))):
+                read.name = read.name or "_"
+                yield read, around if is_needed else self._as_meant(around)
         for names, around in arounds[-1].keys.items() if keywords else ():
             yield from ((keywords[name], around) for name in names if name in keywords)
+
+    def _as_meant(self, around: Reads) -> Reads:
+        is_meant = around.is_demanding or any(name in self._keys for names in around.keys for name in names)
+        return around if is_meant else Reads({names: Reads() for names in around.keys})
+
+    def _message(self, node: Node, path: tuple[str | int, ...]) -> tuple[View, Reads]:
+        """With what is read at the end of the path. The message is JSON, whose keys are all texts."""
+        message = self._view(Reads(), self._framework.evaluator.frame_at(node))
+        if self._framework.encoding.keeps_symbols:
+            message = message._replace(keys="texts", inner_keys="texts")
+        view = message
+        for step in path:
+            view = view.at(Literal(step)) if isinstance(step, str) else view.last_member(step)
+        return message, view.reads
+
+    def _read_by_a_lambda(self, code: Lambda, places: list[Reads]) -> None:
+        view = self._view(Reads(), Frame([self._job.receiver])).at_most(Certainty.UNDER_A_CONDITION)
+        # A gem may pass the arguments as they are stored, or as the job gets them.
+        view = view._replace(inner_keys="any") if view.encoding.keeps_symbols else view
+        for index, (declared, reads) in enumerate(zip(code.parameters, places, strict=False)):
+            if declared.kind == "rest":
+                self._tracer().variable(declared.node, view.within(Reads(places=places[index:])))
+            elif declared.is_positional:
+                self._tracer().variable(declared.node, view.within(reads))
+            if declared.kind == "required" and code.is_strict:
+                reads.need.add(declared.node.enclosing("lambda") or declared.node, Certainty.ALWAYS)
 
     def _is_sent_a_hash(self, index: int) -> bool:
         """Keywords come as one more argument."""
@@ -246,6 +276,11 @@ def _left_to_heirs(job: Job) -> Iterator[Method]:
     for method in filter(None, map(job.cls.method, STARTS)):
         if job.method and method.owner not in job.method.owner.ancestors and method.name != "initialize":
             yield method
+
+
+def _most_taken(code: Lambda) -> float:
+    is_closed = code.is_strict and all(each.kind != "rest" for each in code.parameters)
+    return sum(each.is_positional for each in code.parameters) if is_closed else inf
 
 
 def _is_spare(taker: Taker, reads: Reads) -> bool:

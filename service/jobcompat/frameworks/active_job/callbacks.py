@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node, call_named_by, text_of
 from jobcompat.extract.ruby.analysis.variables import occurrences
-
-_CALLBACKS = (
-    *("before_perform", "around_perform", "after_perform"),
-    *("retry_on", "discard_on", "after_discard", "rescue_from"),
-)
+from jobcompat.frameworks.sidekiq.macros import run_by_workers
 
 
 def around_callbacks(cls: Namespace) -> Iterator[Node]:
@@ -21,7 +17,7 @@ def around_callbacks(cls: Namespace) -> Iterator[Node]:
 
 def reads_of_arguments(cls: Namespace) -> Iterator[Node]:
     """Also in the job's methods that those name."""
-    start = [*cls.declarations(*_CALLBACKS), *(each.node for each in cls.chain("perform"))]
+    start = [*(part for _, part in run_by_workers(cls)), *(each.node for each in cls.chain("perform"))]
     for code in cls.reached_from(start):
         words = (word for word in code.names.get("arguments", ()) if not occurrences(word))
         yield from filter(None, map(call_named_by, words))

@@ -59,10 +59,15 @@ class Settings:
             return self._workers.serving(definition)
         return self._queues.with_workers(definition, adapters)
 
-    def middleware_reads(self, cls: Namespace) -> list[MessageRead]:
+    def middleware_reads(self, job: Job) -> list[MessageRead]:
         """Sidekiq's only argument is the hash that Active Job makes of the job."""
-        is_on_sidekiq = "sidekiq" in _adapters_in(attribute_of(self._evaluator, cls, "queue_adapter"))
-        return self.sidekiq.middleware_reads(cls, 0, "arguments") if is_on_sidekiq else []
+        runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
+        is_on_sidekiq = "sidekiq" in _adapters_in(attribute_of(self._evaluator, runner, "queue_adapter"))
+        reads = self.sidekiq.middleware_reads(runner, 0, "arguments") if is_on_sidekiq else []
+        if not job.method_in_id:
+            return reads
+        # A mail's own follow the names of its mailer, its action and its way of delivery.
+        return [MessageRead(node, (*path, 3, "args"), (*path, 3, "params")) for node, path, _ in reads]
 
     def _delivery_job(self, mailer: Namespace) -> Namespace:
         constants = self._framework.program.constants

@@ -19,6 +19,7 @@ from jobcompat.extract.ruby.analysis.values import (
 from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.framework import (
+    Lambda,
     MessageRead,
     RubyFramework,
     descends_from_a_library,
@@ -30,6 +31,7 @@ from jobcompat.frameworks.active_job import mailers
 from jobcompat.frameworks.active_job.callbacks import around_callbacks, reads_of_arguments
 from jobcompat.frameworks.active_job.mail_code import code_of_mail, reads_of_params
 from jobcompat.frameworks.active_job.settings import Settings
+from jobcompat.frameworks.sidekiq.macros import lambdas_of
 
 
 class Source(RubyFramework):
@@ -39,7 +41,7 @@ class Source(RubyFramework):
     signs = (
         r"\bActiveJob\b|\b(?:active_job|perform_(?:all_)?later|perform_now|deliver_(?:all_)?later\w*)\b"
         r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|after_discard|arguments|load_defaults|delivery_job|max_attempts)\b"
-        r"|\bmaximum_retry_count\b|GlobalID::Locator|\bclass \S*Mailer\b"
+        r"|\b(?:maximum_retry_count|limits_concurrency)\b|GlobalID::Locator|\bclass \S*Mailer\b"
         r"|(?:<%|#\{|^.[ \t]*[-=%]).*\bparams\b"
     )
     encoding = Encoding(keeps_symbols=True)
@@ -103,7 +105,10 @@ class Source(RubyFramework):
         return [] if job.method_in_id else [(each, "") for each in reads_of_arguments(job.cls)]
 
     def middleware_reads(self, job: Job) -> list[MessageRead]:
-        return [] if job.method_in_id else self._settings.middleware_reads(job.cls)
+        return self._settings.middleware_reads(job)
+
+    def lambdas(self, job: Job) -> list[Lambda]:
+        return [] if job.method_in_id else list(lambdas_of(self.program, job))
 
     def code_around(self, job: Job) -> list[Node]:
         return [*around_callbacks(job.cls), *self._settings.sidekiq.envelope.serving]

@@ -5,13 +5,14 @@ from functools import cached_property
 
 from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Class, Result, Value
+from jobcompat.extract.ruby.analysis.values import Class, Result, Value, pattern_of
 from jobcompat.extract.ruby.encoding import Encoding
-from jobcompat.extract.ruby.framework import MessageRead, RubyFramework, descends_from_a_library
+from jobcompat.extract.ruby.framework import Lambda, MessageRead, RubyFramework, descends_from_a_library
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
 from jobcompat.frameworks.sidekiq import calls
 from jobcompat.frameworks.sidekiq.batches import Batches
 from jobcompat.frameworks.sidekiq.delayed import Delayed
+from jobcompat.frameworks.sidekiq.macros import LOCK_OPTIONS, lambdas_of
 from jobcompat.frameworks.sidekiq.schedules import scheduled
 from jobcompat.frameworks.sidekiq.settings import Settings
 
@@ -25,7 +26,7 @@ class Source(RubyFramework):
     marks = r"\bSidekiq::(?:Job|Worker|IterableJob|Client)\b|\.perform_async\b"
     signs = (
         r"\bSidekiq\b|\b(?:sidekiq_options|max_retries|perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
-        r"|\bsidekiq .*-q|\bsidekiq_retr|\b(?:death_handlers|lock_args|unique_args)\b"
+        r"|\bsidekiq .*-q|\bsidekiq_(?:retr|throttle)|\b(?:death_handlers|lock_args\w*|unique_args)\b"
         r"|\b(?:client|server)_middleware\b"
     )
     encoding = Encoding(keeps_symbols=False)
@@ -49,12 +50,16 @@ class Source(RubyFramework):
 
     def hook_reads(self, job: Job) -> list[tuple[Node, str]]:
         found = [(each, "args") for each in self._settings.hooks.messages(job.cls)]
-        for method in filter(None, (job.cls.method(name, is_singleton=True) for name in _OF_LOCKS)):
+        named = (pattern_of(each) for key in LOCK_OPTIONS for each in self._settings.option(job.cls, key))
+        for method in filter(None, (job.cls.method(name, True) for name in (*_OF_LOCKS, *named))):
             found += [(each.node, "") for each in method.parameters[:1]]
         return found
 
     def middleware_reads(self, job: Job) -> list[MessageRead]:
         return self._settings.middleware_reads(job.cls)
+
+    def lambdas(self, job: Job) -> list[Lambda]:
+        return list(lambdas_of(self.program, job))
 
     def code_around(self, job: Job) -> list[Node]:
         return self._settings.envelope.serving

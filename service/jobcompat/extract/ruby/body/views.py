@@ -99,9 +99,10 @@ class View(NamedTuple):
         self.reads.items = self.reads.items or Reads()
         return self.within(self.reads.items)._replace(is_present=self.is_filtered)
 
-    def only_member(self) -> "View":
-        self.reads.places = [Reads()]
-        return self.within(self.reads.places[0])
+    def last_member(self, index: int) -> "View":
+        """The value is a list that ends at this place."""
+        self.reads.places = [Reads() for _ in range(index + 1)]
+        return self.within(self.reads.places[index])
 
     def picked(self, index: int | None, node: Node) -> "View | None":
         """`node` gives, or is assigned, the argument at this place. None where there is none."""
