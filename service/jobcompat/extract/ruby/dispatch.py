@@ -1,6 +1,6 @@
 """The methods to which a job sends its arguments, by a name that may be among them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -106,13 +106,15 @@ def _names_leading_to_one(program: Program) -> set[str]:
     names: set[str] = set()
     starts = (call for verb in (*SENDING, *_RESOLVING) for call in program.calls_of(verb))
     methods = dict.fromkeys(filter(None, map(program.method_around, starts)))
-    calls = [each for method in methods for each in method.node.walk() if _is_a_dispatch(each)]
+    calls: Iterable[Node] = [
+        each for method in methods for each in method.node.walk() if _is_a_dispatch(each)
+    ]
     own = {"super", *(each.name for each in calls)}
     for _ in range(_DEEPEST):
         around = filter(None, map(program.method_around, calls))
         added = {"new" if each.name == "initialize" else each.name for each in around} - names
         names |= added
-        calls = [call for name in added - {"perform"} for call in program.calls_of(name)]
+        calls = (call for name in added - {"perform"} for call in program.calls_of(name))
     return names | own if names else names
 
 
