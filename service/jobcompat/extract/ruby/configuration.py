@@ -1,45 +1,68 @@
 """What an app's configuration says in production, and the queues that a value names."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 
-from jobcompat.extract.model import Unknown
-from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.model import Definition, Unknown
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
-from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Literal, Symbol, Value, Values
+from jobcompat.extract.ruby.analysis.syntax import Node, text_of
+from jobcompat.extract.ruby.analysis.values import Hash, Key, Literal, Symbol, Value, Values
+from jobcompat.extract.ruby.deployment import Deployment, in_production
+from jobcompat.extract.ruby.jobs import Job
 
 # The waits grow with the fourth power of the count: four retries last some three minutes, and five eight.
 _FEWEST_RETRIES = 5
 
 
-def in_production(nodes: Iterable[Node]) -> list[Node]:
-    """Those in the file that Rails reads last, or in several that it reads together."""
-    kept = [node for node in nodes if not _is_for_another_environment(node)]
-    last = max(map(_turn, kept), default=0)
-    return [node for node in kept if _turn(node) == last]
-
-
-def _is_for_another_environment(node: Node) -> bool:
-    path = node.file.path
-    return path.parent.name == "environments" and path.stem != "production"
-
-
-def _turn(node: Node) -> int:
-    return {"config": 0, "environments": 1}.get(node.file.path.parent.name, 2)
-
-
-def configured(evaluator: Evaluator, attribute: str) -> Values:
+def configured(deployment: Deployment, attribute: str) -> Values:
     """As by `config.attribute = value`. A class's own is among its declarations."""
-    assignments = evaluator.program.assignments_to(attribute)
+    assignments = deployment.program.assignments_to(attribute)
     outside = (each for each in assignments if not each.text.startswith("self."))
-    return [value for each in in_production(outside) for value in evaluator.at(each.parts[-1])]
+    live = in_production(each for each in outside if deployment.runs(each) is not False)
+    last = {each.file: each.start for each in live if deployment.runs(each)}
+    in_force = (each for each in live if each.start >= last.get(each.file, 0))
+    return [value for each in in_force for value in deployment.at(each.parts[-1])]
 
 
-def attribute_of(evaluator: Evaluator, cls: Namespace, name: str) -> Values:
+def declared(deployment: Deployment, cls: Namespace, *names: str) -> list[Node]:
+    return [each for each in cls.declarations(*names) if deployment.runs(each) is not False]
+
+
+def attribute_of(deployment: Deployment, cls: Namespace, name: str) -> Values:
     """As the class sets it, or else the app."""
-    own = [each.parts[-1] for each in cls.declarations(name) if each.kind == "assignment"]
-    return evaluator.at(own[-1]) if own else configured(evaluator, name)
+    own = [each.parts[-1] for each in declared(deployment, cls, name) if each.kind == "assignment"]
+    return deployment.at(own[-1]) if own else configured(deployment, name)
+
+
+def queues_at_calls(deployment: Deployment, job: Job) -> list[str | Unknown]:
+    """But for those that a call states only for other deployments."""
+    found: Values = []
+    for site in (each for each in job.sites if each.sending.options.get("queue")):
+        stated = [each for call in site.calls for node in call.walk() for each in _stating_a_queue(node)]
+        live, every = (
+            [queue for node in stated for value in at(node) for queue in _queues_of(value)]
+            for at in (deployment.at_a_call, job.framework.evaluator.at)
+        )
+        ruled_out = [each for each in every if isinstance(each, Key) and each not in live]
+        found += [each for each in site.sending.options.get("queue") if each not in ruled_out]
+    return queues_in(found)
+
+
+def _stating_a_queue(node: Node) -> list[Node]:
+    if node.kind == "pair" and text_of(node["key"]) == "queue":
+        return [node.value]
+    return node.arguments if node.name == "set" else []
+
+
+def _queues_of(value: Value) -> Values:
+    return value.get("queue") if isinstance(value, Hash) else [value]
+
+
+def with_choices(definition: Definition, choices: set[str]) -> Definition:
+    """Of its queue. They do not matter where workers read all that it may be."""
+    read = definition.served_in
+    is_served = "*" in read or {definition.queue, *definition.other_queues} <= read
+    return definition if is_served else replace(definition, stand_ins=definition.stand_ins | choices)
 
 
 def is_too_few(retries: Value) -> bool:

@@ -10,13 +10,14 @@ from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Hash, Result, Value
 from jobcompat.extract.ruby.analysis.variables import Declared
 from jobcompat.extract.ruby.body.conditions import CodeRun
+from jobcompat.extract.ruby.deployment import Deployment
 from jobcompat.extract.ruby.documents import Section
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.ruby.jobs import Job, Sending, Site
 
 
 class MessageRead(NamedTuple):
-    """`node` gives a job's whole message. `path` leads to its arguments, and `context_path` to its `context`."""
+    """`node` gives a job's whole message. The paths lead to its arguments, and to its `context`."""
 
     node: Node
     path: tuple[str | int, ...]
@@ -46,6 +47,7 @@ class RubyFramework:
     def __init__(self, evaluator: Evaluator, sections: list[Section], remarks: list[Remark]) -> None:
         self.evaluator, self.program = evaluator, evaluator.program
         self.sections, self.remarks = sections, remarks
+        self.deployment = Deployment(self.program)
 
     def jobs(self) -> Iterator[Job]:
         raise NotImplementedError

@@ -15,7 +15,13 @@ from jobcompat.extract.ruby.analysis.values import (
     pattern_of,
     texts,
 )
-from jobcompat.extract.ruby.configuration import attribute_of, configured, queues_in
+from jobcompat.extract.ruby.configuration import (
+    attribute_of,
+    configured,
+    declared,
+    queues_at_calls,
+    queues_in,
+)
 from jobcompat.extract.ruby.documents import value_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job
@@ -25,20 +31,20 @@ _READING_ANY_QUEUE = {"solid_queue", "good_job", "delayed_job"}
 
 class Queues:
     def __init__(self, framework: RubyFramework) -> None:
-        self._sections, self._evaluator = framework.sections, framework.evaluator
+        self._sections, self._evaluator = framework.sections, framework.deployment
 
     def of(self, job: Job, runner: Namespace) -> list[str | Unknown]:
         """Its own comes first. `runner` is its class, or the job that delivers its mail."""
         evaluator = self._evaluator
         own = self._of_a_mailer(job.cls) if job.method_in_id else self._of_a_job(job.cls)
         queues = queues_in(own) or queues_in(configured(evaluator, "default_queue_name")) or ["default"]
-        queues += queues_in([value for site in job.sites for value in site.sending.options.get("queue")])
+        queues += queues_at_calls(evaluator, job)
         prefixes = queues_in(attribute_of(evaluator, runner, "queue_name_prefix"))
         delimiters = texts(attribute_of(evaluator, runner, "queue_name_delimiter")) or ["_"]
         return [_joined(prefix, delimiters[0], queue) for prefix in prefixes for queue in queues] or queues
 
     def _of_a_job(self, cls: Namespace) -> Values:
-        if not (macros := cls.declarations("queue_as", "queue_name")):
+        if not (macros := declared(self._evaluator, cls, "queue_as", "queue_name")):
             return []
         last = macros[-1]
         if block := last["block"]:

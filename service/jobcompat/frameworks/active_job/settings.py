@@ -6,7 +6,8 @@ from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.values import Class, Literal, Values, texts
-from jobcompat.extract.ruby.configuration import attribute_of, configured, in_production, is_too_few
+from jobcompat.extract.ruby.configuration import attribute_of, configured, is_too_few, with_choices
+from jobcompat.extract.ruby.deployment import in_production
 from jobcompat.extract.ruby.framework import MessageRead, RubyFramework
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.formats.call.type_hooks import TypeHook
@@ -24,15 +25,15 @@ _ANY_ERROR = ("Exception", "StandardError", "NameError", "NoMethodError")
 
 class Settings:
     def __init__(self, framework: RubyFramework) -> None:
-        self._framework, self._evaluator = framework, framework.evaluator
+        self._framework, self._evaluator = framework, framework.deployment
         self.sidekiq, self._queues = SidekiqSettings(framework), Queues(framework)
         self._serializers, self._workers = Serializers(framework.program), Workers(framework)
 
     def amended(self, job: Job, definition: Definition) -> Definition:
         runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
         values = attribute_of(self._evaluator, runner, "queue_adapter")
-        adapters = _adapters_in(values)
-        stand_ins = {*definition.stand_ins, *self._serializers.stand_ins(runner, definition)}
+        adapters, choices = self._adapters(runner)
+        stand_ins = {*definition.stand_ins, *choices, *self._serializers.stand_ins(runner, definition)}
         if adapters:
             # As a hook, it counts only where the older release had one, and so had jobs in a store.
             stand_ins.add(str(TypeHook("queue_adapter", digest(sorted(adapters))[:8], "perhaps sent")))
@@ -47,7 +48,7 @@ class Settings:
         if is_delayed and all(is_delayed):
             # Such mail goes straight to Sidekiq.
             return replace(self.sidekiq.amended(job, definition), stand_ins=frozenset(stand_ins))
-        queue, *others = self._queues.of(job, runner)
+        (queue, *others), choices = self._evaluator.chosen("the queue", lambda: self._queues.of(job, runner))
         definition = replace(
             definition,
             queue=queue,
@@ -56,13 +57,23 @@ class Settings:
             stand_ins=frozenset(stand_ins),
         )
         if "sidekiq" in adapters or (not texts(values) and self._workers.queues):
-            return self._workers.serving(definition)
-        return self._queues.with_workers(definition, adapters)
+            return with_choices(self._workers.serving(definition), choices)
+        return with_choices(self._queues.with_workers(definition, adapters), choices)
+
+    def _adapters(self, cls: Namespace) -> tuple[set[str], set[str]]:
+        """Those that store jobs, and what chooses among them."""
+
+        def names() -> list[str]:
+            values = attribute_of(self._evaluator, cls, "queue_adapter")
+            return sorted(spelled(each, is_whole=True).strip(':"') for each in values)
+
+        found, choices = self._evaluator.chosen("queue_adapter", names)
+        return set(found).difference(_IN_MEMORY), choices
 
     def middleware_reads(self, job: Job) -> list[MessageRead]:
         """Sidekiq's only argument is the hash that Active Job makes of the job."""
         runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
-        is_on_sidekiq = "sidekiq" in _adapters_in(attribute_of(self._evaluator, runner, "queue_adapter"))
+        is_on_sidekiq = "sidekiq" in self._adapters(runner)[0]
         reads = self.sidekiq.middleware_reads(runner, 0, "arguments") if is_on_sidekiq else []
         if not job.method_in_id:
             return reads
@@ -91,7 +102,3 @@ class Settings:
         if any(map(is_too_few, limits)):
             return False
         return "sidekiq" not in adapters or self.sidekiq.retries(job)
-
-
-def _adapters_in(values: Values) -> set[str]:
-    return {spelled(each, is_whole=True).strip(':"') for each in values}.difference(_IN_MEMORY)

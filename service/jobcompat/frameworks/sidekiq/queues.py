@@ -46,7 +46,7 @@ class Workers:
         framework = self._framework
         lists = [value_of(each) for each in stated(framework, "queues").values()]
         for call in framework.program.assignments_to("queues"):
-            lists += framework.evaluator.at(call.parts[-1]) if b"Sidekiq" in call.file.code else []
+            lists += framework.deployment.at(call.parts[-1]) if b"Sidekiq" in call.file.code else []
         listed = (each for value in lists for each in as_array(value).members)
         # A queue may come with its weight: `[name, 2]`, or `"name,2"`.
         names = queues_in(

@@ -1,16 +1,23 @@
 """What an app tells Sidekiq: the options of its jobs, where they are stored, and its middleware."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property, partial
 
-from jobcompat.extract.model import Definition
+from jobcompat.extract.model import Definition, Unknown
 from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import change_of
-from jobcompat.extract.ruby.configuration import configured, in_production, is_too_few, queues_in
+from jobcompat.extract.ruby.configuration import (
+    configured,
+    declared,
+    is_too_few,
+    queues_at_calls,
+    queues_in,
+    with_choices,
+)
 from jobcompat.extract.ruby.documents import value_of
 from jobcompat.extract.ruby.framework import MessageRead, RubyFramework
 from jobcompat.extract.ruby.jobs import Job
@@ -19,21 +26,22 @@ from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.sidekiq.envelope import Envelope, keys_of_all
 from jobcompat.frameworks.sidekiq.hooks import Hooks
 from jobcompat.frameworks.sidekiq.queues import Workers, stated
+from jobcompat.frameworks.sidekiq.storage import storage_of
 from jobcompat.values import digest
 
 
 class Settings:
     def __init__(self, framework: RubyFramework) -> None:
-        self._framework, self._evaluator, self._program = framework, framework.evaluator, framework.program
+        self._framework, self._evaluator, self._program = framework, framework.deployment, framework.program
         self._workers, self.hooks = Workers(framework), Hooks(self._program)
-        self.envelope = Envelope(self._evaluator, self.hooks)
-        self._arguments_of = cache(
-            lambda call: self._evaluator.arguments(call.arguments, self._evaluator.frame_at(call))
-        )
+        self.envelope = Envelope(framework.evaluator, self.hooks)
+
+    def _queues(self, job: Job) -> list[str | Unknown]:
+        own = queues_in(self.option(job.cls, "queue")) or ["default"]
+        return [*own, *queues_at_calls(self._evaluator, job)]
 
     def amended(self, job: Job, definition: Definition) -> Definition:
-        queue, *others = queues_in(self.option(job.cls, "queue")) or ["default"]
-        others += queues_in([value for site in job.sites for value in site.sending.options.get("queue")])
+        (queue, *others), choices = self._evaluator.chosen("the queue", lambda: self._queues(job))
         # The fields of a schedule's entry do not go into its jobs.
         sendings = (site.sending for site in job.sites if site.sending.how != "inline")
         at_calls: Values = [each.options if each.how == "queued" else Hash() for each in sendings]
@@ -45,13 +53,15 @@ class Settings:
             stand_ins=definition.stand_ins | self.stand_ins(job.cls),
             labels=self.labels(job.cls, definition, at_calls),
         )
-        return self._workers.serving(definition)
+        return with_choices(self._workers.serving(definition), choices)
 
     def labels(self, cls: Namespace, definition: Definition, at_calls: Values) -> Labels:
         """`at_calls` has the options of each call, where those go into the message."""
         stated = keys_of_all(at_calls) | keys_of_all(self._defaults)
-        for macro in cls.declarations("sidekiq_options"):
-            stated |= keys_of_all([each for passed in self._arguments_of(macro) for each in passed.at(0)])
+        for macro in declared(self._evaluator, cls, "sidekiq_options"):
+            stated |= keys_of_all(
+                [each for passed in self._evaluator.arguments_of(macro) for each in passed.at(0)]
+            )
         return self.envelope.labels(cls, definition, stated)
 
     def middleware_reads(self, cls: Namespace, *path: str | int) -> list[MessageRead]:
@@ -64,7 +74,7 @@ class Settings:
         hook = TypeHook("enable_delay!", "on", "perhaps sent" if is_delayed else "never sent")
         return {str(hook)} if self._program.mentions("enable_delay!") else set()
 
-    @cached_property
+    @property
     def _defaults(self) -> Values:
         return [
             v for kind in ("worker", "job") for v in configured(self._evaluator, f"default_{kind}_options")
@@ -72,8 +82,8 @@ class Settings:
 
     def option(self, cls: Namespace, name: str) -> Values:
         found = [value for each in self._defaults if isinstance(each, Hash) for value in each.get(name)]
-        for macro in cls.declarations("sidekiq_options", "queue_as"):
-            for passed in self._arguments_of(macro):
+        for macro in declared(self._evaluator, cls, "sidekiq_options", "queue_as"):
+            for passed in self._evaluator.arguments_of(macro):
                 if macro.name == "sidekiq_options":
                     found = [v for each in passed.at(0) for v in Hash().merged(each).get(name)] or found
                 elif name == "queue":
@@ -106,23 +116,20 @@ class Settings:
     def stand_ins(self, cls: Namespace) -> frozenset[str]:
         own = [stand_in(self._program, each, cls) for each in cls.chain("client_push", is_singleton=True)]
         for name in ("pool", "encrypt"):
-            if values := {spelled(each, is_whole=True) for each in self.option(cls, name)} - {"false", "nil"}:
-                own.append(f"its option {name} #{digest(sorted(values))[:8]}")
+            found, choices = self._evaluator.chosen(name, partial(self._spelled, cls, name))
+            if values := set(found) - {"false", "nil"}:
+                own += [f"its option {name} #{digest(sorted(values))[:8]}", *choices]
         if self._rewrites and any(needs := self.envelope.needs_of_arguments(cls)):
             own.append(f"what middleware needs of its arguments #{digest(needs)[:8]}")
         return frozenset([*own, *self._shared_stand_ins])
 
+    def _spelled(self, cls: Namespace, name: str) -> list[str]:
+        return [spelled(each, is_whole=True) for each in self.option(cls, name)]
+
     @cached_property
     def _shared_stand_ins(self) -> list[str]:
-        program = self._program
-        assignments = (each for each in program.assignments_to("redis") if b"Sidekiq" in each.file.code)
-        pairs = (each for node in in_production(assignments) for each in node.walk() if each.kind == "pair")
-        found = [
-            f"the {key} in Redis #{digest_of(program, [pair.value])}"
-            for pair in pairs
-            if (key := text_of(pair.parts[0])) in ("namespace", "db") and pair.value.text != "0"
-        ]
-        return [*found, *(f"Sidekiq's middleware #{digest_of(program, [each])}" for each in self._rewrites)]
+        rewrites = (f"Sidekiq's middleware #{digest_of(self._program, [each])}" for each in self._rewrites)
+        return [*storage_of(self._evaluator), *rewrites]
 
     @cached_property
     def _rewrites(self) -> list[Node]:
