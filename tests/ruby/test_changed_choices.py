@@ -107,6 +107,8 @@ IN_REDIS = {
         UNPROVEN,
     ),
     "or that of all options": (stored("{namespace: 'a'} «if→unless» " + LIVE), UNPROVEN),
+    "a pool's namespace changes": (stored("Pool.new { Redis::Namespace.new('«a→b»', redis: x) }"), UNPROVEN),
+    "or its size": (stored("Pool.new(size: «1→2») { Redis::Namespace.new('a', redis: x) }"), ""),
     "the address is another variable": (stored("{url: ENV['«REDIS→JOBS»_URL']}"), UNPROVEN),
     "or has another default": (stored("{url: ENV.fetch('REDIS_URL', 'redis://jobs/«0→1»')}"), UNPROVEN),
     "which is for developers": (stored("{url: ENV.fetch('REDIS_URL') { 'redis://localhost/«0→1»' }}"), ""),

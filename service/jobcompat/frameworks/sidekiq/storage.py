@@ -6,7 +6,7 @@ from functools import partial
 
 from jobcompat.extract.ruby.analysis.digests import digest_of
 from jobcompat.extract.ruby.analysis.spellings import spelled
-from jobcompat.extract.ruby.analysis.syntax import text_of
+from jobcompat.extract.ruby.analysis.syntax import Node, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Opaque, Result, Text, Value, Values
 from jobcompat.extract.ruby.deployment import Deployment, in_production
 from jobcompat.values import digest
@@ -31,15 +31,21 @@ def _stated(deployment: Deployment, key: str) -> list[str]:
     for node in in_production(assignments):
         hashes = (each for each in deployment.at(node.parts[-1]) if isinstance(each, Hash))
         values = [value for each in hashes for value in each.get(key)]
-        for pair in (each for each in node.walk() if each.kind == "pair" and text_of(each["key"]) == key):
-            values += (stated := deployment.at(pair.value))
+        for code in (code for each in node.walk() for code in _given_for(key, each)):
+            values += (stated := deployment.at(code))
             if any(isinstance(each, Opaque | Text) for each in stated):
-                found.add(digest_of(program, [pair.value]))
+                found.add(digest_of(program, [code]))
         values += [default for each in values for default in _defaults_of(each, deployment)]
         found |= set(map(_spelled, values))
     # An address on this machine beside another is for developers.
     remote = sorted(each for each in found - {"nil"} if "//localhost" not in each)
     return remote or sorted(found - {"nil"}) or [_DEFAULTS[key]]
+
+
+def _given_for(key: str, node: Node) -> list[Node]:
+    if key == "namespace" and node.receiver and node.receiver.text.endswith("Redis::Namespace"):
+        return node.arguments[:1]
+    return [node.value] if node.kind == "pair" and text_of(node["key"]) == key else []
 
 
 def _defaults_of(value: Value, deployment: Deployment) -> Values:
