@@ -15,6 +15,9 @@ ALL, GAINED, DROPPED = POST % "data", "{ id: 1«¦; to: string» }", "{ id: 1«;
 MEMBERS = "{ row: { kind: 'a'; one: { id: 1%s } } | { kind: 'b'; all: { id: 1 }[] } | null }"
 PARSED = """const body = %s.stringify(data); fetch(db.url, { body });
     const copy = %s.parse(body); «¦send(copy.%s)»"""
+SCRIPT = """const run = (code: string, it: object) => new Function('it', `return (${code})(it)`)(it);
+    run(%s, data)"""
+STORED = "db.find(send.id).script"
 MEMBER = "if (data.row?.kind === 'a') send(data.row.one)"
 
 
@@ -100,6 +103,21 @@ CHANGES = {
     "an unknown one does": (untyped("{ id«¦, to» }", PARSED % ("JSON", "db", "to")), UNPROVEN),
     "the copy may lack the key": (untyped("{ id«¦, to» }", PARSED % ("JSON", "JSON", "to?.trim()")), PASSES),
     "an old key of the copy is read": (typed(GAINED, PARSED % ("JSON", "JSON", "id")), PASSES),
+    "a user's script gets it": (typed(GAINED, SCRIPT % STORED), PASSES),
+    "a script gets a part": (
+        typed(f"{{ a: {GAINED} }}", f"new Function('it', {STORED})(data.a)"),
+        PASSES,
+    ),
+    "a script's key is renamed": (typed("{ «to¦cc»: 1 }", SCRIPT % STORED), UNPROVEN),
+    "the text around a script changes too": (
+        typed(GAINED, (SCRIPT % STORED).replace("(it)`", "(it«¦, it.to.trim()»)`")),
+        UNPROVEN,
+    ),
+    "the source has the script": (typed(GAINED, SCRIPT % "'(it) => it.to'"), REJECTED),
+    "a file has the script": (
+        "import fs from 'node:fs';" + typed(GAINED, SCRIPT % "fs.readFileSync(db.find().path)"),
+        REJECTED,
+    ),
     "a schema takes it first": (
         typed(GAINED, f"z.object({{ id: z.number() }}).strict().parse(data); {ALL}"),
         REJECTED,

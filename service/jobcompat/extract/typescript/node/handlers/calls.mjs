@@ -20,6 +20,7 @@ import {
 } from "./held.mjs";
 import { isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
 import { calledOutside } from "./outside.mjs";
+import { scripted } from "./scripts.mjs";
 import { readByName } from "./utilities.mjs";
 import { validated } from "./validators.mjs";
 
@@ -75,6 +76,7 @@ export class Calls {
       this.#builtIn(call, told) ??
       run.relays.serialised(call) ??
       run.relays.parsed(receiver, call, () => this.#functionsOf(call)) ??
+      scripted(run, call) ??
       readByName(run, call) ??
       validated(run, call, () => this.#functionsOf(call));
     if (known) return known.held;
