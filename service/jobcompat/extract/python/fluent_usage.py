@@ -4,9 +4,8 @@ import ast
 from dataclasses import replace
 from typing import ClassVar
 
-from jobcompat.extract.model import Unknown, queue_name
+from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import calls_of
-from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import (
     aliased,
     last_word,
@@ -15,9 +14,10 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.objects import decorated_alike, sources_of
-from jobcompat.extract.python.analysis.project import Function, module_of, note_setting, parent
+from jobcompat.extract.python.analysis.project import Function, module_of, parent
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.call_queues import queues_at
 from jobcompat.extract.python.injections import through_context
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import Usage
@@ -84,8 +84,5 @@ class FluentUsage(Usage):
 
 def stated_names(call: ast.Call, keyword: str) -> list[str | Unknown]:
     """Each queue or other name that the call may give for this keyword."""
-    nodes = [node for node in option(call, keyword) if isinstance(node, ast.AST)]
-    for node in nodes:
-        note_setting(node)
-    options = (each for node in nodes for each in (values(node) if values(node)[1:] else [node]))
-    return [queue_name(name) for name in map(evaluated, options) if name is not None]
+    nodes = (node for node in option(call, keyword) if isinstance(node, ast.AST))
+    return [name for node in nodes for name in queues_at(node)]

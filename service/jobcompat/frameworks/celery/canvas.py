@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, call_of
-from jobcompat.extract.python.analysis.constants import configured, constant, constants, evaluated
+from jobcompat.extract.python.analysis.constants import configured, constant, evaluated
 from jobcompat.extract.python.analysis.containers import keyword_entries, possible
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
-from jobcompat.extract.python.analysis.project import note_setting, parent
+from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.arguments import (
     ANY_ARGS,
     ANYTHING,
@@ -23,6 +23,7 @@ from jobcompat.extract.python.arguments import (
     spread,
 )
 from jobcompat.extract.python.call_log import CallLog, TaskRef
+from jobcompat.extract.python.call_queues import ANY, queues_at
 from jobcompat.extract.python.usage import ARGS, KWARGS, EnqueueForm, Usage
 from jobcompat.frameworks.celery.serializers import name_of
 from jobcompat.values import MISSING, Json
@@ -111,8 +112,7 @@ class Canvas(Usage):
                 if word == "serializer":
                     task.serializers.add(name_of(evaluated(node)))
                 elif word == "queue":
-                    note_setting(node)
-                    task.other_queues.update(name for name in constants(node) if isinstance(name, str))
+                    task.other_queues |= {*queues_at(node)} - {ANY}
 
     def finish(self) -> None:
         """A retry keeps the half of the arguments that it does not give, from any call."""
