@@ -90,11 +90,12 @@ class CallLog:
             ref = replace(ref, tasks=stated, is_guess=False)
         is_open = any(form.more_args or form.more_kwargs for form in forms)
         for task in ref.tasks:
-            calls = [call for call in map(task.least, forms) if task.takes(call)]
+            sent = [task.least(each) for form in forms for each in task.as_sent(form)]
+            calls = [call for call in sent if task.takes(call)]
             one = replace(ref, tasks=(task,))
             if not calls and ref.is_sure:
                 # No spread makes up for an argument too many.
-                calls = [*map(task.least, forms)]
+                calls = sent
                 self._refused(task, where)
             if is_open or not calls:
                 self.doubt(one, where, "is enqueued with arguments that cannot be read")

@@ -265,6 +265,7 @@ def _known_reads(binding: ast.AST) -> list[ast.expr]:
         if isinstance(use, ast.Attribute) and is_read(use)
         if (module_of(use) is module and last_word(use.value) in ("self", "cls"))
         or (home and (cls := class_of(use.value)) and home in lineage(cls))
+        or (home and last_word(use.value) in ("self", "cls") and class_of(use.value) in lineage(home))
     ]
     return list(dict.fromkeys([*found, *references(binding)]))
 

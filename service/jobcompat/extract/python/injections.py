@@ -2,8 +2,9 @@
 
 import ast
 import re
+from contextlib import AbstractContextManager, nullcontext
 
-from jobcompat.extract.python.analysis.calls import defaults, positional
+from jobcompat.extract.python.analysis.calls import defaults, passed, positional, running
 from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.names import only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
@@ -15,7 +16,11 @@ from jobcompat.extract.python.wrappers import wrapper_of
 def read_inner_decorators(task: Task) -> None:
     free = [parameter.arg for parameter in positional(task.function)]
     inner = [each for each in task.function.decorator_list if each not in task.outer_decorators]
-    for wrapper in filter(None, map(wrapper_of, reversed(inner))):
+    wrappers = {each: wrapper for each in reversed(inner) if (wrapper := wrapper_of(each))}
+    for decorator, wrapper in wrappers.items():
+        with _as_applied(decorator):
+            task.needed += needed_keywords(wrapper.args.kwarg)
+    for wrapper in wrappers.values():
         passing = {_passed_by(wrapper, call) for call in ast.walk(wrapper) if _calls_on(wrapper, call)}
         if len(passing) != 1:
             return
@@ -23,9 +28,18 @@ def read_inner_decorators(task: Task) -> None:
         task.injected += tuple(free[place] for place in places if place < len(free))
         task.injected_by_name += names
         task.kept += tuple(key for key in keywords_taken(wrapper) if key not in task.kept)
-        task.needed += needed_keywords(wrapper.args.kwarg)
         task.taken = (*_taken_by(wrapper, task), *task.taken)
         free = [name for place, name in enumerate(free) if place not in places]
+    for wrapper in () if task.injected else wrappers.values():
+        if wrapper.args.vararg and (count := uses_of(wrapper.args.vararg).get("minItems")):
+            task.needed_places = max(task.needed_places, len(positional(wrapper)) + count - task.is_bound)
+
+
+def _as_applied(decorator: ast.expr) -> AbstractContextManager[None]:
+    """Within, the parameters of `locked` stand for the arguments in `@locked("sync:{id}")`."""
+    if isinstance(decorator, ast.Call) and isinstance(maker := only(decorator.func), Function):
+        return running(maker, passed(maker, decorator))
+    return nullcontext()
 
 
 def _taken_by(wrapper: Function, task: Task) -> list[ast.arg]:

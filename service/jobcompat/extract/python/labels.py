@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.python.analysis.instances import callee
-from jobcompat.extract.python.analysis.project import Function, enclosing
+from jobcompat.extract.python.analysis.project import Function, N, enclosing
 from jobcompat.extract.python.body.tracer import uses_at
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import NEEDED_LATER
@@ -32,7 +32,7 @@ def common(sets: list[set[str]]) -> set[str]:
     return set.intersection(*sets) if sets else set()
 
 
-def reached_from(function: Function, nodes: list[ast.AST]) -> list[ast.AST]:
+def reached_from(function: Function, nodes: list[N]) -> list[N]:
     """Those that stand in it, or in a function that it runs."""
     functions = run_for(function) if nodes else []
     return [node for node in nodes if next(enclosing(node), None) in functions]

@@ -42,6 +42,8 @@ class Task:
     needed_places: int = 0  # And so many arguments by position.
     added: tuple[tuple[str, ...], ...] = ()  # Each set of keywords that a base class may add to a call.
     dropped: tuple[str, ...] = ()  # Those that it takes out of each call.
+    stamped: tuple[str, ...] = ()  # Keywords that a hook gives each job as it is sent.
+    maybe_stamped: tuple[str, ...] = ()  # And those that it gives some.
     codec: Codec = field(default_factory=Codec)
     falls_back: bool = False  # An argument that cannot be parsed reaches the function as it is.
     is_decoded_plainly: bool = False  # No code of the app's makes objects as a job is decoded.
@@ -193,6 +195,11 @@ class Task:
         except TypeError:
             return False
         return True
+
+    def as_sent(self, call: Arguments) -> list[Arguments]:
+        """The forms that the call has once hooks have seen it."""
+        kinds = dict.fromkeys([self.stamped, (*self.stamped, *self.maybe_stamped)])
+        return [replace(call, kwargs={name: {} for name in names} | call.kwargs) for names in kinds]
 
     def least(self, call: Arguments) -> Arguments:
         """The call, with the required arguments that its spreads must hold."""

@@ -23,8 +23,10 @@ from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed,
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
+from jobcompat.extract.python.method_calls import at_method_calls, is_open
 from jobcompat.extract.python.sent.nones import NONE, union_of
 from jobcompat.extract.python.sent.values import returned_by
+from jobcompat.extract.python.step_order import START, StepOrder
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import FIELD, MAKERS, OR_NONE
 from jobcompat.values import Json
@@ -135,10 +137,16 @@ class Usage(Dataflow):
     def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
         """Read a call of `ref.method`. False, here and below: it is not understood."""
         form = self.enqueues[ref.method]
-        if form.is_packed:
-            forms = forwarded(lambda: packed(call, ARGS, KWARGS), call)
-        else:
-            forms = forwarded(lambda: spread(call, options=form.options), call)
+
+        def read() -> Forms:
+            return packed(call, ARGS, KWARGS) if form.is_packed else spread(call, options=form.options)
+
+        forms = forwarded(read, call)
+        if not form.is_partial and not ref.is_guess and is_open(forms):
+            # A subclass or a library may call the method too, so this adds calls and removes no doubt.
+            for task in ref.tasks:
+                if found := at_method_calls(read, call, task):
+                    self.log.send(replace(ref.unsure, tasks=(task,)), found, call)
         if form.is_partial:
             is_immutable = form.is_immutable or (form.is_packed and self.says_immutable(call))
             self.follow(call, ref.signature(forms, is_immutable))
@@ -174,8 +182,8 @@ class Usage(Dataflow):
 
     def passed_to(self, call: ast.Call, node: ast.AST, ref: TaskRef) -> bool:
         """A signature, or a collection with one in it, is an argument of the call."""
-        if outside(call.func) in self.chains:
-            leads = is_first(node, call.args, ref) if node in call.args else True
+        if (steps := self._steps_of(call)) is not None:
+            leads = is_first(node, steps, ref) if node in steps else True
             self.step(node, ref, call, ref.is_first if leads and ref.places else leads)
         elif outside(call.func) in self.groups:
             self.follow(call, ref.whole)
@@ -185,13 +193,26 @@ class Usage(Dataflow):
             return False
         return True
 
+    def _steps_of(self, call: ast.Call) -> list[ast.expr] | None:
+        """Those of which the call makes a chain, as `reduce(or_, steps)` does too."""
+        if outside(call.func) == "functools.reduce" and call.args and _is_a_pipe(call.args[0]):
+            return call.args[:0:-1]
+        return call.args if outside(call.func) in self.chains else None
+
     def step(self, node: ast.AST, ref: TaskRef, chain: ast.AST, leads: bool | None) -> None:
         """A step of a chain. Where its place is not known it is taken both ways, as its function allows."""
+        order = StepOrder(chain, self._steps_of).before
+        before = next((order[each] for each in self._way if each in order), START)
+        steps = sorted(filter(None, before), key=ast.dump)
+        forms = [form for each in steps for form in self.fed(ref, self.result_of(each))]
         if leads:
             self.follow(chain, ref.whole)
-        else:
-            fed = self.fed(ref, self.result_of(_step_before(node, chain)) if leads is False else {})
-            self.log.send(ref, fed if leads is False else [*ref.forms, *fed], node)
+        elif leads is False:
+            forms = forms or self.fed(ref, self.result_of(_step_before(node, chain)))
+        elif None in before:
+            forms = [*ref.forms, *(forms or self.fed(ref, {}))]
+        if forms:
+            self.log.send(ref, forms, node)
 
     def fed(self, ref: TaskRef, result: Json) -> Forms:
         """Its arguments with the result of the job before it."""
@@ -205,7 +226,7 @@ class Usage(Dataflow):
         if before and before is not step:
             return self.result_of(before)
         if last:
-            return union_of([_handed_on_by(task) for task in last])
+            return union_of([handed_on_by(task) for task in last])
         match only(node) if node else None:
             case ast.Call(function, members) if outside(function) in self.groups and members:
                 is_single = len(members) == 1 and not self.last_tasks(members[0])
@@ -263,6 +284,13 @@ class Usage(Dataflow):
         self.senders.by_id(name, call, act)
 
 
+def _is_a_pipe(function: ast.AST) -> bool:
+    match only(function):
+        case ast.Lambda(spec, ast.BinOp(ast.Name(left), ast.BitOr())):
+            return [each.arg for each in spec.args[:1]] == [left]
+    return outside(function) in ("operator.or_", "operator.ior", "operator.__or__")
+
+
 def _step_before(node: ast.AST, chain: ast.AST) -> ast.AST | None:
     match chain:
         case ast.BinOp(left):
@@ -279,7 +307,7 @@ def _passes_it_on(task: Task) -> bool:
     return bool(given and returned and is_unchanged)
 
 
-def _handed_on_by(task: Task) -> Json:
+def handed_on_by(task: Task) -> Json:
     """A result that is plain data is taken to suit the next step, unless there may be none."""
     result = returned_by(task.function)
     if result.keys() & {"properties", "items", "minItems", MAKERS} or result == NONE:

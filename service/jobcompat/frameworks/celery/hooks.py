@@ -6,15 +6,17 @@ from functools import cached_property
 
 from jobcompat.extract.python.analysis.calls import argument, call_of, positional
 from jobcompat.extract.python.analysis.classes import method
-from jobcompat.extract.python.analysis.names import only, values
+from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.names import only, references, values
 from jobcompat.extract.python.analysis.project import Function, Project, parent
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.injections import needed_keywords
+from jobcompat.extract.python.job_keywords import KeywordHooks, Uses, part_of, uses_of_given
 from jobcompat.extract.python.tasks import Task
 
 # The place of `args` among each one's parameters. `kwargs` comes next.
 _METHODS = {"before_start": 2, "on_success": 3, "on_failure": 3, "on_retry": 3, "after_return": 4}
-_SIGNALS = ("task_prerun", "task_postrun", "task_failure")
+SIGNALS = ("task_prerun", "task_postrun", "task_failure")
 
 
 def handlers_of(signal: ast.AST) -> Iterator[Function]:
@@ -23,6 +25,23 @@ def handlers_of(signal: ast.AST) -> Iterator[Function]:
     for each in parent(call or connect), call and call.args and only(call.args[0]):
         if isinstance(each, Function):
             yield each
+
+
+def connected(project: Project, *signals: str) -> Iterator[tuple[ast.expr | None, Function]]:
+    """Each handler, after the sender that it is for."""
+    for signal in (node for name in signals for node in project.mentions(name)):
+        connecting = call_of(parent(signal))
+        for handler in handlers_of(signal):
+            project.footprint.defined.add(handler.name)
+            yield argument(connecting, "sender") if connecting else None, handler
+
+
+def given(handler: Function, *names: str) -> Uses:
+    """Where it has what the signal gives under these names."""
+    spec = handler.args
+    own = (use for each in (*spec.args, *spec.kwonlyargs) if each.arg in names for use in references(each))
+    others = uses_of_given(references(spec.kwarg) if spec.kwarg else [])
+    return uses_of_given(own) | part_of(others, *names)
 
 
 class Hooks:
@@ -35,21 +54,20 @@ class Hooks:
                 args, kwargs, *_ = [*positional(hook)[place:], None, None]
                 task.needed_places = max(task.needed_places, uses_of(args).get("minItems", 0) if args else 0)
                 task.needed += tuple(each for each in needed_keywords(kwargs) if each not in task.needed)
-        # A handler that fails stops no job, so it counts only for the tasks that take its keywords.
-        names = {each.arg for each in (*task.function.args.args, *task.function.args.kwonlyargs)}
         for sender, keywords in self._of_signals:
-            if sender is None or task.definition in values(sender):
-                taken = (each for each in keywords if each in names or task.function.args.kwarg)
-                task.needed += tuple(each for each in taken if each not in task.needed)
+            if sender is None or task.definition in values(sender) or configured(sender) == task.id:
+                keywords.apply_to(task)
 
     @cached_property
-    def _of_signals(self) -> list[tuple[ast.expr | None, tuple[str, ...]]]:
-        """The task that each handler is for, if it names one, and the keywords that it needs."""
+    def _of_signals(self) -> list[tuple[ast.expr | None, KeywordHooks]]:
+        """The task that each handler is for, if it names one, and what it does to the keywords."""
         found = []
-        for signal in (node for name in _SIGNALS for node in self._project.mentions(name)):
-            connecting = call_of(parent(signal))
-            for handler in handlers_of(signal):
-                parameters = (*handler.args.args, *handler.args.kwonlyargs)
-                keywords = needed_keywords(next((each for each in parameters if each.arg == "kwargs"), None))
-                found.append((argument(connecting, "sender") if connecting else None, keywords))
+        for sender, handler in connected(self._project, "before_task_publish"):
+            # The body is `(args, kwargs, embed)`, and a dict in the first protocol.
+            found.append((sender, KeywordHooks.of(part_of(given(handler, "body"), 1, "kwargs"), {})))
+        for sender, handler in connected(self._project, "task_prerun"):
+            found.append((sender, KeywordHooks.of({}, given(handler, "kwargs"))))
+        for sender, handler in connected(self._project, *SIGNALS[1:]):
+            # The task has run by then, with whatever these take out.
+            found.append((sender, KeywordHooks.of({}, given(handler, "kwargs"))._replace(taken=frozenset())))
         return found

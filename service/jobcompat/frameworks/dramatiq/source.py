@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
-from jobcompat.extract.model import Unknown
+from jobcompat.extract.model import Arguments, Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.classes import attribute, method, own_classes, subclasses
@@ -27,12 +27,13 @@ from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.python.usage import EnqueueForm, Usage
+from jobcompat.extract.python.usage import EnqueueForm, Usage, handed_on_by
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import CALLBACKS, DEFAULT_QUEUE
 from jobcompat.frameworks.dramatiq.brokers import Stores
 from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.message_options import MessageOptions
+from jobcompat.frameworks.dramatiq.middleware import Middleware
 from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.frameworks.dramatiq.reach import find_reach
 from jobcompat.frameworks.homes import tell_apart
@@ -68,6 +69,8 @@ class DramatiqUsage(Usage):
         return ref.method == "run"
 
     def fed(self, ref: TaskRef, result: Json) -> Forms:
+        for task in () if ref.is_guess else ref.tasks:
+            task.options = task.options | {"is_piped": True}
         # An actor can say that its result is never passed on.
         may_ignore = not ref.is_immutable and any(task.options.get("pipe_ignore") for task in self.log.tasks)
         return [*super().fed(ref, result), *(ref.forms if may_ignore else ())]
@@ -84,18 +87,19 @@ class DramatiqUsage(Usage):
                 self.sign_by_id(call, argument(call, 1, "actor_name"), forms_at=2)
         for node in (node for word in CALLBACKS for node in self.project.mentions(word)):
             if isinstance(node, ast.keyword):
-                self._callback(node.value, parent(node))
+                self._callback(node, parent(node))
 
-    def _callback(self, actor: ast.AST, call: ast.AST) -> None:
+    def _callback(self, option: ast.keyword, call: ast.AST) -> None:
         """It gets the message, and the result or the error."""
+        own = self.senders.by_handle.get(parent(call))
 
         def send(ref: TaskRef) -> None:
-            self.log.send(ref, [ONE + ONE], call)
+            result = {} if option.arg != "on_success" else handed_on_by(own) if own else self.result_of(call)
+            self.log.send(ref, [ONE + Arguments((result,))], call)
             self.log.call_back(ref)
 
-        is_sending = last_word(getattr(call, "func", call)).endswith("_with_options")
-        if is_sending or parent(call) in self.senders.by_handle:
-            self.senders.by_id(actor, call, send)
+        if own or last_word(getattr(call, "func", call)).endswith("_with_options"):
+            self.senders.by_id(option.value, call, send)
 
 
 class Source(PythonFramework):
@@ -121,12 +125,21 @@ class Source(PythonFramework):
     def _stores(self) -> Stores:
         return Stores(self.project)
 
+    @cached_property
+    def _middleware(self) -> Middleware:
+        return Middleware(self.project)
+
     def find_labels(self, tasks: list[Task]) -> None:
-        options = MessageOptions(self.project)
+        options = MessageOptions(self.project, self._middleware)
         for task in tasks:
             task.labels = options.of(task)
+            task.stand_ins += (
+                self._middleware.stand_in("Pipelines", "is_piped" in task.options),
+                self._middleware.stand_in("Callbacks", task.is_called_back),
+            )
 
     def _encoded(self, task: Task, brokers: list[Value]) -> Task:
+        self._middleware.keywords.apply_to(task)
         store = self._stores.of(task.definition, brokers)
         names, stand_ins = self._encoding.serializers, self._encoding.stand_ins_for(task)
         return replace(

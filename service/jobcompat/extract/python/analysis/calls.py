@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from itertools import chain
 from typing import TypeVar
 
@@ -18,11 +19,17 @@ from jobcompat.extract.python.analysis.project import (
 )
 
 T = TypeVar("T")
-# These call their first argument with the others.
 # Where these have the function that they call with the later arguments.
 RUNNERS = {"run_in_executor": 1} | dict.fromkeys(
     ("to_thread", "add_task", "submit", "call_soon", "run_in_threadpool", "run_sync"), 0
 )
+# Where these have the function, and the list and the dict that they call it with.
+_PACKED_RUNNERS: dict[str, tuple[tuple[Slot, ...], ...]] = {
+    "add_job": ((0, "func"), (2, "args"), (3, "kwargs")),
+    "Timer": ((1, "function"), (2, "args"), (3, "kwargs")),
+    **dict.fromkeys(["Thread", "Process"], ((1, "target"), (3, "args"), (4, "kwargs"))),
+    **dict.fromkeys(["enter", "enterabs"], ((2, "action"), (3, "argument"), (4, "kwargs"))),
+}
 _ADAPTERS = {"sync_to_async", "async_to_sync"}
 
 
@@ -38,6 +45,8 @@ def calls_of(node: ast.AST) -> list[ast.Call]:
     if call is None or call.func is node:
         return [call] if call else []
     word = last_word(call.func)
+    if word in _PACKED_RUNNERS and not plain_function(call.func):
+        return _packed_call(node, call, *_PACKED_RUNNERS[word])
     place = RUNNERS.get(word, 0)
     if argument(call, place, "func") is not node:
         return []
@@ -60,6 +69,19 @@ def calls_of(node: ast.AST) -> list[ast.Call]:
     ]
 
 
+def _packed_call(node: ast.AST, runner: ast.Call, *slots: tuple[Slot, ...]) -> list[ast.Call]:
+    function, args, kwargs = (argument(runner, *each) for each in slots)
+    is_spread = any(isinstance(each, ast.Starred) for each in runner.args)
+    if function is not node or not (args or kwargs) or is_spread or None in (k.arg for k in runner.keywords):
+        return []
+    spread: list[ast.expr] = [placed(ast.Starred(args), runner)] if args else []
+    keywords = [placed(ast.keyword(None, kwargs), runner)] if kwargs else []
+    # Without a place in the source, since the runner's own arguments must not be edited as the job's.
+    unplaced = copy(node)
+    vars(unplaced).pop("col_offset", None)
+    return [_made(unplaced, args.elts if isinstance(args, ast.Tuple) else spread, keywords, runner)]
+
+
 def uses_of_result(call: ast.Call) -> list[ast.expr]:
     match parent(call):
         case ast.Assign([ast.Name() as variable]) if not isinstance(scope_of(call).node, ast.ClassDef):
@@ -69,7 +91,11 @@ def uses_of_result(call: ast.Call) -> list[ast.expr]:
 
 def _is_wrapped(node: ast.AST) -> bool:
     call = call_around(node)
-    return bool(call and call.func is not node and last_word(call.func) not in ("on_commit", *RUNNERS))
+    return bool(
+        call
+        and call.func is not node
+        and last_word(call.func) not in ("on_commit", *RUNNERS, *_PACKED_RUNNERS)
+    )
 
 
 def call_around(node: ast.AST) -> ast.Call | None:
