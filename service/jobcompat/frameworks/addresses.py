@@ -11,11 +11,12 @@ from itertools import islice, product
 from urllib.parse import unquote
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.app_settings import AppSettings
+from jobcompat.extract.python.analysis.app_settings import AppSettings, in_config
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, plain_function, results
-from jobcompat.extract.python.analysis.constants import configured
+from jobcompat.extract.python.analysis.constants import configured, given_in_settings
 from jobcompat.extract.python.analysis.containers import entries, possible
+from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.environment import defaults_of
 from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names
@@ -37,6 +38,8 @@ _CLIENT = re.compile(r"Redis|Valkey|ConnectionPool")
 _URL = re.compile(r"[\w+*]+://(?:[^/]*@)?([^/?]*?)(?::([^:/?\]]*))?(?:/([^?]*))?(?:\?(.*))?")
 _FIELD = re.compile(r"\{(\w*)\}|%[sd]")
 _USUAL_PORTS = ("", "6379", "5432", "3306", "5672", "4222", "9092", "7233")
+# Another database or port of a server that is not named is a move, though no address was stated before.
+_BESIDE_THE_USUAL = re.compile(rf"(\*|{LOCAL})[:/]")
 _DEEPEST = 12
 _MOST_STEPS = 3
 _MOST_TEXTS = 32
@@ -48,8 +51,22 @@ def stand_ins_at(what: str, addresses: Iterable[str]) -> tuple[str, ...]:
     """One for each. That none is stated counts too, since one that is stated later may be another."""
     found = set(addresses)
     return tuple(
-        str(TypeHook(what, digest_of(each), "perhaps sent")) for each in sorted(found - {UNSTATED} or found)
+        str(TypeHook(what, digest_of(each), "sent" if _BESIDE_THE_USUAL.match(each) else "perhaps sent"))
+        for each in sorted(found - {UNSTATED} or found)
     )
+
+
+def stand_ins_for_default(url: ast.AST) -> list[str]:
+    """Where it is a variable of the environment that must be set, or else leads to this machine."""
+    match only(url):
+        case ast.Subscript(table, ast.Constant(str(name))) if last_word(table) == "environ":
+            return [f"the default of {name} #none"]
+        case ast.Call(function, [ast.Constant(str(name)), *_]) as call:
+            if not (call.args[1:] or call.keywords) and last_word(function) in ("env", "config", "str"):
+                return [f"the default of {name} #none"] if addresses_of(url) == {UNSTATED} else []
+            local = (each for each in addresses_of(url) if each.startswith(LOCAL))
+            return [f"the default of {name} #{digest_of(each)}" for each in local]
+    return []
 
 
 def addresses_of(node: ast.AST, seen: Seen = frozenset()) -> set[str]:
@@ -208,14 +225,14 @@ def _sources(node: ast.AST, depth: int = 0) -> Iterator[Value]:
     if last_word(node).isupper():
         # So that a commit which changes this setting is read.
         project.footprint.defined.add(last_word(node))
-    match node:
-        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key]) if (
-            last_word(table) == "config" and depth < _MOST_STEPS
-        ):
-            for each in AppSettings(project).named(str(configured(key))):
-                yield from _sources(each, depth + 1)
-            return
-    for value in reaching(node):
+    if depth < _MOST_STEPS and (stated := in_config(node)) is not None:
+        for each in stated:
+            yield from _sources(each, depth + 1)
+        return
+    starts: list[ast.AST] = [*given_in_settings(node)] or [node]
+    for value in (each for start in starts for each in reaching(start)):
+        if isinstance(value, ast.expr) and not is_deployed(value):
+            continue
         function = parent(parent(value)) if isinstance(value, ast.arg) and depth < _MOST_STEPS else None
         if not isinstance(function, Function):
             yield value

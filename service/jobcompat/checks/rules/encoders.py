@@ -11,17 +11,43 @@ from jobcompat.formats.call.signature import Signature
 from jobcompat.formats.call.type_hooks import TypeHook
 
 _VARIABLE = "the variable for "
+_DEFAULT = "the default of "
+_GAP = "workers may lack "
+_SERIALIZER = f"{_GAP}the serialiser "
+# It concerns only the jobs of one queue, and the rule about queues compares it.
+DECLARATION = "the declaration of the queue "
+_KEEP_IT = "Keep it in every deployment until its jobs have drained. If all do have it, acknowledge this."
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
     if bool(pair.written.serializers) != bool(pair.expected.serializers):
         return  # Nothing is known of how the jobs of a task that is elsewhere are encoded.
     texts = (set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)) - _new_variables(pair)
+    texts = {text for text in texts if not text.startswith((_DEFAULT, _GAP, DECLARATION))}
     plain = (text for text in texts if not (TypeHook.of(text) or Choice.of(text)))
     if differing := sorted({*plain, *_differing_hooks(pair), *_differing_choices(pair)}):
         names = sorted({text.partition(" #")[0] for text in differing})
         detail = f"`{'` and `'.join(names)}` differs, and it decides how jobs are named, stored or read"
         yield Problem(UNPROVEN, (), detail, differing, help=CHECK_IT)
+    if gaps := _new_gaps(pair):
+        lacked = sorted({text.removeprefix(_GAP).partition(" #")[0] for text in gaps})
+        detail = f"a condition or a setting may now leave some workers without {' and '.join(lacked)}"
+        yield Problem(UNPROVEN, (), detail, gaps, help=_KEEP_IT)
+
+
+def _new_gaps(pair: CallPair) -> list[str]:
+    """The cases in which the newer workers lack what these jobs need, and the older ones had it."""
+    added = set(pair.expected.stand_ins) - set(pair.written.stand_ins) if pair.is_reader_newer else set()
+    used = tuple(f"{_SERIALIZER}{name} #" for name in pair.written.serializers)
+    gaps = (text for text in added if text.startswith(_GAP))
+    return sorted(text for text in gaps if text.startswith(used) or not text.startswith(_SERIALIZER))
+
+
+def _unused_defaults(pair: CallPair) -> set[str]:
+    """The local addresses that stand in for a variable which the other release cannot start without."""
+    texts = (*pair.written.stand_ins, *pair.expected.stand_ins)
+    defaults = [text.partition(" #")[::2] for text in texts if text.startswith(_DEFAULT)]
+    return {digest for name, digest in defaults if (name, "none") in defaults}
 
 
 def _new_variables(pair: CallPair) -> set[str]:
@@ -42,7 +68,7 @@ def _differing_hooks(pair: CallPair) -> Iterator[str]:
         # A type that the older release could not write is in none of its jobs.
         concerns = carried != {"never sent"} if name in older else "sent" in carried
         if concerns:
-            yield from (f"{name} #{digest}" for digest in digests[0] ^ digests[1])
+            yield from (f"{name} #{digest}" for digest in (digests[0] ^ digests[1]) - _unused_defaults(pair))
 
 
 def _differing_choices(pair: CallPair) -> list[str]:

@@ -7,6 +7,7 @@ from itertools import permutations
 from jobcompat.checks.change import Change, Party
 from jobcompat.checks.history.sides import counts_of
 from jobcompat.checks.rule import Notice, Rule, changed_key
+from jobcompat.checks.rules.encoders import DECLARATION
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.contracts.model import Contract
 from jobcompat.values import is_stand_in, show
@@ -23,6 +24,10 @@ QUEUE_CHANGED = Rule(
 
 _DECLARE = "Declare the queue again. If the workers' command line names it, acknowledge this."
 _SERVE = "Give it to a worker of that queue. If such a worker is out of sight, acknowledge this."
+_RENAME = (
+    "Give the new queue another name, and keep the old one as it is until it has drained: RabbitMQ refuses "
+    "other arguments for a queue that it has. If the queue is made anew, acknowledge this."
+)
 _LIST = (
     "Add it to the queues in the workers' configuration. If their command line names it, acknowledge this."
 )
@@ -59,6 +64,9 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
     if _is_undeclared(old, new) and (change.may_be_queued or new.enqueues):
         message = f"The queue {show(new.queue)} is no longer declared, and this task's jobs still go to it."
         yield Notice(UNPROVEN, message, ("queueDeclared", new.queue), ("queue",), age=age, help=_DECLARE)
+    for queue in _declared_anew(old, new):
+        message = f"The queue {show(queue)} gets other arguments or another address than the one that exists."
+        yield Notice(UNPROVEN, message, ("declaration", queue), ("queue",), age=age, help=_RENAME)
     for queue in sorted(_unserved(new) - _unserved(old)):
         message = f"Its jobs now go to the queue {show(queue)}, where no worker is seen to have the task."
         yield Notice(UNPROVEN, message, ("servedIn", queue), ("queue",), age=age, help=_SERVE)
@@ -159,6 +167,20 @@ def _keep_reading(contract: Contract) -> str:
     )
 
 
+def _declared_anew(old: Contract, new: Contract) -> list[str]:
+    """Those of the job's queues that both releases declare, and not alike."""
+    if not all(each.is_from_source and each.is_run_here for each in (old, new)):
+        return []
+    kept = _queues(old) & {*_queues(new), *new.worker_queues}
+    return sorted(queue for queue in kept if _declarations(old, queue) != _declarations(new, queue))
+
+
+def _declarations(contract: Contract, queue: str) -> set[str]:
+    shapes = (shape for shape in (contract.input, *contract.reads) if shape and shape.format == "call")
+    texts = (text for shape in shapes for text in shape.schema.get("standIns", ()))
+    return {text for text in texts if text.startswith(f"{DECLARATION}{queue} #")}
+
+
 def _is_undeclared(old: Contract, new: Contract) -> bool:
     """A queue that never was declared must be on the workers' command line. One that was need not be."""
     if not old.queue_declared or new.queue_declared or old.queue != new.queue or new.worker_app:
@@ -172,6 +194,9 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
     if new.worker_app or old.lacks_workers:
         return False
     if old.queue is None or new.queue is None or _is_read(old.queue, new, read):
+        return False
+    # An earlier jobcompat did not look this setting up.
+    if old.queue.startswith("<getattr(") and not old.is_from_source:
         return False
     # A variable whose default is the other queue is that queue, as far as the source shows.
     return not any(repr(one) in other for one, other in permutations([old.queue, new.queue]))

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from jobcompat.extract.model import Definition
 from jobcompat.extract.python.analysis.calls import plain_function, results
+from jobcompat.extract.python.analysis.conditions import Condition, conditions_of
 from jobcompat.extract.python.analysis.constants import bindings_of, evaluated
-from jobcompat.extract.python.analysis.deployments import Condition, conditions_of
+from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.names import assigned, is_read, last_word, references
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
 from jobcompat.extract.python.code_digests import digest_of
@@ -92,6 +93,8 @@ def _leaves(node: ast.AST) -> list[_Leaf]:
 
 def _below(node: ast.AST, conditions: tuple[Condition, ...], way: list[ast.AST]) -> Iterator[_Leaf]:
     """`way` has the names that were followed, and `conditions` are those around them."""
+    if not is_deployed(node):
+        return
     if isinstance(node, ast.Constant) and isinstance(node.value, str | int | None):
         value = _CREDENTIALS.sub("", node.value) if isinstance(node.value, str) else node.value
         yield _Leaf(value, (*conditions, *conditions_of(node)))
@@ -107,7 +110,7 @@ def _below(node: ast.AST, conditions: tuple[Condition, ...], way: list[ast.AST])
 def _given_to(node: ast.AST) -> list[ast.expr]:
     if isinstance(node, ast.Call) and (function := plain_function(node.func)):
         return list(filter(None, results(function)))
-    bindings = bindings_of(node) if is_read(node) else [node]
+    bindings = bindings_of(node) if is_read(node) or isinstance(node, ast.Call) else [node]
     return list(filter(None, (assigned(each) for each in bindings if isinstance(each, ast.Name))))
 
 
@@ -138,16 +141,16 @@ def _where_its_holder_is_chosen(node: ast.AST) -> list[tuple[Condition, ...]]:
 
 
 def _spelled(conditions: Iterable[Condition]) -> list[str]:
-    return sorted({each if isinstance(each, str) else _spelled_test(*each) for each in conditions})
+    return sorted({each if isinstance(each, str) else spelled_test(*each) for each in conditions})
 
 
-def _spelled_test(test: ast.expr, holds: bool) -> str:
+def spelled_test(test: ast.expr, holds: bool) -> str:
     """A flag counts with what each environment gives it."""
     match test:
         case ast.UnaryOp(ast.Not(), inner):
-            return _spelled_test(inner, not holds)
+            return spelled_test(inner, not holds)
         case ast.Compare(left, [operator], right) if opposite := _OPPOSITES.get(type(operator)):
-            return _spelled_test(placed(ast.Compare(left, [opposite], right), test), not holds)
+            return spelled_test(placed(ast.Compare(left, [opposite], right), test), not holds)
     own = list(conditions_of(test))
     given = {
         f"{leaf.value!r} in {name}"

@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.project import (
 from jobcompat.extract.python.analysis.spans import namings
 from jobcompat.extract.python.decorators import Decorators, Maker, decorated, is_given_bound
 from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.gaps import gaps_around, stand_ins_for
 from jobcompat.extract.python.injections import fill_self, read_inner_decorators
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import is_a_wrapper, names_of, wrapper_of
@@ -56,7 +57,10 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
     tasks += [task for framework in frameworks for task in framework.sent_tasks(tasks)]
     tasks = [_overlaid(task, project) for task in tasks]
     own = ((each, [task for task in tasks if task.framework == each.name]) for each in frameworks)
-    return _distinct([*tasks, *(alias for framework, its in own for alias in framework.aliases(its))])
+    tasks = _distinct([*tasks, *(alias for framework, its in own for alias in framework.aliases(its))])
+    for task in tasks:
+        task.stand_ins += stand_ins_for("the task", gaps_around(task.handles) if task.made_by else ())
+    return tasks
 
 
 def _likely_maker(

@@ -1,13 +1,15 @@
 """What a worker imports because the app is Django's."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from jobcompat.extract.python.analysis.app_settings import AppSettings, patterns
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.classes import attribute
+from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.names import lineage, outside, resolved
 from jobcompat.extract.python.analysis.project import module_of
+from jobcompat.extract.python.gaps import gaps_in
 from jobcompat.extract.python.imports import ImportGraph, imported_by
 
 # The modules of an installed app that Django's own apps, or common ones, look for.
@@ -18,10 +20,18 @@ _DISCOVERED = (
 
 
 class Django:
-    def __init__(self, settings: AppSettings) -> None:
+    def __init__(self, settings: AppSettings, without: Collection[str] = ()) -> None:
+        """`without` has the entries of `INSTALLED_APPS` that a deployment lacks."""
         self._settings, self._project = settings, settings.project
         self._lists = list(settings.stated("INSTALLED_APPS"))
-        self._entries = list(dict.fromkeys(settings.texts("INSTALLED_APPS")))
+        self._entries = [
+            each for each in dict.fromkeys(settings.texts("INSTALLED_APPS")) if each not in without
+        ]
+
+    @property
+    def gaps(self) -> dict[str, set[str]]:
+        holders = list(self._settings.holders("INSTALLED_APPS"))
+        return gaps_in(self._settings, holders, lambda item: patterns([item]))
 
     @property
     def is_used(self) -> bool:
@@ -47,8 +57,8 @@ class Django:
 
     def set_up(self, graph: ImportGraph) -> None:
         """As `django.setup()` does."""
-        graph.load(map(module_of, self._lists))
-        graph.doubt(self._project.django_settings)
+        graph.load(map(module_of, self._settings.holders("INSTALLED_APPS")))
+        graph.doubt(filter(is_deployed, self._project.django_settings))
         for entry in self._entries:
             graph.load_named(entry)
         for app in self.apps:

@@ -4,23 +4,24 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
+from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.constants import stand_in
-from jobcompat.extract.python.analysis.containers import entries, keyword_entries, possible
+from jobcompat.extract.python.analysis.containers import keyword_entries, possible
 from jobcompat.extract.python.analysis.names import Value, values
 from jobcompat.extract.python.analysis.objects import own_class, sources_of, traced
 from jobcompat.extract.python.code_digests import digest_of
+from jobcompat.extract.python.gaps import stand_ins_for
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
-from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at
+from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at, stand_ins_for_default
 from jobcompat.frameworks.celery.annotations import Annotations
 from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration, apps_behind
 from jobcompat.frameworks.celery.routes import Routes
 from jobcompat.frameworks.celery.serializers import Serializers
+from jobcompat.frameworks.celery.transport import Transport
 from jobcompat.frameworks.constructions import constructions
 from jobcompat.frameworks.homes import Home
 
 _URLS = ("broker_url", "broker_read_url", "broker_write_url")
-_PREFIXES = ("global_keyprefix", "queue_name_prefix")
-_OF_PRIORITIES = ("priority_steps", "sep")
 
 
 class App:
@@ -35,23 +36,18 @@ class App:
         given = (node for each in made for word, node in possible(keyword_entries(each)) if word == "broker")
         urls = [*given, *(each for name in _URLS for each in configuration.of_the_broker(name))]
         addresses = {each for url in urls for each in addresses_of(url)} - {UNSTATED}
-        self.stand_ins = (*_prefixes(configuration), *stand_ins_at("the broker", addresses))
+        self._transport = Transport(configuration, urls)
+        self.stand_ins = (*self._transport.stand_ins, *stand_ins_at("the broker", addresses))
+        self.of_variables = tuple(each for url in urls for each in stand_ins_for_default(url))
         variables = (str(stand_in(url)) for url in urls if not addresses)
         self.home = Home(frozenset(addresses), frozenset([*variables, *map(str, self.routes.defaults)]))
 
-
-def _prefixes(configuration: Configuration) -> list[str]:
-    """Under another prefix in Redis or SQS, every queue is another one."""
-    options = configuration.of_the_broker("broker_transport_options")
-    given = [pair for each in options for pair in possible(entries(each))]
-    found = {f"{word} #{stand_in(node)}" for word, node in given if word in _PREFIXES}
-    if steps := sorted(f"{word} {stand_in(node)}" for word, node in given if word in _OF_PRIORITIES):
-        # They go into the names of Redis's lists, but for jobs with no priority.
-        has_one = any(isinstance(each, ast.keyword) for each in configuration.mentions("priority"))
-        has_one = has_one or any(configuration.values_of("task_default_priority"))
-        carried: Carried = "sent" if has_one else "never sent"
-        found.add(str(TypeHook("the priorities' lists", digest_of(steps), carried)))
-    return sorted(found)
+    def of_queues(self, queues: set[str | Unknown]) -> Iterator[str]:
+        """The stand-ins for a task's queues. Workers also declare the others that they read."""
+        routes = self.routes
+        yield from self._transport.of_queues(queues | routes.read, routes.declared, routes.defaults)
+        for queue in queues:
+            yield from stand_ins_for(f"the queue {queue}", routes.gaps.get(str(queue), ()))
 
 
 class Apps:

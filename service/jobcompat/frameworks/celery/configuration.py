@@ -4,11 +4,18 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from jobcompat.extract.python.analysis.app_settings import DJANGOS, AppSettings, at_its_calls, given_to
+from jobcompat.extract.python.analysis.app_settings import (
+    DJANGOS,
+    AppSettings,
+    at_its_calls,
+    given_to,
+    in_config,
+)
 from jobcompat.extract.python.analysis.calls import argument, as_dict, calls_of
 from jobcompat.extract.python.analysis.classes import is_app, subclasses
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import entries
+from jobcompat.extract.python.analysis.deployments import in_force
 from jobcompat.extract.python.analysis.names import (
     Value,
     assigned,
@@ -48,19 +55,35 @@ class Configuration(AppSettings):
         ]
 
     @cached_property
-    def sources(self) -> list[Value]:
-        """The modules, classes and dicts that hold settings, and what stands where one cannot be found."""
+    def _passed(self) -> list[Value]:
         given = [argument(call, 0, "obj") for call in self.calls("config_from_object")]
         given += (argument(app, "config_source") for app in self.apps)
-        updates = [call for call in self.calls(*_UPDATES) if _updates_an_app(call)]
-        given += (call.args[0] for call in updates if call.args)
-        found: list[Value] = [as_dict(call.keywords, call) for call in (*self.apps, *updates)]
-        for value in (value for node in given if node for value in values(node)):
+        given += (call.args[0] for call in self._updates if call.args)
+        return [value for node in given if node for value in values(node)]
+
+    @cached_property
+    def _updates(self) -> list[ast.Call]:
+        return [call for call in self.calls(*_UPDATES) if _updates_an_app(call)]
+
+    @cached_property
+    def sources(self) -> list[Value]:
+        """The modules, classes and dicts that hold settings, and what stands where one cannot be found."""
+        found: list[Value] = [as_dict(call.keywords, call) for call in (*self.apps, *self._updates)]
+        for value in (each for given in self._passed for each in self._in_flasks(given) or [given]):
             if isinstance(path := configured(value), str):
                 found += resolved(self.project, path.replace(":", ".")) or [path]
             else:
                 found.append(value)
         return found
+
+    def _in_flasks(self, source: Value) -> list[Value]:
+        stated = in_config(source) if isinstance(source, ast.AST) else None
+        return [value for each in stated or () for value in values(each)]
+
+    @property
+    def is_flasks(self) -> bool:
+        """Whether it comes through Flask's config, which files out of sight often add to."""
+        return any(map(self._in_flasks, self._passed))
 
     @property
     def is_whole(self) -> bool:
@@ -89,6 +112,10 @@ class Configuration(AppSettings):
         return self.items(name) or []
 
     def _given(self, name: str) -> list[ast.AST]:
+        return in_force(self.all_given(name))
+
+    def all_given(self, name: str) -> list[ast.AST]:
+        """Also what is overridden."""
         holders: list[ast.AST] = []
         has_djangos = name.isupper() and DJANGOS in self.sources
         for source in *self.sources, *(self.project.django_settings if has_djangos else ()):
@@ -100,12 +127,12 @@ class Configuration(AppSettings):
             target = parent(node) if isinstance(node, ast.Constant) else node
             if isinstance(target, ast.Attribute | ast.Subscript) and last_word(target.value) == "conf":
                 holders += given_to(target)
-        holders += (each for word in self.other_names(name) for each in self.stated(word))
+        holders += (each for word in self.other_names(name) for each in self.holders(word))
         return [each for holder in holders for each in at_its_calls(holder)]
 
     def values_of(self, setting: str) -> Iterator[ast.expr]:
         """What it is given as a whole, wherever one of its names is."""
-        return (each for node in self._written_for(setting) for each in at_its_calls(node))
+        return (each for node in in_force(self._written_for(setting)) for each in at_its_calls(node))
 
     def _written_for(self, setting: str) -> Iterator[ast.expr]:
         for node in (each for name in (setting, *self.other_names(setting)) for each in self.mentions(name)):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from jobcompat.extract.model import Unknown, queue_name
 from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import configured, evaluated
-from jobcompat.extract.python.analysis.containers import entries, later_entries, possible
+from jobcompat.extract.python.analysis.containers import entries, keyword_entries, later_entries, possible
 from jobcompat.extract.python.analysis.names import outside, values
+from jobcompat.extract.python.gaps import gaps_in
 from jobcompat.frameworks.celery.configuration import Configuration
 
 
@@ -17,6 +18,7 @@ class Declared(NamedTuple):
     name: str | Unknown
     routing_key: str | None = None
     exchange: ast.AST | None = None
+    options: tuple[tuple[str, ast.expr], ...] = ()
 
     def takes(self, key: str) -> bool:
         """A topic's `*` is one word, and its `#` any number."""
@@ -30,18 +32,26 @@ def declared_queues(configuration: Configuration) -> list[Declared]:
     return [queue for item in items for queue in _declared(item)]
 
 
+def gaps_in_queues(configuration: Configuration, defaults: set[str | Unknown]) -> dict[str, set[str]]:
+    def names_in(item: ast.AST) -> list[str]:
+        return [str(queue.name) for queue in _declared(item)]
+
+    return gaps_in(configuration, configuration.all_given("task_queues"), names_in, [*map(str, defaults)])
+
+
 def _declared(item: ast.AST) -> Iterator[Declared]:
     for value in values(item):
         if isinstance(value, ast.Call) and outside(value.func) == "kombu.Queue":
             name, key = argument(value, 0, "name"), argument(value, 2, "routing_key")
+            exchange, options = argument(value, 1, "exchange"), (*possible(keyword_entries(value)),)
             # In a comprehension, one call makes several.
             for each in values(name) if name else ():
-                yield Declared(queue_name(evaluated(each)), _key(key), argument(value, 1, "exchange"))
+                yield Declared(queue_name(evaluated(each)), _key(key), exchange, options)
         elif isinstance(value, ast.Dict):
-            for queue, options in possible(later_entries(value)):
-                for nodes, _ in entries(options):
+            for queue, given in possible(later_entries(value)):
+                for nodes, _ in entries(given):
                     key = nodes.get("routing_key") or nodes.get("binding_key")
-                    yield Declared(queue, _key(key), nodes.get("exchange"))
+                    yield Declared(queue, _key(key), nodes.get("exchange"), (*nodes.items(),))
         else:
             yield Declared(queue_name(evaluated(value)))
 

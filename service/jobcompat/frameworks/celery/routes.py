@@ -12,7 +12,7 @@ from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.names import only, values
 from jobcompat.extract.python.analysis.project import Function
 from jobcompat.frameworks.celery.configuration import Configuration
-from jobcompat.frameworks.celery.queues import Declared, declared_queues, name_of
+from jobcompat.frameworks.celery.queues import Declared, declared_queues, gaps_in_queues, name_of
 from jobcompat.frameworks.celery.tables import Table, Tables, Unread, fits
 from jobcompat.values import MISSING, Json
 
@@ -52,14 +52,19 @@ class Routes:
         return {queue for queue in queues if isinstance(queue, str)}
 
     def declares(self, queue: str | Unknown | None) -> bool:
-        return isinstance(queue, str) and any(each.name == queue for each in self._declared)
+        return isinstance(queue, str) and any(each.name == queue for each in self.declared)
 
     @property
     def read(self) -> set[str | Unknown]:
         """A worker reads the declared queues, and the default one only where there are none."""
-        names = {queue.name for queue in self._declared}
+        names = {queue.name for queue in self.declared}
         is_whole = bool(names) and all(isinstance(name, str) for name in names)
-        return names if is_whole else names | self.defaults
+        sure = {name for name in names if name not in self.gaps}
+        return sure if is_whole else sure | self.defaults
+
+    @cached_property
+    def gaps(self) -> dict[str, set[str]]:
+        return gaps_in_queues(self._configuration, self.defaults)
 
     def _routed(self, id: str, table: Table) -> Iterator[str | Unknown | None]:
         exact = (route for name, route in table if name == id)
@@ -80,7 +85,7 @@ class Routes:
         """The queue of a routing key. Celery ignores one that has no exchange, if the default is direct."""
         if not key or (not exchange and self._is_direct):
             return None
-        queues = [queue for queue in self._declared if isinstance(key, str) and queue.takes(key)]
+        queues = [queue for queue in self.declared if isinstance(key, str) and queue.takes(key)]
         if isinstance(exchange, str):
             queues = [queue for queue in queues if not queue.exchange or name_of(queue.exchange) == exchange]
         return one_of({queue.name for queue in queues}) if queues else Unknown(f"routing key {key}")
@@ -88,14 +93,14 @@ class Routes:
     @cached_property
     def _is_direct(self) -> bool:
         kinds: list[ast.AST | None] = [*self._configuration.values_of("task_default_exchange_type")]
-        for queue in self._declared:
+        for queue in self.declared:
             is_default = queue.name in self.defaults
             if is_default and queue.exchange and isinstance(made := only(queue.exchange), ast.Call):
                 kinds.append(argument(made, 1, "type"))
         return all(configured(kind) == "direct" for kind in kinds if kind)
 
     @cached_property
-    def _declared(self) -> list[Declared]:
+    def declared(self) -> list[Declared]:
         return declared_queues(self._configuration)
 
 

@@ -10,6 +10,7 @@ from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import outside, values
 from jobcompat.extract.python.cargo import Cargo, name_of_type
 from jobcompat.extract.python.code_digests import digest
+from jobcompat.extract.python.gaps import gaps_in, stand_ins_for
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.celery.configuration import Configuration
@@ -25,11 +26,20 @@ _KOMBUS_OWN = ("datetime", "date", "time", "Decimal", "UUID", "bytes")
 
 
 class Serializers:
-    """Where files differ, as those for production and for development may, all of them count."""
+    """Where files differ, as those for production and for staging may, all of them count."""
 
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
         self.default, self.accepted = self._names("task_serializer"), self._names("accept_content")
+        self._gaps = gaps_in(
+            configuration, configuration.all_given("accept_content"), self._names_in, ["json"]
+        )
+
+    @property
+    def gaps(self) -> Iterator[str]:
+        """Stand-ins for those that only some deployments accept."""
+        for name, gaps in self._gaps.items():
+            yield from stand_ins_for(f"the serialiser celery:{name}", gaps)
 
     def registered_for(self, task: Task) -> Iterator[str]:
         """A stand-in for each serialiser of the app's own, and each type that it teaches kombu's JSON."""
@@ -67,9 +77,11 @@ class Serializers:
 
     def _names(self, setting: str) -> set[str]:
         nodes = self._configuration.compared_items(setting) or self._configuration.stated(setting)
-        stated = [unless_overridden(node) for node in nodes]
-        names = (name for value in stated for name in (value if isinstance(value, list) else [value]))
-        return {self._registered.get(str(name)) or name_of(name) for name in names} or {"json"}
+        return {name for node in nodes for name in self._names_in(node)} or {"json"}
+
+    def _names_in(self, node: ast.AST) -> list[str]:
+        names = value if isinstance(value := unless_overridden(node), list) else [value]
+        return [self._registered.get(str(name)) or name_of(name) for name in names]
 
     @cached_property
     def _registered(self) -> dict[str, str]:

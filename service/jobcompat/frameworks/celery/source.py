@@ -93,6 +93,10 @@ class Source(PythonFramework):
         tell_apart("the task's app", {task: app.home for task, app in apps.items()})
         for task, app in apps.items():
             task.stand_ins += tuple(self._apps.stand_ins(app, str(task.id)))
+        for task in tasks:
+            app = apps.get(task) or self._apps.any
+            queues = {task.queue or "celery", *task.other_queues}
+            task.stand_ins += (*app.of_queues(queues), *app.serializers.gaps, *app.of_variables)
 
     def find_labels(self, tasks: list[Task]) -> None:
         headers = Headers(self.project)

@@ -11,6 +11,8 @@ from jobcompat.extract.python.analysis.calls import argument, calls_of
 from jobcompat.extract.python.analysis.classes import is_app, subclasses
 from jobcompat.extract.python.analysis.constants import constant, stand_in
 from jobcompat.extract.python.analysis.containers import Entries, entries, keyword_entries
+from jobcompat.extract.python.analysis.deployments import is_deployed
+from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import Value, last_word, reads, references
 from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
@@ -31,11 +33,14 @@ class Store(NamedTuple):
     namespaces: frozenset[str] = frozenset()
     addresses: frozenset[str] = frozenset()
     variables: frozenset[str] = frozenset()
+    # RabbitMQ refuses another `max_priority` for a queue that it has.
+    priorities: frozenset[str] = frozenset()
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
         return (
             *sorted(f"namespace #{name}" for name in self.namespaces - {"dramatiq"}),
+            *sorted(f"max_priority #{each}" for each in self.priorities - {"None", "0"}),
             *stored_in("the kind of broker", self.kinds),
             *stand_ins_at("the broker", self.addresses),
         )
@@ -76,7 +81,7 @@ class Stores:
 
     @cached_property
     def _setters(self) -> list[ast.Call]:
-        return self._settings.calls("set_broker")
+        return list(filter(is_deployed, self._settings.calls("set_broker")))
 
     def _set_by(self, calls: list[ast.Call]) -> Store:
         return self._traced([argument(call, 0, "broker") or call for call in calls])
@@ -95,6 +100,8 @@ class Stores:
         """One that cannot be found may be any that the app makes."""
         if any(name.endswith("StubBroker") for name in class_names(source)):
             return [Store()]
+        if isinstance(source, ast.Call) and not is_deployed(source):
+            return [Store()]
         return _of_source(source) or [self._all, Store(variables=frozenset([str(stand_in(source))]))]
 
     @cached_property
@@ -103,7 +110,7 @@ class Stores:
         for kind in _KINDS:
             own = (use for cls in subclasses(self._project, kind, lambda _: True) for use in references(cls))
             calls = (call for node in (*reads(self._project, kind), *own) for call in calls_of(node))
-            found += (store for call in calls for store in _made(call, kind))
+            found += (store for call in filter(is_deployed, calls) for store in _made(call, kind))
         return _any_of(found)
 
     @cached_property
@@ -132,11 +139,13 @@ def _store(kinds: list[str], options: Entries) -> Store:
     namespaces = (str(stand_in(node)) for word, node in options.nodes.items() if word == "namespace")
     addresses = in_options(*options) - {UNSTATED, LOCAL}
     variables = (str(stand_in(node)) for word, node in options.nodes.items() if word in _ADDRESSING)
+    priority = options.nodes.get("max_priority")
     return Store(
         frozenset(kinds),
         frozenset(namespaces),
         frozenset(addresses),
         frozenset(() if addresses else variables),
+        frozenset([str(unless_overridden(priority))] if priority else ()),
     )
 
 

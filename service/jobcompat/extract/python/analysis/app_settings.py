@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from jobcompat.extract.python.analysis.calls import at_each_call, call_of, calls_of
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
+from jobcompat.extract.python.analysis.deployments import in_force, is_deployed
 from jobcompat.extract.python.analysis.lists import held_by, listed
 from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, only, reads, values
-from jobcompat.extract.python.analysis.project import Function, N, Project, parent
+from jobcompat.extract.python.analysis.project import Function, N, Project, module_of, parent
 
 DJANGOS = "django.conf.settings"
 _DEEPEST = 8
@@ -21,9 +22,13 @@ class AppSettings:
         return [call for node in reads(self.project, *methods) for call in calls_of(node)]
 
     def mentions(self, name: str) -> list[ast.AST]:
-        return list(self.project.mentions(name))
+        return list(filter(is_deployed, self.project.mentions(name)))
 
     def stated(self, name: str) -> Iterator[ast.AST]:
+        """Those of its `holders` that are in force."""
+        return iter(in_force(self.holders(name)))
+
+    def holders(self, name: str) -> Iterator[ast.AST]:
         """Each variable or value of a setting whose name means nothing else, wherever it is."""
         for node in self.mentions(name):
             above = parent(node)
@@ -50,12 +55,22 @@ class AppSettings:
             is_setting = f"{DJANGOS}.{last_word(item)}" in values(item) and depth < _DEEPEST
             if is_setting and (bindings := list(self.stated(last_word(item)))):
                 yield from (each for binding in bindings for each in self.within(binding, depth + 1))
-            else:
+            elif is_deployed(item):
                 yield item
 
     def texts(self, name: str) -> list[str]:
         """The patterns of what a setting is, or lists."""
         return patterns([item for holder in self.stated(name) for item in self.within(holder)])
+
+
+def in_config(node: ast.AST) -> list[ast.AST] | None:
+    """What is given to a key of a `config`, such as Flask's. None if it reads no such key."""
+    match node:
+        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key]) if (
+            last_word(table) == "config"
+        ):
+            return list(AppSettings(module_of(node).project).named(str(configured(key))))
+    return None
 
 
 def patterns(items: list[ast.AST]) -> list[str]:

@@ -10,9 +10,11 @@ from datetime import timedelta
 from typing import Any
 
 from jobcompat.extract.model import Unknown
+from jobcompat.extract.python.analysis.deployments import in_force
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
+    assigned,
     bound,
     dotted,
     last_word,
@@ -75,6 +77,14 @@ def stand_in(node: Value) -> Json:
 def bindings_of(node: ast.AST) -> list[Value]:
     """As `origins`, and on into the settings."""
     return [each for origin in origins(node) or [node] for each in _in_settings(origin, node) or [origin]]
+
+
+def given_in_settings(node: ast.AST) -> list[ast.expr]:
+    """What is in force for it, if it reads one of Django's settings or gets one by `getattr`."""
+    read = [each for each in origins(node) or [node] if isinstance(each, str | ast.Call)]
+    found = _nodes([each for origin in read for each in _in_settings(origin, node)])
+    given = (assigned(each) if isinstance(each, ast.Name) else each for each in found)
+    return [each for each in given if isinstance(each, ast.expr)]
 
 
 def text_pattern(value: Value) -> str:
@@ -259,15 +269,33 @@ class _Reader:
 
 def _in_settings(value: Value, asked: ast.AST) -> list[Value]:
     """Where Django's settings or a class of settings bind it."""
+    match value:
+        case str(path) if path.startswith("django.conf.settings."):
+            return _in_djangos(path.rpartition(".")[2], asked)
+        case ast.Attribute(owner, name):
+            return _in_a_class(owner, name)
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *default]):
+            if "django.conf.settings" not in values(owner):
+                return _in_a_class(owner, name)
+            # Where the settings are out of sight, they may have it.
+            unset = values(default[0]) if default and module_of(asked).project.django_settings else []
+            return _in_djangos(name, asked) or unset
+    return []
+
+
+def _in_djangos(name: str, asked: ast.AST) -> list[Value]:
     project = module_of(asked).project
-    owners: list[Value] = []
-    if isinstance(value, str) and value.startswith("django.conf.settings."):
-        owners, name = [*project.django_settings], value.rpartition(".")[2]
-    elif isinstance(value, ast.Attribute):
-        made, name = values(value.value), value.attr
-        owners = [cls for call in made for cls in _makers(call)]
-        owners = [cls for cls in owners if isinstance(cls, ast.ClassDef)]
-    return [origin for owner in owners for origin in member(owner, name, project)]
+    found = [origin for owner in project.django_settings for origin in member(owner, name, project)]
+    # Stored contracts have the values of all files in a parameter's default.
+    if isinstance(parent(asked), ast.arguments):
+        return found
+    kept = in_force(dict.fromkeys(_nodes(found)))
+    return [each for each in found if each in kept or not isinstance(each, ast.AST)]
+
+
+def _in_a_class(instance: ast.expr, name: str) -> list[Value]:
+    classes = (cls for call in values(instance) for cls in _makers(call) if isinstance(cls, ast.ClassDef))
+    return [origin for cls in classes for origin in member(cls, name, module_of(cls).project)]
 
 
 def _makers(made: Value, depth: int = 0) -> list[Value]:

@@ -251,6 +251,15 @@ def _store(use: ast.AST) -> Entries | None:
     return None
 
 
+def stores_at(use: ast.AST) -> list[Entries]:
+    """The keys that this use of a dict sets."""
+    if store := _store(use):
+        return [store] if _POPPED not in store.nodes.values() else []
+    call = call_of(parent(use)) if last_word(parent(use)) == "update" else None
+    given = [*call.args, as_dict(call.keywords, call)] if call else []
+    return [form for each in given for form in entries(each)]
+
+
 def only_reads(use: ast.AST) -> bool:
     match above := parent(use):
         case ast.Attribute(_, method):

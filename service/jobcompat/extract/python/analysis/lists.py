@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from jobcompat.extract.python.analysis.calls import call_of, plain_function, results
+from jobcompat.extract.python.analysis.deployments import ANY
 from jobcompat.extract.python.analysis.names import (
     Seen,
     assigned,
@@ -13,7 +14,7 @@ from jobcompat.extract.python.analysis.names import (
     outside,
     references,
 )
-from jobcompat.extract.python.analysis.project import module_of, parent
+from jobcompat.extract.python.analysis.project import module_of, parent, scope_of
 
 
 def listed(node: ast.AST, seen: Seen = frozenset()) -> Iterator[ast.AST]:
@@ -47,7 +48,16 @@ def listed(node: ast.AST, seen: Seen = frozenset()) -> Iterator[ast.AST]:
 def _variables(node: ast.AST) -> list[ast.Name]:
     found = origins(node)
     variables = [each for each in found if isinstance(each, ast.Name)]
-    return variables if variables == found else []
+    if variables != found:
+        return []
+    earlier = [each for each in variables if _is_earlier(each, node)]
+    replaced = {*earlier} - {*ANY.in_force(earlier)} if len(earlier) > 1 else set()
+    return [each for each in variables if each not in replaced] or variables
+
+
+def _is_earlier(variable: ast.Name, use: ast.AST) -> bool:
+    last_line = getattr(parent(variable), "end_lineno", variable.lineno)
+    return scope_of(variable) is scope_of(use) and last_line < getattr(use, "lineno", 0)
 
 
 def held_by(variable: ast.Name, seen: Seen = frozenset()) -> Iterator[ast.AST]:
