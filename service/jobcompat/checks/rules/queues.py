@@ -76,7 +76,9 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
             old.queue
         }
         left = {*old.other_queues, *(queue for queue in old.worker_queues if queue in kept)} - _unserved(old)
-        unread = (queue for queue in left if _is_known(queue) and not _is_read(queue, new, change.queues))
+        unread = (
+            queue for queue in left if _can_be_lost(queue, new) and not _is_read(queue, new, change.queues)
+        )
         for queue in sorted(unread):
             message = (
                 f"Some of its jobs went to the queue {show(queue)}, which no new worker is known to read."
@@ -200,6 +202,11 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
         return False
     # A variable whose default is the other queue is that queue, as far as the source shows.
     return not any(repr(one) in other for one, other in permutations([old.queue, new.queue]))
+
+
+def _can_be_lost(queue: str, new: Contract) -> bool:
+    """Not one that only the data names, nor a variable whose default the job still goes to."""
+    return _is_known(queue) or (queue != "<*>" and not any(repr(each) in queue for each in _queues(new)))
 
 
 def _is_known(queue: str | None) -> bool:

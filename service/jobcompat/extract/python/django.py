@@ -1,7 +1,7 @@
 """What a worker imports because the app is Django's."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from jobcompat.extract.python.analysis.app_settings import AppSettings, patterns
 from jobcompat.extract.python.analysis.calls import argument
@@ -9,8 +9,9 @@ from jobcompat.extract.python.analysis.classes import attribute
 from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.names import lineage, outside, resolved
 from jobcompat.extract.python.analysis.project import module_of
-from jobcompat.extract.python.gaps import gaps_in
+from jobcompat.extract.python.gaps import gaps_in, note_gaps
 from jobcompat.extract.python.imports import ImportGraph, imported_by
+from jobcompat.extract.python.tasks import Task
 
 # The modules of an installed app that Django's own apps, or common ones, look for.
 _DISCOVERED = (
@@ -87,3 +88,14 @@ class Django:
                 # Anything but a text holds the patterns themselves, which were imported.
                 if isinstance(urls := argument(call, 0), ast.Constant | ast.JoinedStr):
                     graph.load_named(patterns([urls])[0])
+
+
+def find_reach_among_apps(
+    settings: AppSettings, tasks: list[Task], graph_of: Callable[[Django, set[str]], ImportGraph]
+) -> None:
+    """`graph_of` says what a worker imports. It gets the apps that a deployment lacks, too."""
+    django = Django(settings)
+    graph = graph_of(django, set())
+    for task in tasks:
+        task.worker = graph.reach(task.handles, task.handles)
+    note_gaps(tasks, [django.gaps], lambda without: graph_of(Django(settings, without), without))

@@ -7,6 +7,7 @@ from jobcompat.extract.python.analysis.names import last_word
 from jobcompat.extract.python.analysis.project import Project, location
 from jobcompat.extract.python.arguments import option, spread
 from jobcompat.extract.python.call_log import TaskRef
+from jobcompat.extract.python.call_queues import ANY
 from jobcompat.extract.python.fluent_usage import stated_names
 from jobcompat.extract.python.usage import Usage
 
@@ -34,7 +35,7 @@ class ArqUsage(Usage):
 def _note_queue(call: ast.Call, ref: TaskRef) -> None:
     for task in () if ref.is_guess or option(call, "_queue_name") == [None] else ref.tasks:
         task.options = task.options | {"routed": [*task.options.get("routed", ()), location(call)]}
-        task.other_queues.update(name for name in stated_names(call, "_queue_name") if isinstance(name, str))
+        task.other_queues.update({*stated_names(call, "_queue_name")} - {ANY})
 
 
 def _own_options(project: Project) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import cast
 
+from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
 from jobcompat.extract.python.analysis.constants import configured
@@ -14,6 +15,7 @@ from jobcompat.extract.python.analysis.key_changes import keywords_set, keywords
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, resolved, values
 from jobcompat.extract.python.analysis.project import Function, Project
 from jobcompat.extract.python.arguments import packed, spread
+from jobcompat.extract.python.call_queues import ANY, queues_at
 from jobcompat.extract.python.injections import needed_keywords
 from jobcompat.extract.python.tasks import Task
 
@@ -65,11 +67,11 @@ def added_keywords(bases: list[ast.ClassDef]) -> tuple[tuple[str, ...], ...]:
     return tuple(sorted(added - {()}))
 
 
-def added_queues(bases: list[ast.ClassDef]) -> set[str]:
+def added_queues(bases: list[ast.ClassDef]) -> set[str | Unknown]:
     """Those that its own `apply_async` may send a job to."""
     calls = (call for call, _ in _handing_on(bases) if last_word(call.func) == "apply_async")
     nodes = (node for call in calls for word, node in possible(keyword_entries(call)) if word == "queue")
-    return {name for node in nodes for value in values(node) if isinstance(name := configured(value), str)}
+    return {name for node in nodes for name in queues_at(node)} - {ANY}
 
 
 def _handing_on(bases: list[ast.ClassDef]) -> Iterator[tuple[ast.Call, int]]:

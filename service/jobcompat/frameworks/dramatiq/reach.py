@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.project import Module, Project
-from jobcompat.extract.python.django import Django
+from jobcompat.extract.python.django import Django, find_reach_among_apps
 from jobcompat.extract.python.entry_modules import EntryModules
 from jobcompat.extract.python.imports import ImportGraph, late_senders
 from jobcompat.extract.python.tasks import Task
@@ -22,18 +22,21 @@ def find_reach(project: Project, tasks: list[Task]) -> None:
     later |= late_senders(project, ("send", "send_with_options"))
     # `rundramatiq` hands over to a new process, which runs no system checks and so imports no URLs.
     idle = {*(task.id for task in tasks), *settings.texts(_IGNORED), *settings.texts("ROOT_URLCONF")}
-    graph = ImportGraph(project, later, idle)
     entries = EntryModules(project, tasks, settings.calls("set_broker"))
     if not django.installs("django_dramatiq"):
-        entries.find_reach(graph, django)
+        entries.find_reach(ImportGraph(project, later, idle), django)
         return
-    django.set_up(graph)
-    _discover(settings, django, graph)
-    graph.doubt(entries.workers())
-    if project.definitions("discover_tasks_modules"):
-        graph.doubt_named("*")
-    for task in tasks:
-        task.worker = graph.reach(task.handles, task.handles)
+
+    def graph_of(django: Django, without: set[str]) -> ImportGraph:
+        graph = ImportGraph(project, later, idle | without)
+        django.set_up(graph)
+        _discover(settings, django, graph)
+        graph.doubt(entries.workers())
+        if project.definitions("discover_tasks_modules"):
+            graph.doubt_named("*")
+        return graph
+
+    find_reach_among_apps(settings, tasks, graph_of)
 
 
 def _discover(settings: AppSettings, django: Django, graph: ImportGraph) -> None:

@@ -8,7 +8,7 @@ from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.project import Project, module_of
-from jobcompat.extract.python.django import Django
+from jobcompat.extract.python.django import Django, find_reach_among_apps
 from jobcompat.extract.python.entry_modules import EntryModules
 from jobcompat.extract.python.imports import ImportGraph, imported_by, late_senders
 from jobcompat.extract.python.tasks import Task
@@ -28,20 +28,23 @@ def find_reach(project: Project, tasks: list[Task], blueprints: Blueprints) -> N
     apps = [call for call in settings.calls("App", "DjangoApp") if is_app(call)]
     starts = EntryModules(project, tasks, apps)
 
-    def started() -> ImportGraph:
-        graph = ImportGraph(project, later, {task.id for task in tasks})
+    def started(*idle: str) -> ImportGraph:
+        graph = ImportGraph(project, later, {*idle, *(task.id for task in tasks)})
         graph.load(module_of(addition.call) for addition in blueprints.additions)
         for path in (*settings.texts("import_paths"), *settings.texts("PROCRASTINATE_IMPORT_PATHS")):
             graph.load_named(path)
         return graph
 
-    graph = started()
-    if django.installs("procrastinate.contrib.django") and not apps:
+    def graph_of(django: Django, without: set[str]) -> ImportGraph:
+        graph = started(*without)
         _as_django_does(settings, django, graph)
         graph.doubt(starts.workers())
-        for task in tasks:
-            task.worker = graph.reach(task.handles, task.handles)
+        return graph
+
+    if django.installs("procrastinate.contrib.django") and not apps:
+        find_reach_among_apps(settings, tasks, graph_of)
         return
+    graph = started()
     graph.load(map(module_of, apps))
     starts.find_reach(graph, django)
     if settings.texts("import_paths"):

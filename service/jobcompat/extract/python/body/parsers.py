@@ -61,16 +61,14 @@ def parser_of(call: ast.Call, node: ast.AST) -> Json:
     return _without_references(schema_of(model, parsing)) or None if model else None
 
 
-def looked_up_by(call: ast.Call) -> list[str]:
-    """The keys that `"{a}".format(**value)` or `itemgetter("a")(value)` needs."""
+def looked_up_by(call: ast.Call, node: ast.AST | None = None) -> list[str]:
+    """The keys that `"{a}".format(**node)` or `itemgetter("a")(node)` needs."""
     match only(call.func):
         case ast.Call(getter, keys) if outside(getter) == "operator.itemgetter":
             return [key for key in map(constant, keys) if isinstance(key, str)]
-        case ast.Attribute(template, "format") if (
-            isinstance(text := constant(template), str) and not call.args
-        ):
+        case ast.Attribute(template, "format") if isinstance(text := constant(template), str):
             fields = re.findall(r"(?<!\{)\{([^\W\d]\w*)", text)
-            is_spread = [keyword.arg for keyword in call.keywords] == [None]
+            is_spread = [(keyword.arg, keyword.value) for keyword in call.keywords] == [(None, node)]
             return fields if is_spread else []
     return []
 

@@ -322,7 +322,7 @@ class _Tracer:
             return False
         elif conversion := conversion_by(call):
             reads.conversions.add(conversion)
-        elif keys := looked_up_by(call):
+        elif keys := looked_up_by(call, node):
             reads.need(keys, (*way, call))
         elif name in ("json.loads", "orjson.loads"):
             self._is_plain &= not call.keywords
