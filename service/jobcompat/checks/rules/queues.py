@@ -1,5 +1,6 @@
 """A job that moves to another queue, and whether anything still reads the one that it leaves."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
@@ -24,6 +25,8 @@ QUEUE_CHANGED = Rule(
 
 _DECLARE = "Declare the queue again. If the workers' command line names it, acknowledge this."
 _SERVE = "Give it to a worker of that queue. If such a worker is out of sight, acknowledge this."
+_NAME = r"(?:'[^']*'|[\w.:-]+)"
+_VARIABLE = re.compile(r"<(?:os\.environ\.get|environ(?:\.str)?|decouple\.config)(\([^()]*\))>")
 _RENAME = (
     "Give the new queue another name, and keep the old one as it is until it has drained: RabbitMQ refuses "
     "other arguments for a queue that it has. If the queue is made anew, acknowledge this."
@@ -200,8 +203,19 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
     # An earlier jobcompat did not look this setting up.
     if old.queue.startswith("<getattr(") and not old.is_from_source:
         return False
+    spelled = [_parts(old.queue), _parts(new.queue)]
+    if spelled[0] == spelled[1] or any(isinstance(each, set) for each in spelled):
+        return spelled[0] != spelled[1]
     # A variable whose default is the other queue is that queue, as far as the source shows.
     return not any(repr(one) in other for one, other in permutations([old.queue, new.queue]))
+
+
+def _parts(queue: str) -> set[str] | str:
+    """The names among which deployments choose, or else a variable and its default, however it is read."""
+    if re.fullmatch(rf"<{_NAME}( or {_NAME})+>", queue):
+        return {each.strip("'") for each in queue[1:-1].split(" or ")}
+    variable = _VARIABLE.fullmatch(queue)
+    return variable[1].replace("default=", "") if variable else queue
 
 
 def _can_be_lost(queue: str, new: Contract) -> bool:

@@ -10,6 +10,7 @@ from jobcompat.extract.python.analysis.containers import keyword_entries, possib
 from jobcompat.extract.python.analysis.names import Value, values
 from jobcompat.extract.python.analysis.objects import own_class, sources_of, traced
 from jobcompat.extract.python.code_digests import digest_of
+from jobcompat.extract.python.encodings import stored_in
 from jobcompat.extract.python.gaps import stand_ins_for
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at, stand_ins_for_default
@@ -38,7 +39,11 @@ class App:
         addresses = {each for url in urls for each in addresses_of(url)} - {UNSTATED}
         self._transport = Transport(configuration, urls)
         self.stand_ins = (*self._transport.stand_ins, *stand_ins_at("the broker", addresses))
-        self.of_variables = tuple(each for url in urls for each in stand_ins_for_default(url))
+        self.of_settings = (
+            *(each for url in urls for each in stand_ins_for_default(url)),
+            # Without it, the settings that have its prefix no longer apply.
+            *stored_in("the namespace of its settings", configuration.namespaces),
+        )
         variables = (str(stand_in(url)) for url in urls if not addresses)
         self.home = Home(frozenset(addresses), frozenset([*variables, *map(str, self.routes.defaults)]))
 

@@ -152,11 +152,11 @@ class Configuration(AppSettings):
 
     def other_names(self, name: str) -> list[str]:
         """A setting's name in each namespace, and before Celery 4."""
-        prefixed = [f"{prefix}_{name.upper()}" for prefix in sorted({"CELERY", *self._namespaces})]
+        prefixed = [f"{prefix}_{name.upper()}" for prefix in sorted({"CELERY", *self.namespaces})]
         return [*prefixed, *filter(None, [_OLD_NAMES.get(name)])]
 
     @cached_property
-    def _namespaces(self) -> list[str]:
+    def namespaces(self) -> list[str]:
         given = (argument(call, "namespace") for call in (*self.apps, *self.calls("config_from_object")))
         return [name for node in given if node and isinstance(name := configured(node), str)]
 

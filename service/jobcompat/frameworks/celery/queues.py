@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.model import Unknown, queue_name
-from jobcompat.extract.python.analysis.calls import argument
+from jobcompat.extract.python.analysis.calls import argument, plain_function
 from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries, keyword_entries, later_entries, possible
-from jobcompat.extract.python.analysis.names import outside, values
+from jobcompat.extract.python.analysis.names import Value, outside, values
+from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.gaps import gaps_in
 from jobcompat.frameworks.celery.configuration import Configuration
 
@@ -40,7 +41,7 @@ def gaps_in_queues(configuration: Configuration, defaults: set[str | Unknown]) -
 
 
 def _declared(item: ast.AST) -> Iterator[Declared]:
-    for value in values(item):
+    for value in _made(item):
         if isinstance(value, ast.Call) and outside(value.func) == "kombu.Queue":
             name, key = argument(value, 0, "name"), argument(value, 2, "routing_key")
             exchange, options = argument(value, 1, "exchange"), (*possible(keyword_entries(value)),)
@@ -54,6 +55,13 @@ def _declared(item: ast.AST) -> Iterator[Declared]:
                     yield Declared(queue, _key(key), nodes.get("exchange"), (*nodes.items(),))
         else:
             yield Declared(queue_name(evaluated(value)))
+
+
+def _made(item: ast.AST) -> Iterator[Value]:
+    """Also by a function of the app's."""
+    for value in values(item):
+        is_own = isinstance(value, ast.Call) and plain_function(value.func)
+        yield from reaching(value) if isinstance(value, ast.Call) and is_own else [value]
 
 
 def name_of(node: ast.AST) -> str | Unknown:

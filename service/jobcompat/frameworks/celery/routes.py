@@ -60,7 +60,7 @@ class Routes:
         names = {queue.name for queue in self.declared}
         is_whole = bool(names) and all(isinstance(name, str) for name in names)
         sure = {name for name in names if name not in self.gaps}
-        return sure if is_whole else sure | self.defaults
+        return sure if is_whole else sure | {one_of(self.defaults)}
 
     @cached_property
     def gaps(self) -> dict[str, set[str]]:

@@ -96,7 +96,7 @@ class Source(PythonFramework):
         for task in tasks:
             app = apps.get(task) or self._apps.any
             queues = {task.queue or "celery", *task.other_queues}
-            task.stand_ins += (*app.of_queues(queues), *app.serializers.gaps, *app.of_variables)
+            task.stand_ins += (*app.of_queues(queues), *app.serializers.gaps, *app.of_settings)
 
     def find_labels(self, tasks: list[Task]) -> None:
         headers = Headers(self.project)

@@ -18,6 +18,8 @@ _DEVELOPMENT = r"(tests?|testing|pytest|unittest|ci|local|dev|development)"
 _FLAG = re.compile(rf"(_|django_|is_|in_|running_)*{_DEVELOPMENT}(_mode|_run|_env|_running|_current_test)?")
 _STAGE = re.compile(r"(\w+_)?(env|environment|stage)(_name)?|mode")
 _REMOTE = re.compile(r"(?<![a-z])(debug|prod|production|staging|live)(?![a-z])")
+_LOCAL_CLASS = re.compile(r"(Test|Testing|Dev|Development|Local|CI)(Config|Configuration|Settings)?")
+_REMOTE_CLASS = re.compile(r"(Prod|Production|Live|Staging)(Config|Configuration|Settings)?")
 
 # A test and whether it holds, or else the name of an environment.
 Condition = tuple[ast.expr, bool] | str
@@ -52,15 +54,24 @@ def is_about_environments(node: ast.AST) -> bool:
 
 
 def is_for_development(node: ast.AST) -> bool:
-    """Whether it is in a branch that only tests, CI or a developer's machine take."""
+    """Whether it is in a branch or a class that only tests, CI or a developer's machine take."""
     while not isinstance(node, ast.Module):
         match outer := parent(node):
             case ast.If(test, block) if node is not test and _needs_development(test, node in block):
                 return True
             case ast.IfExp(test, first) if node is not test and _needs_development(test, node is first):
                 return True
+            case ast.ClassDef(name) if _LOCAL_CLASS.fullmatch(name) and _has_a_deployed_sibling(outer):
+                return True
         node = outer
     return False
+
+
+def _has_a_deployed_sibling(cls: ast.ClassDef) -> bool:
+    """One that takes nothing from it."""
+    classes = [each for each in getattr(parent(cls), "body", ()) if isinstance(each, ast.ClassDef)]
+    is_a_base = any(last_word(base) == cls.name for each in classes for base in each.bases)
+    return not is_a_base and any(_REMOTE_CLASS.fullmatch(each.name) for each in classes)
 
 
 def _needs_development(test: ast.AST, holds: bool, seen: Seen = frozenset()) -> bool:
@@ -119,7 +130,7 @@ def _at(outer: ast.AST, inner: ast.AST) -> Iterator[Condition]:
             yield from ((whole.subject, True), (wanted, True)) if _is_of_settings(whole.subject) else ()
         case ast.Dict(keys, items) if inner in items:
             yield from _named_in(str(getattr(keys[items.index(inner)], "value", "")))
-        case ast.ClassDef(name) if re.search("Config|Settings", name):
+        case ast.ClassDef(name) if re.search("Config|Settings", name) or _REMOTE_CLASS.fullmatch(name):
             yield from _named_in(re.sub(r"(?=[A-Z])", " ", name))
 
 
