@@ -17,7 +17,7 @@ from jobcompat.extract.python.analysis.containers import changes, keyword_entrie
 from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.names import Seen, is_read, last_word, lineage, only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, opened, parent, placed
-from jobcompat.extract.python.analysis.reaching import family, is_marked, owners_of
+from jobcompat.extract.python.analysis.reaching import Owner, family, is_marked, owners_of
 
 # A function, and a call that has an argument for its `self` too.
 Frame = tuple[Function, ast.Call]
@@ -109,7 +109,7 @@ def _add_method(found: Callers, function: Function, cls: ast.ClassDef, node: ast
         if inherited(around, function.name) is not function or not positional(around):
             return
         own = placed(ast.Name(positional(around)[0].arg, ast.Load()), node)
-    elif owners := [owner for owner in owners_of(node.value) if not _is_a_protocol(owner.cls)]:
+    elif owners := [owner for owner in _owners_at(node.value) if not _is_a_protocol(owner.cls)]:
         if function not in (method(owner.cls, function.name) for owner in owners):
             return
         if not (is_marked(function, "classmethod") or any(owner.is_object for owner in owners)):
@@ -129,6 +129,16 @@ def _add_method(found: Callers, function: Function, cls: ast.ClassDef, node: ast
         found.seen += (Caller(call, (frame(call),), is_sure) for call in calls)
     else:
         found.has_others |= is_sure
+
+
+def _owners_at(node: ast.expr) -> list[Owner]:
+    """Kept, since each method that is called `save` asks about every `.save`."""
+    known = module_of(node).project.owners
+    if any(opened(each).given for each in enclosing(node)):
+        return owners_of(node)
+    if node not in known:
+        known[node] = [*owners_of(node)]
+    return [Owner(*each) for each in known[node]]
 
 
 def _is_a_protocol(cls: ast.ClassDef) -> bool:

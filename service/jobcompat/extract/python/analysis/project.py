@@ -74,6 +74,7 @@ class Project:
         self.origins: dict[ast.Name, list[ast.AST | Module | str]] = {}
         self.members: dict[tuple[Module | str, str], list[ast.AST | Module | str]] = {}
         self.lineages: dict[ast.ClassDef, list[ast.ClassDef | str]] = {}
+        self.owners: dict[ast.expr, list[tuple[ast.ClassDef, bool]]] = {}
         self.families: dict[ast.ClassDef, list[ast.ClassDef]] = {}
         self.own_stars: dict[Module, list[Module | str]] = {}
         self.star_sources: dict[Module, list[tuple[Module | str, bool]]] = {}
