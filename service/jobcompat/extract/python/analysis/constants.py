@@ -4,7 +4,7 @@ import ast
 import glob
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -257,7 +257,7 @@ class _Reader:
     def _variable(self, call: ast.Call, scheme: ast.Call) -> str:
         """Of django-environ's scheme, only this variable's own entry counts."""
         name = self.value(call.args[0]) if call.args else None
-        declared = [keyword.value for keyword in scheme.keywords if keyword.arg == name]
+        declared = _declared(scheme, name)
         given = [*call.args, *(keyword.value for keyword in call.keywords), *declared]
         cast = (
             f".{call.func.attr}"
@@ -315,6 +315,20 @@ def _environ_scheme(function: ast.expr) -> ast.Call | None:
             case [ast.Call(made) as scheme] if outside(made) in ("environ.Env", "environ.FileAwareEnv"):
                 return scheme
     return None
+
+
+def _declared(scheme: Value, name: Json, depth: int = 0) -> Iterator[ast.expr]:
+    """The entries for this variable, also in the dicts that are spread into the scheme."""
+    pairs: list[tuple[Json, ast.expr]] = []
+    if isinstance(scheme, ast.Call):
+        pairs = [(each.arg, each.value) for each in scheme.keywords]
+    elif isinstance(scheme, ast.Dict):
+        pairs = [(key and constant(key), item) for key, item in zip(scheme.keys, scheme.values, strict=True)]
+    for key, entry in pairs:
+        if key is None and depth < _DEEPEST:
+            yield from (each for inner in values(entry) for each in _declared(inner, name, depth + 1))
+        elif key == name:
+            yield entry
 
 
 def _nodes(found: list[Value]) -> list[ast.AST]:
