@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import call_around, results
-from jobcompat.extract.python.analysis.names import Value, last_word, only, outside, references
+from jobcompat.extract.python.analysis.names import Value, last_word, only, outside, references, values
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, qualified_name
 
 
@@ -49,7 +49,22 @@ def is_a_wrapper(function: Function) -> bool:
 def wrapper_of(decorator: ast.expr) -> Function | None:
     """The function that a decorator of the app's puts in the place of the one that it decorates."""
     own = only(getattr(decorator, "func", decorator))
-    return returned(returned(own) if isinstance(decorator, ast.Call) else own)
+    maker = returned(own) if isinstance(decorator, ast.Call) else own
+    return _with_or_without_options(own) or returned(maker)
+
+
+def _with_or_without_options(own: Value | None) -> Function | None:
+    """The wrapper of one that serves both as `@own` and as `@own(…)`."""
+    if not isinstance(own, Function) or own.decorator_list:
+        return None
+    given = [value for result in results(own) if result for value in values(result)]
+    inner = [each for each in given if isinstance(each, Function) and own in enclosing(each)]
+    match inner, [each for each in given if each not in inner]:
+        case [function], [ast.Call(called)] if only(called) is function:
+            return returned(function)
+        case [function], [ast.Call(called, [first])] if last_word(called) == "partial" and only(first) is own:
+            return function
+    return None
 
 
 def returned(function: Value | None) -> Function | None:
