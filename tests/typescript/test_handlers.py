@@ -71,6 +71,22 @@ def ending(handler, more=""):
     return untyped(handler, "{}", f"{more} export async function get() {{ {WAIT} }}")
 
 
+def logged(handler, more=""):
+    type = "{ row: { id: 1«¦; to: 1» } }"
+    return f"{typed(type, handler)} {more}"
+
+
+def staged(saved):
+    """Other code saves a job anew. The first stage gains a key that the second one has already."""
+    return f"""type Data = {{ stage: "a"; row: {{ id: 1; n: number«¦; to: string» }} }}
+          | {{ stage: "b"; row: {{ id: 1; to: string }} }};
+        const stages = new Queue<Data>("stages");
+        new Worker<Data>("stages", async ({{ data }}) => send(data.stage, data.row.id));
+        export const add = (data: Data) => stages.add("a", data);
+        export async function bump() {{ const job = await stages.getJob("1");
+          if (job.data.stage === "a") await job.updateData({saved}) }}"""
+
+
 EACH = "for (const each of Object.values(await job.getChildrenValues%s())) send(each.%s)"
 WAIT = "const job = await queue.add('a', {}); return (await job.waitUntilFinished(db.events)).rows"
 SAVED = "await job.updateData({ ...data, %s: { ...data.value, n: data.value.n } })"
@@ -79,6 +95,25 @@ PROGRESS, OUTPUT = "send((await queue.getJob('1')).progress%s)", "send((await bo
 HEARD = "new QueueEvents('mail').on('%s', (event) => send(event.%s))"
 RENAMED, GROWN = "{ «rows¦count»: 1 }", "{ rows: 1«¦, more: 1» }"
 CHANGES = {
+    "the job's log shows the data": (logged("await job.log(`got ${JSON.stringify(data)}`)"), PASSES),
+    "it shows a member of a new key": (logged("await job.log(`${data.value.row.to.length}`)"), REJECTED),
+    "the app fetches that log": (
+        logged("await job.log(JSON.stringify(data))", "db.run((id) => queue.getJobLogs(id))"),
+        REJECTED,
+    ),
+    "another object's log gets it": (logged("await db.log(JSON.stringify(data))"), REJECTED),
+    "a part is put back": (staged("{ stage: 'a', row: { ...job.data.row, n: 2 } }"), PASSES),
+    "it is put under another tag": (staged("{ stage: 'b', row: job.data.row }"), REJECTED),
+    "its tag was not asked": (
+        staged("{ stage: 'a', row: { ...job.data.row, n: 2 } }").replace('=== "a"', '!== "c"'),
+        REJECTED,
+    ),
+    "it gets a tag of its own": (staged("{ stage: 'a', row: { ...job.data.row, id: 1 } }"), REJECTED),
+    "it is put under another key": (staged("{ stage: 'a', row: db.row, old: job.data.row }"), REJECTED),
+    "a new key is saved as another": (
+        staged("{ stage: 'a', row: { ...job.data.row, n: job.data.row.to.length } }"),
+        REJECTED,
+    ),
     "a Date's method": (typed("Date", "«¦data.value.getTime()»"), REJECTED),
     "in a helper": (typed("Date | null", "«¦if (data.value) day(data.value)»"), REJECTED),
     "in an item": (typed("{ at: Date }[]", "data.value.map((each) => each.at«¦.getDay()»)"), REJECTED),

@@ -18,7 +18,7 @@ import {
   named,
   record,
 } from "./held.mjs";
-import { isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
+import { isLogOfAJob, isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
 import { calledOutside } from "./outside.mjs";
 import { scripted } from "./scripts.mjs";
 import { readByName } from "./utilities.mjs";
@@ -55,7 +55,8 @@ export class Calls {
     if (method) run.guards.reached(receiver, target);
     const callee = method ? receiver?.fields?.get(method) : run.expressions.of(target, frame);
     // A method of the app's, such as that of an audit log, may keep what it gets.
-    if (!run.countsLogs && isMethodOfALogger(target) && !this.#functionsOf({ node, frame, target }).length) {
+    const isLogger = isMethodOfALogger(target) || isLogOfAJob(run.project, receiver, target);
+    if (!run.countsLogs && isLogger && !this.#functionsOf({ node, frame, target }).length) {
       const shown = run.idly(() => (node.arguments ?? []).map((each) => showsData(run, each, frame)));
       return void (run.logsData ||= shown.includes(true));
     }

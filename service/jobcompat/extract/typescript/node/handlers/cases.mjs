@@ -44,7 +44,8 @@ export class Cases {
     this.#run.tested(held);
     this.#run.places.compared(held, node);
     const value = this.#run.constantOf(node, frame)?.value;
-    return ["string", "number"].includes(typeof value) ? { ...DERIVED, falseWithout: [{ ...held, value }] } : DERIVED;
+    if (!["string", "number"].includes(typeof value)) return DERIVED;
+    return { ...DERIVED, falseWithout: [{ ...held, value }], ...this.#run.methods.hasValue(held, value) };
   }
 
   /** The keys of a table, the items of a list or the methods of an object. */

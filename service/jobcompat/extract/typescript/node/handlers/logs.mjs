@@ -14,6 +14,12 @@ export function isMethodOfALogger(target) {
   return LEVEL.test(target.name?.text) && /^_?(console|log)$|logger$/i.test(lastName(owner.expression));
 }
 
+/** BullMQ's `job.log`, unless the app fetches those lines again. */
+export function isLogOfAJob(project, receiver, target) {
+  if (target.name?.text !== "log" || project.find("calls", "getJobLogs").length) return false;
+  return receiver?.kind === "job" || project.isOfClass(target.expression, "bullmq", ["Job"]);
+}
+
 /** Follows an argument of a logger only as far as it can fail. Tells whether it shows the job's data. */
 export function showsData(run, written, frame) {
   const node = unwrapped(written);

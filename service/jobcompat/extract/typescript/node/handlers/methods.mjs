@@ -22,7 +22,7 @@ const isAt = (one, other) => one.root === other.root && JSON.stringify(one.path)
 export class Methods {
   #run;
   #needs = [];
-  #known = []; // `{use, kinds}`: the tests on the way here let only these kinds of JSON pass.
+  #known = []; // `{use, kinds, value}`: the tests on the way here let only these kinds of JSON, or this value, pass.
   #checked = []; // The handler has asked what kind of value these are.
   #replaced = []; // It has put other values in their place, or within them, where they were of these `kinds`.
 
@@ -70,6 +70,15 @@ export class Methods {
   /** What `held instanceof name` tells. */
   hasClass(held, name) {
     return this.#told(held, OF_A_CLASS[name] ?? []);
+  }
+
+  /** What `held === value` tells. */
+  hasValue({ use }, value) {
+    return { ifTrue: [{ use, kinds: KINDS, value }] };
+  }
+
+  isKnownToBe(place, value) {
+    return this.#known.some((each) => each.value === value && isAt(each.use, place));
   }
 
   /** What a library's function tells, if its name is such as `isDate`. */

@@ -1,8 +1,9 @@
 // The data that a handler saves in its own job. The next attempt gets that, perhaps on another release.
 
 import { placeOf } from "../project/project.mjs";
-import { branchesOf, entriesOf, isObject, object, optional } from "../schemas/model.mjs";
+import { branchesOf, entriesOf, isObject, object, optional, propertyOf } from "../schemas/model.mjs";
 import { Sent, overlaid } from "../schemas/sent.mjs";
+import { unwrapped } from "../syntax.mjs";
 
 const CLOSED = { additionalProperties: false };
 
@@ -25,7 +26,8 @@ export class Updates {
     const isOnTop = base?.kind === "data" && base.use.subject === this.#run.use;
     const add = (data) => this.#saved.push({ data, isOnTop, place: placeOf(node) });
     if (!isOnTop) {
-      this.#run.consume(held);
+      if (this.#isTheSameJob(held, node, frame)) held.fields.forEach((each, key) => this.#readBeside(each, [key]));
+      else this.#run.consume(held);
       return this.#schemasOf({ node, scope: frame.scope }).forEach(add);
     }
     this.#readBeside(held, []);
@@ -35,10 +37,28 @@ export class Updates {
     return (given.length ? given.map(own) : [[]]).forEach((entries) => add(object([...earlier, ...entries], CLOSED)));
   }
 
+  /** Whether each key is written out as the job has it, so that no part of it comes under another tag. */
+  #isTheSameJob(held, node, frame) {
+    const run = this.#run;
+    const isTag = ({ declared }, key) => branchesOf(declared).some((each) => propertyOf(each, key)?.enum);
+    const isAsBefore = ({ name, initializer }) => {
+      const part = held.fields.get(name?.text);
+      const { use } = part?.base ?? part ?? {};
+      if (use) return this.#isAt(use, [name.text]) && ![...(part.fields?.keys() ?? [])].some((key) => isTag(use, key));
+      const { value } = (initializer && run.constantOf(initializer, frame)) || {};
+      return value !== undefined && run.methods.isKnownToBe({ root: run.use, path: [name.text] }, value);
+    };
+    return Boolean(held?.fields) && !held.base && unwrapped(node).properties?.every(isAsBefore);
+  }
+
+  #isAt(use, path) {
+    return use.root === this.#run.use && String(use.path) === String(path);
+  }
+
   /** What is put back at the `path` that it came from is not read. */
   #readBeside(held, path) {
     const base = held?.base ?? held;
-    const isKept = base?.kind === "data" && base.use.root === this.#run.use && String(base.use.path) === String(path);
+    const isKept = base?.kind === "data" && this.#isAt(base.use, path);
     if (isKept) held.fields?.forEach((each, key) => this.#readBeside(each, [...path, key]));
     else this.#run.consume(held);
   }
