@@ -97,6 +97,11 @@ RENAMED, GROWN = "{ «rows¦count»: 1 }", "{ rows: 1«¦, more: 1» }"
 CHANGES = {
     "the job's log shows the data": (logged("await job.log(`got ${JSON.stringify(data)}`)"), PASSES),
     "it shows a member of a new key": (logged("await job.log(`${data.value.row.to.length}`)"), REJECTED),
+    "a variable is no longer logged": (logged("«const { value } = data; console.log(value)¦»"), PASSES),
+    "it was also measured": (
+        typed("string", "«const { value } = data; console.log(value); send(value?.length)¦»"),
+        {"FIELD_REMOVED"},
+    ),
     "the app fetches that log": (
         logged("await job.log(JSON.stringify(data))", "db.run((id) => queue.getJobLogs(id))"),
         REJECTED,

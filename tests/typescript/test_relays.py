@@ -68,6 +68,10 @@ CHANGES = {
         typed(DROPPED, f"const {{ «to, ¦»...rest }} = data; {POST % 'rest'}"),
         UNPROVEN,
     ),
+    "nor is one that was logged": (
+        typed(DROPPED, f"const {{ «to, ¦»...rest }} = data; «console.log(to);¦» {POST % 'rest'}"),
+        UNPROVEN,
+    ),
     "the handler changes the data": (typed(GAINED, f"data.id = «1¦2»; {ALL}"), REJECTED),
     "the sending is new": (typed(GAINED, f"send(data.id); «¦{ALL}»"), UNPROVEN),
     "the new key is read": (typed(GAINED, f"{ALL} «¦send(data.to)»"), REJECTED),

@@ -28,6 +28,7 @@ export function showsData(run, written, frame) {
   const isKey = ts.isPropertyAccessExpression(node);
   const held = run.expressions.of(isKey ? node.expression : node, frame);
   if (held?.kind === "closure") run.consume(held);
+  if (held?.kind === "data" && !isKey) held.use.isLogged = true;
   if (held?.text) run.relays.sent(held);
   if (isKey && !node.questionDotToken) run.reach(held);
   return held?.kind === "job" ? !isKey || node.name.text === "data" : ["data", "record"].includes(held?.kind);

@@ -44,6 +44,8 @@ export class Use {
   destinations = new Set(); // A digest of each place that it is sent on to as text.
   isWhole = false; // It goes to code that is not followed.
   isLost = false; // That code is the app's own.
+  isLogged = false;
+  isReached = false; // Code uses it or something within it, if only where it is there.
   isNeeded = false;
   isNeededLater = false; // Only where a test of the data lets the code get there.
   isInsisted = false; // The code refuses a job without it.
@@ -88,6 +90,7 @@ export class Use {
   /** The value, and all that leads to it, must be there, but for those in `excused`. */
   need(isConditional, excused) {
     for (let use = this; use; use = use.parent) {
+      use.isReached = true;
       if (!excused.includes(use.subject)) use.subject[isConditional ? "isNeededLater" : "isNeeded"] = true;
     }
   }
@@ -128,6 +131,10 @@ export class Use {
     return (
       this.isNeeded || this.isNeededLater || this.isWhole || this.isTested || this.keys.size > 0 || this.views.size > 0
     );
+  }
+
+  get isOnlyLogged() {
+    return this.isLogged && !this.isReached && !this.isRead && !this.destinations.size;
   }
 
   get isTyped() {
@@ -214,6 +221,8 @@ export class Use {
       !propertyOf(declared, key) && branchesOf(this.inAnyBranch).some((each) => propertyOf(each, key));
     const later = [];
     for (const [key, use] of [...this.keys].filter(([key]) => !isOfOther(key))) {
+      // Naming a key may hold it back from the rest of the object.
+      if (use.isOnlyLogged && !isAll && !this.destinations.size) continue;
       const stated = propertyOf(declared, key);
       const isLater = use.isNeededLater && !use.isTested;
       // Against a type that promises the key, a mere test does not show that the code allows for its absence.
