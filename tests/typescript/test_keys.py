@@ -20,6 +20,10 @@ def untyped(handler, keys=FEW):
     return reading(f"const KEYS = [{keys}]", handler, "any", "{ id«¦, to: id» }")
 
 
+def beside(user):
+    return reading(f"const KEYS = [{FEW}]", "db.demand(data.user, KEYS)", "any", f"{{ user: {user} }}")
+
+
 UNFOLLOWED = {
     "long": f"const KEYS = [{MANY}, %s]",
     "longer than the search": f"const KEYS = [{', '.join(repr(f'k{n}') for n in range(700))}, %s]",
@@ -88,6 +92,10 @@ CHANGES = {
     "it may be missing": (untyped("const it = _.pick(data, KEYS); send(it.id, it.to?.trim())"), PASSES),
     "a key is got": (untyped("send(data.id«¦, _.get(data, 'to')»)"), REJECTED),
     "it has a default": (untyped("send(data.id«¦, _.get(data, 'to', '')»)"), PASSES),
+    "a list goes with an untyped object": (beside("{ id }"), UNPROVEN),
+    "with a value that may be one": (beside("row"), UNPROVEN),
+    "with a list of them": (beside("[{ id }]"), UNPROVEN),
+    "with a list of texts": (beside("[id]"), PASSES),
     "a list goes with one value": (untyped("db.find(data.id, KEYS)"), PASSES),
 }
 

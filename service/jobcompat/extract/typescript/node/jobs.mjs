@@ -156,7 +156,7 @@ class Queue {
       standIns: distinct([
         ...[...this.workers, ...sends].flatMap((each) => each.standIns),
         ...runs.flatMap((run) => run.batches.standIns),
-        ...[...readers, ...waiters].flatMap((run) => run.unread.standIns),
+        ...[...readers, ...waiters].flatMap((run) => run.unread.standInsFor(run.use, sent)),
         ...readers.flatMap((run) => run.methods.standInsBeside(uses, run.use)),
         ...versionStandIns(readers.flatMap((run) => run.zodVersions)),
       ]),

@@ -1,6 +1,6 @@
 // The functions of lodash and its like that read keys by name.
 
-import { isObject } from "../schemas/model.mjs";
+import { isBlank, isObject } from "../schemas/model.mjs";
 import { lastName } from "../syntax.mjs";
 import { globalName, isUtility } from "../values/model.mjs";
 import { excused, record } from "./held.mjs";
@@ -40,11 +40,16 @@ export function readByName(run, call) {
 /** Any other outside code that gets an object, or its keys, together with a list may read the keys in that. */
 export function noteListsBeside(run, { args, written, frame }) {
   const { values } = run;
+  const uses = args.flatMap((each) => (each?.kind === "data" ? each.use : []));
   const hasKeys = ({ path, declared, keys }) => !path.length || isObject(declared) || keys.size > 0;
-  if (!args.some((each) => each?.keysOf || (each?.kind === "data" && hasKeys(each.use)))) return;
+  const isSure = args.some((each) => each?.keysOf) || uses.some(hasKeys);
+  const untyped = uses.filter((use) => isBlank(use.declared));
+  if (!isSure && !untyped.length) return;
   for (const node of written.filter((_, index) => !args[index])) {
     const reference = { node, scope: frame.scope };
-    if (values.worlds.briefly(() => values.of(reference)).some((each) => each.isList)) run.unread.keys(reference);
+    if (!values.worlds.briefly(() => values.of(reference)).some((each) => each.isList)) continue;
+    if (isSure) run.unread.keys(reference);
+    else run.unread.keysBeside(untyped, reference);
   }
 }
 
