@@ -3,7 +3,7 @@
 import pytest
 
 IMPORTS = """\
-import { Job, Queue, Worker } from "bullmq";
+import { FlowProducer, Job, Queue, Worker } from "bullmq";
 import { InjectQueue, Processor } from "@nestjs/bullmq";
 import { Inject, forwardRef } from "@nestjs/common";
 import { OnEvent } from "@nestjs/event-emitter";
@@ -61,6 +61,16 @@ FOLLOWED = {
     "a list": handled("for (const it of [data]) READ"),
     "one that is filled": handled("const all = []; all.push(data); for (const it of all) READ"),
     "another queue": handled("next.add('b', { ...data, n: 1 })", NEXT),
+    "in bulk": handled("next.addBulk([{ name: 'b', data }])", NEXT),
+    "rows in bulk": handled(
+        "next.addBulk(data.rows.map((row) => ({ name: 'b', data: row })))", NEXT, f"{{ rows: [{ROW}] }}"
+    ),
+    "a bulk that is filled": handled(
+        "const all = []; all.push({ name: 'b', data: { ...data, n: 1 } }); next.addBulk(all)", NEXT
+    ),
+    "a flow": handled("new FlowProducer().add({ name: 'b', queueName: 'next', data })", NEXT),
+    "a method's copy of a part": handled("work(db.map(data.user))", sent=f"{{ user: {ROW} }}"),
+    "its copy of a list": listed("for (const it of await db.mapAll(data.rows)) READ"),
     "through a wrapper": handled(
         "put('b', data)", f"{NEXT}; const put = (name, it: any) => next.add(name, it)"
     ),
@@ -109,6 +119,7 @@ KEPT = {
     "a query gives the key": handled("work(await db.find(data.id))"),
     "a result has other keys": handled("const row = await db.create(data); send(row.id«¦, row.at»)"),
     "another name gets it": handled("next.add('c', data)", NEXT),
+    "it gets it in bulk": handled("next.addBulk([{ name: 'c', data }])", NEXT),
     "it is tried again": handled(
         "if (job.name === 'b') work(data); else queue.add(job.name, data)",
         "queue.add('b', { id: '', to: '' })",

@@ -61,7 +61,7 @@ export class Copies {
   }
 }
 
-const isOpen = (schema) =>
+export const isOpen = (schema) =>
   isBlank(schema) ||
   (schema.items
     ? isOpen(schema.items)

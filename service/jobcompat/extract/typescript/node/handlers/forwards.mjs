@@ -10,7 +10,8 @@ export function forward(run, { node, args, written }) {
   const own = sends.filter(({ origin }) => !origin || run.open.some((each) => contains(each, origin)));
   const given = args.find((each) => each?.kind === "name");
   for (const { queue, name = given?.value, argument } of own) {
-    const held = args[written.indexOf(argument)];
+    // In a list of jobs or in a flow, it is somewhere within an argument.
+    const held = written.includes(argument) ? args[written.indexOf(argument)] : run.copies.of(args);
     if (!leavesOf(held).some(({ use }) => use && !use.root.isTyped)) continue;
     const job = record(Object.entries({ data: held, name: name && named(name) }));
     for (const { handler } of workers.filter((each) => each.queue === queue && each.handler))

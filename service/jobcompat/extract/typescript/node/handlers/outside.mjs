@@ -2,9 +2,11 @@
 
 import { ts } from "../compiler.mjs";
 import { isOwn } from "../project/project.mjs";
+import { partsWithin, startsWith } from "../schemas/paths.mjs";
 import { contains, idOf, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { rootOf } from "../values/model.mjs";
+import { isOpen } from "./copies.mjs";
 import { forward } from "./forwards.mjs";
 import { DERIVED, isWorthFollowing, leavesOf } from "./held.mjs";
 import { announce, deliver } from "./subscribers.mjs";
@@ -33,7 +35,7 @@ export function calledOutside(run, receiver, call, functionsAt) {
   const result = [run.consume(receiver), ...handed].find(Boolean);
   const list = KEEPING.includes(method) && localOf(run, target.expression);
   const isSure = Boolean(list) || (args.some(isWorthFollowing) && copies(run, call));
-  const copy = (isSure || mayCopy(args, call)) && run.copies.of(call.args, beside, isSure);
+  const copy = (isSure || mayCopy(run, args, call)) && run.copies.of(call.args, beside, isSure);
   if (list && copy && !run.bound.get(list)) run.bound.set(list, copy);
   return copy || (result && DERIVED);
 }
@@ -52,10 +54,19 @@ const isNamedFunction = (project, node) => !node.arguments && project.typeOf(nod
 const copies = (run, { target, frame }) =>
   /^(Object|Array)\./.test(target.getText()) || isOfUtility(run.values, target, frame);
 
-/** A method that gets only a part of the data mostly gives something else, as a query does. */
-function mayCopy(args, { target }) {
-  if (args.flatMap(leavesOf).some(({ use }) => use?.path.length === 0)) return true;
+/** A method that gets only plain values of the data gives something else, as a query does. */
+function mayCopy({ project }, args, { target }) {
+  if (args.flatMap(leavesOf).some(({ use }) => use && (!use.path.length || isSentWithKeys(project, use)))) return true;
   return ts.isIdentifier(target) && !/^(String|Number|Date|parseInt|parseFloat|fetch)$/.test(target.text);
+}
+
+/** By a caller of any queue, since several may share a handler. */
+function isSentWithKeys(project, use) {
+  if (!isOpen(use.declared)) return false;
+  const sent = [...project.enqueuing.values()].flatMap(({ sends }) => sends.flatMap(({ data }) => partsWithin(data)));
+  return sent.some(
+    ({ path }) => startsWith(path, use.path) && path.slice(use.path.length).some((step) => typeof step === "string"),
+  );
 }
 
 function localOf(run, node) {
