@@ -5,6 +5,7 @@ import pytest
 PASSES, REJECTED, UNPROVEN = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
 LOOP = "for (const key of KEYS) send(data[key].trim())"
 FEW, MANY = "'id'«¦, 'to'»", ", ".join(f"'k{n}'" for n in range(70))
+OMITS = "db.insert(«data¦_.omit(data, ['trace'])»)"
 FIELDS = "const KEYS = [{ name: 'id', is: true }, %s].filter((f) => f.is).map((f) => f.name)"
 
 
@@ -92,6 +93,14 @@ CHANGES = {
     "it may be missing": (untyped("const it = _.pick(data, KEYS); send(it.id, it.to?.trim())"), PASSES),
     "a key is got": (untyped("send(data.id«¦, _.get(data, 'to')»)"), REJECTED),
     "it has a default": (untyped("send(data.id«¦, _.get(data, 'to', '')»)"), PASSES),
+    "a key from outside is left out": (reading("", OMITS), PASSES),
+    "a caller starts to send it": (reading("", OMITS, sent="{ ...row«¦, trace: id» }"), UNPROVEN),
+    "a helper of the caller does": (
+        reading("const traced = (it) => «it¦db.set(it, 'trace')»", OMITS, sent="traced(row)"),
+        UNPROVEN,
+    ),
+    "no type allows for any key": (reading("", OMITS, "any"), UNPROVEN),
+    "another library's omit gets it": (reading("", OMITS.replace("_.", "db.")), UNPROVEN),
     "a list goes with an untyped object": (beside("{ id }"), UNPROVEN),
     "with a value that may be one": (beside("row"), UNPROVEN),
     "with a list of them": (beside("[{ id }]"), UNPROVEN),

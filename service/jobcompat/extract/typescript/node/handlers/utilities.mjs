@@ -38,8 +38,9 @@ export function readByName(run, call) {
 }
 
 /** Any other outside code that gets an object, or its keys, together with a list may read the keys in that. */
-export function noteListsBeside(run, { args, written, frame }) {
-  const { values } = run;
+export function noteListsBeside(run, call) {
+  const [{ values }, { args, written, frame }] = [run, call];
+  if (omitsForeignKeys(run, call)) return;
   const uses = args.flatMap((each) => (each?.kind === "data" ? each.use : []));
   const hasKeys = ({ path, declared, keys }) => !path.length || isObject(declared) || keys.size > 0;
   const isSure = args.some((each) => each?.keysOf) || uses.some(hasKeys);
@@ -51,6 +52,15 @@ export function noteListsBeside(run, { args, written, frame }) {
     if (isSure) run.unread.keys(reference);
     else run.unread.keysBeside(untyped, reference);
   }
+}
+
+/** From a map that may have any key. No caller writes such a key, so old and new jobs have it alike. */
+function omitsForeignKeys(run, { target, args, written, frame }) {
+  if (lastName(target) !== "omit" || !isOfUtility(run.values, target, frame)) return false;
+  const isForeign = (key) => /^\w+$/.test(key) && run.project.timesWritten(key) === 1;
+  return args.every((held, index) =>
+    held ? held.use?.declared.additionalProperties : run.keys.textsOf(written[index], frame)?.every(isForeign),
+  );
 }
 
 export function isOfUtility(values, node, { scope }) {

@@ -32,6 +32,7 @@ export class Project {
   /** For each call that enqueues, its `sends` and the `workers` of its framework. */
   enqueuing = new Map();
   #libraries;
+  #texts;
   #used = new Set();
   #tables = new Map();
 
@@ -44,6 +45,7 @@ export class Project {
     const resolve = (specifier, from) =>
       libraries.nameOf(specifier, from.fileName) ? undefined : modules.resolve(specifier, from.fileName);
     this.fileOf = (specifier, from) => sources.parsed(resolve(specifier, from));
+    this.#texts = sources.texts;
     this.packages = new Packages(sources);
 
     const own = roots.map((name) => APP + name).filter((path) => !libraries.generatorOf(path));
@@ -91,6 +93,13 @@ export class Project {
 
   get classes() {
     return kept(this.#tables, "classes", () => this.files.flatMap((file) => catalogueOf(file).classes));
+  }
+
+  /** How often the app's files have this word. */
+  timesWritten(word) {
+    const pattern = new RegExp(`\\b${word}\\b`, "g");
+    const count = () => [...this.#texts.values()].flatMap((text) => text.match(pattern) ?? []).length;
+    return kept(this.#tables, `word ${word}`, count);
   }
 
   /** Calls of what has this name, also where an import gives it another. */
