@@ -99,6 +99,10 @@ CHANGES = {
         reading("const traced = (it) => «it¦db.set(it, 'trace')»", OMITS, sent="traced(row)"),
         UNPROVEN,
     ),
+    "it does by a constant": (
+        reading("const KEY = 'trace'", OMITS.replace("'trace'", "KEY"), sent="{ ...row«¦, [KEY]: id» }"),
+        UNPROVEN,
+    ),
     "no type allows for any key": (reading("", OMITS, "any"), UNPROVEN),
     "another library's omit gets it": (reading("", OMITS.replace("_.", "db.")), UNPROVEN),
     "a list goes with an untyped object": (beside("{ id }"), UNPROVEN),

@@ -1,5 +1,6 @@
 // The functions of lodash and its like that read keys by name.
 
+import { ts } from "../compiler.mjs";
 import { isBlank, isObject } from "../schemas/model.mjs";
 import { lastName } from "../syntax.mjs";
 import { globalName, isUtility } from "../values/model.mjs";
@@ -57,9 +58,11 @@ export function noteListsBeside(run, call) {
 /** From a map that may have any key. No caller writes such a key, so old and new jobs have it alike. */
 function omitsForeignKeys(run, { target, args, written, frame }) {
   if (lastName(target) !== "omit" || !isOfUtility(run.values, target, frame)) return false;
-  const isForeign = (key) => /^\w+$/.test(key) && run.project.timesWritten(key) === 1;
-  return args.every((held, index) =>
-    held ? held.use?.declared.additionalProperties : run.keys.textsOf(written[index], frame)?.every(isForeign),
+  // A caller could use a constant too.
+  const isForeign = (node) =>
+    ts.isStringLiteral(node) && /^\w+$/.test(node.text) && run.project.timesWritten(node.text) === 1;
+  return written.every((node, index) =>
+    args[index] ? args[index].use?.declared.additionalProperties : (node.elements ?? [node]).every(isForeign),
   );
 }
 
