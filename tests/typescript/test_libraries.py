@@ -41,6 +41,18 @@ def prisma(type="User", user="", post="", role="", **parts):
     return {"prisma/schema.prisma": SCHEMA % ("", role, user, post), "app.ts": job(type, imports, **parts)}
 
 
+def posted(level="1", version="1"):
+    """A key is gained in data that is sent on, with options that lie too deep to be spelled out."""
+    code = f"""import {{ PrismaClient }} from "@prisma/client"; import {{ Queue, Worker }} from "bullmq";
+        const db = new PrismaClient({{ level: {level} }}); type Data = {{ id: 1«¦; to: string» }};
+        new Worker<Data>("mail", async ({{ data }}) => {{
+          const user = await db.user.findFirstOrThrow(), version = async () => {version};
+          const options = {{ a: {{ role: user.role, version: await version() }} }};
+          fetch("a", {{ options, body: JSON.stringify(data) }}) }});
+        export const add = (data: Data) => new Queue("mail").add("a", data);"""
+    return {"prisma/schema.prisma": SCHEMA % ("", "", "", ""), "app.ts": code}
+
+
 def generated(specifier, **files):
     schema = SCHEMA % ('output = "../src/generated"', "", RETYPED, "")
     code = job("User", f'import type {{ User }} from "{specifier}";')
@@ -114,6 +126,8 @@ AJV = "Ajv", "const fits = new Ajv().compile({ minProperties: %s })", "fits(job.
 COLUMN, OMIT = "compute: (user) => user.«id¦email»", "{ omit: { user: { «¦email: true» } } }"
 WITH_POSTS, LOADED = "Prisma.UserGetPayload<{ include: { posts: true } }>", "Awaited<ReturnType<typeof load>>"
 CHANGES = {
+    "the client changes that finds the options of a request": (posted(level="«1¦2»"), PASSES),
+    "those options change": (posted(version="«1¦2»"), UNPROVEN),
     "a column's type": (prisma(user=RETYPED), REJECTED),
     "a column that is not read": (prisma(user=RETYPED, reads="job.data.id"), PASSES),
     "a new column is read": (prisma(user="«¦to String»", reads="job.data.«id¦to»"), REJECTED),

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { ts } from "./compiler.mjs";
 import { catalogueOf, importOf } from "./project/catalogue.mjs";
 import { packageOf } from "./project/modules.mjs";
-import { isOwn } from "./project/project.mjs";
+import { isOwn, libraryOf } from "./project/project.mjs";
 import { contains, distinct, kept } from "./syntax.mjs";
 
 export const digest = (value) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 8);
@@ -18,6 +18,15 @@ export const digestOfCode = (project, ...roots) =>
 /** Likewise for code that picks among constants. What it awaits comes from the running app, whichever code gets it. */
 export const digestOfChoice = (project, ...roots) =>
   digest(roots.map((root) => wordsOf(project, root, { isCode: true, isPassedOver: ts.isAwaitExpression }).words));
+
+/** Likewise for an address or options. A row comes from the running app, however that makes its Prisma client. */
+export function digestOfOptions(project, root) {
+  const isQuery = (node) => {
+    const signatures = ts.isPropertyAccessExpression(node) ? project.typeOf(node).getCallSignatures() : [];
+    return signatures.some(({ declaration }) => declaration && libraryOf(declaration)?.startsWith("prisma "));
+  };
+  return digest(wordsOf(project, root, { isCode: true, isPassedOver: isQuery }).words);
+}
 
 /** For code that decides which values are taken: with the version of each library that it names. */
 export function versionedDigestOf(project, ...roots) {

@@ -1,7 +1,7 @@
 // Data that a handler only turns into text and sends on. Whichever release runs the job, the same text goes out.
 
 import { ts } from "../compiler.mjs";
-import { digest, digestOfCode } from "../digests.mjs";
+import { digest, digestOfOptions } from "../digests.mjs";
 import { CONTENT } from "../schemas/paths.mjs";
 import { descendants, distinct, isAssignment, lastName, ownerOf, unwrapped, withWrapping } from "../syntax.mjs";
 import { globalName, rootOf } from "../values/model.mjs";
@@ -117,12 +117,12 @@ export class Relays {
     const spellings = values.worlds.briefly(() => {
       const value = values.of(reference);
       if (value.kind !== "collection") return values.texts.spelling(value);
-      if (depth > DEEPEST) return reference.node && digestOfCode(this.#run.project, reference.node);
+      if (depth > DEEPEST) return reference.node && digestOfOptions(this.#run.project, reference.node);
       const parts = values.collections.entriesOf(value).flatMap(({ key, item }) => [key, item]);
       return digest(parts.map((each) => this.#spelled(each, depth + 1)));
     });
     const isCut = spellings.isPartial && reference.node;
-    return isCut ? digestOfCode(this.#run.project, reference.node) : distinct(spellings).sort();
+    return isCut ? digestOfOptions(this.#run.project, reference.node) : distinct(spellings).sort();
   }
 }
 
