@@ -21,6 +21,10 @@ def untyped(handler, keys=FEW):
     return reading(f"const KEYS = [{keys}]", handler, "any", "{ id«¦, to: id» }")
 
 
+def of_a_map(read, values="string | undefined"):
+    return reading("", f"send(data.id); «¦{read}»", f"Record<string, {values}>", "{ id«¦, to: id» }")
+
+
 def beside(user):
     return reading(f"const KEYS = [{FEW}]", "db.demand(data.user, KEYS)", "any", f"{{ user: {user} }}")
 
@@ -93,6 +97,14 @@ CHANGES = {
     "it may be missing": (untyped("const it = _.pick(data, KEYS); send(it.id, it.to?.trim())"), PASSES),
     "a key is got": (untyped("send(data.id«¦, _.get(data, 'to')»)"), REJECTED),
     "it has a default": (untyped("send(data.id«¦, _.get(data, 'to', '')»)"), PASSES),
+    "a map may lack a key": (of_a_map("send(data.to)"), PASSES),
+    "its type promises each": (of_a_map("send(data.to)", "string"), REJECTED),
+    "a member of the value is read": (of_a_map("send(data['to'].trim())"), REJECTED),
+    "the value is asserted": (of_a_map("send(data.to!)"), REJECTED),
+    "a helper refuses its absence": (
+        of_a_map("const need = (it?: string) => { if (!it) throw 1 }; need(data.to)"),
+        REJECTED,
+    ),
     "a key from outside is left out": (reading("", OMITS), PASSES),
     "a caller starts to send it": (reading("", OMITS, sent="{ ...row«¦, trace: id» }"), UNPROVEN),
     "a helper of the caller does": (

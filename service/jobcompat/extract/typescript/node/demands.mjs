@@ -1,7 +1,8 @@
 // What the code that gets a value asks of it, in the form that a contract has.
 
 import { both, either, filled } from "./schemas/merging.mjs";
-import { CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, NULL, PLACES, STAND_IN } from "./schemas/model.mjs";
+import { CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, NULL, PLACES } from "./schemas/model.mjs";
+import { SPARSE, STAND_IN } from "./schemas/model.mjs";
 import { branchesOf, isBlank, isObject, propertyOf, withParts, without, withoutNotes } from "./schemas/model.mjs";
 import { loosened, withRelays } from "./schemas/relayed.mjs";
 import { distinct } from "./syntax.mjs";
@@ -16,7 +17,7 @@ export class Demand {
 
   /** There is one of the `uses` for each piece of code. */
   constructor(uses) {
-    const demandOf = (each, isEntire) => each.map((use) => use.demand(isEntire)).reduce(both);
+    const demandOf = (each, isEntire) => withoutNotes(each.map((use) => use.demand(isEntire)).reduce(both), SPARSE);
     const [all, strict] = [uses.flatMap((use) => use.all), uses.map((use) => use.strictly())];
     // A validator may refuse a key that nothing else reads.
     this.#relays = all.some((use) => use.isValidated) ? [] : all.filter((use) => use.destinations.size);
@@ -44,7 +45,7 @@ export class Demand {
 
   /** A value that is sent, with its unknown parts as this code has them. */
   given(sent) {
-    return asFarAsRead(withoutNotes(filled(sent, this.declared), "default", PLACES), this.#strict);
+    return asFarAsRead(withoutNotes(filled(sent, this.declared), "default", PLACES, SPARSE), this.#strict);
   }
 }
 

@@ -17,7 +17,7 @@
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 
-import { STAND_IN, branchesOf, propertyOf } from "../schemas/model.mjs";
+import { STAND_IN, branchesOf, statedOf } from "../schemas/model.mjs";
 
 export const DERIVED = { kind: "derived" };
 export const data = (use, excused = []) => ({ kind: "data", use, excused });
@@ -80,7 +80,11 @@ export function isWorthFollowing(held) {
 export function isOptional(held) {
   const owner = held?.kind === "data" && held.use.subject.parent?.declared;
   const key = owner && held.use.path.at(-1);
-  return Boolean(owner) && branchesOf(owner).some((each) => propertyOf(each, key) && !each.required?.includes(key));
+  return (
+    Boolean(owner) &&
+    typeof key === "string" &&
+    branchesOf(owner).some((each) => statedOf(each, key) && !each.required?.includes(key))
+  );
 }
 
 /** Of two that one expression may hold. */

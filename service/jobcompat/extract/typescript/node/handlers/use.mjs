@@ -21,6 +21,7 @@ import {
   optional,
   present,
   propertyOf,
+  statedOf,
   union,
   withEntries,
   withParts,
@@ -223,7 +224,7 @@ export class Use {
     for (const [key, use] of [...this.keys].filter(([key]) => !isOfOther(key))) {
       // Naming a key may hold it back from the rest of the object.
       if (use.isOnlyLogged && !isAll && !this.destinations.size) continue;
-      const stated = propertyOf(declared, key);
+      const stated = statedOf(declared, key);
       const isLater = use.isNeededLater && !use.isTested;
       // Against a type that promises the key, a mere test does not show that the code allows for its absence.
       const isRelied = isAll || use.isNeeded || (!use.hasFallback && (use.isTested || use.isNeededLater));

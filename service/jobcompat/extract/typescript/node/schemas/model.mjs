@@ -8,6 +8,7 @@ export const CASES = "x-cases";
 export const NEEDED_LATER = "x-needed-later";
 export const INSISTED = "x-insisted"; // Keys without which the code refuses a job, whatever the type says.
 export const LOST = "x-lost";
+export const SPARSE = "x-sparse"; // A map whose values may be undefined. No contract has this note.
 export const BY_NAME = "x-by-name";
 export const RELAYED = "x-relayed";
 export const NAMES = "x-names";
@@ -28,6 +29,9 @@ const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value, key)]));
 export const propertyOf = (schema, key) =>
   Object.hasOwn(schema.properties ?? {}, key) ? schema.properties[key] : undefined;
+
+/** The schema of a key that the type names, or that it says may be missing. */
+export const statedOf = (schema, key) => propertyOf(schema, key) ?? (schema[SPARSE] && schema.additionalProperties);
 
 export function without(schema, ...keys) {
   return Object.fromEntries(Object.entries(schema).filter(([key]) => !keys.includes(key)));

@@ -5,7 +5,8 @@ import { mayBeOmitted } from "../databases/prisma_omissions.mjs";
 import { digest, digestOf, digestOfCode } from "../digests.mjs";
 import { MARK } from "../project/absent_types.mjs";
 import { isBuiltIn, isOwn, libraryOf } from "../project/project.mjs";
-import { ABSENT, NAMES, NULL, STAND_IN, array, object, ofConstant, optional, present, union } from "./model.mjs";
+import { ABSENT, NAMES, NULL, SPARSE, STAND_IN } from "./model.mjs";
+import { array, mayBeAbsent, object, ofConstant, optional, present, union } from "./model.mjs";
 
 const Is = ts.TypeFlags;
 const DEEPEST = 12;
@@ -136,7 +137,11 @@ class Conversion {
       return entries.length ? object(entries, standIn) : standIn;
     }
     const [index] = checker.getIndexInfosOfType(type);
-    if (index) return object(entries, { additionalProperties: present(this.of(index.type, origin)) });
+    if (index) {
+      const values = this.of(index.type, origin);
+      const notes = !this.isSent && mayBeAbsent(values) && { [SPARSE]: true };
+      return object(entries, { additionalProperties: present(values), ...notes });
+    }
     return entries.length ? object(entries, this.isSent ? { additionalProperties: false } : {}) : {};
   }
 
