@@ -96,7 +96,7 @@ HEARD = "new QueueEvents('mail').on('%s', (event) => send(event.%s))"
 RENAMED, GROWN = "{ «rows¦count»: 1 }", "{ rows: 1«¦, more: 1» }"
 CHANGES = {
     "the job's log shows the data": (logged("await job.log(`got ${JSON.stringify(data)}`)"), PASSES),
-    "it shows a member of a new key": (logged("await job.log(`${data.value.row.to.length}`)"), REJECTED),
+    "it shows a member of a new key": (logged("«¦await job.log(`${data.value.row.to.length}`)»"), REJECTED),
     "a variable is no longer logged": (logged("«const { value } = data; console.log(value)¦»"), PASSES),
     "it was also measured": (
         typed("string", "«const { value } = data; console.log(value); send(value?.length)¦»"),
@@ -107,8 +107,8 @@ CHANGES = {
         REJECTED,
     ),
     "another object's log gets it": (logged("await db.log(JSON.stringify(data))"), REJECTED),
-    "a part is put back": (staged("{ stage: 'a', row: { ...job.data.row, n: 2 } }"), PASSES),
-    "it is put under another tag": (staged("{ stage: 'b', row: job.data.row }"), REJECTED),
+    "a job is written out anew": (staged("{ stage: 'a', row: { ...job.data.row, n: 2 } }"), PASSES),
+    "it gets another tag": (staged("{ stage: 'b', row: job.data.row }"), REJECTED),
     "its tag was not asked": (
         staged("{ stage: 'a', row: { ...job.data.row, n: 2 } }").replace('=== "a"', '!== "c"'),
         REJECTED,
