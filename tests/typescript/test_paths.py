@@ -146,6 +146,10 @@ OPTIONAL = {  # What needs the key, and what does not.
         optional("«¦need(data.to)»", HELPER % "throw 1"),
         optional("«¦need(data.to)»", HELPER % "return"),
     ),
+    "an untyped helper": (
+        optional("«¦cut(data.to)»", "const cut = (it: any) => it.trim()"),
+        optional("«¦cut(data.to)»", "const cut = (it: any) => it?.trim()"),
+    ),
     "a library's": (optional("«¦assertDefined(data.to)»"), optional("«¦send(data.to)»")),
     "its test": (optional("«¦if (_.isNil(data.to)) throw 1»"), optional("«¦if (_.isNil(data.to)) send()»")),
     "a fallback": (

@@ -47,8 +47,8 @@ export class Guards {
     const run = this.#run;
     if (!isOptional(held) || held.use.subject.isTested || (run.isConditional && held.use.isWhole)) return;
     const type = run.project.typeOf(unwrapped(access.expression));
-    if (type.isUnion() && type.types.some((each) => each.flags & ts.TypeFlags.Undefined) && !ts.isOptionalChain(access))
-      this.insist(held);
+    const mayBeMissing = (each) => each.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Any);
+    if ((type.isUnion() ? type.types : [type]).some(mayBeMissing) && !ts.isOptionalChain(access)) this.insist(held);
   }
 
   /** `{held}` for a library's function whose name says that it asks whether a value is there. */
