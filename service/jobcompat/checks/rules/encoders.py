@@ -61,14 +61,14 @@ def _new_variables(pair: CallPair) -> set[str]:
 
 def _differing_hooks(pair: CallPair) -> Iterator[str]:
     written, expected = _hooks(pair.written), _hooks(pair.expected)
-    older = written if pair.is_reader_newer else expected
+    older, unused = written if pair.is_reader_newer else expected, _unused_defaults(pair)
     for name in written.keys() | expected.keys():
         digests = [{hook.digest for hook in side.get(name, ())} for side in (written, expected)]
         carried = {hook.carried for hook in written.get(name) or expected[name]}
         # A type that the older release could not write is in none of its jobs.
         concerns = carried != {"never sent"} if name in older else "sent" in carried
         if concerns:
-            yield from (f"{name} #{digest}" for digest in (digests[0] ^ digests[1]) - _unused_defaults(pair))
+            yield from (f"{name} #{digest}" for digest in (digests[0] ^ digests[1]) - unused)
 
 
 def _differing_choices(pair: CallPair) -> list[str]:

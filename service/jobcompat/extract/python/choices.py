@@ -84,11 +84,9 @@ def _name_given(node: ast.AST) -> str:
 
 
 def _leaves(node: ast.AST) -> list[_Leaf]:
-    return [
-        leaf._replace(conditions=(*leaf.conditions, *more))
-        for leaf in _below(node, (), [node])
-        for more in _where_its_holder_is_chosen(node) or [()]
-    ]
+    leaves = list(_below(node, (), [node]))
+    uses = _where_its_holder_is_chosen(node) if leaves else []
+    return [leaf._replace(conditions=(*leaf.conditions, *more)) for leaf in leaves for more in uses or [()]]
 
 
 def _below(node: ast.AST, conditions: tuple[Condition, ...], way: list[ast.AST]) -> Iterator[_Leaf]:
