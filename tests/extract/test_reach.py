@@ -192,7 +192,7 @@ BOUND = "app.conf.task_queues = [Queue('celery'), Queue('bulk', Exchange('x', 't
         ("([(re.compile('shop'), {'queue': 'bulk'})],)", "bulk"),
         ("{re.compile('tasks'): {'queue': 'bulk'}}", "celery"),
         ("{'shop.*': {'queue': Queue('bulk')}}", "bulk"),
-        ("{'shop.*': 'bulk'} if IS_LIVE else {}", "bulk"),
+        ("{'shop.*': 'bulk'} if IS_LIVE else {}", "<bulk or celery>"),
         ("made()\ndef made(): return {'shop.*': 'bulk'}", "bulk"),
         ("{'shop.*': dict(queue='bulk', priority=1)}", "bulk"),
         ("{}\napp.conf.task_routes['shop.*'] = {'queue': 'bulk'}", "bulk"),

@@ -22,8 +22,10 @@ from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names
 from jobcompat.extract.python.analysis.project import Function, Project, module_of, note_setting, parent
 from jobcompat.extract.python.analysis.reaching import reaching
+from jobcompat.extract.python.choices import IN_MEMORY
 from jobcompat.extract.python.code_digests import digest_of
-from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.formats.call.type_hooks import Carried, TypeHook
+from jobcompat.values import MISSING
 
 UNSTATED = "*"
 LOCAL = "localhost"
@@ -47,13 +49,26 @@ _MOST_TEXTS = 32
 Options = Mapping[str, ast.expr]
 
 
-def stand_ins_at(what: str, addresses: Iterable[str]) -> tuple[str, ...]:
-    """One for each. That none is stated counts too, since one that is stated later may be another."""
+def stand_ins_at(what: str, addresses: Iterable[str], are_fixed: bool = False) -> tuple[str, ...]:
+    """One for each. That none is stated counts too, since one that is stated later may be another.
+
+    A first one is no move if it may be what the environment said, or may still say.
+    """
     found = set(addresses)
+
+    def carried(address: str) -> Carried:
+        return (
+            "sent" if _BESIDE_THE_USUAL.match(address) or (are_fixed and address != LOCAL) else "perhaps sent"
+        )
+
     return tuple(
-        str(TypeHook(what, digest_of(each), "sent" if _BESIDE_THE_USUAL.match(each) else "perhaps sent"))
-        for each in sorted(found - {UNSTATED} or found)
+        str(TypeHook(what, digest_of(each), carried(each))) for each in sorted(found - {UNSTATED} or found)
     )
+
+
+def are_fixed(options: Iterable[ast.AST]) -> bool:
+    """Whether the environment has no say in these."""
+    return all(configured(value) is not MISSING for each in options for value in _sources(each))
 
 
 def stand_ins_for_default(url: ast.AST) -> list[str]:
@@ -145,6 +160,8 @@ def _servers(options: Options, is_open: bool, seen: Seen) -> set[str]:
 
 
 def _of_text(text: str) -> str:
+    if text == IN_MEMORY:
+        return UNSTATED
     if url := _URL.fullmatch(text):
         in_query = re.search(r"\bdb=([^&]*)", url[4] or "")
         return _address(url[1], url[2] or "", in_query[1] if in_query else url[3] or "")

@@ -204,6 +204,8 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
     if old.queue.startswith("<getattr(") and not old.is_from_source:
         return False
     spelled = [_parts(old.queue), _parts(new.queue)]
+    if isinstance(spelled[0], set) and all(_is_read(each, new, read) for each in spelled[0]):
+        return False
     if spelled[0] == spelled[1] or any(isinstance(each, set) for each in spelled):
         return spelled[0] != spelled[1]
     # A variable whose default is the other queue is that queue, as far as the source shows.

@@ -63,6 +63,17 @@ def _of_value(value: Value, seen: Seen) -> Iterable[Json]:
             return _shards(count, seen)
         case ast.Call(ast.Attribute(owner, "format")) if isinstance(text := configured(owner), str):
             return _filled(text, value, seen)
+        case ast.Call(ast.Attribute(owner, "join"), [items]) if isinstance(
+            listed := only(items), ast.List | ast.Tuple
+        ):
+            return _texts([_options(each, seen) for item in listed.elts for each in (owner, item)][1:])
+        case ast.Call(ast.Attribute(owner, "lower" | "upper" | "strip" as word), []):
+            return [
+                Unknown(getattr(each.spelling, word)())
+                if isinstance(each, Unknown)
+                else getattr(str(each), word)()
+                for each in _options(owner, seen)
+            ]
         case ast.Call():
             return _of_call(value, seen)
     return [ANY]

@@ -25,7 +25,7 @@ _DEEPEST = 8
 _OPPOSITES: dict[type, ast.cmpop] = {ast.NotEq: ast.Eq(), ast.NotIn: ast.In(), ast.IsNot: ast.Is()}
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 # Jobs that are sent there outlive no deployment.
-_IN_MEMORY = "memory://"
+IN_MEMORY = "memory://"
 
 
 class _Leaf(NamedTuple):
@@ -56,9 +56,18 @@ def _chosen(project: Project) -> Iterator[tuple[str, _Leaf]]:
         name, place = _setting_at(node)
         by_setting[name, place] += _leaves(node)
     for (name, _), leaves in by_setting.items():
-        kept = [each for each in leaves if each.value not in (None, "", _IN_MEMORY)]
-        if any(each.conditions for each in kept) and not any(each.value == _IN_MEMORY for each in leaves):
+        idle = {_test(each.conditions[0]) for each in leaves if each.value == IN_MEMORY and each.conditions}
+        kept = [
+            _Leaf(value, tuple(each for each in conditions if _test(each) not in idle))
+            for value, conditions in leaves
+            if value not in (None, "", IN_MEMORY)
+        ]
+        if any(each.conditions for each in kept):
             yield from ((name, each) for each in kept if not isinstance(each.value, bool))
+
+
+def _test(condition: Condition) -> ast.expr | str:
+    return condition if isinstance(condition, str) else condition[0]
 
 
 def _setting_at(node: ast.AST) -> tuple[str, object]:

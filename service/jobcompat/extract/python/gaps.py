@@ -14,6 +14,7 @@ from jobcompat.extract.python.analysis.conditions import conditions_of, is_about
 from jobcompat.extract.python.analysis.constants import bindings_of, configured
 from jobcompat.extract.python.analysis.deployments import Deployment, deployments, in_force, is_whole
 from jobcompat.extract.python.analysis.environment import unless_overridden
+from jobcompat.extract.python.analysis.lists import Way
 from jobcompat.extract.python.analysis.names import assigned, is_read
 from jobcompat.extract.python.analysis.project import Project, module_of
 from jobcompat.extract.python.choices import spelled_test
@@ -38,12 +39,12 @@ def gaps_in(
     default: Collection[str] = (),
 ) -> dict[str, set[str]]:
     """For each name that is listed, a digest of each case in which it is not."""
-    given: dict[str, list[tuple[ast.AST, ast.AST]]] = defaultdict(list)
+    given: dict[str, list[Way]] = defaultdict(list)
     found: dict[str, set[str]] = defaultdict(set)
     for holder in in_force(holders):
-        for item in settings.within(holder):
+        for *between, item in settings.ways_into(holder):
             for name in names_in(item):
-                given[name].append((holder, item))
+                given[name].append((holder, *between, item))
             if (removed := _taken_out(item)) and (case := _case(item, with_defaults=False)) is not None:
                 # The item itself cannot be read, and would seem to bring anything back.
                 for name in (name for each in (*removed, item) for name in names_in(each)):
@@ -51,9 +52,7 @@ def gaps_in(
     for deployment in deployments(settings.project):
         own = deployment.in_force(holders)
         for name, places in given.items():
-            here = [
-                (at, item) for at, item in places if at in own and module_of(item) not in deployment.others
-            ]
+            here = [way for way in places if way[0] in own and module_of(way[-1]) not in deployment.others]
             cases = _lacking(deployment, own, here, name in default)
             found[name].update(digest_of([deployment.name, each]) for each in cases)
     return {name: gaps for name, gaps in found.items() if gaps}
@@ -80,6 +79,17 @@ def gaps_around(definitions: list[ast.AST]) -> list[str]:
     return [] if not cases or _covers(cases, frozenset()) else [digest_of(_shown(cases))]
 
 
+def may_be_unset(given: Collection[ast.AST]) -> bool:
+    """Whether some deployment runs none of the lines that give a setting these values."""
+    if not given:
+        return True
+    cases = {each: _case(each) for each in given}
+    return not all(
+        _covers((case for at, case in cases.items() if module_of(at) not in each.others), frozenset())
+        for each in deployments(module_of(next(iter(given))).project)
+    )
+
+
 def _taken_out(item: ast.AST) -> list[ast.expr]:
     match item:
         case ast.Call(ast.Attribute(_, "remove"), given):
@@ -90,10 +100,10 @@ def _taken_out(item: ast.AST) -> list[ast.expr]:
 
 
 def _lacking(
-    deployment: Deployment, holders: list[ast.AST], places: list[tuple[ast.AST, ast.AST]], is_default: bool
+    deployment: Deployment, holders: list[ast.AST], places: list[Way], is_default: bool
 ) -> Iterator[Json]:
     """The setting starts out unset, and anew at each assignment."""
-    cases = [(holder, _case(holder, item)) for holder, item in places]
+    cases = [(way[0], _case(*way)) for way in places]
     if not is_default and not _covers([case for _, case in cases], frozenset()):
         yield _shown(case for _, case in cases)
     for start in filter(is_whole, holders):

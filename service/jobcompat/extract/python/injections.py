@@ -9,6 +9,7 @@ from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.names import only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 from jobcompat.extract.python.body.tracer import uses_of
+from jobcompat.extract.python.rewrites import rewrites_in, spreads_in
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import wrapper_of
 
@@ -17,11 +18,15 @@ def read_inner_decorators(task: Task) -> None:
     free = [parameter.arg for parameter in positional(task.function)]
     inner = [each for each in task.function.decorator_list if each not in task.outer_decorators]
     wrappers = {each: wrapper for each in reversed(inner) if (wrapper := wrapper_of(each))}
+    for wrapper in filter(None, [task.wrapper, *wrappers.values()]):
+        handed_on = [each for call in _calls_of_its_function(wrapper) for each in spreads_in(call)]
+        task.rewrites += (*rewrites_in(wrapper, [wrapper.args.vararg, wrapper.args.kwarg], handed_on),)
     for decorator, wrapper in wrappers.items():
         with _as_applied(decorator):
             task.needed += needed_keywords(wrapper.args.kwarg)
     for wrapper in wrappers.values():
-        passing = {_passed_by(wrapper, call) for call in ast.walk(wrapper) if _calls_on(wrapper, call)}
+        calls = _calls_of_its_function(wrapper)
+        passing = {_passed_by(wrapper, call) for call in calls if ast.Starred in map(type, call.args)}
         if len(passing) != 1:
             return
         ((places, names),) = passing
@@ -86,17 +91,17 @@ def needed_keywords(keywords: ast.arg | None) -> tuple[str, ...]:
     return tuple(uses_of(keywords).get("required", ())) if keywords else ()
 
 
-def _calls_on(wrapper: Function, node: ast.AST) -> bool:
-    """Whether it calls the function that is decorated, with the job's arguments."""
-    if not isinstance(node, ast.Call) or not any(isinstance(arg, ast.Starred) for arg in node.args):
-        return False
-    called = only(node.func)
-    return isinstance(called, ast.arg) and parent(parent(called)) in list(enclosing(wrapper))
+def _calls_of_its_function(wrapper: Function) -> list[ast.Call]:
+    """Those of the function that is decorated."""
+    calls = {node: only(node.func) for node in ast.walk(wrapper) if isinstance(node, ast.Call)}
+    outers = list(enclosing(wrapper))
+    return [
+        call for call, each in calls.items() if isinstance(each, ast.arg) and parent(parent(each)) in outers
+    ]
 
 
-def _passed_by(wrapper: Function, call: ast.AST) -> tuple[tuple[int, ...], tuple[str, ...]]:
+def _passed_by(wrapper: Function, call: ast.Call) -> tuple[tuple[int, ...], tuple[str, ...]]:
     """The places and the keywords of the arguments that are none of the wrapper's own."""
-    assert isinstance(call, ast.Call)
     own = {each.arg for each in ast.iter_child_nodes(wrapper.args) if isinstance(each, ast.arg)}
     leading = call.args[: next(index for index, arg in enumerate(call.args) if isinstance(arg, ast.Starred))]
     # One that it takes may come back as another, as an id does as its object.

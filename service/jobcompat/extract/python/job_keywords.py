@@ -72,9 +72,10 @@ class KeywordHooks(NamedTuple):
     sometimes: frozenset[str]
     taken: frozenset[str]
     needed: frozenset[str]
+    rewrites: tuple[ast.AST, ...] = ()
 
     @classmethod
-    def of(cls, sent: Uses, received: Uses) -> "KeywordHooks":
+    def of(cls, sent: Uses, received: Uses, rewrites: Iterable[ast.AST] = ()) -> "KeywordHooks":
         """From the uses of a job's keywords before it is sent, and those before it runs."""
         added = [(key, sent[use]) for use in sent for key in keys_put_in(use) if isinstance(key, str)]
         return cls(
@@ -82,6 +83,7 @@ class KeywordHooks(NamedTuple):
             sometimes=frozenset(key for key, _ in added),
             taken=frozenset(key for use in received for key in _taken(use) if isinstance(key, str)),
             needed=frozenset(uses_at(use for use in received if received[use]).get("required", ())),
+            rewrites=tuple(rewrites),
         )
 
     def apply_to(self, task: Task) -> None:
@@ -91,6 +93,7 @@ class KeywordHooks(NamedTuple):
         needed = (each for each in sorted(self.needed - {*task.needed}) if each in names or spec.kwarg)
         task.needed += tuple(needed)
         task.kept += tuple(sorted(self.taken - {*task.kept}))
+        task.rewrites += self.rewrites
         task.stamped += tuple(sorted(self.always))
         task.maybe_stamped += tuple(sorted(self.sometimes - self.always))
 

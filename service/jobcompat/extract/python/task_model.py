@@ -10,6 +10,7 @@ from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
+from jobcompat.extract.python.rewrites import stand_ins_of
 from jobcompat.extract.python.sent.key_words import words_in
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.shapes import keys_in
@@ -50,7 +51,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         only_named_queues=all(each.only_named_queues for each in tasks),
         schedule_store=task.schedule_store,
         other_queues=frozenset(queue for each in tasks for queue in each.other_queues) - {task.queue},
-        stand_ins=frozenset(text for each in tasks for text in (*each.stand_ins, *_forwarded_to(each))),
+        stand_ins=frozenset(text for each in tasks for text in _stand_ins(each)),
         is_queue_declared=task.is_queue_declared,
         worker=task.worker if all(each.worker == task.worker for each in tasks) else None,
         worker_queues=frozenset(queue for each in tasks for queue in each.worker_queues),
@@ -76,9 +77,9 @@ def definition_of(tasks: list[Task]) -> Definition:
     )
 
 
-def _forwarded_to(task: Task) -> list[str]:
+def _stand_ins(task: Task) -> list[str]:
     whole = outlines(task.function, task.cls) if task.function.args.vararg in task.declared else []
-    return [*whole, *of_handlers(task.function, task.declared)]
+    return [*task.stand_ins, *whole, *of_handlers(task.function, task.declared), *stand_ins_of(task.rewrites)]
 
 
 def _is_ours(task: Task) -> bool:

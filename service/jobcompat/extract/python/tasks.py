@@ -44,6 +44,7 @@ class Task:
     dropped: tuple[str, ...] = ()  # Those that it takes out of each call.
     stamped: tuple[str, ...] = ()  # Keywords that a hook gives each job as it is sent.
     maybe_stamped: tuple[str, ...] = ()  # And those that it gives some.
+    rewrites: tuple[ast.AST, ...] = ()  # Code around it that changes the arguments in other ways.
     codec: Codec = field(default_factory=Codec)
     falls_back: bool = False  # An argument that cannot be parsed reaches the function as it is.
     is_decoded_plainly: bool = False  # No code of the app's makes objects as a job is decoded.

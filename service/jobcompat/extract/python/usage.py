@@ -18,8 +18,8 @@ from jobcompat.extract.python.analysis.calls import (
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import changes
 from jobcompat.extract.python.analysis.names import dotted, last_word, only, origins, outside, values
-from jobcompat.extract.python.analysis.project import Function, location, opened, parent
-from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed, spread
+from jobcompat.extract.python.analysis.project import Function, enclosing, location, module_of, opened, parent
+from jobcompat.extract.python.arguments import WRITTEN_AS, Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
@@ -170,7 +170,7 @@ class Usage(Dataflow):
             case ast.List(steps) if node in steps[1:] and self._is_chained(above) and not ref.places:
                 before = steps[steps.index(node) - 1]
                 if not isinstance(before, ast.Starred):
-                    self.log.send(ref, self.fed(ref, self.result_of(before)), node)
+                    self.log.send(ref, self.fed(ref, self._result_before(before)), node)
                 return not isinstance(before, ast.Starred)
             case _:
                 call = call_around(node)
@@ -204,15 +204,48 @@ class Usage(Dataflow):
         order = StepOrder(chain, self._steps_of).before
         before = next((order[each] for each in self._way if each in order), START)
         steps = sorted(filter(None, before), key=ast.dump)
-        forms = [form for each in steps for form in self.fed(ref, self.result_of(each))]
+        forms = [form for each in steps for form in self.fed(ref, self._result_before(each))]
         if leads:
             self.follow(chain, ref.whole)
         elif leads is False:
-            forms = forms or self.fed(ref, self.result_of(_step_before(node, chain)))
+            forms = forms or self.fed(ref, self._result_before(_step_before(node, chain)))
         elif None in before:
-            forms = [*ref.forms, *(forms or self.fed(ref, {}))]
+            forms = [*ref.forms, *(forms or self.fed(ref, self._result_before(None)))]
         if forms:
             self.log.send(ref, forms, node)
+
+    def lose(self, node: ast.AST, ref: TaskRef) -> None:
+        """A signature that lacks an argument most likely gets it from another step."""
+        super().lose(node, ref)
+        for task in ref.tasks if ref.is_signature and self.chains and not ref.is_guess else ():
+            lacking = (form for form in ref.forms if not task.takes(form))
+            unplaced = [replace(form, args=({},) * len(form.args)) for form in lacking]
+            one = replace(ref.unsure, tasks=(task,), forms=unplaced)
+            if forms := list(
+                filter(task.takes, self.fed(one, self._result_before(None)) if unplaced else ())
+            ):
+                self.log.send(one, forms, node)
+
+    def _result_before(self, step: ast.AST | None) -> Json:
+        """Where that is not known, the code that may make it: any step's that is written near this one."""
+        if known := self.result_of(step):
+            return known
+        tasks = self.last_tasks(step) or self._steps_nearby()
+        made = [each for task in tasks for each in results(task.function) if each]
+        return {WRITTEN_AS: ast.List(made)} if made else {}
+
+    def _steps_nearby(self) -> list[Task]:
+        """The others in its function, or else in its class or its module."""
+        own = next((each for each in self._way if self._makes_a_step(each)), None)
+        for home in (*enclosing(own), module_of(own).scope.node) if own else ():
+            others = (each for each in ast.walk(home) if each is not own and self._makes_a_step(each))
+            if tasks := [task for each in others for task in self.last_tasks(each)]:
+                return tasks
+        return []
+
+    def _makes_a_step(self, node: ast.AST) -> bool:
+        form = self.enqueues.get(last_word(node.func)) if isinstance(node, ast.Call) else None
+        return form is not None and form.is_partial
 
     def fed(self, ref: TaskRef, result: Json) -> Forms:
         """Its arguments with the result of the job before it."""

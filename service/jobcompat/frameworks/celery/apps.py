@@ -11,9 +11,16 @@ from jobcompat.extract.python.analysis.names import Value, values
 from jobcompat.extract.python.analysis.objects import own_class, sources_of, traced
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.encodings import stored_in
-from jobcompat.extract.python.gaps import stand_ins_for
+from jobcompat.extract.python.gaps import may_be_unset, stand_ins_for
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
-from jobcompat.frameworks.addresses import UNSTATED, addresses_of, stand_ins_at, stand_ins_for_default
+from jobcompat.frameworks.addresses import (
+    LOCAL,
+    UNSTATED,
+    addresses_of,
+    are_fixed,
+    stand_ins_at,
+    stand_ins_for_default,
+)
 from jobcompat.frameworks.celery.annotations import Annotations
 from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration, apps_behind
 from jobcompat.frameworks.celery.routes import Routes
@@ -38,7 +45,10 @@ class App:
         urls = [*given, *(each for name in _URLS for each in configuration.of_the_broker(name))]
         addresses = {each for url in urls for each in addresses_of(url)} - {UNSTATED}
         self._transport = Transport(configuration, urls)
-        self.stand_ins = (*self._transport.stand_ins, *stand_ins_at("the broker", addresses))
+        is_fixed = are_fixed(urls)
+        if addresses and is_fixed and may_be_unset(urls):
+            addresses.add(LOCAL)
+        self.stand_ins = (*self._transport.stand_ins, *stand_ins_at("the broker", addresses, is_fixed))
         self.of_settings = (
             *(each for url in urls for each in stand_ins_for_default(url)),
             # Without it, the settings that have its prefix no longer apply.

@@ -7,16 +7,17 @@ from itertools import takewhile
 from typing import cast
 
 from jobcompat.extract.model import Unknown
-from jobcompat.extract.python.analysis.calls import positional
+from jobcompat.extract.python.analysis.calls import argument, positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.containers import keyword_entries, possible
 from jobcompat.extract.python.analysis.key_changes import keywords_set, keywords_taken
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, resolved, values
-from jobcompat.extract.python.analysis.project import Function, Project
+from jobcompat.extract.python.analysis.project import Function, Project, enclosing
 from jobcompat.extract.python.arguments import packed, spread
 from jobcompat.extract.python.call_queues import ANY, queues_at
 from jobcompat.extract.python.injections import needed_keywords
+from jobcompat.extract.python.rewrites import rewrites_in, spreads_in
 from jobcompat.extract.python.tasks import Task
 
 _SENDING = ("delay", "apply_async")
@@ -54,6 +55,7 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
             own = sum(last_word(arg) == "self" for arg in call.args[:1])
             leading = max(leading, (_before_the_spread(call.args) or own) - own)
             named += (keyword.arg for keyword in call.keywords if keyword.arg)
+            task.rewrites += (*rewrites_in(entry, [entry.args.vararg, entry.args.kwarg], spreads_in(call)),)
     injected = (*task.injected, *parameters[:leading])
     return replace(task, injected=injected, injected_by_name=tuple(named), kept=tuple(kept))
 
@@ -72,6 +74,16 @@ def added_queues(bases: list[ast.ClassDef]) -> set[str | Unknown]:
     calls = (call for call, _ in _handing_on(bases) if last_word(call.func) == "apply_async")
     nodes = (node for call in calls for word, node in possible(keyword_entries(call)) if word == "queue")
     return {name for node in nodes for name in queues_at(node)} - {ANY}
+
+
+def rewrites_on_sending(bases: list[ast.ClassDef]) -> Iterator[ast.AST]:
+    """What its own `delay` or `apply_async` does to the arguments beside that."""
+    for call, skip in _handing_on(bases):
+        relay = next(each for each in enclosing(call) if isinstance(each, Function))
+        given = [relay.args.vararg, relay.args.kwarg] if relay.name == "delay" else positional(relay)[1:3]
+        packed_ones = filter(None, [argument(call, skip, "args"), argument(call, skip + 1, "kwargs")])
+        handed_on = spreads_in(call) if last_word(call.func) == "delay" else list(packed_ones)
+        yield from rewrites_in(relay, given, handed_on)
 
 
 def _handing_on(bases: list[ast.ClassDef]) -> Iterator[tuple[ast.Call, int]]:

@@ -2,12 +2,13 @@
 
 import ast
 from dataclasses import replace
+from itertools import product
 from typing import ClassVar
 
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.constants import configured, constant, evaluated
-from jobcompat.extract.python.analysis.containers import keyword_entries, possible
+from jobcompat.extract.python.analysis.containers import Entries, keyword_entries
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.arguments import (
@@ -25,10 +26,12 @@ from jobcompat.extract.python.arguments import (
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.call_queues import ANY, queues_at
 from jobcompat.extract.python.usage import ARGS, KWARGS, EnqueueForm, Usage
+from jobcompat.frameworks.celery import queues
 from jobcompat.frameworks.celery.serializers import name_of
 from jobcompat.values import MISSING, Json
 
 SIGNATURES = ("celery.signature", "celery.subtask", "celery.Signature", "celery.maybe_signature")
+ROUTING_KEYS = "routing_keys"  # Among a task's options: those of its calls, each with its exchange.
 _HOOKS = ("on_failure", "on_success", "on_retry", "after_return", "before_start")
 _RUNNING = ("update_state", "AsyncResult", "send_event", "add_to_chord", "push_request", "pop_request")
 
@@ -105,14 +108,8 @@ class Canvas(Usage):
                 self.log.call_back(replace(ref, tasks=(task,)))
 
     def _note_options(self, call: ast.Call, ref: TaskRef) -> None:
-        if ref.is_guess or ref.method in ("delay", "delay_on_commit", "s", "si"):
-            return
-        for word, node in possible(keyword_entries(call)):
-            for task in ref.tasks:
-                if word == "serializer":
-                    task.serializers.add(name_of(evaluated(node)))
-                elif word == "queue":
-                    task.other_queues |= {*queues_at(node)} - {ANY}
+        if ref.method not in ("delay", "delay_on_commit", "s", "si"):
+            note_options(keyword_entries(call), ref)
 
     def finish(self) -> None:
         """A retry keeps the half of the arguments that it does not give, from any call."""
@@ -169,6 +166,7 @@ class Canvas(Usage):
         return True
 
     def _periodic(self, call: ast.Call, ref: TaskRef) -> None:
+        note_options(keyword_entries(call), ref)
         stated = configured(named) if (named := argument(call, 4, "name")) else None
         self.log.schedule(ref, _merged(ref, packed(call, (2, "args"), (3, "kwargs"))), call, stated)
 
@@ -180,6 +178,19 @@ class Canvas(Usage):
             self.log.send(ref, ref.forms, node)
         else:
             super().lose(node, ref)
+
+
+def note_options(forms: list[Entries], ref: TaskRef) -> None:
+    """Those of one call or schedule, which say how its jobs are encoded and where they go."""
+    for task, (options, _) in product(() if ref.is_guess else ref.tasks, forms):
+        if "serializer" in options:
+            task.serializers.add(name_of(evaluated(options["serializer"])))
+        if "queue" in options:
+            task.other_queues |= {*queues_at(options["queue"])} - {ANY}
+        elif "routing_key" in options:
+            exchange = queues.name_of(options["exchange"]) if "exchange" in options else None
+            keys = ((key, exchange) for key in queues_at(options["routing_key"]))
+            task.options = task.options | {ROUTING_KEYS: [*task.options.get(ROUTING_KEYS, ()), *keys]}
 
 
 def _merged(ref: TaskRef, more: Forms) -> Forms:

@@ -12,6 +12,7 @@ from jobcompat.extract.python.analysis.project import Function, Project, parent
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.injections import needed_keywords
 from jobcompat.extract.python.job_keywords import KeywordHooks, Uses, part_of, uses_of_given
+from jobcompat.extract.python.rewrites import edits_of, replacements_of
 from jobcompat.extract.python.tasks import Task
 
 # The place of `args` among each one's parameters. `kwargs` comes next.
@@ -54,6 +55,10 @@ class Hooks:
                 args, kwargs, *_ = [*positional(hook)[place:], None, None]
                 task.needed_places = max(task.needed_places, uses_of(args).get("minItems", 0) if args else 0)
                 task.needed += tuple(each for each in needed_keywords(kwargs) if each not in task.needed)
+                if name == "before_start":
+                    task.rewrites += (
+                        *edits_of(use for each in (args, kwargs) if each for use in references(each)),
+                    )
         for sender, keywords in self._of_signals:
             if sender is None or task.definition in values(sender) or configured(sender) == task.id:
                 keywords.apply_to(task)
@@ -64,9 +69,15 @@ class Hooks:
         found = []
         for sender, handler in connected(self._project, "before_task_publish"):
             # The body is `(args, kwargs, embed)`, and a dict in the first protocol.
-            found.append((sender, KeywordHooks.of(part_of(given(handler, "body"), 1, "kwargs"), {})))
+            body = given(handler, "body")
+            rewrites = (
+                *edits_of(part_of(body, 0, 1, "args", "kwargs"), may_take_keywords=False),
+                *replacements_of([*body, *given(handler, "headers")], "args", "kwargs", "task"),
+            )
+            found.append((sender, KeywordHooks.of(part_of(body, 1, "kwargs"), {}, rewrites)))
         for sender, handler in connected(self._project, "task_prerun"):
-            found.append((sender, KeywordHooks.of({}, given(handler, "kwargs"))))
+            edits = edits_of(given(handler, "args", "kwargs"))
+            found.append((sender, KeywordHooks.of({}, given(handler, "kwargs"), edits)))
         for sender, handler in connected(self._project, *SIGNALS[1:]):
             # The task has run by then, with whatever these take out.
             found.append((sender, KeywordHooks.of({}, given(handler, "kwargs"))._replace(taken=frozenset())))

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from jobcompat.extract.model import Unknown, one_of
@@ -11,6 +12,7 @@ from jobcompat.extract.python.analysis.constants import configured, evaluated
 from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.names import only, values
 from jobcompat.extract.python.analysis.project import Function
+from jobcompat.extract.python.gaps import may_be_unset
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.queues import Declared, declared_queues, gaps_in_queues, name_of
 from jobcompat.frameworks.celery.tables import Table, Tables, Unread, fits
@@ -22,14 +24,16 @@ class Routes:
 
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
-        self.defaults = {*map(name_of, configuration.values_of("task_default_queue"))} or {"celery"}
+        stated = list(configuration.values_of("task_default_queue"))
+        self.defaults = {*map(name_of, stated), *(["celery"] if may_be_unset(stated) else [])}
         self._tables = Tables(configuration, "task_routes")
         routers = (Unread([router]) for router in self._tables.own_code if not _names_its_queues(router))
         self._unread = [(each, each.fingerprint) for each in (*self._tables.unread, *routers)]
 
     def queue(self, id: str) -> str | Unknown:
-        routed = {queue for table in self._tables.read for queue in self._routed(str(id), table) if queue}
-        return one_of(routed or self.defaults)
+        routes = list(filter(None, (_route_in(table, str(id)) for table in self._tables.read)))
+        routed = {queue for route in routes for queue in self._routed(route) if queue}
+        return one_of(routed | self.defaults if not routed or may_be_unset(routes) else routed)
 
     def stand_ins(self, id: str) -> Iterator[str]:
         return (f"task_routes #{code}" for each, code in self._unread if each.concerns(id))
@@ -66,11 +70,7 @@ class Routes:
     def gaps(self) -> dict[str, set[str]]:
         return gaps_in_queues(self._configuration, self.defaults)
 
-    def _routed(self, id: str, table: Table) -> Iterator[str | Unknown | None]:
-        exact = (route for name, route in table if name == id)
-        patterns = (route for name, route in table if fits(name, id))
-        if (route := next(exact, None) or next(patterns, None)) is None:
-            return
+    def _routed(self, route: ast.AST) -> Iterator[str | Unknown | None]:
         forms = entries(route)
         if any(form.is_open and not form.nodes for form in forms):
             yield name_of(route)
@@ -90,6 +90,13 @@ class Routes:
             queues = [queue for queue in queues if not queue.exchange or name_of(queue.exchange) == exchange]
         return one_of({queue.name for queue in queues}) if queues else Unknown(f"routing key {key}")
 
+    def reached_by(self, key: str | Unknown, exchange: Json) -> set[str | Unknown]:
+        """The queues for a call's routing key, in which `*` is what the data decides."""
+        pattern = key.spelling if isinstance(key, Unknown) else key
+        declared = (each.routing_key for each in self.declared if each.routing_key)
+        keys = [each for each in declared if fnmatchcase(each, pattern)] if "*" in pattern else []
+        return set(filter(None, (self.bound(each, exchange) for each in keys or [pattern])))
+
     @cached_property
     def _is_direct(self) -> bool:
         kinds: list[ast.AST | None] = [*self._configuration.values_of("task_default_exchange_type")]
@@ -102,6 +109,12 @@ class Routes:
     @cached_property
     def declared(self) -> list[Declared]:
         return declared_queues(self._configuration)
+
+
+def _route_in(table: Table, id: str) -> ast.AST | None:
+    exact = (route for name, route in table if name == id)
+    patterns = (route for name, route in table if fits(name, id))
+    return next(exact, None) or next(patterns, None)
 
 
 def _functions(router: Function | ast.ClassDef) -> list[Function]:

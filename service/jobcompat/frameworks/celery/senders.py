@@ -27,7 +27,7 @@ from jobcompat.extract.python.arguments import (
     written_in,
 )
 from jobcompat.extract.python.call_log import TaskRef
-from jobcompat.frameworks.celery.canvas import SIGNATURES, Canvas
+from jobcompat.frameworks.celery.canvas import SIGNATURES, Canvas, note_options
 from jobcompat.frameworks.registries import lookup_in
 
 _CREATING = ("create", "get_or_create", "update_or_create", "acreate", "aget_or_create", "aupdate_or_create")
@@ -101,6 +101,7 @@ class CeleryUsage(Canvas):
                 ref = replace(ref.unsure, tasks=tasks)
             # A row that is made without arguments may get them before it is saved.
             self.log.send(ref if fields.keys() & {"args", "kwargs"} else ref.unsure, forms, call)
+            note_options([] if may_be_stale else [Entries(fields)], ref)
             self._outlasts(ref, call, "has a schedule in the database, where its arguments may be edited")
 
         self.senders.by_id(fields["task"], call, act)
@@ -110,6 +111,7 @@ class CeleryUsage(Canvas):
 
         def act(ref: TaskRef) -> None:
             self.log.send(ref, packed(call, (3, "args"), (4, "kwargs")), call)
+            note_options(entries(argument(call, "options")), ref)
             self._outlasts(ref, call, "has an entry in RedBeat, which outlasts the code that saved it")
 
         self.senders.by_id(argument(call, 1, "task"), call, act)
@@ -141,6 +143,7 @@ class CeleryUsage(Canvas):
                 args, kwargs = by_position(nodes.get("args")), by_name(nodes.get("kwargs"))
                 calls = joined(place, args, kwargs, [ANYTHING if is_open else NOTHING])
                 self.log.schedule(ref, calls, entry, label)
+                note_options(entries(nodes.get("options")), ref)
 
         self.senders.by_id(task, entry, act)
 

@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import outside, values
 from jobcompat.extract.python.cargo import Cargo, name_of_type
 from jobcompat.extract.python.code_digests import digest
-from jobcompat.extract.python.gaps import gaps_in, stand_ins_for
+from jobcompat.extract.python.gaps import gaps_in, may_be_unset, stand_ins_for
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.celery.configuration import Configuration
@@ -31,6 +31,8 @@ class Serializers:
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
         self.default, self.accepted = self._names("task_serializer"), self._names("accept_content")
+        if may_be_unset(list(configuration.values_of("task_serializer"))):
+            self.default.add("json")
         self._gaps = gaps_in(
             configuration, configuration.all_given("accept_content"), self._names_in, ["json"]
         )

@@ -33,8 +33,10 @@ from jobcompat.frameworks.celery.bases import (
     added_queues,
     app_bases,
     dropped_keywords,
+    rewrites_on_sending,
     through_call,
 )
+from jobcompat.frameworks.celery.canvas import ROUTING_KEYS
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.headers import Headers
 from jobcompat.frameworks.celery.hooks import Hooks
@@ -95,6 +97,8 @@ class Source(PythonFramework):
             task.stand_ins += tuple(self._apps.stand_ins(app, str(task.id)))
         for task in tasks:
             app = apps.get(task) or self._apps.any
+            for key, exchange in task.options.get(ROUTING_KEYS, ()):
+                task.other_queues |= app.routes.reached_by(key, exchange)
             queues = {task.queue or "celery", *task.other_queues}
             task.stand_ins += (*app.of_queues(queues), *app.serializers.gaps, *app.of_settings)
 
@@ -199,6 +203,7 @@ class Source(PythonFramework):
         task.schedule_store = self._schedule_store
         task.added, task.dropped = added_keywords(bases), dropped_keywords(bases)
         task.other_queues |= added_queues(bases)
+        task.rewrites += (*rewrites_on_sending(bases),)
         task = through_call(task, bases)
         self._hooks.note_needs(task, bases)
         return task

@@ -13,6 +13,7 @@ from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.names import values
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.code_digests import digest_of
+from jobcompat.extract.python.gaps import may_be_unset
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.queues import Declared
@@ -52,6 +53,11 @@ class Transport:
         given, configuration = self._options, self._configuration
         found = {f"{word} #{stand_in(node)}" for word, node in given if word in _PREFIXES}
         found |= {f"{word} #{unless_overridden(node)}" for word, node in given if word in _SERVERS}
+        for word in {word for word, _ in given if word in (*_PREFIXES, *_SERVERS)}:
+            options = (each for name, node in given if name == word for each in _branches(node))
+            stated = [each for each in options if configured(each) not in (None, "")]
+            if stated and may_be_unset(stated):
+                found.add(f"{word} #unset")
         if steps := sorted(f"{word} {stand_in(node)}" for word, node in given if word in _OF_PRIORITIES):
             # They go into the names of Redis's lists, but for jobs with no priority.
             has_one = any(isinstance(each, ast.keyword) for each in configuration.mentions("priority"))
@@ -100,6 +106,10 @@ def _arguments(queue: Declared) -> dict[str, str]:
         if len(forms) > 1 or not (forms[0].nodes or configured(given) in (None, {})):
             found["queue_arguments"] = str(stand_in(given))
     return found
+
+
+def _branches(node: ast.expr) -> list[ast.expr]:
+    return [*_branches(node.body), *_branches(node.orelse)] if isinstance(node, ast.IfExp) else [node]
 
 
 def _text(node: ast.AST) -> str:

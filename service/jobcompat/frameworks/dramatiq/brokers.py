@@ -18,7 +18,7 @@ from jobcompat.extract.python.analysis.objects import class_names, own_class, tr
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.encodings import stored_in
-from jobcompat.frameworks.addresses import LOCAL, UNSTATED, in_options, stand_ins_at
+from jobcompat.frameworks.addresses import LOCAL, UNSTATED, are_fixed, in_options, stand_ins_at
 from jobcompat.frameworks.constructions import constructions
 from jobcompat.frameworks.homes import Home
 
@@ -35,6 +35,7 @@ class Store(NamedTuple):
     variables: frozenset[str] = frozenset()
     # RabbitMQ refuses another `max_priority` for a queue that it has.
     priorities: frozenset[str] = frozenset()
+    fixed: frozenset[str] = frozenset()  # The addresses in which the environment has no say.
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
@@ -42,7 +43,7 @@ class Store(NamedTuple):
             *sorted(f"namespace #{name}" for name in self.namespaces - {"dramatiq"}),
             *sorted(f"max_priority #{each}" for each in self.priorities - {"None", "0"}),
             *stored_in("the kind of broker", self.kinds),
-            *stand_ins_at("the broker", self.addresses),
+            *stand_ins_at("the broker", self.addresses, self.addresses <= self.fixed),
         )
 
     @property
@@ -138,14 +139,15 @@ def _made(call: ast.Call, kind: str) -> list[Store]:
 def _store(kinds: list[str], options: Entries) -> Store:
     namespaces = (str(stand_in(node)) for word, node in options.nodes.items() if word == "namespace")
     addresses = in_options(*options) - {UNSTATED, LOCAL}
-    variables = (str(stand_in(node)) for word, node in options.nodes.items() if word in _ADDRESSING)
+    addressing = [node for word, node in options.nodes.items() if word in _ADDRESSING]
     priority = options.nodes.get("max_priority")
     return Store(
         frozenset(kinds),
         frozenset(namespaces),
         frozenset(addresses),
-        frozenset(() if addresses else variables),
+        frozenset(() if addresses else (str(stand_in(node)) for node in addressing)),
         frozenset([str(unless_overridden(priority))] if priority else ()),
+        frozenset(addresses if are_fixed(addressing) else ()),
     )
 
 

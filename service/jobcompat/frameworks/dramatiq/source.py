@@ -33,7 +33,7 @@ from jobcompat.frameworks.dramatiq import CALLBACKS, DEFAULT_QUEUE
 from jobcompat.frameworks.dramatiq.brokers import Stores
 from jobcompat.frameworks.dramatiq.encoders import Encoding, encoding_of
 from jobcompat.frameworks.dramatiq.message_options import MessageOptions
-from jobcompat.frameworks.dramatiq.middleware import Middleware
+from jobcompat.frameworks.dramatiq.middleware import OF_GROUPS, Middleware
 from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.frameworks.dramatiq.reach import find_reach
 from jobcompat.frameworks.homes import tell_apart
@@ -67,6 +67,13 @@ class DramatiqUsage(Usage):
         if ref.method == "run":
             self.log.send(replace(ref, method=""), ref.forms, call)
         return ref.method == "run"
+
+    def passed_to(self, call: ast.Call, node: ast.AST, ref: TaskRef) -> bool:
+        for task in (
+            ref.tasks if last_word(call.func) == "add_completion_callback" and not ref.is_guess else ()
+        ):
+            task.options = task.options | {"follows_a_group": True}
+        return super().passed_to(call, node, ref)
 
     def fed(self, ref: TaskRef, result: Json) -> Forms:
         for task in () if ref.is_guess else ref.tasks:
@@ -136,6 +143,7 @@ class Source(PythonFramework):
             task.stand_ins += (
                 self._middleware.stand_in("Pipelines", "is_piped" in task.options),
                 self._middleware.stand_in("Callbacks", task.is_called_back),
+                self._middleware.stand_in(OF_GROUPS, "follows_a_group" in task.options),
             )
 
     def _encoded(self, task: Task, brokers: list[Value]) -> Task:

@@ -14,12 +14,14 @@ from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
     is_read,
+    last_word,
     lineage,
     values,
 )
 from jobcompat.extract.python.analysis.project import Module, enclosing, module_of, parent
 from jobcompat.extract.python.analysis.reaching import own_class, owners_of, reaching
 from jobcompat.extract.python.arguments import option
+from jobcompat.extract.python.call_queues import ANY, queues_at
 from jobcompat.frameworks.rq.serializers import PICKLE, encodings_of
 
 PACKAGES = ("rq", "django_rq", "rq_scheduler", "flask_rq", "flask_rq2")
@@ -136,16 +138,23 @@ def _has_its_own_arguments(cls: ast.ClassDef) -> bool:
 
 
 def names_of(node: ast.AST) -> list[Name]:
-    """Only a setting has a stand-in. What a function works out may be any queue."""
+    """None is any queue, as where the data decides all of its name."""
     if isinstance(name := evaluated(node), str):
         return [name]
     found: list[Name] = []
     for value in reaching(node):
         name = evaluated(value)
-        found.append(
-            name if isinstance(name, str) or (isinstance(name, Unknown) and _is_a_setting(value)) else None
-        )
+        if isinstance(name, str) or (isinstance(name, Unknown) and _is_a_setting(value)):
+            found.append(name)
+        else:
+            built = queues_at(value) if isinstance(value, ast.expr) and _builds_a_text(value) else [ANY]
+            found += (None if each == ANY else each for each in built)
     return list(dict.fromkeys(found)) or [DEFAULT]
+
+
+def _builds_a_text(node: ast.expr) -> bool:
+    is_by_a_method = isinstance(node, ast.Call) and last_word(node.func) in ("format", "join")
+    return is_by_a_method or isinstance(node, ast.JoinedStr | ast.BinOp)
 
 
 def _is_a_setting(value: Value) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from jobcompat.extract.python.analysis.calls import at_each_call, call_of, calls_of
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.deployments import in_force, is_deployed
-from jobcompat.extract.python.analysis.lists import held_by, listed
+from jobcompat.extract.python.analysis.lists import Way, held_by, ways_into
 from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, only, reads, values
 from jobcompat.extract.python.analysis.project import Function, N, Project, module_of, parent
 
@@ -47,16 +47,23 @@ class AppSettings:
         for stated in self.stated(name):
             yield from given_to(stated) or [stated]
 
-    def within(self, holder: ast.AST, depth: int = 0) -> Iterator[ast.AST]:
+    def within(self, holder: ast.AST) -> Iterator[ast.AST]:
         """The items of a list, which may be behind a lambda or be one of Django's settings."""
+        return (way[-1] for way in self.ways_into(holder))
+
+    def ways_into(self, holder: ast.AST, depth: int = 0) -> Iterator[Way]:
         holder = holder.body if isinstance(holder, ast.Lambda) else holder
         is_binding = isinstance(holder, ast.Name) and not is_read(holder)
-        for item in held_by(holder) if isinstance(holder, ast.Name) and is_binding else listed(holder):
+        for *between, item in (
+            held_by(holder) if isinstance(holder, ast.Name) and is_binding else ways_into(holder)
+        ):
             is_setting = f"{DJANGOS}.{last_word(item)}" in values(item) and depth < _DEEPEST
             if is_setting and (bindings := list(self.stated(last_word(item)))):
-                yield from (each for binding in bindings for each in self.within(binding, depth + 1))
-            elif is_deployed(item):
-                yield item
+                yield from (
+                    (*between, item, *way) for each in bindings for way in self.ways_into(each, depth + 1)
+                )
+            elif all(map(is_deployed, (*between, item))):
+                yield *between, item
 
     def texts(self, name: str) -> list[str]:
         """The patterns of what a setting is, or lists."""
