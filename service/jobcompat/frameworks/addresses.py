@@ -6,7 +6,7 @@ A `search_path` of Postgres is one more address, since the tables of another sch
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice, product
 from urllib.parse import unquote
 
@@ -14,13 +14,20 @@ from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings, in_config
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, plain_function, results
-from jobcompat.extract.python.analysis.constants import configured, given_in_settings
+from jobcompat.extract.python.analysis.constants import bindings_of, configured, given_in_settings, stand_in
 from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.environment import defaults_of
-from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only
+from jobcompat.extract.python.analysis.names import Seen, Value, last_word, lineage, only, values
 from jobcompat.extract.python.analysis.objects import class_names
-from jobcompat.extract.python.analysis.project import Function, Project, module_of, note_setting, parent
+from jobcompat.extract.python.analysis.project import (
+    Function,
+    Project,
+    module_of,
+    note_setting,
+    parent,
+    scope_of,
+)
 from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.choices import IN_MEMORY
 from jobcompat.extract.python.code_digests import digest_of
@@ -39,6 +46,8 @@ _SEARCH_PATH = re.compile(r"search_path\s*(?:=|\bto\b)\s*((?:,\\?\s*|[^\s&;])+)"
 _CLIENT = re.compile(r"Redis|Valkey|ConnectionPool")
 _URL = re.compile(r"[\w+*]+://(?:[^/]*@)?([^/?]*?)(?::([^:/?\]]*))?(?:/([^?]*))?(?:\?(.*))?")
 _FIELD = re.compile(r"\{(\w*)\}|%[sd]")
+_VARIABLE = re.compile(r"\b(?:environ|config)[.\w]*[\[(]'(\w+)'")
+_OF_AN_ADDRESS = re.compile(r"(UR[LI]|DSN|HOST|PORT|DB|DATABASE|ADDRESS|SERVER|REDIS|BROKER)$")
 _USUAL_PORTS = ("", "6379", "5432", "3306", "5672", "4222", "9092", "7233")
 # Another database or port of a server that is not named is a move, though no address was stated before.
 _BESIDE_THE_USUAL = re.compile(rf"(\*|{LOCAL})[:/]")
@@ -66,9 +75,28 @@ def stand_ins_at(what: str, addresses: Iterable[str], are_fixed: bool = False) -
     )
 
 
-def are_fixed(options: Iterable[ast.AST]) -> bool:
+def are_fixed(options: Collection[ast.AST]) -> bool:
     """Whether the environment has no say in these."""
-    return all(configured(value) is not MISSING for each in options for value in _sources(each))
+    found = [value for each in options for value in _sources(each)]
+    return all(configured(each) is not MISSING for each in found) and not _fields_of_settings(options)
+
+
+def stand_ins_for_variables(options: Collection[ast.AST]) -> list[str]:
+    """Those of the environment that make up an address. Without one, a deployment may get another."""
+    names = {name for each in options for name in _VARIABLE.findall(str(stand_in(each)))}
+    names |= _fields_of_settings(options)
+    return [
+        f"the variable for the broker, {name} #any" for name in sorted(names) if _OF_AN_ADDRESS.search(name)
+    ]
+
+
+def _fields_of_settings(options: Iterable[ast.AST]) -> set[str]:
+    """The variables behind what these read of pydantic's settings."""
+    written = (value for each in options for value in (each, *values(each)) if isinstance(value, ast.AST))
+    attributes = (part for each in written for part in ast.walk(each) if isinstance(part, ast.Attribute))
+    fields = (field for each in attributes for field in bindings_of(each) if isinstance(field, ast.Name))
+    classes = {field: cls for field in fields if isinstance(cls := scope_of(field).node, ast.ClassDef)}
+    return {field.id.upper() for field, cls in classes.items() if "BaseSettings" in str(lineage(cls))}
 
 
 def stand_ins_for_default(url: ast.AST) -> list[str]:

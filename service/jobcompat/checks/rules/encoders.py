@@ -7,7 +7,8 @@ from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.stand_ins import CHECK_IT
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.choices import Choice
-from jobcompat.formats.call.signature import Signature
+from jobcompat.formats.call.outline import Outline
+from jobcompat.formats.call.signature import ROWS_AS_IDS, Signature
 from jobcompat.formats.call.type_hooks import TypeHook
 
 _VARIABLE = "the variable for "
@@ -24,6 +25,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         return  # Nothing is known of how the jobs of a task that is elsewhere are encoded.
     texts = (set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)) - _new_variables(pair)
     texts = {text for text in texts if not text.startswith((_DEFAULT, _GAP, DECLARATION))}
+    texts -= {ROWS_AS_IDS} if _body_takes_over_the_ids(pair) else set()
     plain = (text for text in texts if not (TypeHook.of(text) or Choice.of(text)))
     if differing := sorted({*plain, *_differing_hooks(pair), *_differing_choices(pair)}):
         names = sorted({text.partition(" #")[0] for text in differing})
@@ -33,6 +35,17 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         lacked = sorted({text.removeprefix(_GAP).partition(" #")[0] for text in gaps})
         detail = f"a condition or a setting may now leave some workers without {' and '.join(lacked)}"
         yield Problem(UNPROVEN, (), detail, gaps, help=_KEEP_IT)
+
+
+def _body_takes_over_the_ids(pair: CallPair) -> bool:
+    """Whether the function finds a row by an id where, in the other release, a decorator did."""
+    plain, wrapped = sorted([pair.own, pair.read], key=lambda side: ROWS_AS_IDS in side.stand_ins)
+
+    def places(side: Signature) -> set[int]:
+        rows = (Outline.of(each.uses).rows for each in side.positional)
+        return {place for place, each in enumerate(rows) if any(row.endswith(".id") for row in each)}
+
+    return bool(places(plain) - places(wrapped))
 
 
 def _new_gaps(pair: CallPair) -> list[str]:

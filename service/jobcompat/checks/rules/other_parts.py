@@ -38,9 +38,9 @@ def _keeps_its_name(pair: CallPair, place: Place) -> bool:
 
 
 def _is_an_id_for_a_field(one: str, other: str) -> bool:
-    """`user.id` and `user.email`."""
+    """`user.id` and `user.email`. Or two of Django's names for a model, which no app renames."""
     (owner, _, field), (other_owner, _, other_field) = one.rpartition("."), other.rpartition(".")
-    return bool(owner) and owner == other_owner and "id" in (field, other_field)
+    return bool(owner) and owner == other_owner and ("id" in (field, other_field) or owner.endswith("._meta"))
 
 
 def _are_fields(one: str, other: str) -> bool:

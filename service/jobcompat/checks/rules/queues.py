@@ -27,6 +27,7 @@ _DECLARE = "Declare the queue again. If the workers' command line names it, ackn
 _SERVE = "Give it to a worker of that queue. If such a worker is out of sight, acknowledge this."
 _NAME = r"(?:'[^']*'|[\w.:-]+)"
 _VARIABLE = re.compile(r"<(?:os\.environ\.get|environ(?:\.str)?|decouple\.config)(\([^()]*\))>")
+_BUILT = re.compile(r"<(JoinedStr|Add|Mod|'[^']*'\.(format|join))\(")
 _RENAME = (
     "Give the new queue another name, and keep the old one as it is until it has drained: RabbitMQ refuses "
     "other arguments for a queue that it has. If the queue is made anew, acknowledge this."
@@ -208,8 +209,12 @@ def _is_abandoned(old: Contract, new: Contract, read: frozenset[str]) -> bool:
         return False
     if spelled[0] == spelled[1] or any(isinstance(each, set) for each in spelled):
         return spelled[0] != spelled[1]
-    # A variable whose default is the other queue is that queue, as far as the source shows.
-    return not any(repr(one) in other for one, other in permutations([old.queue, new.queue]))
+    return not any(_defaults_to(one, other) for one, other in permutations([old.queue, new.queue]))
+
+
+def _defaults_to(variable: str, queue: str) -> bool:
+    """Then it is that queue, as far as the source shows. What it adds must be empty by default."""
+    return repr(queue) in variable and (not _BUILT.match(variable) or "'')" in variable)
 
 
 def _parts(queue: str) -> set[str] | str:
@@ -222,7 +227,9 @@ def _parts(queue: str) -> set[str] | str:
 
 def _can_be_lost(queue: str, new: Contract) -> bool:
     """Not one that only the data names, nor a variable whose default the job still goes to."""
-    return _is_known(queue) or (queue != "<*>" and not any(repr(each) in queue for each in _queues(new)))
+    return _is_known(queue) or (
+        queue != "<*>" and not any(_defaults_to(queue, each) for each in _queues(new))
+    )
 
 
 def _is_known(queue: str | None) -> bool:

@@ -74,6 +74,7 @@ class CallLog:
         # The expressions whose use is accounted for.
         self.claimed: set[ast.AST] = set()
         self.visited: set[ast.AST] = set()
+        self.handed_on: set[Task] = set()  # To code that cannot be followed, which may keep it for a call.
         # By id, what takes the calls of a job that no task has.
         self.missing: dict[str, Task] = {}
 
@@ -86,6 +87,9 @@ class CallLog:
         if ref.is_guess:
             fitting = [task for task in ref.tasks if any(task.takes(task.least(form)) for form in forms)]
             if (stated := self._stated(fitting, ref.entry or where)) is None:
+                for task in (each for each in fitting if each.outer_decorators or each in self.handed_on):
+                    if suited := [form for form in forms if task.names_the_keywords_of(form)]:
+                        self.send(replace(ref.unsure, tasks=(task,), is_guess=False), suited, where)
                 return self.doubt(replace(ref, tasks=tuple(fitting)), where, "")
             ref = replace(ref, tasks=stated, is_guess=False)
         is_open = any(form.more_args or form.more_kwargs for form in forms)

@@ -80,6 +80,12 @@ def listed_names(listing: ast.expr, first: int) -> Json:
     return {NAMES: {name: place for place, name in enumerate(names, first)}}
 
 
+def whole_tuple(cls: ast.ClassDef) -> Json:
+    """An object of a `NamedTuple` has an item for each field, whatever the defaults."""
+    count = len(class_fields.fields_of(cls))
+    return {"type": "array", "minItems": count, "maxItems": count}
+
+
 def _array(keys: dict[str, _Key], is_closed: bool) -> Json:
     array: Json = {"type": "array", "minItems": sum(key.is_required for key in keys.values())}
     if is_closed:

@@ -177,7 +177,10 @@ class Dataflow:
             case ast.Tuple(parts) | ast.List(parts) if ref.places:
                 is_placed = not any(isinstance(part, ast.Starred) for part in parts)
                 for index, part in enumerate(parts):
-                    self._assign(part, ref.taken(index if is_placed else None))
+                    if isinstance(part, ast.Starred):
+                        self._assign(part.value, ref.shuffled)
+                    else:
+                        self._assign(part, ref.taken(index if is_placed else None))
             case ast.Subscript(base):
                 self._into(base, ref.put())
             case _:
@@ -219,9 +222,10 @@ class Dataflow:
             return True
         if name in _LOOKING or (word in LOGGING and isinstance(call.func, ast.Attribute)):
             return True
+        adds_it = word in _GROWING and not call.keywords and ref.kind != "name"
         if (name in _KEEPING and ref.places) or name == "typing.cast":
             self.follow(call, ref if word in ("list", "tuple", "cast") else ref.shuffled)
-        elif word in _GROWING and isinstance(call.func, ast.Attribute) and ref.kind != "name":
+        elif adds_it and isinstance(call.func, ast.Attribute):
             self._into(call.func.value, ref if word == "extend" else ref.put())
         elif (function := plain_function(call.func)) and not function.decorator_list:
             return self._enter(function, call, node, ref)

@@ -4,14 +4,25 @@ import ast
 import re
 from contextlib import AbstractContextManager, nullcontext
 
-from jobcompat.extract.python.analysis.calls import defaults, passed, positional, running
+from jobcompat.extract.python.analysis.calls import (
+    argument,
+    call_around,
+    defaults,
+    passed,
+    positional,
+    running,
+)
 from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.names import only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 from jobcompat.extract.python.body.tracer import uses_of
-from jobcompat.extract.python.rewrites import rewrites_in, spreads_in
+from jobcompat.extract.python.job_keywords import arguments_in
+from jobcompat.extract.python.rewrites import is_made_of, rewrites_in, spreads_in
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import wrapper_of
+
+# The names of what a worker passes first.
+_OF_WORKERS = re.compile("self|ctx|context|task$")
 
 
 def read_inner_decorators(task: Task) -> None:
@@ -19,8 +30,7 @@ def read_inner_decorators(task: Task) -> None:
     inner = [each for each in task.function.decorator_list if each not in task.outer_decorators]
     wrappers = {each: wrapper for each in reversed(inner) if (wrapper := wrapper_of(each))}
     for wrapper in filter(None, [task.wrapper, *wrappers.values()]):
-        handed_on = [each for call in _calls_of_its_function(wrapper) for each in spreads_in(call)]
-        task.rewrites += (*rewrites_in(wrapper, [wrapper.args.vararg, wrapper.args.kwarg], handed_on),)
+        _note_rewrites(wrapper, task)
     for decorator, wrapper in wrappers.items():
         with _as_applied(decorator):
             task.needed += needed_keywords(wrapper.args.kwarg)
@@ -36,8 +46,25 @@ def read_inner_decorators(task: Task) -> None:
         task.taken = (*_taken_by(wrapper, task), *task.taken)
         free = [name for place, name in enumerate(free) if place not in places]
     for wrapper in () if task.injected else wrappers.values():
-        if wrapper.args.vararg and (count := uses_of(wrapper.args.vararg).get("minItems")):
-            task.needed_places = max(task.needed_places, len(positional(wrapper)) + count - task.is_bound)
+        first = len(positional(wrapper)) - task.is_bound
+        task.seen_as += (*arguments_in(wrapper.args.vararg, wrapper.args.kwarg, first),)
+        if count := needed_places(wrapper.args.vararg):
+            task.needed_places = max(task.needed_places, first + count)
+
+
+def _note_rewrites(wrapper: Function, task: Task) -> None:
+    calls = _calls_of_its_function(wrapper)
+    spreads = [each for call in calls for each in spreads_in(call)]
+    task.rewrites += (*rewrites_in(wrapper, [wrapper.args.vararg, wrapper.args.kwarg], spreads),)
+    own = positional(wrapper)
+    skipped = int(task.is_bound or any(_OF_WORKERS.search(each.arg) for each in own[:1]))
+    for place, parameter in enumerate(own[skipped:]):
+        given = (argument(call, skipped + place) for call in calls)
+        if made := [each for each in given if each and is_made_of(each, parameter)]:
+            task.rewrites += (*made,)
+            task.replaced += (place,)
+        uses = (use for use in references(parameter) if call_around(use) not in calls)
+        task.seen_as += (*((place, use) for use in uses),)
 
 
 def _as_applied(decorator: ast.expr) -> AbstractContextManager[None]:
@@ -50,7 +77,7 @@ def _as_applied(decorator: ast.expr) -> AbstractContextManager[None]:
 def _taken_by(wrapper: Function, task: Task) -> list[ast.arg]:
     """The first arguments of a job, where `wrapper(tenant, *args)` calls on with only the rest."""
     first = positional(wrapper)
-    is_the_workers = task.is_bound or any(re.search("self|ctx|context|task$", each.arg) for each in first)
+    is_the_workers = task.is_bound or any(_OF_WORKERS.search(each.arg) for each in first)
     return first if keeps_its_first(wrapper) and not is_the_workers and not defaults(wrapper) else []
 
 
@@ -89,6 +116,11 @@ def keeps_its_first(wrapper: Function) -> bool:
 def needed_keywords(keywords: ast.arg | None) -> tuple[str, ...]:
     """Those that code around the task's function takes from a job's keywords, and fails without."""
     return tuple(uses_of(keywords).get("required", ())) if keywords else ()
+
+
+def needed_places(args: ast.arg | None) -> int:
+    """So many arguments it takes by position."""
+    return int(uses_of(args).get("minItems", 0)) if args else 0
 
 
 def _calls_of_its_function(wrapper: Function) -> list[ast.Call]:

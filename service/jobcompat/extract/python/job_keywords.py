@@ -1,7 +1,7 @@
 """What a middleware or a signal's handler does to the keywords of each job."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import call_around, passed
@@ -58,6 +58,18 @@ def part_of(uses: Uses, *steps: str | int) -> Uses:
                 names = (each for place, each in enumerate(parts) if place in steps)
                 found |= {each: is_sure and runs_for_all(each) for name in names for each in references(name)}
     return spreading(found)
+
+
+def arguments_in(
+    args: ast.arg | None, kwargs: ast.arg | None, first: int = 0
+) -> Iterator[tuple[int | str, ast.expr]]:
+    """Where a function takes one out of these and goes on into it. `first` is the place of `args[0]`."""
+    for use in (use for each in (args, kwargs) if each for use in references(each)):
+        match item := parent(use):
+            case ast.Subscript(base, key, ast.Load()) if base is use and isinstance(
+                at := constant(key), int | str
+            ):
+                yield (at if isinstance(at, str) else first + at), item
 
 
 def _other_names(use: ast.expr) -> list[ast.AST]:

@@ -8,10 +8,20 @@ from collections.abc import Iterable, Iterator
 
 from jobcompat.extract.python.analysis.calls import call_of
 from jobcompat.extract.python.analysis.constants import constant, constants
-from jobcompat.extract.python.analysis.names import Seen, assigned, last_word, origins, references, values
+from jobcompat.extract.python.analysis.key_changes import keys_left_out
+from jobcompat.extract.python.analysis.names import (
+    Seen,
+    Value,
+    assigned,
+    last_word,
+    origins,
+    references,
+    values,
+)
 from jobcompat.extract.python.analysis.project import Function, enclosing, parent
 from jobcompat.extract.python.code_digests import digest, digest_of
 from jobcompat.extract.python.job_keywords import uses_of_given
+from jobcompat.formats.call.signature import ROWS_AS_IDS
 from jobcompat.values import MISSING
 
 _EDITING = ("append", "insert", "extend", "remove", "reverse", "sort", "clear")
@@ -20,8 +30,31 @@ _COPIES = ("list", "tuple", "dict", "copy", "deepcopy")
 
 
 def stand_ins_of(rewrites: Iterable[ast.AST]) -> tuple[str, ...]:
-    digests = sorted({digest(each, *_sources(each)) for each in rewrites})
-    return (f"the code that rewrites its arguments #{digest_of(digests)}",) if digests else ()
+    found = dict.fromkeys(rewrites)
+    others = [each for each in found if not _trades_a_row_for_its_id(each)]
+    digests = sorted({digest(each, *_sources(each)) for each in others})
+    of_code = [f"the code that rewrites its arguments #{digest_of(digests)}"] if digests else []
+    return (*of_code, *([ROWS_AS_IDS] if len(others) < len(found) else []))
+
+
+def _trades_a_row_for_its_id(rewrite: ast.AST) -> bool:
+    """In either direction."""
+    made = values(rewrite.value if isinstance(rewrite, ast.Assign) else rewrite)
+    return {_is_a_row_or_an_id(each) for each in made if constant(each) is not None} == {True}
+
+
+def _is_a_row_or_an_id(value: Value) -> bool:
+    match value:
+        case ast.Attribute(_, "id" | "pk"):
+            return True
+        case ast.Call(ast.Attribute(_, "get" | "aget"), [], [ast.keyword("id" | "pk")]):
+            return True
+    return False
+
+
+def is_made_of(given: ast.expr, parameter: ast.arg) -> bool:
+    """Whether it comes from this parameter, and is never just that."""
+    return parameter not in values(given) and not _names_in(given).isdisjoint(references(parameter))
 
 
 def edits_of(uses: Iterable[ast.expr], may_take_keywords: bool = True) -> Iterator[ast.AST]:
@@ -79,6 +112,8 @@ def _made_anew(node: ast.AST, relay: Function, seen: Seen) -> Iterator[ast.AST]:
                 parts = given
             case ast.Call(function) if last_word(function) not in ("get", "pop"):
                 yield value
+            case ast.DictComp() if keys_left_out(value):
+                pass
             case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
                 yield value
         for part in parts:

@@ -7,14 +7,14 @@ from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.project import code_of, location
 from jobcompat.extract.python.arguments import PASSED, PASSING_NOTES, WRITTEN_AS
 from jobcompat.extract.python.body.parsers import keys_of
-from jobcompat.extract.python.body.tracer import uses_of
+from jobcompat.extract.python.body.tracer import uses_at, uses_of
 from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
 from jobcompat.extract.python.rewrites import stand_ins_of
 from jobcompat.extract.python.sent.key_words import words_in
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.shapes import keys_in
-from jobcompat.formats.call.outline import KIND, STAND_IN, WORDS, Outline
+from jobcompat.formats.call.outline import HANDED_ON, KIND, STAND_IN, WORDS, Outline
 from jobcompat.values import Json
 
 
@@ -101,7 +101,20 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
     parsed_as = keys_of(parameter.type) if task.codec.validates else None
     has_keys = parameter.kind == "var-keyword" or any(map(keys_in, [parameter.type or {}, *given]))
     uses = uses_of(node, parsed_as, model=model, is_plain=_gets_plain_data(task), has_keys=has_keys)
-    return replace(parameter, uses=uses)
+    elsewhere = uses_at(use for at, use in task.seen_as if at in (index, parameter.name))
+    return replace(parameter, uses=_with_keys_of(elsewhere, {} if index in task.replaced else uses))
+
+
+def _with_keys_of(other: Json, uses: Json) -> Json:
+    """With the keys that other code reads of the same value."""
+    if "properties" not in other:
+        return uses
+    keys = uses.get("properties", {})
+    more = {key: _with_keys_of(each, keys.get(key, each)) for key, each in other["properties"].items()}
+    required = sorted({*uses.get("required", ()), *other.get("required", ())})
+    # Where the function reads no key, it may do anything with the whole.
+    found = (uses if keys else uses | {HANDED_ON: True}) | {"properties": dict(sorted((keys | more).items()))}
+    return {"type": "object"} | found | {"required": required} if required else found
 
 
 def _gets_plain_data(task: Task) -> bool:

@@ -44,6 +44,9 @@ class Task:
     dropped: tuple[str, ...] = ()  # Those that it takes out of each call.
     stamped: tuple[str, ...] = ()  # Keywords that a hook gives each job as it is sent.
     maybe_stamped: tuple[str, ...] = ()  # And those that it gives some.
+    # Where the code around it has an argument, by its place or its keyword.
+    seen_as: tuple[tuple[int | str, ast.expr], ...] = ()
+    replaced: tuple[int, ...] = ()  # The places in which a decorator gives the function something else.
     rewrites: tuple[ast.AST, ...] = ()  # Code around it that changes the arguments in other ways.
     codec: Codec = field(default_factory=Codec)
     falls_back: bool = False  # An argument that cannot be parsed reaches the function as it is.
@@ -196,6 +199,12 @@ class Task:
         except TypeError:
             return False
         return True
+
+    def names_the_keywords_of(self, call: Arguments) -> bool:
+        """Then a call that may be for any task is most likely for this one."""
+        is_whole = not (call.more_args or call.more_kwargs)
+        names = {each.name for each in self.parameters}
+        return is_whole and bool(call.kwargs) and names.issuperset(call.kwargs) and self.takes(call)
 
     def as_sent(self, call: Arguments) -> list[Arguments]:
         """The forms that the call has once hooks have seen it."""

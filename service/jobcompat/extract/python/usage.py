@@ -1,7 +1,6 @@
 """What a framework does with a task: its methods that enqueue, and its ways to compose jobs."""
 
 import ast
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
@@ -12,23 +11,19 @@ from jobcompat.extract.python.analysis.calls import (
     call_of,
     calls_of,
     plain_function,
-    results,
     uses_of_result,
 )
 from jobcompat.extract.python.analysis.constants import constant
-from jobcompat.extract.python.analysis.containers import changes
-from jobcompat.extract.python.analysis.names import dotted, last_word, only, origins, outside, values
-from jobcompat.extract.python.analysis.project import Function, enclosing, location, module_of, opened, parent
-from jobcompat.extract.python.arguments import WRITTEN_AS, Forms, forwarded, joined, packed, spread
+from jobcompat.extract.python.analysis.names import dotted, last_word, only, outside
+from jobcompat.extract.python.analysis.project import Function, location, opened, parent
+from jobcompat.extract.python.arguments import Forms, forwarded, joined, packed, spread
 from jobcompat.extract.python.by_name import Senders
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.dataflow import Dataflow, is_first
 from jobcompat.extract.python.method_calls import at_method_calls, is_open
-from jobcompat.extract.python.sent.nones import NONE, union_of
-from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.step_order import START, StepOrder
+from jobcompat.extract.python.step_results import StepResults, step_before
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.outline import FIELD, MAKERS, OR_NONE
 from jobcompat.values import Json
 
 ARGS, KWARGS = (0, "args"), (1, "kwargs")
@@ -60,10 +55,13 @@ class Usage(Dataflow):
     chains: ClassVar[tuple[str, ...]] = ()  # As `package.name`.
     groups: ClassVar[tuple[str, ...]] = ()
     sending: ClassVar[tuple[str, ...]] = ()  # Methods of other objects that send a signature as it is.
+    results_class: ClassVar[type[StepResults]] = StepResults
 
     def __init__(self, log: CallLog, framework: str) -> None:
         super().__init__(log)
         self.project, self.senders = log.project, Senders(log, framework)
+        signing = [name for name, form in self.enqueues.items() if form.is_partial]
+        self.results = self.results_class(self.senders.by_handle, self.chains, self.groups, signing)
 
     def find_sites_by_name(self) -> None:
         """Read the lines that give a job by its id, with the help of `self.senders`."""
@@ -170,7 +168,7 @@ class Usage(Dataflow):
             case ast.List(steps) if node in steps[1:] and self._is_chained(above) and not ref.places:
                 before = steps[steps.index(node) - 1]
                 if not isinstance(before, ast.Starred):
-                    self.log.send(ref, self.fed(ref, self._result_before(before)), node)
+                    self.log.send(ref, self.after(before, ref), node)
                 return not isinstance(before, ast.Starred)
             case _:
                 call = call_around(node)
@@ -204,94 +202,46 @@ class Usage(Dataflow):
         order = StepOrder(chain, self._steps_of).before
         before = next((order[each] for each in self._way if each in order), START)
         steps = sorted(filter(None, before), key=ast.dump)
-        forms = [form for each in steps for form in self.fed(ref, self._result_before(each))]
+        forms = [form for each in steps for form in self.after(each, ref)]
         if leads:
             self.follow(chain, ref.whole)
         elif leads is False:
-            forms = forms or self.fed(ref, self._result_before(_step_before(node, chain)))
+            forms = forms or self.after(step_before(node, chain), ref)
         elif None in before:
-            forms = [*ref.forms, *(forms or self.fed(ref, self._result_before(None)))]
+            forms = [*ref.forms, *(forms or self.after(None, ref))]
         if forms:
             self.log.send(ref, forms, node)
 
     def lose(self, node: ast.AST, ref: TaskRef) -> None:
-        """A signature that lacks an argument most likely gets it from another step."""
         super().lose(node, ref)
-        for task in ref.tasks if ref.is_signature and self.chains and not ref.is_guess else ():
-            lacking = (form for form in ref.forms if not task.takes(form))
-            unplaced = [replace(form, args=({},) * len(form.args)) for form in lacking]
-            one = replace(ref.unsure, tasks=(task,), forms=unplaced)
-            if forms := list(
-                filter(task.takes, self.fed(one, self._result_before(None)) if unplaced else ())
-            ):
-                self.log.send(one, forms, node)
+        for task in () if ref.is_guess else ref.tasks:
+            one = replace(ref.unsure, tasks=(task,))
+            if ref.is_signature and self.chains:
+                self._as_a_later_step(node, one, task)
+            elif ref.kind == "task":
+                self._with_what_follows(ref.entry or call_around(node), one, task)
 
-    def _result_before(self, step: ast.AST | None) -> Json:
-        """Where that is not known, the code that may make it: any step's that is written near this one."""
-        if known := self.result_of(step):
-            return known
-        tasks = self.last_tasks(step) or self._steps_nearby()
-        made = [each for task in tasks for each in results(task.function) if each]
-        return {WRITTEN_AS: ast.List(made)} if made else {}
+    def _as_a_later_step(self, node: ast.AST, ref: TaskRef, task: Task) -> None:
+        """A signature that lacks an argument most likely gets it from another step."""
+        lacking = [replace(form, args=({},) * len(form.args)) for form in ref.forms if not task.takes(form)]
+        if lacking and (forms := list(filter(task.takes, self.after(None, replace(ref, forms=lacking))))):
+            self.log.send(ref, forms, node)
 
-    def _steps_nearby(self) -> list[Task]:
-        """The others in its function, or else in its class or its module."""
-        own = next((each for each in self._way if self._makes_a_step(each)), None)
-        for home in (*enclosing(own), module_of(own).scope.node) if own else ():
-            others = (each for each in ast.walk(home) if each is not own and self._makes_a_step(each))
-            if tasks := [task for each in others for task in self.last_tasks(each)]:
-                return tasks
-        return []
+    def _with_what_follows(self, call: ast.AST | None, ref: TaskRef, task: Task) -> None:
+        """In `outbox.add(refund, order_id=7)`, the keywords show that the rest is the job's."""
+        self.log.handed_on.add(task)
+        match call:
+            case ast.Call(_, [first, *_]) if task in self.results.tasks_named(first):
+                if forms := list(filter(task.names_the_keywords_of, spread(call, 1))):
+                    self.log.send(ref, forms, call)
 
-    def _makes_a_step(self, node: ast.AST) -> bool:
-        form = self.enqueues.get(last_word(node.func)) if isinstance(node, ast.Call) else None
-        return form is not None and form.is_partial
+    def after(self, step: ast.AST | None, ref: TaskRef) -> Forms:
+        """Its arguments where it follows this step. None is one that is not known."""
+        return self.fed(ref, self.results.before(self._way, step))
 
     def fed(self, ref: TaskRef, result: Json) -> Forms:
         """Its arguments with the result of the job before it."""
         return ref.forms if ref.is_immutable else joined(ref.forms, [Arguments((result,))])
-
-    def result_of(self, node: ast.AST | None) -> Json:
-        """What is known of the result of a signature, a chain, a group, or a list of signatures."""
-        last = self.last_tasks(node)
-        step = node.right if isinstance(node, ast.BinOp) else node
-        before = _step_before(step, parent(step)) if step and last and all(map(_passes_it_on, last)) else None
-        if before and before is not step:
-            return self.result_of(before)
-        if last:
-            return union_of([handed_on_by(task) for task in last])
-        match only(node) if node else None:
-            case ast.Call(function, members) if outside(function) in self.groups and members:
-                is_single = len(members) == 1 and not self.last_tasks(members[0])
-                return self.result_of(members[0]) if is_single else self._results_of(members)
-            case ast.List(members) | ast.Tuple(members):
-                return self._results_of(members)
-            case ast.ListComp(member) | ast.GeneratorExp(member):
-                return self._results_of([member])
-        return {}
-
-    def _results_of(self, members: Sequence[ast.AST]) -> Json:
-        items = union_of([self.result_of(member) for member in members])
-        return {"type": "array", "items": items} if items else {}
-
-    def last_tasks(self, node: ast.AST | None) -> list[Task]:
-        """The task whose result a signature or a chain gives. Empty where that is not known."""
-        match only(node) if node else None:
-            case ast.BinOp(_, ast.BitOr(), last):
-                return self.last_tasks(last)
-            case ast.Call(function, [*_, last]) if outside(function) in self.chains:
-                return self.last_tasks(last.elts[-1] if isinstance(last, ast.List) and last.elts else last)
-            case ast.Call(ast.Attribute(owner, method)):
-                keeps_it = method in ("set", "on_error", "clone", "apply_async")
-                return self.tasks_named(owner) or (self.last_tasks(owner) if keeps_it else [])
-        return []
-
-    def tasks_named(self, node: ast.AST) -> list[Task]:
-        """Empty unless all that it may be are tasks."""
-        handles = [
-            value for value in values(node) if isinstance(value, ast.AST) and value in self.senders.by_handle
-        ]
-        return [self.senders.by_handle[each] for each in handles] if handles == values(node) else []
 
     def note_its_decorator(self, function: Function) -> None:
         """For a function that is enqueued, and was not taken for a task."""
@@ -322,28 +272,3 @@ def _is_a_pipe(function: ast.AST) -> bool:
         case ast.Lambda(spec, ast.BinOp(ast.Name(left), ast.BitOr())):
             return [each.arg for each in spec.args[:1]] == [left]
     return outside(function) in ("operator.or_", "operator.ior", "operator.__or__")
-
-
-def _step_before(node: ast.AST, chain: ast.AST) -> ast.AST | None:
-    match chain:
-        case ast.BinOp(left):
-            return left
-        case ast.Call(args=steps) if node in steps[1:]:
-            return steps[steps.index(node) - 1]
-    return None
-
-
-def _passes_it_on(task: Task) -> bool:
-    """Whether it returns just what the step before it gave."""
-    given, returned = [*task.declared][:1], results(task.function)
-    is_unchanged = all(each and origins(each) == given and changes(each) == ([], False) for each in returned)
-    return bool(given and returned and is_unchanged)
-
-
-def handed_on_by(task: Task) -> Json:
-    """A result that is plain data is taken to suit the next step, unless there may be none."""
-    result = returned_by(task.function)
-    if result.keys() & {"properties", "items", "minItems", MAKERS} or result == NONE:
-        return result
-    field = {FIELD: result[FIELD]} if FIELD in result else {}
-    return field | ({OR_NONE: "None"} if OR_NONE in result or None in result.get("enum", ()) else {})

@@ -17,9 +17,10 @@ ParameterKind = Literal[
 ]
 Binding = Literal["python", "ruby", "javascript"]
 MOST_ARGUMENTS: Final = 255
-ABSENT: Final = (
-    "<absent>"  # The default of a keyword that may be left out, and is no parameter of the function.
-)
+# The default of a keyword that may be left out, and is no parameter of the function.
+ABSENT: Final = "<absent>"
+# The stand-in for code around a task that sends a row as its id, or finds it by that.
+ROWS_AS_IDS: Final = "the code that sends rows as ids #any"
 
 
 class _Part(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):

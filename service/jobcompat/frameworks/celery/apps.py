@@ -20,6 +20,7 @@ from jobcompat.frameworks.addresses import (
     are_fixed,
     stand_ins_at,
     stand_ins_for_default,
+    stand_ins_for_variables,
 )
 from jobcompat.frameworks.celery.annotations import Annotations
 from jobcompat.frameworks.celery.configuration import Configuration, OwnConfiguration, apps_behind
@@ -50,6 +51,7 @@ class App:
             addresses.add(LOCAL)
         self.stand_ins = (*self._transport.stand_ins, *stand_ins_at("the broker", addresses, is_fixed))
         self.of_settings = (
+            *stand_ins_for_variables(urls),
             *(each for url in urls for each in stand_ins_for_default(url)),
             # Without it, the settings that have its prefix no longer apply.
             *stored_in("the namespace of its settings", configuration.namespaces),

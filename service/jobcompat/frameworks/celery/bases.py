@@ -10,13 +10,14 @@ from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import argument, positional
 from jobcompat.extract.python.analysis.classes import is_app, method, own_classes
 from jobcompat.extract.python.analysis.constants import configured
-from jobcompat.extract.python.analysis.containers import keyword_entries, possible
-from jobcompat.extract.python.analysis.key_changes import keywords_set, keywords_taken
+from jobcompat.extract.python.analysis.containers import entries, keyword_entries, possible
+from jobcompat.extract.python.analysis.key_changes import keys_put_in, keywords_set, keywords_taken
 from jobcompat.extract.python.analysis.names import Value, assigned, last_word, resolved, values
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing
 from jobcompat.extract.python.arguments import packed, spread
 from jobcompat.extract.python.call_queues import ANY, queues_at
-from jobcompat.extract.python.injections import needed_keywords
+from jobcompat.extract.python.injections import needed_keywords, needed_places
+from jobcompat.extract.python.job_keywords import arguments_in
 from jobcompat.extract.python.rewrites import rewrites_in, spreads_in
 from jobcompat.extract.python.tasks import Task
 
@@ -48,6 +49,9 @@ def through_call(task: Task, bases: list[ast.ClassDef]) -> Task:
     if not entry:
         return task
     task.needed = needed_keywords(entry.args.kwarg)
+    if len(positional(entry)) == 1:
+        task.seen_as += (*arguments_in(entry.args.vararg, entry.args.kwarg),)
+        task.needed_places = max(task.needed_places, needed_places(entry.args.vararg))
     parameters = [parameter.arg for parameter in positional(task.function)][1 if task.is_bound else 0 :]
     kept, named, leading = keywords_taken(entry), keywords_set(entry), 0
     for call in ast.walk(entry):
@@ -74,6 +78,16 @@ def added_queues(bases: list[ast.ClassDef]) -> set[str | Unknown]:
     calls = (call for call, _ in _handing_on(bases) if last_word(call.func) == "apply_async")
     nodes = (node for call in calls for word, node in possible(keyword_entries(call)) if word == "queue")
     return {name for node in nodes for name in queues_at(node)} - {ANY}
+
+
+def added_headers(bases: list[ast.ClassDef]) -> set[str]:
+    """Those that its own `apply_async` gives a job."""
+    keys: list[object] = []
+    for call, _ in _handing_on(bases):
+        keys += (key for key, _ in possible(entries(argument(call, "headers"))))
+        tables = (each for each in ast.walk(next(enclosing(call))) if isinstance(each, ast.expr))
+        keys += (key for each in tables if "headers" in ast.unparse(each) for key in keys_put_in(each))
+    return {key for key in keys if isinstance(key, str)}
 
 
 def rewrites_on_sending(bases: list[ast.ClassDef]) -> Iterator[ast.AST]:

@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.constants import configured, constant, evaluated
 from jobcompat.extract.python.analysis.containers import Entries, keyword_entries
 from jobcompat.extract.python.analysis.names import COLLECTIONS, last_word, only, outside
-from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.project import parent, placed
 from jobcompat.extract.python.arguments import (
     ANY_ARGS,
     ANYTHING,
@@ -87,7 +87,7 @@ class Canvas(Usage):
         self._note_options(call, ref)
         match ref.method:
             case "map":
-                self._map(ref, [ONE], call)
+                self._map(ref, _items(argument(call, 0, "it")), call)
             case "starmap" | "chunks":
                 self._map(ref, _rows(argument(call, 0, "it")), call)
             case "signature_from_request":
@@ -151,9 +151,9 @@ class Canvas(Usage):
             self.log.call_back(ref)
         elif keyword == "link" or word == "link":
             linked = call if keyword else getattr(call.func, "value", None)
-            self.log.send(ref, self.fed(ref, self.result_of(linked)), node)
+            self.log.send(ref, self.after(linked, ref), node)
         elif chord := _chord_of(node, call):
-            self.log.send(ref, self.fed(ref, self.result_of(argument(chord, 0, "header"))), node)
+            self.log.send(ref, self.after(argument(chord, 0, "header"), ref), node)
         elif outside(call.func) in SIGNATURES:
             self.follow(call, replace(ref.whole, is_composed=ref.is_composed))
         elif outside(call.func) == "celery.chord":
@@ -210,6 +210,15 @@ def _only_options(call: ast.Call) -> bool:
     """`retry(**self.retry_kwargs)`, which holds what the decorator says of retries."""
     unread = [keyword for keyword in call.keywords if keyword.arg in (None, "args", "kwargs")]
     return not call.args and all(not k.arg and last_word(k.value) == "retry_kwargs" for k in unread)
+
+
+def _items(items: ast.AST | None) -> Forms:
+    match only(items) if items else None:
+        case ast.ListComp(item) | ast.GeneratorExp(item):
+            return by_position(placed(ast.Tuple([item]), item))
+        case ast.List(written) | ast.Tuple(written) if written and ast.Starred not in map(type, written):
+            return [ONE, *(form for item in written for form in by_position(placed(ast.Tuple([item]), item)))]
+    return [ONE]
 
 
 def _rows(rows: ast.AST | None) -> Forms:

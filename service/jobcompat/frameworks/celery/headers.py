@@ -12,9 +12,11 @@ from jobcompat.extract.python.analysis.key_changes import keys_put_in
 from jobcompat.extract.python.analysis.names import is_read, last_word, outside, reads, references, values
 from jobcompat.extract.python.analysis.project import Project, location, parent
 from jobcompat.extract.python.body.conditions import is_tried
+from jobcompat.extract.python.body.tracer import uses_at
 from jobcompat.extract.python.job_keywords import part_of
 from jobcompat.extract.python.labels import common, labels_of, reached_from, sent_by_all
 from jobcompat.extract.python.tasks import Task
+from jobcompat.formats.call.outline import NOT_NONE
 from jobcompat.formats.call.signature import Labels
 from jobcompat.frameworks.celery.hooks import SIGNALS, connected, given
 
@@ -44,8 +46,12 @@ class Headers:
             each if each.attr == "headers" else each.value for each in attributes if each.attr in _TABLES
         ]
         named = {each.attr for each in attributes if not call_of(each) and not is_tried(each)}
-        named -= {each.attr for each in attributes if not is_read(each)} | _tested_for(uses)
-        return labels_of(sent_by_all(task, self._at_calls) | self._stamped, tables, _OWN, needed=named)
+        named -= {each.attr for each in attributes if not is_read(each)} | {
+            name for name, _ in _asked_for(uses)
+        }
+        named |= {name for name, call in _asked_for(uses) if NOT_NONE in uses_at([call])}
+        sent = sent_by_all(task, self._at_calls).union(self._stamped, task.labels.sent)
+        return labels_of(sent, tables, _OWN, needed=named)
 
     def _as_itself(self, task: Task) -> list[ast.expr]:
         """Where the code that runs for a job has the task: as `self`, or as `current_task`."""
@@ -90,8 +96,8 @@ class Headers:
         return {key for use in uses for key in keys_put_in(use) if isinstance(key, str)}
 
 
-def _tested_for(requests: list[ast.expr]) -> set[str]:
-    """The attributes that the code asks about before it reads them."""
+def _asked_for(requests: list[ast.expr]) -> list[tuple[str, ast.Call]]:
+    """The attributes that the code asks about, each with the call that does."""
     calls = (call for call in map(parent, requests) if isinstance(call, ast.Call))
     asking = (call for call in calls if (last_word(call.func), len(call.args)) in _ASKING)
-    return {str(constant(call.args[1])) for call in asking}
+    return [(str(constant(call.args[1])), call) for call in asking]

@@ -9,9 +9,8 @@ from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.names import only, references, values
 from jobcompat.extract.python.analysis.project import Function, Project, parent
-from jobcompat.extract.python.body.tracer import uses_of
-from jobcompat.extract.python.injections import needed_keywords
-from jobcompat.extract.python.job_keywords import KeywordHooks, Uses, part_of, uses_of_given
+from jobcompat.extract.python.injections import needed_keywords, needed_places
+from jobcompat.extract.python.job_keywords import KeywordHooks, Uses, arguments_in, part_of, uses_of_given
 from jobcompat.extract.python.rewrites import edits_of, replacements_of
 from jobcompat.extract.python.tasks import Task
 
@@ -53,9 +52,10 @@ class Hooks:
         for name, place in _METHODS.items():
             if hook := next(filter(None, (method(base, name) for base in bases)), None):
                 args, kwargs, *_ = [*positional(hook)[place:], None, None]
-                task.needed_places = max(task.needed_places, uses_of(args).get("minItems", 0) if args else 0)
+                task.needed_places = max(task.needed_places, needed_places(args))
                 task.needed += tuple(each for each in needed_keywords(kwargs) if each not in task.needed)
                 if name == "before_start":
+                    task.seen_as += (*arguments_in(args, kwargs),)
                     task.rewrites += (
                         *edits_of(use for each in (args, kwargs) if each for use in references(each)),
                     )

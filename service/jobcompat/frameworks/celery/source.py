@@ -27,8 +27,10 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
+from jobcompat.formats.call.signature import Labels
 from jobcompat.frameworks.celery.apps import App, Apps
 from jobcompat.frameworks.celery.bases import (
+    added_headers,
     added_keywords,
     added_queues,
     app_bases,
@@ -203,6 +205,7 @@ class Source(PythonFramework):
         task.schedule_store = self._schedule_store
         task.added, task.dropped = added_keywords(bases), dropped_keywords(bases)
         task.other_queues |= added_queues(bases)
+        task.labels = Labels(sent=tuple(added_headers(bases)))
         task.rewrites += (*rewrites_on_sending(bases),)
         task = through_call(task, bases)
         self._hooks.note_needs(task, bases)

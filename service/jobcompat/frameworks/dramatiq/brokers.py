@@ -18,7 +18,14 @@ from jobcompat.extract.python.analysis.objects import class_names, own_class, tr
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.encodings import stored_in
-from jobcompat.frameworks.addresses import LOCAL, UNSTATED, are_fixed, in_options, stand_ins_at
+from jobcompat.frameworks.addresses import (
+    LOCAL,
+    UNSTATED,
+    are_fixed,
+    in_options,
+    stand_ins_at,
+    stand_ins_for_variables,
+)
 from jobcompat.frameworks.constructions import constructions
 from jobcompat.frameworks.homes import Home
 
@@ -36,6 +43,7 @@ class Store(NamedTuple):
     # RabbitMQ refuses another `max_priority` for a queue that it has.
     priorities: frozenset[str] = frozenset()
     fixed: frozenset[str] = frozenset()  # The addresses in which the environment has no say.
+    of_the_environment: frozenset[str] = frozenset()
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
@@ -44,6 +52,7 @@ class Store(NamedTuple):
             *sorted(f"max_priority #{each}" for each in self.priorities - {"None", "0"}),
             *stored_in("the kind of broker", self.kinds),
             *stand_ins_at("the broker", self.addresses, self.addresses <= self.fixed),
+            *sorted(self.of_the_environment),
         )
 
     @property
@@ -148,6 +157,7 @@ def _store(kinds: list[str], options: Entries) -> Store:
         frozenset(() if addresses else (str(stand_in(node)) for node in addressing)),
         frozenset([str(unless_overridden(priority))] if priority else ()),
         frozenset(addresses if are_fixed(addressing) else ()),
+        frozenset(stand_ins_for_variables(addressing)),
     )
 
 

@@ -26,8 +26,9 @@ from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
+from jobcompat.extract.python.step_results import handed_on_by
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.python.usage import EnqueueForm, Usage, handed_on_by
+from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.dramatiq import CALLBACKS, DEFAULT_QUEUE
 from jobcompat.frameworks.dramatiq.brokers import Stores
@@ -101,7 +102,7 @@ class DramatiqUsage(Usage):
         own = self.senders.by_handle.get(parent(call))
 
         def send(ref: TaskRef) -> None:
-            result = {} if option.arg != "on_success" else handed_on_by(own) if own else self.result_of(call)
+            result = {} if option.arg != "on_success" else handed_on_by(own) if own else self.results.of(call)
             self.log.send(ref, [ONE + Arguments((result,))], call)
             self.log.call_back(ref)
 

@@ -92,7 +92,7 @@ class HueyUsage(Usage):
             result = self._handed_on(getattr(call.func, "value", call)) if method == "then" else [ONE]
             self.log.send(ref, joined(ref.forms, spread(call, 1, options), result), call)
         elif outside(call.func) == "huey.chord" and argument(call, 1, "callback") is node:
-            self.log.send(ref, self.fed(ref, self.result_of(argument(call, 0, "tasks"))), call)
+            self.log.send(ref, self.fed(ref, self.results.of(argument(call, 0, "tasks"))), call)
         else:
             return False
         return True
@@ -102,11 +102,11 @@ class HueyUsage(Usage):
         # A pipeline in a variable may have grown since.
         match pipeline:
             case ast.Call(ast.Attribute(_, "then"), [step, *_]):
-                tasks = self.last_tasks(step) or self.tasks_named(step)
+                tasks = self.results.last_tasks(step) or self.results.tasks_named(step)
             case ast.Call(function) if outside(function) == "huey.group":
-                return [Arguments((self.result_of(pipeline),))]
+                return [Arguments((self.results.of(pipeline),))]
             case _:
-                tasks = self.last_tasks(pipeline) if isinstance(pipeline, ast.Call) else []
+                tasks = self.results.last_tasks(pipeline) if isinstance(pipeline, ast.Call) else []
         returned = [result for task in tasks for result in results(task.function) or [None]]
         return [form for result in returned for form in _spread_result(result)] or [ONE, ANYTHING]
 

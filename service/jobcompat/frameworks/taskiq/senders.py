@@ -25,6 +25,7 @@ from jobcompat.extract.python.arguments import (
 )
 from jobcompat.extract.python.call_log import CallLog, TaskRef
 from jobcompat.extract.python.fluent_usage import FluentUsage
+from jobcompat.extract.python.step_results import StepResults
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm
 from jobcompat.frameworks.registries import lookup_in
@@ -44,7 +45,18 @@ _PIPELINE = "taskiq_pipelines.Pipeline"
 _REGISTRIES = ("get_all_tasks", "local_task_registry", "global_task_registry")
 
 
+class PipelineResults(StepResults):
+    def last_tasks(self, node: ast.AST | None) -> list[Task]:
+        match node:
+            case ast.Call(ast.Attribute(_, "call_next" | "call_after"), [step, *_]):
+                return self.tasks_named(step)
+            case ast.Call(function, [_, step]) if outside(function) == _PIPELINE:
+                return self.tasks_named(step)
+        return []
+
+
 class TaskiqUsage(FluentUsage):
+    results_class = PipelineResults
     enqueues: ClassVar = {"kiq": EnqueueForm()}
     special = tuple(_SCHEDULING)
     fluent = ("kicker", "with_labels", "with_task_id", "with_schedule_id", "with_broker", *_STEPS)
@@ -166,18 +178,10 @@ class TaskiqUsage(FluentUsage):
             if made is before:
                 self.follow(call, ref)
             return made is before
-        result = self.result_of(before) if word == "call_next" and made is before else {}
+        result = self.results.of(before) if word == "call_next" and made is before else {}
         own = spread(call, len(call.args), _STEPS[word])
         self.log.send(ref, joined(_handed_on(call, word, result), own), call)
         return True
-
-    def last_tasks(self, node: ast.AST | None) -> list[Task]:
-        match node:
-            case ast.Call(ast.Attribute(_, "call_next" | "call_after"), [step, *_]):
-                return self.tasks_named(step)
-            case ast.Call(function, [_, step]) if outside(function) == _PIPELINE:
-                return self.tasks_named(step)
-        return []
 
 
 def _is_pipeline(node: ast.AST, seen: Seen = frozenset()) -> bool:

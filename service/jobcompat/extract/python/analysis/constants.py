@@ -10,6 +10,7 @@ from datetime import timedelta
 from typing import Any
 
 from jobcompat.extract.model import Unknown
+from jobcompat.extract.python.analysis.calls import passed, plain_function, results, running
 from jobcompat.extract.python.analysis.deployments import in_force
 from jobcompat.extract.python.analysis.names import (
     Seen,
@@ -211,6 +212,10 @@ class _Reader:
                     return names.get(which) or module_of(named).name
             case ast.Subscript(base, key) if self._configured:
                 return known(base)[known(key)]
+            case ast.Call() if self._configured and (helper := _text_builder(node)):
+                with running(helper, passed(helper, node)):
+                    (text,) = {known(each) for each in results(helper)}
+                    return text
             case ast.Call(function, [], []):
                 return _EMPTY[outside(function).removeprefix("builtins.")].copy()
         return MISSING
@@ -231,6 +236,9 @@ class _Reader:
             # By its bare name, since moving it to another module changes nothing.
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) | ast.arg(name):
                 return name
+            case ast.Call() if helper := _text_builder(node):
+                with running(helper, passed(helper, node)):
+                    return " or ".join(sorted({self.spelled(each) for each in results(helper) if each}))
             case ast.Call(function, args, keywords):
                 if outside(function) == "datetime.timedelta":
                     with suppress(TypeError, ValueError, OverflowError):
@@ -265,6 +273,25 @@ class _Reader:
             else ""
         )
         return f"environ{cast}({', '.join(map(self.spelled, given))})"
+
+
+def _text_builder(call: ast.Call) -> Function | None:
+    """The function of the app's that it calls, if that only puts a name together."""
+    function = plain_function(call.func)
+    # Stored contracts have the call itself as a parameter's default.
+    if not function or function.decorator_list or isinstance(parent(call), ast.arguments):
+        return None
+    made = [value for each in results(function) if each for value in values(each)]
+    return function if made and all(map(_is_a_built_text, made)) else None
+
+
+def _is_a_built_text(value: Value) -> bool:
+    match value:
+        case ast.Constant(str()) | ast.arg() | ast.JoinedStr() | ast.BinOp(_, ast.Add() | ast.Mod()):
+            return True
+        case ast.Call(ast.Attribute(_, "format" | "join")):
+            return True
+    return False
 
 
 def _in_settings(value: Value, asked: ast.AST) -> list[Value]:

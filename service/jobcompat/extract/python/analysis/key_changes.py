@@ -50,7 +50,28 @@ def _removed(use: ast.expr) -> list[object]:
             return [constant(key)]
         case ast.Attribute(_, "pop") if (call := call_of(above)) and call.args:
             return [constant(call.args[0])]
+        case ast.Attribute(_, "items") if isinstance(loop := parent(parent(above)), ast.comprehension):
+            return [*keys_left_out(parent(loop))] if _is_handed_on(parent(loop)) else []
     return []
+
+
+def keys_left_out(copy: ast.AST) -> list[str]:
+    """By `{key: value for key, value in whole.items() if key not in ("a", "b")}`."""
+    match copy:
+        case ast.DictComp(
+            ast.Name(key),
+            ast.Name(),
+            [ast.comprehension(ifs=[ast.Compare(ast.Name(tested), [operator], [other])])],
+        ) if tested == key and isinstance(operator, ast.NotEq | ast.NotIn):
+            names = constant(other) if isinstance(operator, ast.NotIn) else [constant(other)]
+            return names if isinstance(names, list) and all(isinstance(each, str) for each in names) else []
+    return []
+
+
+def _is_handed_on(made: ast.AST) -> bool:
+    """As the keywords of a call."""
+    uses = [made, *(use for target in getattr(parent(made), "targets", ()) for use in references(target))]
+    return any(isinstance(above := parent(use), ast.keyword) and not above.arg for use in uses)
 
 
 def _is_logged(node: ast.AST) -> bool:

@@ -12,8 +12,9 @@ from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.annotations import Codec, schema_of
 from jobcompat.extract.python.body.serializers import declared_keys, loaded_keys
 from jobcompat.extract.python.class_fields import fields_of, has_plain_keys, kind_of
+from jobcompat.extract.python.class_schemas import whole_tuple
 from jobcompat.extract.python.code_digests import digest, digest_of
-from jobcompat.formats.call.outline import STAND_IN
+from jobcompat.formats.call.outline import NAMES, STAND_IN
 from jobcompat.values import MISSING, Json
 
 _VALIDATING = ("model_validate", "parse_obj", "model_validate_json", "parse_raw")
@@ -47,6 +48,8 @@ def parser_of(call: ast.Call, node: ast.AST) -> Json:
         is_spread = isinstance(above := parent(node), ast.keyword) and above.arg is None
         return _constructed(cls, call, parsing) if is_spread else None
     model: ast.expr | None = None
+    if isinstance(function, ast.Attribute) and function.attr == "_make":
+        return whole_tuple(cls) if isinstance(cls := only(function.value), ast.ClassDef) else None
     if isinstance(function, ast.Attribute) and function.attr == "load":
         return loaded_keys(call, function.value)
     if isinstance(function, ast.Attribute) and function.attr in ("from_dict", "from_json"):
@@ -59,6 +62,25 @@ def parser_of(call: ast.Call, node: ast.AST) -> Json:
     elif outside(function) in _CONVERTING:
         model = argument(call, *_CONVERTING[outside(function)])
     return _without_references(schema_of(model, parsing)) or None if model else None
+
+
+def filled_by_position(call: ast.Call) -> Json:
+    """What `Record(*value)` asks of the value, or None."""
+    cls = only(call.func)
+    if (
+        not isinstance(cls, ast.ClassDef)
+        or kind_of(cls) not in ("tuple", "record")
+        or call.args[1:]
+        or call.keywords
+    ):
+        return None
+    fields = fields_of(cls)
+    names = {field.name: place for place, field in enumerate(fields)}
+    return {
+        "minItems": sum(each.default is MISSING for each in fields),
+        "maxItems": len(fields),
+        NAMES: names,
+    }
 
 
 def looked_up_by(call: ast.Call, node: ast.AST | None = None) -> list[str]:

@@ -32,7 +32,7 @@ def row_found_by(node: ast.AST) -> str:
 
 
 def _asked_by(call: ast.Call) -> ast.expr | None:
-    if last_word(call.func) == "get_object_or_404":
+    if last_word(call.func).startswith("get_object_or_"):
         return argument(call, 0)
     return call.func.value if isinstance(call.func, ast.Attribute) and call.func.attr in _QUERIES else None
 

@@ -32,6 +32,7 @@ from jobcompat.extract.python.body.dispatch import classes_by_key, dispatched, t
 from jobcompat.extract.python.body.fallbacks import in_place_of_none
 from jobcompat.extract.python.body.models import stored_by
 from jobcompat.extract.python.body.parsers import (
+    filled_by_position,
     formatted_by,
     is_model,
     is_open,
@@ -168,6 +169,8 @@ class _Tracer:
                 self._field(name, above, reads, way)
             case ast.Starred() if (call := call_around(above)) and (found := callee(call)):
                 return spread_by_position(*found, above, reads, (*way, call))
+            case ast.Starred() if (call := call_around(above)) and (schema := filled_by_position(call)):
+                reads.parsers.append((schema, (*way, call)))
             case ast.Attribute(_, name) if call := call_of(above):
                 return self._method(name, call, reads, way)
             case ast.Compare(key, [ast.In() | ast.NotIn()]) if key is not node and insists(above):

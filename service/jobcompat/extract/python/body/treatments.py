@@ -13,7 +13,7 @@ from jobcompat.extract.python.analysis.names import last_word, outside
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.analysis.times import kind_of_time
 from jobcompat.extract.python.body.conditions import ends_in_failure
-from jobcompat.extract.python.body.demands import numbers_demanded
+from jobcompat.extract.python.body.demands import insists, numbers_demanded
 from jobcompat.extract.python.body.dispatch import numbers_told_apart, told_apart
 from jobcompat.extract.python.body.reads import Reads, Way
 from jobcompat.extract.python.body.rows import row_found_by
@@ -167,8 +167,10 @@ def _fails_on_none(node: ast.AST) -> bool:
             return last_word(function) in ("int", "float", *_CONVERTING, *_NEEDING_A_VALUE)
         case ast.Call(function, [first, *_]) if first is node:
             return outside(function) == "builtins.open"
-        case ast.Compare(_, [ast.In() | ast.NotIn()], [table]):
-            return table is node
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [table]) if table is node:
+            return True
+        case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]) as test if left is node:
+            return constant(right) is not None and insists(test)
         case ast.BinOp(left, operator):
             return not isinstance(operator, ast.BitOr) and (left is node or not isinstance(operator, ast.Mod))
         case ast.Starred() | ast.keyword(None) | ast.Assign([ast.Tuple()]):

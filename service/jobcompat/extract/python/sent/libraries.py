@@ -18,7 +18,8 @@ from jobcompat.extract.python.analysis.project import (
     parent,
 )
 from jobcompat.extract.python.annotations import Codec, schema_of
-from jobcompat.extract.python.class_fields import has_plain_keys
+from jobcompat.extract.python.class_fields import has_plain_keys, kind_of
+from jobcompat.extract.python.class_schemas import whole_tuple
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.default_hooks import branches_in
 from jobcompat.extract.python.sent.codings import conversion_by, encoding_by
@@ -75,9 +76,11 @@ def made_by_a_library(call: ast.Call, known: Callable[[ast.AST], Json]) -> Json:
     elif isinstance(function, ast.Attribute) and word == "values_list" and call.args[1:]:
         return array_of({"type": "array", "minItems": len(call.args), "maxItems": len(call.args)})
     elif isinstance(function, ast.Attribute) and word in ("to_dict", "to_json") and not call.keywords:
-        cls = class_of(function.value)
-        schema = dump(function.value, "asdict", call, known) if cls and has_plain_keys(cls) else {}
-    elif isinstance(only(function), ast.ClassDef):
+        owner = class_of(function.value)
+        schema = dump(function.value, "asdict", call, known) if owner and has_plain_keys(owner) else {}
+    elif isinstance(cls := only(function), ast.ClassDef) and kind_of(cls) == "tuple":
+        return whole_tuple(cls) | pickled(function)
+    elif isinstance(cls, ast.ClassDef):
         is_dict = (
             "properties" in (typed := schema_of(function, Codec(pickles=True))) and STAND_IN not in typed
         )
