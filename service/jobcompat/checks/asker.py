@@ -14,6 +14,7 @@ from jobcompat.checks.compiled_shape import CompiledShape, compile_shape
 from jobcompat.checks.judge import Answer, judge
 from jobcompat.checks.pairs.question import Question
 from jobcompat.checks.pairs.writer import Writer
+from jobcompat.checks.rules.relayed_keys import relays_data
 from jobcompat.contracts.model import Contract, Shape
 from jobcompat.formats.solver import terms as t
 from jobcompat.formats.solver.budget import Undecided
@@ -80,7 +81,15 @@ class Asker:
         # Between equals it makes no difference which is the newer, so that is one question too.
         since = None if reads == own and set(since or ()) <= {sent} else since
         senders = "callers" if writer.contract.is_from_source else "producers"
-        return Question(sent, reads, own, since, examples, senders=senders)
+        between = self._between(writer, reader) if any(map(relays_data, reads)) else ()
+        return Question(sent, reads, own, since, examples, senders=senders, between=between)
+
+    def _between(self, writer: Party, reader: Party) -> tuple[CompiledShape, ...]:
+        """Only for a rule that needs them, since each makes another question."""
+        first, last = sorted([writer.age, reader.age])
+        start, end = bisect_right(self._history, first, key=_AGE), bisect_left(self._history, last, key=_AGE)
+        inputs = [party.contract.input for party in self._history[start:end][-_MOST_HISTORY:]]
+        return self._shapes(*(inputs if writer.age < reader.age else reversed(inputs)))
 
     def _reads(self, reader: Party, writer: Party) -> Iterable[Shape]:
         """Workers have the classes that their own release sends."""

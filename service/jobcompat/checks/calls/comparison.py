@@ -1,6 +1,7 @@
 """Runs the rules about calls, where both releases were traced in their source."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 
 from msgspec import UNSET
@@ -41,7 +42,8 @@ def beyond_signatures(writer: Writer, question: Question, known: Sequence[Proble
     for identity in _found("in_call", older) if found and has_sent else ():
         found.pop(identity, None)
     if not pair.is_one_release:
-        found |= _found("between_releases", pair)
+        between = tuple(filter(None, map(_traced, question.between)))
+        found |= _found("between_releases", replace(pair, between=between))
     yield from [problem for problem in found.values() if not any(_covers(each, problem) for each in known)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from jobcompat.checks.pairs.problem import Problem, named
@@ -125,6 +126,13 @@ class CallPair:
     read: Signature
     expected: Signature
     is_reader_newer: bool
+    between: tuple[Signature, ...] = ()  # The calls of the releases between, from the writer's side on.
+
+    @property
+    def steps(self) -> list["CallPair"]:
+        """One for the calls of each release against those of the next."""
+        releases = pairwise([self.written, *self.between, self.expected])
+        return [replace(self, written=one, expected=other, between=()) for one, other in releases]
 
     @property
     def is_one_release(self) -> bool:

@@ -10,7 +10,7 @@ class Question(msgspec.Struct, frozen=True, cache_hash=True):
 
     `own` is what the writer's own workers read, and `examples` are the writer's, as JSON. `since` is as
     in a `Reading`. Payloads that fit one of `unless` are not asked about, and with `only` just those that
-    fit one of these.
+    fit one of these. `between` is what the releases between the two sent, from the writer's side on.
     """
 
     writer: CompiledShape
@@ -22,3 +22,4 @@ class Question(msgspec.Struct, frozen=True, cache_hash=True):
     only: tuple[CompiledShape, ...] = ()
     senders: str = "producers"
     allows_promotions: bool = False
+    between: tuple[CompiledShape, ...] = ()

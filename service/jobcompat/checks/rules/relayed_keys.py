@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.checks.calls.pair import CallPair, Place
+from jobcompat.checks.compiled_shape import CompiledShape
 from jobcompat.checks.pairs.problem import Problem, named
 from jobcompat.checks.rule import Rule
 from jobcompat.checks.rules.unproven import UNPROVEN
+from jobcompat.formats.call import CallSchema
 from jobcompat.formats.call.outline import RELAYED, Outline
 from jobcompat.values import Path, canonical
 
@@ -28,16 +30,29 @@ class _Change(NamedTuple):
     is_lacking: bool  # The reader's own release sends it where the writer may not. Else it is the reverse.
 
 
+def relays_data(reader: CompiledShape) -> bool:
+    parameters = reader.schema.signature.parameters if isinstance(reader.schema, CallSchema) else ()
+    return any(RELAYED in Outline.of(each.uses).schema for each in parameters)
+
+
 def between_releases(pair: CallPair) -> Iterator[Problem]:
     for argument in (each for each in pair.arguments if RELAYED in each.reader.uses.schema):
-        sides = ([each.value for each in passed] for passed in (argument.sent, argument.expected))
-        changes = {each for each in _changes((), *sides) if argument.reader.uses.destination(each.steps)}
+        changes = _changes_in(argument)
+        # A key that goes in one release, and one that comes in another, are two changes.
+        alike = (each for step in pair.steps for each in step.arguments if each.name == argument.name)
+        at_once = list(map(_changes_in, alike)) if changes and pair.between else [changes]
         for change in sorted(changes, key=repr):
             place = (*change.steps, change.key)
-            name, doubt = (*argument.name, *place), _doubt(pair, argument, change, changes)
+            beside = [each for each in at_once if change in each] or [changes]
+            name, doubt = (*argument.name, *place), _doubt(pair, argument, change, set().union(*beside))
             detail = f"{named(name)} is in some jobs and not in others{doubt}"
             rule, help = (UNPROVEN, _ONE_AT_A_TIME) if doubt else (RELAYED_KEYS_CHANGED, None)
             yield Problem(rule, (*argument.path, *place), detail, (name, "relayed"), help=help)
+
+
+def _changes_in(argument: Place) -> set[_Change]:
+    sides = ([each.value for each in passed] for passed in (argument.sent, argument.expected))
+    return {each for each in _changes((), *sides) if argument.reader.uses.destination(each.steps)}
 
 
 def _doubt(pair: CallPair, argument: Place, change: _Change, changes: set[_Change]) -> str:
