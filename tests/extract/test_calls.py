@@ -221,7 +221,7 @@ def test_literals_and_constants_are_kept(app):
         + "audit.delay(Kind.FULL, LIMIT if x else None, c=ITEMS)"
     )
     assert found.schema("audit")["calls"] == [
-        {"args": [{"const": "full"}, {"enum": [5, None]}], "kwargs": ["c"]}
+        {"args": [{"const": "full"}, {"enum": [5, None]}], "kwargs": {"c": {"x-sort": "list"}}}
     ]
 
 

@@ -16,7 +16,7 @@ def contracts(tmp_path, files):
 
 def test_modules_that_all_import_everything_from_each_other(tmp_path):
     stars = "from celery import shared_task\n" + "".join(f"from shop.m{n} import *\n" for n in range(40))
-    task = "@shared_task\ndef task{}(id):\n    task{}.delay(len(id))\n"
+    task = "@shared_task\ndef task{}(id):\n    task{}.delay(abs(id))\n"
     found = contracts(tmp_path, {f"m{n}": stars + task.format(n, (n + 7) % 40) for n in range(40)})
     assert found == {f"shop.m{n}.task{n}": [{"args": 1}] for n in range(40)}
 

@@ -1,9 +1,10 @@
 """JSON Schemas of what is known of a value, and how they combine. `{}` is nothing."""
 
-from jobcompat.formats.call.outline import MAKERS, STAND_IN
+from jobcompat.formats.call.outline import MAKERS, SORT, STAND_IN
 from jobcompat.values import Json
 
 EMPTY_LIST: Json = {"type": "array", "maxItems": 0}
+_SORTS_OF_JSON = ("text", "number", "list", "dict")
 _TELLING = {"properties", "minItems", STAND_IN, MAKERS}
 
 
@@ -82,4 +83,12 @@ def array_of(items: Json) -> Json:
 
 def text_of(content: Json) -> Json:
     is_known = content.keys() & {"properties", "items", MAKERS}
-    return {"type": "string", "contentSchema": content} if is_known else {}
+    return {"type": "string", "contentSchema": as_mere_json(content)} if is_known else {}
+
+
+def as_mere_json(schema: Json) -> Json:
+    """Once it is written by code that makes a text of a UUID or the like."""
+    kept = {key: value for key, value in schema.items() if key != SORT or value in _SORTS_OF_JSON}
+    if "properties" in kept:
+        kept["properties"] = {name: as_mere_json(inner) for name, inner in kept["properties"].items()}
+    return kept | ({"items": as_mere_json(kept["items"])} if "items" in kept else {})

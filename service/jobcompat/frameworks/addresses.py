@@ -14,7 +14,8 @@ from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings, in_config
 from jobcompat.extract.python.analysis.callers import callers_of
 from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, plain_function, results
-from jobcompat.extract.python.analysis.constants import bindings_of, configured, given_in_settings, stand_in
+from jobcompat.extract.python.analysis.classes import method
+from jobcompat.extract.python.analysis.constants import classes_of, configured, given_in_settings, stand_in
 from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.environment import defaults_of
@@ -26,7 +27,6 @@ from jobcompat.extract.python.analysis.project import (
     module_of,
     note_setting,
     parent,
-    scope_of,
 )
 from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.choices import IN_MEMORY
@@ -94,9 +94,12 @@ def _fields_of_settings(options: Iterable[ast.AST]) -> set[str]:
     """The variables behind what these read of pydantic's settings."""
     written = (value for each in options for value in (each, *values(each)) if isinstance(value, ast.AST))
     attributes = (part for each in written for part in ast.walk(each) if isinstance(part, ast.Attribute))
-    fields = (field for each in attributes for field in bindings_of(each) if isinstance(field, ast.Name))
-    classes = {field: cls for field in fields if isinstance(cls := scope_of(field).node, ast.ClassDef)}
-    return {field.id.upper() for field, cls in classes.items() if "BaseSettings" in str(lineage(cls))}
+    return {
+        each.attr.upper()
+        for each in attributes
+        for cls in classes_of(each.value)
+        if "BaseSettings" in str(lineage(cls)) and not method(cls, each.attr)
+    }
 
 
 def stand_ins_for_default(url: ast.AST) -> list[str]:

@@ -1,5 +1,6 @@
 """The keys of a dict argument: those that callers send, and those that the task reads."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -57,6 +58,7 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
                     )
                     yield pair.shown(problem, sent, t.at(problem.path))
             yield from _refused_value(pair, place, sent)
+            yield from _refused_content(pair, place, sent)
 
 
 def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem]:
@@ -79,6 +81,18 @@ def _refused_value(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem
         detail = f"{place.shown} may be {show(value)}, which the task's body refuses"
         problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "value"), help=READ_BOTH)
         yield pair.shown(problem, sent, t.at(place.path, refused))
+
+
+def _refused_content(pair: CallPair, place: Place, sent: Sent) -> Iterator[Problem]:
+    """The same for JSON text that holds a union or an enum. Plain keys are places of their own."""
+    meant, asked = place.own.uses.content, place.reader.uses.content
+    if meant == asked or not all(each.has_hidden_keys or each.listed for each in (meant, asked)):
+        return
+    refused = t.all_of(schema_of(meant.schema).sends, t.negate(schema_of(asked.schema).declared))
+    if (value := Solver().find(refused)) is not MISSING:
+        detail = f"{place.shown} may hold {show(value)}, which the task's body refuses"
+        problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, "content"), help=READ_BOTH)
+        yield pair.shown(problem, sent, t.at(place.path, t.one_of_values([json.dumps(value)])))
 
 
 def _suiting(asked: dict[str, Json], pair: CallPair) -> dict[str, Json]:

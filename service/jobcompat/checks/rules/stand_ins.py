@@ -83,6 +83,14 @@ def _moved_names(
             showing = t.one_of_values([value]) if "enum" in written.schema else t.TRUE
             yield pair.shown(problem, place.sent[0], t.at(path, showing))
             return
+        # Where an enum parses the value, it refuses one that it no longer has.
+        if read.names.get(name, value) != value and not read.listed:
+            path, where = (*place.path, *steps), (*place.name, *steps)
+            sides = f"{show(value)} in the release that writes it, and {show(read.names[name])} in the other"
+            detail = f"in {named(where)}, `{name}` is {sides}"
+            problem = Problem(INTENT_CHANGED, path, detail, (where, "names"), help=_KEEP_THE_ORDER)
+            yield pair.shown(problem, place.sent[0], t.at(path))
+            return
 
 
 def _other_objects(pair: CallPair, place: Place) -> Iterator[Problem]:

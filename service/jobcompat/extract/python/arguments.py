@@ -19,7 +19,7 @@ from jobcompat.extract.python.analysis.names import (
 from jobcompat.extract.python.analysis.project import Function, enclosing, opened
 from jobcompat.extract.python.analysis.spans import as_written, span_of
 from jobcompat.extract.python.sent.spellings import spelling
-from jobcompat.extract.python.sent.values import known
+from jobcompat.extract.python.sent.values import known, with_its_sort
 from jobcompat.extract.shapes import is_closed
 from jobcompat.formats.call.outline import FIELD
 from jobcompat.values import MISSING, Json
@@ -144,7 +144,7 @@ def _items(items: list[ast.expr], seen: Seen) -> Forms:
 def _argument(node: ast.AST) -> Json:
     """Its spelling says more than the field does."""
     schema = {key: value for key, value in known(node).items() if key != FIELD}
-    return schema | {PASSED: spelling(node), WRITTEN_AS: node}
+    return with_its_sort(schema, node) | {PASSED: spelling(node), WRITTEN_AS: node}
 
 
 def by_name(node: ast.AST | None) -> Forms:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.project import code_of, location
+from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.arguments import PASSED, PASSING_NOTES, WRITTEN_AS
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_at, uses_of
@@ -13,9 +14,11 @@ from jobcompat.extract.python.guard import binds_late, validated
 from jobcompat.extract.python.rewrites import stand_ins_of
 from jobcompat.extract.python.sent.key_words import words_in
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.shapes import keys_in
-from jobcompat.formats.call.outline import HANDED_ON, KIND, STAND_IN, WORDS, Outline
+from jobcompat.extract.shapes import as_mere_json, keys_in
+from jobcompat.formats.call.outline import HANDED_ON, KIND, SORT, STAND_IN, WORDS, Outline
 from jobcompat.values import Json
+
+_PLAIN_TYPES = {"text": [{"type": "string"}], "number": [{"type": "integer"}, {"type": "number"}]}
 
 
 def definition_of(tasks: list[Task]) -> Definition:
@@ -33,8 +36,9 @@ def definition_of(tasks: list[Task]) -> Definition:
     calls = [call for each in tasks for site in each.sites for call in site.calls]
     parameters = task.parameters_under(codec)
     parameters = [_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)]
-    sites = [_with_words(site, parameters) for each in tasks for site in each.sites]
+    sites = [_as_needed(site, parameters, codec) for each in tasks for site in each.sites]
     hidden = PASSING_NOTES if pickles else {*PASSING_NOTES, STAND_IN, KIND}
+    hidden = hidden if all(map(_gets_plain_data, tasks)) else {*hidden, SORT}
     return Definition(
         name=task.id if task.worker == "none" or task.is_alias else task.definition.name,
         path=task.path,
@@ -124,15 +128,14 @@ def _gets_plain_data(task: Task) -> bool:
     return is_bare and is_json and not task.is_called_back and not binds_late(task)
 
 
-def _with_words(site: EnqueueSite, parameters: list[Parameter]) -> EnqueueSite:
-    """On each argument of which the task reads keys, where the call does not show them all."""
-    by_name = {each.name: each.uses for each in parameters}
-    by_place = dict(enumerate(each.uses for each in parameters if each.kind in ("", "positional-only")))
+def _as_needed(site: EnqueueSite, parameters: list[Parameter], codec: Codec) -> EnqueueSite:
+    """Its arguments as they arrive, and in the light of their parameters."""
+    by_name = {each.name: each for each in parameters}
+    by_place = dict(enumerate(each for each in parameters if each.kind in ("", "positional-only")))
 
-    def noted(sent: Json, uses: Json) -> Json:
-        is_hidden = WRITTEN_AS in sent and not _shows_its_keys(Outline.of(sent), Outline.of(uses))
-        words = words_in(sent[WRITTEN_AS]) if is_hidden else []
-        return sent | {WORDS: words} if words else sent
+    def noted(sent: Json, parameter: Parameter | None) -> Json:
+        sent = sent if codec.revives else as_mere_json(sent)
+        return _narrowed(_with_words(sent, parameter.uses), parameter.type) if parameter else sent
 
     def with_notes(call: Arguments) -> Arguments:
         args = tuple(noted(each, by_place.get(index)) for index, each in enumerate(call.args))
@@ -141,6 +144,22 @@ def _with_words(site: EnqueueSite, parameters: list[Parameter]) -> EnqueueSite:
         )
 
     return site._replace(calls=[*map(with_notes, site.calls)])
+
+
+def _with_words(sent: Json, uses: Json) -> Json:
+    """Where the task reads keys, and the call does not show them all."""
+    is_hidden = WRITTEN_AS in sent and not _shows_its_keys(Outline.of(sent), Outline.of(uses))
+    words = words_in(sent[WRITTEN_AS]) if is_hidden else []
+    return sent | {WORDS: words} if words else sent
+
+
+def _narrowed(sent: Json, type: Json) -> Json:
+    """A text or a number is of that member of a union, so that the type can get wider before its callers."""
+    members = (type or {}).get("anyOf", ())
+    fitting = [each for each in members if each in _PLAIN_TYPES.get(sent.get(SORT), ())]
+    return (
+        sent | fitting[0] if len(fitting) == 1 and Outline.of(_bare(sent, PASSING_NOTES)).is_blank else sent
+    )
 
 
 def _shows_its_keys(sent: Outline, uses: Outline) -> bool:

@@ -25,6 +25,8 @@ AS_A_DATE: Final = f"{TIME_FORMAT}%Y-%m-%d"
 ROWS: Final = "x-rows"
 KIND: Final = "x-kind"
 KINDS: Final = "x-kinds"
+SORT: Final = "x-sort"
+WORKS_ON: Final = "x-works-on"
 NOT_NONE: Final = "x-not-none"
 HOOKS: Final = "x-hooks"
 LOGGED: Final = "x-logged"
@@ -47,6 +49,8 @@ _OF_THE_USE = {
     ROWS,
     KIND,
     KINDS,
+    SORT,
+    WORKS_ON,
     NOT_NONE,
     HOOKS,
     LOGGED,
@@ -62,6 +66,7 @@ _OF_THE_USE = {
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
+_SORTS: dict[Json, str] = {"array": "list", "object": "dict", str: "text", int: "number", float: "number"}
 T = TypeVar("T")
 
 
@@ -87,7 +92,7 @@ class Outline:
 
     @property
     def stand_in(self) -> Json:
-        return self.schema.get(STAND_IN) or self._inner(self.schema.get("contentSchema")).schema.get(STAND_IN)
+        return self.schema.get(STAND_IN) or self.content.schema.get(STAND_IN)
 
     @property
     def conversion(self) -> str:
@@ -166,6 +171,22 @@ class Outline:
     @property
     def kinds(self) -> set[str]:
         return set(map(str, _part(self.schema, KINDS, list)))
+
+    @property
+    def sort(self) -> str:
+        """Which sort of plain value it is, if that is known. An empty one may well be passed over."""
+        listed = {_SORTS.get(type(each), "") for each in self.listed if each}
+        by_type = _SORTS.get(str(self.schema.get("type")), "")
+        return str(self.schema.get(SORT) or (listed.pop() if len(listed) == 1 else by_type))
+
+    @property
+    def works_on(self) -> set[str]:
+        return set(map(str, _part(self.schema, WORKS_ON, list)))
+
+    @property
+    def content(self) -> "Outline":
+        """What it holds, if it is JSON text."""
+        return self._inner(self.schema.get("contentSchema"))
 
     @property
     def listed(self) -> list[Json]:

@@ -321,8 +321,11 @@ def _in_djangos(name: str, asked: ast.AST) -> list[Value]:
 
 
 def _in_a_class(instance: ast.expr, name: str) -> list[Value]:
-    classes = (cls for call in values(instance) for cls in _makers(call) if isinstance(cls, ast.ClassDef))
-    return [origin for cls in classes for origin in member(cls, name, module_of(cls).project)]
+    return [origin for cls in classes_of(instance) for origin in member(cls, name, module_of(cls).project)]
+
+
+def classes_of(settings: ast.expr) -> list[ast.ClassDef]:
+    return [cls for call in values(settings) for cls in _makers(call) if isinstance(cls, ast.ClassDef)]
 
 
 def _makers(made: Value, depth: int = 0) -> list[Value]:

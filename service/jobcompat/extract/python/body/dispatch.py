@@ -1,6 +1,7 @@
 """The texts by which a body picks what to do: `kind == "a"`, `HANDLERS[kind]`, `match kind`."""
 
 import ast
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -25,6 +26,8 @@ from jobcompat.formats.call.outline import ANY_CASE
 # These find code by its name.
 _FINDING = ("getattr", "import_string", "import_module", "symbol_by_name", "get_model")
 _FINDING_A_FILE = ("call_command", "get_template", "render_template", "render_to_string")
+# A constant that stands for a case. A bound on a count is free to change.
+_NAME = re.compile(r"(?!.*(MAX|LIMIT|RETRIES|ATTEMPTS|SIZE))[A-Z_][A-Z\d_]*")
 
 
 def told_apart(node: ast.AST) -> Iterator[str]:
@@ -49,13 +52,29 @@ def told_apart(node: ast.AST) -> Iterator[str]:
 
 
 def numbers_told_apart(node: ast.AST) -> dict[str, int]:
-    """By name, the constant in `action == CREATE`, which may get another number."""
+    """By name, the constants as in `action == CREATE`, which may get other numbers."""
+    others: list[ast.expr | None] = []
     match parent(node):
         case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
-            other = right if left is node else left
-            if last_word(other).isupper() and type(number := constant(other)) is int:
-                return {last_word(other): number}
-    return {}
+            others = [right if left is node else left]
+        case ast.Compare(left, [ast.In() | ast.NotIn()], [table]) if left is node:
+            others = _written_in(table)
+        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key, *_]) if key is node:
+            others = _written_in(table)
+        case ast.Match(subject, cases) if subject is node:
+            parts = (part for case in cases for part in ast.walk(case.pattern))
+            others = [each.value for each in parts if isinstance(each, ast.MatchValue)]
+    numbers = {_name_of(each): constant(each) for each in others if each}
+    return {name: number for name, number in numbers.items() if _NAME.fullmatch(name) and type(number) is int}
+
+
+def _written_in(table: ast.expr) -> list[ast.expr | None]:
+    found = only(table)
+    return found.keys if isinstance(found, ast.Dict) else [*getattr(found, "elts", ())]
+
+
+def _name_of(member: ast.expr) -> str:
+    return last_word(member.value if isinstance(member, ast.Attribute) and member.attr == "value" else member)
 
 
 def matched_by(pattern: ast.pattern) -> Iterator[str]:

@@ -20,6 +20,7 @@ from jobcompat.formats.call.outline import (
     NOT_NONE_LATER,
     ROWS,
     STAND_IN,
+    WORKS_ON,
 )
 from jobcompat.formats.call.outline import BY_KIND as BY_KIND_OF_VALUE
 from jobcompat.values import MISSING, Json, canonical
@@ -55,6 +56,7 @@ class Reads:
     indexes: list[tuple[int, Way]] = field(default_factory=list)
     rows: set[str] = field(default_factory=set)
     kinds: list[tuple[frozenset[str], Way]] = field(default_factory=list)
+    sorts: list[tuple[frozenset[str], Way]] = field(default_factory=list)  # Of plain values.
     failing_on_none: list[Way] = field(default_factory=list)
     attributes: list[tuple[str, Way]] = field(default_factory=list)  # Those that no plain value has.
     hooks: set[str] = field(default_factory=set)  # The code by which `json.loads` made it.
@@ -124,14 +126,19 @@ class Reads:
             STAND_IN: AND.join(sorted(self.hooks)),
         }
         if not self.is_tested:
-            kinds = [kinds for kinds, way in self.kinds if is_always(way)]
-            notes[KINDS] = sorted(frozenset.intersection(*kinds)) if kinds else []
+            notes[KINDS], notes[WORKS_ON] = _suiting(self.kinds, is_always), _suiting(self.sorts, is_always)
             notes[ATTRIBUTE] = min((name for name, way in self.attributes if is_always(way)), default="")
             notes["minItems"] = max([least, *(index + 1 for index, way in self.indexes if is_always(way))])
         if not self.may_test_for_none:
             notes[NOT_NONE] = any(map(is_always, self.failing_on_none))
             notes[NOT_NONE_LATER] = not notes[NOT_NONE] and any(map(_may_fail_on, self.failing_on_none))
         return {key: value for key, value in notes.items() if value}
+
+
+def _suiting(uses: list[tuple[frozenset[str], Way]], is_always: IsAlways) -> list[str]:
+    """What suits all the uses that are always reached."""
+    suited = [each for each, way in uses if is_always(way)]
+    return sorted(frozenset.intersection(*suited)) if suited else []
 
 
 def _fails_on_its_default(schema: Json) -> bool:

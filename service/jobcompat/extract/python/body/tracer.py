@@ -51,6 +51,7 @@ from jobcompat.extract.python.body.treatments import (
 )
 from jobcompat.extract.python.body.words import words_around
 from jobcompat.extract.python.encodings import codec_digest
+from jobcompat.extract.python.plain_values import sorts_for
 from jobcompat.formats.call.outline import HANDED_ON, NAMED
 from jobcompat.values import MISSING, Json
 
@@ -146,6 +147,8 @@ class _Tracer:
         note_the_form(node, reads, way)
         if self._is_plain and (attribute := attribute_of_an_object(node)):
             reads.attributes.append((attribute, (*way, node)))
+        if self._is_plain and (sorts := sorts_for(node)):
+            reads.sorts.append((sorts, (*way, node)))
         self._depth += 1
         is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
         if is_lost or not (self._use(node, reads, way) or logger_of(node)):
@@ -210,6 +213,12 @@ class _Tracer:
             case _:
                 return isinstance(above, (*_LOOKS, ast.Compare, ast.IfExp, ast.comprehension))
         return True
+
+    def _made_from(self, made: ast.Call, reads: Reads, way: Way) -> None:
+        """It has the value's keys and items, and is of the kind that the body made it."""
+        kinds, sorts = list(reads.kinds), list(reads.sorts)
+        self.follow(made, reads, way)
+        reads.kinds, reads.sorts = kinds, sorts
 
     def _items(self, source: ast.AST, target: ast.AST, reads: Reads, way: Way) -> None:
         self.payload.add(source)
@@ -315,9 +324,7 @@ class _Tracer:
         if name in _LOOKING:
             self.payload.update([node] if name in ("builtins.isinstance", "builtins.len") else ())
         elif name in COPYING and (not call.keywords or name == "builtins.sorted"):
-            kinds = list(reads.kinds)
-            self.follow(call, reads, way)
-            reads.kinds = kinds  # The copy is of the kind that the body made it.
+            self._made_from(call, reads, way)
         elif name == "builtins.enumerate":
             match parent(call):
                 case ast.For(ast.Tuple([_, item])) | ast.comprehension(ast.Tuple([_, item])):
@@ -335,7 +342,9 @@ class _Tracer:
                 reads.hooks.update(
                     f"{each.arg} #{codec_digest(each.value)}" for each in call.keywords if each.arg in _HOOKS
                 )
-            self.follow(call, reads, way)
+                self.follow(call, reads, way)
+            else:
+                self._made_from(call, reads, way)
         elif schema := stored_by(call, node):
             reads.parsers.append((schema, (*way, call)))
             return False

@@ -1,10 +1,7 @@
 """What one use of a value says of its form: how it is decoded, what it finds, and which kinds it suits."""
 
 import ast
-import datetime
-import decimal
 import re
-import uuid
 
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of, uses_of_result
 from jobcompat.extract.python.analysis.constants import constant
@@ -18,6 +15,7 @@ from jobcompat.extract.python.body.dispatch import numbers_told_apart, told_apar
 from jobcompat.extract.python.body.reads import Reads, Way
 from jobcompat.extract.python.body.rows import row_found_by
 from jobcompat.extract.python.encodings import salt_of
+from jobcompat.extract.python.plain_values import sorts_with
 from jobcompat.formats.call.outline import AS_A_DATE, TIME_FORMAT
 
 _CONVERTING = ("fromisoformat", "fromtimestamp", "strptime", "parse_datetime", "isoparse", "UUID", "Decimal")
@@ -40,9 +38,6 @@ _KINDS_WITH = {
         ["add", "discard", "union", "intersection", "difference", "issubset"], frozenset(["set"])
     ),
 }
-# Those of JSON's values, and of the objects that kombu hands back.
-_PLAIN = (str, bytes, int, float, list, dict, datetime.datetime, datetime.time, decimal.Decimal, uuid.UUID)
-_PLAIN_ATTRIBUTES = {name for kind in _PLAIN for name in dir(kind)} | {"is_integer"}
 
 
 def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
@@ -74,7 +69,7 @@ def note_a_none(node: ast.AST, reads: Reads, way: Way) -> None:
 def attribute_of_an_object(node: ast.AST) -> str:
     """The attribute that this use reads, unless plain data may have it."""
     above = parent(node)
-    return above.attr if isinstance(above, ast.Attribute) and above.attr not in _PLAIN_ATTRIBUTES else ""
+    return above.attr if isinstance(above, ast.Attribute) and not sorts_with(above.attr) else ""
 
 
 def conversion_by(call: ast.Call) -> str:

@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.project import placed
 from jobcompat.extract.python.annotations import NULL, Codec, Types, union
 from jobcompat.extract.python.class_fields import Field, Options, is_on
 from jobcompat.extract.python.constraints import constrained
-from jobcompat.formats.call.outline import NOTES
+from jobcompat.formats.call.outline import NOTES, SORT
 from jobcompat.values import MISSING, Json
 
 # What is known of the value that an object was given for a field.
@@ -192,7 +192,7 @@ def _bare(schema: Json) -> Json:
         return {}
     if "anyOf" in schema:
         return union(map(_bare, schema["anyOf"]))
-    bare = {key: value for key, value in schema.items() if key not in (*NOTES, "default")}
+    bare = {key: value for key, value in schema.items() if key not in (*NOTES, SORT, "default")}
     bare |= {key: _bare(bare[key]) for key in ("items", "additionalProperties") if key in bare}
     if "prefixItems" in bare:
         bare["prefixItems"] = [*map(_bare, bare["prefixItems"])]

@@ -23,6 +23,7 @@ from jobcompat.extract.python.analysis.project import (
 )
 from jobcompat.extract.python.analysis.reaching import owners_of
 from jobcompat.extract.python.analysis.steps import take_a_step, with_steps
+from jobcompat.extract.python.plain_values import sort_of
 from jobcompat.extract.python.sent.codings import template_of
 from jobcompat.extract.python.sent.forms import serialized, validated
 from jobcompat.extract.python.sent.functions import arguments_for, called_in, kept_in, results_of
@@ -44,7 +45,7 @@ from jobcompat.extract.shapes import (
     joined,
     merged,
 )
-from jobcompat.formats.call.outline import CONVERSION, FIELD, KIND, STAND_IN
+from jobcompat.formats.call.outline import CONVERSION, FIELD, KIND, OR_NONE, SORT, STAND_IN
 from jobcompat.values import MISSING, Json
 
 _DEEPEST = 9
@@ -55,6 +56,12 @@ _MOST_DEEP_STEPS = 400
 def known(node: ast.AST, seen: Seen = frozenset()) -> Json:
     schema = union_of(_options(node, seen))
     return {} if schema == EMPTY_LIST and not seen else schema
+
+
+def with_its_sort(schema: Json, node: ast.AST) -> Json:
+    """Noted on an argument or a key's value alone, since it would keep other schemas from being merged."""
+    is_said = schema.keys() & {"const", "enum", OR_NONE} or schema.get("type") in ("array", "object")
+    return schema | {SORT: sort} if not is_said and (sort := sort_of(node)) else schema
 
 
 def returned_by(function: Function, seen: Seen = frozenset()) -> Json:
@@ -133,7 +140,7 @@ def _constant(node: ast.AST) -> Json:
 def _made(value: Value, seen: Seen) -> Options:
     match value:
         case ast.Dict(keys, items):
-            pairs = zip(keys, (known(item, seen) for item in items), strict=True)
+            pairs = zip(keys, (with_its_sort(known(item, seen), item) for item in items), strict=True)
             return [merged([entry(constant(key), item) if key else item for key, item in pairs])]
         case ast.BinOp(left, ast.BitOr(), right) if "properties" in (first := known(left, seen)):
             return [merged([first, known(right, seen)])]
