@@ -27,6 +27,7 @@ KIND: Final = "x-kind"
 KINDS: Final = "x-kinds"
 SORT: Final = "x-sort"
 WORKS_ON: Final = "x-works-on"
+MAY_PARSE: Final = "x-may-parse"
 NOT_NONE: Final = "x-not-none"
 HOOKS: Final = "x-hooks"
 LOGGED: Final = "x-logged"
@@ -51,6 +52,7 @@ _OF_THE_USE = {
     KINDS,
     SORT,
     WORKS_ON,
+    MAY_PARSE,
     NOT_NONE,
     HOOKS,
     LOGGED,
@@ -182,6 +184,10 @@ class Outline:
     @property
     def works_on(self) -> set[str]:
         return set(map(str, _part(self.schema, WORKS_ON, list)))
+
+    @property
+    def may_parse(self) -> list["Outline"]:
+        return [Outline.of(each) for each in _part(self.schema, MAY_PARSE, list)]
 
     @property
     def content(self) -> "Outline":

@@ -14,6 +14,7 @@ from jobcompat.formats.call.outline import (
     HANDED_ON,
     KINDS,
     LOGGED,
+    MAY_PARSE,
     NAMES,
     NEEDED_LATER,
     NOT_NONE,
@@ -86,7 +87,9 @@ class Reads:
                 continue
             # An early return spares some jobs, and the model still refuses a strange key of the others.
             is_later = BY_KIND not in way and is_always(way, past_returns=True)
-            schema = _optional(parsed, stays_closed=is_later, beside=schema)
+            is_one_of_its_lengths = self.is_tested and "minItems" in parsed
+            if "properties" in parsed or (_may_fail_on(way) and not is_one_of_its_lengths):
+                schema = _optional(parsed, stays_closed=is_later, beside=schema)
             needs += ((key, way) for key in parsed.get("required", ()))
         if self.keys:
             keys = dict(schema.get("properties", {}))
@@ -163,11 +166,15 @@ def _in_both_branches(needs: list[tuple[str, Way]]) -> Iterator[tuple[str, Way]]
 
 
 def _optional(parsed: dict[str, Json], stays_closed: bool, beside: dict[str, Json]) -> dict[str, Json]:
-    """What is left of a model that may not run: the keys that it may use, and its notes."""
+    """What is left of a model that may not run: the keys that it may use, their types, and its notes."""
     if "properties" not in parsed:
-        return beside
+        asked = {key: value for key, value in parsed.items() if key != "default"}
+        types = {canonical(each): each for each in (*beside.get(MAY_PARSE, ()), asked)}
+        return beside | {MAY_PARSE: [types[key] for key in sorted(types)]} if asked else beside
     kept = {key: value for key, value in parsed.items() if key.startswith("x-")}
     if stays_closed and parsed.get("additionalProperties") is False:
         kept["additionalProperties"] = False
-    keys = {name: _optional(inner, stays_closed, {}) for name, inner in parsed["properties"].items()}
-    return beside | kept | {"properties": keys | beside.get("properties", {})}
+    keys = dict(beside.get("properties", {}))
+    for name, inner in parsed["properties"].items():
+        keys[name] = _optional(inner, stays_closed, keys.get(name, {}))
+    return beside | kept | {"properties": keys}

@@ -45,6 +45,7 @@ from jobcompat.extract.python.body.reads import BY_KIND, Reads, Way
 from jobcompat.extract.python.body.treatments import (
     attribute_of_an_object,
     conversion_by,
+    is_asked_its_type,
     logger_of,
     note_a_none,
     note_the_form,
@@ -349,7 +350,7 @@ class _Tracer:
             reads.parsers.append((schema, (*way, call)))
             return False
         elif schema := parser_of(call, node):
-            if parses_text(call):
+            if parses_text(call) and not is_asked_its_type(node):
                 reads.decoded = reads = reads.decoded or Reads()
             reads.parsers.append((schema, (*way, call)))
             if is_model(schema):

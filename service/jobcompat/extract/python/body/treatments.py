@@ -6,7 +6,7 @@ import re
 from jobcompat.extract.python.analysis.calls import argument, call_around, call_of, uses_of_result
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.containers import LOGGING
-from jobcompat.extract.python.analysis.names import last_word, outside
+from jobcompat.extract.python.analysis.names import last_word, origins, outside, references
 from jobcompat.extract.python.analysis.project import parent
 from jobcompat.extract.python.analysis.times import kind_of_time
 from jobcompat.extract.python.body.conditions import ends_in_failure
@@ -70,6 +70,12 @@ def attribute_of_an_object(node: ast.AST) -> str:
     """The attribute that this use reads, unless plain data may have it."""
     above = parent(node)
     return above.attr if isinstance(above, ast.Attribute) and not sorts_with(above.attr) else ""
+
+
+def is_asked_its_type(node: ast.AST) -> bool:
+    """Anywhere in its function, which may then have a way for each form."""
+    variables = (each for each in origins(node) if isinstance(each, ast.Name | ast.arg))
+    return any(_tells_types_apart(parent(use)) for each in variables for use in references(each))
 
 
 def conversion_by(call: ast.Call) -> str:

@@ -10,7 +10,7 @@ from jobcompat.extract.python.analysis.project import placed
 from jobcompat.extract.python.annotations import NULL, Codec, Types, union
 from jobcompat.extract.python.class_fields import Field, Options, is_on
 from jobcompat.extract.python.constraints import constrained
-from jobcompat.formats.call.outline import NOTES, SORT
+from jobcompat.formats.call.outline import NOTES, OR_NONE, SORT, Outline
 from jobcompat.values import MISSING, Json
 
 # What is known of the value that an object was given for a field.
@@ -143,7 +143,7 @@ class _Dump(Types):
         return union([value, NULL]) if field.default is None else value
 
     def _may_be_dropped(self, field: Field | None, value: Json, config: Options) -> bool:
-        if is_on(self._options, "exclude_none") and (not value or NULL in value.get("anyOf", [value])):
+        if is_on(self._options, "exclude_none") and _may_be_none(value):
             return True
         if field is None:
             return False
@@ -153,6 +153,11 @@ class _Dump(Types):
         drops_defaults |= self._word == "to_builtins" and is_on(config, "omit_defaults")
         is_unset = str(field.default).endswith(("UNSET>", "MISSING>"))
         return field.default is not MISSING and (drops_defaults or is_unset)
+
+
+def _may_be_none(value: Json) -> bool:
+    listed = Outline.of(value).listed
+    return not value or OR_NONE in value or None in listed or NULL in value.get("anyOf", [value])
 
 
 def _says_little(value: Json) -> bool:

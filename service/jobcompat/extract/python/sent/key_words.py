@@ -12,7 +12,7 @@ from jobcompat.extract.python.analysis.calls import (
     plain_function,
 )
 from jobcompat.extract.python.analysis.classes import method, own_classes
-from jobcompat.extract.python.analysis.constants import constant
+from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.methods import calls_by_name, methods_at
 from jobcompat.extract.python.analysis.names import assigned, is_read, last_word, only, origins, references
@@ -60,8 +60,13 @@ def _sources(node: ast.AST) -> Iterator[Source]:
             yield from items
         case ast.ListComp(item) | ast.SetComp(item) | ast.GeneratorExp(item):
             yield item
-        case ast.DictComp(key, item):
-            yield from (key, item)
+        case ast.DictComp(key, item, loops):
+            tests = (test for loop in loops for test in loop.ifs if isinstance(test, ast.Compare))
+            yield from (
+                key,
+                item,
+                *(each.comparators[0] for each in tests if isinstance(each.ops[0], ast.In)),
+            )
         case ast.IfExp(_, first, second) | ast.BinOp(first, _, second):
             yield from (first, second)
         case ast.BoolOp(_, options):
@@ -100,6 +105,9 @@ def _may_hold_keys(item: ast.expr) -> bool:
 
 def _of_a_call(call: ast.Call) -> Iterator[Source]:
     word, made = last_word(call.func), only(call.func)
+    if _names_its_attribute(call):
+        yield call.args[1]
+        return
     if isinstance(made, Function | ast.ClassDef):
         yield made
     elif isinstance(made, ast.Subscript):
@@ -115,6 +123,12 @@ def _of_a_call(call: ast.Call) -> Iterator[Source]:
     if not isinstance(made, ast.ClassDef) and not _is_a_request(call):
         yield from call.args
         yield from (keyword.value for keyword in call.keywords if not keyword.arg or word == "dict")
+
+
+def _names_its_attribute(call: ast.Call) -> bool:
+    """`getattr(order, name)`, in a loop over names that the source lists."""
+    names = constants(call.args[1]) if last_word(call.func) == "getattr" and call.args[1:] else []
+    return len(names) > 1 and all(isinstance(each, str) for each in names)
 
 
 def _is_a_request(call: ast.Call) -> bool:
