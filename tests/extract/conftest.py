@@ -50,6 +50,10 @@ class App:
         report = offline.compare(previous.contracts, self.contracts, rollout)
         return [finding for job in report.jobs for finding in job.findings]
 
+    def refused_after(self, previous):
+        report = offline.compare(previous.contracts, self.contracts)
+        return {job.id for job in report.jobs if any(each.blocks for each in job.findings)}
+
     def errors_after(self, previous, rollout="mixed"):
         return {each.code for each in self.findings_after(previous, rollout) if each.severity == "error"}
 

@@ -9,8 +9,6 @@ import uuid
 import pytest
 from kombu.utils import json
 
-from jobcompat.checks import offline
-
 NAMES = {module.__name__: module for module in (base64, datetime, decimal, hashlib, uuid)}
 MADE = [
     "str(uuid.uuid4())",
@@ -54,6 +52,5 @@ def test_a_new_use_is_refused_just_where_it_fails(app, made):
         tasks = (task.format(number, use, made) for number, use in enumerate(uses))
         return app("import base64, decimal, hashlib\n" + "".join(tasks))
 
-    report = offline.compare(release(["x"] * len(USES)).contracts, release(USES).contracts)
-    refused = {job.id for job in report.jobs if any(each.blocks for each in job.findings)}
+    refused = release(USES).refused_after(release(["x"] * len(USES)))
     assert refused == {f"shop.tasks.job{n}" for n, use in enumerate(USES) if fails_by_its_type(use, made)}

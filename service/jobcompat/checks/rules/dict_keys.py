@@ -137,7 +137,7 @@ def _needed_on_some_way(pair: CallPair, place: Place) -> Iterator[Problem]:
 
     def kind(sent: Sent) -> object:
         call = sent.call or SeenCall()
-        keys = {key: value.schema.get("const") for key, value in sent.value.keys.items() if key in deciding}
+        keys = {key: value.listed for key, value in sent.value.keys.items() if key in deciding}
         fixed = {at: value for at, value in _constants(call).items() if at not in uses.needed_later}
         return keys, fixed, len(call.positional), call.named.keys() - uses.needed_later
 

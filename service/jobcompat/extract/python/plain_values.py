@@ -1,11 +1,19 @@
-"""The sorts of value that arrive without pickle: which one a caller makes, and on which a use works."""
+"""The sorts of value that are no objects of the app's: which one a caller makes, and on which a use works."""
 
 import ast
 import datetime
 import decimal
 import uuid
+from collections.abc import Iterable
 
-from jobcompat.extract.python.analysis.calls import call_around, defaults
+from jobcompat.extract.python.analysis.calls import (
+    at_each_call,
+    call_around,
+    defaults,
+    passed,
+    plain_function,
+    results,
+)
 from jobcompat.extract.python.analysis.constants import constant
 from jobcompat.extract.python.analysis.instances import callee
 from jobcompat.extract.python.analysis.names import Value, last_word, outside, values
@@ -23,6 +31,7 @@ _SORTS: dict[str, tuple[type, ...]] = {
     "Decimal": (decimal.Decimal,),
     "UUID": (uuid.UUID,),
 }
+_MOST_FUNCTIONS = 1
 _OF_CLASSES = {f"{cls.__module__}.{cls.__name__}": sort for sort in _SORTS for cls in _SORTS[sort]}
 _OF_FUNCTIONS = {
     **_OF_CLASSES,
@@ -57,17 +66,26 @@ def sorts_for(use: ast.AST) -> frozenset[str]:
             # A loop over a text would run too, and is not what anybody means.
             return frozenset(["list", "dict"])
     call = call_around(use)
-    is_taken = call and call.args[:1] == [use] and outside(call.func)
-    return frozenset(filter(None, [_TAKEN_BY.get(last_word(call.func))] if call and is_taken else []))
+    if not call or call.args[:1] != [use] or not (name := outside(call.func)):
+        return frozenset()
+    return frozenset(
+        ["text", "bytes"] if name == "json.loads" else filter(None, [_TAKEN_BY.get(last_word(call.func))])
+    )
 
 
-def sort_of(node: ast.AST) -> str:
-    """Empty where it does not show."""
-    found = set(map(_sort_of, values(node)))
+def sort_of(*nodes: ast.AST | None, depth: int = 0) -> str:
+    """The one that all these have. Empty where it does not show."""
+    if depth > _MOST_FUNCTIONS or None in nodes:
+        return ""
+    return _common(_sort_of(value, depth) for node in nodes if node for value in values(node))
+
+
+def _common(sorts: Iterable[str]) -> str:
+    found = set(sorts)
     return found.pop() if len(found) == 1 else ""
 
 
-def _sort_of(value: Value) -> str:
+def _sort_of(value: Value, depth: int) -> str:
     match value:
         case ast.JoinedStr() | ast.BinOp(ast.JoinedStr() | ast.Constant(str())):
             return "text"
@@ -77,6 +95,11 @@ def _sort_of(value: Value) -> str:
             return "dict"
         case ast.arg(annotation=ast.expr() as annotation) if _holds_its_annotation(value):
             return _OF_CLASSES.get(outside(annotation), "")
+        case ast.arg(annotation=None) if isinstance(owner := parent(parent(value)), Function):
+            given = at_each_call(owner, lambda call: passed(owner, call).get(value))
+            return sort_of(*given, depth=depth + 1)
+        case ast.Call(function) if (own := plain_function(function)) and not own.decorator_list:
+            return sort_of(*results(own), depth=depth + 1)
         case ast.Call() if kind_of_time(value):
             return "time"
         case ast.Call(function) if name := outside(function):

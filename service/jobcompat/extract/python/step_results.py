@@ -10,11 +10,12 @@ from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import last_word, only, origins, outside, values
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent
 from jobcompat.extract.python.arguments import WRITTEN_AS
+from jobcompat.extract.python.plain_values import sort_of
 from jobcompat.extract.python.sent.nones import NONE, union_of
 from jobcompat.extract.python.sent.values import returned_by
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import wrapper_of
-from jobcompat.formats.call.outline import FIELD, MAKERS, OR_NONE
+from jobcompat.formats.call.outline import FIELD, MAKERS, OR_NONE, SORT
 from jobcompat.values import Json
 
 
@@ -117,6 +118,7 @@ def handed_on_by(task: Task) -> Json:
     if result.keys() & {"properties", "items", "minItems", MAKERS} or result == NONE:
         return result
     field = {FIELD: result[FIELD]} if FIELD in result else {}
+    field |= {SORT: sort} if (sort := sort_of(*results(task.function))) else {}
     return field | ({OR_NONE: "None"} if OR_NONE in result or None in result.get("enum", ()) else {})
 
 

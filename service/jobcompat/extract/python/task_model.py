@@ -38,7 +38,7 @@ def definition_of(tasks: list[Task]) -> Definition:
     parameters = [_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)]
     sites = [_as_needed(site, parameters, codec) for each in tasks for site in each.sites]
     hidden = PASSING_NOTES if pickles else {*PASSING_NOTES, STAND_IN, KIND}
-    hidden = hidden if all(map(_gets_plain_data, tasks)) else {*hidden, SORT}
+    hidden = hidden if all(map(_gets_what_is_sent, tasks)) else {*hidden, SORT}
     return Definition(
         name=task.id if task.worker == "none" or task.is_alias else task.definition.name,
         path=task.path,
@@ -104,7 +104,14 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
     model = parameter.type if task.codec.validates or task.codec.pickles else None
     parsed_as = keys_of(parameter.type) if task.codec.validates else None
     has_keys = parameter.kind == "var-keyword" or any(map(keys_in, [parameter.type or {}, *given]))
-    uses = uses_of(node, parsed_as, model=model, is_plain=_gets_plain_data(task), has_keys=has_keys)
+    uses = uses_of(
+        node,
+        parsed_as,
+        model=model,
+        is_plain=_gets_plain_data(task),
+        is_as_sent=_gets_what_is_sent(task),
+        has_keys=has_keys,
+    )
     elsewhere = uses_at(use for at, use in task.seen_as if at in (index, parameter.name))
     return replace(parameter, uses=_with_keys_of(elsewhere, {} if index in task.replaced else uses))
 
@@ -128,13 +135,19 @@ def _gets_plain_data(task: Task) -> bool:
     return is_bare and is_json and not task.is_called_back and not binds_late(task)
 
 
+def _gets_what_is_sent(task: Task) -> bool:
+    """Whether a text arrives as a text, a list as a list, and so on."""
+    is_decoded = task.serializers == {"pickle"} or (task.is_decoded_plainly and task.serializers == {"json"})
+    return is_decoded and not (task.codec.validates or task.rewrites or task.replaced or task.is_called_back)
+
+
 def _as_needed(site: EnqueueSite, parameters: list[Parameter], codec: Codec) -> EnqueueSite:
     """Its arguments as they arrive, and in the light of their parameters."""
     by_name = {each.name: each for each in parameters}
     by_place = dict(enumerate(each for each in parameters if each.kind in ("", "positional-only")))
 
     def noted(sent: Json, parameter: Parameter | None) -> Json:
-        sent = sent if codec.revives else as_mere_json(sent)
+        sent = sent if codec.revives or codec.pickles else as_mere_json(sent)
         return _narrowed(_with_words(sent, parameter.uses), parameter.type) if parameter else sent
 
     def with_notes(call: Arguments) -> Arguments:

@@ -28,6 +28,7 @@ KINDS: Final = "x-kinds"
 SORT: Final = "x-sort"
 WORKS_ON: Final = "x-works-on"
 MAY_PARSE: Final = "x-may-parse"
+ASKED_LATER: Final = "x-asked-later"
 NOT_NONE: Final = "x-not-none"
 HOOKS: Final = "x-hooks"
 LOGGED: Final = "x-logged"
@@ -53,6 +54,7 @@ _OF_THE_USE = {
     SORT,
     WORKS_ON,
     MAY_PARSE,
+    ASKED_LATER,
     NOT_NONE,
     HOOKS,
     LOGGED,
@@ -188,6 +190,10 @@ class Outline:
     @property
     def may_parse(self) -> list["Outline"]:
         return [Outline.of(each) for each in _part(self.schema, MAY_PARSE, list)]
+
+    @property
+    def asked_later(self) -> "Outline":
+        return Outline(self.notes(ASKED_LATER))
 
     @property
     def content(self) -> "Outline":

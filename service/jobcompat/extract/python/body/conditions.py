@@ -1,9 +1,9 @@
 """Whether a part of a function runs for every job, or only under a condition or a `try`."""
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-from jobcompat.extract.python.analysis.names import last_word
+from jobcompat.extract.python.analysis.names import last_word, values
 from jobcompat.extract.python.analysis.project import COMPREHENSIONS, Function, parent
 
 _FOR_A_MISSING_KEY = {"KeyError", "LookupError", "TypeError", "ValueError", "ValidationError"}
@@ -19,6 +19,58 @@ def always_runs(node: ast.AST, payload: Collection[ast.AST], deciding: Collectio
             return False
         node = above
     return not _may_leave_before(above, node, deciding)
+
+
+def depends_on_the_job(node: ast.AST, uses: Collection[ast.AST], others: Collection[ast.AST]) -> bool:
+    """Whether what a job holds decides if the node runs. A lock, a setting or a row in a database does not.
+
+    `uses` are those of the argument that the node works on, and `others` those of the other arguments.
+    """
+    own = ast.dump(node)
+    for test in (part for each in _tests_before(node) for part in _parts_of(each)):
+        sources = (each for name in ast.walk(test) if isinstance(name, ast.Name) for each in values(name))
+        code = [test, *(each for each in sources if isinstance(each, ast.expr))]
+        looks_at_it = any(part in uses for each in code for part in ast.walk(each))
+        compared = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
+        # Whether the value is there at all says nothing of its form.
+        if (looks_at_it and ast.dump(test) not in own) or any(each in others for each in compared):
+            return True
+    return False
+
+
+def _tests_before(node: ast.AST) -> Iterator[ast.AST]:
+    """Of the conditions around it, and of the statements before it that may leave. A `try` is one whole."""
+    while not isinstance(node, Function | ast.Module):
+        above = parent(node)
+        if isinstance(above, ast.BoolOp):
+            yield from (each for each in above.values if each is not node)
+        elif isinstance(above, ast.Try) and (
+            node in above.handlers or any(map(_tries_another_way, above.handlers))
+        ):
+            yield from above.body
+        elif _may_skip(above, node, ()):
+            yield from filter(None, [getattr(above, "test", None), getattr(above, "subject", None)])
+            yield from (test for loop in getattr(above, "generators", ()) for test in loop.ifs)
+        for block in (each for _, each in ast.iter_fields(above) if isinstance(each, list) and node in each):
+            for earlier in block[: block.index(node)]:
+                if any(isinstance(each, ast.Return | ast.Continue) for each in ast.walk(earlier)):
+                    yield getattr(earlier, "test", None) or getattr(earlier, "subject", None) or earlier
+        node = above
+
+
+def _tries_another_way(handler: ast.ExceptHandler) -> bool:
+    caught = {last_word(each) for each in ast.walk(handler.type)} if handler.type else set()
+    goes_on = any(isinstance(each, ast.Assign | ast.Return) and each.value for each in handler.body)
+    return not ends_in_failure(handler.body) and (goes_on or bool(caught & {"AttributeError", "IndexError"}))
+
+
+def _parts_of(test: ast.AST) -> list[ast.AST]:
+    match test:
+        case ast.BoolOp(_, parts):
+            return [each for part in parts for each in _parts_of(part)]
+        case ast.UnaryOp(ast.Not(), part) | ast.Compare(part, [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
+            return _parts_of(part)
+    return [test]
 
 
 def is_tried(node: ast.AST) -> bool:

@@ -1,13 +1,14 @@
 """What is read of one value, and of the values within it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Final, Protocol
 
 from jobcompat.extract.python.body.conditions import branch_of, is_tried
 from jobcompat.formats.call.outline import (
     AND,
+    ASKED_LATER,
     ATTRIBUTE,
     CASES,
     CONVERSION,
@@ -22,6 +23,7 @@ from jobcompat.formats.call.outline import (
     ROWS,
     STAND_IN,
     WORKS_ON,
+    Outline,
 )
 from jobcompat.formats.call.outline import BY_KIND as BY_KIND_OF_VALUE
 from jobcompat.values import MISSING, Json, canonical
@@ -32,8 +34,10 @@ Way = tuple[ast.AST | None, ...]
 BY_KIND: Final = ast.Pass()
 
 
-class IsAlways(Protocol):
-    def __call__(self, way: Way, past_returns: bool = False) -> bool: ...
+class Ways(Protocol):
+    def is_always(self, way: Way, past_returns: bool = False) -> bool: ...
+
+    def is_for_any_job(self, way: Way) -> bool: ...
 
 
 @dataclass
@@ -64,6 +68,7 @@ class Reads:
     model: Json = None  # The value is an object of this schema, so its attributes are its keys.
     logged: set[bool] = field(default_factory=set)  # For each use, whether it goes to a logger.
     is_asked_its_type: bool = False
+    is_measured: bool = False
     is_tested: bool = False
     may_test_for_none: bool = False
     is_handed_on: bool = False
@@ -75,9 +80,10 @@ class Reads:
         self.needs += ((key, way) for key in keys)
         self.keys |= {key: self.key(key) for key in keys}
 
-    def schema(self, is_always: IsAlways) -> dict[str, Json]:
+    def schema(self, ways: Ways) -> dict[str, Json]:
+        is_always = ways.is_always
         if self.decoded:
-            text = {"type": "string", "contentSchema": self.decoded.schema(is_always), CONVERSION: "json"}
+            text = {"type": "string", "contentSchema": self.decoded.schema(ways), CONVERSION: "json"}
             return text if self.may_test_for_none else text | {NOT_NONE: True}
         schema: dict[str, Json] = {}
         needs = [*self.needs, *_in_both_branches(self.needs)]
@@ -87,14 +93,14 @@ class Reads:
                 continue
             # An early return spares some jobs, and the model still refuses a strange key of the others.
             is_later = BY_KIND not in way and is_always(way, past_returns=True)
-            is_one_of_its_lengths = self.is_tested and "minItems" in parsed
-            if "properties" in parsed or (_may_fail_on(way) and not is_one_of_its_lengths):
+            is_a_type = Outline(parsed).outermost and not (self.is_measured and "minItems" in parsed)
+            if "properties" in parsed or (is_a_type and _may_fail_on(way)):
                 schema = _optional(parsed, stays_closed=is_later, beside=schema)
             needs += ((key, way) for key in parsed.get("required", ()))
         if self.keys:
             keys = dict(schema.get("properties", {}))
             for name, reads in self.keys.items():
-                keys[name] = reads.schema(is_always) | keys.get(name, {})
+                keys[name] = reads.schema(ways) | keys.get(name, {})
             schema["properties"] = dict(sorted(keys.items()))
         needed = {*schema.pop("required", ()), *(key for key, way in needs if is_always(way))}
         properties = schema.get("properties", {})
@@ -112,14 +118,16 @@ class Reads:
             schema[NEEDED_LATER] = sorted(later)
         if self.cases:
             schema[CASES] = sorted(self.cases)
-        if self.items and (items := self.items.schema(is_always)):
+        if self.items and (items := self.items.schema(ways)):
             schema["items"] = items
         schema |= self._form(is_always, least=schema.get("minItems", 0))
+        if later_demands := self._asked_later(ways, schema):
+            schema[ASKED_LATER] = later_demands
         if len(set(map(canonical, self.defaults))) == 1:
             schema["default"] = self.defaults[0]
         return schema | {HANDED_ON: True} if self.is_handed_on and "properties" in schema else schema
 
-    def _form(self, is_always: IsAlways, least: int) -> dict[str, Json]:
+    def _form(self, is_always: Callable[[Way], bool], least: int) -> dict[str, Json]:
         """What it asks of the value itself. A body that tests the value may have a way for each form."""
         notes: dict[str, Json] = {
             CONVERSION: BY_KIND_OF_VALUE if self.is_asked_its_type else AND.join(sorted(self.conversions)),
@@ -137,10 +145,27 @@ class Reads:
             notes[NOT_NONE_LATER] = not notes[NOT_NONE] and any(map(_may_fail_on, self.failing_on_none))
         return {key: value for key, value in notes.items() if value}
 
+    def _asked_later(self, ways: Ways, always: dict[str, Json]) -> dict[str, Json]:
+        """What it asks beyond that, on ways that any job may take."""
 
-def _suiting(uses: list[tuple[frozenset[str], Way]], is_always: IsAlways) -> list[str]:
-    """What suits all the uses that are always reached."""
-    suited = [each for each, way in uses if is_always(way)]
+        def may_fail(way: Way) -> bool:
+            return _may_fail_on(way) and ways.is_for_any_job(way)
+
+        asked: dict[str, Json] = {}
+        if self.parsers and all(Outline(each).is_closed and may_fail(way) for each, way in self.parsers):
+            asked["additionalProperties"] = False
+        if not self.is_asked_its_type and (sorts := _suiting(self.sorts, may_fail)):
+            asked[WORKS_ON] = sorts
+        if not self.is_measured and (places := [index for index, way in self.indexes if may_fail(way)]):
+            asked["minItems"] = max(max(places) + 1, 0)
+        if not self.may_test_for_none and any(map(may_fail, self.failing_on_none)):
+            asked[NOT_NONE] = True
+        return {key: value for key, value in asked.items() if value != always.get(key)}
+
+
+def _suiting(uses: list[tuple[frozenset[str], Way]], counts: Callable[[Way], bool]) -> list[str]:
+    """What suits all the uses that count."""
+    suited = [each for each, way in uses if counts(way)]
     return sorted(frozenset.intersection(*suited)) if suited else []
 
 

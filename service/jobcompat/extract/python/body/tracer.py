@@ -25,7 +25,7 @@ from jobcompat.extract.python.analysis.names import (
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, placed
 from jobcompat.extract.python.analysis.reaching import family
 from jobcompat.extract.python.body.bindings import COPYING, keeps, may_keep, merged_with, reaching
-from jobcompat.extract.python.body.conditions import always_runs, is_tried
+from jobcompat.extract.python.body.conditions import always_runs, depends_on_the_job, is_tried
 from jobcompat.extract.python.body.demands import insists
 from jobcompat.extract.python.body.destructuring import matched, spread_by_position, unpacked
 from jobcompat.extract.python.body.dispatch import classes_by_key, dispatched, told_apart
@@ -72,25 +72,29 @@ def uses_of(
     twins: Iterable[ast.arg] = (),
     model: Json = None,
     is_plain: bool = False,
+    is_as_sent: bool = False,
     has_keys: bool = False,
 ) -> Json:
     """What the function reads of the parameter, as a JSON Schema. `parsed_as` is asked of it first.
 
     `twins` are parameters of other functions that get the same value. `model` is its type, where it
-    arrives as an object. One that `is_plain` is sure to arrive as no object of the app's. One that `has_keys`
-    is seen to be sent as a dict, or with one in it.
+    arrives as an object. One that `is_plain` is sure to arrive as no object of the app's. Nothing has
+    converted one that `is_as_sent`. One that `has_keys` is seen to be sent as a dict, or with one in it.
     """
     siblings = (each for each in ast.iter_child_nodes(parent(parameter)) if isinstance(each, ast.arg))
     others = {
         use for each in siblings if each is not parameter and each.arg not in _OWN for use in references(each)
     }
-    tracer, reads = _Tracer({*others}, is_plain), Reads(parsers=[(parsed_as, ())] if parsed_as else [])
+    tracer, reads = (
+        _Tracer({*others}, is_plain, is_as_sent),
+        Reads(parsers=[(parsed_as, ())] if parsed_as else []),
+    )
     for each in (parameter, *twins):
         tracer.variable(each, reads, ())
         if is_model(model):
             tracer.variable(each, Reads(keys=reads.keys, model=model), ())
     reads.defaults += in_place_of_none(parameter)
-    schema = reads.schema(tracer.is_always)
+    schema = reads.schema(tracer)
     if has_keys and (words := {word for use in tracer.unfollowed for word in words_around(use)}):
         schema[NAMED] = sorted(words)
     # Keywords that nothing looks at are harmless, so for them it matters even where no key is known.
@@ -103,17 +107,18 @@ def uses_at(expressions: Iterable[ast.AST]) -> Json:
     tracer, reads = _Tracer(set()), Reads()
     for expression in expressions:
         tracer.follow(expression, reads, ())
-    return reads.schema(tracer.is_always)
+    return reads.schema(tracer)
 
 
 class _Tracer:
     """A `way` has the calls that led into the current function. A None in it: the value may be another."""
 
-    def __init__(self, others: set[ast.AST], is_plain: bool = False) -> None:
+    def __init__(self, others: set[ast.AST], is_plain: bool = False, is_as_sent: bool = False) -> None:
         """`others` are the uses of the task's other parameters."""
         self.payload: set[ast.AST] = set()
         self.unfollowed: set[ast.AST] = set()
-        self._others, self._is_plain = others, is_plain
+        self._uses: set[ast.AST] = set()
+        self._others, self._is_plain, self._is_as_sent = others, is_plain, is_as_sent
         self._seen: set[tuple[ast.AST, int, bool, object]] = set()
         self._guesses: list[Reads] = []  # Kept, since `_seen` knows them by their address.
         self._depth = 0
@@ -123,6 +128,12 @@ class _Tracer:
         steps = (node for node in way if not (node is BY_KIND and past_returns))
         return all(
             node and node is not BY_KIND and always_runs(node, self.payload, deciding) for node in steps
+        )
+
+    def is_for_any_job(self, way: Way) -> bool:
+        return all(
+            node and node is not BY_KIND and not depends_on_the_job(node, self._uses, self._others)
+            for node in way
         )
 
     def variable(self, binding: ast.Name | ast.arg, reads: Reads, way: Way) -> None:
@@ -145,10 +156,11 @@ class _Tracer:
         if visit in self._seen:
             return
         self._seen.add(visit)
+        self._uses.add(node)
         note_the_form(node, reads, way)
         if self._is_plain and (attribute := attribute_of_an_object(node)):
             reads.attributes.append((attribute, (*way, node)))
-        if self._is_plain and (sorts := sorts_for(node)):
+        if self._is_as_sent and (sorts := sorts_for(node)):
             reads.sorts.append((sorts, (*way, node)))
         self._depth += 1
         is_lost = len(self._seen) > _MOST_STEPS or self._depth > _DEEPEST
@@ -336,7 +348,8 @@ class _Tracer:
         elif keys := looked_up_by(call, node):
             reads.need(keys, (*way, call))
         elif name in ("json.loads", "orjson.loads"):
-            self._is_plain &= not call.keywords
+            if call.keywords:
+                self._is_plain = self._is_as_sent = False
             # Under a condition, the value need not be text.
             if always_runs(call, (), ()):
                 reads.decoded = reads = reads.decoded or Reads()

@@ -31,6 +31,7 @@ _DECODING = (
 )
 _LOGGER = re.compile(r"(?i)_?log|logging|\w*logger")
 _NEEDING_A_VALUE = ("open", "len", "sum", "sorted", "list", "set", "tuple", "join", "extend", "loads")
+_ASKING_THE_TYPE = ("builtins.isinstance", "builtins.hasattr")
 _SPLITTING = ("split", "rsplit", "partition", "rpartition")
 _KINDS_WITH = {
     **dict.fromkeys(["append", "extend", "insert", "sort", "reverse"], frozenset(["list"])),
@@ -45,6 +46,7 @@ def note_the_form(node: ast.AST, reads: Reads, way: Way) -> None:
     reads.conversions.update(filter(None, [_decoding_of(node)]))
     reads.rows.update(filter(None, [row_found_by(node)]))
     reads.is_tested |= _is_tested(node) and not _insists_on(node)
+    reads.is_measured |= isinstance(above := parent(node), ast.Call) and outside(above.func) == "builtins.len"
     reads.is_asked_its_type |= _tells_types_apart(parent(node))
     # `messages.info(…)` shows a person what it is given.
     reads.logged.add(bool((logger := logger_of(node)) and _LOGGER.fullmatch(last_word(logger))))
@@ -153,7 +155,9 @@ def _is_tested(node: ast.AST) -> bool:
 
 def _tells_types_apart(call: ast.AST) -> bool:
     """An `isinstance` that only refuses the other types takes no second form."""
-    if not isinstance(call, ast.Call) or outside(call.func) != "builtins.isinstance":
+    if isinstance(call, ast.Match):
+        return any(isinstance(each.pattern, ast.MatchClass) for each in call.cases)
+    if not isinstance(call, ast.Call) or outside(call.func) not in _ASKING_THE_TYPE:
         return False
     return not isinstance(parent(call), ast.Assert) and not _insists_on(call)
 
