@@ -2,7 +2,14 @@
 
 import { ts } from "../../extract/typescript/node/compiler.mjs";
 import { descendants, lastName } from "../../extract/typescript/node/syntax.mjs";
-import { UNKNOWN, constant, isExport, isUndefined } from "../../extract/typescript/node/values/model.mjs";
+import {
+  UNKNOWN,
+  constant,
+  globalName,
+  isExport,
+  isUndefined,
+  rootOf,
+} from "../../extract/typescript/node/values/model.mjs";
 
 export const LIBRARY = "bullmq";
 const NEST = "@nestjs/bullmq";
@@ -44,12 +51,22 @@ export function queueOf(values, given) {
 
 export function storesOf(values, options) {
   const [prefix, configKey] = ["prefix", "configKey"].map((key) => values.option(options, key));
-  const db = values.option(values.option(options, "connection"), "db");
+  const db = databaseOf(values, values.option(options, "connection"));
   return {
     ...(prefix && !isUndefined(values.of(prefix)) && { prefix: { value: prefix, usual: "bull" } }),
     ...(configKey && { configKey: { value: configKey } }),
-    ...(db && typeof values.of(db).value === "number" && { db: { value: db, usual: "0" } }),
+    ...(db && { db: { value: db, usual: "0" } }),
   };
+}
+
+/** The `db` in a connection's options or in its client's, where the source or a setting gives one. */
+function databaseOf(values, connection) {
+  const client = connection && values.of(connection);
+  const isClient = client?.callee && rootOf(client).library === "ioredis";
+  const stated = values.option(isClient ? client.args.at(-1) : connection, "db");
+  const { callee, args } = stated ? values.of(stated) : {};
+  const db = callee && /^(Number|(Number\.)?parseInt)$/.test(globalName(callee)) ? args[0] : stated;
+  return db && !isUndefined(values.of(db)) && values.texts.isSetting(values.of(db)) ? db : undefined;
 }
 
 /** Where `BullModule` keeps all queues, or this one. */

@@ -4,6 +4,7 @@ import { Demand } from "./demands.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
 import { outcomeOf, savedAs } from "./results.mjs";
 import { BY_NAME, isObject, union } from "./schemas/model.mjs";
+import { rewritesFor } from "./schemas/rewrites.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 import { versionStandIns } from "./zod/versions.mjs";
 
@@ -155,6 +156,7 @@ class Queue {
       outcomes: this.#outcomesOf(runs, readers, waiters, sends),
       standIns: distinct([
         ...[...this.workers, ...sends].flatMap((each) => each.standIns),
+        ...sends.flatMap((each) => rewritesFor(uses, each.rewrites)),
         ...runs.flatMap((run) => run.batches.standIns),
         ...[...readers, ...waiters].flatMap((run) => run.unread.standInsFor(run.use, sent)),
         ...readers.flatMap((run) => run.methods.standInsBeside(uses, run.use)),

@@ -17,12 +17,14 @@
 // each as its `value` and the `usual` one.
 // A schedule `isPruned` if the code that saves it also deletes those that are no longer in the source.
 
+import { addressOf, textOf, withForks } from "./addresses.mjs";
 import { ts } from "./compiler.mjs";
 import { jobsOf } from "./jobs.mjs";
 import { Project, placeOf } from "./project/project.mjs";
 import { Reach } from "./project/reach.mjs";
 import { filled } from "./schemas/merging.mjs";
 import { branchesOf, isBlank, present } from "./schemas/model.mjs";
+import { rewritesAt } from "./schemas/rewrites.mjs";
 import { Sent } from "./schemas/sent.mjs";
 import { declaredSchema } from "./schemas/types.mjs";
 import { descendants, distinct, kept } from "./syntax.mjs";
@@ -62,7 +64,8 @@ function sendsAt(values, framework, node, find) {
   const worlds = values.afresh(() =>
     find().flatMap((send) => {
       const common = {
-        ...addressOf(values, send),
+        ...addressOf(values, send, false),
+        declared: declaredOf(values, send),
         isRecurring: send.isRecurring ?? false,
         isPruned: send.isPruned,
         isAwaited: send.isAwaited,
@@ -71,18 +74,26 @@ function sendsAt(values, framework, node, find) {
       const name = framework.hasNames ? textOf(values.texts.of(send.name)) : undefined;
       const options = values.all(() => {
         const sent = new Sent(values);
-        return { schema: present(sent.of(send.data ?? UNDEFINED), framework.noData), origin: sent.origin };
+        const schema = present(sent.of(send.data ?? UNDEFINED), framework.noData);
+        return { schema, origin: sent.origin, rewrites: rewritesAt(values, sent.opaque) };
       });
       if (options.isPartial || !options.length) options.push({ schema: {} });
-      return options.flatMap(({ schema, origin }) => {
+      return options.flatMap(({ schema, origin, rewrites }) => {
         const place = placeOf(ts.findAncestor(origin, ts.isCallExpression) ?? node);
         // As a function, since sends are told apart by their JSON.
         const code = () => ({ node, origin, argument: send.data?.node });
-        return branchesOf(filled(schema, common.declared)).map((data) => ({ ...common, name, data, place, code }));
+        return branchesOf(filled(schema, common.declared)).map((data) => ({
+          ...common,
+          name,
+          data,
+          rewrites,
+          place,
+          code,
+        }));
       });
     }),
   );
-  const sends = distinct(worlds.flat());
+  const sends = distinct(withForks(worlds.flat()));
   if (sends.length) values.project.noteOwner(node);
   return worlds.isPartial && sends.length ? [...sends, { ...sends[0], name: undefined, data: {} }] : sends;
 }
@@ -92,7 +103,7 @@ function workersAt(values, reach, node, find) {
     const worker = find();
     if (!worker) return [];
     values.project.noteOwner(node);
-    const [address, handler] = [addressOf(values, worker), handlerOf(values, worker.handler ?? UNKNOWN)];
+    const [address, handler] = [addressOf(values, worker, true), handlerOf(values, worker.handler ?? UNKNOWN)];
     const spelled = `<${(worker.queue?.node ?? node).getText().split("\n")[0]}>`;
     const place = placeOf(handler?.node ?? node);
     const trail = [];
@@ -100,6 +111,7 @@ function workersAt(values, reach, node, find) {
     const args = trail.map((each) => each.node).filter((each) => each.parent.arguments?.includes(each));
     return {
       ...address,
+      declared: declaredOf(values, worker),
       queue: address.queue ?? spelled,
       standIns: [...address.standIns, ...(worker.standIns ?? [])],
       isKnown: Boolean(address.queue),
@@ -109,7 +121,7 @@ function workersAt(values, reach, node, find) {
       resume: values.worlds.resumed(),
     };
   });
-  const workers = worlds.flat();
+  const workers = withForks(worlds.flat());
   return worlds.isPartial && workers.length ? [{ ...workers[0], isKnown: false }, ...workers.slice(1)] : workers;
 }
 
@@ -130,27 +142,9 @@ const idIn = (values, { queue, name }) => ({
   name: textOf(values.texts.of(name)),
 });
 
-const textOf = ({ text, spelling, isUnknown }) => text ?? (isUnknown ? undefined : `<${spelling}>`);
-
-/** A stand-in for what may overrule a default. `NODE_ENV` is set wherever the app runs, so it leaves no default. */
-function variablesOf(what, { text, spelling }) {
-  if (!text || !spelling) return [];
-  return [`${spelling.includes("NODE_ENV") ? "" : "the variable for "}${what} #${spelling}`];
-}
-
-function addressOf(values, { queue, type, stores = {} }) {
-  const name = values.texts.of(queue);
-  const settings = Object.entries(stores).flatMap(([key, { value, usual }]) => {
-    const setting = values.texts.of(value);
-    if (setting.text === undefined) return `${key} #${setting.spelling}`;
-    return [...(setting.text === usual ? [] : [`${key} #${setting.text}`]), ...variablesOf(key, setting)];
-  });
-  const declared = type && present(declaredSchema(values.project, values.project.typeOf(type), type));
-  return {
-    queue: textOf(name),
-    standIns: [...settings, ...variablesOf("the queue's name", name)],
-    declared: declared && !isBlank(declared) && !declared.not ? declared : undefined,
-  };
+function declaredOf({ project }, { type }) {
+  const declared = type && present(declaredSchema(project, project.typeOf(type), type));
+  return declared && !isBlank(declared) && !declared.not ? declared : undefined;
 }
 
 /** A function, also within a library's wrapper, or as the default export of a file that is named by its path. */

@@ -3,7 +3,16 @@
 import { Syntax, ts } from "../compiler.mjs";
 import { digest, digestOfCode } from "../digests.mjs";
 import { mayReturnNothing } from "../endings.mjs";
-import { isAccess, isCast, isFunction, isWrapping, lastName, unwrapped } from "../syntax.mjs";
+import {
+  isAccess,
+  isCast,
+  isFunction,
+  isWrapping,
+  lastName,
+  parametersOf,
+  unwrapped,
+  withWrapping,
+} from "../syntax.mjs";
 import { isUtility } from "../values/model.mjs";
 import { literalOf } from "../values/texts.mjs";
 import { filled } from "./merging.mjs";
@@ -48,6 +57,9 @@ export class Sent {
   #steps = 0;
   /** The argument of a wrapper's caller, where the whole value comes from one. */
   origin;
+  /** The code that makes the whole value, or a spread in it, and is not followed. */
+  opaque = [];
+  #isAtTheTop = true;
 
   /** What a handler returns `isAwaited`. */
   constructor(values, isAwaited = false) {
@@ -78,9 +90,9 @@ export class Sent {
   /** Code that is not followed is compared, unless its type says what it gives. */
   #unread(node) {
     const type = this.#ofType(node);
-    const isOpen = partsWithin(type).some(({ part }) => isBlank(part));
+    const hasGaps = partsWithin(type).some(({ part }) => isBlank(part));
     const standIn = () => `code that is too deep or too long to follow #${digestOfCode(this.#values.project, node)}`;
-    return isOpen ? withStandIn(type, standIn()) : type;
+    return hasGaps ? withStandIn(type, standIn()) : type;
   }
 
   #ofType(node) {
@@ -90,8 +102,11 @@ export class Sent {
   }
 
   /** Over all that a part may be, so that the parts of one object do not multiply its worlds. */
-  #part(node, scope) {
+  #part(node, scope, isSpread = false) {
+    const wasAtTheTop = this.#isAtTheTop;
+    this.#isAtTheTop &&= isSpread;
     const found = this.#values.all(() => this.of({ node, scope }, false));
+    this.#isAtTheTop = wasAtTheTop;
     if (found.isPartial) return this.#unread(node);
     return found.length ? union(found) : this.#ofType(node);
   }
@@ -130,7 +145,12 @@ export class Sent {
       isJsonText(first) &&
       first.arguments.length + rest.length === 1
     )
-      return this.#part(first.arguments[0], scope);
+      return this.#part(first.arguments[0], scope, true);
+    if (first && expression.getText() === "structuredClone") return this.#part(first, scope, true);
+    if (expression.getText() === "Object.assign" && first?.properties && !rest.some(ts.isSpreadElement)) {
+      const parts = [first, ...rest].map((each) => this.#spread(each, scope));
+      if (parts.every((each) => each.length === 1)) return parts.flat().reduce(overlaid);
+    }
     if (!first || !/^(pick|omit|clone|cloneDeep)$/.test(name) || !isUtility(values.of({ node: expression, scope })))
       return undefined;
     const keysIn = (value) =>
@@ -147,23 +167,46 @@ export class Sent {
   }
 
   #followed(typed, reference, isWhole) {
-    const { project, collections } = this.#values;
+    const { project, names } = this.#values;
+    const { node, scope } = reference;
+    const declaration = ts.isIdentifier(node) && project.declarationOf(node);
+    const assigned = declaration && ts.isParameter(declaration) ? names.assignmentsTo(declaration) : [];
+    // A parameter has what its callers give only until it is assigned.
+    const afterwards = (before, assignment) => {
+      const now = this.of(this.#values.scopes.at(assignment.right, scope), isWhole);
+      if (branchesOf(now).some(isUnknown)) return before;
+      return isSure(assignment) && assignment.operatorToken.kind === Syntax.EqualsToken ? now : union([before, now]);
+    };
+    const earlier = assigned.filter((each) => each.end <= node.pos && each.getSourceFile() === node.getSourceFile());
+    return earlier.reduce(afterwards, this.#asDeclared(typed, reference, isWhole));
+  }
+
+  #asDeclared(typed, reference, isWhole) {
+    const { project } = this.#values;
     const [own, { node }] = [this.#ofType(typed), reference];
     if (!ts.isIdentifier(node) && !isAccess(node) && !ts.isCallExpression(node)) return own;
     const declaration = ts.isIdentifier(node) && project.declarationOf(node);
     if (declaration) project.noteUse(declaration);
     const isGeneric = project.typeOf(typed).flags & ts.TypeFlags.Instantiable;
     const isList = own.enum?.length > 1 && !ts.isCallExpression(node);
+    const changes = declaration ? this.#changesOf(declaration, node) : [];
+    const changed = (schema, some) => some.reduce((all, each) => this.#changed(all, each, reference.scope), schema);
+    const deletions = changes.filter(
+      ({ change }) => ts.isDeleteExpression(change) && change.pos < node.pos && unwrapped(change.expression).name,
+    );
     if (!isGeneric && !isVague(own) && !isList && !isLiteralConstant(declaration))
-      return declaration && ts.isParameter(declaration) ? this.#asAlwaysGiven(own, reference) : own;
+      return changed(declaration && ts.isParameter(declaration) ? this.#asAlwaysGiven(own, reference) : own, deletions);
+    const rest = declaration && this.#rest(declaration, reference.scope, isWhole);
+    if (rest) return filled(changed(rest, changes), own);
+    if (!isWhole && ts.isCallExpression(node) && isOpen(own)) this.#noteOpaque(reference);
     // A part is followed through variables and members. A search for what any call or caller gives would not end.
     if (!isWhole && (ts.isCallExpression(node) || (!isList && !isGeneric && !this.#isNear(reference)))) return own;
     const next = this.#values.step(reference);
+    if (next.kind && ts.isCallExpression(node) && isOpen(own)) this.#noteOpaque(reference);
     if (isWhole && next.parameter && next.node) this.origin = next.node;
     const given = this.of(next, isWhole);
     const found = this.#isAwaited && this.#mayGiveNothing(reference) ? optional(given) : given;
     if (isList) return found.enum?.every((each) => own.enum.includes(each)) ? { ...own, enum: found.enum } : own;
-    const changes = declaration ? collections.changesOf(declaration) : [];
     if (changes.length && (declaration.type || !isObject(found)) && !isVague(own)) return own;
     // The compiler has seen the tests that rule out a missing value.
     const isThere = !isUnknown(own) && branchesOf(own).every(isSomething);
@@ -173,10 +216,36 @@ export class Sent {
         : isThere
           ? union(branchesOf(found).filter(isSomething))
           : found;
-    return filled(
-      changes.reduce((schema, change) => this.#changed(schema, change), narrowed),
-      own,
-    );
+    return filled(changed(narrowed, changes), own);
+  }
+
+  #noteOpaque(reference) {
+    if (this.#isAtTheTop) this.opaque.push(reference);
+  }
+
+  /** The `rest` of `{ key, ...rest }`, where the keys of the whole are known. */
+  #rest(element, scope, isWhole) {
+    if (!element.dotDotDotToken || !ts.isObjectBindingPattern(element.parent)) return undefined;
+    const keys = element.parent.elements.slice(0, -1).map((each) => (each.propertyName ?? each.name).text);
+    const source = this.#values.names.declared(element.parent.parent, scope);
+    const whole = branchesOf(this.of(source, isWhole));
+    if (keys.includes(undefined) || !whole.every(isObject)) return undefined;
+    return union(whole.map((each) => withoutKeys(each, new Set(keys))));
+  }
+
+  /** Each `change` of a variable, also by a function of the app's whose `call` gets it before this `mention`. */
+  #changesOf(declaration, mention) {
+    const { project, collections } = this.#values;
+    const isIt = (node) => ts.isIdentifier(unwrapped(node)) && project.declarationOf(unwrapped(node)) === declaration;
+    const isEarlier = (call) => call.getSourceFile() === mention.getSourceFile() && call.end <= mention.pos;
+    const within = (call) => {
+      const callee = call.arguments.some(isIt) && project.declarationOf(unwrapped(call.expression));
+      const code = callee && (callee.initializer ?? callee);
+      const parameter = code && isFunction(code) && parametersOf(code)[call.arguments.findIndex(isIt)];
+      return parameter ? collections.changesOf(parameter).map((change) => ({ change, call })) : [];
+    };
+    const calls = project.find("passed", mention.text).filter(isEarlier);
+    return [...collections.changesOf(declaration).map((change) => ({ change })), ...calls.flatMap(within)];
   }
 
   /** Following a call leads only to the values that its function returns. */
@@ -214,14 +283,21 @@ export class Sent {
   }
 
   /** After `data.key = value`, `delete data.key` or `Object.assign(data, …)`, which may not run for every job. */
-  #changed(schema, change) {
+  #changed(schema, { change, call }, scope) {
     if (!isObject(schema)) return schema.type === "array" ? array({}) : schema;
     const key = ts.isCallExpression(change) ? undefined : unwrapped(change.left ?? change.expression).name?.text;
-    if (key === undefined) return without(schema, "additionalProperties");
+    if (key === undefined) {
+      const loop = ts.findAncestor(change, (each) => ts.isIterationStatement(each) || isFunction(each));
+      const isEach =
+        loop && isFunction(loop) && ts.isCallExpression(loop.parent) && lastName(loop.parent.expression) === "forEach";
+      if (isEach || (loop && !isFunction(loop)))
+        this.#noteOpaque(this.#values.scopes.at(isEach ? loop.parent : loop, scope));
+      return without(schema, "additionalProperties");
+    }
     const entries = new Map(entriesOf(schema));
     const now = change.right ? this.#ofType(change.right) : ABSENT;
-    const isSure = ts.isExpressionStatement(change.parent) && isFunction(change.parent.parent.parent ?? change);
-    return withEntries(schema, entries.set(key, isSure ? now : union([entries.get(key) ?? ABSENT, now])));
+    const isAlways = isSure(change) && (!call || isSure(withWrapping(call)));
+    return withEntries(schema, entries.set(key, isAlways ? now : union([entries.get(key) ?? ABSENT, now])));
   }
 
   #object(node, scope) {
@@ -238,7 +314,7 @@ export class Sent {
   #spread(node, scope) {
     const isGuarded =
       ts.isBinaryExpression(unwrapped(node)) && unwrapped(node).operatorToken.kind === Syntax.AmpersandAmpersandToken;
-    const whole = isGuarded ? optional(this.#part(unwrapped(node).right, scope)) : this.#part(node, scope);
+    const whole = isGuarded ? optional(this.#part(unwrapped(node).right, scope, true)) : this.#part(node, scope, true);
     const branches = branchesOf(whole).map((each) => (isObject(each) || isUnknown(each) ? each : object([], CLOSED)));
     const some = branches.filter((each) => !isEmpty(each));
     if (some.length !== 1 || some.length === branches.length || !isObject(some[0])) return branches;
@@ -259,6 +335,8 @@ export class Sent {
   }
 }
 
+const isSure = (node) => ts.isExpressionStatement(node.parent) && isFunction(node.parent.parent.parent ?? node);
+const isOpen = (schema) => isUnknown(schema) || (isObject(schema) && schema.additionalProperties !== false);
 const isSomething = (schema) => !isAbsent(schema) && schema.type !== "null";
 const isEmpty = (schema) => schema.additionalProperties === false && !Object.keys(schema.properties).length;
 
@@ -279,7 +357,6 @@ function namesOf(nodes, schemas) {
 
 function isVague(schema) {
   const branches = branchesOf(schema).filter(isSomething);
-  const isOpen = (each) => isUnknown(each) || (isObject(each) && each.additionalProperties !== false);
   return branches.some(isOpen) || branches.filter(isObject).length > 1;
 }
 

@@ -75,24 +75,41 @@ export class Names {
       const { key, item } = collections.anyEntry(container, `${idOf(node)} ${source.scope?.id}`);
       return ts.isForInStatement(loop) ? key : container.isMap ? list(() => [key, item]) : item;
     }
-    const isIt = (each) =>
-      ts.isIdentifier(unwrapped(each.left)) && project.declarationOf(unwrapped(each.left)) === node;
     const isFixed = node.parent.flags & ts.NodeFlags.Const;
     const steps = isFixed ? [] : project.find("steps", node.name.text ?? "");
     const isCounter = node.initializer && ts.isNumericLiteral(node.initializer);
     if (isCounter && steps.some((each) => project.declarationOf(each) === node)) return UNKNOWN;
-    const assigned = isFixed ? [] : project.find("assignments", node.name.text ?? "").filter(isIt);
+    const assigned = isFixed ? [] : this.assignmentsTo(node);
+    if (!isFixed) this.#noteSteps(node, [], near);
     const written = [node.initializer, ...assigned.map((each) => each.right)].filter(Boolean);
     const sources = written.length > 1 ? written.filter((each) => !isNothing(each)) : written;
     if (!sources.length) return this.injected(node);
     const source = worlds.choose(`variable ${idOf(node)} ${ownerOf(node) && near?.id}`, sources);
+    this.#values.forks.among(sources, source, near);
     return { ...scopes.at(source, near), holder: node, near };
+  }
+
+  assignmentsTo(declaration) {
+    const { project } = this.#values;
+    const isIt = ({ left }) =>
+      ts.isIdentifier(unwrapped(left)) && project.declarationOf(unwrapped(left)) === declaration;
+    return project.find("assignments", declaration.name.text ?? "").filter(isIt);
+  }
+
+  /** A name is not followed through `+=`, nor through these `assignments`. */
+  #noteSteps(declaration, assignments, near) {
+    const { project, scopes, forks } = this.#values;
+    if (!forks.areWanted) return;
+    const steps = project.find("steps", declaration.name.text ?? "");
+    const own = steps.filter((each) => project.declarationOf(each) === declaration).map((each) => each.parent);
+    for (const { right } of [...own, ...assignments]) if (right) forks.step(scopes.at(right, near));
   }
 
   #parameter(node, near) {
     if (!isFunction(node.parent) || ts.getDecorators(node)) return this.injected(node);
     const scope = this.#values.scopes.of(node.parent, near);
     const [args, index] = [scope.args, parametersOf(node.parent).indexOf(node)];
+    if (this.#values.forks.areWanted) this.#noteSteps(node, this.assignmentsTo(node), scope);
     if (!args || args[index] === UNKNOWN) this.#values.guesses.parameter(node, near);
     if (!args) return this.injected(node);
     if (node.dotDotDotToken) return list(() => args.slice(index));

@@ -6,8 +6,14 @@ import { UNKNOWN, constant, globalName, rootOf } from "./model.mjs";
 
 const ANY = "…";
 const METHODS = ["toLowerCase", "toUpperCase", "trim", "toString", "replace", "replaceAll", "concat", "slice"];
-export const computed = (spelling, fallback) => ({ kind: "computed", spelling, fallback });
+export const computed = (spelling, fallback, parts = []) => ({
+  kind: "computed",
+  spelling,
+  fallback,
+  isSwitched: parts.some((each) => each.isSwitched),
+});
 const isVariable = (value) => value.of && /^(process|Bun|import\.meta)\.env$/.test(globalName(value.of) ?? "");
+const variablesIn = (spelling) => spelling.match(/\benv\.\w+/g) ?? [];
 
 /** The constant that it is where the environment sets nothing. */
 function fallbackOf(value) {
@@ -22,12 +28,15 @@ export class Texts {
     this.#values = values;
   }
 
-  /** `{text, spelling, isUnknown}`. With both of the first two, the environment may change the text. */
+  /** `{text, spelling, isUnknown}`. With both of the first two, the environment may change the text.
+   * It `isSwitched` where a variable picks another text, and does not give one. */
   of(reference) {
     const value = this.#narrowed(reference ?? UNKNOWN);
     const text = fallbackOf(value)?.value ?? undefined;
     if (value.kind === "constant" && text !== undefined) return { text: String(text) };
-    return { text: text?.toString(), spelling: this.spelling(value), isUnknown: !this.isSetting(value) };
+    const isUnknown = !this.isSetting(value);
+    if (isUnknown) this.#values.forks.step(value);
+    return { text: text?.toString(), spelling: this.spelling(value), isUnknown, isSwitched: value.isSwitched };
   }
 
   /** Where the value is not known, its type may list what it can be. */
@@ -72,6 +81,7 @@ export class Texts {
   joined(references) {
     const parts = references.map((each) => this.#narrowed(each));
     if (parts.every((each) => each.kind === "constant")) return constant(parts.map((each) => each.value).join(""));
+    parts.filter((each) => !this.isSetting(each)).forEach((each) => this.#values.forks.step(each));
     if (!parts.some((each) => this.isSetting(each) && each.value !== "")) return UNKNOWN;
     const spelled = (part) => {
       if (part.kind === "constant") return part.value;
@@ -80,7 +90,7 @@ export class Texts {
     const fallbacks = parts.map((each) => fallbackOf(each)?.value);
     const inner = parts.map(spelled).join("");
     return {
-      ...computed(`\`${inner}\``, fallbacks.includes(undefined) ? undefined : constant(fallbacks.join(""))),
+      ...computed(`\`${inner}\``, fallbacks.includes(undefined) ? undefined : constant(fallbacks.join("")), parts),
       inner,
     };
   }
@@ -102,7 +112,7 @@ export class Texts {
     if (isText && this.isSetting(first)) {
       const given = fallbackOf(first);
       const fallback = given && !isMissing(given.value) ? given : fallbackOf(second);
-      return computed(`${this.spelling(first)} ?? ${this.spelling(second)}`, fallback);
+      return computed(`${this.spelling(first)} ?? ${this.spelling(second)}`, fallback, [first, second]);
     }
     // `globalThis.queue ?? new Queue(…)` keeps what it makes.
     if (["globalThis", "global"].includes(rootOf(first).global)) return right;
@@ -117,12 +127,17 @@ export class Texts {
     if (fallbackOf(test)) {
       const [yes, no] = branches.map((each) => values.of(each));
       if ([yes, no].every((each) => each.kind !== "outside" && this.isSetting(each))) {
+        if (yes.kind === "constant" && no.kind === "constant" && yes.value === no.value) return yes;
         const spelling = `${this.spelling(test)} ? ${this.spelling(yes)} : ${this.spelling(no)}`;
-        return computed(spelling, fallbackOf(fallbackOf(test).value ? yes : no));
+        const [usual, other] = fallbackOf(test).value ? [yes, no] : [no, yes];
+        const isSwitched = !variablesIn(this.spelling(test)).some((each) => this.spelling(other).includes(each));
+        return computed(spelling, fallbackOf(usual), [yes, no, { isSwitched }]);
       }
     }
     values.guesses.choice(node.condition);
-    return values.worlds.choose(`branch ${idOf(node.condition)} ${scope?.id}`, branches);
+    const branch = values.worlds.choose(`branch ${idOf(node.condition)} ${scope?.id}`, branches);
+    values.forks.test(node.condition, scope, branch === branches[0]);
+    return branch;
   }
 
   /** What `apply` makes of some values, which is spelled by `spell` where the environment decides it. */
@@ -131,7 +146,7 @@ export class Texts {
     const fallback = fallbacks.every(Boolean) ? constant(apply(...fallbacks.map((each) => each.value))) : undefined;
     if (operands.every((each) => each.kind === "constant")) return fallback;
     if (!operands.every((each) => this.isSetting(each))) return UNKNOWN;
-    return computed(spell(...operands.map((each) => this.spelling(each))), fallback);
+    return computed(spell(...operands.map((each) => this.spelling(each))), fallback, operands);
   }
 
   /** What a built-in method of a text gives. Undefined for any other. */

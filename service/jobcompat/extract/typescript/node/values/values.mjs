@@ -6,6 +6,7 @@ import { ownerOf, resultsOf, unwrapped } from "../syntax.mjs";
 import { Callers } from "./callers.mjs";
 import { Classes } from "./classes.mjs";
 import { Collections } from "./collections.mjs";
+import { Forks } from "./forks.mjs";
 import { Guesses } from "./guesses.mjs";
 import { UNDEFINED, UNKNOWN, constant, outside } from "./model.mjs";
 import { Names } from "./names.mjs";
@@ -39,6 +40,7 @@ export class Values {
     this.collections = new Collections(this);
     this.texts = new Texts(this);
     this.guesses = new Guesses(this);
+    this.forks = new Forks(this);
   }
 
   all(run) {
@@ -49,7 +51,7 @@ export class Values {
     const open = this.#open;
     this.#open = new Set();
     try {
-      return this.guesses.aside(() => this.worlds.afresh(run));
+      return this.forks.aside(() => this.guesses.aside(() => this.worlds.afresh(run)));
     } finally {
       this.#open = open;
     }
@@ -144,7 +146,10 @@ export class Values {
       return this.classes.member(whole, node.name?.text, ts.findAncestor(node, ts.isClassLike));
     }
     const key = node.name ? constant(node.name.text) : this.of({ node: node.argumentExpression, scope });
-    return this.lookUp(whole, key, `${idOf(node)} ${scope?.id}`, node);
+    const found = this.lookUp(whole, key, `${idOf(node)} ${scope?.id}`, node);
+    if (whole.kind === "collection" && key.kind !== "constant" && this.forks.areWanted && this.texts.isSetting(key))
+      this.forks.test(node.argumentExpression, scope, found.node?.parent.name?.text);
+    return found;
   }
 
   lookUp(whole, key, question, node) {
@@ -235,7 +240,10 @@ export class Values {
     const scope = this.scopes.entered(callee, [...(callee.bound ?? []), ...args], call);
     if (scope.depth > DEEPEST_CALL) return this.#unread(call?.node ?? callee.node);
     const results = resultsOf(callee.node).filter((each) => !isNothing(each) && this.#mayReach(each, scope));
-    return results.length ? { node: this.worlds.choose(`result ${scope.id}`, results), scope } : UNDEFINED;
+    if (!results.length) return UNDEFINED;
+    const node = this.worlds.choose(`result ${scope.id}`, results);
+    this.forks.among(results, node, scope);
+    return { node, scope };
   }
 
   /** Not in the case of a `switch` for another constant. */
