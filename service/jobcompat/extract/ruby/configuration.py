@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from jobcompat.extract.model import Definition, Unknown
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
-from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
-from jobcompat.extract.ruby.analysis.values import Hash, Key, Literal, Symbol, Value, Values
-from jobcompat.extract.ruby.deployment import Deployment, in_production
+from jobcompat.extract.ruby.analysis.values import Hash, Key, Literal, Text, Value, Values
+from jobcompat.extract.ruby.deployment import Deployment
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.extract.ruby.outcomes import Outcomes
+from jobcompat.values import digest
 
 # The waits grow with the fourth power of the count: four retries last some three minutes, and five eight.
 _FEWEST_RETRIES = 5
@@ -17,11 +18,7 @@ _FEWEST_RETRIES = 5
 def configured(deployment: Deployment, attribute: str) -> Values:
     """As by `config.attribute = value`. A class's own is among its declarations."""
     assignments = deployment.program.assignments_to(attribute)
-    outside = (each for each in assignments if not each.text.startswith("self."))
-    live = in_production(each for each in outside if deployment.runs(each) is not False)
-    last = {each.file: each.start for each in live if deployment.runs(each)}
-    in_force = (each for each in live if each.start >= last.get(each.file, 0))
-    return [value for each in in_force for value in deployment.at(each.parts[-1])]
+    return deployment.in_force(each for each in assignments if not each.text.startswith("self."))
 
 
 def declared(deployment: Deployment, cls: Namespace, *names: str) -> list[Node]:
@@ -35,7 +32,7 @@ def attribute_of(deployment: Deployment, cls: Namespace, name: str) -> Values:
 
 
 def queues_at_calls(deployment: Deployment, job: Job) -> list[str | Unknown]:
-    """But for those that a call states only for other deployments."""
+    """As the settings of production make them."""
     found: Values = []
     for site in (each for each in job.sites if each.sending.options.get("queue")):
         stated = [each for call in site.calls for node in call.walk() for each in _stating_a_queue(node)]
@@ -43,9 +40,10 @@ def queues_at_calls(deployment: Deployment, job: Job) -> list[str | Unknown]:
             [queue for node in stated for value in at(node) for queue in _queues_of(value)]
             for at in (deployment.at_a_call, job.framework.evaluator.at)
         )
-        ruled_out = [each for each in every if isinstance(each, Key) and each not in live]
+        ruled_out = [each for each in every if isinstance(each, Key | Text) and each not in live]
+        found += [each for each in live if isinstance(each, Key | Text) and each not in every]
         found += [each for each in site.sending.options.get("queue") if each not in ruled_out]
-    return queues_in(found)
+    return queues_in(deployment, found)
 
 
 def _stating_a_queue(node: Node) -> list[Node]:
@@ -58,11 +56,26 @@ def _queues_of(value: Value) -> Values:
     return value.get("queue") if isinstance(value, Hash) else [value]
 
 
-def with_choices(definition: Definition, choices: set[str]) -> Definition:
-    """Of its queue. They do not matter where workers read all that it may be."""
-    read = definition.served_in
-    is_served = "*" in read or {definition.queue, *definition.other_queues} <= read
-    return definition if is_served else replace(definition, stand_ins=definition.stand_ins | choices)
+def with_queues(definition: Definition, queues: Outcomes[str | Unknown]) -> Definition:
+    queue, *others = queues.values
+    return replace(definition, queue=queue, other_queues=frozenset(others) - {queue})
+
+
+def with_choices(definition: Definition, queues: Outcomes[str | Unknown]) -> Definition:
+    """Of its queue. They do not matter where workers read all that it may be.
+
+    One that has no condition says so, or it could gain one unnoticed.
+    """
+    read = definition.served_in or {"default"}
+    if "*" in read or read >= {*queues.values}:
+        return definition
+    return replace(definition, stand_ins=definition.stand_ins | queues.choices("the queue"))
+
+
+def gaps_in(read: Outcomes[str | Unknown], used: set[str | Unknown | None]) -> set[str]:
+    """As stand-ins: those of the used queues that workers read only under a condition."""
+    unsure = (each for each in read.values if each in used and not read.is_sure(each))
+    return {f"workers may lack the queue {each} #{digest(read.conditions(each))[:8]}" for each in unsure}
 
 
 def is_too_few(retries: Value) -> bool:
@@ -75,10 +88,10 @@ def is_too_few(retries: Value) -> bool:
     return False
 
 
-def queues_in(values: Values) -> list[str | Unknown]:
+def queues_in(deployment: Deployment, values: Values) -> list[str | Unknown]:
     """In an order that the order of the branches does not change."""
     names = {
-        str(each.value) if isinstance(each, Literal | Symbol) else Unknown(spelled(each, is_whole=True))
+        str(each.value) if isinstance(each, Key) else Unknown(deployment.names.of(each))
         for each in values
         if each != Literal(None)
     }

@@ -1,21 +1,46 @@
 """The values of settings in production, and what chooses among them where the source leaves that open."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from itertools import takewhile
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from jobcompat.extract.ruby.analysis.digests import digest_of
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.invocation import callee, invocations
 from jobcompat.extract.ruby.analysis.program import Program
-from jobcompat.extract.ruby.analysis.syntax import BLOCKS, METHODS, Node, call_named_by, is_on_self
-from jobcompat.extract.ruby.analysis.values import Frame, Key, Literal, Passed, Values
-from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS, is_binding, occurrences
-from jobcompat.extract.ruby.analysis.ways import Fact, facts_at
-from jobcompat.formats.call.choices import Choice
+from jobcompat.extract.ruby.analysis.syntax import (
+    BLOCKS,
+    METHODS,
+    Node,
+    call_around,
+    call_named_by,
+    is_on_self,
+)
+from jobcompat.extract.ruby.analysis.values import (
+    Array,
+    Frame,
+    Hash,
+    Key,
+    Literal,
+    Passed,
+    Result,
+    Value,
+    Values,
+    pattern_of,
+)
+from jobcompat.extract.ruby.analysis.variables import ASSIGNMENTS, is_binding, occurrences, precedes_surely
+from jobcompat.extract.ruby.analysis.ways import CHOICES, Fact, facts_at
+from jobcompat.extract.ruby.outcomes import Assumed, Outcome, Outcomes, ways_of
+from jobcompat.extract.ruby.setting_files import SettingFiles
+from jobcompat.extract.ruby.setting_names import SettingNames
 from jobcompat.values import digest
 
-_T = TypeVar("_T")
+_T = TypeVar("_T", bound=Hashable)
+# The digests of the tests of settings that the source leaves open, each with the ways it may go.
+_Tests: TypeAlias = dict[str, tuple[Outcome, ...]]
+_LOOKUPS = ("[]", "fetch", "dig")
+_FLAG = re.compile(r"(?:(?:::)?Rails\.(?:application\.)?)?config(?:uration)?((?:\.\w+)+)")
 _ENVIRONMENT = ("Rails.env", "::Rails.env")
 _FALSE = (Literal(None), Literal(False))
 _DECISIVE = {"&&": False, "and": False, "||": True, "or": True}  # Either side that is so makes the whole so.
@@ -26,32 +51,34 @@ class Deployment(Evaluator):
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self._open: list[str] = []  # The digests of the tests of settings that may go either way.
-        self._assumed: dict[str, bool] = {}
+        self.names, self.files = SettingNames(self), SettingFiles(self)
+        self._open: _Tests = {}
+        self._assumed: dict[str, Outcome] = {}
+        self._set: Collection[str] = ()  # The environment variables that are taken to be set.
         self._granted: set[Fact] = set()
         self._tests: dict[tuple[Node, ...], bool | str | None] = {}
-        self._macros: dict[tuple[object, ...], tuple[list[Passed], list[str]]] = {}
+        self._macros: dict[tuple[object, ...], tuple[list[Passed], _Tests]] = {}
 
-    def chosen(self, name: str, read: Callable[[], list[_T]]) -> tuple[list[_T], set[str]]:
-        """All that a setting may be, and a stand-in for each with the outcomes of tests that it needs."""
-        self._open = []
-        found, outcomes = read(), {}
-        for test in self._open:
-            for holds in (True, False):
-                self._assumed = {test: holds}
-                outcomes[test, holds] = read()
-        self._assumed = {}
-        found = list(dict.fromkeys(v for each in sorted(outcomes.values(), key=str) for v in each)) or found
-        needs = {
-            str(value): sorted(key for key, each in outcomes.items() if value not in each) for value in found
-        }
-        choices = (Choice(name, digest(value)[:8], digest(each)[:8]) for value, each in needs.items())
-        return found, set(map(str, choices)) if any(needs.values()) else set()
+    def outcomes(self, read: Callable[[], list[_T]], with_variables: Collection[str] = ()) -> Outcomes[_T]:
+        """`read` gives all that a setting may be."""
+
+        def assuming(way: Assumed) -> list[_T]:
+            self._assumed = dict(way)
+            return read()
+
+        self._open, self._set = {}, with_variables
+        plain, alone = read(), dict[Assumed, list[_T]]()
+        # The outcome of one test may lead to another.
+        while ways := [((t, o),) for t, each in self._open.items() for o in each if ((t, o),) not in alone]:
+            alone |= {way: assuming(way) for way in ways}
+        together = {way: assuming(way) for way in [*ways_of(self._open)]} if len(self._open) > 1 else {}
+        self._assumed, self._set = {}, ()
+        return Outcomes(together or alone or {(): plain})
 
     def arguments_of(self, macro: Node) -> list[Passed]:
         """They are kept, since each heir of a class asks for them."""
         if (key := (macro, *self._assumed.items())) not in self._macros:
-            outer, self._open = self._open, []
+            outer, self._open = self._open, {}
             self._macros[key] = self.arguments(macro.arguments, self.frame_at(macro)), self._open
             self._open = outer
         found, tests = self._macros[key]
@@ -66,9 +93,16 @@ class Deployment(Evaluator):
         return found
 
     def runs(self, node: Node) -> bool | None:
-        """None where the source does not show."""
         facts = (each for each in _conditions(node) if each not in self._granted)
         return _joined([_as(self._truth(test), holds) for test, holds in facts], False)
+
+    def precedes(self, earlier: Node, later: Node) -> bool:
+        around = takewhile(lambda each: not each.holds(later), earlier.outwards())
+        choices = [each for each in around if each.kind in CHOICES]
+        return precedes_surely(choices[-1] if choices and self.runs(earlier) else earlier, later)
+
+    def piece(self, value: Value) -> str:
+        return self.names.piece(value)
 
     def values(self, node: Node | None, frame: Frame) -> Values:
         if node is None:
@@ -85,6 +119,57 @@ class Deployment(Evaluator):
             return self.values(node.parts[-1], frame)
         return super().values(node, frame)
 
+    def _values(self, node: Node, frame: Frame) -> Values:
+        if (found := self._looked_up(node, frame)) is not None:
+            return found
+        found = self._flagged(node) or self.names.built_by(node, frame) or self.files.read_by(node, frame)
+        return found or list(map(self.names.with_its_code, super()._values(node, frame)))
+
+    def _flagged(self, node: Node) -> Values:
+        """What the app has put into its own configuration. A switch is left open."""
+        if node.kind != "call" or not (flag := _FLAG.fullmatch(node.text)):
+            return []
+        alike = (each for each in self.program.assignments_to(node.name) if _is_config(each))
+        found = self.in_force(each for each in alike if each.parts[0].text.endswith(flag[1]))
+        self.program.footprint.called.update([node.name] if found else ())
+        return [] if any(each in (Literal(True), Literal(False)) for each in found) else found
+
+    def in_force(self, assignments: Iterable[Node]) -> Values:
+        """The values of those that no later one surely overrules."""
+        live = in_production(each for each in assignments if self.runs(each) is not False)
+        last = {each.file: each.start for each in live if self.runs(each)}
+        return [v for each in live if each.start >= last.get(each.file, 0) for v in self.at(each.parts[-1])]
+
+    def _looked_up(self, node: Node, frame: Frame) -> Values | None:
+        """In a table, under a key that a setting gives. None where the code is no such."""
+        if node.name not in _LOOKUPS or not node.receiver or not node.arguments:
+            return None
+        tables = self.values(node.receiver, frame)
+        if not tables or not all(isinstance(each, Hash | Array) for each in tables):
+            return None
+        for key in node.arguments if node.name == "dig" else node.arguments[:1]:
+            lines = [_lines_of(each) for each in tables]
+            names = self._lines_picked(key, frame, sorted({name for each in lines for name in each or ()}))
+            if names is None or None in lines:
+                return None
+            tables = [v for each in lines for name in names for v in (each or {}).get(name, ())]
+            may_lack = any(name not in (each or {}) for each in lines for name in names)
+        defaults = self.names.defaults_of(Result(Hash(), node.name, node, frame)) if may_lack else []
+        return [*tables, *defaults] or [Literal(None)]
+
+    def _lines_picked(self, key: Node, frame: Frame, lines: list[str]) -> list[str] | None:
+        """None where data may pick."""
+        keys = self.values(key, frame)
+        if all(isinstance(each, Key) for each in keys):
+            names = list(map(pattern_of, keys))
+            return None if any(each.startswith("-") for each in names) else names
+        if not lines or not all(map(self.names.is_a_setting, keys)):
+            return None
+        # Without a default, a deployment that names no line is taken not to exist.
+        options = [*lines, f"none of {lines}"] if _has_default(key) else lines
+        self._meet({(test := digest(sorted(map(self.piece, keys)))[:8]): tuple(options)})
+        return [str(self._assumed[test])] if test in self._assumed else options
+
     def _truth(self, test: Node) -> bool | None:
         if test.kind == "parenthesized_statements" and test.parts:
             return self._truth(test.parts[-1])
@@ -98,7 +183,16 @@ class Deployment(Evaluator):
             subject = test.parent["value"]
             patterns = (each.parts[0] for each in test.parts if each.role == "pattern")
             return _joined([self._outcome(subject, p) if subject else self._truth(p) for p in patterns], True)
+        if self._set and (asked := self._variable_asked(test)) and asked in self._set:
+            return test.name not in ("nil?", "blank?")
         return self._outcome(test)
+
+    def _variable_asked(self, test: Node) -> str | None:
+        """The environment variable, where all that it tests is whether that is set."""
+        is_of_it = test.receiver and test.name in ("present?", "nil?", "blank?")
+        verbs = ("[]", "fetch", "key?", "include?", "has_key?")
+        found = self.at(test.receiver if is_of_it and test.receiver else test)
+        return next((self.names.variable_in(each, verbs) for each in found), None)
 
     def _outcome(self, *sides: Node) -> bool | None:
         """Whether the two are equal, or the one is true."""
@@ -107,18 +201,20 @@ class Deployment(Evaluator):
             self._tests[sides] = self._settled(sides)
         if not isinstance(found := self._tests[sides], str):
             return found
-        self._meet([found])
-        return self._assumed.get(found)
+        self._meet({found: (True, False)})
+        return bool(self._assumed[found]) if found in self._assumed else None
 
-    def _meet(self, tests: list[str]) -> None:
-        self._open += [each for each in tests if each not in self._open]
+    def _meet(self, tests: _Tests) -> None:
+        for test, outcomes in tests.items():
+            self._open[test] = tuple(dict.fromkeys([*self._open.get(test, ()), *outcomes]))
 
     def _settled(self, sides: tuple[Node, ...]) -> bool | str | None:
         """Its outcome, or else its digest, or None for a test of data. Nothing that is assumed goes in."""
-        outer, self._open, self._assumed = (self._open, self._assumed), [], {}
+        outer = self._open, self._assumed, self._set
+        self._open, self._assumed, self._set = {}, {}, ()
         code = self._behind(sides)
         values = [self.at(each) for each in sides] if code else []
-        self._open, self._assumed = outer
+        self._open, self._assumed, self._set = outer
         if values and all(len(each) == 1 and isinstance(each[0], Key) for each in values):
             return values[0] == values[1] if values[1:] else values[0][0] not in _FALSE
         return digest_of(self.program, code) if code else None
@@ -162,6 +258,21 @@ def _is_for_another_environment(node: Node) -> bool:
 
 def _turn(node: Node) -> int:
     return {"config": 0, "environments": 1}.get(node.file.path.parent.name, 2)
+
+
+def _lines_of(table: Value) -> dict[str, Values] | None:
+    """None where they are not all known."""
+    if isinstance(table, Hash) and not table.others and all(each.is_sure for each in table.entries.values()):
+        return {pattern_of(key): entry.values for key, entry in table.entries.items()}
+    if isinstance(table, Array) and not table.rest:
+        return {str(index): item for index, item in enumerate(table.items)}
+    return None
+
+
+def _has_default(key: Node) -> bool:
+    call = call_around(key) or key
+    is_fetched = call.name == "fetch" and bool(call["block"] or call.arguments[1:])
+    return is_fetched or (call.role == "left" and call.parent.operator == "||")
 
 
 def _is_config(node: Node) -> bool:

@@ -7,7 +7,7 @@ from jobcompat.contracts.sources import Location
 from jobcompat.extract.ruby.analysis.program import code_of
 from jobcompat.extract.ruby.analysis.syntax import Node, call_around, text_of
 from jobcompat.extract.ruby.analysis.values import Array, Entry, Hash, Literal, Value, Values, as_array
-from jobcompat.extract.ruby.documents import value_of
+from jobcompat.extract.ruby.documents import queue_of, value_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Sending, Site
 
@@ -43,6 +43,8 @@ def entries_with(framework: RubyFramework, timings: tuple[str, ...]) -> Iterator
     for section in framework.sections:
         if any(key in section.entries for key in timings) and section.keys:
             fields = Hash({Literal(key): Entry([value_of(node)]) for key, node in section.entries.items()})
+            if queue := section.entries.get("queue"):
+                fields = fields.merged(Hash({Literal("queue"): Entry([queue_of(queue)])}))
             name, location = (
                 section.text("name") or section.keys[-1],
                 program.folder.tree.location(section.file, section.line),

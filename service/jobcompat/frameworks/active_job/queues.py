@@ -1,5 +1,6 @@
 """The queues of Active Jobs and of mail, and those that workers other than Sidekiq's read."""
 
+import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -10,36 +11,42 @@ from jobcompat.extract.ruby.analysis.values import (
     Frame,
     Instance,
     Literal,
+    Value,
     Values,
-    as_array,
+    members,
     pattern_of,
     texts,
+    without_nil,
 )
 from jobcompat.extract.ruby.configuration import (
     attribute_of,
     configured,
     declared,
+    gaps_in,
     queues_at_calls,
     queues_in,
 )
-from jobcompat.extract.ruby.documents import value_of
 from jobcompat.extract.ruby.framework import RubyFramework
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.extract.ruby.outcomes import Outcomes
+from jobcompat.extract.ruby.setting_files import under
 
 _READING_ANY_QUEUE = {"solid_queue", "good_job", "delayed_job"}
 
 
 class Queues:
     def __init__(self, framework: RubyFramework) -> None:
-        self._sections, self._evaluator = framework.sections, framework.deployment
+        self._evaluator = framework.deployment
 
     def of(self, job: Job, runner: Namespace) -> list[str | Unknown]:
         """Its own comes first. `runner` is its class, or the job that delivers its mail."""
         evaluator = self._evaluator
         own = self._of_a_mailer(job.cls) if job.method_in_id else self._of_a_job(job.cls)
-        queues = queues_in(own) or queues_in(configured(evaluator, "default_queue_name")) or ["default"]
+        queues = queues_in(evaluator, without_nil(own) or configured(evaluator, "default_queue_name")) or [
+            "default"
+        ]
         queues += queues_at_calls(evaluator, job)
-        prefixes = queues_in(attribute_of(evaluator, runner, "queue_name_prefix"))
+        prefixes = queues_in(evaluator, attribute_of(evaluator, runner, "queue_name_prefix"))
         delimiters = texts(attribute_of(evaluator, runner, "queue_name_delimiter")) or ["_"]
         return [_joined(prefix, delimiters[0], queue) for prefix in prefixes for queue in queues] or queues
 
@@ -60,29 +67,40 @@ class Queues:
         return [Literal("mailers")] if all("0" < version < "6.1" for version in versions) else []
 
     def with_workers(self, definition: Definition, adapters: set[str]) -> Definition:
-        listed, queue = self._of_solid_queue, definition.queue
+        listed, queue = set(self._of_solid_queue.values), definition.queue
+        own = [each for each in (queue, *definition.other_queues) if each]
+        ways = self._of_solid_queue.ways.items()
+        read = Outcomes({way: _matching(own, patterns) for way, patterns in ways})
+        definition = replace(definition, stand_ins=definition.stand_ins | gaps_in(read, {*own}))
         if "*" in listed or (not listed and adapters and adapters <= _READING_ANY_QUEUE):
             return replace(definition, served_in=frozenset(["*"]))
-        own = (queue, *definition.other_queues)
-        matched = {
-            each for each in own if each and any(fnmatchcase(str(each), pattern) for pattern in listed)
-        }
         return replace(
             definition,
             worker_queues=frozenset(listed or ["default"]) - {queue},
-            is_queue_declared=queue in matched,
-            served_in=frozenset([*listed, *matched]),
+            is_queue_declared=queue in read.values,
+            served_in=frozenset([*listed, *read.values]),
         )
 
     @cached_property
-    def _of_solid_queue(self) -> set[str]:
+    def _of_solid_queue(self) -> Outcomes[str]:
+        return self._evaluator.outcomes(self._listed)
+
+    def _listed(self) -> list[str]:
         """Those of the workers in config/queue.yml. One that names none reads all."""
-        found: Values = []
-        for section in self._sections:
-            if section.keys[-2:] == ("workers", "") and section.file.stem in ("queue", "solid_queue"):
-                listed = section.entries.get("queues")
-                found += as_array(value_of(listed)).members if listed else [Literal("*")]
-        return {name.strip() for each in found for name in pattern_of(each).split(",")}
+        files = self._evaluator.files
+        documents = [d for f in files.paths if f.stem in ("queue", "solid_queue") for d in files.documents(f)]
+        workers = members(under(documents, "production", "workers") or under(documents, "workers"))
+        found = [v for each in workers for v in members(under([each], "queues")) or [Literal("*")]]
+        return sorted({name.strip() for each in found for name in _pattern(each).split(",")})
+
+
+def _pattern(value: Value) -> str:
+    """A setting that goes into it may be anything."""
+    return re.sub(r"\*\{.*\}", "*", pattern_of(value))
+
+
+def _matching(queues: list[str | Unknown], patterns: list[str]) -> list[str | Unknown]:
+    return [each for each in queues if any(fnmatchcase(str(each), pattern) for pattern in patterns)]
 
 
 def _joined(prefix: str | Unknown, delimiter: str, queue: str | Unknown) -> str | Unknown:

@@ -4,12 +4,18 @@ from dataclasses import replace
 
 from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
-from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.values import Class, Literal, Values, texts
-from jobcompat.extract.ruby.configuration import attribute_of, configured, is_too_few, with_choices
+from jobcompat.extract.ruby.configuration import (
+    attribute_of,
+    configured,
+    is_too_few,
+    with_choices,
+    with_queues,
+)
 from jobcompat.extract.ruby.deployment import in_production
 from jobcompat.extract.ruby.framework import MessageRead, RubyFramework
 from jobcompat.extract.ruby.jobs import Job
+from jobcompat.extract.ruby.outcomes import Outcomes
 from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.active_job.queues import Queues
 from jobcompat.frameworks.active_job.serializers import Serializers
@@ -17,7 +23,8 @@ from jobcompat.frameworks.sidekiq.queues import Workers
 from jobcompat.frameworks.sidekiq.settings import Settings as SidekiqSettings
 from jobcompat.values import digest
 
-_IN_MEMORY = ("async", "inline", "test")
+_IN_MEMORY = ("async", "inline", "test", "nil")
+_NO_STORE = "none"
 # By adapter, the setting that limits how often a job is tried.
 _LIMITS = {"delayed_job": "max_attempts", "que": "maximum_retry_count"}
 _ANY_ERROR = ("Exception", "StandardError", "NameError", "NoMethodError")
@@ -32,11 +39,12 @@ class Settings:
     def amended(self, job: Job, definition: Definition) -> Definition:
         runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
         values = attribute_of(self._evaluator, runner, "queue_adapter")
-        adapters, choices = self._adapters(runner)
-        stand_ins = {*definition.stand_ins, *choices, *self._serializers.stand_ins(runner, definition)}
-        if adapters:
+        named = self._adapters(runner)
+        stand_ins = {*definition.stand_ins, *self._serializers.stand_ins(runner, definition)}
+        if adapters := set(named.values) - {_NO_STORE}:
+            stand_ins |= named.open_choices("queue_adapter")
             # As a hook, it counts only where the older release had one, and so had jobs in a store.
-            stand_ins.add(str(TypeHook("queue_adapter", digest(sorted(adapters))[:8], "perhaps sent")))
+            stand_ins.add(str(TypeHook("queue_adapter", digest(sorted(named.values))[:8], "perhaps sent")))
         if job.method_in_id and runner.bodies and runner.name != "ActiveJob::Base":
             stand_ins.add(f"the job that delivers it #{digest(runner.name)[:8]}")
         if "sidekiq" in adapters:
@@ -48,32 +56,28 @@ class Settings:
         if is_delayed and all(is_delayed):
             # Such mail goes straight to Sidekiq.
             return replace(self.sidekiq.amended(job, definition), stand_ins=frozenset(stand_ins))
-        (queue, *others), choices = self._evaluator.chosen("the queue", lambda: self._queues.of(job, runner))
+        queues = self._evaluator.outcomes(lambda: self._queues.of(job, runner))
         definition = replace(
-            definition,
-            queue=queue,
-            other_queues=frozenset(others) - {queue},
+            with_queues(definition, queues),
             waits_for_workers=self._retries(replace(job, cls=runner), values, adapters),
             stand_ins=frozenset(stand_ins),
         )
         if "sidekiq" in adapters or (not texts(values) and self._workers.queues):
-            return with_choices(self._workers.serving(definition), choices)
-        return with_choices(self._queues.with_workers(definition, adapters), choices)
+            return with_choices(self._workers.serving(definition), queues)
+        return with_choices(self._queues.with_workers(definition, adapters), queues)
 
-    def _adapters(self, cls: Namespace) -> tuple[set[str], set[str]]:
-        """Those that store jobs, and what chooses among them."""
-
+    def _adapters(self, cls: Namespace) -> Outcomes[str]:
         def names() -> list[str]:
             values = attribute_of(self._evaluator, cls, "queue_adapter")
-            return sorted(spelled(each, is_whole=True).strip(':"') for each in values)
+            found = {self._evaluator.names.of(each).strip(':"') for each in values}
+            return sorted(found.difference(_IN_MEMORY)) or [_NO_STORE]
 
-        found, choices = self._evaluator.chosen("queue_adapter", names)
-        return set(found).difference(_IN_MEMORY), choices
+        return self._evaluator.outcomes(names)
 
     def middleware_reads(self, job: Job) -> list[MessageRead]:
         """Sidekiq's only argument is the hash that Active Job makes of the job."""
         runner = self._delivery_job(job.cls) if job.method_in_id else job.cls
-        is_on_sidekiq = "sidekiq" in self._adapters(runner)[0]
+        is_on_sidekiq = "sidekiq" in self._adapters(runner).values
         reads = self.sidekiq.middleware_reads(runner, 0, "arguments") if is_on_sidekiq else []
         if not job.method_in_id:
             return reads

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from jobcompat.extract.model import Definition, Unknown
 from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
-from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Literal, Values
 from jobcompat.extract.ruby.analysis.variables import change_of
@@ -17,6 +16,7 @@ from jobcompat.extract.ruby.configuration import (
     queues_at_calls,
     queues_in,
     with_choices,
+    with_queues,
 )
 from jobcompat.extract.ruby.documents import value_of
 from jobcompat.extract.ruby.framework import MessageRead, RubyFramework
@@ -37,23 +37,21 @@ class Settings:
         self.envelope = Envelope(framework.evaluator, self.hooks)
 
     def _queues(self, job: Job) -> list[str | Unknown]:
-        own = queues_in(self.option(job.cls, "queue")) or ["default"]
+        own = queues_in(self._evaluator, self.option(job.cls, "queue")) or ["default"]
         return [*own, *queues_at_calls(self._evaluator, job)]
 
     def amended(self, job: Job, definition: Definition) -> Definition:
-        (queue, *others), choices = self._evaluator.chosen("the queue", lambda: self._queues(job))
+        queues = self._evaluator.outcomes(lambda: self._queues(job))
         # The fields of a schedule's entry do not go into its jobs.
         sendings = (site.sending for site in job.sites if site.sending.how != "inline")
         at_calls: Values = [each.options if each.how == "queued" else Hash() for each in sendings]
         definition = replace(
-            definition,
-            queue=queue,
-            other_queues=frozenset(others) - {queue},
+            with_queues(definition, queues),
             waits_for_workers=self.retries(job),
             stand_ins=definition.stand_ins | self.stand_ins(job.cls),
             labels=self.labels(job.cls, definition, at_calls),
         )
-        return with_choices(self._workers.serving(definition), choices)
+        return with_choices(self._workers.serving(definition), queues)
 
     def labels(self, cls: Namespace, definition: Definition, at_calls: Values) -> Labels:
         """`at_calls` has the options of each call, where those go into the message."""
@@ -116,15 +114,15 @@ class Settings:
     def stand_ins(self, cls: Namespace) -> frozenset[str]:
         own = [stand_in(self._program, each, cls) for each in cls.chain("client_push", is_singleton=True)]
         for name in ("pool", "encrypt"):
-            found, choices = self._evaluator.chosen(name, partial(self._spelled, cls, name))
-            if values := set(found) - {"false", "nil"}:
-                own += [f"its option {name} #{digest(sorted(values))[:8]}", *choices]
+            found = self._evaluator.outcomes(partial(self._spelled, cls, name))
+            if set(found.values) - {"false", "nil"}:
+                own += [f"its option {name} #{digest(sorted(found.values))[:8]}", *found.open_choices(name)]
         if self._rewrites and any(needs := self.envelope.needs_of_arguments(cls)):
             own.append(f"what middleware needs of its arguments #{digest(needs)[:8]}")
         return frozenset([*own, *self._shared_stand_ins])
 
     def _spelled(self, cls: Namespace, name: str) -> list[str]:
-        return [spelled(each, is_whole=True) for each in self.option(cls, name)]
+        return list(map(self._evaluator.names.of, self.option(cls, name))) or ["nil"]
 
     @cached_property
     def _shared_stand_ins(self) -> list[str]:

@@ -5,38 +5,54 @@ from collections.abc import Iterator
 from functools import partial
 
 from jobcompat.extract.ruby.analysis.digests import digest_of
-from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
-from jobcompat.extract.ruby.analysis.values import Hash, Opaque, Result, Text, Value, Values
+from jobcompat.extract.ruby.analysis.values import Hash, Opaque, Text, Value
 from jobcompat.extract.ruby.deployment import Deployment, in_production
 from jobcompat.values import digest
 
 _DEFAULTS = {"url": "ENV[REDIS_URL]", "db": "0", "namespace": "nil"}
-_VARIABLE = re.compile(r"^ENV\.(?:\[\]|fetch)\((\w+).*")
+_VARIABLE = re.compile(r"ENV\[(\w+)\]")
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 
 
 def storage_of(deployment: Deployment) -> Iterator[str]:
-    """As stand-ins."""
+    """As stand-ins. The default has one only beside another value, which is then not always in force."""
     for key, default in _DEFAULTS.items():
-        found, choices = deployment.chosen(name := f"the {key} in Redis", partial(_stated, deployment, key))
-        yield from (f"{name} #{digest(each)[:8]}" for each in found if each != default)
-        yield from choices
+        name, read = f"the {key} in Redis", partial(_stated, deployment, key)
+        found = deployment.outcomes(read)
+        stated = [each for each in found.values if each != default]
+        # A variable that is not set gives the default, with a test for that or without.
+        variables = [each[1] for each in map(_VARIABLE.fullmatch, stated) if each]
+        if stated and default in (deployment.outcomes(read, variables) if variables else found).values:
+            stated.append(default)
+        yield from (f"{name} #{digest(each)[:8]}" for each in stated)
+        yield from found.open_choices(name)
 
 
 def _stated(deployment: Deployment, key: str) -> list[str]:
+    """For senders and for workers, as far as the app configures each."""
+    assignments = (
+        each for each in deployment.program.assignments_to("redis") if b"Sidekiq" in each.file.code
+    )
+    live, found = in_production(assignments), set[str]()
+    for other in ("configure_client", "configure_server"):
+        own = [each for each in live if all(outer.name != other for outer in each.outwards())]
+        found.update(_stated_by(deployment, key, own) if own else ())
+    return sorted(found) or [_DEFAULTS[key]]
+
+
+def _stated_by(deployment: Deployment, key: str, assignments: list[Node]) -> list[str]:
     """In the hash of options, or in the code that makes a pool of connections."""
-    program, found = deployment.program, set[str]()
-    assignments = (each for each in program.assignments_to("redis") if b"Sidekiq" in each.file.code)
-    for node in in_production(assignments):
+    program, names, found = deployment.program, deployment.names, set[str]()
+    for node in assignments:
         hashes = (each for each in deployment.at(node.parts[-1]) if isinstance(each, Hash))
         values = [value for each in hashes for value in each.get(key)]
         for code in (code for each in node.walk() for code in _given_for(key, each)):
             values += (stated := deployment.at(code))
-            if any(isinstance(each, Opaque | Text) for each in stated):
+            if any(isinstance(each, Opaque | Text) and not names.is_a_setting(each) for each in stated):
                 found.add(digest_of(program, [code]))
-        values += [default for each in values for default in _defaults_of(each, deployment)]
-        found |= set(map(_spelled, values))
+        values += [default for each in values for default in names.defaults_of(each)]
+        found |= {_spelled(deployment, each) for each in values}
     # An address on this machine beside another is for developers.
     remote = sorted(each for each in found - {"nil"} if "//localhost" not in each)
     return remote or sorted(found - {"nil"}) or [_DEFAULTS[key]]
@@ -48,12 +64,6 @@ def _given_for(key: str, node: Node) -> list[Node]:
     return [node.value] if node.kind == "pair" and text_of(node["key"]) == key else []
 
 
-def _defaults_of(value: Value, deployment: Deployment) -> Values:
-    if not (isinstance(value, Result) and value.name == "fetch"):
-        return []
-    given = block.statements[-1:] if (block := value.call["block"]) else value.call.arguments[1:]
-    return [each for node in given for each in deployment.values(node, value.frame)]
-
-
-def _spelled(value: Value) -> str:
-    return _VARIABLE.sub(r"ENV[\1]", _CREDENTIALS.sub("", spelled(value, is_whole=True)))
+def _spelled(deployment: Deployment, value: Value) -> str:
+    variable = deployment.names.variable_in(value)
+    return f"ENV[{variable}]" if variable else _CREDENTIALS.sub("", deployment.names.of(value))

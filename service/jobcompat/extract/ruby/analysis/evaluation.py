@@ -44,7 +44,7 @@ from jobcompat.extract.ruby.analysis.values import (
     text_like,
     without_nil,
 )
-from jobcompat.extract.ruby.analysis.variables import KEYWORDS, REST, change_of, occurrences
+from jobcompat.extract.ruby.analysis.variables import KEYWORDS, REST, change_of, occurrences, precedes_surely
 from jobcompat.extract.ruby.analysis.ways import CHOICES, arms_of, leaves
 
 _MOST_STEPS = 3000
@@ -82,6 +82,18 @@ class Evaluator:
             return Frame(selves or [Instance(owner)], method)
         selves = [Class(each, is_named=False) for each in heirs] if method and owner.is_class else []
         return Frame(selves if len(selves) > 1 else [Class(owner)], method)
+
+    def runs(self, node: Node) -> bool | None:
+        """None where the source does not show."""
+        return None
+
+    def precedes(self, earlier: Node, later: Node) -> bool:
+        """Whether each way to `later` leads through `earlier`."""
+        return precedes_surely(earlier, later)
+
+    def piece(self, value: Value) -> str:
+        """As a part of a text."""
+        return pattern_of(value)
 
     def at(self, node: Node) -> Values:
         return self.values(node, self.frame_at(node))
@@ -182,7 +194,7 @@ class Evaluator:
         pieces = [
             [unescaped(part)]
             if part.kind in ("string_content", "escape_sequence")
-            else sorted({pattern_of(each) for each in self.values(part, frame)}) or ["*"]
+            else sorted(set(map(self.piece, self.values(part, frame)))) or ["*"]
             for part in node.parts
         ]
         joined = ["".join(each) for each in islice(product(*pieces), _MOST_VALUES + 1)]

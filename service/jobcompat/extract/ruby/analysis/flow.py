@@ -46,7 +46,6 @@ from jobcompat.extract.ruby.analysis.variables import (
     is_parameter,
     occurrences,
     parameters_of,
-    precedes_surely,
 )
 
 if TYPE_CHECKING:
@@ -66,9 +65,9 @@ def of_local(evaluator: "Evaluator", use: Node, frame: Frame, name: Node | None 
     for each in occurrences(name or use):
         step = each.parent if each.parent.kind in ASSIGNMENTS else each
         step = step if is_binding(each) else change_of(each) or _lent(each) or use
-        if step.end <= use.start and not are_exclusive(step, use):
+        if step.end <= use.start and not are_exclusive(step, use) and evaluator.runs(step) is not False:
             is_fresh = is_binding(each) and step.kind != "operator_assignment"
-            if is_fresh and (is_parameter(each) or precedes_surely(step, use)):
+            if is_fresh and (is_parameter(each) or evaluator.precedes(step, use)):
                 steps.clear()
             steps.append((each, step))
     found: Values = []
@@ -105,7 +104,7 @@ def _lent(use: Node) -> Node | None:
 def _changed(
     evaluator: "Evaluator", value: Value, name: Node, change: Node, use: Node, frame: Frame
 ) -> Values:
-    is_sure, target = precedes_surely(change, use), name.parent
+    is_sure, target = evaluator.precedes(change, use), name.parent
     if target.kind == "argument_list":
         methods = evaluator.program.methods.get(change.name, ())
         names = (each for m in methods for p in m.parameters for each in occurrences(p.node))

@@ -1,11 +1,13 @@
 """A value in a spelling that formatting, and the names of variables and constants, do not change."""
 
 import json
+from collections.abc import Callable
 
-from jobcompat.extract.ruby.analysis.syntax import text_of
+from jobcompat.extract.ruby.analysis.syntax import Node, text_of
 from jobcompat.extract.ruby.analysis.values import (
     EACH,
     Array,
+    Frame,
     Given,
     Hash,
     Instance,
@@ -19,11 +21,15 @@ from jobcompat.extract.ruby.analysis.values import (
 )
 
 
-def spelled(value: Value, is_whole: bool = False) -> str:
-    """`#0` is the first parameter of the method. One that `is_whole` has all the arguments of its calls."""
+def _if_a_text(argument: Node, _: Frame) -> str:
+    return text_of(argument) or "..."
+
+
+def spelled(value: Value, argument: Callable[[Node, Frame], str] = _if_a_text) -> str:
+    """`#0` is the first parameter of the method. `argument` spells those of its calls."""
 
     def any_of(values: Values) -> str:
-        return " or ".join(sorted({spelled(each, is_whole) for each in values}))
+        return " or ".join(sorted({spelled(each, argument) for each in values}))
 
     match value:
         case Literal(fixed):
@@ -44,10 +50,9 @@ def spelled(value: Value, is_whole: bool = False) -> str:
             )
         case Result(name=name) if name == EACH:
             return "[]"
-        case Result(receiver, name, call):
-            texts = (text_of(each) or (each.text if is_whole else "...") for each in call.arguments)
-            given = ", ".join("".join(text.split()) for text in texts)
-            return f"{spelled(receiver, is_whole)}.{name}".removeprefix("self.") + (given and f"({given})")
+        case Result(receiver, name, call, frame):
+            given = ", ".join("".join(argument(each, frame).split()) for each in call.arguments)
+            return f"{spelled(receiver, argument)}.{name}".removeprefix("self.") + (given and f"({given})")
     return pattern_of(value)
 
 
