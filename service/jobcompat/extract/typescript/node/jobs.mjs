@@ -136,6 +136,7 @@ class Queue {
     const waiters = this.waits
       .filter((each) => !name || !each.name || each.name === name)
       .flatMap((wait) => wait.resume(`wait ${idOf(wait)}`, () => runOfWaiter(this.values, wait)));
+    const conditions = distinct(handlers.flatMap((run) => run.conditions.of(run.use)));
     const isUnseen = this.framework.hasNames && !this.workers.some((each) => each.handler);
     return {
       framework: this.framework.name,
@@ -143,7 +144,7 @@ class Queue {
       name,
       place: (this.workers[0] ?? sends[0]).place,
       worker: this.#reach,
-      type: demand.type,
+      type: demand.type && conditions.length ? { ...demand.type, allOf: conditions } : demand.type,
       uses: { ...uses, ...(isUnseen && { [BY_NAME]: true }) },
       sites: all.map((send) => ({
         place: send.place,

@@ -17,6 +17,7 @@ import {
   listOf,
   named,
   record,
+  withTexts,
 } from "./held.mjs";
 import { isLogOfAJob, isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
 import { calledOutside } from "./outside.mjs";
@@ -212,7 +213,8 @@ export class Calls {
       if (method === "flatMap" && isJobs(result)) return { held: listOf(result.item ?? result) };
       run.consume(each ? result : item);
       const made = /^(map|flatMap)$/.test(method) && run.copies.of([result]);
-      return { held: made || ({ filter: receiver, find: item, findLast: item }[method] ?? DERIVED) };
+      const held = made || ({ filter: receiver, find: item, findLast: item }[method] ?? DERIVED);
+      return { held: withTexts(held, [result]) };
     }
     args.forEach((each) => run.consume(each));
     if (receiver.kind !== "job") {

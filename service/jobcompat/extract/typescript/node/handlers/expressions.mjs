@@ -3,7 +3,18 @@
 import { Syntax, ts } from "../compiler.mjs";
 import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping } from "../syntax.mjs";
 import { lastName, unwrapped, withWrapping } from "../syntax.mjs";
-import { DERIVED, choicesOf, excused, isOfData, joined, negated, partsOf, record, stronger } from "./held.mjs";
+import {
+  DERIVED,
+  choicesOf,
+  excused,
+  isOfData,
+  joined,
+  negated,
+  ofPresence,
+  partsOf,
+  record,
+  stronger,
+} from "./held.mjs";
 import { nameOfItem } from "./places.mjs";
 
 const EQUAL = ["===", "=="];
@@ -143,7 +154,7 @@ export class Expressions {
     if (ts.isTypeOfExpression(node.left) && ts.isStringLiteralLike(node.right) && node.right.text === "undefined") {
       const test = this.test(node.left.expression, frame);
       if (!isOfData(test)) return test && DERIVED;
-      return EQUAL.includes(operator) ? negated(test) : test;
+      return EQUAL.includes(operator) ? negated(ofPresence(test)) : ofPresence(test);
     }
     const left = this.of(node.left, frame);
     if (operator === "??" || operator === "||") {
@@ -178,7 +189,7 @@ export class Expressions {
   }
 
   #isMissing(held, nothing, operator) {
-    const test = this.#run.tested(held);
+    const test = ofPresence(this.#run.tested(held));
     const isOnlyNull = nothing.kind === Syntax.NullKeyword && ["===", "!=="].includes(operator);
     return held?.kind === "data" && !isOnlyNull ? negated(test) : test && DERIVED;
   }
@@ -186,8 +197,8 @@ export class Expressions {
   #assigned(node, frame) {
     const run = this.#run;
     const [target, held] = [unwrapped(node.left), this.of(node.right, frame)];
-    if (node.operatorToken.kind !== Syntax.EqualsToken) run.tested(this.of(target, frame));
-    else this.#overwritten(target, node.right, frame);
+    if (node.operatorToken.kind === Syntax.EqualsToken) this.#overwritten(target, node.right, frame);
+    else run.tested(this.of(target, frame))?.falseWithout?.forEach(({ use }) => (use.subject.isFilledIn = true));
     const variable = ts.isIdentifier(target) && run.project.declarationOf(target);
     // What a variable gets under a test, or outside the handler, is followed no further.
     const isLocal = variable && run.open.some((each) => contains(each, variable));

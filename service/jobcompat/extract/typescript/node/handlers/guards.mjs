@@ -3,7 +3,7 @@
 import { Syntax, ts } from "../compiler.mjs";
 import { ofConstant, union } from "../schemas/model.mjs";
 import { descendants, unwrapped } from "../syntax.mjs";
-import { isOptional, negated } from "./held.mjs";
+import { data, isOptional, negated } from "./held.mjs";
 import { isLogging } from "./logs.mjs";
 
 export class Guards {
@@ -20,16 +20,28 @@ export class Guards {
     const isAtTheStart = run.open.length === 1 && !run.works.size;
     const refuses = (branch) => throws(branch) || (isAtTheStart && exits(branch) && onlyReports(branch));
     const lacking = !elseStatement && exits(thenStatement) && this.#lacking(expression, frame);
-    if (lacking) return void lacking.forEach((held) => (refuses(thenStatement) ? this.insist(held) : run.need(held)));
+    if (lacking) {
+      lacking.forEach((held) => (refuses(thenStatement) ? this.insist(held) : run.need(held)));
+      return void run.methods.learn(lacking.flatMap((held) => (held?.use ? { use: held.use, state: "truthy" } : [])));
+    }
     const test = run.expressions.test(expression, frame);
-    for (const [branch, missed = [], otherwise] of [
-      [thenStatement, test?.trueWithout, test?.ifFalse],
-      [elseStatement, test?.falseWithout, test?.ifTrue],
+    for (const [branch, missed = [], facts = [], otherwise] of [
+      [thenStatement, test?.trueWithout, test?.ifTrue, test?.ifFalse],
+      [elseStatement, test?.falseWithout, test?.ifFalse, test?.ifTrue],
     ]) {
+      if (throws(branch) && !run.isIdle && facts.length > 1) this.#thrownWhere(facts);
       if (throws(branch) && !run.isConditional && !run.isIdle) run.methods.insist(otherwise);
       for (const held of missed) if ("value" in held ? throws(branch) : refuses(branch)) this.insist(held);
     }
     return test;
+  }
+
+  /** As for `if (data.kind === "a" && !data.key) throw`. */
+  #thrownWhere(facts) {
+    const { conditions, methods } = this.#run;
+    const missing = facts.findLast((each) => each.state === "falsy");
+    if (missing)
+      conditions.insisted(data(missing.use), [...methods.known, ...facts.filter((each) => each !== missing)]);
   }
 
   /** A job is refused without it, even where the type says that it may be missing. */
@@ -37,6 +49,7 @@ export class Guards {
     const run = this.#run;
     if (held?.kind !== "data" || run.isIdle) return;
     if (held.excused.includes(held.use.subject) && !held.isOnlyStated) return;
+    if (run.isConditional) run.conditions.insisted(held, run.methods.known);
     run.need(held);
     held.use.subject[run.isConditional ? "isInsistedLater" : "isInsisted"] = true;
     if ("value" in held && !run.isConditional) run.viewed(held, ofConstant(held.value));

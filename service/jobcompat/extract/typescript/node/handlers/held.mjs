@@ -8,18 +8,22 @@
 //             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds
 //             of some values. What `typeof` gives has the value that it is the `typeOf`, and a choice the
 //             data that it `mayBe`. The keys that a filter leaves have a `length`, a test that `isCount`,
-//             and `Object.keys` gives the `keysOf` some data
+//             and `Object.keys` gives the `keysOf` some data. A list keeps the serialised `texts` that are in it
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
 //             A list or a map that it makes has an `item`, and a pair its `places`, as has what `isRest` of some arguments.
 //             What it has serialised is
 //             the `text` of one. See relays.mjs.
-//             What JSON makes of superjson's text `isEnvelope`
+//             What JSON makes of superjson's text `isEnvelope`. A message or a request has what its methods give as `results`
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
+//
+// A fact has the `use` that it is about, with the `kinds` that it may be of, its `value`, an `other` value that it
+// does not have, or its `state`: truthy, falsy or there. Or it has two lists of facts, `either` of which holds.
 
 import { STAND_IN, branchesOf, statedOf } from "../schemas/model.mjs";
 
 export const DERIVED = { kind: "derived" };
+export const UNTOLD = {}; // The fact that a test tells which is not understood.
 export const data = (use, excused = []) => ({ kind: "data", use, excused });
 export const named = (value) => ({ kind: "name", value });
 export const isOfData = (held) => held?.kind === "data" || held?.kind === "derived";
@@ -33,6 +37,30 @@ export const record = (fields, more) => ({ kind: "record", fields: new Map(field
 
 export const listOf = (item) => record([], { item });
 
+/** What a consumer or a route gets: the text, within an object of a library's. */
+export const carrier = (fields, results = {}) => record(Object.entries(fields), { results });
+
+/** A client that gets an object sends it as JSON. */
+export const asText = (held) => (held.text ? held : record([], { text: held, format: "JSON", words: () => [] }));
+
+export const textsIn = (held) =>
+  held?.text ? [held] : held?.kind === "record" ? partsOf(held).flatMap(textsIn) : (held?.texts ?? []);
+
+/** For a list that is otherwise not followed. */
+export function withTexts(held, items) {
+  const texts = items.flatMap(textsIn);
+  return held && texts.length ? { ...held, texts } : held;
+}
+
+/** `way` is `ifTrue` or `ifFalse`. */
+export const factsOf = (test, way) => test?.[way] ?? (isOfData(test) ? [UNTOLD] : []);
+
+/** A test for whether a value is there, of one for whether it is truthy. */
+export function ofPresence(test) {
+  const weakened = (fact) => (fact.state === "truthy" ? { ...fact, state: "there" } : fact);
+  return test?.ifTrue ? { ...test, ifTrue: test.ifTrue.map(weakened) } : test;
+}
+
 /** A job, or a list of them at any depth. */
 export const isJobs = (held) => held?.kind === "job" || (held?.item !== undefined && isJobs(held.item));
 
@@ -45,9 +73,16 @@ export function negated(held) {
 
 /** Two tests, joined by `&&` or `||`. */
 export function joined(left, operator, right) {
-  const keys = operator === "&&" ? ["falseWithout", "ifTrue"] : ["trueWithout", "ifFalse"];
-  const ofBoth = (key) => [key, [left, right].flatMap((each) => each?.[key] ?? [])];
-  return [left, right].some(isOfData) ? { ...DERIVED, ...Object.fromEntries(keys.map(ofBoth)) } : undefined;
+  const sides = [left, right];
+  if (!sides.some(isOfData)) return undefined;
+  const [without, both, one] =
+    operator === "&&" ? ["falseWithout", "ifTrue", "ifFalse"] : ["trueWithout", "ifFalse", "ifTrue"];
+  return {
+    ...DERIVED,
+    [without]: sides.flatMap((each) => each?.[without] ?? []),
+    [both]: sides.flatMap((each) => factsOf(each, both)),
+    [one]: [{ either: sides.map((each) => factsOf(each, one)) }],
+  };
 }
 
 /** Of a record. A spread allows for a missing value. */
@@ -69,6 +104,7 @@ export const isCollection = (use) => optionsOf(use).some((each) => /^(Readonly)?
 /** Whether there is more to learn from the function that gets it. Of a plain text or number, there is not. */
 export function isWorthFollowing(held) {
   if (held?.kind === "record") return partsOf(held).some(isWorthFollowing);
+  if (held?.texts) return true;
   if (held?.kind === "derived" && held.mayBe) return held.mayBe.some(({ use }) => isDate(use));
   if (held?.kind !== "data") return held?.kind === "job" || held?.kind === "name";
   if (isDate(held.use) || isCollection(held.use)) return true;

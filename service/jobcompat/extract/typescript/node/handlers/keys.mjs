@@ -4,7 +4,7 @@ import { Syntax, ts } from "../compiler.mjs";
 import { descendants, isAccess, isAssignment, isFunction, ownerOf, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { UNKNOWN, constant } from "../values/model.mjs";
-import { DERIVED, joined } from "./held.mjs";
+import { DERIVED, joined, ofPresence } from "./held.mjs";
 import { isLogging } from "./logs.mjs";
 
 const MOST_KEYS = 60;
@@ -32,7 +32,7 @@ export class Keys {
   has(whole, key, frame) {
     const run = this.#run;
     const value = whole?.kind === "data" && key && this.named(key, frame);
-    return typeof value === "string" ? run.tested(run.member(whole, value)) : undefined;
+    return typeof value === "string" ? ofPresence(run.tested(run.member(whole, value))) : undefined;
   }
 
   /** Whether this `for … of` is such a loop. It has then been followed. */

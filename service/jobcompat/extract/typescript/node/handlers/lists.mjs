@@ -2,7 +2,7 @@
 
 import { ts } from "../compiler.mjs";
 import { unwrapped } from "../syntax.mjs";
-import { isJobs, listOf, record } from "./held.mjs";
+import { isJobs, listOf, record, withTexts } from "./held.mjs";
 
 const KEEPING = ["sort", "toSorted", "reverse", "toReversed", "slice", "splice", "values", "flat"];
 const TAKING = ["at", "pop", "shift"];
@@ -24,7 +24,7 @@ export class Lists {
     const list = record([], { places, item });
     if (places.some(isJobs) && !hasSpread) return list;
     const result = run.consume(list);
-    return run.copies.of(places) ?? result;
+    return withTexts(run.copies.of(places) ?? result, places);
   }
 
   spread(held) {

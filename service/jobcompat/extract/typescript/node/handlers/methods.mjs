@@ -22,7 +22,7 @@ const isAt = (one, other) => one.root === other.root && JSON.stringify(one.path)
 export class Methods {
   #run;
   #needs = [];
-  #known = []; // `{use, kinds, value}`: the tests on the way here let only these kinds of JSON, or this value, pass.
+  #known = []; // The facts that the tests on the way here have told.
   #checked = []; // The handler has asked what kind of value these are.
   #replaced = []; // It has put other values in their place, or within them, where they were of these `kinds`.
 
@@ -74,7 +74,11 @@ export class Methods {
 
   /** What `held === value` tells. */
   hasValue({ use }, value) {
-    return { ifTrue: [{ use, kinds: KINDS, value }] };
+    return { ifTrue: [{ use, kinds: KINDS, value }], ifFalse: [{ use, other: value }] };
+  }
+
+  get known() {
+    return this.#known;
   }
 
   isKnownToBe(place, value) {
@@ -113,7 +117,7 @@ export class Methods {
 
   /** A job is refused unless these hold. */
   insist(facts = []) {
-    facts.forEach(({ use, kinds }) => this.#need(use, kinds));
+    facts.forEach(({ use, kinds }) => kinds && this.#need(use, kinds));
   }
 
   replaced(held, key) {
@@ -130,7 +134,7 @@ export class Methods {
   }
 
   #possible(place) {
-    return inAll(this.#known.flatMap(({ use, kinds }) => (isAt(use, place) ? [kinds] : [])));
+    return inAll(this.#known.flatMap(({ use, kinds }) => (kinds && isAt(use, place) ? [kinds] : [])));
   }
 
   /** A value of another kind will do if it does not get here, or has been replaced. */

@@ -6,19 +6,27 @@ import { partsWithin, startsWith } from "../schemas/paths.mjs";
 import { contains, idOf, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { rootOf } from "../values/model.mjs";
+import { deliverOverAmqp, deliverOverKafka } from "./brokers.mjs";
 import { isOpen } from "./copies.mjs";
 import { forward } from "./forwards.mjs";
 import { DERIVED, isWorthFollowing, leavesOf } from "./held.mjs";
+import { deliverOverHttp } from "./routes.mjs";
 import { announce, deliver } from "./subscribers.mjs";
 import { isOfUtility, noteListsBeside } from "./utilities.mjs";
 
 const EMITTING = /^emit(Async)?$/;
+const SETTLING = ["ack", "nack", "reject"];
 const KEEPING = ["push", "unshift", "add", "set"];
 
 /** `functionsAt` gives the app's functions that an expression may be. */
 export function calledOutside(run, receiver, call, functionsAt) {
   const { node, method, target, written, frame, callee } = call;
   if (/^(publish|spublish|sPublish)$/.test(method)) deliver(run, call);
+  if (method === "publish" || method === "sendToQueue") deliverOverAmqp(run, call);
+  if (method === "send" || method === "sendBatch") deliverOverKafka(run, call);
+  if (call.args.some(isWorthFollowing)) deliverOverHttp(run, call);
+  // Neither settling a message nor answering a request reads its text.
+  if (SETTLING.includes(method) && call.args[0]?.results) return undefined;
   if (EMITTING.test(method)) announce(run, call);
   if (ts.isNewExpression(node)) run.fields.constructed(call);
   forward(run, call);
@@ -32,7 +40,7 @@ export function calledOutside(run, receiver, call, functionsAt) {
       functionsAt(written[index]).forEach((each) => run.consume(calledBack(run, each, args, call)));
     return isLost ? run.lose(held) : run.consume(held);
   });
-  const result = [run.consume(receiver), ...handed].find(Boolean);
+  const result = [receiver?.results ? undefined : run.consume(receiver), ...handed].find(Boolean);
   const list = KEEPING.includes(method) && localOf(run, target.expression);
   const isSure = Boolean(list) || (args.some(isWorthFollowing) && copies(run, call));
   const copy = (isSure || mayCopy(run, args, call)) && run.copies.of(call.args, beside, isSure);

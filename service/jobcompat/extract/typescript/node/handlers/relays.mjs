@@ -32,11 +32,18 @@ export class Relays {
   /** `{held}` with the value again, for a call that parses such a text. */
   parsed(receiver, { node, frame, target, method, args: [held], written }, ownFunctions) {
     if (receiver?.text && method === "toString") return { held: receiver };
+    if (receiver?.results && Object.hasOwn(receiver.results, method)) return { held: receiver.results[method] };
+    if (held?.text && /^(String|.*[dD]ecoder(\(\))?\.decode)$/.test(target.getText())) return { held };
     if (!held?.text || lastName(target) !== "parse" || ownFunctions().length) return undefined;
-    const format = written.length === 1 && !held.text.isPicked && this.#formatOf(node, frame);
-    if (format === held.format) return { held: held.text };
-    if (format === "JSON" && held.format === "superjson")
-      return { held: record([["json", held.text]], { isEnvelope: true }) };
+    const value = this.decoded(held, written.length === 1 && this.#formatOf(node, frame));
+    return value && { held: value };
+  }
+
+  /** What a parser of this format makes of the text. */
+  decoded(held, format) {
+    if (format === held.format && !held.text.isPicked) return held.text;
+    if (format === "JSON" && held.format === "superjson" && !held.text.isPicked)
+      return record([["json", held.text]], { isEnvelope: true });
     // What is read of the result does not show which key that is.
     leavesOf(held).forEach((each) => this.#run.lose(each));
     return undefined;

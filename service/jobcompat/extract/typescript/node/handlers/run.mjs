@@ -9,11 +9,12 @@ import { UNDEFINED, UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Batches } from "./batches.mjs";
 import { Calls } from "./calls.mjs";
 import { Cases } from "./cases.mjs";
+import { Conditions } from "./conditions.mjs";
 import { Copies } from "./copies.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Fields } from "./fields.mjs";
 import { Guards } from "./guards.mjs";
-import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
+import { DERIVED, UNTOLD, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
 import { Keys } from "./keys.mjs";
 import { Lists } from "./lists.mjs";
 import { Methods } from "./methods.mjs";
@@ -89,6 +90,7 @@ class Run {
       expressions: new Expressions(this),
       calls: new Calls(this),
       cases: new Cases(this),
+      conditions: new Conditions(this),
       copies: new Copies(this),
       fields: new Fields(this),
       guards: new Guards(this),
@@ -123,7 +125,19 @@ class Run {
     const { isConditional, isIdle, unread, zodVersions } = this;
     const run = new Run(this.values, channel, false);
     this.subscribers.push(run);
+    run.methods.learn(this.methods.known);
     return Object.assign(run, { isConditional, isIdle, unread, zodVersions, upstream: [...this.upstream, node] });
+  }
+
+  /** Follows the function, also within a library's wrapper, to which the code at `node` has messages given. */
+  follow(node, reference, args, channel) {
+    const value = this.values.of(reference);
+    const listener = [value, ...(value.callee ? value.args.map((each) => this.values.of(each)) : [])].find(
+      (each) => each.kind === "function",
+    );
+    if (!listener || this.upstream.includes(node)) return;
+    this.project.noteOwner(node);
+    this.subscriber(node, channel).enter(listener, args, { given: [] });
   }
 
   /** The demand of `root`, with what the code asks beyond keys and types. */
@@ -294,7 +308,8 @@ class Run {
     if (held?.kind !== "data") return ["name", "derived"].includes(held?.kind) ? held : undefined;
     held.use.subject.isTested = true;
     this.need(excused(held));
-    return { ...DERIVED, falseWithout: [held] };
+    const [ifTrue, ifFalse] = ["truthy", "falsy"].map((state) => [{ use: held.use, state }]);
+    return { ...DERIVED, falseWithout: [held], ifTrue, ifFalse };
   }
 
   fallBack(held, node, frame) {
@@ -308,7 +323,7 @@ class Run {
     const was = this.isConditional;
     this.isConditional ||= isOfData(test);
     try {
-      return this.methods.knowing(facts, walk);
+      return this.methods.knowing(facts ?? (isOfData(test) ? [UNTOLD] : []), walk);
     } finally {
       if (isOfData(test)) this.isConditional = was;
     }

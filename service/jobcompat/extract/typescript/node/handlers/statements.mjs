@@ -2,7 +2,7 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { isFunction } from "../syntax.mjs";
-import { isOfData } from "./held.mjs";
+import { factsOf, isOfData } from "./held.mjs";
 
 const [EXIT, BREAK] = ["exit", "break"];
 
@@ -72,7 +72,7 @@ export class Statements {
     run.keys.deferred(node, test, frame);
     const branch = (each, facts) => run.under(test, () => this.one(each, frame), facts);
     const ends = [branch(node.thenStatement, test?.ifTrue), branch(node.elseStatement, test?.ifFalse)];
-    if (node.parent.statements && ends.some(Boolean)) run.methods.learn(ends[0] ? test?.ifFalse : test?.ifTrue);
+    if (node.parent.statements && ends.some(Boolean)) run.methods.learn(factsOf(test, ends[0] ? "ifFalse" : "ifTrue"));
     if (isOfData(test) && ends.some(Boolean)) run.isConditional = true;
     return ends.every(Boolean) ? (ends.includes(BREAK) ? BREAK : EXIT) : undefined;
   }
@@ -103,12 +103,16 @@ export class Statements {
     run.guards.closedSwitch(subject, clauses, frame);
     const test = tests.find(isOfData);
     const ends = [];
+    let ways = []; // The facts of each case that leads to this one.
     for (const [index, { expression, statements }] of clauses.entries()) {
-      const facts = expression ? tests[index]?.ifTrue : tests.flatMap((each) => each?.ifFalse ?? []);
-      const isFallenInto = index > 0 && !ends.at(-1);
-      ends.push(run.under(test, () => this.all(statements, frame), isFallenInto ? [] : facts));
+      const facts = expression ? factsOf(tests[index], "ifTrue") : tests.flatMap((each) => factsOf(each, "ifFalse"));
+      ways = ends.at(-1) ? [facts] : [...ways, facts];
+      ends.push(run.under(test, () => this.all(statements, frame), ways.length > 1 ? [{ either: ways }] : facts));
     }
     if (test && ends.includes(EXIT)) run.isConditional = true;
+    const leaves = (index) => ends.slice(index).find(Boolean) === EXIT;
+    const passed = tests.flatMap((each, index) => (leaves(index) ? factsOf(each, "ifFalse") : []));
+    if (node.parent.statements) run.methods.learn(passed.filter((each) => !each.kinds));
     return undefined;
   }
 }

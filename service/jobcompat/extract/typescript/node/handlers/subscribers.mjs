@@ -1,8 +1,9 @@
 // The app's own subscribers to what a handler publishes or emits. What they read of a message is read of the data.
 
 import { ts } from "../compiler.mjs";
-import { idOf, isFunction, lastName, unwrapped } from "../syntax.mjs";
+import { idOf, isFunction } from "../syntax.mjs";
 import { UNKNOWN, constant } from "../values/model.mjs";
+import { ANY, clientOf, libraryCalls, mayMeet, patternOf, patternsOf } from "./channels.mjs";
 import { isWorthFollowing, named } from "./held.mjs";
 
 // The calls that name the channels for each of ioredis's events. node-redis gives those calls the listener.
@@ -12,7 +13,6 @@ const SUBSCRIBING = {
   smessage: ["ssubscribe", "sSubscribe"],
 };
 const LISTENING = ["on", "once", "addListener"];
-const ANY = "*";
 
 /** Follows each subscriber that may get what `publish(channel, message)` sends. */
 export function deliver(run, { args: [, message], written, frame }) {
@@ -28,7 +28,7 @@ export function deliver(run, { args: [, message], written, frame }) {
       const theirs = subscriptions.length
         ? channelsOf(values, values.worlds.choose(`channel ${idOf(node)}`, subscriptions))
         : [ANY];
-      if (!theirs.some((one) => channels.some((other) => mayMatch(one, other)))) return;
+      if (!mayMeet(theirs, channels)) return;
       const listener = values.of(values.scopes.at(node));
       if (listener.kind !== "function") return;
       project.noteOwner(node);
@@ -63,9 +63,7 @@ export function announce(run, { args: [, ...args], written, frame }) {
 
 /** Each with the `node` of its function, and the calls that subscribe for it, if any are in sight. */
 function listenersIn(project) {
-  const isOfLibrary = (call) => !project.declarationOf(call.expression)?.body;
-  const calls = (methods) =>
-    project.methodCalls(methods.flatMap((each) => project.find("calls", each))).filter(isOfLibrary);
+  const calls = (methods) => libraryCalls(project, methods);
   const direct = calls(Object.values(SUBSCRIBING).flat())
     .filter((call) => call.arguments[1])
     .map((call) => ({ node: call.arguments[1], subscriptions: [call], parameters: ["message", "channel"] }));
@@ -80,35 +78,14 @@ function listenersIn(project) {
   return [...direct.filter((each) => !isOfEvents(each)), ...ofEvents];
 }
 
-/** The `redis` of `this.redis.on(…)` and of `redis().on(…)`. */
-function clientOf(call) {
-  const client = unwrapped(call.expression.expression);
-  return lastName(ts.isCallExpression(client) ? client.expression : client);
-}
-
 function channelsOf(values, call) {
   return values.argumentsOf(call, values.scopes.at(call).scope).flatMap((reference) => {
     const value = values.of(reference);
-    if (value.kind === "function" || isNeverGiven(values, value)) return [];
-    const all = value.isList ? values.collections.entriesOf(value).map((each) => each.item) : [reference];
-    return all.map((each) => patternOf(values, each));
+    return value.kind === "function" || isNeverGiven(values, value) ? [] : patternsOf(values, reference);
   });
 }
 
 /** The parameter of a wrapper that nothing calls. */
 function isNeverGiven(values, { declaration }) {
   return declaration && ts.isFunctionDeclaration(declaration.parent) && !values.callers.anyCall(declaration.parent);
-}
-
-/** With `ANY` for what only the running app knows. */
-function patternOf(values, reference) {
-  const text = values.texts.of(reference).text ?? values.of(reference).inner ?? ANY;
-  return text.replace(/\$\{.*\}|\[.*\]|\?/g, ANY);
-}
-
-function mayMatch(one, other) {
-  const [ours, theirs] = [one, other].map((each) => each.split(ANY));
-  if (ours.length === 1 && theirs.length === 1) return one === other;
-  const startAlike = ours[0].startsWith(theirs[0]) || theirs[0].startsWith(ours[0]);
-  return startAlike && (ours.at(-1).endsWith(theirs.at(-1)) || theirs.at(-1).endsWith(ours.at(-1)));
 }

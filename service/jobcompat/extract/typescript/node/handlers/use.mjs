@@ -53,6 +53,7 @@ export class Use {
   isInsistedLater = false;
   isTested = false;
   hasFallback = false;
+  isFilledIn = false; // By `??=` or `||=`.
   isValidated = false;
   isConditional = false; // For a view.
   fallback; // `{value}`, where that is a constant.

@@ -1,0 +1,77 @@
+// The optional keys that a handler needs only for some jobs, and which jobs those are. See held.mjs for the facts.
+
+import { ITEM, CONTENT, startsWith } from "../schemas/paths.mjs";
+import { distinct } from "../syntax.mjs";
+import { UNTOLD, isOptional } from "./held.mjs";
+
+const FALSY = { enum: [false, 0, "", null] };
+
+export class Conditions {
+  #run;
+  #needs = [];
+
+  constructor(run) {
+    this.#run = run;
+  }
+
+  /** The code fails without `held` where these `facts` hold. */
+  insisted(held, facts) {
+    const { use } = held;
+    if (!isOptional(held) || !this.#isAsSent(use)) return;
+    const all = facts.flatMap(leavesOf);
+    const isAboutIt = (each) => each.use?.root === use.root && startsWith(each.use.path, use.path);
+    if (all.some((each) => isAboutIt(each) && each.state !== "falsy" && !("other" in each))) return;
+    // A test that is not understood may have asked for this very key.
+    if (all.includes(UNTOLD) && this.#mayHaveBeenAsked(use)) return;
+    const start = use.path.slice(0, use.path.findLastIndex((step) => typeof step !== "string") + 1);
+    const rule = { if: this.#allOf(facts, use.root, start), then: having(use.path.slice(start.length)) };
+    this.#needs.push({ use, schema: within(start, rule) });
+  }
+
+  #isAsSent(use) {
+    return !use.subject.isFilledIn && !("default" in use.declared) && !this.#run.methods.isAltered(use);
+  }
+
+  #mayHaveBeenAsked({ subject }) {
+    const isHandedOn = (use) => Boolean(use) && (use.isWhole || isHandedOn(use.parent));
+    const isInsisted = this.#needs.some((each) => each.use.subject === subject);
+    return !isInsisted && (subject.isTested || subject.isReached || isHandedOn(subject));
+  }
+
+  /** A schema for each need of `root`, also those of the code that gets what the handler publishes. */
+  of(root) {
+    const own = this.#needs.flatMap(({ use, schema }) => (use.root === root && !use.subject.isInsisted ? schema : []));
+    return distinct([...own, ...this.#run.subscribers.flatMap((run) => run.conditions.of(root))]);
+  }
+
+  /** The jobs of which the facts may hold, as a schema of the object at `start`. */
+  #allOf(facts, root, start) {
+    const schemas = distinct(facts.map((each) => this.#schemaOf(each, root, start))).filter((each) => each !== true);
+    return schemas.length > 1 ? { allOf: schemas } : (schemas[0] ?? true);
+  }
+
+  #schemaOf(fact, root, start) {
+    if (fact.either) return { anyOf: fact.either.map((each) => this.#allOf(each, root, start)) };
+    const { use } = fact;
+    if (use?.root !== root || !startsWith(use.path, start)) return true;
+    const keys = use.path.slice(start.length);
+    if (use.subject.hasFallback || !this.#isAsSent(use) || !keys.every((key) => typeof key === "string")) return true;
+    if ("value" in fact) return holding(keys, { enum: [fact.value] });
+    if ("other" in fact) return { not: holding(keys, { enum: [fact.other] }) };
+    const truthy = holding(keys, { not: FALSY });
+    return { truthy, falsy: { not: truthy }, there: holding(keys, {}) }[fact.state] ?? true;
+  }
+}
+
+const leavesOf = (fact) => (fact.either ? fact.either.flat().flatMap(leavesOf) : [fact]);
+
+const holding = (keys, schema) =>
+  keys.reduceRight((inner, key) => ({ type: "object", properties: { [key]: inner }, required: [key] }), schema);
+
+const having = (keys) => within(keys.slice(0, -1), { required: keys.slice(-1) });
+
+function within(path, schema) {
+  const around = (inner, step) =>
+    step === ITEM ? { items: inner } : step === CONTENT ? { contentSchema: inner } : { properties: { [step]: inner } };
+  return path.reduceRight(around, schema);
+}
