@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 
 from jobcompat.extract.model import EnqueueSite
+from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Method
-from jobcompat.extract.ruby.analysis.syntax import text_of
-from jobcompat.extract.ruby.analysis.variables import Declared
+from jobcompat.extract.ruby.analysis.syntax import Node, text_of
+from jobcompat.extract.ruby.analysis.variables import Declared, is_binding, occurrences
+from jobcompat.extract.ruby.body.places import takes_off
 from jobcompat.extract.ruby.dispatch import dispatched_signatures
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.extract.ruby.metaprogramming import evaluated_signatures
+from jobcompat.extract.ruby.rewrite_digests import digest_of_rewrites
+from jobcompat.extract.ruby.rewrites import Level, Rewrite, Rewrites
 from jobcompat.extract.ruby.sent import keys_in
-from jobcompat.extract.ruby.signatures import Takers
+from jobcompat.extract.ruby.signatures import Takers, spreads
 from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.values import digest
 
@@ -20,6 +24,7 @@ def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
     evaluated = [] if job.method_in_id else list(evaluated_signatures(job.framework.program, job.cls))
     yield from evaluated
     yield from dispatched_signatures(job)
+    yield from _rewritten_on_the_way(job)
     if evaluated or (job.method is None and not _is_a_gems(job)):
         yield from calls_out_of_sight(sites)
     if job.method and not job.method.is_public and job.framework.calls_from_outside:
@@ -29,6 +34,52 @@ def obstacles(job: Job, sites: list[EnqueueSite]) -> Iterator[str]:
     if making and job.framework.makes_the_object and any(map(_is_required, making.parameters)):
         job.framework.program.note(making)
         yield "an `initialize` that needs arguments #"
+
+
+def _rewritten_on_the_way(job: Job) -> Iterator[str]:
+    """In a `*args` that is handed on, by a sender or by a method around `perform`."""
+    evaluator, has_records = job.framework.evaluator, job.framework.encoding.keeps_symbols
+    for call in dict.fromkeys(call for site in job.sites for call in site.calls):
+        for name in _spread_by(evaluator, call):
+            finder = Rewrites(evaluator, has_records=has_records)
+            yield from rewritten_by_a_sender(evaluator, finder, name, "list", call)
+    for method in job.cls.chain("perform") if not job.method_in_id else ():
+        spread = {
+            name.text for call in filter(spreads, method.node.walk()) for name in _spread_by(evaluator, call)
+        }
+        for rest in (each for each in method.parameters if each.kind == "rest" and each.node.text in spread):
+            found = Rewrites(evaluator, has_records=has_records).of_variable(rest.node, "list")
+            if unseen := list(filter(_moves_members, found)):
+                yield f"what rewrites its `*args` #{digest_of_rewrites(evaluator, unseen)}"
+
+
+def _moves_members(rewrite: Rewrite) -> bool:
+    """What the method itself takes off an end becomes a parameter."""
+    return rewrite.level == "list" and bool(rewrite.way[1:] or not takes_off(rewrite.change))
+
+
+def _spread_by(evaluator: Evaluator, call: Node) -> list[Node]:
+    if call.kind == "super" and (method := evaluator.program.method_around(call)):
+        return [each.node for each in method.parameters if each.kind == "rest"]
+    return [part for each in call.arguments if each.kind == "splat_argument" for part in each.parts]
+
+
+def rewritten_by_a_sender(
+    evaluator: Evaluator, finder: Rewrites, name: Node, level: Level, call: Node
+) -> Iterator[str]:
+    """For the variable that the call sends. What is added to it on the spot shows in the call itself."""
+    is_a_variable = name.kind == "identifier" or name.is_shorthand
+    bindings = [each for each in occurrences(name) if is_binding(each)] if is_a_variable else []
+    found = (rewrite for each in bindings for rewrite in finder.of_variable(each, level))
+    earlier = (each for each in found if each.way[0].end <= call.start)
+    if unseen := [each for each in earlier if each.way[1:] or not _is_evaluated(each.change, level)]:
+        yield f"what rewrites the arguments of a call #{digest_of_rewrites(evaluator, unseen)}"
+
+
+def _is_evaluated(change: Node, level: Level) -> bool:
+    if level == "message":
+        return change.kind == "assignment" or change.name in ("merge!", "update")
+    return change.operator == "<<" or change.name in ("push", "append", "unshift", "prepend", "concat")
 
 
 def _is_a_gems(job: Job) -> bool:

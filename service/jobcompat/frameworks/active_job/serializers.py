@@ -1,25 +1,21 @@
 """The app's own code that decides how an Active Job's arguments are written and read."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
+from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
-from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.records import OTHER_KEYS
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node
-from jobcompat.extract.ruby.analysis.variables import change_of
+from jobcompat.extract.ruby.rewrite_digests import digest_of_rewrites
+from jobcompat.extract.ruby.rewrites import Rewrite, Rewrites
 from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 
 _CODING = ("serialize", "deserialize", "serialize_arguments", "deserialize_arguments")
-_OF_PLAIN_DATA = re.compile(
-    r"[a-z_]+|(?:\w*merge|\w+_keys|\w+_values|compact\w*|slice|except|extract|select|reject|filter|map|flatten"
-    r"|uniq|sort\w*|reverse|g?sub|strip|\w+case)!"
-)
 
 
 class _Serializer(NamedTuple):
@@ -29,14 +25,15 @@ class _Serializer(NamedTuple):
 
 
 class Serializers:
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._program = evaluator, evaluator.program
 
     def stand_ins(self, cls: Namespace, job: Definition) -> Iterator[str]:
         yield from (stand_in(self._program, method, cls) for name in _CODING for method in cls.chain(name))
         for code in (body for each in cls.ancestors for body in each.bodies if "arguments" in body.text):
-            for change in filter(None, map(_change_of_arguments, code.names.get("arguments", ()))):
-                yield f"what changes `arguments` #{digest_of(self._program, [change], cls)}"
+            words = code.names.get("arguments", ())
+            if found := [each for word in words for each in _changes_of_arguments(self._evaluator, word)]:
+                yield f"what changes `arguments` #{digest_of_rewrites(self._evaluator, found)}"
         for each in self._custom:
             yield str(TypeHook(each.name, each.digest, _carried(job, each.classes)))
         if self._locators:
@@ -81,11 +78,8 @@ def _is_known(value: Outline) -> bool:
     return value.is_closed or is_converted or not value.schema.keys().isdisjoint(["const", "enum", STAND_IN])
 
 
-def _change_of_arguments(word: Node) -> Node | None:
+def _changes_of_arguments(evaluator: Evaluator, word: Node) -> list[Rewrite]:
     use = word.parent if word.role == "method" else word
     if use.is_assigned and use.kind == "call":
-        return use.parent
-    change = change_of(use)
-    # `arguments.first.cancel!` is a record's own affair.
-    is_a_records = change and change.kind == "call" and change.receiver is not use
-    return None if change and is_a_records and not _OF_PLAIN_DATA.fullmatch(change.name) else change
+        return [Rewrite(use.parent, "list", (use,))]
+    return list(Rewrites(evaluator, has_records=True).of(use, "list"))

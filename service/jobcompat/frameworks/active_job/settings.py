@@ -34,7 +34,7 @@ class Settings:
     def __init__(self, framework: RubyFramework) -> None:
         self._framework, self._evaluator = framework, framework.deployment
         self.sidekiq, self._queues = SidekiqSettings(framework), Queues(framework)
-        self._serializers, self._workers = Serializers(framework.program), Workers(framework)
+        self._serializers, self._workers = Serializers(framework.evaluator), Workers(framework)
 
     def amended(self, job: Job, definition: Definition) -> Definition:
         runner = self._delivery_job(job.cls) if job.method_in_id else job.cls

@@ -32,7 +32,7 @@ class Envelope:
         self._evaluator, self._hooks = evaluator, hooks
 
     @cached_property
-    def _middleware(self) -> list[Middleware]:
+    def middleware(self) -> list[Middleware]:
         return list(middleware_in(self._evaluator.program))
 
     def labels(self, cls: Namespace, definition: Definition, options: set[str]) -> Labels:
@@ -57,11 +57,11 @@ class Envelope:
     @cached_property
     def serving(self) -> list[Node]:
         """The methods of server middleware."""
-        return [each.method.node for each in self._middleware if not each.is_for_sending]
+        return [each.method.node for each in self.middleware if not each.is_for_sending]
 
     def uses_by_middleware(self, cls: Namespace) -> list[Node]:
         """Where workers read the message of such a job."""
-        messages = dict.fromkeys(each.message for each in self._middleware if not each.is_for_sending)
+        messages = dict.fromkeys(each.message for each in self.middleware if not each.is_for_sending)
         return [use for message in messages for use in self._uses(message, cls)]
 
     def needs_of_arguments(self, cls: Namespace) -> list[list[str]]:
@@ -72,9 +72,9 @@ class Envelope:
         return [sorted(each.required | each.needed_later) for each in uses]
 
     def _uses(self, message: Node, cls: Namespace) -> list[Node]:
-        return [each for each in reads_of(message) if not self._is_for_another(each, cls)]
+        return [each for each in reads_of(message) if not self.is_for_another(each, cls)]
 
-    def _is_for_another(self, use: Node, cls: Namespace) -> bool:
+    def is_for_another(self, use: Node, cls: Namespace) -> bool:
         """Under `job["class"] == "Other"`, or `worker.is_a?(Other)`."""
         constants = self._evaluator.program.constants
         for test, holds in facts_at(use):
@@ -93,7 +93,7 @@ class Envelope:
         """A job that a worker sends goes through the chain of the server's process."""
         sites = (each for each in definition.sites if not each.is_retry)
         processes = {"server" if each.is_in_a_task or each.is_recurring else "client" for each in sites}
-        sending = [each for each in self._middleware if each.is_for_sending]
+        sending = [each for each in self.middleware if each.is_for_sending]
         by_process = (
             {key for each in sending if each.process in (None, process) for key in self._always_set(each)}
             for process in processes or {"client"}

@@ -16,6 +16,7 @@ class Middleware(NamedTuple):
     method: Method
     is_for_sending: bool
     process: str | None
+    line: Node
 
     @property
     def message(self) -> Node:
@@ -42,4 +43,4 @@ def _added(program: Program, method: Method, call: Node) -> Iterator[Middleware]
     if chains or (count in (3, 4) and "yield" in method.node.text):
         program.note(method)
         process = next((each for each in ("client", "server") if f"configure_{each}" in around), None)
-        yield Middleware(method, "client_middleware" in chains if chains else count == 4, process)
+        yield Middleware(method, "client_middleware" in chains if chains else count == 4, process, call)

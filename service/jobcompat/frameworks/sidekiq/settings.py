@@ -4,11 +4,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from jobcompat.extract.model import Definition, Unknown
-from jobcompat.extract.ruby.analysis.digests import digest_of, stand_in
+from jobcompat.extract.ruby.analysis.digests import stand_in
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
-from jobcompat.extract.ruby.analysis.syntax import Node, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Literal, Values
-from jobcompat.extract.ruby.analysis.variables import change_of
 from jobcompat.extract.ruby.configuration import (
     configured,
     declared,
@@ -26,6 +24,7 @@ from jobcompat.formats.call.type_hooks import TypeHook
 from jobcompat.frameworks.sidekiq.envelope import Envelope, keys_of_all
 from jobcompat.frameworks.sidekiq.hooks import Hooks
 from jobcompat.frameworks.sidekiq.queues import Workers, stated
+from jobcompat.frameworks.sidekiq.rewriters import Rewriters
 from jobcompat.frameworks.sidekiq.storage import storage_of
 from jobcompat.values import digest
 
@@ -35,6 +34,7 @@ class Settings:
         self._framework, self._evaluator, self._program = framework, framework.deployment, framework.program
         self._workers, self.hooks = Workers(framework), Hooks(self._program)
         self.envelope = Envelope(framework.evaluator, self.hooks)
+        self._rewriters = Rewriters(framework.evaluator, self.envelope)
 
     def _queues(self, job: Job) -> list[str | Unknown]:
         own = queues_in(self._evaluator, self.option(job.cls, "queue")) or ["default"]
@@ -48,7 +48,7 @@ class Settings:
         definition = replace(
             with_queues(definition, queues),
             waits_for_workers=self.retries(job),
-            stand_ins=definition.stand_ins | self.stand_ins(job.cls),
+            stand_ins=definition.stand_ins | self.stand_ins(job.cls) | {*self._rewriters.at_calls(job)},
             labels=self.labels(job.cls, definition, at_calls),
         )
         return with_choices(self._workers.serving(definition), queues)
@@ -64,7 +64,7 @@ class Settings:
 
     def middleware_reads(self, cls: Namespace, *path: str | int) -> list[MessageRead]:
         """None where middleware changes the arguments, since they are then not where callers put them."""
-        uses = [] if self._rewrites else self.envelope.uses_by_middleware(cls)
+        uses = [] if self._rewriters.stand_ins(cls) else self.envelope.uses_by_middleware(cls)
         return [MessageRead(each, ("args", *path)) for each in uses]
 
     def delay_hook(self, is_delayed: bool) -> set[str]:
@@ -117,30 +117,14 @@ class Settings:
             found = self._evaluator.outcomes(partial(self._spelled, cls, name))
             if set(found.values) - {"false", "nil"}:
                 own += [f"its option {name} #{digest(sorted(found.values))[:8]}", *found.open_choices(name)]
-        if self._rewrites and any(needs := self.envelope.needs_of_arguments(cls)):
+        rewriters = self._rewriters.stand_ins(cls)
+        if rewriters and any(needs := self.envelope.needs_of_arguments(cls)):
             own.append(f"what middleware needs of its arguments #{digest(needs)[:8]}")
-        return frozenset([*own, *self._shared_stand_ins])
+        return frozenset([*own, *rewriters, *self._storage])
 
     def _spelled(self, cls: Namespace, name: str) -> list[str]:
         return list(map(self._evaluator.names.of, self.option(cls, name))) or ["nil"]
 
     @cached_property
-    def _shared_stand_ins(self) -> list[str]:
-        rewrites = (f"Sidekiq's middleware #{digest_of(self._program, [each])}" for each in self._rewrites)
-        return [*storage_of(self._evaluator), *rewrites]
-
-    @cached_property
-    def _rewrites(self) -> list[Node]:
-        """The statements with which middleware changes the class or the arguments of a job."""
-        found = []
-        for method in self._program.methods.get("call", ()):
-            if len(method.parameters) in (3, 4) and "yield" in method.node.text:
-                for use in method.node.names.get(method.parameters[1].name, ()):
-                    is_payload = use.parent.name == "[]" and text_of(use.parent.parts[-1]) in (
-                        "args",
-                        "class",
-                    )
-                    if is_payload and (change := change_of(use)):
-                        self._program.note(method)
-                        found.append(change)
-        return found
+    def _storage(self) -> list[str]:
+        return list(storage_of(self._evaluator))
