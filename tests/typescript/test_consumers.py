@@ -32,19 +32,22 @@ HEARD = {
     "a fanout": (PUBLISH, BINDING % ("fanout", "events", "other")),
     "a wrapper of consume": (
         TO_A_QUEUE,
-        """function listen(name, take) { channel.consume(name, (got) => take(JSON.parse(String(got.content)))) }
+        """function listen(name, take) {
+            channel.consume(name, (got) => take(JSON.parse(String(got.content)))) }
         listen('out', (it) => { READS });""",
     ),
     "a Kafka topic": (PRODUCE, EACH),
     "a pattern of topics": (PRODUCE, EACH.replace("'out'", "/^o/")),
     "a wrapper of send": (
-        f"const emit = (topic, messages) => producer.send({{ topic, messages }}); emit('out', [{{ value: {TEXT} }}])",
+        f"const emit = (topic, messages) => producer.send({{ topic, messages }});"
+        f"emit('out', [{{ value: {TEXT} }}])",
         EACH,
     ),
     "a batch": (
         f"producer.sendBatch({{ topicMessages: [{{ topic: 'out', messages: [{{ value: {TEXT} }}] }}] }})",
         """consumer.subscribe({ topic: 'out' }); consumer.run({ async eachBatch({ batch }) {
-            for (const each of batch.messages) { const it = JSON.parse(each.value.toString()); READS } } });""",
+            for (const each of batch.messages) {
+                const it = JSON.parse(each.value.toString()); READS } } });""",
     ),
     "a route": (FETCH, ROUTE),
     "a mounted router": (POST, MOUNTED % "/hooks"),

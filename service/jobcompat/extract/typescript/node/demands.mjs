@@ -2,7 +2,7 @@
 
 import { both, either, filled } from "./schemas/merging.mjs";
 import { CASES, HANDED_ON, INSISTED, LOST, NAMES, NEEDED_LATER, NULL, PLACES } from "./schemas/model.mjs";
-import { SPARSE, STAND_IN } from "./schemas/model.mjs";
+import { SPARSE, STAND_IN, UNSEEN } from "./schemas/model.mjs";
 import { branchesOf, isBlank, isObject, propertyOf, withParts, without, withoutNotes } from "./schemas/model.mjs";
 import { loosened, withRelays } from "./schemas/relayed.mjs";
 import { distinct } from "./syntax.mjs";
@@ -45,7 +45,7 @@ export class Demand {
 
   /** A value that is sent, with its unknown parts as this code has them. */
   given(sent) {
-    return asFarAsRead(withoutNotes(filled(sent, this.declared), "default", PLACES, SPARSE), this.#strict);
+    return asFarAsRead(withoutNotes(filled(sent, this.declared), "default", PLACES, SPARSE, UNSEEN), this.#strict);
   }
 }
 

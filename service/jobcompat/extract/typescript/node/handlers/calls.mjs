@@ -19,6 +19,7 @@ import {
   record,
   withTexts,
 } from "./held.mjs";
+import { onlyLogs } from "./loggers.mjs";
 import { isLogOfAJob, isLogging, isMethodOfALogger, showsData } from "./logs.mjs";
 import { calledOutside } from "./outside.mjs";
 import { scripted } from "./scripts.mjs";
@@ -57,11 +58,12 @@ export class Calls {
     const callee = method ? receiver?.fields?.get(method) : run.expressions.of(target, frame);
     // A method of the app's, such as that of an audit log, may keep what it gets.
     const isLogger = isMethodOfALogger(target) || isLogOfAJob(run.project, receiver, target);
-    if (!run.countsLogs && isLogger && !this.#functionsOf({ node, frame, target }).length) {
+    const isLog = isLogging(node);
+    const own = !run.countsLogs && (isLogger || isLog) ? this.#functionsOf({ node, frame, target }) : [];
+    if (!run.countsLogs && (own.length ? onlyLogs(run.project, node, own) : isLogger)) {
       const shown = run.idly(() => (node.arguments ?? []).map((each) => showsData(run, each, frame)));
       return void (run.logsData ||= shown.includes(true));
     }
-    const isLog = isLogging(node);
     const evaluate = () => (node.arguments ?? []).flatMap((each) => this.#argumentsAt(each, frame));
     const pairs = isLog ? run.idly(evaluate) : evaluate();
     const [written, args] = [pairs.map(([each]) => each), pairs.map(([, held]) => held)];

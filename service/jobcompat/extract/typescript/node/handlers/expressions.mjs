@@ -3,6 +3,7 @@
 import { Syntax, ts } from "../compiler.mjs";
 import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping } from "../syntax.mjs";
 import { lastName, unwrapped, withWrapping } from "../syntax.mjs";
+import { withFallback } from "./fallbacks.mjs";
 import {
   DERIVED,
   choicesOf,
@@ -58,11 +59,14 @@ export class Expressions {
       case Syntax.SpreadElement:
         return run.lists.spread(this.of(node.expression, frame));
       case Syntax.ConditionalExpression: {
-        const test = this.test(node.condition, frame);
+        const condition = unwrapped(node.condition);
+        const isPlain = isAccess(condition) || ts.isIdentifier(condition);
+        const value = isPlain ? this.of(node.condition, frame) : undefined;
+        const test = isPlain ? run.tested(value) : this.test(node.condition, frame);
         if (test?.kind === "name") return this.of(test.value ? node.whenTrue : node.whenFalse, frame);
         const branch = (each, facts) => run.under(test, () => this.#alone(each, frame, test), facts);
-        const branches = [branch(node.whenTrue, test?.ifTrue), branch(node.whenFalse, test?.ifFalse)];
-        return run.oneOf(branches) ?? (test && DERIVED);
+        const whenTrue = withFallback(run, node, value, frame, () => branch(node.whenTrue, test?.ifTrue));
+        return run.oneOf([whenTrue, branch(node.whenFalse, test?.ifFalse)]) ?? (test && DERIVED);
       }
       case Syntax.TypeOfExpression: {
         const held = this.of(node.expression, frame);

@@ -307,6 +307,7 @@ class Run {
     if (held?.kind === "lookUp") return held.isFound === undefined ? undefined : named(held.isFound);
     if (held?.kind !== "data") return ["name", "derived"].includes(held?.kind) ? held : undefined;
     held.use.subject.isTested = true;
+    held.use.subject.bareTests++;
     this.need(excused(held));
     const [ifTrue, ifFalse] = ["truthy", "falsy"].map((state) => [{ use: held.use, state }]);
     return { ...DERIVED, falseWithout: [held], ifTrue, ifFalse };

@@ -52,6 +52,7 @@ export class Use {
   isInsisted = false; // The code refuses a job without it.
   isInsistedLater = false;
   isTested = false;
+  bareTests = 0; // Those that do not just pick a constant in its place.
   hasFallback = false;
   isFilledIn = false; // By `??=` or `||=`.
   isValidated = false;
@@ -228,7 +229,7 @@ export class Use {
       const stated = statedOf(declared, key);
       const isLater = use.isNeededLater && !use.isTested;
       // Against a type that promises the key, a mere test does not show that the code allows for its absence.
-      const isRelied = isAll || use.isNeeded || (!use.hasFallback && (use.isTested || use.isNeededLater));
+      const isRelied = isAll || use.isNeeded || (!use.hasFallback && (use.bareTests > 0 || use.isNeededLater));
       const isRequired = stated ? declared.required?.includes(key) && isRelied : use.isNeeded;
       if (((!stated && isLater) || use.isInsistedLater) && !isRequired) later.push(key);
       const schema = use.#as(stated ?? use.declared, isAll, isEntire);

@@ -8,6 +8,7 @@ import {
   LOST,
   NEEDED_LATER,
   STAND_IN,
+  UNSEEN,
   branchesOf,
   entriesOf,
   isAbsent,
@@ -42,7 +43,8 @@ function mayMeet(one, other) {
 export function filled(sent, declared) {
   if (!declared || isBlank(declared)) return sent;
   if (isUnknown(sent)) return declared;
-  if (sent.anyOf) return union(sent.anyOf.map((each) => filled(each, present(declared))));
+  const mayBeSent = (each) => !each[UNSEEN] || branchesOf(declared).some((other) => other.type === "null");
+  if (sent.anyOf) return union(sent.anyOf.filter(mayBeSent).map((each) => filled(each, present(declared))));
   const options = declared.anyOf ?? [declared];
   const alike = options.filter((each) => kindOf(each) === kindOf(sent));
   const fitting = alike.length > 1 ? alike.filter((each) => mayMeet(sent, each)) : alike;

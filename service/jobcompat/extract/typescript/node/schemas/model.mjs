@@ -9,6 +9,7 @@ export const NEEDED_LATER = "x-needed-later";
 export const INSISTED = "x-insisted"; // Keys without which the code refuses a job, whatever the type says.
 export const LOST = "x-lost";
 export const SPARSE = "x-sparse"; // A map whose values may be undefined. No contract has this note.
+export const UNSEEN = "x-unseen"; // A null that only a value of unknown type could be. Nor has any this one.
 export const BY_NAME = "x-by-name";
 export const RELAYED = "x-relayed";
 export const NAMES = "x-names";

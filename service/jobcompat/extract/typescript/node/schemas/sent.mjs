@@ -41,6 +41,7 @@ import {
   withoutKeys,
 } from "./model.mjs";
 import { partsWithin } from "./paths.mjs";
+import { withUnseenNull } from "./placeholders.mjs";
 import { sentSchema } from "./types.mjs";
 
 const DEEPEST = 16;
@@ -183,7 +184,8 @@ export class Sent {
 
   #asDeclared(typed, reference, isWhole) {
     const { project } = this.#values;
-    const [own, { node }] = [this.#ofType(typed), reference];
+    const { node } = reference;
+    const own = withUnseenNull(this.#values, node, this.#ofType(typed));
     if (!ts.isIdentifier(node) && !isAccess(node) && !ts.isCallExpression(node)) return own;
     const declaration = ts.isIdentifier(node) && project.declarationOf(node);
     if (declaration) project.noteUse(declaration);
