@@ -144,7 +144,7 @@ def test_a_schedule(app, files, calls):
             "Sidekiq::Cron::Job.load_from_hash(x)\n--- config/jobs.yml\na: {cron: x, class: PackJob}",
             "stored-schedule",
         ),
-        ("--- config/recurring.yml\na: {command: PackJob, schedule: x}", "none"),
+        ("--- config/recurring.yml\na: {command: PackJob, schedule: x}", "inline"),
         ("--- lib/clock.rb\nevery(60, 'pack') { PackJob.perform_async }", "schedule"),
         ("--- app/models/schedule.rb\nPackJob.perform_async", None),
         ("--- config/charts.yml\nPackJob: {every: 5}", "none"),

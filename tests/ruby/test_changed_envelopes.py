@@ -113,6 +113,40 @@ IN_A_MAIL = {
     "or may use it": (mailing(f"use({MAIL}[3].dig('params', 'b'))", WITH_B), ""),
     "a mail's first argument is not the job's": (mailing(f"{MAIL}[0].fetch('b') if late?"), ""),
 }
+RAILS_5, RAILS_6 = (f"config.load_defaults {version}\n" for version in ("5.2", "6.0"))
+OLD_B, IS_OLD = f"{MAIL}[3].fetch('b')", "job['wrapped'] == 'ActionMailer::DeliveryJob'"
+IN_A_MAIL_OF_RAILS_5 = {
+    "middleware needs a new key of an old mail": (mailing(OLD_B) + RAILS_5, REJECTED),
+    "or one that was always there": (mailing(OLD_B, "sent(a: x, b: y)") + RAILS_5, ""),
+    "or may use that": (mailing(f"use({MAIL}[3]['b'])") + RAILS_5, ""),
+    "the app states no defaults": (mailing(f"{MAIL}.last.fetch('b') if {IS_OLD}"), UNPROVEN),
+    "or has those of Rails 6": (mailing(f"{MAIL}.last.fetch('b') if {IS_OLD}") + RAILS_6, ""),
+    "and keeps the old job": (
+        mailing(OLD_B) + RAILS_6 + "config.action_mailer.delivery_job = 'ActionMailer::DeliveryJob'",
+        REJECTED,
+    ),
+    "it needs a keyword of an old mail": (
+        mailing(OLD_B, action="def sent(a:, b: 1); end") + RAILS_5,
+        REJECTED,
+    ),
+    "or a new argument of it": (
+        mailing(f"Shop.find({MAIL}[4])", "sent(x«→, y»)", "def sent(a, b = nil); end") + RAILS_5,
+        REJECTED,
+    ),
+    "or drops the names first": (mailing(f"{MAIL}.drop(3).first.fetch('b')") + RAILS_5, REJECTED),
+    "or unpacks them": (mailing(f"_, _, _, *given = {MAIL}\ngiven[0].fetch('b')") + RAILS_5, REJECTED),
+    "params come before the arguments": (mailing(OLD_B, WITH_B) + RAILS_5, REJECTED),
+    "which then come later": (
+        mailing(f"{MAIL}[4].fetch('b')", "with(c: 1).sent(a: x«→, b: y»)") + RAILS_5,
+        REJECTED,
+    ),
+    "it reads only the names": (
+        mailing(f"use({MAIL}[0].underscore, {MAIL}[1].to_sym)", "sent(x«→, y»)", "def sent(a, b = 1); end")
+        + RAILS_5,
+        "",
+    ),
+    "a newer Rails has the old defaults": (mailing(f"{MAIL}[3]['args'][0].fetch('a')") + RAILS_5, ""),
+}
 BESIDE_THEM = {
     "middleware needs a new key": (chains(f"«→{SET}»", f"«→{FIND}»"), UNPROVEN),
     "or one that was sent": (chains(SET, f"«→{FIND}»"), ""),
@@ -140,7 +174,9 @@ BESIDE_THEM = {
 }
 
 
-@pytest.mark.parametrize(("source", "expected"), cases(IN_THE_ARGUMENTS, IN_A_MAIL, BESIDE_THEM))
+@pytest.mark.parametrize(
+    ("source", "expected"), cases(IN_THE_ARGUMENTS, IN_A_MAIL, IN_A_MAIL_OF_RAILS_5, BESIDE_THEM)
+)
 def test_a_change(errors, source, expected):
     assert errors(source) == expected
 

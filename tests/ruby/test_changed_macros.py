@@ -75,6 +75,45 @@ OF_ACTIVE_JOB = {
         "",
     ),
 }
+KEYWORDS = "def perform(a:, b: nil); end"
+
+
+def limited(code, sent="a: x«→, b: y»", perform=KEYWORDS):
+    return declaring(f"retry_on Timeout::Error\nlimits_concurrency key: {code}", sent, perform, active_job)
+
+
+WITH_KEYWORDS = {
+    "a lambda declares a new keyword": (limited("->(a:«→, b:», **) { a }"), REJECTED),
+    "or one that was sent": (limited("->(a:«→, b:», **) { a }", "a: x, b: y"), ""),
+    "or has a default for it": (limited("->(a:«→, b: nil», **) { a }"), ""),
+    "on which it fails": (limited("->(a:, b: nil) { «a→b.upcase» }"), REJECTED),
+    "or declares it first": (limited("->(«→b:, »a:, **) { a }"), REJECTED),
+    "or fetches it from the rest": (limited("->(a:, **rest) { «a→rest.fetch(:b)» }"), REJECTED),
+    "a proc declares it": (limited("proc { |a:«→, b:», **| a }"), REJECTED),
+    "the task takes a hash for them": (
+        limited("->(id«→, b:», **) { id }", "x, a: x«→, b: y»", "def perform(id, options = {}); end"),
+        REJECTED,
+    ),
+    "or takes them all": (
+        limited("->(id«→, b:», **) { id }", "x, a: x«→, b: y»", "def perform(id, **options); end"),
+        REJECTED,
+    ),
+    "it did not take the keyword that is passed now": (limited("->(a:«→, b: nil») { a }"), REJECTED),
+    "or took it": (limited("->(a:, b: nil) { a }"), ""),
+    "a throttle gets no keywords": (throttled("->(«h→a:») { 1 }", "a: x"), REJECTED),
+    "even from an Active Job": (
+        declaring(
+            "sidekiq_throttle(threshold: {key_suffix: ->(«h→a:») { 1 }})", "a: x", KEYWORDS, active_job
+        ),
+        REJECTED,
+    ),
+    "so the hash is one argument too many": (throttled("->(«h→a: nil») { 1 }", "a: x"), REJECTED),
+    "but it may have one with a default": (throttled("->(h«→, b: nil») { 1 }", "a: x"), ""),
+    "another macro's keywords are not the job's": (
+        declaring("on_error ->(error:«→, attempt:») { 1 }", "a: x«→, b: y»", KEYWORDS, active_job),
+        "",
+    ),
+}
 UNKNOWN = {
     "any macro's lambda needs a new key": (declaring(f"rate by: {FETCHING}"), UNPROVEN),
     "or its block does, of the list": (declaring("rate { |args| args[0].fetch('«a→b»') }"), UNPROVEN),
@@ -85,6 +124,8 @@ UNKNOWN = {
 }
 
 
-@pytest.mark.parametrize(("source", "expected"), cases(THROTTLES, LOCKS, OF_ACTIVE_JOB, UNKNOWN))
+@pytest.mark.parametrize(
+    ("source", "expected"), cases(THROTTLES, LOCKS, OF_ACTIVE_JOB, WITH_KEYWORDS, UNKNOWN)
+)
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

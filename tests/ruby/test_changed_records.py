@@ -103,6 +103,35 @@ TABLES = {
 }
 
 
-@pytest.mark.parametrize(("source", "expected"), cases(RECORDS, TABLES, SERIALIZERS))
+def batched(loop, body="def perform(«id→ids») = «Box.find(id).pack→ids.each { Box.find(_1).pack }»"):
+    return f"{MODELS}class PackJob\ninclude Sidekiq::Job\n{body}\nend\ndef ship(ids) = {loop}\n"
+
+
+ONE, SOME = "{ |id| PackJob.perform_async(id) }", "{ |ids| PackJob.perform_async(ids) }"
+BOTH_FORMS = "def perform(ids) = Array(ids).each { Box.find(_1).pack }"
+BATCHES = {
+    "an id gives way to a slice of them": (batched(f"ids.«each {ONE}→each_slice(9) {SOME}»"), UNPROVEN),
+    "or to a group": (batched(f"ids.«each {ONE}→in_groups_of(9, false).each {SOME}»"), UNPROVEN),
+    "or a slice to an id": (
+        batched(
+            f"ids.«each_slice(9) {SOME}→each {ONE}»", "def perform(«ids→id») = «ids.each { use(_1) }→use(id)»"
+        ),
+        UNPROVEN,
+    ),
+    "workers took both": (batched(f"ids.«each {ONE}→each_slice(9) {SOME}»", BOTH_FORMS), ""),
+    "slices get another size": (
+        batched(f"ids.each_slice(«9→99») {SOME}", "def perform(ids) = ids.each {}"),
+        "",
+    ),
+    "each of a slice is still sent alone": (
+        batched(
+            f"ids.«each {ONE}→each_slice(9) {{ |some| some.each {ONE} }}»", "def perform(id) = Box.find(id)"
+        ),
+        "",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "expected"), cases(RECORDS, TABLES, BATCHES, SERIALIZERS))
 def test_a_change(errors, source, expected):
     assert errors(source) == expected

@@ -17,11 +17,15 @@ from jobcompat.extract.ruby.jobs import Job, Sending, Site
 
 
 class MessageRead(NamedTuple):
-    """`node` gives a job's whole message. The paths lead to its arguments, and to its `context`."""
+    """`node` gives a job's whole message. The paths lead to its `context`, and to its arguments.
+
+    Those follow `skipped` other members of their list.
+    """
 
     node: Node
     path: tuple[str | int, ...]
     context_path: tuple[str | int, ...] = ()
+    skipped: int = 0
 
 
 class Lambda(NamedTuple):
@@ -30,6 +34,11 @@ class Lambda(NamedTuple):
     parameters: list[Declared]
     is_sure: bool = False
     is_strict: bool = False
+    gets_json: bool = False  # It is known to get the arguments as they are stored, and so no keywords.
+
+    @property
+    def keywords(self) -> list[Declared]:
+        return [each for each in self.parameters if each.kind.startswith("keyword")]
 
 
 class RubyFramework:

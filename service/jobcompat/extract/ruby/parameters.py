@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from math import inf
+from itertools import product
 
 from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import EnqueueSite, Parameter
@@ -11,15 +11,17 @@ from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.records import table_of_id, with_foreign_key
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Frame, Literal, Values
+from jobcompat.extract.ruby.analysis.values import Frame, Literal, Symbol, Values
 from jobcompat.extract.ruby.analysis.variables import Declared, is_parameter
 from jobcompat.extract.ruby.body.conditions import STARTS, Certainty
+from jobcompat.extract.ruby.body.lookups import defaulted
 from jobcompat.extract.ruby.body.reads import NOT_NIL, Failure, Names, Reads
 from jobcompat.extract.ruby.body.tracer import Tracer
 from jobcompat.extract.ruby.body.views import View
 from jobcompat.extract.ruby.body.work import Work
 from jobcompat.extract.ruby.framework import Lambda
 from jobcompat.extract.ruby.jobs import CONTEXT, Job
+from jobcompat.extract.ruby.lambda_limits import LambdaLimits
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil, keys_in
 from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
 from jobcompat.formats.call.outline import ANY_CASE, NOT_NONE_LATER, Outline
@@ -41,10 +43,12 @@ class Parameters:
             for call in self._calls
         ]
         self._keys = keys_in(self._calls)
+        self._keywords = {name for call in self._calls for name in call.kwargs}
         sent = (each for call in self._calls for each in (*call.args, *call.kwargs.values()))
         self._texts = {text.removeprefix(":") for each in sent for text in Outline.of(each).texts or ()}
         self._resends = {call for calls in own for call in calls}
         self._lambdas = job.framework.lambdas(job)
+        self._limits = LambdaLimits(job, self._lambdas)
         self._run = job.framework.code_run(job)
         self._passed = [site.sending.passed for site in job.sites if site.calls not in own]
 
@@ -66,15 +70,21 @@ class Parameters:
             elif is_left_whole(declared):
                 self._tracer().variable(declared.node, self._view(Reads(places=within), frame))
         keywords = {each.declared.name: read for each, read in takers if each.declared.kind == "keyword"}
-        for read, around in self._read_by_middleware(places, keywords):
+        others = next((read for each, read in takers if each.declared.kind == "keywords"), None)
+        for read, around in self._read_by_middleware(places, keywords, others):
             read.add_needs(around)
             hooks_need[read] = hooks_need[read].or_else(around.need)
             is_full |= around.is_from_the_end
         takers[count:count] = self._picked(takers[count][0], within) if within else []
         if self._are_all_calls_seen:
             # One more argument would take the place of the one that a hook counts from the end.
-            most = 0 if is_full else min(map(_most_taken, self._lambdas), default=inf)
+            most = 0 if is_full else self._limits.most_taken
             takers = [each for index, each in enumerate(takers) if index < most or not _is_spare(*each)]
+            takers = [
+                (taker, read)
+                for index, (taker, read) in enumerate(takers)
+                if self._limits.allow(index, taker.declared, taker.declared.name in self._keywords)
+            ]
         found: list[Parameter] = []
         for index, (taker, read) in enumerate(takers):
             parameter = self._takers.parameter(taker, {each.name for each in found})
@@ -86,10 +96,11 @@ class Parameters:
             for index, (_, read) in enumerate(takers)
         ]
         count = sum(each.kind == "positional-only" for each in found)
-        return [
+        found = [
             replace(each, default=MISSING) if needed[index] or any(needed[index:count]) else each
             for index, each in enumerate(found)
         ]
+        return [*found, *self._limits.never_passed()]
 
     def _places_after(self, count: int) -> list[Reads]:
         """For the arguments that `*args` gets."""
@@ -163,7 +174,7 @@ class Parameters:
             self._follow(node, Reads({(key,): arguments}) if key else arguments)
 
     def _read_by_middleware(
-        self, places: list[Reads], keywords: dict[str, Reads]
+        self, places: list[Reads], keywords: dict[str, Reads], others: Reads | None
     ) -> Iterator[tuple[Reads, Reads]]:
         """What the job reads of an argument, with what middleware and the lambdas of macros do.
 
@@ -171,24 +182,29 @@ class Parameters:
         that have a hash there, and what it needs for those that send such a key.
         """
         arounds = [Reads(is_sent=each.is_sent, ends_a_call=each.ends_a_call) for each in places]
-        arounds += [Reads()] if keywords else []
+        by_name = Reads()
+        arounds += [by_name] if keywords or others else []
         for each in self._framework.middleware_reads(self._job):
             message, arguments = self._message(each.node, each.path)
-            arguments.places = arounds
+            arguments.places = [*(Reads() for _ in range(each.skipped)), *arounds]
             self._tracer().follow(each.node, message)
         for code in self._lambdas:
-            self._read_by_a_lambda(code, arounds)
+            ends = [each for each in arounds if each.ends_a_call]
+            self._read_by_a_lambda(code, arounds, [by_name] if keywords or others else ends)
         is_sure = any(each.is_sure for each in self._lambdas)
         for index, (read, around) in enumerate(zip(places, arounds, strict=False)):
             is_needed = around.is_demanding or (is_sure and around.need.is_possible)
             if is_needed or (around.keys and (read.keys or self._is_sent_a_hash(index))):
                 read.name = read.name or "_"
                 yield read, around if is_needed else self._as_meant(around)
-        for names, around in arounds[-1].keys.items() if keywords else ():
+        for names, around in by_name.keys.items():
             yield from ((keywords[name], around) for name in names if name in keywords)
+            if others and keywords.keys().isdisjoint(names):
+                yield others, self._as_meant(Reads({names: around}))
 
     def _as_meant(self, around: Reads) -> Reads:
-        is_meant = around.is_demanding or any(name in self._keys for names in around.keys for name in names)
+        sent = {*self._keys, *self._keywords}
+        is_meant = around.is_demanding or any(name in sent for names in around.keys for name in names)
         return around if is_meant else Reads({names: Reads() for names in around.keys})
 
     def _message(self, node: Node, path: tuple[str | int, ...]) -> tuple[View, Reads]:
@@ -201,7 +217,8 @@ class Parameters:
             view = view.at(Literal(step)) if isinstance(step, str) else view.last_member(step)
         return message, view.reads
 
-    def _read_by_a_lambda(self, code: Lambda, places: list[Reads]) -> None:
+    def _read_by_a_lambda(self, code: Lambda, places: list[Reads], hashes: list[Reads]) -> None:
+        """`hashes` are those of the places in which calls pass their keywords."""
         view = self._view(Reads(), Frame([self._job.receiver])).at_most(Certainty.UNDER_A_CONDITION)
         # A gem may pass the arguments as they are stored, or as the job gets them.
         view = view._replace(inner_keys="any") if view.encoding.keeps_symbols else view
@@ -212,6 +229,18 @@ class Parameters:
                 self._tracer().variable(declared.node, view.within(reads))
             if declared.kind == "required" and code.is_strict:
                 reads.need.add(declared.node.enclosing("lambda") or declared.node, Certainty.ALWAYS)
+        for declared, reads in product(code.keywords if self._limits.gets_keywords(code) else (), hashes):
+            self._read_as_a_keyword(declared, view.within(reads), code.is_sure)
+
+    def _read_as_a_keyword(self, declared: Declared, view: View, is_sure: bool) -> None:
+        tracer = self._tracer()
+        view = view.at(Symbol(declared.name)) if declared.kind == "keyword" else view
+        if declared.default:
+            view = defaulted(tracer, declared.default, view)
+        elif declared.kind == "keyword":
+            code = declared.node.enclosing("lambda", "call") or declared.node
+            view.reads.need.add(code, Certainty.ALWAYS if is_sure else Certainty.UNDER_A_CONDITION)
+        tracer.variable(declared.node, view)
 
     def _is_sent_a_hash(self, index: int) -> bool:
         """Keywords come as one more argument."""
@@ -276,11 +305,6 @@ def _left_to_heirs(job: Job) -> Iterator[Method]:
     for method in filter(None, map(job.cls.method, STARTS)):
         if job.method and method.owner not in job.method.owner.ancestors and method.name != "initialize":
             yield method
-
-
-def _most_taken(code: Lambda) -> float:
-    is_closed = code.is_strict and all(each.kind != "rest" for each in code.parameters)
-    return sum(each.is_positional for each in code.parameters) if is_closed else inf
 
 
 def _is_spare(taker: Taker, reads: Reads) -> bool:

@@ -57,7 +57,7 @@ class Targets:
         if site.sending.how == "queued" and site.calls and self._migrations.is_old(site.calls[0].file):
             return
         job.runs_inline |= site.sending.how == "inline"
-        if site.sending.how != "inline" or job.framework.retries_inline_runs(job):
+        if site.sending.how != "inline" or (site.calls and job.framework.retries_inline_runs(job)):
             job.sites.append(site)
 
     def _not_a_job(self, site: Site, cls: Namespace, framework: RubyFramework | None) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from jobcompat.extract.model import Definition, Unknown
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.values import (
     Frame,
     Instance,
@@ -62,9 +63,7 @@ class Queues:
         """Since the defaults of Rails 6.1, mail has no queue of its own."""
         if stated := attribute_of(self._evaluator, cls, "deliver_later_queue_name"):
             return stated
-        calls = self._evaluator.program.calls_of("load_defaults")
-        versions = [each.text.strip("'\"") for call in calls for each in call.arguments]
-        return [Literal("mailers")] if all("0" < version < "6.1" for version in versions) else []
+        return [Literal("mailers")] if has_defaults_before(self._evaluator.program, "6.1") else []
 
     def with_workers(self, definition: Definition, adapters: set[str]) -> Definition:
         listed, queue = set(self._of_solid_queue.values), definition.queue
@@ -92,6 +91,12 @@ class Queues:
         workers = members(under(documents, "production", "workers") or under(documents, "workers"))
         found = [v for each in workers for v in members(under([each], "queues")) or [Literal("*")]]
         return sorted({name.strip() for each in found for name in _pattern(each).split(",")})
+
+
+def has_defaults_before(program: Program, version: str) -> bool:
+    """So has an app that loads none."""
+    loaded = (each.text.strip("'\"") for call in program.calls_of("load_defaults") for each in call.arguments)
+    return all("0" < each < version for each in loaded)
 
 
 def _pattern(value: Value) -> str:

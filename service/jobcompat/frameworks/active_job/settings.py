@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from jobcompat.extract.model import Definition
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
+from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Class, Literal, Values, texts
 from jobcompat.extract.ruby.configuration import (
     attribute_of,
@@ -17,7 +18,7 @@ from jobcompat.extract.ruby.framework import MessageRead, RubyFramework
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.extract.ruby.outcomes import Outcomes
 from jobcompat.formats.call.type_hooks import TypeHook
-from jobcompat.frameworks.active_job.queues import Queues
+from jobcompat.frameworks.active_job.queues import Queues, has_defaults_before
 from jobcompat.frameworks.active_job.serializers import Serializers
 from jobcompat.frameworks.sidekiq.queues import Workers
 from jobcompat.frameworks.sidekiq.settings import Settings as SidekiqSettings
@@ -25,6 +26,7 @@ from jobcompat.values import digest
 
 _IN_MEMORY = ("async", "inline", "test", "nil")
 _NO_STORE = "none"
+_OF_RAILS_5 = ("ActionMailer::DeliveryJob", "ActionMailer::Parameterized::DeliveryJob")
 # By adapter, the setting that limits how often a job is tried.
 _LIMITS = {"delayed_job": "max_attempts", "que": "maximum_retry_count"}
 _ANY_ERROR = ("Exception", "StandardError", "NameError", "NoMethodError")
@@ -82,7 +84,27 @@ class Settings:
         if not job.method_in_id:
             return reads
         # A mail's own follow the names of its mailer, its action and its way of delivery.
-        return [MessageRead(node, (*path, 3, "args"), (*path, 3, "params")) for node, path, _ in reads]
+        found = [MessageRead(node, (*path, 3, "args"), (*path, 3, "params")) for node, path, *_ in reads]
+        for node, path, *_ in (each for each in reads if self._is_for_rails_5(runner, each.node)):
+            # That job has them in the same list, after the params if there are any.
+            for has_params in sorted({site.sending.context is not None for site in job.sites}):
+                found.append(
+                    MessageRead(node, path, (*path, 3), 4) if has_params else MessageRead(node, path, (), 3)
+                )
+        return found
+
+    def _is_for_rails_5(self, runner: Namespace, read: Node) -> bool:
+        """Whether mail may go by `ActionMailer::DeliveryJob`, and this middleware may expect that.
+
+        A later Rails uses its newer job whatever the defaults, which shows in what middleware reads.
+        """
+        if runner.name != "ActiveJob::Base":
+            return runner.inherits(*_OF_RAILS_5)
+        if not has_defaults_before(self._framework.program, "6.0"):
+            return False
+        is_named = any(name in read.file.code.decode() for name in _OF_RAILS_5)
+        keys = self.sidekiq.envelope.keys_read(read, ("args", 0, "arguments", 3))
+        return is_named or keys.isdisjoint(["args", "kwargs", "params"])
 
     def _delivery_job(self, mailer: Namespace) -> Namespace:
         constants = self._framework.program.constants

@@ -1,20 +1,23 @@
 """Active Job's jobs, and the calls that send them."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from jobcompat.extract.model import Definition
+from jobcompat.extract.model import Definition, Remark
 from jobcompat.extract.ruby.analysis.builtins import flat, with_keys
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import (
     Class,
     Hash,
     Instance,
+    Literal,
     Passed,
     Result,
     Symbol,
     Value,
     as_array,
+    texts,
 )
 from jobcompat.extract.ruby.body.conditions import CodeRun
 from jobcompat.extract.ruby.encoding import Encoding
@@ -26,7 +29,7 @@ from jobcompat.extract.ruby.framework import (
     without_options,
 )
 from jobcompat.extract.ruby.jobs import ANY_ARGUMENTS, Job, Sending, Site
-from jobcompat.extract.ruby.schedules import entries_with
+from jobcompat.extract.ruby.schedules import ScheduleEntry, entries_with
 from jobcompat.frameworks.active_job import mailers
 from jobcompat.frameworks.active_job.callbacks import around_callbacks, reads_of_arguments
 from jobcompat.frameworks.active_job.mail_code import code_of_mail, reads_of_params
@@ -87,6 +90,7 @@ class Source(RubyFramework):
             is_good_jobs = entry.node is not None and b"good_job" in entry.node.file.code
             if not (is_good_jobs or (entry.fields.get("schedule") and not entry.node)):
                 continue
+            yield from self._only_named(entry)
             options = Hash().merged(next(iter(entry.fields.get("set")), entry.fields))
             for array in entry.arguments:
                 if is_good_jobs:
@@ -94,6 +98,14 @@ class Source(RubyFramework):
                 else:
                     passed = as_array(with_keys(array, Symbol, is_deep=True)).with_keywords()
                 yield from (entry.site(Sending(each, passed, options, "recurring")) for each in entry.classes)
+
+    def _only_named(self, entry: ScheduleEntry) -> Iterator[Site]:
+        """Solid Queue evaluates a `command`. A class's name then stands for a caller that queues nothing."""
+        for command in texts(entry.fields.get("command")) or () if not entry.classes else ():
+            if re.fullmatch(r"(?:::)?[A-Z]\w*(?:::[A-Z]\w*)*", name := command.strip()):
+                message = f"this `command` only names `{name}`, which runs nothing: `class` would enqueue it"
+                self.remarks.append(Remark(entry.location, message))
+                yield entry.site(Sending(Literal(name), Passed(), how="inline"))
 
     def context_reads(self, job: Job) -> list[Node]:
         return reads_of_params(run) if (run := self.code_run(job)) else []

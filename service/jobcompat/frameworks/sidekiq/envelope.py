@@ -71,6 +71,17 @@ class Envelope:
         uses = (Outline.of(each.schema({})) for each in places)
         return [sorted(each.required | each.needed_later) for each in uses]
 
+    def keys_read(self, use: Node, path: tuple[str | int, ...]) -> set[str]:
+        """Those of the hash to which the path leads from a message."""
+        reads = hash = Reads()
+        for step in reversed(path):
+            if isinstance(step, str):
+                reads = Reads({(step,): reads})
+            else:
+                reads = Reads(places=[*(Reads() for _ in range(step)), reads])
+        self._follow([use], reads)
+        return {name for names in hash.keys for name in names}
+
     def _uses(self, message: Node, cls: Namespace) -> list[Node]:
         return [each for each in reads_of(message) if not self.is_for_another(each, cls)]
 

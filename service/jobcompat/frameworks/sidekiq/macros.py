@@ -7,7 +7,7 @@ from typing import Final
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.syntax import BLOCKS, CONSTANTS, Node, text_of
-from jobcompat.extract.ruby.analysis.variables import parameters_of
+from jobcompat.extract.ruby.analysis.variables import Declared, parameters_of
 from jobcompat.extract.ruby.framework import Lambda
 from jobcompat.extract.ruby.jobs import Job
 
@@ -39,7 +39,8 @@ def _macros(cls: Namespace) -> Iterator[Node]:
 
 
 def lambdas_of(program: Program, job: Job) -> Iterator[Lambda]:
-    for macro, part in run_by_workers(job.cls):
+    overruled = job.cls.declarations("sidekiq_throttle", "sidekiq_throttle_as")[:-1]
+    for macro, part in (each for each in run_by_workers(job.cls) if each[0] not in overruled):
         given = _shared_throttles(program, part) if macro.name == "sidekiq_throttle_as" else [part]
         for code in [] if _GIVEN_THE_JOB.fullmatch(macro.name) else _callables(program, given):
             yield _as_called(code, macro, job)
@@ -68,10 +69,21 @@ def _callables(program: Program, nodes: list[Node]) -> Iterator[Node]:
 def _as_called(code: Node, macro: Node, job: Job) -> Lambda:
     """Where the gem is not known, the name of the first parameter tells what it gets."""
     first, *_ = parameters = parameters_of(code)
-    is_of_a_lock = any(text_of(each["key"]) in LOCK_OPTIONS for each in code.outwards())
-    own = [each.name.strip("_") for each in job.method.parameters[:1]] if job.method else []
-    if not is_of_a_lock and (macro.name.startswith("sidekiq_throttle") or first.name.strip("_") in own):
-        return Lambda(parameters, is_sure=True, is_strict="lambda" in (code.kind, code.parent.name))
+    keys = {text_of(each["key"]) for each in code.outwards()}
+    is_of_a_lock, is_strict = not keys.isdisjoint(LOCK_OPTIONS), "lambda" in (code.kind, code.parent.name)
+    if not is_of_a_lock and macro.name.startswith("sidekiq_throttle"):
+        # An observer is first told which limit was reached.
+        parameters = parameters[1:] if "observer" in keys and first.is_positional else parameters
+        return Lambda(parameters, is_sure=True, is_strict=is_strict, gets_json=True)
+    if not is_of_a_lock and _names(parameters) & _names(job.method.parameters if job.method else []):
+        return Lambda(parameters, is_sure=True, is_strict=is_strict)
     if is_of_a_lock or first.name.endswith(("args", "arguments")):
         return Lambda([first._replace(kind="rest")], is_sure=True)
     return Lambda(parameters)
+
+
+def _names(parameters: list[Declared]) -> set[str]:
+    """That of the first. Keywords have no order, so where it is one, those of all keywords."""
+    starts_with_one = [each.kind for each in parameters[:1]] == ["keyword"]
+    firsts = [each for each in parameters if each.kind == "keyword"] if starts_with_one else parameters[:1]
+    return {each.name.strip("_") for each in firsts}

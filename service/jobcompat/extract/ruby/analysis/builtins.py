@@ -196,8 +196,6 @@ def _of_array(array: Array, name: str, passed: Passed) -> Values | None:
             return [passed.gathered + array]
         case "+" | "concat":
             return [array + as_array(each) for each in passed.at(0)]
-        case "each_slice" | "in_groups_of":
-            return [Array(rest=[Array(rest=array.members)])]
         case "flatten":
             return [Array(rest=flat(array.members))]
     return None

@@ -1,7 +1,7 @@
 """The values of variables: what was assigned, and what has been done to it since."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from jobcompat.extract.ruby.analysis.binding import bound
 from jobcompat.extract.ruby.analysis.builtins import of_builtin
@@ -50,6 +50,8 @@ from jobcompat.extract.ruby.analysis.variables import (
 
 if TYPE_CHECKING:
     from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+
+BATCHING: Final = ("each_slice", "each_cons", "in_groups_of", "in_groups", "find_in_batches")
 
 
 def opened(value: Value) -> Value:
@@ -148,7 +150,7 @@ def _item(values: Values, index: int) -> Values:
 
 def _yielded(evaluator: "Evaluator", block: Node, index: int, count: int, frame: Frame) -> Values:
     call = block.parent
-    if call.receiver is None or call.name not in (*LOOPS, "each_slice", "each_key", "then", "tap"):
+    if call.receiver is None or call.name not in (*LOOPS, *BATCHING, "each_key", "then", "tap"):
         return [Opaque()]
     found: Values = []
     for value in evaluator.values(call.receiver, frame):
@@ -161,15 +163,21 @@ def _yielded(evaluator: "Evaluator", block: Node, index: int, count: int, frame:
             )
         elif isinstance(value, Class | Result | Given | Opaque) and count <= 1 and call.name in LOOPS:
             found.append(Result(value, EACH, call, frame))
+        elif call.name in BATCHING:
+            batch = batch_of(value, call, frame)
+            found += batch.members if count > 1 else [batch]
         elif not isinstance(value, Array):
             found.append(Opaque("[]"))
-        elif call.name == "each_slice":
-            found.append(Array(rest=value.members))
         elif call.name.startswith("each_with"):
             found += [Opaque()] if index else value.members
         else:
             found += _item(value.members, index) if count > 1 else value.members
     return found or [Opaque()]
+
+
+def batch_of(value: Value, call: Node, frame: Frame) -> Array:
+    """Some of its members."""
+    return Array(rest=value.members if isinstance(value, Array) else [Result(value, EACH, call, frame)])
 
 
 def of_implicit(evaluator: "Evaluator", name: Node, frame: Frame) -> Values:

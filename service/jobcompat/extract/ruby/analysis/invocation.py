@@ -185,6 +185,8 @@ def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:
         items += (value for exit in exits for value in _given_by(evaluator, exit, frame))
         items = items if name in ("map", "collect") else without_nil(items)
         return [Array(rest=(members(items) if name == "flat_map" else items) or [Opaque()])]
+    if name in flow.BATCHING and not block:
+        return [Array(rest=[flow.batch_of(receiver, call, frame)])]
     if name == "pluck" and len(call.arguments) > 1:
         return [Array(rest=[Array(tuple([Opaque()] for _ in call.arguments))])]
     if name in ("zip", "product") and not block:

@@ -14,7 +14,7 @@ from jobcompat.extract.ruby.body.conditions import (
     raising_guard,
 )
 from jobcompat.extract.ruby.body.members import looped_over
-from jobcompat.extract.ruby.body.places import index_in, index_picked
+from jobcompat.extract.ruby.body.places import count_dropped, index_in, index_picked
 from jobcompat.extract.ruby.body.reads import Reads
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, Fallback, View
 from jobcompat.extract.ruby.signatures import as_json
@@ -41,6 +41,9 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
         return
     if picked := view.picked(index_picked(call), call):
         _picked(tracer, call, picked)
+        return
+    if view.reads.places and (count := count_dropped(call)) is not None:
+        tracer.follow(call, view._replace(reads=Reads(places=view.reads.places[count:])))
         return
     is_plain = call.kind == "call" and not call.arguments and name not in (*TESTING, *FINE_WITH_NIL)
     if name in view.fields or ("*" in view.fields and is_plain):

@@ -15,6 +15,14 @@ def index_picked(call: Node) -> int | None:
     return index_in(call.arguments[0]) if is_by_index and call.arguments else None
 
 
+def count_dropped(call: Node) -> int | None:
+    """By `drop(2)` or `[2..]`."""
+    given = call.arguments[0] if len(call.arguments) == 1 else None
+    if given and call.name == "[]" and (found := re.fullmatch(r"(\d{1,3})\.\.(?:-1)?", given.text)):
+        return int(found[1])
+    return index_in(given) if given and call.name in ("drop", "from") else None
+
+
 def name_for(member: Node) -> str:
     """That of the variable or the method that gets it. By this, one that changes its place is known."""
     if member.parent.kind == "conditional" and member.role != "condition":

@@ -205,6 +205,9 @@ class Tracer:
             for place, each in enumerate(target.parts):
                 if each.kind == "rest_assignment":
                     start = -len(target.parts)
+                    if each is target.parts[-1] and each.parts:
+                        rest = Reads(places=view.reads.places[place:])
+                        self._assigned(each.parts[0], view._replace(reads=rest))
                 elif picked := view.picked(start + place, each):
                     self._assigned(each, picked)
             return
