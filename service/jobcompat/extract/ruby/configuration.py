@@ -1,11 +1,24 @@
 """What an app's configuration says in production, and the queues that a value names."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from jobcompat.extract.model import Definition, Unknown
+from jobcompat.extract.ruby.analysis.binding import bound
+from jobcompat.extract.ruby.analysis.constants import flattened
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
-from jobcompat.extract.ruby.analysis.values import Hash, Key, Literal, Text, Value, Values
+from jobcompat.extract.ruby.analysis.values import (
+    Class,
+    Frame,
+    Hash,
+    Key,
+    Literal,
+    Passed,
+    Text,
+    Value,
+    Values,
+)
 from jobcompat.extract.ruby.deployment import Deployment
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.extract.ruby.outcomes import Outcomes
@@ -23,6 +36,26 @@ def configured(deployment: Deployment, attribute: str) -> Values:
 
 def declared(deployment: Deployment, cls: Namespace, *names: str) -> list[Node]:
     return [each for each in cls.declarations(*names) if deployment.runs(each) is not False]
+
+
+def declared_anywhere(
+    deployment: Deployment, cls: Namespace, *names: str
+) -> Iterator[tuple[Node, list[Passed]]]:
+    """Each with its arguments. A macro of the app's own may make the declaration for the class."""
+    for macro in (macro for each in reversed(cls.lineage) for macro in each.macros):
+        own = cls.method(macro.name, is_singleton=True)
+        inner = [each for each in flattened(own.node.statements) if each.name in names] if own else []
+        is_one = (macro["left"] or macro).name in names
+        if not (is_one or inner) or deployment.runs(macro) is False:
+            continue
+        forms = deployment.arguments_of(macro)
+        if is_one:
+            yield macro, forms
+        elif own:
+            deployment.program.note(own)
+            frames = [Frame([Class(cls)], own, bound(own, each)) for each in forms]
+            for call in (each for each in inner if deployment.runs(each) is not False):
+                yield call, [each for frame in frames for each in deployment.arguments(call.arguments, frame)]
 
 
 def attribute_of(deployment: Deployment, cls: Namespace, name: str) -> Values:

@@ -2,29 +2,36 @@
 
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from typing import TypeAlias, TypeVar
 
 from jobcompat.extract.ruby.analysis.digests import digest_of
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
+from jobcompat.extract.ruby.analysis.flow import of_tapped
 from jobcompat.extract.ruby.analysis.invocation import callee, invocations
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.syntax import (
     BLOCKS,
+    CONSTANTS,
     METHODS,
     Node,
-    call_around,
     call_named_by,
     is_on_self,
+    option,
+    text_of,
 )
 from jobcompat.extract.ruby.analysis.values import (
-    Array,
+    Class,
     Frame,
     Hash,
+    Instance,
     Key,
     Literal,
     Passed,
     Result,
+    Text,
     Value,
     Values,
     pattern_of,
@@ -34,12 +41,15 @@ from jobcompat.extract.ruby.analysis.ways import CHOICES, Fact, facts_at
 from jobcompat.extract.ruby.outcomes import Assumed, Outcome, Outcomes, ways_of
 from jobcompat.extract.ruby.setting_files import SettingFiles
 from jobcompat.extract.ruby.setting_names import SettingNames
+from jobcompat.extract.ruby.tables import Table, has_default
 from jobcompat.values import digest
 
 _T = TypeVar("_T", bound=Hashable)
 # The digests of the tests of settings that the source leaves open, each with the ways it may go.
 _Tests: TypeAlias = dict[str, tuple[Outcome, ...]]
+_CONFIGURING = ("config", "environments", "initializers")
 _LOOKUPS = ("[]", "fetch", "dig")
+_ATTRIBUTES = ("mattr_accessor", "mattr_reader", "cattr_accessor", "cattr_reader", "class_attribute")
 _FLAG = re.compile(r"(?:(?:::)?Rails\.(?:application\.)?)?config(?:uration)?((?:\.\w+)+)")
 _ENVIRONMENT = ("Rails.env", "::Rails.env")
 _FALSE = (Literal(None), Literal(False))
@@ -122,17 +132,46 @@ class Deployment(Evaluator):
     def _values(self, node: Node, frame: Frame) -> Values:
         if (found := self._looked_up(node, frame)) is not None:
             return found
-        found = self._flagged(node) or self.names.built_by(node, frame) or self.files.read_by(node, frame)
-        return found or list(map(self.names.with_its_code, super()._values(node, frame)))
+        if node.kind == "lambda" or (node.name in ("lambda", "proc") and node["block"]):
+            return [Text(f"*{{a lambda #{digest_of(self.program, [node])}}}")]
+        for read in (self._stored, self.names.built_by, self.files.read_by, partial(of_tapped, self)):
+            if found := read(node, frame):
+                return found
+        return list(map(self.names.with_its_code, super()._values(node, self._frame_for(node, frame))))
 
-    def _flagged(self, node: Node) -> Values:
-        """What the app has put into its own configuration. A switch is left open."""
-        if node.kind != "call" or not (flag := _FLAG.fullmatch(node.text)):
+    def _frame_for(self, call: Node, frame: Frame) -> Frame:
+        """A method that is defined outside any class is one of all objects."""
+        top = self.program.constants.top
+        if call.kind == "call" and not call.receiver and top.method(call.name):
+            is_own = any(map(callee, invocations(self, call, frame)))
+            return frame if is_own else replace(frame, selves=[Instance(top)])
+        return frame
+
+    def _stored(self, node: Node, frame: Frame) -> Values:
+        """What the app has put into its configuration or a class's attribute. A switch is left open."""
+        assignments = [*self.program.assignments_to(node.name)] if node.name and not node.arguments else []
+        if node.kind == "call" and (flag := _FLAG.fullmatch(node.text)):
+            alike = (
+                each for each in assignments if _is_config(each) and each.parts[0].text.endswith(flag[1])
+            )
+            found = self.in_force(alike)
+        elif macros := self._declaring(node, frame):
+            defaults = filter(None, (option(each, "default") for each in macros))
+            found = self.in_force(assignments) or [value for each in defaults for value in self.at(each)]
+        else:
             return []
-        alike = (each for each in self.program.assignments_to(node.name) if _is_config(each))
-        found = self.in_force(each for each in alike if each.parts[0].text.endswith(flag[1]))
         self.program.footprint.called.update([node.name] if found else ())
         return [] if any(each in (Literal(True), Literal(False)) for each in found) else found
+
+    def _declaring(self, call: Node, frame: Frame) -> list[Node]:
+        """The macros that give a class this attribute."""
+        if call.kind not in ("call", "identifier") or occurrences(call) or call.arguments:
+            return []
+        is_named = call.receiver and call.receiver.kind in CONSTANTS
+        owners = self.values(call.receiver, frame) if is_named else frame.selves if is_on_self(call) else []
+        classes = (each.namespace for each in owners if isinstance(each, Class))
+        macros = (macro for cls in classes for macro in cls.declarations(*_ATTRIBUTES))
+        return [each for each in macros if call.name in map(text_of, each.arguments)]
 
     def in_force(self, assignments: Iterable[Node]) -> Values:
         """The values of those that no later one surely overrules."""
@@ -144,29 +183,26 @@ class Deployment(Evaluator):
         """In a table, under a key that a setting gives. None where the code is no such."""
         if node.name not in _LOOKUPS or not node.receiver or not node.arguments:
             return None
-        tables = self.values(node.receiver, frame)
-        if not tables or not all(isinstance(each, Hash | Array) for each in tables):
-            return None
+        found, may_lack = self.values(node.receiver, frame), False
         for key in node.arguments if node.name == "dig" else node.arguments[:1]:
-            lines = [_lines_of(each) for each in tables]
-            names = self._lines_picked(key, frame, sorted({name for each in lines for name in each or ()}))
-            if names is None or None in lines:
+            tables = list(filter(None, map(Table.of, found)))
+            if len(tables) < len(found) or (names := self._lines_picked(key, frame, tables)) is None:
                 return None
-            tables = [v for each in lines for name in names for v in (each or {}).get(name, ())]
-            may_lack = any(name not in (each or {}) for each in lines for name in names)
+            found = [value for each in tables for name in names for value in each.at(name)]
+            may_lack |= any(not each.surely_has(name) for each in tables for name in names)
         defaults = self.names.defaults_of(Result(Hash(), node.name, node, frame)) if may_lack else []
-        return [*tables, *defaults] or [Literal(None)]
+        return [*found, *defaults] or [Literal(None)]
 
-    def _lines_picked(self, key: Node, frame: Frame, lines: list[str]) -> list[str] | None:
+    def _lines_picked(self, key: Node, frame: Frame, tables: list[Table]) -> list[str] | None:
         """None where data may pick."""
-        keys = self.values(key, frame)
-        if all(isinstance(each, Key) for each in keys):
-            names = list(map(pattern_of, keys))
-            return None if any(each.startswith("-") for each in names) else names
+        keys, lines = self.values(key, frame), sorted({name for each in tables for name in each.lines})
+        if lines and all(isinstance(each, Key) for each in keys):
+            return None if key.text.startswith("-") else list(map(pattern_of, keys))
         if not lines or not all(map(self.names.is_a_setting, keys)):
             return None
         # Without a default, a deployment that names no line is taken not to exist.
-        options = [*lines, f"none of {lines}"] if _has_default(key) else lines
+        is_open = has_default(key) or any(each.others for each in tables)
+        options = [*lines, f"none of {lines}"] if is_open else lines
         self._meet({(test := digest(sorted(map(self.piece, keys)))[:8]): tuple(options)})
         return [str(self._assumed[test])] if test in self._assumed else options
 
@@ -226,7 +262,7 @@ class Deployment(Evaluator):
             for word in (word for words in code.names.values() for word in words):
                 given = self._given_to(word)
                 is_own = word.role != "method" or is_on_self(word.parent)
-                if is_own and not given and word.enclosing(*METHODS, *BLOCKS) and not _is_config(word):
+                if is_own and not given and _may_be_data(word):
                     return []
                 found += [each for each in given if each not in found]
         return found
@@ -260,19 +296,10 @@ def _turn(node: Node) -> int:
     return {"config": 0, "environments": 1}.get(node.file.path.parent.name, 2)
 
 
-def _lines_of(table: Value) -> dict[str, Values] | None:
-    """None where they are not all known."""
-    if isinstance(table, Hash) and not table.others and all(each.is_sure for each in table.entries.values()):
-        return {pattern_of(key): entry.values for key, entry in table.entries.items()}
-    if isinstance(table, Array) and not table.rest:
-        return {str(index): item for index, item in enumerate(table.items)}
-    return None
-
-
-def _has_default(key: Node) -> bool:
-    call = call_around(key) or key
-    is_fetched = call.name == "fetch" and bool(call["block"] or call.arguments[1:])
-    return is_fetched or (call.role == "left" and call.parent.operator == "||")
+def _may_be_data(word: Node) -> bool:
+    """For a name that the source gives no value. The blocks in Rails's configuration see no job."""
+    is_configuring = word.file.path.parent.name in _CONFIGURING and not occurrences(word)
+    return not _is_config(word) and bool(word.enclosing(*METHODS, *(() if is_configuring else BLOCKS)))
 
 
 def _is_config(node: Node) -> bool:
@@ -281,9 +308,12 @@ def _is_config(node: Node) -> bool:
 
 def _conditions(node: Node) -> Iterator[Fact]:
     """The test of a branch of a `case` is its `when`."""
-    yield from (
-        each for each in facts_at(node, lambda code: code.kind == "return") if each.test.role != "value"
-    )
+
+    def ends_the_way(code: Node) -> bool:
+        block = code.enclosing(*BLOCKS) if code.kind == "next" else None
+        return code.kind == "return" or bool(block and block.holds(node))
+
+    yield from (each for each in facts_at(node, ends_the_way) if each.test.role != "value")
     for inner in takewhile(lambda each: each.kind not in METHODS, node.outwards()):
         if inner.role == "body" and inner.parent.kind == "when":
             yield Fact(inner.parent, True)

@@ -25,6 +25,7 @@ def _parts(evaluator: Evaluator, rewrite: Rewrite) -> Iterator[str]:
     code = [rewrite.change, *(argument for call in calls for argument in call.arguments)]
     facts = list(dict.fromkeys(fact for each in (*calls, rewrite.change) for fact in facts_at(each)))
     code += (each.test for each in facts)
+    code += (test for each in (*calls, rewrite.change) for test in _cases_around(each))
     yield from (str(each.holds) for each in facts)
     if _follows_a_yield(calls[0] if calls else rewrite.change):
         yield "after the job"
@@ -36,6 +37,14 @@ def _parts(evaluator: Evaluator, rewrite: Rewrite) -> Iterator[str]:
         code += [each for each in dict.fromkeys(sources) if each not in code][
             : max(0, _MOST_PARTS - len(code))
         ]
+
+
+def _cases_around(node: Node) -> Iterator[Node]:
+    """The patterns that it runs for, or in an `else` those that it does not."""
+    for inner in node.outwards():
+        is_otherwise = inner.kind == "else" and inner.parent.kind.startswith("case")
+        arms = inner.parent.parts if is_otherwise else [inner]
+        yield from (part for arm in arms for part in arm.parts if part.role == "pattern")
 
 
 def _follows_a_yield(node: Node) -> bool:
@@ -53,6 +62,8 @@ def _sources(evaluator: Evaluator, code: Node, carriers: set[Node]) -> Iterator[
             for place in _places_of(evaluator, node):
                 step = _assignment_of(place) or (None if place in carriers else change_of(place))
                 yield from (step, *(each.test for each in facts_at(step))) if step else ()
+                if place.parent.kind == "block_parameters" and place not in carriers:
+                    yield from filter(None, [place.parent.parent.parent.receiver])
         elif node.kind == "call" and _is_on_a_constant(node):
             for invoked in invocations(evaluator, node, evaluator.frame_at(node)):
                 if target := entered(invoked):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from jobcompat.extract.ruby.analysis.binding import places
 from jobcompat.extract.ruby.analysis.builtins import SELECTING
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.invocation import entered, invocations
+from jobcompat.extract.ruby.analysis.invocation import SENDING, entered, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import (
     HANDLERS,
@@ -24,6 +24,8 @@ from jobcompat.extract.ruby.analysis.variables import (
     Declared,
     change_of,
     is_binding,
+    is_changing,
+    is_parameter,
     occurrences,
     parameters_of,
     precedes_surely,
@@ -31,8 +33,8 @@ from jobcompat.extract.ruby.analysis.variables import (
 )
 from jobcompat.extract.ruby.analysis.ways import CHOICES
 
-# A `copy` is another list or hash of the same members.
-Level = Literal["message", "list", "copy", "member"]
+# A copy is another list or hash of the same members.
+Level = Literal["message", "copied message", "list", "copy", "member"]
 _PICKING = (
     *("[]", "fetch", "dig", "at", "first", "second", "third", "last", "find", "detect"),
     *("pop", "shift", "extract_options!"),
@@ -83,34 +85,36 @@ class Rewrites:
             yield from self._assigned(above.parts[0], level, way)
             yield from self.of(above, level, way)
         elif above.kind in METHODS or above.parent.kind == "return":
-            yield from self._returned(node, level, way)
+            for call in self._callers(node, way):
+                yield from self.of(call, level, way)
         elif above.kind == "splat_argument":
-            yield from self._passed(above, "member", way) if level != "message" else ()
+            yield from self._passed(above, "member", way) if not level.endswith("message") else ()
         elif above.kind in ("argument_list", "pair"):
             yield from self._passed(above if above.kind == "pair" else node, level, way)
         elif _gives_its_value(node):
             yield from self.of(above, level, way)
 
     def _called(self, call: Node, level: Level, way: tuple[Node, ...]) -> Iterator[Rewrite]:
-        name, change = call.name, change_of(way[-1])
-        is_its_own = change is call or (call.is_assigned and change is call.parent)
-        if change and is_its_own and self._concerns_the_job(call, level):
+        name, is_a_message = call.name, level.endswith("message")
+        if (change := _change_by(call, way[-1])) and self._concerns_the_job(call, level):
             yield Rewrite(change, level, way)
-        inner: Level = "message" if level == "message" else "member"
-        if name in _PICKING and level == "message" and not _is_by_place(call):
+        inner: Level = level if is_a_message else "member"
+        if name == "values_at" and is_a_message:
+            yield from self.of(call, "copy", way) if any(map(self._names_the_job, call.arguments)) else ()
+        elif name in _PICKING and is_a_message and not _is_by_place(call):
             if self._names_the_job(call.arguments[0]):
                 yield from self.of(call, "member" if name == "dig" and call.arguments[1:] else "list", way)
         elif name in _PICKING:
             yield from self.of(call, inner, way)
-        elif name in _KEEPING or (name in _COPYING and level == "message"):
+        elif name in _KEEPING:
             yield from self.of(call, level, way)
         elif name in _COPYING:
-            yield from self.of(call, "copy", way)
+            yield from self.of(call, "copied message" if is_a_message else "copy", way)
         for each in _yielded(call) if name != "fetch" else ():
             given = level if name in ("tap", "then") else inner
             yield from (self.of_variable if is_binding(each) else self.of)(each, given, way)
         if (each_one := call.block_symbol or "").endswith("!") and self._changes_a_member(each_one):
-            yield from [Rewrite(call, "member", way)] if level != "message" else ()
+            yield from [Rewrite(call, "member", way)] if not is_a_message else ()
 
     def _concerns_the_job(self, call: Node, level: Level) -> bool:
         if level != "message":
@@ -131,6 +135,9 @@ class Rewrites:
 
     def _assigned(self, target: Node, level: Level, way: tuple[Node, ...]) -> Iterator[Rewrite]:
         if target.kind == "identifier":
+            # A copy that takes a parameter's place is what `super` gets.
+            is_passed_on = level == "copied message" and any(map(is_parameter, occurrences(target)))
+            level = "message" if is_passed_on else level
             yield from self.of_variable(target, level, way)
         elif target.kind in ("left_assignment_list", "rest_assignment", "destructured_left_assignment"):
             for each in target.parts:
@@ -142,6 +149,15 @@ class Rewrites:
 
     def _passed(self, argument: Node, level: Level, way: tuple[Node, ...]) -> Iterator[Rewrite]:
         if (call := call_around(argument)) is None or argument not in call.arguments:
+            return
+        if call.kind == "yield":
+            blocks = filter(None, (each["block"] for each in self._callers(call, way)))
+            for taker in (
+                each
+                for block in blocks
+                for each in parameters_of(block)[call.arguments.index(argument) :][:1]
+            ):
+                yield from self.of_variable(taker.node, level, way)
             return
         if call.name == "Array" or call.text.startswith("Array.wrap"):
             yield from self.of(call, level, way)
@@ -156,14 +172,26 @@ class Rewrites:
                 self._evaluator.program.note(method)
                 yield from self.of_variable(taker.node, "copy" if taker.kind == "rest" else level, way)
 
-    def _returned(self, node: Node, level: Level, way: tuple[Node, ...]) -> Iterator[Rewrite]:
-        if method := self._method_around(node):
-            own = (call for _, call in method.owner.calls_of(method.name))
-            for call in [each for each in calls_in(way) if each.name == method.name] or own:
-                yield from self.of(call, level, way)
+    def _callers(self, node: Node, way: tuple[Node, ...]) -> list[Node]:
+        """Of the method in which it stands."""
+        if (method := self._method_around(node)) is None:
+            return []
+        on_the_way = [each for each in calls_in(way) if each.name == method.name]
+        return on_the_way or [call for _, call in method.owner.calls_of(method.name)]
 
     def _method_around(self, node: Node) -> Method | None:
         return self._evaluator.program.method_around(node)
+
+
+def _change_by(call: Node, receiver: Node) -> Node | None:
+    """The code that changes the receiver itself."""
+    if call.parent.kind == "left_assignment_list":
+        return call.parent.parent
+    if call.name in SENDING:
+        named = text_of(call.arguments[0]) if call.arguments else None
+        return call if named and is_changing(named) else None
+    change = change_of(receiver)
+    return change if change is call or call.is_assigned else None
 
 
 def _is_replaced(name: Node) -> bool:

@@ -12,6 +12,7 @@ from jobcompat.extract.ruby.analysis.values import (
     Frame,
     Instance,
     Literal,
+    Result,
     Value,
     Values,
     members,
@@ -22,7 +23,7 @@ from jobcompat.extract.ruby.analysis.values import (
 from jobcompat.extract.ruby.configuration import (
     attribute_of,
     configured,
-    declared,
+    declared_anywhere,
     gaps_in,
     queues_at_calls,
     queues_in,
@@ -49,15 +50,37 @@ class Queues:
         queues += queues_at_calls(evaluator, job)
         prefixes = queues_in(evaluator, attribute_of(evaluator, runner, "queue_name_prefix"))
         delimiters = texts(attribute_of(evaluator, runner, "queue_name_delimiter")) or ["_"]
-        return [_joined(prefix, delimiters[0], queue) for prefix in prefixes for queue in queues] or queues
+        queues = [_joined(prefix, delimiters[0], queue) for prefix in prefixes for queue in queues] or queues
+        return self._overruled(runner, queues)
 
     def _of_a_job(self, cls: Namespace) -> Values:
-        if not (macros := declared(self._evaluator, cls, "queue_as", "queue_name")):
+        if not (macros := list(declared_anywhere(self._evaluator, cls, "queue_as", "queue_name"))):
             return []
-        last = macros[-1]
+        last, forms = macros[-1]
         if block := last["block"]:
             return self._evaluator.last_of(block.statements, Frame([Instance(cls)]))
-        return [value for node in last.arguments or last.parts[-1:] for value in self._evaluator.at(node)]
+        if last.kind == "assignment":
+            return self._evaluator.at(last.parts[-1])
+        return [value for passed in forms for value in passed.at(0)]
+
+    def _overruled(self, cls: Namespace, queues: list[str | Unknown]) -> list[str | Unknown]:
+        """By a `queue_name` of the job's own, whose `super` gives these."""
+        evaluator, method = self._evaluator, cls.method("queue_name")
+        if method is None:
+            return queues
+        evaluator.program.note(method)
+        exits = [node for each in method.returns for node in each.arguments[:1]]
+        frame = Frame([Instance(cls)], method)
+        values = [v for each in (*exits, *method.node.statements[-1:]) for v in evaluator.values(each, frame)]
+        own = [each for each in values if not (isinstance(each, Result) and each.name == method.name)]
+        found = queues_in(evaluator, own)
+        if method.supers:
+            found = [
+                q if isinstance(q, str) else Unknown(f"{q.spelling} from {each}")
+                for q in found
+                for each in queues
+            ]
+        return list(dict.fromkeys([*(queues if own != values or not own else ()), *found]))
 
     def _of_a_mailer(self, cls: Namespace) -> Values:
         """Since the defaults of Rails 6.1, mail has no queue of its own."""

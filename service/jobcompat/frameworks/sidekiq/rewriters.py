@@ -1,4 +1,4 @@
-"""The app's code that changes the class or the arguments in a Sidekiq message."""
+"""The app's code that changes a Sidekiq message on its way."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,13 +17,15 @@ from jobcompat.frameworks.sidekiq.envelope import Envelope
 from jobcompat.frameworks.sidekiq.middleware import Middleware
 from jobcompat.values import digest
 
-_KEYS = ("args", "class")
 # All jobs go through these, so a module that an app mixes into one is middleware in all but name.
 _PATCHED = ("Client", "JobUtil", "Processor", "JobRetry", "Job::Setter", "Worker::Setter")
 
 
 class Rewriters:
-    def __init__(self, evaluator: Evaluator, envelope: Envelope) -> None:
+    """Of what a message has under these `keys`."""
+
+    def __init__(self, evaluator: Evaluator, envelope: Envelope, keys: tuple[str, ...]) -> None:
+        self._keys = keys
         self._evaluator, self._program, self._envelope = evaluator, evaluator.program, envelope
         self._stand_ins: dict[Namespace, list[str]] = {}
 
@@ -47,7 +49,7 @@ class Rewriters:
     def _by_method(self) -> dict[Method, list[Rewrite]]:
         found: dict[Method, list[Rewrite]] = {}
         for method, parameter, level in dict.fromkeys(self._receivers()):
-            if rewrites := list(Rewrites(self._evaluator, _KEYS).of_variable(parameter, level)):
+            if rewrites := list(Rewrites(self._evaluator, self._keys).of_variable(parameter, level)):
                 self._program.note(method)
                 found.setdefault(method, []).extend(rewrites)
         return found
@@ -62,7 +64,8 @@ class Rewriters:
         sides = (side for cls in patched for side in (*cls.sides(), *cls.sides(is_singleton=True)))
         for method in (method for side in sides for method in side.methods.values()):
             for each in method.parameters:
-                yield method, each.node, "list" if each.name.endswith("args") else "message"
+                is_a_list = each.name.endswith("args") and "args" in self._keys
+                yield method, each.node, "list" if is_a_list else "message"
 
     def _how_added(self, added: list[Middleware]) -> str:
         """A digest of the chains, each with the order, the options and the conditions of these members."""
@@ -84,7 +87,7 @@ class Rewriters:
             steps = [call, *(place.parent for each in messages for place in occurrences(each))]
             pairs = (node for step in steps for node in step.walk() if node.kind == "pair")
             lists = [each.value for each in pairs if text_of(each["key"]) == "args"]
-            finder = Rewrites(self._evaluator, _KEYS)
+            finder = Rewrites(self._evaluator, self._keys)
             for name in (*messages, *lists):
                 level: Level = "message" if name in messages else "list"
                 yield from rewritten_by_a_sender(self._evaluator, finder, name, level, call)

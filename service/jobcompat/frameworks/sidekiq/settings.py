@@ -9,7 +9,7 @@ from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.values import Hash, Literal, Values
 from jobcompat.extract.ruby.configuration import (
     configured,
-    declared,
+    declared_anywhere,
     is_too_few,
     queues_at_calls,
     queues_in,
@@ -34,7 +34,8 @@ class Settings:
         self._framework, self._evaluator, self._program = framework, framework.deployment, framework.program
         self._workers, self.hooks = Workers(framework), Hooks(self._program)
         self.envelope = Envelope(framework.evaluator, self.hooks)
-        self._rewriters = Rewriters(framework.evaluator, self.envelope)
+        self._rewriters = Rewriters(framework.evaluator, self.envelope, ("args", "class"))
+        self._routers = Rewriters(framework.evaluator, self.envelope, ("queue",))
 
     def _queues(self, job: Job) -> list[str | Unknown]:
         own = queues_in(self._evaluator, self.option(job.cls, "queue")) or ["default"]
@@ -56,10 +57,8 @@ class Settings:
     def labels(self, cls: Namespace, definition: Definition, at_calls: Values) -> Labels:
         """`at_calls` has the options of each call, where those go into the message."""
         stated = keys_of_all(at_calls) | keys_of_all(self._defaults)
-        for macro in declared(self._evaluator, cls, "sidekiq_options"):
-            stated |= keys_of_all(
-                [each for passed in self._evaluator.arguments_of(macro) for each in passed.at(0)]
-            )
+        for _, forms in declared_anywhere(self._evaluator, cls, "sidekiq_options"):
+            stated |= keys_of_all([each for passed in forms for each in passed.at(0)])
         return self.envelope.labels(cls, definition, stated)
 
     def middleware_reads(self, cls: Namespace, *path: str | int) -> list[MessageRead]:
@@ -80,8 +79,8 @@ class Settings:
 
     def option(self, cls: Namespace, name: str) -> Values:
         found = [value for each in self._defaults if isinstance(each, Hash) for value in each.get(name)]
-        for macro in declared(self._evaluator, cls, "sidekiq_options", "queue_as"):
-            for passed in self._evaluator.arguments_of(macro):
+        for macro, forms in declared_anywhere(self._evaluator, cls, "sidekiq_options", "queue_as"):
+            for passed in forms:
                 if macro.name == "sidekiq_options":
                     found = [v for each in passed.at(0) for v in Hash().merged(each).get(name)] or found
                 elif name == "queue":
@@ -120,7 +119,7 @@ class Settings:
         rewriters = self._rewriters.stand_ins(cls)
         if rewriters and any(needs := self.envelope.needs_of_arguments(cls)):
             own.append(f"what middleware needs of its arguments #{digest(needs)[:8]}")
-        return frozenset([*own, *rewriters, *self._storage])
+        return frozenset([*own, *rewriters, *self._routers.stand_ins(cls), *self._storage])
 
     def _spelled(self, cls: Namespace, name: str) -> list[str]:
         return list(map(self._evaluator.names.of, self.option(cls, name))) or ["nil"]

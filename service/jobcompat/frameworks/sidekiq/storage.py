@@ -17,26 +17,30 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 
 def storage_of(deployment: Deployment) -> Iterator[str]:
     """As stand-ins. The default has one only beside another value, which is then not always in force."""
-    for key, default in _DEFAULTS.items():
-        name, read = f"the {key} in Redis", partial(_stated, deployment, key)
-        found = deployment.outcomes(read)
-        stated = [each for each in found.values if each != default]
-        # A variable that is not set gives the default, with a test for that or without.
-        variables = [each[1] for each in map(_VARIABLE.fullmatch, stated) if each]
-        if stated and default in (deployment.outcomes(read, variables) if variables else found).values:
-            stated.append(default)
-        yield from (f"{name} #{digest(each)[:8]}" for each in stated)
-        yield from found.open_choices(name)
-
-
-def _stated(deployment: Deployment, key: str) -> list[str]:
-    """For senders and for workers, as far as the app configures each."""
     assignments = (
         each for each in deployment.program.assignments_to("redis") if b"Sidekiq" in each.file.code
     )
-    live, found = in_production(assignments), set[str]()
+    live = in_production(each for each in assignments if deployment.runs(each) is not False)
+    for key, default in _DEFAULTS.items():
+        name, read = f"the {key} in Redis", partial(_stated, deployment, key, live)
+        found = deployment.outcomes(read)
+        # Without its variable, a setting has the default or a developer's value, tested for or not.
+        variables = [each[1] for each in map(_VARIABLE.fullmatch, found.values) if each]
+        usual = deployment.outcomes(read, variables).values if variables else found.values
+        stated = [each for each in found.values if each in usual or not (each == default or _is_local(each))]
+        yield from (f"{name} #{digest(each)[:8]}" for each in stated if stated != [default])
+        yield from found.open_choices(name)
+
+
+def _is_local(address: str) -> bool:
+    return "//localhost" in address
+
+
+def _stated(deployment: Deployment, key: str, assignments: list[Node]) -> list[str]:
+    """For senders and for workers, as far as the app configures each."""
+    found: set[str] = set()
     for other in ("configure_client", "configure_server"):
-        own = [each for each in live if all(outer.name != other for outer in each.outwards())]
+        own = [each for each in assignments if all(outer.name != other for outer in each.outwards())]
         found.update(_stated_by(deployment, key, own) if own else ())
     return sorted(found) or [_DEFAULTS[key]]
 
@@ -54,7 +58,7 @@ def _stated_by(deployment: Deployment, key: str, assignments: list[Node]) -> lis
         values += [default for each in values for default in names.defaults_of(each)]
         found |= {_spelled(deployment, each) for each in values}
     # An address on this machine beside another is for developers.
-    remote = sorted(each for each in found - {"nil"} if "//localhost" not in each)
+    remote = sorted(each for each in found - {"nil"} if not _is_local(each))
     return remote or sorted(found - {"nil"}) or [_DEFAULTS[key]]
 
 

@@ -46,6 +46,7 @@ from jobcompat.extract.ruby.analysis.variables import (
     is_parameter,
     occurrences,
     parameters_of,
+    reads_of,
 )
 
 if TYPE_CHECKING:
@@ -80,7 +81,10 @@ def of_local(evaluator: "Evaluator", use: Node, frame: Frame, name: Node | None 
     ]
     for each, step in steps:
         if not is_binding(each):
-            found = [after for v in found for after in _changed(evaluator, v, each, step, use, frame)]
+            is_sure = evaluator.precedes(step, use)
+            found = [
+                after for v in found for after in _changed(evaluator, v, each, step, use, frame, is_sure)
+            ]
         elif step.kind == "operator_assignment" and step.operator != "||=":
             found = [opened(v) if isinstance(v, Array) else Opaque() for v in found]
         else:
@@ -96,6 +100,20 @@ def of_local(evaluator: "Evaluator", use: Node, frame: Frame, name: Node | None 
     return found
 
 
+def of_tapped(evaluator: "Evaluator", call: Node, frame: Frame) -> Values:
+    """What `tap` gives, once its block has changed it. None for any other call."""
+    block = call["block"] if call.name == "tap" else None
+    if not block or not (declared := parameters_of(block)):
+        return []
+    found, name = evaluator.values(call.receiver, frame), declared[0].node
+    for use in reads_of(name):
+        if (step := change_of(use) or _lent(use)) and (runs := evaluator.runs(step)) is not False:
+            is_sure = bool(runs) and step.enclosing(*BLOCKS) is block
+            found = [v for each in found for v in _changed(evaluator, each, use, step, name, frame, is_sure)]
+            found = distinct(found)[:MOST_FORMS]
+    return found
+
+
 def _lent(use: Node) -> Node | None:
     """A call of the object's own whose result is dropped, and which may well fill what it is given."""
     call = call_around(use)
@@ -104,9 +122,9 @@ def _lent(use: Node) -> Node | None:
 
 
 def _changed(
-    evaluator: "Evaluator", value: Value, name: Node, change: Node, use: Node, frame: Frame
+    evaluator: "Evaluator", value: Value, name: Node, change: Node, use: Node, frame: Frame, is_sure: bool
 ) -> Values:
-    is_sure, target = evaluator.precedes(change, use), name.parent
+    target = name.parent
     if target.kind == "argument_list":
         methods = evaluator.program.methods.get(change.name, ())
         names = (each for m in methods for p in m.parameters for each in occurrences(p.node))

@@ -13,7 +13,7 @@ REST: Final = "*"
 KEYWORDS: Final = "**"
 _CHANGING = (
     *("push", "append", "unshift", "prepend", "insert", "concat", "pop", "shift", "delete", "delete_at"),
-    *("delete_if", "keep_if", "clear", "replace", "store", "update"),
+    *("delete_if", "keep_if", "clear", "replace", "store", "update", "fill"),
 )
 _LISTS = ("method_parameters", "block_parameters", "lambda_parameters", "destructured_parameter")
 _TARGETS = (
@@ -117,6 +117,10 @@ def reads_of(binding: Node) -> list[Node]:
     return [each for each in occurrences(binding) if each.start > binding.start and not is_binding(each)]
 
 
+def is_changing(name: str) -> bool:
+    return name in (*_CHANGING, "<<") or name.endswith("!")
+
+
 def change_of(use: Node) -> Node | None:
     """The assignment or the call that changes the object in place."""
     above = use.parent
@@ -126,7 +130,7 @@ def change_of(use: Node) -> Node | None:
         return None
     if above.role == "left" and above.parent.kind in ASSIGNMENTS:
         return above.parent
-    if above.name in _CHANGING or above.name.endswith("!"):
+    if is_changing(above.name):
         return above
     return change_of(above) if above.name in ("[]", "first", "last") else None
 
