@@ -65,6 +65,19 @@ TABLES = {
         ),
         "",
     ),
+    "a gem gives it other lines": (
+        queued(BY_REGION, "TABLE = Gem.lanes.merge('eu' => «:a→:b», 'us' => «:b→:a»)"),
+        UNPROVEN,
+    ),
+    "it is in a file": (
+        queued("Rails.application.config_for(:lanes)[ENV['REGION']]")
+        + "--- config/lanes.yml\nproduction: {eu: «a→b», us: «b→a»}",
+        UNPROVEN,
+    ),
+    "its keys become symbols": (
+        queued("TABLE[ENV['REGION']«→.to_sym»]", "TABLE = {«'eu' => :a, 'us' => :b→eu: :a, us: :b»}"),
+        "",
+    ),
     "it is a list": (queued("%i[«a b→b a»][ENV['SHARD'].to_i]"), UNPROVEN),
     "a method looks it up": (
         queued(
@@ -111,6 +124,7 @@ def solid(workers):
 IF, NO_LONGER = "«→ if ENV['X']»", "« if ENV['X']→»"
 ERB_IF, ERB_END = "«→<% if ENV['X'] %>»\n", "\n«→<% end %>»"
 LOADED = "YAML.load(ERB.new(File.read(Rails.root.join('config', 'redis.yml'))).result)[Rails.env]"
+MANY = "\n".join(f"options[:option{n}] = 1 if ENV['V{n}']" for n in range(9))
 CONDITIONS = {
     "a namespace gets a condition": (with_options(f"options[:namespace] = 'a'{IF}"), UNPROVEN),
     "or loses it": (with_options(f"options[:namespace] = 'a'{NO_LONGER}"), UNPROVEN),
@@ -154,6 +168,24 @@ CONDITIONS = {
         with_options("«→if ENV['X']\noptions[:db] = 1\noptions[:size] = 9\nelse»\noptions[:db] = 1\n«→end»"),
         "",
     ),
+    "a namespace in a `tap` gets a condition": (
+        stored(f"{{}}.tap {{ |o| o[:namespace] = 'a'{IF} }}"),
+        UNPROVEN,
+    ),
+    "or moves there": (stored("«{namespace: 'a'}→{}.tap { |o| o[:namespace] = 'a' }»"), ""),
+    "a guard may leave the block": (stored("{db: 1}").replace("|c|", "|c| «→next if ENV['X'];»"), UNPROVEN),
+    "an initializer asks a gem": (
+        sidekiq(PERFORM)
+        + "--- config/initializers/jobs.rb\nSidekiq.configure_server { |c| c.redis = {db: 1}«→ if hosted?» }",
+        UNPROVEN,
+    ),
+    "developers get another database": (
+        stored("{db: 1}") + "«→Sidekiq.configure_client { |c| c.redis = {db: 2} } if Rails.env.development?»",
+        "",
+    ),
+    "or an address of their own": (stored("{url: ENV['JOBS_URL']«→ || 'redis://localhost'»}"), ""),
+    "many other options get conditions": (with_options(f"options[:db] = 1\n«→{MANY}»"), ""),
+    "or one among many does": (with_options(f"options[:db] = 1{IF}\n{MANY}"), UNPROVEN),
     "a variable is used only with another": (stored(f"{{url: ENV['JOBS_URL']}}{IF}"), UNPROVEN),
     "the default queue may be another": (queued("«:default→ENV['X'] ? :a : :default»"), ""),
     "a queue gets a condition": (sidekiq(f"sidekiq_options queue: :a{IF}\n{PERFORM}"), UNPROVEN),
@@ -243,6 +275,7 @@ def scheduled_in(queue):
 
 
 LOW, SHOP = "Lanes.of(:low)", "«shop→store»"
+MACRO = "def self.lane(name) = {}\nlane {}\n" + PERFORM
 BUILT = {
     "a helper's prefix changes": (queued(LOW, helper(f'"{SHOP}_#{{name}}"')), QUEUE),
     "or it joins another": (queued(LOW, helper(f"['{SHOP}', name].join('_')")), QUEUE),
@@ -289,6 +322,54 @@ BUILT = {
         "",
     ),
     "a variable's block gives another": (queued(f"ENV.fetch('LANE') {{ '{SHOP}' }}"), QUEUE),
+    "an attribute has the prefix": (
+        queued(
+            LOW,
+            helper('"#{prefix}_#{name}"') + f"module Lanes; mattr_accessor :prefix, default: '{SHOP}'; end",
+        ),
+        QUEUE,
+    ),
+    "which the app overrules": (
+        queued(
+            LOW,
+            helper('"#{prefix}_#{name}"') + f"module Lanes; mattr_accessor :prefix, default: '{SHOP}'; end",
+        )
+        + "\nLanes.prefix = 'jobs'",
+        "",
+    ),
+    "a method outside any class has it": (
+        queued("lane(:low)", f'def lane(name) = "{SHOP}_#{{name}}"'),
+        QUEUE,
+    ),
+    "or a lambda": (queued("LANE.call(:low)", f'LANE = ->(name) {{ "{SHOP}_#{{name}}" }}'), QUEUE),
+    "or a macro of the app's": (
+        sidekiq(MACRO.format(f'sidekiq_options(queue: "{SHOP}_#{{name}}")', ":low")),
+        QUEUE,
+    ),
+    "or one of an Active Job's": (active_job(MACRO.format(f'queue_as("{SHOP}_#{{name}}")', ":low")), QUEUE),
+    "the macro is given another name": (
+        sidekiq(MACRO.format("sidekiq_options(queue: name)", "«:a→:b»")),
+        QUEUE,
+    ),
+    "or only other retries": (sidekiq(MACRO.format("sidekiq_options(queue: name, retry: «7→9»)", ":a")), ""),
+    "a job's own `queue_name` has it": (
+        active_job(f'def queue_name = "{SHOP}_#{{super}}"\n{PERFORM}'),
+        QUEUE,
+    ),
+    "or only logs": (active_job(f"«→def queue_name\nlogger.info('queued')\nsuper\nend»\n{PERFORM}"), ""),
+    "middleware gives it": (
+        sidekiq(
+            PERFORM,
+            more=f"class Lane; def call(_, job, queue, pool)\n"
+            f"job['queue'] = \"{SHOP}_#{{queue}}\"\nyield\nend; end",
+        ),
+        UNPROVEN,
+    ),
+    "a default that refers to itself has it": (
+        queued('"#{Lanes.of(1)}_low"', helper(f"ENV.fetch('{SHOP}') {{ of(name) }}")),
+        QUEUE,
+    ),
+    "a password is another variable": (stored("{url: \"redis://:#{ENV['«A→B»']}@#{ENV['HOST']}\"}"), ""),
     "a block's gets another variable": (queued_as("{ \"#{ENV['«APP→SITE»']}_low\" }"), QUEUE),
     "Active Job's prefix does": (configuring(f"{SIDEKIQ}{PREFIX}\"#{{ENV['«APP→SITE»']}}_jobs\""), QUEUE),
     "a namespace's helper does": (

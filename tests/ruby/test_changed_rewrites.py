@@ -35,6 +35,23 @@ MIDDLEWARE = {
     "or another key": (sending("«→job.merge!('shop' => 1)»"), ""),
     "or adds to another key": (sending("«→(job['tags'] ||= []) << 'a'»"), ""),
     "a constant names the key": (sending("«→job[KEY] += [1]»", "KEY = 'args'"), UNPROVEN),
+    "it hides them in a copy of the message": (
+        serving("«→shown = job.dup\nshown['args'] = []\nuse(shown)»"),
+        "",
+    ),
+    "or empties those that the copy shares": (serving("«→shown = job.dup\nshown['args'].clear»"), UNPROVEN),
+    "it assigns them beside another": (serving("«→job['args'], shop = split(job)»"), UNPROVEN),
+    "or changes them by `send`": (serving("«→job['args'].send(:fill, 1)»"), UNPROVEN),
+    "or has them stored": (serving("«→Audit.create!(job['args'])»"), ""),
+    "a helper yields them": (
+        serving("«→listing(job) { |args| args.shift }»", "def listing(job) = yield(job['args'])"),
+        UNPROVEN,
+    ),
+    "it is for another case": (serving("case queue\nwhen '«a→b»' then job['args'].shift\nend"), UNPROVEN),
+    "or takes other keys out": (
+        serving("KEYS.each { |key| job['args'].last.delete(key) }", "KEYS = %w[«a→b»]"),
+        UNPROVEN,
+    ),
     "it has an alias for them": (sending("args = job['args']\n«→args << 1»"), UNPROVEN),
     "or for the message": (sending("item = job\n«→item['args'] << 1»"), UNPROVEN),
     "or for one of them": (sending("_, options = job['args']\n«→options['shop'] = 1»"), UNPROVEN),
@@ -153,6 +170,10 @@ WRAPPERS = {
     "or only labels the job": (
         patched("Sidekiq::Client", "def push(item)\n«→item['shop'] = 1»\nsuper\nend"),
         "",
+    ),
+    "or rewrites a copy that it passes on": (
+        patched("Sidekiq::Client", "def push(item)\nitem = item.dup\n«→item['args'] += [1]»\nsuper\nend"),
+        UNPROVEN,
     ),
     "a patch of the processor does": (
         patched("Sidekiq::Processor", "def execute_job(job, args)\n«→args.map!(&:to_s)»\nsuper\nend"),

@@ -149,15 +149,17 @@ class Deployment(Evaluator):
 
     def _stored(self, node: Node, frame: Frame) -> Values:
         """What the app has put into its configuration or a class's attribute. A switch is left open."""
-        assignments = [*self.program.assignments_to(node.name)] if node.name and not node.arguments else []
         if node.kind == "call" and (flag := _FLAG.fullmatch(node.text)):
             alike = (
-                each for each in assignments if _is_config(each) and each.parts[0].text.endswith(flag[1])
+                each
+                for each in self.program.assignments_to(node.name)
+                if _is_config(each) and each.parts[0].text.endswith(flag[1])
             )
             found = self.in_force(alike)
         elif macros := self._declaring(node, frame):
             defaults = filter(None, (option(each, "default") for each in macros))
-            found = self.in_force(assignments) or [value for each in defaults for value in self.at(each)]
+            found = self.in_force(self.program.assignments_to(node.name))
+            found = found or [value for each in defaults for value in self.at(each)]
         else:
             return []
         self.program.footprint.called.update([node.name] if found else ())

@@ -63,7 +63,6 @@ class SettingFiles:
             each for each in self.paths if not names.isdisjoint([each.name, each.name.partition(".")[0]])
         ]
         found = [document for each in files for document in self.documents(each)]
-        self._evaluator.program.footprint.called.update(_keys_of(under(found, "production") or found))
         return found if is_parsed else [each for document in found for each in _for_production(document)]
 
     def _names_in(self, code: Node, frame: Frame) -> set[str]:
@@ -124,10 +123,6 @@ def under(values: Values, *keys: str) -> Values:
     for key in keys:
         values = [value for each in values if isinstance(each, Hash) for value in each.get(key)]
     return values
-
-
-def _keys_of(hashes: Values) -> set[str]:
-    return {pattern_of(key) for each in hashes if isinstance(each, Hash) for key in each.entries}
 
 
 def _for_production(document: Value) -> Values:

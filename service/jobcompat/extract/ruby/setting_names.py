@@ -40,8 +40,8 @@ class SettingNames:
 
     def of(self, value: Value) -> str:
         """With the default that a block gives it."""
-        defaults = self.defaults_of(value) if isinstance(value, Result) and value.call["block"] else []
-        return " or ".join([spelled(value, self._argument), *sorted(map(self.piece, defaults))])
+        defaults = self._defaults(value) if isinstance(value, Result) and value.call["block"] else []
+        return " or ".join([spelled(value, self._argument), *defaults])
 
     def is_a_setting(self, value: Value) -> bool:
         """Whether nothing of a job's data goes into it."""
@@ -61,8 +61,15 @@ class SettingNames:
             return pattern_of(value)
         if not (variable := self.variable_in(value)):
             return f"*{{{self.of(value)}}}"
-        defaults = sorted(map(self.piece, self.defaults_of(value)))
-        return f"*{{{' or '.join([f'ENV[{variable}]', *filter(None, defaults)])}}}"
+        return f"*{{{' or '.join([f'ENV[{variable}]', *self._defaults(value)])}}}"
+
+    def _defaults(self, value: Result) -> list[str]:
+        if value.call in self._active:
+            return []
+        self._active.add(value.call)
+        found = sorted(filter(None, map(self.piece, self.defaults_of(value))))
+        self._active.remove(value.call)
+        return found
 
     def variable_in(self, value: Value, verbs: tuple[str, ...] = ("[]", "fetch")) -> str | None:
         """The name of the environment variable that it is."""
