@@ -24,6 +24,7 @@ WAYS = {
     "an early return": f"if (data.kind !== 'x') return; {USE}",
     "either of two": f"if (data.kind === 'z' || data.kind === 'x') {USE}",
     "beside another test": f"if (data.kind === 'x' && data.size > 3) {USE}",
+    "a list": f"if (['x', 'z'].includes(data.kind)) {USE}",
     "a case": f"switch (data.kind) {{ case 'x': case 'z': {USE}; break; default: send() }}",
     "after a switch": f"switch (data.kind) {{ case 'y': return send() }} {USE}",
     "an expression": "send(data.kind === 'x' ? data.extra!.id : 0)",
@@ -31,6 +32,7 @@ WAYS = {
     "a helper": "const use = (it: Data) => send(it.extra!.id); if (data.kind === 'x') use(data)",
     "a throw": "if (data.kind === 'x') { if (!data.extra) throw new Error() }",
     "a throw for both": "if (data.kind === 'x' && !data.extra) throw new Error()",
+    "no assertion after a test": "if (data.extra) send(); if (data.kind === 'x') send(data.extra.id)",
     "after a test that decides nothing": f"if (data.extra) send(); if (data.kind === 'x') {USE}",
 }
 

@@ -50,6 +50,7 @@ HEARD = {
                 const it = JSON.parse(each.value.toString()); READS } } });""",
     ),
     "a route": (FETCH, ROUTE),
+    "a chain": (POST, "app.route('/hooks').get(send).post(({ body: it }) => { READS })"),
     "a mounted router": (POST, MOUNTED % "/hooks"),
     "a plugin": (
         POST,

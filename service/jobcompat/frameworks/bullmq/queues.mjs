@@ -51,20 +51,24 @@ export function queueOf(values, given) {
 
 export function storesOf(values, options) {
   const [prefix, configKey] = ["prefix", "configKey"].map((key) => values.option(options, key));
-  const db = databaseOf(values, values.option(options, "connection"));
+  const db = () => databaseOf(values, values.option(options, "connection"));
   return {
-    ...(prefix && !isUndefined(values.of(prefix)) && { prefix: { value: prefix, usual: "bull" } }),
+    ...(prefix &&
+      !isUndefined(values.of(prefix)) && { prefix: { value: values.later(options, "prefix"), usual: "bull" } }),
     ...(configKey && { configKey: { value: configKey } }),
-    ...(db && { db: { value: db, usual: "0" } }),
+    ...(db() && { db: { value: { later: db }, usual: "0" } }),
   };
 }
 
-/** The `db` in a connection's options or in its client's, where the source or a setting gives one. */
+/** The `db` in a connection's options, its URL or its client's, where the source or a setting gives one. */
 function databaseOf(values, connection) {
   const client = connection && values.of(connection);
   const isClient = client?.callee && rootOf(client).library === "ioredis";
   const stated = values.option(isClient ? client.args.at(-1) : connection, "db");
-  const { callee, args } = stated ? values.of(stated) : {};
+  const url = isClient ? client.args[0] : values.option(connection, "url");
+  const [, inUrl] = String(url && values.of(url).value).match(/^rediss?:\/\/[^/]*\/(\d+)/) ?? [];
+  if (!stated) return inUrl && constant(inUrl);
+  const { callee, args } = values.of(stated);
   const db = callee && /^(Number|(Number\.)?parseInt)$/.test(globalName(callee)) ? args[0] : stated;
   return db && !isUndefined(values.of(db)) && values.texts.isSetting(values.of(db)) ? db : undefined;
 }

@@ -150,5 +150,7 @@ function bossOf(values, call, scope) {
   const isNamed = value.kind === "outside" && /^_?(pg_?)?boss$/i.test(lastName(node));
   if (!isMade && !isTyped && !isNamed) return undefined;
   const schema = isMade && values.option(value.args[0], "schema");
-  return schema && !isUndefined(values.of(schema)) ? { schema: { value: schema, usual: "pgboss" } } : {};
+  return schema && !isUndefined(values.of(schema))
+    ? { schema: { value: values.later(value.args[0], "schema"), usual: "pgboss" } }
+    : {};
 }

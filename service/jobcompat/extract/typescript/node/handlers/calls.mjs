@@ -67,7 +67,7 @@ export class Calls {
     const evaluate = () => (node.arguments ?? []).flatMap((each) => this.#argumentsAt(each, frame));
     const pairs = isLog ? run.idly(evaluate) : evaluate();
     const [written, args] = [pairs.map(([each]) => each), pairs.map(([, held]) => held)];
-    const told = run.methods.asked(args[0], lastName(target));
+    const told = run.methods.asked(args[0], lastName(target)) ?? run.conditions.listed(args[0], target, frame);
     const call = { node, frame, target, method, callee, args, written };
     // A table that lacks the name gives nothing to call.
     if ([callee, receiver].some((each) => each?.isFound === false)) return undefined;

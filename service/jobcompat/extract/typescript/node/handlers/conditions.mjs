@@ -28,6 +28,18 @@ export class Conditions {
     this.#needs.push({ use, schema: within(start, rule) });
   }
 
+  /** What `["a", "b"].includes(held)` tells. */
+  listed(held, target, frame) {
+    const isAsking = held?.kind === "data" && /^(includes|has)$/.test(target.name?.text);
+    const texts = isAsking && this.#run.keys.textsOf(target.expression, frame, true);
+    if (!texts) return undefined;
+    const { use } = held;
+    return {
+      ifTrue: [{ either: texts.map((value) => [{ use, value }]) }],
+      ifFalse: texts.map((other) => ({ use, other })),
+    };
+  }
+
   #isAsSent(use) {
     return !use.subject.isFilledIn && !("default" in use.declared) && !this.#run.methods.isAltered(use);
   }

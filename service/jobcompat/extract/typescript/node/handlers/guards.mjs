@@ -58,10 +58,13 @@ export class Guards {
   /** `access` reads a member of it. That throws without it, unless a test has ruled that out. */
   reached(held, access) {
     const run = this.#run;
-    if (!isOptional(held) || held.use.subject.isTested || (run.isConditional && held.use.isWhole)) return;
+    if (!isOptional(held) || (run.isConditional && held.use.isWhole) || ts.isOptionalChain(access)) return;
     const type = run.project.typeOf(unwrapped(access.expression));
     const mayBeMissing = (each) => each.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Any);
-    if ((type.isUnion() ? type.types : [type]).some(mayBeMissing) && !ts.isOptionalChain(access)) this.insist(held);
+    if (!(type.isUnion() ? type.types : [type]).some(mayBeMissing)) return;
+    if (!held.use.subject.isTested) this.insist(held);
+    else if (run.isConditional && !run.isIdle && !held.excused.includes(held.use.subject))
+      run.conditions.insisted(held, run.methods.known);
   }
 
   /** `{held}` for a library's function whose name says that it asks whether a value is there. */

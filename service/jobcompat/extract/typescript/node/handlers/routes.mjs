@@ -73,12 +73,19 @@ function leadsTo(path, route) {
 function routesIn(values, verbs) {
   const { project, scopes, classes } = values;
   const called = (call) => {
-    const [path, ...rest] = values.argumentsOf(call, scopes.at(call).scope);
+    const chain = chainStartOf(call);
+    const [path, ...rest] = [
+      ...(chain ? [scopes.at(chain.arguments[0])] : []),
+      ...values.argumentsOf(call, scopes.at(call).scope),
+    ];
     const isWhole = lastName(call.expression) === "route";
     const handlers = [...rest, ...[path, ...rest].flatMap((each) => values.option(each, "handler") ?? [])];
     const own = handlers.length ? (isWhole ? values.option(path, "url") : path) : undefined;
     const isIt = own && handlers.some((each) => values.of(each).kind === "function" || values.of(each).callee);
-    return { steps: isIt ? mountsOf(values, call).map((mount) => [...mount, ...stepsOf(values, own)]) : [], handlers };
+    return {
+      steps: isIt ? mountsOf(values, chain ?? call).map((mount) => [...mount, ...stepsOf(values, own)]) : [],
+      handlers,
+    };
   };
   const decorated = ({ parent: { parent: method }, arguments: own }) => {
     const controller = (ts.getDecorators(method.parent) ?? []).map((each) => each.expression).find(isController);
@@ -106,6 +113,13 @@ function routesIn(values, verbs) {
     ...decorators.map((call) => [call, () => decorated(call)]),
     ...files.map((file) => [file, () => exported(file, ownName(file).match(OF_A_FILE))]),
   ];
+}
+
+/** The `route(path)` of `route(path).get(…).post(…)`. */
+function chainStartOf(call) {
+  const inner = call.expression.expression;
+  if (!inner || !ts.isCallExpression(inner)) return undefined;
+  return lastName(inner.expression) === "route" && inner.arguments.length === 1 ? inner : chainStartOf(inner);
 }
 
 const ownName = (file) => file.fileName.slice(APP.length - 1);

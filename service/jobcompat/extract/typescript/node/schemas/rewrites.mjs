@@ -34,7 +34,9 @@ function isWholeValue(node) {
 function keysAt(values, reference, seen) {
   const declaration = values.project.declarationOf(reference.node);
   if (!declaration || !ts.findAncestor(declaration, ts.isFunctionLike)) return [];
-  const found = values.all(() => {
+  // In `job = rewrite(job)`, what goes in is another value of the variable.
+  const isAssigned = ts.isVariableDeclaration(declaration) && values.names.assignmentsTo(declaration).length > 0;
+  const found = values[isAssigned ? "afresh" : "all"](() => {
     const sent = new Sent(values);
     const schema = sent.of(reference);
     const earlier = rewritesAt(values, sent.opaque, seen).map((each) => each.keys);

@@ -4,6 +4,7 @@ import { Syntax, ts } from "../compiler.mjs";
 import { digest, digestOfCode } from "../digests.mjs";
 import { mayReturnNothing } from "../endings.mjs";
 import {
+  descendants,
   isAccess,
   isCast,
   isFunction,
@@ -186,7 +187,11 @@ export class Sent {
     const { project } = this.#values;
     const { node } = reference;
     const own = withUnseenNull(this.#values, node, this.#ofType(typed));
-    if (!ts.isIdentifier(node) && !isAccess(node) && !ts.isCallExpression(node)) return own;
+    const noteIfCalling = () => isOpen(own) && hasACall(node) && this.#noteOpaque(reference);
+    if (!ts.isIdentifier(node) && !isAccess(node) && !ts.isCallExpression(node)) {
+      noteIfCalling();
+      return own;
+    }
     const declaration = ts.isIdentifier(node) && project.declarationOf(node);
     if (declaration) project.noteUse(declaration);
     const isGeneric = project.typeOf(typed).flags & ts.TypeFlags.Instantiable;
@@ -200,11 +205,11 @@ export class Sent {
       return changed(declaration && ts.isParameter(declaration) ? this.#asAlwaysGiven(own, reference) : own, deletions);
     const rest = declaration && this.#rest(declaration, reference.scope, isWhole);
     if (rest) return filled(changed(rest, changes), own);
-    if (!isWhole && ts.isCallExpression(node) && isOpen(own)) this.#noteOpaque(reference);
+    if (!isWhole) noteIfCalling();
     // A part is followed through variables and members. A search for what any call or caller gives would not end.
     if (!isWhole && (ts.isCallExpression(node) || (!isList && !isGeneric && !this.#isNear(reference)))) return own;
     const next = this.#values.step(reference);
-    if (next.kind && ts.isCallExpression(node) && isOpen(own)) this.#noteOpaque(reference);
+    if (next.kind) noteIfCalling();
     if (isWhole && next.parameter && next.node) this.origin = next.node;
     const given = this.of(next, isWhole);
     const found = this.#isAwaited && this.#mayGiveNothing(reference) ? optional(given) : given;
@@ -339,6 +344,7 @@ export class Sent {
 
 const isSure = (node) => ts.isExpressionStatement(node.parent) && isFunction(node.parent.parent.parent ?? node);
 const isOpen = (schema) => isUnknown(schema) || (isObject(schema) && schema.additionalProperties !== false);
+const hasACall = (node) => ts.isCallOrNewExpression(node) || descendants(node, ts.isCallOrNewExpression).length > 0;
 const isSomething = (schema) => !isAbsent(schema) && schema.type !== "null";
 const isEmpty = (schema) => schema.additionalProperties === false && !Object.keys(schema.properties).length;
 
