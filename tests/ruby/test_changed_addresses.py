@@ -185,6 +185,10 @@ CONDITIONS = {
     ),
     "or an address of their own": (stored("{url: ENV['JOBS_URL']«→ || 'redis://localhost'»}"), ""),
     "many other options get conditions": (with_options(f"options[:db] = 1\n«→{MANY}»"), ""),
+    "or either of two among many will do": (
+        with_options(f"options[:db] = 1«→ if ENV['X'] || ENV['Y']»\n{MANY}"),
+        UNPROVEN,
+    ),
     "or one among many does": (with_options(f"options[:db] = 1{IF}\n{MANY}"), UNPROVEN),
     "a variable is used only with another": (stored(f"{{url: ENV['JOBS_URL']}}{IF}"), UNPROVEN),
     "the default queue may be another": (queued("«:default→ENV['X'] ? :a : :default»"), ""),

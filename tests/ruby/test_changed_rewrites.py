@@ -175,6 +175,11 @@ WRAPPERS = {
         patched("Sidekiq::Client", "def push(item)\nitem = item.dup\n«→item['args'] += [1]»\nsuper\nend"),
         UNPROVEN,
     ),
+    "or merges others into one": (
+        patched("Sidekiq::Client", "def push(item) = super(item«→.merge('args' => [1])»)"),
+        UNPROVEN,
+    ),
+    "or only a label": (patched("Sidekiq::Client", "def push(item) = super(item«→.merge('shop' => 1)»)"), ""),
     "a patch of the processor does": (
         patched("Sidekiq::Processor", "def execute_job(job, args)\n«→args.map!(&:to_s)»\nsuper\nend"),
         UNPROVEN,
@@ -188,6 +193,8 @@ WRAPPERS = {
     "an override appends one": (overriding("«→args << 1»", ONE), REJECTED),
     "that the job takes": (overriding("«→args << 1»"), ""),
     "or maps them": (overriding("«→args.map!(&:to_json)»"), UNPROVEN),
+    "or sends a mapped copy": (overriding("«→args = args.map(&:to_json)»"), UNPROVEN),
+    "or a plain one": (overriding("«→args = args.dup»"), ""),
     "or has an alias": (overriding("list = args\n«→list.unshift(1)»"), UNPROVEN),
     "or a helper": (overriding("«→tag(args)»"), UNPROVEN),
     "a module around `perform` maps them otherwise": (wrapped("args.map!(&:«to_s→to_i»)"), UNPROVEN),

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from jobcompat.extract.model import EnqueueSite
+from jobcompat.extract.ruby.analysis.builtins import COPYING
+from jobcompat.extract.ruby.analysis.digests import digest_of
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.syntax import Node, text_of
@@ -43,6 +45,8 @@ def _rewritten_on_the_way(job: Job) -> Iterator[str]:
         for name in _spread_by(evaluator, call):
             finder = Rewrites(evaluator, has_records=has_records)
             yield from rewritten_by_a_sender(evaluator, finder, name, "list", call)
+            if copies := _converted_copies(evaluator, name):
+                yield f"what converts the arguments of a call #{digest_of(evaluator.program, copies)}"
     for method in job.cls.chain("perform") if not job.method_in_id else ():
         spread = {
             name.text for call in filter(spreads, method.node.walk()) for name in _spread_by(evaluator, call)
@@ -62,6 +66,25 @@ def _spread_by(evaluator: Evaluator, call: Node) -> list[Node]:
     if call.kind == "super" and (method := evaluator.program.method_around(call)):
         return [each.node for each in method.parameters if each.kind == "rest"]
     return [part for each in call.arguments if each.kind == "splat_argument" for part in each.parts]
+
+
+def _converted_copies(evaluator: Evaluator, spread: Node) -> list[Node]:
+    """Such as `args.map(&:to_json)`, which a wrapper sends in place of its own `*args`."""
+    method = evaluator.program.method_around(spread)
+    rests = {each.node for each in method.parameters if each.kind == "rest"} if method else set()
+    places = occurrences(spread) if spread.kind == "identifier" else []
+    given = [
+        each.parent.parts[-1] for each in places if is_binding(each) and each.parent.kind == "assignment"
+    ]
+
+    def converts(code: Node) -> bool:
+        names: set[str] = set()
+        while code.receiver:
+            names, code = {*names, code.name}, code.receiver
+        is_a_variable = code.kind == "identifier"
+        return bool(names - {*COPYING}) and is_a_variable and not rests.isdisjoint(occurrences(code))
+
+    return list(filter(converts, [spread, *given]))
 
 
 def rewritten_by_a_sender(

@@ -1,7 +1,7 @@
 """What a setting comes to in each of the ways in which the tests of other settings may go."""
 
 from collections.abc import Hashable, Iterator
-from itertools import product
+from itertools import combinations, product
 from math import prod
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -13,12 +13,16 @@ _T = TypeVar("_T", bound=Hashable)
 Outcome: TypeAlias = bool | str
 Assumed: TypeAlias = tuple[tuple[str, Outcome], ...]
 _MOST_WAYS = 64
+_MOST_PAIRED = 24  # With more outcomes, each test is tried alone.
 
 
 def ways_of(tests: dict[str, tuple[Outcome, ...]]) -> Iterator[Assumed]:
-    """Each way in which they may go together. None where there are too many."""
-    if prod(map(len, tests.values())) <= _MOST_WAYS:
-        yield from product(*([(test, each) for each in tests[test]] for test in sorted(tests)))
+    """Each way in which they may go together. Where those are too many, each way of one or two."""
+    steps = [[(test, each) for each in tests[test]] for test in sorted(tests)]
+    if prod(map(len, steps)) <= _MOST_WAYS:
+        yield from product(*steps)
+    elif sum(map(len, steps)) <= _MOST_PAIRED:
+        yield from (way for count in (1, 2) for some in combinations(steps, count) for way in product(*some))
 
 
 class Outcomes(NamedTuple, Generic[_T]):

@@ -121,7 +121,7 @@ class Rewrites:
             return level == "list" or (level == "member" and self._changes_a_member(call.name))
         if call.name in ("[]", "store", "delete", "except!"):
             return any(map(self._names_the_job, call.arguments[: None if call.name == "except!" else 1]))
-        if call.name in ("merge!", "deep_merge!", "update"):
+        if call.name in ("merge", "merge!", "deep_merge!", "update"):
             forms = self._evaluator.arguments(call.arguments, self._evaluator.frame_at(call))
             given = (each for passed in forms for each in passed.gathered.members)
             return any(isinstance(each, Hash) and any(map(each.get, self._keys)) for each in given)
@@ -187,6 +187,8 @@ def _change_by(call: Node, receiver: Node) -> Node | None:
     """The code that changes the receiver itself."""
     if call.parent.kind == "left_assignment_list":
         return call.parent.parent
+    if call.name == "merge" and (taker := call_around(call)) and taker.name == "super":
+        return call  # The copy goes on in its place.
     if call.name in SENDING:
         named = text_of(call.arguments[0]) if call.arguments else None
         return call if named and is_changing(named) else None
