@@ -40,7 +40,9 @@ function keysAt(values, reference, seen) {
     const sent = new Sent(values);
     const schema = sent.of(reference);
     const earlier = rewritesAt(values, sent.opaque, seen).map((each) => each.keys);
-    const isGiven = sent.origin || ts.isParameter(declaration) || schema.contentSchema;
+    const trail = [];
+    values.of(reference, trail);
+    const isGiven = trail.some((each) => each.parameter) || ts.isParameter(declaration) || schema.contentSchema;
     const objects = isGiven ? branchesOf(schema.contentSchema ?? schema) : [];
     return [...earlier, ...objects.map((each) => Object.keys(each.properties ?? {}))];
   });

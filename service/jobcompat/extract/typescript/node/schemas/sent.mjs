@@ -173,6 +173,10 @@ export class Sent {
     const { node, scope } = reference;
     const declaration = ts.isIdentifier(node) && project.declarationOf(node);
     const assigned = declaration && ts.isParameter(declaration) ? names.assignmentsTo(declaration) : [];
+    // The type that a variable has from its first value says nothing of what an untyped call gives it later.
+    if (this.#isAtTheTop && declaration && ts.isVariableDeclaration(declaration) && !declaration.type)
+      for (const { right } of names.assignmentsTo(declaration))
+        if (hasACall(right) && isUnknown(this.#ofType(right))) this.#noteOpaque(this.#values.scopes.at(right, scope));
     // A parameter has what its callers give only until it is assigned.
     const afterwards = (before, assignment) => {
       const now = this.of(this.#values.scopes.at(assignment.right, scope), isWhole);
