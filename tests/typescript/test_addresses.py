@@ -104,7 +104,7 @@ PLACES = {
 CONDITIONS = {
     "NODE_ENV": "process.env.NODE_ENV === 'production' ? OTHER : SAME",
     "another variable": "process.env.STAGE === 'live' ? OTHER : SAME",
-    "whether one is set": "process.env.CLUSTER ? OTHER : SAME",
+    "whether a platform's is set": "process.env.VERCEL ? OTHER : SAME",
     "a setting": "config.isLive ? OTHER : SAME",
     "a call": "send() ? OTHER : SAME",
     "a helper": "(() => { if (process.env.CLUSTER) return OTHER; return SAME })()",
@@ -126,6 +126,15 @@ def test_an_address_that_stays_conditional_or_may_be_overridden(errors, code, sa
     assert not errors({"app.ts": code(f"«{same}¦{variable}»")})
 
 
+@pytest.mark.parametrize(("code", "same", "other"), PLACES.values(), ids=PLACES)
+def test_a_new_switch_passes_unless_its_variable_has_another_use(errors, code, same, other):
+    switch, use = f"process.env.CLUSTER ? {other} : {same}", "send(process.env.CLUSTER)"
+    assert not errors({"app.ts": code(f"«{same}¦{switch}»")})
+    assert errors({"app.ts": code(f"«{same}¦{switch}»") + use})
+    assert not errors({"app.ts": code(switch) + f"«¦{use}»"})
+    assert errors({"app.ts": code(f"«{switch}¦{same}»")})
+
+
 HELPER = "((name: string) => { %s })('mail')"
 MOVES = {
     "a prefix may be spread in": bull(options="{ «¦...(process.env.CLUSTER ? { prefix: 'b' } : {})» }"),
@@ -144,7 +153,7 @@ MOVES = {
     "a helper's variable": bull(HELPER % "return `${process.env.«STAGE¦REGION»}-${name}`"),
     "a helper's library": bull(HELPER % "return send.«kebab¦snake»(name)"),
     "a helper's test": bull(HELPER % "if («¦!»process.env.CLUSTER) return `{${name}}`; return name"),
-    "a helper's new test": bull(HELPER % "return «¦process.env.CLUSTER ? `{${name}}` :» name"),
+    "a helper's new test": bull(HELPER % "return «¦process.env.DYNO ? `{${name}}` :» name"),
     "a helper's list": bull(HELPER % "return [process.env.STAGE, name].filter(Boolean).join('«-¦_»')"),
     "a helper's other method": bull(HELPER % "return name.padEnd(«8¦9», '_')"),
     "a helper's split": bull(HELPER % "return name.split('a').join('«-¦_»')"),

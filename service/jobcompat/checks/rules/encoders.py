@@ -12,6 +12,7 @@ from jobcompat.formats.call.signature import ROWS_AS_IDS, Signature
 from jobcompat.formats.call.type_hooks import TypeHook
 
 _VARIABLE = "the variable for "
+_SWITCH = "a condition on "
 _DEFAULT = "the default of "
 _GAP = "workers may lack "
 _SERIALIZER = f"{_GAP}the serialiser "
@@ -25,6 +26,8 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         return  # Nothing is known of how the jobs of a task that is elsewhere are encoded.
     texts = (set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)) - _new_variables(pair)
     texts = {text for text in texts if not text.startswith((_DEFAULT, _GAP, DECLARATION))}
+    # Once both releases go by a variable, it no longer matters what else is made of it.
+    texts = {text for text in texts if _new_variables(pair) or not text.startswith(_SWITCH)}
     texts -= {ROWS_AS_IDS} if _body_takes_over_the_ids(pair) else set()
     plain = (text for text in texts if not (TypeHook.of(text) or Choice.of(text)))
     if differing := sorted({*plain, *_differing_hooks(pair), *_differing_choices(pair)}):

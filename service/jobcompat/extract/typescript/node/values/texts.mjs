@@ -6,6 +6,8 @@ import { UNKNOWN, constant, globalName, rootOf } from "./model.mjs";
 
 const ANY = "…";
 const METHODS = ["toLowerCase", "toUpperCase", "trim", "toString", "replace", "replaceAll", "concat", "slice"];
+const OF_PLATFORMS =
+  /^(CI|DYNO|PORT|HOME|HOSTNAME|STAGE|PROD\w*|\w*ENV\w*|\w+_URL|(VERCEL|NETLIFY|RENDER|HEROKU|FLY|RAILWAY|AWS|ECS|K|KUBERNETES)(_\w+)?)$/;
 export const computed = (spelling, fallback, parts = []) => ({
   kind: "computed",
   spelling,
@@ -29,7 +31,7 @@ export class Texts {
   }
 
   /** `{text, spelling, isUnknown}`. With both of the first two, the environment may change the text.
-   * It `isSwitched` where a variable picks another text, and does not give one. */
+   * It `isSwitched` where a variable that may well be set already picks another text. */
   of(reference) {
     const value = this.#narrowed(reference ?? UNKNOWN);
     const text = fallbackOf(value)?.value ?? undefined;
@@ -130,14 +132,19 @@ export class Texts {
         if (yes.kind === "constant" && no.kind === "constant" && yes.value === no.value) return yes;
         const spelling = `${this.spelling(test)} ? ${this.spelling(yes)} : ${this.spelling(no)}`;
         const [usual, other] = fallbackOf(test).value ? [yes, no] : [no, yes];
-        const isSwitched = !variablesIn(this.spelling(test)).some((each) => this.spelling(other).includes(each));
-        return computed(spelling, fallbackOf(usual), [yes, no, { isSwitched }]);
+        const givesIt = variablesIn(this.spelling(test)).some((each) => this.spelling(other).includes(each));
+        return computed(spelling, fallbackOf(usual), [yes, no, { isSwitched: !givesIt && !this.#isOptIn(test) }]);
       }
     }
     values.guesses.choice(node.condition);
     const branch = values.worlds.choose(`branch ${idOf(node.condition)} ${scope?.id}`, branches);
     values.forks.test(node.condition, scope, branch === branches[0]);
     return branch;
+  }
+
+  /** Whether a variable is set, where nobody has another reason to set it. */
+  #isOptIn(test) {
+    return isVariable(test) && !OF_PLATFORMS.test(test.key) && this.#values.project.timesWritten(test.key) === 1;
   }
 
   /** What `apply` makes of some values, which is spelled by `spell` where the environment decides it. */
