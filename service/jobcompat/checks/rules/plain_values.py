@@ -23,10 +23,13 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
-    """A value that is not known suits its own release. A pickled one may be any object."""
-    for place in () if any("pickle" in each for each in pair.written.serializers) else pair.places:
+    """A value that is not known suits its own release."""
+    is_pickled = any("pickle" in each for each in pair.written.serializers)
+    for place in pair.places:
         sides = place.own.uses, place.reader.uses
         meant, needed = (each.asked_later.works_on or each.works_on for each in sides)
+        if is_pickled and meant | needed != {"text", "bytes"}:
+            continue  # It may be any object, such as a query with `count` and `values`.
         unknown = [each for each in place.sent if not each.value.sort]
         if unknown and meant and needed and meant.isdisjoint(needed):
             both = f"{either(meant)} for the release that writes it, and {either(needed)} for the other"

@@ -1,5 +1,6 @@
 """From a task whose callers have been found to its definition, which holds no syntax tree."""
 
+import ast
 from dataclasses import replace
 
 from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter
@@ -109,7 +110,7 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
         parsed_as,
         model=model,
         is_plain=_gets_plain_data(task),
-        is_as_sent=_gets_what_is_sent(task),
+        is_as_sent=_gets_what_is_sent(task, node),
         has_keys=has_keys,
     )
     elsewhere = uses_at(use for at, use in task.seen_as if at in (index, parameter.name))
@@ -135,10 +136,13 @@ def _gets_plain_data(task: Task) -> bool:
     return is_bare and is_json and not task.is_called_back and not binds_late(task)
 
 
-def _gets_what_is_sent(task: Task) -> bool:
-    """Whether a text arrives as a text, a list as a list, and so on."""
-    is_decoded = task.serializers == {"pickle"} or (task.is_decoded_plainly and task.serializers == {"json"})
-    return is_decoded and not (task.codec.validates or task.rewrites or task.replaced or task.is_called_back)
+def _gets_what_is_sent(task: Task, parameter: ast.arg | None = None) -> bool:
+    """Whether a text arrives as a text, a list as a list, and so on. Parsing goes by annotations."""
+    if task.rewrites or task.replaced or task.is_called_back:
+        return False
+    if task.codec.validates:
+        return task.serializers <= {"json"} and not (parameter and parameter.annotation)
+    return task.serializers == {"pickle"} or (task.is_decoded_plainly and task.serializers == {"json"})
 
 
 def _as_needed(site: EnqueueSite, parameters: list[Parameter], codec: Codec) -> EnqueueSite:
@@ -146,8 +150,10 @@ def _as_needed(site: EnqueueSite, parameters: list[Parameter], codec: Codec) -> 
     by_name = {each.name: each for each in parameters}
     by_place = dict(enumerate(each for each in parameters if each.kind in ("", "positional-only")))
 
+    keeps_objects = (codec.revives or codec.pickles) and not codec.validates
+
     def noted(sent: Json, parameter: Parameter | None) -> Json:
-        sent = sent if codec.revives or codec.pickles else as_mere_json(sent)
+        sent = sent if keeps_objects else as_mere_json(sent)
         return _narrowed(_with_words(sent, parameter.uses), parameter.type) if parameter else sent
 
     def with_notes(call: Arguments) -> Arguments:
