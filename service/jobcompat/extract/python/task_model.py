@@ -3,23 +3,20 @@
 import ast
 from dataclasses import replace
 
-from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter
+from jobcompat.extract.model import Arguments, Definition, Parameter
 from jobcompat.extract.python.analysis.calls import positional
 from jobcompat.extract.python.analysis.project import code_of, location
-from jobcompat.extract.python.annotations import Codec
-from jobcompat.extract.python.arguments import PASSED, PASSING_NOTES, WRITTEN_AS
+from jobcompat.extract.python.argument_notes import in_the_light_of, without
+from jobcompat.extract.python.arguments import PASSED, PASSING_NOTES
 from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_at, uses_of
 from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
 from jobcompat.extract.python.rewrites import stand_ins_of
-from jobcompat.extract.python.sent.key_words import words_in
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.shapes import as_mere_json, keys_in
-from jobcompat.formats.call.outline import HANDED_ON, KIND, SORT, STAND_IN, WORDS, Outline
+from jobcompat.extract.shapes import keys_in
+from jobcompat.formats.call.outline import HANDED_ON, KIND, SORT, STAND_IN
 from jobcompat.values import Json
-
-_PLAIN_TYPES = {"text": [{"type": "string"}], "number": [{"type": "integer"}, {"type": "number"}]}
 
 
 def definition_of(tasks: list[Task]) -> Definition:
@@ -37,7 +34,7 @@ def definition_of(tasks: list[Task]) -> Definition:
     calls = [call for each in tasks for site in each.sites for call in site.calls]
     parameters = task.parameters_under(codec)
     parameters = [_traced(parameter, index, task, calls) for index, parameter in enumerate(parameters)]
-    sites = [_as_needed(site, parameters, codec) for each in tasks for site in each.sites]
+    sites = [in_the_light_of(site, parameters, codec) for each in tasks for site in each.sites]
     hidden = PASSING_NOTES if pickles else {*PASSING_NOTES, STAND_IN, KIND}
     hidden = hidden if all(map(_gets_what_is_sent, tasks)) else {*hidden, SORT}
     return Definition(
@@ -49,7 +46,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         is_named=task.is_named,
         queue=task.queue,
         parameters=parameters,
-        sites=[site._replace(calls=[_without(call, hidden) for call in site.calls]) for site in sites],
+        sites=[site._replace(calls=[without(call, hidden) for call in site.calls]) for site in sites],
         schedules=[schedule for each in tasks for schedule in each.schedules],
         runs_inline=any(each.runs_inline for each in tasks),
         has_stored_schedule=any(each.has_stored_schedule for each in tasks),
@@ -143,62 +140,3 @@ def _gets_what_is_sent(task: Task, parameter: ast.arg | None = None) -> bool:
     if task.codec.validates:
         return task.serializers <= {"json"} and not (parameter and parameter.annotation)
     return task.serializers == {"pickle"} or (task.is_decoded_plainly and task.serializers == {"json"})
-
-
-def _as_needed(site: EnqueueSite, parameters: list[Parameter], codec: Codec) -> EnqueueSite:
-    """Its arguments as they arrive, and in the light of their parameters."""
-    by_name = {each.name: each for each in parameters}
-    by_place = dict(enumerate(each for each in parameters if each.kind in ("", "positional-only")))
-
-    keeps_objects = (codec.revives or codec.pickles) and not codec.validates
-
-    def noted(sent: Json, parameter: Parameter | None) -> Json:
-        sent = sent if keeps_objects else as_mere_json(sent)
-        return _narrowed(_with_words(sent, parameter.uses), parameter.type) if parameter else sent
-
-    def with_notes(call: Arguments) -> Arguments:
-        args = tuple(noted(each, by_place.get(index)) for index, each in enumerate(call.args))
-        return replace(
-            call, args=args, kwargs={key: noted(each, by_name.get(key)) for key, each in call.kwargs.items()}
-        )
-
-    return site._replace(calls=[*map(with_notes, site.calls)])
-
-
-def _with_words(sent: Json, uses: Json) -> Json:
-    """Where the task reads keys, and the call does not show them all."""
-    is_hidden = WRITTEN_AS in sent and not _shows_its_keys(Outline.of(sent), Outline.of(uses))
-    words = words_in(sent[WRITTEN_AS]) if is_hidden else []
-    return sent | {WORDS: words} if words else sent
-
-
-def _narrowed(sent: Json, type: Json) -> Json:
-    """A text or a number is of that member of a union, so that the type can get wider before its callers."""
-    members = (type or {}).get("anyOf", ())
-    fitting = [each for each in members if each in _PLAIN_TYPES.get(sent.get(SORT), ())]
-    return (
-        sent | fitting[0] if len(fitting) == 1 and Outline.of(_bare(sent, PASSING_NOTES)).is_blank else sent
-    )
-
-
-def _shows_its_keys(sent: Outline, uses: Outline) -> bool:
-    if uses.keys and not sent.is_closed:
-        return False
-    steps: list[str | int] = [*(uses.keys.keys() & sent.keys.keys()), *([0] if uses.items.schema else [])]
-    return all(_shows_its_keys(sent.child(step), uses.child(step)) for step in steps)
-
-
-def _without(call: Arguments, notes: set[str]) -> Arguments:
-    args = tuple(_bare(each, notes) for each in call.args)
-    return replace(call, args=args, kwargs={name: _bare(each, notes) for name, each in call.kwargs.items()})
-
-
-def _bare(schema: Json, notes: set[str]) -> Json:
-    kept = {key: value for key, value in schema.items() if key not in notes}
-    if "properties" in kept:
-        kept["properties"] = {name: _bare(inner, notes) for name, inner in kept["properties"].items()}
-    if "contentSchema" in kept:
-        kept["contentSchema"] = _bare(kept["contentSchema"], {*notes, KIND})
-    if "items" in kept and (items := _bare(kept.pop("items"), notes)):
-        kept["items"] = items
-    return {} if kept == {"type": "array"} else kept
