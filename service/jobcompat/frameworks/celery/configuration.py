@@ -30,7 +30,7 @@ from jobcompat.extract.python.analysis.names import (
     values,
 )
 from jobcompat.extract.python.analysis.objects import sources_of
-from jobcompat.extract.python.analysis.project import Module, module_of, note_setting, parent
+from jobcompat.extract.python.analysis.project import Module, enclosing, module_of, note_setting, parent
 
 _UPDATES = ("update", "add_defaults")
 _OLD_NAMES = {
@@ -123,6 +123,9 @@ class Configuration(AppSettings):
                 holders += (each for each in member(source, name, self.project) if isinstance(each, ast.AST))
             elif isinstance(source, ast.AST):
                 holders += (nodes[name] for nodes, _ in entries(source) if name in nodes)
+        if has_djangos:
+            # Some apps keep Django's settings in classes, which a library copies into the module.
+            holders += filter(_is_in_a_class_of_settings, self.holders(name))
         for node in self.mentions(name):
             target = parent(node) if isinstance(node, ast.Constant) else node
             if isinstance(target, ast.Attribute | ast.Subscript) and last_word(target.value) == "conf":
@@ -229,6 +232,10 @@ def _holders(node: ast.AST) -> Iterator[Value]:
         yield node
         node = parent(node)
     yield module_of(node)
+
+
+def _is_in_a_class_of_settings(node: ast.AST) -> bool:
+    return "settings" in module_of(node).name and isinstance(next(enclosing(node), None), ast.ClassDef)
 
 
 def _is_celery(base: ast.ClassDef | str) -> bool:
