@@ -13,7 +13,14 @@ from urllib.parse import unquote
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings, in_config
 from jobcompat.extract.python.analysis.callers import callers_of
-from jobcompat.extract.python.analysis.calls import argument, as_dict, passed, plain_function, results
+from jobcompat.extract.python.analysis.calls import (
+    argument,
+    as_dict,
+    at_each_call,
+    passed,
+    plain_function,
+    results,
+)
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import classes_of, configured, given_in_settings, stand_in
 from jobcompat.extract.python.analysis.containers import entries, possible
@@ -83,11 +90,29 @@ def are_fixed(options: Collection[ast.AST]) -> bool:
 
 def stand_ins_for_variables(options: Collection[ast.AST]) -> list[str]:
     """Those of the environment that make up an address. Without one, a deployment may get another."""
-    names = {name for each in options for name in _VARIABLE.findall(str(stand_in(each)))}
+    names = {name for each in _inputs(options) for name in _VARIABLE.findall(str(stand_in(each)))}
     names |= _fields_of_settings(options)
     return [
         f"the variable for the broker, {name} #any" for name in sorted(names) if _OF_AN_ADDRESS.search(name)
     ]
+
+
+def _inputs(options: Iterable[ast.AST]) -> list[ast.AST]:
+    """With what goes into them through the app's own functions."""
+    found = list(options)
+    for node in found:
+        parts = (value for part in ast.walk(node) if isinstance(part, ast.expr) for value in values(part))
+        found += (each for part in parts for each in _behind(part) if each and each not in found)
+    return found
+
+
+def _behind(value: Value) -> list[ast.AST | None]:
+    match value:
+        case ast.Call(function) if helper := plain_function(function):
+            return [*results(helper)]
+        case ast.arg() if isinstance(owner := parent(parent(value)), Function):
+            return at_each_call(owner, lambda call: passed(owner, call).get(value))
+    return []
 
 
 def _fields_of_settings(options: Iterable[ast.AST]) -> set[str]:
