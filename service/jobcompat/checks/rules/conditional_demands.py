@@ -4,10 +4,14 @@ from collections.abc import Iterator
 
 from jobcompat.checks.calls.pair import CallPair, Sent
 from jobcompat.checks.pairs.problem import Problem
-from jobcompat.checks.rules.plain_values import TAKE_BOTH, either
+from jobcompat.checks.rules.plain_values import either
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.outline import NOT_NONE, OR_NONE, Outline
 from jobcompat.formats.solver import terms as t
+
+_TASK_FIRST = (
+    "Release a task that takes both the old and the new value. Callers can switch one release later."
+)
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
@@ -21,7 +25,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         for sent in place.sent:
             for fault in sorted({*_faults(sent, uses)} - earlier):
                 detail = f"{place.shown} {fault}, on which the task's body may fail"
-                problem = Problem(UNPROVEN, place.path, detail, (place.name, fault), help=TAKE_BOTH)
+                problem = Problem(UNPROVEN, place.path, detail, (place.name, fault), help=_TASK_FIRST)
                 yield pair.shown(problem, sent, t.at(place.path))
 
 

@@ -8,7 +8,7 @@ from jobcompat.checks.rules.rejections import PAYLOAD_REJECTED
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.solver import terms as t
 
-TAKE_BOTH = "Have the task test the type, and take both forms. Callers can switch one release later."
+_TAKE_BOTH = "Have the task test the type, and take both forms. Callers can switch one release later."
 _IN_JSON = {"text": t.STRING, "number": t.NUMBER, "list": t.ARRAY, "dict": t.OBJECT}
 
 
@@ -18,8 +18,13 @@ def in_call(pair: CallPair) -> Iterator[Problem]:
         for sent in place.sent if needed else ():
             if (sort := sent.value.sort) and sort not in needed:
                 detail = f"{place.shown} is {either([sort])}, and the task's body needs {either(needed)}"
-                problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, sort), help=TAKE_BOTH)
-                yield pair.shown(problem, sent, t.at(place.path, _IN_JSON.get(sort, t.TRUE)))
+                problem = Problem(PAYLOAD_REJECTED, place.path, detail, (place.name, sort), help=_TAKE_BOTH)
+                # An example in plain JSON could not show a UUID or bytes.
+                yield (
+                    pair.shown(problem, sent, t.at(place.path, _IN_JSON[sort]))
+                    if sort in _IN_JSON
+                    else problem
+                )
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
@@ -34,7 +39,7 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
         if unknown and meant and needed and meant.isdisjoint(needed):
             both = f"{either(meant)} for the release that writes it, and {either(needed)} for the other"
             identity = (place.name, sorted([sorted(meant), sorted(needed)]))
-            problem = Problem(UNPROVEN, place.path, f"{place.shown} is {both}", identity, help=TAKE_BOTH)
+            problem = Problem(UNPROVEN, place.path, f"{place.shown} is {both}", identity, help=_TAKE_BOTH)
             yield pair.shown(problem, unknown[0], t.at(place.path))
 
 
