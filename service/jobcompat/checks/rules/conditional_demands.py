@@ -35,7 +35,7 @@ def _faults(sent: Sent, uses: Outline) -> Iterator[str]:
         yield from (f"has the key `{key}`" for key in value.keys.keys() - uses.keys.keys())
     if value.sort and asked.works_on and value.sort not in asked.works_on:
         yield f"is {either([value.sort])}"
-    if value.schema.get("maxItems", float("inf")) < asked.schema.get("minItems", 0):
+    if value.schema.get("maxItems", float("inf")) < asked.fewest_items:
         yield f"has only {value.schema['maxItems']} items"
     if NOT_NONE in asked.schema and (
         OR_NONE in value.schema or (None in value.listed and not sent.is_declared)

@@ -196,6 +196,10 @@ class Outline:
         return Outline(self.notes(ASKED_LATER))
 
     @property
+    def fewest_items(self) -> int:
+        return _part(self.schema, "minItems", int)
+
+    @property
     def content(self) -> "Outline":
         """What it holds, if it is JSON text."""
         return self._inner(self.schema.get("contentSchema"))
