@@ -24,10 +24,11 @@ _KEEP_IT = "Keep it in every deployment until its jobs have drained. If all do h
 def between_releases(pair: CallPair) -> Iterator[Problem]:
     if bool(pair.written.serializers) != bool(pair.expected.serializers):
         return  # Nothing is known of how the jobs of a task that is elsewhere are encoded.
-    texts = (set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)) - _new_variables(pair)
+    new_variables = _new_variables(pair)
+    texts = (set(pair.written.stand_ins) ^ set(pair.expected.stand_ins)) - new_variables
     texts = {text for text in texts if not text.startswith((_DEFAULT, _GAP, DECLARATION))}
     # Once both releases go by a variable, it no longer matters what else is made of it.
-    texts = {text for text in texts if _new_variables(pair) or not text.startswith(_SWITCH)}
+    texts = {text for text in texts if new_variables or not text.startswith(_SWITCH)}
     texts -= {ROWS_AS_IDS} if _body_takes_over_the_ids(pair) else set()
     plain = (text for text in texts if not (TypeHook.of(text) or Choice.of(text)))
     if differing := sorted({*plain, *_differing_hooks(pair), *_differing_choices(pair)}):
