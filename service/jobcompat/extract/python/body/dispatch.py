@@ -27,7 +27,7 @@ from jobcompat.formats.call.outline import ANY_CASE
 _FINDING = ("getattr", "import_string", "import_module", "symbol_by_name", "get_model")
 _FINDING_A_FILE = ("call_command", "get_template", "render_template", "render_to_string")
 # A constant that stands for a case. A bound on a count is free to change.
-_NAME = re.compile(r"(?!.*(MAX|LIMIT|RETRIES|ATTEMPTS|SIZE))[A-Z_][A-Z\d_]*")
+_NAME = re.compile(r"(?!MAX_|\w*(RETRY_LIMIT|RETRIES|ATTEMPTS|(BATCH|CHUNK|PAGE)_SIZE)$)[A-Z_][A-Z\d_]*")
 
 
 def told_apart(node: ast.AST) -> Iterator[str]:
