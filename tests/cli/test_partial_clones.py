@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from jobcompat.extract.python.reader import PythonReader
 from repositories import commit, git
 
 TASKS = "from celery import shared_task\n@shared_task\ndef brew({}): ...\n"
@@ -118,3 +119,12 @@ def test_history_needs_a_file_from_the_commit_that_stops_excluding_it(lose, run,
     lose(f"main:{SCRIPT}")
     (entry,) = json.loads(run("history", "mill", "--format", "json").stdout)["unreadable"]
     assert entry["subject"] == "Read the scripts" and SCRIPT in entry["cause"]
+
+
+def test_a_commit_that_lacks_a_file_is_not_read(lose, check, write, monkeypatch):
+    """In a large app, a replay would spend seconds on each such commit."""
+    lose("main:mill/views.py")
+    write("mill/views.py", "")
+    folders, read = [], PythonReader.read
+    monkeypatch.setattr(PythonReader, "read", lambda own, folder: folders.append(folder) or read(own, folder))
+    assert lacks(check(), "mill/views.py") and len(folders) == 1

@@ -94,6 +94,8 @@ def extraction(folder: File, readers: Readers | None = None) -> "Extraction":
 def _extraction(folder: File, tree: Tree, like: "Extraction | None", readers: list["Reader"]) -> "Extraction":
     from jobcompat.extract.extraction import extract
 
+    # A large app is slow to read, and each commit of a replay may lack the same file.
+    _need_what_is_not_excluded(folder, tree, like)
     # Syntax trees are millions of objects, and looking through them takes longer than making them.
     if was_collecting := gc.isenabled():
         gc.disable()
@@ -103,15 +105,16 @@ def _extraction(folder: File, tree: Tree, like: "Extraction | None", readers: li
         if was_collecting:
             gc.enable()
         # Also after an error, which may stem from a file that only seemed empty.
-        if tree.lacking():
-            _need_what_is_not_excluded(folder, tree, like)
+        _need_what_is_not_excluded(folder, tree, like)
 
 
 def _need_what_is_not_excluded(folder: File, tree: Tree, like: "Extraction | None") -> None:
-    """By the settings that `extract` has used."""
+    """By the settings that `extract` uses."""
     from jobcompat.extract.config import ProjectConfig, nearest
     from jobcompat.extract.language import Folder
 
+    if not tree.lacking():
+        return
     folder = File(os.path.abspath(folder))  # noqa: PTH100 (as `extract` does)
     settings, home = nearest(folder, tree)
     if not settings and like and like.settings:
