@@ -151,3 +151,18 @@ def test_a_call_cannot_bring_a_class_that_running_workers_lack(app):
     assert codes(app.release("r3", with_a_cup(release(sweep)), 409)) == {"UNPROVEN"}
     app.deploy("r2")
     app.release("r3", with_a_cup(release(sweep)))
+
+
+def test_classes_need_no_functions_beside_them(app):
+    def sweeping(calls, classes):
+        sweep = job("sweep", "shop")
+        sweep["input"]["schema"]["calls"] = [{"args": [each]} for each in calls]
+        return [sweep, {"name": "*", "classes": classes}]
+
+    assert app.release("r1", sweeping([{}], {}))["versions"] == {"sweep": 1}
+    app.deploy("r1")
+    assert codes(app.release("r2", sweeping([{}, CUP], {"shop.Cup": CUP}), 409)) == {"UNPROVEN"}
+    for label, calls in {"r2": [{}], "r3": [{}, CUP], "r4": [{}]}.items():
+        app.release(label, sweeping(calls, {"shop.Cup": CUP}))
+        app.deploy(label)
+    assert codes(app.release("r5", sweeping([{}], {}), 409)) == {"UNPROVEN"}

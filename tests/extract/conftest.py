@@ -3,6 +3,7 @@ import textwrap
 import pytest
 
 from jobcompat.checks import offline
+from jobcompat.checks.functions import index_in, jobs_in
 from jobcompat.contracts.parser import parse_contracts
 from jobcompat.loading.release import extraction
 
@@ -31,7 +32,8 @@ class App:
             (folder / name).write_text(imports + textwrap.dedent(text or ""), encoding="utf-8")
         found = extraction(folder)
         self.contracts, self.remarks = parse_contracts(found.contracts), found.remarks
-        self.jobs = {contract.id: contract for contract in self.contracts}
+        self.jobs = {contract.id: contract for contract in jobs_in(self.contracts)}
+        self.index = index_in(self.contracts)
 
     def schema(self, name):
         (contract,) = (contract for contract in self.contracts if contract.name == name)

@@ -64,7 +64,7 @@ def blocking(old, new):
 
 
 def is_guarded(release):
-    (flag,) = {job.guarded for job in release.contracts}
+    (flag,) = {job.guarded for job in release.jobs.values()}
     return flag
 
 

@@ -430,7 +430,7 @@ def test_the_contracts_say_what_procrastinate_does(app, frameworks_python):
 def test_the_contracts_say_what_django_does(app, frameworks_python):
     found = app(**DJANGO)
     assert_same(found, RUN_DJANGO, frameworks_python)
-    assert list(found.jobs["*"].functions) == ["mail.views.simple"]
+    assert list(found.index.functions) == ["mail.views.simple"]
 
 
 CLONES = [

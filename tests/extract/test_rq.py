@@ -140,7 +140,7 @@ POT = "class Pot:\n def brew(self, cup): ...\n @classmethod\n def fill(cls, cup)
 )
 def test_methods(shop, job, id):
     found = shop(f"{POT}pot = Pot()\nq.enqueue({job}, 1)")
-    assert set(found.jobs) == {f"shop.tasks.{id}", "*"}
+    assert set(found.jobs) == {f"shop.tasks.{id}"}
     assert found.calls(id.partition(".")[2]) == {"1"}
 
 

@@ -105,7 +105,7 @@ print(json.dumps(seen))
 
 def test_the_contracts_say_what_is_stored(app, redis_port, frameworks_python):
     found = app(**APP)
-    functions = found.jobs["*"].functions
+    functions = found.index.functions
     done = subprocess.run(
         [frameworks_python, "-c", RUN, *functions],
         cwd=found.folder / "src",

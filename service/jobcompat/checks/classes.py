@@ -19,14 +19,17 @@ def lost_classes(old: Contract | None, new: Contract | None) -> set[str]:
 def _loads(had: Json, sent: Json) -> bool:
     own, other = Pickled.of(had), Pickled.of(sent)
     if own and other:
-        return other.fits(own) and all(member in own.members for member in other.members)
+        return not other.lack(own)
     return bool(had == sent)
 
 
+def pickled_by(job: Contract | None) -> set[str]:
+    """The paths of the classes that its calls pickle."""
+    return {each.path for each in objects_in(job.input.schema)} if job and job.input else set()
+
+
 def carries(job: Contract | None, classes: set[str]) -> bool:
-    """Whether its calls pickle an object of one of these."""
-    sent = objects_in(job.input.schema) if job and job.input else ()
-    return any(each.path in classes for each in sent)
+    return not classes.isdisjoint(pickled_by(job))
 
 
 def with_classes(change: Change, old: Iterable[Contract | None], new: Contract | None) -> Change:
@@ -34,8 +37,7 @@ def with_classes(change: Change, old: Iterable[Contract | None], new: Contract |
     if not new or (own := new.classes) is None:
         return change
     older = [index.classes for index in old if index and index.classes is not None]
-    shapes = (writer.contract.input for writer in change.writers)
-    sent = {each.path for shape in shapes if shape for each in objects_in(shape.schema)}
+    sent = {path for writer in change.writers for path in pickled_by(writer.contract)}
     of_old, of_new = {}, {}
     for path in sorted(path for path in sent if any(path in each for each in (own, *older))):
         of_new[path] = own.get(path)

@@ -11,11 +11,11 @@ from jobcompat.values import Json
 
 
 def index_in(release: Iterable[Contract]) -> Contract | None:
-    return next((contract for contract in release if contract.functions), None)
+    return next((contract for contract in release if contract.is_an_index), None)
 
 
 def jobs_in(release: Iterable[Contract]) -> list[Contract]:
-    return [contract for contract in release if not contract.functions]
+    return [contract for contract in release if not contract.is_an_index]
 
 
 def as_function(index: Contract | None, job: Contract) -> Contract | None:
@@ -82,7 +82,8 @@ def changed_functions(old: Iterable[Contract], new: Iterable[Contract]) -> Itera
 
 def any_function(index: Contract | None) -> list[Contract]:
     """One at most. Before an app's first job, nothing else shows what its workers are like."""
-    return list(filter(None, [as_function(index, _job(min(index.functions)))])) if index else []
+    ids = sorted(index.functions)[:1] if index else []
+    return [job for id in ids if (job := as_function(index, _job(id)))]
 
 
 def _job(id: str) -> Contract:

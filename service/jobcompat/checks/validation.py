@@ -44,10 +44,8 @@ def validate(contract: Contract, is_new: bool = True) -> None:
             if lists and place[0] == "reads" and shape != contract.input:
                 cause = "a worker reads a fact in one way: only `input` takes a list"
                 raise InvalidInput(cause, ("intent", lists[0]))
-    if contract.classes is not None and not contract.functions:
-        raise InvalidInput("these belong beside `functions`", ("classes",))
-    if contract.functions:
-        _check_functions(contract)
+    if contract.is_an_index:
+        _check_index(contract)
     if contract.worker_app and contract.reads:
         cause = f"the workers are those of `{contract.worker_app}`, so `reads` belongs there"
         raise InvalidInput(cause, ("reads",))
@@ -65,10 +63,10 @@ def validate(contract: Contract, is_new: bool = True) -> None:
             _check_sends_something(writer)
 
 
-def _check_functions(contract: Contract) -> None:
+def _check_index(contract: Contract) -> None:
     if contract.id != ANY_FUNCTION or contract.input or contract.reads:
         cause = f"these belong in a contract of their own, whose id is `{ANY_FUNCTION}`"
-        raise InvalidInput(cause, ("functions",))
+        raise InvalidInput(cause, ("functions" if contract.functions else "classes",))
     for id, schema in contract.functions.items():
         with inside("functions", id):
             compile_shape(Shape(schema, "call"))

@@ -228,7 +228,9 @@ class Client:
                 report = advised(refused.report, loaded)
                 return Registered(report, {}, stored=False, submission=refused.submission)
             answer = self._registry.answer(response, Registered)
-        if not answer or any(job.id not in answer.versions for job in loaded.contracts if not job.functions):
+        if not answer or any(
+            job.id not in answer.versions for job in loaded.contracts if not job.is_an_index
+        ):
             raise self._registry.stranger(response)
         return msgspec.structs.replace(answer, report=advised(answer.report, loaded))
 

@@ -167,7 +167,8 @@ class Contract(Model, frozen=True, dict=True):
     classes: Annotated[
         dict[Name, Any] | None,
         _says(
-            "Only beside `functions`: by path, a schema with the fingerprint of each class that workers have."
+            "Only in the contract named `*`: by path, a schema with the fingerprint of each class that "
+            "workers could load from a pickle."
         ),
     ] = None
     examples: Annotated[tuple[Example, ...], Meta(max_length=MOST_EXAMPLES)] = ()
@@ -193,9 +194,14 @@ class Contract(Model, frozen=True, dict=True):
         return self.reads != self._implied_reads
 
     @property
+    def is_an_index(self) -> bool:
+        """It is no job, and lists what else the release's workers have."""
+        return bool(self.functions) or self.classes is not None
+
+    @property
     def enqueues(self) -> bool:
         """False only for a release that says what it reads, and sends nothing."""
-        return bool(self.input or self.input_schema_hash or not (self.reads or self.functions))
+        return bool(self.input or self.input_schema_hash or not (self.reads or self.is_an_index))
 
     @property
     def is_sent(self) -> bool:
@@ -218,7 +224,7 @@ class Contract(Model, frozen=True, dict=True):
     @property
     def is_run_here(self) -> bool:
         """Whether its jobs are for this app's workers, and those can run them."""
-        return not self.worker_app and not self.lacks_workers
+        return not (self.worker_app or self.lacks_workers or self.is_an_index)
 
     @property
     def has_only_a_hash(self) -> bool:

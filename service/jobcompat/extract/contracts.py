@@ -9,7 +9,6 @@ from jobcompat.contracts.model import ANY_FUNCTION, Callers
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import Overlay, ProjectConfig
 from jobcompat.extract.model import Arguments, Definition, Parameter, Unknown
-from jobcompat.formats.call.outline import STAND_IN
 from jobcompat.values import MISSING, Json, canonical, digest
 
 _LONGEST_NAME = 255
@@ -57,13 +56,19 @@ def contract(job: Definition, settings: ProjectConfig) -> dict[str, Json]:
     )
 
 
-def of_functions(functions: Collection[Definition], settings: ProjectConfig) -> dict[str, Json]:
-    """The one contract for all that workers would run, and that is no job."""
+def index_of(functions: Collection[Definition], classes: Json, settings: ProjectConfig) -> dict[str, Json]:
+    """The one contract for all that workers would run or load, and that is no job."""
     schemas = {each.id: _schema(each, [], has_others=False) for each in functions}
     queues = {queue for each in functions for queue in each.worker_queues}
-    return {"name": ANY_FUNCTION, "id": ANY_FUNCTION, "functions": dict(sorted(schemas.items()))} | _filled(
+    listed = _filled(
+        functions=dict(sorted(schemas.items())),
         workerQueues=_queues(queues, settings),
-        guarded=all(each.is_guarded for each in functions),
+        guarded=bool(functions) and all(each.is_guarded for each in functions),
+    )
+    return (
+        {"name": ANY_FUNCTION, "id": ANY_FUNCTION}
+        | listed
+        | ({} if classes is None else {"classes": classes})
     )
 
 
@@ -85,7 +90,7 @@ def _schema(job: Definition, calls: list[dict[str, Json]], has_others: bool) -> 
         ignored=list(job.ignored),
         bindsLate=job.binds_late,
         calledBack=job.is_called_back,
-        pickled=[{STAND_IN: each} for each in sorted(job.pickled)],
+        pickled=job.pickled,
         standIns=sorted(job.stand_ins),
         traced=True,
     )

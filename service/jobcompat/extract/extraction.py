@@ -12,7 +12,7 @@ from jobcompat.contracts.model import ANY_FUNCTION
 from jobcompat.contracts.sources import Location, Tree
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.config import Overlay, ProjectConfig, nearest, settings_file
-from jobcompat.extract.contracts import contract, of_functions
+from jobcompat.extract.contracts import contract, index_of
 from jobcompat.extract.language import Folder, Found, Reader
 from jobcompat.extract.model import Definition, Footprint, Remark
 from jobcompat.values import Json, suggestion
@@ -40,8 +40,9 @@ class Extraction:
     @cached_property
     def locations(self) -> dict[str, Location]:
         """For each of its contracts."""
-        first = next(iter(self.functions.values()), None)
-        named = self.definitions | ({ANY_FUNCTION: first} if first else {})
+        named = dict(self.definitions)
+        if any(each["id"] == ANY_FUNCTION for each in self.contracts):
+            named[ANY_FUNCTION] = next(iter((self.functions or self.definitions).values()))
         return {id: definition.location for id, definition in named.items()}
 
 
@@ -69,9 +70,9 @@ def extract(path: File, tree: Tree, readers: Sequence[Reader], like: Extraction 
     functions = {job.id: job for each in found for job in each.functions if job.id not in by_id}
     contracts = [contract(definition, settings) for definition in by_id.values()]
     # An app may have lost the last caller of its last job. With a remark, it may have jobs out of sight.
-    if functions and (contracts or not any(each.remarks for each in found)):
-        classes = next(({"classes": each.classes} for each in found if each.classes is not None), {})
-        contracts.append(of_functions(functions.values(), settings) | classes)
+    classes = next((each.classes for each in found if each.classes is not None), None)
+    if (functions or classes is not None) and (contracts or not any(each.remarks for each in found)):
+        contracts.append(index_of(functions.values(), classes, settings))
     prints = [each.footprint for each in found]
     return Extraction(
         contracts=contracts,

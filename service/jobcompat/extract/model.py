@@ -135,7 +135,7 @@ class Definition:
     converted: tuple[str, ...] = ()  # These get their types only in a call that passes every parameter.
     labels: Labels = field(default_factory=Labels)
     ignored: tuple[str, ...] = ()  # A call may have these keywords, which never get to the function.
-    pickled: frozenset[str] = frozenset()  # The stand-in of each class whose objects its calls hold.
+    pickled: list[Json] = field(default_factory=list)  # A schema for each class or function in its calls.
     is_alias: bool = False  # Workers answer to this id too, and producers write another.
     waits_for_workers: bool = False  # Its jobs outlast the workers that do not know it.
     result: "Definition | None" = None  # What it returns, as a call of the code that takes it.

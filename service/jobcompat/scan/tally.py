@@ -70,7 +70,7 @@ class Tally:
         self._setup, self.has_new_release = setup, new is not None
         self._senders: dict[str, list[Sender]] = {}
         for sender in senders:
-            if not sender.contract.functions:
+            if not sender.contract.is_an_index:
                 self._senders.setdefault(sender.contract.id, []).append(sender)
         self._trials = {contract.id: Trial(contract) for contract in jobs_in(new or ())}
         self._functions = Functions(senders, index_in(new or ()))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from jobcompat.adoption.history.changed_code import ChangedCode
 from jobcompat.adoption.history.garbage import Sweeper
 from jobcompat.adoption.history.signs import Signs
+from jobcompat.checks.classes import lost_classes, pickled_by
 from jobcompat.checks.functions import index_in, jobs_in, with_functions
 from jobcompat.contracts.files import Loaded
 from jobcompat.contracts.model import Contract
@@ -58,12 +59,15 @@ class _Search:
         self._touched: dict[int, set[str]] = {}
         # Nearly every commit changes some function. Only those that have been jobs count.
         self._jobs: dict[str, Contract] = {}
+        # Likewise the classes that have been in a pickle.
+        self._pickled: set[str] = set()
 
     def _read(self, index: int) -> Reading:
         self._sweeper.sweep()
         release = reading(self._branch, index)
         if isinstance(release, Loaded):
             self._jobs |= {job.id: job for job in jobs_in(release.contracts)}
+            self._pickled.update(*map(pickled_by, jobs_in(release.contracts)))
         return release
 
     def start(self, index: int, retention: timedelta | None) -> Iterator[Step]:
@@ -129,4 +133,5 @@ class _Search:
         # As in the check, the digests decide: Python takes a default of 1 for one of True.
         watched = (with_functions(each.contracts, self._jobs.values()) for each in (one, other))
         before, after = ([job.digest for job in jobs] for jobs in watched)
-        return before == after and one.acknowledgements == other.acknowledgements
+        lost = lost_classes(index_in(one.contracts), index_in(other.contracts)) & self._pickled
+        return before == after and not lost and one.acknowledgements == other.acknowledgements

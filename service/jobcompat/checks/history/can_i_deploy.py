@@ -29,7 +29,7 @@ def changes_of(
         return counted(job, role, job.app.environment(deploy.environment), now)
 
     gate = Gate(deploy, Parties(world, live), shows)
-    changes = {job: _change(gate, job) for job in jobs if not job.latest.contract.functions}
+    changes = {job: _change(gate, job) for job in jobs if not job.latest.contract.is_an_index}
     if any(
         app.environment(deploy.environment).heard_running for app in (world.app, *world.other_apps.values())
     ):

@@ -120,7 +120,7 @@ class Registration:
         return Step(job, self._change(job, version.contract, version), revived=version)
 
     def _change(self, job: Job | None, contract: Contract, stored: Version | None) -> Change:
-        if contract.functions:
+        if contract.is_an_index:
             return Change(contract.id)
         new = Party("next", contract, stored.age if stored else OPEN, new=True)
         rollout = (job.settings if job else self.world.settings).rollout

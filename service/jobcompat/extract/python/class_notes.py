@@ -4,7 +4,7 @@ import ast
 import re
 
 from jobcompat.extract.python import class_fields
-from jobcompat.extract.python.analysis.classes import own_classes
+from jobcompat.extract.python.analysis.classes import method, own_classes
 from jobcompat.extract.python.analysis.constants import constant, is_enum, is_flag
 from jobcompat.extract.python.analysis.names import assigned, lineage, outside
 from jobcompat.extract.python.analysis.project import Function, module_of, qualified_name
@@ -101,14 +101,21 @@ def _code(cls: ast.ClassDef, name: str, code: ast.AST, decorator: ast.expr) -> s
 
 def _methods(cls: ast.ClassDef, names: tuple[str, ...]) -> list[str]:
     """With those that they override, which `super()` may run."""
-    notes = []
-    for name in names:
-        bodies = (each.body for each in own_classes(cls))
-        if found := [
-            each for body in bodies for each in body if isinstance(each, Function) and each.name == name
-        ]:
-            notes.append(f"{name} #{digest(*found, cls=cls)}")
-    return notes
+    methods = [each for own in own_classes(cls) for each in own.body if isinstance(each, Function)]
+    by_name = {name: [each for each in methods if each.name == name] for name in names}
+    return [f"{name} #{digest(*found, cls=cls)}" for name, found in by_name.items() if found]
+
+
+def chooses_its_state(cls: ast.ClassDef) -> bool:
+    """Whether a pickle of its objects may hold other things than their attributes."""
+    return any(method(cls, name) for name in ("__getstate__", "__reduce__", "__reduce_ex__"))
+
+
+def is_a_descriptor(cls: ast.ClassDef) -> bool:
+    """An attribute that is set to one, as a model's field is, gives something else."""
+    return bool(method(cls, "__get__")) or any(
+        base.endswith("Field") for base in class_fields.foreign_bases(cls)
+    )
 
 
 def pickling(cls: ast.ClassDef) -> list[str]:
@@ -168,9 +175,9 @@ def _set_by_init(cls: ast.ClassDef) -> set[str]:
     methods = [each for owner in own_classes(cls) for each in owner.body if isinstance(each, Function)]
     reached = [each for each in methods if each.name in ("__init__", *_AFTER_INIT)]
     names = set()
-    for method in reached:
-        own = [parameter.arg for parameter in (*method.args.posonlyargs, *method.args.args)][:1]
-        for node in ast.walk(method):
+    for function in reached:
+        own = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)][:1]
+        for node in ast.walk(function):
             match node:
                 case ast.Attribute(ast.Name(base), name, ast.Store()) if base in own:
                     names.add(name)

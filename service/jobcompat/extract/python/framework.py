@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from jobcompat.extract.config import Slot
-from jobcompat.extract.model import Definition, Remark, Unknown
+from jobcompat.extract.model import Remark, Unknown
 from jobcompat.extract.python.analysis.names import Value
 from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary
 from jobcompat.extract.python.call_log import CallLog
@@ -14,7 +14,6 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
-from jobcompat.values import Json
 
 
 class PythonFramework:
@@ -73,10 +72,6 @@ class PythonFramework:
     def other_functions(self, tasks: list[Task]) -> Iterable[Task]:
         """What its workers would run under an id that none of the app's `tasks` has."""
         return ()
-
-    def classes(self, jobs: list[Definition]) -> dict[str, Json] | None:
-        """Beside its `other_functions`: those that its workers could load from a pickle, by path."""
-        return None
 
     def find_reach(self, tasks: list[Task]) -> None:
         """Set `worker` on those of its tasks where the source shows whether workers load them."""

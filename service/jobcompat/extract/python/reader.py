@@ -14,6 +14,7 @@ from jobcompat.extract.python.analysis.calls import argument
 from jobcompat.extract.python.analysis.constants import evaluated
 from jobcompat.extract.python.analysis.names import is_named
 from jobcompat.extract.python.analysis.project import Project, Vocabulary
+from jobcompat.extract.python.arguments import WRITTEN_AS
 from jobcompat.extract.python.cache import SourceCache
 from jobcompat.extract.python.changes import parts_of, signs_of
 from jobcompat.extract.python.choices import with_choices
@@ -22,6 +23,9 @@ from jobcompat.extract.python.enqueue_sites import find_enqueue_sites
 from jobcompat.extract.python.files import module_names, python_files
 from jobcompat.extract.python.framework import Frameworks, PythonFramework
 from jobcompat.extract.python.missing_tasks import is_surely_missing, open_function
+from jobcompat.extract.python.pickles.contents import contents_of
+from jobcompat.extract.python.pickles.loadable import loadable
+from jobcompat.extract.python.pickles.schemas import Held
 from jobcompat.extract.python.task_model import definition_of
 from jobcompat.extract.python.tasks import Task
 
@@ -57,12 +61,13 @@ class PythonReader(Reader):
     def read(self, folder: Folder) -> Found:
         reading = read_python(folder, self.frameworks, self._kept)
         functions = (task for each in reading.frameworks for task in _functions(each, reading.tasks))
-        found = reading.definitions(), reading.remarks, reading.project.footprint
+        jobs, footprint = reading.definitions(), reading.project.footprint
         # What only those functions rest on is no reason to read a commit.
         reading.project.footprint = Footprint()
         others = [definition_of([task]) for task in functions]
-        listed = (each.classes(found[0]) for each in reading.frameworks)
-        return Found(*found, others, next((each for each in listed if each is not None), None))
+        takes_pickles = any("pickle" in name.lower() for job in (*jobs, *others) for name in job.accepts)
+        classes = loadable(reading.project, jobs) if takes_pickles else None
+        return Found(jobs, reading.remarks, footprint, others, classes)
 
     def parts(self, name: str, data: bytes) -> dict[str, list[str]] | None:
         return parts_of(data)
@@ -92,6 +97,7 @@ def read_python(folder: Folder, known: Frameworks, kept: SourceCache) -> Reading
     missing = find_enqueue_sites(project, frameworks, tasks, remarks)
     for framework in frameworks:
         _find_workers(framework, [task for task in tasks if task.framework == framework.name])
+    _find_what_is_pickled(tasks)
     if not any(remark.hides_tasks for remark in remarks):
         tasks += [task for task in missing if _has_no_worker(task, project, frameworks, tasks)]
     for module in project.modules:
@@ -118,6 +124,15 @@ def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
         for task in tasks:
             task.worker_queues = queues - {task.queue}
             task.only_named_queues = framework.only_named_queues
+
+
+def _find_what_is_pickled(tasks: list[Task]) -> None:
+    """A function that is a task has a contract of its own."""
+    own = {Held(task.function, "function") for task in tasks}
+    for task in (each for each in tasks if each.pickles):
+        calls = (call for site in task.sites for call in site.calls)
+        given = (each.get(WRITTEN_AS) for call in calls for each in (*call.args, *call.kwargs.values()))
+        task.pickled = (task.pickled | contents_of(dict.fromkeys(filter(None, given)))) - own
 
 
 def _functions(framework: PythonFramework, tasks: list[Task]) -> list[Task]:

@@ -12,6 +12,7 @@ from jobcompat.extract.python.body.parsers import keys_of
 from jobcompat.extract.python.body.tracer import uses_at, uses_of
 from jobcompat.extract.python.forwarding import of_handlers, outlines
 from jobcompat.extract.python.guard import binds_late, validated
+from jobcompat.extract.python.pickles.schemas import of_contents
 from jobcompat.extract.python.rewrites import stand_ins_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.shapes import keys_in
@@ -64,7 +65,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         validated=() if task.falls_back else tuple(validated(task)),
         bound=next((each.arg for each in positional(task.function) if task.is_bound), None),
         labels=task.labels,
-        pickled=frozenset(text for each in tasks for text in each.pickled if pickles),
+        pickled=of_contents({held for each in tasks for held in each.pickled if pickles}),
         converted=task.converted,
         is_alias=all(each.is_alias for each in tasks),
         waits_for_workers=all(each.waits_for_workers for each in tasks),

@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.names import outside
 from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
 from jobcompat.extract.python.annotations import NULL, Codec, schema_of, union
 from jobcompat.extract.python.forwarding import Kinds, in_place_of_args
+from jobcompat.extract.python.pickles.schemas import Held
 from jobcompat.formats.call.signature import ABSENT, Labels
 from jobcompat.values import MISSING, Json
 
@@ -69,7 +70,7 @@ class Task:
     waits_for_workers: bool = False
 
     sites: list[EnqueueSite] = field(default_factory=list)
-    pickled: set[str] = field(default_factory=set)
+    pickled: set[Held] = field(default_factory=set)
     schedules: list[str] = field(default_factory=list)
     schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False
@@ -88,6 +89,11 @@ class Task:
     @property
     def definition(self) -> Function | ast.ClassDef:
         return self.cls or self.function
+
+    @property
+    def pickles(self) -> bool:
+        """Whether some of its jobs hold objects as they are."""
+        return not self.dumps_objects and any("pickle" in name.lower() for name in self.serializers)
 
     @property
     def path(self) -> str:

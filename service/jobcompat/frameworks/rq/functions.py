@@ -5,17 +5,11 @@ import re
 from collections.abc import Collection, Iterator
 
 from jobcompat.extract.python.analysis.classes import method, own_classes
+from jobcompat.extract.python.analysis.exports import is_for_others, is_gone, is_there_at_run_time, members
 from jobcompat.extract.python.analysis.names import lineage
 from jobcompat.extract.python.analysis.project import Function, Module, Project, opened, parent
 from jobcompat.extract.python.analysis.reaching import family, is_marked, is_property
-from jobcompat.frameworks.rq.paths import (
-    Target,
-    is_for_others,
-    is_gone,
-    is_there_at_run_time,
-    members,
-    of_class,
-)
+from jobcompat.frameworks.rq.paths import Target, of_class
 from jobcompat.frameworks.rq.targets import of_method
 
 _FOR_JOBS = {"tasks", "jobs", "worker", "workers"}

@@ -15,9 +15,10 @@ from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.analysis.reaching import is_property, reaching
 from jobcompat.extract.python.analysis.rows import rows_of
 from jobcompat.extract.python.arguments import ANYTHING, NOTHING, Forms, joined, option
-from jobcompat.frameworks.rq.classes import held_in
+from jobcompat.extract.python.pickles.contents import arguments_of, contents_of
+from jobcompat.extract.python.pickles.schemas import Held
 from jobcompat.frameworks.rq.dispatchers import dispatched
-from jobcompat.frameworks.rq.forms import CALLBACKS, Timing, placed_at, unplaced
+from jobcompat.frameworks.rq.forms import CALLBACKS, Form, Timing, placed_at, unplaced
 from jobcompat.frameworks.rq.labels import Sent, in_arguments, in_meta
 from jobcompat.frameworks.rq.paths import Target
 from jobcompat.frameworks.rq.queues import Queue, is_one_of, names_of
@@ -35,7 +36,7 @@ class Send:
     is_sure: bool = True  # The line can mean no other function.
     is_callback: bool = False
     named: ast.AST | None = None  # The argument that gives the function.
-    pickled: frozenset[str] = frozenset()  # The stand-ins of the classes in its arguments.
+    pickled: frozenset[Held] = frozenset()  # The stand-ins of the classes in its arguments.
     labels: Sent = frozenset()
 
 
@@ -123,7 +124,7 @@ class Reading(NamedTuple):
             forms = [placed_at(self.chain[-1], each, form.options or ()) for each in forms]
         if override and override.args.kwarg and form.options is not None:
             forms = joined(forms, [_without(each, form.options) for each in added_to(override.args.kwarg)])
-        pickled = held_in(form.as_run(call), argument(call, "meta"))
+        pickled = contents_of(_pickled_in(call, form))
         for aim in aims:
             sent = joined(aim.bound, forms)
             if aim.lacks_object:
@@ -168,6 +169,10 @@ def _values_sent(call: ast.Call, slots: tuple[Slot, ...]) -> list[ast.expr]:
     packed = (value for node in nodes for value in values(node) if isinstance(value, ast.AST))
     inner = (each.values if isinstance(each, ast.Dict) else getattr(each, "elts", ()) for each in packed)
     return [*nodes, *(item for items in inner for item in items)]
+
+
+def _pickled_in(call: ast.Call, form: Form) -> list[ast.expr]:
+    return [*arguments_of(form.as_run(call)), *filter(None, [argument(call, "meta")])]
 
 
 def _handed_on(call: ast.Call) -> list[ast.arg]:

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import ClassVar
 
-from jobcompat.extract.model import Definition, Remark, Unknown
+from jobcompat.extract.model import Remark, Unknown
 from jobcompat.extract.python.analysis.classes import subclasses
 from jobcompat.extract.python.analysis.key_changes import keywords_set, keywords_taken
 from jobcompat.extract.python.analysis.names import Value, dotted
@@ -25,7 +25,6 @@ from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.rq import guard
-from jobcompat.frameworks.rq.classes import loadable
 from jobcompat.frameworks.rq.configuration import Queues
 from jobcompat.frameworks.rq.decorators import JobMaker, maker_of, package_of
 from jobcompat.frameworks.rq.forms import DECORATOR, OF_FUNCTIONS, OF_QUEUES
@@ -44,7 +43,6 @@ from jobcompat.frameworks.rq.servers import Servers
 from jobcompat.frameworks.rq.sites import WORDS
 from jobcompat.frameworks.rq.targets import Aim, aims_of, takes_an_object
 from jobcompat.frameworks.rq.usage import RQUsage
-from jobcompat.values import Json
 
 
 class Source(PythonFramework):
@@ -238,9 +236,6 @@ class Source(PythonFramework):
                 self._finish(task, [])
                 task.is_guarded, task.worker_queues = has_guard, queues
                 yield task
-
-    def classes(self, jobs: list[Definition]) -> dict[str, Json] | None:
-        return loadable(self.project, jobs) if self._is_in_use or self._targets else None
 
     def worker_queues(self) -> set[str | Unknown]:
         """Where it is not known which queue a call has, that may be any that the app makes."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.constants import configured, text_pattern
 from jobcompat.extract.python.analysis.environment import unless_overridden
+from jobcompat.extract.python.analysis.exports import is_gone
 from jobcompat.extract.python.analysis.names import Seen, Value, last_word, only, outside, values
 from jobcompat.extract.python.analysis.project import (
     Function,
@@ -28,7 +29,7 @@ from jobcompat.extract.python.analysis.reaching import (
 )
 from jobcompat.extract.python.arguments import NOTHING, Forms, joined, spread
 from jobcompat.extract.python.wrappers import names_of
-from jobcompat.frameworks.rq.paths import Target, by_path, is_gone, of_class
+from jobcompat.frameworks.rq.paths import Target, by_path, of_class
 
 _IMPORTERS = ("import_string", "import_attribute", "resolve_name", "locate")
 _FIELD = re.compile(r"\{\}|%s")

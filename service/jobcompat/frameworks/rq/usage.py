@@ -13,10 +13,10 @@ from jobcompat.extract.python.analysis.names import reads
 from jobcompat.extract.python.analysis.project import enclosing, location, place_name
 from jobcompat.extract.python.arguments import Forms, forwarded
 from jobcompat.extract.python.call_log import CallLog, TaskRef
+from jobcompat.extract.python.pickles.contents import arguments_of, contents_of
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
 from jobcompat.formats.call.type_hooks import TypeHook
-from jobcompat.frameworks.rq.classes import held_in
 from jobcompat.frameworks.rq.decorators import JobMaker
 from jobcompat.frameworks.rq.forms import DECORATOR, DELAY_OPTIONS, OF_FUNCTIONS, Timing
 from jobcompat.frameworks.rq.labels import Sent, in_arguments, in_meta
@@ -121,7 +121,7 @@ class RQUsage(Usage):
                 sent = forwarded(partial(form.arguments, call), call)
                 self._put(replace(ref, tasks=tasks), sent, call, form.timing_of(call))
                 for task in tasks:
-                    task.pickled |= held_in(form.as_run(call))
+                    task.pickled |= contents_of(arguments_of(form.as_run(call)))
                     own = in_meta(call) if "meta" in (form.options or ()) else frozenset()
                     self._note_labels(task, own | in_arguments(sent))
                 for task in tasks if (queue := argument(call, *form.queue)) else ():

@@ -30,6 +30,11 @@ def own_classes(cls: ast.ClassDef) -> list[ast.ClassDef]:
     return found
 
 
+def is_a_django_model(cls: ast.ClassDef) -> bool:
+    bases = (base for base in lineage(cls) if isinstance(base, str) and base.startswith("django."))
+    return any(base.endswith(("Model", "User")) for base in bases)
+
+
 def method(cls: ast.ClassDef, name: str) -> Function | None:
     found = member(cls, name, module_of(cls).project)
     return next((each for each in reversed(found) if isinstance(each, Function)), None)

@@ -34,7 +34,7 @@ def _class_of(value: Value) -> Value | None:
             return value
         case ast.Call(ast.Attribute(cls, "model_validate" | "parse_obj" | "model_construct")):
             return only(cls)
-        case ast.Call(ast.Attribute(query, word)) if word in _GIVING_ONE and (model := _queried(query)):
+        case ast.Call(ast.Attribute(query, word)) if word in _GIVING_ONE and (model := queried(query)):
             return model
         case ast.Call(function, [model, *_]) if last_word(function) == "get_object_or_404":
             return only(model)
@@ -68,7 +68,7 @@ def annotated(annotation: ast.expr) -> Value | None:
     return value
 
 
-def _queried(query: ast.expr) -> Value | None:
+def queried(query: ast.expr) -> Value | None:
     """The model of `Model.objects.filter(…)` or `Model.query.filter_by(…)`."""
     while (
         isinstance(query, ast.Call)

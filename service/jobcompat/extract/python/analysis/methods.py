@@ -47,10 +47,10 @@ def _of_its_class(node: ast.Attribute) -> set[ast.AST | None]:
     return found - {None}
 
 
-def classes_named_for(instance: ast.expr) -> list[ast.ClassDef]:
+def classes_named_for(instance: ast.expr | ast.arg) -> list[ast.ClassDef]:
     """`OrderLine` for `request.order_line`."""
     given = only(instance)
-    word = last_word(given if isinstance(given, ast.Attribute) else instance)
+    word = last_word(given if isinstance(given, ast.Attribute) else instance) or getattr(instance, "arg", "")
     name = "".join(map(str.title, word.split("_")))
     homes = module_of(instance).project.having(name)
     bindings = (

@@ -1,0 +1,1 @@
+"""Jobs that are pickled: the classes that they hold, and those that workers have."""
