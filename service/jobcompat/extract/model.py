@@ -104,6 +104,7 @@ class Definition:
     path: str
     location: Location
     header: str  # The code at that place, such as a `def` line.
+    opening: str = ""  # Its `def` up to the job's first parameter, as in `async def run(self, ctx, `.
     id: str
     is_named: bool  # The source states the id, or a part of it.
     queue: str | Unknown | None

@@ -123,6 +123,10 @@ def _advised(
         return finding
     if not framework.has_guard or (task and not task.can_be_guarded):
         finding = replace(finding, help=finding.help.removesuffix(f" {WITH_THE_GUARD}"))
+    if task and task.opening:
+        # A contract has only the parameters that a job fills.
+        help = finding.help.replace(f"`def {task.name}(", f"`{task.opening}").replace(", )`", ")`")
+        finding = replace(finding, help=help)
     said = [finding.message]
     if finding.previous_id is not UNSET:
         pin = pinning(framework, finding.previous_id)

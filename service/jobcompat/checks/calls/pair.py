@@ -211,7 +211,7 @@ def _as_a_dict(keywords: dict[str, Json], call: SeenCall) -> tuple[Path, Sent]:
 def _one(writer: Signature, argument: int | str, known: Outline, call: SeenCall | None) -> tuple[Path, Sent]:
     path = ("args" if isinstance(argument, int) else "kwargs", argument)
     parameter = writer.taking(argument)
-    declared = Outline.of(parameter and parameter.type)
+    declared = Outline.of(parameter and parameter.type).as_in([known])
     # The length of a list says less than the keys of its items do.
     if parameter and (
         known.is_blank or ("minItems" in known.schema and declared.items.keys and not known.parts)

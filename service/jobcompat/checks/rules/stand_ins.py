@@ -22,7 +22,8 @@ _KEEP_THE_ORDER = "Give each name the value or the place that it had, and add ne
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
     for place in pair.arguments:
-        for written, read in (place.own.type, place.reader.type), (place.own.uses, place.reader.uses):
+        declared = place.own.type.as_in([each.value for each in place.sent])
+        for written, read in (declared, place.reader.type), (place.own.uses, place.reader.uses):
             yield from _compared(pair, place, (), written, read, set())
     for place in pair.places:
         if not place.own.type.stand_in or not place.reader.type.stand_in:

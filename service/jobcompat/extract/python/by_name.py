@@ -111,7 +111,7 @@ class Senders:
         # A wrapper's own parameters are none of the job's.
         skip = max(len(names), *(slot + 1 if isinstance(slot, int) else 0 for slot in job))
         keyword_only = [p.arg for p in function.args.kwonlyargs] if function else []
-        options = (*wrapper.options, *job, *names, *keyword_only)
+        options = (*wrapper.options, *job, *names, *keyword_only, *self._project.vocabulary.reserved)
         return self._sender(node, job, lambda call: joined(added, spread(call, skip, options)))
 
     @staticmethod

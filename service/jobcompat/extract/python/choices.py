@@ -13,7 +13,7 @@ from typing import NamedTuple
 from jobcompat.extract.model import Definition
 from jobcompat.extract.python.analysis.calls import plain_function, results
 from jobcompat.extract.python.analysis.conditions import Condition, conditions_of
-from jobcompat.extract.python.analysis.constants import bindings_of, evaluated
+from jobcompat.extract.python.analysis.constants import as_a_test, bindings_of
 from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.names import assigned, is_read, last_word, references
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
@@ -165,4 +165,4 @@ def spelled_test(test: ast.expr, holds: bool) -> str:
         for name in leaf.conditions
         if isinstance(name, str) and name not in own
     }
-    return f"{evaluated(test)} is {holds}, with {sorted(given)}"
+    return f"{as_a_test(test)} is {holds}, with {sorted(given)}"

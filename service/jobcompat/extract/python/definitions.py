@@ -4,7 +4,7 @@ import ast
 
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.model import Remark
-from jobcompat.extract.python.analysis.names import is_named, last_word, outside, reads
+from jobcompat.extract.python.analysis.names import last_word, outside, reads
 from jobcompat.extract.python.analysis.project import (
     Function,
     Project,
@@ -124,10 +124,6 @@ def _settled(task: Task, maker: Maker, handle: ast.AST, remarks: list[Remark]) -
     if maker.setting.id and not task.is_named:
         in_module = maker.setting.id.replace("{module}", module_of(function).name)
         task.id = in_module.replace("{function}", function.name)
-    used = [getattr(decorator, "func", decorator) for decorator in function.decorator_list]
-    for name, setting in module_of(function).project.settings.decorators.items():
-        if any(is_named(decorator, name) for decorator in used):
-            task.injected += setting.injects
     overlay = module_of(function).project.settings.jobs.get(task.path)
     if maker.is_open and not task.is_named and not (overlay and overlay.id):
         message = f"`{function.name}` has options that cannot be read, so its id may not be `{task.id}`"

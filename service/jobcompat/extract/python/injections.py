@@ -3,6 +3,7 @@
 import ast
 import re
 from contextlib import AbstractContextManager, nullcontext
+from itertools import takewhile
 
 from jobcompat.extract.python.analysis.calls import (
     argument,
@@ -13,8 +14,8 @@ from jobcompat.extract.python.analysis.calls import (
     running,
 )
 from jobcompat.extract.python.analysis.key_changes import keywords_taken
-from jobcompat.extract.python.analysis.names import only, references
-from jobcompat.extract.python.analysis.project import Function, enclosing, parent
+from jobcompat.extract.python.analysis.names import is_named, only, references
+from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent
 from jobcompat.extract.python.body.tracer import uses_of
 from jobcompat.extract.python.job_keywords import arguments_in
 from jobcompat.extract.python.rewrites import is_made_of, rewrites_in, spreads_in
@@ -26,6 +27,17 @@ _OF_WORKERS = re.compile("self|ctx|context|task$")
 
 
 def read_inner_decorators(task: Task) -> None:
+    _read_wrappers(task)
+    used = [getattr(decorator, "func", decorator) for decorator in task.function.decorator_list]
+    for name, setting in module_of(task.function).project.settings.decorators.items():
+        if any(is_named(decorator, name) for decorator in used):
+            task.injected += setting.injects
+    # One wrapper may get its keyword from another, or from the worker.
+    filled = {*task.injected, *task.injected_by_name}
+    task.needed = tuple(name for name in task.needed if name not in filled)
+
+
+def _read_wrappers(task: Task) -> None:
     free = [parameter.arg for parameter in positional(task.function)]
     inner = [each for each in task.function.decorator_list if each not in task.outer_decorators]
     wrappers = {each: wrapper for each in reversed(inner) if (wrapper := wrapper_of(each))}
@@ -34,6 +46,11 @@ def read_inner_decorators(task: Task) -> None:
     for decorator, wrapper in wrappers.items():
         with _as_applied(decorator):
             task.needed += needed_keywords(wrapper.args.kwarg)
+        for parameter in wrapper.args.kwonlyargs:
+            if parameter in defaults(wrapper):
+                task.kept += (parameter.arg,)
+            else:
+                task.needed += (parameter.arg,)
     for wrapper in wrappers.values():
         calls = _calls_of_its_function(wrapper)
         passing = {_passed_by(wrapper, call) for call in calls if ast.Starred in map(type, call.args)}
@@ -76,9 +93,17 @@ def _as_applied(decorator: ast.expr) -> AbstractContextManager[None]:
 
 def _taken_by(wrapper: Function, task: Task) -> list[ast.arg]:
     """The first arguments of a job, where `wrapper(tenant, *args)` calls on with only the rest."""
-    first = positional(wrapper)
-    is_the_workers = task.is_bound or any(_OF_WORKERS.search(each.arg) for each in first)
-    return first if keeps_its_first(wrapper) and not is_the_workers and not defaults(wrapper) else []
+    own = positional(wrapper)
+    count = int(task.is_bound or any(_OF_WORKERS.search(each.arg) for each in own[:1]))
+    taken = own[count:]
+    if any(_OF_WORKERS.search(each.arg) or each in defaults(wrapper) for each in taken):
+        return []
+    leading = (_before_the_rest(call) for call in _calls_of_its_function(wrapper))
+    return taken if any([*map(only, each)] in ([], own[:count]) for each in leading) else []
+
+
+def _before_the_rest(call: ast.Call) -> list[ast.expr]:
+    return list(takewhile(lambda arg: not isinstance(arg, ast.Starred), call.args))
 
 
 def fill_self(task: Task) -> None:
@@ -135,7 +160,7 @@ def _calls_of_its_function(wrapper: Function) -> list[ast.Call]:
 def _passed_by(wrapper: Function, call: ast.Call) -> tuple[tuple[int, ...], tuple[str, ...]]:
     """The places and the keywords of the arguments that are none of the wrapper's own."""
     own = {each.arg for each in ast.iter_child_nodes(wrapper.args) if isinstance(each, ast.arg)}
-    leading = call.args[: next(index for index, arg in enumerate(call.args) if isinstance(arg, ast.Starred))]
+    leading = _before_the_rest(call)
     # One that it takes may come back as another, as an id does as its object.
     count = max(len(leading) - len(positional(wrapper)), 0)
     places = [place for place, arg in enumerate(leading) if not (isinstance(arg, ast.Name) and arg.id in own)]

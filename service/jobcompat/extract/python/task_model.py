@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import replace
+from itertools import takewhile
 
 from jobcompat.extract.model import Arguments, Definition, Parameter
 from jobcompat.extract.python.analysis.calls import positional
@@ -43,6 +44,7 @@ def definition_of(tasks: list[Task]) -> Definition:
         path=task.path,
         location=sites[0].location if task.worker == "none" else location(task.definition),
         header=sites[0].code if task.worker == "none" else code_of(task.definition),
+        opening=_opening(task),
         id=task.id,
         is_named=task.is_named,
         queue=task.queue,
@@ -78,6 +80,13 @@ def definition_of(tasks: list[Task]) -> Definition:
         },
         accepts={f"{each.framework}:{name}" for each in tasks if _is_ours(each) for name in each.accepts},
     )
+
+
+def _opening(task: Task) -> str:
+    filled = takewhile(lambda each: each not in task.declared, positional(task.function))
+    keyword = "async def" if isinstance(task.function, ast.AsyncFunctionDef) else "def"
+    names = (each.arg for each in filled if task.is_bound or each.arg in task.injected)
+    return f"{keyword} {task.function.name}({''.join(f'{name}, ' for name in names)}"
 
 
 def _stand_ins(task: Task) -> list[str]:

@@ -41,6 +41,7 @@ OR_NONE: Final = "x-or-none"
 WORDS: Final = "x-words"
 NAMED: Final = "x-named"
 RELAYED: Final = "x-relayed"
+MEMBER: Final = "x-member"
 _OF_THE_USE = {
     "default",
     HANDED_ON,
@@ -66,6 +67,7 @@ _OF_THE_USE = {
     WORDS,
     NAMED,
     RELAYED,
+    MEMBER,
 }
 NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
@@ -89,6 +91,14 @@ class Outline:
         if isinstance(schema, dict) and "$ref" in schema:
             schema = self.definitions.get(str(schema["$ref"]).rpartition("/")[2])
         return Outline(schema if isinstance(schema, dict) else {}, self.definitions)
+
+    def as_in(self, sent: list["Outline"]) -> "Outline":
+        """A union, less the members that none of these values is of."""
+        members, places = _part(self.schema, "anyOf", list), [each.schema.get(MEMBER) for each in sent]
+        if not places or not all(place in range(len(members)) for place in places):
+            return self
+        kept = [each for place, each in enumerate(members) if place in places]
+        return Outline(self.schema | {"anyOf": kept}, self.definitions)
 
     @property
     def is_blank(self) -> bool:

@@ -41,7 +41,10 @@ def one_call(call: SeenCall, signature: Signature) -> t.Term:
         if known != {} and signature.binding == "javascript":
             # There a type is what the handler reads, and a call may well send more.
             return schema_of(known).sends
-        declared = sent_as(signature.taking(argument))
+        parameter = signature.taking(argument)
+        if parameter and isinstance(parameter.type, dict):
+            parameter = replace(parameter, type=Outline.of(parameter.type).as_in([Outline.of(known)]).schema)
+        declared = sent_as(parameter)
         both = t.all_of(declared, schema_of(known).declared)
         # Python does not hold a caller to an annotation, and such a call is made all the same.
         try:

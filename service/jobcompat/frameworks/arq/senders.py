@@ -11,14 +11,14 @@ from jobcompat.extract.python.call_queues import ANY
 from jobcompat.extract.python.fluent_usage import stated_names
 from jobcompat.extract.python.usage import Usage
 
-_OPTIONS = ("function", "_job_id", "_queue_name", "_defer_until", "_defer_by", "_expires", "_job_try")
+OPTIONS = ("_job_id", "_queue_name", "_defer_until", "_defer_by", "_expires", "_job_try")
 _LOG_CONTEXTS = ("bind", "bind_contextvars", "bound_contextvars", "contextualize")
 
 
 class ArqUsage(Usage):
     def find_sites_by_name(self) -> None:
         # The app's own method of that name keeps its own parameters.
-        own = [*_own_options(self.project), *_OPTIONS]
+        own = [*_own_options(self.project), "function", *OPTIONS]
         self.senders.read_method(
             "enqueue_job", (0, "function"), lambda call: spread(call, 1, own), _note_queue
         )

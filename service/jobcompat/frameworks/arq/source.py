@@ -34,13 +34,13 @@ from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.encodings import codec_digest
 from jobcompat.extract.python.framework import PythonFramework
-from jobcompat.extract.python.injections import keeps_its_first
+from jobcompat.extract.python.injections import keeps_its_first, read_inner_decorators
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
 from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.arq import guard
 from jobcompat.frameworks.arq.reach import Listings, check_imports
-from jobcompat.frameworks.arq.senders import ArqUsage
+from jobcompat.frameworks.arq.senders import OPTIONS, ArqUsage
 from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, addresses, as_started, pool_queues, workers
 from jobcompat.values import MISSING
 
@@ -63,7 +63,7 @@ class Source(PythonFramework):
     name = "arq"
     marks = (r"import arq\b", r"from arq\b", r"class WorkerSettings\b")
     vocabulary = Vocabulary(
-        packages=("arq",), exports=("arq.func", "arq.cron", "arq.Worker", "arq.run_worker")
+        packages=("arq",), exports=("arq.func", "arq.cron", "arq.Worker", "arq.run_worker"), reserved=OPTIONS
     )
     senders = ("enqueue_job",)
     usage = ArqUsage
@@ -211,7 +211,9 @@ class Source(PythonFramework):
         return None
 
     def _plain(self, function: Function) -> list[Task]:
-        return [task] if (task := self.task(function, names_of(function), self.bare)) else []
+        if task := self.task(function, names_of(function), self.bare):
+            read_inner_decorators(task)
+        return [task] if task else []
 
     def _through_its_decorator(self, function: Function) -> list[Task]:
         """A decorator of the app's may give `func(function, name=...)` in its place."""

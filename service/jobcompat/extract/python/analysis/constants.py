@@ -21,6 +21,7 @@ from jobcompat.extract.python.analysis.names import (
     last_word,
     lineage,
     member,
+    only,
     origins,
     outside,
     values,
@@ -67,6 +68,13 @@ def evaluated(node: Value) -> Json:
     """As `configured`, with an Unknown in place of MISSING."""
     note_setting(node)
     reader = _Reader(configured=True)
+    return Unknown(reader.spelled(node)) if (value := reader.value(node)) is MISSING else value
+
+
+def as_a_test(node: ast.expr) -> Json:
+    """As `evaluated`, but a setting goes by its name, however the app loads its file of settings."""
+    note_setting(node)
+    reader = _TestReader(configured=True)
     return Unknown(reader.spelled(node)) if (value := reader.value(node)) is MISSING else value
 
 
@@ -140,7 +148,7 @@ class _Reader:
 
     def _within(self, node: Value) -> "_Reader | None":
         is_circular = node in self._seen or len(self._seen) > _DEEPEST
-        return None if is_circular else _Reader(self._configured, self._seen | {node})
+        return None if is_circular else type(self)(self._configured, self._seen | {node})
 
     def _values(self, node: Value) -> list[Value]:
         found = values(node) if isinstance(node, ast.AST) else [node]
@@ -273,6 +281,23 @@ class _Reader:
             else ""
         )
         return f"environ{cast}({', '.join(map(self.spelled, given))})"
+
+
+class _TestReader(_Reader):
+    def _spelled(self, node: Value) -> str:
+        match node:
+            case ast.Attribute(base, name) if name.isupper() and _is_loaded(base):
+                return f"the setting {name}"
+            case ast.Call(ast.Name("getattr"), [base, ast.Constant(str(name)), *default]):
+                if name.isupper() and _is_loaded(base):
+                    return " or ".join([f"the setting {name}", *map(self.spelled, default)])
+        return super()._spelled(node)
+
+
+def _is_loaded(node: ast.expr) -> bool:
+    """Whether a function gives it, so that the source does not show what it holds."""
+    made = [each.func for each in values(node) if isinstance(each, ast.Call)]
+    return len(made) == len(values(node)) and not any(isinstance(only(each), ast.ClassDef) for each in made)
 
 
 def _text_builder(call: ast.Call) -> Function | None:

@@ -48,6 +48,7 @@ class Vocabulary(NamedTuple):
     signing: tuple[str, ...] = ()  # Methods whose result stands where an id could.
     id_attributes: tuple[str, ...] = ()  # Where a task has its id.
     built_in_ids: tuple[str, ...] = ()  # How the ids of the framework's own jobs start.
+    reserved: tuple[str, ...] = ()  # Keywords that never reach a task, whatever wrapper hands them on.
 
     @classmethod
     def joined(cls, vocabularies: list["Vocabulary"]) -> "Vocabulary":
