@@ -213,3 +213,28 @@ def test_the_last_decorator_may_not_go(app, decorator, is_refused):
         return app(f"{REGISTRY}{decorator}\nasync def weigh(ctx): ...\n{rest}")
 
     assert bool(release(decorator).errors_after(release("@job()"))) == is_refused
+
+
+def test_arqs_own_keywords_reach_no_function_through_a_wrapper(app):
+    source = """
+        import arq
+        async def weigh(ctx, parcel): ...
+        class WorkerSettings:
+            functions = [weigh]
+        class Jobs:
+            async def put(self, name, *args, **kwargs): await self.pool.enqueue_job(name, *args, **kwargs)
+        async def view(jobs): await jobs.put("weigh", 1, _job_id="w", _defer_by=5)
+    """
+    assert app(source, 'wrappers."*.put" = {job = 0}').calls("weigh") == {"1"}
+
+
+def test_a_setting_names_what_a_librarys_decorator_passes(app):
+    source = """
+        import arq, wiring
+        @wiring.with_session
+        async def weigh(ctx, parcel, session): ...
+        class WorkerSettings:
+            functions = [weigh]
+    """
+    found = app(source, 'decorators."wiring.with_session".injects = ["session"]')
+    assert [each["name"] for each in found.schema("weigh")["parameters"]] == ["parcel"]

@@ -127,3 +127,11 @@ def test_a_changed_validator_is_one_sentence_for_both_directions(errors):
 def test_both_sides_are_named_once(errors):
     (finding,) = errors(task("pk", "o"), task("pk", "o, sugar=5"))
     assert finding.message.startswith("Old and new workers reject new jobs: ")
+
+
+def test_the_signature_in_the_help_keeps_what_the_worker_passes(errors):
+    def bound(parameters, arguments):
+        return f"@app.task(bind=True)\ndef job(self, {parameters}): ...\njob.delay({arguments})"
+
+    (finding,) = errors(bound("pk", "1"), bound("pk, sugar", "1, 2"))
+    assert finding.help.startswith("First release `def job(self, pk, sugar=None)`")

@@ -365,7 +365,10 @@ UNSAFE = {
     "keys become numbers": (typed("dict[str, int]", "dict[int, int]"), UNPROVEN),
     "a tuple becomes a named one": (typed("tuple[int]", "Point", KINDS), UNPROVEN),
     "a class shadows another in a union": (typed("Crate | Box", "Box | Crate", KINDS), UNPROVEN),
-    "an int shadows a float": (typed("float", "int | float"), UNPROVEN),
+    "an int shadows a float": (
+        typed("float", "int | float", "parcel_id: int\n => parcel_id: float\n"),
+        UNPROVEN,
+    ),
     "an enum is no longer text": (both(typed("Pace", "", KINDS)[0], "StrEnum => Enum"), UNPROVEN),
     "an enum loses its hint": (both(typed("list[Pace]", "", KINDS)[0], OPTIONAL), REJECTED),
     "a UUID loses its hint": (both(typed("UUID | None", "")[0], OPTIONAL), REJECTED),

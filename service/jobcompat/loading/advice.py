@@ -165,7 +165,8 @@ def _is_enforced(finding: Finding, task: "Definition") -> bool:
         return True
     if not (parameter := _taking(task, argument)):
         return bool(task.validated)
-    if parameter.name in task.validated:
+    # A pickle cannot be loaded with a value that its enum lacks.
+    if parameter.name in task.validated or (finding.keyword == "enum" and task.pickled):
         return True
     outer = uses = Outline.of(parameter.uses)
     for step in within:

@@ -76,7 +76,7 @@ def _place(problem: Problem, written: Signature, read: Signature) -> str:
 def _help(problem: Problem, writer: Party, reader: Party) -> str | None:
     if problem.keyword == "default":
         return "Have every call pass it first. Change the default once the jobs without it have drained."
-    if problem.keyword == "converted" and writer.age != reader.age:
+    if problem.keyword == "converted":
         return AS_A_FIELD
     if callable(problem.help):
         if writer.age == reader.age:

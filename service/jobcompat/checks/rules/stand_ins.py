@@ -42,6 +42,7 @@ def _compared(
         # Without one of its kind, the payload is rejected, and that is said already.
         alike = [other for other in read.branches if _may_be_one_kind(branch, other)]
         same = [other for other in alike if _unnamed(other) == _unnamed(branch) or other.is_blank]
+        same += (other for other in alike if _is_a_member(branch, other))
         if pair.read.binding == "ruby":
             # There a stand-in says whose id a value is, and a body may well not show that.
             same = same or [other for other in alike if not (branch.stand_in and other.stand_in)]
@@ -56,6 +57,10 @@ def _compared(
             for step in sorted(branch.parts.keys() & other.parts.keys(), key=str):
                 inner = branch.parts[step], other.parts[step]
                 yield from _compared(pair, place, (*steps, step), *inner, seen | {both})
+
+
+def _is_a_member(one: Outline, union: Outline) -> bool:
+    return one.alternatives < union.alternatives if one.stand_in else one.schema in union.members
 
 
 def _unnamed(outline: Outline) -> str:

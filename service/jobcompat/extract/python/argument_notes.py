@@ -1,15 +1,14 @@
 """The notes on a call's arguments that go into a contract, once the task's parameters are known."""
 
-import ast
 from dataclasses import replace
 
 from jobcompat.extract.model import Arguments, EnqueueSite, Parameter
-from jobcompat.extract.python.analysis.names import only, values
-from jobcompat.extract.python.annotations import Codec, schema_of
+from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.arguments import PASSING_NOTES, WRITTEN_AS
 from jobcompat.extract.python.sent.key_words import words_in
+from jobcompat.extract.python.sent.unions import member_for
 from jobcompat.extract.shapes import as_mere_json
-from jobcompat.formats.call.outline import KIND, MEMBER, SORT, WORDS, Outline
+from jobcompat.formats.call.outline import KIND, SORT, WORDS, Outline
 from jobcompat.values import Json
 
 _PLAIN_TYPES = {"text": [{"type": "string"}], "number": [{"type": "integer"}, {"type": "number"}]}
@@ -25,9 +24,8 @@ def in_the_light_of(site: EnqueueSite, parameters: list[Parameter], codec: Codec
         sent = sent if keeps_objects else as_mere_json(sent)
         if not parameter:
             return sent
-        return _with_its_member(
-            _narrowed(_with_words(sent, parameter.uses), parameter.type), parameter.type, codec
-        )
+        sent = _narrowed(_with_words(sent, parameter.uses), parameter.type)
+        return sent | member_for(sent.get(WRITTEN_AS), parameter.type, codec)
 
     def with_notes(call: Arguments) -> Arguments:
         args = tuple(noted(each, by_place.get(index)) for index, each in enumerate(call.args))
@@ -51,16 +49,6 @@ def _narrowed(sent: Json, type: Json) -> Json:
     fitting = [each for each in members if each in _PLAIN_TYPES.get(sent.get(SORT), ())]
     is_unknown = Outline.of(_bare(sent, PASSING_NOTES)).is_blank
     return sent | fitting[0] if is_unknown and len(fitting) == 1 else sent
-
-
-def _with_its_member(sent: Json, type: Json, codec: Codec) -> Json:
-    """So is an object that the caller makes, as long as it makes one of no other class."""
-    members = (type or {}).get("anyOf", [])
-    made = values(sent[WRITTEN_AS]) if members and WRITTEN_AS in sent else []
-    match [*{only(each.func) if isinstance(each, ast.Call) else None for each in made}]:
-        case [ast.ClassDef() as cls] if (own := schema_of(cls, codec)) in members:
-            return sent | {MEMBER: members.index(own)}
-    return sent
 
 
 def _shows_its_keys(sent: Outline, uses: Outline) -> bool:

@@ -93,7 +93,7 @@ def _sort_of(value: Value, depth: int) -> str:
             return "list"
         case ast.Dict() | ast.DictComp():
             return "dict"
-        case ast.arg(annotation=ast.expr() as annotation) if _holds_its_annotation(value):
+        case ast.arg(annotation=ast.expr() as annotation) if holds_its_annotation(value):
             return _OF_CLASSES.get(outside(annotation), "")
         case ast.arg(annotation=None) if isinstance(owner := parent(parent(value)), Function):
             given = at_each_call(owner, lambda call: passed(owner, call).get(value))
@@ -110,7 +110,7 @@ def _sort_of(value: Value, depth: int) -> str:
     return ""
 
 
-def _holds_its_annotation(parameter: ast.arg) -> bool:
+def holds_its_annotation(parameter: ast.arg) -> bool:
     """Not `*args`, and not `name: str = None`."""
     function = parent(parent(parameter))
     if not isinstance(function, Function) or parameter in (function.args.vararg, function.args.kwarg):

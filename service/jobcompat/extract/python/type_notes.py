@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from jobcompat.extract.python.code_digests import digest_of
-from jobcompat.formats.call.outline import BUILT, NAMES, NOTES, STAND_IN
+from jobcompat.formats.call.outline import BUILT, NAMES, NOTES, OR, PLAIN, STAND_IN
 from jobcompat.values import Json, canonical
 
 NULL: Json = {"type": "null"}
@@ -61,7 +61,10 @@ def _unknown(branches: list[Json]) -> Json:
     known = [branch for branch in branches if not is_unknown(branch)]
     if texts and known:
         texts.append(f"#{digest_of(known)}")
-    schema = ({STAND_IN: " or ".join(texts)} if texts else {}) | _names(branches)
+    schema = ({STAND_IN: OR.join(texts)} if texts else {}) | _names(branches)
+    members = (each for branch in branches for each in branch.get(PLAIN, [branch]))
+    if texts and (plain := _distinct(each for each in members if each.keys() == {"type"})):
+        schema[PLAIN] = plain
     return built(schema) if any(BUILT in each for each in branches) else schema
 
 

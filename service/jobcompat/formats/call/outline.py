@@ -13,6 +13,7 @@ HANDED_ON: Final = "x-handed-on"
 CONVERSION: Final = "x-conversion"
 BY_KIND: Final = "by kind"  # The conversion of a body that first asks what kind of value it has.
 ID: Final = "id"  # That of a caller which passes an object's id.
+OR: Final = " or "  # Between the stand-ins of the members of a union.
 AND: Final = " and "  # Between the conversions of a body that has several.
 CASES: Final = "x-cases"
 ANY_CASE: Final = "*"
@@ -42,6 +43,7 @@ WORDS: Final = "x-words"
 NAMED: Final = "x-named"
 RELAYED: Final = "x-relayed"
 MEMBER: Final = "x-member"
+PLAIN: Final = "x-plain"
 _OF_THE_USE = {
     "default",
     HANDED_ON,
@@ -69,7 +71,7 @@ _OF_THE_USE = {
     RELAYED,
     MEMBER,
 }
-NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT}
+NOTES: Final = {STAND_IN, NAMES, HANDED_ON, CONVERSION, BUILT, PLAIN}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems")
 _OF_THE_VALUE = ("$schema", "type", "enum", "const", "format", "pattern", "minLength", "maxLength", *_BOUNDS)
 _SORTS: dict[Json, str] = {"array": "list", "object": "dict", str: "text", int: "number", float: "number"}
@@ -94,11 +96,24 @@ class Outline:
 
     def as_in(self, sent: list["Outline"]) -> "Outline":
         """A union, less the members that none of these values is of."""
-        members, places = _part(self.schema, "anyOf", list), [each.schema.get(MEMBER) for each in sent]
-        if not places or not all(place in range(len(members)) for place in places):
-            return self
-        kept = [each for place, each in enumerate(members) if place in places]
-        return Outline(self.schema | {"anyOf": kept}, self.definitions)
+        named = [each.schema.get(MEMBER) for each in sent]
+        if named and all(each in range(len(self.members)) for each in named):
+            kept = [each for place, each in enumerate(self.members) if place in named]
+            rest = {key: value for key, value in self.schema.items() if key not in NOTES}
+            return Outline(rest | {"anyOf": kept}, self.definitions)
+        if named and all(isinstance(each, str) and each in self.alternatives for each in named):
+            return Outline(self.schema | {STAND_IN: OR.join(sorted(set(map(str, named))))})
+        return self
+
+    @property
+    def members(self) -> list[Json]:
+        """Those of a union that have a schema."""
+        return _part(self.schema, "anyOf", list) or _part(self.schema, PLAIN, list)
+
+    @property
+    def alternatives(self) -> set[str]:
+        """The members of a union that has one stand-in for them all."""
+        return set(str(self.stand_in).split(OR)) if self.stand_in else set()
 
     @property
     def is_blank(self) -> bool:
