@@ -2,52 +2,35 @@
 
 import { ts } from "../compiler.mjs";
 import { distinct, isFunction, unwrapped } from "../syntax.mjs";
+import { Notebook } from "./notebook.mjs";
 
 const ANY = "…";
 const DEEPEST = 8;
 
-export class Forks {
+export class Forks extends Notebook {
   #values;
-  #noted;
 
   constructor(values) {
+    super();
     this.#values = values;
-  }
-
-  get areWanted() {
-    return this.#noted !== undefined;
   }
 
   /** The `result` of `run`, with the spellings of those `tests` and `steps`. */
   during(run) {
     const noted = { tests: [], steps: [] };
-    const result = this.#with(noted, run);
+    const result = this.into(noted, run);
     return { result, tests: distinct(noted.tests), steps: distinct(noted.steps) };
-  }
-
-  aside(run) {
-    return this.#with(undefined, run);
-  }
-
-  #with(noted, run) {
-    const outer = this.#noted;
-    this.#noted = noted;
-    try {
-      return run();
-    } finally {
-      this.#noted = outer;
-    }
   }
 
   /** The value is that for this `outcome` of the test. One of constants alone is the same wherever the app runs. */
   test(node, scope, outcome) {
-    const { words, isOpen } = (this.#noted && this.aside(() => this.#spelledTest(node, scope))) || {};
-    if (isOpen) this.#noted.tests.push(`${words}: ${outcome}`);
+    const { words, isOpen } = (this.noted && this.aside(() => this.#spelledTest(node, scope))) || {};
+    if (isOpen) this.noted.tests.push(`${words}: ${outcome}`);
   }
 
   /** `chosen` is one of several `nodes`, which the statements around them pick from. */
   among(nodes, chosen, near) {
-    if (!this.#noted || nodes.length < 2) return;
+    if (!this.noted || nodes.length < 2) return;
     for (const node of nodes) {
       const { scope } = this.#values.scopes.at(node, near);
       for (let each = node; each.parent && !isFunction(each); each = each.parent) {
@@ -61,8 +44,8 @@ export class Forks {
 
   /** A value that goes into the text in a way that is not worked out. */
   step(reference) {
-    const words = this.#noted && this.aside(() => this.#spelled(reference));
-    if (words && words !== ANY) this.#noted.steps.push(words);
+    const words = this.noted && this.aside(() => this.#spelled(reference));
+    if (words && words !== ANY) this.noted.steps.push(words);
   }
 
   #spelledTest(written, scope) {

@@ -4,23 +4,20 @@
 import { ts } from "../compiler.mjs";
 import { isFunction, unwrapped } from "../syntax.mjs";
 import { rootOf } from "./model.mjs";
+import { Notebook } from "./notebook.mjs";
 
-export class Guesses {
+export class Guesses extends Notebook {
   #values;
-  #noted;
 
   constructor(values) {
+    super();
     this.#values = values;
-  }
-
-  get areWanted() {
-    return this.#noted !== undefined;
   }
 
   /** The `result` of `run`. The `choices` pick among values that it has, and the `sources` make others. */
   during(run) {
     const noted = { choices: new Set(), sources: new Set(), lists: new Set() };
-    const result = this.#with(noted, run);
+    const result = this.into(noted, run);
     // Where there were too many worlds, some items have not been looked at.
     return {
       result,
@@ -29,32 +26,17 @@ export class Guesses {
     };
   }
 
-  /** For a search that is no part of the value. */
-  aside(run) {
-    return this.#with(undefined, run);
-  }
-
-  #with(noted, run) {
-    const outer = this.#noted;
-    this.#noted = noted;
-    try {
-      return run();
-    } finally {
-      this.#noted = outer;
-    }
-  }
-
   choice(node) {
-    this.#noted?.choices.add(node);
+    this.noted?.choices.add(node);
   }
 
   source(node) {
-    this.#noted?.sources.add(node);
+    this.noted?.sources.add(node);
   }
 
   /** An object or a list that is written out. */
   list(node) {
-    this.#noted?.lists.add(node);
+    this.noted?.lists.add(node);
   }
 
   /** Code that changes a list, and the tests on the way to it. */
