@@ -33,6 +33,8 @@ WAYS = {
     "a throw": "if (data.kind === 'x') { if (!data.extra) throw new Error() }",
     "a throw for both": "if (data.kind === 'x' && !data.extra) throw new Error()",
     "no assertion after a test": "if (data.extra) send(); if (data.kind === 'x') send(data.extra.id)",
+    "or where it is there": f"if (data.kind === 'x' || data.extra) {USE}",
+    "no assertion after a library got it": "send(data.extra); if (data.kind === 'x') send(data.extra.id)",
     "after a test that decides nothing": f"if (data.extra) send(); if (data.kind === 'x') {USE}",
 }
 
@@ -50,6 +52,11 @@ SAFE = {
     "a helper tests it": f"const has = (it: Data) => it.extra !== undefined; if (has(data)) {USE}",
     "a part of it is tested": f"if (data.extra?.id > 0) {USE}",
     "a library tests it": f"if (send(data.extra)) {USE}",
+    "a library's answer is kept": f"const {{ ok }} = send(data.extra); const fine = !!ok; if (fine) {USE}",
+    "a library tests all the data": f"if (send(data)) {USE}",
+    "a switch on a library's answer": f"switch (send(data.extra)) {{ case 1: {USE} }}",
+    "a helper counts it": f"const count = () => data.extra?.id ?? 0; if (count() > 0) {USE}",
+    "it is the other of two": f"if (data.size || data.extra) send(data.size || data.extra!.id)",
     "a helper leaves without it": f"""const use = () => {{ if (!data.extra) return; {USE} }};
         if (data.kind === 'x') use()""",
     "it is filled in": f"if (data.kind === 'x') {{ data.extra ??= {{ id: 0 }}; {USE} }}",
@@ -70,6 +77,14 @@ def test_a_flag_decides(errors, flag, expected):
 
 def test_a_condition_that_is_not_understood_may_hold(errors):
     assert errors(source(f"«¦if (data.size > 3) {USE}»", X)) == {"PAYLOAD_REJECTED"}
+
+
+@pytest.mark.parametrize("before", ["if (data.extra) send()", "send(data.extra)", "send(data)"])
+@pytest.mark.parametrize("test", ["data.size > 3", "send(data.size).isLarge", "data.size > 3 || data.extra"])
+def test_a_condition_that_does_not_rest_on_the_key(errors, before, test):
+    handler = f"{before}; «¦if ({test}) {USE}»"
+    assert errors(source(handler, X)) == {"PAYLOAD_REJECTED"}
+    assert not errors(source(handler, FULL))
 
 
 @pytest.mark.parametrize(("row", "expected"), [(X, {"PAYLOAD_REJECTED"}), (Y, set())])

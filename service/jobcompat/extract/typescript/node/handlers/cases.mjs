@@ -37,7 +37,8 @@ export class Cases {
     const type = isOfData(held?.typeOf) && this.#run.constantOf(node, frame)?.value;
     if (type && type !== "undefined")
       return { ...this.#run.tested(held.typeOf), ...this.#run.methods.hasType(held.typeOf, type) };
-    if (held?.kind !== "name" && held?.kind !== "data") return this.#run.tested(held) && DERIVED;
+    if (held?.kind !== "name" && held?.kind !== "data")
+      return this.#run.tested(held) && { ...DERIVED, restsOn: held.restsOn };
     const isText = held.kind === "name" || typeof this.#run.constantOf(node, frame)?.value === "string";
     const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;
     if (held.kind === "name") return isIt === undefined ? undefined : named(isIt);

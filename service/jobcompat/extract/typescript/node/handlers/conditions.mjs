@@ -2,27 +2,42 @@
 
 import { ITEM, CONTENT, startsWith } from "../schemas/paths.mjs";
 import { distinct } from "../syntax.mjs";
-import { UNTOLD, isOptional } from "./held.mjs";
+import { isOptional } from "./held.mjs";
 
 const FALSY = { enum: [false, 0, "", null] };
 
 export class Conditions {
   #run;
   #needs = [];
+  #asked = new Set(); // By the expression that is being followed.
 
   constructor(run) {
     this.#run = run;
+  }
+
+  /** What `walk` gives, with the data that it rests on if it is computed. */
+  traced(walk) {
+    const [outer, own] = [this.#asked, new Set()];
+    this.#asked = own;
+    try {
+      const held = walk();
+      held?.restsOn?.forEach((use) => own.add(use));
+      return held?.kind === "derived" ? { ...held, restsOn: [...own] } : held;
+    } finally {
+      own.forEach((use) => outer.add(use));
+      this.#asked = outer;
+    }
+  }
+
+  asked(held) {
+    if (held?.kind === "data") this.#asked.add(held.use);
   }
 
   /** The code fails without `held` where these `facts` hold. */
   insisted(held, facts) {
     const { use } = held;
     if (!isOptional(held) || !this.#isAsSent(use)) return;
-    const all = facts.flatMap(leavesOf);
-    const isAboutIt = (each) => each.use?.root === use.root && startsWith(each.use.path, use.path);
-    if (all.some((each) => isAboutIt(each) && each.state !== "falsy" && !("other" in each))) return;
-    // A test that is not understood may have asked for this very key.
-    if (all.includes(UNTOLD) && this.#mayHaveBeenAsked(use)) return;
+    if (facts.some((each) => vouchesFor(each, use))) return;
     const start = use.path.slice(0, use.path.findLastIndex((step) => typeof step !== "string") + 1);
     const rule = { if: this.#allOf(facts, use.root, start), then: having(use.path.slice(start.length)) };
     this.#needs.push({ use, schema: within(start, rule) });
@@ -44,12 +59,6 @@ export class Conditions {
     return !use.subject.isFilledIn && !("default" in use.declared) && !this.#run.methods.isAltered(use);
   }
 
-  #mayHaveBeenAsked({ subject }) {
-    const isHandedOn = (use) => Boolean(use) && (use.isWhole || isHandedOn(use.parent));
-    const isInsisted = this.#needs.some((each) => each.use.subject === subject);
-    return !isInsisted && (subject.isTested || subject.isReached || isHandedOn(subject));
-  }
-
   /** A schema for each need of `root`, also those of the code that gets what the handler publishes. */
   of(root) {
     const own = this.#needs.flatMap(({ use, schema }) => (use.root === root && !use.subject.isInsisted ? schema : []));
@@ -67,7 +76,8 @@ export class Conditions {
     const { use } = fact;
     if (use?.root !== root || !startsWith(use.path, start)) return true;
     const keys = use.path.slice(start.length);
-    if (use.subject.hasFallback || !this.#isAsSent(use) || !keys.every((key) => typeof key === "string")) return true;
+    const mayBeFallback = use.subject.hasFallback && fact.state !== "falsy";
+    if (mayBeFallback || !this.#isAsSent(use) || !keys.every((key) => typeof key === "string")) return true;
     if ("value" in fact) return holding(keys, { enum: [fact.value] });
     if ("other" in fact) return { not: holding(keys, { enum: [fact.other] }) };
     const truthy = holding(keys, { not: FALSY });
@@ -75,7 +85,13 @@ export class Conditions {
   }
 }
 
-const leavesOf = (fact) => (fact.either ? fact.either.flat().flatMap(leavesOf) : [fact]);
+/** Whether it tells that `use` is there. A test that is not understood is trusted to, if it has had that value. */
+function vouchesFor(fact, use) {
+  const isWithin = (inner, outer) => inner.root === outer.root && startsWith(inner.path, outer.path);
+  if (fact.either) return fact.either.every((facts) => facts.some((each) => vouchesFor(each, use)));
+  if (fact.restsOn) return fact.restsOn.some((each) => isWithin(each, use) || (each.isWhole && isWithin(use, each)));
+  return isWithin(fact.use, use) && fact.state !== "falsy" && !("other" in fact);
+}
 
 const holding = (keys, schema) =>
   keys.reduceRight((inner, key) => ({ type: "object", properties: { [key]: inner }, required: [key] }), schema);

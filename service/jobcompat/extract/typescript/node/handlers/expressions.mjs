@@ -35,6 +35,10 @@ export class Expressions {
   }
 
   of(node, frame) {
+    return this.#run.conditions.traced(() => this.#of(node, frame));
+  }
+
+  #of(node, frame) {
     const run = this.#run;
     if (node === run.source?.node) return run.source.held;
     if (isWrapping(node)) {
@@ -167,10 +171,11 @@ export class Expressions {
       const fails = ts.isCallExpression(node.right) && run.project.typeOf(node.right).flags & ts.TypeFlags.Never;
       if (fails) run.guards.insist(left);
       else run.fallBack(left, node.right, frame);
-      const other = run.under(left, () => excused(this.of(node.right, frame)), left?.ifFalse);
+      const facts = left?.kind === "data" ? [{ use: left.use, state: "falsy" }] : left?.ifFalse;
+      const other = run.under(left, () => excused(this.of(node.right, frame)), facts);
       // As in `data.payload ?? data`, where jobs have two forms.
       if (left?.kind === "data" && other?.use === left.use.parent) return run.anyOf([excused(left), other]);
-      const right = run.under(left, () => run.consume(other), left?.ifFalse);
+      const right = run.under(left, () => run.consume(other), facts);
       return stronger(left?.kind === "derived" ? DERIVED : excused(left), right);
     }
     if (left?.isCount && node.right.getText() === "0" && [">", ...EQUAL, ...UNEQUAL].includes(operator))

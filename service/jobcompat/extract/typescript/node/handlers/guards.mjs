@@ -58,11 +58,12 @@ export class Guards {
   /** `access` reads a member of it. That throws without it, unless a test has ruled that out. */
   reached(held, access) {
     const run = this.#run;
-    if (!isOptional(held) || (run.isConditional && held.use.isWhole) || ts.isOptionalChain(access)) return;
+    if (!isOptional(held) || ts.isOptionalChain(access)) return;
     const type = run.project.typeOf(unwrapped(access.expression));
     const mayBeMissing = (each) => each.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Any);
     if (!(type.isUnion() ? type.types : [type]).some(mayBeMissing)) return;
-    if (!held.use.subject.isTested) this.insist(held);
+    const mayBeKnown = held.use.subject.isTested || (run.isConditional && held.use.isWhole);
+    if (!mayBeKnown) this.insist(held);
     else if (run.isConditional && !run.isIdle && !held.excused.includes(held.use.subject))
       run.conditions.insisted(held, run.methods.known);
   }

@@ -8,7 +8,8 @@
 //             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds
 //             of some values. What `typeof` gives has the value that it is the `typeOf`, and a choice the
 //             data that it `mayBe`. The keys that a filter leaves have a `length`, a test that `isCount`,
-//             and `Object.keys` gives the `keysOf` some data. A list keeps the serialised `texts` that are in it
+//             and `Object.keys` gives the `keysOf` some data. A list keeps the serialised `texts` that are in it.
+//             Each `restsOn` the uses that the code which computed it has asked for
 //   record    an object that the handler makes, with `fields`, and perhaps the data that it starts from as its `base`.
 //             A list or a map that it makes has an `item`, and a pair its `places`, as has what `isRest` of some arguments.
 //             What it has serialised is
@@ -19,11 +20,11 @@
 //
 // A fact has the `use` that it is about, with the `kinds` that it may be of, its `value`, an `other` value that it
 // does not have, or its `state`: truthy, falsy or there. Or it has two lists of facts, `either` of which holds.
+// That of a test which is not understood has only what the test `restsOn`.
 
 import { STAND_IN, branchesOf, statedOf } from "../schemas/model.mjs";
 
 export const DERIVED = { kind: "derived" };
-export const UNTOLD = {}; // The fact that a test tells which is not understood.
 export const data = (use, excused = []) => ({ kind: "data", use, excused });
 export const named = (value) => ({ kind: "name", value });
 export const isOfData = (held) => held?.kind === "data" || held?.kind === "derived";
@@ -53,7 +54,9 @@ export function withTexts(held, items) {
 }
 
 /** `way` is `ifTrue` or `ifFalse`. */
-export const factsOf = (test, way) => test?.[way] ?? (isOfData(test) ? [UNTOLD] : []);
+export const factsOf = (test, way) => test?.[way] ?? untold(test);
+
+export const untold = (test) => (isOfData(test) ? [{ restsOn: test.restsOn ?? [] }] : []);
 
 /** A test for whether a value is there, of one for whether it is truthy. */
 export function ofPresence(test) {

@@ -14,7 +14,7 @@ import { Copies } from "./copies.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Fields } from "./fields.mjs";
 import { Guards } from "./guards.mjs";
-import { DERIVED, UNTOLD, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
+import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record, untold } from "./held.mjs";
 import { Keys } from "./keys.mjs";
 import { Lists } from "./lists.mjs";
 import { Methods } from "./methods.mjs";
@@ -238,7 +238,7 @@ class Run {
     if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
     if (held?.length && key === "length") return held.length;
-    if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
+    if (held?.kind !== "data") return isOfData(held) ? { ...DERIVED, restsOn: held.restsOn } : undefined;
     if (key === "length") return this.need(held);
     return data(held.use.key(key), held.excused);
   }
@@ -260,6 +260,7 @@ class Run {
   need(held) {
     this.usesData ||= held?.kind === "data";
     this.methods.read(held);
+    this.conditions.asked(held);
     return this.reach(held);
   }
 
@@ -324,7 +325,7 @@ class Run {
     const was = this.isConditional;
     this.isConditional ||= isOfData(test);
     try {
-      return this.methods.knowing(facts ?? (isOfData(test) ? [UNTOLD] : []), walk);
+      return this.methods.knowing(facts ?? untold(test), walk);
     } finally {
       if (isOfData(test)) this.isConditional = was;
     }
