@@ -56,7 +56,7 @@ SAFE = {
     "a library tests all the data": f"if (send(data)) {USE}",
     "a switch on a library's answer": f"switch (send(data.extra)) {{ case 1: {USE} }}",
     "a helper counts it": f"const count = () => data.extra?.id ?? 0; if (count() > 0) {USE}",
-    "it is the other of two": f"if (data.size || data.extra) send(data.size || data.extra!.id)",
+    "it is the other of two": "if (data.size || data.extra) send(data.size || data.extra!.id)",
     "a helper leaves without it": f"""const use = () => {{ if (!data.extra) return; {USE} }};
         if (data.kind === 'x') use()""",
     "it is filled in": f"if (data.kind === 'x') {{ data.extra ??= {{ id: 0 }}; {USE} }}",

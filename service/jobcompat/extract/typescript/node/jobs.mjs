@@ -1,5 +1,6 @@
 // From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
 
+import { withCodings } from "./codings.mjs";
 import { Demand } from "./demands.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
 import { outcomeOf, savedAs } from "./results.mjs";
@@ -132,7 +133,12 @@ class Queue {
     const demand = demandOf(readers);
     const all = [...sends, ...distinct(readers.flatMap((run) => run.updates.sendsAfter(sends)))];
     const sent = all.map((each) => each.data);
-    const uses = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
+    const noted = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
+    const uses = withCodings(
+      noted,
+      readers.flatMap((run) => run.use.all.flatMap((use) => use.codings)),
+    );
+    const given = (send) => withCodings(demand.given(send.data), send.codings);
     const waiters = this.waits
       .filter((each) => !name || !each.name || each.name === name)
       .flatMap((wait) => wait.resume(`wait ${idOf(wait)}`, () => runOfWaiter(this.values, wait)));
@@ -149,7 +155,7 @@ class Queue {
       sites: all.map((send) => ({
         place: send.place,
         name: name === undefined ? send.name : undefined,
-        data: send.isRecurring && isOnlyATag(send.data, demand.type) ? undefined : demand.given(send.data),
+        data: send.isRecurring && isOnlyATag(send.data, demand.type) ? undefined : given(send),
         isRecurring: send.isRecurring,
         isPruned: send.isPruned,
         isInTheJob: send.isInTheJob,

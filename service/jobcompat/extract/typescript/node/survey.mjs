@@ -18,6 +18,7 @@
 // A schedule `isPruned` if the code that saves it also deletes those that are no longer in the source.
 
 import { addressOf, textOf, withForks } from "./addresses.mjs";
+import { appliedIn } from "./codings.mjs";
 import { ts } from "./compiler.mjs";
 import { jobsOf } from "./jobs.mjs";
 import { Project, placeOf } from "./project/project.mjs";
@@ -78,6 +79,7 @@ function sendsAt(values, framework, node, find) {
         return { schema, origin: sent.origin, rewrites: rewritesAt(values, sent.opaque) };
       });
       if (options.isPartial || !options.length) options.push({ schema: {} });
+      const codings = appliedIn(values, send.data ?? UNDEFINED);
       return options.flatMap(({ schema, origin, rewrites }) => {
         const place = placeOf(ts.findAncestor(origin, ts.isCallExpression) ?? node);
         // As a function, since sends are told apart by their JSON.
@@ -87,6 +89,7 @@ function sendsAt(values, framework, node, find) {
           name,
           data,
           rewrites,
+          codings,
           place,
           code,
         }));

@@ -1,9 +1,10 @@
 // The calls in a handler: of the app's functions, which are followed, and of validators and other code.
 
+import { undoneBy } from "../codings.mjs";
 import { ts } from "../compiler.mjs";
 import { present } from "../schemas/model.mjs";
 import { declaredSchema } from "../schemas/types.mjs";
-import { lastName, unwrapped } from "../syntax.mjs";
+import { lastName, parametersOf, unwrapped } from "../syntax.mjs";
 import { FOR_EACH_ITEM } from "../values/callers.mjs";
 import { rootOf } from "../values/model.mjs";
 import {
@@ -67,6 +68,8 @@ export class Calls {
     const evaluate = () => (node.arguments ?? []).flatMap((each) => this.#argumentsAt(each, frame));
     const pairs = isLog ? run.idly(evaluate) : evaluate();
     const [written, args] = [pairs.map(([each]) => each), pairs.map(([, held]) => held)];
+    const input = [receiver, args[0]].find((each) => each?.kind === "data" && each.use.path.length);
+    if (input && ts.isCallExpression(node)) input.use.undone.push(...undoneBy(run.project, node));
     const told = run.methods.asked(args[0], lastName(target)) ?? run.conditions.listed(args[0], target, frame);
     const call = { node, frame, target, method, callee, args, written };
     // A table that lacks the name gives nothing to call.
@@ -101,7 +104,20 @@ export class Calls {
     const run = this.#run;
     if (!ts.isSpreadElement(node)) return [[node, run.expressions.of(node, frame)]];
     const held = run.expressions.of(node.expression, frame);
-    return held?.isRest ? held.places.map((each) => [node, each]) : [[node, run.lists.spread(held)]];
+    if (held?.isRest) return held.places.map((each) => [node, each]);
+    const parameters = held?.kind === "data" && this.#parametersFrom(node, frame);
+    if (!parameters) return [[node, run.lists.spread(held)]];
+    return parameters.map(({ name }, index) => [node, run.itemAt(held, index, name.text)]);
+  }
+
+  /** Those of the app's function that a last, spread argument fills. */
+  #parametersFrom(spread, frame) {
+    const { parent: node } = spread;
+    if (node.arguments.find(ts.isSpreadElement) !== node.arguments.at(-1)) return undefined;
+    const [callee, other] = this.#functionsOf({ node, frame, target: unwrapped(node.expression) });
+    const parameters = callee && !other && !callee.bound?.length ? parametersOf(callee.node) : [];
+    const rest = parameters.slice(node.arguments.length - 1);
+    return rest.length && !rest.some((each) => each.dotDotDotToken) ? rest : undefined;
   }
 
   #entered(callees, call) {

@@ -18,6 +18,7 @@ export class Cases {
     names.forEach((name) => this.names.add(name));
     this.hasOtherNames ||= isOpen;
     this.#run.works.clear();
+    this.#run.hasWorked = false;
   }
 
   #textsOf(references) {

@@ -49,6 +49,7 @@ export class Conditions {
     const texts = isAsking && this.#run.keys.textsOf(target.expression, frame, true);
     if (!texts) return undefined;
     const { use } = held;
+    texts.forEach((text) => use.subject.cases.add(text));
     return {
       ifTrue: [{ either: texts.map((value) => [{ use, value }]) }],
       ifFalse: texts.map((other) => ({ use, other })),
@@ -76,7 +77,7 @@ export class Conditions {
     const { use } = fact;
     if (use?.root !== root || !startsWith(use.path, start)) return true;
     const keys = use.path.slice(start.length);
-    const mayBeFallback = use.subject.hasFallback && fact.state !== "falsy";
+    const mayBeFallback = use.subject.hasFallback && !fact.isDirect && fact.state !== "falsy";
     if (mayBeFallback || !this.#isAsSent(use) || !keys.every((key) => typeof key === "string")) return true;
     if ("value" in fact) return holding(keys, { enum: [fact.value] });
     if ("other" in fact) return { not: holding(keys, { enum: [fact.other] }) };

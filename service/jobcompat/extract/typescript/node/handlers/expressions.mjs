@@ -80,6 +80,9 @@ export class Expressions {
       case Syntax.PrefixUnaryExpression:
         if (node.operator !== Syntax.ExclamationToken) return this.#opaque(node, frame);
         return negated(this.test(node.operand, frame));
+      case Syntax.TaggedTemplateExpression:
+        run.work(node, false);
+        return this.#opaque(node, frame);
       default:
         return this.#opaque(node, frame);
     }

@@ -2,9 +2,9 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { ofConstant, union } from "../schemas/model.mjs";
-import { descendants, unwrapped } from "../syntax.mjs";
+import { unwrapped } from "../syntax.mjs";
 import { data, isOptional, negated } from "./held.mjs";
-import { isLogging } from "./logs.mjs";
+import { isLastWork, onlyReports } from "./work.mjs";
 
 export class Guards {
   #run;
@@ -14,11 +14,14 @@ export class Guards {
   }
 
   /** What the condition of an `if` holds. Nothing where it only turns away jobs that lack a key. */
-  test({ expression, thenStatement, elseStatement }, frame) {
+  test(node, frame) {
     const run = this.#run;
-    // A later `return`, or one in a helper, may skip only a part of the work.
-    const isAtTheStart = run.open.length === 1 && !run.works.size;
-    const refuses = (branch) => throws(branch) || (isAtTheStart && exits(branch) && onlyReports(branch));
+    const { expression, thenStatement, elseStatement } = node;
+    // A later `return`, or one in a helper that other work follows, skips only a part of the job.
+    const isAtTheStart = frame.isLast && !run.hasWorked;
+    const isAllWork = isLastWork(node) && [thenStatement, elseStatement].some((each) => each && !onlyReports(each));
+    const skips = (branch) => (exits(branch) || isAllWork) && (!branch || onlyReports(branch));
+    const refuses = (branch) => throws(branch) || (isAtTheStart && skips(branch));
     const lacking = !elseStatement && exits(thenStatement) && this.#lacking(expression, frame);
     if (lacking) {
       lacking.forEach((held) => (refuses(thenStatement) ? this.insist(held) : run.need(held)));
@@ -30,10 +33,20 @@ export class Guards {
       [elseStatement, test?.falseWithout, test?.ifFalse, test?.ifTrue],
     ]) {
       if (throws(branch) && !run.isIdle && facts.length > 1) this.#thrownWhere(facts);
-      if (throws(branch) && !run.isConditional && !run.isIdle) run.methods.insist(otherwise);
+      if (throws(branch) && !run.isConditional && !run.isIdle) this.#limitedTo(otherwise);
       for (const held of missed) if ("value" in held ? throws(branch) : refuses(branch)) this.insist(held);
     }
     return test;
+  }
+
+  /** A job is refused unless these facts hold, which may list the texts that a value can be. */
+  #limitedTo(facts = []) {
+    this.#run.methods.insist(facts);
+    for (const options of facts.filter((each) => each.either).map(optionsIn)) {
+      const [{ use }] = options;
+      if (options.every((each) => each.use === use && typeof each.value === "string") && !use.subject.hasFallback)
+        this.#run.viewed(data(use), union(options.map((each) => ofConstant(each.value))));
+    }
   }
 
   /** As for `if (data.kind === "a" && !data.key) throw`. */
@@ -105,7 +118,7 @@ function alternatives(node) {
 const lastOf = (node) => (node && ts.isBlock(node) ? node.statements.at(-1) : node);
 const throws = (node) => lastOf(node)?.kind === Syntax.ThrowStatement;
 
-const onlyReports = (node) => descendants(node, ts.isCallExpression).every(isLogging);
+const optionsIn = (fact) => fact.either?.flatMap((facts) => (facts.length === 1 ? optionsIn(facts[0]) : {})) ?? [fact];
 
 /** Without doing the job in another way. */
 function exits(node) {

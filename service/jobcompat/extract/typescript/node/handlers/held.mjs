@@ -19,8 +19,8 @@
 //   closure   a function of the handler's, with its `node` and `scope`
 //
 // A fact has the `use` that it is about, with the `kinds` that it may be of, its `value`, an `other` value that it
-// does not have, or its `state`: truthy, falsy or there. Or it has two lists of facts, `either` of which holds.
-// That of a test which is not understood has only what the test `restsOn`.
+// does not have, or its `state`: truthy, falsy or there, which `isDirect` if no fallback can have stood in.
+// Or it has two lists of facts, `either` of which holds. That of a test that is not understood has what it `restsOn`.
 
 import { STAND_IN, branchesOf, statedOf } from "../schemas/model.mjs";
 

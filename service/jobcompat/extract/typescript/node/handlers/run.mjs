@@ -25,6 +25,7 @@ import { Statements } from "./statements.mjs";
 import { Unread } from "./unread.mjs";
 import { Updates } from "./updates.mjs";
 import { Use } from "./use.mjs";
+import { isLastWork, onlyPrepares } from "./work.mjs";
 
 const DEEPEST_CALL = 24;
 const MOST_CALLS = 2000;
@@ -74,6 +75,7 @@ class Run {
   upstream = []; // In such a run, the subscribers that the data has come through, its own last.
   batches = new Batches();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
+  hasWorked = false; // There is such a call on the way here.
   zodVersions = [];
   bound = new Map();
   open = [];
@@ -163,7 +165,8 @@ class Run {
       node && { node, scope: frame.scope },
     );
     scope.depth = 0; // The search for a value has a bound of its own.
-    const [inner, wasConditional] = [{ scope, results: [] }, this.isConditional];
+    const isLast = !this.open.length || (node && frame.isLast && isLastWork(node));
+    const [inner, wasConditional] = [{ scope, results: [], isLast }, this.isConditional];
     this.project.noteUse(callee.node.name ? callee.node : callee.node.parent);
     this.open.push(callee.node);
     parametersOf(callee.node).forEach((parameter, index) => {
@@ -310,7 +313,8 @@ class Run {
     held.use.subject.isTested = true;
     held.use.subject.bareTests++;
     this.need(excused(held));
-    const [ifTrue, ifFalse] = ["truthy", "falsy"].map((state) => [{ use: held.use, state }]);
+    const isDirect = !held.excused.includes(held.use.subject);
+    const [ifTrue, ifFalse] = ["truthy", "falsy"].map((state) => [{ use: held.use, state, isDirect }]);
     return { ...DERIVED, falseWithout: [held], ifTrue, ifFalse };
   }
 
@@ -341,7 +345,9 @@ class Run {
   }
 
   work(node, hasData) {
-    if (!this.isIdle) this.works.set(node, hasData);
+    if (this.isIdle) return;
+    this.works.set(node, hasData);
+    this.hasWorked ||= !onlyPrepares(this.project, node);
   }
 
   /** With the type that `node` states. A cast overrules a type that is known, and an annotation only picks from it. */

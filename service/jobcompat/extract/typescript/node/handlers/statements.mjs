@@ -71,10 +71,27 @@ export class Statements {
     if (test?.kind === "name") return this.one(test.value ? node.thenStatement : node.elseStatement, frame);
     run.keys.deferred(node, test, frame);
     const branch = (each, facts) => run.under(test, () => this.one(each, frame), facts);
-    const ends = [branch(node.thenStatement, test?.ifTrue), branch(node.elseStatement, test?.ifFalse)];
+    const way = test?.ifTrue?.some((each) => "value" in each) ? this.#byTag() : (walk) => walk();
+    const ends = [
+      way(() => branch(node.thenStatement, test?.ifTrue)),
+      way(() => branch(node.elseStatement, test?.ifFalse)),
+    ];
     if (node.parent.statements && ends.some(Boolean)) run.methods.learn(factsOf(test, ends[0] ? "ifFalse" : "ifTrue"));
     if (isOfData(test) && ends.some(Boolean)) run.isConditional = true;
     return ends.every(Boolean) ? (ends.includes(BREAK) ? BREAK : EXIT) : undefined;
+  }
+
+  /** A function to follow each of the ways that a tag picks from. What one does is no work of the others. */
+  #byTag() {
+    const run = this.#run;
+    const atFirst = run.hasWorked;
+    return (walk) => {
+      const soFar = run.hasWorked;
+      run.hasWorked = atFirst;
+      const end = walk();
+      run.hasWorked ||= soFar;
+      return end;
+    };
   }
 
   #switch(node, frame) {
@@ -102,12 +119,13 @@ export class Statements {
     run.need(subject);
     run.guards.closedSwitch(subject, clauses, frame);
     const test = tests.find(isOfData);
-    const ends = [];
+    const [ends, way] = [[], this.#byTag()];
     let ways = []; // The facts of each case that leads to this one.
     for (const [index, { expression, statements }] of clauses.entries()) {
       const facts = expression ? factsOf(tests[index], "ifTrue") : tests.flatMap((each) => factsOf(each, "ifFalse"));
       ways = ends.at(-1) ? [facts] : [...ways, facts];
-      ends.push(run.under(test, () => this.all(statements, frame), ways.length > 1 ? [{ either: ways }] : facts));
+      const walk = () => way(() => this.all(statements, frame));
+      ends.push(run.under(test, walk, ways.length > 1 ? [{ either: ways }] : facts));
     }
     if (test && ends.includes(EXIT)) run.isConditional = true;
     const leaves = (index) => ends.slice(index).find(Boolean) === EXIT;

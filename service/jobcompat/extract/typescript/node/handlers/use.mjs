@@ -1,5 +1,6 @@
 // What a handler does with a job's data, or with one value within it.
 
+import { LIST } from "../codings.mjs";
 import { both, either } from "../schemas/merging.mjs";
 import {
   ALL_KEYS,
@@ -42,6 +43,7 @@ export class Use {
   path = [];
   views = new Map(); // The same value as a cast, an annotation or a validator has it.
   cases = new Set();
+  undone = []; // See codings.mjs.
   destinations = new Set(); // A digest of each place that it is sent on to as text.
   isWhole = false; // It goes to code that is not followed.
   isLost = false; // That code is the app's own.
@@ -138,6 +140,12 @@ export class Use {
 
   get isOnlyLogged() {
     return this.isLogged && !this.isReached && !this.isRead && !this.destinations.size;
+  }
+
+  /** Where there is a type, that says whether it is a list. */
+  get codings() {
+    const isList = this.items && isBlank(this.declared) && !this.views.size;
+    return [...this.undone, ...(isList ? [LIST] : [])].map((name) => ({ path: this.path, name }));
   }
 
   get isTyped() {

@@ -12,6 +12,7 @@ export const SPARSE = "x-sparse"; // A map whose values may be undefined. No con
 export const UNSEEN = "x-unseen"; // A null that only a value of unknown type could be. Nor has any this one.
 export const BY_NAME = "x-by-name";
 export const RELAYED = "x-relayed";
+export const CONVERSION = "x-conversion";
 export const NAMES = "x-names";
 export const PLACES = "x-places"; // What a caller calls each item of a list that it writes out.
 

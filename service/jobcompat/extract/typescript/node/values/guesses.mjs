@@ -2,9 +2,11 @@
 // nothing. One that needs to know whether it has changed asks for this code too.
 
 import { ts } from "../compiler.mjs";
-import { isFunction, unwrapped } from "../syntax.mjs";
+import { isFunction, lastName, unwrapped } from "../syntax.mjs";
 import { rootOf } from "./model.mjs";
 import { Notebook } from "./notebook.mjs";
+
+const ADDING = /^(push|unshift|add)$/;
 
 export class Guesses extends Notebook {
   #values;
@@ -41,7 +43,11 @@ export class Guesses extends Notebook {
 
   /** Code that changes a list, and the tests on the way to it. */
   change(node) {
-    if (ts.isCallExpression(node)) this.source(node);
+    // What is added one by one is among the list's items.
+    const isAdding =
+      node.arguments && ADDING.test(lastName(node.expression)) && !node.arguments.some(ts.isSpreadElement);
+    if (isAdding) this.choice(node);
+    else if (ts.isCallExpression(node)) this.source(node);
     for (let each = node.parent; each && !isFunction(each); each = each.parent) {
       if (ts.isIfStatement(each) || ts.isForOfStatement(each) || ts.isCaseClause(each)) this.choice(each.expression);
     }

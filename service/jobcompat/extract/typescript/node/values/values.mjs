@@ -2,7 +2,7 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { descendants, idOf, isAccess, isAssignment, isFunction, isNothing, isWrapping } from "../syntax.mjs";
-import { ownerOf, resultsOf, unwrapped } from "../syntax.mjs";
+import { hasModifier, ownerOf, resultsOf, unwrapped } from "../syntax.mjs";
 import { Callers } from "./callers.mjs";
 import { Classes } from "./classes.mjs";
 import { Collections } from "./collections.mjs";
@@ -26,6 +26,13 @@ const OPERATORS = {
   "/": (a, b) => a / b,
   "**": (a, b) => a ** b,
 };
+
+/** What JavaScript calls a class or a function, unless a static member hides that. */
+function ownNameOf({ kind, node, bound }) {
+  if ((kind !== "class" && kind !== "function") || bound) return undefined;
+  const isHiding = (each) => each.name?.text === "name" && hasModifier(each, Syntax.StaticKeyword);
+  return node.members?.some(isHiding) ? undefined : (node.name ?? node.parent.name)?.text;
+}
 
 export class Values {
   #open = new Set();
@@ -173,6 +180,8 @@ export class Values {
     if (whole.kind === "module") return this.names.exported(whole.file, key);
     if (isDefaultImport && !whole.library) return whole;
     if (whole.kind === "collection") return this.collections.item(whole, constant(key), key);
+    if (whole.kind === "instance" && key === "constructor") return whole.type;
+    if (key === "name" && ownNameOf(whole)) return constant(ownNameOf(whole));
     if (whole.kind === "instance" || whole.kind === "class") return this.classes.member(whole, key);
     if (whole.kind === "constant" && (whole.value ?? null) === null) return UNDEFINED;
     const known = this.libraries.map((each) => each.memberOf?.(this, whole, key)).find(Boolean);

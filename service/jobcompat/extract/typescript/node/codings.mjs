@@ -1,0 +1,86 @@
+// The forms that a caller gives a value and a handler undoes, as by encrypting it. They are known by their names.
+// Where both sides change theirs at once, one release cannot read the other's jobs.
+
+import { ts } from "./compiler.mjs";
+import { isOwn } from "./project/project.mjs";
+import { CONVERSION } from "./schemas/model.mjs";
+import { changedAt, partsWithin } from "./schemas/paths.mjs";
+import { distinct, isFunction, lastName, resultsOf, unwrapped, withWrapping } from "./syntax.mjs";
+
+const DEEPEST_CODE = 8;
+const DEEPEST_KEY = 3;
+const BY_NAME = {
+  encrypted: /(en|de)crypt|cipher|^(un)?seal/i,
+  compressed: /^(de|un)?compress|^g(un)?zip|^(un)?zip(Sync)?$|^(de|in)flate|^brotli/i,
+  base64: /base64|^(atob|btoa)$/i,
+  "URL-encoded": /^(en|de)codeURI/,
+};
+const ALPHABETS = { base64: "base64", base64url: "base64", hex: "hex" };
+
+export const LIST = "a list";
+
+function ownCodings({ expression, arguments: args }) {
+  const name = lastName(expression) ?? "";
+  const texts = args.filter(ts.isStringLiteralLike).map((each) => each.text);
+  const named = Object.keys(BY_NAME).filter((each) => BY_NAME[each].test(name));
+  if (/^(from|toString)$/.test(name)) return texts.flatMap((each) => ALPHABETS[each] ?? []);
+  return /^(join|split)$/.test(name) && args.length === 1 ? texts.map((each) => `joined by '${each}'`) : named;
+}
+
+/** Those of the calls that make this value, also through constants and the results of the app's functions. */
+function codingsOf(project, written, depth = 0) {
+  const node = unwrapped(written);
+  const inner = (each) => (each && depth < DEEPEST_CODE ? codingsOf(project, each, depth + 1) : []);
+  if (ts.isIdentifier(node)) return inner(variableOf(project, node)?.initializer);
+  if (!ts.isCallExpression(node)) return [];
+  const own = ownCodings(node);
+  // How a function with such a name does its work is its own matter.
+  const callee = !own.length && project.declarationOf(unwrapped(node.expression));
+  const code = callee && isOwn(callee) && (callee.initializer ?? callee);
+  const results = code && isFunction(code) ? resultsOf(code) : [];
+  const isStep = own.length || results.length || isConverting(node);
+  return isStep ? [...own, ...[node.expression.expression, node.arguments[0], ...results].flatMap(inner)] : [];
+}
+
+const isConverting = (call) => /^(from|toString|parse|stringify|String|trim)$/.test(lastName(call.expression));
+
+function variableOf(project, name) {
+  const declaration = project.declarationOf(name);
+  return declaration && ts.isVariableDeclaration(declaration) ? declaration : undefined;
+}
+
+/** What a handler undoes by this call, and by those around it that go on with its result. */
+export function undoneBy(project, call) {
+  const { parent } = withWrapping(call);
+  const outer = ts.isPropertyAccessExpression(parent) ? parent.parent : parent;
+  const goesOn = ts.isCallExpression(outer) && (ownCodings(outer).length || isConverting(outer));
+  return goesOn ? undoneBy(project, outer) : codingsOf(project, call);
+}
+
+/** A `{path, name}` for each that callers apply to a key of this object. */
+export function appliedIn(values, reference, path = []) {
+  const { worlds, collections, project } = values;
+  const ofEntry = ({ key, item }) => {
+    if (typeof key.value !== "string" || !item.node) return [];
+    const [at, node] = [[...path, key.value], unwrapped(item.node)];
+    const value = (ts.isIdentifier(node) && variableOf(project, node)?.initializer) || node;
+    const names = makesAList(unwrapped(value)) ? [LIST] : codingsOf(project, node);
+    const within = ts.isObjectLiteralExpression(value) && at.length < DEEPEST_KEY ? appliedIn(values, item, at) : [];
+    return [...names.map((name) => ({ path: at, name })), ...within];
+  };
+  return distinct(worlds.briefly(() => collections.entriesOf(reference).flatMap(ofEntry)).flat());
+}
+
+const makesAList = (node) =>
+  ts.isArrayLiteralExpression(node) || (ts.isCallExpression(node) && lastName(node.expression) === "map");
+
+/** With a note at each of those places that the schema has. */
+export function withCodings(schema, codings = []) {
+  const isAt = (path) => (each) => JSON.stringify(each.path) === JSON.stringify(path);
+  const noted = (whole, { path }) => {
+    const names = distinct(codings.filter(isAt(path)).map((each) => each.name));
+    return changedAt(whole, path, (inner) => ({ ...inner, [CONVERSION]: names.sort().join(" and ") }));
+  };
+  const parts = codings.length ? partsWithin(schema) : [];
+  return codings.filter(({ path }) => parts.some(isAt(path))).reduce(noted, schema);
+}

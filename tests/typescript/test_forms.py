@@ -1,0 +1,100 @@
+"""The form of a value: how it is coded, which texts it may be, and where it stands in a list of arguments."""
+
+import pytest
+
+PASSES, UNPROVEN = set(), {"UNPROVEN"}
+
+
+def source(handler, value, more=""):
+    return {
+        "app.ts": f"""import {{ Queue, Worker }} from "bullmq";
+        import {{ decrypt, encrypt, gunzipSync, gzipSync, seal, send, unseal }} from "library";
+        const queue = new Queue("mail"); {more}
+        new Worker("mail", async (job) => {{ const {{ value }} = job.data; {handler} }});
+        export function add(text: string, row: any) {{ queue.add("a", {{ value: {value} }}) }}"""
+    }
+
+
+HELPERS = "const pack = (it: string) => encrypt(it), unpack = (it: string) => decrypt(it);"
+CODINGS = {
+    "encrypted": ("encrypt(text)", "decrypt(value)"),
+    "by helpers": ("pack(text)", "unpack(value)"),
+    "base64": ("Buffer.from(text).toString('base64')", "Buffer.from(value, 'base64').toString()"),
+    "for a URL": ("encodeURIComponent(text)", "decodeURIComponent(value)"),
+    "joined": ("[text, row.id].join(':')", "value.split(':')"),
+}
+
+
+@pytest.mark.parametrize(("coded", "decoded"), CODINGS.values(), ids=CODINGS)
+def test_both_sides_start_to_code_a_value(errors, coded, decoded):
+    assert errors(source(f"send(«value¦{decoded}»)", f"«text¦{coded}»", HELPERS)) == UNPROVEN
+    assert not errors(source(f"send(«value¦{decoded}»)", coded, HELPERS))
+
+
+def test_a_coding_shows_through_a_wrapper_with_a_type(errors):
+    more = """const enqueue = (data: { value: string }) => queue.add("b", data);
+        export const mail = (text: string) => enqueue({ value: «text¦encrypt(text)» });"""
+    assert errors(source("send(«value¦decrypt(value)»)", "«text¦encrypt(text)»", more)) == UNPROVEN
+
+
+CHANGES = {
+    "a further coding": (
+        "send(«Buffer.from(value, 'base64')¦gunzipSync(Buffer.from(value, 'base64'))»)",
+        "«Buffer.from(text)¦gzipSync(text)».toString('base64')",
+        UNPROVEN,
+    ),
+    "another separator": ("send(value.split(«':'¦'/'»))", "[text, row.id].join(«':'¦'/'»)", UNPROVEN),
+    "other names for a coding": ("send(«decrypt¦unseal»(value))", "«encrypt¦seal»(text)", PASSES),
+    "a coding moves to helpers": ("send(«decrypt¦unpack»(value))", "«encrypt¦pack»(text)", PASSES),
+    "one value becomes a list": (
+        "«send(value)¦for (const it of value) send(it)»",
+        "«row.to¦[row.to]»",
+        UNPROVEN,
+    ),
+    "it was a list already": ("«send(value)¦for (const it of value) send(it)»", "row.to", PASSES),
+    "a list is written out": ("for (const it of value) send(it)", "«row.all¦[row.to, row.cc]»", PASSES),
+}
+
+
+@pytest.mark.parametrize(("handler", "value", "expected"), CHANGES.values(), ids=CHANGES)
+def test_a_change_of_form(errors, handler, value, expected):
+    assert errors(source(handler, value, HELPERS)) == expected
+
+
+@pytest.mark.parametrize(
+    "test", ["!['a', 'b'«, 'c'¦»].includes(value)", "value !== 'a' && value !== 'b'« && value !== 'c'¦»"]
+)
+def test_a_handler_takes_fewer_texts(errors, test):
+    handler = f"if ({test}) throw new Error(); send(value)"
+    assert "PAYLOAD_REJECTED" in errors(source(handler, "«'c'¦'a'»"))
+    assert "PAYLOAD_REJECTED" in errors(source(handler, "row.kind"))
+    assert not errors(source(handler, "'a'"))
+
+
+def test_a_list_of_texts_picks_a_way(errors):
+    handler = "if (['a', «'b'¦'c'»].includes(value)) send(1); else send(2)"
+    assert errors(source(handler, "«'b'¦'c'»")) == UNPROVEN
+    assert not errors(source(handler, "'a'"))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "expected"), [("to, from", {"INTENT_CHANGED"}), ("payer, to", PASSES)]
+)
+def test_a_list_is_spread_over_parameters(errors, parameters, expected):
+    move = f"function move(«from, to¦{parameters}») {{ send(«from, to¦{parameters}») }}"
+    assert errors(source("move(...value)", "row.args", move)) == expected
+
+
+@pytest.mark.parametrize(("added", "expected"), [("await send(value)", PASSES), ("'name'", UNPROVEN)])
+def test_a_list_beside_the_data_has_keys_only_if_it_gets_texts(errors, added, expected):
+    handler = f"const list = []; «¦list.push({added});» send(value, list)"
+    assert errors(source(handler, "row.to")) == expected
+
+
+@pytest.mark.parametrize(("fixed", "is_refused"), [("", True), ("static name = 'Mail';", False)])
+def test_a_class_names_its_jobs(errors, fixed, is_refused):
+    code = f"""import {{ Queue, Worker }} from "bullmq"; import {{ send }} from "library";
+        const queue = new Queue("mail");
+        class «Mail¦Letter» {{ {fixed} add() {{ queue.add(this.constructor.name, {{}}) }} }}
+        new Worker("mail", async (job) => {{ if (job.name === «Mail¦Letter».name) send() }});"""
+    assert bool(errors({"app.ts": code})) == is_refused
