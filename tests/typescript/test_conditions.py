@@ -106,3 +106,12 @@ def test_a_caller_that_stops_sending_it(errors):
 def test_without_a_type(errors, old, is_refused):
     handler = "«¦if (data.kind === 'x') send(data.extra.id)»"
     assert bool(errors(source(handler, f"«{old}¦{FULL}»", type="any"))) == is_refused
+
+
+@pytest.mark.parametrize("test", ["!data.extra?.id", "!data.extra?.list.length", "!data.extra?.list?.length"])
+def test_a_key_is_asked_for_through_an_optional_chain(errors, test):
+    type = "{ kind: 'x'; size: number; extra?: { id: number; list: number[] } }"
+    full = "{ kind: 'x', size, extra: { id: 1, list: [1] } }"
+    assert errors(source(f"«¦if ({test}) throw new Error()»", X, type=type)) == {"PAYLOAD_REJECTED"}
+    assert not errors(source(f"«¦if ({test}) throw new Error()»", full, type=type))
+    assert not errors(source(f"«¦if ({test}) send()»", X, type=type))

@@ -2,7 +2,7 @@
 
 import pytest
 
-PASSES, UNPROVEN = set(), {"UNPROVEN"}
+PASSES, REJECTED, UNPROVEN = set(), {"PAYLOAD_REJECTED"}, {"UNPROVEN"}
 
 
 def source(handler, value, more=""):
@@ -52,6 +52,32 @@ CHANGES = {
         UNPROVEN,
     ),
     "it was a list already": ("«send(value)¦for (const it of value) send(it)»", "row.to", PASSES),
+    "the handler takes a list too": ("send(«value¦[].concat(value)»)", "«row.to¦[row.to]»", UNPROVEN),
+    "only the handler does": ("send(«value¦[].concat(value)»)", "row.to", PASSES),
+    "an id becomes its row": ("send(«value¦value.email»)", "«row._id¦row»", UNPROVEN),
+    "it was a row already": ("send(«value¦value.email»)", "«row.user¦row.owner»", PASSES),
+    "items become objects": (
+        "for (const it of value) send(«it¦it.to»)",
+        "row.users.map((it) => «it.to¦({ to: it.to })»)",
+        UNPROVEN,
+    ),
+    "items gain a key": (
+        "for (const it of value) send(it.to)",
+        "row.users.map((it) => ({ to: it.to«¦, id: it.id» }))",
+        PASSES,
+    ),
+    "a further item is needed": ("const [a, b, c] = value; send(a, b«¦, c»)", "[text, 1«¦, 2»]", REJECTED),
+    "it has a default": ("const [a, b, c = 2] = value; send(a, b«¦, c»)", "[text, 1«¦, 2»]", PASSES),
+    "it is used if it is there": (
+        "send(value[1]); «¦if (value[2]) send(value[2])»",
+        "[text, 1«¦, 2»]",
+        PASSES,
+    ),
+    "it was sent already": ("const [a, b, c] = value; send(a, b«¦, c»)", "[text, 1, 2]", PASSES),
+    "an old version is refused": ("«¦if (value < 2) throw new Error();» send(value)", "«1¦2»", REJECTED),
+    "a new one is": ("if (value > «1¦2») throw new Error(); send(value)", "«1¦2»", REJECTED),
+    "none that is sent is": ("«¦if (value < 1) throw new Error();» send(value)", "«1¦2»", PASSES),
+    "a bound on what the app computes": ("«¦if (value < 1) throw new Error();» send(value)", "+text", PASSES),
     "a list is written out": ("for (const it of value) send(it)", "«row.all¦[row.to, row.cc]»", PASSES),
 }
 
@@ -98,3 +124,42 @@ def test_a_class_names_its_jobs(errors, fixed, is_refused):
         class «Mail¦Letter» {{ {fixed} add() {{ queue.add(this.constructor.name, {{}}) }} }}
         new Worker("mail", async (job) => {{ if (job.name === «Mail¦Letter».name) send() }});"""
     assert bool(errors({"app.ts": code})) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("codes", "expected"), [("sms: «2¦3»", {"INTENT_CHANGED"}), ("sms: 2«¦, push: 3»", PASSES)]
+)
+def test_an_object_of_numbers_does_for_an_enum(errors, codes, expected):
+    more = f"const KIND = {{ mail: 1, {codes} }};"
+    assert errors(source("if (value === KIND.sms) send(1); else send(2)", "KIND.sms", more)) == expected
+
+
+@pytest.mark.parametrize(("sent", "expected"), [("«'a'¦'b'»", UNPROVEN), ("'c'", PASSES)])
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "(data: { value: string }) => queue.add('b', data); enqueue({ value: %s })",
+        "(value: string) => queue.add('b', { value }); enqueue(%s)",
+    ],
+)
+def test_a_text_picks_a_way_through_a_wrapper_that_takes_any(errors, wrapper, sent, expected):
+    handler = "if (value === «'a'¦'b'») send(1); else if (value === 'c') send(2)"
+    assert errors(source(handler, "'c'", f"const enqueue = {wrapper % sent};")) == expected
+
+
+@pytest.mark.parametrize(
+    "load", ["require(`./jobs/${job.name}`).run", "(await import(`./jobs/${job.name}.js`)).run"]
+)
+def test_a_name_picks_a_file(app, load):
+    def release(name, key, more):
+        main = f"""import {{ Queue, Worker }} from "bullmq";
+            new Worker("mail", async (job) => {{ const run = {load}; await run(job.data) }});
+            new Queue("mail").add("{name}", {{ {key}: 1 }});"""
+        job = f"export const run = (data) => fetch(data.{key});"
+        return app({"main.js": main, f"jobs/{name}.js": job, f"jobs/{more}.js": job})
+
+    old = release("welcome", "id", "other")
+    assert set(old.jobs) == {"mail:welcome", "mail:other"}
+    assert release("greet", "id", "other").errors_after(old)
+    assert release("welcome", "key", "other").errors_after(old)
+    assert not release("welcome", "id", "another").errors_after(release("welcome", "id", "welcome"))

@@ -3,21 +3,22 @@
 
 import { ts } from "./compiler.mjs";
 import { isOwn } from "./project/project.mjs";
-import { CONVERSION } from "./schemas/model.mjs";
-import { changedAt, partsWithin } from "./schemas/paths.mjs";
+import { CONVERSION, isUnknown } from "./schemas/model.mjs";
+import { changedAt, isSamePath, partsWithin } from "./schemas/paths.mjs";
 import { distinct, isFunction, lastName, resultsOf, unwrapped, withWrapping } from "./syntax.mjs";
 
 const DEEPEST_CODE = 8;
 const DEEPEST_KEY = 3;
+export const [LIST, OBJECT] = ["a list", "an object"];
+const ID = "an id";
 const BY_NAME = {
+  [LIST]: /^(isArray|castArray|concat)$/,
   encrypted: /(en|de)crypt|cipher|^(un)?seal/i,
   compressed: /^(de|un)?compress|^g(un)?zip|^(un)?zip(Sync)?$|^(de|in)flate|^brotli/i,
   base64: /base64|^(atob|btoa)$/i,
   "URL-encoded": /^(en|de)codeURI/,
 };
 const ALPHABETS = { base64: "base64", base64url: "base64", hex: "hex" };
-
-export const LIST = "a list";
 
 function ownCodings({ expression, arguments: args }) {
   const name = lastName(expression) ?? "";
@@ -64,19 +65,26 @@ export function appliedIn(values, reference, path = []) {
     if (typeof key.value !== "string" || !item.node) return [];
     const [at, node] = [[...path, key.value], unwrapped(item.node)];
     const value = (ts.isIdentifier(node) && variableOf(project, node)?.initializer) || node;
-    const names = makesAList(unwrapped(value)) ? [LIST] : codingsOf(project, node);
+    const names = isId(unwrapped(value)) ? [ID] : codingsOf(project, node);
     const within = ts.isObjectLiteralExpression(value) && at.length < DEEPEST_KEY ? appliedIn(values, item, at) : [];
     return [...names.map((name) => ({ path: at, name })), ...within];
   };
   return distinct(worlds.briefly(() => collections.entriesOf(reference).flatMap(ofEntry)).flat());
 }
 
-const makesAList = (node) =>
-  ts.isArrayLiteralExpression(node) || (ts.isCallExpression(node) && lastName(node.expression) === "map");
+const isId = (node) => /^[\w.?!]+\._?id(\.toString\(\))?$/.test(node.getText());
+
+/** What a caller sends, with its `codings`. Where a value has a type, that tells an id from an object. */
+export function sentWith(schema, codings = []) {
+  const parts = partsWithin(schema).filter(({ path }) => path.length);
+  const lists = parts.filter(({ part }) => part.type === "array").map(({ path }) => ({ path, name: LIST }));
+  const isUntyped = ({ path }) => parts.some((each) => isSamePath(each.path, path) && isUnknown(each.part));
+  return withCodings(schema, [...lists, ...codings.filter((each) => each.name !== ID || isUntyped(each))]);
+}
 
 /** With a note at each of those places that the schema has. */
-export function withCodings(schema, codings = []) {
-  const isAt = (path) => (each) => JSON.stringify(each.path) === JSON.stringify(path);
+export function withCodings(schema, codings) {
+  const isAt = (path) => (each) => isSamePath(each.path, path);
   const noted = (whole, { path }) => {
     const names = distinct(codings.filter(isAt(path)).map((each) => each.name));
     return changedAt(whole, path, (inner) => ({ ...inner, [CONVERSION]: names.sort().join(" and ") }));

@@ -1,10 +1,11 @@
 // From workers and sends to jobs: one for each queue, or for each name that the queue's worker tells apart.
 
-import { withCodings } from "./codings.mjs";
+import { sentWith, withCodings } from "./codings.mjs";
 import { Demand } from "./demands.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
 import { outcomeOf, savedAs } from "./results.mjs";
-import { BY_NAME, isObject, union } from "./schemas/model.mjs";
+import { BY_NAME, CASES, isObject, ofConstant, union } from "./schemas/model.mjs";
+import { changedAt, isSamePath, partsWithin } from "./schemas/paths.mjs";
 import { rewritesFor } from "./schemas/rewrites.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 import { versionStandIns } from "./zod/versions.mjs";
@@ -131,14 +132,17 @@ class Queue {
     const listeners = this.listeners.length ? this.#listenersOf(name, demandOf(handlers).declared) : [];
     const readers = [...handlers, ...listeners];
     const demand = demandOf(readers);
-    const all = [...sends, ...distinct(readers.flatMap((run) => run.updates.sendsAfter(sends)))];
+    const withCases = partsWithin(demand.uses).flatMap(({ path, part }) => (part[CASES] ? [path] : []));
+    const tags = [...withCases, ...readers.flatMap((run) => run.numbers.tags)];
+    const updates = distinct(readers.flatMap((run) => run.updates.sendsAfter(sends)));
+    const all = [...sends, ...updates, ...sends.flatMap((send) => narrowed(send, tags))];
     const sent = all.map((each) => each.data);
     const noted = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
     const uses = withCodings(
       noted,
       readers.flatMap((run) => run.use.all.flatMap((use) => use.codings)),
     );
-    const given = (send) => withCodings(demand.given(send.data), send.codings);
+    const given = (send) => sentWith(demand.given(send.data), send.codings);
     const waiters = this.waits
       .filter((each) => !name || !each.name || each.name === name)
       .flatMap((wait) => wait.resume(`wait ${idOf(wait)}`, () => runOfWaiter(this.values, wait)));
@@ -171,6 +175,17 @@ class Queue {
       ]),
     };
   }
+}
+
+/** The same send with only the constants that callers write, at each of the `tags` whose type allows for any. */
+function narrowed(send, tags) {
+  const isOpen = ({ part }) => !part.enum && ["string", "number", undefined].includes(part.type);
+  const isTag = ({ path }) => tags.some((each) => isSamePath(each, path));
+  const parts = send.constantsAt ? partsWithin(send.data).filter(isOpen).filter(isTag) : [];
+  return parts.flatMap(({ path }) => {
+    const constants = send.constantsAt(path).map(ofConstant);
+    return constants.length ? { ...send, data: changedAt(send.data, path, () => union(constants)) } : [];
+  });
 }
 
 function keyOf(handler, name, declared) {

@@ -80,6 +80,8 @@ function sendsAt(values, framework, node, find) {
       });
       if (options.isPartial || !options.length) options.push({ schema: {} });
       const codings = appliedIn(values, send.data ?? UNDEFINED);
+      const id = idIn(values, send);
+      const constantsAt = (path) => constantsGiven(values, find, id, path);
       return options.flatMap(({ schema, origin, rewrites }) => {
         const place = placeOf(ts.findAncestor(origin, ts.isCallExpression) ?? node);
         // As a function, since sends are told apart by their JSON.
@@ -90,6 +92,7 @@ function sendsAt(values, framework, node, find) {
           data,
           rewrites,
           codings,
+          constantsAt,
           place,
           code,
         }));
@@ -99,6 +102,19 @@ function sendsAt(values, framework, node, find) {
   const sends = distinct(withForks(worlds.flat()));
   if (sends.length) values.project.noteOwner(node);
   return worlds.isPartial && sends.length ? [...sends, { ...sends[0], name: undefined, data: {} }] : sends;
+}
+
+/** The texts and numbers that any caller of this send gives for a place in the data of these jobs. */
+function constantsGiven(values, find, { queue, name }, path) {
+  const isAlike = (id) => id.queue === queue && id.name === name;
+  const valueAt = (send) =>
+    values.of(path.reduce((whole, key) => values.later(whole, key), send.data ?? UNDEFINED)).value;
+  const found = values.afresh(() =>
+    find()
+      .filter((send) => isAlike(idIn(values, send)))
+      .map(valueAt),
+  );
+  return found.flat().filter((each) => typeof each === "string" || Number.isFinite(each));
 }
 
 function workersAt(values, reach, node, find) {

@@ -80,6 +80,7 @@ export class Calls {
       run.keys.called(receiver, call) ??
       this.#ofHeld(receiver, call) ??
       this.#ofName(call) ??
+      run.cases.loaded(call) ??
       this.#builtIn(call, told) ??
       run.relays.serialised(call) ??
       run.relays.parsed(receiver, call, () => this.#functionsOf(call)) ??

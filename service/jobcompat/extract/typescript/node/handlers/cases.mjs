@@ -46,6 +46,7 @@ export class Cases {
     this.#run.tested(held);
     this.#run.places.compared(held, node);
     const value = this.#run.constantOf(node, frame)?.value;
+    this.#run.numbers.compared(held, node, value);
     if (!["string", "number"].includes(typeof value)) return DERIVED;
     return { ...DERIVED, falseWithout: [{ ...held, value }], ...this.#run.methods.hasValue(held, value) };
   }
@@ -69,6 +70,22 @@ export class Cases {
   isAmongKeys(held, table, frame) {
     const isIt = this.#among(held, this.#keysOf(table, frame));
     return isIt === undefined ? undefined : named(isIt);
+  }
+
+  /** What ``require(`./jobs/${job.name}`)`` gives. The files of that folder are a table. */
+  loaded({ target, written: [path], frame }) {
+    const run = this.#run;
+    const [span, other] = (/^(require|import)$/.test(target.getText()) && path?.templateSpans) || [];
+    const key = span && !other && run.expressions.of(span.expression, frame);
+    if (key?.kind !== "name") return undefined;
+    const fileOf = (name) => run.project.fileOf(path.head.text + name + span.literal.text, path.getSourceFile());
+    const namesOf = (file) =>
+      file.fileName
+        .split("/")
+        .slice(-2)
+        .map((step) => step.split(".")[0]);
+    const texts = run.project.files.flatMap((file) => namesOf(file).filter((name) => fileOf(name) === file));
+    return texts.length ? { held: { kind: "lookUp", isFound: this.#among(key, { texts }) } } : undefined;
   }
 
   /** `table[job.name]` */

@@ -27,6 +27,12 @@ function mayBeMissing(node) {
   return left === inner ? ["??", "||"].includes(operatorToken.getText()) : questionDotToken && expression === inner;
 }
 
+/** Where `a?.b` is there, so is `a`. */
+function reachedThrough(whole, access, held) {
+  if (whole?.kind !== "data" || !ts.isOptionalChain(access)) return held;
+  return held.kind === "data" ? { ...held, through: whole } : { ...held, falseWithout: [whole] };
+}
+
 export class Expressions {
   #run;
 
@@ -133,7 +139,7 @@ export class Expressions {
     if (!whole && run.fields.at(node)) return run.fields.at(node);
     run.guards.reached(whole, node);
     const reached = node.questionDotToken ? excused(whole) : whole;
-    if (node.name) return run.member(reached, node.name.text);
+    if (node.name) return reachedThrough(whole, node, run.member(reached, node.name.text));
     const key = this.of(node.argumentExpression, frame);
     if (key?.kind === "name" && (whole?.base ?? whole)?.kind !== "data")
       return run.cases.lookUp(whole, node.expression, key, frame);
@@ -194,7 +200,10 @@ export class Expressions {
     const hasKey = operator === "in" && !left && run.keys.has(right, node.left, frame);
     if (hasKey) return hasKey;
     if (operator === "in" && right?.isEnvelope) return undefined;
-    const told = operator === "instanceof" && run.methods.hasClass(left, lastName(node.right));
+    const told =
+      operator === "instanceof"
+        ? run.methods.hasClass(left, lastName(node.right))
+        : run.numbers.bounded(left, operator, node.right, frame);
     run.methods.computedWith(left, operator, right, [node.left, node.right]);
     const result = stronger(run.consume(left), run.consume(right));
     return told ? { ...DERIVED, ...told } : result;

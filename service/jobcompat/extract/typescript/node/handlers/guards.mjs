@@ -39,12 +39,13 @@ export class Guards {
     return test;
   }
 
-  /** A job is refused unless these facts hold, which may list the texts that a value can be. */
+  /** A job is refused unless these facts hold, which may list what a value can be. */
   #limitedTo(facts = []) {
     this.#run.methods.insist(facts);
+    this.#run.numbers.insist(facts);
     for (const options of facts.filter((each) => each.either).map(optionsIn)) {
       const [{ use }] = options;
-      if (options.every((each) => each.use === use && typeof each.value === "string") && !use.subject.hasFallback)
+      if (options.every((each) => each.use === use && isTag(each.value)) && !use.subject.hasFallback)
         this.#run.viewed(data(use), union(options.map((each) => ofConstant(each.value))));
     }
   }
@@ -62,6 +63,7 @@ export class Guards {
     const run = this.#run;
     if (held?.kind !== "data" || run.isIdle) return;
     if (held.excused.includes(held.use.subject) && !held.isOnlyStated) return;
+    this.insist(held.through);
     if (run.isConditional) run.conditions.insisted(held, run.methods.known);
     run.need(held);
     held.use.subject[run.isConditional ? "isInsistedLater" : "isInsisted"] = true;
@@ -96,7 +98,7 @@ export class Guards {
     const [first] = clauses.find(ts.isDefaultClause)?.statements ?? [];
     if (held?.kind !== "data" || !throws(first) || run.isConditional || run.isIdle) return;
     const cases = clauses.filter(ts.isCaseClause).map((each) => run.constantOf(each.expression, frame));
-    if (cases.length && cases.every((each) => typeof each?.value === "string"))
+    if (cases.length && cases.every((each) => isTag(each?.value)))
       run.viewed(held, union(cases.map((each) => ofConstant(each.value))));
   }
 
@@ -118,6 +120,7 @@ function alternatives(node) {
 const lastOf = (node) => (node && ts.isBlock(node) ? node.statements.at(-1) : node);
 const throws = (node) => lastOf(node)?.kind === Syntax.ThrowStatement;
 
+const isTag = (value) => typeof value === "string" || typeof value === "number";
 const optionsIn = (fact) => fact.either?.flatMap((facts) => (facts.length === 1 ? optionsIn(facts[0]) : {})) ?? [fact];
 
 /** Without doing the job in another way. */

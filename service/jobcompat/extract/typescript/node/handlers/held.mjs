@@ -2,7 +2,8 @@
 //
 //   job       the job, or a batch of them, with the `use` of its data. `isBatch` says which, where that is known
 //   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it,
-//             and `facts` are what tests have told of kinds there. If just a type allows for that, it `isOnlyStated`
+//             and `facts` are what tests have told of kinds there. If just a type allows for that, it `isOnlyStated`.
+//             An item has its `place`, and what `?.` gives the value that it is reached `through`
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
 //             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds
@@ -18,8 +19,8 @@
 //   lookUp    what a table has for the job's name, and whether it `isFound`
 //   closure   a function of the handler's, with its `node` and `scope`
 //
-// A fact has the `use` that it is about, with the `kinds` that it may be of, its `value`, an `other` value that it
-// does not have, or its `state`: truthy, falsy or there, which `isDirect` if no fallback can have stood in.
+// A fact has the `use` that it is about, with the `kinds` that it may be of, its `value`, a `bound`, an `other` value
+// that it does not have, or its `state`: truthy, falsy or there, which `isDirect` if no fallback can have stood in.
 // Or it has two lists of facts, `either` of which holds. That of a test that is not understood has what it `restsOn`.
 
 import { STAND_IN, branchesOf, statedOf } from "../schemas/model.mjs";

@@ -3,18 +3,20 @@
 import { ts } from "../compiler.mjs";
 import { isOwn } from "../project/project.mjs";
 import { NAMES, PLACES } from "../schemas/model.mjs";
-import { changedAt, partsWithin, startsWith } from "../schemas/paths.mjs";
+import { changedAt, isSamePath, partsWithin, startsWith } from "../schemas/paths.mjs";
 import { contains, descendants, isFunction, kept, lastName, parametersOf, unwrapped } from "../syntax.mjs";
 import { isLogging } from "./logs.mjs";
 
 export class Places {
+  #run;
   #project;
+  #needed = []; // `{list, index}`
   #names = []; // `{use, name, value}`
   #taken = []; // By position.
   #handedOn = [];
 
-  constructor({ project }) {
-    this.#project = project;
+  constructor(run) {
+    [this.#run, this.#project] = [run, run.project];
   }
 
   /** `name` is that of what gets the item, if anything does. */
@@ -22,6 +24,11 @@ export class Places {
     if (held?.kind !== "data") return;
     this.#taken.push(held.use);
     if (name) this.#names.push({ use: held.use, name, value: index });
+  }
+
+  /** An item that the code cannot do without. Whether a list has a first one is a matter of which values occur. */
+  needed({ place }) {
+    if (place?.index > 0 && !this.#run.isConditional && !this.#run.isIdle) this.#needed.push(place);
   }
 
   handedOn(held) {
@@ -44,7 +51,10 @@ export class Places {
     }
     const noted = (whole, [path, names]) =>
       changedAt(whole, JSON.parse(path), (inner) => ({ ...inner, [NAMES]: Object.fromEntries(names) }));
-    return [...found].reduce(noted, schema);
+    const long = (whole, { list, index }) =>
+      changedAt(whole, list.path, (inner) => ({ ...inner, minItems: Math.max(inner.minItems ?? 0, index + 1) }));
+    const needed = this.#needed.filter(({ list }) => list.root === root && !list.declared.prefixItems);
+    return needed.reduce(long, [...found].reduce(noted, schema));
   }
 
   #own(root) {
@@ -53,7 +63,7 @@ export class Places {
 
   #ofCallers(root, sent) {
     const isRead = (path) =>
-      this.#taken.some((use) => use.root === root && use.path.length === path.length && startsWith(path, use.path)) ||
+      this.#taken.some((use) => use.root === root && isSamePath(path, use.path)) ||
       this.#handedOn.some((use) => use.root === root && startsWith(path, use.path));
     const written = sent.flatMap((each) => partsWithin(each)).filter(({ path, part }) => part[PLACES] && isRead(path));
     const items = written.flatMap(({ path, part }) =>

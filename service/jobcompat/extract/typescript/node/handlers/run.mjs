@@ -18,6 +18,7 @@ import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record, un
 import { Keys } from "./keys.mjs";
 import { Lists } from "./lists.mjs";
 import { Methods } from "./methods.mjs";
+import { Numbers } from "./numbers.mjs";
 import { Places } from "./places.mjs";
 import { Relays } from "./relays.mjs";
 import { followFrom } from "./sources.mjs";
@@ -99,6 +100,7 @@ class Run {
       keys: new Keys(this),
       lists: new Lists(this),
       methods: new Methods(this),
+      numbers: new Numbers(this),
       places: new Places(this),
       relays: new Relays(this),
       unread: new Unread(this),
@@ -144,7 +146,7 @@ class Run {
 
   /** The demand of `root`, with what the code asks beyond keys and types. */
   notedIn(schema, root, sent) {
-    const own = [this.places, this.methods, this.copies].reduce(
+    const own = [this.places, this.numbers, this.methods, this.copies].reduce(
       (whole, each) => each.notedIn(whole, root, sent),
       schema,
     );
@@ -238,18 +240,21 @@ class Run {
     if (held?.kind === "job" && RESULT.includes(key) && this.source) return data(this.outcomes.result);
     if (held?.kind === "job" && key === "progress" && !this.hasOwnProgress) return data(this.outcomes.progress);
     if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
+    if (held?.isFound === false) return held;
     if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
     if (held?.length && key === "length") return held.length;
     if (held?.kind !== "data") return isOfData(held) ? { ...DERIVED, restsOn: held.restsOn } : undefined;
     if (key === "length") return this.need(held);
+    this.places.needed(held);
     return data(held.use.key(key), held.excused);
   }
 
   /** `name` is that of what gets it. */
   itemAt(held, index, name) {
     this.places.taken(held, index, name);
-    return held?.places ? held.places[index] : this.itemOf(held);
+    const item = held?.places ? held.places[index] : this.itemOf(held);
+    return held?.kind === "data" ? { ...item, place: { list: held.use, index } } : item;
   }
 
   itemOf(held) {
@@ -271,6 +276,7 @@ class Run {
   reach(held) {
     if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
     held.use.need(this.isConditional, held.excused);
+    this.places.needed(held);
     return DERIVED;
   }
 

@@ -1,6 +1,6 @@
 // What a handler does with a job's data, or with one value within it.
 
-import { LIST } from "../codings.mjs";
+import { LIST, OBJECT } from "../codings.mjs";
 import { both, either } from "../schemas/merging.mjs";
 import {
   ALL_KEYS,
@@ -142,10 +142,11 @@ export class Use {
     return this.isLogged && !this.isReached && !this.isRead && !this.destinations.size;
   }
 
-  /** Where there is a type, that says whether it is a list. */
+  /** Where there is a type, that says whether it is a list or an object. */
   get codings() {
-    const isList = this.items && isBlank(this.declared) && !this.views.size;
-    return [...this.undone, ...(isList ? [LIST] : [])].map((name) => ({ path: this.path, name }));
+    const isUntyped = isBlank(this.declared) && !this.views.size && this.path.length > 0;
+    const form = this.items ? LIST : this.keys.size > 0 && OBJECT;
+    return [...this.undone, ...(isUntyped && form ? [form] : [])].map((name) => ({ path: this.path, name }));
   }
 
   get isTyped() {

@@ -10,6 +10,8 @@ export const partOf = (schema, step) =>
 
 export const startsWith = (path, start) => start.every((step, index) => step === path[index]);
 
+export const isSamePath = (one, other) => one.length === other.length && startsWith(one, other);
+
 /** Each `part` with its `path`, and the schema itself. */
 export function partsWithin(schema, path = []) {
   if (schema.anyOf) return schema.anyOf.flatMap((each) => partsWithin(each, path));

@@ -5,12 +5,14 @@ import { digest, digestOfCode } from "../digests.mjs";
 import { mayReturnNothing } from "../endings.mjs";
 import {
   descendants,
+  hasModifier,
   isAccess,
   isCast,
   isFunction,
   isWrapping,
   lastName,
   parametersOf,
+  resultsOf,
   unwrapped,
   withWrapping,
 } from "../syntax.mjs";
@@ -126,8 +128,13 @@ export class Sent {
       const type = this.#ofType(node);
       const items = node.elements.map((each) => this.#part(each, scope));
       const names = namesOf(node.elements, items);
-      return { ...(type.prefixItems ? type : array(union(items))), ...(names.length > 1 && { [PLACES]: names }) };
+      return {
+        ...(type.prefixItems ? type : array(union(items))),
+        ...(names.length > 1 && { [PLACES]: names, minItems: names.length }),
+      };
     }
+    if (isMapping(node) && isUnknown(this.#ofType(node)))
+      return array(union(resultsOf(node.arguments[0]).map((each) => this.#ofType(each))));
     if (ts.isCallExpression(node) && lastName(node.expression) === "toISOString")
       return { type: "string", format: "date-time" };
     if (isJsonText(node)) {
@@ -353,6 +360,13 @@ const isSomething = (schema) => !isAbsent(schema) && schema.type !== "null";
 const isEmpty = (schema) => schema.additionalProperties === false && !Object.keys(schema.properties).length;
 
 const isRow = (node) => ts.isArrayLiteralExpression(node) && node.elements.length > 1;
+const isMapping = (node) =>
+  ts.isCallExpression(node) &&
+  node.expression.name?.text === "map" &&
+  node.arguments.length === 1 &&
+  isFunction(node.arguments[0]) &&
+  resultsOf(node.arguments[0]).length > 0 &&
+  !hasModifier(node.arguments[0], Syntax.AsyncKeyword);
 const isJsonText = (node) =>
   ts.isCallExpression(node) && node.expression.getText() === "JSON.stringify" && node.arguments.length > 0;
 
@@ -376,7 +390,7 @@ function isLiteralConstant(declaration) {
   const isConstant =
     declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
   const value = isConstant && declaration.initializer && unwrapped(declaration.initializer);
-  return value && (ts.isObjectLiteralExpression(value) || isRow(value) || isJsonText(value));
+  return value && (ts.isObjectLiteralExpression(value) || isRow(value) || isMapping(value) || isJsonText(value));
 }
 
 /** `{...before, ...more}` */
