@@ -163,3 +163,12 @@ def test_a_name_picks_a_file(app, load):
     assert release("greet", "id", "other").errors_after(old)
     assert release("welcome", "key", "other").errors_after(old)
     assert not release("welcome", "id", "another").errors_after(release("welcome", "id", "welcome"))
+
+
+def test_a_note_adds_no_key_to_another_member_of_a_union(app):
+    more = "declare const either: { ids: number[] } | { id: number };"
+    [sent] = app(source("send(value)", "either", more)).sent("mail")
+    assert sorted(list(each["properties"]) for each in sent["properties"]["value"]["anyOf"]) == [
+        ["id"],
+        ["ids"],
+    ]

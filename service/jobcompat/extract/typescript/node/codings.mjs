@@ -4,7 +4,7 @@
 import { ts } from "./compiler.mjs";
 import { isOwn } from "./project/project.mjs";
 import { CONVERSION, isUnknown } from "./schemas/model.mjs";
-import { changedAt, isSamePath, partsWithin } from "./schemas/paths.mjs";
+import { changedWhereItIs, isSamePath, partsWithin } from "./schemas/paths.mjs";
 import { distinct, isFunction, lastName, resultsOf, unwrapped, withWrapping } from "./syntax.mjs";
 
 const DEEPEST_CODE = 8;
@@ -82,13 +82,12 @@ export function sentWith(schema, codings = []) {
   return withCodings(schema, [...lists, ...codings.filter((each) => each.name !== ID || isUntyped(each))]);
 }
 
-/** With a note at each of those places that the schema has. */
+/** With a note at the place of each. */
 export function withCodings(schema, codings) {
   const isAt = (path) => (each) => isSamePath(each.path, path);
   const noted = (whole, { path }) => {
     const names = distinct(codings.filter(isAt(path)).map((each) => each.name));
-    return changedAt(whole, path, (inner) => ({ ...inner, [CONVERSION]: names.sort().join(" and ") }));
+    return changedWhereItIs(whole, path, (inner) => ({ ...inner, [CONVERSION]: names.sort().join(" and ") }));
   };
-  const parts = codings.length ? partsWithin(schema) : [];
-  return codings.filter(({ path }) => parts.some(isAt(path))).reduce(noted, schema);
+  return codings.reduce(noted, schema);
 }

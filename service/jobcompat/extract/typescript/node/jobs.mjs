@@ -5,7 +5,7 @@ import { Demand } from "./demands.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
 import { outcomeOf, savedAs } from "./results.mjs";
 import { BY_NAME, CASES, isObject, ofConstant, union } from "./schemas/model.mjs";
-import { changedAt, isSamePath, partsWithin } from "./schemas/paths.mjs";
+import { changedWhereItIs, isSamePath, partsWithin } from "./schemas/paths.mjs";
 import { rewritesFor } from "./schemas/rewrites.mjs";
 import { distinct, idOf } from "./syntax.mjs";
 import { versionStandIns } from "./zod/versions.mjs";
@@ -184,7 +184,7 @@ function narrowed(send, tags) {
   const parts = send.constantsAt ? partsWithin(send.data).filter(isOpen).filter(isTag) : [];
   return parts.flatMap(({ path }) => {
     const constants = send.constantsAt(path).map(ofConstant);
-    return constants.length ? { ...send, data: changedAt(send.data, path, () => union(constants)) } : [];
+    return constants.length ? { ...send, data: changedWhereItIs(send.data, path, () => union(constants)) } : [];
   });
 }
 

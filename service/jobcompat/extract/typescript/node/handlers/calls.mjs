@@ -227,6 +227,7 @@ export class Calls {
     if (FOR_EACH_ITEM.includes(method) || (receiver.kind !== "data" && SEARCHING.includes(method))) {
       const item = run.itemOf(reached);
       const each = callback();
+      if (!each) run.hasWorked = true;
       const result = each && run.enter(each, [item], { ...call, written: [] });
       if (method === "map" && (isJobs(receiver) || isJobs(result)) && result) return { held: listOf(result) };
       if (method === "flatMap" && isJobs(result)) return { held: listOf(result.item ?? result) };

@@ -19,7 +19,10 @@ export class Guards {
     const { expression, thenStatement, elseStatement } = node;
     // A later `return`, or one in a helper that other work follows, skips only a part of the job.
     const isAtTheStart = frame.isLast && !run.hasWorked;
-    const isAllWork = isLastWork(node) && [thenStatement, elseStatement].some((each) => each && !onlyReports(each));
+    const isAllWork =
+      isAtTheStart &&
+      isLastWork(run.project, node) &&
+      [thenStatement, elseStatement].some((each) => each && !onlyReports(each));
     const skips = (branch) => (exits(branch) || isAllWork) && (!branch || onlyReports(branch));
     const refuses = (branch) => throws(branch) || (isAtTheStart && skips(branch));
     const lacking = !elseStatement && exits(thenStatement) && this.#lacking(expression, frame);

@@ -167,7 +167,7 @@ class Run {
       node && { node, scope: frame.scope },
     );
     scope.depth = 0; // The search for a value has a bound of its own.
-    const isLast = !this.open.length || (node && frame.isLast && isLastWork(node));
+    const isLast = !this.open.length || (node && frame.isLast && isLastWork(this.project, node));
     const [inner, wasConditional] = [{ scope, results: [], isLast }, this.isConditional];
     this.project.noteUse(callee.node.name ? callee.node : callee.node.parent);
     this.open.push(callee.node);

@@ -19,6 +19,14 @@ export function partsWithin(schema, path = []) {
   return [{ path, part: schema }, ...steps.flatMap((step) => partsWithin(partOf(schema, step), [...path, step]))];
 }
 
+/** With what `change` makes of that place, in the branches that have it. */
+export function changedWhereItIs(schema, path, change) {
+  if (!path.length) return change(schema);
+  if (schema.anyOf) return { ...schema, anyOf: schema.anyOf.map((each) => changedWhereItIs(each, path, change)) };
+  const [step, ...rest] = path;
+  return partOf(schema, step) ? changedAt(schema, [step], (part) => changedWhereItIs(part, rest, change)) : schema;
+}
+
 /** With what `change` makes of that place. A key on the way is added where an object lacks it. */
 export function changedAt(schema, path, change) {
   if (!path.length) return change(schema);
