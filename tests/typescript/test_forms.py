@@ -158,10 +158,10 @@ def test_a_name_picks_a_file(app, load):
         job = f"export const run = (data) => fetch(data.{key});"
         return app({"main.js": main, f"jobs/{name}.js": job, f"jobs/{more}.js": job})
 
-    old = release("welcome", "id", "other")
-    assert set(old.jobs) == {"mail:welcome", "mail:other"}
-    assert release("greet", "id", "other").errors_after(old)
-    assert release("welcome", "key", "other").errors_after(old)
+    old = release("welcome", "id", "user.left")
+    assert set(old.jobs) == {"mail:welcome", "mail:user.left"}
+    assert release("greet", "id", "user.left").errors_after(old)
+    assert release("welcome", "key", "user.left").errors_after(old)
     assert not release("welcome", "id", "another").errors_after(release("welcome", "id", "welcome"))
 
 

@@ -8,7 +8,8 @@ WORK, OTHER = "await send(data.id, data.org)", "await send(data.id)"
 def source(handler, sent="{ id«¦, org: 'a'», kind }"):
     return {
         "app.ts": f"""import {{ Queue, Worker }} from "bullmq"; import {{ db, send, sql }} from "library";
-        type Data = {{ id: number; ids: number[]; kind: 'x' | 'y'; org?: string }}; const queue = new Queue("mail");
+        type Data = {{ id: number; ids: number[]; kind: 'x' | 'y'; org?: string }};
+        const queue = new Queue("mail");
         async function step(data: Data) {{ if (!data.org) return; {WORK} }}
         new Worker<Data>("mail", async (job) => {{ const {{ data }} = job; «send(data.id)¦{handler}» }});
         export const add = (id: number, kind: 'x' | 'y') => queue.add("a", {{ ...{sent}, ids: [id] }});"""
@@ -27,6 +28,8 @@ NOTHING_IS_DONE = {
     "after a cast": f"const it = data as Data; if (!it.org) return; {WORK}",
     "after a look at the clock": f"const start = Date.now(); if (!data.org) return; {WORK}",
     "after a query": f"const row = await db.findOne(data.id); if (!data.org) return; {WORK}",
+    "after a query in a template": f"const rows = await sql`select 1`; if (!data.org) return; {WORK}",
+    "after a filter": f"const ids = data.ids.filter(Boolean); if (!data.org) return; {WORK}",
     "in a later case": f"switch (data.kind) {{ case 'x': {OTHER}; break; case 'y': return step(data) }}",
     "in the else of a tag": f"if (data.kind === 'x') {OTHER}; else await step(data)",
 }

@@ -26,6 +26,7 @@ import { calledOutside } from "./outside.mjs";
 import { scripted } from "./scripts.mjs";
 import { readByName } from "./utilities.mjs";
 import { validated } from "./validators.mjs";
+import { isOfLanguage } from "./work.mjs";
 
 const SEARCHING = ["findLast", "findIndex", "findLastIndex"];
 const WRAPPERS = /memo|debounce|throttle|once|promisify|cache|retry/i;
@@ -227,7 +228,7 @@ export class Calls {
     if (FOR_EACH_ITEM.includes(method) || (receiver.kind !== "data" && SEARCHING.includes(method))) {
       const item = run.itemOf(reached);
       const each = callback();
-      if (!each) run.hasWorked = true;
+      if (!each && written[0] && !isOfLanguage(run.project, written[0])) run.hasWorked = true;
       const result = each && run.enter(each, [item], { ...call, written: [] });
       if (method === "map" && (isJobs(receiver) || isJobs(result)) && result) return { held: listOf(result) };
       if (method === "flatMap" && isJobs(result)) return { held: listOf(result.item ?? result) };

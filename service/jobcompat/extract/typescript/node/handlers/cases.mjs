@@ -79,12 +79,7 @@ export class Cases {
     const key = span && !other && run.expressions.of(span.expression, frame);
     if (key?.kind !== "name") return undefined;
     const fileOf = (name) => run.project.fileOf(path.head.text + name + span.literal.text, path.getSourceFile());
-    const namesOf = (file) =>
-      file.fileName
-        .split("/")
-        .slice(-2)
-        .map((step) => step.split(".")[0]);
-    const texts = run.project.files.flatMap((file) => namesOf(file).filter((name) => fileOf(name) === file));
+    const texts = run.project.files.flatMap((file) => namesFor(file).filter((name) => fileOf(name) === file));
     return texts.length ? { held: { kind: "lookUp", isFound: this.#among(key, { texts }) } } : undefined;
   }
 
@@ -93,4 +88,10 @@ export class Cases {
     const isFound = this.#among(key, this.#keysOf(table, frame));
     return whole?.fields?.get(key.value) ?? { kind: "lookUp", isFound };
   }
+}
+
+/** Those that may stand for this file: its folder's, and its own up to any dot. */
+function namesFor({ fileName }) {
+  const [folder, name] = fileName.split("/").slice(-2);
+  return [folder, ...[...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index))];
 }

@@ -14,9 +14,14 @@ export const onlyReports = (node) => descendants(node, isCall).every(reports);
 
 /** Whether a call just gives a value for the work, as `Date.now()` and `db.findUser(id)` do. */
 export function onlyPrepares(project, call) {
-  if (!call.expression || ts.isExpressionStatement(withWrapping(call).parent)) return false;
-  const [name, callee] = [lastName(call.expression), project.declarationOf(call.expression)];
-  return LOOKING_UP.test(name) || Boolean(callee && isBuiltIn(callee) && name !== "fetch");
+  if (ts.isExpressionStatement(withWrapping(call).parent)) return false;
+  if (call.template) return /^`\s*select\b/i.test(call.template.getText());
+  return LOOKING_UP.test(lastName(call.expression)) || isOfLanguage(project, call.expression);
+}
+
+export function isOfLanguage(project, callee) {
+  const declaration = project.declarationOf(callee);
+  return Boolean(declaration) && isBuiltIn(declaration) && lastName(callee) !== "fetch";
 }
 
 /** Whether its function does no work after this statement or call. */
