@@ -18,6 +18,7 @@ export class Cases {
     names.forEach((name) => this.names.add(name));
     this.hasOtherNames ||= isOpen;
     this.#run.works.clear();
+    this.#run.hasWorked = false;
   }
 
   #textsOf(references) {
@@ -37,13 +38,15 @@ export class Cases {
     const type = isOfData(held?.typeOf) && this.#run.constantOf(node, frame)?.value;
     if (type && type !== "undefined")
       return { ...this.#run.tested(held.typeOf), ...this.#run.methods.hasType(held.typeOf, type) };
-    if (held?.kind !== "name" && held?.kind !== "data") return this.#run.tested(held) && DERIVED;
+    if (held?.kind !== "name" && held?.kind !== "data")
+      return this.#run.tested(held) && { ...DERIVED, restsOn: held.restsOn };
     const isText = held.kind === "name" || typeof this.#run.constantOf(node, frame)?.value === "string";
     const isIt = isText ? this.#among(held, this.#textsOf([{ node, scope: frame.scope }])) : undefined;
     if (held.kind === "name") return isIt === undefined ? undefined : named(isIt);
     this.#run.tested(held);
     this.#run.places.compared(held, node);
     const value = this.#run.constantOf(node, frame)?.value;
+    this.#run.numbers.compared(held, node, value);
     if (!["string", "number"].includes(typeof value)) return DERIVED;
     return { ...DERIVED, falseWithout: [{ ...held, value }], ...this.#run.methods.hasValue(held, value) };
   }
@@ -69,9 +72,26 @@ export class Cases {
     return isIt === undefined ? undefined : named(isIt);
   }
 
+  /** What ``require(`./jobs/${job.name}`)`` gives. The files of that folder are a table. */
+  loaded({ target, written: [path], frame }) {
+    const run = this.#run;
+    const [span, other] = (/^(require|import)$/.test(target.getText()) && path?.templateSpans) || [];
+    const key = span && !other && run.expressions.of(span.expression, frame);
+    if (key?.kind !== "name") return undefined;
+    const fileOf = (name) => run.project.fileOf(path.head.text + name + span.literal.text, path.getSourceFile());
+    const texts = run.project.files.flatMap((file) => namesFor(file).filter((name) => fileOf(name) === file));
+    return texts.length ? { held: { kind: "lookUp", isFound: this.#among(key, { texts }) } } : undefined;
+  }
+
   /** `table[job.name]` */
   lookUp(whole, table, key, frame) {
     const isFound = this.#among(key, this.#keysOf(table, frame));
     return whole?.fields?.get(key.value) ?? { kind: "lookUp", isFound };
   }
+}
+
+/** Those that may stand for this file: its folder's, and its own up to any dot. */
+function namesFor({ fileName }) {
+  const [folder, name] = fileName.split("/").slice(-2);
+  return [folder, ...[...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index))];
 }

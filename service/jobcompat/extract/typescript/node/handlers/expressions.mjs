@@ -27,6 +27,12 @@ function mayBeMissing(node) {
   return left === inner ? ["??", "||"].includes(operatorToken.getText()) : questionDotToken && expression === inner;
 }
 
+/** Where `a?.b` is there, so is `a`. */
+function reachedThrough(whole, access, held) {
+  if (whole?.kind !== "data" || !ts.isOptionalChain(access)) return held;
+  return held.kind === "data" ? { ...held, through: whole } : { ...held, falseWithout: [whole] };
+}
+
 export class Expressions {
   #run;
 
@@ -35,6 +41,10 @@ export class Expressions {
   }
 
   of(node, frame) {
+    return this.#run.conditions.traced(() => this.#of(node, frame));
+  }
+
+  #of(node, frame) {
     const run = this.#run;
     if (node === run.source?.node) return run.source.held;
     if (isWrapping(node)) {
@@ -76,6 +86,9 @@ export class Expressions {
       case Syntax.PrefixUnaryExpression:
         if (node.operator !== Syntax.ExclamationToken) return this.#opaque(node, frame);
         return negated(this.test(node.operand, frame));
+      case Syntax.TaggedTemplateExpression:
+        run.work(node, false);
+        return this.#opaque(node, frame);
       default:
         return this.#opaque(node, frame);
     }
@@ -126,7 +139,7 @@ export class Expressions {
     if (!whole && run.fields.at(node)) return run.fields.at(node);
     run.guards.reached(whole, node);
     const reached = node.questionDotToken ? excused(whole) : whole;
-    if (node.name) return run.member(reached, node.name.text);
+    if (node.name) return reachedThrough(whole, node, run.member(reached, node.name.text));
     const key = this.of(node.argumentExpression, frame);
     if (key?.kind === "name" && (whole?.base ?? whole)?.kind !== "data")
       return run.cases.lookUp(whole, node.expression, key, frame);
@@ -167,10 +180,11 @@ export class Expressions {
       const fails = ts.isCallExpression(node.right) && run.project.typeOf(node.right).flags & ts.TypeFlags.Never;
       if (fails) run.guards.insist(left);
       else run.fallBack(left, node.right, frame);
-      const other = run.under(left, () => excused(this.of(node.right, frame)), left?.ifFalse);
+      const facts = left?.kind === "data" ? [{ use: left.use, state: "falsy" }] : left?.ifFalse;
+      const other = run.under(left, () => excused(this.of(node.right, frame)), facts);
       // As in `data.payload ?? data`, where jobs have two forms.
       if (left?.kind === "data" && other?.use === left.use.parent) return run.anyOf([excused(left), other]);
-      const right = run.under(left, () => run.consume(other), left?.ifFalse);
+      const right = run.under(left, () => run.consume(other), facts);
       return stronger(left?.kind === "derived" ? DERIVED : excused(left), right);
     }
     if (left?.isCount && node.right.getText() === "0" && [">", ...EQUAL, ...UNEQUAL].includes(operator))
@@ -186,7 +200,10 @@ export class Expressions {
     const hasKey = operator === "in" && !left && run.keys.has(right, node.left, frame);
     if (hasKey) return hasKey;
     if (operator === "in" && right?.isEnvelope) return undefined;
-    const told = operator === "instanceof" && run.methods.hasClass(left, lastName(node.right));
+    const told =
+      operator === "instanceof"
+        ? run.methods.hasClass(left, lastName(node.right))
+        : run.numbers.bounded(left, operator, node.right, frame);
     run.methods.computedWith(left, operator, right, [node.left, node.right]);
     const result = stronger(run.consume(left), run.consume(right));
     return told ? { ...DERIVED, ...told } : result;

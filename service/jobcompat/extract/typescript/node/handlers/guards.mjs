@@ -2,9 +2,9 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { ofConstant, union } from "../schemas/model.mjs";
-import { descendants, unwrapped } from "../syntax.mjs";
+import { unwrapped } from "../syntax.mjs";
 import { data, isOptional, negated } from "./held.mjs";
-import { isLogging } from "./logs.mjs";
+import { isLastWork, onlyReports } from "./work.mjs";
 
 export class Guards {
   #run;
@@ -14,11 +14,17 @@ export class Guards {
   }
 
   /** What the condition of an `if` holds. Nothing where it only turns away jobs that lack a key. */
-  test({ expression, thenStatement, elseStatement }, frame) {
+  test(node, frame) {
     const run = this.#run;
-    // A later `return`, or one in a helper, may skip only a part of the work.
-    const isAtTheStart = run.open.length === 1 && !run.works.size;
-    const refuses = (branch) => throws(branch) || (isAtTheStart && exits(branch) && onlyReports(branch));
+    const { expression, thenStatement, elseStatement } = node;
+    // A later `return`, or one in a helper that other work follows, skips only a part of the job.
+    const isAtTheStart = frame.isLast && !run.hasWorked;
+    const isAllWork =
+      isAtTheStart &&
+      isLastWork(run.project, node) &&
+      [thenStatement, elseStatement].some((each) => each && !onlyReports(each));
+    const skips = (branch) => (exits(branch) || isAllWork) && (!branch || onlyReports(branch));
+    const refuses = (branch) => throws(branch) || (isAtTheStart && skips(branch));
     const lacking = !elseStatement && exits(thenStatement) && this.#lacking(expression, frame);
     if (lacking) {
       lacking.forEach((held) => (refuses(thenStatement) ? this.insist(held) : run.need(held)));
@@ -30,10 +36,21 @@ export class Guards {
       [elseStatement, test?.falseWithout, test?.ifFalse, test?.ifTrue],
     ]) {
       if (throws(branch) && !run.isIdle && facts.length > 1) this.#thrownWhere(facts);
-      if (throws(branch) && !run.isConditional && !run.isIdle) run.methods.insist(otherwise);
+      if (throws(branch) && !run.isConditional && !run.isIdle) this.#limitedTo(otherwise);
       for (const held of missed) if ("value" in held ? throws(branch) : refuses(branch)) this.insist(held);
     }
     return test;
+  }
+
+  /** A job is refused unless these facts hold, which may list what a value can be. */
+  #limitedTo(facts = []) {
+    this.#run.methods.insist(facts);
+    this.#run.numbers.insist(facts);
+    for (const options of facts.filter((each) => each.either).map(optionsIn)) {
+      const [{ use }] = options;
+      if (options.every((each) => each.use === use && isTag(each.value)) && !use.subject.hasFallback)
+        this.#run.viewed(data(use), union(options.map((each) => ofConstant(each.value))));
+    }
   }
 
   /** As for `if (data.kind === "a" && !data.key) throw`. */
@@ -49,6 +66,7 @@ export class Guards {
     const run = this.#run;
     if (held?.kind !== "data" || run.isIdle) return;
     if (held.excused.includes(held.use.subject) && !held.isOnlyStated) return;
+    this.insist(held.through);
     if (run.isConditional) run.conditions.insisted(held, run.methods.known);
     run.need(held);
     held.use.subject[run.isConditional ? "isInsistedLater" : "isInsisted"] = true;
@@ -58,11 +76,12 @@ export class Guards {
   /** `access` reads a member of it. That throws without it, unless a test has ruled that out. */
   reached(held, access) {
     const run = this.#run;
-    if (!isOptional(held) || (run.isConditional && held.use.isWhole) || ts.isOptionalChain(access)) return;
+    if (!isOptional(held) || ts.isOptionalChain(access)) return;
     const type = run.project.typeOf(unwrapped(access.expression));
     const mayBeMissing = (each) => each.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Any);
     if (!(type.isUnion() ? type.types : [type]).some(mayBeMissing)) return;
-    if (!held.use.subject.isTested) this.insist(held);
+    const mayBeKnown = held.use.subject.isTested || (run.isConditional && held.use.isWhole);
+    if (!mayBeKnown) this.insist(held);
     else if (run.isConditional && !run.isIdle && !held.excused.includes(held.use.subject))
       run.conditions.insisted(held, run.methods.known);
   }
@@ -82,7 +101,7 @@ export class Guards {
     const [first] = clauses.find(ts.isDefaultClause)?.statements ?? [];
     if (held?.kind !== "data" || !throws(first) || run.isConditional || run.isIdle) return;
     const cases = clauses.filter(ts.isCaseClause).map((each) => run.constantOf(each.expression, frame));
-    if (cases.length && cases.every((each) => typeof each?.value === "string"))
+    if (cases.length && cases.every((each) => isTag(each?.value)))
       run.viewed(held, union(cases.map((each) => ofConstant(each.value))));
   }
 
@@ -104,7 +123,8 @@ function alternatives(node) {
 const lastOf = (node) => (node && ts.isBlock(node) ? node.statements.at(-1) : node);
 const throws = (node) => lastOf(node)?.kind === Syntax.ThrowStatement;
 
-const onlyReports = (node) => descendants(node, ts.isCallExpression).every(isLogging);
+const isTag = (value) => typeof value === "string" || typeof value === "number";
+const optionsIn = (fact) => fact.either?.flatMap((facts) => (facts.length === 1 ? optionsIn(facts[0]) : {})) ?? [fact];
 
 /** Without doing the job in another way. */
 function exits(node) {

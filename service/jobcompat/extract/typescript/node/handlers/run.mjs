@@ -14,10 +14,11 @@ import { Copies } from "./copies.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Fields } from "./fields.mjs";
 import { Guards } from "./guards.mjs";
-import { DERIVED, UNTOLD, choicesOf, data, excused, isOfData, named, partsOf, record } from "./held.mjs";
+import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record, untold } from "./held.mjs";
 import { Keys } from "./keys.mjs";
 import { Lists } from "./lists.mjs";
 import { Methods } from "./methods.mjs";
+import { Numbers } from "./numbers.mjs";
 import { Places } from "./places.mjs";
 import { Relays } from "./relays.mjs";
 import { followFrom } from "./sources.mjs";
@@ -25,6 +26,7 @@ import { Statements } from "./statements.mjs";
 import { Unread } from "./unread.mjs";
 import { Updates } from "./updates.mjs";
 import { Use } from "./use.mjs";
+import { isLastWork, onlyPrepares } from "./work.mjs";
 
 const DEEPEST_CALL = 24;
 const MOST_CALLS = 2000;
@@ -74,6 +76,7 @@ class Run {
   upstream = []; // In such a run, the subscribers that the data has come through, its own last.
   batches = new Batches();
   works = new Map(); // The calls since the last test of the name, and whether each gets the job or its data.
+  hasWorked = false; // There is such a call on the way here.
   zodVersions = [];
   bound = new Map();
   open = [];
@@ -97,6 +100,7 @@ class Run {
       keys: new Keys(this),
       lists: new Lists(this),
       methods: new Methods(this),
+      numbers: new Numbers(this),
       places: new Places(this),
       relays: new Relays(this),
       unread: new Unread(this),
@@ -142,7 +146,7 @@ class Run {
 
   /** The demand of `root`, with what the code asks beyond keys and types. */
   notedIn(schema, root, sent) {
-    const own = [this.places, this.methods, this.copies].reduce(
+    const own = [this.places, this.numbers, this.methods, this.copies].reduce(
       (whole, each) => each.notedIn(whole, root, sent),
       schema,
     );
@@ -163,7 +167,8 @@ class Run {
       node && { node, scope: frame.scope },
     );
     scope.depth = 0; // The search for a value has a bound of its own.
-    const [inner, wasConditional] = [{ scope, results: [] }, this.isConditional];
+    const isLast = !this.open.length || (node && frame.isLast && isLastWork(this.project, node));
+    const [inner, wasConditional] = [{ scope, results: [], isLast }, this.isConditional];
     this.project.noteUse(callee.node.name ? callee.node : callee.node.parent);
     this.open.push(callee.node);
     parametersOf(callee.node).forEach((parameter, index) => {
@@ -235,18 +240,21 @@ class Run {
     if (held?.kind === "job" && RESULT.includes(key) && this.source) return data(this.outcomes.result);
     if (held?.kind === "job" && key === "progress" && !this.hasOwnProgress) return data(this.outcomes.progress);
     if (held?.kind === "job") return { data: data(held.use), name: named(this.name) }[key];
+    if (held?.isFound === false) return held;
     if (held?.kind === "record") return held.fields.has(key) ? held.fields.get(key) : this.member(held.base, key);
     if (held?.kind === "name") return held.value?.[key] === undefined ? undefined : named(held.value[key]);
     if (held?.length && key === "length") return held.length;
-    if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
+    if (held?.kind !== "data") return isOfData(held) ? { ...DERIVED, restsOn: held.restsOn } : undefined;
     if (key === "length") return this.need(held);
+    this.places.needed(held);
     return data(held.use.key(key), held.excused);
   }
 
   /** `name` is that of what gets it. */
   itemAt(held, index, name) {
     this.places.taken(held, index, name);
-    return held?.places ? held.places[index] : this.itemOf(held);
+    const item = held?.places ? held.places[index] : this.itemOf(held);
+    return held?.kind === "data" ? { ...item, place: { list: held.use, index } } : item;
   }
 
   itemOf(held) {
@@ -260,6 +268,7 @@ class Run {
   need(held) {
     this.usesData ||= held?.kind === "data";
     this.methods.read(held);
+    this.conditions.asked(held);
     return this.reach(held);
   }
 
@@ -267,6 +276,7 @@ class Run {
   reach(held) {
     if (held?.kind !== "data") return isOfData(held) ? DERIVED : undefined;
     held.use.need(this.isConditional, held.excused);
+    this.places.needed(held);
     return DERIVED;
   }
 
@@ -309,7 +319,8 @@ class Run {
     held.use.subject.isTested = true;
     held.use.subject.bareTests++;
     this.need(excused(held));
-    const [ifTrue, ifFalse] = ["truthy", "falsy"].map((state) => [{ use: held.use, state }]);
+    const isDirect = !held.excused.includes(held.use.subject);
+    const [ifTrue, ifFalse] = ["truthy", "falsy"].map((state) => [{ use: held.use, state, isDirect }]);
     return { ...DERIVED, falseWithout: [held], ifTrue, ifFalse };
   }
 
@@ -324,7 +335,7 @@ class Run {
     const was = this.isConditional;
     this.isConditional ||= isOfData(test);
     try {
-      return this.methods.knowing(facts ?? (isOfData(test) ? [UNTOLD] : []), walk);
+      return this.methods.knowing(facts ?? untold(test), walk);
     } finally {
       if (isOfData(test)) this.isConditional = was;
     }
@@ -340,7 +351,9 @@ class Run {
   }
 
   work(node, hasData) {
-    if (!this.isIdle) this.works.set(node, hasData);
+    if (this.isIdle) return;
+    this.works.set(node, hasData);
+    this.hasWorked ||= !onlyPrepares(this.project, node);
   }
 
   /** With the type that `node` states. A cast overrules a type that is known, and an annotation only picks from it. */

@@ -2,25 +2,24 @@
 // nothing. One that needs to know whether it has changed asks for this code too.
 
 import { ts } from "../compiler.mjs";
-import { isFunction, unwrapped } from "../syntax.mjs";
+import { isFunction, lastName, unwrapped } from "../syntax.mjs";
 import { rootOf } from "./model.mjs";
+import { Notebook } from "./notebook.mjs";
 
-export class Guesses {
+const ADDING = /^(push|unshift|add)$/;
+
+export class Guesses extends Notebook {
   #values;
-  #noted;
 
   constructor(values) {
+    super();
     this.#values = values;
-  }
-
-  get areWanted() {
-    return this.#noted !== undefined;
   }
 
   /** The `result` of `run`. The `choices` pick among values that it has, and the `sources` make others. */
   during(run) {
     const noted = { choices: new Set(), sources: new Set(), lists: new Set() };
-    const result = this.#with(noted, run);
+    const result = this.into(noted, run);
     // Where there were too many worlds, some items have not been looked at.
     return {
       result,
@@ -29,37 +28,26 @@ export class Guesses {
     };
   }
 
-  /** For a search that is no part of the value. */
-  aside(run) {
-    return this.#with(undefined, run);
-  }
-
-  #with(noted, run) {
-    const outer = this.#noted;
-    this.#noted = noted;
-    try {
-      return run();
-    } finally {
-      this.#noted = outer;
-    }
-  }
-
   choice(node) {
-    this.#noted?.choices.add(node);
+    this.noted?.choices.add(node);
   }
 
   source(node) {
-    this.#noted?.sources.add(node);
+    this.noted?.sources.add(node);
   }
 
   /** An object or a list that is written out. */
   list(node) {
-    this.#noted?.lists.add(node);
+    this.noted?.lists.add(node);
   }
 
   /** Code that changes a list, and the tests on the way to it. */
   change(node) {
-    if (ts.isCallExpression(node)) this.source(node);
+    // What is added one by one is among the list's items.
+    const isAdding =
+      node.arguments && ADDING.test(lastName(node.expression)) && !node.arguments.some(ts.isSpreadElement);
+    if (isAdding) this.choice(node);
+    else if (ts.isCallExpression(node)) this.source(node);
     for (let each = node.parent; each && !isFunction(each); each = each.parent) {
       if (ts.isIfStatement(each) || ts.isForOfStatement(each) || ts.isCaseClause(each)) this.choice(each.expression);
     }
