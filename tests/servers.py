@@ -25,7 +25,7 @@ class Server:
         self._http = None
         self.process = subprocess.Popen(
             [*launcher, JOBCOMPAT, "serve", "--port", "0", *map(str, arguments)],
-            env=inherited | variables,
+            env=inherited | {"PYTHONFAULTHANDLER": "1"} | variables,
             stdout=subprocess.PIPE,
             stderr=self._errors,
             text=True,

@@ -245,6 +245,14 @@ def test_moved_contracts_are_no_first_release(check, branch, write, monkeypatch)
     assert breaks(check(".", "git:main:../jobs"))
 
 
+def test_a_deleted_list_of_names_is_not_taken_for_moved_contracts(check, write):
+    write("countries.json", '[{"id": "no", "name": "Norway"}]')
+    commit()
+    git("rm", "countries.json")
+    write("jobs/invoice.job.yaml", JOB % TEXT)
+    assert "this is a first release" in check().output
+
+
 def test_a_renamed_file_of_any_name_is_no_first_release(check, write):
     write("old.yaml", JOB % TEXT)
     commit()

@@ -18,3 +18,5 @@ def pair(postgres):
     """Two servers that start at once, on the one database."""
     with two_servers(*postgres.options, "--lock-seconds", 3) as servers:
         yield servers
+        for server in servers:
+            assert server.process.poll() is None, f"a server has ended by itself:\n{server.errors}"

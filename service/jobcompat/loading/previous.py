@@ -87,6 +87,7 @@ def _from_git(against: str, path: File | None, new: Loaded, stack: ExitStack) ->
         return Previous(old, f"Compared with {at}.", Branch(repository, base, place, new, stack))
 
     sources = _gone_sources(repository, base) if isinstance(new, Extracted) else []
+    gone = {name: each for name, each in gone.items() if _is_of_contracts(name, each)}
     if gone or sources:
         homes = [File(name).parent if name.lower().endswith(SUFFIXES) else name for name in gone] + sources
         home = File(os.path.commonpath(homes)).as_posix()
@@ -141,6 +142,11 @@ def _gone(repository: "Repository", base: str, tree: "Snapshot") -> Iterator[tup
             except InvalidInput:
                 if name.lower().endswith(SUFFIXES):
                     yield name, Loaded()
+
+
+def _is_of_contracts(name: str, loaded: Loaded) -> bool:
+    """Any list of ids and names would load as some."""
+    return name.lower().endswith(SUFFIXES) or any(each.reads or each.input for each in loaded.contracts)
 
 
 def _gone_sources(repository: "Repository", base: str) -> list[File]:
