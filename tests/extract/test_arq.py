@@ -93,7 +93,7 @@ def bare(f):
 async def own(a): ...
 Worker([own])
 """
-    assert depot(source).schema("own")["parameters"] == [{"name": "a"}]
+    assert depot(source).schema("own")["parameters"] == [{"name": "a", "kind": "positional-only"}]
 
 
 def test_two_frameworks_with_one_id_both_have_their_calls(depot):

@@ -13,14 +13,16 @@ from jobcompat.extract.python.analysis.calls import (
     positional,
     running,
 )
+from jobcompat.extract.python.analysis.classes import method
 from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.names import is_named, only, references
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent
 from jobcompat.extract.python.body.tracer import uses_of
+from jobcompat.extract.python.front import Front
 from jobcompat.extract.python.job_keywords import arguments_in
 from jobcompat.extract.python.rewrites import is_made_of, rewrites_in, spreads_in
 from jobcompat.extract.python.tasks import Task
-from jobcompat.extract.python.wrappers import wrapper_of
+from jobcompat.extract.python.wrappers import code_behind, wrapper_of
 
 # The names of what a worker passes first.
 _OF_WORKERS = re.compile("self|ctx|context|task$")
@@ -51,9 +53,12 @@ def _read_wrappers(task: Task) -> None:
                 task.kept += (parameter.arg,)
             else:
                 task.needed += (parameter.arg,)
+    for decorator in (each for each in inner if each not in wrappers):
+        _read_any_keywords(decorator, task)
     for wrapper in wrappers.values():
         calls = _calls_of_its_function(wrapper)
-        passing = {_passed_by(wrapper, call) for call in calls if ast.Starred in map(type, call.args)}
+        whole = (call for call in calls if ast.Starred in map(type, call.args) or not wrapper.args.vararg)
+        passing = {_passed_by(wrapper, call) for call in whole}
         if len(passing) != 1:
             return
         ((places, names),) = passing
@@ -62,6 +67,10 @@ def _read_wrappers(task: Task) -> None:
         task.kept += tuple(key for key in keywords_taken(wrapper) if key not in task.kept)
         task.taken = (*_taken_by(wrapper, task), *task.taken)
         free = [name for place, name in enumerate(free) if place not in places]
+    if wrappers:
+        *_, outermost = wrappers.values()
+        own = positional(outermost)[_count_of_the_workers(outermost, task) :]
+        task.front = Front(outermost, [each for each in own if each not in task.taken])
     for wrapper in () if task.injected else wrappers.values():
         first = len(positional(wrapper)) - task.is_bound
         task.seen_as += (*arguments_in(wrapper.args.vararg, wrapper.args.kwarg, first),)
@@ -69,12 +78,33 @@ def _read_wrappers(task: Task) -> None:
             task.needed_places = max(task.needed_places, first + count)
 
 
+def _read_any_keywords(decorator: ast.expr, task: Task) -> None:
+    """Of a decorator in another form, as a class or with wrapt, only what it takes from `kwargs` shows."""
+    code = code_behind(decorator)
+    if isinstance(code, Function | ast.ClassDef) and decorator is not task.made_by:
+        nodes = (node for node in ast.walk(code) if isinstance(node, ast.arg) and node.arg == "kwargs")
+        for keywords in (each for each in nodes if _gets_a_job(parent(parent(each)), code)):
+            task.needed += needed_keywords(keywords)
+
+
+def _gets_a_job(function: ast.AST, decorator: Function | ast.ClassDef) -> bool:
+    """Not the options that the decorator itself is given."""
+    if isinstance(decorator, ast.ClassDef):
+        return function is method(decorator, "__call__")
+    return function is not decorator or not decorator.args.kwarg
+
+
+def _count_of_the_workers(wrapper: Function, task: Task) -> int:
+    """1 where its first parameter gets what the worker passes."""
+    return int(task.is_bound or any(_OF_WORKERS.search(each.arg) for each in positional(wrapper)[:1]))
+
+
 def _note_rewrites(wrapper: Function, task: Task) -> None:
     calls = _calls_of_its_function(wrapper)
     spreads = [each for call in calls for each in spreads_in(call)]
     task.rewrites += (*rewrites_in(wrapper, [wrapper.args.vararg, wrapper.args.kwarg], spreads),)
     own = positional(wrapper)
-    skipped = int(task.is_bound or any(_OF_WORKERS.search(each.arg) for each in own[:1]))
+    skipped = _count_of_the_workers(wrapper, task)
     for place, parameter in enumerate(own[skipped:]):
         given = (argument(call, skipped + place) for call in calls)
         if made := [each for each in given if each and is_made_of(each, parameter)]:
@@ -94,9 +124,11 @@ def _as_applied(decorator: ast.expr) -> AbstractContextManager[None]:
 def _taken_by(wrapper: Function, task: Task) -> list[ast.arg]:
     """The first arguments of a job, where `wrapper(tenant, *args)` calls on with only the rest."""
     own = positional(wrapper)
-    count = int(task.is_bound or any(_OF_WORKERS.search(each.arg) for each in own[:1]))
+    count = _count_of_the_workers(wrapper, task)
     taken = own[count:]
-    if any(_OF_WORKERS.search(each.arg) or each in defaults(wrapper) for each in taken):
+    if not wrapper.args.vararg or any(
+        _OF_WORKERS.search(each.arg) or each in defaults(wrapper) for each in taken
+    ):
         return []
     leading = (_before_the_rest(call) for call in _calls_of_its_function(wrapper))
     return taken if any([*map(only, each)] in ([], own[:count]) for each in leading) else []

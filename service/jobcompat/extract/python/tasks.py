@@ -16,6 +16,7 @@ from jobcompat.extract.python.analysis.names import outside
 from jobcompat.extract.python.analysis.project import Function, location, module_of, parent
 from jobcompat.extract.python.annotations import NULL, Codec, schema_of, union
 from jobcompat.extract.python.forwarding import Kinds, in_place_of_args
+from jobcompat.extract.python.front import Front
 from jobcompat.extract.python.pickles.schemas import Held
 from jobcompat.formats.call.signature import ABSENT, Labels
 from jobcompat.values import MISSING, Json
@@ -38,6 +39,7 @@ class Task:
     injected: tuple[str, ...] = ()  # Parameters that the worker fills. The others move up.
     injected_by_name: tuple[str, ...] = ()  # These keep their position, so no argument may reach it.
     taken: tuple[ast.arg, ...] = ()  # Parameters of its decorators that get the first arguments.
+    front: Front | None = None
     kept: tuple[str, ...] = ()  # Keywords that the worker takes, and keeps from the function.
     needed: tuple[str, ...] = ()  # Keywords without which the code around the function fails.
     needed_places: int = 0  # And so many arguments by position.
@@ -122,7 +124,8 @@ class Task:
         taken = {
             each: "positional-only" if spec.posonlyargs else "" for each in self.taken if each.arg not in own
         }
-        return taken | {parameter: kind for parameter, kind in kinds.items() if parameter.arg not in filled}
+        kinds = {parameter: kind for parameter, kind in kinds.items() if parameter.arg not in filled}
+        return taken | (self.front.narrowed(kinds, self.replaced) if self.front else kinds)
 
     def _in_place_of(self, args: ast.arg) -> Kinds:
         """Only where the two functions' parameters make one signature."""

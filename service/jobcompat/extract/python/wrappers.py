@@ -1,9 +1,12 @@
 """The functions that the app's own decorators put around a task, and the names that it gets from them."""
 
 import ast
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import call_around, results
+from jobcompat.extract.python.analysis.classes import method
+from jobcompat.extract.python.analysis.instances import class_of
 from jobcompat.extract.python.analysis.names import Value, last_word, only, outside, references, values
 from jobcompat.extract.python.analysis.project import Function, enclosing, module_of, parent, qualified_name
 
@@ -35,8 +38,13 @@ def _own_names(function: Function) -> Names:
 def copies_all(wrapper: Function) -> bool:
     """`wraps`, `update_wrapper` and their like."""
     calls = filter(None, map(call_around, references(wrapper)))
-    used = [getattr(each, "func", each) for each in (*wrapper.decorator_list, *calls)]
-    return any("wrap" in (outside(each) or last_word(each)).rpartition(".")[2] for each in used)
+    return any(map(_is_wraps, (*wrapper.decorator_list, *calls)))
+
+
+def _is_wraps(node: ast.expr) -> bool:
+    if isinstance(node, ast.Call):
+        return _is_wraps(node.func)
+    return "wrap" in (outside(node) or last_word(node)).rpartition(".")[2]
 
 
 def is_a_wrapper(function: Function) -> bool:
@@ -48,9 +56,24 @@ def is_a_wrapper(function: Function) -> bool:
 
 def wrapper_of(decorator: ast.expr) -> Function | None:
     """The function that a decorator of the app's puts in the place of the one that it decorates."""
-    own = only(getattr(decorator, "func", decorator))
-    maker = returned(own) if isinstance(decorator, ast.Call) else own
-    return _with_or_without_options(own) or returned(maker)
+    own = code_behind(decorator)
+    if not isinstance(decorator, ast.Call):
+        maker = own
+    else:
+        maker = method(own, "__call__") if isinstance(own, ast.ClassDef) else returned(own)
+    is_async = isinstance(parent(decorator), ast.AsyncFunctionDef)
+    return _with_or_without_options(own) or returned(maker, is_async)
+
+
+def code_behind(decorator: ast.expr) -> Value | None:
+    """The function, the method or the class that it names. An object stands for its `__call__`."""
+    named = decorator.func if isinstance(decorator, ast.Call) else decorator
+    match own := only(named):
+        case ast.Attribute(owner, name) if cls := class_of(owner):
+            return method(cls, name)
+        case ast.Call(maker) if isinstance(made := only(maker), ast.ClassDef):
+            return method(made, "__call__")
+    return own
 
 
 def _with_or_without_options(own: Value | None) -> Function | None:
@@ -67,11 +90,25 @@ def _with_or_without_options(own: Value | None) -> Function | None:
     return None
 
 
-def returned(function: Value | None) -> Function | None:
-    """The function within it that it always returns."""
+def returned(function: Value | None, is_async: bool = False) -> Function | None:
+    """The function within it that it always returns. Of a plain and an async one, that which `is_async`."""
     if not isinstance(function, Function) or function.decorator_list:
         return None
-    match [*{only(result) if result else None for result in results(function)}]:
-        case [ast.FunctionDef() | ast.AsyncFunctionDef() as inner] if function in enclosing(inner):
-            return inner
-    return None
+    given = {each for result in results(function) for each in _as_made(result)}
+    inner = [each for each in given if isinstance(each, Function) and function in enclosing(each)]
+    fitting = [
+        each for each in inner if len(inner) == 1 or isinstance(each, ast.AsyncFunctionDef) == is_async
+    ]
+    return fitting[0] if len(inner) == len(given) and len(fitting) == 1 else None
+
+
+def _as_made(result: ast.expr | None) -> Iterator[Value | None]:
+    """Past the calls that only give a function another type or name."""
+    for value in values(result) if result else [None]:
+        match value:
+            case ast.Call(called, [_, inner]) if outside(called) == "typing.cast":
+                yield from values(inner)
+            case ast.Call(called, [inner, *_]) if _is_wraps(called):
+                yield from values(inner)
+            case _:
+                yield value
