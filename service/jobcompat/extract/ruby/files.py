@@ -35,12 +35,13 @@ def ruby_in(file: File, data: bytes) -> bytes | None:
     )
 
 
-def command_lines(folder: Folder) -> list[str]:
-    """All lines of the files that may say how workers are started."""
-    texts, procfile = list(document_files(folder).values()), folder.path / PROCFILE
-    if folder.tree.holds(procfile) and procfile.is_file() and not folder.excludes(procfile):
-        texts.append(in_utf8(folder.bytes_of(procfile)))
-    return [line.partition("#")[0] for text in texts for line in text.decode().splitlines()]
+def procfile_lines(folder: Folder) -> list[str]:
+    """Its commands, without the names of their processes."""
+    procfile = folder.path / PROCFILE
+    if not (folder.tree.holds(procfile) and procfile.is_file()) or folder.excludes(procfile):
+        return []
+    lines = in_utf8(folder.bytes_of(procfile)).decode().splitlines()
+    return [line.partition("#")[0].partition(":")[2] for line in lines]
 
 
 def document_files(folder: Folder) -> dict[File, bytes]:

@@ -20,6 +20,7 @@ from jobcompat.extract.ruby.analysis.values import (
     texts,
     without_nil,
 )
+from jobcompat.extract.ruby.commands import commands_of, is_computed, values_of
 from jobcompat.extract.ruby.configuration import (
     attribute_of,
     configured,
@@ -89,23 +90,43 @@ class Queues:
         return [Literal("mailers")] if has_defaults_before(self._evaluator.program, "6.1") else []
 
     def with_workers(self, definition: Definition, adapters: set[str]) -> Definition:
-        listed, queue = set(self._of_solid_queue.values), definition.queue
+        patterns = self._of_good_job if adapters == {"good_job"} else self._of_solid_queue
+        listed, queue = {each for each in patterns.values if not each.startswith("-")}, definition.queue
         own = [each for each in (queue, *definition.other_queues) if each]
-        ways = self._of_solid_queue.ways.items()
-        read = Outcomes({way: _matching(own, patterns) for way, patterns in ways})
+        read = Outcomes({way: _matching(own, each) for way, each in patterns.ways.items()})
         definition = replace(definition, stand_ins=definition.stand_ins | gaps_in(read, {*own}))
-        if "*" in listed or (not listed and adapters and adapters <= _READING_ANY_QUEUE):
-            return replace(definition, served_in=frozenset(["*"]))
+        is_open = any(each.startswith("-") for each in patterns.values) and {*own} <= {*read.values}
+        if is_open or "*" in listed or (not patterns.values and adapters and adapters <= _READING_ANY_QUEUE):
+            # Its own are named too, so that a later list is seen to lack them.
+            return replace(definition, served_in=frozenset(["*", *own]))
         return replace(
             definition,
             worker_queues=frozenset(listed or ["default"]) - {queue},
             is_queue_declared=queue in read.values,
-            served_in=frozenset([*listed, *read.values]),
+            served_in=frozenset([*listed, *read.values] or (["default"] if patterns.values else [])),
         )
 
     @cached_property
     def _of_solid_queue(self) -> Outcomes[str]:
         return self._evaluator.outcomes(self._listed)
+
+    @cached_property
+    def _of_good_job(self) -> Outcomes[str]:
+        return self._evaluator.outcomes(self._in_pools)
+
+    def _in_pools(self) -> list[str]:
+        """As in `a,b:2;-a,b:5`. A pool that reads all but some keeps its form, `-a,b`."""
+        evaluator, program = self._evaluator, self._evaluator.program
+        stated = under(configured(evaluator, "good_job"), "queues")
+        stated += evaluator.in_force(e for e in program.assignments_to("queues") if "good_job." in e.text)
+        general = list(map(_pattern, without_nil(stated))) or ["*"]
+        commands = [values_of(each, "--queues") for each in commands_of(evaluator, "good_job")]
+        found: set[str] = set()
+        for text in (text for each in commands or [[]] for text in each or general):
+            for pool in ("*" if is_computed(text) else text).replace(" ", "").split(";"):
+                names = pool.partition(":")[0].removeprefix("+") or "*"
+                found.update([names] if names.startswith("-") else names.split(","))
+        return sorted(found)
 
     def _listed(self) -> list[str]:
         """Those of the workers in config/queue.yml. One that names none reads all."""
@@ -128,7 +149,11 @@ def _pattern(value: Value) -> str:
 
 
 def _matching(queues: list[str | Unknown], patterns: list[str]) -> list[str | Unknown]:
-    return [each for each in queues if any(fnmatchcase(str(each), pattern) for pattern in patterns)]
+    return [each for each in queues if any(_matches(str(each), pattern) for pattern in patterns)]
+
+
+def _matches(queue: str, pattern: str) -> bool:
+    return queue not in pattern[1:].split(",") if pattern.startswith("-") else fnmatchcase(queue, pattern)
 
 
 def _joined(prefix: str | Unknown, delimiter: str, queue: str | Unknown) -> str | Unknown:

@@ -44,7 +44,7 @@ class Source(RubyFramework):
     signs = (
         r"\bActiveJob\b|\b(?:active_job|perform_(?:all_)?later|perform_now|deliver_(?:all_)?later\w*)\b"
         r"|\b(?:queue_as|queue_adapter|discard_on|retry_on|after_discard|arguments|load_defaults|delivery_job|max_attempts)\b"
-        r"|\b(?:maximum_retry_count|limits_concurrency)\b|GlobalID::Locator|\bclass \S*Mailer\b"
+        r"|\b(?:maximum_retry_count|limits_concurrency|good_job)\b|GlobalID::Locator|\bclass \S*Mailer\b"
         r"|(?:<%|#\{|^.[ \t]*[-=%]).*\bparams\b"
     )
     encoding = Encoding(keeps_symbols=True)

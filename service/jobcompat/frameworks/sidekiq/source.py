@@ -26,7 +26,8 @@ class Source(RubyFramework):
     marks = r"\bSidekiq::(?:Job|Worker|IterableJob|Client)\b|\.perform_async\b"
     signs = (
         r"\bSidekiq\b|\b(?:sidekiq_options|max_retries|perform_(?:async|in|at|bulk|inline|sync)|push_bulk)\b"
-        r"|\bsidekiq .*-q|\bsidekiq_(?:retr|throttle)|\b(?:death_handlers|lock_args\w*|unique_args)\b"
+        r"|\bsidekiq\b.*-[qC]|(?:exec |bin/)sidekiq"
+        r"|\bsidekiq_(?:retr|throttle)|\b(?:death_handlers|lock_args\w*|unique_args)\b"
         r"|\b(?:client|server)_middleware\b"
     )
     encoding = Encoding(keeps_symbols=False)
