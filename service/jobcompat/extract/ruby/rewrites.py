@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from jobcompat.extract.ruby.analysis.binding import places
@@ -18,7 +19,7 @@ from jobcompat.extract.ruby.analysis.syntax import (
     is_logged,
     text_of,
 )
-from jobcompat.extract.ruby.analysis.values import Hash, texts
+from jobcompat.extract.ruby.analysis.values import Hash, pattern_of, texts, without_nil
 from jobcompat.extract.ruby.analysis.variables import (
     ASSIGNMENTS,
     Declared,
@@ -59,10 +60,20 @@ class Rewrite(NamedTuple):
 
 
 class Rewrites:
-    """A message has the job under `keys`. Only with `has_records` may an argument be a record."""
+    """A message has the job under `keys`. Only with `has_records` may an argument be a record.
 
-    def __init__(self, evaluator: Evaluator, keys: tuple[str, ...] = (), has_records: bool = False) -> None:
+    With `is_wary`, a key that is not in sight may be one of them.
+    """
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        keys: tuple[str, ...] = (),
+        has_records: bool = False,
+        is_wary: bool = False,
+    ) -> None:
         self._evaluator, self._keys, self._has_records = evaluator, keys, has_records
+        self._is_wary = is_wary
         self._seen: set[tuple[Node, Level, Node | None]] = set()
 
     def of_variable(self, name: Node, level: Level, way: tuple[Node, ...] = ()) -> Iterator[Rewrite]:
@@ -119,12 +130,15 @@ class Rewrites:
     def _concerns_the_job(self, call: Node, level: Level) -> bool:
         if level != "message":
             return level == "list" or (level == "member" and self._changes_a_member(call.name))
+        is_set = call.name == "store" or (call.name == "[]" and call.is_assigned)
+        if is_set and call.parent.operator != "||=" and any(map(self._may_name_the_job, call.arguments[:1])):
+            return True
         if call.name in ("[]", "store", "delete", "except!"):
             return any(map(self._names_the_job, call.arguments[: None if call.name == "except!" else 1]))
         if call.name in ("merge", "merge!", "deep_merge!", "update"):
             forms = self._evaluator.arguments(call.arguments, self._evaluator.frame_at(call))
-            given = (each for passed in forms for each in passed.gathered.members)
-            return any(isinstance(each, Hash) and any(map(each.get, self._keys)) for each in given)
+            given = (Hash().merged(each) for passed in forms for each in without_nil(passed.gathered.members))
+            return any((self._is_wary and each.others) or any(map(each.get, self._keys)) for each in given)
         return call.name == "replace" or call.name.startswith(("deep_", "transform_values"))
 
     def _changes_a_member(self, name: str) -> bool:
@@ -132,6 +146,10 @@ class Rewrites:
 
     def _names_the_job(self, key: Node) -> bool:
         return any(each in self._keys for v in self._evaluator.at(key) for each in texts([v]) or ())
+
+    def _may_name_the_job(self, key: Node) -> bool:
+        patterns = map(pattern_of, self._evaluator.at(key)) if self._is_wary else ()
+        return any(fnmatchcase(name, each) for each in patterns for name in self._keys)
 
     def _assigned(self, target: Node, level: Level, way: tuple[Node, ...]) -> Iterator[Rewrite]:
         if target.kind == "identifier":

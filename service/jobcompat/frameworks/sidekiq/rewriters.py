@@ -49,7 +49,8 @@ class Rewriters:
     def _by_method(self) -> dict[Method, list[Rewrite]]:
         found: dict[Method, list[Rewrite]] = {}
         for method, parameter, level in dict.fromkeys(self._receivers()):
-            if rewrites := list(Rewrites(self._evaluator, self._keys).of_variable(parameter, level)):
+            finder = Rewrites(self._evaluator, self._keys, is_wary=True)
+            if rewrites := list(finder.of_variable(parameter, level)):
                 self._program.note(method)
                 found.setdefault(method, []).extend(rewrites)
         return found
