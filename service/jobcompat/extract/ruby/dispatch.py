@@ -26,6 +26,7 @@ from jobcompat.extract.ruby.analysis.values import (
 )
 from jobcompat.extract.ruby.analysis.variables import occurrences
 from jobcompat.extract.ruby.body.callees import callees_of
+from jobcompat.extract.ruby.body.handovers import relays_in
 from jobcompat.extract.ruby.jobs import Job
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.values import digest
@@ -67,6 +68,12 @@ def dispatched_signatures(job: Job) -> Iterator[str]:
         if _is_on_a_named_class(invoked.call.receiver):
             methods = methods or list(callees_of(invoked, evaluator.program))
             yield from (_signature(job, each.title, each, "perhaps sent") for each in methods)
+            relayed = (
+                m
+                for each in callees_of(invoked, evaluator.program).items()
+                for m in _relayed(evaluator, *each)
+            )
+            yield from (_signature(job, each.title, each, "perhaps sent") for each in relayed)
         for passed in evaluator.passed_to(invoked) if methods else ():
             if not any(_fits(each, passed) for each in methods):
                 count = len(passed.gathered.items)
@@ -79,6 +86,19 @@ def _signature(job: Job, name: str, method: Method, carried: Carried, is_spread:
     parameters = method.parameters if is_spread else []
     outline = [[each.kind, each.name, each.default and each.default.text] for each in parameters]
     return str(TypeHook(f"the signature of {name}", digest(outline)[:8], carried))
+
+
+def _relayed(evaluator: Evaluator, method: Method, owner: Value) -> list[Method]:
+    """Those that get its arguments, as by `def self.call(...) = new(...).call`."""
+    found = {method: owner}
+    todo = [method]
+    for current in todo:
+        frame = Frame([found[current]], current)
+        for invoked in (each for call in relays_in(current) for each in invocations(evaluator, call, frame)):
+            callees = callees_of(invoked, evaluator.program) if "*" not in invoked.name else {}
+            todo += [each for each in callees if each not in found]
+            found = callees | found
+    return todo[1:]
 
 
 def _dispatches(evaluator: Evaluator, start: Frame, source: Method | None = None) -> Iterator[Dispatch]:

@@ -5,6 +5,7 @@ from typing import Final
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.records import class_of, key_in
+from jobcompat.extract.ruby.analysis.spellings import with_its_format
 from jobcompat.extract.ruby.analysis.values import (
     Array,
     Hash,
@@ -107,4 +108,6 @@ def _of_hash(hash: Hash, encoding: Encoding, program: Program) -> Json:
 
 
 def _conversion_of(value: Value) -> str | None:
+    if isinstance(value, Result) and value.name in ("join", "strftime"):
+        return with_its_format(value.call)
     return value.name if isinstance(value, Result) and value.name in _CONVERSIONS else key_in(value)

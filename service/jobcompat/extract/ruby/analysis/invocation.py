@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
-from jobcompat.extract.ruby.analysis import flow
+from jobcompat.extract.ruby.analysis import flow, selections
 from jobcompat.extract.ruby.analysis.binding import bound
 from jobcompat.extract.ruby.analysis.builtins import of_builtin, plain_name
 from jobcompat.extract.ruby.analysis.fields import Fields
@@ -177,6 +177,10 @@ def _of_a_library(evaluator: "Evaluator", invoked: Result) -> Values:
     block = call["block"]
     if isinstance(receiver, Class | Instance) and (found := _of_an_object(evaluator, receiver, invoked)):
         return found
+    if name in selections.VERBS and isinstance(receiver, Result | Opaque | Instance | Given):
+        chosen = [selections.selected(invoked, each) for each in evaluator.passed_to(invoked)]
+        if all(chosen):
+            return list(filter(None, chosen))
     if name in ("constantize", "safe_constantize"):
         return _class_named(evaluator, pattern_of(receiver))
     if name in _MAPPING and block:

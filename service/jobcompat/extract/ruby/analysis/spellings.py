@@ -56,6 +56,12 @@ def spelled(value: Value, argument: Callable[[Node, Frame], str] = _if_a_text) -
     return pattern_of(value)
 
 
+def with_its_format(call: Node) -> str:
+    """Such as `split(",")`, for a call that builds a text or takes one apart."""
+    given = next((text for each in call.arguments if (text := text_of(each))), None)
+    return f"{call.name}({json.dumps(given)})" if given else call.name
+
+
 def name_of(value: Value) -> str:
     """That of the parameter, the attribute or the key from which it comes, if any."""
     match value:

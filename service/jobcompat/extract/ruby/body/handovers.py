@@ -85,7 +85,7 @@ def _into(tracer: "Tracer", method: Method, view: View, place: int | str | None,
         _by_position(tracer, method, view, place, count)
     elif place is not None and (taker := _keyword(method, place)):
         tracer.parameter(taker, view)
-    elif (calls := _relays(method)) and (place or _only_relays(method)):
+    elif (calls := relays_in(method)) and (place or _only_relays(method)):
         _relay(tracer, calls, view, place, count)
     elif place is None:
         _spread(tracer, method, view)
@@ -109,7 +109,7 @@ def _by_position(tracer: "Tracer", method: Method, view: View, place: int, count
     taker = takers[place] if 0 <= place < len(takers) else None
     if taker and taker.is_positional:
         tracer.parameter(taker, view)
-    elif taker and (calls := _relays(method)):
+    elif taker and (calls := relays_in(method)):
         _relay(tracer, calls, view, place - takers.index(taker), takers.count(taker))
     else:
         view.reads.is_handed_on = True
@@ -147,7 +147,7 @@ def _keyword(method: Method, name: str) -> Declared | None:
     return next((each for each in method.parameters if (each.kind, each.name) == ("keyword", name)), None)
 
 
-def _relays(method: Method) -> list[Node]:
+def relays_in(method: Method) -> list[Node]:
     """The calls to which it passes its `*args` or `**options` as they are."""
     names = {"", *(each.name for each in method.parameters if each.kind in ("rest", "keywords"))}
     spreads = (

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from jobcompat.extract.ruby.analysis.builtins import MERGING
 from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
 from jobcompat.extract.ruby.analysis.records import table_named, table_queried
-from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, text_of
+from jobcompat.extract.ruby.analysis.spellings import with_its_format
+from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, is_on_self, option, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Literal, Symbol, pattern_of
 from jobcompat.extract.ruby.body.conditions import Certainty
 from jobcompat.extract.ruby.body.lookups import filled_from
@@ -37,7 +38,11 @@ _FAILING_ON_NIL = (
     "iso8601",
     "decode64",
     "strict_decode64",
+    "strptime",
 )
+_HELPERS_FAILING_ON_NIL = ("l", "localize", "time_ago_in_words", "dom_id", "image_tag")
+# Rails names the route to a list in the plural, and that needs no record.
+_ROUTE_TO_A_RECORD = re.compile(r"(?!root_)\w*(?:[^s]|ss|us)_(?:url|path)")
 # The value is the name of a class or a method.
 _DISPATCHING = (*SENDING, "const_get", "method")
 
@@ -81,6 +86,8 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
                 view.fails_on_nil(call)
         elif owner == "File" and argument is call.arguments[0] and argument.kind != "pair":
             view.fails_on_nil(call)
+        elif name == "strptime" and argument is call.arguments[0]:
+            view.reads.conversions.add(with_its_format(call))
         elif name in _CONVERTING and receiver:
             view.reads.conversions.add(name)
         elif finder := _FINDING.fullmatch(name):
@@ -93,10 +100,24 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
         elif name == "cast":
             tracer.derived(call, view, view.fallback or "false")
         is_the_id = name == "find_by!" and text_of(argument["key"]) in _OWN_KEYS
-        if is_the_id or (name in _FAILING_ON_NIL and argument.kind != "pair"):
+        is_a_helpers = name not in tracer.evaluator.program.methods and _is_needed_by_a_helper(call, argument)
+        if is_the_id or is_a_helpers or (name in _FAILING_ON_NIL and argument.kind != "pair"):
             view.fails_on_nil(call)
         return False
     return True
+
+
+def _is_needed_by_a_helper(call: Node, argument: Node) -> bool:
+    """By one of those that Rails gives to views and mailers."""
+    key = text_of(argument["key"]) if argument.kind == "pair" else None
+    if not is_on_self(call) and not (call.receiver and call.receiver.text.endswith(("helpers", "I18n"))):
+        return False
+    if call.name == "mail":
+        return key == "to" and not (option(call, "cc") or option(call, "bcc"))
+    is_plain = argument.kind not in ("pair", "hash_splat_argument")
+    if call.name in _HELPERS_FAILING_ON_NIL:
+        return is_plain and argument is call.arguments[0] and not option(call, "default")
+    return (is_plain or key == ID) and bool(_ROUTE_TO_A_RECORD.fullmatch(call.name))
 
 
 def formatted(tracer: "Tracer", template: Node, view: View) -> bool:

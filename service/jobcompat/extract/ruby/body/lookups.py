@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, plain_name
+from jobcompat.extract.ruby.analysis.spellings import with_its_format
 from jobcompat.extract.ruby.analysis.syntax import Node, call_around, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, Values, members
 from jobcompat.extract.ruby.analysis.ways import arms_of
@@ -52,6 +53,8 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
         view.reads.is_asked_its_kind |= not is_a_guard(call)
         view.reads.conversions.update(each.text for each in call.arguments if each.text == "Array")
+    if name == "split":
+        view.reads.conversions.add(with_its_format(call))
     if name in ("to_i", "to_s") and (taker := call_around(call)) and taker.name == "find":
         view.fails_on_nil(taker)  # No record has the id that nil becomes.
     if name in _RESOLVING:
