@@ -42,7 +42,7 @@ def selected(invoked: Result, passed: Passed) -> Value | None:
 
 def _with_keys(names: Values, is_indifferent: bool) -> Hash | None:
     """A hash among them names the keys that have parts of their own, as in `permit(:a, tags: [])`."""
-    keys = [key for each in names for key in (each.entries if isinstance(each, Hash) else [each])]
+    keys: Values = [key for each in names for key in (each.entries if isinstance(each, Hash) else [each])]
     if any(isinstance(each, Hash) and each.others for each in names) or not (found := texts(keys)):
         return None
     entries: dict[Key, Entry] = {Literal(name): Entry([Opaque(name)]) for name in found}
