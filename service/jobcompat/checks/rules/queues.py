@@ -125,8 +125,8 @@ def newly_unlisted(change: Change, old_release: Iterable[Contract]) -> Iterator[
     new, old = change.submitted, change.previous and change.previous.contract
     if not new or new.only_named_queues or not (queues := unlisted(new)):
         return
-    for each in old_release:
-        queues -= _queues(each).difference(each.served_in) if each.is_sent else set()
+    for each in (each for each in old_release if each.is_sent and "*" not in each.served_in):
+        queues -= _queues(each).difference(each.served_in)
     for queue in sorted(queues):
         if not (old and queue == new.queue and _is_undeclared(old, new)):
             message = f"Its jobs now go to the queue {show(queue)}, which no worker is seen to read."

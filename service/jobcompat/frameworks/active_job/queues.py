@@ -97,8 +97,7 @@ class Queues:
         definition = replace(definition, stand_ins=definition.stand_ins | gaps_in(read, {*own}))
         is_open = any(each.startswith("-") for each in patterns.values) and {*own} <= {*read.values}
         if is_open or "*" in listed or (not patterns.values and adapters and adapters <= _READING_ANY_QUEUE):
-            # Its own are named too, so that a later list is seen to lack them.
-            return replace(definition, served_in=frozenset(["*", *own]))
+            return replace(definition, served_in=frozenset(["*"]))
         return replace(
             definition,
             worker_queues=frozenset(listed or ["default"]) - {queue},
