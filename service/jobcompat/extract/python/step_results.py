@@ -122,6 +122,13 @@ def handed_on_by(task: Task) -> Json:
     return field | ({OR_NONE: "None"} if OR_NONE in result or None in result.get("enum", ()) else {})
 
 
+def result_of(task: Task) -> Json:
+    """All that is known of it, with the code that makes it."""
+    made = [each for maker in _makers(task) for each in results(maker) if each]
+    known = handed_on_by(task) | returned_by(_makers(task)[0])
+    return known | {WRITTEN_AS: ast.List(made)} if made else known
+
+
 def _makers(task: Task) -> list[Function]:
     """Its function, after the decorators that put the result into a dict of their own."""
     inner = (each for each in task.function.decorator_list if each not in task.outer_decorators)

@@ -40,8 +40,10 @@ from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper
 from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.arq import guard
 from jobcompat.frameworks.arq.reach import Listings, check_imports
+from jobcompat.frameworks.arq.results import ArqResults
 from jobcompat.frameworks.arq.senders import ArqUsage
 from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, addresses, as_started, pool_queues, workers
+from jobcompat.frameworks.results import ResultTask
 from jobcompat.values import MISSING
 
 _CONFIGURING = ("WorkerSettings", "cron_jobs", "create_pool", "job_serializer", "job_deserializer")
@@ -108,7 +110,7 @@ class Source(PythonFramework):
             and any(map(keeps_its_first, filter(None, map(wrapper_of, function.decorator_list))))
         ):
             context = []
-        return Task(
+        return ResultTask(
             framework=self.name,
             function=function,
             handles=[function],
@@ -163,6 +165,9 @@ class Source(PythonFramework):
         )
         defaults = pool_queues(self.project) if by_default else set()
         return task.other_queues | (defaults if len(defaults) == 1 else set())
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        ArqResults(self.project, tasks).find()
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         return guard.is_guarded(self.project, tasks)

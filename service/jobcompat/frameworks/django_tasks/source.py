@@ -30,6 +30,8 @@ from jobcompat.extract.python.usage import EnqueueForm
 from jobcompat.extract.python.wrappers import Names, wrapper_of
 from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.django_tasks.backends import DEFAULT, Backends, queue_of
+from jobcompat.frameworks.django_tasks.results import DjangoResults
+from jobcompat.frameworks.results import ResultTask
 
 _DECORATORS = [
     f"{home}{inner}.task" for home in ("django.tasks", "django_tasks") for inner in ("", ".base", ".task")
@@ -97,7 +99,7 @@ class Source(PythonFramework):
     def task(self, function: Function, names: Names, maker: Maker) -> Task:
         backend = maker.options.get("backend", DEFAULT)
         name = maker.options.get("queue") or DEFAULT
-        return Task(
+        return ResultTask(
             framework=self.name,
             function=function,
             id=f"{names.module}.{names.qualname}",
@@ -123,6 +125,9 @@ class Source(PythonFramework):
                 task.worker = "not-loaded"
                 message = f"a worker imports `{task.id}`, and does not find this task there"
                 self.remarks.append(Remark(location(task.function), message))
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        DjangoResults(self.project, tasks).find()
 
     def worker_queues(self) -> set[str | Unknown]:
         return {DEFAULT, *self._backends.queues}

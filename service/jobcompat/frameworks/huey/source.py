@@ -23,6 +23,8 @@ from jobcompat.frameworks.huey import guard
 from jobcompat.frameworks.huey.instances import Instance, Instances, hooks_of, instances_of
 from jobcompat.frameworks.huey.pipelines import HueyUsage
 from jobcompat.frameworks.huey.reach import find_reach
+from jobcompat.frameworks.huey.results import HueyResults
+from jobcompat.frameworks.results import ResultTask
 from jobcompat.values import Json
 
 _DECORATORS = ("task", "periodic_task", "context_task", "db_task", "db_periodic_task", "on_commit_task")
@@ -95,7 +97,7 @@ class Source(PythonFramework):
         instances = self._instances.of_django_huey(key) if options.get("has_keys") else instances
         queues = {each.queue for each in instances if each.queue}
         encodings = self._instances.encodings(instances)
-        return Task(
+        return ResultTask(
             framework=self.name,
             function=function,
             id=f"{names.module}.{name}" if isinstance(name, str) else name,
@@ -120,6 +122,9 @@ class Source(PythonFramework):
         # A consumer has only the tasks of its own instance.
         for task in tasks if len({each.queue for each in tasks}) > 1 else ():
             task.served_in = frozenset(each.queue for each in task.options["instances"] if each.queue)
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        HueyResults(self.project, tasks).find()
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         return guard.is_guarded(self.project, tasks, self.decorators)

@@ -1,11 +1,13 @@
 """Which tasks Procrastinate's workers have, and which queues they read."""
 
 import ast
+import re
 
 from jobcompat.extract.model import Unknown, queue_name
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import argument
-from jobcompat.extract.python.analysis.constants import evaluated
+from jobcompat.extract.python.analysis.conditions import conditions_of
+from jobcompat.extract.python.analysis.constants import constant, evaluated
 from jobcompat.extract.python.analysis.containers import entries
 from jobcompat.extract.python.analysis.project import Project, module_of
 from jobcompat.extract.python.django import Django, find_reach_among_apps
@@ -17,6 +19,7 @@ from jobcompat.frameworks.procrastinate.blueprints import Blueprints, is_app
 _SEARCHED = "PROCRASTINATE_AUTODISCOVER_MODULE_NAME"
 # A command line may take the app from one of these, which then bring their own imports.
 _MAINS = ("main", "__main__", "app", "run", "worker", "asgi", "wsgi")
+_START = re.compile(r"\b(__name__|argv|args)\b")
 
 
 def find_reach(project: Project, tasks: list[Task], blueprints: Blueprints) -> None:
@@ -84,4 +87,13 @@ def stated_queues(project: Project) -> list[str | Unknown]:
     for word in ("worker_defaults", "PROCRASTINATE_WORKER_DEFAULTS"):
         for node in settings.named(word):
             holders += (form.nodes.get("queues") for form in entries(node))
-    return [queue_name(evaluated(item)) for each in holders if each for item in settings.within(each)]
+    return [_queue(item) for each in holders if each for item in settings.within(each)]
+
+
+def _queue(item: ast.AST) -> str | Unknown:
+    """A condition that only tells which process starts is no choice: a deployment runs them all."""
+    conditions, name = list(conditions_of(item)), constant(item)
+    is_at_a_start = all(
+        isinstance(each, tuple) and _START.search(ast.unparse(each[0])) for each in conditions
+    )
+    return name if conditions and is_at_a_start and isinstance(name, str) else queue_name(evaluated(item))

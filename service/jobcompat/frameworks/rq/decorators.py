@@ -9,7 +9,7 @@ from jobcompat.extract.python.analysis.project import Function
 from jobcompat.extract.python.arguments import option
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.frameworks.rq.forms import CALLBACKS
-from jobcompat.frameworks.rq.labels import Sent, in_meta
+from jobcompat.frameworks.rq.labels import Sent, in_meta, in_options
 from jobcompat.frameworks.rq.queues import DEFAULT, Queue, extension_of, names_of, queues_of, words_of
 from jobcompat.frameworks.rq.readings import Send, callbacks
 from jobcompat.frameworks.rq.serializers import PICKLE
@@ -44,7 +44,7 @@ class JobMaker(Maker):
         return replace(
             maker,
             callbacks=(*self.callbacks, *found),
-            labels=self.labels | in_meta(call),
+            labels=self.labels | in_meta(call) | in_options(call),
             connection=argument(call, first + 1, "connection") or self.connection,
             is_open=False,
         )

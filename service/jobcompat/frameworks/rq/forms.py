@@ -13,6 +13,7 @@ from jobcompat.extract.python.analysis.key_changes import keywords_taken
 from jobcompat.extract.python.analysis.project import placed
 from jobcompat.extract.python.analysis.spans import span_of
 from jobcompat.extract.python.arguments import Forms, packed, spread
+from jobcompat.frameworks.rq.labels import DELAYED, Sent, in_options
 
 # How many arguments a worker gives each callback.
 CALLBACKS = {"on_success": 3, "on_failure": 5, "on_stopped": 2}
@@ -39,6 +40,7 @@ class Form(NamedTuple):
     queue: tuple[Slot, ...] = ()
     repeats: tuple[Slot, ...] = ()  # With one of these arguments, it saves a schedule.
     timing: Timing = "once"
+    is_delayed: bool = False  # The workers' own scheduler queues the job.
 
     def arguments(self, call: ast.Call) -> Forms:
         forms = spelled_out(call)
@@ -72,6 +74,10 @@ class Form(NamedTuple):
         keywords = [placed(ast.keyword(None, kwargs), call)] if kwargs else []
         return placed(ast.Call(call.func, starred, keywords), call)
 
+    def ties(self, call: ast.Call) -> Sent:
+        """The labels for what the job waits for."""
+        return in_options(call) | ({DELAYED} if self.is_delayed else set())
+
     def timing_of(self, call: ast.Call) -> Timing:
         stated = argument(call, *self.repeats)
         return "stored" if stated and getattr(stated, "value", True) is not None else self.timing
@@ -99,8 +105,8 @@ def placed_at(caller: Caller, form: Arguments, options: tuple[str, ...]) -> Argu
 _PACKED = Form((0, "func"), 1)
 OF_QUEUES = {
     "enqueue": Form((0, "f", "func"), 1, QUEUE_OPTIONS, unpacks=True),
-    "enqueue_at": Form((1, "f"), 2, (*QUEUE_OPTIONS, "datetime"), unpacks=True),
-    "enqueue_in": Form((1, "func"), 2, (*QUEUE_OPTIONS, "time_delta"), unpacks=True),
+    "enqueue_at": Form((1, "f"), 2, (*QUEUE_OPTIONS, "datetime"), unpacks=True, is_delayed=True),
+    "enqueue_in": Form((1, "func"), 2, (*QUEUE_OPTIONS, "time_delta"), unpacks=True, is_delayed=True),
     "enqueue_call": _PACKED,
     "create_job": _PACKED,
     "prepare_data": _PACKED,
@@ -124,8 +130,8 @@ OF_FUNCTIONS = {
     "flask_rq": {
         "delay": _DELAY,
         "enqueue": Form((), 0, QUEUE_OPTIONS, unpacks=True),
-        "enqueue_at": Form((), 1, QUEUE_OPTIONS, unpacks=True),
-        "enqueue_in": Form((), 1, QUEUE_OPTIONS, unpacks=True),
+        "enqueue_at": Form((), 1, QUEUE_OPTIONS, unpacks=True, is_delayed=True),
+        "enqueue_in": Form((), 1, QUEUE_OPTIONS, unpacks=True, is_delayed=True),
         "cron_register": Form((), 1, (), timing="recurring"),
     },
     "flask_rq2": {

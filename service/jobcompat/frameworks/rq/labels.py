@@ -1,4 +1,4 @@
-"""What a call puts in a job for other readers than its parameters: `meta`, `args` and `kwargs`.
+"""What a call puts in a job for other readers than its parameters: `meta`, `args`, `kwargs` and a dependency.
 
 Each is a label, spelt as it is read: `meta['shop']`, `args[0]`.
 """
@@ -7,18 +7,23 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 
 from jobcompat.extract.python.analysis.calls import uses_of_result
+from jobcompat.extract.python.analysis.constants import constant, constants
 from jobcompat.extract.python.analysis.key_changes import keys_put_in
-from jobcompat.extract.python.analysis.names import last_word
+from jobcompat.extract.python.analysis.names import Value, last_word, outside
 from jobcompat.extract.python.analysis.project import parent
+from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.arguments import Forms, option
 from jobcompat.extract.python.sent.values import known
 from jobcompat.extract.shapes import is_closed
-from jobcompat.values import Json
+from jobcompat.values import MISSING, Json
 
 # After the start of a label: there may be any that starts so.
 OTHERS = "..."
 Sent = frozenset[str]
 ANY: Sent = frozenset([OTHERS])
+DEPENDENCY = "dependency"
+# No code reads this one: the job may wait for its time.
+DELAYED = "delayed"
 
 
 def in_meta(call: ast.Call) -> Sent:
@@ -29,6 +34,24 @@ def in_meta(call: ast.Call) -> Sent:
     ]
     metas = (each for each in map(parent, uses_of_result(call)) if last_word(each) == "meta")
     return common([frozenset(each) for each in forms]) | put_in(metas)
+
+
+def in_options(call: ast.Call) -> Sent:
+    """Those that come of `depends_on`, `retry` and `repeat`."""
+    given = option(call, "depends_on")
+    depends = all(isinstance(each, ast.AST) and None not in constants(each) for each in given)
+    policies = (
+        each for word in ("retry", "repeat") for each in option(call, word) if isinstance(each, ast.AST)
+    )
+    is_delayed = any(waits(value) for each in policies for value in reaching(each))
+    return frozenset(label for label, has_it in ((DEPENDENCY, depends), (DELAYED, is_delayed)) if has_it)
+
+
+def waits(policy: Value) -> bool:
+    """Whether it is a `Retry` or a `Repeat` with time between its runs."""
+    if not isinstance(policy, ast.Call) or outside(policy.func) not in ("rq.Retry", "rq.Repeat"):
+        return False
+    return any(each is MISSING or (each and constant(each) != 0) for each in option(policy, 1, "interval"))
 
 
 def put_in(metas: Iterable[ast.AST]) -> Sent:

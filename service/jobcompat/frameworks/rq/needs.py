@@ -1,6 +1,7 @@
 """The labels that code reads in a job itself: a job's function, a callback, or the app's own worker."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -19,13 +20,16 @@ from jobcompat.extract.python.body.tracer import uses_at
 from jobcompat.extract.python.tasks import Task
 from jobcompat.formats.call.outline import NEEDED_LATER
 from jobcompat.formats.call.signature import Labels
-from jobcompat.frameworks.rq.labels import OTHERS, Sent, common, count, may_have, put_in
+from jobcompat.frameworks.rq.labels import DELAYED, DEPENDENCY, OTHERS, Sent, common, count, may_have, put_in
 from jobcompat.frameworks.rq.queues import QUEUES, WORKERS, is_one_of
 from jobcompat.frameworks.rq.targets import aims_of
 from jobcompat.values import Json
 
 _MOST_STEPS = 3
-_PARTS = ("meta", "args", "kwargs")
+_PARTS = ("meta", "args", "kwargs", DEPENDENCY, "fetch_dependencies")
+_TAKEN = "taken"  # The part that is a dependency as it comes from the job, before any variable has it.
+_KEY = re.compile(r"meta\['([^']*)'\]")
+_BESIDE = ("meta", DEPENDENCY)  # So start the labels that are no arguments.
 # A label, and whether the code fails without it.
 Read = tuple[str, bool]
 # One of `_PARTS`, and an expression that gives it.
@@ -51,10 +55,24 @@ class Needs:
         read, needed = {label for label, _ in found}, {label for label, is_needed in found if is_needed}
         sent = common(calls) | self._stamped if calls else frozenset(needed)
         # The arguments are in the contract already, and few jobs are asked for them as labels.
-        asks = job or any(not label.startswith("meta") for label in read)
-        seen = {each for each in sent if not each.endswith(OTHERS) and (asks or each.startswith("meta"))}
+        asks = job or any(not label.startswith(_BESIDE) for label in read)
+        seen = {each for each in sent if not each.endswith(OTHERS) and (asks or each.startswith(_BESIDE))}
+        seen.discard(DELAYED)
         seen.update(label for label in needed if may_have(sent, label))
         return Labels(tuple(sorted(seen)), tuple(sorted(read)), tuple(sorted(needed)))
+
+    def dependencies(self, task: Task) -> list[ast.expr]:
+        """Where its code takes the job that it depends on, or the list of those."""
+        given = _parts(_uses(job)) if (job := _job_parameter(task)) else []
+        return [node for name, node in (*self._current.get(task.function, ()), *given) if name == _TAKEN]
+
+    def keys_in_meta(self, task: Task) -> set[str]:
+        """Those that its jobs have once they have run."""
+        metas = (node for name, node in self._current.get(task.function, ()) if name == "meta")
+        sent = filter(None, map(_KEY.fullmatch, task.labels.sent))
+        return {key for each in metas for key in keys_put_in(each) if isinstance(key, str)} | {
+            m[1] for m in sent
+        }
 
     def _methods(self, *bases: str) -> Iterator[Function]:
         for word in bases:
@@ -130,6 +148,7 @@ def _parts(jobs: list[ast.expr]) -> list[Part]:
     for above in map(parent, jobs):
         if isinstance(above, ast.Attribute) and (name := above.attr.removeprefix("get_")) in _PARTS:
             found += ((name, each) for each in _holders(call_of(above) or above))
+            found += [(_TAKEN, call_of(above) or above)] if "dependenc" in name else []
     return found
 
 
@@ -139,6 +158,24 @@ def _reads(parts: list[Part]) -> Iterator[Read]:
             uses = uses_at(nodes)
             yield from _keys(name, uses | {"required": [*uses.get("required", ()), *_unguarded(nodes)]}, True)
     yield from (read for name, use in parts if name == "args" for read in _of_args(use))
+    if uses := [use for name, use in parts if "dependenc" in name]:
+        yield DEPENDENCY, any(map(_fails_on_none, uses)) and not any(map(_is_tested, uses))
+
+
+def _fails_on_none(dependency: ast.expr) -> bool:
+    """Or on an empty list, where it has them all."""
+    above = parent(dependency)
+    is_unpacked = isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Tuple | ast.List)
+    return (is_unpacked or isinstance(above, ast.Attribute | ast.Subscript)) and not is_tried(dependency)
+
+
+def _is_tested(use: ast.expr) -> bool:
+    match parent(use):
+        case (
+            ast.If() | ast.IfExp() | ast.BoolOp() | ast.UnaryOp() | ast.Compare() | ast.Call(ast.Name("len"))
+        ):
+            return True
+    return False
 
 
 def _unguarded(nodes: list[ast.expr]) -> set[str]:

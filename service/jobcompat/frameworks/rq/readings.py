@@ -101,7 +101,7 @@ class Reading(NamedTuple):
             aims = self._aims_of(call)
             sends = [*self._of_the_job(call, aims, where), *_callbacks_of(call, where)]
             sends += (each for each in self.within(call, aims, where) if each.aim.function not in foreign)
-            labels = in_meta(call) | in_arguments(self.site.form.arguments(call))
+            labels = in_meta(call) | in_arguments(self.site.form.arguments(call)) | self.site.form.ties(call)
             sends = [replace(send, queues=own, labels=labels) for send in sends]
             for send in sends:
                 found += [] if send in found else [send]

@@ -37,6 +37,8 @@ from jobcompat.frameworks.rq.overrides import stand_ins_of
 from jobcompat.frameworks.rq.paths import Target, by_path, may_be_imported
 from jobcompat.frameworks.rq.queues import DEFAULT, PACKAGES, Queue, is_one_of
 from jobcompat.frameworks.rq.readings import Send
+from jobcompat.frameworks.rq.results import RQResults
+from jobcompat.frameworks.rq.schedulers import Schedulers
 from jobcompat.frameworks.rq.sends import Sends
 from jobcompat.frameworks.rq.serializers import PICKLE
 from jobcompat.frameworks.rq.servers import Servers
@@ -207,11 +209,18 @@ class Source(PythonFramework):
     def _finish(self, task: Task, calls: list[Sent]) -> None:
         """Once its calls are known. `calls` has the labels of each."""
         task.labels = self._needs.labels(task, calls)
-        task.stand_ins += tuple(keywords_of_handlers(task))
+        task.stand_ins += (*keywords_of_handlers(task), *self._schedulers.stand_ins(task, calls))
 
     @cached_property
     def _servers(self) -> Servers:
         return Servers(self.project, self._queues)
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        RQResults(self.project, tasks, self._needs).find()
+
+    @cached_property
+    def _schedulers(self) -> Schedulers:
+        return Schedulers(self.project, self._queues)
 
     @cached_property
     def _needs(self) -> Needs:

@@ -123,7 +123,7 @@ class RQUsage(Usage):
                 for task in tasks:
                     task.pickled |= contents_of(arguments_of(form.as_run(call)))
                     own = in_meta(call) if "meta" in (form.options or ()) else frozenset()
-                    self._note_labels(task, own | in_arguments(sent))
+                    self._note_labels(task, own | in_arguments(sent) | form.ties(call))
                 for task in tasks if (queue := argument(call, *form.queue)) else ():
                     task.other_queues.update(filter(None, names_of(queue or call)))
             elif tasks:

@@ -8,11 +8,12 @@ from itertools import chain
 from typing import NamedTuple
 
 from jobcompat.extract.model import Unknown, queue_name
-from jobcompat.extract.python.analysis.app_settings import AppSettings
+from jobcompat.extract.python.analysis.app_settings import AppSettings, given_to
 from jobcompat.extract.python.analysis.calls import argument, at_each_call
 from jobcompat.extract.python.analysis.classes import method, own_classes, subclasses
 from jobcompat.extract.python.analysis.constants import evaluated, stand_in
 from jobcompat.extract.python.analysis.containers import entries, possible
+from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
@@ -37,6 +38,7 @@ _POSITIONS = {
     "ListQueueClusterBroker": (1,),
     "RedisStreamSentinelBroker": (3, 4),
 }
+_ADDING = ("with_middlewares", "add_middlewares")
 _ENCODINGS = {
     **dict.fromkeys(("JSONSerializer", "ORJSONSerializer", "JSONFormatter"), "json"),
     "MSGPackSerializer": "msgpack",
@@ -157,9 +159,22 @@ class Brokers:
             stores = (each for each in self._project.mentions(word) if isinstance(each, ast.Attribute))
             owned = (each for each in stores if not is_read(each) and brokers_of(each.value))
             given += (assigned(each) for each in owned if _may_be(each.value, brokers))
-            if names := {name for node in given if node for name in traced(node, _encoding)}:
+            if names := {name for node in given if node for name in encodings_of(node)}:
                 return names
         return {"json"}
+
+    def has_middleware(self, brokers: list[Broker], name: str) -> bool:
+        """Whether they are given the library's class of that name, or a subclass."""
+        calls = (call for word in _ADDING for call in self._calls_on(brokers, word) if is_deployed(call))
+        given = [
+            each.value if isinstance(each, ast.Starred) else each for call in calls for each in call.args
+        ]
+        lists = (each for each in self._settings.mentions("middlewares") if isinstance(each, ast.Attribute))
+        later = [value for each in lists if _may_be(each.value, brokers) for value in given_to(each)]
+        items = (item for each in (*given, *later) for item in self._settings.within(each))
+        if has_it := any(cls.endswith(f".{name}") for item in items for cls in traced(item, class_names)):
+            self._project.footprint.called.add(name)
+        return has_it
 
     def _calls_on(self, brokers: list[Broker], word: str) -> Iterator[ast.Call]:
         for call in self._settings.calls(word):
@@ -195,6 +210,10 @@ def _may_be(node: ast.AST, brokers: list[Broker]) -> bool:
         {b.source for b in each if isinstance(b.source, ast.Call)} for each in (brokers_of(node), brokers)
     )
     return not these or not those or not these.isdisjoint(those)
+
+
+def encodings_of(serializer: ast.AST) -> set[str]:
+    return set(traced(serializer, _encoding))
 
 
 def _encoding(source: Value) -> list[str]:

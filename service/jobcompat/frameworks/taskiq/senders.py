@@ -34,7 +34,7 @@ from jobcompat.frameworks.taskiq.dependencies import may_be_passed
 from jobcompat.frameworks.taskiq.labels import JobLabels
 
 # The keyword that says when, after the source.
-_SCHEDULING = {"schedule_by_cron": "cron", "schedule_by_interval": "interval", "schedule_by_time": "time"}
+SCHEDULING = {"schedule_by_cron": "cron", "schedule_by_interval": "interval", "schedule_by_time": "time"}
 # The keywords that each step of a pipeline keeps.
 _STEPS = {
     "call_after": ("task",),
@@ -42,6 +42,8 @@ _STEPS = {
     **dict.fromkeys(("map", "filter"), ("task", "param_name", "skip_errors", "check_interval")),
 }
 _PIPELINE = "taskiq_pipelines.Pipeline"
+# In a task's options: it is a step of some pipeline.
+IN_A_PIPELINE = "in a pipeline"
 _REGISTRIES = ("get_all_tasks", "local_task_registry", "global_task_registry")
 
 
@@ -58,9 +60,9 @@ class PipelineResults(StepResults):
 class TaskiqUsage(FluentUsage):
     results_class = PipelineResults
     enqueues: ClassVar = {"kiq": EnqueueForm()}
-    special = tuple(_SCHEDULING)
+    special = tuple(SCHEDULING)
     fluent = ("kicker", "with_labels", "with_task_id", "with_schedule_id", "with_broker", *_STEPS)
-    telling = ("kiq", "kicker", *_SCHEDULING)
+    telling = ("kiq", "kicker", *SCHEDULING)
     local = ("original_func",)
 
     def __init__(self, log: CallLog, framework: str) -> None:
@@ -114,7 +116,7 @@ class TaskiqUsage(FluentUsage):
         ref, written = TaskRef((task,)), only(entry)
         where = written if isinstance(written, ast.Dict | ast.Call) else entry
         for nodes, is_open in entries(entry):
-            if is_open or nodes.keys() & set(_SCHEDULING.values()):
+            if is_open or nodes.keys() & set(SCHEDULING.values()):
                 place = [NOTHING] if is_open else written_in(where, slots=(["args"], ["kwargs"]))
                 args, kwargs = by_position(nodes.get("args")), by_name(nodes.get("kwargs"))
                 label = configured(nodes["schedule_id"]) if "schedule_id" in nodes else None
@@ -123,14 +125,14 @@ class TaskiqUsage(FluentUsage):
 
     def task_method(self, call: ast.Call, ref: TaskRef) -> bool:
         counts = [len(task.sites) for task in ref.tasks]
-        is_read = self._schedule(call, ref) if ref.method in _SCHEDULING else super().task_method(call, ref)
+        is_read = self._schedule(call, ref) if ref.method in SCHEDULING else super().task_method(call, ref)
         for task, count in zip(ref.tasks, counts, strict=True):
             if ref.method not in self.fluent and isinstance(call.func, ast.Attribute):
                 self._labels.note(task, task.sites[count:], call.func.value)
         return is_read
 
     def _schedule(self, call: ast.Call, ref: TaskRef) -> bool:
-        options = ("source", _SCHEDULING[ref.method])
+        options = ("source", SCHEDULING[ref.method])
         self.log.send(ref, forwarded(lambda: spread(call, 2, options), call), call)
         self._note_stored(call, ref, recurs=ref.method != "schedule_by_time")
         return True
@@ -161,6 +163,7 @@ class TaskiqUsage(FluentUsage):
         if ref.kind != "task" or call is None or call.func is node:
             return super().other_use(node, ref)
         if outside(call.func) == _PIPELINE:
+            _note_step(ref)
             self.follow(call, ref)
             return True
         return call in self.senders.by_handle or self._step(call, node, ref)
@@ -170,8 +173,9 @@ class TaskiqUsage(FluentUsage):
         if not isinstance(call.func, ast.Attribute) or call.func.attr not in _STEPS:
             return False
         before, word = call.func.value, call.func.attr
-        if argument(call, 0, "task") is not node or not _is_pipeline(before):
+        if argument(call, 0, "task") is not node or not is_pipeline(before):
             return False
+        _note_step(ref)
         made = only(before)
         if isinstance(made, ast.Call) and outside(made.func) == _PIPELINE and not argument(made, 1, "task"):
             # One in a variable may have got other steps since.
@@ -184,11 +188,16 @@ class TaskiqUsage(FluentUsage):
         return True
 
 
-def _is_pipeline(node: ast.AST, seen: Seen = frozenset()) -> bool:
+def _note_step(ref: TaskRef) -> None:
+    for task in ref.tasks:
+        task.options = task.options | {IN_A_PIPELINE: True}
+
+
+def is_pipeline(node: ast.AST, seen: Seen = frozenset()) -> bool:
     """A pool has a `map` too."""
     match made := only(node):
         case ast.Call(ast.Attribute(before, word)) if word in _STEPS and made not in seen:
-            return _is_pipeline(before, seen | {made})
+            return is_pipeline(before, seen | {made})
         case ast.Call(function):
             return outside(function) == _PIPELINE
     return False

@@ -13,6 +13,7 @@ from jobcompat.extract.python.analysis.calls import argument, call_of
 from jobcompat.extract.python.analysis.names import Value, outside
 from jobcompat.extract.python.analysis.project import Function, Vocabulary, module_of
 from jobcompat.extract.python.annotations import Codec
+from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.django import Django
 from jobcompat.extract.python.encodings import stored_in
@@ -21,13 +22,17 @@ from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.imports import ImportGraph, late_senders
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of
+from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.addresses import stand_ins_at
+from jobcompat.frameworks.results import ResultTask
 from jobcompat.frameworks.taskiq import guard
 from jobcompat.frameworks.taskiq.brokers import Brokers, brokers_of, is_shared
 from jobcompat.frameworks.taskiq.dependencies import dependencies_of, loses_its_module
 from jobcompat.frameworks.taskiq.labels import needed_keywords
 from jobcompat.frameworks.taskiq.lambdas import as_function, named_lambda
-from jobcompat.frameworks.taskiq.senders import TaskiqUsage
+from jobcompat.frameworks.taskiq.results import TaskiqResults
+from jobcompat.frameworks.taskiq.schedules import ScheduleSources
+from jobcompat.frameworks.taskiq.senders import IN_A_PIPELINE, TaskiqUsage
 
 _NAME_POSITIONS = {"task": 0, "register_task": 1}
 
@@ -93,7 +98,7 @@ class Source(PythonFramework):
         stores = (broker.store for broker in brokers if broker.store)
         id = name or f"{module}:{names.name}"
         self._homes[str(id)].update(queue for broker in brokers for queue in broker.queues)
-        return Task(
+        return ResultTask(
             framework=self.name,
             function=function,
             id=id,
@@ -145,6 +150,20 @@ class Source(PythonFramework):
             if task.worker == "loaded" and _folder(task) in searched:
                 task.worker = None
         self._note_homes(tasks)
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        TaskiqResults(self.project, tasks).find()
+        sources = ScheduleSources(self.project)
+        for task in tasks:
+            task.stand_ins += (*sources.stand_ins(task), self._pipelines(task))
+
+    def _pipelines(self, task: Task) -> str:
+        """A worker without the middleware runs its step, and passes over those that ride in the message."""
+        brokers = task.options.get("brokers") or self._brokers.behind(None)
+        has_it = self._brokers.has_middleware(brokers, "PipelineMiddleware")
+        is_needed = task.options.get(IN_A_PIPELINE)
+        carried: Carried = "never sent" if not is_needed else "perhaps sent" if has_it else "sent"
+        return str(TypeHook("the middleware PipelineMiddleware", digest_of(has_it), carried))
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         return guard.is_guarded(self.project, tasks)

@@ -46,6 +46,8 @@ class Job(Task):
     awaited: list[ast.AST] = field(default_factory=list)  # The calls whose result goes into a history.
     result_types: list[ast.expr] = field(default_factory=list)
     unencodable: set[str] = field(default_factory=set)  # The types in its calls that no converter writes.
+    id_patterns: set[str] = field(default_factory=set)  # Of the ids that a workflow is started with.
+    joined_by: set[str] = field(default_factory=set)  # With these, a start finds the one that is open.
     _parameters: dict[Codec, list[Parameter]] = field(default_factory=dict)
 
     @cached_property

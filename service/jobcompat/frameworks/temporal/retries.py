@@ -49,10 +49,10 @@ def _may_have_not_found(errors: Value) -> bool:
     """A worker fails an activity that it does not know with that error."""
     if not isinstance(errors, ast.AST):
         return True
-    return any(_error_name(each) in ("NotFoundError", MISSING) for each in listed(errors))
+    return any(error_name(each) in ("NotFoundError", MISSING) for each in listed(errors))
 
 
-def _error_name(node: ast.AST) -> object:
+def error_name(node: ast.AST) -> object:
     if isinstance(node, ast.Attribute) and node.attr == "__name__":
         return last_word(node.value) or MISSING
     return configured(node)

@@ -25,6 +25,7 @@ from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.usage import Usage
 from jobcompat.frameworks.temporal.arguments import forms_of, nodes_of
 from jobcompat.frameworks.temporal.choices import choices, takers
+from jobcompat.frameworks.temporal.ids import note_start
 from jobcompat.frameworks.temporal.jobs import Job, Kind
 from jobcompat.frameworks.temporal.retries import ends_soon, keeps_trying
 from jobcompat.frameworks.temporal.targets import Targets, defined_by
@@ -147,6 +148,8 @@ class TemporalUsage(Usage):
             job.gives_up |= ends_soon(call)
         if ref.is_guess:
             return
+        if job.kind == "workflow" and word != "continue_as_new":
+            note_start(job, call)
         is_from_a_workflow = job.kind == "activity" or "child" in word
         if is_from_a_workflow:
             job.awaited += (each for each in takers(call, ref.entry) if each not in job.awaited)

@@ -15,9 +15,11 @@ from jobcompat.extract.python.wrappers import Names
 from jobcompat.formats.call.signature import Labels
 from jobcompat.frameworks.temporal.classes import Declaration, declared_classes, handlers_of, marked, name_by
 from jobcompat.frameworks.temporal.converters import Converters
+from jobcompat.frameworks.temporal.failures import Failures
 from jobcompat.frameworks.temporal.headers import headers_of
 from jobcompat.frameworks.temporal.heartbeats import Heartbeats
 from jobcompat.frameworks.temporal.hints import codec_of
+from jobcompat.frameworks.temporal.ids import WorkflowIds
 from jobcompat.frameworks.temporal.jobs import Job, own_parameter
 from jobcompat.frameworks.temporal.sites import SENDERS, TemporalUsage
 from jobcompat.frameworks.temporal.workers import find_workers
@@ -56,6 +58,17 @@ class Source(PythonFramework):
 
     def find_reach(self, tasks: list[Task]) -> None:
         find_workers(self.project, [task for task in tasks if isinstance(task, Job)])
+
+    def find_labels(self, tasks: list[Task]) -> None:
+        jobs = [task for task in tasks if isinstance(task, Job)]
+        ids, failures = WorkflowIds(self.project, jobs), Failures(self.project, jobs)
+        for job in jobs:
+            parts = job.labels, ids.labels(job), failures.labels(job)
+            job.labels = Labels(
+                sent=tuple(label for each in parts for label in each.sent),
+                read=tuple(label for each in parts for label in each.read),
+                needed=tuple(label for each in parts for label in each.needed),
+            )
 
     @cached_property
     def _converters(self) -> Converters:
