@@ -53,7 +53,8 @@ REFUSED = {
     "the middleware of pipelines goes": f"{TASKIQ}«{ADD}¦»{PIPE}",
     "it goes with the last pipeline": f"{TASKIQ}«{ADD}{PIPE}¦»",
     "it comes with the first": f"{TASKIQ}«¦{ADD}{PIPE}»",
-    "it is made, and no longer added": f"{TASKIQ}own = PipelineMiddleware()\n«broker.add_middlewares(own)¦»\n{PIPE}",
+    "it is made, and no longer added": TASKIQ
+    + f"own = PipelineMiddleware()\n«broker.add_middlewares(own)¦»\n{PIPE}",
     "it goes to another broker": f"{TASKIQ}more = ListQueueBroker('redis://a')\n«broker¦more»{ADD[6:]}{PIPE}",
     "a source gets a prefix": scheduled(f"«{OLD_SOURCE}¦{NEW_SOURCE}»"),
     "it gets another database": scheduled("ListRedisScheduleSource('redis://a«¦/2»')"),
@@ -83,7 +84,8 @@ PASSING = {
     "a pipeline follows it": f"{TASKIQ}{ADD}«¦{PIPE}»",
     "the last pipeline goes first": f"{TASKIQ}{ADD}«{PIPE}¦»",
     "the middleware follows it": f"{TASKIQ}«{ADD}¦»",
-    "it moves to a list": f"{TASKIQ}«{ADD}¦ALL = [PipelineMiddleware()]\nbroker.add_middlewares(*ALL)\n»{PIPE}",
+    "it moves to a list": TASKIQ
+    + f"«{ADD}¦ALL = [PipelineMiddleware()]\nbroker.add_middlewares(*ALL)\n»{PIPE}",
     "another middleware goes": f"{TASKIQ}{ADD}«broker.add_middlewares(SimpleRetryMiddleware())¦»\n{PIPE}",
     "the old source is read too": scheduled(f"«{OLD_SOURCE}¦{NEW_SOURCE}»", f"source«¦, {OLD_SOURCE}»"),
     "it is migrated from": scheduled(f"«{OLD_SOURCE}¦{NEW_SOURCE}.with_migrate_from({OLD_SOURCE})»"),
@@ -96,7 +98,8 @@ PASSING = {
     "no job waits for RQ's scheduler": f"{RQ}q.enqueue(f, retry=Retry(max=3))\n{DROPS}",
     "rq-scheduler has its own": f"{RQ}Scheduler('a').enqueue_in(hour, f)\n{DROPS}",
     "it comes with a delayed call": f"{RQ}«¦{LATER}»Worker(['a']).work(«¦with_scheduler=True»)",
-    "the last delayed call goes": f"{RQ}def g(): ...\n«q.enqueue_in(hour, g)¦»\nWorker(['a']).work(with_scheduler=True)",
+    "the last delayed call goes": RQ
+    + "def g(): ...\n«q.enqueue_in(hour, g)¦»\nWorker(['a']).work(with_scheduler=True)",
     "a pool takes over": f"{RQ}{LATER}«Worker(['a']).work(with_scheduler=True)¦WorkerPool(['a']).start()»",
     "a worker is split by its arguments": PROCRASTINATE + "« jobs.run_worker(queues=['a', 'b'])¦"
     " if sys.argv[1] == 'a': jobs.run_worker(queues=['a'])\n else: jobs.run_worker(queues=['b'])»",

@@ -131,10 +131,21 @@ RECEIPT = "\n@dataclasses.dataclass\nclass Receipt:\n «a¦b»: int"
 MODEL = TASKIQ.replace("pay(order)", "pay(order) -> 'Receipt'")
 TAKEN = "paid = (await (await pay.kiq(1)).wait_result()).return_value\n "
 SAVES = "job = get_current_job()\njob.meta['{}'] = 1\njob.save_meta()"
+WAIT = "await (await pool.enqueue_job('pay', 1)).result()"
 PAID = "q.enqueue(pay, 1)"
 CASES = {
     "nothing reads it": (RQ, "return {'«a¦b»': 1}", "...", None),
     "its reader asks nothing of it": (RQ, "return {'«a¦b»': 1}", SURE + "print(paid)", None),
+    "it is only waited for": (ARQ, "return {'«a¦b»': 1}", "await Job(id, pool).result(); " + WAIT, None),
+    "it is handed on": (RQ, "return {'«a¦b»': 1}", SURE + "client.post(json=paid)", CHANGED),
+    "a key is no longer read": (RQ, "return {'a': 1, 'b': 1}", SURE + "use(paid['a']«, paid['b']¦»)", None),
+    "an unread key is renamed": (RQ, "return {'a': 1, '«b¦c»': 1}", SURE + "use(paid['a'])", None),
+    "only its meta is read": (
+        RQ,
+        SAVES.format("n") + "\nreturn {'«a¦b»': 1}",
+        "Job.fetch(id).meta['n']",
+        None,
+    ),
     "a key goes that is read": (RQ, "return {«'a': 1, ¦»'b': 1}", SURE + "paid['a']", CHANGED),
     "it goes for a reader of any job": (RQ, "return {«'a': 1, ¦»'b': 1}", ANY + "paid['a']", CHANGED),
     "such a reader is for another task": (RQ, "return {'«a¦b»': 1}", ANY + "paid['rows']", None),
@@ -153,7 +164,7 @@ CASES = {
         CHANGED,
     ),
     "a dict becomes a text": (RQ, "return «{'a': 1}¦f'n{order}'»", SURE + "print(paid«['a']¦»)", CHANGED),
-    "a text becomes a dict": (RQ, "return «f'n{order}'¦{'a': 1}»", SURE + "print(paid«¦['a']»)", CHANGED),
+    "a text becomes a dict": (RQ, "return «f'n{order}'¦{'a': 1}»", SURE + "use(paid«¦['a']»)", CHANGED),
     "a dict becomes a field": (RQ, "return «{'a': 1}¦order.id»", SURE + "print(paid«['a']¦»)", CHANGED),
     "a tuple grows": (RQ, "return order, 1«¦, 2»", SURE + "a, b«¦, c» = paid", CHANGED),
     "it grows for a reader of any job": (RQ, "return order, 1«¦, 2»", ANY + "a, b«¦, c» = paid", CHANGED),

@@ -4,23 +4,25 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar, NamedTuple
 
-from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter
+from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Parameter, Span
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.calls import call_around, call_of, results
 from jobcompat.extract.python.analysis.names import last_word, outside
-from jobcompat.extract.python.analysis.project import Project, parent
+from jobcompat.extract.python.analysis.project import Project, enclosing, parent
 from jobcompat.extract.python.analysis.spans import span_of
 from jobcompat.extract.python.annotations import schema_of
 from jobcompat.extract.python.argument_notes import in_the_light_of, without
 from jobcompat.extract.python.arguments import PASSING_NOTES
 from jobcompat.extract.python.body.tracer import uses_at
+from jobcompat.extract.python.body.treatments import logger_of
 from jobcompat.extract.python.pickles.contents import contents_of
+from jobcompat.extract.python.pickles.schemas import Held
 from jobcompat.extract.python.step_results import result_of
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.outline import KIND, NEEDED_LATER, STAND_IN, Outline
+from jobcompat.formats.call.outline import HANDED_ON, KIND, LOGGED, NEEDED_LATER, STAND_IN, Outline
 from jobcompat.formats.call.signature import Labels
 from jobcompat.frameworks.flows import Holder, gathered, holders_after
 from jobcompat.values import Json
@@ -46,12 +48,11 @@ class ResultTask(Task):
         """Each outcome is an argument of the one call that its readers get."""
         if not self.outcomes:
             return definition
-        where = definition.location
+        where, own = definition.location, self.outcomes
         parameters = [
-            Parameter(each.name, where, "positional-only", each.type, uses=each.uses)
-            for each in self.outcomes
+            Parameter(name, where, "positional-only", type, uses=uses) for name, _, type, uses in own
         ]
-        site = EnqueueSite(where, [Arguments(tuple(each.given for each in self.outcomes))], True)
+        site = EnqueueSite(where, [Arguments(tuple(each.given for each in own))], is_in_the_job=True)
         site = in_the_light_of(site, parameters, self.codec)
         hidden = PASSING_NOTES if self.pickles else {*PASSING_NOTES, STAND_IN, KIND}
         result = replace(
@@ -104,49 +105,43 @@ class Results:
 
     def find(self) -> None:
         """Set `outcomes` on the tasks whose jobs are asked for one."""
-        sure: dict[tuple[ResultTask, str], list[ast.AST]] = defaultdict(list)
-        guessed: dict[tuple[ResultTask, str], list[ast.AST]] = defaultdict(list)
-        outcomes: dict[tuple[ResultTask, str], Outcome] = {}
+        found: dict[ResultTask, list[_Reader]] = defaultdict(list)
+        outcome_of = cache(self.outcome)
         handles = [each for call, tasks in self.calls.items() for each in self.sent(call, tasks)]
         for handle in (*handles, *self.looked_up()):
-            for kind, reader in self._readers(handle):
-                is_sure = kind == RESULT and len(handle.tasks) == 1
-                asked = _Asked.by(reader)
-                for task in handle.tasks or (self.tasks if any(asked) else ()):
-                    if (task, kind) not in outcomes:
-                        outcomes[task, kind] = self.outcome(task, kind)
-                    if is_sure or asked.suits(outcomes[task, kind], task):
-                        (sure if is_sure else guessed)[task, kind].append(reader.node)
-        for task in dict.fromkeys(task for task, _ in (*sure, *guessed)):
-            own = [outcomes.get((task, kind)) or self.outcome(task, kind) for kind in self.kinds]
-            own = [_with_uses(each, sure[task, each.name], guessed[task, each.name]) for each in own]
-            returned = list(filter(None, results(task.function)))
-            # To wait for a job that returns nothing asks nothing of it.
-            task.outcomes = own if returned or any(each.uses for each in own) else []
-            if task.pickles and (sure[task, RESULT] or guessed[task, RESULT]):
-                task.pickled |= contents_of(returned)
+            for reader in (each for each in self._readers(handle) if not each.is_idle):
+                for task in handle.tasks or self.tasks:
+                    if reader.is_sure or reader.suits(outcome_of(task, reader.kind), task):
+                        found[task].append(reader)
+        for task, readers in found.items():
+            for kind in self.kinds:
+                own = [each for each in readers if each.kind == kind]
+                task.outcomes.append(_as_read(outcome_of(task, kind), own) if own else Outcome(kind, {}))
+            if task.pickles and any(each.kind == RESULT for each in readers):
+                task.pickled |= _held_by_result(task)
 
     @cached_property
     def calls(self) -> dict[ast.Call, tuple[ResultTask, ...]]:
         """Those that enqueue, with their tasks."""
-        by_span = defaultdict(list)
+        by_span: dict[Span | None, list[ResultTask]] = defaultdict(list)
         for task in self.tasks:
             for span in {site.span for site in task.sites if site.span}:
                 by_span[span].append(task)
-        lines = {(span.location.file, span.location.line) for span in by_span}
-        files, numbers = {file for file, _ in lines}, {line for _, line in lines}
+        places = [span.location for span in by_span if span]
+        files, lines = {each.file for each in places}, {each.line for each in places}
         modules = (m for m in self.project.modules if self.project.tree.location(m.file, 1).file in files)
         nodes = (node for module in modules for node in ast.walk(module.scope.node))
-        calls = (node for node in nodes if isinstance(node, ast.Call) and node.lineno in numbers)
-        return {call: tuple(by_span[span]) for call in calls if (span := span_of(call)) and span in by_span}
+        calls = (node for node in nodes if isinstance(node, ast.Call) and node.lineno in lines)
+        found = {call: tasks for call in calls if (tasks := by_span.get(span_of(call)))}
+        # A call is also a site of its job's callbacks.
+        return {call: tuple([t for t in own if not t.is_called_back] or own) for call, own in found.items()}
 
-    def _readers(self, handle: Handle) -> Iterator[tuple[str, Holder]]:
-        """Where the app comes by an outcome of its job."""
+    def _readers(self, handle: Handle) -> Iterator["_Reader"]:
         todo = [(handle.kind, handle.holder)]
         for kind, start in todo:
             for holder in holders_after(start):
                 if kind in self.kinds and holder.is_fresh and not holder.places:
-                    yield kind, holder
+                    yield _Reader(holder, kind, is_sure=kind == RESULT and len(handle.tasks) == 1)
                 if (step := self._step(kind, holder)) and step not in todo:
                     todo.append(step)
 
@@ -162,31 +157,58 @@ class Results:
             return None
         if (kind, word) not in self.steps:
             return None
-        self.project.footprint.called.add(word.removesuffix("()") or "blocking")
+        if isinstance(above, ast.Attribute) and above.attr != "get":
+            self.project.footprint.called.add(above.attr)
         return self.steps[kind, word], holder._replace(node=node, is_fresh=True)
 
 
-class _Asked(NamedTuple):
-    """What one reader asks of a value. By that, it is told which tasks a reader of any job is for."""
+@dataclass
+class _Reader:
+    """A place where the app comes by an outcome. One that is not sure may be for any of several tasks."""
 
-    uses: Json
-    attributes: set[str]
+    holder: Holder
+    kind: str
+    is_sure: bool
 
-    @classmethod
-    def by(cls, reader: Holder) -> "_Asked":
-        above = (parent(each.node) for each in holders_after(reader) if not each.places)
-        named = {each.attr for each in above if isinstance(each, ast.Attribute) and not call_of(each)}
-        return cls(uses_at([reader.node]), named)
+    @cached_property
+    def uses(self) -> Json:
+        return uses_at([self.holder.node])
+
+    @cached_property
+    def _holders(self) -> list[Holder]:
+        return holders_after(self.holder)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it only waits for the value, prints it, or takes it to another reader."""
+        is_a_relay = any(each.is_fresh and not each.places for each in self._holders[1:])
+        only_looks = all(_only_looks(each.node) for each in self._holders)
+        return self.uses.keys() <= {LOGGED} and (is_a_relay or only_looks)
 
     def suits(self, outcome: Outcome, task: Task) -> bool:
-        uses = Outline.of(self.uses)
-        if any(_suits(uses, Outline.of(each)) for each in (outcome.given, outcome.type)):
+        """Whether the task gives what this asks for."""
+        if any(_suits(Outline.of(self.uses), Outline.of(each)) for each in (outcome.given, outcome.type)):
             return True
-        if outcome.name != RESULT or not self.attributes:
+        above = (parent(each.node) for each in self._holders if not each.places)
+        asked = {each.attr for each in above if isinstance(each, ast.Attribute) and not call_of(each)}
+        if self.kind != RESULT or not asked:
             return False
-        held = contents_of(filter(None, results(task.function))) if task.pickles else ()
-        names = {last_word(node) for each, *_ in held if isinstance(each, ast.AST) for node in ast.walk(each)}
-        return self.attributes <= {*names, *Outline.of(outcome.type).keys}
+        classes = (each for each, *_ in _held_by_result(task) if isinstance(each, ast.ClassDef))
+        names = {last_word(node) for each in classes for node in ast.walk(each)}
+        return asked <= {*names, *Outline.of(outcome.type).keys}
+
+
+def _only_looks(node: ast.AST) -> bool:
+    match above := parent(node):
+        case ast.Call(function) if outside(function) == "builtins.print":
+            return True
+        case ast.Assign([ast.Name()]):
+            return True
+    return isinstance(above, ast.Expr | ast.Await | ast.If | ast.UnaryOp) or logger_of(node) is not None
+
+
+def _held_by_result(task: Task) -> frozenset[Held]:
+    return contents_of(filter(None, results(task.function))) if task.pickles else frozenset()
 
 
 def _suits(uses: Outline, given: Outline) -> bool:
@@ -197,17 +219,36 @@ def _suits(uses: Outline, given: Outline) -> bool:
     return 0 < uses.fewest_items <= given.fewest_items
 
 
-def _with_uses(outcome: Outcome, sure: list[ast.AST], guessed: list[ast.AST]) -> Outcome:
-    """A reader of any job may have keys for other tasks. One reader's test for a key spares no other."""
-    readers = list(dict.fromkeys([*sure, *guessed]))
-    uses = uses_at(readers)
-    if "properties" not in uses:
-        return outcome._replace(uses=uses)
-    given = {*Outline.of(outcome.given).keys, *Outline.of(outcome.type).keys}
-    kept = given.union(uses_at(sure).get("properties", ()))
-    alone = [uses_at([each]) for each in readers]
-    required = kept & {key for each in alone for key in each.get("required", ())}
-    later = kept & {key for each in alone for key in each.get(NEEDED_LATER, ())} - required
-    keys = {key: each for key, each in uses["properties"].items() if key in kept}
-    uses = uses | {"properties": keys, "required": sorted(required), NEEDED_LATER: sorted(later)}
-    return outcome._replace(uses={key: value for key, value in uses.items() if value})
+def _as_read(outcome: Outcome, readers: list[_Reader]) -> Outcome:
+    """A reader of any job may have keys for other tasks. One function's test for a key spares no other."""
+    uses = uses_at(each.holder.node for each in readers)
+    if "properties" in uses:
+        kept = {*Outline.of(outcome.given).keys, *Outline.of(outcome.type).keys}
+        kept.update(key for each in readers if each.is_sure for key in each.uses.get("properties", ()))
+        by_function = defaultdict(list)
+        for node in (each.holder.node for each in readers):
+            by_function[next(enclosing(node), None)].append(node)
+        alone = list(map(uses_at, by_function.values()))
+        required, later = (
+            kept & {key for each in alone for key in each.get(word, ())}
+            for word in ("required", NEEDED_LATER)
+        )
+        if not any(each.is_sure for each in readers):
+            uses.pop(HANDED_ON, None)
+        keys = {key: each for key, each in uses["properties"].items() if key in kept}
+        uses = uses | {
+            "properties": keys,
+            "required": sorted(required),
+            NEEDED_LATER: sorted(later - required),
+        }
+        uses = {key: value for key, value in uses.items() if value or key == "default"}
+    return outcome._replace(uses=_free_to_pass_over(uses))
+
+
+def _free_to_pass_over(uses: Json) -> Json:
+    """No work is lost where a key of a result is no longer read, so each counts as one that is logged."""
+    keys = {
+        key: _free_to_pass_over(each) | {LOGGED: True} for key, each in uses.get("properties", {}).items()
+    }
+    items = {"items": _free_to_pass_over(uses["items"])} if "items" in uses else {}
+    return uses | items | ({"properties": keys} if keys else {})

@@ -92,8 +92,7 @@ def stated_queues(project: Project) -> list[str | Unknown]:
 
 def _queue(item: ast.AST) -> str | Unknown:
     """A condition that only tells which process starts is no choice: a deployment runs them all."""
-    conditions, name = list(conditions_of(item)), constant(item)
-    is_at_a_start = all(
-        isinstance(each, tuple) and _START.search(ast.unparse(each[0])) for each in conditions
-    )
-    return name if conditions and is_at_a_start and isinstance(name, str) else queue_name(evaluated(item))
+    tests = [each if isinstance(each, str) else ast.unparse(each[0]) for each in conditions_of(item)]
+    if tests and all(map(_START.search, tests)) and isinstance(name := constant(item), str):
+        return name
+    return queue_name(evaluated(item))

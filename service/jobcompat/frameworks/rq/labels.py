@@ -40,10 +40,8 @@ def in_options(call: ast.Call) -> Sent:
     """Those that come of `depends_on`, `retry` and `repeat`."""
     given = option(call, "depends_on")
     depends = all(isinstance(each, ast.AST) and None not in constants(each) for each in given)
-    policies = (
-        each for word in ("retry", "repeat") for each in option(call, word) if isinstance(each, ast.AST)
-    )
-    is_delayed = any(waits(value) for each in policies for value in reaching(each))
+    policies = [*option(call, "retry"), *option(call, "repeat")]
+    is_delayed = any(any(map(waits, reaching(each))) for each in policies if isinstance(each, ast.AST))
     return frozenset(label for label, has_it in ((DEPENDENCY, depends), (DELAYED, is_delayed)) if has_it)
 
 

@@ -26,8 +26,8 @@ from jobcompat.frameworks.rq.targets import aims_of
 from jobcompat.values import Json
 
 _MOST_STEPS = 3
-_PARTS = ("meta", "args", "kwargs", DEPENDENCY, "fetch_dependencies")
-_TAKEN = "taken"  # The part that is a dependency as it comes from the job, before any variable has it.
+_DEPENDENCIES = (DEPENDENCY, "fetch_dependencies")
+_PARTS = ("meta", "args", "kwargs", *_DEPENDENCIES)
 _KEY = re.compile(r"meta\['([^']*)'\]")
 _BESIDE = ("meta", DEPENDENCY)  # So start the labels that are no arguments.
 # A label, and whether the code fails without it.
@@ -61,18 +61,16 @@ class Needs:
         seen.update(label for label in needed if may_have(sent, label))
         return Labels(tuple(sorted(seen)), tuple(sorted(read)), tuple(sorted(needed)))
 
-    def dependencies(self, task: Task) -> list[ast.expr]:
+    def dependencies(self, task: Task) -> list[Part]:
         """Where its code takes the job that it depends on, or the list of those."""
         given = _parts(_uses(job)) if (job := _job_parameter(task)) else []
-        return [node for name, node in (*self._current.get(task.function, ()), *given) if name == _TAKEN]
+        return [part for part in (*self._current.get(task.function, ()), *given) if part[0] in _DEPENDENCIES]
 
     def keys_in_meta(self, task: Task) -> set[str]:
         """Those that its jobs have once they have run."""
         metas = (node for name, node in self._current.get(task.function, ()) if name == "meta")
-        sent = filter(None, map(_KEY.fullmatch, task.labels.sent))
-        return {key for each in metas for key in keys_put_in(each) if isinstance(key, str)} | {
-            m[1] for m in sent
-        }
+        saved = {key for each in metas for key in keys_put_in(each) if isinstance(key, str)}
+        return saved | {found[1] for label in task.labels.sent if (found := _KEY.fullmatch(label))}
 
     def _methods(self, *bases: str) -> Iterator[Function]:
         for word in bases:
@@ -122,12 +120,9 @@ def _holders(node: ast.expr, steps: int = _MOST_STEPS) -> list[ast.expr]:
             ast.Assign([ast.Name() as variable])
             | ast.AnnAssign(ast.Name() as variable)
             | ast.NamedExpr(variable)
-        ):
-            return (
-                [each for use in references(variable) for each in _holders(use, steps - 1)]
-                if steps > 0
-                else []
-            )
+        ) as above:
+            uses = [*references(variable), *([above] if isinstance(above, ast.NamedExpr) else [])]
+            return [each for use in uses for each in _holders(use, steps - 1)] if steps > 0 else []
     return [node]
 
 
@@ -148,7 +143,6 @@ def _parts(jobs: list[ast.expr]) -> list[Part]:
     for above in map(parent, jobs):
         if isinstance(above, ast.Attribute) and (name := above.attr.removeprefix("get_")) in _PARTS:
             found += ((name, each) for each in _holders(call_of(above) or above))
-            found += [(_TAKEN, call_of(above) or above)] if "dependenc" in name else []
     return found
 
 
@@ -158,7 +152,7 @@ def _reads(parts: list[Part]) -> Iterator[Read]:
             uses = uses_at(nodes)
             yield from _keys(name, uses | {"required": [*uses.get("required", ()), *_unguarded(nodes)]}, True)
     yield from (read for name, use in parts if name == "args" for read in _of_args(use))
-    if uses := [use for name, use in parts if "dependenc" in name]:
+    if uses := [use for name, use in parts if name in _DEPENDENCIES]:
         yield DEPENDENCY, any(map(_fails_on_none, uses)) and not any(map(_is_tested, uses))
 
 
@@ -170,12 +164,9 @@ def _fails_on_none(dependency: ast.expr) -> bool:
 
 
 def _is_tested(use: ast.expr) -> bool:
-    match parent(use):
-        case (
-            ast.If() | ast.IfExp() | ast.BoolOp() | ast.UnaryOp() | ast.Compare() | ast.Call(ast.Name("len"))
-        ):
-            return True
-    return False
+    above = parent(use)
+    is_counted = isinstance(above, ast.Call) and last_word(above.func) == "len"
+    return is_counted or isinstance(above, ast.If | ast.IfExp | ast.BoolOp | ast.UnaryOp | ast.Compare)
 
 
 def _unguarded(nodes: list[ast.expr]) -> set[str]:

@@ -12,6 +12,7 @@ from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.shapes import object_of
 from jobcompat.frameworks.flows import Holder, holders_after
 from jobcompat.frameworks.results import JOB, RECORD, RESULT, Handle, Outcome, Results, ResultTask
+from jobcompat.frameworks.rq.labels import DEPENDENCY
 from jobcompat.frameworks.rq.needs import Needs
 from jobcompat.frameworks.rq.queues import is_one_of
 
@@ -44,18 +45,18 @@ class RQResults(Results):
             word, owner = last_word(call.func), getattr(call.func, "value", call.func)
             if word == "fetch_job" or any(is_one_of(each, "Job") for each in values(owner)):
                 yield Handle(Holder(call, (None,) if word == "fetch_many" else ()))
-        asking = {task: nodes for task in self.tasks if (nodes := self._needs.dependencies(task))}
+        asking = {task: parts for task in self.tasks if (parts := self._needs.dependencies(task))}
         awaited = self._awaited() if asking else {}
-        for task, nodes in asking.items():
+        for task, parts in asking.items():
             calls = [call for call, tasks in self.calls.items() if task in tasks]
             given = [awaited.get(call, []) for call in calls if argument(call, "depends_on")]
             tasks = tuple(dict.fromkeys(each for some in given for each in some)) if all(given) else ()
-            for node in nodes:
-                yield Handle(Holder(node, (None,) if isinstance(node, ast.Call) else ()), JOB, tasks)
+            for name, node in parts:
+                yield Handle(Holder(node, () if name == DEPENDENCY else (None,)), JOB, tasks)
 
     def _awaited(self) -> dict[ast.Call, list[ResultTask]]:
         """For each call with `depends_on`, the tasks of the jobs that are seen to get there."""
-        found = defaultdict(list)
+        found: dict[ast.Call, list[ResultTask]] = defaultdict(list)
         for call, tasks in self.calls.items():
             for later in _depending_on(Holder(call)):
                 found[later] += tasks

@@ -11,7 +11,7 @@ from jobcompat.extract.python.analysis.objects import sources_of
 from jobcompat.extract.python.analysis.project import Project
 from jobcompat.extract.python.labels import run_for
 from jobcompat.extract.python.tasks import Task
-from jobcompat.formats.call.type_hooks import TypeHook
+from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.rq.configuration import Queues, listed_in, queues_given
 from jobcompat.frameworks.rq.labels import DELAYED, Sent, waits
 from jobcompat.frameworks.rq.queues import Name
@@ -27,15 +27,13 @@ class Schedulers:
         if not self._served or (_are_known(own | self._served) and own.isdisjoint(self._served)):
             return ()
         is_delayed = any(DELAYED in each for each in calls) or task.has_other_callers or self._retries(task)
-        return (
-            str(TypeHook("the workers' with_scheduler", "0", "perhaps sent" if is_delayed else "never sent")),
-        )
+        carried: Carried = "perhaps sent" if is_delayed else "never sent"
+        return (str(TypeHook("the workers' with_scheduler", "0", carried)),)
 
     def _retries(self, task: Task) -> bool:
         """A function may return a `Retry`."""
-        return bool(task.sites) and any(
-            map(waits, (node for f in run_for(task.function) for node in ast.walk(f)))
-        )
+        functions = run_for(task.function) if task.sites and self._settings.mentions("Retry") else []
+        return any(waits(node) for each in functions for node in ast.walk(each))
 
     @cached_property
     def _served(self) -> set[Name]:

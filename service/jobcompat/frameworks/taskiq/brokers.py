@@ -17,7 +17,7 @@ from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import Value, assigned, is_read, last_word, only
 from jobcompat.extract.python.analysis.objects import class_names, own_class, traced
-from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent
+from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
 from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.encodings import codec_digest, editing_hooks
 from jobcompat.frameworks.addresses import of_call
@@ -166,9 +166,7 @@ class Brokers:
     def has_middleware(self, brokers: list[Broker], name: str) -> bool:
         """Whether they are given the library's class of that name, or a subclass."""
         calls = (call for word in _ADDING for call in self._calls_on(brokers, word) if is_deployed(call))
-        given = [
-            each.value if isinstance(each, ast.Starred) else each for call in calls for each in call.args
-        ]
+        given = [placed(ast.Tuple(call.args), call) for call in calls]
         lists = (each for each in self._settings.mentions("middlewares") if isinstance(each, ast.Attribute))
         later = [value for each in lists if _may_be(each.value, brokers) for value in given_to(each)]
         items = (item for each in (*given, *later) for item in self._settings.within(each))

@@ -63,12 +63,8 @@ def _types_of(error: ast.expr) -> Iterator[str]:
         names = [name.rpartition(".")[2] for name in class_names(made)]
         if "ApplicationError" in names and isinstance(made, ast.Call):
             for call in constructions(made, own_class(made)):
-                given = argument(call, "type")
-                stated = (
-                    error_name(each)
-                    for each in (choices(given) if given else ())
-                    if isinstance(each, ast.AST)
-                )
+                given = choices(node) if (node := argument(call, "type")) else []
+                stated = (error_name(each) for each in given if isinstance(each, ast.AST))
                 yield from [each for each in stated if isinstance(each, str)]
         elif cls := own_class(made):
             yield cls.name
@@ -84,11 +80,11 @@ def _is_a_failure(node: ast.expr) -> bool:
     return is_caught or any(word in ast.unparse(each).lower() for each in written for word in _WORDS)
 
 
-def _compared(type: ast.AST) -> list[ast.expr]:
-    match parent(type):
+def _compared(node: ast.AST) -> list[ast.expr]:
+    match parent(node):
         case ast.Compare(left, _, others):
-            return [each for each in (left, *others) if each is not type]
+            return [each for each in (left, *others) if each is not node]
         case ast.Match(_, cases):
-            patterns = (node for case in cases for node in ast.walk(case.pattern))
+            patterns = (each for case in cases for each in ast.walk(case.pattern))
             return [each.value for each in patterns if isinstance(each, ast.MatchValue)]
     return []

@@ -70,9 +70,7 @@ class WorkflowIds:
         """The workflows that it finds, each with its own pattern."""
         pairs = [(job, each) for job in self._jobs for each in sorted(job.id_patterns - {_ANY})]
         same = {job: each for job, each in pairs if each == pattern}
-        return same or {
-            job: each for job, each in pairs if _is_one_of(pattern, each) or _is_one_of(each, pattern)
-        }
+        return same or {job: each for job, each in pairs if _overlap(pattern, each)}
 
     def _named_at(self, lookup: ast.Call) -> list[Job]:
         """By its class or its handlers. Where a caller decides the id of a workflow, that may be any."""
@@ -80,15 +78,14 @@ class WorkflowIds:
         for method in (parent(each.node) for each in holders_after(Holder(lookup))):
             if isinstance(method, ast.Attribute) and isinstance(call := parent(method), ast.Call):
                 named += call.args[:1]
-        jobs = (
-            job for node in named for value in values(node) for job in defined_by(value, node, self._jobs)
-        )
+        jobs = (job for node in named for each in values(node) for job in defined_by(each, node, self._jobs))
         workflows = (job.workflow or job for job in jobs)
         return [job for job in workflows if job.id_patterns and _ANY not in job.id_patterns]
 
 
-def _is_one_of(text: str, pattern: str) -> bool:
-    return _ANY not in text and fnmatchcase(text, pattern)
+def _overlap(one: str, other: str) -> bool:
+    """Whether either is a whole id that the other has."""
+    return any(_ANY not in id and fnmatchcase(id, pattern) for id, pattern in ((one, other), (other, one)))
 
 
 def _patterns(node: ast.AST) -> set[str]:
@@ -126,9 +123,9 @@ def _pattern(value: Value, seen: Seen = frozenset()) -> str:
 
     match value:
         case ast.JoinedStr(parts):
-            text = "".join(
-                part(each.value if isinstance(each, ast.FormattedValue) else each) for each in parts
-            )
+            text = "".join(map(part, parts))
+        case ast.FormattedValue(inner):
+            text = part(inner)
         case ast.BinOp(left, ast.Add(), right):
             text = part(left) + part(right)
         case ast.BinOp(template, ast.Mod()) | ast.Call(ast.Attribute(template, "format")):
