@@ -231,3 +231,17 @@ def test_verdicts(releases, name):
 def test_jobs_have_a_dependency_a_release_before_it_is_needed(releases, body, depends_on, errors):
     old, new = releases(RQ.format(" ...") + AFTER.format(body, depends_on))
     assert new.errors_after(old) == errors
+
+
+@pytest.mark.parametrize(("sent", "errors"), [("«¦depends_on=paid»", {UNPROVEN}), ("depends_on=paid", set())])
+def test_delay_gives_a_dependency_too(releases, sent, errors):
+    task = f"import django_rq\n@django_rq.job\ndef after(): «pass¦{DEPENDENCY}.id»\nafter.delay({sent})"
+    old, new = releases(RQ.format(" ...") + task)
+    assert new.errors_after(old) == errors
+
+
+def test_the_callback_of_a_job_does_not_hide_its_task(releases):
+    reader = (
+        "paid = q.enqueue(pay, 1, on_failure=failed).result\n use(paid)\ndef failed(job, c, t, v, tb): ..."
+    )
+    assert releases(source(RQ, "return order.id", reader))[0].jobs["shop.tasks.pay"].output
