@@ -53,10 +53,19 @@ def _input(old: Contract, new: Contract) -> Iterator[Notice]:
 
 
 def _needs_keys(output: Shape) -> bool:
-    """In JavaScript, a contract has a result only once some code reads it."""
-    if output.format != "call" or (signature := parse(output.schema)).binding != "javascript":
+    """A contract from source may have a result only while some code reads it."""
+    if output.format != "call":
         return False
-    return any(Outline.of(each.uses).required for each in signature.parameters)
+    uses = [Outline.of(each.uses) for each in parse(output.schema).parameters]
+    if not _is_traced_in_python(output):
+        return parse(output.schema).binding == "javascript" and any(each.required for each in uses)
+    return any(
+        one.required or one.needed_later or one.fewest_items for each in uses for one in (each, each.items)
+    )
+
+
+def _is_traced_in_python(output: Shape) -> bool:
+    return output.format == "call" and (own := parse(output.schema)).traced and own.binding == "python"
 
 
 def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
@@ -67,6 +76,12 @@ def _output(old: Shape | None, new: Shape | None) -> Iterator[Notice]:
         message = "This release starts to need keys of a result, and nothing shows what old workers leave."
         help = "If the previous release returns or saves those keys already, acknowledge this."
         yield Notice(rule, message, sides, ("output",), "error", help=help)
+        return
+    if old and not new and _is_traced_in_python(old):
+        message = "Old code reads the task's result, and nothing shows what new workers leave."
+        help = "Read it with `.get` for a release. If the task still returns those keys, acknowledge this."
+        if _needs_keys(old):
+            yield Notice(rule, message, sides, ("output",), "error", help=help)
         return
     if not old or not new:
         message = "The task no longer has a result." if old else "The task now declares a result."

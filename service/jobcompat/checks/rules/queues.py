@@ -62,7 +62,11 @@ def in_release(change: Change, new: Contract) -> Iterator[Notice]:
     for notice in changed_key(QUEUE_CHANGED, "queue", old.queue, new.queue):
         if change.may_be_queued and _is_abandoned(old, new, change.queues):
             message = f"{notice.message} No new worker is known to read the old queue."
-            yield replace(notice, message=message, severity="error", help=_keep_reading(new), age=age)
+            help = _keep_reading(new)
+            if old.queue in change.queues:
+                message = f"{notice.message} No new worker of the old queue has this task."
+                help = "Keep the task on the workers of the old queue too, until that has drained."
+            yield replace(notice, message=message, severity="error", help=help, age=age)
         else:
             yield replace(notice, age=age)
     if _is_undeclared(old, new) and (change.may_be_queued or new.enqueues):
