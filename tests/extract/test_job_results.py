@@ -58,6 +58,16 @@ def pay(order):
 def other(order): return {{'rows': 1}}
 def start(): pay.enqueue(1); other.enqueue(1)
 """
+CELERY = """\
+from celery.result import AsyncResult
+@app.task
+def pay(order):
+{}
+@app.task
+def other(order): return {{'rows': 1}}
+def start(): pay.delay(1); other.delay(1)
+"""
+DRAMATIQ = CELERY.replace("app.task", "dramatiq.actor(store_results=True)").replace("delay", "send")
 AFTER = "\ndef after(order):\n {}\nq.enqueue(after, 1, depends_on={})"
 DEPENDENCY = "get_current_job().dependency"
 
@@ -97,6 +107,11 @@ READERS = [
     (DJANGO, "sent = pay.enqueue(1)\n sent.refresh()\n use(sent.return_valueREAD)"),
     (DJANGO, "use((await pay.aget_result(id)).return_valueREAD)"),
     (DJANGO, "use(default_task_backend.get_result(id).return_valueREAD)"),
+    (CELERY, "use(pay.delay(1).get(timeout=5)READ)"),
+    (CELERY, "sent = AsyncResult(id)\n if sent.ready(): use(sent.resultREAD)"),
+    (CELERY, "use((other.si(1) | pay.si(1)).apply_async().get()READ)"),
+    (DRAMATIQ, "use(pay.send(1).get_result(block=True)READ)"),
+    (DRAMATIQ, "use(pay.message().copy(message_id=id).get_result()READ)"),
 ]
 
 
@@ -132,7 +147,7 @@ MODEL = TASKIQ.replace("pay(order)", "pay(order) -> 'Receipt'")
 TAKEN = "paid = (await (await pay.kiq(1)).wait_result()).return_value\n "
 SAVES = "job = get_current_job()\njob.meta['{}'] = 1\njob.save_meta()"
 WAIT = "await (await pool.enqueue_job('pay', 1)).result()"
-PAID = "q.enqueue(pay, 1)"
+PAID, OTHER = "q.enqueue(pay, 1)", "q.enqueue(other, 1).result"
 CASES = {
     "nothing reads it": (RQ, "return {'«a¦b»': 1}", "...", None),
     "its reader asks nothing of it": (RQ, "return {'«a¦b»': 1}", SURE + "print(paid)", None),
@@ -147,6 +162,14 @@ CASES = {
         None,
     ),
     "a first reader needs a key": (RQ, "return «None¦{'a': 1}»", f"«...¦{PAID}.result['a']»", CHANGED),
+    "it needs one that was there": (RQ, "return {'a': 1}", f"{OTHER}['rows']\n «¦{PAID}.result['a']»", None),
+    "or one that was not": (
+        RQ,
+        "return {'a': 1«¦, 'b': 2»}",
+        f"{OTHER}['rows']\n «¦{PAID}.result['b']»",
+        CHANGED,
+    ),
+    "no one reads this result": (RQ, "return {'«a¦b»': 1}", f"{OTHER}['rows']", None),
     "it starts with `get`": (RQ, "return «{}¦{'a': 1}»", f"«...¦{PAID}.result.get('a')»", None),
     "the last reader goes": (RQ, "return «{'a': 1}¦None»", f"«{PAID}.result['a']¦...»", CHANGED),
     "it goes after a `get`": (RQ, "return {'a': 1}", f"«{PAID}.result.get('a')¦...»", None),

@@ -7,8 +7,8 @@ from jobcompat.checks.pairs.problem import Problem
 from jobcompat.checks.rules.unproven import UNPROVEN
 
 _IN_TWO_RELEASES = (
-    "Read the label with `.get`, or need it only once all queued jobs have it. Stop sending one a release "
-    "after workers stop reading it. If code out of sight sets it, acknowledge this."
+    "Go on without the label, as with `.get`, or need it only once all queued jobs have it. Stop sending "
+    "one a release after workers stop reading it. If code out of sight sets it, acknowledge this."
 )
 
 

@@ -10,6 +10,7 @@ from jobcompat.extract.python.analysis.names import Value
 from jobcompat.extract.python.analysis.project import Function, Project, Vocabulary
 from jobcompat.extract.python.call_log import CallLog
 from jobcompat.extract.python.decorators import Maker
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
@@ -78,6 +79,10 @@ class PythonFramework:
 
     def find_labels(self, tasks: list[Task]) -> None:
         """Set `labels` on its tasks, once their calls are known."""
+
+    def results(self, tasks: list[Task]) -> Results:
+        """How an app takes the results of their jobs."""
+        return Results(self.project, [])
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         """Whether its workers have jobcompat-guard."""

@@ -26,6 +26,7 @@ from jobcompat.extract.python.missing_tasks import is_surely_missing, open_funct
 from jobcompat.extract.python.pickles.contents import contents_of
 from jobcompat.extract.python.pickles.loadable import loadable
 from jobcompat.extract.python.pickles.schemas import Held
+from jobcompat.extract.python.results.contract import with_result
 from jobcompat.extract.python.task_model import definition_of
 from jobcompat.extract.python.tasks import Task
 
@@ -42,7 +43,7 @@ class Reading(NamedTuple):
         by_id: dict[str, list[Task]] = {}
         for task in self.tasks:
             by_id.setdefault(task.id, []).append(task)
-        jobs = [alike[0].amended(definition_of(alike)) for alike in by_id.values()]
+        jobs = [with_result(alike[0].amended(definition_of(alike)), alike[0]) for alike in by_id.values()]
         return with_choices(jobs, self.project)
 
 
@@ -119,6 +120,7 @@ def _find_workers(framework: PythonFramework, tasks: list[Task]) -> None:
     if tasks:
         framework.find_reach(tasks)
         framework.find_labels(tasks)
+        framework.results(tasks).find()
         queues = frozenset(framework.worker_queues())
         _find_the_guard(framework, tasks)
         for task in tasks:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from keyword import iskeyword
-from typing import cast
+from typing import NamedTuple, cast
 
 from jobcompat.contracts.model import Reach, ScheduleStore
 from jobcompat.extract.model import Arguments, Definition, EnqueueSite, Naming, Parameter, Unknown
@@ -20,6 +20,15 @@ from jobcompat.extract.python.front import Front
 from jobcompat.extract.python.pickles.schemas import Held
 from jobcompat.formats.call.signature import ABSENT, Labels
 from jobcompat.values import MISSING, Json
+
+
+class Outcome(NamedTuple):
+    """Something that a job leaves: what its task puts there, and what the app reads of that."""
+
+    name: str
+    given: Json
+    type: Json = None
+    uses: Json = None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -73,6 +82,7 @@ class Task:
 
     sites: list[EnqueueSite] = field(default_factory=list)
     pickled: set[Held] = field(default_factory=set)
+    outcomes: list[Outcome] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)
     schedule_store: ScheduleStore | None = None
     has_other_calls: bool = False

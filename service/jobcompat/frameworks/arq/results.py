@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from jobcompat.extract.python.analysis.names import outside
-from jobcompat.frameworks.flows import Holder
-from jobcompat.frameworks.results import JOB, RECORD, RESULT, Handle, Results
+from jobcompat.extract.python.flows import Holder
+from jobcompat.extract.python.results.readers import RESULT
+from jobcompat.extract.python.results.search import JOB, RECORD, Handle, Results
 
 
 class ArqResults(Results):

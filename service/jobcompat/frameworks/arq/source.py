@@ -35,6 +35,7 @@ from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.encodings import codec_digest
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import keeps_its_first, read_inner_decorators
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of, returned, wrapper_of
 from jobcompat.frameworks.addresses import stand_ins_at
@@ -43,7 +44,6 @@ from jobcompat.frameworks.arq.reach import Listings, check_imports
 from jobcompat.frameworks.arq.results import ArqResults
 from jobcompat.frameworks.arq.senders import OPTIONS, ArqUsage
 from jobcompat.frameworks.arq.workers import DEFAULT_QUEUE, addresses, as_started, pool_queues, workers
-from jobcompat.frameworks.results import ResultTask
 from jobcompat.values import MISSING
 
 _CONFIGURING = ("WorkerSettings", "cron_jobs", "create_pool", "job_serializer", "job_deserializer")
@@ -110,7 +110,7 @@ class Source(PythonFramework):
             and any(map(keeps_its_first, filter(None, map(wrapper_of, function.decorator_list))))
         ):
             context = []
-        return ResultTask(
+        return Task(
             framework=self.name,
             function=function,
             handles=[function],
@@ -166,8 +166,8 @@ class Source(PythonFramework):
         defaults = pool_queues(self.project) if by_default else set()
         return task.other_queues | (defaults if len(defaults) == 1 else set())
 
-    def find_labels(self, tasks: list[Task]) -> None:
-        ArqResults(self.project, tasks).find()
+    def results(self, tasks: list[Task]) -> Results:
+        return ArqResults(self.project, tasks)
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         return guard.is_guarded(self.project, tasks)

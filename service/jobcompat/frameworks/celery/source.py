@@ -25,6 +25,7 @@ from jobcompat.extract.python.code_digests import digest
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.formats.call.signature import Labels
@@ -43,6 +44,7 @@ from jobcompat.frameworks.celery.configuration import Configuration
 from jobcompat.frameworks.celery.headers import Headers
 from jobcompat.frameworks.celery.hooks import Hooks
 from jobcompat.frameworks.celery.reach import Loader
+from jobcompat.frameworks.celery.results import CeleryResults
 from jobcompat.frameworks.celery.schedulers import schedule_store
 from jobcompat.frameworks.celery.senders import CeleryUsage
 from jobcompat.frameworks.celery.serializers import name_of
@@ -103,6 +105,9 @@ class Source(PythonFramework):
                 task.other_queues |= app.routes.reached_by(key, exchange)
             queues = {task.queue or "celery", *task.other_queues}
             task.stand_ins += (*app.of_queues(queues), *app.serializers.gaps, *app.of_settings)
+
+    def results(self, tasks: list[Task]) -> Results:
+        return CeleryResults(self.project, tasks)
 
     def find_labels(self, tasks: list[Task]) -> None:
         headers = Headers(self.project)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from jobcompat.extract.python.analysis.names import values
-from jobcompat.frameworks.flows import Holder
-from jobcompat.frameworks.results import JOB, RESULT, Handle, Results
+from jobcompat.extract.python.flows import Holder
+from jobcompat.extract.python.results.readers import RESULT
+from jobcompat.extract.python.results.search import JOB, Handle, Results
 
 
 class DjangoResults(Results):

@@ -25,13 +25,13 @@ from jobcompat.extract.python.encodings import stored_in
 from jobcompat.extract.python.fluent_usage import FluentUsage, stated_names
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import context_of
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm
 from jobcompat.extract.python.wrappers import Names, wrapper_of
 from jobcompat.frameworks.addresses import stand_ins_at
 from jobcompat.frameworks.django_tasks.backends import DEFAULT, Backends, queue_of
 from jobcompat.frameworks.django_tasks.results import DjangoResults
-from jobcompat.frameworks.results import ResultTask
 
 _DECORATORS = [
     f"{home}{inner}.task" for home in ("django.tasks", "django_tasks") for inner in ("", ".base", ".task")
@@ -99,7 +99,7 @@ class Source(PythonFramework):
     def task(self, function: Function, names: Names, maker: Maker) -> Task:
         backend = maker.options.get("backend", DEFAULT)
         name = maker.options.get("queue") or DEFAULT
-        return ResultTask(
+        return Task(
             framework=self.name,
             function=function,
             id=f"{names.module}.{names.qualname}",
@@ -126,8 +126,8 @@ class Source(PythonFramework):
                 message = f"a worker imports `{task.id}`, and does not find this task there"
                 self.remarks.append(Remark(location(task.function), message))
 
-    def find_labels(self, tasks: list[Task]) -> None:
-        DjangoResults(self.project, tasks).find()
+    def results(self, tasks: list[Task]) -> Results:
+        return DjangoResults(self.project, tasks)
 
     def worker_queues(self) -> set[str | Unknown]:
         return {DEFAULT, *self._backends.queues}

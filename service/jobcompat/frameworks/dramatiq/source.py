@@ -26,6 +26,7 @@ from jobcompat.extract.python.call_log import TaskRef
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.guard import protected
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.step_results import handed_on_by
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.usage import EnqueueForm, Usage
@@ -37,6 +38,7 @@ from jobcompat.frameworks.dramatiq.message_options import MessageOptions
 from jobcompat.frameworks.dramatiq.middleware import OF_GROUPS, Middleware
 from jobcompat.frameworks.dramatiq.queues import declared_queues
 from jobcompat.frameworks.dramatiq.reach import find_reach
+from jobcompat.frameworks.dramatiq.results import DramatiqResults
 from jobcompat.frameworks.homes import tell_apart
 from jobcompat.frameworks.registries import lookup_in
 from jobcompat.values import Json
@@ -136,6 +138,9 @@ class Source(PythonFramework):
     @cached_property
     def _middleware(self) -> Middleware:
         return Middleware(self.project)
+
+    def results(self, tasks: list[Task]) -> Results:
+        return DramatiqResults(self.project, tasks)
 
     def find_labels(self, tasks: list[Task]) -> None:
         options = MessageOptions(self.project, self._middleware)

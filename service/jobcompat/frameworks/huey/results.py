@@ -6,15 +6,17 @@ from typing import ClassVar
 
 from jobcompat.extract.python.analysis.classes import is_app
 from jobcompat.extract.python.analysis.names import last_word, outside
-from jobcompat.frameworks.flows import Holder
+from jobcompat.extract.python.flows import Holder
+from jobcompat.extract.python.results.readers import RESULT
+from jobcompat.extract.python.results.search import JOB, Handle, Results
+from jobcompat.extract.python.tasks import Task
 from jobcompat.frameworks.huey.instances import instances_of
-from jobcompat.frameworks.results import JOB, RESULT, Handle, Results, ResultTask
 
 
 class HueyResults(Results):
     steps: ClassVar = {(JOB, "()"): RESULT, (JOB, "get()"): RESULT}
 
-    def sent(self, call: ast.Call, tasks: tuple[ResultTask, ...]) -> Iterator[Handle]:
+    def sent(self, call: ast.Call, tasks: tuple[Task, ...]) -> Iterator[Handle]:
         """`map` gives a group. So does `enqueue` of a pipeline, whose steps are of other tasks too."""
         word = last_word(call.func)
         if word == "enqueue":

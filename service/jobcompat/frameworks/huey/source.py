@@ -16,6 +16,7 @@ from jobcompat.extract.python.annotations import Codec
 from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.encodings import editing_hooks, stored_in
 from jobcompat.extract.python.framework import PythonFramework
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names
 from jobcompat.frameworks.addresses import stand_ins_at
@@ -24,7 +25,6 @@ from jobcompat.frameworks.huey.instances import Instance, Instances, hooks_of, i
 from jobcompat.frameworks.huey.pipelines import HueyUsage
 from jobcompat.frameworks.huey.reach import find_reach
 from jobcompat.frameworks.huey.results import HueyResults
-from jobcompat.frameworks.results import ResultTask
 from jobcompat.values import Json
 
 _DECORATORS = ("task", "periodic_task", "context_task", "db_task", "db_periodic_task", "on_commit_task")
@@ -97,7 +97,7 @@ class Source(PythonFramework):
         instances = self._instances.of_django_huey(key) if options.get("has_keys") else instances
         queues = {each.queue for each in instances if each.queue}
         encodings = self._instances.encodings(instances)
-        return ResultTask(
+        return Task(
             framework=self.name,
             function=function,
             id=f"{names.module}.{name}" if isinstance(name, str) else name,
@@ -123,8 +123,8 @@ class Source(PythonFramework):
         for task in tasks if len({each.queue for each in tasks}) > 1 else ():
             task.served_in = frozenset(each.queue for each in task.options["instances"] if each.queue)
 
-    def find_labels(self, tasks: list[Task]) -> None:
-        HueyResults(self.project, tasks).find()
+    def results(self, tasks: list[Task]) -> Results:
+        return HueyResults(self.project, tasks)
 
     def is_guarded(self, tasks: list[Task]) -> bool:
         return guard.is_guarded(self.project, tasks, self.decorators)

@@ -14,11 +14,10 @@ from jobcompat.extract.python.class_notes import pickling
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.forwarding import Kinds
 from jobcompat.extract.python.tasks import Task
-from jobcompat.frameworks.results import ResultTask
 
 
 @dataclass(eq=False, kw_only=True)
-class PathTask(ResultTask):
+class PathTask(Task):
     """Where it has `entries`, workers call that method, and `function` gets what that does not name."""
 
     takes_positions: bool = True  # The entry hands on its `*args` too.

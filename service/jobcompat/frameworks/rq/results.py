@@ -8,10 +8,11 @@ from typing import ClassVar
 from jobcompat.extract.python.analysis.calls import argument, call_around
 from jobcompat.extract.python.analysis.names import last_word, outside, values
 from jobcompat.extract.python.analysis.project import Project, parent
-from jobcompat.extract.python.tasks import Task
+from jobcompat.extract.python.flows import Holder, holders_after
+from jobcompat.extract.python.results.readers import RESULT
+from jobcompat.extract.python.results.search import JOB, RECORD, Handle, Results
+from jobcompat.extract.python.tasks import Outcome, Task
 from jobcompat.extract.shapes import object_of
-from jobcompat.frameworks.flows import Holder, holders_after
-from jobcompat.frameworks.results import JOB, RECORD, RESULT, Handle, Outcome, Results, ResultTask
 from jobcompat.frameworks.rq.labels import DEPENDENCY
 from jobcompat.frameworks.rq.needs import Needs
 from jobcompat.frameworks.rq.queues import is_one_of
@@ -34,7 +35,7 @@ class RQResults(Results):
         super().__init__(project, tasks)
         self._needs = needs
 
-    def outcome(self, task: ResultTask, kind: str) -> Outcome:
+    def outcome(self, task: Task, kind: str) -> Outcome:
         if kind != _META:
             return super().outcome(task, kind)
         keys = self._needs.keys_in_meta(task)
@@ -54,9 +55,9 @@ class RQResults(Results):
             for name, node in parts:
                 yield Handle(Holder(node, () if name == DEPENDENCY else (None,)), JOB, tasks)
 
-    def _awaited(self) -> dict[ast.Call, list[ResultTask]]:
+    def _awaited(self) -> dict[ast.Call, list[Task]]:
         """For each call with `depends_on`, the tasks of the jobs that are seen to get there."""
-        found: dict[ast.Call, list[ResultTask]] = defaultdict(list)
+        found: dict[ast.Call, list[Task]] = defaultdict(list)
         for call, tasks in self.calls.items():
             for later in _depending_on(Holder(call)):
                 found[later] += tasks

@@ -20,6 +20,7 @@ from jobcompat.extract.python.decorators import Maker
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.injections import needed_keywords, read_inner_decorators
 from jobcompat.extract.python.missing_tasks import LONGEST_ID
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.texts import Text
 from jobcompat.extract.python.usage import Usage
@@ -215,8 +216,8 @@ class Source(PythonFramework):
     def _servers(self) -> Servers:
         return Servers(self.project, self._queues)
 
-    def find_labels(self, tasks: list[Task]) -> None:
-        RQResults(self.project, tasks, self._needs).find()
+    def results(self, tasks: list[Task]) -> Results:
+        return RQResults(self.project, tasks, self._needs)
 
     @cached_property
     def _schedulers(self) -> Schedulers:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from jobcompat.extract.python.analysis.names import outside
-from jobcompat.frameworks.flows import Holder
-from jobcompat.frameworks.results import JOB, RECORD, RESULT, Handle, Results, ResultTask
+from jobcompat.extract.python.flows import Holder
+from jobcompat.extract.python.results.readers import RESULT
+from jobcompat.extract.python.results.search import JOB, RECORD, Handle, Results
+from jobcompat.extract.python.tasks import Task
 from jobcompat.frameworks.taskiq.senders import is_pipeline
 
 
@@ -19,7 +21,7 @@ class TaskiqResults(Results):
     }
     gathering = "taskiq.gather"
 
-    def sent(self, call: ast.Call, tasks: tuple[ResultTask, ...]) -> Iterator[Handle]:
+    def sent(self, call: ast.Call, tasks: tuple[Task, ...]) -> Iterator[Handle]:
         """A pipeline gives the handle of its last step."""
         is_piped = isinstance(call.func, ast.Attribute) and is_pipeline(call.func.value)
         yield Handle(Holder(call), JOB, () if is_piped else tasks)

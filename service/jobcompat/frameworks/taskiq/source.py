@@ -20,11 +20,11 @@ from jobcompat.extract.python.encodings import stored_in
 from jobcompat.extract.python.entry_modules import EntryModules
 from jobcompat.extract.python.framework import PythonFramework
 from jobcompat.extract.python.imports import ImportGraph, late_senders
+from jobcompat.extract.python.results.search import Results
 from jobcompat.extract.python.tasks import Task
 from jobcompat.extract.python.wrappers import Names, names_of
 from jobcompat.formats.call.type_hooks import Carried, TypeHook
 from jobcompat.frameworks.addresses import stand_ins_at
-from jobcompat.frameworks.results import ResultTask
 from jobcompat.frameworks.taskiq import guard
 from jobcompat.frameworks.taskiq.brokers import Brokers, brokers_of, is_shared
 from jobcompat.frameworks.taskiq.dependencies import dependencies_of, loses_its_module
@@ -98,7 +98,7 @@ class Source(PythonFramework):
         stores = (broker.store for broker in brokers if broker.store)
         id = name or f"{module}:{names.name}"
         self._homes[str(id)].update(queue for broker in brokers for queue in broker.queues)
-        return ResultTask(
+        return Task(
             framework=self.name,
             function=function,
             id=id,
@@ -151,8 +151,10 @@ class Source(PythonFramework):
                 task.worker = None
         self._note_homes(tasks)
 
+    def results(self, tasks: list[Task]) -> Results:
+        return TaskiqResults(self.project, tasks)
+
     def find_labels(self, tasks: list[Task]) -> None:
-        TaskiqResults(self.project, tasks).find()
         sources = ScheduleSources(self.project)
         for task in tasks:
             task.stand_ins += (*sources.stand_ins(task), self._pipelines(task))

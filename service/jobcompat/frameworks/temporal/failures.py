@@ -11,10 +11,10 @@ from jobcompat.extract.python.analysis.lists import listed
 from jobcompat.extract.python.analysis.names import is_read, origins, outside, values
 from jobcompat.extract.python.analysis.objects import class_names, own_class
 from jobcompat.extract.python.analysis.project import Project, module_of, parent
+from jobcompat.extract.python.flows import Holder, holders_after
 from jobcompat.extract.python.labels import run_for
 from jobcompat.formats.call.signature import Labels
 from jobcompat.frameworks.constructions import constructions
-from jobcompat.frameworks.flows import Holder, holders_after
 from jobcompat.frameworks.temporal.choices import choices
 from jobcompat.frameworks.temporal.jobs import Job
 from jobcompat.frameworks.temporal.retries import error_name

@@ -13,8 +13,8 @@ from jobcompat.extract.python.analysis.names import Seen, Value, last_word, outs
 from jobcompat.extract.python.analysis.project import Project, enclosing, module_of, parent
 from jobcompat.extract.python.analysis.reaching import reaching
 from jobcompat.extract.python.arguments import option
+from jobcompat.extract.python.flows import Holder, holders_after
 from jobcompat.formats.call.signature import Labels
-from jobcompat.frameworks.flows import Holder, holders_after
 from jobcompat.frameworks.temporal.choices import visit_choices
 from jobcompat.frameworks.temporal.jobs import Job
 from jobcompat.frameworks.temporal.targets import defined_by
