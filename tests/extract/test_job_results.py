@@ -169,6 +169,12 @@ CASES = {
         f"{OTHER}['rows']\n «¦{PAID}.result['b']»",
         CHANGED,
     ),
+    "a list becomes its length": (
+        RQ,
+        "return {'a': «rows¦len(rows)»}",
+        SURE + "«len¦str»(paid['a'])",
+        CHANGED,
+    ),
     "no one reads this result": (RQ, "return {'«a¦b»': 1}", f"{OTHER}['rows']", None),
     "it starts with `get`": (RQ, "return «{}¦{'a': 1}»", f"«...¦{PAID}.result.get('a')»", None),
     "the last reader goes": (RQ, "return «{'a': 1}¦None»", f"«{PAID}.result['a']¦...»", CHANGED),

@@ -4,7 +4,7 @@ import ast
 
 from jobcompat.errors import InvalidInput
 from jobcompat.extract.model import Remark
-from jobcompat.extract.python.analysis.names import last_word, outside, reads
+from jobcompat.extract.python.analysis.names import last_word, outside, reads, references
 from jobcompat.extract.python.analysis.project import (
     Function,
     Project,
@@ -47,6 +47,7 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
     # What a decorator of the app's registers is the function that it decorates, and none within itself.
     applied = {own for _, maker, _ in made for own in maker.through}
     made = [each for each in made if isinstance(each[0].id, str) or not is_a_wrapper(each[0].function)]
+    made = [each for each in made if not _is_of_an_idle_decorator(each[0].function)]
     tasks += (_settled(*each, remarks) for each in made if applied.isdisjoint(enclosing(each[2])))
     message = "this makes a task of a function that cannot be found, so it has no contract"
     remarks += (
@@ -61,6 +62,12 @@ def find_tasks(project: Project, frameworks: list[PythonFramework], remarks: lis
     for task in tasks:
         task.stand_ins += stand_ins_for("the task", gaps_around(task.handles) if task.made_by else ())
     return tasks
+
+
+def _is_of_an_idle_decorator(function: Function) -> bool:
+    """A wrapper is no task while nothing uses the decorator that would register it."""
+    outers = list(enclosing(function))
+    return is_a_wrapper(function) and isinstance(outers[-1], Function) and not references(outers[-1])
 
 
 def _likely_maker(

@@ -1,45 +1,76 @@
-"""The outermost wrapper of a task's function. A job must fit its parameters before it fits the function's."""
+"""The outermost wrapper of a task's function. A job must fit its parameters before the function's."""
 
 import ast
-from collections.abc import Collection
+from itertools import dropwhile
 from typing import NamedTuple
 
-from jobcompat.extract.python.analysis.project import Function
+from jobcompat.extract.python.analysis.calls import defaults
+from jobcompat.extract.python.analysis.names import only
+from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.forwarding import Kinds
 
 _PLACED = ("", "positional-only")
 
 
 class Front(NamedTuple):
-    """`places` are those of its parameters that stand for the first ones of the function."""
+    """`own` are the wrapper's parameters that a job fills by position.
+
+    It passes on `leading` before any `*args`, and `keywords`. Neither has what it injects.
+    """
 
     wrapper: Function
-    places: list[ast.arg]
+    own: list[ast.arg]
+    leading: list[ast.expr]
+    keywords: dict[str, ast.expr]
 
-    def narrowed(self, kinds: Kinds, replaced: Collection[int]) -> Kinds:
-        """The function's parameters as a job reaches them. In the places `replaced` it gets other values."""
-        placed = [each for each, kind in kinds.items() if kind in _PLACED]
-        found: Kinds = {}
-        for place, own in enumerate(self.places):
-            if place in replaced or place >= len(placed):
-                found[own] = ""
-            else:
-                found[placed[place]] = (
-                    kinds[placed[place]] if own.arg == placed[place].arg else "positional-only"
-                )
-        rest = {each: kind for each, kind in kinds.items() if each not in placed[: len(self.places)]}
-        names = {each.arg for each in found}
-        narrowed = {each: self._kind(each, kind) for each, kind in rest.items() if each.arg not in names}
-        return found | {each: kind for each, kind in narrowed.items() if kind is not None}
+    def narrowed(self, kinds: Kinds) -> Kinds:
+        """The parameters that a job fills, where `kinds` are those of the function."""
+        given = dict(zip((each for each in kinds if kinds[each] in _PLACED), self.leading, strict=False))
+        given |= {each: self.keywords[each.arg] for each in kinds if each.arg in self.keywords}
+        reached = {only(value): each for each, value in given.items()}
+        found = dict(self._standing_for(each, reached.get(each)) for each in self.own)
+        names = {each.arg for each in (*found, *self.own)}
+        for parameter, kind in kinds.items():
+            is_left = parameter not in given or only(given[parameter]) in self.wrapper.args.kwonlyargs
+            if is_left and parameter.arg not in names and (way := self._way_to(parameter, kind)) is not None:
+                found[parameter] = way
+        return _in_order(found)
 
-    def _kind(self, parameter: ast.arg, kind: str) -> str | None:
+    def _standing_for(self, own: ast.arg, inner: ast.arg | None) -> tuple[ast.arg, str]:
+        """The function's parameter says more of what is read, where the value gets there as it is."""
+        if not inner or _has_a_default(inner) != _has_a_default(own):
+            return own, ""
+        if inner.arg == own.arg:
+            return inner, ""
+        is_taken = any(
+            each.arg == inner.arg for each in ast.walk(self.wrapper.args) if isinstance(each, ast.arg)
+        )
+        return (own, "") if is_taken or own is not self.own[0] else (inner, "positional-only")
+
+    def _way_to(self, parameter: ast.arg, kind: str) -> str | None:
         """None where no argument gets through to it."""
         spec = self.wrapper.args
-        by_name = spec.kwarg or parameter.arg in (each.arg for each in spec.kwonlyargs)
-        if by_name and spec.vararg:
-            return kind
-        if by_name:
-            return "keyword-only" if kind in ("", "keyword-only") else None
-        if spec.vararg:
-            return {"": "positional-only", "keyword-only": None}.get(kind, kind)
-        return None
+        is_named = any(each.arg == parameter.arg for each in spec.kwonlyargs)
+        by_name = kind in ("", "keyword-only") and (spec.kwarg or is_named)
+        by_place = kind != "keyword-only" and spec.vararg and not is_named
+        if by_place:
+            return "positional-only" if kind == "" and not by_name else kind
+        return "keyword-only" if by_name else None
+
+
+def _has_a_default(parameter: ast.arg) -> bool:
+    function = parent(parent(parameter))
+    return isinstance(function, Function) and parameter in defaults(function)
+
+
+def _in_order(kinds: Kinds) -> Kinds:
+    """As Python has them. Where no one signature says it all, this one takes fewer calls."""
+    placed = [each for each in kinds if kinds[each] in _PLACED]
+    optional = list(dropwhile(lambda each: not _has_a_default(each), placed))
+    if stranded := list(dropwhile(_has_a_default, optional)):
+        placed = placed[: placed.index(stranded[0])]
+        kinds = {each: kind for each, kind in kinds.items() if kind != "var-positional"}
+        kinds |= dict.fromkeys(stranded, "keyword-only")
+    last = max((index for index, each in enumerate(placed) if kinds[each]), default=-1)
+    kinds = kinds | dict.fromkeys(placed[: last + 1], "positional-only")
+    return dict(sorted(kinds.items(), key=lambda item: (item[1] == "keyword-only", item[1] not in _PLACED)))

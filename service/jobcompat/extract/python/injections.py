@@ -40,42 +40,54 @@ def read_inner_decorators(task: Task) -> None:
 
 
 def _read_wrappers(task: Task) -> None:
-    free = [parameter.arg for parameter in positional(task.function)]
     inner = [each for each in task.function.decorator_list if each not in task.outer_decorators]
-    wrappers = {each: wrapper for each in reversed(inner) if (wrapper := wrapper_of(each))}
-    for wrapper in filter(None, [task.wrapper, *wrappers.values()]):
-        _note_rewrites(wrapper, task)
+    wrappers: dict[ast.AST | None, Function] = {
+        each: wrapper for each in reversed(inner) if (wrapper := wrapper_of(each))
+    }
+    if task.wrapper:
+        wrappers[task.made_by] = task.wrapper
     for decorator, wrapper in wrappers.items():
+        _note_rewrites(wrapper, task)
         with _as_applied(decorator):
             task.needed += needed_keywords(wrapper.args.kwarg)
-        for parameter in wrapper.args.kwonlyargs:
-            if parameter in defaults(wrapper):
-                task.kept += (parameter.arg,)
-            else:
-                task.needed += (parameter.arg,)
+        task.needed += tuple(each.arg for each in wrapper.args.kwonlyargs if each not in defaults(wrapper))
+        task.kept += tuple(each.arg for each in wrapper.args.kwonlyargs if each in defaults(wrapper))
     for decorator in (each for each in inner if each not in wrappers):
         _read_any_keywords(decorator, task)
-    for wrapper in wrappers.values():
+    if _read_what_they_pass(list(wrappers.values()), task) and not task.injected:
+        for wrapper in wrappers.values():
+            first = len(positional(wrapper)) - task.is_bound
+            task.seen_as += (*arguments_in(wrapper.args.vararg, wrapper.args.kwarg, first),)
+            if count := needed_places(wrapper.args.vararg):
+                task.needed_places = max(task.needed_places, first + count)
+
+
+def _read_what_they_pass(wrappers: list[Function], task: Task) -> bool:
+    """From the innermost outwards. False where one of them calls on in several ways."""
+    free = [parameter.arg for parameter in positional(task.function)]
+    for wrapper in wrappers:
         calls = _calls_of_its_function(wrapper)
-        whole = (call for call in calls if ast.Starred in map(type, call.args) or not wrapper.args.vararg)
+        whole = [call for call in calls if ast.Starred in map(type, call.args) or not wrapper.args.vararg]
         passing = {_passed_by(wrapper, call) for call in whole}
         if len(passing) != 1:
-            return
+            return False
         ((places, names),) = passing
         task.injected += tuple(free[place] for place in places if place < len(free))
         task.injected_by_name += names
         task.kept += tuple(key for key in keywords_taken(wrapper) if key not in task.kept)
-        task.taken = (*_taken_by(wrapper, task), *task.taken)
         free = [name for place, name in enumerate(free) if place not in places]
-    if wrappers:
-        *_, outermost = wrappers.values()
-        own = positional(outermost)[_count_of_the_workers(outermost, task) :]
-        task.front = Front(outermost, [each for each in own if each not in task.taken])
-    for wrapper in () if task.injected else wrappers.values():
-        first = len(positional(wrapper)) - task.is_bound
-        task.seen_as += (*arguments_in(wrapper.args.vararg, wrapper.args.kwarg, first),)
-        if count := needed_places(wrapper.args.vararg):
-            task.needed_places = max(task.needed_places, first + count)
+        if wrapper is wrappers[-1]:
+            task.front = _front(wrapper, whole[0], places, task)
+        else:
+            task.taken = (*_taken_by(wrapper, task), *task.taken)
+    return True
+
+
+def _front(wrapper: Function, call: ast.Call, injected: tuple[int, ...], task: Task) -> Front:
+    count, own = _count_of_the_workers(wrapper, task), positional(wrapper)
+    leading = [each for place, each in enumerate(_before_the_rest(call)) if place not in injected]
+    keywords = {each.arg: each.value for each in call.keywords if each.arg}
+    return Front(wrapper, own[count:], [each for each in leading if only(each) not in own[:count]], keywords)
 
 
 def _read_any_keywords(decorator: ast.expr, task: Task) -> None:
@@ -114,7 +126,7 @@ def _note_rewrites(wrapper: Function, task: Task) -> None:
         task.seen_as += (*((place, use) for use in uses),)
 
 
-def _as_applied(decorator: ast.expr) -> AbstractContextManager[None]:
+def _as_applied(decorator: ast.AST | None) -> AbstractContextManager[None]:
     """Within, the parameters of `locked` stand for the arguments in `@locked("sync:{id}")`."""
     if isinstance(decorator, ast.Call) and isinstance(maker := only(decorator.func), Function):
         return running(maker, passed(maker, decorator))

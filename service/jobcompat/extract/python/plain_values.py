@@ -51,6 +51,7 @@ _TAKEN_BY = {
     **dict.fromkeys(["fromtimestamp", "utcfromtimestamp"], "number"),
     **dict.fromkeys(["md5", "sha1", "sha256", "sha512", "b64encode", "urlsafe_b64encode"], "bytes"),
 }
+_TAKEN_BY_ANY_OF = {"json.loads": ["text", "bytes"], "builtins.len": ["text", "bytes", "list", "dict"]}
 
 
 def sorts_with(attribute: str) -> frozenset[str]:
@@ -68,9 +69,7 @@ def sorts_for(use: ast.AST) -> frozenset[str]:
     call = call_around(use)
     if not call or call.args[:1] != [use] or not (name := outside(call.func)):
         return frozenset()
-    return frozenset(
-        ["text", "bytes"] if name == "json.loads" else filter(None, [_TAKEN_BY.get(last_word(call.func))])
-    )
+    return frozenset(_TAKEN_BY_ANY_OF.get(name) or filter(None, [_TAKEN_BY.get(last_word(call.func))]))
 
 
 def sort_of(*nodes: ast.AST | None, depth: int = 0) -> str:

@@ -135,7 +135,7 @@ class Task:
             each: "positional-only" if spec.posonlyargs else "" for each in self.taken if each.arg not in own
         }
         kinds = {parameter: kind for parameter, kind in kinds.items() if parameter.arg not in filled}
-        return taken | (self.front.narrowed(kinds, self.replaced) if self.front else kinds)
+        return self.front.narrowed(taken | kinds) if self.front else taken | kinds
 
     def _in_place_of(self, args: ast.arg) -> Kinds:
         """Only where the two functions' parameters make one signature."""

@@ -102,9 +102,9 @@ def uses_of(
     return schema | {HANDED_ON: True} if is_keywords and reads.is_handed_on else schema
 
 
-def uses_at(expressions: Iterable[ast.AST]) -> Json:
+def uses_at(expressions: Iterable[ast.AST], is_as_sent: bool = False) -> Json:
     """What is read of the value that each of these gives."""
-    tracer, reads = _Tracer(set()), Reads()
+    tracer, reads = _Tracer(set(), is_as_sent=is_as_sent), Reads()
     for expression in expressions:
         tracer.follow(expression, reads, ())
     return reads.schema(tracer)

@@ -80,7 +80,7 @@ def _suits(uses: Outline, given: Outline) -> bool:
 
 def as_read(outcome: Outcome, readers: list[Reader]) -> Outcome:
     """A reader of any job may have keys for other tasks. One function's test for a key spares no other."""
-    uses = uses_at(each.holder.node for each in readers)
+    uses = uses_at((each.holder.node for each in readers), is_as_sent=not outcome.type)
     if "properties" in uses:
         kept = {*Outline.of(outcome.given).keys, *Outline.of(outcome.type).keys}
         kept.update(key for each in readers if each.is_sure for key in each.uses.get("properties", ()))
