@@ -72,7 +72,7 @@ export function sends(values) {
 function jobOf(values, method, args, each) {
   if (method === "add") {
     const [isRecurring, isAwaited] = ["repeat", "parent"].map((key) => Boolean(values.option(args[2], key)));
-    return { name: args[0], data: args[1], isRecurring, isAwaited };
+    return { name: args[0], data: args[1], jobId: values.option(args[2], "jobId"), isRecurring, isAwaited };
   }
   if (method === "addBulk") return partsOf(values, each());
   const { data } = args[2] ? partsOf(values, args[2]) : {};

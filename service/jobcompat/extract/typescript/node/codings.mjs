@@ -2,13 +2,13 @@
 // Where both sides change theirs at once, one release cannot read the other's jobs.
 
 import { ts } from "./compiler.mjs";
+import { JOB_ID, formsGiven } from "./forms.mjs";
 import { isOwn } from "./project/project.mjs";
 import { CONVERSION, isUnknown } from "./schemas/model.mjs";
 import { changedWhereItIs, isSamePath, partsWithin } from "./schemas/paths.mjs";
 import { distinct, isFunction, lastName, resultsOf, unwrapped, withWrapping } from "./syntax.mjs";
 
 const DEEPEST_CODE = 8;
-const DEEPEST_KEY = 3;
 export const [LIST, OBJECT] = ["a list", "an object"];
 const ID = "an id";
 const BY_NAME = {
@@ -28,10 +28,14 @@ function ownCodings({ expression, arguments: args }) {
   return /^(join|split)$/.test(name) && args.length === 1 ? texts.map((each) => `joined by '${each}'`) : named;
 }
 
+export const isCoding = (call) => ts.isCallExpression(call) && ownCodings(call).length > 0;
+
 /** Those of the calls that make this value, also through constants and the results of the app's functions. */
-function codingsOf(project, written, depth = 0) {
+function codingsOf(project, written, isSent, depth = 0) {
   const node = unwrapped(written);
-  const inner = (each) => (each && depth < DEEPEST_CODE ? codingsOf(project, each, depth + 1) : []);
+  const inner = (each) => (each && depth < DEEPEST_CODE ? codingsOf(project, each, isSent, depth + 1) : []);
+  const forms = isSent ? formsGiven(project, node) : [];
+  if (forms.length) return forms;
   if (ts.isIdentifier(node)) return inner(variableOf(project, node)?.initializer);
   if (!ts.isCallExpression(node)) return [];
   const own = ownCodings(node);
@@ -43,9 +47,10 @@ function codingsOf(project, written, depth = 0) {
   return isStep ? [...own, ...[node.expression.expression, node.arguments[0], ...results].flatMap(inner)] : [];
 }
 
-const isConverting = (call) => /^(from|toString|parse|stringify|String|trim)$/.test(lastName(call.expression));
+const isConverting = (call) =>
+  /^(from|toString|parse|stringify|String|trim|floor|round|trunc)$/.test(lastName(call.expression));
 
-function variableOf(project, name) {
+export function variableOf(project, name) {
   const declaration = project.declarationOf(name);
   return declaration && ts.isVariableDeclaration(declaration) ? declaration : undefined;
 }
@@ -55,21 +60,15 @@ export function undoneBy(project, call) {
   const { parent } = withWrapping(call);
   const outer = ts.isPropertyAccessExpression(parent) ? parent.parent : parent;
   const goesOn = ts.isCallExpression(outer) && (ownCodings(outer).length || isConverting(outer));
-  return goesOn ? undoneBy(project, outer) : codingsOf(project, call);
+  return goesOn ? undoneBy(project, outer) : codingsOf(project, call, false);
 }
 
-/** A `{path, name}` for each that callers apply to a key of this object. */
-export function appliedIn(values, reference, path = []) {
-  const { worlds, collections, project } = values;
-  const ofEntry = ({ key, item }) => {
-    if (typeof key.value !== "string" || !item.node) return [];
-    const [at, node] = [[...path, key.value], unwrapped(item.node)];
-    const value = (ts.isIdentifier(node) && variableOf(project, node)?.initializer) || node;
-    const names = isId(unwrapped(value)) ? [ID] : codingsOf(project, node);
-    const within = ts.isObjectLiteralExpression(value) && at.length < DEEPEST_KEY ? appliedIn(values, item, at) : [];
-    return [...names.map((name) => ({ path: at, name })), ...within];
-  };
-  return distinct(worlds.briefly(() => collections.entriesOf(reference).flatMap(ofEntry)).flat());
+/** A `{path, name}` for each that a caller applies to these `entries`, and to the job's `id` if it gives one. */
+export function appliedIn(project, entries, id) {
+  const codingsAt = ({ path, node, value }) =>
+    (isId(value) ? [ID] : codingsOf(project, node, true)).map((name) => ({ path, name }));
+  const forms = id?.node ? codingsOf(project, id.node, true) : [];
+  return [...entries.flatMap(codingsAt), ...(id ? [{ path: [], name: [JOB_ID, ...forms].join(" ") }] : [])];
 }
 
 const isId = (node) => /^[\w.?!]+\._?id(\.toString\(\))?$/.test(node.getText());

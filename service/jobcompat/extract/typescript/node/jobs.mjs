@@ -4,7 +4,9 @@ import { sentWith, withCodings } from "./codings.mjs";
 import { Demand } from "./demands.mjs";
 import { runOf, runOfListener, runOfWaiter, runOutOfSight } from "./handlers/run.mjs";
 import { outcomeOf, savedAs } from "./results.mjs";
+import { withFields, withRows } from "./rows.mjs";
 import { BY_NAME, CASES, isObject, ofConstant, union } from "./schemas/model.mjs";
+import { withNulls } from "./schemas/nulls.mjs";
 import { changedWhereItIs, isSamePath, partsWithin } from "./schemas/paths.mjs";
 import { rewritesFor } from "./schemas/rewrites.mjs";
 import { distinct, idOf } from "./syntax.mjs";
@@ -138,11 +140,11 @@ class Queue {
     const all = [...sends, ...updates, ...sends.flatMap((send) => narrowed(send, tags))];
     const sent = all.map((each) => each.data);
     const noted = readers.reduce((schema, run) => run.notedIn(schema, run.use, sent), demand.uses);
-    const uses = withCodings(
-      noted,
-      readers.flatMap((run) => run.use.all.flatMap((use) => use.codings)),
-    );
-    const given = (send) => sentWith(demand.given(send.data), send.codings);
+    const read = readers.flatMap((run) => run.use.all);
+    const [codings, fields] = [read.flatMap((use) => use.codings), sends.flatMap((send) => send.fields ?? [])];
+    const uses = withRows(withCodings(noted, codings), read, fields);
+    const given = ({ data, codings, fields, nulls }) =>
+      withFields(withNulls(sentWith(demand.given(data), codings), nulls, uses), fields);
     const waiters = this.waits
       .filter((each) => !name || !each.name || each.name === name)
       .flatMap((wait) => wait.resume(`wait ${idOf(wait)}`, () => runOfWaiter(this.values, wait)));

@@ -5,7 +5,7 @@
 //   workers(values)    pairs of some code and a function, which gives nothing or
 //                      `{queue, handler, type, stores, isNeverRun, isBatch, standIns}`
 //   sends(values)      likewise, with a list of
-//                      `{queue, name, data, type, stores, isRecurring, isPruned, parent, isAwaited}`
+//                      `{queue, name, data, jobId, type, stores, isRecurring, isPruned, parent, isAwaited}`
 //   listeners(values)  likewise, with `{queue, handler or source}` for other code that gets a worker's jobs
 //   waits(values)      likewise, with `{queue, name, outcome, handler or source}` for code that gets an outcome
 //   saves(values)      likewise, with `{queue, outcome, value}` for code that saves one without having the job
@@ -18,8 +18,8 @@
 // A schedule `isPruned` if the code that saves it also deletes those that are no longer in the source.
 
 import { addressOf, textOf, withForks } from "./addresses.mjs";
-import { appliedIn } from "./codings.mjs";
 import { ts } from "./compiler.mjs";
+import { writtenIn } from "./entries.mjs";
 import { jobsOf } from "./jobs.mjs";
 import { Project, placeOf } from "./project/project.mjs";
 import { Reach } from "./project/reach.mjs";
@@ -79,7 +79,7 @@ function sendsAt(values, framework, node, find) {
         return { schema, origin: sent.origin, rewrites: rewritesAt(values, sent.opaque) };
       });
       if (options.isPartial || !options.length) options.push({ schema: {} });
-      const codings = appliedIn(values, send.data ?? UNDEFINED);
+      const written = writtenIn(values, send.data ?? UNDEFINED, send.jobId);
       const id = idIn(values, send);
       const constantsAt = (path) => constantsGiven(values, find, id, path);
       return options.flatMap(({ schema, origin, rewrites }) => {
@@ -91,7 +91,7 @@ function sendsAt(values, framework, node, find) {
           name,
           data,
           rewrites,
-          codings,
+          ...written,
           constantsAt,
           place,
           code,

@@ -210,7 +210,7 @@ export class Calls {
       run.consume(args[0]);
       return { held: receiver };
     }
-    if (!call.node.questionDotToken) run.methods.called(receiver, method);
+    if (!call.node.questionDotToken) run.methods.called(target.questionDotToken ? excused(receiver) : receiver, method);
     const passed = run.lists.passedThrough(receiver, call, callback);
     if (passed) return passed;
     if (receiver?.kind !== "job" && receiver?.kind !== "data" && !receiver?.item) return undefined;

@@ -16,6 +16,7 @@ import {
   record,
   stronger,
 } from "./held.mjs";
+import { noteJobId, noteMeanings } from "./meanings.mjs";
 import { nameOfItem } from "./places.mjs";
 
 const EQUAL = ["===", "=="];
@@ -41,7 +42,10 @@ export class Expressions {
   }
 
   of(node, frame) {
-    return this.#run.conditions.traced(() => this.#of(node, frame));
+    const run = this.#run;
+    const held = run.conditions.traced(() => this.#of(node, frame));
+    if (held?.kind === "data" && !run.isIdle && !isWrapping(node)) noteMeanings(run.project, held.use, node);
+    return held;
   }
 
   #of(node, frame) {
@@ -138,6 +142,7 @@ export class Expressions {
     const whole = this.of(node.expression, frame);
     if (!whole && run.fields.at(node)) return run.fields.at(node);
     run.guards.reached(whole, node);
+    if (whole?.kind === "job" && node.name?.text === "id" && !run.isIdle) noteJobId(run.project, whole.use, node);
     const reached = node.questionDotToken ? excused(whole) : whole;
     if (node.name) return reachedThrough(whole, node, run.member(reached, node.name.text));
     const key = this.of(node.argumentExpression, frame);

@@ -3,7 +3,8 @@
 //   job       the job, or a batch of them, with the `use` of its data. `isBatch` says which, where that is known
 //   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it,
 //             and `facts` are what tests have told of kinds there. If just a type allows for that, it `isOnlyStated`.
-//             An item has its `place`, and what `?.` gives the value that it is reached `through`
+//             An item has its `place`, and what `?.` gives the value that it is reached `through`.
+//             One that only a default excuses `keepsNull`
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
 //             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds
@@ -34,6 +35,10 @@ export const choicesOf = (held) => held?.mayBe ?? (held?.kind === "data" ? [held
 
 /** The same value, in code that allows for its being missing. */
 export const excused = (held) => (held?.kind === "data" ? data(held.use, [...held.excused, held.use.subject]) : held);
+
+/** A default stands in for a missing value, and not for null. */
+export const withDefault = (held) =>
+  held?.kind === "data" ? { ...excused(held), keepsNull: !held.excused.includes(held.use.subject) } : held;
 
 export const record = (fields, more) => ({ kind: "record", fields: new Map(fields), ...more });
 

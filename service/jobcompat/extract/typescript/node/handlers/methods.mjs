@@ -1,8 +1,8 @@
 // The methods that a handler calls on its data. Whatever the type says, JSON has no Date, Map or class.
 
 import { ts } from "../compiler.mjs";
-import { kindOf } from "../schemas/model.mjs";
-import { ITEM, changedAt, partsWithin, startsWith } from "../schemas/paths.mjs";
+import { NOT_NULL, WORKS_ON, kindOf } from "../schemas/model.mjs";
+import { ITEM, changedAt, changedWhereItIs, partsWithin, startsWith } from "../schemas/paths.mjs";
 import { choicesOf, isCollection, isDate, optionsOf } from "./held.mjs";
 
 const PROTOTYPES = { array: [], boolean: true, number: 0, object: {}, string: "" };
@@ -11,6 +11,7 @@ const NEWER = { array: /^(toSorted|toReversed|toSpliced|with)$/, string: /^(is|t
 const OF_A_PROMISE = ["then", "catch", "finally"];
 const KINDS = Object.keys(PROTOTYPES);
 const OF_TYPEOF = { object: ["array", "object"], boolean: ["boolean"], number: ["number"], string: ["string"] };
+const SORTS = { array: "list", number: "number", string: "text" };
 const OF_A_CLASS = { Array: ["array"], Object: OF_TYPEOF.object };
 const ASKING = /^is(Array|Boolean|Number|String|Object|Date|Map|Set|RegExp|Buffer|Moment|Dayjs|DateTime|Decimal)$/;
 
@@ -19,9 +20,21 @@ const allBut = (kinds) => KINDS.filter((kind) => !kinds.includes(kind));
 const inAll = (lists) => KINDS.filter((kind) => lists.every((each) => each.includes(kind)));
 const isAt = (one, other) => one.root === other.root && JSON.stringify(one.path) === JSON.stringify(other.path);
 
+/** What a call of a method that these `kinds` have tells of a value with no type. */
+function withCall(schema, { use, kinds, failsOnNull }) {
+  const sort = kinds.length === 1 && SORTS[kinds[0]];
+  const noted = (inner) => ({
+    ...inner,
+    ...(sort && { [WORKS_ON]: [sort] }),
+    ...(failsOnNull && { [NOT_NULL]: true }),
+  });
+  return changedWhereItIs(schema, use.path, noted);
+}
+
 export class Methods {
   #run;
   #needs = [];
+  #calls = []; // On untyped values, by every job that has the value.
   #known = []; // The facts that the tests on the way here have told.
   #checked = []; // The handler has asked what kind of value these are.
   #replaced = []; // It has put other values in their place, or within them, where they were of these `kinds`.
@@ -39,6 +52,16 @@ export class Methods {
     const needsAList = String(kinds) === "array" && !this.#run.isConditional;
     const isAtOdds = isTyped ? !declared.some((each) => kinds.includes(each)) : needsAList;
     if (isAtOdds || !kinds.length) this.knowing(held.facts, () => this.#need(held.use, kinds, method));
+    if (!isTyped) this.knowing(held.facts, () => this.#noteCall(held, kinds));
+  }
+
+  #noteCall({ use, excused, keepsNull }, kinds) {
+    const { isConditional, isIdle } = this.#run;
+    const asksIfThere = (fact) => fact.state && isAt(fact.use, use);
+    const isForAll = !isConditional || (this.#known.length > 0 && this.#known.every(asksIfThere));
+    if (!isForAll || isIdle || use.isParsed || this.isAltered(use)) return;
+    const isSpared = isConditional || this.#known.some(asksIfThere) || (excused.includes(use.subject) && !keepsNull);
+    this.#calls.push({ use, kinds, failsOnNull: !isSpared });
   }
 
   /** A Map or a Set arrives as `{}`, so that any reading of it goes wrong, unless it may be something else. */
@@ -154,7 +177,8 @@ export class Methods {
     // That a value is null or missing is the matter of other rules.
     const noted = (whole, need) =>
       changedAt(whole, need.path, (inner) => ({ ...inner, type: [...kindsAt(need), "null"] }));
-    return needs.sort((one, other) => other.path.length - one.path.length).reduce(noted, schema);
+    const typed = needs.sort((one, other) => other.path.length - one.path.length).reduce(noted, schema);
+    return this.#calls.filter(({ use }) => use.root === root).reduce(withCall, typed);
   }
 
   /** For the values of maps and tuples, which have no place of their own in a demand. */

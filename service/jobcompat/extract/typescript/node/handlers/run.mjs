@@ -14,7 +14,7 @@ import { Copies } from "./copies.mjs";
 import { Expressions } from "./expressions.mjs";
 import { Fields } from "./fields.mjs";
 import { Guards } from "./guards.mjs";
-import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record, untold } from "./held.mjs";
+import { DERIVED, choicesOf, data, excused, isOfData, named, partsOf, record, untold, withDefault } from "./held.mjs";
 import { Keys } from "./keys.mjs";
 import { Lists } from "./lists.mjs";
 import { Methods } from "./methods.mjs";
@@ -200,7 +200,7 @@ class Run {
     if (node.initializer && !ts.isVariableDeclaration(node)) {
       this.fallBack(held, node.initializer, frame);
       this.consume(excused(this.expressions.of(node.initializer, frame)));
-      held = excused(held);
+      held = withDefault(held);
     }
     if (ts.isIdentifier(node.name)) return void this.bound.set(node, held);
     const elements = node.name.elements.filter(ts.isBindingElement);

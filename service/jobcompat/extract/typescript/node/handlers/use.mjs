@@ -44,6 +44,7 @@ export class Use {
   views = new Map(); // The same value as a cast, an annotation or a validator has it.
   cases = new Set();
   undone = []; // See codings.mjs.
+  rows = []; // See rows.mjs.
   destinations = new Set(); // A digest of each place that it is sent on to as text.
   isWhole = false; // It goes to code that is not followed.
   isLost = false; // That code is the app's own.

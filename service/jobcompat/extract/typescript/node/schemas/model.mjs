@@ -13,6 +13,11 @@ export const UNSEEN = "x-unseen"; // A null that only a value of unknown type co
 export const BY_NAME = "x-by-name";
 export const RELAYED = "x-relayed";
 export const CONVERSION = "x-conversion";
+export const ROWS = "x-rows";
+export const FIELD = "x-field";
+export const WORKS_ON = "x-works-on";
+export const NOT_NULL = "x-not-none";
+export const OR_NULL = "x-or-none";
 export const NAMES = "x-names";
 export const PLACES = "x-places"; // What a caller calls each item of a list that it writes out.
 
