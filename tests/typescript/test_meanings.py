@@ -34,6 +34,7 @@ QUERIES = {
     "Mongoose": "User.findOne({ FIELD: value.trim() })",
     "MongoDB": "db.collection('users').deleteOne({ FIELD: new ObjectId(value) })",
     "Drizzle": "db.select().from(users).where(eq(users.FIELD, value))",
+    "its callback": "db.query.users.findFirst({ where: (row) => eq(row.FIELD, value) })",
     "Kysely": "db.selectFrom('orgs').innerJoin('users as u', 'a', 'b').where('u.FIELD', '=', value)",
     "Knex": "db('users').where('FIELD', value).first()",
     "SQL": "db.query('select * from orgs o join users u on a = b where c = $1 and u.FIELD = $2', [1, value])",
@@ -54,6 +55,8 @@ ROWS = {
     "another model": ("this.«people¦accounts».findOneBy({ id: value })", "user.«id¦accountId»", UNPROVEN),
     "a model's new name": ("this.«people¦accounts».findOneBy({ id: value })", "user.id", PASSES),
     "a field in place of the query": (f"send(«{FIND}¦value»)", "user.«id¦email»", UNPROVEN),
+    "a library's finder": ("db.getUserBy«Id¦Email»(value)", "id", UNPROVEN),
+    "another finder": ("db.«getUserById¦users.findByPk»(value)", "id", PASSES),
     "a first query": (f"send(«value¦{FIND}»)", "«user.userId¦user.id»", PASSES),
     "a further query": (f"{FIND}; «¦db.post.findMany({{ where: {{ authorId: value }} }})»", "id", PASSES),
     "either field": (
@@ -81,6 +84,8 @@ FORMS = {
     "a unit": ("Math.round(user.total * 100)", "value / 100", "number"),
     "a prefix": ("`user:${id}`", "value.replace('user:', '')", "string"),
     "two parts": ("user.org + '/' + id", "value.split('/')[1]", "string"),
+    "a date": ("at.toISOString().slice(0, 10)", "new Date(`${value}T00:00Z`)", "string"),
+    "a local date": ("at.toLocaleDateString()", "value.split('.')", "string"),
     "a URL": ("user.avatarUrl", "new URL(value).pathname", "string"),
     "base64": ("btoa(id)", "atob(value)", "string"),
 }
@@ -91,6 +96,13 @@ def test_both_sides_change_the_form_of_a_value(errors, given, taken, type):
     work = f"send(«value¦{taken}»)"
     assert errors(source(work, f"«user.value¦{given}»", type=type)) == UNPROVEN
     assert not errors(source(work, given, type=type))
+
+
+@pytest.mark.parametrize("step", ["`uploads/${X}`", "join('/srv', X)", "db.sha256(X)", "db.render(X)"])
+def test_a_step_moves_to_the_caller(errors, step):
+    in_handler, in_caller = (step.replace("X", name) for name in ("value", "id"))
+    assert errors(source(f"send(«{in_handler}¦value»)", f"«id¦{in_caller}»")) == UNPROVEN
+    assert not errors(source(f"send(value«¦, {in_handler}»)", "«id¦user.key»"))
 
 
 CHANGES = {
@@ -106,6 +118,9 @@ CHANGES = {
     "a case is renamed": ("switch (value) { case '«hi¦hello»': send() }", "'«hi¦hello»'", UNPROVEN),
     "a case comes first": ("if (value === 'hi'«¦ || value === 'hello'») send()", "'hi'", PASSES),
     "a table's key is renamed": ("send(SUBJECTS[value])", "'«hi¦hello»'", UNPROVEN),
+    "a list's item is": ("if (['«hi¦hello»'].includes(value)) send()", "'«hi¦hello»'", UNPROVEN),
+    "a map's key is": ("send(new Map([['«hi¦hello»', 1]]).get(value))", "'«hi¦hello»'", UNPROVEN),
+    "a list gains an item first": ("if (['hi'«¦, 'hello'»].includes(value)) send()", "'hi'", PASSES),
     "a template is renamed": ("send({ template: value })", "'«hi¦hello»'", UNPROVEN),
     "its file is": ("readFile(join('templates', value + '.html'))", "'«hi¦hello»'", UNPROVEN),
     "another subject": ("send({ subject: value })", "'«hi¦hello»'", PASSES),
@@ -115,6 +130,11 @@ CHANGES = {
 @pytest.mark.parametrize(("work", "value", "expected"), CHANGES.values(), ids=CHANGES)
 def test_changes(errors, work, value, expected):
     assert errors(source(work, value)) == expected
+
+
+def test_a_name_hides_no_coding(errors):
+    files = source("send(«value¦atob(value)»)", "url")
+    assert errors({"app.ts": files["app.ts"] + "const url = «db.link¦btoa(db.link)»"}) == UNPROVEN
 
 
 def untyped(handler, value="row.value", options="{}"):
@@ -144,6 +164,14 @@ NULLS = {
     "a method": ("send(value«¦?».trim())", REJECTED),
     "a list": ("send(«value¦(value ?? [])».map(String))", REJECTED),
     "only a default": ("const { value: it = '' } = job.data; send(it«¦?».trim())", REJECTED),
+    "after a query": (
+        "const it = await db.user.findById(job.data.id ?? 1); if (!it) return; send(value«¦?».trim())",
+        REJECTED,
+    ),
+    "for another kind of job": ("if (job.data.kind?.startsWith('b')) send(value.trim())", PASSES),
+    "it is filled in": ("job.data.value ??= ''; send(job.data.value.trim())", PASSES),
+    "a variable is": ("let it = value; it = it || ''; send(it.trim())", PASSES),
+    "a test for null": ("if (value === null) return; send(value.trim())", PASSES),
     "a chain": ("send(value?.trim())", PASSES),
     "a fallback": ("send((value || '').trim())", PASSES),
     "a test": ("if (value) send(value.trim())", PASSES),

@@ -35,16 +35,16 @@ function codingsOf(project, written, isSent, depth = 0) {
   const node = unwrapped(written);
   const inner = (each) => (each && depth < DEEPEST_CODE ? codingsOf(project, each, isSent, depth + 1) : []);
   const forms = isSent ? formsGiven(project, node) : [];
-  if (forms.length) return forms;
-  if (ts.isIdentifier(node)) return inner(variableOf(project, node)?.initializer);
-  if (!ts.isCallExpression(node)) return [];
+  if (ts.isIdentifier(node)) return [...forms, ...inner(variableOf(project, node)?.initializer)];
+  if (!ts.isCallExpression(node)) return forms;
   const own = ownCodings(node);
   // How a function with such a name does its work is its own matter.
   const callee = !own.length && project.declarationOf(unwrapped(node.expression));
   const code = callee && isOwn(callee) && (callee.initializer ?? callee);
   const results = code && isFunction(code) ? resultsOf(code) : [];
   const isStep = own.length || results.length || isConverting(node);
-  return isStep ? [...own, ...[node.expression.expression, node.arguments[0], ...results].flatMap(inner)] : [];
+  const parts = isStep ? [node.expression.expression, node.arguments[0], ...results] : [];
+  return [...forms, ...own, ...parts.flatMap(inner)];
 }
 
 const isConverting = (call) =>

@@ -1,4 +1,4 @@
-// The codings that callers and handlers write in different words: a time's layout, a unit, a prefix or a URL.
+// The codings that callers and handlers write in different words: a time's layout, a unit, a prefix or a path.
 // See codings.mjs.
 
 import { Syntax, ts } from "./compiler.mjs";
@@ -8,6 +8,12 @@ export const JOB_ID = "a job's id";
 const TIME = "time as "; // The shared checks know this start.
 const SECONDS = "scaled by 1000";
 const URL = "a URL";
+const DATE_OF_ISO = /toISOString\(\)\.((slice|substring)\(0, ?10\)|split\(.T.\)\[0\])$/;
+const STEPS = {
+  "a path": /^(path\.)?(join|resolve|relative|basename)$/,
+  hashed: /(^|\.)(sha\d+|md5|hash\w*)$/,
+  rendered: /(^|\.)render\w*$/,
+};
 const SCALING = [Syntax.AsteriskToken, Syntax.SlashToken];
 const DEEPEST_CONSTANT = 8;
 
@@ -24,17 +30,12 @@ export function writtenValue(project, written, depth = 0) {
 /** Those that a caller's expression gives its value. */
 export function formsGiven(project, node) {
   if (/(^u|[a-z]U|_u)rl$|URL$/.test(lastName(node))) return [URL];
-  if (ts.isTemplateExpression(node) || node.operatorToken?.kind === Syntax.PlusToken) {
-    const pattern = patternOf(project, node);
-    // With a space it is prose, which nothing takes apart.
-    return /^\S*[^\s…]\S*$/.test(pattern) && pattern.includes("…") ? [`written as '${pattern}'`] : [];
-  }
-  if (!ts.isCallExpression(node)) return scalesIn(project, node);
-  const name = lastName(node.expression);
+  if (DATE_OF_ISO.test(node.getText())) return [`${TIME}yyyy-MM-dd`];
+  const name = ts.isCallExpression(node) ? importedName(project, node.expression) : "";
   if (/^(unix|getUnixTime|toSeconds|toUnixInteger)$/.test(name)) return [SECONDS];
-  return /^(format|toFormat|formatInTimeZone|lightFormat)$/.test(importedName(project, node.expression))
-    ? layoutsAmong(project, node.arguments)
-    : [];
+  if (/^toLocale(Date|Time)?String$/.test(name)) return ["a local text"];
+  if (/^(format|toFormat|formatInTimeZone|lightFormat)$/.test(name)) return layoutsAmong(project, node.arguments);
+  return stepsOf(project, node);
 }
 
 /** Those that the code around `node` takes its value to have. */
@@ -46,11 +47,22 @@ export function formsTaken(project, node) {
     // From 0, it is only shortened.
     return at && /^(replace|slice|substring|substr|match)$/.test(parent.name.text) ? [`cut at '${at}'`] : [];
   }
-  if (parent.arguments?.[0] !== node) return scalesIn(project, parent);
-  const name = importedName(project, parent.expression);
+  const name = parent.arguments?.[0] === node ? importedName(project, parent.expression) : "";
   if (name === "URL") return [URL];
   if (/^(unix|fromUnixTime|fromSeconds)$/.test(name)) return [SECONDS];
-  return /^(parse|dayjs|moment|utc|tz|fromFormat)$/.test(name) ? layoutsAmong(project, parent.arguments.slice(1)) : [];
+  if (/^(parse|dayjs|moment|utc|tz|fromFormat)$/.test(name)) return layoutsAmong(project, parent.arguments.slice(1));
+  return stepsOf(project, ts.isTemplateSpan(parent) ? parent.parent : parent);
+}
+
+/** Work that either side may do, and that may move from one to the other. */
+function stepsOf(project, node) {
+  if (ts.isTemplateExpression(node) || node.operatorToken?.kind === Syntax.PlusToken) {
+    const pattern = patternOf(project, node);
+    // With a space it is prose, which nothing takes apart.
+    return /^\S*[^\s…]\S*$/.test(pattern) && pattern.includes("…") ? [`written as '${pattern}'`] : [];
+  }
+  if (!ts.isCallExpression(node)) return scalesIn(project, node);
+  return Object.keys(STEPS).filter((step) => STEPS[step].test(node.expression.getText()));
 }
 
 function importedName(project, callee) {

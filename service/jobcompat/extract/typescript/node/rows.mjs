@@ -8,12 +8,14 @@ import { changedWhereItIs, isSamePath } from "./schemas/paths.mjs";
 import { distinct, lastName, unwrapped } from "./syntax.mjs";
 
 const LONGEST_ALIAS = 3;
-const OPERATOR = /^(\$\w+|in|equals|AND|OR)$/;
+const OPERATOR = /^(\$\w+|in|is|some|equals|AND|OR)$/;
 const OPTION = /^(take|skip|limit|offset|order|orderBy|select|include|relations|cursor|data|transaction)$/;
 const FILTERING = /^(find|where$|andWhere$|exists|count|(update|delete)(One|Many)$)/;
+const FINDING_BY = /^(?:find|get|fetch|load)(?:One|All|Many)?(\w*?)By([A-Z]\w*?)(?:And\w+|OrFail|OrThrow)?$/;
 const NAMING_A_TABLE = /^(from|selectFrom|updateTable|deleteFrom|table|collection|getRepository|model)$/;
 const NAMELESS = /^(|db|tx|trx|knex|manager|em|query|qb|builder|base)$/;
 
+const lowered = (name) => name[0].toLowerCase() + name.slice(1);
 const camel = (name) => name.replace(/^_/, "").replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
 
 function modelNamed(name) {
@@ -38,15 +40,24 @@ function inCall(project, call, node, keys) {
   const text = index > 0 ? writtenValue(project, first) : undefined;
   if (typeof text === "string") return afterAText(project, call, text, keys);
   if (index === 1 && /^(eq|inArray)$/.test(method) && ts.isPropertyAccessExpression(first))
-    return { model: lastName(first.expression), field: first.name.text };
+    return { model: tableOf(project, first.expression), field: first.name.text };
+  const [, kind, by] = (index === 0 && !keys.length && method.match(FINDING_BY)) || [];
+  if (by) return { model: kind || modelOf(project, call), field: by === "Pk" ? "id" : lowered(by) };
   // As in `manager.findOne(User, …)`.
   const named = index === 1 && /^[A-Z]/.test(lastName(first) ?? "") ? lastName(first) : undefined;
   const field = fieldAsked(method, keys, index === 0 || Boolean(named));
   return field && { model: named ?? modelOf(project, call), field };
 }
 
+/** In `db.query.users.findFirst({ where: (row) => … })`, the `row` is of `users`. */
+function tableOf(project, node) {
+  const declaration = project.declarationOf(node);
+  if (!declaration || !ts.isParameter(declaration)) return lastName(node);
+  const query = ts.findAncestor(declaration, ts.isCallExpression);
+  return query && modelOf(project, query);
+}
+
 function fieldAsked(method, keys, isFirst) {
-  if (!keys.length) return isFirst && /^findBy(Id|Pk)/.test(method) && "id";
   const steps = keys.filter((key) => typeof key === "string" && !OPERATOR.test(key));
   const isFilter = isFirst && FILTERING.test(method) && steps.length === 1 && !OPTION.test(steps[0]);
   const [field, inner] = steps[0] === "where" ? steps.slice(1) : isFilter ? steps : [];

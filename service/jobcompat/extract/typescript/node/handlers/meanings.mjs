@@ -1,6 +1,6 @@
 // What a handler takes a plain value for, by the code on its trail: the key of a row, a coded text, or a choice.
 
-import { undoneBy } from "../codings.mjs";
+import { isCoding, undoneBy } from "../codings.mjs";
 import { Syntax, ts } from "../compiler.mjs";
 import { JOB_ID, formsTaken, writtenValue } from "../forms.mjs";
 import { rowFoundBy } from "../rows.mjs";
@@ -58,20 +58,50 @@ function codingsOn(project, trail) {
     const { parent } = node;
     const call = ts.isPropertyAccessExpression(parent) ? parent.parent : parent;
     const isInput = ts.isCallExpression(call) && (call.expression === parent || call.arguments[0] === node);
-    return [...(isInput ? undoneBy(project, call) : []), ...formsTaken(project, node)];
+    const isLast = isInput && (isCoding(call) || !functionCalledBy(project, call));
+    return [...(isLast ? undoneBy(project, call) : []), ...formsTaken(project, node)];
   });
 }
 
-/** The texts that a test, a `switch` or a table has for this value. */
+/** The texts that a test, a `switch`, a list or a table has for this value. */
 function casesAt(project, node) {
   const { parent } = node;
-  const texts = (nodes) => nodes.map((each) => writtenValue(project, each)).filter((each) => typeof each === "string");
-  if (COMPARING.includes(parent.operatorToken?.kind)) return texts([parent.left === node ? parent.right : parent.left]);
-  if (ts.isSwitchStatement(parent)) return texts(parent.caseBlock.clauses.flatMap((each) => each.expression ?? []));
-  if (parent.argumentExpression !== node) return [];
-  const table = project.declarationOf(unwrapped(parent.expression))?.initializer;
-  const names = (table && unwrapped(table).properties)?.flatMap((each) => each.name ?? []) ?? [];
-  return names.flatMap((name) => (name.expression ? texts([name.expression]) : name.text));
+  if (COMPARING.includes(parent.operatorToken?.kind))
+    return textsAmong(project, [parent.left === node ? parent.right : parent.left]);
+  if (ts.isSwitchStatement(parent))
+    return textsAmong(
+      project,
+      parent.caseBlock.clauses.flatMap((each) => each.expression ?? []),
+    );
+  if (parent.argumentExpression === node) return keysOf(project, parent.expression);
+  const isAsking = parent.arguments?.[0] === node && /^(includes|has|get)$/.test(parent.expression.name?.text);
+  return isAsking ? itemsOf(project, parent.expression.expression) : [];
+}
+
+const textsAmong = (project, nodes) =>
+  nodes.map((each) => writtenValue(project, each)).filter((each) => typeof each === "string");
+
+function startOf(project, written) {
+  const node = unwrapped(written);
+  return unwrapped((lastName(node) && project.declarationOf(node)?.initializer) || node);
+}
+
+/** Of an object, or the methods of `this`. */
+function keysOf(project, table) {
+  const node = startOf(project, table);
+  const owner = node.kind === Syntax.ThisKeyword ? ts.findAncestor(node, ts.isClassLike) : undefined;
+  const names = (owner?.members ?? node.properties ?? []).flatMap((each) => each.name ?? []);
+  return names.flatMap((name) => (name.expression ? textsAmong(project, [name.expression]) : name.text));
+}
+
+/** Of a list or a set, or the keys of a map. */
+function itemsOf(project, list) {
+  const node = startOf(project, list);
+  const { elements = [] } = ts.isNewExpression(node) && node.arguments?.length ? unwrapped(node.arguments[0]) : node;
+  return textsAmong(
+    project,
+    elements.map((each) => each.elements?.[0] ?? each),
+  );
 }
 
 /** Templates are a table that cannot be read. */

@@ -58,9 +58,12 @@ export class Methods {
   #noteCall({ use, excused, keepsNull }, kinds) {
     const { isConditional, isIdle } = this.#run;
     const asksIfThere = (fact) => fact.state && isAt(fact.use, use);
-    const isForAll = !isConditional || (this.#known.length > 0 && this.#known.every(asksIfThere));
-    if (!isForAll || isIdle || use.isParsed || this.isAltered(use)) return;
-    const isSpared = isConditional || this.#known.some(asksIfThere) || (excused.includes(use.subject) && !keepsNull);
+    // That a row is found tells no kind of job from another.
+    const isOfARow = ({ restsOn }) => restsOn?.length && restsOn.every((each) => each.rows.length && !isAt(each, use));
+    const isHarmless = (fact) => asksIfThere(fact) || isOfARow(fact);
+    const isForAll = !isConditional || (this.#known.length > 0 && this.#known.every(isHarmless));
+    if (!isForAll || isIdle || use.isParsed || use.subject.isFilledIn || this.isAltered(use)) return;
+    const isSpared = this.#known.some(asksIfThere) || (excused.includes(use.subject) && !keepsNull);
     this.#calls.push({ use, kinds, failsOnNull: !isSpared });
   }
 
