@@ -15,7 +15,7 @@ export function writesNull(written) {
     : node.kind === Syntax.NullKeyword;
 }
 
-/** What a caller sends, with a note on each. It has `written` a null at these paths, and its handler has these `uses`. */
+/** What a caller sends, with a note on each. `written` has the paths of such nulls, and `uses` are its handler's. */
 export function withNulls(schema, written = [], uses) {
   const parts = partsWithin(schema);
   const objects = [...parts, ...partsWithin(uses)].filter(({ part }) => isObject(part));
