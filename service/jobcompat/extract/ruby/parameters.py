@@ -44,8 +44,10 @@ class Parameters:
         ]
         self._keys = keys_in(self._calls)
         self._keywords = {name for call in self._calls for name in call.kwargs}
-        sent = (each for call in self._calls for each in (*call.args, *call.kwargs.values()))
-        self._texts = {text.removeprefix(":") for each in sent for text in Outline.of(each).texts or ()}
+        sent = [Outline.of(each) for call in self._calls for each in (*call.args, *call.kwargs.values())]
+        self._texts = {text.removeprefix(":") for each in sent for text in each.texts or ()}
+        listed = (value for each in sent for part in (each, *each.keys.values()) for value in part.listed)
+        self._numbers = {value for value in listed if type(value) is int}
         self._resends = {call for calls in own for call in calls}
         self._lambdas = job.framework.lambdas(job)
         self._limits = LambdaLimits(job, self._lambdas)
@@ -285,7 +287,8 @@ class Parameters:
             self._tracer().follow(node, view)
 
     def _tracer(self) -> Tracer:
-        return Tracer(self._framework.evaluator, self._resends, self._run, self._work, self._texts)
+        evaluator = self._framework.evaluator
+        return Tracer(evaluator, self._resends, self._run, self._work, self._texts, self._numbers)
 
     @cached_property
     def _work(self) -> Work:

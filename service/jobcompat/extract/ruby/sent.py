@@ -5,6 +5,7 @@ from typing import Final
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.records import class_of, key_in
+from jobcompat.extract.ruby.analysis.sorts import LIST, TEXT, TIME, sort_of
 from jobcompat.extract.ruby.analysis.spellings import with_its_format
 from jobcompat.extract.ruby.analysis.values import (
     Array,
@@ -21,13 +22,14 @@ from jobcompat.extract.ruby.analysis.values import (
 )
 from jobcompat.extract.ruby.encoding import Encoding
 from jobcompat.extract.shapes import array_of, either, object_of, text_of
-from jobcompat.formats.call.outline import CONVERSION, STAND_IN, Outline
+from jobcompat.formats.call.outline import CONVERSION, SORT, STAND_IN, Outline
 from jobcompat.values import Json, canonical
 
 _CONVERSIONS = (
     *("iso8601", "to_i", "to_f", "to_json", "to_global_id", "to_gid", "to_sgid", "signed_id", "to_yaml"),
     *("dump", "attributes", "serializable_hash", "encode64", "strict_encode64", "urlsafe_encode64"),
-    *("deflate", "compress", "encrypt", "encrypt_and_sign"),
+    *("deflate", "compress", "encrypt", "encrypt_and_sign", "generate", "generate_token_for", "encode"),
+    *("gzip", "to_msgpack", "pack", "escape", "to_query", "to_gid_param"),
 )
 OR_NIL: Final[Json] = {"anyOf": [{"type": "null"}, {}]}
 
@@ -52,7 +54,9 @@ def schema_of(values: Values, encoding: Encoding, program: Program) -> Json:
     if len(values) > 1 and all(isinstance(each, Key) for each in values):
         fixed = (encoding.sent(each) for each in values if isinstance(each, Key))
         return {"enum": [value for _, value in sorted({canonical(each): each for each in fixed}.items())]}
-    schema = either([_schema(each, encoding, program) for each in without_nil(values) or values])
+    schemas = [_schema(each, encoding, program) for each in without_nil(values) or values]
+    # They may be alike, though only some show their sort.
+    schema = either(schemas) or either([{k: v for k, v in each.items() if k != SORT} for each in schemas])
     if Literal(None) not in values or schema == {"const": None}:
         return schema
     return {"anyOf": [{"type": "null"}, schema]} if "type" in schema else schema | OR_NIL
@@ -86,7 +90,13 @@ def _schema(value: Value, encoding: Encoding, program: Program) -> Json:
             return text_of(schema_of(value.content, Encoding(keeps_symbols=False), program))
     if encoding.keeps_symbols and (record := class_of(value, program)):
         return {STAND_IN: record}
-    return {CONVERSION: conversion} if (conversion := _conversion_of(value)) else {}
+    sort = sort_of(value)
+    # Plain JSON has a time as text.
+    notes = {
+        CONVERSION: _conversion_of(value),
+        SORT: sort if encoding.keeps_symbols or sort != TIME else TEXT,
+    }
+    return {name: note for name, note in notes.items() if note}
 
 
 def _of_array(array: Array, encoding: Encoding, program: Program) -> Json:
@@ -95,7 +105,7 @@ def _of_array(array: Array, encoding: Encoding, program: Program) -> Json:
     count = 0 if array.rest else len(array.items)
     length = {"type": "array", "minItems": count, "maxItems": count} if count else {}
     nils = {"type": "array", "items": OR_NIL} if Literal(None) in array.members else {}
-    return length | nils | {CONVERSION: key_in(array) or "to_a"}
+    return length | nils | {CONVERSION: key_in(array) or "to_a", SORT: LIST}
 
 
 def _of_hash(hash: Hash, encoding: Encoding, program: Program) -> Json:

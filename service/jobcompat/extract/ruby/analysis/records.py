@@ -54,6 +54,13 @@ def objects_like(value: Value, program: Program) -> list[Value]:
     return [Instance(each) for each in program.heirs(cls)] if cls and is_a_model(cls) else []
 
 
+def model_of(value: Value, program: Program) -> Namespace | None:
+    """Of a record, or of a query such as `Order.open` or `user.orders`."""
+    start = _unqueried(value)
+    found = program.constants.namespaces.get(class_of(value, program) or "")
+    return found or _queried(start) or _model_named(program, _singulars(name_of(start)))
+
+
 def _unqueried(value: Value) -> Value:
     """The class or the association at which a query starts."""
     root = root_of(value)

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from jobcompat.extract.ruby.analysis.builtins import MERGING
 from jobcompat.extract.ruby.analysis.invocation import SENDING, callee, invocations
 from jobcompat.extract.ruby.analysis.records import table_named, table_queried
+from jobcompat.extract.ruby.analysis.sorts import sorts_taken_by
 from jobcompat.extract.ruby.analysis.spellings import with_its_format
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, is_on_self, option, text_of
 from jobcompat.extract.ruby.analysis.values import Hash, Literal, Symbol, pattern_of
+from jobcompat.extract.ruby.body.cases import members_taken_by, templates_named_by
 from jobcompat.extract.ruby.body.conditions import Certainty
 from jobcompat.extract.ruby.body.lookups import filled_from
 from jobcompat.extract.ruby.body.reads import Lookup, Reads
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
 _CONVERTING = (
     *("parse", "at", "iso8601", "locate", "locate_signed", "find_signed", "load", "safe_load", "unsafe_load"),
     *("decode64", "strict_decode64", "urlsafe_decode64", "inflate", "decompress", "decrypt"),
-    "decrypt_and_verify",
+    *("decrypt_and_verify", "verify", "verified", "decode", "gunzip", "unpack", "unescape"),
+    *("find_by_token_for", "find_by_token_for!", "parse_query", "parse_nested_query"),
 )
 _FINDING = re.compile(r"(?:find|where|exists\?|(?:friendly_)?find_(?:sole_|or_create_)?by(?:_(\w+))?)!?")
 _OWN_KEYS = (ID, "uuid", "guid", "slug")
@@ -56,6 +59,10 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
         tracer.derived(call, view, "empty")
     name, receiver = call.name, call.receiver
     owner = receiver.text.rpartition("::")[2] if receiver else ""
+    view.must_be(sorts_taken_by(call) if argument is call.arguments[0] else (), call)
+    view.named_by(members_taken_by(tracer.evaluator, call, argument, view.frame))
+    if tracer.texts:  # Otherwise `render` may well get a record.
+        view.named_by(templates_named_by(tracer.evaluator, call, argument, view.frame))
     if owner in ("JSON", "Oj") and name in ("parse", "load", "decode"):
         view.fails_on_nil(call)
         view.reads.decoded = view.reads.decoded or Reads()

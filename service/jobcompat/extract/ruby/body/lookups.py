@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, plain_name
+from jobcompat.extract.ruby.analysis.sorts import DICT, sorts_with
 from jobcompat.extract.ruby.analysis.spellings import with_its_format
-from jobcompat.extract.ruby.analysis.syntax import Node, call_around, raises, text_of
-from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Symbol, Values, members
+from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, call_around, raises, text_of
+from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Literal, Symbol, Values, members
 from jobcompat.extract.ruby.analysis.ways import arms_of
 from jobcompat.extract.ruby.body.conditions import (
     Certainty,
@@ -30,6 +31,7 @@ _BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *TEST
 _KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "except")
 _ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
 _RESPELLING = ("camelize", "camelcase", "classify", "underscore")
+_PARSING = ("to_date", "to_time", "to_datetime", "in_time_zone")
 # The value is the name of a class.
 _RESOLVING = ("constantize", "safe_constantize")
 
@@ -53,6 +55,11 @@ def called(tracer: "Tracer", call: Node, view: View) -> None:
     if name in _ASKING_THE_KIND or (name == "try" and call.parent.operator == "||"):
         view.reads.is_asked_its_kind |= not is_a_guard(call)
         view.reads.conversions.update(each.text for each in call.arguments if each.text == "Array")
+    view.must_be(sorts_with(name), call)
+    if name in _PARSING:
+        view.reads.conversions.add("parse")
+    if name == "in?":
+        _compared(tracer, call.arguments, view)
     if name == "split":
         view.reads.conversions.add(with_its_format(call))
     if name in ("to_i", "to_s") and (taker := call_around(call)) and taker.name == "find":
@@ -163,6 +170,7 @@ def _keys_in(tracer: "Tracer", node: Node, view: View) -> list[Key]:
 def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
     first, *others = call.arguments
     keys = _keys_in(tracer, first, view)
+    view.must_be((DICT,) if keys and not view.fields else (), call)
     for key in keys:
         if held := view.held_under(key):
             if not call.is_assigned:
@@ -260,6 +268,9 @@ def tested(tracer: "Tracer", node: Node, view: View) -> bool:
             view.fails_on_nil(above)
     elif above.kind in ("case_match", "match_pattern", "test_pattern") and node.role == "value":
         _matched(above, view)
+    elif (call := call_around(node)) and call.name in (*_ASKING, "exclude?") and call.receiver:
+        _compared(tracer, [call.receiver], view)
+        return False
     elif is_a_test(node):
         view.is_tested_by(node)
     else:
@@ -269,9 +280,13 @@ def tested(tracer: "Tracer", node: Node, view: View) -> bool:
 
 def _compared(tracer: "Tracer", others: list[Node], view: View) -> None:
     for node in others:
-        for value in members(
-            tracer.evaluator.values(node.parts[0] if node.kind == "splat_argument" else node, view.frame)
-        ):
+        given = tracer.evaluator.values(node.parts[0] if node.kind == "splat_argument" else node, view.frame)
+        match given:
+            # A limit that no call passes, such as the most attempts, may well change.
+            case [Literal(int(number))] if node.kind in CONSTANTS and number in tracer.numbers:
+                view.reads.constants[node.text.rpartition("::")[2]] = number
+        keys = (key for each in given if isinstance(each, Hash) for key in each.entries)
+        for value in (*members(given), *keys):
             view.reads.cases |= view.cases(value) if isinstance(value, Key) else set()
             if isinstance(value, Class) and node.parent.role == "pattern":
                 view.reads.is_asked_its_kind = True

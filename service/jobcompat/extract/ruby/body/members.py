@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import SELECTING
+from jobcompat.extract.ruby.analysis.sorts import LIST
 from jobcompat.extract.ruby.analysis.syntax import LOOPS, Node
 from jobcompat.extract.ruby.analysis.variables import parameters_of
 from jobcompat.extract.ruby.body.views import FINE_WITH_NIL, TESTING, View
@@ -19,7 +20,7 @@ def looped_over(tracer: "Tracer", call: Node, view: View) -> bool:
     name, block = call.name.removesuffix("!"), call["block"]
     names = [each.node for each in parameters_of(block)] if block else []
     if name in SELECTING:
-        tracer.follow(call, view._replace(is_filtered=view.is_filtered or name in _FILTERING))
+        tracer.follow(call, view.converted()._replace(is_filtered=view.is_filtered or name in _FILTERING))
     if name in _PICKING and not call.arguments:
         tracer.follow(call, view.member()._replace(is_present=True))
     elif name == "each_slice" and block:
@@ -28,7 +29,9 @@ def looped_over(tracer: "Tracer", call: Node, view: View) -> bool:
         _called_on_each(tracer, call, method, view)
     elif name in (*LOOPS, *SELECTING) and block:
         if len(names) <= 1 or name.startswith("each_with"):
-            tracer.block(block, view.member())
+            tracer.block(block, member := view.member())
+            if member.reads.works_on and LIST not in member.reads.works_on:
+                view.must_be((LIST,), call)  # The members of a hash are pairs.
             return not name.startswith("each_with")
         tracer.unpack(names, view.member())
     return name in ("compact", "uniq")

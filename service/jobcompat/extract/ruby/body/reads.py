@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of_any
 from jobcompat.formats.call.outline import (
+    ASKED_LATER,
     BY_KIND,
     CASES,
     CONVERSION,
@@ -17,6 +18,7 @@ from jobcompat.formats.call.outline import (
     NAMES,
     NEEDED_LATER,
     STAND_IN,
+    WORKS_ON,
 )
 from jobcompat.values import Json, canonical
 
@@ -92,6 +94,10 @@ class Reads:
     length: int = 0  # The job fails if that list is shorter.
     most_items: int | None = None  # Or if it is longer.
     cases: set[str] = field(default_factory=set)
+    constants: dict[str, int] = field(default_factory=dict)  # The numbers that it is compared with, by name.
+    sorts: set[tuple[tuple[str, ...], Certainty]] = field(
+        default_factory=set
+    )  # Those that each use works on.
     lookups: set[Lookup] = field(default_factory=set)
     sent_tables: set[str] = field(default_factory=set)  # Those whose ids callers are seen to pass.
 
@@ -125,6 +131,13 @@ class Reads:
 
     def is_unpacked(self, names: list[str]) -> None:
         self.members |= {name: place for place, name in enumerate(names) if re.fullmatch(r"@?[a-z]\w*", name)}
+
+    @property
+    def works_on(self) -> set[str]:
+        """Empty where uses disagree, since something then tells the sorts apart."""
+        sure = [set(sorts) for sorts, way in self.sorts if way >= Certainty.PAST_A_RETURN]
+        found = set.intersection(*sure) if sure and not self.is_asked_its_kind else set()
+        return found if all(found.intersection(sorts) for sorts, _ in self.sorts) else set()
 
     @property
     def _table(self) -> str | None:
@@ -183,7 +196,8 @@ class Reads:
             NEEDED_LATER: sorted(needed - required),
             "items": self.items and self.items._within(self.items.use.is_sure, sent),
             STAND_IN: self._table and f"id of {self._table}",
-            NAMES: self.members,
+            NAMES: self.members or self.constants,
+            ASKED_LATER: self.works_on and {WORKS_ON: sorted(self.works_on)},
             "minItems": 0 if self.is_asked_its_kind else self.length,
             "maxItems": None if self.is_asked_its_kind else self.most_items,
             CASES: sorted(self.cases),

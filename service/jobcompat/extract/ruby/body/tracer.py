@@ -29,6 +29,7 @@ from jobcompat.extract.ruby.analysis.variables import (
     precedes_surely,
 )
 from jobcompat.extract.ruby.body import handovers, lookups
+from jobcompat.extract.ruby.body.cases import members_of
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
 from jobcompat.extract.ruby.body.drops import drops_the_job, gives_nothing, predicate_on
 from jobcompat.extract.ruby.body.libraries import formatted, passed_to_a_library
@@ -47,7 +48,7 @@ _MOST_STEPS = 5000
 class Tracer:
     """`resends` are the calls with which the job sends itself, whose arguments it reads in the same way.
 
-    `texts` are those that its calls pass, any of which may name a method.
+    `texts` and `numbers` are those that its calls pass. Any of the texts may name a method.
     """
 
     def __init__(
@@ -57,9 +58,10 @@ class Tracer:
         run: CodeRun | None,
         work: Work,
         texts: Collection[str] = (),
+        numbers: Collection[int] = (),
     ) -> None:
         self.evaluator, self.resends, self._run, self._work = evaluator, resends, run, work
-        self.texts = texts
+        self.texts, self.numbers = texts, numbers
         self.active: set[tuple[Node, object]] = set()
         self._asides: set[Node] = set()
         self._steps: Counter[bool] = Counter()
@@ -211,6 +213,8 @@ class Tracer:
                 elif picked := view.picked(start + place, each):
                     self._assigned(each, picked)
             return
+        if target.kind == "call":
+            view.named_by(members_of(self.evaluator, target, target.name, view.frame))
         is_own = target.kind == "instance_variable" or target.text.startswith("self.")
         owners = [each.namespace for each in view.frame.selves if isinstance(each, Instance)]
         view.reads.is_handed_on |= not (is_own and owners)
@@ -223,6 +227,8 @@ class Tracer:
         uses = cls.places_of(f"@{name}")
         if any(use is not target and use.parent.operator == "||=" and use.is_assigned for _, use in uses):
             view = view._replace(is_present=True)
+        if any(use is not target and use.is_assigned for _, use in uses):
+            view = view.converted()
         if self._run and cls is self._run.cls:
             self._in_code_run(self._run, f"@{name}", view)
             uses = []

@@ -9,6 +9,7 @@ from jobcompat.extract.ruby.body.conditions import Certainty, certainty_of, rais
 from jobcompat.extract.ruby.body.places import name_for, takes_off
 from jobcompat.extract.ruby.body.reads import Names, Reads
 from jobcompat.extract.ruby.encoding import Encoding, constant
+from jobcompat.formats.call.outline import ANY_CASE
 
 TESTING: Final = ("nil?", "present?", "blank?", "presence", "is_a?", "kind_of?", "respond_to?", "try")
 FINE_WITH_NIL: Final = (
@@ -44,6 +45,7 @@ class View(NamedTuple):
     fallback: Fallback = ""  # What that is, where a test can tell.
     is_fetched: bool = False  # The job has failed by now, if its key is missing.
     is_filtered: bool = False  # It is a list that has lost its nils.
+    is_converted: bool = False  # It may be of another sort than it was sent in.
     fields: tuple[str, ...] = ()  # It has become a Struct, with a method for each of these keys, or for `*`.
     holders: tuple[Reads, ...] = ()  # It was dug out of these, and is nil where any of them is missing.
     filled: tuple[tuple[str, Fallback], ...] = ()  # Something has been put under these of its keys.
@@ -68,6 +70,13 @@ class View(NamedTuple):
         if not self.is_present:
             self.reads.use.add(node, self.way)
 
+    def must_be(self, sorts: tuple[str, ...], node: Node) -> None:
+        if sorts and not self.is_converted:
+            self.reads.sorts.add((sorts, self.certainty_at(node)))
+
+    def converted(self) -> "View":
+        return self._replace(is_converted=True)
+
     def drops_the_job(self) -> None:
         for reads in (*self.holders, self.reads):
             reads.drops_the_job = True
@@ -91,6 +100,10 @@ class View(NamedTuple):
         if self.keys == ("symbols" if isinstance(key, Symbol) else "texts"):
             return {str(key.value), f":{key.value}"}
         return {constant(key)} if self.keys == "as sent" and isinstance(key.value, str) else set()
+
+    def named_by(self, names: set[str]) -> None:
+        """Rails takes a text or a symbol for each."""
+        self.reads.cases |= names | {f":{name}" for name in names - {ANY_CASE} if self.encoding.keeps_symbols}
 
     def within(self, reads: Reads) -> "View":
         return View(reads, self.encoding, self.frame, self.inner_keys, self.inner_keys, self.way, self.caller)
@@ -165,4 +178,4 @@ class View(NamedTuple):
 
     def made_present(self) -> "View":
         """By `to_a` or the like, which makes an empty one of nil."""
-        return self if self.is_present else self._replace(is_present=True, fallback="empty")
+        return (self if self.is_present else self._replace(is_present=True, fallback="empty")).converted()
