@@ -2,7 +2,7 @@
 
 import pytest
 
-from ruby_apps import UNPROVEN, active_job, cases, mailer, reading, sidekiq
+from ruby_apps import MODELS, UNPROVEN, active_job, cases, mailer, reading, sidekiq
 
 ROWS = "items.«to_h { |i| [i.sku, i.count] }→map { |i| {'sku' => i.sku} }»"
 SORTS = {
@@ -42,6 +42,26 @@ SORTS = {
         "",
     ),
     "a hash is sorted into a list": (reading("use(data«→.sort.join»)", "items.tally"), ""),
+    "a duration for a number": (reading("data«.days→».ago", "30«→.days»", active_job), UNPROVEN),
+    "or another duration": (reading("data.ago", "«30.days→1.month»", active_job), ""),
+    "a hash for a record": (
+        reading("use(data«.label→[:label]»)", "«box→{label: 1}»", active_job, MODELS),
+        UNPROVEN,
+    ),
+    "a record is read like a hash": (reading("use(data«.label→[:label]»)", "box", active_job, MODELS), ""),
+    "also where a call no longer shows it": (
+        reading("use(data«.label→[:label]»)", "«box→item.holder»", active_job, MODELS),
+        "",
+    ),
+    "a class tests the value": (
+        reading("return data if Date === data\nDate.parse(data)", "Date.current«.to_s→»", active_job),
+        "",
+    ),
+    "another kind of job returns early": (
+        sidekiq("def perform(kind, to)\nreturn Post.all(to) if kind == 'all'\nto.strip\nend", "'one', a.to_s")
+        + "«→PackJob.perform_async('all', a.to_a)»",
+        "",
+    ),
     "a text is signed": (
         reading("use(«data→verifier.verify(data)»)", "«box.token→verifier.generate(box.token)»"),
         UNPROVEN,
@@ -62,6 +82,8 @@ def templated(code, sent, *views):
 RENAMED, GAINED, SENT = "{new: 0, «shut→closed»: 1}", "{new: 0«→, shut: 1»}", "'«shut→closed»'"
 ONE_MORE = "«→x ? 'shut' : »'new'"
 BY_NUMBER = "KEEP = 1\nDROP = «2→3»\ndef perform(step) = step == DROP ? drop : keep"
+BY_CLASS, STEPS = '"Steps::#{data.camelize}".constantize.new', "module Steps\nclass New; end\n{}\nend"
+BY_METHOD = 'Box.last.public_send("#{data}!")'
 NAMES = {
     "an enum's member is renamed": (with_an_enum(f":state, {RENAMED}", SENT), UNPROVEN),
     "in the older form": (with_an_enum("state: %i[new «shut→closed»]", SENT), UNPROVEN),
@@ -90,6 +112,25 @@ NAMES = {
         UNPROVEN,
     ),
     "a call names another": (templated("mail(template_name: kind)", "'«late→paid»'", "late", "paid"), ""),
+    "a partial is renamed": (
+        templated('render("post_mailer/#{kind}")', "'«late→overdue»'", "_«late→overdue»"),
+        UNPROVEN,
+    ),
+    "a class comes with the call that names it": (
+        reading(BY_CLASS, ONE_MORE, more=STEPS.format("«→class Shut; end»")),
+        UNPROVEN,
+    ),
+    "or came before": (reading(BY_CLASS, ONE_MORE, more=STEPS.format("class Shut; end")), ""),
+    "an enum's method comes with its call": (
+        with_an_enum(f":state, {GAINED}", ONE_MORE, BY_METHOD),
+        UNPROVEN,
+    ),
+    "or was there": (with_an_enum(":state, {new: 0, shut: 1}", ONE_MORE, BY_METHOD), ""),
+    "a method's table gains a line with its call": (
+        reading("{'new' => A«→, 'shut' => B»}.fetch(data)", ONE_MORE),
+        UNPROVEN,
+    ),
+    "or without it": (reading("{'new' => A«→, 'shut' => B»}.fetch(data)", "'new'"), ""),
     "a constant gets another number": (sidekiq(BY_NUMBER, "PackJob::DROP"), "INTENT_CHANGED"),
     "that no call passes": (sidekiq(BY_NUMBER, "PackJob::KEEP"), ""),
     "or another name": (sidekiq("«A→B» = 2\ndef perform(step) = step == «A→B» && drop", "2"), ""),

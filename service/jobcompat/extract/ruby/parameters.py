@@ -9,6 +9,7 @@ from jobcompat.contracts.sources import Location
 from jobcompat.extract.model import EnqueueSite, Parameter
 from jobcompat.extract.ruby.analysis.namespaces import Method
 from jobcompat.extract.ruby.analysis.records import table_of_id, with_foreign_key
+from jobcompat.extract.ruby.analysis.sorts import RECORD
 from jobcompat.extract.ruby.analysis.spellings import spelled
 from jobcompat.extract.ruby.analysis.syntax import Node
 from jobcompat.extract.ruby.analysis.values import Frame, Literal, Symbol, Values
@@ -24,7 +25,7 @@ from jobcompat.extract.ruby.jobs import CONTEXT, Job
 from jobcompat.extract.ruby.lambda_limits import LambdaLimits
 from jobcompat.extract.ruby.sent import OR_NIL, holds_nil, keys_in
 from jobcompat.extract.ruby.signatures import Taker, Takers, is_left_whole
-from jobcompat.formats.call.outline import ANY_CASE, NOT_NONE_LATER, Outline
+from jobcompat.formats.call.outline import ANY_CASE, NOT_NONE_LATER, STAND_IN, Outline
 from jobcompat.values import MISSING, Json
 
 _UNSEEN = 10  # So many arguments are told apart in a `*args` of which no call is seen.
@@ -87,6 +88,7 @@ class Parameters:
                 for index, (taker, read) in enumerate(takers)
                 if self._limits.allow(index, taker.declared, taker.declared.name in self._keywords)
             ]
+        _spare_other_kinds([read for _, read in takers])
         found: list[Parameter] = []
         for index, (taker, read) in enumerate(takers):
             parameter = self._takers.parameter(taker, {each.name for each in found})
@@ -271,6 +273,9 @@ class Parameters:
             values = [v for each in self._passed if each.keywords for v in each.keywords.get(parameter.name)]
             schemas = [call.kwargs.get(parameter.name, {}) for call in self._calls]
         reads.sent_tables = {table for each in values if (table := table_of_id(each, program))}
+        if schemas and all(STAND_IN in each for each in schemas):
+            # A record's methods may have any name.
+            reads.sorts = {((RECORD,), Certainty.ALWAYS)} if reads.is_an_object else set()
         passed = {with_foreign_key(spelled(each), program) for each in values if is_positional}
         is_needed_later = parameter.default is None and reads.use.is_possible
         uses = reads.schema(self._keys) | ({NOT_NONE_LATER: True} if is_needed_later else {})
@@ -308,6 +313,15 @@ def _left_to_heirs(job: Job) -> Iterator[Method]:
     for method in filter(None, map(job.cls.method, STARTS)):
         if job.method and method.owner not in job.method.owner.ancestors and method.name != "initialize":
             yield method
+
+
+def _spare_other_kinds(arguments: list[Reads]) -> None:
+    """Where a text tells kinds of job apart, an early return may be for those with another sort of value."""
+    parts = [part for each in arguments for part in each.and_within()]
+    for part in parts if any(each.cases for each in parts) else ():
+        part.sorts = {
+            (sorts, way if way >= Certainty.ALWAYS else Certainty.PERHAPS) for sorts, way in part.sorts
+        }
 
 
 def _is_spare(taker: Taker, reads: Reads) -> bool:

@@ -5,7 +5,7 @@ from typing import Final
 from jobcompat.extract.model import Arguments
 from jobcompat.extract.ruby.analysis.program import Program
 from jobcompat.extract.ruby.analysis.records import class_of, key_in
-from jobcompat.extract.ruby.analysis.sorts import LIST, TEXT, TIME, sort_of
+from jobcompat.extract.ruby.analysis.sorts import DURATION, LIST, TEXT, TIME, sort_of
 from jobcompat.extract.ruby.analysis.spellings import with_its_format
 from jobcompat.extract.ruby.analysis.values import (
     Array,
@@ -31,6 +31,7 @@ _CONVERSIONS = (
     *("deflate", "compress", "encrypt", "encrypt_and_sign", "generate", "generate_token_for", "encode"),
     *("gzip", "to_msgpack", "pack", "escape", "to_query", "to_gid_param"),
 )
+_IN_JSON: dict[str | None, str | None] = {TIME: TEXT, DURATION: None}
 OR_NIL: Final[Json] = {"anyOf": [{"type": "null"}, {}]}
 
 
@@ -91,10 +92,9 @@ def _schema(value: Value, encoding: Encoding, program: Program) -> Json:
     if encoding.keeps_symbols and (record := class_of(value, program)):
         return {STAND_IN: record}
     sort = sort_of(value)
-    # Plain JSON has a time as text.
     notes = {
         CONVERSION: _conversion_of(value),
-        SORT: sort if encoding.keeps_symbols or sort != TIME else TEXT,
+        SORT: sort if encoding.keeps_symbols else _IN_JSON.get(sort, sort),
     }
     return {name: note for name, note in notes.items() if note}
 

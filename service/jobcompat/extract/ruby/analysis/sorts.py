@@ -4,16 +4,19 @@ import re
 from typing import Final
 
 from jobcompat.extract.ruby.analysis.syntax import Node
-from jobcompat.extract.ruby.analysis.values import Class, Result, Text, Value, root_of
+from jobcompat.extract.ruby.analysis.values import Class, Literal, Result, Text, Value, root_of
 
 TEXT: Final = "text"
 NUMBER: Final = "number"
 LIST: Final = "list"
 DICT: Final = "dict"
 TIME: Final = "time"
+DURATION: Final = "duration"
+RECORD: Final = "record"
 
 _CLOCKS = ("Time", "Date", "DateTime")
 _EDGES = r"(?:beginning|end)_of_\w+"
+_UNITS = r"(?:second|minute|hour|day|week|month|year)s?"
 _GIVEN_BY = {
     TEXT: r"to_s|to_fs|to_param|to_json|to_yaml|iso8601|strftime|join",
     NUMBER: r"to_i|to_f",
@@ -24,7 +27,9 @@ _GIVEN_BY = {
 _HAD_BY = {
     (TEXT,): r"strip|squish|chomp|split|g?sub|downcase|upcase|titleize|humanize|parameterize|underscore"
     r"|camelize|classify|(?:safe_)?constantize|start_with\?|end_with\?|to_sym",
-    (NUMBER,): r"times|positive\?|negative\?|abs|seconds|minutes|hours|days|weeks|months",
+    (NUMBER,): r"seconds|minutes|hours|days|weeks|months",
+    (NUMBER, DURATION): r"times|positive\?|negative\?|abs",
+    (DURATION, TIME): r"ago|from_now",
     (LIST,): r"join|to_sentence|in_groups_of",
     (
         DICT,
@@ -38,6 +43,8 @@ def sort_of(value: Value) -> str | None:
     if not isinstance(value, Result):
         return TEXT if isinstance(value, Text) else None
     root = root_of(value)
+    if isinstance(value.receiver, Literal) and re.fullmatch(_UNITS, value.name):
+        return DURATION
     if value.name in ("now", "current", "today", "yesterday", "tomorrow"):
         return TIME if isinstance(root, Class) and root.namespace.name in _CLOCKS else None
     return next((sort for sort, names in _GIVEN_BY.items() if re.fullmatch(names, value.name)), None)
@@ -52,6 +59,6 @@ def sorts_taken_by(call: Node) -> tuple[str, ...]:
     """As the first argument of one of Ruby's parsers."""
     owner = call.receiver.text.lstrip(":").removesuffix(".zone") if call.receiver else ""
     if owner in _CLOCKS and call.name == "at":
-        return NUMBER, TIME
+        return NUMBER, DURATION, TIME
     is_a_parser = owner in (*_CLOCKS, "JSON", "CSV") and call.name in ("parse", "iso8601", "strptime")
     return (TEXT,) if is_a_parser or owner == "Base64" else ()

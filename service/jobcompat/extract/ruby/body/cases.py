@@ -1,12 +1,14 @@
-"""The texts that Rails knows where a value names something: an enum's member, or a template."""
+"""The texts that Rails knows where a value names something: an enum's member, a template or a class."""
+
+import re
 
 from jobcompat.extract.ruby.analysis.constants import underscored
 from jobcompat.extract.ruby.analysis.evaluation import Evaluator
-from jobcompat.extract.ruby.analysis.invocation import invocations
+from jobcompat.extract.ruby.analysis.invocation import SENDING, invocations
 from jobcompat.extract.ruby.analysis.namespaces import Namespace
 from jobcompat.extract.ruby.analysis.records import model_of
-from jobcompat.extract.ruby.analysis.syntax import Node, is_on_self, option, text_of
-from jobcompat.extract.ruby.analysis.values import Frame, Hash, Instance, Values, members, texts
+from jobcompat.extract.ruby.analysis.syntax import Node, call_around, is_on_self, option, text_of
+from jobcompat.extract.ruby.analysis.values import Frame, Hash, Instance, Values, members, pattern_of, texts
 from jobcompat.formats.call.outline import ANY_CASE
 
 _WRITING = ("update", "update_column", "update_columns", "assign_attributes", "create", "new", "build")
@@ -54,3 +56,38 @@ def templates_named_by(evaluator: Evaluator, call: Node, argument: Node, frame: 
         folders = set(texts(members(evaluator.values(stated, frame))) or ())
     paths = (path for path in evaluator.program.views if path.rpartition("/")[0] in folders)
     return {path if key == "template" else path.rpartition("/")[2] for path in paths} or {ANY_CASE}
+
+
+def names_put_into(evaluator: Evaluator, text: Node, frame: Frame) -> set[str]:
+    """Those with which it names something, as `csv` does in `"Exports::#{kind.camelize}".constantize`."""
+    patterns = (pattern_of(each).removeprefix("::").split("*") for each in evaluator.values(text, frame))
+    gaps = ["(.+)".join(map(re.escape, each)) for each in patterns if len(each) == 2 and any(each)]
+    names = _names_for(evaluator, text, frame) if gaps else []
+    found = {match[1] for gap in gaps for name in names if (match := re.fullmatch(gap, name))}
+    return found | set(map(underscored, found))
+
+
+def _names_for(evaluator: Evaluator, text: Node, frame: Frame) -> list[str]:
+    """All that the call which gets the text may find by it."""
+    program = evaluator.program
+    if text.role == "receiver" and text.parent.name.endswith("constantize"):
+        return [name for name, each in program.constants.namespaces.items() if each.bodies]
+    call = call_around(text.parent if text.parent.kind == "pair" else text)
+    if call and call.name in ("render", "mail"):
+        paths = [path.replace("/_", "/") for path in program.views]
+        return [*paths, *(path.rpartition("/")[2] for path in paths)]
+    if call and call.name in SENDING:
+        models = filter(
+            None, (model_of(each.receiver, program) for each in invocations(evaluator, call, frame))
+        )
+        firsts = (
+            first for model in models for macro in model.declarations("enum") for first in macro.arguments[:1]
+        )
+        attributes = {text_of(each["key"] or each) or "" for each in firsts}
+        return [
+            name + end
+            for each in attributes
+            for name in members_of(evaluator, call, each, frame)
+            for end in "!?"
+        ]
+    return []

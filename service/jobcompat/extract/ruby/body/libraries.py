@@ -82,12 +82,18 @@ def passed_to_a_library(tracer: "Tracer", call: Node, argument: Node, view: View
     ):
         for table in tracer.evaluator.values(receiver, view.frame):
             is_known = isinstance(table, Hash) and not table.others
-            keys = table.entries if isinstance(table, Hash) else ()
+            keys = [*table.entries] if isinstance(table, Hash) else []
             view.reads.cases |= {case for key in keys for case in view.cases(key)} if is_known else {ANY_CASE}
             if is_known and Literal(None) not in keys:
                 _taken_from_a_table(tracer, call, view)
     else:
-        if name in _DISPATCHING and argument is call.arguments[0]:
+        if name in ("[]", "fetch") and receiver and argument is call.arguments[0]:
+            tables = tracer.evaluator.values(receiver, view.frame)
+            keys = [
+                key for each in tables if isinstance(each, Hash) and not each.others for key in each.entries
+            ]
+            view.reads.cases |= {case for key in keys for case in view.cases(key)}
+        elif name in _DISPATCHING and argument is call.arguments[0]:
             view.reads.cases.add(ANY_CASE)
             if not name.startswith("try") and (receiver is None or name != "send"):
                 view.fails_on_nil(call)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from jobcompat.extract.ruby.analysis.builtins import COPYING, DEFAULTING, MERGING, plain_name
-from jobcompat.extract.ruby.analysis.sorts import DICT, sorts_with
+from jobcompat.extract.ruby.analysis.sorts import DICT, RECORD, sorts_with
 from jobcompat.extract.ruby.analysis.spellings import with_its_format
 from jobcompat.extract.ruby.analysis.syntax import CONSTANTS, Node, call_around, raises, text_of
 from jobcompat.extract.ruby.analysis.values import Class, Hash, Key, Literal, Symbol, Values, members
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _ASKING = ("key?", "has_key?", "include?", "member?")
 _BLIND = ("empty?", "any?", "size", "length", "count", "inspect", "class", *TESTING)
 _KEEPING = (*COPYING, *MERGING, *DEFAULTING, "to_h", "to_hash", "to_a", "except")
-_ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?")
+_ASKING_THE_KIND = ("is_a?", "kind_of?", "instance_of?", "respond_to?", "acts_like?")
 _RESPELLING = ("camelize", "camelcase", "classify", "underscore")
 _PARSING = ("to_date", "to_time", "to_datetime", "in_time_zone")
 # The value is the name of a class.
@@ -170,7 +170,8 @@ def _keys_in(tracer: "Tracer", node: Node, view: View) -> list[Key]:
 def _looked_up(tracer: "Tracer", call: Node, view: View) -> None:
     first, *others = call.arguments
     keys = _keys_in(tracer, first, view)
-    view.must_be((DICT,) if keys and not view.fields else (), call)
+    if keys and not view.fields:
+        view.must_be((DICT, RECORD) if view.encoding.keeps_symbols else (DICT,), call)
     for key in keys:
         if held := view.held_under(key):
             if not call.is_assigned:
@@ -260,6 +261,8 @@ def tested(tracer: "Tracer", node: Node, view: View) -> bool:
         _compared(tracer, [each for each in above.parts if each is not node], view)
         if any(each.kind == "nil" for each in above.parts):
             view.is_tested_by(node)
+    elif above.kind == "binary" and above.operator == "===":
+        view.reads.is_asked_its_kind = True
     elif above.kind == "case" and node.role == "value":
         patterns = (each for arm in above.parts if arm.kind == "when" for each in arm.parts)
         values = [each.parts[0] for each in patterns if each.role == "pattern"]

@@ -1,7 +1,7 @@
 """What is read of one value, and of the values within it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
@@ -128,6 +128,11 @@ class Reads:
         if other.items:
             self.items = self.items or Reads()
             self.items.add_needs(other.items)
+
+    def and_within(self) -> Iterator["Reads"]:
+        yield self
+        for part in filter(None, (*self.keys.values(), self.items, self.decoded)):
+            yield from part.and_within()
 
     def is_unpacked(self, names: list[str]) -> None:
         self.members |= {name: place for place, name in enumerate(names) if re.fullmatch(r"@?[a-z]\w*", name)}

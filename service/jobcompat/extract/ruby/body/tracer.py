@@ -29,7 +29,7 @@ from jobcompat.extract.ruby.analysis.variables import (
     precedes_surely,
 )
 from jobcompat.extract.ruby.body import handovers, lookups
-from jobcompat.extract.ruby.body.cases import members_of
+from jobcompat.extract.ruby.body.cases import members_of, names_put_into
 from jobcompat.extract.ruby.body.conditions import Certainty, CodeRun, raising_guard, reach_of
 from jobcompat.extract.ruby.body.drops import drops_the_job, gives_nothing, predicate_on
 from jobcompat.extract.ruby.body.libraries import formatted, passed_to_a_library
@@ -150,7 +150,7 @@ class Tracer:
         self.aside(node, made)
         if made.reads.drops_the_job and (view.fallback or not view.is_present):
             view.drops_the_job()
-        view.reads.cases |= made.reads.cases & {ANY_CASE}
+        view.reads.cases |= made.reads.cases if ANY_CASE in made.reads.cases else set()
 
     def aside(self, node: Node, view: View) -> None:
         """For a view with reads of its own, by which `follow` could not tell that it goes round.
@@ -180,6 +180,7 @@ class Tracer:
         elif target := _target_of(node):
             self._assigned(target, view)
         elif above.kind == "interpolation":
+            view.named_by(names_put_into(self.evaluator, above.parent, view.frame))
             self.derived(above.parent, view, "")
         elif above.kind in BLOCKS and above.parent.name in _MEMOS:
             self.follow(above.parent, view)
