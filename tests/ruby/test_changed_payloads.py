@@ -18,6 +18,10 @@ SELECTED = {
         reading(f"data = JSON.parse(data)\n{NEEDS_B}", "box.to_json(only: %i[a«→ b»])"),
         REJECTED,
     ),
+    "a permitted key is read as a text": (
+        reading("use(data[«:a→'a'»].strip)", f"{PERMITTED}(:a).to_h", active_job),
+        "",
+    ),
     "a permitted key is renamed": (
         reading("data[:«a→b»].strip", f"{PERMITTED}(:«a→b»).to_h", active_job),
         f"{UNREAD} {REJECTED}",

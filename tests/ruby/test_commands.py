@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from jobcompat.cli import main
+from jobcompat.cli.commands.plan.contract_file import as_yaml
 from repositories import commit, start
 
 JOB = """\
@@ -70,3 +72,8 @@ def test_history_finds_a_change_that_only_a_wrappers_caller_shows_and_the_next_c
 def test_init_names_the_jobs():
     code, output = jobcompat("init", ".")
     assert code == 0 and "Sidekiq" in output
+
+
+def test_what_is_extracted_is_yaml_to_older_parsers_too():
+    document = {"passed": ["a?", ":b", "c ? d : e", "f"], "names": {"g?": ":h"}}
+    assert yaml.safe_load(as_yaml(document)) == document

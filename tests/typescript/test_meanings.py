@@ -195,3 +195,10 @@ def test_an_unknown_value_is_worked_on_as_another_sort(errors):
     assert not errors(
         untyped("send(«value.trim()¦typeof value === 'number' ? value.toFixed() : value.trim()»)")
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [("user.«id¦email»", UNPROVEN), ("user.«id¦ownerId»", PASSES)]
+)
+def test_a_library_gets_another_field(errors, value, expected):
+    assert errors(source("send(value)", value)) == expected

@@ -117,7 +117,7 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
     sees_all = place.sees_all(reader)
     dropped = _given_up(older=place.sent, newer=place.expected)
     for key, sent in _senders(place.sent).items():
-        if key in reader.keys:
+        if key in reader.keys or _is_read_by_its_twin(pair, place, key):
             continue
         if key in own.uses.keys and sees_all:
             if LOGGED in own.uses.keys[key].schema:
@@ -128,6 +128,13 @@ def _on_newer_workers(pair: CallPair, place: Place) -> Iterator[Problem]:
             yield from _no_longer_sent(pair, place, key, sent)
     if not all(sent.is_whole for sent in place.sent):
         yield from _of_unknown_senders(place)
+
+
+def _is_read_by_its_twin(pair: CallPair, place: Place, key: str) -> bool:
+    """Ruby's hash of indifferent access has each value under a symbol and under a text."""
+    twin = key.strip('"') if key.startswith('"') else f'"{key}"'
+    has_both = all(twin in each.value.keys for each in place.sent if key in each.value.keys)
+    return pair.read.binding == "ruby" and has_both and twin in place.reader.keys
 
 
 def _needed_on_some_way(pair: CallPair, place: Place) -> Iterator[Problem]:

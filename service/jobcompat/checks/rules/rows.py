@@ -1,5 +1,6 @@
 """A value by which one release finds a row, and the other release a row of another kind."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 
@@ -9,6 +10,8 @@ from jobcompat.checks.rules.reused_positions import NEW_PARAMETER
 from jobcompat.checks.rules.unproven import UNPROVEN
 from jobcompat.formats.call.outline import BY_KIND, FIELD
 from jobcompat.formats.solver import terms as t
+
+_AN_ID = re.compile(r"(^|_)(id|pk)$|I[dD]$")
 
 
 def between_releases(pair: CallPair) -> Iterator[Problem]:
@@ -26,17 +29,22 @@ def between_releases(pair: CallPair) -> Iterator[Problem]:
                 UNPROVEN, place.path, f"{place.shown} is {sides}", (place.name, "row"), help=NEW_PARAMETER
             )
             yield pair.shown(problem, place.sent[0], t.at(place.path))
-        elif bool(meant) != bool(taken) and (fields := _other_fields(place)):
-            detail = f"{place.shown} is an object's {fields}, and only one release looks it up"
+        elif fields := _other_fields(place):
+            detail = f"{place.shown} is an object's {fields}"
             problem = Problem(UNPROVEN, place.path, detail, (place.name, "field"), help=NEW_PARAMETER)
             yield pair.shown(problem, place.sent[0], t.at(place.path))
 
 
 def _other_fields(place: Place) -> str:
-    """The words for two fields, of which one is `id`. Empty unless callers are seen to differ so."""
+    """The words for two fields, of which one is `id`. Empty unless callers differ so, and that may matter."""
+    own, reader = place.own.uses, place.reader.uses
     sides = [{each.value.schema.get(FIELD) for each in passed} for passed in (place.sent, place.expected)]
     names = sorted({"id" if name == "pk" else str(name) for side in sides for name in side})
     if not all(len(side) == 1 and None not in side for side in sides) or len(names) < 2 or "id" not in names:
+        return ""
+    # Where no release looks it up, `order.user_id` may well be `user.id`.
+    is_no_id = not all(map(_AN_ID.search, names)) and BY_KIND not in (own.conversion, reader.conversion)
+    if (own.rows and reader.rows) or not (own.rows or reader.rows or is_no_id):
         return ""
     return f"`{names[0]}` in one release and its `{names[1]}` in the other"
 

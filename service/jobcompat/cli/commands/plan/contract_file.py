@@ -20,7 +20,9 @@ _WIDTH = 110
 
 class _Representer(SafeRepresenter):
     def represent_text(self, text: str) -> Any:
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+        # Within brackets, parsers of YAML 1.1 take these two for syntax.
+        style = "|" if "\n" in text else "'" if "?" in text or text.startswith(":") else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
 
 
 _Representer.add_representer(str, _Representer.represent_text)
