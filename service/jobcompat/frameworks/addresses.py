@@ -22,7 +22,7 @@ from jobcompat.extract.python.analysis.calls import (
     results,
 )
 from jobcompat.extract.python.analysis.classes import method
-from jobcompat.extract.python.analysis.constants import classes_of, configured, given_in_settings, stand_in
+from jobcompat.extract.python.analysis.constants import configured, stand_in
 from jobcompat.extract.python.analysis.containers import entries, possible
 from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.environment import defaults_of
@@ -36,6 +36,7 @@ from jobcompat.extract.python.analysis.project import (
     parent,
 )
 from jobcompat.extract.python.analysis.reaching import reaching
+from jobcompat.extract.python.analysis.setting_bindings import classes_of, given_in_settings
 from jobcompat.extract.python.choices import IN_MEMORY
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.type_hooks import Carried, TypeHook

@@ -13,10 +13,11 @@ from typing import NamedTuple
 from jobcompat.extract.model import Definition
 from jobcompat.extract.python.analysis.calls import plain_function, results
 from jobcompat.extract.python.analysis.conditions import Condition, conditions_of
-from jobcompat.extract.python.analysis.constants import as_a_test, bindings_of
+from jobcompat.extract.python.analysis.constants import as_a_test
 from jobcompat.extract.python.analysis.deployments import is_deployed
 from jobcompat.extract.python.analysis.names import assigned, is_read, last_word, references
 from jobcompat.extract.python.analysis.project import Function, Project, enclosing, parent, placed
+from jobcompat.extract.python.analysis.setting_bindings import bindings_of
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.formats.call.choices import Choice
 from jobcompat.values import Json

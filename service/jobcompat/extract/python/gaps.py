@@ -11,12 +11,13 @@ from contextlib import contextmanager, suppress
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.app_settings import AppSettings
 from jobcompat.extract.python.analysis.conditions import conditions_of, is_about_environments
-from jobcompat.extract.python.analysis.constants import bindings_of, configured
+from jobcompat.extract.python.analysis.constants import configured
 from jobcompat.extract.python.analysis.deployments import Deployment, deployments, in_force, is_whole
 from jobcompat.extract.python.analysis.environment import unless_overridden
 from jobcompat.extract.python.analysis.lists import Way
 from jobcompat.extract.python.analysis.names import assigned, is_read
 from jobcompat.extract.python.analysis.project import Project, module_of
+from jobcompat.extract.python.analysis.setting_bindings import bindings_of
 from jobcompat.extract.python.choices import spelled_test
 from jobcompat.extract.python.code_digests import digest_of
 from jobcompat.extract.python.imports import ImportGraph

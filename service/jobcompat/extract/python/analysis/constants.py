@@ -11,11 +11,9 @@ from typing import Any
 
 from jobcompat.extract.model import Unknown
 from jobcompat.extract.python.analysis.calls import passed, plain_function, results, running
-from jobcompat.extract.python.analysis.deployments import in_force
 from jobcompat.extract.python.analysis.names import (
     Seen,
     Value,
-    assigned,
     bound,
     dotted,
     last_word,
@@ -35,6 +33,7 @@ from jobcompat.extract.python.analysis.project import (
     qualified_name,
     scope_of,
 )
+from jobcompat.extract.python.analysis.setting_bindings import in_settings, nodes_among
 from jobcompat.values import MISSING, Json
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Json]] = {
@@ -81,19 +80,6 @@ def as_a_test(node: ast.expr) -> Json:
 def stand_in(node: Value) -> Json:
     """As `evaluated`, for a contract to hold: what is unknown becomes text."""
     return str(value) if isinstance(value := evaluated(node), Unknown) else value
-
-
-def bindings_of(node: ast.AST) -> list[Value]:
-    """As `origins`, and on into the settings."""
-    return [each for origin in origins(node) or [node] for each in _in_settings(origin, node) or [origin]]
-
-
-def given_in_settings(node: ast.AST) -> list[ast.expr]:
-    """What is in force for it, if it reads one of Django's settings or gets one by `getattr`."""
-    read = [each for each in origins(node) or [node] if isinstance(each, str | ast.Call)]
-    found = _nodes([each for origin in read for each in _in_settings(origin, node)])
-    given = (assigned(each) if isinstance(each, ast.Name) else each for each in found)
-    return [each for each in given if isinstance(each, ast.expr)]
 
 
 def text_pattern(value: Value) -> str:
@@ -155,7 +141,7 @@ class _Reader:
         return [value for each in found for value in self._setting(each, node) or [each]]
 
     def _setting(self, value: Value, asked: Value) -> list[Value]:
-        bindings = _in_settings(value, asked) if self._configured and isinstance(asked, ast.AST) else []
+        bindings = in_settings(value, asked) if self._configured and isinstance(asked, ast.AST) else []
         return list(dict.fromkeys(each for binding in bindings for each in bound(binding)))
 
     def value(self, node: Value) -> Json:
@@ -209,7 +195,9 @@ class _Reader:
                 return str(known(value))
             case ast.Name("__name__"):
                 return module_of(node).name
-            case ast.Attribute(base, "value") if any(is_enum(scope_of(v).node) for v in _nodes(values(base))):
+            case ast.Attribute(base, "value") if any(
+                is_enum(scope_of(v).node) for v in nodes_among(values(base))
+            ):
                 return known(base)
             case ast.Attribute(base, "name") if _is_enum_member(base):
                 return last_word(base)
@@ -319,50 +307,6 @@ def _is_a_built_text(value: Value) -> bool:
     return False
 
 
-def _in_settings(value: Value, asked: ast.AST) -> list[Value]:
-    """Where Django's settings or a class of settings bind it."""
-    match value:
-        case str(path) if path.startswith("django.conf.settings."):
-            return _in_djangos(path.rpartition(".")[2], asked)
-        case ast.Attribute(owner, name):
-            return _in_a_class(owner, name)
-        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *default]):
-            if "django.conf.settings" not in values(owner):
-                return _in_a_class(owner, name)
-            # Where the settings are out of sight, they may have it.
-            unset = values(default[0]) if default and module_of(asked).project.django_settings else []
-            return _in_djangos(name, asked) or unset
-    return []
-
-
-def _in_djangos(name: str, asked: ast.AST) -> list[Value]:
-    project = module_of(asked).project
-    found = [origin for owner in project.django_settings for origin in member(owner, name, project)]
-    # Stored contracts have the values of all files in a parameter's default.
-    if isinstance(parent(asked), ast.arguments):
-        return found
-    kept = in_force(dict.fromkeys(_nodes(found)))
-    return [each for each in found if each in kept or not isinstance(each, ast.AST)]
-
-
-def _in_a_class(instance: ast.expr, name: str) -> list[Value]:
-    return [origin for cls in classes_of(instance) for origin in member(cls, name, module_of(cls).project)]
-
-
-def classes_of(settings: ast.expr) -> list[ast.ClassDef]:
-    return [cls for call in values(settings) for cls in _makers(call) if isinstance(cls, ast.ClassDef)]
-
-
-def _makers(made: Value, depth: int = 0) -> list[Value]:
-    """What is called for an object, past a function such as `get_settings` that only returns one."""
-    found: list[Value] = []
-    for maker in values(made.func) if isinstance(made, ast.Call) and depth < 2 else ():
-        last = maker.body[-1] if isinstance(maker, Function) else None
-        results = values(last.value) if isinstance(last, ast.Return) and last.value else []
-        found += [each for result in results for each in _makers(result, depth + 1)] or [maker]
-    return found
-
-
 def _environ_scheme(function: ast.expr) -> ast.Call | None:
     """The `environ.Env(…)` of `env("NAME")` or `env.int("NAME")`."""
     for node in (function, getattr(function, "value", function)):
@@ -386,9 +330,5 @@ def _declared(scheme: Value, name: Json, depth: int = 0) -> Iterator[ast.expr]:
             yield entry
 
 
-def _nodes(found: list[Value]) -> list[ast.AST]:
-    return [value for value in found if isinstance(value, ast.AST)]
-
-
 def _is_enum_member(node: ast.AST) -> bool:
-    return any(is_enum(scope_of(origin).node) for origin in _nodes(origins(node)))
+    return any(is_enum(scope_of(origin).node) for origin in nodes_among(origins(node)))
