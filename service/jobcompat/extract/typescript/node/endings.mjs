@@ -1,7 +1,7 @@
 // Whether a function may end without a result, which leaves `null` as that of a job.
 
 import { ts } from "./compiler.mjs";
-import { descendants, isFunction } from "./syntax.mjs";
+import { descendants, isFunction, mayHave } from "./syntax.mjs";
 
 const { Any, Never, Undefined, Unknown, Void } = ts.TypeFlags;
 
@@ -14,7 +14,7 @@ export function mayFallOffItsEnd(project, node) {
   if (node.type && !(last && ts.isSwitchStatement(last))) return true;
   const stated = checker.getSignatureFromDeclaration(node).getReturnType();
   const type = checker.getAwaitedType(stated) ?? stated;
-  return (type.isUnion() ? type.types : [type]).some((each) => each.flags & (Any | Undefined | Unknown | Void));
+  return mayHave(type, Any | Undefined | Unknown | Void);
 }
 
 export function mayReturnNothing(project, node) {

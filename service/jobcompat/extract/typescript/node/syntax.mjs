@@ -54,6 +54,9 @@ export function ownerOf(node) {
   return ts.findAncestor(node.parent, (each) => isFunction(each) || ts.isClassLike(each));
 }
 
+/** Whether the type, or a member of its union, has one of these flags. */
+export const mayHave = (type, flags) => (type.isUnion() ? type.types : [type]).some((each) => each.flags & flags);
+
 export const contains = (outer, inner) => ts.findAncestor(inner, (each) => each === outer) !== undefined;
 export const parametersOf = (node) => node.parameters.filter((each) => each.name.getText() !== "this");
 export const hasModifier = (node, kind) => node.modifiers?.some((each) => each.kind === kind) ?? false;

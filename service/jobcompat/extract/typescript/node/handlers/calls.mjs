@@ -226,6 +226,7 @@ export class Calls {
       return { held: run.consume(run.enter(callback(), [undefined, run.itemOf(reached)], { ...call, written: [] })) };
     }
     if (FOR_EACH_ITEM.includes(method) || (receiver.kind !== "data" && SEARCHING.includes(method))) {
+      if (method === "forEach" || method === "map") run.guards.looped(reached, call.node, call.node, frame);
       const item = run.itemOf(reached);
       const each = callback();
       if (!each && written[0] && !isOfLanguage(run.project, written[0])) run.hasWorked = true;

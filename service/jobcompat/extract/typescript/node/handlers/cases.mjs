@@ -1,5 +1,7 @@
 // The texts that a handler compares the job's name with, or a value in its data.
 
+import { ts } from "../compiler.mjs";
+import { isNothing, mayHave } from "../syntax.mjs";
 import { DERIVED, isOfData, named } from "./held.mjs";
 
 export class Cases {
@@ -47,8 +49,14 @@ export class Cases {
     this.#run.places.compared(held, node);
     const value = this.#run.constantOf(node, frame)?.value;
     this.#run.numbers.compared(held, node, value);
-    if (!["string", "number"].includes(typeof value)) return DERIVED;
+    if (!["string", "number"].includes(typeof value)) return this.equalled(held, node);
     return { ...DERIVED, falseWithout: [{ ...held, value }], ...this.#run.methods.hasValue(held, value) };
+  }
+
+  /** A missing value equals nothing, unless `node` may be missing too. */
+  equalled(held, node) {
+    const mayBeMissing = isNothing(node) || mayHave(this.#run.project.typeOf(node), ts.TypeFlags.Undefined);
+    return mayBeMissing ? DERIVED : { ...DERIVED, falseWithout: [held] };
   }
 
   /** The keys of a table, the items of a list or the methods of an object. */

@@ -3,12 +3,14 @@
 import { Syntax, ts } from "../compiler.mjs";
 import { contains, isAccess, isAssignment, isCast, isFunction, isNothing, isWrapping } from "../syntax.mjs";
 import { lastName, unwrapped, withWrapping } from "../syntax.mjs";
+import { assertsPresence, spoilsResult } from "./absences.mjs";
 import { withFallback } from "./fallbacks.mjs";
 import {
   DERIVED,
   choicesOf,
   excused,
   isOfData,
+  isOptional,
   joined,
   negated,
   ofPresence,
@@ -44,7 +46,9 @@ export class Expressions {
   of(node, frame) {
     const run = this.#run;
     const held = run.conditions.traced(() => this.#of(node, frame));
-    if (held?.kind === "data" && !run.isIdle && !isWrapping(node)) noteMeanings(run.project, held.use, node);
+    if (held?.kind !== "data" || run.isIdle || isWrapping(node)) return held;
+    noteMeanings(run.project, held.use, node);
+    if (spoilsResult(node)) run.guards.reliedOn(held, node);
     return held;
   }
 
@@ -54,7 +58,9 @@ export class Expressions {
     if (isWrapping(node)) {
       const held = this.of(node.expression, frame);
       if (ts.isNonNullExpression(node)) run.guards.insist(held);
-      return isCast(node) ? run.typed(held, node.type, true) : held;
+      if (!isCast(node)) return held;
+      const cast = run.typed(held, node.type, true);
+      return isOptional(held) && assertsPresence(run.project, node) ? { ...cast, castFrom: node.expression } : cast;
     }
     if (isFunction(node)) return { kind: "closure", node, scope: frame.scope };
     if (isAccess(node)) return this.#accessed(node, frame);
@@ -199,7 +205,11 @@ export class Expressions {
       const [held, other] = left ? [left, node.right] : [right, node.left];
       if (left && right) run.consume(right);
       const result = isNothing(other) ? this.#isMissing(held, other, operator) : run.cases.compared(held, other, frame);
-      return EQUAL.includes(operator) ? result : negated(result);
+      const test =
+        left?.kind === "derived" && right?.kind === "data"
+          ? { ...result, ...run.cases.equalled(right, node.left) }
+          : result;
+      return EQUAL.includes(operator) ? test : negated(test);
     }
     if (operator === "in" && left?.kind === "name") return run.cases.isAmongKeys(left, node.right, frame);
     const hasKey = operator === "in" && !left && run.keys.has(right, node.left, frame);

@@ -2,9 +2,11 @@
 
 import { Syntax, ts } from "../compiler.mjs";
 import { ofConstant, union } from "../schemas/model.mjs";
-import { unwrapped } from "../syntax.mjs";
+import { mayHave, unwrapped } from "../syntax.mjs";
 import { data, isOptional, negated } from "./held.mjs";
 import { isLastWork, onlyReports } from "./work.mjs";
+
+const { Any, Undefined } = ts.TypeFlags;
 
 export class Guards {
   #run;
@@ -19,10 +21,7 @@ export class Guards {
     const { expression, thenStatement, elseStatement } = node;
     // A later `return`, or one in a helper that other work follows, skips only a part of the job.
     const isAtTheStart = frame.isLast && !run.hasWorked;
-    const isAllWork =
-      isAtTheStart &&
-      isLastWork(run.project, node) &&
-      [thenStatement, elseStatement].some((each) => each && !onlyReports(each));
+    const isAllWork = this.#isAllWork(node, [thenStatement, elseStatement], frame);
     const skips = (branch) => (exits(branch) || isAllWork) && (!branch || onlyReports(branch));
     const refuses = (branch) => throws(branch) || (isAtTheStart && skips(branch));
     const lacking = !elseStatement && exits(thenStatement) && this.#lacking(expression, frame);
@@ -37,9 +36,37 @@ export class Guards {
     ]) {
       if (throws(branch) && !run.isIdle && facts.length > 1) this.#thrownWhere(facts);
       if (throws(branch) && !run.isConditional && !run.isIdle) this.#limitedTo(otherwise);
-      for (const held of missed) if ("value" in held ? throws(branch) : refuses(branch)) this.insist(held);
+      // Jobs with another value may be meant to do nothing, so only a throw rules those out.
+      if (refuses(branch)) missed.forEach((held) => this.insist(throws(branch) ? held : withAnyValue(held)));
     }
     return test;
+  }
+
+  /** Whether the job has no work but that in these `branches` of `node`. */
+  #isAllWork(node, branches, frame) {
+    const { hasWorked, project } = this.#run;
+    const works = (each) => each && !onlyReports(each);
+    return frame.isLast && !hasWorked && isLastWork(project, node) && branches.some(works);
+  }
+
+  /** A job without `held` takes no case of this `switch`, if each of its `tests` says so. */
+  switched(held, node, tests, frame) {
+    const { clauses } = node.caseBlock;
+    if (!clauses.every((each, index) => !each.expression || tests[index]?.falseWithout)) return;
+    const start = clauses.findIndex(ts.isDefaultClause);
+    const rest = start < 0 ? [] : clauses.slice(start).flatMap((each) => each.statements);
+    const end = rest.findIndex((each) => exits(each) || ts.isBreakStatement(lastOf(each) ?? each));
+    const taken = end < 0 ? rest : rest.slice(0, end + 1);
+    if (throws(taken.at(-1)) || (taken.every(onlyReports) && this.#isAllWork(node, clauses, frame))) this.insist(held);
+  }
+
+  /** `node` runs `body` for each item of `list`. An empty list in place of a missing one leaves that undone. */
+  looped(list, node, body, frame) {
+    if (list?.kind !== "data") return;
+    const { subject } = list.use;
+    const isSkipped = subject.hasFallback ? subject.fallsBackToNoItems : ts.isOptionalChain(node);
+    const whole = /^Promise\.all/.test(node.parent.expression?.getText()) ? node.parent : node;
+    if (isSkipped && this.#isAllWork(whole, [body], frame)) this.insist({ ...list, isOnlyStated: true });
   }
 
   /** A job is refused unless these facts hold, which may list what a value can be. */
@@ -67,19 +94,34 @@ export class Guards {
     if (held?.kind !== "data" || run.isIdle) return;
     if (held.excused.includes(held.use.subject) && !held.isOnlyStated) return;
     this.insist(held.through);
-    if (run.isConditional) run.conditions.insisted(held, run.methods.known);
+    const isForSome = run.isConditional && !this.#isLastOfChain(held);
+    if (isForSome) run.conditions.insisted(held, run.methods.known);
     run.need(held);
-    held.use.subject[run.isConditional ? "isInsistedLater" : "isInsisted"] = true;
+    if (isForSome) held.use.subject.isInsistedLater = true;
+    else if (!this.#isKnownToBeThere(held)) held.use.subject.isInsisted = true;
     if ("value" in held && !run.isConditional) run.viewed(held, ofConstant(held.value));
+  }
+
+  /** Jobs without it have left already. */
+  #isKnownToBeThere({ use }) {
+    return this.#run.methods.known.some((each) => each.state === "truthy" && each.use.subject === use.subject);
+  }
+
+  /** The tests on the way have only ruled out some of its values, so each job without it gets here. */
+  #isLastOfChain({ use }) {
+    const { known } = this.#run.methods;
+    return known.length > 0 && known.every((each) => "other" in each && each.use.subject === use.subject);
   }
 
   /** `access` reads a member of it. That throws without it, unless a test has ruled that out. */
   reached(held, access) {
+    if (!ts.isOptionalChain(access)) this.reliedOn(held, access.expression);
+  }
+
+  /** The code takes `node`, which holds it, to have a value. */
+  reliedOn(held, node) {
     const run = this.#run;
-    if (!isOptional(held) || ts.isOptionalChain(access)) return;
-    const type = run.project.typeOf(unwrapped(access.expression));
-    const mayBeMissing = (each) => each.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Any);
-    if (!(type.isUnion() ? type.types : [type]).some(mayBeMissing)) return;
+    if (!isOptional(held) || !mayHave(run.project.typeOf(unwrapped(node)), Undefined | Any)) return;
     const mayBeKnown = held.use.subject.isTested || (run.isConditional && held.use.isWhole);
     if (!mayBeKnown) this.insist(held);
     else if (run.isConditional && !run.isIdle && !held.excused.includes(held.use.subject))
@@ -119,6 +161,8 @@ function alternatives(node) {
   const isEither = ts.isBinaryExpression(inner) && inner.operatorToken.kind === Syntax.BarBarToken;
   return isEither ? [...alternatives(inner.left), ...alternatives(inner.right)] : [inner];
 }
+
+const withAnyValue = ({ value, ...held }) => held;
 
 const lastOf = (node) => (node && ts.isBlock(node) ? node.statements.at(-1) : node);
 const throws = (node) => lastOf(node)?.kind === Syntax.ThrowStatement;

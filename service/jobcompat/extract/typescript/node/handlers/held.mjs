@@ -4,7 +4,7 @@
 //   data      the data or a value in it, with its `use`. Those in `excused` may be missing on this way to it,
 //             and `facts` are what tests have told of kinds there. If just a type allows for that, it `isOnlyStated`.
 //             An item has its `place`, and what `?.` gives the value that it is reached `through`.
-//             One that only a default excuses `keepsNull`
+//             One that only a default excuses `keepsNull`. One that a cast says is there has what it was `castFrom`
 //   name      the job's name, or a `value` that follows from it
 //   derived   what was computed from the data. A test may be `falseWithout` or `trueWithout` each of some data,
 //             or without its having a certain `value`. `ifTrue` and `ifFalse` have what it then tells of the kinds

@@ -4,7 +4,7 @@ import { ts } from "../compiler.mjs";
 import { mayFallOffItsEnd } from "../endings.mjs";
 import { branchesOf, isAbsent, isBlank, isObject, mayBeAbsent, present, withoutKeys } from "../schemas/model.mjs";
 import { dataSchema, declaredSchema } from "../schemas/types.mjs";
-import { parametersOf } from "../syntax.mjs";
+import { parametersOf, unwrapped } from "../syntax.mjs";
 import { UNDEFINED, UNKNOWN, collection, constant } from "../values/model.mjs";
 import { Batches } from "./batches.mjs";
 import { Calls } from "./calls.mjs";
@@ -285,6 +285,7 @@ class Run {
     if (held?.kind === "closure") return this.consume(this.enter(held, [], { given: [] }));
     if (held?.kind === "record") return partsOf(held).map(this.consume, this).find(Boolean);
     this.places.handedOn(held);
+    if (held?.castFrom) this.guards.reliedOn(held, held.castFrom);
     if (held?.use) this.usesData = held.use.isWhole = true;
     return held?.kind === "job" ? DERIVED : this.need(held);
   }
@@ -325,8 +326,10 @@ class Run {
   }
 
   fallBack(held, node, frame) {
-    const { value } = (held?.kind === "data" && this.constantOf(node, frame)) || {};
-    if (held?.kind === "data") Object.assign(held.use.subject, { isTested: true, hasFallback: true });
+    if (held?.kind !== "data") return;
+    const { value } = this.constantOf(node, frame) ?? {};
+    Object.assign(held.use.subject, { isTested: true, hasFallback: true });
+    held.use.subject.fallsBackToNoItems ??= unwrapped(node).elements?.length === 0;
     if (["string", "number", "boolean"].includes(typeof value)) held.use.subject.fallback ??= { value };
   }
 

@@ -50,6 +50,7 @@ export class Statements {
       case Syntax.ForOfStatement: {
         const list = run.expressions.of(node.expression, frame);
         if (!list && run.keys.looped(node, frame)) return undefined;
+        run.guards.looped(list, node, node.statement, frame);
         const item = run.itemOf(list);
         const [variable] = node.initializer.declarations ?? [];
         if (variable) run.bind(variable, item, frame);
@@ -71,7 +72,7 @@ export class Statements {
     if (test?.kind === "name") return this.one(test.value ? node.thenStatement : node.elseStatement, frame);
     run.keys.deferred(node, test, frame);
     const branch = (each, facts) => run.under(test, () => this.one(each, frame), facts);
-    const way = test?.ifTrue?.some((each) => "value" in each) ? this.#byTag() : (walk) => walk();
+    const way = test?.ifTrue?.some((each) => "value" in each) ? this.#byTag(frame) : (walk) => walk();
     const ends = [
       way(() => branch(node.thenStatement, test?.ifTrue)),
       way(() => branch(node.elseStatement, test?.ifFalse)),
@@ -82,14 +83,15 @@ export class Statements {
   }
 
   /** A function to follow each of the ways that a tag picks from. What one does is no work of the others. */
-  #byTag() {
+  #byTag(frame) {
     const run = this.#run;
     const atFirst = run.hasWorked;
     return (walk) => {
       const soFar = run.hasWorked;
       run.hasWorked = atFirst;
       const end = walk();
-      run.hasWorked ||= soFar;
+      // Nor is it on the way to the code that follows, if it ends the job.
+      run.hasWorked = soFar || (run.hasWorked && !(end === EXIT && frame.isLast));
       return end;
     };
   }
@@ -117,9 +119,10 @@ export class Statements {
       return index >= 0 && from(index) === EXIT ? EXIT : undefined;
     }
     run.need(subject);
+    run.guards.switched(subject, node, tests, frame);
     run.guards.closedSwitch(subject, clauses, frame);
     const test = tests.find(isOfData);
-    const [ends, way] = [[], this.#byTag()];
+    const [ends, way] = [[], this.#byTag(frame)];
     let ways = []; // The facts of each case that leads to this one.
     for (const [index, { expression, statements }] of clauses.entries()) {
       const facts = expression ? factsOf(tests[index], "ifTrue") : tests.flatMap((each) => factsOf(each, "ifFalse"));

@@ -57,6 +57,7 @@ export class Use {
   isTested = false;
   bareTests = 0; // Those that do not just pick a constant in its place.
   hasFallback = false;
+  fallsBackToNoItems; // Its first fallback is `[]`.
   isFilledIn = false; // By `??=` or `||=`.
   isValidated = false;
   isConditional = false; // For a view.
