@@ -44,7 +44,11 @@ CHANGES = {
         UNPROVEN,
     ),
     "another separator": ("send(value.split(«':'¦'/'»))", "[text, row.id].join(«':'¦'/'»)", UNPROVEN),
-    "a path becomes a file's name": ("send(«value¦path.join('/files', value)»)", "row.«path¦filename»", UNPROVEN),
+    "a path becomes a file's name": (
+        "send(«value¦path.join('/files', value)»)",
+        "row.«path¦filename»",
+        UNPROVEN,
+    ),
     "it was a name already": ("send(«value¦path.join('/files', value)»)", "row.filename", PASSES),
     "a path comes from elsewhere": ("send(path.basename(value))", "«row.path¦text»", PASSES),
     "other names for a coding": ("send(«decrypt¦unseal»(value))", "«encrypt¦seal»(text)", PASSES),

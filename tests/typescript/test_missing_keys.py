@@ -25,6 +25,10 @@ SKIPPED = {
     "a chain": f"if (data.mode === 'a') {WORK}; else if (data.mode === 'b') {OTHER}",
     "a chain of returns": f"if (data.mode === 'a') return {WORK}; if (data.mode === 'b') return {OTHER}",
     "a return for other values": f"if (data.mode !== 'a') return; {WORK}",
+    "a list of values": f"if (!['a', 'b'].includes(data.mode)) return; {WORK}",
+    "a bound": f"if (data.size > 0) {WORK}",
+    "a table": "await { a: send, b: db.drop }[data.mode](data.id)",
+    "a new value for only some": f"let {{ org }} = data; if (org === 'old') org = 'new'; if (!org) return; {WORK}",
     "a flag": f"if (data.sure !== true) return; {WORK}",
     "unequal to a column": f"{ROW}; if (row.org !== data.org) throw new Error(); {WORK}",
     "the other way round": f"{ROW}; if (data.org !== row.org) return; {WORK}",
@@ -53,6 +57,9 @@ DONE = {
     "compared after a way for old jobs": f"""if (!data.org) {{ {WORK}; return }}
         {ROW}; if (row.org !== data.org) throw new Error(); {OTHER}""",
     "a chain of returns with an end": f"if (data.mode === 'a') return {OTHER}; if (data.mode === 'b') return; {WORK}",
+    "a list of values that skip": f"if (['b'].includes(data.mode)) return; {WORK}",
+    "a bound that skips": f"if (data.size > 9) return; {WORK}",
+    "a table with a fallback": "await ({ a: send, b: db.drop }[data.mode] ?? send)(data.id)",
     "a chain with an else": f"if (data.mode === 'a') {OTHER}; else if (data.mode === 'b') {OTHER}; else {WORK}",
     "a chain that starts with none": f"if (!data.mode) {WORK}; else if (data.mode === 'b') {OTHER}",
     "a chain that ends with none": f"if (data.mode === 'b') {OTHER}; else if (!data.mode) {WORK}",
@@ -80,6 +87,14 @@ DONE = {
     "a cast that is tested": f"const org = data.org as string; if (org) await send(org); {WORK}",
     "a cast that allows for none": "await send(data.id, data.org as string | undefined)",
 }
+CASES = f"case 'a': {WORK}; break; case 'b': {OTHER}"
+FILLED_IN = {
+    "a variable": f"let {{ mode }} = data; if (!mode) mode = 'a'; switch (mode) {{ {CASES} }}",
+    "from itself": f"let {{ mode }} = data; mode = mode || 'a'; switch (mode) {{ {CASES} }}",
+    "the key": f"if (data.mode === undefined) data.mode = 'a'; switch (data.mode) {{ {CASES} }}",
+    "by an operator": f"data.mode ??= 'a'; if (data.mode === 'a') {WORK}",
+    "an empty list": "let list = data.list ?? []; if (!list.length) list = ['a']; list.map(it => send(data.id))",
+}
 
 
 @pytest.mark.parametrize("handler", (SKIPPED | SPOILT).values(), ids=SKIPPED | SPOILT)
@@ -96,3 +111,9 @@ def test_without_a_type(errors, handler):
 @pytest.mark.parametrize("handler", DONE.values(), ids=DONE)
 def test_the_handler_allows_for_that(errors, handler):
     assert not errors(source(handler))
+
+
+@pytest.mark.parametrize("type", [TYPE, "any"], ids=["typed", "untyped"])
+@pytest.mark.parametrize("handler", FILLED_IN.values(), ids=FILLED_IN)
+def test_the_handler_fills_it_in(errors, handler, type):
+    assert not errors(source(handler, type=type))

@@ -8,10 +8,9 @@ export const JOB_ID = "a job's id";
 const TIME = "time as "; // The shared checks know this start.
 const SECONDS = "scaled by 1000";
 const URL = "a URL";
-const PATH = "a path";
 const DATE_OF_ISO = /toISOString\(\)\.((slice|substring)\(0, ?10\)|split\(.T.\)\[0\])$/;
 const STEPS = {
-  [PATH]: /^(path\.)?(join|resolve|relative|basename)$/,
+  "a path": /^(path\.)?(join|resolve|relative|basename)$/,
   hashed: /(^|\.)(sha\d+|md5|hash\w*)$/,
   rendered: /(^|\.)render\w*$/,
 };
@@ -31,7 +30,7 @@ export function writtenValue(project, written, depth = 0) {
 /** Those that a caller's expression gives its value. */
 export function formsGiven(project, node) {
   if (/(^u|[a-z]U|_u)rl$|URL$/.test(lastName(node))) return [URL];
-  if (/(^p|[a-z]P|_p)ath$/.test(lastName(node))) return [PATH];
+  if (/(^p|[a-z]P|_p)ath$/.test(lastName(node))) return ["a given path"];
   if (DATE_OF_ISO.test(node.getText())) return [`${TIME}yyyy-MM-dd`];
   const name = ts.isCallExpression(node) ? importedName(project, node.expression) : "";
   if (/^(unix|getUnixTime|toSeconds|toUnixInteger)$/.test(name)) return [SECONDS];

@@ -51,6 +51,7 @@ export class Conditions {
     const { use } = held;
     texts.forEach((text) => use.subject.cases.add(text));
     return {
+      falseWithout: [held],
       ifTrue: [{ either: texts.map((value) => [{ use, value }]) }],
       ifFalse: texts.map((other) => ({ use, other })),
     };

@@ -155,6 +155,8 @@ export class Expressions {
     if (key?.kind === "name" && (whole?.base ?? whole)?.kind !== "data")
       return run.cases.lookUp(whole, node.expression, key, frame);
     if (key?.kind === "data") run.cases.compareWithKeys(key, node.expression, frame);
+    if (ts.isCallExpression(node.parent) && node.parent.expression === node && !node.parent.questionDotToken)
+      run.guards.reliedOn(key, node.argumentExpression);
     run.consume(key);
     const isDeleted = ts.isDeleteExpression(node.parent);
     const isChosen = (whole?.base ?? whole)?.kind === "data" && key?.kind !== "data" && !isDeleted;
@@ -233,9 +235,10 @@ export class Expressions {
   #assigned(node, frame) {
     const run = this.#run;
     const [target, held] = [unwrapped(node.left), this.of(node.right, frame)];
-    if (node.operatorToken.kind === Syntax.EqualsToken) this.#overwritten(target, node.right, frame);
+    if (node.operatorToken.kind === Syntax.EqualsToken) this.#overwritten(target, node.right, held, frame);
     else run.tested(this.of(target, frame))?.falseWithout?.forEach(({ use }) => (use.subject.isFilledIn = true));
     const variable = ts.isIdentifier(target) && run.project.declarationOf(target);
+    if (variable) this.#filledIn(run.bound.get(variable)?.use?.subject, held);
     // What a variable gets under a test, or outside the handler, is followed no further.
     const isLocal = variable && run.open.some((each) => contains(each, variable));
     if (target.expression?.kind === Syntax.ThisKeyword) run.fields.set(run.project.declarationOf(target), held);
@@ -246,11 +249,21 @@ export class Expressions {
     return held;
   }
 
+  /** What had the value of `use` gets `held`, as in `if (!kind) kind = "a"` and `kind = kind ?? "a"`. */
+  #filledIn(use, held) {
+    if (!use) return;
+    const isLacking = (fact) =>
+      (fact.state === "falsy" && fact.use.subject === use) || (use.fallsBackToNoItems && fact.restsOn?.includes(use));
+    const hasFallback = use.hasFallback && held?.excused?.includes(use);
+    if (hasFallback || this.#run.methods.known.some(isLacking)) use.isFilledIn = true;
+  }
+
   /** Takes note of the place in the data that gets `value`, and reads nothing of it. */
-  #overwritten(target, value, frame) {
+  #overwritten(target, value, held, frame) {
     const run = this.#run;
     const whole = this.of(target.expression ?? target, frame);
     const key = isAccess(target) ? target.name?.text : undefined;
+    if (whole?.kind === "data") this.#filledIn(whole.use.keys.get(key), held);
     if (whole?.kind === "job" && key === "data") run.methods.replaced(whole);
     choicesOf(whole).forEach((each) => run.methods.replaced(each, key));
     if (key !== undefined && whole?.kind === "data" && !whole.use.path.length) run.updates.assigned(key, value, frame);

@@ -91,7 +91,7 @@ export class Guards {
   /** A job is refused without it, even where the type says that it may be missing. */
   insist(held) {
     const run = this.#run;
-    if (held?.kind !== "data" || run.isIdle) return;
+    if (held?.kind !== "data" || run.isIdle || held.use.subject.isFilledIn) return;
     if (held.excused.includes(held.use.subject) && !held.isOnlyStated) return;
     this.insist(held.through);
     const isForSome = run.isConditional && !this.#isLastOfChain(held);

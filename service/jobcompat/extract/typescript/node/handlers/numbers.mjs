@@ -27,7 +27,7 @@ export class Numbers {
     const { value } = (held?.kind === "data" && BOUNDS[operator] && this.#run.constantOf(node, frame)) || {};
     if (typeof value !== "number") return undefined;
     const [ifTrue, ifFalse] = BOUNDS[operator].map((word) => [{ use: held.use, bound: { [word]: value } }]);
-    return { ifTrue, ifFalse };
+    return { falseWithout: [held], ifTrue, ifFalse };
   }
 
   /** A job is refused unless these hold. */

@@ -58,7 +58,7 @@ export class Use {
   bareTests = 0; // Those that do not just pick a constant in its place.
   hasFallback = false;
   fallsBackToNoItems; // Its first fallback is `[]`.
-  isFilledIn = false; // By `??=` or `||=`.
+  isFilledIn = false; // The handler gives it a value where it has none, as by `??=`.
   isValidated = false;
   isConditional = false; // For a view.
   fallback; // `{value}`, where that is a constant.
@@ -98,7 +98,8 @@ export class Use {
   need(isConditional, excused) {
     for (let use = this; use; use = use.parent) {
       use.isReached = true;
-      if (!excused.includes(use.subject)) use.subject[isConditional ? "isNeededLater" : "isNeeded"] = true;
+      if (!excused.includes(use.subject) && !use.subject.isFilledIn)
+        use.subject[isConditional ? "isNeededLater" : "isNeeded"] = true;
     }
   }
 
