@@ -49,6 +49,11 @@ CHANGES = {
         "row.«path¦filename»",
         UNPROVEN,
     ),
+    "callers put the folder before a path": (
+        "send(«path.join('/files', value)¦value»)",
+        "«row.path¦path.join('/files', row.path)»",
+        UNPROVEN,
+    ),
     "it was a name already": ("send(«value¦path.join('/files', value)»)", "row.filename", PASSES),
     "a path comes from elsewhere": ("send(path.basename(value))", "«row.path¦text»", PASSES),
     "other names for a coding": ("send(«decrypt¦unseal»(value))", "«encrypt¦seal»(text)", PASSES),

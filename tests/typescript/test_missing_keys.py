@@ -20,15 +20,18 @@ def source(handler, sent="", type=TYPE):
 
 SKIPPED = {
     "a switch": f"switch (data.mode) {{ case 'a': {WORK}; break; case 'b': {OTHER} }}",
-    "a default that logs": f"switch (data.mode) {{ case 'a': return {WORK}; default: console.warn('what?') }}",
-    "a default that throws": f"{WORK}; switch (data.mode) {{ case 'a': case 'b': break; default: throw new Error() }}",
+    "a default that logs": f"""switch (data.mode) {{ case 'a': return {WORK};
+        default: console.warn('what?') }}""",
+    "a default that throws": f"""{WORK}; switch (data.mode) {{ case 'a': case 'b': break;
+        default: throw new Error() }}""",
     "a chain": f"if (data.mode === 'a') {WORK}; else if (data.mode === 'b') {OTHER}",
     "a chain of returns": f"if (data.mode === 'a') return {WORK}; if (data.mode === 'b') return {OTHER}",
     "a return for other values": f"if (data.mode !== 'a') return; {WORK}",
     "a list of values": f"if (!['a', 'b'].includes(data.mode)) return; {WORK}",
     "a bound": f"if (data.size > 0) {WORK}",
     "a table": "await { a: send, b: db.drop }[data.mode](data.id)",
-    "a new value for only some": f"let {{ org }} = data; if (org === 'old') org = 'new'; if (!org) return; {WORK}",
+    "a new value for only some": f"""let {{ org }} = data; if (org === 'old') org = 'new';
+        if (!org) return; {WORK}""",
     "a flag": f"if (data.sure !== true) return; {WORK}",
     "unequal to a column": f"{ROW}; if (row.org !== data.org) throw new Error(); {WORK}",
     "the other way round": f"{ROW}; if (data.org !== row.org) return; {WORK}",
@@ -47,7 +50,8 @@ SPOILT = {
 }
 DONE = {
     "a default that works": f"switch (data.mode) {{ case 'a': {OTHER}; break; default: {WORK} }}",
-    "a default that falls through": f"switch (data.mode) {{ default: case 'a': {WORK}; break; case 'b': {OTHER} }}",
+    "a default that falls through": f"""switch (data.mode) {{ default: case 'a': {WORK}; break;
+        case 'b': {OTHER} }}""",
     "a case for none": f"switch (data.mode) {{ case undefined: case 'a': {WORK}; break; case 'b': {OTHER} }}",
     "a switch with a fallback": f"switch (data.mode ?? 'a') {{ case 'a': {WORK}; break; case 'b': {OTHER} }}",
     "work after a switch": f"switch (data.mode) {{ case 'a': {OTHER} }} {WORK}",
@@ -56,11 +60,13 @@ DONE = {
         switch (data.mode) {{ case 'a': case 'b': return {OTHER}; default: throw new Error() }}""",
     "compared after a way for old jobs": f"""if (!data.org) {{ {WORK}; return }}
         {ROW}; if (row.org !== data.org) throw new Error(); {OTHER}""",
-    "a chain of returns with an end": f"if (data.mode === 'a') return {OTHER}; if (data.mode === 'b') return; {WORK}",
+    "a chain of returns with an end": f"""if (data.mode === 'a') return {OTHER};
+        if (data.mode === 'b') return; {WORK}""",
     "a list of values that skip": f"if (['b'].includes(data.mode)) return; {WORK}",
     "a bound that skips": f"if (data.size > 9) return; {WORK}",
     "a table with a fallback": "await ({ a: send, b: db.drop }[data.mode] ?? send)(data.id)",
-    "a chain with an else": f"if (data.mode === 'a') {OTHER}; else if (data.mode === 'b') {OTHER}; else {WORK}",
+    "a chain with an else": f"""if (data.mode === 'a') {OTHER}; else if (data.mode === 'b') {OTHER};
+        else {WORK}""",
     "a chain that starts with none": f"if (!data.mode) {WORK}; else if (data.mode === 'b') {OTHER}",
     "a chain that ends with none": f"if (data.mode === 'b') {OTHER}; else if (!data.mode) {WORK}",
     "a chain on another key": f"if (data.id > 0) {WORK}; else if (data.mode === 'b') {OTHER}",
@@ -93,7 +99,8 @@ FILLED_IN = {
     "from itself": f"let {{ mode }} = data; mode = mode || 'a'; switch (mode) {{ {CASES} }}",
     "the key": f"if (data.mode === undefined) data.mode = 'a'; switch (data.mode) {{ {CASES} }}",
     "by an operator": f"data.mode ??= 'a'; if (data.mode === 'a') {WORK}",
-    "an empty list": "let list = data.list ?? []; if (!list.length) list = ['a']; list.map(it => send(data.id))",
+    "an empty list": """let list = data.list ?? []; if (!list.length) list = ['a'];
+        list.map(it => send(data.id))""",
 }
 
 
@@ -117,3 +124,8 @@ def test_the_handler_allows_for_that(errors, handler):
 @pytest.mark.parametrize("handler", FILLED_IN.values(), ids=FILLED_IN)
 def test_the_handler_fills_it_in(errors, handler, type):
     assert not errors(source(handler, type=type))
+
+
+def test_what_fills_it_in_may_lack_a_key(errors):
+    handler = "data.org ??= {}; await send(data.id, data.org.owner.name)"
+    assert errors(source(handler, "«¦org: { owner: { name: 'a' } }»", type="any")) == {"PAYLOAD_REJECTED"}

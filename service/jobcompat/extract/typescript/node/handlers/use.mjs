@@ -98,8 +98,8 @@ export class Use {
   need(isConditional, excused) {
     for (let use = this; use; use = use.parent) {
       use.isReached = true;
-      if (!excused.includes(use.subject) && !use.subject.isFilledIn)
-        use.subject[isConditional ? "isNeededLater" : "isNeeded"] = true;
+      const isSpared = excused.includes(use.subject) || (use === this && use.subject.isFilledIn);
+      if (!isSpared) use.subject[isConditional ? "isNeededLater" : "isNeeded"] = true;
     }
   }
 
