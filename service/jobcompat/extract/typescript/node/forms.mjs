@@ -30,6 +30,7 @@ export function writtenValue(project, written, depth = 0) {
 /** Those that a caller's expression gives its value. */
 export function formsGiven(project, node) {
   if (/(^u|[a-z]U|_u)rl$|URL$/.test(lastName(node))) return [URL];
+  if (/(^p|[a-z]P|_p)ath$/.test(lastName(node))) return ["a given path"];
   if (DATE_OF_ISO.test(node.getText())) return [`${TIME}yyyy-MM-dd`];
   const name = ts.isCallExpression(node) ? importedName(project, node.expression) : "";
   if (/^(unix|getUnixTime|toSeconds|toUnixInteger)$/.test(name)) return [SECONDS];

@@ -57,7 +57,8 @@ export class Use {
   isTested = false;
   bareTests = 0; // Those that do not just pick a constant in its place.
   hasFallback = false;
-  isFilledIn = false; // By `??=` or `||=`.
+  fallsBackToNoItems; // Its first fallback is `[]`.
+  isFilledIn = false; // The handler gives it a value where it has none, as by `??=`.
   isValidated = false;
   isConditional = false; // For a view.
   fallback; // `{value}`, where that is a constant.
@@ -97,7 +98,8 @@ export class Use {
   need(isConditional, excused) {
     for (let use = this; use; use = use.parent) {
       use.isReached = true;
-      if (!excused.includes(use.subject)) use.subject[isConditional ? "isNeededLater" : "isNeeded"] = true;
+      const isSpared = excused.includes(use.subject) || (use === this && use.subject.isFilledIn);
+      if (!isSpared) use.subject[isConditional ? "isNeededLater" : "isNeeded"] = true;
     }
   }
 
