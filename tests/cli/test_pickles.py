@@ -37,3 +37,19 @@ def test_extracted_contracts_keep_the_classes(release, run):
     assert run("check", "app", "--against", "before.job.yaml").exit_code == 0
     release("class Cup: ...\nclass Mug: ...", "brew(cups.Mug())")
     assert "the class `cups.Mug`" in run("check", "app", "--against", "before.job.yaml").stdout
+
+
+def test_no_plan_sends_a_class_before_workers_have_it(release, merge, run):
+    release("class Cup: ...")
+    merge(60)
+    release("class Cup: ...\nclass Mug: ...", "brew(cups.Mug())")
+    result = run("plan", "app", "--against", "git:main")
+    assert "plan: 2 releases" in result.stdout and "the class `cups.Mug`" in result.stdout
+
+
+def test_a_plans_first_release_brings_its_classes(release, write, merge, run):
+    release("class Cup: ...")
+    merge(60)
+    write("app/cups.py", "class Cup: ...\nclass Mug: ...")
+    write("app/work.py", TASKS.replace("(cup)", "(cup, spare=None)") + "brew(anything, spare=cups.Mug())")
+    assert "plan: 2 releases" in run("plan", "app", "--against", "git:main").stdout

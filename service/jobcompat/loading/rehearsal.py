@@ -259,4 +259,4 @@ def _waits_for(id: str, finding: Finding) -> list[tuple[str, Role]]:
 def _refuse(errors: list[Found]) -> None:
     for id, finding in errors:
         said = f"{finding.message} {finding.help}".rstrip(". ")
-        raise CannotPatch(f"the edits that were tried leave a {finding.code}. {said}", id)
+        raise CannotPatch(f"the edits that were tried leave the finding {finding.code}. {said}", id)

@@ -89,6 +89,8 @@ class Route:
 
     def _errors(self, standing: _Standing, contract: Contract) -> list[Finding]:
         new = replace(standing.with_release(contract).latest, label="next", new=True, lenient=False)
+        # The first release of a plan brings its classes.
+        meets_old = any(party.age <= self._start.latest.age for party in standing.readers)
         change = Change(
             contract.id,
             submitted=contract,
@@ -98,6 +100,8 @@ class Route:
             history=standing.history,
             waivers=self._change.waivers,
             queues=self._change.queues,
+            old_classes=self._change.old_classes if meets_old else self._change.new_classes,
+            new_classes=self._change.new_classes,
         )
         return errors_of(change)
 
