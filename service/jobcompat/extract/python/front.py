@@ -5,7 +5,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from jobcompat.extract.python.analysis.calls import defaults
-from jobcompat.extract.python.analysis.names import only
+from jobcompat.extract.python.analysis.names import only, origins
 from jobcompat.extract.python.analysis.project import Function, parent
 from jobcompat.extract.python.forwarding import Kinds
 
@@ -25,10 +25,8 @@ class Front(NamedTuple):
 
     def narrowed(self, kinds: Kinds) -> Kinds:
         """The parameters that a job fills, where `kinds` are those of the function."""
-        given = dict(zip((each for each in kinds if kinds[each] in _PLACED), self.leading, strict=False))
-        given |= {each: self.keywords[each.arg] for each in kinds if each.arg in self.keywords}
-        reached = {only(value): each for each, value in given.items()}
-        found = dict(self._standing_for(each, reached.get(each)) for each in self.own)
+        given = self._given(kinds)
+        found = dict(self._standing_for(each, self.reached_by(each, kinds)) for each in self.own)
         names = {each.arg for each in (*found, *self.own)}
         for parameter, kind in kinds.items():
             is_left = parameter not in given or only(given[parameter]) in self.wrapper.args.kwonlyargs
@@ -36,8 +34,16 @@ class Front(NamedTuple):
                 found[parameter] = way
         return _in_order(found)
 
+    def reached_by(self, own: ast.arg, kinds: Kinds) -> ast.arg | None:
+        """The function's parameter to which it passes this one."""
+        return next((each for each, value in self._given(kinds).items() if own in origins(value)), None)
+
+    def _given(self, kinds: Kinds) -> dict[ast.arg, ast.expr]:
+        given = dict(zip((each for each in kinds if kinds[each] in _PLACED), self.leading, strict=False))
+        return given | {each: self.keywords[each.arg] for each in kinds if each.arg in self.keywords}
+
     def _standing_for(self, own: ast.arg, inner: ast.arg | None) -> tuple[ast.arg, str]:
-        """The function's parameter says more of what is read, where the value gets there as it is."""
+        """The function's parameter says more of what is read, so it is taken where it can be."""
         if not inner or _has_a_default(inner) != _has_a_default(own):
             return own, ""
         if inner.arg == own.arg:

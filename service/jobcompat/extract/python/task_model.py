@@ -115,6 +115,7 @@ def _traced(parameter: Parameter, index: int, task: Task, calls: list[Arguments]
     uses = uses_of(
         node,
         parsed_as,
+        twins=task.twins_of(node),
         model=model,
         is_plain=_gets_plain_data(task),
         is_as_sent=_gets_what_is_sent(task, node),

@@ -119,6 +119,15 @@ class Task:
     @cached_property
     def declared(self) -> Kinds:
         """The parameters that a job's arguments fill, but for `**kwargs`."""
+        return self.front.narrowed(self._behind_the_front) if self.front else self._behind_the_front
+
+    def twins_of(self, parameter: ast.arg) -> list[ast.arg]:
+        """For a parameter of its wrapper, that of the function which gets the value."""
+        inner = self.front.reached_by(parameter, self._behind_the_front) if self.front else None
+        return [inner] if inner else []
+
+    @cached_property
+    def _behind_the_front(self) -> Kinds:
         spec, places = self.function.args, positional(self.function)
         kinds = dict.fromkeys(spec.posonlyargs, "positional-only") | dict.fromkeys(spec.args, "")
         blocked = next((i for i, p in enumerate(places) if p.arg in self.injected_by_name), None)
@@ -135,7 +144,7 @@ class Task:
             each: "positional-only" if spec.posonlyargs else "" for each in self.taken if each.arg not in own
         }
         kinds = {parameter: kind for parameter, kind in kinds.items() if parameter.arg not in filled}
-        return self.front.narrowed(taken | kinds) if self.front else taken | kinds
+        return taken | kinds
 
     def _in_place_of(self, args: ast.arg) -> Kinds:
         """Only where the two functions' parameters make one signature."""
