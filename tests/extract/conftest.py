@@ -6,6 +6,7 @@ from jobcompat.checks import offline
 from jobcompat.checks.functions import index_in, jobs_in
 from jobcompat.contracts.parser import parse_contracts
 from jobcompat.loading.release import extraction
+from marked_edits import NEW, OLD, side_of
 
 IMPORTS = """\
 import dataclasses, datetime, enum, os, uuid
@@ -63,3 +64,14 @@ class App:
 @pytest.fixture
 def app(tmp_path_factory):
     return lambda tasks="", settings="", **files: App(tmp_path_factory.mktemp("app"), tasks, settings, files)
+
+
+@pytest.fixture
+def edit_errors(app):
+    """The codes that refuse an edit which is marked `«old¦new»`."""
+
+    def errors(source):
+        old, new = (app(side_of(source, side)) for side in (OLD, NEW))
+        return new.errors_after(old)
+
+    return errors

@@ -2,8 +2,6 @@
 
 import pytest
 
-from marked_edits import NEW, OLD, side_of
-
 TASKIQ = """\
 from taskiq import SimpleRetryMiddleware, SmartRetryMiddleware, TaskiqScheduler
 from taskiq.schedule_sources import LabelScheduleSource
@@ -106,23 +104,14 @@ PASSING = {
 }
 
 
-@pytest.fixture
-def errors(app):
-    def errors(source):
-        old, new = (app(side_of(source, side)) for side in (OLD, NEW))
-        return new.errors_after(old)
-
-    return errors
-
-
 @pytest.mark.parametrize("name", REFUSED)
-def test_a_change_is_unproven(errors, name):
-    assert "UNPROVEN" in errors(REFUSED[name])
+def test_a_change_is_unproven(edit_errors, name):
+    assert "UNPROVEN" in edit_errors(REFUSED[name])
 
 
 @pytest.mark.parametrize("name", PASSING)
-def test_a_near_miss_passes(errors, name):
-    assert not errors(PASSING[name])
+def test_a_near_miss_passes(edit_errors, name):
+    assert not edit_errors(PASSING[name])
 
 
 def test_a_worker_may_be_split_into_two_files(app):

@@ -2,8 +2,6 @@
 
 import pytest
 
-from marked_edits import NEW, OLD, side_of
-
 APP = """\
 from temporalio import activity, workflow
 from temporalio.common import RetryPolicy, WorkflowIDConflictPolicy
@@ -99,20 +97,11 @@ PASSING = {
 }
 
 
-@pytest.fixture
-def errors(app):
-    def errors(source):
-        old, new = (app(side_of(source, side)) for side in (OLD, NEW))
-        return new.errors_after(old)
-
-    return errors
-
-
 @pytest.mark.parametrize("name", REFUSED)
-def test_a_change_is_unproven(errors, name):
-    assert errors(REFUSED[name]) == {"UNPROVEN"}
+def test_a_change_is_unproven(edit_errors, name):
+    assert edit_errors(REFUSED[name]) == {"UNPROVEN"}
 
 
 @pytest.mark.parametrize("name", PASSING)
-def test_a_near_miss_passes(errors, name):
-    assert not errors(PASSING[name])
+def test_a_near_miss_passes(edit_errors, name):
+    assert not edit_errors(PASSING[name])

@@ -65,16 +65,12 @@ def configured(node: Value) -> Json:
 
 def evaluated(node: Value) -> Json:
     """As `configured`, with an Unknown in place of MISSING."""
-    note_setting(node)
-    reader = _Reader(configured=True)
-    return Unknown(reader.spelled(node)) if (value := reader.value(node)) is MISSING else value
+    return _Reader(configured=True).evaluated(node)
 
 
 def as_a_test(node: ast.expr) -> Json:
     """As `evaluated`, but a setting goes by its name, however the app loads its file of settings."""
-    note_setting(node)
-    reader = _TestReader(configured=True)
-    return Unknown(reader.spelled(node)) if (value := reader.value(node)) is MISSING else value
+    return _TestReader(configured=True).evaluated(node)
 
 
 def stand_in(node: Value) -> Json:
@@ -143,6 +139,10 @@ class _Reader:
     def _setting(self, value: Value, asked: Value) -> list[Value]:
         bindings = in_settings(value, asked) if self._configured and isinstance(asked, ast.AST) else []
         return list(dict.fromkeys(each for binding in bindings for each in bound(binding)))
+
+    def evaluated(self, node: Value) -> Json:
+        note_setting(node)
+        return Unknown(self.spelled(node)) if (value := self.value(node)) is MISSING else value
 
     def value(self, node: Value) -> Json:
         if not (inner := self._within(node)):
